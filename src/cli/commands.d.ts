@@ -1,0 +1,4 @@
+/** Made by the build from the files in `commands/`. */
+declare module "virtual:commands" {
+  export const commands: Map<string, () => Promise<{ command: import("./command.ts").Command }>>;
+}

@@ -1,0 +1,81 @@
+import { parseArgs } from "node:util";
+import { WfeError } from "../messages/error.ts";
+import { nearest } from "../messages/suggest.ts";
+import { type Words, words } from "../messages/words.ts";
+import type { Call, Command, Flag, Flags } from "./command.ts";
+import { speakAsSet } from "./language.ts";
+import type { Output } from "./output.ts";
+
+const HELP: Flag = { short: "h", help: words("Show this help", "显示帮助") };
+
+function misuse(name: string, what: Words): WfeError {
+  return new WfeError("usage", what, words(`See: wfe ${name} --help`, `参见：wfe ${name} --help`));
+}
+
+function unknownFlag(name: string, typed: string, known: string[]): WfeError {
+  const guess = nearest(typed, known);
+  const hint = guess
+    ? words(`Did you mean --${guess}?`, `是想写 --${guess} 吗？`)
+    : words("Put -- before text that starts with a dash.", "以短横线开头的文本请放在 -- 之后。");
+  return misuse(
+    name,
+    words(`wfe ${name} has no flag ${typed}. ${hint.en}`, `wfe ${name} 没有选项 ${typed}。${hint.zh}`),
+  );
+}
+
+/** Gives a flag whose value may be left out its value: the next word, if that looks like `host:port`. */
+function attachOptionalValues(typed: string[], known: Map<string, Flag>): string[] {
+  return typed.map((word, at) => {
+    const optional = word.startsWith("--") && known.get(word.slice(2))?.value?.startsWith("[");
+    return optional && !/^[^=\s]*:\d+$/.test(typed[at + 1] ?? "") ? `${word}=` : word;
+  });
+}
+
+function flagsOf(name: string, given: Map<string, string[]>): Flags {
+  const text = (flag: string): string | undefined => given.get(flag)?.at(-1);
+  return {
+    has: (flag) => given.has(flag),
+    text,
+    all: (flag) => given.get(flag) ?? [],
+    number(flag, { least = 0, fractional = false } = {}) {
+      const typed = text(flag);
+      if (typed === undefined) return undefined;
+      if ((fractional ? /^(\d+\.?\d*|\.\d+)$/ : /^\d+$/).test(typed) && Number(typed) >= least) return Number(typed);
+      const kind = fractional ? words("a number", "数字") : words("a whole number", "整数");
+      throw misuse(
+        name,
+        words(
+          `--${flag} takes ${kind.en} of at least ${least}, not "${typed}".`,
+          `--${flag} 需要不小于 ${least} 的${kind.zh}，而不是「${typed}」。`,
+        ),
+      );
+    },
+  };
+}
+
+/** Splits what was typed after the command's name into arguments and flags. */
+export async function readCall(name: string, command: Command, typed: string[], out: Output): Promise<Call> {
+  await speakAsSet(out);
+  const known = new Map(Object.entries({ ...command.flags, help: HELP }));
+  const options = Object.fromEntries(
+    [...known].map(([flag, { value, short }]) => [
+      flag,
+      { type: value ? ("string" as const) : ("boolean" as const), ...(short && { short }) },
+    ]),
+  );
+  const parsed = parseArgs({ args: attachOptionalValues(typed, known), options, strict: false, tokens: true });
+  const given = new Map<string, string[]>();
+  for (const token of parsed.tokens) {
+    if (token.kind !== "option") continue;
+    const flag = known.get(token.name);
+    if (!flag) throw unknownFlag(name, token.rawName, [...known.keys()]);
+    if (flag.value && (token.value === undefined || (!token.inlineValue && token.value.startsWith("--")))) {
+      throw misuse(name, words(`${token.rawName} needs ${flag.value}.`, `${token.rawName} 后面需要 ${flag.value}。`));
+    }
+    if (!flag.value && token.inlineValue) {
+      throw misuse(name, words(`${token.rawName} takes no value.`, `${token.rawName} 不接受取值。`));
+    }
+    given.set(token.name, [...(given.get(token.name) ?? []), token.value ?? ""]);
+  }
+  return { args: parsed.positionals, flags: flagsOf(name, given), out };
+}

@@ -1,0 +1,89 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { commands } from "virtual:commands";
+import { packageFolder } from "../files/places.ts";
+import { EXIT, WfeError } from "../messages/error.ts";
+import { nearest } from "../messages/suggest.ts";
+import { type Words, words } from "../messages/words.ts";
+import type { Command } from "./command.ts";
+import { speakAsSet } from "./language.ts";
+import type { Output } from "./output.ts";
+
+const HEADINGS: [Command["group"], Words][] = [
+  ["run", words("Run workflows", "运行工作流")],
+  ["inspect", words("Look at runs", "查看运行")],
+  ["author", words("Write templates", "编写模板")],
+  ["setup", words("Set up", "安装与设置")],
+  ["serve", words("Servers", "服务")],
+  ["agent", words("For agents and scripts (always JSON)", "供智能体与脚本使用（始终输出 JSON）")],
+];
+
+function columns(rows: [string, string][]): string {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join("\n");
+}
+
+async function overview(out: Output): Promise<string> {
+  const all = await Promise.all([...commands].map(async ([name, load]) => ({ name, ...(await load()).command })));
+  const sections = HEADINGS.flatMap(([group, heading]) => {
+    const rows = all.filter((command) => command.group === group);
+    return rows.length ? `${out.text(heading)}\n${columns(rows.map((row) => [row.name, out.text(row.summary)]))}` : [];
+  });
+  const start = words(
+    'wfe runs YAML procedures with coding agents.\n\n  wfe run fix-chain task="the login test fails"',
+    'wfe 用编程智能体执行 YAML 写成的流程。\n\n  wfe run fix-chain task="登录测试不通过"',
+  );
+  const more = words("Flags and an example: wfe <command> --help", "选项与示例：wfe <命令> --help");
+  return [out.text(start), ...sections, out.text(more)].join("\n\n");
+}
+
+export async function showHelp(name: string, command: Command, out: Output): Promise<number> {
+  await speakAsSet(out);
+  const flags = Object.entries(command.flags ?? {}).map(([flag, { short, value, help }]): [string, string] => [
+    `${short ? `-${short}, ` : ""}--${flag}${value ? ` ${value}` : ""}`,
+    out.text(help),
+  ]);
+  const parts = [
+    `wfe ${name} ${command.usage}`.trimEnd(),
+    out.text(command.summary),
+    columns(flags),
+    `${out.text(words("Example", "示例"))}\n${command.example.replace(/^/gm, "  ")}`,
+  ];
+  out.print(parts.filter(Boolean).join("\n\n"));
+  return EXIT.done;
+}
+
+export function wrongUsage(name: string, { usage, example }: Command): WfeError {
+  return new WfeError(
+    "usage",
+    words(`Usage: wfe ${name} ${usage}`, `用法：wfe ${name} ${usage}`),
+    words(`Example: ${example}`, `示例：${example}`),
+  );
+}
+
+/** Answers a first word that names no command: a call for help, for the version, or a slip. */
+export async function withoutCommand(word: string, [topic = ""]: string[], out: Output): Promise<number> {
+  await speakAsSet(out);
+  if (["--version", "-v", "version"].includes(word)) {
+    out.print((JSON.parse(readFileSync(join(packageFolder(), "package.json"), "utf8")) as { version: string }).version);
+    return EXIT.done;
+  }
+  if (["--help", "-h", "help"].includes(word)) {
+    const load = commands.get(topic);
+    if (load) return showHelp(topic, (await load()).command, out);
+    out.print(await overview(out));
+    return EXIT.done;
+  }
+  if (word === "") {
+    out.tell(await overview(out));
+    return EXIT.usage;
+  }
+  const guess = nearest(word, commands.keys());
+  throw new WfeError(
+    "usage",
+    words(`wfe has no command "${word}".`, `wfe 没有「${word}」命令。`),
+    guess
+      ? words(`Did you mean "${guess}"?`, `是想用「${guess}」吗？`)
+      : words("wfe --help lists the commands.", "wfe --help 可列出全部命令。"),
+  );
+}

@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+import { commands } from "virtual:commands";
+import { asWfeError, EXIT, explain } from "../messages/error.ts";
+import type { Flags } from "./command.ts";
+import { Output } from "./output.ts";
+
+const NO_FLAGS: Flags = { has: () => false, text: () => undefined, all: () => [], number: () => undefined };
+
+/** Whether `usage` allows this many arguments. */
+function fits(usage: string, count: number): boolean {
+  const names = usage.split(" ").filter(Boolean);
+  return count >= names.filter((name) => name.startsWith("<")).length && (count <= names.length || usage.includes("…"));
+}
+
+async function main([name = "", ...rest]: string[], out: Output): Promise<number> {
+  const load = commands.get(name);
+  if (!load) return (await import("./help.ts")).withoutCommand(name, rest, out);
+  const { command } = await load();
+  if (rest[0] === "--help" || rest[0] === "-h") return (await import("./help.ts")).showHelp(name, command, out);
+  const call = command.flags
+    ? await (await import("./flags.ts")).readCall(name, command, rest, out)
+    : { args: rest, flags: NO_FLAGS, out };
+  if (call.flags.has("help")) return (await import("./help.ts")).showHelp(name, command, out);
+  if (!fits(command.usage, call.args.length)) throw (await import("./help.ts")).wrongUsage(name, command);
+  return command.run(call);
+}
+
+async function fail(error: unknown, out: Output): Promise<number> {
+  if (!out.hasLanguage) await (await import("./language.ts")).speakAsSet(out);
+  out.tell(explain(error, out.language));
+  if (process.env.WFE_DEBUG === "1" && error instanceof Error) out.tell(error.stack ?? "");
+  return asWfeError(error).code === "usage" ? EXIT.usage : EXIT.failed;
+}
+
+const out = new Output();
+main(process.argv.slice(2), out)
+  .catch((error: unknown) => fail(error, out))
+  .then((status) => {
+    process.exitCode = status;
+  });

@@ -1,0 +1,39 @@
+import type { Language } from "../core/workflow.ts";
+import { writeStream } from "../files/streams.ts";
+import { printable, printableJson } from "../messages/text.ts";
+import { chooseLanguage, demandedLanguage, type Words } from "../messages/words.ts";
+
+/** Results go to stdout and all else to stderr. No escape code in a text reaches the terminal. */
+export class Output {
+  #language: Language | undefined;
+
+  get language(): Language {
+    return this.#language ?? chooseLanguage(undefined);
+  }
+
+  get hasLanguage(): boolean {
+    return this.#language !== undefined;
+  }
+
+  /** Goes on in this language, such as a run's own, unless `$WFE_LANG` demands the other. */
+  speak(language: Language): void {
+    this.#language = demandedLanguage() ?? language;
+  }
+
+  text(message: Words | string): string {
+    return typeof message === "string" ? message : message[this.language];
+  }
+
+  print(message: Words | string): void {
+    writeStream(1, `${printable(this.text(message))}\n`);
+  }
+
+  json(value: unknown): void {
+    writeStream(1, `${printableJson(value, 2)}\n`);
+  }
+
+  /** Bound, so that it can be handed to whatever has warnings to give. */
+  readonly tell = (message: Words | string): void => {
+    writeStream(2, `${printable(this.text(message))}\n`);
+  };
+}

@@ -1,0 +1,34 @@
+type Linked = { id: string; dependsOn: string[] };
+
+/** For each id, the steps that depend on it directly. */
+function dependentsOf<T extends Linked>(steps: readonly T[]): Map<string, T[]> {
+  const dependents = new Map<string, T[]>(steps.map((step) => [step.id, []]));
+  for (const step of steps) for (const id of step.dependsOn) dependents.get(id)?.push(step);
+  return dependents;
+}
+
+/** Ids by depth in the graph, each group sorted. Steps in or behind a cycle are in no group. */
+export function executionGroups(steps: readonly Linked[]): string[][] {
+  const dependents = dependentsOf(steps);
+  const waiting = new Map(steps.map((step) => [step.id, step.dependsOn.length]));
+  const groups: string[][] = [];
+  let group = steps.filter((step) => step.dependsOn.length === 0).map((step) => step.id);
+  while (group.length > 0) {
+    groups.push(group.sort());
+    group = group.flatMap((id) =>
+      (dependents.get(id) ?? []).flatMap((step) => {
+        const left = (waiting.get(step.id) ?? 0) - 1;
+        waiting.set(step.id, left);
+        return left === 0 ? [step.id] : [];
+      }),
+    );
+  }
+  return groups;
+}
+
+/** The given starts and all that `next` leads to from them. Iterative: a chain may be 20,000 steps long. */
+export function reachable<T>(starts: Iterable<T>, next: (from: T) => Iterable<T>): Set<T> {
+  const seen = new Set(starts);
+  for (const from of seen) for (const to of next(from)) seen.add(to);
+  return seen;
+}

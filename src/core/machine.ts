@@ -1,0 +1,29 @@
+// Facts about the machine that a run records. The core keeps them and never looks them up.
+
+/** One process for all time: a pid alone is reused. */
+export interface ProcessId {
+  host: string;
+  pid: number;
+  /** The system's own record of when it started; only ever compared. */
+  started: string;
+}
+
+/** `unknown`: it is on another host. */
+export type Liveness = "alive" | "dead" | "unknown";
+
+/** Who drives an attempt: a long-lived `wfe` process, or the Claude Code that called a short command. */
+export interface Owner extends ProcessId {
+  kind: "wfe" | "session";
+}
+
+/** A git working tree as it was when the run was created. */
+export interface Baseline {
+  /** The top folder of the working tree. */
+  root: string;
+  /** Null in a repository without a commit. */
+  head: string | null;
+  /** A git tree of all the working files, uncommitted ones too. */
+  tree: string;
+  /** The files that the user had changed by then, from `root`. */
+  dirty: string[];
+}

@@ -1,0 +1,102 @@
+// A template, parsed. Every run file holds one, so these shapes are part of the stored format.
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+export type Language = "en" | "zh";
+
+/** What stands between `{{` and `}}`, or after `when:` or `for_each:`. */
+export interface Expression {
+  source: string;
+  /** Set where the source is only a name such as `steps.fix.result`, which needs no interpreter. */
+  path?: string[];
+}
+
+/** Text with variables, split once at loading so that a value is never read as a variable. */
+export type Fillable = (string | Expression)[];
+
+/** A program and its arguments, or text for `sh -e`, which never holds a variable. */
+export type CommandLine = { argv: Fillable[] } | { shell: string };
+
+export type Access = "read" | "edit" | "full";
+
+export type Ending = "pause" | "skip" | "abort";
+
+export interface Goto {
+  goto: string;
+  maxLoops: number;
+  /** What follows once the loops are used up: the template's `then`. */
+  afterLoops: Ending;
+}
+
+export interface Input {
+  name: string;
+  required: boolean;
+  default?: Fillable;
+  description?: string;
+  choices?: string[];
+}
+
+interface AnyStep {
+  id: string;
+  dependsOn: string[];
+  maxAttempts: number;
+  /** Before the first retry; doubles with each further one. */
+  retryDelayMs?: number;
+  onFailure: Ending | Goto;
+  /** `perItem` marks a condition that reads `item` or `index`, and so judges each instance and not the whole step. */
+  when?: { condition: Expression; perItem: boolean };
+  forEach?: Expression;
+  maxParallel?: number;
+  timeoutMs?: number;
+  env?: Record<string, Fillable>;
+}
+
+export interface AgentStep extends AnyStep {
+  kind: "agent";
+  prompt: Fillable;
+  agent?: string;
+  type?: string;
+  provider?: string;
+  model?: string;
+  access?: Access;
+  allow?: Fillable[];
+  dirs?: Fillable[];
+  verify?: CommandLine;
+  outputSchema?: Json;
+}
+
+export interface CommandStep extends AnyStep {
+  kind: "command";
+  run: CommandLine;
+  outputSchema?: Json;
+}
+
+export interface ApprovalStep extends AnyStep {
+  kind: "approval";
+  question: Fillable;
+}
+
+export interface WorkflowStep extends AnyStep {
+  kind: "workflow";
+  workflow: Workflow;
+  with: Record<string, Fillable>;
+}
+
+export type Step = AgentStep | CommandStep | ApprovalStep | WorkflowStep;
+
+/** A template's `defaults` are already merged into its steps, and nested templates are already loaded. */
+export interface Workflow {
+  name: string;
+  description: string;
+  maxCostUsd?: number;
+  cwd?: Fillable;
+  inputs: Input[];
+  steps: Step[];
+}
+
+/** What an agent answers. `rejected`: the work that it was to judge does not pass. `failed`: it could not do it. */
+export interface Report {
+  outcome: "completed" | "rejected" | "failed";
+  summary: string;
+  data?: Json;
+}

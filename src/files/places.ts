@@ -1,0 +1,20 @@
+import { dirname, join, resolve } from "node:path";
+
+export const userHome = (): string => process.env.HOME || (require("node:os") as typeof import("node:os")).homedir();
+
+/** A path as people write it in a setting: `~` is their home. */
+export const expandTilde = (path: string): string => path.replace(/^~(?=$|\/)/, userHome);
+
+/** `<home>`: where the user's templates, personas and runs live. */
+export const wfeHome = (): string => resolve(expandTilde(process.env.WFE_HOME || "~/mem/mem"));
+
+export const runsFolder = (home: string): string => join(home, "workflows", "runs");
+
+export const settingsFile = (home: string): string => join(home, "workflows", "config.yaml");
+
+/** The installed package. Every bundled file lies directly in its `dist/`. */
+export const packageFolder = (): string =>
+  __dirname.endsWith(join("src", "files")) ? dirname(dirname(__dirname)) : dirname(__dirname);
+
+/** The script that `wfe` runs. */
+export const programFile = (): string => join(packageFolder(), "dist", "wfe.js");

@@ -1,0 +1,41 @@
+import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
+
+export const PRIVATE_FILE = 0o600;
+
+export function makePrivateFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+interface WriteOptions {
+  /** On disk before this returns. */
+  sync?: boolean;
+  mode?: number;
+  /** Where the new content waits; on the same file system. */
+  draft?: string;
+}
+
+/** Replaces a file so that a reader sees the old content or the new, never a part. */
+export function writeAtomically(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
+  const { sync = false, mode = PRIVATE_FILE, draft = `${path}.${process.pid}.tmp` } = options;
+  const descriptor = openSync(draft, "w", mode);
+  try {
+    writeFileSync(descriptor, content);
+    if (sync) fsyncSync(descriptor);
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Puts a folder's new entries on disk: syncing a file does not sync its name. */
+export function syncFolder(path: string): void {
+  const descriptor = openSync(path, "r");
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}

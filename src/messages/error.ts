@@ -1,0 +1,56 @@
+import type { Language } from "../core/workflow.ts";
+import { type Words, words } from "./words.ts";
+
+export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, interrupted: 130 } as const;
+
+/** A fault that the user can act on. Anything else that is thrown is a defect of the engine. */
+export class WfeError extends Error {
+  override readonly name = "WfeError";
+  /** Stable, for programs: `template-invalid`, `stale-ticket`. `usage` is the one that exits with 2. */
+  readonly code: string;
+  readonly what: Words;
+  readonly remedy: Words | undefined;
+
+  constructor(code: string, what: Words, remedy?: Words) {
+    super(remedy ? `${what.en}\n${remedy.en}` : what.en);
+    this.code = code;
+    this.what = what;
+    this.remedy = remedy;
+  }
+}
+
+/** The `code` of an error from the operating system, such as `ENOENT`. */
+export function systemCode(error: unknown): string | undefined {
+  return error instanceof Error && "syscall" in error && "code" in error ? String(error.code) : undefined;
+}
+
+const FREE_SPACE = words("The disk is full. Free some space, then try again.", "磁盘已满。请腾出空间后重试。");
+const GRANT = words("Check the permissions of that path, then try again.", "请检查该路径的权限后重试。");
+const SYSTEM_REMEDIES: Record<string, Words> = {
+  ENOSPC: FREE_SPACE,
+  EDQUOT: FREE_SPACE,
+  EFBIG: FREE_SPACE,
+  EACCES: GRANT,
+  EPERM: GRANT,
+  EROFS: words("The folder is read-only. Make it writable, then try again.", "该目录只读。请使其可写后重试。"),
+};
+const CHECK_PATH = words("Check that path, then try again.", "请检查该路径后重试。");
+const DEFECT = words(
+  "This is a defect in wfe. WFE_DEBUG=1 shows where it arose.",
+  "这是 wfe 自身的缺陷。设置 WFE_DEBUG=1 可查看出错位置。",
+);
+
+/** Whatever was thrown, as an error with a cause and a remedy. */
+export function asWfeError(error: unknown): WfeError {
+  if (error instanceof WfeError) return error;
+  const text = error instanceof Error ? error.message : String(error);
+  const code = systemCode(error);
+  if (code === undefined) return new WfeError("defect", words(text, text), DEFECT);
+  return new WfeError("system", words(text, text), SYSTEM_REMEDIES[code] ?? CHECK_PATH);
+}
+
+/** The cause, and on a line of its own the remedy. */
+export function explain(error: unknown, language: Language): string {
+  const { what, remedy } = asWfeError(error);
+  return remedy ? `${what[language]}\n${remedy[language]}` : what[language];
+}

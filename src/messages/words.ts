@@ -1,0 +1,20 @@
+import type { Language } from "../core/workflow.ts";
+
+/** One message in both languages. The language is chosen where it is shown. */
+export type Words = Record<Language, string>;
+
+export const words = (en: string, zh: string): Words => ({ en, zh });
+
+export const hasChinese = (text: string): boolean => /[\u3400-\u9fff]/.test(text);
+
+/** The language that `$WFE_LANG` demands, if any. */
+export function demandedLanguage(): Language | undefined {
+  const name = process.env.WFE_LANG?.slice(0, 2).toLowerCase();
+  return name === "zh" || name === "en" ? name : undefined;
+}
+
+/** `$WFE_LANG`, then the setting; else Chinese where the locale or one of the texts is; else English. */
+export function chooseLanguage(setting: Language | undefined, texts: readonly string[] = []): Language {
+  const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || "";
+  return demandedLanguage() ?? setting ?? (/^zh/i.test(locale) || texts.some(hasChinese) ? "zh" : "en");
+}

@@ -1,0 +1,50 @@
+import type { ProcessId } from "../core/machine.ts";
+import type { Access, Json, Language, Report } from "../core/workflow.ts";
+import type { Words } from "../messages/words.ts";
+
+/** One attempt of an agent step, with every variable filled in. */
+export interface AgentCall {
+  /** All that the agent is told. */
+  brief: string;
+  cwd: string;
+  /** The whole environment for the agent's process, with `WFE_RUN`, `WFE_STEP` and the rest. */
+  env: Record<string, string>;
+  model: string | undefined;
+  access: Access;
+  /** Command patterns (`npm test *`) and tools (`WebSearch`) granted beyond `access`. */
+  allow: string[];
+  /** Folders beyond `cwd` to which `access` applies. */
+  dirs: string[];
+  /** The run's folder, which every step may read. */
+  runFolder: string;
+  /** What the report's `data` must match. */
+  outputSchema: Json | undefined;
+  language: Language;
+  /** The conversation of an attempt that was cut short, and what has been charged for it so far. */
+  resume: { conversation: string; costUsd: number } | undefined;
+  /** Fires on a timeout, a cancel or Ctrl-C. The call then ends its processes and returns. */
+  signal: AbortSignal;
+  /** Adds to the attempt's log, which people read. */
+  log(text: string): void;
+  /** Records, as soon as it is known, what it takes to clean up or go on after a crash. */
+  note(facts: { process?: ProcessId; conversation?: string }): void;
+}
+
+export type AgentEnd = (
+  | { end: "reported"; report: Report }
+  /** No verdict: a crash, no report, a missing program, or the signal fired. */
+  | { end: "crashed"; error: string }
+  /** Not the task's fault: login, quota, rate limit, network. `resetAt` is in milliseconds since 1970. */
+  | { end: "unavailable"; error: string; resetAt?: number }
+) & {
+  /** For this call alone. Left out where it is unknown. */
+  costUsd?: number;
+};
+
+/** An agent program that can carry out steps. */
+export interface Provider {
+  /** What the user should know before a run whose steps use these levels of access. */
+  caveats?(accesses: ReadonlySet<Access>): Words[];
+  /** Resolves only when none of its processes is left. */
+  call(call: AgentCall): Promise<AgentEnd>;
+}

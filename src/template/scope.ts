@@ -1,0 +1,24 @@
+import type { Json } from "../core/workflow.ts";
+
+export const RUN_FIELDS = ["id", "cwd", "started_in", "home", "dir", "base", "dirty", "changed", "diff"] as const;
+
+export type RunField = (typeof RUN_FIELDS)[number];
+
+export interface StepValues {
+  result: string;
+  data: Json;
+  status: string;
+  /** Of a `for_each` step. */
+  results?: string[];
+}
+
+/** What variables can name. `run` and `step` may be costly, and are asked only for what an expression reads. */
+export interface Scope {
+  inputs: Readonly<Record<string, string>>;
+  today: string;
+  loop: number;
+  item?: Json;
+  index?: number;
+  run(field: RunField): Json | Promise<Json>;
+  step(id: string): StepValues | undefined;
+}

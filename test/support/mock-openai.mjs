@@ -1,0 +1,58 @@
+// A scripted stand-in for the OpenAI Responses API (enough for `codex exec`). Binds 127.0.0.1 only.
+// turns are played in request order (the last repeats):
+//   { text } | { call: { name, arguments } } | { custom: { name, input } } | { status, error } | { hang: true }
+import { appendFileSync } from "node:fs";
+import { createServer } from "node:http";
+
+export async function startMock({ turns, log }) {
+  const requests = [];
+  let played = 0;
+  const server = createServer(async (req, res) => {
+    const chunks = [];
+    for await (const chunk of req) chunks.push(chunk);
+    const entry = {
+      at: Date.now(),
+      method: req.method,
+      url: req.url,
+      body: chunks.length ? JSON.parse(Buffer.concat(chunks)) : undefined,
+    };
+    requests.push(entry);
+    if (log) appendFileSync(log, `${JSON.stringify(entry)}\n`);
+    if (req.method !== "POST" || req.url !== "/v1/responses") return res.writeHead(404).end();
+    const turn = turns[Math.min(played++, turns.length - 1)];
+    if (turn.hang) return;
+    if (turn.status)
+      return res
+        .writeHead(turn.status, { "content-type": "application/json" })
+        .end(JSON.stringify({ error: turn.error }));
+    const id = `${Date.now()}_${played}`;
+    const item = turn.call
+      ? {
+          type: "function_call",
+          call_id: `call_${id}`,
+          name: turn.call.name,
+          arguments: JSON.stringify(turn.call.arguments),
+        }
+      : turn.custom
+        ? { type: "custom_tool_call", call_id: `call_${id}`, ...turn.custom }
+        : { type: "message", role: "assistant", id: `msg_${id}`, content: [{ type: "output_text", text: turn.text }] };
+    const emit = (type, data) => res.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
+    res.writeHead(200, { "content-type": "text/event-stream" });
+    emit("response.created", { response: { id: `resp_${id}` } });
+    emit("response.output_item.done", { item });
+    emit("response.completed", {
+      response: { id: `resp_${id}`, usage: { input_tokens: 1000, output_tokens: 100, total_tokens: 1100 } },
+    });
+    res.end();
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    requests,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(resolve);
+        server.closeAllConnections();
+      }),
+  };
+}
