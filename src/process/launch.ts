@@ -1,0 +1,162 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { statSync } from "node:fs";
+import type { Readable } from "node:stream";
+import type { ProcessId } from "../core/machine.ts";
+import type { Language } from "../core/workflow.ts";
+import { type Words, words } from "../messages/words.ts";
+import { identify } from "./identity.ts";
+import { endTree } from "./reap.ts";
+
+/** How long output may still arrive from a process's children once it has exited. */
+const LINGER_MS = 250;
+
+export interface Launch {
+  argv: string[];
+  cwd: string;
+  /** The whole environment. Its `WFE_ATTEMPT` marks the processes that are this launch's to end. */
+  env: Record<string, string>;
+  /** Followed by end-of-file. It is sent only after `onSpawn` has returned. */
+  stdin?: string | Readable;
+  signal?: AbortSignal;
+  /** Of `Exit.failure`; English unless given. */
+  language?: Language;
+  /** Looks for processes that left the group even after exit 0, which costs a scan of all processes. */
+  sweep?: boolean;
+  onStdout(text: string): void;
+  onStderr(text: string): void;
+  onSpawn?(id: ProcessId): void;
+}
+
+/** With neither status nor signal, it never started: `failure` says why, unless the launch was aborted beforehand. */
+export interface Exit {
+  status: number | null;
+  signal: string | null;
+  failure?: string;
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env }: Launch): Words {
+  const [program] = argv;
+  if (!program) return words("The command names no program.", "命令没有指定程序。");
+  if ([...argv, ...Object.entries(env).flat()].some((text) => text.includes("\0")))
+    return words(
+      `Cannot start "${program}": an argument or a variable holds a NUL character. Pass such data in a file.`,
+      `无法启动“${program}”：参数或环境变量中含有 NUL 字符。请改用文件传递这类数据。`,
+    );
+  if (!isFolder(cwd))
+    return words(
+      `Cannot start "${program}": the folder ${cwd} does not exist.`,
+      `无法启动“${program}”：目录 ${cwd} 不存在。`,
+    );
+  switch (error.code) {
+    case "ENOENT":
+      return words(
+        `The program "${program}" was not found. Install it, or put it on PATH.`,
+        `找不到程序“${program}”。请先安装，或把它加入 PATH。`,
+      );
+    case "EACCES":
+      return words(
+        `Cannot start "${program}": permission denied. Check that it is an executable file.`,
+        `无法启动“${program}”：没有权限。请确认它是可执行文件。`,
+      );
+    case "E2BIG":
+      return words(
+        `Cannot start "${program}": an argument or a variable is too long for the system. Pass long text in a file.`,
+        `无法启动“${program}”：参数或环境变量超过了系统的长度上限。请改用文件传递长文本。`,
+      );
+    default:
+      return words(`Cannot start "${program}": ${error.message}`, `无法启动“${program}”：${error.message}`);
+  }
+}
+
+function groupExists(group: number): boolean {
+  try {
+    return process.kill(-group, 0);
+  } catch {
+    return false;
+  }
+}
+
+/** Whether the pipes closed in time. Output that waits in them is read first, however late the timer fires. */
+function closesSoon(closed: Promise<unknown>): Promise<boolean> {
+  return new Promise((answer) => {
+    const timer = setTimeout(() => setImmediate(() => setImmediate(answer, false)), LINGER_MS);
+    closed.then(() => {
+      clearTimeout(timer);
+      answer(true);
+    });
+  });
+}
+
+async function supervise(child: ChildProcess, group: number, launch: Launch): Promise<Exit> {
+  // A mark that this process carries too is shared with strangers: the other children of the step that started us.
+  const mark = launch.env.WFE_ATTEMPT === process.env.WFE_ATTEMPT ? undefined : launch.env.WFE_ATTEMPT;
+  let ending: Promise<void> | undefined;
+  const faults: unknown[] = [];
+  const end = (): void => {
+    ending ??= endTree({ mark, group }).catch((fault) => {
+      faults.push(fault);
+      child.kill("SIGKILL");
+    });
+  };
+  const guarded = (action: () => void): void => {
+    try {
+      if (faults.length === 0) action();
+    } catch (fault) {
+      faults.push(fault);
+      end();
+    }
+  };
+
+  const exited = new Promise<Exit>((done) => child.once("exit", (status, signal) => done({ status, signal })));
+  const closed = new Promise((done) => child.once("close", done));
+  child.stdout?.setEncoding("utf8").on("data", (text: string) => guarded(() => launch.onStdout(text)));
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => guarded(() => launch.onStderr(text)));
+  // A program is free not to read its input.
+  child.stdin?.on("error", () => {});
+  launch.signal?.addEventListener("abort", end);
+  guarded(() => {
+    const id = launch.onSpawn && identify(group);
+    if (id) launch.onSpawn?.(id);
+    if (typeof launch.stdin === "string") child.stdin?.end(launch.stdin);
+    else if (child.stdin) launch.stdin?.pipe(child.stdin);
+  });
+
+  const exit = await exited;
+  const drained = await closesSoon(closed);
+  if (!drained || exit.status !== 0 || launch.sweep || groupExists(group)) end();
+  launch.signal?.removeEventListener("abort", end);
+  await ending;
+  if (!drained && !(await closesSoon(closed))) for (const pipe of child.stdio) pipe?.destroy();
+  if (faults.length > 0) throw faults[0];
+  return exit;
+}
+
+/**
+ * Runs a program in a process group of its own, passing its output on as it comes. Settles only when the program and
+ * what it left behind are gone. If a callback throws, the processes are ended and the promise rejects with that fault.
+ */
+export async function runProcess(launch: Launch): Promise<Exit> {
+  if (launch.signal?.aborted) return { status: null, signal: null };
+  const [program = "", ...args] = launch.argv;
+  const notStarted = (error: unknown): Exit => {
+    const failure = whyNotStarted(error as NodeJS.ErrnoException, launch)[launch.language ?? "en"];
+    return { status: null, signal: null, failure };
+  };
+  let child: ChildProcess;
+  try {
+    const input = launch.stdin === undefined ? "ignore" : "pipe";
+    child = spawn(program, args, { cwd: launch.cwd, env: launch.env, detached: true, stdio: [input, "pipe", "pipe"] });
+  } catch (error) {
+    return notStarted(error);
+  }
+  if (child.pid === undefined) return notStarted(await new Promise((done) => child.once("error", done)));
+  return supervise(child, child.pid, launch);
+}

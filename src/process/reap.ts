@@ -1,0 +1,77 @@
+import type { ProcessId } from "../core/machine.ts";
+import { liveness } from "./identity.ts";
+import { type Row, table } from "./table.ts";
+
+/** Between SIGTERM and SIGKILL. */
+const GRACE_MS = 3000;
+/** A process that outlasts SIGKILL by this long is stuck in the kernel, and will run no code of its own again. */
+const STUCK_MS = 10_000;
+
+/** What tells an attempt's processes from strangers. */
+export interface Tree {
+  /** Part of `WFE_ATTEMPT`, which children inherit wherever they go. */
+  mark: string | undefined;
+  /** A process group that is known to be the attempt's. */
+  group?: number;
+  /** A group whose id may have been given to a stranger since: it counts only if a member carries the mark. */
+  formerGroup?: number;
+}
+
+function selfAndAncestors(rows: Row[]): Set<number> {
+  const parents = new Map(rows.map((row) => [row.pid, row.parent]));
+  const line = new Set<number>();
+  for (let pid: number | undefined = process.pid; pid && !line.has(pid); pid = parents.get(pid)) line.add(pid);
+  return line;
+}
+
+const keyOf = (row: Row): string => `${row.pid} ${row.started}`;
+
+/** `known` holds earlier finds: one that was known only by its parent must stay known once that parent is gone. */
+function membersOf({ mark, group, formerGroup }: Tree, known: ReadonlyMap<string, unknown>): Row[] {
+  const all = table.rows();
+  const spared = selfAndAncestors(all);
+  const rows = all.filter((row) => !spared.has(row.pid));
+  const marksOf = table.variable("WFE_ATTEMPT");
+  const marked = new Set(mark ? rows.filter((row) => `:${marksOf(row.pid) ?? ""}:`.includes(`:${mark}:`)) : []);
+  const ownGroup = group ?? [...marked].find((row) => row.group === formerGroup)?.group;
+  const members = new Set(rows.filter((row) => marked.has(row) || row.group === ownGroup || known.has(keyOf(row))));
+  // A set visits what is added during the loop, so this takes in descendants at any depth.
+  for (const member of members) for (const row of rows) if (row.parent === member.pid) members.add(row);
+  return [...members];
+}
+
+/** False where the process is not ours to signal, such as one under `sudo`. */
+function send(pid: number, signal: NodeJS.Signals): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "EPERM";
+  }
+}
+
+/** SIGTERM to each process once, SIGKILL after the grace, until none is left. Spares this process and its ancestors. */
+export async function endTree(tree: Tree): Promise<void> {
+  const reachable = new Map<string, boolean>();
+  const began = performance.now();
+  for (let pause = 5; ; pause = Math.min(pause * 2, 100)) {
+    const waited = performance.now() - began;
+    const members = membersOf(tree, reachable).filter((row) => reachable.get(keyOf(row)) !== false);
+    if (members.length === 0) return;
+    for (const row of members) {
+      if (waited >= GRACE_MS) reachable.set(keyOf(row), send(row.pid, "SIGKILL"));
+      else if (!reachable.has(keyOf(row))) reachable.set(keyOf(row), send(row.pid, "SIGTERM"));
+    }
+    if (waited > GRACE_MS + STUCK_MS) return;
+    await new Promise((wake) => setTimeout(wake, pause));
+  }
+}
+
+/**
+ * Ends what is left of an attempt on this machine: the recorded process's group, every process that carries the mark,
+ * and their descendants. The mark finds those in sessions of their own, and those whose pid was never recorded.
+ */
+export function reap({ mark, process: leader }: { mark: string; process?: ProcessId }): Promise<void> {
+  const state = leader && liveness(leader);
+  if (state === "alive") return endTree({ mark, group: leader?.pid });
+  return endTree({ mark, formerGroup: state === "dead" ? leader?.pid : undefined });
+}

@@ -1,0 +1,58 @@
+// How a call ends, in the same words from every provider.
+import { LIMITS } from "../core/limits.ts";
+import type { Report } from "../core/workflow.ts";
+import { oneLine } from "../messages/text.ts";
+import { type Words, words } from "../messages/words.ts";
+import { mask, secretsIn } from "../process/secrets.ts";
+import type { AgentCall, AgentEnd } from "./provider.ts";
+import { findReport } from "./report.ts";
+
+const LIMIT = `${LIMITS.textBytes / 2 ** 20} MiB`;
+
+export const TOO_LARGE = words(
+  `The report is larger than the limit of ${LIMIT}. Write long results to a file, and report its path.`,
+  `报告超过了 ${LIMIT} 的上限。请把较长的结果写入文件，并在报告中给出路径。`,
+);
+
+export const STOPPED = words("The agent was stopped before it reported.", "智能体在提交报告前被终止。");
+
+export const crashed = (call: AgentCall, why: Words): AgentEnd => ({ end: "crashed", error: why[call.language] });
+
+export const withCost = (end: AgentEnd, costUsd: number | undefined): AgentEnd =>
+  costUsd === undefined ? end : { ...end, costUsd };
+
+/** The start of an agent's text, on one line. Masked first, because half a secret is no longer recognised. */
+export const excerpt = (call: AgentCall, text: string, most = 200): string =>
+  oneLine(mask(text, secretsIn(call.env)), most);
+
+/** Likewise its end. */
+export function lastWords(call: AgentCall, text: string, most = 600): string {
+  const masked = mask(text, secretsIn(call.env)).trimEnd();
+  return masked.length > most
+    ? `…${oneLine(masked.slice(-most).replace(/^\p{Cs}/u, ""), most)}`
+    : oneLine(masked, most);
+}
+
+export function reported(call: AgentCall, { outcome, summary, data }: Report): AgentEnd {
+  const size = Buffer.byteLength(summary) + Buffer.byteLength(JSON.stringify(data) ?? "");
+  if (size > LIMITS.textBytes) return crashed(call, TOO_LARGE);
+  return { end: "reported", report: data === undefined ? { outcome, summary } : { outcome, summary, data } };
+}
+
+export function noReport(call: AgentCall, answer: string): AgentEnd {
+  const said = lastWords(call, answer);
+  const why = said
+    ? words(
+        `The agent's answer does not end with a report ({"outcome": …, "summary": …}). It ends: ${said}`,
+        `智能体的回答没有以报告（{"outcome": …, "summary": …}）结尾。回答的结尾是：${said}`,
+      )
+    : words("The agent gave no answer and no report.", "智能体没有任何回答，也没有提交报告。");
+  return crashed(call, why);
+}
+
+/** The end that an answer in prose gives. `cut`: its beginning was too long to keep. */
+export function endOfAnswer(call: AgentCall, answer: string, cut = false): AgentEnd {
+  const report = findReport(answer);
+  if (report) return reported(call, report);
+  return cut && /\}[\s`~]*$/.test(answer.slice(-200)) ? crashed(call, TOO_LARGE) : noReport(call, answer);
+}

@@ -1,0 +1,58 @@
+import type { Json, Report } from "../core/workflow.ts";
+
+/** Data nested deeper than this would overflow the stack of whoever stores it. */
+const DEEPEST = 200;
+
+function isShallow(value: unknown, depth = 0): boolean {
+  if (value === null || typeof value !== "object") return true;
+  return depth < DEEPEST && Object.values(value).every((inner) => isShallow(inner, depth + 1));
+}
+
+/** The report that a parsed JSON value is, without any further keys. */
+export function asReport(value: unknown): Report | undefined {
+  if (value === null || typeof value !== "object") return undefined;
+  const { outcome, summary, data } = value as { outcome?: unknown; summary?: unknown; data?: Json };
+  if (outcome !== "completed" && outcome !== "rejected" && outcome !== "failed") return undefined;
+  if (typeof summary !== "string" || !isShallow(data)) return undefined;
+  return data === undefined ? { outcome, summary } : { outcome, summary, data };
+}
+
+function withoutClosingFence(text: string): string {
+  const trimmed = text.trimEnd();
+  let end = trimmed.length;
+  while (trimmed[end - 1] === "`" || trimmed[end - 1] === "~") end--;
+  return trimmed.slice(0, end).trimEnd();
+}
+
+/** Where the object that ends the text opens, or -1. Read backwards, so the prose before it cannot mislead. */
+function openingBrace(text: string): number {
+  let depth = 0;
+  let inString = false;
+  for (let at = text.length - 1; at >= 0; at--) {
+    const character = text[at];
+    if (character === '"') {
+      const quote = at;
+      while (text[at - 1] === "\\") at--;
+      if ((quote - at) % 2 === 0) inString = !inString;
+    } else if (!inString && character === "}") depth++;
+    else if (!inString && character === "{" && --depth === 0) return at;
+  }
+  return -1;
+}
+
+/** The report with which an answer ends, bare or in a code fence. One that more text follows does not count. */
+export function findReport(text: string): (Report & { costUsd?: number }) | undefined {
+  const body = withoutClosingFence(text);
+  const start = body.endsWith("}") ? openingBrace(body) : -1;
+  // After `"key":` it is a part of a larger object that was cut short.
+  if (start < 0 || body.slice(0, start).trimEnd().endsWith('":')) return undefined;
+  let value: { cost_usd?: unknown };
+  try {
+    value = JSON.parse(body.slice(start));
+  } catch {
+    return undefined;
+  }
+  const report = asReport(value);
+  const costUsd = value.cost_usd;
+  return report && typeof costUsd === "number" && costUsd >= 0 && costUsd < Infinity ? { ...report, costUsd } : report;
+}
