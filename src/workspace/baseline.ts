@@ -1,0 +1,28 @@
+import type { Baseline } from "../core/machine.ts";
+import { findRepository, pathBelow } from "./repository.ts";
+import type { Folders } from "./snapshot.ts";
+
+/** All that is needed to compare a run's working tree with its start. */
+export interface Site extends Folders {
+  baseline: Baseline & { staged?: string };
+  /** The top folder of another clone of the same history, where the run works there and not in `baseline.root`. */
+  clone?: string;
+}
+
+/** Records the working tree that holds `cwd`. Undefined outside git, and where git is not installed. */
+export async function takeBaseline(cwd: string, folders: Folders): Promise<Site["baseline"] | undefined> {
+  const repository = findRepository(cwd);
+  if (!repository) return undefined;
+  const { root } = repository;
+  const status = await (await import("./status.ts")).readStatus(repository, pathBelow(root, folders.runsFolder));
+  if (!status) return undefined;
+  const { head, entries } = status;
+  if (head && entries.length === 0) return { root, head, tree: head, dirty: [] };
+
+  const { openWorkspace, preserve, snapshot, snapshotStaged } = await import("./snapshot.ts");
+  const workspace = openWorkspace(repository, folders);
+  const [tree, staged] = await Promise.all([snapshot(workspace, status), snapshotStaged(workspace, status)]);
+  await preserve(workspace, staged ? [tree, staged] : [tree], head);
+  const dirty = [...new Set(entries.map(({ path }) => path))].sort();
+  return { root, head, tree, dirty, ...(staged && { staged }) };
+}

@@ -1,0 +1,92 @@
+// Runs git so that neither the caller's environment nor the user's hooks have a say.
+import { spawn } from "node:child_process";
+import { systemCode, WfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
+
+/** What would point git at another repository, or change how it reads paths and writes diffs. A git hook sets several. */
+const MISLEADING =
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|CONFIG|DIFF_OPTS|EXTERNAL_DIFF|\w+_PATHSPECS|TRACE\w*)$/;
+
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=",
+  "core.splitIndex=false",
+  "core.safecrlf=false",
+  "core.quotePath=false",
+  "status.showUntrackedFiles=all",
+].flatMap((setting) => ["-c", setting]);
+
+/** Where git runs. */
+export interface Place {
+  root: string;
+  env?: Record<string, string>;
+}
+
+interface Options {
+  input?: string | Buffer;
+  /** Git is stopped once it has printed more bytes than this, which counts as success. */
+  most?: number;
+}
+
+export interface Answer {
+  /** 127 where git is not installed. */
+  status: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+export const NOT_INSTALLED = 127;
+
+function environment(place: Place): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !MISLEADING.test(name));
+  // Without optional locks, `git status` leaves the user's index alone.
+  return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", LANGUAGE: "en", ...place.env };
+}
+
+/** Gives git's answer, whatever its status. */
+export function askGit(place: Place, args: string[], { input, most = Infinity }: Options = {}): Promise<Answer> {
+  return new Promise((resolve, reject) => {
+    const child = spawn("git", ["-C", place.root, ...SETTINGS, ...args], {
+      env: environment(place),
+      stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
+    });
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let stderr = "";
+    child.stdout?.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > most) child.kill();
+    });
+    child.stderr?.on("data", (chunk: Buffer) => {
+      stderr = (stderr + chunk.toString()).slice(-2000);
+    });
+    // Git may exit before it has read its input; its status says why.
+    child.stdin?.on("error", () => {}).end(input);
+    child.on("error", (error) => {
+      if (systemCode(error) !== "ENOENT") reject(error);
+      else resolve({ status: NOT_INSTALLED, stdout: Buffer.alloc(0), stderr: "git is not installed" });
+    });
+    child.on("close", (status) => {
+      resolve({ status: size > most ? 0 : (status ?? 128), stdout: Buffer.concat(chunks), stderr: stderr.trim() });
+    });
+  });
+}
+
+export function gitFailed(place: Place, command: string | undefined, { stderr }: Answer): WfeError {
+  return new WfeError(
+    "git",
+    words(`git ${command} failed in ${place.root}: ${stderr}`, `git ${command} 在 ${place.root} 中失败：${stderr}`),
+    words("Fix what git reports, then try again.", "请先解决 git 报告的问题，然后重试。"),
+  );
+}
+
+/** What git printed, without the last newline. Throws unless it succeeded. */
+export async function git(place: Place, args: string[], options?: Options): Promise<string> {
+  const answer = await askGit(place, args, options);
+  if (answer.status !== 0) throw gitFailed(place, args[0], answer);
+  return answer.stdout.toString().replace(/\n$/, "");
+}
+
+export const hasObject = async (place: Place, id: string): Promise<boolean> =>
+  (await askGit(place, ["cat-file", "-e", id])).status === 0;

@@ -1,0 +1,37 @@
+import { askGit, gitFailed, NOT_INSTALLED, type Place } from "./git.ts";
+import { isWithin } from "./repository.ts";
+
+export interface StatusEntry {
+  path: string;
+  /** `restaged`: the index holds a version that is neither HEAD's nor the working file. */
+  state: "changed" | "restaged" | "unmerged" | "untracked";
+}
+
+export interface Status {
+  head: string | null;
+  entries: StatusEntry[];
+}
+
+const NO_REPOSITORY = /not a git repository|must be run in a work tree|dubious ownership|unsafe repository/;
+const ARGS = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=dirty"];
+
+function entryOf(line: string): StatusEntry | undefined {
+  const fields = line.split(" ");
+  const pathFrom = (field: number): string => fields.slice(field).join(" ");
+  // A nested repository is listed as a folder.
+  if (fields[0] === "?") return { path: pathFrom(1).replace(/\/$/, ""), state: "untracked" };
+  if (fields[0] === "u") return { path: pathFrom(10), state: "unmerged" };
+  if (fields[0] === "1") return { path: pathFrom(8), state: fields[1]?.includes(".") ? "changed" : "restaged" };
+  return undefined;
+}
+
+/** HEAD, and what differs from it outside the folder `hidden`. Undefined where git is missing or sees no repository. */
+export async function readStatus(place: Place, hidden?: string): Promise<Status | undefined> {
+  const answer = await askGit(place, ["status", ...ARGS]);
+  if (answer.status === NOT_INSTALLED || (answer.status !== 0 && NO_REPOSITORY.test(answer.stderr))) return undefined;
+  if (answer.status !== 0) throw gitFailed(place, "status", answer);
+  const lines = answer.stdout.toString().split("\0");
+  const head = /^# branch\.oid ([0-9a-f]+)$/.exec(lines.find((line) => line.startsWith("# branch.oid")) ?? "")?.[1];
+  const entries = lines.flatMap((line) => entryOf(line) ?? []);
+  return { head: head ?? null, entries: entries.filter(({ path }) => !hidden || !isWithin(path, hidden)) };
+}

@@ -1,0 +1,142 @@
+// A branch and a working tree of a run's own.
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, isAbsolute, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { userHome } from "../files/places.ts";
+import { makePrivateFolder } from "../files/write.ts";
+import { systemCode, WfeError } from "../messages/error.ts";
+import { shellWord } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import { askGit, git, gitFailed } from "./git.ts";
+import { findRepository, pathBelow, repositoryAt } from "./repository.ts";
+import { readStatus } from "./status.ts";
+
+export interface Worktree {
+  /** Where the steps work: the same subfolder as the one that the run was started in. */
+  cwd: string;
+  root: string;
+  branch: string;
+  /** The top folder of the user's own tree. */
+  repository: string;
+}
+
+/** Away from the project and from `<home>`, where a vault, a test runner or a sync would find a second copy of each file. */
+function worktreesFolder(): string {
+  const data = process.env.XDG_DATA_HOME ?? "";
+  const folder = join(isAbsolute(data) ? data : join(userHome(), ".local", "share"), "wfe", "worktrees");
+  makePrivateFolder(folder);
+  // Some people keep their whole home folder in git.
+  if (!existsSync(join(folder, ".gitignore"))) writeFileSync(join(folder, ".gitignore"), "*\n");
+  return realpathSync(folder);
+}
+
+/** Fit for a branch and a folder. The end is kept, since a run's name ends in its time. */
+const safeName = (name: string): string =>
+  [...name.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(-48).join("").replace(/^-|-$/g, "") || "run";
+
+const numbered = (name: string, number: number): string => (number === 1 ? name : `${name}-${number}`);
+
+const hasBranch = async (repository: string, branch: string): Promise<boolean> =>
+  (await askGit({ root: repository }, ["show-ref", "--verify", "--quiet", `refs/heads/${branch}`])).status === 0;
+
+async function claimBranch(repository: string, name: string, head: string): Promise<string> {
+  for (let number = 1; ; number++) {
+    const branch = `wfe/${numbered(name, number)}`;
+    // The empty old value makes git refuse a branch that exists.
+    const answer = await askGit({ root: repository }, ["update-ref", `refs/heads/${branch}`, head, ""]);
+    if (answer.status === 0) return branch;
+    if (!(await hasBranch(repository, branch))) throw gitFailed({ root: repository }, "branch", answer);
+  }
+}
+
+function claimFolder(name: string): string {
+  const parent = worktreesFolder();
+  for (let number = 1; ; number++) {
+    const folder = join(parent, numbered(name, number));
+    try {
+      mkdirSync(folder);
+      return folder;
+    } catch (error) {
+      if (systemCode(error) !== "EEXIST") throw error;
+    }
+  }
+}
+
+/** Git reads every worktree's records first, and dies on those that another git is just writing or removing. */
+async function changeWorktrees(repository: string, args: string[]): ReturnType<typeof askGit> {
+  for (let tries = 1; ; tries++) {
+    const answer = await askGit({ root: repository }, ["worktree", ...args]);
+    if (answer.status === 0 || tries === 6 || !/\.git\/worktrees|commondir/.test(answer.stderr)) return answer;
+    await sleep(tries * 50);
+  }
+}
+
+async function checkOut({ repository, root, branch }: Worktree): Promise<void> {
+  const answer = await changeWorktrees(repository, ["add", "--quiet", root, branch]);
+  if (answer.status !== 0) throw gitFailed({ root: repository }, "worktree add", answer);
+}
+
+/** Makes the branch `wfe/<run>` at HEAD, and a tree for it. The user's uncommitted work is not in it. */
+export async function addWorktree(cwd: string, runName: string): Promise<Worktree> {
+  const repository = findRepository(cwd)?.root;
+  const head = repository && (await readStatus({ root: repository }))?.head;
+  if (!repository || !head) {
+    throw new WfeError(
+      "no-commit",
+      words(
+        `--worktree needs a git repository with a commit, and ${cwd} is in none.`,
+        `--worktree 需要一个已有提交的 git 仓库，而 ${cwd} 不在这样的仓库中。`,
+      ),
+      words("Make a first commit there, or run without --worktree.", "请先在那里提交一次，或去掉 --worktree。"),
+    );
+  }
+  const name = safeName(runName);
+  const root = claimFolder(`${safeName(basename(repository)).slice(0, 24)}-${name}`);
+  const branch = await claimBranch(repository, name, head);
+  const worktree = { cwd: join(root, pathBelow(repository, cwd) ?? ""), root, branch, repository };
+  try {
+    await checkOut(worktree);
+  } catch (error) {
+    await askGit({ root: repository }, ["update-ref", "-d", `refs/heads/${branch}`, head]);
+    throw error;
+  }
+  // The subfolder may hold no tracked file.
+  mkdirSync(worktree.cwd, { recursive: true });
+  return worktree;
+}
+
+/** Makes sure that the tree is there, checking its branch out anew if it was deleted. */
+export async function restoreWorktree(worktree: Worktree): Promise<void> {
+  const { repository, root, branch } = worktree;
+  if (!repositoryAt(root)) {
+    if (!(await hasBranch(repository, branch))) {
+      const command = `git -C ${shellWord(repository)} branch ${shellWord(branch)} <commit>`;
+      throw new WfeError(
+        "worktree-gone",
+        words(
+          `The run's tree ${root} is gone, and ${repository} has no branch ${branch} to make it from.`,
+          `此运行的工作树 ${root} 已不存在，${repository} 中也没有可用来重建它的分支 ${branch}。`,
+        ),
+        words(
+          `Make the branch again (${command}), or start a new run.`,
+          `请重建该分支（${command}），或重新开始一次运行。`,
+        ),
+      );
+    }
+    // Git still lists a tree that was deleted by hand. `prune` would also forget the user's own absent trees.
+    if (!existsSync(root)) await changeWorktrees(repository, ["remove", root]);
+    await checkOut(worktree);
+  }
+  mkdirSync(worktree.cwd, { recursive: true });
+}
+
+/** Removes the tree unless it holds work that no branch has, and says whether it is gone. The branch stays. */
+export async function removeWorktree({ repository, root }: Worktree): Promise<boolean> {
+  if (repositoryAt(root)) {
+    const holders = await git({ root }, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/heads"]);
+    if (holders === "") return false;
+  }
+  // Without --force, git refuses a tree with changed or untracked files.
+  await changeWorktrees(repository, ["remove", root]);
+  return !existsSync(root);
+}
