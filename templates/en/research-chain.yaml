@@ -1,0 +1,85 @@
+name: research-chain
+description: Research three ways → archive
+version: 1
+inputs:
+  - { name: topic, required: true, description: The question to research }
+steps:
+  - id: sources
+    agent: yomi
+    type: 斥候
+    access: read
+    allow: [WebSearch, WebFetch]
+    prompt_template: |
+      Find the primary sources on: {{ topic }}
+
+      Look for official documentation, specifications, papers and release notes. Open them: a search snippet is not a
+      source. Confirm each key claim in a second, independent one. Today is {{ today }}; mind dates and versions.
+      Others cover practice and alternatives.
+
+      Answer completed: the conclusions first, each with its link and date, then where sources disagree and what you
+      could not find. If you cannot reach the web, answer failed rather than pass off memory as a source.
+    retry: { max_attempts: 2, on_failure: pause }
+
+  - id: practice
+    agent: kaze
+    type: Explore
+    access: read
+    allow: [WebSearch, WebFetch]
+    prompt_template: |
+      Find out how this is done in practice: {{ topic }}
+
+      If the current project bears on it, start with its code and dependencies. Then read two or three real
+      implementations or cases, and the problems that their users report: how it was done, what it cost, where it
+      broke. Others cover official sources and alternatives. Put nothing private in a search or a URL.
+
+      Answer completed: what works, the usual traps, and what follows for this project, each with file:line or a
+      link. If you found no real case, say so.
+    retry: { max_attempts: 2, on_failure: pause }
+
+  - id: alternatives
+    agent: mirin
+    type: Explore
+    access: read
+    allow: [WebSearch, WebFetch]
+    dirs: ["{{ run.home }}"]
+    prompt_template: |
+      Find the alternatives: {{ topic }}
+
+      First look for earlier decisions in the project's documents and in the vault, {{ run.home }} (skip
+      `workflows/runs/`), then look outside. Choose two to four real options, doing nothing among them, and compare
+      them by the same criteria. Put nothing private in a search or a URL.
+
+      Answer completed: a table, the conditions under which each option wins, and the best case against the usual
+      choice, all with sources. Write "unknown" where you do not know.
+    retry: { max_attempts: 2, on_failure: pause }
+
+  - id: archive
+    agent: fumio
+    type: 织者
+    depends_on: [sources, practice, alternatives]
+    access: edit
+    dirs: ["{{ run.home }}"]
+    prompt_template: |
+      Make one note of the three lines of research on: {{ topic }}
+
+      Write it in the vault, {{ run.home }}. Update a note on this topic if there is one; else put it with other
+      research or, failing that, in `research/{{ today }}-<short-title>.md`.
+      Date it {{ today }}. Arrange it by question, not by report: the conclusion and how sure it is, the evidence, the
+      options compared, conflicts and unknowns, sources. Keep each claim with its source, and add no fact or link that
+      the reports lack. If one line brought nothing, say so.
+      Change nothing in the project, and do not commit.
+
+      Answer completed. In the summary, give the note's path, with .md, and the conclusion in a few sentences.
+    env: { VAULT: "{{ run.home }}", MARK: "{{ today }}" }
+    # The summary must name a note that exists and has MARK in its path or text.
+    verify: |
+      report=$(cat)
+      cd "$VAULT"
+      find -L . -name '.?*' -prune -o -type f -name '*.md' -size +0 -print 2>/dev/null |
+        while IFS= read -r note; do
+          case $report in *"${note#./}"*) printf '%s\n' "$note"; cat "$note" ;; esac
+        done | grep -qF -e "$MARK" && exit 0
+      printf 'The summary names no note in %s that mentions "%s". ' "$VAULT" "$MARK"
+      echo 'Write the note, and give its path, with .md, in the summary.'
+      exit 1
+    retry: { max_attempts: 2, on_failure: pause }

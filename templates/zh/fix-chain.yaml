@@ -1,0 +1,90 @@
+name: fix-chain
+description: 修复→审计→文档→提交
+version: 1
+inputs:
+  - { name: task, required: true, description: 要修复的问题 }
+  - { name: test, description: 修复后必须通过的命令，如 npm test }
+steps:
+  - id: fix
+    agent: tetsu
+    type: 蚁工
+    access: full
+    prompt_template: |
+      修复：{{ task }}
+
+      1. 先读项目约定（CLAUDE.md、AGENTS.md、README）和相关代码，复现问题，找到根因。
+      2. 用最小的改动消除根因，并检查别处有没有同样的错误。项目有测试的话，补一个修复前失败、修复后通过的用例。
+      3. 运行测试：{{ test | default: "未指定命令，请用项目自己的测试" }}
+
+      不要为了通过而删除、跳过或放宽测试。不做无关的重构，不提交；文档留给后面的步骤。
+      这些文件里有用户尚未提交的改动（路径相对仓库根目录），必须原样保留：{{ run.dirty }}
+
+      问题消除且测试通过才报 completed，写明根因、改了什么、跑了什么命令及其结果。问题本来就不存在，拿出证据，同样报 completed。修不好就报 failed，写明试过什么、卡在哪里。
+    verify: [sh, -ec, "{{ test }}"]
+    retry: { max_attempts: 3, on_failure: pause }
+
+  - id: audit
+    agent: shin
+    type: Auditor
+    depends_on: [fix]
+    access: read
+    prompt_template: |
+      审计针对这个问题的修复：{{ task }}
+
+      引擎已确认通过的测试命令：{{ test | default: "无" }}
+
+      对照下面的 diff，连同周围的代码和调用方一起读，判断：
+      - 消除的是根因还是症状？任务的每一项要求都做到了吗？
+      - 边界输入、错误路径和现有调用方是否依然正确？
+      - 测试能否抓住这个问题？有没有测试被删除、跳过或放宽？
+      - 有没有夹带无关改动、调试残留或密钥？
+
+      有必须改的缺陷就报 rejected，一次列全，每条写明文件:行号、怎样出错、改成什么样才算通过。否则报 completed，写明核实了什么。风格偏好、原有的无关问题、还没更新的文档都不是打回的理由。如果没有任何改动，就核实「无需修改」是否属实。
+
+      本次运行的全部改动（不含用户此前的改动；不在 git 仓库里时为空，请直接读文件）：
+      {{ run.diff }}
+    retry: { max_attempts: 2 }
+    on_failure: { goto: fix, max_loops: 2, then: pause }
+
+  - id: docs
+    agent: fumio
+    type: 织者
+    depends_on: [audit]
+    access: edit
+    prompt_template: |
+      让文档跟上这次已通过审计的修复：{{ task }}
+
+      改动的文件（路径相对仓库根目录）：{{ run.changed }}
+      修复者的说明：
+      {{ steps.fix.result }}
+
+      搜索 README 和文档中描述相关行为的地方，改掉不再成立的内容。项目已有 changelog 的话，按它的格式加一条（今天是 {{ today }}），写用户能感知到的变化。
+      不新建文档；不碰代码和测试，它们不会再被审计。保留用户在这些文件里的改动：{{ run.dirty }}
+
+      报 completed，列出改过的文件；没有需要改的文档，说明查过哪里即可。
+    retry: { max_attempts: 2, on_failure: pause }
+
+  - id: commit
+    agent: tetsu
+    type: 蚁工
+    access: full
+    depends_on: [docs]
+    prompt_template: |
+      提交这次修复：{{ task }}
+
+      修复者的说明：
+      {{ steps.fix.result }}
+
+      本次运行改动的文件：{{ run.changed }}
+      用户在运行之前就改过的文件：{{ run.dirty }}
+      两份清单都是相对仓库根目录的路径，请在根目录下执行 git。
+
+      1. 先看 `git status` 和第一份清单的 diff，再看 `git log -5`，提交信息沿用仓库的语言和格式。
+      2. 只提交第一份清单里的文件，但要留下这几类：同时出现在第二份清单里的（里面有用户没提交的内容）以及离开它就不成立的改动；构建产物、缓存、密钥；与本次工作无关的。
+      3. 先 `git add -- <路径…>`，再 `git commit -m <信息> -- <路径…>`。commit 也要带路径，否则用户已暂存的内容会被一起提交。
+      4. 第一份清单里没有提交的文件，逐个写进报告的 `data.left`（如 `{"left": ["路径"]}`），并在总结里说明原因。
+
+      不改文件，不推送，不跳过钩子；不用 `git add -A`、`commit -a`、`stash`、`clean`，不丢弃任何改动。
+      提交成功就报 completed，写上哈希和标题。没有可提交的内容，或这里不是 git 仓库，如实说明，同样报 completed。git 或钩子拒绝提交时报 failed，附上它的输出。
+    verify: [wfe, committed]
+    retry: { max_attempts: 2, on_failure: pause }
