@@ -14,7 +14,8 @@ export async function takeBaseline(cwd: string, folders: Folders): Promise<Site[
   const repository = findRepository(cwd);
   if (!repository) return undefined;
   const { root } = repository;
-  const status = await (await import("./status.ts")).readStatus(repository, pathBelow(root, folders.runsFolder));
+  const { listDirty, readStatus } = await import("./status.ts");
+  const status = await readStatus(repository, pathBelow(root, folders.runsFolder));
   if (!status) return undefined;
   const { head, entries } = status;
   if (head && entries.length === 0) return { root, head, tree: head, dirty: [] };
@@ -23,6 +24,5 @@ export async function takeBaseline(cwd: string, folders: Folders): Promise<Site[
   const workspace = openWorkspace(repository, folders);
   const [tree, staged] = await Promise.all([snapshot(workspace, status), snapshotStaged(workspace, status)]);
   await preserve(workspace, staged ? [tree, staged] : [tree], head);
-  const dirty = [...new Set(entries.map(({ path }) => path))].sort();
-  return { root, head, tree, dirty, ...(staged && { staged }) };
+  return { root, head, tree, dirty: await listDirty(repository, status), ...(staged && { staged }) };
 }

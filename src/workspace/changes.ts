@@ -1,8 +1,8 @@
 // What has changed in a run's working tree. All paths are from the repository's root.
 import type { Site } from "./baseline.ts";
 import { git } from "./git.ts";
-import { excluding } from "./snapshot.ts";
-import { lookAt, type Survey, survey } from "./survey.ts";
+import { excluding, snapshot } from "./snapshot.ts";
+import { enter, type Survey, survey } from "./survey.ts";
 import { compare } from "./trees.ts";
 
 const MOST_DIFF_BYTES = 200_000;
@@ -10,6 +10,8 @@ const MOST_FILE_BYTES = 50_000;
 /** How far a long diff is read in search of files that still fit. */
 const MOST_READ_BYTES = 16_000_000;
 const MOST_LISTED = 300;
+/** As many as a command line holds, and more than a diff has room for. */
+const MOST_PATHS = 2500;
 
 /** `run.changed`: the files that differ from the baseline, committed or not. */
 export const changedFiles = async (site: Site): Promise<string[]> => (await survey(site)).changed;
@@ -39,10 +41,11 @@ function shorten(diff: string, changed: string[]): string {
   ].join("\n");
 }
 
-function patchOf({ workspace, start, tree, foreign }: Survey): Promise<string> {
-  const except = [...(workspace.hidden ? [workspace.hidden] : []), ...foreign].map(excluding);
+function patchOf({ workspace, start, tree, changed, foreign }: Survey): Promise<string> {
+  const all = [".", ...(workspace.hidden ? [excluding(workspace.hidden)] : [])];
+  const paths = foreign.length === 0 ? all : changed.slice(0, MOST_PATHS).map((path) => `:(literal)${path}`);
   const args = ["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", start, tree];
-  return git(workspace, [...args, "--", ".", ...except], { most: MOST_READ_BYTES });
+  return git(workspace, [...args, "--", ...paths], { most: MOST_READ_BYTES });
 }
 
 /** `run.diff`: the diff of `changedFiles`. A long one is cut, says so, and lists the files. */
@@ -57,14 +60,14 @@ export async function diffSince(site: Site): Promise<string> {
 
 /** HEAD and the working files as they are now, for `changedSince`. Parallel steps may call it. */
 export async function fingerprint(site: Site): Promise<string> {
-  const { head, tree } = await lookAt(site);
-  return `${head ?? "unborn"} ${tree}`;
+  const { workspace, status } = await enter(site);
+  return `${status.head} ${await snapshot(workspace, status)}`;
 }
 
 /** The files that differ from a fingerprint; `HEAD` comes first if that has moved. */
 export async function changedSince(site: Site, earlier: string): Promise<string[]> {
   const [earlierHead, earlierTree = ""] = earlier.split(" ");
-  const { workspace, head, tree } = await lookAt(site);
-  const files = await compare(workspace, earlierTree, tree);
-  return [...(earlierHead === (head ?? "unborn") ? [] : ["HEAD"]), ...files.keys()];
+  const { workspace, status } = await enter(site);
+  const files = await compare(workspace, earlierTree, await snapshot(workspace, status));
+  return [...(earlierHead === String(status.head) ? [] : ["HEAD"]), ...files.keys()];
 }

@@ -1,8 +1,8 @@
 // Judges a commit step: the run's work is committed, and the user's is neither committed nor lost.
-import { isAbsolute, relative, resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import type { Site } from "./baseline.ts";
 import { git, hasObject } from "./git.ts";
-import { findRepository, isWithin } from "./repository.ts";
+import { findRepository, foldersOf, listedIn } from "./repository.ts";
 import { emptyTree } from "./snapshot.ts";
 import { type Survey, survey } from "./survey.ts";
 import { type Change, changesByCommit, compare, idOf, type Version } from "./trees.ts";
@@ -23,6 +23,8 @@ export interface Verdict {
   left: string[];
   /** Files in which a commit took the user's work. */
   swept: string[];
+  /** Those to take out of the index again: not the ones whose work was only staged, and would go with it. */
+  unstage: string[];
   /** The last commit before the first such one; null if that was the repository's first. */
   beforeSweep: string | null;
   lost: Loss[];
@@ -37,6 +39,8 @@ type Committed = Change & { commit: string };
 interface Evidence {
   site: Site;
   survey: Survey;
+  /** HEAD, or the empty tree. */
+  tip: string;
   /** Base to the baseline's working files, and to its index. */
   worked: Map<string, Change>;
   staged: Map<string, Change>;
@@ -55,12 +59,11 @@ export async function siteFrom(site: Site, cwd: string): Promise<Site> {
   return isClone ? { ...site, clone: here.root } : site;
 }
 
-async function gather(site: Site): Promise<Evidence & { tip: string }> {
+async function gather(site: Site): Promise<Evidence> {
   const found = await survey(site);
-  const { workspace, base, head } = found;
+  const { workspace, base, head, worked } = found;
   const tip = head ?? (await emptyTree(workspace));
-  const [worked, staged, toHead, toNow, history] = await Promise.all([
-    compare(workspace, base, found.start),
+  const [staged, toHead, toNow, history] = await Promise.all([
     compare(workspace, base, (!found.snapshotLost && site.baseline.staged) || base),
     compare(workspace, base, tip),
     compare(workspace, base, found.tree),
@@ -84,8 +87,8 @@ function displaced(evidence: Evidence): Set<string | undefined> {
 
 async function findSweeps(evidence: Evidence): Promise<Committed[]> {
   const { site, survey, worked, staged, history } = evidence;
-  const dirty = new Set(site.baseline.dirty);
-  if (survey.snapshotLost) return site.clone ? [] : history.filter(({ path }) => dirty.has(path));
+  const wasDirty = listedIn(site.baseline.dirty);
+  if (survey.snapshotLost) return site.clone ? [] : history.filter(({ path }) => wasDirty(path));
   const holds = site.clone ? quotesUserWork : holdsUserWork;
   const moved = site.clone ? new Set() : displaced(evidence);
   const sweeps = new Map<string, Committed>();
@@ -118,7 +121,9 @@ async function findLosses(evidence: Evidence, swept: Set<string>): Promise<Pick<
   if (site.clone) return { lost: [], reworked: [] };
   const tree = site.baseline.tree;
   if (survey.snapshotLost) {
-    const clean = site.baseline.dirty.filter((path) => !toNow.has(path) && !site.baseline.staged);
+    const differing = new Set([...toNow.keys()].flatMap((path) => [path, ...foldersOf(path)]));
+    // Work that was only staged never differed in the working files.
+    const clean = site.baseline.staged ? [] : site.baseline.dirty.filter((path) => !differing.has(path));
     return { lost: clean.map((path) => ({ path, version: null, tree })), reworked: [] };
   }
   const arrived = new Set([...toNow.values()].filter(({ path }) => !worked.has(path)).map(({ after }) => idOf(after)));
@@ -132,18 +137,18 @@ async function findLosses(evidence: Evidence, swept: Set<string>): Promise<Pick<
     // With nothing uncommitted in the file, work that no commit took is gone.
     const vanished = !moved && versions.now === versions.head && !swept.has(own.path);
     if (fate === "discarded" || vanished) lost.push(loss);
-    else if (fate === "reworked") reworked.push(loss);
+    else if (fate === "reworked" && !swept.has(own.path)) reworked.push(loss);
   }
   return { lost, reworked };
 }
 
 /** The files in which something of the run's is not committed. */
-async function findUncommitted(evidence: Evidence & { tip: string }): Promise<string[]> {
+async function findUncommitted(evidence: Evidence): Promise<string[]> {
   const { site, survey, worked, staged, tip } = evidence;
-  const unknown = new Set(survey.snapshotLost && !site.clone ? site.baseline.dirty : []);
+  const isUnknown = listedIn(survey.snapshotLost && !site.clone ? site.baseline.dirty : []);
   const paths: string[] = [];
   for (const { path } of (await compare(survey.workspace, tip, survey.tree)).values()) {
-    let usersOnly = unknown.has(path);
+    let usersOnly = isUnknown(path);
     for (const own of [worked.get(path), staged.get(path)]) {
       usersOnly ||= own !== undefined && (await leavesOnlyUserWork(survey.workspace, versionsOf(evidence, own)));
     }
@@ -162,8 +167,7 @@ async function isRewritten({ workspace, head }: Survey, base: string | null): Pr
 
 /** The names in a report's `data.left`, each as a path from the root and as one from where the step worked. */
 function pathsNamed(names: string[], root: string, cwd: string): string[] {
-  const fromRoot = (folder: string, name: string): string => relative(root, resolve(folder, name));
-  return names.flatMap((name) => [fromRoot(root, name), ...(isAbsolute(name) ? [] : [fromRoot(cwd, name)])]);
+  return names.flatMap((name) => [root, cwd].map((folder) => relative(root, resolve(folder, name))));
 }
 
 /** `names`: the files or folders that the report says were left uncommitted on purpose. */
@@ -176,9 +180,7 @@ export async function judgeCommit(site: Site, names: string[], cwd: string): Pro
   const faulted = new Set([...swept, ...lost.map(({ path }) => path)]);
   const open = (await findUncommitted(evidence)).filter((path) => !faulted.has(path));
 
-  const named = pathsNamed(names, survey.workspace.root, cwd);
-  const exact = new Set(named);
-  const isNamed = (path: string): boolean => exact.has(path) || named.some((folder) => isWithin(path, folder));
+  const isNamed = listedIn(pathsNamed(names, survey.workspace.root, cwd).flatMap((path) => [path, `${path}/`]));
   const first = sweeps[0]?.commit;
   const parents = first && (await git(survey.workspace, ["rev-parse", `${first}^@`]));
   return {
@@ -186,6 +188,7 @@ export async function judgeCommit(site: Site, names: string[], cwd: string): Pro
     uncommitted: open.filter((path) => !isNamed(path)),
     left: open.filter(isNamed),
     swept: [...swept],
+    unstage: [...swept].filter((path) => evidence.worked.has(path) || !evidence.staged.has(path)),
     beforeSweep: first ? parents?.split("\n")[0] || null : site.baseline.head,
     lost,
     reworked,

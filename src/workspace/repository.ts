@@ -44,3 +44,13 @@ export function pathBelow(root: string, folder: string): string | undefined {
 
 /** Whether `path` is `folder` or lies in it; both are from the same root. */
 export const isWithin = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);
+
+/** The folders that lead to a path, the outermost first: `a/` and `a/b/` for `a/b/c`. */
+export const foldersOf = (path: string): string[] =>
+  [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
+
+/** Tells whether a path is in a list of files and `folders/`. */
+export function listedIn(list: string[]): (path: string) => boolean {
+  const listed = new Set(list);
+  return (path) => listed.has(path) || foldersOf(path).some((folder) => listed.has(folder));
+}

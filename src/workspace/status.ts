@@ -1,5 +1,5 @@
-import { askGit, gitFailed, NOT_INSTALLED, type Place } from "./git.ts";
-import { isWithin } from "./repository.ts";
+import { askGit, git, gitFailed, NOT_INSTALLED, type Place } from "./git.ts";
+import { foldersOf, isWithin } from "./repository.ts";
 
 export interface StatusEntry {
   path: string;
@@ -34,4 +34,18 @@ export async function readStatus(place: Place, hidden?: string): Promise<Status 
   const head = /^# branch\.oid ([0-9a-f]+)$/.exec(lines.find((line) => line.startsWith("# branch.oid")) ?? "")?.[1];
   const entries = lines.flatMap((line) => entryOf(line) ?? []);
   return { head: head ?? null, entries: entries.filter(({ path }) => !hidden || !isWithin(path, hidden)) };
+}
+
+/** The list goes into the run file and into briefs, which an unignored `node_modules` would flood. */
+const MOST_DIRTY = 200;
+
+/** `run.dirty`. In a long list, a folder of untracked files stands for them all, as `folder/`. */
+export async function listDirty(place: Place, { entries }: Status): Promise<string[]> {
+  let paths = entries.map(({ path }) => path);
+  if (paths.length > MOST_DIRTY) {
+    const others = await git(place, ["ls-files", "-z", "--others", "--directory", "--exclude-standard"]);
+    const folders = new Set(others.split("\0"));
+    paths = paths.map((path) => foldersOf(path).find((folder) => folders.has(folder)) ?? path);
+  }
+  return [...new Set(paths)].sort();
 }

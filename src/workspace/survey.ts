@@ -3,47 +3,44 @@ import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import type { Site } from "./baseline.ts";
 import { hasObject } from "./git.ts";
-import { repositoryAt } from "./repository.ts";
+import { listedIn, repositoryAt } from "./repository.ts";
 import { emptyTree, openWorkspace, snapshot, type Workspace } from "./snapshot.ts";
-import { readStatus } from "./status.ts";
-import { compare } from "./trees.ts";
+import { readStatus, type Status } from "./status.ts";
+import { type Change, compare } from "./trees.ts";
 
-export interface Present {
+export interface Survey {
   workspace: Workspace;
   head: string | null;
-  /** The working files. */
+  /** The working files now. */
   tree: string;
-}
-
-export interface Survey extends Present {
   /** The baseline's HEAD, or the empty tree. */
   base: string;
   /** The baseline's snapshot; `base` where that is lost. */
   start: string;
   /** The run's folder, and the snapshot with it, is gone: what became of the user's files can only be guessed. */
   snapshotLost: boolean;
+  /** The user's uncommitted work: from `base` to `start`. */
+  worked: Map<string, Change>;
   /** `run.changed`. */
   changed: string[];
   /** Files that differ from `start`, though not by the run's doing. */
   foreign: string[];
 }
 
-export async function lookAt(site: Site): Promise<Present> {
+export async function enter(site: Site): Promise<{ workspace: Workspace; status: Status }> {
   const root = site.clone ?? site.baseline.root;
   const repository = repositoryAt(root);
   const workspace = repository && openWorkspace(repository, site);
   const status = workspace && (await readStatus(workspace, workspace.hidden));
-  if (!workspace || !status) {
-    throw new WfeError(
-      "repository-gone",
-      words(
-        `The run works in ${root}, where git finds no repository now.`,
-        `此运行的工作目录 ${root} 已不是可用的 git 仓库。`,
-      ),
-      words("Put the repository back there, or start a new run.", "请把仓库放回原处，或重新开始一次运行。"),
-    );
-  }
-  return { workspace, head: status.head, tree: await snapshot(workspace, status, site.baseline.dirty) };
+  if (workspace && status) return { workspace, status };
+  throw new WfeError(
+    "repository-gone",
+    words(
+      `The run works in ${root}, where git finds no repository now.`,
+      `此运行的工作目录 ${root} 已不是可用的 git 仓库。`,
+    ),
+    words("Put the repository back there, or start a new run.", "请把仓库放回原处，或重新开始一次运行。"),
+  );
 }
 
 async function baseOf(workspace: Workspace, head: string | null): Promise<string> {
@@ -61,17 +58,19 @@ async function baseOf(workspace: Workspace, head: string | null): Promise<string
 
 export async function survey(site: Site): Promise<Survey> {
   const { baseline } = site;
-  const present = await lookAt(site);
-  const { workspace, tree } = present;
+  const { workspace, status } = await enter(site);
   const base = await baseOf(workspace, baseline.head);
   const snapshotLost = baseline.tree !== base && !(await hasObject(workspace, baseline.tree));
   const start = snapshotLost ? base : baseline.tree;
-  const differing = [...(await compare(workspace, start, tree)).keys()];
+  const worked = await compare(workspace, base, start);
+  const tree = await snapshot(workspace, status, [...worked.keys()]);
+  const differing = [...(await compare(workspace, start, tree)).values()];
 
-  const dirty = new Set(baseline.dirty);
-  // Another clone never had the user's uncommitted work: there, a file that is as in HEAD was not changed.
-  const touched = site.clone ? await compare(workspace, base, tree) : undefined;
-  const isForeign = (path: string): boolean => dirty.has(path) && (touched ? !touched.has(path) : snapshotLost);
-  const changed = differing.filter((path) => !isForeign(path));
-  return { ...present, base, start, snapshotLost, changed, foreign: differing.filter(isForeign) };
+  const wasDirty = listedIn(baseline.dirty);
+  // Another clone never had the user's uncommitted work: there, a file that is as in the base was not changed.
+  const isForeign = ({ path, after }: Change): boolean =>
+    site.clone ? worked.get(path)?.before === after : snapshotLost && wasDirty(path);
+  const changed = differing.filter((change) => !isForeign(change)).map(({ path }) => path);
+  const foreign = differing.filter(isForeign).map(({ path }) => path);
+  return { workspace, head: status.head, tree, base, start, snapshotLost, worked, changed, foreign };
 }

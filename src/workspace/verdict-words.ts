@@ -50,9 +50,14 @@ function rewrittenFault({ survey: { workspace, base } }: Verdict): Words {
   );
 }
 
-function sweptFault({ survey: { workspace }, swept, beforeSweep }: Verdict): Words {
+function sweptFault({ survey: { workspace }, swept, unstage, beforeSweep, rewritten }: Verdict): Words {
   const undo = `${gitIn(workspace)} ${beforeSweep ? `reset --soft ${beforeSweep}` : "update-ref -d HEAD"}`;
-  const command = `${undo} && ${gitOn(workspace, "reset --quiet", swept)}`;
+  // The cure for rewritten history has already taken the commit back.
+  const steps = [
+    ...(rewritten ? [] : [undo]),
+    ...(unstage.length > 0 ? [gitOn(workspace, "reset --quiet", unstage)] : []),
+  ];
+  const command = steps.join(" && ") || `${gitIn(workspace)} status`;
   const files = list(swept);
   return words(
     `The commit includes work that the user had not committed when the run began: ${files.en}\nUndo it with this, which changes no working file:\n  ${command}\nThen commit only the run's files, by path (git commit -m … -- FILE…). Where the run also changed one of the user's files, name it in data.left, or commit only the run's hunks.`,
