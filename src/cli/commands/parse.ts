@@ -1,0 +1,29 @@
+import { executionGroups } from "../../core/graph.ts";
+import { wfeHome } from "../../files/places.ts";
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { languageSetting } from "../../template/settings.ts";
+import type { Command } from "../command.ts";
+
+export const command: Command = {
+  group: "agent",
+  usage: "<template>",
+  summary: words("Print a template's inputs, steps and their order", "输出模板的输入、步骤及执行顺序"),
+  example: "wfe parse fix-chain",
+  async run({ args: [ref = ""], out }) {
+    const home = wfeHome();
+    const { loadTemplate } = await import("../../template/load.ts");
+    const loaded = await loadTemplate(ref, { home, cwd: process.cwd(), language: await languageSetting(home) });
+    out.speak(loaded.language);
+    for (const warning of loaded.warnings) out.tell(warning);
+    const { name, description, inputs, steps } = loaded.workflow;
+    out.json({
+      name,
+      description,
+      inputs: inputs.map((input) => input.name),
+      steps: steps.map((step) => step.id),
+      execution_groups: executionGroups(steps),
+    });
+    return EXIT.done;
+  },
+};

@@ -1,0 +1,105 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import type { Language } from "../core/workflow.ts";
+import { expandTilde, packageFolder } from "../files/places.ts";
+import { systemCode, WfeError } from "../messages/error.ts";
+import { nearest } from "../messages/suggest.ts";
+import { chooseLanguage, words } from "../messages/words.ts";
+
+export interface Where {
+  home: string;
+  cwd: string;
+  /** The setting. */
+  language: Language | undefined;
+  /** The given inputs, whose language counts where none is set. */
+  hints?: string[];
+}
+
+export interface TemplateFile {
+  /** The file's stem. */
+  name: string;
+  path: string;
+  source: "user" | "bundled" | "project" | "path";
+}
+
+const EXTENSION = /\.ya?ml$/i;
+
+export const stemOf = (path: string): string => basename(path).replace(EXTENSION, "");
+
+export const templatesFolder = (home: string): string => join(home, "workflows", "templates");
+
+/** The project comes last, so that a cloned repository cannot take over a name that the user knows. */
+const foldersOf = ({ home, cwd, language, hints }: Where): [TemplateFile["source"], string][] => [
+  ["user", templatesFolder(home)],
+  ["bundled", join(packageFolder(), "templates", chooseLanguage(language, hints))],
+  ["project", join(cwd, ".workflows")],
+];
+
+const isFile = (path: string): boolean => existsSync(path) && !statSync(path).isDirectory();
+
+/** Every file that `ref` can mean. The first is the one that counts. A path starts at `from`. */
+export function templatesCalled(ref: string, where: Where, from = where.cwd): TemplateFile[] {
+  const name = stemOf(ref);
+  const inFolder = ref.includes("/");
+  const spellings = EXTENSION.test(ref) ? [ref] : [`${ref}.yaml`, `${ref}.yml`];
+  if (inFolder || EXTENSION.test(ref)) {
+    const path = [ref, ...spellings].map((file) => resolve(from, expandTilde(file))).find(isFile);
+    if (path) return [{ name, path, source: "path" }];
+    if (ref.split("/").some((part) => ["", ".", "..", "~"].includes(part))) return [];
+  }
+  return foldersOf(where).flatMap(([source, folder]) =>
+    spellings.map((file) => ({ name, path: join(folder, file), source })).filter(({ path }) => isFile(path)),
+  );
+}
+
+function filesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "")) return [];
+    throw error;
+  }
+}
+
+/** In the order searched. `hidden`: an earlier one has the same name. No file is opened. */
+export function listTemplates(where: Where): (TemplateFile & { hidden: boolean })[] {
+  const names = new Set<string>();
+  return foldersOf(where).flatMap(([source, folder]) =>
+    filesIn(folder)
+      .filter((file) => /^[^.].*\.ya?ml$/.test(file) && !/\.test\.ya?ml$/.test(file) && isFile(join(folder, file)))
+      .map((file) => {
+        const name = stemOf(file);
+        const hidden = names.has(name);
+        names.add(name);
+        return { name, path: join(folder, file), source, hidden };
+      }),
+  );
+}
+
+/** Why `ref` means no file, and what may have been meant. */
+export function noTemplate(ref: string, where: Where, from = where.cwd): WfeError {
+  const beside = [".yaml", ".yml"].map((end) => `./${ref}${end}`).find((file) => isFile(resolve(from, file)));
+  const names = listTemplates(where).map(({ name }) => name);
+  const guess = beside ?? nearest(stemOf(ref), names) ?? names.find((name) => name.startsWith(`${ref}-`));
+  const [user, project] = [templatesFolder(where.home), join(where.cwd, ".workflows")];
+  const path = resolve(from, expandTilde(ref));
+  return new WfeError(
+    "template-not-found",
+    ref.includes("/")
+      ? words(`There is no template at ${path}.`, `${path} 处没有模板。`)
+      : words(
+          `There is no template "${ref}" in ${user}, among the bundled ones, or in ${project}.`,
+          `在 ${user}、内置模板和 ${project} 中都找不到模板「${ref}」。`,
+        ),
+    guess
+      ? words(`Did you mean "${guess}"?`, `是想用「${guess}」吗？`)
+      : words("wfe list shows the templates.", "wfe list 可列出全部模板。"),
+  );
+}
+
+/** The template that a name or a path means, and the project's files that it hides. */
+export function findTemplate(ref: string, where: Where): TemplateFile & { hides: string[] } {
+  const [first, ...rest] = templatesCalled(ref, where);
+  if (!first) throw noTemplate(ref, where);
+  return { ...first, hides: rest.filter(({ source }) => source === "project").map(({ path }) => path) };
+}

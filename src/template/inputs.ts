@@ -1,0 +1,76 @@
+import { LIMITS } from "../core/limits.ts";
+import type { Input, Workflow } from "../core/workflow.ts";
+import { WfeError } from "../messages/error.ts";
+import { nearest } from "../messages/suggest.ts";
+import { oneLine, shellWord } from "../messages/text.ts";
+import { type Words, words } from "../messages/words.ts";
+import { fill } from "./fill.ts";
+import type { Scope } from "./scope.ts";
+
+function faultOf({ name, required, choices, description, default: preset }: Input, value?: string): Words | undefined {
+  if (value === undefined) {
+    if (!required || preset) return undefined;
+    const about = description ? ` (${oneLine(description)})` : "";
+    const spelling = `${shellWord(name)}=${choices?.join("|") ?? '"…"'}`;
+    return words(
+      `The input "${name}"${about} is required. Add ${spelling}`,
+      `缺少必填输入「${name}」${about}。请加上 ${spelling}`,
+    );
+  }
+  if (Buffer.byteLength(value) > LIMITS.textBytes) {
+    return words(
+      `The input "${name}" is larger than the limit of 8 MiB. Put it in a file and give the path.`,
+      `输入「${name}」超过了 8 MiB 的上限。请把内容存入文件，只传路径。`,
+    );
+  }
+  if (!choices || choices.includes(value) || (value === "" && !required && !preset)) return undefined;
+  return words(
+    `The input "${name}" cannot be "${oneLine(value, 60)}". Choose one of: ${choices.join(", ")}`,
+    `输入「${name}」不能是「${oneLine(value, 60)}」。可选值：${choices.join("、")}`,
+  );
+}
+
+/** A value for every declared input, and for no other. Throws `bad-input` with all that is wrong. */
+export async function bindInputs(
+  workflow: Workflow,
+  given: ReadonlyMap<string, string>,
+  scope: Omit<Scope, "inputs">,
+): Promise<{ inputs: Record<string, string>; warnings: Words[] }> {
+  const names = new Set(workflow.inputs.map(({ name }) => name));
+  const open = new Set([...names].filter((name) => !given.has(name)));
+  const faults: Words[] = [];
+  const warnings: Words[] = [];
+  const misspelt = new Set<string>();
+  for (const name of given.keys()) {
+    if (names.has(name)) continue;
+    const guess = nearest(name, open);
+    const [en, zh] = [`"${workflow.name}" has no input "${name}"`, `「${workflow.name}」没有输入「${name}」`];
+    if (guess) {
+      misspelt.add(guess);
+      faults.push(words(`${en}. Did you mean "${guess}"?`, `${zh}。是想写「${guess}」吗？`));
+    } else {
+      const known = [...names].join(", ");
+      warnings.push(
+        words(
+          `${en}, so it is ignored.${known && ` Its inputs: ${known}`}`,
+          `${zh}，已忽略。${known && `它的输入有：${known}`}`,
+        ),
+      );
+    }
+  }
+
+  // Without a prototype, so that an input may have any name.
+  const inputs: Record<string, string> = Object.create(null);
+  for (const { name, default: preset } of workflow.inputs) {
+    if (given.has(name) || !preset) inputs[name] = given.get(name) ?? "";
+  }
+  for (const input of workflow.inputs) {
+    const value = given.get(input.name) ?? (input.default && (await fill(input.default, { ...scope, inputs })));
+    inputs[input.name] = value ?? "";
+    const fault = misspelt.has(input.name) ? undefined : faultOf(input, value);
+    if (fault) faults.push(fault);
+  }
+  if (faults.length === 0) return { inputs: Object.fromEntries([...names].map((n) => [n, inputs[n] ?? ""])), warnings };
+  const all = [...warnings, ...faults];
+  throw new WfeError("bad-input", words(all.map(({ en }) => en).join("\n"), all.map(({ zh }) => zh).join("\n")));
+}

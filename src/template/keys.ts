@@ -1,0 +1,162 @@
+// Every key of a template. The reader and the JSON Schema both come from this table.
+import type { Access, Ending, Json, Step } from "../core/workflow.ts";
+import { words } from "../messages/words.ts";
+import {
+  anything,
+  described,
+  dictionary,
+  dollars,
+  duration,
+  either,
+  type Form,
+  list,
+  oneOf,
+  text,
+  texts,
+  truth,
+  wholeNumber,
+} from "./forms.ts";
+import { type ReadBy, record } from "./record.ts";
+
+const ending = oneOf<Ending>("pause", "skip", "abort");
+const commandLine = either("list", list(text, "[npm, test]"), text);
+const expression: Form<ReadBy<typeof anything>> = { ...anything, schema: text.schema };
+
+const DEFAULTS = {
+  provider: described("What runs the agent: claude, codex, or a name from the settings.", text),
+  model: described("The model, as the provider names it.", text),
+  access: described("What the agent may do. Default: full.", oneOf<Access>("read", "edit", "full")),
+  dirs: described("Further folders that the agent may use.", texts),
+  timeout: described("The limit for one attempt: 90s, 10m, 2h. Default: 1h.", duration(1)),
+};
+
+const RETRY = record(
+  "retry: { max_attempts: 2 }",
+  {
+    // engine.py takes 0, and gives one try.
+    max_attempts: described("All tries, the first included. Default: 1.", wholeNumber(0)),
+    on_failure: described("What follows the last try. Default: abort.", ending),
+    delay: described("The wait before the first retry. It doubles with each further one.", duration(0)),
+  },
+  { synonyms: { attempts: "max_attempts", max_retries: "max_attempts" } },
+);
+
+const GOTO = record(
+  "on_failure: { goto: fix }",
+  {
+    goto: described("This step, or one that it depends on. It runs again, with the findings.", text),
+    max_loops: described("How often the work may be sent back. Default: 2.", wholeNumber(0)),
+    // biome-ignore lint/suspicious/noThenProperty: the template's word; a form is not callable, so nothing awaits it
+    then: described("What follows once the loops are used up. Default: abort.", ending),
+  },
+  { required: ["goto"] },
+);
+
+const UNDER_RETRY = words('it belongs under "retry"', "它应写在「retry」之下");
+const UNDER_ON_FAILURE = words('it belongs under "on_failure"', "它应写在「on_failure」之下");
+const UNDER_DEFAULTS = words('it belongs on a step, or under "defaults"', "它应写在步骤上，或「defaults」之下");
+
+const STEP = record(
+  "- { id: fix, prompt_template: Fix the test }",
+  {
+    id: described("The step's name, unique in this template.", { ...text, verbatim: true }),
+    depends_on: described("The steps that must end before this one starts.", texts),
+    prompt_template: described("Makes an agent step: its task.", text),
+    run: described("Makes a command step: a program and its arguments, or text for sh -e.", commandLine),
+    approval: described("Makes an approval step: the question for a person.", text),
+    workflow: described("Makes a workflow step: a template's name, or its path from this file.", text),
+    with: described("The inputs of the nested workflow.", dictionary(text, '{ task: "{{ task }}" }')),
+    agent: described("The persona's name.", text),
+    type: described("The persona's folder.", text),
+    ...DEFAULTS,
+    allow: described("Command patterns and tools that the agent may also use.", texts),
+    verify: described("A command that gets the report on stdin, and must exit 0.", commandLine),
+    output_schema: described("A JSON Schema for the step's data.", { ...anything, schema: { type: "object" } }),
+    retry: described("How often a failed step is tried.", RETRY),
+    on_failure: described("What follows a failure. Overrides retry.on_failure.", either("mapping", GOTO, ending)),
+    when: described("A condition. If it is false, this step is skipped.", expression),
+    for_each: described("An expression that gives a list. The step runs once for each item.", expression),
+    max_parallel: described("How many instances of a for_each step run at once.", wholeNumber(1)),
+    env: described("Variables for the step's processes.", dictionary(text, "{ CI: 1 }")),
+  },
+  {
+    required: ["id"],
+    synonyms: { prompt: "prompt_template", needs: "depends_on", depends: "depends_on", if: "when" },
+    misplaced: {
+      max_attempts: UNDER_RETRY,
+      delay: UNDER_RETRY,
+      goto: UNDER_ON_FAILURE,
+      max_loops: UNDER_ON_FAILURE,
+      cwd: words("it belongs at the top of the template", "它应写在模板的顶层"),
+    },
+  },
+);
+
+const INPUT = record(
+  "- { name: task, required: true }",
+  {
+    name: described("Given as name=value, and read as {{ name }}.", text),
+    required: described("Whether a run needs it. A default satisfies this.", truth),
+    default: described("Its value where none is given. May hold variables.", anything),
+    description: described("What to give.", text),
+    choices: described("The only values that it takes.", list(text, "[quick, full]")),
+  },
+  { required: ["name"], synonyms: { options: "choices", enum: "choices" } },
+);
+
+/** The key that gives a step its kind, and the keys that only some kinds take. */
+export const KINDS = {
+  agent: {
+    key: "prompt_template",
+    takes: ["agent", "type", "provider", "model", "access", "allow", "dirs", "verify", "output_schema"],
+  },
+  command: { key: "run", takes: ["output_schema"] },
+  approval: { key: "approval", takes: [] },
+  workflow: { key: "workflow", takes: ["with"] },
+} as const satisfies Record<Step["kind"], { key: string; takes: string[] }>;
+
+export const KIND_NAMES = Object.keys(KINDS) as Step["kind"][];
+
+/** The keys that belong to other kinds than this one. */
+export function foreignKeys(kind: Step["kind"]): string[] {
+  const own: readonly string[] = KINDS[kind].takes;
+  return [...new Set(KIND_NAMES.flatMap((other) => KINDS[other].takes))].filter((key) => !own.includes(key));
+}
+
+export const TEMPLATE = record(
+  "steps: [{ id: fix, prompt_template: Fix the test }]",
+  {
+    name: described("A title. Default: the file's name, which is what runs are called by.", text),
+    description: described("What the workflow does, in a line.", text),
+    version: described("For the author's own use.", anything),
+    max_cost_usd: described("The run pauses when it has cost this much.", dollars),
+    cwd: described("Where the steps work. Default: where the run was started.", text),
+    defaults: described("For every step that does not say otherwise.", record("defaults: { model: sonnet }", DEFAULTS)),
+    inputs: described("What a run is given.", list(INPUT, "[{ name: task, required: true }]")),
+    steps: described("The work.", list(STEP, "[{ id: fix, prompt_template: Fix the test }]")),
+  },
+  {
+    required: ["steps"],
+    misplaced: Object.fromEntries(Object.keys(DEFAULTS).map((key) => [key, UNDER_DEFAULTS])),
+  },
+);
+
+/** As written in the file, with positions. */
+export type WrittenTemplate = ReadBy<typeof TEMPLATE>;
+export type WrittenStep = ReadBy<typeof STEP>;
+export type WrittenInput = ReadBy<typeof INPUT>;
+
+export function templateSchema(): Json {
+  const oneKind = KIND_NAMES.map((kind) => ({
+    required: [KINDS[kind].key],
+    properties: Object.fromEntries(foreignKeys(kind).map((key) => [key, false])),
+  }));
+  const step = { ...STEP.schema, oneOf: oneKind, dependencies: { max_parallel: ["for_each"] } };
+  const properties = TEMPLATE.schema.properties as Record<string, Record<string, Json>>;
+  return {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    title: "workflow-engine template",
+    ...TEMPLATE.schema,
+    properties: { ...properties, steps: { ...properties.steps, minItems: 1, items: step } },
+  };
+}

@@ -1,0 +1,59 @@
+import { LIMITS } from "../core/limits.ts";
+import type { Language, Workflow } from "../core/workflow.ts";
+import { readText } from "../files/decode.ts";
+import { WfeError } from "../messages/error.ts";
+import { chooseLanguage, type Words, words } from "../messages/words.ts";
+import { findTemplate, stemOf, type Where } from "./find.ts";
+import { Nesting, withTimeouts } from "./nesting.ts";
+import { type Fault, locate, showFault, showFaults } from "./show-faults.ts";
+
+export interface LoadedTemplate {
+  workflow: Workflow;
+  /** The file's stem. */
+  name: string;
+  path: string;
+  language: Language;
+  warnings: Words[];
+}
+
+/** Looks further into each file that was read, and adds to its faults. */
+type Inspect = (file: Nesting["files"][number], language: Language) => void;
+
+/**
+ * Reads a template's text as if it stood at `path`, and gives its faults as data. There is a workflow unless one of
+ * them is an error.
+ */
+export async function examineTemplate(
+  text: string,
+  path: string,
+  where: Where,
+  inspect?: Inspect,
+): Promise<{ workflow: Workflow | undefined; language: Language; faults: Fault[] }> {
+  // A bundled template's text is in the language that chose it, so it changes nothing here.
+  const language = chooseLanguage(where.language, [...(where.hints ?? []), text]);
+  const nesting = new Nesting({ ...where, language });
+  const read = await nesting.read(text, path);
+  for (const file of nesting.files) inspect?.(file, language);
+  const faults = await locate(nesting.files.map((file) => file.faults));
+  return { workflow: read && withTimeouts(read.workflow), language, faults };
+}
+
+/** As `loadTemplate`, for text that need not be on disk. Paths in it start at `path`'s folder. */
+export async function loadTemplateText(text: string, path: string, where: Where): Promise<LoadedTemplate> {
+  const { workflow, language, faults } = await examineTemplate(text, path, where);
+  if (!workflow) throw new WfeError("template-invalid", showFaults(faults));
+  return { workflow, name: stemOf(path), path, language, warnings: faults.map(showFault) };
+}
+
+export const hiddenWarning = (hidden: string, path: string): Words =>
+  words(
+    `${hidden} is hidden by ${path}. To use the project's template, give its path.`,
+    `${hidden} 被 ${path} 遮蔽。若要使用项目中的模板，请直接写它的路径。`,
+  );
+
+/** Finds a template by name or path and reads it. Throws `template-invalid` with every fault. */
+export async function loadTemplate(ref: string, where: Where): Promise<LoadedTemplate> {
+  const { path, hides } = findTemplate(ref, where);
+  const loaded = await loadTemplateText(readText(path, LIMITS.templateBytes), path, where);
+  return { ...loaded, warnings: [...hides.map((hidden) => hiddenWarning(hidden, path)), ...loaded.warnings] };
+}

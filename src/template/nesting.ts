@@ -1,0 +1,120 @@
+// Reads a template and those that it includes, each file once, within the limits of a run.
+import { existsSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { LIMITS } from "../core/limits.ts";
+import type { Step, Workflow } from "../core/workflow.ts";
+import { readText } from "../files/decode.ts";
+import { asWfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
+import { Faults } from "./faults.ts";
+import { noTemplate, stemOf, templatesCalled, type Where } from "./find.ts";
+import type { WrittenStep, WrittenTemplate } from "./keys.ts";
+import type { Text } from "./tree.ts";
+import { makeWorkflow, readTemplate } from "./workflow.ts";
+import { SPLIT_IT, TOO_MANY_STEPS } from "./yaml.ts";
+
+/** A workflow, and its size with all that it includes. */
+interface Measured {
+  workflow: Workflow;
+  steps: number;
+  characters: number;
+  depth: number;
+}
+
+/** A run file holds a nested workflow once for each step that names it. */
+const MOST_CHARACTERS = 8 * LIMITS.templateBytes;
+
+const identityOf = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+
+/** A workflow step's `timeout` is the default of the steps within it. */
+export function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
+  const steps = workflow.steps.map((step): Step => {
+    const timeoutMs = step.timeoutMs ?? inherited;
+    if (step.kind !== "workflow")
+      return step.kind === "approval" || timeoutMs === step.timeoutMs ? step : { ...step, timeoutMs };
+    const { timeoutMs: _, ...rest } = step;
+    return { ...rest, workflow: withTimeouts(step.workflow, timeoutMs) };
+  });
+  return { ...workflow, steps };
+}
+
+export class Nesting {
+  /** The outermost first. */
+  readonly files: { faults: Faults; written: WrittenTemplate | undefined }[] = [];
+  readonly #where: Where;
+  readonly #done = new Map<string, Measured | undefined>();
+
+  constructor(where: Where) {
+    this.#where = where;
+  }
+
+  /** Gives nothing if this file or one within it has an error. `outer`: the files that include this one. */
+  async read(text: string, path: string, outer: string[] = []): Promise<Measured | undefined> {
+    const faults = new Faults(path, text);
+    const written = readTemplate(faults);
+    this.files.push({ faults, written });
+    if (!written) return undefined;
+    const steps = written.steps ?? [];
+    const size = { steps: steps.length, characters: text.length, depth: 0 };
+    const over = steps[LIMITS.steps];
+    if (over) return faults.error(over.node, TOO_MANY_STEPS, SPLIT_IT);
+    const nested = new Map<WrittenStep, Workflow>();
+    let whole = true;
+    for (const step of steps) {
+      if (!step.workflow || faults.isFull("error")) continue;
+      const inner = await this.#included(step.workflow, [...outer, identityOf(path)], faults);
+      whole &&= inner !== undefined;
+      if (!inner) continue;
+      nested.set(step, inner.workflow);
+      size.steps += inner.steps;
+      size.characters += inner.characters;
+      size.depth = Math.max(size.depth, inner.depth + 1);
+      if (size.steps > LIMITS.steps) return faults.error(step.workflow, TOO_MANY_STEPS, SPLIT_IT);
+      if (size.characters > MOST_CHARACTERS) {
+        const what = words(
+          "the nested templates together are past the limit of 32 MiB",
+          "嵌套的模板合计超过了 32 MiB 的上限",
+        );
+        return faults.error(step.workflow, what, SPLIT_IT);
+      }
+    }
+    const workflow = makeWorkflow(written, stemOf(path), nested, faults);
+    const schemas = steps.flatMap((step) => step.output_schema ?? []);
+    if (schemas.length > 0) (await import("./output-schema.ts")).checkOutputSchemas(schemas, faults);
+    return whole && faults.errors === 0 ? { workflow, ...size } : undefined;
+  }
+
+  async #included(ref: Text, outer: string[], faults: Faults): Promise<Measured | undefined> {
+    const from = dirname(faults.path);
+    const [file] = templatesCalled(ref.text, this.#where, from);
+    let text: string;
+    try {
+      if (!file) throw noTemplate(ref.text, this.#where, from);
+      text = this.#done.has(identityOf(file.path)) ? "" : readText(file.path, LIMITS.templateBytes);
+    } catch (error) {
+      const { what, remedy = what } = asWfeError(error);
+      return faults.error(ref, what, remedy);
+    }
+    const identity = identityOf(file.path);
+    if (outer.includes(identity)) {
+      const circle = [...outer.slice(outer.indexOf(identity)), identity].map(stemOf).join(" → ");
+      return faults.error(
+        ref,
+        words(`the workflow includes itself: ${circle}`, `工作流包含了它自己：${circle}`),
+        words(
+          "to repeat work, use for_each or on_failure: { goto: … }",
+          "如需重复，请用 for_each 或 on_failure: { goto: … }",
+        ),
+      );
+    }
+    if (outer.length + (this.#done.get(identity)?.depth ?? 0) > LIMITS.depth) {
+      return faults.error(
+        ref,
+        words(`workflows are nested past the limit of ${LIMITS.depth}`, `工作流嵌套超过了 ${LIMITS.depth} 层的上限`),
+        words("move the inner steps into an outer template", "请把内层步骤移到外层模板中"),
+      );
+    }
+    if (!this.#done.has(identity)) this.#done.set(identity, await this.read(text, file.path, outer));
+    return this.#done.get(identity);
+  }
+}

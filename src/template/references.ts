@@ -1,0 +1,160 @@
+// Whether a name in an expression can have a value where it stands.
+import { type Words, words } from "../messages/words.ts";
+import type { Reference } from "./expression.ts";
+import { didYouMean, type Faults, forExample, type Severity } from "./faults.ts";
+import type { WrittenStep } from "./keys.ts";
+import { RUN_FIELDS } from "./scope.ts";
+import { type Node, nodeAt } from "./tree.ts";
+
+/** What a template declares. */
+export interface Names {
+  inputs: ReadonlySet<string>;
+  steps: ReadonlyMap<string, WrittenStep>;
+}
+
+/** Where a text stands. */
+export interface Site {
+  /** Absent in `cwd` and in an input's default. */
+  step?: string;
+  hasItem?: boolean;
+  /** Whether the run's folder is still being worked out from this text. */
+  isCwd?: boolean;
+  /** In a default: whether that input's own default is yet to be filled. */
+  isPending?(input: string): boolean;
+}
+
+type Finding = { severity: Severity; what: Words; cure: Words } | undefined;
+type Path = readonly (string | undefined)[];
+
+const error = (what: Words, cure: Words): Finding => ({ severity: "error", what, cure });
+
+const BUILT_IN = ["today", "loop", "run", "steps"];
+const BEFORE_CWD = ["id", "started_in", "home"];
+const STEP_FIELDS = ["result", "data", "status", "results"];
+
+export const ONLY_IN_FOR_EACH = words(
+  '"item" and "index" exist only within a step that has "for_each"',
+  "「item」和「index」只存在于带「for_each」的步骤内部",
+);
+
+export function isKnownAt(name: string, site: Site, { inputs }: Names): boolean {
+  return (
+    inputs.has(name) || BUILT_IN.includes(name) || (site.hasItem === true && (name === "item" || name === "index"))
+  );
+}
+
+const isListMember = (key: string | undefined): boolean => key === undefined || /^(-?\d+|first|last|size)$/.test(key);
+
+function textFault(name: string, [member]: Path): Finding {
+  if (member === undefined || member === "size") return undefined;
+  return error(
+    words(`${name} is text, which has no "${member}"`, `${name} 是文本，没有「${member}」`),
+    words(`write ${name} alone, or with a filter after |`, `请只写 ${name}，或在 | 之后加过滤器`),
+  );
+}
+
+function listFault(name: string, [member]: Path): Finding {
+  if (isListMember(member)) return undefined;
+  return error(
+    words(`${name} is a list, which has no "${member}"`, `${name} 是列表，没有「${member}」`),
+    forExample(`${name}[0].${member}, ${name} | map: "${member}"`),
+  );
+}
+
+/** Follows a path through `properties` and `items`, as far as the schema is definite. */
+function schemaFault(schema: Node, name: string, path: Path, faults: Faults): Finding {
+  const [key, ...rest] = path;
+  if (path.length === 0 || schema.kind !== "mapping") return undefined;
+  const keyword = (word: string): Node | undefined => schema.entries.get(word)?.value;
+  const [type, items, properties] = [keyword("type"), keyword("items"), keyword("properties")];
+  if (type?.kind === "text" && type.text === "string") return textFault(name, path);
+  if (type?.kind === "text" && type.text === "array") {
+    return listFault(name, path) ?? (items && schemaFault(items, `${name}[0]`, rest, faults));
+  }
+  if (key === undefined || properties?.kind !== "mapping") return undefined;
+  if (properties.entries.has(key)) return schemaFault(nodeAt(properties, [key]), `${name}.${key}`, rest, faults);
+  const more = keyword("additionalProperties");
+  const open = more && !(more.kind === "text" && more.text === "false");
+  if (open || key === "size" || ["patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref"].some(keyword)) return;
+  return error(
+    words(`the output_schema has no field "${key}" in ${name}`, `按 output_schema，${name} 中没有字段「${key}」`),
+    faults.choose(key, properties.entries.keys()),
+  );
+}
+
+function dataFault(id: string, step: WrittenStep, path: Path, faults: Faults): Finding {
+  const name = `steps.${id}.data`;
+  if (step.workflow || step.misread?.includes("output_schema")) return undefined;
+  if (!step.output_schema) {
+    return {
+      // An agent may give data unasked; a command or an approval cannot.
+      severity: step.prompt_template ? "warning" : "error",
+      what: words(`step "${id}" has no output_schema to give it data`, `步骤「${id}」没有 output_schema，不会有 data`),
+      cure: words(`add one, or read steps.${id}.result`, `请加上 output_schema，或改读 steps.${id}.result`),
+    };
+  }
+  if (!step.for_each) return schemaFault(step.output_schema, name, path, faults);
+  return listFault(name, path) ?? schemaFault(step.output_schema, `${name}[0]`, path.slice(1), faults);
+}
+
+function stepFault([id, field, ...rest]: Path, site: Site, { steps }: Names, faults: Faults): Finding {
+  if (site.step === undefined) {
+    return error(
+      words("no step has run when this is filled", "填写此处时还没有任何步骤运行过"),
+      words('use an input, "today" or "run" here', "此处请使用输入、today 或 run"),
+    );
+  }
+  if (id === undefined) {
+    return error(words('"steps" needs the id of a step', "「steps」后面需要步骤的 id"), forExample("steps.fix.result"));
+  }
+  const step = steps.get(id);
+  if (!step) return error(words(`there is no step "${id}"`, `没有步骤「${id}」`), faults.choose(id, steps.keys()));
+  const fields = step.for_each ? STEP_FIELDS : STEP_FIELDS.slice(0, -1);
+  if (field === undefined || !fields.includes(field)) {
+    return error(
+      field === undefined
+        ? words(`steps.${id} needs a field`, `steps.${id} 后面需要字段`)
+        : words(`step "${id}" has no "${field}"`, `步骤「${id}」没有「${field}」`),
+      faults.choose(field ?? "", fields),
+    );
+  }
+  if (field === "data") return dataFault(id, step, rest, faults);
+  return (field === "results" ? listFault : textFault)(`steps.${id}.${field}`, rest);
+}
+
+function runFault([field = ""]: Path, site: Site, faults: Faults): Finding {
+  const fields: readonly string[] = site.isCwd ? BEFORE_CWD : RUN_FIELDS;
+  if (fields.includes(field)) return undefined;
+  const what = RUN_FIELDS.some((known) => known === field)
+    ? words(`run.${field} is not known before "cwd" is`, `确定「cwd」之前还无法得知 run.${field}`)
+    : words(`"run" has no field "${field}"`, `「run」没有字段「${field}」`);
+  return error(what, faults.choose(field, fields));
+}
+
+export function referenceFault(
+  { path: [name, ...rest] }: Reference,
+  site: Site,
+  names: Names,
+  faults: Faults,
+): Finding {
+  if (names.inputs.has(name) && !site.isPending?.(name)) return textFault(name, rest);
+  if (name === "steps") return stepFault(rest, site, names, faults);
+  if (name === "run") return runFault(rest, site, faults);
+  if (name === "today") return textFault(name, rest);
+  if (names.inputs.has(name)) {
+    return error(
+      words(`the default of "${name}" is not filled yet`, `此时「${name}」的默认值还没有填好`),
+      words("a default can read the defaults above it only", "默认值只能读取写在它上面的默认值"),
+    );
+  }
+  if (isKnownAt(name, site, names)) return undefined;
+  const what = words(`there is no variable "${name}"`, `没有变量「${name}」`);
+  if (name === "item" || name === "index") return error(what, ONLY_IN_FOR_EACH);
+  if (names.steps.has(name)) return error(what, didYouMean(`steps.${name}.${rest[0] ?? "result"}`));
+  const guess = faults.guess(name === "inputs" ? (rest[0] ?? name) : name, [...names.inputs, ...BUILT_IN]);
+  const cure = words(
+    'declare it under "inputs", or put it in quotes if it is text',
+    "请在「inputs」中声明；若是文本，请加引号",
+  );
+  return error(what, guess ? didYouMean(guess) : cure);
+}

@@ -1,0 +1,115 @@
+// Splits a template's texts at their variables, and checks each against what is known where it stands.
+import type { Expression, Fillable } from "../core/workflow.ts";
+import { words } from "../messages/words.ts";
+import { type Flaw, parseExpression, type Reference } from "./expression.ts";
+import { didYouMean, type Faults } from "./faults.ts";
+import { isKnownAt, type Names, ONLY_IN_FOR_EACH, referenceFault, type Site } from "./references.ts";
+import { type Braces, findBraces } from "./split.ts";
+import type { Span, Text } from "./tree.ts";
+
+/** Of braces that stay as typed, only so many are looked into. */
+const MOST_STRAYS = 200;
+
+export class Variables {
+  /** Each reading of one step by another, for the check that it is an ancestor. */
+  readonly stepReadings: { reader: string; read: string; place(): Span }[] = [];
+  readonly #names: Names;
+  readonly #faults: Faults;
+  readonly #unusedInputs: Set<string>;
+  readonly #strays: { scalar: Text; braces: Braces }[] = [];
+
+  constructor(names: Names, faults: Faults) {
+    this.#names = names;
+    this.#faults = faults;
+    this.#unusedInputs = new Set(names.inputs);
+  }
+
+  /** Text in which `{{ … }}` marks the variables. */
+  fillable(scalar: Text, site: Site): Fillable {
+    const { text } = scalar;
+    const parts: Fillable = [];
+    let [done, literal] = [0, ""];
+    for (const braces of findBraces(text, (name) => isKnownAt(name, site, this.#names))) {
+      if (braces.kind !== "ours" || this.#isAnotherTools(braces, text, site)) {
+        if (this.#strays.length < MOST_STRAYS) this.#strays.push({ scalar, braces });
+        continue;
+      }
+      literal += text.slice(done, braces.at);
+      done = braces.end;
+      if (/^("[^"\\]*"|'[^'\\]*')$/.test(braces.source)) literal += braces.source.slice(1, -1);
+      else {
+        if (literal) parts.push(literal);
+        literal = "";
+        parts.push(this.#checked(braces.source, scalar, braces.sourceAt, site).expression);
+      }
+    }
+    literal += text.slice(done);
+    return literal ? [...parts, literal] : parts;
+  }
+
+  /** A whole value that is an expression. Braces around it change nothing. */
+  expression(scalar: Text, site: Site): { expression: Expression; perItem: boolean } {
+    const whole = scalar.text.trim();
+    const source =
+      whole.startsWith("{{") && whole.indexOf("}}") === whole.length - 2 ? whole.slice(2, -2).trim() : whole;
+    return this.#checked(source, scalar, scalar.text.indexOf(source), site);
+  }
+
+  /** Tells of the braces that stay as typed. Last, because it matters which inputs were never used. */
+  reportStrays(): void {
+    for (const { scalar, braces } of this.#strays) {
+      const typed = scalar.text.slice(braces.at, braces.end);
+      const name = /^inputs?\.(\S+)/.exec(braces.source)?.[1] ?? braces.name;
+      const unused = this.#faults.guess(name, this.#unusedInputs);
+      const meant = unused ?? this.#faults.guess(name, [...this.#names.inputs, "today"]);
+      let what = words(`${typed} is no variable, and would stay as typed`, `${typed} 不是变量，将原样保留`);
+      let cure = words(
+        'declare it under "inputs"; or, to mean the braces, write {{ "{{" }} for the first two',
+        '请在「inputs」中声明；若本意就是花括号，请把开头两个写成 {{ "{{" }}',
+      );
+      if (braces.kind === "unclosed") {
+        what = words(`${typed} is never closed, and would stay as typed`, `${typed} 没有闭合，将原样保留`);
+        cure = words("end it with }}", "请以 }} 结尾");
+      } else if (unused || (meant && meant !== braces.name)) cure = didYouMean(`{{ ${meant} }}`);
+      else if (name === "item" || name === "index") cure = ONLY_IN_FOR_EACH;
+      this.#faults.add(unused ? "error" : "warning", this.#faults.within(scalar, braces), what, cure);
+    }
+  }
+
+  /** GitHub's `${{ steps.x.outputs.y }}` and Jinja's `{{ loop.index }}` only start like ours. */
+  #isAnotherTools({ at, source, name }: Braces, text: string, site: Site): boolean {
+    if (this.#names.inputs.has(name)) return false;
+    if (source.startsWith("loop.")) return true;
+    if (text[at - 1] !== "$") return false;
+    const parsed = parseExpression(source);
+    return !Array.isArray(parsed) || parsed.some((each) => referenceFault(each, site, this.#names, this.#faults));
+  }
+
+  #checked(source: string, scalar: Text, offset: number, site: Site): { expression: Expression; perItem: boolean } {
+    const faults = this.#faults;
+    const placeOf = ({ at, end }: Span): Span => faults.within(scalar, { at: offset + at, end: offset + end });
+    const parsed: Reference[] | Flaw = this.#names.inputs.has(source)
+      ? [{ path: [source], at: 0, end: source.length }]
+      : parseExpression(source);
+    if (!Array.isArray(parsed)) {
+      for (const [name] of source.matchAll(/[\p{L}\p{N}_-]+/gu)) this.#unusedInputs.delete(name);
+      faults.error(placeOf(parsed), parsed.what, parsed.cure);
+      return { expression: { source }, perItem: false };
+    }
+    let perItem = false;
+    for (const reference of parsed) {
+      const [name, read] = reference.path;
+      const fault = referenceFault(reference, site, this.#names, faults);
+      if (fault && !faults.isFull(fault.severity))
+        faults.add(fault.severity, placeOf(reference), fault.what, fault.cure);
+      if (this.#names.inputs.has(name)) this.#unusedInputs.delete(name);
+      else if (name === "item" || name === "index") perItem = true;
+      else if (name === "steps" && site.step && read !== undefined && this.#names.steps.has(read)) {
+        this.stepReadings.push({ reader: site.step, read, place: () => placeOf(reference) });
+      }
+    }
+    const [only] = parsed;
+    const path = only?.at === 0 && only.end === source.length ? only.path : undefined;
+    return { expression: path?.every((key) => key !== undefined) ? { source, path } : { source }, perItem };
+  }
+}

@@ -1,0 +1,160 @@
+// Makes a workflow from what was written in one file.
+import type { Input, Workflow } from "../core/workflow.ts";
+import { type Words, words } from "../messages/words.ts";
+import { didYouMean, type Faults, forExample } from "./faults.ts";
+import { TEMPLATE, type WrittenInput, type WrittenStep, type WrittenTemplate } from "./keys.ts";
+import { checkOrder } from "./order.ts";
+import type { Site } from "./references.ts";
+import { type Context, compact, keyOf, makeStep } from "./step.ts";
+import { isEmpty, type Text, toJson } from "./tree.ts";
+import { Variables } from "./variables.ts";
+import { readYaml } from "./yaml.ts";
+
+const FIRST_STEP = forExample("steps: [{ id: fix, prompt_template: Fix the test }]");
+
+/** The file's keys and values, as far as they have the right forms. */
+export function readTemplate(faults: Faults): WrittenTemplate | undefined {
+  const root = readYaml(faults);
+  if (!root) return undefined;
+  if (isEmpty(root)) return faults.error(root, words("the template is empty", "模板是空的"), FIRST_STEP);
+  const written = TEMPLATE.read(root, "template", faults);
+  const steps = written?.node.entries.get("steps")?.value;
+  if (steps?.kind === "list" && steps.items.length === 0) {
+    faults.error(steps, words("the template has no steps", "模板没有任何步骤"), FIRST_STEP);
+  }
+  return written;
+}
+
+/** The entries by name, without those whose name is unusable or taken. */
+function byName<T>(entries: T[], nameOf: (entry: T) => Text | undefined, noun: Words, faults: Faults): Map<string, T> {
+  const named = new Map<string, T>();
+  for (const entry of entries) {
+    const name = nameOf(entry);
+    if (!name) continue;
+    if (named.has(name.text)) {
+      faults.error(
+        name,
+        words(`there is already ${noun.en} "${name.text}"`, `已经有名为「${name.text}」的${noun.zh}`),
+        words("give each a name of its own", "请给它们起不同的名字"),
+      );
+    } else if (!name.text.trim() || name.text.length > 200 || /\p{Cc}/u.test(name.text)) {
+      faults.error(
+        name,
+        words(`this cannot name ${noun.en}`, `这不能用作${noun.zh}的名字`),
+        words("use 1 to 200 characters on one line", "请使用 1 到 200 个字符，且不要换行"),
+      );
+    } else named.set(name.text, entry);
+  }
+  return named;
+}
+
+function checkChildNames(steps: ReadonlyMap<string, WrittenStep>, faults: Faults): void {
+  for (const [id, step] of steps) {
+    for (const { 0: mark, index } of id.matchAll(/\/|\[\d+\]/g)) {
+      const parent = id.slice(0, index);
+      if (!steps.get(parent)?.[mark === "/" ? "workflow" : "for_each"]) continue;
+      faults.error(
+        keyOf(step, "id"),
+        words(`the id "${id}" is kept for a part of step "${parent}"`, `id「${id}」是留给步骤「${parent}」的子步骤的`),
+        words(`choose an id without ${mark}`, `请换一个不含 ${mark} 的 id`),
+      );
+    }
+  }
+}
+
+function makeInput(name: string, written: WrittenInput, site: Site, { faults, variables }: Context): Input {
+  const { default: node, description } = written;
+  const preset = node && (node.kind === "text" ? variables.fillable(node, site) : [JSON.stringify(toJson(node))]);
+  const choices = written.choices?.map(({ text }) => text);
+  if (name.includes("=")) {
+    faults.error(
+      written.name ?? written.node,
+      words(`the input "${name}" could never be given as name=value`, `输入「${name}」无法以 名称=值 的形式给出`),
+      words('remove the "="; a preset value goes under "default"', "请去掉「=」；预设值写在「default」中"),
+    );
+  }
+  if (choices?.length === 0) {
+    faults.error(
+      written.node.entries.get("choices")?.value ?? written.node,
+      words(`the input "${name}" has nothing to choose from`, `输入「${name}」没有可选值`),
+      forExample("choices: [quick, full]"),
+    );
+  } else if (
+    node &&
+    choices &&
+    preset?.every((part) => typeof part === "string") &&
+    !choices.includes(preset.join(""))
+  ) {
+    faults.error(
+      node,
+      words(`the default of "${name}" is not among its choices`, `「${name}」的默认值不在可选值之中`),
+      faults.choose(preset.join(""), choices),
+    );
+  }
+  return compact({
+    name,
+    required: written.required ?? false,
+    default: preset,
+    description: description?.text,
+    choices,
+  });
+}
+
+/** Holds a workflow step's `with` against the nested inputs, as `bindInputs` will. */
+function checkWith(step: WrittenStep, { name, inputs }: Workflow, faults: Faults): void {
+  const open = new Map(inputs.map((input) => [input.name, input]));
+  const unknown = (step.with ?? []).filter(({ key, value }) => {
+    const choices = open.get(key.text)?.choices;
+    if (choices && !value.text.includes("{{") && !choices.includes(value.text)) {
+      const what = words(`"${key.text}" cannot be "${value.text}"`, `「${key.text}」不能是「${value.text}」`);
+      faults.error(value, what, faults.choose(value.text, choices));
+    }
+    return !open.delete(key.text);
+  });
+  for (const { key } of unknown) {
+    const what = words(`"${name}" has no input "${key.text}"`, `「${name}」没有输入「${key.text}」`);
+    const guess = faults.guess(key.text, open.keys());
+    if (guess && open.delete(guess)) faults.error(key, what, didYouMean(guess));
+    else faults.warn(key, what, words("remove it: it is ignored", "它会被忽略，请删除"));
+  }
+  for (const input of open.values()) {
+    if (!input.required || input.default || step.misread?.includes("with")) continue;
+    faults.error(
+      step.workflow ?? step.node,
+      words(`"${name}" requires the input "${input.name}"`, `「${name}」需要输入「${input.name}」`),
+      words(`add with: { ${input.name}: … }`, `请加上 with: { ${input.name}: … }`),
+    );
+  }
+}
+
+/** Whole only if `faults` gains no error. `stem` is the file's name. */
+export function makeWorkflow(
+  written: WrittenTemplate,
+  stem: string,
+  nested: Context["nested"],
+  faults: Faults,
+): Workflow {
+  const inputs = byName(written.inputs ?? [], ({ name }) => name, words("an input", "输入"), faults);
+  const steps = byName(written.steps ?? [], ({ id }) => id, words("a step", "步骤"), faults);
+  const variables = new Variables({ inputs: new Set(inputs.keys()), steps }, faults);
+  const context = { faults, variables, defaults: written.defaults, nested };
+  const pending = new Set([...inputs].flatMap(([name, input]) => (input.default ? name : [])));
+  const workflow = compact({
+    name: written.name?.text ?? stem,
+    description: written.description?.text ?? "",
+    maxCostUsd: written.max_cost_usd,
+    cwd: written.cwd && variables.fillable(written.cwd, { isCwd: true }),
+    inputs: [...inputs].map(([name, each]) => {
+      const input = makeInput(name, each, { isPending: (other) => pending.has(other) }, context);
+      pending.delete(name);
+      return input;
+    }),
+    steps: [...steps].flatMap(([id, step]) => makeStep(id, step, context) ?? []),
+  });
+  for (const [step, inner] of nested) checkWith(step, inner, faults);
+  checkChildNames(steps, faults);
+  checkOrder(steps, variables.stepReadings, faults);
+  // With the inputs unread, every variable would look unknown.
+  if (!written.misread?.includes("inputs")) variables.reportStrays();
+  return workflow;
+}
