@@ -14,7 +14,7 @@ export interface Fault {
   cure: Words;
   /** The line, or the part of a long one around the fault. */
   excerpt: string;
-  /** Spaces and carets that mark the fault when set under the excerpt in a terminal. */
+  /** Spaces and carets that mark the fault when set under the excerpt in a terminal. None if the file is unread. */
   marker: string;
 }
 
@@ -61,6 +61,7 @@ function brief(message: string): string {
 }
 
 export function showFault({ severity, file, line, column, what, cure, excerpt, marker }: Fault): Words {
+  if (!marker) return words(`${what.en}\n${cure.en}`, `${what.zh}\n${cure.zh}`);
   const label = severity === "warning" ? words("warning: ", "警告：") : words("", "");
   const shown = (language: Language): string =>
     [

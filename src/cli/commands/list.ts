@@ -1,0 +1,53 @@
+import { wfeHome } from "../../files/places.ts";
+import { EXIT } from "../../messages/error.ts";
+import { oneLine, shellWord } from "../../messages/text.ts";
+import { type Words, words } from "../../messages/words.ts";
+import type { ListedTemplate } from "../../template/catalogue.ts";
+import { languageSetting } from "../../template/settings.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+import type { Output } from "../output.ts";
+
+const HEADINGS: [ListedTemplate["source"], Words][] = [
+  ["user", words("Your templates", "你的模板")],
+  ["bundled", words("Bundled", "内置模板")],
+  ["project", words("In this project", "本项目的模板")],
+];
+
+function about({ path, valid, hidden, description, inputs }: ListedTemplate, out: Output): string {
+  const file = shellWord(path);
+  if (!valid) return out.text(words(`Has errors. See: wfe validate ${file}`, `有错误。请查看：wfe validate ${file}`));
+  if (hidden) {
+    return out.text(
+      words(`Hidden by one above. Its path still works: ${file}`, `被上面的同名模板遮蔽，可用路径调用：${file}`),
+    );
+  }
+  const takes = inputs.map(({ name, required }) => (required ? `${name}=…` : `[${name}=…]`));
+  return [oneLine(description, 100), takes.join(" ")].filter(Boolean).join("  ");
+}
+
+export const command: Command = {
+  group: "run",
+  usage: "",
+  summary: words("List the templates and their inputs", "列出模板及其输入"),
+  example: "wfe list",
+  flags: { json: JSON_FLAG },
+  async run({ flags, out }) {
+    const home = wfeHome();
+    const { describeTemplates } = await import("../../template/catalogue.ts");
+    const templates = await describeTemplates({ home, cwd: process.cwd(), language: await languageSetting(home) });
+    if (flags.has("json")) {
+      out.json(templates);
+      return EXIT.done;
+    }
+    const { default: widthOf } = await import("string-width");
+    const width = Math.max(...templates.map(({ name }) => widthOf(name)));
+    const sections = HEADINGS.flatMap(([source, heading]) => {
+      const rows = templates
+        .filter((each) => each.source === source && !(each.hidden && source === "bundled"))
+        .map((each) => `  ${each.name}${" ".repeat(width - widthOf(each.name))}  ${about(each, out)}`.trimEnd());
+      return rows.length > 0 ? [out.text(heading), ...rows].join("\n") : [];
+    });
+    out.print(sections.join("\n\n"));
+    return EXIT.done;
+  },
+};

@@ -1,0 +1,64 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { expandTilde, wfeHome } from "../../files/places.ts";
+import { EXIT, WfeError } from "../../messages/error.ts";
+import { shellWord } from "../../messages/text.ts";
+import { chooseLanguage, words } from "../../messages/words.ts";
+import { findTemplate, stemOf, templatesCalled, templatesFolder } from "../../template/find.ts";
+import { languageSetting } from "../../template/settings.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+
+/** As elsewhere, a slash or an extension makes it a path. */
+function pathFor(name: string, home: string): string {
+  const file = /\.ya?ml$/i.test(name) ? name : `${name}.yaml`;
+  const path = file === name || name.includes("/") ? resolve(expandTilde(file)) : join(templatesFolder(home), file);
+  if (/^$|^[.\s]|\.test$|\p{Cc}/u.test(stemOf(path))) {
+    throw new WfeError(
+      "usage",
+      words(`"${name}" cannot name a template.`, `「${name}」不能用作模板名。`),
+      words(
+        "A name cannot start with a dot or end in .test. Try: my-chain",
+        "名称不能以点开头，也不能以 .test 结尾。例如：my-chain",
+      ),
+    );
+  }
+  const taken = [path, ...[".yaml", ".yml"].map((end) => join(dirname(path), stemOf(path) + end))].find(existsSync);
+  if (!taken) return path;
+  throw new WfeError(
+    "template-exists",
+    words(`${taken} already exists, and was left as it is.`, `${taken} 已存在，未作改动。`),
+    words("Edit that file, or choose another name.", "请直接编辑该文件，或换一个名字。"),
+  );
+}
+
+export const command: Command = {
+  group: "author",
+  usage: "<name>",
+  summary: words("Start a template of your own", "新建一个自己的模板"),
+  example: "wfe new my-chain --from fix-chain\nwfe new .workflows/release.yaml",
+  flags: {
+    from: { value: "<template>", help: words("Start from a copy of this template", "以该模板的副本为起点") },
+    json: JSON_FLAG,
+  },
+  async run({ args: [name = ""], flags, out }) {
+    const home = wfeHome();
+    const language = chooseLanguage(await languageSetting(home), [name]);
+    out.speak(language);
+    const where = { home, cwd: process.cwd(), language };
+    const path = pathFor(name, home);
+    const from = flags.text("from");
+    const { copiedText, starterText } = await import("../../template/scaffold.ts");
+    const text =
+      from === undefined ? starterText(path, language) : copiedText(findTemplate(from, where).path, path, where);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { flag: "wx" });
+    if (flags.has("json")) out.json({ name: stemOf(path), path });
+    else out.print(path);
+    const [first, second] = templatesCalled(stemOf(path), where);
+    const isFirst = first?.path === path;
+    if (isFirst && second) out.tell(words(`It takes the place of ${second.path}.`, `它将取代 ${second.path}。`));
+    const check = `wfe validate ${shellWord(isFirst ? first.name : path)}`;
+    out.tell(words(`Edit it, then check it: ${check}`, `编辑后可以这样检查：${check}`));
+    return EXIT.done;
+  },
+};

@@ -1,0 +1,63 @@
+import { wfeHome } from "../../files/places.ts";
+import { EXIT } from "../../messages/error.ts";
+import { type Words, words } from "../../messages/words.ts";
+import { listTemplates, type Where } from "../../template/find.ts";
+import { loadSettings } from "../../template/settings.ts";
+import { type Fault, showFault, shownPath } from "../../template/show-faults.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+
+/** A shell's `*.yaml` also brings the test files that lie beside templates. */
+function chosen(args: string[], where: Where): string[] {
+  if (args.length > 0) return args.length > 1 ? args.filter((ref) => !/\.test\.ya?ml$/.test(ref)) : args;
+  return listTemplates(where).flatMap(({ source, path }) => (source === "bundled" ? [] : path));
+}
+
+function verdict(path: string, faults: Fault[]): Words {
+  const errors = faults.filter(({ severity }) => severity === "error").length;
+  const warnings = faults.length - errors;
+  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+  return words(
+    `${path}: ${errors ? counted(errors, "error") : "valid"}${warnings ? `, ${counted(warnings, "warning")}` : ""}`,
+    `${path}：${errors ? `${errors} 个错误` : "有效"}${warnings ? `，${warnings} 个警告` : ""}`,
+  );
+}
+
+export const command: Command = {
+  group: "author",
+  usage: "[template…]",
+  summary: words(
+    "Check templates without running them; by default, all of your own",
+    "检查模板而不运行；默认检查你自己的全部模板",
+  ),
+  example: "wfe validate my-chain --strict",
+  flags: { strict: { help: words("Fail on warnings too", "有警告也算失败") }, json: JSON_FLAG },
+  async run({ args, flags, out }) {
+    const home = wfeHome();
+    const settings = await loadSettings(home, out.tell);
+    const where = { home, cwd: process.cwd(), language: settings.language };
+    const { faultJson, validateTemplate } = await import("../../template/validate.ts");
+    const { hiddenWarning } = await import("../../template/load.ts");
+    const [templates, all]: [string[], ReturnType<typeof faultJson>[]] = [[], []];
+    for (const ref of chosen(args, where)) {
+      const { path, hides, language, faults } = await validateTemplate(ref, where, settings);
+      if (language) out.speak(language);
+      templates.push(path);
+      all.push(...faults.map((fault) => faultJson(fault, out.language)));
+      for (const hidden of hides) out.tell(hiddenWarning(hidden, path));
+      if (flags.has("json")) continue;
+      for (const fault of faults) out.tell(`${out.text(showFault(fault))}\n`);
+      out.print(verdict(shownPath(path), faults));
+    }
+    const ok = !all.some(({ severity }) => severity === "error" || flags.has("strict"));
+    if (flags.has("json")) out.json({ ok, templates, faults: all });
+    else if (templates.length === 0) {
+      out.tell(
+        words(
+          "You have no templates to check. Start one: wfe new NAME",
+          "你还没有可检查的模板。新建一个：wfe new 名称",
+        ),
+      );
+    }
+    return ok ? EXIT.done : EXIT.failed;
+  },
+};

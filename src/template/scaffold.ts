@@ -1,0 +1,78 @@
+// The text of a new template.
+import { dirname, join, relative } from "node:path";
+import { pathToFileURL } from "node:url";
+import { LIMITS } from "../core/limits.ts";
+import type { Language } from "../core/workflow.ts";
+import { readText } from "../files/decode.ts";
+import { packageFolder } from "../files/places.ts";
+import { words } from "../messages/words.ts";
+import { Faults } from "./faults.ts";
+import { stemOf, templatesCalled, type Where } from "./find.ts";
+import type { Text } from "./tree.ts";
+import { readTemplate } from "./workflow.ts";
+
+const STARTER = words(
+  `description: Do a task, then have it reviewed
+inputs:
+  - name: task
+    required: true
+    description: What to do
+steps:
+  - id: work
+    prompt_template: |
+      {{ task }}
+    retry: { max_attempts: 2, on_failure: pause }
+    # verify: npm test  # The step counts as done only if this passes.
+
+  - id: review
+    depends_on: [work]
+    access: read
+    prompt_template: |
+      Check that this was done, and done well: {{ task }}
+      Reject it if not, and say what must change.
+    on_failure: { goto: work, max_loops: 2, then: pause }
+`,
+  `description: 完成任务，再交给复审
+inputs:
+  - name: task
+    required: true
+    description: 要做的事
+steps:
+  - id: work
+    prompt_template: |
+      {{ task }}
+    retry: { max_attempts: 2, on_failure: pause }
+    # verify: npm test  # 此命令通过后，步骤才算完成
+
+  - id: review
+    depends_on: [work]
+    access: read
+    prompt_template: |
+      检查这件事是否已经做好：{{ task }}
+      如果没有，请驳回，并写明需要改什么。
+    on_failure: { goto: work, max_loops: 2, then: pause }
+`,
+);
+
+const schemaLine = (): string =>
+  `# yaml-language-server: $schema=${pathToFileURL(join(packageFolder(), "dist", "template.schema.json"))}\n`;
+
+const scalar = (text: string): string => (/^[\p{L}.][\p{L}\p{N}_./-]*$/u.test(text) ? text : JSON.stringify(text));
+
+export const starterText = (path: string, language: Language): string =>
+  `${schemaLine()}name: ${scalar(stemOf(path))}\n${STARTER[language]}`;
+
+/** The template at `source` with its comments, under the name of `path`, and with paths that hold from there. */
+export function copiedText(source: string, path: string, where: Where): string {
+  let text = readText(source, LIMITS.templateBytes).replace(/^# *yaml-language-server:.*\n/, "");
+  const written = readTemplate(new Faults(source, text));
+  const changes = new Map<Text, string>(written?.name && [[written.name, stemOf(path)]]);
+  for (const { workflow } of written?.steps ?? []) {
+    const [inner] = workflow ? templatesCalled(workflow.text, where, dirname(source)) : [];
+    if (workflow && inner?.source === "path") changes.set(workflow, relative(dirname(path), inner.path));
+  }
+  for (const [{ at, end }, value] of [...changes].sort(([a], [b]) => b.at - a.at)) {
+    text = text.slice(0, at) + scalar(value) + (text[end - 1] === "\n" ? "\n" : "") + text.slice(end);
+  }
+  return schemaLine() + text;
+}

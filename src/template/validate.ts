@@ -1,0 +1,94 @@
+// All that loading checks, and also what depends on this machine: personas and providers.
+import { LIMITS } from "../core/limits.ts";
+import type { Language } from "../core/workflow.ts";
+import { readText } from "../files/decode.ts";
+import { asWfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
+import type { Faults } from "./faults.ts";
+import { findTemplate, type Where } from "./find.ts";
+import type { WrittenStep, WrittenTemplate } from "./keys.ts";
+import { examineTemplate } from "./load.ts";
+import { findPersona } from "./persona.ts";
+import type { Settings } from "./settings.ts";
+import { BUILT_IN_PROVIDERS } from "./settings-file.ts";
+import type { Fault } from "./show-faults.ts";
+
+function checkPersonas(steps: WrittenStep[], where: Where & { language: Language }, faults: Faults): void {
+  const checked = new Set<string>();
+  for (const { agent, type } of steps) {
+    const name = type?.text ? `${type.text}/${agent?.text}` : agent?.text;
+    if (!agent?.text || !name || checked.has(name) || faults.isFull("warning")) continue;
+    checked.add(name);
+    try {
+      const persona = findPersona({ agent: agent.text, type: type?.text }, where);
+      if ("text" in persona) continue;
+      const [first, ...others] = persona.tried;
+      faults.warn(
+        agent,
+        words(
+          `there is no persona "${name}", so the step runs without one`,
+          `找不到角色「${name}」，该步骤将不带角色运行`,
+        ),
+        first
+          ? words(
+              `write ${first} (also tried: ${others.join(", ")})`,
+              `请创建 ${first}（还找过：${others.join("、")}）`,
+            )
+          : words("a persona's name cannot lead to another folder", "角色名不能指向其他目录"),
+      );
+    } catch (error) {
+      const { what, remedy = what } = asWfeError(error);
+      faults.error(agent, what, remedy);
+    }
+  }
+}
+
+function checkProviders({ defaults, steps = [] }: WrittenTemplate, settings: Settings, faults: Faults): void {
+  const known = [...BUILT_IN_PROVIDERS, ...settings.providers.keys()];
+  for (const provider of [defaults, ...steps].flatMap((holder) => holder?.provider ?? [])) {
+    if (!provider.text || known.includes(provider.text)) continue;
+    faults.warn(
+      provider,
+      words(`the settings have no provider "${provider.text}"`, `设置中没有名为「${provider.text}」的提供方`),
+      faults.choose(provider.text, known),
+    );
+  }
+}
+
+/** A file that cannot be found or read, as a fault of its first line. */
+function unreadable(file: string, error: unknown): Fault {
+  const { what, remedy = what } = asWfeError(error);
+  return { severity: "error", file, line: 1, column: 1, what, cure: remedy, excerpt: "", marker: "" };
+}
+
+/** Every fault of a template and of those within it, as data. Throws nothing for a template's sake. */
+export async function validateTemplate(
+  ref: string,
+  where: Where,
+  settings: Settings,
+): Promise<{ path: string; hides: string[]; language?: Language; faults: Fault[] }> {
+  let found = { path: ref, hides: [] as string[] };
+  let text: string;
+  try {
+    found = findTemplate(ref, where);
+    text = readText(found.path, LIMITS.templateBytes);
+  } catch (error) {
+    return { ...found, faults: [unreadable(found.path, error)] };
+  }
+  const { language, faults } = await examineTemplate(text, found.path, where, ({ written, faults }, language) => {
+    if (!written) return;
+    checkPersonas(written.steps ?? [], { ...where, language }, faults);
+    checkProviders(written, settings, faults);
+  });
+  return { ...found, language, faults };
+}
+
+/** A fault for editors and CI. */
+export const faultJson = ({ severity, file, line, column, what, cure }: Fault, language: Language) => ({
+  severity,
+  file,
+  line,
+  column,
+  message: what[language],
+  cure: cure[language],
+});
