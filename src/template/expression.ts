@@ -13,9 +13,11 @@ export interface Reference extends Span {
 
 export type Flaw = Span & { what: Words; cure: Words };
 
-export const NAME = /[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*/uy;
+// Ranges, because V8 spends a millisecond on each `\p{L}`. They leave out spaces and Chinese punctuation.
+const LETTER = "\\w\\u00c0-\\u1fff\\u3005-\\u3007\\u3040-\\ufaff";
+export const NAME = new RegExp(`[${LETTER}][${LETTER}-]*`, "y");
 const QUOTED = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/sy;
-const NUMBER = /-?\d+(?:\.\d+)?(?![\p{L}\p{N}_-])/uy;
+const NUMBER = /-?\d+(?:\.\d+)?(?![\w\u00c0-\uffff-])/y;
 const word = (choices: string): RegExp => new RegExp(`(?:${choices})(?![\\w\\u00a1-\\uffff-])`, "y");
 const CONSTANT = word("true|false|nil|null|empty|blank");
 const [JOINER, NOT, CONTAINS] = [word("and|or"), word("not"), word("contains")];

@@ -11,7 +11,7 @@ import { noTemplate, stemOf, templatesCalled, type Where } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
 import type { Text } from "./tree.ts";
 import { makeWorkflow, readTemplate } from "./workflow.ts";
-import { SPLIT_IT, TOO_MANY_STEPS } from "./yaml.ts";
+import { SPLIT_IT, TOO_MANY_STEPS } from "./yaml-limits.ts";
 
 /** A workflow, and its size with all that it includes. */
 interface Measured {

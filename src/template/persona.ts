@@ -27,7 +27,7 @@ function placesOf(agent: string, type: string | undefined, { home, cwd, language
 
 /** Front matter is never parsed, since much of it is not valid YAML. It starts with a key; a Markdown rule does not. */
 function withoutFrontMatter(text: string): string {
-  if (!/^---[ \t]*\n(?:[ \t]*(?:#.*)?\n){0,20}(?:---|[\p{L}\w"'-]+ ?[:：])/u.test(text)) return text;
+  if (!/^---[ \t]*\n(?:[ \t]*(?:#.*)?\n){0,20}(?:---|[\w\u3400-\u9fff"'-]+ ?[:：])/.test(text)) return text;
   const end = /\n(?:---|\.\.\.)[ \t]*(?:\n+|$)/.exec(text);
   return end ? text.slice(end.index + end[0].length) : text;
 }

@@ -127,7 +127,9 @@ function runFault([field = ""]: Path, site: Site, faults: Faults): Finding {
   if (fields.includes(field)) return undefined;
   const what = RUN_FIELDS.some((known) => known === field)
     ? words(`run.${field} is not known before "cwd" is`, `确定「cwd」之前还无法得知 run.${field}`)
-    : words(`"run" has no field "${field}"`, `「run」没有字段「${field}」`);
+    : field === ""
+      ? words('"run" needs a field', "「run」后面需要字段")
+      : words(`"run" has no field "${field}"`, `「run」没有字段「${field}」`);
   return error(what, faults.choose(field, fields));
 }
 

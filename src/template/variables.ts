@@ -1,7 +1,7 @@
 // Splits a template's texts at their variables, and checks each against what is known where it stands.
 import type { Expression, Fillable } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
-import { type Flaw, parseExpression, type Reference } from "./expression.ts";
+import { type Flaw, NAME, parseExpression, type Reference } from "./expression.ts";
 import { didYouMean, type Faults } from "./faults.ts";
 import { isKnownAt, type Names, ONLY_IN_FOR_EACH, referenceFault, type Site } from "./references.ts";
 import { type Braces, findBraces } from "./split.ts";
@@ -9,6 +9,7 @@ import type { Span, Text } from "./tree.ts";
 
 /** Of braces that stay as typed, only so many are looked into. */
 const MOST_STRAYS = 200;
+const MOST_VARIABLES = 200_000;
 
 export class Variables {
   /** Each reading of one step by another, for the check that it is an ancestor. */
@@ -17,6 +18,7 @@ export class Variables {
   readonly #faults: Faults;
   readonly #unusedInputs: Set<string>;
   readonly #strays: { scalar: Text; braces: Braces }[] = [];
+  #count = 0;
 
   constructor(names: Names, faults: Faults) {
     this.#names = names;
@@ -30,6 +32,7 @@ export class Variables {
     const parts: Fillable = [];
     let [done, literal] = [0, ""];
     for (const braces of findBraces(text, (name) => isKnownAt(name, site, this.#names))) {
+      if (this.#faults.isFull("error") || this.#isPastLimit(scalar)) break;
       if (braces.kind !== "ours" || this.#isAnotherTools(braces, text, site)) {
         if (this.#strays.length < MOST_STRAYS) this.#strays.push({ scalar, braces });
         continue;
@@ -76,6 +79,17 @@ export class Variables {
     }
   }
 
+  #isPastLimit(scalar: Text): boolean {
+    if (++this.#count === MOST_VARIABLES + 1) {
+      this.#faults.error(
+        scalar,
+        words(`a template is limited to ${MOST_VARIABLES} variables`, `一个模板最多只能有 ${MOST_VARIABLES} 处变量`),
+        words("keep long material in a file of its own, and name its path", "请把长内容放进单独的文件，只写它的路径"),
+      );
+    }
+    return this.#count > MOST_VARIABLES;
+  }
+
   /** GitHub's `${{ steps.x.outputs.y }}` and Jinja's `{{ loop.index }}` only start like ours. */
   #isAnotherTools({ at, source, name }: Braces, text: string, site: Site): boolean {
     if (this.#names.inputs.has(name)) return false;
@@ -92,7 +106,7 @@ export class Variables {
       ? [{ path: [source], at: 0, end: source.length }]
       : parseExpression(source);
     if (!Array.isArray(parsed)) {
-      for (const [name] of source.matchAll(/[\p{L}\p{N}_-]+/gu)) this.#unusedInputs.delete(name);
+      for (const [name] of source.matchAll(new RegExp(NAME, "g"))) this.#unusedInputs.delete(name);
       faults.error(placeOf(parsed), parsed.what, parsed.cure);
       return { expression: { source }, perItem: false };
     }

@@ -37,7 +37,7 @@ function byName<T>(entries: T[], nameOf: (entry: T) => Text | undefined, noun: W
         words(`there is already ${noun.en} "${name.text}"`, `已经有名为「${name.text}」的${noun.zh}`),
         words("give each a name of its own", "请给它们起不同的名字"),
       );
-    } else if (!name.text.trim() || name.text.length > 200 || /\p{Cc}/u.test(name.text)) {
+    } else if (!name.text.trim() || name.text.length > 200 || /[^ -~\u00a0-\uffff]/.test(name.text)) {
       faults.error(
         name,
         words(`this cannot name ${noun.en}`, `这不能用作${noun.zh}的名字`),

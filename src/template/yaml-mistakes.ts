@@ -124,7 +124,7 @@ function placeOf({ code, message, pos: [at, end] }: YAMLError, text: string): Sp
 
 /** One slip upsets all that follows it, so after the first error only known slips are told. */
 export function explainSyntax(errors: YAMLError[], faults: Faults): undefined {
-  const sorted = errors.toSorted((a, b) => a.pos[0] - b.pos[0]).slice(0, 300);
+  const sorted = errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
   const [first] = sorted;
   if (first && !reportSlip(first, faults)) faults.error(placeOf(first, faults.text), ...inOurWords(first));
   else for (const error of sorted) reportSlip(error, faults);

@@ -1,70 +1,78 @@
+// Two places here reach into the YAML library's private parts. Tests hold both: "as PyYAML reads it" and the limits.
 import { Composer, type CST, type Document, Lexer, Parser } from "yaml";
-import { LIMITS } from "../core/limits.ts";
-import { type Words, words } from "../messages/words.ts";
+import { words } from "../messages/words.ts";
 import { treeOf } from "./aliases.ts";
 import type { Faults } from "./faults.ts";
 import type { Node } from "./tree.ts";
+import { type Excess, excessOfLines, excessOfTokens } from "./yaml-limits.ts";
 import { explainSyntax } from "./yaml-mistakes.ts";
 
-const MOST_LEVELS = 100;
-const MOST_TOKENS = 1_000_000;
+const MOST_ERRORS = 300;
+/** A larger file is not read a second time. */
+const MOST_LENIENT_CHARACTERS = 500_000;
 
-export const SPLIT_IT = words(
-  "use for_each for steps that repeat, or divide the work into several runs",
-  "重复的步骤请改用 for_each，或把工作拆成多次运行",
-);
+type Scanning = "parseQuotedScalar" | "parseFlowCollection";
 
-export const TOO_MANY_STEPS = words(
-  `a run is limited to ${LIMITS.steps} steps`,
-  `一次运行最多只能有 ${LIMITS.steps} 个步骤`,
-);
-
-/** The limit that the parser has passed. Asked as it goes, because the library needs 100 times a file's size. */
-function limitPassed({ stack }: Parser, tokens: number): [Words, Words] | undefined {
-  if (stack.length > MOST_LEVELS) {
-    return [
-      words(`the YAML is nested past the limit of ${MOST_LEVELS} levels`, `YAML 嵌套超过了 ${MOST_LEVELS} 层的上限`),
-      words("look for brackets that are never closed", "请检查是否有未闭合的括号"),
-    ];
+/** As `engine.py`'s PyYAML does, takes the further lines of quoted text and of brackets at any indent. */
+function lenientLexer(): Lexer {
+  const lexer = new Lexer();
+  const inner = lexer as unknown as { indentNext: number } & Record<Scanning, () => Generator<string, unknown>>;
+  for (const name of ["parseQuotedScalar", "parseFlowCollection"] as const) {
+    const scan = inner[name].bind(lexer);
+    inner[name] = function* () {
+      const { indentNext } = inner;
+      inner.indentNext = 0;
+      const next = yield* scan();
+      inner.indentNext = indentNext;
+      return next;
+    };
   }
-  const list = stack[2];
-  if (list && "items" in list && list.items.length > LIMITS.steps + 1) {
-    return [
-      words(
-        `this list is past the limit of ${LIMITS.steps} steps or entries`,
-        `此列表超过了 ${LIMITS.steps} 个步骤或条目的上限`,
-      ),
-      SPLIT_IT,
-    ];
-  }
-  if (tokens <= MOST_TOKENS) return undefined;
-  return [
-    words(`the file is past the limit of ${MOST_TOKENS} YAML tokens`, `文件超过了 ${MOST_TOKENS} 个 YAML 记号的上限`),
-    SPLIT_IT,
-  ];
+  return lexer;
 }
 
-function documentsOf(faults: Faults): Document.Parsed[] | undefined {
+/** Keeps the first errors only: a million of them would fill the heap. */
+function composerOf(strict: boolean): Composer {
+  // The library's own search for repeated keys is quadratic.
+  const composer = new Composer({ schema: "failsafe", uniqueKeys: false, strict });
+  const inner = composer as unknown as { onError(...report: unknown[]): void };
+  const { onError } = inner;
+  let errors = 0;
+  inner.onError = (source, code, message, isWarning) => {
+    if (!isWarning && errors++ < MOST_ERRORS) onError(source, code, message);
+  };
+  return composer;
+}
+
+function documentsOf(text: string, strict: boolean): Document.Parsed[] | Excess {
   const parser = new Parser();
   const parsed: CST.Token[] = [];
-  let tokens = 0;
-  for (const lexeme of new Lexer().lex(faults.text)) {
-    const at = parser.offset;
-    for (const token of parser.next(lexeme)) parsed.push(token);
-    const limit = limitPassed(parser, ++tokens);
-    if (limit) return faults.error({ at, end: at }, ...limit);
+  let [tokens, parts] = [0, 0];
+  for (const lexeme of (strict ? new Lexer() : lenientLexer()).lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      parsed.push(token);
+      if (token.type === "error" || token.type === "document") parts++;
+    }
+    const excess = excessOfTokens(parser, ++tokens);
+    if (excess) return excess;
+    if (parts > MOST_ERRORS) break;
   }
-  parsed.push(...parser.end());
-  // The library's own search for repeated keys is quadratic.
-  return [...new Composer({ schema: "failsafe", uniqueKeys: false }).compose(parsed, true, faults.text.length)];
+  return [...composerOf(strict).compose([...parsed, ...parser.end()], true, text.length)];
 }
+
+const errorsOf = (documents: Document.Parsed[]) => documents.flatMap(({ errors }) => errors);
 
 /** The tree of the file that `faults` is for, unless its syntax is at fault. */
 export function readYaml(faults: Faults): Node | undefined {
-  const documents = documentsOf(faults);
-  if (!documents) return undefined;
-  const errors = documents.flatMap((document) => document.errors);
-  if (errors.length > 0) return explainSyntax(errors, faults);
+  const { text } = faults;
+  let documents = excessOfLines(text) ?? documentsOf(text, true);
+  if (!Array.isArray(documents))
+    return faults.error({ at: documents.at, end: documents.at }, documents.what, documents.cure);
+  const errors = errorsOf(documents);
+  if (errors.length > 0) {
+    const again = text.length <= MOST_LENIENT_CHARACTERS && documentsOf(text, false);
+    if (!Array.isArray(again) || errorsOf(again).length > 0) return explainSyntax(errors, faults);
+    documents = again;
+  }
   const [first, second] = documents.filter(({ contents }) => contents && contents.range[0] < contents.range[1]);
   if (second) {
     return faults.error(
