@@ -1,52 +1,79 @@
+import type { ProcessId } from "../core/machine.ts";
 import { words } from "../messages/words.ts";
+import { liveness } from "../process/identity.ts";
 import { type Exit, type Launch, runProcess } from "../process/launch.ts";
 import { crashed, lastWords, STOPPED } from "./ends.ts";
 import type { AgentCall, AgentEnd } from "./provider.ts";
 import { Tail } from "./tail.ts";
 
-/** How long an agent may take to exit once it has given its final answer. */
+/** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
 const GRACE_MS = 3000;
 
 export interface AgentExit extends Exit {
   program: string;
   /** The end of what it wrote there. */
   stderr: string;
-  /** It stayed alive after its final answer and was ended by us, so its status says nothing. */
-  dismissed: boolean;
 }
 
 interface AgentLaunch extends Pick<Launch, "argv" | "stdin" | "onStdout"> {
   /** Added to the call's environment. */
   env?: Record<string, string>;
   onStderr?(text: string): void;
+  /** Asks the agent to stop in its own way when the call's signal fires. Without it, it is ended at once. */
+  interrupt?(): void;
+}
+
+/** What the reader of an agent's events tells its process. */
+export interface Pace {
+  /** The final answer is in: the process is ended unless it exits within the grace. */
+  answered(): void;
+  /** Takes that back: the agent has gone on. */
+  working(): void;
+  /** Ends the process now. */
+  dismiss(): void;
 }
 
 /** One process of an agent program: recorded, stopped with the call, and cleaned up after. */
-export class AgentProcess {
+export class AgentProcess implements Pace {
   private readonly call: AgentCall;
   private readonly dismissal = new AbortController();
+  private id: ProcessId | undefined;
   private timer: NodeJS.Timeout | undefined;
-  private gone = false;
 
   constructor(call: AgentCall) {
     this.call = call;
   }
 
-  /** Says that the final answer is in: the process is ended unless it exits within the grace. */
   answered(): void {
-    if (!this.gone) this.timer ??= setTimeout(() => this.dismissal.abort(), GRACE_MS);
+    this.timer ??= setTimeout(() => this.dismiss(), GRACE_MS).unref();
   }
 
-  /** Takes back `answered`: the agent has gone on working. */
   working(): void {
+    if (this.call.signal.aborted) return;
     clearTimeout(this.timer);
     this.timer = undefined;
   }
 
-  async run({ argv, stdin, env, onStdout, onStderr }: AgentLaunch): Promise<AgentExit> {
-    const { call, dismissal } = this;
-    const stop = (): void => dismissal.abort();
-    if (call.signal.aborted) stop();
+  dismiss(): void {
+    this.dismissal.abort();
+  }
+
+  send(signal: NodeJS.Signals): void {
+    try {
+      if (this.id && liveness(this.id) === "alive") process.kill(this.id.pid, signal);
+    } catch {
+      this.dismiss();
+    }
+  }
+
+  async run({ argv, stdin, env, onStdout, onStderr, interrupt }: AgentLaunch): Promise<AgentExit> {
+    const { call } = this;
+    const stop = (): void => {
+      this.answered();
+      if (interrupt) interrupt();
+      else this.dismiss();
+    };
+    if (call.signal.aborted) this.dismiss();
     call.signal.addEventListener("abort", stop);
     const stderr = new Tail(65_536);
     try {
@@ -55,20 +82,21 @@ export class AgentProcess {
         stdin,
         cwd: call.cwd,
         env: { ...call.env, ...env },
-        signal: dismissal.signal,
+        signal: this.dismissal.signal,
         language: call.language,
         sweep: true,
-        onSpawn: (process) => call.note({ process }),
+        onSpawn: (id) => {
+          this.id = id;
+          call.note({ process: id });
+        },
         onStdout,
         onStderr(text) {
           stderr.add(text);
           onStderr?.(text);
         },
       });
-      const dismissed = dismissal.signal.aborted && !call.signal.aborted;
-      return { ...exit, program: argv[0] ?? "", stderr: stderr.text(), dismissed };
+      return { ...exit, program: argv[0] ?? "", stderr: stderr.text() };
     } finally {
-      this.gone = true;
       clearTimeout(this.timer);
       call.signal.removeEventListener("abort", stop);
     }

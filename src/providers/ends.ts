@@ -1,4 +1,4 @@
-// How a call ends, in the same words from every provider.
+// How a call ends and what it logs, in the same words from every provider.
 import { LIMITS } from "../core/limits.ts";
 import type { Report } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
@@ -15,6 +15,10 @@ export const TOO_LARGE = words(
 );
 
 export const STOPPED = words("The agent was stopped before it reported.", "智能体在提交报告前被终止。");
+
+export function logLine(call: AgentCall, text: string): void {
+  if (text.trim()) call.log(`${text.trimEnd()}\n`);
+}
 
 export const crashed = (call: AgentCall, why: Words): AgentEnd => ({ end: "crashed", error: why[call.language] });
 

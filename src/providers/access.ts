@@ -1,0 +1,80 @@
+// What `access`, `allow` and `dirs` permit, for the providers that are asked before an agent acts.
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { expandTilde } from "../files/places.ts";
+import type { AgentCall } from "./provider.ts";
+import { onlyReads, type SimpleCommand, simpleCommands } from "./shell-commands.ts";
+
+export type Grant = Pick<AgentCall, "access" | "allow" | "cwd" | "dirs" | "runFolder">;
+
+/** Something that an agent wants to do. `tool` is its own name for it. */
+export type Action = { tool: string } & (
+  | { kind: "run"; command: string }
+  | { kind: "read" | "edit"; paths: string[] }
+  | { kind: "other" }
+);
+
+/** The entries of `allow` that are spelt like a tool: `WebSearch`, `WebFetch(domain:x.org)`, `mcp__server`. */
+export const allowedTools = ({ allow }: Grant): string[] =>
+  allow.filter((entry) => /^(?:mcp__\S+|[A-Z][a-z][A-Za-z]*(?:\(.+\))?)$/s.test(entry));
+
+/** With links followed, as far as the path exists. */
+function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  }
+}
+
+function isWithin(path: string, cwd: string, folders: string[]): boolean {
+  const real = (name: string): string => join(realPath(resolve(cwd, expandTilde(name))), sep);
+  return folders.some((folder) => real(path).startsWith(real(folder)));
+}
+
+const mayRead = (grant: Grant, path: string): boolean =>
+  isWithin(path, grant.cwd, [grant.cwd, grant.runFolder, ...grant.dirs]);
+
+/** `*` stands for any text, and `npm test *` also covers `npm test`. */
+function fits(text: string, pattern: string): boolean {
+  if (pattern.endsWith(" *") && fits(text, pattern.slice(0, -2))) return true;
+  const [first = "", ...parts] = pattern.split("*");
+  const last = parts.pop();
+  if (last === undefined) return text === first;
+  let at = text.startsWith(first) ? first.length : -1;
+  for (const part of parts) at = at < 0 || !text.includes(part, at) ? -1 : text.indexOf(part, at) + part.length;
+  return at >= 0 && at <= text.length - last.length && text.endsWith(last);
+}
+
+function readsNearby(grant: Grant, command: SimpleCommand): boolean {
+  const leaves = (word: string): boolean => /^[/~]|(?:^|\/)\.\.(?:\/|$)/.test(word) && word !== "/dev/null";
+  return onlyReads(command) && command.words.every((word) => !leaves(word) || mayRead(grant, word));
+}
+
+function mayRun(grant: Grant, line: string): boolean {
+  const patterns = grant.allow.map((entry) => /^Bash\((.+)\)$/s.exec(entry)?.[1]?.replace(/:\*$/, " *") ?? entry);
+  if (patterns.some((pattern) => pattern === "*" || pattern.replace(/ \*$/, "") === line.trim())) return true;
+  // Each command of a line is judged alone, or `npm test *` would cover `npm test; rm -r src`.
+  const allowed = patterns.flatMap((pattern) => simpleCommands(pattern)?.map(({ words }) => words.join(" ")) ?? []);
+  const commands = simpleCommands(line) ?? [];
+  return (
+    commands.length > 0 &&
+    commands.every((one) => readsNearby(grant, one) || allowed.some((pattern) => fits(one.words.join(" "), pattern)))
+  );
+}
+
+export function permits(grant: Grant, action: Action): boolean {
+  if (allowedTools(grant).some((tool) => action.tool === tool || action.tool.startsWith(`${tool}__`))) return true;
+  switch (action.kind) {
+    case "run":
+      return grant.access === "full" || mayRun(grant, action.command);
+    case "read":
+      return action.paths.every((path) => mayRead(grant, path));
+    case "edit":
+      return (
+        grant.access !== "read" && action.paths.every((path) => isWithin(path, grant.cwd, [grant.cwd, ...grant.dirs]))
+      );
+    case "other":
+      return false;
+  }
+}

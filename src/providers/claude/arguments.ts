@@ -1,0 +1,87 @@
+// The command line that gives Claude Code a step's model, permissions and form of report.
+import { join, resolve } from "node:path";
+import type { Json } from "../../core/workflow.ts";
+import { packageFolder } from "../../files/places.ts";
+import { shellWord } from "../../messages/text.ts";
+import { allowedTools, type Grant } from "../access.ts";
+import type { AgentCall } from "../provider.ts";
+
+const READING_TOOLS = ["Read", "Grep", "Glob", "Bash"];
+const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
+
+/** A step's schema as it must read inside the report's. Claude Code refuses a `$schema` newer than draft 7. */
+function nested(schema: Json): Json {
+  if (schema === null || typeof schema !== "object") return schema;
+  if (Array.isArray(schema)) return schema.map(nested);
+  const entries = Object.entries(schema).flatMap(([key, value]): [string, Json][] => {
+    if (typeof value !== "string") return [[key, nested(value)]];
+    if (key === "$schema" || key === "$id") return [];
+    return [[key, key === "$ref" ? value.replace(/^#(?=\/|$)/, "#/properties/data") : value]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function reportSchema(outputSchema: Json | undefined): Json {
+  return {
+    type: "object",
+    description: outputSchema === undefined ? "Your report." : 'Your report. With "completed", data is required.',
+    properties: {
+      outcome: { type: "string", enum: ["completed", "rejected", "failed"] },
+      summary: { type: "string", description: "The result in full: later steps see nothing else of your answer." },
+      data: nested(outputSchema ?? { description: "Only where the task asks for it." }),
+    },
+    required: ["outcome", "summary"],
+  };
+}
+
+/** A rule's paths are patterns, in which `//` starts an absolute one. */
+const folderRule = (tool: string, folder: string): string => `${tool}(/${folder.replace(/[\\*?[\]]/g, "\\$&")}/**)`;
+
+/**
+ * Below `full`, a rule of the user's that allows Bash must not count, while their other settings (deny rules, login,
+ * CLAUDE.md) must. An `ask` rule outranks `allow` and yields to `deny`, and our hook is the one that is asked.
+ */
+function settingsFor(call: AgentCall, dirs: string[]): Json {
+  const allow = [
+    ...allowedTools(call),
+    ...[call.runFolder, ...dirs].map((folder) => folderRule("Read", folder)),
+    // `--add-dir` skips a folder that the step has yet to make.
+    ...(call.access === "read" ? [] : dirs.map((folder) => folderRule("Edit", folder))),
+  ];
+  if (call.access === "full") return { permissions: { allow: [...allow, "Bash"] } };
+  const grant: Grant = { access: call.access, allow: call.allow, cwd: call.cwd, dirs, runFolder: call.runFolder };
+  const hook = [process.execPath, join(packageFolder(), "dist", "claude-permission-hook.js"), JSON.stringify(grant)];
+  return {
+    permissions: { allow, ask: ["Bash"] },
+    sandbox: { autoAllowBashIfSandboxed: false },
+    hooks: {
+      PermissionRequest: [{ matcher: "Bash", hooks: [{ type: "command", command: hook.map(shellWord).join(" ") }] }],
+    },
+  };
+}
+
+function toolArguments(call: AgentCall): string[] {
+  if (call.access === "full") return [];
+  const further = allowedTools(call).map((rule) => rule.replace(/\(.*/s, ""));
+  const tools = new Set([...READING_TOOLS, ...(call.access === "edit" ? EDITING_TOOLS : []), ...further]);
+  // `--tools` leaves the tools of MCP servers in place.
+  const servers = further.some((tool) => tool.startsWith("mcp__")) ? [] : ["--strict-mcp-config"];
+  return [`--tools=${[...tools].join(",")}`, ...servers];
+}
+
+/** The same for a resumed conversation, which remembers none of them. */
+export function claudeArguments(call: AgentCall): string[] {
+  const dirs = call.dirs.map((folder) => resolve(call.cwd, folder));
+  return [
+    "--print",
+    "--verbose",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    `--model=${call.model ?? "sonnet"}`,
+    `--json-schema=${JSON.stringify(reportSchema(call.outputSchema))}`,
+    `--permission-mode=${call.access === "read" ? "default" : "acceptEdits"}`,
+    `--settings=${JSON.stringify(settingsFor(call, dirs))}`,
+    ...toolArguments(call),
+    ...dirs.map((folder) => `--add-dir=${folder}`),
+  ];
+}

@@ -1,0 +1,60 @@
+// Claude Code, headless.
+import { randomUUID } from "node:crypto";
+import { words } from "../../messages/words.ts";
+import { AgentProcess, endOfExit } from "../agent-process.ts";
+import { logLine, withCost } from "../ends.ts";
+import { eventReader } from "../events.ts";
+import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
+import { afresh, promptOf } from "../resume.ts";
+import { claudeArguments } from "./arguments.ts";
+import { ClaudeTurn } from "./turn.ts";
+
+const API_KEY_NOTICE = words(
+  "ANTHROPIC_API_KEY is set, so Claude's calls are billed to that key and not to a subscription. Unset it to use your login.",
+  "已设置 ANTHROPIC_API_KEY，Claude 的调用将按该密钥计费，而不使用订阅额度。如需使用已登录的账号，请取消该变量。",
+);
+
+const SCHEMA_REFUSED = words(
+  "Claude Code did not start with the step's output_schema; trying without it. The report is still checked against it.",
+  "Claude Code 未能带着该步骤的 output_schema 启动，改为不带它重试。报告仍会按它校验。",
+);
+
+async function converse(call: AgentCall): Promise<AgentEnd> {
+  const { resume } = call;
+  const conversation = resume?.conversation ?? randomUUID();
+  call.note({ conversation });
+  const agent = new AgentProcess(call);
+  const turn = new ClaudeTurn(call, agent);
+  const events = eventReader(turn);
+  // Without `client_composed`, an `@path` in the brief would pull that file in, and a leading `/` would run a command.
+  const message = { type: "user", client_composed: true, message: { role: "user", content: promptOf(call) } };
+  const exit = await agent.run({
+    argv: ["claude", ...claudeArguments(call), `${resume ? "--resume" : "--session-id"}=${conversation}`],
+    env: {
+      // A background task would outlive the report.
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+      CLAUDE_CODE_MAX_RETRIES: call.env.CLAUDE_CODE_MAX_RETRIES ?? "5",
+    },
+    stdin: `${JSON.stringify(message)}\n`,
+    onStdout: events.write,
+    onStderr: (text) => call.log(text),
+    // On SIGINT, unlike SIGTERM, it still says what the call has cost.
+    interrupt: () => agent.send("SIGINT"),
+  });
+  events.end();
+  if (!turn.opened && exit.status && !call.signal.aborted) {
+    // Its validator knows only draft 7. It checks the schema before it looks for the conversation, and has no event for that.
+    if (call.outputSchema !== undefined && exit.stderr.includes("--json-schema")) {
+      logLine(call, SCHEMA_REFUSED[call.language]);
+      return converse({ ...call, outputSchema: undefined });
+    }
+    if (resume) return converse(afresh(call));
+  }
+  const end = call.signal.aborted ? undefined : turn.end();
+  return withCost(end ?? endOfExit(call, exit), turn.costUsd(resume?.costUsd ?? 0));
+}
+
+export const claude: Provider = {
+  caveats: () => (process.env.ANTHROPIC_API_KEY ? [API_KEY_NOTICE] : []),
+  call: converse,
+};

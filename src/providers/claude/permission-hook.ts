@@ -1,0 +1,19 @@
+// A program of its own: Claude Code runs it for each shell command of a `read` or `edit` step, with the step's grant as
+// its argument. If it fails or is not run, nobody answers the request, and the command is refused.
+import { readUpTo, writeStream } from "../../files/streams.ts";
+import { type Grant, permits } from "../access.ts";
+import { fieldsOf, textOf } from "../events.ts";
+
+const grant: Grant = JSON.parse(process.argv[2] ?? "");
+const request = fieldsOf(JSON.parse(readUpTo(0, 2 ** 24).toString()));
+const command = textOf(fieldsOf(request.tool_input).command);
+
+const further = grant.allow.length > 0 ? `, and ${grant.allow.map((entry) => `\`${entry}\``).join(", ")}` : "";
+const message =
+  `This step has "${grant.access}" access. It may run reading commands within its folders (git diff, log, show, ` +
+  `status; ls, cat, grep, find)${further}, without variables, substitutions or redirections. ` +
+  "If the task cannot be done with those, report that it failed and name the command.";
+const decision = permits(grant, { kind: "run", tool: "Bash", command })
+  ? { behavior: "allow" }
+  : { behavior: "deny", message };
+writeStream(1, JSON.stringify({ hookSpecificOutput: { hookEventName: "PermissionRequest", decision } }));

@@ -1,0 +1,92 @@
+// OpenAI's Codex, through `codex exec`. Its own sandbox enforces the step's access.
+import { randomUUID } from "node:crypto";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { words } from "../../messages/words.ts";
+import { runProcess } from "../../process/launch.ts";
+import { AgentProcess, endOfExit } from "../agent-process.ts";
+import { eventReader } from "../events.ts";
+import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
+import { afresh, promptOf } from "../resume.ts";
+import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
+
+const NO_COST = words(
+  "Codex reports no cost: its steps show none, and do not count towards a cost limit.",
+  "Codex 不报告费用：它执行的步骤不显示费用，也不计入费用上限。",
+);
+const RUNS_COMMANDS = words(
+  "Codex cannot be kept from running commands in an `edit` step. Its sandbox confines their writes to the step's folders.",
+  "在 `edit` 步骤中无法禁止 Codex 运行命令；它的沙箱会把写入限制在该步骤的目录内。",
+);
+
+/** The sandbox keeps these read-only unless they are named, and a worktree has two. None outside a repository. */
+async function gitFoldersOf(cwd: string, { env, signal }: AgentCall): Promise<string[]> {
+  let listed = "";
+  const { status } = await runProcess({
+    argv: ["git", "rev-parse", "--git-dir", "--git-common-dir"],
+    cwd,
+    env,
+    signal,
+    onStdout: (text) => {
+      listed += text;
+    },
+    onStderr: () => {},
+  });
+  return status === 0 ? listed.split("\n").flatMap((line) => (line ? resolve(cwd, line) : [])) : [];
+}
+
+async function sandboxArguments(call: AgentCall): Promise<string[]> {
+  if (call.access === "read") return ["--sandbox=read-only"];
+  const dirs = call.dirs.map((folder) => resolve(call.cwd, folder));
+  const writable = new Set(dirs);
+  const full = call.access === "full";
+  if (full)
+    for (const folder of [call.cwd, ...dirs]) for (const git of await gitFoldersOf(folder, call)) writable.add(git);
+  return [
+    "--sandbox=workspace-write",
+    ...[...writable].map((folder) => `--add-dir=${folder}`),
+    ...(full ? ["--config=sandbox_workspace_write.network_access=true"] : []),
+  ];
+}
+
+async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> {
+  const agent = new AgentProcess(call);
+  const turn = new CodexTurn(call, agent);
+  const events = eventReader(turn);
+  const exit = await agent.run({
+    argv: [
+      "codex",
+      "exec",
+      "--json",
+      "--skip-git-repo-check",
+      '--config=approval_policy="never"',
+      `--output-schema=${schemaFile}`,
+      ...(call.model ? [`--model=${call.model}`] : []),
+      ...(call.allow.includes("WebSearch") ? ['--config=web_search="live"'] : []),
+      // These must stand before `resume`, and a resumed conversation does not remember them.
+      ...(await sandboxArguments(call)),
+      ...(call.resume ? ["resume", call.resume.conversation] : []),
+      "-",
+    ],
+    stdin: promptOf(call),
+    onStdout: events.write,
+  });
+  events.end();
+  if (call.signal.aborted) return endOfExit(call, exit);
+  if (call.resume && !turn.opened && exit.status) return converse(afresh(call), schemaFile);
+  return turn.end() ?? endOfExit(call, exit);
+}
+
+export const codex: Provider = {
+  caveats: (accesses) => (accesses.has("edit") ? [NO_COST, RUNS_COMMANDS] : [NO_COST]),
+  async call(call) {
+    const schemaFile = join(call.runFolder, `codex-schema-${randomUUID()}.json`);
+    mkdirSync(call.runFolder, { recursive: true, mode: 0o700 });
+    try {
+      writeFileSync(schemaFile, JSON.stringify(REPORT_SCHEMA), { mode: 0o600 });
+      return await converse(call, schemaFile);
+    } finally {
+      rmSync(schemaFile, { force: true });
+    }
+  },
+};

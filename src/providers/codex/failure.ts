@@ -1,0 +1,26 @@
+// Codex gives a failed turn only a message. It is the CLI's own, never the model's, and is known by how it begins.
+import { excerpt } from "../ends.ts";
+import type { AgentCall, AgentEnd } from "../provider.ts";
+
+const OUT_OF_REACH = [
+  /^(?:unexpected status|exceeded retry limit, last status:) (?:40[1238]|429|5\d\d)\b/,
+  /^(?:You.ve hit your usage limit|Quota exceeded|rate limit|Your workspace is out of credits)/i,
+  /^(?:We.re currently experiencing high demand|Selected model is at capacity)/,
+  /^(?:stream disconnected|Connection failed|Reconnecting|request timed out|Error while reading the server response)/i,
+  /^(?:Missing environment variable|Your access token could not be refreshed)/,
+];
+
+/** "try again at 5:46 PM" or "try again at Mar 17th, 2030 5:46 PM", in local time. */
+function resetTime(message: string): number | undefined {
+  const [, day, time] = /try again at (?:(\w{3} \d\d?\w\w, \d{4}) )?(\d\d?:\d\d [AP]M)/i.exec(message) ?? [];
+  const minute = Date.parse(`${day?.replace(/\w\w,/, ",") ?? new Date().toDateString()} ${time}`);
+  // The seconds are cut off, so the limit may hold until that minute ends.
+  return time && Number.isFinite(minute) ? minute + 60_000 : undefined;
+}
+
+export function endOfFailure(call: AgentCall, message: string): AgentEnd {
+  const error = `codex: ${excerpt(call, message, 600)}`;
+  if (!OUT_OF_REACH.some((pattern) => pattern.test(message))) return { end: "crashed", error };
+  const resetAt = resetTime(message);
+  return { end: "unavailable", error, ...(resetAt && { resetAt }) };
+}

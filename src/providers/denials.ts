@@ -1,0 +1,46 @@
+// Tells the user what an agent was refused, and which key of the step would permit it.
+import { dirname, resolve } from "node:path";
+import { type Words, words } from "../messages/words.ts";
+import { type Action, permits } from "./access.ts";
+import { excerpt } from "./ends.ts";
+import type { AgentCall, AgentEnd } from "./provider.ts";
+
+const MOST = 5;
+
+/** An action in a few words, for a log or an error. */
+export function describe(call: AgentCall, action: Action): string {
+  if (action.kind === "other") return excerpt(call, action.tool);
+  return excerpt(call, action.kind === "run" ? `$ ${action.command}` : `${action.tool} ${action.paths.join(" ")}`);
+}
+
+function cureFor(call: AgentCall, action: Action): Words {
+  const add = (key: string): Words => words(`give the step ${key}`, `请为该步骤设置 ${key}`);
+  const list = (key: string, entry: string): string => `\`${key}: [${JSON.stringify(excerpt(call, entry))}]\``;
+  if (permits(call, action))
+    return words(
+      "the step permits it, but the agent's own settings or safeguards do not",
+      "该步骤允许此操作，但智能体自身的设置或保护规则不允许",
+    );
+  if (action.kind === "other") return add(list("allow", action.tool));
+  if (action.kind === "run") {
+    const allow = list("allow", action.command);
+    return words(`give the step ${allow} or \`access: full\``, `请为该步骤设置 ${allow} 或 \`access: full\``);
+  }
+  if (action.kind === "edit" && call.access === "read") return add("`access: edit`");
+  return add(list("dirs", dirname(resolve(call.cwd, action.paths[0] ?? "."))));
+}
+
+/** Adds the denials to an end that they may explain. An agent that finished without them did not need them. */
+export function withDenials(call: AgentCall, end: AgentEnd, denied: readonly Action[]): AgentEnd {
+  const distinct = new Map(denied.map((action) => [describe(call, action), action]));
+  const note = [...distinct]
+    .slice(-MOST)
+    .map(([what, action]) => {
+      const cure = cureFor(call, action);
+      return words(`\nDenied: ${what} (${cure.en})`, `\n被拒绝：${what}（${cure.zh}）`)[call.language];
+    })
+    .join("");
+  if (end.end === "crashed") return { ...end, error: end.error + note };
+  if (end.end !== "reported" || end.report.outcome !== "failed") return end;
+  return { ...end, report: { ...end.report, summary: end.report.summary + note } };
+}
