@@ -33,7 +33,7 @@ function isWithin(path: string, cwd: string, folders: string[]): boolean {
 }
 
 const mayRead = (grant: Grant, path: string): boolean =>
-  isWithin(path, grant.cwd, [grant.cwd, grant.runFolder, ...grant.dirs]);
+  grant.allow.includes("Read") || isWithin(path, grant.cwd, [grant.cwd, grant.runFolder, ...grant.dirs]);
 
 /** `*` stands for any text, and `npm test *` also covers `npm test`. */
 function fits(text: string, pattern: string): boolean {

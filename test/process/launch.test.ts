@@ -1,0 +1,164 @@
+import { spawn, spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { identify, liveness } from "../../src/process/identity.ts";
+import { runProcess } from "../../src/process/launch.ts";
+import { reap } from "../../src/process/reap.ts";
+import { isAlive, ROOT, sandbox, until } from "../support/sandbox.ts";
+
+function launch(box, argv, options = {}) {
+  const output = { stdout: "", stderr: "" };
+  const done = runProcess({
+    argv: typeof argv === "string" ? ["sh", "-c", argv] : argv,
+    cwd: box.project,
+    env: { ...box.env, WFE_ATTEMPT: randomUUID() },
+    onStdout: (text) => (output.stdout += text),
+    onStderr: (text) => (output.stderr += text),
+    ...options,
+  });
+  return { output, done: done.then((exit) => ({ ...exit, ...output })) };
+}
+
+/** Shell text that starts `sleep` in a session of its own, and prints its pid. */
+const escapee = (options = "") =>
+  `node -e 'const c = require("child_process").spawn("/bin/sleep", ["600"], { detached: true, ${options} }); c.unref(); console.log(String(c.pid))'`;
+
+const pidsIn = (text) => text.trim().split(/\s+/).map(Number);
+
+/** A process that no launch knows of. */
+function bystander(env = {}, script = "exec sleep 600") {
+  const child = spawn("sh", ["-c", script], { detached: true, env: { PATH: process.env.PATH, ...env } });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  return child;
+}
+
+describe("running a program", () => {
+  test("it reads its input to the end, and its two streams and its status come back", async () => {
+    const { done } = launch(sandbox(), "cat; echo oops >&2; exit 3", { stdin: "任务" });
+    expect(await done).toEqual({ status: 3, signal: null, stdout: "任务", stderr: "oops\n" });
+  });
+
+  test("without input it meets end-of-file, and it need not read what it is given", async () => {
+    expect((await launch(sandbox(), ["cat"]).done).status).toBe(0);
+    expect((await launch(sandbox(), ["true"], { stdin: "x".repeat(4_000_000) }).done).status).toBe(0);
+  });
+
+  test("a character cut between two writes arrives whole", async () => {
+    const { done } = launch(sandbox(), String.raw`printf '\344\270'; sleep 0.1; printf '\255'`);
+    expect((await done).stdout).toBe("中");
+  });
+
+  test.each([
+    [["no-such-program"], {}, /"no-such-program" was not found/],
+    [["no-such-program"], { language: "zh" }, /找不到程序/],
+    [["true"], { cwd: "/no/such/folder" }, /folder \/no\/such\/folder does not exist/],
+    [["echo", "x".repeat(3_000_000)], {}, /too long/],
+    [["echo", "a\0b"], {}, /NUL/],
+    [["/"], {}, /permission denied/],
+    [[""], {}, /names no program/],
+  ])("one that cannot start is explained (%#)", async (argv, options, why) => {
+    expect(await launch(sandbox(), argv, options).done).toMatchObject({
+      status: null,
+      failure: expect.stringMatching(why),
+    });
+  });
+
+  test("nothing starts once the signal has fired", async () => {
+    const box = sandbox();
+    expect((await launch(box, "touch ran", { signal: AbortSignal.abort() }).done).status).toBe(null);
+    expect(box.exists("ran")).toBe(false);
+  });
+
+  test("a program whose start cannot be recorded gets no input, and is ended", async () => {
+    const box = sandbox();
+    let pid = 0;
+    const onSpawn = (id) => {
+      pid = id.pid;
+      throw new Error("disk full");
+    };
+    await expect(launch(box, "read line && touch ran", { stdin: "go\n", onSpawn }).done).rejects.toThrow("disk full");
+    expect([isAlive(pid), box.exists("ran")]).toEqual([false, false]);
+  });
+});
+
+describe("nothing is left behind", () => {
+  test.each([
+    ["a background job", "sleep 600 >/dev/null 2>&1 & echo $!"],
+    ["a child in another session that holds the pipes", escapee('stdio: "inherit"')],
+    ["a child in another session, after a failure", `${escapee('stdio: "ignore"')}; exit 1`],
+  ])("%s", async (_, script) => {
+    const [pid] = pidsIn((await launch(sandbox(), script).done).stdout);
+    expect(pid).toBeGreaterThan(1);
+    expect(isAlive(pid)).toBe(false);
+  });
+
+  test("an abort ends children that ignore SIGTERM, left the group, or cleared their environment", async () => {
+    const abort = new AbortController();
+    const hidden = escapee('stdio: "ignore", env: {}').replace("c.unref();", "");
+    const script = `${escapee('stdio: "ignore"')}; ${hidden} & trap '' TERM; env -i /bin/sleep 600 & echo $! $$; wait`;
+    const { output, done } = launch(sandbox(), script, { signal: abort.signal });
+    await until(() => pidsIn(output.stdout).length === 4);
+    abort.abort();
+    expect((await done).signal).toBe("SIGKILL");
+    expect(pidsIn(output.stdout).filter(isAlive)).toEqual([]);
+  });
+
+  test("a child that cannot be found does not hang the call by holding the pipes", async () => {
+    const { status, stdout } = await launch(sandbox(), escapee('stdio: "inherit", env: {}')).done;
+    process.kill(pidsIn(stdout)[0], "SIGKILL");
+    expect(status).toBe(0);
+  });
+});
+
+describe("after a driver's crash", () => {
+  test("the mark finds an unrecorded process and those of nested runs, but no similar mark", async () => {
+    const mark = randomUUID();
+    const children = [mark, `${mark}:inner`, `outer:${mark}`, `${mark}0`].map((WFE_ATTEMPT) =>
+      bystander({ WFE_ATTEMPT }),
+    );
+    await reap({ mark });
+    expect(children.map(({ pid }) => isAlive(pid))).toEqual([false, false, false, true]);
+  });
+
+  test("the recorded process is ended, and a stranger that has its pid is not", async () => {
+    const { pid } = bystander();
+    await reap({ mark: randomUUID(), process: { ...identify(pid), started: "earlier" } });
+    await reap({ mark: randomUUID(), process: { ...identify(pid), host: "elsewhere" } });
+    expect(isAlive(pid)).toBe(true);
+    await reap({ mark: randomUUID(), process: identify(pid) });
+    expect(isAlive(pid)).toBe(false);
+  });
+
+  test("a process that carries the mark itself spares itself and its ancestors", async () => {
+    const box = sandbox({ WFE_ATTEMPT: randomUUID() });
+    const { build } = await import("rolldown");
+    const output = { file: join(box.project, "reap.cjs"), format: "cjs" };
+    await build({ input: join(ROOT, "src/process/reap.ts"), platform: "node", output });
+    const script = `sleep 600 & node -e 'require("./reap.cjs").reap({ mark: process.env.WFE_ATTEMPT })' && echo $!`;
+    const { status, stdout } = spawnSync("sh", ["-c", script], { cwd: box.project, env: box.env, encoding: "utf8" });
+    expect([status, isAlive(Number(stdout))]).toEqual([0, false]);
+  });
+});
+
+describe("who is alive", () => {
+  test("a process is known by more than its pid", () => {
+    const self = identify(process.pid);
+    expect([self, { ...self, started: "0" }, { ...self, host: "elsewhere" }].map(liveness)).toEqual([
+      "alive",
+      "dead",
+      "unknown",
+    ]);
+    expect([0, -1, Number.NaN].map(identify)).toEqual([undefined, undefined, undefined]);
+  });
+
+  test("a zombie is dead", async () => {
+    const parent = bystander({}, "sleep 600 & echo $!; exec sleep 600");
+    const pid = Number(String((await once(parent.stdout, "data"))[0]));
+    const id = identify(pid);
+    process.kill(pid, "SIGKILL");
+    await until(() => !isAlive(pid));
+    expect(liveness(id)).toBe("dead");
+  });
+});
