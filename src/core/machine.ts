@@ -22,8 +22,10 @@ export interface Baseline {
   root: string;
   /** Null in a repository without a commit. */
   head: string | null;
-  /** A git tree of all the working files, uncommitted ones too. */
+  /** A git tree of all the working files, uncommitted ones too; `head` itself where nothing was changed. */
   tree: string;
+  /** A git tree of the index, where it held versions that were in neither HEAD nor the working files. */
+  staged?: string;
   /** The files that the user had changed by then, from `root`. */
   dirty: string[];
 }

@@ -1,0 +1,121 @@
+// How the events of an attempt change its step.
+import { mayWrite } from "./access.ts";
+import type { RunEvent } from "./events.ts";
+import { descendants, kindOf } from "./nodes.ts";
+import { loopKey, MOST_INTERRUPTIONS } from "./policy.ts";
+import { addNote, dropGotosTo } from "./reset.ts";
+import type { Attempt, Node, Phase, Result, Run } from "./run.ts";
+import { change } from "./tally.ts";
+
+type Of<Type> = Extract<RunEvent, { type: Type }>;
+
+const NOTHING: Result = { text: "" };
+
+export function begin(run: Run, node: Node, phase: Phase, attempt: Attempt, alongside?: () => void): void {
+  const { progress } = node;
+  run.serial = attempt.serial;
+  change(run, node, () => {
+    progress.phase = phase;
+    progress.tries += 1;
+    // An attempt that only checks an earlier one's claim calls no agent.
+    progress.attempt = progress.claim ? { ...attempt, costUsd: 0 } : attempt;
+    progress.startedAt = run.updatedAt;
+    progress.result = progress.endedAt = progress.notBefore = undefined;
+    alongside?.();
+  });
+}
+
+export function note({ progress }: Node, { type: _type, step: _step, conversation, ...facts }: Of<"noted">): void {
+  if (progress.attempt) Object.assign(progress.attempt, facts);
+  if (conversation && conversation !== progress.conversation?.id)
+    progress.conversation = { id: conversation, costUsd: 0 };
+}
+
+export function charge(run: Run, { progress }: Node, costUsd: number | undefined): void {
+  if (costUsd === undefined) return;
+  for (const account of [run, progress, progress.attempt, progress.conversation]) {
+    if (account) account.costUsd = (account.costUsd ?? 0) + costUsd;
+  }
+}
+
+/** An end that is no try: the step is offered again, and may go on where it was. */
+function putBack(run: Run, node: Node, { end, result, resetAt }: Of<"ended">): void {
+  const { progress } = node;
+  progress.phase = "pending";
+  progress.tries = Math.max(0, progress.tries - 1);
+  if (end === "unavailable") run.unavailable = { step: node.id, error: result?.text ?? "", resetAt };
+  if (end !== "interrupted") return;
+  if (progress.notes?.at(-1)?.kind !== "interrupted")
+    addNote(node, { kind: "interrupted", from: node.id, result: NOTHING });
+  progress.interruptions = (progress.interruptions ?? 0) + 1;
+  if (progress.interruptions < MOST_INTERRUPTIONS) return;
+  progress.phase = "failed";
+  progress.stop = { action: "pause", cause: "interruptions" };
+}
+
+export function end(run: Run, node: Node, event: Of<"ended">): void {
+  const { progress } = node;
+  const { serial, end, result, deferred, byChild } = event;
+  charge(run, node, event.costUsd);
+  if (mayWrite(run, node)) run.writerEndedAt = run.updatedAt;
+  const wasCalled = kindOf(node) === "agent" && end !== "unavailable";
+  if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
+  change(run, node, () => {
+    progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };
+    progress.attempt = undefined;
+    if (end === "interrupted" || end === "unavailable" || end === "withdrawn") return putBack(run, node, event);
+    progress.phase = end === "completed" ? "completed" : "undecided";
+    progress.result = result;
+    progress.endedAt = run.updatedAt;
+    progress.claim = progress.conversation = progress.interruptions = undefined;
+    if (end !== "completed" || !progress.notes) return;
+    progress.notes = progress.notes.flatMap((note) => (note.kind === "finding" ? { ...note, addressed: true } : []));
+  });
+}
+
+export function skip(run: Run, node: Node, result: Result | undefined): void {
+  const children = descendants(node);
+  dropGotosTo(run, children);
+  // What is left of a skipped parent's children can no longer stop the run or ask anything.
+  for (const each of [...children, node]) {
+    change(run, each, () => {
+      const { progress } = each;
+      if (progress.attempt) progress.phase = "pending";
+      progress.stop = progress.attempt = progress.claim = undefined;
+      if (each === node) Object.assign(progress, { phase: "skipped", result, endedAt: run.updatedAt });
+    });
+  }
+}
+
+/** The step is offered again, and its next brief says what went wrong. */
+export function offerAgain(node: Node, phase: Phase): void {
+  const { progress } = node;
+  progress.phase = phase;
+  if (progress.result && !node.children) addNote(node, { kind: "error", from: node.id, result: progress.result });
+}
+
+export function follow(run: Run, node: Node, { action, granted }: Of<"decided">): void {
+  const { progress } = node;
+  if (progress.last) progress.last.action = action;
+  if (action.action === "skip") {
+    skip(run, node, progress.result);
+    return;
+  }
+  change(run, node, () => {
+    progress.phase = "failed";
+    if (action.action === "retry") {
+      progress.notBefore = action.notBefore;
+      offerAgain(node, granted ? "granted" : "pending");
+    } else if (action.action === "goto") {
+      run.loops.set(loopKey(node), action.loop);
+      run.gotos.push({
+        from: node.id,
+        source: loopKey(node),
+        target: action.target,
+        findings: progress.result ?? NOTHING,
+      });
+    } else {
+      progress.stop = action;
+    }
+  });
+}

@@ -1,0 +1,115 @@
+// The heart of the core. `decide` gives events or a refusal, `apply` advances the state, and `transition` is the loop
+// over both that every driver uses.
+import { apply } from "./apply.ts";
+import { cancel, endAttempt, open, start } from "./decide-attempt.ts";
+import type { RunEvent } from "./events.ts";
+import { decideMark } from "./mark.ts";
+import { lineage, needsOpening, nodeOfAttempt } from "./nodes.ts";
+import { isDue, mayBegin, mayStart } from "./ready.ts";
+import type { Decision, Now, Refusal, Request } from "./requests.ts";
+import { decideResume, isLiveEngine } from "./resume.ts";
+import type { Node, Run } from "./run.ts";
+import { applyPolicy, settle } from "./settle.ts";
+
+const NO_CHANGE: Decision = { events: [] };
+
+/** The step whose latest finished attempt this is. */
+export function nodeOfEndedAttempt(run: Run, serial: number): Node | undefined {
+  for (const node of run.nodes.values()) if (node.progress.last?.serial === serial) return node;
+  return undefined;
+}
+
+function decideEnd(run: Run, { type: _type, serial, ...ending }: Extract<Request, { type: "end" }>): Decision {
+  const node = nodeOfAttempt(run, serial);
+  if (node?.progress.claim && ending.end === "completed" && !ending.checked) return NO_CHANGE;
+  if (node) return { events: endAttempt(node, serial, ending) };
+  const last = nodeOfEndedAttempt(run, serial)?.progress.last;
+  const wasHeard = last && last.end !== "interrupted" && last.end !== "withdrawn";
+  const isRepeat = last?.end === ending.end || (wasHeard && last.claimed && ending.end === "completed");
+  if (isRepeat) return NO_CHANGE;
+  return { refusal: run.cancelled === undefined ? { code: "stale-ticket", serial } : { code: "cancelled" } };
+}
+
+function decideStart(run: Run, node: Node, { owner }: Extract<Request, { type: "start" }>, now: Now): Decision {
+  const { driver } = run;
+  if (driver && driver.pid !== owner?.pid && isLiveEngine(driver, now))
+    return { refusal: { code: "driven", owner: driver } };
+  const isReady = mayStart(run, node) && isDue(node, now.at);
+  return isReady ? { events: start(run, node, owner) } : { refusal: { code: "not-ready", step: node.id } };
+}
+
+function decideAnswer(node: Node, { approved, result }: Extract<Request, { type: "answer" }>): Decision {
+  const { phase, attempt, last } = node.progress;
+  const end = approved ? "completed" : "rejected";
+  if (phase === "asking" && attempt) return { events: endAttempt(node, attempt.serial, { end, result }) };
+  const isRepeat = node.step.kind === "approval" && last?.end === end && (phase !== "pending" || !approved);
+  return isRepeat ? NO_CHANGE : { refusal: { code: "not-asking", step: node.id } };
+}
+
+function decideForStep(run: Run, node: Node, request: Extract<Request, { step: string }>, now: Now): Decision {
+  const { progress } = node;
+  const step = node.id;
+  switch (request.type) {
+    case "open": {
+      const isFresh = lineage(node).every((each) => (each.progress.since ?? 0) <= request.seq);
+      const isReady = isFresh && mayBegin(run, node) && needsOpening(node) && isDue(node, now.at);
+      return isReady ? { events: open(run, node, request.opening) } : { refusal: { code: "stale-values", step } };
+    }
+    case "start":
+      return decideStart(run, node, request, now);
+    case "note": {
+      const { attempt } = progress;
+      if (attempt?.serial !== request.serial) return { refusal: { code: "stale-ticket", serial: request.serial } };
+      if (request.owner && isLiveEngine(attempt.owner, now))
+        return { refusal: { code: "driven", step, owner: attempt.owner } };
+      return { events: [{ ...request, type: "noted" }] };
+    }
+    case "mark":
+      return decideMark(run, node, request, now);
+    case "failure":
+      if (progress.phase === "undecided")
+        return { events: applyPolicy(run, node, now.at, request.granted && !needsOpening(node)) };
+      if (run.cancelled !== undefined || progress.stop || (progress.last?.action && !progress.attempt))
+        return NO_CHANGE;
+      return { refusal: { code: "not-failed", step } };
+    case "answer":
+      return run.cancelled === undefined ? decideAnswer(node, request) : { refusal: { code: "cancelled" } };
+  }
+}
+
+/** Changes nothing. */
+export function decide(run: Run, request: Request, now: Now): Decision {
+  switch (request.type) {
+    case "end":
+      return decideEnd(run, request);
+    case "resume":
+      return decideResume(run, request, now);
+    case "cancel":
+      return { events: cancel(run, request.reason) };
+    case "configure":
+      return { events: [{ type: "configured", setting: request.setting }] };
+    default: {
+      const node = run.nodes.get(request.step);
+      return node ? decideForStep(run, node, request, now) : { refusal: { code: "unknown-step", step: request.step } };
+    }
+  }
+}
+
+/**
+ * Decides a request and applies its events, with all that follows from them. The driver must make the events durable
+ * before it acts on them. A refusal leaves the run as it was.
+ */
+export function transition(run: Run, request: Request, now: Now): { events: RunEvent[] } | { refusal: Refusal } {
+  const decision = decide(run, request, now);
+  if ("refusal" in decision) return decision;
+  const all: RunEvent[] = [];
+  for (const stage of [() => decision.events, ...(decision.further ?? [])]) {
+    for (let events = stage(); events.length > 0; events = settle(run, now.at)) {
+      for (const event of events) {
+        apply(run, event, now.at);
+        all.push(event);
+      }
+    }
+  }
+  return { events: all };
+}

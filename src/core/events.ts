@@ -1,0 +1,46 @@
+// What can happen to a run. The journal stores these, so they are part of the stored format.
+import type { Owner, ProcessId } from "./machine.ts";
+import type { Action, End, Expansion, Result, Setting } from "./run.ts";
+import type { Workflow } from "./workflow.ts";
+
+/** What a driver learns about an attempt while it runs. */
+export interface AttemptFacts {
+  owner?: Owner;
+  process?: ProcessId;
+  conversation?: string;
+  tree?: string;
+}
+
+export type RunEvent =
+  /** Its `when` held. */
+  | { type: "admitted"; step: string }
+  | { type: "started"; step: string; serial: number; owner?: Owner }
+  | { type: "asked"; step: string; serial: number; question: string }
+  /** Without an expansion, a parent goes on with the children that it has. */
+  | { type: "expanded"; step: string; serial: number; expansion?: Expansion }
+  | ({ type: "noted"; step: string; serial: number } & AttemptFacts)
+  | { type: "claimed"; step: string; serial: number; result: Result; costUsd?: number }
+  | {
+      type: "ended";
+      step: string;
+      serial: number;
+      end: End;
+      result?: Result;
+      costUsd?: number;
+      resetAt?: number;
+      deferred?: true;
+      byChild?: true;
+    }
+  /** `granted` marks a retry that has begun with the answer. */
+  | { type: "decided"; step: string; action: Action; granted?: true }
+  | { type: "skipped"; step: string; cause: "when" | "request"; result?: Result }
+  /** The waiting gotos of these steps apply. */
+  | { type: "sent-back"; from: string[] }
+  /** `--from`. */
+  | { type: "redone"; step: string }
+  /** A step that had stopped gets fresh tries; on a resume, fresh loops too. */
+  | { type: "revived"; step: string; loops: boolean }
+  | { type: "resumed" }
+  | { type: "cancelled"; reason: string; step?: string }
+  | { type: "configured"; setting: Partial<Setting> }
+  | { type: "reloaded"; workflow: Workflow; inputs: Record<string, string> };

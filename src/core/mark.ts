@@ -1,0 +1,85 @@
+// `update`: requests that name a step and no attempt, as the users of `engine.py` make them (rules 5, 9 and 10).
+import { cancel, endAttempt, start } from "./decide-attempt.ts";
+import type { RunEvent } from "./events.ts";
+import { kindOf } from "./nodes.ts";
+import { mayStart } from "./ready.ts";
+import type { Decision, Now, Request } from "./requests.ts";
+import { interrupt, isLiveEngine, revive, skipByRequest } from "./resume.ts";
+import type { Node, Run } from "./run.ts";
+
+type MarkRequest = Extract<Request, { type: "mark" }>;
+
+/** The result with which users of `engine.py` give a run up. */
+export const GIVEN_UP = "用户放弃";
+
+const NO_CHANGE: Decision = { events: [] };
+
+const refuse = (code: "out-of-order" | "not-ready" | "not-an-agent-step", { id }: Node): Decision => ({
+  refusal: { code, step: id },
+});
+
+function markRunning(run: Run, node: Node, { owner }: MarkRequest, now: Now): Decision {
+  const { phase, stop, attempt } = node.progress;
+  const beginIfReady = (): RunEvent[] => (mayStart(run, node) ? start(run, node, owner) : []);
+  if (phase === "running") {
+    if (!attempt?.owner || now.liveness(attempt.owner) !== "dead") return NO_CHANGE;
+    return { events: interrupt([node]), further: [beginIfReady] };
+  }
+  if (stop) return { events: revive(run), further: [beginIfReady] };
+  if (phase !== "pending" && phase !== "granted") return refuse("out-of-order", node);
+  return mayStart(run, node) ? { events: start(run, node, owner) } : refuse("not-ready", node);
+}
+
+/** Whether this is the result of the step's last attempt once more. */
+function isRepeat({ progress }: Node, { status, result }: MarkRequest): boolean {
+  const { last, phase, previous } = progress;
+  const said = last?.end === "completed" || last?.claimed ? "completed" : "failed";
+  if (!last || said !== status || last.end === "interrupted" || last.end === "withdrawn") return false;
+  // After a reset only the same words are a repeat; others are a result that comes too early.
+  return phase !== "pending" || ((progress.result ?? previous)?.text ?? "") === (result?.text ?? "");
+}
+
+function markEnded(run: Run, node: Node, request: MarkRequest, now: Now): Decision {
+  const { attempt, phase, claim } = node.progress;
+  const ending = { end: request.status === "completed" ? "completed" : "failed", result: request.result } as const;
+  const deferred = request.status === "failed";
+  if (attempt) {
+    if (claim && !deferred) return NO_CHANGE;
+    if (isLiveEngine(attempt.owner, now)) return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
+    return { events: endAttempt(node, attempt.serial, ending, deferred) };
+  }
+  if (mayStart(run, node)) {
+    return { events: [...start(run, node, request.owner), ...endAttempt(node, run.serial + 1, ending, deferred)] };
+  }
+  if (isRepeat(node, request)) return NO_CHANGE;
+  return refuse(phase === "pending" ? "not-ready" : "out-of-order", node);
+}
+
+function markSkipped(run: Run, node: Node, { result }: MarkRequest): Decision {
+  if (node.progress.phase === "skipped") return NO_CHANGE;
+  if (node.progress.phase === "completed") return refuse("out-of-order", node);
+  // Skipping an approval would be approving it, also by way of the workflow that holds it.
+  const asks = (step: Node["step"]): boolean =>
+    step.kind === "approval" || (step.kind === "workflow" && step.workflow.steps.some(asks));
+  if (asks(node.step)) return refuse("not-an-agent-step", node);
+  return { events: skipByRequest(run, node, result) };
+}
+
+function markPending(run: Run, node: Node): Decision {
+  const { phase, stop } = node.progress;
+  if (stop) return { events: revive(run) };
+  if (phase === "running") return { events: interrupt([node]) };
+  if (phase !== "pending" && phase !== "granted") return refuse("out-of-order", node);
+  return run.unavailable?.step === node.id ? { events: revive(run) } : NO_CHANGE;
+}
+
+export function decideMark(run: Run, node: Node, request: MarkRequest, now: Now): Decision {
+  const { status, result } = request;
+  if (status === "failed" && result?.text.trim() === GIVEN_UP) return { events: cancel(run, GIVEN_UP, node.id) };
+  if (run.cancelled !== undefined) return { refusal: { code: "cancelled" } };
+  if (status === "skipped") return markSkipped(run, node, request);
+  if (status === "pending") return markPending(run, node);
+  if (kindOf(node) !== "agent") return refuse("not-an-agent-step", node);
+  if (isLiveEngine(run.driver, now)) return { refusal: { code: "driven", owner: run.driver } };
+  return status === "running" ? markRunning(run, node, request, now) : markEnded(run, node, request, now);
+}

@@ -1,0 +1,44 @@
+// Rule 4: what follows an attempt that went wrong.
+import { declared, kindOf, sibling } from "./nodes.ts";
+import type { Action, End, Node, Run, StopCause } from "./run.ts";
+import type { Ending, Goto } from "./workflow.ts";
+
+/** After this many in a row, something keeps killing the step, and offering it again would only spend money. */
+export const MOST_INTERRUPTIONS = 3;
+
+const LONGEST_DELAY_MS = 86_400_000;
+
+/** Instances count their loops together, on their parent. */
+export const loopKey = (node: Node): string => declared(node).id;
+
+const stopOrSkip = (ending: Ending, cause: StopCause): Action =>
+  ending === "skip" ? { action: "skip" } : { action: ending, cause };
+
+function retry({ step, progress }: Node, at: number): Action {
+  if (!step.retryDelayMs) return { action: "retry" };
+  return { action: "retry", notBefore: at + Math.min(step.retryDelayMs * 2 ** (progress.tries - 1), LONGEST_DELAY_MS) };
+}
+
+function sendBack(run: Run, node: Node, policy: Goto, end: End): Action {
+  // Nothing was judged, so there is nothing to rework.
+  if (end === "crashed") return { action: "pause", cause: "unjudged" };
+  const target = sibling(run, node, policy.goto);
+  const key = loopKey(node);
+  // Instances that reject in the same round cause one rework, and so use one loop.
+  const joins = run.gotos.some((goto) => goto.source === key);
+  const loop = (run.loops.get(key) ?? 0) + (joins ? 0 : 1);
+  if (!target || loop > policy.maxLoops) return stopOrSkip(policy.afterLoops, "loops");
+  return { action: "goto", target: target.id, loop };
+}
+
+export function afterFailure(run: Run, node: Node, at: number): Action {
+  const { step, progress } = node;
+  const end = progress.last?.end ?? "failed";
+  const byChild = progress.last?.byChild === true;
+  // The instance has been through this very policy already.
+  if (byChild && kindOf(node) === "each") return { action: "abort", cause: "child" };
+  // Asking a judge again about unchanged work only buys a luckier answer.
+  if (end !== "rejected" && progress.tries < step.maxAttempts) return retry(node, at);
+  if (typeof step.onFailure !== "string") return sendBack(run, node, step.onFailure, end);
+  return stopOrSkip(step.onFailure, byChild ? "child" : end === "rejected" ? "rejected" : "tries");
+}

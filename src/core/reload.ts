@@ -1,0 +1,82 @@
+// `--reload`: a run takes an edited template, as long as that does not contradict what has been done.
+import { allNodes, isDone, isWithin, kindOf } from "./nodes.ts";
+import type { Refusal } from "./requests.ts";
+import type { Node, Run } from "./run.ts";
+import { fromState, toState } from "./state.ts";
+import type { Step, Workflow } from "./workflow.ts";
+
+/** What a finished step stands for. Its tries, policy, limits and choice of model may change freely. */
+function substance(step: Step): unknown[] {
+  switch (step.kind) {
+    case "agent":
+      return [step.prompt, step.agent, step.type, step.verify, step.outputSchema, step.env];
+    case "command":
+      return [step.run, step.outputSchema, step.env];
+    case "approval":
+      return [step.question];
+    case "workflow":
+      return [step.with, step.env];
+  }
+}
+
+const differ = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
+
+const hasBegun = (node: Node): boolean =>
+  node.progress.phase === "completed" || node.progress.attempt !== undefined || node.children !== undefined;
+
+function withWorkflow(run: Run, workflow: Workflow, keep: (node: Node) => boolean): Run {
+  const steps = allNodes(run).filter(keep);
+  return fromState({ ...toState(run), workflow, steps: steps.map((node) => [node.id, node.progress]) });
+}
+
+function conflictAt(run: Run, node: Node, edited: Node | undefined): Refusal | undefined {
+  const refusal = { code: "reload-conflict", step: node.id } as const;
+  if (!edited) return { ...refusal, conflict: "removed" };
+  // Of a `for_each` that is under way, the remaining instances may be mended. `engine.py` kept only rendered prompts.
+  const isFixed =
+    !run.adopted && (kindOf(node) === "workflow" || (isDone(node) && node.group.parent?.step !== node.step));
+  if (
+    kindOf(edited) !== kindOf(node) ||
+    edited.step.kind !== node.step.kind ||
+    differ(edited.step.forEach, node.step.forEach) ||
+    (isFixed && differ(substance(edited.step), substance(node.step)))
+  ) {
+    return { ...refusal, conflict: "changed" };
+  }
+  const had = new Set(node.dependencies.map((dependency) => dependency.id));
+  const missing =
+    edited.dependencies.find((dependency) => !had.has(dependency.id) && !dependency.cleared) ??
+    (node.progress.phase === "completed" ? edited.children?.nodes.find((child) => !isDone(child)) : undefined);
+  return missing && { ...refusal, conflict: "new-dependency", other: missing.id };
+}
+
+/** The first step that the edited workflow contradicts. Steps in `redone` are about to be reset, and do not count. */
+export function reloadConflict(
+  run: Run,
+  workflow: Workflow,
+  redone: ReadonlySet<Node>,
+  leaving: ReadonlySet<Node>,
+): Refusal | undefined {
+  const edited = withWorkflow(run, workflow, (node) => !isWithin(node, redone));
+  for (const node of allNodes(run)) {
+    if (!hasBegun(node) || isWithin(node, redone) || leaving.has(node)) continue;
+    const conflict = conflictAt(run, node, edited.nodes.get(node.id));
+    if (conflict) return conflict;
+  }
+  return undefined;
+}
+
+export function reload(run: Run, workflow: Workflow, inputs: Record<string, string>): void {
+  for (const node of run.nodes.values()) {
+    if (hasBegun(node) || isDone(node)) continue;
+    // What was worked out or claimed for the old text does not hold for the new.
+    Object.assign(node.progress, { admitted: undefined, claim: undefined, conversation: undefined, since: run.seq });
+    if (node.progress.phase === "granted") node.progress.phase = "pending";
+  }
+  Object.assign(
+    run,
+    withWorkflow(run, workflow, () => true),
+    { inputs },
+  );
+  run.gotos = run.gotos.filter((goto) => run.nodes.has(goto.source) && run.nodes.has(goto.target));
+}

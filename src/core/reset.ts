@@ -1,0 +1,72 @@
+// Making steps pending again, for a goto or for `--from`.
+import { resetSet } from "./goto.ts";
+import { descendants, lineage, nodeOf, withDependents } from "./nodes.ts";
+import { loopKey } from "./policy.ts";
+import type { Node, Note, Run, WaitingGoto } from "./run.ts";
+import { discardChildren } from "./state.ts";
+import { change } from "./tally.ts";
+
+export function addNote({ progress }: Node, note: Note): void {
+  progress.notes = [...(progress.notes ?? []), note];
+}
+
+function deliver(run: Run, { from, target, findings }: WaitingGoto): void {
+  addNote(nodeOf(run, target), { kind: "finding", from, result: findings });
+}
+
+/** Hands over the findings of gotos whose targets are among these nodes, and forgets the gotos. */
+export function dropGotosTo(run: Run, nodes: Node[]): void {
+  if (run.gotos.length === 0) return;
+  const ids = new Set(nodes.map((node) => node.id));
+  for (const goto of run.gotos) if (ids.has(goto.target)) deliver(run, goto);
+  run.gotos = run.gotos.filter((goto) => !ids.has(goto.target));
+}
+
+function reset(run: Run, node: Node, byGoto: boolean): void {
+  const children = descendants(node);
+  dropGotosTo(run, children);
+  // Findings that a discarded child never dealt with go to the parent, whose next children all hear of them.
+  for (const note of children.flatMap((child) => child.progress.notes ?? [])) {
+    if (note.kind === "finding" && !note.addressed) addNote(node, note);
+  }
+  change(run, node, () => {
+    const { resets = 0, last, notes, result, previous, costUsd } = node.progress;
+    discardChildren(run, node);
+    node.progress = { phase: "pending", tries: 0, since: run.seq, last, notes, previous: result ?? previous, costUsd };
+    if (resets > 0 || byGoto) node.progress.resets = resets + (byGoto ? 1 : 0);
+  });
+}
+
+/** Rule 7: gotos that apply together reset each step once, and all their findings arrive. */
+export function sendBack(run: Run, from: string[]): void {
+  const ids = new Set(from);
+  const gotos = run.gotos.filter((goto) => ids.has(goto.from));
+  const nodes = new Set(gotos.flatMap((goto) => [...resetSet(run, goto)]));
+  for (const goto of gotos) deliver(run, goto);
+  run.gotos = run.gotos.filter((goto) => !ids.has(goto.from));
+  for (const node of nodes) if (run.nodes.get(node.id) === node) reset(run, node, true);
+}
+
+/** What `--from` redoes: the step and all that depends on it, in its own workflow and in those around it. */
+export function redoSet(node: Node): Set<Node> {
+  return withDependents([
+    node,
+    ...lineage(node)
+      .slice(1)
+      .flatMap((parent) => parent.dependents),
+  ]);
+}
+
+export function redo(run: Run, start: Node): void {
+  for (const node of redoSet(start)) {
+    for (const each of [node, ...descendants(node)]) run.loops.delete(loopKey(each));
+    reset(run, node, false);
+  }
+  for (const parent of lineage(start).slice(1)) {
+    if (parent.progress.phase === "expanded") continue;
+    change(run, parent, () => {
+      const { resets, notes, expansion, admitted } = parent.progress;
+      parent.progress = { phase: "pending", tries: 0, since: run.seq, resets, notes, expansion, admitted };
+    });
+  }
+}

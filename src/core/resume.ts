@@ -1,0 +1,94 @@
+// Rules 10 and 11: interruptions, and going on after them.
+import type { RunEvent } from "./events.ts";
+import type { Owner } from "./machine.ts";
+import { isDone, isWithin } from "./nodes.ts";
+import { reloadConflict } from "./reload.ts";
+import type { Decision, Now, Refusal, Resume } from "./requests.ts";
+import { redoSet } from "./reset.ts";
+import type { Node, Run } from "./run.ts";
+import { applyPolicy, withdraw } from "./settle.ts";
+
+export const isLiveEngine = (owner: Owner | null | undefined, now: Pick<Now, "liveness">): owner is Owner =>
+  owner?.kind === "wfe" && now.liveness(owner) === "alive";
+
+export const runningNodes = (run: Run): Node[] => [...run.tally.busy].filter((node) => node.progress.attempt);
+
+/** Running steps whose owner is dead. One with no owner stays running until a resume. */
+export function orphans(run: Run, now: Pick<Now, "liveness">): Node[] {
+  return runningNodes(run).filter(
+    ({ progress: { attempt } }) => attempt?.owner && now.liveness(attempt.owner) === "dead",
+  );
+}
+
+/** What a resume takes over. Claude Code's pid outlives `/clear` and Esc, so only a live `wfe` keeps an attempt. */
+export function abandoned(run: Run, now: Pick<Now, "liveness">): Node[] {
+  return runningNodes(run).filter((node) => !isLiveEngine(node.progress.attempt?.owner, now));
+}
+
+export function interrupt(nodes: Node[]): RunEvent[] {
+  return nodes.map(({ id, progress }) => ({
+    type: "ended",
+    step: id,
+    serial: progress.attempt?.serial ?? 0,
+    end: "interrupted",
+  }));
+}
+
+/** Gives every step that stopped the run fresh tries and loops. */
+export function revive(run: Run): RunEvent[] {
+  return [
+    { type: "resumed" },
+    ...[...run.tally.stopped].map((node): RunEvent => ({ type: "revived", step: node.id, loops: true })),
+  ];
+}
+
+export function skipByRequest(run: Run, node: Node, result?: Node["progress"]["result"]): RunEvent[] {
+  const inside = [...run.tally.busy, ...run.tally.asking].filter((each) => isWithin(each, new Set([node])));
+  const passedOver = inside.filter((each) => each !== node && each.progress.phase !== "asking");
+  return [
+    ...withdraw(inside),
+    ...[...passedOver, node].map((each): RunEvent => ({ type: "skipped", step: each.id, cause: "request", result })),
+  ];
+}
+
+function refusalOf(run: Run, { from, skip = [], reload }: Resume, now: Now): Refusal | undefined {
+  const unknown = [...(from === undefined ? [] : [from]), ...skip].find((id) => !run.nodes.has(id));
+  if (unknown !== undefined) return { code: "unknown-step", step: unknown };
+  const start = from === undefined ? undefined : run.nodes.get(from);
+  if (run.cancelled !== undefined && !start) return { code: "cancelled" };
+  const redone = start ? redoSet(start) : new Set<Node>();
+  const skipped = skip.flatMap((id) => run.nodes.get(id) ?? []);
+  const finished = skipped.find((node) => node.progress.phase === "completed" && !isWithin(node, redone));
+  if (finished) return { code: "out-of-order", step: finished.id };
+  const touched = new Set([...redone, ...skipped]);
+  for (const node of runningNodes(run)) {
+    const owner = node.progress.attempt?.owner;
+    if (isWithin(node, touched) && isLiveEngine(owner, now)) return { code: "driven", step: node.id, owner };
+  }
+  return reload && reloadConflict(run, reload.workflow, redone, new Set(abandoned(run, now)));
+}
+
+export function decideResume(run: Run, request: Resume, now: Now): Decision {
+  const refusal = refusalOf(run, request, now);
+  if (refusal) return { refusal };
+  const { from, skip = [], reload } = request;
+  const undecided = [...run.tally.busy].filter((node) => node.progress.phase === "undecided");
+  const onNode = (id: string, events: (node: Node) => RunEvent[]) => (): RunEvent[] => {
+    const node = run.nodes.get(id);
+    return node ? events(node) : [];
+  };
+  return {
+    events: [
+      ...interrupt(abandoned(run, now)),
+      ...(from === undefined ? [] : [{ type: "redone", step: from } as const]),
+      ...(reload ? [{ type: "reloaded", ...reload } as const] : []),
+    ],
+    further: [
+      ...skip.map((id) => onNode(id, (node) => (isDone(node) ? [] : skipByRequest(run, node)))),
+      ...undecided.map(({ id }) =>
+        onNode(id, (node) => (node.progress.phase === "undecided" ? applyPolicy(run, node, now.at) : [])),
+      ),
+      () => revive(run),
+    ],
+  };
+}

@@ -1,0 +1,89 @@
+// Rule 8: a run's status is computed, never stored.
+import { stopsRun } from "./goto.ts";
+import type { Owner } from "./machine.ts";
+import { inFileOrder, isDone } from "./nodes.ts";
+import { budgetOf, isOverBudget, readyNodes, unopenedNodes } from "./ready.ts";
+import type { Now } from "./requests.ts";
+import type { Node, Phase, Run } from "./run.ts";
+
+export type RunStatus = "running" | "paused" | "completed" | "failed";
+
+export type StepStatus = "pending" | "running" | "completed" | "failed" | "skipped";
+
+/** Why a run is paused or failed. */
+export type Reason =
+  | { kind: "cancelled"; text: string }
+  | { kind: "stopped"; node: Node }
+  | { kind: "unavailable"; step: string; error: string; resetAt?: number }
+  | { kind: "budget"; costUsd: number; maxCostUsd: number }
+  | { kind: "approval"; nodes: Node[] };
+
+function onlyApprovalsLeft(run: Run): boolean {
+  const { asking, busy } = run.tally;
+  return asking.size > 0 && busy.size === 0 && !readyNodes(run).next().value && !unopenedNodes(run).next().value;
+}
+
+export function reasonOf(run: Run): Reason | undefined {
+  if (run.cancelled !== undefined) return { kind: "cancelled", text: run.cancelled };
+  const stopped = inFileOrder([...run.tally.stopped].filter(stopsRun));
+  const node = stopped.find(({ progress }) => progress.stop?.action === "abort") ?? stopped[0];
+  if (node) return { kind: "stopped", node };
+  if (run.top.unfinished === 0) return undefined;
+  if (run.unavailable) return { kind: "unavailable", ...run.unavailable };
+  if (isOverBudget(run)) return { kind: "budget", costUsd: run.costUsd, maxCostUsd: budgetOf(run) ?? 0 };
+  return onlyApprovalsLeft(run) ? { kind: "approval", nodes: inFileOrder(run.tally.asking) } : undefined;
+}
+
+export function statusOf(run: Run): RunStatus {
+  const reason = reasonOf(run);
+  if (!reason) return run.top.unfinished === 0 ? "completed" : "running";
+  const aborted = reason.kind === "stopped" && reason.node.progress.stop?.action === "abort";
+  return aborted || reason.kind === "cancelled" ? "failed" : "paused";
+}
+
+export const isFinished = (status: RunStatus): boolean => status === "completed" || status === "failed";
+
+const SHOWN: Record<Phase, StepStatus> = {
+  pending: "pending",
+  granted: "pending",
+  asking: "pending",
+  running: "running",
+  expanded: "running",
+  undecided: "failed",
+  failed: "failed",
+  completed: "completed",
+  skipped: "skipped",
+};
+
+export function stepStatusOf(run: Run, { progress }: Node): StepStatus {
+  return progress.phase === "expanded" && run.cancelled !== undefined ? "failed" : SHOWN[progress.phase];
+}
+
+/** Counts the steps that do work themselves, a parent standing for its children until it has any. Skipped is done. */
+export function progressOf(run: Run): { completed: number; total: number; current: Node | undefined } {
+  let [completed, total] = [0, 0];
+  let current: Node | undefined;
+  const count = (node: Node, passedOver: boolean): void => {
+    const done = passedOver || isDone(node);
+    if (node.children?.nodes.length) {
+      for (const child of node.children.nodes) count(child, done);
+      return;
+    }
+    total += 1;
+    if (done) completed += 1;
+    else current ??= node;
+  };
+  for (const node of run.top.nodes) count(node, false);
+  return { completed, total, current };
+}
+
+/** The driver, and the owners of the attempts that are under way. */
+export function ownersOf(run: Run): Owner[] {
+  return [run.driver, ...[...run.tally.busy].map((node) => node.progress.attempt?.owner)].flatMap(
+    (owner) => owner ?? [],
+  );
+}
+
+/** Rule 11: a run with a live owner is active. */
+export const isActive = (run: Run, liveness: Now["liveness"]): boolean =>
+  ownersOf(run).some((owner) => liveness(owner) === "alive");
