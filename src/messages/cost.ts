@@ -1,0 +1,10 @@
+import { type Words, words } from "./words.ts";
+
+export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
+
+/** A run's cost. An unknown one never shows as 0. */
+export function costWords({ costUsd, unpriced }: { costUsd: number; unpriced: number }): Words {
+  if (unpriced === 0) return words(dollars(costUsd), dollars(costUsd));
+  if (costUsd === 0) return words("cost unknown", "费用未知");
+  return words(`at least ${dollars(costUsd)}`, `至少 ${dollars(costUsd)}`);
+}

@@ -1,0 +1,72 @@
+// A run's events as lines for people.
+import type { RunEvent } from "../core/events.ts";
+import type { Action, End, Run } from "../core/run.ts";
+import { dollars } from "./cost.ts";
+import { oneLine } from "./text.ts";
+import { duration } from "./time.ts";
+import { type Words, words } from "./words.ts";
+
+export const END_WORDS: Record<End, Words> = {
+  completed: words("completed", "完成"),
+  rejected: words("rejected", "驳回"),
+  failed: words("failed", "失败"),
+  crashed: words("no verdict", "无结论"),
+  unavailable: words("unavailable", "暂不可用"),
+  interrupted: words("interrupted", "已中断"),
+  withdrawn: words("withdrawn", "已撤回"),
+};
+
+export function actionWords(action: Action, at: number): Words {
+  switch (action.action) {
+    case "retry": {
+      const delay = action.notBefore === undefined ? "" : duration(action.notBefore - at);
+      return words(`will try again${delay && ` in ${delay}`}`, `${delay && `${delay} 后`}重试`);
+    }
+    case "goto":
+      return words(
+        `back to ${action.target} (loop ${action.loop})`,
+        `退回 ${action.target}（第 ${action.loop} 轮返工）`,
+      );
+    case "skip":
+      return words("skipped", "已跳过");
+    case "pause":
+      return words("pauses the run", "运行暂停");
+    case "abort":
+      return words("aborts", "中止");
+  }
+}
+
+function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Words | undefined {
+  const node = run.nodes.get(event.step);
+  switch (event.type) {
+    case "started": {
+      const agent = node?.step.kind === "agent" && node.step.agent ? ` (${node.step.agent})` : "";
+      return words(`started${agent}`, `开始${agent}`);
+    }
+    case "asked":
+      return words(`asks: ${oneLine(event.question)}`, `等待审批：${oneLine(event.question)}`);
+    case "claimed":
+      return words("reported; checking", "已汇报，正在核验");
+    case "ended": {
+      const cost = event.costUsd ? ` (${dollars(event.costUsd)})` : "";
+      const [{ en, zh }, text] = [END_WORDS[event.end], oneLine(event.result?.text ?? "")];
+      return words(`${en}${cost}${text && `: ${text}`}`, `${zh}${cost}${text && `：${text}`}`);
+    }
+    case "decided":
+      return actionWords(event.action, at);
+    case "skipped":
+      return event.cause === "when"
+        ? words("skipped: its condition is false", "已跳过：条件不成立")
+        : words("skipped", "已跳过");
+    default:
+      return undefined;
+  }
+}
+
+/** Undefined for an event that is only bookkeeping. */
+export function eventWords(run: Run, event: RunEvent, at: number): Words | undefined {
+  if (event.type === "cancelled" || !("step" in event)) return undefined;
+  const text = happening(run, event, at);
+  const step = oneLine(event.step);
+  return text && words(`${step} ${text.en}`, `${step} ${text.zh}`);
+}

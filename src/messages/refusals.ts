@@ -1,0 +1,136 @@
+// Rule 9: a request that breaks the rules is refused with what can be done instead.
+import { allNodes, kindOf } from "../core/nodes.ts";
+import { readyNodes } from "../core/ready.ts";
+import type { Conflict, Refusal } from "../core/requests.ts";
+import type { Node, Run } from "../core/run.ts";
+import { stepStatusOf } from "../core/status.ts";
+import { WfeError } from "./error.ts";
+import { idList, idleWords } from "./reasons.ts";
+import { nearest } from "./suggest.ts";
+import { shellWord } from "./text.ts";
+import { type Words, words } from "./words.ts";
+
+type Explained = [what: Words, remedy: Words];
+
+function whatCanBeDone(run: Run, reference: string): Words {
+  const [ids, command] = [idList(readyNodes(run)), `wfe next ${shellWord(reference)}`];
+  return ids
+    ? words(`Ready now: ${ids}. See: ${command}`, `现在可执行：${ids}。参见：${command}`)
+    : idleWords(run, reference);
+}
+
+function unknownStep(run: Run, step: string): Explained {
+  const [guess, ids] = [nearest(step, run.nodes.keys()), idList(allNodes(run))];
+  return [
+    words(`The run has no step "${step}".`, `该运行没有步骤「${step}」。`),
+    guess ? words(`Did you mean "${guess}"?`, `是指「${guess}」吗？`) : words(`Its steps: ${ids}`, `现有步骤：${ids}`),
+  ];
+}
+
+function outOfOrder(run: Run, node: Node, reference: string): Explained {
+  const [status, name, step] = [stepStatusOf(run, node), shellWord(reference), shellWord(node.id)];
+  const what = words(
+    `Step "${node.id}" is ${status}, and cannot be changed so.`,
+    `步骤「${node.id}」的状态是 ${status}，不能这样更改。`,
+  );
+  const advise = (command: string): Words => words(`To do it again: ${command}`, `如需重做：${command}`);
+  if (node.progress.stop) return [what, advise(`wfe update ${name} ${step} running`)];
+  if (status === "completed" || status === "skipped") return [what, advise(`wfe resume ${name} --from ${step}`)];
+  return [what, whatCanBeDone(run, reference)];
+}
+
+function notReady(node: Node): Words {
+  const ids = idList(node.dependencies.filter((dependency) => !dependency.cleared));
+  return words(
+    `Step "${node.id}" is not ready${ids && `: it waits for ${ids}`}.`,
+    `步骤「${node.id}」尚未就绪${ids && `：它在等待 ${ids}`}。`,
+  );
+}
+
+function notAnAgentStep(node: Node, reference: string): Explained {
+  const [name, kind] = [shellWord(reference), kindOf(node) === "each" ? "for_each" : node.step.kind];
+  return [
+    words(
+      `"${node.id}" is no agent step (${kind}), so update cannot settle it.`,
+      `「${node.id}」不是智能体步骤（${kind}），不能用 update 了结。`,
+    ),
+    kind === "approval"
+      ? words(
+          "Only the user answers it, with wfe approve or wfe reject.",
+          "只能由用户通过 wfe approve 或 wfe reject 答复。",
+        )
+      : words(`The engine carries it out: wfe next ${name}`, `它由引擎执行：wfe next ${name}`),
+  ];
+}
+
+function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "reload-conflict" }>): Explained {
+  const conflicts: Record<Conflict, Words> = {
+    removed: words("no longer has it", "已删去该步骤"),
+    changed: words("changes what it does", "改变了它的内容"),
+    "new-dependency": words(`makes it wait for "${other}", which has not run`, `要求它等待尚未执行的「${other}」`),
+  };
+  const from = `--reload --from ${shellWord(step)}`;
+  return [
+    words(
+      `Step "${step}" has already run, and the edited template ${conflicts[conflict].en}.`,
+      `步骤「${step}」已经执行，而修改后的模板${conflicts[conflict].zh}。`,
+    ),
+    words(`Undo that edit, or redo the work from there with ${from}`, `请撤销该处修改，或用 ${from} 从该步重做`),
+  ];
+}
+
+function explained(run: Run, refusal: Refusal, reference: string): Explained {
+  const name = shellWord(reference);
+  const instead = (what: Words): Explained => [what, whatCanBeDone(run, reference)];
+  switch (refusal.code) {
+    case "unknown-step":
+      return unknownStep(run, refusal.step);
+    case "reload-conflict":
+      return reloadConflict(refusal);
+    case "cancelled":
+      return [
+        words("The run was cancelled.", "该运行已取消。"),
+        words(
+          `Start a new one, or take it up again: wfe resume ${name} --from <step>`,
+          `请新建运行，或重新启用：wfe resume ${name} --from <步骤>`,
+        ),
+      ];
+    case "stale-ticket":
+      return [
+        words(
+          `Attempt ${refusal.serial} is over, so its ticket is no longer valid.`,
+          `第 ${refusal.serial} 号尝试已结束，其票据不再有效。`,
+        ),
+        words(`See what is due now: wfe session next ${name}`, `查看当前待办：wfe session next ${name}`),
+      ];
+    case "driven":
+      return [
+        words(
+          `wfe (pid ${refusal.owner.pid}) is at work on ${refusal.step ?? "this run"}.`,
+          `wfe（pid ${refusal.owner.pid}）正在执行${refusal.step ?? "该运行"}。`,
+        ),
+        words(
+          `Follow it with wfe show ${name}, or end it with wfe cancel ${name}`,
+          `可用 wfe show ${name} 查看，或用 wfe cancel ${name} 结束`,
+        ),
+      ];
+  }
+  const node = run.nodes.get(refusal.step) as Node;
+  switch (refusal.code) {
+    case "out-of-order":
+      return outOfOrder(run, node, reference);
+    case "not-an-agent-step":
+      return notAnAgentStep(node, reference);
+    case "not-failed":
+      return instead(words(`Step "${node.id}" has not failed.`, `步骤「${node.id}」没有失败。`));
+    case "not-asking":
+      return instead(words(`Step "${node.id}" is not waiting for an approval.`, `步骤「${node.id}」并未在等待审批。`));
+    default:
+      return instead(notReady(node));
+  }
+}
+
+/** `reference` names the run in the commands that the error suggests. */
+export function refusalError(run: Run, refusal: Refusal, reference: string): WfeError {
+  return new WfeError(refusal.code, ...explained(run, refusal, reference));
+}

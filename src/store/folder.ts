@@ -1,0 +1,43 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { makePrivateFolder } from "../files/write.ts";
+import { systemCode } from "../messages/error.ts";
+import { localTime } from "../messages/time.ts";
+import { privateFolder, runFolder } from "./paths.ts";
+
+/** Makes `runs/.wfe`, which stays out of the user's git. */
+export function ensurePrivateFolder(runs: string): string {
+  const folder = privateFolder(runs);
+  if (!existsSync(join(folder, ".gitignore"))) {
+    mkdirSync(runs, { recursive: true });
+    makePrivateFolder(folder);
+    writeFileSync(join(folder, ".gitignore"), "*\n");
+  }
+  return folder;
+}
+
+export function ensureRunFolder(path: string): string {
+  const folder = runFolder(path);
+  if (!existsSync(folder)) {
+    ensurePrivateFolder(dirname(path));
+    makePrivateFolder(folder);
+  }
+  return folder;
+}
+
+/** Gives the path of a new run file. Making its folder is the claim, so two runs in one second get two names. */
+export function claimRunPath(runs: string, template: string, at: number): string {
+  ensurePrivateFolder(runs);
+  const stamp = localTime(at).slice(0, 19).replace(/[-:]/g, "").replace("T", "_");
+  const stem = [...template.replace(/[\p{Cc}/\\]/gu, "_")].slice(0, 50).join("");
+  for (let number = 1; ; number++) {
+    const path = join(runs, `run_${stem}_${stamp}${number > 1 ? `_${number}` : ""}.json`);
+    if (existsSync(path)) continue;
+    try {
+      mkdirSync(runFolder(path), 0o700);
+      return path;
+    } catch (error) {
+      if (systemCode(error) !== "EEXIST") throw error;
+    }
+  }
+}

@@ -1,0 +1,49 @@
+// Rule 13: every attempt of a run, read back from its journal.
+import type { Action, End, Result } from "../core/run.ts";
+import { readLines } from "./journal.ts";
+import { journalFile } from "./paths.ts";
+
+export interface PastAttempt {
+  serial: number;
+  step: string;
+  startedAt: number;
+  /** The rest is missing while it runs. */
+  endedAt?: number;
+  end?: End;
+  result?: Result;
+  /** What the agent reported as completed, where checks had the last word. */
+  claim?: Result;
+  question?: string;
+  costUsd?: number;
+  action?: Action;
+}
+
+/** In the order in which they began. A parent's attempt does no work of its own, and is left out. */
+export function readHistory(path: string): PastAttempt[] {
+  const attempts = new Map<number, PastAttempt>();
+  const latest = new Map<string, PastAttempt>();
+  for (const { entry } of readLines(journalFile(path))) {
+    if (!entry || !("events" in entry)) continue;
+    for (const event of entry.events) {
+      if (event.type === "started" || event.type === "asked") {
+        const attempt: PastAttempt = { serial: event.serial, step: event.step, startedAt: entry.at };
+        if (event.type === "asked") attempt.question = event.question;
+        attempts.set(event.serial, attempt);
+        latest.set(event.step, attempt);
+      } else if (event.type === "claimed" || event.type === "ended") {
+        const attempt = attempts.get(event.serial);
+        if (!attempt) continue;
+        if (event.costUsd !== undefined) attempt.costUsd = (attempt.costUsd ?? 0) + event.costUsd;
+        if (event.type === "claimed") attempt.claim = event.result;
+        else Object.assign(attempt, { endedAt: entry.at, end: event.end, result: event.result });
+      } else if (event.type === "decided") {
+        const attempt = latest.get(event.step);
+        if (attempt) attempt.action ??= event.action;
+      } else if (event.type === "cancelled") {
+        for (const attempt of latest.values())
+          if (!attempt.end) Object.assign(attempt, { endedAt: entry.at, end: "withdrawn" });
+      }
+    }
+  }
+  return [...attempts.values()];
+}

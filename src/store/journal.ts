@@ -1,0 +1,112 @@
+// The journal: the write-ahead log and the history of a run. One line holds one decision, so a torn line loses a
+// decision that nobody was told of, and never half of one.
+import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeFileSync } from "node:fs";
+import type { RunEvent } from "../core/events.ts";
+import type { RunState } from "../core/run.ts";
+import { PRIVATE_FILE } from "../files/write.ts";
+import { systemCode } from "../messages/error.ts";
+import { FORMAT, isRecord, refuseNewerFormat } from "./format.ts";
+
+/** `seq` is that of the run after the entry. A base, which holds a whole state, starts the journal or a new stretch. */
+export type Entry = { seq: number; at: number } & ({ events: RunEvent[] } | { format: number; state: RunState });
+
+/** The bytes of one line. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export interface Line extends Span {
+  /** Undefined where the line is damaged. */
+  entry: Entry | undefined;
+}
+
+export const eventsLine = (seq: number, at: number, events: RunEvent[]): string =>
+  `${JSON.stringify({ seq, at, events })}\n`;
+
+export const baseLine = (state: RunState): string =>
+  `${JSON.stringify({ seq: state.seq, at: state.updatedAt, format: FORMAT, state })}\n`;
+
+function parseEntry(text: string, file: string): Entry | undefined {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  if (!isRecord(value) || typeof value.seq !== "number" || typeof value.at !== "number") return undefined;
+  refuseNewerFormat(value.format, file);
+  const isWhole = Array.isArray(value.events) ? value.events.every(isRecord) : isRecord(value.state);
+  return isWhole ? (value as Entry) : undefined;
+}
+
+/** At most `most` bytes from `start` on; undefined where there is no journal. */
+function readBytes(file: string, start: number, most = Number.POSITIVE_INFINITY): Buffer | undefined {
+  let descriptor: number;
+  try {
+    descriptor = openSync(file, "r");
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return undefined;
+    throw error;
+  }
+  try {
+    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(most, fstatSync(descriptor).size - start)));
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The lines from byte `from` on, without a torn last one. */
+export function readLines(file: string, from = 0): Line[] {
+  const bytes = readBytes(file, from) ?? Buffer.alloc(0);
+  const lines: Line[] = [];
+  for (let start = 0, end = bytes.indexOf(10) + 1; end > 0; start = end, end = bytes.indexOf(10, start) + 1) {
+    lines.push({ start: from + start, end: from + end, entry: parseEntry(bytes.toString("utf8", start, end), file) });
+  }
+  // After a power cut the last line can have its newline and still lack its middle.
+  if (lines.length > 0 && !lines.at(-1)?.entry) lines.pop();
+  return lines;
+}
+
+/** Whether the journal has this very entry at this place. */
+export function holdsEntry(file: string, span: Span, seq: number, at: number): boolean {
+  const head = `{"seq":${seq},"at":${at},`;
+  return readBytes(file, span.start, head.length)?.toString() === head && readBytes(file, span.end - 1, 1)?.[0] === 10;
+}
+
+/** Appends under the run's lock. */
+export class JournalWriter {
+  readonly #descriptor: number;
+
+  constructor(file: string) {
+    this.#descriptor = openSync(file, "a", PRIVATE_FILE);
+  }
+
+  /** The journal's size, or undefined if it has been deleted or replaced since it was opened. */
+  size(): number | undefined {
+    const { size, nlink } = fstatSync(this.#descriptor);
+    return nlink > 0 ? size : undefined;
+  }
+
+  truncate(end: number): void {
+    ftruncateSync(this.#descriptor, end);
+  }
+
+  /** Writes all of the lines after byte `end`, or none. Gives the last one's span. */
+  append(lines: string[], end: number, sync: boolean): Span {
+    const bytes = Buffer.from(lines.join(""));
+    try {
+      writeFileSync(this.#descriptor, bytes);
+      if (sync) fdatasyncSync(this.#descriptor);
+    } catch (error) {
+      this.truncate(end);
+      throw error;
+    }
+    return { start: end + bytes.length - Buffer.byteLength(lines.at(-1) ?? ""), end: end + bytes.length };
+  }
+
+  close(): void {
+    closeSync(this.#descriptor);
+  }
+}

@@ -1,0 +1,122 @@
+// Run files that `engine.py` wrote.
+import { executionGroups } from "../core/graph.ts";
+import { GIVEN_UP } from "../core/mark.ts";
+import { afterFailure } from "../core/policy.ts";
+import type { Progress, Run } from "../core/run.ts";
+import { fromState } from "../core/state.ts";
+import { change } from "../core/tally.ts";
+import type { AgentStep, Ending, Json } from "../core/workflow.ts";
+import { wfeHome } from "../files/places.ts";
+import { chooseLanguage } from "../messages/words.ts";
+import { isRecord } from "./format.ts";
+
+type Fields = Record<string, unknown>;
+
+const KNOWN = ["template", "description", "inputs", "status", "created_at", "updated_at", "execution_groups", "steps"];
+const LOOP = "_loop_";
+
+const text = (value: unknown): string =>
+  typeof value === "object" && value ? JSON.stringify(value) : String(value ?? "");
+const count = (value: unknown, otherwise: number): number =>
+  Number.isInteger(Number(value ?? Number.NaN)) ? Number(value) : otherwise;
+const time = (value: unknown): number | undefined => Date.parse(text(value)) || undefined;
+const ending = (value: unknown): Ending => (value === "pause" || value === "skip" ? value : "abort");
+
+function stepOf(id: string, fields: Fields): AgentStep {
+  const policy = fields.on_failure;
+  return {
+    id,
+    kind: "agent",
+    agent: text(fields.agent) || undefined,
+    type: text(fields.type) || undefined,
+    // It was rendered when the run was made: braces in it now are the user's text.
+    prompt: [text(fields.prompt)],
+    dependsOn: [fields.depends_on ?? []].flat().map(text),
+    maxAttempts: count(fields.max_attempts, 1),
+    onFailure: isRecord(policy)
+      ? { goto: text(policy.goto), maxLoops: count(policy.max_loops, 2), afterLoops: "abort" }
+      : ending(policy),
+  };
+}
+
+function progressOf(id: string, fields: Fields, serial: number): Progress {
+  const result = fields.result == null ? undefined : { text: text(fields.result) };
+  const known = {
+    tries: count(fields.attempts, 0),
+    result,
+    startedAt: time(fields.started_at),
+    endedAt: time(fields.completed_at),
+  };
+  const notes = result && known.tries > 0 ? [{ kind: "error" as const, from: id, result }] : undefined;
+  switch (fields.status) {
+    case "pending":
+      return { ...known, phase: "pending", notes };
+    case "running":
+      return { ...known, phase: "running", attempt: { serial } };
+    case "completed":
+      return { ...known, phase: "completed", last: { serial, end: "completed" } };
+    case "skipped":
+      return { ...known, phase: "skipped" };
+    case "failed":
+      return { ...known, phase: "undecided", last: { serial, end: "failed", deferred: true } };
+    default:
+      throw new Error(`step "${id}" has the unknown status ${JSON.stringify(fields.status)}`);
+  }
+}
+
+/** The file keeps only the run's status, so the policy tells which failed steps had been through `failure`. */
+function restoreStops(run: Run, status: unknown): void {
+  for (const node of [...run.tally.busy].filter(({ progress }) => progress.phase === "undecided")) {
+    const { progress } = node;
+    const givenUp = progress.result?.text.trim() === GIVEN_UP;
+    const action = givenUp ? ({ action: "abort", cause: "cancelled" } as const) : afterFailure(run, node, 0);
+    if (givenUp) run.cancelled = GIVEN_UP;
+    if (!("cause" in action) || (status === "running" && !givenUp)) continue;
+    change(run, node, () => Object.assign(progress, { phase: "failed", stop: action }));
+  }
+}
+
+/** Ids in the order of the file: `JSON.parse` moves those that look like numbers to the front. */
+function inWrittenOrder(ids: string[], source: string): string[] {
+  if (!ids.some((id) => /^\d+$/.test(id))) return ids;
+  const place = (id: string): number => source.indexOf(`${JSON.stringify(id)}: {`, source.indexOf('"steps": {') + 1);
+  return ids.toSorted((a, b) => place(a) - place(b));
+}
+
+export function readLegacyRun(file: Fields, source: string, id: string): Run {
+  const { steps: stored } = file;
+  if (typeof file.template !== "string" || !isRecord(stored)) throw new Error('it lacks "template" or "steps"');
+  const rows = inWrittenOrder(Object.keys(stored), source).map((name): [string, Fields] => {
+    const fields = stored[name];
+    if (!isRecord(fields)) throw new Error(`step "${name}" is not an object`);
+    return [name, fields];
+  });
+  const steps = rows.map(([name, fields]) => stepOf(name, fields));
+  if (steps.length === 0 || executionGroups(steps).flat().length < steps.length) {
+    throw new Error("its steps are missing, or depend on steps that can never finish");
+  }
+  const others = Object.entries(file).filter(([key]) => !KNOWN.includes(key));
+  const inputs = Object.entries(isRecord(file.inputs) ? file.inputs : {});
+  const run = fromState({
+    id,
+    template: file.template,
+    workflow: { name: file.template, description: text(file.description), inputs: [], steps },
+    inputs: Object.fromEntries(inputs.map(([name, value]) => [name, text(value)])),
+    language: chooseLanguage(undefined, [JSON.stringify(file)]),
+    home: wfeHome(),
+    today: text(file.created_at).slice(0, 10),
+    createdAt: text(file.created_at),
+    adopted: Object.fromEntries(others.filter(([key]) => !key.startsWith(LOOP))) as Record<string, Json>,
+    options: {},
+    seq: 0,
+    serial: rows.length,
+    updatedAt: time(file.updated_at) ?? time(file.created_at) ?? 0,
+    costUsd: 0,
+    unpriced: rows.reduce((sum, [, fields]) => sum + count(fields.attempts, 0), 0),
+    gotos: [],
+    steps: rows.map(([name, fields], at) => [name, progressOf(name, fields, at + 1)]),
+    loops: others.flatMap(([key, value]) => (key.startsWith(LOOP) ? [[key.slice(LOOP.length), count(value, 0)]] : [])),
+  });
+  restoreStops(run, file.status);
+  return run;
+}

@@ -1,0 +1,116 @@
+// Lists runs. A finished run is parsed once, and afterwards known by the time and size of its file.
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { isActive, isFinished, progressOf, type RunStatus, statusOf } from "../core/status.ts";
+import { runsFolder } from "../files/places.ts";
+import { writeAtomically } from "../files/write.ts";
+import { asWfeError } from "../messages/error.ts";
+import { reasonWords } from "../messages/reasons.ts";
+import { localTime } from "../messages/time.ts";
+import type { Words } from "../messages/words.ts";
+import { liveness } from "../process/identity.ts";
+import { runFileNames } from "./find.ts";
+import { ensurePrivateFolder } from "./folder.ts";
+import { privateFolder } from "./paths.ts";
+import { readRun } from "./read.ts";
+
+/** A row of `check` and of `runs --json`. */
+export interface RunSummary {
+  path: string;
+  template: string;
+  description: string;
+  status: RunStatus;
+  created_at: string;
+  updated_at: string;
+  current_step: string | null;
+  completed_steps: number;
+  total_steps: number;
+  /** Null in a run of `engine.py` that nobody has resumed. */
+  cwd: string | null;
+  started_in: string | null;
+  /** Those of a finished run are cut short. */
+  inputs: Record<string, string>;
+  active: boolean;
+  reason: string | null;
+  /** The steps that wait for an approval. */
+  approvals: string[];
+  /** Null where no attempt's cost is known. */
+  cost_usd: number | null;
+  language: "en" | "zh";
+}
+
+export function summarise(path: string, run = readRun(path)): RunSummary {
+  const status = statusOf(run);
+  const { completed, total, current } = progressOf(run);
+  const shortened = Object.entries(run.inputs).map(([name, value]) => [name, value.slice(0, 200)]);
+  return {
+    path,
+    template: run.template,
+    description: run.workflow.description,
+    status,
+    created_at: run.createdAt,
+    updated_at: localTime(run.updatedAt),
+    current_step: current?.id ?? null,
+    completed_steps: completed,
+    total_steps: total,
+    cwd: run.cwd ?? null,
+    started_in: run.startedIn ?? null,
+    inputs: isFinished(status) ? Object.fromEntries(shortened) : run.inputs,
+    active: !isFinished(status) && isActive(run, liveness),
+    reason: reasonWords(run)?.[run.language] ?? null,
+    approvals: [...run.tally.asking].map((node) => node.id),
+    cost_usd: run.costUsd === 0 && run.unpriced > 0 ? null : run.costUsd,
+    language: run.language,
+  };
+}
+
+type Known = [name: string, modified: number, size: number, summary?: RunSummary];
+
+function readCache(file: string): Map<string, Known> {
+  try {
+    return new Map((JSON.parse(readFileSync(file, "utf8")) as Known[]).map((row) => [row[0], row]));
+  } catch {
+    return new Map();
+  }
+}
+
+/** `check` has a cache of its own, without summaries, which is a tenth as long. */
+function list(home: string, withFinished: boolean, warn: (message: Words) => void): RunSummary[] {
+  const runs = runsFolder(home);
+  const cacheFile = join(privateFolder(runs), withFinished ? "summaries-1.json" : "finished-1.json");
+  const cache = readCache(cacheFile);
+  const finished: Known[] = [];
+  const rows: RunSummary[] = [];
+  let learnt = false;
+  for (const name of runFileNames(runs)) {
+    const path = `${runs}/${name}`;
+    try {
+      const { mtimeMs, size } = statSync(path);
+      const known = cache.get(name);
+      if (known?.[1] === mtimeMs && known[2] === size) {
+        finished.push(known);
+        if (known[3]) rows.push({ ...known[3], path });
+        continue;
+      }
+      const summary = summarise(path);
+      if (withFinished || !isFinished(summary.status)) rows.push(summary);
+      if (!isFinished(summary.status)) continue;
+      finished.push(withFinished ? [name, mtimeMs, size, summary] : [name, mtimeMs, size]);
+      learnt = true;
+    } catch (error) {
+      const { what, code } = asWfeError(error);
+      warn(code === "defect" ? { en: `${path}: ${what.en}`, zh: `${path}: ${what.zh}` } : what);
+    }
+  }
+  try {
+    if (learnt && ensurePrivateFolder(runs)) writeAtomically(cacheFile, JSON.stringify(finished));
+  } catch {
+    // A folder that cannot be written only makes the next listing slower.
+  }
+  return rows.sort((a, b) => (a.created_at === b.created_at ? 0 : a.created_at < b.created_at ? -1 : 1));
+}
+
+/** Oldest first. A file that cannot be read is named through `warn`, and the rest are listed. */
+export const unfinishedRuns = (home: string, warn: (message: Words) => void): RunSummary[] => list(home, false, warn);
+
+export const allRuns = (home: string, warn: (message: Words) => void): RunSummary[] => list(home, true, warn);

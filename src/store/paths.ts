@@ -1,0 +1,21 @@
+// Where a run's files lie. Only numbers and hashes become file names, never ids or other text of the user's.
+import { basename, dirname, join } from "node:path";
+import { runsFolder, wfeHome } from "../files/places.ts";
+
+export const runName = (path: string): string => basename(path, ".json");
+
+export const privateFolder = (runs: string): string => join(runs, ".wfe");
+
+export const runFolder = (path: string): string => join(privateFolder(dirname(path)), runName(path));
+
+export const journalFile = (path: string): string => join(runFolder(path), "journal.jsonl");
+
+export const briefFile = (path: string, serial: number): string => join(runFolder(path), `${serial}.brief.md`);
+
+export const logFile = (path: string, serial: number): string => join(runFolder(path), `${serial}.log`);
+
+/** `run.dir`, which a run's steps share. */
+export const scratchFolder = (path: string): string => join(runFolder(path), "scratch");
+
+/** The shortest `<run>` that surely names this run. */
+export const runReference = (path: string): string => (dirname(path) === runsFolder(wfeHome()) ? runName(path) : path);

@@ -1,0 +1,29 @@
+import { dirname } from "node:path";
+import type { Baseline } from "../core/machine.ts";
+import type { Run } from "../core/run.ts";
+import type { Words } from "../messages/words.ts";
+import { runFolder } from "./paths.ts";
+
+/** A run and where its files lie: all that it takes to brief and perform its steps. A `RunStore` is one. */
+export interface Place {
+  /** The run file. */
+  readonly path: string;
+  readonly run: Run;
+  warn(message: Words): void;
+}
+
+export const foldersOf = (path: string): { runFolder: string; runsFolder: string } => ({
+  runFolder: runFolder(path),
+  runsFolder: dirname(path),
+});
+
+/** What `workspace/` needs to compare the working tree with its start. Undefined outside git. */
+export function siteOf(
+  path: string,
+  { baseline }: Run,
+): ({ baseline: Baseline } & ReturnType<typeof foldersOf>) | undefined {
+  return baseline && { baseline, ...foldersOf(path) };
+}
+
+/** Where the run's steps work. */
+export const cwdOf = (run: Run): string => run.cwd ?? process.cwd();

@@ -1,0 +1,89 @@
+// The run file: every field that `engine.py` wrote, for people and their scripts, and then the state that we read.
+import { executionGroups } from "../core/graph.ts";
+import { allNodes } from "../core/nodes.ts";
+import type { Node, Run, RunState } from "../core/run.ts";
+import { toState } from "../core/state.ts";
+import { statusOf, stepStatusOf } from "../core/status.ts";
+import type { Fillable } from "../core/workflow.ts";
+import { shortHash } from "../files/hash.ts";
+import { localTime } from "../messages/time.ts";
+import { FORMAT, isRecord } from "./format.ts";
+import type { Span } from "./journal.ts";
+
+/** A longer input is not repeated in every step's prompt. */
+const LONGEST_SHOWN_INPUT = 16_384;
+
+/** The prompt with the values that are known from the start; the rest stay as variables. */
+function promptAsKnown(run: Run, node: Node, prompt: Fillable): string {
+  const known = (name: string | undefined): string | undefined => {
+    if (name === undefined || node.group.parent) return undefined;
+    const value = Object.hasOwn(run.inputs, name) ? run.inputs[name] : name === "today" ? run.today : undefined;
+    return value !== undefined && value.length <= LONGEST_SHOWN_INPUT ? value : undefined;
+  };
+  return prompt
+    .map((part) =>
+      typeof part === "string"
+        ? part
+        : (known(part.path?.length === 1 ? part.path[0] : undefined) ?? `{{ ${part.source} }}`),
+    )
+    .join("");
+}
+
+function stepView(run: Run, node: Node): object {
+  const { step, progress } = node;
+  const { onFailure } = step;
+  const agent = step.kind === "agent" ? step : undefined;
+  return {
+    agent: agent?.agent ?? "",
+    type: agent?.type ?? "",
+    prompt: agent && node.group.parent?.step !== step ? promptAsKnown(run, node, agent.prompt) : "",
+    depends_on: node.dependencies.map((dependency) => dependency.id),
+    status: stepStatusOf(run, node),
+    attempts: progress.tries,
+    max_attempts: step.maxAttempts,
+    on_failure: typeof onFailure === "string" ? onFailure : { goto: onFailure.goto, max_loops: onFailure.maxLoops },
+    result: progress.result?.text ?? null,
+    started_at: progress.startedAt === undefined ? null : localTime(progress.startedAt),
+    completed_at: progress.endedAt === undefined ? null : localTime(progress.endedAt),
+  };
+}
+
+/** `journal` is where the last entry that the file holds lies. */
+export function runFileText(run: Run, journal: Span): string {
+  const nodes = allNodes(run);
+  const view = {
+    ...run.adopted,
+    template: run.template,
+    description: run.workflow.description,
+    inputs: run.inputs,
+    status: statusOf(run),
+    created_at: run.createdAt,
+    updated_at: localTime(run.updatedAt),
+    execution_groups: executionGroups(run.workflow.steps),
+    steps: Object.fromEntries(nodes.map((node) => [node.id, stepView(run, node)])),
+    ...Object.fromEntries([...run.loops].map(([id, count]) => [`_loop_${id}`, count])),
+    format: FORMAT,
+    step_order: nodes.map((node) => node.id),
+    cwd: run.cwd ?? null,
+    journal,
+  };
+  const state = JSON.stringify(toState(run));
+  const check = shortHash(JSON.stringify(view) + state);
+  return `${JSON.stringify(view, null, 2).slice(0, -2)},\n  "state": ${state},\n  "check": "${check}"\n}\n`;
+}
+
+export interface Snapshot {
+  state: RunState;
+  journal: Span;
+  /** Its values are not those that we wrote. Its layout and line ends may change freely. */
+  edited: boolean;
+}
+
+export function readSnapshot({ state, check, ...view }: Record<string, unknown>): Snapshot {
+  if (!isRecord(state) || !isRecord(view.journal)) throw new Error('it lacks "state" or "journal"');
+  return {
+    state: state as unknown as RunState,
+    journal: view.journal as unknown as Span,
+    edited: check !== shortHash(JSON.stringify(view) + JSON.stringify(state)),
+  };
+}

@@ -1,0 +1,208 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { transition } from "../core/decide.ts";
+import type { RunEvent } from "../core/events.ts";
+import type { Refusal, Request } from "../core/requests.ts";
+import type { Run } from "../core/run.ts";
+import { toState } from "../core/state.ts";
+import { shortHash } from "../files/hash.ts";
+import { syncFolder, writeAtomically } from "../files/write.ts";
+import { asWfeError } from "../messages/error.ts";
+import { type Words, words } from "../messages/words.ts";
+import { liveness } from "../process/identity.ts";
+import { ensureRunFolder } from "./folder.ts";
+import { baseLine, eventsLine, JournalWriter, readLines, type Span } from "./journal.ts";
+import { Lock } from "./lock.ts";
+import { journalFile, runFolder } from "./paths.ts";
+import { type Loaded, loadRun, replay } from "./read.ts";
+import { runFileText } from "./run-file.ts";
+
+/** Decides one request within a change. Undefined means that it was accepted. */
+export type Submit = (request: Request) => Refusal | undefined;
+
+/** Hears of events once they are on disk. `own` is false for those that another process recorded. */
+export type Listener = (events: RunEvent[], at: number, own: boolean) => void;
+
+/** One run on disk. Every change takes the lock, catches up with the journal, appends, syncs, and then returns. */
+export class RunStore {
+  readonly path: string;
+  readonly warn: (message: Words) => void;
+  /** A long-lived driver sets this, and calls `snapshot` now and then. */
+  defersSnapshots = false;
+  readonly #listeners = new Set<Listener>();
+  #loaded: Loaded;
+  #files: { lock: Lock; journal: JournalWriter } | undefined;
+
+  private constructor(path: string, loaded: Loaded, warn: (message: Words) => void) {
+    this.path = path;
+    this.warn = warn;
+    this.#loaded = loaded;
+  }
+
+  static open(path: string, warn: (message: Words) => void): RunStore {
+    return new RunStore(path, loadRun(path), warn);
+  }
+
+  /** `path` comes from `claimRunPath`. */
+  static create(path: string, run: Run, warn: (message: Words) => void): RunStore {
+    const store = new RunStore(path, { run, tip: undefined }, warn);
+    store.#open().lock.during(() => {
+      store.#rebase();
+      store.#writeSnapshot();
+    });
+    syncFolder(dirname(path));
+    return store;
+  }
+
+  /** As of the last `refresh` or `change`, either of which may replace the object. */
+  get run(): Run {
+    return this.#loaded.run;
+  }
+
+  /** What was wrong with the run file when it was opened, if anything. */
+  get warning(): Words | undefined {
+    return this.#loaded.warning;
+  }
+
+  /** Gives the function that stops the listening. */
+  listen(listener: Listener): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Catches up with what other processes have recorded. */
+  refresh(): void {
+    this.#catchUp(statSync(journalFile(this.path), { throwIfNoEntry: false })?.size ?? 0);
+  }
+
+  /** Runs `work`, which must not wait for anything, as one change. Without `sync` it survives a kill, but no power cut. */
+  change<T>(work: (submit: Submit) => T, sync = true): T {
+    const decisions: { events: RunEvent[]; at: number }[] = [];
+    const result = this.#locked((journal, size) => {
+      const lines: string[] = [];
+      const base = this.#loaded.tip ? undefined : baseLine(toState(this.run));
+      const submit: Submit = (request) => {
+        // Times in a run never go backwards, whatever the clock does: they tell the newer of two copies.
+        const at = Math.max(Date.now(), this.run.updatedAt);
+        const outcome = transition(this.run, request, { at, liveness });
+        if ("refusal" in outcome) return outcome.refusal;
+        if (outcome.events.length === 0) return undefined;
+        lines.push(eventsLine(this.run.seq, at, outcome.events));
+        decisions.push({ events: outcome.events, at });
+        return undefined;
+      };
+      try {
+        const result = work(submit);
+        if (lines.length === 0) return result;
+        if (base) this.#rebase(base);
+        const { end } = this.#loaded.tip as Span;
+        if (size > end) journal.truncate(end);
+        this.#loaded.tip = journal.append(lines, end, sync);
+        if (!this.defersSnapshots) this.#tryToWriteSnapshot();
+        return result;
+      } catch (error) {
+        // The run in memory is ahead of the disk.
+        if (lines.length > 0) this.#loaded = loadRun(this.path);
+        throw error;
+      }
+    });
+    for (const { events, at } of decisions) this.#announce(events, at, true);
+    return result;
+  }
+
+  /** Brings the run file up to date. */
+  snapshot(): void {
+    this.#locked(() => this.#tryToWriteSnapshot());
+  }
+
+  close(): void {
+    this.#files?.lock.close();
+    this.#files?.journal.close();
+    this.#files = undefined;
+  }
+
+  #open(): { lock: Lock; journal: JournalWriter } {
+    this.#files ??= {
+      lock: new Lock(join(ensureRunFolder(this.path), "lock")),
+      journal: new JournalWriter(journalFile(this.path)),
+    };
+    return this.#files;
+  }
+
+  #locked<T>(work: (journal: JournalWriter, size: number) => T): T {
+    for (;;) {
+      const { lock, journal } = this.#open();
+      const done = lock.during(() => {
+        const size = journal.size();
+        if (size === undefined) return undefined;
+        this.#catchUp(size);
+        return { result: work(journal, size) };
+      });
+      if (done) return done.result;
+      // The run's folder was deleted under us. The run goes on without its history.
+      this.close();
+    }
+  }
+
+  #catchUp(size: number): void {
+    const { tip } = this.#loaded;
+    if (size === tip?.end) return;
+    if (tip && size > tip.end) {
+      for (const line of readLines(journalFile(this.path), tip.end)) {
+        this.#loaded.run = replay(this.path, this.run, [line]) as Run;
+        this.#loaded.tip = { start: line.start, end: line.end };
+        if (line.entry && "events" in line.entry) this.#announce(line.entry.events, line.entry.at, false);
+      }
+      return;
+    }
+    const loaded = tip && !existsSync(this.path) ? undefined : loadRun(this.path);
+    // Where the journal has vanished, what we hold may be newer than the run file.
+    if (tip && (!loaded || loaded.run.seq < this.run.seq)) this.#loaded.tip = undefined;
+    else if (loaded) this.#loaded = loaded;
+  }
+
+  /** Starts the journal, or a new stretch of it, from a whole state. */
+  #rebase(base = baseLine(toState(this.run))): void {
+    const { journal } = this.#open();
+    this.#keepForeignFile();
+    const end = readLines(journalFile(this.path)).at(-1)?.end ?? 0;
+    journal.truncate(end);
+    this.#loaded.tip = journal.append([base], end, true);
+    syncFolder(runFolder(this.path));
+    syncFolder(dirname(runFolder(this.path)));
+  }
+
+  #keepForeignFile(): void {
+    const { foreign } = this.#loaded;
+    if (!foreign?.length) return;
+    const name = `original-${shortHash(foreign.toString("latin1"))}.json`;
+    writeAtomically(join(runFolder(this.path), name), foreign, { sync: true });
+    this.#loaded.foreign = undefined;
+  }
+
+  /** Needs no sync: the journal can rebuild it. */
+  #writeSnapshot(): void {
+    const { tip } = this.#loaded;
+    if (!tip) return;
+    this.#keepForeignFile();
+    writeAtomically(this.path, runFileText(this.run, tip), { draft: join(runFolder(this.path), "snapshot.tmp") });
+  }
+
+  #tryToWriteSnapshot(): void {
+    try {
+      this.#writeSnapshot();
+    } catch (error) {
+      const { what } = asWfeError(error);
+      this.warn(
+        words(
+          `The change is safe in the journal, but the run file could not be rewritten: ${what.en}`,
+          `改动已安全写入日志，但运行文件未能更新：${what.zh}`,
+        ),
+      );
+    }
+  }
+
+  #announce(events: RunEvent[], at: number, own: boolean): void {
+    for (const listener of this.#listeners) listener(events, at, own);
+  }
+}
