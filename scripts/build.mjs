@@ -27,6 +27,8 @@ const { output } = await build({
   input: { wfe: "src/cli/main.ts" },
   platform: "node",
   external: ["fs-native-extensions", /^@temporalio\//],
+  // Its Node build reads the environment at every token, and cannot be trimmed to what we use.
+  resolve: { alias: { yaml: `${process.cwd()}/node_modules/yaml/browser/index.js` } },
   plugins: [commandList],
   transform: { target: "node20" },
   output: { dir: "dist", format: "cjs", chunkFileNames: "[name]-[hash].js", dynamicImportInCjs: false, strict: true },

@@ -1,0 +1,71 @@
+// All that an agent is told, the same from every driver.
+import { declared } from "../core/nodes.ts";
+import type { Node } from "../core/run.ts";
+import type { AgentStep } from "../core/workflow.ts";
+import { words } from "../messages/words.ts";
+import { mask, secretsIn } from "../process/secrets.ts";
+import { cwdOf, type Place } from "../store/place.ts";
+import { fill } from "../template/fill.ts";
+import { findPersona } from "../template/persona.ts";
+import { excerpt } from "./excerpt.ts";
+import { noteSections, previousSection } from "./repeat.ts";
+import { reportingSection } from "./reporting.ts";
+import { scopeOf, valuesOf } from "./values.ts";
+
+export interface Brief {
+  text: string;
+  /** The rendered prompt, on a repeat followed by the findings or the error: what `next` gives. */
+  prompt: string;
+}
+
+function personaSections({ run, warn }: Place, { agent, type }: AgentStep): string[] {
+  if (!agent) return [];
+  const persona = findPersona(
+    { agent, type },
+    { home: run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language },
+  );
+  const greeting = words(`You are ${agent}.`, `你是 ${agent}。`)[run.language];
+  if ("text" in persona) return [greeting, persona.text];
+  const tried = persona.tried.map((path) => `\n  ${path}`).join("");
+  warn(
+    words(
+      `No persona for "${agent}"; the step runs without one. Tried:${tried}`,
+      `未找到「${agent}」的角色文件，该步骤将不带角色运行。已查找：${tried}`,
+    ),
+  );
+  return [greeting];
+}
+
+function dependencySections(place: Place, node: Node): string[] {
+  const { language } = place.run;
+  return declared(node).dependencies.map((dependency) => {
+    const { result, data, status } = valuesOf(place, dependency);
+    if (status === "skipped") return `### ${dependency.id}\n\n${words("(skipped)", "（已跳过）")[language]}`;
+    const own = dependency.children ? undefined : dependency.progress.result;
+    const hasData = data !== null && !dependency.children && dependency.step.kind === "agent";
+    const shownData = hasData ? `\n\ndata: ${excerpt(place, { text: JSON.stringify(data) })}` : "";
+    return `### ${dependency.id}\n\n${excerpt(place, own ?? { text: result })}${shownData}`;
+  });
+}
+
+const under = (title: string, sections: string[]): string[] =>
+  sections.length > 0 ? [`## ${title}`, ...sections] : [];
+
+const paragraphs = (parts: string[]): string =>
+  parts.map((part, at) => (at === parts.length - 1 ? part : `${part}${part.endsWith("\n") ? "\n" : "\n\n"}`)).join("");
+
+export async function briefOf(place: Place, node: Node, step: AgentStep): Promise<Brief> {
+  const { run } = place;
+  const say = (en: string, zh: string): string => words(en, zh)[run.language];
+  const task = await fill(step.prompt, scopeOf(place, node));
+  const notes = noteSections(place, node);
+  const text = paragraphs([
+    ...personaSections(place, step),
+    ...under(say("Task", "任务"), [task]),
+    ...under(say("Results of earlier steps", "前序步骤的结果"), dependencySections(place, node)),
+    ...under(say("This is a repeat", "这是一次重做"), [...previousSection(place, node), ...notes]),
+    `${reportingSection(run, node, step)}\n`,
+  ]);
+  const secrets = secretsIn(process.env);
+  return { text: mask(text, secrets), prompt: mask(paragraphs([task, ...notes]), secrets) };
+}

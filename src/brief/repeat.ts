@@ -1,0 +1,41 @@
+// What a step is told when it runs again.
+import { lineage } from "../core/nodes.ts";
+import type { Node, Note } from "../core/run.ts";
+import { type Words, words } from "../messages/words.ts";
+import type { Place } from "../store/place.ts";
+import { excerpt } from "./excerpt.ts";
+
+function heading({ kind, from, addressed }: Note): Words {
+  if (kind === "error") return words("An earlier try failed with this error", "此前一次尝试失败，错误如下");
+  if (addressed) {
+    return words(
+      `Findings of ${from} from an earlier round (they must stay fixed)`,
+      `${from} 在更早一轮提出的问题（不得复发）`,
+    );
+  }
+  return words(`${from} sent this work back. Deal with every finding`, `${from} 退回了这项工作，请逐条处理`);
+}
+
+const INTERRUPTED = words(
+  "### An earlier attempt was interrupted\n\nIt may have done part of the work. Look at the present state first, and do not repeat what is done.",
+  "### 此前一次尝试被中断\n\n它可能已完成一部分工作。请先检查现状，不要重复已完成的部分。",
+);
+
+/** Every finding or error that sent the step back, the latest last. Those for a parent are for all its children. */
+export function noteSections(place: Place, node: Node): string[] {
+  const { language } = place.run;
+  const notes = lineage(node)
+    .reverse()
+    .flatMap((each) => each.progress.notes ?? []);
+  return notes.map((note) =>
+    note.kind === "interrupted"
+      ? INTERRUPTED[language]
+      : `### ${heading(note)[language]}\n\n${excerpt(place, note.result)}`,
+  );
+}
+
+export function previousSection(place: Place, { progress }: Node): string[] {
+  if (!progress.previous?.text) return [];
+  const title = words("Your own result last time", "你上一轮的结果")[place.run.language];
+  return [`### ${title}\n\n${excerpt(place, progress.previous)}`];
+}

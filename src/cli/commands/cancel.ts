@@ -1,0 +1,26 @@
+import { cancelRun } from "../../engine/control.ts";
+import { statusView } from "../../engine/views.ts";
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+import { withRun } from "../with-run.ts";
+
+export const command: Command = {
+  group: "run",
+  usage: "<run>",
+  summary: words("End a run and its processes", "结束一次运行及其进程"),
+  example: "wfe cancel fix-chain_20260131",
+  flags: { json: JSON_FLAG },
+  run: ({ args: [reference = ""], flags, out }) =>
+    withRun(reference, out, async (store) => {
+      const [cancelled, { id }] = [await cancelRun(store), store.run];
+      if (flags.has("json")) out.json({ run_path: store.path, ...statusView(store, out.language) });
+      else
+        out.print(
+          cancelled
+            ? words(`Cancelled ${id}`, `已取消 ${id}`)
+            : words(`${id} had already ended.`, `${id} 此前已经结束。`),
+        );
+      return EXIT.done;
+    }),
+};

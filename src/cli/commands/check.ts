@@ -1,0 +1,16 @@
+import { wfeHome } from "../../files/places.ts";
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { unfinishedRuns } from "../../store/listing.ts";
+import type { Command } from "../command.ts";
+
+export const command: Command = {
+  group: "agent",
+  usage: "",
+  summary: words("The runs that are not finished", "尚未完成的运行"),
+  example: "wfe check",
+  run({ out }) {
+    out.json(unfinishedRuns(wfeHome(), out.tell));
+    return EXIT.done;
+  },
+};

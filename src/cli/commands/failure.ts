@@ -1,0 +1,20 @@
+import { applyFailure } from "../../engine/update.ts";
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import type { Command } from "../command.ts";
+import { withRun } from "../with-run.ts";
+
+export const command: Command = {
+  group: "agent",
+  usage: "<run> <step>",
+  summary: words(
+    "Apply a failed step's policy: retry, goto, skip, pause or abort",
+    "对失败的步骤应用其策略：重试、退回、跳过、暂停或中止",
+  ),
+  example: "wfe failure fix-chain_20260131 audit",
+  run: ({ args: [reference = "", step = ""], out }) =>
+    withRun(reference, out, async (store) => {
+      out.json(await applyFailure(store, step, out.language));
+      return EXIT.done;
+    }),
+};

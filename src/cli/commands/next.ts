@@ -1,0 +1,29 @@
+import { offers, writeOfferedBrief } from "../../engine/offer.ts";
+import { EXIT } from "../../messages/error.ts";
+import { idleWords } from "../../messages/reasons.ts";
+import { words } from "../../messages/words.ts";
+import { runReference } from "../../store/paths.ts";
+import type { Command } from "../command.ts";
+import { withRun } from "../with-run.ts";
+
+export const command: Command = {
+  group: "agent",
+  usage: "<run>",
+  summary: words("The steps that can start now", "现在可以开始的步骤"),
+  example: "wfe next fix-chain_20260131",
+  run: ({ args: [reference = ""], out }) =>
+    withRun(reference, out, async (store) => {
+      const ready = await offers(store);
+      out.json(
+        ready.map((offer) => ({
+          id: offer.node.id,
+          agent: offer.step.agent ?? "",
+          type: offer.step.type ?? "",
+          prompt: offer.brief.prompt,
+          brief_path: writeOfferedBrief(store, offer),
+        })),
+      );
+      if (ready.length === 0) out.tell(idleWords(store.run, runReference(store.path)));
+      return EXIT.done;
+    }),
+};

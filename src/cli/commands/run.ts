@@ -1,0 +1,28 @@
+import { preflight } from "../../engine/preflight.ts";
+import { words } from "../../messages/words.ts";
+import type { Command } from "../command.ts";
+import { driveAndShow } from "../drive.ts";
+import { withNewRun } from "../new-run.ts";
+import { optionsOf, RUN_FLAGS } from "../run-flags.ts";
+
+export const command: Command = {
+  group: "run",
+  usage: "<template> [k=v…]",
+  summary: words("Run a template unattended", "无人值守地运行一个模板"),
+  example: 'wfe run fix-chain task="the login test fails" test="npm test"',
+  flags: {
+    "input-file": { value: "<k=path>", repeats: true, help: words("Read an input from a file", "从文件读取一个输入") },
+    worktree: { help: words("Work on a branch and tree of its own", "在独立的分支和工作树中进行") },
+    ...RUN_FLAGS,
+  },
+  run(call) {
+    const { args, flags, out } = call;
+    const options = optionsOf(flags);
+    return withNewRun(
+      { args, inputFiles: flags.all("input-file") },
+      out,
+      (store, settings) => driveAndShow(store, call, settings),
+      (settings, warn) => ({ options, worktree: flags.has("worktree"), vet: (run) => preflight(run, settings, warn) }),
+    );
+  },
+};

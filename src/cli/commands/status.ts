@@ -1,0 +1,17 @@
+import { statusView } from "../../engine/views.ts";
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import type { Command } from "../command.ts";
+import { withRun } from "../with-run.ts";
+
+export const command: Command = {
+  group: "agent",
+  usage: "<run>",
+  summary: words("The state of a run and of each step", "运行及各步骤的状态"),
+  example: "wfe status fix-chain_20260131",
+  run: ({ args: [reference = ""], out }) =>
+    withRun(reference, out, (store) => {
+      out.json(statusView(store, out.language));
+      return EXIT.done;
+    }),
+};

@@ -1,0 +1,41 @@
+import type { Mark } from "../../core/requests.ts";
+import { updateStep } from "../../engine/update.ts";
+import { actionView } from "../../engine/views.ts";
+import { EXIT } from "../../messages/error.ts";
+import { idleWords } from "../../messages/reasons.ts";
+import { words } from "../../messages/words.ts";
+import { runReference } from "../../store/paths.ts";
+import { oneOf } from "../choice.ts";
+import type { Command } from "../command.ts";
+import { textOrStdin } from "../stdin.ts";
+import { withRun } from "../with-run.ts";
+
+const MARKS: Mark[] = ["running", "completed", "failed", "skipped", "pending"];
+
+export const command: Command = {
+  group: "agent",
+  usage: "<run> <step> <status> [result…]",
+  summary: words(`Record a step as ${MARKS.join(", ")}`, `把步骤记为 ${MARKS.join("、")}`),
+  example: 'wfe update fix-chain_20260131 fix completed "Fixed the redirect"',
+  run({ args: [reference = "", step = "", typed, ...result], out }) {
+    const status = oneOf(MARKS, typed, "<status>");
+    const text = textOrStdin(result.length > 0 ? result.join(" ") : undefined);
+    return withRun(reference, out, async (store) => {
+      await updateStep(store, step, status, text);
+      const { run, path } = store;
+      const node = run.nodes.get(step);
+      const { claim, last, result, previous } = node?.progress ?? {};
+      if (status === "completed" && claim) {
+        out.json({ ok: true, verified: null });
+        out.tell(idleWords(run, runReference(path)));
+      } else if (status === "completed" && node && last?.claimed && last.end !== "completed") {
+        const error = (result ?? previous)?.text ?? "";
+        out.json({ ok: true, verified: false, error, ...actionView(run, node, out.language) });
+        out.tell(words(`Step "${step}" is not completed: ${error}`, `步骤「${step}」未完成：${error}`));
+      } else {
+        out.json({ ok: true });
+      }
+      return EXIT.done;
+    });
+  },
+};

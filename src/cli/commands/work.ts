@@ -1,0 +1,21 @@
+import { isEngineWork } from "../../engine/background.ts";
+import { drive } from "../../engine/driver.ts";
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { loadSettings } from "../../template/settings.ts";
+import type { Command } from "../command.ts";
+import { untilInterrupted } from "../signals.ts";
+import { withRun } from "../with-run.ts";
+
+export const command: Command = {
+  group: "internal",
+  usage: "<run>",
+  summary: words("Run the commands and checks of a run that an agent drives", "为由智能体驱动的运行执行命令与核验"),
+  example: "wfe work fix-chain_20260131",
+  run: ({ args: [reference = ""], out }) =>
+    withRun(reference, out, async (store) => {
+      const settings = await loadSettings(store.run.home);
+      const interrupted = await untilInterrupted((signal) => drive(store, { settings, signal, only: isEngineWork }));
+      return interrupted ? EXIT.interrupted : EXIT.done;
+    }),
+};

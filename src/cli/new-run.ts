@@ -1,0 +1,50 @@
+// From the words of a command line to a new run.
+import { LIMITS } from "../core/limits.ts";
+import { createRun, type NewRun } from "../engine/create.ts";
+import { eachOnce, using } from "../engine/open.ts";
+import { readText } from "../files/decode.ts";
+import { expandTilde, wfeHome } from "../files/places.ts";
+import { WfeError } from "../messages/error.ts";
+import { oneLine } from "../messages/text.ts";
+import { chooseLanguage, words } from "../messages/words.ts";
+import type { RunStore } from "../store/store.ts";
+import { loadSettings, type Settings } from "../template/settings.ts";
+import type { Output } from "./output.ts";
+
+function splitPair(word: string): [string, string] {
+  const at = word.indexOf("=");
+  if (at > 0) return [word.slice(0, at), word.slice(at + 1)];
+  const shown = oneLine(word, 60);
+  throw new WfeError(
+    "usage",
+    words(`"${shown}" is not of the form name=value.`, `「${shown}」不是 名称=值 的形式。`),
+    word.includes("＝")
+      ? words("Use a half-width = after the name.", "名称后请使用半角的 =。")
+      : words('Quote a value that has spaces: task="fix the login"', '含空格的值请加引号：task="修复 登录"'),
+  );
+}
+
+interface Typed {
+  /** The template, then `k=v`. */
+  args: string[];
+  /** `k=path`. */
+  inputFiles?: string[];
+}
+
+type Extras = (settings: Settings, warn: NewRun["warn"]) => Partial<NewRun>;
+
+export async function withNewRun<T>(
+  { args: [template = "", ...pairs], inputFiles = [] }: Typed,
+  out: Output,
+  work: (store: RunStore, settings: Settings) => Promise<T> | T,
+  extras?: Extras,
+): Promise<T> {
+  const settings = await loadSettings(wfeHome(), out.tell);
+  out.speak(chooseLanguage(settings.language, [template, ...pairs]));
+  const inputs = new Map(pairs.map(splitPair));
+  for (const [name, path] of inputFiles.map(splitPair)) inputs.set(name, readText(expandTilde(path), LIMITS.textBytes));
+  const warn = eachOnce(out.tell);
+  const store = await createRun({ template, inputs, settings, warn, ...extras?.(settings, warn) });
+  out.speak(store.run.language);
+  return using(store, () => work(store, settings));
+}

@@ -1,0 +1,66 @@
+// What a short command does about work that is not its caller's: commands, checks, and agents that the caller cannot launch.
+// A detached process owns that work, because the caller's own time limit may be shorter than a build.
+import { isDue, readyNodes, unopenedNodes } from "../core/ready.ts";
+import { isLiveEngine, runningNodes } from "../core/resume.ts";
+import type { Node, Run } from "../core/run.ts";
+import { liveness } from "../process/identity.ts";
+import type { RunStore } from "../store/store.ts";
+import type { Detached } from "./detach.ts";
+import { openSteps } from "./open-steps.ts";
+import { recover } from "./recover.ts";
+import { sleep } from "./sleep.ts";
+
+/** The only models that Claude Code's Agent tool takes. */
+export const SESSION_MODELS = ["sonnet", "opus", "haiku", "fable"];
+
+/** How long a caller with agents to launch still waits, so that a quick command's followers go out with them. */
+const BRIEF_WAIT_MS = 5000;
+const POLL_MS = 10;
+
+/** How long a short command waits before it says that work goes on. */
+export const patienceMs = (): number => 1000 * Number(process.env.WFE_WAIT_SECONDS ?? 60) || 0;
+
+export function isEngineWork({ step, progress }: Node): boolean {
+  if (step.kind !== "agent" || progress.claim) return true;
+  return (
+    (step.provider ?? "claude") !== "claude" ||
+    step.env !== undefined ||
+    !SESSION_MODELS.includes(step.model ?? "sonnet")
+  );
+}
+
+export const isDriven = (run: Run): boolean => isLiveEngine(run.driver, { liveness });
+
+/** The steps for the caller to launch now. */
+export const callersSteps = (run: Run): Node[] =>
+  isDriven(run) ? [] : [...readyNodes(run)].filter((node) => !isEngineWork(node) && isDue(node, Date.now()));
+
+function outlook(run: Run): { needsWorker: boolean; isWorking: boolean; isChecking: boolean; isDelayed: boolean } {
+  const [ready, running] = [[...readyNodes(run)], runningNodes(run)];
+  const isWorking = running.some(({ progress }) => progress.attempt?.owner?.kind === "wfe");
+  const isChecking = running.some(({ progress }) => progress.claim);
+  const isDelayed = [...ready, ...unopenedNodes(run)].some((node) => !isDue(node, Date.now()));
+  return { needsWorker: !isWorking && (isChecking || ready.some(isEngineWork)), isWorking, isChecking, isDelayed };
+}
+
+/**
+ * Gets the engine's own work going, and waits a while for it. With `until`, it waits only for that;
+ * else until nothing is left that could give the caller more to do.
+ */
+export async function advance(store: RunStore, until?: () => boolean, patience = patienceMs()): Promise<void> {
+  const start = Date.now();
+  let worker: Detached | undefined;
+  for (; !isDriven(store.run); await sleep(POLL_MS), store.refresh()) {
+    await recover(store);
+    await openSteps(store);
+    const { needsWorker, isWorking, isChecking, isDelayed } = outlook(store.run);
+    if (needsWorker && worker?.status) throw worker.failure();
+    if (needsWorker && (!worker || worker.status === 0))
+      worker = (await import("./detach.ts")).detach(store, ["work", store.path]);
+    const waited = Date.now() - start;
+    if (waited >= patience || until?.() || !(needsWorker || isWorking || isDelayed)) break;
+    if (!until && !isChecking && waited >= BRIEF_WAIT_MS && callersSteps(store.run).length > 0) break;
+  }
+  const warnings = worker?.output();
+  if (warnings) store.warn({ en: warnings, zh: warnings });
+}

@@ -1,0 +1,119 @@
+import { mkdirSync, rmSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { runField } from "../brief/values.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { Run, RunOptions } from "../core/run.ts";
+import { newRun } from "../core/state.ts";
+import { expandTilde, runsFolder, wfeHome } from "../files/places.ts";
+import { WfeError } from "../messages/error.ts";
+import { localTime } from "../messages/time.ts";
+import { type Words, words } from "../messages/words.ts";
+import { claimRunPath } from "../store/folder.ts";
+import { runFolder, runName } from "../store/paths.ts";
+import { foldersOf, type Place } from "../store/place.ts";
+import { hideSecrets } from "../store/secret-inputs.ts";
+import { RunStore } from "../store/store.ts";
+import { fill } from "../template/fill.ts";
+import { bindInputs } from "../template/inputs.ts";
+import { loadTemplate } from "../template/load.ts";
+import type { Scope } from "../template/scope.ts";
+import type { Settings } from "../template/settings.ts";
+import { takeBaseline } from "../workspace/baseline.ts";
+
+export interface NewRun {
+  /** A name or a path. */
+  template: string;
+  inputs: ReadonlyMap<string, string>;
+  settings: Settings;
+  /** Where it is started; this process's directory unless given. */
+  cwd?: string;
+  home?: string;
+  options?: RunOptions;
+  /** It gets a branch and a working tree of its own. */
+  worktree?: boolean;
+  /** May refuse the run before anything of it is kept. */
+  vet?(run: Run): Promise<void>;
+  warn(message: Words): void;
+}
+
+/** The variables of input defaults and of `cwd`, which come before every step. */
+export const creationScope = (place: Place): Omit<Scope, "inputs"> => ({
+  today: place.run.today,
+  loop: 0,
+  run: (field) => runField(place, field),
+  step: () => undefined,
+});
+
+function refuseDeepNesting(): void {
+  if ((process.env.WFE_ATTEMPT?.split(":").length ?? 0) < LIMITS.depth) return;
+  throw new WfeError(
+    "limit",
+    words(
+      `Runs are already nested ${LIMITS.depth} deep, which is the limit.`,
+      `运行的嵌套已达 ${LIMITS.depth} 层的上限。`,
+    ),
+    words(
+      "A step probably starts its own workflow: take that out of the template.",
+      "很可能有步骤启动了它自己的工作流，请从模板中去掉。",
+    ),
+  );
+}
+
+async function workingFolder(place: Place, startedIn: string): Promise<string> {
+  const { run } = place;
+  if (!run.workflow.cwd) return startedIn;
+  const cwd = resolve(
+    startedIn,
+    expandTilde(await fill(run.workflow.cwd, { ...creationScope(place), inputs: run.inputs })),
+  );
+  if (statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return cwd;
+  throw new WfeError(
+    "no-such-folder",
+    words(`The template's cwd is ${cwd}, which is not a folder.`, `模板的 cwd 是 ${cwd}，但它不是目录。`),
+    words("Create it, or correct cwd.", "请创建该目录，或修正 cwd。"),
+  );
+}
+
+/** Rule 2: the template, inputs, date and directory are fixed here. */
+export async function createRun(wanted: NewRun): Promise<RunStore> {
+  const { warn, home = wfeHome(), cwd: startedIn = process.cwd() } = wanted;
+  refuseDeepNesting();
+  const where = { home, cwd: startedIn, language: wanted.settings.language, hints: [...wanted.inputs.values()] };
+  const { workflow, name, path: templatePath, language, warnings } = await loadTemplate(wanted.template, where);
+  for (const warning of warnings) warn(warning);
+  const at = Date.now();
+  const createdAt = localTime(at);
+  mkdirSync(home, { recursive: true });
+  const path = claimRunPath(runsFolder(home), name, at);
+  const facts = {
+    id: runName(path),
+    template: name,
+    templatePath,
+    workflow,
+    language,
+    home,
+    startedIn,
+    cwd: startedIn,
+  };
+  const run = newRun(
+    { ...facts, inputs: {}, options: wanted.options ?? {}, today: createdAt.slice(0, 10), createdAt },
+    at,
+  );
+  const place = { path, run, warn };
+  try {
+    const bound = await bindInputs(workflow, wanted.inputs, creationScope(place));
+    for (const warning of bound.warnings) warn(warning);
+    run.inputs = hideSecrets(bound.inputs);
+    run.cwd = await workingFolder(place, startedIn);
+    await wanted.vet?.(run);
+    if (wanted.worktree) {
+      run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);
+      run.cwd = run.worktree.cwd;
+    }
+    run.baseline = await takeBaseline(run.cwd, foldersOf(path));
+    return RunStore.create(path, run, warn);
+  } catch (error) {
+    rmSync(runFolder(path), { recursive: true, force: true });
+    throw error;
+  }
+}

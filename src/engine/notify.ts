@@ -1,0 +1,35 @@
+import { asWfeError } from "../messages/error.ts";
+import { oneLine } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import { summarise } from "../store/listing.ts";
+import type { Place } from "../store/place.ts";
+import { loadSettings } from "../template/settings.ts";
+import type { Occasion } from "./open.ts";
+
+const TIMEOUT_MS = 10_000;
+
+/** Gives the user's `notify` program one JSON line. Its failure is a warning, never the run's. */
+export async function notify({ path, run, warn }: Place, event: Occasion): Promise<void> {
+  let fault = "";
+  try {
+    const argv = (await loadSettings(run.home)).notify;
+    if (!argv?.length) return;
+    const { runProcess } = await import("../process/launch.ts");
+    const { status, failure } = await runProcess({
+      argv,
+      cwd: run.home,
+      env: process.env as Record<string, string>,
+      stdin: `${JSON.stringify({ event, run_path: path, ...summarise(path, run) })}\n`,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+      onStdout: () => {},
+      onStderr: (text) => {
+        fault = text;
+      },
+    });
+    if (status === 0) return;
+    fault = failure ?? `${fault} (${status ?? "timeout"})`;
+  } catch (error) {
+    fault = asWfeError(error).message;
+  }
+  warn(words(`notify failed: ${oneLine(fault, 400)}`, `notify 执行失败：${oneLine(fault, 400)}`));
+}

@@ -1,0 +1,62 @@
+// `next`: the steps that the caller may take, with their briefs. It claims nothing.
+import { join } from "node:path";
+import { type Brief, briefOf } from "../brief/brief.ts";
+import { inFileOrder } from "../core/nodes.ts";
+import type { Node } from "../core/run.ts";
+import type { AgentStep } from "../core/workflow.ts";
+import { shortHash } from "../files/hash.ts";
+import { writeAtomically } from "../files/write.ts";
+import { explain, systemCode } from "../messages/error.ts";
+import { ensureRunFolder } from "../store/folder.ts";
+import { runFolder } from "../store/paths.ts";
+import { keepResult } from "../store/results.ts";
+import type { RunStore } from "../store/store.ts";
+import { advance, callersSteps } from "./background.ts";
+
+export interface Offer {
+  node: Node;
+  step: AgentStep;
+  brief: Brief;
+}
+
+/** Where `next` puts the brief of the step's coming attempt, which has no serial yet. */
+export function offeredBriefFile(path: string, { id, position, progress }: Node): string {
+  return join(
+    runFolder(path),
+    `next-${shortHash(id)}-${position}-${progress.since ?? 0}-${progress.last?.serial ?? 0}.md`,
+  );
+}
+
+/** A prompt that cannot be rendered is an attempt without a verdict, as it is in an unattended run. */
+function failToBrief(store: RunStore, node: Node, error: unknown): void {
+  if (systemCode(error)) throw error;
+  const result = keepResult(store.path, { text: explain(error, store.run.language) });
+  store.change((submit) => {
+    if (!submit({ type: "start", step: node.id }))
+      submit({ type: "end", serial: store.run.serial, end: "crashed", result, costUsd: 0 });
+  });
+}
+
+/** Does the engine's own work first, and then briefs the steps that are ready, in file order. */
+export async function offers(store: RunStore, patience?: number): Promise<Offer[]> {
+  for (;;) {
+    await advance(store, undefined, patience);
+    const nodes = inFileOrder(callersSteps(store.run));
+    const briefed: Offer[] = [];
+    for (const node of nodes) {
+      const step = node.step as AgentStep;
+      await briefOf(store, node, step).then(
+        (brief) => briefed.push({ node, step, brief }),
+        (error: unknown) => failToBrief(store, node, error),
+      );
+    }
+    if (briefed.length === nodes.length) return briefed;
+  }
+}
+
+export function writeOfferedBrief(store: RunStore, { node, brief }: Offer): string {
+  const file = offeredBriefFile(store.path, node);
+  ensureRunFolder(store.path);
+  writeAtomically(file, brief.text);
+  return file;
+}

@@ -1,0 +1,120 @@
+// For an agent that drives a run: each call does all that can be done, and says what to do now.
+import { accessOf } from "../core/access.ts";
+import type { Owner } from "../core/machine.ts";
+import { inFileOrder } from "../core/nodes.ts";
+import { runningNodes } from "../core/resume.ts";
+import { progressOf, type RunStatus, statusOf } from "../core/status.ts";
+import type { Access, Language, Report } from "../core/workflow.ts";
+import { writeAtomically } from "../files/write.ts";
+import { words } from "../messages/words.ts";
+import { treeToKeep } from "../steps/tree.ts";
+import { ensureRunFolder } from "../store/folder.ts";
+import { briefFile } from "../store/paths.ts";
+import { keepResult } from "../store/results.ts";
+import type { RunStore } from "../store/store.ts";
+import { SESSION_MODELS } from "./background.ts";
+import { type Offer, offers } from "./offer.ts";
+import { giveDirectory } from "./open.ts";
+import { sessionOwner } from "./owner.ts";
+import { request } from "./request.ts";
+import { sessionMessage } from "./session-message.ts";
+import { ticketOf } from "./ticket.ts";
+
+export interface Dispatch {
+  id: string;
+  ticket: string;
+  description: string;
+  model: string;
+  subagent_type: string;
+  /** A few lines that carry the ticket and point to the brief. */
+  prompt: string;
+  brief_path: string;
+  access: Access;
+}
+
+export interface SessionView {
+  run_path: string;
+  status: RunStatus;
+  progress: { completed: number; total: number };
+  dispatch: Dispatch[];
+  /** The ids of the steps that were already under way. */
+  running: string[];
+  approvals: { id: string; question: string }[];
+  message: string;
+}
+
+export interface SessionOptions {
+  language: Language;
+  /** The caller's Claude Code unless given. */
+  owner?: Owner;
+  /** How long to wait for the engine's own work. */
+  patienceMs?: number;
+}
+
+function dispatchOf({ path, run }: RunStore, { node, step }: Offer, serial: number): Dispatch {
+  const [ticket, file] = [ticketOf(path, serial), briefFile(path, serial)];
+  const prompt = words(
+    `wfe ticket: ${ticket}\nRead all of the file ${file}. It is your brief: do what it says, and end with the report that it asks for.`,
+    `wfe ticket: ${ticket}\n请完整阅读文件 ${file}。它是你的任务书：照它执行，并以它要求的报告结尾。`,
+  );
+  return {
+    id: node.id,
+    ticket,
+    description: step.agent ? `${step.agent} | ${node.id}` : node.id,
+    model: SESSION_MODELS.find((model) => model === run.options.model) ?? step.model ?? "sonnet",
+    subagent_type: "general-purpose",
+    prompt: prompt[run.language],
+    brief_path: file,
+    access: accessOf(run, step),
+  };
+}
+
+/** Claims the steps that are ready. Their briefs are made outside the lock, so a step that was reset since is left out. */
+async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch[]> {
+  const offered = await offers(store, options.patienceMs);
+  if (offered.length === 0) return [];
+  const trees = new Map<Offer, string | undefined>();
+  const briefed = offered.map((offer) => ({ offer, progress: offer.node.progress, last: offer.node.progress.last }));
+  for (const offer of offered) trees.set(offer, await treeToKeep(store, offer.node));
+  const owner = options.owner ?? sessionOwner();
+  ensureRunFolder(store.path);
+  return store.change((submit) =>
+    briefed.flatMap(({ offer, progress, last }) => {
+      const { node } = offer;
+      if (node.progress !== progress || progress.last !== last || submit({ type: "start", step: node.id, owner }))
+        return [];
+      const [{ serial }, tree] = [store.run, trees.get(offer)];
+      if (tree !== undefined) submit({ type: "note", step: node.id, serial, tree });
+      writeAtomically(briefFile(store.path, serial), offer.brief.text);
+      return dispatchOf(store, offer, serial);
+    }),
+  );
+}
+
+export async function sessionNext(store: RunStore, options: SessionOptions): Promise<SessionView> {
+  if (statusOf(store.run) === "running") giveDirectory(store);
+  for (const { id, progress } of [...store.run.tally.busy]) {
+    if (progress.phase === "undecided") store.change((submit) => submit({ type: "failure", step: id }));
+  }
+  const dispatch = await claim(store, options);
+  const { run, path } = store;
+  const { completed, total } = progressOf(run);
+  const dispatched = new Set(dispatch.map(({ id }) => id));
+  return {
+    run_path: path,
+    status: statusOf(run),
+    progress: { completed, total },
+    dispatch,
+    running: inFileOrder(runningNodes(run)).flatMap(({ id }) => (dispatched.has(id) ? [] : id)),
+    approvals: inFileOrder(run.tally.asking).map(({ id, progress }) => ({
+      id,
+      question: progress.attempt?.question ?? "",
+    })),
+    message: sessionMessage(store, dispatch.length)[options.language],
+  };
+}
+
+/** Records what the agent of that attempt reported. `sessionNext` then checks it and goes on. */
+export function recordReport(store: RunStore, serial: number, { outcome, summary, data }: Report): void {
+  request(store, { type: "end", serial, end: outcome, result: keepResult(store.path, { text: summary, data }) });
+}

@@ -1,0 +1,119 @@
+// An unattended run: one driver, from the start or a resume until the run ends or pauses.
+import { join } from "node:path";
+import { reasonOf, statusOf } from "../core/status.ts";
+import { WfeError } from "../messages/error.ts";
+import { shellWord } from "../messages/text.ts";
+import { localMinute } from "../messages/time.ts";
+import { words } from "../messages/words.ts";
+import { ensureRunFolder } from "../store/folder.ts";
+import { Lock } from "../store/lock.ts";
+import { runReference } from "../store/paths.ts";
+import type { RunStore } from "../store/store.ts";
+import type { Settings } from "../template/settings.ts";
+import { type Resumption, resumeRun } from "./control.ts";
+import { drive } from "./driver.ts";
+import { engineOwner } from "./owner.ts";
+import { preflight } from "./preflight.ts";
+import { request } from "./request.ts";
+import { sleep } from "./sleep.ts";
+
+/** Where a provider names no time for its return, the waits between tries start here and double up to the longest. */
+const FIRST_WAIT_MS = 30_000;
+const LONGEST_WAIT_MS = 1_800_000;
+
+export interface Unattended {
+  settings: Settings;
+  /** Left out for a run that has just been created. */
+  resume?: Resumption;
+  signal?: AbortSignal;
+  /** Sits out an unavailable provider. */
+  wait?: boolean;
+  /** Called when only approvals can move the run. Says whether it answered any. */
+  ask?(): Promise<boolean>;
+}
+
+function holdDriverLock(store: RunStore): Lock {
+  const lock = new Lock(join(ensureRunFolder(store.path), "driver.lock"));
+  if (lock.tryToHold()) return lock;
+  lock.close();
+  const [name, pid] = [shellWord(runReference(store.path)), store.run.driver?.pid];
+  throw new WfeError(
+    "driven",
+    words(
+      `Another wfe${pid ? ` (pid ${pid})` : ""} is driving this run.`,
+      `另一个 wfe${pid ? `（pid ${pid}）` : ""}正在驱动该运行。`,
+    ),
+    words(
+      `Follow it with wfe show ${name}, or end it with wfe cancel ${name}`,
+      `可用 wfe show ${name} 查看，或用 wfe cancel ${name} 结束`,
+    ),
+  );
+}
+
+/** Waits until the provider should be back. It looks at the clock, for timers stand still while a laptop sleeps. */
+async function sitOut(
+  store: RunStore,
+  resetAt: number | undefined,
+  round: number,
+  signal?: AbortSignal,
+): Promise<void> {
+  const isAhead = resetAt !== undefined && resetAt > Date.now();
+  const until = isAhead ? resetAt + 1000 : Date.now() + Math.min(FIRST_WAIT_MS * 2 ** round, LONGEST_WAIT_MS);
+  store.warn(words(`Waiting until ${localMinute(until)} to go on.`, `等待至 ${localMinute(until)} 后继续。`));
+  const isStillOut = (): boolean => !signal?.aborted && reasonOf(store.run)?.kind === "unavailable";
+  for (; Date.now() < until && isStillOut(); store.refresh()) await sleep(200);
+  store.change((submit) => isStillOut() && submit({ type: "resume" }));
+}
+
+async function driveToRest(store: RunStore, { settings, signal, wait, ask }: Unattended): Promise<void> {
+  for (let round = 0; ; ) {
+    const before = store.run.top.unfinished;
+    await drive(store, { settings, signal });
+    if (signal?.aborted) return;
+    const reason = reasonOf(store.run);
+    if (store.run.top.unfinished < before) round = 0;
+    if (reason?.kind === "unavailable" && wait) await sitOut(store, reason.resetAt, round++, signal);
+    else if (reason?.kind !== "approval" || !(await ask?.())) return;
+  }
+}
+
+export async function runUnattended(store: RunStore, options: Unattended): Promise<void> {
+  const { resume, settings } = options;
+  const lock = holdDriverLock(store);
+  try {
+    if (resume) {
+      await preflight({ ...store.run, options: { ...store.run.options, ...resume.options } }, settings, store.warn);
+      await resumeRun(store, resume);
+    }
+    if (statusOf(store.run) !== "completed") {
+      request(store, { type: "configure", setting: { driver: engineOwner() } });
+      try {
+        await driveToRest(store, options);
+      } finally {
+        request(store, { type: "configure", setting: { driver: null } });
+      }
+    }
+    const { worktree } = store.run;
+    if (worktree && statusOf(store.run) === "completed")
+      await (await import("../workspace/worktree.ts")).removeWorktree(worktree);
+  } finally {
+    lock.close();
+  }
+}
+
+/** Leaves the run to a driver that outlives this process, and returns once that has taken over or the run is at rest. */
+export async function runDetached(
+  store: RunStore,
+  { resume, wait }: Pick<Unattended, "resume" | "wait">,
+): Promise<void> {
+  // Here, so that a refusal reaches the caller.
+  if (resume) await resumeRun(store, resume);
+  const driver = (await import("./detach.ts")).detach(store, ["resume", store.path, ...(wait ? ["--wait"] : [])]);
+  let tookOver = false;
+  const stopListening = store.listen((events) => {
+    tookOver ||= events.some((event) => event.type === "configured" && event.setting.driver?.pid === driver.pid);
+  });
+  for (; !tookOver && driver.status === undefined; store.refresh()) await sleep(10);
+  stopListening();
+  if (!tookOver && driver.status !== 0) throw driver.failure();
+}

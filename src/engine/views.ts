@@ -1,0 +1,70 @@
+// The JSON that `status` and `failure` print. Its names are fixed.
+import { valuesOf } from "../brief/values.ts";
+import { allNodes } from "../core/nodes.ts";
+import type { Node, Run } from "../core/run.ts";
+import { isActive, type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/status.ts";
+import type { Json, Language } from "../core/workflow.ts";
+import { reasonWords } from "../messages/reasons.ts";
+import { liveness } from "../process/identity.ts";
+import type { Place } from "../store/place.ts";
+import { wholeResult } from "../store/results.ts";
+
+export interface StepView {
+  status: StepStatus;
+  attempts: number;
+  result: string | null;
+  data?: Json;
+  /** The question of an approval that waits for its answer. */
+  approval?: string;
+}
+
+export interface StatusView {
+  template: string;
+  status: RunStatus;
+  created_at: string;
+  steps: Record<string, StepView>;
+  step_order: string[];
+  reason: string | null;
+  active: boolean;
+  /** The sum of the costs that are known; null where none is. */
+  cost_usd: number | null;
+}
+
+function stepView(place: Pick<Place, "path" | "run">, node: Node): StepView {
+  const { phase, tries, result, attempt } = node.progress;
+  const own = result && wholeResult(place.path, result);
+  const gathered = node.children && phase === "completed" ? valuesOf(place, node) : undefined;
+  return {
+    status: stepStatusOf(place.run, node),
+    attempts: tries,
+    result: gathered?.result ?? own?.text ?? null,
+    data: gathered?.data ?? own?.data,
+    approval: attempt?.question,
+  };
+}
+
+export function statusView(place: Pick<Place, "path" | "run">, language: Language): StatusView {
+  const { run } = place;
+  const nodes = allNodes(run);
+  return {
+    template: run.template,
+    status: statusOf(run),
+    created_at: run.createdAt,
+    steps: Object.fromEntries(nodes.map((node) => [node.id, stepView(place, node)])),
+    step_order: nodes.map((node) => node.id),
+    reason: reasonWords(run)?.[language] ?? null,
+    active: isActive(run, liveness),
+    cost_usd: run.costUsd === 0 && run.unpriced > 0 ? null : run.costUsd,
+  };
+}
+
+/** What followed the step's last attempt, as `failure` answers it. */
+export function actionView(run: Run, node: Node, language: Language): Record<string, Json> {
+  const action = node.progress.last?.action ?? node.progress.stop;
+  if (run.cancelled === undefined && action?.action === "goto") {
+    return { action: "goto", target_step: action.target, loop_count: action.loop };
+  }
+  if (run.cancelled === undefined && action && action.action !== "abort")
+    return { action: action.action, step_id: node.id };
+  return { action: "abort", reason: reasonWords(run)?.[language] ?? node.progress.result?.text ?? node.id };
+}

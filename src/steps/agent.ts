@@ -1,0 +1,52 @@
+import { resolve } from "node:path";
+import { briefOf } from "../brief/brief.ts";
+import { ensureScratchFolder, scopeOf } from "../brief/values.ts";
+import { accessOf, isCapped } from "../core/access.ts";
+import type { AgentStep, Fillable } from "../core/workflow.ts";
+import { expandTilde } from "../files/places.ts";
+import { writeAtomically } from "../files/write.ts";
+import { findProvider } from "../providers/providers.ts";
+import { briefFile, runFolder } from "../store/paths.ts";
+import { fill } from "../template/fill.ts";
+import type { Outcome, Work } from "./attempt.ts";
+import { modelOf, providerNameOf } from "./choice.ts";
+import { treeToKeep } from "./tree.ts";
+
+async function filledList({ place, node }: Work, entries: Fillable[] = []): Promise<string[]> {
+  const filled = await Promise.all(entries.map((entry) => fill(entry, scopeOf(place, node))));
+  return filled.map((entry) => entry.trim()).filter(Boolean);
+}
+
+export async function performAgent(work: Work, step: AgentStep): Promise<Outcome> {
+  const { place, node, settings, cwd } = work;
+  const { run } = place;
+  const provider = await findProvider(providerNameOf(run, step, settings), settings.providers);
+  const [access, model] = [accessOf(run, step), modelOf(run, step)];
+  const scratch = ensureScratchFolder(place.path);
+  const brief = (await briefOf(place, node, step)).text;
+  writeAtomically(briefFile(place.path, work.serial), brief);
+  const dirs = (await filledList(work, step.dirs)).map((dir) => resolve(cwd, expandTilde(dir)));
+  const tree = await treeToKeep(place, node);
+  if (tree !== undefined) work.note({ tree });
+  const { conversation } = node.progress;
+  const end = await provider.call({
+    brief,
+    cwd,
+    env: { ...work.env, WFE_AGENT: step.agent ?? "", WFE_MODEL: model ?? "", WFE_ACCESS: access },
+    model,
+    access,
+    allow: isCapped(run, step) ? [] : await filledList(work, step.allow),
+    dirs: [...new Set([...dirs, scratch, ...(access === "full" ? [run.home] : [])])],
+    runFolder: runFolder(place.path),
+    outputSchema: step.outputSchema,
+    language: run.language,
+    resume: conversation && { conversation: conversation.id, costUsd: conversation.costUsd },
+    signal: work.signal,
+    log: work.log,
+    note: work.note,
+  });
+  const { costUsd } = end;
+  if (end.end === "reported")
+    return { end: end.report.outcome, text: end.report.summary, data: end.report.data, costUsd };
+  return { end: end.end, text: end.error, costUsd, resetAt: end.end === "unavailable" ? end.resetAt : undefined };
+}

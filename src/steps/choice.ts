@@ -1,0 +1,14 @@
+// Which agent program and model carry out a step. The user's flags win over the template, and that over the settings.
+import type { Run } from "../core/run.ts";
+import type { AgentStep } from "../core/workflow.ts";
+import type { Settings } from "../template/settings.ts";
+
+export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>
+  run.options.provider ?? step.provider ?? settings.provider;
+
+/** A model that the template chose for one provider means nothing to another. */
+export function modelOf({ options }: Run, step: AgentStep): string | undefined {
+  const isReplaced =
+    options.provider !== undefined && step.provider !== undefined && options.provider !== step.provider;
+  return options.model ?? (isReplaced ? undefined : step.model);
+}

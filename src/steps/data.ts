@@ -1,0 +1,34 @@
+// A step's `data`, against its `output_schema`.
+import type { Json, Language } from "../core/workflow.ts";
+import { words } from "../messages/words.ts";
+
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+/** What is wrong with the data, if anything. */
+export async function schemaFault(
+  schema: Json,
+  data: Json | undefined,
+  language: Language,
+): Promise<string | undefined> {
+  const wanted = JSON.stringify(schema);
+  if (data === undefined) {
+    return words(
+      `There is no JSON data, and output_schema asks for: ${wanted}`,
+      `没有给出 JSON 数据，而 output_schema 要求：${wanted}`,
+    )[language];
+  }
+  const { Validator } = await import("@cfworker/json-schema");
+  // The validator marks the schema that it is given.
+  const { errors } = new Validator(JSON.parse(wanted), "2020-12", false).validate(data);
+  if (errors.length === 0) return undefined;
+  const lines = errors
+    .slice(0, 20)
+    .map(({ instanceLocation, error }) => `\n- ${decodeURI(instanceLocation).replace("#", "data")}: ${error}`);
+  return words("The data does not match output_schema:", "数据不符合 output_schema：")[language] + lines.join("");
+}

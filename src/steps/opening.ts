@@ -1,0 +1,74 @@
+// Works out the values that a step needs before it can begin: its `when`, `for_each`, `with` or question.
+import { scopeOf } from "../brief/values.ts";
+import { outgrows } from "../core/decide-attempt.ts";
+import { LIMITS } from "../core/limits.ts";
+import { awaitsWhen, kindOf } from "../core/nodes.ts";
+import type { Opening } from "../core/requests.ts";
+import type { Expansion, Node } from "../core/run.ts";
+import type { Expression, Json, WorkflowStep } from "../core/workflow.ts";
+import { explain, systemCode, WfeError } from "../messages/error.ts";
+import { oneLine } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import { mask, maskJson, secretsIn } from "../process/secrets.ts";
+import type { Place } from "../store/place.ts";
+import { hideSecrets } from "../store/secret-inputs.ts";
+import { evaluate, fill, holds } from "../template/fill.ts";
+import { bindInputs } from "../template/inputs.ts";
+import type { Scope } from "../template/scope.ts";
+import { parseJson } from "./data.ts";
+import { fillEach } from "./environment.ts";
+
+async function itemsOf(expression: Expression, scope: Scope): Promise<Json[]> {
+  const value = await evaluate(expression, scope);
+  // An input is always text, so a list given as one arrives as JSON.
+  const list = typeof value === "string" ? parseJson(value) : value;
+  if (Array.isArray(list)) return maskJson(list, secretsIn(process.env)) as Json[];
+  const shown = oneLine(JSON.stringify(value) ?? "null", 80);
+  throw new WfeError(
+    "expression-failed",
+    words(
+      `for_each needs a list, and ${expression.source} is ${shown}.`,
+      `for_each 需要一个列表，而 ${expression.source} 的值是 ${shown}。`,
+    ),
+    words('Make one from text with a filter such as | split: ","', '可用 | split: "," 之类的过滤器把文本变成列表'),
+  );
+}
+
+async function innerValues(step: WorkflowStep, scope: Scope): Promise<Expansion> {
+  const given = new Map(Object.entries(await fillEach(step.with, scope)));
+  const { inputs } = await bindInputs(step.workflow, given, { ...scope, item: undefined, index: undefined });
+  return { inputs: hideSecrets(inputs), env: step.env && hideSecrets(await fillEach(step.env, scope)) };
+}
+
+const tooManySteps = (): WfeError =>
+  new WfeError(
+    "limit",
+    words(`The run would pass the limit of ${LIMITS.steps} steps.`, `运行将超过 ${LIMITS.steps} 个步骤的上限。`),
+    words(
+      "Split the work into several runs, or let each step take several items.",
+      "请拆成多次运行，或让每个步骤处理多项。",
+    ),
+  );
+
+async function valuesToOpen(place: Place, node: Node): Promise<Opening> {
+  const { step } = node;
+  const scope = scopeOf(place, node);
+  if (step.when && awaitsWhen(node)) return { when: await holds(step.when.condition, scope) };
+  if (node.children) return {};
+  let expansion: Expansion = {};
+  if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
+  else if (step.kind === "workflow") expansion = await innerValues(step, scope);
+  else if (step.kind === "approval")
+    return { question: mask(await fill(step.question, scope), secretsIn(process.env)) };
+  if (outgrows(place.run, node, expansion)) throw tooManySteps();
+  return { expansion };
+}
+
+export async function openingOf(place: Place, node: Node): Promise<Opening> {
+  try {
+    return await valuesToOpen(place, node);
+  } catch (error) {
+    if (systemCode(error)) throw error;
+    return { error: mask(explain(error, place.run.language), secretsIn(process.env)) };
+  }
+}

@@ -1,0 +1,96 @@
+// Performs one attempt, for every driver.
+import { DEFAULT_TIMEOUT_MS } from "../core/limits.ts";
+import type { Ending } from "../core/requests.ts";
+import { explain, systemCode } from "../messages/error.ts";
+import { duration } from "../messages/time.ts";
+import { words } from "../messages/words.ts";
+import { secretsIn } from "../process/secrets.ts";
+import { cwdOf } from "../store/place.ts";
+import { keepResult } from "../store/results.ts";
+import { performAgent } from "./agent.ts";
+import type { Assignment, Outcome, Work } from "./attempt.ts";
+import { checkClaim } from "./check.ts";
+import { performCommand } from "./command.ts";
+import { environmentOf } from "./environment.ts";
+import { openLog } from "./log.ts";
+
+/** `setTimeout` takes no more. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** The one list of the kinds of step that do work. The others only need opening. */
+function performKind(work: Work): Promise<Outcome> {
+  const { step, progress } = work.node;
+  switch (step.kind) {
+    case "agent":
+      return progress.claim ? checkClaim(work, step, progress.claim) : performAgent(work, step);
+    case "command":
+      return performCommand(work, step);
+    default:
+      throw new Error(`a step of kind ${step.kind} has no attempts to perform`);
+  }
+}
+
+async function withinTimeout(assignment: Assignment, env: Record<string, string>, secrets: string[]): Promise<Outcome> {
+  const { place, node, serial, signal } = assignment;
+  const limit = node.step.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const stop = new AbortController();
+  let timedOut = false;
+  const abort = (): void => stop.abort();
+  const timer = setTimeout(
+    () => {
+      timedOut = !signal.aborted;
+      abort();
+    },
+    Math.min(limit, LONGEST_TIMEOUT_MS),
+  );
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  const log = openLog(place, serial, secrets);
+  try {
+    const outcome = await performKind({
+      ...assignment,
+      cwd: cwdOf(place.run),
+      env,
+      secrets,
+      log: log.write,
+      signal: stop.signal,
+    });
+    if (!timedOut) return outcome;
+    const why = words(
+      `Timed out after ${duration(limit)}. A longer "timeout" gives the step more time.`,
+      `超时（${duration(limit)}）。可调大该步骤的 "timeout"。`,
+    );
+    const said = outcome.end === "crashed" ? `\n${outcome.text}` : "";
+    return { end: "crashed", text: why[place.run.language] + said, costUsd: outcome.costUsd };
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", abort);
+    log.close();
+  }
+}
+
+/**
+ * Calls the agent or runs the command; or, where the step holds a claim, checks that. Returns once its processes are gone.
+ * It throws only where the disk fails it, which is no fault of the step's.
+ */
+export async function perform(assignment: Assignment): Promise<Ending> {
+  const { place, node, serial, signal } = assignment;
+  let secrets: string[] | undefined;
+  let costUsd: number | undefined;
+  try {
+    const env = await environmentOf(place, node, serial);
+    secrets = secretsIn(env);
+    const { text, data, ...ending } = await withinTimeout(assignment, env, secrets);
+    costUsd = ending.costUsd;
+    if (signal.aborted && ending.end === "crashed") return { end: "interrupted", costUsd };
+    return { ...ending, result: keepResult(place.path, { text, data }, secrets) };
+  } catch (error) {
+    if (systemCode(error)) throw error;
+    if (signal.aborted) return { end: "interrupted", costUsd };
+    return {
+      end: "crashed",
+      costUsd,
+      result: keepResult(place.path, { text: explain(error, place.run.language) }, secrets),
+    };
+  }
+}

@@ -1,0 +1,35 @@
+// In a git tree, a `read` step that changed it does not complete.
+import { accessOf, ranBesideWriter } from "../core/access.ts";
+import type { Node } from "../core/run.ts";
+import { words } from "../messages/words.ts";
+import { type Place, siteOf } from "../store/place.ts";
+
+/** The working tree as it is now, for a step that must leave it so. */
+export async function treeToKeep({ path, run }: Place, { step }: Node): Promise<string | undefined> {
+  const site = siteOf(path, run);
+  if (!site || step.kind !== "agent" || accessOf(run, step) !== "read") return undefined;
+  return (await import("../workspace/changes.ts")).fingerprint(site);
+}
+
+/** What the step changed, if it can be blamed for that. */
+export async function treeFault(place: Place, node: Node): Promise<string | undefined> {
+  const { path, run } = place;
+  const [site, before] = [siteOf(path, run), node.progress.attempt?.tree];
+  if (!site || before === undefined) return undefined;
+  const changed = await (await import("../workspace/changes.ts")).changedSince(site, before);
+  if (changed.length === 0) return undefined;
+  const files = changed.slice(0, 20).join(", ") + (changed.length > 20 ? ", …" : "");
+  if (ranBesideWriter(run, node)) {
+    place.warn(
+      words(
+        `Files changed during the read step "${node.id}", beside a step that may write: ${files}`,
+        `只读步骤「${node.id}」执行期间有文件变动（同时有可写步骤在运行）：${files}`,
+      ),
+    );
+    return undefined;
+  }
+  return words(
+    `The step has "access: read", but the working tree changed while it ran: ${files}. Undo that, or give the step "access: edit". If the change was your own, resume the run.`,
+    `该步骤是 "access: read"，但执行期间工作区发生了变动：${files}。请撤销改动，或给该步骤 "access: edit"；若是你自己改的，继续运行即可。`,
+  )[run.language];
+}
