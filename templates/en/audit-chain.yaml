@@ -30,7 +30,8 @@ steps:
     type: 蚁工
     depends_on: [audit]
     access: edit
-    dirs: ['{{ file | split: "/" | pop | join: "/" }}'] # The file's folder.
+    # The file's folder: its path without the last part.
+    dirs: ['{{ file | split: "/" | reverse | slice: 1, 99 | reverse | join: "/" }}']
     prompt_template: |
       Edit `{{ file }}` as the audit's findings require.
 

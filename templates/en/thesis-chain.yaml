@@ -41,10 +41,10 @@ steps:
       1. Choose the compiler from latexmkrc, a `% !TeX program` line and the preamble. The default is xelatex, which
          suits Chinese too. If it must be pdflatex or lualatex, write that word to the file `{{ run.dir }}/compiler`.
       2. In the main file's folder, run this, with your compiler in place of `-xelatex`:
-         `latexmk -xelatex -interaction=nonstopmode -file-line-error -outdir="{{ run.dir }}/build" <main file>`
+         `latexmk -xelatex -interaction=nonstopmode -outdir="{{ run.dir }}/build" <main file>`
 
-      If the sources have errors, answer rejected and copy the errors' own lines (file:line, the message, the `l.`
-      context), not the whole log.
+      If the sources have errors, answer rejected. Name the file and copy each error's own lines, from `!` to
+      `l.<line>`, not the whole log.
       If it builds, answer completed with the number of pages and the log's undefined references, missing characters
       and badly overfull boxes.
       If latexmk or the compiler is not installed, or you cannot run it, say so and answer completed as well. The
@@ -64,14 +64,18 @@ steps:
       rm -rf "$build"
       mkdir -p "$build"
       CDPATH= cd -- "$folder"
+      # \include writes its .aux file to a subfolder of the same name.
+      find -L . -name '.?*' -prune -o -name '*.tex' -print 2>/dev/null |
+        while IFS= read -r source; do mkdir -p "$build/${source%/*}"; done
       max_print_line=1000 latexmk "-$compiler" -interaction=nonstopmode -file-line-error \
         -outdir="$build" -auxdir="$build" "./$name.tex" </dev/null >"$build/latexmk.txt" 2>&1 &&
         test -s "$build/$name.pdf" && exit 0
       printf '%s does not compile with %s. The whole log is in %s\n' "$MAIN" "$compiler" "$build"
       errors=$(grep -a -h -A 4 -E '^(! |[^:]+\.[a-z]+:[0-9]+: )' "$build/$name.log" 2>/dev/null) ||
         errors=$(grep -a -h -B 1 -A 2 -E "^I (couldn't|found no)|---line |ERROR - " "$build/$name.blg" 2>/dev/null) ||
+        errors=$(grep -a -m 1 -A 1 'not found in search path' "$build/latexmk.txt") ||
         errors=$(tail -n 20 "$build/latexmk.txt")
-      printf '%s\n' "$errors" | grep -a . | head -n 40
+      printf '%s\n' "$errors" | grep -a '[^ ]' | head -n 40
       exit 1
     on_failure: { goto: edit, max_loops: 3, then: pause }
 

@@ -28,7 +28,8 @@ steps:
     type: 蚁工
     depends_on: [audit]
     access: edit
-    dirs: ['{{ file | split: "/" | pop | join: "/" }}'] # 文件所在的文件夹
+    # 文件所在的文件夹：路径去掉最后一段。
+    dirs: ['{{ file | split: "/" | reverse | slice: 1, 99 | reverse | join: "/" }}']
     prompt_template: |
       按审计的发现修改 `{{ file }}`。
 

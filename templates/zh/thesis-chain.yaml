@@ -35,9 +35,9 @@ steps:
 
       1. 根据 latexmkrc、`% !TeX program` 和导言区确定编译器。默认是 xelatex，中文文档通常用它；需要 pdflatex 或 lualatex 时，把这个词写进文件 `{{ run.dir }}/compiler`。
       2. 在主文件所在的文件夹里运行（按需换掉 `-xelatex`）：
-         `latexmk -xelatex -interaction=nonstopmode -file-line-error -outdir="{{ run.dir }}/build" <主文件>`
+         `latexmk -xelatex -interaction=nonstopmode -outdir="{{ run.dir }}/build" <主文件>`
 
-      源文件有错就报 rejected，照抄报错的那几行（文件:行号、信息、`l.` 开头的上下文），不要贴整份日志。
+      源文件有错就报 rejected，指出是哪个文件，并照抄报错的那几行（从 `!` 到 `l.<行号>`），不要贴整份日志。
       编译通过就报 completed，写明页数，以及日志里未定义的引用、缺失的字符和严重的溢出。
       latexmk 或编译器没有安装、或你无法运行它时，如实说明，也报 completed：引擎随后会自己编译一遍，缺程序时会暂停，而不是让编辑白白返工。
     env: { MAIN: "{{ main }}", SCRATCH: "{{ run.dir }}" }
@@ -55,14 +55,18 @@ steps:
       rm -rf "$build"
       mkdir -p "$build"
       CDPATH= cd -- "$folder"
+      # \include 要在同名的子文件夹里写 .aux 文件。
+      find -L . -name '.?*' -prune -o -name '*.tex' -print 2>/dev/null |
+        while IFS= read -r source; do mkdir -p "$build/${source%/*}"; done
       max_print_line=1000 latexmk "-$compiler" -interaction=nonstopmode -file-line-error \
         -outdir="$build" -auxdir="$build" "./$name.tex" </dev/null >"$build/latexmk.txt" 2>&1 &&
         test -s "$build/$name.pdf" && exit 0
       printf '%s 编译失败（%s）。完整日志在 %s\n' "$MAIN" "$compiler" "$build"
       errors=$(grep -a -h -A 4 -E '^(! |[^:]+\.[a-z]+:[0-9]+: )' "$build/$name.log" 2>/dev/null) ||
         errors=$(grep -a -h -B 1 -A 2 -E "^I (couldn't|found no)|---line |ERROR - " "$build/$name.blg" 2>/dev/null) ||
+        errors=$(grep -a -m 1 -A 1 'not found in search path' "$build/latexmk.txt") ||
         errors=$(tail -n 20 "$build/latexmk.txt")
-      printf '%s\n' "$errors" | grep -a . | head -n 40
+      printf '%s\n' "$errors" | grep -a '[^ ]' | head -n 40
       exit 1
     on_failure: { goto: edit, max_loops: 3, then: pause }
 
