@@ -4,7 +4,7 @@ import { LIMITS } from "../core/limits.ts";
 import { words } from "../messages/words.ts";
 import type { Faults } from "./faults.ts";
 import type { Mapping, Node, Span, Text } from "./tree.ts";
-import { unquotedVariable } from "./yaml-mistakes.ts";
+import { reportWideIndent, unquotedVariable } from "./yaml-mistakes.ts";
 
 /** A tree's weight is its characters, and this much for each node. */
 const NODE_WEIGHT = 16;
@@ -93,6 +93,7 @@ class Resolver {
       if (key.kind !== "text") this.#oddKey(key, span);
       else if (key.plain && key.text === "<<") merged.push(value);
       else {
+        if (/^[\u00a0\u3000-]/.test(key.text)) reportWideIndent(key, this.#faults);
         if (entries.has(key.text)) this.#repeated(key);
         entries.set(key.text, { key, value, anchored: pair.value?.anchor !== undefined });
       }

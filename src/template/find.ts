@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Language } from "../core/workflow.ts";
 import { expandTilde, packageFolder } from "../files/places.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
@@ -52,6 +52,8 @@ export function templatesCalled(ref: string, where: Where, from = where.cwd): Te
   );
 }
 
+const isTemplateName = (file: string): boolean => /^[^.].*\.ya?ml$/.test(file) && !/\.test\.ya?ml$/.test(file);
+
 function filesIn(folder: string): string[] {
   try {
     return readdirSync(folder).sort();
@@ -66,7 +68,7 @@ export function listTemplates(where: Where): (TemplateFile & { hidden: boolean }
   const names = new Set<string>();
   return foldersOf(where).flatMap(([source, folder]) =>
     filesIn(folder)
-      .filter((file) => /^[^.].*\.ya?ml$/.test(file) && !/\.test\.ya?ml$/.test(file) && isFile(join(folder, file)))
+      .filter((file) => isTemplateName(file) && isFile(join(folder, file)))
       .map((file) => {
         const name = stemOf(file);
         const hidden = names.has(name);
@@ -80,9 +82,14 @@ export function listTemplates(where: Where): (TemplateFile & { hidden: boolean }
 export function noTemplate(ref: string, where: Where, from = where.cwd): WfeError {
   const beside = [".yaml", ".yml"].map((end) => `./${ref}${end}`).find((file) => isFile(resolve(from, file)));
   const names = listTemplates(where).map(({ name }) => name);
-  const guess = beside ?? nearest(stemOf(ref), names) ?? names.find((name) => name.startsWith(`${ref}-`));
-  const [user, project] = [templatesFolder(where.home), join(where.cwd, ".workflows")];
   const path = resolve(from, expandTilde(ref));
+  const neighbour =
+    ref.includes("/") && nearest(stemOf(ref), filesIn(dirname(path)).filter(isTemplateName).map(stemOf));
+  const guess =
+    beside ??
+    (neighbour ? `${dirname(ref)}/${neighbour}${EXTENSION.exec(ref)?.[0] ?? ""}` : nearest(stemOf(ref), names)) ??
+    names.find((name) => name.startsWith(`${ref}-`));
+  const [user, project] = [templatesFolder(where.home), join(where.cwd, ".workflows")];
   return new WfeError(
     "template-not-found",
     ref.includes("/")

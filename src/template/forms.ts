@@ -56,7 +56,9 @@ export const truth: Form<boolean> = scalar(
 export const wholeNumber = (least: number): Form<number> =>
   scalar(
     { type: ["integer", "string"], minimum: least, pattern: "^\\d+$" },
-    words(`a whole number of at least ${least}`, `不小于 ${least} 的整数`),
+    least > 0
+      ? words(`a whole number of at least ${least}`, `不小于 ${least} 的整数`)
+      : words("a whole number", "非负整数"),
     forExample("2"),
     (typed) => (/^\+?\d{1,15}(\.0+)?$/.test(typed) && Number(typed) >= least ? Number(typed) : undefined),
   );

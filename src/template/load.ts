@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
+import { packageFolder } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
 import { chooseLanguage, type Words, words } from "../messages/words.ts";
 import { findTemplate, stemOf, type Where } from "./find.ts";
@@ -19,6 +21,12 @@ export interface LoadedTemplate {
 /** Looks further into each file that was read, and adds to its faults. */
 type Inspect = (file: Nesting["files"][number], language: Language) => void;
 
+/** The bundled personas' folders have Chinese names in both languages, so a step's `type` tells nothing. */
+function languageOf(text: string, path: string, { language, hints = [] }: Where): Language {
+  const isBundled = path.startsWith(join(packageFolder(), "templates", "en", "/"));
+  return chooseLanguage(language, isBundled ? hints : [...hints, text.replace(/\btype"?: *[^\s,}]+/g, "")]);
+}
+
 /**
  * Reads a template's text as if it stood at `path`, and gives its faults as data. There is a workflow unless one of
  * them is an error.
@@ -29,8 +37,7 @@ export async function examineTemplate(
   where: Where,
   inspect?: Inspect,
 ): Promise<{ workflow: Workflow | undefined; language: Language; faults: Fault[] }> {
-  // A bundled template's text is in the language that chose it, so it changes nothing here.
-  const language = chooseLanguage(where.language, [...(where.hints ?? []), text]);
+  const language = languageOf(text, path, where);
   const nesting = new Nesting({ ...where, language });
   const read = await nesting.read(text, path);
   for (const file of nesting.files) inspect?.(file, language);

@@ -5,6 +5,7 @@ import { type Words, words } from "../messages/words.ts";
 
 const MOST_LEVELS = 100;
 const MOST_LINES = 500_000;
+const MOST_COLLECTIONS = 100_000;
 const MOST_TOKENS = 1_000_000;
 
 export interface Excess {
@@ -46,18 +47,26 @@ export function excessOfLines(text: string): Excess | undefined {
   return undefined;
 }
 
-/** What the parser shows after so many tokens. */
-export function excessOfTokens({ stack, offset: at }: Parser, tokens: number): Excess | undefined {
-  if (stack.length > MOST_LEVELS) {
-    return {
-      ...tooMany(at, MOST_LEVELS, words("levels of nesting", "层嵌套")),
-      cure: words("look for brackets that are never closed", "请检查是否有未闭合的括号"),
-    };
-  }
-  const innermost = stack.at(-1);
-  // A list that ends in a comma or a comment has one item more than it holds.
-  if (innermost && "items" in innermost && innermost.items.length > LIMITS.steps + 1) {
-    return tooMany(at, LIMITS.steps, words("steps or entries in one list", "个步骤或条目"));
-  }
-  return tokens > MOST_TOKENS ? tooMany(at, MOST_TOKENS, words("YAML tokens", "个 YAML 记号")) : undefined;
+/** Gives a check to be made after each token that the parser takes. */
+export function excessOfTokens(parser: Parser): () => Excess | undefined {
+  let [tokens, collections, newest] = [0, 0, -1];
+  return () => {
+    const { stack, offset: at } = parser;
+    if (stack.length > MOST_LEVELS) {
+      return {
+        ...tooMany(at, MOST_LEVELS, words("levels of nesting", "层嵌套")),
+        cure: words("look for brackets that are never closed", "请检查是否有未闭合的括号"),
+      };
+    }
+    const innermost = stack.at(-1);
+    if (innermost && "items" in innermost) {
+      const over = innermost.items[LIMITS.steps];
+      if (over?.value ?? over?.key)
+        return tooMany(at, LIMITS.steps, words("steps or entries in one list", "个步骤或条目"));
+      if (innermost.offset > newest) [collections, newest] = [collections + 1, innermost.offset];
+      if (collections > MOST_COLLECTIONS)
+        return tooMany(at, MOST_COLLECTIONS, words("lists and mappings", "个列表或映射"));
+    }
+    return ++tokens > MOST_TOKENS ? tooMany(at, MOST_TOKENS, words("YAML tokens", "个 YAML 记号")) : undefined;
+  };
 }

@@ -23,6 +23,12 @@ const WIDE_COLON: Slip = {
   cure: words('type ":" and a space', "请改成半角「:」加一个空格"),
 };
 
+const WIDE_SPACE: Slip = {
+  pattern: /^(?:[ -]*|[ -]*\w+:)([\u00a0\u3000]+)/d,
+  what: words("this is a full-width or no-break space", "这里是全角空格或不换行空格"),
+  cure: words("type ordinary spaces", "请改用半角空格"),
+};
+
 const TIGHT_COLON: Slip = {
   pattern: /^[\s-]*[a-z_]+(:)[^\s/]/d,
   what: words("there is no space after this colon", "这个冒号后面缺少空格"),
@@ -35,11 +41,7 @@ const SLIPS: Slip[] = [
     what: words("this line is indented with a tab", "这一行用了制表符缩进"),
     cure: words("indent with spaces", "请改用空格缩进"),
   },
-  {
-    pattern: /^(?:[ -]*|[ -]*\w+:)([\u00a0\u3000]+)/d,
-    what: words("this is a full-width or no-break space", "这里是全角空格或不换行空格"),
-    cure: words("type ordinary spaces", "请改用半角空格"),
-  },
+  WIDE_SPACE,
   WIDE_COLON,
   TIGHT_COLON,
   UNQUOTED,
@@ -134,7 +136,12 @@ export function unquotedVariable(span: Span, faults: Faults): void {
   faults.error(span, UNQUOTED.what, UNQUOTED.cure);
 }
 
+/** YAML takes such a space for part of the key, which then lands on another level. */
+export function reportWideIndent({ at, end }: Span, faults: Faults): void {
+  report(WIDE_SPACE, faults.text.slice(at, end), at, faults);
+}
+
 /** Reports text that was meant as a key and its value, but is valid YAML as it stands. */
 export function reportBadColon({ at, end }: Span, faults: Faults): boolean {
-  return [WIDE_COLON, TIGHT_COLON].some((slip) => report(slip, faults.text.slice(at, end), at, faults));
+  return [WIDE_SPACE, WIDE_COLON, TIGHT_COLON].some((slip) => report(slip, faults.text.slice(at, end), at, faults));
 }

@@ -46,13 +46,14 @@ function composerOf(strict: boolean): Composer {
 function documentsOf(text: string, strict: boolean): Document.Parsed[] | Excess {
   const parser = new Parser();
   const parsed: CST.Token[] = [];
-  let [tokens, parts] = [0, 0];
+  const check = excessOfTokens(parser);
+  let parts = 0;
   for (const lexeme of (strict ? new Lexer() : lenientLexer()).lex(text)) {
     for (const token of parser.next(lexeme)) {
       parsed.push(token);
       if (token.type === "error" || token.type === "document") parts++;
     }
-    const excess = excessOfTokens(parser, ++tokens);
+    const excess = check();
     if (excess) return excess;
     if (parts > MOST_ERRORS) break;
   }
