@@ -1,0 +1,25 @@
+// A run has one authority: its own files, or a Temporal server, which those files then only mirror. Front ends act on a
+// run through here, and need not know which. The hot commands pass through it, so it loads nothing until it must.
+import type { Resumption } from "../engine/control.ts";
+import type { RunStore } from "../store/store.ts";
+
+/** After each of these, `store.run` shows its effect. A refusal is thrown. */
+export interface Control {
+  answer(step: string, approved: boolean, comment?: string): Promise<void>;
+  /** Says whether there was anything to end. */
+  cancel(): Promise<boolean>;
+  /** Returns once something that outlives this process drives the run, or the run is at rest. */
+  resumeDetached(resumption: Resumption): Promise<void>;
+  /** Catches up with the authority. Where that cannot be reached, it warns, and the run stays as it was last seen. */
+  refresh(): Promise<void>;
+}
+
+const localControl = (store: RunStore): Control => ({
+  answer: async (step, approved, comment) =>
+    (await import("../engine/control.ts")).answerApproval(store, step, approved, comment),
+  cancel: async () => (await import("../engine/control.ts")).cancelRun(store),
+  resumeDetached: async (resume) => (await import("../engine/unattended.ts")).runDetached(store, { resume }),
+  refresh: async () => store.refresh(),
+});
+
+export const controlOf = (store: RunStore): Control => localControl(store);
