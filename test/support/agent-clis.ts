@@ -67,6 +67,8 @@ check_for_update_on_startup = false
 analytics = { enabled = false }
 feedback = { enabled = false }
 features = { plugins = false, apps = false }
+# The sandbox lies in the temporary folder, where Codex could otherwise write anything.
+sandbox_workspace_write = { exclude_slash_tmp = true, exclude_tmpdir_env_var = true }
 [model_providers.mock]
 name = "mock"
 base_url = "${model.url}/v1"
