@@ -34,6 +34,8 @@ async function follow([name = "", ...rest]: string[], scope: Scope): Promise<Jso
 export async function evaluate(expression: Expression, scope: Scope): Promise<Json> {
   try {
     if (expression.path) return await follow(expression.path, scope);
+    // No Liquid expression of ours starts like this: it is a list that was written out under `for_each`.
+    if (expression.source.startsWith("[")) return JSON.parse(expression.source) as Json;
     return await (await import("./liquid.ts")).interpret(expression.source, scope);
   } catch (error) {
     const text = oneLine(error instanceof Error ? error.message : String(error), 400);

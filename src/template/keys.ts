@@ -75,7 +75,10 @@ const STEP = record(
     retry: described("How often a failed step is tried.", RETRY),
     on_failure: described("What follows a failure. Overrides retry.on_failure.", either("mapping", GOTO, ending)),
     when: described("A condition. If it is false, this step is skipped.", expression),
-    for_each: described("An expression that gives a list. The step runs once for each item.", expression),
+    for_each: described("A list, or an expression that gives one. The step runs once for each item.", {
+      ...anything,
+      schema: { type: ["string", "array"] },
+    }),
     max_parallel: described("How many instances of a for_each step run at once.", wholeNumber(1)),
     env: described("Variables for the step's processes.", dictionary(text, "{ CI: 1 }")),
   },

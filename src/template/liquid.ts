@@ -26,11 +26,12 @@ function like(other: unknown, value: unknown): unknown {
 const equal: Comparison = (left, right) => standard["=="](like(right, left) ?? null, like(left, right) ?? null);
 
 function ordered(operator: "<" | ">" | "<=" | ">="): Comparison {
-  return (...sides) => {
+  return (left, right) => {
+    const sides = [left, right];
     if (sides.some((side) => (toValue(side) ?? "") === "")) return false;
     const odd = sides.find((side) => typeof side !== "number" && !isNumeral(side));
-    if (odd === undefined) return standard[operator](Number(sides[0]), Number(sides[1]));
-    if (!sides.some((side) => typeof side === "number")) return standard[operator](...sides);
+    if (odd === undefined) return standard[operator](Number(left), Number(right));
+    if (!sides.some((side) => typeof side === "number")) return standard[operator](left, right);
     const shown = oneLine(JSON.stringify(odd), 60);
     throw new WfeError("expression-failed", words(`${shown} is not a number`, `${shown} 不是数字`));
   };

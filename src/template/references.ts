@@ -30,6 +30,7 @@ const error = (what: Words, cure: Words): Finding => ({ severity: "error", what,
 
 const BUILT_IN = ["today", "loop", "run", "steps"];
 const BEFORE_CWD = ["id", "started_in", "home"];
+const FROM_GIT = ["base", "dirty", "changed", "diff"];
 const STEP_FIELDS = ["result", "data", "status", "results"];
 
 export const ONLY_IN_FOR_EACH = words(
@@ -124,6 +125,19 @@ function stepFault([id, field, ...rest]: Path, site: Site, { steps }: Names, fau
 
 function runFault([field = ""]: Path, site: Site, faults: Faults): Finding {
   const fields: readonly string[] = site.isCwd ? BEFORE_CWD : RUN_FIELDS;
+  if (site.isPending && FROM_GIT.includes(field)) {
+    return {
+      severity: "warning",
+      what: words(
+        `run.${field} is still empty when a new run's defaults are filled`,
+        `填写新运行的默认值时，run.${field} 还是空的`,
+      ),
+      cure: words(
+        `in the step, write {{ name | default: run.${field} }}`,
+        `请在步骤中写 {{ 输入名 | default: run.${field} }}`,
+      ),
+    };
+  }
   if (fields.includes(field)) return undefined;
   const what = RUN_FIELDS.some((known) => known === field)
     ? words(`run.${field} is not known before "cwd" is`, `确定「cwd」之前还无法得知 run.${field}`)

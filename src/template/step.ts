@@ -106,10 +106,19 @@ function commandLine(
 function expressionIn(key: "when" | "for_each", node: Node | undefined, site: Site, { faults, variables }: Context) {
   if (node?.kind === "text") return variables.expression(node, site);
   if (!node) return undefined;
+  if (key === "when" || node.kind === "mapping") {
+    const example = key === "when" ? 'when: depth == "full"' : "for_each: steps.plan.data.files";
+    return faults.error(node, words(`"${key}" must be an expression`, `「${key}」必须是表达式`), forExample(example));
+  }
+  const source = JSON.stringify(toJson(node));
+  if (!source.includes("{{")) return { expression: { source }, perItem: false };
   return faults.error(
     node,
-    words(`"${key}" must be an expression`, `「${key}」必须是表达式`),
-    forExample(key === "when" ? 'when: depth == "full"' : `for_each: '"a,b,c" | split: ","'`),
+    words("a list that is written out cannot hold variables", "直接写出的列表不能包含变量"),
+    words(
+      'build it with filters: a | append: "," | append: b | split: ","',
+      '请用过滤器构造：a | append: "," | append: b | split: ","',
+    ),
   );
 }
 

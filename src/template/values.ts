@@ -8,7 +8,8 @@ export function isTrue(value: unknown): boolean {
 
 /** One link of a path, as Liquid reads it. Nothing inherited is reached. */
 export function memberOf(value: Json, key: string): Json {
-  if (typeof value === "string") return key === "size" ? value.length : null;
+  if (typeof value === "string")
+    return key === "size" ? value.length : /^\d+$/.test(key) ? (value[Number(key)] ?? null) : null;
   if (Array.isArray(value)) {
     if (key === "size") return value.length;
     const index = key === "first" ? "0" : key === "last" ? "-1" : key;
