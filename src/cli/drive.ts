@@ -13,6 +13,7 @@ import { type Words, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import type { Settings } from "../template/settings.ts";
+import { catchUpLater, isAtRest } from "../terminal/follow.ts";
 import type { Call } from "./command.ts";
 import { untilInterrupted } from "./signals.ts";
 
@@ -65,4 +66,20 @@ export async function driveAndShow(
   for (const line of closingLines(store, interrupted)) if (line) out.tell(line);
   if (flags.has("json")) printJson();
   return interrupted && status !== "completed" ? EXIT.interrupted : EXIT_OF[status];
+}
+
+/** Shows a run that something else drives until it ends or pauses. Gives the exit status. */
+export async function watchRun(store: RunStore, { flags, out }: Call): Promise<number> {
+  store.listen((events, at) => {
+    for (const event of events) {
+      const line = eventWords(store.run, event, at);
+      if (line) out.tell(`${localTime(at).slice(11, 19)} ${out.text(line)}`);
+    }
+  });
+  const interrupted = await untilInterrupted(async (signal) => {
+    while (!signal.aborted && !isAtRest(store.run)) await catchUpLater(store);
+  });
+  for (const line of closingLines(store, false)) if (line) out.tell(line);
+  if (flags.has("json")) out.json({ run_path: store.path, ...statusView(store, out.language) });
+  return interrupted ? EXIT.interrupted : EXIT_OF[statusOf(store.run)];
 }

@@ -1,0 +1,41 @@
+import { EXIT } from "../../messages/error.ts";
+import { shellWord } from "../../messages/text.ts";
+import { words } from "../../messages/words.ts";
+import { runReference } from "../../store/paths.ts";
+import { standingWords } from "../../terminal/closing.ts";
+import { catchUp } from "../../terminal/follow.ts";
+import { asJsonLine, logPieces, underHeadings } from "../../terminal/logs.ts";
+import { stepChoice } from "../../terminal/step-choice.ts";
+import type { Command } from "../command.ts";
+import { withRun } from "../with-run.ts";
+
+/** Waits for a slow reader, so that nothing piles up. False once the reader has gone, as after `| head`. */
+const write = (text: string): Promise<boolean> =>
+  new Promise((done) => process.stdout.write(text, (error) => done(!error)));
+
+export const command: Command = {
+  group: "inspect",
+  usage: "<run> [step]",
+  summary: words("Print what a run's agents and commands wrote", "输出运行中各智能体与命令的日志"),
+  example: "wfe logs fix-chain_20260131 audit -f",
+  flags: {
+    follow: { short: "f", help: words("Go on until the run ends or pauses", "持续输出，直到运行结束或暂停") },
+    json: { help: words("Print lines of JSON: {step, serial, text}", "逐行输出 JSON：{step, serial, text}") },
+  },
+  run: ({ args: [reference = "", step], flags, out }) =>
+    withRun(reference, out, async (store) => {
+      await catchUp(store);
+      const [follow, format] = [flags.has("follow"), flags.has("json") ? asJsonLine : underHeadings()];
+      let last = "";
+      process.stdout.on("error", () => {});
+      for await (const piece of logPieces(store, stepChoice(store.path, store.run, step), follow)) {
+        last = format(piece);
+        if (!(await write(last))) return EXIT.done;
+      }
+      const show = `wfe show ${shellWord(runReference(store.path))}`;
+      if (!last) out.tell(words(`Nothing was logged. For the reports: ${show}`, `没有日志。查看报告：${show}`));
+      else if (!last.endsWith("\n")) await write("\n");
+      if (follow) for (const line of standingWords(store.path, store.run)) out.tell(line);
+      return EXIT.done;
+    }),
+};

@@ -1,0 +1,72 @@
+import type { RunStatus } from "../../core/status.ts";
+import { wfeHome } from "../../files/places.ts";
+import { EXIT } from "../../messages/error.ts";
+import { type Words, words } from "../../messages/words.ts";
+import { allRuns, type RunSummary } from "../../store/listing.ts";
+import { runName } from "../../store/paths.ts";
+import { oneOf } from "../choice.ts";
+import { type Call, type Command, JSON_FLAG } from "../command.ts";
+
+const STATUSES: RunStatus[] = ["running", "paused", "completed", "failed"];
+const SHOWN = 20;
+
+function filterOf({ args: [text = ""], flags }: Call): (run: RunSummary) => boolean {
+  const statuses = flags
+    .all("status")
+    .flatMap((typed) => typed.split(",").map((word) => oneOf(STATUSES, word, "--status")));
+  const [sought, here] = [text.toLowerCase(), flags.has("here") ? process.cwd() : undefined];
+  return (run) =>
+    (statuses.length === 0 || statuses.includes(run.status)) &&
+    (here === undefined || run.started_in === here || run.cwd === here) &&
+    [runName(run.path), ...Object.values(run.inputs)].some((each) => each.toLowerCase().includes(sought));
+}
+
+function olderWords(count: number, needing: number): Words {
+  return words(
+    `${count} older not shown${needing ? `, ${needing} of them waiting for you` : ""}. --all lists them.`,
+    `另有 ${count} 个更早的运行未显示${needing ? `，其中 ${needing} 个等你处理` : ""}。--all 可全部列出。`,
+  );
+}
+
+export const command: Command = {
+  group: "inspect",
+  usage: "[text]",
+  summary: words("List runs, newest first; text searches names and inputs", "列出运行，最新的在前；可按名称或输入搜索"),
+  example: "wfe runs fix-chain --status paused",
+  flags: {
+    status: {
+      value: `<${STATUSES.join("|")}>`,
+      repeats: true,
+      help: words("Only those with this status", "只列出该状态的运行"),
+    },
+    here: { help: words("Only those of this directory", "只列出当前目录的运行") },
+    limit: {
+      value: "<n>",
+      short: "n",
+      help: words(`At most so many (${SHOWN}; all with --json)`, `最多列出几个（默认 ${SHOWN}，--json 时不限）`),
+    },
+    all: { short: "a", help: words("No limit", "全部列出") },
+    json: JSON_FLAG,
+  },
+  async run(call) {
+    const { flags, out } = call;
+    const [filter, limit] = [filterOf(call), flags.number("limit", { least: 1 })];
+    const all = allRuns(wfeHome(), out.tell);
+    const runs = all.filter(filter).reverse();
+    const shown = runs.slice(0, limit ?? (flags.has("all") || flags.has("json") ? undefined : SHOWN));
+    if (flags.has("json")) {
+      out.json(shown);
+      return EXIT.done;
+    }
+    const { needsUser, runList } = await import("../../terminal/run-list.ts");
+    const { printLines, surfaceOf } = await import("../../terminal/paint.ts");
+    const [surface, older] = [surfaceOf(1), runs.slice(shown.length)];
+    printLines(runList(shown, out.language, surface.columns), surface);
+    if (older.length > 0) out.tell(olderWords(older.length, older.filter(needsUser).length));
+    if (all.length === 0)
+      out.tell(words("No runs yet. wfe list shows what you can run.", "还没有运行。wfe list 可列出能运行的模板。"));
+    else if (runs.length === 0)
+      out.tell(words("No run matches. wfe runs lists them all.", "没有符合条件的运行。wfe runs 可列出全部。"));
+    return EXIT.done;
+  },
+};

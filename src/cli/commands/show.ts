@@ -1,0 +1,50 @@
+import { statusView } from "../../engine/views.ts";
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { readHistory } from "../../store/history.ts";
+import { attemptView } from "../../terminal/attempts.ts";
+import { standingWords } from "../../terminal/closing.ts";
+import { catchUp } from "../../terminal/follow.ts";
+import { stepChoice } from "../../terminal/step-choice.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+import { withRun } from "../with-run.ts";
+
+export const command: Command = {
+  group: "inspect",
+  usage: "<run> [step]",
+  summary: words(
+    "A run's steps and attempts; for one step, its whole reports",
+    "查看运行的步骤与每次尝试；指定步骤则显示完整报告",
+  ),
+  example: "wfe show fix-chain_20260131\nwfe show fix-chain_20260131 audit",
+  flags: {
+    watch: { short: "w", help: words("Follow the run until it ends or pauses", "实时查看，直到运行结束或暂停") },
+    json: JSON_FLAG,
+  },
+  run(call) {
+    const { args, flags, out } = call;
+    const [reference = "", step] = args;
+    return withRun(reference, out, async (store) => {
+      await catchUp(store);
+      const { path, run } = store;
+      const chosen = stepChoice(path, run, step);
+      if (flags.has("watch")) return (await import("../drive.ts")).watchRun(store, call);
+      const history = readHistory(path);
+      if (flags.has("json")) {
+        const attempts = history.filter((attempt) => chosen(attempt.step)).map((attempt) => attemptView(path, attempt));
+        out.json({ run_path: path, ...statusView(store, out.language), attempts });
+        return EXIT.done;
+      }
+      const { runPage } = await import("../../terminal/run-page.ts");
+      const { printLines, surfaceOf } = await import("../../terminal/paint.ts");
+      const [surface, { language }] = [surfaceOf(1), out];
+      printLines(
+        runPage({ path, run, history, language, columns: surface.columns, chosen, whole: step !== undefined }),
+        surface,
+      );
+      const standing = standingWords(path, run).map((line) => out.text(line));
+      if (standing.length > 0) out.print(`\n${standing.join("\n")}`);
+      return EXIT.done;
+    });
+  },
+};

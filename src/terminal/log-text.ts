@@ -1,0 +1,59 @@
+// Reads a growing log piece by piece, as printable text.
+import { closeSync, openSync, readSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import { systemCode } from "../messages/error.ts";
+import { printable } from "../messages/text.ts";
+
+const PIECE_BYTES = 65_536;
+/** An escape sequence, or a line's end, that the next piece may finish. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const UNFINISHED = /(?:\u001b(?:\[[0-?]*[ -/]*|[\]P^_X][^\u0007\u001b\n]*\u001b?|[ -/]*)|\r)$/;
+/** Of a longer sequence only the two ends are kept, which is all that it takes to know where it stops. */
+const LONGEST_HELD = 64;
+
+/** At most `most` bytes from `start` on; none where the file is not there yet. */
+export function readPiece(file: string, start: number, most = PIECE_BYTES): Buffer {
+  let descriptor: number;
+  try {
+    descriptor = openSync(file, "r");
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return Buffer.alloc(0);
+    throw error;
+  }
+  try {
+    const bytes = Buffer.allocUnsafe(most);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, most, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** A progress bar redraws itself after a carriage return. Each drawing becomes a line. */
+export const logText = (text: string): string => printable(text.replace(/\r\n?/g, "\n"));
+
+export class LogReader {
+  readonly #file: string;
+  readonly #decoder = new StringDecoder("utf8");
+  #position = 0;
+  #held = "";
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  /** What has been written since the last call. */
+  *read(): Generator<string> {
+    for (
+      let bytes = readPiece(this.#file, this.#position);
+      bytes.length > 0;
+      bytes = readPiece(this.#file, this.#position)
+    ) {
+      this.#position += bytes.length;
+      const text = this.#held + this.#decoder.write(bytes);
+      const held = UNFINISHED.exec(text)?.[0] ?? "";
+      this.#held = held.length > LONGEST_HELD ? held.slice(0, 2) + held.slice(-2) : held;
+      const ready = logText(text.slice(0, text.length - held.length));
+      if (ready) yield ready;
+    }
+  }
+}

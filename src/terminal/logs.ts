@@ -1,0 +1,52 @@
+// The logs of a run's attempts, in bounded memory.
+import { nodeOfAttempt } from "../core/nodes.ts";
+import { oneLine, printableJson } from "../messages/text.ts";
+import { readHistory } from "../store/history.ts";
+import { logFile } from "../store/paths.ts";
+import type { RunStore } from "../store/store.ts";
+import { catchUpLater, hasDriver, isAtRest } from "./follow.ts";
+import { LogReader } from "./log-text.ts";
+
+export interface Piece {
+  step: string;
+  serial: number;
+  text: string;
+}
+
+/** Attempt after attempt. With `follow`, it goes on until the run ends, pauses or has no driver. */
+export async function* logPieces(
+  store: RunStore,
+  chosen: (id: string) => boolean,
+  follow: boolean,
+): AsyncGenerator<Piece> {
+  const open = new Map<number, { step: string; reader: LogReader }>();
+  for (let seen = 0; ; await catchUpLater(store)) {
+    const { path, run } = store;
+    // Judged before the logs are read, so that their last words are not missed.
+    const isLast = !follow || isAtRest(run) || !hasDriver(run);
+    for (const { serial, step } of run.serial > seen ? readHistory(path) : []) {
+      if (serial > seen && serial <= run.serial && chosen(step))
+        open.set(serial, { step, reader: new LogReader(logFile(path, serial)) });
+    }
+    seen = run.serial;
+    for (const [serial, { step, reader }] of open) {
+      if (!nodeOfAttempt(run, serial)) open.delete(serial);
+      for (const text of reader.read()) yield { step, serial, text };
+    }
+    if (isLast) return;
+  }
+}
+
+export const asJsonLine = (piece: Piece): string => `${printableJson(piece)}\n`;
+
+/** Puts a heading before each piece that is of another attempt than the piece before. */
+export function underHeadings(): (piece: Piece) => string {
+  let before: Piece | undefined;
+  return (piece) => {
+    const { step, serial, text } = piece;
+    const gap = before ? (before.text.endsWith("\n") ? "\n" : "\n\n") : "";
+    const heading = before?.serial === serial ? "" : `${gap}── ${oneLine(step)} #${serial} ──\n`;
+    before = piece;
+    return heading + text;
+  };
+}

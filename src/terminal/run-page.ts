@@ -1,0 +1,138 @@
+// What `wfe show` prints: the run, and under each step its attempts.
+import { basename } from "node:path";
+import { allNodes, kindOf } from "../core/nodes.ts";
+import type { Node, Result, Run } from "../core/run.ts";
+import { isActive, progressOf, reasonOf, statusOf } from "../core/status.ts";
+import type { Language } from "../core/workflow.ts";
+import { costWords, dollars } from "../messages/cost.ts";
+import { actionWords } from "../messages/events.ts";
+import { oneLine } from "../messages/text.ts";
+import { duration, localTime } from "../messages/time.ts";
+import { words } from "../messages/words.ts";
+import { liveness } from "../process/identity.ts";
+import type { PastAttempt } from "../store/history.ts";
+import { runFolder } from "../store/paths.ts";
+import { wholeResult } from "../store/results.ts";
+import { filesOf, workingTime } from "./attempts.ts";
+import { ASKING, END_LOOKS, IDLE, lookOf, RUN_LOOKS, RUNNING } from "./looks.ts";
+import { dotted, fitted, type Line, paragraph, span } from "./paint.ts";
+import { table } from "./table.ts";
+
+const REPORT_LINES = 8;
+
+export interface Page {
+  path: string;
+  run: Run;
+  history: PastAttempt[];
+  language: Language;
+  columns: number;
+  /** Which steps to show. Reports are cut short unless `whole`. */
+  chosen(id: string): boolean;
+  whole: boolean;
+}
+
+function heading({ path, run, history, language, columns }: Page): Line[] {
+  const status = statusOf(run);
+  const isIdle = status === "running" && !run.authority && !isActive(run, liveness);
+  const look = reasonOf(run)?.kind === "approval" ? ASKING : isIdle ? IDLE : RUN_LOOKS[status];
+  const { completed, total } = progressOf(run);
+  const standing = dotted([
+    span(`${look.sign} ${look.word[language]}`, look.style),
+    span(words(`${completed}/${total} steps`, `${completed}/${total} 步`)[language]),
+    history.length > 0 ? span(duration(workingTime(history, isIdle ? run.updatedAt : Date.now()))) : undefined,
+    span(costWords(run)[language]),
+  ]);
+  const inputs = Object.entries(run.inputs).map(([name, value]) => [name, oneLine(value, 400)]);
+  const facts = [
+    [words("Created", "创建于")[language], run.createdAt.slice(0, 19).replace("T", " ")],
+    [words("Works in", "工作目录")[language], run.cwd],
+    [words("Branch", "分支")[language], run.worktree?.branch],
+    [words("Files", "文件")[language], history.length > 0 ? runFolder(path) : ""],
+  ];
+  const given = inputs.filter(([, value]) => value);
+  const rows = [...given, ...facts.filter(([, value]) => value)].map(([name, value]) => [
+    span(oneLine(name ?? ""), "dim"),
+    span(value ?? ""),
+  ]);
+  // A path is never cut: it is there to be copied.
+  const listed = table(rows).map((row, at) =>
+    fitted(row.slice(0, -1), at < given.length ? columns : Number.POSITIVE_INFINITY),
+  );
+  const description = oneLine(run.workflow.description);
+  return [
+    fitted([span(run.id, "bold"), span(`  ${description}`, "dim")], Math.max(columns, run.id.length * 2)),
+    standing,
+    [],
+    ...listed,
+  ];
+}
+
+function report({ path, columns, whole }: Page, result: Result | undefined, indent: number, label = ""): Line[] {
+  if (!result?.text.trim()) return [];
+  const text = label + (whole ? wholeResult(path, result) : result).text;
+  return paragraph(text, { indent, columns, most: whole ? undefined : REPORT_LINES });
+}
+
+function attemptLines(page: Page, attempt: PastAttempt, isAgent: boolean): Line[] {
+  const { path, language, columns } = page;
+  const { serial, end, startedAt, endedAt, costUsd, action, question } = attempt;
+  const { word, style } = end ? END_LOOKS[end] : question === undefined ? RUNNING : ASKING;
+  const unknown = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
+  const started = localTime(startedAt);
+  const facts = dotted([
+    span(word[language], style),
+    span(started.slice(started.startsWith(page.run.today) ? 11 : 0, 19).replace("T", " "), "dim"),
+    span(duration((endedAt ?? Date.now()) - startedAt), "dim"),
+    span(costUsd === undefined ? unknown : dollars(costUsd), "dim"),
+    action && span(actionWords(action, endedAt ?? startedAt)[language], "yellow"),
+  ]);
+  const files = Object.values(filesOf(path, serial)).filter((file) => file !== null);
+  // On a screen the folder is named once, at the top.
+  const names = Number.isFinite(columns) ? [files.map((file) => basename(file)).join("  ")].filter(Boolean) : files;
+  return [
+    [span(`  #${serial} `, "dim"), ...facts],
+    ...report(page, question === undefined ? undefined : { text: question }, 5),
+    ...(end === "completed" ? [] : report(page, attempt.claim, 5, words("Reported: ", "智能体汇报：")[language])),
+    ...report(page, attempt.result, 5, question === undefined ? "" : "→ "),
+    ...names.map((name) => [span(`     ${name}`, "dim")]),
+  ];
+}
+
+function stepLines(page: Page, node: Node, attempts: PastAttempt[]): Line[] {
+  const { run, language } = page;
+  const { step, progress } = node;
+  const { sign, style, word } = lookOf(run, node);
+  const tries = attempts.length === 0 && progress.tries > 1 ? progress.tries : 0;
+  const facts = dotted([
+    span(oneLine(node.id), "bold"),
+    span(step.kind === "agent" ? oneLine(step.agent ?? "") : ""),
+    span(word[language], style),
+    span(tries ? words(`${tries} tries`, `尝试 ${tries} 次`)[language] : "", "dim"),
+  ]);
+  // A run of `engine.py`, or one without its folder, has a result and no attempt that gave it.
+  const isUntold = !attempts.some(({ result }) => result?.text === progress.result?.text);
+  return [
+    [span(`${sign} `, style), ...facts],
+    ...attempts.flatMap((attempt) => attemptLines(page, attempt, kindOf(node) === "agent")),
+    ...(isUntold ? report(page, progress.result, 2) : []),
+  ];
+}
+
+export function runPage(page: Page): Line[] {
+  const { run, history, chosen, language } = page;
+  const byStep = new Map<string, PastAttempt[]>();
+  for (const attempt of history) byStep.set(attempt.step, [...(byStep.get(attempt.step) ?? []), attempt]);
+  const steps = allNodes(run)
+    .filter(({ id }) => chosen(id))
+    .map((node) => stepLines(page, node, byStep.get(node.id) ?? []));
+  const discarded = [...byStep]
+    .filter(([id]) => chosen(id) && !run.nodes.has(id))
+    .map(([id, attempts]) => [
+      [span(`– ${oneLine(id)} · ${words("no longer in the run", "已不在运行中")[language]}`, "dim")],
+      ...attempts.flatMap((attempt) => attemptLines(page, attempt, false)),
+    ]);
+  const blocks = [heading(page), ...steps, ...discarded];
+  return blocks.flatMap((block, at) =>
+    at > 0 && block.length + (blocks[at - 1]?.length ?? 0) > 2 ? [[], ...block] : block,
+  );
+}

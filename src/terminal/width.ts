@@ -1,0 +1,78 @@
+// Text measured in a terminal's cells, of which a Chinese character takes two.
+import stringWidth from "string-width";
+
+const ASCII = /^[ -~]*$/;
+/** Latin words stay whole; Chinese breaks anywhere but before its closing punctuation. */
+const WORD =
+  /\s+|[\u2e80-\u9fff\uff00-\uffef][，。、；：！？）」』》]*|[^\s\u2e80-\u9fff\uff00-\uffef]+[，。、；：！？）」』》]*/g;
+
+const segmenter = new Intl.Segmenter();
+/** The library builds a large regular expression for every character, which is too slow for ten frames a second. */
+const known = new Map<string, number>();
+
+function* characters(text: string): Generator<[character: string, cells: number]> {
+  for (const { segment } of segmenter.segment(text)) {
+    if (!known.has(segment)) known.set(segment, stringWidth(segment));
+    yield [segment, known.get(segment) as number];
+  }
+}
+
+export function widthOf(text: string): number {
+  if (ASCII.test(text)) return text.length;
+  let width = 0;
+  for (const [, cells] of characters(text)) width += cells;
+  return width;
+}
+
+/** The longest start of the text that fits. */
+function startOf(text: string, width: number): string {
+  let [start, room] = ["", width];
+  for (const [character, cells] of characters(text)) {
+    room -= cells;
+    if (room < 0) break;
+    start += character;
+  }
+  return start;
+}
+
+export function cut(text: string, width: number): string {
+  if (widthOf(text) <= width) return text;
+  return width < 1 ? "" : `${startOf(text, width - 1)}…`;
+}
+
+/** Cuts off the start instead, for a text whose end tells more. */
+export function cutStart(text: string, width: number): string {
+  if (widthOf(text) <= width) return text;
+  const kept = [...characters(text)];
+  let [from, room] = [kept.length, width - 1];
+  for (; from > 0 && room >= (kept[from - 1]?.[1] ?? 0); from -= 1) room -= kept[from - 1]?.[1] ?? 0;
+  return `…${kept.slice(from).reduce((end, [character]) => end + character, "")}`;
+}
+
+function wrapLine(text: string, width: number): string[] {
+  const lines: string[] = [];
+  let [line, used] = ["", 0];
+  for (let word of text.match(WORD) ?? []) {
+    if (used + widthOf(word) > width && line.trim()) {
+      lines.push(line.trimEnd());
+      [line, used] = ["", 0];
+      if (!word.trim()) continue;
+    }
+    line += word;
+    used += widthOf(word);
+    for (; used > width; used = widthOf(line)) {
+      word = startOf(line, width) || line;
+      lines.push(word);
+      line = line.slice(word.length);
+    }
+  }
+  return line || lines.length === 0 ? [...lines, line.trimEnd()] : lines;
+}
+
+/** The lines of a printable text, none wider than `width`, which may be infinite. */
+export function wrap(text: string, width: number): string[] {
+  const lines = text.split("\n");
+  return Number.isFinite(width)
+    ? lines.flatMap((line) => wrapLine(line.replaceAll("\t", "  "), Math.max(2, width)))
+    : lines;
+}
