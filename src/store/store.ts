@@ -7,7 +7,7 @@ import type { Run } from "../core/run.ts";
 import { toState } from "../core/state.ts";
 import { shortHash } from "../files/hash.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
-import { asWfeError } from "../messages/error.ts";
+import { asWfeError, WfeError } from "../messages/error.ts";
 import { type Words, words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { ensureRunFolder } from "./folder.ts";
@@ -22,6 +22,14 @@ export type Submit = (request: Request) => Refusal | undefined;
 
 /** Hears of events once they are on disk. `own` is false for those that another process recorded. */
 export type Listener = (events: RunEvent[], at: number, own: boolean) => void;
+
+function notOursToChange({ id, authority }: Run): WfeError {
+  return new WfeError(
+    "mirror",
+    words(`${id} runs on ${authority?.kind}; its files here only mirror it.`, `${id} 在 ${authority?.kind} 上运行，本地文件只是镜像。`),
+    words("Use wfe resume, approve, reject or cancel.", "请使用 wfe resume、approve、reject 或 cancel。"),
+  );
+}
 
 /** One run on disk. Every change takes the lock, catches up with the journal, appends, syncs, and then returns. */
 export class RunStore {
@@ -82,6 +90,7 @@ export class RunStore {
       const lines: string[] = [];
       const base = this.#loaded.tip ? undefined : baseLine(toState(this.run));
       const submit: Submit = (request) => {
+        if (this.run.authority) throw notOursToChange(this.run);
         // Times in a run never go backwards, whatever the clock does: they tell the newer of two copies.
         const at = Math.max(Date.now(), this.run.updatedAt);
         const outcome = transition(this.run, request, { at, liveness });

@@ -1,0 +1,138 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { test } from "vitest";
+import { awaitsWhen, isDone, kindOf } from "../../src/core/nodes.ts";
+import { readyNodes, unopenedNodes } from "../../src/core/ready.ts";
+import { reasonOf, statusOf } from "../../src/core/status.ts";
+import { dice, randomWorkflow, runOf } from "./random-workflow.ts";
+import { referee } from "./referee.ts";
+
+const forSeeds = (numRuns, play) =>
+  fc.assert(
+    fc.property(fc.noShrink(fc.noBias(fc.integer())), (seed) => play(dice(seed))),
+    { seed: 20261225, numRuns: numRuns * Number(process.env.WFE_PROPERTY_SCALE ?? 1) },
+  );
+
+function assertAtRest(run) {
+  const status = statusOf(run);
+  assert.notEqual(status, "running", "the run is wedged");
+  assert.equal(reasonOf(run) === undefined, status === "completed");
+  if (status === "completed") assert(run.top.nodes.every(isDone));
+}
+
+test("no call of engine.py's loop is refused, in whatever order its agents finish", () => {
+  forSeeds(1000, (random) => {
+    const run = runOf(randomWorkflow(random, false));
+    const { submit, compare } = referee(run);
+    const accepted = (request) => assert.equal(submit(request), undefined, JSON.stringify(request));
+    /** The next call for each step whose agent has been launched. */
+    const calls = new Map();
+    const launch = (step) => {
+      accepted({ type: "mark", step, status: "running" });
+      calls.set(step, "result");
+    };
+    for (let turn = 0; ; turn++) {
+      assert(turn < 50_000, "the run never ends");
+      if (calls.size === 0 || random.chance(0.3)) for (const { id } of [...readyNodes(run)]) if (!calls.has(id)) launch(id);
+      if (calls.size === 0) break;
+      const [step, call] = random.pick([...calls]);
+      calls.delete(step);
+      if (call === "running") {
+        launch(step);
+      } else if (call === "result") {
+        const request = { type: "mark", step, status: random.chance(0.6) ? "completed" : "failed", result: { text: `r${turn}` } };
+        accepted(request);
+        if (request.status === "failed") calls.set(step, "failure");
+      } else {
+        accepted({ type: "failure", step, granted: true });
+        const { seq } = run;
+        accepted({ type: "failure", step, granted: true });
+        assert.equal(run.seq, seq, "a repeated failure changed the run");
+        // Its users call the agent again at once, and do not always mark it running.
+        if (run.nodes.get(step).progress.last.action.action === "retry") calls.set(step, random.pick(["running", "result"]));
+      }
+    }
+    assertAtRest(run);
+    compare();
+  });
+});
+
+function opening(random, node, text) {
+  if (random.chance(0.05)) return { error: text };
+  if (awaitsWhen(node)) return { when: random.chance(0.7) };
+  if (kindOf(node) === "approval") return { question: "?" };
+  return { expansion: kindOf(node) === "each" ? { items: Array(random.below(4)).fill(0) } : {} };
+}
+
+function ending(random, { progress, step }, text, lucky) {
+  const wrong = step.kind === "agent" && !progress.claim ? ["rejected", "rejected", "unavailable"] : [];
+  const end = lucky || random.chance(0.6) ? "completed" : random.pick([...wrong, "failed", "failed", "crashed", "interrupted"]);
+  return { type: "end", serial: progress.attempt.serial, end, result: { text }, checked: !!progress.claim };
+}
+
+/** All that a driver or a person asked for an approval could do now. */
+function moves(random, run, text, lucky) {
+  return [
+    ...[...unopenedNodes(run)].map((node) => ({ type: "open", step: node.id, seq: run.seq, opening: opening(random, node, text) })),
+    ...[...readyNodes(run)].map(({ id }) => ({ type: "start", step: id })),
+    ...[...run.tally.busy].filter(({ progress }) => progress.attempt).map((node) => ending(random, node, text, lucky)),
+    ...[...run.tally.asking].map(({ id }) => ({ type: "answer", step: id, approved: lucky || random.chance(0.7), result: { text } })),
+  ];
+}
+
+function playToRest(random, run, { submit, compare }, { lucky = false, meddle = undefined } = {}) {
+  for (let turn = 0; ; turn++) {
+    assert(turn < 50_000, "the run never ends");
+    const request = random.pick(moves(random, run, `r${run.seq}`, lucky));
+    if (!request) break;
+    assert.equal(submit(request), undefined, JSON.stringify(request));
+    if (turn < 60) meddle?.();
+    if (random.chance(0.05)) compare();
+  }
+  compare();
+}
+
+test("with steps of every kind, a run ends or pauses with a reason, and resumes lead it to its end", () => {
+  forSeeds(400, (random) => {
+    const run = runOf(randomWorkflow(random, true));
+    const judge = referee(run);
+    for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
+      assert(resumes < 40, "resumes do not lead to the end");
+      playToRest(random, run, judge, { lucky: resumes > 2 });
+      assertAtRest(run);
+      assert.equal(judge.submit({ type: "resume" }), undefined);
+    }
+  });
+});
+
+test("requests at the wrong time are refused or harmless, and never wedge a run", () => {
+  forSeeds(400, (random) => {
+    const run = runOf(randomWorkflow(random, true));
+    const judge = referee(run);
+    const anyStep = () => random.pick([...run.nodes.keys()]);
+    const meddle = () => {
+      if (!random.chance(0.3)) return;
+      const [step, result] = [anyStep(), { text: `m${run.seq}` }];
+      const status = random.pick(["running", "completed", "failed", "skipped", "pending"]);
+      judge.submit(
+        random.pick([
+          ...Array(6).fill({ type: "mark", step, status, result }),
+          { type: "failure", step, granted: true },
+          { type: "start", step },
+          { type: "end", serial: random.below(run.serial + 2), end: "failed", result },
+          { type: "answer", step, approved: false, result },
+          { type: "resume", from: random.pick([undefined, step]), skip: random.chance(0.4) ? [anyStep()] : [] },
+          { type: "resume", reload: { workflow: run.workflow, inputs: {} } },
+          random.chance(0.2) ? { type: "cancel", reason: "no" } : { type: "resume" },
+        ]),
+      );
+    };
+    playToRest(random, run, judge, { meddle });
+    for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
+      assert(resumes < 40, "resumes do not lead to the end");
+      assert.equal(judge.submit({ type: "resume", from: run.cancelled && anyStep() }), undefined);
+      playToRest(random, run, judge, { lucky: true });
+      assertAtRest(run);
+    }
+  });
+});

@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import { apply } from "../../src/core/apply.ts";
+import { transition } from "../../src/core/decide.ts";
+import { allNodes, declared, isDone, lineage, sibling } from "../../src/core/nodes.ts";
+import { readyNodes, unopenedNodes } from "../../src/core/ready.ts";
+import { fromState, toState } from "../../src/core/state.ts";
+import { statusOf } from "../../src/core/status.ts";
+
+const stored = (value) => JSON.parse(JSON.stringify(value));
+const ids = (nodes) => [...nodes].map((node) => node.id).sort();
+
+/** From the steps' own `dependsOn`, not from the core's counts. */
+function ancestorsOf(run, node) {
+  const found = new Set();
+  const visit = (from) => {
+    for (const id of from.step.dependsOn) {
+      const ancestor = sibling(run, from, id);
+      if (!found.has(ancestor)) visit(ancestor);
+      found.add(ancestor);
+    }
+  };
+  for (const each of lineage(node)) visit(each);
+  return [...found];
+}
+
+/** Makes requests of a run, and judges each event on a second run that knows only the journal. */
+export function referee(run) {
+  const replayed = fromState(stored(toState(run)));
+  const owed = [];
+  const rounds = new Map();
+  let at = 0;
+
+  function judgeBeginning(node) {
+    for (const ancestor of ancestorsOf(replayed, node)) assert(isDone(ancestor), `${node.id} began before ${ancestor.id}`);
+    assert(node.progress.tries < node.step.maxAttempts, `${node.id} passed its tries`);
+    const isNew = node.progress.phase === "pending";
+    assert(!isNew || statusOf(replayed) === "running", `${node.id} began in a run that was not running`);
+    if (declared(node) !== node && isNew) {
+      const busy = node.group.nodes.filter(({ progress }) => progress.attempt || progress.phase === "granted");
+      assert(busy.length < (node.step.maxParallel ?? Infinity), `${node.id} passed max_parallel`);
+    }
+    const heard = lineage(node).flatMap(({ progress }) => progress.notes ?? []);
+    for (const debt of owed.filter(({ target, paid }) => target === node.id && !paid)) {
+      if (replayed.gotos.some(({ findings }) => findings.text === debt.text)) {
+        assert(!isNew, `${node.id} began while a goto to it waited`);
+      } else {
+        assert(heard.some(({ result }) => result.text === debt.text), `${node.id} never heard "${debt.text}"`);
+        debt.paid = true;
+      }
+    }
+  }
+
+  function judge(event) {
+    const node = replayed.nodes.get(event.step);
+    if (["started", "asked", "expanded"].includes(event.type)) judgeBeginning(node);
+    if (event.type === "ended" && event.end === "completed" && node.step.verify && !node.children) {
+      assert(node.progress.claim, `${node.id} completed without its verify`);
+    }
+    if (event.type === "decided" && event.action.action === "retry") assert.notEqual(node.progress.last.end, "rejected");
+    if (event.type === "decided" && event.action.action === "goto") {
+      owed.push({ target: event.action.target, text: node.progress.result.text });
+      const source = declared(node).id;
+      if (!replayed.gotos.some((goto) => goto.source === source)) rounds.set(source, (rounds.get(source) ?? 0) + 1);
+      assert((rounds.get(source) ?? 0) <= node.step.onFailure.maxLoops, `${node.id} passed its loops`);
+    }
+    if (event.type === "revived" && event.loops) rounds.delete(declared(node).id);
+    if (event.type === "redone") rounds.clear();
+  }
+
+  return {
+    /** Gives the refusal, if there is one. */
+    submit(request) {
+      const before = JSON.stringify(toState(run));
+      const outcome = transition(run, request, { at: ++at, liveness: () => "dead" });
+      if (outcome.refusal) {
+        assert.equal(JSON.stringify(toState(run)), before, "a refusal changed the run");
+        return outcome.refusal;
+      }
+      for (const event of stored(outcome.events)) {
+        judge(event);
+        apply(replayed, event, at);
+      }
+      return undefined;
+    },
+    /** The journal gives the snapshot, and the snapshot gives a run that would decide alike. */
+    compare() {
+      const snapshot = stored(toState(run));
+      assert.deepEqual(stored(toState(replayed)), snapshot);
+      const reopened = fromState(snapshot);
+      assert.equal(statusOf(reopened), statusOf(run));
+      for (const set of ["busy", "asking", "stopped", "closing"]) assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]));
+      for (const list of [readyNodes, unopenedNodes]) assert.equal([...list(reopened)].length, [...list(run)].length);
+      assert.deepEqual(ids(allNodes(run)), [...run.nodes.keys()].sort());
+    },
+  };
+}
