@@ -5,6 +5,8 @@ import { chooseLanguage, demandedLanguage, type Words } from "../messages/words.
 
 /** Results go to stdout and all else to stderr. No escape code in a text reaches the terminal. */
 export class Output {
+  /** Set while a live view holds the terminal: what is told goes there instead of to stderr. */
+  listener: ((text: string) => void) | undefined;
   #language: Language | undefined;
 
   get language(): Language {
@@ -34,6 +36,8 @@ export class Output {
 
   /** Bound, so that it can be handed to whatever has warnings to give. */
   readonly tell = (message: Words | string): void => {
-    writeStream(2, `${printable(this.text(message))}\n`);
+    const text = printable(this.text(message));
+    if (this.listener) this.listener(text);
+    else writeStream(2, `${text}\n`);
   };
 }

@@ -1,5 +1,6 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
 import { join } from "node:path";
+import { readyNodes, unopenedNodes } from "../core/ready.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
@@ -65,6 +66,16 @@ async function sitOut(
   store.change((submit) => isStillOut() && submit({ type: "resume" }));
 }
 
+/** Lets go of the run, unless a request has just given it more to do: whoever made that saw a live driver. */
+function letGo(store: RunStore, evenWithWork: boolean): boolean {
+  return store.change((submit) => {
+    const { run } = store;
+    if (!evenWithWork && (readyNodes(run).next().value ?? unopenedNodes(run).next().value)) return false;
+    if (run.driver) submit({ type: "configure", setting: { driver: null } });
+    return true;
+  });
+}
+
 async function driveToRest(store: RunStore, { settings, signal, wait, ask }: Unattended): Promise<void> {
   for (let round = 0; ; ) {
     const before = store.run.top.unfinished;
@@ -73,7 +84,8 @@ async function driveToRest(store: RunStore, { settings, signal, wait, ask }: Una
     const reason = reasonOf(store.run);
     if (store.run.top.unfinished < before) round = 0;
     if (reason?.kind === "unavailable" && wait) await sitOut(store, reason.resetAt, round++, signal);
-    else if (reason?.kind !== "approval" || !(await ask?.())) return;
+    else if (reason?.kind === "approval") await ask?.();
+    if (letGo(store, false)) return;
   }
 }
 
@@ -90,7 +102,7 @@ export async function runUnattended(store: RunStore, options: Unattended): Promi
       try {
         await driveToRest(store, options);
       } finally {
-        request(store, { type: "configure", setting: { driver: null } });
+        if (store.run.driver) letGo(store, true);
       }
     }
     const { worktree } = store.run;

@@ -13,6 +13,12 @@ export function idList(nodes: Iterable<Node>): string {
   return ids.slice(0, 5).join(", ") + (ids.length > 5 ? `, … (+${ids.length - 5})` : "");
 }
 
+/** Findings open with their point, and a program's output closes with it. */
+const gist = (text: string): string =>
+  text.length <= 400
+    ? oneLine(text, 400)
+    : `${oneLine(text, 200)} ${oneLine(text.slice(-200).replace(/^[\udc00-\udfff]/, ""), 200)}`;
+
 function stopWords({ id, progress }: Node): Words {
   const { tries } = progress;
   const causes: Record<StopCause, Words> = {
@@ -25,7 +31,7 @@ function stopWords({ id, progress }: Node): Words {
     cancelled: words("was cancelled", "已取消"),
   };
   const cause = causes[progress.stop?.cause ?? "tries"];
-  const detail = oneLine(progress.result?.text ?? "", 400);
+  const detail = gist(progress.result?.text ?? "");
   return words(
     `Step "${id}" ${cause.en}${detail ? `: ${detail}` : "."}`,
     `步骤「${id}」${cause.zh}${detail ? `：${detail}` : "。"}`,

@@ -26,7 +26,10 @@ export type Listener = (events: RunEvent[], at: number, own: boolean) => void;
 function notOursToChange({ id, authority }: Run): WfeError {
   return new WfeError(
     "mirror",
-    words(`${id} runs on ${authority?.kind}; its files here only mirror it.`, `${id} 在 ${authority?.kind} 上运行，本地文件只是镜像。`),
+    words(
+      `${id} runs on ${authority?.kind}; its files here only mirror it.`,
+      `${id} 在 ${authority?.kind} 上运行，本地文件只是镜像。`,
+    ),
     words("Use wfe resume, approve, reject or cancel.", "请使用 wfe resume、approve、reject 或 cancel。"),
   );
 }

@@ -33,14 +33,20 @@ test("no call of engine.py's loop is refused, in whatever order its agents finis
     };
     for (let turn = 0; ; turn++) {
       assert(turn < 50_000, "the run never ends");
-      if (calls.size === 0 || random.chance(0.3)) for (const { id } of [...readyNodes(run)]) if (!calls.has(id)) launch(id);
+      if (calls.size === 0 || random.chance(0.3))
+        for (const { id } of [...readyNodes(run)]) if (!calls.has(id)) launch(id);
       if (calls.size === 0) break;
       const [step, call] = random.pick([...calls]);
       calls.delete(step);
       if (call === "running") {
         launch(step);
       } else if (call === "result") {
-        const request = { type: "mark", step, status: random.chance(0.6) ? "completed" : "failed", result: { text: `r${turn}` } };
+        const request = {
+          type: "mark",
+          step,
+          status: random.chance(0.6) ? "completed" : "failed",
+          result: { text: `r${turn}` },
+        };
         accepted(request);
         if (request.status === "failed") calls.set(step, "failure");
       } else {
@@ -49,7 +55,8 @@ test("no call of engine.py's loop is refused, in whatever order its agents finis
         accepted({ type: "failure", step, granted: true });
         assert.equal(run.seq, seq, "a repeated failure changed the run");
         // Its users call the agent again at once, and do not always mark it running.
-        if (run.nodes.get(step).progress.last.action.action === "retry") calls.set(step, random.pick(["running", "result"]));
+        if (run.nodes.get(step).progress.last.action.action === "retry")
+          calls.set(step, random.pick(["running", "result"]));
       }
     }
     assertAtRest(run);
@@ -66,17 +73,28 @@ function opening(random, node, text) {
 
 function ending(random, { progress, step }, text, lucky) {
   const wrong = step.kind === "agent" && !progress.claim ? ["rejected", "rejected", "unavailable"] : [];
-  const end = lucky || random.chance(0.6) ? "completed" : random.pick([...wrong, "failed", "failed", "crashed", "interrupted"]);
+  const end =
+    lucky || random.chance(0.6) ? "completed" : random.pick([...wrong, "failed", "failed", "crashed", "interrupted"]);
   return { type: "end", serial: progress.attempt.serial, end, result: { text }, checked: !!progress.claim };
 }
 
 /** All that a driver or a person asked for an approval could do now. */
 function moves(random, run, text, lucky) {
   return [
-    ...[...unopenedNodes(run)].map((node) => ({ type: "open", step: node.id, seq: run.seq, opening: opening(random, node, text) })),
+    ...[...unopenedNodes(run)].map((node) => ({
+      type: "open",
+      step: node.id,
+      seq: run.seq,
+      opening: opening(random, node, text),
+    })),
     ...[...readyNodes(run)].map(({ id }) => ({ type: "start", step: id })),
     ...[...run.tally.busy].filter(({ progress }) => progress.attempt).map((node) => ending(random, node, text, lucky)),
-    ...[...run.tally.asking].map(({ id }) => ({ type: "answer", step: id, approved: lucky || random.chance(0.7), result: { text } })),
+    ...[...run.tally.asking].map(({ id }) => ({
+      type: "answer",
+      step: id,
+      approved: lucky || random.chance(0.7),
+      result: { text },
+    })),
   ];
 }
 

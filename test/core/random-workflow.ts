@@ -14,7 +14,9 @@ export function dice(seed) {
 }
 
 function randomKind(random, allKinds, depth) {
-  const kind = allKinds ? random.pick(["agent", "agent", "command", "approval", depth < 2 ? "workflow" : "agent"]) : "agent";
+  const kind = allKinds
+    ? random.pick(["agent", "agent", "command", "approval", depth < 2 ? "workflow" : "agent"])
+    : "agent";
   if (kind === "command") return { kind, run: { shell: "true" } };
   if (kind === "approval") return { kind, question: ["?"] };
   if (kind === "workflow") return { kind, with: {}, workflow: randomWorkflow(random, allKinds, depth + 1) };
@@ -31,8 +33,10 @@ export function randomWorkflow(random, allKinds, depth = 0) {
     const ending = () => random.pick(["pause", "skip", "abort"]);
     const goto = { goto: random.pick([id, ...ancestors.get(id)]), maxLoops: random.below(3), afterLoops: ending() };
     const step = { id, dependsOn, maxAttempts: 1 + random.below(3), onFailure: random.chance(0.5) ? goto : ending() };
-    if (allKinds && random.chance(0.25)) Object.assign(step, { forEach: { source: "x" }, maxParallel: random.pick([1, 2, undefined]) });
-    if (allKinds && random.chance(0.2)) step.when = { condition: { source: "x" }, perItem: !!step.forEach && random.chance(0.5) };
+    if (allKinds && random.chance(0.25))
+      Object.assign(step, { forEach: { source: "x" }, maxParallel: random.pick([1, 2, undefined]) });
+    if (allKinds && random.chance(0.2))
+      step.when = { condition: { source: "x" }, perItem: !!step.forEach && random.chance(0.5) };
     steps.push({ ...step, ...randomKind(random, allKinds, depth) });
   }
   // The order of the file need not be that of the graph.
@@ -41,4 +45,17 @@ export function randomWorkflow(random, allKinds, depth = 0) {
 }
 
 export const runOf = (workflow) =>
-  newRun({ id: "run", template: "t", workflow, inputs: {}, language: "en", home: "/", today: "", createdAt: "", options: {} }, 0);
+  newRun(
+    {
+      id: "run",
+      template: "t",
+      workflow,
+      inputs: {},
+      language: "en",
+      home: "/",
+      today: "",
+      createdAt: "",
+      options: {},
+    },
+    0,
+  );

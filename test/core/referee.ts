@@ -31,7 +31,8 @@ export function referee(run) {
   let at = 0;
 
   function judgeBeginning(node) {
-    for (const ancestor of ancestorsOf(replayed, node)) assert(isDone(ancestor), `${node.id} began before ${ancestor.id}`);
+    for (const ancestor of ancestorsOf(replayed, node))
+      assert(isDone(ancestor), `${node.id} began before ${ancestor.id}`);
     assert(node.progress.tries < node.step.maxAttempts, `${node.id} passed its tries`);
     const isNew = node.progress.phase === "pending";
     assert(!isNew || statusOf(replayed) === "running", `${node.id} began in a run that was not running`);
@@ -44,7 +45,10 @@ export function referee(run) {
       if (replayed.gotos.some(({ findings }) => findings.text === debt.text)) {
         assert(!isNew, `${node.id} began while a goto to it waited`);
       } else {
-        assert(heard.some(({ result }) => result.text === debt.text), `${node.id} never heard "${debt.text}"`);
+        assert(
+          heard.some(({ result }) => result.text === debt.text),
+          `${node.id} never heard "${debt.text}"`,
+        );
         debt.paid = true;
       }
     }
@@ -56,7 +60,8 @@ export function referee(run) {
     if (event.type === "ended" && event.end === "completed" && node.step.verify && !node.children) {
       assert(node.progress.claim, `${node.id} completed without its verify`);
     }
-    if (event.type === "decided" && event.action.action === "retry") assert.notEqual(node.progress.last.end, "rejected");
+    if (event.type === "decided" && event.action.action === "retry")
+      assert.notEqual(node.progress.last.end, "rejected");
     if (event.type === "decided" && event.action.action === "goto") {
       owed.push({ target: event.action.target, text: node.progress.result.text });
       const source = declared(node).id;
@@ -88,7 +93,8 @@ export function referee(run) {
       assert.deepEqual(stored(toState(replayed)), snapshot);
       const reopened = fromState(snapshot);
       assert.equal(statusOf(reopened), statusOf(run));
-      for (const set of ["busy", "asking", "stopped", "closing"]) assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]));
+      for (const set of ["busy", "asking", "stopped", "closing"])
+        assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]));
       for (const list of [readyNodes, unopenedNodes]) assert.equal([...list(reopened)].length, [...list(run)].length);
       assert.deepEqual(ids(allNodes(run)), [...run.nodes.keys()].sort());
     },

@@ -1,0 +1,97 @@
+import { expect, test } from "vitest";
+import { outcomeOf, scriptAgent, statuses } from "../support/agent.ts";
+import { sandbox, until } from "../support/sandbox.ts";
+
+const CHAIN = `
+  steps:
+    - { id: a, prompt_template: first }
+    - { id: b, depends_on: a, prompt_template: second, on_failure: pause }
+    - { id: c, depends_on: b, prompt_template: third }`;
+
+async function pausedAtB() {
+  const box = sandbox();
+  box.template("t", CHAIN);
+  const agent = scriptAgent(box, { b: [{ outcome: "failed" }, {}] });
+  await box.wfe(["run", "t"]);
+  return { box, agent, resume: (...flags) => outcomeOf(box, ["resume", "run_t", ...flags]) };
+}
+
+test("--skip goes on without a step, and --from redoes one and all that depends on it", async () => {
+  const { agent, resume } = await pausedAtB();
+  expect(statuses(await resume("--skip", "b"))).toEqual({ a: "completed", b: "skipped", c: "completed" });
+  expect(await resume("--from", "bb")).toMatchObject({ exit: 1, stderr: expect.stringContaining('no step "bb"') });
+  expect((await resume("--from", "b")).exit).toBe(0);
+  expect(agent.steps()).toEqual(["a", "b", "c", "b", "c"]);
+});
+
+test("a run keeps its template until --reload takes the edited one", async () => {
+  const { box, agent, resume } = await pausedAtB();
+  agent.rewrite({ b: [{ outcome: "failed" }, { outcome: "failed" }, {}] });
+  box.template("t", `${CHAIN.replace("second", "mended")}\n    - { id: d, depends_on: a, run: "true" }`);
+  await resume();
+  expect(statuses(await resume("--reload"))).toEqual({
+    a: "completed",
+    b: "completed",
+    c: "completed",
+    d: "completed",
+  });
+  expect(agent.callsOf("b").map(({ brief }) => brief.includes("mended"))).toEqual([false, false, true]);
+});
+
+test.each([
+  ["changes", CHAIN.replace("first", "other"), "changes what it does"],
+  ["removes", CHAIN.replace("id: a,", "id: z,").replace("on: a", "on: z"), "no longer has it"],
+  [
+    "puts a new step before",
+    `${CHAIN.replace("id: a,", "id: a, depends_on: z,")}\n    - { id: z, run: "true" }`,
+    'wait for "z"',
+  ],
+])("a reload that %s a finished step is refused, unless that step is redone", async (_name, edited, reason) => {
+  const { box, agent, resume } = await pausedAtB();
+  box.template("t", edited);
+  expect(await resume("--reload")).toMatchObject({ exit: 1, stderr: expect.stringContaining(reason) });
+  expect(agent.steps()).toEqual(["a", "b"]);
+  expect((await resume("--reload", "--from", "a")).exit).toBe(0);
+});
+
+test("a live driver goes on as soon as an approval is answered", async () => {
+  const box = sandbox();
+  box.template(
+    "t",
+    `
+    steps:
+      - { id: long, prompt_template: x }
+      - { id: ok, approval: Go? }
+      - { id: release, depends_on: ok, run: touch released }`,
+  );
+  scriptAgent(box, { long: [{ waitFor: "released" }] });
+  const driver = box.start(["run", "t"]);
+  await until(() => driver.output.stderr.includes("Go?"));
+  expect(await box.wfe(["approve", "run_t", "ok"])).toMatchObject({ status: 0, stderr: "" });
+  expect((await driver.done).status).toBe(0);
+});
+
+test("a for_each over 1,000 items, killed half-way, resumes with only the unfinished ones", async () => {
+  const box = sandbox();
+  box.template(
+    "t",
+    `
+    inputs: [{ name: list }]
+    steps:
+      - id: each
+        for_each: list
+        env: { N: "{{ item }}" }
+        run: echo $N >>calls; if [ $N = 500 ] && [ ! -e killed ]; then touch killed; kill -9 $PPID; fi`,
+  );
+  const items = Array.from({ length: 1000 }, (_, at) => at);
+  box.write("list.json", JSON.stringify(items));
+  expect((await box.wfe(["run", "t", "--input-file", "list=list.json"])).signal).toBe("SIGKILL");
+  const before = statuses(await box.json(["status", "run_t"]));
+  const unfinished = items.filter((item) => before[`each[${item}]`] !== "completed");
+  expect(unfinished.length).toBeLessThanOrEqual(504);
+  const earlier = box.read("calls").split("\n").length - 1;
+
+  expect((await box.wfe(["resume"])).status).toBe(0);
+  const later = box.read("calls").trim().split("\n").slice(earlier).map(Number);
+  expect([...new Set(later)].sort((a, b) => a - b)).toEqual(unfinished);
+});
