@@ -34,7 +34,6 @@ steps:
     depends_on: [edit]
     access: edit
     allow: ["latexmk *"]
-    dirs: ["{{ run.dir }}"]
     prompt_template: |
       Compile `{{ main }}`. Change no source, and leave no build files in the project.
 
@@ -60,7 +59,7 @@ steps:
       for program in latexmk "$compiler"; do
         command -v "$program" >/dev/null || { echo "$program was not found. Install TeX Live or MacTeX, then resume."; exit 127; }
       done
-      folder=$(dirname -- "$MAIN") name=$(basename -- "$MAIN" .tex) build=$SCRATCH/build
+      folder=$(dirname -- "$MAIN") name=$(basename -- "$MAIN" .tex) build=${SCRATCH:?}/build
       rm -rf "$build"
       mkdir -p "$build"
       CDPATH= cd -- "$folder"
@@ -112,7 +111,6 @@ steps:
     depends_on: [audit]
     access: edit
     allow: ["cp *"]
-    dirs: ["{{ run.dir }}"]
     prompt_template: |
       Export the PDF that passed the audit. It is in `{{ run.dir }}/build`, named after the main file. Copy it with
       `cp` to lie beside `{{ main }}`, under the same name, replacing an older one.

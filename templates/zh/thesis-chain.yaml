@@ -29,7 +29,6 @@ steps:
     depends_on: [edit]
     access: edit
     allow: ["latexmk *"]
-    dirs: ["{{ run.dir }}"]
     prompt_template: |
       编译 `{{ main }}`。不改源文件，不在项目里留下任何编译产物。
 
@@ -51,7 +50,7 @@ steps:
       for program in latexmk "$compiler"; do
         command -v "$program" >/dev/null || { echo "找不到 ${program}。请安装 TeX Live 或 MacTeX，然后继续运行。"; exit 127; }
       done
-      folder=$(dirname -- "$MAIN") name=$(basename -- "$MAIN" .tex) build=$SCRATCH/build
+      folder=$(dirname -- "$MAIN") name=$(basename -- "$MAIN" .tex) build=${SCRATCH:?}/build
       rm -rf "$build"
       mkdir -p "$build"
       CDPATH= cd -- "$folder"
@@ -100,7 +99,6 @@ steps:
     depends_on: [audit]
     access: edit
     allow: ["cp *"]
-    dirs: ["{{ run.dir }}"]
     prompt_template: |
       导出通过审计的 PDF：把 `{{ run.dir }}/build` 里与主文件同名的 PDF 用 `cp` 复制到 `{{ main }}` 旁边，文件名不变，覆盖旧版。
 
