@@ -1,11 +1,12 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { statSync } from "node:fs";
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { closeSync, statSync } from "node:fs";
 import type { Readable } from "node:stream";
 import type { ProcessId } from "../core/machine.ts";
 import type { Language } from "../core/workflow.ts";
 import { type Words, words } from "../messages/words.ts";
 import { identify } from "./identity.ts";
 import { endTree } from "./reap.ts";
+import { inputFile, outputPipe } from "./standard-streams.ts";
 
 /** How long output may still arrive from a process's children once it has exited. */
 const LINGER_MS = 250;
@@ -15,7 +16,7 @@ export interface Launch {
   cwd: string;
   /** The whole environment. Its `WFE_ATTEMPT` marks the processes that are this launch's to end. */
   env: Record<string, string>;
-  /** Followed by end-of-file. It is sent only after `onSpawn` has returned. */
+  /** Followed by end-of-file. */
   stdin?: string | Readable;
   signal?: AbortSignal;
   /** Of `Exit.failure`; English unless given. */
@@ -95,7 +96,27 @@ function closesSoon(closed: Promise<unknown>): Promise<boolean> {
   });
 }
 
-async function supervise(child: ChildProcess, group: number, launch: Launch): Promise<Exit> {
+interface Started {
+  child: ChildProcess;
+  stdout: Readable | null;
+  stderr: Readable | null;
+}
+
+function start({ argv: [program = "", ...args], cwd, env, stdin }: Launch): Started {
+  const file = typeof stdin === "string" ? inputFile(stdin) : undefined;
+  const [out, err] = [outputPipe(), outputPipe()];
+  const input = file ?? (stdin === undefined ? "ignore" : "pipe");
+  try {
+    const stdio: StdioOptions = [input, out?.descriptor ?? "pipe", err?.descriptor ?? "pipe"];
+    const child = spawn(program, args, { cwd, env, detached: true, stdio });
+    return { child, stdout: out?.output ?? child.stdout, stderr: err?.output ?? child.stderr };
+  } finally {
+    for (const descriptor of [file, out?.descriptor, err?.descriptor])
+      if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+async function supervise({ child, stdout, stderr }: Started, group: number, launch: Launch): Promise<Exit> {
   // A mark that this process carries too is shared with strangers: the other children of the step that started us.
   const mark = launch.env.WFE_ATTEMPT === process.env.WFE_ATTEMPT ? undefined : launch.env.WFE_ATTEMPT;
   let ending: Promise<void> | undefined;
@@ -116,9 +137,9 @@ async function supervise(child: ChildProcess, group: number, launch: Launch): Pr
   };
 
   const exited = new Promise<Exit>((done) => child.once("exit", (status, signal) => done({ status, signal })));
-  const closed = new Promise((done) => child.once("close", done));
-  child.stdout?.setEncoding("utf8").on("data", (text: string) => guarded(() => launch.onStdout(text)));
-  child.stderr?.setEncoding("utf8").on("data", (text: string) => guarded(() => launch.onStderr(text)));
+  const closed = Promise.all([stdout, stderr].map((pipe) => pipe && new Promise((done) => pipe.once("close", done))));
+  stdout?.setEncoding("utf8").on("data", (text: string) => guarded(() => launch.onStdout(text)));
+  stderr?.setEncoding("utf8").on("data", (text: string) => guarded(() => launch.onStderr(text)));
   // A program is free not to read its input.
   child.stdin?.on("error", () => {});
   launch.signal?.addEventListener("abort", end);
@@ -134,7 +155,7 @@ async function supervise(child: ChildProcess, group: number, launch: Launch): Pr
   if (!drained || exit.status !== 0 || launch.sweep || groupExists(group)) end();
   launch.signal?.removeEventListener("abort", end);
   await ending;
-  if (!drained && !(await closesSoon(closed))) for (const pipe of child.stdio) pipe?.destroy();
+  if (!drained && !(await closesSoon(closed))) for (const pipe of [stdout, stderr]) pipe?.destroy();
   if (faults.length > 0) throw faults[0];
   return exit;
 }
@@ -145,18 +166,17 @@ async function supervise(child: ChildProcess, group: number, launch: Launch): Pr
  */
 export async function runProcess(launch: Launch): Promise<Exit> {
   if (launch.signal?.aborted) return { status: null, signal: null };
-  const [program = "", ...args] = launch.argv;
   const notStarted = (error: unknown): Exit => {
     const failure = whyNotStarted(error as NodeJS.ErrnoException, launch)[launch.language ?? "en"];
     return { status: null, signal: null, failure };
   };
-  let child: ChildProcess;
+  let started: Started;
   try {
-    const input = launch.stdin === undefined ? "ignore" : "pipe";
-    child = spawn(program, args, { cwd: launch.cwd, env: launch.env, detached: true, stdio: [input, "pipe", "pipe"] });
+    started = start(launch);
   } catch (error) {
     return notStarted(error);
   }
+  const { child } = started;
   if (child.pid === undefined) return notStarted(await new Promise((done) => child.once("error", done)));
-  return supervise(child, child.pid, launch);
+  return supervise(started, child.pid, launch);
 }

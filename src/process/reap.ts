@@ -57,8 +57,11 @@ export async function endTree(tree: Tree): Promise<void> {
     const waited = performance.now() - began;
     const members = membersOf(tree, reachable).filter((row) => reachable.get(keyOf(row)) !== false);
     if (members.length === 0) return;
+    // What a process starts after its SIGTERM is its cleaning up, and has the rest of the grace.
+    const warned = new Set(members.filter((row) => reachable.has(keyOf(row))).map((row) => row.pid));
     for (const row of members) {
       if (waited >= GRACE_MS) reachable.set(keyOf(row), send(row.pid, "SIGKILL"));
+      else if (warned.has(row.parent)) warned.add(row.pid);
       else if (!reachable.has(keyOf(row))) reachable.set(keyOf(row), send(row.pid, "SIGTERM"));
     }
     if (waited > GRACE_MS + STUCK_MS) return;

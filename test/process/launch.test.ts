@@ -71,15 +71,33 @@ describe("running a program", () => {
     expect(box.exists("ran")).toBe(false);
   });
 
-  test("a program whose start cannot be recorded gets no input, and is ended", async () => {
+  test("its standard streams can be opened by name, launch after launch and many at once", async () => {
     const box = sandbox();
+    const script = "text=$(cat /dev/stdin); echo a$text > /dev/stdout; echo b > /dev/stdout; echo $text > /dev/stderr";
+    const inputs = Array.from({ length: 12 }, (_, index) => String(index));
+    for (const _ of [1, 2]) {
+      const ends = await Promise.all(inputs.map((stdin) => launch(box, script, { stdin }).done));
+      expect(ends.map(({ stdout, stderr }) => stdout + stderr)).toEqual(inputs.map((text) => `a${text}\nb\n${text}\n`));
+    }
+  });
+
+  test("a program whose start cannot be recorded is ended", async () => {
     let pid = 0;
     const onSpawn = (id) => {
       pid = id.pid;
       throw new Error("disk full");
     };
-    await expect(launch(box, "read line && touch ran", { stdin: "go\n", onSpawn }).done).rejects.toThrow("disk full");
-    expect([isAlive(pid), box.exists("ran")]).toEqual([false, false]);
+    await expect(launch(sandbox(), ["sleep", "600"], { onSpawn }).done).rejects.toThrow("disk full");
+    expect(isAlive(pid)).toBe(false);
+  });
+
+  test("one that is stopped may run commands to clean up", async () => {
+    const abort = new AbortController();
+    const script = "trap 'sleep 0.2 && echo tidy; exit' TERM; sleep 600 & echo ready; wait";
+    const { output, done } = launch(sandbox(), script, { signal: abort.signal });
+    await until(() => output.stdout);
+    abort.abort();
+    expect((await done).stdout).toBe("ready\ntidy\n");
   });
 });
 
