@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { ClaudeTurn } from "../../src/providers/claude/turn.ts";
 import { CodexTurn } from "../../src/providers/codex/turn.ts";
 import { eventReader } from "../../src/providers/events.ts";
+import { Tail } from "../../src/providers/tail.ts";
 
 function read(chunks, longest) {
   const heard = [];
@@ -28,6 +29,20 @@ test("where the chunks are cut changes nothing", () => {
     expect(read(chunks, 12)).toEqual(read([chunks.join("")], 12));
   });
   fc.assert(property, { seed: 4, numRuns: 1000 });
+});
+
+test("the kept end of an answer is whole, wherever its pieces were cut", () => {
+  const property = fc.property(
+    fc.string({ unit: fc.constantFrom("a", "中", "😀"), maxLength: 60, size: "max" }),
+    fc.integer({ min: 1, max: 30 }),
+    (text, size) => {
+      const tail = new Tail(16);
+      for (let at = 0; at < text.length; at += size) tail.add(text.slice(at, at + size));
+      expect(Buffer.from(tail.text()).subarray(-16)).toEqual(Buffer.from(text).subarray(-16));
+      expect(tail.cut).toBe(tail.text() !== text);
+    },
+  );
+  fc.assert(property, { seed: 7, numRuns: 500 });
 });
 
 const pace = { answered() {}, working() {}, dismiss() {} };

@@ -17,6 +17,7 @@ import { randomUUID } from "node:crypto";
 //            "stopReason": "...", "usage": {...}, "delayMs": 0 }
 //        | { "status": 429, "error": { "type": "...", "message": "..." }, "headers": {...} }
 //        | { "hang": true }     never answer
+//        | (body) => turn       worked out from the request
 import { appendFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -46,7 +47,8 @@ function pickTurn(rules, body, uses) {
     if (anchor < 0) continue;
     uses[index] = (uses[index] ?? 0) + 1;
     const step = body.messages.slice(anchor).filter((m) => m.role === "assistant").length;
-    return { rule: index, step, turn: rule.turns[Math.min(step, rule.turns.length - 1)] };
+    const turn = rule.turns[Math.min(step, rule.turns.length - 1)];
+    return { rule: index, step, turn: typeof turn === "function" ? turn(body) : turn };
   }
   return { rule: null, step: 0, turn: { text: "mock: no rule matched" } };
 }
