@@ -23,12 +23,14 @@ const OPTIONS: Options = {
     warn: (message) => unknownKeywords.push(...(/unknown keyword: "(.*)"/s.exec(String(message))?.slice(1) ?? [])),
   },
 };
-const drafts: { old?: Ajv; recent?: Ajv } = {};
+const checkers = new Map<unknown, Ajv>();
 
+/** Data is checked by the 2020-12 draft, so that is what a schema is read as unless it names an older one. */
 function checkerFor(dialect: unknown): Ajv {
-  if (String(dialect).includes("2020-12")) drafts.recent ??= new Ajv2020(OPTIONS);
-  else drafts.old ??= new Ajv(OPTIONS);
-  return (String(dialect).includes("2020-12") ? drafts.recent : drafts.old) as Ajv;
+  const draft = String(dialect).includes("draft-0") ? Ajv : Ajv2020;
+  const checker = checkers.get(draft) ?? new draft(OPTIONS);
+  checkers.set(draft, checker);
+  return checker;
 }
 
 function keyCalled(name: string, node: Node): Span | undefined {

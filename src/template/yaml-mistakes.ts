@@ -41,6 +41,11 @@ const SLIPS: Slip[] = [
     what: words("this line is indented with a tab", "这一行用了制表符缩进"),
     cure: words("indent with spaces", "请改用空格缩进"),
   },
+  {
+    pattern: /^(```)/d,
+    what: words("a Markdown fence is not YAML", "Markdown 的代码围栏不是 YAML"),
+    cure: words("remove this line", "请删除这一行"),
+  },
   WIDE_SPACE,
   WIDE_COLON,
   TIGHT_COLON,
@@ -112,6 +117,14 @@ function reportSlip({ pos: [from, to] }: YAMLError, faults: Faults): boolean {
   return false;
 }
 
+/** A key with a bad colon is text to YAML, and after a comment it is the next key that the library blames. */
+function reportSlipAbove({ pos: [from] }: YAMLError, faults: Faults): boolean {
+  const end = faults.text.lastIndexOf("\n", from - 1);
+  const at = faults.text.lastIndexOf("\n", end - 1) + 1;
+  const line = faults.text.slice(at, Math.max(at, end));
+  return line.includes(" #") && line.search(/\S/) <= from - end - 1 && reportBadColon({ at, end }, faults);
+}
+
 /** Where the cause stands, which is not always where the library gave up. */
 function placeOf({ code, message, pos: [at, end] }: YAMLError, text: string): Span {
   if (code === "BAD_DQ_ESCAPE") return { at, end: at + 2 };
@@ -128,7 +141,8 @@ function placeOf({ code, message, pos: [at, end] }: YAMLError, text: string): Sp
 export function explainSyntax(errors: YAMLError[], faults: Faults): undefined {
   const sorted = errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
   const [first] = sorted;
-  if (first && !reportSlip(first, faults)) faults.error(placeOf(first, faults.text), ...inOurWords(first));
+  if (first && !reportSlip(first, faults) && !reportSlipAbove(first, faults))
+    faults.error(placeOf(first, faults.text), ...inOurWords(first));
   else for (const error of sorted) reportSlip(error, faults);
 }
 

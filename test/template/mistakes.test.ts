@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { examineTemplate } from "../../src/template/load.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 import { DOUBTS, INNER, MISTAKES } from "./mistakes.ts";
 
@@ -66,4 +69,19 @@ test("the caret stands under the fault, behind Chinese text and in a long line",
   expect(place).toMatch(/^t.yaml:3:425 /);
   expect(excerpt).toBe(`  3 | …长${"很长".repeat(23)}{{ run.dif }}`);
   expect(marker).toMatch(new RegExp(`^    \\| {${1 + 1 + 47 * 2 + 3}}\\^{7} `));
+});
+
+test("whatever is typed into a template, it loads or is refused at a line that it has", async () => {
+  const sound = readFileSync(`${ROOT}/test/data/templates/fix-chain.yaml`, "utf8");
+  const typed = fc.constantFrom(...": \n\t[]{}\"'#|>!?,：\\%@~", "", "- ", "&a ", "*a", "{{", "<<: ", "---\n");
+  const slips = fc.array(fc.tuple(fc.nat(sound.length), fc.nat(3), typed), { minLength: 1, maxLength: 3 });
+  await fc.assert(
+    fc.asyncProperty(slips, async (edits) => {
+      const text = edits.reduce((was, [at, cut, added]) => was.slice(0, at) + added + was.slice(at + cut), sound);
+      const { workflow, faults } = await examineTemplate(text, "/t.yaml", { home: "/", cwd: "/", language: "en" });
+      expect(faults.some(({ severity }) => severity === "error")).toBe(workflow === undefined);
+      for (const { line, column } of faults) expect(column - 1).toBeLessThanOrEqual(text.split("\n")[line - 1].length);
+    }),
+    { seed: 11, numRuns: 400 },
+  );
 });

@@ -17,6 +17,8 @@ export const MISTAKES = {
   "tab-indent": "steps:\n  - id: fix\n‹\tprompt_template: Fix it\n",
   "full-width-colon": step("agent‹：tetsu", "prompt_template: 修复"),
   "full-width-colon-in-value": agent("retry:", "  max_attempts‹：2"),
+  "full-width-colon-then-comment": `name‹：修复 # 标题\n${agent()}`,
+  "markdown-fence": `‹\`\`\`yaml\n${agent()}`,
   "full-width-space": "steps:\n  - id: fix\n‹\u3000\u3000prompt_template: 修复\n",
   "no-space-after-colon": step("agent‹:tetsu", "prompt_template: Fix it"),
   "no-space-after-dash": `${agent()}  ‹-id: audit\n    prompt_template: Audit\n`,
