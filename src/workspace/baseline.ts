@@ -4,13 +4,13 @@ import type { Folders } from "./snapshot.ts";
 
 /** All that is needed to compare a run's working tree with its start. */
 export interface Site extends Folders {
-  baseline: Baseline & { staged?: string };
+  baseline: Baseline;
   /** The top folder of another clone of the same history, where the run works there and not in `baseline.root`. */
   clone?: string;
 }
 
 /** Records the working tree that holds `cwd`. Undefined outside git, and where git is not installed. */
-export async function takeBaseline(cwd: string, folders: Folders): Promise<Site["baseline"] | undefined> {
+export async function takeBaseline(cwd: string, folders: Folders): Promise<Baseline | undefined> {
   const repository = findRepository(cwd);
   if (!repository) return undefined;
   const { root } = repository;

@@ -1,0 +1,60 @@
+import { fstatSync, realpathSync } from "node:fs";
+import { LIMITS } from "../../core/limits.ts";
+import { readUpTo } from "../../files/streams.ts";
+import { EXIT, WfeError } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { siteOf } from "../../store/place.ts";
+import { readRun } from "../../store/read.ts";
+import { judgeCommit, siteFrom } from "../../workspace/committed.ts";
+import { faultsOf, notesOf } from "../../workspace/verdict-words.ts";
+import type { Command } from "../command.ts";
+
+/** `data.left` of the report on stdin. With no report, or none that can be read, nothing is excused. */
+function namesLeft(): string[] {
+  if (fstatSync(0).isCharacterDevice()) return [];
+  try {
+    // JSON's escapes can make a report several times as long as its text.
+    const left: unknown = JSON.parse(readUpTo(0, 8 * LIMITS.textBytes).toString()).data.left;
+    return [left].flat().filter((name) => typeof name === "string");
+  } catch {
+    return [];
+  }
+}
+
+export const command: Command = {
+  group: "author",
+  usage: "",
+  summary: words(
+    "As a step's verify: the run's work is committed, and yours is untouched",
+    "用作步骤的 verify：确认本次运行的改动已提交，且你自己的改动未受影响",
+  ),
+  example: "verify: [wfe, committed]",
+  async run({ out }) {
+    const path = process.env.WFE_RUN;
+    if (!path) {
+      throw new WfeError(
+        "usage",
+        words(
+          "wfe committed checks a step of a run, and WFE_RUN names none.",
+          "wfe committed 用于检查运行中的步骤，但 WFE_RUN 未指定运行。",
+        ),
+        words(
+          "Give the commit step this key: verify: [wfe, committed]",
+          "请在提交步骤中写上：verify: [wfe, committed]",
+        ),
+      );
+    }
+    const names = namesLeft();
+    const run = readRun(path);
+    out.speak(run.language);
+    const site = siteOf(path, run);
+    if (!site) return EXIT.done;
+    const cwd = realpathSync.native(".");
+    const verdict = await judgeCommit(await siteFrom(site, cwd), names, cwd);
+    const faults = faultsOf(verdict);
+    for (const fault of faults) out.tell(fault);
+    if (faults.length > 0) return EXIT.failed;
+    for (const note of notesOf(verdict)) out.print(`note: ${out.text(note)}`);
+    return EXIT.done;
+  },
+};
