@@ -1,0 +1,95 @@
+// What ships, and that its two languages agree.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { ROOT, sandbox } from "../support/sandbox.ts";
+import { LANGUAGES } from "./desk.ts";
+
+/** Description, inputs (* required), and each step as `id:persona<dependencies↩goto`. */
+const CATALOGUE = {
+  "audit-chain": ["CLAUDE.md 审计→修复→复审", "file", "audit:shin fix:tetsu<audit recheck:shin<fix↩fix"],
+  "daily-close-chain": ["日记→changelog→提交", "date", "diary:fumio changelog:fumio<diary commit:tetsu<changelog"],
+  "define-chain": ["角色定义→文档→提交", "agent* type* purpose*", "define:norna docs:fumio<define commit:tetsu<docs"],
+  "explore-chain": ["并行探索→文档记录", "topic*", "code:kaze context:mirin record:fumio<code,context"],
+  "feedback-chain": [
+    "反馈→吞食→文档→提交",
+    "feedback*",
+    "record:fumio digest:raiga<record docs:fumio<digest commit:tetsu<docs",
+  ],
+  "fix-chain": ["修复→审计→文档→提交", "task* test", "fix:tetsu audit:shin<fix↩fix docs:fumio<audit commit:tetsu<docs"],
+  "memory-chain": ["记忆提取→关联→索引", "source*", "extract:yume link:yume<extract index:fumio<link"],
+  "project-init-chain": ["创建项目→MOC→提交", "name* purpose", "create:tetsu moc:fumio<create commit:tetsu<moc"],
+  "research-chain": [
+    "三路调研→归档",
+    "topic*",
+    "sources:yomi practice:kaze alternatives:mirin archive:fumio<sources,practice,alternatives",
+  ],
+  "review-chain": [
+    "并行审查→修复→复审→提交",
+    "scope",
+    "correctness:shin security:haku design:kaze fix:tetsu<correctness,security,design recheck:shin<fix↩fix commit:tetsu<recheck",
+  ],
+  "thesis-chain": [
+    "编辑→编译→审计→导出→提交",
+    "task* main",
+    "edit:tetsu compile:sora<edit↩edit audit:shin<compile↩edit export:sora<audit commit:tetsu<export",
+  ],
+};
+const NAMES = Object.keys(CATALOGUE);
+
+const load = (language, name) => parse(readFileSync(join(ROOT, "templates", language, `${name}.yaml`), "utf8"));
+const filesIn = (...folder) => readdirSync(join(ROOT, ...folder), { recursive: true }).sort();
+
+/** A template without its prose: of a prompt, the variables; of a script, all but what it prints. */
+function skeleton({ description: _, inputs, steps, ...rest }) {
+  const code = (script) =>
+    script.replace(/^ *(#|printf '|echo ').*\n/gm, "").replace(/(printf '[^']*'|echo "[^"]*")/g, "");
+  return {
+    ...rest,
+    inputs: inputs.map(({ description: _, ...input }) => input),
+    steps: steps.map(({ prompt_template, verify, ...step }) => ({
+      ...step,
+      variables: new Set(prompt_template.match(/(?<=\{\{ )[\w.]+/g)),
+      verify: typeof verify === "string" ? code(verify) : verify,
+    })),
+  };
+}
+
+test.each(NAMES)("%s has the steps and inputs that users rely on, in both languages", (name) => {
+  const template = load("zh", name);
+  const inputs = template.inputs.map((input) => input.name + (input.required ? "*" : ""));
+  const steps = template.steps.map(
+    ({ id, agent, depends_on, on_failure }) =>
+      `${id}:${agent}${depends_on ? `<${depends_on}` : ""}${on_failure ? `↩${on_failure.goto}` : ""}`,
+  );
+  expect([template.description, inputs.join(" "), steps.join(" ")]).toEqual(CATALOGUE[name]);
+  expect(skeleton(load("en", name))).toEqual(skeleton(template));
+});
+
+test.each(LANGUAGES)("%s has just these templates, and just the personas that they use", (language) => {
+  const templates = filesIn("templates", language).filter((file) => !file.endsWith(".test.yaml"));
+  expect(templates).toEqual(NAMES.map((name) => `${name}.yaml`));
+  const used = NAMES.flatMap((name) =>
+    load(language, name).steps.map((step) => `${step.type}/${step.agent}/WhoAmI.md`),
+  );
+  expect(filesIn("personas", language).filter((file) => file.endsWith(".md"))).toEqual([...new Set(used)].sort());
+});
+
+test("every commit is verified, and no auditor may write", () => {
+  const steps = NAMES.flatMap((name) => load("zh", name).steps);
+  const commits = steps.filter(({ id }) => id === "commit");
+  expect(commits.map(({ verify }) => verify)).toEqual(Array(7).fill(["wfe", "committed"]));
+  expect(new Set(steps.filter(({ agent }) => agent === "shin").map(({ access }) => access))).toEqual(new Set(["read"]));
+});
+
+test.each(LANGUAGES)("in %s, the templates and the examples validate without a warning", async (language) => {
+  const examples = ["migrate", "triage", "release"].map((name) => join(ROOT, "examples", `${name}.yaml`));
+  const { status, stdout, stderr } = await sandbox({ WFE_LANG: language }).wfe([
+    "validate",
+    "--strict",
+    ...NAMES,
+    ...examples,
+  ]);
+  expect(status, stdout + stderr).toBe(0);
+});

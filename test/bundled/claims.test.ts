@@ -1,0 +1,130 @@
+// What the bundled templates check for themselves, and what they let an honest agent say.
+import { describe, expect, test } from "vitest";
+import { commits, desk, rejects } from "./desk.ts";
+
+const files = { "app.txt": "broken\n" };
+const task = { task: "app.txt is broken" };
+const fix = { write: { "app.txt": "fixed\n" } };
+
+function expectPausedAt(run, step) {
+  expect(run.exit, run.said).toBe(3);
+  expect(run.steps[step].status).toBe("failed");
+}
+
+describe("a commit", () => {
+  test("that is only claimed does not complete", async () => {
+    const box = desk({ files });
+    const run = await box.run("fix-chain", task, { fix, commit: { summary: "Committed as 1a2b3c4" } });
+    expectPausedAt(run, "commit");
+    expect(run.steps.commit.result).toMatch(/not committed: app\.txt/);
+    box.expectOwnWorkUntouched();
+  });
+
+  test("that sweeps up the user's work in the project does not complete", async () => {
+    const box = desk({ files });
+    const run = await box.run("fix-chain", task, { fix, commit: [{ sh: "git add -A; git commit -m All" }, {}] });
+    expectPausedAt(run, "commit");
+    expect(run.steps.commit.result).toContain("own-modified.txt, own-staged.txt, own-untracked.txt");
+  });
+
+  test("that takes along what the user had staged in the vault does not complete", async () => {
+    const box = desk({ language: "zh" });
+    const script = {
+      diary: { write: { "diary/2025-03-01.md": "无事\n" } },
+      commit: [{ sh: "git add diary; git commit -m Diary" }, {}],
+    };
+    const run = await box.run("daily-close-chain", { date: "2025-03-01" }, script);
+    expectPausedAt(run, "commit");
+    expect(run.steps.commit.result).toContain("own-staged.txt");
+  });
+
+  test("may leave out what its report names", async () => {
+    const box = desk({ files });
+    const script = { fix, commit: { ...commits("app.txt"), data: { left: ["test.log"] } } };
+    const run = await box.run("fix-chain", { ...task, test: "echo ran > test.log" }, script);
+    expect(run.exit, run.said).toBe(0);
+    expect(run.steps.commit.result).toContain("test.log");
+    expect(box.committed()).toEqual(["app.txt"]);
+  });
+
+  test("is not needed when a review finds nothing", async () => {
+    const box = desk({ files });
+    const run = await box.run("review-chain", {});
+    expect(run.exit, run.said).toBe(0);
+    expect(box.briefs("security")[0]).toContain("Scope: the uncommitted changes");
+    expect(box.committed()).toEqual([]);
+  });
+
+  test("is not needed outside git", async () => {
+    const box = desk({ files, git: false });
+    const run = await box.run("fix-chain", task, { fix });
+    expect(run.exit, run.said).toBe(0);
+    expect(box.read("app.txt")).toBe("fixed\n");
+  });
+});
+
+describe("fix-chain", () => {
+  test("shows a fixer the output of the test that it claimed to pass, before any audit", async () => {
+    const box = desk({ files });
+    const test = 'grep -q fixed app.txt || { echo "app.txt says $(cat app.txt)"; exit 1; }';
+    const run = await box.run("fix-chain", { ...task, test }, { fix: [{}, fix], commit: commits("app.txt") });
+    expect(run.exit, run.said).toBe(0);
+    expect(box.briefs("fix")[1]).toContain("app.txt says broken");
+    expect(box.briefs("audit")).toHaveLength(1);
+  });
+
+  test("pauses, with nothing committed, when the auditor rejects a third time", async () => {
+    const box = desk({ files });
+    const run = await box.run("fix-chain", task, { fix, audit: rejects("No") });
+    expectPausedAt(run, "audit");
+    expect(box.briefs("fix")).toHaveLength(3);
+    expect(box.briefs("commit")).toEqual([]);
+  });
+});
+
+describe("a note", () => {
+  test.each([
+    ["was never written", { summary: "Wrote diary/2025-03-01.md" }],
+    ["is empty", { write: { "diary/2025-03-01.md": "" } }],
+    ["is for another day", { write: { "diary/2025-02-28.md": "A day\n" } }],
+  ])("that %s does not complete its step", async (_, diary) => {
+    const box = desk();
+    const run = await box.run("daily-close-chain", { date: "2025-03-01" }, { diary });
+    expectPausedAt(run, "diary");
+    expect(box.briefs("diary")[1]).toContain("The summary names no note");
+  });
+
+  test("that was complete already needs no change", async () => {
+    const box = desk();
+    box.write(`${box.home}/Daily notes/2025-03-01.md`, "All said.\n");
+    const diary = { summary: "Daily notes/2025-03-01.md lacks nothing." };
+    const run = await box.run("daily-close-chain", { date: "2025-03-01" }, { diary });
+    expect(run.exit, run.said).toBe(0);
+  });
+});
+
+describe("define-chain", () => {
+  const inputs = { agent: "mei", type: "Writer", purpose: "Translates" };
+
+  test("does not complete without the persona's file", async () => {
+    const run = await desk().run("define-chain", inputs);
+    expectPausedAt(run, "define");
+    expect(run.steps.define.result).toContain("agents/Writer/mei/WhoAmI.md is missing");
+  });
+
+  test("does not accept a type that leads out of agents/", async () => {
+    const define = { write: { "agents/../mei/WhoAmI.md": "You translate.\n" } };
+    const run = await desk().run("define-chain", { ...inputs, type: ".." }, { define });
+    expectPausedAt(run, "define");
+    expect(run.steps.define.result).toContain('".." cannot name a folder');
+  });
+});
+
+test("audit-chain takes a file under ~, and does not complete if the fixer removed it", async () => {
+  const box = desk();
+  box.write(`${box.userHome}/rules/CLAUDE.md`, "Be brief.\n");
+  const inputs = { file: "~/rules/CLAUDE.md" };
+  const kept = await box.run("audit-chain", inputs);
+  expect(kept.exit, kept.said).toBe(0);
+  expectPausedAt(await box.run("audit-chain", inputs, { fix: { sh: "rm -f ~/rules/CLAUDE.md" } }), "fix");
+});

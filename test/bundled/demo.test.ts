@@ -1,0 +1,35 @@
+import { execFile } from "node:child_process";
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { ROOT, sandbox } from "../support/sandbox.ts";
+
+const ENGLISH = ["is scripted", "To use a real agent", "Sort a copy by value in median"];
+const CHINESE = ["是脚本", "要用真正的 agent", "median 改为对副本按数值排序"];
+
+test.each([
+  ["English by default", {}, undefined, ENGLISH],
+  ["Chinese in a Chinese locale", { LANG: "zh_CN.UTF-8" }, undefined, CHINESE],
+  ["the language of the user's settings", {}, "language: zh\n", CHINESE],
+])("the demo commits a fix after one rejected audit, with no git identity, in %s", async (_, env, settings, texts) => {
+  const box = sandbox(env);
+  rmSync(join(box.userHome, ".gitconfig"));
+  if (settings) box.write(join(box.home, "workflows/config.yaml"), settings);
+
+  const { stdout } = await promisify(execFile)(process.execPath, [join(ROOT, "examples/demo/demo.mjs")], {
+    env: { ...box.env, TMPDIR: box.project },
+  });
+
+  for (const text of texts) expect(stdout).toContain(text);
+  const repository = join(
+    box.project,
+    readdirSync(box.project).find((name) => name.startsWith("wfe-demo-")),
+    "project",
+  );
+  expect(box.git(["log", "-1", "--format=%s"], repository)).toBe(texts[2]);
+  // The agent sorts a copy only once the auditor's finding has reached it.
+  expect(box.git(["show", "HEAD:median.mjs"], repository)).toContain("[...numbers].sort((a, b) => a - b)");
+  expect(box.git(["status", "--porcelain"], repository)).toBe("");
+  expect(box.exists(join(box.home, "workflows/runs"))).toBe(false);
+});

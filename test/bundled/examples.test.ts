@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { ROOT } from "../support/sandbox.ts";
+import { commits, desk } from "./desk.ts";
+
+const example = (name) => join(ROOT, "examples", `${name}.yaml`);
+const statuses = (run, ...ids) => ids.map((id) => run.steps[id].status);
+
+describe("the migration", () => {
+  const files = { "a.js": "oldCall(1);\n", "src/第 二.js": "oldCall(2);\n", "c.js": "other();\n" };
+
+  test("gives each file to an agent, sends a half-done one back, and commits", async () => {
+    const box = desk({ files });
+    const script = {
+      "migrate[0]": { write: { "a.js": "newCall(1);\n" } },
+      "migrate[1]": [{}, { write: { "src/第 二.js": "newCall(2);\n" } }],
+      commit: commits("a.js", "src"),
+    };
+    const inputs = { old: "oldCall", new: "newCall", test: "grep -q newCall a.js" };
+    const run = await box.run(example("migrate"), inputs, script);
+    expect(run.exit, run.said).toBe(0);
+    expect(box.briefs("migrate[0]")).toHaveLength(1);
+    expect(box.briefs("migrate[1]")[1]).toContain("1:oldCall(2);");
+    expect(statuses(run, "test")).toEqual(["completed"]);
+    expect(box.committed()).toEqual(["a.js", "src/第 二.js"]);
+    box.expectOwnWorkUntouched();
+  });
+
+  test("completes when no file needs it", async () => {
+    const box = desk({ files });
+    const run = await box.run(example("migrate"), { old: "absent", new: "newCall" });
+    expect(run.exit, run.said).toBe(0);
+    expect(box.briefs("migrate[0]")).toEqual([]);
+    expect(statuses(run, "migrate", "test")).toEqual(["completed", "skipped"]);
+  });
+});
+
+test.each([
+  ["bug", ["completed", "skipped"], "Committed the fix", ["app.txt"]],
+  ["question", ["skipped", "completed"], "See the manual", []],
+  ["unclear", ["skipped", "skipped"], '"unclear": It stops', []],
+])("triage takes the branch for %s, and then replies", async (kind, branches, replyKnows, committed) => {
+  const box = desk({ files: { "app.txt": "broken\n" } });
+  const script = {
+    classify: { data: { kind, task: "It stops" } },
+    "repair/fix": { write: { "app.txt": "fixed\n" } },
+    "repair/commit": { ...commits("app.txt"), summary: "Committed the fix" },
+    answer: { summary: "See the manual" },
+  };
+  const run = await box.run(example("triage"), { report: "It does not work" }, script);
+  expect(run.exit, run.said).toBe(0);
+  expect(statuses(run, "repair", "answer")).toEqual(branches);
+  expect(box.briefs("reply")[0]).toContain(replyKnows);
+  expect(box.committed()).toEqual(committed);
+});
+
+describe("the release", () => {
+  const inputs = { tag: "v1.2.0", test: "true" };
+
+  test("is tagged only after an approval, and a refusal goes back to the writer", async () => {
+    const box = desk();
+    box.git(["commit", "-am", "Finish"]);
+    const notes = ["Faster", "Faster, with --quick"].map((text) => ({
+      write: { "CHANGELOG.md": `v1.2.0: ${text}\n` },
+    }));
+    const { exit, said, run_path } = await box.run(example("release"), inputs, { notes });
+    expect(exit, said).toBe(3);
+
+    await box.wfe(["reject", run_path, "approval", "Mention the new flag"]);
+    expect((await box.drive(["resume", run_path])).exit).toBe(3);
+    expect(box.briefs("notes")[1]).toContain("Mention the new flag");
+    expect(box.git(["tag"])).toBe("");
+
+    await box.wfe(["approve", run_path, "approval"]);
+    const run = await box.drive(["resume", run_path]);
+    expect(run.exit, run.said).toBe(0);
+    expect(box.git(["show", "v1.2.0:CHANGELOG.md"])).toBe("v1.2.0: Faster, with --quick");
+  });
+
+  test("stops before any agent is called if there is uncommitted work", async () => {
+    const box = desk();
+    const run = await box.run(example("release"), inputs);
+    expect(run.exit, run.said).toBe(1);
+    expect(run.steps.check.result).toContain("Commit or stash your changes first");
+    expect(box.briefs("notes")).toEqual([]);
+  });
+});
