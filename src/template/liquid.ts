@@ -1,5 +1,5 @@
 // Expressions that are more than a name. Liquid is given no files, no prototypes and a bounded amount of memory.
-import { defaultOperators, Liquid, type Operators, toValue } from "liquidjs";
+import { defaultOperators, Liquid, type Operators, toValue, toValueSync } from "liquidjs";
 import type { Json } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
@@ -10,7 +10,11 @@ import { isTrue } from "./values.ts";
 
 type Comparison = (left: unknown, right: unknown) => boolean;
 
-const standard = defaultOperators as Record<"==" | "<" | ">" | "<=" | ">=" | "contains", Comparison>;
+/** Liquid's own operators are generators, and one that has not been run counts as true. */
+function standard(operator: string, left: unknown, right: unknown): boolean {
+  const start = defaultOperators[operator] as (left: unknown, right: unknown) => unknown;
+  return toValueSync(start(left, right)) === true;
+}
 
 const isNumeral = (value: unknown): boolean =>
   typeof value === "string" && /^[-+]?(\d+(\.\d*)?|\.\d+)$/.test(value.trim());
@@ -23,15 +27,15 @@ function like(other: unknown, value: unknown): unknown {
   return typeof other === "boolean" && (word === "true" || word === "false") ? word === "true" : value;
 }
 
-const equal: Comparison = (left, right) => standard["=="](like(right, left) ?? null, like(left, right) ?? null);
+const equal: Comparison = (left, right) => standard("==", like(right, left) ?? null, like(left, right) ?? null);
 
 function ordered(operator: "<" | ">" | "<=" | ">="): Comparison {
   return (left, right) => {
     const sides = [left, right];
     if (sides.some((side) => (toValue(side) ?? "") === "")) return false;
     const odd = sides.find((side) => typeof side !== "number" && !isNumeral(side));
-    if (odd === undefined) return standard[operator](Number(left), Number(right));
-    if (!sides.some((side) => typeof side === "number")) return standard[operator](left, right);
+    if (odd === undefined) return standard(operator, Number(left), Number(right));
+    if (!sides.some((side) => typeof side === "number")) return standard(operator, left, right);
     const shown = oneLine(JSON.stringify(odd), 60);
     throw new WfeError("expression-failed", words(`${shown} is not a number`, `${shown} 不是数字`));
   };
@@ -45,7 +49,7 @@ const operators: Operators = {
   "<=": ordered("<="),
   ">=": ordered(">="),
   contains: (whole: unknown, part: unknown) =>
-    Array.isArray(whole) ? whole.some((item) => equal(item, part)) : standard.contains(whole, part),
+    Array.isArray(whole) ? whole.some((item) => equal(item, part)) : standard("contains", whole, part),
   not: (value: unknown) => !isTrue(toValue(value)),
   and: (left: unknown, right: unknown) => isTrue(toValue(left)) && isTrue(toValue(right)),
   or: (left: unknown, right: unknown) => isTrue(toValue(left)) || isTrue(toValue(right)),
