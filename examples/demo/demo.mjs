@@ -72,7 +72,7 @@ const task = say("median([2, 10, 9]) gives 2, not 9", "median([2, 10, 9]) 应为
 console.log(
   say(
     "The agent in this demo is scripted: no model is called and no key is needed.\nThe engine, the edits, the tests and the commit are real. The auditor will reject the first fix.",
-    "这个演示里的 agent 是脚本：不调用模型，也不需要密钥。\n引擎、改动、测试和提交都是真的。第一次修复会被审计打回。",
+    "这个演示里的智能体是脚本：不调用模型，也不需要密钥。\n引擎、改动、测试和提交都是真的。第一次修复会被审计驳回。",
   ),
 );
 console.log(`\n$ wfe run fix-chain task="${task}" test="node test.mjs"\n`);
@@ -92,7 +92,7 @@ For Codex, add --provider codex. To get the wfe command, run \`npm link\` here.`
     `
 仓库以及每一份任务书和报告都在 ${folder}
 
-要用真正的 agent，请先登录 Claude Code（\`claude\`），再在你自己的项目里运行：
+要用真正的智能体，请先登录 Claude Code（\`claude\`），再在你自己的项目里运行：
   wfe run fix-chain task="哪里出了问题" test="npm test"
 用 Codex 的话，加上 --provider codex。还没有 wfe 命令，就在这里运行 \`npm link\`。`,
   ),

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 
 const ENGLISH = ["is scripted", "To use a real agent", "Sort a copy by value in median"];
-const CHINESE = ["是脚本", "要用真正的 agent", "median 改为对副本按数值排序"];
+const CHINESE = ["是脚本", "要用真正的智能体", "median 改为对副本按数值排序"];
 
 test.each([
   ["English by default", {}, undefined, ENGLISH],
