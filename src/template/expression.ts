@@ -154,8 +154,10 @@ class Grammar {
   #value(): void {
     if (++this.#level > MOST_LEVELS) this.#tooLarge();
     if (this.#take(/\(/y)) {
+      // A range starts with a number or a name. Liquid takes no comparison or filter there.
+      const isRange = /^[^\s|=<>()]+\s*\.\./.test(this.#source.slice(this.#skipSpace()));
       this.#filtered();
-      if (this.#take(/\.\./y)) this.#value();
+      if (isRange && this.#take(/\.\./y)) this.#value();
       if (!this.#take(/\)/y)) this.#unexpected();
     } else if (!(this.#take(QUOTED) ?? this.#take(NUMBER) ?? this.#take(CONSTANT))) this.#reference();
     this.#level--;

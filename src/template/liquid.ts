@@ -81,8 +81,15 @@ function variablesOf(scope: Scope): object {
   return { today: scope.today, loop: scope.loop, item: scope.item, index: scope.index, run, steps, ...scope.inputs };
 }
 
+/** Liquid takes a `not` that opens a group for a variable. It reads from the right, so `true and` changes nothing. */
+const withGroupsMended = (source: string): string =>
+  source.replace(
+    /("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\(\s*(?=not[\s("'])/gs,
+    (_, quoted?: string) => quoted ?? "(true and ",
+  );
+
 export async function interpret(source: string, scope: Scope): Promise<Json> {
-  const value: unknown = toValue(await liquid.evalValue(source, variablesOf(scope)));
+  const value: unknown = toValue(await liquid.evalValue(withGroupsMended(source), variablesOf(scope)));
   if (typeof value !== "number" || Number.isFinite(value)) return (value ?? null) as Json;
   throw new WfeError("expression-failed", words("the arithmetic gives no number", "运算结果不是有效的数字"));
 }

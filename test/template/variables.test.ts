@@ -115,11 +115,70 @@ test.each([
   ["not (flag or none)", true],
   ["(raw | size) > 3", true],
   ['today >= "2026-01-01"', true],
+  ['"(not x" contains "(not"', true],
+  ["(1..n) contains 10", true],
+  ["(index .. (n | minus: 1)) contains 10", false],
   ["false", false],
 ])("when: %s is %s", async (when, expected) => {
   const { step, faults } = await load({ when });
   expect(faults).toEqual([]);
   expect(await holds(step.when.condition, scopeWith())).toBe(expected);
+});
+
+/** Pairs of values, and the operators that hold between them. All the others must not. */
+test.each([
+  ["n", "10", "== <= >= contains"],
+  ["n", "9", "!= > >="],
+  ["n", "11", "!= < <="],
+  ["10", "n", "== <= >="],
+  ["code", "n", "!= < <="],
+  ["task", '"T"', "== <= >= contains"],
+  ["task", '"U"', "!= < <="],
+  ["raw", '"A"', "!= > >="],
+  ["none", "0", "!="],
+  ["steps.fix.data.absent", "0", "!="],
+  ["steps.fix.data.absent", "nil", "=="],
+  ["none", "empty", "== contains"],
+])("between %s and %s, only %s hold", async (left, right, expected) => {
+  const held = [];
+  for (const operator of ["==", "!=", "<", "<=", ">", ">=", "contains"]) {
+    if (await evaluate({ source: `${left} ${operator} ${right}` }, scopeWith())) held.push(operator);
+  }
+  expect(held.join(" ")).toBe(expected);
+});
+
+test("any condition that validation accepts is decided as it reads", async () => {
+  const atom = fc.constantFrom(
+    ...["task", "n != 9", "flag != true", 'steps.fix.data.files contains "a.ts"', "task != empty"].map((text) => [
+      text,
+      true,
+    ]),
+    ...["flag", "n != 10", "flag == true", 'steps.fix.data.files contains "c.ts"', "steps.fix.data.none"].map(
+      (text) => [text, false],
+    ),
+  );
+  const negated = (part) =>
+    fc.tuple(part, fc.boolean()).map(([[text, is], not]) => (not ? [`not ${text}`, !is] : [text, is]));
+  const joined = (part) =>
+    fc
+      .tuple(fc.array(negated(part), { minLength: 1, maxLength: 3 }), fc.boolean())
+      .map(([parts, all]) => [
+        parts.map(([text]) => text).join(all ? " and " : " or "),
+        all ? parts.every(([, is]) => is) : parts.some(([, is]) => is),
+      ]);
+  const conditions = joined(
+    fc.oneof(
+      atom,
+      joined(atom).map(([text, is]) => [`(${text})`, is]),
+    ),
+  );
+  await fc.assert(
+    fc.asyncProperty(conditions, async ([source, expected]) => {
+      expect(parseExpression(source)).toBeInstanceOf(Array);
+      expect(await holds({ source }, scopeWith()), source).toBe(expected);
+    }),
+    SEEDED,
+  );
 });
 
 test("a condition judges each instance only if it reads the item or its index", async () => {
