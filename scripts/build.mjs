@@ -24,7 +24,7 @@ const commandList = {
 
 rmSync("dist", { recursive: true, force: true });
 const { output } = await build({
-  input: { wfe: "src/cli/main.ts" },
+  input: { wfe: "src/cli/main.ts", library: "src/library/library.ts" },
   platform: "node",
   external: ["fs-native-extensions", /^@temporalio\//],
   // Its Node build reads the environment at every token, and cannot be trimmed to what we use.

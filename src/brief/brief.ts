@@ -18,11 +18,11 @@ export interface Brief {
   prompt: string;
 }
 
-function personaSections({ run, warn }: Place, { agent, type }: AgentStep): string[] {
+function personaSections({ run, warn, personaHome }: Place, { agent, type }: AgentStep): string[] {
   if (!agent) return [];
   const persona = findPersona(
     { agent, type },
-    { home: run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language },
+    { home: personaHome ?? run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language },
   );
   const greeting = words(`You are ${agent}.`, `你是 ${agent}。`)[run.language];
   if ("text" in persona) return [greeting, persona.text];

@@ -39,11 +39,11 @@ export function charge(run: Run, { progress }: Node, costUsd: number | undefined
 }
 
 /** An end that is no try: the step is offered again, and may go on where it was. */
-function putBack(run: Run, node: Node, { end, result, resetAt }: Of<"ended">): void {
+function putBack(run: Run, node: Node, { end, result, resetAt, blocked }: Of<"ended">): void {
   const { progress } = node;
   progress.phase = "pending";
   progress.tries = Math.max(0, progress.tries - 1);
-  if (end === "unavailable") run.unavailable = { step: node.id, error: result?.text ?? "", resetAt };
+  if (end === "unavailable") run.unavailable = { step: node.id, error: result?.text ?? "", resetAt, blocked };
   if (end !== "interrupted") return;
   if (progress.notes?.at(-1)?.kind !== "interrupted")
     addNote(node, { kind: "interrupted", from: node.id, result: NOTHING });

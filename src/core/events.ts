@@ -28,6 +28,7 @@ export type RunEvent =
       result?: Result;
       costUsd?: number;
       resetAt?: number;
+      blocked?: true;
       deferred?: true;
       byChild?: true;
     }

@@ -18,6 +18,8 @@ export interface Ending {
   costUsd?: number;
   /** When an unavailable provider expects to be back. */
   resetAt?: number;
+  /** What is unavailable is not the agent, and waiting does not bring it back: a merge conflict, say. */
+  blocked?: true;
   /** The step's checks have run. Without this, `completed` is only a claim on a step that has any. */
   checked?: boolean;
 }

@@ -170,7 +170,7 @@ interface Course {
   /** When an attempt that may change files last ended. */
   writerEndedAt?: number;
   cancelled?: string;
-  unavailable?: { step: string; error: string; resetAt?: number };
+  unavailable?: { step: string; error: string; resetAt?: number; blocked?: true };
   gotos: WaitingGoto[];
 }
 

@@ -14,7 +14,7 @@ export type StepStatus = "pending" | "running" | "completed" | "failed" | "skipp
 export type Reason =
   | { kind: "cancelled"; text: string }
   | { kind: "stopped"; node: Node }
-  | { kind: "unavailable"; step: string; error: string; resetAt?: number }
+  | { kind: "unavailable"; step: string; error: string; resetAt?: number; blocked?: true }
   | { kind: "budget"; costUsd: number; maxCostUsd: number }
   | { kind: "approval"; nodes: Node[] };
 
@@ -84,6 +84,16 @@ export function ownersOf(run: Run): Owner[] {
   );
 }
 
-/** Rule 11: a run with a live owner is active. */
+/** Rule 11: a run with a live owner is active. A server owns its run for as long as that is running. */
 export const isActive = (run: Run, liveness: Now["liveness"]): boolean =>
+  (run.authority !== undefined && statusOf(run) === "running") ||
   ownersOf(run).some((owner) => liveness(owner) === "alive");
+
+/** When `notify` is called. */
+export type Occasion = "completed" | "failed" | "paused" | "approval";
+
+/** How the run has come to rest, if not for an approval, which is told of when it is asked. */
+export function occasionOf(run: Run): Occasion | undefined {
+  const status = statusOf(run);
+  return status === "running" || reasonOf(run)?.kind === "approval" ? undefined : status;
+}

@@ -1,10 +1,10 @@
+import type { Occasion } from "../core/status.ts";
 import { asWfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { summarise } from "../store/listing.ts";
 import type { Place } from "../store/place.ts";
 import { loadSettings } from "../template/settings.ts";
-import type { Occasion } from "./open.ts";
 
 const TIMEOUT_MS = 10_000;
 

@@ -1,5 +1,4 @@
-import type { Run } from "../core/run.ts";
-import { reasonOf, statusOf } from "../core/status.ts";
+import { occasionOf } from "../core/status.ts";
 import { wfeHome } from "../files/places.ts";
 import { type Words, words } from "../messages/words.ts";
 import { findRun } from "../store/find.ts";
@@ -29,13 +28,6 @@ export function giveDirectory(store: RunStore, cwd = process.cwd()): void {
       `这个 engine.py 的运行没有记录目录，现在起在 ${store.run.cwd} 中工作`,
     ),
   );
-}
-
-export type Occasion = "completed" | "failed" | "paused" | "approval";
-
-function occasionOf(run: Run): Occasion | undefined {
-  const status = statusOf(run);
-  return status === "running" || reasonOf(run)?.kind === "approval" ? undefined : status;
 }
 
 /** Runs `work` on an open run, tells `notify` when its own changes end or pause the run or ask something, and closes it. */

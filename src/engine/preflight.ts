@@ -1,10 +1,9 @@
 import { accessOf } from "../core/access.ts";
 import { isDone } from "../core/nodes.ts";
-import type { Run } from "../core/run.ts";
+import type { Run, RunOptions } from "../core/run.ts";
 import type { Access, AgentStep, Step } from "../core/workflow.ts";
 import type { Words } from "../messages/words.ts";
-import { findProvider } from "../providers/providers.ts";
-import { providerNameOf } from "../steps/choice.ts";
+import { providerNamed, providerNameOf } from "../steps/choice.ts";
 import type { Settings } from "../template/settings.ts";
 
 const agentSteps = (steps: Step[]): AgentStep[] =>
@@ -20,6 +19,12 @@ export async function preflight(run: Run, settings: Settings, warn: (message: Wo
     uses.set(name, (uses.get(name) ?? new Set<Access>()).add(accessOf(run, step)));
   }
   for (const [name, accesses] of uses) {
-    for (const caveat of (await findProvider(name, settings.providers)).caveats?.(accesses) ?? []) warn(caveat);
+    for (const caveat of (await providerNamed(name, settings)).caveats?.(accesses) ?? []) warn(caveat);
   }
 }
+
+/** The run as it will be once a resume has given it these options. */
+export const withOptions = (run: Run, options: RunOptions = {}): Run => ({
+  ...run,
+  options: { ...run.options, ...options },
+});

@@ -14,7 +14,7 @@ import type { Settings } from "../template/settings.ts";
 import { type Resumption, resumeRun } from "./control.ts";
 import { drive } from "./driver.ts";
 import { engineOwner } from "./owner.ts";
-import { preflight } from "./preflight.ts";
+import { preflight, withOptions } from "./preflight.ts";
 import { request } from "./request.ts";
 import { sleep } from "./sleep.ts";
 
@@ -94,7 +94,7 @@ export async function runUnattended(store: RunStore, options: Unattended): Promi
   const lock = holdDriverLock(store);
   try {
     if (resume) {
-      await preflight({ ...store.run, options: { ...store.run.options, ...resume.options } }, settings, store.warn);
+      await preflight(withOptions(store.run, resume.options), settings, store.warn);
       await resumeRun(store, resume);
     }
     if (statusOf(store.run) !== "completed") {

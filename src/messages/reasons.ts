@@ -49,7 +49,9 @@ export function reasonWords(run: Run): Words | undefined {
     case "stopped":
       return stopWords(reason.node);
     case "unavailable": {
-      const error = oneLine(reason.error, 400);
+      const error = oneLine(reason.error, 1200);
+      if (reason.blocked)
+        return words(`Step "${reason.step}" cannot go on: ${error}`, `步骤「${reason.step}」无法继续：${error}`);
       const reset = reason.resetAt === undefined ? "" : localMinute(reason.resetAt);
       return words(
         `The agent of step "${reason.step}" is unavailable${reset && ` until ${reset}`}: ${error}`,

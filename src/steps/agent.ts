@@ -5,11 +5,10 @@ import { accessOf, isCapped } from "../core/access.ts";
 import type { AgentStep, Fillable } from "../core/workflow.ts";
 import { expandTilde } from "../files/places.ts";
 import { writeAtomically } from "../files/write.ts";
-import { findProvider } from "../providers/providers.ts";
 import { briefFile, runFolder } from "../store/paths.ts";
 import { fill } from "../template/fill.ts";
 import type { Outcome, Work } from "./attempt.ts";
-import { modelOf, providerNameOf } from "./choice.ts";
+import { modelOf, providerNamed, providerNameOf } from "./choice.ts";
 import { treeToKeep } from "./tree.ts";
 
 async function filledList({ place, node }: Work, entries: Fillable[] = []): Promise<string[]> {
@@ -20,7 +19,7 @@ async function filledList({ place, node }: Work, entries: Fillable[] = []): Prom
 export async function performAgent(work: Work, step: AgentStep): Promise<Outcome> {
   const { place, node, settings, cwd } = work;
   const { run } = place;
-  const provider = await findProvider(providerNameOf(run, step, settings), settings.providers);
+  const provider = await providerNamed(providerNameOf(run, step, settings), settings);
   const [access, model] = [accessOf(run, step), modelOf(run, step)];
   const scratch = ensureScratchFolder(place.path);
   const brief = (await briefOf(place, node, step)).text;

@@ -9,6 +9,8 @@ export interface Place {
   /** The run file. */
   readonly path: string;
   readonly run: Run;
+  /** Stands for `<home>` in the search for personas, where they came with the run. */
+  readonly personaHome?: string;
   warn(message: Words): void;
 }
 

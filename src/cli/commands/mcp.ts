@@ -1,0 +1,14 @@
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import type { Command } from "../command.ts";
+
+export const command: Command = {
+  group: "serve",
+  usage: "",
+  summary: words("Let any MCP client drive runs, over stdio", "通过 stdio 让任意 MCP 客户端驱动运行"),
+  example: "claude mcp add wfe -- wfe mcp",
+  async run() {
+    await (await import("../../mcp/server.ts")).serve();
+    return EXIT.done;
+  },
+};

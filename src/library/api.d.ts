@@ -1,0 +1,147 @@
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** `read` changes nothing, `edit` also edits files, `full` also runs commands. */
+export type Access = "read" | "edit" | "full";
+
+/** A fault that the caller can act on. The message names the cause and the remedy. */
+export class WfeError extends Error {
+  private constructor();
+  /** Stable: `template-invalid`, `run-not-found`, `driven` and so on. */
+  readonly code: string;
+}
+
+export interface Where {
+  /** Where templates, personas and runs live: `$WFE_HOME`, else `~/mem/mem`. */
+  home?: string;
+  /** Warnings are dropped unless this is given. */
+  onWarning?(message: string): void;
+}
+
+export interface Template {
+  name: string;
+  description: string;
+  path: string;
+  inputs: { name: string; required: boolean; description?: string; choices?: string[] }[];
+  /** The ids, in the order of the file. */
+  steps: string[];
+}
+
+/** Finds a template by name or path and checks it. Throws `template-invalid` with every fault. */
+export function load(template: string, options?: Where & { cwd?: string }): Promise<Template>;
+
+/** One attempt of an agent step. */
+export interface AgentTask {
+  /** All that the agent is to be told. */
+  brief: string;
+  step: string;
+  agent: string | undefined;
+  model: string | undefined;
+  /** Yours to enforce. */
+  access: Access;
+  cwd: string;
+  /** For any process that you start: it marks them as this attempt's. */
+  env: Record<string, string>;
+  /** The JSON Schema that the report's `data` must match. */
+  outputSchema: Json | undefined;
+  /** Fires on a timeout or a cancel. Stop the work then: the run waits only a moment more. */
+  signal: AbortSignal;
+  /** Adds to the attempt's log. */
+  log(text: string): void;
+}
+
+export interface AgentReport {
+  /** `unavailable` (login, quota, network) pauses the run and uses no try. */
+  outcome: "completed" | "rejected" | "failed" | "unavailable";
+  summary: string;
+  data?: Json;
+  costUsd?: number;
+}
+
+/** An agent of your own. If it throws, the attempt has no verdict. */
+export type Provider = (task: AgentTask) => AgentReport | Promise<AgentReport>;
+
+/** Something that happened to a step. Later releases may add types. */
+export interface StepEvent {
+  type:
+    | "started"
+    | "asked"
+    | "completed"
+    | "rejected"
+    | "failed"
+    | "crashed"
+    | "unavailable"
+    | "interrupted"
+    | "withdrawn"
+    | "skipped"
+    | "retry"
+    | "goto"
+    | "pause"
+    | "abort";
+  step: string;
+  at: Date;
+  /** The attempt's serial number in the run. */
+  attempt?: number;
+  /** The result, error or question. A long one is cut short. */
+  text?: string;
+  /** Of a `goto`. */
+  target?: string;
+  costUsd?: number;
+}
+
+export interface DriveOptions extends Where {
+  /** Providers by name, beside the built-in ones and those of the settings. */
+  providers?: Record<string, Provider>;
+  /** The provider for every step. */
+  provider?: string;
+  model?: string;
+  jobs?: number;
+  maxCostUsd?: number;
+  /** A ceiling for every step. */
+  access?: Access;
+  /** Stops the agents and keeps the run, which can then be resumed. */
+  signal?: AbortSignal;
+  /** Called once the event is on disk. If it throws, the run is stopped as by `signal`, and the call rejects. */
+  onEvent?(event: StepEvent): void;
+}
+
+export interface RunResult {
+  /** The run file. It names the run in `resume`, `follow` and the commands. */
+  path: string;
+  /** `running` only where `signal` stopped the driver. */
+  status: "running" | "paused" | "completed" | "failed";
+  /** Why it is paused or failed. */
+  reason: string | null;
+  /** Null where no attempt's cost is known. */
+  costUsd: number | null;
+  steps: Record<
+    string,
+    {
+      status: "pending" | "running" | "completed" | "failed" | "skipped";
+      attempts: number;
+      result: string | null;
+      data?: Json;
+      /** The question of an approval that waits for its answer. */
+      approval?: string;
+    }
+  >;
+}
+
+/** Runs a template until it ends or pauses. A failed run is a result, not an exception. */
+export function run(
+  template: string | Template,
+  options?: DriveOptions & { inputs?: Record<string, string>; cwd?: string },
+): Promise<RunResult>;
+
+/** Goes on with a run. `answers` settles approvals first, by step id. */
+export function resume(
+  run: string,
+  options?: DriveOptions & {
+    from?: string;
+    skip?: string[];
+    reload?: boolean;
+    answers?: Record<string, { approved: boolean; comment?: string }>;
+  },
+): Promise<RunResult>;
+
+/** A run's events from its beginning, whoever drives it, until it ends or pauses or `signal` fires. */
+export function follow(run: string, options?: Where & { signal?: AbortSignal }): AsyncIterable<StepEvent>;

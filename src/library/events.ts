@@ -1,0 +1,37 @@
+import type { RunEvent } from "../core/events.ts";
+import type { StepEvent } from "./api.d.ts";
+
+function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, "step" | "at"> | undefined {
+  switch (event.type) {
+    case "started":
+    case "expanded":
+      return { type: "started", attempt: event.serial };
+    case "asked":
+      return { type: "asked", attempt: event.serial, text: event.question };
+    case "ended":
+      return { type: event.end, attempt: event.serial, text: event.result?.text, costUsd: event.costUsd };
+    case "skipped":
+      return { type: "skipped" };
+    case "decided": {
+      const { action } = event;
+      if (action.action === "goto") return { type: "goto", target: action.target };
+      return { type: action.action === "skip" ? "skipped" : action.action };
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** Turns a run's events, in order, into those that programs are promised; the journal's own stay free to change. */
+export function eventTranslator(): (events: RunEvent[], at: number) => StepEvent[] {
+  // An agent's cost is recorded with its claim, and shown with the end that the checks give it.
+  const claimed = new Map<number, number | undefined>();
+  return (events, at) =>
+    events.flatMap((event) => {
+      if (event.type === "claimed") claimed.set(event.serial, event.costUsd);
+      if (event.type === "cancelled" || !("step" in event)) return [];
+      const details = detailsOf(event);
+      if (details && event.type === "ended") details.costUsd ??= claimed.get(event.serial);
+      return details ? { ...details, step: event.step, at: new Date(at) } : [];
+    });
+}

@@ -1,0 +1,107 @@
+// The package's entry for programs. `api.d.ts` is what they are promised.
+import { resolve } from "node:path";
+import { statusOf } from "../core/status.ts";
+import { answerApproval, resumeRun } from "../engine/control.ts";
+import { createRun } from "../engine/create.ts";
+import { openRun, using } from "../engine/open.ts";
+import { preflight, withOptions } from "../engine/preflight.ts";
+import { sleep } from "../engine/sleep.ts";
+import { runUnattended } from "../engine/unattended.ts";
+import { statusView } from "../engine/views.ts";
+import { readLines } from "../store/journal.ts";
+import { journalFile } from "../store/paths.ts";
+import type { RunStore } from "../store/store.ts";
+import { loadTemplate } from "../template/load.ts";
+import { controlOf } from "../temporal/authority.ts";
+import type * as Api from "./api.d.ts";
+import { eventTranslator } from "./events.ts";
+import { runOptionsOf, type Surroundings, surroundingsOf } from "./options.ts";
+
+export { WfeError } from "../messages/error.ts";
+
+const FOLLOW_POLL_MS = 100;
+
+export const load: typeof Api.load = async (template, options = {}) => {
+  const { home, settings, warn } = await surroundingsOf(options);
+  const where = { home, cwd: resolve(options.cwd ?? "."), language: settings.language };
+  const { workflow, name, path, warnings } = await loadTemplate(template, where);
+  for (const warning of warnings) warn(warning);
+  return {
+    name,
+    description: workflow.description,
+    path,
+    inputs: workflow.inputs.map(({ default: preset, ...input }) => ({ ...input, required: input.required && !preset })),
+    steps: workflow.steps.map((step) => step.id),
+  };
+};
+
+function driven(
+  store: RunStore,
+  { settings }: Surroundings,
+  { signal, onEvent }: Api.DriveOptions,
+  prepare?: () => Promise<void>,
+): Promise<Api.RunResult> {
+  const [listenerFailed, translate] = [new AbortController(), eventTranslator()];
+  if (onEvent) {
+    store.listen((events, at) => {
+      try {
+        for (const event of translate(events, at)) onEvent(event);
+      } catch (error) {
+        listenerFailed.abort(error);
+      }
+    });
+  }
+  return using(store, async () => {
+    const stop = AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]);
+    await prepare?.();
+    await runUnattended(store, { settings, signal: stop });
+    listenerFailed.signal.throwIfAborted();
+    const { status, reason, cost_usd, steps } = statusView(store, store.run.language);
+    return { path: store.path, status, reason, costUsd: cost_usd, steps };
+  });
+}
+
+export const run: typeof Api.run = async (template, options = {}) => {
+  const surroundings = await surroundingsOf(options);
+  const store = await createRun({
+    ...surroundings,
+    template: typeof template === "string" ? template : template.path,
+    inputs: new Map(Object.entries(options.inputs ?? {}).map(([name, value]) => [name, String(value)])),
+    cwd: resolve(options.cwd ?? "."),
+    options: runOptionsOf(options),
+    vet: (created) => preflight(created, surroundings.settings, surroundings.warn),
+  });
+  return driven(store, surroundings, options);
+};
+
+export const resume: typeof Api.resume = async (reference, options = {}) => {
+  const surroundings = await surroundingsOf(options);
+  const { from, skip, reload, answers = {} } = options;
+  const resumption = { from, skip, reload, options: runOptionsOf(options) };
+  const store = openRun(reference, surroundings.warn, surroundings.home);
+  return driven(store, surroundings, options, async () => {
+    // After the resume, which would otherwise undo the stop that a refusal brings.
+    await preflight(withOptions(store.run, resumption.options), surroundings.settings, surroundings.warn);
+    await resumeRun(store, resumption);
+    for (const [step, { approved, comment }] of Object.entries(answers))
+      await answerApproval(store, step, approved, comment);
+  });
+};
+
+export const follow: typeof Api.follow = async function* (reference, options = {}) {
+  const { home, warn } = await surroundingsOf(options);
+  const [store, translate] = [openRun(reference, warn, home), eventTranslator()];
+  try {
+    for (let read = 0; !options.signal?.aborted; await sleep(FOLLOW_POLL_MS)) {
+      await controlOf(store).refresh();
+      const isAtRest = statusOf(store.run) !== "running" && store.run.tally.busy.size === 0;
+      for (const { entry, end } of readLines(journalFile(store.path), read)) {
+        read = end;
+        if (entry && "events" in entry) yield* translate(entry.events, entry.at);
+      }
+      if (isAtRest) return;
+    }
+  } finally {
+    store.close();
+  }
+};

@@ -1,0 +1,52 @@
+// From a program's options to the engine's.
+import { resolve } from "node:path";
+import { ACCESS_LEVELS } from "../core/access.ts";
+import type { RunOptions } from "../core/run.ts";
+import { eachOnce } from "../engine/open.ts";
+import { wfeHome } from "../files/places.ts";
+import { WfeError } from "../messages/error.ts";
+import { chooseLanguage, type Words, words } from "../messages/words.ts";
+import type { DriverSettings } from "../steps/choice.ts";
+import { loadSettings } from "../template/settings.ts";
+import type * as Api from "./api.d.ts";
+import { pluggedProvider } from "./plugged.ts";
+
+export interface Surroundings {
+  home: string;
+  settings: DriverSettings;
+  warn(message: Words): void;
+}
+
+export async function surroundingsOf({
+  home: given,
+  onWarning,
+  providers = {},
+}: Api.DriveOptions): Promise<Surroundings> {
+  const home = given === undefined ? wfeHome() : resolve(given);
+  const settings = await loadSettings(home);
+  const plugged = new Map(Object.entries(providers).map(([name, provider]) => [name, pluggedProvider(provider)]));
+  const warn = eachOnce((message) => onWarning?.(message[chooseLanguage(settings.language)]));
+  return { home, settings: { ...settings, plugged }, warn };
+}
+
+function demand(holds: boolean, rule: Words): void {
+  if (!holds) throw new WfeError("usage", rule);
+}
+
+export function runOptionsOf({ provider, model, jobs, maxCostUsd, access }: Api.DriveOptions): RunOptions {
+  demand(
+    jobs === undefined || (Number.isInteger(jobs) && jobs >= 1),
+    words("jobs must be a whole number of at least 1.", "jobs 必须是不小于 1 的整数。"),
+  );
+  demand(
+    maxCostUsd === undefined || (Number.isFinite(maxCostUsd) && maxCostUsd >= 0),
+    words("maxCostUsd must be a number of at least 0.", "maxCostUsd 必须是不小于 0 的数字。"),
+  );
+  demand(
+    access === undefined || ACCESS_LEVELS.includes(access),
+    words("access must be read, edit or full.", "access 必须是 read、edit 或 full。"),
+  );
+  return Object.fromEntries(
+    Object.entries({ provider, model, jobs, maxCostUsd, access }).filter(([, value]) => value !== undefined),
+  );
+}

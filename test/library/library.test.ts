@@ -1,0 +1,95 @@
+import { createRequire } from "node:module";
+import { expect, test } from "vitest";
+import { ROOT, sandbox } from "../support/sandbox.ts";
+
+const { follow, load, resume, run, WfeError, ...others } = createRequire(__filename)(ROOT);
+
+function given(template, agent) {
+  const box = sandbox();
+  box.template("t", template);
+  return { box, options: { home: box.home, cwd: box.project, providers: { mine: agent }, provider: "mine" } };
+}
+
+const CHAIN = `
+  inputs: [{ name: task, required: true }]
+  steps:
+    - { id: fix, prompt_template: "Fix {{ task }}", verify: "true" }
+    - { id: audit, depends_on: fix, prompt_template: x, on_failure: { goto: fix } }
+    - { id: ship, depends_on: audit, approval: Ship? }`;
+
+test("a program loads a template, runs it with its own provider, answers its approval and follows its events", async () => {
+  let audits = 0;
+  const { options } = given(CHAIN, ({ step, brief }) => ({
+    outcome: step === "audit" && audits++ === 0 ? "rejected" : "completed",
+    summary: brief.split("\n")[2],
+    costUsd: 0.25,
+  }));
+  const template = await load("t", options);
+  expect(template).toMatchObject({
+    name: "t",
+    inputs: [{ name: "task", required: true }],
+    steps: ["fix", "audit", "ship"],
+  });
+
+  const heard = [];
+  const onEvent = (event) => heard.push(event);
+  const paused = await run(template, { ...options, inputs: { task: "it" }, onEvent });
+  expect(paused).toMatchObject({
+    status: "paused",
+    costUsd: 1,
+    steps: { fix: { result: "Fix it" }, ship: { approval: "Ship?" } },
+  });
+  const done = await resume(paused.path, { ...options, answers: { ship: { approved: true, comment: "Go" } }, onEvent });
+  expect(done).toMatchObject({ status: "completed", steps: { ship: { result: "Go" } } });
+
+  const round = (verdict) => ["fix started", "fix completed", "audit started", `audit ${verdict}`];
+  expect(heard.map(({ step, type }) => `${step} ${type}`)).toEqual([
+    ...round("rejected"),
+    "audit goto",
+    ...round("completed"),
+    "ship asked",
+    "ship completed",
+  ]);
+  expect(heard[1]).toMatchObject({ attempt: 1, costUsd: 0.25, at: expect.any(Date) });
+  const followed = [];
+  for await (const event of follow(done.path, options)) followed.push(event);
+  expect(followed).toEqual(heard);
+});
+
+test("a refused approval stays refused", async () => {
+  const { options } = given("steps: [{ id: ship, approval: Ship? }]");
+  const { path } = await run("t", options);
+  expect((await resume(path, { ...options, answers: { ship: { approved: false } } })).status).toBe("failed");
+});
+
+test("a signal stops the agent and keeps the run", async () => {
+  const stop = new AbortController();
+  const { options } = given("steps: [{ id: a, prompt_template: x }]", ({ signal }) => {
+    if (stop.signal.aborted) return { outcome: "completed", summary: "second time" };
+    return new Promise((_, reject) => {
+      signal.addEventListener("abort", reject);
+      stop.abort();
+    });
+  });
+  const stopped = await run("t", { ...options, signal: stop.signal });
+  expect(stopped).toMatchObject({ status: "running", steps: { a: { status: "pending", attempts: 0 } } });
+  expect((await resume(stopped.path, options)).steps.a.result).toBe("second time");
+});
+
+test.each([
+  ["throws", () => Promise.reject(new Error("boom")), "failed", "boom"],
+  ["returns no report", () => "done!", "failed", "no report"],
+  ["ignores its timeout", () => new Promise(() => {}), "failed", "Timed out"],
+  ["is unavailable", () => ({ outcome: "unavailable", summary: "quota" }), "paused", "quota"],
+])("a provider that %s completes nothing", async (_name, agent, status, reason) => {
+  const { options } = given("steps: [{ id: a, prompt_template: x, timeout: 1s }]", agent);
+  expect(await run("t", options)).toMatchObject({ status, reason: expect.stringContaining(reason) });
+});
+
+test("faults are WfeErrors with a code, and nothing else is exported", async () => {
+  const { options } = given("steps: [{ id: a, depend_on: b, prompt_template: x }]");
+  const error = await load("t", options).catch((thrown) => thrown);
+  expect([error instanceof WfeError, error.code]).toEqual([true, "template-invalid"]);
+  await expect(run("t", { ...options, jobs: 0 })).rejects.toMatchObject({ code: "usage" });
+  expect(others).toEqual({});
+});
