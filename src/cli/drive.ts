@@ -1,85 +1,108 @@
-// What `run` and `resume` do with a run: drive it, show its course, and say how it ended.
-import { statusOf } from "../core/status.ts";
+// What `run`, `resume` and `show --watch` do with a run: drive or follow it, show its course, and say how it ended.
+import { isatty } from "node:tty";
+import type { Run } from "../core/run.ts";
+import { reasonOf, statusOf } from "../core/status.ts";
 import type { Resumption } from "../engine/control.ts";
 import { runDetached, runUnattended } from "../engine/unattended.ts";
 import { statusView } from "../engine/views.ts";
-import { costWords } from "../messages/cost.ts";
 import { EXIT } from "../messages/error.ts";
-import { eventWords } from "../messages/events.ts";
-import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { shellWord } from "../messages/text.ts";
-import { localTime } from "../messages/time.ts";
 import { type Words, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import type { Settings } from "../template/settings.ts";
-import { catchUpLater, isAtRest } from "../terminal/follow.ts";
+import { closingWords, completedWords, finalResult, standingWords } from "../terminal/closing.ts";
+import { catchUp, catchUpLater, hasDriver, isAtRest } from "../terminal/follow.ts";
+import { openView, type View } from "../terminal/view.ts";
 import type { Call } from "./command.ts";
 import { untilInterrupted } from "./signals.ts";
 
 const EXIT_OF = { completed: EXIT.done, failed: EXIT.failed, paused: EXIT.paused, running: EXIT.paused };
+/** On a screen, a result must not push the summary out of sight. A pipe gets all of it. */
+const SHOWN_OF_RESULT = /^(?:.*\n){0,15}.*/;
+const LONGEST_SHOWN = 2000;
 
-function closingLines({ path, run }: RunStore, interrupted: boolean): (Words | undefined)[] {
-  const [reference, cost] = [runReference(path), costWords(run)];
-  const branch =
-    run.worktree && words(`The work is on the branch ${run.worktree.branch}`, `成果在分支 ${run.worktree.branch} 上`);
-  if (statusOf(run) === "completed")
-    return [words(`${run.id} completed (${cost.en})`, `${run.id} 已完成（${cost.zh}）`), branch];
-  if (!interrupted) return [reasonWords(run), wayOn(run, reference)];
-  return [
-    words(
-      `Interrupted. Go on with: wfe resume ${shellWord(reference)}`,
-      `已中断。继续：wfe resume ${shellWord(reference)}`,
-    ),
-  ];
+const nameOf = (store: RunStore): string => shellWord(runReference(store.path));
+
+const printJson = (store: RunStore, { out }: Call): void =>
+  out.json({ run_path: store.path, ...statusView(store, out.language) });
+
+function printResult({ path, run }: RunStore, { out }: Call): void {
+  const whole = finalResult(path, run);
+  if (!whole) return;
+  const start = SHOWN_OF_RESULT.exec(whole.slice(0, LONGEST_SHOWN).replaceAll("\r", ""))?.[0] ?? "";
+  out.print(isatty(1) ? `${start}${start.length < whole.replaceAll("\r", "").length ? "\n…" : ""}\n` : whole);
+}
+
+interface Showing {
+  /** Approvals are asked at the keyboard. */
+  asks: boolean;
+  /** What to say after Ctrl-C. */
+  interruption: Words;
+  /** Returns once the run is at rest, or the signal has fired. */
+  work(signal: AbortSignal, view: View): Promise<void>;
+}
+
+async function show(store: RunStore, call: Call, { asks, interruption, work }: Showing): Promise<number> {
+  const { flags, out } = call;
+  const view = await openView(store, out, asks);
+  const interrupted = await untilInterrupted((signal) => work(signal, view).finally(() => view.close()));
+  const status = statusOf(store.run);
+  const isCutShort = interrupted && status !== "completed";
+  if (status === "completed" && !flags.has("json")) printResult(store, call);
+  if (status === "completed" && !view.isLive) out.tell(completedWords(store.run));
+  for (const line of isCutShort ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
+  if (flags.has("json")) printJson(store, call);
+  return isCutShort ? EXIT.interrupted : EXIT_OF[status];
+}
+
+/** Waits while only approvals can move the run and the user may give one. */
+async function awaitAnswer(store: RunStore, view: View, signal: AbortSignal): Promise<void> {
+  while (reasonOf(store.run)?.kind === "approval" && view.isAsking() && !signal.aborted) await catchUpLater(store);
 }
 
 export async function driveAndShow(
   store: RunStore,
-  { flags, out }: Call,
+  call: Call,
   settings: Settings,
   resume?: Resumption,
 ): Promise<number> {
-  const wait = flags.has("wait");
-  const printJson = (): void => out.json({ run_path: store.path, ...statusView(store, out.language) });
-  if (flags.has("detach")) {
-    await runDetached(store, { resume, wait });
-    const name = shellWord(runReference(store.path));
-    if (flags.has("json")) printJson();
-    else out.print(store.path);
-    out.tell(
-      words(
-        `Running in the background. Follow it with: wfe logs ${name} -f`,
-        `已转入后台。查看进展：wfe logs ${name} -f`,
-      ),
-    );
-    return EXIT.done;
+  const { flags, out } = call;
+  const [wait, name] = [flags.has("wait"), nameOf(store)];
+  if (!flags.has("detach")) {
+    return show(store, call, {
+      asks: true,
+      interruption: words(`Interrupted. Go on with: wfe resume ${name}`, `已中断。继续：wfe resume ${name}`),
+      work: (signal, view) =>
+        runUnattended(store, { settings, resume, signal, wait, ask: () => awaitAnswer(store, view, signal) }),
+    });
   }
-  store.listen((events, at) => {
-    for (const event of events) {
-      const line = eventWords(store.run, event, at);
-      if (line) out.tell(`${localTime(at).slice(11, 19)} ${out.text(line)}`);
-    }
-  });
-  const interrupted = await untilInterrupted((signal) => runUnattended(store, { settings, resume, signal, wait }));
-  const status = statusOf(store.run);
-  for (const line of closingLines(store, interrupted)) if (line) out.tell(line);
-  if (flags.has("json")) printJson();
-  return interrupted && status !== "completed" ? EXIT.interrupted : EXIT_OF[status];
+  await runDetached(store, { resume, wait });
+  if (flags.has("json")) printJson(store, call);
+  else out.print(store.path);
+  const watch = `wfe show ${name} --watch`;
+  out.tell(words(`Running in the background.\nFollow it with: ${watch}`, `已转入后台。\n查看进展：${watch}`));
+  return EXIT.done;
 }
 
+/** A run that Claude Code or a script drives has no owner between steps, so only a driver's death ends the watch. */
+const isAbandoned = (run: Run): boolean => Boolean(run.driver) && !hasDriver(run);
+
 /** Shows a run that something else drives until it ends or pauses. Gives the exit status. */
-export async function watchRun(store: RunStore, { flags, out }: Call): Promise<number> {
-  store.listen((events, at) => {
-    for (const event of events) {
-      const line = eventWords(store.run, event, at);
-      if (line) out.tell(`${localTime(at).slice(11, 19)} ${out.text(line)}`);
-    }
+export function watchRun(store: RunStore, call: Call): Promise<number> {
+  const watch = `wfe show ${nameOf(store)} --watch`;
+  return show(store, call, {
+    asks: false,
+    interruption: words(
+      `Only the watching has stopped.\nWatch again: ${watch}`,
+      `只是停止了查看，运行不受影响。\n再次查看：${watch}`,
+    ),
+    async work(signal) {
+      const goesOn = (): boolean => !signal.aborted && !isAtRest(store.run) && !isAbandoned(store.run);
+      await catchUp(store);
+      if (goesOn() && statusOf(store.run) === "running")
+        for (const line of standingWords(store.path, store.run)) call.out.tell(line);
+      while (goesOn()) await catchUpLater(store);
+    },
   });
-  const interrupted = await untilInterrupted(async (signal) => {
-    while (!signal.aborted && !isAtRest(store.run)) await catchUpLater(store);
-  });
-  for (const line of closingLines(store, false)) if (line) out.tell(line);
-  if (flags.has("json")) out.json({ run_path: store.path, ...statusView(store, out.language) });
-  return interrupted ? EXIT.interrupted : EXIT_OF[statusOf(store.run)];
 }

@@ -5,6 +5,7 @@ import { packageFolder } from "../files/places.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Words, words } from "../messages/words.ts";
+import { wrap } from "../terminal/width.ts";
 import type { Command } from "./command.ts";
 import { speakAsSet } from "./language.ts";
 import type { Output } from "./output.ts";
@@ -18,17 +19,30 @@ const HEADINGS: [Command["group"], Words][] = [
   ["agent", words("For agents and scripts (always JSON)", "供智能体与脚本使用（始终输出 JSON）")],
 ];
 
-function columns(rows: [string, string][]): string {
-  const width = Math.max(...rows.map(([left]) => left.length));
-  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join("\n");
+const WIDTH = 80;
+const WIDEST_NAME = 22;
+
+/** Names on the left; a name that is too long for that has a line of its own. */
+function columns(rows: [string, string][], names = rows.map(([name]) => name)): string {
+  const width = Math.max(0, ...names.map((name) => name.length).filter((length) => length <= WIDEST_NAME));
+  const below = `\n${" ".repeat(width + 4)}`;
+  const lines = rows.map(([name, text]) => {
+    const start = name.length > width ? name + below : name.padEnd(width + 2);
+    return `  ${start}${wrap(text, WIDTH - width - 4).join(below)}`;
+  });
+  return lines.join("\n");
 }
 
 async function overview(out: Output): Promise<string> {
   const all = await Promise.all([...commands].map(async ([name, load]) => ({ name, ...(await load()).command })));
-  const sections = HEADINGS.flatMap(([group, heading]) => {
-    const rows = all.filter((command) => command.group === group);
-    return rows.length ? `${out.text(heading)}\n${columns(rows.map((row) => [row.name, out.text(row.summary)]))}` : [];
-  });
+  const names = all.map(({ name }) => name);
+  const sections: string[] = [];
+  for (const [group, heading] of HEADINGS) {
+    const rows = all
+      .filter((each) => each.group === group)
+      .map((each): [string, string] => [each.name, out.text(each.summary)]);
+    if (rows.length > 0) sections.push(`${out.text(heading)}\n${columns(rows, names)}`);
+  }
   const start = words(
     'wfe runs YAML procedures with coding agents.\n\n  wfe run fix-chain task="the login test fails"',
     'wfe 用编程智能体执行 YAML 写成的流程。\n\n  wfe run fix-chain task="登录测试不通过"',
@@ -43,11 +57,13 @@ export async function showHelp(name: string, command: Command, out: Output): Pro
     `${short ? `-${short}, ` : ""}--${flag}${value ? ` ${value}` : ""}`,
     out.text(help),
   ]);
+  // An example is never folded, for it may be copied.
+  const indent = command.example.split("\n").some((line) => line.length + 2 > WIDTH) ? "" : "  ";
   const parts = [
     `wfe ${name} ${command.usage}`.trimEnd(),
-    out.text(command.summary),
+    wrap(out.text(command.summary), WIDTH).join("\n"),
     columns(flags),
-    `${out.text(words("Example", "示例"))}\n${command.example.replace(/^/gm, "  ")}`,
+    `${out.text(words("Example", "示例"))}\n${command.example.replace(/^/gm, indent)}`,
   ];
   out.print(parts.filter(Boolean).join("\n\n"));
   return EXIT.done;

@@ -29,8 +29,8 @@ export interface Unattended {
   signal?: AbortSignal;
   /** Sits out an unavailable provider. */
   wait?: boolean;
-  /** Called when only approvals can move the run. Says whether it answered any. */
-  ask?(): Promise<boolean>;
+  /** Called when only approvals can move the run. The driver stays until it returns, and goes on if it then can. */
+  ask?(): Promise<void>;
 }
 
 function holdDriverLock(store: RunStore): Lock {

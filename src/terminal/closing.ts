@@ -1,8 +1,10 @@
-// What is said once a run has come to rest: why, and the command to type next.
+// What is said once a run has come to rest: what came of it, and the command to type next.
+import { valuesOf } from "../brief/values.ts";
 import type { Run } from "../core/run.ts";
-import { statusOf } from "../core/status.ts";
+import { reasonOf, statusOf } from "../core/status.ts";
+import { costWords } from "../messages/cost.ts";
 import { reasonWords, wayOn } from "../messages/reasons.ts";
-import { shellWord } from "../messages/text.ts";
+import { oneLine, shellWord } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
 import { hasDriver } from "./follow.ts";
@@ -17,4 +19,29 @@ export function standingWords(path: string, run: Run): Words[] {
     `当前无人驱动该运行。\n继续：${resume}`,
   );
   return hasDriver(run) ? [] : [idle];
+}
+
+/** What the run's last steps gave: those on which no other depends. Several stand each under its id. */
+export function finalResult(path: string, run: Run): string {
+  const results = run.top.nodes
+    .filter((node) => node.dependents.length === 0)
+    .map((node) => ({ id: node.id, text: valuesOf({ path, run }, node).result.trimEnd() }))
+    .filter(({ text }) => text);
+  return results.map(({ id, text }) => (results.length > 1 ? `── ${oneLine(id)} ──\n${text}` : text)).join("\n\n");
+}
+
+export function completedWords(run: Run): Words {
+  const cost = costWords(run);
+  return words(`${run.id} completed (${cost.en})`, `${run.id} 已完成（${cost.zh}）`);
+}
+
+/** Where the work is, and where to read more, for a run that has come to rest by itself. */
+export function closingWords(path: string, run: Run): Words[] {
+  const [name, reason, { worktree }] = [shellWord(runReference(path)), reasonOf(run), run];
+  const show = `wfe show ${name}${reason?.kind === "stopped" ? ` ${shellWord(reason.node.id)}` : ""}`;
+  const details = words(`Details: ${show}`, `详情：${show}`);
+  if (statusOf(run) !== "completed")
+    return [...standingWords(path, run), ...(reason?.kind === "stopped" ? [details] : [])];
+  const branch = worktree && words(`The work is on the branch ${worktree.branch}`, `成果在分支 ${worktree.branch} 上`);
+  return branch ? [branch, details] : [details];
 }

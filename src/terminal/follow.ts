@@ -5,12 +5,11 @@ import type { Run } from "../core/run.ts";
 import { ownersOf, statusOf } from "../core/status.ts";
 import { liveness } from "../process/identity.ts";
 import type { RunStore } from "../store/store.ts";
+import { controlOf } from "../temporal/authority.ts";
 
 const POLL_MS = 100;
 
-export async function catchUp(store: RunStore): Promise<void> {
-  store.refresh();
-}
+export const catchUp = (store: RunStore): Promise<void> => controlOf(store).refresh();
 
 export async function catchUpLater(store: RunStore): Promise<void> {
   await sleep(POLL_MS);

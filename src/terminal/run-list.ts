@@ -1,13 +1,12 @@
 // The table of `wfe runs`.
 import type { Language } from "../core/workflow.ts";
-import { dollars } from "../messages/cost.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
 import { ASKING, IDLE, type Look, RUN_LOOKS } from "./looks.ts";
 import { fitted, type Line, span, widthOfLine } from "./paint.ts";
-import { table } from "./table.ts";
+import { cents, table } from "./table.ts";
 
 const NARROWEST_SUBJECT = 8;
 
@@ -34,7 +33,7 @@ export function runList(runs: RunSummary[], language: Language, columns: number)
       span(oneLine(runName(run.path), 255), needsUser(run) ? "bold" : undefined),
       span(word[language], style),
       span(`${run.completed_steps}/${run.total_steps}`),
-      span(run.cost_usd === null ? "$?" : run.cost_usd > 0 ? dollars(run.cost_usd) : "", "dim"),
+      span(run.cost_usd === null ? "$?" : run.cost_usd > 0 ? cents(run.cost_usd) : "", "dim"),
     ];
   });
   return table(rows, [2, 3]).flatMap((cells, at) => {

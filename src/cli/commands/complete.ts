@@ -1,0 +1,27 @@
+import { EXIT } from "../../messages/error.ts";
+import { oneLine, printable } from "../../messages/text.ts";
+import { words } from "../../messages/words.ts";
+import { wordsOfLine } from "../../terminal/shell-line.ts";
+import type { Command } from "../command.ts";
+
+export const command: Command = {
+  group: "internal",
+  usage: "<line> [replaced]",
+  summary: words(
+    "What may come next on a command line; the shell's Tab calls it",
+    "列出命令行接下来可填的内容，供 Tab 补全调用",
+  ),
+  example: 'wfe complete "wfe run fix"',
+  async run({ args: [line = "", replaced], out }) {
+    const typed = wordsOfLine(line).slice(1);
+    const current = typed.at(-1) ?? "";
+    // Bash breaks words at = and :, and replaces only the last part.
+    const kept = replaced === undefined ? 0 : Math.max(0, current.length - (wordsOfLine(replaced)[0] ?? "").length);
+    await (await import("../language.ts")).speakAsSet(out);
+    for (const { word, about = "" } of await (await import("../completions.ts")).completions(typed)) {
+      if (word.startsWith(current) && word === printable(word) && !/[\t\n]/.test(word))
+        out.print(`${word.slice(kept)}\t${oneLine(out.text(about), 80)}`);
+    }
+    return EXIT.done;
+  },
+};

@@ -1,0 +1,18 @@
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { COMPLETION_SCRIPTS } from "../../terminal/completion-scripts.ts";
+import { oneOf } from "../choice.ts";
+import type { Command } from "../command.ts";
+
+export const command: Command = {
+  group: "setup",
+  usage: "<bash|zsh|fish>",
+  summary: words("Print the script that makes Tab complete wfe's commands", "输出让 Tab 键补全 wfe 命令的脚本"),
+  example: `eval "$(wfe completion bash)"   # ~/.bashrc
+eval "$(wfe completion zsh)"    # ~/.zshrc
+wfe completion fish > ~/.config/fish/completions/wfe.fish`,
+  run({ args: [shell], out }) {
+    out.print(COMPLETION_SCRIPTS[oneOf(["bash", "zsh", "fish"], shell, "<shell>")]);
+    return EXIT.done;
+  },
+};

@@ -1,0 +1,84 @@
+// One frame of the live view: the run, as many of its steps as fit, and a progress bar.
+import { allNodes, isDone } from "../core/nodes.ts";
+import type { Node } from "../core/run.ts";
+import { progressOf, statusOf } from "../core/status.ts";
+import { costWords } from "../messages/cost.ts";
+import { oneLine } from "../messages/text.ts";
+import { duration } from "../messages/time.ts";
+import { words } from "../messages/words.ts";
+import { lookOf, PENDING, RUN_LOOKS } from "./looks.ts";
+import { dotted, type Line, span, widthOfLine } from "./paint.ts";
+import { activityOf, cellsOf, detailOf, FIGURES, type Moment } from "./step-row.ts";
+import { table } from "./table.ts";
+
+/** The title and the bar, each with a blank line. */
+const FIXED_ROWS = 4;
+const MOST_ROWS = 24;
+const NARROWEST_DETAIL = 10;
+
+/** Those that have stopped or ask, then those at work, then the nearest to where the run stands. In the file's order. */
+function mostTelling({ run }: Moment, nodes: Node[], count: number): Node[] {
+  const { stopped, asking, busy } = run.tally;
+  const chosen = new Set([...stopped, ...asking, ...busy].slice(0, count));
+  const front = nodes.findIndex((node) => !isDone(node) && !node.children);
+  const middle = front < 0 ? nodes.length : front;
+  for (let distance = 0; chosen.size < count && distance <= nodes.length; distance += 1)
+    for (const node of [nodes[middle + distance], nodes[middle - distance]])
+      if (node && chosen.size < count) chosen.add(node);
+  return nodes.filter((node) => chosen.has(node));
+}
+
+function others({ run, language }: Moment, nodes: Node[], shown: Set<Node>): Line {
+  const counts = new Map<string, number>();
+  for (const node of nodes) {
+    if (shown.has(node) || node.children?.nodes.length) continue;
+    const word = lookOf(run, node).word[language];
+    counts.set(word, (counts.get(word) ?? 0) + 1);
+  }
+  const parts = [...counts].map(([word, count]) => `${count} ${word}`);
+  return [span(words(`  … and ${parts.join(", ")}`, `  … 另有 ${parts.join("，")}`)[language], "dim")];
+}
+
+function stepRows(moment: Moment, room: number, spinner: string | undefined): Line[] {
+  const { run, columns } = moment;
+  const nodes = allNodes(run);
+  const shown = nodes.length <= room ? nodes : mostTelling(moment, nodes, Math.max(1, room - 1));
+  // Where there is room, what a running step does gets a line of its own.
+  const isRoomy = nodes.length + run.tally.busy.size <= room;
+  const cells = shown.map((node) => cellsOf(moment, node));
+  const rows = table(cells, FIGURES).flatMap((cells, at) => {
+    const node = shown[at] as Node;
+    const look = lookOf(run, node);
+    const sign = node.progress.phase === "running" ? (spinner ?? look.sign) : look.sign;
+    const row = [span(`${sign} `, look.style), ...cells];
+    const activity = activityOf(moment, node);
+    if (activity && isRoomy) return [row, [span(`  └ ${activity}`, "dim")]];
+    const detail = activity || detailOf(moment, node);
+    const fits = detail && columns - widthOfLine(row) - 3 >= Math.min(NARROWEST_DETAIL, detail.length * 2);
+    return [fits ? [...row, span(`  ${detail}`, "dim")] : row];
+  });
+  return shown.length < nodes.length ? [...rows, others(moment, nodes, new Set(shown))] : rows;
+}
+
+function progressBar({ run, language, columns }: Moment, workedMs: number): Line {
+  const { completed, total } = progressOf(run);
+  const status = statusOf(run);
+  const { style, word } = RUN_LOOKS[status];
+  const width = Math.max(4, Math.min(24, columns - 56));
+  const filled = Math.floor((width * completed) / total);
+  const facts = dotted([
+    span(`${completed}/${total}`),
+    status === "running" ? undefined : span(word[language], style),
+    span(duration(workedMs)),
+    run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
+  ]);
+  return [span("━".repeat(filled), style), span("─".repeat(width - filled), PENDING.style), span("  "), ...facts];
+}
+
+export function board(moment: Moment, rows: number, workedMs: number, spinner?: string): Line[] {
+  const { run } = moment;
+  const subject = oneLine(Object.values(run.inputs).find(Boolean) ?? run.workflow.description);
+  const title = [span(oneLine(run.template), "bold"), span(`  ${subject}`, "dim")];
+  const steps = stepRows(moment, Math.min(MOST_ROWS, rows - FIXED_ROWS), spinner);
+  return [title, [], ...steps, [], progressBar(moment, workedMs)].slice(-Math.max(1, rows));
+}

@@ -1,0 +1,81 @@
+// The words that can fill a place such as <run> on a command line. Nothing here changes a file.
+import { ACCESS_LEVELS } from "../core/access.ts";
+import { LIMITS } from "../core/limits.ts";
+import { allNodes } from "../core/nodes.ts";
+import type { Input } from "../core/workflow.ts";
+import { readText } from "../files/decode.ts";
+import { runsFolder, wfeHome } from "../files/places.ts";
+import type { Words } from "../messages/words.ts";
+import { findRun, runFileNames } from "../store/find.ts";
+import { runName } from "../store/paths.ts";
+import { findTemplate, listTemplates, type Where } from "../template/find.ts";
+import { languageSetting, loadSettings } from "../template/settings.ts";
+
+export interface Candidate {
+  word: string;
+  about?: Words | string;
+}
+
+/** What stands on the line already. */
+interface Context {
+  current: string;
+  args: string[];
+  template: string | undefined;
+  run: string | undefined;
+}
+
+const plain = (words: readonly string[]): Candidate[] => words.map((word) => ({ word }));
+
+async function where(): Promise<Where> {
+  return { home: wfeHome(), cwd: process.cwd(), language: await languageSetting(wfeHome()) };
+}
+
+/** Newest first. Any part of a name names a run, so `run_` need not be typed. */
+function runs({ current }: Context): Candidate[] {
+  const stamp = (name: string): string => /\d{8}_\d{6}.*$/.exec(name)?.[0] ?? "";
+  const names = runFileNames(runsFolder(wfeHome())).map((file) => ({ name: runName(file), stamp: stamp(file) }));
+  names.sort((a, b) => (a.stamp < b.stamp ? 1 : -1));
+  const full = names.filter(({ name }) => name.startsWith(current));
+  return plain(full.length > 0 ? full.map(({ name }) => name) : names.map(({ name }) => name.slice("run_".length)));
+}
+
+async function steps({ run: reference }: Context): Promise<Candidate[]> {
+  if (reference === undefined) return [];
+  const run = (await import("../store/read.ts")).readRun(findRun(reference, wfeHome()));
+  const { lookOf } = await import("./looks.ts");
+  return allNodes(run).map((node) => ({ word: node.id, about: lookOf(run, node).word }));
+}
+
+async function inputsOf(reference: string | undefined): Promise<Input[]> {
+  if (reference === undefined) return [];
+  const place = await where();
+  const { path } = findTemplate(reference, place);
+  const { examineTemplate } = await import("../template/load.ts");
+  return (await examineTemplate(readText(path, LIMITS.templateBytes), path, place)).workflow?.inputs ?? [];
+}
+
+async function inputs({ template, args, current }: Context): Promise<Candidate[]> {
+  return (await inputsOf(template)).flatMap(({ name, description, choices = [] }) => {
+    if (current.startsWith(`${name}=`)) return plain(choices.map((choice) => `${name}=${choice}`));
+    return args.some((arg) => arg.startsWith(`${name}=`)) ? [] : { word: `${name}=`, about: description };
+  });
+}
+
+const SOURCES = new Map<string, (context: Context) => Candidate[] | Promise<Candidate[]>>([
+  ["template", async () => plain(listTemplates(await where()).flatMap(({ name, hidden }) => (hidden ? [] : name)))],
+  ["k=v", inputs],
+  ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],
+  ["run", runs],
+  ["step", steps],
+  ["status", () => plain(["running", "completed", "failed", "skipped", "pending"])],
+  ["access", () => plain(ACCESS_LEVELS)],
+  [
+    "provider",
+    async () => plain([...new Set(["claude", "codex", ...(await loadSettings(wfeHome())).providers.keys()])]),
+  ],
+]);
+
+/** `place` is a name from a usage line, or choices such as `a|b`. Undefined where anything may stand there. */
+export async function candidatesFor(place: string, context: Context): Promise<Candidate[] | undefined> {
+  return place.includes("|") ? plain(place.split("|")) : SOURCES.get(place)?.(context);
+}

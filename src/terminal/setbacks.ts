@@ -1,0 +1,28 @@
+import type { RunEvent } from "../core/events.ts";
+import type { Language } from "../core/workflow.ts";
+import { actionWords } from "../messages/events.ts";
+import { oneLine } from "../messages/text.ts";
+import { localTime } from "../messages/time.ts";
+import { END_LOOKS } from "./looks.ts";
+import { dotted, type Line, paragraph, span } from "./paint.ts";
+
+const REASON_LINES = 4;
+
+/** What the frame will soon show no more: an attempt that went wrong, why, and how the run went on. */
+export function setbacks(events: RunEvent[], at: number, language: Language, columns: number): Line[] {
+  return events.flatMap((event) => {
+    if (event.type !== "ended" || event.byChild || !["rejected", "failed", "crashed"].includes(event.end)) return [];
+    const decided = events.find((other) => other.type === "decided" && other.step === event.step);
+    const action = decided?.type === "decided" ? decided.action : undefined;
+    // The closing lines tell of what stops the run.
+    if (action && "cause" in action) return [];
+    const { sign, style, word } = END_LOOKS[event.end];
+    const facts = dotted([
+      span(`${sign} ${oneLine(event.step)} ${word[language]}`, style),
+      action && span(actionWords(action, at)[language]),
+      span(localTime(at).slice(11, 19), "dim"),
+    ]);
+    const reason = event.result?.text.trim();
+    return [facts, ...(reason ? paragraph(reason, { indent: 2, columns, most: REASON_LINES }) : []), []];
+  });
+}

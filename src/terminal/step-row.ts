@@ -1,0 +1,80 @@
+// What the live view says about one step.
+import { statSync } from "node:fs";
+import { isDone, kindOf, lineage } from "../core/nodes.ts";
+import type { Node, Run } from "../core/run.ts";
+import type { Language } from "../core/workflow.ts";
+import { oneLine } from "../messages/text.ts";
+import { duration } from "../messages/time.ts";
+import { words } from "../messages/words.ts";
+import { logFile } from "../store/paths.ts";
+import { logText, readPiece } from "./log-text.ts";
+import { lookOf, PENDING } from "./looks.ts";
+import { type Span, span } from "./paint.ts";
+import { cents } from "./table.ts";
+import { cut, cutStart } from "./width.ts";
+
+const TAIL_BYTES = 4096;
+
+export interface Moment {
+  path: string;
+  run: Run;
+  now: number;
+  language: Language;
+  columns: number;
+}
+
+/** The last line in the log of the step's attempt, while that runs. */
+export function activityOf({ path }: Moment, { progress: { phase, attempt } }: Node): string {
+  if (phase !== "running" || !attempt) return "";
+  const file = logFile(path, attempt.serial);
+  const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  const tail = logText(readPiece(file, Math.max(0, size - TAIL_BYTES), TAIL_BYTES).toString()).trimEnd();
+  return oneLine(tail.slice(tail.lastIndexOf("\n") + 1));
+}
+
+/** What it came to, or what it waits for. */
+export function detailOf({ run, now, language }: Moment, { id, progress, children }: Node): string {
+  const { phase, attempt, notBefore, result } = progress;
+  if (children) return `${children.nodes.length - children.unfinished}/${children.nodes.length}`;
+  if (run.unavailable?.step === id) return oneLine(run.unavailable.error);
+  if (phase === "pending" && notBefore !== undefined && notBefore > now)
+    return words(`in ${duration(notBefore - now)}`, `${duration(notBefore - now)} 后`)[language];
+  return oneLine(attempt?.question ?? result?.text ?? "");
+}
+
+function repeatsOf({ language }: Moment, { step, progress: { tries, resets, previous } }: Node): string {
+  const most = step.maxAttempts;
+  const tried = tries > 1 && words(`try ${tries}/${most}`, `第${tries}/${most}次`)[language];
+  // A goto also resets steps that had not run yet, and for those it is no repeat.
+  const looped = resets && previous && words(`loop ${resets}`, `返工${resets}`)[language];
+  return [tried, looped].filter(Boolean).join(" ");
+}
+
+function costOf(node: Node): string {
+  const { costUsd, phase } = node.progress;
+  if (costUsd !== undefined) return cents(costUsd);
+  return kindOf(node) === "agent" && (phase === "completed" || phase === "failed") ? "$?" : "";
+}
+
+/** Which of the cells are set flush right. */
+export const FIGURES = [4, 5];
+
+/** Its name, agent, state, try and loop, time and cost. */
+export function cellsOf(moment: Moment, node: Node): Span[] {
+  const { run, now, language, columns } = moment;
+  const { step, progress } = node;
+  const look = lookOf(run, node);
+  const indent = "  ".repeat(Math.min(3, lineage(node).length - 1));
+  const name = cutStart(oneLine(node.id, 1000), Math.max(8, Math.floor(columns * 0.3) - indent.length));
+  const until = progress.attempt ? now : progress.endedAt;
+  const time =
+    progress.startedAt === undefined || until === undefined ? "" : duration(Math.max(0, until - progress.startedAt));
+  return [
+    span(indent + name, look === PENDING ? "dim" : isDone(node) ? undefined : "bold"),
+    span(step.kind === "agent" ? cut(oneLine(step.agent ?? ""), 12) : "", "dim"),
+    span(look.word[language], look.style),
+    span(repeatsOf(moment, node), "yellow"),
+    span(time.padStart(5), "dim"),
+    span(costOf(node), "dim"),
+  ];
+}

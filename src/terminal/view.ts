@@ -1,0 +1,38 @@
+// How a run's course is shown while it goes on.
+import { isatty } from "node:tty";
+import type { Language } from "../core/workflow.ts";
+import { eventWords } from "../messages/events.ts";
+import { localTime } from "../messages/time.ts";
+import type { RunStore } from "../store/store.ts";
+
+/** The part of the command's output that a view needs. */
+export interface Teller {
+  readonly language: Language;
+  tell(text: string): void;
+  listener: ((text: string) => void) | undefined;
+}
+
+export interface View {
+  /** Whether it ends with the run's status, time and cost on the screen. */
+  isLive: boolean;
+  /** Whether the user may yet answer an approval here. */
+  isAsking(): boolean;
+  close(): Promise<void>;
+}
+
+function plainView(store: RunStore, out: Teller): View {
+  const stop = store.listen((events, at) => {
+    const lines = events.flatMap((event) => eventWords(store.run, event, at)?.[out.language] ?? []);
+    if (lines.length === 0) return;
+    const time = localTime(at).slice(11, 19);
+    out.tell(lines.map((line) => `${time} ${line}`).join("\n"));
+  });
+  return { isLive: false, isAsking: () => false, close: async () => stop() };
+}
+
+/** The live view on a terminal with someone at it; else a line for each event. `asks`: approvals are asked in it. */
+export async function openView(store: RunStore, out: Teller, asks: boolean): Promise<View> {
+  const { TERM, CI = "" } = process.env;
+  if (!isatty(2) || TERM === "dumb" || !["", "0", "false"].includes(CI)) return plainView(store, out);
+  return new (await import("./live.ts")).LiveView(store, out, asks && isatty(0));
+}
