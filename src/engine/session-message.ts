@@ -7,11 +7,17 @@ import { runReference } from "../store/paths.ts";
 import type { Place } from "../store/place.ts";
 import { isDriven } from "./background.ts";
 
-/** What the driving agent is to do now. */
-export function sessionMessage({ path, run }: Place, dispatched: number): Words {
+/** What the driving agent is to do now. Where it is `hooked`, reports reach the engine without it. */
+export function sessionMessage({ path, run }: Place, dispatched: number, hooked = false): Words {
   const reference = runReference(path);
   const next = `wfe session next ${shellWord(reference)}`;
   const report = "wfe session report <ticket> <outcome> -";
+  if (dispatched > 0 && hooked) {
+    return words(
+      'Call the Agent tool once for each entry of "dispatch", all in one message, with its description, subagent_type, model and prompt unchanged. wfe takes each report itself and then tells you what is next: run no command, and end your turn while agents work in the background.',
+      '请为 "dispatch" 中的每一项各调用一次 Agent 工具（放在同一条消息里），原样使用其 description、subagent_type、model 和 prompt。wfe 会自行接收报告并告知下一步：无需执行任何命令；智能体在后台工作时，结束本轮等待即可。',
+    );
+  }
   if (dispatched > 0) {
     return words(
       `Launch an agent for each entry of "dispatch", all at once; as each one finishes, pass on its report with: ${report}`,
@@ -28,9 +34,10 @@ export function sessionMessage({ path, run }: Place, dispatched: number): Words 
       reasonOf(run)?.kind === "approval"
         ? words(` Only the user decides; afterwards: ${next}`, `只能由用户决定；之后执行：${next}`)
         : undefined;
+    const owed = hooked ? "" : agents;
     return words(
-      `${reason.en} Tell the user, and do not go on unasked.${agents && ` Still report ${agents}.`} ${way.en}${ask?.en ?? ""}`.trimEnd(),
-      `${reason.zh} 请告知用户，未经同意不要继续。${agents && `${agents} 结束后仍需汇报。`}${way.zh} ${ask?.zh ?? ""}`.trimEnd(),
+      `${reason.en} Tell the user, and do not go on unasked.${owed && ` Still report ${owed}.`} ${way.en}${ask?.en ?? ""}`.trimEnd(),
+      `${reason.zh} 请告知用户，未经同意不要继续。${owed && `${owed} 结束后仍需汇报。`}${way.zh} ${ask?.zh ?? ""}`.trimEnd(),
     );
   }
   if (statusOf(run) === "completed")
@@ -40,6 +47,12 @@ export function sessionMessage({ path, run }: Place, dispatched: number): Words 
       "An unattended wfe is driving this run: there is nothing for you to do.",
       "该运行正由无人值守的 wfe 驱动，你无需操作。",
     );
+  if (agents && hooked) {
+    return words(
+      `Nothing new to launch. Once the agents of ${agents} are launched, end your turn: wfe tells you when more is due.`,
+      `没有新的派发。${agents} 的智能体都已启动的话，请结束本轮：有后续任务时 wfe 会告知你。`,
+    );
+  }
   if (agents) {
     return words(
       `Agents are still at work on ${agents}: end your turn, and report each one when it finishes.`,

@@ -1,15 +1,17 @@
 // For an agent that drives a run: each call does all that can be done, and says what to do now.
 import { accessOf } from "../core/access.ts";
 import type { Owner } from "../core/machine.ts";
-import { inFileOrder } from "../core/nodes.ts";
+import { inFileOrder, nodeOfAttempt } from "../core/nodes.ts";
 import { runningNodes } from "../core/resume.ts";
+import type { Node, Run } from "../core/run.ts";
 import { progressOf, type RunStatus, statusOf } from "../core/status.ts";
-import type { Access, Language, Report } from "../core/workflow.ts";
+import type { Access, AgentStep, Language, Report } from "../core/workflow.ts";
 import { writeAtomically } from "../files/write.ts";
 import { words } from "../messages/words.ts";
 import { treeToKeep } from "../steps/tree.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import { briefFile } from "../store/paths.ts";
+import type { Place } from "../store/place.ts";
 import { keepResult } from "../store/results.ts";
 import type { RunStore } from "../store/store.ts";
 import { SESSION_MODELS } from "./background.ts";
@@ -49,9 +51,23 @@ export interface SessionOptions {
   owner?: Owner;
   /** How long to wait for the engine's own work. */
   patienceMs?: number;
+  /** The type of subagent that cannot write, where the caller has one. */
+  reader?: string;
+  /** Hooks take the agents' reports, so the caller passes on none. */
+  hooked?: boolean;
 }
 
-function dispatchOf({ path, run }: RunStore, { node, step }: Offer, serial: number): Dispatch {
+/** The step of a dispatched attempt that has had no report yet. */
+export function awaitingReport(run: Run, serial: number): Node | undefined {
+  const node = run.cancelled === undefined ? nodeOfAttempt(run, serial) : undefined;
+  const { claim, attempt } = node?.progress ?? {};
+  return node?.step.kind === "agent" && !claim && attempt?.owner?.kind !== "wfe" ? node : undefined;
+}
+
+/** How to launch the attempt that is under way on an agent step. */
+export function dispatchOf({ path, run }: Place, node: Node, { reader }: Pick<SessionOptions, "reader">): Dispatch {
+  const [step, serial] = [node.step as AgentStep, node.progress.attempt?.serial ?? 0];
+  const access = accessOf(run, step);
   const [ticket, file] = [ticketOf(path, serial), briefFile(path, serial)];
   const prompt = words(
     `wfe ticket: ${ticket}\nRead all of the file ${file}. It is your brief: do what it says, and end with the report that it asks for.`,
@@ -62,10 +78,10 @@ function dispatchOf({ path, run }: RunStore, { node, step }: Offer, serial: numb
     ticket,
     description: step.agent ? `${step.agent} | ${node.id}` : node.id,
     model: SESSION_MODELS.find((model) => model === run.options.model) ?? step.model ?? "sonnet",
-    subagent_type: "general-purpose",
+    subagent_type: (access === "read" && reader) || "general-purpose",
     prompt: prompt[run.language],
     brief_path: file,
-    access: accessOf(run, step),
+    access,
   };
 }
 
@@ -86,7 +102,7 @@ async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch
       const [{ serial }, tree] = [store.run, trees.get(offer)];
       if (tree !== undefined) submit({ type: "note", step: node.id, serial, tree });
       writeAtomically(briefFile(store.path, serial), offer.brief.text);
-      return dispatchOf(store, offer, serial);
+      return dispatchOf(store, node, options);
     }),
   );
 }
@@ -110,7 +126,7 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
       id,
       question: progress.attempt?.question ?? "",
     })),
-    message: sessionMessage(store, dispatch.length)[options.language],
+    message: sessionMessage(store, dispatch.length, options.hooked)[options.language],
   };
 }
 

@@ -1,3 +1,5 @@
+import { readerType } from "../../claude-code/installation.ts";
+import { areHooksLive, followAsNeeded } from "../../claude-code/marks.ts";
 import type { Json, Report } from "../../core/workflow.ts";
 import { recordReport, sessionNext } from "../../engine/session.ts";
 import { readTicket } from "../../engine/ticket.ts";
@@ -47,7 +49,10 @@ export const command: Command = {
   example: EXAMPLE,
   async run({ args: [typed, subject = "", ...rest], out }) {
     const goOn = async (store: RunStore): Promise<number> => {
-      out.json(await sessionNext(store, { language: out.language }));
+      const hooked = areHooksLive();
+      const view = await sessionNext(store, { language: out.language, reader: readerType(), hooked });
+      if (hooked) followAsNeeded(view);
+      out.json(view);
       return EXIT.done;
     };
     switch (oneOf(["start", "report", "next", "resume"], typed, "wfe session")) {

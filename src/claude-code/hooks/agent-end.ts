@@ -1,0 +1,78 @@
+// From an agent's last message to the next dispatch, without the root relaying anything.
+import { request } from "../../engine/request.ts";
+import { awaitingReport, recordReport } from "../../engine/session.ts";
+import { explain, WfeError } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { findReport } from "../../providers/report.ts";
+import { keepResult } from "../../store/results.ts";
+import type { RunStore } from "../../store/store.ts";
+import { dropMark, followAsNeeded, type Launch, readMark, setMark } from "../marks.ts";
+import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./event.ts";
+import { fitting, hookedNext, noteOf, withHookedRun, withWarnings } from "./hooked-run.ts";
+
+/** How the root heard that an agent is done: with its answer, or with what stopped it. */
+export type AgentEnd = { launch: Launch } & ({ answer: string } | { error: string });
+
+const SHAPE = '{"outcome": "completed" | "rejected" | "failed", "summary": "…"}';
+const ASK_AGAIN = words(
+  `Your answer does not end with a report. Finish any work that is left, then end with the JSON that your brief asks for, and nothing after it: ${SHAPE}`,
+  `你的回答没有以报告结尾。请先完成剩余工作，再以任务书要求的 JSON 结尾，其后不要再写任何内容：${SHAPE}`,
+);
+const NO_REPORT = words("The agent ended without a report. It last said: ", "智能体结束时没有给出报告。它最后说：");
+
+/** Whether background work is going on that this agent may have started, and that would wake it again. */
+const maySayMore = ({ agent_id, background_tasks = [] }: HookEvent): boolean =>
+  background_tasks.some(({ id }) => id !== agent_id && readMark("agent", id) === undefined);
+
+/** SubagentStop. The report is recorded at once, so that it survives a Claude Code that is closed before the root hears. */
+export function agentStopped(event: HookEvent, { call, path, serial }: Launch): Promise<HookAnswer | undefined> {
+  return withHookedRun(path, (store) => {
+    if (!awaitingReport(store.run, serial)) return undefined;
+    const answer = event.last_assistant_message ?? "";
+    const report = findReport(answer);
+    if (report && !maySayMore(event)) recordAnswer(store, serial, answer);
+    else setMark("answer", call, answer);
+    return report || event.stop_hook_active ? undefined : keepGoing(ASK_AGAIN[store.run.language]);
+  });
+}
+
+function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {
+  request(store, { type: "end", serial, end, result: keepResult(store.path, { text }) });
+}
+
+function recordAnswer(store: RunStore, serial: number, answer: string): void {
+  const { language } = store.run;
+  const report = findReport(answer);
+  try {
+    if (report) recordReport(store, serial, report);
+    else endWithoutVerdict(store, serial, "crashed", NO_REPORT[language] + answer.slice(-2000));
+  } catch (error) {
+    if (!(error instanceof WfeError && error.code === "limit")) throw error;
+    endWithoutVerdict(store, serial, "crashed", explain(error, language));
+  }
+}
+
+function recordEnd(store: RunStore, end: AgentEnd): void {
+  const { call, serial } = end.launch;
+  if (!awaitingReport(store.run, serial)) return;
+  // A subagent is cut short by the API or by the user. Neither is the task's fault, and neither wants a retry.
+  if ("error" in end) endWithoutVerdict(store, serial, "unavailable", end.error);
+  else recordAnswer(store, serial, readMark("answer", call) ?? end.answer);
+}
+
+/** A task notification, or the return of a blocking call. */
+export async function agentsEnded(event: HookEvent, ends: AgentEnd[]): Promise<HookAnswer> {
+  const paths = [...new Set(ends.map(({ launch }) => launch.path))];
+  const warnings: string[] = [];
+  const handOn = async (store: RunStore): Promise<string> => {
+    for (const end of ends.filter(({ launch }) => launch.path === store.path)) {
+      recordEnd(store, end);
+      for (const kind of ["launch", "answer"] as const) dropMark(kind, end.launch.call);
+    }
+    const view = await hookedNext(store);
+    followAsNeeded(view);
+    return noteOf({ ...view, dispatch: fitting(view.dispatch, paths.length) });
+  };
+  const notes = await Promise.all(paths.map((path) => withHookedRun(path, handOn, warnings)));
+  return withWarnings(tellModel(event, notes.join("\n")), warnings);
+}

@@ -1,0 +1,48 @@
+// What Claude Code sends to a hook, as far as we read it, and the answers that it understands.
+
+export interface HookEvent {
+  hook_event_name?: string;
+  cwd?: string;
+  transcript_path?: string;
+  /** Why a session starts: `startup`, `resume`, `clear`, `compact`, `fork`. */
+  source?: string;
+  /** Set in the events of a subagent. */
+  agent_id?: string;
+  agent_type?: string;
+  tool_name?: string;
+  tool_use_id?: string;
+  tool_input?: { prompt?: string; command?: string; isolation?: string };
+  tool_response?: { status?: string; agentId?: string; content?: { text?: string }[] };
+  error?: string;
+  prompt?: string;
+  last_assistant_message?: string;
+  /** The turn that now ends was forced by a hook. */
+  stop_hook_active?: boolean;
+  background_tasks?: { id?: string }[];
+}
+
+export interface HookAnswer {
+  /** For the user alone. */
+  systemMessage?: string;
+  decision?: "block";
+  reason?: string;
+  hookSpecificOutput?: { hookEventName: string | undefined; [key: string]: unknown };
+}
+
+/** Claude Code shows the model only the start of a text of more than 10,000 characters. */
+export const LONGEST_NOTE = 9000;
+
+export const tellModel = ({ hook_event_name }: HookEvent, additionalContext: string): HookAnswer => ({
+  hookSpecificOutput: { hookEventName: hook_event_name, additionalContext },
+});
+
+export const refuseTool = (reason: string): HookAnswer => ({
+  hookSpecificOutput: {
+    hookEventName: "PreToolUse",
+    permissionDecision: "deny",
+    permissionDecisionReason: `wfe: ${reason}`,
+  },
+});
+
+/** Gives the agent that wants to stop another turn. */
+export const keepGoing = (reason: string): HookAnswer => ({ decision: "block", reason });

@@ -1,0 +1,19 @@
+import { wfeHome } from "../../files/places.ts";
+import { explain } from "../../messages/error.ts";
+import { printable } from "../../messages/text.ts";
+import { chooseLanguage, words } from "../../messages/words.ts";
+import { languageSetting } from "../../template/settings.ts";
+import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
+
+/** A hook's own fault is told, and blocks nothing. */
+export async function faultAnswer(event: HookEvent, error: unknown): Promise<HookAnswer> {
+  const language = chooseLanguage(await languageSetting(wfeHome()));
+  const cause = printable(explain(error, language));
+  const systemMessage = words(`A hook of wfe failed: ${cause}`, `wfe 的钩子出错：${cause}`)[language];
+  if (!/^(?:PostToolUse|UserPromptSubmit)/.test(event.hook_event_name ?? "")) return { systemMessage };
+  const byHand = words(
+    "Pass on the agent's report yourself: wfe session report <ticket> <outcome> -",
+    "请自行转交智能体的报告：wfe session report <ticket> <outcome> -",
+  );
+  return { systemMessage, ...tellModel(event, `${systemMessage}\n${byHand[language]}`) };
+}

@@ -1,0 +1,65 @@
+// PreToolUse in a step's agent: holds it to the step's `access`. It only refuses; the user's own rules decide the rest.
+import { resolve } from "node:path";
+import { scopeOf } from "../../brief/values.ts";
+import { accessOf, isCapped } from "../../core/access.ts";
+import type { AgentStep, Fillable, Language } from "../../core/workflow.ts";
+import { awaitingReport } from "../../engine/session.ts";
+import { expandTilde } from "../../files/places.ts";
+import { chooseLanguage, words } from "../../messages/words.ts";
+import { type Grant, permits } from "../../providers/access.ts";
+import { runFolder } from "../../store/paths.ts";
+import { cwdOf } from "../../store/place.ts";
+import { fill } from "../../template/fill.ts";
+import type { Launch } from "../marks.ts";
+import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
+import { withHookedRun } from "./hooked-run.ts";
+
+const OVER = words(
+  "Your attempt is over: its run was cancelled, or the step was taken up again. Do nothing more, and stop.",
+  "你的这次尝试已经结束：运行被取消，或该步骤已被重新接手。请不要再做任何事，直接结束。",
+);
+
+function judge(
+  { tool_name: tool = "", tool_input }: HookEvent,
+  grant: Grant,
+  language: Language,
+): HookAnswer | undefined {
+  const isEdit = tool !== "Bash" && tool !== "Agent";
+  if (isEdit && grant.access === "edit") return undefined;
+  if (
+    permits(
+      grant,
+      tool === "Bash" ? { kind: "run", tool, command: tool_input?.command ?? "" } : { kind: "other", tool },
+    )
+  )
+    return undefined;
+  const further = grant.allow.map((entry) => `, \`${entry}\``).join("");
+  const refusal = words(
+    `This step has "${grant.access}" access, which does not cover that. It may run reading commands within its folders (git diff, log, show, status; ls, cat, grep, find)${further}, without variables, substitutions or redirections. If the task needs more, report "failed" and say what.`,
+    `本步骤的权限是 "${grant.access}"，不包含该操作。它只能在自己的目录内运行只读命令（git diff、log、show、status；ls、cat、grep、find）${further}，且不得使用变量、命令替换或重定向。若任务确实需要更多权限，请报告 "failed" 并说明。`,
+  );
+  return refuseTool(refusal[language]);
+}
+
+/** Without a launch it is a reader whose step is not known, and may do no more than read. */
+export async function guardAgent(event: HookEvent, launch: Launch | undefined): Promise<HookAnswer | undefined> {
+  if (!launch) {
+    const cwd = event.cwd ?? process.cwd();
+    return judge(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd }, chooseLanguage(undefined));
+  }
+  return withHookedRun(launch.path, async (store) => {
+    const { run, path } = store;
+    const node = awaitingReport(run, launch.serial);
+    if (!node) return refuseTool(OVER[run.language]);
+    const step = node.step as AgentStep;
+    const [access, cwd] = [accessOf(run, step), cwdOf(run)];
+    if (access === "full") return undefined;
+    const filled = async (entries: Fillable[] = []): Promise<string[]> =>
+      (await Promise.all(entries.map((entry) => fill(entry, scopeOf(store, node)))))
+        .map((entry) => entry.trim())
+        .filter(Boolean);
+    const allow = isCapped(run, step) ? [] : await filled(step.allow);
+    const dirs = (await filled(step.dirs)).map((dir) => resolve(cwd, expandTilde(dir)));
+    return judge(event, { access, allow, cwd, dirs, runFolder: runFolder(path) }, run.language);
+  });
+}

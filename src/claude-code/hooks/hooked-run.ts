@@ -1,0 +1,88 @@
+// A run as the hooks work on it.
+import { inFileOrder } from "../../core/nodes.ts";
+import { runningNodes } from "../../core/resume.ts";
+import type { Node } from "../../core/run.ts";
+import { progressOf, statusOf } from "../../core/status.ts";
+import type { Language } from "../../core/workflow.ts";
+import { patienceMs } from "../../engine/background.ts";
+import { openRun, using } from "../../engine/open.ts";
+import { awaitingReport, type Dispatch, dispatchOf, type SessionView, sessionNext } from "../../engine/session.ts";
+import { sessionMessage } from "../../engine/session-message.ts";
+import { demandedLanguage, type Words } from "../../messages/words.ts";
+import { runReference } from "../../store/paths.ts";
+import type { RunStore } from "../../store/store.ts";
+import { readerType } from "../installation.ts";
+import { attemptKey, readMark } from "../marks.ts";
+import { type HookAnswer, LONGEST_NOTE } from "./event.ts";
+
+type Noted = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
+
+/** Well within the time that the hooks are given in hooks.json. */
+const LONGEST_WAIT_MS = 60_000;
+
+export const languageOf = ({ run }: RunStore): Language => demandedLanguage() ?? run.language;
+
+/** Opens a run for `work`. Warnings go into `warnings`, since nobody reads a hook's stderr. */
+export function withHookedRun<T>(
+  reference: string,
+  work: (store: RunStore) => Promise<T> | T,
+  warnings: string[] = [],
+): Promise<T> {
+  const store: RunStore = openRun(reference, (warning: Words) => warnings.push(warning[languageOf(store)]));
+  return using(store, () => work(store));
+}
+
+export const withWarnings = (answer: HookAnswer, warnings: string[]): HookAnswer =>
+  warnings.length > 0 ? { ...answer, systemMessage: warnings.join("\n") } : answer;
+
+export const hookedNext = (store: RunStore, waits = true): Promise<SessionView> =>
+  sessionNext(store, {
+    language: languageOf(store),
+    reader: readerType(),
+    hooked: true,
+    patienceMs: waits ? Math.min(patienceMs(), LONGEST_WAIT_MS) : 0,
+  });
+
+export const serialOf = (node: Node): number => node.progress.attempt?.serial ?? 0;
+
+/** The steps that were dispatched to this Claude Code and have had no report. */
+export function ownSteps({ run }: RunStore): Node[] {
+  const pid = Number(process.env.CLAUDE_PID);
+  const isOwn = ({ progress }: Node): boolean => (progress.attempt?.owner?.pid ?? pid) === pid;
+  return inFileOrder(runningNodes(run).filter((node) => awaitingReport(run, serialOf(node)) && isOwn(node)));
+}
+
+/** Where the run stands, with these dispatches to launch. It changes nothing. */
+export function standing(store: RunStore, dispatch: Dispatch[]): Noted {
+  const { completed, total } = progressOf(store.run);
+  const message = sessionMessage(store, dispatch.length, true)[languageOf(store)];
+  return { run_path: store.path, status: statusOf(store.run), progress: { completed, total }, dispatch, message };
+}
+
+export const unlaunchedSteps = (store: RunStore): Node[] =>
+  ownSteps(store).filter((node) => !readMark("launched", attemptKey(store.path, serialOf(node))));
+
+export const dispatchesOf = (store: RunStore, nodes: Node[]): Dispatch[] =>
+  nodes.map((node) => dispatchOf(store, node, { reader: readerType() }));
+
+const agentCall = ({ description, subagent_type, model, prompt }: Dispatch): object => ({
+  description,
+  subagent_type,
+  model,
+  prompt,
+});
+
+/** As many as a note has room for, when so many runs share it. The Stop hook brings the rest. */
+export function fitting(dispatch: Dispatch[], runs = 1): Dispatch[] {
+  let room = LONGEST_NOTE / runs - 1000;
+  return dispatch.filter((entry, at) => {
+    room -= JSON.stringify(agentCall(entry)).length + 1;
+    return at === 0 || room >= 0;
+  });
+}
+
+/** A session's answer for the model, with no more than it takes to go on. It needs no earlier context. */
+export function noteOf({ run_path, status, progress, dispatch, message }: Noted): string {
+  const run = runReference(run_path);
+  return `wfe: ${JSON.stringify({ run, status, progress, dispatch: dispatch.map(agentCall), message })}`;
+}

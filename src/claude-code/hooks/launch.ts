@@ -1,0 +1,62 @@
+// PreToolUse on the Agent tool: swaps a ticket for its whole brief, which the root therefore never sees.
+import { readFileSync } from "node:fs";
+import { refused } from "../../engine/request.ts";
+import { awaitingReport, dispatchOf } from "../../engine/session.ts";
+import { readTicket } from "../../engine/ticket.ts";
+import { explain, WfeError } from "../../messages/error.ts";
+import { shellWord } from "../../messages/text.ts";
+import { chooseLanguage, words } from "../../messages/words.ts";
+import { liveness } from "../../process/identity.ts";
+import { runReference } from "../../store/paths.ts";
+import type { RunStore } from "../../store/store.ts";
+import { readerType } from "../installation.ts";
+import { attemptKey, follow, followedRuns, markOnce, setMark } from "../marks.ts";
+import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
+import { languageOf, withHookedRun } from "./hooked-run.ts";
+
+function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
+  const [{ path, run }, language] = [store, languageOf(store)];
+  const name = shellWord(runReference(path));
+  const node = awaitingReport(run, serial);
+  const owner = node?.progress.attempt?.owner;
+  if (!node && run.cancelled !== undefined) return refuseTool(explain(refused(store, { code: "cancelled" }), language));
+  if (!node && serial > run.serial) {
+    const unissued = words(
+      `No such ticket was given out. Launch only what wfe dispatches; see what is due: wfe session next ${name}`,
+      `没有签发过这张票据。只能启动 wfe 派发的步骤；查看当前待办：wfe session next ${name}`,
+    );
+    return refuseTool(unissued[language]);
+  }
+  if (!node || (owner && liveness(owner) === "dead"))
+    return refuseTool(explain(refused(store, { code: "stale-ticket", serial }), language));
+  const { brief_path, description, subagent_type, model } = dispatchOf(store, node, { reader: readerType() });
+  const prompt = readFileSync(brief_path, "utf8");
+  if (!markOnce("launched", attemptKey(path, serial))) {
+    const twice = words(
+      `An agent was already launched for "${node.id}": wait for it. If none is at work, run: wfe session resume ${name}`,
+      `「${node.id}」的智能体已经启动过，请等待它结束。若它并未在工作，请执行：wfe session resume ${name}`,
+    );
+    return refuseTool(twice[language]);
+  }
+  const call = event.tool_use_id ?? "";
+  setMark("launch", call, { call, path, serial });
+  follow(path);
+  // In a worktree of its own, the agent's work would never reach the next step.
+  const updatedInput = { ...event.tool_input, description, subagent_type, model, prompt, isolation: undefined };
+  return { hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } };
+}
+
+export async function launchAgent(event: HookEvent, ticket: string): Promise<HookAnswer | undefined> {
+  try {
+    const { run, serial } = readTicket(ticket);
+    return await withHookedRun(run, (store) => swap(event, store, serial));
+  } catch (error) {
+    if (!(error instanceof WfeError) || !["bad-ticket", "run-not-found", "run-ambiguous"].includes(error.code))
+      throw error;
+    // In a conversation that drives no run of this <home>, it is somebody else's text.
+    if (followedRuns().length === 0) return undefined;
+    const copy = words("Copy the dispatch's prompt exactly.", "请原样复制 dispatch 中的 prompt。");
+    const language = chooseLanguage(undefined, [event.tool_input?.prompt ?? ""]);
+    return refuseTool(`${error.what[language]} ${copy[language]}`);
+  }
+}

@@ -1,0 +1,94 @@
+// The notice of unfinished runs: a few lines however many there are, and this project's first.
+import { ownersOf } from "../../core/status.ts";
+import { wfeHome } from "../../files/places.ts";
+import { oneLine, shellWord } from "../../messages/text.ts";
+import { chooseLanguage, demandedLanguage, type Words, words } from "../../messages/words.ts";
+import type { RunSummary } from "../../store/listing.ts";
+import { runReference } from "../../store/paths.ts";
+import { readRun } from "../../store/read.ts";
+import { languageSetting } from "../../template/settings.ts";
+import { projectOf } from "../project.ts";
+
+const MOST_SHOWN = 3;
+
+const CHOICE = words('Say "go on" or "give up".', "可回复「继续」或「放弃」。");
+const HOW = words(
+  'To go on: wfe session resume <run>, then do what its "message" says (the skill workflow-engine has the details). To give up: wfe cancel <run>',
+  '继续：wfe session resume <run>，然后按返回的 "message" 行事（详见技能 workflow-engine）。放弃：wfe cancel <run>',
+);
+const ASK = words(
+  "Unless the user has said which, ask whether to go on or give up. Do neither unasked.",
+  "用户尚未表态的话，请询问是继续还是放弃，不要擅自决定。",
+);
+const GO_ON = words(
+  "If you were driving one of these, go on with it once its agents have finished. Leave the others to the user.",
+  "如果你此前正在驱动其中之一，请等它的智能体结束后继续；其余的由用户决定。",
+);
+
+/** A run that is at work elsewhere needs no resuming. This Claude Code's own stays active through `/clear`. */
+function needsSomeone({ active, path }: RunSummary): boolean {
+  if (!active) return true;
+  const run = readRun(path);
+  return ownersOf(run).every(({ pid }) => pid === Number(process.env.CLAUDE_PID));
+}
+
+function headline({ template, completed_steps, total_steps, current_step }: RunSummary): Words {
+  const [name, done, step] = [
+    oneLine(template, 60),
+    `${completed_steps}/${total_steps}`,
+    oneLine(current_step ?? "", 60),
+  ];
+  return words(
+    `Unfinished workflow: ${name} (${done} steps done), stopped at ${step}`,
+    `发现未完成工作流：${name} (${done} 步完成)，停在 ${step}`,
+  );
+}
+
+function details({ path, inputs, reason }: RunSummary): string {
+  const about = {
+    inputs: oneLine(Object.values(inputs).filter(Boolean).join("; "), 120),
+    reason: reason ? oneLine(reason, 200) : undefined,
+  };
+  return `  <run> = ${shellWord(runReference(path))} ${JSON.stringify(about)}`;
+}
+
+function counts(more: number, elsewhere: number): Words[] {
+  const here = words(`${more} more here; wfe check lists them.`, `此处另有 ${more} 个，可用 wfe check 查看。`);
+  const there = words(
+    `Unfinished workflows in other projects: ${elsewhere}; wfe check lists them.`,
+    `其他项目中有 ${elsewhere} 个未完成的工作流，可用 wfe check 查看。`,
+  );
+  return [...(more > 0 ? [here] : []), ...(elsewhere > 0 ? [there] : [])];
+}
+
+/** `runs` are oldest first. `midway` is for a conversation that has been compacted. */
+export async function noticeOf(
+  runs: RunSummary[],
+  folder: string,
+  midway: boolean,
+): Promise<{ forUser: string; forModel: string } | undefined> {
+  const waiting = runs.filter(needsSomeone).reverse();
+  const project = projectOf(folder);
+  const folders = new Set(waiting.flatMap(({ cwd, started_in }) => [cwd ?? [], started_in ?? []].flat()));
+  const near = new Set<string | null>([...folders].filter((each) => projectOf(each) === project));
+  // A run of engine.py names no directory, so it may be this project's.
+  const here = [
+    ...waiting.filter(({ cwd, started_in }) => near.has(cwd) || near.has(started_in)),
+    ...waiting.filter(({ cwd }) => cwd === null),
+  ];
+  const shown = here.slice(0, MOST_SHOWN);
+  const first = shown[0] ?? (midway ? undefined : waiting[0]);
+  if (!first) return undefined;
+  const setting = demandedLanguage() ?? (await languageSetting(wfeHome()));
+  const language = chooseLanguage(setting ?? (first.language === "zh" ? "zh" : undefined));
+  const rest = counts(here.length - shown.length, waiting.length - here.length).map((line) => line[language]);
+  const ifAny = (...lines: Words[]): string[] => (shown.length > 0 ? lines.map((line) => line[language]) : []);
+  return {
+    forUser: [...shown.map((run) => headline(run)[language]), ...rest, ...ifAny(CHOICE)].join("\n"),
+    forModel: [
+      ...shown.flatMap((run) => [headline(run)[language], details(run)]),
+      ...rest,
+      ...ifAny(midway ? GO_ON : ASK, HOW),
+    ].join("\n"),
+  };
+}

@@ -1,0 +1,36 @@
+// SessionStart: tells later commands that the hooks are live, and the user and the model of unfinished runs.
+import { appendFileSync, existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { runsFolder, wfeHome } from "../../files/places.ts";
+import { shellWord } from "../../messages/text.ts";
+import { launcher } from "../installation.ts";
+import { clearOldMarks, followedRuns, marksFolder, unfollow } from "../marks.ts";
+import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
+
+/** Claude Code runs this file before each of the conversation's shell commands. */
+function prepareShell(file: string): void {
+  const script = launcher();
+  const lines = [`export WFE_HOOKS=${shellWord(marksFolder())}`];
+  if (script) lines.push(`command -v wfe >/dev/null || export PATH="$PATH":${shellWord(dirname(script))}`);
+  appendFileSync(file, `${lines.join("\n")}\n`);
+}
+
+export async function sessionStarted(event: HookEvent): Promise<HookAnswer | undefined> {
+  if (process.env.CLAUDE_ENV_FILE) prepareShell(process.env.CLAUDE_ENV_FILE);
+  if (!existsSync(runsFolder(wfeHome()))) return undefined;
+  if (event.source === "startup") clearOldMarks();
+  // Another conversation drives nothing until the user says so, or an agent that is still at work comes back.
+  if (event.source !== "compact") followedRuns().forEach(unfollow);
+  const runs = (await import("../../store/listing.ts")).unfinishedRuns(wfeHome(), () => {});
+  if (runs.length === 0) return undefined;
+  const driven = followedRuns().filter((path) => runs.some((run) => run.path === path));
+  const notes = driven.length > 0 ? await (await import("./recap.ts")).recap(driven) : [];
+  const notice = await (await import("./notice.ts")).noticeOf(
+    runs.filter(({ path }) => !driven.includes(path)),
+    process.env.CLAUDE_PROJECT_DIR ?? event.cwd ?? ".",
+    event.source === "compact",
+  );
+  if (!notice && notes.length === 0) return undefined;
+  const answer = tellModel(event, [...notes, ...(notice ? [notice.forModel] : [])].join("\n"));
+  return event.source === "compact" ? answer : { systemMessage: notice?.forUser, ...answer };
+}

@@ -1,0 +1,87 @@
+// Every event of every conversation passes here, so whether it is ours is settled before any of the engine is loaded.
+import { existsSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { followedRuns, type Launch, marksFolder, readMark, setMark } from "../marks.ts";
+import type { AgentEnd } from "./agent-end.ts";
+import type { HookAnswer, HookEvent } from "./event.ts";
+
+export type Job = () => Promise<HookAnswer | undefined>;
+
+/** The call behind a blocking agent is known only from the file that Claude Code keeps beside the agent's transcript. */
+function callOf({ agent_id, transcript_path = "" }: HookEvent): string | undefined {
+  const about = join(transcript_path.replace(/\.jsonl$/, ""), "subagents", basename(`agent-${agent_id}.meta.json`));
+  try {
+    return readMark("agent", agent_id) ?? JSON.parse(readFileSync(about, "utf8")).toolUseId;
+  } catch {
+    return undefined;
+  }
+}
+
+const launchOf = (event: HookEvent): Launch | undefined =>
+  event.agent_id && existsSync(marksFolder()) ? readMark("launch", callOf(event)) : undefined;
+
+function beforeTool(event: HookEvent): Job | undefined {
+  const { prompt, command = "" } = event.tool_input ?? {};
+  const launch = launchOf(event);
+  if (launch || event.agent_type?.endsWith("wfe-reader"))
+    return async () => (await import("./guard-agent.ts")).guardAgent(event, launch);
+  const ticket = event.tool_name === "Agent" && /^\s*wfe ticket: (\S+@\d+)\s*$/m.exec(prompt ?? "")?.[1];
+  if (ticket) return async () => (await import("./launch.ts")).launchAgent(event, ticket);
+  if (/\bcommit\b|\bsession\s+report\b/.test(command) && followedRuns().length > 0)
+    return async () => (await import("./guard-root.ts")).guardRoot(event, command);
+  return undefined;
+}
+
+function afterAgents(event: HookEvent, ends: AgentEnd[]): Job | undefined {
+  return ends.length > 0 ? async () => (await import("./agent-end.ts")).agentsEnded(event, ends) : undefined;
+}
+
+function afterTool(event: HookEvent): Job | undefined {
+  const launch = readMark("launch", event.tool_use_id);
+  if (!launch) return undefined;
+  const { status, agentId = "", content = [] } = event.tool_response ?? {};
+  if (event.error !== undefined) return afterAgents(event, [{ launch, error: event.error }]);
+  if (status === "completed") return afterAgents(event, [{ launch, answer: content.map(({ text }) => text).join("") }]);
+  // Only a launch notice, which completes nothing.
+  return async () => void setMark("agent", agentId, launch.call);
+}
+
+/** A prompt may hold several notifications. An agent's own words come after the tags that are read here. */
+function notifiedEnds(prompt = ""): AgentEnd[] {
+  return prompt
+    .split(/^<task-notification>/m)
+    .slice(1)
+    .flatMap((notification): AgentEnd | AgentEnd[] => {
+      const tag = (name: string): string | undefined =>
+        new RegExp(`<${name}>(.*?)</${name}>`, "s").exec(notification)?.[1];
+      const launch = readMark("launch", readMark("agent", tag("task-id")) ?? tag("tool-use-id"));
+      const status = tag("status");
+      if (!launch || !status || status === "running") return [];
+      return status === "completed"
+        ? { launch, answer: tag("result") ?? "" }
+        : { launch, error: tag("summary") ?? status };
+    });
+}
+
+/** What there is to do about an event, if anything. */
+export function jobFor(event: HookEvent): Job | undefined {
+  switch (event.hook_event_name) {
+    case "SessionStart":
+      return async () => (await import("./session-start.ts")).sessionStarted(event);
+    case "PreToolUse":
+      return beforeTool(event);
+    case "SubagentStop": {
+      const launch = launchOf(event);
+      return launch && (async () => (await import("./agent-end.ts")).agentStopped(event, launch));
+    }
+    case "PostToolUse":
+    case "PostToolUseFailure":
+      return afterTool(event);
+    case "UserPromptSubmit":
+      return afterAgents(event, notifiedEnds(event.prompt));
+    case "Stop":
+      return followedRuns().length > 0 ? async () => (await import("./stop.ts")).rootStopped() : undefined;
+    default:
+      return undefined;
+  }
+}

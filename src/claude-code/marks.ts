@@ -1,0 +1,103 @@
+// What the hooks remember about one Claude Code process, which outlives `/clear` and compaction. Each fact is a small
+// file: hooks run side by side, and can tell from a missing file that an event is none of theirs.
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { shortHash } from "../files/hash.ts";
+import { runsFolder, wfeHome } from "../files/places.ts";
+import { makePrivateFolder, PRIVATE_FILE, writeAtomically } from "../files/write.ts";
+import { systemCode } from "../messages/error.ts";
+import { ensurePrivateFolder } from "../store/folder.ts";
+import { privateFolder } from "../store/paths.ts";
+
+/** The attempt for which a call of the Agent tool was made. */
+export interface Launch {
+  /** The id of that call. */
+  call: string;
+  path: string;
+  serial: number;
+}
+
+interface Marks {
+  /** By the hash of its path: the path of a run that this conversation drives. */
+  run: string;
+  /** By the id of the call. */
+  launch: Launch;
+  /** By the id of a background agent: the id of the call that launched it. */
+  agent: string;
+  /** By the id of the call: the agent's last message, while it may yet say more. */
+  answer: string;
+  /** By `attemptKey`: its agent was launched; the model was reminded of it; the model was told to wait after it. */
+  launched: true;
+  reminded: true;
+  awaited: true;
+}
+
+const KEPT_MS = 30 * 24 * 3600 * 1000;
+
+export const marksFolder = (): string =>
+  join(privateFolder(runsFolder(wfeHome())), "claude-code", String(Number(process.env.CLAUDE_PID) || 0));
+
+const fileOf = (kind: keyof Marks, key: string): string => join(marksFolder(), `${kind}-${key.replace(/\W/g, "_")}`);
+
+export const attemptKey = (path: string, serial: number): string => `${shortHash(path)}_${serial}`;
+
+function ensureFolder(): void {
+  ensurePrivateFolder(runsFolder(wfeHome()));
+  makePrivateFolder(marksFolder());
+}
+
+export function readMark<Kind extends keyof Marks>(kind: Kind, key = ""): Marks[Kind] | undefined {
+  const file = fileOf(kind, key);
+  try {
+    return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+  } catch {
+    // Another hook has just removed it.
+    return undefined;
+  }
+}
+
+export function setMark<Kind extends keyof Marks>(kind: Kind, key: string, value: Marks[Kind]): void {
+  ensureFolder();
+  writeAtomically(fileOf(kind, key), JSON.stringify(value));
+}
+
+/** True for the first caller alone. */
+export function markOnce(kind: "launched" | "reminded" | "awaited", key: string): boolean {
+  ensureFolder();
+  try {
+    writeFileSync(fileOf(kind, key), "true", { flag: "wx", mode: PRIVATE_FILE });
+    return true;
+  } catch (error) {
+    if (systemCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+export const dropMark = (kind: keyof Marks, key: string): void => rmSync(fileOf(kind, key), { force: true });
+
+/** Whether the SessionStart hook of the calling Claude Code has run, and for this `<home>`. */
+export const areHooksLive = (): boolean => process.env.WFE_HOOKS === marksFolder() && !process.env.WFE_RUN;
+
+/** The paths of the runs that this conversation drives. */
+export function followedRuns(): string[] {
+  const names = existsSync(marksFolder()) ? readdirSync(marksFolder()) : [];
+  return names.flatMap((name) => (/^run-\w+$/.test(name) && readMark("run", name.slice(4))) || []);
+}
+
+export const follow = (path: string): void => setMark("run", shortHash(path), path);
+
+export const unfollow = (path: string): void => dropMark("run", shortHash(path));
+
+/** A run that has stopped goes on only at the user's word, so the hooks let go of it. */
+export function followAsNeeded({ run_path, status }: { run_path: string; status: string }): void {
+  (status === "running" ? follow : unfollow)(run_path);
+}
+
+/** For a new process: removes what an earlier one with its pid left, and what is long unused. */
+export function clearOldMarks(): void {
+  const [own, all] = [marksFolder(), dirname(marksFolder())];
+  for (const folder of existsSync(all) ? readdirSync(all).map((name) => join(all, name)) : []) {
+    const changed = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (folder === own || changed < Date.now() - KEPT_MS) rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,92 @@
+// Whether this machine has what a run needs.
+import { spawnSync } from "node:child_process";
+import { accessSync, constants, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { runsFolder, wfeHome } from "../../files/places.ts";
+import { oneLine } from "../../messages/text.ts";
+import { type Words, words } from "../../messages/words.ts";
+import { Lock } from "../../store/lock.ts";
+import { loadSettings } from "../../template/settings.ts";
+import { checked, type Finding, type Verdict } from "./finding.ts";
+
+interface Program {
+  /** The oldest version that wfe is tested with. */
+  oldest?: string;
+  get: Words;
+}
+
+const fromNpm = (name: string): Words => words(`Run: npm install -g ${name}`, `请执行：npm install -g ${name}`);
+
+const PROGRAMS = {
+  claude: { oldest: "2.1.358", get: fromNpm("@anthropic-ai/claude-code") },
+  codex: { oldest: "0.177.3", get: fromNpm("@openai/codex") },
+  git: { get: words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。") },
+} satisfies Record<string, Program>;
+
+const ok = (text: string): Verdict[] => [{ level: "ok", what: words(text, text) }];
+
+function programVerdict(name: keyof typeof PROGRAMS, isNeeded: boolean): Verdict[] {
+  const { oldest, get: cure }: Program = PROGRAMS[name];
+  const { stdout, stderr, error, status } = spawnSync(name, ["--version"], { encoding: "utf8", timeout: 20_000 });
+  const version = status === 0 ? /\d+\.\d+\.\d+/.exec(stdout)?.[0] : undefined;
+  if (!version) {
+    const said = oneLine(stderr || error?.message || stdout);
+    const what =
+      (error as NodeJS.ErrnoException | undefined)?.code === "ENOENT"
+        ? words(`${name} is not on the PATH`, `PATH 中没有 ${name}`)
+        : words(`${name} does not start: ${said}`, `${name} 无法启动：${said}`);
+    return [{ level: isNeeded ? "fault" : "warning", what, cure }];
+  }
+  if (!oldest || version.localeCompare(oldest, "en", { numeric: true }) >= 0) return ok(`${name} ${version}`);
+  const what = words(
+    `${name} ${version} is older than ${oldest}, the oldest that is known to work`,
+    `${name} ${version} 低于已知可用的最低版本 ${oldest}`,
+  );
+  return [{ level: "warning", what, cure }];
+}
+
+function lockVerdict(): Verdict[] {
+  const folder = mkdtempSync(join(tmpdir(), "wfe-doctor-"));
+  try {
+    const lock = new Lock(join(folder, "lock"));
+    lock.during(() => {});
+    lock.close();
+    return [
+      {
+        level: "ok",
+        what: words(
+          `Node.js ${process.versions.node}, with file locks`,
+          `Node.js ${process.versions.node}，文件锁可用`,
+        ),
+      },
+    ];
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function homeVerdict(): Verdict[] {
+  const runs = runsFolder(wfeHome());
+  let folder = runs;
+  while (!existsSync(folder)) folder = dirname(folder);
+  accessSync(`${folder}/.`, constants.W_OK);
+  return [{ level: "ok", what: words(`Runs are kept in ${runs}`, `运行保存在 ${runs}`) }];
+}
+
+export async function checkMachine(): Promise<Finding[]> {
+  let provider = "claude";
+  const settings = await checked("settings", async () => {
+    const warnings: Verdict[] = [];
+    ({ provider } = await loadSettings(wfeHome(), (what) => warnings.push({ level: "warning", what })));
+    return warnings;
+  });
+  return [
+    ...(await checked("node", lockVerdict)),
+    ...(await checked("home", homeVerdict)),
+    ...settings,
+    ...(await checked("git", () => programVerdict("git", false))),
+    ...(await checked("claude", () => programVerdict("claude", provider === "claude"))),
+    ...(provider === "codex" ? await checked("codex", () => programVerdict("codex", true)) : []),
+  ];
+}

@@ -1,0 +1,42 @@
+// A user whose own templates or personas are in Chinese gets Chinese, whatever the locale of Claude Code's shell.
+import { join } from "node:path";
+import { LIMITS } from "../../core/limits.ts";
+import { decodeText, readText } from "../../files/decode.ts";
+import { settingsFile } from "../../files/places.ts";
+import { hasChinese } from "../../messages/words.ts";
+import { languageSetting } from "../../template/settings.ts";
+import { readSettings } from "../../template/settings-file.ts";
+import { savedText } from "./saved-text.ts";
+import { bytesOf, filesNamed } from "./user-files.ts";
+
+function holdsChinese(path: string): boolean {
+  try {
+    return hasChinese(readText(path, LIMITS.templateBytes));
+  } catch {
+    return false;
+  }
+}
+
+/** `<home>`'s settings with `language: zh`, where that is called for and they can take it. */
+export async function settingsWithChinese(home: string): Promise<Buffer | undefined> {
+  const own = [
+    ...filesNamed(/\.ya?ml$/, join(home, "workflows/templates"), 0),
+    ...filesNamed(/^WhoAmI\.md$/, join(home, "agents"), 2),
+  ];
+  if ((await languageSetting(home)) || !own.some(holdsChinese)) return undefined;
+  const path = settingsFile(home);
+  const { text, lineEnd, encode } = savedText(bytesOf(path) ?? Buffer.alloc(0));
+  const spellings = [
+    `${text}${/(?:^|[\r\n])$/.test(text) ? "" : lineEnd}language: zh${lineEnd}`,
+    text.replace(/^language: *$/m, "language: zh"),
+    text.replace(/^\{/m, '{"language": "zh", '),
+  ];
+  for (const bytes of spellings.map(encode)) {
+    try {
+      if ((await readSettings(decodeText(bytes, path), path)).language === "zh") return bytes;
+    } catch {
+      // The next spelling may suit the file. If none does, it is faulty, and `doctor` says how.
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,42 @@
+// The files that `install` writes whole. They are the plugin's, with this machine's paths.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { programFile, wfeHome } from "../../files/places.ts";
+import { shellWord } from "../../messages/text.ts";
+import { defaultClaudeFolder, inClaudeFolder, LAUNCHER, pluginFolder, READER, SKILL } from "../installation.ts";
+import { filesNamed, realPath } from "./user-files.ts";
+
+export interface OwnFile {
+  kind: "skill" | "launcher" | "reader" | "forwarder";
+  path: string;
+  bytes: Buffer;
+  mode: number;
+}
+
+const FORWARDER = `${SKILL}/scripts/engine.py`;
+
+/** The plugin's file, in which each `name=…` line of `values` is set anew. */
+function pluginFile(path: string, values: Record<string, string> = {}): Buffer {
+  const text = readFileSync(join(pluginFolder(), path), "utf8");
+  return Buffer.from(
+    text.replace(/^(\w+)( ?= ?).*$/gm, (line, name, sign) => (values[name] ? name + sign + values[name] : line)),
+  );
+}
+
+/** Wherever an engine.py lies, and where instructions most often look for one. */
+function forwarderPaths(): string[] {
+  const folders = [inClaudeFolder(SKILL), join(defaultClaudeFolder(), SKILL), join(wfeHome(), "workflows")];
+  const paths = [inClaudeFolder(FORWARDER), ...folders.flatMap((folder) => filesNamed(/^engine\.py$/, folder, 2))];
+  return paths.filter((path, at) => paths.findIndex((other) => realPath(other) === realPath(path)) === at);
+}
+
+export function ownFiles(): OwnFile[] {
+  const launcher = pluginFile(LAUNCHER, { node: shellWord(process.execPath), program: shellWord(programFile()) });
+  const forwarder = pluginFile(FORWARDER, { LAUNCHER: JSON.stringify(inClaudeFolder(LAUNCHER)) });
+  return [
+    { kind: "launcher", path: inClaudeFolder(LAUNCHER), bytes: launcher, mode: 0o755 },
+    { kind: "skill", path: inClaudeFolder(`${SKILL}/SKILL.md`), bytes: pluginFile(`${SKILL}/SKILL.md`), mode: 0o644 },
+    { kind: "reader", path: inClaudeFolder(READER), bytes: pluginFile(READER), mode: 0o644 },
+    ...forwarderPaths().map((path): OwnFile => ({ kind: "forwarder", path, bytes: forwarder, mode: 0o755 })),
+  ];
+}

@@ -1,0 +1,20 @@
+import { changeWords } from "../../claude-code/setup/change-words.ts";
+import { uninstall } from "../../claude-code/setup/install.ts";
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+
+export const command: Command = {
+  group: "setup",
+  usage: "",
+  summary: words("Undo wfe install; runs, templates and personas stay", "撤销 wfe install；运行、模板与角色均保留"),
+  example: "wfe uninstall",
+  flags: { json: JSON_FLAG },
+  run({ flags, out }) {
+    const changes = uninstall();
+    if (flags.has("json")) out.json({ changes });
+    else if (changes.length === 0) out.print(words("Not installed: nothing changed.", "尚未安装，未做任何改动。"));
+    else for (const change of changes) out.print(changeWords(change));
+    return EXIT.done;
+  },
+};
