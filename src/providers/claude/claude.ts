@@ -1,5 +1,6 @@
 // Claude Code, headless.
 import { randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
 import { words } from "../../messages/words.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { logLine, withCost } from "../ends.ts";
@@ -35,7 +36,8 @@ async function converse(call: AgentCall): Promise<AgentEnd> {
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
       CLAUDE_CODE_MAX_RETRIES: call.env.CLAUDE_CODE_MAX_RETRIES ?? "5",
     },
-    stdin: `${JSON.stringify(message)}\n`,
+    // As a stream: 2.1.185 takes no message from a file, and exits 0.
+    stdin: Readable.from([`${JSON.stringify(message)}\n`]),
     onStdout: events.write,
     onStderr: (text) => call.log(text),
     // On SIGINT, unlike SIGTERM, it still says what the call has cost.
