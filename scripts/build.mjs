@@ -23,15 +23,36 @@ const commandList = {
 };
 
 rmSync("dist", { recursive: true, force: true });
+const shared = { platform: "node", transform: { target: "node20" } };
 const { output } = await build({
-  input: { wfe: "src/cli/main.ts", library: "src/library/library.ts" },
-  platform: "node",
+  ...shared,
+  input: { main: "src/cli/main.ts", library: "src/library/library.ts" },
   external: ["fs-native-extensions", /^@temporalio\//],
-  // Its Node build reads the environment at every token, and cannot be trimmed to what we use.
-  resolve: { alias: { yaml: `${process.cwd()}/node_modules/yaml/browser/index.js` } },
+  // Their Node builds load `crypto` and `stream`, or read the environment at every token.
+  resolve: {
+    alias: {
+      yaml: `${process.cwd()}/node_modules/yaml/browser/index.js`,
+      liquidjs: `${process.cwd()}/node_modules/liquidjs/dist/liquid.browser.mjs`,
+    },
+  },
   plugins: [commandList],
-  transform: { target: "node20" },
-  output: { dir: "dist", format: "cjs", chunkFileNames: "[name]-[hash].js", dynamicImportInCjs: false, strict: true },
+  output: {
+    dir: "dist",
+    format: "cjs",
+    strict: true,
+    dynamicImportInCjs: false,
+    entryFileNames: ({ name }) => (name === "library" ? "library.js" : "[name]-[hash].js"),
+    chunkFileNames: "[name]-[hash].js",
+    // Only layout and comments go, so that a stack trace still names its functions.
+    minify: { compress: false, mangle: false },
+  },
+});
+const main = output.find((chunk) => chunk.isEntry && chunk.name === "main").fileName;
+await build({
+  input: "src/cli/boot.ts",
+  ...shared,
+  transform: { ...shared.transform, define: { MAIN_CHUNK: JSON.stringify(main) } },
+  output: { file: "dist/wfe.js", format: "cjs", strict: true, minify: { compress: false, mangle: false } },
 });
 const bundled = output.flatMap((chunk) => chunk.moduleIds ?? []);
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { commands } from "virtual:commands";
 import { asWfeError, EXIT, explain } from "../messages/error.ts";
 import type { Flags } from "./command.ts";

@@ -17,8 +17,16 @@ export function mayWrite(run: Run, node: Node): boolean {
   return kind === "command" || (node.step.kind === "agent" && kind === "agent" && accessOf(run, node.step) !== "read");
 }
 
-/** Whether a step that may change files was at work during the node's attempt. */
-export function ranBesideWriter(run: Run, node: Node): boolean {
-  if ((run.writerEndedAt ?? 0) > (node.progress.startedAt ?? 0)) return true;
-  return [...run.tally.busy].some((other) => other.progress.attempt && mayWrite(run, other));
+/** Whether a step that may change files has been at work since then. */
+export function writerRanSince(run: Run, at: number): boolean {
+  return (
+    (run.writerEndedAt ?? 0) > at || [...run.tally.busy].some((node) => node.progress.attempt && mayWrite(run, node))
+  );
+}
+
+/** A retry answers for the tree that the try before it found, so that it cannot pass on that try's changes. */
+export function inheritedTree(run: Run, { progress: { last } }: Node): string | undefined {
+  return last?.action?.action === "retry" && last.found && !writerRanSince(run, last.found.at)
+    ? last.found.tree
+    : undefined;
 }

@@ -62,6 +62,8 @@ export function end(run: Run, node: Node, event: Of<"ended">): void {
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
   change(run, node, () => {
     progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };
+    const tree = progress.attempt?.tree;
+    if (tree !== undefined && end !== "completed") progress.last.found = { tree, at: progress.startedAt ?? 0 };
     progress.attempt = undefined;
     if (end === "interrupted" || end === "unavailable" || end === "withdrawn") return putBack(run, node, event);
     progress.phase = end === "completed" ? "completed" : "undecided";

@@ -63,6 +63,8 @@ export interface EndedAttempt {
   /** It is a parent's, which ended because a child aborted. */
   byChild?: true;
   action?: Action;
+  /** The working tree that a `read` step found, and when. */
+  found?: { tree: string; at: number };
 }
 
 /** Something that the step's next brief must say. */

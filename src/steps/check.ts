@@ -10,7 +10,7 @@ import { parseJson, schemaFault } from "./data.ts";
 import { treeFault } from "./tree.ts";
 
 /** Lines of a passing `verify` that start so are added to the step's result. */
-const NOTE = /^note: (.+)$/gm;
+const NOTE = /^wfe-note: (.+)$/gm;
 
 export async function checkClaim(work: Work, step: AgentStep, claim: Result): Promise<Outcome> {
   const { place, node } = work;

@@ -1,14 +1,15 @@
 // In a git tree, a `read` step that changed it does not complete.
-import { accessOf, ranBesideWriter } from "../core/access.ts";
+import { accessOf, inheritedTree, writerRanSince } from "../core/access.ts";
 import type { Node } from "../core/run.ts";
 import { words } from "../messages/words.ts";
 import { type Place, siteOf } from "../store/place.ts";
 
 /** The working tree as it is now, for a step that must leave it so. */
-export async function treeToKeep({ path, run }: Place, { step }: Node): Promise<string | undefined> {
+export async function treeToKeep({ path, run }: Place, node: Node): Promise<string | undefined> {
+  const { step } = node;
   const site = siteOf(path, run);
   if (!site || step.kind !== "agent" || accessOf(run, step) !== "read") return undefined;
-  return (await import("../workspace/changes.ts")).fingerprint(site);
+  return inheritedTree(run, node) ?? (await import("../workspace/changes.ts")).fingerprint(site);
 }
 
 /** What the step changed, if it can be blamed for that. */
@@ -19,7 +20,7 @@ export async function treeFault(place: Place, node: Node): Promise<string | unde
   const changed = await (await import("../workspace/changes.ts")).changedSince(site, before);
   if (changed.length === 0) return undefined;
   const files = changed.slice(0, 20).join(", ") + (changed.length > 20 ? ", …" : "");
-  if (ranBesideWriter(run, node)) {
+  if (writerRanSince(run, node.progress.startedAt ?? 0)) {
     place.warn(
       words(
         `Files changed during the read step "${node.id}", beside a step that may write: ${files}`,

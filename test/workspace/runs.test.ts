@@ -142,6 +142,15 @@ test("a read step that changed the tree does not complete", async () => {
   expect(steps.audit.result).not.toContain("notes.txt");
 });
 
+test("nor does its retry complete on top of that change; a resume accepts the tree as it is", async () => {
+  const box = project("steps: [{ id: audit, access: read, prompt_template: x, retry: { max_attempts: 2 } }]", {
+    audit: FIX,
+  });
+  box.withUserWork();
+  expect((await box.run()).steps.audit).toMatchObject({ status: "failed", attempts: 2 });
+  expect((await box.wfe(["resume", "run_t"])).status).toBe(0);
+});
+
 test("a change during a read step is only a warning where a writer ran beside it", async () => {
   const box = project(
     "{ name: t, steps: [{ id: audit, access: read, prompt_template: Audit it }, { id: fix, prompt_template: Fix it }] }",

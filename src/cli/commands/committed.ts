@@ -54,7 +54,7 @@ export const command: Command = {
     const faults = faultsOf(verdict);
     for (const fault of faults) out.tell(fault);
     if (faults.length > 0) return EXIT.failed;
-    for (const note of notesOf(verdict)) out.print(`note: ${out.text(note)}`);
+    for (const note of notesOf(verdict)) out.print(`wfe-note: ${out.text(note)}`);
     return EXIT.done;
   },
 };
