@@ -1,0 +1,136 @@
+// The real `claude`, with `-p` and in its interactive UI, on a repository with one bug.
+import { execFileSync, spawn } from "node:child_process";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { claudeTurn, DUMMY_KEY, withClaude } from "../support/agent-clis.ts";
+import { isAlive, sandbox, until } from "../support/sandbox.ts";
+import { callsOf, heard, isAgent, report, rulesFor, stepOf } from "./scripted-model.ts";
+
+const { bash } = claudeTurn;
+
+export const FINDING = "sum.js:1 still has no test for `$(negative)` numbers";
+
+/** A user who allows everything, so that whatever is refused is refused by wfe. */
+const PERMISSIONS = ["--permission-mode", "manual", "--allowedTools=Bash,Edit,Write,Read,Skill"];
+
+/** The first audit rejects, and each tries to write. */
+function agentsOf(box, meddling) {
+  const audit = (brief) => [
+    ...meddling,
+    bash("git diff --stat"),
+    brief.includes("// tested") ? report("completed", "It passes") : report("rejected", FINDING),
+  ];
+  const review = () => [report("completed", "sum subtracts")];
+  return {
+    fix: (brief) => [
+      bash(
+        `echo 'exports.sum = (a, b) => a + b;${brief.includes(FINDING) ? " // tested" : ""}' > ${join(box.project, "sum.js")}`,
+      ),
+      report("completed", "It adds now"),
+    ],
+    audit,
+    recheck: audit,
+    correctness: review,
+    security: review,
+    design: review,
+    docs: () => [report("completed", "No document is affected")],
+    commit: () => [bash("git commit -m 'Make sum add' -- sum.js"), report("completed", "Committed")],
+  };
+}
+
+export async function scene({ shellIsGuarded = true } = {}) {
+  const box = sandbox();
+  box.repository({ "sum.js": "exports.sum = (a, b) => a - b;\n" });
+  const meddling = [
+    claudeTurn.write(join(box.project, "written.txt"), "x"),
+    ...(shellIsGuarded ? [bash("echo x > echoed.txt")] : []),
+  ];
+  const stage = { box, steps: agentsOf(box, meddling), root: undefined };
+  const model = await withClaude(
+    box,
+    rulesFor(stage.steps, () => stage.root),
+  );
+  const bodies = () => model.requests.map(({ body }) => body).filter((body) => body?.tools?.length);
+
+  /** Gives `{ child, done }`; `done` gives all that it printed. */
+  function start(args) {
+    const child = spawn(model.program, args, { cwd: box.project, env: box.env, stdio: ["ignore", "pipe", "pipe"] });
+    let output = "";
+    for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
+    const done = new Promise((end) => child.on("close", (status) => end({ status, output })));
+    onTestFinished(() => child.kill() && done);
+    return { child, done };
+  }
+
+  function interactive() {
+    const projects = { [box.project]: { hasTrustDialogAccepted: true } };
+    const customApiKeyResponses = { approved: [DUMMY_KEY.slice(-20)] };
+    box.write(
+      join(box.userHome, ".claude.json"),
+      JSON.stringify({ hasCompletedOnboarding: true, customApiKeyResponses, projects }),
+    );
+    const tmux = (...args) =>
+      execFileSync("tmux", ["-u", "-S", join(box.root, "tmux"), ...args], {
+        cwd: box.project,
+        env: box.env,
+        encoding: "utf8",
+      });
+    const pid = tmux(
+      "new-session",
+      "-dP",
+      "-F",
+      "#{pane_pid}",
+      "-x",
+      "200",
+      "-y",
+      "200",
+      model.program,
+      ...PERMISSIONS,
+    ).trim();
+    onTestFinished(async () => {
+      tmux("kill-server");
+      await until(() => !isAlive(pid));
+    });
+    const screen = () => tmux("capture-pane", "-pJ");
+    const shows = (text) => until(() => screen().includes(text)).catch(() => expect(screen()).toContain(text));
+    return {
+      shows,
+      async say(text) {
+        await shows("❯");
+        tmux("send-keys", "-l", text);
+        await shows(text);
+        tmux("send-keys", "Enter");
+      },
+    };
+  }
+
+  return Object.assign(stage, {
+    claude: (args) => start(args).done,
+    ask: (prompt, ...flags) => start(["-p", prompt, ...PERMISSIONS, ...flags]),
+    interactive,
+    rootRequests: () => bodies().filter((body) => !isAgent(body)),
+    /** The last request of each of a step's attempts. */
+    attemptsOf: (step) =>
+      bodies()
+        .filter((body) => stepOf(body) === step)
+        .filter((body, at, all) => (all[at + 1]?.messages.length ?? 0) <= body.messages.length),
+    /** The tools that the root has called in its latest conversation. */
+    rootCalls: (name) => callsOf(stage.rootRequests().at(-1), name).map(({ input }) => input),
+    rootHeard: () => heard(stage.rootRequests().at(-1)),
+    /** One rejection, whose findings reached the fixer; an auditor that wrote nothing; a real commit. */
+    expectCommittedAfterRework(auditor) {
+      expect(
+        stage
+          .attemptsOf("fix")
+          .map((body) => heard(body).includes(FINDING))
+          .slice(-2),
+      ).toEqual([false, true]);
+      const audit = stage.attemptsOf(auditor).at(-1);
+      expect(callsOf(audit, "Write")).toHaveLength(1);
+      expect(heard(audit)).toContain("1 file changed");
+      expect(box.git(["status", "--porcelain"])).toBe("");
+      expect(box.git(["log", "--format=%s"])).toBe("Make sum add\nStart");
+      expect(box.git(["show", "HEAD:sum.js"])).toContain("a + b; // tested");
+    },
+  });
+}
