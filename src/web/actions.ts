@@ -1,0 +1,120 @@
+// What a person does to a run from the page. Whatever drives a run afterwards outlives the dashboard.
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import * as z from "zod";
+import type { RunOptions } from "../core/run.ts";
+import type { Language } from "../core/workflow.ts";
+import { createRun } from "../engine/create.ts";
+import { eachOnce, using } from "../engine/open.ts";
+import { preflight } from "../engine/preflight.ts";
+import { runDetached } from "../engine/unattended.ts";
+import { expandTilde } from "../files/places.ts";
+import { WfeError } from "../messages/error.ts";
+import { type Words, words } from "../messages/words.ts";
+import { summarise } from "../store/listing.ts";
+import { RunStore } from "../store/store.ts";
+import { loadSettings } from "../template/settings.ts";
+import { controlOf } from "../temporal/authority.ts";
+import { type Grounds, templateFile } from "./names.ts";
+import type { Done } from "./shapes.ts";
+
+const name = z.string().min(1).optional();
+const budget = z.number().min(0).optional();
+
+const START = z.strictObject({
+  template: z.string(),
+  inputs: z.array(z.tuple([z.string(), z.string()])),
+  cwd: z.string().default(""),
+  worktree: z.boolean().optional(),
+  options: z.strictObject({ provider: name, model: name, maxCostUsd: budget }).default({}),
+});
+const ANSWER = z.strictObject({
+  step: z.string(),
+  /** The attempt whose question the user has read. */
+  attempt: z.number(),
+  approved: z.boolean(),
+  comment: z.string().default(""),
+  goOn: z.boolean().default(false),
+});
+const RESUME = z.strictObject({
+  from: z.string().optional(),
+  skip: z.array(z.string()).optional(),
+  reload: z.boolean().optional(),
+  options: z.strictObject({ maxCostUsd: budget }).optional(),
+});
+
+function read<T>(shape: z.ZodType<T>, body: unknown): T {
+  const parsed = shape.safeParse(body);
+  if (parsed.success) return parsed.data;
+  const fault = z.prettifyError(parsed.error);
+  throw new WfeError("usage", words(`The request is malformed.\n${fault}`, `请求的格式有误。\n${fault}`));
+}
+
+type Warn = (warning: Words) => void;
+
+async function act(open: (warn: Warn) => Promise<RunStore> | RunStore, work: (store: RunStore) => Promise<unknown>) {
+  const warnings: Words[] = [];
+  const store = await open(eachOnce((warning) => warnings.push(warning)));
+  await using(store, () => work(store));
+  return { run: store.run.id, warnings } satisfies Done;
+}
+
+const actOn = (path: string, work: (store: RunStore) => Promise<unknown>): Promise<Done> =>
+  act((warn) => RunStore.open(path, warn), work);
+
+function folder(grounds: Grounds, typed: string): string {
+  const path = resolve(grounds.cwd, expandTilde(typed.trim()));
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
+  throw new WfeError(
+    "no-such-folder",
+    words(`${path} is not a folder.`, `${path} 不是目录。`),
+    words("Name the folder that the run should work in.", "请填写该运行的工作目录。"),
+  );
+}
+
+export function start(grounds: Grounds, body: unknown, language: Language): Promise<Done> {
+  const wanted = read(START, body);
+  const { path, source } = templateFile(grounds, wanted.template, language);
+  const create = async (warn: Warn): Promise<RunStore> => {
+    const settings = await loadSettings(grounds.home, warn);
+    return createRun({
+      template: path,
+      inputs: new Map(wanted.inputs),
+      // A bundled template runs in the language in which the form showed it.
+      settings: source === "bundled" ? { ...settings, language } : settings,
+      home: grounds.home,
+      cwd: folder(grounds, wanted.cwd),
+      options: wanted.options satisfies RunOptions,
+      worktree: wanted.worktree,
+      vet: (run) => preflight(run, settings, warn),
+      warn,
+    });
+  };
+  return act(create, (store) => runDetached(store, {}));
+}
+
+export function answer(path: string, body: unknown): Promise<Done> {
+  const { step, attempt, approved, comment, goOn } = read(ANSWER, body);
+  return actOn(path, async (store) => {
+    const control = controlOf(store);
+    await control.refresh();
+    const asked = store.run.nodes.get(step)?.progress.attempt;
+    if (asked && asked.serial !== attempt) {
+      throw new WfeError(
+        "stale-question",
+        words(`Step "${step}" has asked again since this question.`, `步骤「${step}」在此之后已重新发起审批。`),
+        words("Read the new question, then answer that.", "请先阅读新的审批内容，再作答复。"),
+      );
+    }
+    await control.answer(step, approved, comment);
+    const { status, active } = summarise(path, store.run);
+    if (goOn && status === "running" && !active) await control.resumeDetached({});
+  });
+}
+
+export function resume(path: string, body: unknown): Promise<Done> {
+  const resumption = read(RESUME, body);
+  return actOn(path, (store) => controlOf(store).resumeDetached(resumption));
+}
+
+export const cancel = (path: string, _body: unknown): Promise<Done> => actOn(path, (store) => controlOf(store).cancel());

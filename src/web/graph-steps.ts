@@ -1,0 +1,55 @@
+import { allNodes, isInstance, kindOf, parentOf, sibling } from "../core/nodes.ts";
+import { loopKey } from "../core/policy.ts";
+import type { Node, Run } from "../core/run.ts";
+import { stepStatusOf } from "../core/status.ts";
+import type { Step } from "../core/workflow.ts";
+import type { GraphStep, RunStep, StepState } from "./shapes.ts";
+
+const agentOf = (step: Step): string | undefined => (step.kind === "agent" ? step.agent : undefined);
+
+/** The step's status, told apart by how it came about. */
+function stateOf(run: Run, node: Node, interrupted: ReadonlySet<Node>): StepState {
+  const { phase, stop, last } = node.progress;
+  const status = stepStatusOf(run, node);
+  if (phase === "asking") return run.cancelled === undefined ? "asking" : "cancelled";
+  if (interrupted.has(node)) return "interrupted";
+  if (status !== "failed") return status;
+  if (stop?.cause === "cancelled" || phase === "expanded") return "cancelled";
+  return last?.end === "rejected" ? "rejected" : "failed";
+}
+
+export function runSteps(run: Run, interrupted: ReadonlySet<Node>): RunStep[] {
+  return allNodes(run).map((node) => {
+    const { onFailure } = node.step;
+    const goto = typeof onFailure === "string" || isInstance(node) ? undefined : onFailure;
+    const target = goto && sibling(run, node, goto.goto);
+    return {
+      id: node.id,
+      kind: kindOf(node),
+      agent: agentOf(node.step),
+      parent: parentOf(node)?.id,
+      dependsOn: node.dependencies.map(({ id }) => id),
+      goto: target && { target: target.id, maxLoops: goto.maxLoops, loops: run.loops.get(loopKey(node)) ?? 0 },
+      state: stateOf(run, node, interrupted),
+      question: node.progress.attempt?.question,
+    };
+  });
+}
+
+/** A template's steps, each followed by those of the workflow that it nests. */
+export function templateSteps(steps: Step[], parent?: string): GraphStep[] {
+  const named = (id: string): string => (parent === undefined ? id : `${parent}/${id}`);
+  return steps.flatMap((step) => {
+    const { onFailure } = step;
+    const own: GraphStep = {
+      id: named(step.id),
+      kind: step.forEach ? "each" : step.kind,
+      agent: agentOf(step),
+      parent,
+      dependsOn: step.dependsOn.map(named),
+    };
+    if (typeof onFailure !== "string")
+      own.goto = { target: named(onFailure.goto), maxLoops: onFailure.maxLoops, loops: 0 };
+    return step.kind === "workflow" ? [own, ...templateSteps(step.workflow.steps, own.id)] : own;
+  });
+}

@@ -1,0 +1,50 @@
+// The dashboard can start commands, so a request must come from its own page, or from someone who holds its token.
+import { timingSafeEqual } from "node:crypto";
+import type { HttpBindings } from "@hono/node-server";
+import type { MiddlewareHandler } from "hono";
+import { type Words, words } from "../messages/words.ts";
+
+const HEADERS = {
+  "Content-Security-Policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "Cross-Origin-Resource-Policy": "same-origin",
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "X-Content-Type-Options": "nosniff",
+  // The address holds the token.
+  "Referrer-Policy": "same-origin",
+  "Cache-Control": "no-store",
+};
+
+const FOREIGN = words(
+  "The dashboard answers only its own page, at the address that wfe ui printed.",
+  "仪表盘只响应它自己的页面，请使用 wfe ui 打印的地址。",
+);
+const CLIMBS = words('A path cannot hold "..".', "路径中不能含有「..」。");
+const NO_TOKEN = words(
+  "This address lacks the dashboard's token, which is new at each start. Open the whole address that wfe ui printed.",
+  "此地址缺少有效的令牌（每次启动都会更换）。请打开 wfe ui 打印的完整地址。",
+);
+
+function isToken(given: string, token: string): boolean {
+  const [a, b] = [Buffer.from(given), Buffer.from(token)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}
+
+/** Looks at the path as it was sent: a parsed URL has its dots resolved already. */
+const climbs = (target: string): boolean =>
+  (target.split("?")[0] ?? "").split(/[/\\]|%2f|%5c/i).some((part) => /^(\.|%2e){2}$/i.test(part));
+
+/** The token travels in the address and never in a cookie, which a browser would also send to every other local port. */
+export function guard(token: string): MiddlewareHandler<{ Bindings: HttpBindings }> {
+  return async (context, next) => {
+    for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
+    const { headers, socket, url = "" } = context.env.incoming;
+    const port = socket.localPort === 80 ? "" : `:${socket.localPort}`;
+    const refuse = ({ en, zh }: Words, status: 400 | 401 | 403): Response => context.text(`${en}\n${zh}\n`, status);
+    if (headers.host !== `127.0.0.1${port}` && headers.host !== `localhost${port}`) return refuse(FOREIGN, 403);
+    if (headers.origin !== undefined && headers.origin !== `http://${headers.host}`) return refuse(FOREIGN, 403);
+    if (!isToken(context.req.query("token") ?? "", token)) return refuse(NO_TOKEN, 401);
+    if (climbs(url)) return refuse(CLIMBS, 400);
+    return next();
+  };
+}

@@ -1,0 +1,36 @@
+// The engine takes a path wherever it takes a name. A request may only name what a listing shows.
+import { join } from "node:path";
+import type { Language } from "../core/workflow.ts";
+import { runsFolder } from "../files/places.ts";
+import { WfeError } from "../messages/error.ts";
+import { oneLine } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import { runFileNames } from "../store/find.ts";
+import { listTemplates, type TemplateFile } from "../template/find.ts";
+
+/** `<home>`, and the directory in which the dashboard was started. */
+export interface Grounds {
+  home: string;
+  cwd: string;
+}
+
+export function runPath({ home }: Grounds, name: string): string {
+  const runs = runsFolder(home);
+  if (runFileNames(runs).includes(`${name}.json`)) return join(runs, `${name}.json`);
+  throw new WfeError(
+    "run-not-found",
+    words(`There is no run "${oneLine(name)}".`, `没有名为「${oneLine(name)}」的运行。`),
+    words("It may have been pruned.", "它可能已被清理。"),
+  );
+}
+
+/** `language` picks among the bundled ones. */
+export function templateFile(grounds: Grounds, name: string, language: Language): TemplateFile {
+  const file = listTemplates({ ...grounds, language }).find((each) => each.name === name);
+  if (file) return file;
+  throw new WfeError(
+    "template-not-found",
+    words(`There is no template "${oneLine(name)}".`, `没有名为「${oneLine(name)}」的模板。`),
+    words("It may have been renamed or removed.", "它可能已改名或被删除。"),
+  );
+}

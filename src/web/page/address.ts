@@ -1,0 +1,42 @@
+// All that a view shows follows from the part of the address after `#`, so every view can be linked to.
+import { signal } from "./signal.ts";
+
+export type Query = Record<string, string | number | undefined>;
+
+export function withQuery(path: string, query: Query): string {
+  const pairs = Object.entries(query).flatMap(([key, value]) =>
+    value === undefined || value === "" ? [] : [[key, String(value)]],
+  );
+  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+export const link = (view: string, name = "", query: Query = {}): string =>
+  withQuery(`#/${view}${name && `/${encodeURIComponent(name)}`}`, query);
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+function read(): { view: string; name: string; query: Record<string, string | undefined> } {
+  const [, view, name = "", query = ""] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  return { view: view || "runs", name: decoded(name), query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+export const address = signal(read());
+addEventListener("hashchange", () => address.set(read()));
+
+/** The present view with some of its query changed. */
+export function amended(query: Query): string {
+  const now = address.get();
+  return link(now.view, now.name, { ...now.query, ...query });
+}
+
+/** Goes there without a further entry in the browser's history. */
+export function replace(target: string): void {
+  history.replaceState(null, "", target);
+  address.set(read());
+}

@@ -1,0 +1,47 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { Refusal } from "./parts.tsx";
+import { t } from "./preferences.ts";
+import { useAction } from "./server.ts";
+
+interface Props {
+  title: string;
+  /** The label of the button that does it. */
+  verb: string;
+  dangerous?: boolean;
+  path: string;
+  body(form: FormData): object;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** Asks before an action that spends money or ends work, and shows a refusal in place. */
+export function Confirm({ title, verb, dangerous, path, body, onClose, children }: Props): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const action = useAction();
+  const heading = useId();
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const close = (): void => dialog.current?.close();
+  return (
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+      <form
+        onSubmit={async (event) => {
+          event.preventDefault();
+          if (await action.send(path, body(new FormData(event.currentTarget)))) close();
+        }}
+      >
+        <h2 id={heading}>{title}</h2>
+        {children}
+        <Refusal problem={action.problem} />
+        <div class="buttons">
+          <button type="button" class="button" onClick={close}>
+            {t("Not now", "暂不")}
+          </button>
+          <button type="submit" class={`button ${dangerous ? "danger" : "primary"}`} aria-disabled={action.busy}>
+            {verb}
+          </button>
+        </div>
+      </form>
+    </dialog>
+  );
+}

@@ -1,0 +1,155 @@
+// The steps of one workflow with their arrows. A nested workflow opens in its place; a `for_each` stays one box.
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import type { GraphStep } from "../shapes.ts";
+import { shortName } from "./course.ts";
+import { count, px } from "./format.ts";
+import { useWidth } from "./hooks.ts";
+import { Icon } from "./icons.tsx";
+import { around, BOX, type Drawing, draw } from "./layout.ts";
+import { t } from "./preferences.ts";
+import { StateIcon, toneOf } from "./states.tsx";
+import { StepMap } from "./step-map.tsx";
+
+/** More cannot be read, and take dagre too long. A map then shows them all, and the graph a few. */
+const MOST_DRAWN = 60;
+const MOST_ARROWS = 300;
+const DRAWN_OF_MANY = 5;
+const SMALLEST_SCALE = 0.8;
+const NARROW = 560;
+
+interface Props {
+  steps: (GraphStep & { discarded?: true })[];
+  chosen?: string;
+  /** Where the chosen step is a workflow, its own steps are drawn. */
+  opened: boolean;
+  /** With `closed`, a workflow step is drawn among its neighbours. */
+  linkTo(id: string, closed?: 1): string;
+  captionOf(step: GraphStep): string;
+  attemptsOf?(id: string): number;
+}
+
+/** The workflow step whose steps are drawn, and which of those stands for the chosen step. */
+function framing({ steps, chosen, opened }: Props): { frame?: GraphStep; marked?: GraphStep } {
+  const find = (id: string | undefined): GraphStep | undefined => steps.find((step) => step.id === id);
+  const step = find(chosen);
+  const parent = find(step?.parent);
+  // A template's `for_each` has no instances: its children are the steps of the workflow that it repeats.
+  const holdsSteps = (holder: GraphStep): boolean => holder.kind === "workflow" || !holder.state;
+  if (step && opened && holdsSteps(step) && steps.some((each) => each.parent === step.id)) return { frame: step };
+  return parent && !holdsSteps(parent) ? { frame: find(parent.parent), marked: parent } : { frame: parent, marked: step };
+}
+
+function Arrows({ drawing, steps }: { drawing: Drawing; steps: GraphStep[] }): VNode {
+  const byId = new Map(steps.map((step) => [step.id, step]));
+  const look = (from: string): string => (byId.get(from)?.goto?.loops ? "taken" : "unused");
+  return (
+    <>
+      <svg class="arrows" width={drawing.width} height={drawing.height} aria-hidden="true">
+        {["edge", "taken", "unused"].map((name) => (
+          <marker key={name} id={`head-${name}`} viewBox="0 0 8 8" refX="7" refY="4" markerWidth="5" markerHeight="5" orient="auto">
+            <path class={`head ${name}`} d="M0 0 8 4 0 8Z" />
+          </marker>
+        ))}
+        {drawing.edges.map(({ path }) => (
+          <path key={path} class="edge" d={path} marker-end="url(#head-edge)" />
+        ))}
+        {drawing.gotos.map(({ from, path }) => (
+          <path key={from} class={`goto ${look(from)}`} d={path} marker-end={`url(#head-${look(from)})`} />
+        ))}
+      </svg>
+      {drawing.gotos.map(({ from, label }) => {
+        const { state, goto } = byId.get(from) as GraphStep;
+        const { target, loops, maxLoops } = goto as NonNullable<typeof goto>;
+        const about = t(
+          `${from} can send the work back to ${target}; loops: ${state ? `${loops} of ` : "at most "}${maxLoops}`,
+          `${from} 可将工作退回 ${target}；${state ? `已返工 ${loops} 轮，` : ""}最多 ${maxLoops} 轮`,
+        );
+        return (
+          <span key={from} class={`loop ${look(from)}`} role="img" aria-label={about} title={about} style={{ left: px(label.x), top: px(label.y) }}>
+            <Icon name="back" />
+            {state ? `${loops}/${maxLoops}` : `≤ ${maxLoops}`}
+          </span>
+        );
+      })}
+    </>
+  );
+}
+
+function Canvas({ shown, marked, ...props }: Props & { shown: GraphStep[]; marked: string | undefined }): VNode {
+  const [view, room] = useWidth();
+  const downward = room > 0 && room < NARROW;
+  const shape = JSON.stringify(shown.map(({ id, dependsOn, goto }) => [id, dependsOn, goto?.target]));
+  const drawing = useMemo(() => draw(shown, downward), [shape, downward]);
+  const scale = Math.max(downward ? 0.6 : SMALLEST_SCALE, Math.min(1, room / drawing.width));
+  useLayoutEffect(() => {
+    const [box, element] = [drawing.boxes.get(marked ?? ""), view.current];
+    if (!box || !element) return;
+    const [x, y] = [(box.x + BOX.width / 2) * scale, (box.y + BOX.height / 2) * scale];
+    element.scrollTo(x - element.clientWidth / 2, y - element.clientHeight / 2);
+  }, [marked, drawing, scale]);
+  return (
+    <div class="graph" ref={view}>
+      <div class="graph-room" style={{ width: px(Math.floor(drawing.width * scale)), height: px(drawing.height * scale) }}>
+        <div style={{ transform: `scale(${scale})` }}>
+          <Arrows drawing={drawing} steps={shown} />
+          {shown.map((step) => {
+            const { id, state, kind } = step;
+            const { x = 0, y = 0 } = drawing.boxes.get(id) ?? {};
+            const attempts = props.attemptsOf?.(id) ?? 0;
+            return (
+              <a
+                key={id}
+                class={`box box-${kind} ${state ? `${toneOf(state)} is-${state}` : ""}`}
+                href={props.linkTo(id)}
+                title={id}
+                aria-current={id === marked ? "true" : undefined}
+                style={{ left: px(x), top: px(y), width: px(BOX.width), height: px(BOX.height) }}
+              >
+                {state ? <StateIcon state={state} /> : <Icon name={kind} />}
+                <strong>{shortName(step)}</strong>
+                {attempts > 1 && <span class="count">×{attempts}</span>}
+                <small>{props.captionOf(step)}</small>
+              </a>
+            );
+          })}
+        </div>
+      </div>
+    </div>
+  );
+}
+
+export function Graph(props: Props): VNode {
+  const { steps, chosen, opened, linkTo } = props;
+  const { frame, marked, group, shown, mapped } = useMemo(() => {
+    const { frame, marked } = framing(props);
+    const within = (parent: string | undefined) => steps.filter((step) => step.parent === parent && !step.discarded);
+    const group = within(frame?.id);
+    const isMany = group.length > MOST_DRAWN || group.flatMap((step) => step.dependsOn).length > MOST_ARROWS;
+    const instances = marked?.kind === "each" && marked.state ? within(marked.id) : [];
+    const shown = isMany ? around(group, marked?.id ?? "", DRAWN_OF_MANY) : group;
+    return { frame, marked, group, shown, mapped: instances.length > 0 ? instances : isMany ? group : [] };
+  }, [steps, chosen, opened]);
+  return (
+    <section class="card" aria-label={t("Graph", "流程图")}>
+      {(frame || shown.length < group.length) && (
+        <p class="graph-note">
+          {frame && (
+            <>
+              <a href={linkTo(frame.id, 1)}>{t("Up one level", "返回上一层")}</a>
+              <Icon name="chevron" />
+              <strong>{frame.id}</strong>
+            </>
+          )}
+          {shown.length < group.length &&
+            t(
+              `${shown.length} of ${count(group.length)} steps. Choose a square to see the steps around it.`,
+              `共 ${count(group.length)} 个步骤，图中显示 ${shown.length} 个。点击方格可查看它附近的步骤。`,
+            )}
+        </p>
+      )}
+      <Canvas {...props} shown={shown} marked={marked?.id} />
+      {mapped.length > 0 && <StepMap steps={mapped} chosen={chosen} linkTo={linkTo} />}
+    </section>
+  );
+}

@@ -1,0 +1,134 @@
+// Where a graph's boxes and arrows go. dagre places the steps by their dependencies alone; each goto then gets a lane
+// of its own beside them, so that a loop never bends the main line.
+import { Graph, layout } from "@dagrejs/dagre";
+import type { GraphStep } from "../shapes.ts";
+
+export const BOX = { width: 184, height: 56 };
+const MARGIN = 20;
+const LANE = 26;
+const ROW_GAP = 18;
+
+/** `along` runs with the dependencies, and `across` at a right angle to them, whichever way the graph is turned. */
+type Spot = [along: number, across: number];
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Drawing {
+  width: number;
+  height: number;
+  /** Top left corners. */
+  boxes: Map<string, Point>;
+  edges: { from: string; to: string; path: string }[];
+  gotos: { from: string; path: string; label: Point }[];
+}
+
+/** A line through the points, with rounded corners. */
+function rounded(points: Point[]): string {
+  const toward = (from: Point, to: Point): string => {
+    const share = Math.min(0.5, 8 / (Math.hypot(to.x - from.x, to.y - from.y) || 1));
+    return `${from.x + (to.x - from.x) * share},${from.y + (to.y - from.y) * share}`;
+  };
+  const parts = points.map((point, at) => {
+    const [before, after] = [points[at - 1], points[at + 1]];
+    if (!before || !after) return `${before ? "L" : "M"}${point.x},${point.y}`;
+    return `L${toward(point, before)}Q${point.x},${point.y} ${toward(point, after)}`;
+  });
+  return parts.join("");
+}
+
+export function draw(steps: GraphStep[], downward: boolean): Drawing {
+  const [long, thick] = downward ? [BOX.height, BOX.width] : [BOX.width, BOX.height];
+  const gutter = downward ? 32 : 44;
+  const point = ([along, across]: Spot): Point => (downward ? { x: across, y: along } : { x: along, y: across });
+  const text = (spot: Spot): string => Object.values(point(spot)).join();
+
+  // By number, since an id may be any text.
+  const keys = new Map(steps.map(({ id }, at) => [id, `step${at}`]));
+  const key = (id: string): string => keys.get(id) ?? "";
+  const links = steps.flatMap(({ id, dependsOn }) =>
+    dependsOn.filter((from) => keys.has(from)).map((from) => ({ from, to: id })),
+  );
+  const graph = new Graph().setGraph({
+    rankdir: "LR",
+    ranksep: gutter,
+    nodesep: ROW_GAP,
+    marginx: MARGIN,
+    marginy: MARGIN,
+  });
+  for (const { id } of steps) graph.setNode(key(id), { width: long, height: thick });
+  for (const { from, to } of links) graph.setEdge(key(from), key(to), {});
+  layout(graph, { useDynamic: false });
+  const centre = (id: string): Spot => {
+    const { x, y } = graph.node(key(id)) as Point;
+    return [x, y];
+  };
+  const centres = steps.map(({ id }) => centre(id));
+  const columns = new Set(centres.map(([along]) => along));
+
+  // An edge is straight within a column, and bends only in the gutters, where no box is.
+  const passes: Spot[] = [];
+  const edges = links.map(({ from, to }) => {
+    const { points } = graph.edge(key(from), key(to)) as { points: Point[] };
+    const through = points.filter(({ x }) => columns.has(x)).map(({ x, y }): Spot => [x, y]);
+    passes.push(...through);
+    const stops = [centre(from), ...through, centre(to)];
+    const hops = stops.slice(1).map(([along, across], at) => {
+      const [before, level] = stops[at] as Spot;
+      const middle = (before + along) / 2;
+      const curve = [text([middle, level]), text([middle, across]), text([along - long / 2, across])].join(" ");
+      return `${at === 0 ? "M" : "L"}${text([before + long / 2, level])}C${curve}`;
+    });
+    return { from, to, path: hops.join("") };
+  });
+
+  /** From a box's side out to a lane: straight, or round by the gutter where another box is in the way. */
+  const toLane = ([along, across]: Spot, side: 1 | -1, lane: number): Spot[] => {
+    const [start, edge] = [along + (side * long) / 5, across + thick / 2];
+    const isBlocked = centres.some((other) => other[0] === along && other[1] > across);
+    const round = along + side * (long / 2 + 12);
+    const detour: Spot[] = [
+      [start, edge + ROW_GAP / 2 + 2],
+      [round, edge + ROW_GAP / 2 + 2],
+    ];
+    return [[start, edge + 1], ...(isBlocked ? detour : []), [isBlocked ? round : start, lane]];
+  };
+  const lanes: { from: number; to: number; lane: number }[] = [];
+  const gotos = steps
+    .flatMap(({ id, goto }) => (goto && keys.has(goto.target) ? { id, source: centre(id), target: centre(goto.target) } : []))
+    .sort((a, b) => a.source[0] - a.target[0] - (b.source[0] - b.target[0]))
+    .map(({ id, source, target }) => {
+      const [from, to] = [target[0], source[0]];
+      const between = [...centres, ...passes].filter(([along]) => along >= from && along <= to);
+      const taken = lanes.filter((other) => other.from <= to && other.to >= from).map(({ lane }) => lane);
+      const lane = Math.max(...between.map(([, across]) => across + thick / 2), ...taken) + LANE + (downward ? 12 : 0);
+      lanes.push({ from, to, lane });
+      const route = [...toLane(source, 1, lane), ...toLane(target, -1, lane).reverse()];
+      return { from: id, path: rounded(route.map(point)), label: point([(from + to) / 2, lane]) };
+    });
+
+  const { x: width, y: height } = point([
+    Math.max(...columns) + long / 2 + MARGIN,
+    Math.max(...[...centres, ...passes].map(([, across]) => across + thick / 2), ...lanes.map(({ lane }) => lane + (downward ? 16 : 4))) + MARGIN,
+  ]);
+  const corner = ([along, across]: Spot): Point => point([along - long / 2, across - thick / 2]);
+  return { width, height, boxes: new Map(steps.map(({ id }) => [id, corner(centre(id))])), edges, gotos };
+}
+
+/** The `most` steps that are the fewest arrows away from one, and then the nearest in the file. */
+export function around(steps: GraphStep[], id: string, most: number): GraphStep[] {
+  const at = Math.max(0, steps.findIndex((step) => step.id === id));
+  const nearby = steps.slice(Math.max(0, at - most), at + most);
+  const near = new Set([steps[at] as GraphStep]);
+  for (const step of near) {
+    const needs = new Set(step.dependsOn);
+    const linked = steps.filter((other) => needs.has(other.id) || other.dependsOn.includes(step.id));
+    const handy = linked.filter((other) => nearby.includes(other));
+    for (const other of [...handy, ...linked]) if (near.size < most) near.add(other);
+    if (near.size >= most) break;
+  }
+  for (const other of [...steps.slice(at, at + most), ...nearby]) if (near.size < most) near.add(other);
+  return steps.filter((step) => near.has(step));
+}

@@ -1,0 +1,83 @@
+// The end of an attempt's log. It follows new output unless the user has scrolled away from the end.
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { printable } from "../../messages/text.ts";
+import type { LogPart } from "../shapes.ts";
+import type { Query } from "./address.ts";
+import { bytes } from "./format.ts";
+import { Empty, Pending } from "./parts.tsx";
+import { t } from "./preferences.ts";
+import { get, runApi, urlOf, useRepeatedly } from "./server.ts";
+
+/** While it follows, older parts leave the page. */
+const MOST_KEPT_BYTES = 200_000;
+
+export function Log({ run, serial, goesOn }: { run: string; serial: number; goesOn: boolean }): VNode {
+  const [parts, setParts] = useState<LogPart[] | undefined>(undefined);
+  const view = useRef<HTMLPreElement>(null);
+  const follows = useRef(true);
+  /** Set while earlier text arrives, which must not move what the user is reading. */
+  const fromEnd = useRef<number | undefined>(undefined);
+  const path = runApi(run, `/logs/${serial}`);
+  const read = async (query: Query): Promise<LogPart> => JSON.parse(await get(urlOf(path, query))) as LogPart;
+
+  useRepeatedly(`${path} ${goesOn}`, async (isWanted) => {
+    const end = parts?.at(-1)?.end;
+    const part = follows.current || !goesOn ? await read({ after: end }) : undefined;
+    if (part && isWanted() && part.end !== end) {
+      const isKept = ({ end }: LogPart): boolean => !follows.current || part.end - end < MOST_KEPT_BYTES;
+      setParts((before = []) => (part.start === before.at(-1)?.end ? [...before.filter(isKept), part] : [part]));
+    }
+    return goesOn ? 400 : undefined;
+  });
+
+  useLayoutEffect(() => {
+    const element = view.current;
+    if (element && (follows.current || fromEnd.current !== undefined))
+      element.scrollTop = element.scrollHeight - (fromEnd.current ?? 0);
+    fromEnd.current = undefined;
+  }, [parts]);
+
+  const [first, last] = [parts?.[0], parts?.at(-1)];
+  if (!parts || !first || !last) return <Pending problem={undefined} />;
+  if (last.size === 0)
+    return <Empty title={goesOn ? t("No output yet", "暂无输出") : t("This attempt left no log", "这次尝试没有留下日志")} />;
+
+  const earlier = async (): Promise<void> => {
+    const part = await read({ before: first.start }).catch(() => undefined);
+    if (!part || !view.current) return;
+    fromEnd.current = view.current.scrollHeight - view.current.scrollTop;
+    follows.current = false;
+    setParts((before = []) => (before[0]?.start === part.end ? [part, ...before] : before));
+  };
+  return (
+    <div class="log">
+      <pre
+        ref={view}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+        tabIndex={0}
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+          follows.current = scrollHeight - scrollTop - clientHeight < 24;
+        }}
+      >
+        {printable(parts.map(({ text }) => text).join(""))}
+      </pre>
+      <p>
+        <span>
+          {goesOn && <span class="live">{t("Live", "实时")}</span>}
+          {first.start > 0
+            ? t(`The last ${bytes(last.end - first.start)} of ${bytes(last.size)}`, `共 ${bytes(last.size)}，显示最后 ${bytes(last.end - first.start)}`)
+            : bytes(last.size)}
+        </span>
+        {first.start > 0 && (
+          <button type="button" onClick={earlier}>
+            {t("Load earlier", "加载更早的内容")}
+          </button>
+        )}
+        <a href={urlOf(`${path}/whole`)} download>
+          {t("Download", "下载")}
+        </a>
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,96 @@
+import { render, type VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { address, link } from "./address.ts";
+import { Icon } from "./icons.tsx";
+import { NewRun } from "./new-run.tsx";
+import { Warnings } from "./parts.tsx";
+import { isDark, language, switchLanguage, switchTheme, t } from "./preferences.ts";
+import { RunPage } from "./run.tsx";
+import { Runs } from "./runs.tsx";
+import { connection, notices } from "./server.ts";
+import { TemplatePage } from "./template.tsx";
+import { Templates } from "./templates.tsx";
+
+function TopBar({ view }: { view: string }): VNode {
+  const dark = isDark.use();
+  const theme = dark ? t("Light theme", "浅色主题") : t("Dark theme", "深色主题");
+  const entry = (name: string, label: string): VNode => (
+    <a href={link(name)} aria-current={view === name ? "page" : undefined}>
+      {label}
+    </a>
+  );
+  return (
+    <header class="top">
+      <a class="brand" href={link("runs")} aria-label="wfe">
+        <img src={`/icon.svg${location.search}`} alt="" />
+        <span>wfe</span>
+      </a>
+      <nav aria-label={t("Main", "主导航")}>
+        {entry("runs", t("Runs", "运行"))}
+        {entry("templates", t("Templates", "模板"))}
+      </nav>
+      <button type="button" class="button plain" lang={t("zh-CN", "en")} onClick={switchLanguage}>
+        {t("中文", "English")}
+      </button>
+      <button type="button" class="button plain" aria-label={theme} title={theme} onClick={switchTheme}>
+        <Icon name={dark ? "sun" : "moon"} />
+      </button>
+      <a class="button primary" href={link("new")} aria-label={t("New run", "新建运行")}>
+        <Icon name="plus" />
+        <span>{t("New run", "新建运行")}</span>
+      </a>
+    </header>
+  );
+}
+
+function Connection(): VNode {
+  const news = {
+    up: "",
+    down: t("Connection lost. Trying again… Runs go on meanwhile.", "连接已断开，正在重试…运行不受影响。"),
+    replaced: t(
+      "The dashboard was restarted. Open the new address that wfe ui printed, and this page will follow.",
+      "仪表盘已重启。请打开 wfe ui 打印的新地址，本页会随之恢复。",
+    ),
+  };
+  return (
+    <p class="connection" role="status">
+      {news[connection.use()]}
+    </p>
+  );
+}
+
+function View({ view, name }: { view: string; name: string }): VNode {
+  if (view === "new") return <NewRun name={name} />;
+  if (view === "templates") return name ? <TemplatePage key={name} name={name} /> : <Templates />;
+  return name ? <RunPage key={name} name={name} /> : <Runs />;
+}
+
+function App(): VNode {
+  language.use();
+  const { view, name } = address.use();
+  const main = useRef<HTMLElement>(null);
+  const isFirst = useRef(true);
+  // The form keeps its focus while one template after another is chosen in it.
+  const place = view === "new" ? view : `${view}/${name}`;
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    if (!isFirst.current) main.current?.focus({ preventScroll: true });
+    isFirst.current = false;
+  }, [place]);
+  return (
+    <>
+      <TopBar view={view} />
+      <main ref={main} tabIndex={-1}>
+        <Warnings warnings={notices.use()}>
+          <button type="button" class="button plain small" aria-label={t("Dismiss", "关闭")} onClick={() => notices.set([])}>
+            <Icon name="close" />
+          </button>
+        </Warnings>
+        <View view={view} name={name} />
+        <Connection />
+      </main>
+    </>
+  );
+}
+
+render(<App />, document.body);

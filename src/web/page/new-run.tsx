@@ -1,0 +1,158 @@
+// The form that starts a run, made from the template's inputs.
+import type { VNode } from "preact";
+import { useId } from "preact/hooks";
+import type { Catalogue } from "../shapes.ts";
+import { link, replace } from "./address.ts";
+import { useTitle } from "./hooks.ts";
+import { Icon } from "./icons.tsx";
+import { Pending, Refusal } from "./parts.tsx";
+import { t } from "./preferences.ts";
+import { useAction } from "./server.ts";
+import { bySource, useCatalogue } from "./templates.tsx";
+
+type Template = Catalogue["templates"][number];
+
+/** An empty field is not sent, so that the engine renders the default. */
+function InputField({ input, at }: { input: Template["inputs"][number]; at: number }): VNode {
+  const { name, required, description, choices, default: preset } = input;
+  const id = useId();
+  const shared = { id, name: `input-${at}`, required, "aria-describedby": description ? `${id}-about` : undefined };
+  const unchosen = preset ? t(`${preset} (default)`, `${preset}（默认）`) : required ? t("Choose…", "请选择…") : "";
+  return (
+    <div class="field">
+      <span>
+        <label for={id}>{name}</label>
+        {!required && <span class="muted">{t("optional", "可不填")}</span>}
+      </span>
+      {choices ? (
+        <select {...shared}>
+          <option value="">{unchosen}</option>
+          {choices
+            .filter((choice) => choice !== preset)
+            .map((choice) => (
+              <option key={choice} value={choice}>
+                {choice}
+              </option>
+            ))}
+        </select>
+      ) : (
+        <textarea {...shared} rows={1} placeholder={preset} />
+      )}
+      {description && <small id={`${id}-about`}>{description}</small>}
+    </div>
+  );
+}
+
+function Options({ providers }: Pick<Catalogue, "providers">): VNode {
+  const asSet = t("As the template says", "按模板和设置");
+  return (
+    <details>
+      <summary>
+        <Icon name="chevron" />
+        {t("More options", "更多选项")}
+      </summary>
+      <div class="options">
+        <label class="field">
+          <span>{t("Provider", "提供方")}</span>
+          <select name="provider">
+            <option value="">{asSet}</option>
+            {providers.map((name) => (
+              <option key={name} value={name}>
+                {name}
+              </option>
+            ))}
+          </select>
+        </label>
+        <label class="field">
+          <span>{t("Model", "模型")}</span>
+          <input name="model" placeholder={asSet} />
+        </label>
+        <label class="field">
+          <span>{t("Budget in US dollars", "预算（美元）")}</span>
+          <input name="budget" type="number" min="0" step="any" placeholder={asSet} />
+        </label>
+      </div>
+      <label class="choice">
+        <input name="worktree" type="checkbox" />
+        {t("Work on a git branch and tree of its own", "在独立的 git 分支和工作树中进行")}
+      </label>
+    </details>
+  );
+}
+
+function wanted({ name, inputs }: Template, form: FormData): object {
+  const typed = (field: string): string | undefined => String(form.get(field) ?? "") || undefined;
+  const budget = typed("budget");
+  return {
+    template: name,
+    inputs: inputs.map((input, at) => [input.name, typed(`input-${at}`)]).filter(([, value]) => value !== undefined),
+    cwd: typed("cwd"),
+    worktree: form.has("worktree"),
+    options: { provider: typed("provider"), model: typed("model"), maxCostUsd: budget && Number(budget) },
+  };
+}
+
+function Form({ catalogue, name }: { catalogue: Catalogue; name: string }): VNode {
+  const action = useAction();
+  const template = catalogue.templates.find((each) => each.name === name && each.valid);
+  return (
+    <form
+      class="card form"
+      onSubmit={async (event) => {
+        event.preventDefault();
+        const done = template && (await action.send("runs", wanted(template, new FormData(event.currentTarget))));
+        if (done) location.hash = link("runs", done.run);
+      }}
+      onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
+        if (key === "Enter" && (ctrlKey || metaKey)) currentTarget.requestSubmit();
+      }}
+    >
+      <div class="field">
+        <span>
+          <label for="template">{t("Template", "模板")}</label>
+        </span>
+        <select id="template" required value={template?.name ?? ""} onChange={({ currentTarget }) => replace(link("new", currentTarget.value))}>
+          <option value="">{t("Choose…", "请选择…")}</option>
+          {bySource(catalogue).map(([heading, templates]) => (
+            <optgroup key={heading} label={heading}>
+              {templates.map((each) => (
+                <option key={each.name} value={each.name} disabled={!each.valid}>
+                  {each.name}
+                </option>
+              ))}
+            </optgroup>
+          ))}
+        </select>
+        {template?.description && <small>{template.description}</small>}
+      </div>
+      {template?.inputs.map((input, at) => (
+        <InputField key={`${name} ${input.name}`} input={input} at={at} />
+      ))}
+      <hr />
+      <label class="field">
+        <span>{t("Start in this directory", "启动目录")}</span>
+        <input name="cwd" class="code" defaultValue={catalogue.cwd} spellcheck={false} />
+      </label>
+      <Options providers={catalogue.providers} />
+      <Refusal problem={action.problem} />
+      <div class="buttons">
+        <span class="muted">{t("It runs unattended, and goes on if you close this page.", "以无人值守的方式运行，关闭本页也不会中断。")}</span>
+        <button type="submit" class="button primary" aria-disabled={action.busy}>
+          <Icon name={action.busy ? "arc" : "play"} />
+          {t("Start run", "开始运行")}
+        </button>
+      </div>
+    </form>
+  );
+}
+
+export function NewRun({ name }: { name: string }): VNode {
+  const { data, problem } = useCatalogue();
+  useTitle(t("New run", "新建运行"));
+  return (
+    <div class="stack narrow">
+      <h1>{t("New run", "新建运行")}</h1>
+      {data ? <Form catalogue={data} name={name} /> : <Pending problem={problem} />}
+    </div>
+  );
+}

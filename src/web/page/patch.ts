@@ -1,0 +1,41 @@
+// Git's diff, taken apart for showing.
+
+export interface PatchLine {
+  kind: "added" | "removed" | "same" | "heading";
+  text: string;
+  /** Its numbers in the old file and in the new. */
+  before?: number;
+  after?: number;
+}
+
+export interface FilePatch {
+  name: string;
+  lines: PatchLine[];
+  added: number;
+  removed: number;
+}
+
+function fileOf(text: string): FilePatch {
+  const [head = "", ...rest] = text.replace(/\n+$/, "").split("\n");
+  const file: FilePatch = { name: / "?b\/(.*?)"?$/.exec(head)?.[1] ?? head, lines: [], added: 0, removed: 0 };
+  let [before, after, inHunks] = [0, 0, false];
+  for (const line of rest) {
+    const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+    if (hunk) [before, after, inHunks] = [Number(hunk[1]), Number(hunk[2]), true];
+    const [sign, text] = [inHunks ? line[0] : "", line.slice(1)];
+    if (sign === "+") file.lines.push({ kind: "added", text, after: after++ });
+    else if (sign === "-") file.lines.push({ kind: "removed", text, before: before++ });
+    else if (sign === " ") file.lines.push({ kind: "same", text, before: before++, after: after++ });
+    else if (!/^(index|---|\+\+\+) /.test(line)) file.lines.push({ kind: "heading", text: line });
+    if (sign === "+") file.added += 1;
+    if (sign === "-") file.removed += 1;
+  }
+  return file;
+}
+
+/** `notes` are what the engine says before and after the files, such as that the diff is cut. */
+export function readPatch(diff: string): { files: FilePatch[]; notes: string[] } {
+  const parts = diff.split(/^(?=diff --git |\[wfe: this diff )/m).filter((part) => part.trim());
+  const isFile = (part: string): boolean => part.startsWith("diff --git ");
+  return { files: parts.filter(isFile).map(fileOf), notes: parts.filter((part) => !isFile(part)) };
+}

@@ -1,0 +1,128 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { dollars } from "../../messages/cost.ts";
+import type { RunView } from "../shapes.ts";
+import { address, amended, link } from "./address.ts";
+import { Approvals } from "./approval.tsx";
+import { courseOf } from "./course.ts";
+import { Diff } from "./diff.tsx";
+import { ago, moment, span } from "./format.ts";
+import { useNow, useTitle } from "./hooks.ts";
+import { Overview } from "./overview.tsx";
+import { Card, Crumbs, Empty, Fact, Pending, Tabs, Text, Warnings } from "./parts.tsx";
+import { say, t } from "./preferences.ts";
+import { RunActions } from "./run-actions.tsx";
+import { runApi, urlOf, useLive } from "./server.ts";
+import { Badge, Meter, StateIcon, type State, stateName, toneOf } from "./states.tsx";
+
+const stateOf = (run: RunView): State => (run.cancelled ? "cancelled" : run.standing);
+
+function Facts({ run }: { run: RunView }): VNode {
+  const now = useNow(run.active ? 1000 : 20_000);
+  const budget = run.budgetUsd === undefined ? "" : dollars(run.budgetUsd);
+  return (
+    <dl class="facts">
+      <Fact name={t("Status", "状态")}>
+        <span role="status">
+          <Badge state={stateOf(run)} />
+        </span>
+      </Fact>
+      <Fact name={t("Steps", "步骤")}>
+        <Meter share={run.completed / run.total} state={stateOf(run)} />
+        {run.completed}/{run.total}
+      </Fact>
+      <Fact name={t("Started", "开始")}>
+        <span title={moment(run.createdAt)}>{ago(run.createdAt, now)}</span>
+      </Fact>
+      <Fact name={t("Duration", "耗时")}>{span((run.active ? now : run.updatedAt) - run.createdAt)}</Fact>
+      <Fact name={t("Cost", "费用")}>
+        {say(run.cost)}
+        {budget && <span class="muted">/ {budget}</span>}
+      </Fact>
+      {run.cwd && (
+        <Fact name={run.branch ? t("Branch", "分支") : t("Directory", "目录")}>
+          <code title={run.cwd}>{run.branch ?? run.cwd}</code>
+        </Fact>
+      )}
+    </dl>
+  );
+}
+
+function Reason({ run }: { run: RunView }): VNode | null {
+  const idle = t(
+    "No process is known to drive this run. Unless an agent is working through it by hand, resume it.",
+    "没有进程在驱动这次运行。如果也没有智能体在手动推进，可以点「继续」。",
+  );
+  const reason = run.reason ? say(run.reason) : run.standing === "idle" && idle;
+  if (!reason) return null;
+  const state = run.standing === "approval" ? "paused" : stateOf(run);
+  return (
+    <div class={`callout ${toneOf(state)}`}>
+      <StateIcon state={state} silent />
+      <p>{reason}</p>
+    </div>
+  );
+}
+
+function Inputs({ run }: { run: RunView }): VNode {
+  return (
+    <Card title={t("Inputs", "输入")}>
+      {run.inputs.length === 0 ? (
+        <Empty title={t("This run has no inputs", "这次运行没有输入")} />
+      ) : (
+        <dl class="inputs">
+          {run.inputs.map(([name, value]) => (
+            <Fact key={name} name={name}>
+              {value ? <Text text={value} /> : <span class="muted">{t("empty", "空")}</span>}
+            </Fact>
+          ))}
+        </dl>
+      )}
+    </Card>
+  );
+}
+
+export function RunPage({ name }: { name: string }): VNode {
+  const { tab } = address.use().query;
+  const { data: run, problem } = useLive<RunView>(urlOf(runApi(name)), ({ standing }) =>
+    standing === "completed" || standing === "failed" ? 2000 : 500,
+  );
+  const course = useMemo(() => run && courseOf(run), [run]);
+  useTitle(run ? `${stateName(stateOf(run))} · ${run.title}` : name);
+  const crumbs = (
+    <Crumbs href={link("runs")} from={t("Runs", "运行")}>
+      {run && <a href={link("templates", run.template)}>{run.template}</a>}
+      <code>{name}</code>
+    </Crumbs>
+  );
+  if (!run || !course) {
+    return (
+      <>
+        {crumbs}
+        <Pending problem={problem} />
+      </>
+    );
+  }
+  const tabs = [
+    [undefined, t("Overview", "概览")],
+    ["changes", t("Changes", "改动")],
+    ["inputs", t("Inputs", "输入")],
+  ].map(([each, label]) => ({ href: amended({ tab: each }), label, current: tab === each }));
+  return (
+    <>
+      <div class="heading">
+        <div>
+          {crumbs}
+          <h1>{run.title}</h1>
+        </div>
+        <RunActions run={run} />
+      </div>
+      <Facts run={run} />
+      <Warnings warnings={run.warnings} />
+      <Reason run={run} />
+      <Approvals course={course} />
+      <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
+      {tab === "changes" ? <Diff run={run} /> : tab === "inputs" ? <Inputs run={run} /> : <Overview course={course} />}
+    </>
+  );
+}

@@ -1,0 +1,182 @@
+import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
+import { words } from "../../messages/words.ts";
+import type { RunList, RunRow } from "../shapes.ts";
+import { address, amended, link, replace } from "./address.ts";
+import { ago, cost, count, moment, span } from "./format.ts";
+import { useKeys, useNow, useTitle } from "./hooks.ts";
+import { Icon } from "./icons.tsx";
+import { Card, Empty, Pending, Tabs, Warnings } from "./parts.tsx";
+import { say, t } from "./preferences.ts";
+import { urlOf, useLive } from "./server.ts";
+import { Meter, StateIcon, stateName, toneOf } from "./states.tsx";
+
+const SECTIONS = {
+  waiting: words("Needs you", "等你处理"),
+  running: words("Running", "运行中"),
+  completed: words("Completed", "已完成"),
+  failed: words("Failed", "失败"),
+  finished: words("Finished", "已结束"),
+};
+
+function newsOf({ standing, reason, step }: RunRow): string {
+  if (reason) return reason;
+  return standing === "completed" ? "" : [stateName(standing), step].filter(Boolean).join(t(": ", "："));
+}
+
+function Row({ row, now }: { row: RunRow; now: number }): VNode {
+  const { standing, completed, total, createdAt } = row;
+  return (
+    <li>
+      <a class="run-row" href={link("runs", row.name)}>
+        <StateIcon state={standing} />
+        <span class="run-about">
+          <strong>{row.title}</strong>
+          <span>
+            <span class="tag">{row.template}</span>
+            <span class={`news ${toneOf(standing)}`}>{newsOf(row)}</span>
+          </span>
+        </span>
+        <span class="run-progress">
+          <Meter share={completed / total} state={standing} />
+          {completed}/{total}
+        </span>
+        <span class="run-figure" title={t("Duration", "耗时")}>
+          {span((standing === "running" ? now : row.updatedAt) - createdAt)}
+        </span>
+        <span class="run-figure" title={t("Cost", "费用")}>
+          {cost(row.costUsd)}
+        </span>
+        <span class="run-when" title={moment(createdAt)}>
+          {ago(createdAt, now)}
+        </span>
+      </a>
+    </li>
+  );
+}
+
+function Section({ section: { name, total, rows } }: { section: RunList["sections"][number] }): VNode {
+  const now = useNow(name === "running" ? 1000 : 20_000);
+  const isGlimpse = name !== "finished" && address.get().query.shelf !== name;
+  return (
+    <Card title={say(SECTIONS[name])} aside={<span class="count">{count(total)}</span>}>
+      <ul class="rows">
+        {rows.map((row) => (
+          <Row key={row.name} row={row} now={now} />
+        ))}
+      </ul>
+      {total > rows.length && (
+        <a class="more" href={amended(isGlimpse ? { shelf: name } : { most: rows.length + 100 })}>
+          {isGlimpse ? t(`Show all ${count(total)}`, `查看全部 ${count(total)} 个`) : t("Show more", "显示更多")}
+        </a>
+      )}
+    </Card>
+  );
+}
+
+function Filters({ list }: { list: RunList }): VNode {
+  const { shelf, template = "", search = "" } = address.get().query;
+  const field = useRef<HTMLInputElement>(null);
+  useKeys({ "/": () => field.current?.focus() });
+  const all = Object.values(list.counts).reduce((sum, each) => sum + each);
+  const tab = (name: keyof RunList["counts"] | undefined) => ({
+    href: amended({ shelf: name, most: undefined }),
+    current: shelf === name,
+    label: (
+      <>
+        {name ? say(SECTIONS[name]) : t("All", "全部")} <span class="count">{count(name ? list.counts[name] : all)}</span>
+      </>
+    ),
+  });
+  return (
+    <div class="filters">
+      <Tabs
+        name={t("Status", "状态")}
+        look="pills"
+        tabs={([undefined, "waiting", "running", "completed", "failed"] as const).map(tab)}
+      />
+      <label class="search">
+        <Icon name="search" />
+        <input
+          ref={field}
+          type="search"
+          value={search}
+          aria-label={t("Search runs", "搜索运行")}
+          placeholder={t("Search runs", "搜索运行")}
+          onInput={({ currentTarget }) => replace(amended({ search: currentTarget.value, most: undefined }))}
+        />
+        <kbd>/</kbd>
+      </label>
+      <select
+        aria-label={t("Template", "模板")}
+        value={template}
+        onChange={({ currentTarget }) => replace(amended({ template: currentTarget.value, most: undefined }))}
+      >
+        <option value="">{t("All templates", "全部模板")}</option>
+        {[...new Set([...list.templates, template])].filter(Boolean).map((name) => (
+          <option key={name} value={name}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}
+
+function NoRuns({ isFiltered }: { isFiltered: boolean }): VNode {
+  return (
+    <div class="card">
+      {isFiltered ? (
+        <Empty title={t("No run matches", "没有符合条件的运行")}>
+          <a class="button" href={link("runs")}>
+            {t("Clear the filters", "清除筛选")}
+          </a>
+        </Empty>
+      ) : (
+        <Empty title={t("No runs yet", "还没有运行")}>
+          <p>{t("Runs show here however they are started.", "无论从哪里启动，运行都会显示在这里。")}</p>
+          <a class="button primary" href={link("templates")}>
+            {t("Choose a template", "选择一个模板")}
+          </a>
+        </Empty>
+      )}
+    </div>
+  );
+}
+
+export function Runs(): VNode {
+  const { shelf, template, search, most } = address.use().query;
+  const { data: list, problem } = useLive<RunList>(urlOf("runs", { shelf, template, search, most }), ({ reading }) =>
+    reading ? 200 : 1500,
+  );
+  const waiting = list?.counts.waiting;
+  useTitle(`${waiting ? `(${waiting}) ` : ""}${t("Runs", "运行")}`);
+  return (
+    <>
+      <div class="heading">
+        <h1>{t("Runs", "运行")}</h1>
+        {list?.reading && (
+          <p class="reading" role="status">
+            <StateIcon state="running" silent />
+            {t(
+              `Reading ${count(list.reading)} runs. These are the latest.`,
+              `正在读取 ${count(list.reading)} 个运行，先显示最近的。`,
+            )}
+          </p>
+        )}
+      </div>
+      {list ? (
+        <>
+          <Filters list={list} />
+          <Warnings warnings={list.warnings} />
+          {list.sections.map((section) => (
+            <Section key={section.name} section={section} />
+          ))}
+          {list.sections.length === 0 && <NoRuns isFiltered={list.templates.length > 0} />}
+        </>
+      ) : (
+        <Pending problem={problem} />
+      )}
+    </>
+  );
+}

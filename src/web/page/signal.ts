@@ -1,0 +1,24 @@
+import { useLayoutEffect, useReducer } from "preact/hooks";
+
+/** A value that lives outside the components. One that calls `use` is drawn again when it is set. */
+export function signal<T>(initial: T): { get(): T; set(value: T): void; use(): T } {
+  let current = initial;
+  const listeners = new Set<() => void>();
+  return {
+    get: () => current,
+    set(value) {
+      if (value === current) return;
+      current = value;
+      for (const listener of listeners) listener();
+    },
+    use: function useSignal() {
+      const [, redraw] = useReducer((count: number, _: undefined) => count + 1, 0);
+      useLayoutEffect(() => {
+        const listener = (): void => redraw(undefined);
+        listeners.add(listener);
+        return () => void listeners.delete(listener);
+      }, []);
+      return current;
+    },
+  };
+}

@@ -1,0 +1,141 @@
+// One step: its attempts, and for each the report, the brief and the log.
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { actionWords } from "../../messages/events.ts";
+import type { AttemptRow, RunStep, StepDetail } from "../shapes.ts";
+import { address, link } from "./address.ts";
+import type { Course } from "./course.ts";
+import { clock, cost, counted, moment, span } from "./format.ts";
+import { Log } from "./log.tsx";
+import { Empty, Fact, Pending, Tabs, Text } from "./parts.tsx";
+import { say, t } from "./preferences.ts";
+import { StepActions } from "./run-actions.tsx";
+import { runApi, urlOf, useLive } from "./server.ts";
+import { Badge, performer, StateIcon, stateName } from "./states.tsx";
+
+interface Props {
+  course: Course;
+  step: RunStep;
+  attempt: AttemptRow | undefined;
+  now: number;
+}
+
+function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): VNode {
+  const { startedAt, endedAt = now, action } = attempt;
+  return (
+    <dl class="facts small">
+      <Fact name={t("Started", "开始")}>
+        <span title={moment(startedAt)}>{clock(startedAt)}</span>
+      </Fact>
+      <Fact name={t("Duration", "耗时")}>{span(endedAt - startedAt)}</Fact>
+      <Fact name={t("Cost", "费用")}>{cost(attempt.costUsd)}</Fact>
+      {action && <Fact name={t("Then", "随后")}>{say(actionWords(action, endedAt))}</Fact>}
+    </dl>
+  );
+}
+
+function Report({ detail: { report, claim }, goesOn }: { detail: StepDetail; goesOn: boolean }): VNode {
+  const data = report?.data === undefined ? "" : JSON.stringify(report.data, null, 2);
+  if (!report?.text && !data && !claim)
+    return <Empty title={goesOn ? t("Nothing yet", "暂时还没有") : t("Nothing was reported", "没有留下内容")} />;
+  return (
+    <>
+      {report?.text && <Text text={report.text} />}
+      {data && <h3>{t("Data", "数据")}</h3>}
+      {data && <Text text={data} code />}
+      {claim && <h3>{t("What the agent reported before the checks", "智能体在核验之前的汇报")}</h3>}
+      {claim && <Text text={claim} />}
+    </>
+  );
+}
+
+function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step: RunStep }): VNode {
+  return (
+    <>
+      {brief === undefined && <h3>{t("As the template has it", "模板中的写法")}</h3>}
+      <Text text={brief ?? written} code={step.kind === "command"} />
+    </>
+  );
+}
+
+function partNames({ kind }: RunStep): Record<string, string> {
+  if (kind === "approval") return { report: t("Answer", "答复"), brief: t("Question", "审批内容") };
+  if (kind === "command") return { report: t("Result", "结果"), brief: t("Command", "命令"), log: t("Log", "日志") };
+  return { report: t("Report", "报告"), brief: t("Brief", "任务书"), log: t("Log", "日志") };
+}
+
+function Content({ course, step, attempt, now }: Props): VNode {
+  const { run } = course;
+  const goesOn = attempt !== undefined && attempt.endedAt === undefined;
+  const { data: detail, problem } = useLive<StepDetail>(
+    urlOf(runApi(run.name, "/step"), { id: step.id, attempt: attempt?.serial }),
+    () => (attempt?.state === "running" ? 2000 : undefined),
+    `${step.state} ${attempt?.state}`,
+  );
+  const names = partNames(step);
+  const asked = address.get().query.part;
+  const usual = !goesOn ? "report" : step.kind === "approval" ? "brief" : "log";
+  const part = asked && Object.hasOwn(names, asked) ? asked : usual;
+  const to = (serial: number | undefined, part?: string): string =>
+    link("runs", run.name, { step: step.id, attempt: serial, part });
+  const attempts = course.attemptsAt(step.id).map(({ serial, state }, at) => ({
+    href: to(serial, asked),
+    current: serial === attempt?.serial,
+    label: (
+      <>
+        <StateIcon state={state} silent />#{at + 1} {stateName(state)}
+      </>
+    ),
+  }));
+  const children = course.children.get(step.id);
+
+  function body(): VNode {
+    if (attempt && part === "log") return <Log run={run.name} serial={attempt.serial} goesOn={goesOn} />;
+    if (!detail) return <Pending problem={problem} />;
+    const showsBrief = attempt ? part === "brief" : !detail.report?.text;
+    return showsBrief ? <Brief detail={detail} step={step} /> : <Report detail={detail} goesOn={goesOn} />;
+  }
+
+  return (
+    <>
+      <header class="card-head">
+        <h2>{step.id}</h2>
+        <Badge state={step.state} />
+        <span class="muted">
+          {!step.discarded && performer(step)}
+          {children && ` · ${counted(children.length, "step", "个步骤")}`}
+        </span>
+        <StepActions run={run} step={step} redone={detail?.redone ?? []} />
+      </header>
+      {attempts.length > 1 && <Tabs name={t("Attempts", "各次尝试")} look="pills" tabs={attempts} />}
+      {attempt && <AttemptFacts attempt={attempt} now={now} />}
+      {attempt && (
+        <Tabs
+          name={t("Parts of the attempt", "这次尝试的内容")}
+          tabs={Object.entries(names).map(([name, label]) => ({ href: to(attempt.serial, name), label, current: name === part }))}
+        />
+      )}
+      <div class="panel-body">{body()}</div>
+    </>
+  );
+}
+
+export function StepPanel(props: Props): VNode {
+  const panel = useRef<HTMLElement>(null);
+  const { step, attempt } = address.get().query;
+  const focused = useRef(-1);
+  const links = (): HTMLElement[] => [...(panel.current?.querySelectorAll("a") ?? [])];
+  focused.current = links().indexOf(document.activeElement as HTMLElement);
+  // Another attempt is drawn afresh, which would drop the keyboard's place among the links.
+  useLayoutEffect(() => links()[focused.current]?.focus({ preventScroll: true }), [props.attempt?.serial]);
+  // On a narrow screen the panel lies far below what was tapped.
+  useLayoutEffect(() => {
+    const isBelow = (panel.current?.getBoundingClientRect().top ?? 0) > innerHeight - 120;
+    if (step !== undefined && isBelow) panel.current?.scrollIntoView({ block: "nearest" });
+  }, [step, attempt]);
+  return (
+    <section ref={panel} class="card panel" aria-label={t("Chosen step", "所选步骤")}>
+      <Content key={`${props.step.id} ${props.attempt?.serial}`} {...props} />
+    </section>
+  );
+}

@@ -1,0 +1,134 @@
+// One row for each step, one bar for each attempt. Only the rows in view are on the page.
+import type { VNode } from "preact";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { RunStep } from "../shapes.ts";
+import { link } from "./address.ts";
+import { type Course, costOf, shortName, timeOf } from "./course.ts";
+import { cost, counted, percent, px, span } from "./format.ts";
+import { useWidth } from "./hooks.ts";
+import { Card } from "./parts.tsx";
+import { t } from "./preferences.ts";
+import { StateIcon, stateName, toneOf } from "./states.tsx";
+import { type Stretch, type TimeScale, timeScale } from "./time-scale.ts";
+
+const ROW = 34;
+const ROWS_IN_VIEW = 13;
+const ROWS_BEYOND = 10;
+
+interface Props {
+  course: Course;
+  chosen: string;
+  serial: number | undefined;
+  now: number;
+}
+
+function tickLabel(ms: number): string {
+  const [hours, minutes, seconds] = [Math.floor(ms / 3_600_000), Math.floor(ms / 60_000) % 60, (ms % 60_000) / 1000];
+  return `${hours ? `${hours}h` : ""}${minutes ? `${minutes}m` : ""}${seconds ? `${seconds}s` : ""}` || "0";
+}
+
+function Row({ course, chosen, serial, now, step, scale }: Props & { step: RunStep; scale: TimeScale }): VNode {
+  const attempts = course.attemptsAt(step.id);
+  const to = (attempt?: number): string => link("runs", course.run.name, { step: step.id, attempt });
+  let depth = 0;
+  for (let at = step.parent; at !== undefined; at = course.steps.get(at)?.parent) depth += 1;
+  const spent = costOf(attempts);
+  return (
+    <li class={step.id === chosen ? "lane chosen" : "lane"} style={{ height: px(ROW) }}>
+      <a class="lane-name" href={to()} title={step.id} aria-current={step.id === chosen ? "true" : undefined} style={{ paddingLeft: px(16 + 12 * depth) }}>
+        <StateIcon state={step.state} />
+        <span>{shortName(step)}</span>
+      </a>
+      <span class="track">
+        {attempts.map(({ serial: own, state, startedAt, endedAt = now }, at) => {
+          const [left, right] = [scale.place(startedAt), scale.place(endedAt)];
+          const about = `${step.id} #${at + 1} · ${stateName(state)} · ${span(endedAt - startedAt)}`;
+          return (
+            // biome-ignore lint/a11y/useAnchorContent: its label is its content
+            <a
+              key={own}
+              class={`bar ${toneOf(state)} is-${state}${own === serial ? " chosen" : ""}`}
+              href={to(own)}
+              title={about}
+              aria-label={about}
+              tabIndex={-1}
+              style={{ left: percent(left), width: percent(right - left) }}
+            />
+          );
+        })}
+      </span>
+      <span class="lane-figure">{attempts.length > 0 && span(timeOf(attempts, now))}</span>
+      <span class="lane-figure lane-cost">{spent !== undefined && cost(spent)}</span>
+    </li>
+  );
+}
+
+export function Timeline(props: Props): VNode {
+  const { course, chosen, now } = props;
+  const { steps, attempts, createdAt } = course.run;
+  const [list, width] = useWidth();
+  const [top, setTop] = useState(0);
+  const start = attempts[0]?.startedAt ?? createdAt;
+  const scale = useMemo(() => {
+    const stretch = ({ startedAt, endedAt = now }: (typeof attempts)[number]): Stretch => [startedAt, endedAt];
+    const work = attempts.filter(({ step }) => course.steps.get(step)?.kind !== "approval").map(stretch);
+    const end = attempts.reduce((latest, { endedAt = now }) => Math.max(latest, endedAt), start);
+    return timeScale(work, [start, end], width < 560 ? 3 : 6);
+  }, [attempts, now, width]);
+
+  const place = steps.findIndex(({ id }) => id === chosen) * ROW;
+  useLayoutEffect(() => {
+    const element = list.current;
+    if (!element || (place >= element.scrollTop && place + ROW <= element.scrollTop + element.clientHeight)) return;
+    element.scrollTop = place - element.clientHeight / 2;
+    setTop(element.scrollTop);
+  }, [place]);
+
+  const first = Math.max(0, Math.floor(top / ROW) - ROWS_BEYOND);
+  const folds = scale.folds.map(([from, to]) => ({
+    waited: span(to - from),
+    style: { left: percent(scale.place(from)), width: percent(scale.place(to) - scale.place(from)) },
+  }));
+  const ticks = attempts.length > 0 ? scale.ticks.map((ms) => ({ ms, left: percent(scale.place(start + ms)) })) : [];
+  return (
+    <Card title={t("Timeline", "时间线")} aside={<span class="muted">{counted(attempts.length, "attempt", "次尝试")}</span>}>
+      <div class="lane axis" style={{ width: px(width) }} aria-hidden="true">
+        <span class="lane-name">{t("Step", "步骤")}</span>
+        <span class="track">
+          {ticks.map(({ ms, left }) => (
+            <span key={ms} class="tick" style={{ left }}>
+              {tickLabel(ms)}
+            </span>
+          ))}
+          {folds.slice(0, 4).map(({ waited, style }) => (
+            <span key={style.left} class="fold-label" style={style} title={t("Nothing worked meanwhile", "这段时间没有步骤在执行")}>
+              {waited}
+            </span>
+          ))}
+        </span>
+        <span class="lane-figure">{t("Time", "耗时")}</span>
+        <span class="lane-figure lane-cost">{t("Cost", "费用")}</span>
+      </div>
+      <div class="lanes" ref={list} style={{ maxHeight: px(ROW * (ROWS_IN_VIEW + 0.5)) }} onScroll={({ currentTarget }) => setTop(currentTarget.scrollTop)}>
+        <div style={{ height: px(steps.length * ROW) }}>
+          <div class="lane grid" aria-hidden="true">
+            <span />
+            <span class="track">
+              {ticks.map(({ ms, left }) => (
+                <span key={ms} class="rule" style={{ left }} />
+              ))}
+              {folds.map(({ style }) => (
+                <span key={style.left} class="fold" style={style} />
+              ))}
+            </span>
+          </div>
+          <ul style={{ top: px(first * ROW) }}>
+            {steps.slice(first, first + ROWS_IN_VIEW + 2 * ROWS_BEYOND).map((step) => (
+              <Row key={step.id} {...props} step={step} scale={scale} />
+            ))}
+          </ul>
+        </div>
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,78 @@
+// Every address that the dashboard answers. Reading changes no run.
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { LIMITS } from "../core/limits.ts";
+import type { Language } from "../core/workflow.ts";
+import { asWfeError, WfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
+import { changesOf } from "./changes.ts";
+import { guard } from "./guard.ts";
+import { type Grounds, runPath } from "./names.ts";
+import { logPart, wholeLog } from "./run-files.ts";
+import type { RunShelves } from "./run-list.ts";
+import { runView } from "./run-view.ts";
+import type { Problem } from "./shapes.ts";
+import { ASSETS, assetText, shell } from "./shell.ts";
+import { stepDetail } from "./step-detail.ts";
+
+/** Room for an input at its limit, however JSON escapes it. */
+const MOST_BODY_BYTES = 8 * LIMITS.textBytes;
+
+// These bring the YAML, schema and process libraries, which the list of runs need not wait for.
+const templates = () => import("./templates.ts");
+const actions = () => import("./actions.ts");
+
+const languageOf = (context: Context): Language => (context.req.query("language") === "zh" ? "zh" : "en");
+
+function wholeNumber(context: Context, name: string): number | undefined {
+  const text = context.req.query(name);
+  if (text === undefined) return undefined;
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new WfeError("usage", words(`"${name}" must be a whole number.`, `「${name}」必须是整数。`));
+}
+
+const bodyOf = (context: Context): Promise<unknown> => context.req.json().catch(() => undefined);
+
+function refusal(error: unknown, context: Context): Response {
+  const { code, what, remedy } = asWfeError(error);
+  const status = code.endsWith("not-found") ? 404 : code === "usage" ? 400 : code === "defect" ? 500 : 409;
+  return context.json({ code, what, remedy } satisfies Problem, status);
+}
+
+export function routes(grounds: Grounds, shelves: RunShelves, token: string): Hono<{ Bindings: HttpBindings }> {
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  const run = (context: Context): string => runPath(grounds, context.req.param("run") ?? "");
+  app.use(guard(token));
+  app.post("*", bodyLimit({ maxSize: MOST_BODY_BYTES }));
+  app.onError(refusal);
+
+  app.get("/", async (c) => c.html(await shell(grounds.home, token, c.req.header("Accept-Language"))));
+  for (const [name, type] of Object.entries(ASSETS)) {
+    app.get(`/${name}`, (c) => c.body(assetText(name), 200, { "Content-Type": type }));
+  }
+
+  app.get("/api/runs", (c) => c.json(shelves.list({ ...c.req.query(), most: wholeNumber(c, "most") })));
+  app.get("/api/runs/:run", async (c) => c.json(await runView(run(c), grounds)));
+  app.get("/api/runs/:run/step", (c) => c.json(stepDetail(run(c), c.req.query("id") ?? "", wholeNumber(c, "attempt"))));
+  app.get("/api/runs/:run/changes", async (c) => c.json(await changesOf(run(c))));
+  app.get("/api/runs/:run/logs/:serial{[0-9]+}", (c) =>
+    c.json(logPart(run(c), Number(c.req.param("serial")), wholeNumber(c, "after"), wholeNumber(c, "before"))),
+  );
+  app.get("/api/runs/:run/logs/:serial{[0-9]+}/whole", (c) =>
+    c.body(wholeLog(run(c), Number(c.req.param("serial"))), 200, {
+      "Content-Type": "text/plain; charset=utf-8",
+      "Content-Disposition": `attachment; filename="attempt-${c.req.param("serial")}.log"`,
+    }),
+  );
+  app.get("/api/templates", async (c) => c.json(await (await templates()).catalogue(grounds, languageOf(c))));
+  app.get("/api/templates/:name", async (c) =>
+    c.json(await (await templates()).templateView(grounds, c.req.param("name"), languageOf(c))),
+  );
+
+  app.post("/api/runs", async (c) => c.json(await (await actions()).start(grounds, await bodyOf(c), languageOf(c))));
+  for (const name of ["answer", "resume", "cancel"] as const) {
+    app.post(`/api/runs/:run/${name}`, async (c) => c.json(await (await actions())[name](run(c), await bodyOf(c))));
+  }
+  return app;
+}

@@ -1,0 +1,51 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { systemCode, WfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
+import type { Grounds } from "./names.ts";
+import { routes } from "./routes.ts";
+import { RunShelves } from "./run-list.ts";
+
+/** Tried first, because a browser keeps the chosen language and theme per port. */
+const USUAL_PORT = 4733;
+const LOOPBACK = "127.0.0.1";
+
+async function listen(server: Server, port: number | undefined): Promise<void> {
+  const another = words("Choose another with --port, or leave the flag out.", "请用 --port 另选一个，或去掉该选项。");
+  if (port !== undefined && port > 65_535)
+    throw new WfeError("usage", words(`There is no port ${port}.`, `不存在端口 ${port}。`), another);
+  try {
+    await once(server.listen(port ?? USUAL_PORT, LOOPBACK), "listening");
+  } catch (error) {
+    const code = systemCode(error);
+    if (code !== "EADDRINUSE" && code !== "EACCES") throw error;
+    if (port === undefined) return listen(server, 0);
+    const what =
+      code === "EADDRINUSE"
+        ? words(`Port ${port} is in use.`, `端口 ${port} 已被占用。`)
+        : words(`You may not use port ${port}.`, `无权使用端口 ${port}。`);
+    throw new WfeError("port-unavailable", what, another);
+  }
+}
+
+export async function serveDashboard(
+  grounds: Grounds,
+  port: number | undefined,
+): Promise<{ url: string; close(): Promise<void> }> {
+  const token = randomBytes(24).toString("base64url");
+  const shelves = new RunShelves(grounds.home);
+  const server = createServer(getRequestListener(routes(grounds, shelves, token).fetch));
+  await listen(server, port);
+  shelves.readAhead();
+  return {
+    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/?token=${token}`,
+    async close() {
+      const closed = once(server.close(), "close");
+      server.closeAllConnections();
+      await Promise.all([closed, shelves.close()]);
+    },
+  };
+}

@@ -1,0 +1,157 @@
+// What the server and the page say to each other. They ship together, so these shapes are free to change.
+import type { Action, End } from "../core/run.ts";
+import type { Json } from "../core/workflow.ts";
+import type { Words } from "../messages/words.ts";
+import type { ListedTemplate } from "../template/catalogue.ts";
+import type { Fault } from "../template/show-faults.ts";
+
+/** The body of every refusal. */
+export interface Problem {
+  code: string;
+  what: Words;
+  remedy?: Words;
+}
+
+/** A run's status, told apart by what it asks of the user. `idle`: it could go on, but nothing drives it. */
+export type Standing = "approval" | "paused" | "idle" | "running" | "completed" | "failed";
+
+export type Shelf = "waiting" | "running" | "completed" | "failed";
+
+export interface RunRow {
+  name: string;
+  template: string;
+  /** Its first input, or else the template's description. */
+  title: string;
+  standing: Standing;
+  reason: string | null;
+  step: string | null;
+  completed: number;
+  total: number;
+  createdAt: number;
+  updatedAt: number;
+  costUsd: number | null;
+}
+
+export interface RunList {
+  /** Of the runs that match the search and the template. */
+  counts: Record<Shelf, number>;
+  sections: { name: Shelf | "finished"; total: number; rows: RunRow[] }[];
+  templates: string[];
+  /** While a large folder is read for the first time, the list holds only the latest of this many runs. */
+  reading?: number;
+  warnings: Words[];
+}
+
+export type StepState = "pending" | "running" | "asking" | "skipped" | "cancelled" | End;
+
+/** A step as a graph needs it. */
+export interface GraphStep {
+  id: string;
+  kind: "agent" | "command" | "approval" | "workflow" | "each";
+  agent?: string;
+  parent?: string;
+  dependsOn: string[];
+  goto?: { target: string; maxLoops: number; loops: number };
+  /** A template's steps have none. */
+  state?: StepState;
+}
+
+export interface RunStep extends GraphStep {
+  state: StepState;
+  /** Of an open approval. */
+  question?: string;
+  /** The run no longer has it, and only its attempts are left. */
+  discarded?: true;
+}
+
+export interface AttemptRow {
+  serial: number;
+  step: string;
+  state: StepState;
+  startedAt: number;
+  /** Missing while it goes on. */
+  endedAt?: number;
+  costUsd?: number;
+  action?: Action;
+  /** The start of the report of one that went wrong. */
+  gist?: string;
+}
+
+export interface RunView extends Omit<RunRow, "reason" | "costUsd"> {
+  description: string;
+  reason?: Words;
+  cost: Words;
+  budgetUsd?: number;
+  overBudget: boolean;
+  cancelled: boolean;
+  /** Something is at work on it, so it cannot be resumed. */
+  active: boolean;
+  cwd?: string;
+  /** Where a run without a directory would go on. */
+  dashboardCwd: string;
+  branch?: string;
+  canReload: boolean;
+  inputs: [name: string, value: string][];
+  steps: RunStep[];
+  attempts: AttemptRow[];
+  warnings: Words[];
+}
+
+export interface StepDetail {
+  /** Its prompt, command or question, as the template has it. */
+  written: string;
+  /** What a redo from here resets. */
+  redone: string[];
+  brief?: string;
+  report?: { text: string; data?: Json };
+  /** What the agent reported, where its checks then said otherwise. */
+  claim?: string;
+}
+
+/** The bytes of a log from `start` to `end`. */
+export interface LogPart {
+  text: string;
+  start: number;
+  end: number;
+  size: number;
+}
+
+export interface Changes {
+  /** Null outside git. */
+  diff: string | null;
+  /** Set where the diff is that of a branch, and not of the working tree as it is now. */
+  branch?: string;
+}
+
+export interface Catalogue {
+  templates: ListedTemplate[];
+  cwd: string;
+  providers: string[];
+}
+
+export interface StepRecord {
+  id: string;
+  /** Those that ended with a verdict or for want of one: not the interrupted, withdrawn or unavailable. */
+  attempts: number;
+  failed: number;
+  rejected: number;
+  medianMs: number | null;
+  meanCostUsd: number | null;
+}
+
+export interface TemplateView {
+  name: string;
+  path: string;
+  source: ListedTemplate["source"];
+  description: string;
+  /** Empty where the template has errors. */
+  steps: GraphStep[];
+  faults: Fault[];
+  /** Over this many of its latest runs. */
+  record: { runs: number; steps: StepRecord[] };
+}
+
+export interface Done {
+  run: string;
+  warnings: Words[];
+}

@@ -1,0 +1,51 @@
+// What one step was told and what it answered.
+import { inFileOrder } from "../core/nodes.ts";
+import { redoSet } from "../core/reset.ts";
+import type { Result } from "../core/run.ts";
+import type { Fillable, Json, Step } from "../core/workflow.ts";
+import { shellWord } from "../messages/text.ts";
+import { briefFile } from "../store/paths.ts";
+import { readRun } from "../store/read.ts";
+import { resultFile } from "../store/results.ts";
+import { attemptsOf } from "./attempts.ts";
+import { plainText } from "./run-files.ts";
+import type { StepDetail } from "./shapes.ts";
+
+const asWritten = (text: Fillable): string =>
+  text.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join("");
+
+function written(step: Step): string {
+  switch (step.kind) {
+    case "agent":
+      return asWritten(step.prompt);
+    case "approval":
+      return asWritten(step.question);
+    case "command":
+      return "shell" in step.run ? step.run.shell : step.run.argv.map(asWritten).map(shellWord).join(" ");
+    case "workflow":
+      return step.workflow.name;
+  }
+}
+
+function whole(path: string, result: Result): { text: string; data?: Json } {
+  if (result.file === undefined) return result;
+  const file = resultFile(path, result.file);
+  const data = plainText(`${file}.json`);
+  return { text: plainText(file) ?? `${result.text}…`, data: data && (JSON.parse(data) as Json) };
+}
+
+/** Without `serial`, the step as it stands. */
+export function stepDetail(path: string, id: string, serial: number | undefined): StepDetail {
+  const run = readRun(path);
+  const node = run.nodes.get(id);
+  const attempt = attemptsOf(path, run).find((each) => each.serial === serial && each.step === id);
+  const result = attempt ? attempt.result : node?.progress.result;
+  const claim = attempt?.end === "completed" ? undefined : attempt?.claim;
+  return {
+    written: node ? written(node.step) : "",
+    redone: node ? inFileOrder(redoSet(node)).map((each) => each.id) : [],
+    brief: attempt && (attempt.question ?? plainText(briefFile(path, attempt.serial))),
+    report: result && whole(path, result),
+    claim: claim && whole(path, claim).text,
+  };
+}

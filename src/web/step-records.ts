@@ -1,0 +1,70 @@
+// How each step of a template has fared.
+import { statSync } from "node:fs";
+import { declared, parentOf } from "../core/nodes.ts";
+import type { Node } from "../core/run.ts";
+import { runsFolder } from "../files/places.ts";
+import { runFileNames } from "../store/find.ts";
+import type { PastAttempt } from "../store/history.ts";
+import { readRun } from "../store/read.ts";
+import { attemptsOf } from "./attempts.ts";
+import { latestFirst } from "./run-list.ts";
+import type { StepRecord, TemplateView } from "./shapes.ts";
+
+// Recent runs say most about a template that gets edited, and these bounds keep its page quick.
+const MOST_RUNS = 200;
+const MOST_BYTES = 6_000_000;
+
+/** The id in the template: every instance counts for its `for_each` step. */
+function writtenId(node: Node): string {
+  const parent = parentOf(declared(node));
+  return parent ? `${writtenId(parent)}/${node.step.id}` : node.step.id;
+}
+
+function recordOf(id: string, attempts: PastAttempt[]): StepRecord {
+  const count = (...ends: PastAttempt["end"][]): number => attempts.filter(({ end }) => ends.includes(end)).length;
+  const times = attempts.map(({ startedAt, endedAt = startedAt }) => endedAt - startedAt).sort((a, b) => a - b);
+  const middle = times.slice((times.length - 1) >> 1, (times.length >> 1) + 1);
+  const mean = (values: number[]): number | null =>
+    values.length > 0 ? values.reduce((sum, value) => sum + value) / values.length : null;
+  return {
+    id,
+    attempts: attempts.length,
+    failed: count("failed", "crashed"),
+    rejected: count("rejected"),
+    medianMs: mean(middle),
+    meanCostUsd: mean(attempts.flatMap(({ costUsd }) => costUsd ?? [])),
+  };
+}
+
+/** Undefined for a run of another template, and for an unreadable one, which the list of runs reports. */
+function judgedAttempts(path: string, template: string): [id: string, attempt: PastAttempt][] | undefined {
+  try {
+    const run = readRun(path);
+    if (run.template !== template) return undefined;
+    return attemptsOf(path, run)
+      .filter(({ end }) => end === "completed" || end === "rejected" || end === "failed" || end === "crashed")
+      .map((attempt) => {
+        const node = run.nodes.get(attempt.step);
+        return [node ? writtenId(node) : attempt.step.replace(/\[\d+\]/g, ""), attempt];
+      });
+  } catch {
+    return undefined;
+  }
+}
+
+export function stepRecords(home: string, template: string, ids: string[]): TemplateView["record"] {
+  const folder = runsFolder(home);
+  const start = `run_${[...template].slice(0, 40).join("")}`;
+  const names = runFileNames(folder).filter((name) => name.startsWith(start));
+  const attempts = new Map<string, PastAttempt[]>(ids.map((id) => [id, []]));
+  let [runs, bytes] = [0, 0];
+  for (const path of latestFirst(folder, names)) {
+    if (runs >= MOST_RUNS || bytes >= MOST_BYTES) break;
+    const judged = judgedAttempts(path, template);
+    if (!judged) continue;
+    runs += 1;
+    bytes += statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+    for (const [id, attempt] of judged) attempts.get(id)?.push(attempt);
+  }
+  return { runs, steps: [...attempts].map(([id, own]) => recordOf(id, own)) };
+}

@@ -1,0 +1,32 @@
+import type { Language } from "../core/workflow.ts";
+import { describeTemplates } from "../template/catalogue.ts";
+import { loadTemplate } from "../template/load.ts";
+import { loadSettings } from "../template/settings.ts";
+import { BUILT_IN_PROVIDERS } from "../template/settings-file.ts";
+import { validateTemplate } from "../template/validate.ts";
+import { templateSteps } from "./graph-steps.ts";
+import { type Grounds, templateFile } from "./names.ts";
+import type { Catalogue, TemplateView } from "./shapes.ts";
+import { stepRecords } from "./step-records.ts";
+
+export async function catalogue(grounds: Grounds, language: Language): Promise<Catalogue> {
+  const { providers } = await loadSettings(grounds.home);
+  return {
+    templates: (await describeTemplates({ ...grounds, language })).filter(({ hidden }) => !hidden),
+    cwd: grounds.cwd,
+    providers: [...new Set([...BUILT_IN_PROVIDERS, ...providers.keys()])],
+  };
+}
+
+export async function templateView(grounds: Grounds, name: string, language: Language): Promise<TemplateView> {
+  const { path, source } = templateFile(grounds, name, language);
+  const where = { ...grounds, language };
+  const { faults } = await validateTemplate(path, where, await loadSettings(grounds.home));
+  const isValid = faults.every(({ severity }) => severity !== "error");
+  const workflow = isValid ? (await loadTemplate(path, where)).workflow : undefined;
+  const steps = templateSteps(workflow?.steps ?? []);
+  const parents = new Set(steps.map(({ parent }) => parent));
+  const working = steps.map(({ id }) => id).filter((id) => !parents.has(id));
+  const record = stepRecords(grounds.home, name, working);
+  return { name, path, source, description: workflow?.description ?? "", steps, faults, record };
+}
