@@ -117,4 +117,5 @@ export function resume(path: string, body: unknown): Promise<Done> {
   return actOn(path, (store) => controlOf(store).resumeDetached(resumption));
 }
 
-export const cancel = (path: string, _body: unknown): Promise<Done> => actOn(path, (store) => controlOf(store).cancel());
+export const cancel = (path: string, _body: unknown): Promise<Done> =>
+  actOn(path, (store) => controlOf(store).cancel());

@@ -1,7 +1,7 @@
 // The engine takes a path wherever it takes a name. A request may only name what a listing shows.
 import { join } from "node:path";
 import type { Language } from "../core/workflow.ts";
-import { runsFolder } from "../files/places.ts";
+import { runsFolder, userHome } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
@@ -13,6 +13,10 @@ export interface Grounds {
   home: string;
   cwd: string;
 }
+
+/** As people write it, with `~` for their home. */
+export const shortPath = (path: string): string =>
+  `${path}/`.startsWith(`${userHome()}/`) ? `~${path.slice(userHome().length)}` : path;
 
 export function runPath({ home }: Grounds, name: string): string {
   const runs = runsFolder(home);

@@ -14,7 +14,7 @@ import { RunStore } from "../store/store.ts";
 import { controlOf } from "../temporal/authority.ts";
 import { attemptsOf } from "./attempts.ts";
 import { runSteps } from "./graph-steps.ts";
-import type { Grounds } from "./names.ts";
+import { type Grounds, shortPath } from "./names.ts";
 import { runRow } from "./run-row.ts";
 import type { AttemptRow, RunStep, RunView } from "./shapes.ts";
 
@@ -61,8 +61,8 @@ export async function runView(path: string, grounds: Grounds): Promise<RunView> 
     overBudget: isOverBudget(run),
     cancelled: run.cancelled !== undefined,
     active: summary.active,
-    cwd: run.cwd,
-    dashboardCwd: grounds.cwd,
+    cwd: run.cwd && shortPath(run.cwd),
+    dashboardCwd: shortPath(grounds.cwd),
     branch: run.worktree?.branch,
     canReload: run.templatePath !== undefined,
     inputs: Object.entries(run.inputs).map(([name, value]) => [

@@ -5,7 +5,7 @@ import { loadSettings } from "../template/settings.ts";
 import { BUILT_IN_PROVIDERS } from "../template/settings-file.ts";
 import { validateTemplate } from "../template/validate.ts";
 import { templateSteps } from "./graph-steps.ts";
-import { type Grounds, templateFile } from "./names.ts";
+import { type Grounds, shortPath, templateFile } from "./names.ts";
 import type { Catalogue, TemplateView } from "./shapes.ts";
 import { stepRecords } from "./step-records.ts";
 
@@ -13,7 +13,7 @@ export async function catalogue(grounds: Grounds, language: Language): Promise<C
   const { providers } = await loadSettings(grounds.home);
   return {
     templates: (await describeTemplates({ ...grounds, language })).filter(({ hidden }) => !hidden),
-    cwd: grounds.cwd,
+    cwd: shortPath(grounds.cwd),
     providers: [...new Set([...BUILT_IN_PROVIDERS, ...providers.keys()])],
   };
 }
@@ -28,5 +28,5 @@ export async function templateView(grounds: Grounds, name: string, language: Lan
   const parents = new Set(steps.map(({ parent }) => parent));
   const working = steps.map(({ id }) => id).filter((id) => !parents.has(id));
   const record = stepRecords(grounds.home, name, working);
-  return { name, path, source, description: workflow?.description ?? "", steps, faults, record };
+  return { name, path: shortPath(path), source, description: workflow?.description ?? "", steps, faults, record };
 }

@@ -53,7 +53,10 @@ export function Diff({ run }: { run: RunView }): VNode {
   const { files, notes } = useMemo(() => readPatch(data?.diff ?? ""), [data]);
   if (!data) return <Pending problem={problem} />;
   if (files.length + notes.length === 0) {
-    const noGit = t("It did not start in a git repository, or engine.py started it.", "它不是在 git 仓库中启动的，或由 engine.py 启动。");
+    const noGit = t(
+      "It did not start in a git repository, or engine.py started it.",
+      "它不是在 git 仓库中启动的，或由 engine.py 启动。",
+    );
     return (
       <div class="card">
         {data.diff === null ? (
@@ -73,7 +76,10 @@ export function Diff({ run }: { run: RunView }): VNode {
         <span class="muted">
           {data.branch
             ? t(`From the run's start to the branch ${data.branch}`, `从运行开始到分支 ${data.branch}`)
-            : t("From the run's start to the files as they are now, later edits included", "从运行开始到文件的当前状态，含此后的其他改动")}
+            : t(
+                "From the run's start to the files as they are now, later edits included",
+                "从运行开始到文件的当前状态，含此后的其他改动",
+              )}
         </span>
       </p>
       {files.map((file) => {

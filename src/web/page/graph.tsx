@@ -37,7 +37,9 @@ function framing({ steps, chosen, opened }: Props): { frame?: GraphStep; marked?
   // A template's `for_each` has no instances: its children are the steps of the workflow that it repeats.
   const holdsSteps = (holder: GraphStep): boolean => holder.kind === "workflow" || !holder.state;
   if (step && opened && holdsSteps(step) && steps.some((each) => each.parent === step.id)) return { frame: step };
-  return parent && !holdsSteps(parent) ? { frame: find(parent.parent), marked: parent } : { frame: parent, marked: step };
+  return parent && !holdsSteps(parent)
+    ? { frame: find(parent.parent), marked: parent }
+    : { frame: parent, marked: step };
 }
 
 function Arrows({ drawing, steps }: { drawing: Drawing; steps: GraphStep[] }): VNode {
@@ -47,7 +49,16 @@ function Arrows({ drawing, steps }: { drawing: Drawing; steps: GraphStep[] }): V
     <>
       <svg class="arrows" width={drawing.width} height={drawing.height} aria-hidden="true">
         {["edge", "taken", "unused"].map((name) => (
-          <marker key={name} id={`head-${name}`} viewBox="0 0 8 8" refX="7" refY="4" markerWidth="5" markerHeight="5" orient="auto">
+          <marker
+            key={name}
+            id={`head-${name}`}
+            viewBox="0 0 8 8"
+            refX="7"
+            refY="4"
+            markerWidth="5"
+            markerHeight="5"
+            orient="auto"
+          >
             <path class={`head ${name}`} d="M0 0 8 4 0 8Z" />
           </marker>
         ))}
@@ -66,7 +77,14 @@ function Arrows({ drawing, steps }: { drawing: Drawing; steps: GraphStep[] }): V
           `${from} 可将工作退回 ${target}；${state ? `已返工 ${loops} 轮，` : ""}最多 ${maxLoops} 轮`,
         );
         return (
-          <span key={from} class={`loop ${look(from)}`} role="img" aria-label={about} title={about} style={{ left: px(label.x), top: px(label.y) }}>
+          <span
+            key={from}
+            class={`loop ${look(from)}`}
+            role="img"
+            aria-label={about}
+            title={about}
+            style={{ left: px(label.x), top: px(label.y) }}
+          >
             <Icon name="back" />
             {state ? `${loops}/${maxLoops}` : `≤ ${maxLoops}`}
           </span>
@@ -90,7 +108,10 @@ function Canvas({ shown, marked, ...props }: Props & { shown: GraphStep[]; marke
   }, [marked, drawing, scale]);
   return (
     <div class="graph" ref={view}>
-      <div class="graph-room" style={{ width: px(Math.floor(drawing.width * scale)), height: px(drawing.height * scale) }}>
+      <div
+        class="graph-room"
+        style={{ width: px(Math.floor(drawing.width * scale)), height: px(drawing.height * scale) }}
+      >
         <div style={{ transform: `scale(${scale})` }}>
           <Arrows drawing={drawing} steps={shown} />
           {shown.map((step) => {

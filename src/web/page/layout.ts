@@ -97,7 +97,9 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
   };
   const lanes: { from: number; to: number; lane: number }[] = [];
   const gotos = steps
-    .flatMap(({ id, goto }) => (goto && keys.has(goto.target) ? { id, source: centre(id), target: centre(goto.target) } : []))
+    .flatMap(({ id, goto }) =>
+      goto && keys.has(goto.target) ? { id, source: centre(id), target: centre(goto.target) } : [],
+    )
     .sort((a, b) => a.source[0] - a.target[0] - (b.source[0] - b.target[0]))
     .map(({ id, source, target }) => {
       const [from, to] = [target[0], source[0]];
@@ -111,7 +113,10 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
 
   const { x: width, y: height } = point([
     Math.max(...columns) + long / 2 + MARGIN,
-    Math.max(...[...centres, ...passes].map(([, across]) => across + thick / 2), ...lanes.map(({ lane }) => lane + (downward ? 16 : 4))) + MARGIN,
+    Math.max(
+      ...[...centres, ...passes].map(([, across]) => across + thick / 2),
+      ...lanes.map(({ lane }) => lane + (downward ? 16 : 4)),
+    ) + MARGIN,
   ]);
   const corner = ([along, across]: Spot): Point => point([along - long / 2, across - thick / 2]);
   return { width, height, boxes: new Map(steps.map(({ id }) => [id, corner(centre(id))])), edges, gotos };
@@ -119,7 +124,10 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
 
 /** The `most` steps that are the fewest arrows away from one, and then the nearest in the file. */
 export function around(steps: GraphStep[], id: string, most: number): GraphStep[] {
-  const at = Math.max(0, steps.findIndex((step) => step.id === id));
+  const at = Math.max(
+    0,
+    steps.findIndex((step) => step.id === id),
+  );
   const nearby = steps.slice(Math.max(0, at - most), at + most);
   const near = new Set([steps[at] as GraphStep]);
   for (const step of near) {

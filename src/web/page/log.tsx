@@ -41,7 +41,9 @@ export function Log({ run, serial, goesOn }: { run: string; serial: number; goes
   const [first, last] = [parts?.[0], parts?.at(-1)];
   if (!parts || !first || !last) return <Pending problem={undefined} />;
   if (last.size === 0)
-    return <Empty title={goesOn ? t("No output yet", "暂无输出") : t("This attempt left no log", "这次尝试没有留下日志")} />;
+    return (
+      <Empty title={goesOn ? t("No output yet", "暂无输出") : t("This attempt left no log", "这次尝试没有留下日志")} />
+    );
 
   const earlier = async (): Promise<void> => {
     const part = await read({ before: first.start }).catch(() => undefined);
@@ -66,7 +68,10 @@ export function Log({ run, serial, goesOn }: { run: string; serial: number; goes
         <span>
           {goesOn && <span class="live">{t("Live", "实时")}</span>}
           {first.start > 0
-            ? t(`The last ${bytes(last.end - first.start)} of ${bytes(last.size)}`, `共 ${bytes(last.size)}，显示最后 ${bytes(last.end - first.start)}`)
+            ? t(
+                `The last ${bytes(last.end - first.start)} of ${bytes(last.size)}`,
+                `共 ${bytes(last.size)}，显示最后 ${bytes(last.end - first.start)}`,
+              )
             : bytes(last.size)}
         </span>
         {first.start > 0 && (

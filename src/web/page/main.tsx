@@ -82,7 +82,12 @@ function App(): VNode {
       <TopBar view={view} />
       <main ref={main} tabIndex={-1}>
         <Warnings warnings={notices.use()}>
-          <button type="button" class="button plain small" aria-label={t("Dismiss", "关闭")} onClick={() => notices.set([])}>
+          <button
+            type="button"
+            class="button plain small"
+            aria-label={t("Dismiss", "关闭")}
+            onClick={() => notices.set([])}
+          >
             <Icon name="close" />
           </button>
         </Warnings>

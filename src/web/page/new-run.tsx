@@ -111,7 +111,12 @@ function Form({ catalogue, name }: { catalogue: Catalogue; name: string }): VNod
         <span>
           <label for="template">{t("Template", "模板")}</label>
         </span>
-        <select id="template" required value={template?.name ?? ""} onChange={({ currentTarget }) => replace(link("new", currentTarget.value))}>
+        <select
+          id="template"
+          required
+          value={template?.name ?? ""}
+          onChange={({ currentTarget }) => replace(link("new", currentTarget.value))}
+        >
           <option value="">{t("Choose…", "请选择…")}</option>
           {bySource(catalogue).map(([heading, templates]) => (
             <optgroup key={heading} label={heading}>
@@ -136,7 +141,9 @@ function Form({ catalogue, name }: { catalogue: Catalogue; name: string }): VNod
       <Options providers={catalogue.providers} />
       <Refusal problem={action.problem} />
       <div class="buttons">
-        <span class="muted">{t("It runs unattended, and goes on if you close this page.", "以无人值守的方式运行，关闭本页也不会中断。")}</span>
+        <span class="muted">
+          {t("It runs unattended, and goes on if you close this page.", "以无人值守的方式运行，关闭本页也不会中断。")}
+        </span>
         <button type="submit" class="button primary" aria-disabled={action.busy}>
           <Icon name={action.busy ? "arc" : "play"} />
           {t("Start run", "开始运行")}

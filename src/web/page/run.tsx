@@ -13,7 +13,7 @@ import { Card, Crumbs, Empty, Fact, Pending, Tabs, Text, Warnings } from "./part
 import { say, t } from "./preferences.ts";
 import { RunActions } from "./run-actions.tsx";
 import { runApi, urlOf, useLive } from "./server.ts";
-import { Badge, Meter, StateIcon, type State, stateName, toneOf } from "./states.tsx";
+import { Badge, Meter, type State, StateIcon, stateName, toneOf } from "./states.tsx";
 
 const stateOf = (run: RunView): State => (run.cancelled ? "cancelled" : run.standing);
 

@@ -84,7 +84,8 @@ function Filters({ list }: { list: RunList }): VNode {
     current: shelf === name,
     label: (
       <>
-        {name ? say(SECTIONS[name]) : t("All", "全部")} <span class="count">{count(name ? list.counts[name] : all)}</span>
+        {name ? say(SECTIONS[name]) : t("All", "全部")}{" "}
+        <span class="count">{count(name ? list.counts[name] : all)}</span>
       </>
     ),
   });

@@ -112,7 +112,11 @@ function Content({ course, step, attempt, now }: Props): VNode {
       {attempt && (
         <Tabs
           name={t("Parts of the attempt", "这次尝试的内容")}
-          tabs={Object.entries(names).map(([name, label]) => ({ href: to(attempt.serial, name), label, current: name === part }))}
+          tabs={Object.entries(names).map(([name, label]) => ({
+            href: to(attempt.serial, name),
+            label,
+            current: name === part,
+          }))}
         />
       )}
       <div class="panel-body">{body()}</div>

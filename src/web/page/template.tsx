@@ -60,7 +60,10 @@ function Records({ template: { name, record }, chosen }: { template: TemplateVie
   }
   const runs = counted(record.runs, "run", "次运行");
   return (
-    <Card title={title} aside={<a href={link("runs", "", { template: name })}>{t(`Over the latest ${runs}`, `基于最近 ${runs}`)}</a>}>
+    <Card
+      title={title}
+      aside={<a href={link("runs", "", { template: name })}>{t(`Over the latest ${runs}`, `基于最近 ${runs}`)}</a>}
+    >
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
       <div class="table" tabIndex={0}>
         <table>

@@ -35,7 +35,13 @@ function Row({ course, chosen, serial, now, step, scale }: Props & { step: RunSt
   const spent = costOf(attempts);
   return (
     <li class={step.id === chosen ? "lane chosen" : "lane"} style={{ height: px(ROW) }}>
-      <a class="lane-name" href={to()} title={step.id} aria-current={step.id === chosen ? "true" : undefined} style={{ paddingLeft: px(16 + 12 * depth) }}>
+      <a
+        class="lane-name"
+        href={to()}
+        title={step.id}
+        aria-current={step.id === chosen ? "true" : undefined}
+        style={{ paddingLeft: px(16 + 12 * depth) }}
+      >
         <StateIcon state={step.state} />
         <span>{shortName(step)}</span>
       </a>
@@ -91,7 +97,10 @@ export function Timeline(props: Props): VNode {
   }));
   const ticks = attempts.length > 0 ? scale.ticks.map((ms) => ({ ms, left: percent(scale.place(start + ms)) })) : [];
   return (
-    <Card title={t("Timeline", "时间线")} aside={<span class="muted">{counted(attempts.length, "attempt", "次尝试")}</span>}>
+    <Card
+      title={t("Timeline", "时间线")}
+      aside={<span class="muted">{counted(attempts.length, "attempt", "次尝试")}</span>}
+    >
       <div class="lane axis" style={{ width: px(width) }} aria-hidden="true">
         <span class="lane-name">{t("Step", "步骤")}</span>
         <span class="track">
@@ -101,7 +110,12 @@ export function Timeline(props: Props): VNode {
             </span>
           ))}
           {folds.slice(0, 4).map(({ waited, style }) => (
-            <span key={style.left} class="fold-label" style={style} title={t("Nothing worked meanwhile", "这段时间没有步骤在执行")}>
+            <span
+              key={style.left}
+              class="fold-label"
+              style={style}
+              title={t("Nothing worked meanwhile", "这段时间没有步骤在执行")}
+            >
               {waited}
             </span>
           ))}
@@ -109,7 +123,12 @@ export function Timeline(props: Props): VNode {
         <span class="lane-figure">{t("Time", "耗时")}</span>
         <span class="lane-figure lane-cost">{t("Cost", "费用")}</span>
       </div>
-      <div class="lanes" ref={list} style={{ maxHeight: px(ROW * (ROWS_IN_VIEW + 0.5)) }} onScroll={({ currentTarget }) => setTop(currentTarget.scrollTop)}>
+      <div
+        class="lanes"
+        ref={list}
+        style={{ maxHeight: px(ROW * (ROWS_IN_VIEW + 0.5)) }}
+        onScroll={({ currentTarget }) => setTop(currentTarget.scrollTop)}
+      >
         <div style={{ height: px(steps.length * ROW) }}>
           <div class="lane grid" aria-hidden="true">
             <span />
