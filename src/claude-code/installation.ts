@@ -32,12 +32,8 @@ export function readerType(): string | undefined {
 
 /** Installed both ways, Claude Code runs every hook twice. The plugin's then stand back. */
 export function isSecondHook(): boolean {
-  if (!isPlugin() || !existsSync(inClaudeFolder(LAUNCHER))) return false;
-  try {
-    return JSON.stringify(JSON.parse(readFileSync(inClaudeFolder("settings.json"), "utf8").trim()).hooks).includes(
-      LAUNCHER,
-    );
-  } catch {
-    return false;
-  }
+  const settings = inClaudeFolder("settings.json");
+  if (!isPlugin() || !existsSync(inClaudeFolder(LAUNCHER)) || !existsSync(settings)) return false;
+  // Without its zero bytes, UTF-16 reads as ASCII does.
+  return new RegExp(`${LAUNCHER}'? hook"`).test(readFileSync(settings, "latin1").replaceAll("\0", ""));
 }

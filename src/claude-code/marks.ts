@@ -24,7 +24,7 @@ interface Marks {
   launch: Launch;
   /** By the id of a background agent: the id of the call that launched it. */
   agent: string;
-  /** By the id of the call: the agent's last message, while it may yet say more. */
+  /** By the id of the call: the agent's last message, until the root hears that it is done. */
   answer: string;
   /** By `attemptKey`: its agent was launched; the model was reminded of it; the model was told to wait after it. */
   launched: true;
@@ -93,11 +93,11 @@ export function followAsNeeded({ run_path, status }: { run_path: string; status:
   (status === "running" ? follow : unfollow)(run_path);
 }
 
-/** For a new process: removes what an earlier one with its pid left, and what is long unused. */
+/** Removes the marks of processes that have long been silent. */
 export function clearOldMarks(): void {
-  const [own, all] = [marksFolder(), dirname(marksFolder())];
+  const all = dirname(marksFolder());
   for (const folder of existsSync(all) ? readdirSync(all).map((name) => join(all, name)) : []) {
     const changed = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (folder === own || changed < Date.now() - KEPT_MS) rmSync(folder, { recursive: true, force: true });
+    if (changed < Date.now() - KEPT_MS) rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -8,7 +8,7 @@ import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
 import { dropMark, followAsNeeded, type Launch, readMark, setMark } from "../marks.ts";
 import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./event.ts";
-import { fitting, hookedNext, noteOf, withHookedRun, withWarnings } from "./hooked-run.ts";
+import { fitting, hookedNext, languageOf, noteOf, withHookedRun, withWarnings } from "./hooked-run.ts";
 
 /** How the root heard that an agent is done: with its answer, or with what stopped it. */
 export type AgentEnd = { launch: Launch } & ({ answer: string } | { error: string });
@@ -20,6 +20,11 @@ const ASK_AGAIN = words(
 );
 const NO_REPORT = words("The agent ended without a report. It last said: ", "智能体结束时没有给出报告。它最后说：");
 
+const TOO_LATE = words(
+  "That agent's attempt was already over, so its result changes nothing. Do not report it.",
+  "该智能体的这次尝试此前已经结束，其结果不再起作用，无需汇报。",
+);
+
 /** Whether background work is going on that this agent may have started, and that would wake it again. */
 const maySayMore = ({ agent_id, background_tasks = [] }: HookEvent): boolean =>
   background_tasks.some(({ id }) => id !== agent_id && readMark("agent", id) === undefined);
@@ -30,8 +35,8 @@ export function agentStopped(event: HookEvent, { call, path, serial }: Launch): 
     if (!awaitingReport(store.run, serial)) return undefined;
     const answer = event.last_assistant_message ?? "";
     const report = findReport(answer);
+    setMark("answer", call, answer);
     if (report && !maySayMore(event)) recordAnswer(store, serial, answer);
-    else setMark("answer", call, answer);
     return report || event.stop_hook_active ? undefined : keepGoing(ASK_AGAIN[store.run.language]);
   });
 }
@@ -52,12 +57,15 @@ function recordAnswer(store: RunStore, serial: number, answer: string): void {
   }
 }
 
-function recordEnd(store: RunStore, end: AgentEnd): void {
+/** Says whether the attempt was still this agent's when it ended. */
+function recordEnd(store: RunStore, end: AgentEnd): boolean {
   const { call, serial } = end.launch;
-  if (!awaitingReport(store.run, serial)) return;
+  const answer = readMark("answer", call);
+  if (!awaitingReport(store.run, serial)) return answer !== undefined;
   // A subagent is cut short by the API or by the user. Neither is the task's fault, and neither wants a retry.
   if ("error" in end) endWithoutVerdict(store, serial, "unavailable", end.error);
-  else recordAnswer(store, serial, readMark("answer", call) ?? end.answer);
+  else recordAnswer(store, serial, answer ?? end.answer);
+  return true;
 }
 
 /** A task notification, or the return of a blocking call. */
@@ -65,10 +73,11 @@ export async function agentsEnded(event: HookEvent, ends: AgentEnd[]): Promise<H
   const paths = [...new Set(ends.map(({ launch }) => launch.path))];
   const warnings: string[] = [];
   const handOn = async (store: RunStore): Promise<string> => {
-    for (const end of ends.filter(({ launch }) => launch.path === store.path)) {
-      recordEnd(store, end);
-      for (const kind of ["launch", "answer"] as const) dropMark(kind, end.launch.call);
-    }
+    const own = ends.filter(({ launch }) => launch.path === store.path);
+    const counted = own.filter((end) => recordEnd(store, end));
+    for (const { launch } of own) for (const kind of ["launch", "answer"] as const) dropMark(kind, launch.call);
+    // Whoever took the step over drives the run now.
+    if (counted.length === 0) return `wfe: ${TOO_LATE[languageOf(store)]}`;
     const view = await hookedNext(store);
     followAsNeeded(view);
     return noteOf({ ...view, dispatch: fitting(view.dispatch, paths.length) });

@@ -1,4 +1,5 @@
 // Stop: the root may end its turn while its agents work, but is reminded, once, of what nobody else would do.
+import { ownersOf } from "../../core/status.ts";
 import { isDriven } from "../../engine/background.ts";
 import type { RunStore } from "../../store/store.ts";
 import { attemptKey, followedRuns, markOnce, readMark, unfollow } from "../marks.ts";
@@ -16,9 +17,13 @@ import {
   withWarnings,
 } from "./hooked-run.ts";
 
+/** Whether another conversation has resumed the run. */
+const isTakenOver = ({ run }: RunStore): boolean =>
+  ownersOf(run).some(({ kind, pid }) => kind === "session" && pid !== Number(process.env.CLAUDE_PID));
+
 async function reminder(store: RunStore, runs: number): Promise<string | undefined> {
   const key = (serial: number): string => attemptKey(store.path, serial);
-  if (isDriven(store.run)) return void unfollow(store.path);
+  if (isDriven(store.run) || isTakenOver(store)) return void unfollow(store.path);
   // With no agent out, no notification will wake the root, so the engine's own work is waited for here.
   const waits = ownSteps(store).length === 0 && !readMark("awaited", key(store.run.serial));
   const view = await hookedNext(store, waits);

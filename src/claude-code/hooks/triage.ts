@@ -46,7 +46,9 @@ function afterTool(event: HookEvent): Job | undefined {
   return async () => void setMark("agent", agentId, launch.call);
 }
 
-/** A prompt may hold several notifications. An agent's own words come after the tags that are read here. */
+const unescaped = (text = ""): string => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+
+/** A prompt may hold several notifications. An agent's own words are escaped in them, so they cannot pass for one. */
 function notifiedEnds(prompt = ""): AgentEnd[] {
   return prompt
     .split(/^<task-notification>/m)
@@ -58,8 +60,8 @@ function notifiedEnds(prompt = ""): AgentEnd[] {
       const status = tag("status");
       if (!launch || !status || status === "running") return [];
       return status === "completed"
-        ? { launch, answer: tag("result") ?? "" }
-        : { launch, error: tag("summary") ?? status };
+        ? { launch, answer: unescaped(tag("result")) }
+        : { launch, error: unescaped(tag("summary")) || status };
     });
 }
 

@@ -44,7 +44,7 @@ function hookVerdict({ hooks, hasPlugin }: SettingsFacts): Verdict {
 /** What `install` cannot cure, because it is the user's to decide. */
 export function settingsWarnings(): Verdict[] {
   const path = claudeSettingsFile();
-  const { areHooksDisabled, isUtf16, oldNotice } = settingsFacts(bytesOf(path));
+  const { areHooksDisabled, isUnreadable, oldNotice } = settingsFacts(bytesOf(path));
   const warnings: [holds: unknown, what: Words, cure: Words][] = [
     [
       areHooksDisabled,
@@ -55,10 +55,10 @@ export function settingsWarnings(): Verdict[] {
       words(`Remove "disableAllHooks" from ${path}`, `请从 ${path} 中删除 "disableAllHooks"`),
     ],
     [
-      isUtf16,
+      isUnreadable,
       words(
-        `${path} is in UTF-16, which Claude Code may not read.`,
-        `${path} 是 UTF-16 编码，Claude Code 可能无法读取。`,
+        `${path} is in a form of UTF-16 that Claude Code does not read.`,
+        `${path} 使用了 Claude Code 无法读取的 UTF-16 格式。`,
       ),
       words("Save it as UTF-8.", "请将其另存为 UTF-8。"),
     ],

@@ -122,7 +122,8 @@ export interface SettingsFacts {
   hooks: "current" | "outdated" | "missing";
   areHooksDisabled: boolean;
   hasPlugin: boolean;
-  isUtf16: boolean;
+  /** Of UTF-16, Claude Code reads only the little-endian form with its mark. */
+  isUnreadable: boolean;
   /** The command of a SessionStart hook from the days of engine.py. */
   oldNotice: string | undefined;
 }
@@ -135,7 +136,7 @@ export function settingsFacts(bytes: Buffer = Buffer.alloc(0)): SettingsFacts {
     hooks: isUpToDate(root) ? "current" : ourHooks(root).length > 0 ? "outdated" : "missing",
     areHooksDisabled: member(root, "disableAllHooks")?.value === true,
     hasPlugin: plugins.some(([name, isOn]) => name.startsWith("workflow-engine@") && isOn),
-    isUtf16: encoding === "utf16",
+    isUnreadable: encoding === "utf16" && bytes[0] !== 0xff,
     oldNotice: hooksIn(root).find(({ event, command }) => event === "SessionStart" && /\bengine\.py\b/.test(command))
       ?.command,
   };
