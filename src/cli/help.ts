@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { commands } from "virtual:commands";
-import { packageFolder } from "../files/places.ts";
+import { packageVersion } from "../files/version.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -81,7 +79,7 @@ export function wrongUsage(name: string, { usage, example }: Command): WfeError 
 export async function withoutCommand(word: string, [topic = ""]: string[], out: Output): Promise<number> {
   await speakAsSet(out);
   if (["--version", "-v", "version"].includes(word)) {
-    out.print((JSON.parse(readFileSync(join(packageFolder(), "package.json"), "utf8")) as { version: string }).version);
+    out.print(packageVersion());
     return EXIT.done;
   }
   if (["--help", "-h", "help"].includes(word)) {

@@ -36,6 +36,8 @@ export function actionWords(action: Action, at: number): Words {
   }
 }
 
+const costOf = ({ costUsd }: { costUsd?: number }): string => (costUsd ? ` (${dollars(costUsd)})` : "");
+
 function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Words | undefined {
   const node = run.nodes.get(event.step);
   switch (event.type) {
@@ -46,9 +48,9 @@ function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: num
     case "asked":
       return words(`asks: ${oneLine(event.question)}`, `等待审批：${oneLine(event.question)}`);
     case "claimed":
-      return words("reported; checking", "已汇报，正在核验");
+      return words(`reported${costOf(event)}; checking`, `已汇报${costOf(event)}，正在核验`);
     case "ended": {
-      const cost = event.costUsd ? ` (${dollars(event.costUsd)})` : "";
+      const cost = costOf(event);
       const [{ en, zh }, text] = [END_WORDS[event.end], oneLine(event.result?.text ?? "")];
       return words(`${en}${cost}${text && `: ${text}`}`, `${zh}${cost}${text && `：${text}`}`);
     }

@@ -1,5 +1,5 @@
 // One frame of the live view: the run, as many of its steps as fit, and a progress bar.
-import { allNodes, isDone } from "../core/nodes.ts";
+import { allNodes, isDone, lineage } from "../core/nodes.ts";
 import type { Node } from "../core/run.ts";
 import { progressOf, statusOf } from "../core/status.ts";
 import { costWords } from "../messages/cost.ts";
@@ -14,12 +14,16 @@ import { table } from "./table.ts";
 /** The title and the bar, each with a blank line. */
 const FIXED_ROWS = 4;
 const MOST_ROWS = 24;
+/** Of a run that does not fit, this many steps are shown beside those that matter now. */
+const NEIGHBOURS = 6;
 const NARROWEST_DETAIL = 10;
 
-/** Those that have stopped or ask, then those at work, then the nearest to where the run stands. In the file's order. */
-function mostTelling({ run }: Moment, nodes: Node[], count: number): Node[] {
+/** Those that have stopped or ask, those at work, their parents, and the nearest to where the run stands. */
+function mostTelling({ run }: Moment, nodes: Node[], room: number): Node[] {
   const { stopped, asking, busy } = run.tally;
-  const chosen = new Set([...stopped, ...asking, ...busy].slice(0, count));
+  const pressing = [...stopped, ...asking, ...busy].slice(0, room);
+  const chosen = new Set([...new Set([...pressing, ...pressing.flatMap(lineage)])].slice(0, room));
+  const count = Math.min(room, Math.max(chosen.size, NEIGHBOURS) + NEIGHBOURS);
   const front = nodes.findIndex((node) => !isDone(node) && !node.children);
   const middle = front < 0 ? nodes.length : front;
   for (let distance = 0; chosen.size < count && distance <= nodes.length; distance += 1)

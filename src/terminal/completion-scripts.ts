@@ -6,11 +6,11 @@ const BASH = `_wfe() {
   COMPREPLY=()
   while IFS=$'\\t' read -r word rest; do
     printf -v word %q "$word"
-    [[ $word == *= ]] || word+=' '
+    [[ $word != *= ]] || compopt -o nospace 2>/dev/null
     COMPREPLY+=("$word")
   done < <(wfe complete "\${COMP_LINE:0:COMP_POINT}" "$2" 2>/dev/null)
 }
-complete -o nospace -o default -F _wfe wfe`;
+complete -o default -F _wfe wfe`;
 
 const ZSH = `#compdef wfe
 _wfe() {

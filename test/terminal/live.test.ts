@@ -1,0 +1,189 @@
+import { describe, expect, test } from "vitest";
+import { scriptAgent, statuses } from "../support/agent.ts";
+import { sandbox, until } from "../support/sandbox.ts";
+import { hasTmux, terminal } from "./tmux.ts";
+
+const count = (text, part) => text.split(part).length - 1;
+const THEN_STATUS = '; echo "exit=$?"';
+
+const REVIEW = `
+  steps:
+    - { id: fix, agent: tetsu, type: 蚁工, prompt_template: Fix it }
+    - { id: audit, agent: shin, type: Auditor, depends_on: fix, prompt_template: Audit, on_failure: { goto: fix } }`;
+
+const GATE = `
+  steps:
+    - { id: slow, prompt_template: Work }
+    - { id: gate, approval: Ship it?, on_failure: pause }
+    - { id: ship, depends_on: gate, run: echo shipped }`;
+
+async function atTheGate(script = { slow: [{ waitFor: "go" }] }) {
+  const box = sandbox();
+  scriptAgent(box, script);
+  box.template("gated", GATE);
+  const screen = await terminal(box);
+  return { box, screen, status: () => box.json(["status", "gated"]) };
+}
+
+describe.skipIf(!hasTmux)("the live view", () => {
+  test("shows what runs, what was rejected and why, what it cost, and in the end the result", async () => {
+    const box = sandbox();
+    scriptAgent(box, {
+      fix: [{ cost_usd: 0.25 }, { sh: "printf '\\033[2JEditing login.ts\\n'", waitFor: "go", cost_usd: 0.25 }],
+      audit: [{ outcome: "rejected", summary: "No test covers it", cost_usd: 0.1 }, { summary: "All is well" }],
+    });
+    box.template("review", REVIEW);
+    const screen = await terminal(box);
+    screen.enter(`wfe run review${THEN_STATUS}`);
+    const during = await screen.shows("└ Editing login.ts");
+    expect(during).toMatch(/✗ audit rejected · back to fix \(loop 1\).*\n {2}No test covers it/);
+    expect(during).toMatch(/fix +tetsu +running +loop 1 +[\d.]+s +\$0\.25/);
+    expect(during).toMatch(/0\/2 · .* · \$0\.35/);
+    expect(screen.coloured()).toContain("\u001b[33m");
+    box.write("go", "");
+    const after = await screen.shows("exit=0");
+    expect(after).toMatch(/2\/2 · completed · .* · at least \$0\.60\n\nAll is well\n\nDetails: wfe show run_review_/);
+    expect(count(after, "tetsu")).toBe(1);
+  });
+
+  test("Chinese text leaves no trace when the window shrinks and grows, and NO_COLOR is honoured", async () => {
+    const box = sandbox({ NO_COLOR: "1" });
+    scriptAgent(box, { 修复: [{ sh: `echo ${"正在读取文件".repeat(20)}`, waitFor: "go" }] });
+    box.template("zh", "steps: [{ id: 修复, prompt_template: 修复它 }]");
+    const screen = await terminal(box);
+    screen.enter(`echo 之前的输出; wfe run zh${THEN_STATUS}`);
+    await screen.shows(/└ (正在读取文件){6}.?…\n/);
+    screen.resize(40);
+    await screen.shows(/└ (正在读取文件){2}.{1,5}…\n/);
+    screen.resize(100);
+    await screen.shows(/└ (正在读取文件){7}.{1,5}…\n/);
+    box.write("go", "");
+    const after = await screen.shows("exit=0");
+    expect(after).toMatch(/^之前的输出\nzh\n\n✓ 修复 +完成/m);
+    expect(after).not.toContain("正在读取");
+    expect(screen.coloured()).not.toContain("\u001b");
+  });
+
+  test("of a thousand steps it shows the one at work, and counts the rest", async () => {
+    const box = sandbox();
+    scriptAgent(box, { s500: [{ waitFor: "go" }] });
+    const steps = Array.from({ length: 1000 }, (_, at) => ({
+      id: `s${at}`,
+      prompt_template: "Work",
+      ...(at < 500 ? { when: "false" } : { depends_on: `s${at - 1}` }),
+    }));
+    box.template("long", JSON.stringify({ steps }));
+    const screen = await terminal(box, { rows: 12 });
+    screen.enter(`wfe run long${THEN_STATUS}`);
+    const during = await screen.shows(/s500 +running[\s\S]*500\/1000/);
+    expect(during).toContain("… and 498 skipped, 497 pending");
+    expect(during.split("\n").length).toBeLessThanOrEqual(12);
+    screen.press("C-c");
+    expect(await screen.shows("exit=130")).toContain("Interrupted. Go on with: wfe resume run_long_");
+  });
+
+  test("a warning stays above the view", async () => {
+    const box = sandbox();
+    scriptAgent(box, { first: [{ waitFor: "go" }] }, { notify: ["false"] });
+    box.template("warned", "steps: [{ id: first, prompt_template: Work }, { id: gate, approval: Fine? }]");
+    const screen = await terminal(box);
+    screen.enter(`wfe run warned < /dev/null${THEN_STATUS}`);
+    await screen.shows(/notify failed[\s\S]*first +running/);
+    box.write("go", "");
+    const after = await screen.shows("exit=3");
+    expect(after).toMatch(/notify failed.*\n\nwarned\n/);
+    expect(count(after, "\nwarned\n")).toBe(1);
+  });
+
+  test("show --watch follows a run that another process drives, and Ctrl-C leaves that run alone", async () => {
+    const box = sandbox();
+    scriptAgent(box, { fix: [{ sh: "echo Thinking", waitFor: "go" }] });
+    box.template("review", REVIEW);
+    const driver = box.start(["run", "review"]);
+    await until(() => driver.output.stderr.includes("fix started"));
+    const screen = await terminal(box);
+    screen.enter(`wfe show review --watch${THEN_STATUS}; wfe show review --watch${THEN_STATUS}`);
+    await screen.shows("└ Thinking");
+    screen.press("C-c");
+    await screen.shows(/exit=130[\s\S]*└ Thinking/);
+    box.write("go", "");
+    expect(await screen.shows("exit=0")).toContain("2/2 · completed");
+    expect((await driver.done).status).toBe(0);
+  });
+});
+
+describe.skipIf(!hasTmux)("an approval on a terminal", () => {
+  test("is asked while another branch works, and its comment is kept", async () => {
+    const { box, screen, status } = await atTheGate();
+    screen.enter(`wfe run gated${THEN_STATUS}`);
+    expect(await screen.shows("gate [y/n]")).toContain("? gate asks\n  Ship it?");
+    screen.enter("y 可以发布");
+    await screen.shows(/ship +completed/);
+    expect((await status()).steps).toMatchObject({ slow: { status: "running" }, gate: { result: "可以发布" } });
+    box.write("go", "");
+    await screen.shows("exit=0");
+  });
+
+  test("is not answered by what was typed ahead, nor by 'no problem'", async () => {
+    const { screen, status } = await atTheGate({});
+    screen.enter(`wfe run gated${THEN_STATUS}\ry\ry`);
+    screen.press("BSpace");
+    await screen.shows(/slow +completed[\s\S]*gate \[y\/n\]$/);
+    screen.enter("no problem");
+    await screen.shows("Start with y or n");
+    expect((await status()).steps.gate.approval).toBe("Ship it?");
+    screen.press("C-u");
+    screen.enter("n not today");
+    await screen.shows("exit=3");
+    expect((await status()).steps.gate).toMatchObject({ status: "failed", result: "not today" });
+  });
+
+  test("can be left for later with Ctrl-D, or with Ctrl-C", async () => {
+    const { screen, status } = await atTheGate({});
+    screen.enter(`wfe run gated${THEN_STATUS}`);
+    await screen.shows(/gate \[y\/n\]$/);
+    screen.press("C-d");
+    expect(await screen.shows("exit=3")).toContain("wfe approve run_gated_");
+    screen.enter(`wfe resume${THEN_STATUS}`);
+    await screen.shows(/gate \[y\/n\]$/);
+    screen.press("C-c");
+    await screen.shows("exit=130");
+    expect(await status()).toMatchObject({ status: "paused", steps: { gate: { approval: "Ship it?" } } });
+  });
+
+  test("goes away when it is answered elsewhere", async () => {
+    const { box, screen } = await atTheGate({});
+    screen.enter(`wfe run gated${THEN_STATUS}`);
+    await screen.shows(/paused[\s\S]*gate \[y\/n\]/);
+    await box.json(["approve", "gated", "gate", "--json"]);
+    expect(await screen.shows("exit=0")).not.toContain("[y/n]");
+  });
+
+  test("is asked again after Ctrl-Z and fg", async () => {
+    const { screen } = await atTheGate({});
+    screen.enter("wfe run gated");
+    await screen.shows(/paused[\s\S]*gate \[y\/n\]$/);
+    screen.press("C-z");
+    await screen.shows("Stopped");
+    screen.enter(`fg${THEN_STATUS}`);
+    await screen.shows(/Stopped[\s\S]*gate \[y\/n\]$/);
+    screen.enter("y");
+    await screen.shows("exit=0");
+  });
+
+  test("stays open, and its driver goes, when the terminal is closed", async () => {
+    const { screen, status } = await atTheGate();
+    screen.enter("wfe run gated");
+    await screen.shows(/slow +running[\s\S]*gate \[y\/n\]$/);
+    screen.close();
+    await until(async () => !(await status()).active);
+    expect((await status()).steps).toMatchObject({ slow: { status: "pending" }, gate: { approval: "Ship it?" } });
+  });
+
+  test("does not stop a run that was put in the background", async () => {
+    const { screen, status } = await atTheGate({});
+    screen.enter(`wfe run gated & wait $!${THEN_STATUS}`);
+    await screen.shows("exit=3");
+    expect(statuses(await status())).toEqual({ slow: "completed", gate: "pending", ship: "pending" });
+  });
+});

@@ -1,0 +1,49 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { isAlive, until, WFE } from "../support/sandbox.ts";
+
+/** Where a program is, or undefined. */
+export const located = (program) =>
+  spawnSync("sh", ["-c", 'command -v "$0"', program], { encoding: "utf8" }).stdout.trim() || undefined;
+
+const TMUX = located("tmux");
+export const hasTmux = TMUX !== undefined;
+
+/** A real terminal with a shell in the sandbox's project, `wfe` on its PATH, and a tmux server of its own. */
+export async function terminal(box, { columns = 80, rows = 30, shell = "bash --norc --noprofile" } = {}) {
+  const bin = join(box.root, "bin");
+  mkdirSync(bin);
+  symlinkSync(WFE, join(bin, "wfe"));
+  const env = { ...box.env, PATH: `${bin}:${box.env.PATH}`, SHELL: "/bin/sh" };
+  const server = ["-u", "-f", "/dev/null", "-S", join(box.root, "tmux")];
+  const tmux = (...args) => execFileSync(TMUX, [...server, ...args], { env, encoding: "utf8", stdio: "pipe" });
+  tmux("new-session", "-d", "-x", String(columns), "-y", String(rows), "-c", box.project, `exec ${shell}`);
+  const pid = tmux("display-message", "-p", "#{pane_pid}").trim();
+  const close = () => spawnSync(TMUX, [...server, "kill-server"]);
+  onTestFinished(async () => {
+    close();
+    // A shell saves its history as it goes, in the folder that is about to be removed.
+    await until(() => !isAlive(pid));
+  });
+  /** The screen with all that has scrolled off it. */
+  const text = (...flags) => tmux("capture-pane", "-p", "-S", "-", ...flags).trimEnd();
+  async function shows(pattern) {
+    const isThere = (screen) => (typeof pattern === "string" ? screen.includes(pattern) : pattern.test(screen));
+    return until(() => [text()].find(isThere)).catch(() => {
+      throw new Error(`The terminal never showed ${pattern}:\n${text()}`);
+    });
+  }
+  await shows(/\S/);
+  return {
+    text,
+    shows,
+    close,
+    coloured: () => text("-e"),
+    press: (...keys) => tmux("send-keys", ...keys),
+    type: (typed) => tmux("send-keys", "-l", "--", typed),
+    enter: (line) => tmux("send-keys", "-l", "--", `${line}\r`),
+    resize: (x, y = rows) => tmux("resize-window", "-x", String(x), "-y", String(y)),
+  };
+}
