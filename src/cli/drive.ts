@@ -35,17 +35,17 @@ function printResult({ path, run }: RunStore, { out }: Call): void {
 }
 
 interface Showing {
-  /** Approvals are asked at the keyboard. */
-  asks: boolean;
+  /** This process drives the run, and does not only watch it. */
+  drives: boolean;
   /** What to say after Ctrl-C. */
   interruption: Words;
   /** Returns once the run is at rest, or the signal has fired. */
   work(signal: AbortSignal, view: View): Promise<void>;
 }
 
-async function show(store: RunStore, call: Call, { asks, interruption, work }: Showing): Promise<number> {
+async function show(store: RunStore, call: Call, { drives, interruption, work }: Showing): Promise<number> {
   const { flags, out } = call;
-  const view = await openView(store, out, asks);
+  const view = await openView(store, out, drives);
   const interrupted = await untilInterrupted((signal) => work(signal, view).finally(() => view.close()));
   const status = statusOf(store.run);
   const isCutShort = interrupted && status !== "completed";
@@ -71,7 +71,7 @@ export async function driveAndShow(
   const [wait, name] = [flags.has("wait"), nameOf(store)];
   if (!flags.has("detach")) {
     return show(store, call, {
-      asks: true,
+      drives: true,
       interruption: words(`Interrupted. Go on with: wfe resume ${name}`, `已中断。继续：wfe resume ${name}`),
       work: (signal, view) =>
         runUnattended(store, { settings, resume, signal, wait, ask: () => awaitAnswer(store, view, signal) }),
@@ -92,7 +92,7 @@ const isAbandoned = (run: Run): boolean => Boolean(run.driver) && !hasDriver(run
 export function watchRun(store: RunStore, call: Call): Promise<number> {
   const watch = `wfe show ${nameOf(store)} --watch`;
   return show(store, call, {
-    asks: false,
+    drives: false,
     interruption: words(
       `Only the watching has stopped.\nWatch again: ${watch}`,
       `只是停止了查看，运行不受影响。\n再次查看：${watch}`,

@@ -110,11 +110,9 @@ export class Asker {
     keys.on("line", (line) => this.#hear(question, line));
     // The terminal has gone; the hang-up that comes with that stops the run.
     keys.on("error", () => this.#settled.add(serial));
+    // The terminal sends no signals while it hands us single keys.
     keys.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
-    keys.on("SIGTSTP", () => {
-      this.release();
-      process.kill(0, "SIGTSTP");
-    });
+    keys.on("SIGTSTP", () => process.kill(0, "SIGTSTP"));
     keys.on("close", () => {
       process.stdin.off("keypress", this.#redraw);
       if (this.#question === question) this.#settled.add(serial);

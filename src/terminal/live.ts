@@ -1,4 +1,6 @@
 // The live view. It draws on a timer, never on an event, so that a fast run pays for few frames.
+import { isatty } from "node:tty";
+import { statusOf } from "../core/status.ts";
 import { readHistory } from "../store/history.ts";
 import type { RunStore } from "../store/store.ts";
 import { Asker } from "./asker.ts";
@@ -16,6 +18,13 @@ const FRAME_MS = 100;
 const FRAMES_BETWEEN_LOOKS = 10;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 
+/** For how long steps had been at work by `at`. */
+interface Worked {
+  ms: number;
+  at: number;
+  goesOn: boolean;
+}
+
 export class LiveView implements View {
   readonly isLive = true;
   readonly #store: RunStore;
@@ -24,25 +33,28 @@ export class LiveView implements View {
   readonly #asker: Asker | undefined;
   readonly #timer = setInterval(() => this.#tick(), FRAME_MS);
   readonly #stopListening: () => void;
+  readonly #drives: boolean;
   readonly #firstSeq: number;
   #lasting: Line[] = [];
   #frames = 0;
   #isInFront = isInForeground();
-  #worked: { ms: number; at: number };
+  #worked: Worked;
 
-  constructor(store: RunStore, out: Teller, asks: boolean) {
+  constructor(store: RunStore, out: Teller, drives: boolean) {
+    this.#drives = drives;
     this.#store = store;
     this.#out = out;
     this.#firstSeq = store.run.seq;
-    this.#asker = asks ? new Asker(store, out.language, () => this.#draw()) : undefined;
+    this.#asker = drives && isatty(0) ? new Asker(store, out.language, () => this.#draw()) : undefined;
     this.#worked = this.#workedSoFar();
     this.#stopListening = store.listen((events, at) => {
+      this.#countWork();
       this.#lasting.push(...setbacks(events, at, out.language, surfaceOf(2).columns - 1));
     });
     out.listener = (text) => {
       this.#lasting.push(...paragraph(text, { indent: 0, columns: Number.POSITIVE_INFINITY, style: "yellow" }), []);
     };
-    process.on("SIGCONT", this.#continued);
+    process.once("SIGTSTP", this.#suspend);
   }
 
   isAsking(): boolean {
@@ -51,30 +63,42 @@ export class LiveView implements View {
 
   async close(): Promise<void> {
     clearInterval(this.#timer);
-    process.off("SIGCONT", this.#continued);
+    process.off("SIGTSTP", this.#suspend);
     await this.#asker?.close();
     this.#stopListening();
     this.#out.listener = undefined;
     this.#worked = this.#workedSoFar();
     // A request that was refused before anything happened needs no picture of the run.
-    const isShown = this.#frames > 0 || this.#store.run.seq > this.#firstSeq || !this.#asker;
+    const isWanted = !this.#drives || statusOf(this.#store.run) === "completed";
+    const isShown = this.#frames > 0 || this.#store.run.seq > this.#firstSeq || isWanted;
     this.#screen.draw(this.#lasting, isShown ? [...this.#board(0), []] : []);
   }
 
-  readonly #continued = (): void => {
-    this.#screen.forget();
+  /** Ctrl-Z: the shell gets a clean terminal, and the view begins anew once it is in front again. */
+  readonly #suspend = (): void => {
+    this.#asker?.release();
+    if (this.#isInFront) this.#screen.draw(this.#lasting.splice(0), []);
+    process.kill(process.pid, "SIGTSTP");
+    process.once("SIGTSTP", this.#suspend);
     this.#isInFront = isInForeground();
-    if (!this.#isInFront) this.#asker?.release();
   };
 
-  #workedSoFar(): { ms: number; at: number } {
+  #workedSoFar(): Worked {
     const [{ path, run }, at] = [this.#store, Date.now()];
-    return { ms: workingTime(readHistory(path), hasDriver(run) ? at : run.updatedAt), at };
+    return {
+      ms: workingTime(readHistory(path), hasDriver(run) ? at : run.updatedAt),
+      at,
+      goesOn: run.tally.busy.size > 0,
+    };
+  }
+
+  #countWork(): void {
+    const [{ ms, at, goesOn }, now] = [this.#worked, Date.now()];
+    this.#worked = { ms: goesOn ? ms + now - at : ms, at: now, goesOn: this.#store.run.tally.busy.size > 0 };
   }
 
   #tick(): void {
-    const [{ ms, at }, now] = [this.#worked, Date.now()];
-    this.#worked = { ms: this.#store.run.tally.busy.size > 0 ? ms + now - at : ms, at: now };
+    this.#countWork();
     this.#frames += 1;
     if (!this.#isInFront && this.#frames % FRAMES_BETWEEN_LOOKS === 0) this.#isInFront = isInForeground();
     if (this.#isInFront) this.#lasting.push(...(this.#asker?.update(surfaceOf(2).columns - 1) ?? []));

@@ -40,7 +40,7 @@ function heading({ path, run, history, language, columns }: Page): Line[] {
     span(`${look.sign} ${look.word[language]}`, look.style),
     span(words(`${completed}/${total} steps`, `${completed}/${total} 步`)[language]),
     history.length > 0 ? span(duration(workingTime(history, isIdle ? run.updatedAt : Date.now()))) : undefined,
-    span(costWords(run)[language]),
+    run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
   ]);
   const inputs = Object.entries(run.inputs).map(([name, value]) => [name, oneLine(value, 400)]);
   const facts = [

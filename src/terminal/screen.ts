@@ -36,11 +36,4 @@ export class Screen {
     this.#cursor = entry.cursor;
     this.#drawn = drawing;
   }
-
-  /** Leaves the last frame where it is, for something else has written below it. */
-  forget(): void {
-    this.#widths = [];
-    this.#cursor = 0;
-    this.#drawn = "";
-  }
 }

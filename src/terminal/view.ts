@@ -30,9 +30,9 @@ function plainView(store: RunStore, out: Teller): View {
   return { isLive: false, isAsking: () => false, close: async () => stop() };
 }
 
-/** The live view on a terminal with someone at it; else a line for each event. `asks`: approvals are asked in it. */
-export async function openView(store: RunStore, out: Teller, asks: boolean): Promise<View> {
+/** The live view on a terminal with someone at it; else a line for each event. Only a driver asks approvals. */
+export async function openView(store: RunStore, out: Teller, drives: boolean): Promise<View> {
   const { TERM, CI = "" } = process.env;
   if (!isatty(2) || TERM === "dumb" || !["", "0", "false"].includes(CI)) return plainView(store, out);
-  return new (await import("./live.ts")).LiveView(store, out, asks && isatty(0));
+  return new (await import("./live.ts")).LiveView(store, out, drives);
 }
