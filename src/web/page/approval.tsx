@@ -18,14 +18,22 @@ function Approval({ run, step, attempt }: { run: RunView; step: RunStep; attempt
   const answer = (approved: boolean) => () =>
     action.send(runApi(run.name, "/answer"), { step: step.id, attempt, approved, comment, goOn });
   const hint = step.goto
-    ? t(`Comment. A rejection takes it back to ${step.goto.target}`, `意见。驳回时会随任务退回 ${step.goto.target}`)
+    ? t(`Comment (if you reject, ${step.goto.target} gets it)`, `意见（驳回时会转交给 ${step.goto.target}）`)
     : t("Comment (optional)", "意见（可不填）");
   return (
     <section class="approval tone-wait" aria-label={title}>
-      <h2>
-        <StateIcon state="asking" silent />
-        {title}
-      </h2>
+      <header>
+        <h2>
+          <StateIcon state="asking" silent />
+          {title}
+        </h2>
+        {!run.active && (
+          <label class="choice">
+            <input type="checkbox" checked={goOn} onChange={({ currentTarget }) => setGoOn(currentTarget.checked)} />
+            {t("Go on unattended after my answer", "答复后以无人值守的方式继续")}
+          </label>
+        )}
+      </header>
       <Text text={step.question ?? ""} />
       <div class="answer">
         <textarea
@@ -42,12 +50,6 @@ function Approval({ run, step, attempt }: { run: RunView; step: RunStep; attempt
           {t("Approve", "批准")}
         </button>
       </div>
-      {!run.active && (
-        <label class="choice">
-          <input type="checkbox" checked={goOn} onChange={({ currentTarget }) => setGoOn(currentTarget.checked)} />
-          {t("Then go on unattended", "答复后以无人值守的方式继续")}
-        </label>
-      )}
       <Refusal problem={action.problem} />
     </section>
   );

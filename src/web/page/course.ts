@@ -28,6 +28,8 @@ export interface Course {
   steps: Map<string, RunStep>;
   children: Map<string | undefined, RunStep[]>;
   attemptsAt(id: string): AttemptRow[];
+  /** Of a parent: its children's attempts, and theirs. */
+  attemptsWithin(id: string): AttemptRow[];
   /** The step that the user most likely came to see. */
   foremost: RunStep;
   /** Whether times still grow. */
@@ -42,11 +44,15 @@ export function courseOf(run: RunView): Course {
   const attempts = grouped(run.attempts, (attempt) => attempt.step);
   const working = run.steps.filter(({ id }) => !children.has(id));
   const notable = BY_INTEREST.flatMap((state) => working.find((step) => step.state === state) ?? []);
+  const attemptsAt = (id: string): AttemptRow[] => attempts.get(id) ?? [];
+  const attemptsWithin = (parent: string): AttemptRow[] =>
+    (children.get(parent) ?? []).flatMap(({ id }) => [...attemptsAt(id), ...attemptsWithin(id)]);
   return {
     run,
     steps,
     children,
-    attemptsAt: (id) => attempts.get(id) ?? [],
+    attemptsAt,
+    attemptsWithin,
     foremost: notable[0] ?? steps.get(run.attempts.at(-1)?.step ?? "") ?? (run.steps[0] as RunStep),
     isMoving: run.active || run.attempts.some(({ endedAt }) => endedAt === undefined),
   };

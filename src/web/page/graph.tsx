@@ -6,7 +6,7 @@ import { shortName } from "./course.ts";
 import { count, px } from "./format.ts";
 import { useWidth } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { around, BOX, type Drawing, draw } from "./layout.ts";
+import { around, type Drawing, draw } from "./layout.ts";
 import { t } from "./preferences.ts";
 import { StateIcon, toneOf } from "./states.tsx";
 import { StepMap } from "./step-map.tsx";
@@ -15,7 +15,7 @@ import { StepMap } from "./step-map.tsx";
 const MOST_DRAWN = 60;
 const MOST_ARROWS = 300;
 const DRAWN_OF_MANY = 5;
-const SMALLEST_SCALE = 0.8;
+const SMALLEST_SCALE = 0.72;
 const NARROW = 560;
 
 interface Props {
@@ -65,9 +65,11 @@ function Arrows({ drawing, steps }: { drawing: Drawing; steps: GraphStep[] }): V
         {drawing.edges.map(({ path }) => (
           <path key={path} class="edge" d={path} marker-end="url(#head-edge)" />
         ))}
-        {drawing.gotos.map(({ from, path }) => (
-          <path key={from} class={`goto ${look(from)}`} d={path} marker-end={`url(#head-${look(from)})`} />
-        ))}
+        {drawing.gotos
+          .toSorted((a, b) => look(b.from).localeCompare(look(a.from)))
+          .map(({ from, path }) => (
+            <path key={from} class={`goto ${look(from)}`} d={path} marker-end={`url(#head-${look(from)})`} />
+          ))}
       </svg>
       {drawing.gotos.map(({ from, label }) => {
         const { state, goto } = byId.get(from) as GraphStep;
@@ -99,11 +101,11 @@ function Canvas({ shown, marked, ...props }: Props & { shown: GraphStep[]; marke
   const downward = room > 0 && room < NARROW;
   const shape = JSON.stringify(shown.map(({ id, dependsOn, goto }) => [id, dependsOn, goto?.target]));
   const drawing = useMemo(() => draw(shown, downward), [shape, downward]);
-  const scale = Math.max(downward ? 0.6 : SMALLEST_SCALE, Math.min(1, room / drawing.width));
+  const scale = Math.max(SMALLEST_SCALE, Math.min(1, room / drawing.width));
   useLayoutEffect(() => {
     const [box, element] = [drawing.boxes.get(marked ?? ""), view.current];
     if (!box || !element) return;
-    const [x, y] = [(box.x + BOX.width / 2) * scale, (box.y + BOX.height / 2) * scale];
+    const [x, y] = [(box.x + drawing.box.width / 2) * scale, (box.y + drawing.box.height / 2) * scale];
     element.scrollTo(x - element.clientWidth / 2, y - element.clientHeight / 2);
   }, [marked, drawing, scale]);
   return (
@@ -125,7 +127,7 @@ function Canvas({ shown, marked, ...props }: Props & { shown: GraphStep[]; marke
                 href={props.linkTo(id)}
                 title={id}
                 aria-current={id === marked ? "true" : undefined}
-                style={{ left: px(x), top: px(y), width: px(BOX.width), height: px(BOX.height) }}
+                style={{ left: px(x), top: px(y), width: px(drawing.box.width), height: px(drawing.box.height) }}
               >
                 {state ? <StateIcon state={state} /> : <Icon name={kind} />}
                 <strong>{shortName(step)}</strong>

@@ -3,7 +3,8 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { GraphStep } from "../shapes.ts";
 
-export const BOX = { width: 184, height: 56 };
+const BOX = { width: 184, height: 56 };
+const NARROW_BOX = { width: 140, height: 52 };
 const MARGIN = 20;
 const LANE = 26;
 const ROW_GAP = 18;
@@ -19,6 +20,7 @@ interface Point {
 export interface Drawing {
   width: number;
   height: number;
+  box: typeof BOX;
   /** Top left corners. */
   boxes: Map<string, Point>;
   edges: { from: string; to: string; path: string }[];
@@ -40,7 +42,7 @@ function rounded(points: Point[]): string {
 }
 
 export function draw(steps: GraphStep[], downward: boolean): Drawing {
-  const [long, thick] = downward ? [BOX.height, BOX.width] : [BOX.width, BOX.height];
+  const [long, thick] = downward ? [NARROW_BOX.height, NARROW_BOX.width] : [BOX.width, BOX.height];
   const gutter = downward ? 32 : 44;
   const point = ([along, across]: Spot): Point => (downward ? { x: across, y: along } : { x: along, y: across });
   const text = (spot: Spot): string => Object.values(point(spot)).join();
@@ -58,8 +60,9 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
     marginx: MARGIN,
     marginy: MARGIN,
   });
-  for (const { id } of steps) graph.setNode(key(id), { width: long, height: thick });
-  for (const { from, to } of links) graph.setEdge(key(from), key(to), {});
+  // Among equals, dagre puts first what it was given last.
+  for (const { id } of steps.toReversed()) graph.setNode(key(id), { width: long, height: thick });
+  for (const { from, to } of links.toReversed()) graph.setEdge(key(from), key(to), {});
   layout(graph, { useDynamic: false });
   const centre = (id: string): Spot => {
     const { x, y } = graph.node(key(id)) as Point;
@@ -119,7 +122,8 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
     ) + MARGIN,
   ]);
   const corner = ([along, across]: Spot): Point => point([along - long / 2, across - thick / 2]);
-  return { width, height, boxes: new Map(steps.map(({ id }) => [id, corner(centre(id))])), edges, gotos };
+  const boxes = new Map(steps.map(({ id }) => [id, corner(centre(id))]));
+  return { width, height, box: downward ? NARROW_BOX : BOX, boxes, edges, gotos };
 }
 
 /** The `most` steps that are the fewest arrows away from one, and then the nearest in the file. */

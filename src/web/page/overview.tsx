@@ -26,12 +26,12 @@ function Setbacks({ course: { run } }: { course: Course }): VNode | null {
           .reverse()
           .map(({ serial, step, state, action, gist, endedAt = 0 }) => (
             <li key={serial}>
-              <a class="setback" href={link("runs", run.name, { step, attempt: serial })}>
+              <a class="entry" href={link("runs", run.name, { step, attempt: serial })}>
                 <StateIcon state={state} silent />
                 <span>
                   <strong>{step}</strong>{" "}
                   <span class="muted">
-                    {stateName(state)}
+                    · {stateName(state)}
                     {action && ` · ${say(actionWords(action, endedAt))}`}
                   </span>
                 </span>
@@ -49,7 +49,7 @@ function captionOf(course: Course, step: GraphStep, now: number): string {
   const children = course.children.get(step.id);
   const attempts = course.attemptsAt(step.id);
   const done = children?.filter(({ state }) => state === "completed" || state === "skipped");
-  const spent = costOf(attempts);
+  const spent = costOf([...attempts, ...course.attemptsWithin(step.id)]);
   return [
     performer(step),
     children && `${done?.length}/${children.length}`,

@@ -118,7 +118,7 @@ export function StepActions({ run, step, redone }: { run: RunView; step: RunStep
   const isOpen = !run.active && !step.discarded;
   const shared = { path: runApi(run.name, "/resume"), onClose: () => ask(undefined) };
   return (
-    <div class="buttons">
+    <>
       {isOpen && !run.cancelled && ["failed", "rejected", "interrupted"].includes(state) && (
         <button type="button" class="button small" onClick={() => ask("skip")}>
           {t("Skip", "跳过")}
@@ -165,6 +165,6 @@ export function StepActions({ run, step, redone }: { run: RunView; step: RunStep
           <ResumeFields run={run} />
         </Confirm>
       )}
-    </div>
+    </>
   );
 }

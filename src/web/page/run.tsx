@@ -36,7 +36,7 @@ function Facts({ run }: { run: RunView }): VNode {
       </Fact>
       <Fact name={t("Duration", "耗时")}>{span((run.active ? now : run.updatedAt) - run.createdAt)}</Fact>
       <Fact name={t("Cost", "费用")}>
-        {say(run.cost)}
+        {say(run.cost).replace(/^./, (first) => first.toUpperCase())}
         {budget && <span class="muted">/ {budget}</span>}
       </Fact>
       {run.cwd && (

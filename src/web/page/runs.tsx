@@ -45,7 +45,7 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
           {span((standing === "running" ? now : row.updatedAt) - createdAt)}
         </span>
         <span class="run-figure" title={t("Cost", "费用")}>
-          {cost(row.costUsd)}
+          {cost(row.costUsd || null)}
         </span>
         <span class="run-when" title={moment(createdAt)}>
           {ago(createdAt, now)}
@@ -55,11 +55,30 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
   );
 }
 
+function Columns(): VNode {
+  return (
+    <span class="run-columns" aria-hidden="true">
+      <span>{t("Steps", "步骤")}</span>
+      <span class="run-figure">{t("Duration", "耗时")}</span>
+      <span class="run-figure">{t("Cost", "费用")}</span>
+      <span class="run-when">{t("Started", "开始")}</span>
+    </span>
+  );
+}
+
 function Section({ section: { name, total, rows } }: { section: RunList["sections"][number] }): VNode {
   const now = useNow(name === "running" ? 1000 : 20_000);
   const isGlimpse = name !== "finished" && address.get().query.shelf !== name;
   return (
-    <Card title={say(SECTIONS[name])} aside={<span class="count">{count(total)}</span>}>
+    <Card
+      title={say(SECTIONS[name])}
+      aside={
+        <>
+          <span class="count">{count(total)}</span>
+          <Columns />
+        </>
+      }
+    >
       <ul class="rows">
         {rows.map((row) => (
           <Row key={row.name} row={row} now={now} />

@@ -1,17 +1,20 @@
 // One step: its attempts, and for each the report, the brief and the log.
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
 import type { AttemptRow, RunStep, StepDetail } from "../shapes.ts";
 import { address, link } from "./address.ts";
-import type { Course } from "./course.ts";
+import { type Course, shortName, timeOf } from "./course.ts";
 import { clock, cost, counted, moment, span } from "./format.ts";
+import { Icon } from "./icons.tsx";
 import { Log } from "./log.tsx";
 import { Empty, Fact, Pending, Tabs, Text } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
 import { StepActions } from "./run-actions.tsx";
 import { runApi, urlOf, useLive } from "./server.ts";
 import { Badge, performer, StateIcon, stateName } from "./states.tsx";
+
+const MOST_CHILDREN = 50;
 
 interface Props {
   course: Course;
@@ -28,7 +31,7 @@ function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): V
         <span title={moment(startedAt)}>{clock(startedAt)}</span>
       </Fact>
       <Fact name={t("Duration", "耗时")}>{span(endedAt - startedAt)}</Fact>
-      <Fact name={t("Cost", "费用")}>{cost(attempt.costUsd)}</Fact>
+      {attempt.costUsd !== undefined && <Fact name={t("Cost", "费用")}>{cost(attempt.costUsd)}</Fact>}
       {action && <Fact name={t("Then", "随后")}>{say(actionWords(action, endedAt))}</Fact>}
     </dl>
   );
@@ -58,13 +61,34 @@ function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step:
   );
 }
 
+function Children({ course, steps, now }: Pick<Props, "course" | "now"> & { steps: RunStep[] }): VNode {
+  const unfinishedFirst = steps.toSorted((a, b) => Number(a.state === "completed") - Number(b.state === "completed"));
+  return (
+    <ul class="rows children">
+      {(steps.length > MOST_CHILDREN ? unfinishedFirst.slice(0, MOST_CHILDREN) : steps).map((step) => {
+        const attempts = course.attemptsAt(step.id);
+        return (
+          <li key={step.id}>
+            <a class="entry" href={link("runs", course.run.name, { step: step.id })}>
+              <StateIcon state={step.state} />
+              <strong>{shortName(step)}</strong>
+              <span class="muted">{attempts.length > 0 && span(timeOf(attempts, now))}</span>
+            </a>
+          </li>
+        );
+      })}
+      {steps.length > MOST_CHILDREN && <li class="empty">{t("The timeline has the rest.", "其余步骤见时间线。")}</li>}
+    </ul>
+  );
+}
+
 function partNames({ kind }: RunStep): Record<string, string> {
   if (kind === "approval") return { report: t("Answer", "答复"), brief: t("Question", "审批内容") };
   if (kind === "command") return { report: t("Result", "结果"), brief: t("Command", "命令"), log: t("Log", "日志") };
   return { report: t("Report", "报告"), brief: t("Brief", "任务书"), log: t("Log", "日志") };
 }
 
-function Content({ course, step, attempt, now }: Props): VNode {
+function Content({ course, step, attempt, now, widener }: Props & { widener: VNode }): VNode {
   const { run } = course;
   const goesOn = attempt !== undefined && attempt.endedAt === undefined;
   const { data: detail, problem } = useLive<StepDetail>(
@@ -91,6 +115,7 @@ function Content({ course, step, attempt, now }: Props): VNode {
 
   function body(): VNode {
     if (attempt && part === "log") return <Log run={run.name} serial={attempt.serial} goesOn={goesOn} />;
+    if (!attempt && children) return <Children course={course} steps={children} now={now} />;
     if (!detail) return <Pending problem={problem} />;
     const showsBrief = attempt ? part === "brief" : !detail.report?.text;
     return showsBrief ? <Brief detail={detail} step={step} /> : <Report detail={detail} goesOn={goesOn} />;
@@ -105,7 +130,10 @@ function Content({ course, step, attempt, now }: Props): VNode {
           {!step.discarded && performer(step)}
           {children && ` · ${counted(children.length, "step", "个步骤")}`}
         </span>
-        <StepActions run={run} step={step} redone={detail?.redone ?? []} />
+        <div class="buttons">
+          <StepActions run={run} step={step} redone={detail?.redone ?? []} />
+          {widener}
+        </div>
       </header>
       {attempts.length > 1 && <Tabs name={t("Attempts", "各次尝试")} look="pills" tabs={attempts} />}
       {attempt && <AttemptFacts attempt={attempt} now={now} />}
@@ -137,9 +165,23 @@ export function StepPanel(props: Props): VNode {
     const isBelow = (panel.current?.getBoundingClientRect().top ?? 0) > innerHeight - 120;
     if (step !== undefined && isBelow) panel.current?.scrollIntoView({ block: "nearest" });
   }, [step, attempt]);
+  const [isWide, setWide] = useState(false);
+  const wide = t("Full width", "加宽显示");
+  const widener = (
+    <button
+      type="button"
+      class="button plain small widen"
+      aria-label={wide}
+      title={wide}
+      aria-pressed={isWide}
+      onClick={() => setWide(!isWide)}
+    >
+      <Icon name="widen" />
+    </button>
+  );
   return (
-    <section ref={panel} class="card panel" aria-label={t("Chosen step", "所选步骤")}>
-      <Content key={`${props.step.id} ${props.attempt?.serial}`} {...props} />
+    <section ref={panel} class={isWide ? "card panel wide" : "card panel"} aria-label={t("Chosen step", "所选步骤")}>
+      <Content key={`${props.step.id} ${props.attempt?.serial}`} {...props} widener={widener} />
     </section>
   );
 }

@@ -1,7 +1,7 @@
 // One row for each step, one bar for each attempt. Only the rows in view are on the page.
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import type { RunStep } from "../shapes.ts";
+import type { AttemptRow, RunStep } from "../shapes.ts";
 import { link } from "./address.ts";
 import { type Course, costOf, shortName, timeOf } from "./course.ts";
 import { cost, counted, percent, px, span } from "./format.ts";
@@ -27,12 +27,25 @@ function tickLabel(ms: number): string {
   return `${hours ? `${hours}h` : ""}${minutes ? `${minutes}m` : ""}${seconds ? `${seconds}s` : ""}` || "0";
 }
 
+const extent = (attempts: AttemptRow[], now: number): Stretch => [
+  attempts.reduce((first, { startedAt }) => Math.min(first, startedAt), now),
+  attempts.reduce((last, { endedAt = now }) => Math.max(last, endedAt), 0),
+];
+
+const stretchStyle = ({ place }: TimeScale, [from, to]: Stretch): { left: string; width: string } => ({
+  left: percent(place(from)),
+  width: percent(place(to) - place(from)),
+});
+
 function Row({ course, chosen, serial, now, step, scale }: Props & { step: RunStep; scale: TimeScale }): VNode {
   const attempts = course.attemptsAt(step.id);
   const to = (attempt?: number): string => link("runs", course.run.name, { step: step.id, attempt });
   let depth = 0;
   for (let at = step.parent; at !== undefined; at = course.steps.get(at)?.parent) depth += 1;
-  const spent = costOf(attempts);
+  const within = course.attemptsWithin(step.id);
+  const [from, until] = extent(within, now);
+  const spent = costOf([...attempts, ...within]);
+  const time = within.length > 0 ? until - from : timeOf(attempts, now);
   return (
     <li class={step.id === chosen ? "lane chosen" : "lane"} style={{ height: px(ROW) }}>
       <a
@@ -46,8 +59,8 @@ function Row({ course, chosen, serial, now, step, scale }: Props & { step: RunSt
         <span>{shortName(step)}</span>
       </a>
       <span class="track">
+        {within.length > 0 && <span class={`reach ${toneOf(step.state)}`} style={stretchStyle(scale, [from, until])} />}
         {attempts.map(({ serial: own, state, startedAt, endedAt = now }, at) => {
-          const [left, right] = [scale.place(startedAt), scale.place(endedAt)];
           const about = `${step.id} #${at + 1} · ${stateName(state)} · ${span(endedAt - startedAt)}`;
           return (
             // biome-ignore lint/a11y/useAnchorContent: its label is its content
@@ -58,12 +71,12 @@ function Row({ course, chosen, serial, now, step, scale }: Props & { step: RunSt
               title={about}
               aria-label={about}
               tabIndex={-1}
-              style={{ left: percent(left), width: percent(right - left) }}
+              style={stretchStyle(scale, [startedAt, endedAt])}
             />
           );
         })}
       </span>
-      <span class="lane-figure">{attempts.length > 0 && span(timeOf(attempts, now))}</span>
+      <span class="lane-figure">{attempts.length + within.length > 0 && span(time)}</span>
       <span class="lane-figure lane-cost">{spent !== undefined && cost(spent)}</span>
     </li>
   );
@@ -76,9 +89,9 @@ export function Timeline(props: Props): VNode {
   const [top, setTop] = useState(0);
   const start = attempts[0]?.startedAt ?? createdAt;
   const scale = useMemo(() => {
-    const stretch = ({ startedAt, endedAt = now }: (typeof attempts)[number]): Stretch => [startedAt, endedAt];
+    const stretch = ({ startedAt, endedAt = now }: AttemptRow): Stretch => [startedAt, endedAt];
     const work = attempts.filter(({ step }) => course.steps.get(step)?.kind !== "approval").map(stretch);
-    const end = attempts.reduce((latest, { endedAt = now }) => Math.max(latest, endedAt), start);
+    const end = Math.max(start, extent(attempts, now)[1]);
     return timeScale(work, [start, end], width < 560 ? 3 : 6);
   }, [attempts, now, width]);
 
@@ -93,7 +106,7 @@ export function Timeline(props: Props): VNode {
   const first = Math.max(0, Math.floor(top / ROW) - ROWS_BEYOND);
   const folds = scale.folds.map(([from, to]) => ({
     waited: span(to - from),
-    style: { left: percent(scale.place(from)), width: percent(scale.place(to) - scale.place(from)) },
+    style: stretchStyle(scale, [from, to]),
   }));
   const ticks = attempts.length > 0 ? scale.ticks.map((ms) => ({ ms, left: percent(scale.place(start + ms)) })) : [];
   return (

@@ -1,0 +1,18 @@
+// A scripted agent. It waits while the file hold-STEP exists; `audit` rejects until `fix` has been told what is wrong.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const FINDING = "The total ignores the count";
+const step = process.env.WFE_STEP;
+const brief = readFileSync(0, "utf8");
+
+console.error(`\u001b[1m${step}\u001b[0m has begun`);
+while (existsSync(`hold-${step}`)) await sleep(20);
+console.error(`${step} has ended`);
+
+if (step === "fix") writeFileSync("cart.js", brief.includes(FINDING) ? "price * count\n" : "price + 0\n");
+const rejects = step === "audit" && !readFileSync("cart.js", "utf8").includes("count");
+const report = rejects
+  ? { outcome: "rejected", summary: FINDING }
+  : { outcome: "completed", summary: `${step} is done` };
+console.log(JSON.stringify({ ...report, cost_usd: 0.25 }));

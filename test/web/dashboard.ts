@@ -1,0 +1,56 @@
+import { request } from "node:http";
+import { basename, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { sandbox, until } from "../support/sandbox.ts";
+
+export const REWORK = `
+  name: rework
+  description: Fix, audit, approve
+  inputs:
+    - { name: task, required: true, description: What to fix }
+    - { name: depth, default: quick, choices: [quick, full] }
+    - { name: note, default: "notes/{{ task }}.md" }
+  steps:
+    - { id: fix, agent: tetsu, type: 蚁工, prompt_template: "Fix: {{ task }} {{ depth }} {{ note }}" }
+    - { id: audit, agent: shin, type: Auditor, depends_on: [fix], prompt_template: Audit, on_failure: { goto: fix } }
+    - { id: ship, depends_on: [audit], approval: "Ship {{ task }}?", on_failure: { goto: fix } }
+    - { id: tag, depends_on: [ship], run: echo tagged }
+`;
+
+/** A sandbox with a scripted agent, in which `wfe ui` can be started. */
+export function site(env = {}) {
+  const box = sandbox(env);
+  const command = [process.execPath, join(__dirname, "agent.mjs")];
+  box.settings({ provider: "scripted", providers: { scripted: { command } } });
+  // The drivers that the dashboard starts outlive it, and must not outlive the test.
+  onTestFinished(async () => {
+    for (const run of await box.json(["check"])) if (run.active) await box.wfe(["cancel", run.path]);
+  });
+
+  return {
+    ...box,
+    /** Runs a template until it ends or pauses, and gives the run's name. */
+    async run(...args) {
+      return basename(JSON.parse((await box.wfe(["run", ...args, "--json"])).stdout).run_path, ".json");
+    },
+    async serve(port = 0) {
+      const ui = box.start(["ui", "--port", String(port)]);
+      const url = new URL(await until(() => /^http.*\n/.exec(ui.output.stdout)?.[0].trim()));
+      /** Sends the path exactly as given, which `fetch` would not. */
+      const send = (path, { headers = {}, body, token = url.searchParams.get("token") } = {}) =>
+        new Promise((resolve, reject) => {
+          const target = token === null ? path : `${path}${path.includes("?") ? "&" : "?"}token=${token}`;
+          const options = { host: url.hostname, port: url.port, path: target, method: body ? "POST" : "GET", headers };
+          request(options, async (response) => {
+            const text = Buffer.concat(await response.toArray()).toString();
+            resolve({ status: response.statusCode, headers: response.headers, text });
+          })
+            .on("error", reject)
+            .end(body && JSON.stringify(body));
+        });
+      const api = async (path, body) => JSON.parse((await send(`/api/${path}`, { body })).text);
+      const stop = () => ui.child.kill("SIGINT") && ui.done;
+      return { url, send, api, stop };
+    },
+  };
+}
