@@ -9,7 +9,10 @@ function assemble() {
   const lock = [`${LOCK}/LICENSE`, ...PLATFORMS.map((platform) => `${LOCK}/prebuilds/${platform}`)];
   rmSync(ENGINE, { recursive: true, force: true });
   for (const part of ["dist", "templates", "personas", "LICENSE", ...lock]) {
-    cpSync(part, `${ENGINE}/${part}`, { recursive: true, filter: (path) => !/\.(bare|d\.ts)$/.test(path) });
+    cpSync(part, `${ENGINE}/${part}`, {
+      recursive: true,
+      filter: (path) => !/^dist\/cache$|\.(bare|d\.ts)$/.test(path),
+    });
   }
   writeFileSync(`${ENGINE}/package.json`, JSON.stringify({ name, version, type, license }));
 }

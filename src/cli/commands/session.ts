@@ -1,6 +1,7 @@
 import { readerType } from "../../claude-code/installation.ts";
 import { areHooksLive, followAsNeeded } from "../../claude-code/marks.ts";
 import type { Json, Report } from "../../core/workflow.ts";
+import { callersSteps } from "../../engine/background.ts";
 import { recordReport, sessionNext } from "../../engine/session.ts";
 import { readTicket } from "../../engine/ticket.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
@@ -60,8 +61,12 @@ export const command: Command = {
         return (await import("../new-run.ts")).withNewRun({ args: [subject, ...rest] }, out, goOn);
       case "report": {
         const [{ run, serial }, report] = [readTicket(subject), reportOf(rest)];
-        return withRun(run, out, (store) => {
+        return withRun(run, out, async (store) => {
+          // The run file is written once for the report and the dispatch together, where a dispatch follows.
+          store.defersSnapshots = true;
           recordReport(store, serial, report);
+          store.defersSnapshots = false;
+          if (callersSteps(store.run).length === 0) store.snapshot();
           return goOn(store);
         });
       }
