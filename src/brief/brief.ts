@@ -1,16 +1,18 @@
 // All that an agent is told, the same from every driver.
-import { declared } from "../core/nodes.ts";
+import { declared, isInstance, lastChildren, lineage } from "../core/nodes.ts";
 import type { Node } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
+import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { mask, secretsIn } from "../process/secrets.ts";
 import { cwdOf, type Place } from "../store/place.ts";
+import { wholeResult } from "../store/results.ts";
 import { fill } from "../template/fill.ts";
 import { findPersona } from "../template/persona.ts";
 import { excerpt } from "./excerpt.ts";
 import { noteSections, previousSection } from "./repeat.ts";
 import { reportingSection } from "./reporting.ts";
-import { scopeOf, valuesOf } from "./values.ts";
+import { scopeOf } from "./values.ts";
 
 export interface Brief {
   text: string;
@@ -36,15 +38,29 @@ function personaSections({ run, warn, personaHome }: Place, { agent, type }: Age
   return [greeting];
 }
 
+/** The steps whose results make up the node's: itself, or for a parent its last children. */
+const sources = (node: Node): Node[] =>
+  node.children && node.progress.phase !== "skipped" ? lastChildren(node).flatMap(sources) : [node];
+
+function resultSection(place: Place, node: Node): string {
+  const { phase, result = { text: "" } } = node.progress;
+  const item = isInstance(node) ? declared(node).progress.expansion?.items?.[node.position] : undefined;
+  const title = `### ${node.id}${item === undefined ? "" : ` (${oneLine(JSON.stringify(item), 120)})`}`;
+  if (phase === "skipped") return `${title}\n\n${words("(skipped)", "（已跳过）")[place.run.language]}`;
+  // A command's data is its output over again.
+  const data = node.step.kind === "agent" ? wholeResult(place.path, result).data : undefined;
+  const shownData =
+    data === undefined || data === null ? "" : `\n\ndata: ${excerpt(place, { text: JSON.stringify(data) })}`;
+  return `${title}\n\n${excerpt(place, result)}${shownData}`;
+}
+
+/** The first steps of a nested workflow depend on what their parent depends on. */
 function dependencySections(place: Place, node: Node): string[] {
-  const { language } = place.run;
-  return declared(node).dependencies.map((dependency) => {
-    const { result, data, status } = valuesOf(place, dependency);
-    if (status === "skipped") return `### ${dependency.id}\n\n${words("(skipped)", "（已跳过）")[language]}`;
-    const own = dependency.children ? undefined : dependency.progress.result;
-    const hasData = data !== null && !dependency.children && dependency.step.kind === "agent";
-    const shownData = hasData ? `\n\ndata: ${excerpt(place, { text: JSON.stringify(data) })}` : "";
-    return `### ${dependency.id}\n\n${excerpt(place, own ?? { text: result })}${shownData}`;
+  const dependencies = lineage(node).find((each) => each.dependencies.length > 0)?.dependencies ?? [];
+  return dependencies.flatMap((dependency) => {
+    const sections = sources(dependency).map((source) => resultSection(place, source));
+    // A thousand instances' results are shortened as one text.
+    return sections.length > 1 ? excerpt(place, { text: sections.join("\n\n") }) : sections;
   });
 }
 

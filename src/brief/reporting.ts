@@ -1,7 +1,7 @@
 // The last part of a brief: where the agent works, how it reports, and what each outcome leads to.
 import { accessOf } from "../core/access.ts";
-import { declared } from "../core/nodes.ts";
-import { afterFailure } from "../core/policy.ts";
+import { lineage } from "../core/nodes.ts";
+import { foresee } from "../core/policy.ts";
 import type { Action, Node, Run } from "../core/run.ts";
 import type { Access, AgentStep } from "../core/workflow.ts";
 import { idList } from "../messages/reasons.ts";
@@ -13,12 +13,6 @@ const ACCESS: Record<Access, Words> = {
   edit: words(" You may edit files.", "你可以编辑文件。"),
   full: words("", ""),
 };
-
-/** What the policy would make of that end of the attempt which this brief is for. */
-function consequence(run: Run, node: Node, end: "failed" | "rejected"): Action {
-  const tries = node.progress.tries + (node.progress.attempt ? 0 : 1);
-  return afterFailure(run, { ...node, progress: { ...node.progress, tries, last: { serial: 0, end } } }, 0);
-}
 
 function leadsTo(action: Action): Words {
   switch (action.action) {
@@ -42,9 +36,9 @@ function leadsTo(action: Action): Words {
   }
 }
 
-function reviewHint(node: Node): Words {
-  const next = idList(declared(node).dependents);
-  if (typeof node.step.onFailure !== "string") return words("", "");
+function reviewHint(node: Node, onRejection: Action): Words {
+  if (onRejection.action === "goto" || typeof node.step.onFailure !== "string") return words("", "");
+  const next = idList(lineage(node).find(({ dependents }) => dependents.length > 0)?.dependents ?? []);
   const readers = next ? words(`the next steps (${next})`, `后续步骤（${next}）`) : words("the user", "用户");
   return words(
     ` A review whose findings are meant for ${readers.en} is \`completed\`, with the findings in the summary.`,
@@ -53,15 +47,16 @@ function reviewHint(node: Node): Words {
 }
 
 export function reportingSection(run: Run, node: Node, step: AgentStep): string {
-  const [rejected, failed] = [leadsTo(consequence(run, node, "rejected")), leadsTo(consequence(run, node, "failed"))];
-  const [access, hint] = [ACCESS[accessOf(run, step)], reviewHint(node)];
+  const onRejection = foresee(run, node, "rejected");
+  const [rejected, failed] = [leadsTo(onRejection), leadsTo(foresee(run, node, "failed"))];
+  const [access, hint] = [ACCESS[accessOf(run, step)], reviewHint(node, onRejection)];
   const checked = step.verify ? words(" The engine then checks that claim.", "引擎随后会核验。") : words("", "");
   const schema = step.outputSchema === undefined ? "" : JSON.stringify(step.outputSchema);
   const shape = `{"outcome": "completed" | "rejected" | "failed", "summary": "…"${schema && ', "data": …'}}`;
   const text = words(
     `## How to report
 
-You are step "${node.id}" of the workflow ${run.template}, and you work in ${cwdOf(run)}.${access.en} Nobody can answer questions.
+You are step "${node.id}" of the workflow ${run.template}, and you work in ${cwdOf(run, node)}.${access.en} Nobody can answer questions.
 Finish with this report: as structured output if you have a tool for that, else as the last thing in your answer.
 
 ${shape}
@@ -71,7 +66,7 @@ ${shape}
 - \`failed\`: you could not do it; say why. ${failed.en}${schema && `\n\nWith \`completed\`, \`data\` must match this JSON Schema:\n\n${schema}`}`,
     `## 如何汇报
 
-你是工作流 ${run.template} 的步骤「${node.id}」，工作目录是 ${cwdOf(run)}。${access.zh}过程中无人能回答你的提问。
+你是工作流 ${run.template} 的步骤「${node.id}」，工作目录是 ${cwdOf(run, node)}。${access.zh}过程中无人能回答你的提问。
 最后给出如下报告：有结构化输出工具就用它提交，否则把它放在回答的最末尾。
 
 ${shape}

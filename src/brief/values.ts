@@ -1,5 +1,5 @@
 // What a step's variables stand for.
-import { declared, isInstance, kindOf, lastChildren, lineage, parentOf, sibling } from "../core/nodes.ts";
+import { declared, isInstance, kindOf, lastChildren, lineage, parentOf, sibling, workplaceOf } from "../core/nodes.ts";
 import type { Node } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
 import type { Json } from "../core/workflow.ts";
@@ -35,21 +35,21 @@ export function ensureScratchFolder(path: string): string {
   return scratchFolder(path);
 }
 
-async function gitField({ path, run }: Place, field: "changed" | "diff"): Promise<Json> {
-  const site = siteOf(path, run);
+async function gitField({ path, run }: Place, field: "changed" | "diff", node: Node | undefined): Promise<Json> {
+  const site = siteOf(path, run, node);
   if (!site) return field === "changed" ? [] : "";
   const { changedFiles, diffSince } = await import("../workspace/changes.ts");
   ensureRunFolder(path);
   return field === "changed" ? changedFiles(site) : diffSince(site);
 }
 
-export function runField(place: Place, field: RunField): Json | Promise<Json> {
+export function runField(place: Place, field: RunField, node?: Node): Json | Promise<Json> {
   const { run } = place;
   switch (field) {
     case "id":
       return run.id;
     case "cwd":
-      return cwdOf(run);
+      return cwdOf(run, node);
     case "started_in":
       return run.startedIn ?? cwdOf(run);
     case "home":
@@ -57,11 +57,11 @@ export function runField(place: Place, field: RunField): Json | Promise<Json> {
     case "dir":
       return ensureScratchFolder(place.path);
     case "base":
-      return run.baseline?.head ?? "";
+      return workplaceOf(run, node).baseline?.head ?? "";
     case "dirty":
-      return run.baseline?.dirty ?? [];
+      return workplaceOf(run, node).baseline?.dirty ?? [];
     default:
-      return gitField(place, field);
+      return gitField(place, field, node);
   }
 }
 
@@ -73,7 +73,7 @@ export function scopeOf(place: Place, node: Node): Scope {
     today: run.today,
     loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
     ...(isInstance(node) && { item: declared(node).progress.expansion?.items?.[node.position], index: node.position }),
-    run: (field) => runField(place, field),
+    run: (field) => runField(place, field, node),
     step(id) {
       const other = sibling(run, node, id);
       return other && valuesOf(place, other);

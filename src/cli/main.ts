@@ -16,9 +16,10 @@ async function main([name = "", ...rest]: string[], out: Output): Promise<number
   if (!load) return (await import("./help.ts")).withoutCommand(name, rest, out);
   const { command } = await load();
   if (rest[0] === "--help" || rest[0] === "-h") return (await import("./help.ts")).showHelp(name, command, out);
+  // A command that always prints JSON takes `--json` too, unless that could be its text.
   const call = command.flags
     ? await (await import("./flags.ts")).readCall(name, command, rest, out)
-    : { args: rest, flags: NO_FLAGS, out };
+    : { args: command.usage.includes("…") ? rest : rest.filter((word) => word !== "--json"), flags: NO_FLAGS, out };
   if (call.flags.has("help")) return (await import("./help.ts")).showHelp(name, command, out);
   if (!fits(command.usage, call.args.length)) throw (await import("./help.ts")).wrongUsage(name, command);
   return command.run(call);

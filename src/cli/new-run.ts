@@ -11,7 +11,7 @@ import type { RunStore } from "../store/store.ts";
 import { loadSettings, type Settings } from "../template/settings.ts";
 import type { Output } from "./output.ts";
 
-function splitPair(word: string): [string, string] {
+export function splitPair(word: string): [string, string] {
   const at = word.indexOf("=");
   if (at > 0) return [word.slice(0, at), word.slice(at + 1)];
   const shown = oneLine(word, 60);

@@ -15,7 +15,9 @@ function revive(run: Run, node: Node, freshLoops: boolean): void {
     offerAgain(node, "pending");
     progress.tries = 0;
     progress.stop = progress.interruptions = undefined;
-    if (progress.last) progress.last.action = undefined;
+    // A resume overrules the stop; a parent's retry is what the child's abort led to, and stays its answer.
+    if (progress.last) progress.last.action = freshLoops ? undefined : progress.last.upshot;
+    if (progress.last) progress.last.upshot = undefined;
   });
 }
 
@@ -36,7 +38,11 @@ function cancel(run: Run, reason: string, step: string | undefined): void {
   }
 }
 
-function applyToStep(run: Run, node: Node, event: Extract<RunEvent, { step: string }>): void {
+function applyToStep(
+  run: Run,
+  node: Node,
+  event: Exclude<Extract<RunEvent, { step: string }>, { type: "redone" }>,
+): void {
   const { progress } = node;
   switch (event.type) {
     case "admitted":
@@ -70,12 +76,10 @@ function applyToStep(run: Run, node: Node, event: Extract<RunEvent, { step: stri
       break;
     case "skipped":
       skip(run, node, event.result);
+      if (event.cause === "resume") progress.waived = true;
       break;
     case "revived":
       revive(run, node, event.loops);
-      break;
-    case "redone":
-      redo(run, node);
       break;
     default:
       throw new Error(`unknown event ${JSON.stringify(event satisfies never)}`);
@@ -90,6 +94,12 @@ export function apply(run: Run, event: RunEvent, at: number): void {
     case "sent-back":
       sendBack(run, event.from);
       break;
+    case "redone": {
+      // Another `--from` of the same resume may have discarded it.
+      const node = run.nodes.get(event.step);
+      if (node) redo(run, node);
+      break;
+    }
     case "resumed":
       run.unavailable = run.cancelled = undefined;
       for (const { progress } of run.nodes.values()) if (progress.interruptions) progress.interruptions = undefined;

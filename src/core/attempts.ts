@@ -1,9 +1,9 @@
 // How the events of an attempt change its step.
 import { mayWrite } from "./access.ts";
 import type { RunEvent } from "./events.ts";
-import { descendants, kindOf } from "./nodes.ts";
-import { loopKey, MOST_INTERRUPTIONS } from "./policy.ts";
-import { addNote, dropGotosTo } from "./reset.ts";
+import { descendants, kindOf, parentOf, sibling } from "./nodes.ts";
+import { foresee, loopKey, MOST_INTERRUPTIONS } from "./policy.ts";
+import { addFindings, addNote, dropGotosTo } from "./reset.ts";
 import type { Attempt, Node, Phase, Result, Run } from "./run.ts";
 import { change } from "./tally.ts";
 
@@ -69,6 +69,7 @@ export function end(run: Run, node: Node, event: Of<"ended">): void {
     progress.phase = end === "completed" ? "completed" : "undecided";
     progress.result = result;
     progress.endedAt = run.updatedAt;
+    if (end !== "completed" && progress.claim) progress.previous = progress.claim;
     progress.claim = progress.conversation = progress.interruptions = undefined;
     if (end !== "completed" || !progress.notes) return;
     progress.notes = progress.notes.flatMap((note) => (note.kind === "finding" ? { ...note, addressed: true } : []));
@@ -98,7 +99,14 @@ export function offerAgain(node: Node, phase: Phase): void {
 
 export function follow(run: Run, node: Node, { action, granted }: Of<"decided">): void {
   const { progress } = node;
-  if (progress.last) progress.last.action = action;
+  const [parent, { last }] = [parentOf(node), progress];
+  if (last) last.action = action;
+  if (last && parent && action.action === "abort") last.upshot = foresee(run, parent, last.end, true);
+  // With no loop left, the findings still await the target, in case the user has it redone.
+  const { onFailure } = node.step;
+  const isOutOfLoops = "cause" in action && action.cause === "loops";
+  const target = isOutOfLoops && typeof onFailure !== "string" ? sibling(run, node, onFailure.goto) : undefined;
+  if (target && target !== node) addFindings(target, node.id, progress.result ?? NOTHING);
   if (action.action === "skip") {
     skip(run, node, progress.result);
     return;

@@ -6,7 +6,7 @@ import { needsCheck } from "./nodes.ts";
 import type { Ending, Opening } from "./requests.ts";
 import type { Expansion, Node, Run } from "./run.ts";
 import { withdraw } from "./settle.ts";
-import { statusOf } from "./status.ts";
+import { isFinished, statusOf } from "./status.ts";
 
 export function start(run: Run, node: Node, owner: Owner | undefined): RunEvent[] {
   return [{ type: "started", step: node.id, serial: run.serial + 1, owner }];
@@ -43,8 +43,8 @@ export function open(run: Run, node: Node, opening: Opening): RunEvent[] {
   return [{ type: "expanded", ...attempt, expansion }];
 }
 
-/** A run that has completed stays so. */
+/** A run that has ended keeps its end, unless steps are still at work in it. */
 export function cancel(run: Run, reason: string, step?: string): RunEvent[] {
-  if (run.cancelled !== undefined || statusOf(run) === "completed") return [];
+  if (run.cancelled !== undefined || (isFinished(statusOf(run)) && run.tally.busy.size === 0)) return [];
   return [...withdraw(run.tally.asking), { type: "cancelled", reason, step }];
 }

@@ -4,26 +4,35 @@ import { apply } from "./apply.ts";
 import { cancel, endAttempt, open, start } from "./decide-attempt.ts";
 import type { RunEvent } from "./events.ts";
 import { decideMark } from "./mark.ts";
-import { lineage, needsOpening, nodeOfAttempt } from "./nodes.ts";
+import { lastAttemptOf, lineage, needsOpening, nodeOfAttempt } from "./nodes.ts";
 import { isDue, mayBegin, mayStart } from "./ready.ts";
 import type { Decision, Now, Refusal, Request } from "./requests.ts";
 import { decideResume, isLiveEngine } from "./resume.ts";
-import type { Node, Run } from "./run.ts";
+import type { EndedAttempt, Node, Run } from "./run.ts";
 import { applyPolicy, settle } from "./settle.ts";
 
 const NO_CHANGE: Decision = { events: [] };
 
-/** The step whose latest finished attempt this is. */
-export function nodeOfEndedAttempt(run: Run, serial: number): Node | undefined {
-  for (const node of run.nodes.values()) if (node.progress.last?.serial === serial) return node;
-  return undefined;
+/** The finished attempt of that serial, if it is still some step's latest. */
+function endedAttempt(run: Run, serial: number): EndedAttempt | undefined {
+  for (const { progress } of run.nodes.values()) if (progress.last?.serial === serial) return progress.last;
+  return run.discarded?.find(([, last]) => last.serial === serial)?.[1];
 }
 
-function decideEnd(run: Run, { type: _type, serial, ...ending }: Extract<Request, { type: "end" }>): Decision {
+function decideEnd(
+  run: Run,
+  { type: _type, serial, byTicket, ...ending }: Extract<Request, { type: "end" }>,
+): Decision {
   const node = nodeOfAttempt(run, serial);
-  if (node?.progress.claim && ending.end === "completed" && !ending.checked) return NO_CHANGE;
-  if (node) return { events: endAttempt(node, serial, ending) };
-  const last = nodeOfEndedAttempt(run, serial)?.progress.last;
+  if (node) {
+    const { claim, attempt } = node.progress;
+    if (claim && ending.end === "completed" && !ending.checked) return NO_CHANGE;
+    if (byTicket && node.step.kind !== "agent") return { refusal: { code: "not-an-agent-step", step: node.id } };
+    if (byTicket && attempt?.owner?.kind === "wfe" && !claim)
+      return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
+    return { events: endAttempt(node, serial, ending) };
+  }
+  const last = endedAttempt(run, serial);
   const wasHeard = last && last.end !== "interrupted" && last.end !== "withdrawn";
   const isRepeat = last?.end === ending.end || (wasHeard && last.claimed && ending.end === "completed");
   if (isRepeat) return NO_CHANGE;
@@ -69,7 +78,7 @@ function decideForStep(run: Run, node: Node, request: Extract<Request, { step: s
     case "failure":
       if (progress.phase === "undecided")
         return { events: applyPolicy(run, node, now.at, request.granted && !needsOpening(node)) };
-      if (run.cancelled !== undefined || progress.stop || (progress.last?.action && !progress.attempt))
+      if (run.cancelled !== undefined || progress.stop || (lastAttemptOf(run, step)?.action && !progress.attempt))
         return NO_CHANGE;
       return { refusal: { code: "not-failed", step } };
     case "answer":
@@ -90,7 +99,11 @@ export function decide(run: Run, request: Request, now: Now): Decision {
       return { events: [{ type: "configured", setting: request.setting }] };
     default: {
       const node = run.nodes.get(request.step);
-      return node ? decideForStep(run, node, request, now) : { refusal: { code: "unknown-step", step: request.step } };
+      if (node) return decideForStep(run, node, request, now);
+      const isRepeat = request.type === "failure" || (request.type === "mark" && request.status === "failed");
+      return isRepeat && lastAttemptOf(run, request.step)
+        ? NO_CHANGE
+        : { refusal: { code: "unknown-step", step: request.step } };
     }
   }
 }

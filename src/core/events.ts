@@ -34,7 +34,7 @@ export type RunEvent =
     }
   /** `granted` marks a retry that has begun with the answer. */
   | { type: "decided"; step: string; action: Action; granted?: true }
-  | { type: "skipped"; step: string; cause: "when" | "request"; result?: Result }
+  | { type: "skipped"; step: string; cause: "when" | "update" | "resume"; result?: Result }
   /** The waiting gotos of these steps apply. */
   | { type: "sent-back"; from: string[] }
   /** `--from`. */

@@ -1,7 +1,7 @@
 // `update`: requests that name a step and no attempt, as the users of `engine.py` make them (rules 5, 9 and 10).
 import { cancel, endAttempt, start } from "./decide-attempt.ts";
 import type { RunEvent } from "./events.ts";
-import { kindOf } from "./nodes.ts";
+import { kindOf, lineage } from "./nodes.ts";
 import { mayStart } from "./ready.ts";
 import type { Decision, Now, Request } from "./requests.ts";
 import { interrupt, isLiveEngine, revive, skipByRequest } from "./resume.ts";
@@ -25,7 +25,7 @@ function markRunning(run: Run, node: Node, { owner }: MarkRequest, now: Now): De
     if (!attempt?.owner || now.liveness(attempt.owner) !== "dead") return NO_CHANGE;
     return { events: interrupt([node]), further: [beginIfReady] };
   }
-  if (stop) return { events: revive(run), further: [beginIfReady] };
+  if (stop || run.unavailable?.step === node.id) return { events: revive(run), further: [beginIfReady] };
   if (phase !== "pending" && phase !== "granted") return refuse("out-of-order", node);
   return mayStart(run, node) ? { events: start(run, node, owner) } : refuse("not-ready", node);
 }
@@ -62,7 +62,10 @@ function markSkipped(run: Run, node: Node, { result }: MarkRequest): Decision {
   const asks = (step: Node["step"]): boolean =>
     step.kind === "approval" || (step.kind === "workflow" && step.workflow.steps.some(asks));
   if (asks(node.step)) return refuse("not-an-agent-step", node);
-  return { events: skipByRequest(run, node, result) };
+  // Parents that failed because of it go on without it.
+  const failed = lineage(node).filter((each) => each !== node && each.progress.stop?.cause === "child");
+  const revivals = failed.map(({ id }): RunEvent => ({ type: "revived", step: id, loops: false }));
+  return { events: [...skipByRequest(run, node, "update", result), ...revivals] };
 }
 
 function markPending(run: Run, node: Node): Decision {

@@ -1,6 +1,6 @@
 // Questions about one node and its relatives.
 import { reachable } from "./graph.ts";
-import type { Node, Run } from "./run.ts";
+import type { EndedAttempt, Node, Run, Workplace } from "./run.ts";
 import type { Step } from "./workflow.ts";
 
 export const parentOf = (node: Node): Node | undefined => node.group.parent;
@@ -90,4 +90,16 @@ export function nodeOf(run: Run, id: string): Node {
   const node = run.nodes.get(id);
   if (!node) throw new Error(`the run has no step "${id}"`);
   return node;
+}
+
+/** The step's last finished attempt, also where a goto has since discarded the step. */
+export function lastAttemptOf(run: Run, id: string): EndedAttempt | undefined {
+  const progress = run.nodes.get(id)?.progress;
+  return progress?.last ?? (progress?.attempt ? undefined : run.discarded?.find(([step]) => step === id)?.[1]);
+}
+
+/** That of the innermost workflow around the node which has one; else the run's. */
+export function workplaceOf(run: Run, node: Node | undefined): Workplace {
+  const parents = node ? lineage(node).slice(1) : [];
+  return parents.find(({ progress }) => progress.expansion?.workplace)?.progress.expansion?.workplace ?? run;
 }

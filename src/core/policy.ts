@@ -1,5 +1,5 @@
 // Rule 4: what follows an attempt that went wrong.
-import { declared, kindOf, sibling } from "./nodes.ts";
+import { declared, kindOf, parentOf, sibling } from "./nodes.ts";
 import type { Action, End, Node, Run, StopCause } from "./run.ts";
 import type { Ending, Goto } from "./workflow.ts";
 
@@ -41,4 +41,17 @@ export function afterFailure(run: Run, node: Node, at: number): Action {
   if (end !== "rejected" && progress.tries < step.maxAttempts) return retry(node, at);
   if (typeof step.onFailure !== "string") return sendBack(run, node, step.onFailure, end);
   return stopOrSkip(step.onFailure, byChild ? "child" : end === "rejected" ? "rejected" : "tries");
+}
+
+/** What will follow if the node's attempt ends so. A child's abort is its parent's failure, and so on upwards. */
+export function foresee(run: Run, node: Node, end: End, byChild?: true): Action {
+  const { progress } = node;
+  const tries = progress.tries + (progress.phase === "pending" || progress.phase === "granted" ? 1 : 0);
+  const action = afterFailure(
+    run,
+    { ...node, progress: { ...progress, tries, last: { serial: 0, end, byChild } } },
+    run.updatedAt,
+  );
+  const parent = parentOf(node);
+  return action.action === "abort" && parent ? foresee(run, parent, end, true) : action;
 }

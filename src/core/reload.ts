@@ -15,14 +15,14 @@ function substance(step: Step): unknown[] {
     case "approval":
       return [step.question];
     case "workflow":
-      return [step.with, step.env];
+      return [step.with, step.env, step.workflow.inputs, step.workflow.cwd];
   }
 }
 
 const differ = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
 
 const hasBegun = (node: Node): boolean =>
-  node.progress.phase === "completed" || node.progress.attempt !== undefined || node.children !== undefined;
+  node.progress.phase === "completed" || node.progress.phase === "running" || node.children !== undefined;
 
 function withWorkflow(run: Run, workflow: Workflow, keep: (node: Node) => boolean): Run {
   const steps = allNodes(run).filter(keep);

@@ -25,7 +25,7 @@ export interface Ending {
 }
 
 export interface Resume {
-  from?: string;
+  from?: string | string[];
   skip?: string[];
   reload?: { workflow: Workflow; inputs: Record<string, string> };
 }
@@ -35,7 +35,8 @@ export type Request =
   | { type: "open"; step: string; seq: number; opening: Opening }
   | { type: "start"; step: string; owner?: Owner }
   | ({ type: "note"; step: string; serial: number } & AttemptFacts)
-  | ({ type: "end"; serial: number } & Ending)
+  /** `byTicket`: the report comes from outside, and so counts only for an agent that the engine did not launch. */
+  | ({ type: "end"; serial: number; byTicket?: boolean } & Ending)
   /** `update`: it names a step and no attempt. */
   | { type: "mark"; step: string; status: Mark; result?: Result; owner?: Owner }
   /** Applies a policy that `mark` left unapplied. With `granted`, a retry has begun with the answer. */
@@ -67,6 +68,8 @@ export type Refusal =
   /** A live `wfe` process is at work on the step, or on the run. */
   | { code: "driven"; step?: string; owner: Owner }
   | { code: "cancelled" }
+  /** `--skip` names a child that `--from` would discard. */
+  | { code: "skip-within-redo"; step: string }
   | { code: "reload-conflict"; step: string; conflict: Conflict; other?: string };
 
 export type Conflict = "removed" | "changed" | "new-dependency";

@@ -1,8 +1,9 @@
 // Making steps pending again, for a goto or for `--from`.
 import { resetSet } from "./goto.ts";
+import { reachable } from "./graph.ts";
 import { descendants, lineage, nodeOf, withDependents } from "./nodes.ts";
 import { loopKey } from "./policy.ts";
-import type { Node, Note, Run, WaitingGoto } from "./run.ts";
+import type { EndedAttempt, Node, Note, Result, Run, WaitingGoto } from "./run.ts";
 import { discardChildren } from "./state.ts";
 import { change } from "./tally.ts";
 
@@ -10,8 +11,16 @@ export function addNote({ progress }: Node, note: Note): void {
   progress.notes = [...(progress.notes ?? []), note];
 }
 
+/** A command or an approval has no brief, so its findings go on to the first steps behind it that have. */
+export function addFindings(target: Node, from: string, result: Result): void {
+  const isMute = ({ step }: Node): boolean => step.kind === "command" || step.kind === "approval";
+  for (const node of reachable([target], (each) => (isMute(each) ? each.dependents : []))) {
+    if (node === target || (!isMute(node) && node.id !== from)) addNote(node, { kind: "finding", from, result });
+  }
+}
+
 function deliver(run: Run, { from, target, findings }: WaitingGoto): void {
-  addNote(nodeOf(run, target), { kind: "finding", from, result: findings });
+  addFindings(nodeOf(run, target), from, findings);
 }
 
 /** Hands over the findings of gotos whose targets are among these nodes, and forgets the gotos. */
@@ -44,7 +53,12 @@ export function sendBack(run: Run, from: string[]): void {
   const nodes = new Set(gotos.flatMap((goto) => [...resetSet(run, goto)]));
   for (const goto of gotos) deliver(run, goto);
   run.gotos = run.gotos.filter((goto) => !ids.has(goto.from));
-  for (const node of nodes) if (run.nodes.get(node.id) === node) reset(run, node, true);
+  const targets = new Set(gotos.map((goto) => goto.target));
+  const reworked = [...nodes].filter((node) => !node.progress.waived || targets.has(node.id));
+  const children = reworked.flatMap(descendants).filter(({ progress }) => progress.last?.action);
+  run.discarded =
+    children.length > 0 ? children.map(({ id, progress }) => [id, progress.last as EndedAttempt]) : undefined;
+  for (const node of reworked) if (run.nodes.get(node.id) === node) reset(run, node, true);
 }
 
 /** What `--from` redoes: the step and all that depends on it, in its own workflow and in those around it. */
@@ -68,5 +82,12 @@ export function redo(run: Run, start: Node): void {
       const { resets, notes, expansion, admitted } = parent.progress;
       parent.progress = { phase: "pending", tries: 0, since: run.seq, resets, notes, expansion, admitted };
     });
+    // Skipping the parent left these behind with nothing to revive them.
+    for (const child of descendants(parent)) {
+      const { progress } = child;
+      if (progress.phase === "failed" && !progress.stop)
+        change(run, child, () => Object.assign(progress, { phase: "pending", tries: 0 }));
+      if (progress.phase === "pending" && child.children) progress.tries = 0;
+    }
   }
 }

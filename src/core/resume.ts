@@ -1,11 +1,11 @@
 // Rules 10 and 11: interruptions, and going on after them.
 import type { RunEvent } from "./events.ts";
 import type { Owner } from "./machine.ts";
-import { isDone, isWithin } from "./nodes.ts";
+import { isDone, isWithin, nodeOf } from "./nodes.ts";
 import { reloadConflict } from "./reload.ts";
 import type { Decision, Now, Refusal, Resume } from "./requests.ts";
 import { redoSet } from "./reset.ts";
-import type { Node, Run } from "./run.ts";
+import type { Node, Result, Run } from "./run.ts";
 import { applyPolicy, withdraw } from "./settle.ts";
 
 export const isLiveEngine = (owner: Owner | null | undefined, now: Pick<Now, "liveness">): owner is Owner =>
@@ -42,22 +42,23 @@ export function revive(run: Run): RunEvent[] {
   ];
 }
 
-export function skipByRequest(run: Run, node: Node, result?: Node["progress"]["result"]): RunEvent[] {
+export function skipByRequest(run: Run, node: Node, cause: "update" | "resume", result?: Result): RunEvent[] {
   const inside = [...run.tally.busy, ...run.tally.asking].filter((each) => isWithin(each, new Set([node])));
   const passedOver = inside.filter((each) => each !== node && each.progress.phase !== "asking");
   return [
     ...withdraw(inside),
-    ...[...passedOver, node].map((each): RunEvent => ({ type: "skipped", step: each.id, cause: "request", result })),
+    ...[...passedOver, node].map((each): RunEvent => ({ type: "skipped", step: each.id, cause, result })),
   ];
 }
 
-function refusalOf(run: Run, { from, skip = [], reload }: Resume, now: Now): Refusal | undefined {
-  const unknown = [...(from === undefined ? [] : [from]), ...skip].find((id) => !run.nodes.has(id));
+function refusalOf(run: Run, { from = [], skip = [], reload }: Resume, now: Now): Refusal | undefined {
+  const unknown = [from, skip].flat().find((id) => !run.nodes.has(id));
   if (unknown !== undefined) return { code: "unknown-step", step: unknown };
-  const start = from === undefined ? undefined : run.nodes.get(from);
-  if (run.cancelled !== undefined && !start) return { code: "cancelled" };
-  const redone = start ? redoSet(start) : new Set<Node>();
-  const skipped = skip.flatMap((id) => run.nodes.get(id) ?? []);
+  const redone = new Set([from].flat().flatMap((id) => [...redoSet(nodeOf(run, id))]));
+  if (run.cancelled !== undefined && redone.size === 0) return { code: "cancelled" };
+  const skipped = skip.map((id) => nodeOf(run, id));
+  const doomed = skipped.find(({ group }) => group.parent && isWithin(group.parent, redone));
+  if (doomed) return { code: "skip-within-redo", step: doomed.id };
   const finished = skipped.find((node) => node.progress.phase === "completed" && !isWithin(node, redone));
   if (finished) return { code: "out-of-order", step: finished.id };
   const touched = new Set([...redone, ...skipped]);
@@ -71,20 +72,18 @@ function refusalOf(run: Run, { from, skip = [], reload }: Resume, now: Now): Ref
 export function decideResume(run: Run, request: Resume, now: Now): Decision {
   const refusal = refusalOf(run, request, now);
   if (refusal) return { refusal };
-  const { from, skip = [], reload } = request;
+  const { from = [], skip = [], reload } = request;
   const undecided = [...run.tally.busy].filter((node) => node.progress.phase === "undecided");
   const onNode = (id: string, events: (node: Node) => RunEvent[]) => (): RunEvent[] => {
     const node = run.nodes.get(id);
     return node ? events(node) : [];
   };
   return {
-    events: [
-      ...interrupt(abandoned(run, now)),
-      ...(from === undefined ? [] : [{ type: "redone", step: from } as const]),
-      ...(reload ? [{ type: "reloaded", ...reload } as const] : []),
-    ],
+    events: [...interrupt(abandoned(run, now)), ...[from].flat().map((step): RunEvent => ({ type: "redone", step }))],
     further: [
-      ...skip.map((id) => onNode(id, (node) => (isDone(node) ? [] : skipByRequest(run, node)))),
+      // An open approval is asked anew, in the words of the edited template.
+      () => (reload ? [...withdraw(run.tally.asking), { type: "reloaded", ...reload }] : []),
+      ...skip.map((id) => onNode(id, (node) => (isDone(node) ? [] : skipByRequest(run, node, "resume")))),
       ...undecided.map(({ id }) =>
         onNode(id, (node) => (node.progress.phase === "undecided" ? applyPolicy(run, node, now.at) : [])),
       ),

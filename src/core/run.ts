@@ -63,6 +63,8 @@ export interface EndedAttempt {
   /** It is a parent's, which ended because a child aborted. */
   byChild?: true;
   action?: Action;
+  /** Where `action` is a child's abort: what its parents will make of that. */
+  upshot?: Action;
   /** The working tree that a `read` step found, and when. */
   found?: { tree: string; at: number };
 }
@@ -81,6 +83,14 @@ export interface Expansion {
   items?: Json[];
   inputs?: Record<string, string>;
   env?: Record<string, string>;
+  /** Set where a nested template has a `cwd` of its own. */
+  workplace?: Workplace;
+}
+
+/** Where steps work, and the git tree there as it was at their start. */
+export interface Workplace {
+  cwd?: string;
+  baseline?: Baseline;
 }
 
 export interface Progress {
@@ -92,6 +102,8 @@ export interface Progress {
   since?: number;
   /** Its `when` held. */
   admitted?: true;
+  /** The user said to go on without it, which a goto past it does not undo. */
+  waived?: true;
   attempt?: Attempt;
   last?: EndedAttempt;
   /** A `completed` report that waits for its checks. It outlives an interruption, so that paid work is not redone. */
@@ -132,10 +144,8 @@ export interface RunOptions {
 }
 
 /** Where a run works and who drives it. A run of `engine.py` has no directory until someone resumes it. */
-export interface Setting {
-  cwd?: string;
+export interface Setting extends Workplace {
   startedIn?: string;
-  baseline?: Baseline;
   worktree?: { cwd: string; root: string; branch: string; repository: string };
   options: RunOptions;
   /** The long-lived process that drives the run, if one does. */
@@ -174,6 +184,8 @@ interface Course {
   cancelled?: string;
   unavailable?: { step: string; error: string; resetAt?: number; blocked?: true };
   gotos: WaitingGoto[];
+  /** The last attempts of children that the latest goto discarded, so that a repeated call still gets its answer. */
+  discarded?: [id: string, last: EndedAttempt][];
 }
 
 export interface RunState extends RunFacts, Course {

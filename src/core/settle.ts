@@ -1,9 +1,9 @@
 // What follows by itself from the state of a run: policies, parents that end, and gotos that stop waiting.
 import type { RunEvent } from "./events.ts";
 import { dueGotos } from "./goto.ts";
-import { descendants, isWithin } from "./nodes.ts";
+import { descendants, inFileOrder, isWithin } from "./nodes.ts";
 import { afterFailure } from "./policy.ts";
-import type { Node, Run } from "./run.ts";
+import type { Node, Result, Run } from "./run.ts";
 
 /** Ends the open attempts among these nodes on the engine's own order. */
 export function withdraw(nodes: Iterable<Node>): RunEvent[] {
@@ -23,6 +23,14 @@ export function applyPolicy(run: Run, node: Node, at: number, granted = false): 
   ];
 }
 
+/** All that the children found, as one result. Of several long ones, it has the starts and the names of their files. */
+function findingsOf(children: Node[]): Result {
+  const parts = children.map(({ id, progress: { result } }) => ({ ...result, text: `${id}: ${result?.text ?? ""}` }));
+  const [only] = parts;
+  if (only && parts.length === 1) return { text: only.text, file: only.file };
+  return { text: parts.map(({ text, file }) => (file ? `${text}\n[… ${file}]` : text)).join("\n\n") };
+}
+
 /** Rule 12: a parent completes with its children, and fails with one that aborted, once the others have ended. */
 function close(run: Run, parent: Node): RunEvent[] {
   const ended = { type: "ended", step: parent.id, serial: parent.progress.attempt?.serial ?? 0 } as const;
@@ -32,19 +40,14 @@ function close(run: Run, parent: Node): RunEvent[] {
     return reworkWaits ? [] : [{ ...ended, end: "completed" }];
   }
   if ([...run.tally.busy].some((node) => isWithin(node, inside))) return [];
-  const child = [...run.tally.stopped].find(
+  const aborted = inFileOrder([...run.tally.stopped]).filter(
     ({ group, progress }) => group === parent.children && progress.stop?.action === "abort",
   );
-  const { last, result } = child?.progress ?? {};
-  const end = last?.end === "rejected" || last?.end === "crashed" ? last.end : "failed";
+  const ends = aborted.map(({ progress }) => progress.last?.end);
+  const end = (["rejected", "failed", "crashed"] as const).find((each) => ends.includes(each)) ?? "failed";
   return [
     ...withdraw([...run.tally.asking].filter((node) => isWithin(node, inside))),
-    {
-      ...ended,
-      end,
-      result: { text: `${child?.id}: ${result?.text ?? ""}`, ...(result?.file && { file: result.file }) },
-      byChild: true,
-    },
+    { ...ended, end, result: findingsOf(aborted), byChild: true },
   ];
 }
 

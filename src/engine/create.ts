@@ -1,19 +1,18 @@
-import { mkdirSync, rmSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { mkdirSync, rmSync } from "node:fs";
 import { runField } from "../brief/values.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Run, RunOptions } from "../core/run.ts";
 import { newRun } from "../core/state.ts";
-import { expandTilde, runsFolder, wfeHome } from "../files/places.ts";
+import { runsFolder, wfeHome } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
 import { localTime } from "../messages/time.ts";
 import { type Words, words } from "../messages/words.ts";
+import { folderOf } from "../steps/workplace.ts";
 import { claimRunPath } from "../store/folder.ts";
 import { runFolder, runName } from "../store/paths.ts";
 import { foldersOf, type Place } from "../store/place.ts";
 import { hideSecrets } from "../store/secret-inputs.ts";
 import { RunStore } from "../store/store.ts";
-import { fill } from "../template/fill.ts";
 import { bindInputs } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
 import type { Scope } from "../template/scope.ts";
@@ -59,21 +58,6 @@ function refuseDeepNesting(): void {
   );
 }
 
-async function workingFolder(place: Place, startedIn: string): Promise<string> {
-  const { run } = place;
-  if (!run.workflow.cwd) return startedIn;
-  const cwd = resolve(
-    startedIn,
-    expandTilde(await fill(run.workflow.cwd, { ...creationScope(place), inputs: run.inputs })),
-  );
-  if (statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) return cwd;
-  throw new WfeError(
-    "no-such-folder",
-    words(`The template's cwd is ${cwd}, which is not a folder.`, `模板的 cwd 是 ${cwd}，但它不是目录。`),
-    words("Create it, or correct cwd.", "请创建该目录，或修正 cwd。"),
-  );
-}
-
 /** Rule 2: the template, inputs, date and directory are fixed here. */
 export async function createRun(wanted: NewRun): Promise<RunStore> {
   const { warn, home = wfeHome(), cwd: startedIn = process.cwd() } = wanted;
@@ -104,7 +88,9 @@ export async function createRun(wanted: NewRun): Promise<RunStore> {
     const bound = await bindInputs(workflow, wanted.inputs, creationScope(place));
     for (const warning of bound.warnings) warn(warning);
     run.inputs = hideSecrets(bound.inputs);
-    run.cwd = await workingFolder(place, startedIn);
+    run.cwd = workflow.cwd
+      ? await folderOf(workflow.cwd, { ...creationScope(place), inputs: run.inputs }, startedIn)
+      : startedIn;
     await wanted.vet?.(run);
     if (wanted.worktree) {
       run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);

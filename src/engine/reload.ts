@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Resume } from "../core/requests.ts";
+import { WfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
 import { cwdOf, type Place } from "../store/place.ts";
 import { bindInputs } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
@@ -15,6 +17,24 @@ export async function reloadedTemplate(place: Place): Promise<Resume["reload"]> 
   const kept = Object.entries(run.inputs).filter(
     ([name, value]) => value && workflow.inputs.some((input) => input.name === name),
   );
+  const lacking = workflow.inputs.find(
+    (input) => input.required && !input.default && !Object.hasOwn(run.inputs, input.name),
+  );
+  if (lacking) {
+    throw new WfeError(
+      "reload-conflict",
+      words(
+        `The edited template requires the input "${lacking.name}", which the run lacks.`,
+        `修改后的模板需要输入「${lacking.name}」，而该运行没有它。`,
+      ),
+      words("Give it a default, or start a new run.", "请为它设置默认值，或新建一次运行。"),
+    );
+  }
+  if (JSON.stringify(workflow.cwd) !== JSON.stringify(run.workflow.cwd)) {
+    place.warn(
+      words(`A run keeps its directory: it goes on in ${cwdOf(run)}`, `运行的工作目录不会改变，仍是 ${cwdOf(run)}`),
+    );
+  }
   const { inputs } = await bindInputs(workflow, new Map(kept), creationScope(place));
   return { workflow, inputs: { ...inputs, ...run.inputs } };
 }

@@ -3,8 +3,9 @@ import { copyFileSync, existsSync } from "node:fs";
 import { nodeOfAttempt } from "../core/nodes.ts";
 import type { Mark } from "../core/requests.ts";
 import { runningNodes } from "../core/resume.ts";
-import type { Node } from "../core/run.ts";
 import type { Json, Language } from "../core/workflow.ts";
+import { WfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
 import { treeToKeep } from "../steps/tree.ts";
 import { briefFile } from "../store/paths.ts";
 import { keepResult } from "../store/results.ts";
@@ -19,8 +20,23 @@ import { refused, request } from "./request.ts";
 import { sleep } from "./sleep.ts";
 import { actionView } from "./views.ts";
 
+/** A caller may paste the agent's whole answer. Rule 3: if that ends with another verdict, it completes nothing. */
+async function refuseOtherVerdict(text: string): Promise<void> {
+  const outcome = text.includes('"outcome"') && (await import("../providers/report.ts")).findReport(text)?.outcome;
+  if (!outcome || outcome === "completed") return;
+  throw new WfeError(
+    "contradiction",
+    words(
+      `The result ends with the report "${outcome}", so the step is not completed.`,
+      `结果末尾的报告是 "${outcome}"，该步骤不能记为完成。`,
+    ),
+    words('Record it as "failed", and then call wfe failure.', '请记为 "failed"，然后调用 wfe failure。'),
+  );
+}
+
 /** Records the step's new status. A `completed` that needs checks gets them, as far as the wait allows. */
 export async function updateStep(store: RunStore, step: string, status: Mark, text: string | undefined): Promise<void> {
+  if (status === "completed" && text) await refuseOtherVerdict(text);
   await reapOrphans(store);
   await openSteps(store);
   const known = store.run.nodes.get(step);
@@ -47,11 +63,8 @@ export async function updateStep(store: RunStore, step: string, status: Mark, te
 
 /** Applies the policy of a step that `update` marked failed. The caller retries at once, so a delay is sat out here. */
 export async function applyFailure(store: RunStore, step: string, language: Language): Promise<Record<string, Json>> {
-  // Taken first: a goto may discard the very instance that asked for it.
-  const node = store.run.nodes.get(step);
   if (request(store, { type: "failure", step, granted: true })) giveDirectory(store);
-  const decided = store.run.nodes.get(step) ?? (node as Node);
-  const delay = (decided.progress.notBefore ?? 0) - Date.now();
+  const delay = (store.run.nodes.get(step)?.progress.notBefore ?? 0) - Date.now();
   if (delay > 0) await sleep(Math.min(delay, patienceMs()));
-  return actionView(store.run, decided, language);
+  return actionView(store.run, step, language);
 }

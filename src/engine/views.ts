@@ -1,6 +1,6 @@
 // The JSON that `status` and `failure` print. Its names are fixed.
 import { valuesOf } from "../brief/values.ts";
-import { allNodes } from "../core/nodes.ts";
+import { allNodes, lastAttemptOf } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";
 import { isActive, type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/status.ts";
 import type { Json, Language } from "../core/workflow.ts";
@@ -59,12 +59,10 @@ export function statusView(place: Pick<Place, "path" | "run">, language: Languag
 }
 
 /** What followed the step's last attempt, as `failure` answers it. */
-export function actionView(run: Run, node: Node, language: Language): Record<string, Json> {
-  const action = node.progress.last?.action ?? node.progress.stop;
-  if (run.cancelled === undefined && action?.action === "goto") {
-    return { action: "goto", target_step: action.target, loop_count: action.loop };
-  }
-  if (run.cancelled === undefined && action && action.action !== "abort")
-    return { action: action.action, step_id: node.id };
-  return { action: "abort", reason: reasonWords(run)?.[language] ?? node.progress.result?.text ?? node.id };
+export function actionView(run: Run, step: string, language: Language): Record<string, Json> {
+  const [last, progress] = [lastAttemptOf(run, step), run.nodes.get(step)?.progress];
+  const action = run.cancelled === undefined ? (last?.upshot ?? last?.action ?? progress?.stop) : undefined;
+  if (action?.action === "goto") return { action: "goto", target_step: action.target, loop_count: action.loop };
+  if (action && action.action !== "abort") return { action: action.action, step_id: step };
+  return { action: "abort", reason: reasonWords(run)?.[language] ?? progress?.result?.text ?? step };
 }

@@ -1,10 +1,11 @@
 // Why a run stands where it does, and the command that goes on from there.
-import { inFileOrder } from "../core/nodes.ts";
+import { inFileOrder, sibling } from "../core/nodes.ts";
+import { isDue, readyNodes, unopenedNodes } from "../core/ready.ts";
 import type { Node, Run, StopCause } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { dollars } from "./cost.ts";
 import { oneLine, shellWord } from "./text.ts";
-import { localMinute } from "./time.ts";
+import { localMinute, localTime } from "./time.ts";
 import { type Words, words } from "./words.ts";
 
 /** Up to five ids, and how many more there are. */
@@ -69,6 +70,22 @@ export function reasonWords(run: Run): Words | undefined {
   }
 }
 
+/** Where a step that has used up its loops would have sent the work. */
+function reworkTarget(run: Run, node: Node): Node | undefined {
+  const { onFailure } = node.step;
+  return node.progress.stop?.cause === "loops" && typeof onFailure !== "string"
+    ? sibling(run, node, onFailure.goto)
+    : undefined;
+}
+
+/** The next retry that waits for its delay, if there is one. */
+export function delayWords(run: Run): Words | undefined {
+  const waiting = [...readyNodes(run), ...unopenedNodes(run)].filter((node) => !isDue(node, Date.now()));
+  const [first] = waiting.sort((a, b) => (a.progress.notBefore ?? 0) - (b.progress.notBefore ?? 0));
+  const time = localTime(first?.progress.notBefore ?? 0).slice(11, 19);
+  return first && words(`Step "${first.id}" is tried again at ${time}.`, `步骤「${first.id}」将在 ${time} 重试。`);
+}
+
 /** The commands with which a paused or failed run goes on. `resume` differs between drivers. */
 export function wayOn(run: Run, reference: string, resume = "wfe resume"): Words | undefined {
   const reason = reasonOf(run);
@@ -80,15 +97,18 @@ export function wayOn(run: Run, reference: string, resume = "wfe resume"): Words
     case "budget":
       return words(`Raise it: wfe resume ${name} --max-cost <usd>`, `提高预算：wfe resume ${name} --max-cost <美元>`);
     case "approval": {
-      const step = `${name} ${shellWord(reason.nodes[0]?.id ?? "")}`;
+      const step = `${name} ${shellWord(reason.nodes[0]?.id ?? "").replace(/^-/, "-- -")}`;
       return words(
         `Answer with: wfe approve ${step} [comment]\n         or: wfe reject ${step} [comment]`,
         `批准：wfe approve ${step} [意见]\n驳回：wfe reject ${step} [意见]`,
       );
     }
-    default:
-      return words(`Go on with: ${resume} ${name}`, `继续：${resume} ${name}`);
   }
+  const goOn = words(`Go on with: ${resume} ${name}`, `继续：${resume} ${name}`);
+  const target = reason?.kind === "stopped" ? reworkTarget(run, reason.node) : undefined;
+  if (!target) return goOn;
+  const rework = `${resume} ${name} --from ${shellWord(target.id)}`;
+  return words(`${goOn.en}\nOr have it reworked once more: ${rework}`, `${goOn.zh}\n或再返工一轮：${rework}`);
 }
 
 /** Why nothing can start just now, for someone who drives the run with `next`, `update` and `failure`. */
@@ -109,6 +129,8 @@ export function idleWords(run: Run, reference: string): Words {
       `步骤「${undecided.id}」已失败。继续：${command}`,
     );
   }
+  const delay = busy.length === 0 ? delayWords(run) : undefined;
+  if (delay) return words(`${delay.en} Ask again: wfe next ${name}`, `${delay.zh}届时再问：wfe next ${name}`);
   const ids = idList(busy);
   if (run.driver || busy.every((node) => node.progress.attempt?.owner?.kind === "wfe")) {
     return words(

@@ -51,8 +51,8 @@ function notAnAgentStep(node: Node, reference: string): Explained {
   const [name, kind] = [shellWord(reference), kindOf(node) === "each" ? "for_each" : node.step.kind];
   return [
     words(
-      `"${node.id}" is no agent step (${kind}), so update cannot settle it.`,
-      `「${node.id}」不是智能体步骤（${kind}），不能用 update 了结。`,
+      `"${node.id}" is no agent step (${kind}), so no report can settle it.`,
+      `「${node.id}」不是智能体步骤（${kind}），不能靠汇报来了结。`,
     ),
     kind === "approval"
       ? words(
@@ -69,13 +69,13 @@ function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "rel
     changed: words("changes what it does", "改变了它的内容"),
     "new-dependency": words(`makes it wait for "${other}", which has not run`, `要求它等待尚未执行的「${other}」`),
   };
-  const from = `--reload --from ${shellWord(step)}`;
+  const from = `--from ${shellWord(step)}`;
   return [
     words(
       `Step "${step}" has already run, and the edited template ${conflicts[conflict].en}.`,
       `步骤「${step}」已经执行，而修改后的模板${conflicts[conflict].zh}。`,
     ),
-    words(`Undo that edit, or redo the work from there with ${from}`, `请撤销该处修改，或用 ${from} 从该步重做`),
+    words(`Undo that edit, or redo the work from there by adding ${from}`, `请撤销该处修改，或加上 ${from} 从该步重做`),
   ];
 }
 
@@ -87,6 +87,17 @@ function explained(run: Run, refusal: Refusal, reference: string): Explained {
       return unknownStep(run, refusal.step);
     case "reload-conflict":
       return reloadConflict(refusal);
+    case "skip-within-redo":
+      return [
+        words(
+          `--from makes "${refusal.step}" anew, so it cannot be skipped in the same call.`,
+          `--from 会重新生成「${refusal.step}」，因此不能在同一次调用中跳过它。`,
+        ),
+        words(
+          "Give --from the children to redo, not their parent.",
+          "请把要重做的子步骤（而不是其父步骤）交给 --from。",
+        ),
+      ];
     case "cancelled":
       return [
         words("The run was cancelled.", "该运行已取消。"),
@@ -98,8 +109,8 @@ function explained(run: Run, refusal: Refusal, reference: string): Explained {
     case "stale-ticket":
       return [
         words(
-          `Attempt ${refusal.serial} is over, so its ticket is no longer valid.`,
-          `第 ${refusal.serial} 号尝试已结束，其票据不再有效。`,
+          `Attempt ${refusal.serial} is not under way, so its ticket is not valid.`,
+          `第 ${refusal.serial} 号尝试并未在进行，其票据无效。`,
         ),
         words(`See what is due now: wfe session next ${name}`, `查看当前待办：wfe session next ${name}`),
       ];

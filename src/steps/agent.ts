@@ -20,7 +20,7 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
   const { place, node, settings, cwd } = work;
   const { run } = place;
   const provider = await providerNamed(providerNameOf(run, step, settings), settings);
-  const [access, model] = [accessOf(run, step), modelOf(run, step)];
+  const [access, model] = [accessOf(run, step), modelOf(run, step, settings)];
   const scratch = ensureScratchFolder(place.path);
   const brief = (await briefOf(place, node, step)).text;
   writeAtomically(briefFile(place.path, work.serial), brief);

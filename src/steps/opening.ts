@@ -17,9 +17,12 @@ import { bindInputs } from "../template/inputs.ts";
 import type { Scope } from "../template/scope.ts";
 import { parseJson } from "./data.ts";
 import { fillEach } from "./environment.ts";
+import { nestedWorkplace } from "./workplace.ts";
 
 async function itemsOf(expression: Expression, scope: Scope): Promise<Json[]> {
   const value = await evaluate(expression, scope);
+  const [first, step = ""] = expression.path ?? [];
+  if (value === "" || (value === null && first === "steps" && scope.step(step)?.status === "skipped")) return [];
   // An input is always text, so a list given as one arrives as JSON.
   const list = typeof value === "string" ? parseJson(value) : value;
   if (Array.isArray(list)) return maskJson(list, secretsIn(process.env)) as Json[];
@@ -34,10 +37,22 @@ async function itemsOf(expression: Expression, scope: Scope): Promise<Json[]> {
   );
 }
 
-async function innerValues(step: WorkflowStep, scope: Scope): Promise<Expansion> {
+async function innerValues(
+  place: Place,
+  node: Node,
+  step: WorkflowStep,
+  scope: Scope,
+  isReal: boolean,
+): Promise<Expansion> {
   const given = new Map(Object.entries(await fillEach(step.with, scope)));
-  const { inputs } = await bindInputs(step.workflow, given, { ...scope, item: undefined, index: undefined });
-  return { inputs: hideSecrets(inputs), env: step.env && hideSecrets(await fillEach(step.env, scope)) };
+  const inner = { ...scope, item: undefined, index: undefined };
+  const { inputs } = await bindInputs(step.workflow, given, inner);
+  const { cwd } = step.workflow;
+  return {
+    inputs: hideSecrets(inputs),
+    env: step.env && hideSecrets(await fillEach(step.env, scope)),
+    workplace: cwd && isReal ? await nestedWorkplace(place, node, cwd, { ...inner, inputs }) : undefined,
+  };
 }
 
 const tooManySteps = (): WfeError =>
@@ -50,23 +65,24 @@ const tooManySteps = (): WfeError =>
     ),
   );
 
-async function valuesToOpen(place: Place, node: Node): Promise<Opening> {
+async function valuesToOpen(place: Place, node: Node, imagined: Scope | undefined): Promise<Opening> {
   const { step } = node;
-  const scope = scopeOf(place, node);
+  const scope = imagined ?? scopeOf(place, node);
   if (step.when && awaitsWhen(node)) return { when: await holds(step.when.condition, scope) };
   if (node.children) return {};
   let expansion: Expansion = {};
   if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
-  else if (step.kind === "workflow") expansion = await innerValues(step, scope);
+  else if (step.kind === "workflow") expansion = await innerValues(place, node, step, scope, !imagined);
   else if (step.kind === "approval")
     return { question: mask(await fill(step.question, scope), secretsIn(process.env)) };
   if (outgrows(place.run, node, expansion)) throw tooManySteps();
   return { expansion };
 }
 
-export async function openingOf(place: Place, node: Node): Promise<Opening> {
+/** With an `imagined` scope, as in `wfe test`, nothing on disk is looked at. */
+export async function openingOf(place: Place, node: Node, imagined?: Scope): Promise<Opening> {
   try {
-    return await valuesToOpen(place, node);
+    return await valuesToOpen(place, node, imagined);
   } catch (error) {
     if (systemCode(error)) throw error;
     return { error: mask(explain(error, place.run.language), secretsIn(process.env)) };

@@ -49,7 +49,7 @@ async function withinTimeout(assignment: Assignment, env: Record<string, string>
   try {
     const outcome = await performKind({
       ...assignment,
-      cwd: cwdOf(place.run),
+      cwd: cwdOf(place.run, node),
       env,
       secrets,
       log: log.write,

@@ -7,7 +7,7 @@ import { type Place, siteOf } from "../store/place.ts";
 /** The working tree as it is now, for a step that must leave it so. */
 export async function treeToKeep({ path, run }: Place, node: Node): Promise<string | undefined> {
   const { step } = node;
-  const site = siteOf(path, run);
+  const site = siteOf(path, run, node);
   if (!site || step.kind !== "agent" || accessOf(run, step) !== "read") return undefined;
   return inheritedTree(run, node) ?? (await import("../workspace/changes.ts")).fingerprint(site);
 }
@@ -15,7 +15,7 @@ export async function treeToKeep({ path, run }: Place, node: Node): Promise<stri
 /** What the step changed, if it can be blamed for that. */
 export async function treeFault(place: Place, node: Node): Promise<string | undefined> {
   const { path, run } = place;
-  const [site, before] = [siteOf(path, run), node.progress.attempt?.tree];
+  const [site, before] = [siteOf(path, run, node), node.progress.attempt?.tree];
   if (!site || before === undefined) return undefined;
   const changed = await (await import("../workspace/changes.ts")).changedSince(site, before);
   if (changed.length === 0) return undefined;

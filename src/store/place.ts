@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { Baseline } from "../core/machine.ts";
-import type { Run } from "../core/run.ts";
+import { workplaceOf } from "../core/nodes.ts";
+import type { Node, Run } from "../core/run.ts";
 import type { Words } from "../messages/words.ts";
 import { runFolder } from "./paths.ts";
 
@@ -22,10 +23,12 @@ export const foldersOf = (path: string): { runFolder: string; runsFolder: string
 /** What `workspace/` needs to compare the working tree with its start. Undefined outside git. */
 export function siteOf(
   path: string,
-  { baseline }: Run,
+  run: Run,
+  node?: Node,
 ): ({ baseline: Baseline } & ReturnType<typeof foldersOf>) | undefined {
+  const { baseline } = workplaceOf(run, node);
   return baseline && { baseline, ...foldersOf(path) };
 }
 
-/** Where the run's steps work. */
-export const cwdOf = (run: Run): string => run.cwd ?? process.cwd();
+/** Where the run's steps work; or one of them, whose nested template may say otherwise. */
+export const cwdOf = (run: Run, node?: Node): string => workplaceOf(run, node).cwd ?? process.cwd();

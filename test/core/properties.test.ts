@@ -146,6 +146,12 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
       );
     };
     playToRest(random, run, judge, { meddle });
+    for (let round = 0; round < 4; round++) {
+      const skip = random.chance(0.5) ? [...run.tally.stopped].slice(-1).map(({ id }) => id) : [];
+      if (judge.submit({ type: "resume", skip, from: skip.length > 0 ? [] : [anyStep()] })) continue;
+      playToRest(random, run, judge);
+      assertAtRest(run);
+    }
     for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
       assert(resumes < 40, "resumes do not lead to the end");
       assert.equal(judge.submit({ type: "resume", from: run.cancelled && anyStep() }), undefined);

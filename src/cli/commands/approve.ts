@@ -4,7 +4,7 @@ import { type Command, JSON_FLAG } from "../command.ts";
 
 export const command: Command = {
   group: "run",
-  usage: "<run> <step> [comment]",
+  usage: "<run> <step> [comment…]",
   summary: words("Say yes to an approval", "批准一项审批"),
   example: 'wfe approve release_20260131 sign-off "Ship it"',
   flags: { json: JSON_FLAG },

@@ -47,7 +47,7 @@ export const command: Command = {
     const names = namesLeft();
     const run = readRun(path);
     out.speak(run.language);
-    const site = siteOf(path, run);
+    const site = siteOf(path, run, run.nodes.get(process.env.WFE_STEP ?? ""));
     if (!site) return EXIT.done;
     const cwd = realpathSync.native(".");
     const verdict = await judgeCommit(await siteFrom(site, cwd), names, cwd);

@@ -4,7 +4,7 @@ import { type Command, JSON_FLAG } from "../command.ts";
 
 export const command: Command = {
   group: "run",
-  usage: "<run> <step> [comment]",
+  usage: "<run> <step> [comment…]",
   summary: words("Say no to an approval", "驳回一项审批"),
   example: 'wfe reject release_20260131 sign-off "The notes lack the migration"',
   flags: { json: JSON_FLAG },

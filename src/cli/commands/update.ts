@@ -23,14 +23,13 @@ export const command: Command = {
     return withRun(reference, out, async (store) => {
       await updateStep(store, step, status, text);
       const { run, path } = store;
-      const node = run.nodes.get(step);
-      const { claim, last, result, previous } = node?.progress ?? {};
+      const { claim, last, result, previous } = run.nodes.get(step)?.progress ?? {};
       if (status === "completed" && claim) {
         out.json({ ok: true, verified: null });
         out.tell(idleWords(run, runReference(path)));
-      } else if (status === "completed" && node && last?.claimed && last.end !== "completed") {
+      } else if (status === "completed" && last?.claimed && last.end !== "completed") {
         const error = (result ?? previous)?.text ?? "";
-        out.json({ ok: true, verified: false, error, ...actionView(run, node, out.language) });
+        out.json({ ok: true, verified: false, error, ...actionView(run, step, out.language) });
         out.tell(words(`Step "${step}" is not completed: ${error}`, `步骤「${step}」未完成：${error}`));
       } else {
         out.json({ ok: true });

@@ -1,0 +1,93 @@
+// Single calls, against the start of Node itself.
+import { readFileSync } from "node:fs";
+import { ms, place, row, sideBySide } from "./measure.mjs";
+
+const ROUNDS = 41;
+
+const CHAIN = `name: chain
+description: 修复→审计→提交
+inputs: [{ name: task, required: true }]
+steps:
+  - { id: fix, agent: tetsu, type: 蚁工, prompt_template: "修复：{{ task }}", retry: { max_attempts: 1000 } }
+  - { id: audit, agent: shin, type: Auditor, depends_on: [fix], prompt_template: "审计：{{ task }}", on_failure: { goto: fix } }
+  - { id: docs, agent: fumio, type: 织者, depends_on: [audit], prompt_template: "在 {{ today }} 下记录：{{ task }}" }
+  - { id: commit, agent: tetsu, type: 蚁工, depends_on: [docs], prompt_template: 提交 }
+`;
+
+function compare(at, works) {
+  const contenders = Object.fromEntries(works.map(([work, , contend]) => [work, contend]));
+  const times = sideBySide(ROUNDS, { node: () => at.node(["-e", "0"]), ...contenders });
+  for (const [work, most] of works)
+    row(work, `${ms(times[work])}; \`node -e 0\` ${ms(times.node)}`, times[work] / times.node, { most });
+}
+
+function withChain() {
+  const at = place();
+  at.write("home/workflows/templates/chain.yaml", CHAIN);
+  return { ...at, create: (template = "chain") => at.json(["create", template, "task=登录失败"]).run_path };
+}
+
+const hook = (at, event) => at.wfe(["hook"], JSON.stringify({ session_id: "bench", cwd: at.cwd, ...event }));
+
+function inRepository() {
+  const at = withChain();
+  for (let file = 0; file < 100; file++) at.write(`project/file-${file}.txt`, `${file}\n`);
+  const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"];
+  for (const args of [["init"], ["add", "-A"], ["commit", "-m", "Start"]]) at.run("git", [...identity, ...args]);
+  return at;
+}
+
+export function calls() {
+  const [at, clean, dirty] = [withChain(), inRepository(), inRepository()];
+  dirty.write("project/file-0.txt", "changed\n");
+  const [run, bundled] = [at.create(), at.create("fix-chain")];
+  let failed;
+  compare(at, [
+    ["`next`", 1.3, () => at.wfe(["next", run])],
+    ["`next` on the bundled fix-chain", 1.3, () => at.wfe(["next", bundled])],
+    ["`status`", 1.3, () => at.wfe(["status", run])],
+    [
+      "`update`",
+      1.3,
+      () => {
+        failed = at.create();
+        return at.wfe(["update", failed, "fix", "failed", "测试不过"]);
+      },
+    ],
+    ["`failure`", 1.3, () => at.wfe(["failure", failed, "fix"])],
+    ["A hook with nothing to do", 1.3, () => hook(at, { hook_event_name: "UserPromptSubmit", prompt: "hello" })],
+    [
+      "`session report`",
+      1.6,
+      () =>
+        at.wfe([
+          "session",
+          "report",
+          at.json(["session", "start", "chain", "task=登录失败"]).dispatch[0].ticket,
+          "completed",
+          "好了",
+        ]),
+    ],
+    ["`create`", 2.8, () => at.wfe(["create", "chain", "task=登录失败"])],
+    ["`create fix-chain` in a clean git tree", 2.8, () => clean.wfe(["create", "fix-chain", "task=x"])],
+    ["`create fix-chain` in a changed git tree", 2.8, () => dirty.wfe(["create", "fix-chain", "task=x"])],
+  ]);
+}
+
+export function yearsOfRuns() {
+  const at = withChain();
+  const finished = at.create();
+  for (const step of ["fix", "audit", "docs", "commit"]) at.wfe(["update", finished, step, "completed", "好了"]);
+  const text = readFileSync(finished);
+  for (let number = 1; number < 10_000; number++)
+    at.write(`home/workflows/runs/run_chain_20250101_${100_000 + number}.json`, text);
+  at.create();
+  compare(at, [
+    ["`check` with 10,000 finished runs", 3, () => at.wfe(["check"])],
+    [
+      "SessionStart with 10,000 finished runs",
+      3,
+      () => hook(at, { hook_event_name: "SessionStart", source: "startup" }),
+    ],
+  ]);
+}
