@@ -7,11 +7,12 @@ import { statusOf } from "../core/status.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { keepResult } from "../store/results.ts";
+import { missingSecrets } from "../store/secret-inputs.ts";
 import type { RunStore } from "../store/store.ts";
 import { isDriven } from "./background.ts";
 import { giveDirectory } from "./open.ts";
 import { openSteps } from "./open-steps.ts";
-import { reaperOf, reapOrphans } from "./recover.ts";
+import { reapAbandoned, reaperOf } from "./recover.ts";
 import { refused, request } from "./request.ts";
 
 export interface Resumption {
@@ -39,11 +40,15 @@ async function findDirectory({ run }: RunStore): Promise<void> {
 /** Rule 10. It starts nothing: the caller then drives the run. */
 export async function resumeRun(store: RunStore, { from, skip, reload, options }: Resumption = {}): Promise<void> {
   const isDone = statusOf(store.run) === "completed";
-  if (isDone && from === undefined && !skip?.length && !reload) return;
+  if (isDone && from === undefined && !skip?.length && !reload) {
+    await reapAbandoned(store);
+    // Its driver may have died before the last snapshot.
+    return store.snapshot();
+  }
   const wanted: Resume = { from, skip };
   if (reload) wanted.reload = await (await import("./reload.ts")).reloadedTemplate(store);
   if (store.run.cancelled === undefined || from !== undefined) await findDirectory(store);
-  await reapOrphans(store);
+  await reapAbandoned(store);
   store.change((submit) => {
     const { run } = store;
     const refusal =
@@ -55,6 +60,14 @@ export async function resumeRun(store: RunStore, { from, skip, reload, options }
       submit({ type: "configure", setting: { options: { ...store.run.options, ...options } } });
   });
   giveDirectory(store);
+  for (const name of missingSecrets(store.run.inputs)) {
+    store.warn(
+      words(
+        `An input of this run holds the secret ${name}, which is not set here: steps will get a placeholder.`,
+        `该运行的输入含有机密 ${name}，但当前环境未设置它：步骤只会得到占位符。`,
+      ),
+    );
+  }
 }
 
 export async function answerApproval(store: RunStore, step: string, approved: boolean, comment = ""): Promise<void> {
@@ -64,7 +77,7 @@ export async function answerApproval(store: RunStore, step: string, approved: bo
 
 /** Ends the run and its processes. Says whether there was anything to end. */
 export async function cancelRun(store: RunStore, reason?: string): Promise<boolean> {
-  await reapOrphans(store);
+  await reapAbandoned(store);
   const reap = store.change((submit) => {
     const { run } = store;
     const [before, reapAll] = [run.seq, reaperOf(store, runningNodes(run))];

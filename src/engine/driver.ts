@@ -10,7 +10,7 @@ import type { RunStore, Submit } from "../store/store.ts";
 import type { Settings } from "../template/settings.ts";
 import { dueToOpen, openSteps } from "./open-steps.ts";
 import { engineOwner } from "./owner.ts";
-import { recover } from "./recover.ts";
+import { reapEarlierAttempt, recover } from "./recover.ts";
 import { Snapshots } from "./snapshots.ts";
 
 /** How often the journal is looked at for others' requests, and delays for their end. */
@@ -57,9 +57,16 @@ class Driver {
       for (;;) {
         const looksAround = ticked;
         ticked = false;
-        await this.#turn(looksAround).catch((fault: unknown) => this.#fail(fault));
-        if (looksAround) snapshots.writeIfDue();
-        if (this.#endings.length > 0 || (!this.#isStopping && dueToOpen(this.#store.run).length > 0)) continue;
+        const wasStopping = this.#isStopping;
+        try {
+          await this.#turn(looksAround);
+          if (looksAround) snapshots.writeIfDue();
+          if (this.#endings.length > 0 || (!this.#isStopping && dueToOpen(this.#store.run).length > 0)) continue;
+        } catch (fault) {
+          this.#fail(fault);
+          // What was paid for gets one more try at once, without the starts, and one whenever a process has ended.
+          if (!wasStopping) continue;
+        }
         if (this.#flights.size === 0 && (this.#isStopping || !this.#awaitsMore())) break;
         await new Promise<void>((resolve) => {
           this.#wake = resolve;
@@ -68,7 +75,11 @@ class Driver {
     } finally {
       clearInterval(timer);
       this.#options.signal?.removeEventListener("abort", wake);
+    }
+    try {
       snapshots.finish();
+    } catch (fault) {
+      this.#faults.push(fault);
     }
     if (this.#faults.length > 0) throw this.#faults[0];
   }
@@ -80,18 +91,17 @@ class Driver {
       await recover(store);
     }
     if (!this.#isStopping) await openSteps(store);
-    const endings = this.#endings;
-    this.#endings = [];
     const mine = store.change((submit) => {
       // An end that is refused is of an attempt that someone else has closed.
-      for (const ending of endings) submit(ending);
+      for (const ending of this.#endings) submit(ending);
       if (this.#isStopping) return this.#giveUpClaims(submit);
       this.#takeClaims(submit);
       this.#startReady(submit);
       return this.#unflown();
     });
+    this.#endings = [];
     this.#stopUnwanted();
-    for (const node of mine) this.#fly(node);
+    for (const node of mine) void this.#fly(node);
   }
 
   #fail(fault: unknown): void {
@@ -104,11 +114,9 @@ class Driver {
 
   /** Our open attempts that nothing is at work on: those just started, and claims that await their checks. */
   #unflown(): Node[] {
-    const ended = new Set(this.#endings.map((ending) => ending.serial));
-    return runningNodes(this.#store.run).filter((node) => {
-      const serial = node.progress.attempt?.serial ?? 0;
-      return this.#isMine(node) && !this.#flights.has(serial) && !ended.has(serial);
-    });
+    return runningNodes(this.#store.run).filter(
+      (node) => this.#isMine(node) && !this.#flights.has(node.progress.attempt?.serial ?? 0),
+    );
   }
 
   #giveUpClaims(submit: Submit): Node[] {
@@ -149,29 +157,29 @@ class Driver {
     for (const node of chosen) submit({ type: "start", step: node.id, owner: this.#owner });
   }
 
-  #fly(node: Node): void {
+  async #fly(node: Node): Promise<void> {
     const store = this.#store;
     const serial = node.progress.attempt?.serial ?? 0;
     const flight = new AbortController();
     this.#flights.set(serial, flight);
-    perform({
-      place: store,
-      node,
-      serial,
-      settings: this.#options.settings,
-      signal: flight.signal,
-      // A power cut takes the process with it, so its pid needs no sync.
-      note: (facts) =>
-        store.change((submit) => submit({ type: "note", step: node.id, serial, ...facts }), !facts.process),
-    })
-      .then(
-        (ending) => this.#endings.push({ type: "end", serial, ...ending }),
-        (fault: unknown) => this.#fail(fault),
-      )
-      .finally(() => {
-        this.#flights.delete(serial);
-        this.#wake?.();
+    try {
+      await reapEarlierAttempt(store, node);
+      const ending = await perform({
+        place: store,
+        node,
+        serial,
+        settings: this.#options.settings,
+        signal: flight.signal,
+        // A power cut takes the process with it, so its pid needs no sync.
+        note: (facts) =>
+          store.change((submit) => submit({ type: "note", step: node.id, serial, ...facts }), !facts.process),
       });
+      this.#endings.push({ type: "end", serial, ...ending });
+    } catch (fault) {
+      this.#fail(fault);
+    }
+    this.#flights.delete(serial);
+    this.#wake?.();
   }
 
   /** Whether there is a delay to sit out, or another `wfe` process whose step may make more of ours ready. */

@@ -2,11 +2,13 @@ import type { Occasion } from "../core/status.ts";
 import { asWfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
+import { mask, secretsIn } from "../process/secrets.ts";
 import { summarise } from "../store/listing.ts";
 import type { Place } from "../store/place.ts";
 import { loadSettings } from "../template/settings.ts";
 
 const TIMEOUT_MS = 10_000;
+const MOST_HEARD = 65_536;
 
 /** Gives the user's `notify` program one JSON line. Its failure is a warning, never the run's. */
 export async function notify({ path, run, warn }: Place, event: Occasion): Promise<void> {
@@ -23,7 +25,7 @@ export async function notify({ path, run, warn }: Place, event: Occasion): Promi
       signal: AbortSignal.timeout(TIMEOUT_MS),
       onStdout: () => {},
       onStderr: (text) => {
-        fault = text;
+        fault = (fault + text).slice(0, MOST_HEARD);
       },
     });
     if (status === 0) return;
@@ -31,5 +33,6 @@ export async function notify({ path, run, warn }: Place, event: Occasion): Promi
   } catch (error) {
     fault = asWfeError(error).message;
   }
-  warn(words(`notify failed: ${oneLine(fault, 400)}`, `notify 执行失败：${oneLine(fault, 400)}`));
+  const shown = oneLine(mask(fault, secretsIn(process.env)), 400);
+  warn(words(`notify failed: ${shown}`, `notify 执行失败：${shown}`));
 }

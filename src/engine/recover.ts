@@ -1,18 +1,34 @@
 // Rule 11: before a new attempt starts, the old one's processes are gone.
-import { orphans } from "../core/resume.ts";
+import { abandoned, orphans } from "../core/resume.ts";
 import type { Node } from "../core/run.ts";
 import { liveness } from "../process/identity.ts";
+import type { reap } from "../process/reap.ts";
 import { attemptMark } from "../steps/mark.ts";
 import type { RunStore } from "../store/store.ts";
+
+async function reapAll(trees: Parameters<typeof reap>[0][]): Promise<void> {
+  if (trees.length > 0) await Promise.all(trees.map((await import("../process/reap.ts")).reap));
+}
 
 /** The way to end the processes of these attempts, also once the attempts are off the record. */
 export function reaperOf(store: RunStore, nodes: Node[]): () => Promise<void> {
   const trees = nodes.flatMap(({ progress: { attempt } }) =>
     attempt?.owner?.kind === "wfe" ? { mark: attemptMark(store.run, attempt.serial), process: attempt.process } : [],
   );
-  return async () => {
-    if (trees.length > 0) await Promise.all(trees.map((await import("../process/reap.ts")).reap));
-  };
+  return () => reapAll(trees);
+}
+
+/** An attempt that was closed from outside is off the record, and whoever was to end its processes may have died. */
+function closedAttempt({ run }: RunStore, { progress: { last } }: Node): { mark: string }[] {
+  return last?.end === "interrupted" || last?.end === "withdrawn" ? [{ mark: attemptMark(run, last.serial) }] : [];
+}
+
+export const reapEarlierAttempt = (store: RunStore, node: Node): Promise<void> => reapAll(closedAttempt(store, node));
+
+/** Ends all that no live `wfe` here looks after. An owner on "another host" may be this laptop under its old name. */
+export async function reapAbandoned(store: RunStore): Promise<void> {
+  const closed = [...store.run.nodes.values()].flatMap((node) => closedAttempt(store, node));
+  await Promise.all([reaperOf(store, abandoned(store.run, { liveness }))(), reapAll(closed)]);
 }
 
 /** Ends what dead drivers left running. It comes before the interruption is recorded, so a crash cannot skip it. */

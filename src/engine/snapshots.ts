@@ -3,12 +3,10 @@ import type { RunStore } from "../store/store.ts";
 /** Rewriting the run file at every event costs several times the journal, so a driver does it now and then. */
 export class Snapshots {
   readonly #store: RunStore;
-  #seq: number;
   #dueAt = Date.now() + 500;
 
   constructor(store: RunStore) {
     this.#store = store;
-    this.#seq = store.run.seq;
     store.defersSnapshots = true;
   }
 
@@ -16,18 +14,12 @@ export class Snapshots {
   writeIfDue(): void {
     const start = Date.now();
     if (start < this.#dueAt) return;
-    this.#write();
+    this.#store.snapshot();
     this.#dueAt = Date.now() + Math.max(500, 50 * (Date.now() - start));
   }
 
   finish(): void {
     this.#store.defersSnapshots = false;
-    this.#write();
-  }
-
-  #write(): void {
-    if (this.#store.run.seq === this.#seq) return;
-    this.#seq = this.#store.run.seq;
     this.#store.snapshot();
   }
 }

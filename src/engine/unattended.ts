@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { readyNodes, unopenedNodes } from "../core/ready.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
-import { WfeError } from "../messages/error.ts";
+import { asWfeError, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { localMinute } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
@@ -10,7 +10,7 @@ import { ensureRunFolder } from "../store/folder.ts";
 import { Lock } from "../store/lock.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import type { Settings } from "../template/settings.ts";
+import { loadSettings, type Settings } from "../template/settings.ts";
 import { type Resumption, resumeRun } from "./control.ts";
 import { drive } from "./driver.ts";
 import { engineOwner } from "./owner.ts";
@@ -83,10 +83,27 @@ async function driveToRest(store: RunStore, { settings, signal, wait, ask }: Una
     if (signal?.aborted) return;
     const reason = reasonOf(store.run);
     if (store.run.top.unfinished < before) round = 0;
-    if (reason?.kind === "unavailable" && wait) await sitOut(store, reason.resetAt, round++, signal);
+    if (reason?.kind === "unavailable" && wait && !reason.blocked) await sitOut(store, reason.resetAt, round++, signal);
     else if (reason?.kind === "approval") await ask?.();
     if (letGo(store, false)) return;
   }
+}
+
+/** Gives the error to show. The first fault is the cause, also where letting go fails as well. */
+function leaveAfter(store: RunStore, fault: unknown): unknown {
+  try {
+    if (store.run.driver?.pid === process.pid) letGo(store, true);
+  } catch {
+    // A driver that is on record and dead stands in nobody's way.
+  }
+  const { code, what, remedy } = asWfeError(fault);
+  if (code !== "system") return fault;
+  const resume = `wfe resume ${shellWord(runReference(store.path))}`;
+  return new WfeError(
+    code,
+    what,
+    words(`${remedy?.en} The run is kept: ${resume}`, `${remedy?.zh}运行已保留：${resume}`),
+  );
 }
 
 export async function runUnattended(store: RunStore, options: Unattended): Promise<void> {
@@ -99,15 +116,14 @@ export async function runUnattended(store: RunStore, options: Unattended): Promi
     }
     if (statusOf(store.run) !== "completed") {
       request(store, { type: "configure", setting: { driver: engineOwner() } });
-      try {
-        await driveToRest(store, options);
-      } finally {
-        if (store.run.driver) letGo(store, true);
-      }
+      await driveToRest(store, options);
+      if (store.run.driver) letGo(store, true);
     }
     const { worktree } = store.run;
     if (worktree && statusOf(store.run) === "completed")
       await (await import("../workspace/worktree.ts")).removeWorktree(worktree);
+  } catch (fault) {
+    throw leaveAfter(store, fault);
   } finally {
     lock.close();
   }
@@ -119,7 +135,10 @@ export async function runDetached(
   { resume, wait }: Pick<Unattended, "resume" | "wait">,
 ): Promise<void> {
   // Here, so that a refusal reaches the caller.
-  if (resume) await resumeRun(store, resume);
+  if (resume) {
+    await preflight(withOptions(store.run, resume.options), await loadSettings(store.run.home), store.warn);
+    await resumeRun(store, resume);
+  }
   const driver = (await import("./detach.ts")).detach(store, ["resume", store.path, ...(wait ? ["--wait"] : [])]);
   let tookOver = false;
   const stopListening = store.listen((events) => {

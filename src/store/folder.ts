@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { makePrivateFolder } from "../files/write.ts";
+import { makePrivateFolder, PRIVATE_FILE } from "../files/write.ts";
 import { systemCode } from "../messages/error.ts";
 import { localTime } from "../messages/time.ts";
 import { privateFolder, runFolder } from "./paths.ts";
@@ -8,10 +8,11 @@ import { privateFolder, runFolder } from "./paths.ts";
 /** Makes `runs/.wfe`, which stays out of the user's git. */
 export function ensurePrivateFolder(runs: string): string {
   const folder = privateFolder(runs);
-  if (!existsSync(join(folder, ".gitignore"))) {
+  // An empty one is what a kill or a full disk left.
+  if (!statSync(join(folder, ".gitignore"), { throwIfNoEntry: false })?.size) {
     mkdirSync(runs, { recursive: true });
     makePrivateFolder(folder);
-    writeFileSync(join(folder, ".gitignore"), "*\n");
+    writeFileSync(join(folder, ".gitignore"), "*\n", { mode: PRIVATE_FILE });
   }
   return folder;
 }

@@ -1,6 +1,15 @@
 // The journal: the write-ahead log and the history of a run. One line holds one decision, so a torn line loses a
 // decision that nobody was told of, and never half of one.
-import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  fdatasyncSync,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import type { RunEvent } from "../core/events.ts";
 import type { RunState } from "../core/run.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
@@ -65,7 +74,7 @@ export function readLines(file: string, from = 0): Line[] {
     lines.push({ start: from + start, end: from + end, entry: parseEntry(bytes.toString("utf8", start, end), file) });
   }
   // After a power cut the last line can have its newline and still lack its middle.
-  if (lines.length > 0 && !lines.at(-1)?.entry) lines.pop();
+  while (lines.length > 0 && !lines.at(-1)?.entry) lines.pop();
   return lines;
 }
 
@@ -75,18 +84,32 @@ export function holdsEntry(file: string, span: Span, seq: number, at: number): b
   return readBytes(file, span.start, head.length)?.toString() === head && readBytes(file, span.end - 1, 1)?.[0] === 10;
 }
 
+/** An error on a descriptor does not say which file it is about. */
+export function naming(file: string, error: unknown): unknown {
+  if (error instanceof Error && systemCode(error) && !("path" in error)) error.message += ` '${file}'`;
+  return error;
+}
+
 /** Appends under the run's lock. */
 export class JournalWriter {
+  readonly #file: string;
   readonly #descriptor: number;
+  readonly #inode: number;
 
   constructor(file: string) {
+    this.#file = file;
     this.#descriptor = openSync(file, "a", PRIVATE_FILE);
+    this.#inode = fstatSync(this.#descriptor).ino;
   }
 
-  /** The journal's size, or undefined if it has been deleted or replaced since it was opened. */
+  /** The journal's size, or undefined if it has been deleted, moved or replaced since it was opened. */
   size(): number | undefined {
-    const { size, nlink } = fstatSync(this.#descriptor);
-    return nlink > 0 ? size : undefined;
+    const found = statSync(this.#file, { throwIfNoEntry: false });
+    return found?.ino === this.#inode ? found.size : undefined;
+  }
+
+  sync(): void {
+    fdatasyncSync(this.#descriptor);
   }
 
   truncate(end: number): void {
@@ -98,10 +121,10 @@ export class JournalWriter {
     const bytes = Buffer.from(lines.join(""));
     try {
       writeFileSync(this.#descriptor, bytes);
-      if (sync) fdatasyncSync(this.#descriptor);
+      if (sync) this.sync();
     } catch (error) {
       this.truncate(end);
-      throw error;
+      throw naming(this.#file, error);
     }
     return { start: end + bytes.length - Buffer.byteLength(lines.at(-1) ?? ""), end: end + bytes.length };
   }

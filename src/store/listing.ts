@@ -1,6 +1,7 @@
 // Lists runs. A finished run is parsed once, and afterwards known by the time and size of its file.
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { runningNodes } from "../core/resume.ts";
 import { isActive, isFinished, progressOf, type RunStatus, statusOf } from "../core/status.ts";
 import { runsFolder } from "../files/places.ts";
 import { writeAtomically } from "../files/write.ts";
@@ -11,8 +12,9 @@ import type { Words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { runFileNames } from "./find.ts";
 import { ensurePrivateFolder } from "./folder.ts";
-import { privateFolder } from "./paths.ts";
+import { journalFile, privateFolder } from "./paths.ts";
 import { readRun } from "./read.ts";
+import { reopenedRuns } from "./reopened.ts";
 
 /** A row of `check` and of `runs --json`. */
 export interface RunSummary {
@@ -79,22 +81,27 @@ function list(home: string, withFinished: boolean, warn: (message: Words) => voi
   const runs = runsFolder(home);
   const cacheFile = join(privateFolder(runs), withFinished ? "summaries-1.json" : "finished-1.json");
   const cache = readCache(cacheFile);
+  const reopened = reopenedRuns(runs);
   const finished: Known[] = [];
   const rows: RunSummary[] = [];
   let learnt = false;
   for (const name of runFileNames(runs)) {
     const path = `${runs}/${name}`;
     try {
-      const { mtimeMs, size } = statSync(path);
+      const { mtimeMs, size: ownSize } = statSync(path);
+      const journal = reopened.has(name) ? statSync(journalFile(path), { throwIfNoEntry: false }) : undefined;
+      const size = ownSize + (journal?.size ?? 0);
       const known = cache.get(name);
       if (known?.[1] === mtimeMs && known[2] === size) {
         finished.push(known);
         if (known[3]) rows.push({ ...known[3], path });
         continue;
       }
-      const summary = summarise(path);
+      const run = readRun(path);
+      const summary = summarise(path, run);
       if (withFinished || !isFinished(summary.status)) rows.push(summary);
-      if (!isFinished(summary.status)) continue;
+      // Steps that run on beside an abort still change the summary.
+      if (!isFinished(summary.status) || runningNodes(run).length > 0) continue;
       finished.push(withFinished ? [name, mtimeMs, size, summary] : [name, mtimeMs, size]);
       learnt = true;
     } catch (error) {

@@ -1,20 +1,25 @@
 // Opens a run from its run file and its journal, or from whichever of them is sound. Writes nothing, takes no lock.
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { apply } from "../core/apply.ts";
 import type { Run } from "../core/run.ts";
 import { fromState } from "../core/state.ts";
+import { decodeText } from "../files/decode.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
+import { shellWord } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
 import { isRecord, refuseNewerFormat } from "./format.ts";
-import { holdsEntry, type Line, readLines, type Span } from "./journal.ts";
+import { holdsEntry, type Line, naming, readLines, type Span } from "./journal.ts";
 import { readLegacyRun } from "./legacy.ts";
-import { journalFile, runName } from "./paths.ts";
+import { journalFile, runFolder, runName } from "./paths.ts";
 import { readSnapshot } from "./run-file.ts";
+import { checkState } from "./state-shape.ts";
 
 export interface Loaded {
   run: Run;
   /** The journal's last sound line. Undefined where the journal does not lead to this state, and needs a new base. */
   tip: Span | undefined;
+  /** The run file holds this very state. */
+  isCurrent?: boolean;
   /** The bytes of a run file that we did not write, to be kept before it is replaced. */
   foreign?: Buffer;
   warning?: Words;
@@ -22,31 +27,42 @@ export interface Loaded {
 
 type RunFile = { bytes?: Buffer } & ({ fault: string } | { run: Run; journal?: Span; edited?: boolean });
 
+/** An editor may have saved it in another encoding. A damaged character costs only itself. */
+function textOf(bytes: Buffer, path: string): string {
+  try {
+    return decodeText(bytes, path, { keepLineEnds: true });
+  } catch {
+    return bytes.toString().replace(/^\uFEFF/, "");
+  }
+}
+
 function readRunFile(path: string): RunFile {
   let bytes: Buffer | undefined;
   try {
     bytes = readFileSync(path);
-    const source = bytes.toString("utf8").replace(/^\uFEFF/, "");
+    const source = textOf(bytes, path);
     const file: unknown = JSON.parse(source);
     if (!isRecord(file)) throw new Error("it holds no JSON object");
     refuseNewerFormat(file.format, path);
     if (file.format === undefined) return { bytes, run: readLegacyRun(file, source, runName(path)) };
     const { state, journal, edited } = readSnapshot(file);
+    if (edited) checkState(state);
     return { bytes, run: fromState(state), journal, edited };
   } catch (error) {
-    if (error instanceof WfeError || (systemCode(error) ?? "ENOENT") !== "ENOENT") throw error;
+    if (error instanceof WfeError || (systemCode(error) ?? "ENOENT") !== "ENOENT") throw naming(path, error);
     return { bytes, fault: bytes?.length === 0 ? "it is empty" : (error as Error).message };
   }
 }
 
 function damagedJournal(path: string, { start }: Line): WfeError {
   const file = journalFile(path);
+  const cut = `dd if=/dev/null of=${shellWord(file)} bs=1 seek=${start}`;
   return new WfeError(
     "journal-damaged",
     words(`The journal ${file} is damaged at byte ${start}.`, `日志 ${file} 在第 ${start} 字节处损坏。`),
     words(
-      "Restore it from a backup, or move it away: the run then goes on from its run file, which may be some steps behind.",
-      "请从备份恢复；或将其移走，运行会从运行文件继续（可能落后几步）。",
+      `Restore it from a backup, or cut it there, and the steps recorded after that point will run again:\n  ${cut}`,
+      `请从备份恢复；或在该处截断，其后记录的步骤会重新执行：\n  ${cut}`,
     ),
   );
 }
@@ -57,7 +73,7 @@ export function replay(path: string, start: Run | undefined, lines: Line[]): Run
   for (const line of lines) {
     const { entry } = line;
     try {
-      if (entry && "state" in entry) run = Object.assign(fromState(entry.state), { id: runName(path) });
+      if (entry && "state" in entry) run = Object.assign(fromState(checkState(entry.state)), { id: runName(path) });
       else if (entry && run) for (const event of entry.events) apply(run, event, entry.at);
     } catch {
       throw damagedJournal(path, line);
@@ -99,6 +115,18 @@ const editsIgnored = (path: string): Words =>
     `${path} 被手动修改过，仅其中的 "state" 有效。请用 wfe update 或 wfe resume 修改运行。`,
   );
 
+/** Times in a run never go backwards. In an edited file, one of the two numbers may be the edit. */
+function isNewer(file: Run, journalled: Run, edited = false): boolean {
+  const [isLater, isLonger] = [file.updatedAt > journalled.updatedAt, file.seq > journalled.seq];
+  return (isLater && !edited) || (isLonger && (edited ? isLater : file.updatedAt === journalled.updatedAt));
+}
+
+/** Attempts that the run file does not know of keep their serials, and with them their briefs, logs and tickets. */
+function lastSerialOnDisk(path: string): number {
+  const names = existsSync(runFolder(path)) ? readdirSync(runFolder(path)) : [];
+  return names.reduce((last, name) => Math.max(last, Number(/^(\d+)\.(?:log|brief\.md)$/.exec(name)?.[1] ?? 0)), 0);
+}
+
 function load(path: string): Loaded {
   const file = readRunFile(path);
   if ("fault" in file) {
@@ -109,7 +137,7 @@ function load(path: string): Loaded {
   const { run, journal, edited, bytes } = file;
   if (journal && !edited && holdsEntry(journalFile(path), journal, run.seq, run.updatedAt)) {
     const tail = readLines(journalFile(path), journal.end);
-    return { run: replay(path, run, tail) as Run, tip: spanOf(tail.at(-1) ?? journal) };
+    return { run: replay(path, run, tail) as Run, tip: spanOf(tail.at(-1) ?? journal), isCurrent: tail.length === 0 };
   }
   // The two have parted: one was rolled back, or the run went on elsewhere and its file came here by git.
   const foreign = !journal || edited ? bytes : undefined;
@@ -120,7 +148,10 @@ function load(path: string): Loaded {
   } catch (error) {
     if (edited || (error as WfeError).code !== "journal-damaged") throw error;
   }
-  if (!journalled || (!edited && run.updatedAt > journalled.run.updatedAt)) return own;
+  if (!journalled || isNewer(run, journalled.run, edited)) {
+    run.serial = Math.max(run.serial, journalled?.run.serial ?? 0, lastSerialOnDisk(path));
+    return own;
+  }
   return { ...journalled, foreign, warning: edited ? rebuilt(path) : undefined };
 }
 

@@ -1,6 +1,8 @@
 // An input that holds a secret of the environment is stored as the variable's name, and filled in again where it is used.
 import { secretsIn } from "../process/secrets.ts";
 
+const PLACEHOLDER = /<secret:(\w+)(?::(\d+)-(\d+))?>/g;
+
 const mapValues = (inputs: Record<string, string>, edit: (value: string) => string): Record<string, string> =>
   Object.fromEntries(Object.entries(inputs).map(([name, value]) => [name, edit(value)]));
 
@@ -21,9 +23,15 @@ export function hideSecrets(inputs: Record<string, string>): Record<string, stri
 /** For the run's inputs alone: an agent's text must not be able to ask for a secret. */
 export function revealSecrets(inputs: Record<string, string>): Record<string, string> {
   return mapValues(inputs, (value) =>
-    value.replace(/<secret:(\w+)(?::(\d+)-(\d+))?>/g, (placeholder, name: string, start?: string, end?: string) => {
+    value.replace(PLACEHOLDER, (placeholder, name: string, start?: string, end?: string) => {
       const secret = process.env[name]?.slice(Number(start ?? 0), end === undefined ? undefined : Number(end));
       return secret !== undefined && secretsIn(process.env).includes(secret) ? secret : placeholder;
     }),
   );
+}
+
+/** The variables that these inputs need and this environment lacks. */
+export function missingSecrets(inputs: Record<string, string>): Set<string> {
+  const left = Object.values(revealSecrets(inputs)).flatMap((value) => [...value.matchAll(PLACEHOLDER)]);
+  return new Set(left.map(([, name]) => name as string));
 }

@@ -5,16 +5,18 @@ import type { RunEvent } from "../core/events.ts";
 import type { Refusal, Request } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
 import { toState } from "../core/state.ts";
+import { isFinished, statusOf } from "../core/status.ts";
 import { shortHash } from "../files/hash.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
 import { type Words, words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { ensureRunFolder } from "./folder.ts";
-import { baseLine, eventsLine, JournalWriter, readLines, type Span } from "./journal.ts";
+import { baseLine, eventsLine, holdsEntry, JournalWriter, readLines, type Span } from "./journal.ts";
 import { Lock } from "./lock.ts";
 import { journalFile, runFolder } from "./paths.ts";
 import { type Loaded, loadRun, replay } from "./read.ts";
+import { markReopened } from "./reopened.ts";
 import { runFileText } from "./run-file.ts";
 
 /** Decides one request within a change. Undefined means that it was accepted. */
@@ -42,6 +44,10 @@ export class RunStore {
   defersSnapshots = false;
   readonly #listeners = new Set<Listener>();
   #loaded: Loaded;
+  /** How the run in memory stands to the disk: `ahead` where the journal was lost, `spoilt` after a failed change. */
+  #standing: "sound" | "ahead" | "spoilt" = "sound";
+  /** It holds lines of other processes, which may have been killed between their write and their sync. */
+  #needsSync = true;
   #files: { lock: Lock; journal: JournalWriter } | undefined;
 
   private constructor(path: string, loaded: Loaded, warn: (message: Words) => void) {
@@ -90,31 +96,39 @@ export class RunStore {
   change<T>(work: (submit: Submit) => T, sync = true): T {
     const decisions: { events: RunEvent[]; at: number }[] = [];
     const result = this.#locked((journal, size) => {
+      const { run } = this;
+      const [seq, wasFinished] = [run.seq, isFinished(statusOf(run))];
+      const base = this.#loaded.tip ? undefined : baseLine(toState(run));
       const lines: string[] = [];
-      const base = this.#loaded.tip ? undefined : baseLine(toState(this.run));
       const submit: Submit = (request) => {
-        if (this.run.authority) throw notOursToChange(this.run);
+        if (run.authority) throw notOursToChange(run);
         // Times in a run never go backwards, whatever the clock does: they tell the newer of two copies.
-        const at = Math.max(Date.now(), this.run.updatedAt);
-        const outcome = transition(this.run, request, { at, liveness });
+        const at = Math.max(Date.now(), run.updatedAt);
+        const outcome = transition(run, request, { at, liveness });
         if ("refusal" in outcome) return outcome.refusal;
         if (outcome.events.length === 0) return undefined;
-        lines.push(eventsLine(this.run.seq, at, outcome.events));
+        lines.push(eventsLine(run.seq, at, outcome.events));
         decisions.push({ events: outcome.events, at });
         return undefined;
       };
       try {
         const result = work(submit);
-        if (lines.length === 0) return result;
-        if (base) this.#rebase(base);
-        const { end } = this.#loaded.tip as Span;
-        if (size > end) journal.truncate(end);
-        this.#loaded.tip = journal.append(lines, end, sync);
+        if (lines.length > 0) {
+          if (wasFinished && !isFinished(statusOf(run))) markReopened(this.path);
+          if (base) this.#rebase(base);
+          this.#append(journal, lines, size, sync);
+        } else if (sync && this.#needsSync) {
+          // The answer to a repeated request is a promise too.
+          journal.sync();
+        }
+        if (sync) this.#needsSync = false;
         if (!this.defersSnapshots) this.#tryToWriteSnapshot();
         return result;
       } catch (error) {
-        // The run in memory is ahead of the disk.
-        if (lines.length > 0) this.#loaded = loadRun(this.path);
+        if (run.seq !== seq) {
+          this.#standing = "spoilt";
+          this.#reload();
+        }
         throw error;
       }
     });
@@ -148,29 +162,54 @@ export class RunStore {
         const size = journal.size();
         if (size === undefined) return undefined;
         this.#catchUp(size);
+        if (this.#standing === "ahead") {
+          this.#rebase();
+          return undefined;
+        }
         return { result: work(journal, size) };
       });
       if (done) return done.result;
-      // The run's folder was deleted under us. The run goes on without its history.
+      // The journal was taken from under us. The run goes on without its history.
       this.close();
     }
   }
 
+  #append(journal: JournalWriter, lines: string[], size: number, sync: boolean): void {
+    const { end } = this.#loaded.tip as Span;
+    if (size > end) journal.truncate(end);
+    Object.assign(this.#loaded, { tip: journal.append(lines, end, sync), isCurrent: false });
+  }
+
   #catchUp(size: number): void {
-    const { tip } = this.#loaded;
+    const tip = this.#standing === "sound" ? this.#loaded.tip : undefined;
     if (size === tip?.end) return;
-    if (tip && size > tip.end) {
-      for (const line of readLines(journalFile(this.path), tip.end)) {
-        this.#loaded.run = replay(this.path, this.run, [line]) as Run;
-        this.#loaded.tip = { start: line.start, end: line.end };
-        if (line.entry && "events" in line.entry) this.#announce(line.entry.events, line.entry.at, false);
-      }
+    this.#needsSync = true;
+    const file = journalFile(this.path);
+    if (!tip || !holdsEntry(file, tip, this.run.seq, this.run.updatedAt)) {
+      this.#reload();
       return;
     }
-    const loaded = tip && !existsSync(this.path) ? undefined : loadRun(this.path);
-    // Where the journal has vanished, what we hold may be newer than the run file.
-    if (tip && (!loaded || loaded.run.seq < this.run.seq)) this.#loaded.tip = undefined;
-    else if (loaded) this.#loaded = loaded;
+    for (const line of readLines(file, tip.end)) {
+      this.#standing = "spoilt";
+      const run = replay(this.path, this.run, [line]) as Run;
+      Object.assign(this.#loaded, { run, tip: { start: line.start, end: line.end }, isCurrent: false });
+      this.#standing = "sound";
+      if (line.entry && "events" in line.entry) this.#announce(line.entry.events, line.entry.at, false);
+    }
+  }
+
+  /** Where the journal has lost what we read in it, we may hold the only copy of that. */
+  #reload(): void {
+    const hasRead = this.#standing === "ahead" || (this.#standing === "sound" && this.#loaded.tip !== undefined);
+    const loaded = hasRead && !existsSync(this.path) ? undefined : loadRun(this.path);
+    const isBehind = loaded && (loaded.tip ? loaded.run.seq < this.run.seq : loaded.run.seq <= this.run.seq);
+    if (!loaded || (hasRead && isBehind)) {
+      this.#loaded.tip = undefined;
+      this.#standing = "ahead";
+    } else {
+      this.#loaded = loaded;
+      this.#standing = "sound";
+    }
   }
 
   /** Starts the journal, or a new stretch of it, from a whole state. */
@@ -179,7 +218,8 @@ export class RunStore {
     this.#keepForeignFile();
     const end = readLines(journalFile(this.path)).at(-1)?.end ?? 0;
     journal.truncate(end);
-    this.#loaded.tip = journal.append([base], end, true);
+    Object.assign(this.#loaded, { tip: journal.append([base], end, true), isCurrent: false });
+    this.#standing = "sound";
     syncFolder(runFolder(this.path));
     syncFolder(dirname(runFolder(this.path)));
   }
@@ -194,10 +234,11 @@ export class RunStore {
 
   /** Needs no sync: the journal can rebuild it. */
   #writeSnapshot(): void {
-    const { tip } = this.#loaded;
-    if (!tip) return;
+    const { tip, isCurrent } = this.#loaded;
+    if (!tip || isCurrent) return;
     this.#keepForeignFile();
     writeAtomically(this.path, runFileText(this.run, tip), { draft: join(runFolder(this.path), "snapshot.tmp") });
+    this.#loaded.isCurrent = true;
   }
 
   #tryToWriteSnapshot(): void {

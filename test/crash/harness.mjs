@@ -1,0 +1,91 @@
+// The crash harness. docs/reliability.md says what it does and what it proves.
+//
+//   node test/crash/harness.mjs [--kills 1000] [--every 1] [--seed 1] [--jobs 4] [--without sync|lock|reaping]
+//
+// --kills is the number of kills at random moments. --every n kills at every nth write, and 0 at none.
+// It stops at the first run that goes wrong, and exits 1.
+import { parseArgs } from "node:util";
+import { TEMPLATES } from "./templates.mjs";
+import { trial } from "./trial.mjs";
+
+const { values } = parseArgs({
+  options: Object.fromEntries(["kills", "every", "seed", "jobs", "without"].map((name) => [name, { type: "string" }])),
+});
+const [kills, every, seed, jobs] = [values.kills ?? 1000, values.every ?? 1, values.seed ?? 1, values.jobs ?? 4].map(
+  Number,
+);
+const NAMES = Object.keys(TEMPLATES);
+const OF_THE_DRIVER = ["driver", "power", "both"];
+/** A resume's first writes are its recovery; the later ones are like any driver's. */
+const RECOVERY_WRITES = 6;
+
+/** A linear congruential generator. The seed fixes the blows; the scheduler still moves what they hit. */
+function generator(start) {
+  let state = Math.imul(start, 0x9e3779b1);
+  return () => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return state / 2 ** 32;
+  };
+}
+
+const random = generator(seed);
+const below = (limit) => Math.floor(random() * limit);
+const tally = { runs: 0, random: {}, atWrites: {} };
+const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
+let failure;
+
+async function play(template, blows) {
+  const result = await trial({ template, blows, random: generator(below(2 ** 31)), without: values.without });
+  tally.runs += 1;
+  for (const { whom, delay } of result.landed) {
+    const counts = delay === undefined ? tally.atWrites : tally.random;
+    counts[whom] = (counts[whom] ?? 0) + 1;
+  }
+  if (result.faults.length > 0) failure ??= { template, blows, ...result };
+  return result;
+}
+
+function* atRandomMoments() {
+  for (let turn = 0; total(tally.random) < kills; turn++) {
+    const blows = Array.from({ length: Math.min(30, kills) }, () => ({
+      whom: [...OF_THE_DRIVER, "agent"][below(4)],
+      write: 1 + below(12),
+      delay: random() * 30,
+    }));
+    yield [NAMES[turn % NAMES.length], blows];
+  }
+}
+
+function* atEveryWrite(writes) {
+  for (const [index, name] of NAMES.entries()) {
+    const at = (write) => ({ whom: OF_THE_DRIVER[(write + index + seed) % 3], write });
+    for (let write = 1 + below(every); write <= writes[index]; write += every) {
+      yield [name, [at(write), at(1 + below(RECOVERY_WRITES))]];
+    }
+  }
+}
+
+const playAll = (plans) =>
+  Promise.all(
+    Array.from({ length: jobs }, async () => {
+      for (let plan = plans.next(); !plan.done && !failure; plan = plans.next()) await play(...plan.value);
+    }),
+  );
+
+const began = Date.now();
+if (every > 0) {
+  const undisturbed = await Promise.all(NAMES.map((name) => play(name, [{ whom: "driver", write: 0 }])));
+  tally.writes = undisturbed.map(({ writes }) => writes);
+  await playAll(atEveryWrite(tally.writes));
+}
+await playAll(atRandomMoments());
+
+console.log(
+  JSON.stringify({ seed, seconds: Math.round((Date.now() - began) / 1000), ...tally, faults: failure?.faults ?? [] }),
+);
+if (failure) {
+  console.error(
+    `${failure.template} ${JSON.stringify(failure.landed)}\n${failure.record.replace(/^(beat .*\n)\1+/gm, "$1")}`,
+  );
+  process.exitCode = 1;
+}

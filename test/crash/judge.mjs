@@ -1,0 +1,67 @@
+// Judges one run by the record that its agents kept. The harness adds two kinds of line: "kill WHOM [STEP]", and
+// "shown TOKEN…" for the results that the run file has shown.
+
+const tokenOf = ({ serial, pid }) => `@${serial}.${pid}@`;
+
+function readRecord(text) {
+  const [calls, kills, acknowledged, faults] = [[], [], new Set(), []];
+  for (const [at, line] of text.split("\n").entries()) {
+    const [what, step, serial, pid, task, ...shown] = line.split(" ");
+    if (what === "kill") kills.push({ at, whom: step, step: serial });
+    if (what === "shown") for (const token of line.split(" ")) acknowledged.add(token);
+    if (what === "start") {
+      calls.push({ at, step, serial, pid, task, role: task.split("/")[0] });
+      for (const token of shown) acknowledged.add(token);
+    }
+    if (what !== "beat" && what !== "end") continue;
+    const latest = calls.findLast((call) => call.step === step);
+    if (latest.serial !== serial) faults.push(`two attempts alive at once: ${step}, ${serial} and ${latest.serial}`);
+  }
+  return { calls, kills, acknowledged, faults };
+}
+
+/** A task may be done again only if a kill came between, and nobody had been told of its result. */
+function* repeats({ calls, kills, acknowledged }) {
+  for (const [index, call] of calls.entries()) {
+    const earlier = calls.slice(0, index);
+    if (call.role !== "verify" && earlier.some(({ serial }) => serial === call.serial))
+      yield `a start was not on disk: serial ${call.serial} was given twice`;
+    const same = earlier.findLast(({ step, task }) => step === call.step && task === call.task);
+    if (!same) continue;
+    const excuses = kills.filter(({ at, step }) => at > same.at && at < call.at && (step ?? call.step) === call.step);
+    if (acknowledged.has(tokenOf(same)) || excuses.length === 0)
+      yield `a completed step was repeated: ${call.step} ${call.task}, ${same.serial} and ${call.serial}`;
+  }
+}
+
+function* miscounts({ calls, kills, acknowledged }, status, runFile, { loops, approvals = [] }) {
+  const work = calls.filter(({ role }) => role !== "verify");
+  const agentKills = kills.filter(({ whom }) => whom === "agent");
+  for (const [id, { status: state, attempts, result }] of Object.entries(status.steps)) {
+    const isParent = status.step_order.some((other) => other.startsWith(`${id}/`) || other.startsWith(`${id}[`));
+    const last = work.findLast(({ step }) => step === id);
+    if (state !== "completed") yield `${id} is ${state}`;
+    if (isParent || approvals.includes(id)) continue;
+    if (!last?.task.endsWith("/completed") || !result?.includes(tokenOf(last)))
+      yield `the result of ${id} is not that of its last call`;
+    const tries = attempts - (last?.role === "flaky" ? 2 : 1);
+    if (tries < 0 || tries > agentKills.filter(({ step }) => step === id).length)
+      yield `${id} counts ${attempts} tries`;
+  }
+  for (const [id, count] of Object.entries(loops))
+    if (runFile[`_loop_${id}`] !== count) yield `${id} counts ${runFile[`_loop_${id}`]} loops`;
+  // Every report costs 1. A killed agent may have reported already.
+  const paid = work.filter(({ role }) => role !== "command" && role !== "list");
+  const least = paid.filter((call) => acknowledged.has(tokenOf(call))).length;
+  const most = new Set(paid.map(({ step, task }) => `${step} ${task}`)).size + agentKills.length;
+  if (!(status.cost_usd >= least && status.cost_usd <= most))
+    yield `the cost is ${status.cost_usd}, not between ${least} and ${most}`;
+  if (runFile.status !== "completed") yield `the run file still says ${runFile.status}`;
+}
+
+/** What went wrong. `end` holds the run's last `status` and its run file; it is left out where the run never ended. */
+export function judge(text, template, end) {
+  const record = readRecord(text);
+  const counts = end ? miscounts(record, end.status, end.runFile, template) : [];
+  return [...new Set([...record.faults, ...repeats(record), ...counts])];
+}
