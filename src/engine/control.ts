@@ -16,7 +16,7 @@ import { reapAbandoned, reaperOf } from "./recover.ts";
 import { refused, request } from "./request.ts";
 
 export interface Resumption {
-  from?: string;
+  from?: Resume["from"];
   skip?: string[];
   /** Takes the template as it is now. */
   reload?: boolean;

@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import type { Occasion } from "../core/status.ts";
+import { settingsFile } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
@@ -10,11 +12,21 @@ import { loadSettings } from "../template/settings.ts";
 const TIMEOUT_MS = 10_000;
 const MOST_HEARD = 65_536;
 
+/** Faulty settings are no news here, unless they were meant to name a program. */
+async function programOf(home: string): Promise<string[] | undefined> {
+  try {
+    return (await loadSettings(home)).notify;
+  } catch (error) {
+    if (/^[^#\n]*notify/m.test(readFileSync(settingsFile(home), "latin1").replaceAll("\0", ""))) throw error;
+    return undefined;
+  }
+}
+
 /** Gives the user's `notify` program one JSON line. Its failure is a warning, never the run's. */
 export async function notify({ path, run, warn }: Place, event: Occasion): Promise<void> {
   let fault = "";
   try {
-    const argv = (await loadSettings(run.home)).notify;
+    const argv = await programOf(run.home);
     if (!argv?.length) return;
     const { runProcess } = await import("../process/launch.ts");
     const { status, failure } = await runProcess({

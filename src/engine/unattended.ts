@@ -6,6 +6,7 @@ import { asWfeError, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { localMinute } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
+import { providerNamed } from "../steps/choice.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import { Lock } from "../store/lock.ts";
 import { runReference } from "../store/paths.ts";
@@ -89,6 +90,15 @@ async function driveToRest(store: RunStore, { settings, signal, wait, ask }: Una
   }
 }
 
+/** A resume that changes which steps are left is vetted afterwards, on those steps. */
+async function vetAndResume(store: RunStore, resume: Resumption, settings: Settings): Promise<void> {
+  const changesSteps = resume.reload || resume.skip?.length || resume.from?.length;
+  if (resume.options?.provider !== undefined) await providerNamed(resume.options.provider, settings);
+  if (!changesSteps) await preflight(withOptions(store.run, resume.options), settings, store.warn);
+  await resumeRun(store, resume);
+  if (changesSteps) await preflight(store.run, settings, store.warn);
+}
+
 /** Gives the error to show. The first fault is the cause, also where letting go fails as well. */
 function leaveAfter(store: RunStore, fault: unknown): unknown {
   try {
@@ -110,10 +120,7 @@ export async function runUnattended(store: RunStore, options: Unattended): Promi
   const { resume, settings } = options;
   const lock = holdDriverLock(store);
   try {
-    if (resume) {
-      await preflight(withOptions(store.run, resume.options), settings, store.warn);
-      await resumeRun(store, resume);
-    }
+    if (resume) await vetAndResume(store, resume, settings);
     if (statusOf(store.run) !== "completed") {
       request(store, { type: "configure", setting: { driver: engineOwner() } });
       await driveToRest(store, options);
@@ -135,10 +142,7 @@ export async function runDetached(
   { resume, wait }: Pick<Unattended, "resume" | "wait">,
 ): Promise<void> {
   // Here, so that a refusal reaches the caller.
-  if (resume) {
-    await preflight(withOptions(store.run, resume.options), await loadSettings(store.run.home), store.warn);
-    await resumeRun(store, resume);
-  }
+  if (resume) await vetAndResume(store, resume, await loadSettings(store.run.home));
   const driver = (await import("./detach.ts")).detach(store, ["resume", store.path, ...(wait ? ["--wait"] : [])]);
   let tookOver = false;
   const stopListening = store.listen((events) => {

@@ -4,6 +4,7 @@ import { GIVEN_UP } from "../core/mark.ts";
 import { afterFailure } from "../core/policy.ts";
 import type { Progress, Run } from "../core/run.ts";
 import { fromState } from "../core/state.ts";
+import { isFinished, statusOf } from "../core/status.ts";
 import { change } from "../core/tally.ts";
 import type { AgentStep, Ending, Json } from "../core/workflow.ts";
 import { wfeHome } from "../files/places.ts";
@@ -118,5 +119,8 @@ export function readLegacyRun(file: Fields, source: string, id: string): Run {
     loops: others.flatMap(([key, value]) => (key.startsWith(LOOP) ? [[key.slice(LOOP.length), count(value, 0)]] : [])),
   });
   restoreStops(run, file.status);
+  // `engine.py` listed only these two, so its users closed a run by writing anything else.
+  const wasOpen = file.status == null || file.status === "running" || file.status === "paused";
+  if (!wasOpen && !isFinished(statusOf(run))) run.cancelled = text(file.status);
   return run;
 }

@@ -1,9 +1,11 @@
 // Opens a run from its run file and its journal, or from whichever of them is sound. Writes nothing, takes no lock.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { apply } from "../core/apply.ts";
 import type { Run } from "../core/run.ts";
 import { fromState } from "../core/state.ts";
 import { decodeText } from "../files/decode.ts";
+import { runsFolder } from "../files/places.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -159,6 +161,10 @@ export function loadRun(path: string): Loaded {
   const loaded = load(path);
   // A run file may have been copied or renamed.
   loaded.run.id = runName(path);
+  // So may all of <home>.
+  const home = dirname(dirname(dirname(path)));
+  if (home !== loaded.run.home && dirname(path) === runsFolder(home) && !existsSync(loaded.run.home))
+    loaded.run.home = home;
   return loaded;
 }
 
