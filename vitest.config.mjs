@@ -1,6 +1,17 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  // The limits only catch a hang: these tests start real programs, on machines that may be busy.
-  test: { include: ["test/**/*.test.ts"], testTimeout: 180_000, hookTimeout: 180_000, maxWorkers: "100%" },
+  test: {
+    // The limits only catch a hang: these tests start real programs, on machines that may be busy.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    maxWorkers: "100%",
+    projects: [
+      { extends: true, test: { name: "local", include: ["test/**/*.test.ts"], exclude: ["test/temporal/**"] } },
+      {
+        extends: true,
+        test: { name: "temporal", include: ["test/temporal/*.test.ts"], globalSetup: "test/support/temporal-setup.ts" },
+      },
+    ],
+  },
 });

@@ -9,7 +9,7 @@ export interface Control {
   /** Says whether there was anything to end. */
   cancel(): Promise<boolean>;
   /** Returns once something that outlives this process drives the run, or the run is at rest. */
-  resumeDetached(resumption: Resumption): Promise<void>;
+  resumeDetached(resumption: Resumption, wait?: boolean): Promise<void>;
   /** Catches up with the authority. Where that cannot be reached, it warns, and the run stays as it was last seen. */
   refresh(): Promise<void>;
 }
@@ -18,8 +18,16 @@ const localControl = (store: RunStore): Control => ({
   answer: async (step, approved, comment) =>
     (await import("../engine/control.ts")).answerApproval(store, step, approved, comment),
   cancel: async () => (await import("../engine/control.ts")).cancelRun(store),
-  resumeDetached: async (resume) => (await import("../engine/unattended.ts")).runDetached(store, { resume }),
+  resumeDetached: async (resume, wait) =>
+    (await import("../engine/unattended.ts")).runDetached(store, { resume, wait }),
   refresh: async () => store.refresh(),
 });
 
-export const controlOf = (store: RunStore): Control => localControl(store);
+const remoteControl = (store: RunStore): Control => ({
+  answer: async (...answer) => (await (await import("./remote-runs.ts")).reach(store)).answer(...answer),
+  cancel: async () => (await (await import("./remote-runs.ts")).reach(store)).cancel(),
+  resumeDetached: async (...how) => (await (await import("./remote-runs.ts")).reach(store)).resume(...how),
+  refresh: async () => (await import("./remote-runs.ts")).refreshMirror(store),
+});
+
+export const controlOf = (store: RunStore): Control => (store.run.authority ? remoteControl : localControl)(store);

@@ -1,9 +1,9 @@
-import { cancelRun } from "../../engine/control.ts";
 import { statusView } from "../../engine/views.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
+import { controlOf } from "../../temporal/authority.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
-import { withRun } from "../with-run.ts";
+import { withRunAsLastSeen } from "../with-run.ts";
 
 export const command: Command = {
   group: "run",
@@ -12,8 +12,8 @@ export const command: Command = {
   example: "wfe cancel fix-chain_20260131",
   flags: { json: JSON_FLAG },
   run: ({ args: [reference = ""], flags, out }) =>
-    withRun(reference, out, async (store) => {
-      const [cancelled, { id }] = [await cancelRun(store), store.run];
+    withRunAsLastSeen(reference, out, async (store) => {
+      const [cancelled, { id }] = [await controlOf(store).cancel(), store.run];
       if (flags.has("json")) out.json({ run_path: store.path, ...statusView(store, out.language) });
       else
         out.print(

@@ -8,7 +8,7 @@ import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
 import type { Output } from "../output.ts";
 import { optionsOf, RUN_FLAGS } from "../run-flags.ts";
-import { withRun } from "../with-run.ts";
+import { withRunAsLastSeen } from "../with-run.ts";
 
 /** The latest unfinished run of this directory; else the only one that there is. */
 function runToResume(out: Output): string {
@@ -48,8 +48,10 @@ export const command: Command = {
       reload: flags.has("reload"),
       options: optionsOf(flags),
     };
-    return withRun(args[0] ?? runToResume(out), out, async (store) =>
-      driveAndShow(store, call, await loadSettings(wfeHome(), out.tell), resume),
+    return withRunAsLastSeen(args[0] ?? runToResume(out), out, async (store) =>
+      store.run.authority || flags.has("temporal")
+        ? (await import("../on-temporal.ts")).resumeOnTemporal(store, call, resume)
+        : driveAndShow(store, call, await loadSettings(wfeHome(), out.tell), resume),
     );
   },
 };

@@ -1,5 +1,6 @@
 import { preflight } from "../../engine/preflight.ts";
 import { words } from "../../messages/words.ts";
+import { requireSdk } from "../../temporal/sdk.ts";
 import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
 import { withNewRun } from "../new-run.ts";
@@ -15,11 +16,23 @@ export const command: Command = {
     worktree: { help: words("Work on a branch and tree of its own", "在独立的分支和工作树中进行") },
     ...RUN_FLAGS,
   },
-  run(call) {
+  async run(call) {
     const { args, flags, out } = call;
     const options = optionsOf(flags);
+    const typed = { args, inputFiles: flags.all("input-file") };
+    if (flags.has("temporal")) {
+      requireSdk("client");
+      const { runOnTemporal } = await import("../on-temporal.ts");
+      // Providers are the workers' to know, and every step there has a tree of its own.
+      return withNewRun(
+        typed,
+        out,
+        (store) => runOnTemporal(store, call),
+        () => ({ options }),
+      );
+    }
     return withNewRun(
-      { args, inputFiles: flags.all("input-file") },
+      typed,
       out,
       (store, settings) => driveAndShow(store, call, settings),
       (settings, warn) => ({ options, worktree: flags.has("worktree"), vet: (run) => preflight(run, settings, warn) }),

@@ -1,0 +1,51 @@
+// `run` and `resume`, where Temporal drives.
+import { rmSync } from "node:fs";
+import { type Resumption, resumeRun } from "../engine/control.ts";
+import { statusView } from "../engine/views.ts";
+import { EXIT } from "../messages/error.ts";
+import { shellWord } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import { runFolder, runReference } from "../store/paths.ts";
+import type { RunStore } from "../store/store.ts";
+import { controlOf } from "../temporal/authority.ts";
+import { requireSdk } from "../temporal/sdk.ts";
+import type { Call } from "./command.ts";
+import { watchRun } from "./drive.ts";
+
+async function handOver(store: RunStore, { flags }: Call): Promise<void> {
+  const [address, remote] = [flags.text("temporal"), flags.text("remote")];
+  const departure = { address, remote, committedOnly: flags.has("worktree"), wait: flags.has("wait") || undefined };
+  await (await import("../temporal/hand-over.ts")).handOver(store, departure);
+}
+
+function follow(store: RunStore, call: Call): Promise<number> | number {
+  const { flags, out } = call;
+  if (!flags.has("detach")) return watchRun(store, call);
+  if (flags.has("json")) out.json({ run_path: store.path, ...statusView(store, out.language) });
+  else out.print(store.path);
+  const watch = `wfe show ${shellWord(runReference(store.path))} --watch`;
+  out.tell(words(`Running on Temporal.\nFollow it with: ${watch}`, `已在 Temporal 上运行。\n查看进展：${watch}`));
+  return EXIT.done;
+}
+
+/** A new run that never reaches Temporal is not kept. */
+export async function runOnTemporal(store: RunStore, call: Call): Promise<number> {
+  try {
+    await handOver(store, call);
+  } catch (error) {
+    if (!store.run.authority) for (const path of [store.path, runFolder(store.path)]) rmSync(path, { recursive: true });
+    throw error;
+  }
+  return follow(store, call);
+}
+
+/** A local run moves to Temporal for good. */
+export async function resumeOnTemporal(store: RunStore, call: Call, resumption: Resumption): Promise<number> {
+  requireSdk("client");
+  if (store.run.authority) await controlOf(store).resumeDetached(resumption, call.flags.has("wait"));
+  else {
+    await resumeRun(store, resumption);
+    if (store.run.top.unfinished > 0) await handOver(store, call);
+  }
+  return follow(store, call);
+}

@@ -1,0 +1,46 @@
+// The journal of a run whose authority is elsewhere: its entries arrive decided, and are only copied.
+import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { ensureRunFolder } from "./folder.ts";
+import { baseLine, type Entry, eventsLine, JournalWriter, readLines } from "./journal.ts";
+import { Lock } from "./lock.ts";
+import { journalFile } from "./paths.ts";
+import type { RunStore } from "./store.ts";
+
+const lineOf = (entry: Entry): string =>
+  "state" in entry ? baseLine(entry.state) : eventsLine(entry.seq, entry.at, entry.events);
+
+/** Whether the journal has a line to go on from. A run file that came here alone has none. */
+export const hasJournal = (path: string): boolean =>
+  existsSync(journalFile(path)) && statSync(journalFile(path)).size > 0;
+
+/** Where the last whole line ends. */
+function soundEnd(path: string, size: number): number {
+  const file = journalFile(path);
+  const last = Buffer.alloc(1);
+  const descriptor = openSync(file, "r");
+  readSync(descriptor, last, 0, 1, Math.max(0, size - 1));
+  closeSync(descriptor);
+  return last.toString() === "\n" ? size : (readLines(file).at(-1)?.end ?? 0);
+}
+
+/** Appends those of the entries that the journal lacks. Several processes may mirror one run at once. */
+export function copyEntries(store: RunStore, entries: Entry[]): void {
+  if (entries.length === 0) return;
+  const lock = new Lock(join(ensureRunFolder(store.path), "lock"));
+  const journal = new JournalWriter(journalFile(store.path));
+  try {
+    lock.during(() => {
+      const end = soundEnd(store.path, journal.size() ?? 0);
+      if (end > 0) store.refresh();
+      const have = end > 0 ? store.run.seq : -1;
+      const lines = entries.filter(({ seq }) => seq > have).map(lineOf);
+      journal.truncate(end);
+      if (lines.length > 0) journal.append(lines, end, false);
+    });
+  } finally {
+    journal.close();
+    lock.close();
+  }
+  store.refresh();
+}

@@ -1,0 +1,61 @@
+// The runs here that only mirror one on Temporal. The SDK is loaded when one of them must be asked.
+import { isFinished, statusOf } from "../core/status.ts";
+import { asWfeError } from "../messages/error.ts";
+import { type Words, words } from "../messages/words.ts";
+import { unfinishedRuns } from "../store/listing.ts";
+import { RunStore } from "../store/store.ts";
+import type { RemoteControl } from "./control.ts";
+import { readCursor } from "./cursor.ts";
+import { authorityOf } from "./protocol.ts";
+import { requireSdk } from "./sdk.ts";
+
+/** Front ends poll faster than a server should be asked. */
+const QUIET_MS = 250;
+
+const controls = new WeakMap<RunStore, RemoteControl>();
+const askedAt = new WeakMap<RunStore, number>();
+
+export async function reach(store: RunStore): Promise<RemoteControl> {
+  requireSdk("client");
+  const control = controls.get(store) ?? new (await import("./control.ts")).RemoteControl(store);
+  controls.set(store, control);
+  return control;
+}
+
+export async function refreshMirror(store: RunStore): Promise<void> {
+  store.refresh();
+  // Inside a step, the run's files are the worker's, which keeps them itself.
+  if (process.env.WFE_RUN === store.path || performance.now() < (askedAt.get(store) ?? -QUIET_MS) + QUIET_MS) return;
+  if (isFinished(statusOf(store.run)) && readCursor(store.path)?.isClosed) return;
+  try {
+    await (await reach(store)).refresh();
+  } catch (error) {
+    const { what, remedy } = asWfeError(error);
+    store.warn(
+      words(
+        `${what.en}\n${store.run.id} is shown as it was last seen. ${remedy?.en ?? ""}`,
+        `${what.zh}\n${store.run.id} 显示的是最后一次看到的状态。${remedy?.zh ?? ""}`,
+      ),
+    );
+  }
+  askedAt.set(store, performance.now());
+}
+
+/** For a listing: brings every unfinished run that is on Temporal up to date. */
+export async function refreshMirrors(home: string, warn: (message: Words) => void): Promise<void> {
+  const paths = unfinishedRuns(home, () => {}).flatMap(({ path }) => (readCursor(path) ? path : []));
+  await Promise.all(
+    paths.map(async (path) => {
+      const store = RunStore.open(path, warn);
+      await refreshMirror(store).finally(() => store.close());
+    }),
+  );
+}
+
+/** Where the work of a run on Temporal is to be found, if it has a working tree. */
+export function branchWords({ run }: RunStore): Words | undefined {
+  const { tree, remote } = authorityOf(run);
+  return (
+    tree && words(`The work is on the branch ${tree.branch} of ${remote}`, `成果在 ${remote} 的分支 ${tree.branch} 上`)
+  );
+}

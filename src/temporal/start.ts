@@ -1,0 +1,54 @@
+// Starts the workflow of a run, from the run as its local files have it.
+import { randomUUID } from "node:crypto";
+import { readdirSync } from "node:fs";
+import type { Run } from "../core/run.ts";
+import { toState } from "../core/state.ts";
+import type { AgentStep, Step } from "../core/workflow.ts";
+import { ensureRunFolder } from "../store/folder.ts";
+import { FORMAT } from "../store/format.ts";
+import { cwdOf } from "../store/place.ts";
+import { findPersona } from "../template/persona.ts";
+import { writeCursor } from "./cursor.ts";
+import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./files.ts";
+import type { Link } from "./link.ts";
+import { authorityOf, type Locator, type Start, WORKFLOW } from "./protocol.ts";
+import { unreachable } from "./server.ts";
+
+export function locatorOf(run: Run): Locator {
+  const { workflowId, remote } = authorityOf(run);
+  return { workflowId, remote };
+}
+
+const agentSteps = (steps: Step[]): AgentStep[] =>
+  steps.flatMap((step) =>
+    step.kind === "workflow" ? agentSteps(step.workflow.steps) : step.kind === "agent" ? step : [],
+  );
+
+/** The personas of these steps as they are on this machine, so that a brief is the same wherever it is written. */
+export function personaFiles(run: Run, steps: Step[]): Map<string, Buffer> {
+  const where = { home: run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language };
+  const files = new Map<string, Buffer>();
+  for (const { agent, type } of agentSteps(steps)) {
+    const persona = agent ? findPersona({ agent, type }, where) : undefined;
+    const name = [PERSONAS, "agents", type, agent, "WhoAmI.md"].filter(Boolean).join("/");
+    if (persona && "text" in persona) files.set(name, Buffer.from(persona.text));
+  }
+  return files;
+}
+
+export async function startWorkflow(link: Link, path: string, run: Run): Promise<void> {
+  const [locator, chain, state] = [locatorOf(run), randomUUID(), toState(run)];
+  const results = readdirSync(ensureRunFolder(path)).filter((name) => name.startsWith("result-"));
+  const own = [...results, ...namesIn(path, SCRATCH)].map((name) => [name, bytesToSend(path, name)] as const);
+  const files = await link.depotOf(locator).putNamed(new Map([...own, ...personaFiles(run, run.workflow.steps)]));
+  const entry = { seq: run.seq, at: run.updatedAt, format: FORMAT, state };
+  const start: Start = { locator, chain, state, archives: [], items: [{ entry, files }], flights: [], landings: [] };
+  const { workflowId, taskQueue } = authorityOf(run);
+  try {
+    // A task may have to fetch or push a large state.
+    await link.client.workflow.start(WORKFLOW, { workflowId, taskQueue, args: [start], workflowTaskTimeout: "30s" });
+  } catch (error) {
+    throw unreachable(link.server, error);
+  }
+  writeCursor(path, { chain, position: 1, seq: run.seq });
+}

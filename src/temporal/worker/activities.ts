@@ -1,0 +1,103 @@
+import { Context } from "@temporalio/activity";
+import { needsOpening } from "../../core/nodes.ts";
+import type { Request } from "../../core/requests.ts";
+import type { Node } from "../../core/run.ts";
+import { notify } from "../../engine/notify.ts";
+import { openingOf } from "../../steps/opening.ts";
+import type { Place } from "../../store/place.ts";
+import type { Activities, Delivery, Standing } from "../protocol.ts";
+import type { Hangar } from "./hangar.ts";
+import { merge } from "./merge.ts";
+import { placeOf, withCheckout } from "./place.ts";
+import type { Replica } from "./replica.ts";
+import { type Sortie, type Station, troubleText } from "./sortie.ts";
+
+export const HEARTBEAT_MS = 1000;
+/** How often an attempt whose activity is gone asks whether it is still wanted. */
+const ASK_MS = 5000;
+
+async function repeating<T>(ms: number, tick: () => unknown, work: Promise<T>): Promise<T> {
+  const timer = setInterval(tick, ms);
+  return work.finally(() => clearInterval(timer));
+}
+
+/** Stays with the attempt to its end, and so holds its job, even if the server has given the activity up. */
+function accompany(hangar: Hangar, sortie: Sortie): Promise<Delivery | null> {
+  const context = Context.current();
+  const { cancellationSignal: lost } = context;
+  lost.addEventListener("abort", () => context.cancellationDetails?.cancelRequested && sortie.abort());
+  const beat = (): unknown =>
+    lost.aborted && !context.cancellationDetails?.cancelRequested ? undefined : context.heartbeat(sortie.pulse);
+  const ask = async (): Promise<unknown> => lost.aborted && (await hangar.isUnwanted(sortie)) && sortie.abort();
+  return repeating(ASK_MS, ask, repeating(HEARTBEAT_MS, beat, sortie.done));
+}
+
+/** Only `run.changed` and `run.diff` need the tree, and checking one out takes far longer than the rest. */
+const mayReadTree = ({ step }: Node): boolean =>
+  /changed|diff/.test(
+    JSON.stringify([
+      step.when,
+      step.forEach,
+      step.env,
+      "with" in step && step.with,
+      "question" in step && step.question,
+      step.kind === "workflow" && step.workflow.inputs,
+    ]),
+  );
+
+async function open(station: Station, replica: Replica, steps: string[]): Promise<Request[]> {
+  const { seq, nodes: all } = replica.store.run;
+  const nodes = steps.flatMap((id) => all.get(id) ?? []).filter(needsOpening);
+  const openAll = async (place: Place): Promise<Request[]> => {
+    const requests: Request[] = [];
+    for (const node of nodes)
+      requests.push({ type: "open", step: node.id, seq, opening: await openingOf(place, node) });
+    return requests;
+  };
+  return nodes.some(mayReadTree) ? withCheckout(station, replica, openAll) : openAll(placeOf(replica));
+}
+
+export function activitiesOf(station: Station, hangar: Hangar): Activities {
+  const { link, owner } = station;
+  /** Its failure is shown to whoever follows the run, and enters the history. */
+  function chore<T>(work: Promise<T>): Promise<T> {
+    const context = Context.current();
+    return repeating(HEARTBEAT_MS, () => context.heartbeat(), work).catch((error: unknown) => {
+      throw new Error(troubleText(owner, error, "en"));
+    });
+  }
+  const caughtUp = <T>(standing: Standing, work: (replica: Replica) => Promise<T>): Promise<T> =>
+    hangar.withReplica(standing, async (replica) => {
+      if (replica.cursor.position < standing.position) await replica.catchUp();
+      return work(replica);
+    });
+  return {
+    attempt: (offer) => hangar.withReplica(offer, (replica) => accompany(hangar, hangar.launch(replica, offer))),
+    async rejoin(offer) {
+      const sortie = hangar.find(offer);
+      return sortie ? accompany(hangar, sortie) : null;
+    },
+    open: ({ steps, ...standing }) =>
+      chore(
+        caughtUp(standing, async (replica) => ({
+          locator: standing.locator,
+          requests: await open(station, replica, steps),
+        })),
+      ),
+    merge(wanted) {
+      const remote = link.remoteOf(wanted.locator);
+      if (!remote) throw new Error("a run with a working tree has a remote");
+      return chore(merge(remote, wanted));
+    },
+    archive: (wanted) =>
+      chore(
+        link
+          .depotOf(wanted.locator)
+          .put([Buffer.from(JSON.stringify(wanted))])
+          .then(([ref = ""]) => ref),
+      ),
+    async notify({ occasion, ...standing }) {
+      if (station.settings.notify) await caughtUp(standing, (replica) => notify(placeOf(replica), occasion));
+    },
+  };
+}

@@ -1,0 +1,108 @@
+// `wfe worker`: runs the workflows of a task queue, and performs their steps.
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { engineOwner } from "../../engine/owner.ts";
+import { packageFolder } from "../../files/places.ts";
+import { asWfeError } from "../../messages/error.ts";
+import { oneLine } from "../../messages/text.ts";
+import { type Words, words } from "../../messages/words.ts";
+import type { Settings } from "../../template/settings.ts";
+import { Link } from "../link.ts";
+import { stepsQueue } from "../protocol.ts";
+import { connectionOptions, rootCause, serverAt, unreachable } from "../server.ts";
+import { activitiesOf, HEARTBEAT_MS } from "./activities.ts";
+import { Hangar } from "./hangar.ts";
+import { Premises } from "./premises.ts";
+
+const TIDY_MS = 60_000;
+/** As many as a run may have under way, for each must be rejoined at once. */
+const MOST_REJOINED = 1000;
+
+export interface WorkerOptions {
+  address: string | undefined;
+  settings: Settings;
+  jobs: number;
+  /** Interrupts the steps, which other workers then take up. */
+  signal: AbortSignal;
+  tell(message: Words): void;
+}
+
+function installRuntime(tell: WorkerOptions["tell"]): void {
+  const level = process.env.WFE_DEBUG === "1" ? "DEBUG" : "WARN";
+  const logger = new DefaultLogger(level, ({ message, meta }) => {
+    // Two of our three pollers have none, by design.
+    if (message.startsWith("No workflows registered")) return;
+    const text = oneLine(`Temporal: ${message}${meta?.error ? `: ${rootCause(meta.error)}` : ""}`, 600);
+    tell(words(text, text));
+  });
+  const filter = makeTelemetryFilterString({ core: "WARN", other: "ERROR" });
+  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter, forward: {} } } });
+}
+
+export async function work({ address, settings, jobs, signal, tell }: WorkerOptions): Promise<void> {
+  const server = serverAt(address);
+  const { namespace, taskQueue } = server;
+  const premises = await Premises.claim();
+  const link = new Link(server, premises.cacheFolderOf);
+  await link.hasWorkers();
+  installRuntime(tell);
+  const connection = await NativeConnection.connect(connectionOptions(server)).catch((error: unknown) => {
+    throw unreachable(server, error);
+  });
+  // A worker of ours that fails must stop the others, and the steps.
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const queue = `${taskQueue}-worker-${randomUUID()}`;
+  const station = { link, premises, settings, owner: engineOwner(), queue, signal: stop.signal, tell };
+  const hangar = new Hangar(station);
+  const { attempt, rejoin, ...chores } = activitiesOf(station, hangar);
+  const shared = {
+    connection,
+    namespace,
+    dataConverter: link.dataConverter,
+    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+  };
+  const workers = [
+    await Worker.create({
+      ...shared,
+      taskQueue,
+      activities: chores,
+      workflowsPath: join(packageFolder(), "dist", "temporal-workflows.js"),
+      stickyQueueScheduleToStartTimeout: "3s",
+    }),
+    await Worker.create({
+      ...shared,
+      taskQueue: stepsQueue(taskQueue),
+      activities: { attempt },
+      maxConcurrentActivityTaskExecutions: jobs,
+    }),
+    await Worker.create({
+      ...shared,
+      taskQueue: queue,
+      activities: { rejoin },
+      maxConcurrentActivityTaskExecutions: MOST_REJOINED,
+    }),
+  ];
+  const timer = setInterval(() => hangar.tidy().catch((error: unknown) => tell(asWfeError(error).what)), TIDY_MS);
+  const shutDown = (): void => {
+    stop.abort();
+    for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+  };
+  const running = workers.map((worker) => worker.run().finally(shutDown));
+  if (signal.aborted) shutDown();
+  signal.addEventListener("abort", shutDown);
+  tell(
+    words(
+      `Working for the task queue "${taskQueue}" at ${server.address}, ${jobs} at a time.`,
+      `正在为 ${server.address} 上的任务队列「${taskQueue}」工作，同时最多 ${jobs} 个步骤。`,
+    ),
+  );
+  await Promise.allSettled(running);
+  clearInterval(timer);
+  await connection.close();
+  await Promise.all(running).catch((error: unknown) => {
+    throw unreachable(server, error);
+  });
+}

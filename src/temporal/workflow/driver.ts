@@ -1,0 +1,134 @@
+// The driver for many machines. It keeps no rule of a run: it submits requests to the core, as the local one does.
+import { allHandlersFinished, condition, continueAsNew, sleep, workflowInfo } from "@temporalio/workflow";
+import { isDue, unopenedNodes } from "../../core/ready.ts";
+import { toState } from "../../core/state.ts";
+import { isFinished, reasonOf, statusOf } from "../../core/status.ts";
+import { authorityOf, type Page, type Start } from "../protocol.ts";
+import { chores, notify } from "./chores.ts";
+import { Flights } from "./flights.ts";
+import { land } from "./landing.ts";
+import { Ledger } from "./ledger.ts";
+
+const NEVER = Number.POSITIVE_INFINITY;
+const MOST_OPENED_AT_ONCE = 500;
+/** For a provider that names no time for its return. */
+const WAIT_MS = 300_000;
+
+type Chore = "land" | "open" | "notify" | "archive";
+
+export class Driver {
+  readonly ledger: Ledger;
+  readonly flights: Flights;
+  /** One of each kind at a time. */
+  readonly #chores = new Set<Chore>();
+  readonly #firstPosition: number;
+  #isArchived = false;
+  #alarm = NEVER;
+
+  constructor(start: Start) {
+    this.ledger = new Ledger(start);
+    this.flights = new Flights(this.ledger, start);
+    this.#firstPosition = this.ledger.feed.cursor.position;
+  }
+
+  /** Goes on through pauses, until the run has completed or failed. Gives the whole feed, which then needs no worker. */
+  async drive(): Promise<Page> {
+    const { ledger, flights } = this;
+    for (;;) {
+      const isLong = workflowInfo().continueAsNewSuggested && ledger.feed.cursor.position > this.#firstPosition;
+      if (isLong && !this.#isArchived) this.#do("archive", () => this.#archive());
+      if (this.#isArchived) this.#tell();
+      else this.#turn();
+      ledger.isStirred = false;
+      if (this.#chores.size === 0 && allHandlersFinished()) {
+        if (flights.size === 0 && isFinished(statusOf(ledger.run))) return ledger.feed.whole();
+        if (this.#isArchived) return this.#continueAsNew();
+      }
+      await condition(() => ledger.isStirred);
+    }
+  }
+
+  #turn(): void {
+    const { ledger, flights } = this;
+    this.#do("land", () => land(ledger, flights));
+    this.#wakeAt(Math.min(this.#sitOut(), this.#open(), flights.offer()));
+    flights.recall();
+    this.#tell();
+  }
+
+  /** A chore that fails comes round again, if it is still due. */
+  #do(chore: Chore, work: () => Promise<unknown> | undefined): void {
+    const working = this.#chores.has(chore) ? undefined : work();
+    if (!working) return;
+    this.#chores.add(chore);
+    const done = (): void => {
+      this.#chores.delete(chore);
+      this.ledger.isStirred = true;
+    };
+    working.then(done, (error: unknown) => {
+      if ((error as Error).name !== "ActivityFailure") throw error;
+      done();
+    });
+  }
+
+  #tell(): void {
+    const { ledger } = this;
+    this.#do("notify", () => {
+      const occasion = ledger.occasions.shift();
+      return occasion && notify({ ...ledger.standing, occasion });
+    });
+  }
+
+  /** Has a worker work out the values that steps wait for. Gives the time at which a further one's delay ends. */
+  #open(): number {
+    const { ledger } = this;
+    const steps: string[] = [];
+    let next = NEVER;
+    for (const node of this.#chores.has("open") ? [] : unopenedNodes(ledger.run)) {
+      if (steps.length >= MOST_OPENED_AT_ONCE) break;
+      if (isDue(node, ledger.now)) steps.push(node.id);
+      else next = Math.min(next, node.progress.notBefore ?? next);
+    }
+    const open = async (): Promise<void> => {
+      for (const request of (await chores.open({ ...ledger.standing, steps })).requests) ledger.submit(request);
+    };
+    if (steps.length > 0) this.#do("open", open);
+    return next;
+  }
+
+  /** `--wait`: resumes once the provider should be back, and gives that time until then. */
+  #sitOut(): number {
+    const { run, now } = this.ledger;
+    const reason = authorityOf(run).wait && this.flights.size === 0 ? reasonOf(run) : undefined;
+    if (reason?.kind !== "unavailable" || reason.blocked) return NEVER;
+    const { resetAt = 0 } = reason;
+    const until = resetAt > run.updatedAt ? resetAt + 1000 : run.updatedAt + WAIT_MS;
+    if (now < until) return until;
+    this.ledger.submit({ type: "resume" });
+    return NEVER;
+  }
+
+  #wakeAt(time: number): void {
+    if (time >= this.#alarm) return;
+    this.#alarm = time;
+    void sleep(Math.max(1, time - this.ledger.now)).then(() => {
+      this.#alarm = NEVER;
+      this.ledger.isStirred = true;
+    });
+  }
+
+  async #archive(): Promise<void> {
+    const { feed, locator } = this.ledger;
+    const { items, end } = feed.whole();
+    feed.archived({ end, ref: await chores.archive({ locator, items }) });
+    this.#isArchived = true;
+  }
+
+  /** Steps that are under way are not waited for: the next execution rejoins them. */
+  #continueAsNew(): Promise<never> {
+    const { ledger, flights } = this;
+    const { locator, chain, archives, items } = ledger.feed.whole();
+    const [state, { landings }] = [toState(ledger.run), flights];
+    return continueAsNew({ locator, chain, state, archives, items, flights: flights.all, landings } satisfies Start);
+  }
+}

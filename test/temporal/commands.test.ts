@@ -1,0 +1,215 @@
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { Client, Connection } from "@temporalio/client";
+import { beforeAll, expect } from "vitest";
+import { outcomeOf } from "../support/agent.ts";
+import { isAlive, until } from "../support/sandbox.ts";
+import { authorityOf, endsOf, team, temporal, test } from "../support/temporal.ts";
+
+const KEY = "sk-only-on-the-worker-12345";
+const crew = team();
+let worker: { home: string };
+beforeAll(async () => {
+  const notify = ["sh", "-c", "cat >> $HOME/notified"];
+  worker = temporal && (await crew.hire({ env: { MODEL_API_KEY: KEY }, settings: { notify } }));
+});
+
+const server = () => new Client({ connection: Connection.lazy({ address: temporal.address }) });
+
+/** The histories of all the executions of a run's workflow, the first one first. */
+async function historiesOf(run) {
+  const { workflowId } = authorityOf(run);
+  const histories = [];
+  for (let runId: string | undefined; runId !== ""; ) {
+    const { events } = await server().workflow.getHandle(workflowId, runId).fetchHistory();
+    histories.unshift(events);
+    runId = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
+  }
+  return histories;
+}
+
+const payloadsIn = (value) =>
+  value instanceof Uint8Array
+    ? [Buffer.from(value)]
+    : Object.values(typeof value === "object" ? (value ?? {}) : {}).flatMap(payloadsIn);
+
+test("the client leaves, and status, runs, show, logs, the dashboard and approve still reach the run", async () => {
+  const box = crew.client();
+  box.template(
+    "release",
+    `
+    steps:
+      - { id: build, prompt_template: Build it }
+      - { id: ok, depends_on: build, approval: Ship? }
+      - { id: ship, depends_on: ok, run: echo shipped }`,
+  );
+  crew.script({ build: [{ sh: "echo compiling", waitFor: join(box.root, "go") }] });
+  const run = await box.detach("release");
+  expect(await box.reaches(run, ({ steps }) => steps.build.status === "running")).toMatchObject({ active: true });
+  await until(async () => (await box.wfe(["logs", run, "build"])).stdout.includes("compiling"));
+  expect((await box.wfe(["approve", run, "ok"])).status).toBe(1);
+  expect((await box.wfe(["update", run, "build", "completed"])).stderr).toContain("only mirror it");
+  box.write(join(box.root, "go"), "");
+  await box.reaches(run, "paused");
+  expect((await box.wfe(["show", run, "build"])).stdout).toContain("build done");
+  expect(box.read(join(box.home, "workflows/runs/.wfe", basename(run, ".json"), "1.brief.md"))).toContain("Build it");
+
+  // A colleague has only the run file.
+  const other = crew.client();
+  const copy = join(other.home, "workflows/runs", basename(run));
+  cpSync(run, copy);
+  expect(await other.wfe(["approve", copy, "ok", "fine"])).toMatchObject({ status: 0 });
+  await other.reaches(copy, "completed");
+  expect(endsOf(copy)).toEqual({ build: ["completed"], ok: ["completed"], ship: ["completed"] });
+  expect((await other.wfe(["logs", copy, "build"])).stdout).toContain("compiling");
+
+  expect(await box.json(["runs", "--json"])).toMatchObject([{ status: "completed" }]);
+  const notified = () => readFileSync(join(worker.home, "notified"), "utf8").match(/(?<="event":")\w+/g);
+  await until(() => notified().length === 2);
+  expect(notified()).toEqual(["approval", "completed"]);
+});
+
+test("cancel ends the processes on the worker, and --from starts the cancelled run again", async () => {
+  const box = crew.client();
+  box.template("slow", "steps: [{ id: first, run: echo 1 }, { id: work, depends_on: first, prompt_template: Work }]");
+  crew.script({ work: [{ waitFor: "/never" }, {}] });
+  const run = await box.detach("slow");
+  const [{ pid }] = await until(() => crew.calls().length > 0 && crew.calls());
+  expect(await box.json(["cancel", run, "--json"])).toMatchObject({ status: "failed" });
+  await until(() => !isAlive(pid));
+  await server().workflow.getHandle(authorityOf(run).workflowId).result();
+  expect((await box.wfe(["resume", run])).status).toBe(1);
+  expect(await outcomeOf(box, ["resume", run, "--from", "work"])).toMatchObject({ exit: 0 });
+  expect(endsOf(run)).toEqual({ first: ["completed"], work: ["completed"] });
+});
+
+test("a terminated workflow is named as such, and a resume goes on from its last state", async () => {
+  const box = crew.client();
+  box.template("slow", "steps: [{ id: first, run: echo 1 }, { id: work, depends_on: first, prompt_template: Work }]");
+  crew.script({ work: [{ waitFor: "/never" }, {}] });
+  const run = await box.detach("slow");
+  const [{ pid }] = await until(() => crew.calls().length > 0 && crew.calls());
+  await server().workflow.getHandle(authorityOf(run).workflowId).terminate();
+  expect((await box.wfe(["status", run])).stderr).toContain("was terminated");
+  expect(await outcomeOf(box, ["resume", run])).toMatchObject({ exit: 0 });
+  expect(endsOf(run)).toEqual({ first: ["completed"], work: ["interrupted", "completed"] });
+  await until(() => !isAlive(pid));
+});
+
+const BIG = `
+  inputs: [{ name: text }]
+  steps:
+    - { id: big, run: "head -c 3750000 /dev/urandom | base64 | tr -d '\\\\n'" }
+    - { id: size, depends_on: big, run: [echo, "{{ steps.big.result | size }} {{ text | size }}"] }`;
+
+test.for([
+  { where: "the remote", files: { "a.txt": "a\n" }, largest: 140_000 },
+  { where: "the server, outside git", files: undefined, largest: 140_000 },
+])(
+  "a 5 MB result and a 3 MB input go through $where, and never through the run's history",
+  async ({ files, largest }) => {
+    const box = crew.client(files);
+    box.template("big", BIG);
+    const input = box.write(
+      join(box.root, "input.txt"),
+      Array.from({ length: 300_000 }, (_, at) => `${at}`.padEnd(10)).join(""),
+    );
+    const { steps, exit, stderr, run_path } = await outcomeOf(box, [
+      "run",
+      "big",
+      "--temporal",
+      "--input-file",
+      `text=${input}`,
+    ]);
+    expect(exit, stderr).toBe(0);
+    expect(steps.size.result).toBe("5000000 3000000");
+    expect(steps.big.result).toHaveLength(5_000_000);
+    expect(Math.max(...payloadsIn(await historiesOf(run_path)).map(({ length }) => length))).toBeLessThan(largest);
+  },
+);
+
+test("a long run continues as new while a step is under way, and no step is repeated", async () => {
+  const box = crew.client();
+  box.template(
+    "many",
+    `
+    inputs: [{ name: items }]
+    steps:
+      - { id: long, prompt_template: Wait }
+      - { id: each, for_each: items, run: [echo, "{{ item }}"] }
+      - { id: release, depends_on: each, run: [touch, "${box.root}/go"] }`,
+  );
+  crew.script({ long: [{ waitFor: join(box.root, "go") }] });
+  const items = Array.from({ length: 60 }, (_, at) => at);
+  const { steps, exit, run_path } = await outcomeOf(box, [
+    "run",
+    "many",
+    "--temporal",
+    `items=${JSON.stringify(items)}`,
+  ]);
+  expect(exit).toBe(0);
+  expect(steps.each.result).toBe(items.join("\n\n"));
+  expect(Object.values(endsOf(run_path))).toEqual(Array(63).fill(["completed"]));
+  expect((await historiesOf(run_path)).length).toBeGreaterThan(2);
+});
+
+test("a worker's key reaches its steps, and neither the history nor the client", async () => {
+  const box = crew.client();
+  box.template(
+    "leak",
+    `steps: [{ id: leak, env: { DIR: "{{ run.dir }}" }, run: 'echo "key $MODEL_API_KEY" | tee "$DIR/key"' }]`,
+  );
+  const { steps, run_path } = await outcomeOf(box, ["run", "leak", "--temporal"]);
+  expect(steps.leak.result).toBe("key ***");
+  const stored = payloadsIn(await historiesOf(run_path)).join("");
+  const inlined = [...stored.matchAll(/inline:([\w+/=]+)/g)].map(
+    ([, ref]) => `${gunzipSync(Buffer.from(ref, "base64"))}`,
+  );
+  expect(inlined).toContain("key ***\n");
+  expect(stored + inlined.join("")).not.toContain(KEY);
+  const folder = join(box.home, "workflows/runs/.wfe", basename(run_path, ".json"));
+  expect([box.read(join(folder, "1.log")), box.read(join(folder, "scratch/key"))]).toEqual(["key ***\n", "key ***\n"]);
+});
+
+test("with no worker, a run says that it waits, and can still be cancelled", async () => {
+  const box = crew.client();
+  box.template("one", "steps: [{ id: one, run: echo 1 }]");
+  const { stdout, stderr } = await box.wfe(["run", "one", "--temporal", "--detach"], {
+    env: { TEMPORAL_TASK_QUEUE: "nobody" },
+  });
+  expect(stderr).toContain(`Start one: wfe worker --temporal ${temporal.address}`);
+  const run = stdout.trim();
+  expect(await box.wfe(["cancel", run])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("first to start ends the run"),
+  });
+  expect((await historiesOf(run))[0].some((event) => event.workflowExecutionCancelRequestedEventAttributes)).toBe(true);
+});
+
+test.for([
+  {
+    fault: "a namespace that the server lacks",
+    env: { TEMPORAL_NAMESPACE: "nope" },
+    says: /namespace nope.*cannot be used/,
+  },
+  {
+    fault: "an API key, and so TLS, for a plain server",
+    env: { TEMPORAL_API_KEY: "a-key-12345" },
+    says: /cannot be used/,
+  },
+  { fault: "a remote that does not exist", args: ["--remote", "upstream"], says: /none named "upstream"/ },
+  {
+    fault: "a login in the remote's URL",
+    args: ["--remote", "https://me:pw@example.invalid/r"],
+    says: /holds a login/,
+  },
+])("$fault is named, and leaves no run", async ({ env, args = [], says }) => {
+  const box = crew.client({ "a.txt": "a\n" });
+  box.template("one", "steps: [{ id: one, run: echo 1 }]");
+  expect(await box.wfe(["run", "one", "--temporal", ...args], { env })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(says),
+  });
+  expect(readdirSync(join(box.home, "workflows/runs"))).toEqual([".wfe"]);
+});

@@ -1,0 +1,150 @@
+import { join } from "node:path";
+import { beforeAll, expect } from "vitest";
+import { outcomeOf } from "../support/agent.ts";
+import { until } from "../support/sandbox.ts";
+import { authorityOf, endsOf, team, temporal, test } from "../support/temporal.ts";
+
+// With one job each, two steps that run at once are on two workers.
+const crew = team();
+let workers = [];
+beforeAll(async () => {
+  workers = temporal ? await Promise.all(["a", "b"].map((name) => crew.hire({ name, jobs: 1 }))) : [];
+});
+
+const workerOf = ({ cwd }) => workers.findIndex(({ home }) => cwd.startsWith(home));
+
+/** Turns for steps that do their `sh`, and end only once all have begun. */
+const together = (box, turns) =>
+  Object.fromEntries(
+    Object.entries(turns).map(([step, sh], at, all) => [
+      step,
+      [{ sh: `${sh} && touch ${box.root}/${step}`, waitFor: `${box.root}/${all[(at + 1) % all.length][0]}` }],
+    ]),
+  );
+
+test("fix-chain completes on two workers that share only the remote, with one audit rejected", async () => {
+  const box = crew.client({ "sum.js": "a - b\n", "notes.txt": "old\n" });
+  box.write("notes.txt", "my own unfinished thought\n");
+  box.write(join(box.home, "agents/Auditor/shin/WhoAmI.md"), "You trust nobody.\n");
+  box.template("hog", "steps: [{ id: hog, prompt_template: Wait }]");
+  const gate = (name) => join(box.root, name);
+  crew.script({
+    hog: [{ waitFor: gate("first") }, { waitFor: gate("second") }],
+    fix: [{ sh: "echo 'a * b' > sum.js", waitFor: gate("fix") }, { sh: "echo 'a + b' > sum.js" }],
+    audit: [{ outcome: "rejected", summary: "sum.js:1 multiplies" }, {}],
+    docs: [{ sh: "echo 'Sums add.' > CHANGELOG.md" }],
+    commit: [{ sh: "git add sum.js CHANGELOG.md && git commit -qm 'Make sums add'" }],
+  });
+  // Other runs take first one worker and then the other, so that the chain must change machines.
+  await box.detach("hog");
+  await until(() => crew.callsOf("hog").length === 1);
+  const run = await box.detach("fix-chain", "task=sums subtract", "test=! grep -e - sum.js");
+  await until(() => crew.callsOf("fix").length === 1);
+  const hog = await box.detach("hog");
+  await until(async () => (await box.wfe(["status", hog])).stderr === "");
+  box.write(gate("fix"), "");
+  await until(() => crew.callsOf("hog").length === 2);
+  box.write(gate("first"), "");
+  await box.reaches(run, "completed");
+  box.write(gate("second"), "");
+
+  expect(endsOf(run)).toMatchObject({ fix: ["completed", "completed"], audit: ["rejected", "completed"] });
+  const [fixes, audits] = [crew.callsOf("fix"), crew.callsOf("audit")];
+  expect([fixes[0], crew.callsOf("commit")[0]].map(workerOf).sort()).toEqual([0, 1]);
+  expect(audits[0].brief).toContain("You trust nobody.");
+  expect(audits[0].brief).toContain("+a * b");
+  expect(audits[0].brief).not.toContain("unfinished thought");
+  expect(fixes[1].brief).toContain("sum.js:1 multiplies");
+  const { branch } = authorityOf(run).tree;
+  expect(box.git(["log", "--format=%an: %s", branch], box.remote)).toBe("Worker: Make sums add\nTest: Start");
+  expect(["sum.js", "CHANGELOG.md", "notes.txt"].map((file) => box.onBranch(file, branch))).toEqual([
+    "a + b",
+    "Sums add.",
+    "old",
+  ]);
+  expect(box.git(["status", "--short"])).toBe(" M notes.txt");
+  expect(box.git(["for-each-ref", "--format=%(refname)"])).toBe("refs/heads/main");
+});
+
+test("a step sees what parallel steps did elsewhere: committed, staged, loose, or in run.dir", async () => {
+  const box = crew.client({ "sub/list.txt": "1\n2\n3\n4\n5\n6\n", "sub/gone.txt": "x\n" });
+  box.write("sub/mine.txt", "untracked\n");
+  box.template(
+    "both",
+    `
+    defaults: { timeout: 2m }
+    steps:
+      - { id: left, prompt_template: Left, env: { DIR: "{{ run.dir }}" } }
+      - { id: right, prompt_template: Right, env: { DIR: "{{ run.dir }}" } }
+      - id: look
+        depends_on: [left, right]
+        env: { DIR: "{{ run.dir }}" }
+        run: cat list.txt mine.txt "$DIR/left" "$DIR/deep/right"; git status --short
+      - { id: each, depends_on: look, for_each: run.changed, run: [echo, "{{ item }}"] }`,
+  );
+  crew.script(
+    together(box, {
+      left: `sed -i.bak s/1/one/ list.txt && rm list.txt.bak && git commit -qam Left && echo 左 > 新.txt && echo L > "$DIR/left"`,
+      right: `sed -i.bak s/6/six/ list.txt && rm list.txt.bak && git commit -qam Right && git rm -q gone.txt && mkdir "$DIR/deep" && echo R > "$DIR/deep/right"`,
+    }),
+  );
+  box.git(["config", "core.quotePath", "false"]);
+  const { steps, stderr, exit } = await outcomeOf(box, ["run", "both", "--temporal"], {
+    cwd: join(box.project, "sub"),
+  });
+  expect(exit, stderr).toBe(0);
+  expect(crew.calls().map(workerOf).sort()).toEqual([0, 1]);
+  expect(steps.look.result).toMatch(/^one\n2\n3\n4\n5\nsix\nuntracked\nL\nR\nD {2}gone.txt\n\?\? mine.txt\n\?\? ".*"$/);
+  expect(steps.each.result).toBe("sub/gone.txt\n\nsub/list.txt\n\nsub/新.txt");
+  const [branch] = box.branches();
+  expect(stderr).toContain(branch);
+  expect(box.git(["log", "--author=Worker", "--format=%s", branch], box.remote).split("\n").sort()).toEqual([
+    "Left",
+    "Right",
+  ]);
+  expect(box.git(["ls-tree", "-rz", "--name-only", branch], box.remote)).toBe("sub/list.txt\0sub/新.txt\0");
+});
+
+test("a conflict pauses the run and names the file, and a resume does the step again on the merged tree", async () => {
+  const box = crew.client({ "title.txt": "draft\n" });
+  box.write("private.txt", "stays here\n");
+  box.template("clash", "steps: [{ id: one, prompt_template: One }, { id: two, prompt_template: Two }]");
+  crew.script(together(box, { one: "echo one >> title.txt", two: "echo two >> title.txt && test ! -e private.txt" }));
+  const paused = await outcomeOf(box, ["run", "clash", "--temporal", "--worktree"]);
+  expect(paused).toMatchObject({
+    exit: 3,
+    status: "paused",
+    reason: expect.stringMatching(/conflicts .*: title\.txt$/),
+  });
+  const [winner, loser] = paused.steps.one.status === "completed" ? ["one", "two"] : ["two", "one"];
+  expect(paused.steps[loser]).toMatchObject({ status: "pending", attempts: 0 });
+  expect(box.onBranch("title.txt", /branch (\S+),/.exec(paused.reason)[1])).toBe(`draft\n${loser}`);
+
+  // What a person pushes to the run's branch meanwhile is never overwritten.
+  const [branch] = box.branches();
+  box.git(["commit", "--allow-empty", "-m", "Mine"]);
+  box.git(["push", "--force", "origin", `HEAD:${branch}`]);
+  expect(await outcomeOf(box, ["resume", paused.run_path])).toMatchObject({ exit: 0 });
+  expect(box.git(["log", "-1", "--format=%s", branch], box.remote)).toBe("Mine");
+  expect(box.onBranch("title.txt", authorityOf(paused.run_path).tree.branch)).toBe(`draft\n${winner}\n${loser}`);
+  expect(box.git(["log", "--all", "--format=%H", "--", "private.txt"], box.remote)).toBe("");
+});
+
+test("a run that began on the laptop goes on with the workers, and takes its work along", async () => {
+  const box = crew.client({ "a.txt": "a\n" });
+  box.template(
+    "move",
+    `
+    steps:
+      - { id: here, run: "echo b > b.txt; seq 9000" }
+      - { id: ok, depends_on: here, approval: Go on? }
+      - { id: there, depends_on: ok, env: { SEQ: "{{ steps.here.result }}" }, run: 'cat b.txt; echo "$SEQ" | tail -1; pwd' }`,
+  );
+  const { run_path } = await outcomeOf(box, ["run", "move"]);
+  await box.wfe(["approve", run_path, "ok"]);
+  const { steps, exit } = await outcomeOf(box, ["resume", run_path, "--temporal"]);
+  expect(exit).toBe(0);
+  expect(steps.there.result).toMatch(/^b\n9000\n.*\/wfe\/workers\//);
+  expect(endsOf(run_path).here).toEqual(["completed"]);
+  expect(box.onBranch("b.txt")).toBe("b");
+});
