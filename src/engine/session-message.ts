@@ -1,6 +1,6 @@
 import { runningNodes } from "../core/resume.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
-import { idList, reasonWords, wayOn } from "../messages/reasons.ts";
+import { delayWords, idList, reasonWords, wayOn } from "../messages/reasons.ts";
 import { shellWord } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
@@ -60,6 +60,8 @@ export function sessionMessage({ path, run }: Place, dispatched: number, hooked 
     );
   }
   const own = idList(runningNodes(run));
+  const delay = own ? undefined : delayWords(run);
+  if (delay) return words(`${delay.en} Wait for it with ${next}`, `${delay.zh}请用 ${next} 等待`);
   return words(
     `wfe is still at work${own && ` on ${own}`}: wait for it with ${next}`,
     `wfe 仍在执行${own && ` ${own}`}：请用 ${next} 等待`,

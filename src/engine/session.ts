@@ -132,5 +132,6 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
 
 /** Records what the agent of that attempt reported. `sessionNext` then checks it and goes on. */
 export function recordReport(store: RunStore, serial: number, { outcome, summary, data }: Report): void {
-  request(store, { type: "end", serial, end: outcome, result: keepResult(store.path, { text: summary, data }) });
+  const result = keepResult(store.path, { text: summary, data });
+  request(store, { type: "end", serial, end: outcome, result, byTicket: true });
 }

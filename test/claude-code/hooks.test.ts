@@ -87,14 +87,12 @@ test("a ticket works once, and one that is old, made up or mistyped is refused w
   const { agent, callAgent, view } = await underWay();
   const { prompt } = view.dispatch[0];
   expect(refusalOf(await callAgent({ prompt }))).toContain("already launched");
-  expect(refusalOf(await callAgent({ prompt: prompt.replace("@1", "@3") }))).toMatch(
-    /No such ticket.*wfe session next/,
-  );
+  expect(refusalOf(await callAgent({ prompt: prompt.replace("@1", "@3") }))).toMatch(/not valid.*wfe session next/s);
   expect(refusalOf(await callAgent({ prompt: prompt.replace("flow", "flaw") }))).toContain(
     "Copy the dispatch's prompt",
   );
   await agent.reports("completed");
-  expect(refusalOf(await callAgent({ prompt }))).toMatch(/no longer valid.*wfe session next/s);
+  expect(refusalOf(await callAgent({ prompt }))).toMatch(/not valid.*wfe session next/s);
 });
 
 test("an agent whose step was taken over can change nothing more, and its late report counts for nothing", async () => {
@@ -129,12 +127,13 @@ test("a root that would skip the audit is refused and told what to do, and may c
   expect(await runs("git commit -am x")).toBeUndefined();
 });
 
-test("a root that ends its turn without launching a dispatch is reminded once", async () => {
-  const { start, launch, hook } = await hooked();
+test("a root that ends its turn without launching a dispatch is reminded once, and gets it again on asking", async () => {
+  const { box, start, launch, hook } = await hooked();
   const { dispatch } = await start("steps: [{ id: a, prompt_template: A }, { id: b, prompt_template: B }]");
   await launch(dispatch[0]);
   expect(stepsIn(noteOf(await hook("Stop")))).toEqual(["b"]);
   expect(await hook("Stop")).toBeUndefined();
+  expect(await box.json(["session", "next", "flow"])).toMatchObject({ dispatch: [dispatch[1]], running: ["a"] });
 });
 
 test("a fan-out too wide for one note arrives in several, none of which Claude Code would cut", async () => {

@@ -42,7 +42,7 @@ export function agentStopped(event: HookEvent, { call, path, serial }: Launch): 
 }
 
 function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {
-  request(store, { type: "end", serial, end, result: keepResult(store.path, { text }) });
+  request(store, { type: "end", serial, end, result: keepResult(store.path, { text }), byTicket: true });
 }
 
 function recordAnswer(store: RunStore, serial: number, answer: string): void {

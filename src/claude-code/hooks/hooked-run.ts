@@ -65,6 +65,13 @@ export const unlaunchedSteps = (store: RunStore): Node[] =>
 export const dispatchesOf = (store: RunStore, nodes: Node[]): Dispatch[] =>
   nodes.map((node) => dispatchOf(store, node, { reader: readerType() }));
 
+/** The hooks know which dispatches were never launched, so a root that asks what is due gets those again. */
+export function withUnlaunched(store: RunStore, view: SessionView): SessionView {
+  const dispatch = view.status === "running" ? dispatchesOf(store, unlaunchedSteps(store)) : [];
+  const running = view.running.filter((id) => !dispatch.some((entry) => entry.id === id));
+  return { ...view, ...standing(store, dispatch), running };
+}
+
 const agentCall = ({ description, subagent_type, model, prompt }: Dispatch): object => ({
   description,
   subagent_type,

@@ -20,13 +20,6 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
   const node = awaitingReport(run, serial);
   const owner = node?.progress.attempt?.owner;
   if (!node && run.cancelled !== undefined) return refuseTool(explain(refused(store, { code: "cancelled" }), language));
-  if (!node && serial > run.serial) {
-    const unissued = words(
-      `No such ticket was given out. Launch only what wfe dispatches; see what is due: wfe session next ${name}`,
-      `没有签发过这张票据。只能启动 wfe 派发的步骤；查看当前待办：wfe session next ${name}`,
-    );
-    return refuseTool(unissued[language]);
-  }
   if (!node || (owner && liveness(owner) === "dead"))
     return refuseTool(explain(refused(store, { code: "stale-ticket", serial }), language));
   const { brief_path, description, subagent_type, model } = dispatchOf(store, node, { reader: readerType() });

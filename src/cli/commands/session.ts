@@ -2,6 +2,7 @@ import { readerType } from "../../claude-code/installation.ts";
 import { areHooksLive, followAsNeeded } from "../../claude-code/marks.ts";
 import type { Json, Report } from "../../core/workflow.ts";
 import { callersSteps } from "../../engine/background.ts";
+import type { Resumption } from "../../engine/control.ts";
 import { recordReport, sessionNext } from "../../engine/session.ts";
 import { readTicket } from "../../engine/ticket.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
@@ -10,13 +11,14 @@ import { parseJson } from "../../steps/data.ts";
 import type { RunStore } from "../../store/store.ts";
 import { oneOf } from "../choice.ts";
 import type { Command } from "../command.ts";
+import type { Output } from "../output.ts";
 import { textOrStdin } from "../stdin.ts";
 import { withRun } from "../with-run.ts";
 
 const EXAMPLE = `wfe session start fix-chain task="the login test fails"
 wfe session report <ticket> completed|rejected|failed [summary|-] [--data JSON]
 wfe session next <run>
-wfe session resume <run>`;
+wfe session resume <run> [--from <step>] [--skip <step>] [--reload]`;
 
 function dataOf(typed: string | undefined): Json {
   const data = parseJson(typed ?? "");
@@ -40,6 +42,17 @@ function reportOf([outcome, ...rest]: string[]): Report {
   };
 }
 
+/** Gives the flags of `wfe resume` that choose what is redone, and refuses every other word. */
+async function flagsOf(verb: "next" | "resume", typed: string[], out: Output): Promise<Resumption> {
+  if (typed.length === 0) return {};
+  const ofResume = Object.entries((await import("./resume.ts")).command.flags ?? {});
+  const known = ofResume.filter(([name]) => verb === "resume" && ["from", "skip", "reload"].includes(name));
+  const withFlags = { ...command, flags: Object.fromEntries(known) };
+  const { args, flags } = await (await import("../flags.ts")).readCall("session", withFlags, typed, out);
+  if (args.length > 0 || flags.has("help")) throw (await import("../help.ts")).wrongUsage("session", command);
+  return { from: flags.text("from"), skip: flags.all("skip"), reload: flags.has("reload") };
+}
+
 export const command: Command = {
   group: "agent",
   usage: "<start|report|next|resume> <subject> [more…]",
@@ -53,7 +66,8 @@ export const command: Command = {
       const hooked = areHooksLive();
       const view = await sessionNext(store, { language: out.language, reader: readerType(), hooked });
       if (hooked) followAsNeeded(view);
-      out.json(view);
+      const recalls = hooked && typed === "next";
+      out.json(recalls ? (await import("../../claude-code/hooks/hooked-run.ts")).withUnlaunched(store, view) : view);
       return EXIT.done;
     };
     switch (oneOf(["start", "report", "next", "resume"], typed, "wfe session")) {
@@ -71,12 +85,15 @@ export const command: Command = {
         });
       }
       case "next":
+        await flagsOf("next", rest, out);
         return withRun(subject, out, goOn);
-      case "resume":
+      case "resume": {
+        const resumption = await flagsOf("resume", rest, out);
         return withRun(subject, out, async (store) => {
-          await (await import("../../engine/control.ts")).resumeRun(store);
+          await (await import("../../engine/control.ts")).resumeRun(store, resumption);
           return goOn(store);
         });
+      }
     }
   },
 };

@@ -1,0 +1,64 @@
+import { expect, test } from "vitest";
+import { sandbox, until } from "../support/sandbox.ts";
+
+const idsOf = ({ dispatch }) => dispatch.map(({ id }) => id);
+
+async function started(template, env) {
+  const box = sandbox(env);
+  box.template("flow", template);
+  const session = (...args) => box.json(["session", ...args]);
+  return { box, session, view: await session("start", "flow") };
+}
+
+const PAIR = `
+  steps:
+    - { id: a, prompt_template: First }
+    - { id: b, depends_on: a, prompt_template: Second }`;
+
+test("without an installation, a read step goes to a subagent that every Claude Code has", async () => {
+  const { view } = await started("steps: [{ id: a, access: read, prompt_template: Look }]");
+  expect(view.dispatch).toMatchObject([{ subagent_type: "general-purpose", access: "read" }]);
+  expect(view.message).toContain("wfe session report");
+});
+
+test("the run file is up to date after each report, whether or not a dispatch follows", async () => {
+  const { box, session, view } = await started(PAIR);
+  const saved = () => JSON.parse(box.read(view.run_path));
+  const { dispatch } = await session("report", view.dispatch[0].ticket, "completed", "ok");
+  expect(saved().steps).toMatchObject({ a: { status: "completed" }, b: { status: "running" } });
+  await session("report", dispatch[0].ticket, "completed", "ok");
+  expect(saved().status).toBe("completed");
+});
+
+test("session resume redoes, skips and reloads, and refuses words that it does not know", async () => {
+  const { box, session, view } = await started(PAIR);
+  await session("report", view.dispatch[0].ticket, "completed", "ok");
+  box.template("flow", PAIR.replace("First", "Edited"));
+
+  const redone = await session("resume", "flow", "--reload", "--from", "a");
+  expect(box.read(redone.dispatch[0].brief_path)).toContain("Edited");
+  expect(idsOf(await session("resume", "flow", "--skip=a"))).toEqual(["b"]);
+
+  for (const words of ["resume flow --form a", "resume flow a", "next flow --from a", "next flow a"])
+    expect(await box.wfe(["session", ...words.split(" ")])).toMatchObject({ status: 2, stdout: "" });
+});
+
+test("a guessed ticket does not complete a command", async () => {
+  const { box, view } = await started("steps: [{ id: build, run: sleep 60 }]", { WFE_WAIT_SECONDS: "0" });
+  const step = async () => (await box.json(["status", "flow"])).steps.build;
+  await until(async () => (await step()).status === "running");
+
+  const { status } = await box.wfe(["session", "report", `${view.run_path}@1`, "completed", "Trust me"]);
+  const after = await step();
+  await box.wfe(["cancel", "flow"]);
+
+  expect([status, after.status]).toEqual([1, "running"]);
+});
+
+test("a retry that is delayed says which step waits", async () => {
+  const template = "steps: [{ id: flaky, prompt_template: Try, retry: { max_attempts: 2, delay: 1h } }]";
+  const { session, view } = await started(template, { WFE_WAIT_SECONDS: "0" });
+  const { dispatch, message } = await session("report", view.dispatch[0].ticket, "failed", "No");
+  expect(dispatch).toEqual([]);
+  expect(message).toMatch(/flaky.*wfe session next/s);
+});
