@@ -1,7 +1,13 @@
 // A run has one authority: its own files, or a Temporal server, which those files then only mirror. Front ends act on a
 // run through here, and need not know which. The hot commands pass through it, so it loads nothing until it must.
+import type { Run } from "../core/run.ts";
+import { isFinished } from "../core/status.ts";
 import type { Resumption } from "../engine/control.ts";
+import type { Words } from "../messages/words.ts";
+import type { RunSummary } from "../store/listing.ts";
 import type { RunStore } from "../store/store.ts";
+import { readCursor } from "./cursor.ts";
+import type { Authority } from "./protocol.ts";
 
 /** After each of these, `store.run` shows its effect. A refusal is thrown. */
 export interface Control {
@@ -31,3 +37,18 @@ const remoteControl = (store: RunStore): Control => ({
 });
 
 export const controlOf = (store: RunStore): Control => (store.run.authority ? remoteControl : localControl)(store);
+
+/** Brings the unfinished runs on Temporal among these up to date. Says whether there were any, and so whether to list again. */
+export async function refreshListed(runs: RunSummary[], warn: (message: Words) => void): Promise<boolean> {
+  const mirrors = runs.filter(({ path, status }) => !isFinished(status) && readCursor(path));
+  if (mirrors.length === 0) return false;
+  const { refreshMirrorAt } = await import("./remote-runs.ts");
+  await Promise.all(mirrors.map(({ path }) => refreshMirrorAt(path, warn)));
+  return true;
+}
+
+/** The branch that holds a run's work, if it has one of its own. On Temporal it is a remote's. */
+export function branchOf({ authority, worktree }: Run): { branch: string; remote?: string } | undefined {
+  const { tree, remote } = (authority as Authority | undefined) ?? {};
+  return tree ? { branch: tree.branch, remote } : worktree;
+}

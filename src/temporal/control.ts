@@ -18,7 +18,7 @@ import type { RunStore } from "../store/store.ts";
 import { filesOfResult } from "./files.ts";
 import { Mirror, noWorker } from "./mirror.ts";
 import { authorityOf } from "./protocol.ts";
-import { locatorOf, personaFiles, startWorkflow } from "./start.ts";
+import { locatorOf, personaFiles, refuseNestedFolders, startWorkflow } from "./start.ts";
 
 const UPDATE_MS = 30_000;
 
@@ -78,6 +78,7 @@ export class RemoteControl {
     const workflow = await this.#mirror.follow();
     if (statusOf(store.run) === "completed" && from === undefined && !skip?.length && !reload) return;
     const reloaded = reload ? await (await import("../engine/reload.ts")).reloadedTemplate(store) : undefined;
+    if (reloaded) refuseNestedFolders(reloaded.workflow.steps);
     const { run } = store;
     const setting = {
       options: { ...run.options, ...options },

@@ -12,7 +12,7 @@ import { pathBelow } from "../workspace/repository.ts";
 import { linkFor, noWorker } from "./mirror.ts";
 import type { Authority, Tree } from "./protocol.ts";
 import { serverAt } from "./server.ts";
-import { startWorkflow } from "./start.ts";
+import { refuseNestedFolders, startWorkflow } from "./start.ts";
 
 export interface Departure {
   address?: string;
@@ -64,6 +64,7 @@ export async function handOver(
   const [busy] = runningNodes(store.run);
   const owner = busy?.progress.attempt?.owner;
   if (owner) throw refused(store, { code: "driven", step: busy.id, owner });
+  refuseNestedFolders(store.run.workflow.steps);
   const server = serverAt(address);
   const url = await remoteUrl(cwdOf(store.run), remote);
   const link = linkFor(store.path, server);

@@ -2,11 +2,9 @@
 import { isFinished, statusOf } from "../core/status.ts";
 import { asWfeError } from "../messages/error.ts";
 import { type Words, words } from "../messages/words.ts";
-import { unfinishedRuns } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
 import type { RemoteControl } from "./control.ts";
 import { readCursor } from "./cursor.ts";
-import { authorityOf } from "./protocol.ts";
 import { requireSdk } from "./sdk.ts";
 
 /** Front ends poll faster than a server should be asked. */
@@ -41,21 +39,15 @@ export async function refreshMirror(store: RunStore): Promise<void> {
   askedAt.set(store, performance.now());
 }
 
-/** For a listing: brings every unfinished run that is on Temporal up to date. */
-export async function refreshMirrors(home: string, warn: (message: Words) => void): Promise<void> {
-  const paths = unfinishedRuns(home, () => {}).flatMap(({ path }) => (readCursor(path) ? path : []));
-  await Promise.all(
-    paths.map(async (path) => {
-      const store = RunStore.open(path, warn);
-      await refreshMirror(store).finally(() => store.close());
-    }),
-  );
-}
+const refreshing = new Map<string, Promise<void>>();
 
-/** Where the work of a run on Temporal is to be found, if it has a working tree. */
-export function branchWords({ run }: RunStore): Words | undefined {
-  const { tree, remote } = authorityOf(run);
-  return (
-    tree && words(`The work is on the branch ${tree.branch} of ${remote}`, `成果在 ${remote} 的分支 ${tree.branch} 上`)
-  );
+/** A dashboard that asks again before the server has answered gets the same answer. */
+export function refreshMirrorAt(path: string, warn: (message: Words) => void): Promise<void> {
+  const refresh = async (): Promise<void> => {
+    const store = RunStore.open(path, warn);
+    await refreshMirror(store).finally(() => store.close());
+  };
+  const refreshed = refreshing.get(path) ?? refresh().finally(() => refreshing.delete(path));
+  refreshing.set(path, refreshed);
+  return refreshed;
 }

@@ -4,6 +4,8 @@ import { readdirSync } from "node:fs";
 import type { Run } from "../core/run.ts";
 import { toState } from "../core/state.ts";
 import type { AgentStep, Step } from "../core/workflow.ts";
+import { WfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import { FORMAT } from "../store/format.ts";
 import { cwdOf } from "../store/place.ts";
@@ -34,6 +36,26 @@ export function personaFiles(run: Run, steps: Step[]): Map<string, Buffer> {
     if (persona && "text" in persona) files.set(name, Buffer.from(persona.text));
   }
   return files;
+}
+
+/** One tree travels with a run, and a folder that one worker worked out would mean nothing to the next. */
+export function refuseNestedFolders(steps: Step[]): void {
+  for (const step of steps) {
+    if (step.kind !== "workflow") continue;
+    refuseNestedFolders(step.workflow.steps);
+    if (!step.workflow.cwd) continue;
+    throw new WfeError(
+      "nested-cwd",
+      words(
+        `The step "${step.id}" nests a template with a cwd of its own, and on Temporal a run works in one folder.`,
+        `步骤「${step.id}」嵌套的模板有自己的 cwd，而 Temporal 上的运行只能在一个目录中工作。`,
+      ),
+      words(
+        "Start that template as a run of its own, or take its cwd out.",
+        "请把该模板作为单独的运行启动，或去掉它的 cwd。",
+      ),
+    );
+  }
 }
 
 export async function startWorkflow(link: Link, path: string, run: Run): Promise<void> {

@@ -7,6 +7,7 @@ import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
+import { branchOf } from "../temporal/authority.ts";
 import { hasDriver } from "./follow.ts";
 
 /** Nothing for a run that is completed, or that goes on by itself. */
@@ -37,11 +38,13 @@ export function completedWords(run: Run): Words {
 
 /** Where the work is, and where to read more, for a run that has come to rest by itself. */
 export function closingWords(path: string, run: Run): Words[] {
-  const [name, reason, { worktree }] = [shellWord(runReference(path)), reasonOf(run), run];
+  const [name, reason, work] = [shellWord(runReference(path)), reasonOf(run), branchOf(run)];
   const show = `wfe show ${name}${reason?.kind === "stopped" ? ` ${shellWord(reason.node.id)}` : ""}`;
   const details = words(`Details: ${show}`, `详情：${show}`);
   if (statusOf(run) !== "completed")
     return [...standingWords(path, run), ...(reason?.kind === "stopped" ? [details] : [])];
-  const branch = worktree && words(`The work is on the branch ${worktree.branch}`, `成果在分支 ${worktree.branch} 上`);
-  return branch ? [branch, details] : [details];
+  if (!work) return [details];
+  const { branch, remote } = work;
+  const where = remote ? words(` of ${remote}`, ` ${remote} 的`) : words("", "");
+  return [words(`The work is on the branch ${branch}${where.en}`, `成果在${where.zh}分支 ${branch} 上`), details];
 }

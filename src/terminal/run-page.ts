@@ -13,6 +13,7 @@ import { liveness } from "../process/identity.ts";
 import type { PastAttempt } from "../store/history.ts";
 import { runFolder } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
+import { branchOf } from "../temporal/authority.ts";
 import { filesOf, workingTime } from "./attempts.ts";
 import { ASKING, END_LOOKS, IDLE, lookOf, RUN_LOOKS, RUNNING } from "./looks.ts";
 import { dotted, fitted, type Line, paragraph, span } from "./paint.ts";
@@ -46,7 +47,7 @@ function heading({ path, run, history, language, columns }: Page): Line[] {
   const facts = [
     [words("Created", "创建于")[language], run.createdAt.slice(0, 19).replace("T", " ")],
     [words("Works in", "工作目录")[language], run.cwd],
-    [words("Branch", "分支")[language], run.worktree?.branch],
+    [words("Branch", "分支")[language], branchOf(run)?.branch],
     [words("Files", "文件")[language], history.length > 0 ? runFolder(path) : ""],
   ];
   const given = inputs.filter(([, value]) => value);

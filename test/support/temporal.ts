@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, test as anyTest, inject, onTestFailed } from "vitest";
 import { sandbox, until } from "./sandbox.ts";
 import { startWorker } from "./temporal-server.mjs";
@@ -70,9 +71,10 @@ export function team(address = temporal?.address) {
         branches,
         onBranch: (file, branch = branches()[0]) => box.git(["show", `${branch}:${file}`], remote),
         detach: async (...args) => (await box.json(["run", ...args, "--temporal", "--detach", "--json"])).run_path,
-        /** Polls `status` until it satisfies `wanted`, or has that status. */
+        /** Gives `status` once it satisfies `wanted`, or has that status. Watching is far cheaper than asking again. */
         reaches: (run, wanted) =>
           until(async () => {
+            await (typeof wanted === "string" ? box.wfe(["show", run, "--watch"]) : sleep(300));
             const status = await box.json(["status", run]);
             return (typeof wanted === "string" ? status.status === wanted : wanted(status)) && status;
           }, `${run} reached ${wanted}`),

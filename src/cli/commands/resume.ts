@@ -1,19 +1,32 @@
 import { wfeHome } from "../../files/places.ts";
 import { WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { unfinishedRuns } from "../../store/listing.ts";
+import { shellWord } from "../../messages/text.ts";
+import { type Words, words } from "../../messages/words.ts";
+import { allRuns, type RunSummary, unfinishedRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
 import { loadSettings } from "../../template/settings.ts";
+import { refreshListed } from "../../temporal/authority.ts";
 import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
 import type { Output } from "../output.ts";
 import { optionsOf, RUN_FLAGS } from "../run-flags.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
 
+const isHere = (run: RunSummary): boolean => run.started_in === process.cwd() || run.cwd === process.cwd();
+
+/** A failed run can be resumed too, but only by name. */
+function finishedRunsWords(): Words {
+  const failed = allRuns(wfeHome(), () => {}).findLast((run) => isHere(run) && run.status === "failed");
+  if (!failed) return words("wfe runs lists the finished ones too.", "wfe runs 也会列出已结束的运行。");
+  const resume = `wfe resume ${shellWord(runName(failed.path))}`;
+  return words(`The latest run that failed here goes on with: ${resume}`, `继续当前目录最近一次失败的运行：${resume}`);
+}
+
 /** The latest unfinished run of this directory; else the only one that there is. */
-function runToResume(out: Output): string {
-  const all = unfinishedRuns(wfeHome(), out.tell);
-  const here = all.filter((run) => run.started_in === process.cwd() || run.cwd === process.cwd());
+async function runToResume(out: Output): Promise<string> {
+  let all = unfinishedRuns(wfeHome(), out.tell);
+  if (await refreshListed(all, out.tell)) all = unfinishedRuns(wfeHome(), () => {});
+  const here = all.filter(isHere);
   const chosen = here.findLast((run) => !run.active) ?? here.at(-1) ?? (all.length === 1 ? all[0] : undefined);
   if (chosen) return chosen.path;
   const names = all
@@ -23,9 +36,7 @@ function runToResume(out: Output): string {
   throw new WfeError(
     "run-not-found",
     words(`There is no unfinished run${names && " in this directory"}.`, `${names && "当前目录"}没有未完成的运行。`),
-    names
-      ? words(`Name one of the others:${names}`, `请指明其他运行之一：${names}`)
-      : words("wfe runs lists the finished ones too.", "wfe runs 也会列出已结束的运行。"),
+    names ? words(`Name one of the others:${names}`, `请指明其他运行之一：${names}`) : finishedRunsWords(),
   );
 }
 
@@ -35,20 +46,24 @@ export const command: Command = {
   summary: words("Go on with a run, unattended", "无人值守地继续一次运行"),
   example: "wfe resume fix-chain_20260131 --from audit",
   flags: {
-    from: { value: "<step>", help: words("Redo this step and all that depends on it", "重做该步骤及所有依赖它的步骤") },
+    from: {
+      value: "<step>",
+      repeats: true,
+      help: words("Redo this step and all that depends on it", "重做该步骤及所有依赖它的步骤"),
+    },
     skip: { value: "<step>", repeats: true, help: words("Go on without this step", "跳过该步骤") },
     reload: { help: words("Take the edited template", "采用修改后的模板") },
     ...RUN_FLAGS,
   },
-  run(call) {
+  async run(call) {
     const { args, flags, out } = call;
     const resume = {
-      from: flags.text("from"),
+      from: flags.has("from") ? flags.all("from") : undefined,
       skip: flags.all("skip"),
       reload: flags.has("reload"),
       options: optionsOf(flags),
     };
-    return withRunAsLastSeen(args[0] ?? runToResume(out), out, async (store) =>
+    return withRunAsLastSeen(args[0] ?? (await runToResume(out)), out, async (store) =>
       store.run.authority || flags.has("temporal")
         ? (await import("../on-temporal.ts")).resumeOnTemporal(store, call, resume)
         : driveAndShow(store, call, await loadSettings(wfeHome(), out.tell), resume),

@@ -4,6 +4,7 @@ import { EXIT } from "../../messages/error.ts";
 import { type Words, words } from "../../messages/words.ts";
 import { allRuns, type RunSummary } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
+import { refreshListed } from "../../temporal/authority.ts";
 import { oneOf } from "../choice.ts";
 import { type Call, type Command, JSON_FLAG } from "../command.ts";
 
@@ -51,7 +52,8 @@ export const command: Command = {
   async run(call) {
     const { flags, out } = call;
     const [filter, limit] = [filterOf(call), flags.number("limit", { least: 1 })];
-    const all = allRuns(wfeHome(), out.tell);
+    let all = allRuns(wfeHome(), out.tell);
+    if (await refreshListed(all, out.tell)) all = allRuns(wfeHome(), () => {});
     const runs = all.filter(filter).reverse();
     const shown = runs.slice(0, limit ?? (flags.has("all") || flags.has("json") ? undefined : SHOWN));
     if (flags.has("json")) {

@@ -17,6 +17,7 @@ import { Hangar } from "./hangar.ts";
 import { Premises } from "./premises.ts";
 
 const TIDY_MS = 60_000;
+const QUIET_MS = 30_000;
 /** As many as a run may have under way, for each must be rejoined at once. */
 const MOST_REJOINED = 1000;
 
@@ -31,10 +32,14 @@ export interface WorkerOptions {
 
 function installRuntime(tell: WorkerOptions["tell"]): void {
   const level = process.env.WFE_DEBUG === "1" ? "DEBUG" : "WARN";
+  let quietUntil = 0;
   const logger = new DefaultLogger(level, ({ message, meta }) => {
     // Two of our three pollers have none, by design.
     if (message.startsWith("No workflows registered")) return;
-    const text = oneLine(`Temporal: ${message}${meta?.error ? `: ${rootCause(meta.error)}` : ""}`, 600);
+    // While the server is away, each poller says so at each of its tries.
+    if (/^gRPC call \w+ retried/.test(message) && Date.now() < quietUntil) return;
+    quietUntil = Date.now() + QUIET_MS;
+    const text = oneLine(`Temporal: ${message}${meta?.error ? `: ${rootCause(meta.error)}` : ""}`, 300);
     tell(words(text, text));
   });
   const filter = makeTelemetryFilterString({ core: "WARN", other: "ERROR" });
