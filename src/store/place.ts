@@ -12,6 +12,8 @@ export interface Place {
   readonly run: Run;
   /** Stands for `<home>` in the search for personas, where they came with the run. */
   readonly personaHome?: string;
+  /** A rehearsal: nothing may be written for it. */
+  readonly imagined?: true;
   warn(message: Words): void;
 }
 
