@@ -284,6 +284,22 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     expect(await page.getByLabel("task").inputValue()).toBe("a long thought");
   });
 
+  test("a long log opens at its end, and earlier parts join on", async () => {
+    const box = site();
+    box.template("count", "{ name: count, steps: [{ id: count, run: seq 20000 }] }");
+    const name = await box.run("count");
+    const { page, press } = await open((await box.serve()).url, `runs/${name}?part=log`);
+    const log = page.locator("pre");
+    const lines = async () => (await log.textContent()).trimEnd().split("\n").map(Number);
+    const tail = await lines();
+    expect([tail[0] > 1, tail.at(-1)]).toEqual([true, 20_000]);
+    expect(await log.evaluate((pre) => pre.scrollHeight - pre.scrollTop - pre.clientHeight)).toBeLessThan(2);
+
+    await press("Load earlier");
+    await page.getByRole("button", { name: "Load earlier" }).waitFor({ state: "detached" });
+    expect(await lines()).toEqual(Array.from({ length: 20_000 }, (_, at) => at + 1));
+  });
+
   test("in a large run, every step can be reached: in a long chain, a for_each and a nested workflow", async () => {
     const box = site();
     box.template("inner", "{ name: inner, steps: [{ id: deep, run: echo from inside }] }");

@@ -106,6 +106,26 @@ test("closing the dashboard stops no run that it started", async () => {
   await until(async () => (await box.json(["status", run])).status === "completed");
 });
 
+test("a run whose driver was killed waits for the user, and a resume finishes it", async () => {
+  const box = site();
+  box.template("one", "{ name: one, steps: [{ id: work, prompt_template: Work }] }");
+  const hold = box.write("hold-work", "");
+  const driver = box.start(["run", "one"]);
+  const { api } = await box.serve();
+  const { name } = await until(async () => rowsOf(await api("runs?shelf=running"))[0]);
+  const states = async () => (await api(`runs/${name}`)).attempts.map(({ state }) => state);
+  await until(async () => (await api(`runs/${name}/logs/1`)).text);
+  expect(await api(`runs/${name}/resume`, {})).toMatchObject({ code: "driven" });
+
+  driver.child.kill("SIGKILL");
+  await until(async () => rowsOf(await api("runs?shelf=waiting")).length > 0);
+  expect(await states()).toEqual(["interrupted"]);
+  rmSync(hold);
+  await api(`runs/${name}/resume`, {});
+  await until(async () => (await api(`runs/${name}`)).standing === "completed");
+  expect(await states()).toEqual(["interrupted", "completed"]);
+});
+
 test("runs of engine.py are shown, those that need the user first, and looking changes none", async () => {
   const box = site();
   cpSync(LEGACY, runsOf(box), { recursive: true });

@@ -126,21 +126,23 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
   return { width, height, box: downward ? NARROW_BOX : BOX, boxes, edges, gotos };
 }
 
-/** The `most` steps that are the fewest arrows away from one, and then the nearest in the file. */
+/** The `most` steps that are the fewest arrows away from one; among equals, the nearest in the file. */
 export function around(steps: GraphStep[], id: string, most: number): GraphStep[] {
-  const at = Math.max(
+  const centre = Math.max(
     0,
     steps.findIndex((step) => step.id === id),
   );
-  const nearby = steps.slice(Math.max(0, at - most), at + most);
-  const near = new Set([steps[at] as GraphStep]);
+  const nearestFirst = [...steps.entries()]
+    .sort(([a], [b]) => Math.abs(a - centre) - Math.abs(b - centre))
+    .map(([, step]) => step);
+  const near = new Set(nearestFirst.slice(0, 1));
+  const take = (others: GraphStep[]): void => {
+    for (const other of others) if (near.size < most) near.add(other);
+  };
   for (const step of near) {
     const needs = new Set(step.dependsOn);
-    const linked = steps.filter((other) => needs.has(other.id) || other.dependsOn.includes(step.id));
-    const handy = linked.filter((other) => nearby.includes(other));
-    for (const other of [...handy, ...linked]) if (near.size < most) near.add(other);
-    if (near.size >= most) break;
+    take(nearestFirst.filter((other) => needs.has(other.id) || other.dependsOn.includes(step.id)));
   }
-  for (const other of [...steps.slice(at, at + most), ...nearby]) if (near.size < most) near.add(other);
+  take(nearestFirst);
   return steps.filter((step) => near.has(step));
 }
