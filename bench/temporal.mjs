@@ -1,0 +1,125 @@
+// `node bench/temporal.mjs [scaling] [items] [tree]`, after a build, prints the Temporal figures of docs/performance.md.
+// The server is the development one with its state in memory, on this machine, as are the workers and the remote.
+import { execFile } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+import { cpus, loadavg } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { Client, Connection } from "@temporalio/client";
+import { findTemporal, startServer, startWorker } from "../test/support/temporal-server.mjs";
+import { place, WFE } from "./measure.mjs";
+
+const [JOBS, SLEEP_SECONDS, ROUNDS, ITEMS, TREE_ITEMS] = [4, 3, 12, 2000, 300];
+
+const server = await startServer(findTemporal());
+const { workflow } = new Client({ connection: Connection.lazy({ address: server.address }) });
+let queues = 0;
+
+async function withWorkers(count, work) {
+  const site = place();
+  const env = {
+    TEMPORAL_ADDRESS: server.address,
+    TEMPORAL_TASK_QUEUE: `bench-${++queues}`,
+    GIT_CEILING_DIRECTORIES: site.root,
+  };
+  const hired = Array.from({ length: count }, (_, at) =>
+    startWorker(join(site.root, `worker-${at}`), { env, jobs: JOBS }),
+  );
+  const workers = await Promise.all(hired);
+  const options = { cwd: site.cwd, env: { ...env, PATH: process.env.PATH, HOME: site.root }, maxBuffer: 1 << 30 };
+  /** Runs a step for each item, to the end. The time is from the first one's start to the last one's end. */
+  async function forEach(items, step, more = []) {
+    const list = { id: "list", run: `echo "[$(seq -s, ${items})]"`, output_schema: { type: "array" } };
+    const each = { id: "each", depends_on: "list", for_each: "steps.list.data", ...step };
+    writeFileSync(join(site.root, "bench.yaml"), JSON.stringify({ steps: [list, each, ...more] }));
+    const { stdout } = await promisify(execFile)(
+      process.execPath,
+      [WFE, "run", "../bench.yaml", "--temporal", "--json"],
+      options,
+    );
+    const { run_path, steps } = JSON.parse(stdout);
+    const { state } = JSON.parse(readFileSync(run_path, "utf8"));
+    const instances = state.steps.filter(([id]) => id.startsWith("each[")).map(([, progress]) => progress);
+    if (instances.filter(({ phase, tries }) => phase === "completed" && tries === 1).length !== items)
+      throw new Error("Not every item completed at its first try.");
+    const ms =
+      Math.max(...instances.map(({ endedAt }) => endedAt)) - Math.min(...instances.map(({ startedAt }) => startedAt));
+    return { steps, authority: state.authority, seconds: ms / 1000, rate: (1000 * items) / ms };
+  }
+  return work({ site, workers, forEach }).finally(() => Promise.all(workers.map((worker) => worker.stop())));
+}
+
+async function historyOf({ workflowId }) {
+  const sum = { executions: 0, events: 0, bytes: 0, longest: 0 };
+  for await (const { runId } of workflow.list({ query: `WorkflowId = "${workflowId}"` })) {
+    const { historyLength, historySize } = await workflow.getHandle(workflowId, runId).describe();
+    sum.executions += 1;
+    sum.events += historyLength;
+    sum.bytes += historySize;
+    sum.longest = Math.max(sum.longest, historyLength);
+  }
+  return sum;
+}
+
+const row = (work, measured) => console.log(`| ${work} | ${measured} |`);
+
+function peakMemory(workers) {
+  const peaks = workers.map(({ pid }) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1] / 1024);
+  return `${Math.max(...peaks).toFixed(0)} MB`;
+}
+
+async function rowsOf(work, items, { seconds, rate, authority }) {
+  const { executions, events, bytes, longest } = await historyOf(authority);
+  const each = `${(events / items).toFixed(1)} events and ${(bytes / items / 1000).toFixed(1)} KB a step`;
+  row(work, `${seconds.toFixed(0)} s, ${rate.toFixed(1)} steps/s`);
+  row("… its history", `${each}; ${executions} executions, the longest of ${longest} events`);
+}
+
+const PARTS = {
+  async scaling() {
+    const rates = [];
+    for (const count of [1, 4]) {
+      const { rate } = await withWorkers(count, ({ forEach }) =>
+        forEach(count * JOBS * ROUNDS, { run: `sleep ${SLEEP_SECONDS}` }),
+      );
+      row(`Steps that sleep ${SLEEP_SECONDS} s, on ${count} × ${JOBS} jobs`, `${rate.toFixed(2)} steps/s`);
+      rates.push(rate);
+    }
+    row("Four workers against four times one (target 0.8)", (rates[1] / rates[0] / 4).toFixed(2));
+  },
+  items: () =>
+    withWorkers(2, async ({ workers, forEach }) => {
+      const big = { id: "big", depends_on: "each", run: "head -c 3750000 /dev/urandom | base64 | tr -d '\\n'" };
+      const size = {
+        id: "size",
+        depends_on: "big",
+        run: ["echo", "{{ steps.big.result | size }} {{ steps.each.results | size }}"],
+      };
+      const done = await forEach(ITEMS, { run: ["echo", "{{ item }}"] }, [big, size]);
+      if (done.steps.size.result !== `5000000 ${ITEMS}`)
+        throw new Error(`The last step saw ${done.steps.size.result}.`);
+      await rowsOf(`${ITEMS} items that only \`echo\`, then a 5 MB result, on 2 workers`, ITEMS, done);
+      if (process.platform === "linux") row("… a worker's peak memory", peakMemory(workers));
+    }),
+  tree: () =>
+    withWorkers(2, async ({ site, forEach }) => {
+      for (let at = 1; at <= ITEMS; at++) site.write(`project/src/${at}.txt`, `old ${at}\n`);
+      const commit = "git -c user.name=Bench -c user.email=bench@example.invalid commit -qm Start";
+      site.run("sh", [
+        "-ec",
+        `git init -q; git add .; ${commit}; git init -q --bare ../remote; git remote add origin ../remote`,
+      ]);
+      const done = await forEach(TREE_ITEMS, { env: { N: "{{ item }}" }, run: 'echo "new $N" > "src/$N.txt"' });
+      const { stdout } = site.run("git", ["-C", "../remote", "grep", "-l", "new", done.authority.tree.branch]);
+      if (stdout.trimEnd().split("\n").length !== TREE_ITEMS) throw new Error("The branch lacks some of the work.");
+      await rowsOf(`${TREE_ITEMS} items that each change one of ${ITEMS} files, on 2 workers`, TREE_ITEMS, done);
+    }),
+};
+
+try {
+  console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0].toFixed(1)}\n`);
+  console.log("| Work | Measured |\n|---|---|");
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)) await PARTS[name]();
+} finally {
+  await server.stop();
+}

@@ -1,0 +1,34 @@
+// What needs no server.
+import { spawnSync } from "node:child_process";
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { historyFromJSON } from "@temporalio/common/proto-utils";
+import { bundleWorkflowCode, DefaultLogger, Runtime, Worker } from "@temporalio/worker";
+import { expect, test } from "vitest";
+import { ROOT, sandbox } from "../support/sandbox.ts";
+
+test("recorded histories replay against the workflow as it is now, and an altered one does not", async () => {
+  const logger = new DefaultLogger("ERROR", () => {});
+  Runtime.install({ logger, telemetryOptions: { logging: { filter: "OFF" } } });
+  const workflowBundle = await bundleWorkflowCode({ workflowsPath: join(ROOT, "dist/temporal-workflows.js"), logger });
+  const recorded = readFileSync(join(__dirname, "histories.jsonl"), "utf8").trimEnd().split("\n");
+  const altered = recorded[0].replace('"name":"merge"', '"name":"open"');
+  const histories = [...recorded, altered].map((line, at) => ({
+    workflowId: `${at}`,
+    history: historyFromJSON(JSON.parse(line)),
+  }));
+  const faults = [];
+  for await (const { error } of Worker.runReplayHistories({ workflowBundle }, histories)) faults.push(error?.name);
+  expect(faults).toEqual([...recorded.map(() => undefined), "DeterminismViolationError"]);
+});
+
+test("without Temporal's SDK, run --temporal and worker say what to install", () => {
+  const box = sandbox();
+  cpSync(join(ROOT, "dist"), join(box.root, "package/dist"), { recursive: true });
+  for (const args of [["run", "fix-chain", "task=x", "--temporal"], ["worker"]]) {
+    const { status, stderr } = spawnSync(process.execPath, [join(box.root, "package/dist/wfe.js"), ...args], {
+      env: box.env,
+    });
+    expect([status, `${stderr}`]).toEqual([1, expect.stringContaining("npm install -g @temporalio/client@1.28")]);
+  }
+});
