@@ -1,25 +1,37 @@
 import { existsSync } from "node:fs";
+import type { Baseline } from "../core/machine.ts";
+import type { Run } from "../core/run.ts";
 import { siteOf } from "../store/place.ts";
 import { readRun } from "../store/read.ts";
+import { branchOf } from "../temporal/authority.ts";
 import type { Changes } from "./shapes.ts";
 
-const MOST_BRANCH_BYTES = 200_000;
+const LONGEST_BRANCH_DIFF = 200_000;
+/** Enough for that many characters. */
+const MOST_BYTES = 4 * LONGEST_BRANCH_DIFF;
 
-/** `run.diff`; or, once a run's own working tree has been removed, what its branch holds. */
-export async function changesOf(path: string): Promise<Changes> {
-  const run = readRun(path);
-  const site = siteOf(path, run);
-  if (!site) return { diff: null };
-  const { worktree } = run;
-  if (!worktree || existsSync(worktree.root))
-    return { diff: await (await import("../workspace/changes.ts")).diffSince(site) };
+async function diffOfBranch({ repository, branch }: NonNullable<Run["worktree"]>, start: Baseline): Promise<string> {
   const { git } = await import("../workspace/git.ts");
   const options = ["-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--end-of-options"];
-  const args = ["diff-tree", ...options, site.baseline.tree, `refs/heads/${worktree.branch}`];
-  const diff = await git({ root: worktree.repository }, args, { most: 4 * MOST_BRANCH_BYTES });
-  const cut = `\n[wfe: this diff is cut to ${MOST_BRANCH_BYTES / 1000} KB. The branch has the rest.]`;
+  return git({ root: repository }, ["diff-tree", ...options, start.tree, `refs/heads/${branch}`], { most: MOST_BYTES });
+}
+
+function onBranch(run: Run, diff: string | null): Changes {
+  const cut = `\n[wfe: this diff is cut to ${LONGEST_BRANCH_DIFF / 1000} KB. The branch has the rest.]`;
   return {
-    diff: diff.length > MOST_BRANCH_BYTES ? diff.slice(0, MOST_BRANCH_BYTES) + cut : diff,
-    branch: worktree.branch,
+    diff: diff && diff.length > LONGEST_BRANCH_DIFF ? diff.slice(0, LONGEST_BRANCH_DIFF) + cut : diff,
+    branch: branchOf(run)?.branch,
   };
+}
+
+/** `run.diff`; or, where the run has no working tree on this machine, what its branch holds. */
+export async function changesOf(path: string): Promise<Changes> {
+  const run = readRun(path);
+  if (run.authority)
+    return onBranch(run, await (await import("../temporal/changes.ts")).diffOnRemote(path, run, MOST_BYTES));
+  const site = siteOf(path, run);
+  if (!site) return { diff: null };
+  if (run.worktree && !existsSync(run.worktree.root))
+    return onBranch(run, await diffOfBranch(run.worktree, site.baseline));
+  return { diff: await (await import("../workspace/changes.ts")).diffSince(site) };
 }

@@ -53,7 +53,7 @@ export function routes(grounds: Grounds, shelves: RunShelves, token: string): Ho
   }
 
   app.get("/api/runs", (c) => c.json(shelves.list({ ...c.req.query(), most: wholeNumber(c, "most") })));
-  app.get("/api/runs/:run", async (c) => c.json(await runView(run(c), grounds)));
+  app.get("/api/runs/:run", async (c) => c.json(await runView(run(c), grounds, c.req.query("stored") !== undefined)));
   app.get("/api/runs/:run/step", (c) => c.json(stepDetail(run(c), c.req.query("id") ?? "", wholeNumber(c, "attempt"))));
   app.get("/api/runs/:run/changes", async (c) => c.json(await changesOf(run(c))));
   app.get("/api/runs/:run/logs/:serial{[0-9]+}", (c) =>

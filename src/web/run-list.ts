@@ -3,10 +3,12 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { packageFolder, runsFolder } from "../files/places.ts";
+import { asWfeError } from "../messages/error.ts";
 import type { Words } from "../messages/words.ts";
 import { runFileNames } from "../store/find.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
+import { refreshListed } from "../temporal/authority.ts";
 import { runRow, standingOf } from "./run-row.ts";
 import type { RunList, Shelf, Standing } from "./shapes.ts";
 
@@ -84,6 +86,9 @@ export function latestFirst(runs: string, names: string[]): string[] {
 export class RunShelves {
   readonly #home: string;
   #reading: { thread: Worker; names: string[]; latest?: string[] } | undefined;
+  #catchingUp: Promise<void> | undefined;
+  /** Of the last catching up. */
+  #troubles: Words[] = [];
 
   constructor(home: string) {
     this.#home = home;
@@ -105,16 +110,28 @@ export class RunShelves {
   list(filter: Filter): RunList {
     const warnings: Words[] = [];
     const runs = this.#latest() ?? allRuns(this.#home, (warning) => warnings.push(warning)).reverse();
+    this.#catchingUp ??= this.#catchUp(runs).finally(() => {
+      this.#catchingUp = undefined;
+    });
     return {
       ...arrange(runs, filter),
       templates: [...new Set(runs.map((run) => run.template))].sort(),
       reading: this.#reading?.names.length,
-      warnings: warnings.slice(0, MOST_WARNINGS),
+      warnings: [...warnings, ...this.#troubles].slice(0, MOST_WARNINGS),
     };
   }
 
   async close(): Promise<void> {
     await this.#reading?.thread.terminate();
+  }
+
+  /** Runs on Temporal catch up behind the answer, and the next listing shows how they stand. */
+  async #catchUp(runs: RunSummary[]): Promise<void> {
+    const troubles: Words[] = [];
+    await refreshListed(runs, (warning) => troubles.push(warning)).catch((error) =>
+      troubles.push(asWfeError(error).what),
+    );
+    this.#troubles = troubles;
   }
 
   #latest(): RunSummary[] | undefined {

@@ -11,7 +11,7 @@ import { liveness } from "../process/identity.ts";
 import type { PastAttempt } from "../store/history.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
-import { controlOf } from "../temporal/authority.ts";
+import { branchOf, controlOf } from "../temporal/authority.ts";
 import { attemptsOf } from "./attempts.ts";
 import { runSteps } from "./graph-steps.ts";
 import { type Grounds, shortPath } from "./names.ts";
@@ -40,11 +40,12 @@ function course(path: string, run: Run): Pick<RunView, "steps" | "attempts"> {
   return { steps: [...steps.values()], attempts };
 }
 
-export async function runView(path: string, grounds: Grounds): Promise<RunView> {
+/** `asStored` does not wait for a server that is the run's authority, which may be out of reach. */
+export async function runView(path: string, grounds: Grounds, asStored: boolean): Promise<RunView> {
   const warnings: Words[] = [];
   const store = RunStore.open(path, (warning) => warnings.push(warning));
   try {
-    await controlOf(store).refresh();
+    if (!asStored) await controlOf(store).refresh();
   } finally {
     store.close();
   }
@@ -63,7 +64,8 @@ export async function runView(path: string, grounds: Grounds): Promise<RunView> 
     active: summary.active,
     cwd: run.cwd && shortPath(run.cwd),
     dashboardCwd: shortPath(grounds.cwd),
-    branch: run.worktree?.branch,
+    branch: branchOf(run)?.branch,
+    mirrored: run.authority !== undefined,
     canReload: run.templatePath !== undefined,
     inputs: Object.entries(run.inputs).map(([name, value]) => [
       name,

@@ -90,6 +90,8 @@ export interface RunView extends Omit<RunRow, "reason" | "costUsd"> {
   /** Where a run without a directory would go on. */
   dashboardCwd: string;
   branch?: string;
+  /** Its authority is a server. */
+  mirrored: boolean;
   canReload: boolean;
   inputs: [name: string, value: string][];
   steps: RunStep[];

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { dollars } from "../../messages/cost.ts";
 import type { RunView } from "../shapes.ts";
 import { address, amended, link } from "./address.ts";
@@ -84,9 +84,13 @@ function Inputs({ run }: { run: RunView }): VNode {
 
 export function RunPage({ name }: { name: string }): VNode {
   const { tab } = address.use().query;
-  const { data: run, problem } = useLive<RunView>(urlOf(runApi(name)), ({ standing }) =>
+  // What is stored shows first, so that a slow server leaves no blank page.
+  const [isMirrored, setMirrored] = useState(false);
+  const url = urlOf(runApi(name), { stored: isMirrored ? undefined : 1 });
+  const { data: run, problem } = useLive<RunView>(url, ({ standing }) =>
     standing === "completed" || standing === "failed" ? 2000 : 500,
   );
+  useEffect(() => setMirrored(run?.mirrored ?? false), [run?.mirrored]);
   const course = useMemo(() => run && courseOf(run), [run]);
   useTitle(run ? `${stateName(stateOf(run))} · ${run.title}` : name);
   const crumbs = (
