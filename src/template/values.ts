@@ -1,8 +1,8 @@
 import type { Json } from "../core/workflow.ts";
 
-/** Inputs and results are always text, so the text `false` is false too. */
+/** Inputs and results are always text, so the texts `false` and `[]` are false too. */
 export function isTrue(value: unknown): boolean {
-  if (typeof value === "string") return !/^(false)?$/i.test(value.trim());
+  if (typeof value === "string") return !/^(false|\[\s*\])?$/i.test(value.trim());
   return Array.isArray(value) ? value.length > 0 : value !== false && value !== null && value !== undefined;
 }
 

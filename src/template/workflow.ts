@@ -127,6 +127,35 @@ function checkWith(step: WrittenStep, { name, inputs }: Workflow, faults: Faults
   }
 }
 
+function warnOfInnerBudget(step: WrittenStep, { name, maxCostUsd }: Workflow, faults: Faults): void {
+  if (maxCostUsd === undefined) return;
+  faults.warn(
+    step.workflow ?? step.node,
+    words(
+      `the max_cost_usd of "${name}" is not used when it is nested`,
+      `「${name}」被嵌套时，它的 max_cost_usd 不生效`,
+    ),
+    words("set max_cost_usd in this template", "请在本模板中设置 max_cost_usd"),
+  );
+}
+
+/** An input wins over every built-in name, so each instance would read the same value. */
+function warnOfHiddenItems(inputs: Map<string, WrittenInput>, steps: Map<string, WrittenStep>, faults: Faults): void {
+  const [id] = [...steps].find(([, step]) => step.for_each) ?? [];
+  for (const name of id === undefined ? [] : ["item", "index"]) {
+    const written = inputs.get(name)?.name;
+    if (!written) continue;
+    faults.warn(
+      written,
+      words(
+        `this input hides the "${name}" of for_each in step "${id}"`,
+        `该输入遮蔽了步骤「${id}」中 for_each 的「${name}」`,
+      ),
+      words("give the input another name", "请给该输入换一个名字"),
+    );
+  }
+}
+
 /** Whole only if `faults` gains no error. `stem` is the file's name. */
 export function makeWorkflow(
   written: WrittenTemplate,
@@ -151,7 +180,11 @@ export function makeWorkflow(
     }),
     steps: [...steps].flatMap(([id, step]) => makeStep(id, step, context) ?? []),
   });
-  for (const [step, inner] of nested) checkWith(step, inner, faults);
+  for (const [step, inner] of nested) {
+    checkWith(step, inner, faults);
+    if (written.max_cost_usd === undefined) warnOfInnerBudget(step, inner, faults);
+  }
+  warnOfHiddenItems(inputs, steps, faults);
   checkChildNames(steps, faults);
   checkOrder(steps, variables.stepReadings, faults);
   // With the inputs unread, every variable would look unknown.
