@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expandTilde, wfeHome } from "../../files/places.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
@@ -31,6 +31,12 @@ function pathFor(name: string, home: string): string {
   );
 }
 
+async function copyTestFile(source: string, copy: string): Promise<void> {
+  const { testFileOf } = await import("../../authoring/test-file.ts");
+  const [from, to] = [testFileOf(source), testFileOf(copy)];
+  if (existsSync(from) && !existsSync(to)) writeFileSync(to, readFileSync(from), { flag: "wx" });
+}
+
 export const command: Command = {
   group: "author",
   usage: "<name>",
@@ -48,10 +54,11 @@ export const command: Command = {
     const path = pathFor(name, home);
     const from = flags.text("from");
     const { copiedText, starterText } = await import("../../template/scaffold.ts");
-    const text =
-      from === undefined ? starterText(path, language) : copiedText(findTemplate(from, where).path, path, where);
+    const source = from === undefined ? undefined : findTemplate(from, where).path;
+    const text = source === undefined ? starterText(path, language) : copiedText(source, path, where);
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text, { flag: "wx" });
+    if (source !== undefined) await copyTestFile(source, path);
     if (flags.has("json")) out.json({ name: stemOf(path), path });
     else out.print(path);
     const [first, second] = templatesCalled(stemOf(path), where);

@@ -1,0 +1,110 @@
+// A plan, for people and as JSON.
+import type { Run } from "../core/run.ts";
+import type { Language } from "../core/workflow.ts";
+import { dollars } from "../messages/cost.ts";
+import { oneLine, shellWord } from "../messages/text.ts";
+import { type Words, words } from "../messages/words.ts";
+import type { Calls, Range } from "./calls.ts";
+import type { Plan, PlannedStep } from "./plan.ts";
+import { conditionsOf, counted, doerOf, type Piece, policyOf } from "./traits.ts";
+
+const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
+
+export function planJson({ missing, steps, calls }: Plan, run: Run): object {
+  const { least, greatest, exact, perItem } = calls;
+  return {
+    template: run.template,
+    cwd: run.cwd,
+    missing_inputs: missing,
+    calls: { least, greatest, exact, per_item: [...perItem].map(([step, range]) => ({ step, ...range })) },
+    steps: steps.map(({ id, step: { kind }, text, ...rest }) => ({ id, kind, ...rest, [TEXT_KEYS[kind]]: text })),
+  };
+}
+
+const span = ({ least, greatest }: Range, between: string): string =>
+  least === greatest ? `${least}` : `${least}${between}${greatest}`;
+
+function fateOf({ runs, items }: PlannedStep): Words | undefined {
+  if (runs === "no") return words("does not run with these inputs", "按这些输入不会执行");
+  if (items === null) return words("counted per item", "按每项计");
+  return items === undefined ? undefined : words(counted(items, "item"), `${items} 项`);
+}
+
+/** The cells of a table. Steps of one stage share a bracket. */
+export function orderRows({ steps }: Plan, language: Language): Piece[][] {
+  const stages = steps.map(({ stage }) => stage.join("."));
+  const keys = steps.map(({ id, step }, at) => `${id.slice(0, -step.id.length)} ${stages[at]}`);
+  const [last, first] = [new Map(keys.map((key, at) => [key, at])), new Map<string, number>()];
+  const heads = [words("Stage", "阶段"), words("Step", "步骤"), words("Kind", "类型"), words("Calls", "调用")];
+  const rows = steps.map((planned, at): Piece[] => {
+    const { id, step, calls, runs } = planned;
+    const key = keys[at] ?? "";
+    if (!first.has(key)) first.set(key, at);
+    const [opens, closes] = [first.get(key) === at, last.get(key) === at];
+    const bracket = opens ? (closes ? "" : "┌ ") : closes ? "└ " : "├ ";
+    const policy = runs === "no" ? [] : policyOf(step, language);
+    const traits = [...conditionsOf(step, language), fateOf(planned)?.[language] ?? [], ...policy].flat();
+    return [
+      { text: opens ? (stages[at] ?? "") : "", style: "dim" },
+      {
+        text: "  ".repeat(planned.stage.length - 1) + bracket + oneLine(id, 60),
+        style: runs === "no" ? "dim" : "bold",
+      },
+      { text: doerOf(step, language) },
+      { text: calls ? span(calls, "–") : "" },
+      { text: traits.join(" · "), style: "dim" },
+    ];
+  });
+  return [heads.map((head) => ({ text: head[language], style: "dim" })), ...rows];
+}
+
+function callsWords(calls: Calls): Words {
+  const items = [...calls.perItem].map(([id, range]) =>
+    words(`, plus ${span(range, " to ")} per item of "${id}"`, `，「${id}」的每一项另加 ${span(range, " 到 ")} 次`),
+  );
+  return words(
+    `Agent calls: ${span(calls, " to ")}${items.map(({ en }) => en).join("")}`,
+    `智能体调用：${span(calls, " 到 ")} 次${items.map(({ zh }) => zh).join("")}`,
+  );
+}
+
+export function summaryLines({ calls, missing, steps }: Plan, run: Run, language: Language): Piece[][] {
+  const budget = run.workflow.maxCostUsd;
+  const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
+  const stages = new Set(steps.map(({ id, step, stage }) => `${id.slice(0, -step.id.length)} ${stage}`));
+  const notes = [
+    words(
+      "The least is a run in which every step passes at once; the greatest uses every try and loop.",
+      "最少：每个步骤一次通过；最多：用尽全部重试与返工。",
+    ),
+    !calls.exact &&
+      words(
+        "The greatest is a ceiling here: some of these branches and loops may exclude each other.",
+        "此处的最多次数是上限：有些分支和返工可能互斥，实际未必能达到。",
+      ),
+    words("Resumes and interruptions are not counted.", "恢复运行和中断带来的调用不计在内。"),
+    stages.size < steps.length && words("Steps of one stage can run in parallel.", "同一阶段的步骤可以并行。"),
+    budget !== undefined &&
+      words(`The run pauses once it has cost ${dollars(budget)}.`, `费用达到 ${dollars(budget)} 时运行会暂停。`),
+    pairs && words(`A run also needs: ${pairs}`, `实际运行还需要：${pairs}`),
+  ];
+  return [
+    [{ text: callsWords(calls)[language], style: "bold" }],
+    ...notes.flatMap((note): Piece[][] => (note ? [[{ text: note[language], style: "dim" }]] : [])),
+  ];
+}
+
+/** Each brief, command and question under its step's name. */
+export function textLines({ steps }: Plan, language: Language): Piece[][] {
+  return steps.flatMap(({ id, step, text, items }): Piece[][] => {
+    if (text === undefined) return [];
+    const example = items ? words(" · its first item", " · 第一项")[language] : "";
+    const heading: Piece[] = [
+      { text: "┌ ", style: "dim" },
+      { text: oneLine(id), style: "bold" },
+      { text: `  ${doerOf(step, language)}${example}`, style: "dim" },
+    ];
+    const lines = text.trimEnd().split("\n");
+    return [heading, ...lines.map((line): Piece[] => [{ text: line ? "│ " : "│", style: "dim" }, { text: line }]), []];
+  });
+}

@@ -1,0 +1,145 @@
+// Reads NAME.test.yaml, and checks it against its template.
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Json, Step, Workflow } from "../core/workflow.ts";
+import { packageFolder } from "../files/places.ts";
+import { words } from "../messages/words.ts";
+import { type Faults, forExample } from "../template/faults.ts";
+import { stemOf } from "../template/find.ts";
+import { anything, dictionary, either, type Form, list, oneOf, text, texts } from "../template/forms.ts";
+import { type ReadBy, record } from "../template/record.ts";
+import { type Span, type Text, toJson } from "../template/tree.ts";
+import { readYaml } from "../template/yaml.ts";
+
+const OUTCOME = oneOf("completed", "rejected", "failed", "crashed");
+
+/** How one attempt ends. */
+export interface Turn extends Span {
+  outcome: ReadBy<typeof OUTCOME>;
+  result?: string;
+  data?: Json;
+}
+
+export interface Case {
+  name: Text;
+  inputs: Map<string, string>;
+  /** What `run.base`, `run.dirty`, `run.changed` and `run.diff` hold. */
+  git: Record<string, Json | undefined>;
+  script: Map<string, Turn[]>;
+  path?: string[];
+  end: "completed" | "paused" | "failed";
+}
+
+const WHOLE_TURN = record(
+  "{ outcome: rejected, result: Too long }",
+  { outcome: OUTCOME, result: text, data: anything },
+  { synonyms: { summary: "result", stdout: "result", comment: "result", status: "outcome" } },
+);
+
+const TURN: Form<Turn> = {
+  schema: {},
+  read(node, key, faults) {
+    const { at, end } = node;
+    if (node.kind === "text") return { at, end, outcome: OUTCOME.read(node, key, faults) ?? "completed" };
+    const { outcome = "completed", result, data } = WHOLE_TURN.read(node, key, faults) ?? {};
+    return { at, end, outcome, result: result?.text, data: data && toJson(data) };
+  },
+};
+
+const INPUTS = dictionary(text, "{ task: Fix the login }");
+
+const CASE = record(
+  "{ name: all goes well, path: [work, review] }",
+  {
+    name: text,
+    inputs: INPUTS,
+    run: record("run: { changed: [a.txt] }", { base: text, dirty: texts, changed: texts, diff: text }),
+    steps: dictionary(either("list", list(TURN, ""), TURN), "{ review: [rejected, completed] }"),
+    path: list(text, "[work, review]"),
+    end: oneOf("completed", "paused", "failed"),
+  },
+  { required: ["name"], synonyms: { status: "end", expect: "path", script: "steps", outcomes: "steps" } },
+);
+
+const FILE = record(
+  "cases: [{ name: all goes well }]",
+  { inputs: INPUTS, cases: list(CASE, "[{ name: all goes well }]") },
+  { required: ["cases"], synonyms: { tests: "cases" } },
+);
+
+const POSSIBLE: Record<Step["kind"], Turn["outcome"][]> = {
+  agent: ["completed", "rejected", "failed", "crashed"],
+  command: ["completed", "failed", "crashed"],
+  approval: ["completed", "rejected"],
+  workflow: [],
+};
+
+/** Where its test file is, or would be. The bundled templates of both languages share one, a folder up. */
+export function testFileOf(template: string): string {
+  const [folder, bundled] = [dirname(template), join(packageFolder(), "templates")];
+  const stem = join(dirname(folder) === bundled ? bundled : folder, `${stemOf(template)}.test`);
+  return [`${stem}.yaml`, `${stem}.yml`].find(existsSync) ?? `${stem}.yaml`;
+}
+
+function stepsById(steps: Step[], prefix = "", all = new Map<string, Step>()): Map<string, Step> {
+  for (const step of steps) {
+    all.set(prefix + step.id, step);
+    if (step.kind === "workflow") stepsById(step.workflow.steps, `${prefix}${step.id}/`, all);
+  }
+  return all;
+}
+
+function stepCalled(id: Text, steps: Map<string, Step>, faults: Faults): Step | undefined {
+  const step = steps.get(id.text) ?? steps.get(id.text.replace(/\[\d+\]/g, ""));
+  if (!step) {
+    const what = words(`the template has no step "${id.text}"`, `模板中没有步骤「${id.text}」`);
+    return faults.error(id, what, faults.choose(id.text, steps.keys()));
+  }
+  if (step.kind !== "workflow") return step;
+  return faults.error(
+    id,
+    words(`"${id.text}" is a workflow: name the steps within it`, `「${id.text}」是工作流，请写它内部的步骤`),
+    forExample(`${id.text}/${step.workflow.steps[0]?.id}`),
+  );
+}
+
+function checkTurns(id: Text, turns: Turn[], step: Step, faults: Faults): void {
+  if (turns.length === 0)
+    faults.error(id, words("this step has no outcome", "该步骤没有写结果"), forExample("[failed, completed]"));
+  for (const turn of turns) {
+    if (POSSIBLE[step.kind].includes(turn.outcome)) continue;
+    faults.error(
+      turn,
+      words(`a step of this kind cannot end as "${turn.outcome}"`, `这类步骤不会以「${turn.outcome}」结束`),
+      faults.choose(turn.outcome, POSSIBLE[step.kind]),
+    );
+  }
+}
+
+/** The cases, which hold only if `faults` has gained none. */
+export function readCases(faults: Faults, workflow: Workflow): Case[] {
+  const root = readYaml(faults);
+  const file = root && FILE.read(root, "test", faults);
+  const steps = stepsById(workflow.steps);
+  const declared = workflow.inputs.map(({ name }) => name);
+  if (file?.cases?.length === 0 && faults.errors === 0)
+    faults.error(file.node, words("there is no case", "没有任何用例"), forExample("cases: [{ name: all goes well }]"));
+  return (file?.cases ?? []).flatMap(({ name, inputs = [], run, steps: scripted = [], path, end = "completed" }) => {
+    const given = [...(file?.inputs ?? []), ...inputs];
+    for (const { key } of given.filter(({ key }) => !declared.includes(key.text))) {
+      const what = words(`the template has no input "${key.text}"`, `模板没有输入「${key.text}」`);
+      faults.error(key, what, faults.choose(key.text, declared));
+    }
+    for (const id of path ?? []) stepCalled(id, steps, faults);
+    const script = new Map<string, Turn[]>();
+    for (const { key, value } of scripted) {
+      const [step, turns] = [stepCalled(key, steps, faults), [value].flat()];
+      if (step) checkTurns(key, turns, step, faults);
+      script.set(key.text, turns);
+    }
+    const [dirty, changed, ids] = [run?.dirty, run?.changed, path].map((all) => all?.map((each) => each.text));
+    const git = { base: run?.base?.text, diff: run?.diff?.text, dirty, changed };
+    const values = new Map(given.map(({ key, value }) => [key.text, value.text]));
+    return name ? { name, inputs: values, git, script, path: ids, end } : [];
+  });
+}

@@ -1,0 +1,83 @@
+// The verdicts of a test file, for people and as JSON.
+import type { Language } from "../core/workflow.ts";
+import { END_WORDS } from "../messages/events.ts";
+import { oneLine } from "../messages/text.ts";
+import { type Words, words } from "../messages/words.ts";
+import { shownPath } from "../template/show-faults.ts";
+import { faultJson } from "../template/validate.ts";
+import { branchWords } from "./branches.ts";
+import { counted, type Piece } from "./traits.ts";
+import { isSamePath, type Trial, type Verdict } from "./trial.ts";
+
+/** Of a long path, so many attempts are shown on each side of the first difference. */
+const CONTEXT = 6;
+
+export const trialJson = ({ file, faults, verdicts, untaken }: Trial, language: Language): object => ({
+  file,
+  faults: faults.map((fault) => faultJson(fault, language)),
+  cases: verdicts.map((verdict) => ({ ...verdict, path: verdict.path.map(({ id }) => id) })),
+  untaken: untaken.map(({ step, branch }) => ({ step: step.id, branch })),
+});
+
+function pathDifference({ path, expected: { path: wanted = [] } }: Verdict, language: Language): Piece[][] {
+  const first = path.findIndex(({ id }, at) => id !== wanted[at]);
+  const parting = first < 0 ? path.length : first;
+  const from = Math.max(0, parting - CONTEXT);
+  const taken = path.map(({ id, end }) => (end === "completed" ? id : `${id} (${END_WORDS[end][language]})`));
+  const line = (label: Words, ids: string[], style: Piece["style"]): Piece[] => {
+    const rest = ids.slice(parting, parting + CONTEXT).join(" → ") || words("(ends here)", "（到此结束）")[language];
+    const shared = [...(from > 0 ? ["…"] : []), ...taken.slice(from, parting), ""].join(" → ");
+    return [
+      { text: label[language] },
+      { text: oneLine(shared, 600) + (shared && " "), style: "dim" },
+      { text: oneLine(rest, 600) + (ids.length > parting + CONTEXT ? " → …" : ""), style },
+    ];
+  };
+  return [
+    [
+      {
+        text: words(`The path differs at attempt ${parting + 1}:`, `路径从第 ${parting + 1} 次尝试起不同：`)[language],
+      },
+    ],
+    line(words("  expected  ", "  预期  "), wanted, "green"),
+    line(words("  actual    ", "  实际  "), taken, "red"),
+  ];
+}
+
+function differences(verdict: Verdict, language: Language): Piece[][] {
+  const { path, end, reason, expected, error } = verdict;
+  const said = (text = ""): Piece[][] => (text ? text.split("\n").map((line) => [{ text: line }]) : []);
+  // The case broke off, so it has no path or end to compare.
+  if (end === "running") return said(error);
+  const ending = words(`The run ends as ${end}, not ${expected.end}.`, `运行的结局是 ${end}，而不是 ${expected.end}。`);
+  return [
+    ...(isSamePath(path, expected.path) ? [] : pathDifference(verdict, language)),
+    ...(end === expected.end ? [] : [...said(ending[language]), ...said(reason)]),
+    ...said(error),
+  ];
+}
+
+export function trialLines({ file, verdicts, branches, untaken }: Trial, language: Language): Piece[][] {
+  const cases = verdicts.flatMap((verdict): Piece[][] => {
+    const name = { text: oneLine(verdict.name) };
+    if (verdict.ok) return [[{ text: "  ✓ ", style: "green" }, name]];
+    return [
+      [{ text: "  ✗ ", style: "red" }, name, { text: `  ${shownPath(file)}:${verdict.line}`, style: "dim" }],
+      ...differences(verdict, language).map((line) => [{ text: "      " }, ...line]),
+    ];
+  });
+  const [passed, all, taken] = [verdicts.filter(({ ok }) => ok).length, verdicts.length, branches - untaken.length];
+  const total = words(
+    `  ${passed} of ${counted(all, "case")} passed.${branches ? ` Branches taken: ${taken} of ${branches}.` : ""}`,
+    `  ${all} 个用例，${passed} 个通过。${branches ? `${branches} 个分支，走到 ${taken} 个。` : ""}`,
+  );
+  const lead = untaken.length > 0 ? words(" No case took these:", "以下分支没有用例走到：")[language] : "";
+  return [
+    ...cases,
+    [{ text: total[language] + lead }],
+    ...untaken.map((branch): Piece[] => [
+      { text: `    ${oneLine(branch.step.id)}  `, style: "yellow" },
+      { text: branchWords(branch)[language] },
+    ]),
+  ];
+}

@@ -1,0 +1,32 @@
+import { EXIT, WfeError } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+
+export const command: Command = {
+  group: "author",
+  usage: "<template>",
+  summary: words("Draw a template's steps", "画出模板的步骤图"),
+  example: "wfe graph review-chain\nwfe graph review-chain --mermaid",
+  flags: { mermaid: { help: words("Print a Mermaid flowchart", "输出 Mermaid 流程图") }, json: JSON_FLAG },
+  async run({ args, flags, out }) {
+    const { openTemplate, printPage, titleOf, whereOf } = await import("../authoring.ts");
+    const { mermaidOf, stepsJson } = await import("../../authoring/diagram.ts");
+    const where = await whereOf(args, out);
+    if (flags.has("json") && flags.has("mermaid"))
+      throw new WfeError("usage", words("Give --json or --mermaid, not both.", "--json 和 --mermaid 只能选一个。"));
+    const template = await openTemplate(args[0] ?? "", where, out);
+    const { name, workflow } = template;
+    if (flags.has("json")) out.json({ template: name, steps: stepsJson(workflow.steps) });
+    else if (flags.has("mermaid")) out.print(mermaidOf(workflow, out.language));
+    else {
+      const { drawingOf } = await import("../../authoring/drawing.ts");
+      const { widthOf } = await import("../../terminal/width.ts");
+      const { fitted, surfaceOf } = await import("../../terminal/paint.ts");
+      const { columns } = surfaceOf(1);
+      // A line that wrapped would tear the rails.
+      const drawing = drawingOf(workflow, out.language, widthOf).map((line) => fitted(line, columns));
+      printPage([titleOf(template), [], ...drawing]);
+    }
+    return EXIT.done;
+  },
+};

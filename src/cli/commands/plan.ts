@@ -1,0 +1,37 @@
+import { EXIT } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+
+export const command: Command = {
+  group: "author",
+  usage: "<template> [k=v…]",
+  summary: words(
+    "Show what a run would do: its briefs, its order and its number of agent calls",
+    "预览一次运行：任务书、执行顺序和智能体调用次数",
+  ),
+  example: 'wfe plan fix-chain task="the login test fails"\nwfe plan review-chain --short',
+  flags: { short: { help: words("Leave out the briefs", "不显示任务书") }, json: JSON_FLAG },
+  async run({ args, flags, out }) {
+    const [ref = "", ...pairs] = args;
+    const { openTemplate, printPage, titleOf, whereOf } = await import("../authoring.ts");
+    const { splitPair } = await import("../new-run.ts");
+    const { eachOnce } = await import("../../engine/open.ts");
+    const { rehearsalOf } = await import("../../authoring/rehearsal.ts");
+    const { planOf } = await import("../../authoring/plan.ts");
+    const { orderRows, planJson, summaryLines, textLines } = await import("../../authoring/plan-page.ts");
+    const { table } = await import("../../terminal/table.ts");
+    const where = await whereOf(args, out);
+    const inputs = new Map(pairs.map(splitPair));
+    const template = await openTemplate(ref, { ...where, hints: [...inputs.values()] }, out);
+    const place = rehearsalOf(template, where, eachOnce(out.tell));
+    const plan = await planOf(place, inputs);
+    if (flags.has("json")) out.json(planJson(plan, place.run));
+    else {
+      // The briefs are long, so they come first, and the summary stays on the screen.
+      const briefs = flags.has("short") ? [] : textLines(plan, out.language);
+      const order = table(orderRows(plan, out.language));
+      printPage([...briefs, titleOf(template), [], ...order, [], ...summaryLines(plan, place.run, out.language)]);
+    }
+    return EXIT.done;
+  },
+};

@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import { EXIT, explain, WfeError } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { listTemplates, type Where } from "../../template/find.ts";
+import { showFaults } from "../../template/show-faults.ts";
+import { type Command, JSON_FLAG } from "../command.ts";
+
+/** A test file stands for its template, so that a shell's `*.yaml` works. */
+async function chosen(args: string[], where: Where): Promise<string[]> {
+  const named = args.map((ref) => ref.replace(/\.test(\.ya?ml)$/, "$1"));
+  if (named.length > 0) return [...new Set(named)];
+  const { testFileOf } = await import("../../authoring/test-file.ts");
+  const own = listTemplates(where).filter(({ source, path }) => source !== "bundled" && existsSync(testFileOf(path)));
+  if (own.length > 0) return own.map(({ path }) => path);
+  throw new WfeError(
+    "no-test-file",
+    words("None of your templates has a test file.", "你的模板都还没有测试文件。"),
+    words("To see how one starts: wfe test NAME", "查看如何开始：wfe test 名称"),
+  );
+}
+
+export const command: Command = {
+  group: "author",
+  usage: "[template…]",
+  summary: words(
+    "Play a template's test file, with no agent; by default, all of your own",
+    "按测试文件演练模板，不调用智能体；默认演练你自己的全部模板",
+  ),
+  example: "wfe test my-chain",
+  flags: { json: JSON_FLAG },
+  async run({ args, flags, out }) {
+    const { openTemplate, printPage, titleOf, whereOf } = await import("../authoring.ts");
+    const { trialOf } = await import("../../authoring/trial.ts");
+    const { trialJson, trialLines } = await import("../../authoring/trial-page.ts");
+    const where = await whereOf(args, out);
+    const templates: { template: string; ok: boolean; error?: string }[] = [];
+    for (const ref of await chosen(args, where)) {
+      try {
+        const template = await openTemplate(ref, where, out);
+        const trial = await trialOf(template, where);
+        const ok = trial.faults.length === 0 && trial.verdicts.every((verdict) => verdict.ok);
+        templates.push({ template: template.path, ok, ...trialJson(trial, out.language) });
+        if (flags.has("json")) continue;
+        if (trial.faults.length > 0) out.tell(showFaults(trial.faults));
+        else printPage([...(templates.length > 1 ? [[]] : []), titleOf(template), ...trialLines(trial, out.language)]);
+      } catch (fault) {
+        if (!(fault instanceof WfeError)) throw fault;
+        const error = explain(fault, out.language);
+        templates.push({ template: ref, ok: false, error });
+        if (!flags.has("json")) out.tell(error);
+      }
+    }
+    const failed = templates.filter(({ ok }) => !ok).length;
+    if (flags.has("json")) out.json({ ok: failed === 0, templates });
+    else if (failed > 0 && templates.length > 1)
+      out.print(
+        words(
+          `\n${failed} of ${templates.length} templates failed.`,
+          `\n${templates.length} 个模板中有 ${failed} 个未通过。`,
+        ),
+      );
+    return failed > 0 ? EXIT.failed : EXIT.done;
+  },
+};

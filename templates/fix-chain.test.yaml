@@ -1,0 +1,41 @@
+inputs: { task: The login test fails }
+cases:
+  - name: every step passes at once
+    path: [fix, audit, docs, commit]
+
+  - name: a step that fails once is tried again
+    steps:
+      fix: [failed, completed]
+      audit: [failed, completed]
+      docs: [failed, completed]
+      commit: [failed, completed]
+    path: [fix, fix, audit, audit, docs, docs, commit, commit]
+
+  - name: fix keeps failing, so the run pauses
+    steps: { fix: failed }
+    path: [fix, fix, fix]
+    end: paused
+
+  - name: audit rejects once, and the work goes back to fix
+    steps: { audit: [rejected, completed] }
+    path: [fix, audit, fix, audit, docs, commit]
+
+  - name: audit never passes, so the run pauses after 2 loops
+    steps: { audit: rejected }
+    path: [fix, audit, fix, audit, fix, audit]
+    end: paused
+
+  - name: audit gives no verdict, so nothing goes back
+    steps: { audit: crashed }
+    path: [fix, audit, audit]
+    end: paused
+
+  - name: docs keeps failing, so the run pauses
+    steps: { docs: failed }
+    path: [fix, audit, docs, docs]
+    end: paused
+
+  - name: commit keeps failing, so the run pauses
+    steps: { commit: failed }
+    path: [fix, audit, docs, commit, commit]
+    end: paused

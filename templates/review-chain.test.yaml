@@ -1,0 +1,52 @@
+cases:
+  - name: every step passes at once
+    path: [correctness, security, design, fix, recheck, commit]
+
+  - name: a step that fails once is tried again
+    steps:
+      correctness: [failed, completed]
+      security: [failed, completed]
+      design: [failed, completed]
+      fix: [failed, completed]
+      recheck: [failed, completed]
+      commit: [failed, completed]
+    path: [correctness, security, design, correctness, security, design, fix, fix, recheck, recheck, commit, commit]
+
+  - name: correctness keeps failing, so the run pauses
+    steps: { correctness: failed }
+    path: [correctness, security, design, correctness]
+    end: paused
+
+  - name: security keeps failing, so the run pauses
+    steps: { security: failed }
+    path: [correctness, security, design, security]
+    end: paused
+
+  - name: design keeps failing, so the run pauses
+    steps: { design: failed }
+    path: [correctness, security, design, design]
+    end: paused
+
+  - name: fix keeps failing, so the run pauses
+    steps: { fix: failed }
+    path: [correctness, security, design, fix, fix]
+    end: paused
+
+  - name: recheck rejects once, and the work goes back to fix
+    steps: { recheck: [rejected, completed] }
+    path: [correctness, security, design, fix, recheck, fix, recheck, commit]
+
+  - name: recheck never passes, so the run pauses after 2 loops
+    steps: { recheck: rejected }
+    path: [correctness, security, design, fix, recheck, fix, recheck, fix, recheck]
+    end: paused
+
+  - name: recheck gives no verdict, so nothing goes back
+    steps: { recheck: crashed }
+    path: [correctness, security, design, fix, recheck, recheck]
+    end: paused
+
+  - name: commit keeps failing, so the run pauses
+    steps: { commit: failed }
+    path: [correctness, security, design, fix, recheck, commit, commit]
+    end: paused
