@@ -36,18 +36,22 @@ export function orderRows({ steps }: Plan, language: Language): Piece[][] {
   const keys = steps.map(({ id, step }, at) => `${id.slice(0, -step.id.length)} ${stages[at]}`);
   const [last, first] = [new Map(keys.map((key, at) => [key, at])), new Map<string, number>()];
   const heads = [words("Stage", "阶段"), words("Step", "步骤"), words("Kind", "类型"), words("Calls", "调用")];
+  /** By depth, what stands before the steps within a workflow step: its bracket, if that goes on. */
+  const margins = [""];
   const rows = steps.map((planned, at): Piece[] => {
     const { id, step, calls, runs } = planned;
     const key = keys[at] ?? "";
     if (!first.has(key)) first.set(key, at);
     const [opens, closes] = [first.get(key) === at, last.get(key) === at];
     const bracket = opens ? (closes ? "" : "┌ ") : closes ? "└ " : "├ ";
+    const margin = margins[planned.stage.length - 1] ?? "";
+    margins[planned.stage.length] = margin + (closes ? "  " : "│ ") + (bracket && "  ");
     const policy = runs === "no" ? [] : policyOf(step, language);
     const traits = [...conditionsOf(step, language), fateOf(planned)?.[language] ?? [], ...policy].flat();
     return [
       { text: opens ? (stages[at] ?? "") : "", style: "dim" },
       {
-        text: "  ".repeat(planned.stage.length - 1) + bracket + oneLine(id, 60),
+        text: margin + bracket + oneLine(id, 60),
         style: runs === "no" ? "dim" : "bold",
       },
       { text: doerOf(step, language) },

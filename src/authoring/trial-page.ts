@@ -11,6 +11,8 @@ import { isSamePath, type Trial, type Verdict } from "./trial.ts";
 
 /** Of a long path, so many attempts are shown on each side of the first difference. */
 const CONTEXT = 6;
+/** More would push the failures off the screen. */
+const MOST_BRANCHES = 20;
 
 export const trialJson = ({ file, faults, verdicts, untaken }: Trial, language: Language): object => ({
   file,
@@ -72,12 +74,17 @@ export function trialLines({ file, verdicts, branches, untaken }: Trial, languag
     `  ${all} 个用例，${passed} 个通过。${branches ? `${branches} 个分支，走到 ${taken} 个。` : ""}`,
   );
   const lead = untaken.length > 0 ? words(" No case took these:", "以下分支没有用例走到：")[language] : "";
+  const more = untaken.length - MOST_BRANCHES;
+  const rest = words(`    … and ${more} more, which --json lists`, `    ……另有 ${more} 个，可用 --json 查看`);
   return [
     ...cases,
     [{ text: total[language] + lead }],
-    ...untaken.map((branch): Piece[] => [
-      { text: `    ${oneLine(branch.step.id)}  `, style: "yellow" },
-      { text: branchWords(branch)[language] },
-    ]),
+    ...untaken
+      .slice(0, MOST_BRANCHES)
+      .map((branch): Piece[] => [
+        { text: `    ${oneLine(branch.step.id)}  `, style: "yellow" },
+        { text: branchWords(branch)[language] },
+      ]),
+    ...(more > 0 ? [[{ text: rest[language] }]] : []),
   ];
 }
