@@ -27,8 +27,10 @@ async function main([name = "", ...rest]: string[], out: Output): Promise<number
 
 async function fail(error: unknown, out: Output): Promise<number> {
   if (!out.hasLanguage) await (await import("./language.ts")).speakAsSet(out);
-  out.tell(explain(error, out.language));
-  if (process.env.WFE_DEBUG === "1" && error instanceof Error) out.tell(error.stack ?? "");
+  const { mask, secretsIn } = await import("../process/secrets.ts");
+  out.tell(mask(explain(error, out.language), secretsIn(process.env)));
+  if (process.env.WFE_DEBUG === "1" && error instanceof Error)
+    out.tell(mask(error.stack ?? "", secretsIn(process.env)));
   return asWfeError(error).code === "usage" ? EXIT.usage : EXIT.failed;
 }
 

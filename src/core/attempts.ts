@@ -17,8 +17,8 @@ export function begin(run: Run, node: Node, phase: Phase, attempt: Attempt, alon
   change(run, node, () => {
     progress.phase = phase;
     progress.tries += 1;
-    // An attempt that only checks an earlier one's claim calls no agent.
-    progress.attempt = progress.claim ? { ...attempt, costUsd: 0 } : attempt;
+    // An attempt that only checks an earlier one's claim calls no agent, and answers for the same tree.
+    progress.attempt = progress.claim ? { ...attempt, costUsd: 0, tree: progress.last?.found?.tree } : attempt;
     progress.startedAt = run.updatedAt;
     progress.result = progress.endedAt = progress.notBefore = undefined;
     alongside?.();

@@ -6,7 +6,7 @@ function pause(): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
 }
 
-/** Writes all of the text. A reader that has gone (`| head`, a closed terminal) is no fault. */
+/** Writes all of the text. A reader that has gone (`| head`, a closed terminal) is no fault, nor is a warning that finds no room. */
 export function writeStream(descriptor: 1 | 2, text: string): void {
   let rest = Buffer.from(text);
   while (rest.length > 0) {
@@ -14,7 +14,7 @@ export function writeStream(descriptor: 1 | 2, text: string): void {
       rest = rest.subarray(writeSync(descriptor, rest));
     } catch (error) {
       const code = systemCode(error);
-      if (code === "EPIPE" || code === "EIO") return;
+      if (code === "EPIPE" || code === "EIO" || (descriptor === 2 && code !== "EAGAIN")) return;
       if (code !== "EAGAIN") throw error;
       pause();
     }
