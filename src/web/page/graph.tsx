@@ -109,7 +109,7 @@ function Canvas({ shown, marked, ...props }: Props & { shown: GraphStep[]; marke
     element.scrollTo(x - element.clientWidth / 2, y - element.clientHeight / 2);
   }, [marked, drawing, scale]);
   return (
-    <div class="graph" ref={view}>
+    <div class={downward ? "graph downward" : "graph"} ref={view}>
       <div
         class="graph-room"
         style={{ width: px(Math.floor(drawing.width * scale)), height: px(drawing.height * scale) }}
