@@ -1,4 +1,4 @@
-import { kindOf } from "./nodes.ts";
+import { doesWork } from "./nodes.ts";
 import type { Node, Run } from "./run.ts";
 import type { Access, AgentStep } from "./workflow.ts";
 
@@ -12,10 +12,8 @@ export const isCapped = (run: Run, step: AgentStep): boolean => rank(run.options
 export const accessOf = (run: Run, step: AgentStep): Access =>
   (isCapped(run, step) ? run.options.access : step.access) ?? "full";
 
-export function mayWrite(run: Run, node: Node): boolean {
-  const kind = kindOf(node);
-  return kind === "command" || (node.step.kind === "agent" && kind === "agent" && accessOf(run, node.step) !== "read");
-}
+export const mayWrite = (run: Run, node: Node): boolean =>
+  doesWork(node) && (node.step.kind !== "agent" || accessOf(run, node.step) !== "read");
 
 /** Whether a step that may change files has been at work since then. */
 export function writerRanSince(run: Run, at: number): boolean {

@@ -23,11 +23,14 @@ export function awaitsWhen(node: Node): boolean {
   return when !== undefined && when.perItem === isInstance(node) && !node.progress.admitted;
 }
 
-/** Whether a driver must work out values for it before it can begin. */
-export function needsOpening(node: Node): boolean {
+/** Whether its attempts do work themselves, as against asking a person or growing children. */
+export function doesWork(node: Node): boolean {
   const kind = kindOf(node);
-  return awaitsWhen(node) || (kind !== "agent" && kind !== "command");
+  return kind !== "each" && kind !== "workflow" && kind !== "approval";
 }
+
+/** Whether a driver must work out values for it before it can begin. */
+export const needsOpening = (node: Node): boolean => awaitsWhen(node) || !doesWork(node);
 
 /** Whether `completed` is only a claim until a driver has checked it. */
 export function needsCheck({ step, progress }: Node): boolean {

@@ -13,7 +13,7 @@ export function addNote({ progress }: Node, note: Note): void {
 
 /** A command or an approval has no brief, so its findings go on to the first steps behind it that have. */
 export function addFindings(target: Node, from: string, result: Result): void {
-  const isMute = ({ step }: Node): boolean => step.kind === "command" || step.kind === "approval";
+  const isMute = ({ step }: Node): boolean => step.kind !== "agent" && step.kind !== "workflow";
   for (const node of reachable([target], (each) => (isMute(each) ? each.dependents : []))) {
     if (node === target || (!isMute(node) && node.id !== from)) addNote(node, { kind: "finding", from, result });
   }

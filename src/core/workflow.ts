@@ -36,7 +36,7 @@ export interface Input {
   choices?: string[];
 }
 
-interface AnyStep {
+export interface CommonStep {
   id: string;
   dependsOn: string[];
   maxAttempts: number;
@@ -51,7 +51,7 @@ interface AnyStep {
   env?: Record<string, Fillable>;
 }
 
-export interface AgentStep extends AnyStep {
+export interface AgentStep extends CommonStep {
   kind: "agent";
   prompt: Fillable;
   agent?: string;
@@ -65,18 +65,18 @@ export interface AgentStep extends AnyStep {
   outputSchema?: Json;
 }
 
-export interface CommandStep extends AnyStep {
+export interface CommandStep extends CommonStep {
   kind: "command";
   run: CommandLine;
   outputSchema?: Json;
 }
 
-export interface ApprovalStep extends AnyStep {
+export interface ApprovalStep extends CommonStep {
   kind: "approval";
   question: Fillable;
 }
 
-export interface WorkflowStep extends AnyStep {
+export interface WorkflowStep extends CommonStep {
   kind: "workflow";
   workflow: Workflow;
   with: Record<string, Fillable>;

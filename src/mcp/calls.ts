@@ -13,11 +13,11 @@ import { readTicket } from "../engine/ticket.ts";
 import { statusView } from "../engine/views.ts";
 import { wfeHome } from "../files/places.ts";
 import { demandedLanguage, type Words, words } from "../messages/words.ts";
-import { unfinishedRuns } from "../store/listing.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { loadSettings } from "../template/settings.ts";
 import { controlOf } from "../temporal/authority.ts";
+import { currentUnfinishedRuns } from "../temporal/unfinished.ts";
 
 /** Clients commonly give a tool 60 seconds. */
 const LONGEST_WAIT_MS = 45_000;
@@ -38,7 +38,10 @@ export class Calls {
     const home = wfeHome();
     const { language } = await loadSettings(home, this.#warn);
     const templates = await describeTemplates({ home, cwd: resolve(cwd), language });
-    return { templates: templates.filter((template) => !template.hidden), runs: unfinishedRuns(home, this.#warn) };
+    return {
+      templates: templates.filter((template) => !template.hidden),
+      runs: await currentUnfinishedRuns(home, this.#warn),
+    };
   }
 
   async start(template: string, inputs: Record<string, string | number | boolean> = {}, cwd = "."): Promise<object> {

@@ -1,6 +1,7 @@
-// Every key of a template. The reader and the JSON Schema both come from this table.
-import type { Access, Ending, Json, Step } from "../core/workflow.ts";
+// Every key of a template, with those of `kinds/`. The reader and the JSON Schema both come from this table.
+import type { Ending, Json } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
+import { DEFAULTS } from "./defaults.ts";
 import {
   anything,
   described,
@@ -16,19 +17,11 @@ import {
   truth,
   wholeNumber,
 } from "./forms.ts";
+import { FOREIGN_KEYS, KIND_KEYS, KINDS } from "./kinds/kinds.ts";
 import { type ReadBy, record } from "./record.ts";
 
 const ending = oneOf<Ending>("pause", "skip", "abort");
-const commandLine = either("list", list(text, "[npm, test]"), text);
 const expression: Form<ReadBy<typeof anything>> = { ...anything, schema: text.schema };
-
-const DEFAULTS = {
-  provider: described("What runs the agent: claude, codex, or a name from the settings.", text),
-  model: described("The model, as the provider names it.", text),
-  access: described("What the agent may do. Default: full.", oneOf<Access>("read", "edit", "full")),
-  dirs: described("Further folders that the agent may use.", texts),
-  timeout: described("The limit for one attempt: 90s, 10m, 2h. Default: 1h.", duration(1)),
-};
 
 const RETRY = record(
   "retry: { max_attempts: 2 }",
@@ -61,17 +54,8 @@ const STEP = record(
   {
     id: described("The step's name, unique in this template.", { ...text, verbatim: true }),
     depends_on: described("The steps that must end before this one starts.", texts),
-    prompt_template: described("Makes an agent step: its task.", text),
-    run: described("Makes a command step: a program and its arguments, or text for sh -e.", commandLine),
-    approval: described("Makes an approval step: the question for a person.", text),
-    workflow: described("Makes a workflow step: a template's name, or its path from this file.", text),
-    with: described("The inputs of the nested workflow.", dictionary(text, '{ task: "{{ task }}" }')),
-    agent: described("The persona's name.", text),
-    type: described("The persona's folder.", text),
-    ...DEFAULTS,
-    allow: described("Command patterns and tools that the agent may also use.", texts),
-    verify: described("A command that gets the report on stdin, and must exit 0.", commandLine),
-    output_schema: described("A JSON Schema for the step's data.", { ...anything, schema: { type: "object" } }),
+    ...KIND_KEYS,
+    timeout: DEFAULTS.timeout,
     retry: described("How often a failed step is tried.", RETRY),
     on_failure: described("What follows a failure. Overrides retry.on_failure.", either("mapping", GOTO, ending)),
     when: described("A condition. If it is false, this step is skipped.", expression),
@@ -107,25 +91,6 @@ const INPUT = record(
   { required: ["name"], synonyms: { options: "choices", enum: "choices" } },
 );
 
-/** The key that gives a step its kind, and the keys that only some kinds take. */
-export const KINDS = {
-  agent: {
-    key: "prompt_template",
-    takes: ["agent", "type", "provider", "model", "access", "allow", "dirs", "verify", "output_schema"],
-  },
-  command: { key: "run", takes: ["output_schema"] },
-  approval: { key: "approval", takes: [] },
-  workflow: { key: "workflow", takes: ["with"] },
-} as const satisfies Record<Step["kind"], { key: string; takes: string[] }>;
-
-export const KIND_NAMES = Object.keys(KINDS) as Step["kind"][];
-
-/** The keys that belong to other kinds than this one. */
-export function foreignKeys(kind: Step["kind"]): string[] {
-  const own: readonly string[] = KINDS[kind].takes;
-  return [...new Set(KIND_NAMES.flatMap((other) => KINDS[other].takes))].filter((key) => !own.includes(key));
-}
-
 export const TEMPLATE = record(
   "steps: [{ id: fix, prompt_template: Fix the test }]",
   {
@@ -150,9 +115,9 @@ export type WrittenStep = ReadBy<typeof STEP>;
 export type WrittenInput = ReadBy<typeof INPUT>;
 
 export function templateSchema(): Json {
-  const oneKind = KIND_NAMES.map((kind) => ({
-    required: [KINDS[kind].key],
-    properties: Object.fromEntries(foreignKeys(kind).map((key) => [key, false])),
+  const oneKind = KINDS.map((kind) => ({
+    required: [kind.key],
+    properties: Object.fromEntries((FOREIGN_KEYS.get(kind) ?? []).map((key) => [key, false])),
   }));
   const step = { ...STEP.schema, oneOf: oneKind, dependencies: { max_parallel: ["for_each"] } };
   const properties = TEMPLATE.schema.properties as Record<string, Record<string, Json>>;

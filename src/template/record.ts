@@ -1,15 +1,18 @@
 import { type Words, words } from "../messages/words.ts";
 import { didYouMean, type Faults } from "./faults.ts";
 import { type Form, mustBeMapping } from "./forms.ts";
-import { isEmpty, type Mapping, type Node, type Text } from "./tree.ts";
+import { isEmpty, type Mapping, type Node, type Span, type Text } from "./tree.ts";
 import { reportBadColon } from "./yaml-mistakes.ts";
 
-type Fields = Record<string, Form<unknown>>;
+export type Fields = Record<string, Form<unknown>>;
 
 export type ReadBy<F> = F extends Form<infer T> ? T : never;
 
 /** What a mapping's known keys hold. `misread`: keys that are written or meant, but at fault, which has been told. */
-type Values<F extends Fields> = { [K in keyof F]?: ReadBy<F[K]> } & { node: Mapping; misread?: string[] };
+export type Values<F extends Fields> = { [K in keyof F]?: ReadBy<F[K]> } & { node: Mapping; misread?: string[] };
+
+/** Where a key is written, or else the whole mapping. */
+export const keyOf = ({ node }: { node: Mapping }, key: string): Span => node.entries.get(key)?.key ?? node;
 
 interface Rules {
   required?: string[];

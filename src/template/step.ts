@@ -1,10 +1,13 @@
 // Makes one step from what was written for it.
-import type { CommandLine, Fillable, Step, Workflow } from "../core/workflow.ts";
+import type { CommonStep, Fillable, Step, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { type Faults, forExample } from "./faults.ts";
-import { foreignKeys, KIND_NAMES, KINDS, type WrittenStep, type WrittenTemplate } from "./keys.ts";
+import type { WrittenStep, WrittenTemplate } from "./keys.ts";
+import type { Kind } from "./kinds/kind.ts";
+import { FOREIGN_KEYS, KINDS } from "./kinds/kinds.ts";
+import { keyOf } from "./record.ts";
 import type { Site } from "./references.ts";
-import { type Node, type Span, type Text, toJson } from "./tree.ts";
+import { type Node, type Text, toJson } from "./tree.ts";
 import type { Variables } from "./variables.ts";
 
 export interface Context {
@@ -16,9 +19,6 @@ export interface Context {
 }
 
 const DEFAULT_LOOPS = 2;
-const FOREIGN_KEYS = new Map(KIND_NAMES.map((kind) => [kind, foreignKeys(kind)]));
-
-export const keyOf = (step: WrittenStep, key: string): Span => step.node.entries.get(key)?.key ?? step.node;
 
 /** Without the keys that hold nothing, so that a workflow equals what a run file gives back. */
 export function compact<T extends object>(value: T): T {
@@ -26,22 +26,20 @@ export function compact<T extends object>(value: T): T {
   return value;
 }
 
-function kindOf(id: string, step: WrittenStep, faults: Faults): Step["kind"] | undefined {
-  const [kind, second] = KIND_NAMES.filter((each) => step[KINDS[each].key] !== undefined);
+function kindOf(id: string, step: WrittenStep, faults: Faults): Kind | undefined {
+  const [kind, second] = KINDS.filter(({ key }) => step[key as keyof WrittenStep] !== undefined);
   if (!kind) {
-    if (KIND_NAMES.some((each) => step.misread?.includes(KINDS[each].key))) return undefined;
+    if (KINDS.some(({ key }) => step.misread?.includes(key))) return undefined;
+    const keys = KINDS.map(({ key }) => key);
     return faults.error(
       step.id ?? step.node,
       words(`step "${id}" has nothing to do`, `步骤「${id}」没有要做的事`),
-      words(
-        "give it one of: prompt_template, run, approval, workflow",
-        "请写上 prompt_template、run、approval、workflow 之一",
-      ),
+      words(`give it one of: ${keys.join(", ")}`, `请写上 ${keys.join("、")} 之一`),
     );
   }
-  const { key } = KINDS[kind];
+  const { key } = kind;
   if (second) {
-    const other = KINDS[second].key;
+    const other = second.key;
     return faults.error(
       keyOf(step, other),
       words(`step "${id}" has both "${key}" and "${other}"`, `步骤「${id}」同时有「${key}」和「${other}」`),
@@ -49,8 +47,8 @@ function kindOf(id: string, step: WrittenStep, faults: Faults): Step["kind"] | u
     );
   }
   for (const foreign of FOREIGN_KEYS.get(kind) ?? []) {
-    if (!(foreign in step)) continue;
-    const owner = foreign === "with" ? "workflow" : "prompt_template";
+    if (!(foreign in step) || KINDS.some((other) => other.key === foreign)) continue;
+    const owner = KINDS.find(({ keys }) => foreign in keys)?.key;
     faults.error(
       keyOf(step, foreign),
       words(`a step with "${key}" takes no "${foreign}"`, `带「${key}」的步骤不能有「${foreign}」`),
@@ -60,50 +58,12 @@ function kindOf(id: string, step: WrittenStep, faults: Faults): Step["kind"] | u
   return kind;
 }
 
-function commandLine(
-  key: string,
-  written: Text | Text[],
-  step: WrittenStep,
+function expressionIn(
+  key: "when" | "for_each",
+  node: Node | undefined,
   site: Site,
-  context: Context,
-): CommandLine {
-  const { faults, variables } = context;
-  if (!(Array.isArray(written) ? written[0] : written)?.text.trim()) {
-    faults.error(
-      keyOf(step, key),
-      words(`"${key}" names no program`, `「${key}」没有写程序`),
-      forExample(`${key}: [npm, test]`),
-    );
-  }
-  const shellText = (script: Text, parts: Fillable, severity: "error" | "warning"): void => {
-    const source = parts.find((part) => typeof part !== "string")?.source;
-    if (source === undefined) return;
-    const at = script.text.indexOf(source, script.text.indexOf("{{"));
-    const spellings = [`${key}: [program, "{{ ${source} }}"]`, `env: { VALUE: "{{ ${source} }}" }`];
-    faults.add(
-      severity,
-      faults.within(script, { at, end: at + source.length }),
-      words("a variable in shell text could run as a command", "写在 shell 文本里的变量可能被当成命令执行"),
-      words(
-        `write ${spellings[0]}, or set ${spellings[1]} and use "$VALUE"`,
-        `请写成 ${spellings[0]}，或设置 ${spellings[1]} 后使用 "$VALUE"`,
-      ),
-    );
-  };
-  if (!Array.isArray(written)) {
-    const parts = variables.fillable(written, site);
-    shellText(written, parts, "error");
-    return { shell: parts.join("") };
-  }
-  const argv = written.map((word) => variables.fillable(word, site));
-  const [program, flags, script] = written;
-  const isShell = /(^|\/)(ba|da|z)?sh$/.test(program?.text ?? "") && /^-[a-z]*c$/.test(flags?.text ?? "");
-  // A variable that is the whole script is a command by intent.
-  if (isShell && script && argv[2] && argv[2].length > 1) shellText(script, argv[2], "warning");
-  return { argv };
-}
-
-function expressionIn(key: "when" | "for_each", node: Node | undefined, site: Site, { faults, variables }: Context) {
+  { faults, variables }: Context,
+): ReturnType<Variables["expression"]> | undefined {
   if (node?.kind === "text") return variables.expression(node, site);
   if (!node) return undefined;
   if (key === "when" || node.kind === "mapping") {
@@ -143,7 +103,7 @@ function policyOf({ on_failure: policy, retry }: WrittenStep): Step["onFailure"]
   };
 }
 
-function commonPart(id: string, step: WrittenStep, site: Site, context: Context) {
+function commonPart(id: string, step: WrittenStep, site: Site, context: Context): CommonStep {
   if (step.max_parallel && !site.hasItem) {
     context.faults.error(
       keyOf(step, "max_parallel"),
@@ -166,57 +126,20 @@ function commonPart(id: string, step: WrittenStep, site: Site, context: Context)
   };
 }
 
-/** YAML drops `#12 and the rest` from unquoted text, and people rarely mean that as a comment. */
-function warnOfLostText(task: Text, faults: Faults): void {
-  const comment = task.plain ? /^ +#[^\s#]/.exec(faults.text.slice(task.end, task.end + 4)) : null;
-  if (!comment) return;
-  const end = task.end + comment[0].length;
-  faults.warn(
-    { at: end - 2, end },
-    words("YAML takes the rest of this line for a comment", "YAML 会把这一行的其余部分当成注释"),
-    words("to keep it, put the whole text in quotes", "若要保留，请给整段文本加上引号"),
-  );
-}
-
 export function makeStep(id: string, step: WrittenStep, context: Context): Step | undefined {
   const { faults, variables, defaults } = context;
   const site = { step: id, hasItem: step.for_each !== undefined || step.misread?.includes("for_each") };
   const fillable = (text: Text): Fillable => variables.fillable(text, site);
   const kind = kindOf(id, step, faults);
   const common = commonPart(id, step, site, context);
-  const outputSchema = step.output_schema && toJson(step.output_schema);
-  if (kind === "agent" && step.prompt_template) {
-    warnOfLostText(step.prompt_template, faults);
-    return compact({
-      kind,
-      ...common,
-      prompt: fillable(step.prompt_template),
-      agent: step.agent?.text || undefined,
-      type: step.type?.text || undefined,
-      provider: (step.provider ?? defaults?.provider)?.text || undefined,
-      model: (step.model ?? defaults?.model)?.text || undefined,
-      access: step.access ?? defaults?.access,
-      allow: step.allow?.map(fillable),
-      dirs: (step.dirs ?? defaults?.dirs)?.map(fillable),
-      verify: step.verify && commandLine("verify", step.verify, step, site, context),
-      outputSchema,
-    });
-  }
-  if (kind === "command" && step.run) {
-    return compact({ kind, ...common, run: commandLine("run", step.run, step, site, context), outputSchema });
-  }
-  if (kind === "approval" && step.approval) {
-    warnOfLostText(step.approval, faults);
-    if (step.timeout) {
-      faults.warn(
-        keyOf(step, "timeout"),
-        words('an approval waits without limit, so "timeout" is ignored', "审批会一直等待，「timeout」已忽略"),
-        words("remove it", "请删除"),
-      );
-    }
-    return compact({ kind, ...common, timeoutMs: undefined, question: fillable(step.approval) });
-  }
-  const given = Object.fromEntries(step.with?.map(({ key, value }) => [key.text, fillable(value)]) ?? []);
-  const workflow = context.nested.get(step);
-  return kind === "workflow" && workflow ? compact({ kind, ...common, workflow, with: given }) : undefined;
+  const made = kind?.make(step, {
+    common,
+    site,
+    faults,
+    variables,
+    fillable,
+    defaults,
+    nested: context.nested.get(step),
+  });
+  return made && compact(made);
 }

@@ -60,6 +60,8 @@ test.each([
   ["{% if task %}{{ task }}{% endif %}", "{% if task %}T{% endif %}"],
   ["$" + "{{ n }}", "$10"],
   ['{{ none | default: "}}" }}', "}}"],
+  ['{{ task | default: "x" }} {{ item.absent | default: "y" }} {{ loop | default: "z" }}', "T y 0"],
+  ["{{ 任务 | base64_encode }} {{ 任务 | base64_encode | base64_decode }}", "5L+u5aSN 修复"],
   ['{{ steps.re-review.result }}, {{ steps.1.result }}, {{ steps["a.b"].result }}', "of re-review, of 1, of a.b"],
   [
     "{{ steps.审计.result | upcase }} {{ steps.1.result | upcase }} {{ 任务 | append: dry-run }}",

@@ -1,7 +1,7 @@
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { unfinishedRuns } from "../../store/listing.ts";
+import { currentUnfinishedRuns } from "../../temporal/unfinished.ts";
 import type { Command } from "../command.ts";
 
 export const command: Command = {
@@ -9,8 +9,8 @@ export const command: Command = {
   usage: "",
   summary: words("The runs that are not finished", "尚未完成的运行"),
   example: "wfe check",
-  run({ out }) {
-    out.json(unfinishedRuns(wfeHome(), out.tell));
+  async run({ out }) {
+    out.json(await currentUnfinishedRuns(wfeHome(), out.tell));
     return EXIT.done;
   },
 };

@@ -1,0 +1,14 @@
+import { described, dictionary, text } from "../forms.ts";
+import { kind } from "./kind.ts";
+
+export const workflow = kind({
+  key: "workflow",
+  keys: {
+    workflow: described("Makes a workflow step: a template's name, or its path from this file.", text),
+    with: described("The inputs of the nested workflow.", dictionary(text, '{ task: "{{ task }}" }')),
+  },
+  make(step, { common, fillable, nested }) {
+    const given = Object.fromEntries(step.with?.map(({ key, value }) => [key.text, fillable(value)]) ?? []);
+    return nested && { kind: "workflow", ...common, workflow: nested, with: given };
+  },
+});
