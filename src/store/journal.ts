@@ -45,6 +45,7 @@ function parseEntry(text: string, file: string): Entry | undefined {
   }
   if (!isRecord(value) || typeof value.seq !== "number" || typeof value.at !== "number") return undefined;
   refuseNewerFormat(value.format, file);
+  if (Number.isNaN(new Date(value.at).getTime())) return undefined;
   const isWhole = Array.isArray(value.events) ? value.events.every(isRecord) : isRecord(value.state);
   return isWhole ? (value as Entry) : undefined;
 }

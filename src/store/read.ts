@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { apply } from "../core/apply.ts";
 import type { Run } from "../core/run.ts";
-import { fromState } from "../core/state.ts";
+import { fromState, toState } from "../core/state.ts";
 import { decodeText } from "../files/decode.ts";
 import { runsFolder } from "../files/places.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
@@ -75,7 +75,7 @@ export function replay(path: string, start: Run | undefined, lines: Line[]): Run
   for (const line of lines) {
     const { entry } = line;
     try {
-      if (entry && "state" in entry) run = Object.assign(fromState(checkState(entry.state)), { id: runName(path) });
+      if (entry && "state" in entry) run = Object.assign(fromState(entry.state), { id: runName(path) });
       else if (entry && run) for (const event of entry.events) apply(run, event, entry.at);
     } catch {
       throw damagedJournal(path, line);
@@ -91,7 +91,13 @@ function fromJournal(path: string): (Loaded & { tip: Span }) | undefined {
   const lines = readLines(journalFile(path));
   const base = lines.findLastIndex(({ entry }) => entry && "state" in entry);
   const run = replay(path, undefined, lines.slice(Math.max(0, base)));
-  return run && { run, tip: spanOf(lines.at(-1) as Line) };
+  const last = lines.at(-1) as Line;
+  try {
+    if (run) checkState(toState(run));
+  } catch {
+    throw damagedJournal(path, last);
+  }
+  return run && { run, tip: spanOf(last) };
 }
 
 function unreadable(path: string, fault: string): WfeError {
@@ -150,7 +156,9 @@ function load(path: string): Loaded {
   } catch (error) {
     if (edited || (error as WfeError).code !== "journal-damaged") throw error;
   }
-  if (!journalled || isNewer(run, journalled.run, edited)) {
+  // Of two that hold the same event, the run file has a checksum.
+  const isAsNew = !foreign && run.seq === journalled?.run.seq && run.updatedAt === journalled.run.updatedAt;
+  if (!journalled || isAsNew || isNewer(run, journalled.run, edited)) {
     run.serial = Math.max(run.serial, journalled?.run.serial ?? 0, lastSerialOnDisk(path));
     return own;
   }

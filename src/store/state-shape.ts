@@ -49,7 +49,7 @@ const workflow: Test = having({
 });
 const phases = [
   having({ phase: oneOf(...IDLE) }),
-  having({ phase: oneOf(...UNDER_WAY), attempt: having({ serial: amount }) }),
+  having({ phase: oneOf(...UNDER_WAY), attempt: having({ serial: amount, question: maybe(text) }) }),
 ];
 const progress = having({
   tries: amount,
@@ -70,12 +70,15 @@ const STATE: Record<string, Test> = {
   language: oneOf("en", "zh"),
   home: text,
   cwd: maybe(text),
+  today: text,
   createdAt: text,
   options: isRecord,
   seq: amount,
   serial: amount,
   updatedAt: amount,
   costUsd: amount,
+  cancelled: maybe(text),
+  unavailable: maybe(having({ step: text, error: text, resetAt: maybe(amount) })),
   gotos: listOf(having({ from: text, source: text, target: text, findings: result })),
   steps: pairsOf((each) => progress(each) && phases.some((phase) => phase(each))),
   loops: pairsOf(amount),

@@ -4,14 +4,14 @@
 //   killAt   dies at that write, half-way through its bytes
 //   failAt   that write fails with `code`, half-way through its bytes; so do the next `failures - 1` (default: all)
 //   only     counts only the writes whose call and path ("fdatasyncSync …/journal.jsonl") match this pattern
-//   slow     the first write to the journal takes so many ms, which widens a race
+//   meet     a file: the first write to the journal waits a while for a second process with the same one to get there
 //   reports  tells descriptor 3 of each write, and of what each sync has made durable
 //   without  takes a safeguard out of the engine: "sync", "lock" or "reaping"
 const fs = require("node:fs");
 
 const request = JSON.parse(process.env.TEST_DISK ?? "{}");
 const { killAt, failAt, failures = Number.POSITIVE_INFINITY, code = "ENOSPC", only = "", reports, without } = request;
-let { slow } = request;
+let { meet } = request;
 const real = { ...fs };
 const paths = new Map();
 let count = 0;
@@ -23,6 +23,15 @@ fs.openSync = (path, ...rest) => {
   paths.set(descriptor, String(path));
   return descriptor;
 };
+
+/** Where the lock keeps the rival out, the wait is in vain, and so is kept short. */
+function awaitRival() {
+  real.writeFileSync(meet, "x", { flag: "a" });
+  const deadline = Date.now() + (without === "lock" ? 20_000 : 150);
+  while (real.statSync(meet).size < 2 && Date.now() < deadline)
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+  meet = undefined;
+}
 
 function misbehave(name, target, content) {
   const fails = count >= failAt && count < failAt + failures;
@@ -40,17 +49,15 @@ for (const name of ["writeFile", "fsync", "fdatasync", "rename", "ftruncate", "m
   const call = `${name}Sync`;
   fs[call] = (target, ...rest) => {
     const path = typeof target === "number" ? (paths.get(target) ?? "") : String(target);
-    if (!path.includes("/workflows/runs") || !new RegExp(only).test(`${call} ${path}`))
-      return real[call](target, ...rest);
+    if (!path.includes("/workflows/runs")) return real[call](target, ...rest);
     const isSync = name.endsWith("sync");
     if (isSync && without === "sync") return undefined;
-    if (slow && path.endsWith("journal.jsonl") && name === "writeFile") {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, slow);
-      slow = 0;
+    if (meet && path.endsWith("journal.jsonl") && name === "writeFile") awaitRival();
+    if (new RegExp(only).test(`${call} ${path}`)) {
+      count += 1;
+      report("write");
+      misbehave(call, target, rest[0]);
     }
-    count += 1;
-    report("write");
-    misbehave(call, target, rest[0]);
     const before = isSync && real.fstatSync(target);
     const result = real[call](target, ...rest);
     if (before) report(`synced ${before.ino} ${before.size}`);

@@ -5,6 +5,7 @@
 // --kills is the number of kills at random moments. --every n kills at every nth write, and 0 at none.
 // It stops at the first run that goes wrong, and exits 1.
 import { parseArgs } from "node:util";
+import { abandonSites } from "./site.mjs";
 import { TEMPLATES } from "./templates.mjs";
 import { trial } from "./trial.mjs";
 
@@ -73,6 +74,13 @@ const playAll = (plans) =>
   );
 
 const began = Date.now();
+process.on("exit", () => {
+  abandonSites();
+  const seconds = Math.round((Date.now() - began) / 1000);
+  console.log(JSON.stringify({ seed, seconds, ...tally, faults: failure?.faults ?? [] }));
+});
+for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => process.exit(130));
+
 if (every > 0) {
   const undisturbed = await Promise.all(NAMES.map((name) => play(name, [{ whom: "driver", write: 0 }])));
   tally.writes = undisturbed.map(({ writes }) => writes);
@@ -80,12 +88,8 @@ if (every > 0) {
 }
 await playAll(atRandomMoments());
 
-console.log(
-  JSON.stringify({ seed, seconds: Math.round((Date.now() - began) / 1000), ...tally, faults: failure?.faults ?? [] }),
-);
 if (failure) {
-  console.error(
-    `${failure.template} ${JSON.stringify(failure.landed)}\n${failure.record.replace(/^(beat .*\n)\1+/gm, "$1")}`,
-  );
+  const record = failure.record.replace(/^(beat .*\n)\1+/gm, "$1");
+  console.error(`${failure.template} ${JSON.stringify(failure.landed)}\n${record}`);
   process.exitCode = 1;
 }

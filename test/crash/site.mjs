@@ -19,15 +19,27 @@ export function kill(pid) {
   }
 }
 
+const open = new Set();
+
+/** For a harness that is stopped half-way. A tool ends by itself once it cannot write its record. */
+export function abandonSites() {
+  for (const { root, children } of open) {
+    for (const child of children) child.kill("SIGKILL");
+    fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
 export class Site {
   root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "wfe-crash-")));
   record = join(this.root, "record/lines");
   runs = join(this.root, "workflows/runs");
   /** By inode, how many bytes of a file have been synced. */
   #durable = new Map();
+  children = [];
 
   constructor(name, without) {
     const script = (role) => ["sh", join(HERE, "agent.sh"), this.record, ...(role ? [role] : [])];
+    open.add(this);
     this.without = without;
     this.template = TEMPLATES[name](script);
     const files = {
@@ -67,6 +79,7 @@ export class Site {
       // Only to catch a hang.
       timeout: 90_000,
     });
+    this.children.push(child);
     const heard = { stdout: "", stderr: "", writes: 0 };
     for (const name of ["stdout", "stderr"])
       child[name].on("data", (text) => Object.assign(heard, { [name]: heard[name] + text }));
@@ -103,9 +116,8 @@ export class Site {
     }
   }
 
-  async remove() {
-    // A tool ends by itself once it cannot write its record.
-    for (const pid of await this.processes()) kill(pid);
+  remove() {
+    open.delete(this);
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }

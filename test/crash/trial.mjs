@@ -1,18 +1,18 @@
 // One run from its creation to its end, with a list of blows. A blow is `{ whom, write, delay }`: it falls at that write
 // of the process or, with a delay, so many ms after it. `whom` is "driver", "agent", "both" or "power".
+// With `only`, just the writes that match it are counted.
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { judge } from "./judge.mjs";
 import { kill, Site } from "./site.mjs";
-
-/** Long enough for a second process to arrive at the same write, where no lock keeps it out. */
-const RACE = { slow: 150 };
 
 class Trial {
   /** The blows that hit something. */
   landed = [];
   /** Of the first process. */
   writes;
+  races = 0;
 
   constructor(site, blows, random) {
     Object.assign(this, { site, blows: [...blows], random });
@@ -46,7 +46,7 @@ class Trial {
       due = written + blow?.write;
     };
     const isExact = blow.delay === undefined;
-    const { child, done } = site.start(args, isExact ? { killAt: blow.write } : {}, (write) => {
+    const { child, done } = site.start(args, isExact ? { killAt: blow.write, only: blow.only } : {}, (write) => {
       written = write;
       if (!isExact && write === due) striking = strike();
     });
@@ -76,7 +76,8 @@ class Trial {
 
   /** Two users resume at once, and one of them drives. */
   async contested() {
-    const ends = await Promise.all([0, 1].map(() => this.site.start(["resume"], RACE).done));
+    const race = { meet: join(this.site.root, `race-${this.races++}`) };
+    const ends = await Promise.all([0, 1].map(() => this.site.start(["resume"], race).done));
     const drivers = ends.filter(({ stderr }) => !stderr.includes("is driving"));
     return drivers.find(({ status }) => status !== 0 && status !== 3) ?? drivers[0] ?? ends[0];
   }
@@ -85,7 +86,8 @@ class Trial {
     const { site } = this;
     if (this.approved || !site.template.approvals) throw new Error("the run is paused, and no approval is due");
     this.approved = true;
-    const answers = site.template.approvals.map((step) => site.start(["approve", site.runFile, step], RACE).done);
+    const race = { meet: join(site.root, "race") };
+    const answers = site.template.approvals.map((step) => site.start(["approve", site.runFile, step], race).done);
     for (const { status, stderr } of await Promise.all(answers)) if (status !== 0) throw new Error(stderr);
   }
 
@@ -93,6 +95,7 @@ class Trial {
   async toTheEnd() {
     const { site } = this;
     for (;;) {
+      if (judge(site.lines(), site.template).length > 0) return undefined;
       const args = site.runFile ? ["resume"] : ["run", "t"];
       if (!site.runFile && site.lines().includes("start")) throw new Error("the run is lost");
       const isContested = site.runFile && this.random() < 0.25;
@@ -121,7 +124,8 @@ export async function trial({ template, blows, random, without }) {
   const left = await site.processes();
   if (end && left.length > 0) faults.push(`${left.length} processes are left`);
   const record = site.lines();
-  await site.remove();
+  for (const pid of left) kill(pid);
+  site.remove();
   faults.push(...judge(record, site.template, end));
   return { faults, record, landed: run.landed, writes: run.writes };
 }

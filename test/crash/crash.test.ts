@@ -1,0 +1,32 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { trial } from "./trial.mjs";
+
+test("a short seeded run of the crash harness finds nothing", { timeout: 600_000 }, async () => {
+  const flags = ["--kills", "20", "--every", "40", "--jobs", "3"];
+  const { stdout } = await promisify(execFile)(process.execPath, [join(__dirname, "harness.mjs"), ...flags]);
+  const { faults, random, atWrites } = JSON.parse(stdout);
+  const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count);
+  expect(faults).toEqual([]);
+  expect(total(random)).toBeGreaterThanOrEqual(20);
+  expect(total(atWrites)).toBeGreaterThanOrEqual(6);
+});
+
+const ON_FIRST_OUTPUT = { only: "writeFileSync .*\\.log$", write: 1 };
+
+// The reaping is taken out by way of /proc.
+test.each(
+  [
+    ["sync", "loop", [{ whom: "power", ...ON_FIRST_OUTPUT, write: 3 }], /the run is lost/],
+    ["lock", "nesting", [], /damaged|no approval is due/],
+    ["reaping", "loop", [{ whom: "driver", ...ON_FIRST_OUTPUT }], /two attempts alive at once|processes are left/],
+  ].filter(([without]) => without !== "reaping" || process.platform === "linux"),
+)("the same blows do harm only once the %s is taken out", async (without, template, blows, fault) => {
+  // A power cut then keeps no byte that was not synced, and nobody contests a resume.
+  const plan = { template, blows, random: () => 0.4 };
+  const [sound, maimed] = await Promise.all([trial(plan), trial({ ...plan, without })]);
+  expect(sound).toMatchObject({ faults: [], landed: blows });
+  expect(maimed.faults.join("\n")).toMatch(fault);
+});
