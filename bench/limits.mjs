@@ -18,6 +18,7 @@ function measured(args, { status, says, input, heap = [] }) {
   const env = {
     HOME: root,
     WFE_HOME: home,
+    WFE_LANG: "en",
     PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
     GIT_CEILING_DIRECTORIES: root,
   };
