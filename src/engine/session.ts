@@ -2,6 +2,7 @@
 import { accessOf } from "../core/access.ts";
 import type { Owner } from "../core/machine.ts";
 import { inFileOrder, nodeOfAttempt } from "../core/nodes.ts";
+import type { Request } from "../core/requests.ts";
 import { runningNodes } from "../core/resume.ts";
 import type { Node, Run } from "../core/run.ts";
 import { progressOf, type RunStatus, statusOf } from "../core/status.ts";
@@ -14,11 +15,11 @@ import { briefFile } from "../store/paths.ts";
 import type { Place } from "../store/place.ts";
 import { keepResult } from "../store/results.ts";
 import type { RunStore } from "../store/store.ts";
-import { SESSION_MODELS } from "./background.ts";
+import { callersSteps, SESSION_MODELS } from "./background.ts";
 import { type Offer, offers } from "./offer.ts";
 import { giveDirectory } from "./open.ts";
 import { sessionOwner } from "./owner.ts";
-import { request } from "./request.ts";
+import { refused, request } from "./request.ts";
 import { sessionMessage } from "./session-message.ts";
 import { ticketOf } from "./ticket.ts";
 
@@ -130,8 +131,28 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   };
 }
 
+function endOf({ path }: Place, serial: number, { outcome, summary, data }: Report): Request {
+  return { type: "end", serial, end: outcome, result: keepResult(path, { text: summary, data }), byTicket: true };
+}
+
 /** Records what the agent of that attempt reported. `sessionNext` then checks it and goes on. */
-export function recordReport(store: RunStore, serial: number, { outcome, summary, data }: Report): void {
-  const result = keepResult(store.path, { text: summary, data });
-  request(store, { type: "end", serial, end: outcome, result, byTicket: true });
+export function recordReport(store: RunStore, serial: number, report: Report): void {
+  request(store, endOf(store, serial, report));
+}
+
+/** `recordReport` and `sessionNext`. Where a dispatch follows, its sync and its snapshot serve the report too. */
+export function sessionReport(
+  store: RunStore,
+  serial: number,
+  report: Report,
+  options: SessionOptions,
+): Promise<SessionView> {
+  const [end, { defersSnapshots }] = [endOf(store, serial, report), store];
+  store.defersSnapshots = true;
+  const refusal = store.change((submit) => submit(end), false);
+  store.defersSnapshots = defersSnapshots;
+  if (refusal) throw refused(store, refusal);
+  // An empty change syncs and writes the snapshot.
+  if (callersSteps(store.run).length === 0) store.change(() => {});
+  return sessionNext(store, options);
 }

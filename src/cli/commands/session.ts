@@ -1,9 +1,8 @@
 import { readerType } from "../../claude-code/installation.ts";
 import { areHooksLive, followAsNeeded } from "../../claude-code/marks.ts";
 import type { Json, Report } from "../../core/workflow.ts";
-import { callersSteps } from "../../engine/background.ts";
 import type { Resumption } from "../../engine/control.ts";
-import { recordReport, sessionNext } from "../../engine/session.ts";
+import { type SessionOptions, sessionNext, sessionReport } from "../../engine/session.ts";
 import { readTicket } from "../../engine/ticket.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
@@ -62,9 +61,12 @@ export const command: Command = {
   ),
   example: EXAMPLE,
   async run({ args: [typed, subject = "", ...rest], out }) {
-    const goOn = async (store: RunStore): Promise<number> => {
+    const goOn = async (
+      store: RunStore,
+      answer = (options: SessionOptions) => sessionNext(store, options),
+    ): Promise<number> => {
       const hooked = areHooksLive();
-      const view = await sessionNext(store, { language: out.language, reader: readerType(), hooked });
+      const view = await answer({ language: out.language, reader: readerType(), hooked });
       if (hooked) followAsNeeded(view);
       const recalls = hooked && typed === "next";
       out.json(recalls ? (await import("../../claude-code/hooks/hooked-run.ts")).withUnlaunched(store, view) : view);
@@ -72,17 +74,10 @@ export const command: Command = {
     };
     switch (oneOf(["start", "report", "next", "resume"], typed, "wfe session")) {
       case "start":
-        return (await import("../new-run.ts")).withNewRun({ args: [subject, ...rest] }, out, goOn);
+        return (await import("../new-run.ts")).withNewRun({ args: [subject, ...rest] }, out, (store) => goOn(store));
       case "report": {
         const [{ run, serial }, report] = [readTicket(subject), reportOf(rest)];
-        return withRun(run, out, async (store) => {
-          // The run file is written once for the report and the dispatch together, where a dispatch follows.
-          store.defersSnapshots = true;
-          recordReport(store, serial, report);
-          store.defersSnapshots = false;
-          if (callersSteps(store.run).length === 0) store.snapshot();
-          return goOn(store);
-        });
+        return withRun(run, out, (store) => goOn(store, (options) => sessionReport(store, serial, report, options)));
       }
       case "next":
         await flagsOf("next", rest, out);
