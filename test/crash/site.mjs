@@ -21,11 +21,11 @@ export function kill(pid) {
 
 const open = new Set();
 
-/** For a harness that is stopped half-way. A tool ends by itself once it cannot write its record. */
+/** For a harness that is stopped half-way. */
 export function abandonSites() {
-  for (const { root, children } of open) {
-    for (const child of children) child.kill("SIGKILL");
-    fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  for (const site of open) {
+    for (const child of site.children) child.kill("SIGKILL");
+    site.remove();
   }
 }
 
@@ -118,6 +118,8 @@ export class Site {
 
   remove() {
     open.delete(this);
-    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    // Moved first: a tool would make its record anew, and ends by itself once it cannot.
+    fs.renameSync(this.root, `${this.root}.gone`);
+    fs.rmSync(`${this.root}.gone`, { recursive: true, force: true, maxRetries: 5 });
   }
 }
