@@ -68,11 +68,21 @@ function peakMemory(workers) {
   return `${Math.max(...peaks).toFixed(0)} MB`;
 }
 
-async function rowsOf(work, items, { seconds, rate, authority }) {
+/** Of the workers and all that they ran. Unlike the rate, it hardly depends on what else the machine is doing. */
+function cpuMs(workers) {
+  const ticks = workers.flatMap(({ pid }) =>
+    readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15),
+  );
+  return 10 * ticks.reduce((sum, each) => sum + Number(each), 0);
+}
+
+async function rowsOf(work, items, { seconds, rate, authority }, workers) {
   const { executions, events, bytes, longest } = await historyOf(authority);
   const each = `${(events / items).toFixed(1)} events and ${(bytes / items / 1000).toFixed(1)} KB a step`;
   row(work, `${seconds.toFixed(0)} s, ${rate.toFixed(1)} steps/s`);
   row("… its history", `${each}; ${executions} executions, the longest of ${longest} events`);
+  if (process.platform !== "linux") return;
+  row("… its workers", `${(cpuMs(workers) / items).toFixed(0)} ms of CPU a step; at most ${peakMemory(workers)} each`);
 }
 
 const PARTS = {
@@ -98,11 +108,10 @@ const PARTS = {
       const done = await forEach(ITEMS, { run: ["echo", "{{ item }}"] }, [big, size]);
       if (done.steps.size.result !== `5000000 ${ITEMS}`)
         throw new Error(`The last step saw ${done.steps.size.result}.`);
-      await rowsOf(`${ITEMS} items that only \`echo\`, then a 5 MB result, on 2 workers`, ITEMS, done);
-      if (process.platform === "linux") row("… a worker's peak memory", peakMemory(workers));
+      await rowsOf(`${ITEMS} items that only \`echo\`, then a 5 MB result, on 2 workers`, ITEMS, done, workers);
     }),
   tree: () =>
-    withWorkers(2, async ({ site, forEach }) => {
+    withWorkers(2, async ({ site, workers, forEach }) => {
       for (let at = 1; at <= ITEMS; at++) site.write(`project/src/${at}.txt`, `old ${at}\n`);
       const commit = "git -c user.name=Bench -c user.email=bench@example.invalid commit -qm Start";
       site.run("sh", [
@@ -112,7 +121,12 @@ const PARTS = {
       const done = await forEach(TREE_ITEMS, { env: { N: "{{ item }}" }, run: 'echo "new $N" > "src/$N.txt"' });
       const { stdout } = site.run("git", ["-C", "../remote", "grep", "-l", "new", done.authority.tree.branch]);
       if (stdout.trimEnd().split("\n").length !== TREE_ITEMS) throw new Error("The branch lacks some of the work.");
-      await rowsOf(`${TREE_ITEMS} items that each change one of ${ITEMS} files, on 2 workers`, TREE_ITEMS, done);
+      await rowsOf(
+        `${TREE_ITEMS} items that each change one of ${ITEMS} files, on 2 workers`,
+        TREE_ITEMS,
+        done,
+        workers,
+      );
     }),
 };
 

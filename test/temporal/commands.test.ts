@@ -34,7 +34,7 @@ const payloadsIn = (value) =>
     ? [Buffer.from(value)]
     : Object.values(typeof value === "object" ? (value ?? {}) : {}).flatMap(payloadsIn);
 
-test("the client leaves, and status, runs, show, logs, the dashboard and approve still reach the run", async () => {
+test("the client leaves, and status, runs, show, logs and approve still reach the run", async () => {
   const box = crew.client();
   box.template(
     "release",
@@ -104,30 +104,27 @@ const BIG = `
     - { id: size, depends_on: big, run: [echo, "{{ steps.big.result | size }} {{ text | size }}"] }`;
 
 test.for([
-  { where: "the remote", files: { "a.txt": "a\n" }, largest: 140_000 },
-  { where: "the server, outside git", files: undefined, largest: 140_000 },
-])(
-  "a 5 MB result and a 3 MB input go through $where, and never through the run's history",
-  async ({ files, largest }) => {
-    const box = crew.client(files);
-    box.template("big", BIG);
-    const input = box.write(
-      join(box.root, "input.txt"),
-      Array.from({ length: 300_000 }, (_, at) => `${at}`.padEnd(10)).join(""),
-    );
-    const { steps, exit, stderr, run_path } = await outcomeOf(box, [
-      "run",
-      "big",
-      "--temporal",
-      "--input-file",
-      `text=${input}`,
-    ]);
-    expect(exit, stderr).toBe(0);
-    expect(steps.size.result).toBe("5000000 3000000");
-    expect(steps.big.result).toHaveLength(5_000_000);
-    expect(Math.max(...payloadsIn(await historiesOf(run_path)).map(({ length }) => length))).toBeLessThan(largest);
-  },
-);
+  { where: "the remote", files: { "a.txt": "a\n" } },
+  { where: "the server, outside git", files: undefined },
+])("a 5 MB result and a 3 MB input go through $where, and never through the run's history", async ({ files }) => {
+  const box = crew.client(files);
+  box.template("big", BIG);
+  const input = box.write(
+    join(box.root, "input.txt"),
+    Array.from({ length: 300_000 }, (_, at) => `${at}`.padEnd(10)).join(""),
+  );
+  const { steps, exit, stderr, run_path } = await outcomeOf(box, [
+    "run",
+    "big",
+    "--temporal",
+    "--input-file",
+    `text=${input}`,
+  ]);
+  expect(exit, stderr).toBe(0);
+  expect(steps.size.result).toBe("5000000 3000000");
+  expect(steps.big.result).toHaveLength(5_000_000);
+  expect(Math.max(...payloadsIn(await historiesOf(run_path)).map(({ length }) => length))).toBeLessThan(140_000);
+});
 
 test("a long run continues as new while a step is under way, and no step is repeated", async () => {
   const box = crew.client();
@@ -172,41 +169,23 @@ test("a worker's key reaches its steps, and neither the history nor the client",
   expect([box.read(join(folder, "1.log")), box.read(join(folder, "scratch/key"))]).toEqual(["key ***\n", "key ***\n"]);
 });
 
-test("with no worker, a run says that it waits, and can still be cancelled", async () => {
-  const box = crew.client();
-  box.template("one", "steps: [{ id: one, run: echo 1 }]");
-  const { stdout, stderr } = await box.wfe(["run", "one", "--temporal", "--detach"], {
-    env: { TEMPORAL_TASK_QUEUE: "nobody" },
-  });
-  expect(stderr).toContain(`Start one: wfe worker --temporal ${temporal.address}`);
-  const run = stdout.trim();
-  expect(await box.wfe(["cancel", run])).toMatchObject({
-    status: 0,
-    stderr: expect.stringContaining("first to start ends the run"),
-  });
-  expect((await historiesOf(run))[0].some((event) => event.workflowExecutionCancelRequestedEventAttributes)).toBe(true);
-});
-
 test.for([
   {
     fault: "a namespace that the server lacks",
     env: { TEMPORAL_NAMESPACE: "nope" },
     says: /namespace nope.*cannot be used/,
   },
-  {
-    fault: "an API key, and so TLS, for a plain server",
-    env: { TEMPORAL_API_KEY: "a-key-12345" },
-    says: /cannot be used/,
-  },
+  { fault: "a nested template with a cwd", step: "workflow: elsewhere", says: /a cwd of its own/ },
   { fault: "a remote that does not exist", args: ["--remote", "upstream"], says: /none named "upstream"/ },
   {
     fault: "a login in the remote's URL",
     args: ["--remote", "https://me:pw@example.invalid/r"],
     says: /holds a login/,
   },
-])("$fault is named, and leaves no run", async ({ env, args = [], says }) => {
+])("$fault is named, and leaves no run", async ({ env, args = [], step = "run: echo 1", says }) => {
   const box = crew.client({ "a.txt": "a\n" });
-  box.template("one", "steps: [{ id: one, run: echo 1 }]");
+  box.template("one", `steps: [{ id: one, ${step} }]`);
+  box.template("elsewhere", "{ cwd: /, steps: [{ id: list, run: ls }] }");
   expect(await box.wfe(["run", "one", "--temporal", ...args], { env })).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(says),

@@ -1,4 +1,3 @@
-import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
@@ -87,17 +86,4 @@ test("steps that end or go on while the server is down are not repeated, and a s
     last: ["interrupted", "completed"],
   });
   expect(crew.calls()).toHaveLength(5);
-});
-
-test("finished work waits for a remote that is out of reach, and status says so", async () => {
-  const crew = team();
-  const box = crew.client({ "a.txt": "" });
-  box.template("one", "steps: [{ id: work, prompt_template: Work }]");
-  crew.script({ work: [{ sh: `echo done > a.txt; mv ${box.remote} ${box.remote}.away` }] });
-  await crew.hire();
-  const run = await box.detach("one");
-  await until(async () => /keeps trying: .*git push failed/.test((await box.wfe(["status", run])).stderr));
-  renameSync(`${box.remote}.away`, box.remote);
-  await box.reaches(run, "completed");
-  expect([box.onBranch("a.txt"), crew.calls().length]).toEqual(["done", 1]);
 });

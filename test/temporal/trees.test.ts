@@ -1,3 +1,4 @@
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect } from "vitest";
 import { outcomeOf } from "../support/agent.ts";
@@ -147,4 +148,15 @@ test("a run that began on the laptop goes on with the workers, and takes its wor
   expect(steps.there.result).toMatch(/^b\n9000\n.*\/wfe\/workers\//);
   expect(endsOf(run_path).here).toEqual(["completed"]);
   expect(box.onBranch("b.txt")).toBe("b");
+});
+
+test("finished work waits for a remote that is out of reach, and status says so", async () => {
+  const box = crew.client({ "a.txt": "" });
+  box.template("one", "steps: [{ id: work, prompt_template: Work }]");
+  crew.script({ work: [{ sh: `echo done > a.txt; mv ${box.remote} ${box.remote}.away` }] });
+  const run = await box.detach("one");
+  await until(async () => /keeps trying: .*git push failed/.test((await box.wfe(["status", run])).stderr));
+  renameSync(`${box.remote}.away`, box.remote);
+  await box.reaches(run, "completed");
+  expect([box.onBranch("a.txt"), crew.calls().length]).toEqual(["done", 1]);
 });

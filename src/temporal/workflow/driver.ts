@@ -11,8 +11,9 @@ import { Ledger } from "./ledger.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 const MOST_OPENED_AT_ONCE = 500;
-/** For a provider that names no time for its return. */
-const WAIT_MS = 300_000;
+/** Where a provider names no time for its return, the waits between tries start here and double up to the longest. */
+const FIRST_WAIT_MS = 30_000;
+const LONGEST_WAIT_MS = 1_800_000;
 
 type Chore = "land" | "open" | "notify" | "archive";
 
@@ -24,6 +25,8 @@ export class Driver {
   readonly #firstPosition: number;
   #isArchived = false;
   #alarm = NEVER;
+  /** Waits in a row, and the steps that were unfinished at the last. */
+  #waited = { rounds: 0, unfinished: 0 };
 
   constructor(start: Start) {
     this.ledger = new Ledger(start);
@@ -102,8 +105,12 @@ export class Driver {
     const reason = authorityOf(run).wait && this.flights.size === 0 ? reasonOf(run) : undefined;
     if (reason?.kind !== "unavailable" || reason.blocked) return NEVER;
     const { resetAt = 0 } = reason;
-    const until = resetAt > run.updatedAt ? resetAt + 1000 : run.updatedAt + WAIT_MS;
+    const { unfinished } = run.top;
+    const rounds = unfinished === this.#waited.unfinished ? this.#waited.rounds : 0;
+    const pause = Math.min(FIRST_WAIT_MS * 2 ** rounds, LONGEST_WAIT_MS);
+    const until = resetAt > run.updatedAt ? resetAt + 1000 : run.updatedAt + pause;
     if (now < until) return until;
+    this.#waited = { rounds: rounds + 1, unfinished };
     this.ledger.submit({ type: "resume" });
     return NEVER;
   }

@@ -1,5 +1,5 @@
 // The entry of the workflow bundle. Running histories replay against this code, so a change to the order or kind of its
-// commands needs `patched()`; test/temporal/replay.test.ts notices one that lacks it.
+// commands needs `patched()`; test/temporal/offline.test.ts notices one that lacks it.
 import { CancellationScope, defineQuery, defineSignal, defineUpdate, setHandler } from "@temporalio/workflow";
 import type { Messages, Page, Start } from "../protocol.ts";
 import { Driver } from "./driver.ts";
