@@ -3,7 +3,7 @@ import type { Json, Report } from "../core/workflow.ts";
 /** Data nested deeper than this would overflow the stack of whoever stores it. */
 const DEEPEST = 200;
 
-function isShallow(value: unknown, depth = 0): boolean {
+export function isShallow(value: unknown, depth = 0): boolean {
   if (value === null || typeof value !== "object") return true;
   return depth < DEEPEST && Object.values(value).every((inner) => isShallow(inner, depth + 1));
 }

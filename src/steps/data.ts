@@ -1,10 +1,13 @@
 // A step's `data`, against its `output_schema`.
 import type { Json, Language } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
+import { isShallow } from "../providers/report.ts";
 
+/** Undefined for what is not JSON, or is nested too deep to be stored. */
 export function parseJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text) as Json;
+    const value = JSON.parse(text) as Json;
+    return isShallow(value) ? value : undefined;
   } catch {
     return undefined;
   }

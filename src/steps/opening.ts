@@ -25,6 +25,7 @@ async function itemsOf(expression: Expression, scope: Scope): Promise<Json[]> {
   if (value === "" || (value === null && first === "steps" && scope.step(step)?.status === "skipped")) return [];
   // An input is always text, so a list given as one arrives as JSON.
   const list = typeof value === "string" ? parseJson(value) : value;
+  if (Array.isArray(list) && list.length > LIMITS.steps) throw tooManySteps();
   if (Array.isArray(list)) return maskJson(list, secretsIn(process.env)) as Json[];
   const shown = oneLine(JSON.stringify(value) ?? "null", 80);
   throw new WfeError(

@@ -88,6 +88,7 @@ describe.each(DRIVERS)("$name", (driver) => {
       "inputs: [{ name: list }]\nsteps: [{ id: each, for_each: list, prompt_template: '{{ item }}' }]",
     );
     expect(await start("list=[]")).toMatchObject({ status: "completed", steps: { each: { data: [] } } });
+    expect((await start(`list=${"[".repeat(50_000)}${"]".repeat(50_000)}`)).reason).toContain("needs a list");
     expect(await start("list=oops")).toMatchObject({
       status: "failed",
       reason: expect.stringContaining("needs a list"),
