@@ -46,15 +46,17 @@ class Driver {
 
   async drive(): Promise<void> {
     const snapshots = new Snapshots(this.#store);
-    let ticked = true;
+    let [ticked, tickedAt] = [true, Date.now()];
     const wake = (): void => this.#wake?.();
     const timer = setInterval(() => {
-      ticked = true;
+      [ticked, tickedAt] = [true, Date.now()];
       wake();
     }, TICK_MS);
     this.#options.signal?.addEventListener("abort", wake);
     try {
       for (;;) {
+        // Steps that end at once, as a program's own provider may, would never let a timer or a signal through.
+        if (Date.now() - tickedAt > TICK_MS) await new Promise((resolve) => setImmediate(resolve));
         const looksAround = ticked;
         ticked = false;
         const wasStopping = this.#isStopping;

@@ -3,10 +3,11 @@ import type { RunStore } from "../store/store.ts";
 /** Rewriting the run file at every event costs several times the journal, so a driver does it now and then. */
 export class Snapshots {
   readonly #store: RunStore;
-  #dueAt = Date.now() + 500;
+  #dueAt: number;
 
   constructor(store: RunStore) {
     this.#store = store;
+    this.#dueAt = Date.now() + Math.max(500, 2 * store.run.nodes.size);
     store.defersSnapshots = true;
   }
 

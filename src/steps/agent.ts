@@ -1,10 +1,11 @@
+import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder, scopeOf } from "../brief/values.ts";
 import { accessOf, isCapped } from "../core/access.ts";
 import type { AgentStep, Fillable } from "../core/workflow.ts";
 import { expandTilde } from "../files/places.ts";
-import { writeAtomically } from "../files/write.ts";
+import { PRIVATE_FILE } from "../files/write.ts";
 import { briefFile, runFolder } from "../store/paths.ts";
 import { fill } from "../template/fill.ts";
 import type { Outcome, Work } from "./attempt.ts";
@@ -23,7 +24,7 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
   const [access, model] = [accessOf(run, step), modelOf(run, step, settings)];
   const scratch = ensureScratchFolder(place.path);
   const brief = (await briefOf(place, node, step)).text;
-  writeAtomically(briefFile(place.path, work.serial), brief);
+  writeFileSync(briefFile(place.path, work.serial), brief, { mode: PRIVATE_FILE });
   const dirs = (await filledList(work, step.dirs)).map((dir) => resolve(cwd, expandTilde(dir)));
   const tree = await treeToKeep(place, node);
   if (tree !== undefined) work.note({ tree });

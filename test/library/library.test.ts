@@ -76,6 +76,16 @@ test("a signal stops the agent and keeps the run", async () => {
   expect((await resume(stopped.path, options)).steps.a.result).toBe("second time");
 });
 
+test("steps that end at once still let the program's timers run", async () => {
+  const { options } = given("steps: [{ id: a, prompt_template: x, retry: { max_attempts: 1000000 } }]", () => ({
+    outcome: "failed",
+    summary: "",
+  }));
+  const stop = new AbortController();
+  const onEvent = ({ attempt, type }) => attempt === 1 && type === "started" && setTimeout(() => stop.abort());
+  expect((await run("t", { ...options, signal: stop.signal, onEvent })).status).toBe("running");
+});
+
 test.each([
   ["throws", () => Promise.reject(new Error("boom")), "failed", "boom"],
   ["returns no report", () => "done!", "failed", "no report"],
