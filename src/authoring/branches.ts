@@ -1,11 +1,13 @@
 // The ways that a template's own steps can go. Those of a nested workflow are for its own test file.
+
 import type { RunEvent } from "../core/events.ts";
 import { declared, parentOf } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";
+import { gotoOf } from "../core/step.ts";
 import type { Ending, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
-import { ENDINGS, endingOf, gotoOf } from "./traits.ts";
+import { ENDINGS, endingOf } from "./traits.ts";
 
 export interface Branch {
   step: Step;

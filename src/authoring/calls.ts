@@ -4,8 +4,9 @@
 import { reachable } from "../core/graph.ts";
 import { kindOf, withDependents } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";
+import { gotoOf } from "../core/step.ts";
 import { plainId } from "./rehearsal.ts";
-import { endingOf, gotoOf } from "./traits.ts";
+import { endingOf } from "./traits.ts";
 
 /** The steps whose condition, or whose list, only a real run can know. */
 export interface Doubts {

@@ -1,7 +1,8 @@
 // A workflow's graph for other programs: as Mermaid, and as JSON.
+import { gotoOf } from "../core/step.ts";
 import type { Language, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
-import { conditionsOf, doerOf, endingOf, gotoOf } from "./traits.ts";
+import { conditionsOf, doerOf, endingOf } from "./traits.ts";
 
 const SHAPES = { agent: ["(", ")"], command: ["[", "]"], approval: ["{{", "}}"] };
 

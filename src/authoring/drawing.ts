@@ -1,10 +1,11 @@
 // A workflow drawn for the terminal: rails, then ids, then the arrows of gotos, then what each step is.
+import { gotoOf } from "../core/step.ts";
 import type { Language, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { inDrawingOrder } from "./drawing-order.ts";
 import { joint, type RailRow, railRows } from "./rails.ts";
-import { conditionsOf, doerOf, gotoOf, KINDS, type Piece, policyOf } from "./traits.ts";
+import { conditionsOf, doerOf, KINDS, type Piece, policyOf } from "./traits.ts";
 
 interface Row extends RailRow {
   id: string;

@@ -3,10 +3,10 @@ import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { dollars } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
+import { counted, type Words, words } from "../messages/words.ts";
 import type { Calls, Range } from "./calls.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
-import { conditionsOf, counted, doerOf, type Piece, policyOf } from "./traits.ts";
+import { conditionsOf, doerOf, type Piece, policyOf } from "./traits.ts";
 
 const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
 

@@ -1,5 +1,6 @@
 // A step in a few words, the same in a plan, a drawing and a diagram.
-import type { Ending, Goto, Language, Step } from "../core/workflow.ts";
+import { gotoOf } from "../core/step.ts";
+import type { Ending, Language, Step } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
 
@@ -21,9 +22,6 @@ export const ENDINGS: Record<Ending, Words> = {
   skip: words("skip", "跳过"),
   abort: words("abort", "中止"),
 };
-
-export const gotoOf = ({ onFailure }: Step): Goto | undefined =>
-  typeof onFailure === "string" ? undefined : onFailure;
 
 export const endingOf = ({ onFailure }: Step): Ending =>
   typeof onFailure === "string" ? onFailure : onFailure.afterLoops;
@@ -54,5 +52,3 @@ export function policyOf(step: Step, language: Language): string[] {
   const all = ending === "abort" ? before : [...before, last[language]];
   return all.length > 0 ? [all.join(words(", ", "，")[language])] : [];
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -2,11 +2,11 @@
 import type { Language } from "../core/workflow.ts";
 import { END_WORDS } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
+import { counted, type Words, words } from "../messages/words.ts";
 import { shownPath } from "../template/show-faults.ts";
 import { faultJson } from "../template/validate.ts";
 import { branchWords } from "./branches.ts";
-import { counted, type Piece } from "./traits.ts";
+import type { Piece } from "./traits.ts";
 import { isSamePath, type Trial, type Verdict } from "./trial.ts";
 
 /** Of a long path, so many attempts are shown on each side of the first difference. */

@@ -52,7 +52,12 @@ function noTestFile({ name, workflow }: LoadedTemplate, file: string): WfeError 
   );
 }
 
-async function verdictOf(played: Case, template: LoadedTemplate, where: Where, taken: Set<string>) {
+async function verdictOf(
+  played: Case,
+  template: LoadedTemplate,
+  where: Where,
+  taken: Set<string>,
+): Promise<Omit<Verdict, "name" | "line">> {
   const place = rehearsalOf(template, where, () => {});
   const { language } = template;
   const play = new Play(place, played);

@@ -1,13 +1,11 @@
 import { accessOf } from "../core/access.ts";
 import { isDone } from "../core/nodes.ts";
 import type { Run, RunOptions } from "../core/run.ts";
-import type { Access, Step } from "../core/workflow.ts";
+import { withNested } from "../core/step.ts";
+import type { Access } from "../core/workflow.ts";
 import { type Words, words } from "../messages/words.ts";
 import { providerNamed, providerNameOf } from "../steps/choice.ts";
 import type { Settings } from "../template/settings.ts";
-
-const withNested = (steps: Step[]): Step[] =>
-  steps.flatMap((step) => (step.kind === "workflow" ? withNested(step.workflow.steps) : step));
 
 const COMMANDS_ARE_NOT_CAPPED = words(
   "--access limits only agents: the template's own run and verify commands run as they are written.",

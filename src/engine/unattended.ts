@@ -1,5 +1,7 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
+
 import { join } from "node:path";
+import { endOfWait } from "../core/outage.ts";
 import { readyNodes, unopenedNodes } from "../core/ready.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
@@ -18,10 +20,6 @@ import { engineOwner } from "./owner.ts";
 import { preflight, withOptions } from "./preflight.ts";
 import { request } from "./request.ts";
 import { sleep } from "./sleep.ts";
-
-/** Where a provider names no time for its return, the waits between tries start here and double up to the longest. */
-const FIRST_WAIT_MS = 30_000;
-const LONGEST_WAIT_MS = 1_800_000;
 
 export interface Unattended {
   settings: Settings;
@@ -59,8 +57,7 @@ async function sitOut(
   round: number,
   signal?: AbortSignal,
 ): Promise<void> {
-  const isAhead = resetAt !== undefined && resetAt > Date.now();
-  const until = isAhead ? resetAt + 1000 : Date.now() + Math.min(FIRST_WAIT_MS * 2 ** round, LONGEST_WAIT_MS);
+  const until = endOfWait(resetAt, Date.now(), round);
   store.warn(words(`Waiting until ${localMinute(until)} to go on.`, `等待至 ${localMinute(until)} 后继续。`));
   const isStillOut = (): boolean => !signal?.aborted && reasonOf(store.run)?.kind === "unavailable";
   for (; Date.now() < until && isStillOut(); store.refresh()) await sleep(200);

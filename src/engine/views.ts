@@ -1,7 +1,9 @@
 // The JSON that `status` and `failure` print. Its names are fixed.
+
 import { valuesOf } from "../brief/values.ts";
 import { allNodes, lastAttemptOf } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";
+import { knownCost } from "../core/standing.ts";
 import { isActive, type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/status.ts";
 import type { Json, Language } from "../core/workflow.ts";
 import { reasonWords } from "../messages/reasons.ts";
@@ -54,7 +56,7 @@ export function statusView(place: Pick<Place, "path" | "run">, language: Languag
     step_order: nodes.map((node) => node.id),
     reason: reasonWords(run)?.[language] ?? null,
     active: isActive(run, liveness),
-    cost_usd: run.costUsd === 0 && run.unpriced > 0 ? null : run.costUsd,
+    cost_usd: knownCost(run),
   };
 }
 

@@ -1,5 +1,6 @@
 import { words } from "../messages/words.ts";
 import { crashed, reported, STOPPED, withCost } from "../providers/ends.ts";
+import { amountOf } from "../providers/events.ts";
 import type { AgentCall, AgentEnd, Provider } from "../providers/provider.ts";
 import { asReport } from "../providers/report.ts";
 import type * as Api from "./api.d.ts";
@@ -28,7 +29,7 @@ async function ask(provider: Api.Provider, call: AgentCall): Promise<AgentEnd> {
       signal,
       log,
     });
-    const costUsd = Number.isFinite(answer?.costUsd) && Number(answer.costUsd) >= 0 ? answer.costUsd : undefined;
+    const costUsd = amountOf(answer?.costUsd);
     if (answer?.outcome === "unavailable")
       return withCost({ end: "unavailable", error: String(answer.summary) }, costUsd);
     // Through JSON, so that the run holds what its journal will give back.

@@ -1,11 +1,13 @@
 // Why a run stands where it does, and the command that goes on from there.
+
 import { inFileOrder, sibling } from "../core/nodes.ts";
 import { isDue, readyNodes, unopenedNodes } from "../core/ready.ts";
 import type { Node, Run, StopCause } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
+import { gotoOf } from "../core/step.ts";
 import { dollars } from "./cost.ts";
 import { oneLine, shellWord } from "./text.ts";
-import { localMinute, localTime } from "./time.ts";
+import { localMinute, timeOfDay } from "./time.ts";
 import { type Words, words } from "./words.ts";
 
 /** Up to five ids, and how many more there are. */
@@ -72,17 +74,15 @@ export function reasonWords(run: Run): Words | undefined {
 
 /** Where a step that has used up its loops would have sent the work. */
 function reworkTarget(run: Run, node: Node): Node | undefined {
-  const { onFailure } = node.step;
-  return node.progress.stop?.cause === "loops" && typeof onFailure !== "string"
-    ? sibling(run, node, onFailure.goto)
-    : undefined;
+  const goto = gotoOf(node.step);
+  return goto && node.progress.stop?.cause === "loops" ? sibling(run, node, goto.goto) : undefined;
 }
 
 /** The next retry that waits for its delay, if there is one. */
 export function delayWords(run: Run): Words | undefined {
   const waiting = [...readyNodes(run), ...unopenedNodes(run)].filter((node) => !isDue(node, Date.now()));
   const [first] = waiting.sort((a, b) => (a.progress.notBefore ?? 0) - (b.progress.notBefore ?? 0));
-  const time = localTime(first?.progress.notBefore ?? 0).slice(11, 19);
+  const time = timeOfDay(first?.progress.notBefore ?? 0);
   return first && words(`Step "${first.id}" is tried again at ${time}.`, `步骤「${first.id}」将在 ${time} 重试。`);
 }
 

@@ -5,6 +5,9 @@ export type Words = Record<Language, string>;
 
 export const words = (en: string, zh: string): Words => ({ en, zh });
 
+/** In English: `1 step`, `2 steps`. */
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 export const hasChinese = (text: string): boolean => /[\u3400-\u9fff]/.test(text);
 
 /** The language that `$WFE_LANG` demands, if any. */

@@ -49,31 +49,31 @@ function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env }: Launch)
   if ([...argv, ...Object.entries(env).flat()].some((text) => text.includes("\0")))
     return words(
       `Cannot start "${program}": an argument or a variable holds a NUL character. Pass such data in a file.`,
-      `无法启动“${program}”：参数或环境变量中含有 NUL 字符。请改用文件传递这类数据。`,
+      `无法启动「${program}」：参数或环境变量中含有 NUL 字符。请改用文件传递这类数据。`,
     );
   if (!isFolder(cwd))
     return words(
       `Cannot start "${program}": the folder ${cwd} does not exist.`,
-      `无法启动“${program}”：目录 ${cwd} 不存在。`,
+      `无法启动「${program}」：目录 ${cwd} 不存在。`,
     );
   switch (error.code) {
     case "ENOENT":
       return words(
         `The program "${program}" was not found. Install it, or put it on PATH.`,
-        `找不到程序“${program}”。请先安装，或把它加入 PATH。`,
+        `找不到程序「${program}」。请先安装，或把它加入 PATH。`,
       );
     case "EACCES":
       return words(
         `Cannot start "${program}": permission denied. Check that it is an executable file.`,
-        `无法启动“${program}”：没有权限。请确认它是可执行文件。`,
+        `无法启动「${program}」：没有权限。请确认它是可执行文件。`,
       );
     case "E2BIG":
       return words(
         `Cannot start "${program}": an argument or a variable is too long for the system. Pass long text in a file.`,
-        `无法启动“${program}”：参数或环境变量超过了系统的长度上限。请改用文件传递长文本。`,
+        `无法启动「${program}」：参数或环境变量超过了系统的长度上限。请改用文件传递长文本。`,
       );
     default:
-      return words(`Cannot start "${program}": ${error.message}`, `无法启动“${program}”：${error.message}`);
+      return words(`Cannot start "${program}": ${error.message}`, `无法启动「${program}」：${error.message}`);
   }
 }
 

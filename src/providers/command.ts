@@ -37,7 +37,7 @@ async function callCommand(argv: string[], call: AgentCall): Promise<AgentEnd> {
 export function commandProvider(name: string, argv: string[]): Provider {
   const unenforced = words(
     `Provider "${name}" is told each step's access in WFE_ACCESS; keeping to it is up to that program.`,
-    `提供方“${name}”通过 WFE_ACCESS 得知各步骤的权限，是否遵守取决于该程序自身。`,
+    `提供方「${name}」通过 WFE_ACCESS 得知各步骤的权限，是否遵守取决于该程序自身。`,
   );
   return {
     caveats: (accesses) => (accesses.has("read") || accesses.has("edit") ? [unenforced] : []),

@@ -1,4 +1,5 @@
 import type { Json, Report } from "../core/workflow.ts";
+import { amountOf } from "./events.ts";
 
 /** Data nested deeper than this would overflow the stack of whoever stores it. */
 const DEEPEST = 200;
@@ -53,6 +54,6 @@ export function findReport(text: string): (Report & { costUsd?: number }) | unde
     return undefined;
   }
   const report = asReport(value);
-  const costUsd = value.cost_usd;
-  return report && typeof costUsd === "number" && costUsd >= 0 && costUsd < Infinity ? { ...report, costUsd } : report;
+  const costUsd = amountOf(value.cost_usd);
+  return report && costUsd !== undefined ? { ...report, costUsd } : report;
 }

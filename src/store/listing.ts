@@ -1,7 +1,9 @@
 // Lists runs. A finished run is parsed once, and afterwards known by the time and size of its file.
+
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { runningNodes } from "../core/resume.ts";
+import { knownCost } from "../core/standing.ts";
 import { isActive, isFinished, progressOf, type RunStatus, statusOf } from "../core/status.ts";
 import { runsFolder } from "../files/places.ts";
 import { writeAtomically } from "../files/write.ts";
@@ -61,7 +63,7 @@ export function summarise(path: string, run = readRun(path)): RunSummary {
     active: !isFinished(status) && isActive(run, liveness),
     reason: reasonWords(run)?.[run.language] ?? null,
     approvals: [...run.tally.asking].map((node) => node.id),
-    cost_usd: run.costUsd === 0 && run.unpriced > 0 ? null : run.costUsd,
+    cost_usd: knownCost(run),
     language: run.language,
   };
 }

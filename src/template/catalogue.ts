@@ -1,5 +1,6 @@
 import { LIMITS } from "../core/limits.ts";
-import type { Fillable, Workflow } from "../core/workflow.ts";
+import { asWritten } from "../core/step.ts";
+import type { Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { listTemplates, type TemplateFile, type Where } from "./find.ts";
 import { examineTemplate } from "./load.ts";
@@ -12,9 +13,6 @@ export interface ListedTemplate extends TemplateFile {
   /** `required`: a run cannot start without it, so never where there is a default. */
   inputs: { name: string; required: boolean; default?: string; description?: string; choices?: string[] }[];
 }
-
-const asWritten = (text: Fillable): string =>
-  text.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join("");
 
 async function workflowAt(path: string, where: Where): Promise<Workflow | undefined> {
   let text: string;

@@ -40,7 +40,12 @@ export const text: Form<Text> = {
 export const anything: Form<Node> = { schema: {}, read: (node) => node };
 
 /** A scalar that `parse` makes sense of. */
-function scalar<T>(schema: Form<T>["schema"], wanted: Words, cure: Words, parse: (typed: string) => T | undefined) {
+function scalar<T>(
+  schema: Form<T>["schema"],
+  wanted: Words,
+  cure: Words,
+  parse: (typed: string) => T | undefined,
+): Form<T> {
   const read: Form<T>["read"] = (node, key, faults) =>
     (node.kind === "text" ? parse(node.text.trim()) : undefined) ?? mustBe(node, key, wanted, cure, faults);
   return { schema, read };

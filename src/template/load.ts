@@ -45,13 +45,6 @@ export async function examineTemplate(
   return { workflow: read && withTimeouts(read.workflow), language, faults };
 }
 
-/** As `loadTemplate`, for text that need not be on disk. Paths in it start at `path`'s folder. */
-export async function loadTemplateText(text: string, path: string, where: Where): Promise<LoadedTemplate> {
-  const { workflow, language, faults } = await examineTemplate(text, path, where);
-  if (!workflow) throw new WfeError("template-invalid", showFaults(faults));
-  return { workflow, name: stemOf(path), path, language, warnings: faults.map(showFault) };
-}
-
 export const hiddenWarning = (hidden: string, path: string): Words =>
   words(
     `${hidden} is hidden by ${path}. To use the project's template, give its path.`,
@@ -61,6 +54,8 @@ export const hiddenWarning = (hidden: string, path: string): Words =>
 /** Finds a template by name or path and reads it. Throws `template-invalid` with every fault. */
 export async function loadTemplate(ref: string, where: Where): Promise<LoadedTemplate> {
   const { path, hides } = findTemplate(ref, where);
-  const loaded = await loadTemplateText(readText(path, LIMITS.templateBytes), path, where);
-  return { ...loaded, warnings: [...hides.map((hidden) => hiddenWarning(hidden, path)), ...loaded.warnings] };
+  const { workflow, language, faults } = await examineTemplate(readText(path, LIMITS.templateBytes), path, where);
+  if (!workflow) throw new WfeError("template-invalid", showFaults(faults));
+  const warnings = [...hides.map((hidden) => hiddenWarning(hidden, path)), ...faults.map(showFault)];
+  return { workflow, name: stemOf(path), path, language, warnings };
 }

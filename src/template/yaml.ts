@@ -60,7 +60,7 @@ function documentsOf(text: string, strict: boolean): Document.Parsed[] | Excess 
   return [...composerOf(strict).compose([...parsed, ...parser.end()], true, text.length)];
 }
 
-const errorsOf = (documents: Document.Parsed[]) => documents.flatMap(({ errors }) => errors);
+const errorsOf = (documents: Document.Parsed[]): Document["errors"] => documents.flatMap(({ errors }) => errors);
 
 /** The tree of the file that `faults` is for, unless its syntax is at fault. */
 export function readYaml(faults: Faults): Node | undefined {

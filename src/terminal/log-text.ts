@@ -11,8 +11,8 @@ const UNFINISHED = /(?:\u001b(?:\[[0-?]*[ -/]*|[\]P^_X][^\u0007\u001b\n]*\u001b?
 /** Of a longer sequence only the two ends are kept, which is all that it takes to know where it stops. */
 const LONGEST_HELD = 64;
 
-/** At most `most` bytes from `start` on; none where the file is not there yet. */
-export function readPiece(file: string, start: number, most = PIECE_BYTES): Buffer {
+/** The next bytes from `start` on; none where the file is not there yet. */
+function readPiece(file: string, start: number): Buffer {
   let descriptor: number;
   try {
     descriptor = openSync(file, "r");
@@ -21,8 +21,8 @@ export function readPiece(file: string, start: number, most = PIECE_BYTES): Buff
     throw error;
   }
   try {
-    const bytes = Buffer.allocUnsafe(most);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, most, start));
+    const bytes = Buffer.allocUnsafe(PIECE_BYTES);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, PIECE_BYTES, start));
   } finally {
     closeSync(descriptor);
   }

@@ -1,4 +1,5 @@
 // The table of `wfe runs`.
+import { type Standing, standingOf } from "../core/standing.ts";
 import type { Language } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
@@ -10,12 +11,11 @@ import { cents, table } from "./table.ts";
 
 const NARROWEST_SUBJECT = 8;
 
-function lookOfRun({ status, approvals, active }: RunSummary): Look {
-  if (approvals.length > 0 && status !== "failed") return ASKING;
-  return status === "running" && !active ? IDLE : RUN_LOOKS[status];
-}
+const LOOKS: Record<Standing, Look> = { ...RUN_LOOKS, approval: ASKING, idle: IDLE };
 
-export const needsUser = (run: RunSummary): boolean => [ASKING, IDLE, RUN_LOOKS.paused].includes(lookOfRun(run));
+const lookOfRun = (run: RunSummary): Look => LOOKS[standingOf(run)];
+
+export const needsUser = (run: RunSummary): boolean => ["approval", "idle", "paused"].includes(standingOf(run));
 
 function needOf(run: RunSummary, language: Language): string {
   if (run.reason) return run.reason;

@@ -2,7 +2,7 @@ import type { RunEvent } from "../core/events.ts";
 import type { Language } from "../core/workflow.ts";
 import { actionWords } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
-import { localTime } from "../messages/time.ts";
+import { timeOfDay } from "../messages/time.ts";
 import { END_LOOKS } from "./looks.ts";
 import { dotted, type Line, paragraph, span } from "./paint.ts";
 
@@ -20,7 +20,7 @@ export function setbacks(events: RunEvent[], at: number, language: Language, col
     const facts = dotted([
       span(`${sign} ${oneLine(event.step)} ${word[language]}`, style),
       action && span(actionWords(action, at)[language]),
-      span(localTime(at).slice(11, 19), "dim"),
+      span(timeOfDay(at), "dim"),
     ]);
     const reason = event.result?.text.trim();
     return [facts, ...(reason ? paragraph(reason, { indent: 2, columns, most: REASON_LINES }) : []), []];

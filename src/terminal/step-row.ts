@@ -1,13 +1,15 @@
 // What the live view says about one step.
-import { statSync } from "node:fs";
+
 import { isDone, kindOf, lineage } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";
+import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
+import { fileEnd } from "../files/file-end.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
 import { logFile } from "../store/paths.ts";
-import { logText, readPiece } from "./log-text.ts";
+import { logText } from "./log-text.ts";
 import { lookOf, PENDING } from "./looks.ts";
 import { type Span, span } from "./paint.ts";
 import { cents } from "./table.ts";
@@ -26,9 +28,7 @@ export interface Moment {
 /** The last line in the log of the step's attempt, while that runs. */
 export function activityOf({ path }: Moment, { progress: { phase, attempt } }: Node): string {
   if (phase !== "running" || !attempt) return "";
-  const file = logFile(path, attempt.serial);
-  const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-  const tail = logText(readPiece(file, Math.max(0, size - TAIL_BYTES), TAIL_BYTES).toString()).trimEnd();
+  const tail = logText(fileEnd(logFile(path, attempt.serial), TAIL_BYTES)?.bytes.toString() ?? "").trimEnd();
   return oneLine(tail.slice(tail.lastIndexOf("\n") + 1));
 }
 
@@ -71,7 +71,7 @@ export function cellsOf(moment: Moment, node: Node): Span[] {
     progress.startedAt === undefined || until === undefined ? "" : duration(Math.max(0, until - progress.startedAt));
   return [
     span(indent + name, look === PENDING ? "dim" : isDone(node) ? undefined : "bold"),
-    span(step.kind === "agent" ? cut(oneLine(step.agent ?? ""), 12) : "", "dim"),
+    span(cut(oneLine(agentOf(step) ?? ""), 12), "dim"),
     span(look.word[language], look.style),
     span(repeatsOf(moment, node), "yellow"),
     span(time.padStart(5), "dim"),

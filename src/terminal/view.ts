@@ -2,7 +2,7 @@
 import { isatty } from "node:tty";
 import type { Language } from "../core/workflow.ts";
 import { eventWords } from "../messages/events.ts";
-import { localTime } from "../messages/time.ts";
+import { timeOfDay } from "../messages/time.ts";
 import type { RunStore } from "../store/store.ts";
 
 /** The part of the command's output that a view needs. */
@@ -24,7 +24,7 @@ function plainView(store: RunStore, out: Teller): View {
   const stop = store.listen((events, at) => {
     const lines = events.flatMap((event) => eventWords(store.run, event, at)?.[out.language] ?? []);
     if (lines.length === 0) return;
-    const time = localTime(at).slice(11, 19);
+    const time = timeOfDay(at);
     out.tell(lines.map((line) => `${time} ${line}`).join("\n"));
   });
   return { isLive: false, isAsking: () => false, close: async () => stop() };

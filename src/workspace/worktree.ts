@@ -1,8 +1,9 @@
 // A branch and a working tree of a run's own.
+
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { basename, isAbsolute, join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { userHome } from "../files/places.ts";
+import { dataFolder } from "../files/data-folder.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
@@ -22,8 +23,7 @@ export interface Worktree {
 
 /** Away from the project and from `<home>`, where a vault, a test runner or a sync would find a second copy of each file. */
 function worktreesFolder(): string {
-  const data = process.env.XDG_DATA_HOME ?? "";
-  const folder = join(isAbsolute(data) ? data : join(userHome(), ".local", "share"), "wfe", "worktrees");
+  const folder = join(dataFolder(), "worktrees");
   makePrivateFolder(folder);
   // Some people keep their whole home folder in git.
   if (!existsSync(join(folder, ".gitignore"))) writeFileSync(join(folder, ".gitignore"), "*\n");

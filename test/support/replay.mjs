@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Replays recorded engine.py scenarios against an engine, each in a fresh HOME.
-//   replay.mjs ../shared/data/compat node dist/wfe.js
+//   replay.mjs test/data/compat node dist/wfe.js
 // Objects may have more keys than were recorded. After a `failure` call, a prompt may go on past the recorded text.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";

@@ -1,6 +1,6 @@
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { counted, type Words, words } from "../../messages/words.ts";
 import { listTemplates, type Where } from "../../template/find.ts";
 import { loadSettings } from "../../template/settings.ts";
 import { type Fault, showFault, shownPath } from "../../template/show-faults.ts";
@@ -15,7 +15,6 @@ function chosen(args: string[], where: Where): string[] {
 function verdict(path: string, faults: Fault[]): Words {
   const errors = faults.filter(({ severity }) => severity === "error").length;
   const warnings = faults.length - errors;
-  const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
   return words(
     `${path}: ${errors ? counted(errors, "error") : "valid"}${warnings ? `, ${counted(warnings, "warning")}` : ""}`,
     `${path}：${errors ? `${errors} 个错误` : "有效"}${warnings ? `，${warnings} 个警告` : ""}`,

@@ -21,8 +21,16 @@ const UNAVAILABLE_KINDS =
 /** For Claude's adapters, which would inline an `@path` of the brief and leave tasks running. Others ignore them. */
 const ADAPTER_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1", CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
 
+interface Wire {
+  stdin: PassThrough;
+  stream: acp.Stream;
+  /** Takes what the process prints. */
+  receive(text: string): void;
+  close(): void;
+}
+
 /** The SDK's stream of messages over a process's pipes, through our reader, which bounds a line and logs stray ones. */
-function wire(call: AgentCall, onOversized: () => void) {
+function wire(call: AgentCall, onOversized: () => void): Wire {
   const stdin = new PassThrough();
   let incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
   const stream: acp.Stream = {
@@ -120,11 +128,11 @@ async function converse(name: string, argv: string[], call: AgentCall): Promise<
 export function acpProvider(name: string, argv: string[]): Provider {
   const cost = words(
     `Provider "${name}" (ACP) may report no cost; such steps do not count towards a cost limit.`,
-    `提供方“${name}”（ACP）可能不报告费用；这样的步骤不计入费用上限。`,
+    `提供方「${name}」（ACP）可能不报告费用；这样的步骤不计入费用上限。`,
   );
   const access = words(
     `Provider "${name}" (ACP) is held to a step's access only where it asks first; what its own settings allow, it may do.`,
-    `提供方“${name}”（ACP）只在主动请求许可时才受步骤权限约束；它自身设置已允许的操作无法拦截。`,
+    `提供方「${name}」（ACP）只在主动请求许可时才受步骤权限约束；它自身设置已允许的操作无法拦截。`,
   );
   return {
     caveats: (accesses) => (accesses.has("read") || accesses.has("edit") ? [access, cost] : [cost]),

@@ -1,0 +1,15 @@
+// What a step says of itself, whatever its run.
+import type { Fillable, Goto, Step } from "./workflow.ts";
+
+export const gotoOf = ({ onFailure }: Step): Goto | undefined =>
+  typeof onFailure === "string" ? undefined : onFailure;
+
+export const agentOf = (step: Step): string | undefined => (step.kind === "agent" ? step.agent : undefined);
+
+/** The steps, with each nested workflow replaced by its own. */
+export const withNested = (steps: Step[]): Step[] =>
+  steps.flatMap((step) => (step.kind === "workflow" ? withNested(step.workflow.steps) : step));
+
+/** With its variables not filled in. */
+export const asWritten = (text: Fillable): string =>
+  text.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join("");
