@@ -22,6 +22,20 @@ const commandList = {
   },
 };
 
+/** What every call needs, and what every call on a run needs. As some forty chunks, they would take a millisecond more. */
+const groups = [
+  {
+    name: "basics",
+    priority: 2,
+    test: /src\/(messages\/(words|error|text|time)|files\/(streams|places|hash|write)|store\/(paths|folder))\.ts/,
+  },
+  {
+    name: "runs",
+    priority: 1,
+    test: /src\/(core\/|brief\/|store\/(store|results|find)|messages\/refusals|engine\/(open|offer|request|owner|views)\.ts)/,
+  },
+];
+
 rmSync("dist", { recursive: true, force: true });
 const shared = { platform: "node", transform: { target: "node20" } };
 const { output } = await build({
@@ -41,6 +55,7 @@ const { output } = await build({
     format: "cjs",
     strict: true,
     dynamicImportInCjs: false,
+    codeSplitting: { groups },
     entryFileNames: ({ name }) => (name === "library" ? "library.js" : "[name]-[hash].js"),
     chunkFileNames: "[name]-[hash].js",
     // Only layout and comments go, so that a stack trace still names its functions.

@@ -85,10 +85,10 @@ test("the plugin of a checkout that was never built names the cure, blocks nothi
 
   expect(launch(["check"])).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining("npm install -g workflow-engine"),
+    stderr: expect.stringContaining("as its README says"),
   });
   expect(JSON.parse(launch(["hook"], { hook_event_name: "SessionStart" }).stdout).systemMessage).toContain(
-    "npm install",
+    "as its README says",
   );
   expect(launch(["hook"], { hook_event_name: "UserPromptSubmit" })).toMatchObject({
     status: 0,
