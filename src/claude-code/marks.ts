@@ -34,8 +34,11 @@ interface Marks {
 
 const KEPT_MS = 30 * 24 * 3600 * 1000;
 
+/** Of the Claude Code that called. Without one it is no number, and so equals no pid. */
+export const claudePid = (): number => Number(process.env.CLAUDE_PID);
+
 export const marksFolder = (): string =>
-  join(privateFolder(runsFolder(wfeHome())), "claude-code", String(Number(process.env.CLAUDE_PID) || 0));
+  join(privateFolder(runsFolder(wfeHome())), "claude-code", String(claudePid() || 0));
 
 const fileOf = (kind: keyof Marks, key: string): string => join(marksFolder(), `${kind}-${key.replace(/\W/g, "_")}`);
 

@@ -1,31 +1,23 @@
 import { writeFileSync } from "node:fs";
-import { resolve } from "node:path";
 import { briefOf } from "../brief/brief.ts";
-import { ensureScratchFolder, scopeOf } from "../brief/values.ts";
-import { accessOf, isCapped } from "../core/access.ts";
-import type { AgentStep, Fillable } from "../core/workflow.ts";
-import { expandTilde } from "../files/places.ts";
+import { ensureScratchFolder } from "../brief/values.ts";
+import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
 import { briefFile, runFolder } from "../store/paths.ts";
-import { fill } from "../template/fill.ts";
 import type { Outcome, Work } from "./attempt.ts";
 import { modelOf, providerNamed, providerNameOf } from "./choice.ts";
+import { grantOf } from "./grant.ts";
 import { treeToKeep } from "./tree.ts";
-
-async function filledList({ place, node }: Work, entries: Fillable[] = []): Promise<string[]> {
-  const filled = await Promise.all(entries.map((entry) => fill(entry, scopeOf(place, node))));
-  return filled.map((entry) => entry.trim()).filter(Boolean);
-}
 
 export async function performAgent(work: Work, step: AgentStep): Promise<Outcome> {
   const { place, node, settings, cwd } = work;
   const { run } = place;
   const provider = await providerNamed(providerNameOf(run, step, settings), settings);
-  const [access, model] = [accessOf(run, step), modelOf(run, step, settings)];
+  const model = modelOf(run, step, settings);
   const scratch = ensureScratchFolder(place.path);
   const brief = (await briefOf(place, node, step)).text;
   writeFileSync(briefFile(place.path, work.serial), brief, { mode: PRIVATE_FILE });
-  const dirs = (await filledList(work, step.dirs)).map((dir) => resolve(cwd, expandTilde(dir)));
+  const { access, allow, dirs } = await grantOf(place, node, step, cwd);
   const tree = await treeToKeep(place, node);
   if (tree !== undefined) work.note({ tree });
   const { conversation } = node.progress;
@@ -35,7 +27,7 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
     env: { ...work.env, WFE_AGENT: step.agent ?? "", WFE_MODEL: model ?? "", WFE_ACCESS: access },
     model,
     access,
-    allow: isCapped(run, step) ? [] : await filledList(work, step.allow),
+    allow,
     dirs: [...new Set([...dirs, scratch, ...(access === "full" ? [run.home] : [])])],
     runFolder: runFolder(place.path),
     outputSchema: step.outputSchema,

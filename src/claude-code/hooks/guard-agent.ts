@@ -1,15 +1,12 @@
 // PreToolUse in a step's agent: holds it to the step's `access`. It only refuses; the user's own rules decide the rest.
-import { resolve } from "node:path";
-import { scopeOf } from "../../brief/values.ts";
-import { accessOf, isCapped } from "../../core/access.ts";
-import type { AgentStep, Fillable, Language } from "../../core/workflow.ts";
+
+import { accessOf } from "../../core/access.ts";
+import type { AgentStep, Language } from "../../core/workflow.ts";
 import { awaitingReport } from "../../engine/session.ts";
-import { expandTilde } from "../../files/places.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
 import { type Grant, permits } from "../../providers/access.ts";
-import { runFolder } from "../../store/paths.ts";
+import { grantOf } from "../../steps/grant.ts";
 import { cwdOf } from "../../store/place.ts";
-import { fill } from "../../template/fill.ts";
 import type { Launch } from "../marks.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
 import { withHookedRun } from "./hooked-run.ts";
@@ -48,18 +45,11 @@ export async function guardAgent(event: HookEvent, launch: Launch | undefined): 
     return judge(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd }, chooseLanguage(undefined));
   }
   return withHookedRun(launch.path, async (store) => {
-    const { run, path } = store;
+    const { run } = store;
     const node = awaitingReport(run, launch.serial);
     if (!node) return refuseTool(OVER[run.language]);
     const step = node.step as AgentStep;
-    const [access, cwd] = [accessOf(run, step), cwdOf(run)];
-    if (access === "full") return undefined;
-    const filled = async (entries: Fillable[] = []): Promise<string[]> =>
-      (await Promise.all(entries.map((entry) => fill(entry, scopeOf(store, node)))))
-        .map((entry) => entry.trim())
-        .filter(Boolean);
-    const allow = isCapped(run, step) ? [] : await filled(step.allow);
-    const dirs = (await filled(step.dirs)).map((dir) => resolve(cwd, expandTilde(dir)));
-    return judge(event, { access, allow, cwd, dirs, runFolder: runFolder(path) }, run.language);
+    if (accessOf(run, step) === "full") return undefined;
+    return judge(event, await grantOf(store, node, step, cwdOf(run)), run.language);
   });
 }

@@ -12,7 +12,7 @@ import { demandedLanguage, type Words } from "../../messages/words.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { readerType } from "../installation.ts";
-import { attemptKey, readMark } from "../marks.ts";
+import { attemptKey, claudePid, readMark } from "../marks.ts";
 import { type HookAnswer, LONGEST_NOTE } from "./event.ts";
 
 type Noted = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
@@ -47,7 +47,7 @@ export const serialOf = (node: Node): number => node.progress.attempt?.serial ??
 
 /** The steps that were dispatched to this Claude Code and have had no report. */
 export function ownSteps({ run }: RunStore): Node[] {
-  const pid = Number(process.env.CLAUDE_PID);
+  const pid = claudePid();
   const isOwn = ({ progress }: Node): boolean => (progress.attempt?.owner?.pid ?? pid) === pid;
   return inFileOrder(runningNodes(run).filter((node) => awaitingReport(run, serialOf(node)) && isOwn(node)));
 }

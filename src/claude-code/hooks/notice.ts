@@ -1,4 +1,5 @@
 // The notice of unfinished runs: a few lines however many there are, and this project's first.
+
 import { ownersOf } from "../../core/status.ts";
 import { wfeHome } from "../../files/places.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";
@@ -7,6 +8,7 @@ import type { RunSummary } from "../../store/listing.ts";
 import { runReference } from "../../store/paths.ts";
 import { readRun } from "../../store/read.ts";
 import { languageSetting } from "../../template/settings.ts";
+import { claudePid } from "../marks.ts";
 import { projectOf } from "../project.ts";
 
 const MOST_SHOWN = 3;
@@ -29,7 +31,7 @@ const GO_ON = words(
 function needsSomeone({ active, path }: RunSummary): boolean {
   if (!active) return true;
   const run = readRun(path);
-  return ownersOf(run).every(({ pid }) => pid === Number(process.env.CLAUDE_PID));
+  return ownersOf(run).every(({ pid }) => pid === claudePid());
 }
 
 function headline({ template, completed_steps, total_steps, current_step }: RunSummary): Words {

@@ -2,7 +2,7 @@
 import { ownersOf } from "../../core/status.ts";
 import { isDriven } from "../../engine/background.ts";
 import type { RunStore } from "../../store/store.ts";
-import { attemptKey, followedRuns, markOnce, readMark, unfollow } from "../marks.ts";
+import { attemptKey, claudePid, followedRuns, markOnce, readMark, unfollow } from "../marks.ts";
 import { type HookAnswer, keepGoing } from "./event.ts";
 import {
   dispatchesOf,
@@ -19,7 +19,7 @@ import {
 
 /** Whether another conversation has resumed the run. */
 const isTakenOver = ({ run }: RunStore): boolean =>
-  ownersOf(run).some(({ kind, pid }) => kind === "session" && pid !== Number(process.env.CLAUDE_PID));
+  ownersOf(run).some(({ kind, pid }) => kind === "session" && pid !== claudePid());
 
 async function reminder(store: RunStore, runs: number): Promise<string | undefined> {
   const key = (serial: number): string => attemptKey(store.path, serial);

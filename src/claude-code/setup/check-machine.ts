@@ -1,9 +1,11 @@
 // Whether this machine has what a run needs.
+
 import { spawnSync } from "node:child_process";
 import { accessSync, constants, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { runsFolder, wfeHome } from "../../files/places.ts";
+import { systemCode } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
 import { Lock } from "../../store/lock.ts";
@@ -33,7 +35,7 @@ function programVerdict(name: keyof typeof PROGRAMS, isNeeded: boolean): Verdict
   if (!version) {
     const said = oneLine(stderr || error?.message || stdout);
     const what =
-      (error as NodeJS.ErrnoException | undefined)?.code === "ENOENT"
+      systemCode(error) === "ENOENT"
         ? words(`${name} is not on the PATH`, `PATH 中没有 ${name}`)
         : words(`${name} does not start: ${said}`, `${name} 无法启动：${said}`);
     return [{ level: isNeeded ? "fault" : "warning", what, cure }];

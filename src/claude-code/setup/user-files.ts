@@ -1,4 +1,5 @@
 // Files in the user's own folders, which may be links into a repository of dotfiles.
+
 import {
   chmodSync,
   existsSync,
@@ -12,6 +13,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { writeAtomically } from "../../files/write.ts";
+import { systemCode } from "../../messages/error.ts";
 
 export const bytesOf = (path: string): Buffer | undefined => (existsSync(path) ? readFileSync(path) : undefined);
 
@@ -23,7 +25,7 @@ export function realPath(path: string): string {
   try {
     return realpathSync(path);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    if (systemCode(error) !== "ENOENT") throw error;
     const folder = realPath(dirname(path));
     const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
     return isLink ? realPath(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
