@@ -8,7 +8,7 @@ import { creationScope } from "../engine/create.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import type { Place } from "../store/place.ts";
-import { bindInputs } from "../template/inputs.ts";
+import { bindInputs, mustBeGiven } from "../template/inputs.ts";
 import { type Calls, countCalls, type Range } from "./calls.ts";
 import { exampleOf, Foresight } from "./foresee.ts";
 import { imaginedFolder, plainId } from "./rehearsal.ts";
@@ -84,6 +84,6 @@ export async function planOf(place: Place, given: ReadonlyMap<string, string>): 
     );
   }
   const calls = countCalls(run, sight);
-  const missing = run.workflow.inputs.filter((input) => input.required && !input.default && !given.has(input.name));
+  const missing = run.workflow.inputs.filter((input) => mustBeGiven(input) && !given.has(input.name));
   return { missing: missing.map(({ name }) => name), steps: [...planned(run.top.nodes, {}, sight, calls)], calls };
 }

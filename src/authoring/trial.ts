@@ -1,4 +1,5 @@
 // Runs a template's test file, and gives the verdicts as data.
+
 import { existsSync } from "node:fs";
 import { LIMITS } from "../core/limits.ts";
 import { type RunStatus, statusOf } from "../core/status.ts";
@@ -8,6 +9,7 @@ import { reasonWords } from "../messages/reasons.ts";
 import { words } from "../messages/words.ts";
 import { Faults } from "../template/faults.ts";
 import type { Where } from "../template/find.ts";
+import { mustBeGiven } from "../template/inputs.ts";
 import type { LoadedTemplate } from "../template/load.ts";
 import { type Fault, locate } from "../template/show-faults.ts";
 import { type Branch, branchesOf, keyOf } from "./branches.ts";
@@ -41,7 +43,7 @@ export const isSamePath = (path: Play["path"], expected: string[] | undefined): 
   !expected || (expected.length === path.length && path.every(({ id }, at) => id === expected[at]));
 
 function noTestFile({ name, workflow }: LoadedTemplate, file: string): WfeError {
-  const required = workflow.inputs.filter((input) => input.required && !input.default);
+  const required = workflow.inputs.filter(mustBeGiven);
   const values = Object.fromEntries(required.map(({ name, choices }) => [name, choices?.[0] ?? "example"]));
   const inputs = required.length > 0 ? `  inputs: ${JSON.stringify(values)}\n` : "";
   const starter = (title: string): string => `\n\n${inputs}  cases:\n    - name: ${title}\n      end: completed\n`;

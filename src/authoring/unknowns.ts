@@ -1,6 +1,8 @@
 // Tells the values that are known before a run from those that are not, and puts placeholders for the latter.
+
 import type { Expression, Fillable, Input, Workflow } from "../core/workflow.ts";
 import { parseExpression } from "../template/expression.ts";
+import { mustBeGiven } from "../template/inputs.ts";
 import { placeholder } from "./rehearsal.ts";
 
 /** What is known where an expression stands. */
@@ -42,9 +44,7 @@ export function withOpenInputs(
   workflow: Workflow,
   given: ReadonlyMap<string, boolean>,
 ): { workflow: Workflow; known: Map<string, boolean> } {
-  const known = new Map(
-    workflow.inputs.map((input) => [input.name, given.get(input.name) ?? !(input.required && !input.default)]),
-  );
+  const known = new Map(workflow.inputs.map((input) => [input.name, given.get(input.name) ?? !mustBeGiven(input)]));
   const knowledge = { inputs: known, item: false };
   const inputs = workflow.inputs.map((input): Input => {
     const { name, default: preset } = input;

@@ -3,7 +3,7 @@ import type { Resume } from "../core/requests.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { cwdOf, type Place } from "../store/place.ts";
-import { bindInputs } from "../template/inputs.ts";
+import { bindInputs, mustBeGiven } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
 import { creationScope } from "./create.ts";
 
@@ -17,9 +17,7 @@ export async function reloadedTemplate(place: Place): Promise<Resume["reload"]> 
   const kept = Object.entries(run.inputs).filter(
     ([name, value]) => value && workflow.inputs.some((input) => input.name === name),
   );
-  const lacking = workflow.inputs.find(
-    (input) => input.required && !input.default && !Object.hasOwn(run.inputs, input.name),
-  );
+  const lacking = workflow.inputs.find((input) => mustBeGiven(input) && !Object.hasOwn(run.inputs, input.name));
   if (lacking) {
     throw new WfeError(
       "reload-conflict",

@@ -1,4 +1,5 @@
 // The package's entry for programs. `api.d.ts` is what they are promised.
+
 import { resolve } from "node:path";
 import { statusOf } from "../core/status.ts";
 import { answerApproval, resumeRun } from "../engine/control.ts";
@@ -11,6 +12,7 @@ import { statusView } from "../engine/views.ts";
 import { readLines } from "../store/journal.ts";
 import { journalFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
+import { mustBeGiven } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
 import { controlOf } from "../temporal/authority.ts";
 import type * as Api from "./api.d.ts";
@@ -30,7 +32,10 @@ export const load: typeof Api.load = async (template, options = {}) => {
     name,
     description: workflow.description,
     path,
-    inputs: workflow.inputs.map(({ default: preset, ...input }) => ({ ...input, required: input.required && !preset })),
+    inputs: workflow.inputs.map((input) => {
+      const { default: _preset, ...shown } = input;
+      return { ...shown, required: mustBeGiven(input) };
+    }),
     steps: workflow.steps.map((step) => step.id),
   };
 };

@@ -7,9 +7,13 @@ import { type Words, words } from "../messages/words.ts";
 import { fill } from "./fill.ts";
 import type { Scope } from "./scope.ts";
 
-function faultOf({ name, required, choices, description, default: preset }: Input, value?: string): Words | undefined {
+/** Whether a run cannot start without a value for it. */
+export const mustBeGiven = (input: Input): boolean => input.required && !input.default;
+
+function faultOf(input: Input, value?: string): Words | undefined {
+  const { name, required, choices, description, default: preset } = input;
   if (value === undefined) {
-    if (!required || preset) return undefined;
+    if (!mustBeGiven(input)) return undefined;
     const about = description ? ` (${oneLine(description)})` : "";
     const spelling = `${shellWord(name)}=${choices?.join("|") ?? '"…"'}`;
     return words(

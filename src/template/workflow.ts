@@ -1,7 +1,9 @@
 // Makes a workflow from what was written in one file.
+
 import type { Input, Workflow } from "../core/workflow.ts";
 import { type Words, words } from "../messages/words.ts";
 import { didYouMean, type Faults, forExample } from "./faults.ts";
+import { mustBeGiven } from "./inputs.ts";
 import { TEMPLATE, type WrittenInput, type WrittenStep, type WrittenTemplate } from "./keys.ts";
 import { checkOrder } from "./order.ts";
 import { keyOf } from "./record.ts";
@@ -119,7 +121,7 @@ function checkWith(step: WrittenStep, { name, inputs }: Workflow, faults: Faults
     else faults.warn(key, what, words("remove it: it is ignored", "它会被忽略，请删除"));
   }
   for (const input of open.values()) {
-    if (!input.required || input.default || step.misread?.includes("with")) continue;
+    if (!mustBeGiven(input) || step.misread?.includes("with")) continue;
     faults.error(
       step.workflow ?? step.node,
       words(`"${name}" requires the input "${input.name}"`, `「${name}」需要输入「${input.name}」`),
