@@ -1,7 +1,7 @@
 import { commands } from "virtual:commands";
 import { packageVersion } from "../files/version.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
-import { nearest } from "../messages/suggest.ts";
+import { didYouMean, nearest } from "../messages/suggest.ts";
 import { type Words, words } from "../messages/words.ts";
 import { wrap } from "../terminal/width.ts";
 import type { Command } from "./command.ts";
@@ -96,8 +96,6 @@ export async function withoutCommand(word: string, [topic = ""]: string[], out: 
   throw new WfeError(
     "usage",
     words(`wfe has no command "${word}".`, `wfe 没有「${word}」命令。`),
-    guess
-      ? words(`Did you mean "${guess}"?`, `是想用「${guess}」吗？`)
-      : words("wfe --help lists the commands.", "wfe --help 可列出全部命令。"),
+    guess ? didYouMean(guess) : words("wfe --help lists the commands.", "wfe --help 可列出全部命令。"),
   );
 }

@@ -6,7 +6,7 @@ import type { Node, Run } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
 import { WfeError } from "./error.ts";
 import { idList, idleWords } from "./reasons.ts";
-import { nearest } from "./suggest.ts";
+import { didYouMean, nearest } from "./suggest.ts";
 import { shellWord } from "./text.ts";
 import { type Words, words } from "./words.ts";
 
@@ -23,7 +23,7 @@ function unknownStep(run: Run, step: string): Explained {
   const [guess, ids] = [nearest(step, run.nodes.keys()), idList(allNodes(run))];
   return [
     words(`The run has no step "${step}".`, `该运行没有步骤「${step}」。`),
-    guess ? words(`Did you mean "${guess}"?`, `是指「${guess}」吗？`) : words(`Its steps: ${ids}`, `现有步骤：${ids}`),
+    guess ? didYouMean(guess) : words(`Its steps: ${ids}`, `现有步骤：${ids}`),
   ];
 }
 

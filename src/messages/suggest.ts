@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { type Words, words } from "./words.ts";
 
 const fold = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
 const letters = (name: string): string => [...name].sort().join("");
@@ -19,3 +20,5 @@ export function nearest(typed: string, known: Iterable<string>): string | undefi
   }
   return best;
 }
+
+export const didYouMean = (guess: string): Words => words(`Did you mean "${guess}"?`, `是想用「${guess}」吗？`);

@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Language } from "../core/workflow.ts";
 import { expandTilde, packageFolder } from "../files/places.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
-import { nearest } from "../messages/suggest.ts";
+import { didYouMean, nearest } from "../messages/suggest.ts";
 import { chooseLanguage, words } from "../messages/words.ts";
 
 export interface Where {
@@ -98,9 +98,7 @@ export function noTemplate(ref: string, where: Where, from = where.cwd): WfeErro
           `There is no template "${ref}" in ${user}, among the bundled ones, or in ${project}.`,
           `在 ${user}、内置模板和 ${project} 中都找不到模板「${ref}」。`,
         ),
-    guess
-      ? words(`Did you mean "${guess}"?`, `是想用「${guess}」吗？`)
-      : words("wfe list shows the templates.", "wfe list 可列出全部模板。"),
+    guess ? didYouMean(guess) : words("wfe list shows the templates.", "wfe list 可列出全部模板。"),
   );
 }
 

@@ -9,8 +9,6 @@ import { locate, showFault, showFaults } from "./show-faults.ts";
 import { isEmpty } from "./tree.ts";
 import { readYaml } from "./yaml.ts";
 
-export const BUILT_IN_PROVIDERS = ["claude", "codex"];
-
 const program: Form<string[]> = {
   schema: {},
   read(node, key, faults) {
@@ -63,14 +61,6 @@ function settingsIn(faults: Faults): Partial<Settings> {
     providers.set(key.text, value.acp ? { acp: value.acp } : { command: value.command ?? [] });
   }
   const { provider, jobs, language, notify } = written;
-  const known = [...BUILT_IN_PROVIDERS, ...providers.keys()];
-  if (provider && !known.includes(provider.text)) {
-    faults.error(
-      provider,
-      words(`there is no provider "${provider.text}"`, `没有名为「${provider.text}」的提供方`),
-      faults.choose(provider.text, known),
-    );
-  }
   return { ...(provider && { provider: provider.text }), ...(jobs && { jobs }), language, notify, providers };
 }
 

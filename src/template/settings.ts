@@ -21,7 +21,7 @@ const defaults = (): Settings => ({
   providers: new Map(),
 });
 
-const PLAIN_LINE = /^(?:provider: +(claude|codex)|jobs: +([1-9]\d{0,3})|language: +(zh|en))(?: +#.*| *)$/;
+const PLAIN_LINE = /^(?:provider: +((?!null\b)[a-z][a-z-]*)|jobs: +([1-9]\d{0,3})|language: +(zh|en))(?: +#.*| *)$/;
 
 /** Most settings are a line or two that cannot be misread, and these are spared the YAML library's start. */
 function plainSettings(text: string): Partial<Settings> | undefined {

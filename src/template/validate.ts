@@ -9,8 +9,6 @@ import { findTemplate, type Where } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
 import { examineTemplate } from "./load.ts";
 import { findPersona } from "./persona.ts";
-import type { Settings } from "./settings.ts";
-import { BUILT_IN_PROVIDERS } from "./settings-file.ts";
 import type { Fault } from "./show-faults.ts";
 
 function checkPersonas(steps: WrittenStep[], where: Where & { language: Language }, faults: Faults): void {
@@ -43,8 +41,7 @@ function checkPersonas(steps: WrittenStep[], where: Where & { language: Language
   }
 }
 
-function checkProviders({ defaults, steps = [] }: WrittenTemplate, settings: Settings, faults: Faults): void {
-  const known = [...BUILT_IN_PROVIDERS, ...settings.providers.keys()];
+function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string[], faults: Faults): void {
   for (const provider of [defaults, ...steps].flatMap((holder) => holder?.provider ?? [])) {
     if (!provider.text || known.includes(provider.text)) continue;
     faults.warn(
@@ -65,7 +62,7 @@ function unreadable(file: string, error: unknown): Fault {
 export async function validateTemplate(
   ref: string,
   where: Where,
-  settings: Settings,
+  providerNames: string[],
 ): Promise<{ path: string; hides: string[]; language?: Language; faults: Fault[] }> {
   let found = { path: ref, hides: [] as string[] };
   let text: string;
@@ -78,13 +75,15 @@ export async function validateTemplate(
   const { language, faults } = await examineTemplate(text, found.path, where, ({ written, faults }, language) => {
     if (!written) return;
     checkPersonas(written.steps ?? [], { ...where, language }, faults);
-    checkProviders(written, settings, faults);
+    checkProviders(written, providerNames, faults);
   });
   return { ...found, language, faults };
 }
 
 /** A fault for editors and CI. */
-export const faultJson = ({ severity, file, line, column, what, cure }: Fault, language: Language) => ({
+type FaultJson = Pick<Fault, "severity" | "file" | "line" | "column"> & { message: string; cure: string };
+
+export const faultJson = ({ severity, file, line, column, what, cure }: Fault, language: Language): FaultJson => ({
   severity,
   file,
   line,

@@ -1,4 +1,5 @@
 // The words that can fill a place such as <run> on a command line. Nothing here changes a file.
+
 import { ACCESS_LEVELS } from "../core/access.ts";
 import { LIMITS } from "../core/limits.ts";
 import { allNodes } from "../core/nodes.ts";
@@ -6,6 +7,7 @@ import type { Input } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { runsFolder, wfeHome } from "../files/places.ts";
 import type { Words } from "../messages/words.ts";
+import { providerNames } from "../providers/providers.ts";
 import { findRun, runFileNames } from "../store/find.ts";
 import { runName } from "../store/paths.ts";
 import { findTemplate, listTemplates, type Where } from "../template/find.ts";
@@ -69,10 +71,7 @@ const SOURCES = new Map<string, (context: Context) => Candidate[] | Promise<Cand
   ["step", steps],
   ["status", () => plain(["running", "completed", "failed", "skipped", "pending"])],
   ["access", () => plain(ACCESS_LEVELS)],
-  [
-    "provider",
-    async () => plain([...new Set(["claude", "codex", ...(await loadSettings(wfeHome())).providers.keys()])]),
-  ],
+  ["provider", async () => plain(providerNames((await loadSettings(wfeHome())).providers))],
 ]);
 
 /** `place` is a name from a usage line, or choices such as `a|b`. Undefined where anything may stand there. */

@@ -1,8 +1,8 @@
 import type { Language } from "../core/workflow.ts";
+import { providerNames } from "../providers/providers.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { loadTemplate } from "../template/load.ts";
 import { loadSettings } from "../template/settings.ts";
-import { BUILT_IN_PROVIDERS } from "../template/settings-file.ts";
 import { validateTemplate } from "../template/validate.ts";
 import { templateSteps } from "./graph-steps.ts";
 import { type Grounds, shortPath, templateFile } from "./names.ts";
@@ -14,14 +14,15 @@ export async function catalogue(grounds: Grounds, language: Language): Promise<C
   return {
     templates: (await describeTemplates({ ...grounds, language })).filter(({ hidden }) => !hidden),
     cwd: shortPath(grounds.cwd),
-    providers: [...new Set([...BUILT_IN_PROVIDERS, ...providers.keys()])],
+    providers: providerNames(providers),
   };
 }
 
 export async function templateView(grounds: Grounds, name: string, language: Language): Promise<TemplateView> {
   const { path, source } = templateFile(grounds, name, language);
   const where = { ...grounds, language };
-  const { faults } = await validateTemplate(path, where, await loadSettings(grounds.home));
+  const { providers } = await loadSettings(grounds.home);
+  const { faults } = await validateTemplate(path, where, providerNames(providers));
   const isValid = faults.every(({ severity }) => severity !== "error");
   const workflow = isValid ? (await loadTemplate(path, where)).workflow : undefined;
   const steps = templateSteps(workflow?.steps ?? []);

@@ -109,7 +109,6 @@ test.each(["agent: ../../secret", "agent: private, type: .."])(
 test.each([
   ["jobs: 0", '1:7  "jobs" must be a whole number of at least 1'],
   ["jobs: 2\nprovder: codex", '2:1  there is no key "provder"'],
-  ["provider: mine", '1:11  there is no provider "mine"'],
   ["language：zh", "1:9  the colon after this key is a full-width one"],
   ["notify: my-script --now", '1:9  "notify" must be a list'],
   ["providers: { mine: { command: [] } }", '1:31  "command" names no program'],
@@ -123,6 +122,17 @@ test.each([
   expect(status).toBe(1);
   expect((await box.wfe(["--help"])).status).toBe(0);
 });
+
+test.each(["run fix-chain task=x", "validate fix-chain", "doctor"])(
+  "wfe %s refuses a misspelt provider in the settings, and guesses the right one",
+  async (line) => {
+    const box = sandbox();
+    box.write(join(box.home, "workflows/config.yaml"), "provider: cluade");
+    const { status, stdout, stderr } = await box.wfe(line.split(" "));
+    expect(stdout + stderr).toMatch(/no provider "cluade". Did you mean "claude"\?.*config\.yaml/s);
+    expect(status).toBe(1);
+  },
+);
 
 test.each(["language: zh # 中文", 'language: "zh-CN"', '{"language":"zh"}'])(
   "the setting %s is heard",

@@ -8,6 +8,7 @@ import { runsFolder, wfeHome } from "../../files/places.ts";
 import { systemCode } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
+import { checkDefaultProvider } from "../../providers/providers.ts";
 import { Lock } from "../../store/lock.ts";
 import { loadSettings } from "../../template/settings.ts";
 import { checked, type Finding, type Verdict } from "./finding.ts";
@@ -80,7 +81,9 @@ export async function checkMachine(): Promise<Finding[]> {
   let provider = "claude";
   const settings = await checked("settings", async () => {
     const warnings: Verdict[] = [];
-    ({ provider } = await loadSettings(wfeHome(), (what) => warnings.push({ level: "warning", what })));
+    const loaded = await loadSettings(wfeHome(), (what) => warnings.push({ level: "warning", what }));
+    checkDefaultProvider(loaded);
+    provider = loaded.provider;
     return warnings;
   });
   return [

@@ -1,6 +1,7 @@
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { counted, type Words, words } from "../../messages/words.ts";
+import { checkDefaultProvider, providerNames } from "../../providers/providers.ts";
 import { listTemplates, type Where } from "../../template/find.ts";
 import { loadSettings } from "../../template/settings.ts";
 import { type Fault, showFault, shownPath } from "../../template/show-faults.ts";
@@ -33,12 +34,13 @@ export const command: Command = {
   async run({ args, flags, out }) {
     const home = wfeHome();
     const settings = await loadSettings(home, out.tell);
+    checkDefaultProvider(settings);
     const where = { home, cwd: process.cwd(), language: settings.language };
     const { faultJson, validateTemplate } = await import("../../template/validate.ts");
     const { hiddenWarning } = await import("../../template/load.ts");
     const [templates, all]: [string[], ReturnType<typeof faultJson>[]] = [[], []];
     for (const ref of chosen(args, where)) {
-      const { path, hides, language, faults } = await validateTemplate(ref, where, settings);
+      const { path, hides, language, faults } = await validateTemplate(ref, where, providerNames(settings.providers));
       if (language) out.speak(language);
       templates.push(path);
       all.push(...faults.map((fault) => faultJson(fault, out.language)));
