@@ -52,11 +52,14 @@ function read<T>(shape: z.ZodType<T>, body: unknown): T {
 
 type Warn = (warning: Words) => void;
 
-async function act(open: (warn: Warn) => Promise<RunStore> | RunStore, work: (store: RunStore) => Promise<unknown>) {
+async function act(
+  open: (warn: Warn) => Promise<RunStore> | RunStore,
+  work: (store: RunStore) => Promise<unknown>,
+): Promise<Done> {
   const warnings: Words[] = [];
   const store = await open(eachOnce((warning) => warnings.push(warning)));
   await using(store, () => work(store));
-  return { run: store.run.id, warnings } satisfies Done;
+  return { run: store.run.id, warnings };
 }
 
 const actOn = (path: string, work: (store: RunStore) => Promise<unknown>): Promise<Done> =>

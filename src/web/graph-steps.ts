@@ -2,10 +2,9 @@ import { allNodes, isInstance, kindOf, parentOf, sibling } from "../core/nodes.t
 import { loopKey } from "../core/policy.ts";
 import type { Node, Run } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
+import { agentOf, gotoOf } from "../core/step.ts";
 import type { Step } from "../core/workflow.ts";
 import type { GraphStep, RunStep, StepState } from "./shapes.ts";
-
-const agentOf = (step: Step): string | undefined => (step.kind === "agent" ? step.agent : undefined);
 
 /** The step's status, told apart by how it came about. */
 function stateOf(run: Run, node: Node, interrupted: ReadonlySet<Node>): StepState {
@@ -20,8 +19,7 @@ function stateOf(run: Run, node: Node, interrupted: ReadonlySet<Node>): StepStat
 
 export function runSteps(run: Run, interrupted: ReadonlySet<Node>): RunStep[] {
   return allNodes(run).map((node) => {
-    const { onFailure } = node.step;
-    const goto = typeof onFailure === "string" || isInstance(node) ? undefined : onFailure;
+    const goto = isInstance(node) ? undefined : gotoOf(node.step);
     const target = goto && sibling(run, node, goto.goto);
     return {
       id: node.id,
@@ -40,7 +38,7 @@ export function runSteps(run: Run, interrupted: ReadonlySet<Node>): RunStep[] {
 export function templateSteps(steps: Step[], parent?: string): GraphStep[] {
   const named = (id: string): string => (parent === undefined ? id : `${parent}/${id}`);
   return steps.flatMap((step) => {
-    const { onFailure } = step;
+    const goto = gotoOf(step);
     const own: GraphStep = {
       id: named(step.id),
       kind: step.forEach ? "each" : step.kind,
@@ -48,8 +46,7 @@ export function templateSteps(steps: Step[], parent?: string): GraphStep[] {
       parent,
       dependsOn: step.dependsOn.map(named),
     };
-    if (typeof onFailure !== "string")
-      own.goto = { target: named(onFailure.goto), maxLoops: onFailure.maxLoops, loops: 0 };
+    if (goto) own.goto = { target: named(goto.goto), maxLoops: goto.maxLoops, loops: 0 };
     return step.kind === "workflow" ? [own, ...templateSteps(step.workflow.steps, own.id)] : own;
   });
 }

@@ -1,7 +1,9 @@
 // The list of runs: those that wait for the user first, then those at work, then the finished ones.
+
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
+import { type Standing, standingOf } from "../core/standing.ts";
 import { packageFolder, runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
 import type { Words } from "../messages/words.ts";
@@ -9,8 +11,8 @@ import { runFileNames } from "../store/find.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
 import { refreshListed } from "../temporal/authority.ts";
-import { runRow, standingOf } from "./run-row.ts";
-import type { RunList, Shelf, Standing } from "./shapes.ts";
+import { runRow } from "./run-row.ts";
+import type { RunList, Shelf } from "./shapes.ts";
 
 const PAGE = 50;
 /** In the list of all runs, so that a heap of abandoned ones does not bury the rest. */

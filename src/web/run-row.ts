@@ -1,14 +1,8 @@
+import { standingOf } from "../core/standing.ts";
 import { oneLine } from "../messages/text.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import type { RunRow, Standing } from "./shapes.ts";
-
-export function standingOf({ status, approvals, active }: RunSummary): Standing {
-  if (status === "completed" || status === "failed") return status;
-  if (approvals.length > 0) return "approval";
-  if (status === "paused") return "paused";
-  return active ? "running" : "idle";
-}
+import type { RunRow } from "./shapes.ts";
 
 export function runRow(summary: RunSummary): RunRow {
   const title = Object.values(summary.inputs).find((value) => value.trim()) ?? summary.description;

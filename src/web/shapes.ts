@@ -1,5 +1,7 @@
 // What the server and the page say to each other. They ship together, so these shapes are free to change.
+
 import type { Action, End } from "../core/run.ts";
+import type { Standing } from "../core/standing.ts";
 import type { Json } from "../core/workflow.ts";
 import type { Words } from "../messages/words.ts";
 import type { ListedTemplate } from "../template/catalogue.ts";
@@ -11,9 +13,6 @@ export interface Problem {
   what: Words;
   remedy?: Words;
 }
-
-/** A run's status, told apart by what it asks of the user. `idle`: it could go on, but nothing drives it. */
-export type Standing = "approval" | "paused" | "idle" | "running" | "completed" | "failed";
 
 export type Shelf = "waiting" | "running" | "completed" | "failed";
 

@@ -1,8 +1,10 @@
 // What one step was told and what it answered.
+
 import { inFileOrder } from "../core/nodes.ts";
 import { redoSet } from "../core/reset.ts";
 import type { Result } from "../core/run.ts";
-import type { Fillable, Json, Step } from "../core/workflow.ts";
+import { asWritten } from "../core/step.ts";
+import type { Json, Step } from "../core/workflow.ts";
 import { shellWord } from "../messages/text.ts";
 import { briefFile } from "../store/paths.ts";
 import { readRun } from "../store/read.ts";
@@ -10,9 +12,6 @@ import { resultFile } from "../store/results.ts";
 import { attemptsOf } from "./attempts.ts";
 import { plainText } from "./run-files.ts";
 import type { StepDetail } from "./shapes.ts";
-
-const asWritten = (text: Fillable): string =>
-  text.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join("");
 
 function written(step: Step): string {
   switch (step.kind) {

@@ -1,8 +1,9 @@
 // How each state of a run, a step or an attempt looks. Shape and word carry it as well as colour.
 import type { VNode } from "preact";
+import type { Standing } from "../../core/standing.ts";
 import { END_WORDS } from "../../messages/events.ts";
 import { type Words, words } from "../../messages/words.ts";
-import type { GraphStep, Standing, StepState } from "../shapes.ts";
+import type { GraphStep, StepState } from "../shapes.ts";
 import { percent } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say } from "./preferences.ts";
