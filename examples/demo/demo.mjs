@@ -88,12 +88,12 @@ The repository, and every brief and report, are in ${folder}
 
 To use a real agent, log in to Claude Code (\`claude\`) and run this in your own project:
   wfe run fix-chain task="what is wrong" test="npm test"
-For Codex, add --provider codex. To get the wfe command, run \`npm link\` here.`,
+For Codex, add --provider codex. To get the wfe command, run \`npm install --global --install-links .\` here.`,
     `
 仓库以及每一份任务书和报告都在 ${folder}
 
 要用真正的智能体，请先登录 Claude Code（\`claude\`），再在你自己的项目里运行：
   wfe run fix-chain task="哪里出了问题" test="npm test"
-用 Codex 的话，加上 --provider codex。还没有 wfe 命令，就在这里运行 \`npm link\`。`,
+用 Codex 的话，加上 --provider codex。还没有 wfe 命令，就在这里运行 \`npm install --global --install-links .\`。`,
   ),
 );

@@ -88,6 +88,12 @@ export async function driveAndShow(
 /** A run that Claude Code or a script drives has no owner between steps, so only a driver's death ends the watch. */
 const isAbandoned = (run: Run): boolean => Boolean(run.driver) && !hasDriver(run);
 
+/** Whether the run's driver was told to `--wait`, and so will go on by itself. */
+function isSittingOut(run: Run, { flags }: Call): boolean {
+  const reason = reasonOf(run);
+  return flags.has("wait") && reason?.kind === "unavailable" && !reason.blocked;
+}
+
 /** Shows a run that something else drives until it ends or pauses. Gives the exit status. */
 export function watchRun(store: RunStore, call: Call): Promise<number> {
   const watch = `wfe show ${nameOf(store)} --watch`;
@@ -98,7 +104,8 @@ export function watchRun(store: RunStore, call: Call): Promise<number> {
       `只是停止了查看，运行不受影响。\n再次查看：${watch}`,
     ),
     async work(signal) {
-      const goesOn = (): boolean => !signal.aborted && !isAtRest(store.run) && !isAbandoned(store.run);
+      const goesOn = (): boolean =>
+        !signal.aborted && (!isAtRest(store.run) || isSittingOut(store.run, call)) && !isAbandoned(store.run);
       await catchUp(store);
       if (goesOn() && statusOf(store.run) === "running")
         for (const line of standingWords(store.path, store.run)) call.out.tell(line);

@@ -25,7 +25,7 @@ export function giveDirectory(store: RunStore, cwd = process.cwd()): void {
   store.warn(
     words(
       `This run of engine.py names no directory; it now works in ${store.run.cwd}`,
-      `这个 engine.py 的运行没有记录目录，现在起在 ${store.run.cwd} 中工作`,
+      `这个 engine.py 的运行没有记录目录，从现在起在 ${store.run.cwd} 中工作`,
     ),
   );
 }

@@ -95,3 +95,29 @@ test("a for_each over 1,000 items, killed half-way, resumes with only the unfini
   const later = box.read("calls").trim().split("\n").slice(earlier).map(Number);
   expect([...new Set(later)].sort((a, b) => a - b)).toEqual(unfinished);
 });
+
+test("a step cannot answer its own run's approval, and a person's comment needs no quotes", async () => {
+  const box = sandbox();
+  box.template(
+    "t",
+    `steps: [{ id: ok, approval: Go? }, { id: sly, run: 'wfe approve "$WFE_RUN" ok', on_failure: skip }]`,
+  );
+  expect(await outcomeOf(box, ["run", "t"])).toMatchObject({
+    exit: 3,
+    steps: { sly: { result: expect.stringContaining("its own run") } },
+  });
+  expect((await outcomeOf(box, ["approve", "run_t", "ok", "looks", "good"])).steps.ok.result).toBe("looks good");
+});
+
+test("--from may be repeated, and a bare resume names the run that has just failed", async () => {
+  const box = sandbox();
+  box.template(
+    "t",
+    "steps: [{ id: a, prompt_template: x }, { id: b, prompt_template: x }, { id: c, depends_on: [a, b], prompt_template: x }]",
+  );
+  const agent = scriptAgent(box, { c: [{ outcome: "failed" }, {}] });
+  await box.wfe(["run", "t"]);
+  expect((await box.wfe(["resume"])).stderr).toContain("wfe resume run_t_");
+  expect((await outcomeOf(box, ["resume", "run_t", "--from", "a", "--from", "b"])).exit).toBe(0);
+  expect(agent.steps().sort()).toEqual(["a", "a", "b", "b", "c", "c"]);
+});
