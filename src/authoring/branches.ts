@@ -1,5 +1,4 @@
 // The ways that a template's own steps can go. Those of a nested workflow are for its own test file.
-
 import type { RunEvent } from "../core/events.ts";
 import { declared, parentOf } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";

@@ -1,6 +1,5 @@
 // The least and greatest number of agent calls, from a rehearsal in which every step has passed.
 // A step runs once, and once more for each loop of a goto that can reset it after it ran. Each time, it has all its tries.
-
 import { reachable } from "../core/graph.ts";
 import { kindOf, withDependents } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";

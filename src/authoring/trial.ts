@@ -1,5 +1,4 @@
 // Runs a template's test file, and gives the verdicts as data.
-
 import { existsSync } from "node:fs";
 import { LIMITS } from "../core/limits.ts";
 import { type RunStatus, statusOf } from "../core/status.ts";

@@ -1,5 +1,4 @@
 // Tells the values that are known before a run from those that are not, and puts placeholders for the latter.
-
 import type { Expression, Fillable, Input, Workflow } from "../core/workflow.ts";
 import { parseExpression } from "../template/expression.ts";
 import { mustBeGiven } from "../template/inputs.ts";

@@ -1,5 +1,4 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
-
 import { join } from "node:path";
 import { endOfWait } from "../core/outage.ts";
 import { readyNodes, unopenedNodes } from "../core/ready.ts";

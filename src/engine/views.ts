@@ -1,5 +1,4 @@
 // The JSON that `status` and `failure` print. Its names are fixed.
-
 import { valuesOf } from "../brief/values.ts";
 import { allNodes, lastAttemptOf } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";

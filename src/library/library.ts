@@ -1,5 +1,4 @@
 // The package's entry for programs. `api.d.ts` is what they are promised.
-
 import { resolve } from "node:path";
 import { statusOf } from "../core/status.ts";
 import { answerApproval, resumeRun } from "../engine/control.ts";

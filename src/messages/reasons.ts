@@ -1,5 +1,4 @@
 // Why a run stands where it does, and the command that goes on from there.
-
 import { inFileOrder, sibling } from "../core/nodes.ts";
 import { isDue, readyNodes, unopenedNodes } from "../core/ready.ts";
 import type { Node, Run, StopCause } from "../core/run.ts";

@@ -1,5 +1,4 @@
 // The one list of providers. Each is loaded only when a step uses it.
-
 import { WfeError } from "../messages/error.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
 import { words } from "../messages/words.ts";

@@ -1,5 +1,4 @@
 // Lists runs. A finished run is parsed once, and afterwards known by the time and size of its file.
-
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { runningNodes } from "../core/resume.ts";

@@ -1,5 +1,4 @@
 // Makes a workflow from what was written in one file.
-
 import type { Input, Workflow } from "../core/workflow.ts";
 import { type Words, words } from "../messages/words.ts";
 import { didYouMean, type Faults, forExample } from "./faults.ts";

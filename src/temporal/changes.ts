@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Run } from "../core/run.ts";
 import { ensureRunFolder } from "../store/folder.ts";
-import { git } from "../workspace/git.ts";
+import { git, treeDiffArgs } from "../workspace/git.ts";
 import { openCache, Remote } from "../workspace/remote.ts";
 import { repositoryAt } from "../workspace/repository.ts";
 import { authorityOf } from "./protocol.ts";
@@ -18,6 +18,5 @@ export async function diffOnRemote(path: string, run: Run, most: number): Promis
   const alternates = join(cache.workspace.objects, "info", "alternates");
   await cache.lane.take(async () => objects && !existsSync(alternates) && writeFileSync(alternates, `${objects}\n`));
   await new Remote(url, workflowId, cache).fetchTips([tree.tip]);
-  const options = ["-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--end-of-options"];
-  return git(cache.workspace, ["diff-tree", ...options, run.baseline.tree, tree.tip.tree], { most });
+  return git(cache.workspace, treeDiffArgs(run.baseline.tree, tree.tip.tree), { most });
 }

@@ -3,7 +3,8 @@ import { randomUUID } from "node:crypto";
 import { readdirSync } from "node:fs";
 import type { Run } from "../core/run.ts";
 import { toState } from "../core/state.ts";
-import type { AgentStep, Step } from "../core/workflow.ts";
+import { withNested } from "../core/step.ts";
+import type { Step } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { ensureRunFolder } from "../store/folder.ts";
@@ -21,16 +22,11 @@ export function locatorOf(run: Run): Locator {
   return { workflowId, remote };
 }
 
-const agentSteps = (steps: Step[]): AgentStep[] =>
-  steps.flatMap((step) =>
-    step.kind === "workflow" ? agentSteps(step.workflow.steps) : step.kind === "agent" ? step : [],
-  );
-
 /** The personas of these steps as they are on this machine, so that a brief is the same wherever it is written. */
 export function personaFiles(run: Run, steps: Step[]): Map<string, Buffer> {
   const where = { home: run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language };
   const files = new Map<string, Buffer>();
-  for (const { agent, type } of agentSteps(steps)) {
+  for (const { agent, type } of withNested(steps).filter((step) => step.kind === "agent")) {
     const persona = agent ? findPersona({ agent, type }, where) : undefined;
     const name = [PERSONAS, "agents", type, agent, "WhoAmI.md"].filter(Boolean).join("/");
     if (persona && "text" in persona) files.set(name, Buffer.from(persona.text));

@@ -1,5 +1,4 @@
 // The words that can fill a place such as <run> on a command line. Nothing here changes a file.
-
 import { ACCESS_LEVELS } from "../core/access.ts";
 import { LIMITS } from "../core/limits.ts";
 import { allNodes } from "../core/nodes.ts";

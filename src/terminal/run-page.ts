@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { allNodes, kindOf } from "../core/nodes.ts";
 import type { Node, Result, Run } from "../core/run.ts";
 import { isActive, progressOf, reasonOf, statusOf } from "../core/status.ts";
+import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
 import { costWords, dollars } from "../messages/cost.ts";
 import { actionWords } from "../messages/events.ts";
@@ -106,7 +107,7 @@ function stepLines(page: Page, node: Node, attempts: PastAttempt[]): Line[] {
   const tries = attempts.length === 0 && progress.tries > 1 ? progress.tries : 0;
   const facts = dotted([
     span(oneLine(node.id), "bold"),
-    span(step.kind === "agent" ? oneLine(step.agent ?? "") : ""),
+    span(oneLine(agentOf(step) ?? "")),
     span(word[language], style),
     span(tries ? words(`${tries} tries`, `尝试 ${tries} 次`)[language] : "", "dim"),
   ]);

@@ -1,5 +1,4 @@
 // What the live view says about one step.
-
 import { isDone, kindOf, lineage } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";
 import { agentOf } from "../core/step.ts";

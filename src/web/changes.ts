@@ -11,9 +11,8 @@ const LONGEST_BRANCH_DIFF = 200_000;
 const MOST_BYTES = 4 * LONGEST_BRANCH_DIFF;
 
 async function diffOfBranch({ repository, branch }: NonNullable<Run["worktree"]>, start: Baseline): Promise<string> {
-  const { git } = await import("../workspace/git.ts");
-  const options = ["-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--end-of-options"];
-  return git({ root: repository }, ["diff-tree", ...options, start.tree, `refs/heads/${branch}`], { most: MOST_BYTES });
+  const { git, treeDiffArgs } = await import("../workspace/git.ts");
+  return git({ root: repository }, treeDiffArgs(start.tree, `refs/heads/${branch}`), { most: MOST_BYTES });
 }
 
 function onBranch(run: Run, diff: string | null): Changes {

@@ -20,8 +20,8 @@ import { stepDetail } from "./step-detail.ts";
 const MOST_BODY_BYTES = 8 * LIMITS.textBytes;
 
 // These bring the YAML, schema and process libraries, which the list of runs need not wait for.
-const templates = () => import("./templates.ts");
-const actions = () => import("./actions.ts");
+const templates = (): Promise<typeof import("./templates.ts")> => import("./templates.ts");
+const actions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
 
 const languageOf = (context: Context): Language => (context.req.query("language") === "zh" ? "zh" : "en");
 

@@ -1,5 +1,4 @@
 // The list of runs: those that wait for the user first, then those at work, then the finished ones.
-
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";

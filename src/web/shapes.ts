@@ -1,5 +1,4 @@
 // What the server and the page say to each other. They ship together, so these shapes are free to change.
-
 import type { Action, End } from "../core/run.ts";
 import type { Standing } from "../core/standing.ts";
 import type { Json } from "../core/workflow.ts";

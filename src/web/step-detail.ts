@@ -1,5 +1,4 @@
 // What one step was told and what it answered.
-
 import { inFileOrder } from "../core/nodes.ts";
 import { redoSet } from "../core/reset.ts";
 import type { Result } from "../core/run.ts";

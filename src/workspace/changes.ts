@@ -1,6 +1,6 @@
 // What has changed in a run's working tree. All paths are from the repository's root.
 import type { Site } from "./baseline.ts";
-import { git } from "./git.ts";
+import { git, treeDiffArgs } from "./git.ts";
 import { excluding, snapshot } from "./snapshot.ts";
 import { enter, type Survey, survey } from "./survey.ts";
 import { compare } from "./trees.ts";
@@ -44,7 +44,7 @@ function shorten(diff: string, changed: string[]): string {
 function patchOf({ workspace, start, tree, changed, foreign }: Survey): Promise<string> {
   const all = [".", ...(workspace.hidden ? [excluding(workspace.hidden)] : [])];
   const paths = foreign.length === 0 ? all : changed.slice(0, MOST_PATHS).map((path) => `:(literal)${path}`);
-  const args = ["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", start, tree];
+  const args = treeDiffArgs(start, tree);
   return git(workspace, [...args, "--", ...paths], { most: MOST_READ_BYTES });
 }
 

@@ -90,3 +90,8 @@ export async function git(place: Place, args: string[], options?: Options): Prom
 
 export const hasObject = async (place: Place, id: string): Promise<boolean> =>
   (await askGit(place, ["cat-file", "-e", id])).status === 0;
+
+/** The arguments for a patch between two trees, which none of the user's diff programs may touch. */
+export function treeDiffArgs(from: string, to: string): string[] {
+  return ["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--end-of-options", from, to];
+}

@@ -1,5 +1,4 @@
 // A branch and a working tree of a run's own.
-
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";

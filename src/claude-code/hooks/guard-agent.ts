@@ -1,5 +1,4 @@
 // PreToolUse in a step's agent: holds it to the step's `access`. It only refuses; the user's own rules decide the rest.
-
 import { accessOf } from "../../core/access.ts";
 import type { AgentStep, Language } from "../../core/workflow.ts";
 import { awaitingReport } from "../../engine/session.ts";

@@ -1,5 +1,4 @@
 // The notice of unfinished runs: a few lines however many there are, and this project's first.
-
 import { ownersOf } from "../../core/status.ts";
 import { wfeHome } from "../../files/places.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";

@@ -1,5 +1,4 @@
 // Whether this machine has what a run needs.
-
 import { spawnSync } from "node:child_process";
 import { accessSync, constants, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,5 +1,4 @@
 // Files in the user's own folders, which may be links into a repository of dotfiles.
-
 import {
   chmodSync,
   existsSync,

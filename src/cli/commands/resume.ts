@@ -2,10 +2,10 @@ import { wfeHome } from "../../files/places.ts";
 import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
-import { allRuns, type RunSummary, unfinishedRuns } from "../../store/listing.ts";
+import { allRuns, type RunSummary } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
 import { loadSettings } from "../../template/settings.ts";
-import { refreshListed } from "../../temporal/authority.ts";
+import { currentUnfinishedRuns } from "../../temporal/unfinished.ts";
 import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
 import type { Output } from "../output.ts";
@@ -24,8 +24,7 @@ function finishedRunsWords(): Words {
 
 /** The latest unfinished run of this directory; else the only one that there is. */
 async function runToResume(out: Output): Promise<string> {
-  let all = unfinishedRuns(wfeHome(), out.tell);
-  if (await refreshListed(all, out.tell)) all = unfinishedRuns(wfeHome(), () => {});
+  const all = await currentUnfinishedRuns(wfeHome(), out.tell);
   const here = all.filter(isHere);
   const chosen = here.findLast((run) => !run.active) ?? here.at(-1) ?? (all.length === 1 ? all[0] : undefined);
   if (chosen) return chosen.path;

@@ -1,6 +1,7 @@
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
+import { checkDefaultProvider } from "../../providers/providers.ts";
 import { loadSettings } from "../../template/settings.ts";
 import { requireSdk } from "../../temporal/sdk.ts";
 import type { Command } from "../command.ts";
@@ -21,6 +22,7 @@ export const command: Command = {
   async run({ flags, out }) {
     requireSdk("worker");
     const settings = await loadSettings(wfeHome(), out.tell);
+    checkDefaultProvider(settings);
     const jobs = flags.number("jobs", { least: 1 }) ?? settings.jobs;
     const { work } = await import("../../temporal/worker/worker.ts");
     await untilInterrupted((signal) =>

@@ -1,8 +1,8 @@
 // A worker's own folder: its clones and caches, which serve it again after a restart, and its copies of runs.
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
-import { userHome } from "../../files/places.ts";
+import { join } from "node:path";
+import { dataFolder } from "../../files/data-folder.ts";
 import { makePrivateFolder } from "../../files/write.ts";
 import { reap } from "../../process/reap.ts";
 import { Lock } from "../../store/lock.ts";
@@ -21,8 +21,7 @@ export class Premises {
 
   /** Takes the first folder that no live worker holds, and ends the processes that its last worker left. */
   static async claim(): Promise<Premises> {
-    const data = process.env.XDG_DATA_HOME ?? "";
-    const parent = join(isAbsolute(data) ? data : join(userHome(), ".local", "share"), "wfe", "workers");
+    const parent = join(dataFolder(), "workers");
     for (let number = 1; ; number++) {
       const folder = join(parent, String(number));
       makePrivateFolder(join(folder, "marks"));

@@ -1,5 +1,6 @@
 // The driver for many machines. It keeps no rule of a run: it submits requests to the core, as the local one does.
 import { allHandlersFinished, condition, continueAsNew, sleep, workflowInfo } from "@temporalio/workflow";
+import { endOfWait } from "../../core/outage.ts";
 import { isDue, unopenedNodes } from "../../core/ready.ts";
 import { toState } from "../../core/state.ts";
 import { isFinished, reasonOf, statusOf } from "../../core/status.ts";
@@ -11,9 +12,6 @@ import { Ledger } from "./ledger.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 const MOST_OPENED_AT_ONCE = 500;
-/** Where a provider names no time for its return, the waits between tries start here and double up to the longest. */
-const FIRST_WAIT_MS = 30_000;
-const LONGEST_WAIT_MS = 1_800_000;
 
 type Chore = "land" | "open" | "notify" | "archive";
 
@@ -104,11 +102,9 @@ export class Driver {
     const { run, now } = this.ledger;
     const reason = authorityOf(run).wait && this.flights.size === 0 ? reasonOf(run) : undefined;
     if (reason?.kind !== "unavailable" || reason.blocked) return NEVER;
-    const { resetAt = 0 } = reason;
     const { unfinished } = run.top;
     const rounds = unfinished === this.#waited.unfinished ? this.#waited.rounds : 0;
-    const pause = Math.min(FIRST_WAIT_MS * 2 ** rounds, LONGEST_WAIT_MS);
-    const until = resetAt > run.updatedAt ? resetAt + 1000 : run.updatedAt + pause;
+    const until = endOfWait(reason.resetAt, run.updatedAt, rounds);
     if (now < until) return until;
     this.#waited = { rounds: rounds + 1, unfinished };
     this.ledger.submit({ type: "resume" });

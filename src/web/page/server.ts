@@ -87,7 +87,7 @@ export function useRepeatedly(key: string, look: (isWanted: () => boolean) => Pr
   }, [key, acted]);
 }
 
-interface Live<T> {
+export interface Live<T> {
   data?: T;
   problem?: Problem;
 }

@@ -7,7 +7,7 @@ import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
 import { Pending } from "./parts.tsx";
 import { language, say, t } from "./preferences.ts";
-import { urlOf, useLive } from "./server.ts";
+import { type Live, urlOf, useLive } from "./server.ts";
 
 const SOURCES = {
   user: words("Your templates", "你的模板"),
@@ -16,7 +16,8 @@ const SOURCES = {
   path: words("Elsewhere", "其他位置"),
 };
 
-export const useCatalogue = () => useLive<Catalogue>(urlOf("templates", { language: language.get() }), () => 5000);
+export const useCatalogue = (): Live<Catalogue> =>
+  useLive<Catalogue>(urlOf("templates", { language: language.get() }), () => 5000);
 
 /** The user's own come first, and the bundled ones last. */
 export function bySource({ templates }: Catalogue): [heading: string, templates: Catalogue["templates"]][] {
