@@ -192,3 +192,12 @@ test.for([
   });
   expect(readdirSync(join(box.home, "workflows/runs"))).toEqual([".wfe"]);
 });
+
+test("with --wait, the client stays through a usage limit and sees the run end", async () => {
+  const box = crew.client();
+  box.template("limited", "steps: [{ id: limited, prompt_template: x }]");
+  crew.script({ limited: [{ exit: 75 }, {}] });
+  const outcome = await outcomeOf(box, ["run", "limited", "--temporal", "--wait"]);
+  expect(outcome).toMatchObject({ exit: 0, steps: { limited: { attempts: 1 } } });
+  expect(crew.callsOf("limited")).toHaveLength(2);
+});
