@@ -21,6 +21,8 @@ export interface Launch {
   signal?: AbortSignal;
   /** Of `Exit.failure`; English unless given. */
   language?: Language;
+  /** What to do where the program is not found, if more is known than to install it. */
+  ifMissing?: Words;
   /** Looks for processes that left the group even after exit 0, which costs a scan of all processes. */
   sweep?: boolean;
   onStdout(text: string): void;
@@ -43,7 +45,7 @@ function isFolder(path: string): boolean {
   }
 }
 
-function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env }: Launch): Words {
+function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing }: Launch): Words {
   const [program] = argv;
   if (!program) return words("The command names no program.", "命令没有指定程序。");
   if ([...argv, ...Object.entries(env).flat()].some((text) => text.includes("\0")))
@@ -59,8 +61,8 @@ function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env }: Launch)
   switch (error.code) {
     case "ENOENT":
       return words(
-        `The program "${program}" was not found. Install it, or put it on PATH.`,
-        `找不到程序「${program}」。请先安装，或把它加入 PATH。`,
+        `The program "${program}" was not found. ${ifMissing?.en ?? "Install it, or put it on PATH."}`,
+        `找不到程序「${program}」。${ifMissing?.zh ?? "请先安装，或把它加入 PATH。"}`,
       );
     case "EACCES":
       return words(

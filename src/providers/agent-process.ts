@@ -15,7 +15,7 @@ export interface AgentExit extends Exit {
   stderr: string;
 }
 
-interface AgentLaunch extends Pick<Launch, "argv" | "stdin" | "onStdout"> {
+interface AgentLaunch extends Pick<Launch, "argv" | "stdin" | "ifMissing" | "onStdout"> {
   /** Added to the call's environment. */
   env?: Record<string, string>;
   onStderr?(text: string): void;
@@ -66,7 +66,7 @@ export class AgentProcess implements Pace {
     }
   }
 
-  async run({ argv, stdin, env, onStdout, onStderr, interrupt }: AgentLaunch): Promise<AgentExit> {
+  async run({ argv, stdin, ifMissing, env, onStdout, onStderr, interrupt }: AgentLaunch): Promise<AgentExit> {
     const { call } = this;
     const stop = (): void => {
       this.answered();
@@ -80,6 +80,7 @@ export class AgentProcess implements Pace {
       const exit = await runProcess({
         argv,
         stdin,
+        ifMissing,
         cwd: call.cwd,
         env: { ...call.env, ...env },
         signal: this.dismissal.signal,

@@ -160,6 +160,18 @@ test.each([
   expect(box.read(config)).toBe(after);
 });
 
+test("doctor says in one line that nothing is installed, and names a single part that is missing", async () => {
+  const box = sandbox();
+  const before = (await box.wfe(["doctor"])).stdout;
+  expect(before).toContain("✗ wfe is not installed in Claude Code");
+  expect(before.match(/wfe install/g)).toHaveLength(1);
+  await box.json(["install", "--json"]);
+  rmSync(join(box.env.HOME, ".claude/agents/wfe-reader.md"));
+  const after = (await box.wfe(["doctor"])).stdout;
+  expect(after).toContain("✗ The read-only subagent is missing");
+  expect(after).not.toContain("not installed in Claude Code");
+});
+
 test("doctor names what is missing and its cure, and is content after install", async () => {
   const { box, claude, settings } = user();
   const { program } = await withClaude(box, []);

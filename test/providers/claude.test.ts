@@ -167,11 +167,14 @@ test("an agent that stays alive after its result is ended, and the result counts
   expect([end, isAlive(noted.process.pid)]).toEqual(["reported", false]);
 });
 
-test("without the program, the error names it", async () => {
+test.each([
+  ["claude", "@anthropic-ai/claude-code"],
+  ["codex", "@openai/codex"],
+])("without %s, the error names it and says how to get it", async (name, npmPackage) => {
   const box = sandbox();
   box.env.PATH = box.project;
-  expect(await oneCall(box, "claude")).toMatchObject({
+  expect(await oneCall(box, name)).toMatchObject({
     end: "crashed",
-    error: expect.stringContaining('"claude" was not found'),
+    error: expect.stringMatching(`"${name}" was not found.*npm install -g ${npmPackage}.*log in.*--provider`),
   });
 });

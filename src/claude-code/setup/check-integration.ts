@@ -84,3 +84,12 @@ export async function checkIntegration(): Promise<Finding[]> {
   const files = ownFiles().map((file) => checked(file.kind, () => fileVerdict(file, !isPluginAlone)));
   return [...hooks, ...(await Promise.all(files)).flat()];
 }
+
+/** For people: where no part of the integration is in place, one finding stands for all that `install` cures. */
+export function inBrief(findings: Finding[]): Finding[] {
+  if (findings.some(({ level, cure }) => level === "ok" || (cure === INSTALL && level !== "fault"))) return findings;
+  const others = findings.filter(({ cure }) => cure !== INSTALL);
+  if (others.length === findings.length) return findings;
+  const what = words("wfe is not installed in Claude Code", "wfe 尚未安装到 Claude Code");
+  return [{ check: "install", level: "fault", what, cure: INSTALL }, ...others];
+}

@@ -7,6 +7,7 @@ import { runsFolder, wfeHome } from "../../files/places.ts";
 import { systemCode } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
+import { PACKAGES } from "../../providers/packages.ts";
 import { checkDefaultProvider } from "../../providers/providers.ts";
 import { Lock } from "../../store/lock.ts";
 import { loadSettings } from "../../template/settings.ts";
@@ -21,8 +22,8 @@ interface Program {
 const fromNpm = (name: string): Words => words(`Run: npm install -g ${name}`, `请执行：npm install -g ${name}`);
 
 const PROGRAMS = {
-  claude: { oldest: "2.1.358", get: fromNpm("@anthropic-ai/claude-code") },
-  codex: { oldest: "0.177.3", get: fromNpm("@openai/codex") },
+  claude: { oldest: "2.1.358", get: fromNpm(PACKAGES.claude) },
+  codex: { oldest: "0.177.3", get: fromNpm(PACKAGES.codex) },
   git: { get: words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。") },
 } satisfies Record<string, Program>;
 

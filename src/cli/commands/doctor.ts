@@ -1,4 +1,4 @@
-import { checkIntegration } from "../../claude-code/setup/check-integration.ts";
+import { checkIntegration, inBrief } from "../../claude-code/setup/check-integration.ts";
 import { checkMachine } from "../../claude-code/setup/check-machine.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
@@ -13,12 +13,15 @@ export const command: Command = {
   example: "wfe doctor",
   flags: { json: JSON_FLAG },
   async run({ flags, out }) {
-    const checks = [...(await checkMachine()), ...(await checkIntegration())].map(({ check, level, what, cure }) => ({
-      check,
-      level,
-      message: out.text(what),
-      cure: cure ? out.text(cure) : null,
-    }));
+    const [machine, integration] = [await checkMachine(), await checkIntegration()];
+    const checks = [...machine, ...(flags.has("json") ? integration : inBrief(integration))].map(
+      ({ check, level, what, cure }) => ({
+        check,
+        level,
+        message: out.text(what),
+        cure: cure ? out.text(cure) : null,
+      }),
+    );
     const ok = checks.every(({ level }) => level !== "fault");
     if (flags.has("json")) out.json({ ok, checks });
     else

@@ -1,10 +1,12 @@
 // Claude Code, headless.
+
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import { words } from "../../messages/words.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { logLine, withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
+import { howToGet, PACKAGES } from "../packages.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
@@ -38,6 +40,7 @@ async function converse(call: AgentCall): Promise<AgentEnd> {
     },
     // As a stream: 2.1.185 takes no message from a file, and exits 0.
     stdin: Readable.from([`${JSON.stringify(message)}\n`]),
+    ifMissing: howToGet(PACKAGES.claude),
     onStdout: events.write,
     onStderr: (text) => call.log(text),
     // On SIGINT, unlike SIGTERM, it still says what the call has cost.

@@ -1,4 +1,5 @@
 // OpenAI's Codex, through `codex exec`. Its own sandbox enforces the step's access.
+
 import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -6,6 +7,7 @@ import { words } from "../../messages/words.ts";
 import { runProcess } from "../../process/launch.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { eventReader } from "../events.ts";
+import { howToGet, PACKAGES } from "../packages.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
@@ -69,6 +71,7 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> 
       "-",
     ],
     stdin: promptOf(call),
+    ifMissing: howToGet(PACKAGES.codex),
     onStdout: events.write,
   });
   events.end();
