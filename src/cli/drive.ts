@@ -11,8 +11,8 @@ import { type Words, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import type { Settings } from "../template/settings.ts";
+import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../temporal/follow.ts";
 import { closingWords, completedWords, finalResult, standingWords } from "../terminal/closing.ts";
-import { catchUp, catchUpLater, hasDriver, isAtRest } from "../terminal/follow.ts";
 import { openView, type View } from "../terminal/view.ts";
 import type { Call } from "./command.ts";
 import { untilInterrupted } from "./signals.ts";
@@ -84,9 +84,6 @@ export async function driveAndShow(
   out.tell(words(`Running in the background.\nFollow it with: ${watch}`, `已转入后台。\n查看进展：${watch}`));
   return EXIT.done;
 }
-
-/** A run that Claude Code or a script drives has no owner between steps, so only a driver's death ends the watch. */
-const isAbandoned = (run: Run): boolean => Boolean(run.driver) && !hasDriver(run);
 
 /** Whether the run's driver was told to `--wait`, and so will go on by itself. */
 function isSittingOut(run: Run, { flags }: Call): boolean {

@@ -143,5 +143,5 @@ export function resume(
   },
 ): Promise<RunResult>;
 
-/** A run's events from its beginning, whoever drives it, until it ends or pauses or `signal` fires. */
+/** A run's events from its beginning, whoever drives it, until it ends or pauses, its driver dies, or `signal` fires. */
 export function follow(run: string, options?: Where & { signal?: AbortSignal }): AsyncIterable<StepEvent>;

@@ -1,11 +1,9 @@
 // The package's entry for programs. `api.d.ts` is what they are promised.
 import { resolve } from "node:path";
-import { statusOf } from "../core/status.ts";
 import { answerApproval, resumeRun } from "../engine/control.ts";
 import { createRun } from "../engine/create.ts";
 import { openRun, using } from "../engine/open.ts";
 import { preflight, withOptions } from "../engine/preflight.ts";
-import { sleep } from "../engine/sleep.ts";
 import { runUnattended } from "../engine/unattended.ts";
 import { statusView } from "../engine/views.ts";
 import { readLines } from "../store/journal.ts";
@@ -13,14 +11,12 @@ import { journalFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
-import { controlOf } from "../temporal/authority.ts";
+import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../temporal/follow.ts";
 import type * as Api from "./api.d.ts";
 import { eventTranslator } from "./events.ts";
 import { runOptionsOf, type Surroundings, surroundingsOf } from "./options.ts";
 
 export { WfeError } from "../messages/error.ts";
-
-const FOLLOW_POLL_MS = 100;
 
 export const load: typeof Api.load = async (template, options = {}) => {
   const { home, settings, warn } = await surroundingsOf(options);
@@ -96,14 +92,14 @@ export const follow: typeof Api.follow = async function* (reference, options = {
   const { home, warn } = await surroundingsOf(options);
   const [store, translate] = [openRun(reference, warn, home), eventTranslator()];
   try {
-    for (let read = 0; !options.signal?.aborted; await sleep(FOLLOW_POLL_MS)) {
-      await controlOf(store).refresh();
-      const isAtRest = statusOf(store.run) !== "running" && store.run.tally.busy.size === 0;
+    await catchUp(store);
+    for (let read = 0; !options.signal?.aborted; await catchUpLater(store)) {
+      const isOver = isAtRest(store.run) || isAbandoned(store.run);
       for (const { entry, end } of readLines(journalFile(store.path), read)) {
         read = end;
         if (entry && "events" in entry) yield* translate(entry.events, entry.at);
       }
-      if (isAtRest) return;
+      if (isOver) return;
     }
   } finally {
     store.close();

@@ -8,7 +8,7 @@ import { oneLine, shellWord } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
 import { branchOf } from "../temporal/authority.ts";
-import { hasDriver } from "./follow.ts";
+import { hasDriver } from "../temporal/follow.ts";
 
 /** Nothing for a run that is completed, or that goes on by itself. */
 export function standingWords(path: string, run: Run): Words[] {

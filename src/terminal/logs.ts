@@ -4,7 +4,7 @@ import { oneLine, printableJson } from "../messages/text.ts";
 import { readHistory } from "../store/history.ts";
 import { logFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import { catchUpLater, hasDriver, isAtRest } from "./follow.ts";
+import { catchUpLater, hasDriver, isAtRest } from "../temporal/follow.ts";
 import { LogReader } from "./log-text.ts";
 
 export interface Piece {

@@ -56,6 +56,14 @@ test("a program loads a template, runs it with its own provider, answers its app
   expect(followed).toEqual(heard);
 });
 
+test("following a run ends when its driver has died", async () => {
+  const { box, options } = given("steps: [{ id: a, run: kill -9 $PPID }]");
+  await box.wfe(["run", "t"]);
+  const types = [];
+  for await (const { type } of follow("run_t", options)) types.push(type);
+  expect(types).toEqual(["started"]);
+});
+
 test("a refused approval stays refused", async () => {
   const { options } = given("steps: [{ id: ship, approval: Ship? }]");
   const { path } = await run("t", options);

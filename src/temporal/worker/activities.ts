@@ -6,11 +6,11 @@ import { notify } from "../../engine/notify.ts";
 import { openingOf } from "../../steps/opening.ts";
 import type { Place } from "../../store/place.ts";
 import type { Activities, Delivery, Standing } from "../protocol.ts";
-import type { Hangar } from "./hangar.ts";
+import { type Station, troubleText, type WorkerAttempt } from "./attempt.ts";
 import { merge } from "./merge.ts";
 import { placeOf, withCheckout } from "./place.ts";
 import type { Replica } from "./replica.ts";
-import { type Sortie, type Station, troubleText } from "./sortie.ts";
+import type { Workload } from "./workload.ts";
 
 export const HEARTBEAT_MS = 1000;
 /** How often an attempt whose activity is gone asks whether it is still wanted. */
@@ -22,14 +22,14 @@ async function repeating<T>(ms: number, tick: () => unknown, work: Promise<T>): 
 }
 
 /** Stays with the attempt to its end, and so holds its job, even if the server has given the activity up. */
-function accompany(hangar: Hangar, sortie: Sortie): Promise<Delivery | null> {
+function accompany(workload: Workload, attempt: WorkerAttempt): Promise<Delivery | null> {
   const context = Context.current();
   const { cancellationSignal: lost } = context;
-  lost.addEventListener("abort", () => context.cancellationDetails?.cancelRequested && sortie.abort());
+  lost.addEventListener("abort", () => context.cancellationDetails?.cancelRequested && attempt.abort());
   const beat = (): unknown =>
-    lost.aborted && !context.cancellationDetails?.cancelRequested ? undefined : context.heartbeat(sortie.pulse);
-  const ask = async (): Promise<unknown> => lost.aborted && (await hangar.isUnwanted(sortie)) && sortie.abort();
-  return repeating(ASK_MS, ask, repeating(HEARTBEAT_MS, beat, sortie.done));
+    lost.aborted && !context.cancellationDetails?.cancelRequested ? undefined : context.heartbeat(attempt.pulse);
+  const ask = async (): Promise<unknown> => lost.aborted && (await workload.isUnwanted(attempt)) && attempt.abort();
+  return repeating(ASK_MS, ask, repeating(HEARTBEAT_MS, beat, attempt.done));
 }
 
 /** Only `run.changed` and `run.diff` need the tree, and checking one out takes far longer than the rest. */
@@ -57,7 +57,7 @@ async function open(station: Station, replica: Replica, steps: string[]): Promis
   return nodes.some(mayReadTree) ? withCheckout(station, replica, openAll) : openAll(placeOf(replica));
 }
 
-export function activitiesOf(station: Station, hangar: Hangar): Activities {
+export function activitiesOf(station: Station, workload: Workload): Activities {
   const { link, owner } = station;
   /** Its failure is shown to whoever follows the run, and enters the history. */
   function chore<T>(work: Promise<T>): Promise<T> {
@@ -67,15 +67,15 @@ export function activitiesOf(station: Station, hangar: Hangar): Activities {
     });
   }
   const caughtUp = <T>(standing: Standing, work: (replica: Replica) => Promise<T>): Promise<T> =>
-    hangar.withReplica(standing, async (replica) => {
+    workload.withReplica(standing, async (replica) => {
       if (replica.cursor.position < standing.position) await replica.catchUp();
       return work(replica);
     });
   return {
-    attempt: (offer) => hangar.withReplica(offer, (replica) => accompany(hangar, hangar.launch(replica, offer))),
+    attempt: (offer) => workload.withReplica(offer, (replica) => accompany(workload, workload.launch(replica, offer))),
     async rejoin(offer) {
-      const sortie = hangar.find(offer);
-      return sortie ? accompany(hangar, sortie) : null;
+      const attempt = workload.find(offer);
+      return attempt ? accompany(workload, attempt) : null;
     },
     open: ({ steps, ...standing }) =>
       chore(

@@ -13,8 +13,8 @@ import { Link } from "../link.ts";
 import { stepsQueue } from "../protocol.ts";
 import { connectionOptions, rootCause, serverAt, unreachable } from "../server.ts";
 import { activitiesOf, HEARTBEAT_MS } from "./activities.ts";
-import { Hangar } from "./hangar.ts";
 import { Premises } from "./premises.ts";
+import { Workload } from "./workload.ts";
 
 const TIDY_MS = 60_000;
 const QUIET_MS = 30_000;
@@ -61,8 +61,8 @@ export async function work({ address, settings, jobs, signal, tell }: WorkerOpti
   setMaxListeners(0, stop.signal);
   const queue = `${taskQueue}-worker-${randomUUID()}`;
   const station = { link, premises, settings, owner: engineOwner(), queue, signal: stop.signal, tell };
-  const hangar = new Hangar(station);
-  const { attempt, rejoin, ...chores } = activitiesOf(station, hangar);
+  const workload = new Workload(station);
+  const { attempt, rejoin, ...chores } = activitiesOf(station, workload);
   const shared = {
     connection,
     namespace,
@@ -90,7 +90,7 @@ export async function work({ address, settings, jobs, signal, tell }: WorkerOpti
       maxConcurrentActivityTaskExecutions: MOST_REJOINED,
     }),
   ];
-  const timer = setInterval(() => hangar.tidy().catch((error: unknown) => tell(asWfeError(error).what)), TIDY_MS);
+  const timer = setInterval(() => workload.tidy().catch((error: unknown) => tell(asWfeError(error).what)), TIDY_MS);
   const shutDown = (): void => {
     stop.abort();
     for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();

@@ -1,11 +1,11 @@
-// Following a run that something else drives.
+// Following a run that something else drives, be it a process or a server.
 import { setTimeout as sleep } from "node:timers/promises";
 import { runningNodes } from "../core/resume.ts";
 import type { Run } from "../core/run.ts";
 import { ownersOf, statusOf } from "../core/status.ts";
 import { liveness } from "../process/identity.ts";
 import type { RunStore } from "../store/store.ts";
-import { controlOf } from "../temporal/authority.ts";
+import { controlOf } from "./authority.ts";
 
 const POLL_MS = 100;
 
@@ -26,3 +26,6 @@ export function isAtRest(run: Run): boolean {
   if (status === "running") return false;
   return runningNodes(run).length === 0 || !hasDriver(run);
 }
+
+/** A run that Claude Code or a script drives has no owner between steps, so only a driver's death ends the watch. */
+export const isAbandoned = (run: Run): boolean => Boolean(run.driver) && !hasDriver(run);

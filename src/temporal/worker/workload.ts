@@ -2,17 +2,17 @@
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { eachOnce } from "../../engine/open.ts";
 import type { Locator, Offer } from "../protocol.ts";
+import { type Station, WorkerAttempt } from "./attempt.ts";
 import { Replica } from "./replica.ts";
-import { Sortie, type Station } from "./sortie.ts";
 
 /** A run that has given this worker nothing for so long is dropped, and fetched anew if it comes back. */
 const IDLE_MS = 600_000;
 const QUERY_MS = 15_000;
 
-export class Hangar {
+export class Workload {
   readonly #station: Station;
   readonly #replicas = new Map<string, { replica: Replica; usedAt: number; users: number }>();
-  readonly #sorties = new Map<string, Sortie>();
+  readonly #attempts = new Map<string, WorkerAttempt>();
 
   constructor(station: Station) {
     this.#station = station;
@@ -36,33 +36,33 @@ export class Hangar {
     });
   }
 
-  launch(replica: Replica, { offer }: Offer): Sortie {
-    const sortie = new Sortie(this.#station, replica, offer);
-    this.#sorties.set(offer, sortie);
-    return sortie;
+  launch(replica: Replica, { offer }: Offer): WorkerAttempt {
+    const attempt = new WorkerAttempt(this.#station, replica, offer);
+    this.#attempts.set(offer, attempt);
+    return attempt;
   }
 
-  find(offer: string): Sortie | undefined {
-    return this.#sorties.get(offer);
+  find(offer: string): WorkerAttempt | undefined {
+    return this.#attempts.get(offer);
   }
 
   /** Whether the workflow has no more use for the attempt. False while it cannot be asked. */
-  async isUnwanted(sortie: Sortie): Promise<boolean> {
+  async isUnwanted(attempt: WorkerAttempt): Promise<boolean> {
     const { link } = this.#station;
-    const { replica } = sortie;
+    const { replica } = attempt;
     try {
       const handle = link.client.workflow.getHandle(replica.locator.workflowId);
       const { status } = await link.within(QUERY_MS, () => handle.describe());
-      return status.name !== "RUNNING" || !(await link.within(QUERY_MS, () => replica.catchUp())) || sortie.isOver;
+      return status.name !== "RUNNING" || !(await link.within(QUERY_MS, () => replica.catchUp())) || attempt.isOver;
     } catch (error) {
       return error instanceof WorkflowNotFoundError;
     }
   }
 
   async tidy(): Promise<void> {
-    for (const [offer, sortie] of this.#sorties)
-      if (sortie.isDone && (sortie.isOver || (await this.isUnwanted(sortie)))) this.#sorties.delete(offer);
-    const needed = new Set([...this.#sorties.values()].map(({ replica }) => replica));
+    for (const [offer, attempt] of this.#attempts)
+      if (attempt.isDone && (attempt.isOver || (await this.isUnwanted(attempt)))) this.#attempts.delete(offer);
+    const needed = new Set([...this.#attempts.values()].map(({ replica }) => replica));
     for (const [chain, { replica, usedAt, users }] of this.#replicas) {
       if (users > 0 || needed.has(replica) || Date.now() - usedAt < IDLE_MS) continue;
       this.#replicas.delete(chain);

@@ -44,7 +44,7 @@ export function troubleText({ host }: Owner, error: unknown, language: Language)
   return mask(words(`On ${host}: ${text}`, `在 ${host} 上：${text}`)[language], secretsIn(process.env));
 }
 
-export class Sortie {
+export class WorkerAttempt {
   readonly replica: Replica;
   readonly done: Promise<Delivery | null>;
   isDone = false;
