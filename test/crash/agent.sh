@@ -13,7 +13,7 @@ case "$role $ROUND $shown" in
   flaky*) outcome=failed words=flaked ;;
   large*) words=$(printf '%20000s' large) ;;
 esac
-echo start "$who" "$role/$ROUND/$outcome" $shown >>"$record"
+echo start "$who" "$role/$ROUND/$outcome" "$DRIVER" $shown >>"$record"
 
 # A tool that it never stops: the engine must. Once orphaned, the tool is slow to die.
 (

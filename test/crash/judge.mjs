@@ -1,16 +1,16 @@
-// Judges one run by the record that its agents kept. The harness adds two kinds of line: "kill WHOM [STEP]", and
-// "shown TOKEN…" for the results that the run file has shown.
+// Judges one run by the record that its agents kept. The harness adds two kinds of line: "kill agent STEP" or
+// "kill WHOM DRIVER", and "shown TOKEN…" for the results that the run file has shown.
 
 const tokenOf = ({ serial, pid }) => `@${serial}.${pid}@`;
 
 function readRecord(text) {
   const [calls, kills, acknowledged, faults] = [[], [], new Set(), []];
   for (const [at, line] of text.split("\n").entries()) {
-    const [what, step, serial, pid, task, ...shown] = line.split(" ");
-    if (what === "kill") kills.push({ at, whom: step, step: serial });
+    const [what, step, serial, pid, task, driver, ...shown] = line.split(" ");
+    if (what === "kill") kills.push({ at, whom: step, [step === "agent" ? "step" : "driver"]: serial });
     if (what === "shown") for (const token of line.split(" ")) acknowledged.add(token);
     if (what === "start") {
-      calls.push({ at, step, serial, pid, task, role: task.split("/")[0] });
+      calls.push({ at, step, serial, pid, task, driver, role: task.split("/")[0] });
       for (const token of shown) acknowledged.add(token);
     }
     if (what !== "beat" && what !== "end") continue;
@@ -20,7 +20,7 @@ function readRecord(text) {
   return { calls, kills, acknowledged, faults };
 }
 
-/** A task may be done again only if a kill came between, and nobody had been told of its result. */
+/** A task may be done again only if it or its driver was killed, and nobody had been told of its result. */
 function* repeats({ calls, kills, acknowledged }) {
   for (const [index, call] of calls.entries()) {
     const earlier = calls.slice(0, index);
@@ -28,7 +28,8 @@ function* repeats({ calls, kills, acknowledged }) {
       yield `a start was not on disk: serial ${call.serial} was given twice`;
     const same = earlier.findLast(({ step, task }) => step === call.step && task === call.task);
     if (!same) continue;
-    const excuses = kills.filter(({ at, step }) => at > same.at && at < call.at && (step ?? call.step) === call.step);
+    // By the driver's number, not by the order of the lines: an agent can write its first line after its driver's death.
+    const excuses = kills.filter(({ at, step, driver }) => driver === same.driver || (step === call.step && at > same.at && at < call.at));
     if (acknowledged.has(tokenOf(same)) || excuses.length === 0)
       yield `a completed step was repeated: ${call.step} ${call.task}, ${same.serial} and ${call.serial}`;
   }

@@ -74,6 +74,7 @@ export class Site {
         WFE_LANG: "en",
         TMPDIR: this.root,
         TEST_DISK,
+        DRIVER: String(this.children.length),
       },
       stdio: ["ignore", "pipe", "pipe", "pipe"],
       // Only to catch a hang.

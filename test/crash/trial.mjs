@@ -55,7 +55,7 @@ class Trial {
     this.writes ??= end.writes;
     if (end.signal !== "SIGKILL") return end;
     this.landed.push(blow);
-    site.note(`kill ${blow.whom}`);
+    site.note(`kill ${blow.whom} ${site.children.indexOf(child)}`);
     if (site.runFile)
       site.note(
         `shown ${readFileSync(site.runFile, "utf8")
