@@ -58,8 +58,8 @@ const { output } = await build({
     codeSplitting: { groups },
     entryFileNames: ({ name }) => (name === "library" ? "library.js" : "[name]-[hash].js"),
     chunkFileNames: "[name]-[hash].js",
-    // Only layout and comments go, so that a stack trace still names its functions.
-    minify: { compress: false, mangle: false },
+    // Functions keep their names for stack traces. ASCII alone, since V8 holds such a source in half the bytes.
+    minify: { compress: false, mangle: { keepNames: true }, codegen: { removeWhitespace: true, asciiOnly: true } },
   },
 });
 const main = output.find((chunk) => chunk.isEntry && chunk.name === "main").fileName;

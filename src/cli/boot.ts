@@ -2,13 +2,24 @@
 // What `wfe` runs. Compiling our code takes Node longer than running it, and Node 20 has no compile cache of its own. So
 // each command keeps the chunks that it used, with V8's bytecode for them, in one file. Without it, all is merely slower.
 // This file is built by itself, and imports nothing of ours.
-import * as fs from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { Script } from "node:vm";
 
 /** The file names of the chunks carry a hash of their content, so a cache never holds stale code under a current name. */
 declare const MAIN_CHUNK: string;
 
-/** For each chunk, where its source (UTF-16, which needs no decoding) and its bytecode lie behind the index. */
+/** For each chunk, where its source and its bytecode lie behind the index. */
 type Index = Record<string, [source: number, bytecode: number, end: number]>;
 
 interface Chunk {
@@ -25,7 +36,7 @@ let isStale = false;
 /** In the package; or, where that belongs to someone else, in the user's cache folder. */
 function cacheFolder(): string {
   try {
-    fs.accessSync(__dirname, fs.constants.W_OK);
+    accessSync(__dirname, constants.W_OK);
     return `${__dirname}/cache`;
   } catch {
     return `${process.env.XDG_CACHE_HOME || `${process.env.HOME}/.cache`}/wfe`;
@@ -34,7 +45,7 @@ function cacheFolder(): string {
 
 function readCache(file: string): { index: Index; body: Buffer } | undefined {
   try {
-    const bytes = fs.readFileSync(file);
+    const bytes = readFileSync(file);
     const start = bytes.indexOf(10) + 1;
     const [main, size, index] = JSON.parse(bytes.toString("latin1", 0, start)) as [string, number, Index];
     return main === MAIN_CHUNK && size === bytes.length - start ? { index, body: bytes.subarray(start) } : undefined;
@@ -54,24 +65,21 @@ function writeCache(): void {
     parts.push(source, bytecode);
     size += source.length + bytecode.length;
   };
-  for (const [name, { source, script }] of chunks) add(name, Buffer.from(source, "utf16le"), script.createCachedData());
+  for (const [name, { source, script }] of chunks) add(name, Buffer.from(source), script.createCachedData());
   for (const [name, [source, bytecode, end]] of Object.entries(cache?.index ?? {})) {
     if (cache && !chunks.has(name))
       add(name, cache.body.subarray(source, bytecode), cache.body.subarray(bytecode, end));
   }
   const draft = `${folder}/${process.pid}.tmp`;
   try {
-    fs.mkdirSync(folder, { recursive: true });
+    mkdirSync(folder, { recursive: true });
     // Synced before it gets its name: V8 trusts bytecode, and would crash on what a power cut leaves.
-    const descriptor = fs.openSync(draft, "w", 0o644);
-    fs.writeFileSync(
-      descriptor,
-      Buffer.concat([Buffer.from(`${JSON.stringify([MAIN_CHUNK, size, index])}\n`), ...parts]),
-    );
-    fs.fsyncSync(descriptor);
-    fs.renameSync(draft, `${folder}/${cacheName}`);
+    const descriptor = openSync(draft, "w", 0o644);
+    writeFileSync(descriptor, Buffer.concat([Buffer.from(`${JSON.stringify([MAIN_CHUNK, size, index])}\n`), ...parts]));
+    fsyncSync(descriptor);
+    renameSync(draft, `${folder}/${cacheName}`);
   } catch {
-    if (fs.existsSync(draft)) fs.rmSync(draft);
+    if (existsSync(draft)) rmSync(draft);
   }
 }
 
@@ -82,8 +90,8 @@ function load(id: string): unknown {
   const [filename, place] = [__dirname + id.slice(1), cache?.index[id]];
   const source =
     cache && place
-      ? cache.body.toString("utf16le", place[0], place[1])
-      : `(function(exports,require,module,__filename,__dirname){${fs.readFileSync(filename, "utf8")}\n})`;
+      ? cache.body.toString("utf8", place[0], place[1])
+      : `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, "utf8")}\n})`;
   const script = new Script(source, { filename, cachedData: place && cache?.body.subarray(place[1], place[2]) });
   isStale ||= !place || script.cachedDataRejected === true;
   const chunk = { source, script, exports: {}, paths: module.paths };

@@ -22,7 +22,10 @@ async function main([name = "", ...rest]: string[], out: Output): Promise<number
     : { args: command.usage.includes("…") ? rest : rest.filter((word) => word !== "--json"), flags: NO_FLAGS, out };
   if (call.flags.has("help")) return (await import("./help.ts")).showHelp(name, command, out);
   if (!fits(command.usage, call.args.length)) throw (await import("./help.ts")).wrongUsage(name, command);
-  return command.run(call);
+  const status = await command.run(call);
+  // All that these wrote is written, and tearing Node down in good order would add a twentieth to their time.
+  if (command.group === "agent") process.exit(status);
+  return status;
 }
 
 async function fail(error: unknown, out: Output): Promise<number> {

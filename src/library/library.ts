@@ -14,7 +14,7 @@ import { loadTemplate } from "../template/load.ts";
 import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../temporal/follow.ts";
 import type * as Api from "./api.d.ts";
 import { eventTranslator } from "./events.ts";
-import { runOptionsOf, type Surroundings, surroundingsOf } from "./options.ts";
+import { answersOf, runOptionsOf, type Surroundings, surroundingsOf } from "./options.ts";
 
 export { WfeError } from "../messages/error.ts";
 
@@ -76,15 +76,15 @@ export const run: typeof Api.run = async (template, options = {}) => {
 
 export const resume: typeof Api.resume = async (reference, options = {}) => {
   const surroundings = await surroundingsOf(options);
-  const { from, skip, reload, answers = {} } = options;
+  const { from, skip, reload } = options;
+  const answers = answersOf(options);
   const resumption = { from, skip, reload, options: runOptionsOf(options) };
   const store = openRun(reference, surroundings.warn, surroundings.home);
   return driven(store, surroundings, options, async () => {
     // After the resume, which would otherwise undo the stop that a refusal brings.
     await preflight(withOptions(store.run, resumption.options), surroundings.settings, surroundings.warn);
     await resumeRun(store, resumption);
-    for (const [step, { approved, comment }] of Object.entries(answers))
-      await answerApproval(store, step, approved, comment);
+    for (const [step, { approved, comment }] of answers) await answerApproval(store, step, approved, comment);
   });
 };
 

@@ -50,3 +50,15 @@ export function runOptionsOf({ provider, model, jobs, maxCostUsd, access }: Api.
     Object.entries({ provider, model, jobs, maxCostUsd, access }).filter(([, value]) => value !== undefined),
   );
 }
+
+/** The text "false" must not approve. */
+export function answersOf({
+  answers = {},
+}: NonNullable<Parameters<typeof Api.resume>[1]>): [string, { approved: boolean; comment?: string }][] {
+  const given = Object.entries(answers);
+  demand(
+    given.every(([, { approved }]) => typeof approved === "boolean"),
+    words("approved must be true or false.", "approved 必须是 true 或 false。"),
+  );
+  return given;
+}

@@ -96,7 +96,7 @@ function addTools(server: McpServer): void {
     "approve",
     {
       description: "Pass on the user's answer to an approval. Ask the user first: never decide it yourself.",
-      inputSchema: { run, step: z.string(), approved: z.boolean().default(true), comment: z.string().optional() },
+      inputSchema: { run, step: z.string(), approved: z.boolean(), comment: z.string().optional() },
     },
     (args) => answer((calls) => calls.approve(args.run, args.step, args.approved, args.comment)),
   );

@@ -1,19 +1,17 @@
-// Lists runs. A finished run is parsed once, and afterwards known by the time and size of its file.
-import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+// Lists runs.
+import { statSync } from "node:fs";
 import { runningNodes } from "../core/resume.ts";
 import { knownCost } from "../core/standing.ts";
 import { isActive, isFinished, progressOf, type RunStatus, statusOf } from "../core/status.ts";
 import { runsFolder } from "../files/places.ts";
-import { writeAtomically } from "../files/write.ts";
 import { asWfeError } from "../messages/error.ts";
 import { reasonWords } from "../messages/reasons.ts";
 import { localTime } from "../messages/time.ts";
 import type { Words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { runFileNames } from "./find.ts";
-import { ensurePrivateFolder } from "./folder.ts";
-import { journalFile, privateFolder } from "./paths.ts";
+import { FinishedRuns } from "./finished.ts";
+import { journalFile } from "./paths.ts";
 import { readRun } from "./read.ts";
 import { reopenedRuns } from "./reopened.ts";
 
@@ -67,54 +65,36 @@ export function summarise(path: string, run = readRun(path)): RunSummary {
   };
 }
 
-type Known = [name: string, modified: number, size: number, summary?: RunSummary];
-
-function readCache(file: string): Map<string, Known> {
-  try {
-    return new Map((JSON.parse(readFileSync(file, "utf8")) as Known[]).map((row) => [row[0], row]));
-  } catch {
-    return new Map();
-  }
-}
-
 /** `check` has a cache of its own, without summaries, which is a tenth as long. */
 function list(home: string, withFinished: boolean, warn: (message: Words) => void): RunSummary[] {
   const runs = runsFolder(home);
-  const cacheFile = join(privateFolder(runs), withFinished ? "summaries-1.json" : "finished-1.json");
-  const cache = readCache(cacheFile);
+  const finished = new FinishedRuns<RunSummary>(runs, withFinished ? "summaries.json" : "finished.json", !withFinished);
   const reopened = reopenedRuns(runs);
-  const finished: Known[] = [];
   const rows: RunSummary[] = [];
-  let learnt = false;
   for (const name of runFileNames(runs)) {
+    if (!reopened.has(name) && finished.trusts(name)) continue;
     const path = `${runs}/${name}`;
     try {
       const { mtimeMs, size: ownSize } = statSync(path);
       const journal = reopened.has(name) ? statSync(journalFile(path), { throwIfNoEntry: false }) : undefined;
       const size = ownSize + (journal?.size ?? 0);
-      const known = cache.get(name);
-      if (known?.[1] === mtimeMs && known[2] === size) {
-        finished.push(known);
-        if (known[3]) rows.push({ ...known[3], path });
-        continue;
-      }
+      if (finished.recognises(name, mtimeMs, size)) continue;
       const run = readRun(path);
       const summary = summarise(path, run);
-      if (withFinished || !isFinished(summary.status)) rows.push(summary);
       // Steps that run on beside an abort still change the summary.
-      if (!isFinished(summary.status) || runningNodes(run).length > 0) continue;
-      finished.push(withFinished ? [name, mtimeMs, size, summary] : [name, mtimeMs, size]);
-      learnt = true;
+      if (isFinished(summary.status) && runningNodes(run).length === 0) {
+        finished.learn(withFinished ? [name, mtimeMs, size, summary] : [name, mtimeMs, size]);
+      } else if (withFinished || !isFinished(summary.status)) {
+        rows.push(summary);
+      }
     } catch (error) {
       const { what, code } = asWfeError(error);
       warn(code === "defect" ? { en: `${path}: ${what.en}`, zh: `${path}: ${what.zh}` } : what);
     }
   }
-  try {
-    if (learnt && ensurePrivateFolder(runs)) writeAtomically(cacheFile, JSON.stringify(finished));
-  } catch {
-    // A folder that cannot be written only makes the next listing slower.
-  }
+  finished.save();
+  if (withFinished)
+    for (const [name, , , summary] of finished.found) if (summary) rows.push({ ...summary, path: `${runs}/${name}` });
   return rows.sort((a, b) => (a.created_at === b.created_at ? 0 : a.created_at < b.created_at ? -1 : 1));
 }
 

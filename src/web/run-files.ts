@@ -1,5 +1,15 @@
 // Briefs, logs and large results. Agents can write in a run's folder, so a link there is never followed.
-import { closeSync, constants, createReadStream, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  createReadStream,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  readSync,
+} from "node:fs";
+import { dirname } from "node:path";
 import { Readable } from "node:stream";
 import { systemCode } from "../messages/error.ts";
 import { logFile } from "../store/paths.ts";
@@ -8,9 +18,10 @@ import type { LogPart } from "./shapes.ts";
 /** As much as a browser lays out without a pause. */
 const PART_BYTES = 64 * 1024;
 
-/** Undefined unless it is a plain file. */
+/** Undefined unless it is a plain file in a plain folder. */
 function openPlain(file: string): number | undefined {
   try {
+    if (!lstatSync(dirname(file)).isDirectory()) return undefined;
     const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     if (fstatSync(descriptor).isFile()) return descriptor;
     closeSync(descriptor);

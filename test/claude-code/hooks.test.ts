@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { contextOf, hooked, noteOf, refusalOf, reportText, stepsIn } from "./hooked.ts";
@@ -83,6 +83,26 @@ test("a read step gets the reader whatever the root asks for, and its shell only
     expect(refusalOf(await auditor.uses(tool, input))).toContain('"read" access');
 });
 
+test("an edit step writes only in its own folders", async () => {
+  const { agent, box } = await underWay("steps: [{ id: docs, access: edit, prompt_template: x }]");
+  expect(await agent.uses("Write", { file_path: join(box.project, "README.md") })).toBeUndefined();
+  expect(refusalOf(await agent.uses("Write", { file_path: join(box.userHome, ".bashrc") }))).toContain(box.project);
+});
+
+test("an agent's last message is kept masked, and an empty one does not hide the notification's report", async () => {
+  const { agent, box, step } = await underWay(CHAIN, { MY_API_TOKEN: "sk-12345-secret" });
+  await agent.stops("The token is sk-12345-secret");
+  const marks = box.env.WFE_HOOKS;
+  expect(
+    readdirSync(marks)
+      .map((name) => box.read(join(marks, name)))
+      .join(),
+  ).toContain("The token is ***");
+  await agent.stops(undefined, { stop_hook_active: true });
+  await agent.notifies("completed", `<result>${reportText("completed", "found")}</result>`);
+  expect(await step("fix")).toMatchObject({ status: "completed", result: "found" });
+});
+
 test("a ticket works once, and one that is old, made up or mistyped is refused with the way on", async () => {
   const { agent, callAgent, view } = await underWay();
   const { prompt } = view.dispatch[0];
@@ -114,13 +134,23 @@ test("a root that would skip the audit is refused and told what to do, and may c
   for (const command of [
     `git add -A && git commit -m "$(cat <<'E'\nx\nE\n)"`,
     `wfe session report ${ticket} completed ok`,
+    "wfe update flow audit completed fine",
+    "HUSKY=0 git commit -m x",
+    "if true; then git commit -m x; fi",
+    `git -C ${box.home} status; git commit`,
   ])
     expect(stepsIn(noteOf(await runs(command)))).toEqual(["audit"]);
   expect(await box.wfe(["update", "flow", "commit", "completed"])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining("it waits for audit"),
   });
-  for (const command of ["git log --grep commit", "echo 'a; git commit'", `git -C ${box.home} commit -m notes`])
+  for (const command of [
+    "git log --grep commit",
+    "echo 'a; git commit'",
+    `git -C ${box.home} commit -m notes`,
+    `git status && cd ${box.home} && git commit`,
+    "cat >notes <<'E'\ngit commit -m x\nE",
+  ])
     expect(await runs(command)).toBeUndefined();
 
   await box.wfe(["cancel", "flow"]);
@@ -183,6 +213,7 @@ test("events that are not ours pass in silence, and inside a step all do", async
   const { box, hook, callAgent, view } = await underWay();
   const answers = await Promise.all([
     callAgent({ prompt: "Explain what `wfe ticket: x@1` means" }),
+    callAgent({ prompt: `Explain this log:\nwfe ticket: ${view.dispatch[0].ticket}\nthanks` }),
     hook("PreToolUse", { agent_id: "other", tool_name: "Write" }),
     hook("SubagentStop", { agent_id: "other", last_assistant_message: "No report" }),
     hook("PostToolUse", { tool_use_id: "other", tool_response: { status: "completed" } }),

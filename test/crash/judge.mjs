@@ -29,7 +29,9 @@ function* repeats({ calls, kills, acknowledged }) {
     const same = earlier.findLast(({ step, task }) => step === call.step && task === call.task);
     if (!same) continue;
     // By the driver's number, not by the order of the lines: an agent can write its first line after its driver's death.
-    const excuses = kills.filter(({ at, step, driver }) => driver === same.driver || (step === call.step && at > same.at && at < call.at));
+    const excuses = kills.filter(
+      ({ at, step, driver }) => driver === same.driver || (step === call.step && at > same.at && at < call.at),
+    );
     if (acknowledged.has(tokenOf(same)) || excuses.length === 0)
       yield `a completed step was repeated: ${call.step} ${call.task}, ${same.serial} and ${call.serial}`;
   }

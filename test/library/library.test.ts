@@ -67,6 +67,9 @@ test("following a run ends when its driver has died", async () => {
 test("a refused approval stays refused", async () => {
   const { options } = given("steps: [{ id: ship, approval: Ship? }]");
   const { path } = await run("t", options);
+  await expect(resume(path, { ...options, answers: { ship: { approved: "false" } } })).rejects.toMatchObject({
+    code: "usage",
+  });
   expect((await resume(path, { ...options, answers: { ship: { approved: false } } })).status).toBe("failed");
 });
 

@@ -77,6 +77,7 @@ test("a run outlives its client: the next one lists it, resumes it and passes on
     approvals: [{ id: "ok", question: "Ship?" }],
   });
   expect((await call("next", { run })).status).toBe("paused");
-  expect((await call("approve", { run, step: "ok", comment: "Yes" })).status).toBe("completed");
+  expect(await raw("approve", { run, step: "ok", approve: false })).toMatchObject({ isError: true });
+  expect((await call("approve", { run, step: "ok", approved: true, comment: "Yes" })).status).toBe("completed");
   expect((await raw("start", { template: "no-such" })).content[0].text).toContain("no-such");
 });

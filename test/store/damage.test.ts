@@ -138,6 +138,21 @@ test("check lists a finished run that was resumed, though the run file never hea
   expect(await box.json(["check"])).toMatchObject([{ path, status: "running" }]);
 });
 
+test("among 600 finished runs, check notices a recent one that is reopened at once, and an old one within a day", async () => {
+  const box = sandbox();
+  const legacy = (status) => JSON.stringify({ template: "t", status: "running", steps: { a: { status } } });
+  const paths = Array.from({ length: 600 }, (_, at) =>
+    box.write(join(box.home, `workflows/runs/run_t_${at}.json`), legacy("completed")),
+  );
+  for (const [at, path] of paths.entries()) utimesSync(path, 1000 + at, 1000 + at);
+  const listed = async (env) => (await box.json(["check"], { env })).map(({ path }) => path).sort();
+  expect(await listed()).toEqual([]);
+  for (const path of [paths[0], paths[599]]) box.write(path, legacy("pending"));
+  expect(await listed()).toEqual([paths[599]]);
+  const tomorrow = box.write("clock.cjs", `Date.now = () => ${Date.now() + 90_000_000};`);
+  expect(await listed({ NODE_OPTIONS: `-r ${tomorrow}` })).toEqual([paths[0], paths[599]]);
+});
+
 test("a run of engine.py that its user closed by hand stays closed", async () => {
   const box = sandbox();
   const legacy = JSON.parse(box.read(join(ROOT, "test/data/legacy-runs/run_fix-chain_20261225_074807.json")));

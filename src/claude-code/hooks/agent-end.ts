@@ -3,6 +3,7 @@ import { request } from "../../engine/request.ts";
 import { awaitingReport, recordReport } from "../../engine/session.ts";
 import { explain, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
+import { mask, secretsIn } from "../../process/secrets.ts";
 import { findReport } from "../../providers/report.ts";
 import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -35,7 +36,7 @@ export function agentStopped(event: HookEvent, { call, path, serial }: Launch): 
     if (!awaitingReport(store.run, serial)) return undefined;
     const answer = event.last_assistant_message ?? "";
     const report = findReport(answer);
-    setMark("answer", call, answer);
+    setMark("answer", call, mask(answer, secretsIn(process.env)));
     if (report && !maySayMore(event)) recordAnswer(store, serial, answer);
     return report || event.stop_hook_active ? undefined : keepGoing(ASK_AGAIN[store.run.language]);
   });
@@ -64,7 +65,7 @@ function recordEnd(store: RunStore, end: AgentEnd): boolean {
   if (!awaitingReport(store.run, serial)) return answer !== undefined;
   // A subagent is cut short by the API or by the user. Neither is the task's fault, and neither wants a retry.
   if ("error" in end) endWithoutVerdict(store, serial, "unavailable", end.error);
-  else recordAnswer(store, serial, answer ?? end.answer);
+  else recordAnswer(store, serial, answer || end.answer);
   return true;
 }
 

@@ -11,7 +11,7 @@ export interface HookEvent {
   agent_type?: string;
   tool_name?: string;
   tool_use_id?: string;
-  tool_input?: { prompt?: string; command?: string; isolation?: string };
+  tool_input?: { prompt?: string; command?: string; isolation?: string; file_path?: string; notebook_path?: string };
   tool_response?: { status?: string; agentId?: string; content?: { text?: string }[] };
   error?: string;
   prompt?: string;

@@ -3,7 +3,7 @@ import { accessOf } from "../../core/access.ts";
 import type { AgentStep, Language } from "../../core/workflow.ts";
 import { awaitingReport } from "../../engine/session.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
-import { type Grant, permits } from "../../providers/access.ts";
+import { type Action, type Grant, permits } from "../../providers/access.ts";
 import { grantOf } from "../../steps/grant.ts";
 import { cwdOf } from "../../store/place.ts";
 import type { Launch } from "../marks.ts";
@@ -20,15 +20,16 @@ function judge(
   grant: Grant,
   language: Language,
 ): HookAnswer | undefined {
-  const isEdit = tool !== "Bash" && tool !== "Agent";
-  if (isEdit && grant.access === "edit") return undefined;
-  if (
-    permits(
-      grant,
-      tool === "Bash" ? { kind: "run", tool, command: tool_input?.command ?? "" } : { kind: "other", tool },
-    )
-  )
-    return undefined;
+  const { command = "", file_path, notebook_path } = tool_input ?? {};
+  const file = file_path ?? notebook_path;
+  const other: Action = file === undefined ? { kind: "other", tool } : { kind: "edit", tool, paths: [file] };
+  if (permits(grant, tool === "Bash" ? { kind: "run", tool, command } : other)) return undefined;
+  if (grant.access === "edit" && file !== undefined) {
+    const folders = [grant.cwd, ...grant.dirs].join(", ");
+    return refuseTool(
+      words(`This step may edit files only in: ${folders}`, `本步骤只能编辑这些目录中的文件：${folders}`)[language],
+    );
+  }
   const further = grant.allow.map((entry) => `, \`${entry}\``).join("");
   const refusal = words(
     `This step has "${grant.access}" access, which does not cover that. It may run reading commands within its folders (git diff, log, show, status; ls, cat, grep, find)${further}, without variables, substitutions or redirections. If the task needs more, report "failed" and say what.`,
@@ -49,6 +50,6 @@ export async function guardAgent(event: HookEvent, launch: Launch | undefined): 
     if (!node) return refuseTool(OVER[run.language]);
     const step = node.step as AgentStep;
     if (accessOf(run, step) === "full") return undefined;
-    return judge(event, await grantOf(store, node, step, cwdOf(run)), run.language);
+    return judge(event, await grantOf(store, node, step, cwdOf(run, node)), run.language);
   });
 }

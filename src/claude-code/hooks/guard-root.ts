@@ -1,9 +1,8 @@
 // PreToolUse on the root's shell: while it drives a run, it neither commits nor reports for an agent that never ran.
 // This catches a model's short cuts, and is no sandbox.
-import { resolve } from "node:path";
 import { progressOf, statusOf } from "../../core/status.ts";
 import { isDriven } from "../../engine/background.ts";
-import { expandTilde } from "../../files/places.ts";
+import type { Dispatch } from "../../engine/session.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
 import { runReference } from "../../store/paths.ts";
@@ -13,23 +12,21 @@ import { followedRuns } from "../marks.ts";
 import { projectOf } from "../project.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
 import { dispatchesOf, fitting, languageOf, noteOf, standing, unlaunchedSteps, withHookedRun } from "./hooked-run.ts";
+import { commandsOf, commitFolders } from "./shell-line.ts";
 
-const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"/gs;
-const GIT_COMMIT = /(?:^|[;&|(\n])\s*git(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+commit(?![\w-])/;
-const FOLDER = /(?:^\s*cd|\bgit\s+-C)\s+(?:"([^"]*)"|'([^']*)'|([^\s;&|]+))/;
-
-/** The project in which the command line commits, if it does. */
-function commitsIn(command: string, cwd = "."): string | undefined {
-  if (!GIT_COMMIT.test(command.replace(QUOTED, "''"))) return undefined;
-  const [, double, single, bare] = FOLDER.exec(command) ?? [];
-  return projectOf(resolve(cwd, expandTilde(double ?? single ?? bare ?? ".")));
+/** Whether the words report on that dispatch, by its ticket or as `update` does. */
+function reportsOn(args: string[], { id, ticket }: Dispatch): boolean {
+  const at = args.indexOf("update");
+  if (at > 0 && /(?:wfe|engine\.py)$/.test(args[at - 1] ?? ""))
+    return args[at + 2] === id && args[at + 3] === "completed";
+  return args.includes("session") && args.includes("report") && args.includes(ticket);
 }
 
-function objection(store: RunStore, command: string, cwd: string | undefined, tickets: string[]): Words | undefined {
-  const { run, path } = store;
-  if (/\bsession\s+report\b/.test(command) && command.split(/[\s'"]+/).some((word) => tickets.includes(word)))
+function objection({ run, path }: RunStore, line: string, cwd: string, due: Dispatch[]): Words | undefined {
+  const commands = commandsOf(line);
+  if (commands.some((args) => due.some((dispatch) => reportsOn(args, dispatch))))
     return words("No agent was launched for that ticket.", "还没有为这张票据启动智能体。");
-  if (commitsIn(command, cwd) !== projectOf(cwdOf(run))) return undefined;
+  if (!commitFolders(commands, cwd).some((folder) => projectOf(folder) === projectOf(cwdOf(run)))) return undefined;
   const [step, name] = [progressOf(run).current?.id, shellWord(runReference(path))];
   return words(
     `Do not commit now: ${run.template} is under way in this repository, and its step "${step}" has not passed. Let the run go on. If the user wants to give it up: wfe cancel ${name}`,
@@ -37,12 +34,11 @@ function objection(store: RunStore, command: string, cwd: string | undefined, ti
   );
 }
 
-export async function guardRoot({ cwd }: HookEvent, command: string): Promise<HookAnswer | undefined> {
+export async function guardRoot({ cwd = "." }: HookEvent, command: string): Promise<HookAnswer | undefined> {
   const judge = (store: RunStore): HookAnswer | undefined => {
     if (statusOf(store.run) !== "running" || isDriven(store.run)) return undefined;
     const due = dispatchesOf(store, unlaunchedSteps(store));
-    const tickets = due.map(({ ticket }) => ticket);
-    const why = objection(store, command, cwd, tickets);
+    const why = objection(store, command, cwd, due);
     return why && refuseTool(`${why[languageOf(store)]}\n${noteOf(standing(store, fitting(due)))}`);
   };
   for (const path of followedRuns()) {

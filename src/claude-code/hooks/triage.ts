@@ -20,14 +20,20 @@ function callOf({ agent_id, transcript_path = "" }: HookEvent): string | undefin
 const launchOf = (event: HookEvent): Launch | undefined =>
   event.agent_id && existsSync(marksFolder()) ? readMark("launch", callOf(event)) : undefined;
 
+/** A dispatch opens with its ticket, or at least names its brief. A prompt that only quotes a ticket is not ours. */
+function ticketIn(prompt: string): string | undefined {
+  const found = /^\s*wfe ticket: (\S+@(\d+))\s*$/m.exec(prompt);
+  return found && (found.index === 0 || prompt.includes(`/${found[2]}.brief.md`)) ? found[1] : undefined;
+}
+
 function beforeTool(event: HookEvent): Job | undefined {
-  const { prompt, command = "" } = event.tool_input ?? {};
+  const { prompt = "", command = "" } = event.tool_input ?? {};
   const launch = launchOf(event);
   if (launch || event.agent_type?.endsWith("wfe-reader"))
     return async () => (await import("./guard-agent.ts")).guardAgent(event, launch);
-  const ticket = event.tool_name === "Agent" && /^\s*wfe ticket: (\S+@\d+)\s*$/m.exec(prompt ?? "")?.[1];
+  const ticket = event.tool_name === "Agent" && ticketIn(prompt);
   if (ticket) return async () => (await import("./launch.ts")).launchAgent(event, ticket);
-  if (/\bcommit\b|\bsession\s+report\b/.test(command) && followedRuns().length > 0)
+  if (/\bcommit\b|\bsession\s+report\b|\bupdate\b/.test(command) && followedRuns().length > 0)
     return async () => (await import("./guard-root.ts")).guardRoot(event, command);
   return undefined;
 }
