@@ -5,7 +5,8 @@ export default defineConfig({
     // The limits only catch a hang: these tests start real programs, on machines that may be busy.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: "100%",
+    // Many tests wait for other programs, so more workers than cores still helps.
+    maxWorkers: "150%",
     projects: [
       { extends: true, test: { name: "local", include: ["test/**/*.test.ts"], exclude: ["test/temporal/**"] } },
       {

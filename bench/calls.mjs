@@ -1,6 +1,6 @@
 // Single calls, against the start of Node itself.
 import { readFileSync } from "node:fs";
-import { ms, place, row, sideBySide } from "./measure.mjs";
+import { median, ms, place, row } from "./measure.mjs";
 
 const ROUNDS = 41;
 
@@ -14,11 +14,22 @@ steps:
   - { id: commit, agent: tetsu, type: 蚁工, depends_on: [docs], prompt_template: 提交 }
 `;
 
+/** Each call is set against the start of Node just after it: a shared machine changes its pace within seconds. */
 function compare(at, works) {
-  const contenders = Object.fromEntries(works.map(([work, , contend]) => [work, contend]));
-  const times = sideBySide(ROUNDS, { node: () => at.node(["-e", "0"]), ...contenders });
-  for (const [work, most] of works)
-    row(work, `${ms(times[work])}; \`node -e 0\` ${ms(times.node)}`, times[work] / times.node, { most });
+  const pairs = works.map(() => []);
+  for (let round = 0; round <= ROUNDS; round++) {
+    for (const [index, [, , contend]] of works.entries()) pairs[index].push([contend().ms, at.node(["-e", "0"]).ms]);
+  }
+  for (const [index, [work, most]] of works.entries()) {
+    const of = (pick) => median(pairs[index].slice(1).map(pick));
+    const times = `${ms(of(([call]) => call))}; \`node -e 0\` ${ms(of(([, node]) => node))}`;
+    row(
+      work,
+      times,
+      of(([call, node]) => call / node),
+      { most },
+    );
+  }
 }
 
 function withChain() {
@@ -43,8 +54,9 @@ export function calls() {
   const [run, bundled] = [at.create(), at.create("fix-chain")];
   let failed;
   compare(at, [
-    ["`next`", 1.3, () => at.wfe(["next", run])],
-    ["`next` on the bundled fix-chain", 1.3, () => at.wfe(["next", bundled])],
+    ["`next`, the first time", 1.3, () => at.wfe(["next", at.create()])],
+    ["`next`, asked again", 1.3, () => at.wfe(["next", run])],
+    ["`next` on the bundled fix-chain, asked again", 1.3, () => at.wfe(["next", bundled])],
     ["`status`", 1.3, () => at.wfe(["status", run])],
     [
       "`update`",

@@ -1,4 +1,5 @@
 // `next`: the steps that the caller may take, with their briefs. It claims nothing.
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Brief, briefOf } from "../brief/brief.ts";
 import { inFileOrder } from "../core/nodes.ts";
@@ -56,6 +57,8 @@ export async function offers(store: RunStore, patience?: number): Promise<Offer[
 
 export function writeOfferedBrief(store: RunStore, { node, brief }: Offer): string {
   const file = offeredBriefFile(store.path, node);
+  // `next` is often asked again, and replacing a file costs more than reading it.
+  if (existsSync(file) && readFileSync(file, "utf8") === brief.text) return file;
   ensureRunFolder(store.path);
   writeAtomically(file, brief.text);
   return file;

@@ -1,6 +1,17 @@
 /** FNV-1a: notices accidents, not attacks, and needs no `node:crypto`, which takes milliseconds to load. */
 export function shortHash(text: string): string {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  const [{ imul }, { length }] = [Math, text];
+  let hash = 0x811c9dc5 | 0;
+  for (let at = 0; at < length; at++) hash = imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return (hash >>> 0).toString(16).padStart(8, "0");
+}
+
+/** The same over four bytes at a time, for long texts. Any change within one such word changes it. */
+export function checksum(text: string): string {
+  const words = new Int32Array(Math.ceil(Buffer.byteLength(text) / 4));
+  Buffer.from(words.buffer).write(text);
+  const [{ imul }, { length }] = [Math, words];
+  let hash = 0x811c9dc5 | 0;
+  for (let at = 0; at < length; at++) hash = imul(hash ^ (hash >>> 15) ^ (words[at] as number), 0x01000193);
   return (hash >>> 0).toString(16).padStart(8, "0");
 }

@@ -3,7 +3,8 @@ import { dirname, join, resolve } from "node:path";
 export const userHome = (): string => process.env.HOME || (require("node:os") as typeof import("node:os")).homedir();
 
 /** A path as people write it in a setting: `~` is their home. */
-export const expandTilde = (path: string): string => path.replace(/^~(?=$|\/)/, userHome);
+export const expandTilde = (path: string): string =>
+  path === "~" || path.startsWith("~/") ? userHome() + path.slice(1) : path;
 
 /** `<home>`: where the user's templates, personas and runs live. */
 export const wfeHome = (): string => resolve(expandTilde(process.env.WFE_HOME || "~/mem/mem"));

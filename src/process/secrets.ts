@@ -3,6 +3,8 @@ import type { Json } from "../core/workflow.ts";
 const MASK = "***";
 const SECRET_NAME =
   /(?:KEY|TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:^|_)(?:PASS|PAT|AUTH|AUTHORIZATION|COOKIE)|_PWD)(?:_|\d*$)/i;
+/** Part of every such name. Most environments have none, and are spared the millisecond that compiling the pattern takes. */
+const STEMS = ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "PAT", "AUTH", "COOKIE", "_PWD"];
 /** Names of where a secret is, or of what kind it is. */
 const ABOUT_A_SECRET = /_(?:FILE|PATH|DIR|SOCK|URL|URI|NAME|USER|USERNAME|TYPE|MODE|HELPER|MS)$|^GIT_CONFIG_KEY_/i;
 const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/]+)@/g;
@@ -17,7 +19,9 @@ export function secretsIn(env: Readonly<Record<string, string | undefined>>): st
   const secrets = new Set<string>();
   for (const name in env) {
     const value = env[name]?.trim() ?? "";
-    if (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !isPath(value)) secrets.add(value);
+    const upper = name.toUpperCase().replaceAll("PATH", "");
+    const mayBe = STEMS.some((stem) => upper.includes(stem));
+    if (mayBe && SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !isPath(value)) secrets.add(value);
     if (value.includes("://")) for (const [, password = ""] of value.matchAll(URL_PASSWORD)) secrets.add(password);
   }
   return [...secrets].filter(isDistinct);

@@ -5,7 +5,7 @@ import type { Node, Run, RunState } from "../core/run.ts";
 import { toState } from "../core/state.ts";
 import { statusOf, stepStatusOf } from "../core/status.ts";
 import type { Fillable } from "../core/workflow.ts";
-import { shortHash } from "../files/hash.ts";
+import { checksum } from "../files/hash.ts";
 import { localTime } from "../messages/time.ts";
 import { FORMAT, isRecord } from "./format.ts";
 import type { Span } from "./journal.ts";
@@ -68,7 +68,7 @@ export function runFileText(run: Run, journal: Span): string {
     journal,
   };
   const state = JSON.stringify(toState(run));
-  const check = shortHash(JSON.stringify(view) + state);
+  const check = checksum(JSON.stringify(view) + state);
   return `${JSON.stringify(view, null, 2).slice(0, -2)},\n  "state": ${state},\n  "check": "${check}"\n}\n`;
 }
 
@@ -84,6 +84,6 @@ export function readSnapshot({ state, check, ...view }: Record<string, unknown>)
   return {
     state: state as unknown as RunState,
     journal: view.journal as unknown as Span,
-    edited: check !== shortHash(JSON.stringify(view) + JSON.stringify(state)),
+    edited: check !== checksum(JSON.stringify(view) + JSON.stringify(state)),
   };
 }

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
@@ -15,7 +16,11 @@ const ABSENT = ["ENOENT", "ENOTDIR", "ENAMETOOLONG"];
 
 /** A type may name a subfolder, but no name leads out of the folder that is searched. */
 const staysInside = (name: string): boolean =>
-  !name.includes("\0") && name.split(/[/\\]/).every((part) => !["", ".", ".."].includes(part));
+  !name.includes("\0") &&
+  name
+    .replaceAll("\\", "/")
+    .split("/")
+    .every((part) => !["", ".", ".."].includes(part));
 
 function placesOf(agent: string, type: string | undefined, { home, cwd, language }: Where): string[] {
   if (!staysInside(agent)) return [];
@@ -27,6 +32,7 @@ function placesOf(agent: string, type: string | undefined, { home, cwd, language
 
 /** Front matter is never parsed, since much of it is not valid YAML. It starts with a key; a Markdown rule does not. */
 function withoutFrontMatter(text: string): string {
+  if (!text.startsWith("---")) return text;
   if (!/^---[ \t]*\n(?:[ \t]*(?:#.*)?\n){0,20}(?:---|[\w\u3400-\u9fff"'-]+ ?[:：])/.test(text)) return text;
   const end = /\n(?:---|\.\.\.)[ \t]*(?:\n+|$)/.exec(text);
   return end ? text.slice(end.index + end[0].length) : text;
@@ -40,6 +46,7 @@ export function findPersona(
   const tried = placesOf(step.agent, step.type, where);
   for (const path of tried) {
     try {
+      if (!statSync(path, { throwIfNoEntry: false })) continue;
       return { text: withoutFrontMatter(readText(path, LIMITS.textBytes)), path };
     } catch (error) {
       if (!ABSENT.includes(systemCode(error) ?? "")) throw error;

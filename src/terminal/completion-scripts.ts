@@ -30,7 +30,10 @@ if [[ $funcstack[1] == _wfe ]]; then _wfe "$@"; else compdef _wfe wfe; fi`;
 
 const FISH = `function __wfe_complete
     wfe complete (commandline -cp | string collect) 2>/dev/null | string match -r '.+'
-    or __fish_complete_path (commandline -ct)
+    and return
+    set -l word (commandline -ct)
+    set -l name (string match -r -- '^[^=]*=' "$word"; or echo)
+    string join \\n -- $name(__fish_complete_path (string replace -r -- '^[^=]*=' '' "$word"))
 end
 complete -c wfe -f -k -a '(__wfe_complete)'`;
 

@@ -144,7 +144,7 @@ test("among 600 finished runs, check notices a recent one that is reopened at on
   const paths = Array.from({ length: 600 }, (_, at) =>
     box.write(join(box.home, `workflows/runs/run_t_${at}.json`), legacy("completed")),
   );
-  for (const [at, path] of paths.entries()) utimesSync(path, 1000 + at, 1000 + at);
+  for (const [at, path] of paths.entries()) fs.utimesSync(path, 1000 + at, 1000 + at);
   const listed = async (env) => (await box.json(["check"], { env })).map(({ path }) => path).sort();
   expect(await listed()).toEqual([]);
   for (const path of [paths[0], paths[599]]) box.write(path, legacy("pending"));

@@ -83,6 +83,12 @@ describe("who may ask", () => {
       symlinkSync(box.write("diary.txt", "not for the dashboard"), join(folder, file));
     }
     for (const text of await seen()) expect(text).not.toContain("not for the dashboard");
+
+    for (const file of ["1.log", "1.brief.md"]) box.write(join("elsewhere", file), "not for the dashboard");
+    cpSync(join(folder, "journal.jsonl"), join(box.project, "elsewhere/journal.jsonl"));
+    rmSync(folder, { recursive: true });
+    symlinkSync(join(box.project, "elsewhere"), folder);
+    for (const text of await seen()) expect(text).not.toContain("not for the dashboard");
   });
 });
 
