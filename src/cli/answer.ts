@@ -2,7 +2,7 @@
 import { runningNodes } from "../core/resume.ts";
 import { statusOf } from "../core/status.ts";
 import { isDriven } from "../engine/background.ts";
-import { statusView } from "../engine/views.ts";
+import { runView } from "../engine/views.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
 import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { shellWord } from "../messages/text.ts";
@@ -32,7 +32,7 @@ export function answer(
     if (isInside(store)) throw notItsOwnJudge();
     await controlOf(store).answer(step, approved, textOrStdin(comment.join(" ")));
     const { run, path } = store;
-    if (flags.has("json")) out.json({ run_path: path, ...statusView(store, out.language) });
+    if (flags.has("json")) out.json(runView(store, out.language));
     else
       out.print(
         approved ? words(`Approved ${step}.`, `已批准 ${step}。`) : words(`Rejected ${step}.`, `已驳回 ${step}。`),

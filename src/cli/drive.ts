@@ -4,7 +4,7 @@ import type { Run } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import type { Resumption } from "../engine/control.ts";
 import { runDetached, runUnattended } from "../engine/unattended.ts";
-import { statusView } from "../engine/views.ts";
+import { runView } from "../engine/views.ts";
 import { EXIT } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -24,8 +24,7 @@ const LONGEST_SHOWN = 2000;
 
 const nameOf = (store: RunStore): string => shellWord(runReference(store.path));
 
-const printJson = (store: RunStore, { out }: Call): void =>
-  out.json({ run_path: store.path, ...statusView(store, out.language) });
+const printJson = (store: RunStore, { out }: Call): void => out.json(runView(store, out.language));
 
 function printResult({ path, run }: RunStore, { out }: Call): void {
   const whole = finalResult(path, run);

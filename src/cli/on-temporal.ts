@@ -1,7 +1,7 @@
 // `run` and `resume`, where Temporal drives.
 import { rmSync } from "node:fs";
 import { type Resumption, resumeRun } from "../engine/control.ts";
-import { statusView } from "../engine/views.ts";
+import { runView } from "../engine/views.ts";
 import { EXIT } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
@@ -21,7 +21,7 @@ async function handOver(store: RunStore, { flags }: Call): Promise<void> {
 function follow(store: RunStore, call: Call): Promise<number> | number {
   const { flags, out } = call;
   if (!flags.has("detach")) return watchRun(store, call);
-  if (flags.has("json")) out.json({ run_path: store.path, ...statusView(store, out.language) });
+  if (flags.has("json")) out.json(runView(store, out.language));
   else out.print(store.path);
   const watch = `wfe show ${shellWord(runReference(store.path))} --watch`;
   out.tell(words(`Running on Temporal.\nFollow it with: ${watch}`, `已在 Temporal 上运行。\n查看进展：${watch}`));

@@ -67,3 +67,9 @@ export function actionView(run: Run, step: string, language: Language): Record<s
   if (action && action.action !== "abort") return { action: action.action, step_id: step };
   return { action: "abort", reason: reasonWords(run)?.[language] ?? progress?.result?.text ?? step };
 }
+
+/** What `status` prints, for an answer that must also say which run it is about. */
+export const runView = (place: Pick<Place, "path" | "run">, language: Language): { run_path: string } & StatusView => ({
+  run_path: place.path,
+  ...statusView(place, language),
+});

@@ -81,9 +81,9 @@ export const resume: typeof Api.resume = async (reference, options = {}) => {
   const resumption = { from, skip, reload, options: runOptionsOf(options) };
   const store = openRun(reference, surroundings.warn, surroundings.home);
   return driven(store, surroundings, options, async () => {
-    // After the resume, which would otherwise undo the stop that a refusal brings.
     await preflight(withOptions(store.run, resumption.options), surroundings.settings, surroundings.warn);
     await resumeRun(store, resumption);
+    // After the resume, which would otherwise undo the stop that a refusal brings.
     for (const [step, { approved, comment }] of answers) await answerApproval(store, step, approved, comment);
   });
 };

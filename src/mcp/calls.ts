@@ -10,7 +10,7 @@ import { openRun, using } from "../engine/open.ts";
 import { engineOwner } from "../engine/owner.ts";
 import { recordReport, sessionNext } from "../engine/session.ts";
 import { readTicket } from "../engine/ticket.ts";
-import { statusView } from "../engine/views.ts";
+import { runView } from "../engine/views.ts";
 import { wfeHome } from "../files/places.ts";
 import { demandedLanguage, type Words, words } from "../messages/words.ts";
 import type { RunStore } from "../store/store.ts";
@@ -80,7 +80,7 @@ export class Calls {
   }
 
   #status(store: RunStore): object {
-    return { run_path: store.path, ...statusView(store, this.#languageOf(store)) };
+    return runView(store, this.#languageOf(store));
   }
 
   #withRun(reference: string, work: (store: RunStore) => Promise<object>): Promise<object> {

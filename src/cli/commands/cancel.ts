@@ -1,4 +1,4 @@
-import { statusView } from "../../engine/views.ts";
+import { runView } from "../../engine/views.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { controlOf } from "../../temporal/authority.ts";
@@ -14,7 +14,7 @@ export const command: Command = {
   run: ({ args: [reference = ""], flags, out }) =>
     withRunAsLastSeen(reference, out, async (store) => {
       const [cancelled, { id }] = [await controlOf(store).cancel(), store.run];
-      if (flags.has("json")) out.json({ run_path: store.path, ...statusView(store, out.language) });
+      if (flags.has("json")) out.json(runView(store, out.language));
       else
         out.print(
           cancelled
