@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
+import { makeScratch, removeScratch } from "./scratch.ts";
 
 export const ROOT = resolve(__dirname, "../..");
 export const WFE = join(ROOT, "dist/wfe.js");
@@ -39,7 +39,7 @@ export function dedent(text) {
 
 /** A scratch HOME and project with a cleared environment, in which the built CLI runs. Removed after the test. */
 export function sandbox(extraEnv = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "wfe-test-")));
+  const root = makeScratch("wfe-test-");
   const userHome = join(root, "user");
   const home = join(userHome, "mem/mem");
   const project = join(root, "project");
@@ -60,7 +60,7 @@ export function sandbox(extraEnv = {}) {
   onTestFinished(async () => {
     for (const { child } of children) child.kill("SIGTERM");
     await Promise.race([Promise.all(children.map(({ done }) => done)), sleep(10_000, null, { ref: false })]);
-    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    await removeScratch(root);
   });
 
   const box = {

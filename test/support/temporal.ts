@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, test as anyTest, inject, onTestFailed } from "vitest";
 import { sandbox, until } from "./sandbox.ts";
+import { makeScratch, removeScratch } from "./scratch.ts";
 import { startWorker } from "./temporal-server.mjs";
 
 export const temporal = inject("temporal");
@@ -16,12 +16,12 @@ const started = [];
 const folders = [];
 afterAll(async () => {
   await Promise.all(started.map((worker) => worker.stop("SIGKILL")));
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  for (const folder of folders) await removeScratch(folder);
 });
 
 /** A task queue of its own, with workers that last until the file's tests are over, and a scripted agent on each. */
 export function team(address = temporal?.address) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "wfe-team-")));
+  const root = makeScratch("wfe-team-");
   folders.push(root);
   const env = { TEMPORAL_ADDRESS: address, TEMPORAL_TASK_QUEUE: randomUUID() };
   const [scriptFile, callsFile] = [join(root, "script.json"), join(root, "calls.jsonl")];
