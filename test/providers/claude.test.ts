@@ -2,6 +2,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { promptOf, toolResultsOf, claudeTurn as turn, withClaude } from "../support/agent-clis.ts";
+import { quietPort } from "../support/port.mjs";
 import { isAlive, sandbox } from "../support/sandbox.ts";
 import { oneCall } from "./one-call.ts";
 
@@ -105,7 +106,7 @@ test.each([
 
 test("a server that is down is unavailable", async () => {
   const box = sandbox();
-  await (await withClaude(box, [])).close();
+  await (await withClaude(box, [], { port: await quietPort() })).close();
   expect((await oneCall(box, "claude")).end).toBe("unavailable");
 });
 

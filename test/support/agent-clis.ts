@@ -36,8 +36,8 @@ function putOnPath(box, name, program) {
  * Puts `claude` on the sandbox's PATH, and adds to `box.env` what points it at a model that follows `rules` (see
  * mock-anthropic.mjs). The array is read at each request, so a test may change it. Gives `{ url, requests, program }`.
  */
-export async function withClaude(box, rules) {
-  const model = await startAnthropic({ rules });
+export async function withClaude(box, rules, { port } = {}) {
+  const model = await startAnthropic({ rules, port });
   onTestFinished(() => model.close());
   const scratch = join(box.root, "tmp");
   mkdirSync(scratch, { recursive: true });

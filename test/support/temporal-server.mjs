@@ -2,10 +2,10 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { quietPort } from "./port.mjs";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const CACHE = join(ROOT, ".cache", "temporal-cli");
@@ -21,14 +21,6 @@ export function findTemporal() {
   return isThere ? cached : undefined;
 }
 
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await new Promise((closed) => server.close(closed));
-  return port;
-}
-
 async function end(child, signal) {
   if (child.exitCode !== null || child.signalCode !== null) return;
   child.kill(signal);
@@ -37,7 +29,7 @@ async function end(child, signal) {
 
 /** With `database`, a file, it remembers its workflows after `stop`; `start` then brings it back on the same port. */
 export async function startServer(program, { database, config = {} } = {}) {
-  const port = await freePort();
+  const port = await quietPort();
   const address = `127.0.0.1:${port}`;
   const args = [
     "server",

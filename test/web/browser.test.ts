@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import axe from "axe-core";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { quietPort } from "../support/port.mjs";
 import { until } from "../support/sandbox.ts";
 import { CHROMIUM, launchChromium } from "./chromium.mjs";
 import { REWORK, site } from "./dashboard.ts";
@@ -242,7 +243,7 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     const box = site();
     box.template("ask", "{ name: ask, steps: [{ id: ask, approval: Ready? }] }");
     const name = await box.run("ask");
-    const { url, stop } = await box.serve();
+    const { url, stop } = await box.serve(await quietPort());
     const { page, sees, stands } = await open(url, `runs/${name}`, { expected: /Failed to load resource/ });
     await stands("Needs approval");
 
