@@ -154,6 +154,8 @@ export async function startMock({ rules, log, port = 0 }) {
         });
     }),
   );
+  // Closing an idle connection would race the client's next request, which it is told not to retry.
+  server.keepAliveTimeout = 0;
   await new Promise((resolve, reject) => server.once("error", reject).listen(port, "127.0.0.1", resolve));
   return {
     url: `http://127.0.0.1:${server.address().port}`,

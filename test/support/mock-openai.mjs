@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 export async function startMock({ turns, log }) {
   const requests = [];
   let played = 0;
-  const server = createServer(async (req, res) => {
+  async function handle(req, res) {
     const chunks = [];
     for await (const chunk of req) chunks.push(chunk);
     const entry = {
@@ -44,7 +44,11 @@ export async function startMock({ turns, log }) {
       response: { id: `resp_${id}`, usage: { input_tokens: 1000, output_tokens: 100, total_tokens: 1100 } },
     });
     res.end();
-  });
+  }
+  // A client may be killed in the middle of its request.
+  const server = createServer((req, res) => handle(req, res).catch(() => res.destroy()));
+  // Closing an idle connection would race the client's next request, which it is told not to retry.
+  server.keepAliveTimeout = 0;
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   return {
     url: `http://127.0.0.1:${server.address().port}`,

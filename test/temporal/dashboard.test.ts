@@ -16,8 +16,12 @@ test("the dashboard follows a run on Temporal, shows its branch's diff, answers 
   box.write("mine.txt", "not the run's\n");
   const ui = box.start(["ui", "--port", "0"]);
   const url = await until(() => /^http.*\n/.exec(ui.output.stdout)?.[0].trim());
-  const api = async (path, body) =>
-    (await fetch(url.replace("/?", `/api/${path}?`), body && { method: "POST", body: JSON.stringify(body) })).json();
+  // The server closes a kept connection after five idle seconds.
+  const headers = { connection: "close" };
+  async function api(path, body) {
+    const request = { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) };
+    return (await fetch(url.replace("/?", `/api/${path}?`), request)).json();
+  }
 
   await until(async () => (await api("runs")).sections[0].rows[0].standing === "approval");
   const { diff, branch } = await api(`${run}/changes`);

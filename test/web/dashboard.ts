@@ -41,7 +41,8 @@ export function site(env = {}) {
         new Promise((resolve, reject) => {
           const target = token === null ? path : `${path}${path.includes("?") ? "&" : "?"}token=${token}`;
           const options = { host: url.hostname, port: url.port, path: target, method: body ? "POST" : "GET", headers };
-          request(options, async (response) => {
+          // A connection of its own: the server closes a kept one after five idle seconds.
+          request({ ...options, agent: false }, async (response) => {
             const text = Buffer.concat(await response.toArray()).toString();
             resolve({ status: response.statusCode, headers: response.headers, text });
           })
