@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { Client, Connection } from "@temporalio/client";
@@ -65,8 +65,9 @@ test("the client leaves, and status, runs, show, logs and approve still reach th
   expect((await other.wfe(["logs", copy, "build"])).stdout).toContain("compiling");
 
   expect(await box.json(["runs", "--json"])).toMatchObject([{ status: "completed" }]);
-  const notified = () => readFileSync(join(worker.home, "notified"), "utf8").match(/(?<="event":")\w+/g);
-  await until(() => notified().length === 2);
+  const file = join(worker.home, "notified");
+  const notified = () => box.exists(file) && box.read(file).match(/(?<="event":")\w+/g);
+  await until(() => notified()?.length === 2);
   expect(notified()).toEqual(["approval", "completed"]);
 });
 

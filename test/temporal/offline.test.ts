@@ -24,7 +24,9 @@ test("recorded histories replay against the workflow as it is now, and an altere
 
 test("without Temporal's SDK, run --temporal and worker say what to install", () => {
   const box = sandbox();
-  cpSync(join(ROOT, "dist"), join(box.root, "package/dist"), { recursive: true });
+  // Files come and go in the cache while other tests run.
+  const filter = (path) => !path.endsWith("dist/cache");
+  cpSync(join(ROOT, "dist"), join(box.root, "package/dist"), { recursive: true, filter });
   for (const args of [["run", "fix-chain", "task=x", "--temporal"], ["worker"]]) {
     const { status, stderr } = spawnSync(process.execPath, [join(box.root, "package/dist/wfe.js"), ...args], {
       env: box.env,

@@ -37,17 +37,19 @@ test("fix-chain completes on two workers that share only the remote, with one au
     commit: [{ sh: "git add sum.js CHANGELOG.md && git commit -qm 'Make sums add'" }],
   });
   // Other runs take first one worker and then the other, so that the chain must change machines.
-  await box.detach("hog");
+  const firstHog = await box.detach("hog");
   await until(() => crew.callsOf("hog").length === 1);
   const run = await box.detach("fix-chain", "task=sums subtract", "test=! grep -e - sum.js");
   await until(() => crew.callsOf("fix").length === 1);
-  const hog = await box.detach("hog");
-  await until(async () => (await box.wfe(["status", hog])).stderr === "");
+  const secondHog = await box.detach("hog");
+  await until(async () => (await box.wfe(["status", secondHog])).stderr === "");
   box.write(gate("fix"), "");
   await until(() => crew.callsOf("hog").length === 2);
   box.write(gate("first"), "");
   await box.reaches(run, "completed");
   box.write(gate("second"), "");
+  // A hog whose gate or remote is removed first would keep its worker from the next test.
+  await Promise.all([firstHog, secondHog].map((hog) => box.reaches(hog, "completed")));
 
   expect(endsOf(run)).toMatchObject({ fix: ["completed", "completed"], audit: ["rejected", "completed"] });
   const [fixes, audits] = [crew.callsOf("fix"), crew.callsOf("audit")];
