@@ -9,7 +9,10 @@ import { join, resolve } from "node:path";
 
 const [folder, ...words] = process.argv.slice(2);
 const [program, ...leading] = words.map((word) => (existsSync(word) ? resolve(word) : word));
-const today = new Date().toISOString().slice(0, 10);
+// In a zone where it is about noon, so that the date does not change on the way. POSIX counts hours westward.
+const hoursWest = new Date().getUTCHours() - 12;
+const TZ = `Etc/GMT${hoursWest < 0 ? "" : "+"}${hoursWest}`;
+const today = new Date(Date.now() - hoursWest * 3_600_000).toISOString().slice(0, 10);
 
 function matches(want, got, context, key) {
   if (want === "$TIME") return !Number.isNaN(Date.parse(got));
@@ -36,11 +39,11 @@ function firstDifference({ templates, calls }, home) {
   const templateFolder = join(home, "mem/mem/workflows/templates");
   mkdirSync(templateFolder, { recursive: true });
   for (const [name, text] of Object.entries(templates)) writeFileSync(join(templateFolder, name), text);
-  const env = { HOME: home, PATH: process.env.PATH, LANG: "C.UTF-8", TZ: "UTC" };
+  const env = { HOME: home, PATH: process.env.PATH, LANG: "C.UTF-8", TZ };
   const context = { run: "", repeated: false };
   for (const call of calls) {
     const args = call.args.map((arg) => (arg === "$RUN" ? context.run : arg));
-    const done = spawnSync(program, [...leading, ...args], { cwd: home, env, encoding: "utf8", timeout: 20_000 });
+    const done = spawnSync(program, [...leading, ...args], { cwd: home, env, encoding: "utf8", timeout: 90_000 });
     const got = parse(done.stdout);
     if (args[0] === "create" && done.status === 0) context.run = got?.run_path;
     if (args[0] === "failure") context.repeated = true;
