@@ -44,7 +44,7 @@ test("session resume redoes, skips and reloads, and refuses words that it does n
 });
 
 test("a guessed ticket does not complete a command", async () => {
-  const { box, view } = await started("steps: [{ id: build, run: sleep 60 }]", { WFE_WAIT_SECONDS: "0" });
+  const { box, view } = await started("steps: [{ id: build, run: sleep 600 }]", { WFE_WAIT_SECONDS: "0" });
   const step = async () => (await box.json(["status", "flow"])).steps.build;
   await until(async () => (await step()).status === "running");
 

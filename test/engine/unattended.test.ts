@@ -160,10 +160,11 @@ test("a kill during verify repeats the verify, not the paid work", async () => {
 test("a detached run outlives its caller, and cancel ends it and its processes", async () => {
   const { box, agent, run } = given(TWO, { a: [{ waitFor: "never" }] });
   expect(await run("--detach")).toMatchObject({ exit: 0, active: true });
-  const { pid } = await until(() => agent.callsOf("a")[0]);
+  const { pid, parent: driver } = await until(() => agent.callsOf("a")[0]);
   expect(statuses(await outcomeOf(box, ["cancel", "run_t"]))).toEqual({ a: "failed", b: "pending" });
   expect(isAlive(pid)).toBe(false);
-  await until(async () => !(await box.json(["status", "run_t"])).active);
+  await until(() => !isAlive(driver));
+  expect((await box.json(["status", "run_t"])).active).toBe(false);
   expect((await box.wfe(["resume", "run_t"])).stderr).toContain("--from");
   agent.rewrite({});
   expect((await outcomeOf(box, ["resume", "run_t", "--from", "a"])).exit).toBe(0);

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { journalOf } from "../store/stored.ts";
 import { claudeTurn, codexTurn, DUMMY_KEY, promptOf, withClaude, withCodex } from "../support/agent-clis.ts";
 import { isAlive, ROOT, sandbox, until } from "../support/sandbox.ts";
 
@@ -50,6 +51,8 @@ test.each(["SIGKILL", "SIGINT"])(
     ]);
     const driver = box.start(["run", "job"]);
     const tool = await pidIn(box, "pid");
+    const [{ path }] = await box.json(["check"]);
+    await until(() => box.read(journalOf(path)).includes('"conversation"'));
     driver.child.kill(signal);
     await driver.done;
     expect(isAlive(tool)).toBe(signal === "SIGKILL");

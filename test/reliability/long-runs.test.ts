@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { tryLock } from "fs-native-extensions";
 import { expect, test } from "vitest";
 import { CHAIN, folderOf } from "../store/stored.ts";
 import { outcomeOf, scriptAgent } from "../support/agent.ts";
-import { isAlive, sandbox, until, WFE } from "../support/sandbox.ts";
+import { isAlive, sandbox, stateOf, until, WFE } from "../support/sandbox.ts";
 
 function given(script, template = CHAIN, settings = {}) {
   const box = sandbox();
@@ -128,12 +129,14 @@ test("an agent whose step was skipped just as its driver died is ended by the re
   const { box, agent } = given({ a: [{ waitFor: "never" }] });
   const driver = box.start(["run", "t"]);
   const { pid } = await until(() => agent.callsOf("a")[0]);
+  const [{ path }] = await box.json(["check"]);
+  // A driver that was stopped inside the run's lock would keep the update waiting.
+  const lock = fs.openSync(join(folderOf(path), "lock"), "a");
+  await until(() => tryLock(lock));
   driver.child.kill("SIGSTOP");
-  // A driver that was stopped inside the lock would keep the update waiting: then it has to let go first.
-  const update = box.start(["update", "run_t", "a", "skipped"]);
-  const nudge = setInterval(() => driver.child.kill("SIGCONT") && driver.child.kill("SIGSTOP"), 3000);
-  await update.done;
-  clearInterval(nudge);
+  await until(() => stateOf(driver.child.pid).startsWith("T"));
+  fs.closeSync(lock);
+  await box.json(["update", path, "a", "skipped"]);
   driver.child.kill("SIGKILL");
   await driver.done;
   await box.json(["resume", "run_t", "--json"]);

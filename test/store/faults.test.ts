@@ -66,7 +66,8 @@ test("a driver that cannot go on ends its agents before it leaves", async () => 
 });
 
 test.each([
-  ["its folder is deleted", (path) => `rm -rf "${folderOf(path)}"`],
+  // Moved first, so that it goes at one stroke.
+  ["its folder is deleted", (path) => `mv "${folderOf(path)}" doomed; rm -r doomed`],
   ["its journal is moved away", (path) => `mv "${journalOf(path)}" old-journal`],
 ])("a driver repeats nothing when %s and the run file is behind", async (_, remove) => {
   const { box, agent, path } = await created();

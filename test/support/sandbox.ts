@@ -17,14 +17,17 @@ export async function until(probe, what = probe.toString()) {
   throw new Error(`Never happened: ${what}`);
 }
 
-/** False for a zombie too: in a container, nobody may be there to collect it. */
-export function isAlive(pid) {
+/** A process's state as `ps` spells it; empty where there is no such process. */
+export function stateOf(pid) {
   try {
-    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).startsWith("Z");
+    return execFileSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).trim();
   } catch {
-    return false;
+    return "";
   }
 }
+
+/** False for a zombie too: in a container, nobody may be there to collect it. */
+export const isAlive = (pid) => /^[^Z]/.test(stateOf(pid));
 
 /** Takes the common indentation off a template that is written inline. */
 export function dedent(text) {

@@ -13,7 +13,7 @@ const earlier = readFileSync(callsFile, "utf8")
   .filter((line) => line.startsWith(`{"step":${JSON.stringify(step)},`));
 appendFileSync(
   callsFile,
-  `${JSON.stringify({ step, pid: process.pid, cwd: process.cwd(), brief, env: process.env })}\n`,
+  `${JSON.stringify({ step, pid: process.pid, parent: process.ppid, cwd: process.cwd(), brief, env: process.env })}\n`,
 );
 
 const turns = JSON.parse(readFileSync(scriptFile, "utf8"))[step] ?? [{}];

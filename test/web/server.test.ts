@@ -124,6 +124,7 @@ test("a run whose driver was killed waits for the user, and a resume finishes it
   expect(await api(`runs/${name}/resume`, {})).toMatchObject({ code: "driven" });
 
   driver.child.kill("SIGKILL");
+  await driver.done;
   await until(async () => rowsOf(await api("runs?shelf=waiting")).length > 0);
   expect(await states()).toEqual(["interrupted"]);
   rmSync(hold);
