@@ -3,7 +3,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { claudeTurn, DUMMY_KEY, withClaude } from "../support/agent-clis.ts";
-import { isAlive, sandbox, until } from "../support/sandbox.ts";
+import { sandbox, until } from "../support/sandbox.ts";
 import { callsOf, heard, isAgent, report, rulesFor, stepOf } from "./scripted-model.ts";
 
 const { bash } = claudeTurn;
@@ -75,30 +75,17 @@ export async function scene({ shellIsGuarded = true } = {}) {
         env: box.env,
         encoding: "utf8",
       });
-    const pid = tmux(
-      "new-session",
-      "-dP",
-      "-F",
-      "#{pane_pid}",
-      "-x",
-      "200",
-      "-y",
-      "200",
-      model.program,
-      ...PERMISSIONS,
-    ).trim();
-    onTestFinished(async () => {
-      tmux("kill-server");
-      await until(() => !isAlive(pid));
-    });
-    const screen = () => tmux("capture-pane", "-pJ");
+    // The sandbox ends the server and Claude Code with all else that lives in it.
+    tmux("new-session", "-d", "-x", "200", "-y", "200", model.program, ...PERMISSIONS);
+    const screen = () => tmux("capture-pane", "-pJ").replaceAll("\u00a0", " ");
     const shows = (text) => until(() => screen().includes(text)).catch(() => expect(screen()).toContain(text));
     return {
       shows,
       async say(text) {
         await shows("❯");
         tmux("send-keys", "-l", text);
-        await shows(text);
+        // At the prompt: an Enter that is read together with the text counts as pasted.
+        await shows(`❯ ${text}`);
         tmux("send-keys", "Enter");
       },
     };

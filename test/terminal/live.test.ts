@@ -17,6 +17,20 @@ const GATE = `
     - { id: gate, approval: Ship it?, on_failure: pause }
     - { id: ship, depends_on: gate, run: echo shipped }`;
 
+/**
+ * A terminal folds its lines before the program hears of the new width, and a frame that falls in between is misplaced.
+ * With this, the file to-N holds the timers until N columns are known, and held-N says that they are held.
+ */
+const STEADY = `
+  const { existsSync, writeFileSync } = require("node:fs");
+  const [every, widths] = [setInterval, [40, 100]];
+  globalThis.setInterval = (tick, ms) =>
+    every(() => {
+      if (process.stderr.columns === widths[0]) widths.shift();
+      if (existsSync("to-" + widths[0])) writeFileSync("held-" + widths[0], "");
+      else tick();
+    }, ms);`;
+
 async function atTheGate(script = { slow: [{ waitFor: "go" }] }) {
   const box = sandbox();
   scriptAgent(box, script);
@@ -37,7 +51,7 @@ describe.skipIf(!hasTmux)("the live view", () => {
     screen.enter(`wfe run review${THEN_STATUS}`);
     const during = await screen.shows("└ Editing login.ts");
     expect(during).toMatch(/✗ audit rejected · back to fix \(loop 1\).*\n {2}No test covers it/);
-    expect(during).toMatch(/fix +tetsu +running +loop 1 +[\d.]+s +\$0\.25/);
+    expect(during).toMatch(/fix +tetsu +running +loop 1 +[\d.m]+s +\$0\.25/);
     expect(during).toMatch(/0\/2 · .* · \$0\.35/);
     expect(screen.coloured()).toContain("\u001b[33m");
     box.write("go", "");
@@ -48,14 +62,20 @@ describe.skipIf(!hasTmux)("the live view", () => {
 
   test("Chinese text leaves no trace when the window shrinks and grows, and NO_COLOR is honoured", async () => {
     const box = sandbox({ NO_COLOR: "1" });
+    box.env.NODE_OPTIONS = `-r ${box.write("steady.cjs", STEADY)}`;
     scriptAgent(box, { 修复: [{ sh: `echo ${"正在读取文件".repeat(20)}`, waitFor: "go" }] });
     box.template("zh", "steps: [{ id: 修复, prompt_template: 修复它 }]");
     const screen = await terminal(box);
     screen.enter(`echo 之前的输出; wfe run zh${THEN_STATUS}`);
+    async function resize(columns) {
+      box.write(`to-${columns}`, "");
+      await until(() => box.exists(`held-${columns}`));
+      screen.resize(columns);
+    }
     await screen.shows(/└ (正在读取文件){6}.?…\n/);
-    screen.resize(40);
+    await resize(40);
     await screen.shows(/└ (正在读取文件){2}.{1,5}…\n/);
-    screen.resize(100);
+    await resize(100);
     await screen.shows(/└ (正在读取文件){7}.{1,5}…\n/);
     box.write("go", "");
     const after = await screen.shows("exit=0");

@@ -1,8 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
-import { isAlive, until, WFE } from "../support/sandbox.ts";
+import { until, WFE } from "../support/sandbox.ts";
 
 /** Where a program is, or undefined. */
 export const located = (program) =>
@@ -11,7 +10,7 @@ export const located = (program) =>
 const TMUX = located("tmux");
 export const hasTmux = TMUX !== undefined;
 
-/** A real terminal with a shell in the sandbox's project, `wfe` on its PATH, and a tmux server of its own. */
+/** A real terminal with a shell in the sandbox's project, `wfe` on its PATH, and a tmux server that ends with it. */
 export async function terminal(box, { columns = 80, rows = 30, shell = "bash --norc --noprofile" } = {}) {
   const bin = join(box.root, "bin");
   mkdirSync(bin);
@@ -20,13 +19,6 @@ export async function terminal(box, { columns = 80, rows = 30, shell = "bash --n
   const server = ["-u", "-f", "/dev/null", "-S", join(box.root, "tmux")];
   const tmux = (...args) => execFileSync(TMUX, [...server, ...args], { env, encoding: "utf8", stdio: "pipe" });
   tmux("new-session", "-d", "-x", String(columns), "-y", String(rows), "-c", box.project, `exec ${shell}`);
-  const pid = tmux("display-message", "-p", "#{pane_pid}").trim();
-  const close = () => spawnSync(TMUX, [...server, "kill-server"]);
-  onTestFinished(async () => {
-    close();
-    // A shell saves its history as it goes, in the folder that is about to be removed.
-    await until(() => !isAlive(pid));
-  });
   /** The screen with all that has scrolled off it. */
   const text = (...flags) => tmux("capture-pane", "-p", "-S", "-", ...flags).trimEnd();
   async function shows(pattern) {
@@ -39,7 +31,7 @@ export async function terminal(box, { columns = 80, rows = 30, shell = "bash --n
   return {
     text,
     shows,
-    close,
+    close: () => spawnSync(TMUX, [...server, "kill-server"]),
     coloured: () => text("-e"),
     press: (...keys) => tmux("send-keys", ...keys),
     type: (typed) => tmux("send-keys", "-l", "--", typed),

@@ -83,6 +83,7 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     await sees("$1.00");
 
     await follow(/^fix #2/, region("Timeline"));
+    await panel.getByRole("heading", { name: "fix", exact: true }).waitFor();
     await follow("Brief", panel);
     await sees(/Fix: the "cart" 总价 full notes\/the "cart" 总价\.md.*The total ignores the count/s, panel);
     await sees("$0.25", panel);
@@ -195,7 +196,7 @@ describe.skipIf(isSkipped)("in Chromium", () => {
 
     await keyboard.press("k");
     await sees("more is done", region("Chosen step"));
-    expect(page.url()).toContain("step=more");
+    await page.waitForURL(/step=more/);
     await keyboard.press("j");
     await tabTo("Skip");
     await page.getByRole("dialog").waitFor();
@@ -229,6 +230,7 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     await follow("markup");
     await showsAsText(region("ask needs your approval"));
     await follow("<b>a#?&%", region("Graph"));
+    await page.waitForURL(/step=/);
     await page.reload();
     await region("Chosen step").getByRole("heading", { name: "<b>a#?&%" }).waitFor();
     await showsAsText(region("Chosen step"));
