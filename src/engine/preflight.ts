@@ -1,6 +1,6 @@
 import { accessOf } from "../core/access.ts";
 import { isDone } from "../core/nodes.ts";
-import type { Run, RunOptions } from "../core/run.ts";
+import type { Run } from "../core/run.ts";
 import { withNested } from "../core/step.ts";
 import type { Access } from "../core/workflow.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -26,9 +26,3 @@ export async function preflight(run: Run, settings: Settings, warn: (message: Wo
     for (const caveat of (await providerNamed(name, settings)).caveats?.(accesses) ?? []) warn(caveat);
   }
 }
-
-/** The run as it will be once a resume has given it these options. */
-export const withOptions = (run: Run, options: RunOptions = {}): Run => ({
-  ...run,
-  options: { ...run.options, ...options },
-});

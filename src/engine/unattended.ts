@@ -13,10 +13,10 @@ import { Lock } from "../store/lock.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { loadSettings, type Settings } from "../template/settings.ts";
-import { type Resumption, resumeRun } from "./control.ts";
+import { answerApproval, type Resumption, resumeRun } from "./control.ts";
 import { drive } from "./driver.ts";
 import { engineOwner } from "./owner.ts";
-import { preflight, withOptions } from "./preflight.ts";
+import { preflight } from "./preflight.ts";
 import { request } from "./request.ts";
 import { sleep } from "./sleep.ts";
 
@@ -24,6 +24,8 @@ export interface Unattended {
   settings: Settings;
   /** Left out for a run that has just been created. */
   resume?: Resumption;
+  /** To open approvals, given before anything starts. */
+  answers?: [step: string, answer: { approved: boolean; comment?: string }][];
   signal?: AbortSignal;
   /** Sits out an unavailable provider. */
   wait?: boolean;
@@ -90,7 +92,8 @@ async function driveToRest(store: RunStore, { settings, signal, wait, ask }: Una
 async function vetAndResume(store: RunStore, resume: Resumption, settings: Settings): Promise<void> {
   const changesSteps = resume.reload || resume.skip?.length || resume.from?.length;
   if (resume.options?.provider !== undefined) await providerNamed(resume.options.provider, settings);
-  if (!changesSteps) await preflight(withOptions(store.run, resume.options), settings, store.warn);
+  const options = { ...store.run.options, ...resume.options };
+  if (!changesSteps) await preflight({ ...store.run, options }, settings, store.warn);
   await resumeRun(store, resume);
   if (changesSteps) await preflight(store.run, settings, store.warn);
 }
@@ -113,10 +116,12 @@ function leaveAfter(store: RunStore, fault: unknown): unknown {
 }
 
 export async function runUnattended(store: RunStore, options: Unattended): Promise<void> {
-  const { resume, settings } = options;
+  const { resume, answers = [], settings } = options;
   const lock = holdDriverLock(store);
   try {
     if (resume) await vetAndResume(store, resume, settings);
+    // After the resume, which would otherwise undo the stop that a refusal brings.
+    for (const [step, { approved, comment }] of answers) await answerApproval(store, step, approved, comment);
     if (statusOf(store.run) !== "completed") {
       request(store, { type: "configure", setting: { driver: engineOwner() } });
       await driveToRest(store, options);

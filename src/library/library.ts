@@ -1,10 +1,9 @@
 // The package's entry for programs. `api.d.ts` is what they are promised.
 import { resolve } from "node:path";
-import { answerApproval, resumeRun } from "../engine/control.ts";
 import { createRun } from "../engine/create.ts";
 import { openRun, using } from "../engine/open.ts";
-import { preflight, withOptions } from "../engine/preflight.ts";
-import { runUnattended } from "../engine/unattended.ts";
+import { preflight } from "../engine/preflight.ts";
+import { runUnattended, type Unattended } from "../engine/unattended.ts";
 import { statusView } from "../engine/views.ts";
 import { readLines } from "../store/journal.ts";
 import { journalFile } from "../store/paths.ts";
@@ -39,7 +38,7 @@ function driven(
   store: RunStore,
   { settings }: Surroundings,
   { signal, onEvent }: Api.DriveOptions,
-  prepare?: () => Promise<void>,
+  going: Pick<Unattended, "resume" | "answers"> = {},
 ): Promise<Api.RunResult> {
   const [listenerFailed, translate] = [new AbortController(), eventTranslator()];
   if (onEvent) {
@@ -53,8 +52,7 @@ function driven(
   }
   return using(store, async () => {
     const stop = AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]);
-    await prepare?.();
-    await runUnattended(store, { settings, signal: stop });
+    await runUnattended(store, { ...going, settings, signal: stop });
     listenerFailed.signal.throwIfAborted();
     const { status, reason, cost_usd, steps } = statusView(store, store.run.language);
     return { path: store.path, status, reason, costUsd: cost_usd, steps };
@@ -80,12 +78,7 @@ export const resume: typeof Api.resume = async (reference, options = {}) => {
   const answers = answersOf(options);
   const resumption = { from, skip, reload, options: runOptionsOf(options) };
   const store = openRun(reference, surroundings.warn, surroundings.home);
-  return driven(store, surroundings, options, async () => {
-    await preflight(withOptions(store.run, resumption.options), surroundings.settings, surroundings.warn);
-    await resumeRun(store, resumption);
-    // After the resume, which would otherwise undo the stop that a refusal brings.
-    for (const [step, { approved, comment }] of answers) await answerApproval(store, step, approved, comment);
-  });
+  return driven(store, surroundings, options, { resume: resumption, answers });
 };
 
 export const follow: typeof Api.follow = async function* (reference, options = {}) {

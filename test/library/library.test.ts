@@ -1,6 +1,7 @@
+import { spawnSync } from "node:child_process";
 import { createRequire } from "node:module";
 import { expect, test } from "vitest";
-import { ROOT, sandbox } from "../support/sandbox.ts";
+import { ROOT, sandbox, WFE } from "../support/sandbox.ts";
 
 const { follow, load, resume, run, WfeError, ...others } = createRequire(__filename)(ROOT);
 
@@ -71,6 +72,29 @@ test("a refused approval stays refused", async () => {
     code: "usage",
   });
   expect((await resume(path, { ...options, answers: { ship: { approved: false } } })).status).toBe("failed");
+});
+
+test.each([
+  ["skip", { skip: ["b"] }],
+  ["reload", { reload: true }],
+])("%s gets a run past a provider that is gone, and its answers count", async (_name, way) => {
+  const template = (b) => `steps: [{ id: a, approval: Go? }, { id: b, depends_on: a, ${b} }]`;
+  const { box, options } = given(template("provider: mine, prompt_template: x"), () => {});
+  const { path } = await run("t", { ...options, provider: undefined });
+  const without = { home: box.home, answers: { a: { approved: true } } };
+  await expect(resume(path, without)).rejects.toMatchObject({ code: "unknown-provider" });
+  box.template("t", template("run: echo"));
+  expect((await resume(path, { ...without, ...way })).status).toBe("completed");
+});
+
+test("a resume holds the run from its first look at it, so that no other driver comes between", async () => {
+  const { box, options } = given("steps: [{ id: a, approval: Go? }, { id: b, depends_on: a, run: echo }]");
+  const { path } = await run("t", options);
+  const rivals = [];
+  // The warning about `access` comes while the providers are vetted, before the run is changed.
+  const onWarning = () => rivals.push(spawnSync(process.execPath, [WFE, "resume", path], { env: box.env }));
+  await resume(path, { ...options, access: "read", onWarning });
+  expect(String(rivals[0].stderr)).toContain("is driving this run");
 });
 
 test("a signal stops the agent and keeps the run", async () => {
