@@ -24,6 +24,8 @@ const LONGEST_SHOWN = 2000;
 
 const nameOf = (store: RunStore): string => shellWord(runReference(store.path));
 
+const watchCommand = (store: RunStore): string => `wfe show ${nameOf(store)} --watch`;
+
 const printJson = (store: RunStore, { out }: Call): void => out.json(runView(store, out.language));
 
 function printResult({ path, run }: RunStore, { out }: Call): void {
@@ -60,13 +62,23 @@ async function awaitAnswer(store: RunStore, view: View, signal: AbortSignal): Pr
   while (reasonOf(store.run)?.kind === "approval" && view.isAsking() && !signal.aborted) await catchUpLater(store);
 }
 
+/** How `--detach` ends: it names the run, says `where` that goes on, and how to follow it. */
+export function leaveRunning(store: RunStore, call: Call, where: Words): number {
+  const { flags, out } = call;
+  if (flags.has("json")) printJson(store, call);
+  else out.print(store.path);
+  const watch = watchCommand(store);
+  out.tell(words(`${where.en}\nFollow it with: ${watch}`, `${where.zh}\n查看进展：${watch}`));
+  return EXIT.done;
+}
+
 export async function driveAndShow(
   store: RunStore,
   call: Call,
   settings: Settings,
   resume?: Resumption,
 ): Promise<number> {
-  const { flags, out } = call;
+  const { flags } = call;
   const [wait, name] = [flags.has("wait"), nameOf(store)];
   if (!flags.has("detach")) {
     return show(store, call, {
@@ -77,11 +89,7 @@ export async function driveAndShow(
     });
   }
   await runDetached(store, { resume, wait });
-  if (flags.has("json")) printJson(store, call);
-  else out.print(store.path);
-  const watch = `wfe show ${name} --watch`;
-  out.tell(words(`Running in the background.\nFollow it with: ${watch}`, `已转入后台。\n查看进展：${watch}`));
-  return EXIT.done;
+  return leaveRunning(store, call, words("Running in the background.", "已转入后台。"));
 }
 
 /** Whether the run's driver was told to `--wait`, and so will go on by itself. */
@@ -92,7 +100,7 @@ function isSittingOut(run: Run, { flags }: Call): boolean {
 
 /** Shows a run that something else drives until it ends or pauses. Gives the exit status. */
 export function watchRun(store: RunStore, call: Call): Promise<number> {
-  const watch = `wfe show ${nameOf(store)} --watch`;
+  const watch = watchCommand(store);
   return show(store, call, {
     drives: false,
     interruption: words(

@@ -1,16 +1,13 @@
 // `run` and `resume`, where Temporal drives.
 import { rmSync } from "node:fs";
 import { type Resumption, resumeRun } from "../engine/control.ts";
-import { runView } from "../engine/views.ts";
-import { EXIT } from "../messages/error.ts";
-import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
-import { runFolder, runReference } from "../store/paths.ts";
+import { runFolder } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { controlOf } from "../temporal/authority.ts";
 import { requireSdk } from "../temporal/sdk.ts";
 import type { Call } from "./command.ts";
-import { watchRun } from "./drive.ts";
+import { leaveRunning, watchRun } from "./drive.ts";
 
 async function handOver(store: RunStore, { flags }: Call): Promise<void> {
   const [address, remote] = [flags.text("temporal"), flags.text("remote")];
@@ -19,13 +16,8 @@ async function handOver(store: RunStore, { flags }: Call): Promise<void> {
 }
 
 function follow(store: RunStore, call: Call): Promise<number> | number {
-  const { flags, out } = call;
-  if (!flags.has("detach")) return watchRun(store, call);
-  if (flags.has("json")) out.json(runView(store, out.language));
-  else out.print(store.path);
-  const watch = `wfe show ${shellWord(runReference(store.path))} --watch`;
-  out.tell(words(`Running on Temporal.\nFollow it with: ${watch}`, `已在 Temporal 上运行。\n查看进展：${watch}`));
-  return EXIT.done;
+  if (!call.flags.has("detach")) return watchRun(store, call);
+  return leaveRunning(store, call, words("Running on Temporal.", "已在 Temporal 上运行。"));
 }
 
 /** A new run that never reaches Temporal is not kept. */

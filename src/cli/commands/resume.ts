@@ -2,17 +2,16 @@ import { wfeHome } from "../../files/places.ts";
 import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
-import { allRuns, type RunSummary } from "../../store/listing.ts";
+import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
 import { loadSettings } from "../../template/settings.ts";
 import { currentUnfinishedRuns } from "../../temporal/unfinished.ts";
 import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
+import { isHere } from "../here.ts";
 import type { Output } from "../output.ts";
 import { optionsOf, RUN_FLAGS } from "../run-flags.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
-
-const isHere = (run: RunSummary): boolean => run.started_in === process.cwd() || run.cwd === process.cwd();
 
 /** A failed run can be resumed too, but only by name. */
 function finishedRunsWords(): Words {

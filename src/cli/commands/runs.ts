@@ -7,6 +7,7 @@ import { runName } from "../../store/paths.ts";
 import { refreshListed } from "../../temporal/authority.ts";
 import { oneOf } from "../choice.ts";
 import { type Call, type Command, JSON_FLAG } from "../command.ts";
+import { isHere } from "../here.ts";
 
 const STATUSES: RunStatus[] = ["running", "paused", "completed", "failed"];
 const SHOWN = 20;
@@ -15,10 +16,10 @@ function filterOf({ args: [text = ""], flags }: Call): (run: RunSummary) => bool
   const statuses = flags
     .all("status")
     .flatMap((typed) => typed.split(",").map((word) => oneOf(STATUSES, word, "--status")));
-  const [sought, here] = [text.toLowerCase(), flags.has("here") ? process.cwd() : undefined];
+  const sought = text.toLowerCase();
   return (run) =>
     (statuses.length === 0 || statuses.includes(run.status)) &&
-    (here === undefined || run.started_in === here || run.cwd === here) &&
+    (!flags.has("here") || isHere(run)) &&
     [runName(run.path), ...Object.values(run.inputs)].some((each) => each.toLowerCase().includes(sought));
 }
 
