@@ -1,4 +1,4 @@
-// What every list of runs says of one.
+// What every view says of a run as a whole.
 import type { Run } from "./run.ts";
 import { isFinished, type RunStatus } from "./status.ts";
 
@@ -10,6 +10,13 @@ export function standingOf(run: { status: RunStatus; approvals: string[]; active
   if (run.approvals.length > 0) return "approval";
   return run.status === "running" && !run.active ? "idle" : run.status;
 }
+
+/** Those in which a run waits for the user, the most urgent first. */
+export const NEEDING_USER: Standing[] = ["approval", "paused", "idle"];
+
+/** What a run is about: its first input that is not blank, or else its template's description. */
+export const subjectOf = (inputs: Record<string, string>, description: string): string =>
+  Object.values(inputs).find((value) => value.trim()) ?? description;
 
 /** The sum of the costs that are known. Null where none is, so that it never passes for 0. */
 export const knownCost = ({ costUsd, unpriced }: Pick<Run, "costUsd" | "unpriced">): number | null =>

@@ -1,6 +1,7 @@
 // One frame of the live view: the run, as many of its steps as fit, and a progress bar.
 import { allNodes, isDone, lineage } from "../core/nodes.ts";
 import type { Node } from "../core/run.ts";
+import { standingOf, subjectOf } from "../core/standing.ts";
 import { progressOf, statusOf } from "../core/status.ts";
 import { costWords } from "../messages/cost.ts";
 import { oneLine } from "../messages/text.ts";
@@ -66,13 +67,15 @@ function stepRows(moment: Moment, room: number, spinner: string | undefined): Li
 
 function progressBar({ run, language, columns }: Moment, workedMs: number): Line {
   const { completed, total } = progressOf(run);
-  const status = statusOf(run);
-  const { style, word } = RUN_LOOKS[status];
+  const approvals = [...run.tally.asking].map((node) => node.id);
+  // Not `idle`: a run that Claude Code or a script drives has no owner between steps, and the word would flicker.
+  const standing = standingOf({ status: statusOf(run), approvals, active: true });
+  const { style, word } = RUN_LOOKS[standing];
   const width = Math.max(4, Math.min(24, columns - 56));
   const filled = Math.floor((width * completed) / total);
   const facts = dotted([
     span(`${completed}/${total}`),
-    status === "running" ? undefined : span(word[language], style),
+    standing === "running" ? undefined : span(word[language], style),
     span(duration(workedMs)),
     run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
   ]);
@@ -81,7 +84,7 @@ function progressBar({ run, language, columns }: Moment, workedMs: number): Line
 
 export function board(moment: Moment, rows: number, workedMs: number, spinner?: string): Line[] {
   const { run } = moment;
-  const subject = oneLine(Object.values(run.inputs).find(Boolean) ?? run.workflow.description);
+  const subject = oneLine(subjectOf(run.inputs, run.workflow.description));
   const title = [span(oneLine(run.template), "bold"), span(`  ${subject}`, "dim")];
   const steps = stepRows(moment, Math.min(MOST_ROWS, rows - FIXED_ROWS), spinner);
   return [title, [], ...steps, [], progressBar(moment, workedMs)].slice(-Math.max(1, rows));

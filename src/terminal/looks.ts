@@ -1,7 +1,7 @@
 // The sign, colour and word of each state. The word alone must do, for colours may be off.
 import type { End, Node, Run } from "../core/run.ts";
-import type { RunStatus } from "../core/status.ts";
-import { END_WORDS } from "../messages/events.ts";
+import type { Standing } from "../core/standing.ts";
+import { STATE_WORDS } from "../messages/states.ts";
 import { type Words, words } from "../messages/words.ts";
 import type { Style } from "./paint.ts";
 
@@ -11,29 +11,29 @@ export interface Look {
   word: Words;
 }
 
-export const RUNNING: Look = { sign: "●", style: "cyan", word: words("running", "运行中") };
-export const ASKING: Look = { sign: "?", style: "magenta", word: words("approval", "待审批") };
-export const PENDING: Look = { sign: "○", style: "dim", word: words("pending", "等待") };
-/** Unfinished, with nobody at work on it. */
-export const IDLE: Look = { sign: "○", style: "yellow", word: words("idle", "待继续") };
+export const RUNNING: Look = { sign: "●", style: "cyan", word: STATE_WORDS.running };
+export const ASKING: Look = { sign: "?", style: "magenta", word: STATE_WORDS.approval };
+export const PENDING: Look = { sign: "○", style: "dim", word: STATE_WORDS.pending };
 const CHECKING: Look = { ...RUNNING, word: words("checking", "核验中") };
 const RETRYING: Look = { sign: "↻", style: "yellow", word: words("retrying", "待重试") };
-const SKIPPED: Look = { sign: "–", style: "dim", word: words("skipped", "已跳过") };
-const CANCELLED: Look = { sign: "✗", style: "red", word: words("cancelled", "已取消") };
+const SKIPPED: Look = { sign: "–", style: "dim", word: STATE_WORDS.skipped };
+const CANCELLED: Look = { sign: "✗", style: "red", word: STATE_WORDS.cancelled };
 
 export const END_LOOKS: Record<End, Look> = {
-  completed: { sign: "✓", style: "green", word: END_WORDS.completed },
-  rejected: { sign: "✗", style: "yellow", word: END_WORDS.rejected },
-  failed: { sign: "✗", style: "red", word: END_WORDS.failed },
-  crashed: { sign: "✗", style: "red", word: END_WORDS.crashed },
-  unavailable: { sign: "!", style: "yellow", word: END_WORDS.unavailable },
-  interrupted: { sign: "!", style: "yellow", word: END_WORDS.interrupted },
-  withdrawn: { sign: "–", style: "dim", word: END_WORDS.withdrawn },
+  completed: { sign: "✓", style: "green", word: STATE_WORDS.completed },
+  rejected: { sign: "✗", style: "yellow", word: STATE_WORDS.rejected },
+  failed: { sign: "✗", style: "red", word: STATE_WORDS.failed },
+  crashed: { sign: "✗", style: "red", word: STATE_WORDS.crashed },
+  unavailable: { sign: "!", style: "yellow", word: STATE_WORDS.unavailable },
+  interrupted: { sign: "!", style: "yellow", word: STATE_WORDS.interrupted },
+  withdrawn: { sign: "–", style: "dim", word: STATE_WORDS.withdrawn },
 };
 
-export const RUN_LOOKS: Record<RunStatus, Look> = {
+export const RUN_LOOKS: Record<Standing, Look> = {
   running: RUNNING,
-  paused: { sign: "!", style: "yellow", word: words("paused", "已暂停") },
+  approval: ASKING,
+  idle: { sign: "○", style: "yellow", word: STATE_WORDS.idle },
+  paused: { sign: "!", style: "yellow", word: STATE_WORDS.paused },
   completed: END_LOOKS.completed,
   failed: END_LOOKS.failed,
 };

@@ -1,21 +1,19 @@
 // The table of `wfe runs`.
-import { type Standing, standingOf } from "../core/standing.ts";
+import { NEEDING_USER, standingOf, subjectOf } from "../core/standing.ts";
 import type { Language } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { ASKING, IDLE, type Look, RUN_LOOKS } from "./looks.ts";
+import { type Look, RUN_LOOKS } from "./looks.ts";
 import { fitted, type Line, span, widthOfLine } from "./paint.ts";
 import { cents, table } from "./table.ts";
 
 const NARROWEST_SUBJECT = 8;
 
-const LOOKS: Record<Standing, Look> = { ...RUN_LOOKS, approval: ASKING, idle: IDLE };
+const lookOfRun = (run: RunSummary): Look => RUN_LOOKS[standingOf(run)];
 
-const lookOfRun = (run: RunSummary): Look => LOOKS[standingOf(run)];
-
-export const needsUser = (run: RunSummary): boolean => ["approval", "idle", "paused"].includes(standingOf(run));
+export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(standingOf(run));
 
 function needOf(run: RunSummary, language: Language): string {
   if (run.reason) return run.reason;
@@ -40,7 +38,7 @@ export function runList(runs: RunSummary[], language: Language, columns: number)
     const run = runs[at] as RunSummary;
     const { sign, style } = lookOfRun(run);
     const row = [span(`${sign} `, style), ...cells];
-    const subject = oneLine(Object.values(run.inputs).find(Boolean) ?? run.description, 100);
+    const subject = oneLine(subjectOf(run.inputs, run.description), 100);
     const hasRoom = columns - widthOfLine(row) - 2 >= NARROWEST_SUBJECT;
     const first = hasRoom ? fitted([...row, span(`  ${subject}`, "dim")], columns) : row;
     return needsUser(run) ? [first, fitted([span(`  └ ${oneLine(needOf(run, language))}`, style)], columns)] : [first];

@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { allNodes, kindOf } from "../core/nodes.ts";
 import type { Node, Result, Run } from "../core/run.ts";
-import { isActive, progressOf, reasonOf, statusOf } from "../core/status.ts";
+import { standingOf } from "../core/standing.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
 import { costWords, dollars } from "../messages/cost.ts";
@@ -10,13 +10,13 @@ import { actionWords } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration, localTime } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
-import { liveness } from "../process/identity.ts";
 import type { PastAttempt } from "../store/history.ts";
+import { summarise } from "../store/listing.ts";
 import { runFolder } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
 import { branchOf } from "../temporal/authority.ts";
 import { filesOf, workingTime } from "./attempts.ts";
-import { ASKING, END_LOOKS, IDLE, lookOf, RUN_LOOKS, RUNNING } from "./looks.ts";
+import { ASKING, END_LOOKS, lookOf, RUN_LOOKS, RUNNING } from "./looks.ts";
 import { dotted, fitted, type Line, paragraph, span } from "./paint.ts";
 import { table } from "./table.ts";
 
@@ -34,14 +34,13 @@ export interface Page {
 }
 
 function heading({ path, run, history, language, columns }: Page): Line[] {
-  const status = statusOf(run);
-  const isIdle = status === "running" && !run.authority && !isActive(run, liveness);
-  const look = reasonOf(run)?.kind === "approval" ? ASKING : isIdle ? IDLE : RUN_LOOKS[status];
-  const { completed, total } = progressOf(run);
+  const summary = summarise(path, run);
+  const look = RUN_LOOKS[standingOf(summary)];
+  const { completed_steps: completed, total_steps: total, active } = summary;
   const standing = dotted([
     span(`${look.sign} ${look.word[language]}`, look.style),
     span(words(`${completed}/${total} steps`, `${completed}/${total} 步`)[language]),
-    history.length > 0 ? span(duration(workingTime(history, isIdle ? run.updatedAt : Date.now()))) : undefined,
+    history.length > 0 ? span(duration(workingTime(history, active ? Date.now() : run.updatedAt))) : undefined,
     run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
   ]);
   const inputs = Object.entries(run.inputs).map(([name, value]) => [name, oneLine(value, 400)]);

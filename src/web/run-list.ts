@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { type Standing, standingOf } from "../core/standing.ts";
+import { NEEDING_USER, type Standing, standingOf } from "../core/standing.ts";
 import { packageFolder, runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
 import type { Words } from "../messages/words.ts";
@@ -28,7 +28,6 @@ const SHELF: Record<Standing, Shelf> = {
   completed: "completed",
   failed: "failed",
 };
-const URGENCY: Standing[] = ["approval", "paused", "idle"];
 
 interface Filter {
   search?: string;
@@ -52,7 +51,7 @@ function arrange(newestFirst: RunSummary[], filter: Filter): Pick<RunList, "coun
   const { most = PAGE } = filter;
   const runs = matching(newestFirst, filter);
   const on = (...shelves: Shelf[]): RunSummary[] => runs.filter((run) => shelves.includes(SHELF[standingOf(run)]));
-  const urgency = (run: RunSummary): number => URGENCY.indexOf(standingOf(run));
+  const urgency = (run: RunSummary): number => NEEDING_USER.indexOf(standingOf(run));
   const shelves = {
     waiting: on("waiting").sort((a, b) => urgency(a) - urgency(b)),
     running: on("running"),

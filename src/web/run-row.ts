@@ -1,11 +1,11 @@
-import { standingOf } from "../core/standing.ts";
+import { standingOf, subjectOf } from "../core/standing.ts";
 import { oneLine } from "../messages/text.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
 import type { RunRow } from "./shapes.ts";
 
 export function runRow(summary: RunSummary): RunRow {
-  const title = Object.values(summary.inputs).find((value) => value.trim()) ?? summary.description;
+  const title = subjectOf(summary.inputs, summary.description);
   const updatedAt = Date.parse(summary.updated_at) || 0;
   return {
     name: runName(summary.path),

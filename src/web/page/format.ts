@@ -10,6 +10,8 @@ export const px = (length: number): string => `${length}px`;
 
 export const percent = (share: number): string => `${(100 * share).toFixed(3)}%`;
 
+export const capitalised = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
+
 export const count = (number: number): string => number.toLocaleString("en");
 
 export const counted = (number: number, noun: string, zh: string): string =>

@@ -6,7 +6,7 @@ import { address, amended, link } from "./address.ts";
 import { Approvals } from "./approval.tsx";
 import { courseOf } from "./course.ts";
 import { Diff } from "./diff.tsx";
-import { ago, moment, span } from "./format.ts";
+import { ago, capitalised, moment, span } from "./format.ts";
 import { useNow, useTitle } from "./hooks.ts";
 import { Overview } from "./overview.tsx";
 import { Card, Crumbs, Empty, Fact, Pending, Tabs, Text, Warnings } from "./parts.tsx";
@@ -36,7 +36,7 @@ function Facts({ run }: { run: RunView }): VNode {
       </Fact>
       <Fact name={t("Duration", "耗时")}>{span((run.active ? now : run.updatedAt) - run.createdAt)}</Fact>
       <Fact name={t("Cost", "费用")}>
-        {say(run.cost).replace(/^./, (first) => first.toUpperCase())}
+        {capitalised(say(run.cost))}
         {budget && <span class="muted">/ {budget}</span>}
       </Fact>
       {run.cwd && (

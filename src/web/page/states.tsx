@@ -1,10 +1,10 @@
 // How each state of a run, a step or an attempt looks. Shape and word carry it as well as colour.
 import type { VNode } from "preact";
 import type { Standing } from "../../core/standing.ts";
-import { END_WORDS } from "../../messages/events.ts";
+import { STATE_WORDS } from "../../messages/states.ts";
 import { type Words, words } from "../../messages/words.ts";
 import type { GraphStep, StepState } from "../shapes.ts";
-import { percent } from "./format.ts";
+import { capitalised, percent } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say } from "./preferences.ts";
 
@@ -12,22 +12,22 @@ export type State = Standing | StepState;
 
 type Tone = "good" | "bad" | "back" | "wait" | "busy" | "quiet";
 
-const LOOKS: Record<State, [tone: Tone, icon: IconName, name: Words]> = {
-  completed: ["good", "check", END_WORDS.completed],
-  failed: ["bad", "cross", END_WORDS.failed],
-  crashed: ["bad", "alert", END_WORDS.crashed],
-  rejected: ["back", "back", END_WORDS.rejected],
-  unavailable: ["back", "pause", END_WORDS.unavailable],
-  paused: ["back", "pause", words("paused", "已暂停")],
-  approval: ["wait", "question", words("needs approval", "待审批")],
-  asking: ["wait", "question", words("needs approval", "待审批")],
-  running: ["busy", "arc", words("running", "运行中")],
-  idle: ["quiet", "idle", words("not driven", "无人驱动")],
-  interrupted: ["quiet", "idle", END_WORDS.interrupted],
-  withdrawn: ["quiet", "stopped", END_WORDS.withdrawn],
-  cancelled: ["quiet", "stopped", words("cancelled", "已取消")],
-  skipped: ["quiet", "skipped", words("skipped", "已跳过")],
-  pending: ["quiet", "ring", words("pending", "未开始")],
+const LOOKS: Record<State, [tone: Tone, icon: IconName]> = {
+  completed: ["good", "check"],
+  failed: ["bad", "cross"],
+  crashed: ["bad", "alert"],
+  rejected: ["back", "back"],
+  unavailable: ["back", "pause"],
+  paused: ["back", "pause"],
+  approval: ["wait", "question"],
+  asking: ["wait", "question"],
+  running: ["busy", "arc"],
+  idle: ["quiet", "idle"],
+  interrupted: ["quiet", "idle"],
+  withdrawn: ["quiet", "stopped"],
+  cancelled: ["quiet", "stopped"],
+  skipped: ["quiet", "skipped"],
+  pending: ["quiet", "ring"],
 };
 
 const KINDS: Record<GraphStep["kind"], Words> = {
@@ -40,7 +40,8 @@ const KINDS: Record<GraphStep["kind"], Words> = {
 
 export const toneOf = (state: State): string => `tone-${LOOKS[state][0]}`;
 
-export const stateName = (state: State): string => say(LOOKS[state][2]).replace(/^./, (first) => first.toUpperCase());
+export const stateName = (state: State): string =>
+  capitalised(say(STATE_WORDS[state === "asking" ? "approval" : state]));
 
 /** Who or what carries the step out. */
 export const performer = ({ agent, kind }: GraphStep): string => agent ?? say(KINDS[kind]);
