@@ -174,7 +174,7 @@ describe.skipIf(!hasTmux)("an approval on a terminal", () => {
   test("goes away when it is answered elsewhere", async () => {
     const { box, screen } = await atTheGate({});
     screen.enter(`wfe run gated${THEN_STATUS}`);
-    await screen.shows(/paused[\s\S]*gate \[y\/n\]/);
+    await screen.shows(/1\/3 · needs approval[\s\S]*gate \[y\/n\]/);
     await box.json(["approve", "gated", "gate", "--json"]);
     expect(await screen.shows("exit=0")).not.toContain("[y/n]");
   });
@@ -182,7 +182,7 @@ describe.skipIf(!hasTmux)("an approval on a terminal", () => {
   test("is asked again after Ctrl-Z and fg", async () => {
     const { screen } = await atTheGate({});
     screen.enter("wfe run gated");
-    await screen.shows(/paused[\s\S]*gate \[y\/n\]$/);
+    await screen.shows(/1\/3 · needs approval[\s\S]*gate \[y\/n\]$/);
     screen.press("C-z");
     await screen.shows("Stopped");
     screen.enter(`fg${THEN_STATUS}`);
