@@ -1,6 +1,7 @@
 import type { ProcessId } from "../core/machine.ts";
 import type { Access, Json, Language, Report } from "../core/workflow.ts";
 import type { Words } from "../messages/words.ts";
+import type { AgentProgram } from "./program.ts";
 
 /** One attempt of an agent step, with every variable filled in. */
 export interface AgentCall {
@@ -43,6 +44,10 @@ export type AgentEnd = (
 
 /** An agent program that can carry out steps. */
 export interface Provider {
+  /** For `wfe doctor` to look for. */
+  program?: AgentProgram;
+  /** Whether a model is surely another provider's. */
+  isForeignModel?(model: string): boolean;
   /** What the user should know before a run whose steps use these levels of access. */
   caveats?(accesses: ReadonlySet<Access>): Words[];
   /** Resolves only when none of its processes is left. */

@@ -13,7 +13,7 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
   const { place, node, settings, cwd } = work;
   const { run } = place;
   const provider = await providerNamed(providerNameOf(run, step, settings), settings);
-  const model = modelOf(run, step, settings);
+  const model = modelOf(run, step, provider);
   const scratch = ensureScratchFolder(place.path);
   const brief = (await briefOf(place, node, step)).text;
   writeFileSync(briefFile(place.path, work.serial), brief, { mode: PRIVATE_FILE });

@@ -16,14 +16,11 @@ export const providerNamed = async (name: string, settings: DriverSettings): Pro
 export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>
   run.options.provider ?? step.provider ?? settings.provider;
 
-const CLAUDE_MODEL = /^(?:sonnet|opus|haiku|fable|claude-.*)$/;
-
 /** A model that the template chose for one provider means nothing to another. */
-export function modelOf(run: Run, step: AgentStep, settings: Settings): string | undefined {
-  const provider = providerNameOf(run, step, settings);
+export function modelOf(run: Run, step: AgentStep, provider: Provider): string | undefined {
   const isForAnother =
     step.provider === undefined
-      ? provider === "codex" && CLAUDE_MODEL.test(step.model ?? "")
-      : step.provider !== provider;
+      ? provider.isForeignModel?.(step.model ?? "")
+      : step.provider !== (run.options.provider ?? step.provider);
   return run.options.model ?? (isForAnother ? undefined : step.model);
 }

@@ -7,30 +7,33 @@ import { runsFolder, wfeHome } from "../../files/places.ts";
 import { systemCode } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
-import { PACKAGES } from "../../providers/packages.ts";
-import { checkDefaultProvider } from "../../providers/providers.ts";
+import { CLAUDE_CODE } from "../../providers/claude/claude.ts";
+import type { AgentProgram } from "../../providers/program.ts";
+import { findProvider } from "../../providers/providers.ts";
 import { Lock } from "../../store/lock.ts";
 import { loadSettings } from "../../template/settings.ts";
 import { checked, type Finding, type Verdict } from "./finding.ts";
 
 interface Program {
-  /** The oldest version that wfe is tested with. */
+  name: string;
   oldest?: string;
-  get: Words;
+  cure: Words;
 }
 
-const fromNpm = (name: string): Words => words(`Run: npm install -g ${name}`, `请执行：npm install -g ${name}`);
+const GIT: Program = {
+  name: "git",
+  cure: words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。"),
+};
 
-const PROGRAMS = {
-  claude: { oldest: "2.1.358", get: fromNpm(PACKAGES.claude) },
-  codex: { oldest: "0.177.3", get: fromNpm(PACKAGES.codex) },
-  git: { get: words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。") },
-} satisfies Record<string, Program>;
+const fromNpm = ({ name, oldest, npmPackage }: AgentProgram): Program => ({
+  name,
+  oldest,
+  cure: words(`Run: npm install -g ${npmPackage}`, `请执行：npm install -g ${npmPackage}`),
+});
 
 const ok = (text: string): Verdict[] => [{ level: "ok", what: words(text, text) }];
 
-function programVerdict(name: keyof typeof PROGRAMS, isNeeded: boolean): Verdict[] {
-  const { oldest, get: cure }: Program = PROGRAMS[name];
+function programVerdict({ name, oldest, cure }: Program, isNeeded: boolean): Verdict[] {
   const { stdout, stderr, error, status } = spawnSync(name, ["--version"], { encoding: "utf8", timeout: 20_000 });
   const version = status === 0 ? /\d+\.\d+\.\d+/.exec(stdout)?.[0] : undefined;
   if (!version) {
@@ -78,20 +81,21 @@ function homeVerdict(): Verdict[] {
 }
 
 export async function checkMachine(): Promise<Finding[]> {
-  let provider = "claude";
+  let needed: AgentProgram | undefined = CLAUDE_CODE;
   const settings = await checked("settings", async () => {
     const warnings: Verdict[] = [];
     const loaded = await loadSettings(wfeHome(), (what) => warnings.push({ level: "warning", what }));
-    checkDefaultProvider(loaded);
-    provider = loaded.provider;
+    needed = (await findProvider(loaded.provider, loaded.providers)).program;
     return warnings;
   });
-  return [
+  const findings = [
     ...(await checked("node", lockVerdict)),
     ...(await checked("home", homeVerdict)),
     ...settings,
-    ...(await checked("git", () => programVerdict("git", false))),
-    ...(await checked("claude", () => programVerdict("claude", provider === "claude"))),
-    ...(provider === "codex" ? await checked("codex", () => programVerdict("codex", true)) : []),
+    ...(await checked("git", () => programVerdict(GIT, false))),
   ];
+  // Claude Code can drive runs whichever provider is the default.
+  for (const program of new Set([CLAUDE_CODE, needed ?? CLAUDE_CODE]))
+    findings.push(...(await checked(program.name, () => programVerdict(fromNpm(program), program === needed))));
+  return findings;
 }

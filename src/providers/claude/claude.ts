@@ -6,11 +6,13 @@ import { words } from "../../messages/words.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { logLine, withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
-import { howToGet, PACKAGES } from "../packages.ts";
+import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
 import { ClaudeTurn } from "./turn.ts";
+
+export const CLAUDE_CODE: AgentProgram = { name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.358" };
 
 const API_KEY_NOTICE = words(
   "ANTHROPIC_API_KEY is set, so Claude's calls are billed to that key and not to a subscription. Unset it to use your login.",
@@ -32,7 +34,7 @@ async function converse(call: AgentCall): Promise<AgentEnd> {
   // Without `client_composed`, an `@path` in the brief would pull that file in, and a leading `/` would run a command.
   const message = { type: "user", client_composed: true, message: { role: "user", content: promptOf(call) } };
   const exit = await agent.run({
-    argv: ["claude", ...claudeArguments(call), `${resume ? "--resume" : "--session-id"}=${conversation}`],
+    argv: [CLAUDE_CODE.name, ...claudeArguments(call), `${resume ? "--resume" : "--session-id"}=${conversation}`],
     env: {
       // A background task would outlive the report.
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
@@ -40,7 +42,7 @@ async function converse(call: AgentCall): Promise<AgentEnd> {
     },
     // As a stream: 2.1.185 takes no message from a file, and exits 0.
     stdin: Readable.from([`${JSON.stringify(message)}\n`]),
-    ifMissing: howToGet(PACKAGES.claude),
+    ifMissing: howToGet(CLAUDE_CODE),
     onStdout: events.write,
     onStderr: (text) => call.log(text),
     // On SIGINT, unlike SIGTERM, it still says what the call has cost.
@@ -60,6 +62,7 @@ async function converse(call: AgentCall): Promise<AgentEnd> {
 }
 
 export const claude: Provider = {
+  program: CLAUDE_CODE,
   caveats: () => (process.env.ANTHROPIC_API_KEY ? [API_KEY_NOTICE] : []),
   call: converse,
 };

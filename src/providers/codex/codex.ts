@@ -7,10 +7,14 @@ import { words } from "../../messages/words.ts";
 import { runProcess } from "../../process/launch.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { eventReader } from "../events.ts";
-import { howToGet, PACKAGES } from "../packages.ts";
+import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
+
+const CODEX: AgentProgram = { name: "codex", npmPackage: "@openai/codex", oldest: "0.177.3" };
+
+const CLAUDE_MODEL = /^(?:sonnet|opus|haiku|fable|claude-.*)$/;
 
 const NO_COST = words(
   "Codex reports no cost: its steps show none, and do not count towards a cost limit.",
@@ -57,7 +61,7 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> 
   const events = eventReader(turn);
   const exit = await agent.run({
     argv: [
-      "codex",
+      CODEX.name,
       "exec",
       "--json",
       "--skip-git-repo-check",
@@ -71,7 +75,7 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> 
       "-",
     ],
     stdin: promptOf(call),
-    ifMissing: howToGet(PACKAGES.codex),
+    ifMissing: howToGet(CODEX),
     onStdout: events.write,
   });
   events.end();
@@ -81,6 +85,8 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> 
 }
 
 export const codex: Provider = {
+  program: CODEX,
+  isForeignModel: (model) => CLAUDE_MODEL.test(model),
   caveats: (accesses) => (accesses.has("edit") ? [NO_COST, RUNS_COMMANDS] : [NO_COST]),
   async call(call) {
     const schemaFile = join(call.runFolder, `codex-schema-${randomUUID()}.json`);
