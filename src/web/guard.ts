@@ -1,12 +1,14 @@
 // The dashboard can start commands, so a request must come from its own page, or from someone who holds its token.
-import { timingSafeEqual } from "node:crypto";
+import { createHash, timingSafeEqual } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
 import type { MiddlewareHandler } from "hono";
 import { type Words, words } from "../messages/words.ts";
 
+const policy = (script: string): string =>
+  `default-src 'none'; script-src '${script}'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
+
 const HEADERS = {
-  "Content-Security-Policy":
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "Content-Security-Policy": policy("self"),
   "Cross-Origin-Resource-Policy": "same-origin",
   "Cross-Origin-Opener-Policy": "same-origin",
   "X-Content-Type-Options": "nosniff",
@@ -24,6 +26,23 @@ const NO_TOKEN = words(
   "This address lacks the dashboard's token, which is new at each start. Open the whole address that wfe ui printed.",
   "此地址缺少有效的令牌（每次启动都会更换）。请打开 wfe ui 打印的完整地址。",
 );
+
+/** A copied link holds no token. A browser that has opened the dashboard has kept it (`page/server.ts`), and adds it. */
+const ADD_TOKEN = `
+const token = localStorage.getItem("token");
+if (token && token !== new URLSearchParams(location.search).get("token"))
+  location.replace("/?token=" + encodeURIComponent(token) + location.hash);
+`;
+const DOORSTEP = `<!doctype html>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>wfe</title>
+<script>${ADD_TOKEN}</script>
+<p lang="en">${NO_TOKEN.en}</p>
+<p lang="zh-CN">${NO_TOKEN.zh}</p>
+`;
+const DOORSTEP_HEADERS = {
+  "Content-Security-Policy": policy(`sha256-${createHash("sha256").update(ADD_TOKEN).digest("base64")}`),
+};
 
 function isToken(given: string, token: string): boolean {
   const [a, b] = [Buffer.from(given), Buffer.from(token)];
@@ -43,7 +62,8 @@ export function guard(token: string): MiddlewareHandler<{ Bindings: HttpBindings
     const refuse = ({ en, zh }: Words, status: 400 | 401 | 403): Response => context.text(`${en}\n${zh}\n`, status);
     if (headers.host !== `127.0.0.1${port}` && headers.host !== `localhost${port}`) return refuse(FOREIGN, 403);
     if (headers.origin !== undefined && headers.origin !== `http://${headers.host}`) return refuse(FOREIGN, 403);
-    if (!isToken(context.req.query("token") ?? "", token)) return refuse(NO_TOKEN, 401);
+    if (!isToken(context.req.query("token") ?? "", token))
+      return context.req.path === "/" ? context.html(DOORSTEP, 401, DOORSTEP_HEADERS) : refuse(NO_TOKEN, 401);
     if (climbs(url)) return refuse(CLIMBS, 400);
     return next();
   };

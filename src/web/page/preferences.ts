@@ -7,7 +7,7 @@ const root = document.documentElement;
 const darkSystem = matchMedia("(prefers-color-scheme: dark)");
 
 /** Storage may be switched off; a choice then lasts as long as the page. */
-function kept(key: string, value?: string): string | null {
+export function kept(key: string, value?: string): string | null {
   try {
     if (value !== undefined) localStorage.setItem(key, value);
     return localStorage.getItem(key);

@@ -39,10 +39,11 @@ function ResumeFields({ run }: { run: RunView }): VNode {
   );
 }
 
+/** Without the token, which would let whoever reads the link start commands. */
 function CopyLink(): VNode {
   const [isCopied, setCopied] = useState(false);
   const copy = async (): Promise<void> => {
-    await navigator.clipboard.writeText(location.href);
+    await navigator.clipboard.writeText(`${location.origin}/${location.hash}`);
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   };

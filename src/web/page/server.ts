@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Words, words } from "../../messages/words.ts";
 import type { Done, Problem } from "../shapes.ts";
 import { type Query, withQuery } from "./address.ts";
-import { language } from "./preferences.ts";
+import { kept, language } from "./preferences.ts";
 import { signal } from "./signal.ts";
 
 const RETRY_MS = 1000;
@@ -12,6 +12,8 @@ const HIDDEN_MS = 10_000;
 const PATIENCE_MS = 30_000;
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
+// For links without a token, which `guard.ts` completes. Unlike a cookie, storage is of this port alone.
+kept("token", token);
 
 /** `replaced`: the server answers, but has been restarted and has another token. */
 export const connection = signal<"up" | "down" | "replaced">("up");
