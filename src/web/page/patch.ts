@@ -15,9 +15,15 @@ export interface FilePatch {
   removed: number;
 }
 
+/** A name may itself hold " b/", so the head is split where its halves agree, or else by the line of a rename. */
+function nameOf(head: string, rest: string[]): string {
+  const renamed = rest.find((line) => line.startsWith("rename to "))?.slice("rename to ".length);
+  return /^diff --git ("?)a\/(.*)\1 \1b\/\2\1$/.exec(head)?.[2] ?? renamed?.replace(/^"(.*)"$/, "$1") ?? head;
+}
+
 function fileOf(text: string): FilePatch {
   const [head = "", ...rest] = text.replace(/\n+$/, "").split("\n");
-  const file: FilePatch = { name: / "?b\/(.*?)"?$/.exec(head)?.[1] ?? head, lines: [], added: 0, removed: 0 };
+  const file: FilePatch = { name: nameOf(head, rest), lines: [], added: 0, removed: 0 };
   let [before, after, inHunks] = [0, 0, false];
   for (const line of rest) {
     const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
