@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Run } from "../core/run.ts";
 import { dataFolder } from "../files/data-folder.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
@@ -11,14 +12,8 @@ import { askGit, git, gitFailed } from "./git.ts";
 import { findRepository, pathBelow, repositoryAt } from "./repository.ts";
 import { readStatus } from "./status.ts";
 
-export interface Worktree {
-  /** Where the steps work: the same subfolder as the one that the run was started in. */
-  cwd: string;
-  root: string;
-  branch: string;
-  /** The top folder of the user's own tree. */
-  repository: string;
-}
+/** `cwd` is the same subfolder of `root` as the one that the run was started in; `repository` is the user's own tree. */
+type Worktree = NonNullable<Run["worktree"]>;
 
 /** Away from the project and from `<home>`, where a vault, a test runner or a sync would find a second copy of each file. */
 function worktreesFolder(): string {
@@ -90,18 +85,18 @@ export async function addWorktree(cwd: string, runName: string): Promise<Worktre
     );
   }
   const name = safeName(runName);
-  const root = claimFolder(`${safeName(basename(repository)).slice(0, 24)}-${name}`);
   const branch = await claimBranch(repository, name, head);
-  const worktree = { cwd: join(root, pathBelow(repository, cwd) ?? ""), root, branch, repository };
   try {
+    const root = claimFolder(`${safeName(basename(repository)).slice(0, 24)}-${name}`);
+    const worktree = { cwd: join(root, pathBelow(repository, cwd) ?? ""), root, branch, repository };
     await checkOut(worktree);
+    // The subfolder may hold no tracked file.
+    mkdirSync(worktree.cwd, { recursive: true });
+    return worktree;
   } catch (error) {
     await askGit({ root: repository }, ["update-ref", "-d", `refs/heads/${branch}`, head]);
     throw error;
   }
-  // The subfolder may hold no tracked file.
-  mkdirSync(worktree.cwd, { recursive: true });
-  return worktree;
 }
 
 /** Makes sure that the tree is there, checking its branch out anew if it was deleted. */
