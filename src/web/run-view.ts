@@ -54,7 +54,6 @@ export async function runView(path: string, grounds: Grounds, asStored: boolean)
   const { costUsd: _cost, ...row } = runRow(summary);
   return {
     ...row,
-    description: run.workflow.description,
     // An approval speaks for itself.
     reason: reasonOf(run)?.kind === "approval" ? undefined : reasonWords(run),
     cost: costWords(run),

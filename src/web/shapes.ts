@@ -76,7 +76,6 @@ export interface AttemptRow {
 }
 
 export interface RunView extends Omit<RunRow, "reason" | "costUsd"> {
-  description: string;
   reason?: Words;
   cost: Words;
   budgetUsd?: number;

@@ -5,7 +5,7 @@ import { git, hasObject } from "./git.ts";
 import { findRepository, foldersOf, listedIn } from "./repository.ts";
 import { emptyTree } from "./snapshot.ts";
 import { type Survey, survey } from "./survey.ts";
-import { type Change, changesByCommit, compare, idOf, type Version } from "./trees.ts";
+import { type Change, type Committed, changesByCommit, compare, idOf, type Version } from "./trees.ts";
 import { fateOf, holdsUserWork, leavesOnlyUserWork, quotesUserWork, type Versions } from "./user-work.ts";
 
 /** A version of the user's that is gone from the working tree, and the tree that still has it. */
@@ -32,8 +32,6 @@ export interface Verdict {
   /** HEAD has dropped a change that it had when the run began. */
   rewritten: boolean;
 }
-
-type Committed = Change & { commit: string };
 
 /** What the user had done, and what has happened since. */
 interface Evidence {

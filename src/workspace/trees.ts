@@ -12,6 +12,8 @@ export interface Change {
   after: Version;
 }
 
+export type Committed = Change & { commit: string };
+
 export const modeOf = (version: Version): string | undefined => version?.slice(0, 6);
 export const idOf = (version: Version): string | undefined => version?.slice(7);
 
@@ -20,7 +22,7 @@ const RAW = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "-
 const versionOf = (mode?: string, id?: string): Version => (mode === "000000" ? null : `${mode} ${id}`);
 
 /** Reads `diff-tree`'s records, each with the commit that was last named before it. */
-function parse(output: string, hidden: string | undefined): (Change & { commit: string })[] {
+function parse(output: string, hidden: string | undefined): Committed[] {
   const fields = output.split("\0");
   const changes = [];
   let commit = "";
@@ -49,7 +51,7 @@ export async function changesByCommit(
   workspace: Workspace,
   base: string | null,
   head: string | null,
-): Promise<(Change & { commit: string })[]> {
+): Promise<Committed[]> {
   if (head === null || head === base) return [];
   const commits = await git(workspace, ["rev-list", "--reverse", "--topo-order", head, ...(base ? [`^${base}`] : [])]);
   return parse(await git(workspace, [...RAW, "--root", "--stdin"], { input: `${commits}\n` }), workspace.hidden);
