@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { isAlive } from "../support/sandbox.ts";
 
 test("on a system without /proc, ps tells who is alive and who carries a mark", async () => {
+  vi.resetModules();
   const { platform } = process;
   Object.defineProperty(process, "platform", { value: "darwin" });
   const { identify, liveness } = await import("../../src/process/identity.ts");
