@@ -1,23 +1,18 @@
-import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
-import { closeSync, statSync } from "node:fs";
-import type { Readable } from "node:stream";
+import { statSync } from "node:fs";
 import type { ProcessId } from "../core/machine.ts";
 import type { Language } from "../core/workflow.ts";
 import { type Words, words } from "../messages/words.ts";
 import { identify } from "./identity.ts";
+import { Output } from "./output.ts";
 import { endTree } from "./reap.ts";
-import { inputFile, outputPipe } from "./standard-streams.ts";
+import { type Exit, type Program, type Started, start } from "./start.ts";
 
 /** How long output may still arrive from a process's children once it has exited. */
 const LINGER_MS = 250;
+/** The output of a program that ends sooner is read in one go. */
+const QUICK_MS = 5;
 
-export interface Launch {
-  argv: string[];
-  cwd: string;
-  /** The whole environment. Its `WFE_ATTEMPT` marks the processes that are this launch's to end. */
-  env: Record<string, string>;
-  /** Followed by end-of-file. */
-  stdin?: string | Readable;
+export interface Launch extends Program {
   signal?: AbortSignal;
   /** Of `Exit.failure`; English unless given. */
   language?: Language;
@@ -28,13 +23,6 @@ export interface Launch {
   onStdout(text: string): void;
   onStderr(text: string): void;
   onSpawn?(id: ProcessId): void;
-}
-
-/** With neither status nor signal, it never started: `failure` says why, unless the launch was aborted beforehand. */
-export interface Exit {
-  status: number | null;
-  signal: string | null;
-  failure?: string;
 }
 
 function isFolder(path: string): boolean {
@@ -80,10 +68,15 @@ function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing
 }
 
 function groupExists(group: number): boolean {
+  // The usual answer is an error, whose stack trace would cost more than the question.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     return process.kill(-group, 0);
   } catch {
     return false;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }
 
@@ -98,27 +91,8 @@ function closesSoon(closed: Promise<unknown>): Promise<boolean> {
   });
 }
 
-interface Started {
-  child: ChildProcess;
-  stdout: Readable | null;
-  stderr: Readable | null;
-}
-
-function start({ argv: [program = "", ...args], cwd, env, stdin }: Launch): Started {
-  const file = typeof stdin === "string" ? inputFile(stdin) : undefined;
-  const [out, err] = [outputPipe(), outputPipe()];
-  const input = file ?? (stdin === undefined ? "ignore" : "pipe");
-  try {
-    const stdio: StdioOptions = [input, out?.descriptor ?? "pipe", err?.descriptor ?? "pipe"];
-    const child = spawn(program, args, { cwd, env, detached: true, stdio });
-    return { child, stdout: out?.output ?? child.stdout, stderr: err?.output ?? child.stderr };
-  } finally {
-    for (const descriptor of [file, out?.descriptor, err?.descriptor])
-      if (descriptor !== undefined) closeSync(descriptor);
-  }
-}
-
-async function supervise({ child, stdout, stderr }: Started, group: number, launch: Launch): Promise<Exit> {
+async function supervise(child: Started, launch: Launch): Promise<Exit> {
+  const { pid: group, stdout, stderr } = child;
   // A mark that this process carries too is shared with strangers: the other children of the step that started us.
   const mark = launch.env.WFE_ATTEMPT === process.env.WFE_ATTEMPT ? undefined : launch.env.WFE_ATTEMPT;
   let ending: Promise<void> | undefined;
@@ -126,7 +100,7 @@ async function supervise({ child, stdout, stderr }: Started, group: number, laun
   const end = (): void => {
     ending ??= endTree({ mark, group }).catch((fault) => {
       faults.push(fault);
-      child.kill("SIGKILL");
+      child.kill();
     });
   };
   const guarded = (action: () => void): void => {
@@ -138,13 +112,17 @@ async function supervise({ child, stdout, stderr }: Started, group: number, laun
     }
   };
 
-  const exited = new Promise<Exit>((done) => child.once("exit", (status, signal) => done({ status, signal })));
-  const closed = Promise.all([stdout, stderr].map((pipe) => pipe && new Promise((done) => pipe.once("close", done))));
-  stdout?.setEncoding("utf8").on("data", (text: string) => guarded(() => launch.onStdout(text)));
-  stderr?.setEncoding("utf8").on("data", (text: string) => guarded(() => launch.onStderr(text)));
+  const outputs = [
+    new Output(stdout, (text) => guarded(() => launch.onStdout(text))),
+    new Output(stderr, (text) => guarded(() => launch.onStderr(text))),
+  ];
+  const following = setTimeout(() => {
+    for (const output of outputs) output.follow();
+  }, QUICK_MS);
   // A program is free not to read its input.
   child.stdin?.on("error", () => {});
   launch.signal?.addEventListener("abort", end);
+  if (launch.signal?.aborted) end();
   guarded(() => {
     const id = launch.onSpawn && identify(group);
     if (id) launch.onSpawn?.(id);
@@ -152,12 +130,15 @@ async function supervise({ child, stdout, stderr }: Started, group: number, laun
     else if (child.stdin) launch.stdin?.pipe(child.stdin);
   });
 
-  const exit = await exited;
-  const drained = await closesSoon(closed);
+  const exit = await child.exited;
+  clearTimeout(following);
+  const open = outputs.flatMap((output) => output.finish() ?? []);
+  const closed = Promise.all(open);
+  const drained = open.length === 0 || (await closesSoon(closed));
   if (!drained || exit.status !== 0 || launch.sweep || groupExists(group)) end();
   launch.signal?.removeEventListener("abort", end);
   await ending;
-  if (!drained && !(await closesSoon(closed))) for (const pipe of [stdout, stderr]) pipe?.destroy();
+  if (!drained && !(await closesSoon(closed))) for (const output of outputs) output.abandon();
   if (faults.length > 0) throw faults[0];
   return exit;
 }
@@ -168,17 +149,12 @@ async function supervise({ child, stdout, stderr }: Started, group: number, laun
  */
 export async function runProcess(launch: Launch): Promise<Exit> {
   if (launch.signal?.aborted) return { status: null, signal: null };
-  const notStarted = (error: unknown): Exit => {
+  let child: Started;
+  try {
+    child = await start(launch);
+  } catch (error) {
     const failure = whyNotStarted(error as NodeJS.ErrnoException, launch)[launch.language ?? "en"];
     return { status: null, signal: null, failure };
-  };
-  let started: Started;
-  try {
-    started = start(launch);
-  } catch (error) {
-    return notStarted(error);
   }
-  const { child } = started;
-  if (child.pid === undefined) return notStarted(await new Promise((done) => child.once("error", done)));
-  return supervise(started, child.pid, launch);
+  return supervise(child, launch);
 }

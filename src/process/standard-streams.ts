@@ -2,7 +2,6 @@
 // reading `/dev/stdin` fail on those. Wherever the system refuses what is tried here, the child gets sockets after all.
 import { spawnSync } from "node:child_process";
 import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
-import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -30,19 +29,25 @@ function makeFifos(folder: string): number[] {
   return paths.map((path) => openSync(path, O_PATH));
 }
 
-/** The caller closes `descriptor`, the writing end, once the child has it. */
-export function outputPipe(): { descriptor: number; output: Socket } | undefined {
+/** The caller closes both ends: `writer` once the child has it, and `reader`, which never blocks, before `release`. */
+export interface Pipe {
+  reader: number;
+  writer: number;
+  release(hasEnded: boolean): void;
+}
+
+export function outputPipe(): Pipe | undefined {
   if (!usable) return undefined;
   try {
     if (idle.length === 0) idle.push(...inPrivateFolder(makeFifos));
     const fifo = idle.pop() as number;
     const path = `/proc/self/fd/${fifo}`;
-    const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    const descriptor = openSync(path, constants.O_WRONLY);
-    const output = new Socket({ fd, readable: true, writable: false });
-    // Without an end-of-file, some process still holds it, and would write into the next step's output.
-    output.once("close", () => (output.readableEnded ? idle.push(fifo) : closeSync(fifo)));
-    return { descriptor, output };
+    return {
+      reader: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
+      writer: openSync(path, constants.O_WRONLY),
+      // Without an end-of-file, some process still holds it, and would write into the next step's output.
+      release: (hasEnded) => (hasEnded ? idle.push(fifo) : closeSync(fifo)),
+    };
   } catch {
     usable = false;
     return undefined;

@@ -1,7 +1,8 @@
 import type { ProcessId } from "../core/machine.ts";
 import { words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
-import { type Exit, type Launch, runProcess } from "../process/launch.ts";
+import { type Launch, runProcess } from "../process/launch.ts";
+import type { Exit } from "../process/start.ts";
 import { crashed, lastWords, STOPPED } from "./ends.ts";
 import type { AgentCall, AgentEnd } from "./provider.ts";
 import { Tail } from "./tail.ts";

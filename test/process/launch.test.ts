@@ -1,12 +1,35 @@
 import { spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
+import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { identify, liveness } from "../../src/process/identity.ts";
-import { runProcess } from "../../src/process/launch.ts";
 import { reap } from "../../src/process/reap.ts";
 import { isAlive, ROOT, sandbox, until } from "../support/sandbox.ts";
+
+const WAYS = process.platform === "linux" ? ["Node", "posix_spawn"] : ["Node"];
+let runProcess = null;
+
+async function startsByNode() {
+  let count = 0;
+  const hear = () => count++;
+  subscribe("child_process", hear);
+  await runProcess({ argv: ["/bin/sh", "-c", ":"], cwd: "/", env: {}, onStdout() {}, onStderr() {} });
+  unsubscribe("child_process", hear);
+  return count > 0;
+}
+
+/** A launcher that has started many programs: it has then gone over to `posix_spawn`, unless that cannot be loaded. */
+async function use(way) {
+  vi.resetModules();
+  if (way === "Node") vi.doMock("koffi", () => Promise.reject(new Error("no binary")));
+  else vi.doUnmock("koffi");
+  ({ runProcess } = await import("../../src/process/launch.ts"));
+  for (let starts = 0; starts < 30; starts++) await startsByNode();
+  await until(async () => (await startsByNode()) === (way === "Node"));
+}
 
 function launch(box, argv, options = {}) {
   const output = { stdout: "", stderr: "" };
@@ -34,7 +57,9 @@ function bystander(env = {}, script = "exec sleep 600") {
   return child;
 }
 
-describe("running a program", () => {
+describe.each(WAYS)("running a program by %s", (way) => {
+  beforeAll(() => use(way));
+
   test("it reads its input to the end, and its two streams and its status come back", async () => {
     const { done } = launch(sandbox(), "cat; echo oops >&2; exit 3", { stdin: "任务" });
     expect(await done).toEqual({ status: 3, signal: null, stdout: "任务", stderr: "oops\n" });
@@ -63,6 +88,73 @@ describe("running a program", () => {
       status: null,
       failure: expect.stringMatching(why),
     });
+  });
+
+  test.each([
+    ["exit 137", { status: 137, signal: null }],
+    ["exit 255", { status: 255, signal: null }],
+    ["kill -KILL $$", { status: null, signal: "SIGKILL" }],
+    ["kill -PIPE $$", { status: null, signal: "SIGPIPE" }],
+    ["kill -TERM 0", { status: null, signal: "SIGTERM" }],
+  ])("an exit status is told from a signal: %s", async (script, exit) => {
+    expect(await launch(sandbox(), script).done).toMatchObject(exit);
+  });
+
+  test("it gets its folder, its arguments and its environment as they are, and no more", async () => {
+    const box = sandbox();
+    const text = `任务 'a' "b" $(c) \\ \n😀${"x".repeat(100_000)}`;
+    const script = "console.log(JSON.stringify([process.cwd(), process.argv.slice(1), process.env]))";
+    const env = { "a-b": text, EMPTY: "", PATH: box.env.PATH };
+    const { stdout } = await launch(box, ["node", "-e", script, text, ""], { env }).done;
+    expect(JSON.parse(stdout)).toEqual([box.project, [text, ""], env]);
+  });
+
+  test("it is found as a shell finds it: on its own PATH, from its own folder, and past a file that cannot run", async () => {
+    const box = sandbox();
+    box.write("first/tool", "#!/bin/sh\necho first");
+    chmodSync(box.write("second/tool", "#!/bin/sh\necho second"), 0o755);
+    chmodSync(box.write("third/tool", "echo third"), 0o755);
+    const found = async (program, ...folders) =>
+      (await launch(box, [program], { env: { PATH: folders.join(":") } }).done).stdout;
+    const [first, second, third] = ["first", "second", "third"].map((name) => join(box.project, name));
+    expect([
+      await found("tool", second, third),
+      await found("tool", first, second),
+      await found("tool", "second", third),
+      await found("second/tool", third),
+      await found("tool", third),
+    ]).toEqual(["second\n", "second\n", "second\n", "second\n", "third\n"]);
+  });
+
+  test.runIf(process.platform === "linux")(
+    "it leads a session of its own, with no signal ignored or blocked",
+    async () => {
+      const { stdout } = await launch(sandbox(), ["cat", "/proc/self/status"]).done;
+      const field = (name) => new RegExp(`^${name}:.*\\s(\\S+)$`, "m").exec(stdout)[1];
+      expect(["NSpgid", "NSsid"].map(field)).toEqual([field("Pid"), field("Pid")]);
+      // Node leaves the real-time signals, from 32 up, as it found them.
+      expect(["SigIgn", "SigBlk"].map((name) => BigInt(`0x${field(name)}`) & 0x7fffffffn)).toEqual([0n, 0n]);
+    },
+  );
+
+  test("output of any size arrives whole from a program that ends at once", async () => {
+    const box = sandbox();
+    for (const count of [0, 1, 21_845, 21_846, 200_000]) {
+      box.write("text", "中".repeat(count));
+      expect((await launch(box, ["cat", "text"]).done).stdout).toBe("中".repeat(count));
+    }
+  });
+
+  test("launches leave no descriptor open, whether they start or not", async () => {
+    const box = sandbox();
+    const round = async () => {
+      for (const argv of [["echo", "a"], ["no-such-program"], ["echo", "\0"]])
+        await launch(box, argv, { stdin: "a" }).done;
+      return readdirSync("/dev/fd").length;
+    };
+    const before = await round();
+    for (let rounds = 0; rounds < 20; rounds++) await round();
+    expect(await round()).toBeLessThanOrEqual(before);
   });
 
   test("nothing starts once the signal has fired", async () => {
@@ -101,7 +193,9 @@ describe("running a program", () => {
   });
 });
 
-describe("nothing is left behind", () => {
+describe.each(WAYS)("nothing is left behind by %s", (way) => {
+  beforeAll(() => use(way));
+
   test.each([
     ["a background job", "sleep 600 >/dev/null 2>&1 & echo $!"],
     ["a child in another session that holds the pipes", escapee('stdio: "inherit"')],

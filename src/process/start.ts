@@ -1,0 +1,87 @@
+// Starts a program in a session of its own, with its standard streams in place.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync } from "node:fs";
+import type { Readable, Writable } from "node:stream";
+import type { posixSpawn } from "./posix-spawn.ts";
+import { inputFile, outputPipe, type Pipe } from "./standard-streams.ts";
+
+/** Loading the quicker way costs about what it saves in this many starts. */
+const STARTS_BY_NODE = 12;
+
+export interface Program {
+  argv: string[];
+  cwd: string;
+  /** The whole environment. Its `WFE_ATTEMPT` marks the processes that are this launch's to end. */
+  env: Record<string, string>;
+  /** Followed by end-of-file. */
+  stdin?: string | Readable;
+}
+
+/** With neither status nor signal, it never started: `failure` says why, unless the launch was aborted beforehand. */
+export interface Exit {
+  status: number | null;
+  signal: string | null;
+  failure?: string;
+}
+
+export interface Child {
+  pid: number;
+  exited: Promise<Exit>;
+  kill(): void;
+}
+
+export interface Started extends Child {
+  /** Only where the input has yet to be written. */
+  stdin: Writable | null;
+  stdout: Pipe | Readable;
+  stderr: Pipe | Readable;
+}
+
+let starts = 0;
+let quickSpawn: typeof posixSpawn | undefined;
+
+async function loadQuickSpawn(): Promise<void> {
+  // Only the main thread hears of a child's exit.
+  if (process.platform !== "linux" || !(await import("node:worker_threads")).isMainThread) return;
+  quickSpawn = (await import("./posix-spawn.ts")).posixSpawn;
+}
+
+/** Rejects with the system's error where the program cannot be started. */
+export async function start(program: Program): Promise<Started> {
+  const { argv, cwd, env, stdin } = program;
+  // Where it cannot be loaded, Node's own way serves.
+  if (++starts === STARTS_BY_NODE) loadQuickSpawn().catch(() => {});
+  const file = typeof stdin === "string" ? inputFile(stdin) : undefined;
+  const input = file ?? (stdin === undefined ? "ignore" : "pipe");
+  const [out, err] = [outputPipe(), outputPipe()];
+  try {
+    if (out && err && input !== "pipe") {
+      const child = quickSpawn?.(program, file, out.writer, err.writer);
+      if (child) return { ...child, stdin: null, stdout: out, stderr: err };
+    }
+    const child = spawn(argv[0] ?? "", argv.slice(1), {
+      cwd,
+      env,
+      detached: true,
+      stdio: [input, out?.writer ?? "pipe", err?.writer ?? "pipe"],
+    });
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    return {
+      pid: child.pid,
+      exited: new Promise((settle) => child.once("exit", (status, signal) => settle({ status, signal }))),
+      kill: () => child.kill("SIGKILL"),
+      stdin: child.stdin,
+      stdout: out ?? (child.stdout as Readable),
+      stderr: err ?? (child.stderr as Readable),
+    };
+  } catch (error) {
+    for (const pipe of [out, err]) {
+      if (pipe) closeSync(pipe.reader);
+      pipe?.release(true);
+    }
+    throw error;
+  } finally {
+    for (const descriptor of [file, out?.writer, err?.writer]) if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
