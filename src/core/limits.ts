@@ -11,4 +11,7 @@ export const LIMITS = {
   depth: 8,
 } as const;
 
+/** A longer diff is cut, in a brief and in the dashboard. */
+export const MOST_DIFF_BYTES = 200_000;
+
 export const DEFAULT_TIMEOUT_MS = 3_600_000;

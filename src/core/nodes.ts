@@ -51,7 +51,7 @@ export function lineage(node: Node): Node[] {
 }
 
 /** These nodes, each followed by its children: the order of the file. */
-export function withChildren(nodes: Iterable<Node>, all: Node[] = []): Node[] {
+function withChildren(nodes: Iterable<Node>, all: Node[] = []): Node[] {
   for (const node of nodes) {
     all.push(node);
     if (node.children) withChildren(node.children.nodes, all);

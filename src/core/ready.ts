@@ -9,7 +9,7 @@ export const budgetOf = (run: Run): number | undefined => run.options.maxCostUsd
 export const isOverBudget = (run: Run): boolean => run.costUsd + 1e-9 >= (budgetOf(run) ?? Number.POSITIVE_INFINITY);
 
 /** Whether the run starts nothing new. */
-export function isHalted(run: Run): boolean {
+function isHalted(run: Run): boolean {
   if (run.cancelled !== undefined || run.unavailable || isOverBudget(run)) return true;
   for (const node of run.tally.stopped) if (stopsRun(node)) return true;
   return false;

@@ -118,7 +118,7 @@ export interface Offer extends Located {
 }
 
 /** How far a mirror must have come before it is used. */
-export interface Standing extends Located, Cursor {}
+export interface Bookmark extends Located, Cursor {}
 
 export interface Merge extends Located {
   tree: Tree;
@@ -133,10 +133,10 @@ export interface Activities {
   attempt(offer: Offer): Promise<Delivery | null>;
   /** Waits for an attempt that the server has lost track of. Null if the worker has too. */
   rejoin(offer: string): Promise<Delivery | null>;
-  open(wanted: Standing & { steps: string[] }): Promise<Located & { requests: Request[] }>;
+  open(wanted: Bookmark & { steps: string[] }): Promise<Located & { requests: Request[] }>;
   merge(wanted: Merge): Promise<{ tree: Tree; conflicts: Record<number, string> }>;
   archive(wanted: Located & { items: Item[] }): Promise<string>;
-  notify(wanted: Standing & { occasion: Occasion }): Promise<void>;
+  notify(wanted: Bookmark & { occasion: Occasion }): Promise<void>;
 }
 
 /** The workflow's updates, signal and query, by name. */

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { MOST_DIFF_BYTES } from "../core/limits.ts";
 import type { Baseline } from "../core/machine.ts";
 import type { Run } from "../core/run.ts";
 import { siteOf } from "../store/place.ts";
@@ -6,9 +7,8 @@ import { readRun } from "../store/read.ts";
 import { branchOf } from "../temporal/authority.ts";
 import type { Changes } from "./shapes.ts";
 
-const LONGEST_BRANCH_DIFF = 200_000;
-/** Enough for that many characters. */
-const MOST_BYTES = 4 * LONGEST_BRANCH_DIFF;
+/** The cut below counts characters, of up to four bytes each. */
+const MOST_BYTES = 4 * MOST_DIFF_BYTES;
 
 async function diffOfBranch({ repository, branch }: NonNullable<Run["worktree"]>, start: Baseline): Promise<string> {
   const { git, treeDiffArgs } = await import("../workspace/git.ts");
@@ -16,9 +16,9 @@ async function diffOfBranch({ repository, branch }: NonNullable<Run["worktree"]>
 }
 
 function onBranch(run: Run, diff: string | null): Changes {
-  const cut = `\n[wfe: this diff is cut to ${LONGEST_BRANCH_DIFF / 1000} KB. The branch has the rest.]`;
+  const cut = `\n[wfe: this diff is cut to ${MOST_DIFF_BYTES / 1000} KB. The branch has the rest.]`;
   return {
-    diff: diff && diff.length > LONGEST_BRANCH_DIFF ? diff.slice(0, LONGEST_BRANCH_DIFF) + cut : diff,
+    diff: diff && diff.length > MOST_DIFF_BYTES ? diff.slice(0, MOST_DIFF_BYTES) + cut : diff,
     branch: branchOf(run)?.branch,
   };
 }

@@ -1,11 +1,11 @@
 // What has changed in a run's working tree. All paths are from the repository's root.
+import { MOST_DIFF_BYTES } from "../core/limits.ts";
 import type { Site } from "./baseline.ts";
 import { git, treeDiffArgs } from "./git.ts";
 import { excluding, snapshot } from "./snapshot.ts";
 import { enter, type Survey, survey } from "./survey.ts";
 import { compare } from "./trees.ts";
 
-const MOST_DIFF_BYTES = 200_000;
 const MOST_FILE_BYTES = 50_000;
 /** How far a long diff is read in search of files that still fit. */
 const MOST_READ_BYTES = 16_000_000;

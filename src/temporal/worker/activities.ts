@@ -5,7 +5,7 @@ import type { Node } from "../../core/run.ts";
 import { notify } from "../../engine/notify.ts";
 import { openingOf } from "../../steps/opening.ts";
 import type { Place } from "../../store/place.ts";
-import type { Activities, Delivery, Standing } from "../protocol.ts";
+import type { Activities, Bookmark, Delivery } from "../protocol.ts";
 import { type Station, troubleText, type WorkerAttempt } from "./attempt.ts";
 import { merge } from "./merge.ts";
 import { placeOf, withCheckout } from "./place.ts";
@@ -66,9 +66,9 @@ export function activitiesOf(station: Station, workload: Workload): Activities {
       throw new Error(troubleText(owner, error, "en"));
     });
   }
-  const caughtUp = <T>(standing: Standing, work: (replica: Replica) => Promise<T>): Promise<T> =>
-    workload.withReplica(standing, async (replica) => {
-      if (replica.cursor.position < standing.position) await replica.catchUp();
+  const caughtUp = <T>(bookmark: Bookmark, work: (replica: Replica) => Promise<T>): Promise<T> =>
+    workload.withReplica(bookmark, async (replica) => {
+      if (replica.cursor.position < bookmark.position) await replica.catchUp();
       return work(replica);
     });
   return {
@@ -77,10 +77,10 @@ export function activitiesOf(station: Station, workload: Workload): Activities {
       const attempt = workload.find(offer);
       return attempt ? accompany(workload, attempt) : null;
     },
-    open: ({ steps, ...standing }) =>
+    open: ({ steps, ...bookmark }) =>
       chore(
-        caughtUp(standing, async (replica) => ({
-          locator: standing.locator,
+        caughtUp(bookmark, async (replica) => ({
+          locator: bookmark.locator,
           requests: await open(station, replica, steps),
         })),
       ),
@@ -96,8 +96,8 @@ export function activitiesOf(station: Station, workload: Workload): Activities {
           .put([Buffer.from(JSON.stringify(wanted))])
           .then(([ref = ""]) => ref),
       ),
-    async notify({ occasion, ...standing }) {
-      if (station.settings.notify) await caughtUp(standing, (replica) => notify(placeOf(replica), occasion));
+    async notify({ occasion, ...bookmark }) {
+      if (station.settings.notify) await caughtUp(bookmark, (replica) => notify(placeOf(replica), occasion));
     },
   };
 }

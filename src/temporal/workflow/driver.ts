@@ -76,7 +76,7 @@ export class Driver {
     const { ledger } = this;
     this.#do("notify", () => {
       const occasion = ledger.occasions.shift();
-      return occasion && notify({ ...ledger.standing, occasion });
+      return occasion && notify({ ...ledger.bookmark, occasion });
     });
   }
 
@@ -91,7 +91,7 @@ export class Driver {
       else next = Math.min(next, node.progress.notBefore ?? next);
     }
     const open = async (): Promise<void> => {
-      for (const request of (await chores.open({ ...ledger.standing, steps })).requests) ledger.submit(request);
+      for (const request of (await chores.open({ ...ledger.bookmark, steps })).requests) ledger.submit(request);
     };
     if (steps.length > 0) this.#do("open", open);
     return next;

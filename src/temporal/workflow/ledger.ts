@@ -3,7 +3,7 @@ import type { Now, Refusal, Request } from "../../core/requests.ts";
 import type { Run } from "../../core/run.ts";
 import { fromState } from "../../core/state.ts";
 import { type Occasion, occasionOf } from "../../core/status.ts";
-import type { Locator, Standing, Start } from "../protocol.ts";
+import type { Bookmark, Locator, Start } from "../protocol.ts";
 import { Feed } from "./feed.ts";
 
 // Every attempt on record has a flight, and its end is submitted as soon as its worker is found to be lost.
@@ -25,7 +25,7 @@ export class Ledger {
     this.locator = start.locator;
   }
 
-  get standing(): Standing {
+  get bookmark(): Bookmark {
     return { locator: this.locator, ...this.feed.cursor };
   }
 
