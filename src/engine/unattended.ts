@@ -13,6 +13,7 @@ import { Lock } from "../store/lock.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { loadSettings, type Settings } from "../template/settings.ts";
+import { isDriven } from "./background.ts";
 import { answerApproval, type Resumption, resumeRun } from "./control.ts";
 import { drive } from "./driver.ts";
 import { engineOwner } from "./owner.ts";
@@ -33,10 +34,15 @@ export interface Unattended {
   ask?(): Promise<void>;
 }
 
-function holdDriverLock(store: RunStore): Lock {
-  const lock = new Lock(join(ensureRunFolder(store.path), "driver.lock"));
-  if (lock.tryToHold()) return lock;
-  lock.close();
+/** A driver holds the lock a little longer than it is on record. */
+const HANDOVER_MS = 10_000;
+
+async function takeTurn(store: RunStore, lock: Lock, signal?: AbortSignal): Promise<void> {
+  for (const deadline = Date.now() + HANDOVER_MS; ; await sleep(10)) {
+    if (lock.tryToHold()) return;
+    store.refresh();
+    if (isDriven(store.run) || signal?.aborted || Date.now() > deadline) break;
+  }
   const [name, pid] = [shellWord(runReference(store.path)), store.run.driver?.pid];
   throw new WfeError(
     "driven",
@@ -117,7 +123,11 @@ function leaveAfter(store: RunStore, fault: unknown): unknown {
 
 export async function runUnattended(store: RunStore, options: Unattended): Promise<void> {
   const { resume, answers = [], settings } = options;
-  const lock = holdDriverLock(store);
+  const lock = new Lock(join(ensureRunFolder(store.path), "driver.lock"));
+  await takeTurn(store, lock, options.signal).catch((error: unknown) => {
+    lock.close();
+    throw error;
+  });
   try {
     if (resume) await vetAndResume(store, resume, settings);
     // After the resume, which would otherwise undo the stop that a refusal brings.

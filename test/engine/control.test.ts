@@ -1,4 +1,9 @@
+import { closeSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { tryLock } from "fs-native-extensions";
 import { expect, test } from "vitest";
+import { folderOf } from "../store/stored.ts";
 import { outcomeOf, scriptAgent, statuses } from "../support/agent.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 
@@ -22,6 +27,17 @@ test("--skip goes on without a step, and --from redoes one and all that depends 
   expect(await resume("--from", "bb")).toMatchObject({ exit: 1, stderr: expect.stringContaining('no step "bb"') });
   expect((await resume("--from", "b")).exit).toBe(0);
   expect(agent.steps()).toEqual(["a", "b", "c", "b", "c"]);
+});
+
+test("a resume waits for a driver that has let go of the run and not yet exited", async () => {
+  const { box, resume } = await pausedAtB();
+  const [{ path }] = await box.json(["check"]);
+  const lock = openSync(join(folderOf(path), "driver.lock"), "a");
+  expect(tryLock(lock)).toBe(true);
+  const resumed = resume();
+  expect(await Promise.race([resumed, sleep(1500, "waiting")])).toBe("waiting");
+  closeSync(lock);
+  expect((await resumed).exit).toBe(0);
 });
 
 test("a run keeps its template until --reload takes the edited one", async () => {
