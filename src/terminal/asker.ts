@@ -29,8 +29,8 @@ interface Question {
   step: string;
   serial: number;
   keys: Interface;
-  /** Until then, keys are dropped. */
-  deafUntil: number | undefined;
+  /** Keys are still dropped. */
+  isDeaf: boolean;
   misread?: true;
 }
 
@@ -57,13 +57,7 @@ export class Asker {
   /** Follows the run, in which others may answer too. Gives the text of a question that it has just put. */
   update(columns: number): Line[] {
     const [open, question] = [this.#open(), this.#question];
-    if (question && open.some(({ progress }) => progress.attempt?.serial === question.serial)) {
-      if (question.deafUntil === undefined || Date.now() < question.deafUntil) return [];
-      question.deafUntil = undefined;
-      question.keys.write(null, { ctrl: true, name: "e" });
-      question.keys.write(null, { ctrl: true, name: "u" });
-      return [];
-    }
+    if (question && open.some(({ progress }) => progress.attempt?.serial === question.serial)) return [];
     this.release();
     const [node] = inFileOrder(open);
     if (!node?.progress.attempt) return [];
@@ -74,7 +68,7 @@ export class Asker {
   }
 
   prompt(columns: number): { lines: Line[]; entry: Entry } | undefined {
-    if (!this.#question || this.#question.deafUntil !== undefined) return undefined;
+    if (!this.#question || this.#question.isDeaf) return undefined;
     const { step, keys, misread } = this.#question;
     const label = `${cutStart(oneLine(step), Math.floor(columns / 3))} [y/n] `;
     const before = cutStart(keys.line.slice(0, keys.cursor).replaceAll("\t", " "), columns - widthOf(label) - 2);
@@ -104,8 +98,10 @@ export class Asker {
   /** Readline edits the line, and has no output: the live view draws it. */
   #listen(step: string, serial: number): void {
     const keys = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
-    const question: Question = { step, serial, keys, deafUntil: Date.now() + DEAF_MS };
+    const question: Question = { step, serial, keys, isDeaf: true };
     this.#question = question;
+    // However late the timer fires, the keys that wait are read before an immediate runs.
+    const deafness = setTimeout(() => setImmediate(() => this.#beginToHear(question)), DEAF_MS);
     process.stdin.on("keypress", this.#redraw);
     keys.on("line", (line) => this.#hear(question, line));
     // The terminal has gone; the hang-up that comes with that stops the run.
@@ -114,14 +110,23 @@ export class Asker {
     keys.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
     keys.on("SIGTSTP", () => process.kill(0, "SIGTSTP"));
     keys.on("close", () => {
+      clearTimeout(deafness);
       process.stdin.off("keypress", this.#redraw);
       if (this.#question === question) this.#settled.add(serial);
     });
   }
 
+  #beginToHear(question: Question): void {
+    if (this.#question !== question || this.#settled.has(question.serial)) return;
+    question.keys.write(null, { ctrl: true, name: "e" });
+    question.keys.write(null, { ctrl: true, name: "u" });
+    question.isDeaf = false;
+    this.#redraw();
+  }
+
   #hear(question: Question, line: string): void {
-    const { step, serial, deafUntil } = question;
-    if (deafUntil !== undefined || !this.#open().some(({ progress }) => progress.attempt?.serial === serial)) return;
+    const { step, serial, isDeaf } = question;
+    if (isDeaf || !this.#open().some(({ progress }) => progress.attempt?.serial === serial)) return;
     const [, letter, word = letter, comment] = ANSWER.exec(line.trim()) ?? [];
     if (word === undefined) {
       question.misread = true;
