@@ -76,6 +76,8 @@ export async function work({ address, settings, jobs, signal, tell }: WorkerOpti
       activities: chores,
       workflowsPath: join(packageFolder(), "dist", "temporal-workflows.js"),
       stickyQueueScheduleToStartTimeout: "3s",
+      // Not among the SDK's public options. At its 5 s, a machine that stalls in a workflow's turn aborts Node.
+      ...{ isolateExecutionTimeout: "10m" },
     }),
     await Worker.create({
       ...shared,
