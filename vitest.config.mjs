@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     // The limits only catch a hang: these tests start real programs, on machines that may be busy.
-    testTimeout: 180_000,
+    testTimeout: 420_000,
     hookTimeout: 180_000,
     // Many tests wait for other programs, so more workers than cores still helps.
     maxWorkers: "150%",

@@ -127,7 +127,8 @@ test.each([
   ["ignores its timeout", () => new Promise(() => {}), "failed", "Timed out"],
   ["is unavailable", () => ({ outcome: "unavailable", summary: "quota" }), "paused", "quota"],
 ])("a provider that %s completes nothing", async (_name, agent, status, reason) => {
-  const { options } = given("steps: [{ id: a, prompt_template: x, timeout: 1s }]", agent);
+  const timeout = reason === "Timed out" ? "1s" : "1h";
+  const { options } = given(`steps: [{ id: a, prompt_template: x, timeout: ${timeout} }]`, agent);
   expect(await run("t", options)).toMatchObject({ status, reason: expect.stringContaining(reason) });
 });
 

@@ -51,8 +51,8 @@ const escapee = (options = "") =>
 const pidsIn = (text) => text.trim().split(/\s+/).map(Number);
 
 /** A process that no launch knows of. */
-function bystander(env = {}, script = "exec sleep 600") {
-  const child = spawn("sh", ["-c", script], { detached: true, env: { PATH: process.env.PATH, ...env } });
+function bystander(env = {}, [program, ...args] = ["sleep", "600"]) {
+  const child = spawn(program, args, { detached: true, env: { PATH: process.env.PATH, ...env } });
   onTestFinished(() => void child.kill("SIGKILL"));
   return child;
 }
@@ -266,7 +266,7 @@ describe("who is alive", () => {
   });
 
   test("a zombie is dead", async () => {
-    const parent = bystander({}, "sleep 600 & echo $!; exec sleep 600");
+    const parent = bystander({}, ["sh", "-c", "sleep 600 & echo $!; exec sleep 600"]);
     const pid = Number(String((await once(parent.stdout, "data"))[0]));
     const id = identify(pid);
     process.kill(pid, "SIGKILL");
