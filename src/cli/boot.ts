@@ -31,6 +31,8 @@ interface Chunk {
 const [command = "", verb = ""] = process.argv.slice(2);
 const cacheName = `${process.version}-${process.arch}-${command}${command === "session" ? `-${verb}` : ""}`;
 const chunks = new Map<string, Chunk>();
+/** Each `require` of one of Node's modules goes through all of its exports again. */
+const foreign: Record<string, unknown> = {};
 let isStale = false;
 
 /** In the package; or, where that belongs to someone else, in the user's cache folder. */
@@ -57,25 +59,30 @@ function readCache(file: string): { index: Index; body: Buffer } | undefined {
 const folder = cacheFolder();
 const cache = readCache(`${folder}/${cacheName}`);
 
+/** V8 copies bytecode that does not start on a word. */
+const aligned = (offset: number): number => Math.ceil(offset / 8) * 8;
+
 function writeCache(): void {
   const [index, parts]: [Index, Buffer[]] = [{}, []];
   let size = 0;
   const add = (name: string, source: Buffer, bytecode: Buffer): void => {
-    index[name] = [size, size + source.length, size + source.length + bytecode.length];
-    parts.push(source, bytecode);
-    size += source.length + bytecode.length;
+    const start = aligned(size + source.length);
+    index[name] = [start - source.length, start, start + bytecode.length];
+    parts.push(Buffer.alloc(start - source.length - size), source, bytecode);
+    size = start + bytecode.length;
   };
   for (const [name, { source, script }] of chunks) add(name, Buffer.from(source), script.createCachedData());
   for (const [name, [source, bytecode, end]] of Object.entries(cache?.index ?? {})) {
     if (cache && !chunks.has(name))
       add(name, cache.body.subarray(source, bytecode), cache.body.subarray(bytecode, end));
   }
+  const head = JSON.stringify([MAIN_CHUNK, size, index]);
   const draft = `${folder}/${process.pid}.tmp`;
   try {
     mkdirSync(folder, { recursive: true });
     // Synced before it gets its name: V8 trusts bytecode, and would crash on what a power cut leaves.
     const descriptor = openSync(draft, "w", 0o644);
-    writeFileSync(descriptor, Buffer.concat([Buffer.from(`${JSON.stringify([MAIN_CHUNK, size, index])}\n`), ...parts]));
+    writeFileSync(descriptor, Buffer.concat([Buffer.from(`${head.padEnd(aligned(head.length + 1) - 1)}\n`), ...parts]));
     fsyncSync(descriptor);
     renameSync(draft, `${folder}/${cacheName}`);
   } catch {
@@ -84,7 +91,10 @@ function writeCache(): void {
 }
 
 function load(id: string): unknown {
-  if (!id.startsWith("./")) return require(id);
+  if (!id.startsWith("./")) {
+    foreign[id] ??= require(id);
+    return foreign[id];
+  }
   const known = chunks.get(id);
   if (known) return known.exports;
   const [filename, place] = [__dirname + id.slice(1), cache?.index[id]];
