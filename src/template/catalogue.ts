@@ -1,6 +1,5 @@
 import { LIMITS } from "../core/limits.ts";
 import { asWritten } from "../core/step.ts";
-import type { Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { listTemplates, type TemplateFile, type Where } from "./find.ts";
 import { examineTemplate } from "./load.ts";
@@ -14,25 +13,35 @@ export interface ListedTemplate extends TemplateFile {
   inputs: { name: string; required: boolean; default?: string; description?: string; choices?: string[] }[];
 }
 
-async function workflowAt(path: string, where: Where): Promise<Workflow | undefined> {
+type Description = Pick<ListedTemplate, "valid" | "description" | "inputs">;
+
+const INVALID: Description = { valid: false, description: "", inputs: [] };
+
+/** A server lists them again and again. Only those that call no other template are known by their own text. */
+const described = new Map<string, { text: string; description: Description }>();
+
+async function describe(path: string, where: Where): Promise<Description> {
   let text: string;
   try {
     text = readText(path, LIMITS.templateBytes);
   } catch {
-    return undefined;
+    return INVALID;
   }
-  return (await examineTemplate(text, path, where)).workflow;
+  const known = described.get(path);
+  if (known?.text === text) return known.description;
+  const { workflow } = await examineTemplate(text, path, where);
+  if (!workflow) return INVALID;
+  const inputs = workflow.inputs.map(({ default: preset, ...input }) =>
+    preset ? { ...input, required: false, default: asWritten(preset) } : input,
+  );
+  const description = { valid: true, description: workflow.description, inputs };
+  if (workflow.steps.every(({ kind }) => kind !== "workflow")) described.set(path, { text, description });
+  return description;
 }
 
 /** Every template with what it does and takes. A faulty one is marked, and hides no other from the list. */
 export async function describeTemplates(where: Where): Promise<ListedTemplate[]> {
   const listed: ListedTemplate[] = [];
-  for (const file of listTemplates(where)) {
-    const workflow = await workflowAt(file.path, where);
-    const inputs = (workflow?.inputs ?? []).map(({ default: preset, ...input }) =>
-      preset ? { ...input, required: false, default: asWritten(preset) } : input,
-    );
-    listed.push({ ...file, valid: workflow !== undefined, description: workflow?.description ?? "", inputs });
-  }
+  for (const file of listTemplates(where)) listed.push({ ...file, ...(await describe(file.path, where)) });
   return listed;
 }

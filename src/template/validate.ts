@@ -1,6 +1,6 @@
 // All that loading checks, and also what depends on this machine: personas and providers.
 import { LIMITS } from "../core/limits.ts";
-import type { Language } from "../core/workflow.ts";
+import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { asWfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
@@ -63,7 +63,7 @@ export async function validateTemplate(
   ref: string,
   where: Where,
   providerNames: string[],
-): Promise<{ path: string; hides: string[]; language?: Language; faults: Fault[] }> {
+): Promise<{ path: string; hides: string[]; language?: Language; workflow?: Workflow; faults: Fault[] }> {
   let found = { path: ref, hides: [] as string[] };
   let text: string;
   try {
@@ -72,12 +72,12 @@ export async function validateTemplate(
   } catch (error) {
     return { ...found, faults: [unreadable(found.path, error)] };
   }
-  const { language, faults } = await examineTemplate(text, found.path, where, ({ written, faults }, language) => {
+  const examined = await examineTemplate(text, found.path, where, ({ written, faults }, language) => {
     if (!written) return;
     checkPersonas(written.steps ?? [], { ...where, language }, faults);
     checkProviders(written, providerNames, faults);
   });
-  return { ...found, language, faults };
+  return { ...found, ...examined };
 }
 
 /** A fault for editors and CI. */

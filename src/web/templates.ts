@@ -1,7 +1,6 @@
 import type { Language } from "../core/workflow.ts";
 import { providerNames } from "../providers/providers.ts";
 import { describeTemplates } from "../template/catalogue.ts";
-import { loadTemplate } from "../template/load.ts";
 import { loadSettings } from "../template/settings.ts";
 import { validateTemplate } from "../template/validate.ts";
 import { templateSteps } from "./graph-steps.ts";
@@ -22,9 +21,8 @@ export async function templateView(grounds: Grounds, name: string, language: Lan
   const { path, source } = templateFile(grounds, name, language);
   const where = { ...grounds, language };
   const { providers } = await loadSettings(grounds.home);
-  const { faults } = await validateTemplate(path, where, providerNames(providers));
-  const isValid = faults.every(({ severity }) => severity !== "error");
-  const workflow = isValid ? (await loadTemplate(path, where)).workflow : undefined;
+  const { workflow: read, faults } = await validateTemplate(path, where, providerNames(providers));
+  const workflow = faults.some(({ severity }) => severity === "error") ? undefined : read;
   const steps = templateSteps(workflow?.steps ?? []);
   const parents = new Set(steps.map(({ parent }) => parent));
   const working = steps.map(({ id }) => id).filter((id) => !parents.has(id));

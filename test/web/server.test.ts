@@ -235,3 +235,20 @@ test("a template's record counts each instance for its step, and leaves out a te
     steps: [{ id: "try", attempts: 8, failed: 2, rejected: 0, meanCostUsd: null }],
   });
 });
+
+test("the list of templates follows each edit, also of a template that another one calls", async () => {
+  const box = site();
+  box.template("inner", "{ description: old, steps: [{ id: a, run: echo }] }");
+  box.template("outer", "{ steps: [{ id: a, workflow: inner }] }");
+  const { api } = await box.serve();
+  const listed = async () =>
+    (await api("templates")).templates
+      .filter(({ name }) => name === "inner" || name === "outer")
+      .map(({ description, valid }) => (valid ? description : "faulty"));
+
+  expect(await listed()).toEqual(["old", ""]);
+  box.template("inner", "{ description: new, steps: [{ id: a, run: echo }] }");
+  expect(await listed()).toEqual(["new", ""]);
+  box.template("inner", "{ description: new, steps: [{ id: a }] }");
+  expect(await listed()).toEqual(["faulty", "faulty"]);
+});
