@@ -1,5 +1,5 @@
 // Reads one stream of a child's output.
-import { closeSync, readSync } from "node:fs";
+import { readSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
@@ -42,8 +42,7 @@ export class Output {
       if (size > 0) {
         this.#pass(this.#decoder.write(scratch.subarray(0, size)));
       } else {
-        closeSync(this.#pipe.reader);
-        this.#pipe.release(true);
+        this.#pipe.close();
         this.#pipe = undefined;
         this.#pass(this.#decoder.end());
       }

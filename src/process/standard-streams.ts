@@ -29,10 +29,14 @@ function makeFifos(folder: string): number[] {
   return paths.map((path) => openSync(path, O_PATH));
 }
 
-/** The caller closes both ends: `writer` once the child has it, and `reader`, which never blocks, before `release`. */
 export interface Pipe {
+  /** It never blocks. */
   reader: number;
+  /** The caller closes it once the child has it. */
   writer: number;
+  /** Closes the reader of a pipe that no process writes to. */
+  close(): void;
+  /** In place of `close`, where a stream has taken the reader over and closed it. */
   release(hasEnded: boolean): void;
 }
 
@@ -42,9 +46,14 @@ export function outputPipe(): Pipe | undefined {
     if (idle.length === 0) idle.push(...inPrivateFolder(makeFifos));
     const fifo = idle.pop() as number;
     const path = `/proc/self/fd/${fifo}`;
+    const reader = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     return {
-      reader: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
+      reader,
       writer: openSync(path, constants.O_WRONLY),
+      close() {
+        closeSync(reader);
+        idle.push(fifo);
+      },
       // Without an end-of-file, some process still holds it, and would write into the next step's output.
       release: (hasEnded) => (hasEnded ? idle.push(fifo) : closeSync(fifo)),
     };

@@ -76,10 +76,7 @@ export async function start(program: Program): Promise<Started> {
       stderr: err ?? (child.stderr as Readable),
     };
   } catch (error) {
-    for (const pipe of [out, err]) {
-      if (pipe) closeSync(pipe.reader);
-      pipe?.release(true);
-    }
+    for (const pipe of [out, err]) pipe?.close();
     throw error;
   } finally {
     for (const descriptor of [file, out?.writer, err?.writer]) if (descriptor !== undefined) closeSync(descriptor);
