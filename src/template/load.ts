@@ -42,7 +42,8 @@ export async function examineTemplate(
   const read = await nesting.read(text, path);
   for (const file of nesting.files) inspect?.(file, language);
   const faults = await locate(nesting.files.map((file) => file.faults));
-  return { workflow: read && withTimeouts(read.workflow), language, faults };
+  const isSound = read && faults.every(({ severity }) => severity !== "error");
+  return { workflow: isSound ? withTimeouts(read.workflow) : undefined, language, faults };
 }
 
 export const hiddenWarning = (hidden: string, path: string): Words =>

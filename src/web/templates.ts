@@ -21,8 +21,7 @@ export async function templateView(grounds: Grounds, name: string, language: Lan
   const { path, source } = templateFile(grounds, name, language);
   const where = { ...grounds, language };
   const { providers } = await loadSettings(grounds.home);
-  const { workflow: read, faults } = await validateTemplate(path, where, providerNames(providers));
-  const workflow = faults.some(({ severity }) => severity === "error") ? undefined : read;
+  const { workflow, faults } = await validateTemplate(path, where, providerNames(providers));
   const steps = templateSteps(workflow?.steps ?? []);
   const parents = new Set(steps.map(({ parent }) => parent));
   const working = steps.map(({ id }) => id).filter((id) => !parents.has(id));
