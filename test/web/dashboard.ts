@@ -1,6 +1,5 @@
 import { request } from "node:http";
 import { basename, join } from "node:path";
-import { onTestFinished } from "vitest";
 import { sandbox, until } from "../support/sandbox.ts";
 
 export const REWORK = `
@@ -22,10 +21,6 @@ export function site(env = {}) {
   const box = sandbox(env);
   const command = [process.execPath, join(__dirname, "agent.mjs")];
   box.settings({ provider: "scripted", providers: { scripted: { command } } });
-  // The drivers that the dashboard starts outlive it, and must not outlive the test.
-  onTestFinished(async () => {
-    for (const run of await box.json(["check"])) if (run.active) await box.wfe(["cancel", run.path]);
-  });
 
   return {
     ...box,
