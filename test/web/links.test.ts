@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { quietPort } from "../support/port.mjs";
 import { CHROMIUM, launchChromium } from "./chromium.mjs";
 import { site } from "./dashboard.ts";
 
@@ -6,7 +7,7 @@ test.skipIf(!CHROMIUM && !process.env.CI)("a copied link holds no token, and ope
   const box = site();
   box.template("ask", "{ name: ask, steps: [{ id: ask, approval: Ready? }] }");
   const view = `#/runs/${await box.run("ask")}?step=ask`;
-  const { url, stop } = await box.serve();
+  const { url, stop } = await box.serve(await quietPort());
   const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const own = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
