@@ -65,7 +65,7 @@ function applyToStep(
       note(node, event);
       break;
     case "claimed":
-      charge(run, node, event.costUsd);
+      charge(run, node, event);
       progress.claim = event.result;
       break;
     case "ended":

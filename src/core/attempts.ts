@@ -6,6 +6,7 @@ import { foresee, loopKey, MOST_INTERRUPTIONS } from "./policy.ts";
 import { addFindings, addNote, dropGotosTo } from "./reset.ts";
 import type { Attempt, Node, Phase, Result, Run } from "./run.ts";
 import { change } from "./tally.ts";
+import { addTokens, type Usage } from "./usage.ts";
 
 type Of<Type> = Extract<RunEvent, { type: Type }>;
 
@@ -31,7 +32,10 @@ export function note({ progress }: Node, { type: _type, step: _step, conversatio
     progress.conversation = { id: conversation, costUsd: 0 };
 }
 
-export function charge(run: Run, { progress }: Node, costUsd: number | undefined): void {
+export function charge(run: Run, { progress }: Node, { costUsd, tokens }: Usage): void {
+  for (const account of [run, progress, progress.conversation]) {
+    if (account && tokens) account.tokens = addTokens(account.tokens, tokens);
+  }
   if (costUsd === undefined) return;
   for (const account of [run, progress, progress.attempt, progress.conversation]) {
     if (account) account.costUsd = (account.costUsd ?? 0) + costUsd;
@@ -56,7 +60,7 @@ function putBack(run: Run, node: Node, { end, result, resetAt, blocked }: Of<"en
 export function end(run: Run, node: Node, event: Of<"ended">): void {
   const { progress } = node;
   const { serial, end, result, deferred, byChild } = event;
-  charge(run, node, event.costUsd);
+  charge(run, node, event);
   if (mayWrite(run, node)) run.writerEndedAt = run.updatedAt;
   const wasCalled = kindOf(node) === "agent" && end !== "unavailable";
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;

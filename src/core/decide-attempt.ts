@@ -7,6 +7,7 @@ import type { Ending, Opening } from "./requests.ts";
 import type { Expansion, Node, Run } from "./run.ts";
 import { withdraw } from "./settle.ts";
 import { isFinished, statusOf } from "./status.ts";
+import { usageOf } from "./usage.ts";
 
 export function start(run: Run, node: Node, owner: Owner | undefined): RunEvent[] {
   return [{ type: "started", step: node.id, serial: run.serial + 1, owner }];
@@ -17,7 +18,7 @@ export function endAttempt(node: Node, serial: number, ending: Ending, deferred 
   const { checked, ...facts } = ending;
   const attempt = { step: node.id, serial };
   if (facts.end === "completed" && !checked && needsCheck(node)) {
-    return [{ type: "claimed", ...attempt, result: facts.result ?? { text: "" }, costUsd: facts.costUsd }];
+    return [{ type: "claimed", ...attempt, result: facts.result ?? { text: "" }, ...usageOf(facts) }];
   }
   return [{ type: "ended", ...attempt, ...facts, ...(deferred && { deferred }) }];
 }

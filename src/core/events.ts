@@ -1,6 +1,7 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
 import type { Owner, ProcessId } from "./machine.ts";
 import type { Action, End, Expansion, Result, Setting } from "./run.ts";
+import type { Tokens } from "./usage.ts";
 import type { Workflow } from "./workflow.ts";
 
 /** What a driver learns about an attempt while it runs. */
@@ -9,6 +10,8 @@ export interface AttemptFacts {
   process?: ProcessId;
   conversation?: string;
   tree?: string;
+  provider?: string;
+  model?: string;
 }
 
 export type RunEvent =
@@ -19,7 +22,7 @@ export type RunEvent =
   /** Without an expansion, a parent goes on with the children that it has. */
   | { type: "expanded"; step: string; serial: number; expansion?: Expansion }
   | ({ type: "noted"; step: string; serial: number } & AttemptFacts)
-  | { type: "claimed"; step: string; serial: number; result: Result; costUsd?: number }
+  | { type: "claimed"; step: string; serial: number; result: Result; costUsd?: number; tokens?: Tokens }
   | {
       type: "ended";
       step: string;
@@ -27,6 +30,7 @@ export type RunEvent =
       end: End;
       result?: Result;
       costUsd?: number;
+      tokens?: Tokens;
       resetAt?: number;
       blocked?: true;
       deferred?: true;

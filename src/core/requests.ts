@@ -2,6 +2,7 @@
 import type { AttemptFacts, RunEvent } from "./events.ts";
 import type { Liveness, Owner } from "./machine.ts";
 import type { End, Expansion, Result, Setting } from "./run.ts";
+import type { Usage } from "./usage.ts";
 import type { Workflow } from "./workflow.ts";
 
 /** The values that a step needed before it could begin, as the driver worked them out. */
@@ -12,10 +13,9 @@ export type Opening =
   | { expansion?: Expansion }
   | { error: string };
 
-export interface Ending {
+export interface Ending extends Usage {
   end: Exclude<End, "withdrawn">;
   result?: Result;
-  costUsd?: number;
   /** When an unavailable provider expects to be back. */
   resetAt?: number;
   /** What is unavailable is not the agent, and waiting does not bring it back: a merge conflict, say. */

@@ -39,9 +39,10 @@ function reset(run: Run, node: Node, byGoto: boolean): void {
     if (note.kind === "finding" && !note.addressed) addNote(node, note);
   }
   change(run, node, () => {
-    const { resets = 0, last, notes, result, previous, costUsd } = node.progress;
+    const { resets = 0, last, notes, result, previous, costUsd, tokens } = node.progress;
     discardChildren(run, node);
     node.progress = { phase: "pending", tries: 0, since: run.seq, last, notes, previous: result ?? previous, costUsd };
+    if (tokens) node.progress.tokens = tokens;
     if (resets > 0 || byGoto) node.progress.resets = resets + (byGoto ? 1 : 0);
   });
 }

@@ -1,5 +1,6 @@
 // The state of a run. `RunState` is what a run file stores; `Run` is the same, linked up for deciding.
 import type { Baseline, Owner, ProcessId } from "./machine.ts";
+import type { Tokens } from "./usage.ts";
 import type { Access, Json, Language, Step, Workflow } from "./workflow.ts";
 
 /** What a step produced. Where `file` is set, the whole `{text, data}` lies there, and `text` is only its start. */
@@ -50,6 +51,8 @@ export interface Attempt {
   tree?: string;
   /** Of an approval. */
   question?: string;
+  provider?: string;
+  model?: string;
   costUsd?: number;
 }
 
@@ -109,7 +112,7 @@ export interface Progress {
   /** A `completed` report that waits for its checks. It outlives an interruption, so that paid work is not redone. */
   claim?: Result;
   /** The agent's own conversation, kept while it can be continued, and what has been charged for it. */
-  conversation?: { id: string; costUsd: number };
+  conversation?: { id: string; costUsd: number; tokens?: Tokens };
   result?: Result;
   /** Its result before it was reset. */
   previous?: Result;
@@ -120,6 +123,7 @@ export interface Progress {
   interruptions?: number;
   expansion?: Expansion;
   costUsd?: number;
+  tokens?: Tokens;
   startedAt?: number;
   endedAt?: number;
 }
@@ -179,6 +183,8 @@ interface Course {
   costUsd: number;
   /** Agent attempts whose cost is unknown. */
   unpriced: number;
+  /** The sum over the attempts whose provider counted them. */
+  tokens?: Tokens;
   /** When an attempt that may change files last ended. */
   writerEndedAt?: number;
   cancelled?: string;

@@ -1,5 +1,6 @@
 // How a call ends and what it logs, in the same words from every provider.
 import { LIMITS } from "../core/limits.ts";
+import type { Tokens } from "../core/usage.ts";
 import type { Report } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -22,8 +23,11 @@ export function logLine(call: AgentCall, text: string): void {
 
 export const crashed = (call: AgentCall, why: Words): AgentEnd => ({ end: "crashed", error: why[call.language] });
 
-export const withCost = (end: AgentEnd, costUsd: number | undefined): AgentEnd =>
-  costUsd === undefined ? end : { ...end, costUsd };
+export const withCost = (end: AgentEnd, costUsd: number | undefined, tokens?: Tokens): AgentEnd => ({
+  ...end,
+  ...(costUsd !== undefined && { costUsd }),
+  ...(tokens && { tokens }),
+});
 
 /** The start of an agent's text, on one line. Masked first, because half a secret is no longer recognised. */
 export const excerpt = (call: AgentCall, text: string, most = 200): string =>

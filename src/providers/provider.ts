@@ -1,4 +1,5 @@
 import type { ProcessId } from "../core/machine.ts";
+import type { Tokens } from "../core/usage.ts";
 import type { Access, Json, Language, Report } from "../core/workflow.ts";
 import type { Words } from "../messages/words.ts";
 import type { AgentProgram } from "./program.ts";
@@ -22,13 +23,13 @@ export interface AgentCall {
   outputSchema: Json | undefined;
   language: Language;
   /** The conversation of an attempt that was cut short, and what has been charged for it so far. */
-  resume: { conversation: string; costUsd: number } | undefined;
+  resume: { conversation: string; costUsd: number; tokens?: Tokens } | undefined;
   /** Fires on a timeout, a cancel or Ctrl-C. The call then ends its processes and returns. */
   signal: AbortSignal;
   /** Adds to the attempt's log, which people read. */
   log(text: string): void;
   /** Records, as soon as it is known, what it takes to clean up or go on after a crash. */
-  note(facts: { process?: ProcessId; conversation?: string }): void;
+  note(facts: { process?: ProcessId; conversation?: string; model?: string }): void;
 }
 
 export type AgentEnd = (
@@ -40,6 +41,8 @@ export type AgentEnd = (
 ) & {
   /** For this call alone. Left out where it is unknown. */
   costUsd?: number;
+  /** Likewise. */
+  tokens?: Tokens;
 };
 
 /** An agent program that can carry out steps. */
@@ -48,6 +51,8 @@ export interface Provider {
   program?: AgentProgram;
   /** Whether a model is surely another provider's. */
   isForeignModel?(model: string): boolean;
+  /** The model for a step that has none, where that is not left to the program. */
+  defaultModel?(env: Record<string, string>, cwd: string): string | undefined;
   /** What the user should know before a run whose steps use these levels of access. */
   caveats?(accesses: ReadonlySet<Access>): Words[];
   /** Resolves only when none of its processes is left. */

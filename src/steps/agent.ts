@@ -1,19 +1,22 @@
 import { writeFileSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder } from "../brief/values.ts";
+import { usageOf } from "../core/usage.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
 import { briefFile, runFolder } from "../store/paths.ts";
 import type { Outcome, Work } from "./attempt.ts";
-import { modelOf, providerNamed, providerNameOf } from "./choice.ts";
+import { providerNamed, providerNameOf } from "./choice.ts";
 import { grantOf } from "./grant.ts";
+import { chosenModel } from "./model.ts";
 import { treeToKeep } from "./tree.ts";
 
 export async function performAgent(work: Work, step: AgentStep): Promise<Outcome> {
   const { place, node, settings, cwd } = work;
   const { run } = place;
-  const provider = await providerNamed(providerNameOf(run, step, settings), settings);
-  const model = modelOf(run, step, provider);
+  const name = providerNameOf(run, step, settings);
+  const provider = await providerNamed(name, settings);
+  const model = chosenModel(run, step, settings, name, provider) ?? provider.defaultModel?.(work.env, cwd);
   const scratch = ensureScratchFolder(place.path);
   const brief = (await briefOf(place, node, step)).text;
   writeFileSync(briefFile(place.path, work.serial), brief, { mode: PRIVATE_FILE });
@@ -32,13 +35,17 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
     runFolder: runFolder(place.path),
     outputSchema: step.outputSchema,
     language: run.language,
-    resume: conversation && { conversation: conversation.id, costUsd: conversation.costUsd },
+    resume: conversation && {
+      conversation: conversation.id,
+      costUsd: conversation.costUsd,
+      tokens: conversation.tokens,
+    },
     signal: work.signal,
     log: work.log,
     note: work.note,
   });
-  const { costUsd } = end;
+  const usage = usageOf(end);
   if (end.end === "reported")
-    return { end: end.report.outcome, text: end.report.summary, data: end.report.data, costUsd };
-  return { end: end.end, text: end.error, costUsd, resetAt: end.end === "unavailable" ? end.resetAt : undefined };
+    return { end: end.report.outcome, text: end.report.summary, data: end.report.data, ...usage };
+  return { end: end.end, text: end.error, ...usage, resetAt: end.end === "unavailable" ? end.resetAt : undefined };
 }

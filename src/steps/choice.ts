@@ -1,4 +1,4 @@
-// Which agent program and model carry out a step. The user's flags win over the template, and that over the settings.
+// Which agent program carries out a step. The user's flags win over the template, and that over the settings.
 import type { Run } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import type { Provider } from "../providers/provider.ts";
@@ -15,12 +15,3 @@ export const providerNamed = async (name: string, settings: DriverSettings): Pro
 
 export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>
   run.options.provider ?? step.provider ?? settings.provider;
-
-/** A model that the template chose for one provider means nothing to another. */
-export function modelOf(run: Run, step: AgentStep, provider: Provider): string | undefined {
-  const isForAnother =
-    step.provider === undefined
-      ? provider.isForeignModel?.(step.model ?? "")
-      : step.provider !== (run.options.provider ?? step.provider);
-  return run.options.model ?? (isForAnother ? undefined : step.model);
-}

@@ -1,10 +1,12 @@
 // Performs one attempt, for every driver.
 import { DEFAULT_TIMEOUT_MS } from "../core/limits.ts";
 import type { Ending } from "../core/requests.ts";
+import { type Usage, usageOf } from "../core/usage.ts";
 import { explain, systemCode } from "../messages/error.ts";
 import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
 import { secretsIn } from "../process/secrets.ts";
+import { providerSecrets } from "../providers/variables.ts";
 import { cwdOf } from "../store/place.ts";
 import { keepResult } from "../store/results.ts";
 import { performAgent } from "./agent.ts";
@@ -61,7 +63,7 @@ async function withinTimeout(assignment: Assignment, env: Record<string, string>
       `超时（${duration(limit)}）。可调大该步骤的 "timeout"。`,
     );
     const said = outcome.end === "crashed" ? `\n${outcome.text}` : "";
-    return { end: "crashed", text: why[place.run.language] + said, costUsd: outcome.costUsd };
+    return { end: "crashed", text: why[place.run.language] + said, ...usageOf(outcome) };
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", abort);
@@ -76,20 +78,20 @@ async function withinTimeout(assignment: Assignment, env: Record<string, string>
 export async function perform(assignment: Assignment): Promise<Ending> {
   const { place, node, serial, signal } = assignment;
   let secrets: string[] | undefined;
-  let costUsd: number | undefined;
+  let usage: Usage = {};
   try {
     const env = await environmentOf(place, node, serial);
-    secrets = secretsIn(env);
+    secrets = secretsIn({ ...env, ...providerSecrets(assignment.settings, env) });
     const { text, data, ...ending } = await withinTimeout(assignment, env, secrets);
-    costUsd = ending.costUsd;
-    if (signal.aborted && ending.end === "crashed") return { end: "interrupted", costUsd };
+    usage = usageOf(ending);
+    if (signal.aborted && ending.end === "crashed") return { end: "interrupted", ...usage };
     return { ...ending, result: keepResult(place.path, { text, data }, secrets) };
   } catch (error) {
     if (systemCode(error)) throw error;
-    if (signal.aborted) return { end: "interrupted", costUsd };
+    if (signal.aborted) return { end: "interrupted", ...usage };
     return {
       end: "crashed",
-      costUsd,
+      ...usage,
       result: keepResult(place.path, { text: explain(error, place.run.language) }, secrets),
     };
   }

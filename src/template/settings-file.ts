@@ -33,6 +33,7 @@ const language: Form<Language> = {
 
 const SETTINGS = record("language: en", {
   provider: text,
+  model: text,
   jobs: wholeNumber(1),
   language,
   notify: program,
@@ -60,8 +61,15 @@ function settingsIn(faults: Faults): Partial<Settings> {
     }
     providers.set(key.text, value.acp ? { acp: value.acp } : { command: value.command ?? [] });
   }
-  const { provider, jobs, language, notify } = written;
-  return { ...(provider && { provider: provider.text }), ...(jobs && { jobs }), language, notify, providers };
+  const { provider, model, jobs, language, notify } = written;
+  return {
+    ...(provider && { provider: provider.text }),
+    ...(model?.text && { model: model.text }),
+    ...(jobs && { jobs }),
+    language,
+    notify,
+    providers,
+  };
 }
 
 export async function readSettings(

@@ -5,12 +5,20 @@ import { readText } from "../files/decode.ts";
 import { settingsFile } from "../files/places.ts";
 import type { Words } from "../messages/words.ts";
 
+/** A provider of the user's own. The values of `env` are as written, with their `$NAME`s. */
+export type ProviderSetting = ({ command: string[] } | { acp: string[] }) & {
+  model?: string;
+  env?: Record<string, string>;
+};
+
 export interface Settings {
   provider: string;
+  /** For steps that name none, on the default provider. */
+  model?: string;
   jobs: number;
   language: Language | undefined;
   notify: string[] | undefined;
-  providers: Map<string, { command: string[] } | { acp: string[] }>;
+  providers: Map<string, ProviderSetting>;
 }
 
 const defaults = (): Settings => ({

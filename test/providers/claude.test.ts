@@ -62,14 +62,13 @@ test("an edit step writes in its folders and runs what it is allowed, and no mor
   expect(tools.filter((name) => name.startsWith("Web"))).toEqual(["WebSearch"]);
 });
 
-test("the brief arrives as it is, on sonnet: no file is inlined, no command run, no length refused", async () => {
+test("the brief arrives as it is: no file is inlined, no command run, no length refused", async () => {
   const box = sandbox();
   const model = await withClaude(box, [{ turns: [DONE] }]);
   const brief = `/clear @${box.write("private.txt", "PRIVATE")} $(x) \`y\`\n${"a long persona ".repeat(15_000)}end`;
   expect((await oneCall(box, "claude", { brief })).end).toBe("reported");
   expect(promptOf(model.requests[0]).includes(brief)).toBe(true);
   expect(JSON.stringify(model.requests[0].body).includes("PRIVATE")).toBe(false);
-  expect(model.requests[0].body.model).toContain("sonnet");
 });
 
 test("data that misses the step's schema is sent back within the conversation", async () => {

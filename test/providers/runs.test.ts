@@ -62,8 +62,8 @@ test.each(["SIGKILL", "SIGINT"])(
     expect(steps.work).toMatchObject({ status: "completed", attempts: 1 });
     expect(JSON.stringify(model.requests.at(-1).body)).toContain("Remember 4711.");
     expect([isAlive(tool), box.exists("forbidden")]).toEqual([false, false]);
-    // Three answered requests at 0.003 each; what the orphan had spent may be unknown.
-    expect(signal === "SIGINT" ? [9] : [6, 9]).toContain(Math.round(cost_usd * 1000));
+    // Three answered requests at 0.006 each; what the orphan had spent may be unknown.
+    expect(signal === "SIGINT" ? [18] : [12, 18]).toContain(Math.round(cost_usd * 1000));
   },
 );
 

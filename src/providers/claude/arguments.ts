@@ -77,7 +77,7 @@ export function claudeArguments(call: AgentCall): string[] {
     "--verbose",
     "--input-format=stream-json",
     "--output-format=stream-json",
-    `--model=${call.model ?? "sonnet"}`,
+    ...(call.model ? [`--model=${call.model}`] : []),
     `--json-schema=${JSON.stringify(reportSchema(call.outputSchema))}`,
     `--permission-mode=${call.access === "read" ? "default" : "acceptEdits"}`,
     `--settings=${JSON.stringify(settingsFor(call, dirs))}`,

@@ -10,6 +10,7 @@ import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
+import { defaultClaudeModel } from "./own-model.ts";
 import { ClaudeTurn } from "./turn.ts";
 
 export const CLAUDE_CODE: AgentProgram = { name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.358" };
@@ -63,6 +64,7 @@ async function converse(call: AgentCall): Promise<AgentEnd> {
 
 export const claude: Provider = {
   program: CLAUDE_CODE,
+  defaultModel: defaultClaudeModel,
   caveats: () => (process.env.ANTHROPIC_API_KEY ? [API_KEY_NOTICE] : []),
   call: converse,
 };

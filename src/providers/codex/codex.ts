@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 import { words } from "../../messages/words.ts";
 import { runProcess } from "../../process/launch.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
+import { isClaudeModel } from "../claude/model-names.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
@@ -13,8 +14,6 @@ import { afresh, promptOf } from "../resume.ts";
 import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
 
 const CODEX: AgentProgram = { name: "codex", npmPackage: "@openai/codex", oldest: "0.177.3" };
-
-const CLAUDE_MODEL = /^(?:sonnet|opus|haiku|fable|claude-.*)$/;
 
 const NO_COST = words(
   "Codex reports no cost: its steps show none, and do not count towards a cost limit.",
@@ -86,7 +85,7 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> 
 
 export const codex: Provider = {
   program: CODEX,
-  isForeignModel: (model) => CLAUDE_MODEL.test(model),
+  isForeignModel: isClaudeModel,
   caveats: (accesses) => (accesses.has("edit") ? [NO_COST, RUNS_COMMANDS] : [NO_COST]),
   async call(call) {
     const schemaFile = join(call.runFolder, `codex-schema-${randomUUID()}.json`);

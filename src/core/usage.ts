@@ -1,0 +1,35 @@
+// What an agent's call has used.
+
+/** The four counts do not overlap: `input` leaves out what was read from a cache or written to it. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+}
+
+/** Each is left out where it is unknown. */
+export interface Usage {
+  costUsd?: number;
+  tokens?: Tokens;
+}
+
+export const usageOf = ({ costUsd, tokens }: Usage): Usage => ({ costUsd, ...(tokens && { tokens }) });
+
+/** Combines two counts, kind by kind. */
+export const mergeTokens = (a: Tokens, b: Tokens | undefined, merge: (a: number, b: number) => number): Tokens => ({
+  input: merge(a.input, b?.input ?? 0),
+  output: merge(a.output, b?.output ?? 0),
+  cache_read: merge(a.cache_read, b?.cache_read ?? 0),
+  cache_write: merge(a.cache_write, b?.cache_write ?? 0),
+});
+
+export const addTokens = (sum: Tokens | undefined, more: Tokens | undefined): Tokens | undefined =>
+  more ? mergeTokens(more, sum, (a, b) => a + b) : sum;
+
+/** What a conversation's running total has gained since `counted`. */
+export const tokensSince = (total: Tokens, counted: Tokens | undefined): Tokens =>
+  mergeTokens(total, counted, (a, b) => Math.max(0, a - b));
+
+export const totalTokens = ({ input, output, cache_read, cache_write }: Tokens): number =>
+  input + output + cache_read + cache_write;
