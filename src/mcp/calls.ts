@@ -1,23 +1,31 @@
 // What the MCP tools do. The client drives a run as Claude Code does without hooks.
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Owner } from "../core/machine.ts";
+import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
+import { nodeOfAttempt } from "../core/nodes.ts";
+import { runningNodes } from "../core/resume.ts";
+import { progressOf } from "../core/status.ts";
 import type { Language, Report } from "../core/workflow.ts";
-import { patienceMs } from "../engine/background.ts";
+import { advance, patienceMs } from "../engine/background.ts";
 import { resumeRun } from "../engine/control.ts";
 import { createRun } from "../engine/create.ts";
 import { openRun, using } from "../engine/open.ts";
-import { engineOwner } from "../engine/owner.ts";
 import { recordReport, sessionNext } from "../engine/session.ts";
+import { sessionMessage } from "../engine/session-message.ts";
 import { readTicket } from "../engine/ticket.ts";
 import { runView } from "../engine/views.ts";
-import { wfeHome } from "../files/places.ts";
+import { runsFolder, wfeHome } from "../files/places.ts";
+import { idList, reasonWords } from "../messages/reasons.ts";
+import { oneLine } from "../messages/text.ts";
 import { demandedLanguage, type Words, words } from "../messages/words.ts";
+import { ensurePrivateFolder, ensureRunFolder } from "../store/folder.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { loadSettings } from "../template/settings.ts";
 import { controlOf } from "../temporal/authority.ts";
 import { currentUnfinishedRuns } from "../temporal/unfinished.ts";
+import type { Approvals, Decision } from "./approvals.ts";
+import { intendedData } from "./data.ts";
+import type { Dispatches } from "./dispatches.ts";
 
 /** Clients commonly give a tool 60 seconds. */
 const LONGEST_WAIT_MS = 45_000;
@@ -27,12 +35,53 @@ const LAUNCH = words(
   '请按各自的 "brief" 执行 "dispatch" 中的每一项（能用独立的智能体最好），并把每份报告交给 "report" 工具。',
 );
 
+const MORE = words(' More steps are due: the "next" tool gives them.', '还有步骤待派发，可用 "next" 工具获取。');
+
+const languageOf = ({ run }: RunStore): Language => demandedLanguage() ?? run.language;
+
+/** What all the calls of one client share. */
+export interface Connection {
+  dispatches: Dispatches;
+  approvals: Approvals;
+}
+
+interface ClientRequest {
+  requestId: RequestId;
+  /** Aborted once the client has cancelled the request. */
+  signal: AbortSignal;
+}
+
 /** One request of the client's. */
 export class Calls {
   readonly warnings: Words[] = [];
-  /** That of the run at hand, once there is one. */
-  language: Language | undefined;
   readonly #warn = (message: Words): void => void this.warnings.push(message);
+  readonly #connection: Connection;
+  readonly #request: ClientRequest;
+  /** The run at hand, once there is one. */
+  #store: RunStore | undefined;
+
+  constructor(connection: Connection, request: ClientRequest) {
+    this.#connection = connection;
+    this.#request = request;
+  }
+
+  get language(): Language | undefined {
+    return this.#store && languageOf(this.#store);
+  }
+
+  /** Where a long answer is kept. */
+  folder(): string {
+    return this.#store ? ensureRunFolder(this.#store.path) : ensurePrivateFolder(runsFolder(wfeHome()));
+  }
+
+  /** One line on what the call waits for. */
+  progress(): string | undefined {
+    if (!this.#store) return undefined;
+    const { run } = this.#store;
+    const { completed, total } = progressOf(run);
+    const doing = reasonWords(run)?.[languageOf(this.#store)] ?? idList(runningNodes(run));
+    return oneLine(`${run.template} ${completed}/${total} ${doing}`);
+  }
 
   async list(cwd = "."): Promise<object> {
     const home = wfeHome();
@@ -48,16 +97,21 @@ export class Calls {
     const settings = await loadSettings(wfeHome(), this.#warn);
     const given = new Map(Object.entries(inputs).map(([name, value]) => [name, String(value)]));
     const store = await createRun({ template, inputs: given, settings, cwd: resolve(cwd), warn: this.#warn });
+    this.#store = store;
     return using(store, () => this.#goOn(store));
   }
 
   report(ticket: string, report: Report): Promise<object> {
     const { run, serial } = readTicket(ticket);
-    return this.#afterChange(run, (store) => recordReport(store, serial, report));
+    return this.#afterChange(run, async (store) => {
+      const step = nodeOfAttempt(store.run, serial)?.step;
+      const data = await intendedData(report.data, step?.kind === "agent" ? step.outputSchema : undefined);
+      recordReport(store, serial, { ...report, data });
+    });
   }
 
   next(run: string): Promise<object> {
-    return this.#afterChange(run, () => {});
+    return this.#withRun(run, (store) => this.#goOn(store, true));
   }
 
   resume(run: string): Promise<object> {
@@ -70,45 +124,65 @@ export class Calls {
     return this.#afterChange(run, (store) => controlOf(store).answer(step, approved, comment));
   }
 
+  cancel(run: string): Promise<object> {
+    return this.#withRun(run, async (store) => {
+      await controlOf(store).cancel();
+      return runView(store, languageOf(store));
+    });
+  }
+
   status(run: string): Promise<object> {
-    return this.#withRun(run, async (store) => this.#status(store));
-  }
-
-  #languageOf({ run }: RunStore): Language {
-    this.language = demandedLanguage() ?? run.language;
-    return this.language;
-  }
-
-  #status(store: RunStore): object {
-    return runView(store, this.#languageOf(store));
+    return this.#withRun(run, async (store) => runView(store, languageOf(store)));
   }
 
   #withRun(reference: string, work: (store: RunStore) => Promise<object>): Promise<object> {
     const store = openRun(reference, this.#warn);
-    this.#languageOf(store);
+    this.#store = store;
     return using(store, async () => {
       await controlOf(store).refresh();
       return work(store);
     });
   }
 
-  /** A run that a server drives has nothing to dispatch, so the answer is its status. */
-  #afterChange(reference: string, change: (store: RunStore) => Promise<void> | void): Promise<object> {
+  #afterChange(reference: string, change: (store: RunStore) => Promise<void>): Promise<object> {
     return this.#withRun(reference, async (store) => {
       await change(store);
-      return store.run.authority ? this.#status(store) : this.#goOn(store);
+      return this.#goOn(store);
     });
   }
 
-  async #goOn(store: RunStore): Promise<object> {
-    const language = this.#languageOf(store);
-    // The server lives as long as its client, so its death tells that the client's steps were interrupted.
-    const owner: Owner = { ...engineOwner(), kind: "session" };
-    const view = await sessionNext(store, { language, owner, patienceMs: Math.min(patienceMs(), LONGEST_WAIT_MS) });
+  /** Waits for the engine's own work and for the user's approvals, and then says what is due. */
+  async #goOn(store: RunStore, asksAgain = false): Promise<object> {
+    const [{ dispatches, approvals }, { signal }] = [this.#connection, this.#request];
+    const deadline = performance.now() + Math.min(patienceMs(), LONGEST_WAIT_MS);
+    const answered: Decision[] = [];
+    for (;;) {
+      const waits = !store.run.authority && dispatches.unsent(store).length === 0;
+      if (waits) await advance(store, undefined, deadline - performance.now());
+      signal.throwIfAborted();
+      const decision = await approvals.ask(store, languageOf(store), asksAgain && answered.length === 0);
+      if (!decision) break;
+      answered.push(decision);
+    }
+    // A run that a server drives has nothing to dispatch, so the answer is its status.
+    const view = store.run.authority ? runView(store, languageOf(store)) : await this.#dispatch(store);
+    return { ...view, ...(answered.length > 0 && { answered }) };
+  }
+
+  async #dispatch(store: RunStore): Promise<object> {
+    const [{ dispatches }, { requestId, signal }, language] = [this.#connection, this.#request, languageOf(store)];
+    signal.throwIfAborted();
+    const view = await sessionNext(store, { language, owner: dispatches.owner, patienceMs: 0 });
+    signal.throwIfAborted();
+    const dispatch = dispatches.take(store, requestId, language);
+    const unsent = dispatches.unsent(store);
+    const fresh = new Set([...dispatch, ...unsent].map(({ id }) => id));
+    const launch = LAUNCH[language] + (unsent.length > 0 ? MORE[language] : "");
     return {
       ...view,
-      dispatch: view.dispatch.map((entry) => ({ ...entry, brief: readFileSync(entry.brief_path, "utf8") })),
-      message: view.dispatch.length > 0 ? LAUNCH[language] : view.message,
+      dispatch,
+      running: view.running.filter((id) => !fresh.has(id)),
+      message: dispatch.length > 0 ? launch : sessionMessage(store, 0)[language],
     };
   }
 }

@@ -1,63 +1,97 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import type { CallToolResult, ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import type { Json } from "../core/workflow.ts";
+import type { Json, Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/places.ts";
 import { packageVersion } from "../files/version.ts";
 import { explain } from "../messages/error.ts";
 import { chooseLanguage } from "../messages/words.ts";
 import { languageSetting } from "../template/settings.ts";
-import { Calls } from "./calls.ts";
+import { Approvals } from "./approvals.ts";
+import { Calls, type Connection } from "./calls.ts";
+import { Dispatches } from "./dispatches.ts";
+import { fitAnswer, fitText } from "./size.ts";
 
 const INSTRUCTIONS = `Runs the user's workflow templates. Call "start", carry out each entry of "dispatch" as its "brief" says, \
 and give each outcome to "report", whose answer holds what is due next. Go on until "status" is no longer "running". \
 Never do a step that was not dispatched. Where a message names a command such as "wfe session next" or "wfe approve", \
-use the tool of that last word.`;
+use the tool of that last word. After a call that timed out or was cancelled, call "next": it repeats the dispatches \
+of the lost answer, so start no ticket twice. If "running" names an agent's step that never reached you, call "resume". \
+An answer with "answer_path" is shortened, and that file has all of it.`;
+
+const PROGRESS_MS = 1000;
+
+type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
 const run = z.string().describe("The run_path, or a part of the run's name that only it has");
 const cwd = z.string().optional().describe("The project's folder; the server's own unless given");
-const READS = { readOnlyHint: true, openWorldHint: false };
 
-/** A refusal is a result that the model can act on, not an error of the protocol. */
-async function answer(work: (calls: Calls) => Promise<object>): Promise<CallToolResult> {
-  const calls = new Calls();
-  const language = async (): Promise<"en" | "zh"> => calls.language ?? chooseLanguage(await languageSetting(wfeHome()));
-  try {
-    const [result, spoken] = [await work(calls), await language()];
-    const warnings = [...new Set(calls.warnings.map((warning) => warning[spoken]))];
-    const structuredContent = { ...result, ...(warnings.length > 0 && { warnings }) };
-    return { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent };
-  } catch (error) {
-    return { content: [{ type: "text", text: explain(error, await language()) }], isError: true };
-  }
+const READS = { readOnlyHint: true, openWorldHint: false };
+/** A call that moves a run on starts the template's commands, which can do anything. */
+const RUNS_COMMANDS = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
+
+/** Tells a client that asked for progress what the call waits for. The count is of seconds, as it must always rise. */
+function reportProgress(calls: Calls, { _meta, sendNotification }: Extra): NodeJS.Timeout | undefined {
+  const progressToken = _meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  let progress = 0;
+  return setInterval(() => {
+    const params = { progressToken, progress: ++progress, message: calls.progress() };
+    // The answer does not depend on it.
+    sendNotification({ method: "notifications/progress", params }).catch(() => {});
+  }, PROGRESS_MS);
 }
 
-function addTools(server: McpServer): void {
+function addTools(server: McpServer, connection: Connection): void {
+  /** A refusal is a result that the model can act on, not an error of the protocol. */
+  async function answer(tool: string, extra: Extra, work: (calls: Calls) => Promise<object>): Promise<CallToolResult> {
+    const calls = new Calls(connection, extra);
+    const language = async (): Promise<Language> => calls.language ?? chooseLanguage(await languageSetting(wfeHome()));
+    const progress = reportProgress(calls, extra);
+    try {
+      const [result, spoken] = [await work(calls), await language()];
+      const warnings = [...new Set(calls.warnings.map((warning) => warning[spoken]))];
+      const whole = { ...result, ...(warnings.length > 0 && { warnings }) };
+      const structuredContent = fitAnswer(whole, tool, () => calls.folder());
+      return { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent };
+    } catch (error) {
+      connection.dispatches.takeBack(extra.requestId);
+      return { content: [{ type: "text", text: fitText(explain(error, await language())) }], isError: true };
+    } finally {
+      clearInterval(progress);
+    }
+  }
+
   server.registerTool(
     "list",
     {
+      title: "List templates and runs",
       description: "The templates with their inputs, and the unfinished runs.",
       inputSchema: { cwd },
       annotations: READS,
     },
-    (args) => answer((calls) => calls.list(args.cwd)),
+    (args, extra) => answer("list", extra, (calls) => calls.list(args.cwd)),
   );
   server.registerTool(
     "start",
     {
+      title: "Start a run",
       description: "Start a run of a template, which may run commands. Gives the first steps to carry out.",
       inputSchema: {
         template: z.string().describe("A name from list, or a path"),
         inputs: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
         cwd,
       },
+      annotations: RUNS_COMMANDS,
     },
-    (args) => answer((calls) => calls.start(args.template, args.inputs, args.cwd)),
+    (args, extra) => answer("start", extra, (calls) => calls.start(args.template, args.inputs, args.cwd)),
   );
   server.registerTool(
     "report",
     {
+      title: "Report a step",
       description: "Give the report of a dispatched step. Gives the steps that are due next.",
       inputSchema: {
         ticket: z.string().describe("The ticket of the dispatch"),
@@ -67,44 +101,77 @@ function addTools(server: McpServer): void {
         summary: z.string().describe("The result, the findings or the error, in full"),
         data: z.unknown().optional().describe("Where the brief asks for it"),
       },
+      annotations: RUNS_COMMANDS,
     },
-    ({ ticket, outcome, summary, data }) =>
-      answer((calls) => calls.report(ticket, { outcome, summary, data: data as Json })),
+    ({ ticket, outcome, summary, data }, extra) =>
+      answer("report", extra, (calls) => calls.report(ticket, { outcome, summary, data: data as Json })),
   );
   server.registerTool(
     "next",
     {
-      description: "Wait for the commands and checks that the engine is running. Gives the steps that are due.",
+      title: "Wait for the next steps",
+      description:
+        "Wait for the commands and checks that the engine is running. Gives the steps that are due. Where the client has forms, it also puts an open approval to the user again.",
       inputSchema: { run },
+      annotations: RUNS_COMMANDS,
     },
-    (args) => answer((calls) => calls.next(args.run)),
+    (args, extra) => answer("next", extra, (calls) => calls.next(args.run)),
   );
   server.registerTool(
     "status",
-    { description: "The state of a run and each step's result.", inputSchema: { run }, annotations: READS },
-    (args) => answer((calls) => calls.status(args.run)),
+    {
+      title: "Show a run",
+      description: "The state of a run and each step's result.",
+      inputSchema: { run },
+      annotations: READS,
+    },
+    (args, extra) => answer("status", extra, (calls) => calls.status(args.run)),
   );
   server.registerTool(
     "resume",
     {
+      title: "Resume a run",
       description: "Go on with an interrupted, paused or failed run. Earlier tickets become invalid.",
       inputSchema: { run },
+      annotations: RUNS_COMMANDS,
     },
-    (args) => answer((calls) => calls.resume(args.run)),
+    (args, extra) => answer("resume", extra, (calls) => calls.resume(args.run)),
   );
   server.registerTool(
     "approve",
     {
+      title: "Answer an approval",
       description: "Pass on the user's answer to an approval. Ask the user first: never decide it yourself.",
       inputSchema: { run, step: z.string(), approved: z.boolean(), comment: z.string().optional() },
+      annotations: RUNS_COMMANDS,
     },
-    (args) => answer((calls) => calls.approve(args.run, args.step, args.approved, args.comment)),
+    (args, extra) =>
+      answer("approve", extra, (calls) => calls.approve(args.run, args.step, args.approved, args.comment)),
+  );
+  server.registerTool(
+    "cancel",
+    {
+      title: "Cancel a run",
+      description:
+        "Give a run up and end its commands, when the user asks for that. Stop your own agents of that run too.",
+      inputSchema: { run },
+      annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
+    },
+    (args, extra) => answer("cancel", extra, (calls) => calls.cancel(args.run)),
   );
 }
 
 /** Serves on stdin and stdout. The process ends when stdin does. */
 export async function serve(): Promise<void> {
   const server = new McpServer({ name: "workflow-engine", version: packageVersion() }, { instructions: INSTRUCTIONS });
-  addTools(server);
-  await server.connect(new StdioServerTransport());
+  const [dispatches, disconnection] = [new Dispatches(), new AbortController()];
+  process.stdin.once("end", () => disconnection.abort());
+  addTools(server, { dispatches, approvals: new Approvals(server.server, disconnection.signal) });
+  const transport = new StdioServerTransport();
+  // A cancellation can cross the answer, which the client then discards. The SDK passes on only those that come in time.
+  transport.onmessage = (message) => {
+    if ("method" in message && message.method === "notifications/cancelled")
+      dispatches.takeBack(message.params?.requestId);
+  };
+  await server.connect(transport);
 }

@@ -1,0 +1,100 @@
+// Puts approvals to the user in the client's own form (MCP calls this elicitation), so that no model relays the answer.
+import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import type { ElicitRequestFormParams } from "@modelcontextprotocol/sdk/types.js";
+import type { Node } from "../core/run.ts";
+import { reasonOf } from "../core/status.ts";
+import type { Language } from "../core/workflow.ts";
+import { sleep } from "../engine/sleep.ts";
+import { printable } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import type { RunStore } from "../store/store.ts";
+import { controlOf } from "../temporal/authority.ts";
+import { attemptKey } from "./dispatches.ts";
+
+/** The SDK would give the user one minute. */
+const FORM_TIMEOUT_MS = 24 * 3600 * 1000;
+const POLL_MS = 500;
+
+export interface Decision {
+  id: string;
+  approved: boolean;
+  comment: string;
+}
+
+/** The choice is required and has no default, because some clients accept a form by themselves if it can stay empty. */
+function formOf({ run }: RunStore, { id, progress }: Node, language: Language): ElicitRequestFormParams {
+  const say = (en: string, zh: string): string => words(en, zh)[language];
+  return {
+    message: printable(`${run.template} · ${id}\n\n${progress.attempt?.question}`),
+    requestedSchema: {
+      type: "object",
+      properties: {
+        decision: {
+          type: "string",
+          title: say("Decision", "决定"),
+          enum: ["approve", "reject"],
+          enumNames: [say("Approve", "批准"), say("Reject", "驳回")],
+        },
+        comment: { type: "string", title: say("Comment", "意见") },
+      },
+      required: ["decision"],
+    },
+  };
+}
+
+export class Approvals {
+  /** A form stays open when its call times out, so that what the user types is not lost. Later calls wait for it. */
+  readonly #open = new Map<string, Promise<Decision | undefined>>();
+  readonly #dismissed = new Set<string>();
+  readonly #server: Server;
+  readonly #disconnected: AbortSignal;
+
+  constructor(server: Server, disconnected: AbortSignal) {
+    this.#server = server;
+    this.#disconnected = disconnected;
+  }
+
+  /**
+   * Where only approvals can move the run, asks until the user decides one, and records that. A form that was
+   * dismissed is shown only on request (`again`).
+   */
+  async ask(store: RunStore, language: Language, again: boolean): Promise<Decision | undefined> {
+    const reason = reasonOf(store.run);
+    if (reason?.kind !== "approval" || !this.#server.getClientCapabilities()?.elicitation?.form) return undefined;
+    for (const node of reason.nodes) {
+      const key = attemptKey(store, node);
+      if (node.progress.phase !== "asking" || (this.#dismissed.has(key) && !again)) continue;
+      const form = this.#open.get(key) ?? this.#show(store, node, language).finally(() => this.#open.delete(key));
+      this.#open.set(key, form);
+      const decision = await form;
+      await controlOf(store).refresh();
+      if (decision) return decision;
+      this.#dismissed.add(key);
+    }
+    return undefined;
+  }
+
+  async #show(store: RunStore, node: Node, language: Language): Promise<Decision | undefined> {
+    const [{ id }, serial] = [node, node.progress.attempt?.serial];
+    const withdrawal = new AbortController();
+    const options = { signal: withdrawal.signal, timeout: FORM_TIMEOUT_MS };
+    const form = formOf(store, node, language);
+    // The SDK's clients ignore the withdrawal of request 0, so a ping uses that number up.
+    const reply = this.#server
+      .ping()
+      .then(() => this.#server.elicitInput(form, options))
+      .catch(() => ({ action: "cancel", content: undefined }));
+    for (;;) {
+      const answer = await Promise.race([reply, sleep(POLL_MS)]);
+      await controlOf(store).refresh();
+      // It may have been answered elsewhere, and even be asked anew about other work.
+      const isOpen = store.run.nodes.get(id)?.progress.attempt?.serial === serial && !this.#disconnected.aborted;
+      if (!answer && isOpen) continue;
+      if (!answer) withdrawal.abort();
+      if (!isOpen || answer?.action !== "accept" || !answer.content) return undefined;
+      const [approved, comment] = [answer.content.decision === "approve", String(answer.content.comment ?? "")];
+      await controlOf(store).answer(id, approved, comment);
+      return { id, approved, comment };
+    }
+  }
+}

@@ -1,0 +1,61 @@
+// Keeps an answer small enough for the client. Claude Code, for one, drops an answer of more than 25,000 tokens.
+import { join } from "node:path";
+import { writeAtomically } from "../files/write.ts";
+
+const MAX_ANSWER_BYTES = 32_000;
+export const MAX_DISPATCH_BYTES = 26_000;
+/** An entry of a long list keeps this much or is left out, so that names and paths stay whole. */
+const MIN_ENTRY_BYTES = 1000;
+
+export const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
+
+function cutText(text: string, room: number): string {
+  let kept = "";
+  let used = bytesOf("…");
+  for (const character of text) {
+    used += bytesOf(character) - 2;
+    if (used > room) break;
+    kept += character;
+  }
+  return `${kept}…`;
+}
+
+/** Short entries stay whole, and long ones share what is left. Where there are too many, the last ones go. */
+function shortenEntries(entries: [string, unknown][], room: number): [string, unknown][] {
+  const least = Math.min(MIN_ENTRY_BYTES, room / 4);
+  const kept: { key: string; value: unknown; size: number }[] = [];
+  let [left, reserved] = [room - 2, 0];
+  for (const [key, value] of entries) {
+    const [keySize, size] = [bytesOf(key) + 2, bytesOf(value)];
+    reserved += Math.min(size, least);
+    if (reserved > left - keySize) break;
+    left -= keySize;
+    kept.push({ key, value, size });
+  }
+  for (const [index, entry] of kept.toSorted((a, b) => a.size - b.size).entries()) {
+    entry.value = shorten(entry.value, left / (kept.length - index));
+    left -= bytesOf(entry.value);
+  }
+  return kept.map(({ key, value }) => [key, value]);
+}
+
+/** A value of the same shape whose JSON takes about `room` bytes at most. */
+function shorten(value: unknown, room: number): unknown {
+  if (bytesOf(value) <= room) return value;
+  if (typeof value === "string") return cutText(value, room);
+  if (typeof value !== "object" || value === null) return value;
+  const entries = shortenEntries(Object.entries(value), room);
+  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+}
+
+export const fitText = (text: string): string => shorten(text, MAX_ANSWER_BYTES) as string;
+
+/** A long answer is shortened, but for its dispatches, and `answer_path` names a file with the whole of it. */
+export function fitAnswer(answer: Record<string, unknown>, tool: string, folder: () => string): typeof answer {
+  if (bytesOf(answer) <= MAX_ANSWER_BYTES) return answer;
+  const file = join(folder(), `mcp-${tool}.json`);
+  writeAtomically(file, JSON.stringify(answer, null, 1));
+  const { dispatch, ...rest } = answer;
+  const whole = { dispatch, answer_path: file };
+  return { ...(shorten(rest, MAX_ANSWER_BYTES - bytesOf(whole)) as object), ...whole };
+}
