@@ -6,9 +6,13 @@ export interface ProcessId {
   pid: number;
   /** The system's own record of when it started; only ever compared. */
   started: string;
+  /** On Linux, the pid namespace in which that is its pid. A sandbox or a container has its own. */
+  namespace?: string;
+  /** A file that it keeps locked, which shows that it is alive even to those who cannot see it. */
+  lock?: string;
 }
 
-/** `unknown`: it is on another host. */
+/** `unknown`: it is on another host, or cannot be seen from here. */
 export type Liveness = "alive" | "dead" | "unknown";
 
 /** Who drives an attempt: a long-lived `wfe` process, or the Claude Code that called a short command. */

@@ -1,4 +1,5 @@
 // The long-lived driver: it starts each step the moment that it is ready, and records each end.
+import type { Owner } from "../core/machine.ts";
 import { nodeOfAttempt } from "../core/nodes.ts";
 import { isDue, readyNodes, unopenedNodes } from "../core/ready.ts";
 import type { Request } from "../core/requests.ts";
@@ -9,7 +10,6 @@ import { perform } from "../steps/perform.ts";
 import type { RunStore, Submit } from "../store/store.ts";
 import type { Settings } from "../template/settings.ts";
 import { dueToOpen, openSteps } from "./open-steps.ts";
-import { engineOwner } from "./owner.ts";
 import { reapEarlierAttempt, recover } from "./recover.ts";
 import { Snapshots } from "./snapshots.ts";
 
@@ -18,6 +18,8 @@ const TICK_MS = 100;
 
 export interface DriveOptions {
   settings: Settings;
+  /** From `asOwner`. */
+  owner: Owner;
   /** Stops the agents and keeps the run. */
   signal?: AbortSignal;
   /** Takes only these steps, and leaves the rest of the run to whoever drives it. */
@@ -27,7 +29,7 @@ export interface DriveOptions {
 class Driver {
   readonly #store: RunStore;
   readonly #options: DriveOptions;
-  readonly #owner = engineOwner();
+  readonly #owner: Owner;
   /** By serial, the attempts whose processes are ours and may be alive. */
   readonly #flights = new Map<number, AbortController>();
   /** Ends not yet recorded. They go to disk with the starts that follow from them, in one sync. */
@@ -38,6 +40,7 @@ class Driver {
   constructor(store: RunStore, options: DriveOptions) {
     this.#store = store;
     this.#options = options;
+    this.#owner = options.owner;
   }
 
   get #isStopping(): boolean {
@@ -111,8 +114,7 @@ class Driver {
     this.#stopUnwanted();
   }
 
-  #isMine = ({ progress: { attempt } }: Node): boolean =>
-    attempt?.owner?.pid === this.#owner.pid && attempt.owner.started === this.#owner.started;
+  #isMine = ({ progress: { attempt } }: Node): boolean => attempt?.owner?.lock === this.#owner.lock;
 
   /** Our open attempts that nothing is at work on: those just started, and claims that await their checks. */
   #unflown(): Node[] {

@@ -1,12 +1,30 @@
-// Rule 11: who is recorded as driving an attempt.
+// Who is recorded as driving an attempt.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Owner } from "../core/machine.ts";
-import { identify } from "../process/identity.ts";
+import { identify, lockHolder } from "../process/identity.ts";
+import { ensureRunFolder } from "../store/folder.ts";
+import { Lock } from "../store/lock.ts";
 
-/** This process, for a driver that stays until its attempts have ended. */
+/** This process, as the process table knows it. */
 export function engineOwner(): Owner {
   const id = identify(process.pid);
   if (!id) throw new Error("this process cannot read its own start time");
   return { ...id, kind: "wfe" };
+}
+
+/** Makes this process an owner of the run's attempts during `work`. A lock of its own tells others that it is alive. */
+export async function asOwner<T>(path: string, work: (owner: Owner) => Promise<T>): Promise<T> {
+  // A pid alone would not do: each sandbox counts from 1, and a program may drive one run several times.
+  const file = join(ensureRunFolder(path), `owner-${process.pid}-${process.hrtime.bigint()}.lock`);
+  const lock = new Lock(file);
+  try {
+    lock.tryToHold();
+    return await work({ ...lockHolder(file), kind: "wfe" });
+  } finally {
+    lock.close();
+    rmSync(file, { force: true });
+  }
 }
 
 /** For a short command: the Claude Code that called it, else nobody. */

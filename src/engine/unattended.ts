@@ -1,5 +1,6 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
 import { join } from "node:path";
+import type { Owner } from "../core/machine.ts";
 import { endOfWait } from "../core/outage.ts";
 import { readyNodes, unopenedNodes } from "../core/ready.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
@@ -16,7 +17,7 @@ import { loadSettings, type Settings } from "../template/settings.ts";
 import { isDriven } from "./background.ts";
 import { answerApproval, type Resumption, resumeRun } from "./control.ts";
 import { drive } from "./driver.ts";
-import { engineOwner } from "./owner.ts";
+import { asOwner } from "./owner.ts";
 import { preflight } from "./preflight.ts";
 import { request } from "./request.ts";
 import { sleep } from "./sleep.ts";
@@ -81,10 +82,10 @@ function letGo(store: RunStore, evenWithWork: boolean): boolean {
   });
 }
 
-async function driveToRest(store: RunStore, { settings, signal, wait, ask }: Unattended): Promise<void> {
+async function driveToRest(store: RunStore, owner: Owner, { settings, signal, wait, ask }: Unattended): Promise<void> {
   for (let round = 0; ; ) {
     const before = store.run.top.unfinished;
-    await drive(store, { settings, signal });
+    await drive(store, { settings, owner, signal });
     if (signal?.aborted) return;
     const reason = reasonOf(store.run);
     if (store.run.top.unfinished < before) round = 0;
@@ -133,9 +134,11 @@ export async function runUnattended(store: RunStore, options: Unattended): Promi
     // After the resume, which would otherwise undo the stop that a refusal brings.
     for (const [step, { approved, comment }] of answers) await answerApproval(store, step, approved, comment);
     if (statusOf(store.run) !== "completed") {
-      request(store, { type: "configure", setting: { driver: engineOwner() } });
-      await driveToRest(store, options);
-      if (store.run.driver) letGo(store, true);
+      await asOwner(store.path, async (owner) => {
+        request(store, { type: "configure", setting: { driver: owner } });
+        await driveToRest(store, owner, options);
+        if (store.run.driver) letGo(store, true);
+      });
     }
     const { worktree } = store.run;
     if (worktree && statusOf(store.run) === "completed")

@@ -1,14 +1,26 @@
+import { readlinkSync } from "node:fs";
 import type { Liveness, ProcessId } from "../core/machine.ts";
+import { isLocked } from "./file-lock.ts";
 import { table } from "./table.ts";
+
+/** The number of this process's pid namespace. Only Linux has them. */
+const ownNamespace = (): string | undefined =>
+  process.platform === "linux" ? readlinkSync("/proc/self/ns/pid").replace(/\D/g, "") : undefined;
 
 /** Undefined where no such process runs. */
 export function identify(pid: number): ProcessId | undefined {
   const row = Number.isInteger(pid) && pid > 0 ? table.row(pid) : undefined;
-  return row && { host: table.host(), pid, started: row.started };
+  return row && { host: table.host(), pid, started: row.started, namespace: ownNamespace() };
 }
 
-/** A zombie, a pid that was given to another process and a pid from before a reboot are all dead. */
+/** This process, for as long as it holds that lock. */
+export const lockHolder = (lock: string): ProcessId => ({ host: table.host(), pid: process.pid, started: "", lock });
+
+/** A lock decides, where there is one. Else a zombie, a reused pid and a pid from before a reboot are all dead. */
 export function liveness(id: ProcessId): Liveness {
+  if (id.lock !== undefined && isLocked(id.lock)) return "alive";
   if (id.host !== table.host()) return "unknown";
+  if (id.lock !== undefined) return "dead";
+  if (id.namespace !== undefined && id.namespace !== ownNamespace()) return "unknown";
   return identify(id.pid)?.started === id.started ? "alive" : "dead";
 }

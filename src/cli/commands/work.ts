@@ -1,5 +1,6 @@
 import { isEngineWork } from "../../engine/background.ts";
 import { drive } from "../../engine/driver.ts";
+import { asOwner } from "../../engine/owner.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { loadSettings } from "../../template/settings.ts";
@@ -15,7 +16,9 @@ export const command: Command = {
   run: ({ args: [reference = ""], out }) =>
     withRun(reference, out, async (store) => {
       const settings = await loadSettings(store.run.home);
-      const interrupted = await untilInterrupted((signal) => drive(store, { settings, signal, only: isEngineWork }));
+      const interrupted = await untilInterrupted((signal) =>
+        asOwner(store.path, (owner) => drive(store, { settings, owner, signal, only: isEngineWork })),
+      );
       return interrupted ? EXIT.interrupted : EXIT.done;
     }),
 };
