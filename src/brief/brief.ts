@@ -13,21 +13,27 @@ import { excerpt } from "./excerpt.ts";
 import { noteSections, previousSection } from "./repeat.ts";
 import { reportingSection } from "./reporting.ts";
 import { scopeOf } from "./values.ts";
+import { workplaceSection } from "./workplace.ts";
 
 export interface Brief {
   text: string;
   /** The rendered prompt, on a repeat followed by the findings or the error: what `next` gives. */
   prompt: string;
+  /** The file of the persona that the text holds. */
+  personaPath?: string;
 }
 
-function personaSections({ run, warn, personaHome }: Place, { agent, type }: AgentStep): string[] {
-  if (!agent) return [];
+function personaOf(
+  { run, warn, personaHome }: Place,
+  { agent, type }: AgentStep,
+): { sections: string[]; path?: string } {
+  if (!agent) return { sections: [] };
   const persona = findPersona(
     { agent, type },
     { home: personaHome ?? run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language },
   );
   const greeting = words(`You are ${agent}.`, `你是 ${agent}。`)[run.language];
-  if ("text" in persona) return [greeting, persona.text];
+  if ("text" in persona) return { sections: [greeting, persona.text], path: persona.path };
   const tried = persona.tried.map((path) => `\n  ${path}`).join("");
   warn(
     words(
@@ -35,7 +41,7 @@ function personaSections({ run, warn, personaHome }: Place, { agent, type }: Age
       `未找到「${agent}」的角色文件，该步骤将不带角色运行。已查找：${tried}`,
     ),
   );
-  return [greeting];
+  return { sections: [greeting] };
 }
 
 /** The steps whose results make up the node's: itself, or for a parent its last children. */
@@ -75,13 +81,15 @@ export async function briefOf(place: Place, node: Node, step: AgentStep): Promis
   const say = (en: string, zh: string): string => words(en, zh)[run.language];
   const task = await fill(step.prompt, scopeOf(place, node));
   const notes = noteSections(place, node);
+  const persona = personaOf(place, step);
   const text = paragraphs([
-    ...personaSections(place, step),
+    await workplaceSection(place, node, step),
+    ...persona.sections,
     ...under(say("Task", "任务"), [task]),
     ...under(say("Results of earlier steps", "前序步骤的结果"), dependencySections(place, node)),
     ...under(say("This is a repeat", "这是一次重做"), [...previousSection(place, node), ...notes]),
     `${reportingSection(run, node, step)}\n`,
   ]);
   const secrets = secretsIn(process.env);
-  return { text: mask(text, secrets), prompt: mask(paragraphs([task, ...notes]), secrets) };
+  return { text: mask(text, secrets), prompt: mask(paragraphs([task, ...notes]), secrets), personaPath: persona.path };
 }

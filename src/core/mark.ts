@@ -1,4 +1,4 @@
-// `update`: requests that name a step and no attempt, as the users of `engine.py` make them (rules 5, 9 and 10).
+// `update`: requests that name a step and no attempt, as the users of `engine.py` make them.
 import { cancel, endAttempt, start } from "./decide-attempt.ts";
 import type { RunEvent } from "./events.ts";
 import { kindOf, lineage } from "./nodes.ts";
@@ -6,6 +6,7 @@ import { mayStart } from "./ready.ts";
 import type { Decision, Now, Request } from "./requests.ts";
 import { interrupt, isLiveEngine, revive, skipByRequest } from "./resume.ts";
 import type { Node, Run } from "./run.ts";
+import { gotoOf } from "./step.ts";
 
 type MarkRequest = Extract<Request, { type: "mark" }>;
 
@@ -34,17 +35,30 @@ function markRunning(run: Run, node: Node, { owner }: MarkRequest, now: Now): De
 function isRepeat({ progress }: Node, { status, result }: MarkRequest): boolean {
   const { last, phase, previous } = progress;
   const said = last?.end === "completed" || last?.claimed ? "completed" : "failed";
-  if (!last || said !== status || last.end === "interrupted" || last.end === "withdrawn") return false;
+  if (
+    !last ||
+    said !== (status === "rejected" ? "failed" : status) ||
+    last.end === "interrupted" ||
+    last.end === "withdrawn"
+  )
+    return false;
   // After a reset only the same words are a repeat; others are a result that comes too early.
   return phase !== "pending" || ((progress.result ?? previous)?.text ?? "") === (result?.text ?? "");
 }
 
+/** Callers of `engine.py` have only `failed`. From a step that reads work in order to send it back, that is a rejection. */
+function endOf({ step }: Node, { status, reported }: MarkRequest): "completed" | "rejected" | "failed" {
+  if (status === "completed" || status === "rejected") return status;
+  if (reported === "rejected" || reported === "failed") return reported;
+  return step.kind === "agent" && step.access === "read" && gotoOf(step) ? "rejected" : "failed";
+}
+
 function markEnded(run: Run, node: Node, request: MarkRequest, now: Now): Decision {
   const { attempt, phase, claim } = node.progress;
-  const ending = { end: request.status === "completed" ? "completed" : "failed", result: request.result } as const;
+  const ending = { end: endOf(node, request), result: request.result };
   const deferred = request.status === "failed";
   if (attempt) {
-    if (claim && !deferred) return NO_CHANGE;
+    if (claim && ending.end === "completed") return NO_CHANGE;
     if (isLiveEngine(attempt.owner, now)) return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
     return { events: endAttempt(node, attempt.serial, ending, deferred) };
   }

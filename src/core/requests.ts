@@ -3,7 +3,7 @@ import type { AttemptFacts, RunEvent } from "./events.ts";
 import type { Liveness, Owner } from "./machine.ts";
 import type { End, Expansion, Result, Setting } from "./run.ts";
 import type { Usage } from "./usage.ts";
-import type { Workflow } from "./workflow.ts";
+import type { Report, Workflow } from "./workflow.ts";
 
 /** The values that a step needed before it could begin, as the driver worked them out. */
 export type Opening =
@@ -37,8 +37,8 @@ export type Request =
   | ({ type: "note"; step: string; serial: number } & AttemptFacts)
   /** `byTicket`: the report comes from outside, and so counts only for an agent that the engine did not launch. */
   | ({ type: "end"; serial: number; byTicket?: boolean } & Ending)
-  /** `update`: it names a step and no attempt. */
-  | { type: "mark"; step: string; status: Mark; result?: Result; owner?: Owner }
+  /** `update`: it names a step and no attempt. `reported` is the outcome of the report that the result ends with. */
+  | { type: "mark"; step: string; status: Mark; result?: Result; owner?: Owner; reported?: Report["outcome"] }
   /** Applies a policy that `mark` left unapplied. With `granted`, a retry has begun with the answer. */
   | { type: "failure"; step: string; granted?: boolean }
   | { type: "answer"; step: string; approved: boolean; result: Result }
@@ -46,7 +46,7 @@ export type Request =
   | { type: "cancel"; reason: string }
   | { type: "configure"; setting: Partial<Setting> };
 
-export type Mark = "running" | "completed" | "failed" | "skipped" | "pending";
+export type Mark = "running" | "completed" | "failed" | "skipped" | "pending" | "rejected";
 
 /** All that the core may know of the world. */
 export interface Now {

@@ -7,11 +7,9 @@ import { liveness } from "../process/identity.ts";
 import type { RunStore } from "../store/store.ts";
 import type { Detached } from "./detach.ts";
 import { openSteps } from "./open-steps.ts";
+import { keptOutsideBy } from "./outside.ts";
 import { recover } from "./recover.ts";
 import { sleep } from "./sleep.ts";
-
-/** The only models that Claude Code's Agent tool takes. */
-export const SESSION_MODELS = ["sonnet", "opus", "haiku", "fable"];
 
 /** How long a caller with agents to launch still waits, so that a quick command's followers go out with them. */
 const BRIEF_WAIT_MS = 5000;
@@ -20,14 +18,8 @@ const POLL_MS = 10;
 /** How long a short command waits before it says that work goes on. */
 export const patienceMs = (): number => 1000 * Number(process.env.WFE_WAIT_SECONDS ?? 60) || 0;
 
-export function isEngineWork({ step, progress }: Node): boolean {
-  if (step.kind !== "agent" || progress.claim) return true;
-  return (
-    (step.provider ?? "claude") !== "claude" ||
-    step.env !== undefined ||
-    !SESSION_MODELS.includes(step.model ?? "sonnet")
-  );
-}
+export const isEngineWork = ({ step, progress }: Node): boolean =>
+  step.kind !== "agent" || progress.claim !== undefined || keptOutsideBy(step) !== undefined;
 
 export const isDriven = (run: Run): boolean => isLiveEngine(run.driver, { liveness });
 

@@ -8,6 +8,7 @@ import type { AgentStep } from "../core/workflow.ts";
 import { shortHash } from "../files/hash.ts";
 import { writeAtomically } from "../files/write.ts";
 import { explain, systemCode } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import { runFolder } from "../store/paths.ts";
 import { keepResult } from "../store/results.ts";
@@ -55,11 +56,31 @@ export async function offers(store: RunStore, patience?: number): Promise<Offer[
   }
 }
 
-export function writeOfferedBrief(store: RunStore, { node, brief }: Offer): string {
+function writeOfferedBrief(store: RunStore, { node, brief }: Offer): string {
   const file = offeredBriefFile(store.path, node);
   // `next` is often asked again, and replacing a file costs more than reading it.
   if (existsSync(file) && readFileSync(file, "utf8") === brief.text) return file;
   ensureRunFolder(store.path);
   writeAtomically(file, brief.text);
   return file;
+}
+
+/** An entry of what `next` prints. */
+export function offerView(store: RunStore, offer: Offer): Record<string, string | null> {
+  const { node, step, brief } = offer;
+  const file = writeOfferedBrief(store, offer);
+  const pointer = words(
+    `First read all of ${file}. It is your whole brief, with your persona and how to report.`,
+    `请先完整阅读 ${file}。它是你的完整任务书，包含你的角色和汇报方式。`,
+  );
+  // Callers of `engine.py` fetch the persona themselves, so a step that it could have run keeps its exact prompt.
+  const points = brief.personaPath !== undefined && step.access !== undefined;
+  return {
+    id: node.id,
+    agent: step.agent ?? "",
+    type: step.type ?? "",
+    prompt: points ? `${pointer[store.run.language]}\n\n${brief.prompt}` : brief.prompt,
+    brief_path: file,
+    persona_path: brief.personaPath ?? null,
+  };
 }

@@ -15,9 +15,10 @@ import { briefFile } from "../store/paths.ts";
 import type { Place } from "../store/place.ts";
 import { keepResult } from "../store/results.ts";
 import type { RunStore } from "../store/store.ts";
-import { callersSteps, SESSION_MODELS } from "./background.ts";
+import { callersSteps } from "./background.ts";
 import { type Offer, offers } from "./offer.ts";
 import { giveDirectory } from "./open.ts";
+import { outsideNotice, SESSION_MODELS } from "./outside.ts";
 import { sessionOwner } from "./owner.ts";
 import { refused, request } from "./request.ts";
 import { sessionMessage } from "./session-message.ts";
@@ -56,6 +57,8 @@ export interface SessionOptions {
   reader?: string;
   /** Hooks take the agents' reports, so the caller passes on none. */
   hooked?: boolean;
+  /** The caller takes up a run that it may know nothing of. */
+  resumed?: boolean;
 }
 
 /** The step of a dispatched attempt that has had no report yet. */
@@ -113,7 +116,9 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   for (const { id, progress } of [...store.run.tally.busy]) {
     if (progress.phase === "undecided") store.change((submit) => submit({ type: "failure", step: id }));
   }
+  const notice = options.resumed || store.run.serial === 0 ? outsideNotice(store.run) : undefined;
   const dispatch = await claim(store, options);
+  const announcement = notice && words(`${notice.en} Tell the user that first.\n`, `${notice.zh}请先告知用户。\n`);
   const { run, path } = store;
   const { completed, total } = progressOf(run);
   const dispatched = new Set(dispatch.map(({ id }) => id));
@@ -127,7 +132,9 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
       id,
       question: progress.attempt?.question ?? "",
     })),
-    message: sessionMessage(store, dispatch.length, options.hooked)[options.language],
+    message:
+      (announcement?.[options.language] ?? "") +
+      sessionMessage(store, dispatch.length, options.hooked)[options.language],
   };
 }
 

@@ -3,7 +3,7 @@ import { copyFileSync, existsSync } from "node:fs";
 import { nodeOfAttempt } from "../core/nodes.ts";
 import type { Mark } from "../core/requests.ts";
 import { runningNodes } from "../core/resume.ts";
-import type { Json, Language } from "../core/workflow.ts";
+import type { Json, Language, Report } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { treeToKeep } from "../steps/tree.ts";
@@ -20,10 +20,12 @@ import { refused, request } from "./request.ts";
 import { sleep } from "./sleep.ts";
 import { actionView } from "./views.ts";
 
-/** A caller may paste the agent's whole answer. Rule 3: if that ends with another verdict, it completes nothing. */
-async function refuseOtherVerdict(text: string): Promise<void> {
-  const outcome = text.includes('"outcome"') && (await import("../providers/report.ts")).findReport(text)?.outcome;
-  if (!outcome || outcome === "completed") return;
+/** A caller may paste the agent's whole answer. If that ends with another verdict, it completes nothing. */
+async function reportedOutcome(status: Mark, text = ""): Promise<Report["outcome"] | undefined> {
+  const outcome = text.includes('"outcome"')
+    ? (await import("../providers/report.ts")).findReport(text)?.outcome
+    : undefined;
+  if (status !== "completed" || !outcome || outcome === "completed") return outcome;
   throw new WfeError(
     "contradiction",
     words(
@@ -36,7 +38,7 @@ async function refuseOtherVerdict(text: string): Promise<void> {
 
 /** Records the step's new status. A `completed` that needs checks gets them, as far as the wait allows. */
 export async function updateStep(store: RunStore, step: string, status: Mark, text: string | undefined): Promise<void> {
-  if (status === "completed" && text) await refuseOtherVerdict(text);
+  const reported = await reportedOutcome(status, text);
   await reapOrphans(store);
   await openSteps(store);
   const known = store.run.nodes.get(step);
@@ -48,9 +50,9 @@ export async function updateStep(store: RunStore, step: string, status: Mark, te
     const node = run.nodes.get(step);
     const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
     const reapAll = reaperOf(store, runningNodes(run));
-    const refusal = submit({ type: "mark", step, status, result, owner });
+    const refusal = submit({ type: "mark", step, status, result, owner, reported });
     if (refusal) throw refused(store, refusal);
-    // Rule 13: the attempt keeps the brief that `next` gave.
+    // The attempt keeps the brief that `next` gave.
     if (run.serial >= serial && offered && existsSync(offered)) copyFileSync(offered, briefFile(store.path, serial));
     if (tree !== undefined) submit({ type: "note", step, serial, tree });
     return run.cancelled === undefined ? undefined : reapAll;

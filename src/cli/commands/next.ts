@@ -1,4 +1,5 @@
-import { offers, writeOfferedBrief } from "../../engine/offer.ts";
+import { offers, offerView } from "../../engine/offer.ts";
+import { outsideNotice } from "../../engine/outside.ts";
 import { EXIT } from "../../messages/error.ts";
 import { idleWords } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
@@ -13,16 +14,10 @@ export const command: Command = {
   example: "wfe next fix-chain_20260131",
   run: ({ args: [reference = ""], out }) =>
     withRun(reference, out, async (store) => {
+      const notice = store.run.serial === 0 && outsideNotice(store.run);
+      if (notice) out.tell(notice);
       const ready = await offers(store);
-      out.json(
-        ready.map((offer) => ({
-          id: offer.node.id,
-          agent: offer.step.agent ?? "",
-          type: offer.step.type ?? "",
-          prompt: offer.brief.prompt,
-          brief_path: writeOfferedBrief(store, offer),
-        })),
-      );
+      out.json(ready.map((offer) => offerView(store, offer)));
       if (ready.length === 0) out.tell(idleWords(store.run, runReference(store.path)));
       return EXIT.done;
     }),

@@ -66,7 +66,7 @@ export const command: Command = {
       answer = (options: SessionOptions) => sessionNext(store, options),
     ): Promise<number> => {
       const hooked = areHooksLive();
-      const view = await answer({ language: out.language, reader: readerType(), hooked });
+      const view = await answer({ language: out.language, reader: readerType(), hooked, resumed: typed === "resume" });
       if (hooked) followAsNeeded(view);
       const recalls = hooked && typed === "next";
       out.json(recalls ? (await import("../../claude-code/hooks/hooked-run.ts")).withUnlaunched(store, view) : view);

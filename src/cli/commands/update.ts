@@ -10,7 +10,7 @@ import type { Command } from "../command.ts";
 import { textOrStdin } from "../stdin.ts";
 import { withRun } from "../with-run.ts";
 
-const MARKS: Mark[] = ["running", "completed", "failed", "skipped", "pending"];
+const MARKS: Mark[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
 
 export const command: Command = {
   group: "agent",

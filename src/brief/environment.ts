@@ -1,0 +1,28 @@
+// Whom an agent step's `env` is for. A subagent cannot be given variables, so it matters whether the agent needs them.
+import { asWritten } from "../core/step.ts";
+import type { AgentStep } from "../core/workflow.ts";
+import { secretsIn } from "../process/secrets.ts";
+
+/** Variables that set up Claude Code itself. */
+const OF_CLAUDE = /^(?:ANTHROPIC|CLAUDE|MAX_THINKING)_|^(?:HTTPS?|ALL)_PROXY$/i;
+
+const namesIn = (text: string): string[] => text.match(/\w+/g) ?? [];
+
+/** The variables that the step's `verify` does not name, and that the agent's own commands may therefore need. */
+export function variablesForAgent({ env = {}, verify }: AgentStep): string[] {
+  const check = !verify ? "" : "shell" in verify ? verify.shell : verify.argv.map(asWritten).join(" ");
+  return Object.keys(env).filter((name) => !namesIn(check).includes(name));
+}
+
+/** Whether the agent must have the step's `env` in its own process: being told of it in the brief would not do. */
+export function needsOwnEnvironment(step: AgentStep): boolean {
+  const names = Object.keys(step.env ?? {});
+  if (names.length === 0) return false;
+  const inPrompt: string[] = asWritten(step.prompt).match(/(?<=\$\{?)\w+/g) ?? [];
+  const isSecret = (name: string): boolean => secretsIn({ [name]: "any-value-0" }).length > 0;
+  return (
+    !step.verify ||
+    names.some((name) => OF_CLAUDE.test(name) || inPrompt.includes(name)) ||
+    variablesForAgent(step).some(isSecret)
+  );
+}
