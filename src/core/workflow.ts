@@ -60,6 +60,8 @@ export interface AgentStep extends CommonStep {
   model?: string;
   access?: Access;
   allow?: Fillable[];
+  /** Further entries of `allow`, from the `tools` of a persona that gave the step its `access`. */
+  personaAllow?: string[];
   dirs?: Fillable[];
   verify?: CommandLine;
   outputSchema?: Json;
@@ -88,6 +90,8 @@ export type Step = AgentStep | CommandStep | ApprovalStep | WorkflowStep;
 export interface Workflow {
   name: string;
   description: string;
+  /** Of the outermost template: the name by which it was looked up, or its absolute path if it was given by one. */
+  reference?: string;
   maxCostUsd?: number;
   cwd?: Fillable;
   inputs: Input[];

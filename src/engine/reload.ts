@@ -1,5 +1,8 @@
 import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import type { Resume } from "../core/requests.ts";
+import type { Run } from "../core/run.ts";
+import { packageFolder } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { cwdOf, type Place } from "../store/place.ts";
@@ -7,12 +10,21 @@ import { bindInputs, mustBeGiven } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
 import { creationScope } from "./create.ts";
 
+/** A run that was started by name looks the name up again. One started by path keeps its path while the file is there. */
+function referenceOf({ workflow, template, templatePath }: Run): string {
+  // Some run files have only the path. That of a bundled template came from its name.
+  const isBundled = templatePath?.startsWith(join(packageFolder(), "templates", "/"));
+  const reference = workflow.reference ?? (isBundled ? undefined : templatePath) ?? template;
+  return isAbsolute(reference) && !existsSync(reference) ? template : reference;
+}
+
 /** The run's template as it is now. The inputs keep their values, and new ones take their defaults. */
 export async function reloadedTemplate(place: Place): Promise<Resume["reload"]> {
   const { run } = place;
-  const reference = run.templatePath !== undefined && existsSync(run.templatePath) ? run.templatePath : run.template;
   const where = { home: run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language };
-  const { workflow, warnings } = await loadTemplate(reference, where);
+  const { workflow, path, warnings } = await loadTemplate(referenceOf(run), where);
+  if (run.templatePath !== undefined && path !== run.templatePath)
+    place.warn(words(`The template is reloaded from ${path}`, `模板将从 ${path} 重新加载`));
   for (const warning of warnings) place.warn(warning);
   const kept = Object.entries(run.inputs).filter(
     ([name, value]) => value && workflow.inputs.some((input) => input.name === name),

@@ -19,3 +19,6 @@ export const packageFolder = (): string =>
 
 /** The script that `wfe` runs. */
 export const programFile = (): string => join(packageFolder(), "dist", "wfe.js");
+
+/** Where Claude Code keeps the user's settings, agents and transcripts. */
+export const claudeFolder = (): string => resolve(expandTilde(process.env.CLAUDE_CONFIG_DIR || "~/.claude"));

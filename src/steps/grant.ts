@@ -15,10 +15,12 @@ export async function grantOf(place: Place, node: Node, step: AgentStep, cwd: st
     const texts = await Promise.all(entries.map((entry) => fill(entry, scopeOf(place, node))));
     return texts.map((text) => text.trim()).filter(Boolean);
   };
+  // A persona may come with a cloned repository, and must not get past the user's ceiling.
+  const fromPersona = (place.run.options.access ?? "full") === "full" ? (step.personaAllow ?? []) : [];
   return {
     access: accessOf(place.run, step),
     dirs: (await filled(step.dirs)).map((dir) => resolve(cwd, expandTilde(dir))),
-    allow: isCapped(place.run, step) ? [] : await filled(step.allow),
+    allow: isCapped(place.run, step) ? [] : [...(await filled(step.allow)), ...fromPersona],
     cwd,
     runFolder: runFolder(place.path),
   };

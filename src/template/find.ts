@@ -5,6 +5,7 @@ import { expandTilde, packageFolder } from "../files/places.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
 import { chooseLanguage, words } from "../messages/words.ts";
+import { projectFolders } from "./project-folders.ts";
 
 export interface Where {
   home: string;
@@ -28,11 +29,13 @@ export const stemOf = (path: string): string => basename(path).replace(EXTENSION
 
 export const templatesFolder = (home: string): string => join(home, "workflows", "templates");
 
+const workflowsFolders = (cwd: string): string[] => projectFolders(cwd).map((folder) => join(folder, ".workflows"));
+
 /** The project comes last, so that a cloned repository cannot take over a name that the user knows. */
 const foldersOf = ({ home, cwd, language, hints }: Where): [TemplateFile["source"], string][] => [
   ["user", templatesFolder(home)],
   ["bundled", join(packageFolder(), "templates", chooseLanguage(language, hints))],
-  ["project", join(cwd, ".workflows")],
+  ...workflowsFolders(cwd).map((folder): [TemplateFile["source"], string] => ["project", folder]),
 ];
 
 const isFile = (path: string): boolean => existsSync(path) && !statSync(path).isDirectory();
@@ -89,7 +92,10 @@ export function noTemplate(ref: string, where: Where, from = where.cwd): WfeErro
     beside ??
     (neighbour ? `${dirname(ref)}/${neighbour}${EXTENSION.exec(ref)?.[0] ?? ""}` : nearest(stemOf(ref), names)) ??
     names.find((name) => name.startsWith(`${ref}-`));
-  const [user, project] = [templatesFolder(where.home), join(where.cwd, ".workflows")];
+  const [user, project] = [
+    templatesFolder(where.home),
+    workflowsFolders(where.cwd).find(existsSync) ?? join(where.cwd, ".workflows"),
+  ];
   return new WfeError(
     "template-not-found",
     ref.includes("/")

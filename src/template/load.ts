@@ -7,6 +7,7 @@ import { WfeError } from "../messages/error.ts";
 import { chooseLanguage, type Words, words } from "../messages/words.ts";
 import { findTemplate, stemOf, type Where } from "./find.ts";
 import { Nesting, withTimeouts } from "./nesting.ts";
+import { withPersonaDefaults } from "./persona-defaults.ts";
 import { type Fault, locate, showFault, showFaults } from "./show-faults.ts";
 
 export interface LoadedTemplate {
@@ -54,9 +55,12 @@ export const hiddenWarning = (hidden: string, path: string): Words =>
 
 /** Finds a template by name or path and reads it. Throws `template-invalid` with every fault. */
 export async function loadTemplate(ref: string, where: Where): Promise<LoadedTemplate> {
-  const { path, hides } = findTemplate(ref, where);
+  const { path, source, hides } = findTemplate(ref, where);
   const { workflow, language, faults } = await examineTemplate(readText(path, LIMITS.templateBytes), path, where);
   if (!workflow) throw new WfeError("template-invalid", showFaults(faults));
-  const warnings = [...hides.map((hidden) => hiddenWarning(hidden, path)), ...faults.map(showFault)];
-  return { workflow, name: stemOf(path), path, language, warnings };
+  const reference = source === "path" ? path : ref;
+  const completed = withPersonaDefaults({ ...workflow, reference }, { ...where, language });
+  const hidden = hides.map((file) => hiddenWarning(file, path));
+  const warnings = [...hidden, ...faults.map(showFault), ...completed.warnings];
+  return { workflow: completed.workflow, name: stemOf(path), path, language, warnings };
 }

@@ -9,6 +9,7 @@ import { findTemplate, type Where } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
 import { examineTemplate } from "./load.ts";
 import { findPersona } from "./persona.ts";
+import { defaultsOf } from "./persona-defaults.ts";
 import type { Fault } from "./show-faults.ts";
 
 function checkPersonas(steps: WrittenStep[], where: Where & { language: Language }, faults: Faults): void {
@@ -19,6 +20,7 @@ function checkPersonas(steps: WrittenStep[], where: Where & { language: Language
     checked.add(name);
     try {
       const persona = findPersona({ agent: agent.text, type: type?.text }, where);
+      for (const { what, cure } of defaultsOf(persona, agent.text, where.home).problems) faults.warn(agent, what, cure);
       if ("text" in persona) continue;
       const [first, ...others] = persona.tried;
       faults.warn(

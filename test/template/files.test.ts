@@ -46,7 +46,7 @@ test.each(Object.keys(SAVED_AS))(
     );
     const { id, prompt, brief } = await briefOf(box, "修复 链");
     expect([id, prompt]).toEqual(["修复", "一、修复\n二、测试\n"]);
-    expect(brief).toMatch(/^You are 小 李\.\s+一个人做一件事。\n第二行\n/);
+    expect(brief).toMatch(/\nYou are 小 李\.\s+一个人做一件事。\n第二行\n/);
   },
 );
 

@@ -1,0 +1,111 @@
+// A persona's `tools` and `model` hold where its step sets no `access` or `model`. They are written into the step when
+// the template is loaded, so a run keeps them and every driver reads them there.
+import type { AgentStep, Step, Workflow } from "../core/workflow.ts";
+import { oneLine } from "../messages/text.ts";
+import { type Words, words } from "../messages/words.ts";
+import { forExample } from "./faults.ts";
+import { headerValue } from "./front-matter.ts";
+import { findPersona, ownPersonas, type Persona, type PersonaSearch } from "./persona.ts";
+import { compact } from "./step.ts";
+
+type Permissions = Pick<AgentStep, "access" | "personaAllow">;
+
+interface Problem {
+  what: Words;
+  cure: Words;
+}
+
+interface PersonaDefaults {
+  permissions: Permissions;
+  model?: string;
+  problems: Problem[];
+}
+
+const TOOL = /\*|[A-Za-z][\w*-]*(?:\([^)]*\))?/g;
+const EDITS = /^(?:Edit|MultiEdit|Write|NotebookEdit)\b/;
+/** What `read` and `edit` access do not include, and `allow` can add. */
+const FURTHER = /^(?:Bash|WebSearch|WebFetch)\b|^mcp__/;
+const OTHER_TOOLS = /^(?:Read|Grep|Glob|LS|NotebookRead|Task|Agent|TodoWrite|Skill)\b/;
+/** What a persona without a list of tools has, as far as its access depends on it. */
+const DEFAULT_TOOLS = ["Read", "Bash", "Edit", "Write"];
+const CLAUDE_MODEL = /^(?:sonnet|opus|haiku|fable)\b|^claude-/i;
+
+const isTool = (name: string): boolean => [EDITS, FURTHER, OTHER_TOOLS].some((kind) => kind.test(name));
+
+function permissionsOf(listed: string[], disallowed: string[]): Permissions {
+  const all = listed.includes("*") || !listed.some(isTool) ? DEFAULT_TOOLS : listed;
+  const tools = all.filter((tool) => !disallowed.some((name) => tool === name || tool.startsWith(`${name}(`)));
+  const mayEdit = tools.some((tool) => EDITS.test(tool));
+  if (mayEdit && tools.includes("Bash")) return {};
+  const further = tools.filter((tool) => FURTHER.test(tool));
+  return {
+    access: mayEdit ? "edit" : "read",
+    personaAllow: further.length > 0 ? further.map(asAllowEntry) : undefined,
+  };
+}
+
+/** `allow` spells every command as `*`, and every tool of an MCP server as the server's name. */
+const asAllowEntry = (tool: string): string => (tool === "Bash" ? "*" : tool.replace(/__\*$/, ""));
+
+function ignored(path: string, line: string, example: string): Problem {
+  const shown = oneLine(line, 80);
+  return {
+    what: words(`"${shown}" in ${path} is not understood, and is ignored`, `无法理解 ${path} 中的「${shown}」，已忽略`),
+    cure: forExample(example),
+  };
+}
+
+function defaultsIn({ path, header }: Persona): PersonaDefaults {
+  const [tools, model] = [headerValue(header, "tools"), headerValue(header, "model")];
+  const listed: string[] = tools.match(TOOL) ?? [];
+  const permissions = permissionsOf(listed, headerValue(header, "disallowedTools").match(TOOL) ?? []);
+  const areToolsClear = /^(?:\*|\[ ?\]|all(?: tools)?)?$/i.test(tools) || listed.some(isTool);
+  const problems = areToolsClear ? [] : [ignored(path, `tools: ${tools}`, "tools: Read, Grep")];
+  if (/^(?:inherit|default|null|~)?$/i.test(model)) return { permissions, problems };
+  if (!/^\w[\w.:/@[\]-]*$/.test(model))
+    return { permissions, problems: [...problems, ignored(path, `model: ${model}`, "model: opus")] };
+  return { permissions, problems, model: CLAUDE_MODEL.test(model) ? model.toLowerCase() : model };
+}
+
+/** What the persona that was found for `agent` gives its steps, and what its user should be told. */
+export function defaultsOf(found: ReturnType<typeof findPersona>, agent: string, home: string): PersonaDefaults {
+  const defaults: PersonaDefaults = "text" in found ? defaultsIn(found) : { permissions: {}, problems: [] };
+  const own = ownPersonas(agent, home);
+  if (own.length < 2 || ("text" in found && own.includes(found.path))) return defaults;
+  defaults.problems.push({
+    what: words(
+      `you have several personas called "${agent}", so none of them is used (${own.join(", ")})`,
+      `你有多个名为「${agent}」的角色，因此都未采用（${own.join("、")}）`,
+    ),
+    cure: words(
+      'name the folder of one in "type", or rename the others',
+      "请在「type」中写明其中一个的文件夹，或给其余的改名",
+    ),
+  });
+  return defaults;
+}
+
+export function withPersonaDefaults(
+  workflow: Workflow,
+  where: PersonaSearch,
+): { workflow: Workflow; warnings: Words[] } {
+  const known = new Map<string, PersonaDefaults>();
+  const completed = (step: Step): Step => {
+    if (step.kind === "workflow")
+      return { ...step, workflow: { ...step.workflow, steps: step.workflow.steps.map(completed) } };
+    if (step.kind !== "agent" || !step.agent) return step;
+    const { agent, type } = step;
+    const key = JSON.stringify([agent, type]);
+    const defaults = known.get(key) ?? defaultsOf(findPersona({ agent, type }, where), agent, where.home);
+    known.set(key, defaults);
+    // Claude's models mean nothing to another provider that the step names.
+    const isForeign = (step.provider ?? "claude") !== "claude" && CLAUDE_MODEL.test(defaults.model ?? "");
+    const model = step.model ?? (isForeign ? undefined : defaults.model);
+    return compact({ ...step, ...(step.access === undefined && defaults.permissions), model });
+  };
+  const steps = workflow.steps.map(completed);
+  const warnings = [...known.values()].flatMap(({ problems }) =>
+    problems.map(({ what, cure }) => words(`Persona: ${what.en}; ${cure.en}`, `角色：${what.zh}；${cure.zh}`)),
+  );
+  return { workflow: { ...workflow, steps }, warnings };
+}
