@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { withClaude } from "../support/agent-clis.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { filesIn } from "./user-files.ts";
 
 const THEIRS = `{
     "model":  "opus", "env": {"名字": "值", "N": 1.50},
@@ -20,15 +21,6 @@ function user(env) {
   const claude = (path) => join(box.userHome, ".claude", path);
   return { box, claude, settings: claude("settings.json") };
 }
-
-/** Every file below a folder, with its mode and bytes. */
-const filesIn = (folder) =>
-  Object.fromEntries(
-    readdirSync(folder, { recursive: true })
-      .map((name) => [name, lstatSync(join(folder, name))])
-      .filter(([, stat]) => !stat.isDirectory())
-      .map(([name, { mode }]) => [name, `${mode} ${readFileSync(join(folder, name), "latin1")}`]),
-  );
 
 /** Whether `after` is `before` with text added and none changed. */
 function onlyAdds(before, after) {
@@ -57,7 +49,7 @@ test("a user of engine.py installs, keeps calling it wherever it was, and gets e
   }
 
   const installed = filesIn(box.userHome);
-  expect((await box.wfe(["install"])).stdout).toBe("已经安装过，未做任何改动。\n");
+  expect((await box.wfe(["install"])).stdout).toMatch(/^已经安装过，未做任何改动。\n.*--statusline\n.*--allow-home\n$/);
   expect(filesIn(box.userHome)).toEqual(installed);
 
   await box.json(["uninstall", "--json"]);
@@ -79,10 +71,10 @@ test.each([
   "settings saved with %s keep their content and form, and what the user adds later",
   async (_, bytes, encoding, form) => {
     const folder = join(sandbox().root, "克劳德's folder");
-    const box = sandbox({ CLAUDE_CONFIG_DIR: folder });
+    const box = sandbox({ CLAUDE_CONFIG_DIR: folder, WFE_HOME: join(folder, "记忆") });
     const settings = box.write(join(folder, "settings.json"), bytes);
 
-    await box.json(["install", "--json"]);
+    await box.json(["install", "--statusline", "--allow-home", "--json"]);
 
     const after = readFileSync(settings, "latin1");
     const text = new TextDecoder(encoding, { fatal: true }).decode(readFileSync(settings));
@@ -91,7 +83,10 @@ test.each([
     const [theirs, ours] = JSON.parse(text).hooks.SessionStart.map(({ hooks }) => hooks[0].command);
     expect(theirs).toBe("echo hello");
     expect(execFileSync("sh", ["-c", ours], { env: box.env, input: "{}" })).toHaveLength(0);
+    expect(execFileSync("sh", ["-c", JSON.parse(text).statusLine.command], { env: box.env })).toHaveLength(0);
+    expect(JSON.parse(text).sandbox).toEqual({ filesystem: { allowWrite: [box.env.WFE_HOME] } });
     expect(await box.json(["install", "--json"])).toEqual({ changes: [] });
+    expect(await box.json(["install", "--statusline", "--allow-home", "--json"])).toEqual({ changes: [] });
 
     const edited = (saved) => saved.replace(/(1\0?\.\0?)5/, (_, start) => `${start}7`);
     box.write(settings, Buffer.from(edited(after), "latin1"));
@@ -121,11 +116,16 @@ test.each([
   ['{\n  // mine\n  "model": "opus"\n}', "settings.json:2:3  this is not valid JSON"],
   ['{ "hooks": [] }', "settings.json:1:12  an object"],
   ['{ "hooks": { "Stop": "x" } }', "a list"],
+  ['{ "statusLine": "echo hi" }', "settings.json:1:17  an object"],
+  ['{ "statusLine": { "type": "command" } }', '"command" is missing'],
+  ['{ "sandbox": true }', "settings.json:1:14  an object"],
+  ['{ "permissions": { "additionalDirectories": "~/notes" } }', "settings.json:1:45  a list"],
 ])("the settings %j are refused, and nothing at all is written", async (text, error) => {
   const { box, settings } = user();
   box.write(settings, text);
   const before = filesIn(box.userHome);
-  expect(await box.wfe(["install"])).toMatchObject({ status: 1, stderr: expect.stringContaining(error) });
+  const { status, stderr } = await box.wfe(["install", "--statusline", "--allow-home"]);
+  expect([status, stderr]).toEqual([1, expect.stringContaining(error)]);
   expect(filesIn(box.userHome)).toEqual(before);
 });
 
@@ -207,3 +207,52 @@ test("doctor names what is missing and its cure, and is content after install", 
     settings: expect.stringContaining("config.yaml:1"),
   });
 });
+
+test("--allow-home adds only what is missing, and uninstall takes back only that", async () => {
+  const { box, settings } = user();
+  const theirs = { permissions: { additionalDirectories: ["~/mem"] }, sandbox: { filesystem: {} } };
+  box.write(settings, JSON.stringify(theirs));
+  rmSync(box.home, { recursive: true });
+
+  await box.json(["install", "--allow-home", "--json"]);
+  const installed = JSON.parse(box.read(settings));
+  expect(installed).toMatchObject({ ...theirs, sandbox: { filesystem: { allowWrite: [box.home] } } });
+  expect(box.exists(box.home)).toBe(true);
+  expect((await box.wfe(["install"])).stdout).not.toContain("--allow-home");
+
+  box.write(settings, JSON.stringify({ ...installed, model: "opus" }));
+  await box.json(["uninstall", "--json"]);
+  expect(JSON.parse(box.read(settings))).toEqual({ ...theirs, model: "opus" });
+});
+
+test("a folder that the user adds to one of our lists outlives uninstall", async () => {
+  const { box, settings } = user();
+  await box.json(["install", "--allow-home", "--json"]);
+  box.write(settings, box.read(settings).replace('"allowWrite": [', '"allowWrite": ["~/.kube",'));
+  await box.json(["uninstall", "--json"]);
+  expect(JSON.parse(box.read(settings))).toEqual({ sandbox: { filesystem: { allowWrite: ["~/.kube"] } } });
+});
+
+const ON = { sandbox: { enabled: true } };
+
+test.each([
+  [{}, {}, undefined],
+  [ON, {}, "fault"],
+  [{}, ON, "fault"],
+  [ON, { sandbox: { enabled: false } }, undefined],
+  [ON, { sandbox: { filesystem: { allowWrite: ["~/mem/"] } } }, "ok"],
+  [ON, { sandbox: { filesystem: { allowWrite: ["~/me", "~/mem/mem/agents"] } } }, "fault"],
+  [ON, { permissions: { additionalDirectories: ["~/mem/mem"] } }, "ok"],
+  [ON, { permissions: { allow: ["Edit(~/mem/**)"] } }, "ok"],
+])(
+  "with the user's settings %j and the project's %j, doctor's verdict on the sandbox is %s",
+  async (own, local, level) => {
+    const { box, settings } = user();
+    box.write(settings, JSON.stringify(own));
+    box.write(".claude/settings.local.json", JSON.stringify(local));
+    const { checks } = JSON.parse((await box.wfe(["doctor", "--json"])).stdout);
+    const found = checks.find(({ check }) => check === "sandbox");
+    expect(found?.level).toBe(level);
+    if (level === "fault") expect(found.cure).toMatch(/sandbox\.filesystem\.allowWrite.*wfe install --allow-home/);
+  },
+);

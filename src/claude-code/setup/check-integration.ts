@@ -1,8 +1,13 @@
 // Whether Claude Code will find the skill, the reader and the hooks, and they the engine.
+import { wfeHome } from "../../files/places.ts";
 import { type Words, words } from "../../messages/words.ts";
 import { checked, type Finding, type Verdict } from "./finding.ts";
+import { sandboxState } from "./home-access.ts";
+import { oldNoticeHook, stateOfHooks } from "./hooks.ts";
+import { hashOf, readLedger } from "./ledger.ts";
 import { type OwnFile, ownFiles } from "./own-files.ts";
-import { claudeSettingsFile, type SettingsFacts, settingsFacts } from "./settings.ts";
+import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
+import { hasStatusLine, projectStatusLines } from "./status-line.ts";
 import { bytesOf, modeOf } from "./user-files.ts";
 
 const INSTALL = words("Run: wfe install", "请执行：wfe install");
@@ -23,6 +28,8 @@ function fileVerdict({ kind, path, bytes, mode }: OwnFile, isNeeded: boolean): V
   if (mode & 0o100 && kind === "launcher" && !((modeOf(path) ?? 0) & 0o100))
     return bad("fault", words("is not executable", "不可执行"));
   if (found.equals(bytes)) return [{ level: "ok", what: words(`${en}: ${path}`, `${zh.trim()}：${path}`) }];
+  if (readLedger().some((entry) => entry.path === path && entry.hash === hashOf(found)))
+    return bad("warning", words("comes from another version or copy of wfe", "来自另一个版本或另一份 wfe"));
   // The old engine takes no lock, and knows nothing of a run's journal.
   const isOld = kind !== "reader" && !found.includes("wfe");
   return isOld
@@ -30,8 +37,13 @@ function fileVerdict({ kind, path, bytes, mode }: OwnFile, isNeeded: boolean): V
     : bad("warning", words("was edited, or belongs to another copy of wfe", "被改动过，或属于另一份 wfe"));
 }
 
-function hookVerdict({ hooks, hasPlugin }: SettingsFacts): Verdict {
-  const path = claudeSettingsFile();
+function isPluginEnabled(settings: SettingsFile): boolean {
+  const plugins = Object.entries(settings.read(settings.find(["enabledPlugins"])) ?? {});
+  return plugins.some(([name, isOn]) => name.startsWith("workflow-engine@") && isOn);
+}
+
+function hookVerdict(settings: SettingsFile): Verdict {
+  const [path, hooks, hasPlugin] = [settings.path, stateOfHooks(settings), isPluginEnabled(settings)];
   if (hooks === "current") return { level: "ok", what: words(`The hooks: ${path}`, `钩子：${path}`) };
   if (hooks === "missing" && hasPlugin) return { level: "ok", what: words("The plugin is enabled", "插件已启用") };
   const what =
@@ -42,12 +54,12 @@ function hookVerdict({ hooks, hasPlugin }: SettingsFacts): Verdict {
 }
 
 /** What `install` cannot cure, because it is the user's to decide. */
-export function settingsWarnings(): Verdict[] {
-  const path = claudeSettingsFile();
-  const { areHooksDisabled, isUnreadable, oldNotice } = settingsFacts(bytesOf(path));
+export function settingsWarnings(settings: SettingsFile): Verdict[] {
+  const { path, saved, bytes } = settings;
+  const oldNotice = oldNoticeHook(settings);
   const warnings: [holds: unknown, what: Words, cure: Words][] = [
     [
-      areHooksDisabled,
+      settings.find(["disableAllHooks"])?.value === true,
       words(
         "Hooks are switched off, so there is no notice and the model passes on each report.",
         "钩子已被关闭：不会有恢复提示，报告需由模型转交。",
@@ -55,7 +67,8 @@ export function settingsWarnings(): Verdict[] {
       words(`Remove "disableAllHooks" from ${path}`, `请从 ${path} 中删除 "disableAllHooks"`),
     ],
     [
-      isUnreadable,
+      // Of UTF-16, Claude Code reads only the little-endian form with its mark.
+      saved.encoding === "utf16" && bytes[0] !== 0xff,
       words(
         `${path} is in a form of UTF-16 that Claude Code does not read.`,
         `${path} 使用了 Claude Code 无法读取的 UTF-16 格式。`,
@@ -74,20 +87,51 @@ export function settingsWarnings(): Verdict[] {
   return warnings.flatMap(([holds, what, cure]) => (holds ? { level: "warning", what, cure } : []));
 }
 
+function sandboxVerdict(): Verdict[] {
+  const [sandbox, home] = [sandboxState(), wfeHome()];
+  if (!sandbox) return [];
+  if (sandbox.isHomeWritable)
+    return [{ level: "ok", what: words(`The Bash sandbox may write ${home}`, `Bash 沙箱可以写入 ${home}`) }];
+  const what = words(
+    `Claude Code's Bash sandbox is on (${sandbox.enabledIn}), and may not write ${home}, where runs are kept`,
+    `Claude Code 的 Bash 沙箱已开启（${sandbox.enabledIn}），但不能写入保存运行的目录 ${home}`,
+  );
+  const cure = words(
+    "To add it to sandbox.filesystem.allowWrite, run in a terminal: wfe install --allow-home",
+    "要把它加入 sandbox.filesystem.allowWrite，请在终端执行：wfe install --allow-home",
+  );
+  return [{ level: "fault", what, cure }];
+}
+
+function statusLineVerdict(): Verdict[] {
+  const path = claudeSettingsFile();
+  if (!hasStatusLine(new SettingsFile(path))) return [];
+  const due = projectStatusLines(readLedger(), true).find(({ isChanged }) => isChanged);
+  if (!due) return [{ level: "ok", what: words(`The status line: ${path}`, `状态栏：${path}`) }];
+  const what = hasStatusLine(new SettingsFile(due.path))
+    ? words(`The status line in ${due.path} is out of date`, `${due.path} 中的状态栏已过时`)
+    : words("This project's own status line hides that of wfe", "本项目自己的状态栏遮住了 wfe 的状态栏");
+  const cure = words("Run here: wfe install --statusline", "请在此目录执行：wfe install --statusline");
+  return [{ level: "warning", what, cure }];
+}
+
 export async function checkIntegration(): Promise<Finding[]> {
   let isPluginAlone = false;
-  const hooks = await checked("hooks", () => {
-    const facts = settingsFacts(bytesOf(claudeSettingsFile()));
-    isPluginAlone = facts.hasPlugin && facts.hooks === "missing";
-    return [hookVerdict(facts), ...settingsWarnings()];
+  const findings = await checked("hooks", () => {
+    const settings = new SettingsFile(claudeSettingsFile());
+    isPluginAlone = isPluginEnabled(settings) && stateOfHooks(settings) === "missing";
+    return [hookVerdict(settings), ...settingsWarnings(settings)];
   });
-  const files = ownFiles().map((file) => checked(file.kind, () => fileVerdict(file, !isPluginAlone)));
-  return [...hooks, ...(await Promise.all(files)).flat()];
+  for (const file of ownFiles()) findings.push(...(await checked(file.kind, () => fileVerdict(file, !isPluginAlone))));
+  findings.push(...(await checked("statusline", statusLineVerdict)), ...(await checked("sandbox", sandboxVerdict)));
+  // Several checks trip over one file that cannot be read.
+  return findings.filter(({ what }, at) => findings.findIndex((other) => other.what.en === what.en) === at);
 }
 
 /** For people: where no part of the integration is in place, one finding stands for all that `install` cures. */
 export function inBrief(findings: Finding[]): Finding[] {
-  if (findings.some(({ level, cure }) => level === "ok" || (cure === INSTALL && level !== "fault"))) return findings;
+  const parts = findings.filter(({ check }) => check !== "sandbox");
+  if (parts.some(({ level, cure }) => level === "ok" || (cure === INSTALL && level !== "fault"))) return findings;
   const others = findings.filter(({ cure }) => cure !== INSTALL);
   if (others.length === findings.length) return findings;
   const what = words("wfe is not installed in Claude Code", "wfe 尚未安装到 Claude Code");

@@ -1,11 +1,14 @@
-import { accessSync, constants, existsSync, readFileSync, rmdirSync, rmSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { settingsFile, wfeHome } from "../../files/places.ts";
 import { inClaudeFolder, SKILL } from "../installation.ts";
+import { allowHome } from "./home-access.ts";
+import { addHooks, removeHooks } from "./hooks.ts";
 import { settingsWithChinese } from "./language.ts";
-import { backUp, type Entry, hashOf, ledgerFolder, readLedger, writeLedger } from "./ledger.ts";
+import { type Addition, backUp, type Entry, hashOf, ledgerFolder, readLedger, writeLedger } from "./ledger.ts";
 import { ownFiles } from "./own-files.ts";
-import { claudeSettingsFile, withHooks, withoutHooks } from "./settings.ts";
+import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
+import { addStatusLine, hasStatusLine, projectStatusLines, removeStatusLine } from "./status-line.ts";
 import { bytesOf, modeOf, realPath, writeUserFile } from "./user-files.ts";
 
 export interface Change {
@@ -20,6 +23,13 @@ interface Wanted {
   bytes: Buffer;
   /** A shared file keeps its own. */
   mode?: number;
+  added?: Addition[];
+}
+
+/** What `install` adds only on request. */
+export interface Options {
+  statusLine: boolean;
+  allowHome: boolean;
 }
 
 /** Fails before anything is written, so that nothing is left half done. */
@@ -29,7 +39,7 @@ function ensureWritable(path: string): void {
   accessSync(folder, constants.W_OK);
 }
 
-function put({ path, bytes, mode }: Wanted, ledger: Entry[]): Change {
+function put({ path, bytes, mode, added }: Wanted, ledger: Entry[]): Change {
   const [before, beforeMode = 0o600] = [bytesOf(path), modeOf(path)];
   const known = ledger.find((entry) => entry.path === path);
   const entry: Entry = known ?? { path, hash: "", ...(mode === undefined && { shared: true }) };
@@ -37,24 +47,36 @@ function put({ path, bytes, mode }: Wanted, ledger: Entry[]): Change {
   if (backup && !known) entry.original = { file: backup, mode: beforeMode };
   if (backup && known?.shared) entry.diverged = true;
   entry.hash = hashOf(bytes);
+  entry.added = added;
   if (!known) ledger.push(entry);
   writeLedger(ledger);
   writeUserFile(path, bytes, mode ?? beforeMode);
   return { path, action: before ? "updated" : "created", backup };
 }
 
-/** The hooks come last, when all that they call is in place. */
-export async function install(): Promise<Change[]> {
+/** What an earlier call added on request stays. */
+function editedSettings(options: Options, ledger: Entry[]): SettingsFile[] {
+  const settings = SettingsFile.recordedIn(ledger, claudeSettingsFile());
+  addHooks(settings);
+  if (options.statusLine || hasStatusLine(settings)) addStatusLine(settings);
+  if (options.allowHome) allowHome(settings);
+  return [...projectStatusLines(ledger, options.statusLine), settings].filter(({ isChanged }) => isChanged);
+}
+
+/** The settings come last, when all that they call is in place. */
+export async function install(options: Options): Promise<Change[]> {
   const [ledger, language] = [readLedger(), await settingsWithChinese(wfeHome())];
   const wanted: Wanted[] = [
     ...ownFiles(),
     ...(language ? [{ path: settingsFile(wfeHome()), bytes: language }] : []),
-    { path: claudeSettingsFile(), bytes: withHooks(bytesOf(claudeSettingsFile())) },
+    ...editedSettings(options, ledger),
   ];
   const due = wanted.filter(
     ({ path, bytes, mode = 0 }) => !bytesOf(path)?.equals(bytes) || (mode & 0o100 & ~(modeOf(path) ?? 0)) !== 0,
   );
   for (const { path } of due) ensureWritable(path);
+  // The sandbox opens only a folder that exists, and a command inside it could not make this one.
+  if (options.allowHome) mkdirSync(wfeHome(), { recursive: true });
   return due.map((file) => put(file, ledger));
 }
 
@@ -73,12 +95,19 @@ function undo({ path, hash, shared, original, diverged }: Entry): Change[] {
   return now ? [{ path, action: "removed", backup }] : [];
 }
 
-function removeHooks(): Change[] {
-  const path = claudeSettingsFile();
-  if (!existsSync(path)) return [];
-  const [before, after] = [readFileSync(path), withoutHooks(readFileSync(path))];
-  if (after.equals(before)) return [];
-  writeUserFile(path, after, modeOf(path) ?? 0o600);
+function withoutOurSettings(path: string, added?: Addition[]): SettingsFile {
+  const settings = new SettingsFile(path, added);
+  removeHooks(settings);
+  removeStatusLine(settings);
+  for (const addition of settings.added.toReversed()) settings.takeBack(addition);
+  return settings;
+}
+
+/** For a settings file that could not be put back whole. */
+function removeOurSettings(path: string, added?: Addition[]): Change[] {
+  const { isChanged, bytes } = withoutOurSettings(path, added);
+  if (!isChanged) return [];
+  writeUserFile(path, bytes, modeOf(path) ?? 0o600);
   return [{ path, action: "updated" }];
 }
 
@@ -91,14 +120,16 @@ export function uninstall(): Change[] {
   );
   const ledger = [...unrecorded.map(({ path, bytes }): Entry => ({ path, hash: hashOf(bytes) })), ...recorded];
   // Refuses settings that cannot be parsed while their hooks still have something to call.
-  withoutHooks(bytesOf(claudeSettingsFile()) ?? Buffer.alloc(0));
+  for (const path of [claudeSettingsFile(), ...ledger.flatMap(({ path, added }) => (added ? path : []))])
+    withoutOurSettings(path);
   const changes: Change[] = [];
   for (const entry of ledger.toReversed()) {
-    changes.push(...undo(entry));
+    const undone = undo(entry);
+    changes.push(...(entry.added && undone.length === 0 ? removeOurSettings(entry.path, entry.added) : undone));
     ledger.pop();
     writeLedger(ledger);
   }
-  const hooks = removeHooks();
+  const hooks = removeOurSettings(claudeSettingsFile());
   for (const folder of [
     inClaudeFolder(`${SKILL}/scripts`),
     inClaudeFolder(SKILL),

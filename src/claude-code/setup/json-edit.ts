@@ -1,6 +1,7 @@
 // Adds to and removes from JSON text, and leaves every other character where it is. The library's own `modify`
 // lays out the neighbouring lines afresh.
 import type { Node } from "jsonc-parser";
+import type { SavedText } from "./saved-text.ts";
 
 const endOf = (node: Node): number => node.offset + node.length;
 
@@ -14,15 +15,22 @@ export const member = (object: Node | undefined, key: string): Node | undefined 
 const indentOf = (text: string, { offset }: Node): string =>
   /^[ \t]*/.exec(text.slice(Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\r", offset)) + 1))?.[0] ?? "";
 
+/** JSON that the file's encoding can hold. */
+export function toJson(value: unknown, { encoding }: SavedText, indent = ""): string {
+  const json = JSON.stringify(value, null, indent);
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return encoding === "bytes" ? json.replace(/[^\0-\x7f]/g, escaped) : json;
+}
+
 /** Adds an item to an array, or a `key` to an object, in the layout of the text around it. */
-export function append(text: string, parent: Node, lineEnd: string, value: unknown, key?: string): string {
+export function append(text: string, parent: Node, saved: SavedText, value: unknown, key?: string): string {
   const last = parent.children?.at(-1);
   const isOneLine = !/[\r\n]/.test(text.trim()) && text.trim() !== "{}";
   const unit = isOneLine ? "" : (/^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ");
-  const outer = isOneLine ? "" : lineEnd + indentOf(text, parent);
+  const outer = isOneLine ? "" : saved.lineEnd + indentOf(text, parent);
   const inner = outer + unit;
   const name = key === undefined ? "" : `${JSON.stringify(key)}:${isOneLine ? "" : " "}`;
-  const added = inner + name + JSON.stringify(value, null, unit).replaceAll("\n", inner);
+  const added = inner + name + toJson(value, saved, unit).replaceAll("\n", inner);
   if (last) return `${text.slice(0, endOf(last))},${added}${text.slice(endOf(last))}`;
   return text.slice(0, parent.offset + 1) + added + outer + text.slice(endOf(parent) - 1);
 }

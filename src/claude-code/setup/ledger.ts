@@ -7,6 +7,16 @@ import { WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { inClaudeFolder } from "../installation.ts";
 
+/** A value that `install` put into one of Claude Code's settings files. */
+export interface Addition {
+  keys: string[];
+  value: unknown;
+  /** The value of the last key, or an item of the list there. */
+  as: "value" | "item";
+  /** How many of the keys the file had before. */
+  existing: number;
+}
+
 export interface Entry {
   path: string;
   /** Of what we last wrote. */
@@ -17,6 +27,8 @@ export interface Entry {
   original?: { file: string; mode: number };
   /** The user has changed a shared file since, so the original is out of date. */
   diverged?: true;
+  /** Set for Claude Code's settings files, except by release 0.1.0, which added only hooks. */
+  added?: Addition[];
 }
 
 /** Outside the skill's folder, where Claude Code would find the old skill again. */

@@ -1,0 +1,48 @@
+// Whether Claude Code may reach `<home>`, which lies outside the project that it was started in.
+import { dirname, resolve } from "node:path";
+import { expandTilde, wfeHome } from "../../files/places.ts";
+import { claudeSettingsFile, projectSettingsFiles, SettingsFile } from "./settings-file.ts";
+import { realPath } from "./user-files.ts";
+
+const FILE_TOOLS = ["permissions", "additionalDirectories"];
+const SANDBOX = ["sandbox", "filesystem", "allowWrite"];
+
+const textsAt = (settings: SettingsFile, keys: string[]): string[] =>
+  settings.list(keys).filter((item) => typeof item === "string");
+
+/** Relative paths are left out: what they start from depends on the setting and on its level. */
+const absolute = (paths: string[]): string[] =>
+  paths.map(expandTilde).flatMap((path) => (path.startsWith("/") ? resolve(path.replace(/\/\*\*$/, "")) : []));
+
+const holds = (folder: string, path: string): boolean =>
+  path === folder || (dirname(path) !== path && holds(folder, dirname(path)));
+
+const listsHome = (settings: SettingsFile, keys: string[]): boolean =>
+  absolute(textsAt(settings, keys)).some((folder) => holds(folder, wfeHome()));
+
+export const isHomeAllowed = (settings: SettingsFile): boolean =>
+  [FILE_TOOLS, SANDBOX].every((keys) => listsHome(settings, keys));
+
+export function allowHome(settings: SettingsFile): void {
+  for (const keys of [FILE_TOOLS, SANDBOX])
+    if (!listsHome(settings, keys)) settings.added.push(settings.add(keys, wfeHome(), "item"));
+}
+
+/** The sandbox also opens the folders that the file tools may work in, and those of `Edit` rules. */
+function writableFolders(settings: SettingsFile): string[] {
+  const rules = textsAt(settings, ["permissions", "allow"]);
+  const edited = rules.flatMap((rule) => /^Edit\(((?:~|\/)\/.*)\)$/.exec(rule)?.[1] ?? []);
+  return absolute([...textsAt(settings, SANDBOX), ...textsAt(settings, FILE_TOOLS), ...edited]);
+}
+
+/** Where the Bash sandbox is on in the current folder: the file that turns it on, and whether it opens `<home>`. */
+export function sandboxState(): { enabledIn: string; isHomeWritable: boolean } | undefined {
+  const projects = projectSettingsFiles();
+  const paths = [claudeSettingsFile(), projects[0]?.shared ?? [], projects.map(({ local }) => local)].flat();
+  const levels = paths.map((path) => new SettingsFile(path));
+  const deciding = levels.findLast((settings) => settings.find(["sandbox", "enabled"]));
+  if (deciding?.find(["sandbox", "enabled"])?.value !== true) return undefined;
+  const folders = [process.cwd(), ...levels.flatMap(writableFolders)];
+  const home = realPath(wfeHome());
+  return { enabledIn: deciding.path, isHomeWritable: folders.some((folder) => holds(realPath(folder), home)) };
+}

@@ -1,0 +1,66 @@
+// Our hooks in Claude Code's settings.json.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Node } from "jsonc-parser";
+import { shellWord } from "../../messages/text.ts";
+import { inClaudeFolder, LAUNCHER, pluginFolder } from "../installation.ts";
+import { member, remove } from "./json-edit.ts";
+import type { SettingsFile } from "./settings-file.ts";
+
+type Groups = Record<string, { matcher?: string; hooks: { command: string }[] }[]>;
+
+/** The plugin's hooks, with the installed launcher. */
+function wantedHooks(): Groups {
+  const text = readFileSync(join(pluginFolder(), "hooks/hooks.json"), "utf8");
+  const command = `${shellWord(inClaudeFolder(LAUNCHER))} hook`;
+  return JSON.parse(text, (key, value) => (key === "command" ? command : value)).hooks;
+}
+
+/** Each hook's command, with the nodes from the hook up to `hooks`. */
+function hooksIn(settings: SettingsFile): { event: string; command: string; hook: Node; group: Node; list: Node }[] {
+  return (settings.findTyped(["hooks"], "object")?.children ?? []).flatMap(({ children: [key, list] = [] }) =>
+    (list?.type === "array" ? (list.children ?? []) : []).flatMap((group) =>
+      (member(group, "hooks")?.children ?? []).map((hook) => ({
+        event: String(key?.value),
+        command: String(member(hook, "command")?.value),
+        hook,
+        group,
+        list: list as Node,
+      })),
+    ),
+  );
+}
+
+const ourHooks = (settings: SettingsFile): ReturnType<typeof hooksIn> =>
+  hooksIn(settings).filter(({ command }) => command.replaceAll(/['"]/g, "").endsWith(`${LAUNCHER} hook`));
+
+export function stateOfHooks(settings: SettingsFile): "current" | "outdated" | "missing" {
+  const found = ourHooks(settings).map(({ event, group }) => [event, settings.read(group)]);
+  const wanted = Object.entries(wantedHooks()).map(([event, [group]]) => [event, group]);
+  if (found.length === 0) return "missing";
+  // Claude Code may reorder keys when it saves the file.
+  const isCurrent =
+    found.length === wanted.length && wanted.every((one) => found.some((other) => isDeepStrictEqual(one, other)));
+  return isCurrent ? "current" : "outdated";
+}
+
+/** Also removes each group, list and object that only our hook was in. */
+export function removeHooks(settings: SettingsFile): void {
+  for (let [ours] = ourHooks(settings); ours; [ours] = ourHooks(settings)) {
+    const { hook, group, list } = ours;
+    const hooks = settings.find(["hooks"]) as Node;
+    const hasSiblings = (node: Node): boolean => ((node === list ? hooks : node.parent)?.children?.length ?? 0) > 1;
+    settings.text = remove(settings.text, [hook, group, list].find(hasSiblings) ?? hooks);
+  }
+}
+
+export function addHooks(settings: SettingsFile): void {
+  if (stateOfHooks(settings) === "current") return;
+  removeHooks(settings);
+  for (const [event, [group]] of Object.entries(wantedHooks())) settings.add(["hooks", event], group, "item");
+}
+
+/** The command of a SessionStart hook from the days of engine.py. */
+export const oldNoticeHook = (settings: SettingsFile): string | undefined =>
+  hooksIn(settings).find(({ event, command }) => event === "SessionStart" && /\bengine\.py\b/.test(command))?.command;

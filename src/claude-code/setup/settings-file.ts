@@ -1,0 +1,150 @@
+// One of Claude Code's settings files, open for editing. All text that we do not add or remove stays as it was saved.
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+// Its main build loads its parts in a way that cannot be bundled.
+import { type Node, type ParseError, parseTree } from "jsonc-parser/lib/esm/main.js";
+import { WfeError } from "../../messages/error.ts";
+import { oneLine } from "../../messages/text.ts";
+import { type Words, words } from "../../messages/words.ts";
+import { inClaudeFolder } from "../installation.ts";
+import { projectOf } from "../project.ts";
+import { append, member, remove, toJson } from "./json-edit.ts";
+import type { Addition, Entry } from "./ledger.ts";
+import { type SavedText, savedText } from "./saved-text.ts";
+import { bytesOf } from "./user-files.ts";
+
+export const claudeSettingsFile = (): string => inClaudeFolder("settings.json");
+
+/**
+ * The settings of the current folder, and of its repository's root if that is another. Started here, Claude Code reads
+ * the user's file, the first `shared` and each `local`, and a later one overrides an earlier one.
+ */
+export const projectSettingsFiles = (): { shared: string; local: string }[] =>
+  [...new Set([process.cwd(), projectOf(process.cwd())])].map((folder) => ({
+    shared: join(folder, ".claude/settings.json"),
+    local: join(folder, ".claude/settings.local.json"),
+  }));
+
+const NEEDED = {
+  object: words("an object, { … }, is needed here", "此处应为对象 { … }"),
+  array: words("a list, [ … ], is needed here", "此处应为列表 [ … ]"),
+  string: words('a string, "…", is needed here', '此处应为字符串 "…"'),
+};
+
+export class SettingsFile {
+  readonly path: string;
+  readonly saved: SavedText;
+  /** What the ledger must record, because nothing in the file marks it as ours. */
+  added: Addition[];
+  text: string;
+  readonly #savedBytes: Buffer;
+  readonly #savedJson: string;
+
+  /** A file that is missing or blank reads as `{}`. */
+  constructor(path: string, added: Addition[] = []) {
+    this.path = path;
+    this.added = [...added];
+    this.#savedBytes = bytesOf(path) ?? Buffer.alloc(0);
+    this.saved = savedText(this.#savedBytes);
+    this.#savedJson = this.saved.text.trim() ? this.saved.text : `{}${this.saved.lineEnd}`;
+    this.text = this.#savedJson;
+  }
+
+  /** The file, with what the ledger says that we added to it. */
+  static recordedIn(ledger: Entry[], path: string): SettingsFile {
+    return new SettingsFile(path, ledger.find((entry) => entry.path === path)?.added);
+  }
+
+  get isChanged(): boolean {
+    return this.text !== this.#savedJson;
+  }
+
+  get bytes(): Buffer {
+    return this.isChanged ? this.saved.encode(this.text) : this.#savedBytes;
+  }
+
+  /** An error that points at a place in the file. */
+  fault(offset: number, cause: Words): WfeError {
+    const lines = this.text.slice(0, offset).split(/\r*\n|\r/);
+    const place = `${this.path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+    const near = oneLine(this.text.slice(offset), 30);
+    return new WfeError(
+      "claude-settings-invalid",
+      words(`${place}  ${cause.en}${near && `, at: ${near}`}`, `${place}  ${cause.zh}${near && `，位置：${near}`}`),
+      words("Nothing was changed. Correct the file, then try again.", "未做任何改动。请修正该文件后重试。"),
+    );
+  }
+
+  #root(): Node {
+    const errors: ParseError[] = [];
+    const root = parseTree(this.text, errors, { disallowComments: true });
+    if (root && !errors[0]) return root;
+    const cause = words(
+      "this is not valid JSON (which has no comments, trailing commas or full-width punctuation)",
+      "不是合法的 JSON（不能有注释、多余的逗号或全角标点）",
+    );
+    throw this.fault(errors[0]?.offset ?? 0, cause);
+  }
+
+  /** The node at these keys, if there is one. */
+  find(keys: string[]): Node | undefined {
+    return keys.reduce(member, this.#root());
+  }
+
+  /** As `find`, but refuses a node of another type, there or on the way. */
+  findTyped(keys: string[], type: keyof typeof NEEDED): Node | undefined {
+    if (keys.length > 0) this.findTyped(keys.slice(0, -1), "object");
+    const node = this.find(keys);
+    if (node && node.type !== type) throw this.fault(node.offset, NEEDED[type]);
+    return node;
+  }
+
+  read(node: Node | undefined): unknown {
+    return node && JSON.parse(this.text.slice(node.offset, node.offset + node.length));
+  }
+
+  /** The items of the list at these keys; none where there is no list. */
+  list(keys: string[]): unknown[] {
+    const value = this.read(this.find(keys));
+    return Array.isArray(value) ? value : [];
+  }
+
+  /** A text as it is written between the quotes of a string in this file. */
+  escape(text: string): string {
+    return toJson(text, this.saved).slice(1, -1);
+  }
+
+  replace({ offset, length }: Node, json: string): void {
+    this.text = this.text.slice(0, offset) + json + this.text.slice(offset + length);
+  }
+
+  /** Sets a key that is missing or, as an item, extends the list at that key. Gives what `takeBack` needs. */
+  add(keys: string[], value: unknown, as: Addition["as"]): Addition {
+    const missing = keys.findIndex((_, at) => !this.find(keys.slice(0, at + 1)));
+    const existing = missing < 0 ? keys.length : missing;
+    const [key, ...inner] = keys.slice(existing);
+    const parent = this.findTyped(keys.slice(0, existing), key === undefined ? "array" : "object") as Node;
+    const leaf = as === "item" && key !== undefined ? [value] : value;
+    const nested = inner.reduceRight((content, name) => ({ [name]: content }), leaf);
+    this.text = append(this.text, parent, this.saved, nested, key);
+    return { keys, value, as, existing };
+  }
+
+  /** The node that was added, unless the user has changed or removed it since. */
+  findAdded({ keys, value, as }: Addition): Node | undefined {
+    const candidates = as === "item" ? this.find(keys)?.children : [this.find(keys)];
+    return candidates?.findLast((node) => isDeepStrictEqual(this.read(node), value));
+  }
+
+  /** Also removes each list and object that was made for it, and holds nothing else. */
+  takeBack(addition: Addition): void {
+    const node = this.findAdded(addition);
+    this.added = this.added.filter((other) => other !== addition);
+    if (!node) return;
+    this.text = remove(this.text, node);
+    for (let depth = addition.keys.length; depth > addition.existing; depth--) {
+      const container = this.find(addition.keys.slice(0, depth));
+      if (container?.children?.length === 0) this.text = remove(this.text, container);
+    }
+  }
+}

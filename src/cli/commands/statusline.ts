@@ -1,0 +1,43 @@
+import { fstatSync } from "node:fs";
+import { projectOf } from "../../claude-code/project.ts";
+import { wfeHome } from "../../files/places.ts";
+import { readUpTo } from "../../files/streams.ts";
+import { EXIT } from "../../messages/error.ts";
+import { chooseLanguage, words } from "../../messages/words.ts";
+import { unfinishedRuns } from "../../store/listing.ts";
+import { languageSetting } from "../../template/settings.ts";
+import type { Command } from "../command.ts";
+
+const MAX_INPUT_BYTES = 2 ** 20;
+
+/** The folder in which Claude Code was started, which it sends on stdin. Typed in a terminal, the current folder. */
+function projectFolder(): string {
+  const input = fstatSync(0).isCharacterDevice() ? "" : readUpTo(0, MAX_INPUT_BYTES).toString().trim();
+  const { workspace, cwd } = JSON.parse(input || "{}");
+  return workspace?.project_dir ?? cwd ?? process.cwd();
+}
+
+async function lineOfProject(): Promise<string | undefined> {
+  const project = projectOf(projectFolder());
+  const runs = unfinishedRuns(wfeHome(), () => {})
+    .filter(({ cwd, started_in }) => [cwd, started_in].some((folder) => folder && projectOf(folder) === project))
+    .reverse();
+  if (!runs[0]) return undefined;
+  const language = chooseLanguage((await languageSetting(wfeHome())) ?? (runs[0].language === "zh" ? "zh" : undefined));
+  return (await import("../../terminal/status-line.ts")).statusLine(runs, language);
+}
+
+export const command: Command = {
+  group: "inspect",
+  usage: "",
+  summary: words("This project's runs in one line, for a status line", "用一行显示本项目的运行，供状态栏使用"),
+  example: "wfe statusline",
+  async run({ out }) {
+    // Claude Code runs this every few seconds, where nobody could act on an error.
+    const line = await lineOfProject().catch((error: unknown) => {
+      if (process.env.WFE_DEBUG === "1") throw error;
+    });
+    if (line) out.print(line);
+    return EXIT.done;
+  },
+};

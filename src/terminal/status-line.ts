@@ -1,0 +1,58 @@
+// Unfinished runs in one line of plain text, for Claude Code's status line.
+import { inFileOrder } from "../core/nodes.ts";
+import type { Node, Run } from "../core/run.ts";
+import { type Standing, standingOf } from "../core/standing.ts";
+import { progressOf } from "../core/status.ts";
+import type { Language } from "../core/workflow.ts";
+import { oneLine } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import type { RunSummary } from "../store/listing.ts";
+import { readRun } from "../store/read.ts";
+import { RUN_LOOKS } from "./looks.ts";
+
+const MAX_RUNS = 3;
+const MAX_STEPS = 2;
+const MAX_NAME = 24;
+
+/** Runs that were left long ago must not push out the one that is at work. */
+const ORDER: Standing[] = ["approval", "running", "paused", "idle"];
+
+/** The steps that the run's state is about: those that ask, have stopped it, or are at work; else the next one. */
+function stepsOf(run: Run, standing: Standing): Node[] {
+  const { asking, stopped, busy } = run.tally;
+  const nodes = inFileOrder(standing === "approval" ? asking : standing === "paused" ? stopped : busy);
+  return nodes.length > 0 ? nodes : [progressOf(run).current ?? []].flat();
+}
+
+function stepText({ id, progress: { resets, previous } }: Node, language: Language): string {
+  const loop = resets && previous ? words(` (loop ${resets})`, `（返工${resets}）`)[language] : "";
+  return oneLine(id, MAX_NAME) + loop;
+}
+
+function runText(summary: RunSummary, language: Language): string {
+  const standing = standingOf(summary);
+  const { sign, word } = RUN_LOOKS[standing];
+  const steps = stepsOf(readRun(summary.path), standing);
+  return [
+    sign,
+    oneLine(summary.template, MAX_NAME),
+    `${summary.completed_steps}/${summary.total_steps}`,
+    steps
+      .slice(0, MAX_STEPS)
+      .map((node) => stepText(node, language))
+      .join(", "),
+    steps.length > MAX_STEPS && `+${steps.length - MAX_STEPS}`,
+    standing !== "running" && `[${word[language]}]`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** `runs` are newest first. */
+export function statusLine(runs: RunSummary[], language: Language): string {
+  const ordered = runs.toSorted((a, b) => ORDER.indexOf(standingOf(a)) - ORDER.indexOf(standingOf(b)));
+  const parts = ordered.slice(0, MAX_RUNS).map((run) => runText(run, language));
+  const more = runs.length - parts.length;
+  if (more > 0) parts.push(words(`${more} more`, `另有 ${more} 个`)[language]);
+  return `wfe ${parts.join(" · ")}`;
+}
