@@ -17,15 +17,18 @@ const absolute = (paths: string[]): string[] =>
 const holds = (folder: string, path: string): boolean =>
   path === folder || (dirname(path) !== path && holds(folder, dirname(path)));
 
-const listsHome = (settings: SettingsFile, keys: string[]): boolean =>
-  absolute(textsAt(settings, keys)).some((folder) => holds(folder, wfeHome()));
+/** The sandbox does not follow a link, so a `<home>` that is reached through one is listed under both paths. */
+const missingFrom = (settings: SettingsFile, keys: string[]): string[] =>
+  [...new Set([wfeHome(), realPath(wfeHome())])].filter(
+    (home) => !absolute(textsAt(settings, keys)).some((folder) => holds(folder, home)),
+  );
 
 export const isHomeAllowed = (settings: SettingsFile): boolean =>
-  [FILE_TOOLS, SANDBOX].every((keys) => listsHome(settings, keys));
+  [FILE_TOOLS, SANDBOX].every((keys) => missingFrom(settings, keys).length === 0);
 
 export function allowHome(settings: SettingsFile): void {
   for (const keys of [FILE_TOOLS, SANDBOX])
-    if (!listsHome(settings, keys)) settings.added.push(settings.add(keys, wfeHome(), "item"));
+    for (const home of missingFrom(settings, keys)) settings.added.push(settings.add(keys, home, "item"));
 }
 
 /** The sandbox also opens the folders that the file tools may work in, and those of `Edit` rules. */
@@ -44,5 +47,5 @@ export function sandboxState(): { enabledIn: string; isHomeWritable: boolean } |
   if (deciding?.find(["sandbox", "enabled"])?.value !== true) return undefined;
   const folders = [process.cwd(), ...levels.flatMap(writableFolders)];
   const home = realPath(wfeHome());
-  return { enabledIn: deciding.path, isHomeWritable: folders.some((folder) => holds(realPath(folder), home)) };
+  return { enabledIn: deciding.path, isHomeWritable: folders.some((folder) => holds(folder, home)) };
 }
