@@ -8,9 +8,13 @@ export interface AgentProgram {
   oldest: string;
 }
 
+/** npm 12 skips a package's install script unless it is allowed by name, and `claude` cannot start without its own. */
+export const installCommand = ({ npmPackage }: AgentProgram): string =>
+  `npm install -g ${npmPackage} --allow-scripts=${npmPackage}`;
+
 /** The cure for a step whose agent program is not on this machine. */
-export const howToGet = ({ npmPackage }: AgentProgram): Words =>
+export const howToGet = (program: AgentProgram): Words =>
   words(
-    `Install it (npm install -g ${npmPackage}) and log in, or choose another with --provider.`,
-    `请先安装（npm install -g ${npmPackage}）并登录，或用 --provider 改用其他提供方。`,
+    `Install it (${installCommand(program)}) and log in, or choose another with --provider.`,
+    `请先安装（${installCommand(program)}）并登录，或用 --provider 改用其他提供方。`,
   );

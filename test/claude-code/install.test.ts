@@ -201,7 +201,7 @@ test("doctor names what is missing and its cure, and is content after install", 
   box.settings({ jobs: "many" });
   expect(await troubles()).toEqual({
     status: 1,
-    claude: expect.stringMatching(/2\.1\.85 is older than 2\.1\.358.*npm install/),
+    claude: expect.stringMatching(/2\.1\.85 is older than 2\.1\.358.*npm install -g (\S+) --allow-scripts=\1$/),
     forwarder: expect.stringMatching(/the old file.*wfe install/),
     hooks: expect.stringContaining("disableAllHooks"),
     settings: expect.stringContaining("config.yaml:1"),
@@ -231,6 +231,22 @@ test("a folder that the user adds to one of our lists outlives uninstall", async
   box.write(settings, box.read(settings).replace('"allowWrite": [', '"allowWrite": ["~/.kube",'));
   await box.json(["uninstall", "--json"]);
   expect(JSON.parse(box.read(settings))).toEqual({ sandbox: { filesystem: { allowWrite: ["~/.kube"] } } });
+});
+
+test("a home that is a link is allowed under its real path too, the only one that the sandbox opens", async () => {
+  const { box, settings } = user({ WFE_HOME: "~/vault" });
+  const link = join(box.userHome, "vault");
+  symlinkSync(box.home, link);
+  box.write(settings, JSON.stringify({ sandbox: { enabled: true, filesystem: { allowWrite: ["~/vault"] } } }));
+  expect((await box.wfe(["doctor"])).stdout).toContain("wfe install --allow-home");
+
+  await box.json(["install", "--allow-home", "--json"]);
+
+  expect(JSON.parse(box.read(settings))).toMatchObject({
+    permissions: { additionalDirectories: [link, box.home] },
+    sandbox: { filesystem: { allowWrite: ["~/vault", box.home] } },
+  });
+  expect((await box.wfe(["doctor"])).stdout).toContain("✓ The Bash sandbox may write");
 });
 
 const ON = { sandbox: { enabled: true } };

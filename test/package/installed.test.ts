@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
@@ -12,7 +12,14 @@ const exec = async (program, args, options) => (await promisify(execFile)(progra
 const npmEnv = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/^npm_(config_(local_)?prefix|package|lifecycle)/.test(name)),
 );
-const npm = (args, cwd) => exec("npm", [...args, "--no-audit", "--no-fund", "--prefer-offline"], { cwd, env: npmEnv });
+const npm = (args, cwd) =>
+  exec("npm", [...args, "--no-audit", "--no-fund", "--prefer-offline"], {
+    cwd,
+    // The default of npm 12, which npm 11 can be given too.
+    env: { ...npmEnv, npm_config_allow_git: "none" },
+  });
+
+const installCommandsIn = (readme) => readFileSync(join(ROOT, readme), "utf8").match(/npm install [^#`\n]*[^#`\s]/g);
 
 /** A copy of the sources: packing builds anew, which would pull dist/ away from under the other tests. */
 function copyOfCheckout(box) {
@@ -81,12 +88,20 @@ test("the packed package runs a bundled template, and a TypeScript program compi
   expect(JSON.parse(printed)).toEqual(["completed", "A", ["started", "completed", "asked", "completed"], "usage"]);
 });
 
+test("both READMEs give the same install commands", () => {
+  expect(installCommandsIn("README.md")).toHaveLength(2);
+  expect(installCommandsIn("README.zh.md")).toEqual(installCommandsIn("README.md"));
+});
+
 // npm installs all the development dependencies to build it, which takes a minute or two.
 test.runIf(process.env.CI)("installed from a git URL, it runs a bundled template", { timeout: 900_000 }, async () => {
   const box = sandbox();
   const checkout = copyOfCheckout(box);
   box.repository({}, checkout);
   const prefix = join(box.root, "global");
-  await npm(["install", "--global", "--install-links", "--prefix", prefix, `git+file://${checkout}`], box.root);
+  const [, ...args] = installCommandsIn("README.md")
+    .find((command) => command.includes("git+URL"))
+    .split(" ");
+  await npm([...args.map((word) => word.replace("URL", `file://${checkout}`)), "--prefix", prefix], box.root);
   await runsFixChain(box, join(prefix, "bin/wfe"));
 });

@@ -8,7 +8,7 @@ import { systemCode } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
 import { CLAUDE_CODE } from "../../providers/claude/claude.ts";
-import type { AgentProgram } from "../../providers/program.ts";
+import { type AgentProgram, installCommand } from "../../providers/program.ts";
 import { findProvider } from "../../providers/providers.ts";
 import { Lock } from "../../store/lock.ts";
 import { loadSettings } from "../../template/settings.ts";
@@ -25,10 +25,9 @@ const GIT: Program = {
   cure: words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。"),
 };
 
-const fromNpm = ({ name, oldest, npmPackage }: AgentProgram): Program => ({
-  name,
-  oldest,
-  cure: words(`Run: npm install -g ${npmPackage}`, `请执行：npm install -g ${npmPackage}`),
+const fromNpm = (program: AgentProgram): Program => ({
+  ...program,
+  cure: words(`Run: ${installCommand(program)}`, `请执行：${installCommand(program)}`),
 });
 
 const ok = (text: string): Verdict[] => [{ level: "ok", what: words(text, text) }];
