@@ -9,6 +9,7 @@ import { advance, patienceMs } from "../engine/background.ts";
 import { resumeRun } from "../engine/control.ts";
 import { createRun } from "../engine/create.ts";
 import { openRun, using } from "../engine/open.ts";
+import { outsideNotice } from "../engine/outside.ts";
 import { recordReport, sessionNext } from "../engine/session.ts";
 import { sessionMessage } from "../engine/session-message.ts";
 import { readTicket } from "../engine/ticket.ts";
@@ -98,6 +99,7 @@ export class Calls {
     const given = new Map(Object.entries(inputs).map(([name, value]) => [name, String(value)]));
     const store = await createRun({ template, inputs: given, settings, cwd: resolve(cwd), warn: this.#warn });
     this.#store = store;
+    this.#announce(store);
     return using(store, () => this.#goOn(store));
   }
 
@@ -115,9 +117,11 @@ export class Calls {
   }
 
   resume(run: string): Promise<object> {
-    return this.#afterChange(run, (store) =>
-      store.run.authority ? controlOf(store).resumeDetached({}) : resumeRun(store),
-    );
+    return this.#afterChange(run, async (store) => {
+      if (store.run.authority) return controlOf(store).resumeDetached({});
+      await resumeRun(store);
+      this.#announce(store);
+    });
   }
 
   approve(run: string, step: string, approved: boolean, comment: string | undefined): Promise<object> {
@@ -133,6 +137,11 @@ export class Calls {
 
   status(run: string): Promise<object> {
     return this.#withRun(run, async (store) => runView(store, languageOf(store)));
+  }
+
+  #announce({ run }: RunStore): void {
+    const notice = outsideNotice(run);
+    if (notice) this.#warn(notice);
   }
 
   #withRun(reference: string, work: (store: RunStore) => Promise<object>): Promise<object> {

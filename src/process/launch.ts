@@ -6,6 +6,7 @@ import { identify } from "./identity.ts";
 import { Output } from "./output.ts";
 import { endTree } from "./reap.ts";
 import { type Exit, type Program, type Started, start } from "./start.ts";
+import { exists } from "./table.ts";
 
 /** How long output may still arrive from a process's children once it has exited. */
 const LINGER_MS = 250;
@@ -67,19 +68,6 @@ function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing
   }
 }
 
-function groupExists(group: number): boolean {
-  // The usual answer is an error, whose stack trace would cost more than the question.
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
-  try {
-    return process.kill(-group, 0);
-  } catch {
-    return false;
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-  }
-}
-
 /** Whether the pipes closed in time. Output that waits in them is read first, however late the timer fires. */
 function closesSoon(closed: Promise<unknown>): Promise<boolean> {
   return new Promise((answer) => {
@@ -135,7 +123,7 @@ async function supervise(child: Started, launch: Launch): Promise<Exit> {
   const open = outputs.flatMap((output) => output.finish() ?? []);
   const closed = Promise.all(open);
   const drained = open.length === 0 || (await closesSoon(closed));
-  if (!drained || exit.status !== 0 || launch.sweep || groupExists(group)) end();
+  if (!drained || exit.status !== 0 || launch.sweep || exists(-group)) end();
   launch.signal?.removeEventListener("abort", end);
   await ending;
   if (!drained && !(await closesSoon(closed))) for (const output of outputs) output.abandon();

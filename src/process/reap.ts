@@ -1,11 +1,13 @@
 import type { ProcessId } from "../core/machine.ts";
 import { liveness } from "./identity.ts";
-import { type Row, table } from "./table.ts";
+import { exists, type Row, table } from "./table.ts";
 
 /** Between SIGTERM and SIGKILL. */
 const GRACE_MS = 3000;
 /** A process that outlasts SIGKILL by this long is stuck in the kernel, and will run no code of its own again. */
 const STUCK_MS = 10_000;
+/** A group's id is not given to a stranger this soon after the group began: the pids would have to go once around. */
+const NOT_YET_REUSED_MS = 30_000;
 
 /** What tells an attempt's processes from strangers. */
 export interface Tree {
@@ -13,8 +15,8 @@ export interface Tree {
   mark: string | undefined;
   /** A process group that is known to be the attempt's. */
   group?: number;
-  /** A group whose id may have been given to a stranger since: it counts only if a member carries the mark. */
-  formerGroup?: number;
+  /** The dead leader of a group of the attempt's. Its id may be a stranger's by now, so a member must vouch for it. */
+  formerLeader?: ProcessId;
 }
 
 function selfAndAncestors(rows: Row[]): Set<number> {
@@ -26,15 +28,38 @@ function selfAndAncestors(rows: Row[]): Set<number> {
 
 const keyOf = (row: Row): string => `${row.pid} ${row.started}`;
 
+/** Whether the process is in that leader's group, and too old to be in a stranger's of the same id. */
+function isEarlyMember(row: Row, leader: ProcessId | undefined): boolean {
+  if (row.group !== leader?.pid || !table.startTime) return false;
+  const later = table.startTime(row.started) - table.startTime(leader.started);
+  return later >= 0 && later <= NOT_YET_REUSED_MS;
+}
+
+/**
+ * Where the system hides some environments: the groups of marked processes in which nobody is seen to lack the mark.
+ * A group with such a stranger may be a daemon of the user's, which runs jobs with its clients' environments.
+ */
+function groupsOfMarked(all: Row[], marked: Set<Row>, spared: Set<number>): number[] {
+  if (!table.hidesEnvironments || marked.size === 0) return [];
+  const pathOf = table.variable("PATH");
+  const strangers = all.filter((row) => spared.has(row.pid) || (!marked.has(row) && pathOf(row.pid) !== undefined));
+  return [...marked].map((row) => row.group).filter((group) => !strangers.some((row) => row.group === group));
+}
+
 /** `known` holds earlier finds: one that was known only by its parent must stay known once that parent is gone. */
-function membersOf({ mark, group, formerGroup }: Tree, known: ReadonlyMap<string, unknown>): Row[] {
+function membersOf({ mark, group, formerLeader }: Tree, known: ReadonlyMap<string, unknown>): Row[] {
   const all = table.rows();
+  // Without the table, only the group can be reached, and only as a whole.
+  if (!all) return group && exists(-group) ? [{ pid: -group, parent: 0, group, started: "" }] : [];
   const spared = selfAndAncestors(all);
   const rows = all.filter((row) => !spared.has(row.pid));
   const marksOf = table.variable("WFE_ATTEMPT");
   const marked = new Set(mark ? rows.filter((row) => `:${marksOf(row.pid) ?? ""}:`.includes(`:${mark}:`)) : []);
-  const ownGroup = group ?? [...marked].find((row) => row.group === formerGroup)?.group;
-  const members = new Set(rows.filter((row) => marked.has(row) || row.group === ownGroup || known.has(keyOf(row))));
+  const witness = rows.find(
+    (row) => (marked.has(row) && row.group === formerLeader?.pid) || isEarlyMember(row, formerLeader),
+  );
+  const groups = new Set([group ?? witness?.group, ...groupsOfMarked(all, marked, spared)]);
+  const members = new Set(rows.filter((row) => marked.has(row) || groups.has(row.group) || known.has(keyOf(row))));
   // A set visits what is added during the loop, so this takes in descendants at any depth.
   for (const member of members) for (const row of rows) if (row.parent === member.pid) members.add(row);
   return [...members];
@@ -76,5 +101,5 @@ export async function endTree(tree: Tree): Promise<void> {
 export function reap({ mark, process: leader }: { mark: string; process?: ProcessId }): Promise<void> {
   const state = leader && liveness(leader);
   if (state === "alive") return endTree({ mark, group: leader?.pid });
-  return endTree({ mark, formerGroup: state === "dead" ? leader?.pid : undefined });
+  return endTree({ mark, formerLeader: state === "dead" ? leader : undefined });
 }

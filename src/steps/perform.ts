@@ -5,6 +5,7 @@ import { type Usage, usageOf } from "../core/usage.ts";
 import { explain, systemCode } from "../messages/error.ts";
 import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
+import { whileAwake } from "../process/awake.ts";
 import { secretsIn } from "../process/secrets.ts";
 import { providerSecrets } from "../providers/variables.ts";
 import { cwdOf } from "../store/place.ts";
@@ -15,9 +16,7 @@ import { checkClaim } from "./check.ts";
 import { performCommand } from "./command.ts";
 import { environmentOf } from "./environment.ts";
 import { openLog } from "./log.ts";
-
-/** `setTimeout` takes no more. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+import { afterRunningFor } from "./timer.ts";
 
 /** The one list of the kinds of step that do work. The others only need opening. */
 function performKind(work: Work): Promise<Outcome> {
@@ -38,25 +37,16 @@ async function withinTimeout(assignment: Assignment, env: Record<string, string>
   const stop = new AbortController();
   let timedOut = false;
   const abort = (): void => stop.abort();
-  const timer = setTimeout(
-    () => {
-      timedOut = !signal.aborted;
-      abort();
-    },
-    Math.min(limit, LONGEST_TIMEOUT_MS),
-  );
+  const stopTimer = afterRunningFor(limit, () => {
+    timedOut = !signal.aborted;
+    abort();
+  });
   if (signal.aborted) abort();
   signal.addEventListener("abort", abort);
   const log = openLog(place, serial, secrets);
   try {
-    const outcome = await performKind({
-      ...assignment,
-      cwd: cwdOf(place.run, node),
-      env,
-      secrets,
-      log: log.write,
-      signal: stop.signal,
-    });
+    const work = { ...assignment, cwd: cwdOf(place.run, node), env, secrets, log: log.write, signal: stop.signal };
+    const outcome = await whileAwake(() => performKind(work));
     if (!timedOut) return outcome;
     const why = words(
       `Timed out after ${duration(limit)}. A longer "timeout" gives the step more time.`,
@@ -65,7 +55,7 @@ async function withinTimeout(assignment: Assignment, env: Record<string, string>
     const said = outcome.end === "crashed" ? `\n${outcome.text}` : "";
     return { end: "crashed", text: why[place.run.language] + said, ...usageOf(outcome) };
   } finally {
-    clearTimeout(timer);
+    stopTimer();
     signal.removeEventListener("abort", abort);
     log.close();
   }

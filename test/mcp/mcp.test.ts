@@ -157,6 +157,12 @@ test("a waiting call tells what it waits for, and cancel ends that command", asy
   expect(named("destructiveHint")).toEqual(["start", "report", "next", "resume", "approve", "cancel"]);
 });
 
+test("a step that the client will not be given is announced at the start and at a resume", async () => {
+  const { call, view, run } = await started(TWO_AGENTS.replace("id: b,", "id: b, provider: codex,"));
+  for (const { warnings } of [view, await call("resume", { run })])
+    expect(warnings).toEqual([expect.stringContaining("b (provider: codex)")]);
+});
+
 test("data may come as JSON text, and stays text where the schema asks for text", async () => {
   const cases = [
     [{ type: "object", required: ["risk"] }, '{"risk": "高"}', { risk: "高" }],
