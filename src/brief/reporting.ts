@@ -57,7 +57,7 @@ export function reportingSection(run: Run, node: Node, step: AgentStep): string 
     `## How to report
 
 You are step "${node.id}" of the workflow ${run.template}, and you work in ${cwdOf(run, node)}.${access.en} Nobody can answer questions.
-Finish with this report: as structured output if you have a tool for that, else as the last thing in your answer.
+Finish with this report: as structured output if you have a tool for that, else as the last thing in your answer or in the message that you hand back.
 
 ${shape}
 
@@ -67,7 +67,7 @@ ${shape}
     `## 如何汇报
 
 你是工作流 ${run.template} 的步骤「${node.id}」，工作目录是 ${cwdOf(run, node)}。${access.zh}过程中无人能回答你的提问。
-最后给出如下报告：有结构化输出工具就用它提交，否则把它放在回答的最末尾。
+最后给出如下报告：有结构化输出工具就用它提交，否则把它放在回答（或交回的消息）的最末尾。
 
 ${shape}
 

@@ -26,7 +26,11 @@ interface Marks {
   agent: string;
   /** By the id of the call: the agent's last message, until the root hears that it is done. */
   answer: string;
-  /** By `attemptKey`: its agent was launched; the model was reminded of it; the model was told to wait after it. */
+  /** By `attemptKey`: the id of the latest call for it. Claude Code may yet refuse that call. */
+  call: string;
+  /** The conversation's commands run in Claude Code's sandbox. */
+  sandboxed: true;
+  /** By `attemptKey`: its agent is at work in the background; the model was reminded of it, or told to wait after it. */
   launched: true;
   reminded: true;
   awaited: true;
@@ -65,7 +69,7 @@ export function setMark<Kind extends keyof Marks>(kind: Kind, key: string, value
 }
 
 /** True for the first caller alone. */
-export function markOnce(kind: "launched" | "reminded" | "awaited", key: string): boolean {
+export function markOnce(kind: "reminded" | "awaited", key: string): boolean {
   ensureFolder();
   try {
     writeFileSync(fileOf(kind, key), "true", { flag: "wx", mode: PRIVATE_FILE });
@@ -94,6 +98,12 @@ export const unfollow = (path: string): void => dropMark("run", shortHash(path))
 /** A run that has stopped goes on only at the user's word, so the hooks let go of it. */
 export function followAsNeeded({ run_path, status }: { run_path: string; status: string }): void {
   (status === "running" ? follow : unfollow)(run_path);
+}
+
+/** Hooks run outside the sandbox, so they learn from the conversation's own commands whether it is on. */
+export function noteSandbox(isOn: boolean): void {
+  if (isOn) setMark("sandboxed", "", true);
+  else dropMark("sandboxed", "");
 }
 
 /** Removes the marks of processes that have long been silent. */

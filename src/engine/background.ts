@@ -3,6 +3,7 @@
 import { isDue, readyNodes, unopenedNodes } from "../core/ready.ts";
 import { isLiveEngine, runningNodes } from "../core/resume.ts";
 import type { Node, Run } from "../core/run.ts";
+import { isSandboxed } from "../messages/sandbox.ts";
 import { liveness } from "../process/identity.ts";
 import type { RunStore } from "../store/store.ts";
 import type { Detached } from "./detach.ts";
@@ -35,20 +36,30 @@ function outlook(run: Run): { needsWorker: boolean; isWorking: boolean; isChecki
   return { needsWorker: !isWorking && (isChecking || ready.some(isEngineWork)), isWorking, isChecking, isDelayed };
 }
 
+/** In a sandbox, and as the first process of a container, our end is the end of all that we started. */
+const takesWorkerAlong = (): boolean => isSandboxed() || process.pid === 1;
+
 /**
  * Gets the engine's own work going, and waits a while for it. With `until`, it waits only for that;
- * else until nothing is left that could give the caller more to do.
+ * else until nothing is left that could give the caller more to do. With `leavesWork` it starts none of that work.
  */
-export async function advance(store: RunStore, until?: () => boolean, patience = patienceMs()): Promise<void> {
+export async function advance(
+  store: RunStore,
+  until?: () => boolean,
+  patience = patienceMs(),
+  leavesWork = false,
+): Promise<void> {
   const start = Date.now();
   let worker: Detached | undefined;
   for (; !isDriven(store.run); await sleep(POLL_MS), store.refresh()) {
     await recover(store);
     await openSteps(store);
     const { needsWorker, isWorking, isChecking, isDelayed } = outlook(store.run);
+    if (needsWorker && leavesWork) break;
     if (needsWorker && worker?.status) throw worker.failure();
     if (needsWorker && (!worker || worker.status === 0))
       worker = (await import("./detach.ts")).detach(store, ["work", store.path]);
+    if (worker && worker.status === undefined && takesWorkerAlong()) continue;
     const waited = Date.now() - start;
     if (waited >= patience || until?.() || !(needsWorker || isWorking || isDelayed)) break;
     if (!until && !isChecking && waited >= BRIEF_WAIT_MS && callersSteps(store.run).length > 0) break;

@@ -21,6 +21,13 @@ export interface Offer {
   brief: Brief;
 }
 
+export interface Wait {
+  /** How long to wait for the engine's own work. */
+  patienceMs?: number;
+  /** Starts none of that work, because a command in the user's sandbox is to do it. */
+  leavesWork?: boolean;
+}
+
 /** Where `next` puts the brief of the step's coming attempt, which has no serial yet. */
 export function offeredBriefFile(path: string, { id, position, progress }: Node): string {
   return join(
@@ -40,9 +47,9 @@ function failToBrief(store: RunStore, node: Node, error: unknown): void {
 }
 
 /** Does the engine's own work first, and then briefs the steps that are ready, in file order. */
-export async function offers(store: RunStore, patience?: number): Promise<Offer[]> {
+export async function offers(store: RunStore, wait: Wait = {}): Promise<Offer[]> {
   for (;;) {
-    await advance(store, undefined, patience);
+    await advance(store, undefined, wait.patienceMs, wait.leavesWork);
     const nodes = inFileOrder(callersSteps(store.run));
     const briefed: Offer[] = [];
     for (const node of nodes) {

@@ -1,4 +1,4 @@
-// Agent steps that cannot be subagents of the caller's conversation. wfe starts their agents itself, and says so first.
+// What a subagent of the caller's conversation can be given. For a step that needs more, wfe starts an agent outside it.
 import { needsOwnEnvironment } from "../brief/environment.ts";
 import { isDone } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";
@@ -6,9 +6,11 @@ import { withNested } from "../core/step.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
+import { claudeModelOf } from "../steps/model.ts";
+import type { Settings } from "../template/settings.ts";
 
 /** The only models that Claude Code's Agent tool takes. */
-export const SESSION_MODELS = ["sonnet", "opus", "haiku", "fable"];
+const SESSION_MODELS = ["sonnet", "opus", "haiku", "fable"];
 
 /** What of the step a subagent cannot be given, as the template spells it. */
 export function keptOutsideBy(step: AgentStep): string | undefined {
@@ -29,5 +31,27 @@ export function outsideNotice(run: Run): Words | undefined {
   return words(
     `These steps run outside the conversation, in an agent that wfe starts and that asks for no permission: ${list}.`,
     `以下步骤在对话之外运行，由 wfe 另起智能体执行，不会请求授权：${list}。`,
+  );
+}
+
+const ifSessionModel = (model: string | undefined): string | undefined => SESSION_MODELS.find((each) => each === model);
+
+/** The model for a step's subagent. Undefined where it is to use the conversation's. */
+export function subagentModel(run: Run, step: AgentStep, settings: Settings): string | undefined {
+  const options = { model: ifSessionModel(run.options.model) };
+  const project = process.env.CLAUDE_PROJECT_DIR ?? run.startedIn ?? process.cwd();
+  return ifSessionModel(claudeModelOf({ ...run, options }, step, settings, process.env, project));
+}
+
+/** Says so where the settings' `model` is one that a subagent cannot be given. */
+export function unusedModelNotice(run: Run, { provider, model }: Settings): Words | undefined {
+  const isUnused = provider === "claude" && model !== undefined && !ifSessionModel(model);
+  const steps = withNested(run.workflow.steps);
+  if (!isUnused || !steps.some((step) => step.kind === "agent" && !step.model && !keptOutsideBy(step)))
+    return undefined;
+  const [name, known] = [oneLine(model), SESSION_MODELS.join(", ")];
+  return words(
+    `Subagents use the conversation's model, and not the settings' ${name}: Claude Code gives them only ${known}.`,
+    `子智能体将使用当前对话的模型，而非设置中的 ${name}：Claude Code 只能为它们指定 ${known}。`,
   );
 }

@@ -2,6 +2,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Owner } from "../core/machine.ts";
+import { isSandboxed } from "../messages/sandbox.ts";
 import { identify, lockHolder } from "../process/identity.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import { Lock } from "../store/lock.ts";
@@ -27,8 +28,8 @@ export async function asOwner<T>(path: string, work: (owner: Owner) => Promise<T
   }
 }
 
-/** For a short command: the Claude Code that called it, else nobody. */
+/** For a short command: the Claude Code that called it, else nobody. A sandbox hides that process. */
 export function sessionOwner(): Owner | undefined {
-  const id = identify(Number(process.env.CLAUDE_PID));
+  const id = isSandboxed() ? undefined : identify(Number(process.env.CLAUDE_PID));
   return id && { ...id, kind: "session" };
 }

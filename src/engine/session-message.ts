@@ -7,6 +7,23 @@ import { runReference } from "../store/paths.ts";
 import type { Place } from "../store/place.ts";
 import { isDriven } from "./background.ts";
 
+/** For a run that waits for the user. `owed` are the steps whose reports the agent must still pass on. */
+function stoppedMessage({ path, run }: Pick<Place, "path" | "run">, reason: Words, owed: string): Words {
+  const reference = runReference(path);
+  const next = `wfe session next ${shellWord(reference)}`;
+  const asks = reasonOf(run)?.kind === "approval";
+  const lines = [
+    words(`Tell the user: ${reason.en}`, `请告知用户：${reason.zh}`),
+    asks
+      ? words("Only the user decides. Ask, and then pass on their answer.", "只能由用户决定：请询问，然后转达其答复。")
+      : words("Do not go on unless the user asks for it.", "未经用户同意，不要继续。"),
+    wayOn(run, reference, "wfe session resume"),
+    asks && words(`Afterwards: ${next}`, `之后执行：${next}`),
+    owed && words(`Still report ${owed}.`, `${owed} 结束后仍需汇报。`),
+  ].flatMap((line) => line || []);
+  return words(lines.map(({ en }) => en).join("\n"), lines.map(({ zh }) => zh).join("\n"));
+}
+
 /** What the driving agent is to do now. Where it is `hooked`, reports reach the engine without it. */
 export function sessionMessage({ path, run }: Place, dispatched: number, hooked = false): Words {
   const reference = runReference(path);
@@ -28,18 +45,9 @@ export function sessionMessage({ path, run }: Place, dispatched: number, hooked 
   const agents = idList(
     runningNodes(run).filter(({ progress }) => !progress.claim && progress.attempt?.owner?.kind !== "wfe"),
   );
-  if (reason) {
-    const way = wayOn(run, reference, "wfe session resume") ?? words("", "");
-    const ask =
-      reasonOf(run)?.kind === "approval"
-        ? words(` Only the user decides; afterwards: ${next}`, `只能由用户决定；之后执行：${next}`)
-        : undefined;
-    const owed = hooked ? "" : agents;
-    return words(
-      `${reason.en} Tell the user, and do not go on unasked.${owed && ` Still report ${owed}.`} ${way.en}${ask?.en ?? ""}`.trimEnd(),
-      `${reason.zh} 请告知用户，未经同意不要继续。${owed && `${owed} 结束后仍需汇报。`}${way.zh} ${ask?.zh ?? ""}`.trimEnd(),
-    );
-  }
+  if (run.cancelled !== undefined)
+    return words("The run was given up, and nothing more is to be done for it.", "运行已放弃，无需再为它做任何事。");
+  if (reason) return stoppedMessage({ path, run }, reason, hooked ? "" : agents);
   if (statusOf(run) === "completed")
     return words("The run is completed: tell the user the result.", "运行已完成：请把结果告诉用户。");
   if (isDriven(run))

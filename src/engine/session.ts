@@ -15,10 +15,11 @@ import { briefFile } from "../store/paths.ts";
 import type { Place } from "../store/place.ts";
 import { keepResult } from "../store/results.ts";
 import type { RunStore } from "../store/store.ts";
+import { loadSettings } from "../template/settings.ts";
 import { callersSteps } from "./background.ts";
-import { type Offer, offers } from "./offer.ts";
+import { type Offer, offers, type Wait } from "./offer.ts";
 import { giveDirectory } from "./open.ts";
-import { outsideNotice, SESSION_MODELS } from "./outside.ts";
+import { outsideNotice, subagentModel, unusedModelNotice } from "./outside.ts";
 import { sessionOwner } from "./owner.ts";
 import { refused, request } from "./request.ts";
 import { sessionMessage } from "./session-message.ts";
@@ -28,7 +29,8 @@ export interface Dispatch {
   id: string;
   ticket: string;
   description: string;
-  model: string;
+  /** Left out where the subagent is to use the conversation's own. */
+  model?: string;
   subagent_type: string;
   /** A few lines that carry the ticket and point to the brief. */
   prompt: string;
@@ -47,12 +49,10 @@ export interface SessionView {
   message: string;
 }
 
-export interface SessionOptions {
+export interface SessionOptions extends Wait {
   language: Language;
   /** The caller's Claude Code unless given. */
   owner?: Owner;
-  /** How long to wait for the engine's own work. */
-  patienceMs?: number;
   /** The type of subagent that cannot write, where the caller has one. */
   reader?: string;
   /** Hooks take the agents' reports, so the caller passes on none. */
@@ -81,7 +81,7 @@ export function dispatchOf({ path, run }: Place, node: Node, { reader }: Pick<Se
     id: node.id,
     ticket,
     description: step.agent ? `${step.agent} | ${node.id}` : node.id,
-    model: SESSION_MODELS.find((model) => model === run.options.model) ?? step.model ?? "sonnet",
+    model: node.progress.attempt?.model ?? step.model,
     subagent_type: (access === "read" && reader) || "general-purpose",
     prompt: prompt[run.language],
     brief_path: file,
@@ -91,12 +91,13 @@ export function dispatchOf({ path, run }: Place, node: Node, { reader }: Pick<Se
 
 /** Claims the steps that are ready. Their briefs are made outside the lock, so a step that was reset since is left out. */
 async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch[]> {
-  const offered = await offers(store, options.patienceMs);
+  const offered = await offers(store, options);
   if (offered.length === 0) return [];
   const trees = new Map<Offer, string | undefined>();
   const briefed = offered.map((offer) => ({ offer, progress: offer.node.progress, last: offer.node.progress.last }));
   for (const offer of offered) trees.set(offer, await treeToKeep(store, offer.node));
   const owner = options.owner ?? sessionOwner();
+  const settings = await loadSettings(store.run.home);
   ensureRunFolder(store.path);
   return store.change((submit) =>
     briefed.flatMap(({ offer, progress, last }) => {
@@ -104,11 +105,18 @@ async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch
       if (node.progress !== progress || progress.last !== last || submit({ type: "start", step: node.id, owner }))
         return [];
       const [{ serial }, tree] = [store.run, trees.get(offer)];
-      if (tree !== undefined) submit({ type: "note", step: node.id, serial, tree });
+      submit({ type: "note", step: node.id, serial, tree, model: subagentModel(store.run, offer.step, settings) });
       writeAtomically(briefFile(store.path, serial), offer.brief.text);
       return dispatchOf(store, node, options);
     }),
   );
+}
+
+/** What the user should hear before the run's steps begin, as the first lines of a message. */
+async function firstNotice(run: Run, language: Language): Promise<string> {
+  const notices = [outsideNotice(run), unusedModelNotice(run, await loadSettings(run.home))];
+  const tell = words("First tell the user: ", "请先告知用户：")[language];
+  return notices.map((notice) => (notice ? `${tell}${notice[language]}\n` : "")).join("");
 }
 
 export async function sessionNext(store: RunStore, options: SessionOptions): Promise<SessionView> {
@@ -116,9 +124,8 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   for (const { id, progress } of [...store.run.tally.busy]) {
     if (progress.phase === "undecided") store.change((submit) => submit({ type: "failure", step: id }));
   }
-  const notice = options.resumed || store.run.serial === 0 ? outsideNotice(store.run) : undefined;
+  const notice = options.resumed || store.run.serial === 0 ? await firstNotice(store.run, options.language) : "";
   const dispatch = await claim(store, options);
-  const announcement = notice && words(`${notice.en} Tell the user that first.\n`, `${notice.zh}请先告知用户。\n`);
   const { run, path } = store;
   const { completed, total } = progressOf(run);
   const dispatched = new Set(dispatch.map(({ id }) => id));
@@ -132,9 +139,7 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
       id,
       question: progress.attempt?.question ?? "",
     })),
-    message:
-      (announcement?.[options.language] ?? "") +
-      sessionMessage(store, dispatch.length, options.hooked)[options.language],
+    message: notice + sessionMessage(store, dispatch.length, options.hooked)[options.language],
   };
 }
 

@@ -1,4 +1,5 @@
 import type { Language } from "../core/workflow.ts";
+import { isSandboxed, SANDBOX_REMEDY } from "./sandbox.ts";
 import { type Words, words } from "./words.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, interrupted: 130 } as const;
@@ -46,7 +47,10 @@ export function asWfeError(error: unknown): WfeError {
   const text = error instanceof Error ? error.message : String(error);
   const code = systemCode(error);
   if (code === undefined) return new WfeError("defect", words(text, text), DEFECT);
-  return new WfeError("system", words(text, text), SYSTEM_REMEDIES[code] ?? CHECK_PATH);
+  // A recursive `mkdir` on a read-only file system fails with ENOENT.
+  const isForbidden = code === "EROFS" || code === "EPERM" || (code === "ENOENT" && text.includes(", mkdir "));
+  const remedy = isForbidden && isSandboxed() ? SANDBOX_REMEDY : SYSTEM_REMEDIES[code];
+  return new WfeError("system", words(text, text), remedy ?? CHECK_PATH);
 }
 
 /** The cause, and on a line of its own the remedy. */

@@ -5,7 +5,8 @@ import type { Node, Run, StopCause } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { gotoOf } from "../core/step.ts";
 import { dollars } from "./cost.ts";
-import { oneLine, shellWord } from "./text.ts";
+import { quoted } from "./quote.ts";
+import { shellWord } from "./text.ts";
 import { localMinute, timeOfDay } from "./time.ts";
 import { type Words, words } from "./words.ts";
 
@@ -15,11 +16,8 @@ export function idList(nodes: Iterable<Node>): string {
   return ids.slice(0, 5).join(", ") + (ids.length > 5 ? `, … (+${ids.length - 5})` : "");
 }
 
-/** Findings open with their point, and a program's output closes with it. */
-const gist = (text: string): string =>
-  text.length <= 400
-    ? oneLine(text, 400)
-    : `${oneLine(text, 200)} ${oneLine(text.slice(-200).replace(/^[\udc00-\udfff]/, ""), 200)}`;
+/** The error of an attempt whose agent the user stopped. */
+export const STOPPED_BY_USER = "stopped by the user";
 
 function stopWords({ id, progress }: Node): Words {
   const { tries } = progress;
@@ -33,7 +31,7 @@ function stopWords({ id, progress }: Node): Words {
     cancelled: words("was cancelled", "已取消"),
   };
   const cause = causes[progress.stop?.cause ?? "tries"];
-  const detail = gist(progress.result?.text ?? "");
+  const detail = quoted(progress.result?.text ?? "", 400);
   return words(
     `Step "${id}" ${cause.en}${detail ? `: ${detail}` : "."}`,
     `步骤「${id}」${cause.zh}${detail ? `：${detail}` : "。"}`,
@@ -51,7 +49,13 @@ export function reasonWords(run: Run): Words | undefined {
     case "stopped":
       return stopWords(reason.node);
     case "unavailable": {
-      const error = oneLine(reason.error, 1200);
+      if (reason.error === STOPPED_BY_USER) {
+        return words(
+          `The run is paused, because the agent of step "${reason.step}" was stopped.`,
+          `步骤「${reason.step}」的智能体被手动停止，运行已暂停。`,
+        );
+      }
+      const error = quoted(reason.error, 1200);
       if (reason.blocked)
         return words(`Step "${reason.step}" cannot go on: ${error}`, `步骤「${reason.step}」无法继续：${error}`);
       const reset = reason.resetAt === undefined ? "" : localMinute(reason.resetAt);
@@ -65,7 +69,7 @@ export function reasonWords(run: Run): Words | undefined {
       return words(`The run has cost ${spent}, and its budget is ${most}.`, `运行已花费 ${spent}，达到预算 ${most}。`);
     }
     case "approval": {
-      const [ids, question] = [idList(reason.nodes), oneLine(reason.nodes[0]?.progress.attempt?.question ?? "", 400)];
+      const [ids, question] = [idList(reason.nodes), quoted(reason.nodes[0]?.progress.attempt?.question ?? "", 1200)];
       return words(`Waiting for approval of ${ids}: ${question}`, `等待审批 ${ids}：${question}`);
     }
   }

@@ -68,7 +68,7 @@ const SOURCES = new Map<string, (context: Context) => Candidate[] | Promise<Cand
   ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],
   ["run", runs],
   ["step", steps],
-  ["status", () => plain(["running", "completed", "failed", "skipped", "pending"])],
+  ["status", () => plain(["running", "completed", "failed", "skipped", "pending", "rejected"])],
   ["access", () => plain(ACCESS_LEVELS)],
   ["provider", async () => plain(providerNames((await loadSettings(wfeHome())).providers))],
 ]);

@@ -4,6 +4,7 @@ import { copyFileSync, lstatSync, mkdtempSync, readdirSync, rmSync, type Stats, 
 import { join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
 import { askGit, git, gitFailed, type Place } from "./git.ts";
+import { excludingPlaceholders } from "./placeholders.ts";
 import { pathBelow, type Repository } from "./repository.ts";
 import type { Status } from "./status.ts";
 
@@ -66,9 +67,9 @@ function fileAt(root: string, path: string): Stats | undefined {
   }
 }
 
-async function addAll(place: Place, except: string[]): Promise<void> {
+async function addAll(place: Place, exclusions: string[]): Promise<void> {
   for (let tries = 1; ; tries++) {
-    const answer = await askGit(place, ["add", "--all", "--ignore-errors", "--", ".", ...except.map(excluding)]);
+    const answer = await askGit(place, ["add", "--all", "--ignore-errors", "--", ".", ...exclusions]);
     // Status 1: it passed over what git cannot hold, such as a nested repository without a commit.
     if (answer.status <= 1) return;
     // A file that vanishes while git reads the folder is fatal to it, and other steps may be at work.
@@ -102,7 +103,8 @@ export async function snapshot(workspace: Workspace, status: Status, followed: s
   }
   const forced = unlisted.filter((path) => !large.has(path));
   return withIndexCopy(workspace, async (place) => {
-    await addAll(place, [...(workspace.hidden ? [workspace.hidden] : []), ...large.keys()]);
+    const leftOut = [...(workspace.hidden ? [workspace.hidden] : []), ...large.keys()];
+    await addAll(place, [...leftOut.map(excluding), ...excludingPlaceholders([...listed])]);
     if (large.size > 0) await addWatched(place, [...large]);
     if (forced.length > 0) {
       await askGit(place, ["update-index", "--add", "--remove", "-z", "--stdin"], { input: `${forced.join("\0")}\0` });

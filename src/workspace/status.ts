@@ -1,4 +1,5 @@
 import { askGit, git, gitFailed, NOT_INSTALLED, type Place } from "./git.ts";
+import { isPlaceholder } from "./placeholders.ts";
 import { foldersOf, isWithin } from "./repository.ts";
 
 export interface StatusEntry {
@@ -32,7 +33,9 @@ export async function readStatus(place: Place, hidden?: string): Promise<Status 
   if (answer.status !== 0) throw gitFailed(place, "status", answer);
   const lines = answer.stdout.toString().split("\0");
   const head = /^# branch\.oid ([0-9a-f]+)$/.exec(lines.find((line) => line.startsWith("# branch.oid")) ?? "")?.[1];
-  const entries = lines.flatMap((line) => entryOf(line) ?? []);
+  const entries = lines
+    .flatMap((line) => entryOf(line) ?? [])
+    .filter(({ path, state }) => state !== "untracked" || !isPlaceholder(place.root, path));
   return { head: head ?? null, entries: entries.filter(({ path }) => !hidden || !isWithin(path, hidden)) };
 }
 

@@ -1,7 +1,8 @@
 // From an agent's last message to the next dispatch, without the root relaying anything.
 import { request } from "../../engine/request.ts";
-import { awaitingReport, recordReport } from "../../engine/session.ts";
+import { recordReport } from "../../engine/session.ts";
 import { explain, WfeError } from "../../messages/error.ts";
+import { STOPPED_BY_USER } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
 import { mask, secretsIn } from "../../process/secrets.ts";
 import { findReport } from "../../providers/report.ts";
@@ -9,10 +10,10 @@ import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
 import { dropMark, followAsNeeded, type Launch, readMark, setMark } from "../marks.ts";
 import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./event.ts";
-import { fitting, hookedNext, languageOf, noteOf, withHookedRun, withWarnings } from "./hooked-run.ts";
+import { fitting, hookedNext, languageOf, noteOf, stepOfLaunch, withHookedRun, withWarnings } from "./hooked-run.ts";
 
 /** How the root heard that an agent is done: with its answer, or with what stopped it. */
-export type AgentEnd = { launch: Launch } & ({ answer: string } | { error: string });
+export type AgentEnd = { launch: Launch } & ({ answer: string } | { error: string; byUser: boolean });
 
 const SHAPE = '{"outcome": "completed" | "rejected" | "failed", "summary": "…"}';
 const ASK_AGAIN = words(
@@ -31,14 +32,26 @@ const maySayMore = ({ agent_id, background_tasks = [] }: HookEvent): boolean =>
   background_tasks.some(({ id }) => id !== agent_id && readMark("agent", id) === undefined);
 
 /** SubagentStop. The report is recorded at once, so that it survives a Claude Code that is closed before the root hears. */
-export function agentStopped(event: HookEvent, { call, path, serial }: Launch): Promise<HookAnswer | undefined> {
+export function agentStopped(event: HookEvent, launch: Launch): Promise<HookAnswer | undefined> {
+  const { call, path, serial } = launch;
   return withHookedRun(path, (store) => {
-    if (!awaitingReport(store.run, serial)) return undefined;
+    if (!stepOfLaunch(store, launch)) return undefined;
     const answer = event.last_assistant_message ?? "";
     const report = findReport(answer);
     setMark("answer", call, mask(answer, secretsIn(process.env)));
     if (report && !maySayMore(event)) recordAnswer(store, serial, answer);
     return report || event.stop_hook_active ? undefined : keepGoing(ASK_AGAIN[store.run.language]);
+  });
+}
+
+/** An agent hands back only once, so this is its report whatever still runs in the background. */
+export function agentHandedBack({ tool_input }: HookEvent, launch: Launch): Promise<undefined> {
+  return withHookedRun(launch.path, (store) => {
+    if (!stepOfLaunch(store, launch)) return undefined;
+    const answer = tool_input?.message ?? "";
+    setMark("answer", launch.call, mask(answer, secretsIn(process.env)));
+    recordAnswer(store, launch.serial, answer);
+    return undefined;
   });
 }
 
@@ -62,14 +75,14 @@ function recordAnswer(store: RunStore, serial: number, answer: string): void {
 function recordEnd(store: RunStore, end: AgentEnd): boolean {
   const { call, serial } = end.launch;
   const answer = readMark("answer", call);
-  if (!awaitingReport(store.run, serial)) return answer !== undefined;
+  if (!stepOfLaunch(store, end.launch)) return answer !== undefined;
   // A subagent is cut short by the API or by the user. Neither is the task's fault, and neither wants a retry.
-  if ("error" in end) endWithoutVerdict(store, serial, "unavailable", end.error);
+  if ("error" in end) endWithoutVerdict(store, serial, "unavailable", end.byUser ? STOPPED_BY_USER : end.error);
   else recordAnswer(store, serial, answer || end.answer);
   return true;
 }
 
-/** A task notification, or the return of a blocking call. */
+/** A task notification, a report that was handed back, or the return of a blocking call. */
 export async function agentsEnded(event: HookEvent, ends: AgentEnd[]): Promise<HookAnswer> {
   const paths = [...new Set(ends.map(({ launch }) => launch.path))];
   const warnings: string[] = [];

@@ -11,9 +11,11 @@ export interface HookEvent {
   agent_type?: string;
   tool_name?: string;
   tool_use_id?: string;
-  tool_input?: { prompt?: string; command?: string; isolation?: string; file_path?: string; notebook_path?: string };
-  tool_response?: { status?: string; agentId?: string; content?: { text?: string }[] };
+  tool_input?: { prompt?: string; command?: string; file_path?: string; notebook_path?: string; message?: string };
+  tool_response?: { status?: string; agentId?: string; content?: { text?: string }[]; success?: boolean };
   error?: string;
+  /** The error is that the user interrupted the tool. */
+  is_interrupt?: boolean;
   prompt?: string;
   last_assistant_message?: string;
   /** The turn that now ends was forced by a hook. */
@@ -44,5 +46,5 @@ export const refuseTool = (reason: string): HookAnswer => ({
   },
 });
 
-/** Gives the agent that wants to stop another turn. */
+/** Gives a subagent that wants to stop another turn. For the root, Claude Code would show this as an error. */
 export const keepGoing = (reason: string): HookAnswer => ({ decision: "block", reason });

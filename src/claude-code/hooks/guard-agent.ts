@@ -1,14 +1,13 @@
-// PreToolUse in a step's agent: holds it to the step's `access`. It only refuses; the user's own rules decide the rest.
-import { accessOf } from "../../core/access.ts";
+// PreToolUse in a step's agent: holds it to the step's folder and `access`. It only refuses; the user's rules decide the rest.
 import type { AgentStep, Language } from "../../core/workflow.ts";
-import { awaitingReport } from "../../engine/session.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
 import { type Action, type Grant, permits } from "../../providers/access.ts";
 import { grantOf } from "../../steps/grant.ts";
 import { cwdOf } from "../../store/place.ts";
 import type { Launch } from "../marks.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
-import { withHookedRun } from "./hooked-run.ts";
+import { stepOfLaunch, withHookedRun } from "./hooked-run.ts";
+import { wrongFolder } from "./wrong-folder.ts";
 
 const OVER = words(
   "Your attempt is over: its run was cancelled, or the step was taken up again. Do nothing more, and stop.",
@@ -46,10 +45,11 @@ export async function guardAgent(event: HookEvent, launch: Launch | undefined): 
   }
   return withHookedRun(launch.path, async (store) => {
     const { run } = store;
-    const node = awaitingReport(run, launch.serial);
+    const node = stepOfLaunch(store, launch);
     if (!node) return refuseTool(OVER[run.language]);
-    const step = node.step as AgentStep;
-    if (accessOf(run, step) === "full") return undefined;
-    return judge(event, await grantOf(store, node, step, cwdOf(run, node)), run.language);
+    const grant = await grantOf(store, node, node.step as AgentStep, cwdOf(run, node));
+    const astray = wrongFolder(event, grant);
+    if (astray) return refuseTool(astray[run.language]);
+    return grant.access === "full" ? undefined : judge(event, grant, run.language);
   });
 }

@@ -12,7 +12,7 @@ import { demandedLanguage, type Words } from "../../messages/words.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { readerType } from "../installation.ts";
-import { attemptKey, claudePid, readMark } from "../marks.ts";
+import { attemptKey, claudePid, type Launch, readMark } from "../marks.ts";
 import { type HookAnswer, LONGEST_NOTE } from "./event.ts";
 
 type Noted = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
@@ -40,6 +40,7 @@ export const hookedNext = (store: RunStore, waits = true): Promise<SessionView> 
     language: languageOf(store),
     reader: readerType(),
     hooked: true,
+    leavesWork: readMark("sandboxed"),
     patienceMs: waits ? Math.min(patienceMs(), LONGEST_WAIT_MS) : 0,
   });
 
@@ -59,8 +60,14 @@ export function standing(store: RunStore, dispatch: Dispatch[]): Noted {
   return { run_path: store.path, status: statusOf(store.run), progress: { completed, total }, dispatch, message };
 }
 
+/** A call of the Agent tool that Claude Code refused has launched nothing. */
 export const unlaunchedSteps = (store: RunStore): Node[] =>
   ownSteps(store).filter((node) => !readMark("launched", attemptKey(store.path, serialOf(node))));
+
+/** The step of that launch, unless its attempt is over or a later call has taken its ticket. */
+export function stepOfLaunch({ run }: RunStore, { call, path, serial }: Launch): Node | undefined {
+  return (readMark("call", attemptKey(path, serial)) ?? call) === call ? awaitingReport(run, serial) : undefined;
+}
 
 export const dispatchesOf = (store: RunStore, nodes: Node[]): Dispatch[] =>
   nodes.map((node) => dispatchOf(store, node, { reader: readerType() }));

@@ -1,5 +1,6 @@
 // PreToolUse on the Agent tool: swaps a ticket for its whole brief, which the root therefore never sees.
 import { readFileSync } from "node:fs";
+import { sessionOwner } from "../../engine/owner.ts";
 import { refused } from "../../engine/request.ts";
 import { awaitingReport, dispatchOf } from "../../engine/session.ts";
 import { readTicket } from "../../engine/ticket.ts";
@@ -10,7 +11,7 @@ import { liveness } from "../../process/identity.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { readerType } from "../installation.ts";
-import { attemptKey, follow, followedRuns, markOnce, setMark } from "../marks.ts";
+import { attemptKey, follow, followedRuns, readMark, setMark } from "../marks.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
 import { languageOf, withHookedRun } from "./hooked-run.ts";
 
@@ -24,7 +25,7 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
     return refuseTool(explain(refused(store, { code: "stale-ticket", serial }), language));
   const { brief_path, description, subagent_type, model } = dispatchOf(store, node, { reader: readerType() });
   const prompt = readFileSync(brief_path, "utf8");
-  if (!markOnce("launched", attemptKey(path, serial))) {
+  if (readMark("launched", attemptKey(path, serial))) {
     const twice = words(
       `An agent was already launched for "${node.id}": wait for it. If none is at work, run: wfe session resume ${name}`,
       `「${node.id}」的智能体已经启动过，请等待它结束。若它并未在工作，请执行：wfe session resume ${name}`,
@@ -33,9 +34,14 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
   }
   const call = event.tool_use_id ?? "";
   setMark("launch", call, { call, path, serial });
+  setMark("call", attemptKey(path, serial), call);
   follow(path);
-  // In a worktree of its own, the agent's work would never reach the next step.
-  const updatedInput = { ...event.tool_input, description, subagent_type, model, prompt, isolation: undefined };
+  // A command in the sandbox could not name its Claude Code.
+  if (!owner) store.change((submit) => submit({ type: "note", step: node.id, serial, owner: sessionOwner() }));
+  // In a worktree of its own, the agent's work would never reach the next step. With a name it would be a teammate,
+  // whose end nobody is told of.
+  const dropped = { isolation: undefined, name: undefined, team_name: undefined };
+  const updatedInput = { ...event.tool_input, description, subagent_type, model, prompt, ...dropped };
   return { hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } };
 }
 

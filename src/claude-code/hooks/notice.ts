@@ -1,18 +1,25 @@
 // The notice of unfinished runs: a few lines however many there are, and this project's first.
+import { runningNodes } from "../../core/resume.ts";
 import { ownersOf } from "../../core/status.ts";
+import type { Language } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/places.ts";
+import { reasonWords } from "../../messages/reasons.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";
 import { chooseLanguage, demandedLanguage, type Words, words } from "../../messages/words.ts";
 import type { RunSummary } from "../../store/listing.ts";
 import { runReference } from "../../store/paths.ts";
 import { readRun } from "../../store/read.ts";
 import { languageSetting } from "../../template/settings.ts";
-import { claudePid } from "../marks.ts";
+import { attemptKey, claudePid, readMark } from "../marks.ts";
 import { projectOf } from "../project.ts";
 
 const MOST_SHOWN = 3;
 
 const CHOICE = words('Say "go on" or "give up".', "可回复「继续」或「放弃」。");
+const DECISION = words(
+  'Say "approve", "reject" with your reason, or "give up".',
+  "可回复「批准」、「驳回」并说明原因，或「放弃」。",
+);
 const HOW = words(
   'To go on: wfe session resume <run>, then do what its "message" says (the skill workflow-engine has the details). To give up: wfe cancel <run>',
   '继续：wfe session resume <run>，然后按返回的 "message" 行事（详见技能 workflow-engine）。放弃：wfe cancel <run>',
@@ -26,31 +33,46 @@ const GO_ON = words(
   "如果你此前正在驱动其中之一，请等它的智能体结束后继续；其余的由用户决定。",
 );
 
-/** A run that is at work elsewhere needs no resuming. This Claude Code's own stays active through `/clear`. */
-function needsSomeone({ active, path }: RunSummary): boolean {
-  if (!active) return true;
-  const run = readRun(path);
-  return ownersOf(run).every(({ pid }) => pid === claudePid());
+const LEAVE = words(
+  "A workflow at work needs nothing from you: wfe tells you when its agent is done. Resuming it would cut that agent off.",
+  "运行中的工作流无需处理：智能体结束时 wfe 会告知你。此时执行 resume 会中断该智能体。",
+);
+
+/** A run to tell of. It is at work where an agent that this Claude Code launched has outlived `/clear`. */
+type Noticed = RunSummary & { isAtWork?: boolean };
+
+/** Leaves out a run that is at work elsewhere. */
+function noticed(summary: RunSummary): Noticed[] {
+  if (!summary.active) return [summary];
+  const run = readRun(summary.path);
+  if (!ownersOf(run).every(({ pid }) => pid === claudePid())) return [];
+  const serials = runningNodes(run).map(({ progress }) => progress.attempt?.serial ?? 0);
+  const isLaunched = serials.some((serial) => readMark("launched", attemptKey(summary.path, serial)));
+  return [{ ...summary, isAtWork: isLaunched && summary.status === "running" }];
 }
 
-function headline({ template, completed_steps, total_steps, current_step }: RunSummary): Words {
+function headline({ template, completed_steps, total_steps, current_step, isAtWork }: Noticed): Words {
   const [name, done, step] = [
     oneLine(template, 60),
     `${completed_steps}/${total_steps}`,
     oneLine(current_step ?? "", 60),
   ];
+  if (isAtWork) {
+    return words(
+      `Workflow at work: ${name} (${done} steps done), on ${step}. It goes on by itself.`,
+      `工作流运行中：${name} (${done} 步完成)，正在执行 ${step}，会自行继续。`,
+    );
+  }
   return words(
     `Unfinished workflow: ${name} (${done} steps done), stopped at ${step}`,
     `发现未完成工作流：${name} (${done} 步完成)，停在 ${step}`,
   );
 }
 
-function details({ path, inputs, reason }: RunSummary): string {
-  const about = {
-    inputs: oneLine(Object.values(inputs).filter(Boolean).join("; "), 120),
-    reason: reason ? oneLine(reason, 200) : undefined,
-  };
-  return `  <run> = ${shellWord(runReference(path))} ${JSON.stringify(about)}`;
+/** The run's task, and why it has stopped: for an approval, that is the question. */
+function about({ path, inputs, reason }: RunSummary, language: Language): { task?: string; reason?: string } {
+  const why = reason === null ? undefined : reasonWords(readRun(path))?.[language];
+  return { task: oneLine(Object.values(inputs).filter(Boolean).join("; "), 120) || undefined, reason: why };
 }
 
 function counts(more: number, elsewhere: number): Words[] {
@@ -68,7 +90,7 @@ export async function noticeOf(
   folder: string,
   midway: boolean,
 ): Promise<{ forUser: string; forModel: string } | undefined> {
-  const waiting = runs.filter(needsSomeone).reverse();
+  const waiting = runs.flatMap(noticed).reverse();
   const project = projectOf(folder);
   const folders = new Set(waiting.flatMap(({ cwd, started_in }) => [cwd ?? [], started_in ?? []].flat()));
   const near = new Set<string | null>([...folders].filter((each) => projectOf(each) === project));
@@ -83,13 +105,36 @@ export async function noticeOf(
   const setting = demandedLanguage() ?? (await languageSetting(wfeHome()));
   const language = chooseLanguage(setting ?? (first.language === "zh" ? "zh" : undefined));
   const rest = counts(here.length - shown.length, waiting.length - here.length).map((line) => line[language]);
-  const ifAny = (...lines: Words[]): string[] => (shown.length > 0 ? lines.map((line) => line[language]) : []);
+  const stopped = shown.filter(({ isAtWork }) => !isAtWork);
+  const ifAny = (some: unknown[], ...lines: Words[]): string[] =>
+    some.length > 0 ? lines.map((line) => line[language]) : [];
+  const facts = shown.map((run) => ({ run, line: headline(run)[language], ...about(run, language) }));
+  const indented = (...texts: (string | undefined)[]): string[] =>
+    texts.flatMap((text) => (text ? `  ${text.replaceAll("\n", "\n  ")}` : []));
   return {
-    forUser: [...shown.map((run) => headline(run)[language]), ...rest, ...ifAny(CHOICE)].join("\n"),
-    forModel: [
-      ...shown.flatMap((run) => [headline(run)[language], details(run)]),
+    forUser: [
+      ...facts.flatMap(({ line, task, reason }) => [line, ...(reason ? indented(task, reason) : [])]),
       ...rest,
-      ...ifAny(midway ? GO_ON : ASK, HOW),
+      ...ifAny(
+        stopped.filter(({ approvals }) => approvals.length > 0),
+        DECISION,
+      ),
+      ...ifAny(
+        stopped.filter(({ approvals }) => approvals.length === 0),
+        CHOICE,
+      ),
+    ].join("\n"),
+    forModel: [
+      ...facts.flatMap(({ run, line, task, reason }) => [
+        line,
+        `  <run> = ${shellWord(runReference(run.path))} ${JSON.stringify({ inputs: task, reason })}`,
+      ]),
+      ...rest,
+      ...ifAny(
+        shown.filter(({ isAtWork }) => isAtWork),
+        LEAVE,
+      ),
+      ...ifAny(stopped, midway ? GO_ON : ASK, HOW),
     ].join("\n"),
   };
 }

@@ -3,7 +3,7 @@ import { ownersOf } from "../../core/status.ts";
 import { isDriven } from "../../engine/background.ts";
 import type { RunStore } from "../../store/store.ts";
 import { attemptKey, claudePid, followedRuns, markOnce, readMark, unfollow } from "../marks.ts";
-import { type HookAnswer, keepGoing } from "./event.ts";
+import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
 import {
   dispatchesOf,
   fitting,
@@ -39,7 +39,7 @@ async function reminder(store: RunStore, runs: number): Promise<string | undefin
   return noteOf(standing(store, dispatch));
 }
 
-export async function rootStopped(): Promise<HookAnswer | undefined> {
+export async function rootStopped(event: HookEvent): Promise<HookAnswer | undefined> {
   const paths = followedRuns();
   const warnings: string[] = [];
   const remind = async (path: string): Promise<string | undefined> => {
@@ -52,5 +52,5 @@ export async function rootStopped(): Promise<HookAnswer | undefined> {
     }
   };
   const notes = (await Promise.all(paths.map(remind))).filter(Boolean);
-  return notes.length > 0 ? withWarnings(keepGoing(notes.join("\n")), warnings) : undefined;
+  return notes.length > 0 ? withWarnings(tellModel(event, notes.join("\n")), warnings) : undefined;
 }

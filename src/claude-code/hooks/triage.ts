@@ -1,7 +1,7 @@
 // Every event of every conversation passes here, so whether it is ours is settled before any of the engine is loaded.
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { followedRuns, type Launch, marksFolder, readMark, setMark } from "../marks.ts";
+import { attemptKey, followedRuns, type Launch, marksFolder, readMark, setMark } from "../marks.ts";
 import type { AgentEnd } from "./agent-end.ts";
 import type { HookAnswer, HookEvent } from "./event.ts";
 
@@ -42,14 +42,26 @@ function afterAgents(event: HookEvent, ends: AgentEnd[]): Job | undefined {
   return ends.length > 0 ? async () => (await import("./agent-end.ts")).agentsEnded(event, ends) : undefined;
 }
 
+/** In auto mode an agent ends by handing back its one report. */
+function afterHandback(event: HookEvent): Job | undefined {
+  const launch = event.tool_response?.success ? launchOf(event) : undefined;
+  return launch && (async () => (await import("./agent-end.ts")).agentHandedBack(event, launch));
+}
+
 function afterTool(event: HookEvent): Job | undefined {
+  if (event.tool_name === "SubagentHandback") return afterHandback(event);
   const launch = readMark("launch", event.tool_use_id);
   if (!launch) return undefined;
   const { status, agentId = "", content = [] } = event.tool_response ?? {};
-  if (event.error !== undefined) return afterAgents(event, [{ launch, error: event.error }]);
+  if (event.error !== undefined)
+    return afterAgents(event, [{ launch, error: event.error, byUser: event.is_interrupt === true }]);
   if (status === "completed") return afterAgents(event, [{ launch, answer: content.map(({ text }) => text).join("") }]);
   // Only a launch notice, which completes nothing.
-  return async () => void setMark("agent", agentId, launch.call);
+  return async () => {
+    setMark("agent", agentId, launch.call);
+    setMark("launched", attemptKey(launch.path, launch.serial), true);
+    return undefined;
+  };
 }
 
 const unescaped = (text = ""): string => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
@@ -67,8 +79,18 @@ function notifiedEnds(prompt = ""): AgentEnd[] {
       if (!launch || !status || status === "running") return [];
       return status === "completed"
         ? { launch, answer: unescaped(tag("result")) }
-        : { launch, error: unescaped(tag("summary")) || status };
+        : { launch, error: unescaped(tag("summary")) || status, byUser: status === "killed" || status === "stopped" };
     });
+}
+
+/** Auto mode delivers a report as a message, with its lines indented. The notification after it may fire no hook. */
+function handedBack(prompt = ""): AgentEnd[] {
+  const messages = prompt.matchAll(/^<agent-message from="([^"]+)"[^\n]*\n(.*?)^<\/agent-message>/gms);
+  return [...messages].flatMap(([, agent, body = ""]) => {
+    const launch = readMark("launch", readMark("agent", agent));
+    const report = /^\[Subagent hand-back\][^\n]*\n(.*)/ms.exec(body)?.[1];
+    return launch && report !== undefined ? { launch, answer: report.replace(/^ {2}/gm, "") } : [];
+  });
 }
 
 /** What there is to do about an event, if anything. */
@@ -86,9 +108,9 @@ export function jobFor(event: HookEvent): Job | undefined {
     case "PostToolUseFailure":
       return afterTool(event);
     case "UserPromptSubmit":
-      return afterAgents(event, notifiedEnds(event.prompt));
+      return afterAgents(event, [...handedBack(event.prompt), ...notifiedEnds(event.prompt)]);
     case "Stop":
-      return followedRuns().length > 0 ? async () => (await import("./stop.ts")).rootStopped() : undefined;
+      return followedRuns().length > 0 ? async () => (await import("./stop.ts")).rootStopped(event) : undefined;
     default:
       return undefined;
   }

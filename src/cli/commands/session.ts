@@ -1,10 +1,11 @@
 import { readerType } from "../../claude-code/installation.ts";
-import { areHooksLive, followAsNeeded } from "../../claude-code/marks.ts";
+import { areHooksLive, followAsNeeded, noteSandbox } from "../../claude-code/marks.ts";
 import type { Json, Report } from "../../core/workflow.ts";
 import type { Resumption } from "../../engine/control.ts";
 import { type SessionOptions, sessionNext, sessionReport } from "../../engine/session.ts";
 import { readTicket } from "../../engine/ticket.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
+import { isSandboxed } from "../../messages/sandbox.ts";
 import { words } from "../../messages/words.ts";
 import { parseJson } from "../../steps/data.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -66,6 +67,7 @@ export const command: Command = {
       answer = (options: SessionOptions) => sessionNext(store, options),
     ): Promise<number> => {
       const hooked = areHooksLive();
+      if (hooked) noteSandbox(isSandboxed());
       const view = await answer({ language: out.language, reader: readerType(), hooked, resumed: typed === "resume" });
       if (hooked) followAsNeeded(view);
       const recalls = hooked && typed === "next";
