@@ -24,8 +24,15 @@ export interface Decision {
 /** The choice is required and has no default, because some clients accept a form by themselves if it can stay empty. */
 function formOf({ run }: RunStore, { id, progress }: Node, language: Language): ElicitRequestFormParams {
   const say = (en: string, zh: string): string => words(en, zh)[language];
+  const question = progress.attempt?.question?.trim() ?? "";
+  // Claude Code shows three lines of a form's message at most.
+  const mayBeCut = question.split("\n").length > 2 || question.length > 160;
+  const hint = say(
+    " (if cut short, dismiss this form and ask for the whole question)",
+    "（若显示不全，请关闭本表单并索要问题全文）",
+  );
   return {
-    message: printable(`${run.template} · ${id}\n\n${progress.attempt?.question}`),
+    message: printable(`${run.template} · ${id}${mayBeCut ? hint : ""}\n${question}`),
     requestedSchema: {
       type: "object",
       properties: {

@@ -248,17 +248,17 @@ describe("approvals in the client's form", () => {
   const accept = (decision, comment = "") => ({ action: "accept", content: { decision, comment } });
 
   /** `forms` holds each form that the client shows, with the means to answer it. */
-  async function withForms() {
+  async function withForms(template = APPROVAL) {
     const forms = [];
     const onForm = ({ params }, { signal }) => new Promise((reply) => forms.push({ ...params, signal, reply }));
-    return { ...(await started(APPROVAL, { onForm })), forms, nextForm: () => until(() => forms.shift()) };
+    return { ...(await started(template, { onForm })), forms, nextForm: () => until(() => forms.shift()) };
   }
 
   test("the user rejects with a comment, and then approves", async () => {
     const { call, view, nextForm } = await withForms();
     const first = call("report", done(view.dispatch[0]));
     const form = await nextForm();
-    expect(form.message).toBe("t · ok\n\nShip?");
+    expect(form.message).toBe("t · ok\nShip?");
     form.reply(accept("reject", "再短一些"));
     const { dispatch, answered } = await first;
     expect(answered).toEqual([{ id: "ok", approved: false, comment: "再短一些" }]);
@@ -283,6 +283,15 @@ describe("approvals in the client's form", () => {
       expect(await waiting).toMatchObject({ status: "paused", dispatch: [], approvals: [{ id: "ok" }] });
     }
     expect((await call("approve", { run, step: "ok", approved: true })).status).toBe("completed");
+  });
+
+  test("the form of a long question says first how to see all of it", async () => {
+    const { call, view, nextForm } = await withForms(APPROVAL.replace("Ship?", '"Ship?\\n1\\n2"'));
+    const waiting = call("report", done(view.dispatch[0]));
+    const form = await nextForm();
+    expect(form.message).toMatch(/^t · ok .*dismiss this form.*\nShip\?\n1\n2$/);
+    form.reply({ action: "cancel" });
+    expect((await waiting).approvals).toEqual([{ id: "ok", question: "Ship?\n1\n2" }]);
   });
 
   test("a form outlives its cancelled call, and the user is asked once", async () => {
