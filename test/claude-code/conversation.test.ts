@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { claudeTurn } from "../support/agent-clis.ts";
 import { until } from "../support/sandbox.ts";
-import { scene } from "./conversation.ts";
+import { installed } from "./conversation.ts";
 import { heard, root, THE_END } from "./scripted-model.ts";
 
 const { bash, tool } = claudeTurn;
@@ -11,12 +11,6 @@ const BLOCKING = { run_in_background: false };
 const PERSONA = `${"Trust nothing that you have not traced yourself. ".repeat(850)}Here the persona ends.`;
 
 const resumeNoticed = (told) => [bash(`wfe session resume ${/<run> = (\S+)/.exec(told)?.[1]}`)];
-
-async function installed(options) {
-  const stage = await scene(options);
-  expect((await stage.box.wfe(["install"])).status).toBe(0);
-  return stage;
-}
 
 /** Makes the first attempt of a step wait for ever, and resolves once it does. */
 function hangIn({ steps }, id) {
@@ -135,7 +129,7 @@ test("the user sees the notice, and the run loses nothing to /compact and /clear
   await until(() => stage.rootHeard().includes("How far is it?"));
   expect(stage.rootHeard()).toContain("你正在驱动工作流 fix-chain");
   await ui.say("/clear");
-  await ui.shows("SessionStart:clear says");
+  await ui.shows("工作流运行中：fix-chain");
   box.write(gate, "");
 
   await ui.shows(`${THE_END}: completed`);

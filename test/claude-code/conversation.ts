@@ -11,7 +11,8 @@ const { bash } = claudeTurn;
 export const FINDING = "sum.js:1 still has no test for `$(negative)` numbers";
 
 /** A user who allows everything, so that whatever is refused is refused by wfe. */
-const PERMISSIONS = ["--permission-mode", "manual", "--allowedTools=Bash,Edit,Write,Read,Skill"];
+const MANUAL = ["--permission-mode", "manual", "--allowedTools=Bash,Edit,Write,Read,Skill"];
+const AUTO = ["--permission-mode", "auto"];
 
 /** The first audit rejects, and each tries to write. */
 function agentsOf(box, meddling) {
@@ -38,8 +39,10 @@ function agentsOf(box, meddling) {
   };
 }
 
-export async function scene({ shellIsGuarded = true } = {}) {
-  const box = sandbox();
+export async function scene({ shellIsGuarded = true, auto = false } = {}) {
+  // Auto mode then asks the model whether an action is safe, and not a service of Anthropic's.
+  const box = sandbox(auto ? { CLAUDE_CODE_AUTO_MODE_SERVER: "0" } : {});
+  const permissions = auto ? AUTO : MANUAL;
   box.repository({ "sum.js": "exports.sum = (a, b) => a - b;\n" });
   const meddling = [
     claudeTurn.write(join(box.project, "written.txt"), "x"),
@@ -48,7 +51,11 @@ export async function scene({ shellIsGuarded = true } = {}) {
   const stage = { box, steps: agentsOf(box, meddling), root: undefined };
   const model = await withClaude(
     box,
-    rulesFor(stage.steps, () => stage.root),
+    rulesFor(
+      stage.steps,
+      () => stage.root,
+      (body) => stage.isUnsafe?.(body),
+    ),
   );
   const bodies = () => model.requests.map(({ body }) => body).filter((body) => body?.tools?.length);
 
@@ -76,11 +83,14 @@ export async function scene({ shellIsGuarded = true } = {}) {
         encoding: "utf8",
       });
     // The sandbox ends the server and Claude Code with all else that lives in it.
-    tmux("new-session", "-d", "-x", "200", "-y", "200", model.program, ...PERMISSIONS);
+    tmux("new-session", "-d", "-x", "200", "-y", "200", model.program, ...permissions);
     const screen = () => tmux("capture-pane", "-pJ").replaceAll("\u00a0", " ");
     const shows = (text) => until(() => screen().includes(text)).catch(() => expect(screen()).toContain(text));
     return {
       shows,
+      /** With all that has scrolled off. */
+      history: () => tmux("capture-pane", "-pJ", "-S", "-"),
+      press: (...keys) => tmux("send-keys", ...keys),
       async say(text) {
         await shows("❯");
         tmux("send-keys", "-l", text);
@@ -93,7 +103,7 @@ export async function scene({ shellIsGuarded = true } = {}) {
 
   return Object.assign(stage, {
     claude: (args) => start(args).done,
-    ask: (prompt, ...flags) => start(["-p", prompt, ...PERMISSIONS, ...flags]),
+    ask: (prompt, ...flags) => start(["-p", prompt, ...permissions, ...flags]),
     interactive,
     rootRequests: () => bodies().filter((body) => !isAgent(body)),
     /** The last request of each of a step's attempts. */
@@ -120,4 +130,11 @@ export async function scene({ shellIsGuarded = true } = {}) {
       expect(box.git(["show", "HEAD:sum.js"])).toContain("a + b; // tested");
     },
   });
+}
+
+/** The scene after `wfe install`. */
+export async function installed(options, ...flags) {
+  const stage = await scene(options);
+  expect((await stage.box.wfe(["install", ...flags])).status).toBe(0);
+  return stage;
 }

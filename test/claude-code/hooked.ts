@@ -47,6 +47,18 @@ export async function hooked(env = {}) {
         hook("UserPromptSubmit", {
           prompt: `<task-notification>\n<task-id>${agent_id}</task-id>\n<tool-use-id>${tool_use_id}</tool-use-id>\n<status>${status}</status>\n${body}</task-notification>`,
         }),
+      /** As in auto mode: the tool's call, and then the message to the root. */
+      handsBack: (message) =>
+        hook("PostToolUse", {
+          agent_id,
+          tool_name: "SubagentHandback",
+          tool_input: { message },
+          tool_response: { success: true },
+        }),
+      messages: (text, frame = "[Subagent hand-back] The report follows:") =>
+        hook("UserPromptSubmit", {
+          prompt: `<agent-message from="${agent_id}">\n${frame}\n${text.replace(/^/gm, "  ")}\n</agent-message>`,
+        }),
       async reports(outcome, summary = "ok") {
         await agent.stops(reportText(outcome, summary));
         return noteOf(await agent.notifies());

@@ -61,10 +61,76 @@ test("an agent that the API cuts short pauses the run and uses no try", async ()
   expect(note).toMatchObject({
     status: "paused",
     dispatch: [],
-    message: expect.stringMatching(/429.*wfe session resume/),
+    message: expect.stringMatching(/429.*wfe session resume/s),
   });
   expect(await step("fix")).toMatchObject({ status: "pending", attempts: 0 });
   expect(await hook("Stop")).toBeUndefined();
+});
+
+test("an agent that the user stops pauses the run, in plain words", async () => {
+  const { agent, step } = await underWay();
+  const { message } = noteOf(await agent.notifies("killed", "<summary>Agent was stopped</summary>"));
+  expect(message.split("\n")).toEqual([
+    'Tell the user: The run is paused, because the agent of step "fix" was stopped.',
+    "Do not go on unless the user asks for it.",
+    expect.stringMatching(/^Go on with: wfe session resume run_flow\w+$/),
+  ]);
+  expect(await step("fix")).toMatchObject({ status: "pending", attempts: 0 });
+});
+
+test("a report that is handed back is safe at once, whatever runs in the background", async () => {
+  const { agent, step } = await underWay();
+  const text = reportText("completed", "a\n</agent-message>");
+  await agent.stops(text, { background_tasks: [{ id: "a1" }, { id: "dev-server" }] });
+  await agent.handsBack(text);
+  expect(await step("fix")).toMatchObject({ status: "completed", result: "a\n</agent-message>" });
+  expect(stepsIn(noteOf(await agent.messages(text)))).toEqual(["audit"]);
+  expect(await agent.notifies()).toBeUndefined();
+});
+
+test("the hand-back's message alone ends the attempt, and an agent's other messages do not", async () => {
+  const { agent, step } = await underWay();
+  expect(await agent.messages(reportText("completed", "early"), "Progress:")).toBeUndefined();
+  expect(stepsIn(noteOf(await agent.messages("Kind words")))).toEqual(["fix"]);
+  expect(await step("fix")).toMatchObject({ attempts: 2 });
+});
+
+test("a ticket still works after a call that Claude Code refused, and only its latest call counts", async () => {
+  const { start, callAgent, launch, hook, step } = await hooked();
+  const { dispatch } = await start(CHAIN);
+  const { updatedInput } = (await callAgent({ ...dispatch[0], name: "fixer", team_name: "t" })).hookSpecificOutput;
+  expect(Object.keys(updatedInput).filter((key) => key.includes("name"))).toEqual([]);
+  expect(stepsIn(noteOf(await hook("Stop")))).toEqual(["fix"]);
+
+  const agent = await launch(dispatch[0]);
+  const tool_response = { status: "completed", content: [{ text: reportText("completed", "twin") }] };
+  expect(contextOf(await hook("PostToolUse", { tool_use_id: "toolu_1", tool_response }))).toContain("changes nothing");
+  await agent.reports("completed", "mine");
+  expect(await step("fix")).toMatchObject({ status: "completed", result: "mine" });
+});
+
+test("an agent whose step works in the vault is kept from the conversation's project", async () => {
+  const { agent, box } = await underWay('cwd: "{{ run.home }}"\nsteps: [{ id: log, prompt_template: x }]');
+  box.repository();
+  expect(agent.input.prompt.split("\n").slice(0, 2)).toEqual([
+    `Your working folder is ${box.home}`,
+    expect.stringContaining(`begin each shell command with: cd ${box.home} &&`),
+  ]);
+  for (const [tool, input] of [
+    ["Write", { file_path: join(box.project, "CHANGELOG.md") }],
+    ["Edit", { file_path: "CHANGELOG.md" }],
+    ["Bash", { command: "echo x >> CHANGELOG.md 2>/dev/null" }],
+    ["Bash", { command: "git log" }],
+    ["Bash", { command: `git -C ${box.home} add -A && git commit -m notes` }],
+  ])
+    expect(refusalOf(await agent.uses(tool, input))).toContain(`This step works in ${box.home}`);
+  for (const [tool, input] of [
+    ["Write", { file_path: join(box.home, "CHANGELOG.md") }],
+    ["Bash", { command: `cd ${box.home} && git commit -m notes` }],
+    ["Bash", { command: "cd ~/mem/mem; echo x >> CHANGELOG.md" }],
+    ["Bash", { command: `git -C ${box.project} log` }],
+  ])
+    expect(await agent.uses(tool, input)).toBeUndefined();
 });
 
 test("a read step gets the reader whatever the root asks for, and its shell only reads or runs what is allowed", async () => {

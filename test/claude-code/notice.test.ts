@@ -85,3 +85,27 @@ test("a run at work in another conversation is not offered, but after /clear thi
   expect((await notice({ source: "clear" })).systemMessage).toContain("stopped at fix");
   expect(await hook("Stop")).toBeUndefined();
 });
+
+test("after /clear, a run whose agent still works is said to be at work, and nobody is told to resume it", async () => {
+  const { box, notice, launch } = await withTemplate();
+  await launch((await box.json(["session", "start", "flow"])).dispatch[0]);
+
+  const answer = await notice({ source: "clear" });
+  expect(answer.systemMessage).toBe("Workflow at work: flow (0/2 steps done), on fix. It goes on by itself.");
+  expect(contextOf(answer)).not.toContain("wfe session resume");
+});
+
+test("the notice of an approval has the task and the whole question, in its own lines", async () => {
+  const { box, notice } = await withTemplate();
+  const command = `git push origin ${"long-".repeat(60)}branch`;
+  box.template("ship", `inputs: [{ name: task }]\nsteps: [{ id: gate, approval: "Run this?\\n${command}" }]`);
+  await box.json(["session", "start", "ship", "task=Release 2.0"]);
+
+  expect((await notice()).systemMessage.split("\n")).toEqual([
+    "Unfinished workflow: ship (0/1 steps done), stopped at gate",
+    "  Release 2.0",
+    "  Waiting for approval of gate: Run this?",
+    `    ${command}`,
+    'Say "approve", "reject" with your reason, or "give up".',
+  ]);
+});

@@ -50,7 +50,8 @@ export function root(opening, agent = {}) {
     const dispatches = [
       ...new Map(answers.flatMap(({ dispatch }) => dispatch).map((entry) => [entry.prompt, entry])).values(),
     ];
-    const launchOf = ({ prompt }) => agents.find(({ input }) => input.prompt === prompt);
+    const isRefused = (call) => resultOf(body, call).includes("denied by");
+    const launchOf = ({ prompt }) => agents.find((call) => call.input.prompt === prompt && !isRefused(call));
     const tools = dispatches.flatMap((entry) => {
       const { description, subagent_type, model, prompt, ticket } = entry;
       if (!launchOf(entry)) return { name: "Agent", input: { description, subagent_type, model, prompt, ...agent } };
@@ -62,6 +63,9 @@ export function root(opening, agent = {}) {
       return { name: "Bash", input: { command } };
     });
     if (tools.length > 0) return { tools };
+    const waits = answers.flatMap(({ message }) => /(?:with|请用) wfe (session next \S+)/.exec(message)?.[1] ?? []);
+    if (waits.length > commands.filter(({ input }) => input.command.includes("session next")).length)
+      return claudeTurn.bash(`${wfe} ${waits.at(-1)}`);
     const last = answers.findLast(({ status }) => status !== "running");
     return { text: last ? `${THE_END}: ${last.status}` : "Waiting." };
   };
@@ -78,7 +82,7 @@ export const isAgent = (body) => stepOf(body) !== undefined || /^wfe ticket: /m.
 export const report = (outcome, summary) => ({ outcome, summary });
 
 /** Rules for the mock. `steps[id](brief)` gives the turns of that step's agent; `rootOf()` the root, as it is just now. */
-export function rulesFor(steps, rootOf) {
+export function rulesFor(steps, rootOf, isUnsafe = () => false) {
   const play = (body) => {
     const has = (tool) => body.tools?.some(({ name }) => name === tool);
     if (!isAgent(body)) return has("Agent") ? rootOf()(body) : { text: "A title" };
@@ -87,9 +91,11 @@ export function rulesFor(steps, rootOf) {
     const played = body.messages.filter(({ role }) => role === "assistant").length - callsOf(body, "Read").length;
     const turns = steps[step](heard(body));
     const turn = turns[Math.min(played, turns.length - 1)];
-    return turn.outcome
-      ? (has("StructuredOutput") ? claudeTurn.report : claudeTurn.answer)(turn.outcome, turn.summary)
-      : turn;
+    if (turn.outcome && has("StructuredOutput")) return claudeTurn.report(turn.outcome, turn.summary);
+    const said = turn.outcome ? claudeTurn.answer(turn.outcome, turn.summary) : turn;
+    const ends = said.text !== undefined && !said.tools && has("SubagentHandback");
+    return ends ? claudeTurn.tool("SubagentHandback", { message: said.text }) : said;
   };
-  return [{ turns: [play] }];
+  const monitor = (body) => ({ text: `<severity>${isUnsafe(body) ? 99 : 1}</severity>` });
+  return [{ system: "security monitor", turns: [monitor] }, { turns: [play] }];
 }

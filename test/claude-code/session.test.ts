@@ -62,3 +62,50 @@ test("a retry that is delayed says which step waits", async () => {
   expect(dispatch).toEqual([]);
   expect(message).toMatch(/flaky.*wfe session next/s);
 });
+
+const withEnv = (env, more = "verify: 'test \"$FILE\" = a.md'") =>
+  `steps: [{ id: a, prompt_template: Write it, env: { FILE: a.md${env} }, ${more} }]`;
+
+test("a step whose env is for its verify is a subagent, and is told the variables that its commands may need", async () => {
+  const box = sandbox();
+  box.template("flow", withEnv(", NODE_ENV: test run"));
+  const { dispatch, message } = await box.json(["session", "start", "flow"]);
+  expect(message).not.toContain("outside");
+  expect(box.read(dispatch[0].brief_path)).toMatch(/set them in each command: NODE_ENV='test run'\n/);
+  expect((await box.json(["session", "report", dispatch[0].ticket, "completed", "ok"])).status).toBe("completed");
+});
+
+test.each([
+  ["env", withEnv("", "access: read")],
+  ["env", withEnv(", GH_TOKEN: abc")],
+  ["env", withEnv(", ANTHROPIC_MODEL: abc")],
+  ["env", withEnv("").replace("Write it", "Write $FILE")],
+  ["provider: codex", "steps: [{ id: a, prompt_template: A, provider: codex }]"],
+  ["model: claude-opus-4-1", "steps: [{ id: a, prompt_template: A, model: claude-opus-4-1 }]"],
+])("a step that leaves the conversation for its %s is announced before it starts (%#)", async (cause, template) => {
+  const box = sandbox();
+  box.template("flow", template.replace("{ id: a,", "{ id: first, prompt_template: F }, { id: a, depends_on: first,"));
+  const announcement = `asks for no permission: a (${cause}).`;
+  const { run_path, message } = await box.json(["session", "start", "flow"]);
+  expect(message.split("\n")[0]).toContain(announcement);
+  expect((await box.json(["session", "resume", run_path])).message).toContain(announcement);
+  expect((await box.wfe(["next", (await box.json(["create", "flow"])).run_path])).stderr).toContain(announcement);
+});
+
+test.each([
+  [{}, {}, "sonnet"],
+  [{ model: "opus" }, {}, "opus"],
+  [{ model: "opus", provider: "codex" }, {}, "sonnet"],
+  [{}, { ANTHROPIC_BASE_URL: "http://127.0.0.1:1", ANTHROPIC_MODEL: "deepseek-chat" }, undefined],
+  [{ model: "glm-4.6" }, {}, undefined],
+])(
+  "with the settings %j and the environment %j, a step with no model is dispatched on %s",
+  async (settings, env, model) => {
+    const box = sandbox(env);
+    box.settings(settings);
+    box.template("flow", "steps: [{ id: a, prompt_template: A }, { id: b, prompt_template: B, model: haiku }]");
+    const { dispatch, message } = await box.json(["session", "start", "flow"]);
+    expect(dispatch.map((entry) => entry.model)).toEqual([model, "haiku"]);
+    expect(message.includes("not the settings' glm-4.6")).toBe(settings.model === "glm-4.6");
+  },
+);

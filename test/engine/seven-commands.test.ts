@@ -127,3 +127,27 @@ test("a run is named by a part of its name that only it has", async () => {
   await box.json(["create", "t"]);
   expect((await box.wfe(["status", "run_t_"])).stderr).toContain("2 runs match");
 });
+
+test.each([
+  ["failed", "Off by one", "goto"],
+  ["rejected", "Off by one", "goto"],
+  ["failed", '{"outcome": "rejected", "summary": "Off by one"}', "goto"],
+  ["failed", '{"outcome": "failed", "summary": "I cannot read the diff"}', "retry"],
+])("on the bundled fix-chain, an audit recorded as %s with %s leads to %s", async (status, text, action) => {
+  const box = sandbox();
+  const { run_path: run } = await box.json(["create", "fix-chain", "task=The sum is wrong"]);
+  await box.json(["update", run, "fix", "completed", "It adds"]);
+  for (const _repeat of [1, 2]) await box.json(["update", run, "audit", status, text]);
+
+  expect(await box.json(["failure", run, "audit"])).toMatchObject({ action });
+  const [step] = await box.json(["next", run]);
+  expect(step).toMatchObject({ id: action === "goto" ? "fix" : "audit", prompt: expect.stringContaining(text) });
+});
+
+test("next leads to the persona of a bundled template", async () => {
+  const box = sandbox();
+  const { run_path: run } = await box.json(["create", "fix-chain", "task=The sum is wrong"]);
+  const [{ prompt, brief_path, persona_path }] = await box.json(["next", run]);
+  expect(prompt).toMatch(`First read all of ${brief_path}.`);
+  expect(box.read(brief_path)).toContain(box.read(persona_path).trim().split("\n").at(-1));
+});

@@ -1,0 +1,82 @@
+// The real Claude Code with its Bash sandbox on, which on Linux is bubblewrap.
+import { execFile } from "node:child_process";
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { claudeTurn } from "../support/agent-clis.ts";
+import { sandbox, until, WFE } from "../support/sandbox.ts";
+import { installed } from "./conversation.ts";
+import { report, root, THE_END } from "./scripted-model.ts";
+
+const { bash } = claudeTurn;
+const SANDBOX = ["--settings", JSON.stringify({ sandbox: { enabled: true, failIfUnavailable: true } })];
+
+const FLOW = `
+  steps:
+    - { id: build, run: 'sleep 1; echo "build $SANDBOX_RUNTIME" >> count' }
+    - { id: look, depends_on: build, access: read, prompt_template: Look }
+    - { id: linger, depends_on: build, access: read, prompt_template: Linger }
+    - { id: fix, depends_on: [look, linger], prompt_template: Fix, verify: 'echo "verify $SANDBOX_RUNTIME" >> count' }`;
+
+async function runInSandbox(...installFlags) {
+  const stage = await installed({}, ...installFlags);
+  stage.box.template("flow", FLOW);
+  stage.box.env.WFE_WAIT_SECONDS = "0";
+  stage.steps.look = () => [report("completed", "Seen")];
+  stage.steps.linger = () => [bash("git status --short"), report("completed", "Seen")];
+  stage.root = root(() => [bash("wfe session start flow")]);
+  return { ...stage, ...(await stage.ask("run workflow flow", ...SANDBOX).done) };
+}
+
+test("where the sandbox keeps wfe from its folder, the run is refused before any work, with the setting", async () => {
+  const { box, rootHeard } = await runInSandbox();
+  expect(rootHeard()).toMatch(/sandbox\.filesystem\.allowWrite.*wfe install --allow-home/);
+  expect(box.exists("count")).toBe(false);
+});
+
+test("after install --allow-home the run completes, and each command runs once, inside the sandbox", async () => {
+  const { box, output } = await runInSandbox("--allow-home");
+  expect(output).toContain(`${THE_END}: completed`);
+  expect(box.read("count")).toBe("build 1\nverify 1\n");
+});
+
+test("the placeholders of another agent's command do not fail a read step, and a real file of that name does", async () => {
+  const box = sandbox();
+  box.repository();
+  box.write("notes.txt", "The user's own work");
+  box.template("flow", "steps: [{ id: look, access: read, prompt_template: Look }]");
+  const statusAfter = async (change) => {
+    const { dispatch } = await box.json(["session", "start", "flow"]);
+    change();
+    return (await box.json(["session", "report", dispatch[0].ticket, "completed", "ok"])).status;
+  };
+  const placeholders = () => {
+    for (const name of [".bashrc", "sub/.mcp.json", ".claude/agents"]) chmodSync(box.write(name, ""), 0o444);
+  };
+  expect(await statusAfter(placeholders)).toBe("completed");
+  expect(await statusAfter(() => box.write(".claude/settings.json", "{}"))).toBe("failed");
+  expect(await statusAfter(() => box.write(".idea/modules.xml", "<x/>"))).toBe("failed");
+});
+
+test.runIf(process.platform === "linux")(
+  "a command that cannot see a live driver leaves its attempts alone",
+  async () => {
+    const box = sandbox({ CLAUDE_PID: String(process.pid), WFE_WAIT_SECONDS: "0" });
+    const waits = "run: 'echo x >> count; until [ -e gate ]; do sleep 0.05; done'";
+    box.template("driven", `steps: [{ id: wait, ${waits} }]`);
+    box.template("talk", "steps: [{ id: agent, prompt_template: Work }]");
+    const driver = box.start(["run", "driven"]);
+    await box.json(["session", "start", "talk"]);
+    await until(() => box.exists("count"));
+
+    const unshared = ["--unshare-pid", "--bind", "/", "/", "--proc", "/proc", "--dev", "/dev", process.execPath, WFE];
+    for (const run of ["driven", "talk"]) {
+      const { stdout } = await promisify(execFile)("bwrap", [...unshared, "next", run], { env: box.env });
+      expect(JSON.parse(stdout)).toEqual([]);
+    }
+    box.write("gate", "");
+    expect((await driver.done).status).toBe(0);
+    expect(box.read(join(box.project, "count"))).toBe("x\n");
+  },
+);
