@@ -8,6 +8,7 @@ import { asWfeError, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { localMinute } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
+import { whileAwake } from "../process/awake.ts";
 import { providerNamed } from "../steps/choice.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import { Lock } from "../store/lock.ts";
@@ -89,7 +90,8 @@ async function driveToRest(store: RunStore, owner: Owner, { settings, signal, wa
     if (signal?.aborted) return;
     const reason = reasonOf(store.run);
     if (store.run.top.unfinished < before) round = 0;
-    if (reason?.kind === "unavailable" && wait && !reason.blocked) await sitOut(store, reason.resetAt, round++, signal);
+    if (reason?.kind === "unavailable" && wait && !reason.blocked)
+      await whileAwake(() => sitOut(store, reason.resetAt, round++, signal));
     else if (reason?.kind === "approval") await ask?.();
     if (letGo(store, false)) return;
   }

@@ -22,5 +22,9 @@ export function liveness(id: ProcessId): Liveness {
   if (id.host !== table.host()) return "unknown";
   if (id.lock !== undefined) return "dead";
   if (id.namespace !== undefined && id.namespace !== ownNamespace()) return "unknown";
-  return identify(id.pid)?.started === id.started ? "alive" : "dead";
+  const started = identify(id.pid)?.started;
+  if (started === undefined) return "dead";
+  // The pid exists, but the process table could not be read, either now or when it was recorded.
+  if (started === "" || id.started === "") return "unknown";
+  return started === id.started ? "alive" : "dead";
 }

@@ -69,7 +69,7 @@ if (without === "lock") {
   const { dlopen } = process;
   process.dlopen = (addon, ...rest) => {
     dlopen(addon, ...rest);
-    addon.exports = { tryLock() {}, waitForLockSync() {}, unlock() {} };
+    addon.exports = { tryLock: addon.exports.tryLock, waitForLockSync() {}, unlock() {} };
   };
 }
 

@@ -130,18 +130,19 @@ describe.runIf(process.platform === "linux")("on a model of macOS", () => {
     expect([await pidIn(box, "left"), await pidIn(box, "slow")].filter(isAlive)).toEqual([]);
   });
 
-  test.each([["both", "failing", "failing"]])(
-    "without ps at %s, Claude Code's agent keeps its step until Claude Code is gone",
-    async (_, first, later) => {
-      const claude = spawn("sleep", ["600"]);
-      onTestFinished(() => void claude.kill());
-      const box = mac({ CLAUDE_PID: String(claude.pid) });
-      steps(box, { id: "a", prompt_template: "x" });
-      const { run_path } = await box.json(["session", "start", "t"], { env: { MAC_PS: first } });
-      const next = () => box.json(["session", "next", run_path], { env: { MAC_PS: later } });
-      expect(await next()).toMatchObject({ dispatch: [], running: ["a"] });
-      await new Promise((gone) => claude.on("exit", gone).kill());
-      expect((await next()).dispatch).toMatchObject([{ id: "a" }]);
-    },
-  );
+  test.each([
+    ["the dispatch", "refused", ""],
+    ["a later command", "", "refused"],
+    ["both", "failing", "failing"],
+  ])("without ps at %s, Claude Code's agent keeps its step until Claude Code is gone", async (_, first, later) => {
+    const claude = spawn("sleep", ["600"]);
+    onTestFinished(() => void claude.kill());
+    const box = mac({ CLAUDE_PID: String(claude.pid) });
+    steps(box, { id: "a", prompt_template: "x" });
+    const { run_path } = await box.json(["session", "start", "t"], { env: { MAC_PS: first } });
+    const next = () => box.json(["session", "next", run_path], { env: { MAC_PS: later } });
+    expect(await next()).toMatchObject({ dispatch: [], running: ["a"] });
+    await new Promise((gone) => claude.on("exit", gone).kill());
+    expect((await next()).dispatch).toMatchObject([{ id: "a" }]);
+  });
 });
