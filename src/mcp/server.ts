@@ -54,7 +54,8 @@ function addTools(server: McpServer, connection: Connection): void {
       const [result, spoken] = [await work(calls), await language()];
       const warnings = [...new Set(calls.warnings.map((warning) => warning[spoken]))];
       const whole = { ...result, ...(warnings.length > 0 && { warnings }) };
-      const structuredContent = fitAnswer(whole, tool, () => calls.folder());
+      // Programs read whole results from `status` and `list`, and nothing is lost where a client drops those.
+      const structuredContent = "dispatch" in whole ? fitAnswer(whole, tool, () => calls.folder()) : whole;
       return { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent };
     } catch (error) {
       connection.dispatches.takeBack(extra.requestId);

@@ -20,7 +20,7 @@ async function connect(box, { onForm } = {}) {
     const { isError, content, structuredContent } = await raw(name, args);
     expect(isError, content[0].text).toBeFalsy();
     expect(JSON.parse(content[0].text)).toEqual(structuredContent);
-    expect(Buffer.byteLength(content[0].text)).toBeLessThanOrEqual(32_000);
+    if (structuredContent.dispatch) expect(Buffer.byteLength(content[0].text)).toBeLessThanOrEqual(32_000);
     return structuredContent;
   }
   return { client, transport, pid: transport.pid, raw, call };
@@ -217,7 +217,7 @@ test("more dispatches than one answer holds follow in the next, each once", asyn
   expect(given.map(({ id }) => id)).toEqual(steps.map(({ id }) => id));
 });
 
-test("long results, questions and lists are shortened, and a file has the whole answer", async () => {
+test("a long question is shortened, a file has the whole answer, and status stays whole", async () => {
   const { box, call, view, run } = await started(
     'steps: [{ id: a, prompt_template: x }, { id: ok, depends_on: a, approval: "{{ steps.a.result }}" }]',
   );
@@ -226,18 +226,7 @@ test("long results, questions and lists are shortened, and a file has the whole 
   expect(asked).toMatchObject({ run_path: run, status: "paused", dispatch: [], approvals: [{ id: "ok" }] });
   expect(JSON.parse(box.read(asked.answer_path)).approvals[0].question).toBe(summary);
 
-  const status = await call("status", { run });
-  expect(status).toMatchObject({
-    step_order: ["a", "ok"],
-    steps: { a: { status: "completed" }, ok: { status: "pending" } },
-  });
-  expect(status.steps.a.result).toMatch(/^长"😀\n[^\p{Cs}]{1000,}…$/u);
-  expect(JSON.parse(box.read(status.answer_path)).steps.a).toMatchObject({ result: summary, data });
-
-  box.template("wordy", JSON.stringify({ description: "d".repeat(50_000), steps: [{ id: "a", run: "true" }] }));
-  const list = await call("list");
-  expect(list).toMatchObject({ runs: [{ path: run }], answer_path: expect.any(String) });
-  expect(list.templates.map(({ name }) => name)).toEqual(expect.arrayContaining(["fix-chain", "wordy"]));
+  expect((await call("status", { run })).steps.a).toMatchObject({ result: summary, data });
 });
 
 describe("approvals in the client's form", () => {
