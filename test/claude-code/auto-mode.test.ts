@@ -64,3 +64,22 @@ test("a run goes on after a launch that is refused once, a name under agent team
   expect(await complete(stage, "flow", { name: "helper" })).toEqual(["only", "only", "only"]);
   expect(await stage.box.json(["status", "flow"])).toMatchObject({ steps: { only: { attempts: 2 } } });
 });
+
+test("a root that forgets a dispatch is reminded with no error on screen, and an agent that the user stops pauses the run", async () => {
+  const stage = await installed({ auto: true });
+  stage.box.template("flow", "steps: [{ id: only, prompt_template: Work }]");
+  stage.steps.only = () => [{ hang: true }];
+  const usual = root(() => [bash("wfe session start flow")]);
+  stage.root = (body) =>
+    heard(body).includes("run_path") && !heard(body).includes('wfe: {"run"') ? { text: "Forgot." } : usual(body);
+  const ui = stage.interactive();
+  await ui.say("run workflow flow");
+  await ui.shows("Waiting for 1 background agent");
+  expect(ui.history()).not.toMatch(/hook (?:error|reported a problem)/i);
+
+  ui.press("C-x", "C-k");
+  await ui.shows("again");
+  ui.press("C-x", "C-k");
+  await ui.shows(`${THE_END}: paused`);
+  expect((await stage.box.json(["status", "flow"])).reason).toContain('the agent of step "only" was stopped');
+});

@@ -79,7 +79,7 @@ function notifiedEnds(prompt = ""): AgentEnd[] {
       if (!launch || !status || status === "running") return [];
       return status === "completed"
         ? { launch, answer: unescaped(tag("result")) }
-        : { launch, error: unescaped(tag("summary")) || status, byUser: status === "killed" || status === "stopped" };
+        : { launch, error: unescaped(tag("summary")) || status, byUser: status === "killed" };
     });
 }
 
