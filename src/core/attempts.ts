@@ -62,7 +62,7 @@ export function end(run: Run, node: Node, event: Of<"ended">): void {
   const { serial, end, result, deferred, byChild } = event;
   charge(run, node, event);
   if (mayWrite(run, node)) run.writerEndedAt = run.updatedAt;
-  const wasCalled = kindOf(node) === "agent" && end !== "unavailable";
+  const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
   change(run, node, () => {
     progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };

@@ -1,10 +1,12 @@
 import { accessOf } from "../core/access.ts";
 import { isDone } from "../core/nodes.ts";
+import { budgetOf } from "../core/ready.ts";
 import type { Run } from "../core/run.ts";
 import { withNested } from "../core/step.ts";
-import type { Access } from "../core/workflow.ts";
+import type { AgentStep } from "../core/workflow.ts";
 import { type Words, words } from "../messages/words.ts";
-import { providerNamed, providerNameOf } from "../steps/choice.ts";
+import { choiceOf, providerNameOf } from "../steps/choice.ts";
+import { cwdOf } from "../store/place.ts";
 import type { Settings } from "../template/settings.ts";
 
 const COMMANDS_ARE_NOT_CAPPED = words(
@@ -12,17 +14,33 @@ const COMMANDS_ARE_NOT_CAPPED = words(
   "--access 只约束智能体：模板中的 run 和 verify 命令仍照常执行。",
 );
 
-/** Before anything is spent: refuses a provider that does not exist, and says what the others cannot promise. */
+const unpriced = (model: string): Words =>
+  words(
+    `The price of ${model} may be unknown. Calls without a price do not count towards the budget, which then cannot be kept.`,
+    `${model} 的价格可能未知。没有价格的调用不计入预算，届时预算无法保证。`,
+  );
+
+/** Before anything is spent: refuses a provider that cannot be used, and says what the others cannot promise. */
 export async function preflight(run: Run, settings: Settings, warn: (message: Words) => void): Promise<void> {
-  const uses = new Map<string, Set<Access>>();
   const steps = withNested(run.top.nodes.filter((node) => !isDone(node)).map((node) => node.step));
   if ((run.options.access ?? "full") !== "full" && steps.some((step) => step.kind === "command"))
     warn(COMMANDS_ARE_NOT_CAPPED);
+  const uses = new Map<string, AgentStep[]>();
   for (const step of steps.filter((step) => step.kind === "agent")) {
     const name = providerNameOf(run, step, settings);
-    uses.set(name, (uses.get(name) ?? new Set<Access>()).add(accessOf(run, step)));
+    uses.set(name, uses.get(name) ?? []);
+    uses.get(name)?.push(step);
   }
-  for (const [name, accesses] of uses) {
-    for (const caveat of (await providerNamed(name, settings)).caveats?.(accesses) ?? []) warn(caveat);
+  const [inherited, cwd] = [{ ...process.env } as Record<string, string>, cwdOf(run)];
+  const warnings = new Map<string, Words>();
+  for (const used of uses.values()) {
+    const accesses = new Set(used.map((step) => accessOf(run, step)));
+    for (const step of new Map(used.map((each) => [each.model, each])).values()) {
+      const { provider, model, env } = await choiceOf(run, step, settings, inherited, cwd);
+      const doubtful = budgetOf(run) === undefined ? undefined : provider.unpricedModel?.(model, env, cwd);
+      for (const each of [...(provider.caveats?.(accesses, env, cwd) ?? []), ...(doubtful ? [unpriced(doubtful)] : [])])
+        warnings.set(each.en, each);
+    }
   }
+  for (const warning of warnings.values()) warn(warning);
 }

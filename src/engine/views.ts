@@ -4,6 +4,7 @@ import { allNodes, lastAttemptOf } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";
 import { knownCost } from "../core/standing.ts";
 import { isActive, type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/status.ts";
+import type { Tokens } from "../core/usage.ts";
 import type { Json, Language } from "../core/workflow.ts";
 import { reasonWords } from "../messages/reasons.ts";
 import { liveness } from "../process/identity.ts";
@@ -29,6 +30,8 @@ export interface StatusView {
   active: boolean;
   /** The sum of the costs that are known; null where none is. */
   cost_usd: number | null;
+  /** The sum of the tokens that providers have counted; null where none has. */
+  tokens: Tokens | null;
 }
 
 function stepView(place: Pick<Place, "path" | "run">, node: Node): StepView {
@@ -56,6 +59,7 @@ export function statusView(place: Pick<Place, "path" | "run">, language: Languag
     reason: reasonWords(run)?.[language] ?? null,
     active: isActive(run, liveness),
     cost_usd: knownCost(run),
+    tokens: run.tokens ?? null,
   };
 }
 

@@ -3,6 +3,14 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 /** `read` changes nothing, `edit` also edits files, `full` also runs commands. */
 export type Access = "read" | "edit" | "full";
 
+/** The four counts do not overlap: `input` leaves out what was read from a cache or written to it. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+}
+
 /** A fault that the caller can act on. The message names the cause and the remedy. */
 export class WfeError extends Error {
   private constructor();
@@ -55,6 +63,7 @@ export interface AgentReport {
   summary: string;
   data?: Json;
   costUsd?: number;
+  tokens?: Partial<Tokens>;
 }
 
 /** An agent of your own. If it throws, the attempt has no verdict. */
@@ -86,6 +95,7 @@ export interface StepEvent {
   /** Of a `goto`. */
   target?: string;
   costUsd?: number;
+  tokens?: Tokens;
 }
 
 export interface DriveOptions extends Where {
@@ -113,6 +123,8 @@ export interface RunResult {
   reason: string | null;
   /** Null where no attempt's cost is known. */
   costUsd: number | null;
+  /** Left out where no provider counted any. */
+  tokens?: Tokens;
   steps: Record<
     string,
     {

@@ -1,4 +1,5 @@
 import type { RunEvent } from "../core/events.ts";
+import { type Usage, usageOf } from "../core/usage.ts";
 import type { StepEvent } from "./api.d.ts";
 
 function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, "step" | "at"> | undefined {
@@ -9,7 +10,7 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
     case "asked":
       return { type: "asked", attempt: event.serial, text: event.question };
     case "ended":
-      return { type: event.end, attempt: event.serial, text: event.result?.text, costUsd: event.costUsd };
+      return { type: event.end, attempt: event.serial, text: event.result?.text, ...usageOf(event) };
     case "skipped":
       return { type: "skipped" };
     case "decided": {
@@ -24,14 +25,18 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
 
 /** Turns a run's events, in order, into those that programs are promised; the journal's own stay free to change. */
 export function eventTranslator(): (events: RunEvent[], at: number) => StepEvent[] {
-  // An agent's cost is recorded with its claim, and shown with the end that the checks give it.
-  const claimed = new Map<number, number | undefined>();
+  // An agent's usage is recorded with its claim, and shown with the end that the checks give it.
+  const claimed = new Map<number, Usage>();
   return (events, at) =>
     events.flatMap((event) => {
-      if (event.type === "claimed") claimed.set(event.serial, event.costUsd);
+      if (event.type === "claimed") claimed.set(event.serial, usageOf(event));
       if (event.type === "cancelled" || !("step" in event)) return [];
       const details = detailsOf(event);
-      if (details && event.type === "ended") details.costUsd ??= claimed.get(event.serial);
+      if (details && event.type === "ended") {
+        const { costUsd, tokens } = claimed.get(event.serial) ?? {};
+        details.costUsd ??= costUsd;
+        if (tokens) details.tokens = tokens;
+      }
       return details ? { ...details, step: event.step, at: new Date(at) } : [];
     });
 }

@@ -54,8 +54,8 @@ function driven(
     const stop = AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]);
     await runUnattended(store, { ...going, settings, signal: stop });
     listenerFailed.signal.throwIfAborted();
-    const { status, reason, cost_usd, steps } = statusView(store, store.run.language);
-    return { path: store.path, status, reason, costUsd: cost_usd, steps };
+    const { status, reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
+    return { path: store.path, status, reason, costUsd: cost_usd, ...(tokens && { tokens }), steps };
   });
 }
 

@@ -1,6 +1,6 @@
 import { words } from "../messages/words.ts";
 import { crashed, reported, STOPPED, withCost } from "../providers/ends.ts";
-import { amountOf } from "../providers/events.ts";
+import { amountOf, tokensOf } from "../providers/events.ts";
 import type { AgentCall, AgentEnd, Provider } from "../providers/provider.ts";
 import { asReport } from "../providers/report.ts";
 import type * as Api from "./api.d.ts";
@@ -29,12 +29,12 @@ async function ask(provider: Api.Provider, call: AgentCall): Promise<AgentEnd> {
       signal,
       log,
     });
-    const costUsd = amountOf(answer?.costUsd);
+    const [costUsd, tokens] = [amountOf(answer?.costUsd), tokensOf(answer?.tokens)];
     if (answer?.outcome === "unavailable")
-      return withCost({ end: "unavailable", error: String(answer.summary) }, costUsd);
+      return withCost({ end: "unavailable", error: String(answer.summary) }, costUsd, tokens);
     // Through JSON, so that the run holds what its journal will give back.
     const report = asReport(JSON.parse(JSON.stringify(answer ?? null)));
-    return withCost(report ? reported(call, report) : crashed(call, NO_REPORT), costUsd);
+    return withCost(report ? reported(call, report) : crashed(call, NO_REPORT), costUsd, tokens);
   } catch (error) {
     return { end: "crashed", error: error instanceof Error ? error.message : String(error) };
   }

@@ -1,3 +1,4 @@
+import { type Tokens, totalTokens } from "../core/usage.ts";
 import { type Words, words } from "./words.ts";
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
@@ -8,3 +9,18 @@ export function costWords({ costUsd, unpriced }: { costUsd: number; unpriced: nu
   if (costUsd === 0) return words("cost unknown", "费用未知");
   return words(`at least ${dollars(costUsd)}`, `至少 ${dollars(costUsd)}`);
 }
+
+/** The sum of all kinds, to three digits: 950, 1.1k, 12.3M. */
+export function tokenCount(tokens: Tokens): string {
+  const count = Number(totalTokens(tokens).toPrecision(3));
+  return count >= 1e6 ? `${count / 1e6}M` : count >= 1e3 ? `${count / 1e3}k` : `${count}`;
+}
+
+export const tokenWords = (tokens: Tokens): Words =>
+  words(`${tokenCount(tokens)} tokens`, `${tokenCount(tokens)} token`);
+
+export const budgetWarning = (budgetUsd: number): Words =>
+  words(
+    `The budget of ${dollars(budgetUsd)} cannot be kept: the cost of some calls is unknown, and they do not count towards it.`,
+    `无法保证 ${dollars(budgetUsd)} 的预算：部分调用的费用未知，不计入预算。`,
+  );

@@ -1,7 +1,8 @@
 // A run's events as lines for people.
 import type { RunEvent } from "../core/events.ts";
 import type { Action, End, Run } from "../core/run.ts";
-import { dollars } from "./cost.ts";
+import type { Usage } from "../core/usage.ts";
+import { dollars, tokenWords } from "./cost.ts";
 import { oneLine } from "./text.ts";
 import { duration } from "./time.ts";
 import { type Words, words } from "./words.ts";
@@ -36,7 +37,11 @@ export function actionWords(action: Action, at: number): Words {
   }
 }
 
-const costOf = ({ costUsd }: { costUsd?: number }): string => (costUsd ? ` (${dollars(costUsd)})` : "");
+/** The cost, or the tokens where that is unknown. */
+function spentWords({ costUsd, tokens }: Usage): Words {
+  const spent = costUsd ? words(dollars(costUsd), dollars(costUsd)) : tokens && tokenWords(tokens);
+  return spent ? words(` (${spent.en})`, ` (${spent.zh})`) : words("", "");
+}
 
 function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Words | undefined {
   const node = run.nodes.get(event.step);
@@ -48,11 +53,11 @@ function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: num
     case "asked":
       return words(`asks: ${oneLine(event.question)}`, `等待审批：${oneLine(event.question)}`);
     case "claimed":
-      return words(`reported${costOf(event)}; checking`, `已汇报${costOf(event)}，正在核验`);
+      return words(`reported${spentWords(event).en}; checking`, `已汇报${spentWords(event).zh}，正在核验`);
     case "ended": {
-      const cost = costOf(event);
+      const spent = spentWords(event);
       const [{ en, zh }, text] = [END_WORDS[event.end], oneLine(event.result?.text ?? "")];
-      return words(`${en}${cost}${text && `: ${text}`}`, `${zh}${cost}${text && `：${text}`}`);
+      return words(`${en}${spent.en}${text && `: ${text}`}`, `${zh}${spent.zh}${text && `：${text}`}`);
     }
     case "decided":
       return actionWords(event.action, at);

@@ -31,7 +31,7 @@ async function callCommand(argv: string[], call: AgentCall): Promise<AgentEnd> {
     const silent = words(`${exit.program} is unavailable (exit 75).`, `${exit.program} 暂时不可用（状态码 75）。`);
     return { end: "unavailable", error: lastWords(call, said) || silent[call.language] };
   };
-  return withCost(end(), report?.costUsd);
+  return withCost(end(), report?.costUsd, report?.tokens);
 }
 
 export function commandProvider(name: string, argv: string[]): Provider {

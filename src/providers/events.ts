@@ -1,5 +1,6 @@
 // An agent's stream of JSON lines. It comes from another program, so nothing about its shape is taken on trust.
 import { LIMITS } from "../core/limits.ts";
+import type { Tokens } from "../core/usage.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -9,6 +10,16 @@ export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? val
 export const textOf = (value: unknown): string => (typeof value === "string" ? value : "");
 export const amountOf = (value: unknown): number | undefined =>
   typeof value === "number" && value >= 0 && value < Infinity ? value : undefined;
+
+const countOf = (value: unknown): number | undefined =>
+  Number.isInteger(value) && Number(value) < 1e12 ? amountOf(value) : undefined;
+
+/** Tokens as a program of the user's gives them. A count that is missing is 0; with none at all, they are unknown. */
+export function tokensOf(value: unknown): Tokens | undefined {
+  const counts = ["input", "output", "cache_read", "cache_write"].map((kind) => countOf(fieldsOf(value)[kind]));
+  const [input = 0, output = 0, cache_read = 0, cache_write = 0] = counts;
+  return counts.some((count) => count !== undefined) ? { input, output, cache_read, cache_write } : undefined;
+}
 
 export interface Listener {
   event(event: Fields): void;

@@ -54,7 +54,11 @@ export interface Provider {
   /** The model for a step that has none, where that is not left to the program. */
   defaultModel?(env: Record<string, string>, cwd: string): string | undefined;
   /** What the user should know before a run whose steps use these levels of access. */
-  caveats?(accesses: ReadonlySet<Access>): Words[];
+  caveats?(accesses: ReadonlySet<Access>, env: Record<string, string>, cwd: string): Words[];
+  /** For a provider that gives costs: the model that a call with `model` would use, if its price may be unknown. */
+  unpricedModel?(model: string | undefined, env: Record<string, string>, cwd: string): string | undefined;
+  /** The environment with the variables of a provider in the settings, where adding them is not enough. */
+  environment?(inherited: Record<string, string>, own: Record<string, string>, cwd: string): Record<string, string>;
   /** Resolves only when none of its processes is left. */
   call(call: AgentCall): Promise<AgentEnd>;
 }

@@ -2,19 +2,19 @@
 import { WfeError } from "../messages/error.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
 import { words } from "../messages/words.ts";
-import type { Settings } from "../template/settings.ts";
+import { BUILT_IN_PROVIDERS, type BuiltInProvider, type Settings } from "../template/settings.ts";
 import type { Provider } from "./provider.ts";
 
 type Configured = Settings["providers"];
 
-const BUILT_IN = new Map<string, () => Promise<Provider>>([
-  ["claude", async () => (await import("./claude/claude.ts")).claude],
-  ["codex", async () => (await import("./codex/codex.ts")).codex],
-]);
+const BUILT_IN: Record<BuiltInProvider, () => Promise<Provider>> = {
+  claude: async () => (await import("./claude/claude.ts")).claude,
+  codex: async () => (await import("./codex/codex.ts")).codex,
+};
 
 /** The built-in ones, then those of the settings. */
 export const providerNames = (configured: Configured): string[] => [
-  ...new Set([...BUILT_IN.keys(), ...configured.keys()]),
+  ...new Set([...BUILT_IN_PROVIDERS, ...configured.keys()]),
 ];
 
 function unknownProvider(name: string, configured: Configured): WfeError {
@@ -40,8 +40,8 @@ export function checkDefaultProvider({ provider, providers }: Settings): void {
 export async function findProvider(name: string, configured: Configured): Promise<Provider> {
   const setting = configured.get(name);
   if (setting && "command" in setting) return (await import("./command.ts")).commandProvider(name, setting.command);
-  if (setting) return (await import("./acp/acp.ts")).acpProvider(name, setting.acp);
-  const load = BUILT_IN.get(name);
-  if (!load) throw unknownProvider(name, configured);
-  return load();
+  if (setting && "acp" in setting) return (await import("./acp/acp.ts")).acpProvider(name, setting.acp);
+  const builtIn = setting?.use ?? BUILT_IN_PROVIDERS.find((each) => each === name);
+  if (!builtIn) throw unknownProvider(name, configured);
+  return BUILT_IN[builtIn]();
 }

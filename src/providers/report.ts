@@ -1,5 +1,6 @@
+import type { Usage } from "../core/usage.ts";
 import type { Json, Report } from "../core/workflow.ts";
-import { amountOf } from "./events.ts";
+import { amountOf, tokensOf } from "./events.ts";
 
 /** Data nested deeper than this would overflow the stack of whoever stores it. */
 const DEEPEST = 200;
@@ -42,18 +43,18 @@ function openingBrace(text: string): number {
 }
 
 /** The report with which an answer ends, bare or in a code fence. One that more text follows does not count. */
-export function findReport(text: string): (Report & { costUsd?: number }) | undefined {
+export function findReport(text: string): (Report & Usage) | undefined {
   const body = withoutClosingFence(text);
   const start = body.endsWith("}") ? openingBrace(body) : -1;
   // After `"key":` it is a part of a larger object that was cut short.
   if (start < 0 || body.slice(0, start).trimEnd().endsWith('":')) return undefined;
-  let value: { cost_usd?: unknown };
+  let value: { cost_usd?: unknown; tokens?: unknown };
   try {
     value = JSON.parse(body.slice(start));
   } catch {
     return undefined;
   }
   const report = asReport(value);
-  const costUsd = amountOf(value.cost_usd);
-  return report && costUsd !== undefined ? { ...report, costUsd } : report;
+  const [costUsd, tokens] = [amountOf(value.cost_usd), tokensOf(value.tokens)];
+  return report && { ...report, ...(costUsd !== undefined && { costUsd }), ...(tokens && { tokens }) };
 }

@@ -1,13 +1,14 @@
 // The `env` of a provider in the settings. Its `$NAME`s are filled in only where the provider is used, and never stored.
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
+import { secretsIn } from "../process/secrets.ts";
 import type { Settings } from "../template/settings.ts";
 import type { Environment } from "./claude/own-model.ts";
 
 /** `$NAME`, `${NAME}`, or `$$` for a dollar sign. */
 const REFERENCE = /\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})/g;
 /** Variables whose values also stand in ordinary text, which masking them would mangle. */
-const NO_SECRET = /(?:MODEL|REGION|PROFILE|PROJECT|PROJECT_ID|PROXY)$/i;
+const NO_SECRET = /(?:MODEL|REGION|PROFILE|PROJECT|PROJECT_ID|PROXY|^PATH|^LANG)$/i;
 
 const namesIn = (value: string): string[] =>
   [...value.matchAll(REFERENCE)].flatMap(([, bare, braced]) => bare ?? braced ?? []);
@@ -26,27 +27,36 @@ function unsetVariable(provider: string, key: string, name: string): WfeError {
   );
 }
 
-/** The variables that the provider sets, filled in from `env`. Refuses a `$NAME` that is unset or empty. */
-export function variablesOf(provider: string, settings: Settings, env: Environment): Record<string, string> {
-  const filled = Object.entries(settings.providers.get(provider)?.env ?? {}).map(([key, value]) => {
+/** The error for the first `$NAME` in the provider's `env` that is unset or empty in `env`, if there is one. */
+export function missingVariable(provider: string, settings: Settings, env: Environment): WfeError | undefined {
+  for (const [key, value] of Object.entries(settings.providers.get(provider)?.env ?? {})) {
     const unset = namesIn(value).find((name) => !env[name]);
-    if (unset) throw unsetVariable(provider, key, unset);
-    return [key, value.replace(REFERENCE, (_, bare?: string, braced?: string) => env[bare ?? braced ?? ""] ?? "$")];
-  });
-  return Object.fromEntries(filled);
+    if (unset) return unsetVariable(provider, key, unset);
+  }
+  return undefined;
 }
 
-/**
- * What the providers' `env` holds, under names by which `secretsIn` can judge it: a written value under its own name,
- * and a value from `env` under a name that marks it as a secret, whatever its variable is called.
- */
-export function providerSecrets({ providers }: Settings, env: Environment): Record<string, string> {
-  const values = [...providers.values()]
-    .flatMap((provider) => Object.entries(provider.env ?? {}))
-    .flatMap(([key, value]) => {
-      const names = namesIn(value);
-      if (names.length === 0) return [{ key, value }];
-      return NO_SECRET.test(key) ? [] : names.map((name) => ({ key: `SECRET_${key}`, value: env[name] ?? "" }));
-    });
-  return Object.fromEntries(values.map(({ key, value }, index) => [`WFE_${index}_${key}`, value]));
+/** The variables that the provider sets, filled in from `env`. Throws where one is missing. */
+export function variablesOf(provider: string, settings: Settings, env: Environment): Record<string, string> {
+  const missing = missingVariable(provider, settings, env);
+  if (missing) throw missing;
+  const fill = (value: string): string =>
+    value.replace(REFERENCE, (whole, bare = "", braced = "") => (whole === "$$" ? "$" : (env[bare || braced] ?? "")));
+  const written = Object.entries(settings.providers.get(provider)?.env ?? {});
+  return Object.fromEntries(written.map(([key, value]) => [key, fill(value)]));
+}
+
+/** A written value is a secret if its name says so. One from the environment is one unless its name says otherwise. */
+function secretsOf(key: string, value: string, env: Environment): string[] {
+  const names = namesIn(value);
+  if (names.length === 0) return secretsIn({ [key]: value });
+  return names.flatMap((name) => secretsIn({ [NO_SECRET.test(key) ? key : `SECRET_${key}`]: env[name] }));
+}
+
+/** The secrets in the `env` of all providers, or of one, as variables with names by which `secretsIn` knows them. */
+export function providerSecrets({ providers }: Settings, env: Environment, only?: string): Record<string, string> {
+  const secrets = [...providers]
+    .flatMap(([name, provider]) => ((only ?? name) === name ? Object.entries(provider.env ?? {}) : []))
+    .flatMap(([key, value]) => secretsOf(key, value, env));
+  return Object.fromEntries(secrets.map((secret, index) => [`WFE_SECRET_${index}`, secret]));
 }

@@ -1,33 +1,38 @@
 import { writeFileSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder } from "../brief/values.ts";
+import { budgetOf } from "../core/ready.ts";
 import { usageOf } from "../core/usage.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
+import { budgetWarning } from "../messages/cost.ts";
+import { explain } from "../messages/error.ts";
+import { missingVariable } from "../providers/variables.ts";
 import { briefFile, runFolder } from "../store/paths.ts";
 import type { Outcome, Work } from "./attempt.ts";
-import { providerNamed, providerNameOf } from "./choice.ts";
+import { choiceOf, providerNameOf } from "./choice.ts";
 import { grantOf } from "./grant.ts";
-import { chosenModel } from "./model.ts";
 import { treeToKeep } from "./tree.ts";
 
 export async function performAgent(work: Work, step: AgentStep): Promise<Outcome> {
   const { place, node, settings, cwd } = work;
   const { run } = place;
   const name = providerNameOf(run, step, settings);
-  const provider = await providerNamed(name, settings);
-  const model = chosenModel(run, step, settings, name, provider) ?? provider.defaultModel?.(work.env, cwd);
+  // A worker's environment cannot be checked before the run, and is no fault of the step's.
+  const missing = missingVariable(name, settings, work.env);
+  if (missing) return { end: "unavailable", blocked: true, text: explain(missing, run.language) };
+  const { provider, model, env } = await choiceOf(run, step, settings, work.env, cwd);
   const scratch = ensureScratchFolder(place.path);
   const brief = (await briefOf(place, node, step)).text;
   writeFileSync(briefFile(place.path, work.serial), brief, { mode: PRIVATE_FILE });
   const { access, allow, dirs } = await grantOf(place, node, step, cwd);
   const tree = await treeToKeep(place, node);
-  if (tree !== undefined) work.note({ tree });
+  work.note({ provider: name, model, ...(tree !== undefined && { tree }) });
   const { conversation } = node.progress;
   const end = await provider.call({
     brief,
     cwd,
-    env: { ...work.env, WFE_AGENT: step.agent ?? "", WFE_MODEL: model ?? "", WFE_ACCESS: access },
+    env: { ...env, WFE_AGENT: step.agent ?? "", WFE_MODEL: model ?? "", WFE_ACCESS: access },
     model,
     access,
     allow,
@@ -45,6 +50,8 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
     note: work.note,
   });
   const usage = usageOf(end);
+  const budget = budgetOf(run);
+  if (budget !== undefined && end.end === "reported" && end.costUsd === undefined) place.warn(budgetWarning(budget));
   if (end.end === "reported")
     return { end: end.report.outcome, text: end.report.summary, data: end.report.data, ...usage };
   return { end: end.end, text: end.error, ...usage, resetAt: end.end === "unavailable" ? end.resetAt : undefined };

@@ -1,9 +1,11 @@
-// Which agent program carries out a step. The user's flags win over the template, and that over the settings.
+// Which agent program carries out a step, and how. The user's flags win over the template, and that over the settings.
 import type { Run } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import type { Provider } from "../providers/provider.ts";
 import { findProvider } from "../providers/providers.ts";
+import { providerSecrets, variablesOf } from "../providers/variables.ts";
 import type { Settings } from "../template/settings.ts";
+import { chosenModel } from "./model.ts";
 
 /** The user's settings, and the providers that a program has plugged in through the library. */
 export interface DriverSettings extends Settings {
@@ -15,3 +17,32 @@ export const providerNamed = async (name: string, settings: DriverSettings): Pro
 
 export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>
   run.options.provider ?? step.provider ?? settings.provider;
+
+export interface Choice {
+  provider: Provider;
+  /** Undefined where it is left to the program. */
+  model: string | undefined;
+  /** The agent's environment. */
+  env: Record<string, string>;
+}
+
+/** Throws for a provider that does not exist, or whose `env` needs a variable that `inherited` lacks. */
+export async function choiceOf(
+  run: Run,
+  step: AgentStep,
+  settings: Settings,
+  inherited: Record<string, string>,
+  cwd: string,
+): Promise<Choice> {
+  const name = providerNameOf(run, step, settings);
+  const provider = await providerNamed(name, settings);
+  const own = variablesOf(name, settings, inherited);
+  // A provider masks the secrets of its call's environment in a text before it cuts that short.
+  const secrets = providerSecrets(settings, inherited, name);
+  const env = { ...(provider.environment?.(inherited, own, cwd) ?? { ...inherited, ...own }), ...secrets };
+  return {
+    provider,
+    env,
+    model: chosenModel(run, step, settings, name, provider) ?? provider.defaultModel?.(env, cwd),
+  };
+}

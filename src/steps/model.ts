@@ -17,17 +17,15 @@ export function chosenModel(
   name: string,
   provider: Pick<Provider, "isForeignModel"> = {},
 ): string | undefined {
-  const own = settings.providers.get(name)?.model;
+  const setting = settings.providers.get(name);
+  // Claude Code reads this variable by itself, so it needs no passing on.
+  const own = setting?.model ?? setting?.env?.ANTHROPIC_MODEL;
   const { model = "" } = step;
   // Also where the step names this provider: `sonnet` may have come from the template's defaults or from a persona.
   const displacesOwn = own !== undefined && isClaudeModel(model) && !isClaudeModel(own);
   const isForAnother = step.provider === undefined ? provider.isForeignModel?.(model) : step.provider !== name;
-  return (
-    run.options.model ??
-    (displacesOwn || isForAnother ? undefined : step.model) ??
-    own ??
-    (name === settings.provider ? settings.model : undefined)
-  );
+  const general = own === undefined && name === settings.provider ? settings.model : undefined;
+  return run.options.model ?? (displacesOwn || isForAnother ? undefined : step.model) ?? setting?.model ?? general;
 }
 
 /** The model for a step on `claude`, started with `env` in `cwd`. Undefined where Claude Code's own choice stands. */

@@ -1,5 +1,6 @@
-// Rule 13: every attempt of a run, read back from its journal.
+// Every attempt of a run, read back from its journal.
 import type { Action, End, Result } from "../core/run.ts";
+import { addTokens, type Tokens } from "../core/usage.ts";
 import { readLines } from "./journal.ts";
 import { journalFile } from "./paths.ts";
 
@@ -14,7 +15,10 @@ export interface PastAttempt {
   /** What the agent reported as completed, where checks had the last word. */
   claim?: Result;
   question?: string;
+  provider?: string;
+  model?: string;
   costUsd?: number;
+  tokens?: Tokens;
   action?: Action;
 }
 
@@ -30,10 +34,15 @@ export function readHistory(path: string): PastAttempt[] {
         if (event.type === "asked") attempt.question = event.question;
         attempts.set(event.serial, attempt);
         latest.set(event.step, attempt);
+      } else if (event.type === "noted") {
+        const attempt = attempts.get(event.serial);
+        if (attempt && event.provider) attempt.provider = event.provider;
+        if (attempt && event.model) attempt.model = event.model;
       } else if (event.type === "claimed" || event.type === "ended") {
         const attempt = attempts.get(event.serial);
         if (!attempt) continue;
         if (event.costUsd !== undefined) attempt.costUsd = (attempt.costUsd ?? 0) + event.costUsd;
+        if (event.tokens) attempt.tokens = addTokens(attempt.tokens, event.tokens);
         if (event.type === "claimed") attempt.claim = event.result;
         else Object.assign(attempt, { endedAt: entry.at, end: event.end, result: event.result });
       } else if (event.type === "decided") {

@@ -28,6 +28,7 @@ const IDLE: Phase[] = ["pending", "granted", "undecided", "failed", "completed",
 const UNDER_WAY: Phase[] = ["running", "asking", "expanded"];
 
 const result = having({ text, file: maybe(text) });
+const tokens = maybe(having({ input: amount, output: amount, cache_read: amount, cache_write: amount }));
 const fillable = listOf((part) => text(part) || having({ source: text, path: maybe(listOf(text)) })(part));
 const anyStep = having({
   id: text,
@@ -59,6 +60,7 @@ const progress = having({
   notes: maybe(listOf(having({ from: text, result }))),
   stop: maybe(having({ action: oneOf("pause", "abort"), cause: text })),
   expansion: maybe(having({ items: maybe(Array.isArray), inputs: maybe(isRecord) })),
+  tokens,
   startedAt: maybe(amount),
   endedAt: maybe(amount),
 });
@@ -77,6 +79,7 @@ const STATE: Record<string, Test> = {
   serial: amount,
   updatedAt: amount,
   costUsd: amount,
+  tokens,
   cancelled: maybe(text),
   unavailable: maybe(having({ step: text, error: text, resetAt: maybe(amount) })),
   gotos: listOf(having({ from: text, source: text, target: text, findings: result })),

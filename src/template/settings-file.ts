@@ -1,12 +1,14 @@
 import type { Language } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
+import { nearest } from "../messages/suggest.ts";
 import { type Words, words } from "../messages/words.ts";
+import { checkVariableNames } from "./env-names.ts";
 import { Faults } from "./faults.ts";
 import { dictionary, type Form, list, oneOf, text, wholeNumber } from "./forms.ts";
-import { record } from "./record.ts";
-import type { Settings } from "./settings.ts";
+import { type ReadBy, record } from "./record.ts";
+import { BUILT_IN_PROVIDERS, type ProviderSetting, type Settings } from "./settings.ts";
 import { locate, showFault, showFaults } from "./show-faults.ts";
-import { isEmpty } from "./tree.ts";
+import { isEmpty, type Node, type Span, type Text } from "./tree.ts";
 import { readYaml } from "./yaml.ts";
 
 const program: Form<string[]> = {
@@ -31,36 +33,65 @@ const language: Form<Language> = {
     LANGUAGE.read(node.kind === "text" ? { ...node, text: node.text.replace(/[-_].*/, "") } : node, key, faults),
 };
 
+const PROVIDER = record("{ command: [node, my-agent.mjs] }", {
+  use: oneOf(...BUILT_IN_PROVIDERS),
+  command: program,
+  acp: program,
+  model: text,
+  env: dictionary(text, "{ ANTHROPIC_AUTH_TOKEN: $MY_KEY }"),
+});
+
 const SETTINGS = record("language: en", {
   provider: text,
   model: text,
   jobs: wholeNumber(1),
   language,
   notify: program,
-  providers: dictionary(
-    record("{ command: [node, my-agent.mjs] }", { command: program, acp: program }),
-    "{ mine: { command: [node, my-agent.mjs] } }",
-  ),
+  providers: dictionary(PROVIDER, "{ mine: { command: [node, my-agent.mjs] } }"),
 });
 
-function settingsIn(faults: Faults): Partial<Settings> {
-  const root = readYaml(faults);
+function providerIn(name: Text, written: ReadBy<typeof PROVIDER>, faults: Faults): ProviderSetting {
+  const { use, command, acp, model, env = [] } = written;
+  if ([use, command, acp].filter(Boolean).length !== 1 && !written.misread) {
+    faults.error(
+      name,
+      words(
+        `provider "${name.text}" needs exactly one of "use", "command" and "acp"`,
+        `提供方「${name.text}」必须且只能有「use」「command」和「acp」之一`,
+      ),
+      words(
+        "for example: { use: claude, model: opus } or { command: [node, my-agent.mjs] }",
+        "例如：{ use: claude, model: opus } 或 { command: [node, my-agent.mjs] }",
+      ),
+    );
+  }
+  checkVariableNames(env, faults);
+  return {
+    ...(use ? { use } : acp ? { acp } : { command: command ?? [] }),
+    ...(model?.text && { model: model.text }),
+    ...(env.length > 0 && { env: Object.fromEntries(env.map(({ key, value }) => [key.text, value.text])) }),
+  };
+}
+
+const entriesOf = (node: Node | undefined): { key: Text; value: Node }[] =>
+  node?.kind === "mapping" ? [...node.entries.values()] : [];
+
+/** Entries that the first release ignored. A fault in one only warns, so that settings which worked then still do. */
+function lenientSpans(root: Node | undefined): Span[] {
+  const like = (node: Node | undefined, keys: string[]): Span[] =>
+    entriesOf(node)
+      .filter(({ key }) => keys.includes(key.text) || nearest(key.text, keys))
+      .map(({ key, value }) => ({ at: key.at, end: value.end }));
+  const programs = entriesOf(entriesOf(root).find(({ key }) => key.text === "providers")?.value)
+    .map(({ value }) => value)
+    .filter((provider) => entriesOf(provider).some(({ key }) => key.text === "command" || key.text === "acp"));
+  return [...like(root, ["model"]), ...programs.flatMap((provider) => like(provider, ["use", "model", "env"]))];
+}
+
+function settingsIn(root: Node | undefined, faults: Faults): Partial<Settings> {
   const written = root && !isEmpty(root) ? SETTINGS.read(root, "config.yaml", faults) : undefined;
   if (!written) return {};
-  const providers: Settings["providers"] = new Map();
-  for (const { key, value } of written.providers ?? []) {
-    if (!value.command === !value.acp && !value.misread) {
-      faults.error(
-        key,
-        words(
-          `provider "${key.text}" needs exactly one of "command" and "acp"`,
-          `提供方「${key.text}」必须且只能有「command」和「acp」之一`,
-        ),
-        words("for example: { command: [node, my-agent.mjs] }", "例如：{ command: [node, my-agent.mjs] }"),
-      );
-    }
-    providers.set(key.text, value.acp ? { acp: value.acp } : { command: value.command ?? [] });
-  }
+  const providers = new Map(written.providers?.map(({ key, value }) => [key.text, providerIn(key, value, faults)]));
   const { provider, model, jobs, language, notify } = written;
   return {
     ...(provider && { provider: provider.text }),
@@ -78,7 +109,13 @@ export async function readSettings(
   warn?: (warning: Words) => void,
 ): Promise<Partial<Settings>> {
   const faults = new Faults(path, text);
-  const settings = settingsIn(faults);
+  const root = readYaml(faults);
+  const [strict, lenient] = [new Faults(path, text), lenientSpans(root)];
+  const settings = settingsIn(root, strict);
+  for (const fault of strict.found) {
+    const onlyWarns = lenient.some(({ at, end }) => at <= fault.at && fault.at < end);
+    faults.add(onlyWarns ? "warning" : fault.severity, fault, fault.what, fault.cure);
+  }
   const found = await locate([faults]);
   if (faults.errors > 0) throw new WfeError("settings-invalid", showFaults(found));
   for (const warning of found) warn?.(showFault(warning));

@@ -5,8 +5,12 @@ import { readText } from "../files/decode.ts";
 import { settingsFile } from "../files/places.ts";
 import type { Words } from "../messages/words.ts";
 
+export const BUILT_IN_PROVIDERS = ["claude", "codex"] as const;
+
+export type BuiltInProvider = (typeof BUILT_IN_PROVIDERS)[number];
+
 /** A provider of the user's own. The values of `env` are as written, with their `$NAME`s. */
-export type ProviderSetting = ({ command: string[] } | { acp: string[] }) & {
+export type ProviderSetting = ({ use: BuiltInProvider } | { command: string[] } | { acp: string[] }) & {
   model?: string;
   env?: Record<string, string>;
 };

@@ -93,6 +93,8 @@ export interface Delivery extends Located, Pick<Item, "files" | "records"> {
   ending: Ending;
   /** The working tree before a `read` step began. */
   fingerprint?: string;
+  /** Which agent was called, if one was. */
+  agent?: { provider?: string; model?: string };
   change?: TipChange;
 }
 

@@ -1,6 +1,7 @@
 // A run's history, as `show --json` gives it.
 import { existsSync } from "node:fs";
 import type { End } from "../core/run.ts";
+import type { Tokens } from "../core/usage.ts";
 import type { Json } from "../core/workflow.ts";
 import { localTime } from "../messages/time.ts";
 import type { PastAttempt } from "../store/history.ts";
@@ -14,8 +15,11 @@ export interface AttemptView {
   end: End | null;
   started_at: string;
   ended_at: string | null;
-  /** Null where it is unknown. */
+  /** These four are null where they are unknown. */
+  provider: string | null;
+  model: string | null;
   cost_usd: number | null;
+  tokens: Tokens | null;
   result: string | null;
   data?: Json;
   /** What the agent reported as completed, where its checks said otherwise. */
@@ -42,7 +46,10 @@ export function attemptView(path: string, attempt: PastAttempt): AttemptView {
     end: end ?? null,
     started_at: localTime(startedAt),
     ended_at: endedAt === undefined ? null : localTime(endedAt),
+    provider: attempt.provider ?? null,
+    model: attempt.model ?? null,
     cost_usd: attempt.costUsd ?? null,
+    tokens: attempt.tokens ?? null,
     result: result?.text ?? null,
     data: result?.data,
     claim: claim && end !== "completed" ? wholeResult(path, claim).text : undefined,

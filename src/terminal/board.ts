@@ -3,7 +3,7 @@ import { allNodes, isDone, lineage } from "../core/nodes.ts";
 import type { Node } from "../core/run.ts";
 import { standingOf, subjectOf } from "../core/standing.ts";
 import { progressOf, statusOf } from "../core/status.ts";
-import { costWords } from "../messages/cost.ts";
+import { costWords, tokenWords } from "../messages/cost.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
@@ -71,13 +71,14 @@ function progressBar({ run, language, columns }: Moment, workedMs: number): Line
   // Not `idle`: a run that Claude Code or a script drives has no owner between steps, and the word would flicker.
   const standing = standingOf({ status: statusOf(run), approvals, active: true });
   const { style, word } = RUN_LOOKS[standing];
-  const width = Math.max(4, Math.min(24, columns - 56));
+  const width = Math.max(4, Math.min(24, columns - (run.tokens ? 70 : 56)));
   const filled = Math.floor((width * completed) / total);
   const facts = dotted([
     span(`${completed}/${total}`),
     standing === "running" ? undefined : span(word[language], style),
     span(duration(workedMs)),
     run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
+    run.tokens && span(tokenWords(run.tokens)[language]),
   ]);
   return [span("━".repeat(filled), style), span("─".repeat(width - filled), PENDING.style), span("  "), ...facts];
 }

@@ -2,7 +2,7 @@
 import { valuesOf } from "../brief/values.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
-import { costWords } from "../messages/cost.ts";
+import { costWords, tokenWords } from "../messages/cost.ts";
 import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -32,8 +32,9 @@ export function finalResult(path: string, run: Run): string {
 }
 
 export function completedWords(run: Run): Words {
-  const cost = costWords(run);
-  return words(`${run.id} completed (${cost.en})`, `${run.id} 已完成（${cost.zh}）`);
+  const spent = [costWords(run), ...(run.tokens ? [tokenWords(run.tokens)] : [])];
+  const [en, zh] = [spent.map(({ en }) => en).join(", "), spent.map(({ zh }) => zh).join("，")];
+  return words(`${run.id} completed (${en})`, `${run.id} 已完成（${zh}）`);
 }
 
 /** Where the work is, and where to read more, for a run that has come to rest by itself. */

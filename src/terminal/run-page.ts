@@ -1,11 +1,12 @@
 // What `wfe show` prints: the run, and under each step its attempts.
 import { basename } from "node:path";
 import { allNodes, kindOf } from "../core/nodes.ts";
+import { budgetOf } from "../core/ready.ts";
 import type { Node, Result, Run } from "../core/run.ts";
 import { standingOf } from "../core/standing.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
-import { costWords, dollars } from "../messages/cost.ts";
+import { budgetWarning, costWords, dollars, tokenWords } from "../messages/cost.ts";
 import { actionWords } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration, localTime } from "../messages/time.ts";
@@ -42,6 +43,7 @@ function heading({ path, run, history, language, columns }: Page): Line[] {
     span(words(`${completed}/${total} steps`, `${completed}/${total} 步`)[language]),
     history.length > 0 ? span(duration(workingTime(history, active ? Date.now() : run.updatedAt))) : undefined,
     run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
+    run.tokens && span(tokenWords(run.tokens)[language]),
   ]);
   const inputs = Object.entries(run.inputs).map(([name, value]) => [name, oneLine(value, 400)]);
   const facts = [
@@ -59,10 +61,14 @@ function heading({ path, run, history, language, columns }: Page): Line[] {
   const listed = table(rows).map((row, at) =>
     fitted(row.slice(0, -1), at < given.length ? columns : Number.POSITIVE_INFINITY),
   );
+  const budget = budgetOf(run);
   const description = oneLine(run.workflow.description);
   return [
     fitted([span(run.id, "bold"), span(`  ${description}`, "dim")], Math.max(columns, run.id.length * 2)),
     standing,
+    ...(budget !== undefined && run.unpriced > 0
+      ? paragraph(budgetWarning(budget)[language], { indent: 0, columns })
+      : []),
     [],
     ...listed,
   ];
@@ -76,7 +82,7 @@ function report({ path, columns, whole }: Page, result: Result | undefined, inde
 
 function attemptLines(page: Page, attempt: PastAttempt, isAgent: boolean): Line[] {
   const { path, language, columns } = page;
-  const { serial, end, startedAt, endedAt, costUsd, action, question } = attempt;
+  const { serial, end, startedAt, endedAt, provider, model, costUsd, tokens, action, question } = attempt;
   const { word, style } = end ? END_LOOKS[end] : question === undefined ? RUNNING : ASKING;
   const unknown = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
   const started = localTime(startedAt);
@@ -85,6 +91,8 @@ function attemptLines(page: Page, attempt: PastAttempt, isAgent: boolean): Line[
     span(started.slice(started.startsWith(page.run.today) ? 11 : 0, 19).replace("T", " "), "dim"),
     span(duration((endedAt ?? Date.now()) - startedAt), "dim"),
     span(costUsd === undefined ? unknown : dollars(costUsd), "dim"),
+    tokens && span(tokenWords(tokens)[language], "dim"),
+    span(oneLine([provider, model].filter(Boolean).join(" ")), "dim"),
     action && span(actionWords(action, endedAt ?? startedAt)[language], "yellow"),
   ]);
   const files = Object.values(filesOf(path, serial)).filter((file) => file !== null);

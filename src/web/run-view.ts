@@ -3,7 +3,7 @@ import { budgetOf, isOverBudget } from "../core/ready.ts";
 import { orphans } from "../core/resume.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf } from "../core/status.ts";
-import { costWords } from "../messages/cost.ts";
+import { budgetWarning, costWords } from "../messages/cost.ts";
 import { reasonWords } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
 import type { Words } from "../messages/words.ts";
@@ -22,13 +22,13 @@ import type { AttemptRow, RunStep, RunView } from "./shapes.ts";
 const LONGEST_INPUT = 20_000;
 
 function attemptRow(run: Run, attempt: PastAttempt, step: RunStep | undefined): AttemptRow {
-  const { serial, startedAt, end, costUsd, action, result } = attempt;
+  const { serial, startedAt, end, provider, model, costUsd, tokens, action, result } = attempt;
   const isCurrent = run.nodes.get(attempt.step)?.progress.attempt?.serial === serial;
   const state = end ?? (isCurrent && step ? step.state : "withdrawn");
   const goesOn = state === "running" || state === "asking";
   const endedAt = goesOn ? undefined : (attempt.endedAt ?? (isCurrent ? run.updatedAt : startedAt));
   const gist = end === "completed" || !result ? undefined : oneLine(result.text, 300);
-  return { serial, step: attempt.step, state, startedAt, endedAt, costUsd, action, gist };
+  return { serial, step: attempt.step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, gist };
 }
 
 function course(path: string, run: Run): Pick<RunView, "steps" | "attempts"> {
@@ -50,6 +50,8 @@ export async function runView(path: string, grounds: Grounds, asStored: boolean)
     store.close();
   }
   const { run } = store;
+  const budgetUsd = budgetOf(run);
+  if (budgetUsd !== undefined && run.unpriced > 0) warnings.push(budgetWarning(budgetUsd));
   const summary = summarise(path, run);
   const { costUsd: _cost, ...row } = runRow(summary);
   return {
@@ -57,7 +59,8 @@ export async function runView(path: string, grounds: Grounds, asStored: boolean)
     // An approval speaks for itself.
     reason: reasonOf(run)?.kind === "approval" ? undefined : reasonWords(run),
     cost: costWords(run),
-    budgetUsd: budgetOf(run),
+    tokens: run.tokens,
+    budgetUsd,
     overBudget: isOverBudget(run),
     cancelled: run.cancelled !== undefined,
     active: summary.active,

@@ -1,6 +1,8 @@
 // What the server and the page say to each other. They ship together, so these shapes are free to change.
+
 import type { Action, End } from "../core/run.ts";
 import type { Standing } from "../core/standing.ts";
+import type { Tokens } from "../core/usage.ts";
 import type { Json } from "../core/workflow.ts";
 import type { Words } from "../messages/words.ts";
 import type { ListedTemplate } from "../template/catalogue.ts";
@@ -69,7 +71,10 @@ export interface AttemptRow {
   startedAt: number;
   /** Missing while it goes on. */
   endedAt?: number;
+  provider?: string;
+  model?: string;
   costUsd?: number;
+  tokens?: Tokens;
   action?: Action;
   /** The start of the report of one that went wrong. */
   gist?: string;
@@ -78,6 +83,7 @@ export interface AttemptRow {
 export interface RunView extends Omit<RunRow, "reason" | "costUsd"> {
   reason?: Words;
   cost: Words;
+  tokens?: Tokens;
   budgetUsd?: number;
   overBudget: boolean;
   cancelled: boolean;

@@ -93,6 +93,8 @@ test("a schema that Claude Code does not understand does not stop the step", asy
 test.each([
   [402, "billing_error", "No credit", "unavailable"],
   [400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API.", "unavailable"],
+  [400, "invalid_request_error", "You're out of extra usage. Add more and keep going.", "unavailable"],
+  [400, "Arrearage", "Access denied, please make sure your account is in good standing.", "unavailable"],
   [529, "overloaded_error", "Overloaded", "unavailable"],
   [400, "invalid_request_error", "prompt is too long: 1000001 tokens > 1000000 maximum", "crashed"],
   [400, "invalid_request_error", "not a rate limit, nor HTTP 429", "crashed"],

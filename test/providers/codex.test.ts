@@ -35,6 +35,8 @@ test("a reconnect before success is no failure", async () => {
 test.each([
   [401, { message: "bad key" }, "unavailable"],
   [429, { type: "insufficient_quota", code: "insufficient_quota", message: "" }, "unavailable"],
+  [429, { type: "usage_not_included", message: "" }, "unavailable"],
+  [400, { code: "billing_hard_limit_reached", message: "Billing hard limit has been reached" }, "unavailable"],
   [500, { message: "" }, "unavailable"],
   [503, { code: "server_is_overloaded", message: "" }, "unavailable"],
   [400, { message: "unexpected status 429" }, "crashed"],

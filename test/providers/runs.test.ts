@@ -36,7 +36,7 @@ test("Claude fixes and Codex audits, and Codex's findings reach Claude's second 
     ["+first-fix", "+second-fix"],
   ]);
   expect(claude.requests).toHaveLength(4);
-  expect([stderr.match(/ANTHROPIC_API_KEY/g).length, stderr.includes(DUMMY_KEY)]).toEqual([1, false]);
+  expect(stderr).not.toContain(DUMMY_KEY);
 });
 
 test.each(["SIGKILL", "SIGINT"])(

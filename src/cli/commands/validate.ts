@@ -1,9 +1,12 @@
+import { withNested } from "../../core/step.ts";
+import type { Step } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { counted, type Words, words } from "../../messages/words.ts";
 import { checkDefaultProvider, providerNames } from "../../providers/providers.ts";
+import { missingVariable } from "../../providers/variables.ts";
 import { listTemplates, type Where } from "../../template/find.ts";
-import { loadSettings } from "../../template/settings.ts";
+import { loadSettings, type Settings } from "../../template/settings.ts";
 import { type Fault, showFault, shownPath } from "../../template/show-faults.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
@@ -11,6 +14,12 @@ import { type Command, JSON_FLAG } from "../command.ts";
 function chosen(args: string[], where: Where): string[] {
   if (args.length > 0) return args.length > 1 ? args.filter((ref) => !/\.test\.ya?ml$/.test(ref)) : args;
   return listTemplates(where).flatMap(({ source, path }) => (source === "bundled" ? [] : path));
+}
+
+/** What this environment lacks for the providers that these steps use. */
+function missingVariables(steps: Step[], settings: Settings): Words[] {
+  const used = withNested(steps).flatMap((step) => (step.kind === "agent" ? (step.provider ?? settings.provider) : []));
+  return [...new Set(used)].flatMap((name) => missingVariable(name, settings, process.env)?.what ?? []);
 }
 
 function verdict(path: string, faults: Fault[]): Words {
@@ -40,11 +49,17 @@ export const command: Command = {
     const { hiddenWarning } = await import("../../template/load.ts");
     const [templates, all]: [string[], ReturnType<typeof faultJson>[]] = [[], []];
     for (const ref of chosen(args, where)) {
-      const { path, hides, language, faults } = await validateTemplate(ref, where, providerNames(settings.providers));
+      const { path, hides, language, workflow, faults } = await validateTemplate(
+        ref,
+        where,
+        providerNames(settings.providers),
+      );
       if (language) out.speak(language);
       templates.push(path);
       all.push(...faults.map((fault) => faultJson(fault, out.language)));
       for (const hidden of hides) out.tell(hiddenWarning(hidden, path));
+      // No fault of the template's: it may be checked where the keys are not at hand.
+      for (const missing of missingVariables(workflow?.steps ?? [], settings)) out.tell(missing);
       if (flags.has("json")) continue;
       for (const fault of faults) out.tell(`${out.text(showFault(fault))}\n`);
       out.print(verdict(shownPath(path), faults));

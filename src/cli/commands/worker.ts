@@ -2,6 +2,7 @@ import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { checkDefaultProvider } from "../../providers/providers.ts";
+import { missingVariable } from "../../providers/variables.ts";
 import { loadSettings } from "../../template/settings.ts";
 import { requireSdk } from "../../temporal/sdk.ts";
 import type { Command } from "../command.ts";
@@ -23,6 +24,12 @@ export const command: Command = {
     requireSdk("worker");
     const settings = await loadSettings(wfeHome(), out.tell);
     checkDefaultProvider(settings);
+    for (const name of settings.providers.keys()) {
+      const missing = missingVariable(name, settings, process.env);
+      // The steps of any other provider pause their run, with the same words.
+      if (missing && name === settings.provider) throw missing;
+      if (missing) out.tell(missing.what);
+    }
     const jobs = flags.number("jobs", { least: 1 }) ?? settings.jobs;
     const { work } = await import("../../temporal/worker/worker.ts");
     await untilInterrupted((signal) =>

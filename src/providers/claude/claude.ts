@@ -10,7 +10,9 @@ import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
-import { defaultClaudeModel } from "./own-model.ts";
+import { claudeEnvironment } from "./environment.ts";
+import { mentionsClaude } from "./model-names.ts";
+import { defaultClaudeModel, hasOwnEndpoint, ownModel } from "./own-model.ts";
 import { ClaudeTurn } from "./turn.ts";
 
 export const CLAUDE_CODE: AgentProgram = { name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.358" };
@@ -59,12 +61,22 @@ async function converse(call: AgentCall): Promise<AgentEnd> {
     if (resume) return converse(afresh(call));
   }
   const end = call.signal.aborted ? undefined : turn.end();
-  return withCost(end ?? endOfExit(call, exit), turn.costUsd(resume?.costUsd ?? 0));
+  const { costUsd, tokens } = turn.usage.since(resume);
+  return withCost(end ?? endOfExit(call, exit), costUsd, tokens);
 }
 
 export const claude: Provider = {
   program: CLAUDE_CODE,
   defaultModel: defaultClaudeModel,
-  caveats: () => (process.env.ANTHROPIC_API_KEY ? [API_KEY_NOTICE] : []),
+  environment: claudeEnvironment,
+  caveats(_accesses, env, cwd) {
+    // A key that belongs to the user's own endpoint or provider is there on purpose.
+    const isIntended = hasOwnEndpoint(env, cwd) || env.CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST;
+    return env.ANTHROPIC_API_KEY && !isIntended ? [API_KEY_NOTICE] : [];
+  },
+  unpricedModel(chosen, env, cwd) {
+    const model = chosen ?? ownModel(env, cwd);
+    return model === undefined || mentionsClaude(model) ? undefined : model;
+  },
   call: converse,
 };

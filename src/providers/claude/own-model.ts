@@ -1,12 +1,12 @@
 // Whether the user has told Claude Code which model or endpoint to use. Short commands import this, so it stays light.
-import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { userHome } from "../../files/places.ts";
 import { type Fields, fieldsOf, textOf } from "../events.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD)$/;
+export const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD)$/;
 const ANTHROPIC_API = /^https:\/\/api\.anthropic\.com\/?$/;
 
 /** Claude Code goes on without a settings file that it cannot read, and so do we. */
@@ -18,12 +18,19 @@ function settingsIn(path: string): Fields {
   }
 }
 
+/** Claude Code also takes the local settings from the root of the repository. Outside git, this is `cwd`. */
+function repositoryRoot(cwd: string): string {
+  for (let at = cwd; at !== dirname(at); at = dirname(at)) if (existsSync(join(at, ".git"))) return at;
+  return cwd;
+}
+
 /** The model in Claude Code's settings and the variables that it works with. A later file wins, and any file over `env`. */
 function configuration(env: Environment, cwd: string): { model: string; variables: Fields } {
   const files = [
     resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME || userHome(), ".claude"), "settings.json"),
     join(cwd, ".claude", "settings.json"),
     join(cwd, ".claude", "settings.local.json"),
+    join(repositoryRoot(cwd), ".claude", "settings.local.json"),
   ].map(settingsIn);
   return {
     model: textOf(files.findLast((file) => file.model !== undefined)?.model),
@@ -41,11 +48,14 @@ function namesEndpoint(variables: Fields): boolean {
 export const hasOwnEndpoint = (env: Environment, cwd: string): boolean =>
   namesEndpoint(configuration(env, cwd).variables);
 
-/** Whether Claude Code, started with `env` in `cwd`, has a model or an endpoint that the user has configured. */
-export function hasOwnModel(env: Environment, cwd: string): boolean {
+/** The model that the user has configured for it, if any. */
+export function ownModel(env: Environment, cwd: string): string | undefined {
   const { model, variables } = configuration(env, cwd);
-  return Boolean(model || variables.ANTHROPIC_MODEL || variables.ANTHROPIC_DEFAULT_MODEL) || namesEndpoint(variables);
+  return textOf(variables.ANTHROPIC_MODEL) || model || textOf(variables.ANTHROPIC_DEFAULT_MODEL) || undefined;
 }
+
+export const hasOwnModel = (env: Environment, cwd: string): boolean =>
+  ownModel(env, cwd) !== undefined || hasOwnEndpoint(env, cwd);
 
 /** For a step that has no model. Claude Code's own default is Opus, which costs more than most steps need. */
 export const defaultClaudeModel = (env: Environment, cwd: string): string | undefined =>

@@ -3,14 +3,26 @@ import type { Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { Action } from "../access.ts";
 import type { Pace } from "../agent-process.ts";
+import { isBillingError } from "../billing.ts";
 import { describe, withDenials } from "../denials.ts";
 import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE } from "../ends.ts";
 import { amountOf, type Fields, fieldsOf, type Listener, listOf, textOf } from "../events.ts";
 import type { AgentCall, AgentEnd } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
+import { hasOwnEndpoint } from "./own-model.ts";
+import { ClaudeUsage } from "./usage.ts";
 
 /** Kinds of API error that another try of the same request would meet again, whenever it is made. */
 const TASKS_FAULT = new Set(["invalid_request", "max_output_tokens", "model_not_found"]);
+
+const LOG_IN = words(
+  ". Log in with `claude auth login`, or check ANTHROPIC_API_KEY.",
+  "。请运行 `claude auth login` 登录，或检查 ANTHROPIC_API_KEY。",
+);
+const CHECK_KEY = words(
+  ". Check the credentials for your endpoint, such as ANTHROPIC_AUTH_TOKEN or ANTHROPIC_API_KEY, or run `claude auth login` if it takes your login.",
+  "。请检查你的接口所用的凭据（如 ANTHROPIC_AUTH_TOKEN 或 ANTHROPIC_API_KEY）；若它使用你的账号登录，请运行 `claude auth login`。",
+);
 
 function actionOf(tool: string, input: Fields): Action {
   const paths = [textOf(input.file_path ?? input.notebook_path ?? input.path)].filter(Boolean);
@@ -22,6 +34,7 @@ function actionOf(tool: string, input: Fields): Action {
 export class ClaudeTurn implements Listener {
   /** Whether it got as far as opening the conversation. */
   opened = false;
+  readonly usage = new ClaudeUsage();
   private readonly call: AgentCall;
   private readonly pace: Pace;
   private tools: unknown[] = [];
@@ -33,8 +46,6 @@ export class ClaudeTurn implements Listener {
   private loginRefused = false;
   private dropped = false;
   private resetAt: number | undefined;
-  private totalUsd: number | undefined;
-  private newUsd = 0;
 
   constructor(call: AgentCall, pace: Pace) {
     this.call = call;
@@ -50,10 +61,7 @@ export class ClaudeTurn implements Listener {
       const seconds = status === "rejected" ? amountOf(resetsAt) : undefined;
       this.resetAt = seconds && seconds < 1e11 ? seconds * 1000 : undefined;
     } else if (event.subtype === "api_retry") this.onRetry(event);
-    else if (event.subtype === "init") {
-      this.opened = true;
-      this.tools = listOf(event.tools);
-    }
+    else if (event.subtype === "init") this.onInit(event);
   }
 
   stray(line: string): void {
@@ -65,11 +73,6 @@ export class ClaudeTurn implements Listener {
     this.result = undefined;
   }
 
-  /** The total covers the whole conversation, but lacks what a killed process had spent. */
-  costUsd(chargedUsd: number): number | undefined {
-    return this.totalUsd === undefined ? undefined : Math.max(this.totalUsd - chargedUsd, this.newUsd);
-  }
-
   /** Undefined where the events give no end, and the process's exit must explain it. */
   end(): AgentEnd | undefined {
     const { call, result } = this;
@@ -78,6 +81,14 @@ export class ClaudeTurn implements Listener {
     if (result.is_error !== false) return withDenials(call, this.failure(result), this.denied);
     const end = this.report ? reported(call, this.report) : noReport(call, textOf(result.result));
     return withDenials(call, end, this.denied);
+  }
+
+  private onInit(event: Fields): void {
+    const model = textOf(event.model);
+    if (model && !this.opened && this.call.model === undefined) this.call.note({ model });
+    this.opened = true;
+    this.tools = listOf(event.tools);
+    this.usage.model = model;
   }
 
   private onAssistant(event: Fields): void {
@@ -127,9 +138,7 @@ export class ClaudeTurn implements Listener {
     const report = asReport(result.structured_output);
     if (report) logLine(this.call, `${report.outcome}: ${report.summary}`);
     this.report = report ?? findReport(textOf(result.result)) ?? this.report;
-    this.totalUsd = amountOf(result.total_cost_usd) ?? this.totalUsd;
-    for (const usage of Object.values(fieldsOf(result.model_usage_since_last_result)))
-      this.newUsd += amountOf(fieldsOf(usage).costUSD) ?? 0;
+    this.usage.add(result);
     for (const denial of listOf(result.permission_denials).map(fieldsOf))
       this.deny(actionOf(textOf(denial.tool_name), fieldsOf(denial.tool_input)));
   }
@@ -138,7 +147,7 @@ export class ClaudeTurn implements Listener {
     this.denied = [...this.denied.slice(-20), action];
   }
 
-  /** By its fields alone: the text may be the model's own, and speak of anything. */
+  /** The text counts only beside an HTTP status: without one it may be the model's own, and speak of anything. */
   private failure(result: Fields): AgentEnd {
     const errors = listOf(result.errors).map(textOf).join("; ");
     const said = excerpt(this.call, textOf(result.result) || errors || textOf(result.subtype), 600);
@@ -147,15 +156,15 @@ export class ClaudeTurn implements Listener {
     const outOfReach =
       status === undefined
         ? fromApi && !TASKS_FAULT.has(this.apiError) && result.stop_reason !== "refusal"
-        : status >= 500 || [401, 402, 403, 408, 429].includes(status) || this.apiError === "billing_error";
+        : status >= 500 ||
+          [401, 402, 403, 408, 429].includes(status) ||
+          this.apiError === "billing_error" ||
+          isBillingError(textOf(result.result));
     return outOfReach ? this.unavailable(said) : { end: "crashed", error: `claude: ${said}` };
   }
 
   private unavailable(said: string): AgentEnd {
-    const login = words(
-      ". Log in with `claude auth login`, or check ANTHROPIC_API_KEY.",
-      "。请运行 `claude auth login` 登录，或检查 ANTHROPIC_API_KEY。",
-    );
+    const login = hasOwnEndpoint(this.call.env, this.call.cwd) ? CHECK_KEY : LOG_IN;
     const error = `claude: ${said}${this.apiError === "authentication_failed" ? login[this.call.language] : ""}`;
     return { end: "unavailable", error, ...(this.resetAt && { resetAt: this.resetAt }) };
   }

@@ -7,6 +7,7 @@ import { words } from "../../messages/words.ts";
 import { runProcess } from "../../process/launch.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { isClaudeModel } from "../claude/model-names.ts";
+import { withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
@@ -16,8 +17,8 @@ import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
 const CODEX: AgentProgram = { name: "codex", npmPackage: "@openai/codex", oldest: "0.177.3" };
 
 const NO_COST = words(
-  "Codex reports no cost: its steps show none, and do not count towards a cost limit.",
-  "Codex 不报告费用：它执行的步骤不显示费用，也不计入费用上限。",
+  "Codex reports no cost: its steps show only tokens, and do not count towards a cost limit.",
+  "Codex 不报告费用：它执行的步骤只显示 token 数，不计入费用上限。",
 );
 const RUNS_COMMANDS = words(
   "Codex cannot be kept from running commands in an `edit` step. Its sandbox confines their writes to the step's folders.",
@@ -78,9 +79,9 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> 
     onStdout: events.write,
   });
   events.end();
-  if (call.signal.aborted) return endOfExit(call, exit);
+  if (call.signal.aborted) return withCost(endOfExit(call, exit), undefined, turn.tokens);
   if (call.resume && !turn.opened && exit.status) return converse(afresh(call), schemaFile);
-  return turn.end() ?? endOfExit(call, exit);
+  return withCost(turn.end() ?? endOfExit(call, exit), undefined, turn.tokens);
 }
 
 export const codex: Provider = {

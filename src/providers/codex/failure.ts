@@ -1,11 +1,13 @@
-// Codex gives a failed turn only a message. It is the CLI's own, never the model's, and is known by how it begins.
+// Codex gives a failed turn only a message. It is the CLI's or the API's own, never the model's.
+import { isBillingError } from "../billing.ts";
 import { excerpt } from "../ends.ts";
 import type { AgentCall, AgentEnd } from "../provider.ts";
 
 const OUT_OF_REACH = [
   /^(?:unexpected status|exceeded retry limit, last status:) (?:40[1238]|429|5\d\d)\b/,
   /^(?:You.ve hit your usage limit|Quota exceeded|rate limit|Your workspace is out of credits)/i,
-  /^(?:We.re currently experiencing high demand|Selected model is at capacity)/,
+  /^(?:We.re currently experiencing high demand|Selected model is at capacity|Policy-restricted capacity)/,
+  /^(?:To use Codex with your ChatGPT plan|Not logged in)|not supported when using Codex with a ChatGPT account/,
   /^(?:stream disconnected|Connection failed|Reconnecting|request timed out|Error while reading the server response)/i,
   /^(?:Missing environment variable|Your access token could not be refreshed)/,
 ];
@@ -20,7 +22,8 @@ function resetTime(message: string): number | undefined {
 
 export function endOfFailure(call: AgentCall, message: string): AgentEnd {
   const error = `codex: ${excerpt(call, message, 600)}`;
-  if (!OUT_OF_REACH.some((pattern) => pattern.test(message))) return { end: "crashed", error };
+  const outOfReach = OUT_OF_REACH.some((pattern) => pattern.test(message)) || isBillingError(message);
+  if (!outOfReach) return { end: "crashed", error };
   const resetAt = resetTime(message);
   return { end: "unavailable", error, ...(resetAt && { resetAt }) };
 }

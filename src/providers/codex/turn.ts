@@ -1,9 +1,10 @@
 // Follows the events of `codex exec --json`: writes the log, and keeps what decides how the call ends.
+import { type Tokens, tokensSince } from "../../core/usage.ts";
 import type { Json, Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { Pace } from "../agent-process.ts";
 import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE } from "../ends.ts";
-import { type Fields, fieldsOf, type Listener, listOf, textOf } from "../events.ts";
+import { amountOf, type Fields, fieldsOf, type Listener, listOf, textOf } from "../events.ts";
 import type { AgentCall, AgentEnd } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
 import { endOfFailure } from "./failure.ts";
@@ -35,9 +36,19 @@ function decoded({ outcome, summary, data }: Report): Report {
   }
 }
 
+/** Codex's `input_tokens` includes those that were read from the cache or written to it. */
+function tokensIn(usage: Fields): Tokens {
+  const count = (key: string): number => amountOf(usage[key]) ?? 0;
+  const [read, written] = [count("cached_input_tokens"), count("cache_write_input_tokens")];
+  const input = Math.max(0, count("input_tokens") - read - written);
+  return { input, output: count("output_tokens"), cache_read: read, cache_write: written };
+}
+
 export class CodexTurn implements Listener {
   /** Whether it got as far as opening the conversation. */
   opened = false;
+  /** Of this call. Codex gives them only with a turn that completes. */
+  tokens: Tokens | undefined;
   private readonly call: AgentCall;
   private readonly pace: Pace;
   /** The latest message; undefined where that was too long. */
@@ -59,6 +70,8 @@ export class CodexTurn implements Listener {
     else if (event.type === "error") this.onError(textOf(event.message));
     else if (event.type === "turn.completed" || event.type === "turn.failed") {
       this.ending = event.type === "turn.failed" ? { failure: textOf(fieldsOf(event.error).message) } : {};
+      // They cover the whole conversation.
+      if (event.usage) this.tokens = tokensSince(tokensIn(fieldsOf(event.usage)), this.call.resume?.tokens);
       this.pace.answered();
     }
   }

@@ -1,9 +1,11 @@
 // One attempt on this worker, from the offer to what is delivered. It outlives its activity, which a restart of the
 // server or a new execution of the workflow may end at any time.
+import type { AttemptFacts } from "../../core/events.ts";
 import type { Owner } from "../../core/machine.ts";
 import { needsCheck, nodeOfAttempt } from "../../core/nodes.ts";
 import type { Ending } from "../../core/requests.ts";
 import type { Node } from "../../core/run.ts";
+import { type Usage, usageOf } from "../../core/usage.ts";
 import type { Language } from "../../core/workflow.ts";
 import { explain } from "../../messages/error.ts";
 import { type Words, words } from "../../messages/words.ts";
@@ -52,7 +54,9 @@ export class WorkerAttempt {
   readonly #stop = new AbortController();
   #serial: number | undefined;
   #hasArrived = false;
-  #costUsd: number | undefined;
+  /** Neither of these is on record yet. */
+  #usage: Usage = {};
+  #agent: Delivery["agent"];
   #trouble: string | undefined;
 
   constructor(station: Station, replica: Replica, offer: string) {
@@ -125,17 +129,18 @@ export class WorkerAttempt {
     const { link, settings } = this.#station;
     const attempt = { ...node.progress.attempt, serial };
     // The agent's conversation and processes mean nothing on another machine, and are not recorded.
-    const note = ({ tree }: { tree?: string }): void => {
+    const note = ({ tree, provider, model }: AttemptFacts): void => {
       attempt.tree ??= tree;
+      if (provider ?? model) this.#agent = { provider: provider ?? this.#agent?.provider, model };
     };
     const assignment = { place, serial, settings, signal: this.#stop.signal, note };
     const own = { ...node, progress: { ...node.progress, attempt, conversation: undefined } };
     let ending = await perform({ ...assignment, node: own });
-    this.#costUsd = ending.costUsd;
+    this.#usage = usageOf(ending);
     if (ending.end === "completed" && !ending.checked && needsCheck(own)) {
       const claim = { ...(await this.#pack(`${serial}-claim`, ending, checkout)), fingerprint: attempt.tree, offer };
       await this.#persist(() => link.claim(this.replica.locator.workflowId, claim));
-      this.#costUsd = undefined;
+      [this.#usage, this.#agent] = [{}, undefined];
       own.progress.claim = ending.result;
       ending = await perform({ ...assignment, node: own });
     }
@@ -156,6 +161,7 @@ export class WorkerAttempt {
       return {
         locator,
         ending: result?.file === undefined ? ending : { ...ending, result: { ...result, file } },
+        agent: this.#agent,
         change: checkout && to && { from: checkout.tip, to },
         files: Object.keys(files).length > 0 ? files : undefined,
         records: await depot.putNamed(recordsOf(store.path, this.#serial ?? 0)),
@@ -168,10 +174,10 @@ export class WorkerAttempt {
   /** What fails here is the worker's disk, or its way to the remote: no try of the step's. */
   #giveUp(error: unknown): Delivery | null {
     if (this.#serial === undefined) return null;
-    const [{ locator }, costUsd] = [this.replica, this.#costUsd];
-    if (this.#stop.signal.aborted) return { locator, ending: { end: "interrupted", costUsd } };
+    const [{ locator }, usage, agent] = [this.replica, this.#usage, this.#agent];
+    if (this.#stop.signal.aborted) return { locator, agent, ending: { end: "interrupted", ...usage } };
     const text = troubleText(this.#station.owner, error, this.#language);
     this.#station.tell(words(text, text));
-    return { locator, ending: { end: "unavailable", blocked: true, result: { text }, costUsd } };
+    return { locator, agent, ending: { end: "unavailable", blocked: true, result: { text }, ...usage } };
   }
 }

@@ -1,5 +1,6 @@
 // An attempt's end goes on record only once its work is in the run's tree, so that whatever follows it sees that work.
 import { nodeOfAttempt } from "../../core/nodes.ts";
+import { usageOf } from "../../core/usage.ts";
 import { authorityOf, type Landing, type Merge } from "../protocol.ts";
 import { chores } from "./chores.ts";
 import type { Flights } from "./flights.ts";
@@ -22,15 +23,16 @@ function mergeFor({ run, locator, now }: Ledger, flights: Flights, landings: Lan
 }
 
 function record(ledger: Ledger, { flight: { serial }, delivery }: Landing, conflict: string | undefined): void {
-  const { ending, fingerprint, files, records } = delivery;
+  const { ending, fingerprint, agent, files, records } = delivery;
   if (files ?? records) ledger.feed.add({ files, records });
   const step = nodeOfAttempt(ledger.run, serial)?.id;
   if (step === undefined) return;
   if (fingerprint !== undefined) ledger.submit({ type: "note", step, serial, tree: fingerprint });
+  if (agent) ledger.submit({ type: "note", step, serial, ...agent });
   if (conflict === undefined) ledger.submit({ type: "end", serial, ...ending });
   else {
-    const [result, costUsd] = [{ text: conflict }, ending.costUsd];
-    ledger.submit({ type: "end", serial, end: "unavailable", blocked: true, result, costUsd });
+    const result = { text: conflict };
+    ledger.submit({ type: "end", serial, end: "unavailable", blocked: true, result, ...usageOf(ending) });
   }
 }
 

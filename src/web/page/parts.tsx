@@ -1,6 +1,9 @@
 // Small pieces that several views share.
+
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Tokens } from "../../core/usage.ts";
+import { tokenCount } from "../../messages/cost.ts";
 import { printable } from "../../messages/text.ts";
 import type { Words } from "../../messages/words.ts";
 import type { Problem } from "../shapes.ts";
@@ -120,5 +123,19 @@ export function Crumbs({ href, from, children }: Holder & { href: string; from: 
       <Icon name="chevron" />
       {children}
     </p>
+  );
+}
+
+export function TokensFact({ tokens }: { tokens: Tokens }): VNode {
+  const kinds = [
+    `${t("Input", "输入")} ${count(tokens.input)}`,
+    `${t("Output", "输出")} ${count(tokens.output)}`,
+    `${t("Read from the cache", "读取缓存")} ${count(tokens.cache_read)}`,
+    `${t("Written to the cache", "写入缓存")} ${count(tokens.cache_write)}`,
+  ];
+  return (
+    <Fact name={t("Tokens", "Token")}>
+      <span title={kinds.join("\n")}>{tokenCount(tokens)}</span>
+    </Fact>
   );
 }

@@ -9,7 +9,7 @@ import { Diff } from "./diff.tsx";
 import { ago, capitalised, moment, span } from "./format.ts";
 import { useNow, useTitle } from "./hooks.ts";
 import { Overview } from "./overview.tsx";
-import { Card, Crumbs, Empty, Fact, Pending, Tabs, Text, Warnings } from "./parts.tsx";
+import { Card, Crumbs, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
 import { RunActions } from "./run-actions.tsx";
 import { runApi, urlOf, useLive } from "./server.ts";
@@ -39,6 +39,7 @@ function Facts({ run }: { run: RunView }): VNode {
         {capitalised(say(run.cost))}
         {budget && <span class="muted">/ {budget}</span>}
       </Fact>
+      {run.tokens && <TokensFact tokens={run.tokens} />}
       {run.cwd && (
         <Fact name={run.branch ? t("Branch", "分支") : t("Directory", "目录")}>
           <code title={run.cwd}>{run.branch ?? run.cwd}</code>

@@ -8,7 +8,7 @@ import { type Course, shortName, timeOf } from "./course.ts";
 import { clock, cost, counted, moment, span } from "./format.ts";
 import { Icon } from "./icons.tsx";
 import { Log } from "./log.tsx";
-import { Empty, Fact, Pending, Tabs, Text } from "./parts.tsx";
+import { Empty, Fact, Pending, Tabs, Text, TokensFact } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
 import { StepActions } from "./run-actions.tsx";
 import { runApi, urlOf, useLive } from "./server.ts";
@@ -32,6 +32,13 @@ function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): V
       </Fact>
       <Fact name={t("Duration", "耗时")}>{span(endedAt - startedAt)}</Fact>
       {attempt.costUsd !== undefined && <Fact name={t("Cost", "费用")}>{cost(attempt.costUsd)}</Fact>}
+      {attempt.tokens && <TokensFact tokens={attempt.tokens} />}
+      {attempt.provider && <Fact name={t("Provider", "提供方")}>{attempt.provider}</Fact>}
+      {attempt.model && (
+        <Fact name={t("Model", "模型")}>
+          <code title={attempt.model}>{attempt.model}</code>
+        </Fact>
+      )}
       {action && <Fact name={t("Then", "随后")}>{say(actionWords(action, endedAt))}</Fact>}
     </dl>
   );
