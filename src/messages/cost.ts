@@ -18,9 +18,3 @@ export function tokenCount(tokens: Tokens): string {
 
 export const tokenWords = (tokens: Tokens): Words =>
   words(`${tokenCount(tokens)} tokens`, `${tokenCount(tokens)} token`);
-
-export const budgetWarning = (budgetUsd: number): Words =>
-  words(
-    `The budget of ${dollars(budgetUsd)} cannot be kept: the cost of some calls is unknown, and they do not count towards it.`,
-    `无法保证 ${dollars(budgetUsd)} 的预算：部分调用的费用未知，不计入预算。`,
-  );

@@ -1,11 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder } from "../brief/values.ts";
-import { budgetOf } from "../core/ready.ts";
 import { usageOf } from "../core/usage.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
-import { budgetWarning } from "../messages/cost.ts";
+import { budgetWarnings } from "../messages/budget.ts";
 import { explain } from "../messages/error.ts";
 import { missingVariable } from "../providers/variables.ts";
 import { briefFile, runFolder } from "../store/paths.ts";
@@ -50,8 +49,7 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
     note: work.note,
   });
   const usage = usageOf(end);
-  const budget = budgetOf(run);
-  if (budget !== undefined && end.end === "reported" && end.costUsd === undefined) place.warn(budgetWarning(budget));
+  for (const warning of budgetWarnings(run, end.end === "reported" && end.costUsd === undefined)) place.warn(warning);
   if (end.end === "reported")
     return { end: end.report.outcome, text: end.report.summary, data: end.report.data, ...usage };
   return { end: end.end, text: end.error, ...usage, resetAt: end.end === "unavailable" ? end.resetAt : undefined };

@@ -2,6 +2,7 @@
 import { valuesOf } from "../brief/values.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
+import { budgetWarnings } from "../messages/budget.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
@@ -37,8 +38,7 @@ export function completedWords(run: Run): Words {
   return words(`${run.id} completed (${en})`, `${run.id} 已完成（${zh}）`);
 }
 
-/** Where the work is, and where to read more, for a run that has come to rest by itself. */
-export function closingWords(path: string, run: Run): Words[] {
+function whereToLook(path: string, run: Run): Words[] {
   const [name, reason, work] = [shellWord(runReference(path)), reasonOf(run), branchOf(run)];
   const show = `wfe show ${name}${reason?.kind === "stopped" ? ` ${shellWord(reason.node.id)}` : ""}`;
   const details = words(`Details: ${show}`, `详情：${show}`);
@@ -49,3 +49,10 @@ export function closingWords(path: string, run: Run): Words[] {
   const where = remote ? words(` of ${remote}`, ` ${remote} 的`) : words("", "");
   return [words(`The work is on the branch ${branch}${where.en}`, `成果在${where.zh}分支 ${branch} 上`), details];
 }
+
+/** Where the work is, and where to read more, for a run that has come to rest by itself. */
+export const closingWords = (path: string, run: Run): Words[] => [
+  // A local driver has said this already. A worker says it only in its own output.
+  ...(run.authority ? budgetWarnings(run) : []),
+  ...whereToLook(path, run),
+];

@@ -1,12 +1,12 @@
 // What `wfe show` prints: the run, and under each step its attempts.
 import { basename } from "node:path";
 import { allNodes, kindOf } from "../core/nodes.ts";
-import { budgetOf } from "../core/ready.ts";
 import type { Node, Result, Run } from "../core/run.ts";
 import { standingOf } from "../core/standing.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
-import { budgetWarning, costWords, dollars, tokenWords } from "../messages/cost.ts";
+import { budgetWarnings } from "../messages/budget.ts";
+import { costWords, dollars, tokenWords } from "../messages/cost.ts";
 import { actionWords } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration, localTime } from "../messages/time.ts";
@@ -61,14 +61,11 @@ function heading({ path, run, history, language, columns }: Page): Line[] {
   const listed = table(rows).map((row, at) =>
     fitted(row.slice(0, -1), at < given.length ? columns : Number.POSITIVE_INFINITY),
   );
-  const budget = budgetOf(run);
   const description = oneLine(run.workflow.description);
   return [
     fitted([span(run.id, "bold"), span(`  ${description}`, "dim")], Math.max(columns, run.id.length * 2)),
     standing,
-    ...(budget !== undefined && run.unpriced > 0
-      ? paragraph(budgetWarning(budget)[language], { indent: 0, columns })
-      : []),
+    ...budgetWarnings(run).flatMap((warning) => paragraph(warning[language], { indent: 0, columns })),
     [],
     ...listed,
   ];
@@ -88,11 +85,11 @@ function attemptLines(page: Page, attempt: PastAttempt, isAgent: boolean): Line[
   const started = localTime(startedAt);
   const facts = dotted([
     span(word[language], style),
+    span(oneLine([provider, model].filter(Boolean).join(" ")), "dim"),
     span(started.slice(started.startsWith(page.run.today) ? 11 : 0, 19).replace("T", " "), "dim"),
     span(duration((endedAt ?? Date.now()) - startedAt), "dim"),
     span(costUsd === undefined ? unknown : dollars(costUsd), "dim"),
     tokens && span(tokenWords(tokens)[language], "dim"),
-    span(oneLine([provider, model].filter(Boolean).join(" ")), "dim"),
     action && span(actionWords(action, endedAt ?? startedAt)[language], "yellow"),
   ]);
   const files = Object.values(filesOf(path, serial)).filter((file) => file !== null);

@@ -3,7 +3,8 @@ import { budgetOf, isOverBudget } from "../core/ready.ts";
 import { orphans } from "../core/resume.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf } from "../core/status.ts";
-import { budgetWarning, costWords } from "../messages/cost.ts";
+import { budgetWarnings } from "../messages/budget.ts";
+import { costWords } from "../messages/cost.ts";
 import { reasonWords } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
 import type { Words } from "../messages/words.ts";
@@ -50,8 +51,7 @@ export async function runView(path: string, grounds: Grounds, asStored: boolean)
     store.close();
   }
   const { run } = store;
-  const budgetUsd = budgetOf(run);
-  if (budgetUsd !== undefined && run.unpriced > 0) warnings.push(budgetWarning(budgetUsd));
+  warnings.push(...budgetWarnings(run));
   const summary = summarise(path, run);
   const { costUsd: _cost, ...row } = runRow(summary);
   return {
@@ -60,7 +60,7 @@ export async function runView(path: string, grounds: Grounds, asStored: boolean)
     reason: reasonOf(run)?.kind === "approval" ? undefined : reasonWords(run),
     cost: costWords(run),
     tokens: run.tokens,
-    budgetUsd,
+    budgetUsd: budgetOf(run),
     overBudget: isOverBudget(run),
     cancelled: run.cancelled !== undefined,
     active: summary.active,

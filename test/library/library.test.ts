@@ -139,3 +139,17 @@ test("faults are WfeErrors with a code, and nothing else is exported", async () 
   await expect(run("t", { ...options, jobs: 0 })).rejects.toMatchObject({ code: "usage" });
   expect(others).toEqual({});
 });
+
+test("a program's provider gives tokens, and gets the model and env that the settings have for its name", async () => {
+  const { box, options } = given("steps: [{ id: a, prompt_template: x, verify: 'true' }]", ({ model, env }) => ({
+    outcome: "completed",
+    summary: `${model} ${env.PLACE}`,
+    tokens: { input: 7, output: 2 },
+  }));
+  box.settings({ providers: { mine: { use: "claude", model: "small", env: { PLACE: "here" } } } });
+  const heard = [];
+  const tokens = { input: 7, output: 2, cache_read: 0, cache_write: 0 };
+  const done = await run("t", { ...options, onEvent: (event) => heard.push(event) });
+  expect(done).toMatchObject({ costUsd: null, tokens, steps: { a: { result: "small here" } } });
+  expect(heard.at(-1)).toMatchObject({ type: "completed", tokens });
+});

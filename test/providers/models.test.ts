@@ -148,7 +148,7 @@ describe("a provider of the user's own", () => {
     expect(glm.calls).toEqual(Array(2).fill({ model: "glm-4.6", keys: [`Bearer ${SECRET}`] }));
     expect(everyday.calls).toEqual([]);
     expect(storedText(box) + JSON.stringify(run)).not.toContain(SECRET);
-    expect((await box.wfe(["show", run.run_path])).stdout).toContain("cost unknown · 2.2k tokens · glm glm-4.6");
+    expect((await box.wfe(["show", run.run_path])).stdout).toMatch(/glm glm-4.6 · .* · cost unknown · 2.2k tokens/);
   });
 
   test("with only an endpoint, keeps the user's key and still wins over Claude Code's settings", async () => {

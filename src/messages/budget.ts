@@ -1,0 +1,16 @@
+import { budgetOf } from "../core/ready.ts";
+import type { Run } from "../core/run.ts";
+import { dollars } from "./cost.ts";
+import { type Words, words } from "./words.ts";
+
+/** For a run that has a budget and calls of unknown cost; else none. */
+export function budgetWarnings(run: Run, hasUnpriced = run.unpriced > 0): Words[] {
+  const budget = budgetOf(run);
+  if (budget === undefined || !hasUnpriced) return [];
+  return [
+    words(
+      `The budget of ${dollars(budget)} cannot be kept: the cost of some calls is unknown, and they do not count towards it.`,
+      `无法保证 ${dollars(budget)} 的预算：部分调用的费用未知，不计入预算。`,
+    ),
+  ];
+}
