@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder } from "../brief/values.ts";
+import type { AttemptFacts } from "../core/events.ts";
 import { usageOf } from "../core/usage.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
@@ -26,7 +27,13 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
   writeFileSync(briefFile(place.path, work.serial), brief, { mode: PRIVATE_FILE });
   const { access, allow, dirs } = await grantOf(place, node, step, cwd);
   const tree = await treeToKeep(place, node);
-  work.note({ provider: name, model, ...(tree !== undefined && { tree }) });
+  if (tree !== undefined) work.note({ tree });
+  // These go with the provider's first note, which spares each attempt a write to disk.
+  let unnoted: AttemptFacts | undefined = { provider: name, model };
+  const note = (facts: AttemptFacts): void => {
+    work.note({ ...unnoted, ...facts });
+    unnoted = undefined;
+  };
   const { conversation } = node.progress;
   const end = await provider.call({
     brief,
@@ -46,8 +53,9 @@ export async function performAgent(work: Work, step: AgentStep): Promise<Outcome
     },
     signal: work.signal,
     log: work.log,
-    note: work.note,
+    note,
   });
+  if (unnoted) note({});
   const usage = usageOf(end);
   for (const warning of budgetWarnings(run, end.end === "reported" && end.costUsd === undefined)) place.warn(warning);
   if (end.end === "reported")

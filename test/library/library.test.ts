@@ -22,7 +22,7 @@ test("a program loads a template, runs it with its own provider, answers its app
   let audits = 0;
   const { options } = given(CHAIN, ({ step, brief }) => ({
     outcome: step === "audit" && audits++ === 0 ? "rejected" : "completed",
-    summary: brief.split("\n")[2],
+    summary: /^Fix .*/m.exec(brief)?.[0] ?? "",
     costUsd: 0.25,
   }));
   const template = await load("t", options);
