@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Owner } from "../core/machine.ts";
 import { isSandboxed } from "../messages/sandbox.ts";
-import { identify, lockHolder } from "../process/identity.ts";
+import { identify } from "../process/identity.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import { Lock } from "../store/lock.ts";
 
@@ -21,10 +21,12 @@ export async function asOwner<T>(path: string, work: (owner: Owner) => Promise<T
   const lock = new Lock(file);
   try {
     lock.tryToHold();
-    return await work({ ...lockHolder(file), kind: "wfe" });
+    const result = await work({ ...engineOwner(), lock: file });
+    // After a fault the file stays, and says that nobody looks after the attempts that are left.
+    rmSync(file, { force: true });
+    return result;
   } finally {
     lock.close();
-    rmSync(file, { force: true });
   }
 }
 

@@ -105,7 +105,8 @@ async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch
       if (node.progress !== progress || progress.last !== last || submit({ type: "start", step: node.id, owner }))
         return [];
       const [{ serial }, tree] = [store.run, trees.get(offer)];
-      submit({ type: "note", step: node.id, serial, tree, model: subagentModel(store.run, offer.step, settings) });
+      const model = subagentModel(store.run, offer.step, settings);
+      submit({ type: "note", step: node.id, serial, tree, model, provider: options.owner ? undefined : "claude" });
       writeAtomically(briefFile(store.path, serial), offer.brief.text);
       return dispatchOf(store, node, options);
     }),

@@ -45,14 +45,14 @@ export function tryLock(descriptor: number, exclusive: boolean): boolean {
   }
 }
 
-/** Whether some process holds the lock on that file. Asking needs no right to write, and any number may ask at once. */
-export function isLocked(path: string): boolean {
+/** Whether some process holds the lock on that file; undefined where the file is gone. Any number may ask at once. */
+export function isLocked(path: string): boolean | undefined {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, "r");
     return !tryLock(descriptor, false);
   } catch (error) {
-    if (systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR") return false;
+    if (systemCode(error) === "ENOENT" || systemCode(error) === "ENOTDIR") return undefined;
     throw error;
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);

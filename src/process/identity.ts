@@ -13,14 +13,12 @@ export function identify(pid: number): ProcessId | undefined {
   return row && { host: table.host(), pid, started: row.started, namespace: ownNamespace() };
 }
 
-/** This process, for as long as it holds that lock. */
-export const lockHolder = (lock: string): ProcessId => ({ host: table.host(), pid: process.pid, started: "", lock });
-
-/** A lock decides, where there is one. Else a zombie, a reused pid and a pid from before a reboot are all dead. */
+/** Its lock decides, while that file exists. Else a zombie, a reused pid and a pid from before a reboot are all dead. */
 export function liveness(id: ProcessId): Liveness {
-  if (id.lock !== undefined && isLocked(id.lock)) return "alive";
+  const holdsLock = id.lock === undefined ? undefined : isLocked(id.lock);
+  if (holdsLock) return "alive";
   if (id.host !== table.host()) return "unknown";
-  if (id.lock !== undefined) return "dead";
+  if (holdsLock === false) return "dead";
   if (id.namespace !== undefined && id.namespace !== ownNamespace()) return "unknown";
   const started = identify(id.pid)?.started;
   if (started === undefined) return "dead";

@@ -32,6 +32,8 @@ export interface RunSummary {
   /** Those of a finished run are cut short. */
   inputs: Record<string, string>;
   active: boolean;
+  /** The user gave it up. Its status is then `failed`. */
+  cancelled: boolean;
   reason: string | null;
   /** The steps that wait for an approval. */
   approvals: string[];
@@ -58,6 +60,7 @@ export function summarise(path: string, run = readRun(path)): RunSummary {
     started_in: run.startedIn ?? null,
     inputs: isFinished(status) ? Object.fromEntries(shortened) : run.inputs,
     active: !isFinished(status) && isActive(run, liveness),
+    cancelled: run.cancelled !== undefined,
     reason: reasonWords(run)?.[run.language] ?? null,
     approvals: [...run.tally.asking].map((node) => node.id),
     cost_usd: knownCost(run),

@@ -69,7 +69,12 @@ function progressBar({ run, language, columns }: Moment, workedMs: number): Line
   const { completed, total } = progressOf(run);
   const approvals = [...run.tally.asking].map((node) => node.id);
   // Not `idle`: a run that Claude Code or a script drives has no owner between steps, and the word would flicker.
-  const standing = standingOf({ status: statusOf(run), approvals, active: true });
+  const standing = standingOf({
+    status: statusOf(run),
+    approvals,
+    active: true,
+    cancelled: run.cancelled !== undefined,
+  });
   const { style, word } = RUN_LOOKS[standing];
   const width = Math.max(4, Math.min(24, columns - (run.tokens ? 70 : 56)));
   const filled = Math.floor((width * completed) / total);

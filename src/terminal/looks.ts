@@ -36,6 +36,7 @@ export const RUN_LOOKS: Record<Standing, Look> = {
   paused: { sign: "!", style: "yellow", word: STATE_WORDS.paused },
   completed: END_LOOKS.completed,
   failed: END_LOOKS.failed,
+  cancelled: CANCELLED,
 };
 
 export function lookOf(run: Run, { id, progress }: Node): Look {

@@ -27,6 +27,7 @@ const SHELF: Record<Standing, Shelf> = {
   running: "running",
   completed: "completed",
   failed: "failed",
+  cancelled: "failed",
 };
 
 interface Filter {

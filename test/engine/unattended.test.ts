@@ -26,7 +26,9 @@ test("parallel reviewers that reject cause one rework, with all their findings",
   box.write(join(box.home, "agents/蚁工/tetsu/WhoAmI.md"), "我是 {{ today }}\n");
   expect(await run()).toMatchObject({ exit: 0, status: "completed" });
   const [first, second, ...more] = agent.callsOf("fix").map((call) => call.brief);
-  expect(first).toMatch(/^你是 tetsu。\n\n我是 \{\{ today \}\}\n\n## 任务\n\n修复，第 0 轮\n\n## 如何汇报/);
+  expect(first).toMatch(
+    /^你的工作目录：.+\n.+\n\n你是 tetsu。\n\n我是 \{\{ today \}\}\n\n## 任务\n\n修复，第 0 轮\n\n## 如何汇报/,
+  );
   for (const text of ["第 1 轮", "fix done", "空列表崩溃", "命名不清"]) expect(second).toContain(text);
   expect([more, agent.callsOf("logic").length]).toEqual([[], 2]);
   expect(agent.callsOf("logic")[0].brief).toMatch(/### fix\n\nfix done[\s\S]*工作会退回「fix」/);
