@@ -93,8 +93,9 @@ export class Play {
 
   /** `run.dir` and the values from git would touch the disk. */
   #withoutFiles(scope: Scope): Scope {
-    const { git } = this.#case;
-    const run: Scope["run"] = (field) => (field === "dir" ? placeholder("run.dir") : (git[field] ?? scope.run(field)));
+    const { run: scripted } = this.#case;
+    const run: Scope["run"] = (field) =>
+      field === "dir" ? placeholder("run.dir") : (scripted[field] ?? scope.run(field));
     return { ...scope, run };
   }
 

@@ -23,8 +23,8 @@ export interface Turn extends Span {
 export interface Case {
   name: Text;
   inputs: Map<string, string>;
-  /** What `run.base`, `run.dirty`, `run.changed` and `run.diff` hold. */
-  git: Record<string, Json | undefined>;
+  /** What `run.conversation` and the fields from git hold. */
+  run: Record<string, Json | undefined>;
   script: Map<string, Turn[]>;
   path?: string[];
   end: "completed" | "paused" | "failed";
@@ -53,7 +53,13 @@ const CASE = record(
   {
     name: text,
     inputs: INPUTS,
-    run: record("run: { changed: [a.txt] }", { base: text, dirty: texts, changed: texts, diff: text }),
+    run: record("run: { changed: [a.txt] }", {
+      base: text,
+      dirty: texts,
+      changed: texts,
+      diff: text,
+      conversation: text,
+    }),
     steps: dictionary(either("list", list(TURN, ""), TURN), "{ review: [rejected, completed] }"),
     path: list(text, "[work, review]"),
     end: oneOf("completed", "paused", "failed"),
@@ -138,8 +144,14 @@ export function readCases(faults: Faults, workflow: Workflow): Case[] {
       script.set(key.text, turns);
     }
     const [dirty, changed, ids] = [run?.dirty, run?.changed, path].map((all) => all?.map((each) => each.text));
-    const git = { base: run?.base?.text, diff: run?.diff?.text, dirty, changed };
+    const fields = {
+      base: run?.base?.text,
+      diff: run?.diff?.text,
+      dirty,
+      changed,
+      conversation: run?.conversation?.text,
+    };
     const values = new Map(given.map(({ key, value }) => [key.text, value.text]));
-    return name ? { name, inputs: values, git, script, path: ids, end } : [];
+    return name ? { name, inputs: values, run: fields, script, path: ids, end } : [];
   });
 }

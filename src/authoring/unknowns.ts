@@ -2,6 +2,7 @@
 import type { Expression, Fillable, Input, Workflow } from "../core/workflow.ts";
 import { parseExpression } from "../template/expression.ts";
 import { mustBeGiven } from "../template/inputs.ts";
+import { readsActivity } from "../template/usage.ts";
 import { placeholder } from "./rehearsal.ts";
 
 /** What is known where an expression stands. */
@@ -16,6 +17,7 @@ const KNOWN_RUN_FIELDS = ["cwd", "started_in", "home"];
 export function isKnown({ source, path }: Expression, { inputs, item }: Knowledge): boolean {
   // A list that is written out under `for_each`.
   if (source.startsWith("[") && !path) return true;
+  if (readsActivity({ source })) return false;
   const read = path ? [{ path }] : parseExpression(source);
   return (
     Array.isArray(read) &&

@@ -1,4 +1,6 @@
 // What a step's variables stand for.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { declared, isInstance, kindOf, lastChildren, lineage, parentOf, sibling, workplaceOf } from "../core/nodes.ts";
 import type { Node } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
@@ -35,6 +37,14 @@ export function ensureScratchFolder(path: string): string {
   return scratchFolder(path);
 }
 
+/** It lies in `run.dir`, which agents may read and which travels to Temporal's workers. */
+export const conversationFile = (path: string): string => join(scratchFolder(path), "claude-code-conversation.md");
+
+export async function activityOf(place: Place, date: string): Promise<Json> {
+  if (place.imagined) return { runs: [], repositories: [] };
+  return (await import("./activity.ts")).activityOn(date, place, ensureScratchFolder(place.path));
+}
+
 async function gitField({ path, run }: Place, field: "changed" | "diff", node: Node | undefined): Promise<Json> {
   const site = siteOf(path, run, node);
   if (!site) return field === "changed" ? [] : "";
@@ -56,6 +66,10 @@ export function runField(place: Place, field: RunField, node?: Node): Json | Pro
       return run.home;
     case "dir":
       return ensureScratchFolder(place.path);
+    case "conversation":
+      return existsSync(conversationFile(place.path)) ? conversationFile(place.path) : "";
+    case "root":
+      return workplaceOf(run, node).baseline?.root ?? cwdOf(run, node);
     case "base":
       return workplaceOf(run, node).baseline?.head ?? "";
     case "dirty":
@@ -74,6 +88,7 @@ export function scopeOf(place: Place, node: Node): Scope {
     loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
     ...(isInstance(node) && { item: declared(node).progress.expansion?.items?.[node.position], index: node.position }),
     run: (field) => runField(place, field, node),
+    activity: (date) => activityOf(place, date),
     step(id) {
       const other = sibling(run, node, id);
       return other && valuesOf(place, other);

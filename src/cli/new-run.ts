@@ -33,6 +33,10 @@ interface Typed {
 
 type Extras = (settings: Settings, warn: NewRun["warn"]) => Partial<NewRun>;
 
+/** Only a command has one: a server such as `wfe ui` outlives the conversation that may have started it. */
+const conversation: NewRun["conversation"] = async (language) =>
+  (await import("../claude-code/transcript.ts")).recentConversation(language);
+
 export async function withNewRun<T>(
   { args: [template = "", ...pairs], inputFiles = [] }: Typed,
   out: Output,
@@ -44,7 +48,7 @@ export async function withNewRun<T>(
   const inputs = new Map(pairs.map(splitPair));
   for (const [name, path] of inputFiles.map(splitPair)) inputs.set(name, readText(expandTilde(path), LIMITS.textBytes));
   const warn = eachOnce(out.tell);
-  const store = await createRun({ template, inputs, settings, warn, ...extras?.(settings, warn) });
+  const store = await createRun({ template, inputs, settings, warn, conversation, ...extras?.(settings, warn) });
   out.speak(store.run.language);
   return using(store, () => work(store, settings));
 }

@@ -1,5 +1,6 @@
 // `run` and `resume`, where Temporal drives.
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
+import { conversationFile } from "../brief/values.ts";
 import { type Resumption, resumeRun } from "../engine/control.ts";
 import { words } from "../messages/words.ts";
 import { runFolder } from "../store/paths.ts";
@@ -12,6 +13,14 @@ import { leaveRunning, watchRun } from "./drive.ts";
 async function handOver(store: RunStore, { flags }: Call): Promise<void> {
   const [address, remote] = [flags.text("temporal"), flags.text("remote")];
   const departure = { address, remote, committedOnly: flags.has("worktree"), wait: flags.has("wait") || undefined };
+  if (existsSync(conversationFile(store.path))) {
+    store.warn(
+      words(
+        "The template reads run.conversation, so the conversation's recent text goes to the Temporal server or the git remote too.",
+        "模板读取了 run.conversation，因此最近的对话内容也会发送到 Temporal 服务器或 git 远程仓库。",
+      ),
+    );
+  }
   await (await import("../temporal/hand-over.ts")).handOver(store, departure);
 }
 

@@ -1,9 +1,11 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { runField } from "../brief/values.ts";
+import { activityOf, conversationFile, ensureScratchFolder, runField } from "../brief/values.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Run, RunOptions } from "../core/run.ts";
 import { newRun } from "../core/state.ts";
+import type { Expression, Language } from "../core/workflow.ts";
 import { runsFolder, wfeHome } from "../files/places.ts";
+import { writeAtomically } from "../files/write.ts";
 import { WfeError } from "../messages/error.ts";
 import { localTime } from "../messages/time.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -13,10 +15,12 @@ import { runFolder, runName } from "../store/paths.ts";
 import { foldersOf, type Place } from "../store/place.ts";
 import { hideSecrets } from "../store/secret-inputs.ts";
 import { RunStore } from "../store/store.ts";
+import { evaluate } from "../template/fill.ts";
 import { bindInputs } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
 import type { Scope } from "../template/scope.ts";
 import type { Settings } from "../template/settings.ts";
+import { expressionsIn, readsActivity, readsConversation } from "../template/usage.ts";
 import { takeBaseline } from "../workspace/baseline.ts";
 
 export interface NewRun {
@@ -30,6 +34,8 @@ export interface NewRun {
   options?: RunOptions;
   /** It gets a branch and a working tree of its own. */
   worktree?: boolean;
+  /** The recent text of the conversation that starts it. Asked for only if the template reads `run.conversation`. */
+  conversation?(language: Language): Promise<string>;
   /** May refuse the run before anything of it is kept. */
   vet?(run: Run): Promise<void>;
   warn(message: Words): void;
@@ -40,6 +46,7 @@ export const creationScope = (place: Place): Omit<Scope, "inputs"> => ({
   today: place.run.today,
   loop: 0,
   run: (field) => runField(place, field),
+  activity: (date) => activityOf(place, date),
   step: () => undefined,
 });
 
@@ -58,7 +65,22 @@ function refuseDeepNesting(): void {
   );
 }
 
-/** Rule 2: the template, inputs, date and directory are fixed here. */
+async function keepConversation({ path, run }: Place, { conversation }: NewRun): Promise<void> {
+  // The agent of another run's step has a conversation too, which is not the user's.
+  const text = process.env.WFE_RUN ? undefined : await conversation?.(run.language);
+  if (!text) return;
+  ensureScratchFolder(path);
+  writeAtomically(conversationFile(path), text);
+}
+
+/** Asks for `activity` on the user's machine, whose runs and repositories a worker elsewhere cannot see. */
+async function keepActivity(place: Place, expressions: Expression[]): Promise<void> {
+  const scope = { ...creationScope(place), inputs: place.run.inputs };
+  // One that fails here, before any step has run, is evaluated again by its step.
+  for (const expression of expressions) await evaluate(expression, scope).catch(() => {});
+}
+
+/** The template, inputs, date and directory are fixed here. */
 export async function createRun(wanted: NewRun): Promise<RunStore> {
   const { warn, home = wfeHome(), cwd: startedIn = process.cwd() } = wanted;
   refuseDeepNesting();
@@ -84,7 +106,9 @@ export async function createRun(wanted: NewRun): Promise<RunStore> {
     at,
   );
   const place = { path, run, warn };
+  const expressions = expressionsIn(workflow);
   try {
+    if (expressions.some(readsConversation)) await keepConversation(place, wanted);
     const bound = await bindInputs(workflow, wanted.inputs, creationScope(place));
     for (const warning of bound.warnings) warn(warning);
     run.inputs = hideSecrets(bound.inputs);
@@ -92,6 +116,7 @@ export async function createRun(wanted: NewRun): Promise<RunStore> {
       ? await folderOf(workflow.cwd, { ...creationScope(place), inputs: run.inputs }, startedIn)
       : startedIn;
     await wanted.vet?.(run);
+    await keepActivity(place, expressions.filter(readsActivity));
     if (wanted.worktree) {
       run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);
       run.cwd = run.worktree.cwd;

@@ -1,6 +1,6 @@
 /**
- * The Liquid filters that a template may use. Left out are those that evaluate text as an expression (`where_exp`),
- * which validation could not see into, and those whose answer is random.
+ * The filters that a template may use: our `activity`, and Liquid's. Left out are those that evaluate text as an
+ * expression (`where_exp`), which validation could not see into, and those whose answer is random.
  */
 export const FILTERS: ReadonlySet<string> = new Set(
   `append prepend capitalize downcase upcase strip lstrip rstrip strip_newlines normalize_whitespace squish slugify
@@ -9,5 +9,5 @@ export const FILTERS: ReadonlySet<string> = new Set(
    base64_decode base64_encode
    compact concat find find_index first group_by has join last map pop push shift unshift reject reverse size sort sort_natural sum uniq where
    abs at_least at_most ceil divided_by floor minus modulo plus round times to_integer
-   date default json`.split(/\s+/),
+   activity date default json`.split(/\s+/),
 );

@@ -67,6 +67,13 @@ const liquid = new Liquid({
 });
 for (const name of Object.keys(liquid.filters)) if (!FILTERS.has(name)) delete liquid.filters[name];
 
+/** No variable can have this name, so only our filter finds the scope under it. */
+const SCOPE = Symbol("scope");
+
+liquid.registerFilter("activity", function (date: unknown) {
+  return (this.context.environments as { [SCOPE]: Scope })[SCOPE].activity(String(date ?? ""));
+});
+
 /** Steps and the run's fields are fetched when they are read. */
 function variablesOf(scope: Scope): object {
   const run = {};
@@ -78,7 +85,16 @@ function variablesOf(scope: Scope): object {
       getOwnPropertyDescriptor: () => ({ configurable: true }),
     },
   );
-  return { today: scope.today, loop: scope.loop, item: scope.item, index: scope.index, run, steps, ...scope.inputs };
+  return {
+    today: scope.today,
+    loop: scope.loop,
+    item: scope.item,
+    index: scope.index,
+    run,
+    steps,
+    ...scope.inputs,
+    [SCOPE]: scope,
+  };
 }
 
 /** Liquid takes a `not` that opens a group for a variable. It reads from the right, so `true and` changes nothing. */

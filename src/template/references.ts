@@ -30,7 +30,7 @@ const error = (what: Words, cure: Words): Finding => ({ severity: "error", what,
 
 const BUILT_IN = ["today", "loop", "run", "steps"];
 const BEFORE_CWD = ["id", "started_in", "home"];
-const FROM_GIT = ["base", "dirty", "changed", "diff"];
+const FROM_GIT = ["root", "base", "dirty", "changed", "diff"];
 const STEP_FIELDS = ["result", "data", "status", "results"];
 
 export const ONLY_IN_FOR_EACH = words(

@@ -1,6 +1,18 @@
 import type { Json } from "../core/workflow.ts";
 
-export const RUN_FIELDS = ["id", "cwd", "started_in", "home", "dir", "base", "dirty", "changed", "diff"] as const;
+export const RUN_FIELDS = [
+  "id",
+  "cwd",
+  "started_in",
+  "home",
+  "dir",
+  "conversation",
+  "root",
+  "base",
+  "dirty",
+  "changed",
+  "diff",
+] as const;
 
 export type RunField = (typeof RUN_FIELDS)[number];
 
@@ -20,5 +32,7 @@ export interface Scope {
   item?: Json;
   index?: number;
   run(field: RunField): Json | Promise<Json>;
+  /** For the filter of that name. */
+  activity(date: string): Json | Promise<Json>;
   step(id: string): StepValues | undefined;
 }

@@ -28,7 +28,8 @@ steps:
       Find the background in documents and history: {{ topic }}
 
       Look in the README, design documents and changelog, in `git log` and `git blame` of the files concerned, and in
-      the user's vault, {{ run.home }} (skip `workflows/runs/`). Someone else covers how the code works today.
+      the user's vault, {{ run.home }} (skip `{{ run.home }}/workflows/runs/`). Someone else covers how the code works
+      today.
 
       Answer completed: why it is as it is, what was tried and dropped, and which constraints and open problems
       remain, each with its source (a path or a commit) and date. Point out statements that conflict or may be stale.
@@ -45,7 +46,7 @@ steps:
       Make one note of the two explorations of: {{ topic }}
 
       Write it in the vault, {{ run.home }}. Update a note on this topic if there is one; else put it with notes of
-      its kind or, failing that, in `notes/{{ today }}-<short-title>.md`.
+      its kind or, failing that, in `{{ run.home }}/notes/{{ today }}-<short-title>.md`.
       Head it with the date, {{ today }}, and the project, {{ run.cwd }} (commit: {{ run.base | default: "none" }}).
       Give the answer first, then how it works, how it came about and what is still open. Keep the file:line
       references and sources. Where code and documents disagree, give both, and take the code as what holds today.
@@ -53,15 +54,5 @@ steps:
 
       Answer completed. In the summary, give the note's path, with .md, and the answer in a few sentences.
     env: { VAULT: "{{ run.home }}", MARK: "{{ today }}" }
-    # The summary must name a note that exists and has MARK in its path or text.
-    verify: |
-      report=$(cat)
-      cd "$VAULT"
-      find -L . -name '.?*' -prune -o -type f -name '*.md' -size +0 -print 2>/dev/null |
-        while IFS= read -r note; do
-          case $report in *"${note#./}"*) printf '%s\n' "$note"; cat "$note" ;; esac
-        done | grep -qF -e "$MARK" && exit 0
-      printf 'The summary names no note in %s that mentions "%s". ' "$VAULT" "$MARK"
-      echo 'Write the note, and give its path, with .md, in the summary.'
-      exit 1
+    verify: wfe noted "$VAULT" --with="$MARK"
     retry: { max_attempts: 2, on_failure: pause }

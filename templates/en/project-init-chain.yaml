@@ -11,29 +11,19 @@ steps:
     type: 蚁工
     access: edit
     prompt_template: |
-      Create the project "{{ name }}" in this vault.
+      Create the project "{{ name }}" in the vault, {{ run.cwd }}.
       Its purpose: {{ purpose | default: "not given; mark it as still to be written, and do not make one up" }}
 
       The name becomes a folder: if it holds a slash or starts with a dot, write nothing and answer failed.
       Look at one or two existing projects and any project template, and follow their place, layout and front matter.
-      With none, create only `projects/{{ name }}/README.md`. Title the main note "{{ name }}", and give the purpose,
-      the status, the date of creation, {{ today }}, and the next steps.
+      With none, create only `{{ run.cwd }}/projects/{{ name }}/README.md`. Title the main note "{{ name }}", and give
+      the purpose, the status, the date of creation, {{ today }}, and the next steps.
       If the project exists, add what is missing and overwrite nothing. Make no empty folders, no repository and no
       commit. The map of content is the next step's.
 
       Answer completed. In the summary, give the paths, with .md, of the main note and any other new file.
-    env: { VAULT: "{{ run.home }}", MARK: "{{ name }}" }
-    # The summary must name a note that exists and has MARK in its path or text.
-    verify: &note |
-      report=$(cat)
-      cd "$VAULT"
-      find -L . -name '.?*' -prune -o -type f -name '*.md' -size +0 -print 2>/dev/null |
-        while IFS= read -r note; do
-          case $report in *"${note#./}"*) printf '%s\n' "$note"; cat "$note" ;; esac
-        done | grep -qF -e "$MARK" && exit 0
-      printf 'The summary names no note in %s that mentions "%s". ' "$VAULT" "$MARK"
-      echo 'Write the note, and give its path, with .md, in the summary.'
-      exit 1
+    env: { VAULT: "{{ run.cwd }}", MARK: "{{ name }}" }
+    verify: wfe noted "$VAULT" --with="$MARK"
     retry: { max_attempts: 2, on_failure: pause }
 
   - id: moc
@@ -42,7 +32,7 @@ steps:
     depends_on: [create]
     access: edit
     prompt_template: |
-      Write an Obsidian map of content (MOC) for the project "{{ name }}".
+      Write an Obsidian map of content (MOC) for the project "{{ name }}" in the vault, {{ run.cwd }}.
 
       Follow the vault's other maps for place and form; with none, create `{{ name }} MOC.md` in the project's folder.
       Put the project's name in the title and say in a sentence what it is. Then list `[[links]]` in groups, each with
@@ -51,9 +41,10 @@ steps:
       If the vault has a top index or a list of projects, add a line for this map. If the map exists, add only the
       links that it lacks.
 
-      Answer completed. In the summary, give the map's path, with .md.
-    env: { VAULT: "{{ run.home }}", MARK: "{{ name }}" }
-    verify: *note
+      Answer completed. In the summary, give the map's path, with .md. If the map lacked nothing, begin the summary
+      with "No change".
+    env: { VAULT: "{{ run.cwd }}", MARK: "{{ name }}" }
+    verify: wfe noted "$VAULT" --new --with="$MARK" --unless="No change"
     retry: { max_attempts: 2, on_failure: pause }
 
   - id: commit
@@ -66,18 +57,20 @@ steps:
 
       Files that this run changed: {{ run.changed }}
       Files that the user had changed before it: {{ run.dirty }}
-      Both lists are paths from the repository's root, so run git from there.
+      Both lists are paths from the root of the vault's repository. Your shell may be in another repository, so
+      begin every git command with `git -C "{{ run.root }}"`.
 
-      1. Read `git status`, the diff of the first list, and `git log -5` for the language and style of messages.
+      1. Read `git -C "{{ run.root }}" status`, the diff of the first list, and
+         `git -C "{{ run.root }}" log -5` for the language and style of messages.
       2. Commit files of the first list only, and leave out: those also on the second list (they hold the user's
          uncommitted work) and changes that make no sense without them; build output, caches and secrets; anything
          unrelated to this work.
-      3. Run `git add -- <paths>`, then `git commit -m <message> -- <paths>`. Without paths, the commit would also
-         take whatever the user has staged.
+      3. Run `git -C "{{ run.root }}" add -- <paths>`, then `git -C "{{ run.root }}" commit -m <message> -- <paths>`.
+         Without paths, the commit would also take whatever the user has staged.
       4. Name every file of the first list that you left out in the report's `data.left`, as in
          `{"left": ["path"]}`, and say why in the summary.
 
-      Do not edit, push or skip hooks. Do not use `git add -A`, `commit -a`, `stash` or `clean`, or discard any change.
+      Do not edit, push or skip hooks. Do not use `add -A`, `commit -a`, `stash` or `clean`, or discard any change.
       Answer completed with the commit's hash and subject. With nothing to commit, or outside a git repository, say
       so: that is completed too. If git or a hook refuses the commit, answer failed with its output.
     verify: [wfe, committed]

@@ -46,8 +46,8 @@ steps:
       Find the alternatives: {{ topic }}
 
       First look for earlier decisions in the project's documents and in the vault, {{ run.home }} (skip
-      `workflows/runs/`), then look outside. Choose two to four real options, doing nothing among them, and compare
-      them by the same criteria. Put nothing private in a search or a URL.
+      `{{ run.home }}/workflows/runs/`), then look outside. Choose two to four real options, doing nothing among them,
+      and compare them by the same criteria. Put nothing private in a search or a URL.
 
       Answer completed: a table, the conditions under which each option wins, and the best case against the usual
       choice, all with sources. Write "unknown" where you do not know.
@@ -63,7 +63,7 @@ steps:
       Make one note of the three lines of research on: {{ topic }}
 
       Write it in the vault, {{ run.home }}. Update a note on this topic if there is one; else put it with other
-      research or, failing that, in `research/{{ today }}-<short-title>.md`.
+      research or, failing that, in `{{ run.home }}/research/{{ today }}-<short-title>.md`.
       Date it {{ today }}. Arrange it by question, not by report: the conclusion and how sure it is, the evidence, the
       options compared, conflicts and unknowns, sources. Keep each claim with its source, and add no fact or link that
       the reports lack. If one line brought nothing, say so.
@@ -71,15 +71,5 @@ steps:
 
       Answer completed. In the summary, give the note's path, with .md, and the conclusion in a few sentences.
     env: { VAULT: "{{ run.home }}", MARK: "{{ today }}" }
-    # The summary must name a note that exists and has MARK in its path or text.
-    verify: |
-      report=$(cat)
-      cd "$VAULT"
-      find -L . -name '.?*' -prune -o -type f -name '*.md' -size +0 -print 2>/dev/null |
-        while IFS= read -r note; do
-          case $report in *"${note#./}"*) printf '%s\n' "$note"; cat "$note" ;; esac
-        done | grep -qF -e "$MARK" && exit 0
-      printf 'The summary names no note in %s that mentions "%s". ' "$VAULT" "$MARK"
-      echo 'Write the note, and give its path, with .md, in the summary.'
-      exit 1
+    verify: wfe noted "$VAULT" --with="$MARK"
     retry: { max_attempts: 2, on_failure: pause }

@@ -24,7 +24,7 @@ steps:
     prompt_template: |
       从文档和历史里弄清来龙去脉：{{ topic }}
 
-      查 README、设计文档、changelog、相关文件的 `git log` 与 `git blame`，以及用户的笔记库 {{ run.home }}（跳过 `workflows/runs/`）。代码现在怎样运作另有人查。
+      查 README、设计文档、changelog、相关文件的 `git log` 与 `git blame`，以及用户的笔记库 {{ run.home }}（跳过 `{{ run.home }}/workflows/runs/`）。代码现在怎样运作另有人查。
 
       报 completed：为什么是现在这样、试过又放弃了什么、还有哪些约束和遗留问题，每条注明出处（路径或提交）和日期。指出互相矛盾或可能过时的说法。没有记载就直说，写明查过哪里。
     retry: { max_attempts: 2, on_failure: pause }
@@ -38,20 +38,11 @@ steps:
     prompt_template: |
       把两路探索合成一篇笔记。主题：{{ topic }}
 
-      写进笔记库 {{ run.home }}：已有同主题的笔记就更新它，否则放在同类笔记所在的位置；没有惯例就用 `notes/{{ today }}-<简短标题>.md`。
+      写进笔记库 {{ run.home }}：已有同主题的笔记就更新它，否则放在同类笔记所在的位置；没有惯例就用 `{{ run.home }}/notes/{{ today }}-<简短标题>.md`。
       开头注明日期 {{ today }} 和项目 {{ run.cwd }}（提交：{{ run.base | default: "无" }}）。先写结论，再写运作方式、由来和未决问题，保留文件:行号等出处。代码与文档说法不一时，两边都写，并标明现状以代码为准。
       不改项目里的文件，不提交。
 
       报 completed，在总结里给出笔记的路径（含 .md）和三五句结论。
     env: { VAULT: "{{ run.home }}", MARK: "{{ today }}" }
-    # 总结必须指向一篇真实存在、路径或正文带有 MARK 的笔记。
-    verify: |
-      report=$(cat)
-      cd "$VAULT"
-      find -L . -name '.?*' -prune -o -type f -name '*.md' -size +0 -print 2>/dev/null |
-        while IFS= read -r note; do
-          case $report in *"${note#./}"*) printf '%s\n' "$note"; cat "$note" ;; esac
-        done | grep -qF -e "$MARK" && exit 0
-      printf '总结没有指向 %s 中任何一篇带有「%s」的笔记。请写好笔记，并在总结里给出它的路径（含 .md）。\n' "$VAULT" "$MARK"
-      exit 1
+    verify: wfe noted "$VAULT" --with="$MARK"
     retry: { max_attempts: 2, on_failure: pause }

@@ -39,7 +39,7 @@ steps:
     prompt_template: |
       查替代方案：{{ topic }}
 
-      先看项目文档和笔记库 {{ run.home }}（跳过 `workflows/runs/`）里有没有做过相关的决定，再向外找。挑出两到四个真正可选的方案，把「维持现状」也算上，用同一组标准比较。不要把笔记或项目的私有内容放进搜索词或网址。
+      先看项目文档和笔记库 {{ run.home }}（跳过 `{{ run.home }}/workflows/runs/`）里有没有做过相关的决定，再向外找。挑出两到四个真正可选的方案，把「维持现状」也算上，用同一组标准比较。不要把笔记或项目的私有内容放进搜索词或网址。
 
       报 completed：一张对比表、各方案在什么条件下胜出、反对主流做法最有力的理由，均附出处。不知道的格子写「未知」。
     retry: { max_attempts: 2, on_failure: pause }
@@ -53,20 +53,11 @@ steps:
     prompt_template: |
       把三路调研归档成一篇笔记。主题：{{ topic }}
 
-      写进笔记库 {{ run.home }}：已有同主题的笔记就更新它，否则放在调研笔记所在的位置；没有惯例就用 `research/{{ today }}-<简短标题>.md`。
+      写进笔记库 {{ run.home }}：已有同主题的笔记就更新它，否则放在调研笔记所在的位置；没有惯例就用 `{{ run.home }}/research/{{ today }}-<简短标题>.md`。
       标上日期 {{ today }}。按问题组织，不要把三份报告拼在一起：结论与把握程度、依据、方案对比、分歧与未知、来源。每个论断都带着它的出处，不添加报告里没有的事实或链接；哪一路没有结果，如实注明。
       不改项目里的文件，不提交。
 
       报 completed，在总结里给出笔记的路径（含 .md）和三五句结论。
     env: { VAULT: "{{ run.home }}", MARK: "{{ today }}" }
-    # 总结必须指向一篇真实存在、路径或正文带有 MARK 的笔记。
-    verify: |
-      report=$(cat)
-      cd "$VAULT"
-      find -L . -name '.?*' -prune -o -type f -name '*.md' -size +0 -print 2>/dev/null |
-        while IFS= read -r note; do
-          case $report in *"${note#./}"*) printf '%s\n' "$note"; cat "$note" ;; esac
-        done | grep -qF -e "$MARK" && exit 0
-      printf '总结没有指向 %s 中任何一篇带有「%s」的笔记。请写好笔记，并在总结里给出它的路径（含 .md）。\n' "$VAULT" "$MARK"
-      exit 1
+    verify: wfe noted "$VAULT" --with="$MARK"
     retry: { max_attempts: 2, on_failure: pause }

@@ -21,9 +21,9 @@ test.each(["en", "zh"])("every bundled template and example passes cases that ta
   expect(templates.map(({ ok, untaken }) => [ok, untaken])).toEqual([...NAMES, ...EXAMPLES].map(() => [true, []]));
 });
 
-/** What it takes for the steps' `verify` to pass. Their `env` tells the agent where. */
+/** What it takes for the steps' `verify` to pass. Their `env` tells the agent where, if not in its own folder. */
 const HONEST_WORK = `
-  if [ -n "$VAULT" ]; then echo "$MARK" > "$VAULT/note.md"; fi
+  if [ "$WFE_ACCESS" = edit ]; then echo "$MARK" > "\${VAULT:-.}/note.md"; fi
   if [ -n "$FILE" ]; then echo rules > "$FILE"; fi
   if [ -n "$TYPE" ]; then mkdir -p "agents/$TYPE/$AGENT"; echo me > "agents/$TYPE/$AGENT/WhoAmI.md"; fi
   if [ -n "$SCRATCH" ]; then echo pdflatex > "$SCRATCH/compiler"; fi

@@ -44,14 +44,14 @@ const filesIn = (...folder) => readdirSync(join(ROOT, ...folder), { recursive: t
 /** A template without its prose: of a prompt, the variables; of a script, all but what it prints. */
 function skeleton({ description: _, inputs, steps, ...rest }) {
   const code = (script) =>
-    script.replace(/^ *(#|printf '|echo ').*\n/gm, "").replace(/(printf '[^']*'|echo "[^"]*")/g, "");
+    script.replace(/^ *(#|printf '|echo ').*\n/gm, "").replace(/(printf '[^']*'|(echo |--unless=)"[^"]*")/g, "");
   return {
     ...rest,
     inputs: inputs.map(({ description: _, ...input }) => input),
     steps: steps.map(({ prompt_template, verify, ...step }) => ({
       ...step,
       variables: new Set(prompt_template.match(/(?<=\{\{ )[\w.]+/g)),
-      verify: typeof verify === "string" ? code(verify) : verify,
+      verify: typeof verify === "string" ? code(verify) : verify?.map((word) => word.replace(/(?<=--unless=).*/, "")),
     })),
   };
 }
@@ -74,6 +74,14 @@ test.each(LANGUAGES)("%s has just these templates, and just the personas that th
     load(language, name).steps.map((step) => `${step.type}/${step.agent}/WhoAmI.md`),
   );
   expect(filesIn("personas", language).filter((file) => file.endsWith(".md"))).toEqual([...new Set(used)].sort());
+});
+
+test.each(LANGUAGES)("in %s, a prompt tells of the words that excuse its step from writing a note", (language) => {
+  const untold = NAMES.flatMap((name) => load(language, name).steps).flatMap(({ id, prompt_template, verify }) => {
+    const [, excuse] = /--unless="?([^,"]+)/.exec(verify) ?? [];
+    return excuse && !new RegExp(`["「]${excuse}["」]`).test(prompt_template) ? id : [];
+  });
+  expect(untold).toEqual([]);
 });
 
 test("every commit is verified, and no auditor may write", () => {

@@ -1,6 +1,7 @@
 // What the bundled templates check for themselves, and what they let an honest agent say.
 import { describe, expect, test } from "vitest";
 import { commits, desk, rejects } from "./desk.ts";
+import { TODAY } from "./stories.ts";
 
 const files = { "app.txt": "broken\n" };
 const task = { task: "app.txt is broken" };
@@ -101,6 +102,67 @@ describe("a note", () => {
     const run = await box.run("daily-close-chain", { date: "2025-03-01" }, { diary });
     expect(run.exit, run.said).toBe(0);
   });
+});
+
+describe("a claim", () => {
+  const tabs = { write: { "memory/tabs.md": "Tabs\n" } };
+  const readme = { write: { "projects/site/README.md": "# site\n" } };
+  const diary = { write: { "diary/2025-03-01.md": "A day\n" } };
+  const record = { write: { "record.md": TODAY } };
+  const INPUTS = {
+    memory: { source: "talk.md" },
+    "project-init": { name: "site" },
+    "daily-close": { date: "2025-03-01" },
+    define: { agent: "mei", type: "Writer", purpose: "Translates" },
+    feedback: { feedback: "Ask first" },
+  };
+
+  function claiming(chain, step, summary, earlier, language = "en") {
+    const box = desk({ language, git: false });
+    for (const name of ["talk.md", "README.md"]) box.write(`${box.home}/${name}`, "An older note\n");
+    return box.run(`${chain}-chain`, INPUTS[chain], { ...earlier, [step]: { summary } });
+  }
+
+  test.each([
+    ["memory", "extract", "From talk.md I saved memory/ghost.md", {}],
+    ["memory", "extract", "Saved three memories", {}],
+    ["memory", "link", "Linked memory/ghost.md", { extract: tabs }],
+    ["memory", "index", "Wrote memory/README.md", { extract: tabs }],
+    ["project-init", "moc", "Mapped projects/site/README.md in projects/site/site MOC.md", { create: readme }],
+    ["daily-close", "changelog", "Added a line to CHANGELOG.md", { diary }],
+    ["define", "docs", "Entered in agents/roster.md", { define: { write: { "agents/Writer/mei/WhoAmI.md": "Mei" } } }],
+    ["feedback", "digest", "The rule is in CLAUDE.md", { record }],
+    ["feedback", "docs", "Updated feedback/INDEX.md", { record }],
+  ])("of %s-chain's %s does not complete it: %s", async (chain, step, summary, earlier) => {
+    const run = await claiming(chain, step, summary, earlier);
+    expectPausedAt(run, step);
+    expect(run.steps[step].result).toContain("The summary names no note");
+  });
+
+  test.each([
+    ["memory", "extract", "Nothing in talk.md will last", {}, "en"],
+    ["memory", "extract", "这段对话里没有值得记的", {}, "zh"],
+    ["project-init", "moc", "没有改动：地图已经齐全", { create: readme }, "zh"],
+    ["feedback", "digest", "No change: it belongs in the project's CLAUDE.md", { record }, "en"],
+  ])("that %s-chain's %s had nothing to write completes it: %s", async (...story) => {
+    const run = await claiming(...story);
+    expect(run.exit, run.said).toBe(0);
+  });
+});
+
+test("wfe noted finds a path however a summary sets it off, and only within its folder", async () => {
+  const box = desk({ git: false });
+  for (const path of [`${box.home}/笔记/我的 想法.md`, "outside.md"]) box.write(path, "Text\n");
+  const passes = async (summary) => {
+    const input = JSON.stringify({ outcome: "completed", summary });
+    return (await box.wfe(["noted", box.home], { input })).status === 0;
+  };
+  const answer = `Done.\n${JSON.stringify({ outcome: "completed", summary: "Wrote:\n笔记/我的 想法.md" })}`;
+  for (const summary of ["已写入笔记/我的 想法.md。", "See `~/mem/mem/笔记/我的 想法.md`.", answer])
+    expect(await passes(summary), summary).toBe(true);
+  for (const summary of [`${box.project}/outside.md`, "../../../project/outside.md", "old/笔记/我的 想法.md"])
+    expect(await passes(summary), summary).toBe(false);
+  expect((await box.wfe(["noted"])).stderr).toContain("verify: [wfe, noted]");
 });
 
 describe("define-chain", () => {

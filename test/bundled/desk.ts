@@ -1,4 +1,5 @@
 // A user's desk: a project and a vault, both git repositories with unrelated work in them, and a scripted agent.
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { sandbox } from "../support/sandbox.ts";
@@ -48,6 +49,12 @@ export function desk({ language = "en", files = {}, git = true, env = {} } = {})
   return {
     ...box,
     drive,
+    /** Plays the next turn of a step as its subagent would, and gives the report. */
+    play(script, step, brief, cwd) {
+      box.write(join(folder, "script.json"), JSON.stringify(script));
+      const options = { cwd, input: brief, env: { ...box.env, WFE_STEP: step } };
+      return JSON.parse(execFileSync(process.execPath, [join(__dirname, "agent.mjs"), folder], options));
+    },
     /** Runs a template from the project's folder, with the agent playing `script` (see agent.mjs). */
     run(template, inputs, script = {}) {
       box.write(join(folder, "script.json"), JSON.stringify(script));

@@ -1,20 +1,9 @@
 // thesis-chain with the real latexmk. The scripted compile step only claims success, so the engine has to find out.
-import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { commits, desk, rejects } from "./desk.ts";
-
-const latexmk = spawnSync("sh", ["-c", "command -v latexmk"], { encoding: "utf8" }).stdout.trim();
-const skip = !latexmk && !process.env.CI;
-if (skip) console.warn("latexmk is not installed, so the tests that compile a thesis are skipped.");
-
-const PATH = [dirname(process.execPath), "/usr/bin", "/bin", dirname(latexmk)].join(":");
-const document = (kind, body) => `\\documentclass{${kind}}\n\\begin{document}\n${body}\n\\end{document}\n`;
-
-/** The scratch folder is known only from the brief, as it is to a model. */
-const SCRATCH = `"$(sed -n 's|.*[\`"]\\(/[^\`"]*\\)/build[\`"].*|\\1|p' "$BRIEF" | head -n 1)"`;
-const exports = (name, folder = ".") => ({ sh: `cp ${SCRATCH}/build/'${name}' '${folder}'` });
+import { document, exports, latexmk, PATH, SCRATCH, skip } from "./latex.ts";
 
 describe.skipIf(skip)("with latexmk", () => {
   test("a broken Chinese thesis ends as a PDF and a commit after one loop", async () => {

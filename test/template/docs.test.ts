@@ -74,10 +74,10 @@ test("wfe schema prints the file that the package ships", async () => {
   expect(await sandbox().json(["schema"])).toEqual(schema);
 });
 
-test("the reference names every key, field of a run and filter, and Liquid has each filter", () => {
+test("the reference names every key, field of a run and filter, and Liquid has each filter but ours", () => {
   const keysOf = (part) =>
     typeof part === "object" ? [...Object.keys(part.properties ?? {}), ...Object.values(part).flatMap(keysOf)] : [];
   const named = new Set([...read("docs/templates.md").matchAll(/`(?:\w+\.)?(\w+)`/g)].map(([, name]) => name));
   expect([...keysOf(schema), ...RUN_FIELDS, ...FILTERS].filter((name) => !named.has(name))).toEqual([]);
-  expect([...FILTERS].filter((name) => !new Liquid().filters[name])).toEqual([]);
+  expect([...FILTERS].filter((name) => !new Liquid().filters[name])).toEqual(["activity"]);
 });

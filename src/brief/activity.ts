@@ -1,0 +1,96 @@
+// The `activity` filter: one day's runs, and that day's commits in every repository that a run has worked in.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Json } from "../core/workflow.ts";
+import { writeAtomically } from "../files/write.ts";
+import { oneLine } from "../messages/text.ts";
+import { localTime } from "../messages/time.ts";
+import { words } from "../messages/words.ts";
+import { mask, secretsIn } from "../process/secrets.ts";
+import { allRuns, type RunSummary } from "../store/listing.ts";
+import { runName } from "../store/paths.ts";
+import type { Place } from "../store/place.ts";
+import { askGit } from "../workspace/git.ts";
+import { findRepository } from "../workspace/repository.ts";
+
+/** The latest so many of a day are listed, which keeps a brief readable. */
+const MAX_RUNS = 50;
+const MAX_COMMITS = 100;
+/** Of a repository's commits up to the day's end. Git's `--since` would stop at the first one that is out of order. */
+const MAX_SEARCHED = 5000;
+
+const shown = (text: string): string => oneLine(mask(text, secretsIn(process.env)), 200);
+
+const omitted = (all: unknown[], most: number): { omitted?: number } =>
+  all.length > most ? { omitted: all.length - most } : {};
+
+/** `YYYY-MM-DD` for a text that starts with a year, a month and a day. */
+function dayOf(date: string): string | undefined {
+  const parts = /^\s*(\d{4})\D(\d\d?)\D(\d\d?)(?!\d)/.exec(date)?.slice(1);
+  const day = parts?.map((part) => part.padStart(2, "0")).join("-");
+  return day && new Date(day).toJSON()?.startsWith(day) ? day : undefined;
+}
+
+/** Each repository once, though it has several working trees. A folder that is gone has none. */
+function repositoriesOf(folders: (string | null | undefined)[]): string[] {
+  const roots = new Map<string, string>();
+  for (const folder of new Set(folders)) {
+    const repository = folder ? findRepository(folder) : undefined;
+    if (repository && !roots.has(repository.objects)) roots.set(repository.objects, repository.root);
+  }
+  return [...roots.values()];
+}
+
+/** On every local branch, oldest first, by this machine's clock. A repository that git cannot read has none. */
+async function commitsOn(day: string, root: string): Promise<string[]> {
+  const end = Date.parse(`${day}T23:59:59`) / 1000;
+  const format = ["--no-show-signature", "--encoding=UTF-8", "--format=%ct %h %an: %s"];
+  const range = [`--min-age=${end}`, `--max-count=${MAX_SEARCHED}`, "--ignore-missing", "--branches", "HEAD", "--"];
+  const { stdout } = await askGit({ root }, ["log", "--reverse", ...format, ...range]);
+  return [...stdout.toString().matchAll(/^(\d+) (.*)$/gm)].flatMap(([, seconds, rest = ""]) => {
+    const time = localTime(Number(seconds) * 1000);
+    return time.startsWith(day) ? `${time.slice(11, 16)} ${shown(rest)}` : [];
+  });
+}
+
+const runEntry = ({ path, template, status, created_at, started_in, inputs }: RunSummary): Json => ({
+  name: runName(path),
+  template,
+  status,
+  started: created_at.slice(0, 16).replace("T", " "),
+  started_in,
+  inputs: Object.fromEntries(Object.entries(inputs).flatMap(([name, value]) => (value ? [[name, shown(value)]] : []))),
+});
+
+async function gather({ path, run, warn }: Place, day: string): Promise<Json> {
+  const others = allRuns(run.home, warn).filter((each) => runName(each.path) !== runName(path));
+  const runs = others.filter((each) => [each.created_at, each.updated_at].some((time) => time.startsWith(day)));
+  const folders = [run.startedIn, ...others.flatMap((each) => [each.started_in, each.cwd]), run.cwd];
+  const repositories: Json[] = [];
+  for (const root of repositoriesOf(folders)) {
+    const commits = await commitsOn(day, root);
+    if (commits.length > 0)
+      repositories.push({ path: root, commits: commits.slice(-MAX_COMMITS), ...omitted(commits, MAX_COMMITS) });
+  }
+  return { runs: runs.slice(-MAX_RUNS).map(runEntry), ...omitted(runs, MAX_RUNS), repositories };
+}
+
+/** The first answer is kept in `run.dir`, so that every step gets the same, also on another machine. */
+export async function activityOn(date: string, place: Place, scratch: string): Promise<Json> {
+  const day = dayOf(date);
+  if (!day) {
+    const typed = oneLine(date, 60);
+    if (typed) {
+      place.warn(
+        words(
+          `"${typed}" is not a date, so it has no activity. Write it as YYYY-MM-DD.`,
+          `「${typed}」不是日期，因此查不到当天的活动。请写成 YYYY-MM-DD。`,
+        ),
+      );
+    }
+    return null;
+  }
+  const file = join(scratch, `activity-${day}.json`);
+  if (!existsSync(file)) writeAtomically(file, JSON.stringify(await gather(place, day)));
+  return JSON.parse(readFileSync(file, "utf8"));
+}

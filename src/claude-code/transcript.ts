@@ -1,0 +1,95 @@
+// The recent text of the Claude Code conversation whose Bash tool called this process, for `run.conversation`.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Language } from "../core/workflow.ts";
+import { fileEnd } from "../files/file-end.ts";
+import { claudeFolder } from "../files/places.ts";
+import { printable } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import { mask, secretsIn } from "../process/secrets.ts";
+import { parseJson } from "../steps/data.ts";
+
+/** Most of a transcript is the output of tools, and pictures. */
+const MAX_TRANSCRIPT_BYTES = 32 * 2 ** 20;
+/** An agent can read this much with one call of its tool, in Chinese too. */
+const MAX_TEXT_BYTES = 48 * 1024;
+/** So that one pasted log does not push out all the rest. */
+const MAX_MESSAGE_CHARACTERS = 6000;
+
+const HEADINGS = { user: words("## User", "## 用户"), assistant: words("## Claude", "## Claude") };
+const GAP = words("[… shortened]", "[……已节略]");
+const EARLIER = words("[Earlier messages are left out.]", "[更早的消息已略去。]");
+
+/** The parts that we read of a line. The format is Claude Code's own, so any of them may be missing. */
+interface Entry {
+  type?: string;
+  isMeta?: boolean;
+  isSidechain?: boolean;
+  isCompactSummary?: boolean;
+  isApiErrorMessage?: boolean;
+  origin?: { kind?: string };
+  message?: { content?: unknown };
+  attachment?: Pick<Entry, "type" | "isMeta" | "origin"> & { commandMode?: string; prompt?: unknown };
+}
+
+/** Claude Code gives its commands the session's id, and a new one after `/clear`. The folder depends on where it began. */
+function transcriptFile(): string | undefined {
+  const [id = "", projects] = [process.env.CLAUDE_CODE_SESSION_ID, join(claudeFolder(), "projects")];
+  if (!/^[\w-]+$/.test(id) || !existsSync(projects)) return undefined;
+  return readdirSync(projects)
+    .map((project) => join(projects, project, `${id}.jsonl`))
+    .find(existsSync);
+}
+
+function textOf(content: unknown): string {
+  if (!Array.isArray(content)) return typeof content === "string" ? content : "";
+  return content.flatMap((block) => (block?.type === "text" ? block.text : [])).join("\n");
+}
+
+/** Claude Code also records commands, their output and its own reminders as the user's messages, in tags. */
+function asTyped(text: string): string {
+  const tagged = (tag: string): string | undefined => new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
+  if (/^<(?:local-command-|bash-std|task-notification)/.test(text)) return "";
+  if (text.startsWith("<command-")) return `${tagged("command-name") ?? ""} ${tagged("command-args") ?? ""}`;
+  if (text.startsWith("<bash-input>")) return `! ${tagged("bash-input") ?? ""}`;
+  return text.replace(/<system-reminder>.*?(?:<\/system-reminder>|$)/gs, "");
+}
+
+function messageIn(entry: Entry): { role: keyof typeof HEADINGS; text: string } | undefined {
+  const { type, attachment, message } = entry;
+  const { isMeta, origin } = attachment ?? entry;
+  if (isMeta || entry.isSidechain || entry.isCompactSummary || entry.isApiErrorMessage) return undefined;
+  if (type === "assistant") return { role: "assistant", text: textOf(message?.content) };
+  if ((origin?.kind ?? "human") !== "human") return undefined;
+  // What the user types while Claude is working.
+  const isQueued = attachment?.type === "queued_command" && (attachment.commandMode ?? "prompt") === "prompt";
+  if (type !== "user" && !isQueued) return undefined;
+  return { role: "user", text: asTyped(textOf(isQueued ? attachment.prompt : message?.content)) };
+}
+
+function shortened(text: string, language: Language): string {
+  if (text.length <= MAX_MESSAGE_CHARACTERS) return text;
+  const half = MAX_MESSAGE_CHARACTERS / 2;
+  return `${text.slice(0, half)}\n${GAP[language]}\n${text.slice(-half)}`;
+}
+
+/** What the user and Claude said last, as Markdown with secrets masked. Empty outside Claude Code. */
+export function recentConversation(language: Language): string {
+  const file = transcriptFile();
+  const lines = (file && fileEnd(file, MAX_TRANSCRIPT_BYTES)?.bytes.toString().split("\n")) || [];
+  const secrets = secretsIn(process.env);
+  const sections: string[] = [];
+  let size = 0;
+  for (const line of lines.reverse()) {
+    // The first line may be cut off, and the last may be half written.
+    const message = messageIn((parseJson(line) ?? {}) as Entry);
+    // Masked before it is cut: half a secret is not recognised.
+    const text = mask(printable(message?.text ?? ""), secrets).trim();
+    if (!message || !text) continue;
+    const section = `${HEADINGS[message.role][language]}\n\n${shortened(text, language)}\n`;
+    size += Buffer.byteLength(section);
+    if (size > MAX_TEXT_BYTES) return [`${EARLIER[language]}\n`, ...sections].join("\n");
+    sections.unshift(section);
+  }
+  return sections.join("\n");
+}
