@@ -1,7 +1,7 @@
 // Where the integration lies in Claude Code's folder, and which of its two installations is speaking.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { expandTilde, packageFolder, userHome } from "../files/places.ts";
+import { claudeFolder, packageFolder, userHome } from "../files/places.ts";
 
 export const SKILL = "skills/workflow-engine";
 export const LAUNCHER = `${SKILL}/scripts/wfe`;
@@ -9,8 +9,7 @@ export const READER = "agents/wfe-reader.md";
 
 export const defaultClaudeFolder = (): string => join(userHome(), ".claude");
 
-export const inClaudeFolder = (path: string): string =>
-  resolve(expandTilde(process.env.CLAUDE_CONFIG_DIR || defaultClaudeFolder()), path);
+export const inClaudeFolder = (path: string): string => resolve(claudeFolder(), path);
 
 /** The plugin lies in the package, and the plugin's own engine in the plugin. */
 export function pluginFolder(): string {

@@ -3,15 +3,9 @@ import type { Run } from "./run.ts";
 import { isFinished, type RunStatus } from "./status.ts";
 
 /** A run's status, told apart by what it asks of the user. `idle`: it could go on, but nothing drives it. */
-export type Standing = RunStatus | "approval" | "idle" | "cancelled";
+export type Standing = RunStatus | "approval" | "idle";
 
-export function standingOf(run: {
-  status: RunStatus;
-  approvals: string[];
-  active: boolean;
-  cancelled?: boolean;
-}): Standing {
-  if (run.cancelled) return "cancelled";
+export function standingOf(run: { status: RunStatus; approvals: string[]; active: boolean }): Standing {
   if (isFinished(run.status)) return run.status;
   if (run.approvals.length > 0) return "approval";
   return run.status === "running" && !run.active ? "idle" : run.status;

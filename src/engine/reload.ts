@@ -12,9 +12,9 @@ import { creationScope } from "./create.ts";
 
 /** A run that was started by name looks the name up again. One started by path keeps its path while the file is there. */
 function referenceOf({ workflow, template, templatePath }: Run): string {
-  // Some run files have only the path. That of a bundled template came from its name.
+  // The dashboard starts runs by path, and some run files have only that. A bundled template was chosen by its name.
   const isBundled = templatePath?.startsWith(join(packageFolder(), "templates", "/"));
-  const reference = workflow.reference ?? (isBundled ? undefined : templatePath) ?? template;
+  const reference = isBundled ? template : (workflow.reference ?? templatePath ?? template);
   return isAbsolute(reference) && !existsSync(reference) ? template : reference;
 }
 

@@ -1,7 +1,8 @@
 // Which model carries out a step. Short commands import this, so it loads no provider.
+
+import { isClaudeModel } from "../core/model-names.ts";
 import type { Run } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
-import { isClaudeModel } from "../providers/claude/model-names.ts";
 import { defaultClaudeModel, type Environment } from "../providers/claude/own-model.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { Settings } from "../template/settings.ts";

@@ -1,5 +1,6 @@
 // A persona's `tools` and `model` hold where its step sets no `access` or `model`. They are written into the step when
 // the template is loaded, so a run keeps them and every driver reads them there.
+import { isClaudeModel } from "../core/model-names.ts";
 import type { AgentStep, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -28,7 +29,6 @@ const FURTHER = /^(?:Bash|WebSearch|WebFetch)\b|^mcp__/;
 const OTHER_TOOLS = /^(?:Read|Grep|Glob|LS|NotebookRead|Task|Agent|TodoWrite|Skill)\b/;
 /** What a persona without a list of tools has, as far as its access depends on it. */
 const DEFAULT_TOOLS = ["Read", "Bash", "Edit", "Write"];
-const CLAUDE_MODEL = /^(?:sonnet|opus|haiku|fable)\b|^claude-/i;
 
 const isTool = (name: string): boolean => [EDITS, FURTHER, OTHER_TOOLS].some((kind) => kind.test(name));
 
@@ -64,7 +64,7 @@ function defaultsIn({ path, header }: Persona): PersonaDefaults {
   if (/^(?:inherit|default|null|~)?$/i.test(model)) return { permissions, problems };
   if (!/^\w[\w.:/@[\]-]*$/.test(model))
     return { permissions, problems: [...problems, ignored(path, `model: ${model}`, "model: opus")] };
-  return { permissions, problems, model: CLAUDE_MODEL.test(model) ? model.toLowerCase() : model };
+  return { permissions, problems, model: isClaudeModel(model) ? model.toLowerCase() : model };
 }
 
 /** What the persona that was found for `agent` gives its steps, and what its user should be told. */
@@ -99,7 +99,7 @@ export function withPersonaDefaults(
     const defaults = known.get(key) ?? defaultsOf(findPersona({ agent, type }, where), agent, where.home);
     known.set(key, defaults);
     // Claude's models mean nothing to another provider that the step names.
-    const isForeign = (step.provider ?? "claude") !== "claude" && CLAUDE_MODEL.test(defaults.model ?? "");
+    const isForeign = (step.provider ?? "claude") !== "claude" && isClaudeModel(defaults.model ?? "");
     const model = step.model ?? (isForeign ? undefined : defaults.model);
     return compact({ ...step, ...(step.access === undefined && defaults.permissions), model });
   };

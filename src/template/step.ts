@@ -1,6 +1,8 @@
 // Makes one step from what was written for it.
+
 import type { CommonStep, Fillable, Step, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
+import { checkVariableNames } from "./env-names.ts";
 import { type Faults, forExample } from "./faults.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
 import type { Kind } from "./kinds/kind.ts";
@@ -83,14 +85,7 @@ function expressionIn(
 }
 
 function environmentOf({ env }: WrittenStep, site: Site, { faults, variables }: Context): Step["env"] {
-  for (const { key } of env ?? []) {
-    if (/^[A-Za-z_]\w*$/.test(key.text)) continue;
-    faults.error(
-      key,
-      words(`"${key.text}" cannot name an environment variable`, `「${key.text}」不能用作环境变量名`),
-      words("use letters, digits and _, and no digit first", "请只用英文字母、数字和 _，且不以数字开头"),
-    );
-  }
+  checkVariableNames(env ?? [], faults);
   return env && Object.fromEntries(env.map(({ key, value }) => [key.text, variables.fillable(value, site)]));
 }
 

@@ -1,13 +1,13 @@
 // One frame of the live view: the run, as many of its steps as fit, and a progress bar.
 import { allNodes, isDone, lineage } from "../core/nodes.ts";
 import type { Node } from "../core/run.ts";
-import { standingOf, subjectOf } from "../core/standing.ts";
+import { subjectOf } from "../core/standing.ts";
 import { progressOf, statusOf } from "../core/status.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
-import { lookOf, PENDING, RUN_LOOKS } from "./looks.ts";
+import { lookOf, lookOfRun, PENDING, RUNNING } from "./looks.ts";
 import { dotted, type Line, span, widthOfLine } from "./paint.ts";
 import { activityOf, cellsOf, detailOf, FIGURES, type Moment } from "./step-row.ts";
 import { table } from "./table.ts";
@@ -69,18 +69,18 @@ function progressBar({ run, language, columns }: Moment, workedMs: number): Line
   const { completed, total } = progressOf(run);
   const approvals = [...run.tally.asking].map((node) => node.id);
   // Not `idle`: a run that Claude Code or a script drives has no owner between steps, and the word would flicker.
-  const standing = standingOf({
+  const look = lookOfRun({
     status: statusOf(run),
     approvals,
     active: true,
     cancelled: run.cancelled !== undefined,
   });
-  const { style, word } = RUN_LOOKS[standing];
+  const { style, word } = look;
   const width = Math.max(4, Math.min(24, columns - (run.tokens ? 70 : 56)));
   const filled = Math.floor((width * completed) / total);
   const facts = dotted([
     span(`${completed}/${total}`),
-    standing === "running" ? undefined : span(word[language], style),
+    look === RUNNING ? undefined : span(word[language], style),
     span(duration(workedMs)),
     run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
     run.tokens && span(tokenWords(run.tokens)[language]),

@@ -1,6 +1,6 @@
 // The sign, colour and word of each state. The word alone must do, for colours may be off.
 import type { End, Node, Run } from "../core/run.ts";
-import type { Standing } from "../core/standing.ts";
+import { type Standing, standingOf } from "../core/standing.ts";
 import { STATE_WORDS } from "../messages/states.ts";
 import { type Words, words } from "../messages/words.ts";
 import type { Style } from "./paint.ts";
@@ -36,8 +36,11 @@ export const RUN_LOOKS: Record<Standing, Look> = {
   paused: { sign: "!", style: "yellow", word: STATE_WORDS.paused },
   completed: END_LOOKS.completed,
   failed: END_LOOKS.failed,
-  cancelled: CANCELLED,
 };
+
+/** A run that was given up has the status `failed`, but is not shown as a failure. */
+export const lookOfRun = (run: Parameters<typeof standingOf>[0] & { cancelled: boolean }): Look =>
+  run.cancelled ? CANCELLED : RUN_LOOKS[standingOf(run)];
 
 export function lookOf(run: Run, { id, progress }: Node): Look {
   const { phase, last, tries } = progress;

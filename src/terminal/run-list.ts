@@ -5,13 +5,11 @@ import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { type Look, RUN_LOOKS } from "./looks.ts";
+import { lookOfRun } from "./looks.ts";
 import { fitted, type Line, span, widthOfLine } from "./paint.ts";
 import { cents, table } from "./table.ts";
 
 const NARROWEST_SUBJECT = 8;
-
-const lookOfRun = (run: RunSummary): Look => RUN_LOOKS[standingOf(run)];
 
 export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(standingOf(run));
 

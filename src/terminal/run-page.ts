@@ -2,7 +2,6 @@
 import { basename } from "node:path";
 import { allNodes, kindOf } from "../core/nodes.ts";
 import type { Node, Result, Run } from "../core/run.ts";
-import { standingOf } from "../core/standing.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
 import { budgetWarnings } from "../messages/budget.ts";
@@ -17,7 +16,7 @@ import { runFolder } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
 import { branchOf } from "../temporal/authority.ts";
 import { filesOf, workingTime } from "./attempts.ts";
-import { ASKING, END_LOOKS, lookOf, RUN_LOOKS, RUNNING } from "./looks.ts";
+import { ASKING, END_LOOKS, lookOf, lookOfRun, RUNNING } from "./looks.ts";
 import { dotted, fitted, type Line, paragraph, span } from "./paint.ts";
 import { table } from "./table.ts";
 
@@ -36,7 +35,7 @@ export interface Page {
 
 function heading({ path, run, history, language, columns }: Page): Line[] {
   const summary = summarise(path, run);
-  const look = RUN_LOOKS[standingOf(summary)];
+  const look = lookOfRun(summary);
   const { completed_steps: completed, total_steps: total, active } = summary;
   const standing = dotted([
     span(`${look.sign} ${look.word[language]}`, look.style),

@@ -1,4 +1,5 @@
 // Unfinished runs in one line of plain text, for Claude Code's status line.
+
 import { inFileOrder } from "../core/nodes.ts";
 import type { Node, Run } from "../core/run.ts";
 import { type Standing, standingOf } from "../core/standing.ts";
@@ -9,6 +10,7 @@ import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { readRun } from "../store/read.ts";
 import { RUN_LOOKS } from "./looks.ts";
+import { loopOf } from "./step-row.ts";
 
 const MAX_RUNS = 3;
 const MAX_STEPS = 2;
@@ -24,9 +26,9 @@ function stepsOf(run: Run, standing: Standing): Node[] {
   return nodes.length > 0 ? nodes : [progressOf(run).current ?? []].flat();
 }
 
-function stepText({ id, progress: { resets, previous } }: Node, language: Language): string {
-  const loop = resets && previous ? words(` (loop ${resets})`, `（返工${resets}）`)[language] : "";
-  return oneLine(id, MAX_NAME) + loop;
+function stepText(node: Node, language: Language): string {
+  const loop = loopOf(node);
+  return oneLine(node.id, MAX_NAME) + (loop ? words(` (${loop.en})`, `（${loop.zh}）`)[language] : "");
 }
 
 function runText(summary: RunSummary, language: Language): string {

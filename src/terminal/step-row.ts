@@ -6,7 +6,7 @@ import type { Language } from "../core/workflow.ts";
 import { fileEnd } from "../files/file-end.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
-import { words } from "../messages/words.ts";
+import { type Words, words } from "../messages/words.ts";
 import { logFile } from "../store/paths.ts";
 import { logText } from "./log-text.ts";
 import { lookOf, PENDING } from "./looks.ts";
@@ -41,12 +41,14 @@ export function detailOf({ run, now, language }: Moment, { id, progress, childre
   return oneLine(attempt?.question ?? result?.text ?? "");
 }
 
-function repeatsOf({ language }: Moment, { step, progress: { tries, resets, previous } }: Node): string {
-  const most = step.maxAttempts;
+/** How often the step has been done again after a goto. A goto also resets steps that had not run yet: those have no loop. */
+export const loopOf = ({ progress: { resets, previous } }: Node): Words | undefined =>
+  resets && previous ? words(`loop ${resets}`, `返工${resets}`) : undefined;
+
+function repeatsOf({ language }: Moment, node: Node): string {
+  const [{ tries }, most] = [node.progress, node.step.maxAttempts];
   const tried = tries > 1 && words(`try ${tries}/${most}`, `第${tries}/${most}次`)[language];
-  // A goto also resets steps that had not run yet, and for those it is no repeat.
-  const looped = resets && previous && words(`loop ${resets}`, `返工${resets}`)[language];
-  return [tried, looped].filter(Boolean).join(" ");
+  return [tried, loopOf(node)?.[language]].filter(Boolean).join(" ");
 }
 
 function costOf(node: Node): string {

@@ -27,7 +27,6 @@ const SHELF: Record<Standing, Shelf> = {
   running: "running",
   completed: "completed",
   failed: "failed",
-  cancelled: "failed",
 };
 
 interface Filter {

@@ -12,6 +12,7 @@ export function runRow(summary: RunSummary): RunRow {
     template: summary.template,
     title: oneLine(title, 200) || summary.template,
     standing: standingOf(summary),
+    cancelled: summary.cancelled,
     reason: summary.reason,
     step: summary.approvals[0] ?? summary.current_step,
     completed: summary.completed_steps,

@@ -62,7 +62,6 @@ export async function runView(path: string, grounds: Grounds, asStored: boolean)
     tokens: run.tokens,
     budgetUsd: budgetOf(run),
     overBudget: isOverBudget(run),
-    cancelled: run.cancelled !== undefined,
     active: summary.active,
     cwd: run.cwd && shortPath(run.cwd),
     dashboardCwd: shortPath(grounds.cwd),

@@ -23,6 +23,7 @@ export interface RunRow {
   /** Its first input, or else the template's description. */
   title: string;
   standing: Standing;
+  cancelled: boolean;
   reason: string | null;
   step: string | null;
   completed: number;
@@ -86,7 +87,6 @@ export interface RunView extends Omit<RunRow, "reason" | "costUsd"> {
   tokens?: Tokens;
   budgetUsd?: number;
   overBudget: boolean;
-  cancelled: boolean;
   /** Something is at work on it, so it cannot be resumed. */
   active: boolean;
   cwd?: string;

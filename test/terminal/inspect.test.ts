@@ -105,6 +105,17 @@ describe("show", () => {
   });
 });
 
+test("a run that was given up shows as cancelled, and not as failed", async () => {
+  const box = sandbox();
+  await box.json(["create", "fix-chain", "task=The sum is wrong"]);
+  await box.wfe(["cancel", "fix-chain"]);
+  for (const args of [["show", "fix-chain"], ["runs"]]) {
+    const { stdout } = await box.wfe(args);
+    expect(stdout).toMatch(/✗.* cancelled/);
+    expect(stdout).not.toContain("failed");
+  }
+});
+
 describe("logs", () => {
   test("-f follows later attempts, and ends with the run", async () => {
     const box = sandbox();

@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
+import { mentionsClaude } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { logLine, withCost } from "../ends.ts";
@@ -11,7 +12,6 @@ import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
 import { claudeEnvironment } from "./environment.ts";
-import { mentionsClaude } from "./model-names.ts";
 import { defaultClaudeModel, hasOwnEndpoint, ownModel } from "./own-model.ts";
 import { ClaudeTurn } from "./turn.ts";
 

@@ -1,7 +1,8 @@
 // What a call has used, from Claude Code's results.
+
+import { mentionsClaude } from "../../core/model-names.ts";
 import { addTokens, mergeTokens, type Tokens, tokensSince, totalTokens, type Usage } from "../../core/usage.ts";
 import { amountOf, type Fields, fieldsOf } from "../events.ts";
-import { mentionsClaude } from "./model-names.ts";
 
 /** Summed over the models, which covers subagents too. A result's own `usage` leaves those out. */
 function tokensIn(byModel: Fields): Tokens {

@@ -3,10 +3,10 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isClaudeModel } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
 import { runProcess } from "../../process/launch.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
-import { isClaudeModel } from "../claude/model-names.ts";
 import { withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";

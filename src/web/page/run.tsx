@@ -13,9 +13,7 @@ import { Card, Crumbs, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } 
 import { say, t } from "./preferences.ts";
 import { RunActions } from "./run-actions.tsx";
 import { runApi, urlOf, useLive } from "./server.ts";
-import { Badge, Meter, type State, StateIcon, stateName, toneOf } from "./states.tsx";
-
-const stateOf = (run: RunView): State => (run.cancelled ? "cancelled" : run.standing);
+import { Badge, Meter, StateIcon, stateName, stateOf, toneOf } from "./states.tsx";
 
 function Facts({ run }: { run: RunView }): VNode {
   const now = useNow(run.active ? 1000 : 20_000);

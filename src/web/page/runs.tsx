@@ -9,7 +9,7 @@ import { Icon } from "./icons.tsx";
 import { Card, Empty, Pending, Tabs, Warnings } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
 import { urlOf, useLive } from "./server.ts";
-import { Meter, StateIcon, stateName, toneOf } from "./states.tsx";
+import { Meter, StateIcon, stateName, stateOf, toneOf } from "./states.tsx";
 
 const SECTIONS = {
   waiting: words("Needs you", "等你处理"),
@@ -29,16 +29,16 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
   return (
     <li>
       <a class="run-row" href={link("runs", row.name)}>
-        <StateIcon state={standing} />
+        <StateIcon state={stateOf(row)} />
         <span class="run-about">
           <strong>{row.title}</strong>
           <span>
             <span class="tag">{row.template}</span>
-            <span class={`news ${toneOf(standing)}`}>{newsOf(row)}</span>
+            <span class={`news ${toneOf(stateOf(row))}`}>{newsOf(row)}</span>
           </span>
         </span>
         <span class="run-progress">
-          <Meter share={completed / total} state={standing} />
+          <Meter share={completed / total} state={stateOf(row)} />
           {completed}/{total}
         </span>
         <span class="run-figure" title={t("Duration", "耗时")}>

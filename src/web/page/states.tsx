@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { Standing } from "../../core/standing.ts";
 import { STATE_WORDS } from "../../messages/states.ts";
 import { type Words, words } from "../../messages/words.ts";
-import type { GraphStep, StepState } from "../shapes.ts";
+import type { GraphStep, RunRow, StepState } from "../shapes.ts";
 import { capitalised, percent } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say } from "./preferences.ts";
@@ -37,6 +37,9 @@ const KINDS: Record<GraphStep["kind"], Words> = {
   workflow: words("workflow", "子工作流"),
   each: words("for each", "逐项执行"),
 };
+
+export const stateOf = (run: Pick<RunRow, "standing" | "cancelled">): State =>
+  run.cancelled ? "cancelled" : run.standing;
 
 export const toneOf = (state: State): string => `tone-${LOOKS[state][0]}`;
 
