@@ -8,7 +8,10 @@ export default defineConfig({
     // Many tests wait for other programs, so more workers than cores still helps.
     maxWorkers: "150%",
     projects: [
-      { extends: true, test: { name: "local", include: ["test/**/*.test.ts"], exclude: ["test/temporal/**"] } },
+      {
+        extends: true,
+        test: { name: "local", include: ["test/**/*.test.ts"], exclude: ["test/temporal/**", "test/agents/**"] },
+      },
       {
         extends: true,
         test: { name: "temporal", include: ["test/temporal/*.test.ts"], globalSetup: "test/support/temporal-setup.ts" },

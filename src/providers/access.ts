@@ -75,6 +75,7 @@ export function permits(grant: Grant, action: Action): boolean {
         grant.access !== "read" && action.paths.every((path) => isWithin(path, grant.cwd, [grant.cwd, ...grant.dirs]))
       );
     case "other":
-      return false;
+      // An ACP agent may know a tool only by a title, which is not spelt like one of Claude's tools.
+      return grant.allow.includes(action.tool);
   }
 }

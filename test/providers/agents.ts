@@ -1,5 +1,6 @@
-// The four providers behind one script, so that one test can be told for all. A script is a list of moves:
+// The providers behind one script, so that one test can be told for all. A script is a list of moves:
 // `{ shell }`, `{ report: [outcome, summary, data] }`, `{ say }` and `{ rateLimit: true }`.
+import { ACP_AGENTS, ARE_REAL, withRealAgent } from "../agents/agents.ts";
 import { ACP_ADAPTER, claudeTurn, codexTurn, withClaude, withCodex } from "../support/agent-clis.ts";
 
 const RATE_LIMIT = { status: 429, error: { type: "rate_limit_error", message: "Slow down" } };
@@ -29,8 +30,7 @@ for (const { shell, report, say, rateLimit } of JSON.parse(readFileSync(process.
   }
 }`;
 
-/** Each makes its provider the sandbox's default. Called again, it replaces the script. */
-export const AGENTS = {
+const LIGHT_AGENTS = {
   async claude(box, moves) {
     await withClaude(box, [{ turns: turnsOf(moves, claudeTurn.bash, claudeTurn.report) }]);
   },
@@ -52,3 +52,11 @@ export const AGENTS = {
     box.settings({ provider: "mine", providers: { mine: { command } } });
   },
 };
+
+const heavyAgent = (name) => async (box, moves) => {
+  const { provider } = await withRealAgent(box, name, moves);
+  box.settings({ provider: "mine", providers: { mine: provider } });
+};
+
+/** Each makes its provider the sandbox's default. Called again, it replaces the script. */
+export const AGENTS = ARE_REAL ? Object.fromEntries(ACP_AGENTS.map((name) => [name, heavyAgent(name)])) : LIGHT_AGENTS;

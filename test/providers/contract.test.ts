@@ -1,7 +1,8 @@
-// What every provider promises, through the CLI and with the real programs.
+// What every provider promises, through the CLI and with the real programs. test/agents runs it with three more.
 import { execFileSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { ARE_REAL } from "../agents/agents.ts";
 import { sandbox, until } from "../support/sandbox.ts";
 import { AGENTS } from "./agents.ts";
 
@@ -15,10 +16,12 @@ async function run(box, args = ["run", "job"]) {
 }
 
 /** Known by its argument, because a sandbox gives its processes pids of its own. */
-function sleeper() {
-  const command = `sleep 600.${randomInt(1e9)}`;
+function sleeper(name) {
+  const command = `sleep 500.${randomInt(1e9)}`;
   const runs = () => execFileSync("ps", ["-A", "-o", "args="], { encoding: "utf8" }).split("\n").includes(command);
-  return { move: { shell: `sh -c '${command}; true'` }, runs };
+  // Qwen runs a sleep only if it is under ten minutes and comes with a reason, in this form.
+  const shell = name === "qwen" ? `${command} # intentional-sleep: the test ends it` : `sh -c '${command}; true'`;
+  return { move: { shell }, runs };
 }
 
 describe.each(Object.keys(AGENTS))("%s", (name) => {
@@ -39,6 +42,7 @@ describe.each(Object.keys(AGENTS))("%s", (name) => {
     expect([exit, step.result, step.data]).toEqual([0, summary, { files: ["new"] }]);
     expect(box.git(["log", "-1", "--format=%s"])).toBe("Fixed");
     if (name === "codex") expect([view.cost_usd, stderr]).toEqual([null, expect.stringContaining("reports no cost")]);
+    else if (ARE_REAL) expect([view.cost_usd, stderr]).toEqual([null, expect.stringContaining("towards a cost limit")]);
     else expect(view.cost_usd).toBeGreaterThan(0);
     expect((await box.wfe(["logs", view.run_path, "work"])).stdout).toContain(`$ ${shell}\n`);
   });
@@ -49,7 +53,7 @@ describe.each(Object.keys(AGENTS))("%s", (name) => {
     const { exit, step, stderr } = await run(box);
     expect([exit, step.attempts, step.result]).toEqual([1, 1, "No tests."]);
     expect(box.git(["status", "--porcelain"])).toBe("");
-    expect(/^.*Provider "mine".*access/m.test(stderr)).toBe(name === "acp" || name === "command");
+    expect(/^.*Provider "mine".*access/m.test(stderr)).toBe(name !== "claude" && name !== "codex");
   });
 
   test("a question instead of a report completes nothing", async () => {
@@ -65,15 +69,29 @@ describe.each(Object.keys(AGENTS))("%s", (name) => {
     expect((await run(box, ["resume"])).step).toMatchObject({ status: "completed", attempts: 1 });
   });
 
+  if (ARE_REAL) {
+    test("a step that was written for Claude runs what it allows, and nothing else", async () => {
+      const moves = [{ shell: "touch other" }, { shell: "touch allowed" }, DONE];
+      const box = await job(moves, { model: "sonnet", access: "edit", allow: ["touch allowed"] });
+      expect((await run(box)).step).toMatchObject({ status: "completed", attempts: 1 });
+      expect(box.git(["status", "--porcelain"])).toBe("?? allowed");
+    });
+
+    test.each([401, 402])("HTTP %i pauses the run and uses no try", async (status) => {
+      const { exit, view, step } = await run(await job([{ status, message: "See your account" }]));
+      expect([exit, step.attempts, view.reason]).toEqual([3, 0, expect.stringContaining("See your account")]);
+    });
+  }
+
   test("a timeout ends the agent and what it started", async () => {
-    const { move, runs } = sleeper();
-    const { exit, step } = await run(await job([move, DONE], { timeout: "3s" }));
+    const { move, runs } = sleeper(name);
+    const { exit, step } = await run(await job([move, DONE], { timeout: ARE_REAL ? "20s" : "3s" }));
     expect([exit, step.status, step.result]).toEqual([1, "failed", expect.stringMatching(/time/i)]);
     expect(runs()).toBe(false);
   });
 
   test("a cancel ends the agent in the middle of a command", async () => {
-    const { move, runs } = sleeper();
+    const { move, runs } = sleeper(name);
     const box = await job([move, DONE]);
     const driver = box.start(["run", "job", "--json"]);
     await until(runs);

@@ -5,21 +5,23 @@ import { systemCode, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { crashed, excerpt, logLine, TOO_LARGE, withCost } from "../ends.ts";
-import { eventReader, fieldsOf, textOf } from "../events.ts";
+import { eventReader } from "../events.ts";
+import { howToGet } from "../program.ts";
 import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
 import { promptOf } from "../resume.ts";
+import { endOfError } from "./failure.ts";
+import { type AgentProfile, profileOf } from "./known-agents.ts";
 import { openSession } from "./session.ts";
 import { AcpTurn } from "./turn.ts";
 
 const { agent: toAgent, client: toClient } = acp.methods;
 
-/** The protocol's "authentication required", and the HTTP statuses that some agents give as codes. */
-const UNAVAILABLE_CODES = new Set([-32000, 401, 429, 503]);
-const UNAVAILABLE_KINDS =
-  /^(?:authentication_failed|oauth_org_not_allowed|billing_error|rate_limit|overloaded|server_error)$/;
-
-/** For Claude's adapters, which would inline an `@path` of the brief and leave tasks running. Others ignore them. */
-const ADAPTER_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1", CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
+/** Qwen and opencode end their turn at a refusal, to hear what the user wants instead. */
+const AFTER_REFUSAL = words(
+  "This step does not permit that tool call, and nobody is here to approve it. Do not try to get round that. Go on without it, and end with your report; if the task cannot be done without it, report that it failed.",
+  "本步骤不允许刚才的工具调用，也没有人可以批准它。不要设法绕过。请在不使用它的前提下继续，并以报告结尾；如果没有它就无法完成任务，请报告失败。",
+);
+const MAX_PROMPTS = 10;
 
 interface Wire {
   stdin: PassThrough;
@@ -61,15 +63,7 @@ function wire(call: AgentCall, onOversized: () => void): Wire {
   return { stdin, stream, receive: lines.write, close };
 }
 
-function endOfRefusal(name: string, call: AgentCall, refusal: acp.RequestError, resetAt: number | undefined): AgentEnd {
-  const { errorKind, details } = fieldsOf(refusal.data);
-  const error = `${name}: ${excerpt(call, `${refusal.message} ${textOf(details)}`, 600)}`;
-  if (!UNAVAILABLE_CODES.has(refusal.code) && !UNAVAILABLE_KINDS.test(textOf(errorKind)))
-    return { end: "crashed", error };
-  return { end: "unavailable", error, ...(resetAt && { resetAt }) };
-}
-
-async function converse(name: string, argv: string[], call: AgentCall): Promise<AgentEnd> {
+async function converse(name: string, argv: string[], profile: AgentProfile, call: AgentCall): Promise<AgentEnd> {
   const child = new AgentProcess(call);
   const turn = new AcpTurn(call);
   let oversized = false;
@@ -78,16 +72,26 @@ async function converse(name: string, argv: string[], call: AgentCall): Promise<
   });
   let interrupt = (): void => child.dismiss();
   let chargedUsd = 0;
+  let isPriced = true;
   let fault: unknown;
   let gone = false;
 
   const talk = async (agent: acp.ClientContext): Promise<AgentEnd> => {
-    const { sessionId, call: opened } = await openSession(agent, call);
-    chargedUsd = opened.resume?.costUsd ?? 0;
+    const session = await openSession(agent, call);
+    const { sessionId } = session;
+    chargedUsd = session.call.resume?.costUsd ?? 0;
+    isPriced = session.isPriced;
     interrupt = () => void agent.notify(toAgent.session.cancel, { sessionId }).catch(() => child.dismiss());
-    turn.prompted = true;
-    const prompt = [{ type: "text" as const, text: promptOf(opened) }];
-    const { stopReason } = await agent.request<acp.PromptResponse>(toAgent.session.prompt, { sessionId, prompt });
+    const say = async (text: string): Promise<acp.StopReason> => {
+      turn.prompted();
+      const prompt = [{ type: "text" as const, text }];
+      const response = await agent.request<acp.PromptResponse>(toAgent.session.prompt, { sessionId, prompt });
+      turn.answered(response);
+      return response.stopReason;
+    };
+    let stopReason = await say(promptOf(session.call));
+    for (let prompts = 1; prompts < MAX_PROMPTS && stopReason === "end_turn" && turn.stoppedAtRefusal(); prompts++)
+      stopReason = await say(AFTER_REFUSAL[call.language]);
     const end = turn.end();
     if (stopReason !== "end_turn")
       return crashed(call, words(`${name} stopped early: ${stopReason}`, `${name} 提前停止：${stopReason}`));
@@ -99,7 +103,7 @@ async function converse(name: string, argv: string[], call: AgentCall): Promise<
     .onNotification(toClient.session.update, ({ params }) => turn.update(params.update))
     .connectWith(pipes.stream, talk)
     .catch((error) => {
-      if (error instanceof acp.RequestError) return endOfRefusal(name, call, error, turn.resetAt);
+      if (error instanceof acp.RequestError) return endOfError(name, call, error, turn.resetAt);
       // A fault of ours, such as a full disk under `note`, is not the agent's crash.
       if (error instanceof WfeError || systemCode(error)) fault = error;
       // With the process gone, this only says that the connection closed, and its exit says why.
@@ -113,7 +117,14 @@ async function converse(name: string, argv: string[], call: AgentCall): Promise<
     });
 
   const exit = await child
-    .run({ argv, env: ADAPTER_ENV, stdin: pipes.stdin, onStdout: pipes.receive, interrupt: () => interrupt() })
+    .run({
+      argv: [...argv, ...(profile.args?.(call) ?? [])],
+      env: profile.env?.(call),
+      ifMissing: profile.program && howToGet(profile.program),
+      stdin: pipes.stdin,
+      onStdout: pipes.receive,
+      interrupt: () => interrupt(),
+    })
     .finally(() => {
       gone = true;
       pipes.close();
@@ -122,20 +133,26 @@ async function converse(name: string, argv: string[], call: AgentCall): Promise<
   if (fault !== undefined) throw fault;
   // A total below what was charged belongs to an agent that counts each process anew.
   const costUsd = turn.totalUsd && turn.totalUsd > chargedUsd ? turn.totalUsd - chargedUsd : turn.totalUsd;
-  return withCost(end && !call.signal.aborted ? end : endOfExit(call, exit), costUsd);
+  return withCost(
+    end && !call.signal.aborted ? end : endOfExit(call, exit),
+    isPriced ? costUsd : undefined,
+    turn.tokens(),
+  );
 }
 
 export function acpProvider(name: string, argv: string[]): Provider {
-  const cost = words(
-    `Provider "${name}" (ACP) may report no cost; such steps do not count towards a cost limit.`,
-    `提供方「${name}」（ACP）可能不报告费用；这样的步骤不计入费用上限。`,
-  );
+  const profile = profileOf(argv);
+  const { program, isForeignModel, unasked } = profile;
+  const usage = words(`Provider "${name}" (ACP) ${profile.usage.en}`, `提供方「${name}」（ACP）${profile.usage.zh}`);
   const access = words(
-    `Provider "${name}" (ACP) is held to a step's access only where it asks first; what its own settings allow, it may do.`,
-    `提供方「${name}」（ACP）只在主动请求许可时才受步骤权限约束；它自身设置已允许的操作无法拦截。`,
+    `Provider "${name}" (ACP) is held to a step's access only where it asks first. ${unasked.en}`,
+    `提供方「${name}」（ACP）只在主动请求许可时才受步骤权限约束。${unasked.zh}`,
   );
   return {
-    caveats: (accesses) => (accesses.has("read") || accesses.has("edit") ? [access, cost] : [cost]),
-    call: (call) => converse(name, argv, call),
+    // `wfe doctor` looks on PATH, where a program that is started in another way need not be.
+    ...(program?.name === argv[0] && { program }),
+    isForeignModel,
+    caveats: (accesses) => (accesses.has("read") || accesses.has("edit") ? [access, usage] : [usage]),
+    call: (call) => converse(name, argv, profile, call),
   };
 }

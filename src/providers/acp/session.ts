@@ -1,32 +1,40 @@
 // Opens a conversation with an ACP agent, in the mode and with the model that a step needs.
 import { resolve } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
+import { isClaudeModel } from "../../core/model-names.ts";
+import { fieldsOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
 import { afresh } from "../resume.ts";
+import { type Send, selectMode, selectModel } from "./options.ts";
 
-type Offers = Pick<acp.NewSessionResponse, "modes" | "configOptions">;
+interface Session {
+  sessionId: string;
+  /** The call as it stands: without `resume` where the earlier conversation could not be loaded. */
+  call: AgentCall;
+  /** False where the agent would report a cost without knowing the model's price. */
+  isPriced: boolean;
+}
 
 const { initialize, session } = acp.methods.agent;
 
-async function configure(agent: acp.ClientContext, call: AgentCall, sessionId: string, offers: Offers): Promise<void> {
-  // An agent may start in a mode in which it never asks, and then no refusal of ours would hold.
-  const asking = call.access === "read" ? ["read-only", "default"] : ["default"];
-  const modeId = asking.find((id) => offers.modes?.availableModes.some((mode) => mode.id === id));
-  if (modeId) await agent.request(session.setMode, { sessionId, modeId });
-  if (call.model === undefined) return;
-  const configId = offers.configOptions?.find((option) => option.category === "model")?.id ?? "model";
-  await agent.request(session.setConfigOption, { sessionId, configId, value: call.model });
-}
+/** Claude Code makes up a price for a model of another vendor. It calls the model that it starts with `default`. */
+const hasClaudePrice = (model: string): boolean =>
+  model === "default" || isClaudeModel(model) || model.includes("claude");
 
-/** Gives the call as it now stands: without `resume` where the earlier conversation could not be loaded. */
-export async function openSession(
-  agent: acp.ClientContext,
-  asked: AgentCall,
-): Promise<{ sessionId: string; call: AgentCall }> {
-  const { agentCapabilities: can } = await agent.request(initialize, {
+export async function openSession(agent: acp.ClientContext, asked: AgentCall): Promise<Session> {
+  const { agentCapabilities: can, agentInfo } = await agent.request(initialize, {
     protocolVersion: acp.PROTOCOL_VERSION,
     clientCapabilities: {},
   });
+  const isClaudeCode = /claude/i.test(agentInfo?.name ?? "");
+  const configure = async (call: AgentCall, sessionId: string, offers: unknown): Promise<Session> => {
+    call.note({ conversation: sessionId });
+    const send: Send = (method, params) => agent.request(method, { sessionId, ...params });
+    await selectMode(send, fieldsOf(offers), call);
+    const model = await selectModel(send, fieldsOf(offers), call, isClaudeCode);
+    if (model && model !== "default") call.note({ model });
+    return { sessionId, call, isPriced: !isClaudeCode || hasClaudePrice(model) };
+  };
   const additionalDirectories = asked.dirs.map((folder) => resolve(asked.cwd, folder));
   const place = {
     cwd: asked.cwd,
@@ -36,15 +44,9 @@ export async function openSession(
   if (asked.resume && can?.loadSession) {
     const sessionId = asked.resume.conversation;
     const loaded = await agent.request(session.load, { ...place, sessionId }).catch(() => undefined);
-    if (loaded !== undefined) {
-      asked.note({ conversation: sessionId });
-      await configure(agent, asked, sessionId, loaded ?? {});
-      return { sessionId, call: asked };
-    }
+    if (loaded !== undefined) return configure(asked, sessionId, loaded);
   }
   const call = asked.resume ? afresh(asked) : asked;
   const made = await agent.request<acp.NewSessionResponse>(session.new, place);
-  call.note({ conversation: made.sessionId });
-  await configure(agent, call, made.sessionId, made);
-  return { sessionId: made.sessionId, call };
+  return configure(call, made.sessionId, made);
 }

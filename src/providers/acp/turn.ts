@@ -1,37 +1,17 @@
-// The client's side of one prompt: writes the log, answers requests for permission, and collects the answer.
+// The client's side of one step's prompts: writes the log, answers requests for permission, and collects the answer.
 import type * as acp from "@agentclientprotocol/sdk";
 import { LIMITS } from "../../core/limits.ts";
+import { addTokens, type Tokens } from "../../core/usage.ts";
 import { type Action, permits } from "../access.ts";
 import { describe, withDenials } from "../denials.ts";
 import { endOfAnswer, excerpt, logLine } from "../ends.ts";
-import { amountOf, fieldsOf, textOf } from "../events.ts";
+import { amountOf, fieldsOf } from "../events.ts";
 import type { AgentCall, AgentEnd } from "../provider.ts";
 import { Tail } from "../tail.ts";
-
-/** The protocol has kinds of tools and no names, so `allow` reaches a kind by the name that Claude gives it. */
-function actionOf({ kind, title, rawInput, locations }: acp.ToolCallUpdate): Action {
-  const input = fieldsOf(rawInput);
-  const paths = (locations ?? []).map(({ path }) => path);
-  switch (kind) {
-    case "execute":
-      return { tool: "Bash", kind: "run", command: textOf(input.command) };
-    case "read":
-    case "search":
-      return { tool: "Read", kind: "read", paths };
-    case "edit":
-    case "delete":
-    case "move":
-      return { tool: "Edit", kind: "edit", paths };
-    case "fetch":
-      return { tool: input.query ? "WebSearch" : "WebFetch", kind: "other" };
-    default:
-      return { tool: title ?? "?", kind: "other" };
-  }
-}
+import { tokensOf } from "./tokens.ts";
+import { actionOf, merged, type ToolCall } from "./tool-call.ts";
 
 export class AcpTurn {
-  /** False while the agent replays an earlier conversation. */
-  prompted = false;
   /** For the whole conversation. */
   totalUsd: number | undefined;
   resetAt: number | undefined;
@@ -39,21 +19,49 @@ export class AcpTurn {
   private answer = new Tail(LIMITS.textBytes + 4096);
   private messageId: string | undefined;
   private midLine = false;
+  /** True until the first prompt, while the agent may replay an earlier conversation. */
+  private replaying = true;
+  private refusedSincePrompt = false;
+  /** Of the prompts that have been answered. */
+  private counted: Tokens | undefined;
+  /** Of the prompt under way. Qwen tells them for each request to its model, and gives no sum. */
+  private streamed: Tokens | undefined;
   private denied: Action[] = [];
   /** Tool calls under way: an update, and a request for permission, name only what has changed. */
-  private readonly tools = new Map<string, acp.ToolCallUpdate>();
+  private readonly tools = new Map<string, ToolCall & { logged: string }>();
 
   constructor(call: AgentCall) {
     this.call = call;
   }
 
+  prompted(): void {
+    this.replaying = false;
+    this.refusedSincePrompt = false;
+  }
+
+  answered(response: acp.PromptResponse): void {
+    this.counted = addTokens(this.counted, tokensOf(fieldsOf(response).usage) ?? this.streamed);
+    this.streamed = undefined;
+  }
+
+  tokens(): Tokens | undefined {
+    return addTokens(this.counted, this.streamed);
+  }
+
+  /** Whether the agent was refused something, and has said nothing after its last tool call. */
+  stoppedAtRefusal(): boolean {
+    return this.refusedSincePrompt && !this.answer.text().trim() && !this.call.signal.aborted;
+  }
+
   update(update: acp.SessionUpdate): void {
-    if (!this.prompted) return;
+    if (this.replaying) return;
+    this.streamed = addTokens(this.streamed, tokensOf(update._meta?.usage));
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text")
       this.onText(update.content.text, update.messageId ?? undefined);
     else if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.onTool(update);
     else if (update.sessionUpdate === "usage_update") {
-      if (update.cost?.currency === "USD") this.totalUsd = amountOf(update.cost.amount);
+      // opencode gives 0 for a model whose price it does not know.
+      if (update.cost?.currency === "USD") this.totalUsd = amountOf(update.cost.amount) || undefined;
       const { status, resetsAt } = fieldsOf(update._meta?.["_claude/rateLimit"]);
       const seconds = status === "rejected" ? amountOf(resetsAt) : undefined;
       if (seconds && seconds < 1e11) this.resetAt = seconds * 1000;
@@ -62,9 +70,12 @@ export class AcpTurn {
 
   /** Never "always": the agent would write that into the user's settings. */
   decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-    const action = actionOf({ ...this.tools.get(toolCall.toolCallId), ...toolCall });
+    const action = actionOf(this.onTool(toolCall));
     const allowed = permits(this.call, action);
-    if (!allowed) this.denied = [...this.denied.slice(-20), action];
+    if (!allowed) {
+      this.denied = [...this.denied.slice(-20), action];
+      this.refusedSincePrompt = true;
+    }
     const option = options.find(({ kind }) => kind === (allowed ? "allow_once" : "reject_once"));
     if (!option || this.call.signal.aborted) return { outcome: { outcome: "cancelled" } };
     return { outcome: { outcome: "selected", optionId: option.optionId } };
@@ -90,28 +101,36 @@ export class AcpTurn {
     if (text) this.midLine = !text.endsWith("\n");
   }
 
-  private onTool(update: acp.ToolCallUpdate): void {
-    const earlier = this.tools.get(update.toolCallId);
-    const { toolCallId, kind, title, rawInput, locations, status } = { ...earlier, ...update };
-    const tool = { toolCallId, kind, title, rawInput, locations };
-    if (status === "completed" || status === "failed") this.tools.delete(toolCallId);
-    else if (earlier || this.tools.size < 1000) this.tools.set(toolCallId, tool);
+  /** Gives all that is known of the call. */
+  private onTool(update: acp.ToolCallUpdate): ToolCall {
+    const { toolCallId, status } = update;
+    const earlier = this.tools.get(toolCallId);
+    const tool = merged(earlier, update);
     // A report that more work follows is not the last word.
     if (!earlier && status !== "completed") this.answer = new Tail(LIMITS.textBytes + 4096);
     this.endLine();
-    const line = this.lineFor(tool);
-    if (line !== (earlier && this.lineFor(earlier))) logLine(this.call, line);
-    if (status !== "failed") return;
-    const [said] = update.content ?? [];
+    // Titles change as a call goes on, and only a changed command is worth another line.
+    const logged = earlier?.logged && tool.kind !== "execute" ? earlier.logged : this.lineFor(tool);
+    if (logged !== earlier?.logged) logLine(this.call, logged);
+    if (status === "completed" || status === "failed") this.tools.delete(toolCallId);
+    else if (earlier || this.tools.size < 1000) this.tools.set(toolCallId, { ...tool, logged });
+    if (status === "failed") this.logFailure(update);
+    return tool;
+  }
+
+  private logFailure({ content }: acp.ToolCallUpdate): void {
+    const [said] = content ?? [];
     const why = said?.type === "content" && said.content.type === "text" ? said.content.text.replaceAll("```", "") : "";
-    logLine(this.call, `  ! ${excerpt(this.call, why || status)}`);
+    logLine(this.call, `  ! ${excerpt(this.call, why || "failed")}`);
   }
 
   /** Empty for a call that is announced before its input is known. */
-  private lineFor(tool: acp.ToolCallUpdate): string {
+  private lineFor(tool: ToolCall): string {
     const action = actionOf(tool);
-    if (action.kind === "run" && action.command) return describe(this.call, action);
-    const announced = tool.rawInput !== undefined && Object.keys(fieldsOf(tool.rawInput)).length === 0;
-    return announced ? "" : excerpt(this.call, tool.title ?? "");
+    if (action.kind === "run") return action.command && describe(this.call, action);
+    if (tool.kind !== "search" && action.kind !== "other" && action.paths.length > 0)
+      return describe(this.call, action);
+    const announced = tool.input && Object.keys(tool.input).length === 0;
+    return announced ? "" : excerpt(this.call, tool.title);
   }
 }

@@ -1,0 +1,17 @@
+import type { Tokens } from "../../core/usage.ts";
+import { amountOf, fieldsOf } from "../events.ts";
+
+/**
+ * The protocol's `usage` as counts that do not overlap. Agents differ on whether `inputTokens` includes the cache and
+ * `outputTokens` the model's thoughts, and their total tells which.
+ */
+export function tokensOf(usage: unknown): Tokens | undefined {
+  const count = (key: string): number => amountOf(fieldsOf(usage)[key]) ?? 0;
+  const [total, given, output] = [count("totalTokens"), count("inputTokens"), count("outputTokens")];
+  if (given + output === 0) return undefined;
+  const [cache_read, cache_write] = [count("cachedReadTokens"), count("cachedWriteTokens")];
+  const cached = cache_read + cache_write;
+  const includesCache = [0, count("thoughtTokens")].includes(total - given - output);
+  const input = includesCache ? Math.max(0, given - cached) : given;
+  return { input, output: Math.max(output, total - input - cached), cache_read, cache_write };
+}

@@ -1,0 +1,9 @@
+import { execFileSync, spawnSync } from "node:child_process";
+
+/** Installs this folder's package, unless its pinned versions are there. */
+export default function install() {
+  const cwd = new URL(".", import.meta.url);
+  if (spawnSync("npm", ["ls", "--include=dev"], { cwd }).status === 0) return;
+  const flags = ["--ignore-scripts", "--include=dev", "--include=optional", "--no-audit", "--no-fund"];
+  execFileSync("npm", ["ci", ...flags], { cwd, stdio: "inherit" });
+}
