@@ -5,6 +5,7 @@ import { endOfWait } from "../core/outage.ts";
 import { readyNodes, unopenedNodes } from "../core/ready.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
+import { isSandboxed } from "../messages/sandbox.ts";
 import { shellWord } from "../messages/text.ts";
 import { localMinute } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
@@ -152,11 +153,27 @@ export async function runUnattended(store: RunStore, options: Unattended): Promi
   }
 }
 
+function cannotDetach({ path }: RunStore): WfeError {
+  const name = shellWord(runReference(path));
+  return new WfeError(
+    "sandboxed",
+    words(
+      "The run cannot go to the background here: Claude Code's Bash sandbox would end it with this command.",
+      "无法在此转入后台：Claude Code 的 Bash 沙箱会在本命令结束时终止它。",
+    ),
+    words(
+      `The run is kept. In a terminal of your own, run: wfe resume ${name} --detach`,
+      `运行已保留。请在你自己的终端里执行：wfe resume ${name} --detach`,
+    ),
+  );
+}
+
 /** Leaves the run to a driver that outlives this process, and returns once that has taken over or the run is at rest. */
 export async function runDetached(
   store: RunStore,
   { resume, wait }: Pick<Unattended, "resume" | "wait">,
 ): Promise<void> {
+  if (isSandboxed()) throw cannotDetach(store);
   // Here, so that a refusal reaches the caller.
   if (resume) await vetAndResume(store, resume, await loadSettings(store.run.home));
   const driver = (await import("./detach.ts")).detach(store, ["resume", store.path, ...(wait ? ["--wait"] : [])]);

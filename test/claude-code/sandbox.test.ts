@@ -80,3 +80,15 @@ test.runIf(process.platform === "linux")(
     expect(box.read(join(box.project, "count"))).toBe("x\n");
   },
 );
+
+test("--detach is refused in the sandbox, which would end the driver in mid-step, and the run is kept", async () => {
+  const box = sandbox();
+  box.template("flow", "steps: [{ id: build, run: 'echo x >> count' }]");
+  for (const verb of ["run", "resume"]) {
+    const { status, stderr } = await box.wfe([verb, "flow", "--detach"], { env: { SANDBOX_RUNTIME: "1" } });
+    expect(status).toBe(1);
+    expect(stderr).toMatch(/sandbox.*terminal of your own, run: wfe resume run_flow_\S+ --detach/s);
+  }
+  expect((await box.wfe(["resume", "flow"])).status).toBe(0);
+  expect(box.read("count")).toBe("x\n");
+});
