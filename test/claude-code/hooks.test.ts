@@ -149,10 +149,11 @@ test("a read step gets the reader whatever the root asks for, and its shell only
     expect(refusalOf(await auditor.uses(tool, input))).toContain('"read" access');
 });
 
-test("an edit step writes only in its own folders", async () => {
+test("an edit step writes only in its own folders, and is led from the shell to the file tools", async () => {
   const { agent, box } = await underWay("steps: [{ id: docs, access: edit, prompt_template: x }]");
   expect(await agent.uses("Write", { file_path: join(box.project, "README.md") })).toBeUndefined();
   expect(refusalOf(await agent.uses("Write", { file_path: join(box.userHome, ".bashrc") }))).toContain(box.project);
+  expect(refusalOf(await agent.uses("Bash", { command: "sed -i s/a/b/ README.md" }))).toContain("Edit and Write tools");
 });
 
 test("an agent's last message is kept masked, and an empty one does not hide the notification's report", async () => {

@@ -30,9 +30,14 @@ function judge(
     );
   }
   const further = grant.allow.map((entry) => `, \`${entry}\``).join("");
+  // Auto mode tells every agent that it may change files with sed and heredocs.
+  const instead =
+    grant.access === "edit"
+      ? words(" Change files with the Edit and Write tools.", "改文件请用 Edit 和 Write 工具。")
+      : words("", "");
   const refusal = words(
-    `This step has "${grant.access}" access, which does not cover that. It may run reading commands within its folders (git diff, log, show, status; ls, cat, grep, find)${further}, without variables, substitutions or redirections. If the task needs more, report "failed" and say what.`,
-    `本步骤的权限是 "${grant.access}"，不包含该操作。它只能在自己的目录内运行只读命令（git diff、log、show、status；ls、cat、grep、find）${further}，且不得使用变量、命令替换或重定向。若任务确实需要更多权限，请报告 "failed" 并说明。`,
+    `This step has "${grant.access}" access, which does not cover that. It may run reading commands within its folders (git diff, log, show, status; ls, cat, grep, find)${further}, without variables, substitutions or redirections.${instead.en} If the task needs more, report "failed" and say what.`,
+    `本步骤的权限是 "${grant.access}"，不包含该操作。它只能在自己的目录内运行只读命令（git diff、log、show、status；ls、cat、grep、find）${further}，且不得使用变量、命令替换或重定向。${instead.zh}若任务确实需要更多权限，请报告 "failed" 并说明。`,
   );
   return refuseTool(refusal[language]);
 }
