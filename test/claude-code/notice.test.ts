@@ -101,7 +101,9 @@ test("the notice of an approval has the task and the whole question, in its own 
   box.template("ship", `inputs: [{ name: task }]\nsteps: [{ id: gate, approval: "Run this?\\n${command}" }]`);
   await box.json(["session", "start", "ship", "task=Release 2.0"]);
 
-  expect((await notice()).systemMessage.split("\n")).toEqual([
+  const answer = await notice();
+  expect(contextOf(answer)).toMatch(/wfe approve <run> <step>.*wfe session next <run>/);
+  expect(answer.systemMessage.split("\n")).toEqual([
     "Unfinished workflow: ship (0/1 steps done), stopped at gate",
     "  Release 2.0",
     "  Waiting for approval of gate: Run this?",

@@ -24,6 +24,10 @@ const HOW = words(
   'To go on: wfe session resume <run>, then do what its "message" says (the skill workflow-engine has the details). To give up: wfe cancel <run>',
   '继续：wfe session resume <run>，然后按返回的 "message" 行事（详见技能 workflow-engine）。放弃：wfe cancel <run>',
 );
+const ANSWER = words(
+  "To pass on the user's answer to an approval: wfe approve <run> <step>, or wfe reject <run> <step> '<why>'. Then: wfe session next <run>",
+  "转达用户对审批的答复：wfe approve <run> <step>，或 wfe reject <run> <step> '<原因>'。之后执行：wfe session next <run>",
+);
 const ASK = words(
   "Unless the user has said which, ask whether to go on or give up. Do neither unasked.",
   "用户尚未表态的话，请询问是继续还是放弃，不要擅自决定。",
@@ -106,6 +110,7 @@ export async function noticeOf(
   const language = chooseLanguage(setting ?? (first.language === "zh" ? "zh" : undefined));
   const rest = counts(here.length - shown.length, waiting.length - here.length).map((line) => line[language]);
   const stopped = shown.filter(({ isAtWork }) => !isAtWork);
+  const asking = stopped.filter(({ approvals }) => approvals.length > 0);
   const ifAny = (some: unknown[], ...lines: Words[]): string[] =>
     some.length > 0 ? lines.map((line) => line[language]) : [];
   const facts = shown.map((run) => ({ run, line: headline(run)[language], ...about(run, language) }));
@@ -115,10 +120,7 @@ export async function noticeOf(
     forUser: [
       ...facts.flatMap(({ line, task, reason }) => [line, ...(reason ? indented(task, reason) : [])]),
       ...rest,
-      ...ifAny(
-        stopped.filter(({ approvals }) => approvals.length > 0),
-        DECISION,
-      ),
+      ...ifAny(asking, DECISION),
       ...ifAny(
         stopped.filter(({ approvals }) => approvals.length === 0),
         CHOICE,
@@ -135,6 +137,7 @@ export async function noticeOf(
         LEAVE,
       ),
       ...ifAny(stopped, midway ? GO_ON : ASK, HOW),
+      ...ifAny(asking, ANSWER),
     ].join("\n"),
   };
 }
