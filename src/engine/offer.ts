@@ -24,7 +24,7 @@ export interface Offer {
 export interface Wait {
   /** How long to wait for the engine's own work. */
   patienceMs?: number;
-  /** Starts none of that work, because a command in the user's sandbox is to do it. */
+  /** Starts none of that work, and leaves it to a later call, such as one in the user's sandbox. */
   leavesWork?: boolean;
 }
 

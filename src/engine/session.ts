@@ -57,8 +57,8 @@ export interface SessionOptions extends Wait {
   reader?: string;
   /** Hooks take the agents' reports, so the caller passes on none. */
   hooked?: boolean;
-  /** The caller takes up a run that it may know nothing of. */
-  resumed?: boolean;
+  /** The caller starts or resumes the run, and so may know nothing of it. */
+  isFirstCall?: boolean;
 }
 
 /** The step of a dispatched attempt that has had no report yet. */
@@ -125,8 +125,11 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   for (const { id, progress } of [...store.run.tally.busy]) {
     if (progress.phase === "undecided") store.change((submit) => submit({ type: "failure", step: id }));
   }
-  const notice = options.resumed || store.run.serial === 0 ? await firstNotice(store.run, options.language) : "";
-  const dispatch = await claim(store, options);
+  const announces = options.isFirstCall || (!options.hooked && store.run.serial === 0);
+  const notice = announces ? await firstNotice(store.run, options.language) : "";
+  // The user hears of an agent outside the conversation before it starts. The next call or hook starts it.
+  const holdsBack = announces && options.hooked && outsideNotice(store.run) !== undefined;
+  const dispatch = await claim(store, { ...options, leavesWork: options.leavesWork || holdsBack });
   const { run, path } = store;
   const { completed, total } = progressOf(run);
   const dispatched = new Set(dispatch.map(({ id }) => id));

@@ -305,3 +305,17 @@ test("a hook's own fault is told once, and blocks nothing", async () => {
   expect(await hook("Stop")).toBeUndefined();
   expect(contextOf(await agent.notifies())).toContain("wfe session report");
 });
+
+test("a first step that leaves the conversation starts only after the call that announces it", async () => {
+  const { box, start } = await hooked();
+  box.settings({
+    providers: { mine: { command: ["sh", "-c", `touch started; echo '${reportText("completed", "ok")}'`] } },
+  });
+  const { message } = await start("steps: [{ id: a, prompt_template: A, provider: mine }]");
+  expect(message).toMatch(/^First tell the user: .*a \(provider: mine\).*wfe session next/s);
+  expect(box.exists("started")).toBe(false);
+
+  const next = await box.json(["session", "next", "flow"]);
+  expect(next).toMatchObject({ status: "completed", message: "The run is completed: tell the user the result." });
+  expect(box.exists("started")).toBe(true);
+});

@@ -68,7 +68,8 @@ export const command: Command = {
     ): Promise<number> => {
       const hooked = areHooksLive();
       if (hooked) noteSandbox(isSandboxed());
-      const view = await answer({ language: out.language, reader: readerType(), hooked, resumed: typed === "resume" });
+      const isFirstCall = typed === "start" || typed === "resume";
+      const view = await answer({ language: out.language, reader: readerType(), hooked, isFirstCall });
       if (hooked) followAsNeeded(view);
       const recalls = hooked && typed === "next";
       out.json(recalls ? (await import("../../claude-code/hooks/hooked-run.ts")).withUnlaunched(store, view) : view);
