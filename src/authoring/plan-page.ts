@@ -4,20 +4,29 @@ import type { Language } from "../core/workflow.ts";
 import { dollars } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { counted, type Words, words } from "../messages/words.ts";
+import type { PlannedAgent } from "./agents.ts";
 import type { Calls, Range } from "./calls.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
 import { conditionsOf, doerOf, type Piece, policyOf } from "./traits.ts";
 
 const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
 
-export function planJson({ missing, steps, calls }: Plan, run: Run): object {
+type Agents = ReadonlyMap<string, PlannedAgent>;
+
+export function planJson({ missing, steps, calls }: Plan, agents: Agents, run: Run): object {
   const { least, greatest, exact, perItem } = calls;
   return {
     template: run.template,
     cwd: run.cwd,
     missing_inputs: missing,
     calls: { least, greatest, exact, per_item: [...perItem].map(([step, range]) => ({ step, ...range })) },
-    steps: steps.map(({ id, step: { kind }, text, ...rest }) => ({ id, kind, ...rest, [TEXT_KEYS[kind]]: text })),
+    steps: steps.map(({ id, step: { kind }, text, ...rest }) => ({
+      id,
+      kind,
+      ...rest,
+      ...agents.get(id),
+      [TEXT_KEYS[kind]]: text,
+    })),
   };
 }
 
@@ -72,7 +81,27 @@ function callsWords(calls: Calls): Words {
   );
 }
 
-export function summaryLines({ calls, missing, steps }: Plan, run: Run, language: Language): Piece[][] {
+/** A line for each provider and model, which names its steps if there are several lines. */
+function agentLines({ steps }: Plan, agents: Agents): Words[] {
+  const groups = new Map<string, string[]>();
+  for (const { id, runs } of steps) {
+    const agent = agents.get(id);
+    if (!agent || runs === "no") continue;
+    const name = oneLine(agent.model === null ? agent.provider : `${agent.provider} (${agent.model})`);
+    groups.set(name, [...(groups.get(name) ?? []), id]);
+  }
+  return [...groups].map(([name, ids]) =>
+    groups.size === 1
+      ? words(`Provider: ${name}`, `提供方：${name}`)
+      : words(
+          `Provider of ${oneLine(ids.join(", "), 80)}: ${name}`,
+          `${oneLine(ids.join("、"), 80)} 的提供方：${name}`,
+        ),
+  );
+}
+
+export function summaryLines(plan: Plan, agents: Agents, run: Run, language: Language): Piece[][] {
+  const { calls, missing, steps } = plan;
   const budget = run.workflow.maxCostUsd;
   const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
   const stages = new Set(steps.map(({ id, step, stage }) => `${id.slice(0, -step.id.length)} ${stage}`));
@@ -89,10 +118,14 @@ export function summaryLines({ calls, missing, steps }: Plan, run: Run, language
     words("Resumes and interruptions are not counted.", "恢复运行和中断带来的调用不计在内。"),
     stages.size < steps.length && words("Steps of one stage can run in parallel.", "同一阶段的步骤可以并行。"),
     budget !== undefined &&
-      words(`The run pauses once it has cost ${dollars(budget)}.`, `费用达到 ${dollars(budget)} 时运行会暂停。`),
+      words(
+        `The run pauses once it has cost ${dollars(budget)}. Calls whose price is unknown do not count.`,
+        `费用达到 ${dollars(budget)} 时运行会暂停。价格未知的调用不计在内。`,
+      ),
     pairs && words(`A run also needs: ${pairs}`, `实际运行还需要：${pairs}`),
   ];
   return [
+    ...agentLines(plan, agents).map((line): Piece[] => [{ text: line[language] }]),
     [{ text: callsWords(calls)[language], style: "bold" }],
     ...notes.flatMap((note): Piece[][] => (note ? [[{ text: note[language], style: "dim" }]] : [])),
   ];

@@ -21,12 +21,35 @@ test("a plan shows the order, what runs in parallel and the number of calls", as
     3      recheck        agent shin   1–6    2 tries, ↩ fix ×2, then pause
     4      commit         agent tetsu  1–2    2 tries, then pause
 
+    Provider: claude (sonnet)
     Agent calls: 6 to 20
     The least is a run in which every step passes at once; the greatest uses every try and loop.
     Resumes and interruptions are not counted.
     Steps of one stage can run in parallel.
     "
   `);
+});
+
+test("a plan names each step's provider and model, also where a run could not start", async () => {
+  const box = sandbox({ ANTHROPIC_MODEL: "deepseek-chat" });
+  box.settings({ providers: { glm: { use: "claude", model: "glm-4.6", env: { ANTHROPIC_AUTH_TOKEN: "$GLM_KEY" } } } });
+  box.template(
+    "t",
+    `
+    max_cost_usd: 2
+    steps:
+      - { id: a, prompt_template: x }
+      - { id: b, prompt_template: x, provider: glm }
+      - { id: c, prompt_template: x, provider: glm }`,
+  );
+
+  const { stdout, stderr } = await box.wfe(["plan", "t", "--short"]);
+
+  expect(stdout).toContain("Provider of a: claude\nProvider of b, c: glm (glm-4.6)\n");
+  expect(stdout).toContain("$2.00. Calls whose price is unknown do not count.");
+  expect(stderr.match(/\$GLM_KEY, which is not set/g)).toHaveLength(1);
+  const { steps } = await box.json(["plan", "t", "--json"]);
+  expect(steps).toMatchObject([{ provider: "claude", model: null }, { provider: "glm", model: "glm-4.6" }, {}]);
 });
 
 test("a planned brief is the one that the agent gets, but for its placeholders", async () => {

@@ -19,18 +19,28 @@ export const command: Command = {
     const { rehearsalOf } = await import("../../authoring/rehearsal.ts");
     const { planOf } = await import("../../authoring/plan.ts");
     const { orderRows, planJson, summaryLines, textLines } = await import("../../authoring/plan-page.ts");
+    const { agentsOf } = await import("../../authoring/agents.ts");
+    const { loadSettings } = await import("../../template/settings.ts");
     const { table } = await import("../../terminal/table.ts");
     const where = await whereOf(args, out);
     const inputs = new Map(pairs.map(splitPair));
     const template = await openTemplate(ref, { ...where, hints: [...inputs.values()] }, out);
     const place = rehearsalOf(template, where, eachOnce(out.tell));
     const plan = await planOf(place, inputs);
-    if (flags.has("json")) out.json(planJson(plan, place.run));
+    const agents = await agentsOf(plan, place, await loadSettings(where.home));
+    if (flags.has("json")) out.json(planJson(plan, agents, place.run));
     else {
       // The briefs are long, so they come first, and the summary stays on the screen.
       const briefs = flags.has("short") ? [] : textLines(plan, out.language);
       const order = table(orderRows(plan, out.language));
-      printPage([...briefs, titleOf(template), [], ...order, [], ...summaryLines(plan, place.run, out.language)]);
+      printPage([
+        ...briefs,
+        titleOf(template),
+        [],
+        ...order,
+        [],
+        ...summaryLines(plan, agents, place.run, out.language),
+      ]);
     }
     return EXIT.done;
   },

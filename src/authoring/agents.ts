@@ -1,0 +1,34 @@
+// The provider and model of each agent step of a plan, for an unattended run that is started here without flags.
+import { WfeError } from "../messages/error.ts";
+import { choiceOf, providerNameOf } from "../steps/choice.ts";
+import { chosenModel } from "../steps/model.ts";
+import { cwdOf, type Place } from "../store/place.ts";
+import type { Settings } from "../template/settings.ts";
+import type { Plan } from "./plan.ts";
+
+export interface PlannedAgent {
+  provider: string;
+  /** Null where it is left to the program. */
+  model: string | null;
+}
+
+/** By the step's id. A provider that a run would refuse draws a warning. */
+export async function agentsOf(
+  { steps }: Plan,
+  { run, warn }: Place,
+  settings: Settings,
+): Promise<Map<string, PlannedAgent>> {
+  const env = { ...process.env } as Record<string, string>;
+  const agents = new Map<string, PlannedAgent>();
+  for (const { id, step } of steps) {
+    if (step.kind !== "agent") continue;
+    const provider = providerNameOf(run, step, settings);
+    const { model } = await choiceOf(run, step, settings, env, cwdOf(run)).catch((error) => {
+      if (!(error instanceof WfeError)) throw error;
+      warn(error.what);
+      return { model: chosenModel(run, step, settings, provider) };
+    });
+    agents.set(id, { provider, model: model ?? null });
+  }
+  return agents;
+}
