@@ -126,6 +126,7 @@ describe("a claim", () => {
   test.each([
     ["memory", "extract", "From talk.md I saved memory/ghost.md", {}],
     ["memory", "extract", "Saved three memories", {}],
+    ["memory", "extract", "Saved two memories; nothing else was worth it", {}],
     ["memory", "link", "Linked memory/ghost.md", { extract: tabs }],
     ["memory", "index", "Wrote memory/README.md", { extract: tabs }],
     ["project-init", "moc", "Mapped projects/site/README.md in projects/site/site MOC.md", { create: readme }],
@@ -143,6 +144,7 @@ describe("a claim", () => {
     ["memory", "extract", "Nothing in talk.md will last", {}, "en"],
     ["memory", "extract", "这段对话里没有值得记的", {}, "zh"],
     ["project-init", "moc", "没有改动：地图已经齐全", { create: readme }, "zh"],
+    ["daily-close", "changelog", "**「没有改动」**：还不需要 CHANGELOG.md", { diary }, "zh"],
     ["feedback", "digest", "No change: it belongs in the project's CLAUDE.md", { record }, "en"],
   ])("that %s-chain's %s had nothing to write completes it: %s", async (...story) => {
     const run = await claiming(...story);

@@ -11,6 +11,9 @@ import { readRun } from "../../store/read.ts";
 import type { Command, Flags } from "../command.ts";
 
 const NOTE_END = /\.md(?!\w)/g;
+/** Such as Markdown's `**` and quotation marks. */
+const LEADING_MARKS = /^[^\p{L}\p{N}]+/u;
+const CLAUSE_END = /[,;.\n，；。]/;
 /** How many mentions are looked into, and how far before each a path may begin. */
 const MAX_MENTIONS = 200;
 const MAX_PATH = 400;
@@ -75,8 +78,11 @@ function noteTest(folder: string, mark: string, since: number): (named: string) 
 
 function needsNoNote(summary: string, flags: Flags): boolean {
   const [text, excuse] = [summary.trim().toLowerCase(), flags.text("unless")?.toLowerCase()];
-  if (excuse && text.startsWith(excuse)) return true;
-  return text.search(NOTE_END) < 0 && (flags.has("optional") || Boolean(excuse && text.includes(excuse)));
+  const opening = text.replace(LEADING_MARKS, "");
+  if (excuse && [text, opening].some((each) => each.startsWith(excuse))) return true;
+  // Further on, the words may be about something else, as in "Saved two; nothing else".
+  const [firstClause = ""] = opening.split(CLAUSE_END);
+  return text.search(NOTE_END) < 0 && (flags.has("optional") || Boolean(excuse && firstClause.includes(excuse)));
 }
 
 function noNote(folder: string, flags: Flags): Words {
