@@ -13,6 +13,9 @@ const NO_SECRET = /(?:MODEL|REGION|PROFILE|PROJECT|PROJECT_ID|PROXY|^PATH|^LANG)
 const namesIn = (value: string): string[] =>
   [...value.matchAll(REFERENCE)].flatMap(([, bare, braced]) => bare ?? braced ?? []);
 
+const filled = (value: string, env: Environment): string =>
+  value.replace(REFERENCE, (whole, bare = "", braced = "") => (whole === "$$" ? "$" : (env[bare || braced] ?? "")));
+
 function unsetVariable(provider: string, key: string, name: string): WfeError {
   return new WfeError(
     "settings-invalid",
@@ -40,17 +43,19 @@ export function missingVariable(provider: string, settings: Settings, env: Envir
 export function variablesOf(provider: string, settings: Settings, env: Environment): Record<string, string> {
   const missing = missingVariable(provider, settings, env);
   if (missing) throw missing;
-  const fill = (value: string): string =>
-    value.replace(REFERENCE, (whole, bare = "", braced = "") => (whole === "$$" ? "$" : (env[bare || braced] ?? "")));
   const written = Object.entries(settings.providers.get(provider)?.env ?? {});
-  return Object.fromEntries(written.map(([key, value]) => [key, fill(value)]));
+  return Object.fromEntries(written.map(([key, value]) => [key, filled(value, env)]));
 }
 
 /** A written value is a secret if its name says so. One from the environment is one unless its name says otherwise. */
 function secretsOf(key: string, value: string, env: Environment): string[] {
   const names = namesIn(value);
   if (names.length === 0) return secretsIn({ [key]: value });
-  return names.flatMap((name) => secretsIn({ [NO_SECRET.test(key) ? key : `SECRET_${key}`]: env[name] }));
+  const secretsInPart = (part?: string): string[] => secretsIn({ [NO_SECRET.test(key) ? key : `SECRET_${key}`]: part });
+  // The whole says whether this is a path, as `/Users/$USER/x` is, and whether it has a URL's password.
+  const whole = filled(value, env);
+  const inWhole = secretsInPart(whole);
+  return inWhole.includes(whole.trim()) ? names.flatMap((name) => secretsInPart(env[name])) : inWhole;
 }
 
 /** The secrets in the `env` of all providers, or of one, as variables with names by which `secretsIn` knows them. */

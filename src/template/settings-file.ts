@@ -81,7 +81,8 @@ function lenientSpans(root: Node | undefined): Span[] {
   const like = (node: Node | undefined, keys: string[]): Span[] =>
     entriesOf(node)
       .filter(({ key }) => keys.includes(key.text) || nearest(key.text, keys))
-      .map(({ key, value }) => ({ at: key.at, end: value.end }));
+      // An alias has its value elsewhere in the file.
+      .flatMap(({ key, value }) => [key, value]);
   const programs = entriesOf(entriesOf(root).find(({ key }) => key.text === "providers")?.value)
     .map(({ value }) => value)
     .filter((provider) => entriesOf(provider).some(({ key }) => key.text === "command" || key.text === "acp"));

@@ -197,11 +197,21 @@ describe("a provider of the user's own", () => {
     expect((await box.json(["run", "job", "--json"])).steps.s0.result).toBe("x: ***y $A 5$ model-of-mine ***");
   });
 
+  test("has the password in a URL masked, and no name that is part of a path", async () => {
+    const box = sandbox({ USER: "zhang.san", LOGIN: SECRET });
+    const env = { CODEX_HOME: "/Users/$USER/.codex-work", HTTPS_PROXY: "http://me:$LOGIN@127.0.0.1" };
+    box.settings({ providers: { work: { use: "codex", env } } });
+    job(box, { run: "echo /Users/$USER/notes.md $LOGIN" });
+    expect((await box.json(["run", "job", "--json"])).steps.s0.result).toBe("/Users/zhang.san/notes.md ***");
+  });
+
   test.each([
     ["providers: { a: { use: cluade } }", 1, 'did you mean "claude"?'],
     ["providers: { a: { model: m } }", 1, 'exactly one of "use", "command" and "acp"'],
     ["providers: { a: { use: claude, env: [A=1] } }", 1, "ANTHROPIC_AUTH_TOKEN: $MY_KEY"],
     ["providers: { a: { use: claude, env: { A-B: 1 } } }", 1, "cannot name an environment variable"],
+    ["model: { default: opus }", 0, '"model" must be text'],
+    ["x-mine: &mine [a, b]\nmodel: *mine", 0, '"model" must be text'],
     ["models: [a, b]", 0, 'did you mean "model"?'],
     ["providers: { a: { command: [a], env: [A=1], user: me } }", 0, 'did you mean "use"?'],
   ])("the settings %j exit %i", async (text, status, said) => {
