@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Json } from "../core/workflow.ts";
 import { writeAtomically } from "../files/write.ts";
+import { systemCode } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { localTime } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
@@ -11,7 +12,7 @@ import { allRuns, type RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
 import type { Place } from "../store/place.ts";
 import { askGit } from "../workspace/git.ts";
-import { findRepository } from "../workspace/repository.ts";
+import { findRepository, type Repository } from "../workspace/repository.ts";
 
 /** The latest so many of a day are listed, which keeps a brief readable. */
 const MAX_RUNS = 50;
@@ -31,11 +32,21 @@ function dayOf(date: string): string | undefined {
   return day && new Date(day).toJSON()?.startsWith(day) ? day : undefined;
 }
 
-/** Each repository once, though it has several working trees. A folder that is gone has none. */
+/** A folder that is gone, or that cannot be read, has none. */
+function repositoryOf(folder: string): Repository | undefined {
+  try {
+    return findRepository(folder);
+  } catch (error) {
+    if (systemCode(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Each repository once, though it has several working trees. */
 function repositoriesOf(folders: (string | null | undefined)[]): string[] {
   const roots = new Map<string, string>();
   for (const folder of new Set(folders)) {
-    const repository = folder ? findRepository(folder) : undefined;
+    const repository = folder ? repositoryOf(folder) : undefined;
     if (repository && !roots.has(repository.objects)) roots.set(repository.objects, repository.root);
   }
   return [...roots.values()];

@@ -6,7 +6,7 @@ import { newRun } from "../core/state.ts";
 import type { Expression, Language } from "../core/workflow.ts";
 import { runsFolder, wfeHome } from "../files/places.ts";
 import { writeAtomically } from "../files/write.ts";
-import { WfeError } from "../messages/error.ts";
+import { systemCode, WfeError } from "../messages/error.ts";
 import { localTime } from "../messages/time.ts";
 import { type Words, words } from "../messages/words.ts";
 import { folderOf } from "../steps/workplace.ts";
@@ -65,9 +65,18 @@ function refuseDeepNesting(): void {
   );
 }
 
-async function keepConversation({ path, run }: Place, { conversation }: NewRun): Promise<void> {
+async function keepConversation({ path, run, warn }: Place, { conversation }: NewRun): Promise<void> {
+  const goOnWithout = (error: Error): void => {
+    if (!systemCode(error)) throw error;
+    warn(
+      words(
+        `Claude Code's conversation cannot be read, so run.conversation is empty: ${error.message}`,
+        `无法读取 Claude Code 的对话记录，run.conversation 为空：${error.message}`,
+      ),
+    );
+  };
   // The agent of another run's step has a conversation too, which is not the user's.
-  const text = process.env.WFE_RUN ? undefined : await conversation?.(run.language);
+  const text = process.env.WFE_RUN ? undefined : await conversation?.(run.language).catch(goOnWithout);
   if (!text) return;
   ensureScratchFolder(path);
   writeAtomically(conversationFile(path), text);

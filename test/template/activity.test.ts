@@ -1,5 +1,5 @@
 // The `activity` filter, and daily-close-chain, which reads it.
-import { rmSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "../support/sandbox.ts";
@@ -22,7 +22,7 @@ async function workedIn(box, name) {
   return folder;
 }
 
-test("daily-close-chain is told that day's commits on every branch of every repository that still exists", async () => {
+test("daily-close-chain is told that day's commits on every branch of every repository that it can still read", async () => {
   const box = sandbox({ TZ: "Asia/Shanghai" });
   const [shop, gone] = [await workedIn(box, "我的 shop"), await workedIn(box, "gone")];
   box.repository();
@@ -36,6 +36,9 @@ test("daily-close-chain is told that day's commits on every branch of every repo
   box.git(["worktree", "add", join(box.root, "second tree"), "side"], shop);
   await box.json(["run", "work", "--json"], { cwd: join(box.root, "second tree") });
   rmSync(gone, { recursive: true });
+  const unreadable = join(await workedIn(box, "unreadable"), ".git");
+  rmSync(unreadable, { recursive: true });
+  symlinkSync(".git", unreadable);
 
   const { run_path } = await box.json(["create", "daily-close-chain", "date=2025-03-01"]);
 

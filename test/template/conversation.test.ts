@@ -138,6 +138,17 @@ test("a long conversation keeps its end, and one long message does not push out 
   expect(text).toMatch(/^\[Earlier messages are left out\.\].*第499条.*The log: x+\n\[… shortened\]\nx+ ends here\n$/s);
 });
 
+test("a transcript that cannot be read draws a warning, and the run goes on without it", async () => {
+  const box = sandbox({ CLAUDE_CODE_SESSION_ID: "odd" });
+  box.template("t", READS);
+  box.write(join(box.userHome, ".claude/projects/any/odd.jsonl/file"), "");
+
+  const { stdout, stderr } = await box.wfe(["run", "t", "--json"]);
+
+  expect(JSON.parse(stdout).steps.a).toMatchObject({ status: "completed", result: "" });
+  expect(stderr).toContain("run.conversation is empty");
+});
+
 test("it is empty outside Claude Code, a placeholder in a plan, and scripted in a test", async () => {
   const box = sandbox();
   box.template("t", 'steps: [{ id: a, when: run.conversation, prompt_template: "Read {{ run.conversation }}" }]');
