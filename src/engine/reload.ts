@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import type { Resume } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
-import { packageFolder } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { cwdOf, type Place } from "../store/place.ts";
@@ -10,11 +9,15 @@ import { bindInputs, mustBeGiven } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
 import { creationScope } from "./create.ts";
 
+/** Also in another installation, such as the one that the run was created with before an upgrade. */
+const isBundled = (path: string): boolean =>
+  /\/templates\/(?:en|zh)\/[^/]+$/.test(path) && existsSync(join(path, "../../../dist/wfe.js"));
+
 /** A run that was started by name looks the name up again. One started by path keeps its path while the file is there. */
 function referenceOf({ workflow, template, templatePath }: Run): string {
   // The dashboard starts runs by path, and some run files have only that. A bundled template was chosen by its name.
-  const isBundled = templatePath?.startsWith(join(packageFolder(), "templates", "/"));
-  const reference = isBundled ? template : (workflow.reference ?? templatePath ?? template);
+  const reference =
+    templatePath && isBundled(templatePath) ? template : (workflow.reference ?? templatePath ?? template);
   return isAbsolute(reference) && !existsSync(reference) ? template : reference;
 }
 

@@ -2,6 +2,7 @@
 // the template is loaded, so a run keeps them and every driver reads them there.
 import { isClaudeModel } from "../core/model-names.ts";
 import type { AgentStep, Step, Workflow } from "../core/workflow.ts";
+import { asWfeError, systemCode, WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Words, words } from "../messages/words.ts";
 import { forExample } from "./faults.ts";
@@ -32,8 +33,7 @@ const DEFAULT_TOOLS = ["Read", "Bash", "Edit", "Write"];
 
 const isTool = (name: string): boolean => [EDITS, FURTHER, OTHER_TOOLS].some((kind) => kind.test(name));
 
-function permissionsOf(listed: string[], disallowed: string[]): Permissions {
-  const all = listed.includes("*") || !listed.some(isTool) ? DEFAULT_TOOLS : listed;
+function permissionsOf(all: string[], disallowed: string[]): Permissions {
   const tools = all.filter((tool) => !disallowed.some((name) => tool === name || tool.startsWith(`${name}(`)));
   const mayEdit = tools.some((tool) => EDITS.test(tool));
   if (mayEdit && tools.includes("Bash")) return {};
@@ -58,8 +58,11 @@ function ignored(path: string, line: string, example: string): Problem {
 function defaultsIn({ path, header }: Persona): PersonaDefaults {
   const [tools, model] = [headerValue(header, "tools"), headerValue(header, "model")];
   const listed: string[] = tools.match(TOOL) ?? [];
-  const permissions = permissionsOf(listed, headerValue(header, "disallowedTools").match(TOOL) ?? []);
-  const areToolsClear = /^(?:\*|\[ ?\]|all(?: tools)?)?$/i.test(tools) || listed.some(isTool);
+  // Claude Code gives an agent with an empty list no tools.
+  const isList = /^\[ ?\]$/.test(tools) || listed.some(isTool);
+  const all = isList && !listed.includes("*") ? listed : DEFAULT_TOOLS;
+  const permissions = permissionsOf(all, headerValue(header, "disallowedTools").match(TOOL) ?? []);
+  const areToolsClear = isList || listed.includes("*") || /^(?:all(?: tools)?)?$/i.test(tools);
   const problems = areToolsClear ? [] : [ignored(path, `tools: ${tools}`, "tools: Read, Grep")];
   if (/^(?:inherit|default|null|~)?$/i.test(model)) return { permissions, problems };
   if (!/^\w[\w.:/@[\]-]*$/.test(model))
@@ -85,6 +88,22 @@ export function defaultsOf(found: ReturnType<typeof findPersona>, agent: string,
   return defaults;
 }
 
+/** A file that cannot be read fails the step that needs it, which may never run. */
+function defaultsFor(step: { agent: string; type?: string }, where: PersonaSearch): PersonaDefaults {
+  try {
+    return defaultsOf(findPersona(step, where), step.agent, where.home);
+  } catch (error) {
+    if (!(error instanceof WfeError || systemCode(error))) throw error;
+    const { en, zh } = asWfeError(error).what;
+    const what = words(
+      `the steps of "${step.agent}" will fail (${en.replace(/\.$/, "")})`,
+      `「${step.agent}」的步骤将会失败（${zh.replace(/。$/, "")}）`,
+    );
+    const cure = words("mend the file, then resume with --reload", "请修复该文件，再用 --reload 恢复运行");
+    return { permissions: {}, problems: [{ what, cure }] };
+  }
+}
+
 export function withPersonaDefaults(
   workflow: Workflow,
   where: PersonaSearch,
@@ -96,7 +115,7 @@ export function withPersonaDefaults(
     if (step.kind !== "agent" || !step.agent) return step;
     const { agent, type } = step;
     const key = JSON.stringify([agent, type]);
-    const defaults = known.get(key) ?? defaultsOf(findPersona({ agent, type }, where), agent, where.home);
+    const defaults = known.get(key) ?? defaultsFor({ agent, type }, where);
     known.set(key, defaults);
     // Claude's models mean nothing to another provider that the step names.
     const isForeign = (step.provider ?? "claude") !== "claude" && isClaudeModel(defaults.model ?? "");

@@ -82,6 +82,8 @@ describe("a persona's front matter", () => {
       "disallowedTools: [Bash]": "edit",
       "tools: Read, Write\ndisallowedTools: Write": "read",
       'tools: "*"\nmodel:': "full",
+      "tools: []": "read",
+      "tools:": "full",
       'Examples: <example>Context: a\nuser: "it: fails\n</example>\ntools: Read\r\nmodel: opus\r': "read opus",
       "hooks:\n  model: opus\n  tools: Read": "full",
     };
@@ -100,6 +102,17 @@ describe("a persona's front matter", () => {
     const { got, stderr } = await runWith(["tools: 搜索、写作\nmodel: the best one"]);
     expect(got).toEqual(["full"]);
     expect(stderr).toMatch(/"tools: 搜索、写作" in .*0\.md is not understood.*"model: the best one"/s);
+  });
+
+  test("that cannot be read stops only a step that runs", async () => {
+    const box = sandbox();
+    box.write(".claude/agents/critic.md", Buffer.from("89504e470d0a1a0a0000000d4948445200", "hex"));
+    box.template("t", "inputs: [{ name: deep }]\nsteps: [{ id: a, agent: critic, when: deep, prompt_template: Go }]");
+    const stderr = expect.stringMatching(/critic\.md is not text/);
+    expect(await box.wfe(["run", "t"])).toMatchObject({ status: 0, stderr });
+    box.settings({ provider: "never", providers: { never: { command: ["touch", "called"] } } });
+    expect((await box.wfe(["run", "t", "deep=yes"])).status).toBe(1);
+    expect(box.exists("called")).toBe(false);
   });
 
   test("holds for a subagent", async () => {
@@ -150,10 +163,13 @@ describe("a template", () => {
   });
 
   test.each([
-    ["name", "fix-chain", "Mend with care: it"],
-    ["path", join(ROOT, "templates/en/fix-chain.yaml"), "Fix: it"],
-  ])("that was started by %s is reloaded by it", async (_, reference, prompt) => {
+    ["fix-chain", "Mend with care: it"],
+    ["../earlier-install/templates/en/fix-chain.yaml", "Mend with care: it"],
+    ["templates/en/fix-chain.yaml", "Fix: it"],
+  ])("that was started as %s is reloaded as %j", async (reference, prompt) => {
     const box = sandbox();
+    box.write("../earlier-install/dist/wfe.js", "");
+    if (reference.includes("/")) box.write(reference, box.read(join(ROOT, "templates/en/fix-chain.yaml")));
     const { run_path: run } = await box.json(["create", reference, "task=it"]);
     const { path } = await box.json(["new", "fix-chain", "--from", "fix-chain", "--json"]);
     box.write(path, box.read(path).replace("Fix: {{", "Mend with care: {{"));
