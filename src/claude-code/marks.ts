@@ -15,6 +15,8 @@ export interface Launch {
   call: string;
   path: string;
   serial: number;
+  /** The subagent that made the call, where it was not the root. */
+  caller?: string;
 }
 
 interface Marks {

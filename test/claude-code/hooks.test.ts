@@ -78,6 +78,23 @@ test("an agent that the user stops pauses the run, in plain words", async () => 
   expect(await step("fix")).toMatchObject({ status: "pending", attempts: 0 });
 });
 
+test("a blocking agent that the user ended with Esc pauses the run at the next turn's end, and is not launched again", async () => {
+  const { box, start, callAgent, hook } = await hooked();
+  await callAgent((await start(CHAIN)).dispatch[0]);
+  box.write(join(box.root, "talk/subagents/agent-a1.meta.json"), '{"toolUseId":"toolu_1"}');
+
+  const note = noteOf(await hook("Stop", { transcript_path: join(box.root, "talk.jsonl") }));
+  expect(note).toMatchObject({ status: "paused", dispatch: [], message: expect.stringContaining("was stopped") });
+});
+
+test("a blocking agent that another subagent launched is left at work when the root's turn ends", async () => {
+  const { box, start, hook } = await hooked();
+  const [tool_input] = (await start(CHAIN)).dispatch;
+  await hook("PreToolUse", { agent_id: "driver", tool_name: "Agent", tool_use_id: "toolu_1", tool_input });
+  box.write(join(box.root, "talk/subagents/agent-a1.meta.json"), '{"toolUseId":"toolu_1"}');
+  expect(await hook("Stop", { transcript_path: join(box.root, "talk.jsonl") })).toBeUndefined();
+});
+
 test("a report that is handed back is safe at once, whatever runs in the background", async () => {
   const { agent, step } = await underWay();
   const text = reportText("completed", "a\n</agent-message>");

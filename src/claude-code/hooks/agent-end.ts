@@ -55,7 +55,7 @@ export function agentHandedBack({ tool_input }: HookEvent, launch: Launch): Prom
   });
 }
 
-function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {
+export function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {
   request(store, { type: "end", serial, end, result: keepResult(store.path, { text }), byTicket: true });
 }
 

@@ -33,7 +33,7 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
     return refuseTool(twice[language]);
   }
   const call = event.tool_use_id ?? "";
-  setMark("launch", call, { call, path, serial });
+  setMark("launch", call, { call, path, serial, caller: event.agent_id });
   setMark("call", attemptKey(path, serial), call);
   follow(path);
   // A command in the sandbox could not name its Claude Code.

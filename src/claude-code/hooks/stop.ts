@@ -1,8 +1,12 @@
 // Stop: the root may end its turn while its agents work, but is reminded, once, of what nobody else would do.
+import type { Node } from "../../core/run.ts";
 import { ownersOf } from "../../core/status.ts";
 import { isDriven } from "../../engine/background.ts";
+import { STOPPED_BY_USER } from "../../messages/reasons.ts";
 import type { RunStore } from "../../store/store.ts";
-import { attemptKey, claudePid, followedRuns, markOnce, readMark, unfollow } from "../marks.ts";
+import { attemptKey, claudePid, followedRuns, type Launch, markOnce, readMark, unfollow } from "../marks.ts";
+import { endWithoutVerdict } from "./agent-end.ts";
+import { startedAgent } from "./agent-files.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
 import {
   dispatchesOf,
@@ -21,9 +25,23 @@ import {
 const isTakenOver = ({ run }: RunStore): boolean =>
   ownersOf(run).some(({ kind, pid }) => kind === "session" && pid !== claudePid());
 
-async function reminder(store: RunStore, runs: number): Promise<string | undefined> {
+const launchOf = (store: RunStore, node: Node): Launch | undefined =>
+  readMark("launch", readMark("call", attemptKey(store.path, serialOf(node))));
+
+/** The dispatches that the root has yet to launch. A subagent's blocking call goes on after the root's turn. */
+const dueFromRoot = (store: RunStore): Node[] =>
+  unlaunchedSteps(store).filter((node) => !launchOf(store, node)?.caller);
+
+/** Esc ends a blocking agent and fires no hook. No such agent outlives the root's turn, so it is found out here. */
+function recordStoppedAgents(event: HookEvent, store: RunStore): void {
+  for (const { call, serial } of dueFromRoot(store).flatMap((node) => launchOf(store, node) ?? []))
+    if (startedAgent(event, call)) endWithoutVerdict(store, serial, "unavailable", STOPPED_BY_USER);
+}
+
+async function reminder(event: HookEvent, store: RunStore, runs: number): Promise<string | undefined> {
   const key = (serial: number): string => attemptKey(store.path, serial);
   if (isDriven(store.run) || isTakenOver(store)) return void unfollow(store.path);
+  recordStoppedAgents(event, store);
   // With no agent out, no notification will wake the root, so the engine's own work is waited for here.
   const waits = ownSteps(store).length === 0 && !readMark("awaited", key(store.run.serial));
   const view = await hookedNext(store, waits);
@@ -32,7 +50,7 @@ async function reminder(store: RunStore, runs: number): Promise<string | undefin
     return store.run.cancelled === undefined ? noteOf(view) : undefined;
   }
   if (ownSteps(store).length === 0) return markOnce("awaited", key(store.run.serial)) ? noteOf(view) : undefined;
-  const forgotten = unlaunchedSteps(store).filter((node) => !readMark("reminded", key(serialOf(node))));
+  const forgotten = dueFromRoot(store).filter((node) => !readMark("reminded", key(serialOf(node))));
   const dispatch = fitting(dispatchesOf(store, forgotten), runs);
   if (dispatch.length === 0) return undefined;
   for (const node of forgotten.slice(0, dispatch.length)) markOnce("reminded", key(serialOf(node)));
@@ -44,7 +62,7 @@ export async function rootStopped(event: HookEvent): Promise<HookAnswer | undefi
   const warnings: string[] = [];
   const remind = async (path: string): Promise<string | undefined> => {
     try {
-      return await withHookedRun(path, (store) => reminder(store, paths.length), warnings);
+      return await withHookedRun(path, (store) => reminder(event, store, paths.length), warnings);
     } catch (error) {
       // Or every later turn would end with the same fault.
       unfollow(path);

@@ -1,21 +1,14 @@
 // Every event of every conversation passes here, so whether it is ours is settled before any of the engine is loaded.
-import { existsSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync } from "node:fs";
 import { attemptKey, followedRuns, type Launch, marksFolder, readMark, setMark } from "../marks.ts";
 import type { AgentEnd } from "./agent-end.ts";
+import { callOfAgent } from "./agent-files.ts";
 import type { HookAnswer, HookEvent } from "./event.ts";
 
 export type Job = () => Promise<HookAnswer | undefined>;
 
-/** The call behind a blocking agent is known only from the file that Claude Code keeps beside the agent's transcript. */
-function callOf({ agent_id, transcript_path = "" }: HookEvent): string | undefined {
-  const about = join(transcript_path.replace(/\.jsonl$/, ""), "subagents", basename(`agent-${agent_id}.meta.json`));
-  try {
-    return readMark("agent", agent_id) ?? JSON.parse(readFileSync(about, "utf8")).toolUseId;
-  } catch {
-    return undefined;
-  }
-}
+/** A blocking agent has no mark, because its call returns only when it is done. */
+const callOf = (event: HookEvent): string | undefined => readMark("agent", event.agent_id) ?? callOfAgent(event);
 
 const launchOf = (event: HookEvent): Launch | undefined =>
   event.agent_id && existsSync(marksFolder()) ? readMark("launch", callOf(event)) : undefined;
