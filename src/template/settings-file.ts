@@ -51,7 +51,19 @@ const SETTINGS = record("language: en", {
 });
 
 function providerIn(name: Text, written: ReadBy<typeof PROVIDER>, faults: Faults): ProviderSetting {
-  const { use, command, acp, model, env = [] } = written;
+  const { command, acp, model, env = [] } = written;
+  // Settings that had a `use` beside a program worked before that key had a meaning.
+  const use = command || acp ? undefined : written.use;
+  if (written.use && !use) {
+    faults.warn(
+      name,
+      words(
+        `provider "${name.text}" names a program, so its "use" is ignored`,
+        `提供方「${name.text}」已指定程序，其「use」不起作用`,
+      ),
+      words('keep one of "use", "command" and "acp"', "请只保留「use」「command」和「acp」之一"),
+    );
+  }
   if ([use, command, acp].filter(Boolean).length !== 1 && !written.misread) {
     faults.error(
       name,

@@ -213,6 +213,7 @@ describe("a provider of the user's own", () => {
     ["model: { default: opus }", 0, '"model" must be text'],
     ["x-mine: &mine [a, b]\nmodel: *mine", 0, '"model" must be text'],
     ["models: [a, b]", 0, 'did you mean "model"?'],
+    ["providers: { a: { use: claude, command: [a] } }", 0, 'its "use" is ignored'],
     ["providers: { a: { command: [a], env: [A=1], user: me } }", 0, 'did you mean "use"?'],
   ])("the settings %j exit %i", async (text, status, said) => {
     const box = sandbox();
