@@ -1,4 +1,5 @@
 // `approve` and `reject`.
+import { areHooksLive } from "../claude-code/marks.ts";
 import { runningNodes } from "../core/resume.ts";
 import { statusOf } from "../core/status.ts";
 import { isDriven } from "../engine/background.ts";
@@ -37,12 +38,14 @@ export function answer(
       out.print(
         approved ? words(`Approved ${step}.`, `已批准 ${step}。`) : words(`Rejected ${step}.`, `已驳回 ${step}。`),
       );
-    // A resume would take a session's agents over.
-    const isInSession = runningNodes(run).some(({ progress }) => progress.attempt?.owner?.kind !== "wfe");
+    // A resume would take the run out of the conversation, and a session's agents over.
+    const isInSession =
+      areHooksLive() || runningNodes(run).some(({ progress }) => progress.attempt?.owner?.kind !== "wfe");
     const resume = `wfe ${isInSession ? "session next" : "resume"} ${shellWord(runReference(path))}`;
     if (statusOf(run) === "running" && !isDriven(run) && !run.authority)
       out.tell(words(`Go on with: ${resume}`, `继续：${resume}`));
-    for (const line of [reasonWords(run), wayOn(run, runReference(path))]) if (line) out.tell(line);
+    const way = wayOn(run, runReference(path), isInSession ? "wfe session resume" : undefined);
+    for (const line of [reasonWords(run), way]) if (line) out.tell(line);
     return EXIT.done;
   });
 }

@@ -1,6 +1,7 @@
 // Every attempt of a run, read back from its journal.
 import type { Action, End, Result } from "../core/run.ts";
 import { addTokens, type Tokens } from "../core/usage.ts";
+import { STOPPED_BY_USER } from "../messages/reasons.ts";
 import { readLines } from "./journal.ts";
 import { journalFile } from "./paths.ts";
 
@@ -44,6 +45,8 @@ export function readHistory(path: string): PastAttempt[] {
         if (event.costUsd !== undefined) attempt.costUsd = (attempt.costUsd ?? 0) + event.costUsd;
         if (event.tokens) attempt.tokens = addTokens(attempt.tokens, event.tokens);
         if (event.type === "claimed") attempt.claim = event.result;
+        else if (event.end === "unavailable" && event.result?.text === STOPPED_BY_USER)
+          Object.assign(attempt, { endedAt: entry.at, end: "interrupted" });
         else Object.assign(attempt, { endedAt: entry.at, end: event.end, result: event.result });
       } else if (event.type === "decided") {
         const attempt = latest.get(event.step);

@@ -1,6 +1,7 @@
 // The sign, colour and word of each state. The word alone must do, for colours may be off.
 import type { End, Node, Run } from "../core/run.ts";
 import { type Standing, standingOf } from "../core/standing.ts";
+import { STOPPED_BY_USER } from "../messages/reasons.ts";
 import { STATE_WORDS } from "../messages/states.ts";
 import { type Words, words } from "../messages/words.ts";
 import type { Style } from "./paint.ts";
@@ -46,7 +47,8 @@ export function lookOf(run: Run, { id, progress }: Node): Look {
   const { phase, last, tries } = progress;
   switch (phase) {
     case "pending":
-      if (run.unavailable?.step === id) return END_LOOKS.unavailable;
+      if (run.unavailable?.step === id)
+        return END_LOOKS[run.unavailable.error === STOPPED_BY_USER ? "interrupted" : "unavailable"];
       if (progress.interruptions) return END_LOOKS.interrupted;
       return tries > 0 ? RETRYING : PENDING;
     case "granted":

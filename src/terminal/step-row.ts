@@ -4,6 +4,7 @@ import type { Node, Run } from "../core/run.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
 import { fileEnd } from "../files/file-end.ts";
+import { STOPPED_BY_USER } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
 import { type Words, words } from "../messages/words.ts";
@@ -35,7 +36,8 @@ export function activityOf({ path }: Moment, { progress: { phase, attempt } }: N
 export function detailOf({ run, now, language }: Moment, { id, progress, children }: Node): string {
   const { phase, attempt, notBefore, result } = progress;
   if (children) return `${children.nodes.length - children.unfinished}/${children.nodes.length}`;
-  if (run.unavailable?.step === id) return oneLine(run.unavailable.error);
+  if (run.unavailable?.step === id)
+    return run.unavailable.error === STOPPED_BY_USER ? "" : oneLine(run.unavailable.error);
   if (phase === "pending" && notBefore !== undefined && notBefore > now)
     return words(`in ${duration(notBefore - now)}`, `${duration(notBefore - now)} 后`)[language];
   return oneLine(attempt?.question ?? result?.text ?? "");

@@ -68,13 +68,16 @@ test("an agent that the API cuts short pauses the run and uses no try", async ()
 });
 
 test("an agent that the user stops pauses the run, in plain words", async () => {
-  const { agent, step } = await underWay();
+  const { agent, step, box } = await underWay();
   const { message } = noteOf(await agent.notifies("killed", "<summary>Agent was stopped</summary>"));
   expect(message.split("\n")).toEqual([
     'Tell the user: The run is paused, because the agent of step "fix" was stopped.',
     "Do not go on unless the user asks for it.",
     expect.stringMatching(/^Go on with: wfe session resume run_flow\w+$/),
   ]);
+  const { stdout } = await box.wfe(["show", "flow"]);
+  expect(stdout).toMatch(/fix · interrupted\n {2}#1 interrupted/);
+  expect(stdout).not.toContain("stopped by the user");
   expect(await step("fix")).toMatchObject({ status: "pending", attempts: 0 });
 });
 
@@ -335,4 +338,10 @@ test("a first step that leaves the conversation starts only after the call that 
   const next = await box.json(["session", "next", "flow"]);
   expect(next).toMatchObject({ status: "completed", message: "The run is completed: tell the user the result." });
   expect(box.exists("started")).toBe(true);
+});
+
+test("after an approval, the model is led on within the conversation, and not to an unattended run", async () => {
+  const { box, start } = await hooked();
+  await start("steps: [{ id: gate, approval: Go? }, { id: a, depends_on: gate, prompt_template: A }]");
+  expect((await box.wfe(["approve", "flow", "gate"])).stderr).toContain("Go on with: wfe session next");
 });
