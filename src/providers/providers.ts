@@ -7,9 +7,15 @@ import type { Provider } from "./provider.ts";
 
 type Configured = Settings["providers"];
 
+const acpAgent = (program: string, flag: string) => async (): Promise<Provider> =>
+  (await import("./acp/acp.ts")).acpProvider(program, [program, flag]);
+
 const BUILT_IN: Record<BuiltInProvider, () => Promise<Provider>> = {
   claude: async () => (await import("./claude/claude.ts")).claude,
   codex: async () => (await import("./codex/codex.ts")).codex,
+  gemini: acpAgent("gemini", "--acp"),
+  qwen: acpAgent("qwen", "--acp"),
+  opencode: acpAgent("opencode", "acp"),
 };
 
 /** The built-in ones, then those of the settings. */

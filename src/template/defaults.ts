@@ -3,7 +3,7 @@ import { ACCESS_LEVELS } from "../core/access.ts";
 import { described, duration, oneOf, text, texts } from "./forms.ts";
 
 export const AGENT_DEFAULTS = {
-  provider: described("What runs the agent: claude, codex, or a name from the settings.", text),
+  provider: described("What runs the agent: claude, codex, gemini, qwen, opencode, or a name from the settings.", text),
   model: described("The model, as the provider names it.", text),
   access: described("What the agent may do. Default: full.", oneOf(...ACCESS_LEVELS)),
   dirs: described("Further folders that the agent may use.", texts),

@@ -5,7 +5,7 @@ import { readText } from "../files/decode.ts";
 import { settingsFile } from "../files/places.ts";
 import type { Words } from "../messages/words.ts";
 
-export const BUILT_IN_PROVIDERS = ["claude", "codex"] as const;
+export const BUILT_IN_PROVIDERS = ["claude", "codex", "gemini", "qwen", "opencode"] as const;
 
 export type BuiltInProvider = (typeof BUILT_IN_PROVIDERS)[number];
 

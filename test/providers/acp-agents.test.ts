@@ -45,6 +45,12 @@ describe.each(ACP_AGENTS)("%s", (name) => {
     if (ARE_REAL) expect(box.git(["log", "-1", "--format=%s"])).toBe("修复 [1]");
   });
 
+  test("its name is a provider that needs no settings", async () => {
+    const box = project();
+    await withAgent(box, name, "built-in", [DONE]);
+    expect(await oneCall(box, name)).toMatchObject({ end: "reported" });
+  });
+
   test("a read step reads the run's folder, runs what it allows, and reports after its refusals", async () => {
     const box = project();
     const moves = [

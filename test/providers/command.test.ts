@@ -39,6 +39,6 @@ test("an error that quotes the end of an answer holds no part of a secret", asyn
 
 test("an unknown provider is refused with the known ones", async () => {
   await expect(findProvider("cluade", new Map([["mine", { command: ["x"] }]]))).rejects.toThrow(
-    /"cluade".*claude, codex, mine/s,
+    /"cluade".*claude, codex, gemini, qwen, opencode, mine/s,
   );
 });
