@@ -174,9 +174,12 @@ class Driver {
         serial,
         settings: this.#options.settings,
         signal: flight.signal,
-        // A power cut takes the process with it, so its pid needs no sync.
+        // Only what a resume needs is synced. A power cut takes the process with it, and the model is merely shown.
         note: (facts) =>
-          store.change((submit) => submit({ type: "note", step: node.id, serial, ...facts }), !facts.process),
+          store.change(
+            (submit) => submit({ type: "note", step: node.id, serial, ...facts }),
+            !facts.process && (facts.conversation ?? facts.tree) !== undefined,
+          ),
       });
       this.#endings.push({ type: "end", serial, ...ending });
     } catch (fault) {
