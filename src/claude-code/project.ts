@@ -1,9 +1,15 @@
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { repositoryRoot } from "../files/repository-root.ts";
+import type { RunSummary } from "../store/listing.ts";
 
-/** The repository that a folder lies in; outside git, the folder itself. */
-export function projectOf(folder: string): string {
-  const real = existsSync(folder) ? realpathSync.native(folder) : folder;
-  for (let at = real; at !== dirname(at); at = dirname(at)) if (existsSync(join(at, ".git"))) return at;
-  return real;
+/** The repository that a folder lies in, with links followed; outside git, the folder itself. */
+export const projectOf = (folder: string): string =>
+  repositoryRoot(existsSync(folder) ? realpathSync.native(folder) : folder);
+
+/** The runs that work in the folder's project, or were started there. Each of their folders is looked up once. */
+export function runsOfProject<Run extends RunSummary>(runs: Run[], folder: string): Run[] {
+  const project = projectOf(folder);
+  const folders = new Set(runs.flatMap(({ cwd, started_in }) => [cwd ?? [], started_in ?? []].flat()));
+  const near = new Set<string | null>([...folders].filter((each) => projectOf(each) === project));
+  return runs.filter(({ cwd, started_in }) => near.has(cwd) || near.has(started_in));
 }

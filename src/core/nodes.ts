@@ -1,6 +1,7 @@
 // Questions about one node and its relatives.
 import { reachable } from "./graph.ts";
 import type { EndedAttempt, Node, Run, Workplace } from "./run.ts";
+import { withNested } from "./step.ts";
 import type { Step } from "./workflow.ts";
 
 export const parentOf = (node: Node): Node | undefined => node.group.parent;
@@ -106,3 +107,7 @@ export function workplaceOf(run: Run, node: Node | undefined): Workplace {
   const parents = node ? lineage(node).slice(1) : [];
   return parents.find(({ progress }) => progress.expansion?.workplace)?.progress.expansion?.workplace ?? run;
 }
+
+/** The steps that are not done yet, with each nested workflow replaced by its own. */
+export const unfinishedSteps = (run: Run): Step[] =>
+  withNested(run.top.nodes.filter((node) => !isDone(node)).map((node) => node.step));

@@ -36,26 +36,28 @@ function outlook(run: Run): { needsWorker: boolean; isWorking: boolean; isChecki
   return { needsWorker: !isWorking && (isChecking || ready.some(isEngineWork)), isWorking, isChecking, isDelayed };
 }
 
+export interface Wait {
+  /** How long to wait for the engine's own work. */
+  patienceMs?: number;
+  /** Starts none of that work, and leaves it to a later call, such as one in the user's sandbox. */
+  leavesWork?: boolean;
+}
+
 /** In a sandbox, and as the first process of a container, our end is the end of all that we started. */
 const takesWorkerAlong = (): boolean => isSandboxed() || process.pid === 1;
 
 /**
  * Gets the engine's own work going, and waits a while for it. With `until`, it waits only for that;
- * else until nothing is left that could give the caller more to do. With `leavesWork` it starts none of that work.
+ * else until nothing is left that could give the caller more to do.
  */
-export async function advance(
-  store: RunStore,
-  until?: () => boolean,
-  patience = patienceMs(),
-  leavesWork = false,
-): Promise<void> {
-  const start = Date.now();
+export async function advance(store: RunStore, wait: Wait, until?: () => boolean): Promise<void> {
+  const [start, patience] = [Date.now(), wait.patienceMs ?? patienceMs()];
   let worker: Detached | undefined;
   for (; !isDriven(store.run); await sleep(POLL_MS), store.refresh()) {
     await recover(store);
     await openSteps(store);
     const { needsWorker, isWorking, isChecking, isDelayed } = outlook(store.run);
-    if (needsWorker && leavesWork) break;
+    if (needsWorker && wait.leavesWork) break;
     if (needsWorker && worker?.status) throw worker.failure();
     if (needsWorker && (!worker || worker.status === 0))
       worker = (await import("./detach.ts")).detach(store, ["work", store.path]);

@@ -13,19 +13,12 @@ import { ensureRunFolder } from "../store/folder.ts";
 import { runFolder } from "../store/paths.ts";
 import { keepResult } from "../store/results.ts";
 import type { RunStore } from "../store/store.ts";
-import { advance, callersSteps } from "./background.ts";
+import { advance, callersSteps, type Wait } from "./background.ts";
 
 export interface Offer {
   node: Node;
   step: AgentStep;
   brief: Brief;
-}
-
-export interface Wait {
-  /** How long to wait for the engine's own work. */
-  patienceMs?: number;
-  /** Starts none of that work, and leaves it to a later call, such as one in the user's sandbox. */
-  leavesWork?: boolean;
 }
 
 /** Where `next` puts the brief of the step's coming attempt, which has no serial yet. */
@@ -49,7 +42,7 @@ function failToBrief(store: RunStore, node: Node, error: unknown): void {
 /** Does the engine's own work first, and then briefs the steps that are ready, in file order. */
 export async function offers(store: RunStore, wait: Wait = {}): Promise<Offer[]> {
   for (;;) {
-    await advance(store, undefined, wait.patienceMs, wait.leavesWork);
+    await advance(store, wait);
     const nodes = inFileOrder(callersSteps(store.run));
     const briefed: Offer[] = [];
     for (const node of nodes) {

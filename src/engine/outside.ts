@@ -1,6 +1,6 @@
 // What a subagent of the caller's conversation can be given. For a step that needs more, wfe starts an agent outside it.
 import { needsOwnEnvironment } from "../brief/environment.ts";
-import { isDone } from "../core/nodes.ts";
+import { unfinishedSteps } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";
 import { withNested } from "../core/step.ts";
 import type { AgentStep } from "../core/workflow.ts";
@@ -21,7 +21,7 @@ export function keptOutsideBy(step: AgentStep): string | undefined {
 
 /** Names the unfinished steps that will run outside the conversation, if there are any. */
 export function outsideNotice(run: Run): Words | undefined {
-  const steps = withNested(run.top.nodes.filter((node) => !isDone(node)).map((node) => node.step));
+  const steps = unfinishedSteps(run);
   const named = steps.flatMap((step) => {
     const cause = step.kind === "agent" && keptOutsideBy(step);
     return cause ? `${step.id} (${cause})` : [];

@@ -1,8 +1,7 @@
 import { accessOf } from "../core/access.ts";
-import { isDone } from "../core/nodes.ts";
+import { unfinishedSteps } from "../core/nodes.ts";
 import { budgetOf } from "../core/ready.ts";
 import type { Run } from "../core/run.ts";
-import { withNested } from "../core/step.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { type Words, words } from "../messages/words.ts";
 import { choiceOf, providerNameOf } from "../steps/choice.ts";
@@ -22,7 +21,7 @@ const unpriced = (model: string): Words =>
 
 /** Before anything is spent: refuses a provider that cannot be used, and says what the others cannot promise. */
 export async function preflight(run: Run, settings: Settings, warn: (message: Words) => void): Promise<void> {
-  const steps = withNested(run.top.nodes.filter((node) => !isDone(node)).map((node) => node.step));
+  const steps = unfinishedSteps(run);
   if ((run.options.access ?? "full") !== "full" && steps.some((step) => step.kind === "command"))
     warn(COMMANDS_ARE_NOT_CAPPED);
   const uses = new Map<string, AgentStep[]>();

@@ -16,8 +16,8 @@ import type { Place } from "../store/place.ts";
 import { keepResult } from "../store/results.ts";
 import type { RunStore } from "../store/store.ts";
 import { loadSettings } from "../template/settings.ts";
-import { callersSteps } from "./background.ts";
-import { type Offer, offers, type Wait } from "./offer.ts";
+import { callersSteps, type Wait } from "./background.ts";
+import { type Offer, offers } from "./offer.ts";
 import { giveDirectory } from "./open.ts";
 import { outsideNotice, subagentModel, unusedModelNotice } from "./outside.ts";
 import { sessionOwner } from "./owner.ts";
@@ -98,6 +98,7 @@ async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch
   for (const offer of offered) trees.set(offer, await treeToKeep(store, offer.node));
   const owner = options.owner ?? sessionOwner();
   const settings = await loadSettings(store.run.home);
+  const models = new Map(offered.map((offer) => [offer, subagentModel(store.run, offer.step, settings)]));
   ensureRunFolder(store.path);
   return store.change((submit) =>
     briefed.flatMap(({ offer, progress, last }) => {
@@ -105,7 +106,7 @@ async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch
       if (node.progress !== progress || progress.last !== last || submit({ type: "start", step: node.id, owner }))
         return [];
       const [{ serial }, tree] = [store.run, trees.get(offer)];
-      const model = subagentModel(store.run, offer.step, settings);
+      const model = models.get(offer);
       submit({ type: "note", step: node.id, serial, tree, model, provider: options.owner ? undefined : "claude" });
       writeAtomically(briefFile(store.path, serial), offer.brief.text);
       return dispatchOf(store, node, options);

@@ -60,7 +60,7 @@ export async function updateStep(store: RunStore, step: string, status: Mark, te
   await reap?.();
   if (store.run.seq > 0 && store.run.cancelled === undefined) giveDirectory(store);
   const { claim, attempt } = store.run.nodes.get(step)?.progress ?? {};
-  if (claim && attempt) await advance(store, () => !nodeOfAttempt(store.run, attempt.serial));
+  if (claim && attempt) await advance(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
 }
 
 /** Applies the policy of a step that `update` marked failed. The caller retries at once, so a delay is sat out here. */

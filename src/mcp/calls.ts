@@ -14,11 +14,11 @@ import { recordReport, sessionNext } from "../engine/session.ts";
 import { sessionMessage } from "../engine/session-message.ts";
 import { readTicket } from "../engine/ticket.ts";
 import { runView } from "../engine/views.ts";
-import { runsFolder, wfeHome } from "../files/places.ts";
+import { wfeHome } from "../files/places.ts";
 import { idList, reasonWords } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
 import { demandedLanguage, type Words, words } from "../messages/words.ts";
-import { ensurePrivateFolder, ensureRunFolder } from "../store/folder.ts";
+import { ensureRunFolder } from "../store/folder.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { loadSettings } from "../template/settings.ts";
@@ -72,7 +72,8 @@ export class Calls {
 
   /** Where a long answer is kept. */
   folder(): string {
-    return this.#store ? ensureRunFolder(this.#store.path) : ensurePrivateFolder(runsFolder(wfeHome()));
+    if (!this.#store) throw new Error("only an answer about a run is shortened");
+    return ensureRunFolder(this.#store.path);
   }
 
   /** One line on what the call waits for. */
@@ -167,7 +168,7 @@ export class Calls {
     const answered: Decision[] = [];
     for (;;) {
       const waits = !store.run.authority && dispatches.unsent(store).length === 0;
-      if (waits) await advance(store, undefined, deadline - performance.now());
+      if (waits) await advance(store, { patienceMs: deadline - performance.now() });
       signal.throwIfAborted();
       const decision = await approvals.ask(store, languageOf(store), asksAgain && answered.length === 0);
       if (!decision) break;

@@ -27,7 +27,8 @@ function realPath(path: string): string {
   }
 }
 
-function isWithin(path: string, cwd: string, folders: string[]): boolean {
+/** Whether the path lies in one of the folders. Both may be relative to `cwd`. */
+export function isWithin(path: string, cwd: string, folders: string[]): boolean {
   const real = (name: string): string => join(realPath(resolve(cwd, expandTilde(name))), sep);
   return folders.some((folder) => real(path).startsWith(real(folder)));
 }

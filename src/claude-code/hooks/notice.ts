@@ -11,7 +11,7 @@ import { runReference } from "../../store/paths.ts";
 import { readRun } from "../../store/read.ts";
 import { languageSetting } from "../../template/settings.ts";
 import { attemptKey, claudePid, readMark } from "../marks.ts";
-import { projectOf } from "../project.ts";
+import { runsOfProject } from "../project.ts";
 
 const MOST_SHOWN = 3;
 
@@ -95,14 +95,8 @@ export async function noticeOf(
   midway: boolean,
 ): Promise<{ forUser: string; forModel: string } | undefined> {
   const waiting = runs.flatMap(noticed).reverse();
-  const project = projectOf(folder);
-  const folders = new Set(waiting.flatMap(({ cwd, started_in }) => [cwd ?? [], started_in ?? []].flat()));
-  const near = new Set<string | null>([...folders].filter((each) => projectOf(each) === project));
   // A run of engine.py names no directory, so it may be this project's.
-  const here = [
-    ...waiting.filter(({ cwd, started_in }) => near.has(cwd) || near.has(started_in)),
-    ...waiting.filter(({ cwd }) => cwd === null),
-  ];
+  const here = [...runsOfProject(waiting, folder), ...waiting.filter(({ cwd }) => cwd === null)];
   const shown = here.slice(0, MOST_SHOWN);
   const first = shown[0] ?? (midway ? undefined : waiting[0]);
   if (!first) return undefined;

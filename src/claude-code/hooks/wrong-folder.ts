@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { userHome } from "../../files/places.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Words, words } from "../../messages/words.ts";
-import { type Grant, permits } from "../../providers/access.ts";
+import { type Grant, isWithin } from "../../providers/access.ts";
 import { projectOf } from "../project.ts";
 import type { HookEvent } from "./event.ts";
 import { commandsOf, commitFolders } from "./shell-line.ts";
@@ -18,14 +18,13 @@ function isAnchored(line: string): boolean {
 }
 
 /** Why that use of a tool would land in the conversation's project in place of the step's folder, if it would. */
-export function wrongFolder({ cwd, tool_name: tool = "", tool_input }: HookEvent, grant: Grant): Words | undefined {
+export function wrongFolder({ cwd, tool_input }: HookEvent, grant: Grant): Words | undefined {
   if (cwd === undefined) return undefined;
   const project = projectOf(cwd);
-  const isIn = (path: string, folder: string, dirs: string[] = []): boolean =>
-    permits({ ...grant, access: "edit", allow: [], cwd: folder, dirs }, { kind: "edit", tool, paths: [path] });
-  if (project === projectOf(grant.cwd) || isIn(cwd, grant.cwd)) return undefined;
+  if (project === projectOf(grant.cwd) || isWithin(cwd, grant.cwd, [grant.cwd])) return undefined;
+  const own = [grant.cwd, ...grant.dirs, grant.runFolder];
   const isStray = (path: string): boolean =>
-    project !== userHome() && isIn(path, project) && !isIn(path, grant.cwd, [...grant.dirs, grant.runFolder]);
+    project !== userHome() && isWithin(path, project, [project]) && !isWithin(path, grant.cwd, own);
   const { command, file_path, notebook_path } = tool_input ?? {};
   const file = file_path ?? notebook_path;
   if (file !== undefined && isStray(resolve(cwd, file))) {

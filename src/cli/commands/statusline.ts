@@ -1,5 +1,5 @@
 import { fstatSync } from "node:fs";
-import { projectOf } from "../../claude-code/project.ts";
+import { runsOfProject } from "../../claude-code/project.ts";
 import { wfeHome } from "../../files/places.ts";
 import { readUpTo } from "../../files/streams.ts";
 import { EXIT } from "../../messages/error.ts";
@@ -18,10 +18,9 @@ function projectFolder(): string {
 }
 
 async function lineOfProject(): Promise<string | undefined> {
-  const project = projectOf(projectFolder());
-  const runs = unfinishedRuns(wfeHome(), () => {})
-    .filter(({ cwd, started_in }) => [cwd, started_in].some((folder) => folder && projectOf(folder) === project))
-    .reverse();
+  const folder = projectFolder();
+  const unfinished = unfinishedRuns(wfeHome(), () => {});
+  const runs = runsOfProject(unfinished, folder).reverse();
   if (!runs[0]) return undefined;
   const language = chooseLanguage((await languageSetting(wfeHome())) ?? (runs[0].language === "zh" ? "zh" : undefined));
   return (await import("../../terminal/status-line.ts")).statusLine(runs, language);

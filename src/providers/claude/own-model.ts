@@ -1,7 +1,8 @@
 // Whether the user has told Claude Code which model or endpoint to use. Short commands import this, so it stays light.
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { userHome } from "../../files/places.ts";
+import { repositoryRoot } from "../../files/repository-root.ts";
 import { type Fields, fieldsOf, textOf } from "../events.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -18,18 +19,18 @@ function settingsIn(path: string): Fields {
   }
 }
 
-/** Claude Code also takes the local settings from the root of the repository. Outside git, this is `cwd`. */
-function repositoryRoot(cwd: string): string {
-  for (let at = cwd; at !== dirname(at); at = dirname(at)) if (existsSync(join(at, ".git"))) return at;
-  return cwd;
+interface Configuration {
+  model: string;
+  variables: Fields;
 }
 
 /** The model in Claude Code's settings and the variables that it works with. A later file wins, and any file over `env`. */
-function configuration(env: Environment, cwd: string): { model: string; variables: Fields } {
+function configuration(env: Environment, cwd: string): Configuration {
   const files = [
     resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME || userHome(), ".claude"), "settings.json"),
     join(cwd, ".claude", "settings.json"),
     join(cwd, ".claude", "settings.local.json"),
+    // Claude Code also takes the local settings from the root of the repository.
     join(repositoryRoot(cwd), ".claude", "settings.local.json"),
   ].map(settingsIn);
   return {
@@ -48,15 +49,14 @@ function namesEndpoint(variables: Fields): boolean {
 export const hasOwnEndpoint = (env: Environment, cwd: string): boolean =>
   namesEndpoint(configuration(env, cwd).variables);
 
-/** The model that the user has configured for it, if any. */
-export function ownModel(env: Environment, cwd: string): string | undefined {
-  const { model, variables } = configuration(env, cwd);
-  return textOf(variables.ANTHROPIC_MODEL) || model || textOf(variables.ANTHROPIC_DEFAULT_MODEL) || undefined;
-}
+const modelIn = ({ model, variables }: Configuration): string | undefined =>
+  textOf(variables.ANTHROPIC_MODEL) || model || textOf(variables.ANTHROPIC_DEFAULT_MODEL) || undefined;
 
-export const hasOwnModel = (env: Environment, cwd: string): boolean =>
-  ownModel(env, cwd) !== undefined || hasOwnEndpoint(env, cwd);
+/** The model that the user has configured for it, if any. */
+export const ownModel = (env: Environment, cwd: string): string | undefined => modelIn(configuration(env, cwd));
 
 /** For a step that has no model. Claude Code's own default is Opus, which costs more than most steps need. */
-export const defaultClaudeModel = (env: Environment, cwd: string): string | undefined =>
-  hasOwnModel(env, cwd) ? undefined : "sonnet";
+export function defaultClaudeModel(env: Environment, cwd: string): string | undefined {
+  const configured = configuration(env, cwd);
+  return modelIn(configured) !== undefined || namesEndpoint(configured.variables) ? undefined : "sonnet";
+}
