@@ -32,7 +32,7 @@ const groups = [
   {
     name: "runs",
     priority: 1,
-    test: /src\/(core\/|brief\/(?!activity)|store\/(store|results|find)|messages\/refusals|engine\/(open|offer|request|owner|views)\.ts|steps\/tree|temporal\/authority|cli\/(with-run|choice|stdin))/,
+    test: /src\/(core\/|brief\/(?!activity)|store\/(store|results|find)|messages\/refusals|runs\/(open|backend)|drivers\/(session\/next|common\/(request|owner))|views\/status|steps\/tree|cli\/(with-run|choice|stdin))/,
   },
 ];
 

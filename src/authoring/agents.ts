@@ -1,9 +1,9 @@
 // The provider and model of each agent step of a plan, for an unattended run that is started here without flags.
 import { WfeError } from "../messages/error.ts";
+import type { Settings } from "../settings/settings.ts";
 import { choiceOf, providerNameOf } from "../steps/choice.ts";
 import { chosenModel } from "../steps/model.ts";
-import { cwdOf, type Place } from "../store/place.ts";
-import type { Settings } from "../template/settings.ts";
+import { cwdOf, type RunContext } from "../store/context.ts";
 import type { Plan } from "./plan.ts";
 
 export interface PlannedAgent {
@@ -15,7 +15,7 @@ export interface PlannedAgent {
 /** By the step's id. A provider that a run would refuse draws a warning. */
 export async function agentsOf(
   { steps }: Plan,
-  { run, warn }: Place,
+  { run, warn }: RunContext,
   settings: Settings,
 ): Promise<Map<string, PlannedAgent>> {
   const env = { ...process.env } as Record<string, string>;

@@ -3,14 +3,14 @@ import type { RunEvent } from "../core/events.ts";
 import { declared, parentOf } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";
 import { gotoOf } from "../core/step.ts";
-import type { Ending, Step, Workflow } from "../core/workflow.ts";
+import type { FailureAction, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { ENDINGS, endingOf } from "./traits.ts";
 
 export interface Branch {
   step: Step;
-  branch: "when-true" | "when-false" | "retry" | "goto" | Ending;
+  branch: "when-true" | "when-false" | "retry" | "goto" | FailureAction;
 }
 
 export const keyOf = ({ step, branch }: Branch): string => `${branch} ${step.id}`;
@@ -44,7 +44,7 @@ export function branchTaken(run: Run, event: RunEvent): string | undefined {
   return node && !parentOf(declared(node)) ? keyOf({ step: node.step, branch }) : undefined;
 }
 
-export function branchWords({ step, branch }: Branch): Words {
+export function branchWords({ step, branch }: Branch): Localized {
   const [condition, target] = [step.when?.condition.source, gotoOf(step)?.goto].map((text) => oneLine(text ?? "", 80));
   switch (branch) {
     case "when-true":

@@ -2,15 +2,15 @@
 // A step runs once, and once more for each loop of a goto that can reset it after it ran. Each time, it has all its tries.
 import { reachable } from "../core/graph.ts";
 import { kindOf, withDependents } from "../core/nodes.ts";
-import type { Node, Run } from "../core/run.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { gotoOf } from "../core/step.ts";
-import { plainId } from "./rehearsal.ts";
+import { plainId } from "./simulation.ts";
 import { endingOf } from "./traits.ts";
 
 /** The steps whose condition, or whose list, only a real run can know. */
 export interface Doubts {
-  conditions: ReadonlySet<Node>;
-  lists: ReadonlySet<Node>;
+  conditions: ReadonlySet<StepNode>;
+  lists: ReadonlySet<StepNode>;
 }
 
 export interface Range {
@@ -19,7 +19,7 @@ export interface Range {
   greatest: number;
 }
 
-export interface Calls extends Range {
+export interface CallCount extends Range {
   /** Whether a run can reach `greatest`. None passes it. */
   exact: boolean;
   /** What each item adds, for the steps whose lists are not known. */
@@ -38,22 +38,22 @@ interface Above {
   total: Range;
 }
 
-const isSkipped = (node: Node): boolean => node.progress.phase === "skipped";
+const isSkipped = (node: StepNode): boolean => node.progress.phase === "skipped";
 
 /** A parent fails only through a child's abort; an instance fails in its parent's place. */
-function canFail(node: Node): boolean {
+function canFail(node: StepNode): boolean {
   if (isSkipped(node)) return false;
   return node.children?.nodes.some(kindOf(node) === "each" ? canFail : canAbort) ?? true;
 }
 
-const canAbort = (node: Node): boolean => endingOf(node.step) === "abort" && canFail(node);
+const canAbort = (node: StepNode): boolean => endingOf(node.step) === "abort" && canFail(node);
 
 /**
  * How often the gotos among these steps can make each run again. Loops are counted for the whole run, so they add to
  * the group's rounds and do not multiply them.
  */
-function reworksIn(nodes: Node[]): { reworks: Map<Node, number>; exact: boolean } {
-  const reworks = new Map<Node, number>();
+function reworksIn(nodes: StepNode[]): { reworks: Map<StepNode, number>; exact: boolean } {
+  const reworks = new Map<StepNode, number>();
   const byId = new Map(nodes.map((node) => [node.step.id, node]));
   const judges = nodes.filter((node) => gotoOf(node.step)?.maxLoops && canFail(node));
   let exact = true;
@@ -77,16 +77,16 @@ function rangeIn(ranges: Map<string, Range>, id: string): Range {
   return range;
 }
 
-export function countCalls(run: Run, doubts: Doubts): Calls {
-  const calls: Calls = { least: 0, greatest: 0, exact: true, perItem: new Map(), perStep: new Map() };
+export function countCalls(run: Run, doubts: Doubts): CallCount {
+  const calls: CallCount = { least: 0, greatest: 0, exact: true, perItem: new Map(), perStep: new Map() };
 
-  function countGroup(nodes: Node[], above: Above): void {
+  function countGroup(nodes: StepNode[], above: Above): void {
     const { reworks, exact } = reworksIn(nodes);
     if (!exact) calls.exact = false;
     for (const node of nodes) count(node, { ...above, rounds: above.rounds + (reworks.get(node) ?? 0) });
   }
 
-  function count(node: Node, above: Above): void {
+  function count(node: StepNode, above: Above): void {
     if (isSkipped(node)) return;
     const { step, children } = node;
     const isSure = above.isSure && !doubts.conditions.has(node);

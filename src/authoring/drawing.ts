@@ -3,11 +3,11 @@ import { gotoOf } from "../core/step.ts";
 import type { Language, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
+import { type AsciiGraphRow, asciiGraphRows, joint } from "./ascii-graph.ts";
 import { inDrawingOrder } from "./drawing-order.ts";
-import { joint, type RailRow, railRows } from "./rails.ts";
-import { conditionsOf, doerOf, KINDS, type Piece, policyOf } from "./traits.ts";
+import { conditionsOf, doerOf, KINDS, policyOf, type StyledText } from "./traits.ts";
 
-interface Row extends RailRow {
+interface DrawingRow extends AsciiGraphRow {
   id: string;
   /** The id of the step that its goto names. */
   target?: string;
@@ -23,12 +23,12 @@ interface Arrow {
 }
 
 /** More arrows side by side are left out. Each step still names its goto. */
-const MOST_TRACKS = 6;
+const MAX_TRACKS = 6;
 
-function rowsOf(steps: Step[], prefix: string): Row[] {
-  const drawn = railRows(steps);
-  const rows = drawn ?? inDrawingOrder(steps).map((step): RailRow => ({ rails: KINDS[step.kind].sign, step }));
-  return rows.flatMap((row): Row[] => {
+function rowsOf(steps: Step[], prefix: string): DrawingRow[] {
+  const drawn = asciiGraphRows(steps);
+  const rows = drawn ?? inDrawingOrder(steps).map((step): AsciiGraphRow => ({ rails: KINDS[step.kind].sign, step }));
+  return rows.flatMap((row): DrawingRow[] => {
     const { step, below = "" } = row;
     if (!step) return [{ ...row, id: "" }];
     const [id, goto] = [prefix + step.id, gotoOf(step)];
@@ -41,7 +41,7 @@ function rowsOf(steps: Step[], prefix: string): Row[] {
 }
 
 /** For each track, the arrow that passes each row. Short arrows lie innermost. */
-function tracksOf(rows: Row[]): (Arrow | undefined)[][] {
+function tracksOf(rows: DrawingRow[]): (Arrow | undefined)[][] {
   const places = new Map(rows.map(({ id }, at) => [id, at]));
   const arrows = new Map<number, Arrow>();
   for (const [at, { target }] of rows.entries()) {
@@ -51,7 +51,7 @@ function tracksOf(rows: Row[]): (Arrow | undefined)[][] {
   const tracks: (Arrow | undefined)[][] = [];
   for (const arrow of [...arrows.values()].sort((a, b) => a.end - a.head - (b.end - b.head))) {
     const free = tracks.find((track) => !track.slice(arrow.head, arrow.end + 1).some(Boolean));
-    if (!free && tracks.length === MOST_TRACKS) continue;
+    if (!free && tracks.length === MAX_TRACKS) continue;
     if (!free) tracks.push(new Array(rows.length));
     (free ?? tracks.at(-1))?.fill(arrow, arrow.head, arrow.end + 1);
   }
@@ -72,7 +72,7 @@ function arrowsAt(row: number, passing: (Arrow | undefined)[], gap: number): str
   return (reach < 0 ? " ".repeat(gap + 3) : ` ${tip}${"─".repeat(gap + 1)}`) + cells.join("");
 }
 
-function railPieces({ rails, step }: Row, width: number): Piece[] {
+function railPieces({ rails, step }: DrawingRow, width: number): StyledText[] {
   const kind = step && KINDS[step.kind];
   const [before = "", after = ""] = kind ? rails.padEnd(width).split(kind.sign) : [rails.padEnd(width)];
   return [
@@ -89,7 +89,7 @@ function traitsOf(step: Step, after: string[], language: Language): string {
 }
 
 /** `widthOf` gives the cells that a text takes in a terminal. */
-export function drawingOf({ steps }: Workflow, language: Language, widthOf: (text: string) => number): Piece[][] {
+export function drawingOf({ steps }: Workflow, language: Language, widthOf: (text: string) => number): StyledText[][] {
   const rows = rowsOf(steps, "");
   const tracks = tracksOf(rows);
   const ids = rows.map(({ id }) => oneLine(id, 48));

@@ -3,11 +3,11 @@ import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { dollars } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
-import { counted, type Words, words } from "../messages/words.ts";
+import { counted, type Localized, words } from "../messages/words.ts";
 import type { PlannedAgent } from "./agents.ts";
-import type { Calls, Range } from "./calls.ts";
+import type { CallCount, Range } from "./calls.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
-import { conditionsOf, doerOf, type Piece, policyOf } from "./traits.ts";
+import { conditionsOf, doerOf, policyOf, type StyledText } from "./traits.ts";
 
 const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
 
@@ -33,21 +33,21 @@ export function planJson({ missing, steps, calls }: Plan, agents: Agents, run: R
 const span = ({ least, greatest }: Range, between: string): string =>
   least === greatest ? `${least}` : `${least}${between}${greatest}`;
 
-function fateOf({ runs, items }: PlannedStep): Words | undefined {
+function fateOf({ runs, items }: PlannedStep): Localized | undefined {
   if (runs === "no") return words("does not run with these inputs", "按这些输入不会执行");
   if (items === null) return words("counted per item", "按每项计");
   return items === undefined ? undefined : words(counted(items, "item"), `${items} 项`);
 }
 
 /** The cells of a table. Steps of one stage share a bracket. */
-export function orderRows({ steps }: Plan, language: Language): Piece[][] {
+export function orderRows({ steps }: Plan, language: Language): StyledText[][] {
   const stages = steps.map(({ stage }) => stage.join("."));
   const keys = steps.map(({ id, step }, at) => `${id.slice(0, -step.id.length)} ${stages[at]}`);
   const [last, first] = [new Map(keys.map((key, at) => [key, at])), new Map<string, number>()];
   const heads = [words("Stage", "阶段"), words("Step", "步骤"), words("Kind", "类型"), words("Calls", "调用")];
   /** By depth, what stands before the steps within a workflow step: its bracket, if that goes on. */
   const margins = [""];
-  const rows = steps.map((planned, at): Piece[] => {
+  const rows = steps.map((planned, at): StyledText[] => {
     const { id, step, calls, runs } = planned;
     const key = keys[at] ?? "";
     if (!first.has(key)) first.set(key, at);
@@ -71,7 +71,7 @@ export function orderRows({ steps }: Plan, language: Language): Piece[][] {
   return [heads.map((head) => ({ text: head[language], style: "dim" })), ...rows];
 }
 
-function callsWords(calls: Calls): Words {
+function callsWords(calls: CallCount): Localized {
   const items = [...calls.perItem].map(([id, range]) =>
     words(`, plus ${span(range, " to ")} per item of "${id}"`, `，「${id}」的每一项另加 ${span(range, " 到 ")} 次`),
   );
@@ -82,7 +82,7 @@ function callsWords(calls: Calls): Words {
 }
 
 /** A line for each provider and model, which names its steps if there are several lines. */
-function agentLines({ steps }: Plan, agents: Agents): Words[] {
+function agentLines({ steps }: Plan, agents: Agents): Localized[] {
   const groups = new Map<string, string[]>();
   for (const { id, runs } of steps) {
     const agent = agents.get(id);
@@ -100,7 +100,7 @@ function agentLines({ steps }: Plan, agents: Agents): Words[] {
   );
 }
 
-export function summaryLines(plan: Plan, agents: Agents, run: Run, language: Language): Piece[][] {
+export function summaryLines(plan: Plan, agents: Agents, run: Run, language: Language): StyledText[][] {
   const { calls, missing, steps } = plan;
   const budget = run.workflow.maxCostUsd;
   const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
@@ -125,23 +125,27 @@ export function summaryLines(plan: Plan, agents: Agents, run: Run, language: Lan
     pairs && words(`A run also needs: ${pairs}`, `实际运行还需要：${pairs}`),
   ];
   return [
-    ...agentLines(plan, agents).map((line): Piece[] => [{ text: line[language] }]),
+    ...agentLines(plan, agents).map((line): StyledText[] => [{ text: line[language] }]),
     [{ text: callsWords(calls)[language], style: "bold" }],
-    ...notes.flatMap((note): Piece[][] => (note ? [[{ text: note[language], style: "dim" }]] : [])),
+    ...notes.flatMap((note): StyledText[][] => (note ? [[{ text: note[language], style: "dim" }]] : [])),
   ];
 }
 
 /** Each brief, command and question under its step's name. */
-export function textLines({ steps }: Plan, language: Language): Piece[][] {
-  return steps.flatMap(({ id, step, text, items }): Piece[][] => {
+export function textLines({ steps }: Plan, language: Language): StyledText[][] {
+  return steps.flatMap(({ id, step, text, items }): StyledText[][] => {
     if (text === undefined) return [];
     const example = items ? words(" · its first item", " · 第一项")[language] : "";
-    const heading: Piece[] = [
+    const heading: StyledText[] = [
       { text: "┌ ", style: "dim" },
       { text: oneLine(id), style: "bold" },
       { text: `  ${doerOf(step, language)}${example}`, style: "dim" },
     ];
     const lines = text.trimEnd().split("\n");
-    return [heading, ...lines.map((line): Piece[] => [{ text: line ? "│ " : "│", style: "dim" }, { text: line }]), []];
+    return [
+      heading,
+      ...lines.map((line): StyledText[] => [{ text: line ? "│ " : "│", style: "dim" }, { text: line }]),
+      [],
+    ];
   });
 }

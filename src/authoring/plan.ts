@@ -1,17 +1,18 @@
 // What a run would do, and at most cost, worked out without one.
+
+import { creationScope } from "../brief/values.ts";
 import { executionGroups } from "../core/graph.ts";
 import { LIMITS } from "../core/limits.ts";
 import { kindOf } from "../core/nodes.ts";
-import type { Node } from "../core/run.ts";
+import type { StepNode } from "../core/run.ts";
 import type { Step } from "../core/workflow.ts";
-import { creationScope } from "../engine/create.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import type { Place } from "../store/place.ts";
+import type { RunContext } from "../store/context.ts";
 import { bindInputs, mustBeGiven } from "../template/inputs.ts";
-import { type Calls, countCalls, type Range } from "./calls.ts";
-import { exampleOf, Foresight } from "./foresee.ts";
-import { imaginedFolder, plainId } from "./rehearsal.ts";
+import { type CallCount, countCalls, type Range } from "./calls.ts";
+import { exampleOf, HappyPath } from "./happy-path.ts";
+import { plainId, simulatedFolder } from "./simulation.ts";
 import { withOpenInputs, withPlaceholders } from "./unknowns.ts";
 
 export interface PlannedStep {
@@ -33,24 +34,29 @@ export interface Plan {
   missing: string[];
   /** Stage by stage, each workflow step followed by its own. */
   steps: PlannedStep[];
-  calls: Calls;
+  calls: CallCount;
 }
 
-async function bind(place: Place, given: ReadonlyMap<string, string>): Promise<Map<string, boolean>> {
-  const { run } = place;
+async function bind(context: RunContext, given: ReadonlyMap<string, string>): Promise<Map<string, boolean>> {
+  const { run } = context;
   const { workflow, known } = withOpenInputs(run.workflow, new Map([...given.keys()].map((name) => [name, true])));
-  const { inputs, warnings } = await bindInputs(workflow, given, creationScope(place));
-  for (const warning of warnings) place.warn(warning);
+  const { inputs, warnings } = await bindInputs(workflow, given, creationScope(context));
+  for (const warning of warnings) context.warn(warning);
   run.inputs = inputs;
   const cwd = withPlaceholders(workflow.cwd ?? [], { inputs: known, item: false });
-  run.cwd = await imaginedFolder(cwd, { ...creationScope(place), inputs });
+  run.cwd = await simulatedFolder(cwd, { ...creationScope(context), inputs });
   return known;
 }
 
-function* planned(nodes: Node[], parent: Partial<PlannedStep>, sight: Foresight, calls: Calls): Generator<PlannedStep> {
+function* planned(
+  nodes: StepNode[],
+  parent: Partial<PlannedStep>,
+  sight: HappyPath,
+  calls: CallCount,
+): Generator<PlannedStep> {
   const groups = executionGroups(nodes.map((node) => node.step));
   const stages = new Map(groups.flatMap((ids, at) => ids.map((id) => [id, at + 1] as const)));
-  const stageOf = ({ step }: Node): number => stages.get(step.id) ?? 0;
+  const stageOf = ({ step }: StepNode): number => stages.get(step.id) ?? 0;
   for (const node of nodes.toSorted((a, b) => stageOf(a) - stageOf(b))) {
     const id = plainId(node);
     const isEach = kindOf(node) === "each";
@@ -72,9 +78,9 @@ function* planned(nodes: Node[], parent: Partial<PlannedStep>, sight: Foresight,
 }
 
 /** Plays the rehearsal at `place` to its end. */
-export async function planOf(place: Place, given: ReadonlyMap<string, string>): Promise<Plan> {
-  const { run } = place;
-  const sight = new Foresight(place, await bind(place, given));
+export async function planOf(context: RunContext, given: ReadonlyMap<string, string>): Promise<Plan> {
+  const { run } = context;
+  const sight = new HappyPath(context, await bind(context, given));
   await sight.play();
   if (run.top.unfinished > 0 || [...run.nodes.values()].some(({ progress }) => progress.last?.end === "crashed")) {
     throw new WfeError(

@@ -1,28 +1,28 @@
 // Plays one case of a test file through the real core and the real expressions.
-import { scopeOf } from "../brief/values.ts";
+import { creationScope, scopeOf } from "../brief/values.ts";
+import type { AttemptResult, AttemptStatus } from "../core/attempt-result.ts";
 import { inFileOrder } from "../core/nodes.ts";
-import { readyNodes, unopenedNodes } from "../core/ready.ts";
-import type { Ending, Request } from "../core/requests.ts";
-import type { End, Node } from "../core/run.ts";
-import type { Fillable, Step } from "../core/workflow.ts";
-import { creationScope } from "../engine/create.ts";
+import { readyNodes, unevaluatedNodes } from "../core/ready.ts";
+import type { RunRequest } from "../core/requests.ts";
+import type { StepNode } from "../core/run.ts";
+import type { Step, TemplateString } from "../core/workflow.ts";
+import { render } from "../expressions/render.ts";
+import type { Scope } from "../expressions/scope.ts";
 import { explain, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { parseJson, schemaFault } from "../steps/data.ts";
-import { openingOf } from "../steps/opening.ts";
-import type { Place } from "../store/place.ts";
-import { fill } from "../template/fill.ts";
+import { evaluateStep } from "../steps/evaluate.ts";
+import type { RunContext } from "../store/context.ts";
 import { bindInputs } from "../template/inputs.ts";
-import type { Scope } from "../template/scope.ts";
 import { branchTaken } from "./branches.ts";
-import { imaginedFolder, placeholder, plainId, submit } from "./rehearsal.ts";
+import { placeholder, plainId, simulatedFolder, submit } from "./simulation.ts";
 import type { Case, Turn } from "./test-file.ts";
 
 /** A template may allow a billion tries, and a script whose last turn fails would use them all. */
-const MOST_ATTEMPTS = 100_000;
+const MAX_ATTEMPTS = 100_000;
 
 /** Every text that an attempt renders. */
-function textsOf(step: Step): Fillable[] {
+function textsOf(step: Step): TemplateString[] {
   const line = step.kind === "command" ? step.run : step.kind === "agent" ? step.verify : undefined;
   const own = step.kind === "agent" ? [step.prompt, ...(step.allow ?? []), ...(step.dirs ?? [])] : [];
   return [...own, ...(line && "argv" in line ? line.argv : []), ...Object.values(step.env ?? {})];
@@ -30,16 +30,16 @@ function textsOf(step: Step): Fillable[] {
 
 export class Play {
   /** Every attempt of an agent, command or approval step. */
-  readonly path: { id: string; end: End }[] = [];
+  readonly path: { id: string; end: AttemptStatus }[] = [];
   readonly branches = new Set<string>();
   /** The keys of the script that no step has used. */
   readonly unused: Set<string>;
-  readonly #place: Place;
+  readonly #place: RunContext;
   readonly #case: Case;
   readonly #played = new Map<string, number>();
 
-  constructor(place: Place, played: Case) {
-    this.#place = place;
+  constructor(context: RunContext, played: Case) {
+    this.#place = context;
     this.#case = played;
     this.unused = new Set(played.script.keys());
   }
@@ -49,18 +49,18 @@ export class Play {
     const { run } = this.#place;
     const scope = this.#withoutFiles({ ...creationScope(this.#place), inputs: {} });
     run.inputs = (await bindInputs(run.workflow, this.#case.inputs, scope)).inputs;
-    run.cwd = await imaginedFolder(run.workflow.cwd ?? [], { ...scope, inputs: run.inputs });
+    run.cwd = await simulatedFolder(run.workflow.cwd ?? [], { ...scope, inputs: run.inputs });
     for (let before = -1; before < run.seq; ) {
       before = run.seq;
-      for (const node of [...unopenedNodes(run)]) {
-        const opening = await openingOf(this.#place, node, this.#scopeOf(node));
+      for (const node of [...unevaluatedNodes(run)]) {
+        const opening = await evaluateStep(this.#place, node, this.#scopeOf(node));
         this.#submit({ type: "open", step: node.id, seq: run.seq, opening });
       }
       if (before === run.seq) await this.#wave();
-      if (run.serial <= MOST_ATTEMPTS) continue;
+      if (run.serial <= MAX_ATTEMPTS) continue;
       throw new WfeError(
         "limit",
-        words(`The case has not ended after ${MOST_ATTEMPTS} attempts.`, `该用例尝试了 ${MOST_ATTEMPTS} 次仍未结束。`),
+        words(`The case has not ended after ${MAX_ATTEMPTS} attempts.`, `该用例尝试了 ${MAX_ATTEMPTS} 次仍未结束。`),
         words(
           "A step's last outcome repeats: end its list with completed.",
           "步骤的最后一个结果会一直重复，请以 completed 结尾。",
@@ -83,7 +83,7 @@ export class Play {
     }
   }
 
-  #submit(request: Request): void {
+  #submit(request: RunRequest): void {
     const { run } = this.#place;
     for (const event of submit(run, request)) {
       const branch = branchTaken(run, event);
@@ -99,11 +99,11 @@ export class Play {
     return { ...scope, run };
   }
 
-  #scopeOf(node: Node): Scope {
+  #scopeOf(node: StepNode): Scope {
     return this.#withoutFiles(scopeOf(this.#place, node));
   }
 
-  #nextTurn(node: Node): Partial<Turn> {
+  #nextTurn(node: StepNode): Partial<Turn> {
     const key = [node.id, plainId(node)].find((id) => this.#case.script.has(id));
     const turns = key === undefined ? [] : (this.#case.script.get(key) ?? []);
     const played = this.#played.get(node.id) ?? 0;
@@ -112,12 +112,12 @@ export class Play {
     return turns[Math.min(played, turns.length - 1)] ?? {};
   }
 
-  async #endingOf(node: Node): Promise<Ending> {
+  async #endingOf(node: StepNode): Promise<AttemptResult> {
     const { id, step } = node;
     const { language } = this.#place.run;
     try {
       const scope = this.#scopeOf(node);
-      for (const text of textsOf(step)) await fill(text, scope);
+      for (const text of textsOf(step)) await render(text, scope);
     } catch (error) {
       return { end: "crashed", result: { text: explain(error, language) } };
     }

@@ -1,30 +1,30 @@
 // Reads NAME.test.yaml, and checks it against its template.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Json, Step, Workflow } from "../core/workflow.ts";
+import type { JsonValue, Step, Workflow } from "../core/workflow.ts";
 import { packageFolder } from "../files/places.ts";
 import { words } from "../messages/words.ts";
-import { type Faults, forExample } from "../template/faults.ts";
 import { stemOf } from "../template/find.ts";
-import { anything, dictionary, either, type Form, list, oneOf, text, texts } from "../template/forms.ts";
-import { type ReadBy, record } from "../template/record.ts";
-import { type Span, type Text, toJson } from "../template/tree.ts";
-import { readYaml } from "../template/yaml.ts";
+import { type Faults, forExample } from "../yaml/faults.ts";
+import { readYaml } from "../yaml/parse.ts";
+import { type ReadBy, record } from "../yaml/record.ts";
+import { anything, dictionary, either, list, oneOf, type Schema, text, texts } from "../yaml/schema.ts";
+import { type SourceSpan, toJson, type YamlScalar } from "../yaml/tree.ts";
 
 const OUTCOME = oneOf("completed", "rejected", "failed", "crashed");
 
 /** How one attempt ends. */
-export interface Turn extends Span {
+export interface Turn extends SourceSpan {
   outcome: ReadBy<typeof OUTCOME>;
   result?: string;
-  data?: Json;
+  data?: JsonValue;
 }
 
 export interface Case {
-  name: Text;
+  name: YamlScalar;
   inputs: Map<string, string>;
   /** What `run.conversation` and the fields from git hold. */
-  run: Record<string, Json | undefined>;
+  run: Record<string, JsonValue | undefined>;
   script: Map<string, Turn[]>;
   path?: string[];
   end: "completed" | "paused" | "failed";
@@ -36,7 +36,7 @@ const WHOLE_TURN = record(
   { synonyms: { summary: "result", stdout: "result", comment: "result", status: "outcome" } },
 );
 
-const TURN: Form<Turn> = {
+const TURN: Schema<Turn> = {
   schema: {},
   read(node, key, faults) {
     const { at, end } = node;
@@ -95,7 +95,7 @@ function stepsById(steps: Step[], prefix = "", all = new Map<string, Step>()): M
   return all;
 }
 
-function stepCalled(id: Text, steps: Map<string, Step>, faults: Faults): Step | undefined {
+function stepCalled(id: YamlScalar, steps: Map<string, Step>, faults: Faults): Step | undefined {
   const step = steps.get(id.text) ?? steps.get(id.text.replace(/\[\d+\]/g, ""));
   if (!step) {
     const what = words(`the template has no step "${id.text}"`, `模板中没有步骤「${id.text}」`);
@@ -109,7 +109,7 @@ function stepCalled(id: Text, steps: Map<string, Step>, faults: Faults): Step | 
   );
 }
 
-function checkTurns(id: Text, turns: Turn[], step: Step, faults: Faults): void {
+function checkTurns(id: YamlScalar, turns: Turn[], step: Step, faults: Faults): void {
   if (turns.length === 0)
     faults.error(id, words("this step has no outcome", "该步骤没有写结果"), forExample("[failed, completed]"));
   for (const turn of turns) {

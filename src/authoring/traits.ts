@@ -1,29 +1,29 @@
 // A step in a few words, the same in a plan, a drawing and a diagram.
 import { gotoOf } from "../core/step.ts";
-import type { Ending, Language, Step } from "../core/workflow.ts";
+import type { FailureAction, Language, Step } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 
 /** Text and how it looks in a terminal. */
-export interface Piece {
+export interface StyledText {
   text: string;
   style?: "bold" | "dim" | "red" | "green" | "yellow" | "magenta" | "cyan";
 }
 
-export const KINDS: Record<Step["kind"], { sign: string; style: Piece["style"]; word: Words }> = {
+export const KINDS: Record<Step["kind"], { sign: string; style: StyledText["style"]; word: Localized }> = {
   agent: { sign: "●", style: "cyan", word: words("agent", "智能体") },
   command: { sign: "■", style: "green", word: words("command", "命令") },
   approval: { sign: "◆", style: "magenta", word: words("approval", "审批") },
   workflow: { sign: "◎", style: "bold", word: words("workflow", "工作流") },
 };
 
-export const ENDINGS: Record<Ending, Words> = {
+export const ENDINGS: Record<FailureAction, Localized> = {
   pause: words("pause", "暂停"),
   skip: words("skip", "跳过"),
   abort: words("abort", "中止"),
 };
 
-export const endingOf = ({ onFailure }: Step): Ending =>
+export const endingOf = ({ onFailure }: Step): FailureAction =>
   typeof onFailure === "string" ? onFailure : onFailure.afterLoops;
 
 /** Its kind, and who does it. */

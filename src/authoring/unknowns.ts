@@ -1,9 +1,9 @@
 // Tells the values that are known before a run from those that are not, and puts placeholders for the latter.
-import type { Expression, Fillable, Input, Workflow } from "../core/workflow.ts";
-import { parseExpression } from "../template/expression.ts";
+import type { Expression, TemplateInput, TemplateString, Workflow } from "../core/workflow.ts";
+import { parseExpression } from "../expressions/parse.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import { readsActivity } from "../template/usage.ts";
-import { placeholder } from "./rehearsal.ts";
+import { placeholder } from "./simulation.ts";
 
 /** What is known where an expression stands. */
 export interface Knowledge {
@@ -29,11 +29,11 @@ export function isKnown({ source, path }: Expression, { inputs, item }: Knowledg
   );
 }
 
-export const isAllKnown = (text: Fillable, knowledge: Knowledge): boolean =>
+export const isAllKnown = (text: TemplateString, knowledge: Knowledge): boolean =>
   text.every((part) => typeof part === "string" || isKnown(part, knowledge));
 
 /** An input's bare name stays, since its value is the text with its own placeholders. */
-export function withPlaceholders(text: Fillable, knowledge: Knowledge): Fillable {
+export function withPlaceholders(text: TemplateString, knowledge: Knowledge): TemplateString {
   return text.map((part) => {
     if (typeof part === "string" || isKnown(part, knowledge)) return part;
     return part.path?.length === 1 && knowledge.inputs.has(part.path[0] ?? "") ? part : placeholder(part.source);
@@ -47,7 +47,7 @@ export function withOpenInputs(
 ): { workflow: Workflow; known: Map<string, boolean> } {
   const known = new Map(workflow.inputs.map((input) => [input.name, given.get(input.name) ?? !mustBeGiven(input)]));
   const knowledge = { inputs: known, item: false };
-  const inputs = workflow.inputs.map((input): Input => {
+  const inputs = workflow.inputs.map((input): TemplateInput => {
     const { name, default: preset } = input;
     if (preset && !given.has(name)) known.set(name, isAllKnown(preset, knowledge));
     if (known.get(name)) return input;

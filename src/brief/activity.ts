@@ -1,16 +1,16 @@
 // The `activity` filter: one day's runs, and that day's commits in every repository that a run has worked in.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Json } from "../core/workflow.ts";
+import type { JsonValue } from "../core/workflow.ts";
 import { writeAtomically } from "../files/write.ts";
 import { systemCode } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { localTime } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
-import { mask, secretsIn } from "../process/secrets.ts";
+import { mask, secretsIn } from "../secrets/mask.ts";
+import type { RunContext } from "../store/context.ts";
 import { allRuns, type RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import type { Place } from "../store/place.ts";
 import { askGit } from "../workspace/git.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
 
@@ -64,7 +64,7 @@ async function commitsOn(day: string, root: string): Promise<string[]> {
   });
 }
 
-const runEntry = ({ path, template, status, created_at, started_in, inputs }: RunSummary): Json => ({
+const runEntry = ({ path, template, status, created_at, started_in, inputs }: RunSummary): JsonValue => ({
   name: runName(path),
   template,
   status,
@@ -73,11 +73,11 @@ const runEntry = ({ path, template, status, created_at, started_in, inputs }: Ru
   inputs: Object.fromEntries(Object.entries(inputs).flatMap(([name, value]) => (value ? [[name, shown(value)]] : []))),
 });
 
-async function gather({ path, run, warn }: Place, day: string): Promise<Json> {
+async function gather({ path, run, warn }: RunContext, day: string): Promise<JsonValue> {
   const others = allRuns(run.home, warn).filter((each) => runName(each.path) !== runName(path));
   const runs = others.filter((each) => [each.created_at, each.updated_at].some((time) => time.startsWith(day)));
   const folders = [run.startedIn, ...others.flatMap((each) => [each.started_in, each.cwd]), run.cwd];
-  const repositories: Json[] = [];
+  const repositories: JsonValue[] = [];
   for (const root of repositoriesOf(folders)) {
     const commits = await commitsOn(day, root);
     if (commits.length > 0)
@@ -87,12 +87,12 @@ async function gather({ path, run, warn }: Place, day: string): Promise<Json> {
 }
 
 /** The first answer is kept in `run.dir`, so that every step gets the same, also on another machine. */
-export async function activityOn(date: string, place: Place, scratch: string): Promise<Json> {
+export async function activityOn(date: string, context: RunContext, scratch: string): Promise<JsonValue> {
   const day = dayOf(date);
   if (!day) {
     const typed = oneLine(date, 60);
     if (typed) {
-      place.warn(
+      context.warn(
         words(
           `"${typed}" is not a date, so it has no activity. Write it as YYYY-MM-DD.`,
           `「${typed}」不是日期，因此查不到当天的活动。请写成 YYYY-MM-DD。`,
@@ -102,6 +102,6 @@ export async function activityOn(date: string, place: Place, scratch: string): P
     return null;
   }
   const file = join(scratch, `activity-${day}.json`);
-  if (!existsSync(file)) writeAtomically(file, JSON.stringify(await gather(place, day)));
+  if (!existsSync(file)) writeAtomically(file, JSON.stringify(await gather(context, day)));
   return JSON.parse(readFileSync(file, "utf8"));
 }

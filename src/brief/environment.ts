@@ -1,7 +1,7 @@
 // Whom an agent step's `env` is for. A subagent cannot be given variables, so it matters whether the agent needs them.
 import { asWritten } from "../core/step.ts";
 import type { AgentStep } from "../core/workflow.ts";
-import { secretsIn } from "../process/secrets.ts";
+import { secretsIn } from "../secrets/mask.ts";
 
 /** Variables that set up Claude Code itself. */
 const OF_CLAUDE = /^(?:ANTHROPIC|CLAUDE|MAX_THINKING)_|^(?:HTTPS?|ALL)_PROXY$/i;

@@ -1,15 +1,15 @@
-import type { Result } from "../core/run.ts";
+import type { StepResult } from "../core/attempt-result.ts";
 import { shortHash } from "../files/hash.ts";
 import { writeAtomically } from "../files/write.ts";
 import { words } from "../messages/words.ts";
+import type { RunContext } from "../store/context.ts";
 import { ensureRunFolder } from "../store/folder.ts";
-import type { Place } from "../store/place.ts";
 import { resultFile, wholeResult } from "../store/results.ts";
 
 const LONGEST = 16_384;
 
 /** A result for a brief: whole, or a long one's start and end with the path of the whole. */
-export function excerpt({ path, run, imagined }: Place, result: Result): string {
+export function excerpt({ path, run, isSimulated: imagined }: RunContext, result: StepResult): string {
   const { text } = wholeResult(path, result);
   if (text.length <= LONGEST) return text;
   const file = resultFile(path, result.file ?? `whole-${shortHash(text)}.txt`);

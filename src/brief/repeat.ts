@@ -1,11 +1,11 @@
 // What a step is told when it runs again.
 import { lineage } from "../core/nodes.ts";
-import type { Node, Note } from "../core/run.ts";
-import { type Words, words } from "../messages/words.ts";
-import type { Place } from "../store/place.ts";
+import type { BriefNote, StepNode } from "../core/run.ts";
+import { type Localized, words } from "../messages/words.ts";
+import type { RunContext } from "../store/context.ts";
 import { excerpt } from "./excerpt.ts";
 
-function heading({ kind, from, addressed }: Note): Words {
+function heading({ kind, from, addressed }: BriefNote): Localized {
   if (kind === "error") return words("An earlier try failed with this error", "此前一次尝试失败，错误如下");
   if (addressed) {
     return words(
@@ -22,20 +22,20 @@ const INTERRUPTED = words(
 );
 
 /** Every finding or error that sent the step back, the latest last. Those for a parent are for all its children. */
-export function noteSections(place: Place, node: Node): string[] {
-  const { language } = place.run;
+export function noteSections(context: RunContext, node: StepNode): string[] {
+  const { language } = context.run;
   const notes = lineage(node)
     .reverse()
     .flatMap((each) => each.progress.notes ?? []);
   return notes.map((note) =>
     note.kind === "interrupted"
       ? INTERRUPTED[language]
-      : `### ${heading(note)[language]}\n\n${excerpt(place, note.result)}`,
+      : `### ${heading(note)[language]}\n\n${excerpt(context, note.result)}`,
   );
 }
 
-export function previousSection(place: Place, { progress }: Node): string[] {
+export function previousSection(context: RunContext, { progress }: StepNode): string[] {
   if (!progress.previous?.text) return [];
-  const title = words("Your own result last time", "你上一轮的结果")[place.run.language];
-  return [`### ${title}\n\n${excerpt(place, progress.previous)}`];
+  const title = words("Your own result last time", "你上一轮的结果")[context.run.language];
+  return [`### ${title}\n\n${excerpt(context, progress.previous)}`];
 }

@@ -1,20 +1,20 @@
 // The last part of a brief: where the agent works, how it reports, and what each outcome leads to.
 import { accessOf } from "../core/access.ts";
 import { lineage } from "../core/nodes.ts";
-import { foresee } from "../core/policy.ts";
-import type { Action, Node, Run } from "../core/run.ts";
-import type { Access, AgentStep } from "../core/workflow.ts";
+import { predictAction } from "../core/policy.ts";
+import type { FailureDecision, Run, StepNode } from "../core/run.ts";
+import type { AccessLevel, AgentStep } from "../core/workflow.ts";
 import { idList } from "../messages/reasons.ts";
-import { type Words, words } from "../messages/words.ts";
-import { cwdOf } from "../store/place.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { cwdOf } from "../store/context.ts";
 
-const ACCESS: Record<Access, Words> = {
+const ACCESS: Record<AccessLevel, Localized> = {
   read: words(" Read only: change no file.", "本步骤只读：不得改动任何文件。"),
   edit: words(" You may edit files.", "你可以编辑文件。"),
   full: words("", ""),
 };
 
-function leadsTo(action: Action): Words {
+function leadsTo(action: FailureDecision): Localized {
   switch (action.action) {
     case "retry":
       return words(
@@ -36,7 +36,7 @@ function leadsTo(action: Action): Words {
   }
 }
 
-function reviewHint(node: Node, onRejection: Action): Words {
+function reviewHint(node: StepNode, onRejection: FailureDecision): Localized {
   if (onRejection.action === "goto" || typeof node.step.onFailure !== "string") return words("", "");
   const next = idList(lineage(node).find(({ dependents }) => dependents.length > 0)?.dependents ?? []);
   const readers = next ? words(`the next steps (${next})`, `后续步骤（${next}）`) : words("the user", "用户");
@@ -46,9 +46,9 @@ function reviewHint(node: Node, onRejection: Action): Words {
   );
 }
 
-export function reportingSection(run: Run, node: Node, step: AgentStep): string {
-  const onRejection = foresee(run, node, "rejected");
-  const [rejected, failed] = [leadsTo(onRejection), leadsTo(foresee(run, node, "failed"))];
+export function reportingSection(run: Run, node: StepNode, step: AgentStep): string {
+  const onRejection = predictAction(run, node, "rejected");
+  const [rejected, failed] = [leadsTo(onRejection), leadsTo(predictAction(run, node, "failed"))];
   const [access, hint] = [ACCESS[accessOf(run, step)], reviewHint(node, onRejection)];
   const checked = step.verify ? words(" The engine then checks that claim.", "引擎随后会核验。") : words("", "");
   const schema = step.outputSchema === undefined ? "" : JSON.stringify(step.outputSchema);

@@ -1,28 +1,37 @@
 // What a step's variables stand for.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { declared, isInstance, kindOf, lastChildren, lineage, parentOf, sibling, workplaceOf } from "../core/nodes.ts";
-import type { Node } from "../core/run.ts";
+import {
+  declared,
+  isInstance,
+  kindOf,
+  lastChildren,
+  lineage,
+  parentOf,
+  sibling,
+  workingDirectoryOf,
+} from "../core/nodes.ts";
+import type { StepNode } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
-import type { Json } from "../core/workflow.ts";
+import type { JsonValue } from "../core/workflow.ts";
+import type { RunField, Scope, StepValues } from "../expressions/scope.ts";
 import { makePrivateFolder } from "../files/write.ts";
+import { revealSecrets } from "../secrets/inputs.ts";
+import { baselineContextOf, cwdOf, type RunContext } from "../store/context.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import { scratchFolder } from "../store/paths.ts";
-import { cwdOf, type Place, siteOf } from "../store/place.ts";
 import { wholeResult } from "../store/results.ts";
-import { revealSecrets } from "../store/secret-inputs.ts";
-import type { RunField, Scope, StepValues } from "../template/scope.ts";
 
 /** A parent's result is made of its children's. A skipped step's is empty, whatever it failed with. */
-export function valuesOf(place: Pick<Place, "path" | "run">, node: Node): StepValues {
-  const status = stepStatusOf(place.run, node);
+export function valuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepValues {
+  const status = stepStatusOf(context.run, node);
   const isEach = kindOf(node) === "each";
   if (status === "skipped") return { status, result: "", data: isEach ? [] : null, ...(isEach && { results: [] }) };
   if (!node.children) {
-    const { text, data = null } = wholeResult(place.path, node.progress.result ?? { text: "" });
+    const { text, data = null } = wholeResult(context.path, node.progress.result ?? { text: "" });
     return { status, result: text, data };
   }
-  const children = lastChildren(node).map((child) => ({ id: child.step.id, ...valuesOf(place, child) }));
+  const children = lastChildren(node).map((child) => ({ id: child.step.id, ...valuesOf(context, child) }));
   const results = children.map((child) => child.result);
   const result = results.filter(Boolean).join("\n\n");
   if (isEach) return { status, result, results, data: children.map((child) => child.data) };
@@ -40,21 +49,25 @@ export function ensureScratchFolder(path: string): string {
 /** It lies in `run.dir`, which agents may read and which travels to Temporal's workers. */
 export const conversationFile = (path: string): string => join(scratchFolder(path), "claude-code-conversation.md");
 
-export async function activityOf(place: Place, date: string): Promise<Json> {
-  if (place.imagined) return { runs: [], repositories: [] };
-  return (await import("./activity.ts")).activityOn(date, place, ensureScratchFolder(place.path));
+export async function activityOf(context: RunContext, date: string): Promise<JsonValue> {
+  if (context.isSimulated) return { runs: [], repositories: [] };
+  return (await import("./activity.ts")).activityOn(date, context, ensureScratchFolder(context.path));
 }
 
-async function gitField({ path, run }: Place, field: "changed" | "diff", node: Node | undefined): Promise<Json> {
-  const site = siteOf(path, run, node);
+async function gitField(
+  { path, run }: RunContext,
+  field: "changed" | "diff",
+  node: StepNode | undefined,
+): Promise<JsonValue> {
+  const site = baselineContextOf(path, run, node);
   if (!site) return field === "changed" ? [] : "";
   const { changedFiles, diffSince } = await import("../workspace/changes.ts");
   ensureRunFolder(path);
   return field === "changed" ? changedFiles(site) : diffSince(site);
 }
 
-export function runField(place: Place, field: RunField, node?: Node): Json | Promise<Json> {
-  const { run } = place;
+export function runField(context: RunContext, field: RunField, node?: StepNode): JsonValue | Promise<JsonValue> {
+  const { run } = context;
   switch (field) {
     case "id":
       return run.id;
@@ -65,33 +78,42 @@ export function runField(place: Place, field: RunField, node?: Node): Json | Pro
     case "home":
       return run.home;
     case "dir":
-      return ensureScratchFolder(place.path);
+      return ensureScratchFolder(context.path);
     case "conversation":
-      return existsSync(conversationFile(place.path)) ? conversationFile(place.path) : "";
+      return existsSync(conversationFile(context.path)) ? conversationFile(context.path) : "";
     case "root":
-      return workplaceOf(run, node).baseline?.root ?? cwdOf(run, node);
+      return workingDirectoryOf(run, node).baseline?.root ?? cwdOf(run, node);
     case "base":
-      return workplaceOf(run, node).baseline?.head ?? "";
+      return workingDirectoryOf(run, node).baseline?.head ?? "";
     case "dirty":
-      return workplaceOf(run, node).baseline?.dirty ?? [];
+      return workingDirectoryOf(run, node).baseline?.dirty ?? [];
     default:
-      return gitField(place, field, node);
+      return gitField(context, field, node);
   }
 }
 
-export function scopeOf(place: Place, node: Node): Scope {
-  const { run } = place;
+export function scopeOf(context: RunContext, node: StepNode): Scope {
+  const { run } = context;
   const workflowStep = parentOf(declared(node));
   return {
     inputs: revealSecrets(workflowStep?.progress.expansion?.inputs ?? run.inputs),
     today: run.today,
     loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
     ...(isInstance(node) && { item: declared(node).progress.expansion?.items?.[node.position], index: node.position }),
-    run: (field) => runField(place, field, node),
-    activity: (date) => activityOf(place, date),
+    run: (field) => runField(context, field, node),
+    activity: (date) => activityOf(context, date),
     step(id) {
       const other = sibling(run, node, id);
-      return other && valuesOf(place, other);
+      return other && valuesOf(context, other);
     },
   };
 }
+
+/** The variables of input defaults and of `cwd`, which come before every step. */
+export const creationScope = (context: RunContext): Omit<Scope, "inputs"> => ({
+  today: context.run.today,
+  loop: 0,
+  run: (field) => runField(context, field),
+  activity: (date) => activityOf(context, date),
+  step: () => undefined,
+});

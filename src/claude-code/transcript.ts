@@ -6,7 +6,7 @@ import { fileEnd } from "../files/file-end.ts";
 import { claudeFolder } from "../files/places.ts";
 import { printable } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
-import { mask, secretsIn } from "../process/secrets.ts";
+import { mask, secretsIn } from "../secrets/mask.ts";
 import { parseJson } from "../steps/data.ts";
 
 /** Most of a transcript is the output of tools, and pictures. */
@@ -21,7 +21,7 @@ const GAP = words("[… shortened]", "[……已节略]");
 const EARLIER = words("[Earlier messages are left out.]", "[更早的消息已略去。]");
 
 /** The parts that we read of a line. The format is Claude Code's own, so any of them may be missing. */
-interface Entry {
+interface TranscriptEntry {
   type?: string;
   isMeta?: boolean;
   isSidechain?: boolean;
@@ -29,7 +29,7 @@ interface Entry {
   isApiErrorMessage?: boolean;
   origin?: { kind?: string };
   message?: { content?: unknown };
-  attachment?: Pick<Entry, "type" | "isMeta" | "origin"> & { commandMode?: string; prompt?: unknown };
+  attachment?: Pick<TranscriptEntry, "type" | "isMeta" | "origin"> & { commandMode?: string; prompt?: unknown };
 }
 
 /** Claude Code gives its commands the session's id, and a new one after `/clear`. The folder depends on where it began. */
@@ -55,7 +55,7 @@ function asTyped(text: string): string {
   return text.replace(/<system-reminder>.*?(?:<\/system-reminder>|$)/gs, "");
 }
 
-function messageIn(entry: Entry): { role: keyof typeof HEADINGS; text: string } | undefined {
+function messageIn(entry: TranscriptEntry): { role: keyof typeof HEADINGS; text: string } | undefined {
   const { type, attachment, message } = entry;
   const { isMeta, origin } = attachment ?? entry;
   if (isMeta || entry.isSidechain || entry.isCompactSummary || entry.isApiErrorMessage) return undefined;
@@ -82,7 +82,7 @@ export function recentConversation(language: Language): string {
   let size = 0;
   for (const line of lines.reverse()) {
     // The first line may be cut off, and the last may be half written.
-    const message = messageIn((parseJson(line) ?? {}) as Entry);
+    const message = messageIn((parseJson(line) ?? {}) as TranscriptEntry);
     // Masked before it is cut: half a secret is not recognised.
     const text = mask(printable(message?.text ?? ""), secrets).trim();
     if (!message || !text) continue;

@@ -1,16 +1,16 @@
 // `approve` and `reject`.
-import { areHooksLive } from "../claude-code/marks.ts";
+import { areHooksLive } from "../claude-code/hook-state.ts";
 import { runningNodes } from "../core/resume.ts";
 import { statusOf } from "../core/status.ts";
-import { isDriven } from "../engine/background.ts";
-import { runView } from "../engine/views.ts";
+import { isDriven } from "../drivers/common/owner.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
 import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
+import { controlOf } from "../runs/backend.ts";
 import { runName, runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import { controlOf } from "../temporal/authority.ts";
+import { runView } from "../views/status.ts";
 import type { Call } from "./command.ts";
 import { textOrStdin } from "./stdin.ts";
 import { withRunAsLastSeen } from "./with-run.ts";

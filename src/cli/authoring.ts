@@ -1,36 +1,36 @@
 // What `plan`, `graph` and `test` share: a template loaded as a run would load it, and a page of text.
-import type { Piece } from "../authoring/traits.ts";
+import type { StyledText } from "../authoring/traits.ts";
 import { wfeHome } from "../files/places.ts";
 import { oneLine } from "../messages/text.ts";
 import { chooseLanguage } from "../messages/words.ts";
-import type { Where } from "../template/find.ts";
+import { loadSettings } from "../settings/settings.ts";
+import type { TemplateSearch } from "../template/find.ts";
 import { type LoadedTemplate, loadTemplate } from "../template/load.ts";
-import { loadSettings } from "../template/settings.ts";
 import { printLines, span, surfaceOf } from "../terminal/paint.ts";
 import type { Output } from "./output.ts";
 
 /** `typed` is what the user wrote, whose language counts where none is set. */
-export async function whereOf(typed: string[], out: Output): Promise<Where> {
+export async function whereOf(typed: string[], out: Output): Promise<TemplateSearch> {
   const home = wfeHome();
   const { language } = await loadSettings(home, out.tell);
   out.speak(chooseLanguage(language, typed));
   return { home, cwd: process.cwd(), language };
 }
 
-export async function openTemplate(ref: string, where: Where, out: Output): Promise<LoadedTemplate> {
+export async function openTemplate(ref: string, where: TemplateSearch, out: Output): Promise<LoadedTemplate> {
   const template = await loadTemplate(ref, where);
   out.speak(template.language);
   for (const warning of template.warnings) out.tell(warning);
   return template;
 }
 
-export const titleOf = ({ name, workflow }: LoadedTemplate): Piece[] => [
+export const titleOf = ({ name, workflow }: LoadedTemplate): StyledText[] => [
   { text: oneLine(name), style: "bold" },
   { text: `  ${oneLine(workflow.description)}`, style: "dim" },
 ];
 
-function trimmed(line: Piece[]): Piece[] {
+function trimmed(line: StyledText[]): StyledText[] {
   return line.slice(0, line.findLastIndex(({ text }) => text.trim()) + 1).map(({ text, style }) => span(text, style));
 }
 
-export const printPage = (lines: Piece[][]): void => printLines(lines.map(trimmed), surfaceOf(1));
+export const printPage = (lines: StyledText[][]): void => printLines(lines.map(trimmed), surfaceOf(1));

@@ -1,4 +1,4 @@
-import type { Words } from "../messages/words.ts";
+import type { Localized } from "../messages/words.ts";
 import type { Output } from "./output.ts";
 
 export interface Flag {
@@ -6,7 +6,7 @@ export interface Flag {
   value?: string;
   short?: string;
   repeats?: boolean;
-  help: Words;
+  help: Localized;
 }
 
 /** The flags that were given. */
@@ -31,7 +31,7 @@ export interface Command {
   group: "run" | "inspect" | "author" | "setup" | "serve" | "agent" | "internal";
   /** Its arguments: `<needed>`, `[optional]`, `[many…]`. Their number is checked, and completion reads their names. */
   usage: string;
-  summary: Words;
+  summary: Localized;
   example: string;
   /** Without flags, a command takes dash-led text as it is, and starts without reading the settings. */
   flags?: Record<string, Flag>;

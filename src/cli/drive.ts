@@ -2,18 +2,18 @@
 import { isatty } from "node:tty";
 import type { Run } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
-import type { Resumption } from "../engine/control.ts";
-import { runDetached, runUnattended } from "../engine/unattended.ts";
-import { runView } from "../engine/views.ts";
+import type { ResumeOptions } from "../drivers/common/control.ts";
+import { runDetached, runUnattended } from "../drivers/local/unattended.ts";
 import { EXIT } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../runs/follow.ts";
+import type { Settings } from "../settings/settings.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import type { Settings } from "../template/settings.ts";
-import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../temporal/follow.ts";
-import { closingWords, completedWords, finalResult, standingWords } from "../terminal/closing.ts";
+import { closingWords, completedWords, displayStatusWords, finalResult } from "../terminal/closing.ts";
 import { openView, type View } from "../terminal/view.ts";
+import { runView } from "../views/status.ts";
 import type { Call } from "./command.ts";
 import { untilInterrupted } from "./signals.ts";
 
@@ -39,7 +39,7 @@ interface Showing {
   /** This process drives the run, and does not only watch it. */
   drives: boolean;
   /** What to say after Ctrl-C. */
-  interruption: Words;
+  interruption: Localized;
   /** Returns once the run is at rest, or the signal has fired. */
   work(signal: AbortSignal, view: View): Promise<void>;
 }
@@ -63,7 +63,7 @@ async function awaitAnswer(store: RunStore, view: View, signal: AbortSignal): Pr
 }
 
 /** How `--detach` ends: it names the run, says `where` that goes on, and how to follow it. */
-export function leaveRunning(store: RunStore, call: Call, where: Words): number {
+export function leaveRunning(store: RunStore, call: Call, where: Localized): number {
   const { flags, out } = call;
   if (flags.has("json")) printJson(store, call);
   else out.print(store.path);
@@ -76,7 +76,7 @@ export async function driveAndShow(
   store: RunStore,
   call: Call,
   settings: Settings,
-  resume?: Resumption,
+  resume?: ResumeOptions,
 ): Promise<number> {
   const { flags } = call;
   const [wait, name] = [flags.has("wait"), nameOf(store)];
@@ -112,7 +112,7 @@ export function watchRun(store: RunStore, call: Call): Promise<number> {
         !signal.aborted && (!isAtRest(store.run) || isSittingOut(store.run, call)) && !isAbandoned(store.run);
       await catchUp(store);
       if (goesOn() && statusOf(store.run) === "running")
-        for (const line of standingWords(store.path, store.run)) call.out.tell(line);
+        for (const line of displayStatusWords(store.path, store.run)) call.out.tell(line);
       while (goesOn()) await catchUpLater(store);
     },
   });

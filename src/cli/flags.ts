@@ -1,14 +1,14 @@
 import { parseArgs } from "node:util";
 import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import type { Call, Command, Flag, Flags } from "./command.ts";
 import { speakAsSet } from "./language.ts";
 import type { Output } from "./output.ts";
 
 const HELP: Flag = { short: "h", help: words("Show this help", "显示帮助") };
 
-function misuse(name: string, what: Words): WfeError {
+function misuse(name: string, what: Localized): WfeError {
   return new WfeError("usage", what, words(`See: wfe ${name} --help`, `参见：wfe ${name} --help`));
 }
 

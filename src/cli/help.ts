@@ -2,13 +2,13 @@ import { commands } from "virtual:commands";
 import { packageVersion } from "../files/version.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { wrap } from "../terminal/width.ts";
 import type { Command } from "./command.ts";
 import { speakAsSet } from "./language.ts";
 import type { Output } from "./output.ts";
 
-const HEADINGS: [Command["group"], Words][] = [
+const HEADINGS: [Command["group"], Localized][] = [
   ["run", words("Run workflows", "运行工作流")],
   ["inspect", words("Look at runs", "查看运行")],
   ["author", words("Write templates", "编写模板")],

@@ -1,5 +1,5 @@
 import { wfeHome } from "../files/places.ts";
-import { languageSetting } from "../template/settings.ts";
+import { languageSetting } from "../settings/settings.ts";
 import type { Output } from "./output.ts";
 
 /** Takes the language from the settings. Faulty settings are left to the command that needs them. */

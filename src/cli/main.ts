@@ -30,7 +30,7 @@ async function main([name = "", ...rest]: string[], out: Output): Promise<number
 
 async function fail(error: unknown, out: Output): Promise<number> {
   if (!out.hasLanguage) await (await import("./language.ts")).speakAsSet(out);
-  const { mask, secretsIn } = await import("../process/secrets.ts");
+  const { mask, secretsIn } = await import("../secrets/mask.ts");
   out.tell(mask(explain(error, out.language), secretsIn(process.env)));
   if (process.env.WFE_DEBUG === "1" && error instanceof Error)
     out.tell(mask(error.stack ?? "", secretsIn(process.env)));

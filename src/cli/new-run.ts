@@ -1,14 +1,14 @@
 // From the words of a command line to a new run.
 import { LIMITS } from "../core/limits.ts";
-import { createRun, type NewRun } from "../engine/create.ts";
-import { eachOnce, using } from "../engine/open.ts";
 import { readText } from "../files/decode.ts";
 import { expandTilde, wfeHome } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
-import { chooseLanguage, words } from "../messages/words.ts";
+import { chooseLanguage, withoutRepeats, words } from "../messages/words.ts";
+import { createRun, type NewRun } from "../runs/create.ts";
+import { using } from "../runs/open.ts";
+import { loadSettings, type Settings } from "../settings/settings.ts";
 import type { RunStore } from "../store/store.ts";
-import { loadSettings, type Settings } from "../template/settings.ts";
 import type { Output } from "./output.ts";
 
 export function splitPair(word: string): [string, string] {
@@ -47,7 +47,7 @@ export async function withNewRun<T>(
   out.speak(chooseLanguage(settings.language, [template, ...pairs]));
   const inputs = new Map(pairs.map(splitPair));
   for (const [name, path] of inputFiles.map(splitPair)) inputs.set(name, readText(expandTilde(path), LIMITS.textBytes));
-  const warn = eachOnce(out.tell);
+  const warn = withoutRepeats(out.tell);
   const store = await createRun({ template, inputs, settings, warn, conversation, ...extras?.(settings, warn) });
   out.speak(store.run.language);
   return using(store, () => work(store, settings));

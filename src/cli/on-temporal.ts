@@ -1,12 +1,12 @@
 // `run` and `resume`, where Temporal drives.
 import { existsSync, rmSync } from "node:fs";
 import { conversationFile } from "../brief/values.ts";
-import { type Resumption, resumeRun } from "../engine/control.ts";
+import { type ResumeOptions, resumeRun } from "../drivers/common/control.ts";
+import { requireSdk } from "../drivers/temporal/sdk.ts";
 import { words } from "../messages/words.ts";
+import { controlOf } from "../runs/backend.ts";
 import { runFolder } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import { controlOf } from "../temporal/authority.ts";
-import { requireSdk } from "../temporal/sdk.ts";
 import type { Call } from "./command.ts";
 import { leaveRunning, watchRun } from "./drive.ts";
 
@@ -21,7 +21,7 @@ async function handOver(store: RunStore, { flags }: Call): Promise<void> {
       ),
     );
   }
-  await (await import("../temporal/hand-over.ts")).handOver(store, departure);
+  await (await import("../drivers/temporal/move-run.ts")).moveToTemporal(store, departure);
 }
 
 function follow(store: RunStore, call: Call): Promise<number> | number {
@@ -41,7 +41,7 @@ export async function runOnTemporal(store: RunStore, call: Call): Promise<number
 }
 
 /** A local run moves to Temporal for good. */
-export async function resumeOnTemporal(store: RunStore, call: Call, resumption: Resumption): Promise<number> {
+export async function resumeOnTemporal(store: RunStore, call: Call, resumption: ResumeOptions): Promise<number> {
   requireSdk("client");
   if (store.run.authority) await controlOf(store).resumeDetached(resumption, call.flags.has("wait"));
   else {

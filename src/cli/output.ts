@@ -1,7 +1,7 @@
 import type { Language } from "../core/workflow.ts";
 import { writeStream } from "../files/streams.ts";
 import { printable, printableJson } from "../messages/text.ts";
-import { chooseLanguage, demandedLanguage, type Words } from "../messages/words.ts";
+import { chooseLanguage, demandedLanguage, type Localized } from "../messages/words.ts";
 
 /** Results go to stdout and all else to stderr. No escape code in a text reaches the terminal. */
 export class Output {
@@ -22,11 +22,11 @@ export class Output {
     this.#language = demandedLanguage() ?? language;
   }
 
-  text(message: Words | string): string {
+  text(message: Localized | string): string {
     return typeof message === "string" ? message : message[this.language];
   }
 
-  print(message: Words | string): void {
+  print(message: Localized | string): void {
     writeStream(1, `${printable(this.text(message))}\n`);
   }
 
@@ -35,7 +35,7 @@ export class Output {
   }
 
   /** Bound, so that it can be handed to whatever has warnings to give. */
-  readonly tell = (message: Words | string): void => {
+  readonly tell = (message: Localized | string): void => {
     const text = printable(this.text(message));
     if (this.listener) this.listener(text);
     else writeStream(2, `${text}\n`);

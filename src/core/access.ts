@@ -1,18 +1,18 @@
 import { doesWork } from "./nodes.ts";
-import type { Node, Run } from "./run.ts";
-import type { Access, AgentStep } from "./workflow.ts";
+import type { Run, StepNode } from "./run.ts";
+import type { AccessLevel, AgentStep } from "./workflow.ts";
 
-export const ACCESS_LEVELS: readonly Access[] = ["read", "edit", "full"];
+export const ACCESS_LEVELS: readonly AccessLevel[] = ["read", "edit", "full"];
 
-const rank = (access: Access = "full"): number => ACCESS_LEVELS.indexOf(access);
+const rank = (access: AccessLevel = "full"): number => ACCESS_LEVELS.indexOf(access);
 
 /** Whether the user's ceiling is below what the step asks for. It then loses its `allow` too. */
 export const isCapped = (run: Run, step: AgentStep): boolean => rank(run.options.access) < rank(step.access);
 
-export const accessOf = (run: Run, step: AgentStep): Access =>
+export const accessOf = (run: Run, step: AgentStep): AccessLevel =>
   (isCapped(run, step) ? run.options.access : step.access) ?? "full";
 
-export const mayWrite = (run: Run, node: Node): boolean =>
+export const mayWrite = (run: Run, node: StepNode): boolean =>
   doesWork(node) && (node.step.kind !== "agent" || accessOf(run, node.step) !== "read");
 
 /** Whether a step that may change files has been at work since then. */
@@ -23,7 +23,7 @@ export function writerRanSince(run: Run, at: number): boolean {
 }
 
 /** A retry answers for the tree that the try before it found, so that it cannot pass on that try's changes. */
-export function inheritedTree(run: Run, { progress: { last } }: Node): string | undefined {
+export function inheritedTree(run: Run, { progress: { last } }: StepNode): string | undefined {
   return last?.action?.action === "retry" && last.found && !writerRanSince(run, last.found.at)
     ? last.found.tree
     : undefined;

@@ -4,11 +4,11 @@ import { isDone, nodeOf } from "./nodes.ts";
 import { loopKey } from "./policy.ts";
 import { reload } from "./reload.ts";
 import { redo, sendBack } from "./reset.ts";
-import type { Node, Run } from "./run.ts";
+import type { Run, StepNode } from "./run.ts";
 import { growChildren } from "./state.ts";
 import { change } from "./tally.ts";
 
-function revive(run: Run, node: Node, freshLoops: boolean): void {
+function revive(run: Run, node: StepNode, freshLoops: boolean): void {
   const { progress } = node;
   if (freshLoops) run.loops.delete(loopKey(node));
   change(run, node, () => {
@@ -40,7 +40,7 @@ function cancel(run: Run, reason: string, step: string | undefined): void {
 
 function applyToStep(
   run: Run,
-  node: Node,
+  node: StepNode,
   event: Exclude<Extract<RunEvent, { step: string }>, { type: "redone" }>,
 ): void {
   const { progress } = node;

@@ -1,18 +1,19 @@
 // How the events of an attempt change its step.
 import { mayWrite } from "./access.ts";
+import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
 import { descendants, kindOf, parentOf, sibling } from "./nodes.ts";
-import { foresee, loopKey, MOST_INTERRUPTIONS } from "./policy.ts";
+import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./policy.ts";
 import { addFindings, addNote, dropGotosTo } from "./reset.ts";
-import type { Attempt, Node, Phase, Result, Run } from "./run.ts";
+import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
 import { change } from "./tally.ts";
 import { addTokens, type Usage } from "./usage.ts";
 
-type Of<Type> = Extract<RunEvent, { type: Type }>;
+type EventOfType<Type> = Extract<RunEvent, { type: Type }>;
 
-const NOTHING: Result = { text: "" };
+const NOTHING: StepResult = { text: "" };
 
-export function begin(run: Run, node: Node, phase: Phase, attempt: Attempt, alongside?: () => void): void {
+export function begin(run: Run, node: StepNode, phase: StepPhase, attempt: OpenAttempt, alongside?: () => void): void {
   const { progress } = node;
   run.serial = attempt.serial;
   change(run, node, () => {
@@ -26,13 +27,16 @@ export function begin(run: Run, node: Node, phase: Phase, attempt: Attempt, alon
   });
 }
 
-export function note({ progress }: Node, { type: _type, step: _step, conversation, ...facts }: Of<"noted">): void {
+export function note(
+  { progress }: StepNode,
+  { type: _type, step: _step, conversation, ...facts }: EventOfType<"noted">,
+): void {
   if (progress.attempt) Object.assign(progress.attempt, facts);
   if (conversation && conversation !== progress.conversation?.id)
     progress.conversation = { id: conversation, costUsd: 0 };
 }
 
-export function charge(run: Run, { progress }: Node, { costUsd, tokens }: Usage): void {
+export function charge(run: Run, { progress }: StepNode, { costUsd, tokens }: Usage): void {
   for (const account of [run, progress, progress.conversation]) {
     if (account && tokens) account.tokens = addTokens(account.tokens, tokens);
   }
@@ -43,7 +47,7 @@ export function charge(run: Run, { progress }: Node, { costUsd, tokens }: Usage)
 }
 
 /** An end that is no try: the step is offered again, and may go on where it was. */
-function putBack(run: Run, node: Node, { end, result, resetAt, blocked }: Of<"ended">): void {
+function putBack(run: Run, node: StepNode, { end, result, resetAt, blocked }: EventOfType<"ended">): void {
   const { progress } = node;
   progress.phase = "pending";
   progress.tries = Math.max(0, progress.tries - 1);
@@ -52,12 +56,12 @@ function putBack(run: Run, node: Node, { end, result, resetAt, blocked }: Of<"en
   if (progress.notes?.at(-1)?.kind !== "interrupted")
     addNote(node, { kind: "interrupted", from: node.id, result: NOTHING });
   progress.interruptions = (progress.interruptions ?? 0) + 1;
-  if (progress.interruptions < MOST_INTERRUPTIONS) return;
+  if (progress.interruptions < MAX_INTERRUPTIONS) return;
   progress.phase = "failed";
   progress.stop = { action: "pause", cause: "interruptions" };
 }
 
-export function end(run: Run, node: Node, event: Of<"ended">): void {
+export function end(run: Run, node: StepNode, event: EventOfType<"ended">): void {
   const { progress } = node;
   const { serial, end, result, deferred, byChild } = event;
   charge(run, node, event);
@@ -80,7 +84,7 @@ export function end(run: Run, node: Node, event: Of<"ended">): void {
   });
 }
 
-export function skip(run: Run, node: Node, result: Result | undefined): void {
+export function skip(run: Run, node: StepNode, result: StepResult | undefined): void {
   const children = descendants(node);
   dropGotosTo(run, children);
   // What is left of a skipped parent's children can no longer stop the run or ask anything.
@@ -95,17 +99,17 @@ export function skip(run: Run, node: Node, result: Result | undefined): void {
 }
 
 /** The step is offered again, and its next brief says what went wrong. */
-export function offerAgain(node: Node, phase: Phase): void {
+export function offerAgain(node: StepNode, phase: StepPhase): void {
   const { progress } = node;
   progress.phase = phase;
   if (progress.result && !node.children) addNote(node, { kind: "error", from: node.id, result: progress.result });
 }
 
-export function follow(run: Run, node: Node, { action, granted }: Of<"decided">): void {
+export function follow(run: Run, node: StepNode, { action, granted }: EventOfType<"decided">): void {
   const { progress } = node;
   const [parent, { last }] = [parentOf(node), progress];
   if (last) last.action = action;
-  if (last && parent && action.action === "abort") last.upshot = foresee(run, parent, last.end, true);
+  if (last && parent && action.action === "abort") last.upshot = predictAction(run, parent, last.end, true);
   // With no loop left, the findings still await the target, in case the user has it redone.
   const { onFailure } = node.step;
   const isOutOfLoops = "cause" in action && action.cause === "loops";

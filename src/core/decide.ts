@@ -1,17 +1,17 @@
 // The heart of the core. `decide` gives events or a refusal, `apply` advances the state, and `transition` is the loop
 // over both that every driver uses.
 import { apply } from "./apply.ts";
-import { cancel, endAttempt, open, start } from "./decide-attempt.ts";
+import { cancel, decideEvaluation, endAttempt, start } from "./decide-attempt.ts";
 import type { RunEvent } from "./events.ts";
-import { decideMark } from "./mark.ts";
-import { lastAttemptOf, lineage, needsOpening, nodeOfAttempt } from "./nodes.ts";
+import { decideUpdate } from "./legacy-update.ts";
+import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./nodes.ts";
 import { isDue, mayBegin, mayStart } from "./ready.ts";
-import type { Decision, Now, Refusal, Request } from "./requests.ts";
+import type { Now, Refusal, RequestDecision, RunRequest } from "./requests.ts";
 import { decideResume, isLiveEngine } from "./resume.ts";
-import type { EndedAttempt, Node, Run } from "./run.ts";
+import type { EndedAttempt, Run, StepNode } from "./run.ts";
 import { applyPolicy, settle } from "./settle.ts";
 
-const NO_CHANGE: Decision = { events: [] };
+const NO_CHANGE: RequestDecision = { events: [] };
 
 /** The finished attempt of that serial, if it is still some step's latest. */
 function endedAttempt(run: Run, serial: number): EndedAttempt | undefined {
@@ -21,8 +21,8 @@ function endedAttempt(run: Run, serial: number): EndedAttempt | undefined {
 
 function decideEnd(
   run: Run,
-  { type: _type, serial, byTicket, ...ending }: Extract<Request, { type: "end" }>,
-): Decision {
+  { type: _type, serial, byTicket, ...ending }: Extract<RunRequest, { type: "end" }>,
+): RequestDecision {
   const node = nodeOfAttempt(run, serial);
   if (node) {
     const { claim, attempt } = node.progress;
@@ -39,7 +39,12 @@ function decideEnd(
   return { refusal: run.cancelled === undefined ? { code: "stale-ticket", serial } : { code: "cancelled" } };
 }
 
-function decideStart(run: Run, node: Node, { owner }: Extract<Request, { type: "start" }>, now: Now): Decision {
+function decideStart(
+  run: Run,
+  node: StepNode,
+  { owner }: Extract<RunRequest, { type: "start" }>,
+  now: Now,
+): RequestDecision {
   const { driver } = run;
   if (driver && driver.pid !== owner?.pid && isLiveEngine(driver, now))
     return { refusal: { code: "driven", owner: driver } };
@@ -47,7 +52,7 @@ function decideStart(run: Run, node: Node, { owner }: Extract<Request, { type: "
   return isReady ? { events: start(run, node, owner) } : { refusal: { code: "not-ready", step: node.id } };
 }
 
-function decideAnswer(node: Node, { approved, result }: Extract<Request, { type: "answer" }>): Decision {
+function decideAnswer(node: StepNode, { approved, result }: Extract<RunRequest, { type: "answer" }>): RequestDecision {
   const { phase, attempt, last } = node.progress;
   const end = approved ? "completed" : "rejected";
   if (phase === "asking" && attempt) return { events: endAttempt(node, attempt.serial, { end, result }) };
@@ -55,14 +60,21 @@ function decideAnswer(node: Node, { approved, result }: Extract<Request, { type:
   return isRepeat ? NO_CHANGE : { refusal: { code: "not-asking", step: node.id } };
 }
 
-function decideForStep(run: Run, node: Node, request: Extract<Request, { step: string }>, now: Now): Decision {
+function decideForStep(
+  run: Run,
+  node: StepNode,
+  request: Extract<RunRequest, { step: string }>,
+  now: Now,
+): RequestDecision {
   const { progress } = node;
   const step = node.id;
   switch (request.type) {
     case "open": {
       const isFresh = lineage(node).every((each) => (each.progress.since ?? 0) <= request.seq);
-      const isReady = isFresh && mayBegin(run, node) && needsOpening(node) && isDue(node, now.at);
-      return isReady ? { events: open(run, node, request.opening) } : { refusal: { code: "stale-values", step } };
+      const isReady = isFresh && mayBegin(run, node) && needsEvaluation(node) && isDue(node, now.at);
+      return isReady
+        ? { events: decideEvaluation(run, node, request.opening) }
+        : { refusal: { code: "stale-values", step } };
     }
     case "start":
       return decideStart(run, node, request, now);
@@ -74,10 +86,10 @@ function decideForStep(run: Run, node: Node, request: Extract<Request, { step: s
       return { events: [{ ...request, type: "noted" }] };
     }
     case "mark":
-      return decideMark(run, node, request, now);
+      return decideUpdate(run, node, request, now);
     case "failure":
       if (progress.phase === "undecided")
-        return { events: applyPolicy(run, node, now.at, request.granted && !needsOpening(node)) };
+        return { events: applyPolicy(run, node, now.at, request.granted && !needsEvaluation(node)) };
       if (run.cancelled !== undefined || progress.stop || (lastAttemptOf(run, step)?.action && !progress.attempt))
         return NO_CHANGE;
       return { refusal: { code: "not-failed", step } };
@@ -87,7 +99,7 @@ function decideForStep(run: Run, node: Node, request: Extract<Request, { step: s
 }
 
 /** Changes nothing. */
-export function decide(run: Run, request: Request, now: Now): Decision {
+export function decide(run: Run, request: RunRequest, now: Now): RequestDecision {
   switch (request.type) {
     case "end":
       return decideEnd(run, request);
@@ -112,7 +124,7 @@ export function decide(run: Run, request: Request, now: Now): Decision {
  * Decides a request and applies its events, with all that follows from them. The driver must make the events durable
  * before it acts on them. A refusal leaves the run as it was.
  */
-export function transition(run: Run, request: Request, now: Now): { events: RunEvent[] } | { refusal: Refusal } {
+export function transition(run: Run, request: RunRequest, now: Now): { events: RunEvent[] } | { refusal: Refusal } {
   const decision = decide(run, request, now);
   if ("refusal" in decision) return decision;
   const all: RunEvent[] = [];

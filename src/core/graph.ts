@@ -1,14 +1,14 @@
-type Linked = { id: string; dependsOn: string[] };
+type GraphNode = { id: string; dependsOn: string[] };
 
 /** For each id, the steps that depend on it directly. */
-function dependentsOf<T extends Linked>(steps: readonly T[]): Map<string, T[]> {
+function dependentsOf<T extends GraphNode>(steps: readonly T[]): Map<string, T[]> {
   const dependents = new Map<string, T[]>(steps.map((step) => [step.id, []]));
   for (const step of steps) for (const id of step.dependsOn) dependents.get(id)?.push(step);
   return dependents;
 }
 
 /** Ids by depth in the graph, each group sorted. Steps in or behind a cycle are in no group. */
-export function executionGroups(steps: readonly Linked[]): string[][] {
+export function executionGroups(steps: readonly GraphNode[]): string[][] {
   const dependents = dependentsOf(steps);
   const waiting = new Map(steps.map((step) => [step.id, step.dependsOn.length]));
   const groups: string[][] = [];

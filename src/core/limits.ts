@@ -12,6 +12,6 @@ export const LIMITS = {
 } as const;
 
 /** A longer diff is cut, in a brief and in the dashboard. */
-export const MOST_DIFF_BYTES = 200_000;
+export const MAX_DIFF_BYTES = 200_000;
 
 export const DEFAULT_TIMEOUT_MS = 3_600_000;

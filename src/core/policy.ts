@@ -1,25 +1,27 @@
 // Rule 4: what follows an attempt that went wrong.
+
+import type { AttemptStatus } from "./attempt-result.ts";
 import { declared, kindOf, parentOf, sibling } from "./nodes.ts";
-import type { Action, End, Node, Run, StopCause } from "./run.ts";
-import type { Ending, Goto } from "./workflow.ts";
+import type { FailureDecision, Run, StepNode, StopCause } from "./run.ts";
+import type { FailureAction, GotoPolicy } from "./workflow.ts";
 
 /** After this many in a row, something keeps killing the step, and offering it again would only spend money. */
-export const MOST_INTERRUPTIONS = 3;
+export const MAX_INTERRUPTIONS = 3;
 
 const LONGEST_DELAY_MS = 86_400_000;
 
 /** Instances count their loops together, on their parent. */
-export const loopKey = (node: Node): string => declared(node).id;
+export const loopKey = (node: StepNode): string => declared(node).id;
 
-const stopOrSkip = (ending: Ending, cause: StopCause): Action =>
+const stopOrSkip = (ending: FailureAction, cause: StopCause): FailureDecision =>
   ending === "skip" ? { action: "skip" } : { action: ending, cause };
 
-function retry({ step, progress }: Node, at: number): Action {
+function retry({ step, progress }: StepNode, at: number): FailureDecision {
   if (!step.retryDelayMs) return { action: "retry" };
   return { action: "retry", notBefore: at + Math.min(step.retryDelayMs * 2 ** (progress.tries - 1), LONGEST_DELAY_MS) };
 }
 
-function sendBack(run: Run, node: Node, policy: Goto, end: End): Action {
+function sendBack(run: Run, node: StepNode, policy: GotoPolicy, end: AttemptStatus): FailureDecision {
   // Nothing was judged, so there is nothing to rework.
   if (end === "crashed") return { action: "pause", cause: "unjudged" };
   const target = sibling(run, node, policy.goto);
@@ -31,7 +33,7 @@ function sendBack(run: Run, node: Node, policy: Goto, end: End): Action {
   return { action: "goto", target: target.id, loop };
 }
 
-export function afterFailure(run: Run, node: Node, at: number): Action {
+export function afterFailure(run: Run, node: StepNode, at: number): FailureDecision {
   const { step, progress } = node;
   const end = progress.last?.end ?? "failed";
   const byChild = progress.last?.byChild === true;
@@ -44,7 +46,7 @@ export function afterFailure(run: Run, node: Node, at: number): Action {
 }
 
 /** What will follow if the node's attempt ends so. A child's abort is its parent's failure, and so on upwards. */
-export function foresee(run: Run, node: Node, end: End, byChild?: true): Action {
+export function predictAction(run: Run, node: StepNode, end: AttemptStatus, byChild?: true): FailureDecision {
   const { progress } = node;
   const tries = progress.tries + (progress.phase === "pending" || progress.phase === "granted" ? 1 : 0);
   const action = afterFailure(
@@ -53,5 +55,5 @@ export function foresee(run: Run, node: Node, end: End, byChild?: true): Action 
     run.updatedAt,
   );
   const parent = parentOf(node);
-  return action.action === "abort" && parent ? foresee(run, parent, end, true) : action;
+  return action.action === "abort" && parent ? predictAction(run, parent, end, true) : action;
 }

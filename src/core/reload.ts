@@ -1,7 +1,7 @@
 // `--reload`: a run takes an edited template, as long as that does not contradict what has been done.
 import { allNodes, isDone, isWithin, kindOf } from "./nodes.ts";
 import type { Refusal } from "./requests.ts";
-import type { Node, Run } from "./run.ts";
+import type { Run, StepNode } from "./run.ts";
 import { fromState, toState } from "./state.ts";
 import type { Step, Workflow } from "./workflow.ts";
 
@@ -21,15 +21,15 @@ function substance(step: Step): unknown[] {
 
 const differ = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
 
-const hasBegun = (node: Node): boolean =>
+const hasBegun = (node: StepNode): boolean =>
   node.progress.phase === "completed" || node.progress.phase === "running" || node.children !== undefined;
 
-function withWorkflow(run: Run, workflow: Workflow, keep: (node: Node) => boolean): Run {
+function withWorkflow(run: Run, workflow: Workflow, keep: (node: StepNode) => boolean): Run {
   const steps = allNodes(run).filter(keep);
   return fromState({ ...toState(run), workflow, steps: steps.map((node) => [node.id, node.progress]) });
 }
 
-function conflictAt(run: Run, node: Node, edited: Node | undefined): Refusal | undefined {
+function conflictAt(run: Run, node: StepNode, edited: StepNode | undefined): Refusal | undefined {
   const refusal = { code: "reload-conflict", step: node.id } as const;
   if (!edited) return { ...refusal, conflict: "removed" };
   // Of a `for_each` that is under way, the remaining instances may be mended. `engine.py` kept only rendered prompts.
@@ -54,8 +54,8 @@ function conflictAt(run: Run, node: Node, edited: Node | undefined): Refusal | u
 export function reloadConflict(
   run: Run,
   workflow: Workflow,
-  redone: ReadonlySet<Node>,
-  leaving: ReadonlySet<Node>,
+  redone: ReadonlySet<StepNode>,
+  leaving: ReadonlySet<StepNode>,
 ): Refusal | undefined {
   const edited = withWorkflow(run, workflow, (node) => !isWithin(node, redone));
   for (const node of allNodes(run)) {

@@ -1,52 +1,48 @@
 // What a driver can ask of the core, and what it gets back.
+import type { AttemptResult, StepResult } from "./attempt-result.ts";
 import type { AttemptFacts, RunEvent } from "./events.ts";
 import type { Liveness, Owner } from "./machine.ts";
-import type { End, Expansion, Result, Setting } from "./run.ts";
-import type { Usage } from "./usage.ts";
+import type { Expansion, RunConfig } from "./run.ts";
 import type { Report, Workflow } from "./workflow.ts";
 
 /** The values that a step needed before it could begin, as the driver worked them out. */
-export type Opening =
+export type Evaluation =
   | { when: boolean }
   | { question: string }
   /** Left out for a parent that still has its children. */
   | { expansion?: Expansion }
   | { error: string };
 
-export interface Ending extends Usage {
-  end: Exclude<End, "withdrawn">;
-  result?: Result;
-  /** When an unavailable provider expects to be back. */
-  resetAt?: number;
-  /** What is unavailable is not the agent, and waiting does not bring it back: a merge conflict, say. */
-  blocked?: true;
-  /** The step's checks have run. Without this, `completed` is only a claim on a step that has any. */
-  checked?: boolean;
-}
-
-export interface Resume {
+export interface ResumeRequest {
   from?: string | string[];
   skip?: string[];
   reload?: { workflow: Workflow; inputs: Record<string, string> };
 }
 
-export type Request =
+export type RunRequest =
   /** `seq` is that of the run from which the values were worked out. */
-  | { type: "open"; step: string; seq: number; opening: Opening }
+  | { type: "open"; step: string; seq: number; opening: Evaluation }
   | { type: "start"; step: string; owner?: Owner }
   | ({ type: "note"; step: string; serial: number } & AttemptFacts)
   /** `byTicket`: the report comes from outside, and so counts only for an agent that the engine did not launch. */
-  | ({ type: "end"; serial: number; byTicket?: boolean } & Ending)
+  | ({ type: "end"; serial: number; byTicket?: boolean } & AttemptResult)
   /** `update`: it names a step and no attempt. `reported` is the outcome of the report that the result ends with. */
-  | { type: "mark"; step: string; status: Mark; result?: Result; owner?: Owner; reported?: Report["outcome"] }
+  | {
+      type: "mark";
+      step: string;
+      status: UpdateStatus;
+      result?: StepResult;
+      owner?: Owner;
+      reported?: Report["outcome"];
+    }
   /** Applies a policy that `mark` left unapplied. With `granted`, a retry has begun with the answer. */
   | { type: "failure"; step: string; granted?: boolean }
-  | { type: "answer"; step: string; approved: boolean; result: Result }
-  | ({ type: "resume" } & Resume)
+  | { type: "answer"; step: string; approved: boolean; result: StepResult }
+  | ({ type: "resume" } & ResumeRequest)
   | { type: "cancel"; reason: string }
-  | { type: "configure"; setting: Partial<Setting> };
+  | { type: "configure"; setting: Partial<RunConfig> };
 
-export type Mark = "running" | "completed" | "failed" | "skipped" | "pending" | "rejected";
+export type UpdateStatus = "running" | "completed" | "failed" | "skipped" | "pending" | "rejected";
 
 /** All that the core may know of the world. */
 export interface Now {
@@ -70,14 +66,14 @@ export type Refusal =
   | { code: "cancelled" }
   /** `--skip` names a child that `--from` would discard. */
   | { code: "skip-within-redo"; step: string }
-  | { code: "reload-conflict"; step: string; conflict: Conflict; other?: string };
+  | { code: "reload-conflict"; step: string; conflict: ReloadConflict; other?: string };
 
-export type Conflict = "removed" | "changed" | "new-dependency";
+export type ReloadConflict = "removed" | "changed" | "new-dependency";
 
 /** A continuation decides once the events before it are applied and settled. It cannot refuse. */
-export interface Accepted {
+export interface AcceptedRequest {
   events: RunEvent[];
   further?: (() => RunEvent[])[];
 }
 
-export type Decision = Accepted | { refusal: Refusal };
+export type RequestDecision = AcceptedRequest | { refusal: Refusal };

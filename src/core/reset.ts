@@ -1,37 +1,39 @@
 // Making steps pending again, for a goto or for `--from`.
+
+import type { StepResult } from "./attempt-result.ts";
 import { resetSet } from "./goto.ts";
 import { reachable } from "./graph.ts";
 import { descendants, lineage, nodeOf, withDependents } from "./nodes.ts";
 import { loopKey } from "./policy.ts";
-import type { EndedAttempt, Node, Note, Result, Run, WaitingGoto } from "./run.ts";
+import type { BriefNote, EndedAttempt, PendingGoto, Run, StepNode } from "./run.ts";
 import { discardChildren } from "./state.ts";
 import { change } from "./tally.ts";
 
-export function addNote({ progress }: Node, note: Note): void {
+export function addNote({ progress }: StepNode, note: BriefNote): void {
   progress.notes = [...(progress.notes ?? []), note];
 }
 
 /** A command or an approval has no brief, so its findings go on to the first steps behind it that have. */
-export function addFindings(target: Node, from: string, result: Result): void {
-  const isMute = ({ step }: Node): boolean => step.kind !== "agent" && step.kind !== "workflow";
+export function addFindings(target: StepNode, from: string, result: StepResult): void {
+  const isMute = ({ step }: StepNode): boolean => step.kind !== "agent" && step.kind !== "workflow";
   for (const node of reachable([target], (each) => (isMute(each) ? each.dependents : []))) {
     if (node === target || (!isMute(node) && node.id !== from)) addNote(node, { kind: "finding", from, result });
   }
 }
 
-function deliver(run: Run, { from, target, findings }: WaitingGoto): void {
+function deliver(run: Run, { from, target, findings }: PendingGoto): void {
   addFindings(nodeOf(run, target), from, findings);
 }
 
 /** Hands over the findings of gotos whose targets are among these nodes, and forgets the gotos. */
-export function dropGotosTo(run: Run, nodes: Node[]): void {
+export function dropGotosTo(run: Run, nodes: StepNode[]): void {
   if (run.gotos.length === 0) return;
   const ids = new Set(nodes.map((node) => node.id));
   for (const goto of run.gotos) if (ids.has(goto.target)) deliver(run, goto);
   run.gotos = run.gotos.filter((goto) => !ids.has(goto.target));
 }
 
-function reset(run: Run, node: Node, byGoto: boolean): void {
+function reset(run: Run, node: StepNode, byGoto: boolean): void {
   const children = descendants(node);
   dropGotosTo(run, children);
   // Findings that a discarded child never dealt with go to the parent, whose next children all hear of them.
@@ -63,7 +65,7 @@ export function sendBack(run: Run, from: string[]): void {
 }
 
 /** What `--from` redoes: the step and all that depends on it, in its own workflow and in those around it. */
-export function redoSet(node: Node): Set<Node> {
+export function redoSet(node: StepNode): Set<StepNode> {
   return withDependents([
     node,
     ...lineage(node)
@@ -72,7 +74,7 @@ export function redoSet(node: Node): Set<Node> {
   ]);
 }
 
-export function redo(run: Run, start: Node): void {
+export function redo(run: Run, start: StepNode): void {
   for (const node of redoSet(start)) {
     for (const each of [node, ...descendants(node)]) run.loops.delete(loopKey(each));
     reset(run, node, false);

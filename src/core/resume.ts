@@ -1,31 +1,33 @@
 // Rules 10 and 11: interruptions, and going on after them.
+
+import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
 import type { Owner } from "./machine.ts";
 import { isDone, isWithin, nodeOf } from "./nodes.ts";
 import { reloadConflict } from "./reload.ts";
-import type { Decision, Now, Refusal, Resume } from "./requests.ts";
+import type { Now, Refusal, RequestDecision, ResumeRequest } from "./requests.ts";
 import { redoSet } from "./reset.ts";
-import type { Node, Result, Run } from "./run.ts";
+import type { Run, StepNode } from "./run.ts";
 import { applyPolicy, withdraw } from "./settle.ts";
 
 export const isLiveEngine = (owner: Owner | null | undefined, now: Pick<Now, "liveness">): owner is Owner =>
   owner?.kind === "wfe" && now.liveness(owner) === "alive";
 
-export const runningNodes = (run: Run): Node[] => [...run.tally.busy].filter((node) => node.progress.attempt);
+export const runningNodes = (run: Run): StepNode[] => [...run.tally.busy].filter((node) => node.progress.attempt);
 
 /** Running steps whose owner is dead. One with no owner stays running until a resume. */
-export function orphans(run: Run, now: Pick<Now, "liveness">): Node[] {
+export function orphans(run: Run, now: Pick<Now, "liveness">): StepNode[] {
   return runningNodes(run).filter(
     ({ progress: { attempt } }) => attempt?.owner && now.liveness(attempt.owner) === "dead",
   );
 }
 
 /** What a resume takes over. Claude Code's pid outlives `/clear` and Esc, so only a live `wfe` keeps an attempt. */
-export function abandoned(run: Run, now: Pick<Now, "liveness">): Node[] {
+export function abandoned(run: Run, now: Pick<Now, "liveness">): StepNode[] {
   return runningNodes(run).filter((node) => !isLiveEngine(node.progress.attempt?.owner, now));
 }
 
-export function interrupt(nodes: Node[]): RunEvent[] {
+export function interrupt(nodes: StepNode[]): RunEvent[] {
   return nodes.map(({ id, progress }) => ({
     type: "ended",
     step: id,
@@ -42,7 +44,7 @@ export function revive(run: Run): RunEvent[] {
   ];
 }
 
-export function skipByRequest(run: Run, node: Node, cause: "update" | "resume", result?: Result): RunEvent[] {
+export function skipByRequest(run: Run, node: StepNode, cause: "update" | "resume", result?: StepResult): RunEvent[] {
   const inside = [...run.tally.busy, ...run.tally.asking].filter((each) => isWithin(each, new Set([node])));
   const passedOver = inside.filter((each) => each !== node && each.progress.phase !== "asking");
   return [
@@ -51,7 +53,7 @@ export function skipByRequest(run: Run, node: Node, cause: "update" | "resume", 
   ];
 }
 
-function refusalOf(run: Run, { from = [], skip = [], reload }: Resume, now: Now): Refusal | undefined {
+function refusalOf(run: Run, { from = [], skip = [], reload }: ResumeRequest, now: Now): Refusal | undefined {
   const unknown = [from, skip].flat().find((id) => !run.nodes.has(id));
   if (unknown !== undefined) return { code: "unknown-step", step: unknown };
   const redone = new Set([from].flat().flatMap((id) => [...redoSet(nodeOf(run, id))]));
@@ -69,12 +71,12 @@ function refusalOf(run: Run, { from = [], skip = [], reload }: Resume, now: Now)
   return reload && reloadConflict(run, reload.workflow, redone, new Set(abandoned(run, now)));
 }
 
-export function decideResume(run: Run, request: Resume, now: Now): Decision {
+export function decideResume(run: Run, request: ResumeRequest, now: Now): RequestDecision {
   const refusal = refusalOf(run, request, now);
   if (refusal) return { refusal };
   const { from = [], skip = [], reload } = request;
   const undecided = [...run.tally.busy].filter((node) => node.progress.phase === "undecided");
-  const onNode = (id: string, events: (node: Node) => RunEvent[]) => (): RunEvent[] => {
+  const onNode = (id: string, events: (node: StepNode) => RunEvent[]) => (): RunEvent[] => {
     const node = run.nodes.get(id);
     return node ? events(node) : [];
   };

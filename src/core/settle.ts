@@ -1,18 +1,20 @@
 // What follows by itself from the state of a run: policies, parents that end, and gotos that stop waiting.
+
+import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
 import { dueGotos } from "./goto.ts";
 import { descendants, inFileOrder, isWithin } from "./nodes.ts";
 import { afterFailure } from "./policy.ts";
-import type { Node, Result, Run } from "./run.ts";
+import type { Run, StepNode } from "./run.ts";
 
 /** Ends the open attempts among these nodes on the engine's own order. */
-export function withdraw(nodes: Iterable<Node>): RunEvent[] {
+export function withdraw(nodes: Iterable<StepNode>): RunEvent[] {
   return [...nodes].flatMap(({ id, progress: { attempt } }): RunEvent[] =>
     attempt ? [{ type: "ended", step: id, serial: attempt.serial, end: "withdrawn" }] : [],
   );
 }
 
-export function applyPolicy(run: Run, node: Node, at: number, granted = false): RunEvent[] {
+export function applyPolicy(run: Run, node: StepNode, at: number, granted = false): RunEvent[] {
   const action = afterFailure(run, node, at);
   if (action.action !== "retry") return [{ type: "decided", step: node.id, action }];
   // A parent's retry keeps what its children completed, and tries the aborted ones again.
@@ -24,7 +26,7 @@ export function applyPolicy(run: Run, node: Node, at: number, granted = false): 
 }
 
 /** All that the children found, as one result. Of several long ones, it has the starts and the names of their files. */
-function findingsOf(children: Node[]): Result {
+function findingsOf(children: StepNode[]): StepResult {
   const parts = children.map(({ id, progress: { result } }) => ({ ...result, text: `${id}: ${result?.text ?? ""}` }));
   const [only] = parts;
   if (only && parts.length === 1) return { text: only.text, file: only.file };
@@ -32,7 +34,7 @@ function findingsOf(children: Node[]): Result {
 }
 
 /** Rule 12: a parent completes with its children, and fails with one that aborted, once the others have ended. */
-function close(run: Run, parent: Node): RunEvent[] {
+function close(run: Run, parent: StepNode): RunEvent[] {
   const ended = { type: "ended", step: parent.id, serial: parent.progress.attempt?.serial ?? 0 } as const;
   const inside = new Set([parent]);
   if (parent.children?.unfinished === 0) {

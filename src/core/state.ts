@@ -1,17 +1,17 @@
 // Between the stored state of a run and the linked one.
 import { allNodes, descendants, kindOf } from "./nodes.ts";
-import type { Group, Node, Progress, Run, RunFacts, RunState } from "./run.ts";
+import type { Run, RunDefinition, RunState, StepGroup, StepNode, StepProgress } from "./run.ts";
 import { enter, leave } from "./tally.ts";
 import type { Step } from "./workflow.ts";
 
-type Stored = ReadonlyMap<string, Progress>;
+type StoredProgress = ReadonlyMap<string, StepProgress>;
 
-function newGroup(parent: Node | undefined): Group {
+function newGroup(parent: StepNode | undefined): StepGroup {
   return { parent, nodes: [], startable: new Set(), unopened: new Set(), unfinished: 0, occupied: 0, aborted: 0 };
 }
 
-function addNode(run: Run, group: Group, id: string, step: Step, stored: Stored | undefined): Node {
-  const node: Node = {
+function addNode(run: Run, group: StepGroup, id: string, step: Step, stored: StoredProgress | undefined): StepNode {
+  const node: StepNode = {
     id,
     step,
     group,
@@ -27,7 +27,7 @@ function addNode(run: Run, group: Group, id: string, step: Step, stored: Stored 
   return node;
 }
 
-function addSteps(run: Run, group: Group, steps: Step[], stored: Stored | undefined): void {
+function addSteps(run: Run, group: StepGroup, steps: Step[], stored: StoredProgress | undefined): void {
   const prefix = group.parent ? `${group.parent.id}/` : "";
   for (const step of steps) addNode(run, group, prefix + step.id, step, stored);
   for (const node of group.nodes) {
@@ -41,7 +41,7 @@ function addSteps(run: Run, group: Group, steps: Step[], stored: Stored | undefi
   }
 }
 
-function enterGroup(run: Run, group: Group, stored: Stored | undefined): void {
+function enterGroup(run: Run, group: StepGroup, stored: StoredProgress | undefined): void {
   for (const node of group.nodes) {
     if (node.progress.expansion) growChildren(run, node, stored);
     enter(run, node);
@@ -49,7 +49,7 @@ function enterGroup(run: Run, group: Group, stored: Stored | undefined): void {
 }
 
 /** Rule 12: a `for_each` and a workflow step both grow a group of children from their expansion. */
-export function growChildren(run: Run, parent: Node, stored?: Stored): void {
+export function growChildren(run: Run, parent: StepNode, stored?: StoredProgress): void {
   const group = newGroup(parent);
   const { step } = parent;
   parent.children = group;
@@ -63,7 +63,7 @@ export function growChildren(run: Run, parent: Node, stored?: Stored): void {
   enterGroup(run, group, stored);
 }
 
-export function discardChildren(run: Run, parent: Node): void {
+export function discardChildren(run: Run, parent: StepNode): void {
   for (const node of descendants(parent)) {
     leave(run, node);
     run.nodes.delete(node.id);
@@ -92,7 +92,7 @@ export function toState(run: Run): RunState {
   return { ...rest, steps: allNodes(run).map((node) => [node.id, node.progress]), loops: [...loops] };
 }
 
-export function newRun(facts: RunFacts, at: number): Run {
+export function newRun(facts: RunDefinition, at: number): Run {
   const course = { seq: 0, serial: 0, updatedAt: at, costUsd: 0, unpriced: 0 };
   return fromState({ ...facts, ...course, gotos: [], steps: [], loops: [] });
 }

@@ -2,28 +2,28 @@
 import { stopsRun } from "./goto.ts";
 import type { Owner } from "./machine.ts";
 import { inFileOrder, isDone } from "./nodes.ts";
-import { budgetOf, isOverBudget, readyNodes, unopenedNodes } from "./ready.ts";
+import { budgetOf, isOverBudget, readyNodes, unevaluatedNodes } from "./ready.ts";
 import type { Now } from "./requests.ts";
-import type { Node, Phase, Run } from "./run.ts";
+import type { Run, StepNode, StepPhase } from "./run.ts";
 
 export type RunStatus = "running" | "paused" | "completed" | "failed";
 
 export type StepStatus = "pending" | "running" | "completed" | "failed" | "skipped";
 
 /** Why a run is paused or failed. */
-export type Reason =
+export type StopReason =
   | { kind: "cancelled"; text: string }
-  | { kind: "stopped"; node: Node }
+  | { kind: "stopped"; node: StepNode }
   | { kind: "unavailable"; step: string; error: string; resetAt?: number; blocked?: true }
   | { kind: "budget"; costUsd: number; maxCostUsd: number }
-  | { kind: "approval"; nodes: Node[] };
+  | { kind: "approval"; nodes: StepNode[] };
 
 function onlyApprovalsLeft(run: Run): boolean {
   const { asking, busy } = run.tally;
-  return asking.size > 0 && busy.size === 0 && !readyNodes(run).next().value && !unopenedNodes(run).next().value;
+  return asking.size > 0 && busy.size === 0 && !readyNodes(run).next().value && !unevaluatedNodes(run).next().value;
 }
 
-export function reasonOf(run: Run): Reason | undefined {
+export function reasonOf(run: Run): StopReason | undefined {
   if (run.cancelled !== undefined) return { kind: "cancelled", text: run.cancelled };
   const stopped = inFileOrder([...run.tally.stopped].filter(stopsRun));
   const node = stopped.find(({ progress }) => progress.stop?.action === "abort") ?? stopped[0];
@@ -43,7 +43,7 @@ export function statusOf(run: Run): RunStatus {
 
 export const isFinished = (status: RunStatus): boolean => status === "completed" || status === "failed";
 
-const SHOWN: Record<Phase, StepStatus> = {
+const SHOWN: Record<StepPhase, StepStatus> = {
   pending: "pending",
   granted: "pending",
   asking: "pending",
@@ -55,15 +55,15 @@ const SHOWN: Record<Phase, StepStatus> = {
   skipped: "skipped",
 };
 
-export function stepStatusOf(run: Run, { progress }: Node): StepStatus {
+export function stepStatusOf(run: Run, { progress }: StepNode): StepStatus {
   return progress.phase === "expanded" && run.cancelled !== undefined ? "failed" : SHOWN[progress.phase];
 }
 
 /** Counts the steps that do work themselves, a parent standing for its children until it has any. Skipped is done. */
-export function progressOf(run: Run): { completed: number; total: number; current: Node | undefined } {
+export function progressOf(run: Run): { completed: number; total: number; current: StepNode | undefined } {
   let [completed, total] = [0, 0];
-  let current: Node | undefined;
-  const count = (node: Node, passedOver: boolean): void => {
+  let current: StepNode | undefined;
+  const count = (node: StepNode, passedOver: boolean): void => {
     const done = passedOver || isDone(node);
     if (node.children?.nodes.length) {
       for (const child of node.children.nodes) count(child, done);
@@ -90,10 +90,10 @@ export const isActive = (run: Run, liveness: Now["liveness"]): boolean =>
   ownersOf(run).some((owner) => liveness(owner) === "alive");
 
 /** When `notify` is called. */
-export type Occasion = "completed" | "failed" | "paused" | "approval";
+export type NotifyEvent = "completed" | "failed" | "paused" | "approval";
 
 /** How the run has come to rest, if not for an approval, which is told of when it is asked. */
-export function occasionOf(run: Run): Occasion | undefined {
+export function notifyEventOf(run: Run): NotifyEvent | undefined {
   const status = statusOf(run);
   return status === "running" || reasonOf(run)?.kind === "approval" ? undefined : status;
 }

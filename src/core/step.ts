@@ -1,7 +1,7 @@
 // What a step says of itself, whatever its run.
-import type { Fillable, Goto, Step } from "./workflow.ts";
+import type { GotoPolicy, Step, TemplateString } from "./workflow.ts";
 
-export const gotoOf = ({ onFailure }: Step): Goto | undefined =>
+export const gotoOf = ({ onFailure }: Step): GotoPolicy | undefined =>
   typeof onFailure === "string" ? undefined : onFailure;
 
 export const agentOf = (step: Step): string | undefined => (step.kind === "agent" ? step.agent : undefined);
@@ -11,5 +11,5 @@ export const withNested = (steps: Step[]): Step[] =>
   steps.flatMap((step) => (step.kind === "workflow" ? withNested(step.workflow.steps) : step));
 
 /** With its variables not filled in. */
-export const asWritten = (text: Fillable): string =>
+export const asWritten = (text: TemplateString): string =>
   text.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join("");

@@ -1,37 +1,37 @@
 // Keeps the counts and sets that follow from the nodes' progress, so that an event costs only the steps it touches.
-import { isDone, needsOpening } from "./nodes.ts";
-import type { Group, Node, Phase, Run } from "./run.ts";
+import { isDone, needsEvaluation } from "./nodes.ts";
+import type { Run, StepGroup, StepNode, StepPhase } from "./run.ts";
 
-const BUSY = new Set<Phase>(["granted", "running", "undecided"]);
-const OCCUPYING = new Set<Phase>([...BUSY, "asking", "expanded"]);
+const BUSY = new Set<StepPhase>(["granted", "running", "undecided"]);
+const OCCUPYING = new Set<StepPhase>([...BUSY, "asking", "expanded"]);
 
 function include<T>(set: Set<T>, member: T, included: boolean): void {
   if (included) set.add(member);
   else set.delete(member);
 }
 
-function offer(run: Run, node: Node, present = true): void {
+function offer(run: Run, node: StepNode, present = true): void {
   const { group } = node;
   const offered = present && node.progress.phase === "pending" && node.blockers === 0;
-  const unopened = offered && needsOpening(node);
+  const unopened = offered && needsEvaluation(node);
   include(group.unopened, node, unopened);
   include(group.startable, node, offered && !unopened);
   include(run.tally.offering, group, group.startable.size + group.unopened.size > 0);
 }
 
-function noticeClosing(run: Run, { parent, unfinished, aborted }: Group): void {
+function noticeClosing(run: Run, { parent, unfinished, aborted }: StepGroup): void {
   if (!parent) return;
   include(run.tally.closing, parent, parent.progress.phase === "expanded" && (unfinished === 0 || aborted > 0));
 }
 
-function countIn(group: Group, node: Node, sign: 1 | -1): void {
+function countIn(group: StepGroup, node: StepNode, sign: 1 | -1): void {
   const { phase, stop } = node.progress;
   if (!isDone(node)) group.unfinished += sign;
   if (OCCUPYING.has(phase)) group.occupied += sign;
   if (stop?.action === "abort") group.aborted += sign;
 }
 
-function file(run: Run, node: Node, present: boolean): void {
+function file(run: Run, node: StepNode, present: boolean): void {
   const { phase, stop } = node.progress;
   include(run.tally.busy, node, present && BUSY.has(phase));
   include(run.tally.asking, node, present && phase === "asking");
@@ -40,7 +40,7 @@ function file(run: Run, node: Node, present: boolean): void {
 }
 
 /** Tells the node's dependents, and theirs, whether it still blocks them. */
-function propagate(run: Run, start: Node): void {
+function propagate(run: Run, start: StepNode): void {
   const changed = [start];
   for (let node = changed.pop(); node; node = changed.pop()) {
     const cleared = isDone(node) && node.blockers === 0;
@@ -55,7 +55,7 @@ function propagate(run: Run, start: Node): void {
 }
 
 /** Counts a node that is new to the run. */
-export function enter(run: Run, node: Node): void {
+export function enter(run: Run, node: StepNode): void {
   countIn(node.group, node, 1);
   file(run, node, true);
   propagate(run, node);
@@ -64,13 +64,13 @@ export function enter(run: Run, node: Node): void {
 }
 
 /** Forgets a node whose whole group is discarded. */
-export function leave(run: Run, node: Node): void {
+export function leave(run: Run, node: StepNode): void {
   file(run, node, false);
   run.tally.closing.delete(node);
 }
 
 /** The only way in which a node's phase or stop may change. */
-export function change(run: Run, node: Node, edit: () => void): void {
+export function change(run: Run, node: StepNode, edit: () => void): void {
   countIn(node.group, node, -1);
   run.tally.closing.delete(node);
   edit();

@@ -1,6 +1,6 @@
 // A template, parsed. Every run file holds one, so these shapes are part of the stored format.
 
-export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
 
 export type Language = "en" | "zh";
 
@@ -12,26 +12,26 @@ export interface Expression {
 }
 
 /** Text with variables, split once at loading so that a value is never read as a variable. */
-export type Fillable = (string | Expression)[];
+export type TemplateString = (string | Expression)[];
 
 /** A program and its arguments, or text for `sh -e`, which never holds a variable. */
-export type CommandLine = { argv: Fillable[] } | { shell: string };
+export type CommandLine = { argv: TemplateString[] } | { shell: string };
 
-export type Access = "read" | "edit" | "full";
+export type AccessLevel = "read" | "edit" | "full";
 
-export type Ending = "pause" | "skip" | "abort";
+export type FailureAction = "pause" | "skip" | "abort";
 
-export interface Goto {
+export interface GotoPolicy {
   goto: string;
   maxLoops: number;
   /** What follows once the loops are used up: the template's `then`. */
-  afterLoops: Ending;
+  afterLoops: FailureAction;
 }
 
-export interface Input {
+export interface TemplateInput {
   name: string;
   required: boolean;
-  default?: Fillable;
+  default?: TemplateString;
   description?: string;
   choices?: string[];
 }
@@ -42,46 +42,46 @@ export interface CommonStep {
   maxAttempts: number;
   /** Before the first retry; doubles with each further one. */
   retryDelayMs?: number;
-  onFailure: Ending | Goto;
+  onFailure: FailureAction | GotoPolicy;
   /** `perItem` marks a condition that reads `item` or `index`, and so judges each instance and not the whole step. */
   when?: { condition: Expression; perItem: boolean };
   forEach?: Expression;
   maxParallel?: number;
   timeoutMs?: number;
-  env?: Record<string, Fillable>;
+  env?: Record<string, TemplateString>;
 }
 
 export interface AgentStep extends CommonStep {
   kind: "agent";
-  prompt: Fillable;
+  prompt: TemplateString;
   agent?: string;
   type?: string;
   provider?: string;
   model?: string;
-  access?: Access;
-  allow?: Fillable[];
+  access?: AccessLevel;
+  allow?: TemplateString[];
   /** Further entries of `allow`, from the `tools` of a persona that gave the step its `access`. */
   personaAllow?: string[];
-  dirs?: Fillable[];
+  dirs?: TemplateString[];
   verify?: CommandLine;
-  outputSchema?: Json;
+  outputSchema?: JsonValue;
 }
 
 export interface CommandStep extends CommonStep {
   kind: "command";
   run: CommandLine;
-  outputSchema?: Json;
+  outputSchema?: JsonValue;
 }
 
 export interface ApprovalStep extends CommonStep {
   kind: "approval";
-  question: Fillable;
+  question: TemplateString;
 }
 
 export interface WorkflowStep extends CommonStep {
   kind: "workflow";
   workflow: Workflow;
-  with: Record<string, Fillable>;
+  with: Record<string, TemplateString>;
 }
 
 export type Step = AgentStep | CommandStep | ApprovalStep | WorkflowStep;
@@ -93,8 +93,8 @@ export interface Workflow {
   /** Of the outermost template: the name by which it was looked up, or its absolute path if it was given by one. */
   reference?: string;
   maxCostUsd?: number;
-  cwd?: Fillable;
-  inputs: Input[];
+  cwd?: TemplateString;
+  inputs: TemplateInput[];
   steps: Step[];
 }
 
@@ -102,5 +102,5 @@ export interface Workflow {
 export interface Report {
   outcome: "completed" | "rejected" | "failed";
   summary: string;
-  data?: Json;
+  data?: JsonValue;
 }

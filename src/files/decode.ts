@@ -2,10 +2,10 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, openSync } from "node:fs";
 import { systemCode, WfeError } from "../messages/error.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { readUpTo } from "./streams.ts";
 
-interface Options {
+interface DecodeOptions {
   keepLineEnds?: boolean;
 }
 
@@ -13,7 +13,7 @@ const SAVE_AS_UTF8 = words("Save it as UTF-8 text.", "请将其另存为 UTF-8 �
 // biome-ignore lint/suspicious/noControlCharactersInRegex: no text holds these
 const NOT_TEXT = /[\u0000-\u0006\u000e-\u0019\ue000-\uf8ff\ufffe\uffff]/;
 
-function unreadable(name: string, cause: Words): WfeError {
+function unreadable(name: string, cause: Localized): WfeError {
   return new WfeError("bad-encoding", words(`${name} ${cause.en}`, `${name} ${cause.zh}`), SAVE_AS_UTF8);
 }
 
@@ -88,14 +88,14 @@ function characters(bytes: Buffer, name: string): string {
 }
 
 /** The text that the bytes hold, without a BOM and with `\n` for line ends. `name` is for the error. */
-export function decodeText(bytes: Uint8Array, name: string, { keepLineEnds }: Options = {}): string {
+export function decodeText(bytes: Uint8Array, name: string, { keepLineEnds }: DecodeOptions = {}): string {
   const text = characters(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), name).replace(/^\ufeff+/, "");
   if (keepLineEnds || !text.includes("\r")) return text;
   return text.includes("\n") ? text.replace(/\r{1,2}\n/g, "\n") : text.replaceAll("\r", "\n");
 }
 
 /** Reads no further than `mostBytes`, so an endless file is refused too. A missing file throws the system's error. */
-export function readText(path: string, mostBytes: number, options: Options = {}): string {
+export function readText(path: string, mostBytes: number, options: DecodeOptions = {}): string {
   const descriptor = openSync(path, "r");
   try {
     const bytes = readUpTo(descriptor, mostBytes);

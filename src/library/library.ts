@@ -1,24 +1,24 @@
 // The package's entry for programs. `api.d.ts` is what they are promised.
 import { resolve } from "node:path";
-import { createRun } from "../engine/create.ts";
-import { openRun, using } from "../engine/open.ts";
-import { preflight } from "../engine/preflight.ts";
-import { runUnattended, type Unattended } from "../engine/unattended.ts";
-import { statusView } from "../engine/views.ts";
+import { preflight } from "../drivers/local/preflight.ts";
+import { runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
+import { createRun } from "../runs/create.ts";
+import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../runs/follow.ts";
+import { openRun, using } from "../runs/open.ts";
 import { readLines } from "../store/journal.ts";
 import { journalFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
-import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../temporal/follow.ts";
+import { statusView } from "../views/status.ts";
 import type * as Api from "./api.d.ts";
 import { eventTranslator } from "./events.ts";
-import { answersOf, runOptionsOf, type Surroundings, surroundingsOf } from "./options.ts";
+import { answersOf, type LibraryContext, libraryContextOf, runOptionsOf } from "./options.ts";
 
 export { WfeError } from "../messages/error.ts";
 
 export const load: typeof Api.load = async (template, options = {}) => {
-  const { home, settings, warn } = await surroundingsOf(options);
+  const { home, settings, warn } = await libraryContextOf(options);
   const where = { home, cwd: resolve(options.cwd ?? "."), language: settings.language };
   const { workflow, name, path, warnings } = await loadTemplate(template, where);
   for (const warning of warnings) warn(warning);
@@ -36,9 +36,9 @@ export const load: typeof Api.load = async (template, options = {}) => {
 
 function driven(
   store: RunStore,
-  { settings }: Surroundings,
+  { settings }: LibraryContext,
   { signal, onEvent }: Api.DriveOptions,
-  going: Pick<Unattended, "resume" | "answers"> = {},
+  going: Pick<UnattendedOptions, "resume" | "answers"> = {},
 ): Promise<Api.RunResult> {
   const [listenerFailed, translate] = [new AbortController(), eventTranslator()];
   if (onEvent) {
@@ -60,7 +60,7 @@ function driven(
 }
 
 export const run: typeof Api.run = async (template, options = {}) => {
-  const surroundings = await surroundingsOf(options);
+  const surroundings = await libraryContextOf(options);
   const store = await createRun({
     ...surroundings,
     template: typeof template === "string" ? template : template.path,
@@ -73,7 +73,7 @@ export const run: typeof Api.run = async (template, options = {}) => {
 };
 
 export const resume: typeof Api.resume = async (reference, options = {}) => {
-  const surroundings = await surroundingsOf(options);
+  const surroundings = await libraryContextOf(options);
   const { from, skip, reload } = options;
   const answers = answersOf(options);
   const resumption = { from, skip, reload, options: runOptionsOf(options) };
@@ -82,7 +82,7 @@ export const resume: typeof Api.resume = async (reference, options = {}) => {
 };
 
 export const follow: typeof Api.follow = async function* (reference, options = {}) {
-  const { home, warn } = await surroundingsOf(options);
+  const { home, warn } = await libraryContextOf(options);
   const [store, translate] = [openRun(reference, warn, home), eventTranslator()];
   try {
     await catchUp(store);

@@ -2,34 +2,33 @@
 import { resolve } from "node:path";
 import { ACCESS_LEVELS } from "../core/access.ts";
 import type { RunOptions } from "../core/run.ts";
-import { eachOnce } from "../engine/open.ts";
 import { wfeHome } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
-import { chooseLanguage, type Words, words } from "../messages/words.ts";
+import { chooseLanguage, type Localized, withoutRepeats, words } from "../messages/words.ts";
+import { loadSettings } from "../settings/settings.ts";
 import type { DriverSettings } from "../steps/choice.ts";
-import { loadSettings } from "../template/settings.ts";
 import type * as Api from "./api.d.ts";
 import { pluggedProvider } from "./plugged.ts";
 
-export interface Surroundings {
+export interface LibraryContext {
   home: string;
   settings: DriverSettings;
-  warn(message: Words): void;
+  warn(message: Localized): void;
 }
 
-export async function surroundingsOf({
+export async function libraryContextOf({
   home: given,
   onWarning,
   providers = {},
-}: Api.DriveOptions): Promise<Surroundings> {
+}: Api.DriveOptions): Promise<LibraryContext> {
   const home = given === undefined ? wfeHome() : resolve(given);
   const settings = await loadSettings(home);
   const plugged = new Map(Object.entries(providers).map(([name, provider]) => [name, pluggedProvider(provider)]));
-  const warn = eachOnce((message) => onWarning?.(message[chooseLanguage(settings.language)]));
+  const warn = withoutRepeats((message) => onWarning?.(message[chooseLanguage(settings.language)]));
   return { home, settings: { ...settings, plugged }, warn };
 }
 
-function demand(holds: boolean, rule: Words): void {
+function demand(holds: boolean, rule: Localized): void {
   if (!holds) throw new WfeError("usage", rule);
 }
 

@@ -1,7 +1,7 @@
 import { words } from "../messages/words.ts";
 import { crashed, reported, STOPPED, withCost } from "../providers/ends.ts";
 import { amountOf, tokensOf } from "../providers/events.ts";
-import type { AgentCall, AgentEnd, Provider } from "../providers/provider.ts";
+import type { AgentCall, AgentEnd, AgentProvider } from "../providers/provider.ts";
 import { asReport } from "../providers/report.ts";
 import type * as Api from "./api.d.ts";
 
@@ -41,7 +41,7 @@ async function ask(provider: Api.Provider, call: AgentCall): Promise<AgentEnd> {
 }
 
 /** A program's function as a provider. */
-export const pluggedProvider = (provider: Api.Provider): Provider => ({
+export const pluggedProvider = (provider: Api.Provider): AgentProvider => ({
   call: (call) =>
     new Promise((resolve) => {
       let timer: NodeJS.Timeout | undefined;

@@ -1,28 +1,28 @@
 // Puts approvals to the user in the client's own form (MCP calls this elicitation), so that no model relays the answer.
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/sdk/types.js";
-import type { Node } from "../core/run.ts";
+import type { StepNode } from "../core/run.ts";
 import { reasonOf } from "../core/status.ts";
 import type { Language } from "../core/workflow.ts";
-import { sleep } from "../engine/sleep.ts";
 import { printable } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
+import { sleep } from "../process/sleep.ts";
+import { controlOf } from "../runs/backend.ts";
 import type { RunStore } from "../store/store.ts";
-import { controlOf } from "../temporal/authority.ts";
 import { attemptKey } from "./dispatches.ts";
 
 /** The SDK would give the user one minute. */
 const FORM_TIMEOUT_MS = 24 * 3600 * 1000;
 const POLL_MS = 500;
 
-export interface Decision {
+export interface ApprovalAnswer {
   id: string;
   approved: boolean;
   comment: string;
 }
 
 /** The choice is required and has no default, because some clients accept a form by themselves if it can stay empty. */
-function formOf({ run }: RunStore, { id, progress }: Node, language: Language): ElicitRequestFormParams {
+function formOf({ run }: RunStore, { id, progress }: StepNode, language: Language): ElicitRequestFormParams {
   const say = (en: string, zh: string): string => words(en, zh)[language];
   const question = progress.attempt?.question?.trim() ?? "";
   // Claude Code shows three lines of a form's message at most.
@@ -51,7 +51,7 @@ function formOf({ run }: RunStore, { id, progress }: Node, language: Language): 
 
 export class Approvals {
   /** A form stays open when its call times out, so that what the user types is not lost. Later calls wait for it. */
-  readonly #open = new Map<string, Promise<Decision | undefined>>();
+  readonly #open = new Map<string, Promise<ApprovalAnswer | undefined>>();
   readonly #dismissed = new Set<string>();
   readonly #server: Server;
   readonly #disconnected: AbortSignal;
@@ -65,7 +65,7 @@ export class Approvals {
    * Where only approvals can move the run, asks until the user decides one, and records that. A form that was
    * dismissed is shown only on request (`again`).
    */
-  async ask(store: RunStore, language: Language, again: boolean): Promise<Decision | undefined> {
+  async ask(store: RunStore, language: Language, again: boolean): Promise<ApprovalAnswer | undefined> {
     const reason = reasonOf(store.run);
     if (reason?.kind !== "approval" || !this.#server.getClientCapabilities()?.elicitation?.form) return undefined;
     for (const node of reason.nodes) {
@@ -81,7 +81,7 @@ export class Approvals {
     return undefined;
   }
 
-  async #show(store: RunStore, node: Node, language: Language): Promise<Decision | undefined> {
+  async #show(store: RunStore, node: StepNode, language: Language): Promise<ApprovalAnswer | undefined> {
     const [{ id }, serial] = [node, node.progress.attempt?.serial];
     const withdrawal = new AbortController();
     const options = { signal: withdrawal.signal, timeout: FORM_TIMEOUT_MS };

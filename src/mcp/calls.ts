@@ -5,26 +5,26 @@ import { nodeOfAttempt } from "../core/nodes.ts";
 import { runningNodes } from "../core/resume.ts";
 import { progressOf } from "../core/status.ts";
 import type { Language, Report } from "../core/workflow.ts";
-import { advance, patienceMs } from "../engine/background.ts";
-import { resumeRun } from "../engine/control.ts";
-import { createRun } from "../engine/create.ts";
-import { openRun, using } from "../engine/open.ts";
-import { outsideNotice } from "../engine/outside.ts";
-import { recordReport, sessionNext } from "../engine/session.ts";
-import { sessionMessage } from "../engine/session-message.ts";
-import { readTicket } from "../engine/ticket.ts";
-import { runView } from "../engine/views.ts";
+import { resumeRun } from "../drivers/common/control.ts";
+import { advance, patienceMs } from "../drivers/session/background.ts";
+import { sessionMessage } from "../drivers/session/message.ts";
+import { recordReport, sessionNext } from "../drivers/session/session.ts";
+import { outsideNotice } from "../drivers/session/subagents.ts";
+import { readTicket } from "../drivers/session/ticket.ts";
 import { wfeHome } from "../files/places.ts";
 import { idList, reasonWords } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
-import { demandedLanguage, type Words, words } from "../messages/words.ts";
+import { demandedLanguage, type Localized, words } from "../messages/words.ts";
+import { controlOf } from "../runs/backend.ts";
+import { createRun } from "../runs/create.ts";
+import { currentUnfinishedRuns } from "../runs/list.ts";
+import { openRun, using } from "../runs/open.ts";
+import { loadSettings } from "../settings/settings.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
-import { loadSettings } from "../template/settings.ts";
-import { controlOf } from "../temporal/authority.ts";
-import { currentUnfinishedRuns } from "../temporal/unfinished.ts";
-import type { Approvals, Decision } from "./approvals.ts";
+import { runView } from "../views/status.ts";
+import type { ApprovalAnswer, Approvals } from "./approvals.ts";
 import { intendedData } from "./data.ts";
 import type { Dispatches } from "./dispatches.ts";
 
@@ -53,9 +53,9 @@ interface ClientRequest {
 }
 
 /** One request of the client's. */
-export class Calls {
-  readonly warnings: Words[] = [];
-  readonly #warn = (message: Words): void => void this.warnings.push(message);
+export class ToolHandlers {
+  readonly warnings: Localized[] = [];
+  readonly #warn = (message: Localized): void => void this.warnings.push(message);
   readonly #connection: Connection;
   readonly #request: ClientRequest;
   /** The run at hand, once there is one. */
@@ -165,7 +165,7 @@ export class Calls {
   async #goOn(store: RunStore, asksAgain = false): Promise<object> {
     const [{ dispatches, approvals }, { signal }] = [this.#connection, this.#request];
     const deadline = performance.now() + Math.min(patienceMs(), LONGEST_WAIT_MS);
-    const answered: Decision[] = [];
+    const answered: ApprovalAnswer[] = [];
     for (;;) {
       const waits = !store.run.authority && dispatches.unsent(store).length === 0;
       if (waits) await advance(store, { patienceMs: deadline - performance.now() });

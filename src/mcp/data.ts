@@ -1,12 +1,15 @@
 // Models often send a report's `data` as JSON text, because the tool's schema cannot name its type.
-import type { Json } from "../core/workflow.ts";
+import type { JsonValue } from "../core/workflow.ts";
 import { parseJson, schemaFault } from "../steps/data.ts";
 
 /** The value that was meant. Text stays text where the step's `output_schema` asks for that. */
-export async function intendedData(data: Json | undefined, schema: Json | undefined): Promise<Json | undefined> {
+export async function intendedData(
+  data: JsonValue | undefined,
+  schema: JsonValue | undefined,
+): Promise<JsonValue | undefined> {
   const parsed = typeof data === "string" ? parseJson(data) : undefined;
   if (parsed === undefined) return data;
-  const fits = async (value: Json | undefined): Promise<boolean> =>
+  const fits = async (value: JsonValue | undefined): Promise<boolean> =>
     schema === undefined || (await schemaFault(schema, value, "en")) === undefined;
   const isStructure = typeof parsed === "object" && parsed !== null;
   if (!(await fits(data))) return isStructure || (await fits(parsed)) ? parsed : data;

@@ -3,18 +3,18 @@ import { readFileSync } from "node:fs";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { inFileOrder } from "../core/nodes.ts";
 import { runningNodes } from "../core/resume.ts";
-import type { Node } from "../core/run.ts";
+import type { StepNode } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
-import { engineOwner } from "../engine/owner.ts";
-import { awaitingReport, type Dispatch, dispatchOf } from "../engine/session.ts";
+import { engineOwner } from "../drivers/common/owner.ts";
+import { awaitingReport, type Dispatch, dispatchOf } from "../drivers/session/session.ts";
 import { words } from "../messages/words.ts";
-import type { Place } from "../store/place.ts";
+import type { RunContext } from "../store/context.ts";
 import { bytesOf, MAX_DISPATCH_BYTES } from "./size.ts";
 
 export type BriefedDispatch = Dispatch & { brief: string };
 
 /** The same however the client spells the run's path. */
-export const attemptKey = ({ run }: Place, { progress }: Node): string =>
+export const attemptKey = ({ run }: RunContext, { progress }: StepNode): string =>
   `${run.id} ${run.createdAt} ${progress.attempt?.serial}`;
 
 function byPath(entry: Dispatch, language: Language): BriefedDispatch {
@@ -26,11 +26,11 @@ function byPath(entry: Dispatch, language: Language): BriefedDispatch {
 }
 
 /** As many entries as fit in one answer, and at least one. The room that is left goes to whole briefs. */
-function pack(place: Place, nodes: Node[], language: Language): BriefedDispatch[] {
+function pack(context: RunContext, nodes: StepNode[], language: Language): BriefedDispatch[] {
   const entries: BriefedDispatch[] = [];
   let room = MAX_DISPATCH_BYTES;
   for (const node of nodes) {
-    const entry = byPath(dispatchOf(place, node, {}), language);
+    const entry = byPath(dispatchOf(context, node, {}), language);
     if (entries.length > 0 && bytesOf(entry) >= room) break;
     entries.push(entry);
     room -= bytesOf(entry) + 1;
@@ -55,19 +55,19 @@ export class Dispatches {
   readonly #carriers = new Map<string, RequestId>();
 
   /** The steps that were claimed for the client, and that it has not been given. */
-  unsent(place: Place): Node[] {
-    return inFileOrder(runningNodes(place.run)).filter((node) => {
+  unsent(context: RunContext): StepNode[] {
+    return inFileOrder(runningNodes(context.run)).filter((node) => {
       const { owner, serial = 0 } = node.progress.attempt ?? {};
       const isOurs = owner?.pid === this.owner.pid && owner.started === this.owner.started;
-      return isOurs && awaitingReport(place.run, serial) && !this.#carriers.has(attemptKey(place, node));
+      return isOurs && awaitingReport(context.run, serial) && !this.#carriers.has(attemptKey(context, node));
     });
   }
 
   /** The dispatches for the answer to that request. */
-  take(place: Place, request: RequestId, language: Language): BriefedDispatch[] {
-    const nodes = this.unsent(place);
-    const entries = pack(place, nodes, language);
-    for (const node of nodes.slice(0, entries.length)) this.#carriers.set(attemptKey(place, node), request);
+  take(context: RunContext, request: RequestId, language: Language): BriefedDispatch[] {
+    const nodes = this.unsent(context);
+    const entries = pack(context, nodes, language);
+    for (const node of nodes.slice(0, entries.length)) this.#carriers.set(attemptKey(context, node), request);
     return entries;
   }
 

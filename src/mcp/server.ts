@@ -3,14 +3,14 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import type { CallToolResult, ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import type { Json, Language } from "../core/workflow.ts";
+import type { JsonValue, Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/places.ts";
 import { packageVersion } from "../files/version.ts";
 import { explain } from "../messages/error.ts";
 import { chooseLanguage } from "../messages/words.ts";
-import { languageSetting } from "../template/settings.ts";
+import { languageSetting } from "../settings/settings.ts";
 import { Approvals } from "./approvals.ts";
-import { Calls, type Connection } from "./calls.ts";
+import { type Connection, ToolHandlers } from "./calls.ts";
 import { Dispatches } from "./dispatches.ts";
 import { fitAnswer, fitText } from "./size.ts";
 
@@ -33,7 +33,7 @@ const READS = { readOnlyHint: true, openWorldHint: false };
 const RUNS_COMMANDS = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
 
 /** Tells a client that asked for progress what the call waits for. The count is of seconds, as it must always rise. */
-function reportProgress(calls: Calls, { _meta, sendNotification }: Extra): NodeJS.Timeout | undefined {
+function reportProgress(calls: ToolHandlers, { _meta, sendNotification }: Extra): NodeJS.Timeout | undefined {
   const progressToken = _meta?.progressToken;
   if (progressToken === undefined) return undefined;
   let progress = 0;
@@ -46,8 +46,12 @@ function reportProgress(calls: Calls, { _meta, sendNotification }: Extra): NodeJ
 
 function addTools(server: McpServer, connection: Connection): void {
   /** A refusal is a result that the model can act on, not an error of the protocol. */
-  async function answer(tool: string, extra: Extra, work: (calls: Calls) => Promise<object>): Promise<CallToolResult> {
-    const calls = new Calls(connection, extra);
+  async function answer(
+    tool: string,
+    extra: Extra,
+    work: (calls: ToolHandlers) => Promise<object>,
+  ): Promise<CallToolResult> {
+    const calls = new ToolHandlers(connection, extra);
     const language = async (): Promise<Language> => calls.language ?? chooseLanguage(await languageSetting(wfeHome()));
     const progress = reportProgress(calls, extra);
     try {
@@ -105,7 +109,7 @@ function addTools(server: McpServer, connection: Connection): void {
       annotations: RUNS_COMMANDS,
     },
     ({ ticket, outcome, summary, data }, extra) =>
-      answer("report", extra, (calls) => calls.report(ticket, { outcome, summary, data: data as Json })),
+      answer("report", extra, (calls) => calls.report(ticket, { outcome, summary, data: data as JsonValue })),
   );
   server.registerTool(
     "next",

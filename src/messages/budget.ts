@@ -1,10 +1,10 @@
 import { budgetOf } from "../core/ready.ts";
 import type { Run } from "../core/run.ts";
 import { dollars } from "./cost.ts";
-import { type Words, words } from "./words.ts";
+import { type Localized, words } from "./words.ts";
 
 /** For a run that has a budget and calls of unknown cost; else none. */
-export function budgetWarnings(run: Run, hasUnpriced = run.unpriced > 0): Words[] {
+export function budgetWarnings(run: Run, hasUnpriced = run.unpriced > 0): Localized[] {
   const budget = budgetOf(run);
   if (budget === undefined || !hasUnpriced) return [];
   return [

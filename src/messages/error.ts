@@ -1,6 +1,6 @@
 import type { Language } from "../core/workflow.ts";
 import { isSandboxed, SANDBOX_REMEDY } from "./sandbox.ts";
-import { type Words, words } from "./words.ts";
+import { type Localized, words } from "./words.ts";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, interrupted: 130 } as const;
 
@@ -9,10 +9,10 @@ export class WfeError extends Error {
   override readonly name = "WfeError";
   /** Stable, for programs: `template-invalid`, `stale-ticket`. `usage` is the one that exits with 2. */
   readonly code: string;
-  readonly what: Words;
-  readonly remedy: Words | undefined;
+  readonly what: Localized;
+  readonly remedy: Localized | undefined;
 
-  constructor(code: string, what: Words, remedy?: Words) {
+  constructor(code: string, what: Localized, remedy?: Localized) {
     super(remedy ? `${what.en}\n${remedy.en}` : what.en);
     this.code = code;
     this.what = what;
@@ -27,7 +27,7 @@ export function systemCode(error: unknown): string | undefined {
 
 const FREE_SPACE = words("The disk is full. Free some space, then try again.", "磁盘已满。请腾出空间后重试。");
 const GRANT = words("Check the permissions of that path, then try again.", "请检查该路径的权限后重试。");
-const SYSTEM_REMEDIES: Record<string, Words> = {
+const SYSTEM_REMEDIES: Record<string, Localized> = {
   ENOSPC: FREE_SPACE,
   EDQUOT: FREE_SPACE,
   EFBIG: FREE_SPACE,

@@ -1,13 +1,15 @@
 // A run's events as lines for people.
+
+import type { AttemptStatus } from "../core/attempt-result.ts";
 import type { RunEvent } from "../core/events.ts";
-import type { Action, End, Run } from "../core/run.ts";
+import type { FailureDecision, Run } from "../core/run.ts";
 import type { Usage } from "../core/usage.ts";
 import { dollars, tokenWords } from "./cost.ts";
 import { oneLine } from "./text.ts";
 import { duration } from "./time.ts";
-import { type Words, words } from "./words.ts";
+import { type Localized, words } from "./words.ts";
 
-export const END_WORDS: Record<End, Words> = {
+export const END_WORDS: Record<AttemptStatus, Localized> = {
   completed: words("completed", "完成"),
   rejected: words("rejected", "驳回"),
   failed: words("failed", "失败"),
@@ -17,7 +19,7 @@ export const END_WORDS: Record<End, Words> = {
   withdrawn: words("withdrawn", "已撤回"),
 };
 
-export function actionWords(action: Action, at: number): Words {
+export function actionWords(action: FailureDecision, at: number): Localized {
   switch (action.action) {
     case "retry": {
       const delay = action.notBefore === undefined ? "" : duration(action.notBefore - at);
@@ -38,12 +40,12 @@ export function actionWords(action: Action, at: number): Words {
 }
 
 /** The cost, or the tokens where that is unknown. */
-function spentWords({ costUsd, tokens }: Usage): Words {
+function spentWords({ costUsd, tokens }: Usage): Localized {
   const spent = costUsd ? words(dollars(costUsd), dollars(costUsd)) : tokens && tokenWords(tokens);
   return spent ? words(` (${spent.en})`, ` (${spent.zh})`) : words("", "");
 }
 
-function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Words | undefined {
+function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Localized | undefined {
   const node = run.nodes.get(event.step);
   switch (event.type) {
     case "started": {
@@ -71,7 +73,7 @@ function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: num
 }
 
 /** Undefined for an event that is only bookkeeping. */
-export function eventWords(run: Run, event: RunEvent, at: number): Words | undefined {
+export function eventWords(run: Run, event: RunEvent, at: number): Localized | undefined {
   if (event.type === "cancelled" || !("step" in event)) return undefined;
   const text = happening(run, event, at);
   const step = oneLine(event.step);

@@ -1,17 +1,17 @@
 // Why a run stands where it does, and the command that goes on from there.
 import { inFileOrder, sibling } from "../core/nodes.ts";
-import { isDue, readyNodes, unopenedNodes } from "../core/ready.ts";
-import type { Node, Run, StopCause } from "../core/run.ts";
+import { isDue, readyNodes, unevaluatedNodes } from "../core/ready.ts";
+import type { Run, StepNode, StopCause } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { gotoOf } from "../core/step.ts";
 import { dollars } from "./cost.ts";
 import { quoted } from "./quote.ts";
 import { shellWord } from "./text.ts";
 import { localMinute, timeOfDay } from "./time.ts";
-import { type Words, words } from "./words.ts";
+import { type Localized, words } from "./words.ts";
 
 /** Up to five ids, and how many more there are. */
-export function idList(nodes: Iterable<Node>): string {
+export function idList(nodes: Iterable<StepNode>): string {
   const ids = inFileOrder(nodes).map((node) => node.id);
   return ids.slice(0, 5).join(", ") + (ids.length > 5 ? `, … (+${ids.length - 5})` : "");
 }
@@ -19,9 +19,9 @@ export function idList(nodes: Iterable<Node>): string {
 /** The error of an attempt whose agent the user stopped. */
 export const STOPPED_BY_USER = "stopped by the user";
 
-function stopWords({ id, progress }: Node): Words {
+function stopWords({ id, progress }: StepNode): Localized {
   const { tries } = progress;
-  const causes: Record<StopCause, Words> = {
+  const causes: Record<StopCause, Localized> = {
     tries: tries > 1 ? words(`failed ${tries} times`, `失败了 ${tries} 次`) : words("failed", "失败"),
     rejected: words("rejected the work", "驳回了这项工作"),
     loops: words("still does not pass, and its loops are used up", "仍未通过，返工次数已用完"),
@@ -39,7 +39,7 @@ function stopWords({ id, progress }: Node): Words {
 }
 
 /** Why the run is paused or failed. */
-export function reasonWords(run: Run): Words | undefined {
+export function reasonWords(run: Run): Localized | undefined {
   const reason = reasonOf(run);
   switch (reason?.kind) {
     case undefined:
@@ -76,21 +76,21 @@ export function reasonWords(run: Run): Words | undefined {
 }
 
 /** Where a step that has used up its loops would have sent the work. */
-function reworkTarget(run: Run, node: Node): Node | undefined {
+function reworkTarget(run: Run, node: StepNode): StepNode | undefined {
   const goto = gotoOf(node.step);
   return goto && node.progress.stop?.cause === "loops" ? sibling(run, node, goto.goto) : undefined;
 }
 
 /** The next retry that waits for its delay, if there is one. */
-export function delayWords(run: Run): Words | undefined {
-  const waiting = [...readyNodes(run), ...unopenedNodes(run)].filter((node) => !isDue(node, Date.now()));
+export function delayWords(run: Run): Localized | undefined {
+  const waiting = [...readyNodes(run), ...unevaluatedNodes(run)].filter((node) => !isDue(node, Date.now()));
   const [first] = waiting.sort((a, b) => (a.progress.notBefore ?? 0) - (b.progress.notBefore ?? 0));
   const time = timeOfDay(first?.progress.notBefore ?? 0);
   return first && words(`Step "${first.id}" is tried again at ${time}.`, `步骤「${first.id}」将在 ${time} 重试。`);
 }
 
 /** The commands with which a paused or failed run goes on. `resume` differs between drivers. */
-export function wayOn(run: Run, reference: string, resume = "wfe resume"): Words | undefined {
+export function wayOn(run: Run, reference: string, resume = "wfe resume"): Localized | undefined {
   const reason = reasonOf(run);
   const name = shellWord(reference);
   switch (reason?.kind) {
@@ -115,7 +115,7 @@ export function wayOn(run: Run, reference: string, resume = "wfe resume"): Words
 }
 
 /** Why nothing can start just now, for someone who drives the run with `next`, `update` and `failure`. */
-export function idleWords(run: Run, reference: string): Words {
+export function idleWords(run: Run, reference: string): Localized {
   const reason = reasonWords(run);
   const name = shellWord(reference);
   if (reason) {

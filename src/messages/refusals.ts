@@ -1,18 +1,18 @@
 // Rule 9: a request that breaks the rules is refused with what can be done instead.
 import { allNodes, kindOf } from "../core/nodes.ts";
 import { readyNodes } from "../core/ready.ts";
-import type { Conflict, Refusal } from "../core/requests.ts";
-import type { Node, Run } from "../core/run.ts";
+import type { Refusal, ReloadConflict } from "../core/requests.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
 import { WfeError } from "./error.ts";
 import { idList, idleWords } from "./reasons.ts";
 import { didYouMean, nearest } from "./suggest.ts";
 import { shellWord } from "./text.ts";
-import { type Words, words } from "./words.ts";
+import { type Localized, words } from "./words.ts";
 
-type Explained = [what: Words, remedy: Words];
+type Explained = [what: Localized, remedy: Localized];
 
-function whatCanBeDone(run: Run, reference: string): Words {
+function whatCanBeDone(run: Run, reference: string): Localized {
   const [ids, command] = [idList(readyNodes(run)), `wfe next ${shellWord(reference)}`];
   return ids
     ? words(`Ready now: ${ids}. See: ${command}`, `现在可执行：${ids}。参见：${command}`)
@@ -27,19 +27,19 @@ function unknownStep(run: Run, step: string): Explained {
   ];
 }
 
-function outOfOrder(run: Run, node: Node, reference: string): Explained {
+function outOfOrder(run: Run, node: StepNode, reference: string): Explained {
   const [status, name, step] = [stepStatusOf(run, node), shellWord(reference), shellWord(node.id)];
   const what = words(
     `Step "${node.id}" is ${status}, and cannot be changed so.`,
     `步骤「${node.id}」的状态是 ${status}，不能这样更改。`,
   );
-  const advise = (command: string): Words => words(`To do it again: ${command}`, `如需重做：${command}`);
+  const advise = (command: string): Localized => words(`To do it again: ${command}`, `如需重做：${command}`);
   if (node.progress.stop) return [what, advise(`wfe update ${name} ${step} running`)];
   if (status === "completed" || status === "skipped") return [what, advise(`wfe resume ${name} --from ${step}`)];
   return [what, whatCanBeDone(run, reference)];
 }
 
-function notReady(node: Node): Words {
+function notReady(node: StepNode): Localized {
   const ids = idList(node.dependencies.filter((dependency) => !dependency.cleared));
   return words(
     `Step "${node.id}" is not ready${ids && `: it waits for ${ids}`}.`,
@@ -47,7 +47,7 @@ function notReady(node: Node): Words {
   );
 }
 
-function notAnAgentStep(node: Node, reference: string): Explained {
+function notAnAgentStep(node: StepNode, reference: string): Explained {
   const [name, kind] = [shellWord(reference), kindOf(node) === "each" ? "for_each" : node.step.kind];
   return [
     words(
@@ -64,7 +64,7 @@ function notAnAgentStep(node: Node, reference: string): Explained {
 }
 
 function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "reload-conflict" }>): Explained {
-  const conflicts: Record<Conflict, Words> = {
+  const conflicts: Record<ReloadConflict, Localized> = {
     removed: words("no longer has it", "已删去该步骤"),
     changed: words("changes what it does", "改变了它的内容"),
     "new-dependency": words(`makes it wait for "${other}", which has not run`, `要求它等待尚未执行的「${other}」`),
@@ -81,7 +81,7 @@ function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "rel
 
 function explained(run: Run, refusal: Refusal, reference: string): Explained {
   const name = shellWord(reference);
-  const instead = (what: Words): Explained => [what, whatCanBeDone(run, reference)];
+  const instead = (what: Localized): Explained => [what, whatCanBeDone(run, reference)];
   switch (refusal.code) {
     case "unknown-step":
       return unknownStep(run, refusal.step);
@@ -126,7 +126,7 @@ function explained(run: Run, refusal: Refusal, reference: string): Explained {
         ),
       ];
   }
-  const node = run.nodes.get(refusal.step) as Node;
+  const node = run.nodes.get(refusal.step) as StepNode;
   switch (refusal.code) {
     case "out-of-order":
       return outOfOrder(run, node, reference);

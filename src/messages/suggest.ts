@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { type Words, words } from "./words.ts";
+import { type Localized, words } from "./words.ts";
 
 const fold = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
 const letters = (name: string): string => [...name].sort().join("");
@@ -21,4 +21,4 @@ export function nearest(typed: string, known: Iterable<string>): string | undefi
   return best;
 }
 
-export const didYouMean = (guess: string): Words => words(`Did you mean "${guess}"?`, `是想用「${guess}」吗？`);
+export const didYouMean = (guess: string): Localized => words(`Did you mean "${guess}"?`, `是想用「${guess}」吗？`);

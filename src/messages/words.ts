@@ -1,9 +1,9 @@
 import type { Language } from "../core/workflow.ts";
 
 /** One message in both languages. The language is chosen where it is shown. */
-export type Words = Record<Language, string>;
+export type Localized = Record<Language, string>;
 
-export const words = (en: string, zh: string): Words => ({ en, zh });
+export const words = (en: string, zh: string): Localized => ({ en, zh });
 
 /** In English: `1 step`, `2 steps`. */
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -20,4 +20,13 @@ export function demandedLanguage(): Language | undefined {
 export function chooseLanguage(setting: Language | undefined, texts: readonly string[] = []): Language {
   const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || "";
   return demandedLanguage() ?? setting ?? (/^zh/i.test(locale) || texts.some(hasChinese) ? "zh" : "en");
+}
+
+/** Passes each warning on once: a missing persona is the same news at every step. */
+export function withoutRepeats(warn: (message: Localized) => void): (message: Localized) => void {
+  const given = new Set<string>();
+  return (message) => {
+    if (!given.has(message.en)) warn(message);
+    given.add(message.en);
+  };
 }

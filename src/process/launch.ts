@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import type { ProcessId } from "../core/machine.ts";
 import type { Language } from "../core/workflow.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { identify } from "./identity.ts";
-import { Output } from "./output.ts";
+import { OutputReader } from "./output.ts";
 import { endTree } from "./reap.ts";
-import { type Exit, type Program, type Started, start } from "./start.ts";
+import { type Exit, type SpawnOptions, type Started, start } from "./start.ts";
 import { exists } from "./table.ts";
 
 /** How long output may still arrive from a process's children once it has exited. */
@@ -13,12 +13,12 @@ const LINGER_MS = 250;
 /** The output of a program that ends sooner is read in one go. */
 const QUICK_MS = 5;
 
-export interface Launch extends Program {
+export interface ProcessOptions extends SpawnOptions {
   signal?: AbortSignal;
   /** Of `Exit.failure`; English unless given. */
   language?: Language;
   /** What to do where the program is not found, if more is known than to install it. */
-  ifMissing?: Words;
+  ifMissing?: Localized;
   /** Looks for processes that left the group even after exit 0, which costs a scan of all processes. */
   sweep?: boolean;
   onStdout(text: string): void;
@@ -34,7 +34,7 @@ function isFolder(path: string): boolean {
   }
 }
 
-function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing }: Launch): Words {
+function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing }: ProcessOptions): Localized {
   const [program] = argv;
   if (!program) return words("The command names no program.", "命令没有指定程序。");
   if ([...argv, ...Object.entries(env).flat()].some((text) => text.includes("\0")))
@@ -79,14 +79,14 @@ function closesSoon(closed: Promise<unknown>): Promise<boolean> {
   });
 }
 
-async function supervise(child: Started, launch: Launch): Promise<Exit> {
+async function supervise(child: Started, launch: ProcessOptions): Promise<Exit> {
   const { pid: group, stdout, stderr } = child;
   // A mark that this process carries too is shared with strangers: the other children of the step that started us.
   const mark = launch.env.WFE_ATTEMPT === process.env.WFE_ATTEMPT ? undefined : launch.env.WFE_ATTEMPT;
   let ending: Promise<void> | undefined;
   const faults: unknown[] = [];
   const end = (): void => {
-    ending ??= endTree({ mark, group }).catch((fault) => {
+    ending ??= endTree({ tag: mark, group }).catch((fault) => {
       faults.push(fault);
       child.kill();
     });
@@ -101,8 +101,8 @@ async function supervise(child: Started, launch: Launch): Promise<Exit> {
   };
 
   const outputs = [
-    new Output(stdout, (text) => guarded(() => launch.onStdout(text))),
-    new Output(stderr, (text) => guarded(() => launch.onStderr(text))),
+    new OutputReader(stdout, (text) => guarded(() => launch.onStdout(text))),
+    new OutputReader(stderr, (text) => guarded(() => launch.onStderr(text))),
   ];
   const following = setTimeout(() => {
     for (const output of outputs) output.follow();
@@ -135,7 +135,7 @@ async function supervise(child: Started, launch: Launch): Promise<Exit> {
  * Runs a program in a process group of its own, passing its output on as it comes. Settles only when the program and
  * what it left behind are gone. If a callback throws, the processes are ended and the promise rejects with that fault.
  */
-export async function runProcess(launch: Launch): Promise<Exit> {
+export async function runProcess(launch: ProcessOptions): Promise<Exit> {
   if (launch.signal?.aborted) return { status: null, signal: null };
   let child: Started;
   try {

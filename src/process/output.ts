@@ -9,7 +9,7 @@ import type { Pipe } from "./standard-streams.ts";
 const scratch = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** Making a stream costs a tenth of a quick command, so a pipe gets one only when `follow` asks for it. */
-export class Output {
+export class OutputReader {
   readonly #hear: (text: string) => void;
   readonly #decoder = new StringDecoder();
   /** Until it has ended or has a stream. */

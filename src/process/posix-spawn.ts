@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
 import { load } from "koffi";
-import type { Child, Exit, Program } from "./start.ts";
+import type { Child, Exit, SpawnOptions } from "./start.ts";
 
 const libc = load("libc.so.6");
 const spawn = libc.func("int posix_spawn(int *, const char *, void *, void *, const char **, const char **)");
@@ -63,7 +63,7 @@ function locate(program: string, path: string | undefined): string | undefined {
 
 /** Undefined where nothing was started. Node then tries, for it knows the odd cases and what to call each fault. */
 export function posixSpawn(
-  { argv, cwd, env }: Program,
+  { argv, cwd, env }: SpawnOptions,
   stdin: number | undefined,
   stdout: number,
   stderr: number,

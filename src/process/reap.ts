@@ -1,6 +1,6 @@
 import type { ProcessId } from "../core/machine.ts";
 import { liveness } from "./identity.ts";
-import { exists, type Row, table } from "./table.ts";
+import { exists, type ProcessRow, table } from "./table.ts";
 
 /** Between SIGTERM and SIGKILL. */
 const GRACE_MS = 3000;
@@ -10,26 +10,26 @@ const STUCK_MS = 10_000;
 const NOT_YET_REUSED_MS = 30_000;
 
 /** What tells an attempt's processes from strangers. */
-export interface Tree {
+export interface ProcessTree {
   /** Part of `WFE_ATTEMPT`, which children inherit wherever they go. */
-  mark: string | undefined;
+  tag: string | undefined;
   /** A process group that is known to be the attempt's. */
   group?: number;
   /** The dead leader of a group of the attempt's. Its id may be a stranger's by now, so a member must vouch for it. */
   formerLeader?: ProcessId;
 }
 
-function selfAndAncestors(rows: Row[]): Set<number> {
+function selfAndAncestors(rows: ProcessRow[]): Set<number> {
   const parents = new Map(rows.map((row) => [row.pid, row.parent]));
   const line = new Set<number>();
   for (let pid: number | undefined = process.pid; pid && !line.has(pid); pid = parents.get(pid)) line.add(pid);
   return line;
 }
 
-const keyOf = (row: Row): string => `${row.pid} ${row.started}`;
+const keyOf = (row: ProcessRow): string => `${row.pid} ${row.started}`;
 
 /** Whether the process is in that leader's group, and too old to be in a stranger's of the same id. */
-function isEarlyMember(row: Row, leader: ProcessId | undefined): boolean {
+function isEarlyMember(row: ProcessRow, leader: ProcessId | undefined): boolean {
   if (row.group !== leader?.pid || !table.startTime) return false;
   const later = table.startTime(row.started) - table.startTime(leader.started);
   return later >= 0 && later <= NOT_YET_REUSED_MS;
@@ -39,7 +39,7 @@ function isEarlyMember(row: Row, leader: ProcessId | undefined): boolean {
  * Where the system hides some environments: the groups of marked processes in which nobody is seen to lack the mark.
  * A group with such a stranger may be a daemon of the user's, which runs jobs with its clients' environments.
  */
-function groupsOfMarked(all: Row[], marked: Set<Row>, spared: Set<number>): number[] {
+function groupsOfMarked(all: ProcessRow[], marked: Set<ProcessRow>, spared: Set<number>): number[] {
   if (!table.hidesEnvironments || marked.size === 0) return [];
   const pathOf = table.variable("PATH");
   const strangers = all.filter((row) => spared.has(row.pid) || (!marked.has(row) && pathOf(row.pid) !== undefined));
@@ -47,7 +47,7 @@ function groupsOfMarked(all: Row[], marked: Set<Row>, spared: Set<number>): numb
 }
 
 /** `known` holds earlier finds: one that was known only by its parent must stay known once that parent is gone. */
-function membersOf({ mark, group, formerLeader }: Tree, known: ReadonlyMap<string, unknown>): Row[] {
+function membersOf({ tag: mark, group, formerLeader }: ProcessTree, known: ReadonlyMap<string, unknown>): ProcessRow[] {
   const all = table.rows();
   // Without the table, only the group can be reached, and only as a whole.
   if (!all) return group && exists(-group) ? [{ pid: -group, parent: 0, group, started: "" }] : [];
@@ -75,7 +75,7 @@ function send(pid: number, signal: NodeJS.Signals): boolean {
 }
 
 /** SIGTERM to each process once, SIGKILL after the grace, until none is left. Spares this process and its ancestors. */
-export async function endTree(tree: Tree): Promise<void> {
+export async function endTree(tree: ProcessTree): Promise<void> {
   const reachable = new Map<string, boolean>();
   const began = performance.now();
   for (let pause = 5; ; pause = Math.min(pause * 2, 100)) {
@@ -100,6 +100,6 @@ export async function endTree(tree: Tree): Promise<void> {
  */
 export function reap({ mark, process: leader }: { mark: string; process?: ProcessId }): Promise<void> {
   const state = leader && liveness(leader);
-  if (state === "alive") return endTree({ mark, group: leader?.pid });
-  return endTree({ mark, formerLeader: state === "dead" ? leader : undefined });
+  if (state === "alive") return endTree({ tag: mark, group: leader?.pid });
+  return endTree({ tag: mark, formerLeader: state === "dead" ? leader : undefined });
 }

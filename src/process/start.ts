@@ -9,7 +9,7 @@ import { inputFile, outputPipe, type Pipe } from "./standard-streams.ts";
 /** Loading the quicker way costs about what it saves in this many starts. */
 const STARTS_BY_NODE = 12;
 
-export interface Program {
+export interface SpawnOptions {
   argv: string[];
   cwd: string;
   /** The whole environment. Its `WFE_ATTEMPT` marks the processes that are this launch's to end. */
@@ -48,7 +48,7 @@ async function loadQuickSpawn(): Promise<void> {
 }
 
 /** Rejects with the system's error where the program cannot be started. */
-export async function start(program: Program): Promise<Started> {
+export async function start(program: SpawnOptions): Promise<Started> {
   const { argv, cwd, env, stdin } = program;
   // Where it cannot be loaded, Node's own way serves.
   if (++starts === STARTS_BY_NODE) loadQuickSpawn().catch(() => {});

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 
 /** A process that still runs. Zombies are left out everywhere. */
-export interface Row {
+export interface ProcessRow {
   pid: number;
   parent: number;
   group: number;
@@ -10,11 +10,11 @@ export interface Row {
   started: string;
 }
 
-interface Table {
+interface ProcessTable {
   host(): string;
-  row(pid: number): Row | undefined;
+  row(pid: number): ProcessRow | undefined;
   /** Undefined where the table cannot be read. */
-  rows(): Row[] | undefined;
+  rows(): ProcessRow[] | undefined;
   /** Gives a reader of one variable, as each process had it at its start. */
   variable(name: string): (pid: number) => string | undefined;
   /** Whether `variable` misses some of the user's own processes. */
@@ -51,7 +51,7 @@ function readProc(path: string): string {
 let boot: string | undefined;
 let host: string | undefined;
 
-const proc: Table = {
+const proc: ProcessTable = {
   host: () => (host ??= readProc("sys/kernel/hostname").trim()),
   row(pid) {
     const stat = readProc(`${pid}/stat`);
@@ -79,7 +79,7 @@ function runPs(...args: string[]): string[] {
 }
 
 /** Undefined where `ps` lists nothing, not even a zombie. */
-function psRows(...selection: string[]): Row[] | undefined {
+function psRows(...selection: string[]): ProcessRow[] | undefined {
   const lines = runPs(...selection, "-o", "pid=,ppid=,pgid=,stat=,lstart=");
   if (lines.length === 0) return undefined;
   return lines.flatMap((line) => {
@@ -91,10 +91,10 @@ function psRows(...selection: string[]): Row[] | undefined {
 
 /** A wait asks about the same process many times a second. While its pid exists, an answer serves for this long. */
 const REUSE_MS = 1000;
-const recent = new Map<number, Row | undefined>();
+const recent = new Map<number, ProcessRow | undefined>();
 let recentSince = 0;
 
-const ps: Table = {
+const ps: ProcessTable = {
   host: () => (host ??= (require("node:os") as typeof import("node:os")).hostname()),
   row(pid) {
     if (performance.now() - recentSince > REUSE_MS) recent.clear();

@@ -8,7 +8,7 @@ import { onlyReads, type SimpleCommand, simpleCommands } from "./shell-commands.
 export type Grant = Pick<AgentCall, "access" | "allow" | "cwd" | "dirs" | "runFolder">;
 
 /** Something that an agent wants to do. `tool` is its own name for it. */
-export type Action = { tool: string } & (
+export type ToolAction = { tool: string } & (
   | { kind: "run"; command: string }
   | { kind: "read" | "edit"; paths: string[] }
   | { kind: "other" }
@@ -64,7 +64,7 @@ function mayRun(grant: Grant, line: string): boolean {
   );
 }
 
-export function permits(grant: Grant, action: Action): boolean {
+export function permits(grant: Grant, action: ToolAction): boolean {
   if (allowedTools(grant).some((tool) => action.tool === tool || action.tool.startsWith(`${tool}__`))) return true;
   switch (action.kind) {
     case "run":

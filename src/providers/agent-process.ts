@@ -1,7 +1,7 @@
 import type { ProcessId } from "../core/machine.ts";
 import { words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
-import { type Launch, runProcess } from "../process/launch.ts";
+import { type ProcessOptions, runProcess } from "../process/launch.ts";
 import type { Exit } from "../process/start.ts";
 import { crashed, lastWords, STOPPED } from "./ends.ts";
 import type { AgentCall, AgentEnd } from "./provider.ts";
@@ -16,7 +16,7 @@ export interface AgentExit extends Exit {
   stderr: string;
 }
 
-interface AgentLaunch extends Pick<Launch, "argv" | "stdin" | "ifMissing" | "onStdout"> {
+interface AgentLaunch extends Pick<ProcessOptions, "argv" | "stdin" | "ifMissing" | "onStdout"> {
   /** Added to the call's environment. */
   env?: Record<string, string>;
   onStderr?(text: string): void;

@@ -3,7 +3,7 @@ import { LIMITS } from "../core/limits.ts";
 import { words } from "../messages/words.ts";
 import { AgentProcess, endOfExit } from "./agent-process.ts";
 import { endOfAnswer, lastWords, withCost } from "./ends.ts";
-import type { AgentCall, AgentEnd, Provider } from "./provider.ts";
+import type { AgentCall, AgentEnd, AgentProvider } from "./provider.ts";
 import { findReport } from "./report.ts";
 import { Tail } from "./tail.ts";
 
@@ -34,7 +34,7 @@ async function callCommand(argv: string[], call: AgentCall): Promise<AgentEnd> {
   return withCost(end(), report?.costUsd, report?.tokens);
 }
 
-export function commandProvider(name: string, argv: string[]): Provider {
+export function commandProvider(name: string, argv: string[]): AgentProvider {
   const unenforced = words(
     `Provider "${name}" is told each step's access in WFE_ACCESS; keeping to it is up to that program.`,
     `提供方「${name}」通过 WFE_ACCESS 得知各步骤的权限，是否遵守取决于该程序自身。`,

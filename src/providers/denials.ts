@@ -1,20 +1,20 @@
 // Tells the user what an agent was refused, and which key of the step would permit it.
 import { dirname, resolve } from "node:path";
-import { type Words, words } from "../messages/words.ts";
-import { type Action, permits } from "./access.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { permits, type ToolAction } from "./access.ts";
 import { excerpt } from "./ends.ts";
 import type { AgentCall, AgentEnd } from "./provider.ts";
 
 const MOST = 5;
 
 /** An action in a few words, for a log or an error. */
-export function describe(call: AgentCall, action: Action): string {
+export function describe(call: AgentCall, action: ToolAction): string {
   if (action.kind === "other") return excerpt(call, action.tool);
   return excerpt(call, action.kind === "run" ? `$ ${action.command}` : `${action.tool} ${action.paths.join(" ")}`);
 }
 
-function cureFor(call: AgentCall, action: Action): Words {
-  const add = (key: string): Words => words(`give the step ${key}`, `请为该步骤设置 ${key}`);
+function cureFor(call: AgentCall, action: ToolAction): Localized {
+  const add = (key: string): Localized => words(`give the step ${key}`, `请为该步骤设置 ${key}`);
   const list = (key: string, entry: string): string => `\`${key}: [${JSON.stringify(excerpt(call, entry))}]\``;
   if (permits(call, action))
     return words(
@@ -31,7 +31,7 @@ function cureFor(call: AgentCall, action: Action): Words {
 }
 
 /** Adds the denials to an end that they may explain. An agent that finished without them did not need them. */
-export function withDenials(call: AgentCall, end: AgentEnd, denied: readonly Action[]): AgentEnd {
+export function withDenials(call: AgentCall, end: AgentEnd, denied: readonly ToolAction[]): AgentEnd {
   const distinct = new Map(denied.map((action) => [describe(call, action), action]));
   const note = [...distinct]
     .slice(-MOST)

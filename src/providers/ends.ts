@@ -1,10 +1,10 @@
 // How a call ends and what it logs, in the same words from every provider.
 import { LIMITS } from "../core/limits.ts";
-import type { Tokens } from "../core/usage.ts";
+import type { TokenCounts } from "../core/usage.ts";
 import type { Report } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
-import { mask, secretsIn } from "../process/secrets.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { mask, secretsIn } from "../secrets/mask.ts";
 import type { AgentCall, AgentEnd } from "./provider.ts";
 import { findReport } from "./report.ts";
 
@@ -21,9 +21,9 @@ export function logLine(call: AgentCall, text: string): void {
   if (text.trim()) call.log(`${text.trimEnd()}\n`);
 }
 
-export const crashed = (call: AgentCall, why: Words): AgentEnd => ({ end: "crashed", error: why[call.language] });
+export const crashed = (call: AgentCall, why: Localized): AgentEnd => ({ end: "crashed", error: why[call.language] });
 
-export const withCost = (end: AgentEnd, costUsd: number | undefined, tokens?: Tokens): AgentEnd => ({
+export const withCost = (end: AgentEnd, costUsd: number | undefined, tokens?: TokenCounts): AgentEnd => ({
   ...end,
   ...(costUsd !== undefined && { costUsd }),
   ...(tokens && { tokens }),

@@ -1,4 +1,4 @@
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 
 /** The program that a built-in provider starts. */
 export interface AgentProgram {
@@ -13,7 +13,7 @@ export const installCommand = ({ npmPackage }: AgentProgram): string =>
   `npm install -g ${npmPackage} --allow-scripts=${npmPackage}`;
 
 /** The cure for a step whose agent program is not on this machine. */
-export const howToGet = (program: AgentProgram): Words =>
+export const howToGet = (program: AgentProgram): Localized =>
   words(
     `Install it (${installCommand(program)}) and log in, or choose another with --provider.`,
     `请先安装（${installCommand(program)}）并登录，或用 --provider 改用其他提供方。`,

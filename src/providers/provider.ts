@@ -1,7 +1,7 @@
 import type { ProcessId } from "../core/machine.ts";
-import type { Tokens } from "../core/usage.ts";
-import type { Access, Json, Language, Report } from "../core/workflow.ts";
-import type { Words } from "../messages/words.ts";
+import type { TokenCounts } from "../core/usage.ts";
+import type { AccessLevel, JsonValue, Language, Report } from "../core/workflow.ts";
+import type { Localized } from "../messages/words.ts";
 import type { AgentProgram } from "./program.ts";
 
 /** One attempt of an agent step, with every variable filled in. */
@@ -12,7 +12,7 @@ export interface AgentCall {
   /** The whole environment for the agent's process, with `WFE_RUN`, `WFE_STEP` and the rest. */
   env: Record<string, string>;
   model: string | undefined;
-  access: Access;
+  access: AccessLevel;
   /** Command patterns (`npm test *`) and tools (`WebSearch`) granted beyond `access`. */
   allow: string[];
   /** Folders beyond `cwd` to which `access` applies. */
@@ -20,10 +20,10 @@ export interface AgentCall {
   /** The run's folder, which every step may read. */
   runFolder: string;
   /** What the report's `data` must match. */
-  outputSchema: Json | undefined;
+  outputSchema: JsonValue | undefined;
   language: Language;
   /** The conversation of an attempt that was cut short, and what has been charged for it so far. */
-  resume: { conversation: string; costUsd: number; tokens?: Tokens } | undefined;
+  resume: { conversation: string; costUsd: number; tokens?: TokenCounts } | undefined;
   /** Fires on a timeout, a cancel or Ctrl-C. The call then ends its processes and returns. */
   signal: AbortSignal;
   /** Adds to the attempt's log, which people read. */
@@ -42,11 +42,11 @@ export type AgentEnd = (
   /** For this call alone. Left out where it is unknown. */
   costUsd?: number;
   /** Likewise. */
-  tokens?: Tokens;
+  tokens?: TokenCounts;
 };
 
 /** An agent program that can carry out steps. */
-export interface Provider {
+export interface AgentProvider {
   /** For `wfe doctor` to look for. */
   program?: AgentProgram;
   /** Whether a model is surely another provider's. */
@@ -54,7 +54,7 @@ export interface Provider {
   /** The model for a step that has none, where that is not left to the program. */
   defaultModel?(env: Record<string, string>, cwd: string): string | undefined;
   /** What the user should know before a run whose steps use these levels of access. */
-  caveats?(accesses: ReadonlySet<Access>, env: Record<string, string>, cwd: string): Words[];
+  caveats?(accesses: ReadonlySet<AccessLevel>, env: Record<string, string>, cwd: string): Localized[];
   /** For a provider that gives costs: the model that a call with `model` would use, if its price may be unknown. */
   unpricedModel?(model: string | undefined, env: Record<string, string>, cwd: string): string | undefined;
   /** The environment with the variables of a provider in the settings, where adding them is not enough. */

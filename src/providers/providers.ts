@@ -2,15 +2,15 @@
 import { WfeError } from "../messages/error.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
 import { words } from "../messages/words.ts";
-import { BUILT_IN_PROVIDERS, type BuiltInProvider, type Settings } from "../template/settings.ts";
-import type { Provider } from "./provider.ts";
+import { BUILT_IN_PROVIDERS, type BuiltInProvider, type Settings } from "../settings/settings.ts";
+import type { AgentProvider } from "./provider.ts";
 
 type Configured = Settings["providers"];
 
-const acpAgent = (program: string, flag: string) => async (): Promise<Provider> =>
+const acpAgent = (program: string, flag: string) => async (): Promise<AgentProvider> =>
   (await import("./acp/acp.ts")).acpProvider(program, [program, flag]);
 
-const BUILT_IN: Record<BuiltInProvider, () => Promise<Provider>> = {
+const BUILT_IN: Record<BuiltInProvider, () => Promise<AgentProvider>> = {
   claude: async () => (await import("./claude/claude.ts")).claude,
   codex: async () => (await import("./codex/codex.ts")).codex,
   gemini: acpAgent("gemini", "--acp"),
@@ -43,7 +43,7 @@ export function checkDefaultProvider({ provider, providers }: Settings): void {
 }
 
 /** A provider from the settings wins over a built-in one of the same name. */
-export async function findProvider(name: string, configured: Configured): Promise<Provider> {
+export async function findProvider(name: string, configured: Configured): Promise<AgentProvider> {
   const setting = configured.get(name);
   if (setting && "command" in setting) return (await import("./command.ts")).commandProvider(name, setting.command);
   if (setting && "acp" in setting) return (await import("./acp/acp.ts")).acpProvider(name, setting.acp);

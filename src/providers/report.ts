@@ -1,5 +1,5 @@
 import type { Usage } from "../core/usage.ts";
-import type { Json, Report } from "../core/workflow.ts";
+import type { JsonValue, Report } from "../core/workflow.ts";
 import { amountOf, tokensOf } from "./events.ts";
 
 /** Data nested deeper than this would overflow the stack of whoever stores it. */
@@ -13,7 +13,7 @@ export function isShallow(value: unknown, depth = 0): boolean {
 /** The report that a parsed JSON value is, without any further keys. */
 export function asReport(value: unknown): Report | undefined {
   if (value === null || typeof value !== "object") return undefined;
-  const { outcome, summary, data } = value as { outcome?: unknown; summary?: unknown; data?: Json };
+  const { outcome, summary, data } = value as { outcome?: unknown; summary?: unknown; data?: JsonValue };
   if (outcome !== "completed" && outcome !== "rejected" && outcome !== "failed") return undefined;
   if (typeof summary !== "string" || !isShallow(data)) return undefined;
   return data === undefined ? { outcome, summary } : { outcome, summary, data };

@@ -1,8 +1,8 @@
 // The `env` of a provider in the settings. Its `$NAME`s are filled in only where the provider is used, and never stored.
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import { secretsIn } from "../process/secrets.ts";
-import type { Settings } from "../template/settings.ts";
+import { secretsIn } from "../secrets/mask.ts";
+import type { Settings } from "../settings/settings.ts";
 import type { Environment } from "./claude/own-model.ts";
 
 /** `$NAME`, `${NAME}`, or `$$` for a dollar sign. */

@@ -1,14 +1,14 @@
+import type { AttemptResult } from "../core/attempt-result.ts";
 import type { AttemptFacts } from "../core/events.ts";
-import type { Ending } from "../core/requests.ts";
-import type { Node } from "../core/run.ts";
-import type { Json } from "../core/workflow.ts";
-import type { Place } from "../store/place.ts";
-import type { Settings } from "../template/settings.ts";
+import type { StepNode } from "../core/run.ts";
+import type { JsonValue } from "../core/workflow.ts";
+import type { Settings } from "../settings/settings.ts";
+import type { RunContext } from "../store/context.ts";
 
 /** One attempt, as a driver hands it over. The node's attempt is on record and open. */
-export interface Assignment {
-  place: Place;
-  node: Node;
+export interface AttemptRequest {
+  context: RunContext;
+  node: StepNode;
   serial: number;
   settings: Settings;
   /** The driver wants it stopped. */
@@ -18,7 +18,7 @@ export interface Assignment {
 }
 
 /** The same, with what every kind of step needs. Its signal also fires on the step's timeout. */
-export interface Work extends Assignment {
+export interface AttemptContext extends AttemptRequest {
   cwd: string;
   env: Record<string, string>;
   secrets: string[];
@@ -26,7 +26,7 @@ export interface Work extends Assignment {
 }
 
 /** An ending whose result is not yet masked and stored. */
-export interface Outcome extends Omit<Ending, "result"> {
+export interface Outcome extends Omit<AttemptResult, "result"> {
   text: string;
-  data?: Json;
+  data?: JsonValue;
 }

@@ -1,25 +1,25 @@
 // Which agent program carries out a step, and how. The user's flags win over the template, and that over the settings.
 import type { Run } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
-import type { Provider } from "../providers/provider.ts";
+import type { AgentProvider } from "../providers/provider.ts";
 import { findProvider } from "../providers/providers.ts";
 import { providerSecrets, variablesOf } from "../providers/variables.ts";
-import type { Settings } from "../template/settings.ts";
+import type { Settings } from "../settings/settings.ts";
 import { chosenModel } from "./model.ts";
 
 /** The user's settings, and the providers that a program has plugged in through the library. */
 export interface DriverSettings extends Settings {
-  plugged?: ReadonlyMap<string, Provider>;
+  plugged?: ReadonlyMap<string, AgentProvider>;
 }
 
-export const providerNamed = async (name: string, settings: DriverSettings): Promise<Provider> =>
+export const providerNamed = async (name: string, settings: DriverSettings): Promise<AgentProvider> =>
   settings.plugged?.get(name) ?? findProvider(name, settings.providers);
 
 export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>
   run.options.provider ?? step.provider ?? settings.provider;
 
-export interface Choice {
-  provider: Provider;
+export interface ResolvedAgent {
+  provider: AgentProvider;
   /** Undefined where it is left to the program. */
   model: string | undefined;
   /** The agent's environment. */
@@ -33,7 +33,7 @@ export async function choiceOf(
   settings: Settings,
   inherited: Record<string, string>,
   cwd: string,
-): Promise<Choice> {
+): Promise<ResolvedAgent> {
   const name = providerNameOf(run, step, settings);
   const provider = await providerNamed(name, settings);
   const own = variablesOf(name, settings, inherited);

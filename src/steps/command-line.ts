@@ -2,23 +2,23 @@
 import { scopeOf } from "../brief/values.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { CommandLine } from "../core/workflow.ts";
+import { render } from "../expressions/render.ts";
 import { words } from "../messages/words.ts";
 import { runProcess } from "../process/launch.ts";
-import { maskingStream } from "../process/secrets.ts";
+import { maskingStream } from "../secrets/mask.ts";
 import { logFile } from "../store/paths.ts";
-import { fill } from "../template/fill.ts";
-import type { Outcome, Work } from "./attempt.ts";
+import type { AttemptContext, Outcome } from "./attempt.ts";
 import { Capture } from "./capture.ts";
 
 const LONGEST_ERROR = 1024 * 1024;
 /** What a shell gives for a program that it cannot run or find. That is no verdict on the work. */
 const NOT_RUN = [126, 127];
 
-async function argvOf({ place, node }: Work, line: CommandLine): Promise<string[]> {
+async function argvOf({ context, node }: AttemptContext, line: CommandLine): Promise<string[]> {
   if ("shell" in line) return ["sh", "-ec", line.shell];
-  const scope = scopeOf(place, node);
+  const scope = scopeOf(context, node);
   const argv: string[] = [];
-  for (const word of line.argv) argv.push(await fill(word, scope));
+  for (const word of line.argv) argv.push(await render(word, scope));
   return argv;
 }
 
@@ -30,8 +30,8 @@ function withoutFinalNewlines(text: string): string {
 }
 
 /** On exit 0 the text is the program's stdout; else it is all that it printed, and how it ended. */
-export async function runCommandLine(work: Work, line: CommandLine, stdin?: string): Promise<Outcome> {
-  const { language } = work.place.run;
+export async function runCommandLine(work: AttemptContext, line: CommandLine, stdin?: string): Promise<Outcome> {
+  const { language } = work.context.run;
   const [stdout, everything] = [new Capture(LIMITS.textBytes), new Capture(LONGEST_ERROR)];
   const heard = (text: string): void => {
     everything.add(text);
@@ -58,7 +58,7 @@ export async function runCommandLine(work: Work, line: CommandLine, stdin?: stri
   });
   for (const stream of streams) stream.end();
   if (failure !== undefined) return { end: "crashed", text: failure };
-  const log = logFile(work.place.path, work.serial);
+  const log = logFile(work.context.path, work.serial);
   const gap = words(`[… shortened. The whole output is in ${log}]`, `[……已节略，完整输出见 ${log}]`)[language];
   if (status === 0 && !work.signal.aborted) return { end: "completed", text: withoutFinalNewlines(stdout.text(gap)) };
   const how =

@@ -1,12 +1,12 @@
 // A step's `data`, against its `output_schema`.
-import type { Json, Language } from "../core/workflow.ts";
+import type { JsonValue, Language } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { isShallow } from "../providers/report.ts";
 
 /** Undefined for what is not JSON, or is nested too deep to be stored. */
-export function parseJson(text: string): Json | undefined {
+export function parseJson(text: string): JsonValue | undefined {
   try {
-    const value = JSON.parse(text) as Json;
+    const value = JSON.parse(text) as JsonValue;
     return isShallow(value) ? value : undefined;
   } catch {
     return undefined;
@@ -15,8 +15,8 @@ export function parseJson(text: string): Json | undefined {
 
 /** What is wrong with the data, if anything. */
 export async function schemaFault(
-  schema: Json,
-  data: Json | undefined,
+  schema: JsonValue,
+  data: JsonValue | undefined,
   language: Language,
 ): Promise<string | undefined> {
   const wanted = JSON.stringify(schema);

@@ -4,8 +4,8 @@ import { isClaudeModel } from "../core/model-names.ts";
 import type { Run } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { defaultClaudeModel, type Environment } from "../providers/claude/own-model.ts";
-import type { Provider } from "../providers/provider.ts";
-import type { Settings } from "../template/settings.ts";
+import type { AgentProvider } from "../providers/provider.ts";
+import type { Settings } from "../settings/settings.ts";
 
 /**
  * The model for a step on the provider called `name`: the flag's, the step's, that provider's in the settings, or the
@@ -16,7 +16,7 @@ export function chosenModel(
   step: AgentStep,
   settings: Settings,
   name: string,
-  provider: Pick<Provider, "isForeignModel"> = {},
+  provider: Pick<AgentProvider, "isForeignModel"> = {},
 ): string | undefined {
   const setting = settings.providers.get(name);
   // Claude Code reads this variable by itself, so it needs no passing on.

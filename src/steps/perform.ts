@@ -1,17 +1,18 @@
 // Performs one attempt, for every driver.
+
+import type { AttemptResult } from "../core/attempt-result.ts";
 import { DEFAULT_TIMEOUT_MS } from "../core/limits.ts";
-import type { Ending } from "../core/requests.ts";
 import { type Usage, usageOf } from "../core/usage.ts";
 import { explain, systemCode } from "../messages/error.ts";
 import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
 import { whileAwake } from "../process/awake.ts";
-import { secretsIn } from "../process/secrets.ts";
 import { providerSecrets } from "../providers/variables.ts";
-import { cwdOf } from "../store/place.ts";
+import { secretsIn } from "../secrets/mask.ts";
+import { cwdOf } from "../store/context.ts";
 import { keepResult } from "../store/results.ts";
 import { performAgent } from "./agent.ts";
-import type { Assignment, Outcome, Work } from "./attempt.ts";
+import type { AttemptContext, AttemptRequest, Outcome } from "./attempt.ts";
 import { checkClaim } from "./check.ts";
 import { performCommand } from "./command.ts";
 import { environmentOf } from "./environment.ts";
@@ -19,7 +20,7 @@ import { openLog } from "./log.ts";
 import { afterRunningFor } from "./timer.ts";
 
 /** The one list of the kinds of step that do work. The others only need opening. */
-function performKind(work: Work): Promise<Outcome> {
+function performKind(work: AttemptContext): Promise<Outcome> {
   const { step, progress } = work.node;
   switch (step.kind) {
     case "agent":
@@ -31,8 +32,12 @@ function performKind(work: Work): Promise<Outcome> {
   }
 }
 
-async function withinTimeout(assignment: Assignment, env: Record<string, string>, secrets: string[]): Promise<Outcome> {
-  const { place, node, serial, signal } = assignment;
+async function withinTimeout(
+  assignment: AttemptRequest,
+  env: Record<string, string>,
+  secrets: string[],
+): Promise<Outcome> {
+  const { context, node, serial, signal } = assignment;
   const limit = node.step.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   const stop = new AbortController();
   let timedOut = false;
@@ -43,9 +48,9 @@ async function withinTimeout(assignment: Assignment, env: Record<string, string>
   });
   if (signal.aborted) abort();
   signal.addEventListener("abort", abort);
-  const log = openLog(place, serial, secrets);
+  const log = openLog(context, serial, secrets);
   try {
-    const work = { ...assignment, cwd: cwdOf(place.run, node), env, secrets, log: log.write, signal: stop.signal };
+    const work = { ...assignment, cwd: cwdOf(context.run, node), env, secrets, log: log.write, signal: stop.signal };
     const outcome = await whileAwake(() => performKind(work));
     if (!timedOut) return outcome;
     const why = words(
@@ -53,7 +58,7 @@ async function withinTimeout(assignment: Assignment, env: Record<string, string>
       `超时（${duration(limit)}）。可调大该步骤的 "timeout"。`,
     );
     const said = outcome.end === "crashed" ? `\n${outcome.text}` : "";
-    return { end: "crashed", text: why[place.run.language] + said, ...usageOf(outcome) };
+    return { end: "crashed", text: why[context.run.language] + said, ...usageOf(outcome) };
   } finally {
     stopTimer();
     signal.removeEventListener("abort", abort);
@@ -65,24 +70,24 @@ async function withinTimeout(assignment: Assignment, env: Record<string, string>
  * Calls the agent or runs the command; or, where the step holds a claim, checks that. Returns once its processes are gone.
  * It throws only where the disk fails it, which is no fault of the step's.
  */
-export async function perform(assignment: Assignment): Promise<Ending> {
-  const { place, node, serial, signal } = assignment;
+export async function perform(assignment: AttemptRequest): Promise<AttemptResult> {
+  const { context, node, serial, signal } = assignment;
   let secrets: string[] | undefined;
   let usage: Usage = {};
   try {
-    const env = await environmentOf(place, node, serial);
+    const env = await environmentOf(context, node, serial);
     secrets = secretsIn({ ...env, ...providerSecrets(assignment.settings, env) });
     const { text, data, ...ending } = await withinTimeout(assignment, env, secrets);
     usage = usageOf(ending);
     if (signal.aborted && ending.end === "crashed") return { end: "interrupted", ...usage };
-    return { ...ending, result: keepResult(place.path, { text, data }, secrets) };
+    return { ...ending, result: keepResult(context.path, { text, data }, secrets) };
   } catch (error) {
     if (systemCode(error)) throw error;
     if (signal.aborted) return { end: "interrupted", ...usage };
     return {
       end: "crashed",
       ...usage,
-      result: keepResult(place.path, { text: explain(error, place.run.language) }, secrets),
+      result: keepResult(context.path, { text: explain(error, context.run.language) }, secrets),
     };
   }
 }

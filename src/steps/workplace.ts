@@ -1,21 +1,21 @@
 // Where a template's `cwd` puts its steps.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { workplaceOf } from "../core/nodes.ts";
-import type { Node, Workplace } from "../core/run.ts";
-import type { Fillable } from "../core/workflow.ts";
+import { workingDirectoryOf } from "../core/nodes.ts";
+import type { StepNode, WorkingDirectory } from "../core/run.ts";
+import type { TemplateString } from "../core/workflow.ts";
+import { render } from "../expressions/render.ts";
+import type { Scope } from "../expressions/scope.ts";
 import { expandTilde } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import { cwdOf, foldersOf, type Place } from "../store/place.ts";
-import { fill } from "../template/fill.ts";
-import type { Scope } from "../template/scope.ts";
+import { cwdOf, foldersOf, type RunContext } from "../store/context.ts";
 import { takeBaseline } from "../workspace/baseline.ts";
 import { findRepository } from "../workspace/repository.ts";
 
 /** A relative `cwd` is from the folder `from`. */
-export async function folderOf(cwd: Fillable, scope: Scope, from: string): Promise<string> {
-  const folder = resolve(from, expandTilde(await fill(cwd, scope)));
+export async function folderOf(cwd: TemplateString, scope: Scope, from: string): Promise<string> {
+  const folder = resolve(from, expandTilde(await render(cwd, scope)));
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
   throw new WfeError(
     "no-such-folder",
@@ -26,15 +26,15 @@ export async function folderOf(cwd: Fillable, scope: Scope, from: string): Promi
 
 /** For the children of a workflow step. Within the same repository, they go on comparing with the same start. */
 export async function nestedWorkplace(
-  { path, run }: Place,
-  node: Node,
-  cwd: Fillable,
+  { path, run }: RunContext,
+  node: StepNode,
+  cwd: TemplateString,
   scope: Scope,
-): Promise<Workplace | undefined> {
+): Promise<WorkingDirectory | undefined> {
   const folder = await folderOf(cwd, scope, cwdOf(run, node));
   // For a run with a tree of its own, that tree stands for where it was started.
   if (folder === run.startedIn && (run.worktree || run.authority)) return undefined;
-  const { baseline } = workplaceOf(run, node);
+  const { baseline } = workingDirectoryOf(run, node);
   const isSameRepository = baseline !== undefined && findRepository(folder)?.root === baseline.root;
   return { cwd: folder, baseline: isSameRepository ? baseline : await takeBaseline(folder, foldersOf(path)) };
 }

@@ -1,6 +1,7 @@
 // Every attempt of a run, read back from its journal.
-import type { Action, End, Result } from "../core/run.ts";
-import { addTokens, type Tokens } from "../core/usage.ts";
+import type { AttemptStatus, StepResult } from "../core/attempt-result.ts";
+import type { FailureDecision } from "../core/run.ts";
+import { addTokens, type TokenCounts } from "../core/usage.ts";
 import { STOPPED_BY_USER } from "../messages/reasons.ts";
 import { readLines } from "./journal.ts";
 import { journalFile } from "./paths.ts";
@@ -11,16 +12,16 @@ export interface PastAttempt {
   startedAt: number;
   /** The rest is missing while it runs. */
   endedAt?: number;
-  end?: End;
-  result?: Result;
+  end?: AttemptStatus;
+  result?: StepResult;
   /** What the agent reported as completed, where checks had the last word. */
-  claim?: Result;
+  claim?: StepResult;
   question?: string;
   provider?: string;
   model?: string;
   costUsd?: number;
-  tokens?: Tokens;
-  action?: Action;
+  tokens?: TokenCounts;
+  action?: FailureDecision;
 }
 
 /** In the order in which they began. A parent's attempt does no work of its own, and is left out. */

@@ -17,17 +17,17 @@ import { systemCode } from "../messages/error.ts";
 import { FORMAT, isRecord, refuseNewerFormat } from "./format.ts";
 
 /** `seq` is that of the run after the entry. A base, which holds a whole state, starts the journal or a new stretch. */
-export type Entry = { seq: number; at: number } & ({ events: RunEvent[] } | { format: number; state: RunState });
+export type JournalEntry = { seq: number; at: number } & ({ events: RunEvent[] } | { format: number; state: RunState });
 
 /** The bytes of one line. */
-export interface Span {
+export interface ByteRange {
   start: number;
   end: number;
 }
 
-export interface Line extends Span {
+export interface JournalLine extends ByteRange {
   /** Undefined where the line is damaged. */
-  entry: Entry | undefined;
+  entry: JournalEntry | undefined;
 }
 
 export const eventsLine = (seq: number, at: number, events: RunEvent[]): string =>
@@ -36,7 +36,7 @@ export const eventsLine = (seq: number, at: number, events: RunEvent[]): string 
 export const baseLine = (state: RunState): string =>
   `${JSON.stringify({ seq: state.seq, at: state.updatedAt, format: FORMAT, state })}\n`;
 
-function parseEntry(text: string, file: string): Entry | undefined {
+function parseEntry(text: string, file: string): JournalEntry | undefined {
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -47,7 +47,7 @@ function parseEntry(text: string, file: string): Entry | undefined {
   refuseNewerFormat(value.format, file);
   if (Number.isNaN(new Date(value.at).getTime())) return undefined;
   const isWhole = Array.isArray(value.events) ? value.events.every(isRecord) : isRecord(value.state);
-  return isWhole ? (value as Entry) : undefined;
+  return isWhole ? (value as JournalEntry) : undefined;
 }
 
 /** At most `most` bytes from `start` on; undefined where there is no journal. */
@@ -68,9 +68,9 @@ function readBytes(file: string, start: number, most = Number.POSITIVE_INFINITY)
 }
 
 /** The lines from byte `from` on, without a torn last one. */
-export function readLines(file: string, from = 0): Line[] {
+export function readLines(file: string, from = 0): JournalLine[] {
   const bytes = readBytes(file, from) ?? Buffer.alloc(0);
-  const lines: Line[] = [];
+  const lines: JournalLine[] = [];
   for (let start = 0, end = bytes.indexOf(10) + 1; end > 0; start = end, end = bytes.indexOf(10, start) + 1) {
     lines.push({ start: from + start, end: from + end, entry: parseEntry(bytes.toString("utf8", start, end), file) });
   }
@@ -80,7 +80,7 @@ export function readLines(file: string, from = 0): Line[] {
 }
 
 /** Whether the journal has this very entry at this place. */
-export function holdsEntry(file: string, span: Span, seq: number, at: number): boolean {
+export function holdsEntry(file: string, span: ByteRange, seq: number, at: number): boolean {
   const head = `{"seq":${seq},"at":${at},`;
   return readBytes(file, span.start, head.length)?.toString() === head && readBytes(file, span.end - 1, 1)?.[0] === 10;
 }
@@ -118,7 +118,7 @@ export class JournalWriter {
   }
 
   /** Writes all of the lines after byte `end`, or none. Gives the last one's span. */
-  append(lines: string[], end: number, sync: boolean): Span {
+  append(lines: string[], end: number, sync: boolean): ByteRange {
     const bytes = Buffer.from(lines.join(""));
     try {
       writeFileSync(this.#descriptor, bytes);

@@ -1,17 +1,17 @@
 // Run files that `engine.py` wrote.
 import { executionGroups } from "../core/graph.ts";
-import { GIVEN_UP } from "../core/mark.ts";
+import { GIVEN_UP } from "../core/legacy-update.ts";
 import { afterFailure } from "../core/policy.ts";
-import type { Progress, Run } from "../core/run.ts";
+import type { Run, StepProgress } from "../core/run.ts";
 import { fromState } from "../core/state.ts";
 import { isFinished, statusOf } from "../core/status.ts";
 import { change } from "../core/tally.ts";
-import type { AgentStep, Ending, Json } from "../core/workflow.ts";
+import type { AgentStep, FailureAction, JsonValue } from "../core/workflow.ts";
 import { wfeHome } from "../files/places.ts";
 import { chooseLanguage } from "../messages/words.ts";
 import { isRecord } from "./format.ts";
 
-type Fields = Record<string, unknown>;
+type LegacyFields = Record<string, unknown>;
 
 const KNOWN = ["template", "description", "inputs", "status", "created_at", "updated_at", "execution_groups", "steps"];
 const LOOP = "_loop_";
@@ -21,9 +21,9 @@ const text = (value: unknown): string =>
 const count = (value: unknown, otherwise: number): number =>
   Number.isInteger(Number(value ?? Number.NaN)) ? Number(value) : otherwise;
 const time = (value: unknown): number | undefined => Date.parse(text(value)) || undefined;
-const ending = (value: unknown): Ending => (value === "pause" || value === "skip" ? value : "abort");
+const ending = (value: unknown): FailureAction => (value === "pause" || value === "skip" ? value : "abort");
 
-function stepOf(id: string, fields: Fields): AgentStep {
+function stepOf(id: string, fields: LegacyFields): AgentStep {
   const policy = fields.on_failure;
   return {
     id,
@@ -40,7 +40,7 @@ function stepOf(id: string, fields: Fields): AgentStep {
   };
 }
 
-function progressOf(id: string, fields: Fields, serial: number): Progress {
+function progressOf(id: string, fields: LegacyFields, serial: number): StepProgress {
   const result = fields.result == null ? undefined : { text: text(fields.result) };
   const known = {
     tries: count(fields.attempts, 0),
@@ -84,10 +84,10 @@ function inWrittenOrder(ids: string[], source: string): string[] {
   return ids.toSorted((a, b) => place(a) - place(b));
 }
 
-export function readLegacyRun(file: Fields, source: string, id: string): Run {
+export function readLegacyRun(file: LegacyFields, source: string, id: string): Run {
   const { steps: stored } = file;
   if (typeof file.template !== "string" || !isRecord(stored)) throw new Error('it lacks "template" or "steps"');
-  const rows = inWrittenOrder(Object.keys(stored), source).map((name): [string, Fields] => {
+  const rows = inWrittenOrder(Object.keys(stored), source).map((name): [string, LegacyFields] => {
     const fields = stored[name];
     if (!isRecord(fields)) throw new Error(`step "${name}" is not an object`);
     return [name, fields];
@@ -107,7 +107,7 @@ export function readLegacyRun(file: Fields, source: string, id: string): Run {
     home: wfeHome(),
     today: text(file.created_at).slice(0, 10),
     createdAt: text(file.created_at),
-    adopted: Object.fromEntries(others.filter(([key]) => !key.startsWith(LOOP))) as Record<string, Json>,
+    adopted: Object.fromEntries(others.filter(([key]) => !key.startsWith(LOOP))) as Record<string, JsonValue>,
     options: {},
     seq: 0,
     serial: rows.length,

@@ -1,13 +1,13 @@
 // Lists runs.
 import { statSync } from "node:fs";
+import { knownCost } from "../core/display-status.ts";
 import { runningNodes } from "../core/resume.ts";
-import { knownCost } from "../core/standing.ts";
 import { isActive, isFinished, progressOf, type RunStatus, statusOf } from "../core/status.ts";
 import { runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
 import { reasonWords } from "../messages/reasons.ts";
 import { localTime } from "../messages/time.ts";
-import type { Words } from "../messages/words.ts";
+import type { Localized } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { runFileNames } from "./find.ts";
 import { FinishedRuns } from "./finished.ts";
@@ -69,7 +69,7 @@ export function summarise(path: string, run = readRun(path)): RunSummary {
 }
 
 /** `check` has a cache of its own, without summaries, which is a tenth as long. */
-function list(home: string, withFinished: boolean, warn: (message: Words) => void): RunSummary[] {
+function list(home: string, withFinished: boolean, warn: (message: Localized) => void): RunSummary[] {
   const runs = runsFolder(home);
   const finished = new FinishedRuns<RunSummary>(runs, withFinished ? "summaries.json" : "finished.json", !withFinished);
   const reopened = reopenedRuns(runs);
@@ -102,6 +102,7 @@ function list(home: string, withFinished: boolean, warn: (message: Words) => voi
 }
 
 /** Oldest first. A file that cannot be read is named through `warn`, and the rest are listed. */
-export const unfinishedRuns = (home: string, warn: (message: Words) => void): RunSummary[] => list(home, false, warn);
+export const unfinishedRuns = (home: string, warn: (message: Localized) => void): RunSummary[] =>
+  list(home, false, warn);
 
-export const allRuns = (home: string, warn: (message: Words) => void): RunSummary[] => list(home, true, warn);
+export const allRuns = (home: string, warn: (message: Localized) => void): RunSummary[] => list(home, true, warn);

@@ -2,12 +2,12 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ensureRunFolder } from "./folder.ts";
-import { baseLine, type Entry, eventsLine, JournalWriter, readLines } from "./journal.ts";
+import { baseLine, eventsLine, type JournalEntry, JournalWriter, readLines } from "./journal.ts";
 import { Lock } from "./lock.ts";
 import { journalFile } from "./paths.ts";
 import type { RunStore } from "./store.ts";
 
-const lineOf = (entry: Entry): string =>
+const lineOf = (entry: JournalEntry): string =>
   "state" in entry ? baseLine(entry.state) : eventsLine(entry.seq, entry.at, entry.events);
 
 /** Whether the journal has a line to go on from. A run file that came here alone has none. */
@@ -25,7 +25,7 @@ function soundEnd(path: string, size: number): number {
 }
 
 /** Appends those of the entries that the journal lacks. Several processes may mirror one run at once. */
-export function copyEntries(store: RunStore, entries: Entry[]): void {
+export function copyEntries(store: RunStore, entries: JournalEntry[]): void {
   if (entries.length === 0) return;
   const lock = new Lock(join(ensureRunFolder(store.path), "lock"));
   const journal = new JournalWriter(journalFile(store.path));

@@ -8,9 +8,9 @@ import { decodeText } from "../files/decode.ts";
 import { runsFolder } from "../files/places.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { isRecord, refuseNewerFormat } from "./format.ts";
-import { holdsEntry, type Line, naming, readLines, type Span } from "./journal.ts";
+import { type ByteRange, holdsEntry, type JournalLine, naming, readLines } from "./journal.ts";
 import { readLegacyRun } from "./legacy.ts";
 import { journalFile, runFolder, runName } from "./paths.ts";
 import { readSnapshot } from "./run-file.ts";
@@ -19,15 +19,15 @@ import { checkState } from "./state-shape.ts";
 export interface Loaded {
   run: Run;
   /** The journal's last sound line. Undefined where the journal does not lead to this state, and needs a new base. */
-  tip: Span | undefined;
+  tip: ByteRange | undefined;
   /** The run file holds this very state. */
   isCurrent?: boolean;
   /** The bytes of a run file that we did not write, to be kept before it is replaced. */
   foreign?: Buffer;
-  warning?: Words;
+  warning?: Localized;
 }
 
-type RunFile = { bytes?: Buffer } & ({ fault: string } | { run: Run; journal?: Span; edited?: boolean });
+type RunFile = { bytes?: Buffer } & ({ fault: string } | { run: Run; journal?: ByteRange; edited?: boolean });
 
 /** An editor may have saved it in another encoding. A damaged character costs only itself. */
 function textOf(bytes: Buffer, path: string): string {
@@ -56,7 +56,7 @@ function readRunFile(path: string): RunFile {
   }
 }
 
-function damagedJournal(path: string, { start }: Line): WfeError {
+function damagedJournal(path: string, { start }: JournalLine): WfeError {
   const file = journalFile(path);
   const cut = `dd if=/dev/null of=${shellWord(file)} bs=1 seek=${start}`;
   return new WfeError(
@@ -70,7 +70,7 @@ function damagedJournal(path: string, { start }: Line): WfeError {
 }
 
 /** Advances a run by lines of its journal. A base among them replaces the run. */
-export function replay(path: string, start: Run | undefined, lines: Line[]): Run | undefined {
+export function replay(path: string, start: Run | undefined, lines: JournalLine[]): Run | undefined {
   let run = start;
   for (const line of lines) {
     const { entry } = line;
@@ -85,13 +85,13 @@ export function replay(path: string, start: Run | undefined, lines: Line[]): Run
   return run;
 }
 
-const spanOf = ({ start, end }: Span): Span => ({ start, end });
+const spanOf = ({ start, end }: ByteRange): ByteRange => ({ start, end });
 
-function fromJournal(path: string): (Loaded & { tip: Span }) | undefined {
+function fromJournal(path: string): (Loaded & { tip: ByteRange }) | undefined {
   const lines = readLines(journalFile(path));
   const base = lines.findLastIndex(({ entry }) => entry && "state" in entry);
   const run = replay(path, undefined, lines.slice(Math.max(0, base)));
-  const last = lines.at(-1) as Line;
+  const last = lines.at(-1) as JournalLine;
   try {
     if (run) checkState(toState(run));
   } catch {
@@ -111,13 +111,13 @@ function unreadable(path: string, fault: string): WfeError {
   );
 }
 
-const rebuilt = (path: string): Words =>
+const rebuilt = (path: string): Localized =>
   words(
     `${path} is damaged or was edited; the run was rebuilt from its journal. Change a run with wfe update or wfe resume.`,
     `${path} 已损坏或被手动修改，已根据日志重建。请用 wfe update 或 wfe resume 修改运行。`,
   );
 
-const editsIgnored = (path: string): Words =>
+const editsIgnored = (path: string): Localized =>
   words(
     `${path} was edited, and only its "state" counts. Change a run with wfe update or wfe resume.`,
     `${path} 被手动修改过，仅其中的 "state" 有效。请用 wfe update 或 wfe resume 修改运行。`,

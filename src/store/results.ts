@@ -1,13 +1,13 @@
 // Large results live in files, so that the run file stays small and quick to read.
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { StepResult } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { Result } from "../core/run.ts";
-import type { Json } from "../core/workflow.ts";
+import type { JsonValue } from "../core/workflow.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import { mask, maskJson, secretsIn } from "../process/secrets.ts";
+import { mask, maskJson, secretsIn } from "../secrets/mask.ts";
 import { ensureRunFolder } from "./folder.ts";
 import { runFolder } from "./paths.ts";
 
@@ -31,9 +31,9 @@ export const resultFile = (path: string, file: string): string => join(runFolder
 /** Masks the secrets in a result and, if it is large, puts it on disk. Only then may an event name it. */
 export function keepResult(
   path: string,
-  whole: { text: string; data?: Json },
+  whole: { text: string; data?: JsonValue },
   secrets = secretsIn(process.env),
-): Result {
+): StepResult {
   const text = mask(whole.text, secrets);
   const data = whole.data === undefined ? undefined : maskJson(whole.data, secrets);
   const dataText = JSON.stringify(data) ?? "";
@@ -47,12 +47,12 @@ export function keepResult(
   return { text: text.slice(0, START_KEPT).replace(/[\ud800-\udbff]$/, ""), file };
 }
 
-export function wholeResult(path: string, result: Result): { text: string; data?: Json } {
+export function wholeResult(path: string, result: StepResult): { text: string; data?: JsonValue } {
   if (result.file === undefined) return result;
   const file = resultFile(path, result.file);
   if (!existsSync(file)) return { text: `${result.text}\n[… the rest was in ${file}, which is missing]` };
   const text = readFileSync(file, "utf8");
   return existsSync(`${file}.json`)
-    ? { text, data: JSON.parse(readFileSync(`${file}.json`, "utf8")) as Json }
+    ? { text, data: JSON.parse(readFileSync(`${file}.json`, "utf8")) as JsonValue }
     : { text };
 }

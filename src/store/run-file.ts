@@ -1,20 +1,20 @@
 // The run file: every field that `engine.py` wrote, for people and their scripts, and then the state that we read.
 import { executionGroups } from "../core/graph.ts";
 import { allNodes } from "../core/nodes.ts";
-import type { Node, Run, RunState } from "../core/run.ts";
+import type { Run, RunState, StepNode } from "../core/run.ts";
 import { toState } from "../core/state.ts";
 import { statusOf, stepStatusOf } from "../core/status.ts";
-import type { Fillable } from "../core/workflow.ts";
+import type { TemplateString } from "../core/workflow.ts";
 import { checksum } from "../files/hash.ts";
 import { localTime } from "../messages/time.ts";
 import { FORMAT, isRecord } from "./format.ts";
-import type { Span } from "./journal.ts";
+import type { ByteRange } from "./journal.ts";
 
 /** A longer input is not repeated in every step's prompt. */
 const LONGEST_SHOWN_INPUT = 16_384;
 
 /** The prompt with the values that are known from the start; the rest stay as variables. */
-function promptAsKnown(run: Run, node: Node, prompt: Fillable): string {
+function promptAsKnown(run: Run, node: StepNode, prompt: TemplateString): string {
   const known = (name: string | undefined): string | undefined => {
     if (name === undefined || node.group.parent) return undefined;
     const value = Object.hasOwn(run.inputs, name) ? run.inputs[name] : name === "today" ? run.today : undefined;
@@ -29,7 +29,7 @@ function promptAsKnown(run: Run, node: Node, prompt: Fillable): string {
     .join("");
 }
 
-function stepView(run: Run, node: Node): object {
+function stepView(run: Run, node: StepNode): object {
   const { step, progress } = node;
   const { onFailure } = step;
   const agent = step.kind === "agent" ? step : undefined;
@@ -49,7 +49,7 @@ function stepView(run: Run, node: Node): object {
 }
 
 /** `journal` is where the last entry that the file holds lies. */
-export function runFileText(run: Run, journal: Span): string {
+export function runFileText(run: Run, journal: ByteRange): string {
   const nodes = allNodes(run);
   const view = {
     ...run.adopted,
@@ -74,7 +74,7 @@ export function runFileText(run: Run, journal: Span): string {
 
 export interface Snapshot {
   state: RunState;
-  journal: Span;
+  journal: ByteRange;
   /** Its values are not those that we wrote. Its layout and line ends may change freely. */
   edited: boolean;
 }
@@ -83,7 +83,7 @@ export function readSnapshot({ state, check, ...view }: Record<string, unknown>)
   if (!isRecord(state) || !isRecord(view.journal)) throw new Error('it lacks "state" or "journal"');
   return {
     state: state as unknown as RunState,
-    journal: view.journal as unknown as Span,
+    journal: view.journal as unknown as ByteRange,
     edited: check !== checksum(JSON.stringify(view) + JSON.stringify(state)),
   };
 }

@@ -1,5 +1,5 @@
 // A state that no checksum vouches for is looked over, so that damage is named when the run is opened.
-import type { Phase, RunState } from "../core/run.ts";
+import type { RunState, StepPhase } from "../core/run.ts";
 import { isRecord } from "./format.ts";
 
 type Test = (value: unknown) => boolean;
@@ -24,12 +24,12 @@ const having =
   (value) =>
     isRecord(value) && Object.entries(fields).every(([name, test]) => test(value[name]));
 
-const IDLE: Phase[] = ["pending", "granted", "undecided", "failed", "completed", "skipped"];
-const UNDER_WAY: Phase[] = ["running", "asking", "expanded"];
+const IDLE: StepPhase[] = ["pending", "granted", "undecided", "failed", "completed", "skipped"];
+const UNDER_WAY: StepPhase[] = ["running", "asking", "expanded"];
 
 const result = having({ text, file: maybe(text) });
 const tokens = maybe(having({ input: amount, output: amount, cache_read: amount, cache_write: amount }));
-const fillable = listOf((part) => text(part) || having({ source: text, path: maybe(listOf(text)) })(part));
+const templateString = listOf((part) => text(part) || having({ source: text, path: maybe(listOf(text)) })(part));
 const anyStep = having({
   id: text,
   kind: oneOf("agent", "command", "approval", "workflow"),
@@ -38,9 +38,9 @@ const anyStep = having({
   onFailure: (policy) => text(policy) || having({ goto: text, maxLoops: amount })(policy),
 });
 const kinds = [
-  having({ kind: oneOf("agent"), prompt: fillable }),
+  having({ kind: oneOf("agent"), prompt: templateString }),
   having({ kind: oneOf("command"), run: isRecord }),
-  having({ kind: oneOf("approval"), question: fillable }),
+  having({ kind: oneOf("approval"), question: templateString }),
   having({ kind: oneOf("workflow"), workflow: (value) => workflow(value), with: isRecord }),
 ];
 const workflow: Test = having({

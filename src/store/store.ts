@@ -2,17 +2,17 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { transition } from "../core/decide.ts";
 import type { RunEvent } from "../core/events.ts";
-import type { Refusal, Request } from "../core/requests.ts";
+import type { Refusal, RunRequest } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
 import { toState } from "../core/state.ts";
 import { isFinished, statusOf } from "../core/status.ts";
 import { shortHash } from "../files/hash.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { ensureRunFolder } from "./folder.ts";
-import { baseLine, eventsLine, holdsEntry, JournalWriter, readLines, type Span } from "./journal.ts";
+import { type ByteRange, baseLine, eventsLine, holdsEntry, JournalWriter, readLines } from "./journal.ts";
 import { Lock } from "./lock.ts";
 import { journalFile, runFolder } from "./paths.ts";
 import { type Loaded, loadRun, replay } from "./read.ts";
@@ -20,10 +20,10 @@ import { markReopened } from "./reopened.ts";
 import { runFileText } from "./run-file.ts";
 
 /** Decides one request within a change. Undefined means that it was accepted. */
-export type Submit = (request: Request) => Refusal | undefined;
+export type Submit = (request: RunRequest) => Refusal | undefined;
 
 /** Hears of events once they are on disk. `own` is false for those that another process recorded. */
-export type Listener = (events: RunEvent[], at: number, own: boolean) => void;
+export type RunEventListener = (events: RunEvent[], at: number, own: boolean) => void;
 
 function notOursToChange({ id, authority }: Run): WfeError {
   return new WfeError(
@@ -39,10 +39,10 @@ function notOursToChange({ id, authority }: Run): WfeError {
 /** One run on disk. Every change takes the lock, catches up with the journal, appends, syncs, and then returns. */
 export class RunStore {
   readonly path: string;
-  readonly warn: (message: Words) => void;
+  readonly warn: (message: Localized) => void;
   /** A long-lived driver sets this, and calls `snapshot` now and then. */
   defersSnapshots = false;
-  readonly #listeners = new Set<Listener>();
+  readonly #listeners = new Set<RunEventListener>();
   #loaded: Loaded;
   /** How the run in memory stands to the disk: `ahead` where the journal was lost, `spoilt` after a failed change. */
   #standing: "sound" | "ahead" | "spoilt" = "sound";
@@ -50,18 +50,18 @@ export class RunStore {
   #needsSync = true;
   #files: { lock: Lock; journal: JournalWriter } | undefined;
 
-  private constructor(path: string, loaded: Loaded, warn: (message: Words) => void) {
+  private constructor(path: string, loaded: Loaded, warn: (message: Localized) => void) {
     this.path = path;
     this.warn = warn;
     this.#loaded = loaded;
   }
 
-  static open(path: string, warn: (message: Words) => void): RunStore {
+  static open(path: string, warn: (message: Localized) => void): RunStore {
     return new RunStore(path, loadRun(path), warn);
   }
 
   /** `path` comes from `claimRunPath`. */
-  static create(path: string, run: Run, warn: (message: Words) => void): RunStore {
+  static create(path: string, run: Run, warn: (message: Localized) => void): RunStore {
     const store = new RunStore(path, { run, tip: undefined }, warn);
     store.#open().lock.during(() => {
       store.#rebase();
@@ -77,12 +77,12 @@ export class RunStore {
   }
 
   /** What was wrong with the run file when it was opened, if anything. */
-  get warning(): Words | undefined {
+  get warning(): Localized | undefined {
     return this.#loaded.warning;
   }
 
   /** Gives the function that stops the listening. */
-  listen(listener: Listener): () => void {
+  listen(listener: RunEventListener): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
@@ -175,7 +175,7 @@ export class RunStore {
   }
 
   #append(journal: JournalWriter, lines: string[], size: number, sync: boolean): void {
-    const { end } = this.#loaded.tip as Span;
+    const { end } = this.#loaded.tip as ByteRange;
     if (size > end) journal.truncate(end);
     Object.assign(this.#loaded, { tip: journal.append(lines, end, sync), isCurrent: false });
   }

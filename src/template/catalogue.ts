@@ -1,7 +1,7 @@
 import { LIMITS } from "../core/limits.ts";
 import { asWritten } from "../core/step.ts";
 import { readText } from "../files/decode.ts";
-import { listTemplates, type TemplateFile, type Where } from "./find.ts";
+import { listTemplates, type TemplateFile, type TemplateSearch } from "./find.ts";
 import { examineTemplate } from "./load.ts";
 
 /** Ready to be printed as JSON. One that is not `valid` has no description and no inputs. */
@@ -20,7 +20,7 @@ const INVALID: Description = { valid: false, description: "", inputs: [] };
 /** A server lists them again and again. Only those that call no other template are known by their own text. */
 const described = new Map<string, { text: string; description: Description }>();
 
-async function describe(path: string, where: Where): Promise<Description> {
+async function describe(path: string, where: TemplateSearch): Promise<Description> {
   let text: string;
   try {
     text = readText(path, LIMITS.templateBytes);
@@ -40,7 +40,7 @@ async function describe(path: string, where: Where): Promise<Description> {
 }
 
 /** Every template with what it does and takes. A faulty one is marked, and hides no other from the list. */
-export async function describeTemplates(where: Where): Promise<ListedTemplate[]> {
+export async function describeTemplates(where: TemplateSearch): Promise<ListedTemplate[]> {
   const listed: ListedTemplate[] = [];
   for (const file of listTemplates(where)) listed.push({ ...file, ...(await describe(file.path, where)) });
   return listed;

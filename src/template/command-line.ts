@@ -1,19 +1,19 @@
 // Reads a `run` or a `verify`. No value is ever spliced into shell text.
-import type { CommandLine, Fillable } from "../core/workflow.ts";
+import type { CommandLine, TemplateString } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
-import { forExample } from "./faults.ts";
-import { either, list, text } from "./forms.ts";
-import type { Making } from "./kinds/kind.ts";
-import { keyOf } from "./record.ts";
-import type { Mapping, Text } from "./tree.ts";
+import { forExample } from "../yaml/faults.ts";
+import { keyOf } from "../yaml/record.ts";
+import { either, list, text } from "../yaml/schema.ts";
+import type { YamlMapping, YamlScalar } from "../yaml/tree.ts";
+import type { StepBuildContext } from "./kinds/kind.ts";
 
 export const COMMAND_LINE = either("list", list(text, "[npm, test]"), text);
 
 export function commandLine(
   key: string,
-  written: Text | Text[],
-  step: { node: Mapping },
-  { site, faults, variables }: Making,
+  written: YamlScalar | YamlScalar[],
+  step: { node: YamlMapping },
+  { location, faults, variables }: StepBuildContext,
 ): CommandLine {
   if (!(Array.isArray(written) ? written[0] : written)?.text.trim()) {
     faults.error(
@@ -22,7 +22,7 @@ export function commandLine(
       forExample(`${key}: [npm, test]`),
     );
   }
-  const shellText = (script: Text, parts: Fillable, severity: "error" | "warning"): void => {
+  const shellText = (script: YamlScalar, parts: TemplateString, severity: "error" | "warning"): void => {
     const source = parts.find((part) => typeof part !== "string")?.source;
     if (source === undefined) return;
     const at = script.text.indexOf(source, script.text.indexOf("{{"));
@@ -38,11 +38,11 @@ export function commandLine(
     );
   };
   if (!Array.isArray(written)) {
-    const parts = variables.fillable(written, site);
+    const parts = variables.templateString(written, location);
     shellText(written, parts, "error");
     return { shell: parts.join("") };
   }
-  const argv = written.map((word) => variables.fillable(word, site));
+  const argv = written.map((word) => variables.templateString(word, location));
   const [program, flags, script] = written;
   const isShell = /(^|\/)(ba|da|z)?sh$/.test(program?.text ?? "") && /^-[a-z]*c$/.test(flags?.text ?? "");
   // A variable that is the whole script is a command by intent.

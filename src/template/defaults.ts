@@ -1,6 +1,6 @@
 // The keys that a step can take from its template's `defaults`.
 import { ACCESS_LEVELS } from "../core/access.ts";
-import { described, duration, oneOf, text, texts } from "./forms.ts";
+import { described, duration, oneOf, text, texts } from "../yaml/schema.ts";
 
 export const AGENT_DEFAULTS = {
   provider: described("What runs the agent: claude, codex, gemini, qwen, opencode, or a name from the settings.", text),

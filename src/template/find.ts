@@ -7,7 +7,7 @@ import { didYouMean, nearest } from "../messages/suggest.ts";
 import { chooseLanguage, words } from "../messages/words.ts";
 import { projectFolders } from "./project-folders.ts";
 
-export interface Where {
+export interface TemplateSearch {
   home: string;
   cwd: string;
   /** The setting. */
@@ -32,7 +32,7 @@ export const templatesFolder = (home: string): string => join(home, "workflows",
 const workflowsFolders = (cwd: string): string[] => projectFolders(cwd).map((folder) => join(folder, ".workflows"));
 
 /** The project comes last, so that a cloned repository cannot take over a name that the user knows. */
-const foldersOf = ({ home, cwd, language, hints }: Where): [TemplateFile["source"], string][] => [
+const foldersOf = ({ home, cwd, language, hints }: TemplateSearch): [TemplateFile["source"], string][] => [
   ["user", templatesFolder(home)],
   ["bundled", join(packageFolder(), "templates", chooseLanguage(language, hints))],
   ...workflowsFolders(cwd).map((folder): [TemplateFile["source"], string] => ["project", folder]),
@@ -41,7 +41,7 @@ const foldersOf = ({ home, cwd, language, hints }: Where): [TemplateFile["source
 const isFile = (path: string): boolean => existsSync(path) && !statSync(path).isDirectory();
 
 /** Every file that `ref` can mean. The first is the one that counts. A path starts at `from`. */
-export function templatesCalled(ref: string, where: Where, from = where.cwd): TemplateFile[] {
+export function templatesCalled(ref: string, where: TemplateSearch, from = where.cwd): TemplateFile[] {
   const name = stemOf(ref);
   const inFolder = ref.includes("/");
   const spellings = EXTENSION.test(ref) ? [ref] : [`${ref}.yaml`, `${ref}.yml`];
@@ -67,7 +67,7 @@ function filesIn(folder: string): string[] {
 }
 
 /** In the order searched. `hidden`: an earlier one has the same name. No file is opened. */
-export function listTemplates(where: Where): (TemplateFile & { hidden: boolean })[] {
+export function listTemplates(where: TemplateSearch): (TemplateFile & { hidden: boolean })[] {
   const names = new Set<string>();
   return foldersOf(where).flatMap(([source, folder]) =>
     filesIn(folder)
@@ -82,7 +82,7 @@ export function listTemplates(where: Where): (TemplateFile & { hidden: boolean }
 }
 
 /** Why `ref` means no file, and what may have been meant. */
-export function noTemplate(ref: string, where: Where, from = where.cwd): WfeError {
+export function noTemplate(ref: string, where: TemplateSearch, from = where.cwd): WfeError {
   const beside = [".yaml", ".yml"].map((end) => `./${ref}${end}`).find((file) => isFile(resolve(from, file)));
   const names = listTemplates(where).map(({ name }) => name);
   const path = resolve(from, expandTilde(ref));
@@ -109,7 +109,7 @@ export function noTemplate(ref: string, where: Where, from = where.cwd): WfeErro
 }
 
 /** The template that a name or a path means, and the project's files that it hides. */
-export function findTemplate(ref: string, where: Where): TemplateFile & { hides: string[] } {
+export function findTemplate(ref: string, where: TemplateSearch): TemplateFile & { hides: string[] } {
   const [first, ...rest] = templatesCalled(ref, where);
   if (!first) throw noTemplate(ref, where);
   return { ...first, hides: rest.filter(({ source }) => source === "project").map(({ path }) => path) };

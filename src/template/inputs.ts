@@ -1,16 +1,16 @@
 import { LIMITS } from "../core/limits.ts";
-import type { Input, Workflow } from "../core/workflow.ts";
+import type { TemplateInput, Workflow } from "../core/workflow.ts";
+import { render } from "../expressions/render.ts";
+import type { Scope } from "../expressions/scope.ts";
 import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
-import { fill } from "./fill.ts";
-import type { Scope } from "./scope.ts";
+import { type Localized, words } from "../messages/words.ts";
 
 /** Whether a run cannot start without a value for it. */
-export const mustBeGiven = (input: Input): boolean => input.required && !input.default;
+export const mustBeGiven = (input: TemplateInput): boolean => input.required && !input.default;
 
-function faultOf(input: Input, value?: string): Words | undefined {
+function faultOf(input: TemplateInput, value?: string): Localized | undefined {
   const { name, required, choices, description, default: preset } = input;
   if (value === undefined) {
     if (!mustBeGiven(input)) return undefined;
@@ -39,11 +39,11 @@ export async function bindInputs(
   workflow: Workflow,
   given: ReadonlyMap<string, string>,
   scope: Omit<Scope, "inputs">,
-): Promise<{ inputs: Record<string, string>; warnings: Words[] }> {
+): Promise<{ inputs: Record<string, string>; warnings: Localized[] }> {
   const names = new Set(workflow.inputs.map(({ name }) => name));
   const open = new Set([...names].filter((name) => !given.has(name)));
-  const faults: Words[] = [];
-  const warnings: Words[] = [];
+  const faults: Localized[] = [];
+  const warnings: Localized[] = [];
   const misspelt = new Set<string>();
   for (const name of given.keys()) {
     if (names.has(name)) continue;
@@ -69,7 +69,7 @@ export async function bindInputs(
     if (given.has(name) || !preset) inputs[name] = given.get(name) ?? "";
   }
   for (const input of workflow.inputs) {
-    const value = given.get(input.name) ?? (input.default && (await fill(input.default, { ...scope, inputs })));
+    const value = given.get(input.name) ?? (input.default && (await render(input.default, { ...scope, inputs })));
     inputs[input.name] = value ?? "";
     const fault = misspelt.has(input.name) ? undefined : faultOf(input, value);
     if (fault) faults.push(fault);

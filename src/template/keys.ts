@@ -1,7 +1,7 @@
 // Every key of a template, with those of `kinds/`. The reader and the JSON Schema both come from this table.
-import type { Ending, Json } from "../core/workflow.ts";
+import type { FailureAction, JsonValue } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
-import { DEFAULTS } from "./defaults.ts";
+import { type ReadBy, record } from "../yaml/record.ts";
 import {
   anything,
   described,
@@ -9,19 +9,19 @@ import {
   dollars,
   duration,
   either,
-  type Form,
   list,
   oneOf,
+  type Schema,
   text,
   texts,
   truth,
   wholeNumber,
-} from "./forms.ts";
+} from "../yaml/schema.ts";
+import { DEFAULTS } from "./defaults.ts";
 import { FOREIGN_KEYS, KIND_KEYS, KINDS } from "./kinds/kinds.ts";
-import { type ReadBy, record } from "./record.ts";
 
-const ending = oneOf<Ending>("pause", "skip", "abort");
-const expression: Form<ReadBy<typeof anything>> = { ...anything, schema: text.schema };
+const ending = oneOf<FailureAction>("pause", "skip", "abort");
+const expression: Schema<ReadBy<typeof anything>> = { ...anything, schema: text.schema };
 
 const RETRY = record(
   "retry: { max_attempts: 2 }",
@@ -114,13 +114,13 @@ export type WrittenTemplate = ReadBy<typeof TEMPLATE>;
 export type WrittenStep = ReadBy<typeof STEP>;
 export type WrittenInput = ReadBy<typeof INPUT>;
 
-export function templateSchema(): Json {
+export function templateSchema(): JsonValue {
   const oneKind = KINDS.map((kind) => ({
     required: [kind.key],
     properties: Object.fromEntries((FOREIGN_KEYS.get(kind) ?? []).map((key) => [key, false])),
   }));
   const step = { ...STEP.schema, oneOf: oneKind, dependencies: { max_parallel: ["for_each"] } };
-  const properties = TEMPLATE.schema.properties as Record<string, Record<string, Json>>;
+  const properties = TEMPLATE.schema.properties as Record<string, Record<string, JsonValue>>;
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "workflow-engine template",

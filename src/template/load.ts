@@ -4,11 +4,11 @@ import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { packageFolder } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
-import { chooseLanguage, type Words, words } from "../messages/words.ts";
-import { findTemplate, stemOf, type Where } from "./find.ts";
+import { chooseLanguage, type Localized, words } from "../messages/words.ts";
+import { type Fault, locate, showFault, showFaults } from "../yaml/show-faults.ts";
+import { findTemplate, stemOf, type TemplateSearch } from "./find.ts";
 import { Nesting, withTimeouts } from "./nesting.ts";
 import { withPersonaDefaults } from "./persona-defaults.ts";
-import { type Fault, locate, showFault, showFaults } from "./show-faults.ts";
 
 export interface LoadedTemplate {
   workflow: Workflow;
@@ -16,14 +16,14 @@ export interface LoadedTemplate {
   name: string;
   path: string;
   language: Language;
-  warnings: Words[];
+  warnings: Localized[];
 }
 
 /** Looks further into each file that was read, and adds to its faults. */
 type Inspect = (file: Nesting["files"][number], language: Language) => void;
 
 /** The bundled personas' folders have Chinese names in both languages, so a step's `type` tells nothing. */
-function languageOf(text: string, path: string, { language, hints = [] }: Where): Language {
+function languageOf(text: string, path: string, { language, hints = [] }: TemplateSearch): Language {
   const isBundled = path.startsWith(join(packageFolder(), "templates", "en", "/"));
   return chooseLanguage(language, isBundled ? hints : [...hints, text.replace(/\btype"?: *[^\s,}]+/g, "")]);
 }
@@ -35,7 +35,7 @@ function languageOf(text: string, path: string, { language, hints = [] }: Where)
 export async function examineTemplate(
   text: string,
   path: string,
-  where: Where,
+  where: TemplateSearch,
   inspect?: Inspect,
 ): Promise<{ workflow: Workflow | undefined; language: Language; faults: Fault[] }> {
   const language = languageOf(text, path, where);
@@ -47,14 +47,14 @@ export async function examineTemplate(
   return { workflow: isSound ? withTimeouts(read.workflow) : undefined, language, faults };
 }
 
-export const hiddenWarning = (hidden: string, path: string): Words =>
+export const hiddenWarning = (hidden: string, path: string): Localized =>
   words(
     `${hidden} is hidden by ${path}. To use the project's template, give its path.`,
     `${hidden} 被 ${path} 遮蔽。若要使用项目中的模板，请直接写它的路径。`,
   );
 
 /** Finds a template by name or path and reads it. Throws `template-invalid` with every fault. */
-export async function loadTemplate(ref: string, where: Where): Promise<LoadedTemplate> {
+export async function loadTemplate(ref: string, where: TemplateSearch): Promise<LoadedTemplate> {
   const { path, source, hides } = findTemplate(ref, where);
   const { workflow, language, faults } = await examineTemplate(readText(path, LIMITS.templateBytes), path, where);
   if (!workflow) throw new WfeError("template-invalid", showFaults(faults));

@@ -6,12 +6,12 @@ import type { Step, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { asWfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import { Faults } from "./faults.ts";
-import { noTemplate, stemOf, templatesCalled, type Where } from "./find.ts";
+import { Faults } from "../yaml/faults.ts";
+import { SPLIT_IT, TOO_MANY_STEPS } from "../yaml/limits.ts";
+import type { YamlScalar } from "../yaml/tree.ts";
+import { noTemplate, stemOf, type TemplateSearch, templatesCalled } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
-import type { Text } from "./tree.ts";
 import { makeWorkflow, readTemplate } from "./workflow.ts";
-import { SPLIT_IT, TOO_MANY_STEPS } from "./yaml-limits.ts";
 
 /** A workflow, and its size with all that it includes. */
 interface Measured {
@@ -22,7 +22,7 @@ interface Measured {
 }
 
 /** A run file holds a nested workflow once for each step that names it. */
-const MOST_CHARACTERS = 8 * LIMITS.templateBytes;
+const MAX_CHARACTERS = 8 * LIMITS.templateBytes;
 
 const identityOf = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
 
@@ -41,10 +41,10 @@ export function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
 export class Nesting {
   /** The outermost first. */
   readonly files: { faults: Faults; written: WrittenTemplate | undefined }[] = [];
-  readonly #where: Where;
+  readonly #where: TemplateSearch;
   readonly #done = new Map<string, Measured | undefined>();
 
-  constructor(where: Where) {
+  constructor(where: TemplateSearch) {
     this.#where = where;
   }
 
@@ -70,7 +70,7 @@ export class Nesting {
       size.characters += inner.characters;
       size.depth = Math.max(size.depth, inner.depth + 1);
       if (size.steps > LIMITS.steps) return faults.error(step.workflow, TOO_MANY_STEPS, SPLIT_IT);
-      if (size.characters > MOST_CHARACTERS) {
+      if (size.characters > MAX_CHARACTERS) {
         const what = words(
           "the nested templates together are past the limit of 32 MiB",
           "嵌套的模板合计超过了 32 MiB 的上限",
@@ -84,7 +84,7 @@ export class Nesting {
     return whole && faults.errors === 0 ? { workflow, ...size } : undefined;
   }
 
-  async #included(ref: Text, outer: string[], faults: Faults): Promise<Measured | undefined> {
+  async #included(ref: YamlScalar, outer: string[], faults: Faults): Promise<Measured | undefined> {
     const from = dirname(faults.path);
     const [file] = templatesCalled(ref.text, this.#where, from);
     let text: string;

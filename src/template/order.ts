@@ -1,13 +1,13 @@
 // Checks how a template's steps hang together: dependencies, cycles, gotos, and who may read whom.
 import { executionGroups } from "../core/graph.ts";
 import { words } from "../messages/words.ts";
-import type { Faults } from "./faults.ts";
+import type { Faults } from "../yaml/faults.ts";
 import type { WrittenStep } from "./keys.ts";
-import type { Variables } from "./variables.ts";
+import type { VariableChecker } from "./variables.ts";
 
 type Steps = ReadonlyMap<string, WrittenStep>;
 type Graph = ReadonlyMap<string, string[]>;
-type Question = { reader: string; read: string };
+type StepRead = { reader: string; read: string };
 
 /** Each step's dependencies that exist. */
 function graphOf(steps: Steps, faults: Faults): Graph {
@@ -60,7 +60,7 @@ function reportCycles(graph: Graph, placed: ReadonlySet<string>, steps: Steps, f
 }
 
 /** The questions whose `read` is no ancestor of `reader`. One pass over the graph answers for 32 read steps. */
-function notAncestors<Q extends Question>(questions: Q[], graph: Graph, order: string[]): Q[] {
+function notAncestors<Q extends StepRead>(questions: Q[], graph: Graph, order: string[]): Q[] {
   const rank = new Map(order.map((id, at) => [id, at]));
   const rankOf = (id: string): number => rank.get(id) ?? 0;
   const parents = order.map((id) => (graph.get(id) ?? []).map(rankOf));
@@ -113,7 +113,7 @@ function checkGotos(steps: Steps, graph: Graph, order: string[], faults: Faults)
   }
 }
 
-export function checkOrder(steps: Steps, readings: Variables["stepReadings"], faults: Faults): void {
+export function checkOrder(steps: Steps, readings: VariableChecker["stepReadings"], faults: Faults): void {
   const graph = graphOf(steps, faults);
   const order = executionGroups([...graph].map(([id, dependsOn]) => ({ id, dependsOn }))).flat();
   if (order.length < graph.size) reportCycles(graph, new Set(order), steps, faults);

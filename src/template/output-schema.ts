@@ -2,8 +2,8 @@
 import { Ajv, type ErrorObject, type Options } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { words } from "../messages/words.ts";
-import { didYouMean, type Faults, forExample } from "./faults.ts";
-import { type Node, nodeAt, type Span, toJson } from "./tree.ts";
+import { didYouMean, type Faults, forExample } from "../yaml/faults.ts";
+import { nodeAt, type SourceSpan, toJson, type YamlNode } from "../yaml/tree.ts";
 
 const EXAMPLE = forExample("{ type: object, properties: { risk: { type: string } }, required: [risk] }");
 
@@ -33,14 +33,14 @@ function checkerFor(dialect: unknown): Ajv {
   return checker;
 }
 
-function keyCalled(name: string, node: Node): Span | undefined {
+function keyCalled(name: string, node: YamlNode): SourceSpan | undefined {
   if (node.kind === "text") return undefined;
   if (node.kind === "mapping" && node.entries.has(name)) return node.entries.get(name)?.key;
   const children = node.kind === "list" ? node.items : [...node.entries.values()].map(({ value }) => value);
   return children.map((child) => keyCalled(name, child)).find(Boolean);
 }
 
-function reportInvalid(errors: ErrorObject[], schema: Node, faults: Faults): void {
+function reportInvalid(errors: ErrorObject[], schema: YamlNode, faults: Faults): void {
   const told: string[] = [];
   // One mistake fails every alternative above it, so only the deepest complaint about a place is told.
   for (const { instancePath, message, params } of errors.toSorted(
@@ -61,7 +61,7 @@ function reportInvalid(errors: ErrorObject[], schema: Node, faults: Faults): voi
   }
 }
 
-function check(schema: Node, faults: Faults): void {
+function check(schema: YamlNode, faults: Faults): void {
   if (schema.kind !== "mapping") {
     faults.error(
       schema,
@@ -98,7 +98,7 @@ function check(schema: Node, faults: Faults): void {
   }
 }
 
-export function checkOutputSchemas(schemas: Node[], faults: Faults): void {
+export function checkOutputSchemas(schemas: YamlNode[], faults: Faults): void {
   const distinct = new Map(schemas.toReversed().map((schema) => [JSON.stringify(toJson(schema)), schema]));
   for (const schema of distinct.values()) check(schema, faults);
 }

@@ -4,23 +4,23 @@ import { isClaudeModel } from "../core/model-names.ts";
 import type { AgentStep, Step, Workflow } from "../core/workflow.ts";
 import { asWfeError, systemCode, WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
-import { forExample } from "./faults.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { forExample } from "../yaml/faults.ts";
 import { headerValue } from "./front-matter.ts";
 import { findPersona, ownPersonas, type Persona, type PersonaSearch } from "./persona.ts";
 import { compact } from "./step.ts";
 
 type Permissions = Pick<AgentStep, "access" | "personaAllow">;
 
-interface Problem {
-  what: Words;
-  cure: Words;
+interface PersonaProblem {
+  what: Localized;
+  cure: Localized;
 }
 
 interface PersonaDefaults {
   permissions: Permissions;
   model?: string;
-  problems: Problem[];
+  problems: PersonaProblem[];
 }
 
 const TOOL = /\*|[A-Za-z][\w*-]*(?:\([^)]*\))?/g;
@@ -47,7 +47,7 @@ function permissionsOf(all: string[], disallowed: string[]): Permissions {
 /** `allow` spells every command as `*`, and every tool of an MCP server as the server's name. */
 const asAllowEntry = (tool: string): string => (tool === "Bash" ? "*" : tool.replace(/__\*$/, ""));
 
-function ignored(path: string, line: string, example: string): Problem {
+function ignored(path: string, line: string, example: string): PersonaProblem {
   const shown = oneLine(line, 80);
   return {
     what: words(`"${shown}" in ${path} is not understood, and is ignored`, `无法理解 ${path} 中的「${shown}」，已忽略`),
@@ -107,7 +107,7 @@ function defaultsFor(step: { agent: string; type?: string }, where: PersonaSearc
 export function withPersonaDefaults(
   workflow: Workflow,
   where: PersonaSearch,
-): { workflow: Workflow; warnings: Words[] } {
+): { workflow: Workflow; warnings: Localized[] } {
   const known = new Map<string, PersonaDefaults>();
   const completed = (step: Step): Step => {
     if (step.kind === "workflow")

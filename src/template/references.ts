@@ -1,10 +1,11 @@
 // Whether a name in an expression can have a value where it stands.
-import { type Words, words } from "../messages/words.ts";
-import type { Reference } from "./expression.ts";
-import { didYouMean, type Faults, forExample, type Severity } from "./faults.ts";
+
+import type { Reference } from "../expressions/parse.ts";
+import { RUN_FIELDS } from "../expressions/scope.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { didYouMean, type Faults, forExample, type Severity } from "../yaml/faults.ts";
+import { nodeAt, type YamlNode } from "../yaml/tree.ts";
 import type { WrittenStep } from "./keys.ts";
-import { RUN_FIELDS } from "./scope.ts";
-import { type Node, nodeAt } from "./tree.ts";
 
 /** What a template declares. */
 export interface Names {
@@ -13,7 +14,7 @@ export interface Names {
 }
 
 /** Where a text stands. */
-export interface Site {
+export interface ExpressionLocation {
   /** Absent in `cwd` and in an input's default. */
   step?: string;
   hasItem?: boolean;
@@ -23,10 +24,10 @@ export interface Site {
   isPending?(input: string): boolean;
 }
 
-type Finding = { severity: Severity; what: Words; cure: Words } | undefined;
+type ReferenceFault = { severity: Severity; what: Localized; cure: Localized } | undefined;
 type Path = readonly (string | undefined)[];
 
-const error = (what: Words, cure: Words): Finding => ({ severity: "error", what, cure });
+const error = (what: Localized, cure: Localized): ReferenceFault => ({ severity: "error", what, cure });
 
 const BUILT_IN = ["today", "loop", "run", "steps"];
 const BEFORE_CWD = ["id", "started_in", "home"];
@@ -38,15 +39,15 @@ export const ONLY_IN_FOR_EACH = words(
   "「item」和「index」只存在于带「for_each」的步骤内部",
 );
 
-export function isKnownAt(name: string, site: Site, { inputs }: Names): boolean {
+export function isKnownAt(name: string, location: ExpressionLocation, { inputs }: Names): boolean {
   return (
-    inputs.has(name) || BUILT_IN.includes(name) || (site.hasItem === true && (name === "item" || name === "index"))
+    inputs.has(name) || BUILT_IN.includes(name) || (location.hasItem === true && (name === "item" || name === "index"))
   );
 }
 
 const isListMember = (key: string | undefined): boolean => key === undefined || /^(-?\d+|first|last|size)$/.test(key);
 
-function textFault(name: string, [member]: Path): Finding {
+function textFault(name: string, [member]: Path): ReferenceFault {
   if (member === undefined || member === "size") return undefined;
   return error(
     words(`${name} is text, which has no "${member}"`, `${name} 是文本，没有「${member}」`),
@@ -54,7 +55,7 @@ function textFault(name: string, [member]: Path): Finding {
   );
 }
 
-function listFault(name: string, [member]: Path): Finding {
+function listFault(name: string, [member]: Path): ReferenceFault {
   if (isListMember(member)) return undefined;
   return error(
     words(`${name} is a list, which has no "${member}"`, `${name} 是列表，没有「${member}」`),
@@ -63,10 +64,10 @@ function listFault(name: string, [member]: Path): Finding {
 }
 
 /** Follows a path through `properties` and `items`, as far as the schema is definite. */
-function schemaFault(schema: Node, name: string, path: Path, faults: Faults): Finding {
+function schemaFault(schema: YamlNode, name: string, path: Path, faults: Faults): ReferenceFault {
   const [key, ...rest] = path;
   if (path.length === 0 || schema.kind !== "mapping") return undefined;
-  const keyword = (word: string): Node | undefined => schema.entries.get(word)?.value;
+  const keyword = (word: string): YamlNode | undefined => schema.entries.get(word)?.value;
   const [type, items, properties] = [keyword("type"), keyword("items"), keyword("properties")];
   if (type?.kind === "text" && type.text === "string") return textFault(name, path);
   if (type?.kind === "text" && type.text === "array") {
@@ -83,7 +84,7 @@ function schemaFault(schema: Node, name: string, path: Path, faults: Faults): Fi
   );
 }
 
-function dataFault(id: string, step: WrittenStep, path: Path, faults: Faults): Finding {
+function dataFault(id: string, step: WrittenStep, path: Path, faults: Faults): ReferenceFault {
   const name = `steps.${id}.data`;
   if (step.workflow || step.misread?.includes("output_schema")) return undefined;
   if (!step.output_schema) {
@@ -98,8 +99,13 @@ function dataFault(id: string, step: WrittenStep, path: Path, faults: Faults): F
   return listFault(name, path) ?? schemaFault(step.output_schema, `${name}[0]`, path.slice(1), faults);
 }
 
-function stepFault([id, field, ...rest]: Path, site: Site, { steps }: Names, faults: Faults): Finding {
-  if (site.step === undefined) {
+function stepFault(
+  [id, field, ...rest]: Path,
+  location: ExpressionLocation,
+  { steps }: Names,
+  faults: Faults,
+): ReferenceFault {
+  if (location.step === undefined) {
     return error(
       words("no step has run when this is filled", "填写此处时还没有任何步骤运行过"),
       words('use an input, "today" or "run" here', "此处请使用输入、today 或 run"),
@@ -123,9 +129,9 @@ function stepFault([id, field, ...rest]: Path, site: Site, { steps }: Names, fau
   return (field === "results" ? listFault : textFault)(`steps.${id}.${field}`, rest);
 }
 
-function runFault([field = ""]: Path, site: Site, faults: Faults): Finding {
-  const fields: readonly string[] = site.isCwd ? BEFORE_CWD : RUN_FIELDS;
-  if (site.isPending && FROM_GIT.includes(field)) {
+function runFault([field = ""]: Path, location: ExpressionLocation, faults: Faults): ReferenceFault {
+  const fields: readonly string[] = location.isCwd ? BEFORE_CWD : RUN_FIELDS;
+  if (location.isPending && FROM_GIT.includes(field)) {
     return {
       severity: "warning",
       what: words(
@@ -149,13 +155,13 @@ function runFault([field = ""]: Path, site: Site, faults: Faults): Finding {
 
 export function referenceFault(
   { path: [name, ...rest] }: Reference,
-  site: Site,
+  location: ExpressionLocation,
   names: Names,
   faults: Faults,
-): Finding {
-  if (names.inputs.has(name) && !site.isPending?.(name)) return textFault(name, rest);
-  if (name === "steps") return stepFault(rest, site, names, faults);
-  if (name === "run") return runFault(rest, site, faults);
+): ReferenceFault {
+  if (names.inputs.has(name) && !location.isPending?.(name)) return textFault(name, rest);
+  if (name === "steps") return stepFault(rest, location, names, faults);
+  if (name === "run") return runFault(rest, location, faults);
   if (name === "today") return textFault(name, rest);
   if (names.inputs.has(name)) {
     return error(
@@ -163,7 +169,7 @@ export function referenceFault(
       words("a default can read the defaults above it only", "默认值只能读取写在它上面的默认值"),
     );
   }
-  if (isKnownAt(name, site, names)) return undefined;
+  if (isKnownAt(name, location, names)) return undefined;
   const what = words(`there is no variable "${name}"`, `没有变量「${name}」`);
   if (name === "item" || name === "index") return error(what, ONLY_IN_FOR_EACH);
   if (names.steps.has(name)) return error(what, didYouMean(`steps.${name}.${rest[0] ?? "result"}`));

@@ -6,9 +6,9 @@ import type { Language } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { packageFolder } from "../files/places.ts";
 import { words } from "../messages/words.ts";
-import { Faults } from "./faults.ts";
-import { stemOf, templatesCalled, type Where } from "./find.ts";
-import type { Text } from "./tree.ts";
+import { Faults } from "../yaml/faults.ts";
+import type { YamlScalar } from "../yaml/tree.ts";
+import { stemOf, type TemplateSearch, templatesCalled } from "./find.ts";
 import { readTemplate } from "./workflow.ts";
 
 const STARTER = words(
@@ -63,10 +63,10 @@ export const starterText = (path: string, language: Language): string =>
   `${schemaLine()}name: ${scalar(stemOf(path))}\n${STARTER[language]}`;
 
 /** The template at `source` with its comments, under the name of `path`, and with paths that hold from there. */
-export function copiedText(source: string, path: string, where: Where): string {
+export function copiedText(source: string, path: string, where: TemplateSearch): string {
   let text = readText(source, LIMITS.templateBytes).replace(/^# *yaml-language-server:.*\n/, "");
   const written = readTemplate(new Faults(source, text));
-  const changes = new Map<Text, string>(written?.name && [[written.name, stemOf(path)]]);
+  const changes = new Map<YamlScalar, string>(written?.name && [[written.name, stemOf(path)]]);
   for (const { workflow } of written?.steps ?? []) {
     const [inner] = workflow ? templatesCalled(workflow.text, where, dirname(source)) : [];
     if (workflow && inner?.source === "path") changes.set(workflow, relative(dirname(path), inner.path));

@@ -1,20 +1,20 @@
 // Makes one step from what was written for it.
 
-import type { CommonStep, Fillable, Step, Workflow } from "../core/workflow.ts";
+import type { CommonStep, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
-import { checkVariableNames } from "./env-names.ts";
-import { type Faults, forExample } from "./faults.ts";
+import { checkVariableNames } from "../yaml/env-names.ts";
+import { type Faults, forExample } from "../yaml/faults.ts";
+import { keyOf } from "../yaml/record.ts";
+import { toJson, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
-import type { Kind } from "./kinds/kind.ts";
+import type { StepKind } from "./kinds/kind.ts";
 import { FOREIGN_KEYS, KINDS } from "./kinds/kinds.ts";
-import { keyOf } from "./record.ts";
-import type { Site } from "./references.ts";
-import { type Node, type Text, toJson } from "./tree.ts";
-import type { Variables } from "./variables.ts";
+import type { ExpressionLocation } from "./references.ts";
+import type { VariableChecker } from "./variables.ts";
 
-export interface Context {
+export interface StepReadContext {
   faults: Faults;
-  variables: Variables;
+  variables: VariableChecker;
   defaults: WrittenTemplate["defaults"];
   /** The workflow that a step names, unless it is at fault. */
   nested: ReadonlyMap<WrittenStep, Workflow>;
@@ -28,7 +28,7 @@ export function compact<T extends object>(value: T): T {
   return value;
 }
 
-function kindOf(id: string, step: WrittenStep, faults: Faults): Kind | undefined {
+function kindOf(id: string, step: WrittenStep, faults: Faults): StepKind | undefined {
   const [kind, second] = KINDS.filter(({ key }) => step[key as keyof WrittenStep] !== undefined);
   if (!kind) {
     if (KINDS.some(({ key }) => step.misread?.includes(key))) return undefined;
@@ -62,11 +62,11 @@ function kindOf(id: string, step: WrittenStep, faults: Faults): Kind | undefined
 
 function expressionIn(
   key: "when" | "for_each",
-  node: Node | undefined,
-  site: Site,
-  { faults, variables }: Context,
-): ReturnType<Variables["expression"]> | undefined {
-  if (node?.kind === "text") return variables.expression(node, site);
+  node: YamlNode | undefined,
+  location: ExpressionLocation,
+  { faults, variables }: StepReadContext,
+): ReturnType<VariableChecker["expression"]> | undefined {
+  if (node?.kind === "text") return variables.expression(node, location);
   if (!node) return undefined;
   if (key === "when" || node.kind === "mapping") {
     const example = key === "when" ? 'when: depth == "full"' : "for_each: steps.plan.data.files";
@@ -84,9 +84,13 @@ function expressionIn(
   );
 }
 
-function environmentOf({ env }: WrittenStep, site: Site, { faults, variables }: Context): Step["env"] {
+function environmentOf(
+  { env }: WrittenStep,
+  location: ExpressionLocation,
+  { faults, variables }: StepReadContext,
+): Step["env"] {
   checkVariableNames(env ?? [], faults);
-  return env && Object.fromEntries(env.map(({ key, value }) => [key.text, variables.fillable(value, site)]));
+  return env && Object.fromEntries(env.map(({ key, value }) => [key.text, variables.templateString(value, location)]));
 }
 
 function policyOf({ on_failure: policy, retry }: WrittenStep): Step["onFailure"] {
@@ -98,15 +102,15 @@ function policyOf({ on_failure: policy, retry }: WrittenStep): Step["onFailure"]
   };
 }
 
-function commonPart(id: string, step: WrittenStep, site: Site, context: Context): CommonStep {
-  if (step.max_parallel && !site.hasItem) {
+function commonPart(id: string, step: WrittenStep, location: ExpressionLocation, context: StepReadContext): CommonStep {
+  if (step.max_parallel && !location.hasItem) {
     context.faults.error(
       keyOf(step, "max_parallel"),
       words('"max_parallel" needs "for_each"', "「max_parallel」需要与「for_each」同用"),
       words("remove it; --jobs bounds how many steps run at once", "请删除；同时运行的步骤数由 --jobs 限制"),
     );
   }
-  const when = expressionIn("when", step.when, site, context);
+  const when = expressionIn("when", step.when, location, context);
   return {
     id,
     dependsOn: [...new Set(step.depends_on?.map(({ text }) => text))],
@@ -117,22 +121,22 @@ function commonPart(id: string, step: WrittenStep, site: Site, context: Context)
     forEach: expressionIn("for_each", step.for_each, { step: id }, context)?.expression,
     maxParallel: step.max_parallel,
     timeoutMs: step.timeout ?? context.defaults?.timeout,
-    env: environmentOf(step, site, context),
+    env: environmentOf(step, location, context),
   };
 }
 
-export function makeStep(id: string, step: WrittenStep, context: Context): Step | undefined {
+export function makeStep(id: string, step: WrittenStep, context: StepReadContext): Step | undefined {
   const { faults, variables, defaults } = context;
-  const site = { step: id, hasItem: step.for_each !== undefined || step.misread?.includes("for_each") };
-  const fillable = (text: Text): Fillable => variables.fillable(text, site);
+  const location = { step: id, hasItem: step.for_each !== undefined || step.misread?.includes("for_each") };
+  const templateString = (text: YamlScalar): TemplateString => variables.templateString(text, location);
   const kind = kindOf(id, step, faults);
-  const common = commonPart(id, step, site, context);
+  const common = commonPart(id, step, location, context);
   const made = kind?.make(step, {
     common,
-    site,
+    location,
     faults,
     variables,
-    fillable,
+    templateString,
     defaults,
     nested: context.nested.get(step),
   });

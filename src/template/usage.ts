@@ -1,6 +1,6 @@
 // What a loaded template reads, for the values that are worked out only if it does.
 import type { Expression } from "../core/workflow.ts";
-import { parseExpression } from "./expression.ts";
+import { parseExpression } from "../expressions/parse.ts";
 
 /** Every expression in a workflow or a part of one, those of nested workflows too. */
 export function expressionsIn(part: unknown): Expression[] {

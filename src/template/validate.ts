@@ -4,15 +4,15 @@ import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { asWfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import type { Faults } from "./faults.ts";
-import { findTemplate, type Where } from "./find.ts";
+import type { Faults } from "../yaml/faults.ts";
+import type { Fault } from "../yaml/show-faults.ts";
+import { findTemplate, type TemplateSearch } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
 import { examineTemplate } from "./load.ts";
 import { findPersona } from "./persona.ts";
 import { defaultsOf } from "./persona-defaults.ts";
-import type { Fault } from "./show-faults.ts";
 
-function checkPersonas(steps: WrittenStep[], where: Where & { language: Language }, faults: Faults): void {
+function checkPersonas(steps: WrittenStep[], where: TemplateSearch & { language: Language }, faults: Faults): void {
   const checked = new Set<string>();
   for (const { agent, type } of steps) {
     const name = type?.text ? `${type.text}/${agent?.text}` : agent?.text;
@@ -63,7 +63,7 @@ function unreadable(file: string, error: unknown): Fault {
 /** Every fault of a template and of those within it, as data. Throws nothing for a template's sake. */
 export async function validateTemplate(
   ref: string,
-  where: Where,
+  where: TemplateSearch,
   providerNames: string[],
 ): Promise<{ path: string; hides: string[]; language?: Language; workflow?: Workflow; faults: Fault[] }> {
   let found = { path: ref, hides: [] as string[] };

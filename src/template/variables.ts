@@ -1,23 +1,23 @@
 // Splits a template's texts at their variables, and checks each against what is known where it stands.
-import type { Expression, Fillable } from "../core/workflow.ts";
+import type { Expression, TemplateString } from "../core/workflow.ts";
+import { type Braces, findBraces } from "../expressions/braces.ts";
+import { type Flaw, NAME, parseExpression, type Reference } from "../expressions/parse.ts";
 import { words } from "../messages/words.ts";
-import { type Flaw, NAME, parseExpression, type Reference } from "./expression.ts";
-import { didYouMean, type Faults } from "./faults.ts";
-import { isKnownAt, type Names, ONLY_IN_FOR_EACH, referenceFault, type Site } from "./references.ts";
-import { type Braces, findBraces } from "./split.ts";
-import type { Span, Text } from "./tree.ts";
+import { didYouMean, type Faults } from "../yaml/faults.ts";
+import type { SourceSpan, YamlScalar } from "../yaml/tree.ts";
+import { type ExpressionLocation, isKnownAt, type Names, ONLY_IN_FOR_EACH, referenceFault } from "./references.ts";
 
 /** Of braces that stay as typed, only so many are looked into. */
-const MOST_STRAYS = 200;
-const MOST_VARIABLES = 200_000;
+const MAX_STRAYS = 200;
+const MAX_VARIABLES = 200_000;
 
-export class Variables {
+export class VariableChecker {
   /** Each reading of one step by another, for the check that it is an ancestor. */
-  readonly stepReadings: { reader: string; read: string; place(): Span }[] = [];
+  readonly stepReadings: { reader: string; read: string; place(): SourceSpan }[] = [];
   readonly #names: Names;
   readonly #faults: Faults;
   readonly #unusedInputs: Set<string>;
-  readonly #strays: { scalar: Text; braces: Braces }[] = [];
+  readonly #strays: { scalar: YamlScalar; braces: Braces }[] = [];
   #count = 0;
 
   constructor(names: Names, faults: Faults) {
@@ -27,14 +27,14 @@ export class Variables {
   }
 
   /** Text in which `{{ … }}` marks the variables. */
-  fillable(scalar: Text, site: Site): Fillable {
+  templateString(scalar: YamlScalar, location: ExpressionLocation): TemplateString {
     const { text } = scalar;
-    const parts: Fillable = [];
+    const parts: TemplateString = [];
     let [done, literal] = [0, ""];
-    for (const braces of findBraces(text, (name) => isKnownAt(name, site, this.#names))) {
+    for (const braces of findBraces(text, (name) => isKnownAt(name, location, this.#names))) {
       if (this.#faults.isFull("error") || this.#isPastLimit(scalar)) break;
-      if (braces.kind !== "ours" || this.#isAnotherTools(braces, text, site)) {
-        if (this.#strays.length < MOST_STRAYS) this.#strays.push({ scalar, braces });
+      if (braces.kind !== "ours" || this.#isAnotherTools(braces, text, location)) {
+        if (this.#strays.length < MAX_STRAYS) this.#strays.push({ scalar, braces });
         continue;
       }
       literal += text.slice(done, braces.at);
@@ -43,7 +43,7 @@ export class Variables {
       else {
         if (literal) parts.push(literal);
         literal = "";
-        parts.push(this.#checked(braces.source, scalar, braces.sourceAt, site).expression);
+        parts.push(this.#checked(braces.source, scalar, braces.sourceAt, location).expression);
       }
     }
     literal += text.slice(done);
@@ -51,11 +51,11 @@ export class Variables {
   }
 
   /** A whole value that is an expression. Braces around it change nothing. */
-  expression(scalar: Text, site: Site): { expression: Expression; perItem: boolean } {
+  expression(scalar: YamlScalar, location: ExpressionLocation): { expression: Expression; perItem: boolean } {
     const whole = scalar.text.trim();
     const source =
       whole.startsWith("{{") && whole.indexOf("}}") === whole.length - 2 ? whole.slice(2, -2).trim() : whole;
-    return this.#checked(source, scalar, scalar.text.indexOf(source), site);
+    return this.#checked(source, scalar, scalar.text.indexOf(source), location);
   }
 
   /** Tells of the braces that stay as typed. Last, because it matters which inputs were never used. */
@@ -79,29 +79,35 @@ export class Variables {
     }
   }
 
-  #isPastLimit(scalar: Text): boolean {
-    if (++this.#count === MOST_VARIABLES + 1) {
+  #isPastLimit(scalar: YamlScalar): boolean {
+    if (++this.#count === MAX_VARIABLES + 1) {
       this.#faults.error(
         scalar,
-        words(`a template is limited to ${MOST_VARIABLES} variables`, `一个模板最多只能有 ${MOST_VARIABLES} 处变量`),
+        words(`a template is limited to ${MAX_VARIABLES} variables`, `一个模板最多只能有 ${MAX_VARIABLES} 处变量`),
         words("keep long material in a file of its own, and name its path", "请把长内容放进单独的文件，只写它的路径"),
       );
     }
-    return this.#count > MOST_VARIABLES;
+    return this.#count > MAX_VARIABLES;
   }
 
   /** GitHub's `${{ steps.x.outputs.y }}` and Jinja's `{{ loop.index }}` only start like ours. */
-  #isAnotherTools({ at, source, name }: Braces, text: string, site: Site): boolean {
+  #isAnotherTools({ at, source, name }: Braces, text: string, location: ExpressionLocation): boolean {
     if (this.#names.inputs.has(name)) return false;
     if (source.startsWith("loop.")) return true;
     if (text[at - 1] !== "$") return false;
     const parsed = parseExpression(source);
-    return !Array.isArray(parsed) || parsed.some((each) => referenceFault(each, site, this.#names, this.#faults));
+    return !Array.isArray(parsed) || parsed.some((each) => referenceFault(each, location, this.#names, this.#faults));
   }
 
-  #checked(source: string, scalar: Text, offset: number, site: Site): { expression: Expression; perItem: boolean } {
+  #checked(
+    source: string,
+    scalar: YamlScalar,
+    offset: number,
+    location: ExpressionLocation,
+  ): { expression: Expression; perItem: boolean } {
     const faults = this.#faults;
-    const placeOf = ({ at, end }: Span): Span => faults.within(scalar, { at: offset + at, end: offset + end });
+    const placeOf = ({ at, end }: SourceSpan): SourceSpan =>
+      faults.within(scalar, { at: offset + at, end: offset + end });
     const parsed: Reference[] | Flaw = this.#names.inputs.has(source)
       ? [{ path: [source], at: 0, end: source.length }]
       : parseExpression(source);
@@ -113,13 +119,13 @@ export class Variables {
     let perItem = false;
     for (const reference of parsed) {
       const [name, read] = reference.path;
-      const fault = referenceFault(reference, site, this.#names, faults);
+      const fault = referenceFault(reference, location, this.#names, faults);
       if (fault && !faults.isFull(fault.severity))
         faults.add(fault.severity, placeOf(reference), fault.what, fault.cure);
       if (this.#names.inputs.has(name)) this.#unusedInputs.delete(name);
       else if (name === "item" || name === "index") perItem = true;
-      else if (name === "steps" && site.step && read !== undefined && this.#names.steps.has(read)) {
-        this.stepReadings.push({ reader: site.step, read, place: () => placeOf(reference) });
+      else if (name === "steps" && location.step && read !== undefined && this.#names.steps.has(read)) {
+        this.stepReadings.push({ reader: location.step, read, place: () => placeOf(reference) });
       }
     }
     const [only] = parsed;

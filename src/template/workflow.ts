@@ -1,16 +1,16 @@
 // Makes a workflow from what was written in one file.
-import type { Input, Workflow } from "../core/workflow.ts";
-import { type Words, words } from "../messages/words.ts";
-import { didYouMean, type Faults, forExample } from "./faults.ts";
+import type { TemplateInput, Workflow } from "../core/workflow.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { didYouMean, type Faults, forExample } from "../yaml/faults.ts";
+import { readYaml } from "../yaml/parse.ts";
+import { keyOf } from "../yaml/record.ts";
+import { isEmpty, toJson, type YamlScalar } from "../yaml/tree.ts";
 import { mustBeGiven } from "./inputs.ts";
 import { TEMPLATE, type WrittenInput, type WrittenStep, type WrittenTemplate } from "./keys.ts";
 import { checkOrder } from "./order.ts";
-import { keyOf } from "./record.ts";
-import type { Site } from "./references.ts";
-import { type Context, compact, makeStep } from "./step.ts";
-import { isEmpty, type Text, toJson } from "./tree.ts";
-import { Variables } from "./variables.ts";
-import { readYaml } from "./yaml.ts";
+import type { ExpressionLocation } from "./references.ts";
+import { compact, makeStep, type StepReadContext } from "./step.ts";
+import { VariableChecker } from "./variables.ts";
 
 const FIRST_STEP = forExample("steps: [{ id: fix, prompt_template: Fix the test }]");
 
@@ -28,7 +28,12 @@ export function readTemplate(faults: Faults): WrittenTemplate | undefined {
 }
 
 /** The entries by name, without those whose name is unusable or taken. */
-function byName<T>(entries: T[], nameOf: (entry: T) => Text | undefined, noun: Words, faults: Faults): Map<string, T> {
+function byName<T>(
+  entries: T[],
+  nameOf: (entry: T) => YamlScalar | undefined,
+  noun: Localized,
+  faults: Faults,
+): Map<string, T> {
   const named = new Map<string, T>();
   for (const entry of entries) {
     const name = nameOf(entry);
@@ -64,9 +69,15 @@ function checkChildNames(steps: ReadonlyMap<string, WrittenStep>, faults: Faults
   }
 }
 
-function makeInput(name: string, written: WrittenInput, site: Site, { faults, variables }: Context): Input {
+function makeInput(
+  name: string,
+  written: WrittenInput,
+  location: ExpressionLocation,
+  { faults, variables }: StepReadContext,
+): TemplateInput {
   const { default: node, description } = written;
-  const preset = node && (node.kind === "text" ? variables.fillable(node, site) : [JSON.stringify(toJson(node))]);
+  const preset =
+    node && (node.kind === "text" ? variables.templateString(node, location) : [JSON.stringify(toJson(node))]);
   const choices = written.choices?.map(({ text }) => text);
   if (name.includes("=")) {
     faults.error(
@@ -162,19 +173,19 @@ function warnOfHiddenItems(inputs: Map<string, WrittenInput>, steps: Map<string,
 export function makeWorkflow(
   written: WrittenTemplate,
   stem: string,
-  nested: Context["nested"],
+  nested: StepReadContext["nested"],
   faults: Faults,
 ): Workflow {
   const inputs = byName(written.inputs ?? [], ({ name }) => name, words("an input", "输入"), faults);
   const steps = byName(written.steps ?? [], ({ id }) => id, words("a step", "步骤"), faults);
-  const variables = new Variables({ inputs: new Set(inputs.keys()), steps }, faults);
+  const variables = new VariableChecker({ inputs: new Set(inputs.keys()), steps }, faults);
   const context = { faults, variables, defaults: written.defaults, nested };
   const pending = new Set([...inputs].flatMap(([name, input]) => (input.default ? name : [])));
   const workflow = compact({
     name: written.name?.text ?? stem,
     description: written.description?.text ?? "",
     maxCostUsd: written.max_cost_usd,
-    cwd: written.cwd && variables.fillable(written.cwd, { isCwd: true }),
+    cwd: written.cwd && variables.templateString(written.cwd, { isCwd: true }),
     inputs: [...inputs].map(([name, each]) => {
       const input = makeInput(name, each, { isPending: (other) => pending.has(other) }, context);
       pending.delete(name);

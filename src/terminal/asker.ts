@@ -1,17 +1,17 @@
 // Asks for approvals at the keyboard, one at a time, while the rest of the run goes on.
 import { createInterface, type Interface } from "node:readline";
 import { inFileOrder } from "../core/nodes.ts";
-import type { Node } from "../core/run.ts";
+import type { StepNode } from "../core/run.ts";
 import { isFinished, statusOf } from "../core/status.ts";
 import type { Language } from "../core/workflow.ts";
-import { answerApproval } from "../engine/control.ts";
+import { answerApproval } from "../drivers/common/control.ts";
 import { asWfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunStore } from "../store/store.ts";
 import { ASKING } from "./looks.ts";
 import { fitted, type Line, paragraph, span } from "./paint.ts";
-import type { Entry } from "./screen.ts";
+import type { InputLine } from "./screen.ts";
 import { cutStart, widthOf } from "./width.ts";
 
 /** What was typed before a question appeared arrives at once, and is no answer to it. */
@@ -67,7 +67,7 @@ export class Asker {
     return [[span(heading, ASKING.style)], ...paragraph(text, { indent: 2, columns, most: QUESTION_LINES }), []];
   }
 
-  prompt(columns: number): { lines: Line[]; entry: Entry } | undefined {
+  prompt(columns: number): { lines: Line[]; entry: InputLine } | undefined {
     if (!this.#question || this.#question.isDeaf) return undefined;
     const { step, keys, misread } = this.#question;
     const label = `${cutStart(oneLine(step), Math.floor(columns / 3))} [y/n] `;
@@ -89,7 +89,7 @@ export class Asker {
     await this.#recording;
   }
 
-  #open(): Node[] {
+  #open(): StepNode[] {
     const { run } = this.#store;
     if (run.tally.asking.size === 0 || isFinished(statusOf(run))) return [];
     return [...run.tally.asking].filter(({ progress }) => !this.#settled.has(progress.attempt?.serial ?? 0));

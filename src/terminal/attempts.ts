@@ -1,8 +1,8 @@
 // A run's history, as `show --json` gives it.
 import { existsSync } from "node:fs";
-import type { End } from "../core/run.ts";
-import type { Tokens } from "../core/usage.ts";
-import type { Json } from "../core/workflow.ts";
+import type { AttemptStatus } from "../core/attempt-result.ts";
+import type { TokenCounts } from "../core/usage.ts";
+import type { JsonValue } from "../core/workflow.ts";
 import { localTime } from "../messages/time.ts";
 import type { PastAttempt } from "../store/history.ts";
 import { briefFile, logFile } from "../store/paths.ts";
@@ -12,16 +12,16 @@ export interface AttemptView {
   serial: number;
   step: string;
   /** Null while it runs. */
-  end: End | null;
+  end: AttemptStatus | null;
   started_at: string;
   ended_at: string | null;
   /** These four are null where they are unknown. */
   provider: string | null;
   model: string | null;
   cost_usd: number | null;
-  tokens: Tokens | null;
+  tokens: TokenCounts | null;
   result: string | null;
-  data?: Json;
+  data?: JsonValue;
   /** What the agent reported as completed, where its checks said otherwise. */
   claim?: string;
   approval?: string;

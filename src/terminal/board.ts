@@ -1,7 +1,8 @@
 // One frame of the live view: the run, as many of its steps as fit, and a progress bar.
+
+import { subjectOf } from "../core/display-status.ts";
 import { allNodes, isDone, lineage } from "../core/nodes.ts";
-import type { Node } from "../core/run.ts";
-import { subjectOf } from "../core/standing.ts";
+import type { StepNode } from "../core/run.ts";
 import { progressOf, statusOf } from "../core/status.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { oneLine } from "../messages/text.ts";
@@ -14,13 +15,13 @@ import { table } from "./table.ts";
 
 /** The title and the bar, each with a blank line. */
 const FIXED_ROWS = 4;
-const MOST_ROWS = 24;
+const MAX_ROWS = 24;
 /** Of a run that does not fit, this many steps are shown beside those that matter now. */
 const NEIGHBOURS = 6;
 const NARROWEST_DETAIL = 10;
 
 /** Those that have stopped or ask, those at work, their parents, and the nearest to where the run stands. */
-function mostTelling({ run }: Moment, nodes: Node[], room: number): Node[] {
+function mostTelling({ run }: Moment, nodes: StepNode[], room: number): StepNode[] {
   const { stopped, asking, busy } = run.tally;
   const pressing = [...stopped, ...asking, ...busy].slice(0, room);
   const chosen = new Set([...new Set([...pressing, ...pressing.flatMap(lineage)])].slice(0, room));
@@ -33,7 +34,7 @@ function mostTelling({ run }: Moment, nodes: Node[], room: number): Node[] {
   return nodes.filter((node) => chosen.has(node));
 }
 
-function others({ run, language }: Moment, nodes: Node[], shown: Set<Node>): Line {
+function others({ run, language }: Moment, nodes: StepNode[], shown: Set<StepNode>): Line {
   const counts = new Map<string, number>();
   for (const node of nodes) {
     if (shown.has(node) || node.children?.nodes.length) continue;
@@ -52,7 +53,7 @@ function stepRows(moment: Moment, room: number, spinner: string | undefined): Li
   const isRoomy = nodes.length + run.tally.busy.size <= room;
   const cells = shown.map((node) => cellsOf(moment, node));
   const rows = table(cells, FIGURES).flatMap((cells, at) => {
-    const node = shown[at] as Node;
+    const node = shown[at] as StepNode;
     const look = lookOf(run, node);
     const sign = node.progress.phase === "running" ? (spinner ?? look.sign) : look.sign;
     const row = [span(`${sign} `, look.style), ...cells];
@@ -92,6 +93,6 @@ export function board(moment: Moment, rows: number, workedMs: number, spinner?: 
   const { run } = moment;
   const subject = oneLine(subjectOf(run.inputs, run.workflow.description));
   const title = [span(oneLine(run.template), "bold"), span(`  ${subject}`, "dim")];
-  const steps = stepRows(moment, Math.min(MOST_ROWS, rows - FIXED_ROWS), spinner);
+  const steps = stepRows(moment, Math.min(MAX_ROWS, rows - FIXED_ROWS), spinner);
   return [title, [], ...steps, [], progressBar(moment, workedMs)].slice(-Math.max(1, rows));
 }

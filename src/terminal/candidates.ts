@@ -2,23 +2,23 @@
 import { ACCESS_LEVELS } from "../core/access.ts";
 import { LIMITS } from "../core/limits.ts";
 import { allNodes } from "../core/nodes.ts";
-import type { Input } from "../core/workflow.ts";
+import type { TemplateInput } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { runsFolder, wfeHome } from "../files/places.ts";
-import type { Words } from "../messages/words.ts";
+import type { Localized } from "../messages/words.ts";
 import { providerNames } from "../providers/providers.ts";
+import { languageSetting, loadSettings } from "../settings/settings.ts";
 import { findRun, runFileNames } from "../store/find.ts";
 import { runName } from "../store/paths.ts";
-import { findTemplate, listTemplates, type Where } from "../template/find.ts";
-import { languageSetting, loadSettings } from "../template/settings.ts";
+import { findTemplate, listTemplates, type TemplateSearch } from "../template/find.ts";
 
 export interface Candidate {
   word: string;
-  about?: Words | string;
+  about?: Localized | string;
 }
 
 /** What stands on the line already. */
-interface Context {
+interface CompletionContext {
   current: string;
   args: string[];
   template: string | undefined;
@@ -27,12 +27,12 @@ interface Context {
 
 const plain = (words: readonly string[]): Candidate[] => words.map((word) => ({ word }));
 
-async function where(): Promise<Where> {
+async function where(): Promise<TemplateSearch> {
   return { home: wfeHome(), cwd: process.cwd(), language: await languageSetting(wfeHome()) };
 }
 
 /** Newest first. Any part of a name names a run, so `run_` need not be typed. */
-function runs({ current }: Context): Candidate[] {
+function runs({ current }: CompletionContext): Candidate[] {
   const stamp = (name: string): string => /\d{8}_\d{6}.*$/.exec(name)?.[0] ?? "";
   const names = runFileNames(runsFolder(wfeHome())).map((file) => ({ name: runName(file), stamp: stamp(file) }));
   names.sort((a, b) => (a.stamp < b.stamp ? 1 : -1));
@@ -40,14 +40,14 @@ function runs({ current }: Context): Candidate[] {
   return plain(full.length > 0 ? full.map(({ name }) => name) : names.map(({ name }) => name.slice("run_".length)));
 }
 
-async function steps({ run: reference }: Context): Promise<Candidate[]> {
+async function steps({ run: reference }: CompletionContext): Promise<Candidate[]> {
   if (reference === undefined) return [];
   const run = (await import("../store/read.ts")).readRun(findRun(reference, wfeHome()));
   const { lookOf } = await import("./looks.ts");
   return allNodes(run).map((node) => ({ word: node.id, about: lookOf(run, node).word }));
 }
 
-async function inputsOf(reference: string | undefined): Promise<Input[]> {
+async function inputsOf(reference: string | undefined): Promise<TemplateInput[]> {
   if (reference === undefined) return [];
   const place = await where();
   const { path } = findTemplate(reference, place);
@@ -55,14 +55,14 @@ async function inputsOf(reference: string | undefined): Promise<Input[]> {
   return (await examineTemplate(readText(path, LIMITS.templateBytes), path, place)).workflow?.inputs ?? [];
 }
 
-async function inputs({ template, args, current }: Context): Promise<Candidate[]> {
+async function inputs({ template, args, current }: CompletionContext): Promise<Candidate[]> {
   return (await inputsOf(template)).flatMap(({ name, description, choices = [] }) => {
     if (current.startsWith(`${name}=`)) return plain(choices.map((choice) => `${name}=${choice}`));
     return args.some((arg) => arg.startsWith(`${name}=`)) ? [] : { word: `${name}=`, about: description };
   });
 }
 
-const SOURCES = new Map<string, (context: Context) => Candidate[] | Promise<Candidate[]>>([
+const SOURCES = new Map<string, (context: CompletionContext) => Candidate[] | Promise<Candidate[]>>([
   ["template", async () => plain(listTemplates(await where()).flatMap(({ name, hidden }) => (hidden ? [] : name)))],
   ["k=v", inputs],
   ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],
@@ -74,6 +74,6 @@ const SOURCES = new Map<string, (context: Context) => Candidate[] | Promise<Cand
 ]);
 
 /** `place` is a name from a usage line, or choices such as `a|b`. Undefined where anything may stand there. */
-export async function candidatesFor(place: string, context: Context): Promise<Candidate[] | undefined> {
+export async function candidatesFor(place: string, context: CompletionContext): Promise<Candidate[] | undefined> {
   return place.includes("|") ? plain(place.split("|")) : SOURCES.get(place)?.(context);
 }

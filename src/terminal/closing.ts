@@ -6,13 +6,13 @@ import { budgetWarnings } from "../messages/budget.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { branchOf } from "../runs/backend.ts";
+import { hasDriver } from "../runs/follow.ts";
 import { runReference } from "../store/paths.ts";
-import { branchOf } from "../temporal/authority.ts";
-import { hasDriver } from "../temporal/follow.ts";
 
 /** Nothing for a run that is completed, or that goes on by itself. */
-export function standingWords(path: string, run: Run): Words[] {
+export function displayStatusWords(path: string, run: Run): Localized[] {
   const reference = runReference(path);
   if (statusOf(run) !== "running") return [reasonWords(run) ?? [], wayOn(run, reference) ?? []].flat();
   const resume = `wfe resume ${shellWord(reference)}`;
@@ -32,18 +32,18 @@ export function finalResult(path: string, run: Run): string {
   return results.map(({ id, text }) => (results.length > 1 ? `── ${oneLine(id)} ──\n${text}` : text)).join("\n\n");
 }
 
-export function completedWords(run: Run): Words {
+export function completedWords(run: Run): Localized {
   const spent = [costWords(run), ...(run.tokens ? [tokenWords(run.tokens)] : [])];
   const [en, zh] = [spent.map(({ en }) => en).join(", "), spent.map(({ zh }) => zh).join("，")];
   return words(`${run.id} completed (${en})`, `${run.id} 已完成（${zh}）`);
 }
 
-function whereToLook(path: string, run: Run): Words[] {
+function whereToLook(path: string, run: Run): Localized[] {
   const [name, reason, work] = [shellWord(runReference(path)), reasonOf(run), branchOf(run)];
   const show = `wfe show ${name}${reason?.kind === "stopped" ? ` ${shellWord(reason.node.id)}` : ""}`;
   const details = words(`Details: ${show}`, `详情：${show}`);
   if (statusOf(run) !== "completed")
-    return [...standingWords(path, run), ...(reason?.kind === "stopped" ? [details] : [])];
+    return [...displayStatusWords(path, run), ...(reason?.kind === "stopped" ? [details] : [])];
   if (!work) return [details];
   const { branch, remote } = work;
   const where = remote ? words(` of ${remote}`, ` ${remote} 的`) : words("", "");
@@ -51,7 +51,7 @@ function whereToLook(path: string, run: Run): Words[] {
 }
 
 /** Where the work is, and where to read more, for a run that has come to rest by itself. */
-export const closingWords = (path: string, run: Run): Words[] => [
+export const closingWords = (path: string, run: Run): Localized[] => [
   // A local driver has said this already. A worker says it only in its own output.
   ...(run.authority ? budgetWarnings(run) : []),
   ...whereToLook(path, run),

@@ -1,9 +1,9 @@
 // The live view. It draws on a timer, never on an event, so that a fast run pays for few frames.
 import { isatty } from "node:tty";
 import { statusOf } from "../core/status.ts";
+import { hasDriver } from "../runs/follow.ts";
 import { readHistory } from "../store/history.ts";
 import type { RunStore } from "../store/store.ts";
-import { hasDriver } from "../temporal/follow.ts";
 import { Asker } from "./asker.ts";
 import { workingTime } from "./attempts.ts";
 import { board } from "./board.ts";

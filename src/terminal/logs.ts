@@ -1,13 +1,13 @@
 // The logs of a run's attempts, in bounded memory.
 import { nodeOfAttempt } from "../core/nodes.ts";
 import { oneLine, printableJson } from "../messages/text.ts";
+import { catchUpLater, hasDriver, isAtRest } from "../runs/follow.ts";
 import { readHistory } from "../store/history.ts";
 import { logFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import { catchUpLater, hasDriver, isAtRest } from "../temporal/follow.ts";
 import { LogReader } from "./log-text.ts";
 
-export interface Piece {
+export interface LogChunk {
   step: string;
   serial: number;
   text: string;
@@ -18,7 +18,7 @@ export async function* logPieces(
   store: RunStore,
   chosen: (id: string) => boolean,
   follow: boolean,
-): AsyncGenerator<Piece> {
+): AsyncGenerator<LogChunk> {
   const open = new Map<number, { step: string; reader: LogReader }>();
   for (let seen = 0; ; await catchUpLater(store)) {
     const { path, run } = store;
@@ -37,11 +37,11 @@ export async function* logPieces(
   }
 }
 
-export const asJsonLine = (piece: Piece): string => `${printableJson(piece)}\n`;
+export const asJsonLine = (piece: LogChunk): string => `${printableJson(piece)}\n`;
 
 /** Puts a heading before each piece that is of another attempt than the piece before. */
-export function underHeadings(): (piece: Piece) => string {
-  let before: Piece | undefined;
+export function underHeadings(): (piece: LogChunk) => string {
+  let before: LogChunk | undefined;
   return (piece) => {
     const { step, serial, text } = piece;
     const gap = before ? (before.text.endsWith("\n") ? "\n" : "\n\n") : "";

@@ -1,15 +1,17 @@
 // The sign, colour and word of each state. The word alone must do, for colours may be off.
-import type { End, Node, Run } from "../core/run.ts";
-import { type Standing, standingOf } from "../core/standing.ts";
+
+import type { AttemptStatus } from "../core/attempt-result.ts";
+import { type DisplayStatus, displayStatusOf } from "../core/display-status.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { STOPPED_BY_USER } from "../messages/reasons.ts";
 import { STATE_WORDS } from "../messages/states.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import type { Style } from "./paint.ts";
 
 export interface Look {
   sign: string;
   style: Style;
-  word: Words;
+  word: Localized;
 }
 
 export const RUNNING: Look = { sign: "●", style: "cyan", word: STATE_WORDS.running };
@@ -20,7 +22,7 @@ const RETRYING: Look = { sign: "↻", style: "yellow", word: words("retrying", "
 const SKIPPED: Look = { sign: "–", style: "dim", word: STATE_WORDS.skipped };
 const CANCELLED: Look = { sign: "✗", style: "red", word: STATE_WORDS.cancelled };
 
-export const END_LOOKS: Record<End, Look> = {
+export const END_LOOKS: Record<AttemptStatus, Look> = {
   completed: { sign: "✓", style: "green", word: STATE_WORDS.completed },
   rejected: { sign: "✗", style: "yellow", word: STATE_WORDS.rejected },
   failed: { sign: "✗", style: "red", word: STATE_WORDS.failed },
@@ -30,7 +32,7 @@ export const END_LOOKS: Record<End, Look> = {
   withdrawn: { sign: "–", style: "dim", word: STATE_WORDS.withdrawn },
 };
 
-export const RUN_LOOKS: Record<Standing, Look> = {
+export const RUN_LOOKS: Record<DisplayStatus, Look> = {
   running: RUNNING,
   approval: ASKING,
   idle: { sign: "○", style: "yellow", word: STATE_WORDS.idle },
@@ -40,10 +42,10 @@ export const RUN_LOOKS: Record<Standing, Look> = {
 };
 
 /** A run that was given up has the status `failed`, but is not shown as a failure. */
-export const lookOfRun = (run: Parameters<typeof standingOf>[0] & { cancelled: boolean }): Look =>
-  run.cancelled ? CANCELLED : RUN_LOOKS[standingOf(run)];
+export const lookOfRun = (run: Parameters<typeof displayStatusOf>[0] & { cancelled: boolean }): Look =>
+  run.cancelled ? CANCELLED : RUN_LOOKS[displayStatusOf(run)];
 
-export function lookOf(run: Run, { id, progress }: Node): Look {
+export function lookOf(run: Run, { id, progress }: StepNode): Look {
   const { phase, last, tries } = progress;
   switch (phase) {
     case "pending":

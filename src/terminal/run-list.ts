@@ -1,5 +1,5 @@
 // The table of `wfe runs`.
-import { NEEDING_USER, standingOf, subjectOf } from "../core/standing.ts";
+import { displayStatusOf, NEEDING_USER, subjectOf } from "../core/display-status.ts";
 import type { Language } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
@@ -11,7 +11,7 @@ import { cents, table } from "./table.ts";
 
 const NARROWEST_SUBJECT = 8;
 
-export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(standingOf(run));
+export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(displayStatusOf(run));
 
 function needOf(run: RunSummary, language: Language): string {
   if (run.reason) return run.reason;

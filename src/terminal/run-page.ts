@@ -1,7 +1,8 @@
 // What `wfe show` prints: the run, and under each step its attempts.
 import { basename } from "node:path";
+import type { StepResult } from "../core/attempt-result.ts";
 import { allNodes, kindOf } from "../core/nodes.ts";
-import type { Node, Result, Run } from "../core/run.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
 import { budgetWarnings } from "../messages/budget.ts";
@@ -10,11 +11,11 @@ import { actionWords } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration, localTime } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
+import { branchOf } from "../runs/backend.ts";
 import type { PastAttempt } from "../store/history.ts";
 import { summarise } from "../store/listing.ts";
 import { runFolder } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
-import { branchOf } from "../temporal/authority.ts";
 import { filesOf, workingTime } from "./attempts.ts";
 import { ASKING, END_LOOKS, lookOf, lookOfRun, RUNNING } from "./looks.ts";
 import { dotted, fitted, type Line, paragraph, span } from "./paint.ts";
@@ -22,7 +23,7 @@ import { table } from "./table.ts";
 
 const REPORT_LINES = 8;
 
-export interface Page {
+export interface RunPageData {
   path: string;
   run: Run;
   history: PastAttempt[];
@@ -33,7 +34,7 @@ export interface Page {
   whole: boolean;
 }
 
-function heading({ path, run, history, language, columns }: Page): Line[] {
+function heading({ path, run, history, language, columns }: RunPageData): Line[] {
   const summary = summarise(path, run);
   const look = lookOfRun(summary);
   const { completed_steps: completed, total_steps: total, active } = summary;
@@ -70,13 +71,18 @@ function heading({ path, run, history, language, columns }: Page): Line[] {
   ];
 }
 
-function report({ path, columns, whole }: Page, result: Result | undefined, indent: number, label = ""): Line[] {
+function report(
+  { path, columns, whole }: RunPageData,
+  result: StepResult | undefined,
+  indent: number,
+  label = "",
+): Line[] {
   if (!result?.text.trim()) return [];
   const text = label + (whole ? wholeResult(path, result) : result).text;
   return paragraph(text, { indent, columns, most: whole ? undefined : REPORT_LINES });
 }
 
-function attemptLines(page: Page, attempt: PastAttempt, isAgent: boolean): Line[] {
+function attemptLines(page: RunPageData, attempt: PastAttempt, isAgent: boolean): Line[] {
   const { path, language, columns } = page;
   const { serial, end, startedAt, endedAt, provider, model, costUsd, tokens, action, question } = attempt;
   const { word, style } = end ? END_LOOKS[end] : question === undefined ? RUNNING : ASKING;
@@ -103,7 +109,7 @@ function attemptLines(page: Page, attempt: PastAttempt, isAgent: boolean): Line[
   ];
 }
 
-function stepLines(page: Page, node: Node, attempts: PastAttempt[]): Line[] {
+function stepLines(page: RunPageData, node: StepNode, attempts: PastAttempt[]): Line[] {
   const { run, language } = page;
   const { step, progress } = node;
   const { sign, style, word } = lookOf(run, node);
@@ -123,7 +129,7 @@ function stepLines(page: Page, node: Node, attempts: PastAttempt[]): Line[] {
   ];
 }
 
-export function runPage(page: Page): Line[] {
+export function runPage(page: RunPageData): Line[] {
   const { run, history, chosen, language } = page;
   const byStep = new Map<string, PastAttempt[]>();
   for (const attempt of history) byStep.set(attempt.step, [...(byStep.get(attempt.step) ?? []), attempt]);

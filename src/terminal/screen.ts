@@ -8,7 +8,7 @@ const [CLEAR_LINE, CLEAR_BELOW] = [`${CSI}2K`, `${CSI}J`];
 const [WRAP_OFF, WRAP_ON] = [`${CSI}?7l`, `${CSI}?7h`];
 
 /** The line below the frame, in which the cursor rests. */
-export interface Entry {
+export interface InputLine {
   line: Line;
   cursor: number;
 }
@@ -19,7 +19,7 @@ export class Screen {
   #drawn = "";
 
   /** `lasting` goes above the frame, and scrolls away with the terminal's history. */
-  draw(lasting: Line[], frame: Line[], entry: Entry = { line: [], cursor: 0 }): void {
+  draw(lasting: Line[], frame: Line[], entry: InputLine = { line: [], cursor: 0 }): void {
     const { columns, colours } = surfaceOf(2);
     const lines = frame.map((line) => fitted(line, columns - 1));
     const text = lines.map((line) => `${CLEAR_LINE}${paint(line, colours)}\r\n`).join("");

@@ -1,8 +1,8 @@
 // Unfinished runs in one line of plain text, for Claude Code's status line.
 
+import { type DisplayStatus, displayStatusOf } from "../core/display-status.ts";
 import { inFileOrder } from "../core/nodes.ts";
-import type { Node, Run } from "../core/run.ts";
-import { type Standing, standingOf } from "../core/standing.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { progressOf } from "../core/status.ts";
 import type { Language } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
@@ -17,22 +17,22 @@ const MAX_STEPS = 2;
 const MAX_NAME = 24;
 
 /** Runs that were left long ago must not push out the one that is at work. */
-const ORDER: Standing[] = ["approval", "running", "paused", "idle"];
+const ORDER: DisplayStatus[] = ["approval", "running", "paused", "idle"];
 
 /** The steps that the run's state is about: those that ask, have stopped it, or are at work; else the next one. */
-function stepsOf(run: Run, standing: Standing): Node[] {
+function stepsOf(run: Run, standing: DisplayStatus): StepNode[] {
   const { asking, stopped, busy } = run.tally;
   const nodes = inFileOrder(standing === "approval" ? asking : standing === "paused" ? stopped : busy);
   return nodes.length > 0 ? nodes : [progressOf(run).current ?? []].flat();
 }
 
-function stepText(node: Node, language: Language): string {
+function stepText(node: StepNode, language: Language): string {
   const loop = loopOf(node);
   return oneLine(node.id, MAX_NAME) + (loop ? words(` (${loop.en})`, `（${loop.zh}）`)[language] : "");
 }
 
 function runText(summary: RunSummary, language: Language): string {
-  const standing = standingOf(summary);
+  const standing = displayStatusOf(summary);
   const { sign, word } = RUN_LOOKS[standing];
   const steps = stepsOf(readRun(summary.path), standing);
   return [
@@ -52,7 +52,7 @@ function runText(summary: RunSummary, language: Language): string {
 
 /** `runs` are newest first. */
 export function statusLine(runs: RunSummary[], language: Language): string {
-  const ordered = runs.toSorted((a, b) => ORDER.indexOf(standingOf(a)) - ORDER.indexOf(standingOf(b)));
+  const ordered = runs.toSorted((a, b) => ORDER.indexOf(displayStatusOf(a)) - ORDER.indexOf(displayStatusOf(b)));
   const parts = ordered.slice(0, MAX_RUNS).map((run) => runText(run, language));
   const more = runs.length - parts.length;
   if (more > 0) parts.push(words(`${more} more`, `另有 ${more} 个`)[language]);

@@ -1,13 +1,13 @@
 // What the live view says about one step.
 import { isDone, kindOf, lineage } from "../core/nodes.ts";
-import type { Node, Run } from "../core/run.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
 import { fileEnd } from "../files/file-end.ts";
 import { STOPPED_BY_USER } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { logFile } from "../store/paths.ts";
 import { logText } from "./log-text.ts";
 import { lookOf, PENDING } from "./looks.ts";
@@ -26,14 +26,14 @@ export interface Moment {
 }
 
 /** The last line in the log of the step's attempt, while that runs. */
-export function activityOf({ path }: Moment, { progress: { phase, attempt } }: Node): string {
+export function activityOf({ path }: Moment, { progress: { phase, attempt } }: StepNode): string {
   if (phase !== "running" || !attempt) return "";
   const tail = logText(fileEnd(logFile(path, attempt.serial), TAIL_BYTES)?.bytes.toString() ?? "").trimEnd();
   return oneLine(tail.slice(tail.lastIndexOf("\n") + 1));
 }
 
 /** What it came to, or what it waits for. */
-export function detailOf({ run, now, language }: Moment, { id, progress, children }: Node): string {
+export function detailOf({ run, now, language }: Moment, { id, progress, children }: StepNode): string {
   const { phase, attempt, notBefore, result } = progress;
   if (children) return `${children.nodes.length - children.unfinished}/${children.nodes.length}`;
   if (run.unavailable?.step === id)
@@ -44,16 +44,16 @@ export function detailOf({ run, now, language }: Moment, { id, progress, childre
 }
 
 /** How often the step has been done again after a goto. A goto also resets steps that had not run yet: those have no loop. */
-export const loopOf = ({ progress: { resets, previous } }: Node): Words | undefined =>
+export const loopOf = ({ progress: { resets, previous } }: StepNode): Localized | undefined =>
   resets && previous ? words(`loop ${resets}`, `返工${resets}`) : undefined;
 
-function repeatsOf({ language }: Moment, node: Node): string {
+function repeatsOf({ language }: Moment, node: StepNode): string {
   const [{ tries }, most] = [node.progress, node.step.maxAttempts];
   const tried = tries > 1 && words(`try ${tries}/${most}`, `第${tries}/${most}次`)[language];
   return [tried, loopOf(node)?.[language]].filter(Boolean).join(" ");
 }
 
-function costOf(node: Node): string {
+function costOf(node: StepNode): string {
   const { costUsd, phase } = node.progress;
   if (costUsd !== undefined) return cents(costUsd);
   return kindOf(node) === "agent" && (phase === "completed" || phase === "failed") ? "$?" : "";
@@ -63,7 +63,7 @@ function costOf(node: Node): string {
 export const FIGURES = [4, 5];
 
 /** Its name, agent, state, try and loop, time and cost. */
-export function cellsOf(moment: Moment, node: Node): Span[] {
+export function cellsOf(moment: Moment, node: StepNode): Span[] {
   const { run, now, language, columns } = moment;
   const { step, progress } = node;
   const look = lookOf(run, node);

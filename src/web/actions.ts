@@ -4,18 +4,18 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import type { RunOptions } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
-import { createRun } from "../engine/create.ts";
-import { eachOnce, using } from "../engine/open.ts";
-import { preflight } from "../engine/preflight.ts";
-import { runDetached } from "../engine/unattended.ts";
+import { preflight } from "../drivers/local/preflight.ts";
+import { runDetached } from "../drivers/local/unattended.ts";
 import { expandTilde } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, withoutRepeats, words } from "../messages/words.ts";
+import { controlOf } from "../runs/backend.ts";
+import { createRun } from "../runs/create.ts";
+import { using } from "../runs/open.ts";
+import { loadSettings } from "../settings/settings.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
-import { loadSettings } from "../template/settings.ts";
-import { controlOf } from "../temporal/authority.ts";
-import { type Grounds, templateFile } from "./names.ts";
+import { type DashboardContext, templateFile } from "./names.ts";
 import type { Done } from "./shapes.ts";
 
 const name = z.string().min(1).optional();
@@ -50,14 +50,14 @@ function read<T>(shape: z.ZodType<T>, body: unknown): T {
   throw new WfeError("usage", words(`The request is malformed.\n${fault}`, `请求的格式有误。\n${fault}`));
 }
 
-type Warn = (warning: Words) => void;
+type Warn = (warning: Localized) => void;
 
 async function act(
   open: (warn: Warn) => Promise<RunStore> | RunStore,
   work: (store: RunStore) => Promise<unknown>,
 ): Promise<Done> {
-  const warnings: Words[] = [];
-  const store = await open(eachOnce((warning) => warnings.push(warning)));
+  const warnings: Localized[] = [];
+  const store = await open(withoutRepeats((warning) => warnings.push(warning)));
   await using(store, () => work(store));
   return { run: store.run.id, warnings };
 }
@@ -65,8 +65,8 @@ async function act(
 const actOn = (path: string, work: (store: RunStore) => Promise<unknown>): Promise<Done> =>
   act((warn) => RunStore.open(path, warn), work);
 
-function folder(grounds: Grounds, typed: string): string {
-  const path = resolve(grounds.cwd, expandTilde(typed.trim()));
+function folder(context: DashboardContext, typed: string): string {
+  const path = resolve(context.cwd, expandTilde(typed.trim()));
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
   throw new WfeError(
     "no-such-folder",
@@ -75,18 +75,18 @@ function folder(grounds: Grounds, typed: string): string {
   );
 }
 
-export function start(grounds: Grounds, body: unknown, language: Language): Promise<Done> {
+export function start(context: DashboardContext, body: unknown, language: Language): Promise<Done> {
   const wanted = read(START, body);
-  const { path, source } = templateFile(grounds, wanted.template, language);
+  const { path, source } = templateFile(context, wanted.template, language);
   const create = async (warn: Warn): Promise<RunStore> => {
-    const settings = await loadSettings(grounds.home, warn);
+    const settings = await loadSettings(context.home, warn);
     return createRun({
       template: path,
       inputs: new Map(wanted.inputs),
       // A bundled template runs in the language in which the form showed it.
       settings: source === "bundled" ? { ...settings, language } : settings,
-      home: grounds.home,
-      cwd: folder(grounds, wanted.cwd),
+      home: context.home,
+      cwd: folder(context, wanted.cwd),
       options: wanted.options satisfies RunOptions,
       worktree: wanted.worktree,
       vet: (run) => preflight(run, settings, warn),

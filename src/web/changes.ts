@@ -1,24 +1,24 @@
 import { existsSync } from "node:fs";
-import { MOST_DIFF_BYTES } from "../core/limits.ts";
+import { MAX_DIFF_BYTES } from "../core/limits.ts";
 import type { Baseline } from "../core/machine.ts";
 import type { Run } from "../core/run.ts";
-import { siteOf } from "../store/place.ts";
+import { branchOf } from "../runs/backend.ts";
+import { baselineContextOf } from "../store/context.ts";
 import { readRun } from "../store/read.ts";
-import { branchOf } from "../temporal/authority.ts";
 import type { Changes } from "./shapes.ts";
 
 /** The cut below counts characters, of up to four bytes each. */
-const MOST_BYTES = 4 * MOST_DIFF_BYTES;
+const MAX_BYTES = 4 * MAX_DIFF_BYTES;
 
 async function diffOfBranch({ repository, branch }: NonNullable<Run["worktree"]>, start: Baseline): Promise<string> {
   const { git, treeDiffArgs } = await import("../workspace/git.ts");
-  return git({ root: repository }, treeDiffArgs(start.tree, `refs/heads/${branch}`), { most: MOST_BYTES });
+  return git({ root: repository }, treeDiffArgs(start.tree, `refs/heads/${branch}`), { most: MAX_BYTES });
 }
 
 function onBranch(run: Run, diff: string | null): Changes {
-  const cut = `\n[wfe: this diff is cut to ${MOST_DIFF_BYTES / 1000} KB. The branch has the rest.]`;
+  const cut = `\n[wfe: this diff is cut to ${MAX_DIFF_BYTES / 1000} KB. The branch has the rest.]`;
   return {
-    diff: diff && diff.length > MOST_DIFF_BYTES ? diff.slice(0, MOST_DIFF_BYTES) + cut : diff,
+    diff: diff && diff.length > MAX_DIFF_BYTES ? diff.slice(0, MAX_DIFF_BYTES) + cut : diff,
     branch: branchOf(run)?.branch,
   };
 }
@@ -27,8 +27,8 @@ function onBranch(run: Run, diff: string | null): Changes {
 export async function changesOf(path: string): Promise<Changes> {
   const run = readRun(path);
   if (run.authority)
-    return onBranch(run, await (await import("../temporal/changes.ts")).diffOnRemote(path, run, MOST_BYTES));
-  const site = siteOf(path, run);
+    return onBranch(run, await (await import("../drivers/temporal/changes.ts")).diffOnRemote(path, run, MAX_BYTES));
+  const site = baselineContextOf(path, run);
   if (!site) return { diff: null };
   if (run.worktree && !existsSync(run.worktree.root))
     return onBranch(run, await diffOfBranch(run.worktree, site.baseline));

@@ -1,13 +1,13 @@
 import { allNodes, isInstance, kindOf, parentOf, sibling } from "../core/nodes.ts";
 import { loopKey } from "../core/policy.ts";
-import type { Node, Run } from "../core/run.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
 import { agentOf, gotoOf } from "../core/step.ts";
 import type { Step } from "../core/workflow.ts";
 import type { GraphStep, RunStep, StepState } from "./shapes.ts";
 
 /** The step's status, told apart by how it came about. */
-function stateOf(run: Run, node: Node, interrupted: ReadonlySet<Node>): StepState {
+function stateOf(run: Run, node: StepNode, interrupted: ReadonlySet<StepNode>): StepState {
   const { phase, stop, last } = node.progress;
   const status = stepStatusOf(run, node);
   if (phase === "asking") return run.cancelled === undefined ? "asking" : "cancelled";
@@ -17,7 +17,7 @@ function stateOf(run: Run, node: Node, interrupted: ReadonlySet<Node>): StepStat
   return last?.end === "rejected" ? "rejected" : "failed";
 }
 
-export function runSteps(run: Run, interrupted: ReadonlySet<Node>): RunStep[] {
+export function runSteps(run: Run, interrupted: ReadonlySet<StepNode>): RunStep[] {
   return allNodes(run).map((node) => {
     const goto = isInstance(node) ? undefined : gotoOf(node.step);
     const target = goto && sibling(run, node, goto.goto);

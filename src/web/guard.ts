@@ -2,7 +2,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
 import type { MiddlewareHandler } from "hono";
-import { type Words, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 
 const policy = (script: string): string =>
   `default-src 'none'; script-src '${script}'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
@@ -59,7 +59,7 @@ export function guard(token: string): MiddlewareHandler<{ Bindings: HttpBindings
     for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
     const { headers, socket, url = "" } = context.env.incoming;
     const port = socket.localPort === 80 ? "" : `:${socket.localPort}`;
-    const refuse = ({ en, zh }: Words, status: 400 | 401 | 403): Response => context.text(`${en}\n${zh}\n`, status);
+    const refuse = ({ en, zh }: Localized, status: 400 | 401 | 403): Response => context.text(`${en}\n${zh}\n`, status);
     if (headers.host !== `127.0.0.1${port}` && headers.host !== `localhost${port}`) return refuse(FOREIGN, 403);
     if (headers.origin !== undefined && headers.origin !== `http://${headers.host}`) return refuse(FOREIGN, 403);
     if (!isToken(context.req.query("token") ?? "", token))

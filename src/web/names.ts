@@ -9,7 +9,7 @@ import { runFileNames } from "../store/find.ts";
 import { listTemplates, type TemplateFile } from "../template/find.ts";
 
 /** `<home>`, and the directory in which the dashboard was started. */
-export interface Grounds {
+export interface DashboardContext {
   home: string;
   cwd: string;
 }
@@ -18,7 +18,7 @@ export interface Grounds {
 export const shortPath = (path: string): string =>
   `${path}/`.startsWith(`${userHome()}/`) ? `~${path.slice(userHome().length)}` : path;
 
-export function runPath({ home }: Grounds, name: string): string {
+export function runPath({ home }: DashboardContext, name: string): string {
   const runs = runsFolder(home);
   if (runFileNames(runs).includes(`${name}.json`)) return join(runs, `${name}.json`);
   throw new WfeError(
@@ -29,8 +29,8 @@ export function runPath({ home }: Grounds, name: string): string {
 }
 
 /** `language` picks among the bundled ones. */
-export function templateFile(grounds: Grounds, name: string, language: Language): TemplateFile {
-  const file = listTemplates({ ...grounds, language }).find((each) => each.name === name);
+export function templateFile(context: DashboardContext, name: string, language: Language): TemplateFile {
+  const file = listTemplates({ ...context, language }).find((each) => each.name === name);
   if (file) return file;
   throw new WfeError(
     "template-not-found",

@@ -8,7 +8,7 @@ import { asWfeError, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { changesOf } from "./changes.ts";
 import { guard } from "./guard.ts";
-import { type Grounds, runPath } from "./names.ts";
+import { type DashboardContext, runPath } from "./names.ts";
 import { logPart, wholeLog } from "./run-files.ts";
 import type { RunShelves } from "./run-list.ts";
 import { runView } from "./run-view.ts";
@@ -17,7 +17,7 @@ import { ASSETS, assetText, shell } from "./shell.ts";
 import { stepDetail } from "./step-detail.ts";
 
 /** Room for an input at its limit, however JSON escapes it. */
-const MOST_BODY_BYTES = 8 * LIMITS.textBytes;
+const MAX_BODY_BYTES = 8 * LIMITS.textBytes;
 
 // These bring the YAML, schema and process libraries, which the list of runs need not wait for.
 const templates = (): Promise<typeof import("./templates.ts")> => import("./templates.ts");
@@ -40,20 +40,24 @@ function refusal(error: unknown, context: Context): Response {
   return context.json({ code, what, remedy } satisfies Problem, status);
 }
 
-export function routes(grounds: Grounds, shelves: RunShelves, token: string): Hono<{ Bindings: HttpBindings }> {
+export function routes(
+  context: DashboardContext,
+  shelves: RunShelves,
+  token: string,
+): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
-  const run = (context: Context): string => runPath(grounds, context.req.param("run") ?? "");
+  const run = (c: Context): string => runPath(context, c.req.param("run") ?? "");
   app.use(guard(token));
-  app.post("*", bodyLimit({ maxSize: MOST_BODY_BYTES }));
+  app.post("*", bodyLimit({ maxSize: MAX_BODY_BYTES }));
   app.onError(refusal);
 
-  app.get("/", async (c) => c.html(await shell(grounds.home, token, c.req.header("Accept-Language"))));
+  app.get("/", async (c) => c.html(await shell(context.home, token, c.req.header("Accept-Language"))));
   for (const [name, type] of Object.entries(ASSETS)) {
     app.get(`/${name}`, (c) => c.body(assetText(name), 200, { "Content-Type": type }));
   }
 
   app.get("/api/runs", (c) => c.json(shelves.list({ ...c.req.query(), most: wholeNumber(c, "most") })));
-  app.get("/api/runs/:run", async (c) => c.json(await runView(run(c), grounds, c.req.query("stored") !== undefined)));
+  app.get("/api/runs/:run", async (c) => c.json(await runView(run(c), context, c.req.query("stored") !== undefined)));
   app.get("/api/runs/:run/step", (c) => c.json(stepDetail(run(c), c.req.query("id") ?? "", wholeNumber(c, "attempt"))));
   app.get("/api/runs/:run/changes", async (c) => c.json(await changesOf(run(c))));
   app.get("/api/runs/:run/logs/:serial{[0-9]+}", (c) =>
@@ -65,12 +69,12 @@ export function routes(grounds: Grounds, shelves: RunShelves, token: string): Ho
       "Content-Disposition": `attachment; filename="attempt-${c.req.param("serial")}.log"`,
     }),
   );
-  app.get("/api/templates", async (c) => c.json(await (await templates()).catalogue(grounds, languageOf(c))));
+  app.get("/api/templates", async (c) => c.json(await (await templates()).catalogue(context, languageOf(c))));
   app.get("/api/templates/:name", async (c) =>
-    c.json(await (await templates()).templateView(grounds, c.req.param("name"), languageOf(c))),
+    c.json(await (await templates()).templateView(context, c.req.param("name"), languageOf(c))),
   );
 
-  app.post("/api/runs", async (c) => c.json(await (await actions()).start(grounds, await bodyOf(c), languageOf(c))));
+  app.post("/api/runs", async (c) => c.json(await (await actions()).start(context, await bodyOf(c), languageOf(c))));
   for (const name of ["answer", "resume", "cancel"] as const) {
     app.post(`/api/runs/:run/${name}`, async (c) => c.json(await (await actions())[name](run(c), await bodyOf(c))));
   }

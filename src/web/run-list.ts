@@ -2,25 +2,25 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { NEEDING_USER, type Standing, standingOf } from "../core/standing.ts";
+import { type DisplayStatus, displayStatusOf, NEEDING_USER } from "../core/display-status.ts";
 import { packageFolder, runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
-import type { Words } from "../messages/words.ts";
+import type { Localized } from "../messages/words.ts";
+import { refreshListed } from "../runs/backend.ts";
 import { runFileNames } from "../store/find.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { refreshListed } from "../temporal/authority.ts";
 import { runRow } from "./run-row.ts";
-import type { RunList, Shelf } from "./shapes.ts";
+import type { RunCategory, RunList } from "./shapes.ts";
 
 const PAGE = 50;
 /** In the list of all runs, so that a heap of abandoned ones does not bury the rest. */
-const MOST_UNFINISHED = 10;
+const MAX_UNFINISHED = 10;
 /** More run files than this take a noticeable time to parse. */
 const MANY = 1000;
-const MOST_WARNINGS = 5;
+const MAX_WARNINGS = 5;
 
-const SHELF: Record<Standing, Shelf> = {
+const SHELF: Record<DisplayStatus, RunCategory> = {
   approval: "waiting",
   paused: "waiting",
   idle: "waiting",
@@ -50,8 +50,9 @@ function matching(runs: RunSummary[], { search = "", template }: Filter): RunSum
 function arrange(newestFirst: RunSummary[], filter: Filter): Pick<RunList, "counts" | "sections"> {
   const { most = PAGE } = filter;
   const runs = matching(newestFirst, filter);
-  const on = (...shelves: Shelf[]): RunSummary[] => runs.filter((run) => shelves.includes(SHELF[standingOf(run)]));
-  const urgency = (run: RunSummary): number => NEEDING_USER.indexOf(standingOf(run));
+  const on = (...shelves: RunCategory[]): RunSummary[] =>
+    runs.filter((run) => shelves.includes(SHELF[displayStatusOf(run)]));
+  const urgency = (run: RunSummary): number => NEEDING_USER.indexOf(displayStatusOf(run));
   const shelves = {
     waiting: on("waiting").sort((a, b) => urgency(a) - urgency(b)),
     running: on("running"),
@@ -67,8 +68,8 @@ function arrange(newestFirst: RunSummary[], filter: Filter): Pick<RunList, "coun
     sections: chosen
       ? section(chosen, shelves[chosen], most)
       : [
-          ...section("waiting", waiting, MOST_UNFINISHED),
-          ...section("running", running, MOST_UNFINISHED),
+          ...section("waiting", waiting, MAX_UNFINISHED),
+          ...section("running", running, MAX_UNFINISHED),
           ...section("finished", on("completed", "failed"), most),
         ],
   };
@@ -88,7 +89,7 @@ export class RunShelves {
   #reading: { thread: Worker; names: string[]; latest?: string[] } | undefined;
   #catchingUp: Promise<void> | undefined;
   /** Of the last catching up. */
-  #troubles: Words[] = [];
+  #troubles: Localized[] = [];
 
   constructor(home: string) {
     this.#home = home;
@@ -108,7 +109,7 @@ export class RunShelves {
   }
 
   list(filter: Filter): RunList {
-    const warnings: Words[] = [];
+    const warnings: Localized[] = [];
     const runs = this.#latest() ?? allRuns(this.#home, (warning) => warnings.push(warning)).reverse();
     this.#catchingUp ??= this.#catchUp(runs).finally(() => {
       this.#catchingUp = undefined;
@@ -117,7 +118,7 @@ export class RunShelves {
       ...arrange(runs, filter),
       templates: [...new Set(runs.map((run) => run.template))].sort(),
       reading: this.#reading?.names.length,
-      warnings: [...warnings, ...this.#troubles].slice(0, MOST_WARNINGS),
+      warnings: [...warnings, ...this.#troubles].slice(0, MAX_WARNINGS),
     };
   }
 
@@ -127,7 +128,7 @@ export class RunShelves {
 
   /** Runs on Temporal catch up behind the answer, and the next listing shows how they stand. */
   async #catchUp(runs: RunSummary[]): Promise<void> {
-    const troubles: Words[] = [];
+    const troubles: Localized[] = [];
     await refreshListed(runs, (warning) => troubles.push(warning)).catch((error) =>
       troubles.push(asWfeError(error).what),
     );

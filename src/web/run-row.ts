@@ -1,4 +1,4 @@
-import { standingOf, subjectOf } from "../core/standing.ts";
+import { displayStatusOf, subjectOf } from "../core/display-status.ts";
 import { oneLine } from "../messages/text.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
@@ -11,7 +11,7 @@ export function runRow(summary: RunSummary): RunRow {
     name: runName(summary.path),
     template: summary.template,
     title: oneLine(title, 200) || summary.template,
-    standing: standingOf(summary),
+    standing: displayStatusOf(summary),
     cancelled: summary.cancelled,
     reason: summary.reason,
     step: summary.approvals[0] ?? summary.current_step,

@@ -7,15 +7,15 @@ import { budgetWarnings } from "../messages/budget.ts";
 import { costWords } from "../messages/cost.ts";
 import { reasonWords } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
-import type { Words } from "../messages/words.ts";
+import type { Localized } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
+import { branchOf, controlOf } from "../runs/backend.ts";
 import type { PastAttempt } from "../store/history.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
-import { branchOf, controlOf } from "../temporal/authority.ts";
 import { attemptsOf } from "./attempts.ts";
 import { runSteps } from "./graph-steps.ts";
-import { type Grounds, shortPath } from "./names.ts";
+import { type DashboardContext, shortPath } from "./names.ts";
 import { runRow } from "./run-row.ts";
 import type { AttemptRow, RunStep, RunView } from "./shapes.ts";
 
@@ -42,8 +42,8 @@ function course(path: string, run: Run): Pick<RunView, "steps" | "attempts"> {
 }
 
 /** `asStored` does not wait for a server that is the run's authority, which may be out of reach. */
-export async function runView(path: string, grounds: Grounds, asStored: boolean): Promise<RunView> {
-  const warnings: Words[] = [];
+export async function runView(path: string, context: DashboardContext, asStored: boolean): Promise<RunView> {
+  const warnings: Localized[] = [];
   const store = RunStore.open(path, (warning) => warnings.push(warning));
   try {
     if (!asStored) await controlOf(store).refresh();
@@ -64,7 +64,7 @@ export async function runView(path: string, grounds: Grounds, asStored: boolean)
     overBudget: isOverBudget(run),
     active: summary.active,
     cwd: run.cwd && shortPath(run.cwd),
-    dashboardCwd: shortPath(grounds.cwd),
+    dashboardCwd: shortPath(context.cwd),
     branch: branchOf(run)?.branch,
     mirrored: run.authority !== undefined,
     canReload: run.templatePath !== undefined,

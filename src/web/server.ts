@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import type { Grounds } from "./names.ts";
+import type { DashboardContext } from "./names.ts";
 import { routes } from "./routes.ts";
 import { RunShelves } from "./run-list.ts";
 
@@ -32,12 +32,12 @@ async function listen(server: Server, port: number | undefined): Promise<void> {
 }
 
 export async function serveDashboard(
-  grounds: Grounds,
+  context: DashboardContext,
   port: number | undefined,
 ): Promise<{ url: string; close(): Promise<void> }> {
   const token = randomBytes(24).toString("base64url");
-  const shelves = new RunShelves(grounds.home);
-  const server = createServer(getRequestListener(routes(grounds, shelves, token).fetch));
+  const shelves = new RunShelves(context.home);
+  const server = createServer(getRequestListener(routes(context, shelves, token).fetch));
   await listen(server, port);
   shelves.readAhead();
   return {

@@ -1,28 +1,29 @@
 // What the server and the page say to each other. They ship together, so these shapes are free to change.
 
-import type { Action, End } from "../core/run.ts";
-import type { Standing } from "../core/standing.ts";
-import type { Tokens } from "../core/usage.ts";
-import type { Json } from "../core/workflow.ts";
-import type { Words } from "../messages/words.ts";
+import type { AttemptStatus } from "../core/attempt-result.ts";
+import type { DisplayStatus } from "../core/display-status.ts";
+import type { FailureDecision } from "../core/run.ts";
+import type { TokenCounts } from "../core/usage.ts";
+import type { JsonValue } from "../core/workflow.ts";
+import type { Localized } from "../messages/words.ts";
 import type { ListedTemplate } from "../template/catalogue.ts";
-import type { Fault } from "../template/show-faults.ts";
+import type { Fault } from "../yaml/show-faults.ts";
 
 /** The body of every refusal. */
 export interface Problem {
   code: string;
-  what: Words;
-  remedy?: Words;
+  what: Localized;
+  remedy?: Localized;
 }
 
-export type Shelf = "waiting" | "running" | "completed" | "failed";
+export type RunCategory = "waiting" | "running" | "completed" | "failed";
 
 export interface RunRow {
   name: string;
   template: string;
   /** Its first input, or else the template's description. */
   title: string;
-  standing: Standing;
+  standing: DisplayStatus;
   cancelled: boolean;
   reason: string | null;
   step: string | null;
@@ -35,15 +36,15 @@ export interface RunRow {
 
 export interface RunList {
   /** Of the runs that match the search and the template. */
-  counts: Record<Shelf, number>;
-  sections: { name: Shelf | "finished"; total: number; rows: RunRow[] }[];
+  counts: Record<RunCategory, number>;
+  sections: { name: RunCategory | "finished"; total: number; rows: RunRow[] }[];
   templates: string[];
   /** While a large folder is read for the first time, the list holds only the latest of this many runs. */
   reading?: number;
-  warnings: Words[];
+  warnings: Localized[];
 }
 
-export type StepState = "pending" | "running" | "asking" | "skipped" | "cancelled" | End;
+export type StepState = "pending" | "running" | "asking" | "skipped" | "cancelled" | AttemptStatus;
 
 /** A step as a graph needs it. */
 export interface GraphStep {
@@ -75,16 +76,16 @@ export interface AttemptRow {
   provider?: string;
   model?: string;
   costUsd?: number;
-  tokens?: Tokens;
-  action?: Action;
+  tokens?: TokenCounts;
+  action?: FailureDecision;
   /** The start of the report of one that went wrong. */
   gist?: string;
 }
 
 export interface RunView extends Omit<RunRow, "reason" | "costUsd"> {
-  reason?: Words;
-  cost: Words;
-  tokens?: Tokens;
+  reason?: Localized;
+  cost: Localized;
+  tokens?: TokenCounts;
   budgetUsd?: number;
   overBudget: boolean;
   /** Something is at work on it, so it cannot be resumed. */
@@ -99,7 +100,7 @@ export interface RunView extends Omit<RunRow, "reason" | "costUsd"> {
   inputs: [name: string, value: string][];
   steps: RunStep[];
   attempts: AttemptRow[];
-  warnings: Words[];
+  warnings: Localized[];
 }
 
 export interface StepDetail {
@@ -108,7 +109,7 @@ export interface StepDetail {
   /** What a redo from here resets. */
   redone: string[];
   brief?: string;
-  report?: { text: string; data?: Json };
+  report?: { text: string; data?: JsonValue };
   /** What the agent reported, where its checks then said otherwise. */
   claim?: string;
 }
@@ -158,5 +159,5 @@ export interface TemplateView {
 
 export interface Done {
   run: string;
-  warnings: Words[];
+  warnings: Localized[];
 }

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { packageFolder } from "../files/places.ts";
 import { chooseLanguage, demandedLanguage } from "../messages/words.ts";
-import { languageSetting } from "../template/settings.ts";
+import { languageSetting } from "../settings/settings.ts";
 
 export const ASSETS = {
   "page.js": "text/javascript; charset=utf-8",

@@ -1,9 +1,10 @@
 // What one step was told and what it answered.
+
+import type { StepResult } from "../core/attempt-result.ts";
 import { inFileOrder } from "../core/nodes.ts";
 import { redoSet } from "../core/reset.ts";
-import type { Result } from "../core/run.ts";
 import { asWritten } from "../core/step.ts";
-import type { Json, Step } from "../core/workflow.ts";
+import type { JsonValue, Step } from "../core/workflow.ts";
 import { shellWord } from "../messages/text.ts";
 import { briefFile } from "../store/paths.ts";
 import { readRun } from "../store/read.ts";
@@ -25,11 +26,11 @@ function written(step: Step): string {
   }
 }
 
-function whole(path: string, result: Result): { text: string; data?: Json } {
+function whole(path: string, result: StepResult): { text: string; data?: JsonValue } {
   if (result.file === undefined) return result;
   const file = resultFile(path, result.file);
   const data = plainText(`${file}.json`);
-  return { text: plainText(file) ?? `${result.text}…`, data: data && (JSON.parse(data) as Json) };
+  return { text: plainText(file) ?? `${result.text}…`, data: data && (JSON.parse(data) as JsonValue) };
 }
 
 /** Without `serial`, the step as it stands. */

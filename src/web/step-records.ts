@@ -1,7 +1,7 @@
 // How each step of a template has fared.
 import { statSync } from "node:fs";
 import { declared, parentOf } from "../core/nodes.ts";
-import type { Node } from "../core/run.ts";
+import type { StepNode } from "../core/run.ts";
 import { runsFolder } from "../files/places.ts";
 import { runFileNames } from "../store/find.ts";
 import type { PastAttempt } from "../store/history.ts";
@@ -11,11 +11,11 @@ import { latestFirst } from "./run-list.ts";
 import type { StepRecord, TemplateView } from "./shapes.ts";
 
 // Recent runs say most about a template that gets edited, and these bounds keep its page quick.
-const MOST_RUNS = 200;
-const MOST_BYTES = 6_000_000;
+const MAX_RUNS = 200;
+const MAX_BYTES = 6_000_000;
 
 /** The id in the template: every instance counts for its `for_each` step. */
-function writtenId(node: Node): string {
+function writtenId(node: StepNode): string {
   const parent = parentOf(declared(node));
   return parent ? `${writtenId(parent)}/${node.step.id}` : node.step.id;
 }
@@ -59,7 +59,7 @@ export function stepRecords(home: string, template: string, ids: string[]): Temp
   const attempts = new Map<string, PastAttempt[]>(ids.map((id) => [id, []]));
   let [runs, bytes] = [0, 0];
   for (const path of latestFirst(folder, names)) {
-    if (runs >= MOST_RUNS || bytes >= MOST_BYTES) break;
+    if (runs >= MAX_RUNS || bytes >= MAX_BYTES) break;
     const judged = judgedAttempts(path, template);
     if (!judged) continue;
     runs += 1;

@@ -3,7 +3,7 @@ import { findRepository, pathBelow } from "./repository.ts";
 import type { Folders } from "./snapshot.ts";
 
 /** All that is needed to compare a run's working tree with its start. */
-export interface Site extends Folders {
+export interface BaselineContext extends Folders {
   baseline: Baseline;
   /** The top folder of another clone of the same history, where the run works there and not in `baseline.root`. */
   clone?: string;

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
 import { askGit, git, gitFailed } from "./git.ts";
 import type { Remote } from "./remote.ts";
-import { commitTree, isSameTip, type Tip } from "./tip.ts";
+import { commitTree, isSameTreeState, type TreeState } from "./tree-state.ts";
 
 /** All else in `.git` is what an earlier step left: branches, settings, locks, a rebase under way. */
 const KEPT = ["index", "objects"];
@@ -12,7 +12,7 @@ const KEPT = ["index", "objects"];
 export class Clone {
   readonly root: string;
   /** What the files were found to be when they were last read, unless a step has been at them since. */
-  #holds: { tip: Tip; branch: string } | undefined;
+  #holds: { tip: TreeState; branch: string } | undefined;
   #branch = "";
 
   constructor(root: string) {
@@ -20,10 +20,10 @@ export class Clone {
   }
 
   /** Files that git ignores stay, so that installed dependencies serve the next step too. */
-  async checkOut(remote: Remote, tip: Tip, branch: string): Promise<void> {
+  async checkOut(remote: Remote, tip: TreeState, branch: string): Promise<void> {
     const held = this.#holds;
     [this.#holds, this.#branch] = [undefined, branch];
-    if (held?.branch === branch && isSameTip(held.tip, tip)) return;
+    if (held?.branch === branch && isSameTreeState(held.tip, tip)) return;
     await remote.fetchTips([tip]);
     const folder = join(this.root, ".git");
     makePrivateFolder(folder);
@@ -38,9 +38,9 @@ export class Clone {
   }
 
   /** Gives the tip that the files are now, once the remote has it; undefined if that is still `from`. */
-  async checkIn(remote: Remote, from: Tip): Promise<Tip | undefined> {
+  async checkIn(remote: Remote, from: TreeState): Promise<TreeState | undefined> {
     const tip = await this.#read(from);
-    if (isSameTip(tip, from)) return undefined;
+    if (isSameTreeState(tip, from)) return undefined;
     const { workspace, lane } = remote.cache;
     const commit = await commitTree(this, tip.tree, [await commitTree(this, tip.index, [tip.head])]);
     const target = `+${commit}:refs/clones/${basename(this.root)}`;
@@ -50,11 +50,11 @@ export class Clone {
   }
 
   /** Says that the files are still as `checkIn` found them, which spares the next step a checkout. */
-  leave(tip: Tip): void {
+  leave(tip: TreeState): void {
     this.#holds = { tip, branch: this.#branch };
   }
 
-  async #read(from: Tip): Promise<Tip> {
+  async #read(from: TreeState): Promise<TreeState> {
     const [index, copy] = [join(this.root, ".git", "index"), join(this.root, ".git", "wfe-index")];
     const { atime, mtimeMs } = statSync(index);
     copyFileSync(index, copy);

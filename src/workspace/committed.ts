@@ -1,22 +1,22 @@
 // Judges a commit step: the run's work is committed, and the user's is neither committed nor lost.
 import { relative, resolve } from "node:path";
-import type { Site } from "./baseline.ts";
+import type { BaselineContext } from "./baseline.ts";
+import { type BaselineComparison, compareToBaseline } from "./compare-to-baseline.ts";
 import { git, hasObject } from "./git.ts";
 import { findRepository, foldersOf, listedIn } from "./repository.ts";
 import { emptyTree } from "./snapshot.ts";
-import { type Survey, survey } from "./survey.ts";
-import { type Change, type Committed, changesByCommit, compare, idOf, type Version } from "./trees.ts";
+import { type Committed, changesByCommit, compare, type FileChange, type FileVersion, idOf } from "./trees.ts";
 import { fateOf, holdsUserWork, leavesOnlyUserWork, quotesUserWork, type Versions } from "./user-work.ts";
 
 /** A version of the user's that is gone from the working tree, and the tree that still has it. */
 export interface Loss {
   path: string;
-  version: Version;
+  version: FileVersion;
   tree: string;
 }
 
-export interface Verdict {
-  survey: Survey;
+export interface CommitVerdict {
+  survey: BaselineComparison;
   /** The run's changes that are neither committed nor named in the report. */
   uncommitted: string[];
   /** Those that the report names. */
@@ -35,45 +35,45 @@ export interface Verdict {
 
 /** What the user had done, and what has happened since. */
 interface Evidence {
-  site: Site;
-  survey: Survey;
+  context: BaselineContext;
+  survey: BaselineComparison;
   /** HEAD, or the empty tree. */
   tip: string;
   /** Base to the baseline's working files, and to its index. */
-  worked: Map<string, Change>;
-  staged: Map<string, Change>;
+  worked: Map<string, FileChange>;
+  staged: Map<string, FileChange>;
   /** Base to HEAD, and to the working files now. */
-  toHead: Map<string, Change>;
-  toNow: Map<string, Change>;
+  toHead: Map<string, FileChange>;
+  toNow: Map<string, FileChange>;
   /** Every version that the new commits hold, the oldest first. One that a later commit took back is still published. */
   history: Committed[];
 }
 
 /** The site as seen from `cwd`, which may be in another clone of the same history. */
-export async function siteFrom(site: Site, cwd: string): Promise<Site> {
+export async function siteFrom(context: BaselineContext, cwd: string): Promise<BaselineContext> {
   const here = findRepository(cwd);
-  const { root, head } = site.baseline;
+  const { root, head } = context.baseline;
   const isClone = here && here.root !== root && head !== null && (await hasObject(here, head));
-  return isClone ? { ...site, clone: here.root } : site;
+  return isClone ? { ...context, clone: here.root } : context;
 }
 
-async function gather(site: Site): Promise<Evidence> {
-  const found = await survey(site);
+async function gather(context: BaselineContext): Promise<Evidence> {
+  const found = await compareToBaseline(context);
   const { workspace, base, head, worked } = found;
   const tip = head ?? (await emptyTree(workspace));
   const [staged, toHead, toNow, history] = await Promise.all([
-    compare(workspace, base, (!found.snapshotLost && site.baseline.staged) || base),
+    compare(workspace, base, (!found.snapshotLost && context.baseline.staged) || base),
     compare(workspace, base, tip),
     compare(workspace, base, found.tree),
-    changesByCommit(workspace, site.baseline.head, head),
+    changesByCommit(workspace, context.baseline.head, head),
   ]);
   // What only a merge brought in has no commit of its own in `history`.
   for (const change of toHead.values()) history.push({ ...change, commit: "" });
-  return { site, survey: found, tip, worked, staged, toHead, toNow, history };
+  return { context, survey: found, tip, worked, staged, toHead, toNow, history };
 }
 
-function versionsOf({ toHead, toNow }: Evidence, { path, before: base, after: user }: Change): Versions {
-  const at = (changes: Map<string, Change>): Version => (changes.get(path) ?? { after: base }).after;
+function versionsOf({ toHead, toNow }: Evidence, { path, before: base, after: user }: FileChange): Versions {
+  const at = (changes: Map<string, FileChange>): FileVersion => (changes.get(path) ?? { after: base }).after;
   return { base, user, head: at(toHead), now: at(toNow) };
 }
 
@@ -84,11 +84,11 @@ function displaced(evidence: Evidence): Set<string | undefined> {
 }
 
 async function findSweeps(evidence: Evidence): Promise<Committed[]> {
-  const { site, survey, worked, staged, history } = evidence;
-  const wasDirty = listedIn(site.baseline.dirty);
-  if (survey.snapshotLost) return site.clone ? [] : history.filter(({ path }) => wasDirty(path));
-  const holds = site.clone ? quotesUserWork : holdsUserWork;
-  const moved = site.clone ? new Set() : displaced(evidence);
+  const { context, survey, worked, staged, history } = evidence;
+  const wasDirty = listedIn(context.baseline.dirty);
+  if (survey.snapshotLost) return context.clone ? [] : history.filter(({ path }) => wasDirty(path));
+  const holds = context.clone ? quotesUserWork : holdsUserWork;
+  const moved = context.clone ? new Set() : displaced(evidence);
   const sweeps = new Map<string, Committed>();
   for (const change of history) {
     if (sweeps.has(change.path)) continue;
@@ -103,25 +103,25 @@ async function findSweeps(evidence: Evidence): Promise<Committed[]> {
 
 /** Work that was only staged is in no working file: it is kept as long as the index, or now the file, has it. */
 async function findStagedLosses(evidence: Evidence, swept: Set<string>): Promise<Loss[]> {
-  const { site, survey, worked, staged } = evidence;
+  const { context, survey, worked, staged } = evidence;
   const only = [...staged.values()].filter(({ path, after }) => after && !worked.has(path) && !swept.has(path));
-  if (only.length === 0 || !site.baseline.staged) return [];
-  const tree = site.baseline.staged;
+  if (only.length === 0 || !context.baseline.staged) return [];
+  const tree = context.baseline.staged;
   const index = new Set((await git(survey.workspace, ["ls-files", "--stage", "-z"])).split("\0"));
   return only
     .filter((own) => !index.has(`${own.after} 0\t${own.path}`) && versionsOf(evidence, own).now !== own.after)
     .map(({ path, after }) => ({ path, version: after, tree }));
 }
 
-async function findLosses(evidence: Evidence, swept: Set<string>): Promise<Pick<Verdict, "lost" | "reworked">> {
-  const { site, survey, worked, toNow } = evidence;
+async function findLosses(evidence: Evidence, swept: Set<string>): Promise<Pick<CommitVerdict, "lost" | "reworked">> {
+  const { context, survey, worked, toNow } = evidence;
   // The user's work lies in their own tree, out of another clone's reach.
-  if (site.clone) return { lost: [], reworked: [] };
-  const tree = site.baseline.tree;
+  if (context.clone) return { lost: [], reworked: [] };
+  const tree = context.baseline.tree;
   if (survey.snapshotLost) {
     const differing = new Set([...toNow.keys()].flatMap((path) => [path, ...foldersOf(path)]));
     // Work that was only staged never differed in the working files.
-    const clean = site.baseline.staged ? [] : site.baseline.dirty.filter((path) => !differing.has(path));
+    const clean = context.baseline.staged ? [] : context.baseline.dirty.filter((path) => !differing.has(path));
     return { lost: clean.map((path) => ({ path, version: null, tree })), reworked: [] };
   }
   const arrived = new Set([...toNow.values()].filter(({ path }) => !worked.has(path)).map(({ after }) => idOf(after)));
@@ -142,8 +142,8 @@ async function findLosses(evidence: Evidence, swept: Set<string>): Promise<Pick<
 
 /** The files in which something of the run's is not committed. */
 async function findUncommitted(evidence: Evidence): Promise<string[]> {
-  const { site, survey, worked, staged, tip } = evidence;
-  const isUnknown = listedIn(survey.snapshotLost && !site.clone ? site.baseline.dirty : []);
+  const { context, survey, worked, staged, tip } = evidence;
+  const isUnknown = listedIn(survey.snapshotLost && !context.clone ? context.baseline.dirty : []);
   const paths: string[] = [];
   for (const { path } of (await compare(survey.workspace, tip, survey.tree)).values()) {
     let usersOnly = isUnknown(path);
@@ -156,7 +156,7 @@ async function findUncommitted(evidence: Evidence): Promise<string[]> {
 }
 
 /** A rebase, or a new message, keeps every change and so is no rewrite. */
-async function isRewritten({ workspace, head }: Survey, base: string | null): Promise<boolean> {
+async function isRewritten({ workspace, head }: BaselineComparison, base: string | null): Promise<boolean> {
   if (base === null || head === base) return false;
   if (head === null) return true;
   const args = ["rev-list", "--left-only", "--cherry-pick", "--no-merges", "--max-count=1", `${base}...${head}`, "--"];
@@ -169,8 +169,8 @@ function pathsNamed(names: string[], root: string, cwd: string): string[] {
 }
 
 /** `names`: the files or folders that the report says were left uncommitted on purpose. */
-export async function judgeCommit(site: Site, names: string[], cwd: string): Promise<Verdict> {
-  const evidence = await gather(site);
+export async function judgeCommit(context: BaselineContext, names: string[], cwd: string): Promise<CommitVerdict> {
+  const evidence = await gather(context);
   const { survey } = evidence;
   const sweeps = await findSweeps(evidence);
   const swept = new Set(sweeps.map(({ path }) => path));
@@ -187,9 +187,9 @@ export async function judgeCommit(site: Site, names: string[], cwd: string): Pro
     left: open.filter(isNamed),
     swept: [...swept],
     unstage: [...swept].filter((path) => evidence.worked.has(path) || !evidence.staged.has(path)),
-    beforeSweep: first ? parents?.split("\n")[0] || null : site.baseline.head,
+    beforeSweep: first ? parents?.split("\n")[0] || null : context.baseline.head,
     lost,
     reworked,
-    rewritten: await isRewritten(survey, site.baseline.head),
+    rewritten: await isRewritten(survey, context.baseline.head),
   };
 }

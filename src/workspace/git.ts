@@ -17,18 +17,18 @@ const SETTINGS = [
 ].flatMap((setting) => ["-c", setting]);
 
 /** Where git runs. */
-export interface Place {
+export interface GitContext {
   root: string;
   env?: Record<string, string>;
 }
 
-interface Options {
+interface GitOptions {
   input?: string | Buffer;
   /** Git is stopped once it has printed more bytes than this, which counts as success. */
   most?: number;
 }
 
-export interface Answer {
+export interface GitResult {
   /** 127 where git is not installed. */
   status: number;
   stdout: Buffer;
@@ -37,17 +37,21 @@ export interface Answer {
 
 export const NOT_INSTALLED = 127;
 
-function environment(place: Place): NodeJS.ProcessEnv {
+function environment(context: GitContext): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !MISLEADING.test(name));
   // Without optional locks, `git status` leaves the user's index alone.
-  return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", LANGUAGE: "en", ...place.env };
+  return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", LANGUAGE: "en", ...context.env };
 }
 
 /** Gives git's answer, whatever its status. */
-export function askGit(place: Place, args: string[], { input, most = Infinity }: Options = {}): Promise<Answer> {
+export function askGit(
+  context: GitContext,
+  args: string[],
+  { input, most = Infinity }: GitOptions = {},
+): Promise<GitResult> {
   return new Promise((resolve, reject) => {
-    const child = spawn("git", ["-C", place.root, ...SETTINGS, ...args], {
-      env: environment(place),
+    const child = spawn("git", ["-C", context.root, ...SETTINGS, ...args], {
+      env: environment(context),
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     });
     const chunks: Buffer[] = [];
@@ -73,23 +77,23 @@ export function askGit(place: Place, args: string[], { input, most = Infinity }:
   });
 }
 
-export function gitFailed(place: Place, command: string | undefined, { stderr }: Answer): WfeError {
+export function gitFailed(context: GitContext, command: string | undefined, { stderr }: GitResult): WfeError {
   return new WfeError(
     "git",
-    words(`git ${command} failed in ${place.root}: ${stderr}`, `git ${command} 在 ${place.root} 中失败：${stderr}`),
+    words(`git ${command} failed in ${context.root}: ${stderr}`, `git ${command} 在 ${context.root} 中失败：${stderr}`),
     words("Fix what git reports, then try again.", "请先解决 git 报告的问题，然后重试。"),
   );
 }
 
 /** What git printed, without the last newline. Throws unless it succeeded. */
-export async function git(place: Place, args: string[], options?: Options): Promise<string> {
-  const answer = await askGit(place, args, options);
-  if (answer.status !== 0) throw gitFailed(place, args[0], answer);
+export async function git(context: GitContext, args: string[], options?: GitOptions): Promise<string> {
+  const answer = await askGit(context, args, options);
+  if (answer.status !== 0) throw gitFailed(context, args[0], answer);
   return answer.stdout.toString().replace(/\n$/, "");
 }
 
-export const hasObject = async (place: Place, id: string): Promise<boolean> =>
-  (await askGit(place, ["cat-file", "-e", id])).status === 0;
+export const hasObject = async (context: GitContext, id: string): Promise<boolean> =>
+  (await askGit(context, ["cat-file", "-e", id])).status === 0;
 
 /** The arguments for a patch between two trees, which none of the user's diff programs may touch. */
 export function treeDiffArgs(from: string, to: string): string[] {

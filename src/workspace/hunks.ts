@@ -1,7 +1,7 @@
 // Tells the user's edits of a file from the run's, line by line.
-import { git, type Place } from "./git.ts";
+import { type GitContext, git } from "./git.ts";
 import { LINK_MODE } from "./snapshot.ts";
-import { idOf, modeOf, type Version } from "./trees.ts";
+import { type FileVersion, idOf, modeOf } from "./trees.ts";
 
 /** Replaces the old version's lines from `start` up to, but not including, `end`. */
 export interface Hunk {
@@ -19,12 +19,16 @@ const NEAR = 3;
 const ARGS = ["diff", "-U0", "--inter-hunk-context=0", "--no-ext-diff", "--no-textconv", "--no-color"];
 
 /** Undefined unless both versions are text files. */
-export async function hunksBetween(place: Place, from: Version, to: Version): Promise<Hunk[] | undefined> {
+export async function hunksBetween(
+  context: GitContext,
+  from: FileVersion,
+  to: FileVersion,
+): Promise<Hunk[] | undefined> {
   const [oldId, newId] = [idOf(from), idOf(to)];
   if (!oldId || !newId || modeOf(from) === LINK_MODE || modeOf(to) === LINK_MODE) return undefined;
   if (oldId === newId) return [];
   const hunks: Hunk[] = [];
-  for (const line of (await git(place, [...ARGS, oldId, newId, "--"])).split("\n")) {
+  for (const line of (await git(context, [...ARGS, oldId, newId, "--"])).split("\n")) {
     const [, first, count = "1"] = /^@@ -(\d+)(?:,(\d+))? /.exec(line) ?? [];
     // An insertion is numbered by the line before it.
     const start = Number(first) + (count === "0" ? 1 : 0);

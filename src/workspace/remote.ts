@@ -4,21 +4,21 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
-import { askGit, git, gitFailed, type Place } from "./git.ts";
-import { Lane } from "./lane.ts";
+import { askGit, type GitContext, git, gitFailed } from "./git.ts";
+import { Mutex } from "./mutex.ts";
 import type { Workspace } from "./snapshot.ts";
-import { commitTree, type Tip } from "./tip.ts";
+import { commitTree, type TreeState } from "./tree-state.ts";
 
 /** Nobody is there to type a password, and a transfer that stalls must end. */
 const UNATTENDED = { GIT_TERMINAL_PROMPT: "0", GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
 
 /** Files have refs apart from trees, so that reading a log does not fetch the project. */
-type Kind = "files" | "trees";
+type RefKind = "files" | "trees";
 
 /** A repository from which a remote is reached. */
 export interface Cache {
   workspace: Workspace;
-  lane: Lane;
+  lane: Mutex;
 }
 
 /** A bare repository in `root`, made if it is not there. */
@@ -26,7 +26,7 @@ export function openCache(root: string): Cache {
   const objects = join(root, "objects");
   const repository = { root, objects, index: join(root, "index") };
   const workspace = { root, objects, repository, hidden: undefined, env: { ...UNATTENDED, GIT_DIR: root } };
-  const lane = new Lane();
+  const lane = new Mutex();
   const init = async (): Promise<void> => {
     makePrivateFolder(root);
     await git({ root }, ["init", "--quiet", "--bare", "--template="]);
@@ -39,8 +39,8 @@ export function openCache(root: string): Cache {
   return { workspace, lane };
 }
 
-async function hasAll(place: Place, ids: string[]): Promise<boolean> {
-  return !(await git(place, ["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` })).includes("missing");
+async function hasAll(context: GitContext, ids: string[]): Promise<boolean> {
+  return !(await git(context, ["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` })).includes("missing");
 }
 
 export class Remote {
@@ -48,7 +48,7 @@ export class Remote {
   readonly cache: Cache;
   readonly #refs: string;
   readonly #writer = randomUUID();
-  readonly #pushed = new Map<Kind, string>();
+  readonly #pushed = new Map<RefKind, string>();
   #hasFetchedTrees = false;
 
   constructor(url: string, run: string, cache: Cache) {
@@ -83,7 +83,7 @@ export class Remote {
   }
 
   /** `others` are further trees for the remote to hold. */
-  sendTip({ head, index, tree }: Tip, others: string[] = []): Promise<void> {
+  sendTip({ head, index, tree }: TreeState, others: string[] = []): Promise<void> {
     const { workspace, lane } = this.cache;
     return lane.take(async () => {
       const parents: string[] = [];
@@ -92,7 +92,7 @@ export class Remote {
     });
   }
 
-  fetchTips(tips: Tip[]): Promise<void> {
+  fetchTips(tips: TreeState[]): Promise<void> {
     const { workspace, lane } = this.cache;
     const ids = tips.flatMap(({ head, index, tree }) => [head, index, tree]);
     return lane.take(async () => {
@@ -113,7 +113,7 @@ export class Remote {
     });
   }
 
-  async #extend(kind: Kind, tree: string, parents: string[]): Promise<void> {
+  async #extend(kind: RefKind, tree: string, parents: string[]): Promise<void> {
     const { workspace } = this.cache;
     const last = this.#pushed.get(kind);
     const commit = await commitTree(workspace, tree, [...(last ? [last] : []), ...parents]);
@@ -122,7 +122,7 @@ export class Remote {
     this.#pushed.set(kind, commit);
   }
 
-  async #fetch(kind: Kind): Promise<void> {
+  async #fetch(kind: RefKind): Promise<void> {
     const refs = `${this.#refs}/${kind}/*`;
     await git(this.cache.workspace, ["fetch", "--quiet", "--no-tags", "--", this.url, `+${refs}:${refs}`]);
   }

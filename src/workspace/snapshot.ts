@@ -3,7 +3,7 @@
 import { copyFileSync, lstatSync, mkdtempSync, readdirSync, rmSync, type Stats, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
-import { askGit, git, gitFailed, type Place } from "./git.ts";
+import { askGit, type GitContext, git, gitFailed } from "./git.ts";
 import { excludingPlaceholders } from "./placeholders.ts";
 import { pathBelow, type Repository } from "./repository.ts";
 import type { Status } from "./status.ts";
@@ -15,7 +15,7 @@ const LARGEST_COPY = 32 * 1024 * 1024;
 export const LINK_MODE = "160000";
 
 /** A repository, with a run's objects laid over its own. */
-export interface Workspace extends Place {
+export interface Workspace extends GitContext {
   repository: Repository;
   /** The run's object folder. */
   objects: string;
@@ -42,7 +42,7 @@ export function openWorkspace(repository: Repository, { runFolder, runsFolder }:
 
 export const excluding = (path: string): string => `:(exclude,literal)${path}`;
 
-async function withIndexCopy<T>(workspace: Workspace, use: (place: Place) => Promise<T>): Promise<T> {
+async function withIndexCopy<T>(workspace: Workspace, use: (context: GitContext) => Promise<T>): Promise<T> {
   const scratch = mkdtempSync(`${workspace.objects}-index-`);
   const copy = join(scratch, "index");
   try {
@@ -67,24 +67,25 @@ function fileAt(root: string, path: string): Stats | undefined {
   }
 }
 
-async function addAll(place: Place, exclusions: string[]): Promise<void> {
+async function addAll(context: GitContext, exclusions: string[]): Promise<void> {
   for (let tries = 1; ; tries++) {
-    const answer = await askGit(place, ["add", "--all", "--ignore-errors", "--", ".", ...exclusions]);
+    const answer = await askGit(context, ["add", "--all", "--ignore-errors", "--", ".", ...exclusions]);
     // Status 1: it passed over what git cannot hold, such as a nested repository without a commit.
     if (answer.status <= 1) return;
     // A file that vanishes while git reads the folder is fatal to it, and other steps may be at work.
-    if (tries === 4) throw gitFailed(place, "add", answer);
+    if (tries === 4) throw gitFailed(context, "add", answer);
   }
 }
 
-async function addWatched(place: Place, files: [string, Stats][]): Promise<void> {
-  const half = (await emptyTree(place)).length / 2;
+async function addWatched(context: GitContext, files: [string, Stats][]): Promise<void> {
+  const half = (await emptyTree(context)).length / 2;
   const hex = (value: number): string => Math.abs(Math.round(value)).toString(16).padStart(half, "0");
   const lines = files.map(([path, { size, mtimeMs }]) => `${LINK_MODE} ${hex(size)}${hex(mtimeMs)}\t${path}\0`);
-  await git(place, ["update-index", "-z", "--index-info"], { input: lines.join("") });
+  await git(context, ["update-index", "-z", "--index-info"], { input: lines.join("") });
 }
 
-export const emptyTree = (place: Place): Promise<string> => git(place, ["hash-object", "-t", "tree", "/dev/null"]);
+export const emptyTree = (context: GitContext): Promise<string> =>
+  git(context, ["hash-object", "-t", "tree", "/dev/null"]);
 
 /**
  * Records the working files, and gives their tree; where they are just HEAD's, that commit.
@@ -102,14 +103,16 @@ export async function snapshot(workspace: Workspace, status: Status, followed: s
     if (stats && stats.size > LARGEST_COPY) large.set(path, stats);
   }
   const forced = unlisted.filter((path) => !large.has(path));
-  return withIndexCopy(workspace, async (place) => {
+  return withIndexCopy(workspace, async (context) => {
     const leftOut = [...(workspace.hidden ? [workspace.hidden] : []), ...large.keys()];
-    await addAll(place, [...leftOut.map(excluding), ...excludingPlaceholders([...listed])]);
-    if (large.size > 0) await addWatched(place, [...large]);
+    await addAll(context, [...leftOut.map(excluding), ...excludingPlaceholders([...listed])]);
+    if (large.size > 0) await addWatched(context, [...large]);
     if (forced.length > 0) {
-      await askGit(place, ["update-index", "--add", "--remove", "-z", "--stdin"], { input: `${forced.join("\0")}\0` });
+      await askGit(context, ["update-index", "--add", "--remove", "-z", "--stdin"], {
+        input: `${forced.join("\0")}\0`,
+      });
     }
-    return git(place, ["write-tree"]);
+    return git(context, ["write-tree"]);
   });
 }
 
@@ -117,7 +120,7 @@ export async function snapshot(workspace: Workspace, status: Status, followed: s
 export async function snapshotStaged(workspace: Workspace, { entries }: Status): Promise<string | undefined> {
   const states = new Set(entries.map(({ state }) => state));
   if (!states.has("restaged") || states.has("unmerged")) return undefined;
-  return withIndexCopy(workspace, (place) => git(place, ["write-tree"]));
+  return withIndexCopy(workspace, (context) => git(context, ["write-tree"]));
 }
 
 /**

@@ -1,4 +1,4 @@
-import { askGit, git, gitFailed, NOT_INSTALLED, type Place } from "./git.ts";
+import { askGit, type GitContext, git, gitFailed, NOT_INSTALLED } from "./git.ts";
 import { isPlaceholder } from "./placeholders.ts";
 import { foldersOf, isWithin } from "./repository.ts";
 
@@ -27,26 +27,26 @@ function entryOf(line: string): StatusEntry | undefined {
 }
 
 /** HEAD, and what differs from it outside the folder `hidden`. Undefined where git is missing or sees no repository. */
-export async function readStatus(place: Place, hidden?: string): Promise<Status | undefined> {
-  const answer = await askGit(place, ["status", ...ARGS]);
+export async function readStatus(context: GitContext, hidden?: string): Promise<Status | undefined> {
+  const answer = await askGit(context, ["status", ...ARGS]);
   if (answer.status === NOT_INSTALLED || (answer.status !== 0 && NO_REPOSITORY.test(answer.stderr))) return undefined;
-  if (answer.status !== 0) throw gitFailed(place, "status", answer);
+  if (answer.status !== 0) throw gitFailed(context, "status", answer);
   const lines = answer.stdout.toString().split("\0");
   const head = /^# branch\.oid ([0-9a-f]+)$/.exec(lines.find((line) => line.startsWith("# branch.oid")) ?? "")?.[1];
   const entries = lines
     .flatMap((line) => entryOf(line) ?? [])
-    .filter(({ path, state }) => state !== "untracked" || !isPlaceholder(place.root, path));
+    .filter(({ path, state }) => state !== "untracked" || !isPlaceholder(context.root, path));
   return { head: head ?? null, entries: entries.filter(({ path }) => !hidden || !isWithin(path, hidden)) };
 }
 
 /** The list goes into the run file and into briefs, which an unignored `node_modules` would flood. */
-const MOST_DIRTY = 200;
+const MAX_DIRTY = 200;
 
 /** `run.dirty`. In a long list, a folder of untracked files stands for them all, as `folder/`. */
-export async function listDirty(place: Place, { entries }: Status): Promise<string[]> {
+export async function listDirty(context: GitContext, { entries }: Status): Promise<string[]> {
   let paths = entries.map(({ path }) => path);
-  if (paths.length > MOST_DIRTY) {
-    const others = await git(place, ["ls-files", "-z", "--others", "--directory", "--exclude-standard"]);
+  if (paths.length > MAX_DIRTY) {
+    const others = await git(context, ["ls-files", "-z", "--others", "--directory", "--exclude-standard"]);
     const folders = new Set(others.split("\0"));
     paths = paths.map((path) => foldersOf(path).find((folder) => folders.has(folder)) ?? path);
   }

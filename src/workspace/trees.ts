@@ -4,22 +4,22 @@ import { isWithin } from "./repository.ts";
 import type { Workspace } from "./snapshot.ts";
 
 /** A file's mode and object id, as `100644 8ab6…`; null where there is no such file. */
-export type Version = string | null;
+export type FileVersion = string | null;
 
-export interface Change {
+export interface FileChange {
   path: string;
-  before: Version;
-  after: Version;
+  before: FileVersion;
+  after: FileVersion;
 }
 
-export type Committed = Change & { commit: string };
+export type Committed = FileChange & { commit: string };
 
-export const modeOf = (version: Version): string | undefined => version?.slice(0, 6);
-export const idOf = (version: Version): string | undefined => version?.slice(7);
+export const modeOf = (version: FileVersion): string | undefined => version?.slice(0, 6);
+export const idOf = (version: FileVersion): string | undefined => version?.slice(7);
 
 const RAW = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
 
-const versionOf = (mode?: string, id?: string): Version => (mode === "000000" ? null : `${mode} ${id}`);
+const versionOf = (mode?: string, id?: string): FileVersion => (mode === "000000" ? null : `${mode} ${id}`);
 
 /** Reads `diff-tree`'s records, each with the commit that was last named before it. */
 function parse(output: string, hidden: string | undefined): Committed[] {
@@ -41,7 +41,7 @@ function parse(output: string, hidden: string | undefined): Committed[] {
 }
 
 /** The files that differ between two trees or commits, by path, in git's order. */
-export async function compare(workspace: Workspace, from: string, to: string): Promise<Map<string, Change>> {
+export async function compare(workspace: Workspace, from: string, to: string): Promise<Map<string, FileChange>> {
   const changes = from === to ? [] : parse(await git(workspace, [...RAW, from, to, "--"]), workspace.hidden);
   return new Map(changes.map((change) => [change.path, change]));
 }

@@ -2,17 +2,17 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { printable, shellWord } from "../messages/text.ts";
-import { type Words, words } from "../messages/words.ts";
-import type { Loss, Verdict } from "./committed.ts";
+import { type Localized, words } from "../messages/words.ts";
+import type { CommitVerdict, Loss } from "./committed.ts";
 import { asAlternate, LINK_MODE, type Workspace } from "./snapshot.ts";
 import { modeOf } from "./trees.ts";
 
-const MOST_NAMED = 40;
+const MAX_NAMED = 40;
 
 const isPlain = (path: string): boolean => printable(path) === path && !/[\n\t]/.test(path);
 
-function list(paths: string[]): Words {
-  const named = paths.slice(0, MOST_NAMED).map((path) => (isPlain(path) ? path : JSON.stringify(path)));
+function list(paths: string[]): Localized {
+  const named = paths.slice(0, MAX_NAMED).map((path) => (isPlain(path) ? path : JSON.stringify(path)));
   const more = paths.length - named.length;
   return words(
     named.join(", ") + (more > 0 ? ` and ${more} more` : ""),
@@ -26,7 +26,7 @@ const gitIn = ({ root }: Workspace): string => `git -C ${shellWord(root)}`;
 /** A git command on exactly these files. Names that would not survive being shown are passed in a file. */
 function gitOn(workspace: Workspace, command: string, paths: string[]): string {
   const start = `${gitIn(workspace)} --literal-pathspecs ${command}`;
-  if (paths.length <= MOST_NAMED && paths.every(isPlain)) return `${start} -- ${paths.map(shellWord).join(" ")}`;
+  if (paths.length <= MAX_NAMED && paths.every(isPlain)) return `${start} -- ${paths.map(shellWord).join(" ")}`;
   const file = join(mkdtempSync(`${workspace.objects}-paths-`), "paths");
   writeFileSync(file, paths.join("\0"));
   return `${start} --pathspec-file-nul --pathspec-from-file=${shellWord(file)}`;
@@ -42,7 +42,7 @@ function restoreCommands(workspace: Workspace, losses: Loss[]): string[] {
 
 const hasCopy = ({ version }: Loss): boolean => modeOf(version) !== LINK_MODE;
 
-function rewrittenFault({ survey: { workspace, base } }: Verdict): Words {
+function rewrittenFault({ survey: { workspace, base } }: CommitVerdict): Localized {
   const command = `${gitIn(workspace)} reset --soft ${base}`;
   return words(
     `HEAD no longer holds commit ${base.slice(0, 12)}, at which the run began: it was amended or reset, or the branch was switched. If you switched, switch back. If you amended or reset, run this and then make a new commit:\n  ${command}`,
@@ -50,7 +50,7 @@ function rewrittenFault({ survey: { workspace, base } }: Verdict): Words {
   );
 }
 
-function sweptFault({ survey: { workspace }, swept, unstage, beforeSweep, rewritten }: Verdict): Words {
+function sweptFault({ survey: { workspace }, swept, unstage, beforeSweep, rewritten }: CommitVerdict): Localized {
   const undo = `${gitIn(workspace)} ${beforeSweep ? `reset --soft ${beforeSweep}` : "update-ref -d HEAD"}`;
   // The cure for rewritten history has already taken the commit back.
   const steps = [
@@ -65,7 +65,7 @@ function sweptFault({ survey: { workspace }, swept, unstage, beforeSweep, rewrit
   );
 }
 
-function lostFault({ survey: { workspace, snapshotLost }, lost }: Verdict): Words {
+function lostFault({ survey: { workspace, snapshotLost }, lost }: CommitVerdict): Localized {
   const copied = snapshotLost ? [] : lost.filter(hasCopy);
   const uncopied = list(pathsOf(snapshotLost ? lost : lost.filter((loss) => !hasCopy(loss))));
   const commands = restoreCommands(workspace, copied).join("\n  ");
@@ -85,7 +85,7 @@ function lostFault({ survey: { workspace, snapshotLost }, lost }: Verdict): Word
   return fault;
 }
 
-function uncommittedFault({ uncommitted }: Verdict): Words {
+function uncommittedFault({ uncommitted }: CommitVerdict): Localized {
   const files = list(uncommitted);
   return words(
     `Changed since the run began, but not committed: ${files.en}\nCommit them by path (git add -- FILE…, then git commit -m … -- FILE…). Name in the report's data.left any that must stay uncommitted, such as a file that also holds the user's work.`,
@@ -99,7 +99,7 @@ const USERS_DOING = words(
 );
 
 /** Why the step does not pass, each with its cure, in the order in which to apply them. None if it passes. */
-export function faultsOf(verdict: Verdict): Words[] {
+export function faultsOf(verdict: CommitVerdict): Localized[] {
   const harms = [
     ...(verdict.rewritten ? [rewrittenFault(verdict)] : []),
     ...(verdict.swept.length > 0 ? [sweptFault(verdict)] : []),
@@ -113,8 +113,8 @@ export function faultsOf(verdict: Verdict): Words[] {
 }
 
 /** What the user should know of a step that passes, one line each. */
-export function notesOf({ survey: { workspace, snapshotLost }, left, reworked }: Verdict): Words[] {
-  const notes: Words[] = [];
+export function notesOf({ survey: { workspace, snapshotLost }, left, reworked }: CommitVerdict): Localized[] {
+  const notes: Localized[] = [];
   if (left.length > 0) notes.push(words(`Left uncommitted: ${list(left).en}`, `未提交：${list(left).zh}`));
   const copied = reworked.filter(hasCopy);
   if (copied.length > 0) {

@@ -1,10 +1,10 @@
 // The numbers of a plan, against the core itself on random workflows.
 import { expect, test } from "vitest";
 import { planOf } from "../../src/authoring/plan.ts";
-import { submit } from "../../src/authoring/rehearsal.ts";
+import { submit } from "../../src/authoring/simulation.ts";
 import { isHeld } from "../../src/core/goto.ts";
 import { awaitsWhen, declared, isInstance, kindOf, lineage } from "../../src/core/nodes.ts";
-import { readyNodes, unopenedNodes } from "../../src/core/ready.ts";
+import { readyNodes, unevaluatedNodes } from "../../src/core/ready.ts";
 import { statusOf } from "../../src/core/status.ts";
 import { dice, randomWorkflow, runOf } from "../core/random-workflow.ts";
 
@@ -26,7 +26,7 @@ async function planned(seed) {
   const random = dice(seed);
   const workflow = withExpressions(randomWorkflow(random, seed % 3 > 0), random);
   const { calls } = await planOf(
-    { path: "/nowhere/run.json", run: runOf(workflow), warn: expect.fail, imagined: true },
+    { path: "/nowhere/run.json", run: runOf(workflow), warn: expect.fail, isSimulated: true },
     new Map(),
   );
   const total = (end) => [...calls.perItem.values()].reduce((sum, range) => sum + ITEMS * range[end], calls[end]);
@@ -38,7 +38,7 @@ function play(workflow, { when, choose, starts = () => true }) {
   const run = runOf(workflow);
   let calls = 0;
   for (;;) {
-    const [unopened] = unopenedNodes(run);
+    const [unopened] = unevaluatedNodes(run);
     const [ready] = readyNodes(run);
     const open = [...run.tally.busy, ...run.tally.asking];
     if (unopened) {

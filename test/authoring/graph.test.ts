@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { railRows } from "../../src/authoring/rails.ts";
+import { asciiGraphRows } from "../../src/authoring/ascii-graph.ts";
 import { dice } from "../core/random-workflow.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 
@@ -94,7 +94,7 @@ test("on random graphs, the rails lead from each step to just those that depend 
       const dependsOn = steps.filter((_, at) => random.chance(hub(at) ? 0.8 : 0.15)).map(({ id }) => id);
       steps.push({ id: `s${steps.length}`, kind: "agent", dependsOn });
     }
-    const rows = railRows(steps) ?? [];
+    const rows = asciiGraphRows(steps) ?? [];
     graphs += rows.length > 0 ? 1 : 0;
     for (const [at, { step }] of rows.entries()) {
       if (!step) continue;

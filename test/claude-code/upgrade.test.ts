@@ -2,7 +2,7 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { hashOf } from "../../src/claude-code/setup/ledger.ts";
+import { hashOf } from "../../src/claude-code/setup/manifest.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 import { filesIn } from "./user-files.ts";
 

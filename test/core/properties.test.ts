@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { test } from "vitest";
 import { awaitsWhen, isDone, kindOf } from "../../src/core/nodes.ts";
-import { readyNodes, unopenedNodes } from "../../src/core/ready.ts";
+import { readyNodes, unevaluatedNodes } from "../../src/core/ready.ts";
 import { reasonOf, statusOf } from "../../src/core/status.ts";
 import { dice, randomWorkflow, runOf } from "./random-workflow.ts";
 import { referee } from "./referee.ts";
@@ -81,7 +81,7 @@ function ending(random, { progress, step }, text, lucky) {
 /** All that a driver or a person asked for an approval could do now. */
 function moves(random, run, text, lucky) {
   return [
-    ...[...unopenedNodes(run)].map((node) => ({
+    ...[...unevaluatedNodes(run)].map((node) => ({
       type: "open",
       step: node.id,
       seq: run.seq,

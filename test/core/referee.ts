@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { apply } from "../../src/core/apply.ts";
 import { transition } from "../../src/core/decide.ts";
 import { allNodes, declared, isDone, lineage, sibling } from "../../src/core/nodes.ts";
-import { readyNodes, unopenedNodes } from "../../src/core/ready.ts";
+import { readyNodes, unevaluatedNodes } from "../../src/core/ready.ts";
 import { fromState, toState } from "../../src/core/state.ts";
 import { statusOf } from "../../src/core/status.ts";
 
@@ -95,7 +95,8 @@ export function referee(run) {
       assert.equal(statusOf(reopened), statusOf(run));
       for (const set of ["busy", "asking", "stopped", "closing"])
         assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]));
-      for (const list of [readyNodes, unopenedNodes]) assert.equal([...list(reopened)].length, [...list(run)].length);
+      for (const list of [readyNodes, unevaluatedNodes])
+        assert.equal([...list(reopened)].length, [...list(run)].length);
       assert.deepEqual(ids(allNodes(run)), [...run.nodes.keys()].sort());
     },
   };

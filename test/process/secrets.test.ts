@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mask, maskingStream, maskJson, secretsIn } from "../../src/process/secrets.ts";
+import { mask, maskingStream, maskJson, secretsIn } from "../../src/secrets/mask.ts";
 
 test.each([
   ["ANTHROPIC_API_KEY", "sk-test-0123456789"],

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { toState } from "../../src/core/state.ts";
-import { statusView } from "../../src/engine/views.ts";
 import { readHistory } from "../../src/store/history.ts";
 import { summarise } from "../../src/store/listing.ts";
 import { readRun } from "../../src/store/read.ts";
 import { runFileText } from "../../src/store/run-file.ts";
+import { statusView } from "../../src/views/status.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 import { FORMAT_1, journalOf } from "./stored.ts";
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseExpression } from "../../src/template/expression.ts";
-import { evaluate, fill, holds } from "../../src/template/fill.ts";
+import { findBraces } from "../../src/expressions/braces.ts";
+import { parseExpression } from "../../src/expressions/parse.ts";
+import { evaluate, holds, render } from "../../src/expressions/render.ts";
 import { examineTemplate } from "../../src/template/load.ts";
-import { findBraces } from "../../src/template/split.ts";
 
 const SEEDED = { seed: 20_261_225, numRuns: 500 };
 const INPUTS = {
@@ -48,7 +48,7 @@ async function load(keys) {
 async function filled(text, scope = scopeWith()) {
   const { step, faults } = await load({ prompt_template: text });
   expect(faults).toEqual([]);
-  return fill(step.prompt, scope);
+  return render(step.prompt, scope);
 }
 
 test.each([
@@ -224,7 +224,7 @@ test("any text splits into spans that are in order, and loads or is refused with
         done = end;
       }
       const { step, faults } = await load({ prompt_template: text });
-      if (step) expect(await fill(step.prompt, scopeWith())).toBeTypeOf("string");
+      if (step) expect(await render(step.prompt, scopeWith())).toBeTypeOf("string");
       else expect(faults.join()).toContain("error: ");
     }),
     SEEDED,
@@ -235,7 +235,7 @@ test("among any braces that are not ours, each variable is filled and nothing el
   await fc.assert(
     fc.asyncProperty(fc.array(soup(...NOISE), { minLength: 1, maxLength: 4 }), async (between) => {
       const { step } = await load({ prompt_template: between.join("{{ raw }}") });
-      expect(await fill(step.prompt, scopeWith())).toBe(between.join(INPUTS.raw));
+      expect(await render(step.prompt, scopeWith())).toBe(between.join(INPUTS.raw));
     }),
     SEEDED,
   );

@@ -1,19 +1,19 @@
 // From an agent's last message to the next dispatch, without the root relaying anything.
-import { request } from "../../engine/request.ts";
-import { recordReport } from "../../engine/session.ts";
+import { request } from "../../drivers/common/request.ts";
+import { recordReport } from "../../drivers/session/session.ts";
 import { explain, WfeError } from "../../messages/error.ts";
 import { STOPPED_BY_USER } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
-import { mask, secretsIn } from "../../process/secrets.ts";
 import { findReport } from "../../providers/report.ts";
+import { mask, secretsIn } from "../../secrets/mask.ts";
 import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
-import { dropMark, followAsNeeded, type Launch, readMark, setMark } from "../marks.ts";
+import { type AgentLaunchRecord, dropHookState, followAsNeeded, readHookState, setHookState } from "../hook-state.ts";
 import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./event.ts";
 import { fitting, hookedNext, languageOf, noteOf, stepOfLaunch, withHookedRun, withWarnings } from "./hooked-run.ts";
 
 /** How the root heard that an agent is done: with its answer, or with what stopped it. */
-export type AgentEnd = { launch: Launch } & ({ answer: string } | { error: string; byUser: boolean });
+export type SubagentEnd = { launch: AgentLaunchRecord } & ({ answer: string } | { error: string; byUser: boolean });
 
 const SHAPE = '{"outcome": "completed" | "rejected" | "failed", "summary": "…"}';
 const ASK_AGAIN = words(
@@ -29,27 +29,27 @@ const TOO_LATE = words(
 
 /** Whether background work is going on that this agent may have started, and that would wake it again. */
 const maySayMore = ({ agent_id, background_tasks = [] }: HookEvent): boolean =>
-  background_tasks.some(({ id }) => id !== agent_id && readMark("agent", id) === undefined);
+  background_tasks.some(({ id }) => id !== agent_id && readHookState("agent", id) === undefined);
 
 /** SubagentStop. The report is recorded at once, so that it survives a Claude Code that is closed before the root hears. */
-export function agentStopped(event: HookEvent, launch: Launch): Promise<HookAnswer | undefined> {
+export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promise<HookAnswer | undefined> {
   const { call, path, serial } = launch;
   return withHookedRun(path, (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
     const answer = event.last_assistant_message ?? "";
     const report = findReport(answer);
-    setMark("answer", call, mask(answer, secretsIn(process.env)));
+    setHookState("answer", call, mask(answer, secretsIn(process.env)));
     if (report && !maySayMore(event)) recordAnswer(store, serial, answer);
     return report || event.stop_hook_active ? undefined : keepGoing(ASK_AGAIN[store.run.language]);
   });
 }
 
 /** An agent hands back only once, so this is its report whatever still runs in the background. */
-export function agentHandedBack({ tool_input }: HookEvent, launch: Launch): Promise<undefined> {
+export function agentHandedBack({ tool_input }: HookEvent, launch: AgentLaunchRecord): Promise<undefined> {
   return withHookedRun(launch.path, (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
     const answer = tool_input?.message ?? "";
-    setMark("answer", launch.call, mask(answer, secretsIn(process.env)));
+    setHookState("answer", launch.call, mask(answer, secretsIn(process.env)));
     recordAnswer(store, launch.serial, answer);
     return undefined;
   });
@@ -72,9 +72,9 @@ function recordAnswer(store: RunStore, serial: number, answer: string): void {
 }
 
 /** Says whether the attempt was still this agent's when it ended. */
-function recordEnd(store: RunStore, end: AgentEnd): boolean {
+function recordEnd(store: RunStore, end: SubagentEnd): boolean {
   const { call, serial } = end.launch;
-  const answer = readMark("answer", call);
+  const answer = readHookState("answer", call);
   if (!stepOfLaunch(store, end.launch)) return answer !== undefined;
   // A subagent is cut short by the API or by the user. Neither is the task's fault, and neither wants a retry.
   if ("error" in end) endWithoutVerdict(store, serial, "unavailable", end.byUser ? STOPPED_BY_USER : end.error);
@@ -83,13 +83,13 @@ function recordEnd(store: RunStore, end: AgentEnd): boolean {
 }
 
 /** A task notification, a report that was handed back, or the return of a blocking call. */
-export async function agentsEnded(event: HookEvent, ends: AgentEnd[]): Promise<HookAnswer> {
+export async function agentsEnded(event: HookEvent, ends: SubagentEnd[]): Promise<HookAnswer> {
   const paths = [...new Set(ends.map(({ launch }) => launch.path))];
   const warnings: string[] = [];
   const handOn = async (store: RunStore): Promise<string> => {
     const own = ends.filter(({ launch }) => launch.path === store.path);
     const counted = own.filter((end) => recordEnd(store, end));
-    for (const { launch } of own) for (const kind of ["launch", "answer"] as const) dropMark(kind, launch.call);
+    for (const { launch } of own) for (const kind of ["launch", "answer"] as const) dropHookState(kind, launch.call);
     // Whoever took the step over drives the run now.
     if (counted.length === 0) return `wfe: ${TOO_LATE[languageOf(store)]}`;
     const view = await hookedNext(store);

@@ -2,7 +2,7 @@ import { wfeHome } from "../../files/places.ts";
 import { explain } from "../../messages/error.ts";
 import { printable } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
-import { languageSetting } from "../../template/settings.ts";
+import { languageSetting } from "../../settings/settings.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
 
 /** A hook's own fault is told, and blocks nothing. */

@@ -1,10 +1,10 @@
 // PreToolUse in a step's agent: holds it to the step's folder and `access`. It only refuses; the user's rules decide the rest.
 import type { AgentStep, Language } from "../../core/workflow.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
-import { type Action, type Grant, permits } from "../../providers/access.ts";
+import { type Grant, permits, type ToolAction } from "../../providers/access.ts";
 import { grantOf } from "../../steps/grant.ts";
-import { cwdOf } from "../../store/place.ts";
-import type { Launch } from "../marks.ts";
+import { cwdOf } from "../../store/context.ts";
+import type { AgentLaunchRecord } from "../hook-state.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
 import { stepOfLaunch, withHookedRun } from "./hooked-run.ts";
 import { wrongFolder } from "./wrong-folder.ts";
@@ -21,7 +21,7 @@ function judge(
 ): HookAnswer | undefined {
   const { command = "", file_path, notebook_path } = tool_input ?? {};
   const file = file_path ?? notebook_path;
-  const other: Action = file === undefined ? { kind: "other", tool } : { kind: "edit", tool, paths: [file] };
+  const other: ToolAction = file === undefined ? { kind: "other", tool } : { kind: "edit", tool, paths: [file] };
   if (permits(grant, tool === "Bash" ? { kind: "run", tool, command } : other)) return undefined;
   if (grant.access === "edit" && file !== undefined) {
     const folders = [grant.cwd, ...grant.dirs].join(", ");
@@ -43,7 +43,10 @@ function judge(
 }
 
 /** Without a launch it is a reader whose step is not known, and may do no more than read. */
-export async function guardAgent(event: HookEvent, launch: Launch | undefined): Promise<HookAnswer | undefined> {
+export async function guardAgent(
+  event: HookEvent,
+  launch: AgentLaunchRecord | undefined,
+): Promise<HookAnswer | undefined> {
   if (!launch) {
     const cwd = event.cwd ?? process.cwd();
     return judge(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd }, chooseLanguage(undefined));

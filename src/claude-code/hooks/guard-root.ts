@@ -1,17 +1,25 @@
 // PreToolUse on the root's shell: while it drives a run, it neither commits nor reports for an agent that never ran.
 // This catches a model's short cuts, and is no sandbox.
 import { progressOf, statusOf } from "../../core/status.ts";
-import { isDriven } from "../../engine/background.ts";
-import type { Dispatch } from "../../engine/session.ts";
+import { isDriven } from "../../drivers/common/owner.ts";
+import type { Dispatch } from "../../drivers/session/session.ts";
 import { shellWord } from "../../messages/text.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
+import { cwdOf } from "../../store/context.ts";
 import { runReference } from "../../store/paths.ts";
-import { cwdOf } from "../../store/place.ts";
 import type { RunStore } from "../../store/store.ts";
-import { followedRuns } from "../marks.ts";
+import { followedRuns } from "../hook-state.ts";
 import { projectOf } from "../project.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
-import { dispatchesOf, fitting, languageOf, noteOf, standing, unlaunchedSteps, withHookedRun } from "./hooked-run.ts";
+import {
+  dispatchesOf,
+  fitting,
+  languageOf,
+  noteOf,
+  sessionSummary,
+  unlaunchedSteps,
+  withHookedRun,
+} from "./hooked-run.ts";
 import { commandsOf, commitFolders } from "./shell-line.ts";
 
 /** Whether the words report on that dispatch, by its ticket or as `update` does. */
@@ -22,7 +30,7 @@ function reportsOn(args: string[], { id, ticket }: Dispatch): boolean {
   return args.includes("session") && args.includes("report") && args.includes(ticket);
 }
 
-function objection({ run, path }: RunStore, line: string, cwd: string, due: Dispatch[]): Words | undefined {
+function objection({ run, path }: RunStore, line: string, cwd: string, due: Dispatch[]): Localized | undefined {
   const commands = commandsOf(line);
   if (commands.some((args) => due.some((dispatch) => reportsOn(args, dispatch))))
     return words("No agent was launched for that ticket.", "还没有为这张票据启动智能体。");
@@ -39,7 +47,7 @@ export async function guardRoot({ cwd = "." }: HookEvent, command: string): Prom
     if (statusOf(store.run) !== "running" || isDriven(store.run)) return undefined;
     const due = dispatchesOf(store, unlaunchedSteps(store));
     const why = objection(store, command, cwd, due);
-    return why && refuseTool(`${why[languageOf(store)]}\n${noteOf(standing(store, fitting(due)))}`);
+    return why && refuseTool(`${why[languageOf(store)]}\n${noteOf(sessionSummary(store, fitting(due)))}`);
   };
   for (const path of followedRuns()) {
     const answer = await withHookedRun(path, judge);

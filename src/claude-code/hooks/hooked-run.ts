@@ -1,18 +1,24 @@
 // A run as the hooks work on it.
 import { inFileOrder } from "../../core/nodes.ts";
 import { runningNodes } from "../../core/resume.ts";
-import type { Node } from "../../core/run.ts";
+import type { StepNode } from "../../core/run.ts";
 import { progressOf, statusOf } from "../../core/status.ts";
 import type { Language } from "../../core/workflow.ts";
-import { patienceMs } from "../../engine/background.ts";
-import { openRun, using } from "../../engine/open.ts";
-import { awaitingReport, type Dispatch, dispatchOf, type SessionView, sessionNext } from "../../engine/session.ts";
-import { sessionMessage } from "../../engine/session-message.ts";
-import { demandedLanguage, type Words } from "../../messages/words.ts";
+import { patienceMs } from "../../drivers/session/background.ts";
+import { sessionMessage } from "../../drivers/session/message.ts";
+import {
+  awaitingReport,
+  type Dispatch,
+  dispatchOf,
+  type SessionView,
+  sessionNext,
+} from "../../drivers/session/session.ts";
+import { demandedLanguage, type Localized } from "../../messages/words.ts";
+import { openRun, using } from "../../runs/open.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
+import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
 import { readerType } from "../installation.ts";
-import { attemptKey, claudePid, type Launch, readMark } from "../marks.ts";
 import { type HookAnswer, LONGEST_NOTE } from "./event.ts";
 
 type Noted = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
@@ -28,7 +34,7 @@ export function withHookedRun<T>(
   work: (store: RunStore) => Promise<T> | T,
   warnings: string[] = [],
 ): Promise<T> {
-  const store: RunStore = openRun(reference, (warning: Words) => warnings.push(warning[languageOf(store)]));
+  const store: RunStore = openRun(reference, (warning: Localized) => warnings.push(warning[languageOf(store)]));
   return using(store, () => work(store));
 }
 
@@ -40,43 +46,43 @@ export const hookedNext = (store: RunStore, waits = true): Promise<SessionView> 
     language: languageOf(store),
     reader: readerType(),
     hooked: true,
-    leavesWork: readMark("sandboxed"),
+    leavesWork: readHookState("sandboxed"),
     patienceMs: waits ? Math.min(patienceMs(), LONGEST_WAIT_MS) : 0,
   });
 
-export const serialOf = (node: Node): number => node.progress.attempt?.serial ?? 0;
+export const serialOf = (node: StepNode): number => node.progress.attempt?.serial ?? 0;
 
 /** The steps that were dispatched to this Claude Code and have had no report. */
-export function ownSteps({ run }: RunStore): Node[] {
+export function ownSteps({ run }: RunStore): StepNode[] {
   const pid = claudePid();
-  const isOwn = ({ progress }: Node): boolean => (progress.attempt?.owner?.pid ?? pid) === pid;
+  const isOwn = ({ progress }: StepNode): boolean => (progress.attempt?.owner?.pid ?? pid) === pid;
   return inFileOrder(runningNodes(run).filter((node) => awaitingReport(run, serialOf(node)) && isOwn(node)));
 }
 
 /** Where the run stands, with these dispatches to launch. It changes nothing. */
-export function standing(store: RunStore, dispatch: Dispatch[]): Noted {
+export function sessionSummary(store: RunStore, dispatch: Dispatch[]): Noted {
   const { completed, total } = progressOf(store.run);
   const message = sessionMessage(store, dispatch.length, true)[languageOf(store)];
   return { run_path: store.path, status: statusOf(store.run), progress: { completed, total }, dispatch, message };
 }
 
 /** A call of the Agent tool that Claude Code refused has launched nothing. */
-export const unlaunchedSteps = (store: RunStore): Node[] =>
-  ownSteps(store).filter((node) => !readMark("launched", attemptKey(store.path, serialOf(node))));
+export const unlaunchedSteps = (store: RunStore): StepNode[] =>
+  ownSteps(store).filter((node) => !readHookState("launched", attemptKey(store.path, serialOf(node))));
 
 /** The step of that launch, unless its attempt is over or a later call has taken its ticket. */
-export function stepOfLaunch({ run }: RunStore, { call, path, serial }: Launch): Node | undefined {
-  return (readMark("call", attemptKey(path, serial)) ?? call) === call ? awaitingReport(run, serial) : undefined;
+export function stepOfLaunch({ run }: RunStore, { call, path, serial }: AgentLaunchRecord): StepNode | undefined {
+  return (readHookState("call", attemptKey(path, serial)) ?? call) === call ? awaitingReport(run, serial) : undefined;
 }
 
-export const dispatchesOf = (store: RunStore, nodes: Node[]): Dispatch[] =>
+export const dispatchesOf = (store: RunStore, nodes: StepNode[]): Dispatch[] =>
   nodes.map((node) => dispatchOf(store, node, { reader: readerType() }));
 
 /** The hooks know which dispatches were never launched, so a root that asks what is due gets those again. */
 export function withUnlaunched(store: RunStore, view: SessionView): SessionView {
   const dispatch = view.status === "running" ? dispatchesOf(store, unlaunchedSteps(store)) : [];
   const running = view.running.filter((id) => !dispatch.some((entry) => entry.id === id));
-  return { ...view, ...standing(store, dispatch), running };
+  return { ...view, ...sessionSummary(store, dispatch), running };
 }
 
 const agentCall = ({ description, subagent_type, model, prompt }: Dispatch): object => ({

@@ -1,17 +1,17 @@
 // PreToolUse on the Agent tool: swaps a ticket for its whole brief, which the root therefore never sees.
 import { readFileSync } from "node:fs";
-import { sessionOwner } from "../../engine/owner.ts";
-import { refused } from "../../engine/request.ts";
-import { awaitingReport, dispatchOf } from "../../engine/session.ts";
-import { readTicket } from "../../engine/ticket.ts";
+import { sessionOwner } from "../../drivers/common/owner.ts";
+import { refused } from "../../drivers/common/request.ts";
+import { awaitingReport, dispatchOf } from "../../drivers/session/session.ts";
+import { readTicket } from "../../drivers/session/ticket.ts";
 import { explain, WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
 import { liveness } from "../../process/identity.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
+import { attemptKey, follow, followedRuns, readHookState, setHookState } from "../hook-state.ts";
 import { readerType } from "../installation.ts";
-import { attemptKey, follow, followedRuns, readMark, setMark } from "../marks.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
 import { languageOf, withHookedRun } from "./hooked-run.ts";
 
@@ -25,7 +25,7 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
     return refuseTool(explain(refused(store, { code: "stale-ticket", serial }), language));
   const { brief_path, description, subagent_type, model } = dispatchOf(store, node, { reader: readerType() });
   const prompt = readFileSync(brief_path, "utf8");
-  if (readMark("launched", attemptKey(path, serial))) {
+  if (readHookState("launched", attemptKey(path, serial))) {
     const twice = words(
       `An agent was already launched for "${node.id}": wait for it. If none is at work, run: wfe session resume ${name}`,
       `「${node.id}」的智能体已经启动过，请等待它结束。若它并未在工作，请执行：wfe session resume ${name}`,
@@ -33,8 +33,8 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
     return refuseTool(twice[language]);
   }
   const call = event.tool_use_id ?? "";
-  setMark("launch", call, { call, path, serial, caller: event.agent_id });
-  setMark("call", attemptKey(path, serial), call);
+  setHookState("launch", call, { call, path, serial, caller: event.agent_id });
+  setHookState("call", attemptKey(path, serial), call);
   follow(path);
   // A command in the sandbox could not name its Claude Code.
   if (!owner) store.change((submit) => submit({ type: "note", step: node.id, serial, owner: sessionOwner() }));

@@ -5,15 +5,15 @@ import type { Language } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/places.ts";
 import { reasonWords } from "../../messages/reasons.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";
-import { chooseLanguage, demandedLanguage, type Words, words } from "../../messages/words.ts";
+import { chooseLanguage, demandedLanguage, type Localized, words } from "../../messages/words.ts";
+import { languageSetting } from "../../settings/settings.ts";
 import type { RunSummary } from "../../store/listing.ts";
 import { runReference } from "../../store/paths.ts";
 import { readRun } from "../../store/read.ts";
-import { languageSetting } from "../../template/settings.ts";
-import { attemptKey, claudePid, readMark } from "../marks.ts";
+import { attemptKey, claudePid, readHookState } from "../hook-state.ts";
 import { runsOfProject } from "../project.ts";
 
-const MOST_SHOWN = 3;
+const MAX_SHOWN = 3;
 
 const CHOICE = words('Say "go on" or "give up".', "可回复「继续」或「放弃」。");
 const DECISION = words(
@@ -51,11 +51,11 @@ function noticed(summary: RunSummary): Noticed[] {
   const run = readRun(summary.path);
   if (!ownersOf(run).every(({ pid }) => pid === claudePid())) return [];
   const serials = runningNodes(run).map(({ progress }) => progress.attempt?.serial ?? 0);
-  const isLaunched = serials.some((serial) => readMark("launched", attemptKey(summary.path, serial)));
+  const isLaunched = serials.some((serial) => readHookState("launched", attemptKey(summary.path, serial)));
   return [{ ...summary, isAtWork: isLaunched && summary.status === "running" }];
 }
 
-function headline({ template, completed_steps, total_steps, current_step, isAtWork }: Noticed): Words {
+function headline({ template, completed_steps, total_steps, current_step, isAtWork }: Noticed): Localized {
   const [name, done, step] = [
     oneLine(template, 60),
     `${completed_steps}/${total_steps}`,
@@ -79,7 +79,7 @@ function about({ path, inputs, reason }: RunSummary, language: Language): { task
   return { task: oneLine(Object.values(inputs).filter(Boolean).join("; "), 120) || undefined, reason: why };
 }
 
-function counts(more: number, elsewhere: number): Words[] {
+function counts(more: number, elsewhere: number): Localized[] {
   const here = words(`${more} more here; wfe check lists them.`, `此处另有 ${more} 个，可用 wfe check 查看。`);
   const there = words(
     `Unfinished workflows in other projects: ${elsewhere}; wfe check lists them.`,
@@ -97,7 +97,7 @@ export async function noticeOf(
   const waiting = runs.flatMap(noticed).reverse();
   // A run of engine.py names no directory, so it may be this project's.
   const here = [...runsOfProject(waiting, folder), ...waiting.filter(({ cwd }) => cwd === null)];
-  const shown = here.slice(0, MOST_SHOWN);
+  const shown = here.slice(0, MAX_SHOWN);
   const first = shown[0] ?? (midway ? undefined : waiting[0]);
   if (!first) return undefined;
   const setting = demandedLanguage() ?? (await languageSetting(wfeHome()));
@@ -105,7 +105,7 @@ export async function noticeOf(
   const rest = counts(here.length - shown.length, waiting.length - here.length).map((line) => line[language]);
   const stopped = shown.filter(({ isAtWork }) => !isAtWork);
   const asking = stopped.filter(({ approvals }) => approvals.length > 0);
-  const ifAny = (some: unknown[], ...lines: Words[]): string[] =>
+  const ifAny = (some: unknown[], ...lines: Localized[]): string[] =>
     some.length > 0 ? lines.map((line) => line[language]) : [];
   const facts = shown.map((run) => ({ run, line: headline(run)[language], ...about(run, language) }));
   const indented = (...texts: (string | undefined)[]): string[] =>

@@ -3,7 +3,15 @@ import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
-import { dispatchesOf, fitting, languageOf, noteOf, standing, unlaunchedSteps, withHookedRun } from "./hooked-run.ts";
+import {
+  dispatchesOf,
+  fitting,
+  languageOf,
+  noteOf,
+  sessionSummary,
+  unlaunchedSteps,
+  withHookedRun,
+} from "./hooked-run.ts";
 
 /** All that it takes to go on with these runs. It changes none of them. */
 export function recap(paths: string[]): Promise<string[]> {
@@ -15,7 +23,7 @@ export function recap(paths: string[]): Promise<string[]> {
     );
     // The notice of other runs shares the room.
     const dispatch = fitting(dispatchesOf(store, unlaunchedSteps(store)), paths.length + 1);
-    return `${role[languageOf(store)]}\n${noteOf(standing(store, dispatch))}`;
+    return `${role[languageOf(store)]}\n${noteOf(sessionSummary(store, dispatch))}`;
   };
   return Promise.all(paths.map((path) => withHookedRun(path, recapOne)));
 }

@@ -3,14 +3,14 @@ import { appendFileSync, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { runsFolder, wfeHome } from "../../files/places.ts";
 import { shellWord } from "../../messages/text.ts";
+import { clearOldHookState, followedRuns, hookStateFolder, unfollow } from "../hook-state.ts";
 import { launcher } from "../installation.ts";
-import { clearOldMarks, followedRuns, marksFolder, unfollow } from "../marks.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
 
 /** Claude Code runs this file before each of the conversation's shell commands. */
 function prepareShell(file: string): void {
   const script = launcher();
-  const lines = [`export WFE_HOOKS=${shellWord(marksFolder())}`];
+  const lines = [`export WFE_HOOKS=${shellWord(hookStateFolder())}`];
   if (script) lines.push(`command -v wfe >/dev/null || export PATH="$PATH":${shellWord(dirname(script))}`);
   appendFileSync(file, `${lines.join("\n")}\n`);
 }
@@ -18,7 +18,7 @@ function prepareShell(file: string): void {
 export async function sessionStarted(event: HookEvent): Promise<HookAnswer | undefined> {
   if (process.env.CLAUDE_ENV_FILE) prepareShell(process.env.CLAUDE_ENV_FILE);
   if (!existsSync(runsFolder(wfeHome()))) return undefined;
-  if (event.source === "startup") clearOldMarks();
+  if (event.source === "startup") clearOldHookState();
   // Another conversation drives nothing until the user says so, or an agent that is still at work comes back.
   if (event.source !== "compact") followedRuns().forEach(unfollow);
   const runs = (await import("../../store/listing.ts")).unfinishedRuns(wfeHome(), () => {});

@@ -1,10 +1,18 @@
 // Stop: the root may end its turn while its agents work, but is reminded, once, of what nobody else would do.
-import type { Node } from "../../core/run.ts";
+import type { StepNode } from "../../core/run.ts";
 import { ownersOf } from "../../core/status.ts";
-import { isDriven } from "../../engine/background.ts";
+import { isDriven } from "../../drivers/common/owner.ts";
 import { STOPPED_BY_USER } from "../../messages/reasons.ts";
 import type { RunStore } from "../../store/store.ts";
-import { attemptKey, claudePid, followedRuns, type Launch, markOnce, readMark, unfollow } from "../marks.ts";
+import {
+  type AgentLaunchRecord,
+  attemptKey,
+  claudePid,
+  followedRuns,
+  readHookState,
+  setHookStateOnce,
+  unfollow,
+} from "../hook-state.ts";
 import { endWithoutVerdict } from "./agent-end.ts";
 import { startedAgent } from "./agent-files.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
@@ -15,7 +23,7 @@ import {
   noteOf,
   ownSteps,
   serialOf,
-  standing,
+  sessionSummary,
   unlaunchedSteps,
   withHookedRun,
   withWarnings,
@@ -25,11 +33,11 @@ import {
 const isTakenOver = ({ run }: RunStore): boolean =>
   ownersOf(run).some(({ kind, pid }) => kind === "session" && pid !== claudePid());
 
-const launchOf = (store: RunStore, node: Node): Launch | undefined =>
-  readMark("launch", readMark("call", attemptKey(store.path, serialOf(node))));
+const launchOf = (store: RunStore, node: StepNode): AgentLaunchRecord | undefined =>
+  readHookState("launch", readHookState("call", attemptKey(store.path, serialOf(node))));
 
 /** The dispatches that the root has yet to launch. A subagent's blocking call goes on after the root's turn. */
-const dueFromRoot = (store: RunStore): Node[] =>
+const dueFromRoot = (store: RunStore): StepNode[] =>
   unlaunchedSteps(store).filter((node) => !launchOf(store, node)?.caller);
 
 /** Esc ends a blocking agent and fires no hook. No such agent outlives the root's turn, so it is found out here. */
@@ -43,18 +51,19 @@ async function reminder(event: HookEvent, store: RunStore, runs: number): Promis
   if (isDriven(store.run) || isTakenOver(store)) return void unfollow(store.path);
   recordStoppedAgents(event, store);
   // With no agent out, no notification will wake the root, so the engine's own work is waited for here.
-  const waits = ownSteps(store).length === 0 && !readMark("awaited", key(store.run.serial));
+  const waits = ownSteps(store).length === 0 && !readHookState("awaited", key(store.run.serial));
   const view = await hookedNext(store, waits);
   if (view.status !== "running") {
     unfollow(store.path);
     return store.run.cancelled === undefined ? noteOf(view) : undefined;
   }
-  if (ownSteps(store).length === 0) return markOnce("awaited", key(store.run.serial)) ? noteOf(view) : undefined;
-  const forgotten = dueFromRoot(store).filter((node) => !readMark("reminded", key(serialOf(node))));
+  if (ownSteps(store).length === 0)
+    return setHookStateOnce("awaited", key(store.run.serial)) ? noteOf(view) : undefined;
+  const forgotten = dueFromRoot(store).filter((node) => !readHookState("reminded", key(serialOf(node))));
   const dispatch = fitting(dispatchesOf(store, forgotten), runs);
   if (dispatch.length === 0) return undefined;
-  for (const node of forgotten.slice(0, dispatch.length)) markOnce("reminded", key(serialOf(node)));
-  return noteOf(standing(store, dispatch));
+  for (const node of forgotten.slice(0, dispatch.length)) setHookStateOnce("reminded", key(serialOf(node)));
+  return noteOf(sessionSummary(store, dispatch));
 }
 
 export async function rootStopped(event: HookEvent): Promise<HookAnswer | undefined> {

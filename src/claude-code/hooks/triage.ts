@@ -1,17 +1,24 @@
 // Every event of every conversation passes here, so whether it is ours is settled before any of the engine is loaded.
 import { existsSync } from "node:fs";
-import { attemptKey, followedRuns, type Launch, marksFolder, readMark, setMark } from "../marks.ts";
-import type { AgentEnd } from "./agent-end.ts";
+import {
+  type AgentLaunchRecord,
+  attemptKey,
+  followedRuns,
+  hookStateFolder,
+  readHookState,
+  setHookState,
+} from "../hook-state.ts";
+import type { SubagentEnd } from "./agent-end.ts";
 import { callOfAgent } from "./agent-files.ts";
 import type { HookAnswer, HookEvent } from "./event.ts";
 
 export type Job = () => Promise<HookAnswer | undefined>;
 
 /** A blocking agent has no mark, because its call returns only when it is done. */
-const callOf = (event: HookEvent): string | undefined => readMark("agent", event.agent_id) ?? callOfAgent(event);
+const callOf = (event: HookEvent): string | undefined => readHookState("agent", event.agent_id) ?? callOfAgent(event);
 
-const launchOf = (event: HookEvent): Launch | undefined =>
-  event.agent_id && existsSync(marksFolder()) ? readMark("launch", callOf(event)) : undefined;
+const launchOf = (event: HookEvent): AgentLaunchRecord | undefined =>
+  event.agent_id && existsSync(hookStateFolder()) ? readHookState("launch", callOf(event)) : undefined;
 
 /** A dispatch opens with its ticket, or at least names its brief. A prompt that only quotes a ticket is not ours. */
 function ticketIn(prompt: string): string | undefined {
@@ -31,7 +38,7 @@ function beforeTool(event: HookEvent): Job | undefined {
   return undefined;
 }
 
-function afterAgents(event: HookEvent, ends: AgentEnd[]): Job | undefined {
+function afterAgents(event: HookEvent, ends: SubagentEnd[]): Job | undefined {
   return ends.length > 0 ? async () => (await import("./agent-end.ts")).agentsEnded(event, ends) : undefined;
 }
 
@@ -43,7 +50,7 @@ function afterHandback(event: HookEvent): Job | undefined {
 
 function afterTool(event: HookEvent): Job | undefined {
   if (event.tool_name === "SubagentHandback") return afterHandback(event);
-  const launch = readMark("launch", event.tool_use_id);
+  const launch = readHookState("launch", event.tool_use_id);
   if (!launch) return undefined;
   const { status, agentId = "", content = [] } = event.tool_response ?? {};
   if (event.error !== undefined)
@@ -51,8 +58,8 @@ function afterTool(event: HookEvent): Job | undefined {
   if (status === "completed") return afterAgents(event, [{ launch, answer: content.map(({ text }) => text).join("") }]);
   // Only a launch notice, which completes nothing.
   return async () => {
-    setMark("agent", agentId, launch.call);
-    setMark("launched", attemptKey(launch.path, launch.serial), true);
+    setHookState("agent", agentId, launch.call);
+    setHookState("launched", attemptKey(launch.path, launch.serial), true);
     return undefined;
   };
 }
@@ -60,14 +67,14 @@ function afterTool(event: HookEvent): Job | undefined {
 const unescaped = (text = ""): string => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 
 /** A prompt may hold several notifications. An agent's own words are escaped in them, so they cannot pass for one. */
-function notifiedEnds(prompt = ""): AgentEnd[] {
+function notifiedEnds(prompt = ""): SubagentEnd[] {
   return prompt
     .split(/^<task-notification>/m)
     .slice(1)
-    .flatMap((notification): AgentEnd | AgentEnd[] => {
+    .flatMap((notification): SubagentEnd | SubagentEnd[] => {
       const tag = (name: string): string | undefined =>
         new RegExp(`<${name}>(.*?)</${name}>`, "s").exec(notification)?.[1];
-      const launch = readMark("launch", readMark("agent", tag("task-id")) ?? tag("tool-use-id"));
+      const launch = readHookState("launch", readHookState("agent", tag("task-id")) ?? tag("tool-use-id"));
       const status = tag("status");
       if (!launch || !status || status === "running") return [];
       return status === "completed"
@@ -77,10 +84,10 @@ function notifiedEnds(prompt = ""): AgentEnd[] {
 }
 
 /** Auto mode delivers a report as a message, with its lines indented. The notification after it may fire no hook. */
-function handedBack(prompt = ""): AgentEnd[] {
+function handedBack(prompt = ""): SubagentEnd[] {
   const messages = prompt.matchAll(/^<agent-message from="([^"]+)"[^\n]*\n(.*?)^<\/agent-message>/gms);
   return [...messages].flatMap(([, agent, body = ""]) => {
-    const launch = readMark("launch", readMark("agent", agent));
+    const launch = readHookState("launch", readHookState("agent", agent));
     const report = /^\[Subagent hand-back\][^\n]*\n(.*)/ms.exec(body)?.[1];
     return launch && report !== undefined ? { launch, answer: report.replace(/^ {2}/gm, "") } : [];
   });

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import { userHome } from "../../files/places.ts";
 import { shellWord } from "../../messages/text.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
 import { type Grant, isWithin } from "../../providers/access.ts";
 import { projectOf } from "../project.ts";
 import type { HookEvent } from "./event.ts";
@@ -18,7 +18,7 @@ function isAnchored(line: string): boolean {
 }
 
 /** Why that use of a tool would land in the conversation's project in place of the step's folder, if it would. */
-export function wrongFolder({ cwd, tool_input }: HookEvent, grant: Grant): Words | undefined {
+export function wrongFolder({ cwd, tool_input }: HookEvent, grant: Grant): Localized | undefined {
   if (cwd === undefined) return undefined;
   const project = projectOf(cwd);
   if (project === projectOf(grant.cwd) || isWithin(cwd, grant.cwd, [grant.cwd])) return undefined;

@@ -1,10 +1,10 @@
 // Whether Claude Code will find the skill, the reader and the hooks, and they the engine.
 import { wfeHome } from "../../files/places.ts";
-import { type Words, words } from "../../messages/words.ts";
-import { checked, type Finding, type Verdict } from "./finding.ts";
+import { type Localized, words } from "../../messages/words.ts";
+import { type CheckResult, checked, type DoctorFinding } from "./finding.ts";
 import { sandboxState } from "./home-access.ts";
 import { oldNoticeHook, stateOfHooks } from "./hooks.ts";
-import { hashOf, readLedger } from "./ledger.ts";
+import { hashOf, readManifest } from "./manifest.ts";
 import { type OwnFile, ownFiles } from "./own-files.ts";
 import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
 import { hasStatusLine, projectStatusLines } from "./status-line.ts";
@@ -12,23 +12,23 @@ import { bytesOf, modeOf } from "./user-files.ts";
 
 const INSTALL = words("Run: wfe install", "请执行：wfe install");
 
-const NAMES: Record<OwnFile["kind"], Words> = {
+const NAMES: Record<OwnFile["kind"], Localized> = {
   skill: words("The skill", "技能"),
   launcher: words("The launcher", "启动脚本"),
   reader: words("The read-only subagent", "只读子智能体"),
   forwarder: words("The forwarding engine.py", "转发用的 engine.py "),
 };
 
-function fileVerdict({ kind, path, bytes, mode }: OwnFile, isNeeded: boolean): Verdict[] {
+function fileVerdict({ kind, path, bytes, mode }: OwnFile, isNeeded: boolean): CheckResult[] {
   const [found, { en, zh }] = [bytesOf(path), NAMES[kind]];
-  const bad = (level: Verdict["level"], what: Words): Verdict[] => [
+  const bad = (level: CheckResult["level"], what: Localized): CheckResult[] => [
     { level, what: words(`${en} ${what.en}: ${path}`, `${zh}${what.zh}：${path}`), cure: INSTALL },
   ];
   if (!found) return isNeeded ? bad("fault", words("is missing", "不存在")) : [];
   if (mode & 0o100 && kind === "launcher" && !((modeOf(path) ?? 0) & 0o100))
     return bad("fault", words("is not executable", "不可执行"));
   if (found.equals(bytes)) return [{ level: "ok", what: words(`${en}: ${path}`, `${zh.trim()}：${path}`) }];
-  if (readLedger().some((entry) => entry.path === path && entry.hash === hashOf(found)))
+  if (readManifest().some((entry) => entry.path === path && entry.hash === hashOf(found)))
     return bad("warning", words("comes from another version or copy of wfe", "来自另一个版本或另一份 wfe"));
   // The old engine takes no lock, and knows nothing of a run's journal.
   const isOld = kind !== "reader" && !found.includes("wfe");
@@ -42,7 +42,7 @@ function isPluginEnabled(settings: SettingsFile): boolean {
   return plugins.some(([name, isOn]) => name.startsWith("workflow-engine@") && isOn);
 }
 
-function hookVerdict(settings: SettingsFile): Verdict {
+function hookVerdict(settings: SettingsFile): CheckResult {
   const [path, hooks, hasPlugin] = [settings.path, stateOfHooks(settings), isPluginEnabled(settings)];
   if (hooks === "current") return { level: "ok", what: words(`The hooks: ${path}`, `钩子：${path}`) };
   if (hooks === "missing" && hasPlugin) return { level: "ok", what: words("The plugin is enabled", "插件已启用") };
@@ -54,10 +54,10 @@ function hookVerdict(settings: SettingsFile): Verdict {
 }
 
 /** What `install` cannot cure, because it is the user's to decide. */
-export function settingsWarnings(settings: SettingsFile): Verdict[] {
+export function settingsWarnings(settings: SettingsFile): CheckResult[] {
   const { path, saved, bytes } = settings;
   const oldNotice = oldNoticeHook(settings);
-  const warnings: [holds: unknown, what: Words, cure: Words][] = [
+  const warnings: [holds: unknown, what: Localized, cure: Localized][] = [
     [
       settings.find(["disableAllHooks"])?.value === true,
       words(
@@ -87,7 +87,7 @@ export function settingsWarnings(settings: SettingsFile): Verdict[] {
   return warnings.flatMap(([holds, what, cure]) => (holds ? { level: "warning", what, cure } : []));
 }
 
-function sandboxVerdict(): Verdict[] {
+function sandboxVerdict(): CheckResult[] {
   const [sandbox, home] = [sandboxState(), wfeHome()];
   if (!sandbox) return [];
   if (sandbox.isHomeWritable)
@@ -103,10 +103,10 @@ function sandboxVerdict(): Verdict[] {
   return [{ level: "fault", what, cure }];
 }
 
-function statusLineVerdict(): Verdict[] {
+function statusLineVerdict(): CheckResult[] {
   const path = claudeSettingsFile();
   if (!hasStatusLine(new SettingsFile(path))) return [];
-  const due = projectStatusLines(readLedger(), true).find(({ isChanged }) => isChanged);
+  const due = projectStatusLines(readManifest(), true).find(({ isChanged }) => isChanged);
   if (!due) return [{ level: "ok", what: words(`The status line: ${path}`, `状态栏：${path}`) }];
   const what = hasStatusLine(new SettingsFile(due.path))
     ? words(`The status line in ${due.path} is out of date`, `${due.path} 中的状态栏已过时`)
@@ -115,7 +115,7 @@ function statusLineVerdict(): Verdict[] {
   return [{ level: "warning", what, cure }];
 }
 
-export async function checkIntegration(): Promise<Finding[]> {
+export async function checkIntegration(): Promise<DoctorFinding[]> {
   let isPluginAlone = false;
   const findings = await checked("hooks", () => {
     const settings = new SettingsFile(claudeSettingsFile());
@@ -129,7 +129,7 @@ export async function checkIntegration(): Promise<Finding[]> {
 }
 
 /** For people: where no part of the integration is in place, one finding stands for all that `install` cures. */
-export function inBrief(findings: Finding[]): Finding[] {
+export function inBrief(findings: DoctorFinding[]): DoctorFinding[] {
   const parts = findings.filter(({ check }) => check !== "sandbox");
   if (parts.some(({ level, cure }) => level === "ok" || (cure === INSTALL && level !== "fault"))) return findings;
   const others = findings.filter(({ cure }) => cure !== INSTALL);

@@ -6,33 +6,33 @@ import { dirname, join } from "node:path";
 import { runsFolder, wfeHome } from "../../files/places.ts";
 import { systemCode } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
 import { CLAUDE_CODE } from "../../providers/claude/claude.ts";
 import { type AgentProgram, installCommand } from "../../providers/program.ts";
 import { findProvider } from "../../providers/providers.ts";
+import { loadSettings } from "../../settings/settings.ts";
 import { Lock } from "../../store/lock.ts";
-import { loadSettings } from "../../template/settings.ts";
-import { checked, type Finding, type Verdict } from "./finding.ts";
+import { type CheckResult, checked, type DoctorFinding } from "./finding.ts";
 
-interface Program {
+interface RequiredProgram {
   name: string;
   oldest?: string;
-  cure: Words;
+  cure: Localized;
 }
 
-const GIT: Program = {
+const GIT: RequiredProgram = {
   name: "git",
   cure: words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。"),
 };
 
-const fromNpm = (program: AgentProgram): Program => ({
+const fromNpm = (program: AgentProgram): RequiredProgram => ({
   ...program,
   cure: words(`Run: ${installCommand(program)}`, `请执行：${installCommand(program)}`),
 });
 
-const ok = (text: string): Verdict[] => [{ level: "ok", what: words(text, text) }];
+const ok = (text: string): CheckResult[] => [{ level: "ok", what: words(text, text) }];
 
-function programVerdict({ name, oldest, cure }: Program, isNeeded: boolean): Verdict[] {
+function programVerdict({ name, oldest, cure }: RequiredProgram, isNeeded: boolean): CheckResult[] {
   const { stdout, stderr, error, status } = spawnSync(name, ["--version"], { encoding: "utf8", timeout: 20_000 });
   const version = status === 0 ? /\d+\.\d+\.\d+/.exec(stdout)?.[0] : undefined;
   if (!version) {
@@ -51,7 +51,7 @@ function programVerdict({ name, oldest, cure }: Program, isNeeded: boolean): Ver
   return [{ level: "warning", what, cure }];
 }
 
-function lockVerdict(): Verdict[] {
+function lockVerdict(): CheckResult[] {
   const folder = mkdtempSync(join(tmpdir(), "wfe-doctor-"));
   try {
     const lock = new Lock(join(folder, "lock"));
@@ -71,7 +71,7 @@ function lockVerdict(): Verdict[] {
   }
 }
 
-function homeVerdict(): Verdict[] {
+function homeVerdict(): CheckResult[] {
   const runs = runsFolder(wfeHome());
   let folder = runs;
   while (!existsSync(folder)) folder = dirname(folder);
@@ -79,10 +79,10 @@ function homeVerdict(): Verdict[] {
   return [{ level: "ok", what: words(`Runs are kept in ${runs}`, `运行保存在 ${runs}`) }];
 }
 
-export async function checkMachine(): Promise<Finding[]> {
+export async function checkMachine(): Promise<DoctorFinding[]> {
   let needed: AgentProgram | undefined = CLAUDE_CODE;
   const settings = await checked("settings", async () => {
-    const warnings: Verdict[] = [];
+    const warnings: CheckResult[] = [];
     const loaded = await loadSettings(wfeHome(), (what) => warnings.push({ level: "warning", what }));
     needed = (await findProvider(loaded.provider, loaded.providers)).program;
     return warnings;

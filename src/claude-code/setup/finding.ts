@@ -1,18 +1,21 @@
 import { asWfeError } from "../../messages/error.ts";
-import type { Words } from "../../messages/words.ts";
+import type { Localized } from "../../messages/words.ts";
 
 /** One line of `wfe doctor`. A `fault` stops something from working; a `warning` only may. */
-export interface Finding {
+export interface DoctorFinding {
   check: string;
   level: "ok" | "warning" | "fault";
-  what: Words;
-  cure?: Words;
+  what: Localized;
+  cure?: Localized;
 }
 
-export type Verdict = Omit<Finding, "check">;
+export type CheckResult = Omit<DoctorFinding, "check">;
 
 /** Whatever a check throws is its finding. */
-export async function checked(check: string, judge: () => Promise<Verdict[]> | Verdict[]): Promise<Finding[]> {
+export async function checked(
+  check: string,
+  judge: () => Promise<CheckResult[]> | CheckResult[],
+): Promise<DoctorFinding[]> {
   try {
     return (await judge()).map((verdict) => ({ check, ...verdict }));
   } catch (error) {

@@ -5,20 +5,28 @@ import { inClaudeFolder, SKILL } from "../installation.ts";
 import { allowHome } from "./home-access.ts";
 import { addHooks, removeHooks } from "./hooks.ts";
 import { settingsWithChinese } from "./language.ts";
-import { type Addition, backUp, type Entry, hashOf, ledgerFolder, readLedger, writeLedger } from "./ledger.ts";
+import {
+  type Addition,
+  backUp,
+  hashOf,
+  type ManifestEntry,
+  manifestFolder,
+  readManifest,
+  writeManifest,
+} from "./manifest.ts";
 import { ownFiles } from "./own-files.ts";
 import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
 import { addStatusLine, hasStatusLine, projectStatusLines, removeStatusLine } from "./status-line.ts";
 import { bytesOf, modeOf, realPath, writeUserFile } from "./user-files.ts";
 
-export interface Change {
+export interface InstallChange {
   path: string;
   action: "created" | "updated" | "restored" | "removed";
   /** Where the user's version of the file is kept. */
   backup?: string;
 }
 
-interface Wanted {
+interface PlannedFile {
   path: string;
   bytes: Buffer;
   /** A shared file keeps its own. */
@@ -27,7 +35,7 @@ interface Wanted {
 }
 
 /** What `install` adds only on request. */
-export interface Options {
+export interface InstallOptions {
   statusLine: boolean;
   allowHome: boolean;
 }
@@ -39,23 +47,23 @@ function ensureWritable(path: string): void {
   accessSync(folder, constants.W_OK);
 }
 
-function put({ path, bytes, mode, added }: Wanted, ledger: Entry[]): Change {
+function put({ path, bytes, mode, added }: PlannedFile, ledger: ManifestEntry[]): InstallChange {
   const [before, beforeMode = 0o600] = [bytesOf(path), modeOf(path)];
   const known = ledger.find((entry) => entry.path === path);
-  const entry: Entry = known ?? { path, hash: "", ...(mode === undefined && { shared: true }) };
+  const entry: ManifestEntry = known ?? { path, hash: "", ...(mode === undefined && { shared: true }) };
   const backup = before && hashOf(before) !== entry.hash ? backUp(path, before) : undefined;
   if (backup && !known) entry.original = { file: backup, mode: beforeMode };
   if (backup && known?.shared) entry.diverged = true;
   entry.hash = hashOf(bytes);
   entry.added = added;
   if (!known) ledger.push(entry);
-  writeLedger(ledger);
+  writeManifest(ledger);
   writeUserFile(path, bytes, mode ?? beforeMode);
   return { path, action: before ? "updated" : "created", backup };
 }
 
 /** What an earlier call added on request stays. */
-function editedSettings(options: Options, ledger: Entry[]): SettingsFile[] {
+function editedSettings(options: InstallOptions, ledger: ManifestEntry[]): SettingsFile[] {
   const settings = SettingsFile.recordedIn(ledger, claudeSettingsFile());
   addHooks(settings);
   if (options.statusLine || hasStatusLine(settings)) addStatusLine(settings);
@@ -64,9 +72,9 @@ function editedSettings(options: Options, ledger: Entry[]): SettingsFile[] {
 }
 
 /** The settings come last, when all that they call is in place. */
-export async function install(options: Options): Promise<Change[]> {
-  const [ledger, language] = [readLedger(), await settingsWithChinese(wfeHome())];
-  const wanted: Wanted[] = [
+export async function install(options: InstallOptions): Promise<InstallChange[]> {
+  const [ledger, language] = [readManifest(), await settingsWithChinese(wfeHome())];
+  const wanted: PlannedFile[] = [
     ...ownFiles(),
     ...(language ? [{ path: settingsFile(wfeHome()), bytes: language }] : []),
     ...editedSettings(options, ledger),
@@ -80,7 +88,7 @@ export async function install(options: Options): Promise<Change[]> {
   return due.map((file) => put(file, ledger));
 }
 
-function undo({ path, hash, shared, original, diverged }: Entry): Change[] {
+function undo({ path, hash, shared, original, diverged }: ManifestEntry): InstallChange[] {
   const now = bytesOf(path);
   const isOurs = now !== undefined && hashOf(now) === hash;
   const kept = original && bytesOf(original.file);
@@ -104,7 +112,7 @@ function withoutOurSettings(path: string, added?: Addition[]): SettingsFile {
 }
 
 /** For a settings file that could not be put back whole. */
-function removeOurSettings(path: string, added?: Addition[]): Change[] {
+function removeOurSettings(path: string, added?: Addition[]): InstallChange[] {
   const { isChanged, bytes } = withoutOurSettings(path, added);
   if (!isChanged) return [];
   writeUserFile(path, bytes, modeOf(path) ?? 0o600);
@@ -112,29 +120,29 @@ function removeOurSettings(path: string, added?: Addition[]): Change[] {
 }
 
 /** A file that the user has not touched since is put back byte for byte. Runs, templates and personas stay. */
-export function uninstall(): Change[] {
-  const recorded = readLedger();
+export function uninstall(): InstallChange[] {
+  const recorded = readManifest();
   // The ledger may have been lost, or not copied along with the rest of the folder.
   const unrecorded = ownFiles().filter(
     ({ path, bytes }) => bytesOf(path)?.equals(bytes) && !recorded.some((entry) => entry.path === path),
   );
-  const ledger = [...unrecorded.map(({ path, bytes }): Entry => ({ path, hash: hashOf(bytes) })), ...recorded];
+  const ledger = [...unrecorded.map(({ path, bytes }): ManifestEntry => ({ path, hash: hashOf(bytes) })), ...recorded];
   // Refuses settings that cannot be parsed while their hooks still have something to call.
   for (const path of [claudeSettingsFile(), ...ledger.flatMap(({ path, added }) => (added ? path : []))])
     withoutOurSettings(path);
-  const changes: Change[] = [];
+  const changes: InstallChange[] = [];
   for (const entry of ledger.toReversed()) {
     const undone = undo(entry);
     changes.push(...(entry.added && undone.length === 0 ? removeOurSettings(entry.path, entry.added) : undone));
     ledger.pop();
-    writeLedger(ledger);
+    writeManifest(ledger);
   }
   const hooks = removeOurSettings(claudeSettingsFile());
   for (const folder of [
     inClaudeFolder(`${SKILL}/scripts`),
     inClaudeFolder(SKILL),
-    `${ledgerFolder()}/backup`,
-    ledgerFolder(),
+    `${manifestFolder()}/backup`,
+    manifestFolder(),
   ]) {
     try {
       rmdirSync(folder);

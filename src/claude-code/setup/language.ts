@@ -4,8 +4,8 @@ import { LIMITS } from "../../core/limits.ts";
 import { decodeText, readText } from "../../files/decode.ts";
 import { settingsFile } from "../../files/places.ts";
 import { hasChinese } from "../../messages/words.ts";
-import { languageSetting } from "../../template/settings.ts";
-import { readSettings } from "../../template/settings-file.ts";
+import { languageSetting } from "../../settings/settings.ts";
+import { readSettings } from "../../settings/settings-file.ts";
 import { savedText } from "./saved-text.ts";
 import { bytesOf, filesNamed } from "./user-files.ts";
 

@@ -5,11 +5,11 @@ import { isDeepStrictEqual } from "node:util";
 import { type Node, type ParseError, parseTree } from "jsonc-parser/lib/esm/main.js";
 import { WfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
 import { inClaudeFolder } from "../installation.ts";
 import { projectOf } from "../project.ts";
 import { append, member, remove, toJson } from "./json-edit.ts";
-import type { Addition, Entry } from "./ledger.ts";
+import type { Addition, ManifestEntry } from "./manifest.ts";
 import { type SavedText, savedText } from "./saved-text.ts";
 import { bytesOf } from "./user-files.ts";
 
@@ -51,7 +51,7 @@ export class SettingsFile {
   }
 
   /** The file, with what the ledger says that we added to it. */
-  static recordedIn(ledger: Entry[], path: string): SettingsFile {
+  static recordedIn(ledger: ManifestEntry[], path: string): SettingsFile {
     return new SettingsFile(path, ledger.find((entry) => entry.path === path)?.added);
   }
 
@@ -64,7 +64,7 @@ export class SettingsFile {
   }
 
   /** An error that points at a place in the file. */
-  fault(offset: number, cause: Words): WfeError {
+  fault(offset: number, cause: Localized): WfeError {
     const lines = this.text.slice(0, offset).split(/\r*\n|\r/);
     const place = `${this.path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
     const near = oneLine(this.text.slice(offset), 30);

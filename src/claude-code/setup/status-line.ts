@@ -6,7 +6,7 @@ import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { inClaudeFolder, LAUNCHER } from "../installation.ts";
 import { remove } from "./json-edit.ts";
-import type { Addition, Entry } from "./ledger.ts";
+import type { Addition, ManifestEntry } from "./manifest.ts";
 import { claudeSettingsFile, projectSettingsFiles, SettingsFile } from "./settings-file.ts";
 import { realPath } from "./user-files.ts";
 
@@ -103,7 +103,7 @@ function addToProject(local: SettingsFile, shared: SettingsFile | undefined): vo
  * A project's status line replaces the user's. Gives the local settings of the current folder's project, edited so
  * that ours shows there too. Unless `isAsked`, only a file that has ours already is looked at.
  */
-export function projectStatusLines(ledger: Entry[], isAsked: boolean): SettingsFile[] {
+export function projectStatusLines(ledger: ManifestEntry[], isAsked: boolean): SettingsFile[] {
   return projectSettingsFiles().flatMap((paths) => {
     if (!isAsked && !ledger.some(({ path }) => path === paths.local)) return [];
     const local = SettingsFile.recordedIn(ledger, paths.local);

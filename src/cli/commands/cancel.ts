@@ -1,7 +1,7 @@
-import { runView } from "../../engine/views.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { controlOf } from "../../temporal/authority.ts";
+import { controlOf } from "../../runs/backend.ts";
+import { runView } from "../../views/status.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
 

@@ -1,7 +1,7 @@
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { currentUnfinishedRuns } from "../../temporal/unfinished.ts";
+import { currentUnfinishedRuns } from "../../runs/list.ts";
 import type { Command } from "../command.ts";
 
 export const command: Command = {

@@ -3,7 +3,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { readUpTo } from "../../files/streams.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { siteOf } from "../../store/place.ts";
+import { baselineContextOf } from "../../store/context.ts";
 import { readRun } from "../../store/read.ts";
 import { judgeCommit, siteFrom } from "../../workspace/committed.ts";
 import { faultsOf, notesOf } from "../../workspace/verdict-words.ts";
@@ -47,7 +47,7 @@ export const command: Command = {
     const names = namesLeft();
     const run = readRun(path);
     out.speak(run.language);
-    const site = siteOf(path, run, run.nodes.get(process.env.WFE_STEP ?? ""));
+    const site = baselineContextOf(path, run, run.nodes.get(process.env.WFE_STEP ?? ""));
     if (!site) return EXIT.done;
     const cwd = realpathSync.native(".");
     const verdict = await judgeCommit(await siteFrom(site, cwd), names, cwd);

@@ -1,4 +1,4 @@
-import { applyFailure } from "../../engine/update.ts";
+import { applyFailure } from "../../drivers/session/update.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import type { Command } from "../command.ts";

@@ -1,12 +1,12 @@
 import { changeWords } from "../../claude-code/setup/change-words.ts";
 import { settingsWarnings } from "../../claude-code/setup/check-integration.ts";
 import { isHomeAllowed } from "../../claude-code/setup/home-access.ts";
-import { type Change, install } from "../../claude-code/setup/install.ts";
+import { type InstallChange, install } from "../../claude-code/setup/install.ts";
 import { claudeSettingsFile, SettingsFile } from "../../claude-code/setup/settings-file.ts";
 import { hasStatusLine } from "../../claude-code/setup/status-line.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 import { speakAsSet } from "../language.ts";
 
@@ -16,7 +16,7 @@ const DONE = words(
 );
 
 /** The flags that would still add something. */
-function offers(settings: SettingsFile): Words[] {
+function offers(settings: SettingsFile): Localized[] {
   const statusLine = words(
     "To see your runs in Claude Code's status line: wfe install --statusline",
     "要在 Claude Code 的状态栏里看到运行进度：wfe install --statusline",
@@ -28,7 +28,7 @@ function offers(settings: SettingsFile): Words[] {
   return [...(hasStatusLine(settings) ? [] : [statusLine]), ...(isHomeAllowed(settings) ? [] : [home])];
 }
 
-const keepOutOfGit = (changes: Change[]): Words[] =>
+const keepOutOfGit = (changes: InstallChange[]): Localized[] =>
   changes
     .filter(({ path, action }) => action === "created" && path.endsWith("/settings.local.json"))
     .map(({ path }) => words(`${path} is for this machine: keep it out of git.`, `${path} 只适用于本机，请勿提交。`));

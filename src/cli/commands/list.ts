@@ -1,13 +1,13 @@
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
+import { languageSetting } from "../../settings/settings.ts";
 import type { ListedTemplate } from "../../template/catalogue.ts";
-import { languageSetting } from "../../template/settings.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 import type { Output } from "../output.ts";
 
-const HEADINGS: [ListedTemplate["source"], Words][] = [
+const HEADINGS: [ListedTemplate["source"], Localized][] = [
   ["user", words("Your templates", "你的模板")],
   ["bundled", words("Bundled", "内置模板")],
   ["project", words("In this project", "本项目的模板")],

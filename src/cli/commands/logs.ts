@@ -1,9 +1,9 @@
 import { EXIT } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
+import { catchUp } from "../../runs/follow.ts";
 import { runReference } from "../../store/paths.ts";
-import { catchUp } from "../../temporal/follow.ts";
-import { standingWords } from "../../terminal/closing.ts";
+import { displayStatusWords } from "../../terminal/closing.ts";
 import { asJsonLine, logPieces, underHeadings } from "../../terminal/logs.ts";
 import { stepChoice } from "../../terminal/step-choice.ts";
 import type { Command } from "../command.ts";
@@ -35,7 +35,7 @@ export const command: Command = {
       const show = `wfe show ${shellWord(runReference(store.path))}`;
       if (!last) out.tell(words(`Nothing was logged. For the reports: ${show}`, `没有日志。查看报告：${show}`));
       else if (!last.endsWith("\n")) await write("\n");
-      if (follow) for (const line of standingWords(store.path, store.run)) out.tell(line);
+      if (follow) for (const line of displayStatusWords(store.path, store.run)) out.tell(line);
       return EXIT.done;
     }),
 };

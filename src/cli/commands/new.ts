@@ -4,8 +4,8 @@ import { expandTilde, wfeHome } from "../../files/places.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
+import { languageSetting } from "../../settings/settings.ts";
 import { findTemplate, stemOf, templatesCalled, templatesFolder } from "../../template/find.ts";
-import { languageSetting } from "../../template/settings.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
 /** As elsewhere, a slash or an extension makes it a path. */

@@ -1,5 +1,5 @@
-import { offers, offerView } from "../../engine/offer.ts";
-import { outsideNotice } from "../../engine/outside.ts";
+import { readySteps, readyStepView } from "../../drivers/session/next.ts";
+import { outsideNotice } from "../../drivers/session/subagents.ts";
 import { EXIT } from "../../messages/error.ts";
 import { idleWords } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
@@ -16,8 +16,8 @@ export const command: Command = {
     withRun(reference, out, async (store) => {
       const notice = store.run.serial === 0 && outsideNotice(store.run);
       if (notice) out.tell(notice);
-      const ready = await offers(store);
-      out.json(ready.map((offer) => offerView(store, offer)));
+      const ready = await readySteps(store);
+      out.json(ready.map((offer) => readyStepView(store, offer)));
       if (ready.length === 0) out.tell(idleWords(store.run, runReference(store.path)));
       return EXIT.done;
     }),

@@ -5,7 +5,7 @@ import { readText } from "../../files/decode.ts";
 import { expandTilde } from "../../files/places.ts";
 import { readUpTo } from "../../files/streams.ts";
 import { EXIT, systemCode, WfeError } from "../../messages/error.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
 import { findReport } from "../../providers/report.ts";
 import { readRun } from "../../store/read.ts";
 import type { Command, Flags } from "../command.ts";
@@ -85,7 +85,7 @@ function needsNoNote(summary: string, flags: Flags): boolean {
   return text.search(NOTE_END) < 0 && (flags.has("optional") || Boolean(excuse && firstClause.includes(excuse)));
 }
 
-function noNote(folder: string, flags: Flags): Words {
+function noNote(folder: string, flags: Flags): Localized {
   const [mark, excuse] = [flags.text("with"), flags.text("unless")];
   const traits = [flags.has("new") && "was written in this step", mark && `mentions "${mark}"`].filter(Boolean);
   const traitsZh = [flags.has("new") && "在本步骤中写过", mark && `带有「${mark}」`].filter(Boolean);

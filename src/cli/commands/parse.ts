@@ -2,7 +2,7 @@ import { executionGroups } from "../../core/graph.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { languageSetting } from "../../template/settings.ts";
+import { languageSetting } from "../../settings/settings.ts";
 import type { Command } from "../command.ts";
 
 export const command: Command = {

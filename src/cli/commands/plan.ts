@@ -1,5 +1,5 @@
 import { EXIT } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
+import { withoutRepeats, words } from "../../messages/words.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
 export const command: Command = {
@@ -15,20 +15,19 @@ export const command: Command = {
     const [ref = "", ...pairs] = args;
     const { openTemplate, printPage, titleOf, whereOf } = await import("../authoring.ts");
     const { splitPair } = await import("../new-run.ts");
-    const { eachOnce } = await import("../../engine/open.ts");
-    const { rehearsalOf } = await import("../../authoring/rehearsal.ts");
+    const { simulationOf } = await import("../../authoring/simulation.ts");
     const { planOf } = await import("../../authoring/plan.ts");
     const { orderRows, planJson, summaryLines, textLines } = await import("../../authoring/plan-page.ts");
     const { agentsOf } = await import("../../authoring/agents.ts");
-    const { loadSettings } = await import("../../template/settings.ts");
+    const { loadSettings } = await import("../../settings/settings.ts");
     const { table } = await import("../../terminal/table.ts");
     const where = await whereOf(args, out);
     const inputs = new Map(pairs.map(splitPair));
     const template = await openTemplate(ref, { ...where, hints: [...inputs.values()] }, out);
-    const place = rehearsalOf(template, where, eachOnce(out.tell));
-    const plan = await planOf(place, inputs);
-    const agents = await agentsOf(plan, place, await loadSettings(where.home));
-    if (flags.has("json")) out.json(planJson(plan, agents, place.run));
+    const context = simulationOf(template, where, withoutRepeats(out.tell));
+    const plan = await planOf(context, inputs);
+    const agents = await agentsOf(plan, context, await loadSettings(where.home));
+    if (flags.has("json")) out.json(planJson(plan, agents, context.run));
     else {
       // The briefs are long, so they come first, and the summary stays on the screen.
       const briefs = flags.has("short") ? [] : textLines(plan, out.language);
@@ -39,7 +38,7 @@ export const command: Command = {
         [],
         ...order,
         [],
-        ...summaryLines(plan, agents, place.run, out.language),
+        ...summaryLines(plan, agents, context.run, out.language),
       ]);
     }
     return EXIT.done;

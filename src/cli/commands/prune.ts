@@ -1,7 +1,7 @@
-import { pruneRuns } from "../../engine/prune.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
+import { pruneRuns } from "../../runs/prune.ts";
 import { runName } from "../../store/paths.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 

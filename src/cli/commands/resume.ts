@@ -1,11 +1,11 @@
 import { wfeHome } from "../../files/places.ts";
 import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
+import { currentUnfinishedRuns } from "../../runs/list.ts";
+import { loadSettings } from "../../settings/settings.ts";
 import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
-import { loadSettings } from "../../template/settings.ts";
-import { currentUnfinishedRuns } from "../../temporal/unfinished.ts";
 import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
 import { isHere } from "../here.ts";
@@ -14,7 +14,7 @@ import { optionsOf, RUN_FLAGS } from "../run-flags.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
 
 /** A failed run can be resumed too, but only by name. */
-function finishedRunsWords(): Words {
+function finishedRunsWords(): Localized {
   const failed = allRuns(wfeHome(), () => {}).findLast((run) => isHere(run) && run.status === "failed");
   if (!failed) return words("wfe runs lists the finished ones too.", "wfe runs 也会列出已结束的运行。");
   const resume = `wfe resume ${shellWord(runName(failed.path))}`;

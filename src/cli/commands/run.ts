@@ -1,6 +1,6 @@
-import { preflight } from "../../engine/preflight.ts";
+import { preflight } from "../../drivers/local/preflight.ts";
+import { requireSdk } from "../../drivers/temporal/sdk.ts";
 import { words } from "../../messages/words.ts";
-import { requireSdk } from "../../temporal/sdk.ts";
 import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
 import { withNewRun } from "../new-run.ts";

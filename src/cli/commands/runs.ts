@@ -1,10 +1,10 @@
 import type { RunStatus } from "../../core/status.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
+import { refreshListed } from "../../runs/backend.ts";
 import { allRuns, type RunSummary } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
-import { refreshListed } from "../../temporal/authority.ts";
 import { oneOf } from "../choice.ts";
 import { type Call, type Command, JSON_FLAG } from "../command.ts";
 import { isHere } from "../here.ts";
@@ -23,7 +23,7 @@ function filterOf({ args: [text = ""], flags }: Call): (run: RunSummary) => bool
     [runName(run.path), ...Object.values(run.inputs)].some((each) => each.toLowerCase().includes(sought));
 }
 
-function olderWords(count: number, needing: number): Words {
+function olderWords(count: number, needing: number): Localized {
   return words(
     `${count} older not shown${needing ? `, ${needing} of them waiting for you` : ""}. --all lists them.`,
     `另有 ${count} 个更早的运行未显示${needing ? `，其中 ${needing} 个等你处理` : ""}。--all 可全部列出。`,

@@ -1,9 +1,9 @@
+import { areHooksLive, followAsNeeded, noteSandbox } from "../../claude-code/hook-state.ts";
 import { readerType } from "../../claude-code/installation.ts";
-import { areHooksLive, followAsNeeded, noteSandbox } from "../../claude-code/marks.ts";
-import type { Json, Report } from "../../core/workflow.ts";
-import type { Resumption } from "../../engine/control.ts";
-import { type SessionOptions, sessionNext, sessionReport } from "../../engine/session.ts";
-import { readTicket } from "../../engine/ticket.ts";
+import type { JsonValue, Report } from "../../core/workflow.ts";
+import type { ResumeOptions } from "../../drivers/common/control.ts";
+import { type SessionOptions, sessionNext, sessionReport } from "../../drivers/session/session.ts";
+import { readTicket } from "../../drivers/session/ticket.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
 import { isSandboxed } from "../../messages/sandbox.ts";
 import { words } from "../../messages/words.ts";
@@ -20,7 +20,7 @@ wfe session report <ticket> completed|rejected|failed [summary|-] [--data JSON]
 wfe session next <run>
 wfe session resume <run> [--from <step>] [--skip <step>] [--reload]`;
 
-function dataOf(typed: string | undefined): Json {
+function dataOf(typed: string | undefined): JsonValue {
   const data = parseJson(typed ?? "");
   if (data !== undefined) return data;
   throw new WfeError(
@@ -43,7 +43,7 @@ function reportOf([outcome, ...rest]: string[]): Report {
 }
 
 /** Gives the flags of `wfe resume` that choose what is redone, and refuses every other word. */
-async function flagsOf(verb: "next" | "resume", typed: string[], out: Output): Promise<Resumption> {
+async function flagsOf(verb: "next" | "resume", typed: string[], out: Output): Promise<ResumeOptions> {
   if (typed.length === 0) return {};
   const ofResume = Object.entries((await import("./resume.ts")).command.flags ?? {});
   const known = ofResume.filter(([name]) => verb === "resume" && ["from", "skip", "reload"].includes(name));
@@ -88,7 +88,7 @@ export const command: Command = {
       case "resume": {
         const resumption = await flagsOf("resume", rest, out);
         return withRun(subject, out, async (store) => {
-          await (await import("../../engine/control.ts")).resumeRun(store, resumption);
+          await (await import("../../drivers/common/control.ts")).resumeRun(store, resumption);
           return goOn(store);
         });
       }

@@ -1,11 +1,11 @@
-import { statusView } from "../../engine/views.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
+import { catchUp } from "../../runs/follow.ts";
 import { readHistory } from "../../store/history.ts";
-import { catchUp } from "../../temporal/follow.ts";
 import { attemptView } from "../../terminal/attempts.ts";
-import { standingWords } from "../../terminal/closing.ts";
+import { displayStatusWords } from "../../terminal/closing.ts";
 import { stepChoice } from "../../terminal/step-choice.ts";
+import { statusView } from "../../views/status.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
@@ -42,7 +42,7 @@ export const command: Command = {
         runPage({ path, run, history, language, columns: surface.columns, chosen, whole: step !== undefined }),
         surface,
       );
-      const standing = standingWords(path, run).map((line) => out.text(line));
+      const standing = displayStatusWords(path, run).map((line) => out.text(line));
       if (standing.length > 0) out.print(`\n${standing.join("\n")}`);
       return EXIT.done;
     });

@@ -1,6 +1,6 @@
-import { statusView } from "../../engine/views.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
+import { statusView } from "../../views/status.ts";
 import type { Command } from "../command.ts";
 import { withRun } from "../with-run.ts";
 

@@ -4,8 +4,8 @@ import { wfeHome } from "../../files/places.ts";
 import { readUpTo } from "../../files/streams.ts";
 import { EXIT } from "../../messages/error.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
+import { languageSetting } from "../../settings/settings.ts";
 import { unfinishedRuns } from "../../store/listing.ts";
-import { languageSetting } from "../../template/settings.ts";
 import type { Command } from "../command.ts";
 
 const MAX_INPUT_BYTES = 2 ** 20;

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { EXIT, explain, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { listTemplates, type Where } from "../../template/find.ts";
-import { showFaults } from "../../template/show-faults.ts";
+import { listTemplates, type TemplateSearch } from "../../template/find.ts";
+import { showFaults } from "../../yaml/show-faults.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
 /** A test file stands for its template, so that a shell's `*.yaml` works. */
-async function chosen(args: string[], where: Where): Promise<string[]> {
+async function chosen(args: string[], where: TemplateSearch): Promise<string[]> {
   const named = args.map((ref) => ref.replace(/\.test(\.ya?ml)$/, "$1"));
   if (named.length > 0) return [...new Set(named)];
   const { testFileOf } = await import("../../authoring/test-file.ts");
@@ -30,14 +30,14 @@ export const command: Command = {
   flags: { json: JSON_FLAG },
   async run({ args, flags, out }) {
     const { openTemplate, printPage, titleOf, whereOf } = await import("../authoring.ts");
-    const { trialOf } = await import("../../authoring/trial.ts");
-    const { trialJson, trialLines } = await import("../../authoring/trial-page.ts");
+    const { runTestFile } = await import("../../authoring/run-test-file.ts");
+    const { testResultJson: trialJson, testResultLines: trialLines } = await import("../../authoring/test-results.ts");
     const where = await whereOf(args, out);
     const templates: { template: string; ok: boolean; error?: string }[] = [];
     for (const ref of await chosen(args, where)) {
       try {
         const template = await openTemplate(ref, where, out);
-        const trial = await trialOf(template, where);
+        const trial = await runTestFile(template, where);
         const ok = trial.faults.length === 0 && trial.verdicts.every((verdict) => verdict.ok);
         templates.push({ template: template.path, ok, ...trialJson(trial, out.language) });
         if (flags.has("json")) continue;

@@ -1,16 +1,16 @@
-import type { Mark } from "../../core/requests.ts";
-import { updateStep } from "../../engine/update.ts";
-import { actionView } from "../../engine/views.ts";
+import type { UpdateStatus } from "../../core/requests.ts";
+import { updateStep } from "../../drivers/session/update.ts";
 import { EXIT } from "../../messages/error.ts";
 import { idleWords } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
 import { runReference } from "../../store/paths.ts";
+import { actionView } from "../../views/status.ts";
 import { oneOf } from "../choice.ts";
 import type { Command } from "../command.ts";
 import { textOrStdin } from "../stdin.ts";
 import { withRun } from "../with-run.ts";
 
-const MARKS: Mark[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
+const MARKS: UpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
 
 export const command: Command = {
   group: "agent",

@@ -2,27 +2,27 @@ import { withNested } from "../../core/step.ts";
 import type { Step } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
-import { counted, type Words, words } from "../../messages/words.ts";
+import { counted, type Localized, words } from "../../messages/words.ts";
 import { checkDefaultProvider, providerNames } from "../../providers/providers.ts";
 import { missingVariable } from "../../providers/variables.ts";
-import { listTemplates, type Where } from "../../template/find.ts";
-import { loadSettings, type Settings } from "../../template/settings.ts";
-import { type Fault, showFault, shownPath } from "../../template/show-faults.ts";
+import { loadSettings, type Settings } from "../../settings/settings.ts";
+import { listTemplates, type TemplateSearch } from "../../template/find.ts";
+import { type Fault, showFault, shownPath } from "../../yaml/show-faults.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
 /** A shell's `*.yaml` also brings the test files that lie beside templates. */
-function chosen(args: string[], where: Where): string[] {
+function chosen(args: string[], where: TemplateSearch): string[] {
   if (args.length > 0) return args.length > 1 ? args.filter((ref) => !/\.test\.ya?ml$/.test(ref)) : args;
   return listTemplates(where).flatMap(({ source, path }) => (source === "bundled" ? [] : path));
 }
 
 /** What this environment lacks for the providers that these steps use. */
-function missingVariables(steps: Step[], settings: Settings): Words[] {
+function missingVariables(steps: Step[], settings: Settings): Localized[] {
   const used = withNested(steps).flatMap((step) => (step.kind === "agent" ? (step.provider ?? settings.provider) : []));
   return [...new Set(used)].flatMap((name) => missingVariable(name, settings, process.env)?.what ?? []);
 }
 
-function verdict(path: string, faults: Fault[]): Words {
+function verdict(path: string, faults: Fault[]): Localized {
   const errors = faults.filter(({ severity }) => severity === "error").length;
   const warnings = faults.length - errors;
   return words(

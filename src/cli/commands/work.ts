@@ -1,9 +1,9 @@
-import { isEngineWork } from "../../engine/background.ts";
-import { drive } from "../../engine/driver.ts";
-import { asOwner } from "../../engine/owner.ts";
+import { asOwner } from "../../drivers/common/owner.ts";
+import { drive } from "../../drivers/local/driver.ts";
+import { isEngineWork } from "../../drivers/session/background.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { loadSettings } from "../../template/settings.ts";
+import { loadSettings } from "../../settings/settings.ts";
 import type { Command } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
 import { withRun } from "../with-run.ts";

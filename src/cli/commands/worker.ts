@@ -1,10 +1,10 @@
+import { requireSdk } from "../../drivers/temporal/sdk.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { checkDefaultProvider } from "../../providers/providers.ts";
 import { missingVariable } from "../../providers/variables.ts";
-import { loadSettings } from "../../template/settings.ts";
-import { requireSdk } from "../../temporal/sdk.ts";
+import { loadSettings } from "../../settings/settings.ts";
 import type { Command } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
 
@@ -31,7 +31,7 @@ export const command: Command = {
       if (missing) out.tell(missing.what);
     }
     const jobs = flags.number("jobs", { least: 1 }) ?? settings.jobs;
-    const { work } = await import("../../temporal/worker/worker.ts");
+    const { work } = await import("../../drivers/temporal/worker/worker.ts");
     await untilInterrupted((signal) =>
       work({ address: flags.text("temporal"), settings, jobs, signal, tell: out.tell }),
     );

@@ -7,7 +7,7 @@ import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { crashed, excerpt, logLine, TOO_LARGE, withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { howToGet } from "../program.ts";
-import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
+import type { AgentCall, AgentEnd, AgentProvider } from "../provider.ts";
 import { promptOf } from "../resume.ts";
 import { endOfError } from "./failure.ts";
 import { type AgentProfile, profileOf } from "./known-agents.ts";
@@ -140,7 +140,7 @@ async function converse(name: string, argv: string[], profile: AgentProfile, cal
   );
 }
 
-export function acpProvider(name: string, argv: string[]): Provider {
+export function acpProvider(name: string, argv: string[]): AgentProvider {
   const profile = profileOf(argv);
   const { program, isForeignModel, unasked } = profile;
   const usage = words(`Provider "${name}" (ACP) ${profile.usage.en}`, `提供方「${name}」（ACP）${profile.usage.zh}`);

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { isClaudeModel } from "../../core/model-names.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
 import { permits } from "../access.ts";
 import { fieldsOf } from "../events.ts";
 import type { AgentProgram } from "../program.ts";
@@ -16,9 +16,9 @@ export interface AgentProfile {
   /** Added to its environment. */
   env?(call: AgentCall): Record<string, string>;
   /** What it does without asking. Follows "…is held to a step's access only where it asks first." */
-  unasked: Words;
+  unasked: Localized;
   /** What it tells of cost and tokens. Follows its name. */
-  usage: Words;
+  usage: Localized;
 }
 
 const NO_COST = words(

@@ -3,32 +3,32 @@ import * as acp from "@agentclientprotocol/sdk";
 import { isClaudeModel } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
 import { logLine } from "../ends.ts";
-import { type Fields, fieldsOf, listOf, textOf } from "../events.ts";
+import { fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
 
-interface Choice {
+interface SelectorOption {
   id: string;
   name: string;
 }
 
 interface Selector {
   current: string;
-  choices: Choice[];
+  choices: SelectorOption[];
   /** The request that selects `id`, without the session's id. */
   request(id: string): [method: string, params: object];
 }
 
 const { setMode, setConfigOption } = acp.methods.agent.session;
 
-const choicesIn = (list: unknown[], key: string): Choice[] =>
+const choicesIn = (list: unknown[], key: string): SelectorOption[] =>
   list.map(fieldsOf).map((entry) => ({ id: textOf(entry[key]), name: textOf(entry.name) }));
 
-const optionIn = (offers: Fields, category: string): Fields | undefined =>
+const optionIn = (offers: JsonObject, category: string): JsonObject | undefined =>
   listOf(offers.configOptions)
     .map(fieldsOf)
     .find((option) => option.category === category);
 
-function optionSelector(option: Fields): Selector {
+function optionSelector(option: JsonObject): Selector {
   const ungrouped = listOf(option.options).flatMap((entry) => fieldsOf(entry).options ?? entry);
   return {
     current: textOf(option.currentValue),
@@ -37,7 +37,7 @@ function optionSelector(option: Fields): Selector {
   };
 }
 
-function modeSelector(offers: Fields): Selector {
+function modeSelector(offers: JsonObject): Selector {
   if (!offers.modes) return optionSelector(optionIn(offers, "mode") ?? {});
   const { currentModeId, availableModes } = fieldsOf(offers.modes);
   return {
@@ -47,7 +47,7 @@ function modeSelector(offers: Fields): Selector {
   };
 }
 
-function modelSelector(offers: Fields): Selector {
+function modelSelector(offers: JsonObject): Selector {
   const option = optionIn(offers, "model");
   if (option || !offers.models) return optionSelector(option ?? { id: "model" });
   const { currentModelId, availableModels } = fieldsOf(offers.models);
@@ -75,7 +75,7 @@ function offeredId({ current, choices }: Selector, model: string): string | unde
 export type Send = (method: string, params: object) => Promise<unknown>;
 
 /** An agent may start in a mode in which it never asks, and then no refusal of ours would hold. */
-export async function selectMode(send: Send, offers: Fields, { access }: AgentCall): Promise<void> {
+export async function selectMode(send: Send, offers: JsonObject, { access }: AgentCall): Promise<void> {
   const modes = modeSelector(offers);
   // `plan` comes last: it may also forbid the commands that a step allows.
   const wanted = access === "read" ? ["read-only", "default", "plan"] : ["default"];
@@ -98,7 +98,12 @@ function withChoices(error: unknown, call: AgentCall, { choices }: Selector): un
  * Gives the model that the session then has, or "" where the agent does not tell. A model that is not on offer is tried
  * as it is written, unless it is Claude's and the agent is not: templates and personas often name `sonnet`.
  */
-export async function selectModel(send: Send, offers: Fields, call: AgentCall, isClaudeCode: boolean): Promise<string> {
+export async function selectModel(
+  send: Send,
+  offers: JsonObject,
+  call: AgentCall,
+  isClaudeCode: boolean,
+): Promise<string> {
   const models = modelSelector(offers);
   const { model } = call;
   if (model === undefined) return undecorated(models.current);

@@ -1,11 +1,11 @@
-import type { Tokens } from "../../core/usage.ts";
+import type { TokenCounts } from "../../core/usage.ts";
 import { amountOf, fieldsOf } from "../events.ts";
 
 /**
  * The protocol's `usage` as counts that do not overlap. Agents differ on whether `inputTokens` includes the cache and
  * `outputTokens` the model's thoughts, and their total tells which.
  */
-export function tokensOf(usage: unknown): Tokens | undefined {
+export function tokensOf(usage: unknown): TokenCounts | undefined {
   const count = (key: string): number => amountOf(fieldsOf(usage)[key]) ?? 0;
   const [total, given, output] = [count("totalTokens"), count("inputTokens"), count("outputTokens")];
   if (given + output === 0) return undefined;

@@ -1,7 +1,7 @@
 // An agent describes a tool call in pieces: an announcement, updates, and perhaps a request for permission.
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Action } from "../access.ts";
-import { type Fields, fieldsOf, textOf } from "../events.ts";
+import type { ToolAction } from "../access.ts";
+import { fieldsOf, type JsonObject, textOf } from "../events.ts";
 
 export interface ToolCall {
   kind: acp.ToolKind | undefined;
@@ -9,7 +9,7 @@ export interface ToolCall {
   /** The tool's own name, which only Qwen gives. */
   name: string;
   /** Undefined where the agent does not show it. */
-  input: Fields | undefined;
+  input: JsonObject | undefined;
   paths: string[];
 }
 
@@ -30,7 +30,7 @@ export function merged(earlier: ToolCall | undefined, update: acp.ToolCallUpdate
 const commandOf = ({ input, title }: ToolCall): string => (input ? textOf(input.command) : title);
 
 /** The protocol has kinds of tools and no names, so `allow` reaches a kind by the name that Claude gives it. */
-export function actionOf(tool: ToolCall): Action {
+export function actionOf(tool: ToolCall): ToolAction {
   const { paths } = tool;
   switch (tool.kind) {
     case "execute":

@@ -1,8 +1,8 @@
 // The client's side of one step's prompts: writes the log, answers requests for permission, and collects the answer.
 import type * as acp from "@agentclientprotocol/sdk";
 import { LIMITS } from "../../core/limits.ts";
-import { addTokens, type Tokens } from "../../core/usage.ts";
-import { type Action, permits } from "../access.ts";
+import { addTokens, type TokenCounts } from "../../core/usage.ts";
+import { permits, type ToolAction } from "../access.ts";
 import { describe, withDenials } from "../denials.ts";
 import { endOfAnswer, excerpt, logLine } from "../ends.ts";
 import { amountOf, fieldsOf } from "../events.ts";
@@ -23,10 +23,10 @@ export class AcpTurn {
   private replaying = true;
   private refusedSincePrompt = false;
   /** Of the prompts that have been answered. */
-  private counted: Tokens | undefined;
+  private counted: TokenCounts | undefined;
   /** Of the prompt under way. Qwen tells them for each request to its model, and gives no sum. */
-  private streamed: Tokens | undefined;
-  private denied: Action[] = [];
+  private streamed: TokenCounts | undefined;
+  private denied: ToolAction[] = [];
   /** Tool calls under way: an update, and a request for permission, name only what has changed. */
   private readonly tools = new Map<string, ToolCall & { logged: string }>();
 
@@ -44,7 +44,7 @@ export class AcpTurn {
     this.streamed = undefined;
   }
 
-  tokens(): Tokens | undefined {
+  tokens(): TokenCounts | undefined {
     return addTokens(this.counted, this.streamed);
   }
 

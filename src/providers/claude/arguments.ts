@@ -1,6 +1,6 @@
 // The command line that gives Claude Code a step's model, permissions and form of report.
 import { join, resolve } from "node:path";
-import type { Json } from "../../core/workflow.ts";
+import type { JsonValue } from "../../core/workflow.ts";
 import { packageFolder } from "../../files/places.ts";
 import { shellWord } from "../../messages/text.ts";
 import { allowedTools, type Grant } from "../access.ts";
@@ -10,10 +10,10 @@ const READING_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
 
 /** A step's schema as it must read inside the report's. Claude Code refuses a `$schema` newer than draft 7. */
-function nested(schema: Json): Json {
+function nested(schema: JsonValue): JsonValue {
   if (schema === null || typeof schema !== "object") return schema;
   if (Array.isArray(schema)) return schema.map(nested);
-  const entries = Object.entries(schema).flatMap(([key, value]): [string, Json][] => {
+  const entries = Object.entries(schema).flatMap(([key, value]): [string, JsonValue][] => {
     if (typeof value !== "string") return [[key, nested(value)]];
     if (key === "$schema" || key === "$id") return [];
     return [[key, key === "$ref" ? value.replace(/^#(?=\/|$)/, "#/properties/data") : value]];
@@ -21,7 +21,7 @@ function nested(schema: Json): Json {
   return Object.fromEntries(entries);
 }
 
-function reportSchema(outputSchema: Json | undefined): Json {
+function reportSchema(outputSchema: JsonValue | undefined): JsonValue {
   return {
     type: "object",
     description: outputSchema === undefined ? "Your report." : 'Your report. With "completed", data is required.',
@@ -41,7 +41,7 @@ const folderRule = (tool: string, folder: string): string => `${tool}(/${folder.
  * Below `full`, a rule of the user's that allows Bash must not count, while their other settings (deny rules, login,
  * CLAUDE.md) must. An `ask` rule outranks `allow` and yields to `deny`, and our hook is the one that is asked.
  */
-function settingsFor(call: AgentCall, dirs: string[]): Json {
+function settingsFor(call: AgentCall, dirs: string[]): JsonValue {
   const allow = [
     ...allowedTools(call),
     ...[call.runFolder, ...dirs].map((folder) => folderRule("Read", folder)),

@@ -8,7 +8,7 @@ import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { logLine, withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
-import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
+import type { AgentCall, AgentEnd, AgentProvider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
 import { claudeEnvironment } from "./environment.ts";
@@ -65,7 +65,7 @@ async function converse(call: AgentCall): Promise<AgentEnd> {
   return withCost(end ?? endOfExit(call, exit), costUsd, tokens);
 }
 
-export const claude: Provider = {
+export const claude: AgentProvider = {
   program: CLAUDE_CODE,
   defaultModel: defaultClaudeModel,
   environment: claudeEnvironment,

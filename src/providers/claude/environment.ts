@@ -1,7 +1,7 @@
 // Claude Code's environment for a provider of the user's own, which must not mix with their everyday endpoint and keys.
 import { CLOUD_SWITCH, hasOwnEndpoint } from "./own-model.ts";
 
-type Variables = Record<string, string>;
+type EnvVariables = Record<string, string>;
 
 const CREDENTIAL = /^(?:ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN)$/;
 /** What was set for one endpoint, and is wrong for another. */
@@ -10,7 +10,7 @@ const FOR_AN_ENDPOINT = /^(?:ANTHROPIC_(?:\w*MODEL|CUSTOM_HEADERS)|CLAUDE_CODE_S
 const isEndpoint = (name: string): boolean => name === "ANTHROPIC_BASE_URL" || CLOUD_SWITCH.test(name);
 
 /** Claude Code sends every key that it finds, so a provider's own key replaces the others, and likewise its endpoint. */
-export function claudeEnvironment(inherited: Variables, own: Variables, cwd: string): Variables {
+export function claudeEnvironment(inherited: EnvVariables, own: EnvVariables, cwd: string): EnvVariables {
   const hasKey = Object.keys(own).some((name) => CREDENTIAL.test(name));
   const hasEndpoint = Object.keys(own).some(isEndpoint);
   const isReplaced = (name: string): boolean =>

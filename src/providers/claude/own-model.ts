@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { userHome } from "../../files/places.ts";
 import { repositoryRoot } from "../../files/repository-root.ts";
-import { type Fields, fieldsOf, textOf } from "../events.ts";
+import { fieldsOf, type JsonObject, textOf } from "../events.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -11,7 +11,7 @@ export const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|A
 const ANTHROPIC_API = /^https:\/\/api\.anthropic\.com\/?$/;
 
 /** Claude Code goes on without a settings file that it cannot read, and so do we. */
-function settingsIn(path: string): Fields {
+function settingsIn(path: string): JsonObject {
   try {
     return fieldsOf(JSON.parse(readFileSync(path, "utf8").trim()));
   } catch {
@@ -21,7 +21,7 @@ function settingsIn(path: string): Fields {
 
 interface Configuration {
   model: string;
-  variables: Fields;
+  variables: JsonObject;
 }
 
 /** The model in Claude Code's settings and the variables that it works with. A later file wins, and any file over `env`. */
@@ -39,7 +39,7 @@ function configuration(env: Environment, cwd: string): Configuration {
   };
 }
 
-function namesEndpoint(variables: Fields): boolean {
+function namesEndpoint(variables: JsonObject): boolean {
   const url = textOf(variables.ANTHROPIC_BASE_URL);
   const isOn = (name: string): boolean => CLOUD_SWITCH.test(name) && /^(?:1|true|yes|on)$/i.test(`${variables[name]}`);
   return (url !== "" && !ANTHROPIC_API.test(url)) || Object.keys(variables).some(isOn);

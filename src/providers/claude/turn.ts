@@ -1,12 +1,12 @@
 // Follows Claude Code's events: writes the log, and keeps what decides how the call ends.
 import type { Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
-import type { Action } from "../access.ts";
+import type { ToolAction } from "../access.ts";
 import type { Pace } from "../agent-process.ts";
 import { isBillingError } from "../billing.ts";
 import { describe, withDenials } from "../denials.ts";
 import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE } from "../ends.ts";
-import { amountOf, type Fields, fieldsOf, type Listener, listOf, textOf } from "../events.ts";
+import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
 import type { AgentCall, AgentEnd } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
 import { hasOwnEndpoint } from "./own-model.ts";
@@ -24,23 +24,23 @@ const CHECK_KEY = words(
   "。请检查你的接口所用的凭据（如 ANTHROPIC_AUTH_TOKEN 或 ANTHROPIC_API_KEY）；若它使用你的账号登录，请运行 `claude auth login`。",
 );
 
-function actionOf(tool: string, input: Fields): Action {
+function actionOf(tool: string, input: JsonObject): ToolAction {
   const paths = [textOf(input.file_path ?? input.notebook_path ?? input.path)].filter(Boolean);
   if (tool === "Bash") return { tool, kind: "run", command: textOf(input.command) };
   if (/^(?:Edit|Write|NotebookEdit)$/.test(tool)) return { tool, kind: "edit", paths };
   return /^(?:Read|Grep|Glob)$/.test(tool) ? { tool, kind: "read", paths } : { tool, kind: "other" };
 }
 
-export class ClaudeTurn implements Listener {
+export class ClaudeTurn implements AgentEventListener {
   /** Whether it got as far as opening the conversation. */
   opened = false;
   readonly usage = new ClaudeUsage();
   private readonly call: AgentCall;
   private readonly pace: Pace;
   private tools: unknown[] = [];
-  private denied: Action[] = [];
+  private denied: ToolAction[] = [];
   /** The latest result, unless the agent went on working after it. */
-  private result: Fields | undefined;
+  private result: JsonObject | undefined;
   private report: Report | undefined;
   private apiError = "";
   private loginRefused = false;
@@ -52,7 +52,7 @@ export class ClaudeTurn implements Listener {
     this.pace = pace;
   }
 
-  event(event: Fields): void {
+  event(event: JsonObject): void {
     if (event.type === "assistant") this.onAssistant(event);
     else if (event.type === "user") this.onToolResults(listOf(fieldsOf(event.message).content).map(fieldsOf));
     else if (event.type === "result") this.onResult(event);
@@ -83,7 +83,7 @@ export class ClaudeTurn implements Listener {
     return withDenials(call, end, this.denied);
   }
 
-  private onInit(event: Fields): void {
+  private onInit(event: JsonObject): void {
     const model = textOf(event.model);
     if (model && !this.opened && this.call.model === undefined) this.call.note({ model });
     this.opened = true;
@@ -91,7 +91,7 @@ export class ClaudeTurn implements Listener {
     this.usage.model = model;
   }
 
-  private onAssistant(event: Fields): void {
+  private onAssistant(event: JsonObject): void {
     this.opened = true;
     this.result = undefined;
     this.pace.working();
@@ -102,7 +102,7 @@ export class ClaudeTurn implements Listener {
     }
   }
 
-  private onToolUse(tool: string, input: Fields): void {
+  private onToolUse(tool: string, input: JsonObject): void {
     if (tool === "StructuredOutput") return;
     const action = actionOf(tool, input);
     const subject = action.kind === "run" ? "" : textOf(input.pattern ?? input.query ?? input.url ?? input.description);
@@ -111,14 +111,14 @@ export class ClaudeTurn implements Listener {
     if (this.call.access !== "full" && !this.tools.includes(tool)) this.deny(action);
   }
 
-  private onToolResults(blocks: Fields[]): void {
+  private onToolResults(blocks: JsonObject[]): void {
     for (const { is_error, content } of blocks) {
       const text = textOf(content) || textOf(fieldsOf(listOf(content)[0]).text);
       if (is_error === true) logLine(this.call, `  ! ${excerpt(this.call, text.replace(/<\/?tool_use_error>/g, ""))}`);
     }
   }
 
-  private onRetry(event: Fields): void {
+  private onRetry(event: JsonObject): void {
     const cause = excerpt(this.call, `${amountOf(event.error_status) ?? ""} ${textOf(event.error)}`);
     const count = `${amountOf(event.attempt) ?? "?"}/${amountOf(event.max_retries) ?? "?"}`;
     const line = words(`The API failed (${cause}); retry ${count}`, `API 请求失败（${cause}），重试 ${count}`);
@@ -131,7 +131,7 @@ export class ClaudeTurn implements Listener {
     }
   }
 
-  private onResult(result: Fields): void {
+  private onResult(result: JsonObject): void {
     this.result = result;
     this.loginRefused = false;
     this.pace.answered();
@@ -143,12 +143,12 @@ export class ClaudeTurn implements Listener {
       this.deny(actionOf(textOf(denial.tool_name), fieldsOf(denial.tool_input)));
   }
 
-  private deny(action: Action): void {
+  private deny(action: ToolAction): void {
     this.denied = [...this.denied.slice(-20), action];
   }
 
   /** The text counts only beside an HTTP status: without one it may be the model's own, and speak of anything. */
-  private failure(result: Fields): AgentEnd {
+  private failure(result: JsonObject): AgentEnd {
     const errors = listOf(result.errors).map(textOf).join("; ");
     const said = excerpt(this.call, textOf(result.result) || errors || textOf(result.subtype), 600);
     const status = amountOf(result.api_error_status);

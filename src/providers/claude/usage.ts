@@ -1,11 +1,11 @@
 // What a call has used, from Claude Code's results.
 
 import { mentionsClaude } from "../../core/model-names.ts";
-import { addTokens, mergeTokens, type Tokens, tokensSince, totalTokens, type Usage } from "../../core/usage.ts";
-import { amountOf, type Fields, fieldsOf } from "../events.ts";
+import { addTokens, mergeTokens, type TokenCounts, tokensSince, totalTokens, type Usage } from "../../core/usage.ts";
+import { amountOf, fieldsOf, type JsonObject } from "../events.ts";
 
 /** Summed over the models, which covers subagents too. A result's own `usage` leaves those out. */
-function tokensIn(byModel: Fields): Tokens {
+function tokensIn(byModel: JsonObject): TokenCounts {
   const sum = (key: string): number =>
     Object.values(byModel).reduce<number>((total, usage) => total + (amountOf(fieldsOf(usage)[key]) ?? 0), 0);
   return {
@@ -29,11 +29,11 @@ export class ClaudeUsage {
   /** The conversation's model, as Claude Code names it at its start. */
   model = "";
   private totalUsd: number | undefined;
-  private byModel: Fields = {};
+  private byModel: JsonObject = {};
   private newUsd = 0;
-  private newTokens: Tokens | undefined;
+  private newTokens: TokenCounts | undefined;
 
-  add(result: Fields): void {
+  add(result: JsonObject): void {
     this.totalUsd = amountOf(result.total_cost_usd) ?? this.totalUsd;
     this.byModel = { ...this.byModel, ...fieldsOf(result.modelUsage) };
     const recent = fieldsOf(result.model_usage_since_last_result);

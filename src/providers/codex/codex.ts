@@ -10,7 +10,7 @@ import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
-import type { AgentCall, AgentEnd, Provider } from "../provider.ts";
+import type { AgentCall, AgentEnd, AgentProvider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
 
@@ -84,7 +84,7 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> 
   return withCost(turn.end() ?? endOfExit(call, exit), undefined, turn.tokens);
 }
 
-export const codex: Provider = {
+export const codex: AgentProvider = {
   program: CODEX,
   isForeignModel: isClaudeModel,
   caveats: (accesses) => (accesses.has("edit") ? [NO_COST, RUNS_COMMANDS] : [NO_COST]),

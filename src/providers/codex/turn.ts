@@ -1,16 +1,16 @@
 // Follows the events of `codex exec --json`: writes the log, and keeps what decides how the call ends.
-import { type Tokens, tokensSince } from "../../core/usage.ts";
-import type { Json, Report } from "../../core/workflow.ts";
+import { type TokenCounts, tokensSince } from "../../core/usage.ts";
+import type { JsonValue, Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { Pace } from "../agent-process.ts";
 import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE } from "../ends.ts";
-import { amountOf, type Fields, fieldsOf, type Listener, listOf, textOf } from "../events.ts";
+import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
 import type { AgentCall, AgentEnd } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
 import { endOfFailure } from "./failure.ts";
 
 /** OpenAI takes only schemas in which every key is required and no other is allowed. A step's need not be one. */
-export const REPORT_SCHEMA: Json = {
+export const REPORT_SCHEMA: JsonValue = {
   type: "object",
   properties: {
     outcome: { type: "string", enum: ["completed", "rejected", "failed"] },
@@ -25,7 +25,7 @@ export const REPORT_SCHEMA: Json = {
 };
 
 /** Codex waits for the network without end. */
-const MOST_NETWORK_WAITS = 3;
+const MAX_NETWORK_WAITS = 3;
 
 function decoded({ outcome, summary, data }: Report): Report {
   if (typeof data !== "string") return { outcome, summary, data: data ?? undefined };
@@ -37,18 +37,18 @@ function decoded({ outcome, summary, data }: Report): Report {
 }
 
 /** Codex's `input_tokens` includes those that were read from the cache or written to it. */
-function tokensIn(usage: Fields): Tokens {
+function tokensIn(usage: JsonObject): TokenCounts {
   const count = (key: string): number => amountOf(usage[key]) ?? 0;
   const [read, written] = [count("cached_input_tokens"), count("cache_write_input_tokens")];
   const input = Math.max(0, count("input_tokens") - read - written);
   return { input, output: count("output_tokens"), cache_read: read, cache_write: written };
 }
 
-export class CodexTurn implements Listener {
+export class CodexTurn implements AgentEventListener {
   /** Whether it got as far as opening the conversation. */
   opened = false;
   /** Of this call. Codex gives them only with a turn that completes. */
-  tokens: Tokens | undefined;
+  tokens: TokenCounts | undefined;
   private readonly call: AgentCall;
   private readonly pace: Pace;
   /** The latest message; undefined where that was too long. */
@@ -61,7 +61,7 @@ export class CodexTurn implements Listener {
     this.pace = pace;
   }
 
-  event(event: Fields): void {
+  event(event: JsonObject): void {
     if (event.type === "thread.started") {
       this.opened = true;
       if (textOf(event.thread_id)) this.call.note({ conversation: textOf(event.thread_id) });
@@ -105,12 +105,12 @@ export class CodexTurn implements Listener {
     logLine(this.call, excerpt(this.call, text));
   }
 
-  private onStarted(item: Fields): void {
+  private onStarted(item: JsonObject): void {
     if (item.type === "command_execution") this.show(`$ ${textOf(item.command).replace(/^\S*sh -l?c '(.*)'$/s, "$1")}`);
     else if (item.type === "mcp_tool_call") this.show(`${textOf(item.server)} ${textOf(item.tool)}`);
   }
 
-  private onCompleted(item: Fields): void {
+  private onCompleted(item: JsonObject): void {
     this.networkWaits = 0;
     if (item.type === "agent_message") {
       this.answer = textOf(item.text);
@@ -126,7 +126,7 @@ export class CodexTurn implements Listener {
   /** Not final by itself: Codex reconnects and goes on. */
   private onError(message: string): void {
     this.show(message);
-    if (!message.startsWith("Reconnecting... waiting for network") || ++this.networkWaits < MOST_NETWORK_WAITS) return;
+    if (!message.startsWith("Reconnecting... waiting for network") || ++this.networkWaits < MAX_NETWORK_WAITS) return;
     this.ending = { failure: message };
     this.pace.dismiss();
   }

@@ -1,7 +1,7 @@
+import { described, text, texts } from "../../yaml/schema.ts";
+import { toJson } from "../../yaml/tree.ts";
 import { COMMAND_LINE, commandLine } from "../command-line.ts";
 import { AGENT_DEFAULTS } from "../defaults.ts";
-import { described, text, texts } from "../forms.ts";
-import { toJson } from "../tree.ts";
 import { kind, OUTPUT_SCHEMA, warnOfLostText } from "./kind.ts";
 
 export const agent = kind({
@@ -16,20 +16,20 @@ export const agent = kind({
     output_schema: OUTPUT_SCHEMA,
   },
   make(step, making) {
-    const { common, defaults, faults, fillable } = making;
+    const { common, defaults, faults, templateString } = making;
     if (!step.prompt_template) return undefined;
     warnOfLostText(step.prompt_template, faults);
     return {
       kind: "agent",
       ...common,
-      prompt: fillable(step.prompt_template),
+      prompt: templateString(step.prompt_template),
       agent: step.agent?.text || undefined,
       type: step.type?.text || undefined,
       provider: (step.provider ?? defaults?.provider)?.text || undefined,
       model: (step.model ?? defaults?.model)?.text || undefined,
       access: step.access ?? defaults?.access,
-      allow: step.allow?.map(fillable),
-      dirs: (step.dirs ?? defaults?.dirs)?.map(fillable),
+      allow: step.allow?.map(templateString),
+      dirs: (step.dirs ?? defaults?.dirs)?.map(templateString),
       verify: step.verify && commandLine("verify", step.verify, step, making),
       outputSchema: step.output_schema && toJson(step.output_schema),
     };

@@ -1,12 +1,12 @@
 import { words } from "../../messages/words.ts";
-import { described, text } from "../forms.ts";
-import { keyOf } from "../record.ts";
+import { keyOf } from "../../yaml/record.ts";
+import { described, text } from "../../yaml/schema.ts";
 import { kind, warnOfLostText } from "./kind.ts";
 
 export const approval = kind({
   key: "approval",
   keys: { approval: described("Makes an approval step: the question for a person.", text) },
-  make(step, { common, faults, fillable }) {
+  make(step, { common, faults, templateString }) {
     if (!step.approval) return undefined;
     warnOfLostText(step.approval, faults);
     if ("timeout" in step) {
@@ -16,6 +16,6 @@ export const approval = kind({
         words("remove it", "请删除"),
       );
     }
-    return { kind: "approval", ...common, timeoutMs: undefined, question: fillable(step.approval) };
+    return { kind: "approval", ...common, timeoutMs: undefined, question: templateString(step.approval) };
   },
 });

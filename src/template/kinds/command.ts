@@ -1,6 +1,6 @@
+import { described } from "../../yaml/schema.ts";
+import { toJson } from "../../yaml/tree.ts";
 import { COMMAND_LINE, commandLine } from "../command-line.ts";
-import { described } from "../forms.ts";
-import { toJson } from "../tree.ts";
 import { kind, OUTPUT_SCHEMA } from "./kind.ts";
 
 export const command = kind({

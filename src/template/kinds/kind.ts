@@ -1,37 +1,37 @@
-import type { CommonStep, Fillable, Step, Workflow } from "../../core/workflow.ts";
+import type { CommonStep, Step, TemplateString, Workflow } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
+import type { Faults } from "../../yaml/faults.ts";
+import type { FieldSchemas, Values } from "../../yaml/record.ts";
+import { anything, described } from "../../yaml/schema.ts";
+import type { YamlScalar } from "../../yaml/tree.ts";
 import type { DEFAULTS } from "../defaults.ts";
-import type { Faults } from "../faults.ts";
-import { anything, described } from "../forms.ts";
-import type { Fields, Values } from "../record.ts";
-import type { Site } from "../references.ts";
-import type { Text } from "../tree.ts";
-import type { Variables } from "../variables.ts";
+import type { ExpressionLocation } from "../references.ts";
+import type { VariableChecker } from "../variables.ts";
 
 /** What there is to make a step with. */
-export interface Making {
+export interface StepBuildContext {
   /** What every kind has, already read. */
   common: CommonStep;
-  site: Site;
+  location: ExpressionLocation;
   faults: Faults;
-  variables: Variables;
-  fillable(text: Text): Fillable;
+  variables: VariableChecker;
+  templateString(text: YamlScalar): TemplateString;
   defaults: Values<typeof DEFAULTS> | undefined;
   /** The workflow that the step names, unless that is at fault. */
   nested: Workflow | undefined;
 }
 
 /** A kind of step, as templates write it. */
-export interface Kind<F extends Fields = Fields> {
+export interface StepKind<F extends FieldSchemas = FieldSchemas> {
   /** A step is of this kind if it has this key. */
   key: string;
   /** That key, and the others that not every kind takes. */
   keys: F;
   /** Gives nothing where a fault has been reported. */
-  make(written: Values<F>, making: Making): Step | undefined;
+  make(written: Values<F>, making: StepBuildContext): Step | undefined;
 }
 
-export const kind = <F extends Fields>(description: Kind<F>): Kind<F> => description;
+export const kind = <F extends FieldSchemas>(description: StepKind<F>): StepKind<F> => description;
 
 export const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", {
   ...anything,
@@ -39,7 +39,7 @@ export const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", {
 });
 
 /** YAML drops `#12 and the rest` from unquoted text, and people rarely mean that as a comment. */
-export function warnOfLostText(task: Text, faults: Faults): void {
+export function warnOfLostText(task: YamlScalar, faults: Faults): void {
   const comment = task.plain ? /^ +#[^\s#]/.exec(faults.text.slice(task.end, task.end + 4)) : null;
   if (!comment) return;
   const end = task.end + comment[0].length;

@@ -2,7 +2,7 @@
 import { agent } from "./agent.ts";
 import { approval } from "./approval.ts";
 import { command } from "./command.ts";
-import type { Kind } from "./kind.ts";
+import type { StepKind } from "./kind.ts";
 import { workflow } from "./workflow.ts";
 
 const LISTED = [agent, command, approval, workflow];
@@ -11,7 +11,7 @@ type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) exte
   ? All
   : never;
 
-export const KINDS: readonly Kind[] = LISTED;
+export const KINDS: readonly StepKind[] = LISTED;
 
 /** The keys of all kinds together. */
 export const KIND_KEYS: AllOf<(typeof LISTED)[number]["keys"]> = Object.assign({}, ...LISTED.map((kind) => kind.keys));

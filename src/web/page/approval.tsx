@@ -2,13 +2,13 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunStep, RunView } from "../shapes.ts";
 import { address } from "./address.ts";
-import type { Course } from "./course.ts";
 import { Refusal, Text } from "./parts.tsx";
 import { t } from "./preferences.ts";
+import type { RunIndex } from "./run-index.ts";
 import { runApi, useAction } from "./server.ts";
 import { StateIcon } from "./states.tsx";
 
-const MOST_SHOWN = 3;
+const MAX_SHOWN = 3;
 
 function Approval({ run, step, attempt }: { run: RunView; step: RunStep; attempt: number }): VNode {
   const action = useAction();
@@ -56,10 +56,10 @@ function Approval({ run, step, attempt }: { run: RunView; step: RunStep; attempt
 }
 
 /** The first few open approvals, and the chosen step's. */
-export function Approvals({ course }: { course: Course }): VNode {
+export function Approvals({ course }: { course: RunIndex }): VNode {
   const chosen = address.get().query.step;
   const open = course.run.steps.filter(({ state }) => state === "asking");
-  const shown = open.filter(({ id }, at) => at < MOST_SHOWN || id === chosen);
+  const shown = open.filter(({ id }, at) => at < MAX_SHOWN || id === chosen);
   const more = open.length - shown.length;
   return (
     <>

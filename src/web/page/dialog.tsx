@@ -4,7 +4,7 @@ import { Refusal } from "./parts.tsx";
 import { t } from "./preferences.ts";
 import { useAction } from "./server.ts";
 
-interface Props {
+interface ConfirmProps {
   title: string;
   /** The label of the button that does it. */
   verb: string;
@@ -16,7 +16,7 @@ interface Props {
 }
 
 /** Asks before an action that spends money or ends work, and shows a refusal in place. */
-export function Confirm({ title, verb, dangerous, path, body, onClose, children }: Props): VNode {
+export function Confirm({ title, verb, dangerous, path, body, onClose, children }: ConfirmProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const action = useAction();
   const heading = useId();

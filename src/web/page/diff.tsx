@@ -10,7 +10,7 @@ import { t } from "./preferences.ts";
 import { runApi, urlOf, useLive } from "./server.ts";
 
 /** Files beyond this many lines start closed. */
-const MOST_OPEN_LINES = 1000;
+const MAX_OPEN_LINES = 1000;
 const SIGNS = { added: "+", removed: "−", same: "", heading: "" };
 
 function Tally({ files }: { files: FilePatch[] }): VNode {
@@ -84,7 +84,7 @@ export function Diff({ run }: { run: RunView }): VNode {
       </p>
       {files.map((file) => {
         lines += file.lines.length;
-        return <File key={file.name} file={file} startsOpen={lines <= MOST_OPEN_LINES} />;
+        return <File key={file.name} file={file} startsOpen={lines <= MAX_OPEN_LINES} />;
       })}
       {notes.map((note) => (
         <div key={note} class="card panel-body">

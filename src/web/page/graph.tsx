@@ -2,23 +2,23 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { GraphStep } from "../shapes.ts";
-import { shortName } from "./course.ts";
 import { count, px } from "./format.ts";
 import { useWidth } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
 import { around, type Drawing, draw } from "./layout.ts";
 import { t } from "./preferences.ts";
+import { shortName } from "./run-index.ts";
 import { StateIcon, toneOf } from "./states.tsx";
 import { StepMap } from "./step-map.tsx";
 
 /** More cannot be read, and take dagre too long. A map then shows them all, and the graph a few. */
-const MOST_DRAWN = 60;
-const MOST_ARROWS = 300;
+const MAX_DRAWN = 60;
+const MAX_ARROWS = 300;
 const DRAWN_OF_MANY = 5;
 const SMALLEST_SCALE = 0.72;
 const NARROW = 560;
 
-interface Props {
+interface GraphProps {
   steps: (GraphStep & { discarded?: true })[];
   chosen?: string;
   /** Where the chosen step is a workflow, its own steps are drawn. */
@@ -30,7 +30,7 @@ interface Props {
 }
 
 /** The workflow step whose steps are drawn, and which of those stands for the chosen step. */
-function framing({ steps, chosen, opened }: Props): { frame?: GraphStep; marked?: GraphStep } {
+function framing({ steps, chosen, opened }: GraphProps): { frame?: GraphStep; marked?: GraphStep } {
   const find = (id: string | undefined): GraphStep | undefined => steps.find((step) => step.id === id);
   const step = find(chosen);
   const parent = find(step?.parent);
@@ -96,7 +96,7 @@ function Arrows({ drawing, steps }: { drawing: Drawing; steps: GraphStep[] }): V
   );
 }
 
-function Canvas({ shown, marked, ...props }: Props & { shown: GraphStep[]; marked: string | undefined }): VNode {
+function Canvas({ shown, marked, ...props }: GraphProps & { shown: GraphStep[]; marked: string | undefined }): VNode {
   const [view, room] = useWidth();
   const downward = room > 0 && room < NARROW;
   const shape = JSON.stringify(shown.map(({ id, dependsOn, goto }) => [id, dependsOn, goto?.target]));
@@ -142,13 +142,13 @@ function Canvas({ shown, marked, ...props }: Props & { shown: GraphStep[]; marke
   );
 }
 
-export function Graph(props: Props): VNode {
+export function Graph(props: GraphProps): VNode {
   const { steps, chosen, opened, linkTo } = props;
   const { frame, marked, group, shown, mapped } = useMemo(() => {
     const { frame, marked } = framing(props);
     const within = (parent: string | undefined) => steps.filter((step) => step.parent === parent && !step.discarded);
     const group = within(frame?.id);
-    const isMany = group.length > MOST_DRAWN || group.flatMap((step) => step.dependsOn).length > MOST_ARROWS;
+    const isMany = group.length > MAX_DRAWN || group.flatMap((step) => step.dependsOn).length > MAX_ARROWS;
     const instances = marked?.kind === "each" && marked.state ? within(marked.id) : [];
     const shown = isMany ? around(group, marked?.id ?? "", DRAWN_OF_MANY) : group;
     return { frame, marked, group, shown, mapped: instances.length > 0 ? instances : isMany ? group : [] };

@@ -10,7 +10,7 @@ import { t } from "./preferences.ts";
 import { get, runApi, urlOf, useRepeatedly } from "./server.ts";
 
 /** While it follows, older parts leave the page. */
-const MOST_KEPT_BYTES = 200_000;
+const MAX_KEPT_BYTES = 200_000;
 
 export function Log({ run, serial, goesOn }: { run: string; serial: number; goesOn: boolean }): VNode {
   const [parts, setParts] = useState<LogPart[] | undefined>(undefined);
@@ -25,7 +25,7 @@ export function Log({ run, serial, goesOn }: { run: string; serial: number; goes
     const end = parts?.at(-1)?.end;
     const part = follows.current || !goesOn ? await read({ after: end }) : undefined;
     if (part && isWanted() && part.end !== end) {
-      const isKept = ({ end }: LogPart): boolean => !follows.current || part.end - end < MOST_KEPT_BYTES;
+      const isKept = ({ end }: LogPart): boolean => !follows.current || part.end - end < MAX_KEPT_BYTES;
       setParts((before = []) => (part.start === before.at(-1)?.end ? [...before.filter(isKept), part] : [part]));
     }
     return goesOn ? 400 : undefined;

@@ -10,10 +10,10 @@ import { t } from "./preferences.ts";
 import { useAction } from "./server.ts";
 import { bySource, useCatalogue } from "./templates.tsx";
 
-type Template = Catalogue["templates"][number];
+type TemplateChoice = Catalogue["templates"][number];
 
 /** An empty field is not sent, so that the engine renders the default. */
-function InputField({ input, at }: { input: Template["inputs"][number]; at: number }): VNode {
+function InputField({ input, at }: { input: TemplateChoice["inputs"][number]; at: number }): VNode {
   const { name, required, description, choices, default: preset } = input;
   const id = useId();
   const shared = { id, name: `input-${at}`, required, "aria-describedby": description ? `${id}-about` : undefined };
@@ -80,7 +80,7 @@ function Options({ providers }: Pick<Catalogue, "providers">): VNode {
   );
 }
 
-function wanted({ name, inputs }: Template, form: FormData): object {
+function wanted({ name, inputs }: TemplateChoice, form: FormData): object {
   const typed = (field: string): string | undefined => String(form.get(field) ?? "") || undefined;
   const budget = typed("budget");
   return {

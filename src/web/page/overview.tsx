@@ -3,26 +3,26 @@ import type { VNode } from "preact";
 import { actionWords } from "../../messages/events.ts";
 import type { GraphStep } from "../shapes.ts";
 import { address, link, replace } from "./address.ts";
-import { type Course, costOf, timeOf } from "./course.ts";
 import { clock, cost, count, span } from "./format.ts";
 import { Graph } from "./graph.tsx";
 import { useKeys, useNow } from "./hooks.ts";
 import { Card } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
+import { costOf, type RunIndex, timeOf } from "./run-index.ts";
 import { performer, StateIcon, stateName } from "./states.tsx";
 import { StepPanel } from "./step-panel.tsx";
 import { Timeline } from "./timeline.tsx";
 
-const MOST_SETBACKS = 5;
+const MAX_SETBACKS = 5;
 
-function Setbacks({ course: { run } }: { course: Course }): VNode | null {
+function Setbacks({ course: { run } }: { course: RunIndex }): VNode | null {
   const all = run.attempts.filter(({ state }) => ["rejected", "failed", "crashed", "unavailable"].includes(state));
   if (all.length === 0) return null;
   return (
     <Card title={t("Rejections and failures", "驳回与失败")} aside={<span class="count">{count(all.length)}</span>}>
       <ul class="rows">
         {all
-          .slice(-MOST_SETBACKS)
+          .slice(-MAX_SETBACKS)
           .reverse()
           .map(({ serial, step, state, action, gist, endedAt = 0 }) => (
             <li key={serial}>
@@ -45,7 +45,7 @@ function Setbacks({ course: { run } }: { course: Course }): VNode | null {
   );
 }
 
-function captionOf(course: Course, step: GraphStep, now: number): string {
+function captionOf(course: RunIndex, step: GraphStep, now: number): string {
   const children = course.children.get(step.id);
   const attempts = course.attemptsAt(step.id);
   const done = children?.filter(({ state }) => state === "completed" || state === "skipped");
@@ -60,7 +60,7 @@ function captionOf(course: Course, step: GraphStep, now: number): string {
     .join(" · ");
 }
 
-export function Overview({ course }: { course: Course }): VNode {
+export function Overview({ course }: { course: RunIndex }): VNode {
   const { run } = course;
   const { query } = address.get();
   const now = useNow(course.isMoving ? 1000 : undefined);

@@ -2,10 +2,10 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Tokens } from "../../core/usage.ts";
+import type { TokenCounts } from "../../core/usage.ts";
 import { tokenCount } from "../../messages/cost.ts";
 import { printable } from "../../messages/text.ts";
-import type { Words } from "../../messages/words.ts";
+import type { Localized } from "../../messages/words.ts";
 import type { Problem } from "../shapes.ts";
 import { count } from "./format.ts";
 import { Icon } from "./icons.tsx";
@@ -51,7 +51,7 @@ export function Refusal({ problem }: { problem: Problem | undefined }): VNode | 
   );
 }
 
-export function Warnings({ warnings, children }: Holder & { warnings: Words[] }): VNode | null {
+export function Warnings({ warnings, children }: Holder & { warnings: Localized[] }): VNode | null {
   if (warnings.length === 0) return null;
   return (
     <div class="callout tone-back" role="status">
@@ -126,7 +126,7 @@ export function Crumbs({ href, from, children }: Holder & { href: string; from: 
   );
 }
 
-export function TokensFact({ tokens }: { tokens: Tokens }): VNode {
+export function TokensFact({ tokens }: { tokens: TokenCounts }): VNode {
   const kinds = [
     `${t("Input", "输入")} ${count(tokens.input)}`,
     `${t("Output", "输出")} ${count(tokens.output)}`,

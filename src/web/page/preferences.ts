@@ -1,6 +1,6 @@
 // The language and the theme, which the browser keeps.
 import type { Language } from "../../core/workflow.ts";
-import type { Words } from "../../messages/words.ts";
+import type { Localized } from "../../messages/words.ts";
 import { signal } from "./signal.ts";
 
 const root = document.documentElement;
@@ -20,7 +20,7 @@ export const language = signal<Language>((kept("language") ?? root.lang) === "zh
 export const isDark = signal(false);
 
 export const t = (en: string, zh: string): string => (language.get() === "zh" ? zh : en);
-export const say = (message: Words): string => message[language.get()];
+export const say = (message: Localized): string => message[language.get()];
 
 function show(theme = kept("theme")): void {
   root.lang = t("en", "zh-CN");

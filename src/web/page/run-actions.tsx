@@ -7,7 +7,7 @@ import { Icon } from "./icons.tsx";
 import { t } from "./preferences.ts";
 import { runApi } from "./server.ts";
 
-const MOST_NAMED = 12;
+const MAX_NAMED = 12;
 
 function resumption(form: FormData): object {
   const budget = form.get("budget");
@@ -145,12 +145,12 @@ export function StepActions({ run, step, redone }: { run: RunView; step: RunStep
             )}
           </p>
           <p class="tags">
-            {redone.slice(0, MOST_NAMED).map((each) => (
+            {redone.slice(0, MAX_NAMED).map((each) => (
               <span key={each} class="tag">
                 {each}
               </span>
             ))}
-            {redone.length > MOST_NAMED && `+${redone.length - MOST_NAMED}`}
+            {redone.length > MAX_NAMED && `+${redone.length - MAX_NAMED}`}
           </p>
           <ResumeFields run={run} />
         </Confirm>

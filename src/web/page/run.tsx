@@ -4,7 +4,6 @@ import { dollars } from "../../messages/cost.ts";
 import type { RunView } from "../shapes.ts";
 import { address, amended, link } from "./address.ts";
 import { Approvals } from "./approval.tsx";
-import { courseOf } from "./course.ts";
 import { Diff } from "./diff.tsx";
 import { ago, capitalised, moment, span } from "./format.ts";
 import { useNow, useTitle } from "./hooks.ts";
@@ -12,6 +11,7 @@ import { Overview } from "./overview.tsx";
 import { Card, Crumbs, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
 import { RunActions } from "./run-actions.tsx";
+import { indexRun } from "./run-index.ts";
 import { runApi, urlOf, useLive } from "./server.ts";
 import { Badge, Meter, StateIcon, stateName, stateOf, toneOf } from "./states.tsx";
 
@@ -90,7 +90,7 @@ export function RunPage({ name }: { name: string }): VNode {
     standing === "completed" || standing === "failed" ? 2000 : 500,
   );
   useEffect(() => setMirrored(run?.mirrored ?? false), [run?.mirrored]);
-  const course = useMemo(() => run && courseOf(run), [run]);
+  const course = useMemo(() => run && indexRun(run), [run]);
   useTitle(run ? `${stateName(stateOf(run))} · ${run.title}` : name);
   const crumbs = (
     <Crumbs href={link("runs")} from={t("Runs", "运行")}>

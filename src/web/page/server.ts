@@ -1,6 +1,6 @@
 // The page's side of the connection. It asks again and again, so a dropped connection mends itself.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
 import type { Done, Problem } from "../shapes.ts";
 import { type Query, withQuery } from "./address.ts";
 import { kept, language } from "./preferences.ts";
@@ -18,7 +18,7 @@ kept("token", token);
 /** `replaced`: the server answers, but has been restarted and has another token. */
 export const connection = signal<"up" | "down" | "replaced">("up");
 /** What the engine had to say about the user's last action. */
-export const notices = signal<Words[]>([]);
+export const notices = signal<Localized[]>([]);
 const actions = signal(0);
 
 // A page that is opened at a restarted dashboard hands the new token to the older pages of the same origin.
@@ -117,15 +117,15 @@ export function useLive<T>(url: string, wait: (data: T) => number | undefined, v
   return live;
 }
 
-export interface Action {
+export interface ActionState {
   busy: boolean;
   problem?: Problem;
   /** Gives nothing where it was refused. */
   send(path: string, body: object): Promise<Done | undefined>;
 }
 
-export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, "send">>({ busy: false });
+export function useAction(): ActionState {
+  const [state, setState] = useState<Omit<ActionState, "send">>({ busy: false });
   const isSending = useRef(false);
   async function send(path: string, body: object): Promise<Done | undefined> {
     if (isSending.current) return undefined;

@@ -1,14 +1,14 @@
 // How each state of a run, a step or an attempt looks. Shape and word carry it as well as colour.
 import type { VNode } from "preact";
-import type { Standing } from "../../core/standing.ts";
+import type { DisplayStatus } from "../../core/display-status.ts";
 import { STATE_WORDS } from "../../messages/states.ts";
-import { type Words, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/words.ts";
 import type { GraphStep, RunRow, StepState } from "../shapes.ts";
 import { capitalised, percent } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say } from "./preferences.ts";
 
-export type State = Standing | StepState;
+export type State = DisplayStatus | StepState;
 
 type Tone = "good" | "bad" | "back" | "wait" | "busy" | "quiet";
 
@@ -30,7 +30,7 @@ const LOOKS: Record<State, [tone: Tone, icon: IconName]> = {
   pending: ["quiet", "ring"],
 };
 
-const KINDS: Record<GraphStep["kind"], Words> = {
+const KINDS: Record<GraphStep["kind"], Localized> = {
   agent: words("agent", "智能体"),
   command: words("command", "命令"),
   approval: words("approval", "审批"),

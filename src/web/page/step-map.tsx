@@ -1,19 +1,19 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { GraphStep } from "../shapes.ts";
-import { grouped } from "./course.ts";
 import { count } from "./format.ts";
 import { language } from "./preferences.ts";
+import { grouped } from "./run-index.ts";
 import { StateIcon, stateName, toneOf } from "./states.tsx";
 
-interface Props {
+interface StepMapProps {
   steps: GraphStep[];
   chosen: string | undefined;
   linkTo(id: string): string;
 }
 
 /** Many steps at a glance, one square each. The keyboard reaches them by the legend and the list of steps. */
-export function StepMap({ steps, chosen, linkTo }: Props): VNode {
+export function StepMap({ steps, chosen, linkTo }: StepMapProps): VNode {
   return useMemo(
     () => (
       <div class="map">

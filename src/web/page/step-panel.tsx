@@ -4,20 +4,20 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
 import type { AttemptRow, RunStep, StepDetail } from "../shapes.ts";
 import { address, link } from "./address.ts";
-import { type Course, shortName, timeOf } from "./course.ts";
 import { clock, cost, counted, moment, span } from "./format.ts";
 import { Icon } from "./icons.tsx";
 import { Log } from "./log.tsx";
 import { Empty, Fact, Pending, Tabs, Text, TokensFact } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
 import { StepActions } from "./run-actions.tsx";
+import { type RunIndex, shortName, timeOf } from "./run-index.ts";
 import { runApi, urlOf, useLive } from "./server.ts";
 import { Badge, performer, StateIcon, stateName } from "./states.tsx";
 
-const MOST_CHILDREN = 50;
+const MAX_CHILDREN = 50;
 
-interface Props {
-  course: Course;
+interface StepPanelProps {
+  course: RunIndex;
   step: RunStep;
   attempt: AttemptRow | undefined;
   now: number;
@@ -68,11 +68,11 @@ function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step:
   );
 }
 
-function Children({ course, steps, now }: Pick<Props, "course" | "now"> & { steps: RunStep[] }): VNode {
+function Children({ course, steps, now }: Pick<StepPanelProps, "course" | "now"> & { steps: RunStep[] }): VNode {
   const unfinishedFirst = steps.toSorted((a, b) => Number(a.state === "completed") - Number(b.state === "completed"));
   return (
     <ul class="rows children">
-      {(steps.length > MOST_CHILDREN ? unfinishedFirst.slice(0, MOST_CHILDREN) : steps).map((step) => {
+      {(steps.length > MAX_CHILDREN ? unfinishedFirst.slice(0, MAX_CHILDREN) : steps).map((step) => {
         const attempts = course.attemptsAt(step.id);
         return (
           <li key={step.id}>
@@ -84,7 +84,7 @@ function Children({ course, steps, now }: Pick<Props, "course" | "now"> & { step
           </li>
         );
       })}
-      {steps.length > MOST_CHILDREN && <li class="empty">{t("The timeline has the rest.", "其余步骤见时间线。")}</li>}
+      {steps.length > MAX_CHILDREN && <li class="empty">{t("The timeline has the rest.", "其余步骤见时间线。")}</li>}
     </ul>
   );
 }
@@ -95,7 +95,7 @@ function partNames({ kind }: RunStep): Record<string, string> {
   return { report: t("Report", "报告"), brief: t("Brief", "任务书"), log: t("Log", "日志") };
 }
 
-function Content({ course, step, attempt, now, widener }: Props & { widener: VNode }): VNode {
+function Content({ course, step, attempt, now, widener }: StepPanelProps & { widener: VNode }): VNode {
   const { run } = course;
   const goesOn = attempt !== undefined && attempt.endedAt === undefined;
   const { data: detail, problem } = useLive<StepDetail>(
@@ -159,7 +159,7 @@ function Content({ course, step, attempt, now, widener }: Props & { widener: VNo
   );
 }
 
-export function StepPanel(props: Props): VNode {
+export function StepPanel(props: StepPanelProps): VNode {
   const panel = useRef<HTMLElement>(null);
   const { step, attempt } = address.get().query;
   const focused = useRef(-1);

@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import { words } from "../../messages/words.ts";
 import type { Catalogue } from "../shapes.ts";
 import { link } from "./address.ts";
-import { grouped } from "./course.ts";
 import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
 import { Pending } from "./parts.tsx";
 import { language, say, t } from "./preferences.ts";
+import { grouped } from "./run-index.ts";
 import { type Live, urlOf, useLive } from "./server.ts";
 
 const SOURCES = {

@@ -3,11 +3,11 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { AttemptRow, RunStep } from "../shapes.ts";
 import { link } from "./address.ts";
-import { type Course, costOf, shortName, timeOf } from "./course.ts";
 import { cost, counted, percent, px, span } from "./format.ts";
 import { useWidth } from "./hooks.ts";
 import { Card } from "./parts.tsx";
 import { t } from "./preferences.ts";
+import { costOf, type RunIndex, shortName, timeOf } from "./run-index.ts";
 import { StateIcon, stateName, toneOf } from "./states.tsx";
 import { type Stretch, type TimeScale, timeScale } from "./time-scale.ts";
 
@@ -15,8 +15,8 @@ const ROW = 34;
 const ROWS_IN_VIEW = 13;
 const ROWS_BEYOND = 10;
 
-interface Props {
-  course: Course;
+interface TimelineProps {
+  course: RunIndex;
   chosen: string;
   serial: number | undefined;
   now: number;
@@ -37,7 +37,7 @@ const stretchStyle = ({ place }: TimeScale, [from, to]: Stretch): { left: string
   width: percent(place(to) - place(from)),
 });
 
-function Row({ course, chosen, serial, now, step, scale }: Props & { step: RunStep; scale: TimeScale }): VNode {
+function Row({ course, chosen, serial, now, step, scale }: TimelineProps & { step: RunStep; scale: TimeScale }): VNode {
   const attempts = course.attemptsAt(step.id);
   const to = (attempt?: number): string => link("runs", course.run.name, { step: step.id, attempt });
   let depth = 0;
@@ -82,7 +82,7 @@ function Row({ course, chosen, serial, now, step, scale }: Props & { step: RunSt
   );
 }
 
-export function Timeline(props: Props): VNode {
+export function Timeline(props: TimelineProps): VNode {
   const { course, chosen, now } = props;
   const { steps, attempts, createdAt } = course.run;
   const [list, width] = useWidth();

@@ -1,0 +1,93 @@
+// The verdicts of a test file, for people and as JSON.
+import type { Language } from "../core/workflow.ts";
+import { END_WORDS } from "../messages/events.ts";
+import { oneLine } from "../messages/text.ts";
+import { counted, type Localized, words } from "../messages/words.ts";
+import { faultJson } from "../template/validate.ts";
+import { shownPath } from "../yaml/show-faults.ts";
+import { branchWords } from "./branches.ts";
+import { isSamePath, type TestCaseResult, type TestFileResult } from "./run-test-file.ts";
+import type { StyledText } from "./traits.ts";
+
+/** Of a long path, so many attempts are shown on each side of the first difference. */
+const CONTEXT = 6;
+/** More would push the failures off the screen. */
+const MAX_BRANCHES = 20;
+
+export const testResultJson = ({ file, faults, verdicts, untaken }: TestFileResult, language: Language): object => ({
+  file,
+  faults: faults.map((fault) => faultJson(fault, language)),
+  cases: verdicts.map((verdict) => ({ ...verdict, path: verdict.path.map(({ id }) => id) })),
+  untaken: untaken.map(({ step, branch }) => ({ step: step.id, branch })),
+});
+
+function pathDifference({ path, expected: { path: wanted = [] } }: TestCaseResult, language: Language): StyledText[][] {
+  const first = path.findIndex(({ id }, at) => id !== wanted[at]);
+  const parting = first < 0 ? path.length : first;
+  const from = Math.max(0, parting - CONTEXT);
+  const taken = path.map(({ id, end }) => (end === "completed" ? id : `${id} (${END_WORDS[end][language]})`));
+  const line = (label: Localized, ids: string[], style: StyledText["style"]): StyledText[] => {
+    const rest = ids.slice(parting, parting + CONTEXT).join(" → ") || words("(ends here)", "（到此结束）")[language];
+    const shared = [...(from > 0 ? ["…"] : []), ...taken.slice(from, parting), ""].join(" → ");
+    return [
+      { text: label[language] },
+      { text: oneLine(shared, 600) + (shared && " "), style: "dim" },
+      { text: oneLine(rest, 600) + (ids.length > parting + CONTEXT ? " → …" : ""), style },
+    ];
+  };
+  return [
+    [
+      {
+        text: words(`The path differs at attempt ${parting + 1}:`, `路径从第 ${parting + 1} 次尝试起不同：`)[language],
+      },
+    ],
+    line(words("  expected  ", "  预期  "), wanted, "green"),
+    line(words("  actual    ", "  实际  "), taken, "red"),
+  ];
+}
+
+function differences(verdict: TestCaseResult, language: Language): StyledText[][] {
+  const { path, end, reason, expected, error } = verdict;
+  const said = (text = ""): StyledText[][] => (text ? text.split("\n").map((line) => [{ text: line }]) : []);
+  // The case broke off, so it has no path or end to compare.
+  if (end === "running") return said(error);
+  const ending = words(`The run ends as ${end}, not ${expected.end}.`, `运行的结局是 ${end}，而不是 ${expected.end}。`);
+  return [
+    ...(isSamePath(path, expected.path) ? [] : pathDifference(verdict, language)),
+    ...(end === expected.end ? [] : [...said(ending[language]), ...said(reason)]),
+    ...said(error),
+  ];
+}
+
+export function testResultLines(
+  { file, verdicts, branches, untaken }: TestFileResult,
+  language: Language,
+): StyledText[][] {
+  const cases = verdicts.flatMap((verdict): StyledText[][] => {
+    const name = { text: oneLine(verdict.name) };
+    if (verdict.ok) return [[{ text: "  ✓ ", style: "green" }, name]];
+    return [
+      [{ text: "  ✗ ", style: "red" }, name, { text: `  ${shownPath(file)}:${verdict.line}`, style: "dim" }],
+      ...differences(verdict, language).map((line) => [{ text: "      " }, ...line]),
+    ];
+  });
+  const [passed, all, taken] = [verdicts.filter(({ ok }) => ok).length, verdicts.length, branches - untaken.length];
+  const total = words(
+    `  ${passed} of ${counted(all, "case")} passed.${branches ? ` Branches taken: ${taken} of ${branches}.` : ""}`,
+    `  ${all} 个用例，${passed} 个通过。${branches ? `${branches} 个分支，走到 ${taken} 个。` : ""}`,
+  );
+  const lead = untaken.length > 0 ? words(" No case took these:", "以下分支没有用例走到：")[language] : "";
+  const more = untaken.length - MAX_BRANCHES;
+  const rest = words(`    … and ${more} more, which --json lists`, `    ……另有 ${more} 个，可用 --json 查看`);
+  return [
+    ...cases,
+    [{ text: total[language] + lead }],
+    ...untaken
+      .slice(0, MAX_BRANCHES)
+      .map((branch): StyledText[] => [
+        { text: `    ${oneLine(branch.step.id)}  `, style: "yellow" },
+        { text: branchWords(branch)[language] },
+      ]),
+    ...(more > 0 ? [[{ text: rest[language] }]] : []),
+  ];
+}

@@ -1,0 +1,119 @@
+// What the hooks remember about one Claude Code process, which outlives `/clear` and compaction. Each fact is a small
+// file: hooks run side by side, and can tell from a missing file that an event is none of theirs.
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { shortHash } from "../files/hash.ts";
+import { runsFolder, wfeHome } from "../files/places.ts";
+import { makePrivateFolder, PRIVATE_FILE, writeAtomically } from "../files/write.ts";
+import { systemCode } from "../messages/error.ts";
+import { ensurePrivateFolder } from "../store/folder.ts";
+import { privateFolder } from "../store/paths.ts";
+
+/** The attempt for which a call of the Agent tool was made. */
+export interface AgentLaunchRecord {
+  /** The id of that call. */
+  call: string;
+  path: string;
+  serial: number;
+  /** The subagent that made the call, where it was not the root. */
+  caller?: string;
+}
+
+interface HookState {
+  /** By the hash of its path: the path of a run that this conversation drives. */
+  run: string;
+  /** By the id of the call. */
+  launch: AgentLaunchRecord;
+  /** By the id of a background agent: the id of the call that launched it. */
+  agent: string;
+  /** By the id of the call: the agent's last message, until the root hears that it is done. */
+  answer: string;
+  /** By `attemptKey`: the id of the latest call for it. Claude Code may yet refuse that call. */
+  call: string;
+  /** The conversation's commands run in Claude Code's sandbox. */
+  sandboxed: true;
+  /** By `attemptKey`: its agent is at work in the background; the model was reminded of it, or told to wait after it. */
+  launched: true;
+  reminded: true;
+  awaited: true;
+}
+
+const KEPT_MS = 30 * 24 * 3600 * 1000;
+
+/** Of the Claude Code that called. Without one it is no number, and so equals no pid. */
+export const claudePid = (): number => Number(process.env.CLAUDE_PID);
+
+export const hookStateFolder = (): string =>
+  join(privateFolder(runsFolder(wfeHome())), "claude-code", String(claudePid() || 0));
+
+const fileOf = (kind: keyof HookState, key: string): string =>
+  join(hookStateFolder(), `${kind}-${key.replace(/\W/g, "_")}`);
+
+export const attemptKey = (path: string, serial: number): string => `${shortHash(path)}_${serial}`;
+
+function ensureFolder(): void {
+  ensurePrivateFolder(runsFolder(wfeHome()));
+  makePrivateFolder(hookStateFolder());
+}
+
+export function readHookState<Kind extends keyof HookState>(kind: Kind, key = ""): HookState[Kind] | undefined {
+  const file = fileOf(kind, key);
+  try {
+    return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+  } catch {
+    // Another hook has just removed it.
+    return undefined;
+  }
+}
+
+export function setHookState<Kind extends keyof HookState>(kind: Kind, key: string, value: HookState[Kind]): void {
+  ensureFolder();
+  writeAtomically(fileOf(kind, key), JSON.stringify(value));
+}
+
+/** True for the first caller alone. */
+export function setHookStateOnce(kind: "reminded" | "awaited", key: string): boolean {
+  ensureFolder();
+  try {
+    writeFileSync(fileOf(kind, key), "true", { flag: "wx", mode: PRIVATE_FILE });
+    return true;
+  } catch (error) {
+    if (systemCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+export const dropHookState = (kind: keyof HookState, key: string): void => rmSync(fileOf(kind, key), { force: true });
+
+/** Whether the SessionStart hook of the calling Claude Code has run, and for this `<home>`. */
+export const areHooksLive = (): boolean => process.env.WFE_HOOKS === hookStateFolder() && !process.env.WFE_RUN;
+
+/** The paths of the runs that this conversation drives. */
+export function followedRuns(): string[] {
+  const names = existsSync(hookStateFolder()) ? readdirSync(hookStateFolder()) : [];
+  return names.flatMap((name) => (/^run-\w+$/.test(name) && readHookState("run", name.slice(4))) || []);
+}
+
+export const follow = (path: string): void => setHookState("run", shortHash(path), path);
+
+export const unfollow = (path: string): void => dropHookState("run", shortHash(path));
+
+/** A run that has stopped goes on only at the user's word, so the hooks let go of it. */
+export function followAsNeeded({ run_path, status }: { run_path: string; status: string }): void {
+  (status === "running" ? follow : unfollow)(run_path);
+}
+
+/** Hooks run outside the sandbox, so they learn from the conversation's own commands whether it is on. */
+export function noteSandbox(isOn: boolean): void {
+  if (isOn) setHookState("sandboxed", "", true);
+  else dropHookState("sandboxed", "");
+}
+
+/** Removes the marks of processes that have long been silent. */
+export function clearOldHookState(): void {
+  const all = dirname(hookStateFolder());
+  for (const folder of existsSync(all) ? readdirSync(all).map((name) => join(all, name)) : []) {
+    const changed = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (changed < Date.now() - KEPT_MS) rmSync(folder, { recursive: true, force: true });
+  }
+}

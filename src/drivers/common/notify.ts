@@ -1,0 +1,50 @@
+import { readFileSync } from "node:fs";
+import type { NotifyEvent } from "../../core/status.ts";
+import { settingsFile } from "../../files/places.ts";
+import { asWfeError } from "../../messages/error.ts";
+import { oneLine } from "../../messages/text.ts";
+import { words } from "../../messages/words.ts";
+import { mask, secretsIn } from "../../secrets/mask.ts";
+import { loadSettings } from "../../settings/settings.ts";
+import type { RunContext } from "../../store/context.ts";
+import { summarise } from "../../store/listing.ts";
+
+const TIMEOUT_MS = 10_000;
+const MAX_HEARD = 65_536;
+
+/** Faulty settings are no news here, unless they were meant to name a program. */
+async function programOf(home: string): Promise<string[] | undefined> {
+  try {
+    return (await loadSettings(home)).notify;
+  } catch (error) {
+    if (/^[^#\n]*notify/m.test(readFileSync(settingsFile(home), "latin1").replaceAll("\0", ""))) throw error;
+    return undefined;
+  }
+}
+
+/** Gives the user's `notify` program one JSON line. Its failure is a warning, never the run's. */
+export async function notify({ path, run, warn }: RunContext, event: NotifyEvent): Promise<void> {
+  let fault = "";
+  try {
+    const argv = await programOf(run.home);
+    if (!argv?.length) return;
+    const { runProcess } = await import("../../process/launch.ts");
+    const { status, failure } = await runProcess({
+      argv,
+      cwd: run.home,
+      env: process.env as Record<string, string>,
+      stdin: `${JSON.stringify({ event, run_path: path, ...summarise(path, run) })}\n`,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+      onStdout: () => {},
+      onStderr: (text) => {
+        fault = (fault + text).slice(0, MAX_HEARD);
+      },
+    });
+    if (status === 0) return;
+    fault = failure ?? `${fault} (${status ?? "timeout"})`;
+  } catch (error) {
+    fault = asWfeError(error).message;
+  }
+  const shown = oneLine(mask(fault, secretsIn(process.env)), 400);
+  warn(words(`notify failed: ${shown}`, `notify 执行失败：${shown}`));
+}

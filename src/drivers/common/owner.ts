@@ -1,0 +1,42 @@
+// Who is recorded as driving an attempt.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Owner } from "../../core/machine.ts";
+import { isLiveEngine } from "../../core/resume.ts";
+import type { Run } from "../../core/run.ts";
+import { isSandboxed } from "../../messages/sandbox.ts";
+import { identify, liveness } from "../../process/identity.ts";
+import { ensureRunFolder } from "../../store/folder.ts";
+import { Lock } from "../../store/lock.ts";
+
+/** This process, as the process table knows it. */
+export function engineOwner(): Owner {
+  const id = identify(process.pid);
+  if (!id) throw new Error("this process cannot read its own start time");
+  return { ...id, kind: "wfe" };
+}
+
+/** Makes this process an owner of the run's attempts during `work`. A lock of its own tells others that it is alive. */
+export async function asOwner<T>(path: string, work: (owner: Owner) => Promise<T>): Promise<T> {
+  // A pid alone would not do: each sandbox counts from 1, and a program may drive one run several times.
+  const file = join(ensureRunFolder(path), `owner-${process.pid}-${process.hrtime.bigint()}.lock`);
+  const lock = new Lock(file);
+  try {
+    lock.tryToHold();
+    const result = await work({ ...engineOwner(), lock: file });
+    // After a fault the file stays, and says that nobody looks after the attempts that are left.
+    rmSync(file, { force: true });
+    return result;
+  } finally {
+    lock.close();
+  }
+}
+
+/** For a short command: the Claude Code that called it, else nobody. A sandbox hides that process. */
+export function sessionOwner(): Owner | undefined {
+  const id = isSandboxed() ? undefined : identify(Number(process.env.CLAUDE_PID));
+  return id && { ...id, kind: "session" };
+}
+
+export const isDriven = (run: Run): boolean => isLiveEngine(run.driver, { liveness });

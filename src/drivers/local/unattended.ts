@@ -1,0 +1,194 @@
+// An unattended run: one driver, from the start or a resume until the run ends or pauses.
+import { join } from "node:path";
+import type { Owner } from "../../core/machine.ts";
+import { endOfWait } from "../../core/outage.ts";
+import { readyNodes, unevaluatedNodes } from "../../core/ready.ts";
+import { reasonOf, statusOf } from "../../core/status.ts";
+import { asWfeError, WfeError } from "../../messages/error.ts";
+import { isSandboxed } from "../../messages/sandbox.ts";
+import { shellWord } from "../../messages/text.ts";
+import { localMinute } from "../../messages/time.ts";
+import { words } from "../../messages/words.ts";
+import { whileAwake } from "../../process/awake.ts";
+import { sleep } from "../../process/sleep.ts";
+import { loadSettings, type Settings } from "../../settings/settings.ts";
+import { providerNamed } from "../../steps/choice.ts";
+import { ensureRunFolder } from "../../store/folder.ts";
+import { Lock } from "../../store/lock.ts";
+import { runReference } from "../../store/paths.ts";
+import type { RunStore } from "../../store/store.ts";
+import { answerApproval, type ResumeOptions, resumeRun } from "../common/control.ts";
+import { asOwner, isDriven } from "../common/owner.ts";
+import { request } from "../common/request.ts";
+import { drive } from "./driver.ts";
+import { preflight } from "./preflight.ts";
+
+export interface UnattendedOptions {
+  settings: Settings;
+  /** Left out for a run that has just been created. */
+  resume?: ResumeOptions;
+  /** To open approvals, given before anything starts. */
+  answers?: [step: string, answer: { approved: boolean; comment?: string }][];
+  signal?: AbortSignal;
+  /** Sits out an unavailable provider. */
+  wait?: boolean;
+  /** Called when only approvals can move the run. The driver stays until it returns, and goes on if it then can. */
+  ask?(): Promise<void>;
+}
+
+/** A driver holds the lock a little longer than it is on record. */
+const HANDOVER_MS = 10_000;
+
+async function takeTurn(store: RunStore, lock: Lock, signal?: AbortSignal): Promise<void> {
+  for (const deadline = Date.now() + HANDOVER_MS; ; await sleep(10)) {
+    if (lock.tryToHold()) return;
+    store.refresh();
+    if (isDriven(store.run) || signal?.aborted || Date.now() > deadline) break;
+  }
+  const [name, pid] = [shellWord(runReference(store.path)), store.run.driver?.pid];
+  throw new WfeError(
+    "driven",
+    words(
+      `Another wfe${pid ? ` (pid ${pid})` : ""} is driving this run.`,
+      `另一个 wfe${pid ? `（pid ${pid}）` : ""}正在驱动该运行。`,
+    ),
+    words(
+      `Follow it with wfe show ${name}, or end it with wfe cancel ${name}`,
+      `可用 wfe show ${name} 查看，或用 wfe cancel ${name} 结束`,
+    ),
+  );
+}
+
+/** Waits until the provider should be back. It looks at the clock, for timers stand still while a laptop sleeps. */
+async function sitOut(
+  store: RunStore,
+  resetAt: number | undefined,
+  round: number,
+  signal?: AbortSignal,
+): Promise<void> {
+  const until = endOfWait(resetAt, Date.now(), round);
+  store.warn(words(`Waiting until ${localMinute(until)} to go on.`, `等待至 ${localMinute(until)} 后继续。`));
+  const isStillOut = (): boolean => !signal?.aborted && reasonOf(store.run)?.kind === "unavailable";
+  for (; Date.now() < until && isStillOut(); store.refresh()) await sleep(200);
+  store.change((submit) => isStillOut() && submit({ type: "resume" }));
+}
+
+/** Lets go of the run, unless a request has just given it more to do: whoever made that saw a live driver. */
+function letGo(store: RunStore, evenWithWork: boolean): boolean {
+  return store.change((submit) => {
+    const { run } = store;
+    if (!evenWithWork && (readyNodes(run).next().value ?? unevaluatedNodes(run).next().value)) return false;
+    if (run.driver) submit({ type: "configure", setting: { driver: null } });
+    return true;
+  });
+}
+
+async function driveToRest(
+  store: RunStore,
+  owner: Owner,
+  { settings, signal, wait, ask }: UnattendedOptions,
+): Promise<void> {
+  for (let round = 0; ; ) {
+    const before = store.run.top.unfinished;
+    await drive(store, { settings, owner, signal });
+    if (signal?.aborted) return;
+    const reason = reasonOf(store.run);
+    if (store.run.top.unfinished < before) round = 0;
+    if (reason?.kind === "unavailable" && wait && !reason.blocked)
+      await whileAwake(() => sitOut(store, reason.resetAt, round++, signal));
+    else if (reason?.kind === "approval") await ask?.();
+    if (letGo(store, false)) return;
+  }
+}
+
+/** A resume that changes which steps are left is vetted afterwards, on those steps. */
+async function vetAndResume(store: RunStore, resume: ResumeOptions, settings: Settings): Promise<void> {
+  const changesSteps = resume.reload || resume.skip?.length || resume.from?.length;
+  if (resume.options?.provider !== undefined) await providerNamed(resume.options.provider, settings);
+  const options = { ...store.run.options, ...resume.options };
+  if (!changesSteps) await preflight({ ...store.run, options }, settings, store.warn);
+  await resumeRun(store, resume);
+  if (changesSteps) await preflight(store.run, settings, store.warn);
+}
+
+/** Gives the error to show. The first fault is the cause, also where letting go fails as well. */
+function leaveAfter(store: RunStore, fault: unknown): unknown {
+  try {
+    if (store.run.driver?.pid === process.pid) letGo(store, true);
+  } catch {
+    // A driver that is on record and dead stands in nobody's way.
+  }
+  const { code, what, remedy } = asWfeError(fault);
+  if (code !== "system") return fault;
+  const resume = `wfe resume ${shellWord(runReference(store.path))}`;
+  return new WfeError(
+    code,
+    what,
+    words(`${remedy?.en} The run is kept: ${resume}`, `${remedy?.zh}运行已保留：${resume}`),
+  );
+}
+
+export async function runUnattended(store: RunStore, options: UnattendedOptions): Promise<void> {
+  const { resume, answers = [], settings } = options;
+  const lock = new Lock(join(ensureRunFolder(store.path), "driver.lock"));
+  await takeTurn(store, lock, options.signal).catch((error: unknown) => {
+    lock.close();
+    throw error;
+  });
+  try {
+    if (resume) await vetAndResume(store, resume, settings);
+    // After the resume, which would otherwise undo the stop that a refusal brings.
+    for (const [step, { approved, comment }] of answers) await answerApproval(store, step, approved, comment);
+    if (statusOf(store.run) !== "completed") {
+      await asOwner(store.path, async (owner) => {
+        request(store, { type: "configure", setting: { driver: owner } });
+        await driveToRest(store, owner, options);
+        if (store.run.driver) letGo(store, true);
+      });
+    }
+    const { worktree } = store.run;
+    if (worktree && statusOf(store.run) === "completed")
+      await (await import("../../workspace/worktree.ts")).removeWorktree(worktree);
+  } catch (fault) {
+    throw leaveAfter(store, fault);
+  } finally {
+    lock.close();
+  }
+}
+
+function cannotDetach({ path }: RunStore): WfeError {
+  const name = shellWord(runReference(path));
+  return new WfeError(
+    "sandboxed",
+    words(
+      "The run cannot go to the background here: Claude Code's Bash sandbox would end it with this command.",
+      "无法在此转入后台：Claude Code 的 Bash 沙箱会在本命令结束时终止它。",
+    ),
+    words(
+      `The run is kept. In a terminal of your own, run: wfe resume ${name} --detach`,
+      `运行已保留。请在你自己的终端里执行：wfe resume ${name} --detach`,
+    ),
+  );
+}
+
+/** Leaves the run to a driver that outlives this process, and returns once that has taken over or the run is at rest. */
+export async function runDetached(
+  store: RunStore,
+  { resume, wait }: Pick<UnattendedOptions, "resume" | "wait">,
+): Promise<void> {
+  if (isSandboxed()) throw cannotDetach(store);
+  // Here, so that a refusal reaches the caller.
+  if (resume) await vetAndResume(store, resume, await loadSettings(store.run.home));
+  const driver = (await import("../common/detach.ts")).detach(store, [
+    "resume",
+    store.path,
+    ...(wait ? ["--wait"] : []),
+  ]);
+  let tookOver = false;
+  const stopListening = store.listen((events) => {
+    tookOver ||= events.some((event) => event.type === "configured" && event.setting.driver?.pid === driver.pid);
+  });
+  for (; !tookOver && driver.status === undefined; store.refresh()) await sleep(10);
+  stopListening();
+  if (!tookOver && driver.status !== 0) throw driver.failure();
+}

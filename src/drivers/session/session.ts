@@ -1,0 +1,178 @@
+// For an agent that drives a run: each call does all that can be done, and says what to do now.
+import { accessOf } from "../../core/access.ts";
+import type { Owner } from "../../core/machine.ts";
+import { inFileOrder, nodeOfAttempt } from "../../core/nodes.ts";
+import type { RunRequest } from "../../core/requests.ts";
+import { runningNodes } from "../../core/resume.ts";
+import type { Run, StepNode } from "../../core/run.ts";
+import { progressOf, type RunStatus, statusOf } from "../../core/status.ts";
+import type { AccessLevel, AgentStep, Language, Report } from "../../core/workflow.ts";
+import { writeAtomically } from "../../files/write.ts";
+import { words } from "../../messages/words.ts";
+import { loadSettings } from "../../settings/settings.ts";
+import { treeToKeep } from "../../steps/tree.ts";
+import type { RunContext } from "../../store/context.ts";
+import { ensureRunFolder } from "../../store/folder.ts";
+import { briefFile } from "../../store/paths.ts";
+import { keepResult } from "../../store/results.ts";
+import type { RunStore } from "../../store/store.ts";
+import { sessionOwner } from "../common/owner.ts";
+import { giveDirectory, refused, request } from "../common/request.ts";
+import { callersSteps, type WaitOptions } from "./background.ts";
+import { sessionMessage } from "./message.ts";
+import { type ReadyStep, readySteps } from "./next.ts";
+import { outsideNotice, subagentModel, unusedModelNotice } from "./subagents.ts";
+import { ticketOf } from "./ticket.ts";
+
+export interface Dispatch {
+  id: string;
+  ticket: string;
+  description: string;
+  /** Left out where the subagent is to use the conversation's own. */
+  model?: string;
+  subagent_type: string;
+  /** A few lines that carry the ticket and point to the brief. */
+  prompt: string;
+  brief_path: string;
+  access: AccessLevel;
+}
+
+export interface SessionView {
+  run_path: string;
+  status: RunStatus;
+  progress: { completed: number; total: number };
+  dispatch: Dispatch[];
+  /** The ids of the steps that were already under way. */
+  running: string[];
+  approvals: { id: string; question: string }[];
+  message: string;
+}
+
+export interface SessionOptions extends WaitOptions {
+  language: Language;
+  /** The caller's Claude Code unless given. */
+  owner?: Owner;
+  /** The type of subagent that cannot write, where the caller has one. */
+  reader?: string;
+  /** Hooks take the agents' reports, so the caller passes on none. */
+  hooked?: boolean;
+  /** The caller starts or resumes the run, and so may know nothing of it. */
+  isFirstCall?: boolean;
+}
+
+/** The step of a dispatched attempt that has had no report yet. */
+export function awaitingReport(run: Run, serial: number): StepNode | undefined {
+  const node = run.cancelled === undefined ? nodeOfAttempt(run, serial) : undefined;
+  const { claim, attempt } = node?.progress ?? {};
+  return node?.step.kind === "agent" && !claim && attempt?.owner?.kind !== "wfe" ? node : undefined;
+}
+
+/** How to launch the attempt that is under way on an agent step. */
+export function dispatchOf(
+  { path, run }: RunContext,
+  node: StepNode,
+  { reader }: Pick<SessionOptions, "reader">,
+): Dispatch {
+  const [step, serial] = [node.step as AgentStep, node.progress.attempt?.serial ?? 0];
+  const access = accessOf(run, step);
+  const [ticket, file] = [ticketOf(path, serial), briefFile(path, serial)];
+  const prompt = words(
+    `wfe ticket: ${ticket}\nRead all of the file ${file}. It is your brief: do what it says, and end with the report that it asks for.`,
+    `wfe ticket: ${ticket}\n请完整阅读文件 ${file}。它是你的任务书：照它执行，并以它要求的报告结尾。`,
+  );
+  return {
+    id: node.id,
+    ticket,
+    description: step.agent ? `${step.agent} | ${node.id}` : node.id,
+    model: node.progress.attempt?.model ?? step.model,
+    subagent_type: (access === "read" && reader) || "general-purpose",
+    prompt: prompt[run.language],
+    brief_path: file,
+    access,
+  };
+}
+
+/** Claims the steps that are ready. Their briefs are made outside the lock, so a step that was reset since is left out. */
+async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch[]> {
+  const offered = await readySteps(store, options);
+  if (offered.length === 0) return [];
+  const trees = new Map<ReadyStep, string | undefined>();
+  const briefed = offered.map((offer) => ({ offer, progress: offer.node.progress, last: offer.node.progress.last }));
+  for (const offer of offered) trees.set(offer, await treeToKeep(store, offer.node));
+  const owner = options.owner ?? sessionOwner();
+  const settings = await loadSettings(store.run.home);
+  const models = new Map(offered.map((offer) => [offer, subagentModel(store.run, offer.step, settings)]));
+  ensureRunFolder(store.path);
+  return store.change((submit) =>
+    briefed.flatMap(({ offer, progress, last }) => {
+      const { node } = offer;
+      if (node.progress !== progress || progress.last !== last || submit({ type: "start", step: node.id, owner }))
+        return [];
+      const [{ serial }, tree] = [store.run, trees.get(offer)];
+      const model = models.get(offer);
+      submit({ type: "note", step: node.id, serial, tree, model, provider: options.owner ? undefined : "claude" });
+      writeAtomically(briefFile(store.path, serial), offer.brief.text);
+      return dispatchOf(store, node, options);
+    }),
+  );
+}
+
+/** What the user should hear before the run's steps begin, as the first lines of a message. */
+async function firstNotice(run: Run, language: Language): Promise<string> {
+  const notices = [outsideNotice(run), unusedModelNotice(run, await loadSettings(run.home))];
+  const tell = words("First tell the user: ", "请先告知用户：")[language];
+  return notices.map((notice) => (notice ? `${tell}${notice[language]}\n` : "")).join("");
+}
+
+export async function sessionNext(store: RunStore, options: SessionOptions): Promise<SessionView> {
+  if (statusOf(store.run) === "running") giveDirectory(store);
+  for (const { id, progress } of [...store.run.tally.busy]) {
+    if (progress.phase === "undecided") store.change((submit) => submit({ type: "failure", step: id }));
+  }
+  const announces = options.isFirstCall || (!options.hooked && store.run.serial === 0);
+  const notice = announces ? await firstNotice(store.run, options.language) : "";
+  // The user hears of an agent outside the conversation before it starts. The next call or hook starts it.
+  const holdsBack = announces && options.hooked && outsideNotice(store.run) !== undefined;
+  const dispatch = await claim(store, { ...options, leavesWork: options.leavesWork || holdsBack });
+  const { run, path } = store;
+  const { completed, total } = progressOf(run);
+  const dispatched = new Set(dispatch.map(({ id }) => id));
+  return {
+    run_path: path,
+    status: statusOf(run),
+    progress: { completed, total },
+    dispatch,
+    running: inFileOrder(runningNodes(run)).flatMap(({ id }) => (dispatched.has(id) ? [] : id)),
+    approvals: inFileOrder(run.tally.asking).map(({ id, progress }) => ({
+      id,
+      question: progress.attempt?.question ?? "",
+    })),
+    message: notice + sessionMessage(store, dispatch.length, options.hooked)[options.language],
+  };
+}
+
+function endOf({ path }: RunContext, serial: number, { outcome, summary, data }: Report): RunRequest {
+  return { type: "end", serial, end: outcome, result: keepResult(path, { text: summary, data }), byTicket: true };
+}
+
+/** Records what the agent of that attempt reported. `sessionNext` then checks it and goes on. */
+export function recordReport(store: RunStore, serial: number, report: Report): void {
+  request(store, endOf(store, serial, report));
+}
+
+/** `recordReport` and `sessionNext`. Where a dispatch follows, its sync and its snapshot serve the report too. */
+export function sessionReport(
+  store: RunStore,
+  serial: number,
+  report: Report,
+  options: SessionOptions,
+): Promise<SessionView> {
+  const [end, { defersSnapshots }] = [endOf(store, serial, report), store];
+  store.defersSnapshots = true;
+  const refusal = store.change((submit) => submit(end), false);
+  store.defersSnapshots = defersSnapshots;
+  if (refusal) throw refused(store, refusal);
+  // An empty change syncs and writes the snapshot.
+  if (callersSteps(store.run).length === 0) store.change(() => {});
+  return sessionNext(store, options);
+}

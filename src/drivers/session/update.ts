@@ -1,0 +1,80 @@
+// `update` and `failure`: how the users of `engine.py` drive a run.
+import { copyFileSync, existsSync } from "node:fs";
+import { nodeOfAttempt } from "../../core/nodes.ts";
+import type { UpdateStatus } from "../../core/requests.ts";
+import { runningNodes } from "../../core/resume.ts";
+import type { JsonValue, Language, Report } from "../../core/workflow.ts";
+import { WfeError } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { sleep } from "../../process/sleep.ts";
+import { treeToKeep } from "../../steps/tree.ts";
+import { briefFile } from "../../store/paths.ts";
+import { keepResult } from "../../store/results.ts";
+import type { RunStore } from "../../store/store.ts";
+import { actionView } from "../../views/status.ts";
+import { evaluateSteps } from "../common/evaluate.ts";
+import { sessionOwner } from "../common/owner.ts";
+import { reaperOf, reapOrphans } from "../common/recover.ts";
+import { giveDirectory, refused, request } from "../common/request.ts";
+import { advance, patienceMs } from "./background.ts";
+import { offeredBriefFile } from "./next.ts";
+
+/** A caller may paste the agent's whole answer. If that ends with another verdict, it completes nothing. */
+async function reportedOutcome(status: UpdateStatus, text = ""): Promise<Report["outcome"] | undefined> {
+  const outcome = text.includes('"outcome"')
+    ? (await import("../../providers/report.ts")).findReport(text)?.outcome
+    : undefined;
+  if (status !== "completed" || !outcome || outcome === "completed") return outcome;
+  throw new WfeError(
+    "contradiction",
+    words(
+      `The result ends with the report "${outcome}", so the step is not completed.`,
+      `结果末尾的报告是 "${outcome}"，该步骤不能记为完成。`,
+    ),
+    words('Record it as "failed", and then call wfe failure.', '请记为 "failed"，然后调用 wfe failure。'),
+  );
+}
+
+/** Records the step's new status. A `completed` that needs checks gets them, as far as the wait allows. */
+export async function updateStep(
+  store: RunStore,
+  step: string,
+  status: UpdateStatus,
+  text: string | undefined,
+): Promise<void> {
+  const reported = await reportedOutcome(status, text);
+  await reapOrphans(store);
+  await evaluateSteps(store);
+  const known = store.run.nodes.get(step);
+  const tree = known && status === "running" && !known.progress.attempt ? await treeToKeep(store, known) : undefined;
+  const result = text === undefined ? undefined : keepResult(store.path, { text });
+  const owner = sessionOwner();
+  const reap = store.change((submit) => {
+    const { run } = store;
+    const node = run.nodes.get(step);
+    const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
+    const reapAll = reaperOf(store, runningNodes(run));
+    const refusal = submit({ type: "mark", step, status, result, owner, reported });
+    if (refusal) throw refused(store, refusal);
+    // The attempt keeps the brief that `next` gave.
+    if (run.serial >= serial && offered && existsSync(offered)) copyFileSync(offered, briefFile(store.path, serial));
+    if (tree !== undefined) submit({ type: "note", step, serial, tree });
+    return run.cancelled === undefined ? undefined : reapAll;
+  });
+  await reap?.();
+  if (store.run.seq > 0 && store.run.cancelled === undefined) giveDirectory(store);
+  const { claim, attempt } = store.run.nodes.get(step)?.progress ?? {};
+  if (claim && attempt) await advance(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
+}
+
+/** Applies the policy of a step that `update` marked failed. The caller retries at once, so a delay is sat out here. */
+export async function applyFailure(
+  store: RunStore,
+  step: string,
+  language: Language,
+): Promise<Record<string, JsonValue>> {
+  if (request(store, { type: "failure", step, granted: true })) giveDirectory(store);
+  const delay = (store.run.nodes.get(step)?.progress.notBefore ?? 0) - Date.now();
+  if (delay > 0) await sleep(Math.min(delay, patienceMs()));
+  return actionView(store.run, step, language);
+}

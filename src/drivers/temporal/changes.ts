@@ -1,0 +1,22 @@
+// What a run on Temporal has changed. Its work is on the remote, and never in the user's own tree.
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Run } from "../../core/run.ts";
+import { ensureRunFolder } from "../../store/folder.ts";
+import { git, treeDiffArgs } from "../../workspace/git.ts";
+import { openCache, Remote } from "../../workspace/remote.ts";
+import { repositoryAt } from "../../workspace/repository.ts";
+import { backendOf } from "./protocol.ts";
+
+/** From the run's start to its tree as last seen, cut after about `most` bytes. Null for a run with no tree. */
+export async function diffOnRemote(path: string, run: Run, most: number): Promise<string | null> {
+  const { tree, remote: url, workflowId } = backendOf(run);
+  if (!tree || url === undefined || !run.baseline) return null;
+  const cache = openCache(join(ensureRunFolder(path), "trees.git"));
+  // What the user's repository has need not be fetched again.
+  const objects = repositoryAt(run.baseline.root)?.objects;
+  const alternates = join(cache.workspace.objects, "info", "alternates");
+  await cache.lane.take(async () => objects && !existsSync(alternates) && writeFileSync(alternates, `${objects}\n`));
+  await new Remote(url, workflowId, cache).fetchTips([tree.tip]);
+  return git(cache.workspace, treeDiffArgs(run.baseline.tree, tree.tip.tree), { most });
+}

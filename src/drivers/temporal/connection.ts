@@ -1,0 +1,89 @@
+// A process's way to a server, and to the remotes and depots of the runs on it.
+import { Client, Connection } from "@temporalio/client";
+import type { DataConverter } from "@temporalio/common";
+import { type Cache, openCache, Remote } from "../../workspace/remote.ts";
+import { BlobStore, blobCodec } from "./blob-store.ts";
+import type { RunLocator, WorkflowMessages } from "./protocol.ts";
+import { connectionOptions, type Server, unreachable } from "./server.ts";
+import { ServerBlobs } from "./server-blobs.ts";
+
+type MessageArgument<Name extends keyof WorkflowMessages> = Parameters<WorkflowMessages[Name]>[0];
+type MessageReply<Name extends keyof WorkflowMessages> = Promise<ReturnType<WorkflowMessages[Name]>>;
+
+const CHECK_MS = 10_000;
+
+const connections = new Map<string, Connection>();
+
+/** One for each server. An idle one keeps no process alive. */
+function connectionTo(server: Server): Connection {
+  const connection = connections.get(server.address) ?? Connection.lazy(connectionOptions(server));
+  connections.set(server.address, connection);
+  return connection;
+}
+
+export class TemporalConnection {
+  readonly server: Server;
+  readonly client: Client;
+  readonly dataConverter: DataConverter = { payloadCodecs: [blobCodec((locator) => this.depotOf(locator))] };
+  readonly #plain: Client;
+  readonly #cacheFolderOf: (url: string) => string;
+  readonly #caches = new Map<string, Cache>();
+  readonly #remotes = new Map<string, Remote>();
+
+  /** `cacheFolderOf` says where this process may keep what it fetches from a remote. */
+  constructor(server: Server, cacheFolderOf: (url: string) => string) {
+    const options = { connection: connectionTo(server), namespace: server.namespace };
+    this.server = server;
+    this.#cacheFolderOf = cacheFolderOf;
+    this.#plain = new Client(options);
+    this.client = new Client({ ...options, dataConverter: this.dataConverter });
+  }
+
+  remoteOf({ workflowId, remote: url }: RunLocator): Remote | undefined {
+    if (url === undefined) return undefined;
+    const cache = this.#caches.get(url) ?? openCache(this.#cacheFolderOf(url));
+    this.#caches.set(url, cache);
+    const remote = this.#remotes.get(workflowId) ?? new Remote(url, workflowId, cache);
+    this.#remotes.set(workflowId, remote);
+    return remote;
+  }
+
+  depotOf(locator: RunLocator): BlobStore {
+    return new BlobStore(
+      this.remoteOf(locator) ?? new ServerBlobs(this.#plain, this.server.taskQueue, locator.workflowId),
+    );
+  }
+
+  within<T>(ms: number, call: () => Promise<T>): Promise<T> {
+    return this.client.connection.withDeadline(Date.now() + ms, call);
+  }
+
+  /** Whether a worker has asked for work in the last minutes. Throws where the server or the namespace cannot be used. */
+  async hasWorkers(): Promise<boolean> {
+    const { namespace, taskQueue: name } = this.server;
+    try {
+      const ask = () => this.client.workflowService.describeTaskQueue({ namespace, taskQueue: { name } });
+      return (await this.within(CHECK_MS, ask)).pollers.length > 0;
+    } catch (error) {
+      throw unreachable(this.server, error);
+    }
+  }
+
+  /** An update with an `updateId` takes effect once, however often it is sent. */
+  update<Name extends "request" | "begin">(
+    workflowId: string,
+    name: Name,
+    wanted: MessageArgument<Name>,
+    updateId?: string,
+  ): MessageReply<Name> {
+    return this.client.workflow.getHandle(workflowId).executeUpdate(name as string, { args: [wanted], updateId });
+  }
+
+  claim(workflowId: string, wanted: MessageArgument<"claim">): MessageReply<"claim"> {
+    return this.client.workflow.getHandle(workflowId).signal("claim", wanted);
+  }
+
+  feed(workflowId: string, wanted: MessageArgument<"feed">): MessageReply<"feed"> {
+    return this.client.workflow.getHandle(workflowId).query("feed", wanted);
+  }
+}

@@ -1,0 +1,62 @@
+// Merges what steps did into the run's tree, and keeps the run's branch up with it.
+import { words } from "../../../messages/words.ts";
+import type { Remote } from "../../../workspace/remote.ts";
+import { asCommit, isSameTreeState, mergeChange, type TreeState } from "../../../workspace/tree-state.ts";
+import type { Activities, MergeRequest } from "../protocol.ts";
+
+const MAX_NAMED = 20;
+
+/** Where someone else has pushed to the branch, it stays theirs, and the run takes the next free name. */
+async function pushBranch(remote: Remote, branch: string, before: string, commit: string): Promise<string> {
+  let name = branch;
+  for (let number = 2; !(await remote.moveBranch(name, name === branch ? before : "", commit)); number++)
+    name = `${branch}-${number}`;
+  return name;
+}
+
+function commitOf(remote: Remote, tip: TreeState, { run }: MergeRequest): Promise<string> {
+  const message = words(`Uncommitted work of ${run.id}`, `${run.id} 中尚未提交的改动`)[run.language];
+  return asCommit(remote.cache.workspace, tip, run.baseline, { message, at: run.at });
+}
+
+/** The step's work is kept on a branch of its own. */
+async function setAside(
+  remote: Remote,
+  wanted: MergeRequest,
+  { serial, to }: MergeRequest["changes"][number],
+  paths: string[],
+): Promise<string> {
+  const branch = await pushBranch(
+    remote,
+    `${wanted.tree.branch}-conflict-${serial}`,
+    "",
+    await commitOf(remote, to, wanted),
+  );
+  const files =
+    paths.slice(0, MAX_NAMED).join(", ") + (paths.length > MAX_NAMED ? `, … (+${paths.length - MAX_NAMED})` : "");
+  return words(
+    `its work is kept on the branch ${branch}, and a resume does the step again on top of the others'. It conflicts with a parallel step's in: ${files}`,
+    `它的成果保存在分支 ${branch} 上；继续运行会在其他步骤的成果之上重做该步骤。与并行步骤冲突的文件：${files}`,
+  )[wanted.run.language];
+}
+
+export async function merge(remote: Remote, wanted: MergeRequest): ReturnType<Activities["merge"]> {
+  const { tree, changes, run } = wanted;
+  await remote.fetchTips([tree.tip, ...changes.flatMap(({ from, to }) => [from, to])]);
+  const conflicts: Record<number, string> = {};
+  let { tip } = tree;
+  for (const change of changes) {
+    // What its checks did builds on what could not be merged.
+    if (change.serial in conflicts) continue;
+    const message = words(`Merge the step ${change.step}`, `合并步骤 ${change.step}`)[run.language];
+    const merged = await mergeChange(remote.cache.workspace, tip, change, { message, at: run.at });
+    if ("tip" in merged) tip = merged.tip;
+    else conflicts[change.serial] = await setAside(remote, wanted, change, merged.conflicts);
+  }
+  const isSent = [tree.tip, ...changes.map(({ to }) => to)].some((sent) => isSameTreeState(sent, tip));
+  if (!isSent) await remote.sendTip(tip);
+  if (!wanted.push) return { tree: { ...tree, tip, isAhead: true }, conflicts };
+  const pushed = await commitOf(remote, tip, wanted);
+  const branch = await pushBranch(remote, tree.branch, tree.pushed, pushed);
+  return { tree: { ...tree, tip, branch, pushed, isAhead: false }, conflicts };
+}

@@ -1,0 +1,61 @@
+// A worker's own folder: its clones and caches, which serve it again after a restart, and its copies of runs.
+import { createHash } from "node:crypto";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { dataFolder } from "../../../files/data-folder.ts";
+import { makePrivateFolder } from "../../../files/write.ts";
+import { reap } from "../../../process/reap.ts";
+import { Lock } from "../../../store/lock.ts";
+import { Clone } from "../../../workspace/clone.ts";
+
+const nameOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+export class WorkerDir {
+  readonly #folder: string;
+  /** By remote: the clones that no step is using, and how many there are in all. */
+  readonly #clones = new Map<string, { free: Clone[]; count: number }>();
+
+  private constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** Takes the first folder that no live worker holds, and ends the processes that its last worker left. */
+  static async claim(): Promise<WorkerDir> {
+    const parent = join(dataFolder(), "workers");
+    for (let number = 1; ; number++) {
+      const folder = join(parent, String(number));
+      makePrivateFolder(join(folder, "marks"));
+      const lock = new Lock(join(folder, "lock"));
+      if (!lock.tryToHold()) {
+        lock.close();
+        continue;
+      }
+      for (const mark of readdirSync(join(folder, "marks"))) {
+        await reap({ mark });
+        rmSync(join(folder, "marks", mark));
+      }
+      rmSync(join(folder, "runs"), { recursive: true, force: true });
+      return new WorkerDir(folder);
+    }
+  }
+
+  cacheFolderOf = (url: string): string => join(this.#folder, "remotes", `${nameOf(url)}.git`);
+
+  runsFolderOf(chain: string): string {
+    return join(this.#folder, "runs", nameOf(chain));
+  }
+
+  /** Keeps an attempt's mark for as long as its processes may be alive. */
+  async marked<T>(mark: string, work: () => Promise<T>): Promise<T> {
+    const file = join(this.#folder, "marks", mark);
+    writeFileSync(file, "");
+    return work().finally(() => rmSync(file, { force: true }));
+  }
+
+  async withClone<T>(url: string, work: (clone: Clone) => Promise<T>): Promise<T> {
+    const clones = this.#clones.get(url) ?? { free: [], count: 0 };
+    this.#clones.set(url, clones);
+    const clone = clones.free.pop() ?? new Clone(join(this.#folder, "clones", `${nameOf(url)}-${++clones.count}`));
+    return work(clone).finally(() => clones.free.push(clone));
+  }
+}

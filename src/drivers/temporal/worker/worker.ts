@@ -1,0 +1,115 @@
+// `wfe worker`: runs the workflows of a task queue, and performs their steps.
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { packageFolder } from "../../../files/places.ts";
+import { asWfeError } from "../../../messages/error.ts";
+import { oneLine } from "../../../messages/text.ts";
+import { type Localized, words } from "../../../messages/words.ts";
+import type { Settings } from "../../../settings/settings.ts";
+import { engineOwner } from "../../common/owner.ts";
+import { TemporalConnection } from "../connection.ts";
+import { stepsQueue } from "../protocol.ts";
+import { connectionOptions, rootCause, serverAt, unreachable } from "../server.ts";
+import { activitiesOf, HEARTBEAT_MS } from "./activities.ts";
+import { WorkerDir } from "./worker-dir.ts";
+import { Workload } from "./workload.ts";
+
+const TIDY_MS = 60_000;
+const QUIET_MS = 30_000;
+/** As many as a run may have under way, for each must be rejoined at once. */
+const MAX_REJOINED = 1000;
+
+export interface WorkerOptions {
+  address: string | undefined;
+  settings: Settings;
+  jobs: number;
+  /** Interrupts the steps, which other workers then take up. */
+  signal: AbortSignal;
+  tell(message: Localized): void;
+}
+
+function installRuntime(tell: WorkerOptions["tell"]): void {
+  const level = process.env.WFE_DEBUG === "1" ? "DEBUG" : "WARN";
+  let quietUntil = 0;
+  const logger = new DefaultLogger(level, ({ message, meta }) => {
+    // Two of our three pollers have none, by design.
+    if (message.startsWith("No workflows registered")) return;
+    // While the server is away, each poller says so at each of its tries.
+    if (/^gRPC call \w+ retried/.test(message) && Date.now() < quietUntil) return;
+    quietUntil = Date.now() + QUIET_MS;
+    const text = oneLine(`Temporal: ${message}${meta?.error ? `: ${rootCause(meta.error)}` : ""}`, 300);
+    tell(words(text, text));
+  });
+  const filter = makeTelemetryFilterString({ core: "WARN", other: "ERROR" });
+  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter, forward: {} } } });
+}
+
+export async function work({ address, settings, jobs, signal, tell }: WorkerOptions): Promise<void> {
+  const server = serverAt(address);
+  const { namespace, taskQueue } = server;
+  const premises = await WorkerDir.claim();
+  const link = new TemporalConnection(server, premises.cacheFolderOf);
+  await link.hasWorkers();
+  installRuntime(tell);
+  const connection = await NativeConnection.connect(connectionOptions(server)).catch((error: unknown) => {
+    throw unreachable(server, error);
+  });
+  // A worker of ours that fails must stop the others, and the steps.
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const queue = `${taskQueue}-worker-${randomUUID()}`;
+  const station = { link, premises, settings, owner: engineOwner(), queue, signal: stop.signal, tell };
+  const workload = new Workload(station);
+  const { attempt, rejoin, ...chores } = activitiesOf(station, workload);
+  const shared = {
+    connection,
+    namespace,
+    dataConverter: link.dataConverter,
+    maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+  };
+  const workers = [
+    await Worker.create({
+      ...shared,
+      taskQueue,
+      activities: chores,
+      workflowsPath: join(packageFolder(), "dist", "temporal-workflows.js"),
+      stickyQueueScheduleToStartTimeout: "3s",
+      // Not among the SDK's public options. At its 5 s, a machine that stalls in a workflow's turn aborts Node.
+      ...{ isolateExecutionTimeout: "10m" },
+    }),
+    await Worker.create({
+      ...shared,
+      taskQueue: stepsQueue(taskQueue),
+      activities: { attempt },
+      maxConcurrentActivityTaskExecutions: jobs,
+    }),
+    await Worker.create({
+      ...shared,
+      taskQueue: queue,
+      activities: { rejoin },
+      maxConcurrentActivityTaskExecutions: MAX_REJOINED,
+    }),
+  ];
+  const timer = setInterval(() => workload.tidy().catch((error: unknown) => tell(asWfeError(error).what)), TIDY_MS);
+  const shutDown = (): void => {
+    stop.abort();
+    for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+  };
+  const running = workers.map((worker) => worker.run().finally(shutDown));
+  if (signal.aborted) shutDown();
+  signal.addEventListener("abort", shutDown);
+  tell(
+    words(
+      `Working for the task queue "${taskQueue}" at ${server.address}, ${jobs} at a time.`,
+      `正在为 ${server.address} 上的任务队列「${taskQueue}」工作，同时最多 ${jobs} 个步骤。`,
+    ),
+  );
+  await Promise.allSettled(running);
+  clearInterval(timer);
+  await connection.close();
+  await Promise.all(running).catch((error: unknown) => {
+    throw unreachable(server, error);
+  });
+}

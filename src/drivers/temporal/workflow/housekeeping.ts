@@ -1,0 +1,11 @@
+import { proxyActivities } from "@temporalio/workflow";
+import type { Activities } from "../protocol.ts";
+
+/** The activities that call no agent and run no step's command, and so are safe for Temporal to retry. */
+export const housekeeping = proxyActivities<Pick<Activities, "open" | "merge" | "archive">>({
+  startToCloseTimeout: "1h",
+  heartbeatTimeout: "30s",
+  retry: { maximumAttempts: 8, maximumInterval: "30s" },
+});
+
+export const { notify } = proxyActivities<Activities>({ startToCloseTimeout: "30s", retry: { maximumAttempts: 1 } });

@@ -1,0 +1,193 @@
+// Checks an expression's grammar and finds what it reads. Liquid evaluates it, but cannot do this for us: it takes
+// `a ==` and `a b` in silence, and reads `a and b or c` from the right.
+import { nearest } from "../messages/suggest.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { didYouMean } from "../yaml/faults.ts";
+import type { SourceSpan } from "../yaml/tree.ts";
+import { FILTERS } from "./filters.ts";
+
+/** A name and the members after it. `undefined` stands for a computed one, as in `results[index]`. */
+export interface Reference extends SourceSpan {
+  path: [string, ...(string | undefined)[]];
+}
+
+export type Flaw = SourceSpan & { what: Localized; cure: Localized };
+
+// Ranges, because V8 spends a millisecond on each `\p{L}`. They leave out spaces and Chinese punctuation.
+const LETTER = "\\w\\u00c0-\\u1fff\\u3005-\\u3007\\u3040-\\ufaff";
+export const NAME = new RegExp(`[${LETTER}][${LETTER}-]*`, "y");
+const QUOTED = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/sy;
+const NUMBER = /-?\d+(?:\.\d+)?(?![\w\u00c0-\uffff-])/y;
+const word = (choices: string): RegExp => new RegExp(`(?:${choices})(?![\\w\\u00a1-\\uffff-])`, "y");
+const CONSTANT = word("true|false|nil|null|empty|blank");
+const [JOINER, NOT, CONTAINS] = [word("and|or"), word("not"), word("contains")];
+const COMPARISON = /==|!=|<=|>=|<|>/y;
+const MAX_CHARACTERS = 10_000;
+const MAX_LEVELS = 20;
+
+const RESPELLINGS: [RegExp, Localized][] = [
+  [/^&&/, words('write "and"', "请写 and")],
+  [/^\|\|/, words('write "or"', "请写 or")],
+  [/^!(?!=)/, words('write "not"', "请写 not")],
+  [/^=(?!=)/, words('compare with "=="', "比较请用 ==")],
+  [/^[“”‘’]/, words('use straight quotes: "…"', '请使用半角引号："…"')],
+  [/^[-+*/] /, words("arithmetic is a filter: n | plus: 1", "运算请用过滤器：n | plus: 1")],
+  [/^\(/, words('arguments follow a colon: x | default: "a"', '参数写在冒号之后：x | default: "a"')],
+  [/^\[/, words('a list is written as "a,b" | split: ","', '列表请写成 "a,b" | split: ","')],
+  [/^[<>=!]/, words("put each side in parentheses: (x | size) > 1", "请给一侧加上括号：(x | size) > 1")],
+];
+
+class ExpressionSyntaxError extends Error {
+  readonly flaw: Flaw;
+
+  constructor(flaw: Flaw) {
+    super();
+    this.flaw = flaw;
+  }
+}
+
+class Grammar {
+  readonly references: Reference[] = [];
+  readonly #source: string;
+  #at = 0;
+  #level = 0;
+
+  constructor(source: string) {
+    this.#source = source;
+  }
+
+  whole(): void {
+    if (this.#source.length > MAX_CHARACTERS) this.#tooLarge();
+    this.#filtered();
+    if (this.#skipSpace() < this.#source.length) this.#unexpected();
+  }
+
+  #skipSpace(): number {
+    while (/[ \t\n]/.test(this.#source[this.#at] ?? "")) this.#at++;
+    return this.#at;
+  }
+
+  /** Takes what stands right here. */
+  #adjacent(pattern: RegExp): string | undefined {
+    pattern.lastIndex = this.#at;
+    const found = pattern.exec(this.#source)?.[0];
+    this.#at += found?.length ?? 0;
+    return found;
+  }
+
+  #take(pattern: RegExp): string | undefined {
+    this.#skipSpace();
+    return this.#adjacent(pattern);
+  }
+
+  /** Blames the last `length` characters that were taken. */
+  #stop(length: number, what: Localized, cure: Localized): never {
+    throw new ExpressionSyntaxError({ at: this.#at - length, end: this.#at, what, cure });
+  }
+
+  #tooLarge(): never {
+    this.#stop(
+      0,
+      words(
+        `an expression is limited to ${MAX_CHARACTERS} characters and ${MAX_LEVELS} levels`,
+        `表达式最多 ${MAX_CHARACTERS} 个字符、${MAX_LEVELS} 层`,
+      ),
+      words("compute it in a command step", "请改用命令步骤来计算"),
+    );
+  }
+
+  #unexpected(): never {
+    const rest = this.#source.slice(this.#skipSpace());
+    const token = this.#take(NAME) ?? this.#take(/[&|=<>!]+|./suy);
+    if (!token) {
+      this.#stop(
+        this.#at,
+        words("this expression stops short", "表达式不完整"),
+        words("add the missing value or bracket", "请补上缺少的值或括号"),
+      );
+    }
+    this.#stop(
+      token.length,
+      words(`the expression cannot go on with ${token}`, `表达式中不应出现 ${token}`),
+      RESPELLINGS.find(([pattern]) => pattern.test(rest))?.[1] ??
+        words("put text in quotes, and an operator or | between values", "文本要加引号，值与值之间要有运算符或 |"),
+    );
+  }
+
+  #filtered(): void {
+    this.#condition();
+    while (this.#take(/\|(?!\|)/y)) {
+      const name = this.#take(NAME) ?? this.#unexpected();
+      if (!FILTERS.has(name)) {
+        const guess = nearest(name, FILTERS);
+        this.#stop(
+          name.length,
+          words(`there is no filter "${name}"`, `没有名为「${name}」的过滤器`),
+          guess ? didYouMean(guess) : words("docs/templates.md lists the filters", "过滤器列表见 docs/templates.md"),
+        );
+      }
+      if (!this.#take(/:/y)) continue;
+      do {
+        this.#take(/\w+:/y);
+        this.#value();
+      } while (this.#take(/,/y));
+    }
+  }
+
+  #condition(): void {
+    for (let first: string | undefined; ; ) {
+      this.#take(NOT);
+      this.#value();
+      if (this.#take(COMPARISON) ?? this.#take(CONTAINS)) this.#value();
+      const joiner = this.#take(JOINER);
+      if (!joiner) return;
+      first ??= joiner;
+      if (joiner === first) continue;
+      this.#stop(
+        joiner.length,
+        words('"and" and "or" are mixed without parentheses', "and 与 or 混用时没有加括号"),
+        words("write (a and b) or c, or a and (b or c)", "请写成 (a and b) or c 或 a and (b or c)"),
+      );
+    }
+  }
+
+  #value(): void {
+    if (++this.#level > MAX_LEVELS) this.#tooLarge();
+    if (this.#take(/\(/y)) {
+      // A range starts with a number or a name. Liquid takes no comparison or filter there.
+      const isRange = /^[^\s|=<>()]+\s*\.\./.test(this.#source.slice(this.#skipSpace()));
+      this.#filtered();
+      if (isRange && this.#take(/\.\./y)) this.#value();
+      if (!this.#take(/\)/y)) this.#unexpected();
+    } else if (!(this.#take(QUOTED) ?? this.#take(NUMBER) ?? this.#take(CONSTANT))) this.#reference();
+    this.#level--;
+  }
+
+  #reference(): void {
+    const at = this.#at;
+    const path: Reference["path"] = [this.#take(NAME) ?? this.#unexpected()];
+    for (let link = this.#adjacent(/\.(?!\.)|\[/y); link; link = this.#adjacent(/\.(?!\.)|\[/y)) {
+      if (link === ".") {
+        path.push(this.#adjacent(NAME) ?? this.#unexpected());
+        continue;
+      }
+      const fixed = this.#take(/-?\d+(?= *\])/y) ?? this.#take(/"[^"\\]*"|'[^'\\]*'/y)?.slice(1, -1);
+      if (fixed === undefined) this.#value();
+      path.push(fixed);
+      if (!this.#take(/\]/y)) this.#unexpected();
+    }
+    this.references.push({ path, at, end: this.#at });
+  }
+}
+
+/** What the expression reads, or its first flaw. Offsets are in `source`. */
+export function parseExpression(source: string): Reference[] | Flaw {
+  const grammar = new Grammar(source);
+  try {
+    grammar.whole();
+    return grammar.references;
+  } catch (error) {
+    if (error instanceof ExpressionSyntaxError) return error.flaw;
+    throw error;
+  }
+}

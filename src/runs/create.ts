@@ -1,0 +1,129 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { conversationFile, creationScope, ensureScratchFolder } from "../brief/values.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { Run, RunOptions } from "../core/run.ts";
+import { newRun } from "../core/state.ts";
+import type { Expression, Language } from "../core/workflow.ts";
+import { evaluate } from "../expressions/render.ts";
+import { runsFolder, wfeHome } from "../files/places.ts";
+import { writeAtomically } from "../files/write.ts";
+import { systemCode, WfeError } from "../messages/error.ts";
+import { localTime } from "../messages/time.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { hideSecrets } from "../secrets/inputs.ts";
+import type { Settings } from "../settings/settings.ts";
+import { folderOf } from "../steps/workplace.ts";
+import { foldersOf, type RunContext } from "../store/context.ts";
+import { claimRunPath } from "../store/folder.ts";
+import { runFolder, runName } from "../store/paths.ts";
+import { RunStore } from "../store/store.ts";
+import { bindInputs } from "../template/inputs.ts";
+import { loadTemplate } from "../template/load.ts";
+import { expressionsIn, readsActivity, readsConversation } from "../template/usage.ts";
+import { takeBaseline } from "../workspace/baseline.ts";
+
+export interface NewRun {
+  /** A name or a path. */
+  template: string;
+  inputs: ReadonlyMap<string, string>;
+  settings: Settings;
+  /** Where it is started; this process's directory unless given. */
+  cwd?: string;
+  home?: string;
+  options?: RunOptions;
+  /** It gets a branch and a working tree of its own. */
+  worktree?: boolean;
+  /** The recent text of the conversation that starts it. Asked for only if the template reads `run.conversation`. */
+  conversation?(language: Language): Promise<string>;
+  /** May refuse the run before anything of it is kept. */
+  vet?(run: Run): Promise<void>;
+  warn(message: Localized): void;
+}
+
+function refuseDeepNesting(): void {
+  if ((process.env.WFE_ATTEMPT?.split(":").length ?? 0) < LIMITS.depth) return;
+  throw new WfeError(
+    "limit",
+    words(
+      `Runs are already nested ${LIMITS.depth} deep, which is the limit.`,
+      `运行的嵌套已达 ${LIMITS.depth} 层的上限。`,
+    ),
+    words(
+      "A step probably starts its own workflow: take that out of the template.",
+      "很可能有步骤启动了它自己的工作流，请从模板中去掉。",
+    ),
+  );
+}
+
+async function keepConversation({ path, run, warn }: RunContext, { conversation }: NewRun): Promise<void> {
+  const goOnWithout = (error: Error): void => {
+    if (!systemCode(error)) throw error;
+    warn(
+      words(
+        `Claude Code's conversation cannot be read, so run.conversation is empty: ${error.message}`,
+        `无法读取 Claude Code 的对话记录，run.conversation 为空：${error.message}`,
+      ),
+    );
+  };
+  // The agent of another run's step has a conversation too, which is not the user's.
+  const text = process.env.WFE_RUN ? undefined : await conversation?.(run.language).catch(goOnWithout);
+  if (!text) return;
+  ensureScratchFolder(path);
+  writeAtomically(conversationFile(path), text);
+}
+
+/** Asks for `activity` on the user's machine, whose runs and repositories a worker elsewhere cannot see. */
+async function keepActivity(context: RunContext, expressions: Expression[]): Promise<void> {
+  const scope = { ...creationScope(context), inputs: context.run.inputs };
+  // One that fails here, before any step has run, is evaluated again by its step.
+  for (const expression of expressions) await evaluate(expression, scope).catch(() => {});
+}
+
+/** The template, inputs, date and directory are fixed here. */
+export async function createRun(wanted: NewRun): Promise<RunStore> {
+  const { warn, home = wfeHome(), cwd: startedIn = process.cwd() } = wanted;
+  refuseDeepNesting();
+  const where = { home, cwd: startedIn, language: wanted.settings.language, hints: [...wanted.inputs.values()] };
+  const { workflow, name, path: templatePath, language, warnings } = await loadTemplate(wanted.template, where);
+  for (const warning of warnings) warn(warning);
+  const at = Date.now();
+  const createdAt = localTime(at);
+  mkdirSync(home, { recursive: true });
+  const path = claimRunPath(runsFolder(home), name, at);
+  const facts = {
+    id: runName(path),
+    template: name,
+    templatePath,
+    workflow,
+    language,
+    home,
+    startedIn,
+    cwd: startedIn,
+  };
+  const run = newRun(
+    { ...facts, inputs: {}, options: wanted.options ?? {}, today: createdAt.slice(0, 10), createdAt },
+    at,
+  );
+  const place = { path, run, warn };
+  const expressions = expressionsIn(workflow);
+  try {
+    if (expressions.some(readsConversation)) await keepConversation(place, wanted);
+    const bound = await bindInputs(workflow, wanted.inputs, creationScope(place));
+    for (const warning of bound.warnings) warn(warning);
+    run.inputs = hideSecrets(bound.inputs);
+    run.cwd = workflow.cwd
+      ? await folderOf(workflow.cwd, { ...creationScope(place), inputs: run.inputs }, startedIn)
+      : startedIn;
+    await wanted.vet?.(run);
+    await keepActivity(place, expressions.filter(readsActivity));
+    if (wanted.worktree) {
+      run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);
+      run.cwd = run.worktree.cwd;
+    }
+    run.baseline = await takeBaseline(run.cwd, foldersOf(path));
+    return RunStore.create(path, run, warn);
+  } catch (error) {
+    rmSync(runFolder(path), { recursive: true, force: true });
+    throw error;
+  }
+}

@@ -1,0 +1,76 @@
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Run } from "../core/run.ts";
+import { isActive, isFinished, statusOf } from "../core/status.ts";
+import { reapAbandoned } from "../drivers/common/recover.ts";
+import { runsFolder } from "../files/places.ts";
+import { asWfeError } from "../messages/error.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { liveness } from "../process/identity.ts";
+import { allRuns } from "../store/listing.ts";
+import { journalFile, privateFolder, runFolder } from "../store/paths.ts";
+import { forgetReopened } from "../store/reopened.ts";
+import { RunStore } from "../store/store.ts";
+
+interface Pruning {
+  home: string;
+  /** Only runs that last changed before this go. */
+  before: number;
+  dryRun: boolean;
+  warn(message: Localized): void;
+}
+
+/** Runs of which only the folder is left: the user deleted the run file, or a `prune` was killed half-way. */
+function withoutRunFile(runs: string): string[] {
+  const names = existsSync(privateFolder(runs)) ? readdirSync(privateFolder(runs)) : [];
+  return names
+    .filter((name) => name.startsWith("run_"))
+    .map((name) => join(runs, `${name}.json`))
+    .filter((path) => !existsSync(path) && existsSync(journalFile(path)));
+}
+
+/** A file of `engine.py` may name no time at all. */
+const changedAt = (path: string, run: Run): number => run.updatedAt || statSync(path).mtimeMs;
+
+async function pruneRun(path: string, { before, dryRun, warn }: Pruning): Promise<boolean> {
+  const store = RunStore.open(path, warn);
+  const mayGo = ({ run } = store): boolean =>
+    isFinished(statusOf(run)) && changedAt(path, run) < before && !isActive(run, liveness);
+  if (dryRun || !mayGo()) return mayGo();
+  const { worktree } = store.run;
+  // Its record is the only way to find what a dead driver left running.
+  await reapAbandoned(store);
+  if (worktree && !(await (await import("../workspace/worktree.ts")).removeWorktree(worktree))) {
+    warn(words(`${path} stays: ${worktree.root} holds work.`, `保留 ${path}：${worktree.root} 中还有未保存的工作。`));
+    return false;
+  }
+  store.defersSnapshots = true;
+  try {
+    // Under the lock, since someone may be resuming it.
+    return store.change(() => {
+      if (!mayGo()) return false;
+      rmSync(path, { force: true });
+      forgetReopened(path);
+      rmSync(runFolder(path), { recursive: true, force: true });
+      return true;
+    }, false);
+  } finally {
+    store.close();
+  }
+}
+
+/** Removes old finished runs with their history, and gives their paths. A run whose worktree holds work stays. */
+export async function pruneRuns(pruning: Pruning): Promise<string[]> {
+  const { home, before, warn } = pruning;
+  const old = allRuns(home, warn).filter((run) => isFinished(run.status) && Date.parse(run.updated_at) < before);
+  const pruned: string[] = [];
+  for (const path of [...old.map((run) => run.path), ...withoutRunFile(runsFolder(home))]) {
+    try {
+      if (await pruneRun(path, pruning)) pruned.push(path);
+    } catch (error) {
+      const { what } = asWfeError(error);
+      warn(words(`${path} was not removed: ${what.en}`, `未能删除 ${path}：${what.zh}`));
+    }
+  }
+  return pruned;
+}

@@ -1,0 +1,97 @@
+import type { JsonValue } from "../core/workflow.ts";
+
+const MASK = "***";
+const SECRET_NAME =
+  /(?:KEY|TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:^|_)(?:PASS|PAT|AUTH|AUTHORIZATION|COOKIE)|_PWD)(?:_|\d*$)/i;
+/** Part of every such name. Most environments have none, and are spared the millisecond that compiling the pattern takes. */
+const STEMS = ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "PAT", "AUTH", "COOKIE", "_PWD"];
+/** Names of where a secret is, or of what kind it is. */
+const ABOUT_A_SECRET = /_(?:FILE|PATH|DIR|SOCK|URL|URI|NAME|USER|USERNAME|TYPE|MODE|HELPER|MS)$|^GIT_CONFIG_KEY_/i;
+const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/]+)@/g;
+
+/** Masking `postgres` or `disabled` would mangle ordinary text, and hide nothing that could not be guessed. */
+const isDistinct = (value: string): boolean => value.length >= 8 && !/^[A-Za-z][a-z]{0,10}$/.test(value);
+/** A key in base64 can start with a slash too. */
+const isPath = (value: string): boolean => /^(?:~|\.{0,2})\//.test(value) && !/^(?=.*[A-Z])[\w+/=]{32,}$/.test(value);
+
+/** The values to keep out of everything that is stored or shown. */
+export function secretsIn(env: Readonly<Record<string, string | undefined>>): string[] {
+  const secrets = new Set<string>();
+  for (const name in env) {
+    const value = env[name]?.trim() ?? "";
+    const upper = name.toUpperCase().replaceAll("PATH", "");
+    const mayBe = STEMS.some((stem) => upper.includes(stem));
+    if (mayBe && SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !isPath(value)) secrets.add(value);
+    if (value.includes("://")) for (const [, password = ""] of value.matchAll(URL_PASSWORD)) secrets.add(password);
+  }
+  return [...secrets].filter(isDistinct);
+}
+
+/** Each secret as it is and as JSON writes it, the longest first, since one may contain another. */
+function spellingsOf(secrets: readonly string[]): string[] {
+  const spellings = new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]));
+  return [...spellings].filter(Boolean).sort((a, b) => b.length - a.length);
+}
+
+/** Where the end of the text could be the beginning of a spelling; else the text's length. */
+function unsettledFrom(text: string, from: number, spellings: string[]): number {
+  let earliest = text.length;
+  for (const spelling of spellings) {
+    let at = text.indexOf(spelling.charAt(0), Math.max(from, text.length - spelling.length + 1));
+    while (at >= 0 && !spelling.startsWith(text.slice(at))) at = text.indexOf(spelling.charAt(0), at + 1);
+    if (at >= 0) earliest = Math.min(earliest, at);
+  }
+  return earliest;
+}
+
+/** Masks from left to right. With `more` to come, an end that may become a secret is held back. */
+function scan(text: string, spellings: string[], more: boolean): { masked: string; held: string } {
+  const places = spellings.map((spelling) => ({ spelling, at: text.indexOf(spelling) }));
+  let masked = "";
+  let done = 0;
+  let settled = -1;
+  for (;;) {
+    if (settled < done) settled = more ? unsettledFrom(text, done, spellings) : text.length;
+    let first = { spelling: "", at: settled };
+    for (const place of places) {
+      if (place.at >= 0 && place.at < done) place.at = text.indexOf(place.spelling, done);
+      if (place.at >= 0 && place.at < first.at) first = place;
+    }
+    masked += text.slice(done, first.at);
+    if (first.spelling === "") return { masked, held: text.slice(settled) };
+    masked += MASK;
+    done = first.at + first.spelling.length;
+  }
+}
+
+export const mask = (text: string, secrets: readonly string[]): string =>
+  secrets.length === 0 ? text : scan(text, spellingsOf(secrets), false).masked;
+
+/** Masks every string, keys too. */
+export function maskJson(value: JsonValue, secrets: readonly string[]): JsonValue {
+  if (secrets.length === 0) return value;
+  const spellings = spellingsOf(secrets);
+  const hide = (text: string): string => scan(text, spellings, false).masked;
+  const walk = (part: JsonValue): JsonValue => {
+    if (typeof part === "string") return hide(part);
+    if (part === null || typeof part !== "object") return part;
+    if (Array.isArray(part)) return part.map(walk);
+    return Object.fromEntries(Object.entries(part).map(([key, inner]) => [hide(key), walk(inner)]));
+  };
+  return walk(value);
+}
+
+/** Writes what `mask` would make of the whole text, wherever the chunks are cut. */
+export function maskingStream(
+  secrets: readonly string[],
+  write: (text: string) => void,
+): { write(text: string): void; end(): void } {
+  const spellings = spellingsOf(secrets);
+  let waiting = "";
+  const pass = (text: string, more: boolean): void => {
+    const { masked, held } = scan(waiting + text, spellings, more);
+    waiting = held;
+    if (masked) write(masked);
+  };
+  return { write: (text) => pass(text, true), end: () => pass("", false) };
+}

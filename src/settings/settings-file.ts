@@ -1,0 +1,136 @@
+import type { Language } from "../core/workflow.ts";
+import { WfeError } from "../messages/error.ts";
+import { nearest } from "../messages/suggest.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { checkVariableNames } from "../yaml/env-names.ts";
+import { Faults } from "../yaml/faults.ts";
+import { readYaml } from "../yaml/parse.ts";
+import { type ReadBy, record } from "../yaml/record.ts";
+import { dictionary, list, oneOf, type Schema, text, wholeNumber } from "../yaml/schema.ts";
+import { locate, showFault, showFaults } from "../yaml/show-faults.ts";
+import { isEmpty, type SourceSpan, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
+import { BUILT_IN_PROVIDERS, type ProviderSetting, type Settings } from "./settings.ts";
+
+const program: Schema<string[]> = {
+  schema: {},
+  read(node, key, faults) {
+    const argv = list(text, "[node, my-script.mjs]").read(node, key, faults);
+    if (!argv || argv[0]?.text) return argv?.map((word) => word.text);
+    return faults.error(
+      node,
+      words(`"${key}" names no program`, `「${key}」没有写程序`),
+      words(`write ${key}: [program, argument]`, `请写成 ${key}: [程序, 参数]`),
+    );
+  },
+};
+
+const LANGUAGE = oneOf<Language>("zh", "en");
+
+/** Also takes a locale's spelling, such as `zh-CN`. */
+const language: Schema<Language> = {
+  ...LANGUAGE,
+  read: (node, key, faults) =>
+    LANGUAGE.read(node.kind === "text" ? { ...node, text: node.text.replace(/[-_].*/, "") } : node, key, faults),
+};
+
+const PROVIDER = record("{ command: [node, my-agent.mjs] }", {
+  use: oneOf(...BUILT_IN_PROVIDERS),
+  command: program,
+  acp: program,
+  model: text,
+  env: dictionary(text, "{ ANTHROPIC_AUTH_TOKEN: $MY_KEY }"),
+});
+
+const SETTINGS = record("language: en", {
+  provider: text,
+  model: text,
+  jobs: wholeNumber(1),
+  language,
+  notify: program,
+  providers: dictionary(PROVIDER, "{ mine: { command: [node, my-agent.mjs] } }"),
+});
+
+function providerIn(name: YamlScalar, written: ReadBy<typeof PROVIDER>, faults: Faults): ProviderSetting {
+  const { command, acp, model, env = [] } = written;
+  // Settings that had a `use` beside a program worked before that key had a meaning.
+  const use = command || acp ? undefined : written.use;
+  if (written.use && !use) {
+    faults.warn(
+      name,
+      words(
+        `provider "${name.text}" names a program, so its "use" is ignored`,
+        `提供方「${name.text}」已指定程序，其「use」不起作用`,
+      ),
+      words('keep one of "use", "command" and "acp"', "请只保留「use」「command」和「acp」之一"),
+    );
+  }
+  if ([use, command, acp].filter(Boolean).length !== 1 && !written.misread) {
+    faults.error(
+      name,
+      words(
+        `provider "${name.text}" needs exactly one of "use", "command" and "acp"`,
+        `提供方「${name.text}」必须且只能有「use」「command」和「acp」之一`,
+      ),
+      words(
+        "for example: { use: claude, model: opus } or { command: [node, my-agent.mjs] }",
+        "例如：{ use: claude, model: opus } 或 { command: [node, my-agent.mjs] }",
+      ),
+    );
+  }
+  checkVariableNames(env, faults);
+  return {
+    ...(use ? { use } : acp ? { acp } : { command: command ?? [] }),
+    ...(model?.text && { model: model.text }),
+    ...(env.length > 0 && { env: Object.fromEntries(env.map(({ key, value }) => [key.text, value.text])) }),
+  };
+}
+
+const entriesOf = (node: YamlNode | undefined): { key: YamlScalar; value: YamlNode }[] =>
+  node?.kind === "mapping" ? [...node.entries.values()] : [];
+
+/** Entries that the first release ignored. A fault in one only warns, so that settings which worked then still do. */
+function lenientSpans(root: YamlNode | undefined): SourceSpan[] {
+  const like = (node: YamlNode | undefined, keys: string[]): SourceSpan[] =>
+    entriesOf(node)
+      .filter(({ key }) => keys.includes(key.text) || nearest(key.text, keys))
+      // An alias has its value elsewhere in the file.
+      .flatMap(({ key, value }) => [key, value]);
+  const programs = entriesOf(entriesOf(root).find(({ key }) => key.text === "providers")?.value)
+    .map(({ value }) => value)
+    .filter((provider) => entriesOf(provider).some(({ key }) => key.text === "command" || key.text === "acp"));
+  return [...like(root, ["model"]), ...programs.flatMap((provider) => like(provider, ["use", "model", "env"]))];
+}
+
+function settingsIn(root: YamlNode | undefined, faults: Faults): Partial<Settings> {
+  const written = root && !isEmpty(root) ? SETTINGS.read(root, "config.yaml", faults) : undefined;
+  if (!written) return {};
+  const providers = new Map(written.providers?.map(({ key, value }) => [key.text, providerIn(key, value, faults)]));
+  const { provider, model, jobs, language, notify } = written;
+  return {
+    ...(provider && { provider: provider.text }),
+    ...(model?.text && { model: model.text }),
+    ...(jobs && { jobs }),
+    language,
+    notify,
+    providers,
+  };
+}
+
+export async function readSettings(
+  text: string,
+  path: string,
+  warn?: (warning: Localized) => void,
+): Promise<Partial<Settings>> {
+  const faults = new Faults(path, text);
+  const root = readYaml(faults);
+  const [strict, lenient] = [new Faults(path, text), lenientSpans(root)];
+  const settings = settingsIn(root, strict);
+  for (const fault of strict.found) {
+    const onlyWarns = lenient.some(({ at, end }) => at <= fault.at && fault.at < end);
+    faults.add(onlyWarns ? "warning" : fault.severity, fault, fault.what, fault.cure);
+  }
+  const found = await locate([faults]);
+  if (faults.errors > 0) throw new WfeError("settings-invalid", showFaults(found));
+  for (const warning of found) warn?.(showFault(warning));
+  return settings;
+}

@@ -1,0 +1,91 @@
+// Works out the values that a step needs before it can begin: its `when`, `for_each`, `with` or question.
+import { scopeOf } from "../brief/values.ts";
+import { outgrows } from "../core/decide-attempt.ts";
+import { LIMITS } from "../core/limits.ts";
+import { awaitsWhen, kindOf } from "../core/nodes.ts";
+import type { Evaluation } from "../core/requests.ts";
+import type { Expansion, StepNode } from "../core/run.ts";
+import type { Expression, JsonValue, WorkflowStep } from "../core/workflow.ts";
+import { evaluate, holds, render } from "../expressions/render.ts";
+import type { Scope } from "../expressions/scope.ts";
+import { explain, systemCode, WfeError } from "../messages/error.ts";
+import { oneLine } from "../messages/text.ts";
+import { words } from "../messages/words.ts";
+import { hideSecrets } from "../secrets/inputs.ts";
+import { mask, maskJson, secretsIn } from "../secrets/mask.ts";
+import type { RunContext } from "../store/context.ts";
+import { bindInputs } from "../template/inputs.ts";
+import { parseJson } from "./data.ts";
+import { fillEach } from "./environment.ts";
+import { nestedWorkplace } from "./workplace.ts";
+
+async function itemsOf(expression: Expression, scope: Scope): Promise<JsonValue[]> {
+  const value = await evaluate(expression, scope);
+  const [first, step = ""] = expression.path ?? [];
+  if (value === "" || (value === null && first === "steps" && scope.step(step)?.status === "skipped")) return [];
+  // An input is always text, so a list given as one arrives as JSON.
+  const list = typeof value === "string" ? parseJson(value) : value;
+  if (Array.isArray(list) && list.length > LIMITS.steps) throw tooManySteps();
+  if (Array.isArray(list)) return maskJson(list, secretsIn(process.env)) as JsonValue[];
+  const shown = oneLine(JSON.stringify(value) ?? "null", 80);
+  throw new WfeError(
+    "expression-failed",
+    words(
+      `for_each needs a list, and ${expression.source} is ${shown}.`,
+      `for_each 需要一个列表，而 ${expression.source} 的值是 ${shown}。`,
+    ),
+    words('Make one from text with a filter such as | split: ","', '可用 | split: "," 之类的过滤器把文本变成列表'),
+  );
+}
+
+async function innerValues(
+  context: RunContext,
+  node: StepNode,
+  step: WorkflowStep,
+  scope: Scope,
+  isReal: boolean,
+): Promise<Expansion> {
+  const given = new Map(Object.entries(await fillEach(step.with, scope)));
+  const inner = { ...scope, item: undefined, index: undefined };
+  const { inputs } = await bindInputs(step.workflow, given, inner);
+  const { cwd } = step.workflow;
+  return {
+    inputs: hideSecrets(inputs),
+    env: step.env && hideSecrets(await fillEach(step.env, scope)),
+    workplace: cwd && isReal ? await nestedWorkplace(context, node, cwd, { ...inner, inputs }) : undefined,
+  };
+}
+
+const tooManySteps = (): WfeError =>
+  new WfeError(
+    "limit",
+    words(`The run would pass the limit of ${LIMITS.steps} steps.`, `运行将超过 ${LIMITS.steps} 个步骤的上限。`),
+    words(
+      "Split the work into several runs, or let each step take several items.",
+      "请拆成多次运行，或让每个步骤处理多项。",
+    ),
+  );
+
+async function valuesToOpen(context: RunContext, node: StepNode, imagined: Scope | undefined): Promise<Evaluation> {
+  const { step } = node;
+  const scope = imagined ?? scopeOf(context, node);
+  if (step.when && awaitsWhen(node)) return { when: await holds(step.when.condition, scope) };
+  if (node.children) return {};
+  let expansion: Expansion = {};
+  if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
+  else if (step.kind === "workflow") expansion = await innerValues(context, node, step, scope, !imagined);
+  else if (step.kind === "approval")
+    return { question: mask(await render(step.question, scope), secretsIn(process.env)) };
+  if (outgrows(context.run, node, expansion)) throw tooManySteps();
+  return { expansion };
+}
+
+/** With an `imagined` scope, as in `wfe test`, nothing on disk is looked at. */
+export async function evaluateStep(context: RunContext, node: StepNode, imagined?: Scope): Promise<Evaluation> {
+  try {
+    return await valuesToOpen(context, node, imagined);
+  } catch (error) {
+    if (systemCode(error)) throw error;
+    return { error: mask(explain(error, context.run.language), secretsIn(process.env)) };
+  }
+}

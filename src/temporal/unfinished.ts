@@ -1,9 +1,0 @@
-import type { Words } from "../messages/words.ts";
-import { type RunSummary, unfinishedRuns } from "../store/listing.ts";
-import { refreshListed } from "./authority.ts";
-
-/** The unfinished runs, without those that have ended on Temporal since their mirrors were last looked at. */
-export async function currentUnfinishedRuns(home: string, warn: (message: Words) => void): Promise<RunSummary[]> {
-  const runs = unfinishedRuns(home, warn);
-  return (await refreshListed(runs, warn)) ? unfinishedRuns(home, () => {}) : runs;
-}

@@ -1,0 +1,82 @@
+// The JSON that `status` and `failure` print. Its names are fixed.
+import { valuesOf } from "../brief/values.ts";
+import { knownCost } from "../core/display-status.ts";
+import { allNodes, lastAttemptOf } from "../core/nodes.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { isActive, type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/status.ts";
+import type { TokenCounts } from "../core/usage.ts";
+import type { JsonValue, Language } from "../core/workflow.ts";
+import { reasonWords } from "../messages/reasons.ts";
+import { liveness } from "../process/identity.ts";
+import type { RunContext } from "../store/context.ts";
+import { wholeResult } from "../store/results.ts";
+
+export interface StepView {
+  status: StepStatus;
+  attempts: number;
+  result: string | null;
+  data?: JsonValue;
+  /** The question of an approval that waits for its answer. */
+  approval?: string;
+}
+
+export interface StatusView {
+  template: string;
+  status: RunStatus;
+  created_at: string;
+  steps: Record<string, StepView>;
+  step_order: string[];
+  reason: string | null;
+  active: boolean;
+  /** The sum of the costs that are known; null where none is. */
+  cost_usd: number | null;
+  /** The sum of the tokens that providers have counted; null where none has. */
+  tokens: TokenCounts | null;
+}
+
+function stepView(context: Pick<RunContext, "path" | "run">, node: StepNode): StepView {
+  const { phase, tries, result, attempt } = node.progress;
+  const own = result && wholeResult(context.path, result);
+  const gathered = node.children && phase === "completed" ? valuesOf(context, node) : undefined;
+  return {
+    status: stepStatusOf(context.run, node),
+    attempts: tries,
+    result: gathered?.result ?? own?.text ?? null,
+    data: gathered?.data ?? own?.data,
+    approval: attempt?.question,
+  };
+}
+
+export function statusView(context: Pick<RunContext, "path" | "run">, language: Language): StatusView {
+  const { run } = context;
+  const nodes = allNodes(run);
+  return {
+    template: run.template,
+    status: statusOf(run),
+    created_at: run.createdAt,
+    steps: Object.fromEntries(nodes.map((node) => [node.id, stepView(context, node)])),
+    step_order: nodes.map((node) => node.id),
+    reason: reasonWords(run)?.[language] ?? null,
+    active: isActive(run, liveness),
+    cost_usd: knownCost(run),
+    tokens: run.tokens ?? null,
+  };
+}
+
+/** What followed the step's last attempt, as `failure` answers it. */
+export function actionView(run: Run, step: string, language: Language): Record<string, JsonValue> {
+  const [last, progress] = [lastAttemptOf(run, step), run.nodes.get(step)?.progress];
+  const action = run.cancelled === undefined ? (last?.upshot ?? last?.action ?? progress?.stop) : undefined;
+  if (action?.action === "goto") return { action: "goto", target_step: action.target, loop_count: action.loop };
+  if (action && action.action !== "abort") return { action: action.action, step_id: step };
+  return { action: "abort", reason: reasonWords(run)?.[language] ?? progress?.result?.text ?? step };
+}
+
+/** What `status` prints, for an answer that must also say which run it is about. */
+export const runView = (
+  context: Pick<RunContext, "path" | "run">,
+  language: Language,
+): { run_path: string } & StatusView => ({
+  run_path: context.path,
+  ...statusView(context, language),
+});

@@ -1,0 +1,142 @@
+// The forms that a value can take. Each knows how to read itself and what its JSON Schema is, so the two cannot part.
+import type { JsonValue } from "../core/workflow.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { type Faults, forExample } from "./faults.ts";
+import { reportBadColon } from "./syntax-errors.ts";
+import { isEmpty, type YamlNode, type YamlScalar } from "./tree.ts";
+
+export interface Schema<T> {
+  schema: { [keyword: string]: JsonValue };
+  /** Gives nothing where it has reported a fault. */
+  read(node: YamlNode, key: string, faults: Faults): T | undefined;
+  /** Whether `null` and `~` are words here. Elsewhere they stand for a key that was left out. */
+  verbatim?: boolean;
+}
+
+function mustBe(node: YamlNode, key: string, wanted: Localized, cure: Localized, faults: Faults): undefined {
+  return faults.error(node, words(`"${key}" must be ${wanted.en}`, `「${key}」必须是${wanted.zh}`), cure);
+}
+
+export function mustBeMapping(node: YamlNode, key: string, example: string, faults: Faults): undefined {
+  if (node.kind === "text" && reportBadColon(node, faults)) return undefined;
+  return mustBe(node, key, words("keys and values", "键值映射"), forExample(example), faults);
+}
+
+export const described = <T>(description: string, form: Schema<T>): Schema<T> => ({
+  ...form,
+  schema: { description, ...form.schema },
+});
+
+/** As typed, whatever it looks like. */
+export const text: Schema<YamlScalar> = {
+  schema: { type: ["string", "number", "boolean"] },
+  read(node, key, faults) {
+    if (node.kind === "text") return node;
+    const cure = words("if it is meant as text, put it in quotes", "如果本意是文本，请加上引号");
+    return mustBe(node, key, words("text", "文本"), cure, faults);
+  },
+};
+
+export const anything: Schema<YamlNode> = { schema: {}, read: (node) => node };
+
+/** A scalar that `parse` makes sense of. */
+function scalar<T>(
+  schema: Schema<T>["schema"],
+  wanted: Localized,
+  cure: Localized,
+  parse: (typed: string) => T | undefined,
+): Schema<T> {
+  const read: Schema<T>["read"] = (node, key, faults) =>
+    (node.kind === "text" ? parse(node.text.trim()) : undefined) ?? mustBe(node, key, wanted, cure, faults);
+  return { schema, read };
+}
+
+export const truth: Schema<boolean> = scalar(
+  { enum: [true, false, "true", "false", "yes", "no", "on", "off"] },
+  words("true or false", " true 或 false"),
+  words("write true or false", "请写 true 或 false"),
+  (typed) => (/^(true|yes|on|y|1)$/i.test(typed) ? true : /^(false|no|off|n|0)$/i.test(typed) ? false : undefined),
+);
+
+export const wholeNumber = (least: number): Schema<number> =>
+  scalar(
+    { type: ["integer", "string"], minimum: least, pattern: "^\\d+$" },
+    least > 0
+      ? words(`a whole number of at least ${least}`, `不小于 ${least} 的整数`)
+      : words("a whole number", "非负整数"),
+    forExample("2"),
+    (typed) => (/^\+?\d{1,15}(\.0+)?$/.test(typed) && Number(typed) >= least ? Number(typed) : undefined),
+  );
+
+export const dollars: Schema<number> = scalar(
+  { type: "number", exclusiveMinimum: 0 },
+  words("a number above 0", "大于 0 的数字"),
+  forExample("2.50"),
+  (typed) => (/^(\d{1,15}(\.\d*)?|\.\d+)$/.test(typed) && Number(typed) > 0 ? Number(typed) : undefined),
+);
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const DURATION = /^(?:\d+(?:\.\d+)? ?(?:ms|s|m|h|d) ?)+$/;
+/** Node's timers fire at once from 25 days on. */
+const MAX_MS = 24 * 86_400_000;
+
+/** In milliseconds. A bare number is refused: it is seconds in some tools and minutes in others. */
+export const duration = (leastMs: number): Schema<number> =>
+  scalar(
+    { type: "string", pattern: DURATION.source },
+    words(`a time with its unit, from ${leastMs}ms to 24d`, `带单位的时长（${leastMs}ms 到 24d）`),
+    forExample("90s, 10m, 2h"),
+    (typed) => {
+      if (typed.length > 40 || !DURATION.test(typed)) return undefined;
+      const parts = [...typed.matchAll(/([\d.]+) ?([a-z]+)/g)];
+      const ms = Math.round(parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0));
+      return ms >= leastMs && ms <= MAX_MS ? ms : undefined;
+    },
+  );
+
+export const oneOf = <T extends string>(...choices: T[]): Schema<T> => ({
+  schema: { enum: choices },
+  read(node, key, faults) {
+    const typed = text.read(node, key, faults)?.text;
+    if (typed === undefined) return undefined;
+    const choice = choices.find((word) => word === typed.trim());
+    if (choice || (/：/.test(typed) && reportBadColon(node, faults))) return choice;
+    const what = words(`"${key}" cannot be "${typed}"`, `「${key}」不能是「${typed}」`);
+    return faults.error(node, what, faults.choose(typed, choices));
+  },
+});
+
+/** Items at fault are left out. */
+export const list = <T>(item: Schema<T>, example: string): Schema<T[]> => ({
+  schema: { type: "array", items: item.schema },
+  read(node, key, faults) {
+    if (node.kind === "list") return node.items.flatMap((each) => item.read(each, key, faults) ?? []);
+    return mustBe(node, key, words("a list", "列表"), forExample(`${key}: ${example}`), faults);
+  },
+});
+
+/** `first` reads a node of that kind, and `other` the rest. */
+export const either = <A, B>(kind: YamlNode["kind"], first: Schema<A>, other: Schema<B>): Schema<A | B> => ({
+  schema: { anyOf: [first.schema, other.schema] },
+  read: (node, key, faults) => (node.kind === kind ? first : other).read(node, key, faults),
+});
+
+/** A list, of which one item may stand alone. */
+export const texts: Schema<YamlScalar[]> = either(
+  "text",
+  { ...text, read: (node) => (node.kind === "text" && node.text ? [node] : []) },
+  list(text, "[a, b]"),
+);
+
+/** Keys of the user's choosing. */
+export const dictionary = <T>(form: Schema<T>, example: string): Schema<{ key: YamlScalar; value: T }[]> => ({
+  schema: { type: "object", additionalProperties: form.schema },
+  read(node, name, faults) {
+    if (node.kind !== "mapping") return mustBeMapping(node, name, `${name}: ${example}`, faults);
+    return [...node.entries.values()].flatMap(({ key, value: written }) => {
+      if (isEmpty(written) && reportBadColon(key, faults)) return [];
+      const value = form.read(written, key.text, faults);
+      return value === undefined ? [] : { key, value };
+    });
+  },
+});

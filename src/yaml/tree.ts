@@ -1,0 +1,56 @@
+// A YAML file with its aliases and merges resolved. Every scalar stays the text that was typed: whether `no` or `007`
+// is a word or a value is for the key that holds it to say.
+import type { JsonValue } from "../core/workflow.ts";
+
+/** Offsets in the file's text. */
+export interface SourceSpan {
+  at: number;
+  end: number;
+}
+
+export interface YamlScalar extends SourceSpan {
+  kind: "text";
+  text: string;
+  /** Written without quotes, block marks or a tag. */
+  plain: boolean;
+}
+
+export interface YamlList extends SourceSpan {
+  kind: "list";
+  items: YamlNode[];
+}
+
+export interface YamlMapping extends SourceSpan {
+  kind: "mapping";
+  /** `anchored`: the value has an anchor, so its key may only be there to hold it. */
+  entries: Map<string, { key: YamlScalar; value: YamlNode; anchored: boolean }>;
+}
+
+export type YamlNode = YamlScalar | YamlList | YamlMapping;
+
+export const isEmpty = (node: YamlNode): boolean =>
+  node.kind === "text" && node.plain && /^(|~|null|Null|NULL)$/.test(node.text);
+
+/** By YAML 1.2's rules, so that `enum: [yes, no]` holds two words. */
+export function toJson(node: YamlNode): JsonValue {
+  if (node.kind === "list") return node.items.map(toJson);
+  if (node.kind === "mapping") {
+    return Object.fromEntries([...node.entries].map(([key, { value }]) => [key, toJson(value)]));
+  }
+  if (!node.plain) return node.text;
+  if (isEmpty(node)) return null;
+  if (/^(true|false)$/i.test(node.text)) return node.text.toLowerCase() === "true";
+  return /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d{1,2})?$/i.test(node.text) ? Number(node.text) : node.text;
+}
+
+/** The deepest node that exists on a path of keys and indexes. */
+export function nodeAt(root: YamlNode, path: readonly string[]): YamlNode {
+  let node = root;
+  for (const key of path) {
+    if (node.kind === "text") break;
+    const next = node.kind === "list" ? node.items[Number(key)] : node.entries.get(key)?.value;
+    if (!next) break;
+    node = next;
+  }
+  return node;
+}
