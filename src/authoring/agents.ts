@@ -1,8 +1,9 @@
 // The provider and model of each agent step of a plan, for an unattended run that is started here without flags.
+
+import { chooseModel } from "../core/agent-choice.ts";
 import { WfeError } from "../messages/error.ts";
 import type { Settings } from "../settings/settings.ts";
 import { choiceOf, providerNameOf } from "../steps/choice.ts";
-import { chosenModel } from "../steps/model.ts";
 import { cwdOf, type RunContext } from "../store/context.ts";
 import type { Plan } from "./plan.ts";
 
@@ -26,7 +27,7 @@ export async function agentsOf(
     const { model } = await choiceOf(run, step, settings, env, cwdOf(run)).catch((error) => {
       if (!(error instanceof WfeError)) throw error;
       warn(error.what);
-      return { model: chosenModel(run, step, settings, provider) };
+      return { model: chooseModel(run.options, step, settings, provider) };
     });
     agents.set(id, { provider, model: model ?? null });
   }

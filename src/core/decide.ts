@@ -1,5 +1,6 @@
 // The heart of the core. `decide` gives events or a refusal, `apply` advances the state, and `transition` is the loop
 // over both that every driver uses.
+
 import { apply } from "./apply.ts";
 import { cancel, decideEvaluation, endAttempt, start } from "./decide-attempt.ts";
 import type { RunEvent } from "./events.ts";
@@ -7,9 +8,10 @@ import { decideUpdate } from "./legacy-update.ts";
 import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./nodes.ts";
 import { isDue, mayBegin, mayStart } from "./ready.ts";
 import type { Now, Refusal, RequestDecision, RunRequest } from "./requests.ts";
-import { decideResume, isLiveEngine } from "./resume.ts";
+import { decideResume, isLiveEngine, otherDriver } from "./resume.ts";
 import type { EndedAttempt, Run, StepNode } from "./run.ts";
 import { applyPolicy, settle } from "./settle.ts";
+import { type NotifyEvent, notifyEventOf } from "./status.ts";
 
 const NO_CHANGE: RequestDecision = { events: [] };
 
@@ -45,9 +47,8 @@ function decideStart(
   { owner }: Extract<RunRequest, { type: "start" }>,
   now: Now,
 ): RequestDecision {
-  const { driver } = run;
-  if (driver && driver.pid !== owner?.pid && isLiveEngine(driver, now))
-    return { refusal: { code: "driven", owner: driver } };
+  const driver = otherDriver(run, owner, now);
+  if (driver) return { refusal: { code: "driven", owner: driver } };
   const isReady = mayStart(run, node) && isDue(node, now.at);
   return isReady ? { events: start(run, node, owner) } : { refusal: { code: "not-ready", step: node.id } };
 }
@@ -120,13 +121,20 @@ export function decide(run: Run, request: RunRequest, now: Now): RequestDecision
   }
 }
 
+/** The events of an accepted request, and what to tell the user's `notify` program about them. */
+export interface Transition {
+  events: RunEvent[];
+  notify?: NotifyEvent;
+}
+
 /**
  * Decides a request and applies its events, with all that follows from them. The driver must make the events durable
  * before it acts on them. A refusal leaves the run as it was.
  */
-export function transition(run: Run, request: RunRequest, now: Now): { events: RunEvent[] } | { refusal: Refusal } {
+export function transition(run: Run, request: RunRequest, now: Now): Transition | { refusal: Refusal } {
   const decision = decide(run, request, now);
   if ("refusal" in decision) return decision;
+  const before = notifyEventOf(run);
   const all: RunEvent[] = [];
   for (const stage of [() => decision.events, ...(decision.further ?? [])]) {
     for (let events = stage(); events.length > 0; events = settle(run, now.at)) {
@@ -136,5 +144,6 @@ export function transition(run: Run, request: RunRequest, now: Now): { events: R
       }
     }
   }
-  return { events: all };
+  const after = all.some((event) => event.type === "asked") ? "approval" : notifyEventOf(run);
+  return { events: all, notify: after === before ? undefined : after };
 }

@@ -13,6 +13,13 @@ import { applyPolicy, withdraw } from "./settle.ts";
 export const isLiveEngine = (owner: Owner | null | undefined, now: Pick<Now, "liveness">): owner is Owner =>
   owner?.kind === "wfe" && now.liveness(owner) === "alive";
 
+/** The live process that drives the run, unless that is `caller`. While there is one, nobody else may start a step. */
+export const otherDriver = ({ driver }: Run, caller: Owner | undefined, now: Now): Owner | undefined =>
+  driver?.pid !== caller?.pid && isLiveEngine(driver, now) ? driver : undefined;
+
+/** Whether a `wfe` process runs the step's attempt, as opposed to an agent that the user's own client has launched. */
+export const isWfeOwned = ({ progress }: StepNode): boolean => progress.attempt?.owner?.kind === "wfe";
+
 export const runningNodes = (run: Run): StepNode[] => [...run.tally.busy].filter((node) => node.progress.attempt);
 
 /** Running steps whose owner is dead. One with no owner stays running until a resume. */

@@ -1,11 +1,11 @@
-// Which agent program carries out a step, and how. The user's flags win over the template, and that over the settings.
+// Loads the provider that the core has chosen for a step, and builds its environment.
+import { chooseModel, chooseProvider } from "../core/agent-choice.ts";
 import type { Run } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import type { AgentProvider } from "../providers/provider.ts";
 import { findProvider } from "../providers/providers.ts";
 import { providerSecrets, variablesOf } from "../providers/variables.ts";
 import type { Settings } from "../settings/settings.ts";
-import { chosenModel } from "./model.ts";
 
 /** The user's settings, and the providers that a program has plugged in through the library. */
 export interface DriverSettings extends Settings {
@@ -16,7 +16,7 @@ export const providerNamed = async (name: string, settings: DriverSettings): Pro
   settings.plugged?.get(name) ?? findProvider(name, settings.providers);
 
 export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>
-  run.options.provider ?? step.provider ?? settings.provider;
+  chooseProvider(run.options, step, settings);
 
 export interface ResolvedAgent {
   provider: AgentProvider;
@@ -43,6 +43,6 @@ export async function choiceOf(
   return {
     provider,
     env,
-    model: chosenModel(run, step, settings, name, provider) ?? provider.defaultModel?.(env, cwd),
+    model: chooseModel(run.options, step, settings, name, provider.isForeignModel) ?? provider.defaultModel?.(env, cwd),
   };
 }

@@ -50,13 +50,12 @@ export async function resumeRun(store: RunStore, { from, skip, reload, options }
   await reapAbandoned(store);
   store.change((submit) => {
     const { run } = store;
-    const refusal =
-      run.driver && isDriven(run)
-        ? { code: "driven" as const, owner: run.driver }
-        : submit({ type: "resume", ...wanted });
-    if (refusal) throw refused(store, refusal);
+    if (run.driver && isDriven(run)) throw refused(store, { code: "driven", owner: run.driver });
+    // The options come first, so that a run with a raised budget does not count as pausing again.
     if (options && Object.keys(options).length > 0)
-      submit({ type: "configure", setting: { options: { ...store.run.options, ...options } } });
+      submit({ type: "configure", setting: { options: { ...run.options, ...options } } });
+    const refusal = submit({ type: "resume", ...wanted });
+    if (refusal) throw refused(store, refusal);
   });
   giveDirectory(store);
   for (const name of missingSecrets(store.run.inputs)) {

@@ -1,19 +1,18 @@
-import { isDue, unevaluatedNodes } from "../../core/ready.ts";
 import type { RunRequest } from "../../core/requests.ts";
-import type { Run, StepNode } from "../../core/run.ts";
+import { dueEvaluations } from "../../core/schedule.ts";
 import type { RunStore } from "../../store/store.ts";
 
-export const dueToOpen = (run: Run): StepNode[] => [...unevaluatedNodes(run)].filter((node) => isDue(node, Date.now()));
-
-/** Judges conditions, grows children and asks approvals, until only work is left. Values are worked out outside the lock. */
+/** Evaluates conditions, expands `for_each` and nested workflows, and opens approvals, until none of these is due. */
 export async function evaluateSteps(store: RunStore): Promise<void> {
-  for (let nodes = dueToOpen(store.run); nodes.length > 0; nodes = dueToOpen(store.run)) {
+  for (;;) {
+    const evaluate = dueEvaluations(store.run, Date.now()).due;
+    if (evaluate.length === 0) return;
     const { evaluateStep } = await import("../../steps/evaluate.ts");
     const { seq } = store.run;
     const requests: RunRequest[] = [];
-    for (const node of nodes)
+    for (const node of evaluate)
       requests.push({ type: "open", step: node.id, seq, opening: await evaluateStep(store, node) });
-    // One that has become stale meanwhile is refused, and comes round again if it is still due.
+    // Values are computed outside the run's lock. The core refuses those that have become stale, and asks for them again.
     store.change((submit) => requests.forEach(submit));
   }
 }

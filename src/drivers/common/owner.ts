@@ -3,6 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Owner } from "../../core/machine.ts";
+import type { Now } from "../../core/requests.ts";
 import { isLiveEngine } from "../../core/resume.ts";
 import type { Run } from "../../core/run.ts";
 import { isSandboxed } from "../../messages/sandbox.ts";
@@ -39,4 +40,7 @@ export function sessionOwner(): Owner | undefined {
   return id && { ...id, kind: "session" };
 }
 
+export const now = (): Now => ({ at: Date.now(), liveness });
+
+/** Whether a live `wfe` process drives the run unattended. */
 export const isDriven = (run: Run): boolean => isLiveEngine(run.driver, { liveness });

@@ -1,46 +1,45 @@
-// The long-lived driver: it starts each step the moment that it is ready, and records each end.
+// The local driver: a loop that asks the scheduler what to do, runs attempts as child processes, and records their results.
 import type { Owner } from "../../core/machine.ts";
-import { nodeOfAttempt } from "../../core/nodes.ts";
-import { isDue, readyNodes, unevaluatedNodes } from "../../core/ready.ts";
 import type { RunRequest } from "../../core/requests.ts";
-import { isLiveEngine, runningNodes } from "../../core/resume.ts";
-import type { StepNode } from "../../core/run.ts";
-import { liveness } from "../../process/identity.ts";
+import { isWfeOwned, runningNodes } from "../../core/resume.ts";
+import type { Run, StepNode } from "../../core/run.ts";
+import { type NextActions, nextActions } from "../../core/schedule.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { perform } from "../../steps/perform.ts";
 import type { RunStore, Submit } from "../../store/store.ts";
-import { dueToOpen, evaluateSteps } from "../common/evaluate.ts";
+import { evaluateSteps } from "../common/evaluate.ts";
+import { isDriven, now } from "../common/owner.ts";
 import { reapEarlierAttempt, recover } from "../common/recover.ts";
 import { Snapshots } from "./snapshots.ts";
 
-/** How often the journal is looked at for others' requests, and delays for their end. */
+/** How often the driver reads the journal for other processes' requests, and looks whether a retry delay has passed. */
 const TICK_MS = 100;
 
 export interface LocalDriverOptions {
   settings: Settings;
-  /** From `asOwner`. */
+  /** This process, as `asOwner` gives it. */
   owner: Owner;
-  /** Stops the agents and keeps the run. */
+  /** Stops the running attempts. The run can be resumed afterwards. */
   signal?: AbortSignal;
-  /** Takes only these steps, and leaves the rest of the run to whoever drives it. */
-  only?: (node: StepNode) => boolean;
+  /** Runs only the steps that pass this test, and leaves the others to whoever drives the run. */
+  only?: (node: StepNode, run: Run) => boolean;
 }
+
+const serialOf = ({ progress }: StepNode): number => progress.attempt?.serial ?? 0;
 
 class LocalDriver {
   readonly #store: RunStore;
   readonly #options: LocalDriverOptions;
-  readonly #owner: Owner;
-  /** By serial, the attempts whose processes are ours and may be alive. */
-  readonly #flights = new Map<number, AbortController>();
-  /** Ends not yet recorded. They go to disk with the starts that follow from them, in one sync. */
-  #endings: Extract<RunRequest, { type: "end" }>[] = [];
+  /** The attempts whose processes this driver has started and not yet seen end, by serial. */
+  readonly #executing = new Map<number, AbortController>();
+  /** Results that are not yet in the journal. They are written with the starts that follow from them, in one sync. */
+  #results: Extract<RunRequest, { type: "end" }>[] = [];
   #faults: unknown[] = [];
   #wake: (() => void) | undefined;
 
   constructor(store: RunStore, options: LocalDriverOptions) {
     this.#store = store;
     this.#options = options;
-    this.#owner = options.owner;
   }
 
   get #isStopping(): boolean {
@@ -58,21 +57,21 @@ class LocalDriver {
     this.#options.signal?.addEventListener("abort", wake);
     try {
       for (;;) {
-        // Steps that end at once, as a program's own provider may, would never let a timer or a signal through.
+        // A provider that is a plain function may end at once. A chain of such steps would starve timers and signals.
         if (Date.now() - tickedAt > TICK_MS) await new Promise((resolve) => setImmediate(resolve));
-        const looksAround = ticked;
+        const isTick = ticked;
         ticked = false;
         const wasStopping = this.#isStopping;
         try {
-          await this.#turn(looksAround);
-          if (looksAround) snapshots.writeIfDue();
-          if (this.#endings.length > 0 || (!this.#isStopping && dueToOpen(this.#store.run).length > 0)) continue;
+          const { evaluate } = await this.#turn(isTick);
+          if (isTick) snapshots.writeIfDue();
+          if (this.#results.length > 0 || (!this.#isStopping && evaluate.length > 0)) continue;
         } catch (fault) {
           this.#fail(fault);
-          // What was paid for gets one more try at once, without the starts, and one whenever a process has ended.
+          // Results have been paid for, so writing them is tried again now, and again whenever a process ends.
           if (!wasStopping) continue;
         }
-        if (this.#flights.size === 0 && (this.#isStopping || !this.#awaitsMore())) break;
+        if (this.#executing.size === 0 && (this.#isStopping || !this.#expectsWork())) break;
         await new Promise<void>((resolve) => {
           this.#wake = resolve;
         });
@@ -89,117 +88,92 @@ class LocalDriver {
     if (this.#faults.length > 0) throw this.#faults[0];
   }
 
-  async #turn(looksAround: boolean): Promise<void> {
+  #nextActions(): NextActions {
+    const { run } = this.#store;
+    const { owner, settings, only } = this.#options;
+    const [executing, canRun] = [[...this.#executing.keys()], only && ((node: StepNode) => only(node, run))];
+    return nextActions(run, { ...now(), owner, executing, canRun, sharesTree: true, defaultJobs: settings.jobs });
+  }
+
+  /** Records the results that have come in, and carries out the actions that follow from them. */
+  async #turn(isTick: boolean): Promise<NextActions> {
     const store = this.#store;
-    if (looksAround && !this.#isStopping) {
+    if (isTick && !this.#isStopping) {
       store.refresh();
       await recover(store);
     }
     if (!this.#isStopping) await evaluateSteps(store);
-    const mine = store.change((submit) => {
-      // An end that is refused is of an attempt that someone else has closed.
-      for (const ending of this.#endings) submit(ending);
-      if (this.#isStopping) return this.#giveUpClaims(submit);
-      this.#takeClaims(submit);
-      this.#startReady(submit);
-      return this.#unflown();
+    const actions = store.change((submit) => {
+      // The core refuses the result of an attempt that another process has closed, which is as it should be.
+      for (const result of this.#results) submit(result);
+      return this.#recordStarts(submit);
     });
-    this.#endings = [];
-    this.#stopUnwanted();
-    for (const node of mine) void this.#fly(node);
+    this.#results = [];
+    for (const serial of this.#isStopping ? this.#executing.keys() : actions.stop) this.#executing.get(serial)?.abort();
+    for (const node of this.#notYetExecuting()) void this.#execute(node);
+    return actions;
+  }
+
+  #recordStarts(submit: Submit): NextActions {
+    const { owner } = this.#options;
+    const actions = this.#nextActions();
+    if (this.#isStopping) {
+      for (const node of this.#notYetExecuting()) submit({ type: "end", serial: serialOf(node), end: "interrupted" });
+    } else {
+      for (const node of actions.check) submit({ type: "note", step: node.id, serial: serialOf(node), owner });
+      for (const node of actions.start) submit({ type: "start", step: node.id, owner });
+    }
+    return actions;
   }
 
   #fail(fault: unknown): void {
     this.#faults.push(fault);
-    this.#stopUnwanted();
+    for (const attempt of this.#executing.values()) attempt.abort();
   }
 
-  #isMine = ({ progress: { attempt } }: StepNode): boolean => attempt?.owner?.lock === this.#owner.lock;
-
-  /** Our open attempts that nothing is at work on: those just started, and claims that await their checks. */
-  #unflown(): StepNode[] {
+  /** This driver's open attempts that have no process: those just started, and reports that still need their checks. */
+  #notYetExecuting(): StepNode[] {
     return runningNodes(this.#store.run).filter(
-      (node) => this.#isMine(node) && !this.#flights.has(node.progress.attempt?.serial ?? 0),
+      (node) => node.progress.attempt?.owner?.lock === this.#options.owner.lock && !this.#executing.has(serialOf(node)),
     );
   }
 
-  #giveUpClaims(submit: Submit): StepNode[] {
-    for (const { progress } of this.#unflown())
-      submit({ type: "end", serial: progress.attempt?.serial ?? 0, end: "interrupted" });
-    return [];
-  }
-
-  /** A short command cannot stay for the checks of the report that it recorded. */
-  #takeClaims(submit: Submit): void {
-    for (const { id, progress } of runningNodes(this.#store.run)) {
-      const { claim, attempt } = progress;
-      if (claim && attempt && attempt.owner?.kind !== "wfe")
-        submit({ type: "note", step: id, serial: attempt.serial, owner: this.#owner });
-    }
-  }
-
-  #isUnwanted(serial: number): boolean {
-    return this.#isStopping || !nodeOfAttempt(this.#store.run, serial);
-  }
-
-  #stopUnwanted(): void {
-    for (const [serial, flight] of this.#flights) if (this.#isUnwanted(serial)) flight.abort();
-  }
-
-  #startReady(submit: Submit): void {
-    const { run } = this.#store;
-    // Nothing starts beside the dying processes of an attempt that was closed from outside.
-    const running = runningNodes(run).filter((node) => node.progress.attempt?.owner?.kind === "wfe");
-    const serials = new Set(running.map((node) => node.progress.attempt?.serial));
-    if ([...this.#flights.keys()].some((serial) => !serials.has(serial))) return;
-    const places = (run.options.jobs ?? this.#options.settings.jobs) - running.length;
-    const chosen: StepNode[] = [];
-    for (const node of readyNodes(run)) {
-      if (chosen.length >= places) break;
-      if (isDue(node, Date.now()) && (this.#options.only?.(node) ?? true)) chosen.push(node);
-    }
-    for (const node of chosen) submit({ type: "start", step: node.id, owner: this.#owner });
-  }
-
-  async #fly(node: StepNode): Promise<void> {
+  async #execute(node: StepNode): Promise<void> {
     const store = this.#store;
-    const serial = node.progress.attempt?.serial ?? 0;
-    const flight = new AbortController();
-    this.#flights.set(serial, flight);
+    const serial = serialOf(node);
+    const controller = new AbortController();
+    this.#executing.set(serial, controller);
     try {
       await reapEarlierAttempt(store, node);
-      const ending = await perform({
+      const result = await perform({
         context: store,
         node,
         serial,
         settings: this.#options.settings,
-        signal: flight.signal,
-        // Only what a resume needs is synced. A power cut takes the process with it, and the model is merely shown.
+        signal: controller.signal,
+        // Only facts that a resume needs are synced. A power cut ends the process too, so its pid is not one of them.
         note: (facts) =>
           store.change(
             (submit) => submit({ type: "note", step: node.id, serial, ...facts }),
             !facts.process && (facts.conversation ?? facts.tree) !== undefined,
           ),
       });
-      this.#endings.push({ type: "end", serial, ...ending });
+      this.#results.push({ type: "end", serial, ...result });
     } catch (fault) {
       this.#fail(fault);
     }
-    this.#flights.delete(serial);
+    this.#executing.delete(serial);
     this.#wake?.();
   }
 
-  /** Whether there is a delay to sit out, or another `wfe` process whose step may make more of ours ready. */
-  #awaitsMore(): boolean {
+  /** Whether a step is still to start, or another `wfe` process runs an attempt whose end may make one ready. */
+  #expectsWork(): boolean {
     const { run } = this.#store;
-    const { only } = this.#options;
-    if (only && isLiveEngine(run.driver, { liveness })) return false;
-    if (unevaluatedNodes(run).next().value) return true;
-    for (const node of readyNodes(run)) if (only?.(node) ?? true) return true;
-    return !only && runningNodes(run).some(({ progress }) => progress.attempt?.owner?.kind === "wfe");
+    const { hasWork } = this.#nextActions();
+    return this.#options.only ? hasWork && !isDriven(run) : hasWork || runningNodes(run).some(isWfeOwned);
   }
 }
 
-/** Returns once nothing more can start and none of its processes is left. The run's status says why. */
+/** Returns once nothing more can start and all its processes have ended. The run's status says why. */
 export const drive = (store: RunStore, options: LocalDriverOptions): Promise<void> =>
   new LocalDriver(store, options).drive();

@@ -1,8 +1,7 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
 import { join } from "node:path";
 import type { Owner } from "../../core/machine.ts";
-import { endOfWait } from "../../core/outage.ts";
-import { readyNodes, unevaluatedNodes } from "../../core/ready.ts";
+import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetries } from "../../core/schedule.ts";
 import { reasonOf, statusOf } from "../../core/status.ts";
 import { asWfeError, WfeError } from "../../messages/error.ts";
 import { isSandboxed } from "../../messages/sandbox.ts";
@@ -18,7 +17,7 @@ import { Lock } from "../../store/lock.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { answerApproval, type ResumeOptions, resumeRun } from "../common/control.ts";
-import { asOwner, isDriven } from "../common/owner.ts";
+import { asOwner, isDriven, now } from "../common/owner.ts";
 import { request } from "../common/request.ts";
 import { drive } from "./driver.ts";
 import { preflight } from "./preflight.ts";
@@ -59,46 +58,47 @@ async function takeTurn(store: RunStore, lock: Lock, signal?: AbortSignal): Prom
   );
 }
 
-/** Waits until the provider should be back. It looks at the clock, for timers stand still while a laptop sleeps. */
-async function sitOut(
+/** Returns once it has resumed the run, or something else has ended the outage. Gives the count for the next wait. */
+async function waitForProvider(
   store: RunStore,
-  resetAt: number | undefined,
-  round: number,
+  outageRetries: OutageRetries,
   signal?: AbortSignal,
-): Promise<void> {
-  const until = endOfWait(resetAt, Date.now(), round);
-  store.warn(words(`Waiting until ${localMinute(until)} to go on.`, `等待至 ${localMinute(until)} 后继续。`));
-  const isStillOut = (): boolean => !signal?.aborted && reasonOf(store.run)?.kind === "unavailable";
-  for (; Date.now() < until && isStillOut(); store.refresh()) await sleep(200);
-  store.change((submit) => isStillOut() && submit({ type: "resume" }));
+): Promise<OutageRetries> {
+  const next = (): NextActions => nextActions(store.run, { ...now(), maxStarts: 0, outageRetries });
+  const { wakeAt } = next();
+  if (wakeAt !== NEVER)
+    store.warn(words(`Waiting until ${localMinute(wakeAt)} to go on.`, `等待至 ${localMinute(wakeAt)} 后继续。`));
+  // It polls the clock, because a timer stands still while a laptop sleeps.
+  for (; !signal?.aborted && isInOutage(store.run) && !next().resume; store.refresh()) await sleep(200);
+  return store.change((submit) => {
+    const resume = signal?.aborted ? undefined : next().resume;
+    if (resume) submit({ type: "resume" });
+    return resume ?? outageRetries;
+  });
 }
 
-/** Lets go of the run, unless a request has just given it more to do: whoever made that saw a live driver. */
-function letGo(store: RunStore, evenWithWork: boolean): boolean {
+/** Takes this process off the record as the run's driver. Says whether it did. */
+function releaseRun(store: RunStore, unlessWorkFor?: Owner): boolean {
   return store.change((submit) => {
-    const { run } = store;
-    if (!evenWithWork && (readyNodes(run).next().value ?? unevaluatedNodes(run).next().value)) return false;
-    if (run.driver) submit({ type: "configure", setting: { driver: null } });
+    // Whoever has just given the run more work saw a live driver, and relies on it.
+    if (unlessWorkFor && nextActions(store.run, { ...now(), owner: unlessWorkFor, maxStarts: 0 }).hasWork) return false;
+    if (store.run.driver) submit({ type: "configure", setting: { driver: null } });
     return true;
   });
 }
 
-async function driveToRest(
+async function driveUntilStopped(
   store: RunStore,
   owner: Owner,
   { settings, signal, wait, ask }: UnattendedOptions,
 ): Promise<void> {
-  for (let round = 0; ; ) {
-    const before = store.run.top.unfinished;
+  let retries: OutageRetries = { count: 0, unfinished: 0 };
+  do {
     await drive(store, { settings, owner, signal });
     if (signal?.aborted) return;
-    const reason = reasonOf(store.run);
-    if (store.run.top.unfinished < before) round = 0;
-    if (reason?.kind === "unavailable" && wait && !reason.blocked)
-      await whileAwake(() => sitOut(store, reason.resetAt, round++, signal));
-    else if (reason?.kind === "approval") await ask?.();
-    if (letGo(store, false)) return;
-  }
+    if (wait && isInOutage(store.run)) retries = await whileAwake(() => waitForProvider(store, retries, signal));
+    else if (reasonOf(store.run)?.kind === "approval") await ask?.();
+  } while (!releaseRun(store, owner));
 }
 
 /** A resume that changes which steps are left is vetted afterwards, on those steps. */
@@ -114,7 +114,7 @@ async function vetAndResume(store: RunStore, resume: ResumeOptions, settings: Se
 /** Gives the error to show. The first fault is the cause, also where letting go fails as well. */
 function leaveAfter(store: RunStore, fault: unknown): unknown {
   try {
-    if (store.run.driver?.pid === process.pid) letGo(store, true);
+    if (store.run.driver?.pid === process.pid) releaseRun(store);
   } catch {
     // A driver that is on record and dead stands in nobody's way.
   }
@@ -142,8 +142,8 @@ export async function runUnattended(store: RunStore, options: UnattendedOptions)
     if (statusOf(store.run) !== "completed") {
       await asOwner(store.path, async (owner) => {
         request(store, { type: "configure", setting: { driver: owner } });
-        await driveToRest(store, owner, options);
-        if (store.run.driver) letGo(store, true);
+        await driveUntilStopped(store, owner, options);
+        if (store.run.driver) releaseRun(store);
       });
     }
     const { worktree } = store.run;

@@ -1,15 +1,15 @@
 // What a short command does about work that is not its caller's: commands, checks, and agents that the caller cannot launch.
 // A detached process owns that work, because the caller's own time limit may be shorter than a build.
 
-import { isDue, readyNodes, unevaluatedNodes } from "../../core/ready.ts";
-import { runningNodes } from "../../core/resume.ts";
+import { isWfeOwned, runningNodes } from "../../core/resume.ts";
 import type { Run, StepNode } from "../../core/run.ts";
+import { NEVER, type NextActions, nextActions } from "../../core/schedule.ts";
 import { isSandboxed } from "../../messages/sandbox.ts";
 import { sleep } from "../../process/sleep.ts";
 import type { RunStore } from "../../store/store.ts";
 import type { Detached } from "../common/detach.ts";
 import { evaluateSteps } from "../common/evaluate.ts";
-import { isDriven } from "../common/owner.ts";
+import { isDriven, now } from "../common/owner.ts";
 import { recover } from "../common/recover.ts";
 import { keptOutsideBy } from "./subagents.ts";
 
@@ -20,20 +20,15 @@ const POLL_MS = 10;
 /** How long a short command waits before it says that work goes on. */
 export const patienceMs = (): number => 1000 * Number(process.env.WFE_WAIT_SECONDS ?? 60) || 0;
 
-export const isEngineWork = ({ step, progress }: StepNode): boolean =>
-  step.kind !== "agent" || progress.claim !== undefined || keptOutsideBy(step) !== undefined;
+/** Whether `wfe` runs the step itself: a command, the checks of a report, or an agent that the caller cannot launch. */
+export const isEngineWork = ({ step, progress }: StepNode, run: Run): boolean =>
+  step.kind !== "agent" || progress.claim !== undefined || keptOutsideBy(run, step) !== undefined;
+
+const callersActions = (run: Run): NextActions =>
+  nextActions(run, { ...now(), canRun: (node) => !isEngineWork(node, run) });
 
 /** The steps for the caller to launch now. */
-export const callersSteps = (run: Run): StepNode[] =>
-  isDriven(run) ? [] : [...readyNodes(run)].filter((node) => !isEngineWork(node) && isDue(node, Date.now()));
-
-function outlook(run: Run): { needsWorker: boolean; isWorking: boolean; isChecking: boolean; isDelayed: boolean } {
-  const [ready, running] = [[...readyNodes(run)], runningNodes(run)];
-  const isWorking = running.some(({ progress }) => progress.attempt?.owner?.kind === "wfe");
-  const isChecking = running.some(({ progress }) => progress.claim);
-  const isDelayed = [...ready, ...unevaluatedNodes(run)].some((node) => !isDue(node, Date.now()));
-  return { needsWorker: !isWorking && (isChecking || ready.some(isEngineWork)), isWorking, isChecking, isDelayed };
-}
+export const callersSteps = (run: Run): StepNode[] => callersActions(run).start;
 
 export interface WaitOptions {
   /** How long to wait for the engine's own work. */
@@ -55,15 +50,21 @@ export async function advance(store: RunStore, wait: WaitOptions, until?: () => 
   for (; !isDriven(store.run); await sleep(POLL_MS), store.refresh()) {
     await recover(store);
     await evaluateSteps(store);
-    const { needsWorker, isWorking, isChecking, isDelayed } = outlook(store.run);
+    const { run } = store;
+    const running = runningNodes(run);
+    const engine = nextActions(run, { ...now(), canRun: (node) => isEngineWork(node, run), maxStarts: 0 });
+    const isWorking = running.some(isWfeOwned);
+    const needsWorker = !isWorking && (engine.hasWork || engine.check.length > 0);
     if (needsWorker && wait.leavesWork) break;
     if (needsWorker && worker?.status) throw worker.failure();
     if (needsWorker && (!worker || worker.status === 0))
       worker = (await import("../common/detach.ts")).detach(store, ["work", store.path]);
     if (worker && worker.status === undefined && takesWorkerAlong()) continue;
     const waited = Date.now() - start;
-    if (waited >= patience || until?.() || !(needsWorker || isWorking || isDelayed)) break;
-    if (!until && !isChecking && waited >= BRIEF_WAIT_MS && callersSteps(store.run).length > 0) break;
+    const caller = callersActions(run);
+    if (waited >= patience || until?.() || !(needsWorker || isWorking || caller.wakeAt !== NEVER)) break;
+    const isChecking = running.some(({ progress }) => progress.claim);
+    if (!until && !isChecking && waited >= BRIEF_WAIT_MS && caller.start.length > 0) break;
   }
   const warnings = worker?.output();
   if (warnings) store.warn({ en: warnings, zh: warnings });

@@ -9,8 +9,7 @@ import {
   workflowInfo,
 } from "@temporalio/workflow";
 import { nodeOfAttempt } from "../../../core/nodes.ts";
-import { isDue, readyNodes } from "../../../core/ready.ts";
-import type { StepNode } from "../../../core/run.ts";
+import { type DriverState, type NextActions, nextActions } from "../../../core/schedule.ts";
 import {
   type ActiveAttempt,
   type Activities,
@@ -20,6 +19,7 @@ import {
   type WorkflowInput,
 } from "../protocol.ts";
 import type { WorkflowState } from "./state.ts";
+import { liveness } from "./state.ts";
 
 /** Together they stay well below Temporal's 2,000 pending activities. */
 const MAX_OFFERS = 32;
@@ -69,17 +69,23 @@ export class ActiveAttempts {
     return this.#flights.size;
   }
 
-  /** Offers as many steps as can start now. Gives the time at which a further one's delay ends. */
-  offer(): number {
+  /** Asks the scheduler what to do now, with these attempts under way. */
+  nextActions(limits: Pick<DriverState, "maxStarts" | "maxEvaluations" | "outageRetries">): NextActions {
+    const { run, now: at } = this.#ledger;
+    const maxStarts = Math.min(limits.maxStarts ?? MAX_OFFERS, MAX_FLIGHTS - this.size);
+    const executing = this.all.map(({ serial }) => serial);
+    return nextActions(run, { ...limits, at, liveness, executing, defaultJobs: MAX_FLIGHTS, maxStarts });
+  }
+
+  /** Schedules activities until `count` of them are waiting for a worker. */
+  offer(count: number): void {
     const { locator, feed } = this.#ledger;
-    const { due, next } = this.#ready(MAX_OFFERS);
     const { attempt } = proxyActivities<Activities>({ ...ONCE, taskQueue: stepsQueue(workflowInfo().taskQueue) });
-    while (this.#offers.size < due.length) {
+    while (this.#offers.size < count) {
       const offer = `${workflowInfo().runId}-${++this.#offered}`;
       this.#offers.add(offer);
       void this.#follow(offer, () => attempt({ locator, chain: feed.cursor.chain, offer }));
     }
-    return next;
   }
 
   /** A worker takes an offer. Gives the serial of its attempt, if there is still a step to start. */
@@ -87,7 +93,7 @@ export class ActiveAttempts {
     const ledger = this.#ledger;
     if (!this.#offers.delete(taker.offer)) return this.#flights.get(taker.offer)?.serial;
     ledger.isStirred = true;
-    const [node] = this.#ready(1).due;
+    const [node] = this.nextActions({ maxStarts: 1, maxEvaluations: 0 }).start;
     if (!node || ledger.submit({ type: "start", step: node.id, owner: taker.owner })) return undefined;
     this.#flights.set(taker.offer, { ...taker, serial: ledger.run.serial });
     return ledger.run.serial;
@@ -105,23 +111,9 @@ export class ActiveAttempts {
     this.#flights.delete(offer);
   }
 
-  /** Stops the attempts that were closed from outside. */
-  recall(): void {
-    const open = new Set([...this.#ledger.run.tally.busy].map(({ progress }) => progress.attempt?.serial));
-    for (const { offer, serial } of this.#flights.values()) if (!open.has(serial)) this.#scopes.get(offer)?.cancel();
-  }
-
-  #ready(most: number): { due: StepNode[]; next: number } {
-    const { run, now } = this.#ledger;
-    const places = Math.min(most, Math.min(run.options.jobs ?? MAX_FLIGHTS, MAX_FLIGHTS) - this.#flights.size);
-    const due: StepNode[] = [];
-    let next = Number.POSITIVE_INFINITY;
-    for (const node of readyNodes(run)) {
-      if (due.length >= places) break;
-      if (isDue(node, now)) due.push(node);
-      else next = Math.min(next, node.progress.notBefore ?? next);
-    }
-    return { due, next };
+  stop(serials: number[]): void {
+    for (const { offer, serial } of this.#flights.values())
+      if (serials.includes(serial)) this.#scopes.get(offer)?.cancel();
   }
 
   #rejoin({ offer, queue }: ActiveAttempt): Promise<AttemptDelivery | null> {

@@ -1,16 +1,14 @@
 // The driver for many machines. It keeps no rule of a run: it submits requests to the core, as the local one does.
 import { allHandlersFinished, condition, continueAsNew, sleep, workflowInfo } from "@temporalio/workflow";
-import { endOfWait } from "../../../core/outage.ts";
-import { isDue, unevaluatedNodes } from "../../../core/ready.ts";
+import { NEVER, type NextActions, type OutageRetries } from "../../../core/schedule.ts";
 import { toState } from "../../../core/state.ts";
-import { isFinished, reasonOf, statusOf } from "../../../core/status.ts";
+import { isFinished, statusOf } from "../../../core/status.ts";
 import { backendOf, type LogPage, type WorkflowInput } from "../protocol.ts";
 import { ActiveAttempts } from "./active-attempts.ts";
 import { recordCompletions } from "./completions.ts";
 import { housekeeping, notify } from "./housekeeping.ts";
 import { WorkflowState } from "./state.ts";
 
-const NEVER = Number.POSITIVE_INFINITY;
 const MAX_OPENED_AT_ONCE = 500;
 
 type BackgroundTask = "land" | "open" | "notify" | "archive";
@@ -23,8 +21,7 @@ export class TemporalDriver {
   readonly #firstPosition: number;
   #isArchived = false;
   #alarm = NEVER;
-  /** Waits in a row, and the steps that were unfinished at the last. */
-  #waited = { rounds: 0, unfinished: 0 };
+  #outageRetries: OutageRetries = { count: 0, unfinished: 0 };
 
   constructor(start: WorkflowInput) {
     this.ledger = new WorkflowState(start);
@@ -52,9 +49,24 @@ export class TemporalDriver {
   #turn(): void {
     const { ledger, flights } = this;
     this.#do("land", () => recordCompletions(ledger, flights));
-    this.#wakeAt(Math.min(this.#sitOut(), this.#open(), flights.offer()));
-    flights.recall();
+    const actions = this.#nextActions();
+    if (actions.evaluate.length > 0) this.#do("open", () => this.#evaluate(actions.evaluate.map(({ id }) => id)));
+    flights.offer(actions.start.length);
+    this.#wakeAt(actions.wakeAt);
+    flights.stop(actions.stop);
     this.#tell();
+  }
+
+  /** Resumes the run first, if the wait for a provider is over. */
+  #nextActions(): NextActions {
+    const actions = this.flights.nextActions({
+      maxEvaluations: this.#chores.has("open") ? 0 : MAX_OPENED_AT_ONCE,
+      outageRetries: backendOf(this.ledger.run).wait ? this.#outageRetries : undefined,
+    });
+    if (!actions.resume) return actions;
+    this.#outageRetries = actions.resume;
+    this.ledger.submit({ type: "resume" });
+    return this.#nextActions();
   }
 
   /** A chore that fails comes round again, if it is still due. */
@@ -80,35 +92,10 @@ export class TemporalDriver {
     });
   }
 
-  /** Has a worker work out the values that steps wait for. Gives the time at which a further one's delay ends. */
-  #open(): number {
-    const { ledger } = this;
-    const steps: string[] = [];
-    let next = NEVER;
-    for (const node of this.#chores.has("open") ? [] : unevaluatedNodes(ledger.run)) {
-      if (steps.length >= MAX_OPENED_AT_ONCE) break;
-      if (isDue(node, ledger.now)) steps.push(node.id);
-      else next = Math.min(next, node.progress.notBefore ?? next);
-    }
-    const open = async (): Promise<void> => {
-      for (const request of (await housekeeping.open({ ...ledger.bookmark, steps })).requests) ledger.submit(request);
-    };
-    if (steps.length > 0) this.#do("open", open);
-    return next;
-  }
-
-  /** `--wait`: resumes once the provider should be back, and gives that time until then. */
-  #sitOut(): number {
-    const { run, now } = this.ledger;
-    const reason = backendOf(run).wait && this.flights.size === 0 ? reasonOf(run) : undefined;
-    if (reason?.kind !== "unavailable" || reason.blocked) return NEVER;
-    const { unfinished } = run.top;
-    const rounds = unfinished === this.#waited.unfinished ? this.#waited.rounds : 0;
-    const until = endOfWait(reason.resetAt, run.updatedAt, rounds);
-    if (now < until) return until;
-    this.#waited = { rounds: rounds + 1, unfinished };
-    this.ledger.submit({ type: "resume" });
-    return NEVER;
+  /** Expressions may read files and git, so an activity evaluates them. */
+  async #evaluate(steps: string[]): Promise<void> {
+    const { requests } = await housekeeping.open({ ...this.ledger.bookmark, steps });
+    for (const request of requests) this.ledger.submit(request);
   }
 
   #wakeAt(time: number): void {

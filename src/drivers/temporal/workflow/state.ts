@@ -2,12 +2,12 @@ import { transition } from "../../../core/decide.ts";
 import type { Now, Refusal, RunRequest } from "../../../core/requests.ts";
 import type { Run } from "../../../core/run.ts";
 import { fromState } from "../../../core/state.ts";
-import { type NotifyEvent, notifyEventOf } from "../../../core/status.ts";
+import type { NotifyEvent } from "../../../core/status.ts";
 import type { LogOffset, RunLocator, WorkflowInput } from "../protocol.ts";
 import { ReplicationLog } from "./replication-log.ts";
 
 // Every attempt on record has a flight, and its end is submitted as soon as its worker is found to be lost.
-const liveness: Now["liveness"] = () => "alive";
+export const liveness: Now["liveness"] = () => "alive";
 
 /** The run inside the workflow: what a `RunStore` is to the local driver. Temporal makes its changes durable. */
 export class WorkflowState {
@@ -36,15 +36,13 @@ export class WorkflowState {
 
   submit(request: RunRequest): Refusal | undefined {
     const { run, now: at } = this;
-    const before = notifyEventOf(run);
     const outcome = transition(run, request, { at, liveness });
     if ("refusal" in outcome) return outcome.refusal;
-    const { events } = outcome;
+    const { events, notify } = outcome;
     if (events.length === 0) return undefined;
     this.feed.add({ entry: { seq: run.seq, at, events } });
     this.isStirred = true;
-    const occasion = events.some((event) => event.type === "asked") ? "approval" : notifyEventOf(run);
-    if (occasion && occasion !== before) this.occasions.push(occasion);
+    if (notify) this.occasions.push(notify);
     return undefined;
   }
 }

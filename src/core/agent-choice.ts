@@ -1,0 +1,52 @@
+// Which provider and model carry out an agent step. The run's flags win over the template, and the template over the settings.
+import { isClaudeModel } from "./model-names.ts";
+import type { RunOptions } from "./run.ts";
+import type { AgentStep } from "./workflow.ts";
+
+/** The part of the user's settings that bears on the choice. */
+export interface AgentSettings {
+  provider: string;
+  model?: string;
+  providers: ReadonlyMap<string, { model?: string; env?: Record<string, string> }>;
+}
+
+/** The only models that Claude Code's Agent tool accepts. */
+export const SUBAGENT_MODELS = ["sonnet", "opus", "haiku", "fable"];
+
+/** Inside a conversation the default provider is that conversation's Claude Code, whatever the settings say. */
+const IN_CONVERSATION: AgentSettings = { provider: "claude", providers: new Map() };
+
+export const chooseProvider = (options: RunOptions, step: AgentStep, settings: AgentSettings): string =>
+  options.provider ?? step.provider ?? settings.provider;
+
+/**
+ * The model for a step on `provider`: the flag's, else the step's, else that provider's in the settings, else the
+ * settings' own. The step's model is passed over if it was meant for another provider. Undefined leaves it to the program.
+ */
+export function chooseModel(
+  options: RunOptions,
+  step: AgentStep,
+  settings: AgentSettings,
+  provider: string,
+  isForeignModel?: (model: string) => boolean,
+): string | undefined {
+  const setting = settings.providers.get(provider);
+  // Claude Code reads this variable by itself, so it is not passed as a flag.
+  const own = setting?.model ?? setting?.env?.ANTHROPIC_MODEL;
+  const { model = "" } = step;
+  // A step's `sonnet` may come from the template's defaults or a persona, and must not replace a provider's other model.
+  const displacesOwn = own !== undefined && isClaudeModel(model) && !isClaudeModel(own);
+  const isForAnother = step.provider === undefined ? isForeignModel?.(model) : step.provider !== provider;
+  const general = own === undefined && provider === settings.provider ? settings.model : undefined;
+  return options.model ?? (displacesOwn || isForAnother ? undefined : step.model) ?? setting?.model ?? general;
+}
+
+/** The flag or template key, as the user wrote it, that asks for a provider or model which a subagent cannot have. */
+export function choiceBeyondSubagent(options: RunOptions, step: AgentStep): string | undefined {
+  const spell = (key: "provider" | "model", value: string): string =>
+    options[key] === undefined ? `${key}: ${value}` : `--${key} ${value}`;
+  const provider = chooseProvider(options, step, IN_CONVERSATION);
+  if (provider !== "claude") return spell("provider", provider);
+  const model = chooseModel(options, step, IN_CONVERSATION, provider);
+  return model === undefined || SUBAGENT_MODELS.includes(model) ? undefined : spell("model", model);
+}

@@ -1,0 +1,112 @@
+// The scheduler. `nextActions` says what a driver must do now, and the driver only carries that out.
+import type { Owner } from "./machine.ts";
+import { isDue, readyNodes, unevaluatedNodes } from "./ready.ts";
+import type { Now } from "./requests.ts";
+import { isWfeOwned, otherDriver, runningNodes } from "./resume.ts";
+import type { Run, StepNode } from "./run.ts";
+import { reasonOf } from "./status.ts";
+
+export const NEVER = Number.POSITIVE_INFINITY;
+
+/** If a provider names no time for its return, `--wait` tries again after this long, and doubles the wait each time. */
+const FIRST_WAIT_MS = 30_000;
+const LONGEST_WAIT_MS = 1_800_000;
+
+/** How often in a row `--wait` has resumed the run, and how many steps were unfinished at the last of those resumes. */
+export interface OutageRetries {
+  count: number;
+  unfinished: number;
+}
+
+/** What a driver tells the scheduler about itself. A limit that is left out does not apply. */
+export interface DriverState extends Now {
+  owner?: Owner;
+  /** The serials of the attempts whose processes this driver has started and not yet seen end. */
+  executing?: readonly number[];
+  /** Its attempts work in one directory, so a stopped attempt's processes must be gone before another starts. */
+  sharesTree?: boolean;
+  /** Which of the ready steps this driver can run. */
+  canRun?(node: StepNode): boolean;
+  /** How many attempts may run at once, unless the run has its own `--jobs`. */
+  defaultJobs?: number;
+  maxStarts?: number;
+  maxEvaluations?: number;
+  /** Set if the driver is to `--wait` for an unavailable provider. */
+  outageRetries?: OutageRetries;
+}
+
+export interface NextActions {
+  /** Steps whose `when`, `for_each`, `with` or question must be evaluated. */
+  evaluate: StepNode[];
+  start: StepNode[];
+  /** Steps whose agent has reported `completed`, and whose checks no `wfe` process has taken on yet. */
+  check: StepNode[];
+  /** The serials of attempts that the driver still executes, although the run has closed them. */
+  stop: number[];
+  /** Set when the wait for a provider is over: resume the run, and keep this value for the next call. */
+  resume?: OutageRetries;
+  /** When a retry delay or the wait for a provider ends. */
+  wakeAt: number;
+  /** Whether a step is left for this driver to evaluate or start, now or after a delay or once a job is free. */
+  hasWork: boolean;
+}
+
+type DueSteps = { due: StepNode[] } & Pick<NextActions, "wakeAt" | "hasWork">;
+
+/** Takes at most `max` steps whose retry delay has passed. It reads no further, so a long queue costs nothing. */
+function takeDue(nodes: Iterable<StepNode>, max: number, at: number, canRun?: DriverState["canRun"]): DueSteps {
+  const taken: DueSteps = { due: [], wakeAt: NEVER, hasWork: false };
+  for (const node of nodes) {
+    if (canRun && !canRun(node)) continue;
+    taken.hasWork = true;
+    if (taken.due.length >= max) break;
+    if (isDue(node, at)) taken.due.push(node);
+    else taken.wakeAt = Math.min(taken.wakeAt, node.progress.notBefore ?? NEVER);
+  }
+  return taken;
+}
+
+/** The `evaluate` part of `nextActions`, for a command that only needs the approvals and conditions to be up to date. */
+export const dueEvaluations = (run: Run, at: number, max = Infinity): DueSteps =>
+  takeDue(unevaluatedNodes(run), max, at);
+
+/** Whether the run is paused by something that passes with time, such as a usage limit, so that `--wait` can help. */
+export function isInOutage(run: Run): boolean {
+  const reason = run.unavailable && reasonOf(run);
+  return reason?.kind === "unavailable" && !reason.blocked;
+}
+
+function waitForProvider(run: Run, at: number, retries: OutageRetries): Pick<NextActions, "resume" | "wakeAt"> {
+  const { unfinished } = run.top;
+  const count = unfinished === retries.unfinished ? retries.count : 0;
+  const resetAt = run.unavailable?.resetAt ?? 0;
+  const backoff = Math.min(FIRST_WAIT_MS * 2 ** count, LONGEST_WAIT_MS);
+  const wakeAt = resetAt > run.updatedAt ? resetAt + 1000 : run.updatedAt + backoff;
+  return at < wakeAt ? { wakeAt } : { wakeAt: NEVER, resume: { count: count + 1, unfinished } };
+}
+
+export function nextActions(run: Run, driver: DriverState): NextActions {
+  const { at, executing = [], defaultJobs, maxStarts = Infinity, maxEvaluations, outageRetries } = driver;
+  const running = runningNodes(run);
+  const check = running.filter((node) => node.progress.claim && !isWfeOwned(node));
+  const open = new Set(running.map(({ progress }) => progress.attempt?.serial));
+  const stop = executing.filter((serial) => !open.has(serial));
+
+  const jobs = defaultJobs === undefined ? Infinity : (run.options.jobs ?? defaultJobs);
+  const usedJobs = running.filter(isWfeOwned).length + check.length + stop.length;
+  const freeJobs = driver.sharesTree && stop.length > 0 ? 0 : Math.min(jobs - usedJobs, maxStarts);
+  const ready = otherDriver(run, driver.owner, driver) ? [] : readyNodes(run);
+  const start = takeDue(ready, freeJobs, at, driver.canRun);
+  const evaluate = dueEvaluations(run, at, maxEvaluations);
+
+  const outage = outageRetries && executing.length === 0 && isInOutage(run) && waitForProvider(run, at, outageRetries);
+  return {
+    evaluate: evaluate.due,
+    start: start.due,
+    check,
+    stop,
+    resume: outage ? outage.resume : undefined,
+    wakeAt: Math.min(evaluate.wakeAt, start.wakeAt, outage ? outage.wakeAt : NEVER),
+    hasWork: evaluate.hasWork || start.hasWork,
+  };
+}
