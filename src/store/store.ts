@@ -1,11 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { transition } from "../core/decide.ts";
+import { type Transition, transition } from "../core/decide.ts";
 import type { RunEvent } from "../core/events.ts";
 import type { Refusal, RunRequest } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
 import { toState } from "../core/state.ts";
-import { isFinished, statusOf } from "../core/status.ts";
+import { isFinished, type NotifyEvent, statusOf } from "../core/status.ts";
 import { shortHash } from "../files/hash.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
@@ -22,8 +22,11 @@ import { runFileText } from "./run-file.ts";
 /** Decides one request within a change. Undefined means that it was accepted. */
 export type Submit = (request: RunRequest) => Refusal | undefined;
 
-/** Hears of events once they are on disk. `own` is false for those that another process recorded. */
-export type RunEventListener = (events: RunEvent[], at: number, own: boolean) => void;
+/**
+ * Is called with events once they are on disk. `own` is false for events that another process recorded.
+ * `notify` is set only for this process's own changes, so that the user is notified once.
+ */
+export type RunEventListener = (events: RunEvent[], at: number, own: boolean, notify?: NotifyEvent) => void;
 
 function notOursToChange({ id, authority }: Run): WfeError {
   return new WfeError(
@@ -94,7 +97,7 @@ export class RunStore {
 
   /** Runs `work`, which must not wait for anything, as one change. Without `sync` it survives a kill, but no power cut. */
   change<T>(work: (submit: Submit) => T, sync = true): T {
-    const decisions: { events: RunEvent[]; at: number }[] = [];
+    const decisions: (Transition & { at: number })[] = [];
     const result = this.#locked((journal, size) => {
       const { run } = this;
       const [seq, wasFinished] = [run.seq, isFinished(statusOf(run))];
@@ -108,7 +111,7 @@ export class RunStore {
         if ("refusal" in outcome) return outcome.refusal;
         if (outcome.events.length === 0) return undefined;
         lines.push(eventsLine(run.seq, at, outcome.events));
-        decisions.push({ events: outcome.events, at });
+        decisions.push({ ...outcome, at });
         return undefined;
       };
       try {
@@ -132,7 +135,7 @@ export class RunStore {
         throw error;
       }
     });
-    for (const { events, at } of decisions) this.#announce(events, at, true);
+    for (const { events, at, notify } of decisions) this.#announce(events, at, true, notify);
     return result;
   }
 
@@ -255,7 +258,7 @@ export class RunStore {
     }
   }
 
-  #announce(events: RunEvent[], at: number, own: boolean): void {
-    for (const listener of this.#listeners) listener(events, at, own);
+  #announce(...args: Parameters<RunEventListener>): void {
+    for (const listener of this.#listeners) listener(...args);
   }
 }
