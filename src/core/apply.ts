@@ -1,4 +1,13 @@
-import { begin, charge, end, follow, note, offerAgain, skip } from "./attempts.ts";
+// How each event changes a run. To replay a journal is to call `apply` for its events, in order.
+import {
+  addUsage,
+  applyAttemptEnd,
+  applyFailureDecision,
+  beginAttempt,
+  recordFacts,
+  requeue,
+  skipStep,
+} from "./apply-attempt.ts";
 import type { RunEvent } from "./events.ts";
 import { isDone, nodeOf } from "./nodes.ts";
 import { loopKey } from "./policy.ts";
@@ -12,10 +21,10 @@ function revive(run: Run, node: StepNode, freshLoops: boolean): void {
   const { progress } = node;
   if (freshLoops) run.loops.delete(loopKey(node));
   change(run, node, () => {
-    offerAgain(node, "pending");
+    requeue(node, "pending");
     progress.tries = 0;
     progress.stop = progress.interruptions = undefined;
-    // A resume overrules the stop; a parent's retry is what the child's abort led to, and stays its answer.
+    // After a resume, `wfe failure` has no decision to repeat. After a parent's retry, it repeats that retry.
     if (progress.last) progress.last.action = freshLoops ? undefined : progress.last.upshot;
     if (progress.last) progress.last.upshot = undefined;
   });
@@ -49,33 +58,33 @@ function applyToStep(
       change(run, node, () => Object.assign(progress, { admitted: true }));
       break;
     case "started":
-      begin(run, node, "running", { serial: event.serial, owner: event.owner });
+      beginAttempt(run, node, "running", { serial: event.serial, owner: event.owner });
       break;
     case "asked":
-      begin(run, node, "asking", { serial: event.serial, question: event.question });
+      beginAttempt(run, node, "asking", { serial: event.serial, question: event.question });
       break;
     case "expanded":
-      begin(run, node, "expanded", { serial: event.serial }, () => {
+      beginAttempt(run, node, "expanded", { serial: event.serial }, () => {
         if (!event.expansion) return;
         progress.expansion = event.expansion;
         growChildren(run, node);
       });
       break;
     case "noted":
-      note(node, event);
+      recordFacts(node, event);
       break;
     case "claimed":
-      charge(run, node, event);
+      addUsage(run, node, event);
       progress.claim = event.result;
       break;
     case "ended":
-      end(run, node, event);
+      applyAttemptEnd(run, node, event);
       break;
     case "decided":
-      follow(run, node, event);
+      applyFailureDecision(run, node, event);
       break;
     case "skipped":
-      skip(run, node, event.result);
+      skipStep(run, node, event.result);
       if (event.cause === "resume") progress.waived = true;
       break;
     case "revived":
@@ -95,7 +104,7 @@ export function apply(run: Run, event: RunEvent, at: number): void {
       sendBack(run, event.from);
       break;
     case "redone": {
-      // Another `--from` of the same resume may have discarded it.
+      // An earlier `--from` of the same resume may have discarded the step.
       const node = run.nodes.get(event.step);
       if (node) redo(run, node);
       break;

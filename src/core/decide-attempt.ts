@@ -1,4 +1,4 @@
-// The events with which attempts begin and end, whichever request asks for them.
+// Builds the events that start and end attempts. Several kinds of request share them.
 
 import type { AttemptResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
@@ -11,13 +11,13 @@ import { withdraw } from "./settle.ts";
 import { isFinished, statusOf } from "./status.ts";
 import { usageOf } from "./usage.ts";
 
-export function start(run: Run, node: StepNode, owner: Owner | undefined): RunEvent[] {
+export function startEvents(run: Run, node: StepNode, owner: Owner | undefined): RunEvent[] {
   return [{ type: "started", step: node.id, serial: run.serial + 1, owner }];
 }
 
-/** Rule 3: on a step with checks, `completed` is a claim until they have passed. */
-export function endAttempt(node: StepNode, serial: number, ending: AttemptResult, deferred = false): RunEvent[] {
-  const { checked, ...facts } = ending;
+/** On a step with checks, such as `verify`, an agent's `completed` is only recorded as a claim until they pass. */
+export function endEvents(node: StepNode, serial: number, attemptResult: AttemptResult, deferred = false): RunEvent[] {
+  const { checked, ...facts } = attemptResult;
   const attempt = { step: node.id, serial };
   if (facts.end === "completed" && !checked && needsCheck(node)) {
     return [{ type: "claimed", ...attempt, result: facts.result ?? { text: "" }, ...usageOf(facts) }];
@@ -25,30 +25,30 @@ export function endAttempt(node: StepNode, serial: number, ending: AttemptResult
   return [{ type: "ended", ...attempt, ...facts, ...(deferred && { deferred }) }];
 }
 
-/** Whether the run would pass its limit of steps. A driver asks first, so that the error is in the run's language. */
+/** Whether expanding the step would give the run too many steps. Drivers ask first, to word the error in the run's language. */
 export function outgrows(run: Run, { step }: StepNode, { items }: Expansion): boolean {
   const children = items?.length ?? (step.kind === "workflow" ? step.workflow.steps.length : 0);
   return run.nodes.size + children > LIMITS.steps;
 }
 
-export function decideEvaluation(run: Run, node: StepNode, opening: Evaluation): RunEvent[] {
+export function decideEvaluation(run: Run, node: StepNode, evaluation: Evaluation): RunEvent[] {
   const attempt = { step: node.id, serial: run.serial + 1 };
-  if ("when" in opening) {
-    return [opening.when ? { type: "admitted", step: node.id } : { type: "skipped", step: node.id, cause: "when" }];
+  if ("when" in evaluation) {
+    return [evaluation.when ? { type: "admitted", step: node.id } : { type: "skipped", step: node.id, cause: "when" }];
   }
-  if ("question" in opening) return [{ type: "asked", ...attempt, question: opening.question }];
-  if ("error" in opening) {
-    const result = { text: opening.error };
-    return [...start(run, node, undefined), { type: "ended", ...attempt, end: "crashed", result, costUsd: 0 }];
+  if ("question" in evaluation) return [{ type: "asked", ...attempt, question: evaluation.question }];
+  if ("error" in evaluation) {
+    const result = { text: evaluation.error };
+    return [...startEvents(run, node, undefined), { type: "ended", ...attempt, end: "crashed", result, costUsd: 0 }];
   }
-  const expansion = node.children ? undefined : (opening.expansion ?? {});
+  const expansion = node.children ? undefined : (evaluation.expansion ?? {});
   if (expansion && outgrows(run, node, expansion))
     return decideEvaluation(run, node, { error: `more than ${LIMITS.steps} steps` });
   return [{ type: "expanded", ...attempt, expansion }];
 }
 
-/** A run that has ended keeps its end, unless steps are still at work in it. */
-export function cancel(run: Run, reason: string, step?: string): RunEvent[] {
+/** Cancelling a completed or failed run changes nothing, unless some of its steps are still running. */
+export function cancelEvents(run: Run, reason: string, step?: string): RunEvent[] {
   if (run.cancelled !== undefined || (isFinished(statusOf(run)) && run.tally.busy.size === 0)) return [];
   return [...withdraw(run.tally.asking), { type: "cancelled", reason, step }];
 }

@@ -1,8 +1,7 @@
-// The heart of the core. `decide` gives events or a refusal, `apply` advances the state, and `transition` is the loop
-// over both that every driver uses.
+// `decide` turns a request into events or a refusal. `transition`, which every driver calls, also applies those events.
 
 import { apply } from "./apply.ts";
-import { cancel, decideEvaluation, endAttempt, start } from "./decide-attempt.ts";
+import { cancelEvents, decideEvaluation, endEvents, startEvents } from "./decide-attempt.ts";
 import type { RunEvent } from "./events.ts";
 import { decideUpdate } from "./legacy-update.ts";
 import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./nodes.ts";
@@ -15,7 +14,7 @@ import { type NotifyEvent, notifyEventOf } from "./status.ts";
 
 const NO_CHANGE: RequestDecision = { events: [] };
 
-/** The finished attempt of that serial, if it is still some step's latest. */
+/** The ended attempt with this serial, if it is still the latest of its step. */
 function endedAttempt(run: Run, serial: number): EndedAttempt | undefined {
   for (const { progress } of run.nodes.values()) if (progress.last?.serial === serial) return progress.last;
   return run.discarded?.find(([, last]) => last.serial === serial)?.[1];
@@ -23,20 +22,21 @@ function endedAttempt(run: Run, serial: number): EndedAttempt | undefined {
 
 function decideEnd(
   run: Run,
-  { type: _type, serial, byTicket, ...ending }: Extract<RunRequest, { type: "end" }>,
+  { type: _type, serial, byTicket, ...attemptResult }: Extract<RunRequest, { type: "end" }>,
 ): RequestDecision {
   const node = nodeOfAttempt(run, serial);
   if (node) {
     const { claim, attempt } = node.progress;
-    if (claim && ending.end === "completed" && !ending.checked) return NO_CHANGE;
+    if (claim && attemptResult.end === "completed" && !attemptResult.checked) return NO_CHANGE;
     if (byTicket && node.step.kind !== "agent") return { refusal: { code: "not-an-agent-step", step: node.id } };
     if (byTicket && attempt?.owner?.kind === "wfe" && !claim)
       return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
-    return { events: endAttempt(node, serial, ending) };
+    return { events: endEvents(node, serial, attemptResult) };
   }
   const last = endedAttempt(run, serial);
-  const wasHeard = last && last.end !== "interrupted" && last.end !== "withdrawn";
-  const isRepeat = last?.end === ending.end || (wasHeard && last.claimed && ending.end === "completed");
+  const wasReported = last && last.end !== "interrupted" && last.end !== "withdrawn";
+  const isRepeat =
+    last?.end === attemptResult.end || (wasReported && last.claimed && attemptResult.end === "completed");
   if (isRepeat) return NO_CHANGE;
   return { refusal: run.cancelled === undefined ? { code: "stale-ticket", serial } : { code: "cancelled" } };
 }
@@ -50,13 +50,13 @@ function decideStart(
   const driver = otherDriver(run, owner, now);
   if (driver) return { refusal: { code: "driven", owner: driver } };
   const isReady = mayStart(run, node) && isDue(node, now.at);
-  return isReady ? { events: start(run, node, owner) } : { refusal: { code: "not-ready", step: node.id } };
+  return isReady ? { events: startEvents(run, node, owner) } : { refusal: { code: "not-ready", step: node.id } };
 }
 
 function decideAnswer(node: StepNode, { approved, result }: Extract<RunRequest, { type: "answer" }>): RequestDecision {
   const { phase, attempt, last } = node.progress;
   const end = approved ? "completed" : "rejected";
-  if (phase === "asking" && attempt) return { events: endAttempt(node, attempt.serial, { end, result }) };
+  if (phase === "asking" && attempt) return { events: endEvents(node, attempt.serial, { end, result }) };
   const isRepeat = node.step.kind === "approval" && last?.end === end && (phase !== "pending" || !approved);
   return isRepeat ? NO_CHANGE : { refusal: { code: "not-asking", step: node.id } };
 }
@@ -99,7 +99,7 @@ function decideForStep(
   }
 }
 
-/** Changes nothing. */
+/** Gives the events that a request leads to, or a refusal. It does not change the run. */
 export function decide(run: Run, request: RunRequest, now: Now): RequestDecision {
   switch (request.type) {
     case "end":
@@ -107,7 +107,7 @@ export function decide(run: Run, request: RunRequest, now: Now): RequestDecision
     case "resume":
       return decideResume(run, request, now);
     case "cancel":
-      return { events: cancel(run, request.reason) };
+      return { events: cancelEvents(run, request.reason) };
     case "configure":
       return { events: [{ type: "configured", setting: request.setting }] };
     default: {

@@ -17,11 +17,11 @@ export interface AttemptFacts {
 }
 
 export type RunEvent =
-  /** Its `when` held. */
+  /** The step's `when` condition is true. */
   | { type: "admitted"; step: string }
   | { type: "started"; step: string; serial: number; owner?: Owner }
   | { type: "asked"; step: string; serial: number; question: string }
-  /** Without an expansion, a parent goes on with the children that it has. */
+  /** A `for_each` or workflow step gets its children. With no `expansion`, it keeps those that it has. */
   | { type: "expanded"; step: string; serial: number; expansion?: Expansion }
   | ({ type: "noted"; step: string; serial: number } & AttemptFacts)
   | { type: "claimed"; step: string; serial: number; result: StepResult; costUsd?: number; tokens?: TokenCounts }
@@ -38,14 +38,14 @@ export type RunEvent =
       deferred?: true;
       byChild?: true;
     }
-  /** `granted` marks a retry that has begun with the answer. */
+  /** The failure policy was applied. `granted`: `wfe failure` answered `retry`, so its caller has already begun the next try. */
   | { type: "decided"; step: string; action: FailureDecision; granted?: true }
   | { type: "skipped"; step: string; cause: "when" | "update" | "resume"; result?: StepResult }
-  /** The waiting gotos of these steps apply. */
+  /** The pending gotos of these steps reset their targets. */
   | { type: "sent-back"; from: string[] }
-  /** `--from`. */
+  /** `resume --from` resets the step and all that depends on it. */
   | { type: "redone"; step: string }
-  /** A step that had stopped gets fresh tries; on a resume, fresh loops too. */
+  /** A step that had paused or aborted the run gets fresh tries. With `loops`, its goto count starts from 0 too. */
   | { type: "revived"; step: string; loops: boolean }
   | { type: "resumed" }
   | { type: "cancelled"; reason: string; step?: string }

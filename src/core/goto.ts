@@ -1,10 +1,11 @@
-// Rules 6 and 7: what a goto resets, and when.
+// A goto resets its target and every step that depends on the target. The reset waits until none of those steps is
+// running or has stopped the run, so that reviewers who reject in parallel cause one rework, with all their findings.
 import { isWithin, lineage, nodeOf, parentOf, withDependents } from "./nodes.ts";
 import type { PendingGoto, Run, StepNode } from "./run.ts";
 
 const resetSets = new WeakMap<PendingGoto, { top: Run["top"]; nodes: Set<StepNode> }>();
 
-/** The target and all that depends on it. The failing step is named too, for `engine.py` let a goto go anywhere. */
+/** The steps that a goto resets. The failing step is added, because `engine.py` allowed targets that are not its ancestors. */
 export function resetSet(run: Run, goto: PendingGoto): Set<StepNode> {
   const known = resetSets.get(goto);
   if (known?.top === run.top) return known.nodes;
@@ -13,26 +14,27 @@ export function resetSet(run: Run, goto: PendingGoto): Set<StepNode> {
   return nodes;
 }
 
-/** Whether a waiting goto will reset this very node. */
+/** Whether a pending goto is going to reset this step. */
 export const isHeld = (run: Run, node: StepNode): boolean => run.gotos.some((goto) => resetSet(run, goto).has(node));
 
-/** A child's abort fails only its parent; every other stop is the run's. */
+/** A pause, or a top-level step's abort, stops the whole run. A child step's abort only fails its parent. */
 export const stopsRun = (node: StepNode): boolean => node.progress.stop?.action === "pause" || !parentOf(node);
 
-/** Whether a parent still lets its children work. */
-export const isOpen = (parent: StepNode): boolean => parent.progress.phase === "expanded" && !parent.children?.aborted;
+/** A parent starts no more children once one of them has aborted. */
+export const letsChildrenRun = (parent: StepNode): boolean =>
+  parent.progress.phase === "expanded" && !parent.children?.aborted;
 
-function mustWait(run: Run, goto: PendingGoto, unquiet: StepNode[]): boolean {
+function mustWait(run: Run, goto: PendingGoto, unsettled: StepNode[]): boolean {
   const nodes = resetSet(run, goto);
   const parents = lineage(nodeOf(run, goto.target)).slice(1);
-  return !parents.every(isOpen) || unquiet.some((node) => isWithin(node, nodes));
+  return !parents.every(letsChildrenRun) || unsettled.some((node) => isWithin(node, nodes));
 }
 
-/** The gotos that can apply now. One whose target a still waiting goto will reset waits for that one. */
+/** The gotos that can apply now. A goto also waits if another, which must still wait, is going to reset its target. */
 export function dueGotos(run: Run): PendingGoto[] {
   if (run.gotos.length === 0) return [];
-  const unquiet = [...run.tally.busy, ...[...run.tally.stopped].filter(stopsRun)];
-  const waiting = run.gotos.filter((goto) => mustWait(run, goto, unquiet));
+  const unsettled = [...run.tally.busy, ...[...run.tally.stopped].filter(stopsRun)];
+  const waiting = run.gotos.filter((goto) => mustWait(run, goto, unsettled));
   return run.gotos.filter((goto) => {
     const target = nodeOf(run, goto.target);
     return !waiting.some((other) => isWithin(target, resetSet(run, other)));

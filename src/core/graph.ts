@@ -7,7 +7,7 @@ function dependentsOf<T extends GraphNode>(steps: readonly T[]): Map<string, T[]
   return dependents;
 }
 
-/** Ids by depth in the graph, each group sorted. Steps in or behind a cycle are in no group. */
+/** The step ids, grouped by their depth in the dependency graph. Steps in or behind a cycle are left out. */
 export function executionGroups(steps: readonly GraphNode[]): string[][] {
   const dependents = dependentsOf(steps);
   const waiting = new Map(steps.map((step) => [step.id, step.dependsOn.length]));
@@ -26,7 +26,7 @@ export function executionGroups(steps: readonly GraphNode[]): string[][] {
   return groups;
 }
 
-/** The given starts and all that `next` leads to from them. Iterative: a chain may be 20,000 steps long. */
+/** `starts`, and everything that `next` leads to from them. It does not recurse, since a chain may be 20,000 steps long. */
 export function reachable<T>(starts: Iterable<T>, next: (from: T) => Iterable<T>): Set<T> {
   const seen = new Set(starts);
   for (const from of seen) for (const to of next(from)) seen.add(to);

@@ -1,5 +1,5 @@
-// `update`: requests that name a step and no attempt, as the users of `engine.py` make them.
-import { cancel, endAttempt, start } from "./decide-attempt.ts";
+// The rules of `wfe update`, the command kept from `engine.py`. It names a step, where newer commands name an attempt.
+import { cancelEvents, endEvents, startEvents } from "./decide-attempt.ts";
 import type { RunEvent } from "./events.ts";
 import { kindOf, lineage } from "./nodes.ts";
 import { mayStart } from "./ready.ts";
@@ -10,7 +10,7 @@ import { gotoOf } from "./step.ts";
 
 type UpdateRequest = Extract<RunRequest, { type: "mark" }>;
 
-/** The result with which users of `engine.py` give a run up. */
+/** Users of `engine.py` cancel a run by marking a step failed with this text ("the user gives up"). */
 export const GIVEN_UP = "用户放弃";
 
 const NO_CHANGE: RequestDecision = { events: [] };
@@ -19,19 +19,19 @@ const refuse = (code: "out-of-order" | "not-ready" | "not-an-agent-step", { id }
   refusal: { code, step: id },
 });
 
-function markRunning(run: Run, node: StepNode, { owner }: UpdateRequest, now: Now): RequestDecision {
+function toRunning(run: Run, node: StepNode, { owner }: UpdateRequest, now: Now): RequestDecision {
   const { phase, stop, attempt } = node.progress;
-  const beginIfReady = (): RunEvent[] => (mayStart(run, node) ? start(run, node, owner) : []);
+  const beginIfReady = (): RunEvent[] => (mayStart(run, node) ? startEvents(run, node, owner) : []);
   if (phase === "running") {
     if (!attempt?.owner || now.liveness(attempt.owner) !== "dead") return NO_CHANGE;
     return { events: interrupt([node]), further: [beginIfReady] };
   }
   if (stop || run.unavailable?.step === node.id) return { events: revive(run), further: [beginIfReady] };
   if (phase !== "pending" && phase !== "granted") return refuse("out-of-order", node);
-  return mayStart(run, node) ? { events: start(run, node, owner) } : refuse("not-ready", node);
+  return mayStart(run, node) ? { events: startEvents(run, node, owner) } : refuse("not-ready", node);
 }
 
-/** Whether this is the result of the step's last attempt once more. */
+/** Whether the update only repeats the result of the step's last attempt. */
 function isRepeat({ progress }: StepNode, { status, result }: UpdateRequest): boolean {
   const { last, phase, previous } = progress;
   const said = last?.end === "completed" || last?.claimed ? "completed" : "failed";
@@ -42,47 +42,49 @@ function isRepeat({ progress }: StepNode, { status, result }: UpdateRequest): bo
     last.end === "withdrawn"
   )
     return false;
-  // After a reset only the same words are a repeat; others are a result that comes too early.
+  // Once a step has been reset, only the same text is a repeat. Any other text is a new result that comes too early.
   return phase !== "pending" || ((progress.result ?? previous)?.text ?? "") === (result?.text ?? "");
 }
 
-/** Callers of `engine.py` have only `failed`. From a step that reads work in order to send it back, that is a rejection. */
+/** `engine.py` had no `rejected`, so `failed` from a reviewer (a `read` step with a goto) counts as a rejection. */
 function endOf({ step }: StepNode, { status, reported }: UpdateRequest): "completed" | "rejected" | "failed" {
   if (status === "completed" || status === "rejected") return status;
   if (reported === "rejected" || reported === "failed") return reported;
   return step.kind === "agent" && step.access === "read" && gotoOf(step) ? "rejected" : "failed";
 }
 
-function markEnded(run: Run, node: StepNode, request: UpdateRequest, now: Now): RequestDecision {
+function toEnded(run: Run, node: StepNode, request: UpdateRequest, now: Now): RequestDecision {
   const { attempt, phase, claim } = node.progress;
-  const ending = { end: endOf(node, request), result: request.result };
+  const attemptResult = { end: endOf(node, request), result: request.result };
   const deferred = request.status === "failed";
   if (attempt) {
-    if (claim && ending.end === "completed") return NO_CHANGE;
+    if (claim && attemptResult.end === "completed") return NO_CHANGE;
     if (isLiveEngine(attempt.owner, now)) return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
-    return { events: endAttempt(node, attempt.serial, ending, deferred) };
+    return { events: endEvents(node, attempt.serial, attemptResult, deferred) };
   }
   if (mayStart(run, node)) {
-    return { events: [...start(run, node, request.owner), ...endAttempt(node, run.serial + 1, ending, deferred)] };
+    return {
+      events: [...startEvents(run, node, request.owner), ...endEvents(node, run.serial + 1, attemptResult, deferred)],
+    };
   }
   if (isRepeat(node, request)) return NO_CHANGE;
   return refuse(phase === "pending" ? "not-ready" : "out-of-order", node);
 }
 
-function markSkipped(run: Run, node: StepNode, { result }: UpdateRequest): RequestDecision {
+function toSkipped(run: Run, node: StepNode, { result }: UpdateRequest): RequestDecision {
   if (node.progress.phase === "skipped") return NO_CHANGE;
   if (node.progress.phase === "completed") return refuse("out-of-order", node);
-  // Skipping an approval would be approving it, also by way of the workflow that holds it.
+  // Skipping an approval, or a workflow that contains one, would amount to approving it.
   const asks = (step: StepNode["step"]): boolean =>
     step.kind === "approval" || (step.kind === "workflow" && step.workflow.steps.some(asks));
   if (asks(node.step)) return refuse("not-an-agent-step", node);
-  // Parents that failed because of it go on without it.
+  // Parents that failed because of this step are revived, and go on without it.
   const failed = lineage(node).filter((each) => each !== node && each.progress.stop?.cause === "child");
   const revivals = failed.map(({ id }): RunEvent => ({ type: "revived", step: id, loops: false }));
   return { events: [...skipByRequest(run, node, "update", result), ...revivals] };
 }
 
-function markPending(run: Run, node: StepNode): RequestDecision {
+function toPending(run: Run, node: StepNode): RequestDecision {
   const { phase, stop } = node.progress;
   if (stop) return { events: revive(run) };
   if (phase === "running") return { events: interrupt([node]) };
@@ -92,11 +94,11 @@ function markPending(run: Run, node: StepNode): RequestDecision {
 
 export function decideUpdate(run: Run, node: StepNode, request: UpdateRequest, now: Now): RequestDecision {
   const { status, result } = request;
-  if (status === "failed" && result?.text.trim() === GIVEN_UP) return { events: cancel(run, GIVEN_UP, node.id) };
+  if (status === "failed" && result?.text.trim() === GIVEN_UP) return { events: cancelEvents(run, GIVEN_UP, node.id) };
   if (run.cancelled !== undefined) return { refusal: { code: "cancelled" } };
-  if (status === "skipped") return markSkipped(run, node, request);
-  if (status === "pending") return markPending(run, node);
+  if (status === "skipped") return toSkipped(run, node, request);
+  if (status === "pending") return toPending(run, node);
   if (kindOf(node) !== "agent") return refuse("not-an-agent-step", node);
   if (isLiveEngine(run.driver, now)) return { refusal: { code: "driven", owner: run.driver } };
-  return status === "running" ? markRunning(run, node, request, now) : markEnded(run, node, request, now);
+  return status === "running" ? toRunning(run, node, request, now) : toEnded(run, node, request, now);
 }

@@ -1,13 +1,13 @@
 const MiB = 1024 * 1024;
 
-/** Past one of these, the answer is a refusal that names it. */
+/** A request that exceeds one of these limits is refused, with a message that names the limit. */
 export const LIMITS = {
   templateBytes: 4 * MiB,
-  /** For one input, and for one report. */
+  /** The size of one input, and of one report. */
   textBytes: 8 * MiB,
-  /** After expansion. */
+  /** The steps of a run, counting `for_each` instances and the steps of nested workflows. */
   steps: 20_000,
-  /** Workflows within workflows, and runs started from within steps. */
+  /** How deep workflows may nest, and likewise runs that steps of other runs start. */
   depth: 8,
 } as const;
 

@@ -1,18 +1,18 @@
 // Facts about the machine that a run records. The core keeps them and never looks them up.
 
-/** One process for all time: a pid alone is reused. */
+/** Identifies a process even after it has ended. A pid alone cannot, because the system reuses pids. */
 export interface ProcessId {
   host: string;
   pid: number;
-  /** The system's own record of when it started; only ever compared. */
+  /** The process's start time, in the system's own format. It is only compared for equality. */
   started: string;
-  /** On Linux, the pid namespace in which that is its pid. A sandbox or a container has its own. */
+  /** On Linux, the pid namespace in which `pid` is valid. A sandbox or a container has its own. */
   namespace?: string;
-  /** A file that it keeps locked, which shows that it is alive even to those who cannot see it. */
+  /** A file that the process keeps locked. The lock shows that it is alive, even where its pid cannot be seen. */
   lock?: string;
 }
 
-/** `unknown`: it is on another host, or cannot be seen from here. */
+/** `unknown` means that the process is on another host, or cannot be seen from here. */
 export type Liveness = "alive" | "dead" | "unknown";
 
 /** Who drives an attempt: a long-lived `wfe` process, or the Claude Code that called a short command. */
@@ -30,6 +30,6 @@ export interface Baseline {
   tree: string;
   /** A git tree of the index, where it held versions that were in neither HEAD nor the working files. */
   staged?: string;
-  /** The files that the user had changed by then, from `root`. */
+  /** The files that had uncommitted changes, as paths from `root`. */
   dirty: string[];
 }

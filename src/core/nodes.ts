@@ -1,4 +1,4 @@
-// Questions about one node and its relatives.
+// Queries on a run's tree of steps: parents, children, dependents and attempts.
 import { reachable } from "./graph.ts";
 import type { EndedAttempt, Run, StepNode, WorkingDirectory } from "./run.ts";
 import { withNested } from "./step.ts";
@@ -6,10 +6,10 @@ import type { Step } from "./workflow.ts";
 
 export const parentOf = (node: StepNode): StepNode | undefined => node.group.parent;
 
-/** An instance shares its parent's step. */
+/** Whether the node is one item of a `for_each`. Such an instance has the same `step` as its parent. */
 export const isInstance = (node: StepNode): boolean => parentOf(node)?.step === node.step;
 
-/** The node that stands for the template's step: for an instance, its parent. */
+/** For a `for_each` instance, its parent, which is the step that the template declares. Otherwise the node itself. */
 export const declared = (node: StepNode): StepNode => (isInstance(node) ? (parentOf(node) as StepNode) : node);
 
 export function kindOf(node: StepNode): Step["kind"] | "each" {
@@ -19,27 +19,27 @@ export function kindOf(node: StepNode): Step["kind"] | "each" {
 export const isDone = ({ progress }: StepNode): boolean =>
   progress.phase === "completed" || progress.phase === "skipped";
 
-/** Whether the node's `when` is still to be judged. */
+/** Whether the node's `when` is still to be evaluated. */
 export function awaitsWhen(node: StepNode): boolean {
   const { when } = node.step;
   return when !== undefined && when.perItem === isInstance(node) && !node.progress.admitted;
 }
 
-/** Whether its attempts do work themselves, as against asking a person or growing children. */
+/** Whether the step runs an agent or a command, rather than asking a person or expanding into child steps. */
 export function doesWork(node: StepNode): boolean {
   const kind = kindOf(node);
   return kind !== "each" && kind !== "workflow" && kind !== "approval";
 }
 
-/** Whether a driver must work out values for it before it can begin. */
+/** Whether a driver must evaluate the step's `when`, `for_each`, `with` or question before the step can begin. */
 export const needsEvaluation = (node: StepNode): boolean => awaitsWhen(node) || !doesWork(node);
 
-/** Whether `completed` is only a claim until a driver has checked it. */
+/** Whether the agent's `completed` must first pass `verify`, `output_schema`, or the check that a `read` step wrote nothing. */
 export function needsCheck({ step, progress }: StepNode): boolean {
   return step.kind === "agent" && (step.verify ?? step.outputSchema ?? progress.attempt?.tree) !== undefined;
 }
 
-/** The step of that id in the same workflow. */
+/** The step called `id` in the same workflow as `node`. */
 export function sibling(run: Run, node: StepNode, id: string): StepNode | undefined {
   const parent = parentOf(declared(node));
   return run.nodes.get(parent ? `${parent.id}/${id}` : id);
@@ -72,26 +72,26 @@ export const isWithin = (node: StepNode, nodes: ReadonlySet<StepNode>): boolean 
   lineage(node).some((at) => nodes.has(at));
 
 export function inFileOrder(nodes: Iterable<StepNode>): StepNode[] {
-  const placed = [...nodes].map((node) => ({ node, places: lineage(node).map((at) => at.position) }));
-  for (const { places } of placed) places.reverse();
-  placed.sort((a, b) => {
-    const at = a.places.findIndex((place, depth) => place !== b.places[depth]);
-    return at < 0 ? -1 : (a.places[at] ?? 0) - (b.places[at] ?? -1);
+  const withPaths = [...nodes].map((node) => ({ node, path: lineage(node).map((at) => at.position) }));
+  for (const { path } of withPaths) path.reverse();
+  withPaths.sort((a, b) => {
+    const at = a.path.findIndex((position, depth) => position !== b.path[depth]);
+    return at < 0 ? -1 : (a.path[at] ?? 0) - (b.path[at] ?? -1);
   });
-  return placed.map(({ node }) => node);
+  return withPaths.map(({ node }) => node);
 }
 
 /** The children whose results make up a parent's: every instance, or a workflow's last steps. */
 export const lastChildren = (node: StepNode): StepNode[] =>
   (node.children?.nodes ?? []).filter((child) => child.dependents.length === 0);
 
-/** The node at work on that attempt. */
+/** The step whose open attempt has this serial. */
 export function nodeOfAttempt(run: Run, serial: number): StepNode | undefined {
   for (const node of run.tally.busy) if (node.progress.attempt?.serial === serial) return node;
   return undefined;
 }
 
-/** A node that an event or a checked request names. */
+/** For an id that is known to exist, such as one from an event. An unknown id is a defect, and throws. */
 export function nodeOf(run: Run, id: string): StepNode {
   const node = run.nodes.get(id);
   if (!node) throw new Error(`the run has no step "${id}"`);
@@ -104,12 +104,12 @@ export function lastAttemptOf(run: Run, id: string): EndedAttempt | undefined {
   return progress?.last ?? (progress?.attempt ? undefined : run.discarded?.find(([step]) => step === id)?.[1]);
 }
 
-/** That of the innermost workflow around the node which has one; else the run's. */
+/** The directory of the innermost nested workflow around the step that sets a `cwd`, or else the run's. */
 export function workingDirectoryOf(run: Run, node: StepNode | undefined): WorkingDirectory {
   const parents = node ? lineage(node).slice(1) : [];
   return parents.find(({ progress }) => progress.expansion?.workplace)?.progress.expansion?.workplace ?? run;
 }
 
-/** The steps that are not done yet, with each nested workflow replaced by its own. */
+/** The steps that are not done yet, with each nested workflow rewithPaths by its own. */
 export const unfinishedSteps = (run: Run): Step[] =>
   withNested(run.top.nodes.filter((node) => !isDone(node)).map((node) => node.step));

@@ -1,20 +1,21 @@
-// Rule 4: what follows an attempt that went wrong.
+// What follows an attempt that went wrong: a retry while tries remain, and then the step's `on_failure`.
+// A rejection goes to `on_failure` at once.
 
 import type { AttemptStatus } from "./attempt-result.ts";
 import { declared, kindOf, parentOf, sibling } from "./nodes.ts";
 import type { FailureDecision, Run, StepNode, StopCause } from "./run.ts";
 import type { FailureAction, GotoPolicy } from "./workflow.ts";
 
-/** After this many in a row, something keeps killing the step, and offering it again would only spend money. */
+/** After this many interruptions in a row the run pauses: something keeps killing the step, and more tries only cost money. */
 export const MAX_INTERRUPTIONS = 3;
 
 const LONGEST_DELAY_MS = 86_400_000;
 
-/** Instances count their loops together, on their parent. */
+/** The id under which a step's goto loops are counted. The instances of a `for_each` share their parent's count. */
 export const loopKey = (node: StepNode): string => declared(node).id;
 
-const stopOrSkip = (ending: FailureAction, cause: StopCause): FailureDecision =>
-  ending === "skip" ? { action: "skip" } : { action: ending, cause };
+const stopOrSkip = (action: FailureAction, cause: StopCause): FailureDecision =>
+  action === "skip" ? { action: "skip" } : { action: action, cause };
 
 function retry({ step, progress }: StepNode, at: number): FailureDecision {
   if (!step.retryDelayMs) return { action: "retry" };
@@ -22,7 +23,7 @@ function retry({ step, progress }: StepNode, at: number): FailureDecision {
 }
 
 function sendBack(run: Run, node: StepNode, policy: GotoPolicy, end: AttemptStatus): FailureDecision {
-  // Nothing was judged, so there is nothing to rework.
+  // A reviewer that crashed gave no findings, so there is nothing to rework.
   if (end === "crashed") return { action: "pause", cause: "unjudged" };
   const target = sibling(run, node, policy.goto);
   const key = loopKey(node);
@@ -37,7 +38,7 @@ export function afterFailure(run: Run, node: StepNode, at: number): FailureDecis
   const { step, progress } = node;
   const end = progress.last?.end ?? "failed";
   const byChild = progress.last?.byChild === true;
-  // The instance has been through this very policy already.
+  // A `for_each` and its instances share one policy, which the failed instance has already been through.
   if (byChild && kindOf(node) === "each") return { action: "abort", cause: "child" };
   // Asking a judge again about unchanged work only buys a luckier answer.
   if (end !== "rejected" && progress.tries < step.maxAttempts) return retry(node, at);
@@ -45,7 +46,7 @@ export function afterFailure(run: Run, node: StepNode, at: number): FailureDecis
   return stopOrSkip(step.onFailure, byChild ? "child" : end === "rejected" ? "rejected" : "tries");
 }
 
-/** What will follow if the node's attempt ends so. A child's abort is its parent's failure, and so on upwards. */
+/** What would follow if the step's attempt ended with `end`. A child's abort is followed up through its parents' policies. */
 export function predictAction(run: Run, node: StepNode, end: AttemptStatus, byChild?: true): FailureDecision {
   const { progress } = node;
   const tries = progress.tries + (progress.phase === "pending" || progress.phase === "granted" ? 1 : 0);

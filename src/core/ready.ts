@@ -1,5 +1,5 @@
-// Rule 1: which steps may begin.
-import { isHeld, isOpen, stopsRun } from "./goto.ts";
+// Which steps may begin. A pending step is ready once all its ancestors are completed or skipped, while the run is running.
+import { isHeld, letsChildrenRun, stopsRun } from "./goto.ts";
 import { kindOf, lineage, needsEvaluation } from "./nodes.ts";
 import type { Run, StepGroup, StepNode } from "./run.ts";
 
@@ -8,7 +8,7 @@ export const budgetOf = (run: Run): number | undefined => run.options.maxCostUsd
 // Sums of cents are inexact in binary: 0.7 + 0.1 must count as having reached 0.8.
 export const isOverBudget = (run: Run): boolean => run.costUsd + 1e-9 >= (budgetOf(run) ?? Number.POSITIVE_INFINITY);
 
-/** Whether the run starts nothing new. */
+/** Whether the run is paused, failed or cancelled, and so starts nothing new. */
 function isHalted(run: Run): boolean {
   if (run.cancelled !== undefined || run.unavailable || isOverBudget(run)) return true;
   for (const node of run.tally.stopped) if (stopsRun(node)) return true;
@@ -16,21 +16,21 @@ function isHalted(run: Run): boolean {
 }
 
 /** How many more of the group's steps may begin. */
-function freePlaces(run: Run, { parent, occupied }: StepGroup): number {
+function freeSlots(run: Run, { parent, occupied }: StepGroup): number {
   if (!parent) return Number.POSITIVE_INFINITY;
-  if (!lineage(parent).every((node) => isOpen(node) && !isHeld(run, node))) return 0;
-  const most = kindOf(parent) === "each" ? parent.step.maxParallel : undefined;
-  return (most ?? Number.POSITIVE_INFINITY) - occupied;
+  if (!lineage(parent).every((node) => letsChildrenRun(node) && !isHeld(run, node))) return 0;
+  const max = kindOf(parent) === "each" ? parent.step.maxParallel : undefined;
+  return (max ?? Number.POSITIVE_INFINITY) - occupied;
 }
 
-function* offered(run: Run, which: "startable" | "unopened"): Generator<StepNode> {
+function* candidates(run: Run, which: "startable" | "unevaluated"): Generator<StepNode> {
   if (isHalted(run)) return;
   for (const group of run.tally.offering) {
-    let places = group[which].size > 0 ? freePlaces(run, group) : 0;
+    let slots = group[which].size > 0 ? freeSlots(run, group) : 0;
     for (const node of group[which]) {
-      if (places <= 0) break;
+      if (slots <= 0) break;
       if (isHeld(run, node)) continue;
-      places -= 1;
+      slots -= 1;
       yield node;
     }
   }
@@ -42,23 +42,23 @@ function* offered(run: Run, which: "startable" | "unopened"): Generator<StepNode
  */
 export function* readyNodes(run: Run): Generator<StepNode> {
   if (!isHalted(run)) for (const node of run.tally.busy) if (node.progress.phase === "granted") yield node;
-  yield* offered(run, "startable");
+  yield* candidates(run, "startable");
 }
 
-/** The steps that may begin once a driver has worked out their `when`, `for_each`, `with` or question. */
-export const unevaluatedNodes = (run: Run): Generator<StepNode> => offered(run, "unopened");
+/** The steps that may begin once a driver has evaluated their `when`, `for_each`, `with` or question. */
+export const unevaluatedNodes = (run: Run): Generator<StepNode> => candidates(run, "unevaluated");
 
-/** Whether the node is one of those two kinds, by the rules alone and whatever the time. */
+/** Whether the step may start or be evaluated, leaving aside any retry delay. */
 export function mayBegin(run: Run, node: StepNode): boolean {
   if (node.progress.phase === "granted") return run.cancelled === undefined;
   if (node.progress.phase !== "pending" || node.blockers > 0) return false;
-  return !isHalted(run) && !isHeld(run, node) && freePlaces(run, node.group) > 0;
+  return !isHalted(run) && !isHeld(run, node) && freeSlots(run, node.group) > 0;
 }
 
-/** Whether it is one of `readyNodes`, or a granted retry in a halted run. It may have been discarded meanwhile. */
+/** Whether an attempt of the step may start. A node that a goto has meanwhile removed from the run may not. */
 export const mayStart = (run: Run, node: StepNode): boolean =>
   run.nodes.get(node.id) === node && mayBegin(run, node) && !needsEvaluation(node);
 
-/** Whether its retry delay has passed. */
+/** Whether the step's retry delay, if it has one, has passed. */
 export const isDue = ({ progress }: StepNode, at: number): boolean =>
   progress.phase === "granted" || at >= (progress.notBefore ?? 0);

@@ -5,8 +5,8 @@ import type { Run, StepNode } from "./run.ts";
 import { fromState, toState } from "./state.ts";
 import type { Step, Workflow } from "./workflow.ts";
 
-/** What a finished step stands for. Its tries, policy, limits and choice of model may change freely. */
-function substance(step: Step): unknown[] {
+/** The keys that define a step's work, and so may not change once it is done. Tries, policy, limits and model may. */
+function definingKeys(step: Step): unknown[] {
   switch (step.kind) {
     case "agent":
       return [step.prompt, step.agent, step.type, step.verify, step.outputSchema, step.env];
@@ -32,14 +32,14 @@ function withWorkflow(run: Run, workflow: Workflow, keep: (node: StepNode) => bo
 function conflictAt(run: Run, node: StepNode, edited: StepNode | undefined): Refusal | undefined {
   const refusal = { code: "reload-conflict", step: node.id } as const;
   if (!edited) return { ...refusal, conflict: "removed" };
-  // Of a `for_each` that is under way, the remaining instances may be mended. `engine.py` kept only rendered prompts.
+  // An unfinished `for_each` may be edited for its remaining instances. A run of `engine.py` has no template to compare with.
   const isFixed =
     !run.adopted && (kindOf(node) === "workflow" || (isDone(node) && node.group.parent?.step !== node.step));
   if (
     kindOf(edited) !== kindOf(node) ||
     edited.step.kind !== node.step.kind ||
     differ(edited.step.forEach, node.step.forEach) ||
-    (isFixed && differ(substance(edited.step), substance(node.step)))
+    (isFixed && differ(definingKeys(edited.step), definingKeys(node.step)))
   ) {
     return { ...refusal, conflict: "changed" };
   }
@@ -69,7 +69,7 @@ export function reloadConflict(
 export function reload(run: Run, workflow: Workflow, inputs: Record<string, string>): void {
   for (const node of run.nodes.values()) {
     if (hasBegun(node) || isDone(node)) continue;
-    // What was worked out or claimed for the old text does not hold for the new.
+    // Conditions, reports and conversations that came from the old template do not hold for the new one.
     Object.assign(node.progress, { admitted: undefined, claim: undefined, conversation: undefined, since: run.seq });
     if (node.progress.phase === "granted") node.progress.phase = "pending";
   }

@@ -5,7 +5,7 @@ import type { Liveness, Owner } from "./machine.ts";
 import type { Expansion, RunConfig } from "./run.ts";
 import type { Report, Workflow } from "./workflow.ts";
 
-/** The values that a step needed before it could begin, as the driver worked them out. */
+/** What a driver got by evaluating a step's `when`, question, `for_each` or `with`. */
 export type Evaluation =
   | { when: boolean }
   | { question: string }
@@ -20,13 +20,13 @@ export interface ResumeRequest {
 }
 
 export type RunRequest =
-  /** `seq` is that of the run from which the values were worked out. */
+  /** Delivers an evaluation. `seq` is the run's event count when it was computed, by which a stale one is recognised. */
   | { type: "open"; step: string; seq: number; opening: Evaluation }
   | { type: "start"; step: string; owner?: Owner }
   | ({ type: "note"; step: string; serial: number } & AttemptFacts)
-  /** `byTicket`: the report comes from outside, and so counts only for an agent that the engine did not launch. */
+  /** `byTicket` marks a report passed on by a client. It is accepted only for an agent that the client launched itself. */
   | ({ type: "end"; serial: number; byTicket?: boolean } & AttemptResult)
-  /** `update`: it names a step and no attempt. `reported` is the outcome of the report that the result ends with. */
+  /** `wfe update`. If the result's text ends with an agent's JSON report, `reported` is that report's outcome. */
   | {
       type: "mark";
       step: string;
@@ -35,7 +35,7 @@ export type RunRequest =
       owner?: Owner;
       reported?: Report["outcome"];
     }
-  /** Applies a policy that `mark` left unapplied. With `granted`, a retry has begun with the answer. */
+  /** `wfe failure`: applies the policy of a step that `wfe update` marked failed. With `granted`, a retry begins at once. */
   | { type: "failure"; step: string; granted?: boolean }
   | { type: "answer"; step: string; approved: boolean; result: StepResult }
   | ({ type: "resume" } & ResumeRequest)
@@ -44,7 +44,7 @@ export type RunRequest =
 
 export type UpdateStatus = "running" | "completed" | "failed" | "skipped" | "pending" | "rejected";
 
-/** All that the core may know of the world. */
+/** All that the core is told of the outside world: the time, and which processes are alive. */
 export interface Now {
   /** Milliseconds since 1970. */
   at: number;
@@ -54,14 +54,14 @@ export interface Now {
 export type Refusal =
   | { code: "unknown-step"; step: string }
   | { code: "not-ready"; step: string }
-  /** The step is in a phase from which the request leads nowhere. */
+  /** The request makes no sense in the step's current phase, such as starting a completed step. */
   | { code: "out-of-order"; step: string }
   | { code: "not-an-agent-step"; step: string }
   | { code: "not-failed"; step: string }
   | { code: "not-asking"; step: string }
   | { code: "stale-ticket"; serial: number }
   | { code: "stale-values"; step: string }
-  /** A live `wfe` process is at work on the step, or on the run. */
+  /** A live `wfe` process is running the step, or driving the run. */
   | { code: "driven"; step?: string; owner: Owner }
   | { code: "cancelled" }
   /** `--skip` names a child that `--from` would discard. */
@@ -70,7 +70,7 @@ export type Refusal =
 
 export type ReloadConflict = "removed" | "changed" | "new-dependency";
 
-/** A continuation decides once the events before it are applied and settled. It cannot refuse. */
+/** The events of an accepted request. Each of `further` gives more events, once all earlier ones have been applied. */
 export interface AcceptedRequest {
   events: RunEvent[];
   further?: (() => RunEvent[])[];

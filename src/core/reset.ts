@@ -13,11 +13,11 @@ export function addNote({ progress }: StepNode, note: BriefNote): void {
   progress.notes = [...(progress.notes ?? []), note];
 }
 
-/** A command or an approval has no brief, so its findings go on to the first steps behind it that have. */
+/** Adds a reviewer's findings to the target's next brief. If the target has no brief, the first agent steps after it get them. */
 export function addFindings(target: StepNode, from: string, result: StepResult): void {
-  const isMute = ({ step }: StepNode): boolean => step.kind !== "agent" && step.kind !== "workflow";
-  for (const node of reachable([target], (each) => (isMute(each) ? each.dependents : []))) {
-    if (node === target || (!isMute(node) && node.id !== from)) addNote(node, { kind: "finding", from, result });
+  const hasNoBrief = ({ step }: StepNode): boolean => step.kind !== "agent" && step.kind !== "workflow";
+  for (const node of reachable([target], (each) => (hasNoBrief(each) ? each.dependents : []))) {
+    if (node === target || (!hasNoBrief(node) && node.id !== from)) addNote(node, { kind: "finding", from, result });
   }
 }
 
@@ -25,7 +25,7 @@ function deliver(run: Run, { from, target, findings }: PendingGoto): void {
   addFindings(nodeOf(run, target), from, findings);
 }
 
-/** Hands over the findings of gotos whose targets are among these nodes, and forgets the gotos. */
+/** Drops the pending gotos whose targets are among these steps. The targets still get the findings. */
 export function dropGotosTo(run: Run, nodes: StepNode[]): void {
   if (run.gotos.length === 0) return;
   const ids = new Set(nodes.map((node) => node.id));
@@ -36,7 +36,7 @@ export function dropGotosTo(run: Run, nodes: StepNode[]): void {
 function reset(run: Run, node: StepNode, byGoto: boolean): void {
   const children = descendants(node);
   dropGotosTo(run, children);
-  // Findings that a discarded child never dealt with go to the parent, whose next children all hear of them.
+  // Findings that a discarded child never dealt with move to the parent, and so reach all its new children's briefs.
   for (const note of children.flatMap((child) => child.progress.notes ?? [])) {
     if (note.kind === "finding" && !note.addressed) addNote(node, note);
   }
@@ -49,7 +49,7 @@ function reset(run: Run, node: StepNode, byGoto: boolean): void {
   });
 }
 
-/** Rule 7: gotos that apply together reset each step once, and all their findings arrive. */
+/** Gotos that apply together reset each step once, and all their findings arrive. */
 export function sendBack(run: Run, from: string[]): void {
   const ids = new Set(from);
   const gotos = run.gotos.filter((goto) => ids.has(goto.from));
@@ -85,7 +85,7 @@ export function redo(run: Run, start: StepNode): void {
       const { resets, notes, expansion, admitted } = parent.progress;
       parent.progress = { phase: "pending", tries: 0, since: run.seq, resets, notes, expansion, admitted };
     });
-    // Skipping the parent left these behind with nothing to revive them.
+    // Children that had failed when their parent was skipped have no stop for a resume to lift, so they are reset here.
     for (const child of descendants(parent)) {
       const { progress } = child;
       if (progress.phase === "failed" && !progress.stop)

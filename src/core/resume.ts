@@ -1,4 +1,5 @@
-// Rules 10 and 11: interruptions, and going on after them.
+// Who owns an attempt, and what a resume does. An attempt whose owner has died is interrupted, and uses no try. A resume
+// gives fresh tries to the steps that stopped the run, and never repeats a completed step unless `--from` says so.
 
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
@@ -22,14 +23,14 @@ export const isWfeOwned = ({ progress }: StepNode): boolean => progress.attempt?
 
 export const runningNodes = (run: Run): StepNode[] => [...run.tally.busy].filter((node) => node.progress.attempt);
 
-/** Running steps whose owner is dead. One with no owner stays running until a resume. */
+/** Running steps whose owner is dead. A step with no owner stays running until a resume. */
 export function orphans(run: Run, now: Pick<Now, "liveness">): StepNode[] {
   return runningNodes(run).filter(
     ({ progress: { attempt } }) => attempt?.owner && now.liveness(attempt.owner) === "dead",
   );
 }
 
-/** What a resume takes over. Claude Code's pid outlives `/clear` and Esc, so only a live `wfe` keeps an attempt. */
+/** The steps that a resume takes over: all but a live `wfe`'s. Claude Code stays alive after `/clear` and Esc end its agents. */
 export function abandoned(run: Run, now: Pick<Now, "liveness">): StepNode[] {
   return runningNodes(run).filter((node) => !isLiveEngine(node.progress.attempt?.owner, now));
 }
@@ -66,8 +67,8 @@ function refusalOf(run: Run, { from = [], skip = [], reload }: ResumeRequest, no
   const redone = new Set([from].flat().flatMap((id) => [...redoSet(nodeOf(run, id))]));
   if (run.cancelled !== undefined && redone.size === 0) return { code: "cancelled" };
   const skipped = skip.map((id) => nodeOf(run, id));
-  const doomed = skipped.find(({ group }) => group.parent && isWithin(group.parent, redone));
-  if (doomed) return { code: "skip-within-redo", step: doomed.id };
+  const discarded = skipped.find(({ group }) => group.parent && isWithin(group.parent, redone));
+  if (discarded) return { code: "skip-within-redo", step: discarded.id };
   const finished = skipped.find((node) => node.progress.phase === "completed" && !isWithin(node, redone));
   if (finished) return { code: "out-of-order", step: finished.id };
   const touched = new Set([...redone, ...skipped]);

@@ -1,4 +1,4 @@
-// The state of a run. `RunState` is what a run file stores; `Run` is the same, linked up for deciding.
+// The state of a run. `RunState` is what a run file stores; `Run` is the same with its steps linked to each other.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { Baseline, Owner, ProcessId } from "./machine.ts";
 import type { TokenCounts } from "./usage.ts";
@@ -6,14 +6,14 @@ import type { AccessLevel, JsonValue, Language, Step, Workflow } from "./workflo
 
 export type StepPhase =
   | "pending"
-  /** A retry that `failure` granted: it shows as pending, but has begun. */
+  /** `wfe failure` has answered `retry`. The step shows as pending, but its caller has already called the agent again. */
   | "granted"
   | "running"
   /** An open approval. */
   | "asking"
-  /** Its children are at work. */
+  /** A `for_each` or workflow step whose children are running. */
   | "expanded"
-  /** Its attempt went wrong, and its policy is not applied yet. */
+  /** The last attempt went wrong, and the failure policy has not been applied yet. */
   | "undecided"
   | "failed"
   | "completed"
@@ -21,6 +21,7 @@ export type StepPhase =
 
 export type StopCause = "tries" | "rejected" | "loops" | "unjudged" | "interruptions" | "child" | "cancelled";
 
+/** How a step has paused or aborted the run, and why. */
 export interface StepStop {
   action: "pause" | "abort";
   cause: StopCause;
@@ -34,13 +35,13 @@ export type FailureDecision =
   | StepStop;
 
 export interface OpenAttempt {
-  /** Counts through the whole run and never resets. */
+  /** The attempt's number. Numbers count up through the whole run, and are never reused. */
   serial: number;
   owner?: Owner;
   process?: ProcessId;
   /** The working tree before a `read` step began. */
   tree?: string;
-  /** Of an approval. */
+  /** The question, if the step is an approval. */
   question?: string;
   provider?: string;
   model?: string;
@@ -50,16 +51,16 @@ export interface OpenAttempt {
 export interface EndedAttempt {
   serial: number;
   end: AttemptStatus;
-  /** The agent said `completed`, whatever the checks made of that. */
+  /** The agent reported `completed`, whether or not the checks then passed. */
   claimed?: true;
-  /** Its policy is left to a `failure` request. */
+  /** The failure policy waits for the caller's `wfe failure`. */
   deferred?: true;
-  /** It is a parent's, which ended because a child aborted. */
+  /** The step is a parent, and its attempt ended because a child aborted. */
   byChild?: true;
   action?: FailureDecision;
-  /** Where `action` is a child's abort: what its parents will make of that. */
+  /** If `action` is a child step's abort: what its parents' policies will do about that. */
   upshot?: FailureDecision;
-  /** The working tree that a `read` step found, and when. */
+  /** The working tree as it was when this attempt of a `read` step began, and the time of that. */
   found?: { tree: string; at: number };
 }
 
@@ -68,11 +69,11 @@ export interface BriefNote {
   kind: "finding" | "error" | "interrupted";
   from: string;
   result: StepResult;
-  /** The step has completed since. */
+  /** The step has completed since this note was added. */
   addressed?: true;
 }
 
-/** What a `for_each` or workflow step grew its children from. */
+/** The values from which a `for_each` or workflow step's children were created. */
 export interface Expansion {
   items?: JsonValue[];
   inputs?: Record<string, string>;
@@ -90,13 +91,13 @@ export interface WorkingDirectory {
 export interface StepProgress {
   phase: StepPhase;
   tries: number;
-  /** How often a goto has reset it. */
+  /** How often a goto has reset the step. */
   resets?: number;
-  /** The event that last made it anew. Values worked out before that are stale. */
+  /** The number of the event that last created or reset the step. Evaluations from before that event are stale. */
   since?: number;
-  /** Its `when` held. */
+  /** The step's `when` condition was true. */
   admitted?: true;
-  /** The user said to go on without it, which a goto past it does not undo. */
+  /** The user skipped the step with `resume --skip`. It stays skipped when a goto resets the steps around it. */
   waived?: true;
   attempt?: OpenAttempt;
   last?: EndedAttempt;
@@ -105,12 +106,12 @@ export interface StepProgress {
   /** The agent's own conversation, kept while it can be continued, and what has been charged for it. */
   conversation?: { id: string; costUsd: number; tokens?: TokenCounts };
   result?: StepResult;
-  /** Its result before it was reset. */
+  /** The step's result from before it was last reset. */
   previous?: StepResult;
   notes?: BriefNote[];
   stop?: StepStop;
   notBefore?: number;
-  /** In a row, with no resume between. */
+  /** How many attempts in a row were interrupted, since the last resume. */
   interruptions?: number;
   expansion?: Expansion;
   costUsd?: number;
@@ -119,7 +120,7 @@ export interface StepProgress {
   endedAt?: number;
 }
 
-/** A goto that has been answered and counted, and waits until it can reset its steps. */
+/** A goto that has been decided and counted, but cannot reset its steps until none of them is running. */
 export interface PendingGoto {
   from: string;
   /** The step that declares the goto: `from`, or its parent if that is an instance. */
@@ -128,11 +129,11 @@ export interface PendingGoto {
   findings: StepResult;
 }
 
-/** What the user asked for beyond the template. It holds for later resumes too. */
+/** The flags with which the user started the run. They hold for later resumes too. */
 export interface RunOptions {
   provider?: string;
   model?: string;
-  /** A ceiling. */
+  /** The most access that any agent step gets. */
   access?: AccessLevel;
   jobs?: number;
   maxCostUsd?: number;
@@ -145,13 +146,13 @@ export interface RunConfig extends WorkingDirectory {
   options: RunOptions;
   /** The long-lived process that drives the run, if one does. */
   driver?: Owner | null;
-  /** Set where the run's authority is not this file but a server, which the driver of that `kind` can reach. */
+  /** The run's backend, if that is a server such as Temporal. The local files are then only a copy of the run. */
   authority?: { kind: string; [key: string]: JsonValue };
 }
 
 export interface RunDefinition extends RunConfig {
   id: string;
-  /** The template's file name, without its ending. */
+  /** The template's file name, without its extension. */
   template: string;
   templatePath?: string;
   workflow: Workflow;
@@ -161,18 +162,18 @@ export interface RunDefinition extends RunConfig {
   today: string;
   /** Local time, as `engine.py` writes it. */
   createdAt: string;
-  /** Set in a run that `engine.py` began: the keys of its file that mean nothing to us. */
+  /** Set if `engine.py` began the run: those keys of its run file that we keep but do not use. */
   adopted?: Record<string, JsonValue>;
 }
 
 interface RunProgress {
   /** The number of events so far. */
   seq: number;
-  /** Of the latest attempt. */
+  /** The serial of the latest attempt. */
   serial: number;
   updatedAt: number;
   costUsd: number;
-  /** Agent attempts whose cost is unknown. */
+  /** The number of agent attempts whose cost is unknown. */
   unpriced: number;
   /** The sum over the attempts whose provider counted them. */
   tokens?: TokenCounts;
@@ -181,30 +182,30 @@ interface RunProgress {
   cancelled?: string;
   unavailable?: { step: string; error: string; resetAt?: number; blocked?: true };
   gotos: PendingGoto[];
-  /** The last attempts of children that the latest goto discarded, so that a repeated call still gets its answer. */
+  /** The last attempts of children that the latest goto discarded, so that a repeated report is still recognised. */
   discarded?: [id: string, last: EndedAttempt][];
 }
 
 export interface RunState extends RunDefinition, RunProgress {
-  /** Pairs, because an id may be any text and order matters. */
+  /** A list of pairs and not an object, because an id may be any text and the order matters. */
   steps: [id: string, progress: StepProgress][];
   loops: [id: string, count: number][];
 }
 
-/** A step as it stands in a run: one of the template's, an instance of a `for_each`, or a nested workflow's. */
+/** A step in a run's tree of steps: one of the template's, an instance of a `for_each`, or a nested workflow's. */
 export interface StepNode {
   readonly id: string;
   readonly step: Step;
   readonly group: StepGroup;
-  /** Its place in the group. */
+  /** The step's index in its group. */
   readonly position: number;
   readonly dependencies: StepNode[];
   readonly dependents: StepNode[];
   progress: StepProgress;
   children?: StepGroup;
-  /** Dependencies that are not `cleared`. */
+  /** The number of dependencies that are not yet `cleared`. */
   blockers: number;
-  /** It and all its ancestors are completed or skipped. */
+  /** The step and all its ancestors are completed or skipped. */
   cleared: boolean;
 }
 
@@ -212,11 +213,11 @@ export interface StepNode {
 export interface StepGroup {
   readonly parent: StepNode | undefined;
   readonly nodes: StepNode[];
-  /** Pending with every ancestor done: those that can start, and those that need values worked out first. */
+  /** The pending steps whose dependencies are done: those that can start, and those that must be evaluated first. */
   readonly startable: Set<StepNode>;
-  readonly unopened: Set<StepNode>;
+  readonly unevaluated: Set<StepNode>;
   unfinished: number;
-  /** Those that take up a place of `max_parallel`. */
+  /** The number of steps that count against `max_parallel`. */
   occupied: number;
   aborted: number;
 }
@@ -225,11 +226,11 @@ export interface Run extends RunDefinition, RunProgress {
   top: StepGroup;
   nodes: Map<string, StepNode>;
   loops: Map<string, number>;
-  /** Follows from the progress of the nodes; `tally.ts` keeps it so. */
+  /** Sets that are derived from the steps' progress, for quick look-up. `tally.ts` keeps them up to date. */
   tally: {
-    /** Groups with a startable or unopened node. */
+    /** The groups that have a startable or unevaluated step. */
     offering: Set<StepGroup>;
-    /** Granted, running or undecided. */
+    /** The steps whose phase is `granted`, `running` or `undecided`. */
     busy: Set<StepNode>;
     asking: Set<StepNode>;
     stopped: Set<StepNode>;

@@ -1,4 +1,4 @@
-// What follows by itself from the state of a run: policies, parents that end, and gotos that stop waiting.
+// Events that need no request: failure policies apply, parents end with their children, and pending gotos reset their steps.
 
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
@@ -7,7 +7,7 @@ import { descendants, inFileOrder, isWithin } from "./nodes.ts";
 import { afterFailure } from "./policy.ts";
 import type { Run, StepNode } from "./run.ts";
 
-/** Ends the open attempts among these nodes on the engine's own order. */
+/** Ends these steps' open attempts because the engine no longer wants them. This uses no try. */
 export function withdraw(nodes: Iterable<StepNode>): RunEvent[] {
   return [...nodes].flatMap(({ id, progress: { attempt } }): RunEvent[] =>
     attempt ? [{ type: "ended", step: id, serial: attempt.serial, end: "withdrawn" }] : [],
@@ -25,7 +25,7 @@ export function applyPolicy(run: Run, node: StepNode, at: number, granted = fals
   ];
 }
 
-/** All that the children found, as one result. Of several long ones, it has the starts and the names of their files. */
+/** Joins the children's results into one. Where several are long, each gives its start and the name of its file. */
 function findingsOf(children: StepNode[]): StepResult {
   const parts = children.map(({ id, progress: { result } }) => ({ ...result, text: `${id}: ${result?.text ?? ""}` }));
   const [only] = parts;
@@ -33,7 +33,7 @@ function findingsOf(children: StepNode[]): StepResult {
   return { text: parts.map(({ text, file }) => (file ? `${text}\n[… ${file}]` : text)).join("\n\n") };
 }
 
-/** Rule 12: a parent completes with its children, and fails with one that aborted, once the others have ended. */
+/** A parent completes when all its children have. If one aborts, the parent fails once the running ones have ended. */
 function close(run: Run, parent: StepNode): RunEvent[] {
   const ended = { type: "ended", step: parent.id, serial: parent.progress.attempt?.serial ?? 0 } as const;
   const inside = new Set([parent]);
@@ -53,7 +53,7 @@ function close(run: Run, parent: StepNode): RunEvent[] {
   ];
 }
 
-/** The next events that need no request, or none once the run is at rest. */
+/** The next events that need no request. It is called until it gives none. */
 export function settle(run: Run, at: number): RunEvent[] {
   if (run.cancelled !== undefined) return [];
   for (const node of run.tally.busy) {

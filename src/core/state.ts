@@ -1,13 +1,13 @@
-// Between the stored state of a run and the linked one.
+// Converts between `RunState`, which files store, and `Run`, whose steps are linked to each other.
 import { allNodes, descendants, kindOf } from "./nodes.ts";
 import type { Run, RunDefinition, RunState, StepGroup, StepNode, StepProgress } from "./run.ts";
-import { enter, leave } from "./tally.ts";
+import { addToTally, removeFromTally } from "./tally.ts";
 import type { Step } from "./workflow.ts";
 
 type StoredProgress = ReadonlyMap<string, StepProgress>;
 
 function newGroup(parent: StepNode | undefined): StepGroup {
-  return { parent, nodes: [], startable: new Set(), unopened: new Set(), unfinished: 0, occupied: 0, aborted: 0 };
+  return { parent, nodes: [], startable: new Set(), unevaluated: new Set(), unfinished: 0, occupied: 0, aborted: 0 };
 }
 
 function addNode(run: Run, group: StepGroup, id: string, step: Step, stored: StoredProgress | undefined): StepNode {
@@ -44,11 +44,11 @@ function addSteps(run: Run, group: StepGroup, steps: Step[], stored: StoredProgr
 function enterGroup(run: Run, group: StepGroup, stored: StoredProgress | undefined): void {
   for (const node of group.nodes) {
     if (node.progress.expansion) growChildren(run, node, stored);
-    enter(run, node);
+    addToTally(run, node);
   }
 }
 
-/** Rule 12: a `for_each` and a workflow step both grow a group of children from their expansion. */
+/** Creates the children of a `for_each` (one for each item) or of a workflow step (the nested template's steps). */
 export function growChildren(run: Run, parent: StepNode, stored?: StoredProgress): void {
   const group = newGroup(parent);
   const { step } = parent;
@@ -65,13 +65,13 @@ export function growChildren(run: Run, parent: StepNode, stored?: StoredProgress
 
 export function discardChildren(run: Run, parent: StepNode): void {
   for (const node of descendants(parent)) {
-    leave(run, node);
+    removeFromTally(run, node);
     run.nodes.delete(node.id);
   }
   parent.children = undefined;
 }
 
-/** Links up a state, which it takes over. A step that the state does not name is pending. */
+/** Builds a run that reuses the state's objects. A step that the state does not name is pending. */
 export function fromState({ steps, loops, ...rest }: RunState): Run {
   const run: Run = {
     ...rest,
@@ -86,13 +86,13 @@ export function fromState({ steps, loops, ...rest }: RunState): Run {
   return run;
 }
 
-/** Shares its objects with the run: serialise it before the next event. */
+/** The result shares objects with the run, so serialise it before the next event. */
 export function toState(run: Run): RunState {
   const { top: _top, nodes: _nodes, tally: _tally, loops, ...rest } = run;
   return { ...rest, steps: allNodes(run).map((node) => [node.id, node.progress]), loops: [...loops] };
 }
 
 export function newRun(facts: RunDefinition, at: number): Run {
-  const course = { seq: 0, serial: 0, updatedAt: at, costUsd: 0, unpriced: 0 };
-  return fromState({ ...facts, ...course, gotos: [], steps: [], loops: [] });
+  const counters = { seq: 0, serial: 0, updatedAt: at, costUsd: 0, unpriced: 0 };
+  return fromState({ ...facts, ...counters, gotos: [], steps: [], loops: [] });
 }

@@ -1,4 +1,4 @@
-// Rule 8: a run's status is computed, never stored.
+// A run's status, which is always computed from its steps and never stored.
 import { stopsRun } from "./goto.ts";
 import type { Owner } from "./machine.ts";
 import { inFileOrder, isDone } from "./nodes.ts";
@@ -59,7 +59,7 @@ export function stepStatusOf(run: Run, { progress }: StepNode): StepStatus {
   return progress.phase === "expanded" && run.cancelled !== undefined ? "failed" : SHOWN[progress.phase];
 }
 
-/** Counts the steps that do work themselves, a parent standing for its children until it has any. Skipped is done. */
+/** Counts the leaf steps, and those of them that are completed or skipped. A parent with no children yet counts as one. */
 export function progressOf(run: Run): { completed: number; total: number; current: StepNode | undefined } {
   let [completed, total] = [0, 0];
   let current: StepNode | undefined;
@@ -84,15 +84,15 @@ export function ownersOf(run: Run): Owner[] {
   );
 }
 
-/** Rule 11: a run with a live owner is active. A server owns its run for as long as that is running. */
+/** A run is active while a live process drives it or one of its attempts. A run on Temporal is active while it is running. */
 export const isActive = (run: Run, liveness: Now["liveness"]): boolean =>
   (run.authority !== undefined && statusOf(run) === "running") ||
   ownersOf(run).some((owner) => liveness(owner) === "alive");
 
-/** When `notify` is called. */
+/** The events for which the user's `notify` program is called. */
 export type NotifyEvent = "completed" | "failed" | "paused" | "approval";
 
-/** How the run has come to rest, if not for an approval, which is told of when it is asked. */
+/** The event to notify, if the run has stopped. Approvals are notified when they open. */
 export function notifyEventOf(run: Run): NotifyEvent | undefined {
   const status = statusOf(run);
   return status === "running" || reasonOf(run)?.kind === "approval" ? undefined : status;

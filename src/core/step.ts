@@ -1,4 +1,4 @@
-// What a step says of itself, whatever its run.
+// Queries on a template's steps that need no run.
 import type { GotoPolicy, Step, TemplateString } from "./workflow.ts";
 
 export const gotoOf = ({ onFailure }: Step): GotoPolicy | undefined =>
@@ -10,6 +10,6 @@ export const agentOf = (step: Step): string | undefined => (step.kind === "agent
 export const withNested = (steps: Step[]): Step[] =>
   steps.flatMap((step) => (step.kind === "workflow" ? withNested(step.workflow.steps) : step));
 
-/** With its variables not filled in. */
+/** The text as the template wrote it, with `{{ … }}` in place of values. */
 export const asWritten = (text: TemplateString): string =>
   text.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join("");

@@ -1,4 +1,4 @@
-// Keeps the counts and sets that follow from the nodes' progress, so that an event costs only the steps it touches.
+// Keeps `run.tally` up to date: the sets of ready, busy and stopped steps. With it, no event has to walk the whole run.
 import { isDone, needsEvaluation } from "./nodes.ts";
 import type { Run, StepGroup, StepNode, StepPhase } from "./run.ts";
 
@@ -10,16 +10,16 @@ function include<T>(set: Set<T>, member: T, included: boolean): void {
   else set.delete(member);
 }
 
-function offer(run: Run, node: StepNode, present = true): void {
+function updateQueues(run: Run, node: StepNode, present = true): void {
   const { group } = node;
-  const offered = present && node.progress.phase === "pending" && node.blockers === 0;
-  const unopened = offered && needsEvaluation(node);
-  include(group.unopened, node, unopened);
-  include(group.startable, node, offered && !unopened);
-  include(run.tally.offering, group, group.startable.size + group.unopened.size > 0);
+  const isQueued = present && node.progress.phase === "pending" && node.blockers === 0;
+  const unevaluated = isQueued && needsEvaluation(node);
+  include(group.unevaluated, node, unevaluated);
+  include(group.startable, node, isQueued && !unevaluated);
+  include(run.tally.offering, group, group.startable.size + group.unevaluated.size > 0);
 }
 
-function noticeClosing(run: Run, { parent, unfinished, aborted }: StepGroup): void {
+function updateClosing(run: Run, { parent, unfinished, aborted }: StepGroup): void {
   if (!parent) return;
   include(run.tally.closing, parent, parent.progress.phase === "expanded" && (unfinished === 0 || aborted > 0));
 }
@@ -31,15 +31,15 @@ function countIn(group: StepGroup, node: StepNode, sign: 1 | -1): void {
   if (stop?.action === "abort") group.aborted += sign;
 }
 
-function file(run: Run, node: StepNode, present: boolean): void {
+function updateSets(run: Run, node: StepNode, present: boolean): void {
   const { phase, stop } = node.progress;
   include(run.tally.busy, node, present && BUSY.has(phase));
   include(run.tally.asking, node, present && phase === "asking");
   include(run.tally.stopped, node, present && stop !== undefined);
-  offer(run, node, present);
+  updateQueues(run, node, present);
 }
 
-/** Tells the node's dependents, and theirs, whether it still blocks them. */
+/** Updates `blockers` of the steps that depend on this one, directly or not, after it has become done or undone. */
 function propagate(run: Run, start: StepNode): void {
   const changed = [start];
   for (let node = changed.pop(); node; node = changed.pop()) {
@@ -48,31 +48,31 @@ function propagate(run: Run, start: StepNode): void {
     node.cleared = cleared;
     for (const dependent of node.dependents) {
       dependent.blockers += cleared ? -1 : 1;
-      offer(run, dependent);
+      updateQueues(run, dependent);
       changed.push(dependent);
     }
   }
 }
 
 /** Counts a node that is new to the run. */
-export function enter(run: Run, node: StepNode): void {
+export function addToTally(run: Run, node: StepNode): void {
   countIn(node.group, node, 1);
-  file(run, node, true);
+  updateSets(run, node, true);
   propagate(run, node);
-  noticeClosing(run, node.group);
-  if (node.children) noticeClosing(run, node.children);
+  updateClosing(run, node.group);
+  if (node.children) updateClosing(run, node.children);
 }
 
 /** Forgets a node whose whole group is discarded. */
-export function leave(run: Run, node: StepNode): void {
-  file(run, node, false);
+export function removeFromTally(run: Run, node: StepNode): void {
+  updateSets(run, node, false);
   run.tally.closing.delete(node);
 }
 
-/** The only way in which a node's phase or stop may change. */
+/** Every edit of a step's `phase` or `stop` must go through here, or the tally goes wrong. */
 export function change(run: Run, node: StepNode, edit: () => void): void {
   countIn(node.group, node, -1);
   run.tally.closing.delete(node);
   edit();
-  enter(run, node);
+  addToTally(run, node);
 }

@@ -11,7 +11,7 @@ export interface Expression {
   path?: string[];
 }
 
-/** Text with variables, split once at loading so that a value is never read as a variable. */
+/** Text with `{{ … }}` variables. It is split once, at loading, so that a value is never itself read as a variable. */
 export type TemplateString = (string | Expression)[];
 
 /** A program and its arguments, or text for `sh -e`, which never holds a variable. */
@@ -40,10 +40,10 @@ export interface CommonStep {
   id: string;
   dependsOn: string[];
   maxAttempts: number;
-  /** Before the first retry; doubles with each further one. */
+  /** The delay before the first retry. It doubles with each further retry. */
   retryDelayMs?: number;
   onFailure: FailureAction | GotoPolicy;
-  /** `perItem` marks a condition that reads `item` or `index`, and so judges each instance and not the whole step. */
+  /** `perItem` marks a condition that reads `item` or `index`, and so applies to each instance and not the whole step. */
   when?: { condition: Expression; perItem: boolean };
   forEach?: Expression;
   maxParallel?: number;
@@ -90,7 +90,7 @@ export type Step = AgentStep | CommandStep | ApprovalStep | WorkflowStep;
 export interface Workflow {
   name: string;
   description: string;
-  /** Of the outermost template: the name by which it was looked up, or its absolute path if it was given by one. */
+  /** How the user named the template: its name, or its absolute path. Only the outermost template has this. */
   reference?: string;
   maxCostUsd?: number;
   cwd?: TemplateString;

@@ -13,7 +13,7 @@ const forSeeds = (numRuns, play) =>
     { seed: 20261225, numRuns: numRuns * Number(process.env.WFE_PROPERTY_SCALE ?? 1) },
   );
 
-function assertAtRest(run) {
+function assertStopped(run) {
   const status = statusOf(run);
   assert.notEqual(status, "running", "the run is wedged");
   assert.equal(reasonOf(run) === undefined, status === "completed");
@@ -59,19 +59,19 @@ test("no call of engine.py's loop is refused, in whatever order its agents finis
           calls.set(step, random.pick(["running", "result"]));
       }
     }
-    assertAtRest(run);
+    assertStopped(run);
     compare();
   });
 });
 
-function opening(random, node, text) {
+function evaluation(random, node, text) {
   if (random.chance(0.05)) return { error: text };
   if (awaitsWhen(node)) return { when: random.chance(0.7) };
   if (kindOf(node) === "approval") return { question: "?" };
   return { expansion: kindOf(node) === "each" ? { items: Array(random.below(4)).fill(0) } : {} };
 }
 
-function ending(random, { progress, step }, text, lucky) {
+function attemptResult(random, { progress, step }, text, lucky) {
   const wrong = step.kind === "agent" && !progress.claim ? ["rejected", "rejected", "unavailable"] : [];
   const end =
     lucky || random.chance(0.6) ? "completed" : random.pick([...wrong, "failed", "failed", "crashed", "interrupted"]);
@@ -85,10 +85,12 @@ function moves(random, run, text, lucky) {
       type: "open",
       step: node.id,
       seq: run.seq,
-      opening: opening(random, node, text),
+      opening: evaluation(random, node, text),
     })),
     ...[...readyNodes(run)].map(({ id }) => ({ type: "start", step: id })),
-    ...[...run.tally.busy].filter(({ progress }) => progress.attempt).map((node) => ending(random, node, text, lucky)),
+    ...[...run.tally.busy]
+      .filter(({ progress }) => progress.attempt)
+      .map((node) => attemptResult(random, node, text, lucky)),
     ...[...run.tally.asking].map(({ id }) => ({
       type: "answer",
       step: id,
@@ -98,7 +100,7 @@ function moves(random, run, text, lucky) {
   ];
 }
 
-function playToRest(random, run, { submit, compare }, { lucky = false, meddle = undefined } = {}) {
+function playUntilStopped(random, run, { submit, compare }, { lucky = false, meddle = undefined } = {}) {
   for (let turn = 0; ; turn++) {
     assert(turn < 50_000, "the run never ends");
     const request = random.pick(moves(random, run, `r${run.seq}`, lucky));
@@ -116,8 +118,8 @@ test("with steps of every kind, a run ends or pauses with a reason, and resumes 
     const judge = referee(run);
     for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
       assert(resumes < 40, "resumes do not lead to the end");
-      playToRest(random, run, judge, { lucky: resumes > 2 });
-      assertAtRest(run);
+      playUntilStopped(random, run, judge, { lucky: resumes > 2 });
+      assertStopped(run);
       assert.equal(judge.submit({ type: "resume" }), undefined);
     }
   });
@@ -145,18 +147,18 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
         ]),
       );
     };
-    playToRest(random, run, judge, { meddle });
+    playUntilStopped(random, run, judge, { meddle });
     for (let round = 0; round < 4; round++) {
       const skip = random.chance(0.5) ? [...run.tally.stopped].slice(-1).map(({ id }) => id) : [];
       if (judge.submit({ type: "resume", skip, from: skip.length > 0 ? [] : [anyStep()] })) continue;
-      playToRest(random, run, judge);
-      assertAtRest(run);
+      playUntilStopped(random, run, judge);
+      assertStopped(run);
     }
     for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
       assert(resumes < 40, "resumes do not lead to the end");
       assert.equal(judge.submit({ type: "resume", from: run.cancelled && anyStep() }), undefined);
-      playToRest(random, run, judge, { lucky: true });
-      assertAtRest(run);
+      playUntilStopped(random, run, judge, { lucky: true });
+      assertStopped(run);
     }
   });
 });

@@ -1,4 +1,4 @@
-// What a person does to a run, from any front end: resume it, answer an approval, cancel it.
+// Resumes a local run, answers its approvals, or cancels it.
 import { existsSync } from "node:fs";
 import type { ResumeRequest } from "../../core/requests.ts";
 import { runningNodes } from "../../core/resume.ts";
@@ -19,11 +19,11 @@ export interface ResumeOptions {
   skip?: string[];
   /** Takes the template as it is now. */
   reload?: boolean;
-  /** Over those that the run has. */
+  /** These replace the run's stored options of the same name. */
   options?: RunOptions;
 }
 
-async function findDirectory({ run }: RunStore): Promise<void> {
+async function ensureDirectory({ run }: RunStore): Promise<void> {
   if (run.worktree) await (await import("../../workspace/worktree.ts")).restoreWorktree(run.worktree);
   if (run.cwd === undefined || existsSync(run.cwd)) return;
   throw new WfeError(
@@ -36,17 +36,17 @@ async function findDirectory({ run }: RunStore): Promise<void> {
   );
 }
 
-/** Rule 10. It starts nothing: the caller then drives the run. */
+/** Gives fresh tries to the steps that stopped the run, and requeues interrupted ones. It starts nothing: the caller drives. */
 export async function resumeRun(store: RunStore, { from, skip, reload, options }: ResumeOptions = {}): Promise<void> {
   const isDone = statusOf(store.run) === "completed";
   if (isDone && from === undefined && !skip?.length && !reload) {
     await reapAbandoned(store);
-    // Its driver may have died before the last snapshot.
+    // The run's driver may have died before it wrote the run file for the last time.
     return store.snapshot();
   }
   const wanted: ResumeRequest = { from, skip };
   if (reload) wanted.reload = await (await import("./reload.ts")).reloadedTemplate(store);
-  if (store.run.cancelled === undefined || from !== undefined) await findDirectory(store);
+  if (store.run.cancelled === undefined || from !== undefined) await ensureDirectory(store);
   await reapAbandoned(store);
   store.change((submit) => {
     const { run } = store;

@@ -10,9 +10,9 @@ import { ensureRunFolder } from "../../store/folder.ts";
 
 export interface Detached {
   pid: number | undefined;
-  /** Undefined while it runs. */
+  /** The exit status. Undefined while the process runs. */
   status: number | undefined;
-  /** What it has printed so far. */
+  /** What the process has printed so far. */
   output(): string;
   /** The error for a process that ended badly. */
   failure(): WfeError;

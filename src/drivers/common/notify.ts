@@ -1,5 +1,6 @@
-import { readFileSync } from "node:fs";
+import { LIMITS } from "../../core/limits.ts";
 import type { NotifyEvent } from "../../core/status.ts";
+import { readText } from "../../files/decode.ts";
 import { settingsFile } from "../../files/places.ts";
 import { asWfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
@@ -10,19 +11,19 @@ import type { RunContext } from "../../store/context.ts";
 import { summarise } from "../../store/listing.ts";
 
 const TIMEOUT_MS = 10_000;
-const MAX_HEARD = 65_536;
+const MAX_STDERR = 65_536;
 
-/** Faulty settings are no news here, unless they were meant to name a program. */
+/** The `notify` command of the settings. Faulty settings are passed over here, unless the file mentions `notify`. */
 async function programOf(home: string): Promise<string[] | undefined> {
   try {
     return (await loadSettings(home)).notify;
   } catch (error) {
-    if (/^[^#\n]*notify/m.test(readFileSync(settingsFile(home), "latin1").replaceAll("\0", ""))) throw error;
+    if (/^[^#\n]*notify/m.test(readText(settingsFile(home), LIMITS.templateBytes))) throw error;
     return undefined;
   }
 }
 
-/** Gives the user's `notify` program one JSON line. Its failure is a warning, never the run's. */
+/** Gives the user's `notify` program one JSON line. If the program fails, that is a warning and does not affect the run. */
 export async function notify({ path, run, warn }: RunContext, event: NotifyEvent): Promise<void> {
   let fault = "";
   try {
@@ -37,7 +38,7 @@ export async function notify({ path, run, warn }: RunContext, event: NotifyEvent
       signal: AbortSignal.timeout(TIMEOUT_MS),
       onStdout: () => {},
       onStderr: (text) => {
-        fault = (fault + text).slice(0, MAX_HEARD);
+        fault = (fault + text).slice(0, MAX_STDERR);
       },
     });
     if (status === 0) return;

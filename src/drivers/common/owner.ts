@@ -1,4 +1,4 @@
-// Who is recorded as driving an attempt.
+// The owner that is recorded with an attempt, by which other processes tell whether the attempt is still alive.
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -11,7 +11,7 @@ import { identify, liveness } from "../../process/identity.ts";
 import { ensureRunFolder } from "../../store/folder.ts";
 import { Lock } from "../../store/lock.ts";
 
-/** This process, as the process table knows it. */
+/** This process as an owner: its host, pid and start time. */
 export function engineOwner(): Owner {
   const id = identify(process.pid);
   if (!id) throw new Error("this process cannot read its own start time");
@@ -26,7 +26,7 @@ export async function asOwner<T>(path: string, work: (owner: Owner) => Promise<T
   try {
     lock.tryToHold();
     const result = await work({ ...engineOwner(), lock: file });
-    // After a fault the file stays, and says that nobody looks after the attempts that are left.
+    // If `work` throws, the file stays. Being unlocked, it shows that the attempts left behind have no live owner.
     rmSync(file, { force: true });
     return result;
   } finally {
@@ -34,7 +34,7 @@ export async function asOwner<T>(path: string, work: (owner: Owner) => Promise<T
   }
 }
 
-/** For a short command: the Claude Code that called it, else nobody. A sandbox hides that process. */
+/** The Claude Code process that called this command, if any. It cannot be seen from inside a sandbox. */
 export function sessionOwner(): Owner | undefined {
   const id = isSandboxed() ? undefined : identify(Number(process.env.CLAUDE_PID));
   return id && { ...id, kind: "session" };

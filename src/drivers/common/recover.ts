@@ -1,4 +1,4 @@
-// Rule 11: before a new attempt starts, the old one's processes are gone.
+// Cleans up after drivers that died. An old attempt's processes must be gone before its step starts again.
 import { abandoned, orphans } from "../../core/resume.ts";
 import type { StepNode } from "../../core/run.ts";
 import { liveness } from "../../process/identity.ts";
@@ -10,7 +10,7 @@ async function reapAll(trees: Parameters<typeof reap>[0][]): Promise<void> {
   if (trees.length > 0) await Promise.all(trees.map((await import("../../process/reap.ts")).reap));
 }
 
-/** The way to end the processes of these attempts, also once the attempts are off the record. */
+/** Returns a function that kills these attempts' processes. It still works after the run has closed the attempts. */
 export function reaperOf(store: RunStore, nodes: StepNode[]): () => Promise<void> {
   const trees = nodes.flatMap(({ progress: { attempt } }) =>
     attempt?.owner?.kind === "wfe" ? { mark: processTagOf(store.run, attempt.serial), process: attempt.process } : [],
@@ -18,7 +18,7 @@ export function reaperOf(store: RunStore, nodes: StepNode[]): () => Promise<void
   return () => reapAll(trees);
 }
 
-/** An attempt that was closed from outside is off the record, and whoever was to end its processes may have died. */
+/** The tag of the step's last attempt, if that was cut short: its driver may have died before killing its processes. */
 function closedAttempt({ run }: RunStore, { progress: { last } }: StepNode): { mark: string }[] {
   return last?.end === "interrupted" || last?.end === "withdrawn" ? [{ mark: processTagOf(run, last.serial) }] : [];
 }
@@ -26,16 +26,16 @@ function closedAttempt({ run }: RunStore, { progress: { last } }: StepNode): { m
 export const reapEarlierAttempt = (store: RunStore, node: StepNode): Promise<void> =>
   reapAll(closedAttempt(store, node));
 
-/** Ends all that no live `wfe` here looks after. An owner on "another host" may be this laptop under its old name. */
+/** Kills the processes of all attempts with no live `wfe` owner here. "Another host" may be this laptop under an old name. */
 export async function reapAbandoned(store: RunStore): Promise<void> {
   const closed = [...store.run.nodes.values()].flatMap((node) => closedAttempt(store, node));
   await Promise.all([reaperOf(store, abandoned(store.run, { liveness }))(), reapAll(closed)]);
 }
 
-/** Ends what dead drivers left running. It comes before the interruption is recorded, so a crash cannot skip it. */
+/** Kills what dead drivers left running. Call it before recording the interruption, so that a crash cannot skip it. */
 export const reapOrphans = (store: RunStore): Promise<void> => reaperOf(store, orphans(store.run, { liveness }))();
 
-/** Offers again the steps whose owners are dead. */
+/** Kills and requeues the attempts whose owners are dead. */
 export async function recover(store: RunStore): Promise<void> {
   const dead = orphans(store.run, { liveness });
   if (dead.length === 0) return;

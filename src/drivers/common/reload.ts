@@ -9,7 +9,7 @@ import { cwdOf, type RunContext } from "../../store/context.ts";
 import { bindInputs, mustBeGiven } from "../../template/inputs.ts";
 import { loadTemplate } from "../../template/load.ts";
 
-/** Also in another installation, such as the one that the run was created with before an upgrade. */
+/** Whether the path is a template that ships with wfe, in this installation or in one from before an upgrade. */
 const isBundled = (path: string): boolean =>
   /\/templates\/(?:en|zh)\/[^/]+$/.test(path) && existsSync(join(path, "../../../dist/wfe.js"));
 

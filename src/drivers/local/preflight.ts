@@ -19,7 +19,7 @@ const unpriced = (model: string): Localized =>
     `${model} 的价格可能未知。没有价格的调用不计入预算，届时预算无法保证。`,
   );
 
-/** Before anything is spent: refuses a provider that cannot be used, and says what the others cannot promise. */
+/** Checks a run before it costs anything. Throws for a provider that cannot be used, and warns of the others' limits. */
 export async function preflight(run: Run, settings: Settings, warn: (message: Localized) => void): Promise<void> {
   const steps = unfinishedSteps(run);
   if ((run.options.access ?? "full") !== "full" && steps.some((step) => step.kind === "command"))

@@ -11,7 +11,7 @@ export class Snapshots {
     store.defersSnapshots = true;
   }
 
-  /** However large the run, this takes at most a fiftieth of the time. */
+  /** Spaces the writes so that they take at most 2% of the driver's time, however large the run is. */
   writeIfDue(): void {
     const start = Date.now();
     if (start < this.#dueAt) return;

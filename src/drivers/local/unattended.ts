@@ -26,19 +26,19 @@ export interface UnattendedOptions {
   settings: Settings;
   /** Left out for a run that has just been created. */
   resume?: ResumeOptions;
-  /** To open approvals, given before anything starts. */
+  /** Answers to open approvals. They are recorded before any step starts. */
   answers?: [step: string, answer: { approved: boolean; comment?: string }][];
   signal?: AbortSignal;
-  /** Sits out an unavailable provider. */
+  /** `--wait`: waits for an unavailable provider to come back, instead of pausing. */
   wait?: boolean;
-  /** Called when only approvals can move the run. The driver stays until it returns, and goes on if it then can. */
+  /** Called when the run waits only for approvals. Once it returns, the driver goes on if one has been answered. */
   ask?(): Promise<void>;
 }
 
-/** A driver holds the lock a little longer than it is on record. */
+/** How long to wait for the driver lock. The previous driver still holds it for a moment after it has left the run. */
 const HANDOVER_MS = 10_000;
 
-async function takeTurn(store: RunStore, lock: Lock, signal?: AbortSignal): Promise<void> {
+async function acquireDriverLock(store: RunStore, lock: Lock, signal?: AbortSignal): Promise<void> {
   for (const deadline = Date.now() + HANDOVER_MS; ; await sleep(10)) {
     if (lock.tryToHold()) return;
     store.refresh();
@@ -101,8 +101,8 @@ async function driveUntilStopped(
   } while (!releaseRun(store, owner));
 }
 
-/** A resume that changes which steps are left is vetted afterwards, on those steps. */
-async function vetAndResume(store: RunStore, resume: ResumeOptions, settings: Settings): Promise<void> {
+/** Runs the preflight check before the resume, or after it if the resume changes which steps are left to do. */
+async function checkAndResume(store: RunStore, resume: ResumeOptions, settings: Settings): Promise<void> {
   const changesSteps = resume.reload || resume.skip?.length || resume.from?.length;
   if (resume.options?.provider !== undefined) await providerNamed(resume.options.provider, settings);
   const options = { ...store.run.options, ...resume.options };
@@ -111,12 +111,12 @@ async function vetAndResume(store: RunStore, resume: ResumeOptions, settings: Se
   if (changesSteps) await preflight(store.run, settings, store.warn);
 }
 
-/** Gives the error to show. The first fault is the cause, also where letting go fails as well. */
-function leaveAfter(store: RunStore, fault: unknown): unknown {
+/** Releases the run after a fault, and gives the error to show. That is the first fault, even if the release fails too. */
+function releaseAfterFault(store: RunStore, fault: unknown): unknown {
   try {
     if (store.run.driver?.pid === process.pid) releaseRun(store);
   } catch {
-    // A driver that is on record and dead stands in nobody's way.
+    // This process stays on record as the driver, which blocks nobody once it has exited.
   }
   const { code, what, remedy } = asWfeError(fault);
   if (code !== "system") return fault;
@@ -131,13 +131,13 @@ function leaveAfter(store: RunStore, fault: unknown): unknown {
 export async function runUnattended(store: RunStore, options: UnattendedOptions): Promise<void> {
   const { resume, answers = [], settings } = options;
   const lock = new Lock(join(ensureRunFolder(store.path), "driver.lock"));
-  await takeTurn(store, lock, options.signal).catch((error: unknown) => {
+  await acquireDriverLock(store, lock, options.signal).catch((error: unknown) => {
     lock.close();
     throw error;
   });
   try {
-    if (resume) await vetAndResume(store, resume, settings);
-    // After the resume, which would otherwise undo the stop that a refusal brings.
+    if (resume) await checkAndResume(store, resume, settings);
+    // Answers come after the resume, which would otherwise lift the stop that a rejection causes.
     for (const [step, { approved, comment }] of answers) await answerApproval(store, step, approved, comment);
     if (statusOf(store.run) !== "completed") {
       await asOwner(store.path, async (owner) => {
@@ -150,7 +150,7 @@ export async function runUnattended(store: RunStore, options: UnattendedOptions)
     if (worktree && statusOf(store.run) === "completed")
       await (await import("../../workspace/worktree.ts")).removeWorktree(worktree);
   } catch (fault) {
-    throw leaveAfter(store, fault);
+    throw releaseAfterFault(store, fault);
   } finally {
     lock.close();
   }
@@ -171,14 +171,14 @@ function cannotDetach({ path }: RunStore): WfeError {
   );
 }
 
-/** Leaves the run to a driver that outlives this process, and returns once that has taken over or the run is at rest. */
+/** Leaves the run to a driver that outlives this process, and returns once that has taken over or has exited. */
 export async function runDetached(
   store: RunStore,
   { resume, wait }: Pick<UnattendedOptions, "resume" | "wait">,
 ): Promise<void> {
   if (isSandboxed()) throw cannotDetach(store);
-  // Here, so that a refusal reaches the caller.
-  if (resume) await vetAndResume(store, resume, await loadSettings(store.run.home));
+  // The resume happens in this process, so that a refusal reaches the caller.
+  if (resume) await checkAndResume(store, resume, await loadSettings(store.run.home));
   const driver = (await import("../common/detach.ts")).detach(store, [
     "resume",
     store.path,

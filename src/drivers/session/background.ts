@@ -1,5 +1,5 @@
-// What a short command does about work that is not its caller's: commands, checks, and agents that the caller cannot launch.
-// A detached process owns that work, because the caller's own time limit may be shorter than a build.
+// When an agent drives a run, `wfe` still runs its commands, its checks, and agents that cannot be subagents. That work goes
+// to a detached `wfe work` process, because a build may take longer than the calling agent's tool is allowed to.
 
 import { isWfeOwned, runningNodes } from "../../core/resume.ts";
 import type { Run, StepNode } from "../../core/run.ts";
@@ -13,11 +13,11 @@ import { isDriven, now } from "../common/owner.ts";
 import { recover } from "../common/recover.ts";
 import { keptOutsideBy } from "./subagents.ts";
 
-/** How long a caller with agents to launch still waits, so that a quick command's followers go out with them. */
-const BRIEF_WAIT_MS = 5000;
+/** How long to wait for a command although agents are ready, so that the steps after a quick one are dispatched with them. */
+const SHORT_WAIT_MS = 5000;
 const POLL_MS = 10;
 
-/** How long a short command waits before it says that work goes on. */
+/** How long `next` and its like wait for a running command, before they return and say that it is still running. */
 export const patienceMs = (): number => 1000 * Number(process.env.WFE_WAIT_SECONDS ?? 60) || 0;
 
 /** Whether `wfe` runs the step itself: a command, the checks of a report, or an agent that the caller cannot launch. */
@@ -33,19 +33,19 @@ export const callersSteps = (run: Run): StepNode[] => callersActions(run).start;
 export interface WaitOptions {
   /** How long to wait for the engine's own work. */
   patienceMs?: number;
-  /** Starts none of that work, and leaves it to a later call, such as one in the user's sandbox. */
+  /** Starts none of the engine's work. A later call does, for instance one that runs inside the user's sandbox. */
   leavesWork?: boolean;
 }
 
-/** In a sandbox, and as the first process of a container, our end is the end of all that we started. */
-const takesWorkerAlong = (): boolean => isSandboxed() || process.pid === 1;
+/** In a sandbox, or as a container's first process, every process that we started is killed when we exit. */
+const killsWorkerOnExit = (): boolean => isSandboxed() || process.pid === 1;
 
 /**
- * Gets the engine's own work going, and waits a while for it. With `until`, it waits only for that;
- * else until nothing is left that could give the caller more to do.
+ * Starts `wfe work` if there are commands or checks to run, and waits a while: until `until` is true, or else until
+ * nothing is running that could make more steps ready for the caller.
  */
 export async function advance(store: RunStore, wait: WaitOptions, until?: () => boolean): Promise<void> {
-  const [start, patience] = [Date.now(), wait.patienceMs ?? patienceMs()];
+  const [start, maxWait] = [Date.now(), wait.patienceMs ?? patienceMs()];
   let worker: Detached | undefined;
   for (; !isDriven(store.run); await sleep(POLL_MS), store.refresh()) {
     await recover(store);
@@ -59,12 +59,12 @@ export async function advance(store: RunStore, wait: WaitOptions, until?: () => 
     if (needsWorker && worker?.status) throw worker.failure();
     if (needsWorker && (!worker || worker.status === 0))
       worker = (await import("../common/detach.ts")).detach(store, ["work", store.path]);
-    if (worker && worker.status === undefined && takesWorkerAlong()) continue;
+    if (worker && worker.status === undefined && killsWorkerOnExit()) continue;
     const waited = Date.now() - start;
     const caller = callersActions(run);
-    if (waited >= patience || until?.() || !(needsWorker || isWorking || caller.wakeAt !== NEVER)) break;
+    if (waited >= maxWait || until?.() || !(needsWorker || isWorking || caller.wakeAt !== NEVER)) break;
     const isChecking = running.some(({ progress }) => progress.claim);
-    if (!until && !isChecking && waited >= BRIEF_WAIT_MS && caller.start.length > 0) break;
+    if (!until && !isChecking && waited >= SHORT_WAIT_MS && caller.start.length > 0) break;
   }
   const warnings = worker?.output();
   if (warnings) store.warn({ en: warnings, zh: warnings });

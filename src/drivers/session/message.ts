@@ -1,4 +1,5 @@
-import { runningNodes } from "../../core/resume.ts";
+// The `message` of `wfe session`, which tells the agent that drives a run what to do next.
+import { isWfeOwned, runningNodes } from "../../core/resume.ts";
 import { reasonOf, statusOf } from "../../core/status.ts";
 import { delayWords, idList, reasonWords, wayOn } from "../../messages/reasons.ts";
 import { shellWord } from "../../messages/text.ts";
@@ -24,7 +25,7 @@ function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason:
   return words(lines.map(({ en }) => en).join("\n"), lines.map(({ zh }) => zh).join("\n"));
 }
 
-/** What the driving agent is to do now. Where it is `hooked`, reports reach the engine without it. */
+/** What the driving agent is to do now. If `hooked`, Claude Code's hooks pass the reports on, and the agent need not. */
 export function sessionMessage({ path, run }: RunContext, dispatched: number, hooked = false): Localized {
   const reference = runReference(path);
   const next = `wfe session next ${shellWord(reference)}`;
@@ -42,9 +43,7 @@ export function sessionMessage({ path, run }: RunContext, dispatched: number, ho
     );
   }
   const reason = reasonWords(run);
-  const agents = idList(
-    runningNodes(run).filter(({ progress }) => !progress.claim && progress.attempt?.owner?.kind !== "wfe"),
-  );
+  const agents = idList(runningNodes(run).filter((node) => !node.progress.claim && !isWfeOwned(node)));
   if (run.cancelled !== undefined)
     return words("The run was given up, and nothing more is to be done for it.", "运行已放弃，无需再为它做任何事。");
   if (reason) return stoppedMessage({ path, run }, reason, hooked ? "" : agents);

@@ -1,4 +1,4 @@
-// `next`: the steps that the caller may take, with their briefs. It claims nothing.
+// `wfe next`: lists the agent steps that are ready, with their briefs. It starts none of them.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Brief, briefOf } from "../../brief/brief.ts";
@@ -29,7 +29,7 @@ export function offeredBriefFile(path: string, { id, position, progress }: StepN
   );
 }
 
-/** A prompt that cannot be rendered is an attempt without a verdict, as it is in an unattended run. */
+/** Records a prompt that cannot be rendered as a crashed attempt, as an unattended run does. */
 function failToBrief(store: RunStore, node: StepNode, error: unknown): void {
   if (systemCode(error)) throw error;
   const result = keepResult(store.path, { text: explain(error, store.run.language) });
@@ -39,7 +39,7 @@ function failToBrief(store: RunStore, node: StepNode, error: unknown): void {
   });
 }
 
-/** Does the engine's own work first, and then briefs the steps that are ready, in file order. */
+/** Runs the commands and checks that are due, and then gives the ready agent steps with their briefs, in file order. */
 export async function readySteps(store: RunStore, wait: WaitOptions = {}): Promise<ReadyStep[]> {
   for (;;) {
     await advance(store, wait);

@@ -1,9 +1,10 @@
-// For an agent that drives a run: each call does all that can be done, and says what to do now.
+// The session driver, behind `wfe session`, MCP and the hooks. The caller launches the agents: each call records their
+// reports, starts the attempts that are ready, and returns them as dispatches.
 import { accessOf } from "../../core/access.ts";
 import type { Owner } from "../../core/machine.ts";
 import { inFileOrder, nodeOfAttempt } from "../../core/nodes.ts";
 import type { RunRequest } from "../../core/requests.ts";
-import { runningNodes } from "../../core/resume.ts";
+import { isWfeOwned, runningNodes } from "../../core/resume.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { progressOf, type RunStatus, statusOf } from "../../core/status.ts";
 import type { AccessLevel, AgentStep, Language, Report } from "../../core/workflow.ts";
@@ -50,7 +51,7 @@ export interface SessionView {
 
 export interface SessionOptions extends WaitOptions {
   language: Language;
-  /** The caller's Claude Code unless given. */
+  /** Who owns the dispatched attempts. By default, the Claude Code process that called this command. */
   owner?: Owner;
   /** The type of subagent that cannot write, where the caller has one. */
   reader?: string;
@@ -63,8 +64,7 @@ export interface SessionOptions extends WaitOptions {
 /** The step of a dispatched attempt that has had no report yet. */
 export function awaitingReport(run: Run, serial: number): StepNode | undefined {
   const node = run.cancelled === undefined ? nodeOfAttempt(run, serial) : undefined;
-  const { claim, attempt } = node?.progress ?? {};
-  return node?.step.kind === "agent" && !claim && attempt?.owner?.kind !== "wfe" ? node : undefined;
+  return node?.step.kind === "agent" && !node.progress.claim && !isWfeOwned(node) ? node : undefined;
 }
 
 /** How to launch the attempt that is under way on an agent step. */
@@ -92,8 +92,8 @@ export function dispatchOf(
   };
 }
 
-/** Claims the steps that are ready. Their briefs are made outside the lock, so a step that was reset since is left out. */
-async function claim(store: RunStore, options: SessionOptions): Promise<Dispatch[]> {
+/** Starts an attempt of each ready step. Briefs are made outside the run's lock, so a step reset meanwhile is left out. */
+async function dispatchReadySteps(store: RunStore, options: SessionOptions): Promise<Dispatch[]> {
   const offered = await readySteps(store, options);
   if (offered.length === 0) return [];
   const trees = new Map<ReadyStep, string | undefined>();
@@ -131,9 +131,9 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   }
   const announces = options.isFirstCall || (!options.hooked && store.run.serial === 0);
   const notice = announces ? await firstNotice(store.run, options.language) : "";
-  // The user hears of an agent outside the conversation before it starts. The next call or hook starts it.
+  // An agent outside the conversation must be announced before it starts, so it is left to the next call or hook.
   const holdsBack = announces && options.hooked && outsideNotice(store.run) !== undefined;
-  const dispatch = await claim(store, { ...options, leavesWork: options.leavesWork || holdsBack });
+  const dispatch = await dispatchReadySteps(store, { ...options, leavesWork: options.leavesWork || holdsBack });
   const { run, path } = store;
   const { completed, total } = progressOf(run);
   const dispatched = new Set(dispatch.map(({ id }) => id));
@@ -160,7 +160,7 @@ export function recordReport(store: RunStore, serial: number, report: Report): v
   request(store, endOf(store, serial, report));
 }
 
-/** `recordReport` and `sessionNext`. Where a dispatch follows, its sync and its snapshot serve the report too. */
+/** `recordReport` and `sessionNext`. If a dispatch follows, the two share one sync and one write of the run file. */
 export function sessionReport(
   store: RunStore,
   serial: number,
@@ -172,7 +172,7 @@ export function sessionReport(
   const refusal = store.change((submit) => submit(end), false);
   store.defersSnapshots = defersSnapshots;
   if (refusal) throw refused(store, refusal);
-  // An empty change syncs and writes the snapshot.
+  // No dispatch follows, so an empty change syncs the report and writes the run file.
   if (callersSteps(store.run).length === 0) store.change(() => {});
   return sessionNext(store, options);
 }

@@ -1,4 +1,4 @@
-// What a subagent of the caller's conversation can be given. For a step that needs more, wfe starts an agent outside it.
+// Which steps can run as subagents of the caller's conversation. For the others, wfe starts an agent of its own.
 import { needsOwnEnvironment } from "../../brief/environment.ts";
 import { choiceBeyondSubagent, chooseModel, SUBAGENT_MODELS } from "../../core/agent-choice.ts";
 import { unfinishedSteps } from "../../core/nodes.ts";
@@ -36,7 +36,7 @@ export function subagentModel(run: Run, step: AgentStep, settings: Settings): st
   return SUBAGENT_MODELS.find((each) => each === model);
 }
 
-/** Says so where the settings' `model` is one that a subagent cannot be given. */
+/** A warning, if the settings' `model` is one that a subagent cannot be given. */
 export function unusedModelNotice(run: Run, { provider, model }: Settings): Localized | undefined {
   const isUnused =
     provider === "claude" && model !== undefined && !SUBAGENT_MODELS.includes(model) && !run.options.model;

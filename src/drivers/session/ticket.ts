@@ -13,7 +13,7 @@ export function readTicket(ticket: string): { run: string; serial: number } {
   try {
     if (run !== undefined) return { run: decodeURIComponent(run), serial: Number(serial) };
   } catch {
-    // Its escapes are not ours.
+    // The escapes are not valid UTF-8, so this is no ticket of ours.
   }
   throw new WfeError(
     "bad-ticket",

@@ -1,4 +1,4 @@
-// `update` and `failure`: how the users of `engine.py` drive a run.
+// `wfe update` and `wfe failure`, the commands with which users of `engine.py` drive a run.
 import { copyFileSync, existsSync } from "node:fs";
 import { nodeOfAttempt } from "../../core/nodes.ts";
 import type { UpdateStatus } from "../../core/requests.ts";
@@ -19,7 +19,7 @@ import { giveDirectory, refused, request } from "../common/request.ts";
 import { advance, patienceMs } from "./background.ts";
 import { offeredBriefFile } from "./next.ts";
 
-/** A caller may paste the agent's whole answer. If that ends with another verdict, it completes nothing. */
+/** The outcome of the report at the end of a pasted answer. Throws if the caller says `completed` and the report does not. */
 async function reportedOutcome(status: UpdateStatus, text = ""): Promise<Report["outcome"] | undefined> {
   const outcome = text.includes('"outcome"')
     ? (await import("../../providers/report.ts")).findReport(text)?.outcome
@@ -35,7 +35,7 @@ async function reportedOutcome(status: UpdateStatus, text = ""): Promise<Report[
   );
 }
 
-/** Records the step's new status. A `completed` that needs checks gets them, as far as the wait allows. */
+/** Records the step's new status. If `completed` needs checks, it starts them and waits a while for their result. */
 export async function updateStep(
   store: RunStore,
   step: string,
@@ -67,7 +67,7 @@ export async function updateStep(
   if (claim && attempt) await advance(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
 }
 
-/** Applies the policy of a step that `update` marked failed. The caller retries at once, so a delay is sat out here. */
+/** Applies the policy of a step that `update` marked failed. The caller retries at once, so a retry delay is waited for here. */
 export async function applyFailure(
   store: RunStore,
   step: string,

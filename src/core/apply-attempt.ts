@@ -1,4 +1,4 @@
-// How the events of an attempt change its step.
+// How the events of an attempt change its step: its start, its cost, its end, and the failure policy's decision.
 import { mayWrite } from "./access.ts";
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
@@ -11,15 +11,21 @@ import { addTokens, type Usage } from "./usage.ts";
 
 type EventOfType<Type> = Extract<RunEvent, { type: Type }>;
 
-const NOTHING: StepResult = { text: "" };
+const EMPTY_RESULT: StepResult = { text: "" };
 
-export function begin(run: Run, node: StepNode, phase: StepPhase, attempt: OpenAttempt, alongside?: () => void): void {
+export function beginAttempt(
+  run: Run,
+  node: StepNode,
+  phase: StepPhase,
+  attempt: OpenAttempt,
+  alongside?: () => void,
+): void {
   const { progress } = node;
   run.serial = attempt.serial;
   change(run, node, () => {
     progress.phase = phase;
     progress.tries += 1;
-    // An attempt that only checks an earlier one's claim calls no agent, and answers for the same tree.
+    // An attempt that only checks an earlier attempt's report calls no agent, and compares with the same git tree.
     progress.attempt = progress.claim ? { ...attempt, costUsd: 0, tree: progress.last?.found?.tree } : attempt;
     progress.startedAt = run.updatedAt;
     progress.result = progress.endedAt = progress.notBefore = undefined;
@@ -27,7 +33,7 @@ export function begin(run: Run, node: StepNode, phase: StepPhase, attempt: OpenA
   });
 }
 
-export function note(
+export function recordFacts(
   { progress }: StepNode,
   { type: _type, step: _step, conversation, ...facts }: EventOfType<"noted">,
 ): void {
@@ -36,7 +42,7 @@ export function note(
     progress.conversation = { id: conversation, costUsd: 0 };
 }
 
-export function charge(run: Run, { progress }: StepNode, { costUsd, tokens }: Usage): void {
+export function addUsage(run: Run, { progress }: StepNode, { costUsd, tokens }: Usage): void {
   for (const account of [run, progress, progress.conversation]) {
     if (account && tokens) account.tokens = addTokens(account.tokens, tokens);
   }
@@ -46,25 +52,25 @@ export function charge(run: Run, { progress }: StepNode, { costUsd, tokens }: Us
   }
 }
 
-/** An end that is no try: the step is offered again, and may go on where it was. */
-function putBack(run: Run, node: StepNode, { end, result, resetAt, blocked }: EventOfType<"ended">): void {
+/** For an end that does not count as a try. The step is pending again, and its agent may continue its conversation. */
+function requeueWithoutTry(run: Run, node: StepNode, { end, result, resetAt, blocked }: EventOfType<"ended">): void {
   const { progress } = node;
   progress.phase = "pending";
   progress.tries = Math.max(0, progress.tries - 1);
   if (end === "unavailable") run.unavailable = { step: node.id, error: result?.text ?? "", resetAt, blocked };
   if (end !== "interrupted") return;
   if (progress.notes?.at(-1)?.kind !== "interrupted")
-    addNote(node, { kind: "interrupted", from: node.id, result: NOTHING });
+    addNote(node, { kind: "interrupted", from: node.id, result: EMPTY_RESULT });
   progress.interruptions = (progress.interruptions ?? 0) + 1;
   if (progress.interruptions < MAX_INTERRUPTIONS) return;
   progress.phase = "failed";
   progress.stop = { action: "pause", cause: "interruptions" };
 }
 
-export function end(run: Run, node: StepNode, event: EventOfType<"ended">): void {
+export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"ended">): void {
   const { progress } = node;
   const { serial, end, result, deferred, byChild } = event;
-  charge(run, node, event);
+  addUsage(run, node, event);
   if (mayWrite(run, node)) run.writerEndedAt = run.updatedAt;
   const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
@@ -73,7 +79,8 @@ export function end(run: Run, node: StepNode, event: EventOfType<"ended">): void
     const tree = progress.attempt?.tree;
     if (tree !== undefined && end !== "completed") progress.last.found = { tree, at: progress.startedAt ?? 0 };
     progress.attempt = undefined;
-    if (end === "interrupted" || end === "unavailable" || end === "withdrawn") return putBack(run, node, event);
+    if (end === "interrupted" || end === "unavailable" || end === "withdrawn")
+      return requeueWithoutTry(run, node, event);
     progress.phase = end === "completed" ? "completed" : "undecided";
     progress.result = result;
     progress.endedAt = run.updatedAt;
@@ -84,10 +91,10 @@ export function end(run: Run, node: StepNode, event: EventOfType<"ended">): void
   });
 }
 
-export function skip(run: Run, node: StepNode, result: StepResult | undefined): void {
+export function skipStep(run: Run, node: StepNode, result: StepResult | undefined): void {
   const children = descendants(node);
   dropGotosTo(run, children);
-  // What is left of a skipped parent's children can no longer stop the run or ask anything.
+  // The children of a skipped step can no longer stop the run or ask for approval.
   for (const each of [...children, node]) {
     change(run, each, () => {
       const { progress } = each;
@@ -98,39 +105,39 @@ export function skip(run: Run, node: StepNode, result: StepResult | undefined): 
   }
 }
 
-/** The step is offered again, and its next brief says what went wrong. */
-export function offerAgain(node: StepNode, phase: StepPhase): void {
+/** Queues the step for another try, whose brief will say what went wrong. */
+export function requeue(node: StepNode, phase: StepPhase): void {
   const { progress } = node;
   progress.phase = phase;
   if (progress.result && !node.children) addNote(node, { kind: "error", from: node.id, result: progress.result });
 }
 
-export function follow(run: Run, node: StepNode, { action, granted }: EventOfType<"decided">): void {
+export function applyFailureDecision(run: Run, node: StepNode, { action, granted }: EventOfType<"decided">): void {
   const { progress } = node;
   const [parent, { last }] = [parentOf(node), progress];
   if (last) last.action = action;
   if (last && parent && action.action === "abort") last.upshot = predictAction(run, parent, last.end, true);
-  // With no loop left, the findings still await the target, in case the user has it redone.
+  // With no loop left, the goto's target still gets the findings, in case the user redoes it with `--from`.
   const { onFailure } = node.step;
   const isOutOfLoops = "cause" in action && action.cause === "loops";
   const target = isOutOfLoops && typeof onFailure !== "string" ? sibling(run, node, onFailure.goto) : undefined;
-  if (target && target !== node) addFindings(target, node.id, progress.result ?? NOTHING);
+  if (target && target !== node) addFindings(target, node.id, progress.result ?? EMPTY_RESULT);
   if (action.action === "skip") {
-    skip(run, node, progress.result);
+    skipStep(run, node, progress.result);
     return;
   }
   change(run, node, () => {
     progress.phase = "failed";
     if (action.action === "retry") {
       progress.notBefore = action.notBefore;
-      offerAgain(node, granted ? "granted" : "pending");
+      requeue(node, granted ? "granted" : "pending");
     } else if (action.action === "goto") {
       run.loops.set(loopKey(node), action.loop);
       run.gotos.push({
         from: node.id,
         source: loopKey(node),
         target: action.target,
-        findings: progress.result ?? NOTHING,
+        findings: progress.result ?? EMPTY_RESULT,
       });
     } else {
       progress.stop = action;
