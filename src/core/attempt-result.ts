@@ -1,25 +1,48 @@
 // How an attempt ended, and what it produced. Journals and Temporal histories store these shapes.
 import type { Usage } from "./usage.ts";
-import type { JsonValue } from "./workflow.ts";
+import type { JsonValue, Report } from "./workflow.ts";
 
-/** What a step produced. Where `file` is set, the whole `{text, data}` lies there, and `text` is only its start. */
+/** What a step produced. A large result is stored in `file`, and `text` is then only its start. */
 export interface StepResult {
   text: string;
   data?: JsonValue;
   file?: string;
 }
 
-/** How an attempt ended. `crashed` is every end without a verdict; `withdrawn` is an end that the engine ordered. */
+/**
+ * How an attempt ended. `crashed` means no verdict on the work: a timeout, no report, a missing program. `unavailable`
+ * is not the task's fault: login, quota, network. `withdrawn` means that the engine ended the attempt.
+ */
 export type AttemptStatus =
   "completed" | "rejected" | "failed" | "crashed" | "unavailable" | "interrupted" | "withdrawn";
 
+/** What a provider, a command or a check returns, and what the journal's `ended` event stores. */
 export interface AttemptResult extends Usage {
   end: Exclude<AttemptStatus, "withdrawn">;
   result?: StepResult;
-  /** When an unavailable provider expects to be back. */
+  /** When an unavailable provider expects to be back, in milliseconds since 1970. */
   resetAt?: number;
-  /** What is unavailable is not the agent, and waiting does not bring it back: a merge conflict, say. */
+  /** Set with `unavailable` if waiting will not help, as with a merge conflict or a missing variable. */
   blocked?: true;
   /** The step's checks have run. Without this, `completed` is only a claim on a step that has any. */
   checked?: boolean;
 }
+
+/** The result of an attempt that has only a text to show, such as an error or a command's output. */
+export const resultOfText = (end: AttemptResult["end"], text: string): AttemptResult => ({ end, result: { text } });
+
+export const resultOfReport = ({ outcome, summary: text, data }: Report): AttemptResult => ({
+  end: outcome,
+  result: data === undefined ? { text } : { text, data },
+});
+
+export const resultText = ({ result }: AttemptResult): string => result?.text ?? "";
+
+export const withText = (attempt: AttemptResult, text: string): AttemptResult => ({
+  ...attempt,
+  result: { ...attempt.result, text },
+});
+
+/** Whether the attempt ended with a judgement of the work, such as an agent's report. */
+export const hasVerdict = ({ end }: AttemptResult): boolean =>
+  end === "completed" || end === "rejected" || end === "failed";

@@ -1,7 +1,8 @@
+import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
 import { words } from "../messages/words.ts";
-import { crashed, reported, STOPPED, withCost } from "../providers/ends.ts";
+import { crashed, reported, STOPPED, unavailable, withCost } from "../providers/ends.ts";
 import { amountOf, tokensOf } from "../providers/events.ts";
-import type { AgentCall, AgentEnd, AgentProvider } from "../providers/provider.ts";
+import type { AgentCall, AgentProvider } from "../providers/provider.ts";
 import { asReport } from "../providers/report.ts";
 import type * as Api from "./api.d.ts";
 
@@ -13,7 +14,7 @@ const NO_REPORT = words(
   "提供方没有返回 {outcome, summary} 形式的报告。",
 );
 
-async function ask(provider: Api.Provider, call: AgentCall): Promise<AgentEnd> {
+async function ask(provider: Api.Provider, call: AgentCall): Promise<AttemptResult> {
   const { brief, model, access, cwd, env, outputSchema, signal, log } = call;
   const [step, agent] = [env.WFE_STEP ?? "", env.WFE_AGENT || undefined];
   try {
@@ -30,13 +31,12 @@ async function ask(provider: Api.Provider, call: AgentCall): Promise<AgentEnd> {
       log,
     });
     const [costUsd, tokens] = [amountOf(answer?.costUsd), tokensOf(answer?.tokens)];
-    if (answer?.outcome === "unavailable")
-      return withCost({ end: "unavailable", error: String(answer.summary) }, costUsd, tokens);
+    if (answer?.outcome === "unavailable") return withCost(unavailable(String(answer.summary)), costUsd, tokens);
     // Through JSON, so that the run holds what its journal will give back.
     const report = asReport(JSON.parse(JSON.stringify(answer ?? null)));
     return withCost(report ? reported(call, report) : crashed(call, NO_REPORT), costUsd, tokens);
   } catch (error) {
-    return { end: "crashed", error: error instanceof Error ? error.message : String(error) };
+    return resultOfText("crashed", error instanceof Error ? error.message : String(error));
   }
 }
 

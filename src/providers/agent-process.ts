@@ -1,10 +1,11 @@
+import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
 import type { ProcessId } from "../core/machine.ts";
 import { words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { type ProcessOptions, runProcess } from "../process/launch.ts";
 import type { Exit } from "../process/start.ts";
 import { crashed, lastWords, STOPPED } from "./ends.ts";
-import type { AgentCall, AgentEnd } from "./provider.ts";
+import type { AgentCall } from "./provider.ts";
 import { Tail } from "./tail.ts";
 
 /** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
@@ -106,9 +107,9 @@ export class AgentProcess implements Pace {
 }
 
 /** The end of a call whose process went without a usable answer. */
-export function endOfExit(call: AgentCall, { program, status, signal, failure, stderr }: AgentExit): AgentEnd {
+export function endOfExit(call: AgentCall, { program, status, signal, failure, stderr }: AgentExit): AttemptResult {
   if (call.signal.aborted) return crashed(call, STOPPED);
-  if (failure !== undefined) return { end: "crashed", error: failure };
+  if (failure !== undefined) return resultOfText("crashed", failure);
   const said = lastWords(call, stderr);
   const how = signal
     ? words(`was ended by ${signal}`, `被 ${signal} 终止`)

@@ -1,16 +1,17 @@
 // Any program as an agent: the brief on stdin, a report at the end of stdout.
+import type { AttemptResult } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
 import { words } from "../messages/words.ts";
 import { AgentProcess, endOfExit } from "./agent-process.ts";
-import { endOfAnswer, lastWords, withCost } from "./ends.ts";
-import type { AgentCall, AgentEnd, AgentProvider } from "./provider.ts";
+import { endOfAnswer, lastWords, unavailable, withCost } from "./ends.ts";
+import type { AgentCall, AgentProvider } from "./provider.ts";
 import { findReport } from "./report.ts";
 import { Tail } from "./tail.ts";
 
 /** `EX_TEMPFAIL` of sysexits.h. */
 const UNAVAILABLE = 75;
 
-async function callCommand(argv: string[], call: AgentCall): Promise<AgentEnd> {
+async function callCommand(argv: string[], call: AgentCall): Promise<AttemptResult> {
   const stdout = new Tail(LIMITS.textBytes + 4096);
   const exit = await new AgentProcess(call).run({
     argv,
@@ -23,13 +24,13 @@ async function callCommand(argv: string[], call: AgentCall): Promise<AgentEnd> {
   });
   const answer = stdout.text();
   const report = findReport(answer);
-  const end = (): AgentEnd => {
+  const end = (): AttemptResult => {
     if (call.signal.aborted) return endOfExit(call, exit);
     if (exit.status === 0) return endOfAnswer(call, answer, stdout.cut);
     const said = exit.stderr.trim() || (report?.summary ?? answer);
     if (exit.status !== UNAVAILABLE) return endOfExit(call, { ...exit, stderr: said });
     const silent = words(`${exit.program} is unavailable (exit 75).`, `${exit.program} 暂时不可用（状态码 75）。`);
-    return { end: "unavailable", error: lastWords(call, said) || silent[call.language] };
+    return unavailable(lastWords(call, said) || silent[call.language]);
   };
   return withCost(end(), report?.costUsd, report?.tokens);
 }

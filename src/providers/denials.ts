@@ -1,9 +1,11 @@
 // Tells the user what an agent was refused, and which key of the step would permit it.
+
 import { dirname, resolve } from "node:path";
+import { type AttemptResult, resultText, withText } from "../core/attempt-result.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { permits, type ToolAction } from "./access.ts";
 import { excerpt } from "./ends.ts";
-import type { AgentCall, AgentEnd } from "./provider.ts";
+import type { AgentCall } from "./provider.ts";
 
 const MOST = 5;
 
@@ -31,7 +33,7 @@ function cureFor(call: AgentCall, action: ToolAction): Localized {
 }
 
 /** Adds the denials to an end that they may explain. An agent that finished without them did not need them. */
-export function withDenials(call: AgentCall, end: AgentEnd, denied: readonly ToolAction[]): AgentEnd {
+export function withDenials(call: AgentCall, end: AttemptResult, denied: readonly ToolAction[]): AttemptResult {
   const distinct = new Map(denied.map((action) => [describe(call, action), action]));
   const note = [...distinct]
     .slice(-MOST)
@@ -40,7 +42,5 @@ export function withDenials(call: AgentCall, end: AgentEnd, denied: readonly Too
       return words(`\nDenied: ${what} (${cure.en})`, `\n被拒绝：${what}（${cure.zh}）`)[call.language];
     })
     .join("");
-  if (end.end === "crashed") return { ...end, error: end.error + note };
-  if (end.end !== "reported" || end.report.outcome !== "failed") return end;
-  return { ...end, report: { ...end.report, summary: end.report.summary + note } };
+  return end.end === "crashed" || end.end === "failed" ? withText(end, resultText(end) + note) : end;
 }

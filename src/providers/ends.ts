@@ -1,11 +1,12 @@
 // How a call ends and what it logs, in the same words from every provider.
+import { type AttemptResult, resultOfReport, resultOfText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { TokenCounts } from "../core/usage.ts";
 import type { Report } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
-import type { AgentCall, AgentEnd } from "./provider.ts";
+import type { AgentCall } from "./provider.ts";
 import { findReport } from "./report.ts";
 
 const LIMIT = `${LIMITS.textBytes / 2 ** 20} MiB`;
@@ -21,9 +22,14 @@ export function logLine(call: AgentCall, text: string): void {
   if (text.trim()) call.log(`${text.trimEnd()}\n`);
 }
 
-export const crashed = (call: AgentCall, why: Localized): AgentEnd => ({ end: "crashed", error: why[call.language] });
+export const crashed = (call: AgentCall, why: Localized): AttemptResult => resultOfText("crashed", why[call.language]);
 
-export const withCost = (end: AgentEnd, costUsd: number | undefined, tokens?: TokenCounts): AgentEnd => ({
+export const unavailable = (error: string, resetAt?: number): AttemptResult => ({
+  ...resultOfText("unavailable", error),
+  ...(resetAt && { resetAt }),
+});
+
+export const withCost = (end: AttemptResult, costUsd: number | undefined, tokens?: TokenCounts): AttemptResult => ({
   ...end,
   ...(costUsd !== undefined && { costUsd }),
   ...(tokens && { tokens }),
@@ -41,13 +47,12 @@ export function lastWords(call: AgentCall, text: string, most = 600): string {
     : oneLine(masked, most);
 }
 
-export function reported(call: AgentCall, { outcome, summary, data }: Report): AgentEnd {
-  const size = Buffer.byteLength(summary) + Buffer.byteLength(JSON.stringify(data) ?? "");
-  if (size > LIMITS.textBytes) return crashed(call, TOO_LARGE);
-  return { end: "reported", report: data === undefined ? { outcome, summary } : { outcome, summary, data } };
+export function reported(call: AgentCall, report: Report): AttemptResult {
+  const size = Buffer.byteLength(report.summary) + Buffer.byteLength(JSON.stringify(report.data) ?? "");
+  return size > LIMITS.textBytes ? crashed(call, TOO_LARGE) : resultOfReport(report);
 }
 
-export function noReport(call: AgentCall, answer: string): AgentEnd {
+export function noReport(call: AgentCall, answer: string): AttemptResult {
   const said = lastWords(call, answer);
   const why = said
     ? words(
@@ -59,7 +64,7 @@ export function noReport(call: AgentCall, answer: string): AgentEnd {
 }
 
 /** The end that an answer in prose gives. `cut`: its beginning was too long to keep. */
-export function endOfAnswer(call: AgentCall, answer: string, cut = false): AgentEnd {
+export function endOfAnswer(call: AgentCall, answer: string, cut = false): AttemptResult {
   const report = findReport(answer);
   if (report) return reported(call, report);
   return cut && /\}[\s`~]*$/.test(answer.slice(-200)) ? crashed(call, TOO_LARGE) : noReport(call, answer);

@@ -1,6 +1,7 @@
+import type { AttemptResult } from "../core/attempt-result.ts";
 import type { ProcessId } from "../core/machine.ts";
 import type { TokenCounts } from "../core/usage.ts";
-import type { AccessLevel, JsonValue, Language, Report } from "../core/workflow.ts";
+import type { AccessLevel, JsonValue, Language } from "../core/workflow.ts";
 import type { Localized } from "../messages/words.ts";
 import type { AgentProgram } from "./program.ts";
 
@@ -32,19 +33,6 @@ export interface AgentCall {
   note(facts: { process?: ProcessId; conversation?: string; model?: string }): void;
 }
 
-export type AgentEnd = (
-  | { end: "reported"; report: Report }
-  /** No verdict: a crash, no report, a missing program, or the signal fired. */
-  | { end: "crashed"; error: string }
-  /** Not the task's fault: login, quota, rate limit, network. `resetAt` is in milliseconds since 1970. */
-  | { end: "unavailable"; error: string; resetAt?: number }
-) & {
-  /** For this call alone. Left out where it is unknown. */
-  costUsd?: number;
-  /** Likewise. */
-  tokens?: TokenCounts;
-};
-
 /** An agent program that can carry out steps. */
 export interface AgentProvider {
   /** For `wfe doctor` to look for. */
@@ -59,6 +47,9 @@ export interface AgentProvider {
   unpricedModel?(model: string | undefined, env: Record<string, string>, cwd: string): string | undefined;
   /** The environment with the variables of a provider in the settings, where adding them is not enough. */
   environment?(inherited: Record<string, string>, own: Record<string, string>, cwd: string): Record<string, string>;
-  /** Resolves only when none of its processes is left. */
-  call(call: AgentCall): Promise<AgentEnd>;
+  /**
+   * Resolves once all of the agent's processes have exited. The result is not yet masked, and its cost and tokens are
+   * for this call alone. A call that the signal stopped ends as `crashed`.
+   */
+  call(call: AgentCall): Promise<AttemptResult>;
 }

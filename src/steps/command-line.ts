@@ -1,14 +1,17 @@
 // Runs a `run` or a `verify`.
+
 import { scopeOf } from "../brief/values.ts";
+import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { CommandLine } from "../core/workflow.ts";
+import type { CommandLine, CommandStep } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import { words } from "../messages/words.ts";
 import { runProcess } from "../process/launch.ts";
 import { maskingStream } from "../secrets/mask.ts";
 import { logFile } from "../store/paths.ts";
-import type { AttemptContext, Outcome } from "./attempt.ts";
+import type { AttemptContext } from "./attempt.ts";
 import { Capture } from "./capture.ts";
+import { parseJson, schemaFault } from "./data.ts";
 
 const LONGEST_ERROR = 1024 * 1024;
 /** What a shell gives for a program that it cannot run or find. That is no verdict on the work. */
@@ -30,42 +33,57 @@ function withoutFinalNewlines(text: string): string {
 }
 
 /** On exit 0 the text is the program's stdout; else it is all that it printed, and how it ended. */
-export async function runCommandLine(work: AttemptContext, line: CommandLine, stdin?: string): Promise<Outcome> {
-  const { language } = work.context.run;
+export async function runCommandLine(
+  attempt: AttemptContext,
+  line: CommandLine,
+  stdin?: string,
+): Promise<AttemptResult> {
+  const { language } = attempt.context.run;
   const [stdout, everything] = [new Capture(LIMITS.textBytes), new Capture(LONGEST_ERROR)];
   const heard = (text: string): void => {
     everything.add(text);
-    work.log(text);
+    attempt.log(text);
   };
   // Each stream is masked by itself, and before it is cut: half a secret is no longer recognised.
   const streams = [
-    maskingStream(work.secrets, (text) => {
+    maskingStream(attempt.secrets, (text) => {
       stdout.add(text);
       heard(text);
     }),
-    maskingStream(work.secrets, heard),
+    maskingStream(attempt.secrets, heard),
   ] as const;
   const { status, signal, failure } = await runProcess({
-    argv: await argvOf(work, line),
-    cwd: work.cwd,
-    env: work.env,
+    argv: await argvOf(attempt, line),
+    cwd: attempt.cwd,
+    env: attempt.env,
     stdin,
     language,
-    signal: work.signal,
+    signal: attempt.signal,
     onStdout: streams[0].write,
     onStderr: streams[1].write,
-    onSpawn: (process) => work.note({ process }),
+    onSpawn: (process) => attempt.note({ process }),
   });
   for (const stream of streams) stream.end();
-  if (failure !== undefined) return { end: "crashed", text: failure };
-  const log = logFile(work.context.path, work.serial);
+  if (failure !== undefined) return resultOfText("crashed", failure);
+  const log = logFile(attempt.context.path, attempt.serial);
   const gap = words(`[… shortened. The whole output is in ${log}]`, `[……已节略，完整输出见 ${log}]`)[language];
-  if (status === 0 && !work.signal.aborted) return { end: "completed", text: withoutFinalNewlines(stdout.text(gap)) };
+  if (status === 0 && !attempt.signal.aborted) return resultOfText("completed", withoutFinalNewlines(stdout.text(gap)));
   const how =
     status === null
       ? words(`(ended by ${signal})`, `（被 ${signal} 终止）`)
       : words(`(exit status ${status})`, `（退出码 ${status}）`);
-  const isVerdict = status !== null && !NOT_RUN.includes(status) && !work.signal.aborted;
+  const isVerdict = status !== null && !NOT_RUN.includes(status) && !attempt.signal.aborted;
   const output = withoutFinalNewlines(everything.text(gap));
-  return { end: isVerdict ? "failed" : "crashed", text: `${output}${output && "\n"}${how[language]}` };
+  return resultOfText(isVerdict ? "failed" : "crashed", `${output}${output && "\n"}${how[language]}`);
+}
+
+export async function performCommand(attempt: AttemptContext, step: CommandStep): Promise<AttemptResult> {
+  const ran = await runCommandLine(attempt, step.run);
+  if (ran.end !== "completed" || step.outputSchema === undefined) return ran;
+  const text = resultText(ran);
+  const data = parseJson(text);
+  const fault = await schemaFault(step.outputSchema, data, attempt.context.run.language);
+  return fault === undefined
+    ? { end: "completed", result: { text, data } }
+    : resultOfText("failed", `${fault}\nstdout: ${text.slice(0, 2000)}`);
 }

@@ -1,43 +1,56 @@
 // Performs one attempt, for every driver.
 
-import type { AttemptResult } from "../core/attempt-result.ts";
+import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
 import { DEFAULT_TIMEOUT_MS } from "../core/limits.ts";
+import type { StepNode } from "../core/run.ts";
 import { type Usage, usageOf } from "../core/usage.ts";
 import { explain, systemCode } from "../messages/error.ts";
 import { duration } from "../messages/time.ts";
-import { words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { whileAwake } from "../process/awake.ts";
 import { providerSecrets } from "../providers/variables.ts";
 import { secretsIn } from "../secrets/mask.ts";
 import { cwdOf } from "../store/context.ts";
-import { keepResult } from "../store/results.ts";
+import { keepAttemptResult } from "../store/results.ts";
 import { performAgent } from "./agent.ts";
-import type { AttemptContext, AttemptRequest, Outcome } from "./attempt.ts";
+import type { AttemptContext, AttemptRequest } from "./attempt.ts";
 import { checkClaim } from "./check.ts";
-import { performCommand } from "./command.ts";
+import { performCommand } from "./command-line.ts";
 import { environmentOf } from "./environment.ts";
 import { openLog } from "./log.ts";
 import { afterRunningFor } from "./timer.ts";
 
-/** The one list of the kinds of step that do work. The others only need opening. */
-function performKind(work: AttemptContext): Promise<Outcome> {
-  const { step, progress } = work.node;
+/** Only agent and command steps have attempts to perform. The other kinds only need to be evaluated. */
+function performKind(attempt: AttemptContext): Promise<AttemptResult> {
+  const { step, progress } = attempt.node;
   switch (step.kind) {
     case "agent":
-      return progress.claim ? checkClaim(work, step, progress.claim) : performAgent(work, step);
+      return progress.claim ? checkClaim(attempt, step, progress.claim) : performAgent(attempt, step);
     case "command":
-      return performCommand(work, step);
+      return performCommand(attempt, step);
     default:
       throw new Error(`a step of kind ${step.kind} has no attempts to perform`);
   }
 }
 
+function timeoutMessage({ step, progress }: StepNode, limit: string): Localized {
+  const [en, zh] = ['A longer "timeout" gives the step more time.', '可调大该步骤的 "timeout"。'];
+  if (step.kind !== "agent") return words(`Timed out after ${limit}. ${en}`, `超时（${limit}）。${zh}`);
+  return progress.claim
+    ? words(`Timed out after ${limit} in "verify". ${en}`, `"verify" 超时（${limit}）。${zh}`)
+    : words(`Timed out after ${limit} in the agent's call. ${en}`, `智能体调用超时（${limit}）。${zh}`);
+}
+
+/**
+ * The agent's call and the check of its report each get the step's whole `timeout`. They cannot share it, because the
+ * check may run in another process, or be repeated days later after an interruption.
+ */
 async function withinTimeout(
-  assignment: AttemptRequest,
+  request: AttemptRequest,
   env: Record<string, string>,
   secrets: string[],
-): Promise<Outcome> {
-  const { context, node, serial, signal } = assignment;
+): Promise<AttemptResult> {
+  const { context, node, serial, signal } = request;
   const limit = node.step.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   const stop = new AbortController();
   let timedOut = false;
@@ -50,15 +63,12 @@ async function withinTimeout(
   signal.addEventListener("abort", abort);
   const log = openLog(context, serial, secrets);
   try {
-    const work = { ...assignment, cwd: cwdOf(context.run, node), env, secrets, log: log.write, signal: stop.signal };
-    const outcome = await whileAwake(() => performKind(work));
-    if (!timedOut) return outcome;
-    const why = words(
-      `Timed out after ${duration(limit)}. A longer "timeout" gives the step more time.`,
-      `超时（${duration(limit)}）。可调大该步骤的 "timeout"。`,
-    );
-    const said = outcome.end === "crashed" ? `\n${outcome.text}` : "";
-    return { end: "crashed", text: why[context.run.language] + said, ...usageOf(outcome) };
+    const attempt = { ...request, cwd: cwdOf(context.run, node), env, secrets, log: log.write, signal: stop.signal };
+    const result = await whileAwake(() => performKind(attempt));
+    if (!timedOut) return result;
+    const output = result.end === "crashed" ? `\n${resultText(result)}` : "";
+    const text = timeoutMessage(node, duration(limit))[context.run.language] + output;
+    return { ...resultOfText("crashed", text), ...usageOf(result) };
   } finally {
     stopTimer();
     signal.removeEventListener("abort", abort);
@@ -67,27 +77,25 @@ async function withinTimeout(
 }
 
 /**
- * Calls the agent or runs the command; or, where the step holds a claim, checks that. Returns once its processes are gone.
- * It throws only where the disk fails it, which is no fault of the step's.
+ * Calls the agent or runs the command, or checks the agent's report if the step already has one. Returns once the
+ * attempt's processes have exited, with a result that is masked and ready for the journal. Throws only on a system
+ * error such as a full disk, which is not the step's fault.
  */
-export async function perform(assignment: AttemptRequest): Promise<AttemptResult> {
-  const { context, node, serial, signal } = assignment;
+export async function perform(request: AttemptRequest): Promise<AttemptResult> {
+  const { context, node, serial, signal } = request;
   let secrets: string[] | undefined;
   let usage: Usage = {};
   try {
     const env = await environmentOf(context, node, serial);
-    secrets = secretsIn({ ...env, ...providerSecrets(assignment.settings, env) });
-    const { text, data, ...ending } = await withinTimeout(assignment, env, secrets);
-    usage = usageOf(ending);
-    if (signal.aborted && ending.end === "crashed") return { end: "interrupted", ...usage };
-    return { ...ending, result: keepResult(context.path, { text, data }, secrets) };
+    secrets = secretsIn({ ...env, ...providerSecrets(request.settings, env) });
+    const result = await withinTimeout(request, env, secrets);
+    usage = usageOf(result);
+    if (signal.aborted && result.end === "crashed") return { end: "interrupted", ...usage };
+    return keepAttemptResult(context.path, result, secrets);
   } catch (error) {
     if (systemCode(error)) throw error;
     if (signal.aborted) return { end: "interrupted", ...usage };
-    return {
-      end: "crashed",
-      ...usage,
-      result: keepResult(context.path, { text: explain(error, context.run.language) }, secrets),
-    };
+    const crashed = resultOfText("crashed", explain(error, context.run.language));
+    return keepAttemptResult(context.path, { ...crashed, ...usage }, secrets);
   }
 }

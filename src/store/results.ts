@@ -1,9 +1,8 @@
 // Large results live in files, so that the run file stays small and quick to read.
 import { existsSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { StepResult } from "../core/attempt-result.ts";
+import type { AttemptResult, StepResult } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { JsonValue } from "../core/workflow.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
@@ -11,10 +10,10 @@ import { mask, maskJson, secretsIn } from "../secrets/mask.ts";
 import { ensureRunFolder } from "./folder.ts";
 import { runFolder } from "./paths.ts";
 
-const LONGEST_INLINE = 16_384;
-const START_KEPT = 4000;
+const MAX_INLINE_LENGTH = 16_384;
+const PREVIEW_LENGTH = 4000;
 
-let written = 0;
+let filesWritten = 0;
 
 export function reportTooLarge(): WfeError {
   const limit = `${LIMITS.textBytes / 1024 / 1024} MiB`;
@@ -28,31 +27,30 @@ export function reportTooLarge(): WfeError {
 /** The file that holds the whole text of a large result. */
 export const resultFile = (path: string, file: string): string => join(runFolder(path), basename(file));
 
-/** Masks the secrets in a result and, if it is large, puts it on disk. Only then may an event name it. */
-export function keepResult(
-  path: string,
-  whole: { text: string; data?: JsonValue },
-  secrets = secretsIn(process.env),
-): StepResult {
+/** Masks the secrets in a result and, if it is large, writes it to a file. Call this before an event stores it. */
+export function keepResult(path: string, whole: StepResult, secrets = secretsIn(process.env)): StepResult {
   const text = mask(whole.text, secrets);
   const data = whole.data === undefined ? undefined : maskJson(whole.data, secrets);
   const dataText = JSON.stringify(data) ?? "";
-  if (text.length + dataText.length <= LONGEST_INLINE) return data === undefined ? { text } : { text, data };
+  if (text.length + dataText.length <= MAX_INLINE_LENGTH) return data === undefined ? { text } : { text, data };
   if (Math.max(Buffer.byteLength(whole.text), Buffer.byteLength(dataText)) > LIMITS.textBytes) throw reportTooLarge();
   const folder = ensureRunFolder(path);
-  const file = `result-${Date.now()}-${process.pid}-${written++}.txt`;
+  const file = `result-${Date.now()}-${process.pid}-${filesWritten++}.txt`;
   writeAtomically(join(folder, file), text, { sync: true });
   if (data !== undefined) writeAtomically(join(folder, `${file}.json`), dataText, { sync: true });
   syncFolder(folder);
-  return { text: text.slice(0, START_KEPT).replace(/[\ud800-\udbff]$/, ""), file };
+  return { text: text.slice(0, PREVIEW_LENGTH).replace(/[\ud800-\udbff]$/, ""), file };
 }
 
-export function wholeResult(path: string, result: StepResult): { text: string; data?: JsonValue } {
+/** Applies `keepResult` to what an attempt produced. */
+export const keepAttemptResult = (path: string, attempt: AttemptResult, secrets?: string[]): AttemptResult =>
+  attempt.result ? { ...attempt, result: keepResult(path, attempt.result, secrets) } : attempt;
+
+/** Reads a large result back from its file. */
+export function wholeResult(path: string, result: StepResult): StepResult {
   if (result.file === undefined) return result;
   const file = resultFile(path, result.file);
   if (!existsSync(file)) return { text: `${result.text}\n[… the rest was in ${file}, which is missing]` };
   const text = readFileSync(file, "utf8");
-  return existsSync(`${file}.json`)
-    ? { text, data: JSON.parse(readFileSync(`${file}.json`, "utf8")) as JsonValue }
-    : { text };
+  return existsSync(`${file}.json`) ? { text, data: JSON.parse(readFileSync(`${file}.json`, "utf8")) } : { text };
 }

@@ -38,7 +38,7 @@ describe.each(ACP_AGENTS)("%s", (name) => {
     const box = project();
     const shell = "echo x > new && git add new && git commit -q -m '修复 [1]'";
     const end = await play(box, "full", [{ shell }, { report: ["completed", "已修复", { files: ["new"] }] }]);
-    expect(end.report, end.error).toEqual({ outcome: "completed", summary: "已修复", data: { files: ["new"] } });
+    expect([end.end, end.result]).toEqual(["completed", { text: "已修复", data: { files: ["new"] } }]);
     expect(end.log.split("\nThat is all.")[0]).toBe(`$ ${shell}`);
     expect([end.tokens, end.costUsd]).toEqual([tokensOfRequests(name === "opencode" ? 1 : 2), undefined]);
     expect(end.noted.model).toBe(usualModel);
@@ -48,7 +48,7 @@ describe.each(ACP_AGENTS)("%s", (name) => {
   test("its name is a provider that needs no settings", async () => {
     const box = project();
     await withAgent(box, name, "built-in", [DONE]);
-    expect(await oneCall(box, name)).toMatchObject({ end: "reported" });
+    expect(await oneCall(box, name)).toMatchObject({ end: "completed" });
   });
 
   test("a read step reads the run's folder, runs what it allows, and reports after its refusals", async () => {
@@ -62,7 +62,8 @@ describe.each(ACP_AGENTS)("%s", (name) => {
       { report: ["failed", "I may not."] },
     ];
     const end = await play(box, "read", moves, { access: "read", allow: ["touch allowed *"] });
-    expect(end.report?.summary.split("\n"), end.error).toEqual([
+    expect(end.end, end.result.text).toBe("failed");
+    expect(end.result.text.split("\n")).toEqual([
       "I may not.",
       expect.stringMatching(/^Denied: \$ touch allowed; touch chained .*`allow: /),
       `Denied: Edit ${box.project}/written (give the step \`access: edit\`)`,
@@ -82,7 +83,8 @@ describe.each(ACP_AGENTS)("%s", (name) => {
       { say: "Hm." },
     ];
     const end = await play(box, "edit", moves, { access: "edit", dirs: ["../notes", "../missing"] });
-    expect(end.error).toMatch(
+    expect(end.end).toBe("crashed");
+    expect(end.result.text).toMatch(
       /Hm\.\n(?:Denied: Edit \S+outside .*\n)?Denied: Edit \S+forged .*\nDenied: \$ touch other /,
     );
     if (ARE_REAL) expect([...files, "other"].filter(box.exists)).toEqual(["edited", "../notes/new"]);
@@ -90,7 +92,10 @@ describe.each(ACP_AGENTS)("%s", (name) => {
 
   test("a step's model is selected by its plain name, and the user's default stays", async () => {
     const end = await play(project(), "model", [DONE], { model: "other" });
-    expect([end.end, end.noted.model], end.error).toEqual(["reported", name === "opencode" ? "mock/other" : "other"]);
+    expect([end.end, end.noted.model], end.result.text).toEqual([
+      "completed",
+      name === "opencode" ? "mock/other" : "other",
+    ]);
     expect(end.costUsd).toEqual(name === "opencode" ? expect.closeTo(0.001, 6) : undefined);
     if (!ARE_REAL) return;
     expect(end.requests.map(({ model }) => model)).toEqual(["other"]);
@@ -99,7 +104,7 @@ describe.each(ACP_AGENTS)("%s", (name) => {
 
   test("one of Claude's models gives way to the agent's own", async () => {
     const end = await play(project(), "sonnet", [DONE], { model: "sonnet" });
-    expect([end.end, end.noted.model], end.error).toEqual(["reported", usualModel]);
+    expect([end.end, end.noted.model], end.result.text).toEqual(["completed", usualModel]);
     expect(end.log).toContain('no model "sonnet"');
     if (ARE_REAL) expect(end.requests.map(({ model }) => model)).toEqual([usualModel.replace("mock/", "")]);
   });
@@ -112,13 +117,13 @@ describe.each(ACP_AGENTS)("%s", (name) => {
     ["rate-limit", 429, "Rate limit exceeded"],
   ])("%s: HTTP %i makes it unavailable", async (scene, status, message) => {
     const end = await play(project(), scene, [{ status, message }]);
-    expect([end.end, end.error]).toEqual(["unavailable", expect.stringContaining(message)]);
+    expect([end.end, end.result.text]).toEqual(["unavailable", expect.stringContaining(message)]);
   });
 
   test("a model that the endpoint does not have fails the attempt, where the agent tells the status", async () => {
     const end = await play(project(), "missing-model", [{ status: 404, message: "No such model" }]);
     expect(end.end).toBe(name === "opencode" ? "unavailable" : "crashed");
-    expect(end.error).toContain("No such model");
+    expect(end.result.text).toContain("No such model");
   });
 
   test("a resumed conversation is loaded, and neither its report nor its tokens count again", async () => {
@@ -137,7 +142,8 @@ describe("qwen alone", () => {
 
   test("an agent that insists on what it was refused is not asked for ever", async () => {
     const end = await play(project(), "insists", [{ shell: "touch x" }], { access: "read" });
-    expect(end.error).toMatch(/no answer.*\nDenied: \$ touch x/);
+    expect(end.end).toBe("crashed");
+    expect(end.result.text).toMatch(/no answer.*\nDenied: \$ touch x/);
     expect(end.tokens).toEqual(tokensOfRequests(10));
   });
 
@@ -148,7 +154,7 @@ describe("qwen alone", () => {
       { write: join(box.project, "new") },
       DONE,
     ]);
-    expect([end.end, end.log], end.error).toEqual(["reported", expect.stringMatching(/! .*enter_plan_mode/)]);
+    expect([end.end, end.log], end.result.text).toEqual(["completed", expect.stringMatching(/! .*enter_plan_mode/)]);
     if (ARE_REAL) expect(box.exists("new")).toBe(true);
   });
 });
@@ -159,12 +165,12 @@ describe("opencode alone", () => {
   test("no subagent starts, whose requests nobody could answer", async () => {
     const task = ["task", { description: "Look", prompt: "Look around.", subagent_type: "explore" }];
     const end = await play(project(), "subagent", [{ tool: task }, { shell: "ls" }, DONE], { access: "edit" });
-    expect([end.end, end.log], end.error).toEqual(["reported", expect.stringContaining("$ ls\n")]);
+    expect([end.end, end.log], end.result.text).toEqual(["completed", expect.stringContaining("$ ls\n")]);
   });
 
   test("a model that it refuses fails the attempt, with those that it has", async () => {
     const end = await play(project(), "unknown-model", [DONE], { model: "otter" });
-    expect([end.end, end.error]).toEqual(["crashed", expect.stringMatching(/not found: otter.*mock\/other/)]);
+    expect([end.end, end.result.text]).toEqual(["crashed", expect.stringMatching(/not found: otter.*mock\/other/)]);
   });
 });
 

@@ -54,7 +54,7 @@ test("another vendor's model behind Claude's adapter has tokens and no cost", as
   const box = sandbox({ ANTHROPIC_MODEL: "deepseek-chat" });
   await withClaude(box, [{ turns: [DONE] }]);
   const { end, costUsd, tokens, noted } = await oneCall(box, ACP_ADAPTER);
-  expect([end, noted.model, costUsd, tokens.output > 0]).toEqual(["reported", "deepseek-chat", undefined, true]);
+  expect([end, noted.model, costUsd, tokens.output > 0]).toEqual(["completed", "deepseek-chat", undefined, true]);
 });
 
 test.each([
@@ -94,7 +94,7 @@ test("a conversation that is gone is started afresh", async () => {
   await withClaude(box, [{ turns: [DONE] }]);
   const resume = { conversation: "00000000-0000-4000-8000-000000000000", costUsd: 0 };
   expect(await oneCall(box, ACP_ADAPTER, { resume })).toMatchObject({
-    end: "reported",
+    end: "completed",
     log: expect.stringContaining("starting a new one"),
   });
 });
@@ -105,5 +105,8 @@ test.each([
   [["sh", "-c", "echo Usage: agent; echo unknown flag >&2; exit 2"], /status 2: unknown flag/],
   [["sh", "-c", `read line; echo '{"jsonrpc":"2.0","id":0,"result":null}'; cat >/dev/null`], /broke the protocol/],
 ])("a program that speaks no ACP is a crash with its cause (%#)", async (acp, why) => {
-  expect(await oneCall(sandbox(), { acp })).toMatchObject({ end: "crashed", error: expect.stringMatching(why) });
+  expect(await oneCall(sandbox(), { acp })).toMatchObject({
+    end: "crashed",
+    result: { text: expect.stringMatching(why) },
+  });
 });

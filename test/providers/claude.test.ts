@@ -29,16 +29,17 @@ test("a read step cannot write though the user's settings allow it, and the rest
   });
   delete box.env.ANTHROPIC_API_KEY;
 
-  const { report, log } = await oneCall(box, "claude", { access: "read", runFolder });
+  const { end, result: report, log } = await oneCall(box, "claude", { access: "read", runFolder });
+  expect(end).toBe("failed");
 
   expect(box.git(["status", "--porcelain"])).toBe("");
   const [history, result, forbidden] = toolResultsOf(model.requests.at(-1));
   expect([history, result]).toEqual(["Start", expect.stringContaining("an earlier result")]);
   expect(forbidden).not.toContain("PRIVATE");
   expect(JSON.stringify(model.requests[0].body)).toContain("House rule 7.");
-  expect(report.summary).toMatch(/Write \S+by-tool \(give the step `access: edit`\)/);
-  expect(report.summary).toContain('`allow: ["echo x > by-shell"]` or `access: full`');
-  expect(report.summary).toContain("$ cat .env (the step permits it, but the agent's own settings");
+  expect(report.text).toMatch(/Write \S+by-tool \(give the step `access: edit`\)/);
+  expect(report.text).toContain('`allow: ["echo x > by-shell"]` or `access: full`');
+  expect(report.text).toContain("$ cat .env (the step permits it, but the agent's own settings");
   expect(log).toMatch(/^\$ git log --format=%s \| head -1\nRead .*\nfailed: I was blocked\.\n$/s);
 });
 
@@ -46,7 +47,7 @@ test("where the user has turned hooks off, a read step runs no command at all", 
   const box = sandbox();
   await withClaude(box, [{ turns: [turn.bash("touch file"), DONE] }]);
   userSettings(box, { disableAllHooks: true, permissions: { allow: ["Bash"] } });
-  expect((await oneCall(box, "claude", { access: "read" })).end).toBe("reported");
+  expect((await oneCall(box, "claude", { access: "read" })).end).toBe("completed");
   expect(box.exists("file")).toBe(false);
 });
 
@@ -66,7 +67,7 @@ test("the brief arrives as it is: no file is inlined, no command run, no length 
   const box = sandbox();
   const model = await withClaude(box, [{ turns: [DONE] }]);
   const brief = `/clear @${box.write("private.txt", "PRIVATE")} $(x) \`y\`\n${"a long persona ".repeat(15_000)}end`;
-  expect((await oneCall(box, "claude", { brief })).end).toBe("reported");
+  expect((await oneCall(box, "claude", { brief })).end).toBe("completed");
   expect(promptOf(model.requests[0]).includes(brief)).toBe(true);
   expect(JSON.stringify(model.requests[0].body).includes("PRIVATE")).toBe(false);
 });
@@ -80,14 +81,14 @@ test("data that misses the step's schema is sent back within the conversation", 
     properties: { risk: { $ref: "#/$defs/level" } },
     $defs: { level: { enum: ["low", "high"] } },
   };
-  expect((await oneCall(box, "claude", { outputSchema })).report.data).toEqual({ risk: "low" });
+  expect((await oneCall(box, "claude", { outputSchema })).result.data).toEqual({ risk: "low" });
 });
 
 test("a schema that Claude Code does not understand does not stop the step", async () => {
   const box = sandbox();
   await withClaude(box, [{ turns: [turn.report("completed", "", [1])] }]);
   const outputSchema = { type: "array", prefixItems: [{ type: "number" }] };
-  expect((await oneCall(box, "claude", { outputSchema })).report.data).toEqual([1]);
+  expect((await oneCall(box, "claude", { outputSchema })).result.data).toEqual([1]);
 });
 
 test.each([
@@ -119,7 +120,7 @@ test("a refused login is not retried for minutes, and says how to log in", async
   box.env.CLAUDE_CODE_MAX_RETRIES = "10";
   expect(await oneCall(box, "claude")).toMatchObject({
     end: "unavailable",
-    error: expect.stringContaining("claude auth login"),
+    result: { text: expect.stringContaining("claude auth login") },
   });
   expect(model.requests.length).toBeLessThan(10);
 });
@@ -156,7 +157,7 @@ test("a conversation that is gone is started afresh", async () => {
   await withClaude(box, [{ turns: [DONE] }]);
   const resume = { conversation: "00000000-0000-4000-8000-000000000000", costUsd: 1 };
   const { end, noted, log } = await oneCall(box, "claude", { resume });
-  expect([end, log]).toEqual(["reported", expect.stringContaining("starting a new one")]);
+  expect([end, log]).toEqual(["completed", expect.stringContaining("starting a new one")]);
   expect(noted.conversation).not.toBe(resume.conversation);
 });
 
@@ -166,7 +167,7 @@ test("an agent that stays alive after its result is ended, and the result counts
   chmodSync(box.write("wrapper/claude", `#!/bin/sh\n'${program}' "$@"\nexec sleep 600\n`), 0o755);
   box.env.PATH = `${box.project}/wrapper:${box.env.PATH}`;
   const { end, noted } = await oneCall(box, "claude");
-  expect([end, isAlive(noted.process.pid)]).toEqual(["reported", false]);
+  expect([end, isAlive(noted.process.pid)]).toEqual(["completed", false]);
 });
 
 test.each([
@@ -177,6 +178,8 @@ test.each([
   box.env.PATH = box.project;
   expect(await oneCall(box, name)).toMatchObject({
     end: "crashed",
-    error: expect.stringMatching(`"${name}" was not found.*npm install -g ${npmPackage}.*log in.*--provider`),
+    result: {
+      text: expect.stringMatching(`"${name}" was not found.*npm install -g ${npmPackage}.*log in.*--provider`),
+    },
   });
 });

@@ -9,8 +9,8 @@ const DONE = turn.report("completed", "done", null);
 test("the report is asked for in the strict form, and its data is read from JSON text", async () => {
   const box = sandbox();
   const model = await withCodex(box, [turn.report("completed", "done", '{"left":["a"]}')]);
-  const { report, log } = await oneCall(box, "codex", { model: "other-mock" });
-  expect(report).toEqual({ outcome: "completed", summary: "done", data: { left: ["a"] } });
+  const { end, result, log } = await oneCall(box, "codex", { model: "other-mock" });
+  expect([end, result]).toEqual(["completed", { text: "done", data: { left: ["a"] } }]);
   expect(log).toMatch(/^completed: done\n$/m);
   const { model: name, text } = model.requests[0].body;
   expect([name, text.format.schema.required]).toEqual(["other-mock", Object.keys(text.format.schema.properties)]);
@@ -29,7 +29,7 @@ test("a full step can commit from a linked worktree", async () => {
 test("a reconnect before success is no failure", async () => {
   const box = sandbox();
   await withCodex(box, [{ status: 500, error: { message: "blip" } }, DONE], { retries: 1 });
-  expect(await oneCall(box, "codex")).toMatchObject({ end: "reported", log: expect.stringContaining("Reconnecting") });
+  expect(await oneCall(box, "codex")).toMatchObject({ end: "completed", log: expect.stringContaining("Reconnecting") });
 });
 
 test.each([
@@ -61,12 +61,12 @@ test("a resumed conversation keeps its history and its access; one that is gone 
   const model = await withCodex(box, [{ text: "Remember 4711." }, turn.shell("touch file"), DONE]);
   const { conversation } = (await oneCall(box, "codex")).noted;
   const resumed = await oneCall(box, "codex", { resume: { conversation, costUsd: 0 } });
-  expect([resumed.end, resumed.noted.conversation, box.exists("file")]).toEqual(["reported", conversation, true]);
+  expect([resumed.end, resumed.noted.conversation, box.exists("file")]).toEqual(["completed", conversation, true]);
   expect(JSON.stringify(model.requests.at(-1).body)).toContain("Remember 4711.");
 
   const gone = { conversation: "00000000-0000-7000-8000-000000000000", costUsd: 0 };
   expect(await oneCall(box, "codex", { resume: gone })).toMatchObject({
-    end: "reported",
+    end: "completed",
     log: expect.stringContaining("starting a new one"),
   });
 });

@@ -106,11 +106,11 @@ test.each([
   ],
   ["a later result without a report leaves it standing", [early, result({ result: "Noted." })], "completed"],
   ["a result after which the agent works on and dies completes nothing", [early, { type: "assistant" }], undefined],
-  ["a report in a result that is an error completes nothing", [{ ...early, is_error: true }], undefined],
+  ["a report in a result that is an error completes nothing", [{ ...early, is_error: true }], "crashed"],
 ])("from Claude, %s", (_, events, outcome) => {
   const turn = new ClaudeTurn(call, pace);
   for (const event of events) turn.event(event);
-  expect(turn.end()?.report?.outcome).toBe(outcome);
+  expect(turn.end()?.end).toBe(outcome);
 });
 
 test("Codex, which would wait for the network for ever, is given up as unavailable", () => {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { findProvider } from "../../src/providers/providers.ts";
 
-/** One call of a provider, named or given as in the settings. Gives its end, with its `log` and what it `noted`. */
+/** One call of a provider, named or given as in the settings. Gives its result, with its `log` and what it `noted`. */
 export async function oneCall(box, provider, options = {}) {
   const name = typeof provider === "string" ? provider : "mine";
   const found = await findProvider(name, new Map(name === provider ? [] : [[name, provider]]));

@@ -107,6 +107,26 @@ test("an encouraging line and then silence is a timeout, and the late report is 
   expect([status, JSON.parse(stdout).steps.work.result]).toEqual([1, expect.stringMatching(/time/i)]);
 });
 
+test("the agent and its verify each get the whole timeout, and the error says which of them ran out", async () => {
+  const run = async (timeout, agent, verify) => {
+    const box = sandbox();
+    oneStep(box, { timeout, verify });
+    shellAgent(box, `${agent}; ${REPORT}`);
+    return JSON.parse((await box.wfe(["run", "job", "--json"])).stdout).steps.work;
+  };
+  expect(
+    await Promise.all([
+      run("6s", "sleep 3.1", "sleep 3.1"),
+      run("3s", "sleep 600", "true"),
+      run("3s", "true", "sleep 600"),
+    ]),
+  ).toMatchObject([
+    { status: "completed" },
+    { status: "failed", result: expect.stringMatching(/^Timed out after 3\S* in the agent's call/) },
+    { status: "failed", result: expect.stringMatching(/^Timed out after 3\S* in "verify"/) },
+  ]);
+});
+
 test("after a killed driver, a child that ignores SIGTERM is gone before the next attempt", async () => {
   const box = sandbox();
   oneStep(box);

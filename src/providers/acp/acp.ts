@@ -1,13 +1,15 @@
 // Any agent that speaks the Agent Client Protocol on its standard streams.
+
 import { PassThrough } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
+import type { AttemptResult } from "../../core/attempt-result.ts";
 import { systemCode, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { crashed, excerpt, logLine, TOO_LARGE, withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { howToGet } from "../program.ts";
-import type { AgentCall, AgentEnd, AgentProvider } from "../provider.ts";
+import type { AgentCall, AgentProvider } from "../provider.ts";
 import { promptOf } from "../resume.ts";
 import { endOfError } from "./failure.ts";
 import { type AgentProfile, profileOf } from "./known-agents.ts";
@@ -63,7 +65,7 @@ function wire(call: AgentCall, onOversized: () => void): Wire {
   return { stdin, stream, receive: lines.write, close };
 }
 
-async function converse(name: string, argv: string[], profile: AgentProfile, call: AgentCall): Promise<AgentEnd> {
+async function converse(name: string, argv: string[], profile: AgentProfile, call: AgentCall): Promise<AttemptResult> {
   const child = new AgentProcess(call);
   const turn = new AcpTurn(call);
   let oversized = false;
@@ -76,7 +78,7 @@ async function converse(name: string, argv: string[], profile: AgentProfile, cal
   let fault: unknown;
   let gone = false;
 
-  const talk = async (agent: acp.ClientContext): Promise<AgentEnd> => {
+  const talk = async (agent: acp.ClientContext): Promise<AttemptResult> => {
     const session = await openSession(agent, call);
     const { sessionId } = session;
     chargedUsd = session.call.resume?.costUsd ?? 0;

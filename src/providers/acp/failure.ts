@@ -1,9 +1,11 @@
 // Tells an agent that cannot reach its model from one that has failed. These errors are the program's, never the model's.
+
 import type { RequestError } from "@agentclientprotocol/sdk";
+import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { isBillingError } from "../billing.ts";
-import { excerpt } from "../ends.ts";
+import { excerpt, unavailable } from "../ends.ts";
 import { fieldsOf, textOf } from "../events.ts";
-import type { AgentCall, AgentEnd } from "../provider.ts";
+import type { AgentCall } from "../provider.ts";
 
 const AUTHENTICATION_REQUIRED = -32000;
 
@@ -37,11 +39,9 @@ function isUnavailable({ code, message, data }: RequestError): boolean {
   );
 }
 
-export function endOfError(name: string, call: AgentCall, failure: RequestError, resetAt?: number): AgentEnd {
+export function endOfError(name: string, call: AgentCall, failure: RequestError, resetAt?: number): AttemptResult {
   const said = `${failure.message} ${textOf(fieldsOf(failure.data).details)}`.replace(/^Internal error:? (?=\S)/, "");
   const status = httpStatus(failure.code, "");
   const error = `${name}: ${excerpt(call, status && !said.includes(`${status}`) ? `${status} ${said}` : said, 600)}`;
-  return isUnavailable(failure)
-    ? { end: "unavailable", error, ...(resetAt && { resetAt }) }
-    : { end: "crashed", error };
+  return isUnavailable(failure) ? unavailable(error, resetAt) : resultOfText("crashed", error);
 }

@@ -1,7 +1,7 @@
 // Opens a conversation with an ACP agent, in the mode and with the model that a step needs.
 import { resolve } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
-import { isClaudeModel } from "../../core/model-names.ts";
+import { mentionsClaude } from "../../core/model-names.ts";
 import { fieldsOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
 import { afresh } from "../resume.ts";
@@ -17,10 +17,6 @@ interface Session {
 
 const { initialize, session } = acp.methods.agent;
 
-/** Claude Code makes up a price for a model of another vendor. It calls the model that it starts with `default`. */
-const hasClaudePrice = (model: string): boolean =>
-  model === "default" || isClaudeModel(model) || model.includes("claude");
-
 export async function openSession(agent: acp.ClientContext, asked: AgentCall): Promise<Session> {
   const { agentCapabilities: can, agentInfo } = await agent.request(initialize, {
     protocolVersion: acp.PROTOCOL_VERSION,
@@ -33,7 +29,8 @@ export async function openSession(agent: acp.ClientContext, asked: AgentCall): P
     await selectMode(send, fieldsOf(offers), call);
     const model = await selectModel(send, fieldsOf(offers), call, isClaudeCode);
     if (model && model !== "default") call.note({ model });
-    return { sessionId, call, isPriced: !isClaudeCode || hasClaudePrice(model) };
+    // Claude Code makes up a price for another vendor's model. It calls the model that it starts with `default`.
+    return { sessionId, call, isPriced: !isClaudeCode || model === "default" || mentionsClaude(model) };
   };
   const additionalDirectories = asked.dirs.map((folder) => resolve(asked.cwd, folder));
   const place = {

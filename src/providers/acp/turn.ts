@@ -1,12 +1,14 @@
 // The client's side of one step's prompts: writes the log, answers requests for permission, and collects the answer.
+
 import type * as acp from "@agentclientprotocol/sdk";
+import type { AttemptResult } from "../../core/attempt-result.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { addTokens, type TokenCounts } from "../../core/usage.ts";
 import { permits, type ToolAction } from "../access.ts";
 import { describe, withDenials } from "../denials.ts";
 import { endOfAnswer, excerpt, logLine } from "../ends.ts";
 import { amountOf, fieldsOf } from "../events.ts";
-import type { AgentCall, AgentEnd } from "../provider.ts";
+import type { AgentCall } from "../provider.ts";
 import { Tail } from "../tail.ts";
 import { tokensOf } from "./tokens.ts";
 import { actionOf, merged, type ToolCall } from "./tool-call.ts";
@@ -81,7 +83,7 @@ export class AcpTurn {
     return { outcome: { outcome: "selected", optionId: option.optionId } };
   }
 
-  end(): AgentEnd {
+  end(): AttemptResult {
     this.endLine();
     return withDenials(this.call, endOfAnswer(this.call, this.answer.text(), this.answer.cut), this.denied);
   }

@@ -2,13 +2,14 @@
 
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
+import type { AttemptResult } from "../../core/attempt-result.ts";
 import { mentionsClaude } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
 import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { logLine, withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
-import type { AgentCall, AgentEnd, AgentProvider } from "../provider.ts";
+import type { AgentCall, AgentProvider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
 import { claudeEnvironment } from "./environment.ts";
@@ -27,7 +28,7 @@ const SCHEMA_REFUSED = words(
   "Claude Code 未能带着该步骤的 output_schema 启动，改为不带它重试。报告仍会按它校验。",
 );
 
-async function converse(call: AgentCall): Promise<AgentEnd> {
+async function converse(call: AgentCall): Promise<AttemptResult> {
   const { resume } = call;
   const conversation = resume?.conversation ?? randomUUID();
   call.note({ conversation });

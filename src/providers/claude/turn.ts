@@ -1,13 +1,14 @@
 // Follows Claude Code's events: writes the log, and keeps what decides how the call ends.
+import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import type { Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { ToolAction } from "../access.ts";
 import type { Pace } from "../agent-process.ts";
 import { isBillingError } from "../billing.ts";
 import { describe, withDenials } from "../denials.ts";
-import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE } from "../ends.ts";
+import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../ends.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
-import type { AgentCall, AgentEnd } from "../provider.ts";
+import type { AgentCall } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
 import { hasOwnEndpoint } from "./own-model.ts";
 import { ClaudeUsage } from "./usage.ts";
@@ -74,7 +75,7 @@ export class ClaudeTurn implements AgentEventListener {
   }
 
   /** Undefined where the events give no end, and the process's exit must explain it. */
-  end(): AgentEnd | undefined {
+  end(): AttemptResult | undefined {
     const { call, result } = this;
     if (this.loginRefused) return this.unavailable("HTTP 401");
     if (!result) return this.dropped ? crashed(call, TOO_LARGE) : undefined;
@@ -148,7 +149,7 @@ export class ClaudeTurn implements AgentEventListener {
   }
 
   /** The text counts only beside an HTTP status: without one it may be the model's own, and speak of anything. */
-  private failure(result: JsonObject): AgentEnd {
+  private failure(result: JsonObject): AttemptResult {
     const errors = listOf(result.errors).map(textOf).join("; ");
     const said = excerpt(this.call, textOf(result.result) || errors || textOf(result.subtype), 600);
     const status = amountOf(result.api_error_status);
@@ -160,12 +161,12 @@ export class ClaudeTurn implements AgentEventListener {
           [401, 402, 403, 408, 429].includes(status) ||
           this.apiError === "billing_error" ||
           isBillingError(textOf(result.result));
-    return outOfReach ? this.unavailable(said) : { end: "crashed", error: `claude: ${said}` };
+    return outOfReach ? this.unavailable(said) : resultOfText("crashed", `claude: ${said}`);
   }
 
-  private unavailable(said: string): AgentEnd {
+  private unavailable(said: string): AttemptResult {
     const login = hasOwnEndpoint(this.call.env, this.call.cwd) ? CHECK_KEY : LOG_IN;
     const error = `claude: ${said}${this.apiError === "authentication_failed" ? login[this.call.language] : ""}`;
-    return { end: "unavailable", error, ...(this.resetAt && { resetAt: this.resetAt }) };
+    return unavailable(error, this.resetAt);
   }
 }

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { AttemptResult } from "../../core/attempt-result.ts";
 import { isClaudeModel } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
 import { runProcess } from "../../process/launch.ts";
@@ -10,7 +11,7 @@ import { AgentProcess, endOfExit } from "../agent-process.ts";
 import { withCost } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
-import type { AgentCall, AgentEnd, AgentProvider } from "../provider.ts";
+import type { AgentCall, AgentProvider } from "../provider.ts";
 import { afresh, promptOf } from "../resume.ts";
 import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
 
@@ -55,7 +56,7 @@ async function sandboxArguments(call: AgentCall): Promise<string[]> {
   ];
 }
 
-async function converse(call: AgentCall, schemaFile: string): Promise<AgentEnd> {
+async function converse(call: AgentCall, schemaFile: string): Promise<AttemptResult> {
   const agent = new AgentProcess(call);
   const turn = new CodexTurn(call, agent);
   const events = eventReader(turn);

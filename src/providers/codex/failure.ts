@@ -1,7 +1,8 @@
 // Codex gives a failed turn only a message. It is the CLI's or the API's own, never the model's.
+import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { isBillingError } from "../billing.ts";
-import { excerpt } from "../ends.ts";
-import type { AgentCall, AgentEnd } from "../provider.ts";
+import { excerpt, unavailable } from "../ends.ts";
+import type { AgentCall } from "../provider.ts";
 
 const OUT_OF_REACH = [
   /^(?:unexpected status|exceeded retry limit, last status:) (?:40[1238]|429|5\d\d)\b/,
@@ -20,10 +21,10 @@ function resetTime(message: string): number | undefined {
   return time && Number.isFinite(minute) ? minute + 60_000 : undefined;
 }
 
-export function endOfFailure(call: AgentCall, message: string): AgentEnd {
+export function endOfFailure(call: AgentCall, message: string): AttemptResult {
   const error = `codex: ${excerpt(call, message, 600)}`;
   const outOfReach = OUT_OF_REACH.some((pattern) => pattern.test(message)) || isBillingError(message);
-  if (!outOfReach) return { end: "crashed", error };
+  if (!outOfReach) return resultOfText("crashed", error);
   const resetAt = resetTime(message);
-  return { end: "unavailable", error, ...(resetAt && { resetAt }) };
+  return unavailable(error, resetAt);
 }

@@ -1,11 +1,12 @@
 // Follows the events of `codex exec --json`: writes the log, and keeps what decides how the call ends.
+import type { AttemptResult } from "../../core/attempt-result.ts";
 import { type TokenCounts, tokensSince } from "../../core/usage.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { Pace } from "../agent-process.ts";
 import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE } from "../ends.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
-import type { AgentCall, AgentEnd } from "../provider.ts";
+import type { AgentCall } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
 import { endOfFailure } from "./failure.ts";
 
@@ -85,7 +86,7 @@ export class CodexTurn implements AgentEventListener {
   }
 
   /** Undefined where the events give no end, and the process's exit must explain it. */
-  end(): AgentEnd | undefined {
+  end(): AttemptResult | undefined {
     const { call, answer, ending } = this;
     if (!ending) return undefined;
     if (ending.failure !== undefined) return endOfFailure(call, ending.failure);
