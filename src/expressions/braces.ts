@@ -1,6 +1,6 @@
 // Finds the variables in a text. Prompts hold LaTeX, JSON and other tools' templates, so most braces are not ours.
 
-import type { SourceSpan } from "../yaml/tree.ts";
+import type { SourceSpan } from "../messages/source-problem.ts";
 import { NAME } from "./parse.ts";
 
 export interface Braces extends SourceSpan {

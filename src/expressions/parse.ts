@@ -1,17 +1,15 @@
 // Checks an expression's grammar and finds what it reads. Liquid evaluates it, but cannot do this for us: it takes
 // `a ==` and `a b` in silence, and reads `a and b or c` from the right.
+
+import { didYouMeanHint, type SourceProblem, type SourceSpan } from "../messages/source-problem.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { didYouMean } from "../yaml/faults.ts";
-import type { SourceSpan } from "../yaml/tree.ts";
 import { FILTERS } from "./filters.ts";
 
 /** A name and the members after it. `undefined` stands for a computed one, as in `results[index]`. */
 export interface Reference extends SourceSpan {
   path: [string, ...(string | undefined)[]];
 }
-
-export type Flaw = SourceSpan & { what: Localized; cure: Localized };
 
 // Ranges, because V8 spends a millisecond on each `\p{L}`. They leave out spaces and Chinese punctuation.
 const LETTER = "\\w\\u00c0-\\u1fff\\u3005-\\u3007\\u3040-\\ufaff";
@@ -38,11 +36,11 @@ const RESPELLINGS: [RegExp, Localized][] = [
 ];
 
 class ExpressionSyntaxError extends Error {
-  readonly flaw: Flaw;
+  readonly problem: SourceProblem;
 
-  constructor(flaw: Flaw) {
+  constructor(problem: SourceProblem) {
     super();
-    this.flaw = flaw;
+    this.problem = problem;
   }
 }
 
@@ -123,7 +121,9 @@ class Grammar {
         this.#stop(
           name.length,
           words(`there is no filter "${name}"`, `没有名为「${name}」的过滤器`),
-          guess ? didYouMean(guess) : words("docs/templates.md lists the filters", "过滤器列表见 docs/templates.md"),
+          guess
+            ? didYouMeanHint(guess)
+            : words("docs/templates.md lists the filters", "过滤器列表见 docs/templates.md"),
         );
       }
       if (!this.#take(/:/y)) continue;
@@ -181,13 +181,13 @@ class Grammar {
 }
 
 /** What the expression reads, or its first flaw. Offsets are in `source`. */
-export function parseExpression(source: string): Reference[] | Flaw {
+export function parseExpression(source: string): Reference[] | SourceProblem {
   const grammar = new Grammar(source);
   try {
     grammar.whole();
     return grammar.references;
   } catch (error) {
-    if (error instanceof ExpressionSyntaxError) return error.flaw;
+    if (error instanceof ExpressionSyntaxError) return error.problem;
     throw error;
   }
 }

@@ -8,9 +8,6 @@ import { isTrue, memberOf } from "./values.ts";
 
 const MAX_CHARACTERS = 64 * 1024 * 1024;
 
-/** The commonest filter, which is spared Liquid's start where it is given text. */
-const WITH_DEFAULT = /^([a-z_]\w*(?:\.[a-z_]\w*)*) \| default: "([^"\\]*)"$/;
-
 function failed({ source }: Expression, cause: Localized): WfeError {
   const shown = oneLine(source);
   return new WfeError(
@@ -37,9 +34,6 @@ async function follow([name = "", ...rest]: string[], scope: Scope): Promise<Jso
 export async function evaluate(expression: Expression, scope: Scope): Promise<JsonValue> {
   try {
     if (expression.path) return await follow(expression.path, scope);
-    const [, name, otherwise = ""] = WITH_DEFAULT.exec(expression.source) ?? [];
-    const given = name === undefined ? undefined : await follow(name.split("."), scope);
-    if (typeof given === "string") return given || otherwise;
     // No Liquid expression of ours starts like this: it is a list that was written out under `for_each`.
     if (expression.source.startsWith("[")) return JSON.parse(expression.source) as JsonValue;
     return await (await import("./liquid.ts")).interpret(expression.source, scope);

@@ -1,15 +1,15 @@
+// Parses and checks the text of `config.yaml`.
 import type { Language } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { checkVariableNames } from "../yaml/env-names.ts";
 import { Faults } from "../yaml/faults.ts";
 import { readYaml } from "../yaml/parse.ts";
 import { type ReadBy, record } from "../yaml/record.ts";
-import { dictionary, list, oneOf, type Schema, text, wholeNumber } from "../yaml/schema.ts";
+import { checkEnvNames, dictionary, list, oneOf, type Schema, text, wholeNumber } from "../yaml/schema.ts";
 import { locate, showFault, showFaults } from "../yaml/show-faults.ts";
 import { isEmpty, type SourceSpan, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
-import { BUILT_IN_PROVIDERS, type ProviderSetting, type Settings } from "./settings.ts";
+import { BUILT_IN_PROVIDERS, type ProviderSetting, type Settings } from "./types.ts";
 
 const program: Schema<string[]> = {
   schema: {},
@@ -77,7 +77,7 @@ function providerIn(name: YamlScalar, written: ReadBy<typeof PROVIDER>, faults: 
       ),
     );
   }
-  checkVariableNames(env, faults);
+  checkEnvNames(env, faults);
   return {
     ...(use ? { use } : acp ? { acp } : { command: command ?? [] }),
     ...(model?.text && { model: model.text }),
@@ -133,4 +133,11 @@ export async function readSettings(
   if (faults.errors > 0) throw new WfeError("settings-invalid", showFaults(found));
   for (const warning of found) warn?.(showFault(warning));
   return settings;
+}
+
+/** Ignores faults. A syntax error hides the whole file from YAML, so the `language` line is then parsed by itself. */
+export function readLanguage(text: string): Language | undefined {
+  const parse = (yaml = ""): YamlNode | undefined => readYaml(new Faults("", yaml));
+  const root = parse(text) ?? parse(text.split("\n").findLast((line) => line.startsWith("language:")));
+  return settingsIn(root, new Faults("", text)).language;
 }

@@ -26,12 +26,8 @@ export async function schemaFault(
       `没有给出 JSON 数据，而 output_schema 要求：${wanted}`,
     )[language];
   }
-  const { Validator } = await import("@cfworker/json-schema");
-  // The validator marks the schema that it is given.
-  const { errors } = new Validator(JSON.parse(wanted), "2020-12", false).validate(data);
-  if (errors.length === 0) return undefined;
-  const lines = errors
-    .slice(0, 20)
-    .map(({ instanceLocation, error }) => `\n- ${decodeURI(instanceLocation).replace("#", "data")}: ${error}`);
+  const violations = (await import("../template/json-schema.ts")).schemaViolations(schema, data);
+  if (violations.length === 0) return undefined;
+  const lines = violations.slice(0, 20).map((violation) => `\n- ${violation}`);
   return words("The data does not match output_schema:", "数据不符合 output_schema：")[language] + lines.join("");
 }

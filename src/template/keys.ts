@@ -17,8 +17,7 @@ import {
   truth,
   wholeNumber,
 } from "../yaml/schema.ts";
-import { DEFAULTS } from "./defaults.ts";
-import { FOREIGN_KEYS, KIND_KEYS, KINDS } from "./kinds/kinds.ts";
+import { DEFAULTS, FOREIGN_KEYS, KIND_KEYS, KINDS } from "./step-kinds.ts";
 
 const ending = oneOf<FailureAction>("pause", "skip", "abort");
 const expression: Schema<ReadBy<typeof anything>> = { ...anything, schema: text.schema };

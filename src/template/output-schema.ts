@@ -1,36 +1,32 @@
 // Finds mistakes in an `output_schema` itself, which would otherwise show only after the step has been paid for.
-import { Ajv, type ErrorObject, type Options } from "ajv";
-import { Ajv2020 } from "ajv/dist/2020.js";
+import type { Ajv, ErrorObject, Options } from "ajv";
+import { didYouMeanHint } from "../messages/source-problem.ts";
 import { words } from "../messages/words.ts";
-import { didYouMean, type Faults, forExample } from "../yaml/faults.ts";
+import { type Faults, forExample } from "../yaml/faults.ts";
 import { nodeAt, type SourceSpan, toJson, type YamlNode } from "../yaml/tree.ts";
+import { createAjv, forAjv, namesOldDraft } from "./json-schema.ts";
 
 const EXAMPLE = forExample("{ type: object, properties: { risk: { type: string } }, required: [risk] }");
 
 let unknownKeywords: string[] = [];
 
-const OPTIONS: Options = {
-  strict: false,
+/** Makes ajv log each unknown keyword. In this mode it would refuse an unknown format, so formats are passed over. */
+const LOG_UNKNOWN_KEYWORDS: Options = {
   strictSchema: "log",
   validateFormats: false,
-  validateSchema: false,
-  addUsedSchema: false,
-  allErrors: true,
-  code: { optimize: false },
   logger: {
     log() {},
     error() {},
     warn: (message) => unknownKeywords.push(...(/unknown keyword: "(.*)"/s.exec(String(message))?.slice(1) ?? [])),
   },
 };
-const checkers = new Map<unknown, Ajv>();
+const checkers = new Map<boolean, Ajv>();
 
-/** Data is checked by the 2020-12 draft, so that is what a schema is read as unless it names an older one. */
-function checkerFor(dialect: unknown): Ajv {
-  const draft = String(dialect).includes("draft-0") ? Ajv : Ajv2020;
-  const checker = checkers.get(draft) ?? new draft(OPTIONS);
-  checkers.set(draft, checker);
-  return checker;
+/** One ajv serves all schemas of a draft, so its meta-schema is compiled once. It forgets the `$id`s of the last. */
+function checkerFor(isOldDraft: boolean): Ajv {
+  const checker = checkers.get(isOldDraft) ?? createAjv(isOldDraft, LOG_UNKNOWN_KEYWORDS);
+  checkers.set(isOldDraft, checker);
+  return checker.removeSchema();
 }
 
 function keyCalled(name: string, node: YamlNode): SourceSpan | undefined {
@@ -70,11 +66,12 @@ function check(schema: YamlNode, faults: Faults): void {
     );
     return;
   }
-  const { $schema: dialect, ...json } = toJson(schema) as Record<string, unknown>;
-  const ajv = checkerFor(dialect);
+  const written = toJson(schema);
+  const [ajv, json] = [checkerFor(namesOldDraft(written)), forAjv(written)];
   unknownKeywords = [];
   try {
-    if (ajv.validateSchema(json)) ajv.compile(json);
+    // Validating any value shows up a `$ref` that only leads back to itself.
+    if (ajv.validateSchema(json)) ajv.compile(json)(null);
     else reportInvalid(ajv.errors ?? [], schema, faults);
   } catch (error) {
     const cause = error instanceof Error ? error.message : String(error);
@@ -93,7 +90,7 @@ function check(schema: YamlNode, faults: Faults): void {
       guess ? "error" : "warning",
       keyCalled(keyword, schema) ?? schema,
       words(`JSON Schema has no keyword "${keyword}"`, `JSON Schema 没有关键字「${keyword}」`),
-      guess ? didYouMean(guess) : words('fields belong under "properties"', "字段应写在「properties」之下"),
+      guess ? didYouMeanHint(guess) : words('fields belong under "properties"', "字段应写在「properties」之下"),
     );
   }
 }

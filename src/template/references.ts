@@ -2,15 +2,20 @@
 
 import type { Reference } from "../expressions/parse.ts";
 import { RUN_FIELDS } from "../expressions/scope.ts";
+import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { didYouMean, type Faults, forExample, type Severity } from "../yaml/faults.ts";
+import { type Faults, forExample, type Severity } from "../yaml/faults.ts";
 import { nodeAt, type YamlNode } from "../yaml/tree.ts";
-import type { WrittenStep } from "./keys.ts";
+
+/** The keys of a step that decide what `steps.<id>` offers to an expression. */
+type ReferencedStep = { misread?: string[]; output_schema?: YamlNode } & {
+  [Key in "prompt_template" | "workflow" | "for_each"]?: YamlNode;
+};
 
 /** What a template declares. */
 export interface Names {
   inputs: ReadonlySet<string>;
-  steps: ReadonlyMap<string, WrittenStep>;
+  steps: ReadonlyMap<string, ReferencedStep>;
 }
 
 /** Where a text stands. */
@@ -84,7 +89,7 @@ function schemaFault(schema: YamlNode, name: string, path: Path, faults: Faults)
   );
 }
 
-function dataFault(id: string, step: WrittenStep, path: Path, faults: Faults): ReferenceFault {
+function dataFault(id: string, step: ReferencedStep, path: Path, faults: Faults): ReferenceFault {
   const name = `steps.${id}.data`;
   if (step.workflow || step.misread?.includes("output_schema")) return undefined;
   if (!step.output_schema) {
@@ -172,11 +177,11 @@ export function referenceFault(
   if (isKnownAt(name, location, names)) return undefined;
   const what = words(`there is no variable "${name}"`, `没有变量「${name}」`);
   if (name === "item" || name === "index") return error(what, ONLY_IN_FOR_EACH);
-  if (names.steps.has(name)) return error(what, didYouMean(`steps.${name}.${rest[0] ?? "result"}`));
+  if (names.steps.has(name)) return error(what, didYouMeanHint(`steps.${name}.${rest[0] ?? "result"}`));
   const guess = faults.guess(name === "inputs" ? (rest[0] ?? name) : name, [...names.inputs, ...BUILT_IN]);
   const cure = words(
     'declare it under "inputs", or put it in quotes if it is text',
     "请在「inputs」中声明；若是文本，请加引号",
   );
-  return error(what, guess ? didYouMean(guess) : cure);
+  return error(what, guess ? didYouMeanHint(guess) : cure);
 }

@@ -2,14 +2,13 @@
 
 import type { CommonStep, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
-import { checkVariableNames } from "../yaml/env-names.ts";
 import { type Faults, forExample } from "../yaml/faults.ts";
 import { keyOf } from "../yaml/record.ts";
+import { checkEnvNames } from "../yaml/schema.ts";
 import { toJson, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
-import type { StepKind } from "./kinds/kind.ts";
-import { FOREIGN_KEYS, KINDS } from "./kinds/kinds.ts";
 import type { ExpressionLocation } from "./references.ts";
+import { FOREIGN_KEYS, KINDS, type StepKind } from "./step-kinds.ts";
 import type { VariableChecker } from "./variables.ts";
 
 export interface StepReadContext {
@@ -89,7 +88,7 @@ function environmentOf(
   location: ExpressionLocation,
   { faults, variables }: StepReadContext,
 ): Step["env"] {
-  checkVariableNames(env ?? [], faults);
+  checkEnvNames(env ?? [], faults);
   return env && Object.fromEntries(env.map(({ key, value }) => [key.text, variables.templateString(value, location)]));
 }
 

@@ -10,7 +10,7 @@ export function expressionsIn(part: unknown): Expression[] {
 }
 
 export function readsConversation({ source }: Expression): boolean {
-  const read = source.includes("conversation") && parseExpression(source);
+  const read = parseExpression(source);
   return Array.isArray(read) && read.some(({ path: [name, field] }) => name === "run" && field === "conversation");
 }
 

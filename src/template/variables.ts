@@ -1,9 +1,10 @@
 // Splits a template's texts at their variables, and checks each against what is known where it stands.
 import type { Expression, TemplateString } from "../core/workflow.ts";
 import { type Braces, findBraces } from "../expressions/braces.ts";
-import { type Flaw, NAME, parseExpression, type Reference } from "../expressions/parse.ts";
+import { NAME, parseExpression } from "../expressions/parse.ts";
+import { didYouMeanHint } from "../messages/source-problem.ts";
 import { words } from "../messages/words.ts";
-import { didYouMean, type Faults } from "../yaml/faults.ts";
+import type { Faults } from "../yaml/faults.ts";
 import type { SourceSpan, YamlScalar } from "../yaml/tree.ts";
 import { type ExpressionLocation, isKnownAt, type Names, ONLY_IN_FOR_EACH, referenceFault } from "./references.ts";
 
@@ -73,7 +74,7 @@ export class VariableChecker {
       if (braces.kind === "unclosed") {
         what = words(`${typed} is never closed, and would stay as typed`, `${typed} 没有闭合，将原样保留`);
         cure = words("end it with }}", "请以 }} 结尾");
-      } else if (unused || (meant && meant !== braces.name)) cure = didYouMean(`{{ ${meant} }}`);
+      } else if (unused || (meant && meant !== braces.name)) cure = didYouMeanHint(`{{ ${meant} }}`);
       else if (name === "item" || name === "index") cure = ONLY_IN_FOR_EACH;
       this.#faults.add(unused ? "error" : "warning", this.#faults.within(scalar, braces), what, cure);
     }
@@ -108,7 +109,7 @@ export class VariableChecker {
     const faults = this.#faults;
     const placeOf = ({ at, end }: SourceSpan): SourceSpan =>
       faults.within(scalar, { at: offset + at, end: offset + end });
-    const parsed: Reference[] | Flaw = this.#names.inputs.has(source)
+    const parsed: ReturnType<typeof parseExpression> = this.#names.inputs.has(source)
       ? [{ path: [source], at: 0, end: source.length }]
       : parseExpression(source);
     if (!Array.isArray(parsed)) {

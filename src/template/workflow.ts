@@ -1,7 +1,8 @@
 // Makes a workflow from what was written in one file.
 import type { TemplateInput, Workflow } from "../core/workflow.ts";
+import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { didYouMean, type Faults, forExample } from "../yaml/faults.ts";
+import { type Faults, forExample } from "../yaml/faults.ts";
 import { readYaml } from "../yaml/parse.ts";
 import { keyOf } from "../yaml/record.ts";
 import { isEmpty, toJson, type YamlScalar } from "../yaml/tree.ts";
@@ -127,7 +128,7 @@ function checkWith(step: WrittenStep, { name, inputs }: Workflow, faults: Faults
   for (const { key } of unknown) {
     const what = words(`"${name}" has no input "${key.text}"`, `「${name}」没有输入「${key.text}」`);
     const guess = faults.guess(key.text, open.keys());
-    if (guess && open.delete(guess)) faults.error(key, what, didYouMean(guess));
+    if (guess && open.delete(guess)) faults.error(key, what, didYouMeanHint(guess));
     else faults.warn(key, what, words("remove it: it is ignored", "它会被忽略，请删除"));
   }
   for (const input of open.values()) {

@@ -33,7 +33,8 @@ class Resolver {
     this.#weight += NODE_WEIGHT;
     let node: YamlNode;
     if (isScalar(source)) {
-      node = { kind: "text", text: source.source, plain: source.type === "PLAIN" && !source.tag, ...span };
+      const plain = source.tag ? /:(int|float|bool|null)$/.test(source.tag) : source.type === "PLAIN";
+      node = { kind: "text", text: source.source, plain, ...span };
       this.#weight += node.text.length;
     } else if (isSeq(source)) {
       node = { kind: "list", items: source.items.map((item) => this.resolve(item, level + 1)), ...span };

@@ -1,3 +1,4 @@
+import { didYouMeanHint, type SourceProblem } from "../messages/source-problem.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
 import type { SourceSpan, YamlScalar } from "./tree.ts";
@@ -7,15 +8,13 @@ export type Severity = "error" | "warning";
 /** Of each severity, in one file. Nobody reads more, and a guess at what was meant costs a pass over all names. */
 const MAX_FAULTS = 100;
 
-export const didYouMean = (guess: string): Localized => words(`did you mean "${guess}"?`, `是想写「${guess}」吗？`);
-
 export const forExample = (example: string): Localized => words(`for example: ${example}`, `例如：${example}`);
 
 /** Collects what is wrong in one file, so that all of it is told at once. */
 export class Faults {
   readonly path: string;
   readonly text: string;
-  readonly found: (SourceSpan & { severity: Severity; what: Localized; cure: Localized })[] = [];
+  readonly found: (SourceProblem & { severity: Severity })[] = [];
   readonly #counts = { error: 0, warning: 0 };
   /** An alias brings the same fault again. */
   readonly #seen = new Set<string>();
@@ -57,7 +56,7 @@ export class Faults {
   choose(typed: string, known: Iterable<string>): Localized {
     const names = this.isFull("error") ? [] : [...known];
     const guess = this.guess(typed, names);
-    if (guess) return didYouMean(guess);
+    if (guess) return didYouMeanHint(guess);
     if (names.length === 0) return words("there is none to choose from; remove it", "没有可选项，请删除");
     const shown = names.length > 12 ? [...names.slice(0, 12), "…"] : names;
     return words(`use one of: ${shown.join(", ")}`, `可选：${shown.join("、")}`);

@@ -1,18 +1,13 @@
 // The YAML library needs a hundred times a file's size in memory, so a file is measured before and while it is parsed.
 import type { Parser } from "yaml";
 import { LIMITS } from "../core/limits.ts";
+import type { SourceProblem } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
 
 const MAX_LEVELS = 100;
 const MAX_LINES = 500_000;
 const MAX_COLLECTIONS = 100_000;
 const MAX_TOKENS = 1_000_000;
-
-export interface Excess {
-  at: number;
-  what: Localized;
-  cure: Localized;
-}
 
 export const SPLIT_IT = words(
   "use for_each for steps that repeat, or divide the work into several runs",
@@ -24,14 +19,15 @@ export const TOO_MANY_STEPS = words(
   `一次运行最多只能有 ${LIMITS.steps} 个步骤`,
 );
 
-const tooMany = (at: number, most: number, things: Localized): Excess => ({
+const tooMany = (at: number, most: number, things: Localized): SourceProblem => ({
   at,
+  end: at,
   what: words(`this is past the limit of ${most} ${things.en}`, `此处超过了 ${most} ${things.zh}的上限`),
   cure: SPLIT_IT,
 });
 
 /** What the lines alone show: too many of them, or too many dashes under `steps:`. */
-export function excessOfLines(text: string): Excess | undefined {
+export function excessOfLines(text: string): SourceProblem | undefined {
   if (text.length < LIMITS.steps) return undefined;
   const start = /^steps:.*\n(?: *(?:#.*)?\n){0,100}( *-)\s/m.exec(text);
   let dash = start?.[1];
@@ -41,14 +37,15 @@ export function excessOfLines(text: string): Excess | undefined {
     if (!start || !dash || at <= start.index) continue;
     if (/\w/.test(text.charAt(at))) dash = undefined;
     else if (text.startsWith(dash, at) && ++steps > LIMITS.steps) {
-      return { at: at + dash.length - 1, what: TOO_MANY_STEPS, cure: SPLIT_IT };
+      const dashAt = at + dash.length - 1;
+      return { at: dashAt, end: dashAt, what: TOO_MANY_STEPS, cure: SPLIT_IT };
     }
   }
   return undefined;
 }
 
 /** Gives a check to be made after each token that the parser takes. */
-export function excessOfTokens(parser: Parser): () => Excess | undefined {
+export function excessOfTokens(parser: Parser): () => SourceProblem | undefined {
   let [tokens, collections, newest] = [0, 0, -1];
   return () => {
     const { stack, offset: at } = parser;

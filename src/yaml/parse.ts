@@ -1,9 +1,12 @@
-// Two places here reach into the YAML library's private parts. Tests hold both: "as PyYAML reads it" and the limits.
+// Parses YAML text into our tree. `lenientLexer` and `composerOf` patch private members of the `yaml` library, which any
+// release of it may change, so package.json pins its exact version. Before raising that version, run the tests of both
+// patches: "as PyYAML reads it", and test/template/limits.test.ts.
 import { Composer, type CST, type Document, Lexer, Parser } from "yaml";
+import type { SourceProblem } from "../messages/source-problem.ts";
 import { words } from "../messages/words.ts";
 import { treeOf } from "./aliases.ts";
 import type { Faults } from "./faults.ts";
-import { type Excess, excessOfLines, excessOfTokens } from "./limits.ts";
+import { excessOfLines, excessOfTokens } from "./limits.ts";
 import { explainSyntax } from "./syntax-errors.ts";
 import type { YamlNode } from "./tree.ts";
 
@@ -43,7 +46,7 @@ function composerOf(strict: boolean): Composer {
   return composer;
 }
 
-function documentsOf(text: string, strict: boolean): Document.Parsed[] | Excess {
+function documentsOf(text: string, strict: boolean): Document.Parsed[] | SourceProblem {
   const parser = new Parser();
   const parsed: CST.Token[] = [];
   const check = excessOfTokens(parser);
@@ -66,8 +69,7 @@ const errorsOf = (documents: Document.Parsed[]): Document["errors"] => documents
 export function readYaml(faults: Faults): YamlNode | undefined {
   const { text } = faults;
   let documents = excessOfLines(text) ?? documentsOf(text, true);
-  if (!Array.isArray(documents))
-    return faults.error({ at: documents.at, end: documents.at }, documents.what, documents.cure);
+  if (!Array.isArray(documents)) return faults.error(documents, documents.what, documents.cure);
   const errors = errorsOf(documents);
   if (errors.length > 0) {
     const again = text.length <= MAX_LENIENT_CHARACTERS && documentsOf(text, false);

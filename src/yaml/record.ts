@@ -1,5 +1,6 @@
+import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { didYouMean, type Faults } from "./faults.ts";
+import type { Faults } from "./faults.ts";
 import { mustBeMapping, type Schema } from "./schema.ts";
 import { reportBadColon } from "./syntax-errors.ts";
 import { isEmpty, type SourceSpan, type YamlMapping, type YamlNode, type YamlScalar } from "./tree.ts";
@@ -40,7 +41,7 @@ function reportUnknown(
   const synonym = own(rules.synonyms, key.text);
   const meant = synonym && !mapping.entries.has(synonym) ? synonym : faults.guess(key.text, Object.keys(fields));
   if (meant) {
-    faults.error(key, words(`there is no key "${key.text}"`, `没有「${key.text}」这个键`), didYouMean(meant));
+    faults.error(key, words(`there is no key "${key.text}"`, `没有「${key.text}」这个键`), didYouMeanHint(meant));
     return meant;
   }
   const flow = faults.text[mapping.at] === "{" && isEmpty(mapping.entries.get(key.text)?.value ?? mapping);

@@ -1,17 +1,14 @@
 // A YAML file with its aliases and merges resolved. Every scalar stays the text that was typed: whether `no` or `007`
 // is a word or a value is for the key that holds it to say.
 import type { JsonValue } from "../core/workflow.ts";
+import type { SourceSpan } from "../messages/source-problem.ts";
 
-/** Offsets in the file's text. */
-export interface SourceSpan {
-  at: number;
-  end: number;
-}
+export type { SourceSpan };
 
 export interface YamlScalar extends SourceSpan {
   kind: "text";
   text: string;
-  /** Written without quotes, block marks or a tag. */
+  /** Whether the text may stand for a number, a boolean or null: it is unquoted, or has a tag such as `!!int`. */
   plain: boolean;
 }
 

@@ -1,0 +1,17 @@
+// What the readers of YAML and of expressions both report: a problem at a position in a text.
+import { type Localized, words } from "./words.ts";
+
+/** A range of characters in a text, from `at` up to but not including `end`. */
+export interface SourceSpan {
+  at: number;
+  end: number;
+}
+
+/** What is wrong in a range of a text, and how to correct it. */
+export interface SourceProblem extends SourceSpan {
+  what: Localized;
+  cure: Localized;
+}
+
+/** A `cure` that is shown after the carets under a source line, and so starts in lower case. */
+export const didYouMeanHint = (guess: string): Localized => words(`did you mean "${guess}"?`, `是想写「${guess}」吗？`);

@@ -1,0 +1,22 @@
+import type { Language } from "../core/workflow.ts";
+
+export const BUILT_IN_PROVIDERS = ["claude", "codex", "gemini", "qwen", "opencode"] as const;
+
+export type BuiltInProvider = (typeof BUILT_IN_PROVIDERS)[number];
+
+/** A provider that the user defines under `providers`. A `$NAME` in a value of `env` is not yet expanded. */
+export type ProviderSetting = ({ use: BuiltInProvider } | { command: string[] } | { acp: string[] }) & {
+  model?: string;
+  env?: Record<string, string>;
+};
+
+/** The user's `config.yaml`, with defaults for the keys that it leaves out. */
+export interface Settings {
+  provider: string;
+  /** The model of steps that run on the default provider and name no model. */
+  model?: string;
+  jobs: number;
+  language: Language | undefined;
+  notify: string[] | undefined;
+  providers: Map<string, ProviderSetting>;
+}
