@@ -1,23 +1,82 @@
-// What every view says of a run as a whole.
-import type { Run } from "./run.ts";
-import { isFinished, type RunStatus } from "./status.ts";
+// The state, cost and duration that every front end shows for a run, a step or an attempt.
+import type { AttemptStatus } from "./attempt-result.ts";
+import type { Run, StepNode } from "./run.ts";
+import { isFinished, type RunStatus, statusOf } from "./status.ts";
 
-/** A run's status, told apart by what it asks of the user. `idle`: it could go on, but nothing drives it. */
-export type DisplayStatus = RunStatus | "approval" | "idle";
+/** The error that is stored with an `unavailable` attempt when the user has stopped its agent. */
+export const STOPPED_BY_USER = "stopped by the user";
 
-export function displayStatusOf(run: { status: RunStatus; approvals: string[]; active: boolean }): DisplayStatus {
-  if (isFinished(run.status)) return run.status;
-  if (run.approvals.length > 0) return "approval";
-  return run.status === "running" && !run.active ? "idle" : run.status;
+/**
+ * A run's status, refined for people. `approval`: a step waits for an approval, even if other steps still run.
+ * `idle`: the run could go on, but nothing drives it. `cancelled`: the user ended it, and its status is `failed`.
+ */
+export type DisplayStatus = RunStatus | "approval" | "idle" | "cancelled";
+
+export function displayStatusOf(run: Run, isActive: boolean): DisplayStatus {
+  const status = statusOf(run);
+  if (isFinished(status)) return run.cancelled === undefined ? status : "cancelled";
+  if (run.tally.asking.size > 0) return "approval";
+  return status === "running" && !isActive ? "idle" : status;
 }
 
-/** Those in which a run waits for the user, the most urgent first. */
+/** The states in which a run waits for the user, the most urgent first. */
 export const NEEDING_USER: DisplayStatus[] = ["approval", "paused", "idle"];
+
+/** A step's or an attempt's status, refined for people. `checking`: its report is being verified. `asking`: it is an open approval. */
+export type StepState =
+  "pending" | "retrying" | "running" | "checking" | "asking" | "skipped" | "cancelled" | AttemptStatus;
+
+/** `orphaned` holds the running steps whose owner has died. */
+export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNode[]): StepState {
+  const { phase, last, tries, interruptions, claim, stop } = node.progress;
+  switch (phase) {
+    case "pending":
+      if (run.unavailable?.step === node.id)
+        return run.unavailable.error === STOPPED_BY_USER ? "interrupted" : "unavailable";
+      if (interruptions) return "interrupted";
+      return tries > 0 ? "retrying" : "pending";
+    case "granted":
+      return "retrying";
+    case "running":
+      if (orphaned.includes(node)) return "interrupted";
+      return claim ? "checking" : "running";
+    case "expanded":
+      return run.cancelled === undefined ? "running" : "cancelled";
+    case "asking":
+      return run.cancelled === undefined ? "asking" : "cancelled";
+    case "undecided":
+    case "failed":
+      if (stop?.cause === "cancelled") return "cancelled";
+      return last && last.end !== "completed" ? last.end : "failed";
+    case "completed":
+    case "skipped":
+      return phase;
+  }
+}
 
 /** What a run is about: its first input that is not blank, or else its template's description. */
 export const subjectOf = (inputs: Record<string, string>, description: string): string =>
   Object.values(inputs).find((value) => value.trim()) ?? description;
 
-/** The sum of the costs that are known. Null where none is, so that it never passes for 0. */
-export const knownCost = ({ costUsd, unpriced }: Pick<Run, "costUsd" | "unpriced">): number | null =>
-  costUsd === 0 && unpriced > 0 ? null : costUsd;
+/** A run's cost, under the keys that JSON output has for it. */
+export interface RunCost {
+  /** The sum of the costs that are known. Null where none is, so that an unknown cost never passes for 0. */
+  cost_usd: number | null;
+  /** The number of agent attempts whose cost is unknown. If there are any, `cost_usd` is only a lower bound. */
+  unpriced_attempts: number;
+}
+
+export const runCostOf = ({ costUsd, unpriced }: Run): RunCost => ({
+  cost_usd: costUsd === 0 && unpriced > 0 ? null : costUsd,
+  unpriced_attempts: unpriced,
+});
+
+/** The time during which at least one of the attempts ran. They are oldest first, and an open one counts until `now`. */
+export function workingTime(attempts: { startedAt: number; endedAt?: number }[], now: number): number {
+  let [total, countedUntil] = [0, 0];
+  for (const { startedAt, endedAt = now } of attempts) {
+    total += Math.max(0, endedAt - Math.max(startedAt, countedUntil));
+    countedUntil = Math.max(countedUntil, endedAt);
+  }
+  return total;
+}

@@ -1,13 +1,25 @@
+// Costs and token counts as text.
+import type { RunCost } from "../core/display-status.ts";
 import { type TokenCounts, totalTokens } from "../core/usage.ts";
 import { type Localized, words } from "./words.ts";
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
 
-/** A run's cost. An unknown one never shows as 0. */
-export function costWords({ costUsd, unpriced }: { costUsd: number; unpriced: number }): Localized {
-  if (unpriced === 0) return words(dollars(costUsd), dollars(costUsd));
-  if (costUsd === 0) return words("cost unknown", "费用未知");
-  return words(`at least ${dollars(costUsd)}`, `至少 ${dollars(costUsd)}`);
+/** For a table's column, in which the decimal points line up. */
+export const alignedDollars = (amount: number): string =>
+  amount > 0 && amount < 0.005 ? "<$0.01" : `$${amount.toFixed(2)}`;
+
+export function costWords({ cost_usd: usd, unpriced_attempts: unpriced }: RunCost): Localized {
+  if (usd === null) return words("cost unknown", "费用未知");
+  const sum = dollars(usd);
+  return unpriced > 0 ? words(`at least ${sum}`, `至少 ${sum}`) : words(sum, sum);
+}
+
+/** The short form of `costWords`, for a list of runs: `$?`, `≥$0.25`, `$0.25`, or nothing for a run that was free. */
+export function shortCost({ cost_usd: usd, unpriced_attempts: unpriced }: RunCost, format = dollars): string {
+  if (usd === null) return "$?";
+  if (unpriced > 0) return `≥${dollars(usd)}`;
+  return usd > 0 ? format(usd) : "";
 }
 
 /** The sum of all kinds, to three digits: 950, 1.1k, 12.3M. */

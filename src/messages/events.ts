@@ -39,13 +39,13 @@ export function actionWords(action: FailureDecision, at: number): Localized {
   }
 }
 
-/** The cost, or the tokens where that is unknown. */
+/** An attempt's cost in parentheses, or its tokens where the cost is unknown. */
 function spentWords({ costUsd, tokens }: Usage): Localized {
   const spent = costUsd ? words(dollars(costUsd), dollars(costUsd)) : tokens && tokenWords(tokens);
   return spent ? words(` (${spent.en})`, ` (${spent.zh})`) : words("", "");
 }
 
-function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Localized | undefined {
+function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Localized | undefined {
   const node = run.nodes.get(event.step);
   switch (event.type) {
     case "started": {
@@ -75,7 +75,7 @@ function happening(run: Run, event: Extract<RunEvent, { step: string }>, at: num
 /** Undefined for an event that is only bookkeeping. */
 export function eventWords(run: Run, event: RunEvent, at: number): Localized | undefined {
   if (event.type === "cancelled" || !("step" in event)) return undefined;
-  const text = happening(run, event, at);
+  const text = stepEventWords(run, event, at);
   const step = oneLine(event.step);
   return text && words(`${step} ${text.en}`, `${step} ${text.zh}`);
 }

@@ -1,20 +1,32 @@
-// Every attempt of a run, read back from its journal.
+// A run's attempts, read back from its journal, and the overview of the run that follows from them.
 import type { AttemptStatus, StepResult } from "../core/attempt-result.ts";
-import type { FailureDecision } from "../core/run.ts";
+import {
+  type DisplayStatus,
+  displayStatusOf,
+  type RunCost,
+  runCostOf,
+  STOPPED_BY_USER,
+  type StepState,
+  stepStateOf,
+  workingTime,
+} from "../core/display-status.ts";
+import { orphans } from "../core/resume.ts";
+import type { FailureDecision, Run } from "../core/run.ts";
+import { isActive } from "../core/status.ts";
 import { addTokens, type TokenCounts } from "../core/usage.ts";
-import { STOPPED_BY_USER } from "../messages/reasons.ts";
+import { liveness } from "../process/identity.ts";
 import { readLines } from "./journal.ts";
 import { journalFile } from "./paths.ts";
 
-export interface PastAttempt {
+interface RecordedAttempt {
   serial: number;
   step: string;
   startedAt: number;
-  /** The rest is missing while it runs. */
+  /** Missing while the attempt runs. */
   endedAt?: number;
   end?: AttemptStatus;
   result?: StepResult;
-  /** What the agent reported as completed, where checks had the last word. */
+  /** The agent's `completed` report, in a step whose checks then gave the result. */
   claim?: StepResult;
   question?: string;
   provider?: string;
@@ -22,17 +34,19 @@ export interface PastAttempt {
   costUsd?: number;
   tokens?: TokenCounts;
   action?: FailureDecision;
+  /** The journal lacks this attempt, and only the run file tells of it. */
+  isFromRunFile?: true;
 }
 
-/** In the order in which they began. A parent's attempt does no work of its own, and is left out. */
-export function readHistory(path: string): PastAttempt[] {
-  const attempts = new Map<number, PastAttempt>();
-  const latest = new Map<string, PastAttempt>();
+/** The attempts in the journal, oldest first. A parent step's attempt does no work of its own, and is left out. */
+export function readHistory(path: string): RecordedAttempt[] {
+  const attempts = new Map<number, RecordedAttempt>();
+  const latest = new Map<string, RecordedAttempt>();
   for (const { entry } of readLines(journalFile(path))) {
     if (!entry || !("events" in entry)) continue;
     for (const event of entry.events) {
       if (event.type === "started" || event.type === "asked") {
-        const attempt: PastAttempt = { serial: event.serial, step: event.step, startedAt: entry.at };
+        const attempt: RecordedAttempt = { serial: event.serial, step: event.step, startedAt: entry.at };
         if (event.type === "asked") attempt.question = event.question;
         attempts.set(event.serial, attempt);
         latest.set(event.step, attempt);
@@ -59,4 +73,70 @@ export function readHistory(path: string): PastAttempt[] {
     }
   }
   return [...attempts.values()];
+}
+
+/** Each step's last attempt, as far as the run file tells of it. A run of `engine.py`, or one without its folder, has no journal. */
+function lastAttempts(run: Run): RecordedAttempt[] {
+  return [...run.nodes.values()].flatMap(({ id: step, progress, children }): RecordedAttempt | [] => {
+    const { attempt, last, result, costUsd, tokens } = progress;
+    const serial = (attempt ?? last)?.serial;
+    const startedAt = progress.startedAt ?? progress.endedAt;
+    if (children || serial === undefined || startedAt === undefined) return [];
+    const begun = { serial, step, startedAt, isFromRunFile: true } as const;
+    if (attempt) return { ...begun, question: attempt.question };
+    const endedAt = progress.endedAt ?? startedAt;
+    return { ...begun, end: last?.end, action: last?.action, endedAt, result, costUsd, tokens };
+  });
+}
+
+/** A recorded attempt with the state to show. It has an `endedAt` once it has stopped, even if no end was recorded. */
+export interface DisplayedAttempt extends RecordedAttempt {
+  state: StepState;
+}
+
+/** Every attempt that the journal or the run file tells of, oldest first. */
+export function attemptsOf(path: string, run: Run): DisplayedAttempt[] {
+  const journalled = readHistory(path);
+  const known = new Set(journalled.map(({ serial }) => serial));
+  const orphaned = orphans(run, { liveness });
+  return [...journalled, ...lastAttempts(run).filter(({ serial }) => !known.has(serial))]
+    .sort((a, b) => a.startedAt - b.startedAt)
+    .map((attempt): DisplayedAttempt => {
+      if (attempt.end) return { ...attempt, state: attempt.end };
+      const node = run.nodes.get(attempt.step);
+      // The step was skipped or reset while this attempt was open.
+      if (node?.progress.attempt?.serial !== attempt.serial)
+        return { ...attempt, state: "withdrawn", endedAt: attempt.startedAt };
+      const state = stepStateOf(run, node, orphaned);
+      return {
+        ...attempt,
+        state,
+        endedAt: state === "interrupted" || state === "cancelled" ? run.updatedAt : undefined,
+      };
+    });
+}
+
+/** What every front end says of a run as a whole, under the keys that JSON output has for it. */
+export interface RunOverview extends RunCost {
+  display_status: DisplayStatus;
+  /** The time during which at least one step ran. Pauses and waits for an approval do not count. */
+  duration_ms: number;
+  /** A live process or a server is working on the run. */
+  active: boolean;
+  /** The user has ended the run. Its status is then `failed`. */
+  cancelled: boolean;
+}
+
+export function overviewOf(path: string, run: Run, attempts = attemptsOf(path, run)): RunOverview {
+  const active = isActive(run, liveness);
+  const work = attempts.filter(
+    ({ step, question }) => question === undefined && run.nodes.get(step)?.step.kind !== "approval",
+  );
+  return {
+    display_status: displayStatusOf(run, active),
+    duration_ms: workingTime(work, active ? Date.now() : run.updatedAt),
+    ...runCostOf(run),
+    active,
+    cancelled: run.cancelled !== undefined,
+  };
 }

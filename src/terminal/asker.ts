@@ -9,7 +9,7 @@ import { asWfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunStore } from "../store/store.ts";
-import { ASKING } from "./looks.ts";
+import { STATE_STYLES } from "./looks.ts";
 import { fitted, type Line, paragraph, span } from "./paint.ts";
 import type { InputLine } from "./screen.ts";
 import { cutStart, widthOf } from "./width.ts";
@@ -64,7 +64,11 @@ export class Asker {
     const { serial, question: text = "" } = node.progress.attempt;
     this.#listen(node.id, serial);
     const heading = words(`? ${oneLine(node.id)} asks`, `? ${oneLine(node.id)} 请你审批`)[this.#language];
-    return [[span(heading, ASKING.style)], ...paragraph(text, { indent: 2, columns, most: QUESTION_LINES }), []];
+    return [
+      [span(heading, STATE_STYLES.asking.style)],
+      ...paragraph(text, { indent: 2, columns, most: QUESTION_LINES }),
+      [],
+    ];
   }
 
   prompt(columns: number): { lines: Line[]; entry: InputLine } | undefined {
@@ -72,7 +76,7 @@ export class Asker {
     const { step, keys, misread } = this.#question;
     const label = `${cutStart(oneLine(step), Math.floor(columns / 3))} [y/n] `;
     const before = cutStart(keys.line.slice(0, keys.cursor).replaceAll("\t", " "), columns - widthOf(label) - 2);
-    const line = [span(label, ASKING.style), span(before), span(keys.line.slice(keys.cursor))];
+    const line = [span(label, STATE_STYLES.asking.style), span(before), span(keys.line.slice(keys.cursor))];
     const hint = misread ? span(NOT_UNDERSTOOD[this.#language], "yellow") : span(KEYS[this.#language], "dim");
     return { lines: [[], [hint]], entry: { line: fitted(line, columns - 1), cursor: widthOf(label + before) } };
   }

@@ -1,14 +1,15 @@
 // One frame of the live view: the run, as many of its steps as fit, and a progress bar.
 
-import { subjectOf } from "../core/display-status.ts";
+import { displayStatusOf, subjectOf } from "../core/display-status.ts";
 import { allNodes, isDone, lineage } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
-import { progressOf, statusOf } from "../core/status.ts";
-import { costWords, tokenWords } from "../messages/cost.ts";
+import { progressOf } from "../core/status.ts";
+import { STATE_WORDS } from "../messages/states.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
-import { lookOf, lookOfRun, PENDING, RUNNING } from "./looks.ts";
+import { isAbandoned } from "../views/run.ts";
+import { STATE_STYLES, stateSign, stateWord, usageSpans } from "./looks.ts";
 import { dotted, type Line, span, widthOfLine } from "./paint.ts";
 import { activityOf, cellsOf, detailOf, FIGURES, type Moment } from "./step-row.ts";
 import { table } from "./table.ts";
@@ -34,11 +35,11 @@ function mostTelling({ run }: Moment, nodes: StepNode[], room: number): StepNode
   return nodes.filter((node) => chosen.has(node));
 }
 
-function others({ run, language }: Moment, nodes: StepNode[], shown: Set<StepNode>): Line {
+function others({ stateOf, language }: Moment, nodes: StepNode[], shown: Set<StepNode>): Line {
   const counts = new Map<string, number>();
   for (const node of nodes) {
     if (shown.has(node) || node.children?.nodes.length) continue;
-    const word = lookOf(run, node).word[language];
+    const word = STATE_WORDS[stateOf(node)][language];
     counts.set(word, (counts.get(word) ?? 0) + 1);
   }
   const parts = [...counts].map(([word, count]) => `${count} ${word}`);
@@ -54,9 +55,9 @@ function stepRows(moment: Moment, room: number, spinner: string | undefined): Li
   const cells = shown.map((node) => cellsOf(moment, node));
   const rows = table(cells, FIGURES).flatMap((cells, at) => {
     const node = shown[at] as StepNode;
-    const look = lookOf(run, node);
-    const sign = node.progress.phase === "running" ? (spinner ?? look.sign) : look.sign;
-    const row = [span(`${sign} `, look.style), ...cells];
+    const state = moment.stateOf(node);
+    const spins = node.progress.phase === "running" && state !== "interrupted";
+    const row = [stateSign(state, spins ? spinner : undefined), ...cells];
     const activity = activityOf(moment, node);
     if (activity && isRoomy) return [row, [span(`  └ ${activity}`, "dim")]];
     const detail = activity || detailOf(moment, node);
@@ -68,25 +69,18 @@ function stepRows(moment: Moment, room: number, spinner: string | undefined): Li
 
 function progressBar({ run, language, columns }: Moment, workedMs: number): Line {
   const { completed, total } = progressOf(run);
-  const approvals = [...run.tally.asking].map((node) => node.id);
-  // Not `idle`: a run that Claude Code or a script drives has no owner between steps, and the word would flicker.
-  const look = lookOfRun({
-    status: statusOf(run),
-    approvals,
-    active: true,
-    cancelled: run.cancelled !== undefined,
-  });
-  const { style, word } = look;
+  // A run that Claude Code or a script drives has no owner between steps. It counts as active, or `idle` would flicker.
+  const state = displayStatusOf(run, !isAbandoned(run));
+  const { style } = STATE_STYLES[state];
   const width = Math.max(4, Math.min(24, columns - (run.tokens ? 70 : 56)));
   const filled = Math.floor((width * completed) / total);
   const facts = dotted([
     span(`${completed}/${total}`),
-    look === RUNNING ? undefined : span(word[language], style),
+    state === "running" ? undefined : stateWord(state, language),
     span(duration(workedMs)),
-    run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
-    run.tokens && span(tokenWords(run.tokens)[language]),
+    ...usageSpans(run, language),
   ]);
-  return [span("━".repeat(filled), style), span("─".repeat(width - filled), PENDING.style), span("  "), ...facts];
+  return [span("━".repeat(filled), style), span("─".repeat(width - filled), "dim"), span("  "), ...facts];
 }
 
 export function board(moment: Moment, rows: number, workedMs: number, spinner?: string): Line[] {

@@ -5,6 +5,7 @@ import { allNodes } from "../core/nodes.ts";
 import type { TemplateInput } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { runsFolder, wfeHome } from "../files/places.ts";
+import { STATE_WORDS } from "../messages/states.ts";
 import type { Localized } from "../messages/words.ts";
 import { providerNames } from "../providers/providers.ts";
 import { languageSetting, loadSettings } from "../settings/settings.ts";
@@ -43,8 +44,8 @@ function runs({ current }: CompletionContext): Candidate[] {
 async function steps({ run: reference }: CompletionContext): Promise<Candidate[]> {
   if (reference === undefined) return [];
   const run = (await import("../store/read.ts")).readRun(findRun(reference, wfeHome()));
-  const { lookOf } = await import("./looks.ts");
-  return allNodes(run).map((node) => ({ word: node.id, about: lookOf(run, node).word }));
+  const stateOf = (await import("../views/run.ts")).stepStates(run);
+  return allNodes(run).map((node) => ({ word: node.id, about: STATE_WORDS[stateOf(node)] }));
 }
 
 async function inputsOf(reference: string | undefined): Promise<TemplateInput[]> {

@@ -1,5 +1,6 @@
 // What is said once a run has come to rest: what came of it, and the command to type next.
 import { valuesOf } from "../brief/values.ts";
+import { runCostOf } from "../core/display-status.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { budgetWarnings } from "../messages/budget.ts";
@@ -7,9 +8,8 @@ import { costWords, tokenWords } from "../messages/cost.ts";
 import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { branchOf } from "../runs/backend.ts";
-import { hasDriver } from "../runs/follow.ts";
 import { runReference } from "../store/paths.ts";
+import { branchOf, hasDriver, isMirror } from "../views/run.ts";
 
 /** Nothing for a run that is completed, or that goes on by itself. */
 export function displayStatusWords(path: string, run: Run): Localized[] {
@@ -33,7 +33,7 @@ export function finalResult(path: string, run: Run): string {
 }
 
 export function completedWords(run: Run): Localized {
-  const spent = [costWords(run), ...(run.tokens ? [tokenWords(run.tokens)] : [])];
+  const spent = [costWords(runCostOf(run)), ...(run.tokens ? [tokenWords(run.tokens)] : [])];
   const [en, zh] = [spent.map(({ en }) => en).join(", "), spent.map(({ zh }) => zh).join("，")];
   return words(`${run.id} completed (${en})`, `${run.id} 已完成（${zh}）`);
 }
@@ -53,6 +53,6 @@ function whereToLook(path: string, run: Run): Localized[] {
 /** Where the work is, and where to read more, for a run that has come to rest by itself. */
 export const closingWords = (path: string, run: Run): Localized[] => [
   // A local driver has said this already. A worker says it only in its own output.
-  ...(run.authority ? budgetWarnings(run) : []),
+  ...(isMirror(run) ? budgetWarnings(run) : []),
   ...whereToLook(path, run),
 ];

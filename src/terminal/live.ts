@@ -1,17 +1,17 @@
 // The live view. It draws on a timer, never on an event, so that a fast run pays for few frames.
 import { isatty } from "node:tty";
+import { runningNodes } from "../core/resume.ts";
 import { statusOf } from "../core/status.ts";
-import { hasDriver } from "../runs/follow.ts";
-import { readHistory } from "../store/history.ts";
+import type { Language } from "../core/workflow.ts";
+import { overviewOf } from "../store/history.ts";
 import type { RunStore } from "../store/store.ts";
+import { stepStates } from "../views/run.ts";
 import { Asker } from "./asker.ts";
-import { workingTime } from "./attempts.ts";
 import { board } from "./board.ts";
 import { isInForeground } from "./foreground.ts";
 import { type Line, paragraph, surfaceOf } from "./paint.ts";
 import { Screen } from "./screen.ts";
 import { setbacks } from "./setbacks.ts";
-import type { Teller, View } from "./view.ts";
 
 const FRAME_MS = 100;
 /** Nothing tells a running job that it has been brought to the front. */
@@ -25,10 +25,17 @@ interface Worked {
   goesOn: boolean;
 }
 
-export class LiveView implements View {
+/** The part of a command's output that a view of a run's progress needs. */
+export interface ProgressOutput {
+  readonly language: Language;
+  tell(text: string): void;
+  listener: ((text: string) => void) | undefined;
+}
+
+export class LiveView {
   readonly isLive = true;
   readonly #store: RunStore;
-  readonly #out: Teller;
+  readonly #out: ProgressOutput;
   readonly #screen = new Screen();
   readonly #asker: Asker | undefined;
   readonly #timer = setInterval(() => this.#tick(), FRAME_MS);
@@ -40,7 +47,7 @@ export class LiveView implements View {
   #isInFront = isInForeground();
   #worked: Worked;
 
-  constructor(store: RunStore, out: Teller, drives: boolean) {
+  constructor(store: RunStore, out: ProgressOutput, drives: boolean) {
     this.#drives = drives;
     this.#store = store;
     this.#out = out;
@@ -86,15 +93,15 @@ export class LiveView implements View {
   #workedSoFar(): Worked {
     const [{ path, run }, at] = [this.#store, Date.now()];
     return {
-      ms: workingTime(readHistory(path), hasDriver(run) ? at : run.updatedAt),
+      ms: overviewOf(path, run).duration_ms,
       at,
-      goesOn: run.tally.busy.size > 0,
+      goesOn: runningNodes(run).length > 0,
     };
   }
 
   #countWork(): void {
     const [{ ms, at, goesOn }, now] = [this.#worked, Date.now()];
-    this.#worked = { ms: goesOn ? ms + now - at : ms, at: now, goesOn: this.#store.run.tally.busy.size > 0 };
+    this.#worked = { ms: goesOn ? ms + now - at : ms, at: now, goesOn: runningNodes(this.#store.run).length > 0 };
   }
 
   #tick(): void {
@@ -107,7 +114,14 @@ export class LiveView implements View {
 
   #board(rowsBelow: number, spinner?: string): Line[] {
     const { path, run } = this.#store;
-    const moment = { path, run, now: Date.now(), language: this.#out.language, columns: surfaceOf(2).columns };
+    const moment = {
+      path,
+      run,
+      now: Date.now(),
+      language: this.#out.language,
+      columns: surfaceOf(2).columns,
+      stateOf: stepStates(run),
+    };
     return board(moment, (process.stderr.rows || 24) - rowsBelow - 2, this.#worked.ms, spinner);
   }
 

@@ -1,10 +1,11 @@
 // The logs of a run's attempts, in bounded memory.
 import { nodeOfAttempt } from "../core/nodes.ts";
 import { oneLine, printableJson } from "../messages/text.ts";
-import { catchUpLater, hasDriver, isAtRest } from "../runs/follow.ts";
+import { catchUpLater } from "../runs/follow.ts";
 import { readHistory } from "../store/history.ts";
 import { logFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
+import { hasDriver, hasStopped } from "../views/run.ts";
 import { LogReader } from "./log-text.ts";
 
 export interface LogChunk {
@@ -23,7 +24,7 @@ export async function* logPieces(
   for (let seen = 0; ; await catchUpLater(store)) {
     const { path, run } = store;
     // Judged before the logs are read, so that their last words are not missed.
-    const isLast = !follow || isAtRest(run) || !hasDriver(run);
+    const isLast = !follow || hasStopped(run) || !hasDriver(run);
     for (const { serial, step } of run.serial > seen ? readHistory(path) : []) {
       if (serial > seen && serial <= run.serial && chosen(step))
         open.set(serial, { step, reader: new LogReader(logFile(path, serial)) });

@@ -1,17 +1,19 @@
 // The table of `wfe runs`.
-import { displayStatusOf, NEEDING_USER, subjectOf } from "../core/display-status.ts";
+import { NEEDING_USER, subjectOf } from "../core/display-status.ts";
 import type { Language } from "../core/workflow.ts";
+import { alignedDollars, shortCost } from "../messages/cost.ts";
 import { oneLine } from "../messages/text.ts";
+import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { lookOfRun } from "./looks.ts";
+import { STATE_STYLES, stateSign, stateWord } from "./looks.ts";
 import { fitted, type Line, span, widthOfLine } from "./paint.ts";
-import { cents, table } from "./table.ts";
+import { table } from "./table.ts";
 
 const NARROWEST_SUBJECT = 8;
 
-export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(displayStatusOf(run));
+export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(run.display_status);
 
 function needOf(run: RunSummary, language: Language): string {
   if (run.reason) return run.reason;
@@ -23,19 +25,17 @@ function needOf(run: RunSummary, language: Language): string {
 
 /** A run that needs the user has a bold name, and a second line that says why. */
 export function runList(runs: RunSummary[], language: Language, columns: number): Line[] {
-  const rows = runs.map((run) => {
-    const { word, style } = lookOfRun(run);
-    return [
-      span(oneLine(runName(run.path), 255), needsUser(run) ? "bold" : undefined),
-      span(word[language], style),
-      span(`${run.completed_steps}/${run.total_steps}`),
-      span(run.cost_usd === null ? "$?" : run.cost_usd > 0 ? cents(run.cost_usd) : "", "dim"),
-    ];
-  });
-  return table(rows, [2, 3]).flatMap((cells, at) => {
+  const rows = runs.map((run) => [
+    span(oneLine(runName(run.path), 255), needsUser(run) ? "bold" : undefined),
+    stateWord(run.display_status, language),
+    span(`${run.completed_steps}/${run.total_steps}`),
+    span(shortCost(run, alignedDollars), "dim"),
+    span(run.duration_ms > 0 ? duration(run.duration_ms) : "", "dim"),
+  ]);
+  return table(rows, [2, 3, 4]).flatMap((cells, at) => {
     const run = runs[at] as RunSummary;
-    const { sign, style } = lookOfRun(run);
-    const row = [span(`${sign} `, style), ...cells];
+    const { style } = STATE_STYLES[run.display_status];
+    const row = [stateSign(run.display_status), ...cells];
     const subject = oneLine(subjectOf(run.inputs, run.description), 100);
     const hasRoom = columns - widthOfLine(row) - 2 >= NARROWEST_SUBJECT;
     const first = hasRoom ? fitted([...row, span(`  ${subject}`, "dim")], columns) : row;

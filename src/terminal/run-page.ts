@@ -1,23 +1,24 @@
 // What `wfe show` prints: the run, and under each step its attempts.
 import { basename } from "node:path";
 import type { StepResult } from "../core/attempt-result.ts";
+import type { StepState } from "../core/display-status.ts";
 import { allNodes, kindOf } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
+import { progressOf } from "../core/status.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
 import { budgetWarnings } from "../messages/budget.ts";
-import { costWords, dollars, tokenWords } from "../messages/cost.ts";
+import { dollars, tokenWords } from "../messages/cost.ts";
 import { actionWords } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration, localTime } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
-import { branchOf } from "../runs/backend.ts";
-import type { PastAttempt } from "../store/history.ts";
-import { summarise } from "../store/listing.ts";
+import { type DisplayedAttempt, overviewOf } from "../store/history.ts";
 import { runFolder } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
-import { filesOf, workingTime } from "./attempts.ts";
-import { ASKING, END_LOOKS, lookOf, lookOfRun, RUNNING } from "./looks.ts";
+import { attemptFiles } from "../views/attempts.ts";
+import { branchOf, stepStates } from "../views/run.ts";
+import { stateSign, stateWord, usageSpans } from "./looks.ts";
 import { dotted, fitted, type Line, paragraph, span } from "./paint.ts";
 import { table } from "./table.ts";
 
@@ -26,7 +27,8 @@ const REPORT_LINES = 8;
 export interface RunPageData {
   path: string;
   run: Run;
-  history: PastAttempt[];
+  /** The attempts that the journal records. */
+  history: DisplayedAttempt[];
   language: Language;
   columns: number;
   /** Which steps to show. Reports are cut short unless `whole`. */
@@ -35,15 +37,13 @@ export interface RunPageData {
 }
 
 function heading({ path, run, history, language, columns }: RunPageData): Line[] {
-  const summary = summarise(path, run);
-  const look = lookOfRun(summary);
-  const { completed_steps: completed, total_steps: total, active } = summary;
-  const standing = dotted([
-    span(`${look.sign} ${look.word[language]}`, look.style),
+  const { display_status: state, duration_ms: ms } = overviewOf(path, run);
+  const { completed, total } = progressOf(run);
+  const overview = dotted([
+    stateWord(state, language),
     span(words(`${completed}/${total} steps`, `${completed}/${total} 步`)[language]),
-    history.length > 0 ? span(duration(workingTime(history, active ? Date.now() : run.updatedAt))) : undefined,
-    run.costUsd > 0 || run.unpriced > 0 ? span(costWords(run)[language]) : undefined,
-    run.tokens && span(tokenWords(run.tokens)[language]),
+    span(ms > 0 ? duration(ms) : ""),
+    ...usageSpans(run, language),
   ]);
   const inputs = Object.entries(run.inputs).map(([name, value]) => [name, oneLine(value, 400)]);
   const facts = [
@@ -64,7 +64,7 @@ function heading({ path, run, history, language, columns }: RunPageData): Line[]
   const description = oneLine(run.workflow.description);
   return [
     fitted([span(run.id, "bold"), span(`  ${description}`, "dim")], Math.max(columns, run.id.length * 2)),
-    standing,
+    [stateSign(state), ...overview],
     ...budgetWarnings(run).flatMap((warning) => paragraph(warning[language], { indent: 0, columns })),
     [],
     ...listed,
@@ -82,14 +82,13 @@ function report(
   return paragraph(text, { indent, columns, most: whole ? undefined : REPORT_LINES });
 }
 
-function attemptLines(page: RunPageData, attempt: PastAttempt, isAgent: boolean): Line[] {
+function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boolean): Line[] {
   const { path, language, columns } = page;
   const { serial, end, startedAt, endedAt, provider, model, costUsd, tokens, action, question } = attempt;
-  const { word, style } = end ? END_LOOKS[end] : question === undefined ? RUNNING : ASKING;
   const unknown = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
   const started = localTime(startedAt);
   const facts = dotted([
-    span(word[language], style),
+    stateWord(attempt.state, language),
     span(oneLine([provider, model].filter(Boolean).join(" ")), "dim"),
     span(started.slice(started.startsWith(page.run.today) ? 11 : 0, 19).replace("T", " "), "dim"),
     span(duration((endedAt ?? Date.now()) - startedAt), "dim"),
@@ -97,7 +96,7 @@ function attemptLines(page: RunPageData, attempt: PastAttempt, isAgent: boolean)
     tokens && span(tokenWords(tokens)[language], "dim"),
     action && span(actionWords(action, endedAt ?? startedAt)[language], "yellow"),
   ]);
-  const files = Object.values(filesOf(path, serial)).filter((file) => file !== null);
+  const files = Object.values(attemptFiles(path, serial)).filter((file) => file !== null);
   // On a screen the folder is named once, at the top.
   const names = Number.isFinite(columns) ? [files.map((file) => basename(file)).join("  ")].filter(Boolean) : files;
   return [
@@ -109,21 +108,20 @@ function attemptLines(page: RunPageData, attempt: PastAttempt, isAgent: boolean)
   ];
 }
 
-function stepLines(page: RunPageData, node: StepNode, attempts: PastAttempt[]): Line[] {
-  const { run, language } = page;
+function stepLines(page: RunPageData, node: StepNode, state: StepState, attempts: DisplayedAttempt[]): Line[] {
+  const { language } = page;
   const { step, progress } = node;
-  const { sign, style, word } = lookOf(run, node);
   const tries = attempts.length === 0 && progress.tries > 1 ? progress.tries : 0;
   const facts = dotted([
     span(oneLine(node.id), "bold"),
     span(oneLine(agentOf(step) ?? "")),
-    span(word[language], style),
+    stateWord(state, language),
     span(tries ? words(`${tries} tries`, `尝试 ${tries} 次`)[language] : "", "dim"),
   ]);
   // A run of `engine.py`, or one without its folder, has a result and no attempt that gave it.
   const isUntold = !attempts.some(({ result }) => result?.text === progress.result?.text);
   return [
-    [span(`${sign} `, style), ...facts],
+    [stateSign(state), ...facts],
     ...attempts.flatMap((attempt) => attemptLines(page, attempt, kindOf(node) === "agent")),
     ...(isUntold ? report(page, progress.result, 2) : []),
   ];
@@ -131,11 +129,12 @@ function stepLines(page: RunPageData, node: StepNode, attempts: PastAttempt[]): 
 
 export function runPage(page: RunPageData): Line[] {
   const { run, history, chosen, language } = page;
-  const byStep = new Map<string, PastAttempt[]>();
+  const byStep = new Map<string, DisplayedAttempt[]>();
   for (const attempt of history) byStep.set(attempt.step, [...(byStep.get(attempt.step) ?? []), attempt]);
+  const stateOf = stepStates(run);
   const steps = allNodes(run)
     .filter(({ id }) => chosen(id))
-    .map((node) => stepLines(page, node, byStep.get(node.id) ?? []));
+    .map((node) => stepLines(page, node, stateOf(node), byStep.get(node.id) ?? []));
   const discarded = [...byStep]
     .filter(([id]) => chosen(id) && !run.nodes.has(id))
     .map(([id, attempts]) => [

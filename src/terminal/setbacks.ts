@@ -1,9 +1,9 @@
 import type { RunEvent } from "../core/events.ts";
 import type { Language } from "../core/workflow.ts";
-import { actionWords } from "../messages/events.ts";
+import { actionWords, END_WORDS } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { timeOfDay } from "../messages/time.ts";
-import { END_LOOKS } from "./looks.ts";
+import { STATE_STYLES } from "./looks.ts";
 import { dotted, type Line, paragraph, span } from "./paint.ts";
 
 const REASON_LINES = 4;
@@ -16,9 +16,9 @@ export function setbacks(events: RunEvent[], at: number, language: Language, col
     const action = decided?.type === "decided" ? decided.action : undefined;
     // The closing lines tell of what stops the run.
     if (action && "cause" in action) return [];
-    const { sign, style, word } = END_LOOKS[event.end];
+    const { sign, style } = STATE_STYLES[event.end];
     const facts = dotted([
-      span(`${sign} ${oneLine(event.step)} ${word[language]}`, style),
+      span(`${sign} ${oneLine(event.step)} ${END_WORDS[event.end][language]}`, style),
       action && span(actionWords(action, at)[language]),
       span(timeOfDay(at), "dim"),
     ]);

@@ -1,15 +1,16 @@
 // Unfinished runs in one line of plain text, for Claude Code's status line.
 
-import { type DisplayStatus, displayStatusOf } from "../core/display-status.ts";
+import type { DisplayStatus } from "../core/display-status.ts";
 import { inFileOrder } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { progressOf } from "../core/status.ts";
 import type { Language } from "../core/workflow.ts";
+import { STATE_WORDS } from "../messages/states.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { readRun } from "../store/read.ts";
-import { RUN_LOOKS } from "./looks.ts";
+import { STATE_STYLES } from "./looks.ts";
 import { loopOf } from "./step-row.ts";
 
 const MAX_RUNS = 3;
@@ -20,9 +21,9 @@ const MAX_NAME = 24;
 const ORDER: DisplayStatus[] = ["approval", "running", "paused", "idle"];
 
 /** The steps that the run's state is about: those that ask, have stopped it, or are at work; else the next one. */
-function stepsOf(run: Run, standing: DisplayStatus): StepNode[] {
+function stepsOf(run: Run, state: DisplayStatus): StepNode[] {
   const { asking, stopped, busy } = run.tally;
-  const nodes = inFileOrder(standing === "approval" ? asking : standing === "paused" ? stopped : busy);
+  const nodes = inFileOrder(state === "approval" ? asking : state === "paused" ? stopped : busy);
   return nodes.length > 0 ? nodes : [progressOf(run).current ?? []].flat();
 }
 
@@ -32,11 +33,10 @@ function stepText(node: StepNode, language: Language): string {
 }
 
 function runText(summary: RunSummary, language: Language): string {
-  const standing = displayStatusOf(summary);
-  const { sign, word } = RUN_LOOKS[standing];
-  const steps = stepsOf(readRun(summary.path), standing);
+  const state = summary.display_status;
+  const steps = stepsOf(readRun(summary.path), state);
   return [
-    sign,
+    STATE_STYLES[state].sign,
     oneLine(summary.template, MAX_NAME),
     `${summary.completed_steps}/${summary.total_steps}`,
     steps
@@ -44,7 +44,7 @@ function runText(summary: RunSummary, language: Language): string {
       .map((node) => stepText(node, language))
       .join(", "),
     steps.length > MAX_STEPS && `+${steps.length - MAX_STEPS}`,
-    standing !== "running" && `[${word[language]}]`,
+    state !== "running" && `[${STATE_WORDS[state][language]}]`,
   ]
     .filter(Boolean)
     .join(" ");
@@ -52,7 +52,7 @@ function runText(summary: RunSummary, language: Language): string {
 
 /** `runs` are newest first. */
 export function statusLine(runs: RunSummary[], language: Language): string {
-  const ordered = runs.toSorted((a, b) => ORDER.indexOf(displayStatusOf(a)) - ORDER.indexOf(displayStatusOf(b)));
+  const ordered = runs.toSorted((a, b) => ORDER.indexOf(a.display_status) - ORDER.indexOf(b.display_status));
   const parts = ordered.slice(0, MAX_RUNS).map((run) => runText(run, language));
   const more = runs.length - parts.length;
   if (more > 0) parts.push(words(`${more} more`, `另有 ${more} 个`)[language]);

@@ -1,18 +1,18 @@
 // What the live view says about one step.
+import type { StepState } from "../core/display-status.ts";
 import { isDone, kindOf, lineage } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { agentOf } from "../core/step.ts";
 import type { Language } from "../core/workflow.ts";
 import { fileEnd } from "../files/file-end.ts";
-import { STOPPED_BY_USER } from "../messages/reasons.ts";
+import { alignedDollars } from "../messages/cost.ts";
 import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { logFile } from "../store/paths.ts";
 import { logText } from "./log-text.ts";
-import { lookOf, PENDING } from "./looks.ts";
+import { stateWord } from "./looks.ts";
 import { type Span, span } from "./paint.ts";
-import { cents } from "./table.ts";
 import { cut, cutStart } from "./width.ts";
 
 const TAIL_BYTES = 4096;
@@ -23,6 +23,7 @@ export interface Moment {
   now: number;
   language: Language;
   columns: number;
+  stateOf(node: StepNode): StepState;
 }
 
 /** The last line in the log of the step's attempt, while that runs. */
@@ -33,11 +34,11 @@ export function activityOf({ path }: Moment, { progress: { phase, attempt } }: S
 }
 
 /** What it came to, or what it waits for. */
-export function detailOf({ run, now, language }: Moment, { id, progress, children }: StepNode): string {
+export function detailOf({ run, now, language, stateOf }: Moment, node: StepNode): string {
+  const { id, progress, children } = node;
   const { phase, attempt, notBefore, result } = progress;
   if (children) return `${children.nodes.length - children.unfinished}/${children.nodes.length}`;
-  if (run.unavailable?.step === id)
-    return run.unavailable.error === STOPPED_BY_USER ? "" : oneLine(run.unavailable.error);
+  if (run.unavailable?.step === id) return stateOf(node) === "interrupted" ? "" : oneLine(run.unavailable.error);
   if (phase === "pending" && notBefore !== undefined && notBefore > now)
     return words(`in ${duration(notBefore - now)}`, `${duration(notBefore - now)} 后`)[language];
   return oneLine(attempt?.question ?? result?.text ?? "");
@@ -55,7 +56,7 @@ function repeatsOf({ language }: Moment, node: StepNode): string {
 
 function costOf(node: StepNode): string {
   const { costUsd, phase } = node.progress;
-  if (costUsd !== undefined) return cents(costUsd);
+  if (costUsd !== undefined) return alignedDollars(costUsd);
   return kindOf(node) === "agent" && (phase === "completed" || phase === "failed") ? "$?" : "";
 }
 
@@ -64,18 +65,19 @@ export const FIGURES = [4, 5];
 
 /** Its name, agent, state, try and loop, time and cost. */
 export function cellsOf(moment: Moment, node: StepNode): Span[] {
-  const { run, now, language, columns } = moment;
+  const { now, language, columns } = moment;
   const { step, progress } = node;
-  const look = lookOf(run, node);
+  const state = moment.stateOf(node);
   const indent = "  ".repeat(Math.min(3, lineage(node).length - 1));
   const name = cutStart(oneLine(node.id, 1000), Math.max(8, Math.floor(columns * 0.3) - indent.length));
-  const until = progress.attempt ? now : progress.endedAt;
+  const openUntil = state === "interrupted" ? moment.run.updatedAt : now;
+  const until = progress.attempt ? openUntil : progress.endedAt;
   const time =
     progress.startedAt === undefined || until === undefined ? "" : duration(Math.max(0, until - progress.startedAt));
   return [
-    span(indent + name, look === PENDING ? "dim" : isDone(node) ? undefined : "bold"),
+    span(indent + name, state === "pending" ? "dim" : isDone(node) ? undefined : "bold"),
     span(cut(oneLine(agentOf(step) ?? ""), 12), "dim"),
-    span(look.word[language], look.style),
+    stateWord(state, language),
     span(repeatsOf(moment, node), "yellow"),
     span(time.padStart(5), "dim"),
     span(costOf(node), "dim"),

@@ -15,6 +15,3 @@ export function table(rows: Span[][], right: number[] = []): Line[] {
     }),
   );
 }
-
-/** A cost for a column, in which the points line up. */
-export const cents = (usd: number): string => (usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`);

@@ -1,16 +1,9 @@
 // How a run's course is shown while it goes on.
 import { isatty } from "node:tty";
-import type { Language } from "../core/workflow.ts";
 import { eventWords } from "../messages/events.ts";
 import { timeOfDay } from "../messages/time.ts";
 import type { RunStore } from "../store/store.ts";
-
-/** The part of the command's output that a view needs. */
-export interface Teller {
-  readonly language: Language;
-  tell(text: string): void;
-  listener: ((text: string) => void) | undefined;
-}
+import type { ProgressOutput } from "./live.ts";
 
 export interface View {
   /** Whether it ends with the run's status, time and cost on the screen. */
@@ -20,7 +13,7 @@ export interface View {
   close(): Promise<void>;
 }
 
-function plainView(store: RunStore, out: Teller): View {
+function plainView(store: RunStore, out: ProgressOutput): View {
   const stop = store.listen((events, at) => {
     const lines = events.flatMap((event) => eventWords(store.run, event, at)?.[out.language] ?? []);
     if (lines.length === 0) return;
@@ -31,7 +24,7 @@ function plainView(store: RunStore, out: Teller): View {
 }
 
 /** The live view on a terminal with someone at it; else a line for each event. Only a driver asks approvals. */
-export async function openView(store: RunStore, out: Teller, drives: boolean): Promise<View> {
+export async function openView(store: RunStore, out: ProgressOutput, drives: boolean): Promise<View> {
   const { TERM, CI = "" } = process.env;
   if (!isatty(2) || TERM === "dumb" || !["", "0", "false"].includes(CI)) return plainView(store, out);
   return new (await import("./live.ts")).LiveView(store, out, drives);

@@ -1,6 +1,7 @@
 // Questions that front ends ask about a run, answered alike for local runs and for runs on a server.
-import { runningNodes } from "../core/resume.ts";
-import type { Run } from "../core/run.ts";
+import { type StepState, stepStateOf } from "../core/display-status.ts";
+import { orphans, runningNodes } from "../core/resume.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { ownersOf, statusOf } from "../core/status.ts";
 import { liveness } from "../process/identity.ts";
 
@@ -23,3 +24,9 @@ export const hasStopped = (run: Run): boolean =>
 
 /** Whether the run's driver has died. A run that Claude Code or a script drives has no owner between steps, and is not abandoned. */
 export const isAbandoned = (run: Run): boolean => Boolean(run.driver) && !hasDriver(run);
+
+/** Gives the function that tells each step's state. It checks once, now, which owners are alive. */
+export function stepStates(run: Run): (node: StepNode) => StepState {
+  const orphaned = orphans(run, { liveness });
+  return (node) => stepStateOf(run, node, orphaned);
+}

@@ -1,14 +1,13 @@
-// The JSON that `status` and `failure` print. Its names are fixed.
+// The JSON that `status` and `failure` print. Programs rely on its keys, so none may be renamed or removed.
 import { valuesOf } from "../brief/values.ts";
-import { knownCost } from "../core/display-status.ts";
 import { allNodes, lastAttemptOf } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { isActive, type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/status.ts";
+import { type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/status.ts";
 import type { TokenCounts } from "../core/usage.ts";
 import type { JsonValue, Language } from "../core/workflow.ts";
 import { reasonWords } from "../messages/reasons.ts";
-import { liveness } from "../process/identity.ts";
 import type { RunContext } from "../store/context.ts";
+import { overviewOf, type RunOverview } from "../store/history.ts";
 import { wholeResult } from "../store/results.ts";
 
 export interface StepView {
@@ -20,16 +19,13 @@ export interface StepView {
   approval?: string;
 }
 
-export interface StatusView {
+export interface StatusView extends RunOverview {
   template: string;
   status: RunStatus;
   created_at: string;
   steps: Record<string, StepView>;
   step_order: string[];
   reason: string | null;
-  active: boolean;
-  /** The sum of the costs that are known; null where none is. */
-  cost_usd: number | null;
   /** The sum of the tokens that providers have counted; null where none has. */
   tokens: TokenCounts | null;
 }
@@ -37,12 +33,12 @@ export interface StatusView {
 function stepView(context: Pick<RunContext, "path" | "run">, node: StepNode): StepView {
   const { phase, tries, result, attempt } = node.progress;
   const own = result && wholeResult(context.path, result);
-  const gathered = node.children && phase === "completed" ? valuesOf(context, node) : undefined;
+  const ofChildren = node.children && phase === "completed" ? valuesOf(context, node) : undefined;
   return {
     status: stepStatusOf(context.run, node),
     attempts: tries,
-    result: gathered?.result ?? own?.text ?? null,
-    data: gathered?.data ?? own?.data,
+    result: ofChildren?.result ?? own?.text ?? null,
+    data: ofChildren?.data ?? own?.data,
     approval: attempt?.question,
   };
 }
@@ -57,13 +53,12 @@ export function statusView(context: Pick<RunContext, "path" | "run">, language: 
     steps: Object.fromEntries(nodes.map((node) => [node.id, stepView(context, node)])),
     step_order: nodes.map((node) => node.id),
     reason: reasonWords(run)?.[language] ?? null,
-    active: isActive(run, liveness),
-    cost_usd: knownCost(run),
+    ...overviewOf(context.path, run),
     tokens: run.tokens ?? null,
   };
 }
 
-/** What followed the step's last attempt, as `failure` answers it. */
+/** What `failure` prints: the action that followed the step's last attempt. */
 export function actionView(run: Run, step: string, language: Language): Record<string, JsonValue> {
   const [last, progress] = [lastAttemptOf(run, step), run.nodes.get(step)?.progress];
   const action = run.cancelled === undefined ? (last?.upshot ?? last?.action ?? progress?.stop) : undefined;

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { MAX_DIFF_BYTES } from "../core/limits.ts";
 import type { Baseline } from "../core/machine.ts";
 import type { Run } from "../core/run.ts";
-import { branchOf } from "../runs/backend.ts";
 import { baselineContextOf } from "../store/context.ts";
 import { readRun } from "../store/read.ts";
+import { branchOf } from "../views/run.ts";
 import type { Changes } from "./shapes.ts";
 
 /** The cut below counts characters, of up to four bytes each. */

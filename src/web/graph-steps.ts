@@ -1,23 +1,13 @@
 import { allNodes, isInstance, kindOf, parentOf, sibling } from "../core/nodes.ts";
 import { loopKey } from "../core/policy.ts";
-import type { Run, StepNode } from "../core/run.ts";
-import { stepStatusOf } from "../core/status.ts";
+import type { Run } from "../core/run.ts";
 import { agentOf, gotoOf } from "../core/step.ts";
 import type { Step } from "../core/workflow.ts";
-import type { GraphStep, RunStep, StepState } from "./shapes.ts";
+import { stepStates } from "../views/run.ts";
+import type { GraphStep, RunStep } from "./shapes.ts";
 
-/** The step's status, told apart by how it came about. */
-function stateOf(run: Run, node: StepNode, interrupted: ReadonlySet<StepNode>): StepState {
-  const { phase, stop, last } = node.progress;
-  const status = stepStatusOf(run, node);
-  if (phase === "asking") return run.cancelled === undefined ? "asking" : "cancelled";
-  if (interrupted.has(node)) return "interrupted";
-  if (status !== "failed") return status;
-  if (stop?.cause === "cancelled" || phase === "expanded") return "cancelled";
-  return last?.end === "rejected" ? "rejected" : "failed";
-}
-
-export function runSteps(run: Run, interrupted: ReadonlySet<StepNode>): RunStep[] {
+export function runSteps(run: Run): RunStep[] {
+  const stateOf = stepStates(run);
   return allNodes(run).map((node) => {
     const goto = isInstance(node) ? undefined : gotoOf(node.step);
     const target = goto && sibling(run, node, goto.goto);
@@ -28,7 +18,7 @@ export function runSteps(run: Run, interrupted: ReadonlySet<StepNode>): RunStep[
       parent: parentOf(node)?.id,
       dependsOn: node.dependencies.map(({ id }) => id),
       goto: target && { target: target.id, maxLoops: goto.maxLoops, loops: run.loops.get(loopKey(node)) ?? 0 },
-      state: stateOf(run, node, interrupted),
+      state: stateOf(node),
       question: node.progress.attempt?.question,
     };
   });

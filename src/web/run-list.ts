@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { type DisplayStatus, displayStatusOf, NEEDING_USER } from "../core/display-status.ts";
+import { type DisplayStatus, NEEDING_USER } from "../core/display-status.ts";
 import { packageFolder, runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
 import type { Localized } from "../messages/words.ts";
@@ -27,6 +27,7 @@ const SHELF: Record<DisplayStatus, RunCategory> = {
   running: "running",
   completed: "completed",
   failed: "failed",
+  cancelled: "failed",
 };
 
 interface Filter {
@@ -51,8 +52,8 @@ function arrange(newestFirst: RunSummary[], filter: Filter): Pick<RunList, "coun
   const { most = PAGE } = filter;
   const runs = matching(newestFirst, filter);
   const on = (...shelves: RunCategory[]): RunSummary[] =>
-    runs.filter((run) => shelves.includes(SHELF[displayStatusOf(run)]));
-  const urgency = (run: RunSummary): number => NEEDING_USER.indexOf(displayStatusOf(run));
+    runs.filter((run) => shelves.includes(SHELF[run.display_status]));
+  const urgency = (run: RunSummary): number => NEEDING_USER.indexOf(run.display_status);
   const shelves = {
     waiting: on("waiting").sort((a, b) => urgency(a) - urgency(b)),
     running: on("running"),

@@ -1,4 +1,4 @@
-import { displayStatusOf, subjectOf } from "../core/display-status.ts";
+import { subjectOf } from "../core/display-status.ts";
 import { oneLine } from "../messages/text.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
@@ -11,7 +11,8 @@ export function runRow(summary: RunSummary): RunRow {
     name: runName(summary.path),
     template: summary.template,
     title: oneLine(title, 200) || summary.template,
-    standing: displayStatusOf(summary),
+    state: summary.display_status,
+    standing: summary.cancelled ? "failed" : summary.display_status,
     cancelled: summary.cancelled,
     reason: summary.reason,
     step: summary.approvals[0] ?? summary.current_step,
@@ -19,6 +20,8 @@ export function runRow(summary: RunSummary): RunRow {
     total: summary.total_steps,
     createdAt: Date.parse(summary.created_at) || updatedAt,
     updatedAt,
+    durationMs: summary.duration_ms,
     costUsd: summary.cost_usd,
+    unpricedAttempts: summary.unpriced_attempts,
   };
 }

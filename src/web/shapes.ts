@@ -1,7 +1,6 @@
 // What the server and the page say to each other. They ship together, so these shapes are free to change.
 
-import type { AttemptStatus } from "../core/attempt-result.ts";
-import type { DisplayStatus } from "../core/display-status.ts";
+import type { DisplayStatus, StepState } from "../core/display-status.ts";
 import type { FailureDecision } from "../core/run.ts";
 import type { TokenCounts } from "../core/usage.ts";
 import type { JsonValue } from "../core/workflow.ts";
@@ -23,6 +22,8 @@ export interface RunRow {
   template: string;
   /** Its first input, or else the template's description. */
   title: string;
+  state: DisplayStatus;
+  /** The same as `state`, except that a cancelled run is `failed`. */
   standing: DisplayStatus;
   cancelled: boolean;
   reason: string | null;
@@ -31,7 +32,9 @@ export interface RunRow {
   total: number;
   createdAt: number;
   updatedAt: number;
+  durationMs: number;
   costUsd: number | null;
+  unpricedAttempts: number;
 }
 
 export interface RunList {
@@ -43,8 +46,6 @@ export interface RunList {
   reading?: number;
   warnings: Localized[];
 }
-
-export type StepState = "pending" | "running" | "asking" | "skipped" | "cancelled" | AttemptStatus;
 
 /** A step as a graph needs it. */
 export interface GraphStep {
@@ -82,7 +83,7 @@ export interface AttemptRow {
   gist?: string;
 }
 
-export interface RunView extends Omit<RunRow, "reason" | "costUsd"> {
+export interface RunView extends Omit<RunRow, "reason"> {
   reason?: Localized;
   cost: Localized;
   tokens?: TokenCounts;

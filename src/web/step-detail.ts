@@ -6,10 +6,10 @@ import { redoSet } from "../core/reset.ts";
 import { asWritten } from "../core/step.ts";
 import type { JsonValue, Step } from "../core/workflow.ts";
 import { shellWord } from "../messages/text.ts";
+import { attemptsOf } from "../store/history.ts";
 import { briefFile } from "../store/paths.ts";
 import { readRun } from "../store/read.ts";
 import { resultFile } from "../store/results.ts";
-import { attemptsOf } from "./attempts.ts";
 import { plainText } from "./run-files.ts";
 import type { StepDetail } from "./shapes.ts";
 

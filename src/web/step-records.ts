@@ -4,9 +4,8 @@ import { declared, parentOf } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
 import { runsFolder } from "../files/places.ts";
 import { runFileNames } from "../store/find.ts";
-import type { PastAttempt } from "../store/history.ts";
+import { attemptsOf, type DisplayedAttempt } from "../store/history.ts";
 import { readRun } from "../store/read.ts";
-import { attemptsOf } from "./attempts.ts";
 import { latestFirst } from "./run-list.ts";
 import type { StepRecord, TemplateView } from "./shapes.ts";
 
@@ -20,8 +19,8 @@ function writtenId(node: StepNode): string {
   return parent ? `${writtenId(parent)}/${node.step.id}` : node.step.id;
 }
 
-function recordOf(id: string, attempts: PastAttempt[]): StepRecord {
-  const count = (...ends: PastAttempt["end"][]): number => attempts.filter(({ end }) => ends.includes(end)).length;
+function recordOf(id: string, attempts: DisplayedAttempt[]): StepRecord {
+  const count = (...ends: DisplayedAttempt["end"][]): number => attempts.filter(({ end }) => ends.includes(end)).length;
   const times = attempts.map(({ startedAt, endedAt = startedAt }) => endedAt - startedAt).sort((a, b) => a - b);
   const middle = times.slice((times.length - 1) >> 1, (times.length >> 1) + 1);
   const mean = (values: number[]): number | null =>
@@ -37,7 +36,7 @@ function recordOf(id: string, attempts: PastAttempt[]): StepRecord {
 }
 
 /** Undefined for a run of another template, and for an unreadable one, which the list of runs reports. */
-function judgedAttempts(path: string, template: string): [id: string, attempt: PastAttempt][] | undefined {
+function judgedAttempts(path: string, template: string): [id: string, attempt: DisplayedAttempt][] | undefined {
   try {
     const run = readRun(path);
     if (run.template !== template) return undefined;
@@ -56,7 +55,7 @@ export function stepRecords(home: string, template: string, ids: string[]): Temp
   const folder = runsFolder(home);
   const start = `run_${[...template].slice(0, 40).join("")}`;
   const names = runFileNames(folder).filter((name) => name.startsWith(start));
-  const attempts = new Map<string, PastAttempt[]>(ids.map((id) => [id, []]));
+  const attempts = new Map<string, DisplayedAttempt[]>(ids.map((id) => [id, []]));
   let [runs, bytes] = [0, 0];
   for (const path of latestFirst(folder, names)) {
     if (runs >= MAX_RUNS || bytes >= MAX_BYTES) break;

@@ -5,7 +5,7 @@ import { catchUp } from "../../runs/follow.ts";
 import { runReference } from "../../store/paths.ts";
 import { displayStatusWords } from "../../terminal/closing.ts";
 import { asJsonLine, logPieces, underHeadings } from "../../terminal/logs.ts";
-import { stepChoice } from "../../terminal/step-choice.ts";
+import { stepFilter } from "../../views/attempts.ts";
 import type { Command } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
@@ -28,7 +28,7 @@ export const command: Command = {
       const [follow, format] = [flags.has("follow"), flags.has("json") ? asJsonLine : underHeadings()];
       let last = "";
       process.stdout.on("error", () => {});
-      for await (const piece of logPieces(store, stepChoice(store.path, store.run, step), follow)) {
+      for await (const piece of logPieces(store, stepFilter(store.path, store.run, step), follow)) {
         last = format(piece);
         if (!(await write(last))) return EXIT.done;
       }

@@ -1,10 +1,9 @@
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { catchUp } from "../../runs/follow.ts";
-import { readHistory } from "../../store/history.ts";
-import { attemptView } from "../../terminal/attempts.ts";
+import { attemptsOf } from "../../store/history.ts";
 import { displayStatusWords } from "../../terminal/closing.ts";
-import { stepChoice } from "../../terminal/step-choice.ts";
+import { attemptView, stepFilter } from "../../views/attempts.ts";
 import { statusView } from "../../views/status.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 import { withRun } from "../with-run.ts";
@@ -27,9 +26,9 @@ export const command: Command = {
     return withRun(reference, out, async (store) => {
       await catchUp(store);
       const { path, run } = store;
-      const chosen = stepChoice(path, run, step);
+      const chosen = stepFilter(path, run, step);
       if (flags.has("watch")) return (await import("../drive.ts")).watchRun(store, call);
-      const history = readHistory(path);
+      const history = attemptsOf(path, run).filter(({ isFromRunFile }) => !isFromRunFile);
       if (flags.has("json")) {
         const attempts = history.filter((attempt) => chosen(attempt.step)).map((attempt) => attemptView(path, attempt));
         out.json({ run_path: path, ...statusView(store, out.language), attempts });
@@ -42,8 +41,8 @@ export const command: Command = {
         runPage({ path, run, history, language, columns: surface.columns, chosen, whole: step !== undefined }),
         surface,
       );
-      const standing = displayStatusWords(path, run).map((line) => out.text(line));
-      if (standing.length > 0) out.print(`\n${standing.join("\n")}`);
+      const advice = displayStatusWords(path, run).map((line) => out.text(line));
+      if (advice.length > 0) out.print(`\n${advice.join("\n")}`);
       return EXIT.done;
     });
   },

@@ -6,6 +6,7 @@ import { Confirm } from "./dialog.tsx";
 import { Icon } from "./icons.tsx";
 import { t } from "./preferences.ts";
 import { runApi } from "./server.ts";
+import { hasEnded } from "./states.tsx";
 
 const MAX_NAMED = 12;
 
@@ -57,13 +58,13 @@ function CopyLink(): VNode {
 
 export function RunActions({ run }: { run: RunView }): VNode {
   const [asking, ask] = useState<"resume" | "cancel" | undefined>(undefined);
-  const { standing } = run;
-  const isStopped = standing === "approval" ? run.reason !== undefined : standing !== "completed";
+  const { state } = run;
+  const isStopped = state === "approval" ? run.reason !== undefined : state !== "completed";
   const close = (): void => ask(undefined);
   return (
     <div class="buttons">
       <CopyLink />
-      {standing !== "completed" && standing !== "failed" && (
+      {!hasEnded(state) && (
         <button type="button" class="button" onClick={() => ask("cancel")}>
           <Icon name="stopped" />
           {t("Cancel run", "取消运行")}
@@ -120,7 +121,7 @@ export function StepActions({ run, step, redone }: { run: RunView; step: RunStep
   const shared = { path: runApi(run.name, "/resume"), onClose: () => ask(undefined) };
   return (
     <>
-      {isOpen && !run.cancelled && ["failed", "rejected", "interrupted"].includes(state) && (
+      {isOpen && !run.cancelled && ["failed", "crashed", "rejected", "interrupted"].includes(state) && (
         <button type="button" class="button small" onClick={() => ask("skip")}>
           {t("Skip", "跳过")}
         </button>

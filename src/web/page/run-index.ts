@@ -1,5 +1,6 @@
 // Look-ups over a run's steps and attempts, made once for each answer of the server.
-import type { AttemptRow, GraphStep, RunStep, RunView, StepState } from "../shapes.ts";
+import type { StepState } from "../../core/display-status.ts";
+import type { AttemptRow, GraphStep, RunStep, RunView } from "../shapes.ts";
 
 export function grouped<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
@@ -36,7 +37,17 @@ export interface RunIndex {
   isMoving: boolean;
 }
 
-const BY_INTEREST: StepState[] = ["asking", "failed", "rejected", "running", "interrupted", "cancelled"];
+const BY_INTEREST: StepState[] = [
+  "asking",
+  "failed",
+  "crashed",
+  "rejected",
+  "running",
+  "checking",
+  "unavailable",
+  "interrupted",
+  "cancelled",
+];
 
 export function indexRun(run: RunView): RunIndex {
   const steps = new Map(run.steps.map((step) => [step.id, step]));

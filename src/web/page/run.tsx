@@ -13,26 +13,26 @@ import { say, t } from "./preferences.ts";
 import { RunActions } from "./run-actions.tsx";
 import { indexRun } from "./run-index.ts";
 import { runApi, urlOf, useLive } from "./server.ts";
-import { Badge, Meter, StateIcon, stateName, stateOf, toneOf } from "./states.tsx";
+import { Badge, hasEnded, Meter, StateIcon, stateName, toneOf } from "./states.tsx";
 
 function Facts({ run }: { run: RunView }): VNode {
-  const now = useNow(run.active ? 1000 : 20_000);
+  const now = useNow(20_000);
   const budget = run.budgetUsd === undefined ? "" : dollars(run.budgetUsd);
   return (
     <dl class="facts">
       <Fact name={t("Status", "状态")}>
         <span role="status">
-          <Badge state={stateOf(run)} />
+          <Badge state={run.state} />
         </span>
       </Fact>
       <Fact name={t("Steps", "步骤")}>
-        <Meter share={run.completed / run.total} state={stateOf(run)} />
+        <Meter share={run.completed / run.total} state={run.state} />
         {run.completed}/{run.total}
       </Fact>
       <Fact name={t("Started", "开始")}>
         <span title={moment(run.createdAt)}>{ago(run.createdAt, now)}</span>
       </Fact>
-      <Fact name={t("Duration", "耗时")}>{span((run.active ? now : run.updatedAt) - run.createdAt)}</Fact>
+      <Fact name={t("Duration", "耗时")}>{span(run.durationMs)}</Fact>
       <Fact name={t("Cost", "费用")}>
         {capitalised(say(run.cost))}
         {budget && <span class="muted">/ {budget}</span>}
@@ -52,9 +52,9 @@ function Reason({ run }: { run: RunView }): VNode | null {
     "No process is known to drive this run. Unless an agent is working through it by hand, resume it.",
     "没有进程在驱动这次运行。如果也没有智能体在手动推进，可以点「继续」。",
   );
-  const reason = run.reason ? say(run.reason) : run.standing === "idle" && idle;
+  const reason = run.reason ? say(run.reason) : run.state === "idle" && idle;
   if (!reason) return null;
-  const state = run.standing === "approval" ? "paused" : stateOf(run);
+  const state = run.state === "approval" ? "paused" : run.state;
   return (
     <div class={`callout ${toneOf(state)}`}>
       <StateIcon state={state} silent />
@@ -86,12 +86,10 @@ export function RunPage({ name }: { name: string }): VNode {
   // What is stored shows first, so that a slow server leaves no blank page.
   const [isMirrored, setMirrored] = useState(false);
   const url = urlOf(runApi(name), { stored: isMirrored ? undefined : 1 });
-  const { data: run, problem } = useLive<RunView>(url, ({ standing }) =>
-    standing === "completed" || standing === "failed" ? 2000 : 500,
-  );
+  const { data: run, problem } = useLive<RunView>(url, ({ state }) => (hasEnded(state) ? 2000 : 500));
   useEffect(() => setMirrored(run?.mirrored ?? false), [run?.mirrored]);
   const course = useMemo(() => run && indexRun(run), [run]);
-  useTitle(run ? `${stateName(stateOf(run))} · ${run.title}` : name);
+  useTitle(run ? `${stateName(run.state)} · ${run.title}` : name);
   const crumbs = (
     <Crumbs href={link("runs")} from={t("Runs", "运行")}>
       {run && <a href={link("templates", run.template)}>{run.template}</a>}

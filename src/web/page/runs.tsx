@@ -1,15 +1,16 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
+import { shortCost } from "../../messages/cost.ts";
 import { words } from "../../messages/words.ts";
 import type { RunList, RunRow } from "../shapes.ts";
 import { address, amended, link, replace } from "./address.ts";
-import { ago, cost, count, moment, span } from "./format.ts";
+import { ago, count, moment, span } from "./format.ts";
 import { useKeys, useNow, useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
 import { Card, Empty, Pending, Tabs, Warnings } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
 import { urlOf, useLive } from "./server.ts";
-import { Meter, StateIcon, stateName, stateOf, toneOf } from "./states.tsx";
+import { Meter, StateIcon, stateName, toneOf } from "./states.tsx";
 
 const SECTIONS = {
   waiting: words("Needs you", "等你处理"),
@@ -19,33 +20,33 @@ const SECTIONS = {
   finished: words("Finished", "已结束"),
 };
 
-function newsOf({ standing, reason, step }: RunRow): string {
+function newsOf({ state, reason, step }: RunRow): string {
   if (reason) return reason;
-  return standing === "completed" ? "" : [stateName(standing), step].filter(Boolean).join(t(": ", "："));
+  return state === "completed" ? "" : [stateName(state), step].filter(Boolean).join(t(": ", "："));
 }
 
 function Row({ row, now }: { row: RunRow; now: number }): VNode {
-  const { standing, completed, total, createdAt } = row;
+  const { state, completed, total, createdAt } = row;
   return (
     <li>
       <a class="run-row" href={link("runs", row.name)}>
-        <StateIcon state={stateOf(row)} />
+        <StateIcon state={state} />
         <span class="run-about">
           <strong>{row.title}</strong>
           <span>
             <span class="tag">{row.template}</span>
-            <span class={`news ${toneOf(stateOf(row))}`}>{newsOf(row)}</span>
+            <span class={`news ${toneOf(state)}`}>{newsOf(row)}</span>
           </span>
         </span>
         <span class="run-progress">
-          <Meter share={completed / total} state={stateOf(row)} />
+          <Meter share={completed / total} state={state} />
           {completed}/{total}
         </span>
         <span class="run-figure" title={t("Duration", "耗时")}>
-          {span((standing === "running" ? now : row.updatedAt) - createdAt)}
+          {span(row.durationMs)}
         </span>
         <span class="run-figure" title={t("Cost", "费用")}>
-          {cost(row.costUsd || null)}
+          {shortCost({ cost_usd: row.costUsd, unpriced_attempts: row.unpricedAttempts }) || "–"}
         </span>
         <span class="run-when" title={moment(createdAt)}>
           {ago(createdAt, now)}
@@ -67,7 +68,7 @@ function Columns(): VNode {
 }
 
 function Section({ section: { name, total, rows } }: { section: RunList["sections"][number] }): VNode {
-  const now = useNow(name === "running" ? 1000 : 20_000);
+  const now = useNow(20_000);
   const isGlimpse = name !== "finished" && address.get().query.shelf !== name;
   return (
     <Card

@@ -1,9 +1,9 @@
 // How each state of a run, a step or an attempt looks. Shape and word carry it as well as colour.
 import type { VNode } from "preact";
-import type { DisplayStatus } from "../../core/display-status.ts";
+import type { DisplayStatus, StepState } from "../../core/display-status.ts";
 import { STATE_WORDS } from "../../messages/states.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import type { GraphStep, RunRow, StepState } from "../shapes.ts";
+import type { GraphStep } from "../shapes.ts";
 import { capitalised, percent } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say } from "./preferences.ts";
@@ -22,6 +22,8 @@ const LOOKS: Record<State, [tone: Tone, icon: IconName]> = {
   approval: ["wait", "question"],
   asking: ["wait", "question"],
   running: ["busy", "arc"],
+  checking: ["busy", "arc"],
+  retrying: ["quiet", "redo"],
   idle: ["quiet", "idle"],
   interrupted: ["quiet", "idle"],
   withdrawn: ["quiet", "stopped"],
@@ -38,13 +40,11 @@ const KINDS: Record<GraphStep["kind"], Localized> = {
   each: words("for each", "逐项执行"),
 };
 
-export const stateOf = (run: Pick<RunRow, "standing" | "cancelled">): State =>
-  run.cancelled ? "cancelled" : run.standing;
+export const hasEnded = (state: DisplayStatus): boolean => ["completed", "failed", "cancelled"].includes(state);
 
 export const toneOf = (state: State): string => `tone-${LOOKS[state][0]}`;
 
-export const stateName = (state: State): string =>
-  capitalised(say(STATE_WORDS[state === "asking" ? "approval" : state]));
+export const stateName = (state: State): string => capitalised(say(STATE_WORDS[state]));
 
 /** Who or what carries the step out. */
 export const performer = ({ agent, kind }: GraphStep): string => agent ?? say(KINDS[kind]);

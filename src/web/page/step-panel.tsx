@@ -100,7 +100,7 @@ function Content({ course, step, attempt, now, widener }: StepPanelProps & { wid
   const goesOn = attempt !== undefined && attempt.endedAt === undefined;
   const { data: detail, problem } = useLive<StepDetail>(
     urlOf(runApi(run.name, "/step"), { id: step.id, attempt: attempt?.serial }),
-    () => (attempt?.state === "running" ? 2000 : undefined),
+    () => (attempt?.state === "running" || attempt?.state === "checking" ? 2000 : undefined),
     `${step.state} ${attempt?.state}`,
   );
   const names = partNames(step);
