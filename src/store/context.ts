@@ -5,14 +5,17 @@ import type { Run, StepNode } from "../core/run.ts";
 import type { Localized } from "../messages/words.ts";
 import { runFolder } from "./paths.ts";
 
-/** A run and where its files lie: all that it takes to brief and perform its steps. A `RunStore` is one. */
+/**
+ * A run and the path of its files, which is all that is needed to brief and perform its steps. `RunStore` implements
+ * it.
+ */
 export interface RunContext {
   /** The run file. */
   readonly path: string;
   readonly run: Run;
-  /** Stands for `<home>` in the search for personas, where they came with the run. */
+  /** The folder to search for personas in place of `<home>`, if the personas were shipped with the run. */
   readonly personaHome?: string;
-  /** A rehearsal: nothing may be written for it. */
+  /** Set for the in-memory run of `wfe plan` or `wfe test`, for which no file may be written. */
   readonly isSimulated?: true;
   warn(message: Localized): void;
 }
@@ -32,5 +35,5 @@ export function baselineContextOf(
   return baseline && { baseline, ...foldersOf(path) };
 }
 
-/** Where the run's steps work; or one of them, whose nested template may say otherwise. */
+/** The working directory of the run, or of one step, whose nested template may set its own. */
 export const cwdOf = (run: Run, node?: StepNode): string => workingDirectoryOf(run, node).cwd ?? process.cwd();

@@ -1,3 +1,4 @@
+// Finds run files in the runs folder.
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expandTilde, runsFolder } from "../files/places.ts";
@@ -17,8 +18,11 @@ export function runFileNames(runs: string): string[] {
 
 const isRun = (path: string): boolean => (existsSync(path) ? statSync(path).isFile() : existsSync(journalFile(path)));
 
-/** A link to a run file is no second run. Linked folders keep the spelling that the user knows. */
-const followed = (path: string): string =>
+/**
+ * Resolves a symlink to a run file, so that it is not taken for a second run. Symlinked folders in other paths stay as
+ * the user spelled them.
+ */
+const resolveLink = (path: string): string =>
   lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && existsSync(path) ? realpathSync(path) : path;
 
 /** The run file that `<run>` names: a path, a name, or a part of the name that only one run has. */
@@ -28,9 +32,9 @@ export function findRun(reference: string, home: string): string {
   if (reference.includes("/")) candidates.length = 0;
   if (reference.endsWith(".json")) candidates.push(resolve(expandTilde(reference)));
   const exact = candidates.find(isRun);
-  if (exact) return followed(exact);
+  if (exact) return resolveLink(exact);
   const matches = reference === "" ? [] : runFileNames(runs).filter((name) => name.includes(reference));
-  if (matches.length === 1) return followed(join(runs, matches[0] as string));
+  if (matches.length === 1) return resolveLink(join(runs, matches[0] as string));
   if (matches.length === 0) {
     throw new WfeError(
       "run-not-found",

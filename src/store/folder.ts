@@ -1,3 +1,4 @@
+// Creates the folders in which runs keep their journals, briefs and logs.
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { makePrivateFolder, PRIVATE_FILE } from "../files/write.ts";
@@ -8,7 +9,7 @@ import { privateFolder, runFolder } from "./paths.ts";
 /** Makes `runs/.wfe`, which stays out of the user's git. */
 export function ensurePrivateFolder(runs: string): string {
   const folder = privateFolder(runs);
-  // An empty one is what a kill or a full disk left.
+  // A kill or a full disk can leave an empty .gitignore, which is then written again.
   if (!statSync(join(folder, ".gitignore"), { throwIfNoEntry: false })?.size) {
     mkdirSync(runs, { recursive: true });
     makePrivateFolder(folder);
@@ -26,7 +27,7 @@ export function ensureRunFolder(path: string): string {
   return folder;
 }
 
-/** Gives the path of a new run file. Making its folder is the claim, so two runs in one second get two names. */
+/** Reserves the path of a new run file by creating its folder, so that two runs in one second get different names. */
 export function claimRunPath(runs: string, template: string, at: number): string {
   ensurePrivateFolder(runs);
   const stamp = localTime(at).slice(0, 19).replace(/[-:]/g, "").replace("T", "_");

@@ -1,7 +1,9 @@
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 
-/** Of the run file and the journal. A later format must go on opening this one: test/data/format-1 holds real files. */
+/**
+ * The format version of the run file and the journal. Later versions must still open the files in test/data/format-1.
+ */
 export const FORMAT = 1;
 
 export function refuseNewerFormat(format: unknown, path: string): void {

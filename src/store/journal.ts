@@ -16,10 +16,13 @@ import { PRIVATE_FILE } from "../files/write.ts";
 import { systemCode } from "../messages/error.ts";
 import { FORMAT, isRecord, refuseNewerFormat } from "./format.ts";
 
-/** `seq` is that of the run after the entry. A base, which holds a whole state, starts the journal or a new stretch. */
+/**
+ * One line of the journal: the events of one decision, or a "base", which holds a whole state to replay from. `seq` is
+ * the run's `seq` after the entry.
+ */
 export type JournalEntry = { seq: number; at: number } & ({ events: RunEvent[] } | { format: number; state: RunState });
 
-/** The bytes of one line. */
+/** The position of one line in the journal file. */
 export interface ByteRange {
   start: number;
   end: number;
@@ -50,8 +53,8 @@ function parseEntry(text: string, file: string): JournalEntry | undefined {
   return isWhole ? (value as JournalEntry) : undefined;
 }
 
-/** At most `most` bytes from `start` on; undefined where there is no journal. */
-function readBytes(file: string, start: number, most = Number.POSITIVE_INFINITY): Buffer | undefined {
+/** Reads at most `maxBytes` from `start` on. Undefined if the file does not exist. */
+function readBytes(file: string, start: number, maxBytes = Number.POSITIVE_INFINITY): Buffer | undefined {
   let descriptor: number;
   try {
     descriptor = openSync(file, "r");
@@ -60,7 +63,7 @@ function readBytes(file: string, start: number, most = Number.POSITIVE_INFINITY)
     throw error;
   }
   try {
-    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(most, fstatSync(descriptor).size - start)));
+    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(maxBytes, fstatSync(descriptor).size - start)));
     return bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, start));
   } finally {
     closeSync(descriptor);
@@ -79,19 +82,21 @@ export function readLines(file: string, from = 0): JournalLine[] {
   return lines;
 }
 
-/** Whether the journal has this very entry at this place. */
-export function holdsEntry(file: string, span: ByteRange, seq: number, at: number): boolean {
+/** Whether the line at `range` is the entry with this `seq` and time. */
+export function holdsEntry(file: string, range: ByteRange, seq: number, at: number): boolean {
   const head = `{"seq":${seq},"at":${at},`;
-  return readBytes(file, span.start, head.length)?.toString() === head && readBytes(file, span.end - 1, 1)?.[0] === 10;
+  return (
+    readBytes(file, range.start, head.length)?.toString() === head && readBytes(file, range.end - 1, 1)?.[0] === 10
+  );
 }
 
-/** An error on a descriptor does not say which file it is about. */
-export function naming(file: string, error: unknown): unknown {
+/** Adds the file's name to a system error. Errors from calls on a descriptor lack it. */
+export function withFileName(file: string, error: unknown): unknown {
   if (error instanceof Error && systemCode(error) && !("path" in error)) error.message += ` '${file}'`;
   return error;
 }
 
-/** Appends under the run's lock. */
+/** Appends to a journal. The caller must hold the run's lock. */
 export class JournalWriter {
   readonly #file: string;
   readonly #descriptor: number;
@@ -117,7 +122,7 @@ export class JournalWriter {
     ftruncateSync(this.#descriptor, end);
   }
 
-  /** Writes all of the lines after byte `end`, or none. Gives the last one's span. */
+  /** Writes all of the lines after byte `end`, or none. Returns the position of the last line. */
   append(lines: string[], end: number, sync: boolean): ByteRange {
     const bytes = Buffer.from(lines.join(""));
     try {
@@ -125,7 +130,7 @@ export class JournalWriter {
       if (sync) this.sync();
     } catch (error) {
       this.truncate(end);
-      throw naming(this.#file, error);
+      throw withFileName(this.#file, error);
     }
     return { start: end + bytes.length - Buffer.byteLength(lines.at(-1) ?? ""), end: end + bytes.length };
   }

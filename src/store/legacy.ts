@@ -1,4 +1,4 @@
-// Run files that `engine.py` wrote.
+// Reads the run files of `engine.py`, the Python engine that wfe replaces.
 import { executionGroups } from "../core/graph.ts";
 import { GIVEN_UP } from "../core/legacy-update.ts";
 import { afterFailure } from "../core/policy.ts";
@@ -13,15 +13,24 @@ import { isRecord } from "./format.ts";
 
 type LegacyFields = Record<string, unknown>;
 
-const KNOWN = ["template", "description", "inputs", "status", "created_at", "updated_at", "execution_groups", "steps"];
-const LOOP = "_loop_";
+const KNOWN_KEYS = [
+  "template",
+  "description",
+  "inputs",
+  "status",
+  "created_at",
+  "updated_at",
+  "execution_groups",
+  "steps",
+];
+const LOOP_PREFIX = "_loop_";
 
 const text = (value: unknown): string =>
   typeof value === "object" && value ? JSON.stringify(value) : String(value ?? "");
 const count = (value: unknown, otherwise: number): number =>
   Number.isInteger(Number(value ?? Number.NaN)) ? Number(value) : otherwise;
 const time = (value: unknown): number | undefined => Date.parse(text(value)) || undefined;
-const ending = (value: unknown): FailureAction => (value === "pause" || value === "skip" ? value : "abort");
+const failureAction = (value: unknown): FailureAction => (value === "pause" || value === "skip" ? value : "abort");
 
 function stepOf(id: string, fields: LegacyFields): AgentStep {
   const policy = fields.on_failure;
@@ -30,13 +39,13 @@ function stepOf(id: string, fields: LegacyFields): AgentStep {
     kind: "agent",
     agent: text(fields.agent) || undefined,
     type: text(fields.type) || undefined,
-    // It was rendered when the run was made: braces in it now are the user's text.
+    // `engine.py` rendered the prompt when it created the run, so any braces in it are literal text.
     prompt: [text(fields.prompt)],
     dependsOn: [fields.depends_on ?? []].flat().map(text),
     maxAttempts: count(fields.max_attempts, 1),
     onFailure: isRecord(policy)
       ? { goto: text(policy.goto), maxLoops: count(policy.max_loops, 2), afterLoops: "abort" }
-      : ending(policy),
+      : failureAction(policy),
   };
 }
 
@@ -65,7 +74,10 @@ function progressOf(id: string, fields: LegacyFields, serial: number): StepProgr
   }
 }
 
-/** The file keeps only the run's status, so the policy tells which failed steps had been through `failure`. */
+/**
+ * The file does not say whether `failure` was called for a failed step. This infers it from the run's status and the
+ * step's `on_failure`.
+ */
 function restoreStops(run: Run, status: unknown): void {
   for (const node of [...run.tally.busy].filter(({ progress }) => progress.phase === "undecided")) {
     const { progress } = node;
@@ -80,8 +92,8 @@ function restoreStops(run: Run, status: unknown): void {
 /** Ids in the order of the file: `JSON.parse` moves those that look like numbers to the front. */
 function inWrittenOrder(ids: string[], source: string): string[] {
   if (!ids.some((id) => /^\d+$/.test(id))) return ids;
-  const place = (id: string): number => source.indexOf(`${JSON.stringify(id)}: {`, source.indexOf('"steps": {') + 1);
-  return ids.toSorted((a, b) => place(a) - place(b));
+  const offsetOf = (id: string): number => source.indexOf(`${JSON.stringify(id)}: {`, source.indexOf('"steps": {') + 1);
+  return ids.toSorted((a, b) => offsetOf(a) - offsetOf(b));
 }
 
 export function readLegacyRun(file: LegacyFields, source: string, id: string): Run {
@@ -96,7 +108,7 @@ export function readLegacyRun(file: LegacyFields, source: string, id: string): R
   if (steps.length === 0 || executionGroups(steps).flat().length < steps.length) {
     throw new Error("its steps are missing, or depend on steps that can never finish");
   }
-  const others = Object.entries(file).filter(([key]) => !KNOWN.includes(key));
+  const others = Object.entries(file).filter(([key]) => !KNOWN_KEYS.includes(key));
   const inputs = Object.entries(isRecord(file.inputs) ? file.inputs : {});
   const run = fromState({
     id,
@@ -107,7 +119,7 @@ export function readLegacyRun(file: LegacyFields, source: string, id: string): R
     home: wfeHome(),
     today: text(file.created_at).slice(0, 10),
     createdAt: text(file.created_at),
-    adopted: Object.fromEntries(others.filter(([key]) => !key.startsWith(LOOP))) as Record<string, JsonValue>,
+    adopted: Object.fromEntries(others.filter(([key]) => !key.startsWith(LOOP_PREFIX))) as Record<string, JsonValue>,
     options: {},
     seq: 0,
     serial: rows.length,
@@ -116,10 +128,12 @@ export function readLegacyRun(file: LegacyFields, source: string, id: string): R
     unpriced: rows.reduce((sum, [, fields]) => sum + count(fields.attempts, 0), 0),
     gotos: [],
     steps: rows.map(([name, fields], at) => [name, progressOf(name, fields, at + 1)]),
-    loops: others.flatMap(([key, value]) => (key.startsWith(LOOP) ? [[key.slice(LOOP.length), count(value, 0)]] : [])),
+    loops: others.flatMap(([key, value]) =>
+      key.startsWith(LOOP_PREFIX) ? [[key.slice(LOOP_PREFIX.length), count(value, 0)]] : [],
+    ),
   });
   restoreStops(run, file.status);
-  // `engine.py` listed only these two, so its users closed a run by writing anything else.
+  // `engine.py` listed only running and paused runs, so its users closed a run by writing any other status.
   const wasOpen = file.status == null || file.status === "running" || file.status === "paused";
   if (!wasOpen && !isFinished(statusOf(run))) run.cancelled = text(file.status);
   return run;

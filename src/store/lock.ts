@@ -2,7 +2,7 @@ import { closeSync, openSync } from "node:fs";
 import { PRIVATE_FILE } from "../files/write.ts";
 import { binding, tryLock } from "../process/file-lock.ts";
 
-/** An exclusive lock on a file, which dies with its holder. */
+/** An exclusive lock on a file. The operating system releases it when the process that holds it dies. */
 export class Lock {
   readonly #descriptor: number;
 
@@ -20,7 +20,7 @@ export class Lock {
     }
   }
 
-  /** Takes the lock until `close`, unless another holds it. */
+  /** Takes the lock and keeps it until `close`. Returns false, without waiting, if someone else holds it. */
   tryToHold(): boolean {
     return tryLock(this.#descriptor, true);
   }

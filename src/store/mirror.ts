@@ -1,4 +1,4 @@
-// The journal of a run whose authority is elsewhere: its entries arrive decided, and are only copied.
+// The local journal of a run that lives on Temporal. Its entries were decided there, and are only copied here.
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ensureRunFolder } from "./folder.ts";
@@ -10,12 +10,12 @@ import type { RunStore } from "./store.ts";
 const lineOf = (entry: JournalEntry): string =>
   "state" in entry ? baseLine(entry.state) : eventsLine(entry.seq, entry.at, entry.events);
 
-/** Whether the journal has a line to go on from. A run file that came here alone has none. */
+/** Whether the run has a journal that is not empty. A run file that was copied here without its folder has none. */
 export const hasJournal = (path: string): boolean =>
   existsSync(journalFile(path)) && statSync(journalFile(path)).size > 0;
 
-/** Where the last whole line ends. */
-function soundEnd(path: string, size: number): number {
+/** The offset at which the journal's last complete line ends. */
+function endOfCompleteLines(path: string, size: number): number {
   const file = journalFile(path);
   const last = Buffer.alloc(1);
   const descriptor = openSync(file, "r");
@@ -31,10 +31,10 @@ export function copyEntries(store: RunStore, entries: JournalEntry[]): void {
   const journal = new JournalWriter(journalFile(store.path));
   try {
     lock.during(() => {
-      const end = soundEnd(store.path, journal.size() ?? 0);
+      const end = endOfCompleteLines(store.path, journal.size() ?? 0);
       if (end > 0) store.refresh();
-      const have = end > 0 ? store.run.seq : -1;
-      const lines = entries.filter(({ seq }) => seq > have).map(lineOf);
+      const lastSeq = end > 0 ? store.run.seq : -1;
+      const lines = entries.filter(({ seq }) => seq > lastSeq).map(lineOf);
       journal.truncate(end);
       if (lines.length > 0) journal.append(lines, end, false);
     });

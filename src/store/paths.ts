@@ -14,8 +14,8 @@ export const briefFile = (path: string, serial: number): string => join(runFolde
 
 export const logFile = (path: string, serial: number): string => join(runFolder(path), `${serial}.log`);
 
-/** `run.dir`, which a run's steps share. */
+/** The folder that a run's steps share, which templates know as `run.dir`. */
 export const scratchFolder = (path: string): string => join(runFolder(path), "scratch");
 
-/** The shortest `<run>` that surely names this run. */
+/** The shortest argument that names this run on the command line: its name, or its path if it lies outside `<home>`. */
 export const runReference = (path: string): string => (dirname(path) === runsFolder(wfeHome()) ? runName(path) : path);

@@ -1,4 +1,4 @@
-// Opens a run from its run file and its journal, or from whichever of them is sound. Writes nothing, takes no lock.
+// Loads a run from its run file and its journal, or from whichever of them is intact. Writes nothing, takes no lock.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { apply } from "../core/apply.ts";
@@ -9,27 +9,32 @@ import { runsFolder } from "../files/places.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
+import { checkState } from "./check-state.ts";
 import { isRecord, refuseNewerFormat } from "./format.ts";
-import { type ByteRange, holdsEntry, type JournalLine, naming, readLines } from "./journal.ts";
+import { type ByteRange, holdsEntry, type JournalLine, readLines, withFileName } from "./journal.ts";
 import { readLegacyRun } from "./legacy.ts";
 import { journalFile, runFolder, runName } from "./paths.ts";
 import { readSnapshot } from "./run-file.ts";
-import { checkState } from "./state-shape.ts";
 
-export interface Loaded {
+/** A run as read from disk, and how it relates to its two files. */
+export interface LoadedRun {
   run: Run;
-  /** The journal's last sound line. Undefined where the journal does not lead to this state, and needs a new base. */
-  tip: ByteRange | undefined;
-  /** The run file holds this very state. */
+  /**
+   * The journal's last intact line. Undefined if the journal does not lead to this state, and needs a new base entry.
+   */
+  lastEntry: ByteRange | undefined;
+  /** The run file already holds this state, and need not be rewritten. */
   isCurrent?: boolean;
-  /** The bytes of a run file that we did not write, to be kept before it is replaced. */
+  /** The content of a run file that wfe did not write. It is backed up before the file is replaced. */
   foreign?: Buffer;
   warning?: Localized;
 }
 
-type RunFile = { bytes?: Buffer } & ({ fault: string } | { run: Run; journal?: ByteRange; edited?: boolean });
+type ParsedRunFile = { bytes?: Buffer } & ({ fault: string } | { run: Run; journal?: ByteRange; edited?: boolean });
 
-/** An editor may have saved it in another encoding. A damaged character costs only itself. */
+/**
+ * Decodes a run file, which an editor may have saved in another encoding. A damaged character does not fail the read.
+ */
 function textOf(bytes: Buffer, path: string): string {
   try {
     return decodeText(bytes, path, { keepLineEnds: true });
@@ -38,7 +43,7 @@ function textOf(bytes: Buffer, path: string): string {
   }
 }
 
-function readRunFile(path: string): RunFile {
+function readRunFile(path: string): ParsedRunFile {
   let bytes: Buffer | undefined;
   try {
     bytes = readFileSync(path);
@@ -51,7 +56,7 @@ function readRunFile(path: string): RunFile {
     if (edited) checkState(state);
     return { bytes, run: fromState(state), journal, edited };
   } catch (error) {
-    if (error instanceof WfeError || (systemCode(error) ?? "ENOENT") !== "ENOENT") throw naming(path, error);
+    if (error instanceof WfeError || (systemCode(error) ?? "ENOENT") !== "ENOENT") throw withFileName(path, error);
     return { bytes, fault: bytes?.length === 0 ? "it is empty" : (error as Error).message };
   }
 }
@@ -69,7 +74,7 @@ function damagedJournal(path: string, { start }: JournalLine): WfeError {
   );
 }
 
-/** Advances a run by lines of its journal. A base among them replaces the run. */
+/** Applies journal lines to a run. A base entry among them replaces the run. */
 export function replay(path: string, start: Run | undefined, lines: JournalLine[]): Run | undefined {
   let run = start;
   for (const line of lines) {
@@ -85,9 +90,9 @@ export function replay(path: string, start: Run | undefined, lines: JournalLine[
   return run;
 }
 
-const spanOf = ({ start, end }: ByteRange): ByteRange => ({ start, end });
+const rangeOf = ({ start, end }: ByteRange): ByteRange => ({ start, end });
 
-function fromJournal(path: string): (Loaded & { tip: ByteRange }) | undefined {
+function fromJournal(path: string): (LoadedRun & { lastEntry: ByteRange }) | undefined {
   const lines = readLines(journalFile(path));
   const base = lines.findLastIndex(({ entry }) => entry && "state" in entry);
   const run = replay(path, undefined, lines.slice(Math.max(0, base)));
@@ -97,7 +102,7 @@ function fromJournal(path: string): (Loaded & { tip: ByteRange }) | undefined {
   } catch {
     throw damagedJournal(path, last);
   }
-  return run && { run, tip: spanOf(last) };
+  return run && { run, lastEntry: rangeOf(last) };
 }
 
 function unreadable(path: string, fault: string): WfeError {
@@ -123,19 +128,25 @@ const editsIgnored = (path: string): Localized =>
     `${path} 被手动修改过，仅其中的 "state" 有效。请用 wfe update 或 wfe resume 修改运行。`,
   );
 
-/** Times in a run never go backwards. In an edited file, one of the two numbers may be the edit. */
+/**
+ * Whether the run file is newer than the journal. A run's `updatedAt` and `seq` never decrease, but in an edited file
+ * either may be the edit, so there both must be greater.
+ */
 function isNewer(file: Run, journalled: Run, edited = false): boolean {
   const [isLater, isLonger] = [file.updatedAt > journalled.updatedAt, file.seq > journalled.seq];
   return (isLater && !edited) || (isLonger && (edited ? isLater : file.updatedAt === journalled.updatedAt));
 }
 
-/** Attempts that the run file does not know of keep their serials, and with them their briefs, logs and tickets. */
+/**
+ * The highest attempt serial among the briefs and logs on disk. New attempts must not reuse a serial, even one that the
+ * run file does not know, or they would take over its brief, log and ticket.
+ */
 function lastSerialOnDisk(path: string): number {
   const names = existsSync(runFolder(path)) ? readdirSync(runFolder(path)) : [];
   return names.reduce((last, name) => Math.max(last, Number(/^(\d+)\.(?:log|brief\.md)$/.exec(name)?.[1] ?? 0)), 0);
 }
 
-function load(path: string): Loaded {
+function load(path: string): LoadedRun {
   const file = readRunFile(path);
   if ("fault" in file) {
     const journalled = fromJournal(path);
@@ -145,31 +156,35 @@ function load(path: string): Loaded {
   const { run, journal, edited, bytes } = file;
   if (journal && !edited && holdsEntry(journalFile(path), journal, run.seq, run.updatedAt)) {
     const tail = readLines(journalFile(path), journal.end);
-    return { run: replay(path, run, tail) as Run, tip: spanOf(tail.at(-1) ?? journal), isCurrent: tail.length === 0 };
+    return {
+      run: replay(path, run, tail) as Run,
+      lastEntry: rangeOf(tail.at(-1) ?? journal),
+      isCurrent: tail.length === 0,
+    };
   }
-  // The two have parted: one was rolled back, or the run went on elsewhere and its file came here by git.
+  // The run file and the journal disagree: one was rolled back, or the run went on elsewhere and git brought its file.
   const foreign = !journal || edited ? bytes : undefined;
-  const own: Loaded = { run, tip: undefined, foreign, warning: edited ? editsIgnored(path) : undefined };
-  let journalled: Loaded | undefined;
+  const fromFile: LoadedRun = { run, lastEntry: undefined, foreign, warning: edited ? editsIgnored(path) : undefined };
+  let journalled: LoadedRun | undefined;
   try {
     journalled = fromJournal(path);
   } catch (error) {
     if (edited || (error as WfeError).code !== "journal-damaged") throw error;
   }
-  // Of two that hold the same event, the run file has a checksum.
+  // If both end at the same event, the run file wins, because it has a checksum.
   const isAsNew = !foreign && run.seq === journalled?.run.seq && run.updatedAt === journalled.run.updatedAt;
   if (!journalled || isAsNew || isNewer(run, journalled.run, edited)) {
     run.serial = Math.max(run.serial, journalled?.run.serial ?? 0, lastSerialOnDisk(path));
-    return own;
+    return fromFile;
   }
   return { ...journalled, foreign, warning: edited ? rebuilt(path) : undefined };
 }
 
-export function loadRun(path: string): Loaded {
+export function loadRun(path: string): LoadedRun {
   const loaded = load(path);
   // A run file may have been copied or renamed.
   loaded.run.id = runName(path);
-  // So may all of <home>.
+  // The whole of <home> may have been moved too.
   const home = dirname(dirname(dirname(path)));
   if (home !== loaded.run.home && dirname(path) === runsFolder(home) && !existsSync(loaded.run.home))
     loaded.run.home = home;

@@ -1,14 +1,15 @@
-// Listings know a finished run by its run file alone, and a crash can leave that file behind the journal. So a finished
-// run is marked before it is opened again, and listings look at the journal of a marked run too.
+// Listings tell that a run is finished from its run file alone, and a crash can leave that file behind the journal. So
+// a marker file is written before a finished run is resumed, and listings also read the journal of a run that has a
+// marker.
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { makePrivateFolder, PRIVATE_FILE, syncFolder } from "../files/write.ts";
 import { privateFolder } from "./paths.ts";
 
-const marksFolder = (runs: string): string => join(privateFolder(runs), "reopened");
+const markersFolder = (runs: string): string => join(privateFolder(runs), "reopened");
 
 export function markReopened(path: string): void {
-  const folder = marksFolder(dirname(path));
+  const folder = markersFolder(dirname(path));
   makePrivateFolder(folder);
   writeFileSync(join(folder, basename(path)), "", { mode: PRIVATE_FILE });
   syncFolder(folder);
@@ -16,8 +17,8 @@ export function markReopened(path: string): void {
 }
 
 export const forgetReopened = (path: string): void =>
-  rmSync(join(marksFolder(dirname(path)), basename(path)), { force: true });
+  rmSync(join(markersFolder(dirname(path)), basename(path)), { force: true });
 
-/** The names of their run files. */
+/** The file names of the runs that have a marker. */
 export const reopenedRuns = (runs: string): Set<string> =>
-  new Set(existsSync(marksFolder(runs)) ? readdirSync(marksFolder(runs)) : []);
+  new Set(existsSync(markersFolder(runs)) ? readdirSync(markersFolder(runs)) : []);

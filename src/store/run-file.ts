@@ -1,4 +1,5 @@
-// The run file: every field that `engine.py` wrote, for people and their scripts, and then the state that we read.
+// The run file. It has every field that `engine.py` wrote, for people and their scripts, and then `state`, from which
+// wfe loads the run.
 import { executionGroups } from "../core/graph.ts";
 import { allNodes } from "../core/nodes.ts";
 import type { Run, RunState, StepNode } from "../core/run.ts";
@@ -11,14 +12,14 @@ import { FORMAT, isRecord } from "./format.ts";
 import type { ByteRange } from "./journal.ts";
 
 /** A longer input is not repeated in every step's prompt. */
-const LONGEST_SHOWN_INPUT = 16_384;
+const MAX_SHOWN_INPUT = 16_384;
 
-/** The prompt with the values that are known from the start; the rest stay as variables. */
-function promptAsKnown(run: Run, node: StepNode, prompt: TemplateString): string {
+/** The prompt with the inputs and `today` substituted. Other expressions stay as `{{ … }}`. */
+function partlyRenderedPrompt(run: Run, node: StepNode, prompt: TemplateString): string {
   const known = (name: string | undefined): string | undefined => {
     if (name === undefined || node.group.parent) return undefined;
     const value = Object.hasOwn(run.inputs, name) ? run.inputs[name] : name === "today" ? run.today : undefined;
-    return value !== undefined && value.length <= LONGEST_SHOWN_INPUT ? value : undefined;
+    return value !== undefined && value.length <= MAX_SHOWN_INPUT ? value : undefined;
   };
   return prompt
     .map((part) =>
@@ -36,7 +37,7 @@ function stepView(run: Run, node: StepNode): object {
   return {
     agent: agent?.agent ?? "",
     type: agent?.type ?? "",
-    prompt: agent && node.group.parent?.step !== step ? promptAsKnown(run, node, agent.prompt) : "",
+    prompt: agent && node.group.parent?.step !== step ? partlyRenderedPrompt(run, node, agent.prompt) : "",
     depends_on: node.dependencies.map((dependency) => dependency.id),
     status: stepStatusOf(run, node),
     attempts: progress.tries,
@@ -48,7 +49,7 @@ function stepView(run: Run, node: StepNode): object {
   };
 }
 
-/** `journal` is where the last entry that the file holds lies. */
+/** `journal` is the position of the last journal entry that this state includes. */
 export function runFileText(run: Run, journal: ByteRange): string {
   const nodes = allNodes(run);
   const view = {
@@ -72,14 +73,15 @@ export function runFileText(run: Run, journal: ByteRange): string {
   return `${JSON.stringify(view, null, 2).slice(0, -2)},\n  "state": ${state},\n  "check": "${check}"\n}\n`;
 }
 
-export interface Snapshot {
+/** The state saved in a run file, and the position of the last journal entry that it includes. */
+export interface RunFileSnapshot {
   state: RunState;
   journal: ByteRange;
-  /** Its values are not those that we wrote. Its layout and line ends may change freely. */
+  /** The checksum does not match, so a value was changed by hand. Whitespace and line ends do not count. */
   edited: boolean;
 }
 
-export function readSnapshot({ state, check, ...view }: Record<string, unknown>): Snapshot {
+export function readSnapshot({ state, check, ...view }: Record<string, unknown>): RunFileSnapshot {
   if (!isRecord(state) || !isRecord(view.journal)) throw new Error('it lacks "state" or "journal"');
   return {
     state: state as unknown as RunState,

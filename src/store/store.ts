@@ -15,11 +15,11 @@ import { ensureRunFolder } from "./folder.ts";
 import { type ByteRange, baseLine, eventsLine, holdsEntry, JournalWriter, readLines } from "./journal.ts";
 import { Lock } from "./lock.ts";
 import { journalFile, runFolder } from "./paths.ts";
-import { type Loaded, loadRun, replay } from "./read.ts";
+import { type LoadedRun, loadRun, replay } from "./read.ts";
 import { markReopened } from "./reopened.ts";
 import { runFileText } from "./run-file.ts";
 
-/** Decides one request within a change. Undefined means that it was accepted. */
+/** Submits one request inside `RunStore.change`. Returns the refusal, or undefined if the request was accepted. */
 export type Submit = (request: RunRequest) => Refusal | undefined;
 
 /**
@@ -28,7 +28,7 @@ export type Submit = (request: RunRequest) => Refusal | undefined;
  */
 export type RunEventListener = (events: RunEvent[], at: number, own: boolean, notify?: NotifyEvent) => void;
 
-function notOursToChange({ id, authority }: Run): WfeError {
+function readOnlyMirror({ id, authority }: Run): WfeError {
   return new WfeError(
     "mirror",
     words(
@@ -43,17 +43,22 @@ function notOursToChange({ id, authority }: Run): WfeError {
 export class RunStore {
   readonly path: string;
   readonly warn: (message: Localized) => void;
-  /** A long-lived driver sets this, and calls `snapshot` now and then. */
+  /**
+   * If set, `change` does not rewrite the run file. A long-lived driver sets this, and calls `snapshot` now and then.
+   */
   defersSnapshots = false;
   readonly #listeners = new Set<RunEventListener>();
-  #loaded: Loaded;
-  /** How the run in memory stands to the disk: `ahead` where the journal was lost, `spoilt` after a failed change. */
-  #standing: "sound" | "ahead" | "spoilt" = "sound";
-  /** It holds lines of other processes, which may have been killed between their write and their sync. */
+  #loaded: LoadedRun;
+  /**
+   * How the run in memory relates to the disk. `ahead`: the journal has lost entries that memory still has. `invalid`:
+   * a change failed halfway, so the run must be reloaded.
+   */
+  #syncState: "synced" | "ahead" | "invalid" = "synced";
+  /** The journal may hold unsynced lines of another process, if that was killed between its write and its sync. */
   #needsSync = true;
   #files: { lock: Lock; journal: JournalWriter } | undefined;
 
-  private constructor(path: string, loaded: Loaded, warn: (message: Localized) => void) {
+  private constructor(path: string, loaded: LoadedRun, warn: (message: Localized) => void) {
     this.path = path;
     this.warn = warn;
     this.#loaded = loaded;
@@ -65,16 +70,16 @@ export class RunStore {
 
   /** `path` comes from `claimRunPath`. */
   static create(path: string, run: Run, warn: (message: Localized) => void): RunStore {
-    const store = new RunStore(path, { run, tip: undefined }, warn);
+    const store = new RunStore(path, { run, lastEntry: undefined }, warn);
     store.#open().lock.during(() => {
-      store.#rebase();
+      store.#writeBase();
       store.#writeSnapshot();
     });
     syncFolder(dirname(path));
     return store;
   }
 
-  /** As of the last `refresh` or `change`, either of which may replace the object. */
+  /** The run as of the last `refresh` or `change`. Either may replace the object, so do not keep it. */
   get run(): Run {
     return this.#loaded.run;
   }
@@ -84,7 +89,7 @@ export class RunStore {
     return this.#loaded.warning;
   }
 
-  /** Gives the function that stops the listening. */
+  /** Returns a function that removes the listener. */
   listen(listener: RunEventListener): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -95,17 +100,19 @@ export class RunStore {
     this.#catchUp(statSync(journalFile(this.path), { throwIfNoEntry: false })?.size ?? 0);
   }
 
-  /** Runs `work`, which must not wait for anything, as one change. Without `sync` it survives a kill, but no power cut. */
+  /**
+   * Runs the synchronous `work` as one transaction. With `sync` off, the change survives a kill but not a power cut.
+   */
   change<T>(work: (submit: Submit) => T, sync = true): T {
     const decisions: (Transition & { at: number })[] = [];
     const result = this.#locked((journal, size) => {
       const { run } = this;
       const [seq, wasFinished] = [run.seq, isFinished(statusOf(run))];
-      const base = this.#loaded.tip ? undefined : baseLine(toState(run));
+      const base = this.#loaded.lastEntry ? undefined : baseLine(toState(run));
       const lines: string[] = [];
       const submit: Submit = (request) => {
-        if (run.authority) throw notOursToChange(run);
-        // Times in a run never go backwards, whatever the clock does: they tell the newer of two copies.
+        if (run.authority) throw readOnlyMirror(run);
+        // A run's times never go backwards, even if the clock does, because they decide which of two copies is newer.
         const at = Math.max(Date.now(), run.updatedAt);
         const outcome = transition(run, request, { at, liveness });
         if ("refusal" in outcome) return outcome.refusal;
@@ -118,10 +125,10 @@ export class RunStore {
         const result = work(submit);
         if (lines.length > 0) {
           if (wasFinished && !isFinished(statusOf(run))) markReopened(this.path);
-          if (base) this.#rebase(base);
+          if (base) this.#writeBase(base);
           this.#append(journal, lines, size, sync);
         } else if (sync && this.#needsSync) {
-          // The answer to a repeated request is a promise too.
+          // A repeated request writes nothing, but its answer also tells the caller that the first one is safe on disk.
           journal.sync();
         }
         if (sync) this.#needsSync = false;
@@ -129,13 +136,13 @@ export class RunStore {
         return result;
       } catch (error) {
         if (run.seq !== seq) {
-          this.#standing = "spoilt";
+          this.#syncState = "invalid";
           this.#reload();
         }
         throw error;
       }
     });
-    for (const { events, at, notify } of decisions) this.#announce(events, at, true, notify);
+    for (const { events, at, notify } of decisions) this.#emit(events, at, true, notify);
     return result;
   }
 
@@ -165,69 +172,73 @@ export class RunStore {
         const size = journal.size();
         if (size === undefined) return undefined;
         this.#catchUp(size);
-        if (this.#standing === "ahead") {
-          this.#rebase();
+        if (this.#syncState === "ahead") {
+          this.#writeBase();
           return undefined;
         }
         return { result: work(journal, size) };
       });
       if (done) return done.result;
-      // The journal was taken from under us. The run goes on without its history.
+      // The journal was deleted, replaced or rolled back. Reopen it, and go on without the lost history.
       this.close();
     }
   }
 
   #append(journal: JournalWriter, lines: string[], size: number, sync: boolean): void {
-    const { end } = this.#loaded.tip as ByteRange;
+    const { end } = this.#loaded.lastEntry as ByteRange;
     if (size > end) journal.truncate(end);
-    Object.assign(this.#loaded, { tip: journal.append(lines, end, sync), isCurrent: false });
+    Object.assign(this.#loaded, { lastEntry: journal.append(lines, end, sync), isCurrent: false });
   }
 
   #catchUp(size: number): void {
-    const tip = this.#standing === "sound" ? this.#loaded.tip : undefined;
-    if (size === tip?.end) return;
+    const lastEntry = this.#syncState === "synced" ? this.#loaded.lastEntry : undefined;
+    if (size === lastEntry?.end) return;
     this.#needsSync = true;
     const file = journalFile(this.path);
-    if (!tip || !holdsEntry(file, tip, this.run.seq, this.run.updatedAt)) {
+    if (!lastEntry || !holdsEntry(file, lastEntry, this.run.seq, this.run.updatedAt)) {
       this.#reload();
       return;
     }
-    for (const line of readLines(file, tip.end)) {
-      this.#standing = "spoilt";
+    for (const line of readLines(file, lastEntry.end)) {
+      this.#syncState = "invalid";
       const run = replay(this.path, this.run, [line]) as Run;
-      Object.assign(this.#loaded, { run, tip: { start: line.start, end: line.end }, isCurrent: false });
-      this.#standing = "sound";
-      if (line.entry && "events" in line.entry) this.#announce(line.entry.events, line.entry.at, false);
+      Object.assign(this.#loaded, { run, lastEntry: { start: line.start, end: line.end }, isCurrent: false });
+      this.#syncState = "synced";
+      if (line.entry && "events" in line.entry) this.#emit(line.entry.events, line.entry.at, false);
     }
   }
 
-  /** Where the journal has lost what we read in it, we may hold the only copy of that. */
+  /**
+   * Reloads the run from disk, unless the disk has lost entries that were read earlier: then memory has the only copy.
+   */
   #reload(): void {
-    const hasRead = this.#standing === "ahead" || (this.#standing === "sound" && this.#loaded.tip !== undefined);
+    const hasRead =
+      this.#syncState === "ahead" || (this.#syncState === "synced" && this.#loaded.lastEntry !== undefined);
     const loaded = hasRead && !existsSync(this.path) ? undefined : loadRun(this.path);
-    const isBehind = loaded && (loaded.tip ? loaded.run.seq < this.run.seq : loaded.run.seq <= this.run.seq);
+    const isBehind = loaded && (loaded.lastEntry ? loaded.run.seq < this.run.seq : loaded.run.seq <= this.run.seq);
     if (!loaded || (hasRead && isBehind)) {
-      this.#loaded.tip = undefined;
-      this.#standing = "ahead";
+      this.#loaded.lastEntry = undefined;
+      this.#syncState = "ahead";
     } else {
       this.#loaded = loaded;
-      this.#standing = "sound";
+      this.#syncState = "synced";
     }
   }
 
-  /** Starts the journal, or a new stretch of it, from a whole state. */
-  #rebase(base = baseLine(toState(this.run))): void {
+  /** Appends a base entry: a whole state, from which later entries are replayed. */
+  #writeBase(base = baseLine(toState(this.run))): void {
     const { journal } = this.#open();
-    this.#keepForeignFile();
+    this.#backUpForeignFile();
     const end = readLines(journalFile(this.path)).at(-1)?.end ?? 0;
     journal.truncate(end);
-    Object.assign(this.#loaded, { tip: journal.append([base], end, true), isCurrent: false });
-    this.#standing = "sound";
+    Object.assign(this.#loaded, { lastEntry: journal.append([base], end, true), isCurrent: false });
+    this.#syncState = "synced";
     syncFolder(runFolder(this.path));
     syncFolder(dirname(runFolder(this.path)));
   }
 
-  #keepForeignFile(): void {
+  /** Backs up a run file that wfe did not write, before it is overwritten. */
+  #backUpForeignFile(): void {
     const { foreign } = this.#loaded;
     if (!foreign?.length) return;
     const name = `original-${shortHash(foreign.toString("latin1"))}.json`;
@@ -235,12 +246,12 @@ export class RunStore {
     this.#loaded.foreign = undefined;
   }
 
-  /** Needs no sync: the journal can rebuild it. */
+  /** Rewrites the run file. It is not synced, because the journal can rebuild it. */
   #writeSnapshot(): void {
-    const { tip, isCurrent } = this.#loaded;
-    if (!tip || isCurrent) return;
-    this.#keepForeignFile();
-    writeAtomically(this.path, runFileText(this.run, tip), { draft: join(runFolder(this.path), "snapshot.tmp") });
+    const { lastEntry, isCurrent } = this.#loaded;
+    if (!lastEntry || isCurrent) return;
+    this.#backUpForeignFile();
+    writeAtomically(this.path, runFileText(this.run, lastEntry), { draft: join(runFolder(this.path), "snapshot.tmp") });
     this.#loaded.isCurrent = true;
   }
 
@@ -258,7 +269,7 @@ export class RunStore {
     }
   }
 
-  #announce(...args: Parameters<RunEventListener>): void {
+  #emit(...args: Parameters<RunEventListener>): void {
     for (const listener of this.#listeners) listener(...args);
   }
 }

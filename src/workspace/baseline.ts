@@ -1,28 +1,29 @@
+// A run's baseline is the state of the git working tree when the run began. Later changes are measured against it.
 import type { Baseline } from "../core/machine.ts";
 import { findRepository, pathBelow } from "./repository.ts";
-import type { Folders } from "./snapshot.ts";
+import type { RunFolders } from "./snapshot.ts";
 
-/** All that is needed to compare a run's working tree with its start. */
-export interface BaselineContext extends Folders {
+/** What is needed to compare a run's working tree with its baseline. */
+export interface BaselineContext extends RunFolders {
   baseline: Baseline;
-  /** The top folder of another clone of the same history, where the run works there and not in `baseline.root`. */
+  /** Set if the run works in another clone of the repository, and not in `baseline.root`: that clone's root. */
   clone?: string;
 }
 
 /** Records the working tree that holds `cwd`. Undefined outside git, and where git is not installed. */
-export async function takeBaseline(cwd: string, folders: Folders): Promise<Baseline | undefined> {
+export async function takeBaseline(cwd: string, folders: RunFolders): Promise<Baseline | undefined> {
   const repository = findRepository(cwd);
   if (!repository) return undefined;
   const { root } = repository;
-  const { listDirty, readStatus } = await import("./status.ts");
+  const { listDirty, readStatus } = await import("./git-status.ts");
   const status = await readStatus(repository, pathBelow(root, folders.runsFolder));
   if (!status) return undefined;
   const { head, entries } = status;
   if (head && entries.length === 0) return { root, head, tree: head, dirty: [] };
 
-  const { openWorkspace, preserve, snapshot, snapshotStaged } = await import("./snapshot.ts");
+  const { openWorkspace, packSnapshot, snapshot, snapshotStaged } = await import("./snapshot.ts");
   const workspace = openWorkspace(repository, folders);
   const [tree, staged] = await Promise.all([snapshot(workspace, status), snapshotStaged(workspace, status)]);
-  await preserve(workspace, staged ? [tree, staged] : [tree], head);
+  await packSnapshot(workspace, staged ? [tree, staged] : [tree], head);
   return { root, head, tree, dirty: await listDirty(repository, status), ...(staged && { staged }) };
 }

@@ -1,18 +1,20 @@
-// A working tree that is set to a tip for one step, and read back afterwards. It borrows the objects of a cache.
-import { copyFileSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+// A Temporal worker's working tree. It is checked out to the run's state before a step, and read back afterwards. It
+// borrows its objects from the worker's bare repository.
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
-import { askGit, git, gitFailed } from "./git.ts";
+import { askGit, git } from "./git.ts";
 import type { Remote } from "./remote.ts";
+import { addAll, copyIndex } from "./snapshot.ts";
 import { commitTree, isSameTreeState, type TreeState } from "./tree-state.ts";
 
-/** All else in `.git` is what an earlier step left: branches, settings, locks, a rebase under way. */
+/** The entries of `.git` that survive a checkout. The rest was left by an earlier step: branches, locks, a rebase. */
 const KEPT = ["index", "objects"];
 
 export class Clone {
   readonly root: string;
-  /** What the files were found to be when they were last read, unless a step has been at them since. */
-  #holds: { tip: TreeState; branch: string } | undefined;
+  /** The state that the files are known to be in. Unset while a step may be changing them. */
+  #known: { state: TreeState; branch: string } | undefined;
   #branch = "";
 
   constructor(root: string) {
@@ -20,54 +22,49 @@ export class Clone {
   }
 
   /** Files that git ignores stay, so that installed dependencies serve the next step too. */
-  async checkOut(remote: Remote, tip: TreeState, branch: string): Promise<void> {
-    const held = this.#holds;
-    [this.#holds, this.#branch] = [undefined, branch];
-    if (held?.branch === branch && isSameTreeState(held.tip, tip)) return;
-    await remote.fetchTips([tip]);
+  async checkOut(remote: Remote, state: TreeState, branch: string): Promise<void> {
+    const known = this.#known;
+    [this.#known, this.#branch] = [undefined, branch];
+    if (known?.branch === branch && isSameTreeState(known.state, state)) return;
+    await remote.fetchTips([state]);
     const folder = join(this.root, ".git");
     makePrivateFolder(folder);
     for (const name of readdirSync(folder)) if (!KEPT.includes(name)) rmSync(join(folder, name), { recursive: true });
     await git(this, ["init", "--quiet", "--template=", `--initial-branch=${branch}`]);
     writeFileSync(join(folder, "objects", "info", "alternates"), `${remote.cache.workspace.objects}\n`);
     await git(this, ["remote", "add", "--", "origin", remote.url]);
-    await git(this, ["update-ref", "HEAD", tip.head]);
-    await git(this, ["read-tree", "--reset", "-u", tip.tree]);
+    await git(this, ["update-ref", "HEAD", state.head]);
+    await git(this, ["read-tree", "--reset", "-u", state.tree]);
     await git(this, ["clean", "-ffdq"]);
-    if (tip.index !== tip.tree) await git(this, ["read-tree", "--reset", tip.index]);
+    if (state.index !== state.tree) await git(this, ["read-tree", "--reset", state.index]);
   }
 
-  /** Gives the tip that the files are now, once the remote has it; undefined if that is still `from`. */
+  /** Pushes the present state of the files and returns it. Undefined if nothing has changed since `from`. */
   async checkIn(remote: Remote, from: TreeState): Promise<TreeState | undefined> {
-    const tip = await this.#read(from);
-    if (isSameTreeState(tip, from)) return undefined;
+    const state = await this.#read(from);
+    if (isSameTreeState(state, from)) return undefined;
     const { workspace, lane } = remote.cache;
-    const commit = await commitTree(this, tip.tree, [await commitTree(this, tip.index, [tip.head])]);
+    const commit = await commitTree(this, state.tree, [await commitTree(this, state.index, [state.head])]);
     const target = `+${commit}:refs/clones/${basename(this.root)}`;
     await lane.take(() => git(this, ["push", "--quiet", "--", workspace.root, target]));
-    await remote.sendTip(tip);
-    return tip;
+    await remote.sendTip(state);
+    return state;
   }
 
-  /** Says that the files are still as `checkIn` found them, which spares the next step a checkout. */
-  leave(tip: TreeState): void {
-    this.#holds = { tip, branch: this.#branch };
+  /** Records that the files are still as `checkIn` found them, so that the next step can skip its checkout. */
+  leave(state: TreeState): void {
+    this.#known = { state, branch: this.#branch };
   }
 
   async #read(from: TreeState): Promise<TreeState> {
-    const [index, copy] = [join(this.root, ".git", "index"), join(this.root, ".git", "wfe-index")];
-    const { atime, mtimeMs } = statSync(index);
-    copyFileSync(index, copy);
-    // Git trusts the recorded times only of files older than the index, so the copy must not look newer.
-    utimesSync(copy, atime, Math.max(1, Math.floor(mtimeMs / 1000)));
-    const place = { root: this.root, env: { GIT_DIR: join(this.root, ".git"), GIT_INDEX_FILE: copy } };
-    const head = await git(place, ["rev-parse", "--verify", "HEAD"]);
-    // An index with unresolved conflicts is no tree.
-    const staged = await askGit(place, ["write-tree"]);
-    const added = await askGit(place, ["add", "--all", "--ignore-errors"]);
-    // Status 1: it passed over what git cannot hold, such as a nested repository without a commit.
-    if (added.status > 1) throw gitFailed(this, "add", added);
-    const tree = await git(place, ["write-tree"]);
+    const copy = join(this.root, ".git", "wfe-index");
+    copyIndex(join(this.root, ".git", "index"), copy);
+    const context = { root: this.root, env: { GIT_DIR: join(this.root, ".git"), GIT_INDEX_FILE: copy } };
+    const head = await git(context, ["rev-parse", "--verify", "HEAD"]);
+    // `write-tree` fails on an index with unresolved conflicts. The earlier index is kept in that case.
+    const staged = await askGit(context, ["write-tree"]);
+    await addAll(context);
+    const tree = await git(context, ["write-tree"]);
     return { head, index: staged.status === 0 ? staged.stdout.toString().trim() : from.index, tree };
   }
 }

@@ -1,13 +1,16 @@
-// Runs git so that neither the caller's environment nor the user's hooks have a say.
+// Runs git so that neither the caller's GIT_* variables nor the user's hooks can change the result.
 import { spawn } from "node:child_process";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 
-/** What would point git at another repository, or change how it reads paths and writes diffs. A git hook sets several. */
-const MISLEADING =
+/**
+ * Variables that would point git at another repository, or change how it reads paths and writes diffs. Git sets several
+ * of them for its hooks, and a hook may call wfe.
+ */
+const IGNORED_VARIABLES =
   /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|CONFIG|DIFF_OPTS|EXTERNAL_DIFF|\w+_PATHSPECS|TRACE\w*)$/;
 
-const SETTINGS = [
+const CONFIG_OVERRIDES = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=",
   "core.splitIndex=false",
@@ -16,7 +19,7 @@ const SETTINGS = [
   "status.showUntrackedFiles=all",
 ].flatMap((setting) => ["-c", setting]);
 
-/** Where git runs. */
+/** The folder in which a git command runs, and the variables that it gets besides the inherited ones. */
 export interface GitContext {
   root: string;
   env?: Record<string, string>;
@@ -38,19 +41,19 @@ export interface GitResult {
 export const NOT_INSTALLED = 127;
 
 function environment(context: GitContext): NodeJS.ProcessEnv {
-  const inherited = Object.entries(process.env).filter(([name]) => !MISLEADING.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !IGNORED_VARIABLES.test(name));
   // Without optional locks, `git status` leaves the user's index alone.
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", LANGUAGE: "en", ...context.env };
 }
 
-/** Gives git's answer, whatever its status. */
+/** Runs git and returns its exit status and output. A non-zero status is not an error here. */
 export function askGit(
   context: GitContext,
   args: string[],
   { input, most = Infinity }: GitOptions = {},
 ): Promise<GitResult> {
   return new Promise((resolve, reject) => {
-    const child = spawn("git", ["-C", context.root, ...SETTINGS, ...args], {
+    const child = spawn("git", ["-C", context.root, ...CONFIG_OVERRIDES, ...args], {
       env: environment(context),
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     });
@@ -85,17 +88,17 @@ export function gitFailed(context: GitContext, command: string | undefined, { st
   );
 }
 
-/** What git printed, without the last newline. Throws unless it succeeded. */
+/** Runs git and returns its stdout without the last newline. Throws if git fails. */
 export async function git(context: GitContext, args: string[], options?: GitOptions): Promise<string> {
-  const answer = await askGit(context, args, options);
-  if (answer.status !== 0) throw gitFailed(context, args[0], answer);
-  return answer.stdout.toString().replace(/\n$/, "");
+  const result = await askGit(context, args, options);
+  if (result.status !== 0) throw gitFailed(context, args[0], result);
+  return result.stdout.toString().replace(/\n$/, "");
 }
 
 export const hasObject = async (context: GitContext, id: string): Promise<boolean> =>
   (await askGit(context, ["cat-file", "-e", id])).status === 0;
 
-/** The arguments for a patch between two trees, which none of the user's diff programs may touch. */
+/** The arguments for a patch between two trees, with the user's external diff and textconv programs turned off. */
 export function treeDiffArgs(from: string, to: string): string[] {
   return ["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--end-of-options", from, to];
 }

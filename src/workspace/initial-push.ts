@@ -1,10 +1,10 @@
-// The user's own working tree, as it sets out for other machines.
+// Pushes the user's working tree to the git remote when a run moves to Temporal, so that workers can check it out.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import type { BaselineContext } from "./baseline.ts";
-import { enter } from "./compare-to-baseline.ts";
+import { openRunRepository } from "./changes.ts";
 import { askGit, git, hasObject } from "./git.ts";
 import { Mutex } from "./mutex.ts";
 import { Remote } from "./remote.ts";
@@ -26,7 +26,7 @@ function noSuchRemote(name: string, folder: string): WfeError {
   );
 }
 
-const holdsPassword = (): WfeError =>
+const credentialsInUrl = (): WfeError =>
   new WfeError(
     "no-remote",
     words(
@@ -44,10 +44,10 @@ export async function remoteUrl(cwd: string, given: string | undefined): Promise
   const root = findRepository(cwd)?.root;
   if (!root && given === undefined) return undefined;
   const name = given ?? "origin";
-  const answer = root ? await askGit({ root }, ["remote", "get-url", "--push", "--", name]) : undefined;
-  const isNamed = answer?.status === 0;
-  const url = isNamed ? answer.stdout.toString().trim() : name;
-  if (/^https?:\/\/[^/]*@|^\w+:\/\/[^/]*:[^/]*@/.test(url)) throw holdsPassword();
+  const result = root ? await askGit({ root }, ["remote", "get-url", "--push", "--", name]) : undefined;
+  const isNamed = result?.status === 0;
+  const url = isNamed ? result.stdout.toString().trim() : name;
+  if (/^https?:\/\/[^/]*@|^\w+:\/\/[^/]*:[^/]*@/.test(url)) throw credentialsInUrl();
   if (/^[^/]+:/.test(url)) return url;
   const path = isNamed ? resolve(root ?? cwd, url) : resolve(url);
   if (!isNamed && (given === undefined || !existsSync(path))) throw noSuchRemote(name, root ?? cwd);
@@ -62,7 +62,7 @@ export async function sendWorkingTree(
   context: BaselineContext,
   { url, run, branch, committedOnly }: { url: string; run: string; branch: string; committedOnly: boolean },
 ): Promise<TreeState> {
-  const { workspace, status } = await enter(context);
+  const { workspace, status } = await openRunRepository(context);
   const { head } = status;
   if (head === null) {
     throw new WfeError(
@@ -76,12 +76,12 @@ export async function sendWorkingTree(
   }
   const treeOf = (id: string): Promise<string> => git(workspace, ["rev-parse", `${id}^{tree}`]);
   const index = await treeOf(head);
-  const tip = { head, index, tree: committedOnly ? index : await treeOf(await snapshot(workspace, status)) };
+  const state = { head, index, tree: committedOnly ? index : await treeOf(await snapshot(workspace, status)) };
   const others: string[] = [];
   for (const id of committedOnly ? [] : [context.baseline.tree, context.baseline.staged])
     if (id && (await hasObject(workspace, id))) others.push(await treeOf(id));
   const remote = new Remote(url, run, { workspace, lane: new Mutex() });
-  await remote.sendTip(tip, others);
+  await remote.sendTip(state, others);
   await remote.moveBranch(branch, "", head);
-  return tip;
+  return state;
 }

@@ -1,4 +1,4 @@
-/** Lets work that must not overlap go one at a time, in the order in which it came. */
+/** Runs async functions one at a time, in the order of their arrival. */
 export class Mutex {
   #last: Promise<unknown> = Promise.resolve();
 

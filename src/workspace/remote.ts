@@ -6,35 +6,37 @@ import { join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
 import { askGit, type GitContext, git, gitFailed } from "./git.ts";
 import { Mutex } from "./mutex.ts";
-import type { Workspace } from "./snapshot.ts";
+import type { GitWorkspace } from "./snapshot.ts";
 import { commitTree, type TreeState } from "./tree-state.ts";
 
-/** Nobody is there to type a password, and a transfer that stalls must end. */
-const UNATTENDED = { GIT_TERMINAL_PROMPT: "0", GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
+/** Git must not prompt for a password, and must give up on a transfer that stalls. */
+const NON_INTERACTIVE_ENV = { GIT_TERMINAL_PROMPT: "0", GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
 
-/** Files have refs apart from trees, so that reading a log does not fetch the project. */
+/**
+ * Single files, such as logs, go under other refs than working trees, so that reading a log does not fetch the project.
+ */
 type RefKind = "files" | "trees";
 
-/** A repository from which a remote is reached. */
+/** A local bare repository through which a machine pushes and fetches. The mutex serialises its git commands. */
 export interface Cache {
-  workspace: Workspace;
+  workspace: GitWorkspace;
   lane: Mutex;
 }
 
-/** A bare repository in `root`, made if it is not there. */
+/** Opens the bare repository in `root`, and creates it if it is missing. */
 export function openCache(root: string): Cache {
   const objects = join(root, "objects");
   const repository = { root, objects, index: join(root, "index") };
-  const workspace = { root, objects, repository, hidden: undefined, env: { ...UNATTENDED, GIT_DIR: root } };
+  const workspace = { root, objects, repository, runsPath: undefined, env: { ...NON_INTERACTIVE_ENV, GIT_DIR: root } };
   const lane = new Mutex();
   const init = async (): Promise<void> => {
     makePrivateFolder(root);
     await git({ root }, ["init", "--quiet", "--bare", "--template="]);
-    // A fetch that is killed then leaves a whole pack or nothing, and no collector runs behind our back.
+    // With these, a killed fetch leaves a whole pack or nothing, and `git gc` never runs in the background.
     await git(workspace, ["config", "fetch.unpackLimit", "1"]);
     await git(workspace, ["config", "gc.autoDetach", "false"]);
   };
-  // If this fails, so does the next command, and says why.
+  // A failure can be ignored here: the next git command fails too, and reports the cause.
   if (!existsSync(objects)) lane.take(init).catch(() => {});
   return { workspace, lane };
 }
@@ -57,14 +59,14 @@ export class Remote {
     this.#refs = `refs/wfe/${run}`;
   }
 
-  /** Gives their ids, once the remote has them. */
+  /** Pushes the files as blobs, and returns their object ids. */
   sendFiles(files: Buffer[]): Promise<string[]> {
     const { workspace, lane } = this.cache;
     return lane.take(async () => {
       const ids: string[] = [];
       for (const input of files) ids.push(await git(workspace, ["hash-object", "-w", "--stdin"], { input }));
       const input = [...new Set(ids)].map((id) => `100644 blob ${id}\t${id}\n`).join("");
-      await this.#extend("files", await git(workspace, ["mktree"], { input }), []);
+      await this.#pushOnTop("files", await git(workspace, ["mktree"], { input }), []);
       return ids;
     });
   }
@@ -72,52 +74,55 @@ export class Remote {
   fetchFile(id: string): Promise<Buffer> {
     const { workspace, lane } = this.cache;
     return lane.take(async () => {
-      let answer = await askGit(workspace, ["cat-file", "blob", id]);
-      if (answer.status !== 0) {
+      let result = await askGit(workspace, ["cat-file", "blob", id]);
+      if (result.status !== 0) {
         await this.#fetch("files");
-        answer = await askGit(workspace, ["cat-file", "blob", id]);
+        result = await askGit(workspace, ["cat-file", "blob", id]);
       }
-      if (answer.status !== 0) throw gitFailed(workspace, "cat-file", answer);
-      return answer.stdout;
+      if (result.status !== 0) throw gitFailed(workspace, "cat-file", result);
+      return result.stdout;
     });
   }
 
-  /** `others` are further trees for the remote to hold. */
+  /** Pushes a working tree's state. `others` are further trees that the remote must hold. */
   sendTip({ head, index, tree }: TreeState, others: string[] = []): Promise<void> {
     const { workspace, lane } = this.cache;
     return lane.take(async () => {
       const parents: string[] = [];
       for (const each of new Set([index, ...others])) parents.push(await commitTree(workspace, each, [head]));
-      await this.#extend("trees", tree, parents);
+      await this.#pushOnTop("trees", tree, parents);
     });
   }
 
-  fetchTips(tips: TreeState[]): Promise<void> {
+  fetchTips(states: TreeState[]): Promise<void> {
     const { workspace, lane } = this.cache;
-    const ids = tips.flatMap(({ head, index, tree }) => [head, index, tree]);
+    const ids = states.flatMap(({ head, index, tree }) => [head, index, tree]);
     return lane.take(async () => {
       if (!this.#hasFetchedTrees || !(await hasAll(workspace, ids))) await this.#fetch("trees");
       this.#hasFetchedTrees = true;
     });
   }
 
-  /** Moves a branch from where it was `before` (empty: nowhere). False if someone else has moved it. */
+  /**
+   * Moves a remote branch from `before` to `commit`; an empty `before` creates it. False if someone else has moved it.
+   */
   moveBranch(branch: string, before: string, commit: string): Promise<boolean> {
     const { workspace, lane } = this.cache;
     const ref = `refs/heads/${branch}`;
     return lane.take(async () => {
       const lease = `--force-with-lease=${ref}:${before}`;
-      const answer = await askGit(workspace, ["push", "--porcelain", lease, "--", this.url, `${commit}:${ref}`]);
-      if (answer.status !== 0 && !answer.stdout.includes("(stale info)")) throw gitFailed(workspace, "push", answer);
-      return answer.status === 0;
+      const result = await askGit(workspace, ["push", "--porcelain", lease, "--", this.url, `${commit}:${ref}`]);
+      if (result.status !== 0 && !result.stdout.includes("(stale info)")) throw gitFailed(workspace, "push", result);
+      return result.status === 0;
     });
   }
 
-  async #extend(kind: RefKind, tree: string, parents: string[]): Promise<void> {
+  /** Pushes a commit of `tree` on top of this writer's last one, which keeps all earlier objects reachable. */
+  async #pushOnTop(kind: RefKind, tree: string, parents: string[]): Promise<void> {
     const { workspace } = this.cache;
     const last = this.#pushed.get(kind);
     const commit = await commitTree(workspace, tree, [...(last ? [last] : []), ...parents]);
-    // Forced, for an earlier push may have arrived although it seemed to fail.
+    // The push is forced, because an earlier push may have arrived although it seemed to fail.
     await git(workspace, ["push", "--quiet", "--", this.url, `+${commit}:${this.#refs}/${kind}/${this.#writer}`]);
     this.#pushed.set(kind, commit);
   }

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 
+/** Where a git repository keeps its working tree, its index file and its object folder. */
 export interface Repository {
   /** The top folder of the working tree. */
   root: string;
@@ -46,11 +47,11 @@ export function pathBelow(root: string, folder: string): string | undefined {
 export const isWithin = (path: string, folder: string): boolean => path === folder || path.startsWith(`${folder}/`);
 
 /** The folders that lead to a path, the outermost first: `a/` and `a/b/` for `a/b/c`. */
-export const foldersOf = (path: string): string[] =>
+export const parentFolders = (path: string): string[] =>
   [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
 
-/** Tells whether a path is in a list of files and `folders/`. */
+/** Returns a test for whether a path is in the list, or under one of the list's `folders/`. */
 export function listedIn(list: string[]): (path: string) => boolean {
   const listed = new Set(list);
-  return (path) => listed.has(path) || foldersOf(path).some((folder) => listed.has(folder));
+  return (path) => listed.has(path) || parentFolders(path).some((folder) => listed.has(folder));
 }

@@ -1,4 +1,4 @@
-// A working tree in a form that can travel, and how two of them become one.
+// A working tree as three git ids, which can be pushed to other machines, and the merge of parallel steps' trees.
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -6,10 +6,10 @@ import type { Baseline } from "../core/machine.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { askGit, type GitContext, git, gitFailed } from "./git.ts";
-import type { Workspace } from "./snapshot.ts";
-import { compare } from "./trees.ts";
+import type { GitWorkspace } from "./snapshot.ts";
+import { diffTrees } from "./tree-diff.ts";
 
-/** HEAD, and trees of what is staged and of the working files. */
+/** The state of a working tree: its HEAD commit, the tree of its index, and the tree of its working files. */
 export type TreeState = { head: string; index: string; tree: string };
 
 export const isSameTreeState = (a: TreeState, b: TreeState): boolean =>
@@ -32,14 +32,15 @@ export function commitTree(
   return git({ root: context.root, env: { ...context.env, ...Object.fromEntries(env) } }, args);
 }
 
-type Merged = { id: string; conflicts?: string[] };
+/** The tree that a merge produced, and the paths in conflict, if any. */
+type TreeMergeResult = { id: string; conflicts?: string[] };
 
 const GIT_USAGE = 129;
 
-async function mergeCommits(context: GitContext, ours: string, theirs: string): Promise<Merged> {
+async function mergeCommits(context: GitContext, ours: string, theirs: string): Promise<TreeMergeResult> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
-  const answer = await askGit(context, [...args, ours, theirs]);
-  if (answer.status === GIT_USAGE) {
+  const result = await askGit(context, [...args, ours, theirs]);
+  if (result.status === GIT_USAGE) {
     throw new WfeError(
       "git",
       words(
@@ -49,36 +50,39 @@ async function mergeCommits(context: GitContext, ours: string, theirs: string): 
       words("Update git on the workers.", "请升级各 worker 上的 git。"),
     );
   }
-  const [id, ...conflicts] = answer.stdout.toString().split("\0").filter(Boolean);
-  if (answer.status > 1 || id === undefined) throw gitFailed(context, "merge-tree", answer);
-  return answer.status === 0 ? { id } : { id, conflicts };
+  const [id, ...conflicts] = result.stdout.toString().split("\0").filter(Boolean);
+  if (result.status > 1 || id === undefined) throw gitFailed(context, "merge-tree", result);
+  return result.status === 0 ? { id } : { id, conflicts };
 }
 
-async function mergeTrees(context: GitContext, base: string, ours: string, theirs: string): Promise<Merged> {
+async function mergeTrees(context: GitContext, base: string, ours: string, theirs: string): Promise<TreeMergeResult> {
   if (ours === base || ours === theirs) return { id: theirs };
   if (theirs === base) return { id: ours };
   const root = [await commitTree(context, base, [])];
   return mergeCommits(context, await commitTree(context, ours, root), await commitTree(context, theirs, root));
 }
 
-/** What a step made of the tip `from`. */
+/** The working tree before and after a step. */
 export interface TreeStateChange {
   from: TreeState;
   to: TreeState;
 }
 
-/** Adds a change to a tip that may have moved on. The step's commits stay as they are, under a merge commit if need be. */
+/**
+ * Merges a step's change into `current`, which parallel steps may have changed since the step began. The step's commits
+ * are kept as they are, under a merge commit if one is needed. `tip` is the merged state.
+ */
 export async function mergeChange(
   context: GitContext,
-  tip: TreeState,
+  current: TreeState,
   { from, to }: TreeStateChange,
   commit: { message: string; at: number },
 ): Promise<{ tip: TreeState } | { conflicts: string[] }> {
-  const tree = await mergeTrees(context, from.tree, tip.tree, to.tree);
+  const tree = await mergeTrees(context, from.tree, current.tree, to.tree);
   if (tree.conflicts) return { conflicts: tree.conflicts };
-  const index = await mergeTrees(context, from.index, tip.index, to.index);
+  const index = await mergeTrees(context, from.index, current.index, to.index);
   if (index.conflicts) return { conflicts: index.conflicts };
-  let head = tip.head === from.head ? to.head : tip.head;
+  let head = current.head === from.head ? to.head : current.head;
   if (head !== to.head && to.head !== from.head) {
     const merged = await mergeCommits(context, head, to.head);
     if (merged.conflicts) return { conflicts: merged.conflicts };
@@ -87,38 +91,38 @@ export async function mergeChange(
   return { tip: { head, index: index.id, tree: tree.id } };
 }
 
-/** The working files, without the user's own uncommitted work where no step has touched it. */
-async function runsOwnTree(
-  workspace: Workspace,
-  tip: TreeState,
+/** The tree of the working files, minus the user's own uncommitted changes to files that no step has touched. */
+async function treeWithoutUserChanges(
+  workspace: GitWorkspace,
+  current: TreeState,
   baseline: Pick<Baseline, "head" | "tree">,
 ): Promise<string> {
-  const users = await compare(workspace, baseline.head ?? baseline.tree, baseline.tree);
-  if (users.size === 0) return tip.tree;
-  const uncommitted = [...(await compare(workspace, tip.head, tip.tree)).values()];
+  const userChanges = await diffTrees(workspace, baseline.head ?? baseline.tree, baseline.tree);
+  if (userChanges.size === 0) return current.tree;
+  const uncommitted = [...(await diffTrees(workspace, current.head, current.tree)).values()];
   const input = uncommitted
-    .filter(({ path, after }) => users.get(path)?.after === after)
-    .map(({ path, before }) => `${before ?? `0 ${"0".repeat(tip.head.length)}`}\t${path}\0`)
+    .filter(({ path, after }) => userChanges.get(path)?.after === after)
+    .map(({ path, before }) => `${before ?? `0 ${"0".repeat(current.head.length)}`}\t${path}\0`)
     .join("");
   const file = join(workspace.root, `index-${randomUUID()}`);
-  const place = { root: workspace.root, env: { ...workspace.env, GIT_INDEX_FILE: file } };
+  const indexContext = { root: workspace.root, env: { ...workspace.env, GIT_INDEX_FILE: file } };
   try {
-    await git(place, ["read-tree", tip.tree]);
-    await git(place, ["update-index", "-z", "--index-info"], { input });
-    return await git(place, ["write-tree"]);
+    await git(indexContext, ["read-tree", current.tree]);
+    await git(indexContext, ["update-index", "-z", "--index-info"], { input });
+    return await git(indexContext, ["write-tree"]);
   } finally {
     rmSync(file, { force: true });
   }
 }
 
-/** A tip as one commit: its HEAD, with a commit on top for whatever the steps left uncommitted. */
+/** Returns one commit for the state: its HEAD, with a commit on top for whatever the steps left uncommitted. */
 export async function asCommit(
-  workspace: Workspace,
-  tip: TreeState,
+  workspace: GitWorkspace,
+  current: TreeState,
   baseline: Pick<Baseline, "head" | "tree">,
   { message, at }: { message: string; at: number },
 ): Promise<string> {
-  const tree = await runsOwnTree(workspace, tip, baseline);
-  const isCommitted = tree === (await git(workspace, ["rev-parse", `${tip.head}^{tree}`]));
-  return isCommitted ? tip.head : commitTree(workspace, tree, [tip.head], message, at);
+  const tree = await treeWithoutUserChanges(workspace, current, baseline);
+  const isCommitted = tree === (await git(workspace, ["rev-parse", `${current.head}^{tree}`]));
+  return isCommitted ? current.head : commitTree(workspace, tree, [current.head], message, at);
 }

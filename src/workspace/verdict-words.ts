@@ -1,18 +1,18 @@
-// Puts a verdict on a commit step into words. A fault is read by an agent, which will run the commands that it names.
+// The messages of `wfe committed`. An agent reads each fault, and will run the commands that it names.
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { printable, shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import type { CommitVerdict, Loss } from "./committed.ts";
-import { asAlternate, LINK_MODE, type Workspace } from "./snapshot.ts";
-import { modeOf } from "./trees.ts";
+import type { CommitVerdict, LostUserVersion } from "./committed.ts";
+import { asAlternate, GITLINK_MODE, type GitWorkspace } from "./snapshot.ts";
+import { modeOf } from "./tree-diff.ts";
 
 const MAX_NAMED = 40;
 
-const isPlain = (path: string): boolean => printable(path) === path && !/[\n\t]/.test(path);
+const isPrintable = (path: string): boolean => printable(path) === path && !/[\n\t]/.test(path);
 
 function list(paths: string[]): Localized {
-  const named = paths.slice(0, MAX_NAMED).map((path) => (isPlain(path) ? path : JSON.stringify(path)));
+  const named = paths.slice(0, MAX_NAMED).map((path) => (isPrintable(path) ? path : JSON.stringify(path)));
   const more = paths.length - named.length;
   return words(
     named.join(", ") + (more > 0 ? ` and ${more} more` : ""),
@@ -20,19 +20,19 @@ function list(paths: string[]): Localized {
   );
 }
 
-const pathsOf = (losses: Loss[]): string[] => losses.map(({ path }) => path);
-const gitIn = ({ root }: Workspace): string => `git -C ${shellWord(root)}`;
+const pathsOf = (losses: LostUserVersion[]): string[] => losses.map(({ path }) => path);
+const gitIn = ({ root }: GitWorkspace): string => `git -C ${shellWord(root)}`;
 
-/** A git command on exactly these files. Names that would not survive being shown are passed in a file. */
-function gitOn(workspace: Workspace, command: string, paths: string[]): string {
+/** A git command line for exactly these files. Too many names, or unprintable ones, are passed in a file. */
+function gitOn(workspace: GitWorkspace, command: string, paths: string[]): string {
   const start = `${gitIn(workspace)} --literal-pathspecs ${command}`;
-  if (paths.length <= MAX_NAMED && paths.every(isPlain)) return `${start} -- ${paths.map(shellWord).join(" ")}`;
+  if (paths.length <= MAX_NAMED && paths.every(isPrintable)) return `${start} -- ${paths.map(shellWord).join(" ")}`;
   const file = join(mkdtempSync(`${workspace.objects}-paths-`), "paths");
   writeFileSync(file, paths.join("\0"));
   return `${start} --pathspec-file-nul --pathspec-from-file=${shellWord(file)}`;
 }
 
-function restoreCommands(workspace: Workspace, losses: Loss[]): string[] {
+function restoreCommands(workspace: GitWorkspace, losses: LostUserVersion[]): string[] {
   const objects = `GIT_ALTERNATE_OBJECT_DIRECTORIES=${shellWord(asAlternate(workspace.objects))}`;
   return [...new Set(losses.map(({ tree }) => tree))].map((tree) => {
     const paths = pathsOf(losses.filter((loss) => loss.tree === tree));
@@ -40,9 +40,9 @@ function restoreCommands(workspace: Workspace, losses: Loss[]): string[] {
   });
 }
 
-const hasCopy = ({ version }: Loss): boolean => modeOf(version) !== LINK_MODE;
+const hasCopy = ({ version }: LostUserVersion): boolean => modeOf(version) !== GITLINK_MODE;
 
-function rewrittenFault({ survey: { workspace, base } }: CommitVerdict): Localized {
+function rewrittenFault({ comparison: { workspace, base } }: CommitVerdict): Localized {
   const command = `${gitIn(workspace)} reset --soft ${base}`;
   return words(
     `HEAD no longer holds commit ${base.slice(0, 12)}, at which the run began: it was amended or reset, or the branch was switched. If you switched, switch back. If you amended or reset, run this and then make a new commit:\n  ${command}`,
@@ -50,9 +50,9 @@ function rewrittenFault({ survey: { workspace, base } }: CommitVerdict): Localiz
   );
 }
 
-function sweptFault({ survey: { workspace }, swept, unstage, beforeSweep, rewritten }: CommitVerdict): Localized {
+function sweptFault({ comparison: { workspace }, swept, unstage, beforeSweep, rewritten }: CommitVerdict): Localized {
   const undo = `${gitIn(workspace)} ${beforeSweep ? `reset --soft ${beforeSweep}` : "update-ref -d HEAD"}`;
-  // The cure for rewritten history has already taken the commit back.
+  // If history was rewritten, the command in that fault has already undone the commit.
   const steps = [
     ...(rewritten ? [] : [undo]),
     ...(unstage.length > 0 ? [gitOn(workspace, "reset --quiet", unstage)] : []),
@@ -65,7 +65,7 @@ function sweptFault({ survey: { workspace }, swept, unstage, beforeSweep, rewrit
   );
 }
 
-function lostFault({ survey: { workspace, snapshotLost }, lost }: CommitVerdict): Localized {
+function lostFault({ comparison: { workspace, snapshotLost }, lost }: CommitVerdict): Localized {
   const copied = snapshotLost ? [] : lost.filter(hasCopy);
   const uncopied = list(pathsOf(snapshotLost ? lost : lost.filter((loss) => !hasCopy(loss))));
   const commands = restoreCommands(workspace, copied).join("\n  ");
@@ -93,12 +93,12 @@ function uncommittedFault({ uncommitted }: CommitVerdict): Localized {
   );
 }
 
-const USERS_DOING = words(
+const UNLESS_INTENDED = words(
   "If the user did this themselves, or it is what the task asked for, undo nothing: report `failed` and say so.",
   "如果这是用户自己做的，或者正是任务所要求的，请不要撤销：报告 `failed` 并说明情况。",
 );
 
-/** Why the step does not pass, each with its cure, in the order in which to apply them. None if it passes. */
+/** Why the step fails, each fault with its remedy, in the order in which to apply them. Empty if the step passes. */
 export function faultsOf(verdict: CommitVerdict): Localized[] {
   const harms = [
     ...(verdict.rewritten ? [rewrittenFault(verdict)] : []),
@@ -107,13 +107,13 @@ export function faultsOf(verdict: CommitVerdict): Localized[] {
   ];
   return [
     ...harms,
-    ...(harms.length > 0 ? [USERS_DOING] : []),
+    ...(harms.length > 0 ? [UNLESS_INTENDED] : []),
     ...(verdict.uncommitted.length > 0 ? [uncommittedFault(verdict)] : []),
   ];
 }
 
 /** What the user should know of a step that passes, one line each. */
-export function notesOf({ survey: { workspace, snapshotLost }, left, reworked }: CommitVerdict): Localized[] {
+export function notesOf({ comparison: { workspace, snapshotLost }, left, reworked }: CommitVerdict): Localized[] {
   const notes: Localized[] = [];
   if (left.length > 0) notes.push(words(`Left uncommitted: ${list(left).en}`, `未提交：${list(left).zh}`));
   const copied = reworked.filter(hasCopy);

@@ -1,4 +1,4 @@
-// A branch and a working tree of a run's own.
+// The git branch and worktree that `--worktree` gives a run.
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,13 +9,16 @@ import { systemCode, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { askGit, git, gitFailed } from "./git.ts";
+import { readStatus } from "./git-status.ts";
 import { findRepository, pathBelow, repositoryAt } from "./repository.ts";
-import { readStatus } from "./status.ts";
 
 /** `cwd` is the same subfolder of `root` as the one that the run was started in; `repository` is the user's own tree. */
-type Worktree = NonNullable<Run["worktree"]>;
+type RunWorktree = NonNullable<Run["worktree"]>;
 
-/** Away from the project and from `<home>`, where a vault, a test runner or a sync would find a second copy of each file. */
+/**
+ * Worktrees lie outside the project and `<home>`, where a notes app, test runner or sync tool would see each file
+ * twice.
+ */
 function worktreesFolder(): string {
   const folder = join(dataFolder(), "worktrees");
   makePrivateFolder(folder);
@@ -24,7 +27,7 @@ function worktreesFolder(): string {
   return realpathSync(folder);
 }
 
-/** Fit for a branch and a folder. The end is kept, since a run's name ends in its time. */
+/** Makes a name valid for a branch and a folder. It keeps the end, because a run's name ends in its timestamp. */
 const safeName = (name: string): string =>
   [...name.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(-48).join("").replace(/^-|-$/g, "") || "run";
 
@@ -37,9 +40,9 @@ async function claimBranch(repository: string, name: string, head: string): Prom
   for (let number = 1; ; number++) {
     const branch = `wfe/${numbered(name, number)}`;
     // The empty old value makes git refuse a branch that exists.
-    const answer = await askGit({ root: repository }, ["update-ref", `refs/heads/${branch}`, head, ""]);
-    if (answer.status === 0) return branch;
-    if (!(await hasBranch(repository, branch))) throw gitFailed({ root: repository }, "branch", answer);
+    const result = await askGit({ root: repository }, ["update-ref", `refs/heads/${branch}`, head, ""]);
+    if (result.status === 0) return branch;
+    if (!(await hasBranch(repository, branch))) throw gitFailed({ root: repository }, "branch", result);
   }
 }
 
@@ -56,22 +59,22 @@ function claimFolder(name: string): string {
   }
 }
 
-/** Git reads every worktree's records first, and dies on those that another git is just writing or removing. */
-async function changeWorktrees(repository: string, args: string[]): ReturnType<typeof askGit> {
+/** Runs `git worktree`, and retries if it fails on a record that a parallel git process is writing or removing. */
+async function gitWorktree(repository: string, args: string[]): ReturnType<typeof askGit> {
   for (let tries = 1; ; tries++) {
-    const answer = await askGit({ root: repository }, ["worktree", ...args]);
-    if (answer.status === 0 || tries === 6 || !/\.git\/worktrees|commondir/.test(answer.stderr)) return answer;
+    const result = await askGit({ root: repository }, ["worktree", ...args]);
+    if (result.status === 0 || tries === 6 || !/\.git\/worktrees|commondir/.test(result.stderr)) return result;
     await sleep(tries * 50);
   }
 }
 
-async function checkOut({ repository, root, branch }: Worktree): Promise<void> {
-  const answer = await changeWorktrees(repository, ["add", "--quiet", root, branch]);
-  if (answer.status !== 0) throw gitFailed({ root: repository }, "worktree add", answer);
+async function checkOut({ repository, root, branch }: RunWorktree): Promise<void> {
+  const result = await gitWorktree(repository, ["add", "--quiet", root, branch]);
+  if (result.status !== 0) throw gitFailed({ root: repository }, "worktree add", result);
 }
 
 /** Makes the branch `wfe/<run>` at HEAD, and a tree for it. The user's uncommitted work is not in it. */
-export async function addWorktree(cwd: string, runName: string): Promise<Worktree> {
+export async function addWorktree(cwd: string, runName: string): Promise<RunWorktree> {
   const repository = findRepository(cwd)?.root;
   const head = repository && (await readStatus({ root: repository }))?.head;
   if (!repository || !head) {
@@ -99,8 +102,8 @@ export async function addWorktree(cwd: string, runName: string): Promise<Worktre
   }
 }
 
-/** Makes sure that the tree is there, checking its branch out anew if it was deleted. */
-export async function restoreWorktree(worktree: Worktree): Promise<void> {
+/** Checks the run's branch out again if its worktree was deleted. */
+export async function restoreWorktree(worktree: RunWorktree): Promise<void> {
   const { repository, root, branch } = worktree;
   if (!repositoryAt(root)) {
     if (!(await hasBranch(repository, branch))) {
@@ -117,20 +120,21 @@ export async function restoreWorktree(worktree: Worktree): Promise<void> {
         ),
       );
     }
-    // Git still lists a tree that was deleted by hand. `prune` would also forget the user's own absent trees.
-    if (!existsSync(root)) await changeWorktrees(repository, ["remove", root]);
+    // Git still lists a worktree that was deleted by hand. `worktree prune` would also drop the user's own missing
+    // ones.
+    if (!existsSync(root)) await gitWorktree(repository, ["remove", root]);
     await checkOut(worktree);
   }
   mkdirSync(worktree.cwd, { recursive: true });
 }
 
-/** Removes the tree unless it holds work that no branch has, and says whether it is gone. The branch stays. */
-export async function removeWorktree({ repository, root }: Worktree): Promise<boolean> {
+/** Removes the worktree unless it holds work that no branch has, and returns whether it is gone. The branch stays. */
+export async function removeWorktree({ repository, root }: RunWorktree): Promise<boolean> {
   if (repositoryAt(root)) {
-    const holders = await git({ root }, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/heads"]);
-    if (holders === "") return false;
+    const branches = await git({ root }, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/heads"]);
+    if (branches === "") return false;
   }
   // Without --force, git refuses a tree with changed or untracked files.
-  await changeWorktrees(repository, ["remove", root]);
+  await gitWorktree(repository, ["remove", root]);
   return !existsSync(root);
 }

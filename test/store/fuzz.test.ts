@@ -22,8 +22,8 @@ const tear = fc
     fc.nat(),
     fc.uint8Array({ minLength: 1, maxLength: 40 }),
   )
-  .map(([how, place, noise]) => (bytes) => {
-    const at = place % bytes.length;
+  .map(([how, position, noise]) => (bytes) => {
+    const at = position % bytes.length;
     const [before, after] = [bytes.subarray(0, at), bytes.subarray(at + noise.length)];
     const parts = { cut: [], drop: [after], zero: [Buffer.alloc(noise.length), after], noise: [noise, after] };
     return Buffer.concat([before, ...(parts[how] ?? [bytes])]);
@@ -40,14 +40,14 @@ function fieldsOf(value, fields = []) {
 /** Changes one value, and leaves the JSON valid. */
 const edit = fc
   .tuple(fc.nat(), fc.constantFrom(undefined, null, -1, 1e300, 0.5, "", "running", "__proto__", true, [], [[]], {}))
-  .map(([place, replacement]) => (value) => {
+  .map(([position, replacement]) => (value) => {
     const fields = fieldsOf(value);
-    const [holder, key] = fields[place % fields.length];
+    const [holder, key] = fields[position % fields.length];
     holder[key] = structuredClone(replacement);
     return value;
   });
 
-function site() {
+function runOnDisk() {
   const box = sandbox();
   const path = join(box.home, "workflows/runs/run_x.json");
   const put = (runFile, journal) => {
@@ -71,7 +71,7 @@ function site() {
 const both = (source) => [readFileSync(source), readFileSync(journalOf(source))];
 
 test("whatever happens to the bytes of one of a run's two files, the other gives the same run", () => {
-  const { put, state } = site();
+  const { put, state } = runOnDisk();
   const property = fc.property(stored, tear, fc.boolean(), (source, damage, hitsJournal) => {
     const [runFile, journal] = both(source);
     put(runFile, journal);
@@ -84,11 +84,11 @@ test("whatever happens to the bytes of one of a run's two files, the other gives
 });
 
 test("a journal that is cut anywhere gives the run as of its last whole line", () => {
-  const { put, state } = site();
-  const property = fc.property(stored, fc.nat(), (source, place) => {
+  const { put, state } = runOnDisk();
+  const property = fc.property(stored, fc.nat(), (source, position) => {
     const [, journal] = both(source);
     const first = journal.indexOf("\n") + 1;
-    const cut = journal.subarray(0, first + (place % (journal.length - first + 1)));
+    const cut = journal.subarray(0, first + (position % (journal.length - first + 1)));
     put("", cut);
     expect(state().seq).toBe(JSON.parse(cut.toString().split("\n").at(-2)).seq);
   });
@@ -96,7 +96,7 @@ test("a journal that is cut anywhere gives the run as of its last whole line", (
 });
 
 test("with both files torn, a run opens or is refused by name", () => {
-  const { put, opensOrRefuses } = site();
+  const { put, opensOrRefuses } = runOnDisk();
   const property = fc.property(stored, tear, tear, (source, one, other) => {
     const [runFile, journal] = both(source);
     put(one(runFile), other(journal));
@@ -106,7 +106,7 @@ test("with both files torn, a run opens or is refused by name", () => {
 });
 
 test("so does a lone run file, ours or engine.py's, with any value changed", () => {
-  const { put, opensOrRefuses } = site();
+  const { put, opensOrRefuses } = runOnDisk();
   const sources = fc.oneof(stored, fc.constantFrom(...filesIn(join(ROOT, "test/data/legacy-runs"))));
   const property = fc.property(sources, edit, (source, change) => {
     put(JSON.stringify(change(JSON.parse(readFileSync(source, "utf8")))));
@@ -116,7 +116,7 @@ test("so does a lone run file, ours or engine.py's, with any value changed", () 
 });
 
 test("so does a lone journal with any value changed", () => {
-  const { put, opensOrRefuses } = site();
+  const { put, opensOrRefuses } = runOnDisk();
   const property = fc.property(stored, edit, (source, change) => {
     const entries = both(source)[1]
       .toString()

@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, truncat
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { changedFiles, changedSince, diffSince, fingerprint } from "../../src/workspace/changes.ts";
-import { ODD_NAMES, workshop } from "./site.ts";
+import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
 
 const FILES = { "a.txt": "a\n", "b.txt": "b\n", "src/c.txt": "c\n", ".gitignore": "*.log\n" };
 
@@ -14,21 +14,21 @@ function contentsOf(folder) {
 }
 
 test("the run's changes are told from the user's, committed or not", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   box.sh("echo user >> a.txt; echo draft > draft.txt; git mv b.txt moved.txt");
-  const site = await box.begin(join(box.project, "src"));
-  expect(site.baseline).toMatchObject({ root: box.project, head: box.git(["rev-parse", "HEAD"]) });
-  expect(site.baseline.dirty).toEqual(["a.txt", "b.txt", "draft.txt", "moved.txt"]);
-  expect([await changedFiles(site), await diffSince(site)]).toEqual([[], ""]);
+  const context = await box.begin(join(box.project, "src"));
+  expect(context.baseline).toMatchObject({ root: box.project, head: box.git(["rev-parse", "HEAD"]) });
+  expect(context.baseline.dirty).toEqual(["a.txt", "b.txt", "draft.txt", "moved.txt"]);
+  expect([await changedFiles(context), await diffSince(context)]).toEqual([[], ""]);
 
   box.sh("echo run >> a.txt; echo new > new.txt; echo x > x.log; git rm -q src/c.txt; git commit -qm Remove src/c.txt");
-  expect(await changedFiles(site)).toEqual(["a.txt", "new.txt", "src/c.txt"]);
-  expect((await diffSince(site)).match(/^[-+]\w+$/gm)).toEqual(["+run", "+new", "-c"]);
+  expect(await changedFiles(context)).toEqual(["a.txt", "new.txt", "src/c.txt"]);
+  expect((await diffSince(context)).match(/^[-+]\w+$/gm)).toEqual(["+run", "+new", "-c"]);
 });
 
 test("no byte in .git changes and no hook runs, whatever a calling hook exported and despite a stale lock", async () => {
-  const box = workshop({ GIT_DIR: "/nowhere", GIT_INDEX_FILE: "/nowhere", GIT_LITERAL_PATHSPECS: "1" });
+  const box = gitSandbox({ GIT_DIR: "/nowhere", GIT_INDEX_FILE: "/nowhere", GIT_LITERAL_PATHSPECS: "1" });
   box.repository(FILES);
   box.sh(`
     echo stashed >> b.txt; git stash -q
@@ -39,25 +39,25 @@ test("no byte in .git changes and no hook runs, whatever a calling hook exported
     git config core.splitIndex true; git config color.ui always; git config status.showUntrackedFiles no
     touch .git/index.lock`);
   const before = contentsOf(join(box.project, ".git"));
-  const site = await box.begin();
+  const context = await box.begin();
   box.write("new.txt", "new\n");
-  expect(site.baseline.dirty).toEqual(["a.txt", "draft.txt"]);
-  expect(await diffSince(site)).toMatch(/^diff --git a\/new.txt b\/new.txt\n.*\n\+new\n$/s);
+  expect(context.baseline.dirty).toEqual(["a.txt", "draft.txt"]);
+  expect(await diffSince(context)).toMatch(/^diff --git a\/new.txt b\/new.txt\n.*\n\+new\n$/s);
   expect(contentsOf(join(box.project, ".git"))).toEqual(before);
   expect(box.exists(join(box.userHome, "hook-ran"))).toBe(false);
 });
 
 test("the snapshot outlives a hard reset and garbage collection", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   box.sh("echo staged >> a.txt; git add a.txt; echo popped >> src/c.txt; git stash -q; git stash pop -q --index");
-  const site = await box.begin();
+  const context = await box.begin();
   box.sh("git reset -q --hard; git reflog expire --expire=now --all; git gc -q --prune=now");
-  expect((await diffSince(site)).match(/^[-+]\w+$/gm)).toEqual(["-staged", "-popped"]);
+  expect((await diffSince(context)).match(/^[-+]\w+$/gm)).toEqual(["-staged", "-popped"]);
 });
 
 test("there is no baseline outside git, or without git", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   expect((await box.begin()).baseline).toBeUndefined();
   box.repository();
   process.env.PATH = box.home;
@@ -65,7 +65,7 @@ test("there is no baseline outside git, or without git", async () => {
 });
 
 test("a damaged index is reported in git's words", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository();
   box.write(".git/index", "not an index, and long enough to be taken for one");
   await expect(box.begin()).rejects.toThrow(/git status failed in .*index file corrupt/s);
@@ -75,59 +75,59 @@ test.each([
   ["empty", "true", []],
   ["with files", "echo a > a.txt; echo b > b.txt; git add b.txt", ["a.txt", "b.txt"]],
 ])("a repository without a commit, %s", async (_, script, dirty) => {
-  const box = workshop();
+  const box = gitSandbox();
   box.sh(`git init -q; ${script}`);
-  const site = await box.begin();
-  expect(site.baseline).toMatchObject({ head: null, dirty });
+  const context = await box.begin();
+  expect(context.baseline).toMatchObject({ head: null, dirty });
   box.write("new.txt", "new\n");
-  expect(await changedFiles(site)).toEqual(["new.txt"]);
+  expect(await changedFiles(context)).toEqual(["new.txt"]);
 });
 
 test("odd file names stay as they are, in a folder with an odd name", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   const folder = join(box.root, "项目 a:b");
   box.repository(FILES, folder);
   for (const name of ODD_NAMES) box.write(join(folder, name), "user\n");
-  const site = await box.begin(folder);
-  expect(site.baseline.dirty).toEqual([...ODD_NAMES].sort());
+  const context = await box.begin(folder);
+  expect(context.baseline.dirty).toEqual([...ODD_NAMES].sort());
   for (const name of ODD_NAMES) appendFileSync(join(folder, name), "run\n");
-  expect((await changedFiles(site)).sort()).toEqual([...ODD_NAMES].sort());
-  expect(await diffSince(site)).toContain("+++ b/说明 文档.md");
+  expect((await changedFiles(context)).sort()).toEqual([...ODD_NAMES].sort());
+  expect(await diffSince(context)).toContain("+++ b/说明 文档.md");
 });
 
 test("a linked worktree reached through a symbolic link is a tree of its own", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   box.sh("git worktree add -q ../linked; echo main >> a.txt; echo user >> ../linked/b.txt");
   symlinkSync(join(box.root, "linked/src"), join(box.root, "link"));
-  const site = await box.begin(join(box.root, "link"));
-  expect(site.baseline).toMatchObject({ root: join(box.root, "linked"), dirty: ["b.txt"] });
+  const context = await box.begin(join(box.root, "link"));
+  expect(context.baseline).toMatchObject({ root: join(box.root, "linked"), dirty: ["b.txt"] });
   box.sh("echo main >> src/c.txt; echo run > ../linked/new.txt");
-  expect(await changedFiles(site)).toEqual(["new.txt"]);
+  expect(await changedFiles(context)).toEqual(["new.txt"]);
 });
 
 test("a submodule counts by its commit, and a nested repository without one is passed over", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   box.repository(FILES, join(box.root, "library"));
   box.sh(`git -c protocol.file.allow=always submodule -q add ../library; git commit -qm Library
     git init -q nested; echo n > nested/n.txt; echo user >> library/a.txt`);
-  const site = await box.begin();
-  expect(await changedFiles(site)).toEqual([]);
+  const context = await box.begin();
+  expect(await changedFiles(context)).toEqual([]);
   expect((await box.begin(join(box.project, "library"))).baseline.dirty).toEqual(["a.txt"]);
   box.sh("git -C library commit -qam More; echo run > new.txt");
-  expect(await changedFiles(site)).toEqual(["library", "new.txt"]);
+  expect(await changedFiles(context)).toEqual(["library", "new.txt"]);
 });
 
 test("a merge in conflict, and a file that became a folder, are recorded", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   box.sh(`git checkout -qb side; echo side > a.txt; git commit -qam Side; git checkout -q main
     echo main > a.txt; git commit -qam Main; git merge side || true; rm b.txt; mkdir b.txt; echo in > b.txt/in`);
-  const site = await box.begin();
-  expect(site.baseline.dirty).toEqual(["a.txt", "b.txt", "b.txt/in"]);
+  const context = await box.begin();
+  expect(context.baseline.dirty).toEqual(["a.txt", "b.txt", "b.txt/in"]);
   box.write("a.txt", "resolved\n");
-  expect(await changedFiles(site)).toEqual(["a.txt"]);
+  expect(await changedFiles(context)).toEqual(["a.txt"]);
 });
 
 test.each([
@@ -135,90 +135,90 @@ test.each([
   ["tracked", "git add -A; git commit -qm Sync"],
   ["ignored", "echo workflows/runs > .git/info/exclude"],
 ])("runs that lie %s in the repository never count", async (_, script) => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES, box.home);
   box.sh(
     `mkdir -p workflows/runs; echo 1 > workflows/runs/old.json; ${script}; echo 2 > workflows/runs/old.json`,
     box.home,
   );
-  const site = await box.begin(box.home);
-  const earlier = await fingerprint(site);
-  expect(site.baseline.dirty).toEqual([]);
+  const context = await box.begin(box.home);
+  const earlier = await fingerprint(context);
+  expect(context.baseline.dirty).toEqual([]);
   box.sh("echo 3 > workflows/runs/old.json; echo 4 > workflows/runs/new.json; echo run > workflows/runs.md", box.home);
-  expect(await changedSince(site, earlier)).toEqual(["workflows/runs.md"]);
+  expect(await changedSince(context, earlier)).toEqual(["workflows/runs.md"]);
   box.sh("git add -A; git commit -qm Sync", box.home);
-  expect(await changedFiles(site)).toEqual(["workflows/runs.md"]);
-  expect((await diffSince(site)).match(/^diff .*/gm)).toHaveLength(1);
+  expect(await changedFiles(context)).toEqual(["workflows/runs.md"]);
+  expect((await diffSince(context)).match(/^diff .*/gm)).toHaveLength(1);
 });
 
 test("a user's file that the run tells git to ignore has not changed", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   box.write(".env", "KEY=1\n");
-  const site = await box.begin();
+  const context = await box.begin();
   box.sh("echo .env >> .gitignore");
-  expect(await changedFiles(site)).toEqual([".gitignore"]);
+  expect(await changedFiles(context)).toEqual([".gitignore"]);
 });
 
 test("a large untracked folder is one entry of run.dirty, and a huge file is watched but not copied", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   for (let n = 0; n < 250; n++) box.write(`src/vendor/${n % 5}/${n}.js`, `${n}\n`);
   truncateSync(box.write("video.mp4", ""), 50 * 1024 ** 3);
-  const site = await box.begin();
-  expect(site.baseline.dirty).toEqual(["src/vendor/", "video.mp4"]);
-  expect(await changedFiles(site)).toEqual([]);
+  const context = await box.begin();
+  expect(context.baseline.dirty).toEqual(["src/vendor/", "video.mp4"]);
+  expect(await changedFiles(context)).toEqual([]);
   appendFileSync(join(box.project, "video.mp4"), "more");
   box.write("src/vendor/0/0.js", "run\n");
-  expect(await changedFiles(site)).toEqual(["src/vendor/0/0.js", "video.mp4"]);
+  expect(await changedFiles(context)).toEqual(["src/vendor/0/0.js", "video.mp4"]);
 });
 
 test("a long diff is cut, says so and lists the files; a generated file does not crowd out the rest", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
-  const site = await box.begin();
+  const context = await box.begin();
   box.write("generated.txt", "生成的内容\n".repeat(100_000));
   box.write("src/c.txt", "the fix\n");
-  const diff = await diffSince(site);
+  const diff = await diffSince(context);
   expect(diff).toContain("+the fix\n");
   expect(diff).toMatch(/this diff is cut.*\ngenerated.txt\nsrc\/c.txt$/);
   expect(diff).not.toContain("\ufffd");
   for (let n = 0; n < 20; n++) box.write(`more-${n}.txt`, `${n} 生成的内容\n`.repeat(5000));
-  expect(Buffer.byteLength(await diffSince(site))).toBeLessThan(202_000);
+  expect(Buffer.byteLength(await diffSince(context))).toBeLessThan(202_000);
 });
 
 test("without the run's folder, the user's files are left out, and the diff says so", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   box.sh("echo user >> a.txt");
-  const site = await box.begin();
-  rmSync(site.runFolder, { recursive: true });
+  const context = await box.begin();
+  rmSync(context.runFolder, { recursive: true });
   box.sh("echo run >> b.txt");
-  expect(await changedFiles(site)).toEqual(["b.txt"]);
-  const diff = await diffSince(site);
+  expect(await changedFiles(context)).toEqual(["b.txt"]);
+  const diff = await diffSince(context);
   expect(diff).toMatch(/^\[wfe: the run's snapshot is lost.*a\.txt\]/);
   expect(diff.match(/^[-+]\w+$/gm)).toEqual(["+run"]);
 });
 
 test("a repository that is gone is named", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
-  const site = await box.begin();
+  const context = await box.begin();
   rmSync(join(box.project, ".git"), { recursive: true });
-  await expect(changedFiles(site)).rejects.toMatchObject({ code: "repository-gone" });
+  await expect(changedFiles(context)).rejects.toMatchObject({ code: "repository-gone" });
 });
 
 test("parallel fingerprints agree, and see an edit of the same size, a deletion and a commit", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository(FILES);
   box.sh("echo user > draft.txt");
-  const site = await box.begin();
+  const context = await box.begin();
   box.sh("echo run > new.txt");
-  const [earlier, ...others] = await Promise.all([1, 2, 3, 4].map(() => fingerprint(site)));
+  const [earlier, ...others] = await Promise.all([1, 2, 3, 4].map(() => fingerprint(context)));
   expect(others).toEqual([earlier, earlier, earlier]);
   box.sh("touch a.txt; echo x > x.log; git status");
-  expect(await changedSince(site, earlier)).toEqual([]);
+  expect(await changedSince(context, earlier)).toEqual([]);
   writeFileSync(join(box.project, "a.txt"), "A\n");
   box.sh("rm draft.txt; git commit -q --allow-empty -m Empty");
-  expect(await changedSince(site, earlier)).toEqual(["HEAD", "a.txt", "draft.txt"]);
+  expect(await changedSince(context, earlier)).toEqual(["HEAD", "a.txt", "draft.txt"]);
 });

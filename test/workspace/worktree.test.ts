@@ -2,10 +2,10 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addWorktree, removeWorktree, restoreWorktree } from "../../src/workspace/worktree.ts";
-import { workshop } from "./site.ts";
+import { gitSandbox } from "./git-sandbox.ts";
 
 test("runs of one name that start at once each get a branch and a tree, from the same subfolder", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository({ "a.txt": "a\n" });
   box.sh("echo user >> a.txt; mkdir sub; echo user > sub/draft.txt");
   const trees = await Promise.all([1, 2, 3].map(() => addWorktree(join(box.project, "sub"), "run_修复 a..b~1.lock")));
@@ -20,14 +20,14 @@ test("runs of one name that start at once each get a branch and a tree, from the
 });
 
 test("a home folder that is kept in git does not see the tree", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository({ "a.txt": "a\n" }, box.userHome);
   await addWorktree(box.home, "run");
   expect(box.git(["status", "--short"], box.userHome)).toBe("");
 });
 
 test("a deleted tree comes back from its branch, and a deleted branch is named", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository();
   const tree = await addWorktree(box.project, "run");
   box.sh("echo fix > fix.txt; git add -A; git commit -qm Fix; echo open > open.txt", tree.root);
@@ -47,7 +47,7 @@ test.each([
   ["an untracked file that git is told not to show", "git config status.showUntrackedFiles no; echo x > new.txt"],
   ["a commit on no branch", "git checkout -q --detach; git commit -q --allow-empty -m Loose"],
 ])("a tree with %s is never removed", async (_, script) => {
-  const box = workshop();
+  const box = gitSandbox();
   box.repository();
   const tree = await addWorktree(box.project, "run");
   box.sh(script, tree.root);
@@ -56,7 +56,7 @@ test.each([
 });
 
 test("a worktree needs a repository with a commit", async () => {
-  const box = workshop();
+  const box = gitSandbox();
   await expect(addWorktree(box.project, "run")).rejects.toMatchObject({ code: "no-commit" });
   box.git(["init"]);
   await expect(addWorktree(box.project, "run")).rejects.toMatchObject({ code: "no-commit" });

@@ -1,22 +1,23 @@
+// Reads `git status`.
 import { askGit, type GitContext, git, gitFailed, NOT_INSTALLED } from "./git.ts";
-import { isPlaceholder } from "./placeholders.ts";
-import { foldersOf, isWithin } from "./repository.ts";
+import { isWithin, parentFolders } from "./repository.ts";
+import { isPlaceholder } from "./sandbox-placeholders.ts";
 
-export interface StatusEntry {
+export interface GitStatusEntry {
   path: string;
   /** `restaged`: the index holds a version that is neither HEAD's nor the working file. */
   state: "changed" | "restaged" | "unmerged" | "untracked";
 }
 
-export interface Status {
+export interface GitStatus {
   head: string | null;
-  entries: StatusEntry[];
+  entries: GitStatusEntry[];
 }
 
 const NO_REPOSITORY = /not a git repository|must be run in a work tree|dubious ownership|unsafe repository/;
 const ARGS = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=dirty"];
 
-function entryOf(line: string): StatusEntry | undefined {
+function entryOf(line: string): GitStatusEntry | undefined {
   const fields = line.split(" ");
   const pathFrom = (field: number): string => fields.slice(field).join(" ");
   // A nested repository is listed as a folder.
@@ -26,29 +27,32 @@ function entryOf(line: string): StatusEntry | undefined {
   return undefined;
 }
 
-/** HEAD, and what differs from it outside the folder `hidden`. Undefined where git is missing or sees no repository. */
-export async function readStatus(context: GitContext, hidden?: string): Promise<Status | undefined> {
-  const answer = await askGit(context, ["status", ...ARGS]);
-  if (answer.status === NOT_INSTALLED || (answer.status !== 0 && NO_REPOSITORY.test(answer.stderr))) return undefined;
-  if (answer.status !== 0) throw gitFailed(context, "status", answer);
-  const lines = answer.stdout.toString().split("\0");
+/**
+ * HEAD, and the files that differ from it, except those under `runsPath`. Undefined if git is not installed or finds no
+ * repository.
+ */
+export async function readStatus(context: GitContext, runsPath?: string): Promise<GitStatus | undefined> {
+  const result = await askGit(context, ["status", ...ARGS]);
+  if (result.status === NOT_INSTALLED || (result.status !== 0 && NO_REPOSITORY.test(result.stderr))) return undefined;
+  if (result.status !== 0) throw gitFailed(context, "status", result);
+  const lines = result.stdout.toString().split("\0");
   const head = /^# branch\.oid ([0-9a-f]+)$/.exec(lines.find((line) => line.startsWith("# branch.oid")) ?? "")?.[1];
   const entries = lines
     .flatMap((line) => entryOf(line) ?? [])
     .filter(({ path, state }) => state !== "untracked" || !isPlaceholder(context.root, path));
-  return { head: head ?? null, entries: entries.filter(({ path }) => !hidden || !isWithin(path, hidden)) };
+  return { head: head ?? null, entries: entries.filter(({ path }) => !runsPath || !isWithin(path, runsPath)) };
 }
 
-/** The list goes into the run file and into briefs, which an unignored `node_modules` would flood. */
+/** The list of dirty files goes into the run file and into briefs, which an unignored `node_modules` would flood. */
 const MAX_DIRTY = 200;
 
-/** `run.dirty`. In a long list, a folder of untracked files stands for them all, as `folder/`. */
-export async function listDirty(context: GitContext, { entries }: Status): Promise<string[]> {
+/** The value of `run.dirty`. In a long list, a wholly untracked folder replaces its files, as `folder/`. */
+export async function listDirty(context: GitContext, { entries }: GitStatus): Promise<string[]> {
   let paths = entries.map(({ path }) => path);
   if (paths.length > MAX_DIRTY) {
     const others = await git(context, ["ls-files", "-z", "--others", "--directory", "--exclude-standard"]);
     const folders = new Set(others.split("\0"));
-    paths = paths.map((path) => foldersOf(path).find((folder) => folders.has(folder)) ?? path);
+    paths = paths.map((path) => parentFolders(path).find((folder) => folders.has(folder)) ?? path);
   }
   return [...new Set(paths)].sort();
 }

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { changedFiles } from "../../src/workspace/changes.ts";
 import { judgeCommit, siteFrom } from "../../src/workspace/committed.ts";
 import { faultsOf, notesOf } from "../../src/workspace/verdict-words.ts";
-import { ODD_NAMES, workshop } from "./site.ts";
+import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
 
 const LINES = Array.from({ length: 20 }, (_, n) => `line ${n + 1}\n`).join("");
 const FILES = { a: LINES, b: LINES, "src/c": LINES, bin: "\0one" };
@@ -15,18 +15,18 @@ const TOOLS = `
   commit() { git add -- "$@"; git commit -qm Work -- "$@"; }
 `;
 
-async function scene(user, run) {
-  const box = workshop();
+async function afterRun(user, run) {
+  const box = gitSandbox();
   box.repository(FILES);
   box.sh(`${TOOLS} ${user}`);
-  const site = await box.begin();
+  const context = await box.begin();
   box.sh(`${TOOLS} ${run}`);
-  return { box, site };
+  return { box, context };
 }
 
 /** Only the findings that are not empty. */
-async function findings(site, left = [], cwd = site.baseline.root) {
-  const verdict = await judgeCommit(await siteFrom(site, cwd), left, cwd);
+async function findings(context, left = [], cwd = context.baseline.root) {
+  const verdict = await judgeCommit(await siteFrom(context, cwd), left, cwd);
   const found = {
     uncommitted: verdict.uncommitted,
     left: verdict.left,
@@ -41,8 +41,8 @@ async function findings(site, left = [], cwd = site.baseline.root) {
 }
 
 /** Runs the commands of the error, as an agent would. */
-async function cure(box, site) {
-  const faults = faultsOf(await judgeCommit(site, [], box.project));
+async function cure(box, context) {
+  const faults = faultsOf(await judgeCommit(context, [], box.project));
   const commands = (language) => faults.flatMap((fault) => fault[language].match(/^ {2}.*/gm) ?? []);
   expect(commands("zh")).toEqual(commands("en"));
   box.sh(commands("en").join("\n"), box.root);
@@ -93,23 +93,23 @@ test.each([
   ["a new branch", "put a 2 mine", "git checkout -qb fix; put b 2 fix; commit b", [], {}],
   ["a rebase on others' work in the user's file", "git checkout -qb up; put a 18 theirs; commit a; git checkout -q main; put b 9 mine; commit b; put a 2 mine", "git rebase -q --autostash up", [], {}],
 ])("%s", async (_, user, run, left, expected) => {
-  const { site } = await scene(user, run);
-  expect(await findings(site, left)).toEqual(expected);
+  const { context } = await afterRun(user, run);
+  expect(await findings(context, left)).toEqual(expected);
 });
 
 test("a file that is left may be named from the step's folder, or absolutely", async () => {
-  const { box, site } = await scene("true", "put src/c 2 fix; put b 2 fix");
-  expect(await findings(site, ["c", join(box.project, "b")], join(box.project, "src"))).toEqual({ left: "b src/c" });
+  const { box, context } = await afterRun("true", "put src/c 2 fix; put b 2 fix");
+  expect(await findings(context, ["c", join(box.project, "b")], join(box.project, "src"))).toEqual({ left: "b src/c" });
 });
 
 describe("the commands in the error", () => {
   test("bring back discarded work, even after garbage collection", async () => {
-    const { box, site } = await scene(
+    const { box, context } = await afterRun(
       `put b 2 mine; git add b; rm src/c; echo mine > new; chmod +x new; ${ONLY_STAGED}`,
       "git reset -q --hard; git clean -fq; git gc -q --prune=now",
     );
-    await cure(box, site);
-    expect(await findings(site)).toEqual({});
+    await cure(box, context);
+    expect(await findings(context)).toEqual({});
     expect(box.git(["status", "--short"])).toBe(" M a\n M b\n D src/c\n?? new");
     expect([box.read("a"), box.read("b")]).toEqual(Array(2).fill(LINES.replace("line 2\n", "mine\n")));
     expect(box.sh("test -x new; git fsck; cat new")).toBe("mine\n");
@@ -120,86 +120,86 @@ describe("the commands in the error", () => {
     ["names that a shell would expand", ODD_NAMES.filter((name) => /^[ -~说明文档]+$/.test(name))],
     ["many files", Array.from({ length: 60 }, (_, n) => `notes/${n}.md`)],
   ])("bring back %s", async (_, names) => {
-    const box = workshop();
+    const box = gitSandbox();
     box.repository(FILES);
     for (const name of names) box.write(name, name);
-    const site = await box.begin();
+    const context = await box.begin();
     box.git(["clean", "-fd"]);
-    await cure(box, site);
+    await cure(box, context);
     expect(names.map(box.read)).toEqual(names);
   });
 
   test("undo a sweep, and keep the commits before it", async () => {
-    const { box, site } = await scene(
+    const { box, context } = await afterRun(
       "put a 2 mine; echo mine > new",
       "put b 2 fix; commit b; put src/c 2 fix; git add -A; git commit -qm Sweep",
     );
-    await cure(box, site);
+    await cure(box, context);
     expect(box.git(["log", "--format=%s"])).toBe("Work\nStart");
     expect(box.git(["status", "--short"])).toBe(" M a\nM  src/c\n?? new");
     box.git(["commit", "-m", "Fix"]);
-    expect(await findings(site)).toEqual({});
+    expect(await findings(context)).toEqual({});
   });
 
   test("undo a sweep of work that was only staged, and leave it staged", async () => {
-    const { box, site } = await scene(ONLY_STAGED, "put b 2 fix; git add b; git commit -qm Sweep");
-    await cure(box, site);
+    const { box, context } = await afterRun(ONLY_STAGED, "put b 2 fix; git add b; git commit -qm Sweep");
+    await cure(box, context);
     box.git(["commit", "-m", "Fix", "--", "b"]);
-    expect(await findings(site)).toEqual({});
+    expect(await findings(context)).toEqual({});
   });
 
   test("undo a sweep in a repository's first commit", async () => {
-    const box = workshop();
+    const box = gitSandbox();
     box.sh("git init -q; echo mine > mine");
-    const site = await box.begin();
+    const context = await box.begin();
     box.sh("echo fix > fix; git add -A; git commit -qm Sweep");
-    expect(await findings(site)).toEqual({ swept: "mine" });
-    await cure(box, site);
+    expect(await findings(context)).toEqual({ swept: "mine" });
+    await cure(box, context);
     box.git(["commit", "-m", "Fix"]);
-    expect(await findings(site)).toEqual({});
+    expect(await findings(context)).toEqual({});
   });
 
   test("undo an amend that also swept", async () => {
-    const { box, site } = await scene(
+    const { box, context } = await afterRun(
       "put b 9 mine; commit b; put a 2 mine",
       "put b 2 fix; git commit -qa --amend -m Fix",
     );
-    await cure(box, site);
+    await cure(box, context);
     box.git(["commit", "-m", "Fix"]);
-    expect(await findings(site)).toEqual({});
+    expect(await findings(context)).toEqual({});
     expect(box.git(["log", "--format=%s"])).toBe("Fix\nWork\nStart");
   });
 
   test("do not offer a huge file that was never copied", async () => {
-    const box = workshop();
+    const box = gitSandbox();
     box.repository(FILES);
     truncateSync(box.write("video.mp4", ""), 1024 ** 3);
-    const site = await box.begin();
+    const context = await box.begin();
     box.git(["clean", "-f"]);
-    const [fault] = faultsOf(await judgeCommit(site, [], box.project));
+    const [fault] = faultsOf(await judgeCommit(context, [], box.project));
     expect(fault.en).toContain("no copy of: video.mp4");
     expect(fault.en).not.toContain("restore");
   });
 });
 
 test("in another clone, the user's work is not missed, and the run's is still checked", async () => {
-  const { box, site } = await scene("put a 2 mine; put b 2 mine; echo mine > new", "git clone -q . ../clone");
+  const { box, context } = await afterRun("put a 2 mine; put b 2 mine; echo mine > new", "git clone -q . ../clone");
   const clone = join(box.root, "clone");
   box.sh(`${TOOLS} put b 2 fix`, clone);
-  expect(await changedFiles(await siteFrom(site, clone))).toEqual(["b"]);
-  expect(await findings(site, [], clone)).toEqual({ uncommitted: "b" });
+  expect(await changedFiles(await siteFrom(context, clone))).toEqual(["b"]);
+  expect(await findings(context, [], clone)).toEqual({ uncommitted: "b" });
   box.sh(`${TOOLS} commit b`, clone);
-  expect(await findings(site, [], clone)).toEqual({});
+  expect(await findings(context, [], clone)).toEqual({});
   box.sh(`${TOOLS} cp ../project/new .; commit new`, clone);
-  expect(await findings(site, [], clone)).toEqual({ swept: "new" });
+  expect(await findings(context, [], clone)).toEqual({ swept: "new" });
 });
 
 test("without the run's folder, the user's files are checked by name, and the result says so", async () => {
-  const { box, site } = await scene("put a 2 mine; echo mine > new", "put b 2 fix; commit b");
-  rmSync(site.runFolder, { recursive: true });
-  const verdict = await judgeCommit(site, [], box.project);
+  const { box, context } = await afterRun("put a 2 mine; echo mine > new", "put b 2 fix; commit b");
+  rmSync(context.runFolder, { recursive: true });
+  const verdict = await judgeCommit(context, [], box.project);
   expect(faultsOf(verdict)).toEqual([]);
   expect(notesOf(verdict)[0].en).toContain("snapshot is lost");
   box.sh(`${TOOLS} commit a; rm new`);
-  expect(await findings(site)).toEqual({ swept: "a", lost: "new" });
+  expect(await findings(context)).toEqual({ swept: "a", lost: "new" });
 });

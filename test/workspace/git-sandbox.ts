@@ -6,7 +6,7 @@ import { takeBaseline } from "../../src/workspace/baseline.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 /** A sandbox whose environment is also this process's, for calling src/workspace directly. */
-export function workshop(extraEnv = {}) {
+export function gitSandbox(extraEnv = {}) {
   const box = sandbox();
   const before = process.env;
   process.env = { ...box.env, ...extraEnv };

@@ -1,0 +1,95 @@
+// Checks the shape of a stored state that has no valid checksum, so that damage is reported when the run is opened.
+import type { RunState, StepPhase } from "../core/run.ts";
+import { isRecord } from "./format.ts";
+
+type ShapeCheck = (value: unknown) => boolean;
+
+const text: ShapeCheck = (value) => typeof value === "string";
+const amount: ShapeCheck = (value) => typeof value === "number" && value >= 0 && value < 8.64e15;
+const oneOf =
+  (...known: string[]): ShapeCheck =>
+  (value) =>
+    known.includes(value as string);
+const optional =
+  (check: ShapeCheck): ShapeCheck =>
+  (value) =>
+    value === undefined || check(value);
+const listOf =
+  (check: ShapeCheck): ShapeCheck =>
+  (value) =>
+    Array.isArray(value) && value.every(check);
+const pairsOf = (check: ShapeCheck): ShapeCheck =>
+  listOf((pair) => Array.isArray(pair) && text(pair[0]) && check(pair[1]));
+const objectWith =
+  (fields: Record<string, ShapeCheck>): ShapeCheck =>
+  (value) =>
+    isRecord(value) && Object.entries(fields).every(([name, check]) => check(value[name]));
+
+const WITHOUT_ATTEMPT: StepPhase[] = ["pending", "granted", "undecided", "failed", "completed", "skipped"];
+const WITH_ATTEMPT: StepPhase[] = ["running", "asking", "expanded"];
+
+const result = objectWith({ text, file: optional(text) });
+const tokens = optional(objectWith({ input: amount, output: amount, cache_read: amount, cache_write: amount }));
+const templateString = listOf((part) => text(part) || objectWith({ source: text, path: optional(listOf(text)) })(part));
+const anyStep = objectWith({
+  id: text,
+  kind: oneOf("agent", "command", "approval", "workflow"),
+  dependsOn: listOf(text),
+  maxAttempts: amount,
+  onFailure: (policy) => text(policy) || objectWith({ goto: text, maxLoops: amount })(policy),
+});
+const kinds = [
+  objectWith({ kind: oneOf("agent"), prompt: templateString }),
+  objectWith({ kind: oneOf("command"), run: isRecord }),
+  objectWith({ kind: oneOf("approval"), question: templateString }),
+  objectWith({ kind: oneOf("workflow"), workflow: (value) => workflow(value), with: isRecord }),
+];
+const workflow: ShapeCheck = objectWith({
+  description: text,
+  inputs: listOf(objectWith({ name: text })),
+  steps: listOf((step) => anyStep(step) && kinds.some((kind) => kind(step))),
+});
+const phases = [
+  objectWith({ phase: oneOf(...WITHOUT_ATTEMPT) }),
+  objectWith({ phase: oneOf(...WITH_ATTEMPT), attempt: objectWith({ serial: amount, question: optional(text) }) }),
+];
+const progress = objectWith({
+  tries: amount,
+  result: optional(result),
+  previous: optional(result),
+  claim: optional(result),
+  notes: optional(listOf(objectWith({ from: text, result }))),
+  stop: optional(objectWith({ action: oneOf("pause", "abort"), cause: text })),
+  expansion: optional(objectWith({ items: optional(Array.isArray), inputs: optional(isRecord) })),
+  tokens,
+  startedAt: optional(amount),
+  endedAt: optional(amount),
+});
+
+const STATE: Record<string, ShapeCheck> = {
+  template: text,
+  workflow,
+  inputs: (inputs) => isRecord(inputs) && Object.values(inputs).every(text),
+  language: oneOf("en", "zh"),
+  home: text,
+  cwd: optional(text),
+  today: text,
+  createdAt: text,
+  options: isRecord,
+  seq: amount,
+  serial: amount,
+  updatedAt: amount,
+  costUsd: amount,
+  tokens,
+  cancelled: optional(text),
+  unavailable: optional(objectWith({ step: text, error: text, resetAt: optional(amount) })),
+  gotos: listOf(objectWith({ from: text, source: text, target: text, findings: result })),
+  steps: pairsOf((each) => progress(each) && phases.some((phase) => phase(each))),
+  loops: pairsOf(amount),
+};
+
+export function checkState(state: RunState): RunState {
+  const wrong = Object.entries(STATE).find(([name, check]) => !check(state[name as keyof RunState]));
+  if (wrong) throw new Error(`"${wrong[0]}" in its "state" is damaged`);
+  return state;
+}
