@@ -1,103 +1,127 @@
-// Lays a workflow out from top to bottom, one step a row, with its dependencies as rails at the left.
-
+// Lays a workflow out as `git log --graph` does: one step a row, with the dependencies as lines at the left.
 import type { Step } from "../core/workflow.ts";
-import { dependentsIn, inDrawingOrder } from "./drawing-order.ts";
-import { KINDS } from "./traits.ts";
+import { STEP_KINDS } from "./traits.ts";
+
+/** For each id, the steps that depend on it directly, in the order of the file. */
+function dependentsIn(steps: Step[]): Map<string, Step[]> {
+  const dependents = new Map<string, Step[]>(steps.map(({ id }) => [id, []]));
+  for (const step of steps) for (const id of new Set(step.dependsOn)) dependents.get(id)?.push(step);
+  return dependents;
+}
+
+/** Sorts the steps so that each follows its dependencies. It goes depth first, so that few lines are open at once. */
+export function inDrawingOrder(steps: Step[]): Step[] {
+  const dependents = dependentsIn(steps);
+  const waiting = new Map(steps.map((step) => [step, new Set(step.dependsOn)]));
+  const ready = steps.filter((step) => step.dependsOn.length === 0).reverse();
+  const order: Step[] = [];
+  for (let step = ready.pop(); step; step = ready.pop()) {
+    order.push(step);
+    for (const next of dependents.get(step.id)?.toReversed() ?? []) {
+      waiting.get(next)?.delete(step.id);
+      if (waiting.get(next)?.size === 0) ready.push(next);
+    }
+  }
+  return order;
+}
 
 export interface AsciiGraphRow {
-  rails: string;
+  edges: string;
   step?: Step;
-  /** In a step's row: the rails that go on below it. */
+  /** In a step's row: the lines that continue below the step. */
   below?: string;
 }
 
-/** A rail, and the steps that it has yet to reach. A `bus` serves many, which hang on its side. */
+/** A vertical line, and the steps that it has yet to reach. A `bus` leads to many steps, each attached at its side. */
 type GraphColumn = { to: Set<string>; bus: boolean } | undefined;
 
-/** Up to so many branches get a rail each. */
+/** Up to this many dependents of a step get a column each. More share a bus. */
 const MAX_BRANCHES = 5;
-/** Beyond this, rails are a tangle that nobody can follow. */
-const MAX_LANES = 14;
+/** A graph with more columns is too tangled to follow, and is not drawn. */
+const MAX_COLUMNS = 14;
 
-/** By up, down, left and right, as bits. */
+/** Box-drawing characters, indexed by four bits: up, down, left, right. */
 const JOINTS = " ╶╴─╷╭╮┬╵╰╯┴│├┤┼";
 
 export const joint = (up: boolean, down: boolean, left: boolean, right: boolean): string =>
   JOINTS.charAt((up ? 8 : 0) + (down ? 4 : 0) + (left ? 2 : 0) + (right ? 1 : 0));
 
-/** One row between two states of the lanes. A level line ties the `joined` ones, and passes behind the others. */
-function railsOf(
+/**
+ * Draws one row, given the columns above and below it. A horizontal line connects the `joined` columns, and passes
+ * behind the others.
+ */
+function edgesOf(
   above: GraphColumn[],
   below: GraphColumn[],
   joined: number[],
   sign?: { at: number; text: string },
 ): string {
   const [from, to] = [Math.min(...joined), Math.max(...joined)];
-  let rails = "";
+  let edges = "";
   for (let at = 0; at < Math.max(above.length, below.length, to + 1); at++) {
     const [up, down] = [above[at] !== undefined, below[at] !== undefined];
-    if (at === sign?.at) rails += sign.text;
-    else if (joined.includes(at)) rails += joint(up, down, at > from, at < to);
-    else rails += up ? "│" : at > from && at < to ? "─" : " ";
-    rails += at >= from && at < to ? "─" : " ";
+    if (at === sign?.at) edges += sign.text;
+    else if (joined.includes(at)) edges += joint(up, down, at > from, at < to);
+    else edges += up ? "│" : at > from && at < to ? "─" : " ";
+    edges += at >= from && at < to ? "─" : " ";
   }
-  return rails.trimEnd();
+  return edges.trimEnd();
 }
 
-function freeLane(lanes: GraphColumn[], from = 0): number {
+function freeColumn(columns: GraphColumn[], from = 0): number {
   let at = from;
-  while (lanes[at]) at++;
+  while (columns[at]) at++;
   return at;
 }
 
-class Layout {
+class AsciiGraphLayout {
   readonly rows: AsciiGraphRow[] = [];
-  lanes: GraphColumn[] = [];
+  columns: GraphColumn[] = [];
 
-  /** Draws the row that leads from the present lanes to these. */
+  /** Adds the row that leads from the current columns to `next`. */
   #advance(next: GraphColumn[], joined: number[], sign?: { at: number; step: Step }): void {
-    const rails = railsOf(this.lanes, next, joined, sign && { at: sign.at, text: KINDS[sign.step.kind].sign });
-    this.rows.push({ rails, ...(sign && { step: sign.step, below: railsOf(next, next, []) }) });
-    this.lanes = next;
+    const edges = edgesOf(this.columns, next, joined, sign && { at: sign.at, text: STEP_KINDS[sign.step.kind].sign });
+    this.rows.push({ edges, ...(sign && { step: sign.step, below: edgesOf(next, next, []) }) });
+    this.columns = next;
   }
 
-  /** Takes a rail off a bus. Were the bus itself to meet other rails, they would seem to feed all of its steps. */
+  /** Splits a line off a bus. If the bus itself joined other lines, they would seem to lead to all of its steps. */
   #branchOff(bus: number): number {
-    const next = [...this.lanes];
-    const at = freeLane(next, bus + 1);
+    const next = [...this.columns];
+    const at = freeColumn(next, bus + 1);
     next[at] = { to: new Set(), bus: false };
     this.#advance(next, [bus, at]);
     return at;
   }
 
-  /** Leads the step's rails to one column. Gives that, and the bus that the step hangs on, if it does. */
+  /** Joins the lines that lead to a step into one column. Returns that column, and the step's bus if it is on one. */
   #arrive(id: string): { at: number; bus?: number } {
-    const feeding = this.lanes.flatMap((lane, at) => (lane?.to.delete(id) ? at : []));
+    const feeding = this.columns.flatMap((column, at) => (column?.to.delete(id) ? at : []));
     const [first = 0] = feeding;
     const isSingle = feeding.length === 1;
-    if (isSingle && this.lanes[first]?.bus) return { at: freeLane(this.lanes, first + 1), bus: first };
-    const incoming = feeding.map((lane) => (this.lanes[lane]?.to.size ? this.#branchOff(lane) : lane));
-    const next = this.lanes.map((lane) => (lane?.to.size ? lane : undefined));
-    const at = isSingle && next.some(Boolean) ? first : freeLane(next);
+    if (isSingle && this.columns[first]?.bus) return { at: freeColumn(this.columns, first + 1), bus: first };
+    const incoming = feeding.map((column) => (this.columns[column]?.to.size ? this.#branchOff(column) : column));
+    const next = this.columns.map((column) => (column?.to.size ? column : undefined));
+    const at = isSingle && next.some(Boolean) ? first : freeColumn(next);
     const last = this.rows.at(-1);
-    const isUnderStep = last?.step !== undefined && last.rails.charAt(at * 2) === KINDS[last.step.kind].sign;
+    const isUnderStep = last?.step !== undefined && last.edges.charAt(at * 2) === STEP_KINDS[last.step.kind].sign;
     if (incoming.length > 0) next[at] = { to: new Set(), bus: false };
-    if (incoming.some((lane) => isUnderStep || lane !== at)) this.#advance(next, [...incoming, at]);
+    if (incoming.some((column) => isUnderStep || column !== at)) this.#advance(next, [...incoming, at]);
     // Without a gap, a step that waits for nothing would seem to follow the one above.
     if (incoming.length === 0 && isUnderStep && last.step?.dependsOn.length) this.#advance(next, []);
     return { at };
   }
 
-  /** `crowded`: its only dependent waits for many, so they share one rail. */
-  place(step: Step, dependents: string[], crowded: boolean): void {
+  /** Adds a step's row. `crowded`: the step's only dependent has many dependencies, which therefore share one line. */
+  addStep(step: Step, dependents: string[], crowded: boolean): void {
     const { at, bus } = this.#arrive(step.id);
-    const next = this.lanes.map((lane) => (lane?.to.size ? lane : undefined));
+    const next = this.columns.map((column) => (column?.to.size ? column : undefined));
     const joined = bus === undefined ? [at] : [bus, at];
     if (crowded) {
       const shared = next.findIndex(
-        (lane, other) => other > at && lane?.to.size === 1 && lane.to.has(dependents[0] ?? ""),
+        (column, other) => other > at && column?.to.size === 1 && column.to.has(dependents[0] ?? ""),
       );
-      const side = shared < 0 ? freeLane(next, at + 1) : shared;
+      const side = shared < 0 ? freeColumn(next, at + 1) : shared;
       next[side] ??= { to: new Set(dependents), bus: false };
       joined.push(side);
     } else if (dependents.length > 0) next[at] = { to: new Set(dependents), bus: dependents.length > MAX_BRANCHES };
@@ -105,27 +129,27 @@ class Layout {
     if (dependents.length < 2 || dependents.length > MAX_BRANCHES) return;
     const forked = next.with(at, undefined);
     const branches = dependents.map((id) => {
-      const lane = freeLane(forked, at);
-      forked[lane] = { to: new Set([id]), bus: false };
-      return lane;
+      const column = freeColumn(forked, at);
+      forked[column] = { to: new Set([id]), bus: false };
+      return column;
     });
     this.#advance(forked, branches);
   }
 }
 
-/** Nothing, where the workflow is too tangled to draw. */
+/** Undefined if the workflow is too tangled to draw. */
 export function asciiGraphRows(steps: Step[]): AsciiGraphRow[] | undefined {
   const dependents = dependentsIn(steps);
-  const layout = new Layout();
+  const layout = new AsciiGraphLayout();
   for (const step of inDrawingOrder(steps)) {
     const next = dependents.get(step.id) ?? [];
     const crowded = next.length === 1 && new Set(next[0]?.dependsOn).size > MAX_BRANCHES;
-    layout.place(
+    layout.addStep(
       step,
       next.map(({ id }) => id),
       crowded,
     );
-    if (layout.lanes.length > MAX_LANES) return undefined;
+    if (layout.columns.length > MAX_COLUMNS) return undefined;
   }
   return layout.rows;
 }

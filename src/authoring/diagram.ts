@@ -2,7 +2,7 @@
 import { gotoOf } from "../core/step.ts";
 import type { Language, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
-import { conditionsOf, doerOf, endingOf } from "./traits.ts";
+import { conditionLabels, finalActionOf, kindLabelOf } from "./traits.ts";
 
 const SHAPES = { agent: ["(", ")"], command: ["[", "]"], approval: ["{{", "}}"] };
 
@@ -10,12 +10,15 @@ const SHAPES = { agent: ["(", ")"], command: ["[", "]"], approval: ["{{", "}}"] 
 const escaped = (text: string): string =>
   oneLine(text).replace(/[^\p{L}\p{N} ,./=?!-]/gu, (character) => `#${character.codePointAt(0)};`);
 
-/** Nodes are named by their places: an id may be any text, `end` too. */
+/**
+ * The Mermaid lines for these steps. Nodes are named by position, because an id may be any text, even the keyword
+ * `end`.
+ */
 function linesOf(steps: Step[], prefix: string, language: Language): string[] {
   const names = new Map(steps.map(({ id }, at) => [id, `${prefix}${at + 1}`]));
   const nodes = steps.flatMap((step) => {
     const name = names.get(step.id) ?? "";
-    const parts = [step.id, doerOf(step, language), ...conditionsOf(step, language)].map(escaped);
+    const parts = [step.id, kindLabelOf(step, language), ...conditionLabels(step, language)].map(escaped);
     if (step.kind !== "workflow") return name + SHAPES[step.kind].join(`"${parts.join("<br/>")}"`);
     const inner = linesOf(step.workflow.steps, `${name}_`, language);
     return [`subgraph ${name} ["${parts.join(" · ")}"]`, ...inner, "end"];
@@ -33,21 +36,21 @@ function linesOf(steps: Step[], prefix: string, language: Language): string[] {
 export const mermaidOf = ({ steps }: Workflow, language: Language): string =>
   ["flowchart TD", ...linesOf(steps, "s", language)].join("\n");
 
-/** Each step, followed by those within it. All ids are whole, as in `parent/child`. */
+/** Each step, followed by its nested steps. All ids are full paths, as in `parent/child`. */
 export function stepsJson(steps: Step[], parent?: string): object[] {
-  const whole = (id: string): string => (parent === undefined ? id : `${parent}/${id}`);
+  const fullId = (id: string): string => (parent === undefined ? id : `${parent}/${id}`);
   return steps.flatMap((step) => {
     const goto = gotoOf(step);
     const own = {
-      id: whole(step.id),
+      id: fullId(step.id),
       kind: step.kind,
       parent,
-      depends_on: step.dependsOn.map(whole),
+      depends_on: step.dependsOn.map(fullId),
       when: step.when?.condition.source,
       for_each: step.forEach?.source,
       max_attempts: step.maxAttempts,
-      ...(goto && { goto: whole(goto.goto), max_loops: goto.maxLoops }),
-      on_failure: endingOf(step),
+      ...(goto && { goto: fullId(goto.goto), max_loops: goto.maxLoops }),
+      on_failure: finalActionOf(step),
     };
     return step.kind === "workflow" ? [own, ...stepsJson(step.workflow.steps, own.id)] : [own];
   });

@@ -1,19 +1,19 @@
-// A plan, for people and as JSON.
+// Formats a plan for the terminal and as JSON.
 import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { dollars } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { counted, type Localized, words } from "../messages/words.ts";
 import type { PlannedAgent } from "./agents.ts";
-import type { CallCount, Range } from "./calls.ts";
+import type { CallCount, CallRange } from "./count-agent-calls.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
-import { conditionsOf, doerOf, policyOf, type StyledText } from "./traits.ts";
+import { conditionLabels, failureLabels, kindLabelOf, type StyledText } from "./traits.ts";
 
 const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
 
-type Agents = ReadonlyMap<string, PlannedAgent>;
+type AgentsByStep = ReadonlyMap<string, PlannedAgent>;
 
-export function planJson({ missing, steps, calls }: Plan, agents: Agents, run: Run): object {
+export function planJson({ missing, steps, calls }: Plan, agents: AgentsByStep, run: Run): object {
   const { least, greatest, exact, perItem } = calls;
   return {
     template: run.template,
@@ -30,22 +30,22 @@ export function planJson({ missing, steps, calls }: Plan, agents: Agents, run: R
   };
 }
 
-const span = ({ least, greatest }: Range, between: string): string =>
+const rangeText = ({ least, greatest }: CallRange, between: string): string =>
   least === greatest ? `${least}` : `${least}${between}${greatest}`;
 
-function fateOf({ runs, items }: PlannedStep): Localized | undefined {
+function runCountLabel({ runs, items }: PlannedStep): Localized | undefined {
   if (runs === "no") return words("does not run with these inputs", "按这些输入不会执行");
   if (items === null) return words("counted per item", "按每项计");
   return items === undefined ? undefined : words(counted(items, "item"), `${items} 项`);
 }
 
-/** The cells of a table. Steps of one stage share a bracket. */
+/** The table of a plan's steps. Steps of one stage share a bracket. */
 export function orderRows({ steps }: Plan, language: Language): StyledText[][] {
   const stages = steps.map(({ stage }) => stage.join("."));
   const keys = steps.map(({ id, step }, at) => `${id.slice(0, -step.id.length)} ${stages[at]}`);
   const [last, first] = [new Map(keys.map((key, at) => [key, at])), new Map<string, number>()];
   const heads = [words("Stage", "阶段"), words("Step", "步骤"), words("Kind", "类型"), words("Calls", "调用")];
-  /** By depth, what stands before the steps within a workflow step: its bracket, if that goes on. */
+  /** For each depth of nesting, the prefix of its rows. It continues the bracket of the enclosing step's stage. */
   const margins = [""];
   const rows = steps.map((planned, at): StyledText[] => {
     const { id, step, calls, runs } = planned;
@@ -55,17 +55,17 @@ export function orderRows({ steps }: Plan, language: Language): StyledText[][] {
     const bracket = opens ? (closes ? "" : "┌ ") : closes ? "└ " : "├ ";
     const margin = margins[planned.stage.length - 1] ?? "";
     margins[planned.stage.length] = margin + (closes ? "  " : "│ ") + (bracket && "  ");
-    const policy = runs === "no" ? [] : policyOf(step, language);
-    const traits = [...conditionsOf(step, language), fateOf(planned)?.[language] ?? [], ...policy].flat();
+    const policy = runs === "no" ? [] : failureLabels(step, language);
+    const labels = [...conditionLabels(step, language), runCountLabel(planned)?.[language] ?? [], ...policy].flat();
     return [
       { text: opens ? (stages[at] ?? "") : "", style: "dim" },
       {
         text: margin + bracket + oneLine(id, 60),
         style: runs === "no" ? "dim" : "bold",
       },
-      { text: doerOf(step, language) },
-      { text: calls ? span(calls, "–") : "" },
-      { text: traits.join(" · "), style: "dim" },
+      { text: kindLabelOf(step, language) },
+      { text: calls ? rangeText(calls, "–") : "" },
+      { text: labels.join(" · "), style: "dim" },
     ];
   });
   return [heads.map((head) => ({ text: head[language], style: "dim" })), ...rows];
@@ -73,16 +73,19 @@ export function orderRows({ steps }: Plan, language: Language): StyledText[][] {
 
 function callsWords(calls: CallCount): Localized {
   const items = [...calls.perItem].map(([id, range]) =>
-    words(`, plus ${span(range, " to ")} per item of "${id}"`, `，「${id}」的每一项另加 ${span(range, " 到 ")} 次`),
+    words(
+      `, plus ${rangeText(range, " to ")} per item of "${id}"`,
+      `，「${id}」的每一项另加 ${rangeText(range, " 到 ")} 次`,
+    ),
   );
   return words(
-    `Agent calls: ${span(calls, " to ")}${items.map(({ en }) => en).join("")}`,
-    `智能体调用：${span(calls, " 到 ")} 次${items.map(({ zh }) => zh).join("")}`,
+    `Agent calls: ${rangeText(calls, " to ")}${items.map(({ en }) => en).join("")}`,
+    `智能体调用：${rangeText(calls, " 到 ")} 次${items.map(({ zh }) => zh).join("")}`,
   );
 }
 
-/** A line for each provider and model, which names its steps if there are several lines. */
-function agentLines({ steps }: Plan, agents: Agents): Localized[] {
+/** One line for each provider and model. If there are several, each line names its steps. */
+function agentLines({ steps }: Plan, agents: AgentsByStep): Localized[] {
   const groups = new Map<string, string[]>();
   for (const { id, runs } of steps) {
     const agent = agents.get(id);
@@ -100,7 +103,7 @@ function agentLines({ steps }: Plan, agents: Agents): Localized[] {
   );
 }
 
-export function summaryLines(plan: Plan, agents: Agents, run: Run, language: Language): StyledText[][] {
+export function summaryLines(plan: Plan, agents: AgentsByStep, run: Run, language: Language): StyledText[][] {
   const { calls, missing, steps } = plan;
   const budget = run.workflow.maxCostUsd;
   const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
@@ -139,7 +142,7 @@ export function textLines({ steps }: Plan, language: Language): StyledText[][] {
     const heading: StyledText[] = [
       { text: "┌ ", style: "dim" },
       { text: oneLine(id), style: "bold" },
-      { text: `  ${doerOf(step, language)}${example}`, style: "dim" },
+      { text: `  ${kindLabelOf(step, language)}${example}`, style: "dim" },
     ];
     const lines = text.trimEnd().split("\n");
     return [

@@ -1,5 +1,4 @@
-// What a run would do, and at most cost, worked out without one.
-
+// `wfe plan`: works out what a run would do, and how many agent calls it could make, without starting one.
 import { creationScope } from "../brief/values.ts";
 import { executionGroups } from "../core/graph.ts";
 import { LIMITS } from "../core/limits.ts";
@@ -10,21 +9,21 @@ import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import type { RunContext } from "../store/context.ts";
 import { bindInputs, mustBeGiven } from "../template/inputs.ts";
-import { type CallCount, countCalls, type Range } from "./calls.ts";
-import { exampleOf, HappyPath } from "./happy-path.ts";
-import { plainId, simulatedFolder } from "./simulation.ts";
-import { withOpenInputs, withPlaceholders } from "./unknowns.ts";
+import { type CallCount, type CallRange, countCalls } from "./count-agent-calls.ts";
+import { exampleOf, HappyPathSimulation } from "./happy-path.ts";
+import { withPlaceholderInputs, withPlaceholders } from "./known-values.ts";
+import { idWithoutIndexes, simulatedFolder } from "./simulation.ts";
 
 export interface PlannedStep {
-  /** Without the numbers of instances. */
+  /** The step's id, without the indexes of `for_each` instances. */
   id: string;
   step: Step;
-  /** Its depth in its workflow, from 1, after those of its parents. */
+  /** The stages of the enclosing workflow steps, and then the step's own. A stage is a depth in the graph, from 1. */
   stage: number[];
   runs: "yes" | "no" | "maybe";
-  /** Of a `for_each` step; `null` where the list is not known. */
+  /** The number of a `for_each` step's items; `null` if the list is not known. */
   items?: number | null;
-  calls?: Range;
+  calls?: CallRange;
   /** The brief, the command or the question. */
   text?: string;
 }
@@ -32,14 +31,17 @@ export interface PlannedStep {
 export interface Plan {
   /** The required inputs that were not given. */
   missing: string[];
-  /** Stage by stage, each workflow step followed by its own. */
+  /** The steps in the order of their stages. A workflow step is followed by its nested steps. */
   steps: PlannedStep[];
   calls: CallCount;
 }
 
-async function bind(context: RunContext, given: ReadonlyMap<string, string>): Promise<Map<string, boolean>> {
+async function bindKnownInputs(context: RunContext, given: ReadonlyMap<string, string>): Promise<Map<string, boolean>> {
   const { run } = context;
-  const { workflow, known } = withOpenInputs(run.workflow, new Map([...given.keys()].map((name) => [name, true])));
+  const { workflow, known } = withPlaceholderInputs(
+    run.workflow,
+    new Map([...given.keys()].map((name) => [name, true])),
+  );
   const { inputs, warnings } = await bindInputs(workflow, given, creationScope(context));
   for (const warning of warnings) context.warn(warning);
   run.inputs = inputs;
@@ -48,40 +50,41 @@ async function bind(context: RunContext, given: ReadonlyMap<string, string>): Pr
   return known;
 }
 
-function* planned(
+function* plannedSteps(
   nodes: StepNode[],
   parent: Partial<PlannedStep>,
-  sight: HappyPath,
+  happyPath: HappyPathSimulation,
   calls: CallCount,
 ): Generator<PlannedStep> {
   const groups = executionGroups(nodes.map((node) => node.step));
   const stages = new Map(groups.flatMap((ids, at) => ids.map((id) => [id, at + 1] as const)));
   const stageOf = ({ step }: StepNode): number => stages.get(step.id) ?? 0;
   for (const node of nodes.toSorted((a, b) => stageOf(a) - stageOf(b))) {
-    const id = plainId(node);
+    const id = idWithoutIndexes(node);
     const isEach = kindOf(node) === "each";
     const shown = isEach ? exampleOf(node) : node;
-    const isDoubtful = parent.runs === "maybe" || [node, shown].some((each) => each && sight.conditions.has(each));
+    const isConditional =
+      parent.runs === "maybe" || [node, shown].some((each) => each && happyPath.conditions.has(each));
     const instances = node.children?.nodes.filter(({ progress }) => progress.phase !== "skipped").length ?? 0;
     const step: PlannedStep = {
       id,
       step: node.step,
       stage: [...(parent.stage ?? []), stageOf(node)],
-      runs: !shown || node.progress.phase === "skipped" ? "no" : isDoubtful ? "maybe" : "yes",
-      ...(isEach && { items: sight.lists.has(node) ? null : instances }),
+      runs: !shown || node.progress.phase === "skipped" ? "no" : isConditional ? "maybe" : "yes",
+      ...(isEach && { items: happyPath.lists.has(node) ? null : instances }),
       calls: calls.perStep.get(id),
-      text: shown && sight.texts.get(shown),
+      text: shown && happyPath.texts.get(shown),
     };
     yield step;
-    if (shown?.children) yield* planned(shown.children.nodes, step, sight, calls);
+    if (shown?.children) yield* plannedSteps(shown.children.nodes, step, happyPath, calls);
   }
 }
 
-/** Plays the rehearsal at `place` to its end. */
+/** Runs the simulated run in `context` to its end, and describes it. */
 export async function planOf(context: RunContext, given: ReadonlyMap<string, string>): Promise<Plan> {
   const { run } = context;
-  const sight = new HappyPath(context, await bind(context, given));
-  await sight.play();
+  const happyPath = new HappyPathSimulation(context, await bindKnownInputs(context, given));
+  await happyPath.simulate();
   if (run.top.unfinished > 0 || [...run.nodes.values()].some(({ progress }) => progress.last?.end === "crashed")) {
     throw new WfeError(
       "limit",
@@ -89,7 +92,11 @@ export async function planOf(context: RunContext, given: ReadonlyMap<string, str
       words("Give it a shorter list.", "请缩短列表。"),
     );
   }
-  const calls = countCalls(run, sight);
+  const calls = countCalls(run, happyPath);
   const missing = run.workflow.inputs.filter((input) => mustBeGiven(input) && !given.has(input.name));
-  return { missing: missing.map(({ name }) => name), steps: [...planned(run.top.nodes, {}, sight, calls)], calls };
+  return {
+    missing: missing.map(({ name }) => name),
+    steps: [...plannedSteps(run.top.nodes, {}, happyPath, calls)],
+    calls,
+  };
 }

@@ -1,4 +1,4 @@
-// Runs a template's test file, and gives the verdicts as data.
+// Runs a template's test file, and returns the results as data.
 import { existsSync } from "node:fs";
 import { LIMITS } from "../core/limits.ts";
 import { type RunStatus, statusOf } from "../core/status.ts";
@@ -11,34 +11,34 @@ import { mustBeGiven } from "../template/inputs.ts";
 import type { LoadedTemplate } from "../template/load.ts";
 import { Faults } from "../yaml/faults.ts";
 import { type Fault, locate } from "../yaml/show-faults.ts";
-import { type Branch, branchesOf, keyOf } from "./branches.ts";
-import { Play } from "./play.ts";
+import { branchesOf, branchKey, type TemplateBranch } from "./branch-coverage.ts";
 import { simulationOf } from "./simulation.ts";
-import { type Case, readCases, testFileOf } from "./test-file.ts";
+import { TestCaseRunner } from "./test-case-runner.ts";
+import { readCases, type TemplateTestCase, testFileOf } from "./test-file.ts";
 
 export interface TestCaseResult {
   name: string;
   line: number;
   ok: boolean;
-  path: Play["path"];
+  path: TestCaseRunner["path"];
   end: RunStatus;
   /** Why the run paused or failed. */
   reason?: string;
-  expected: Pick<Case, "path" | "end">;
-  /** Why the case could not be played, or what in it had no effect. */
+  expected: Pick<TemplateTestCase, "path" | "end">;
+  /** Why the case could not be run, or which of its scripted steps never ran. */
   error?: string;
 }
 
 export interface TestFileResult {
   file: string;
-  /** Of the test file. With any, no case is played: even a key that is ignored could let a case pass for nothing. */
+  /** The test file's own faults. If there is any, no case runs: even an ignored key could let a wrong case pass. */
   faults: Fault[];
   verdicts: TestCaseResult[];
   branches: number;
-  untaken: Branch[];
+  untaken: TemplateBranch[];
 }
 
-export const isSamePath = (path: Play["path"], expected: string[] | undefined): boolean =>
+export const isSamePath = (path: TestCaseRunner["path"], expected: string[] | undefined): boolean =>
   !expected || (expected.length === path.length && path.every(({ id }, at) => id === expected[at]));
 
 function noTestFile({ name, workflow }: LoadedTemplate, file: string): WfeError {
@@ -53,28 +53,28 @@ function noTestFile({ name, workflow }: LoadedTemplate, file: string): WfeError 
   );
 }
 
-async function verdictOf(
-  played: Case,
+async function runCase(
+  testCase: TemplateTestCase,
   template: LoadedTemplate,
   where: TemplateSearch,
   taken: Set<string>,
 ): Promise<Omit<TestCaseResult, "name" | "line">> {
   const context = simulationOf(template, where, () => {});
   const { language } = template;
-  const play = new Play(context, played);
+  const runner = new TestCaseRunner(context, testCase);
   let error: string | undefined;
   try {
-    await play.toEnd();
-    const ids = [...play.unused].join(", ");
+    await runner.runToEnd();
+    const ids = [...runner.unused].join(", ");
     if (ids) error = words(`Scripted, but never ran: ${ids}`, `写了结果却从未执行：${ids}`)[language];
   } catch (fault) {
     if (!(fault instanceof WfeError)) throw fault;
     error = explain(fault, language);
   }
-  for (const branch of play.branches) taken.add(branch);
-  const [{ path }, end] = [play, statusOf(context.run)];
-  const ok = error === undefined && end === played.end && isSamePath(path, played.path);
-  const expected = { path: played.path, end: played.end };
+  for (const branch of runner.branches) taken.add(branch);
+  const [{ path }, end] = [runner, statusOf(context.run)];
+  const ok = error === undefined && end === testCase.end && isSamePath(path, testCase.path);
+  const expected = { path: testCase.path, end: testCase.end };
   return { ok, path, end, reason: reasonWords(context.run)?.[language], expected, error };
 }
 
@@ -87,11 +87,11 @@ export async function runTestFile(template: LoadedTemplate, where: TemplateSearc
   const faults = (await locate([found])).map((fault): Fault => ({ ...fault, severity: "error" }));
   if (faults.length > 0) return { file, faults, verdicts: [], branches: 0, untaken: [] };
   const [verdicts, taken]: [TestCaseResult[], Set<string>] = [[], new Set()];
-  for (const played of cases) {
-    const line = text.slice(0, played.name.at).split("\n").length;
-    verdicts.push({ name: played.name.text, line, ...(await verdictOf(played, template, where, taken)) });
+  for (const testCase of cases) {
+    const line = text.slice(0, testCase.name.at).split("\n").length;
+    verdicts.push({ name: testCase.name.text, line, ...(await runCase(testCase, template, where, taken)) });
   }
   const branches = branchesOf(template.workflow);
-  const untaken = branches.filter((branch) => !taken.has(keyOf(branch)));
+  const untaken = branches.filter((branch) => !taken.has(branchKey(branch)));
   return { file, faults, verdicts, branches: branches.length, untaken };
 }

@@ -5,6 +5,7 @@ import type { RunEvent } from "../core/events.ts";
 import { declared, parentOf } from "../core/nodes.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
+import { type NextActions, nextActions } from "../core/schedule.ts";
 import { newRun } from "../core/state.ts";
 import type { TemplateString } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
@@ -16,10 +17,10 @@ import type { RunContext } from "../store/context.ts";
 import type { TemplateSearch } from "../template/find.ts";
 import type { LoadedTemplate } from "../template/load.ts";
 
-/** Stands for a value that only a real run has. */
+/** The text shown in place of a value that only a real run has. */
 export const placeholder = (name: string): string => `‹${oneLine(name, 200)}›`;
 
-/** Its inputs are still to be bound. Nothing is ever written at its path. */
+/** Creates a run in memory, with its inputs still unbound. Nothing is ever written at its path. */
 export function simulationOf(
   template: LoadedTemplate,
   { home, cwd }: TemplateSearch,
@@ -29,24 +30,29 @@ export function simulationOf(
   const createdAt = localTime(Date.now());
   const facts = { id: placeholder("run.id"), template: name, workflow, language, home, cwd, startedIn: cwd };
   const run = newRun({ ...facts, inputs: {}, options: {}, today: createdAt.slice(0, 10), createdAt }, 0);
-  return { path: join(runsFolder(home), "rehearsal.json"), run, warn, isSimulated: true };
+  return { path: join(runsFolder(home), "simulation.json"), run, warn, isSimulated: true };
 }
 
-/** The clock jumps over any retry delay. A refused request gives no events. */
+const liveness = (): "alive" => "alive";
+
+/** What the core would have a driver do next, if every retry delay had passed. */
+export const nextSimulatedActions = (run: Run): NextActions => nextActions(run, { at: Infinity, liveness });
+
+/** Submits a request to a simulated run, and returns its events: none if it is refused. Retry delays pass at once. */
 export function submit(run: Run, request: RunRequest): RunEvent[] {
   const node = "step" in request ? run.nodes.get(request.step) : undefined;
   const at = Math.max(run.updatedAt, node?.progress.notBefore ?? 0);
-  const answer = transition(run, request, { at, liveness: () => "alive" });
-  return "events" in answer ? answer.events : [];
+  const outcome = transition(run, request, { at, liveness });
+  return "events" in outcome ? outcome.events : [];
 }
 
-/** Its id without the numbers of instances: `each/fix` for `each[2]/fix`. */
-export function plainId(node: StepNode): string {
+/** A step's id without the indexes of `for_each` instances: `each/fix` for `each[2]/fix`. */
+export function idWithoutIndexes(node: StepNode): string {
   const parent = parentOf(declared(node));
-  return parent ? `${plainId(parent)}/${node.step.id}` : node.step.id;
+  return parent ? `${idWithoutIndexes(parent)}/${node.step.id}` : node.step.id;
 }
 
-/** Where a template's `cwd` leads from the folder of `scope`. It need not exist. */
+/** Renders a template's `cwd` and resolves it from the run's folder. The result need not exist. */
 export async function simulatedFolder(cwd: TemplateString, scope: Scope): Promise<string> {
   return resolve(String(await scope.run("cwd")), expandTilde(await render(cwd, scope)));
 }

@@ -13,35 +13,38 @@ import { type SourceSpan, toJson, type YamlScalar } from "../yaml/tree.ts";
 
 const OUTCOME = oneOf("completed", "rejected", "failed", "crashed");
 
-/** How one attempt ends. */
-export interface Turn extends SourceSpan {
+/** The outcome that a test case prescribes for one attempt of a step. */
+export interface ScriptedAttempt extends SourceSpan {
   outcome: ReadBy<typeof OUTCOME>;
   result?: string;
   data?: JsonValue;
 }
 
-export interface Case {
+/** One case of a template's test file. */
+export interface TemplateTestCase {
   name: YamlScalar;
   inputs: Map<string, string>;
   /** What `run.conversation` and the fields from git hold. */
   run: Record<string, JsonValue | undefined>;
-  script: Map<string, Turn[]>;
+  /** By step id, how each of its attempts ends. */
+  script: Map<string, ScriptedAttempt[]>;
+  /** The expected step ids, one for each attempt. */
   path?: string[];
   end: "completed" | "paused" | "failed";
 }
 
-const WHOLE_TURN = record(
+const ATTEMPT_MAPPING = record(
   "{ outcome: rejected, result: Too long }",
   { outcome: OUTCOME, result: text, data: anything },
   { synonyms: { summary: "result", stdout: "result", comment: "result", status: "outcome" } },
 );
 
-const TURN: Schema<Turn> = {
+const ATTEMPT: Schema<ScriptedAttempt> = {
   schema: {},
   read(node, key, faults) {
     const { at, end } = node;
     if (node.kind === "text") return { at, end, outcome: OUTCOME.read(node, key, faults) ?? "completed" };
-    const { outcome = "completed", result, data } = WHOLE_TURN.read(node, key, faults) ?? {};
+    const { outcome = "completed", result, data } = ATTEMPT_MAPPING.read(node, key, faults) ?? {};
     return { at, end, outcome, result: result?.text, data: data && toJson(data) };
   },
 };
@@ -60,7 +63,7 @@ const CASE = record(
       diff: text,
       conversation: text,
     }),
-    steps: dictionary(either("list", list(TURN, ""), TURN), "{ review: [rejected, completed] }"),
+    steps: dictionary(either("list", list(ATTEMPT, ""), ATTEMPT), "{ review: [rejected, completed] }"),
     path: list(text, "[work, review]"),
     end: oneOf("completed", "paused", "failed"),
   },
@@ -73,14 +76,17 @@ const FILE = record(
   { required: ["cases"], synonyms: { tests: "cases" } },
 );
 
-const POSSIBLE: Record<Step["kind"], Turn["outcome"][]> = {
+const POSSIBLE_OUTCOMES: Record<Step["kind"], ScriptedAttempt["outcome"][]> = {
   agent: ["completed", "rejected", "failed", "crashed"],
   command: ["completed", "failed", "crashed"],
   approval: ["completed", "rejected"],
   workflow: [],
 };
 
-/** Where its test file is, or would be. The bundled templates of both languages share one, a folder up. */
+/**
+ * The path of a template's test file, whether or not it exists. The English and Chinese versions of a bundled template
+ * share one file, a folder up.
+ */
 export function testFileOf(template: string): string {
   const [folder, bundled] = [dirname(template), join(packageFolder(), "templates")];
   const stem = join(dirname(folder) === bundled ? bundled : folder, `${stemOf(template)}.test`);
@@ -95,7 +101,7 @@ function stepsById(steps: Step[], prefix = "", all = new Map<string, Step>()): M
   return all;
 }
 
-function stepCalled(id: YamlScalar, steps: Map<string, Step>, faults: Faults): Step | undefined {
+function findStep(id: YamlScalar, steps: Map<string, Step>, faults: Faults): Step | undefined {
   const step = steps.get(id.text) ?? steps.get(id.text.replace(/\[\d+\]/g, ""));
   if (!step) {
     const what = words(`the template has no step "${id.text}"`, `模板中没有步骤「${id.text}」`);
@@ -109,21 +115,21 @@ function stepCalled(id: YamlScalar, steps: Map<string, Step>, faults: Faults): S
   );
 }
 
-function checkTurns(id: YamlScalar, turns: Turn[], step: Step, faults: Faults): void {
-  if (turns.length === 0)
+function checkAttempts(id: YamlScalar, attempts: ScriptedAttempt[], step: Step, faults: Faults): void {
+  if (attempts.length === 0)
     faults.error(id, words("this step has no outcome", "该步骤没有写结果"), forExample("[failed, completed]"));
-  for (const turn of turns) {
-    if (POSSIBLE[step.kind].includes(turn.outcome)) continue;
+  for (const attempt of attempts) {
+    if (POSSIBLE_OUTCOMES[step.kind].includes(attempt.outcome)) continue;
     faults.error(
-      turn,
-      words(`a step of this kind cannot end as "${turn.outcome}"`, `这类步骤不会以「${turn.outcome}」结束`),
-      faults.choose(turn.outcome, POSSIBLE[step.kind]),
+      attempt,
+      words(`a step of this kind cannot end as "${attempt.outcome}"`, `这类步骤不会以「${attempt.outcome}」结束`),
+      faults.choose(attempt.outcome, POSSIBLE_OUTCOMES[step.kind]),
     );
   }
 }
 
-/** The cases, which hold only if `faults` has gained none. */
-export function readCases(faults: Faults, workflow: Workflow): Case[] {
+/** Reads the cases. They are valid only if this adds no error to `faults`. */
+export function readCases(faults: Faults, workflow: Workflow): TemplateTestCase[] {
   const root = readYaml(faults);
   const file = root && FILE.read(root, "test", faults);
   const steps = stepsById(workflow.steps);
@@ -136,12 +142,12 @@ export function readCases(faults: Faults, workflow: Workflow): Case[] {
       const what = words(`the template has no input "${key.text}"`, `模板没有输入「${key.text}」`);
       faults.error(key, what, faults.choose(key.text, declared));
     }
-    for (const id of path ?? []) stepCalled(id, steps, faults);
-    const script = new Map<string, Turn[]>();
+    for (const id of path ?? []) findStep(id, steps, faults);
+    const script = new Map<string, ScriptedAttempt[]>();
     for (const { key, value } of scripted) {
-      const [step, turns] = [stepCalled(key, steps, faults), [value].flat()];
-      if (step) checkTurns(key, turns, step, faults);
-      script.set(key.text, turns);
+      const [step, attempts] = [findStep(key, steps, faults), [value].flat()];
+      if (step) checkAttempts(key, attempts, step, faults);
+      script.set(key.text, attempts);
     }
     const [dirty, changed, ids] = [run?.dirty, run?.changed, path].map((all) => all?.map((each) => each.text));
     const fields = {

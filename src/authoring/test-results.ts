@@ -1,44 +1,49 @@
-// The verdicts of a test file, for people and as JSON.
+// Formats the results of a test file for the terminal and as JSON.
 import type { Language } from "../core/workflow.ts";
 import { END_WORDS } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { counted, type Localized, words } from "../messages/words.ts";
 import { faultJson } from "../template/validate.ts";
 import { shownPath } from "../yaml/show-faults.ts";
-import { branchWords } from "./branches.ts";
+import { branchWords } from "./branch-coverage.ts";
 import { isSamePath, type TestCaseResult, type TestFileResult } from "./run-test-file.ts";
 import type { StyledText } from "./traits.ts";
 
-/** Of a long path, so many attempts are shown on each side of the first difference. */
-const CONTEXT = 6;
-/** More would push the failures off the screen. */
+/** How many attempts of a long path are shown on each side of the first difference. */
+const CONTEXT_ATTEMPTS = 6;
+/** Listing more untaken branches would push the failed cases off the screen. */
 const MAX_BRANCHES = 20;
 
 export const testResultJson = ({ file, faults, verdicts, untaken }: TestFileResult, language: Language): object => ({
   file,
   faults: faults.map((fault) => faultJson(fault, language)),
-  cases: verdicts.map((verdict) => ({ ...verdict, path: verdict.path.map(({ id }) => id) })),
+  cases: verdicts.map((result) => ({ ...result, path: result.path.map(({ id }) => id) })),
   untaken: untaken.map(({ step, branch }) => ({ step: step.id, branch })),
 });
 
 function pathDifference({ path, expected: { path: wanted = [] } }: TestCaseResult, language: Language): StyledText[][] {
   const first = path.findIndex(({ id }, at) => id !== wanted[at]);
-  const parting = first < 0 ? path.length : first;
-  const from = Math.max(0, parting - CONTEXT);
+  const firstDifference = first < 0 ? path.length : first;
+  const from = Math.max(0, firstDifference - CONTEXT_ATTEMPTS);
   const taken = path.map(({ id, end }) => (end === "completed" ? id : `${id} (${END_WORDS[end][language]})`));
   const line = (label: Localized, ids: string[], style: StyledText["style"]): StyledText[] => {
-    const rest = ids.slice(parting, parting + CONTEXT).join(" → ") || words("(ends here)", "（到此结束）")[language];
-    const shared = [...(from > 0 ? ["…"] : []), ...taken.slice(from, parting), ""].join(" → ");
+    const rest =
+      ids.slice(firstDifference, firstDifference + CONTEXT_ATTEMPTS).join(" → ") ||
+      words("(ends here)", "（到此结束）")[language];
+    const shared = [...(from > 0 ? ["…"] : []), ...taken.slice(from, firstDifference), ""].join(" → ");
     return [
       { text: label[language] },
       { text: oneLine(shared, 600) + (shared && " "), style: "dim" },
-      { text: oneLine(rest, 600) + (ids.length > parting + CONTEXT ? " → …" : ""), style },
+      { text: oneLine(rest, 600) + (ids.length > firstDifference + CONTEXT_ATTEMPTS ? " → …" : ""), style },
     ];
   };
   return [
     [
       {
-        text: words(`The path differs at attempt ${parting + 1}:`, `路径从第 ${parting + 1} 次尝试起不同：`)[language],
+        text: words(
+          `The path differs at attempt ${firstDifference + 1}:`,
+          `路径从第 ${firstDifference + 1} 次尝试起不同：`,
+        )[language],
       },
     ],
     line(words("  expected  ", "  预期  "), wanted, "green"),
@@ -46,16 +51,19 @@ function pathDifference({ path, expected: { path: wanted = [] } }: TestCaseResul
   ];
 }
 
-function differences(verdict: TestCaseResult, language: Language): StyledText[][] {
-  const { path, end, reason, expected, error } = verdict;
-  const said = (text = ""): StyledText[][] => (text ? text.split("\n").map((line) => [{ text: line }]) : []);
-  // The case broke off, so it has no path or end to compare.
-  if (end === "running") return said(error);
-  const ending = words(`The run ends as ${end}, not ${expected.end}.`, `运行的结局是 ${end}，而不是 ${expected.end}。`);
+function differences(result: TestCaseResult, language: Language): StyledText[][] {
+  const { path, end, reason, expected, error } = result;
+  const linesOf = (text = ""): StyledText[][] => (text ? text.split("\n").map((line) => [{ text: line }]) : []);
+  // An error stopped the case early, so it has no path or end to compare.
+  if (end === "running") return linesOf(error);
+  const wrongEnd = words(
+    `The run ends as ${end}, not ${expected.end}.`,
+    `运行的结局是 ${end}，而不是 ${expected.end}。`,
+  );
   return [
-    ...(isSamePath(path, expected.path) ? [] : pathDifference(verdict, language)),
-    ...(end === expected.end ? [] : [...said(ending[language]), ...said(reason)]),
-    ...said(error),
+    ...(isSamePath(path, expected.path) ? [] : pathDifference(result, language)),
+    ...(end === expected.end ? [] : [...linesOf(wrongEnd[language]), ...linesOf(reason)]),
+    ...linesOf(error),
   ];
 }
 
@@ -63,12 +71,12 @@ export function testResultLines(
   { file, verdicts, branches, untaken }: TestFileResult,
   language: Language,
 ): StyledText[][] {
-  const cases = verdicts.flatMap((verdict): StyledText[][] => {
-    const name = { text: oneLine(verdict.name) };
-    if (verdict.ok) return [[{ text: "  ✓ ", style: "green" }, name]];
+  const cases = verdicts.flatMap((result): StyledText[][] => {
+    const name = { text: oneLine(result.name) };
+    if (result.ok) return [[{ text: "  ✓ ", style: "green" }, name]];
     return [
-      [{ text: "  ✗ ", style: "red" }, name, { text: `  ${shownPath(file)}:${verdict.line}`, style: "dim" }],
-      ...differences(verdict, language).map((line) => [{ text: "      " }, ...line]),
+      [{ text: "  ✗ ", style: "red" }, name, { text: `  ${shownPath(file)}:${result.line}`, style: "dim" }],
+      ...differences(result, language).map((line) => [{ text: "      " }, ...line]),
     ];
   });
   const [passed, all, taken] = [verdicts.filter(({ ok }) => ok).length, verdicts.length, branches - untaken.length];

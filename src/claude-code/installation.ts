@@ -1,4 +1,4 @@
-// Where the integration lies in Claude Code's folder, and which of its two installations is speaking.
+// Where wfe's files lie in Claude Code's folder, and whether the plugin or `wfe install` set up the caller.
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { claudeFolder, packageFolder, userHome } from "../files/places.ts";
@@ -11,7 +11,7 @@ export const defaultClaudeFolder = (): string => join(userHome(), ".claude");
 
 export const inClaudeFolder = (path: string): string => resolve(claudeFolder(), path);
 
-/** The plugin lies in the package, and the plugin's own engine in the plugin. */
+/** The plugin's folder. In the npm package it is `plugin/`; the copy of wfe that the plugin ships lies inside it. */
 export function pluginFolder(): string {
   const inPackage = join(packageFolder(), "plugin");
   return existsSync(inPackage) ? inPackage : dirname(packageFolder());
@@ -20,19 +20,21 @@ export function pluginFolder(): string {
 /** The script that started this process for Claude Code, if one did. */
 export const launcher = (): string | undefined => process.env.WFE_LAUNCHER || undefined;
 
-/** Whether that script is the plugin's. */
+/** Whether this process was started by the plugin's launcher script. */
 const isPlugin = (): boolean => existsSync(join(launcher() ?? "/", "../../../../.claude-plugin/plugin.json"));
 
-/** The type of subagent that cannot write, under the name by which Claude Code knows it. */
+/** The name under which Claude Code knows wfe's read-only subagent, if that is installed. */
 export function readerType(): string | undefined {
   if (isPlugin()) return "workflow-engine:wfe-reader";
   return existsSync(inClaudeFolder(READER)) ? "wfe-reader" : undefined;
 }
 
-/** Installed both ways, Claude Code runs every hook twice. The plugin's then stand back. */
+/**
+ * With both the plugin and `wfe install`, Claude Code runs every hook twice. True in the plugin's, which does nothing.
+ */
 export function isSecondHook(): boolean {
   const settings = inClaudeFolder("settings.json");
   if (!isPlugin() || !existsSync(inClaudeFolder(LAUNCHER)) || !existsSync(settings)) return false;
-  // Without its zero bytes, UTF-16 reads as ASCII does.
+  // The settings may be UTF-16, which reads as ASCII once its zero bytes are removed.
   return new RegExp(`${LAUNCHER}'? hook"`).test(readFileSync(settings, "latin1").replaceAll("\0", ""));
 }

@@ -1,3 +1,4 @@
+// Tells which runs belong to the project in which Claude Code was started.
 import { existsSync, realpathSync } from "node:fs";
 import { repositoryRoot } from "../files/repository-root.ts";
 import type { RunSummary } from "../store/listing.ts";
@@ -6,10 +7,10 @@ import type { RunSummary } from "../store/listing.ts";
 export const projectOf = (folder: string): string =>
   repositoryRoot(existsSync(folder) ? realpathSync.native(folder) : folder);
 
-/** The runs that work in the folder's project, or were started there. Each of their folders is looked up once. */
+/** The runs that work in the folder's project, or were started there. Each distinct folder is resolved only once. */
 export function runsOfProject<Run extends RunSummary>(runs: Run[], folder: string): Run[] {
   const project = projectOf(folder);
   const folders = new Set(runs.flatMap(({ cwd, started_in }) => [cwd ?? [], started_in ?? []].flat()));
-  const near = new Set<string | null>([...folders].filter((each) => projectOf(each) === project));
-  return runs.filter(({ cwd, started_in }) => near.has(cwd) || near.has(started_in));
+  const inProject = new Set<string | null>([...folders].filter((each) => projectOf(each) === project));
+  return runs.filter(({ cwd, started_in }) => inProject.has(cwd) || inProject.has(started_in));
 }

@@ -9,18 +9,20 @@ import { words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
 import { parseJson } from "../steps/data.ts";
 
-/** Most of a transcript is the output of tools, and pictures. */
+/** How much of the transcript's end is read. The limit is high because most of it is tool output and images. */
 const MAX_TRANSCRIPT_BYTES = 32 * 2 ** 20;
 /** An agent can read this much with one call of its tool, in Chinese too. */
 const MAX_TEXT_BYTES = 48 * 1024;
-/** So that one pasted log does not push out all the rest. */
+/** Longer messages are shortened, so that one pasted log does not push out all the rest. */
 const MAX_MESSAGE_CHARACTERS = 6000;
 
 const HEADINGS = { user: words("## User", "## 用户"), assistant: words("## Claude", "## Claude") };
 const GAP = words("[… shortened]", "[……已节略]");
 const EARLIER = words("[Earlier messages are left out.]", "[更早的消息已略去。]");
 
-/** The parts that we read of a line. The format is Claude Code's own, so any of them may be missing. */
+/**
+ * The fields that wfe reads from one line of a transcript. The format is private to Claude Code, so any may be missing.
+ */
 interface TranscriptEntry {
   type?: string;
   isMeta?: boolean;
@@ -32,7 +34,10 @@ interface TranscriptEntry {
   attachment?: Pick<TranscriptEntry, "type" | "isMeta" | "origin"> & { commandMode?: string; prompt?: unknown };
 }
 
-/** Claude Code gives its commands the session's id, and a new one after `/clear`. The folder depends on where it began. */
+/**
+ * Finds the transcript by the session id that Claude Code passes to commands. Its folder depends on where the session
+ * began, so all projects are searched.
+ */
 function transcriptFile(): string | undefined {
   const [id = "", projects] = [process.env.CLAUDE_CODE_SESSION_ID, join(claudeFolder(), "projects")];
   if (!/^[\w-]+$/.test(id) || !existsSync(projects)) return undefined;
@@ -46,7 +51,10 @@ function textOf(content: unknown): string {
   return content.flatMap((block) => (block?.type === "text" ? block.text : [])).join("\n");
 }
 
-/** Claude Code also records commands, their output and its own reminders as the user's messages, in tags. */
+/**
+ * Recovers what the user typed. Claude Code also stores commands, their output and its own reminders as user messages,
+ * wrapped in tags.
+ */
 function asTyped(text: string): string {
   const tagged = (tag: string): string | undefined => new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
   if (/^<(?:local-command-|bash-std|task-notification)/.test(text)) return "";
@@ -61,7 +69,7 @@ function messageIn(entry: TranscriptEntry): { role: keyof typeof HEADINGS; text:
   if (isMeta || entry.isSidechain || entry.isCompactSummary || entry.isApiErrorMessage) return undefined;
   if (type === "assistant") return { role: "assistant", text: textOf(message?.content) };
   if ((origin?.kind ?? "human") !== "human") return undefined;
-  // What the user types while Claude is working.
+  // A message that the user types while Claude is working is stored as a queued command.
   const isQueued = attachment?.type === "queued_command" && (attachment.commandMode ?? "prompt") === "prompt";
   if (type !== "user" && !isQueued) return undefined;
   return { role: "user", text: asTyped(textOf(isQueued ? attachment.prompt : message?.content)) };
@@ -83,7 +91,7 @@ export function recentConversation(language: Language): string {
   for (const line of lines.reverse()) {
     // The first line may be cut off, and the last may be half written.
     const message = messageIn((parseJson(line) ?? {}) as TranscriptEntry);
-    // Masked before it is cut: half a secret is not recognised.
+    // Mask before shortening, because half a secret would not be recognised.
     const text = mask(printable(message?.text ?? ""), secrets).trim();
     if (!message || !text) continue;
     const section = `${HEADINGS[message.role][language]}\n\n${shortened(text, language)}\n`;

@@ -3,7 +3,7 @@ import type { Run } from "../core/run.ts";
 import { dollars } from "./cost.ts";
 import { type Localized, words } from "./words.ts";
 
-/** For a run that has a budget and calls of unknown cost; else none. */
+/** Warns that the budget cannot be enforced, if the run has one and the cost of some calls is unknown. */
 export function budgetWarnings(run: Run, hasUnpriced = run.unpriced > 0): Localized[] {
   const budget = budgetOf(run);
   if (budget === undefined || !hasUnpriced) return [];

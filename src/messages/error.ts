@@ -7,7 +7,7 @@ export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3, interrupted: 130 
 /** A fault that the user can act on. Anything else that is thrown is a defect of the engine. */
 export class WfeError extends Error {
   override readonly name = "WfeError";
-  /** Stable, for programs: `template-invalid`, `stale-ticket`. `usage` is the one that exits with 2. */
+  /** A stable id for programs, such as `template-invalid` or `stale-ticket`. The code `usage` exits with status 2. */
   readonly code: string;
   readonly what: Localized;
   readonly remedy: Localized | undefined;
@@ -26,13 +26,13 @@ export function systemCode(error: unknown): string | undefined {
 }
 
 const FREE_SPACE = words("The disk is full. Free some space, then try again.", "磁盘已满。请腾出空间后重试。");
-const GRANT = words("Check the permissions of that path, then try again.", "请检查该路径的权限后重试。");
+const CHECK_PERMISSIONS = words("Check the permissions of that path, then try again.", "请检查该路径的权限后重试。");
 const SYSTEM_REMEDIES: Record<string, Localized> = {
   ENOSPC: FREE_SPACE,
   EDQUOT: FREE_SPACE,
   EFBIG: FREE_SPACE,
-  EACCES: GRANT,
-  EPERM: GRANT,
+  EACCES: CHECK_PERMISSIONS,
+  EPERM: CHECK_PERMISSIONS,
   EROFS: words("The folder is read-only. Make it writable, then try again.", "该目录只读。请使其可写后重试。"),
 };
 const CHECK_PATH = words("Check that path, then try again.", "请检查该路径后重试。");
@@ -53,7 +53,7 @@ export function asWfeError(error: unknown): WfeError {
   return new WfeError("system", words(text, text), remedy ?? CHECK_PATH);
 }
 
-/** The cause, and on a line of its own the remedy. */
+/** An error's message: the cause, and the remedy on the next line. */
 export function explain(error: unknown, language: Language): string {
   const { what, remedy } = asWfeError(error);
   return remedy ? `${what[language]}\n${remedy[language]}` : what[language];

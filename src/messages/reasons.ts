@@ -1,12 +1,11 @@
-// Why a run stands where it does, and the command that goes on from there.
+// Messages that say why a run is not moving, and which command continues it.
 import { inFileOrder, sibling } from "../core/nodes.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "../core/ready.ts";
 import type { Run, StepNode, StopCause } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { gotoOf } from "../core/step.ts";
 import { dollars } from "./cost.ts";
-import { quoted } from "./quote.ts";
-import { shellWord } from "./text.ts";
+import { quoted, shellWord } from "./text.ts";
 import { localMinute, timeOfDay } from "./time.ts";
 import { type Localized, words } from "./words.ts";
 
@@ -65,8 +64,11 @@ export function reasonWords(run: Run): Localized | undefined {
       );
     }
     case "budget": {
-      const [spent, most] = [dollars(reason.costUsd), dollars(reason.maxCostUsd)];
-      return words(`The run has cost ${spent}, and its budget is ${most}.`, `运行已花费 ${spent}，达到预算 ${most}。`);
+      const [spent, budget] = [dollars(reason.costUsd), dollars(reason.maxCostUsd)];
+      return words(
+        `The run has cost ${spent}, and its budget is ${budget}.`,
+        `运行已花费 ${spent}，达到预算 ${budget}。`,
+      );
     }
     case "approval": {
       const [ids, question] = [idList(reason.nodes), quoted(reason.nodes[0]?.progress.attempt?.question ?? "", 1200)];
@@ -75,13 +77,13 @@ export function reasonWords(run: Run): Localized | undefined {
   }
 }
 
-/** Where a step that has used up its loops would have sent the work. */
+/** The target of a step's goto, if the step stopped the run because its loops are used up. */
 function reworkTarget(run: Run, node: StepNode): StepNode | undefined {
   const goto = gotoOf(node.step);
   return goto && node.progress.stop?.cause === "loops" ? sibling(run, node, goto.goto) : undefined;
 }
 
-/** The next retry that waits for its delay, if there is one. */
+/** Says when the next delayed retry is due, if there is one. */
 export function delayWords(run: Run): Localized | undefined {
   const waiting = [...readyNodes(run), ...unevaluatedNodes(run)].filter((node) => !isDue(node, Date.now()));
   const [first] = waiting.sort((a, b) => (a.progress.notBefore ?? 0) - (b.progress.notBefore ?? 0));
@@ -89,7 +91,7 @@ export function delayWords(run: Run): Localized | undefined {
   return first && words(`Step "${first.id}" is tried again at ${time}.`, `步骤「${first.id}」将在 ${time} 重试。`);
 }
 
-/** The commands with which a paused or failed run goes on. `resume` differs between drivers. */
+/** The commands that continue a paused or failed run. `resume` is the resume command of the caller's driver. */
 export function wayOn(run: Run, reference: string, resume = "wfe resume"): Localized | undefined {
   const reason = reasonOf(run);
   const name = shellWord(reference);
@@ -107,11 +109,14 @@ export function wayOn(run: Run, reference: string, resume = "wfe resume"): Local
       );
     }
   }
-  const goOn = words(`Go on with: ${resume} ${name}`, `继续：${resume} ${name}`);
+  const resumeLine = words(`Go on with: ${resume} ${name}`, `继续：${resume} ${name}`);
   const target = reason?.kind === "stopped" ? reworkTarget(run, reason.node) : undefined;
-  if (!target) return goOn;
+  if (!target) return resumeLine;
   const rework = `${resume} ${name} --from ${shellWord(target.id)}`;
-  return words(`${goOn.en}\nOr have it reworked once more: ${rework}`, `${goOn.zh}\n或再返工一轮：${rework}`);
+  return words(
+    `${resumeLine.en}\nOr have it reworked once more: ${rework}`,
+    `${resumeLine.zh}\n或再返工一轮：${rework}`,
+  );
 }
 
 /** Why nothing can start just now, for someone who drives the run with `next`, `update` and `failure`. */
@@ -119,8 +124,8 @@ export function idleWords(run: Run, reference: string): Localized {
   const reason = reasonWords(run);
   const name = shellWord(reference);
   if (reason) {
-    const way = wayOn(run, reference, "wfe session resume");
-    return way ? words(`${reason.en}\n${way.en}`, `${reason.zh}\n${way.zh}`) : reason;
+    const commands = wayOn(run, reference, "wfe session resume");
+    return commands ? words(`${reason.en}\n${commands.en}`, `${reason.zh}\n${commands.zh}`) : reason;
   }
   if (statusOf(run) === "completed") return words("The run is completed.", "运行已完成。");
   const busy = [...run.tally.busy];

@@ -1,4 +1,4 @@
-// Claude Code's Bash sandbox, in which a command may write to few folders, and nothing that it starts outlives it.
+// Claude Code's Bash sandbox, in which a command may write only to a few folders, and its child processes die with it.
 import { words } from "./words.ts";
 
 export const isSandboxed = (): boolean => process.env.SANDBOX_RUNTIME === "1";

@@ -1,3 +1,4 @@
+// Suggests a known name for a misspelt one.
 import { distance } from "fastest-levenshtein";
 import { type Localized, words } from "./words.ts";
 
@@ -14,7 +15,7 @@ export function nearest(typed: string, known: Iterable<string>): string | undefi
     const other = fold(name);
     if (Math.abs(other.length - word.length) >= least) continue;
     let edits = distance(word, other);
-    // Two swapped letters are one slip of the fingers.
+    // Count two swapped letters as one typo.
     if (edits === 2 && letters(word) === letters(other)) edits = 1;
     if (edits < least) [best, least] = [name, edits];
   }

@@ -3,13 +3,13 @@ export function localTime(at: number): string {
   return new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, -1);
 }
 
-/** For people: `2026-01-31 09:05`. */
+/** Local time to the minute: `2026-01-31 09:05`. */
 export const localMinute = (at: number): string => localTime(at).slice(0, 16).replace("T", " ");
 
-/** `09:05:00`. */
+/** Local time without the date: `09:05:00`. */
 export const timeOfDay = (at: number): string => localTime(at).slice(11, 19);
 
-/** `0.4s`, `12s`, `3m05s`, `2h10m`. */
+/** Formats a duration: `0.4s`, `12s`, `3m05s`, `2h10m`. */
 export function duration(ms: number): string {
   const seconds = Math.round(ms / 1000);
   const pair = (count: number, units: string): string =>

@@ -10,19 +10,21 @@ export const counted = (count: number, noun: string): string => `${count} ${noun
 
 export const hasChinese = (text: string): boolean => /[\u3400-\u9fff]/.test(text);
 
-/** The language that `$WFE_LANG` demands, if any. */
+/** The language that `$WFE_LANG` sets, if any. */
 export function demandedLanguage(): Language | undefined {
   const name = process.env.WFE_LANG?.slice(0, 2).toLowerCase();
   return name === "zh" || name === "en" ? name : undefined;
 }
 
-/** `$WFE_LANG`, then the setting; else Chinese where the locale or one of the texts is; else English. */
+/** `$WFE_LANG` wins, then the setting. Without either: Chinese if the locale or one of the texts is, else English. */
 export function chooseLanguage(setting: Language | undefined, texts: readonly string[] = []): Language {
   const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG || "";
   return demandedLanguage() ?? setting ?? (/^zh/i.test(locale) || texts.some(hasChinese) ? "zh" : "en");
 }
 
-/** Passes each warning on once: a missing persona is the same news at every step. */
+/**
+ * Wraps `warn` so that each message is given once. A missing persona, say, would otherwise be reported at every step.
+ */
 export function withoutRepeats(warn: (message: Localized) => void): (message: Localized) => void {
   const given = new Set<string>();
   return (message) => {

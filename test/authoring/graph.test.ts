@@ -63,9 +63,9 @@ test("a thousand parallel steps take a line each, and a tangle becomes a list", 
 const ARMS = { "│": "ud", "─": "lr", "╭": "dr", "╮": "dl", "╰": "ur", "╯": "ul", "├": "udr", "┤": "udl" };
 Object.assign(ARMS, { "┬": "dlr", "┴": "ulr", "┼": "udlr" });
 
-/** The steps that an eye reaches from one, following its rails down and sideways. */
+/** The steps that an eye reaches from one, following its lines down and sideways. */
 function reached(rows, start) {
-  const at = (y, x) => rows[y]?.rails[x] ?? " ";
+  const at = (y, x) => rows[y]?.edges[x] ?? " ";
   const found = new Set();
   const seen = new Set();
   function follow(y, x, from) {
@@ -73,18 +73,18 @@ function reached(rows, start) {
     seen.add(`${y} ${x} ${from}`);
     const cell = at(y, x);
     if (cell === "●" && y !== start) return from !== "r" && found.add(rows[y].step.id);
-    // A level line passes behind a rail.
+    // A horizontal line passes behind a vertical one.
     const arms = cell === "●" ? "dr" : cell === "│" && from !== "u" ? "lr" : (ARMS[cell] ?? "");
     if (cell !== "●" && !arms.includes(from)) return;
     if (arms.includes("d") && (cell !== "●" || at(y + 1, x) !== "●")) follow(y + 1, x, "u");
     if (arms.includes("r") && from !== "r" && at(y, x + 1) !== " ") follow(y, x + 1, "l");
     if (arms.includes("l") && from !== "l" && at(y, x - 1) !== " ") follow(y, x - 1, "r");
   }
-  follow(start, rows[start].rails.indexOf("●"), "");
+  follow(start, rows[start].edges.indexOf("●"), "");
   return [...found].sort();
 }
 
-test("on random graphs, the rails lead from each step to just those that depend on it", () => {
+test("on random graphs, the lines lead from each step to just those that depend on it", () => {
   let graphs = 0;
   for (let seed = 1; seed <= 500; seed++) {
     const random = dice(seed);
@@ -99,7 +99,7 @@ test("on random graphs, the rails lead from each step to just those that depend 
     for (const [at, { step }] of rows.entries()) {
       if (!step) continue;
       const dependents = steps.filter(({ dependsOn }) => dependsOn.includes(step.id)).map(({ id }) => id);
-      const picture = rows.map((row) => `${row.rails} ${row.step?.id ?? ""}`).join("\n");
+      const picture = rows.map((row) => `${row.edges} ${row.step?.id ?? ""}`).join("\n");
       expect(reached(rows, at), `seed ${seed}, ${step.id}\n${picture}\n`).toEqual(dependents.sort());
     }
   }

@@ -171,7 +171,7 @@ test("an input that spells an empty list is false, and a nested template works i
   expect(stepOf(plan, "docs/build").brief).toContain(`you work in ${box.project}/site.`);
 });
 
-test("a list past the limit of steps is told of, and not counted as if it could run", async () => {
+test("a list past the limit of steps is reported, and not counted as if it could run", async () => {
   const box = sandbox();
   box.template("t", "steps: [{ id: each, for_each: (1..30000), prompt_template: Go }]");
 

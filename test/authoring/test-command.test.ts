@@ -82,7 +82,7 @@ test("a failing case shows where its path parts from the expected one, and why t
   `);
 });
 
-test("--json gives the same verdicts, with Chinese messages for a Chinese user", async () => {
+test("--json gives the same results, with Chinese messages for a Chinese user", async () => {
   const { exit, ok, templates } = await outcomeOf(tested(REVIEW, WRONG, { WFE_LANG: "zh" }), ["test", "t.yaml"]);
 
   expect([exit, ok]).toEqual([1, false]);
@@ -94,7 +94,7 @@ test("--json gives the same verdicts, with Chinese messages for a Chinese user",
   expect(templates[0].untaken).toContainEqual({ step: "ask", branch: "when-true" });
 });
 
-test("every slip in a test file is shown with its line, column and cure", async () => {
+test("every mistake in a test file is shown with its line, column and cure", async () => {
   const box = tested(
     REVIEW,
     `

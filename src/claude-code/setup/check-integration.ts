@@ -1,27 +1,27 @@
-// Whether Claude Code will find the skill, the reader and the hooks, and they the engine.
+// `wfe doctor`'s checks of Claude Code's set-up: the skill, the read-only subagent, the hooks and the status line.
 import { wfeHome } from "../../files/places.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { type CheckResult, checked, type DoctorFinding } from "./finding.ts";
+import { type DoctorCheckResult, type DoctorFinding, runCheck } from "./finding.ts";
 import { sandboxState } from "./home-access.ts";
-import { oldNoticeHook, stateOfHooks } from "./hooks.ts";
+import { oldNoticeHook, stateOfHooks } from "./hook-settings.ts";
+import { type InstalledFile, installedFiles } from "./installed-files.ts";
 import { hashOf, readManifest } from "./manifest.ts";
-import { type OwnFile, ownFiles } from "./own-files.ts";
 import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
 import { hasStatusLine, projectStatusLines } from "./status-line.ts";
 import { bytesOf, modeOf } from "./user-files.ts";
 
 const INSTALL = words("Run: wfe install", "请执行：wfe install");
 
-const NAMES: Record<OwnFile["kind"], Localized> = {
+const FILE_NAMES: Record<InstalledFile["kind"], Localized> = {
   skill: words("The skill", "技能"),
   launcher: words("The launcher", "启动脚本"),
   reader: words("The read-only subagent", "只读子智能体"),
   forwarder: words("The forwarding engine.py", "转发用的 engine.py "),
 };
 
-function fileVerdict({ kind, path, bytes, mode }: OwnFile, isNeeded: boolean): CheckResult[] {
-  const [found, { en, zh }] = [bytesOf(path), NAMES[kind]];
-  const bad = (level: CheckResult["level"], what: Localized): CheckResult[] => [
+function checkFile({ kind, path, bytes, mode }: InstalledFile, isNeeded: boolean): DoctorCheckResult[] {
+  const [found, { en, zh }] = [bytesOf(path), FILE_NAMES[kind]];
+  const bad = (level: DoctorCheckResult["level"], what: Localized): DoctorCheckResult[] => [
     { level, what: words(`${en} ${what.en}: ${path}`, `${zh}${what.zh}：${path}`), cure: INSTALL },
   ];
   if (!found) return isNeeded ? bad("fault", words("is missing", "不存在")) : [];
@@ -30,7 +30,7 @@ function fileVerdict({ kind, path, bytes, mode }: OwnFile, isNeeded: boolean): C
   if (found.equals(bytes)) return [{ level: "ok", what: words(`${en}: ${path}`, `${zh.trim()}：${path}`) }];
   if (readManifest().some((entry) => entry.path === path && entry.hash === hashOf(found)))
     return bad("warning", words("comes from another version or copy of wfe", "来自另一个版本或另一份 wfe"));
-  // The old engine takes no lock, and knows nothing of a run's journal.
+  // A file that does not mention wfe still belongs to `engine.py`, which takes no lock and ignores a run's journal.
   const isOld = kind !== "reader" && !found.includes("wfe");
   return isOld
     ? bad("fault", words("is not in place, and the old file is", "尚未就位，仍是旧文件"))
@@ -42,7 +42,7 @@ function isPluginEnabled(settings: SettingsFile): boolean {
   return plugins.some(([name, isOn]) => name.startsWith("workflow-engine@") && isOn);
 }
 
-function hookVerdict(settings: SettingsFile): CheckResult {
+function checkHooks(settings: SettingsFile): DoctorCheckResult {
   const [path, hooks, hasPlugin] = [settings.path, stateOfHooks(settings), isPluginEnabled(settings)];
   if (hooks === "current") return { level: "ok", what: words(`The hooks: ${path}`, `钩子：${path}`) };
   if (hooks === "missing" && hasPlugin) return { level: "ok", what: words("The plugin is enabled", "插件已启用") };
@@ -53,11 +53,11 @@ function hookVerdict(settings: SettingsFile): CheckResult {
   return { level: "fault", what, cure: INSTALL };
 }
 
-/** What `install` cannot cure, because it is the user's to decide. */
-export function settingsWarnings(settings: SettingsFile): CheckResult[] {
+/** Problems in the settings that `install` does not fix, because they are the user's choice. */
+export function settingsWarnings(settings: SettingsFile): DoctorCheckResult[] {
   const { path, saved, bytes } = settings;
   const oldNotice = oldNoticeHook(settings);
-  const warnings: [holds: unknown, what: Localized, cure: Localized][] = [
+  const warnings: [applies: unknown, what: Localized, cure: Localized][] = [
     [
       settings.find(["disableAllHooks"])?.value === true,
       words(
@@ -67,7 +67,7 @@ export function settingsWarnings(settings: SettingsFile): CheckResult[] {
       words(`Remove "disableAllHooks" from ${path}`, `请从 ${path} 中删除 "disableAllHooks"`),
     ],
     [
-      // Of UTF-16, Claude Code reads only the little-endian form with its mark.
+      // Claude Code reads UTF-16 only if it is little-endian and has a byte order mark.
       saved.encoding === "utf16" && bytes[0] !== 0xff,
       words(
         `${path} is in a form of UTF-16 that Claude Code does not read.`,
@@ -84,10 +84,10 @@ export function settingsWarnings(settings: SettingsFile): CheckResult[] {
       words(`Remove it from ${path}`, `请从 ${path} 中删除它`),
     ],
   ];
-  return warnings.flatMap(([holds, what, cure]) => (holds ? { level: "warning", what, cure } : []));
+  return warnings.flatMap(([applies, what, cure]) => (applies ? { level: "warning", what, cure } : []));
 }
 
-function sandboxVerdict(): CheckResult[] {
+function checkSandbox(): DoctorCheckResult[] {
   const [sandbox, home] = [sandboxState(), wfeHome()];
   if (!sandbox) return [];
   if (sandbox.isHomeWritable)
@@ -103,13 +103,13 @@ function sandboxVerdict(): CheckResult[] {
   return [{ level: "fault", what, cure }];
 }
 
-function statusLineVerdict(): CheckResult[] {
+function checkStatusLine(): DoctorCheckResult[] {
   const path = claudeSettingsFile();
   if (!hasStatusLine(new SettingsFile(path))) return [];
-  const due = projectStatusLines(readManifest(), true).find(({ isChanged }) => isChanged);
-  if (!due) return [{ level: "ok", what: words(`The status line: ${path}`, `状态栏：${path}`) }];
-  const what = hasStatusLine(new SettingsFile(due.path))
-    ? words(`The status line in ${due.path} is out of date`, `${due.path} 中的状态栏已过时`)
+  const outdated = projectStatusLines(readManifest(), true).find(({ isChanged }) => isChanged);
+  if (!outdated) return [{ level: "ok", what: words(`The status line: ${path}`, `状态栏：${path}`) }];
+  const what = hasStatusLine(new SettingsFile(outdated.path))
+    ? words(`The status line in ${outdated.path} is out of date`, `${outdated.path} 中的状态栏已过时`)
     : words("This project's own status line hides that of wfe", "本项目自己的状态栏遮住了 wfe 的状态栏");
   const cure = words("Run here: wfe install --statusline", "请在此目录执行：wfe install --statusline");
   return [{ level: "warning", what, cure }];
@@ -117,18 +117,19 @@ function statusLineVerdict(): CheckResult[] {
 
 export async function checkIntegration(): Promise<DoctorFinding[]> {
   let isPluginAlone = false;
-  const findings = await checked("hooks", () => {
+  const findings = await runCheck("hooks", () => {
     const settings = new SettingsFile(claudeSettingsFile());
     isPluginAlone = isPluginEnabled(settings) && stateOfHooks(settings) === "missing";
-    return [hookVerdict(settings), ...settingsWarnings(settings)];
+    return [checkHooks(settings), ...settingsWarnings(settings)];
   });
-  for (const file of ownFiles()) findings.push(...(await checked(file.kind, () => fileVerdict(file, !isPluginAlone))));
-  findings.push(...(await checked("statusline", statusLineVerdict)), ...(await checked("sandbox", sandboxVerdict)));
-  // Several checks trip over one file that cannot be read.
+  for (const file of installedFiles())
+    findings.push(...(await runCheck(file.kind, () => checkFile(file, !isPluginAlone))));
+  findings.push(...(await runCheck("statusline", checkStatusLine)), ...(await runCheck("sandbox", checkSandbox)));
+  // Drop duplicates: one unreadable file makes several checks fail with the same message.
   return findings.filter(({ what }, at) => findings.findIndex((other) => other.what.en === what.en) === at);
 }
 
-/** For people: where no part of the integration is in place, one finding stands for all that `install` cures. */
+/** If nothing is installed at all, replaces the findings that `wfe install` would fix with a single one. */
 export function inBrief(findings: DoctorFinding[]): DoctorFinding[] {
   const parts = findings.filter(({ check }) => check !== "sandbox");
   if (parts.some(({ level, cure }) => level === "ok" || (cure === INSTALL && level !== "fault"))) return findings;

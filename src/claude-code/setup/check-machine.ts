@@ -1,4 +1,4 @@
-// Whether this machine has what a run needs.
+// `wfe doctor`'s checks of this machine: Node.js, file locks, the runs folder, the settings, git and the agent CLIs.
 import { spawnSync } from "node:child_process";
 import { accessSync, constants, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,7 +12,7 @@ import { type AgentProgram, installCommand } from "../../providers/program.ts";
 import { findProvider } from "../../providers/providers.ts";
 import { loadSettings } from "../../settings/settings.ts";
 import { Lock } from "../../store/lock.ts";
-import { type CheckResult, checked, type DoctorFinding } from "./finding.ts";
+import { type DoctorCheckResult, type DoctorFinding, runCheck } from "./finding.ts";
 
 interface RequiredProgram {
   name: string;
@@ -30,17 +30,17 @@ const fromNpm = (program: AgentProgram): RequiredProgram => ({
   cure: words(`Run: ${installCommand(program)}`, `请执行：${installCommand(program)}`),
 });
 
-const ok = (text: string): CheckResult[] => [{ level: "ok", what: words(text, text) }];
+const ok = (en: string, zh = en): DoctorCheckResult[] => [{ level: "ok", what: words(en, zh) }];
 
-function programVerdict({ name, oldest, cure }: RequiredProgram, isNeeded: boolean): CheckResult[] {
+function checkProgram({ name, oldest, cure }: RequiredProgram, isNeeded: boolean): DoctorCheckResult[] {
   const { stdout, stderr, error, status } = spawnSync(name, ["--version"], { encoding: "utf8", timeout: 20_000 });
   const version = status === 0 ? /\d+\.\d+\.\d+/.exec(stdout)?.[0] : undefined;
   if (!version) {
-    const said = oneLine(stderr || error?.message || stdout);
+    const output = oneLine(stderr || error?.message || stdout);
     const what =
       systemCode(error) === "ENOENT"
         ? words(`${name} is not on the PATH`, `PATH 中没有 ${name}`)
-        : words(`${name} does not start: ${said}`, `${name} 无法启动：${said}`);
+        : words(`${name} does not start: ${output}`, `${name} 无法启动：${output}`);
     return [{ level: isNeeded ? "fault" : "warning", what, cure }];
   }
   if (!oldest || version.localeCompare(oldest, "en", { numeric: true }) >= 0) return ok(`${name} ${version}`);
@@ -51,50 +51,43 @@ function programVerdict({ name, oldest, cure }: RequiredProgram, isNeeded: boole
   return [{ level: "warning", what, cure }];
 }
 
-function lockVerdict(): CheckResult[] {
+function checkLocks(): DoctorCheckResult[] {
   const folder = mkdtempSync(join(tmpdir(), "wfe-doctor-"));
   try {
     const lock = new Lock(join(folder, "lock"));
     lock.during(() => {});
     lock.close();
-    return [
-      {
-        level: "ok",
-        what: words(
-          `Node.js ${process.versions.node}, with file locks`,
-          `Node.js ${process.versions.node}，文件锁可用`,
-        ),
-      },
-    ];
+    const node = `Node.js ${process.versions.node}`;
+    return ok(`${node}, with file locks`, `${node}，文件锁可用`);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-function homeVerdict(): CheckResult[] {
+function checkHome(): DoctorCheckResult[] {
   const runs = runsFolder(wfeHome());
   let folder = runs;
   while (!existsSync(folder)) folder = dirname(folder);
   accessSync(`${folder}/.`, constants.W_OK);
-  return [{ level: "ok", what: words(`Runs are kept in ${runs}`, `运行保存在 ${runs}`) }];
+  return ok(`Runs are kept in ${runs}`, `运行保存在 ${runs}`);
 }
 
 export async function checkMachine(): Promise<DoctorFinding[]> {
   let needed: AgentProgram | undefined = CLAUDE_CODE;
-  const settings = await checked("settings", async () => {
-    const warnings: CheckResult[] = [];
+  const settings = await runCheck("settings", async () => {
+    const warnings: DoctorCheckResult[] = [];
     const loaded = await loadSettings(wfeHome(), (what) => warnings.push({ level: "warning", what }));
     needed = (await findProvider(loaded.provider, loaded.providers)).program;
     return warnings;
   });
   const findings = [
-    ...(await checked("node", lockVerdict)),
-    ...(await checked("home", homeVerdict)),
+    ...(await runCheck("node", checkLocks)),
+    ...(await runCheck("home", checkHome)),
     ...settings,
-    ...(await checked("git", () => programVerdict(GIT, false))),
+    ...(await runCheck("git", () => checkProgram(GIT, false))),
   ];
   // Claude Code can drive runs whichever provider is the default.
   for (const program of new Set([CLAUDE_CODE, needed ?? CLAUDE_CODE]))
-    findings.push(...(await checked(program.name, () => programVerdict(fromNpm(program), program === needed))));
+    findings.push(...(await runCheck(program.name, () => checkProgram(fromNpm(program), program === needed))));
   return findings;
 }

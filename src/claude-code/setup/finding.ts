@@ -9,15 +9,15 @@ export interface DoctorFinding {
   cure?: Localized;
 }
 
-export type CheckResult = Omit<DoctorFinding, "check">;
+export type DoctorCheckResult = Omit<DoctorFinding, "check">;
 
-/** Whatever a check throws is its finding. */
-export async function checked(
+/** Runs one check of `wfe doctor`. If it throws, the error becomes a finding. */
+export async function runCheck(
   check: string,
-  judge: () => Promise<CheckResult[]> | CheckResult[],
+  run: () => Promise<DoctorCheckResult[]> | DoctorCheckResult[],
 ): Promise<DoctorFinding[]> {
   try {
-    return (await judge()).map((verdict) => ({ check, ...verdict }));
+    return (await run()).map((result) => ({ check, ...result }));
   } catch (error) {
     const { what, remedy } = asWfeError(error);
     return [{ check, level: "fault", what, cure: remedy }];

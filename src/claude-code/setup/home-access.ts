@@ -10,17 +10,20 @@ const SANDBOX = ["sandbox", "filesystem", "allowWrite"];
 const textsAt = (settings: SettingsFile, keys: string[]): string[] =>
   settings.list(keys).filter((item) => typeof item === "string");
 
-/** Relative paths are left out: what they start from depends on the setting and on its level. */
+/** Keeps the absolute paths. Relative ones are dropped, because their base differs by setting and by settings file. */
 const absolute = (paths: string[]): string[] =>
   paths.map(expandTilde).flatMap((path) => (path.startsWith("/") ? resolve(path.replace(/\/\*\*$/, "")) : []));
 
-const holds = (folder: string, path: string): boolean =>
-  path === folder || (dirname(path) !== path && holds(folder, dirname(path)));
+const contains = (folder: string, path: string): boolean =>
+  path === folder || (dirname(path) !== path && contains(folder, dirname(path)));
 
-/** The sandbox does not follow a link, so a `<home>` that is reached through one is listed under both paths. */
+/**
+ * The paths of `<home>` that this list does not cover. The sandbox does not follow symlinks, so both `<home>` and its
+ * real path are needed.
+ */
 const missingFrom = (settings: SettingsFile, keys: string[]): string[] =>
   [...new Set([wfeHome(), realPath(wfeHome())])].filter(
-    (home) => !absolute(textsAt(settings, keys)).some((folder) => holds(folder, home)),
+    (home) => !absolute(textsAt(settings, keys)).some((folder) => contains(folder, home)),
   );
 
 export const isHomeAllowed = (settings: SettingsFile): boolean =>
@@ -31,14 +34,17 @@ export function allowHome(settings: SettingsFile): void {
     for (const home of missingFrom(settings, keys)) settings.added.push(settings.add(keys, home, "item"));
 }
 
-/** The sandbox also opens the folders that the file tools may work in, and those of `Edit` rules. */
+/** The folders that the sandbox may write: its own list, the file tools' folders, and those in `Edit` rules. */
 function writableFolders(settings: SettingsFile): string[] {
   const rules = textsAt(settings, ["permissions", "allow"]);
   const edited = rules.flatMap((rule) => /^Edit\(((?:~|\/)\/.*)\)$/.exec(rule)?.[1] ?? []);
   return absolute([...textsAt(settings, SANDBOX), ...textsAt(settings, FILE_TOOLS), ...edited]);
 }
 
-/** Where the Bash sandbox is on in the current folder: the file that turns it on, and whether it opens `<home>`. */
+/**
+ * If the Bash sandbox is on in the current folder: the settings file that enables it, and whether it may write
+ * `<home>`.
+ */
 export function sandboxState(): { enabledIn: string; isHomeWritable: boolean } | undefined {
   const projects = projectSettingsFiles();
   const paths = [claudeSettingsFile(), projects[0]?.shared ?? [], projects.map(({ local }) => local)].flat();
@@ -47,5 +53,5 @@ export function sandboxState(): { enabledIn: string; isHomeWritable: boolean } |
   if (deciding?.find(["sandbox", "enabled"])?.value !== true) return undefined;
   const folders = [process.cwd(), ...levels.flatMap(writableFolders)];
   const home = realPath(wfeHome());
-  return { enabledIn: deciding.path, isHomeWritable: folders.some((folder) => holds(folder, home)) };
+  return { enabledIn: deciding.path, isHomeWritable: folders.some((folder) => contains(folder, home)) };
 }

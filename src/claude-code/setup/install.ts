@@ -1,24 +1,26 @@
+// `wfe install` and `wfe uninstall`.
 import { accessSync, constants, existsSync, mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { settingsFile, wfeHome } from "../../files/places.ts";
 import { inClaudeFolder, SKILL } from "../installation.ts";
+import { settingsWithChinese } from "./default-language.ts";
 import { allowHome } from "./home-access.ts";
-import { addHooks, removeHooks } from "./hooks.ts";
-import { settingsWithChinese } from "./language.ts";
+import { addHooks, removeHooks } from "./hook-settings.ts";
+import { installedFiles } from "./installed-files.ts";
 import {
-  type Addition,
   backUp,
   hashOf,
   type ManifestEntry,
   manifestFolder,
   readManifest,
+  type SettingsAddition,
   writeManifest,
 } from "./manifest.ts";
-import { ownFiles } from "./own-files.ts";
 import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
 import { addStatusLine, hasStatusLine, projectStatusLines, removeStatusLine } from "./status-line.ts";
 import { bytesOf, modeOf, realPath, writeUserFile } from "./user-files.ts";
 
+/** What `install` or `uninstall` did to one file. */
 export interface InstallChange {
   path: string;
   action: "created" | "updated" | "restored" | "removed";
@@ -26,12 +28,13 @@ export interface InstallChange {
   backup?: string;
 }
 
-interface PlannedFile {
+/** A file that `install` is about to write. */
+interface FileToInstall {
   path: string;
   bytes: Buffer;
-  /** A shared file keeps its own. */
+  /** Unset for a file of the user's, which keeps its mode. */
   mode?: number;
-  added?: Addition[];
+  added?: SettingsAddition[];
 }
 
 /** What `install` adds only on request. */
@@ -40,52 +43,52 @@ export interface InstallOptions {
   allowHome: boolean;
 }
 
-/** Fails before anything is written, so that nothing is left half done. */
+/** Throws if the path cannot be written. All paths are checked first, so that no install is left half done. */
 function ensureWritable(path: string): void {
   let folder = dirname(realPath(path));
   while (!existsSync(folder)) folder = dirname(folder);
   accessSync(folder, constants.W_OK);
 }
 
-function put({ path, bytes, mode, added }: PlannedFile, ledger: ManifestEntry[]): InstallChange {
+function writeAndRecord({ path, bytes, mode, added }: FileToInstall, manifest: ManifestEntry[]): InstallChange {
   const [before, beforeMode = 0o600] = [bytesOf(path), modeOf(path)];
-  const known = ledger.find((entry) => entry.path === path);
+  const known = manifest.find((entry) => entry.path === path);
   const entry: ManifestEntry = known ?? { path, hash: "", ...(mode === undefined && { shared: true }) };
   const backup = before && hashOf(before) !== entry.hash ? backUp(path, before) : undefined;
   if (backup && !known) entry.original = { file: backup, mode: beforeMode };
   if (backup && known?.shared) entry.diverged = true;
   entry.hash = hashOf(bytes);
   entry.added = added;
-  if (!known) ledger.push(entry);
-  writeManifest(ledger);
+  if (!known) manifest.push(entry);
+  writeManifest(manifest);
   writeUserFile(path, bytes, mode ?? beforeMode);
   return { path, action: before ? "updated" : "created", backup };
 }
 
-/** What an earlier call added on request stays. */
-function editedSettings(options: InstallOptions, ledger: ManifestEntry[]): SettingsFile[] {
-  const settings = SettingsFile.recordedIn(ledger, claudeSettingsFile());
+/** The settings files that need changes, edited in memory. What an earlier `install` added on request stays. */
+function editedSettings(options: InstallOptions, manifest: ManifestEntry[]): SettingsFile[] {
+  const settings = SettingsFile.recordedIn(manifest, claudeSettingsFile());
   addHooks(settings);
   if (options.statusLine || hasStatusLine(settings)) addStatusLine(settings);
   if (options.allowHome) allowHome(settings);
-  return [...projectStatusLines(ledger, options.statusLine), settings].filter(({ isChanged }) => isChanged);
+  return [...projectStatusLines(manifest, options.statusLine), settings].filter(({ isChanged }) => isChanged);
 }
 
-/** The settings come last, when all that they call is in place. */
+/** The settings are written last, so that no hook is registered before the script that it calls exists. */
 export async function install(options: InstallOptions): Promise<InstallChange[]> {
-  const [ledger, language] = [readManifest(), await settingsWithChinese(wfeHome())];
-  const wanted: PlannedFile[] = [
-    ...ownFiles(),
+  const [manifest, language] = [readManifest(), await settingsWithChinese(wfeHome())];
+  const wanted: FileToInstall[] = [
+    ...installedFiles(),
     ...(language ? [{ path: settingsFile(wfeHome()), bytes: language }] : []),
-    ...editedSettings(options, ledger),
+    ...editedSettings(options, manifest),
   ];
-  const due = wanted.filter(
+  const outdated = wanted.filter(
     ({ path, bytes, mode = 0 }) => !bytesOf(path)?.equals(bytes) || (mode & 0o100 & ~(modeOf(path) ?? 0)) !== 0,
   );
-  for (const { path } of due) ensureWritable(path);
-  // The sandbox opens only a folder that exists, and a command inside it could not make this one.
+  for (const { path } of outdated) ensureWritable(path);
+  // The sandbox allows writes only to a folder that exists, and a command inside the sandbox could not create `<home>`.
   if (options.allowHome) mkdirSync(wfeHome(), { recursive: true });
-  return due.map((file) => put(file, ledger));
+  return outdated.map((file) => writeAndRecord(file, manifest));
 }
 
 function undo({ path, hash, shared, original, diverged }: ManifestEntry): InstallChange[] {
@@ -103,16 +106,16 @@ function undo({ path, hash, shared, original, diverged }: ManifestEntry): Instal
   return now ? [{ path, action: "removed", backup }] : [];
 }
 
-function withoutOurSettings(path: string, added?: Addition[]): SettingsFile {
+function withoutOurSettings(path: string, added?: SettingsAddition[]): SettingsFile {
   const settings = new SettingsFile(path, added);
   removeHooks(settings);
   removeStatusLine(settings);
-  for (const addition of settings.added.toReversed()) settings.takeBack(addition);
+  for (const addition of settings.added.toReversed()) settings.revert(addition);
   return settings;
 }
 
-/** For a settings file that could not be put back whole. */
-function removeOurSettings(path: string, added?: Addition[]): InstallChange[] {
+/** Removes wfe's entries from a settings file that could not be restored from its backup. */
+function removeOurSettings(path: string, added?: SettingsAddition[]): InstallChange[] {
   const { isChanged, bytes } = withoutOurSettings(path, added);
   if (!isChanged) return [];
   writeUserFile(path, bytes, modeOf(path) ?? 0o600);
@@ -122,20 +125,23 @@ function removeOurSettings(path: string, added?: Addition[]): InstallChange[] {
 /** A file that the user has not touched since is put back byte for byte. Runs, templates and personas stay. */
 export function uninstall(): InstallChange[] {
   const recorded = readManifest();
-  // The ledger may have been lost, or not copied along with the rest of the folder.
-  const unrecorded = ownFiles().filter(
+  // The manifest may have been lost, or not copied along with the rest of the folder.
+  const unrecorded = installedFiles().filter(
     ({ path, bytes }) => bytesOf(path)?.equals(bytes) && !recorded.some((entry) => entry.path === path),
   );
-  const ledger = [...unrecorded.map(({ path, bytes }): ManifestEntry => ({ path, hash: hashOf(bytes) })), ...recorded];
-  // Refuses settings that cannot be parsed while their hooks still have something to call.
-  for (const path of [claudeSettingsFile(), ...ledger.flatMap(({ path, added }) => (added ? path : []))])
+  const manifest = [
+    ...unrecorded.map(({ path, bytes }): ManifestEntry => ({ path, hash: hashOf(bytes) })),
+    ...recorded,
+  ];
+  // Fail on settings that cannot be parsed before anything is removed, or their hooks would call a deleted script.
+  for (const path of [claudeSettingsFile(), ...manifest.flatMap(({ path, added }) => (added ? path : []))])
     withoutOurSettings(path);
   const changes: InstallChange[] = [];
-  for (const entry of ledger.toReversed()) {
+  for (const entry of manifest.toReversed()) {
     const undone = undo(entry);
     changes.push(...(entry.added && undone.length === 0 ? removeOurSettings(entry.path, entry.added) : undone));
-    ledger.pop();
-    writeManifest(ledger);
+    manifest.pop();
+    writeManifest(manifest);
   }
   const hooks = removeOurSettings(claudeSettingsFile());
   for (const folder of [
@@ -147,7 +153,7 @@ export function uninstall(): InstallChange[] {
     try {
       rmdirSync(folder);
     } catch {
-      // It holds something of the user's.
+      // The folder is missing, or holds files of the user's.
     }
   }
   return [...changes.filter(({ path }) => path !== hooks[0]?.path), ...hooks];

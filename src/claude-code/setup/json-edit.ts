@@ -1,11 +1,11 @@
-// Adds to and removes from JSON text, and leaves every other character where it is. The library's own `modify`
-// lays out the neighbouring lines afresh.
+// Adds to and removes from JSON text, and leaves every other character where it is. jsonc-parser's own `modify` would
+// reformat the neighbouring lines.
 import type { Node } from "jsonc-parser";
 import type { SavedText } from "./saved-text.ts";
 
 const endOf = (node: Node): number => node.offset + node.length;
 
-/** Of two equal keys the last counts, as in `JSON.parse`. */
+/** The value of a key in an object node. Of two equal keys the last counts, as in `JSON.parse`. */
 export const member = (object: Node | undefined, key: string): Node | undefined =>
   object?.type === "object"
     ? object.children?.findLast(({ children }) => children?.[0]?.value === key)?.children?.[1]
@@ -15,7 +15,7 @@ export const member = (object: Node | undefined, key: string): Node | undefined 
 const indentOf = (text: string, { offset }: Node): string =>
   /^[ \t]*/.exec(text.slice(Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\r", offset)) + 1))?.[0] ?? "";
 
-/** JSON that the file's encoding can hold. */
+/** Serialises a value, with non-ASCII characters escaped if the file's encoding may not hold them. */
 export function toJson(value: unknown, { encoding }: SavedText, indent = ""): string {
   const json = JSON.stringify(value, null, indent);
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;

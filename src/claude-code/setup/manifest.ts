@@ -8,45 +8,48 @@ import { words } from "../../messages/words.ts";
 import { inClaudeFolder } from "../installation.ts";
 
 /** A value that `install` put into one of Claude Code's settings files. */
-export interface Addition {
+export interface SettingsAddition {
   keys: string[];
   value: unknown;
-  /** The value of the last key, or an item of the list there. */
+  /** Whether `value` was set at the last key, or appended to the list there. */
   as: "value" | "item";
-  /** How many of the keys the file had before. */
+  /** How many of the leading `keys` the file already had. The objects for the rest were created. */
   existing: number;
 }
 
+/** The record of one file that `install` wrote. */
 export interface ManifestEntry {
   path: string;
-  /** Of what we last wrote. */
+  /** The hash of the content that `install` last wrote. */
   hash: string;
-  /** It is the user's file with something of ours added, and not a file of ours. */
+  /** The file is the user's, and `install` only added to it. */
   shared?: true;
-  /** The copy of what was there before us, if anything was. */
+  /** The backup of the file that was there before the first `install`, if there was one. */
   original?: { file: string; mode: number };
-  /** The user has changed a shared file since, so the original is out of date. */
+  /** The user changed this shared file between two installs, so `original` is out of date. */
   diverged?: true;
   /** Set for Claude Code's settings files, except by release 0.1.0, which added only hooks. */
-  added?: Addition[];
+  added?: SettingsAddition[];
 }
 
-/** Outside the skill's folder, where Claude Code would find the old skill again. */
+/**
+ * Holds the manifest and the backups. It is outside the skill's folder, where Claude Code would load a backed-up skill.
+ */
 export const manifestFolder = (): string => inClaudeFolder("workflow-engine");
 
-const ledgerFile = (): string => join(manifestFolder(), "installed.json");
+const manifestFile = (): string => join(manifestFolder(), "installed.json");
 
 export const hashOf = (bytes: Buffer): string => `${bytes.length}-${shortHash(bytes.toString("latin1"))}`;
 
 export function readManifest(): ManifestEntry[] {
-  if (!existsSync(ledgerFile())) return [];
-  const text = readFileSync(ledgerFile(), "utf8");
+  if (!existsSync(manifestFile())) return [];
+  const text = readFileSync(manifestFile(), "utf8");
   try {
     return [...JSON.parse(text)];
   } catch {
     throw new WfeError(
       "ledger-damaged",
-      words(`${ledgerFile()} is damaged.`, `${ledgerFile()} 已损坏。`),
+      words(`${manifestFile()} is damaged.`, `${manifestFile()} 已损坏。`),
       words(
         "Delete it and try again. The files that were replaced are in the folder backup beside it.",
         "请删除它后重试。被替换的文件都在它旁边的 backup 目录中。",
@@ -57,14 +60,14 @@ export function readManifest(): ManifestEntry[] {
 
 export function writeManifest(entries: ManifestEntry[]): void {
   if (entries.length === 0) {
-    rmSync(ledgerFile(), { force: true });
+    rmSync(manifestFile(), { force: true });
     return;
   }
   makePrivateFolder(manifestFolder());
-  writeAtomically(ledgerFile(), `${JSON.stringify(entries, null, 2)}\n`, { sync: true });
+  writeAtomically(manifestFile(), `${JSON.stringify(entries, null, 2)}\n`, { sync: true });
 }
 
-/** Keeps a copy, and gives its path. */
+/** Saves a backup of a file's content, and returns the backup's path. */
 export function backUp(path: string, bytes: Buffer): string {
   const file = join(manifestFolder(), "backup", `${shortHash(path + hashOf(bytes))}-${basename(path)}`);
   makePrivateFolder(dirname(file));

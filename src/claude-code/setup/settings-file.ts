@@ -9,15 +9,15 @@ import { type Localized, words } from "../../messages/words.ts";
 import { inClaudeFolder } from "../installation.ts";
 import { projectOf } from "../project.ts";
 import { append, member, remove, toJson } from "./json-edit.ts";
-import type { Addition, ManifestEntry } from "./manifest.ts";
+import type { ManifestEntry, SettingsAddition } from "./manifest.ts";
 import { type SavedText, savedText } from "./saved-text.ts";
 import { bytesOf } from "./user-files.ts";
 
 export const claudeSettingsFile = (): string => inClaudeFolder("settings.json");
 
 /**
- * The settings of the current folder, and of its repository's root if that is another. Started here, Claude Code reads
- * the user's file, the first `shared` and each `local`, and a later one overrides an earlier one.
+ * The settings files of the current folder, and of its repository's root if that differs. Claude Code, started here,
+ * reads the user's file, the first `shared` and each `local`. A later file overrides an earlier one.
  */
 export const projectSettingsFiles = (): { shared: string; local: string }[] =>
   [...new Set([process.cwd(), projectOf(process.cwd())])].map((folder) => ({
@@ -25,7 +25,7 @@ export const projectSettingsFiles = (): { shared: string; local: string }[] =>
     local: join(folder, ".claude/settings.local.json"),
   }));
 
-const NEEDED = {
+const WRONG_TYPE = {
   object: words("an object, { … }, is needed here", "此处应为对象 { … }"),
   array: words("a list, [ … ], is needed here", "此处应为列表 [ … ]"),
   string: words('a string, "…", is needed here', '此处应为字符串 "…"'),
@@ -34,14 +34,14 @@ const NEEDED = {
 export class SettingsFile {
   readonly path: string;
   readonly saved: SavedText;
-  /** What the ledger must record, because nothing in the file marks it as ours. */
-  added: Addition[];
+  /** The additions that the manifest must record, because nothing in the file shows that wfe made them. */
+  added: SettingsAddition[];
   text: string;
   readonly #savedBytes: Buffer;
   readonly #savedJson: string;
 
   /** A file that is missing or blank reads as `{}`. */
-  constructor(path: string, added: Addition[] = []) {
+  constructor(path: string, added: SettingsAddition[] = []) {
     this.path = path;
     this.added = [...added];
     this.#savedBytes = bytesOf(path) ?? Buffer.alloc(0);
@@ -50,9 +50,9 @@ export class SettingsFile {
     this.text = this.#savedJson;
   }
 
-  /** The file, with what the ledger says that we added to it. */
-  static recordedIn(ledger: ManifestEntry[], path: string): SettingsFile {
-    return new SettingsFile(path, ledger.find((entry) => entry.path === path)?.added);
+  /** Opens a settings file, with the additions that the manifest records for it. */
+  static recordedIn(manifest: ManifestEntry[], path: string): SettingsFile {
+    return new SettingsFile(path, manifest.find((entry) => entry.path === path)?.added);
   }
 
   get isChanged(): boolean {
@@ -66,11 +66,14 @@ export class SettingsFile {
   /** An error that points at a place in the file. */
   fault(offset: number, cause: Localized): WfeError {
     const lines = this.text.slice(0, offset).split(/\r*\n|\r/);
-    const place = `${this.path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
+    const location = `${this.path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
     const near = oneLine(this.text.slice(offset), 30);
     return new WfeError(
       "claude-settings-invalid",
-      words(`${place}  ${cause.en}${near && `, at: ${near}`}`, `${place}  ${cause.zh}${near && `，位置：${near}`}`),
+      words(
+        `${location}  ${cause.en}${near && `, at: ${near}`}`,
+        `${location}  ${cause.zh}${near && `，位置：${near}`}`,
+      ),
       words("Nothing was changed. Correct the file, then try again.", "未做任何改动。请修正该文件后重试。"),
     );
   }
@@ -91,11 +94,11 @@ export class SettingsFile {
     return keys.reduce(member, this.#root());
   }
 
-  /** As `find`, but refuses a node of another type, there or on the way. */
-  findTyped(keys: string[], type: keyof typeof NEEDED): Node | undefined {
+  /** Like `find`, but throws if the node has another type, or if one of its ancestors is not an object. */
+  findTyped(keys: string[], type: keyof typeof WRONG_TYPE): Node | undefined {
     if (keys.length > 0) this.findTyped(keys.slice(0, -1), "object");
     const node = this.find(keys);
-    if (node && node.type !== type) throw this.fault(node.offset, NEEDED[type]);
+    if (node && node.type !== type) throw this.fault(node.offset, WRONG_TYPE[type]);
     return node;
   }
 
@@ -109,7 +112,7 @@ export class SettingsFile {
     return Array.isArray(value) ? value : [];
   }
 
-  /** A text as it is written between the quotes of a string in this file. */
+  /** Escapes text for use between the quotes of a JSON string in this file. */
   escape(text: string): string {
     return toJson(text, this.saved).slice(1, -1);
   }
@@ -118,8 +121,10 @@ export class SettingsFile {
     this.text = this.text.slice(0, offset) + json + this.text.slice(offset + length);
   }
 
-  /** Sets a key that is missing or, as an item, extends the list at that key. Gives what `takeBack` needs. */
-  add(keys: string[], value: unknown, as: Addition["as"]): Addition {
+  /**
+   * Sets a missing key, or with `as: "item"` appends to the list at that key. Returns the record that `revert` needs.
+   */
+  add(keys: string[], value: unknown, as: SettingsAddition["as"]): SettingsAddition {
     const missing = keys.findIndex((_, at) => !this.find(keys.slice(0, at + 1)));
     const existing = missing < 0 ? keys.length : missing;
     const [key, ...inner] = keys.slice(existing);
@@ -131,13 +136,13 @@ export class SettingsFile {
   }
 
   /** The node that was added, unless the user has changed or removed it since. */
-  findAdded({ keys, value, as }: Addition): Node | undefined {
+  findAdded({ keys, value, as }: SettingsAddition): Node | undefined {
     const candidates = as === "item" ? this.find(keys)?.children : [this.find(keys)];
     return candidates?.findLast((node) => isDeepStrictEqual(this.read(node), value));
   }
 
-  /** Also removes each list and object that was made for it, and holds nothing else. */
-  takeBack(addition: Addition): void {
+  /** Removes an addition, and each list and object that was created for it and is now empty. */
+  revert(addition: SettingsAddition): void {
     const node = this.findAdded(addition);
     this.added = this.added.filter((other) => other !== addition);
     if (!node) return;

@@ -6,7 +6,7 @@ import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { inClaudeFolder, LAUNCHER } from "../installation.ts";
 import { remove } from "./json-edit.ts";
-import type { Addition, ManifestEntry } from "./manifest.ts";
+import type { ManifestEntry, SettingsAddition } from "./manifest.ts";
 import { claudeSettingsFile, projectSettingsFiles, SettingsFile } from "./settings-file.ts";
 import { realPath } from "./user-files.ts";
 
@@ -14,17 +14,21 @@ const LINE = ["statusLine"];
 const COMMAND = [...LINE, "command"];
 const REFRESH = [...LINE, "refreshInterval"];
 
-/** By itself, Claude Code redraws the line only when the conversation moves, and a run also moves in between. */
+/**
+ * Without an interval, Claude Code redraws the line only when the conversation changes, but a run also moves in
+ * between.
+ */
 const REFRESH_SECONDS = 5;
 
-// The line ends keep a comment in their command from swallowing ours. The `:` lets their command be empty.
+// The shell text around the user's command. The newlines keep a comment at its end from swallowing wfe's command, and
+// the `:` keeps the subshell valid if the user's command is empty.
 const BEFORE = `wfe_input=$(cat); printf '%s\\n' "$wfe_input" | (:\n`;
 const AFTER = `\n); echo; printf %s "$wfe_input" | `;
 
 const ourCommand = (): string => `${shellWord(inClaudeFolder(LAUNCHER))} statusline`;
 
-/** Claude Code shows nothing of a command that fails. */
-const afterTheirs = (): string => `${AFTER}${ourCommand()} || true`;
+/** Ends in `|| true`, because Claude Code shows no status line at all if the command fails. */
+const wrapperEnd = (): string => `${AFTER}${ourCommand()} || true`;
 
 const isWrapped = (command: string): boolean => command.startsWith(BEFORE) && command.includes(AFTER);
 
@@ -42,23 +46,26 @@ function commandIn(settings: SettingsFile): Node | undefined {
   return command;
 }
 
-/** The user's command as their file spells it, escapes included, without its quotes and without our wrapper. */
-function theirSpelling({ text }: SettingsFile, { offset, length, value }: Node): string {
+/**
+ * The user's command exactly as the file spells it, with its JSON escapes, but without its quotes and wfe's wrapper.
+ */
+function rawUserCommand({ text }: SettingsFile, { offset, length, value }: Node): string {
   // One match for each character of the value.
   const characters = text.slice(offset + 1, offset + length - 1).match(/\\u.{4}|\\.|./gs) ?? [];
   return (isWrapped(value) ? characters.slice(BEFORE.length, value.lastIndexOf(AFTER)) : characters).join("");
 }
 
-const additionsToLine = ({ added }: SettingsFile): Addition[] => added.filter(({ keys }) => keys[0] === LINE[0]);
+const additionsToLine = ({ added }: SettingsFile): SettingsAddition[] =>
+  added.filter(({ keys }) => keys[0] === LINE[0]);
 
 function wrap(settings: SettingsFile, command: Node): void {
   const json = isOursAlone(command.value)
     ? `"${settings.escape(ourCommand())}"`
-    : `"${settings.escape(BEFORE)}${theirSpelling(settings, command)}${settings.escape(afterTheirs())}"`;
+    : `"${settings.escape(BEFORE)}${rawUserCommand(settings, command)}${settings.escape(wrapperEnd())}"`;
   if (JSON.parse(json) !== command.value) settings.replace(command, json);
 }
 
-/** Adds ours to the user's own settings, or brings its path up to date. */
+/** Adds wfe's status line to the user's settings, or updates the path in it. */
 export function addStatusLine(settings: SettingsFile): void {
   const command = commandIn(settings);
   if (!command) {
@@ -72,18 +79,18 @@ export function addStatusLine(settings: SettingsFile): void {
 
 export function removeStatusLine(settings: SettingsFile): void {
   const additions = additionsToLine(settings);
-  // A line that the user has put in place of ours is theirs, whatever it holds.
-  if (hasStatusLine(settings)) for (const addition of additions) settings.takeBack(addition);
+  // If the user has replaced wfe's status line with their own, leave all of its keys alone.
+  if (hasStatusLine(settings)) for (const addition of additions) settings.revert(addition);
   settings.added = settings.added.filter((addition) => !additions.includes(addition));
   if (!hasStatusLine(settings)) return;
   const command = settings.find(COMMAND) as Node;
-  if (isWrapped(command.value)) settings.replace(command, `"${theirSpelling(settings, command)}"`);
+  if (isWrapped(command.value)) settings.replace(command, `"${rawUserCommand(settings, command)}"`);
   else settings.text = remove(settings.text, settings.find(LINE) as Node);
 }
 
 /**
- * The shared file is the team's, so its command is wrapped in the local file, which overrides it. Claude Code merges
- * the other keys, such as `refreshInterval`, from all levels.
+ * Adds wfe's status line to a project. The shared file belongs to the team, so its command is copied to the local file,
+ * which overrides it, and wrapped there. Claude Code merges other keys, such as `refreshInterval`, from all files.
  */
 function addToProject(local: SettingsFile, shared: SettingsFile | undefined): void {
   const copy = additionsToLine(local).find((addition) => local.findAdded(addition));
@@ -93,24 +100,24 @@ function addToProject(local: SettingsFile, shared: SettingsFile | undefined): vo
     return;
   }
   const theirs = shared && !hasStatusLine(shared) ? commandIn(shared) : undefined;
-  const command = theirs && BEFORE + theirs.value + afterTheirs();
+  const command = theirs && BEFORE + theirs.value + wrapperEnd();
   if (command === own?.value) return;
-  if (copy) local.takeBack(copy);
+  if (copy) local.revert(copy);
   if (command) local.added.push(local.add(LINE, { type: "command", command }, "value"));
 }
 
 /**
- * A project's status line replaces the user's. Gives the local settings of the current folder's project, edited so
- * that ours shows there too. Unless `isAsked`, only a file that has ours already is looked at.
+ * A project's status line replaces the user's. Returns the current project's local settings, edited so that wfe's line
+ * shows there too. Unless `isRequested`, only files that already have wfe's line are updated.
  */
-export function projectStatusLines(ledger: ManifestEntry[], isAsked: boolean): SettingsFile[] {
+export function projectStatusLines(manifest: ManifestEntry[], isRequested: boolean): SettingsFile[] {
   return projectSettingsFiles().flatMap((paths) => {
-    if (!isAsked && !ledger.some(({ path }) => path === paths.local)) return [];
-    const local = SettingsFile.recordedIn(ledger, paths.local);
-    if (!isAsked && !hasStatusLine(local)) return [];
-    // In the user's home folder, the project's shared file is the user's own.
-    const isProjects = existsSync(paths.shared) && realPath(paths.shared) !== realPath(claudeSettingsFile());
-    addToProject(local, isProjects ? new SettingsFile(paths.shared) : undefined);
+    if (!isRequested && !manifest.some(({ path }) => path === paths.local)) return [];
+    const local = SettingsFile.recordedIn(manifest, paths.local);
+    if (!isRequested && !hasStatusLine(local)) return [];
+    // In the user's home folder, the "project's" shared file is the user's own settings file.
+    const hasSharedFile = existsSync(paths.shared) && realPath(paths.shared) !== realPath(claudeSettingsFile());
+    addToProject(local, hasSharedFile ? new SettingsFile(paths.shared) : undefined);
     return local;
   });
 }

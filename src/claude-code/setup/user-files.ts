@@ -19,7 +19,7 @@ export const bytesOf = (path: string): Buffer | undefined => (existsSync(path) ?
 export const modeOf = (path: string): number | undefined =>
   existsSync(path) ? statSync(path).mode & 0o777 : undefined;
 
-/** Where a write to this path lands, even through a link to a file that does not exist yet. */
+/** The real path that a write to `path` would change, even through a symlink to a file that does not exist yet. */
 export function realPath(path: string): string {
   try {
     return realpathSync(path);
@@ -31,7 +31,7 @@ export function realPath(path: string): string {
   }
 }
 
-/** Links stay links. */
+/** Writes a file atomically. If the path is a symlink, its target is written and the link stays. */
 export function writeUserFile(path: string, bytes: Buffer, mode: number): void {
   const real = realPath(path);
   mkdirSync(dirname(real), { recursive: true });
@@ -39,7 +39,7 @@ export function writeUserFile(path: string, bytes: Buffer, mode: number): void {
   chmodSync(real, mode);
 }
 
-/** The files of that name in a folder and down to `depth` folders below it. Hidden folders are passed over. */
+/** The files whose names match, in `folder` and up to `depth` levels below it. Hidden folders are skipped. */
 export function filesNamed(wanted: RegExp, folder: string, depth: number): string[] {
   const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
   return (isFolder(folder) ? readdirSync(folder).sort() : []).flatMap((name) => {

@@ -1,4 +1,4 @@
-// Our hooks in Claude Code's settings.json.
+// Adds wfe's hooks to Claude Code's settings.json, and removes them.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -8,16 +8,16 @@ import { inClaudeFolder, LAUNCHER, pluginFolder } from "../installation.ts";
 import { member, remove } from "./json-edit.ts";
 import type { SettingsFile } from "./settings-file.ts";
 
-type Groups = Record<string, { matcher?: string; hooks: { command: string }[] }[]>;
+type HookGroupsByEvent = Record<string, { matcher?: string; hooks: { command: string }[] }[]>;
 
-/** The plugin's hooks, with the installed launcher. */
-function wantedHooks(): Groups {
+/** The plugin's hooks, with each command changed to call the installed launcher. */
+function wantedHooks(): HookGroupsByEvent {
   const text = readFileSync(join(pluginFolder(), "hooks/hooks.json"), "utf8");
   const command = `${shellWord(inClaudeFolder(LAUNCHER))} hook`;
   return JSON.parse(text, (key, value) => (key === "command" ? command : value)).hooks;
 }
 
-/** Each hook's command, with the nodes from the hook up to `hooks`. */
+/** Every hook in the settings: its event, its command, and its JSON node with the group and list around it. */
 function hooksIn(settings: SettingsFile): { event: string; command: string; hook: Node; group: Node; list: Node }[] {
   return (settings.findTyped(["hooks"], "object")?.children ?? []).flatMap(({ children: [key, list] = [] }) =>
     (list?.type === "array" ? (list.children ?? []) : []).flatMap((group) =>
@@ -45,7 +45,7 @@ export function stateOfHooks(settings: SettingsFile): "current" | "outdated" | "
   return isCurrent ? "current" : "outdated";
 }
 
-/** Also removes each group, list and object that only our hook was in. */
+/** Removes wfe's hooks, and each group, list and object that is left empty. */
 export function removeHooks(settings: SettingsFile): void {
   for (let [ours] = ourHooks(settings); ours; [ours] = ourHooks(settings)) {
     const { hook, group, list } = ours;
@@ -61,6 +61,6 @@ export function addHooks(settings: SettingsFile): void {
   for (const [event, [group]] of Object.entries(wantedHooks())) settings.add(["hooks", event], group, "item");
 }
 
-/** The command of a SessionStart hook from the days of engine.py. */
+/** The command of a SessionStart hook that still calls `engine.py`, if there is one. */
 export const oldNoticeHook = (settings: SettingsFile): string | undefined =>
   hooksIn(settings).find(({ event, command }) => event === "SessionStart" && /\bengine\.py\b/.test(command))?.command;

@@ -6,7 +6,8 @@ import { shellWord } from "../../messages/text.ts";
 import { defaultClaudeFolder, inClaudeFolder, LAUNCHER, pluginFolder, READER, SKILL } from "../installation.ts";
 import { filesNamed, realPath } from "./user-files.ts";
 
-export interface OwnFile {
+/** A file that `wfe install` writes whole, with the content that it should have. */
+export interface InstalledFile {
   kind: "skill" | "launcher" | "reader" | "forwarder";
   path: string;
   bytes: Buffer;
@@ -15,7 +16,7 @@ export interface OwnFile {
 
 const FORWARDER = `${SKILL}/scripts/engine.py`;
 
-/** The plugin's file, in which each `name=…` line of `values` is set anew. */
+/** Reads a file of the plugin, and replaces the value in each `name=…` line that `values` names. */
 function pluginFile(path: string, values: Record<string, string> = {}): Buffer {
   const text = readFileSync(join(pluginFolder(), path), "utf8");
   return Buffer.from(
@@ -23,20 +24,22 @@ function pluginFile(path: string, values: Record<string, string> = {}): Buffer {
   );
 }
 
-/** Wherever an engine.py lies, and where instructions most often look for one. */
+/**
+ * Where to put the script that forwards `engine.py` calls to wfe: over every existing `engine.py`, and in the skill.
+ */
 function forwarderPaths(): string[] {
   const folders = [inClaudeFolder(SKILL), join(defaultClaudeFolder(), SKILL), join(wfeHome(), "workflows")];
   const paths = [inClaudeFolder(FORWARDER), ...folders.flatMap((folder) => filesNamed(/^engine\.py$/, folder, 2))];
   return paths.filter((path, at) => paths.findIndex((other) => realPath(other) === realPath(path)) === at);
 }
 
-export function ownFiles(): OwnFile[] {
+export function installedFiles(): InstalledFile[] {
   const launcher = pluginFile(LAUNCHER, { node: shellWord(process.execPath), program: shellWord(programFile()) });
   const forwarder = pluginFile(FORWARDER, { LAUNCHER: JSON.stringify(inClaudeFolder(LAUNCHER)) });
   return [
     { kind: "launcher", path: inClaudeFolder(LAUNCHER), bytes: launcher, mode: 0o755 },
     { kind: "skill", path: inClaudeFolder(`${SKILL}/SKILL.md`), bytes: pluginFile(`${SKILL}/SKILL.md`), mode: 0o644 },
     { kind: "reader", path: inClaudeFolder(READER), bytes: pluginFile(READER), mode: 0o644 },
-    ...forwarderPaths().map((path): OwnFile => ({ kind: "forwarder", path, bytes: forwarder, mode: 0o755 })),
+    ...forwarderPaths().map((path): InstalledFile => ({ kind: "forwarder", path, bytes: forwarder, mode: 0o755 })),
   ];
 }

@@ -17,7 +17,10 @@ function holdsChinese(path: string): boolean {
   }
 }
 
-/** `<home>`'s settings with `language: zh`, where that is called for and they can take it. */
+/**
+ * The content of wfe's settings file with `language: zh` added. Undefined if a language is set already, if none of the
+ * user's files is in Chinese, or if the key cannot be added.
+ */
 export async function settingsWithChinese(home: string): Promise<Buffer | undefined> {
   const own = [
     ...filesNamed(/\.ya?ml$/, join(home, "workflows/templates"), 0),
@@ -26,16 +29,16 @@ export async function settingsWithChinese(home: string): Promise<Buffer | undefi
   if ((await languageSetting(home)) || !own.some(holdsChinese)) return undefined;
   const path = settingsFile(home);
   const { text, lineEnd, encode } = savedText(bytesOf(path) ?? Buffer.alloc(0));
-  const spellings = [
+  const edits = [
     `${text}${/(?:^|[\r\n])$/.test(text) ? "" : lineEnd}language: zh${lineEnd}`,
     text.replace(/^language: *$/m, "language: zh"),
     text.replace(/^\{/m, '{"language": "zh", '),
   ];
-  for (const bytes of spellings.map(encode)) {
+  for (const bytes of edits.map(encode)) {
     try {
       if ((await readSettings(decodeText(bytes, path), path)).language === "zh") return bytes;
     } catch {
-      // The next spelling may suit the file. If none does, it is faulty, and `doctor` says how.
+      // The next edit may suit the file's YAML style. If none does, the file is faulty, and `wfe doctor` reports it.
     }
   }
   return undefined;

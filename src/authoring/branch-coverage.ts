@@ -1,4 +1,5 @@
-// The ways that a template's own steps can go. Those of a nested workflow are for its own test file.
+// Branch coverage for `wfe test`: the branches that a template's steps can take. Those of a nested workflow are left to
+// its own test file.
 import type { RunEvent } from "../core/events.ts";
 import { declared, parentOf } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";
@@ -6,45 +7,46 @@ import { gotoOf } from "../core/step.ts";
 import type { FailureAction, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { ENDINGS, endingOf } from "./traits.ts";
+import { FINAL_ACTION_WORDS, finalActionOf } from "./traits.ts";
 
-export interface Branch {
+/** One way in which a step can go: its condition is true or false, or a failure is handled in a certain way. */
+export interface TemplateBranch {
   step: Step;
   branch: "when-true" | "when-false" | "retry" | "goto" | FailureAction;
 }
 
-export const keyOf = ({ step, branch }: Branch): string => `${branch} ${step.id}`;
+export const branchKey = ({ step, branch }: TemplateBranch): string => `${branch} ${step.id}`;
 
-/** Any step can abort, so that is a branch only after a goto's last loop. */
-export function branchesOf({ steps }: Workflow): Branch[] {
+/** All branches of a workflow. Any step can abort, so an abort counts as a branch only after a goto's last loop. */
+export function branchesOf({ steps }: Workflow): TemplateBranch[] {
   return steps.flatMap((step) => {
-    const [goto, ending] = [gotoOf(step), endingOf(step)];
-    const branches: Branch["branch"][] = step.when ? ["when-true", "when-false"] : [];
+    const [goto, finalAction] = [gotoOf(step), finalActionOf(step)];
+    const branches: TemplateBranch["branch"][] = step.when ? ["when-true", "when-false"] : [];
     if (step.maxAttempts > 1) branches.push("retry");
     if (goto?.maxLoops) branches.push("goto");
-    if (goto || ending !== "abort") branches.push(ending);
+    if (goto || finalAction !== "abort") branches.push(finalAction);
     return branches.map((branch) => ({ step, branch }));
   });
 }
 
-function branchIn(event: RunEvent): Branch["branch"] | undefined {
+function branchIn(event: RunEvent): TemplateBranch["branch"] | undefined {
   if (event.type === "admitted") return "when-true";
   if (event.type === "skipped") return "when-false";
   if (event.type !== "decided") return undefined;
-  // This pause takes the place of a goto, and is not the template's own.
+  // The core pauses instead of following a goto when a step gave no verdict. That is not a branch of the template.
   return "cause" in event.action && event.action.cause === "unjudged" ? undefined : event.action.action;
 }
 
-/** The key of the branch that an event takes. */
+/** The key of the branch that an event shows to be taken, if any. */
 export function branchTaken(run: Run, event: RunEvent): string | undefined {
   const branch = branchIn(event);
   if (!branch || !("step" in event)) return undefined;
-  // An instance whose goto has applied is gone already.
+  // A goto may have discarded this `for_each` instance already, so fall back to its parent.
   const node = run.nodes.get(event.step ?? "") ?? run.nodes.get(event.step?.replace(/\[\d+\]$/, "") ?? "");
-  return node && !parentOf(declared(node)) ? keyOf({ step: node.step, branch }) : undefined;
+  return node && !parentOf(declared(node)) ? branchKey({ step: node.step, branch }) : undefined;
 }
 
-export function branchWords({ step, branch }: Branch): Localized {
+export function branchWords({ step, branch }: TemplateBranch): Localized {
   const [condition, target] = [step.when?.condition.source, gotoOf(step)?.goto].map((text) => oneLine(text ?? "", 80));
   switch (branch) {
     case "when-true":
@@ -56,6 +58,6 @@ export function branchWords({ step, branch }: Branch): Localized {
     case "goto":
       return words(`sends the work back to ${target}`, `把工作退回 ${target}`);
     default:
-      return words(`fails for good: ${ENDINGS[branch].en}`, `最终失败：${ENDINGS[branch].zh}`);
+      return words(`fails for good: ${FINAL_ACTION_WORDS[branch].en}`, `最终失败：${FINAL_ACTION_WORDS[branch].zh}`);
   }
 }

@@ -1,8 +1,7 @@
-// Plays one case of a test file through the real core and the real expressions.
+// Runs one case of a test file through the real core and the real expressions, with scripted outcomes for its steps.
 import { creationScope, scopeOf } from "../brief/values.ts";
 import type { AttemptResult, AttemptStatus } from "../core/attempt-result.ts";
 import { inFileOrder } from "../core/nodes.ts";
-import { readyNodes, unevaluatedNodes } from "../core/ready.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import type { Step, TemplateString } from "../core/workflow.ts";
@@ -14,49 +13,49 @@ import { parseJson, schemaFault } from "../steps/data.ts";
 import { evaluateStep } from "../steps/evaluate.ts";
 import type { RunContext } from "../store/context.ts";
 import { bindInputs } from "../template/inputs.ts";
-import { branchTaken } from "./branches.ts";
-import { placeholder, plainId, simulatedFolder, submit } from "./simulation.ts";
-import type { Case, Turn } from "./test-file.ts";
+import { branchTaken } from "./branch-coverage.ts";
+import { idWithoutIndexes, nextSimulatedActions, placeholder, simulatedFolder, submit } from "./simulation.ts";
+import type { ScriptedAttempt, TemplateTestCase } from "./test-file.ts";
 
-/** A template may allow a billion tries, and a script whose last turn fails would use them all. */
+/** A template may allow a billion tries, and a step whose last scripted outcome is a failure would use them all. */
 const MAX_ATTEMPTS = 100_000;
 
-/** Every text that an attempt renders. */
-function textsOf(step: Step): TemplateString[] {
+/** The template strings that an attempt of this step renders. */
+function templateStringsOf(step: Step): TemplateString[] {
   const line = step.kind === "command" ? step.run : step.kind === "agent" ? step.verify : undefined;
   const own = step.kind === "agent" ? [step.prompt, ...(step.allow ?? []), ...(step.dirs ?? [])] : [];
   return [...own, ...(line && "argv" in line ? line.argv : []), ...Object.values(step.env ?? {})];
 }
 
-export class Play {
-  /** Every attempt of an agent, command or approval step. */
+export class TestCaseRunner {
+  /** Every attempt of an agent, command or approval step, in the order in which they ended. */
   readonly path: { id: string; end: AttemptStatus }[] = [];
   readonly branches = new Set<string>();
-  /** The keys of the script that no step has used. */
+  /** The step ids that the case gives outcomes for, but that have not run. */
   readonly unused: Set<string>;
-  readonly #place: RunContext;
-  readonly #case: Case;
-  readonly #played = new Map<string, number>();
+  readonly #context: RunContext;
+  readonly #case: TemplateTestCase;
+  readonly #attemptCounts = new Map<string, number>();
 
-  constructor(context: RunContext, played: Case) {
-    this.#place = context;
-    this.#case = played;
-    this.unused = new Set(played.script.keys());
+  constructor(context: RunContext, testCase: TemplateTestCase) {
+    this.#context = context;
+    this.#case = testCase;
+    this.unused = new Set(testCase.script.keys());
   }
 
-  /** All steps that are ready start together, and end in the order of the file. Throws where the case is at fault. */
-  async toEnd(): Promise<void> {
-    const { run } = this.#place;
-    const scope = this.#withoutFiles({ ...creationScope(this.#place), inputs: {} });
+  /** Runs the case to its end. Throws a `WfeError` if the case itself is wrong. */
+  async runToEnd(): Promise<void> {
+    const { run } = this.#context;
+    const scope = this.#withoutFiles({ ...creationScope(this.#context), inputs: {} });
     run.inputs = (await bindInputs(run.workflow, this.#case.inputs, scope)).inputs;
     run.cwd = await simulatedFolder(run.workflow.cwd ?? [], { ...scope, inputs: run.inputs });
     for (let before = -1; before < run.seq; ) {
       before = run.seq;
-      for (const node of [...unevaluatedNodes(run)]) {
-        const opening = await evaluateStep(this.#place, node, this.#scopeOf(node));
-        this.#submit({ type: "open", step: node.id, seq: run.seq, opening });
+      for (const node of nextSimulatedActions(run).evaluate) {
+        const evaluation = await evaluateStep(this.#context, node, this.#scopeOf(node));
+        this.#submit({ type: "open", step: node.id, seq: run.seq, opening: evaluation });
       }
-      if (before === run.seq) await this.#wave();
+      if (before === run.seq) await this.#runReadySteps();
       if (run.serial <= MAX_ATTEMPTS) continue;
       throw new WfeError(
         "limit",
@@ -69,14 +68,15 @@ export class Play {
     }
   }
 
-  async #wave(): Promise<void> {
-    const { run } = this.#place;
-    for (const { id } of [...readyNodes(run)]) this.#submit({ type: "start", step: id });
+  /** Starts all ready steps together, and ends them in the order of the template. */
+  async #runReadySteps(): Promise<void> {
+    const { run } = this.#context;
+    for (const { id } of nextSimulatedActions(run).start) this.#submit({ type: "start", step: id });
     for (const node of inFileOrder([...run.tally.busy, ...run.tally.asking])) {
       const { attempt, phase } = node.progress;
       // An approval is withdrawn when the work before it is sent back.
       if (!attempt || run.nodes.get(node.id) !== node) continue;
-      const { end, result = { text: "" } } = await this.#endingOf(node);
+      const { end, result = { text: "" } } = await this.#resultOf(node);
       this.path.push({ id: node.id, end });
       if (phase === "asking") this.#submit({ type: "answer", step: node.id, approved: end === "completed", result });
       else this.#submit({ type: "end", serial: attempt.serial, end, result, checked: true });
@@ -84,14 +84,16 @@ export class Play {
   }
 
   #submit(request: RunRequest): void {
-    const { run } = this.#place;
+    const { run } = this.#context;
     for (const event of submit(run, request)) {
       const branch = branchTaken(run, event);
       if (branch) this.branches.add(branch);
     }
   }
 
-  /** `run.dir` and the values from git would touch the disk. */
+  /**
+   * Replaces `run.dir`, which would touch the disk, with a placeholder, and the fields from git with the case's values.
+   */
   #withoutFiles(scope: Scope): Scope {
     const { run: scripted } = this.#case;
     const run: Scope["run"] = (field) =>
@@ -100,28 +102,29 @@ export class Play {
   }
 
   #scopeOf(node: StepNode): Scope {
-    return this.#withoutFiles(scopeOf(this.#place, node));
+    return this.#withoutFiles(scopeOf(this.#context, node));
   }
 
-  #nextTurn(node: StepNode): Partial<Turn> {
-    const key = [node.id, plainId(node)].find((id) => this.#case.script.has(id));
-    const turns = key === undefined ? [] : (this.#case.script.get(key) ?? []);
-    const played = this.#played.get(node.id) ?? 0;
-    this.#played.set(node.id, played + 1);
+  /** The step's next scripted attempt. The last one repeats. */
+  #nextAttempt(node: StepNode): Partial<ScriptedAttempt> {
+    const key = [node.id, idWithoutIndexes(node)].find((id) => this.#case.script.has(id));
+    const attempts = key === undefined ? [] : (this.#case.script.get(key) ?? []);
+    const count = this.#attemptCounts.get(node.id) ?? 0;
+    this.#attemptCounts.set(node.id, count + 1);
     if (key !== undefined) this.unused.delete(key);
-    return turns[Math.min(played, turns.length - 1)] ?? {};
+    return attempts[Math.min(count, attempts.length - 1)] ?? {};
   }
 
-  async #endingOf(node: StepNode): Promise<AttemptResult> {
+  async #resultOf(node: StepNode): Promise<AttemptResult> {
     const { id, step } = node;
-    const { language } = this.#place.run;
+    const { language } = this.#context.run;
     try {
       const scope = this.#scopeOf(node);
-      for (const text of textsOf(step)) await render(text, scope);
+      for (const text of templateStringsOf(step)) await render(text, scope);
     } catch (error) {
       return { end: "crashed", result: { text: explain(error, language) } };
     }
-    const { outcome = "completed", result, data: scripted } = this.#nextTurn(node);
+    const { outcome = "completed", result, data: scripted } = this.#nextAttempt(node);
     const schema = "outputSchema" in step ? step.outputSchema : undefined;
     const isJson = step.kind === "command" && schema !== undefined;
     const data = isJson && scripted === undefined ? parseJson(result ?? "") : scripted;
