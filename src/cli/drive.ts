@@ -1,18 +1,20 @@
 // What `run`, `resume` and `show --watch` do with a run: drive or follow it, show its course, and say how it ended.
+
 import { isatty } from "node:tty";
-import type { Run } from "../core/run.ts";
+import { isInOutage } from "../core/schedule.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
-import type { ResumeOptions } from "../drivers/common/control.ts";
-import { runDetached, runUnattended } from "../drivers/local/unattended.ts";
+import { wfeHome } from "../files/places.ts";
 import { EXIT } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../runs/follow.ts";
-import type { Settings } from "../settings/settings.ts";
+import { driveRun, handOverRun, type ResumeOptions } from "../runs/drive.ts";
+import { catchUp, catchUpLater } from "../runs/follow.ts";
+import { loadSettings, type Settings } from "../settings/settings.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { closingWords, completedWords, displayStatusWords, finalResult } from "../terminal/closing.ts";
 import { openView, type View } from "../terminal/view.ts";
+import { hasStopped, isAbandoned } from "../views/run.ts";
 import { runView } from "../views/status.ts";
 import type { Call } from "./command.ts";
 import { untilInterrupted } from "./signals.ts";
@@ -21,6 +23,11 @@ const EXIT_OF = { completed: EXIT.done, failed: EXIT.failed, paused: EXIT.paused
 /** On a screen, a result must not push the summary out of sight. A pipe gets all of it. */
 const SHOWN_OF_RESULT = /^(?:.*\n){0,15}.*/;
 const LONGEST_SHOWN = 2000;
+
+const HANDED_OVER = {
+  temporal: words("Running on Temporal.", "已在 Temporal 上运行。"),
+  background: words("Running in the background.", "已转入后台。"),
+};
 
 const nameOf = (store: RunStore): string => shellWord(runReference(store.path));
 
@@ -62,8 +69,8 @@ async function awaitAnswer(store: RunStore, view: View, signal: AbortSignal): Pr
   while (reasonOf(store.run)?.kind === "approval" && view.isAsking() && !signal.aborted) await catchUpLater(store);
 }
 
-/** How `--detach` ends: it names the run, says `where` that goes on, and how to follow it. */
-export function leaveRunning(store: RunStore, call: Call, where: Localized): number {
+/** The output of `--detach`: the run's path, where the run goes on, and how to follow it. */
+function reportHandOver(store: RunStore, call: Call, where: Localized): number {
   const { flags, out } = call;
   if (flags.has("json")) printJson(store, call);
   else out.print(store.path);
@@ -72,30 +79,26 @@ export function leaveRunning(store: RunStore, call: Call, where: Localized): num
   return EXIT.done;
 }
 
+/** Starts or resumes the run where the flags say, and shows it unless `--detach` is given. Returns the exit status. */
 export async function driveAndShow(
   store: RunStore,
   call: Call,
-  settings: Settings,
-  resume?: ResumeOptions,
+  { settings: loaded, resume }: { settings?: Settings; resume?: ResumeOptions },
 ): Promise<number> {
-  const { flags } = call;
-  const [wait, name] = [flags.has("wait"), nameOf(store)];
-  if (!flags.has("detach")) {
-    return show(store, call, {
-      drives: true,
-      interruption: words(`Interrupted. Go on with: wfe resume ${name}`, `已中断。继续：wfe resume ${name}`),
-      work: (signal, view) =>
-        runUnattended(store, { settings, resume, signal, wait, ask: () => awaitAnswer(store, view, signal) }),
-    });
-  }
-  await runDetached(store, { resume, wait });
-  return leaveRunning(store, call, words("Running in the background.", "已转入后台。"));
-}
-
-/** Whether the run's driver was told to `--wait`, and so will go on by itself. */
-function isSittingOut(run: Run, { flags }: Call): boolean {
-  const reason = reasonOf(run);
-  return flags.has("wait") && reason?.kind === "unavailable" && !reason.blocked;
+  const { flags, out } = call;
+  const [wait, detach, name] = [flags.has("wait"), flags.has("detach"), nameOf(store)];
+  const temporal = flags.has("temporal")
+    ? { address: flags.text("temporal"), remote: flags.text("remote"), committedOnly: flags.has("worktree") }
+    : undefined;
+  const driver = await handOverRun(store, { resume, wait, detach, temporal });
+  if (driver) return detach ? reportHandOver(store, call, HANDED_OVER[driver]) : watchRun(store, call);
+  const settings = loaded ?? (await loadSettings(wfeHome(), out.tell));
+  return show(store, call, {
+    drives: true,
+    interruption: words(`Interrupted. Go on with: wfe resume ${name}`, `已中断。继续：wfe resume ${name}`),
+    work: (signal, view) =>
+      driveRun(store, { settings, resume, signal, wait, ask: () => awaitAnswer(store, view, signal) }),
+  });
 }
 
 /** Shows a run that something else drives until it ends or pauses. Gives the exit status. */
@@ -108,8 +111,10 @@ export function watchRun(store: RunStore, call: Call): Promise<number> {
       `只是停止了查看，运行不受影响。\n再次查看：${watch}`,
     ),
     async work(signal) {
+      // With `--wait`, the driver goes on by itself when the provider is back.
+      const willResume = (): boolean => call.flags.has("wait") && isInOutage(store.run);
       const goesOn = (): boolean =>
-        !signal.aborted && (!isAtRest(store.run) || isSittingOut(store.run, call)) && !isAbandoned(store.run);
+        !signal.aborted && (!hasStopped(store.run) || willResume()) && !isAbandoned(store.run);
       await catchUp(store);
       if (goesOn() && statusOf(store.run) === "running")
         for (const line of displayStatusWords(store.path, store.run)) call.out.tell(line);

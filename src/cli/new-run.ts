@@ -6,7 +6,7 @@ import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { chooseLanguage, withoutRepeats, words } from "../messages/words.ts";
 import { createRun, type NewRun } from "../runs/create.ts";
-import { using } from "../runs/open.ts";
+import { withOpenRun } from "../runs/open.ts";
 import { loadSettings, type Settings } from "../settings/settings.ts";
 import type { RunStore } from "../store/store.ts";
 import type { Output } from "./output.ts";
@@ -24,31 +24,28 @@ export function splitPair(word: string): [string, string] {
   );
 }
 
-interface Typed {
-  /** The template, then `k=v`. */
+interface RunArguments extends Pick<NewRun, "driver" | "options" | "worktree"> {
+  /** The template, and then the inputs as `name=value`. */
   args: string[];
-  /** `k=path`. */
+  /** Inputs to read from files, as `name=path`. */
   inputFiles?: string[];
 }
-
-type Extras = (settings: Settings, warn: NewRun["warn"]) => Partial<NewRun>;
 
 /** Only a command has one: a server such as `wfe ui` outlives the conversation that may have started it. */
 const conversation: NewRun["conversation"] = async (language) =>
   (await import("../claude-code/transcript.ts")).recentConversation(language);
 
 export async function withNewRun<T>(
-  { args: [template = "", ...pairs], inputFiles = [] }: Typed,
+  { args: [template = "", ...pairs], inputFiles = [], ...rest }: RunArguments,
   out: Output,
   work: (store: RunStore, settings: Settings) => Promise<T> | T,
-  extras?: Extras,
 ): Promise<T> {
   const settings = await loadSettings(wfeHome(), out.tell);
   out.speak(chooseLanguage(settings.language, [template, ...pairs]));
   const inputs = new Map(pairs.map(splitPair));
   for (const [name, path] of inputFiles.map(splitPair)) inputs.set(name, readText(expandTilde(path), LIMITS.textBytes));
   const warn = withoutRepeats(out.tell);
-  const store = await createRun({ template, inputs, settings, warn, conversation, ...extras?.(settings, warn) });
+  const store = await createRun({ template, inputs, settings, warn, conversation, ...rest });
   out.speak(store.run.language);
-  return using(store, () => work(store, settings));
+  return withOpenRun(store, () => work(store, settings));
 }

@@ -1,15 +1,16 @@
 // The package's entry for programs. `api.d.ts` is what they are promised.
+
 import { resolve } from "node:path";
-import { preflight } from "../drivers/local/preflight.ts";
-import { runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
 import { createRun } from "../runs/create.ts";
-import { catchUp, catchUpLater, isAbandoned, isAtRest } from "../runs/follow.ts";
-import { openRun, using } from "../runs/open.ts";
+import { driveRun, type UnattendedOptions } from "../runs/drive.ts";
+import { catchUp, catchUpLater } from "../runs/follow.ts";
+import { openRun, withOpenRun } from "../runs/open.ts";
 import { readLines } from "../store/journal.ts";
 import { journalFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
+import { hasStopped, isAbandoned } from "../views/run.ts";
 import { statusView } from "../views/status.ts";
 import type * as Api from "./api.d.ts";
 import { eventTranslator } from "./events.ts";
@@ -34,11 +35,11 @@ export const load: typeof Api.load = async (template, options = {}) => {
   };
 };
 
-function driven(
+function driveAndReport(
   store: RunStore,
   { settings }: LibraryContext,
   { signal, onEvent }: Api.DriveOptions,
-  going: Pick<UnattendedOptions, "resume" | "answers"> = {},
+  resumption: Pick<UnattendedOptions, "resume" | "answers"> = {},
 ): Promise<Api.RunResult> {
   const [listenerFailed, translate] = [new AbortController(), eventTranslator()];
   if (onEvent) {
@@ -50,9 +51,9 @@ function driven(
       }
     });
   }
-  return using(store, async () => {
+  return withOpenRun(store, async () => {
     const stop = AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]);
-    await runUnattended(store, { ...going, settings, signal: stop });
+    await driveRun(store, { ...resumption, settings, signal: stop });
     listenerFailed.signal.throwIfAborted();
     const { status, reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
     return { path: store.path, status, reason, costUsd: cost_usd, ...(tokens && { tokens }), steps };
@@ -60,25 +61,25 @@ function driven(
 }
 
 export const run: typeof Api.run = async (template, options = {}) => {
-  const surroundings = await libraryContextOf(options);
+  const context = await libraryContextOf(options);
   const store = await createRun({
-    ...surroundings,
+    ...context,
     template: typeof template === "string" ? template : template.path,
     inputs: new Map(Object.entries(options.inputs ?? {}).map(([name, value]) => [name, String(value)])),
     cwd: resolve(options.cwd ?? "."),
     options: runOptionsOf(options),
-    vet: (created) => preflight(created, surroundings.settings, surroundings.warn),
+    driver: "local",
   });
-  return driven(store, surroundings, options);
+  return driveAndReport(store, context, options);
 };
 
 export const resume: typeof Api.resume = async (reference, options = {}) => {
-  const surroundings = await libraryContextOf(options);
+  const context = await libraryContextOf(options);
   const { from, skip, reload } = options;
   const answers = answersOf(options);
   const resumption = { from, skip, reload, options: runOptionsOf(options) };
-  const store = openRun(reference, surroundings.warn, surroundings.home);
-  return driven(store, surroundings, options, { resume: resumption, answers });
+  const store = openRun(reference, context.warn, context.home);
+  return driveAndReport(store, context, options, { resume: resumption, answers });
 };
 
 export const follow: typeof Api.follow = async function* (reference, options = {}) {
@@ -87,7 +88,7 @@ export const follow: typeof Api.follow = async function* (reference, options = {
   try {
     await catchUp(store);
     for (let read = 0; !options.signal?.aborted; await catchUpLater(store)) {
-      const isOver = isAtRest(store.run) || isAbandoned(store.run);
+      const isOver = hasStopped(store.run) || isAbandoned(store.run);
       for (const { entry, end } of readLines(journalFile(store.path), read)) {
         read = end;
         if (entry && "events" in entry) yield* translate(entry.events, entry.at);

@@ -1,4 +1,5 @@
 // Puts approvals to the user in the client's own form (MCP calls this elicitation), so that no model relays the answer.
+
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/sdk/types.js";
 import type { StepNode } from "../core/run.ts";
@@ -7,7 +8,8 @@ import type { Language } from "../core/workflow.ts";
 import { printable } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { sleep } from "../process/sleep.ts";
-import { controlOf } from "../runs/backend.ts";
+import { answerApproval } from "../runs/control.ts";
+import { catchUp } from "../runs/follow.ts";
 import type { RunStore } from "../store/store.ts";
 import { attemptKey } from "./dispatches.ts";
 
@@ -74,7 +76,7 @@ export class Approvals {
       const form = this.#open.get(key) ?? this.#show(store, node, language).finally(() => this.#open.delete(key));
       this.#open.set(key, form);
       const decision = await form;
-      await controlOf(store).refresh();
+      await catchUp(store);
       if (decision) return decision;
       this.#dismissed.add(key);
     }
@@ -93,14 +95,14 @@ export class Approvals {
       .catch(() => ({ action: "cancel", content: undefined }));
     for (;;) {
       const answer = await Promise.race([reply, sleep(POLL_MS)]);
-      await controlOf(store).refresh();
+      await catchUp(store);
       // It may have been answered elsewhere, and even be asked anew about other work.
       const isOpen = store.run.nodes.get(id)?.progress.attempt?.serial === serial && !this.#disconnected.aborted;
       if (!answer && isOpen) continue;
       if (!answer) withdrawal.abort();
       if (!isOpen || answer?.action !== "accept" || !answer.content) return undefined;
       const [approved, comment] = [answer.content.decision === "approve", String(answer.content.comment ?? "")];
-      await controlOf(store).answer(id, approved, comment);
+      await answerApproval(store, id, approved, comment);
       return { id, approved, comment };
     }
   }

@@ -1,24 +1,32 @@
 // What the MCP tools do. The client drives a run as Claude Code does without hooks.
+
 import { resolve } from "node:path";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { nodeOfAttempt } from "../core/nodes.ts";
 import { runningNodes } from "../core/resume.ts";
 import { progressOf } from "../core/status.ts";
 import type { Language, Report } from "../core/workflow.ts";
-import { resumeRun } from "../drivers/common/control.ts";
-import { advance, patienceMs } from "../drivers/session/background.ts";
-import { sessionMessage } from "../drivers/session/message.ts";
-import { recordReport, sessionNext } from "../drivers/session/session.ts";
-import { outsideNotice } from "../drivers/session/subagents.ts";
-import { readTicket } from "../drivers/session/ticket.ts";
 import { wfeHome } from "../files/places.ts";
 import { idList, reasonWords } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
 import { demandedLanguage, type Localized, words } from "../messages/words.ts";
-import { controlOf } from "../runs/backend.ts";
+import { answerApproval, cancelRun } from "../runs/control.ts";
 import { createRun } from "../runs/create.ts";
+import { handOverRun } from "../runs/drive.ts";
+import { catchUp } from "../runs/follow.ts";
 import { currentUnfinishedRuns } from "../runs/list.ts";
-import { openRun, using } from "../runs/open.ts";
+import { openRun, withOpenRun } from "../runs/open.ts";
+import {
+  awaitEngineWork,
+  canDispatch,
+  dispatchSteps,
+  outsideNotice,
+  patienceMs,
+  readTicket,
+  reportAttempt,
+  resumeSession,
+  sessionMessage,
+} from "../runs/session.ts";
 import { loadSettings } from "../settings/settings.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import type { RunStore } from "../store/store.ts";
@@ -98,10 +106,17 @@ export class ToolHandlers {
   async start(template: string, inputs: Record<string, string | number | boolean> = {}, cwd = "."): Promise<object> {
     const settings = await loadSettings(wfeHome(), this.#warn);
     const given = new Map(Object.entries(inputs).map(([name, value]) => [name, String(value)]));
-    const store = await createRun({ template, inputs: given, settings, cwd: resolve(cwd), warn: this.#warn });
+    const store = await createRun({
+      template,
+      inputs: given,
+      settings,
+      driver: "caller",
+      cwd: resolve(cwd),
+      warn: this.#warn,
+    });
     this.#store = store;
     this.#announce(store);
-    return using(store, () => this.#goOn(store));
+    return withOpenRun(store, () => this.#goOn(store));
   }
 
   report(ticket: string, report: Report): Promise<object> {
@@ -109,7 +124,7 @@ export class ToolHandlers {
     return this.#afterChange(run, async (store) => {
       const step = nodeOfAttempt(store.run, serial)?.step;
       const data = await intendedData(report.data, step?.kind === "agent" ? step.outputSchema : undefined);
-      recordReport(store, serial, { ...report, data });
+      reportAttempt(store, serial, { ...report, data });
     });
   }
 
@@ -119,19 +134,19 @@ export class ToolHandlers {
 
   resume(run: string): Promise<object> {
     return this.#afterChange(run, async (store) => {
-      if (store.run.authority) return controlOf(store).resumeDetached({});
-      await resumeRun(store);
+      if (await handOverRun(store, { resume: {} })) return;
+      await resumeSession(store);
       this.#announce(store);
     });
   }
 
   approve(run: string, step: string, approved: boolean, comment: string | undefined): Promise<object> {
-    return this.#afterChange(run, (store) => controlOf(store).answer(step, approved, comment));
+    return this.#afterChange(run, (store) => answerApproval(store, step, approved, comment));
   }
 
   cancel(run: string): Promise<object> {
     return this.#withRun(run, async (store) => {
-      await controlOf(store).cancel();
+      await cancelRun(store);
       return runView(store, languageOf(store));
     });
   }
@@ -148,8 +163,8 @@ export class ToolHandlers {
   #withRun(reference: string, work: (store: RunStore) => Promise<object>): Promise<object> {
     const store = openRun(reference, this.#warn);
     this.#store = store;
-    return using(store, async () => {
-      await controlOf(store).refresh();
+    return withOpenRun(store, async () => {
+      await catchUp(store);
       return work(store);
     });
   }
@@ -167,22 +182,20 @@ export class ToolHandlers {
     const deadline = performance.now() + Math.min(patienceMs(), LONGEST_WAIT_MS);
     const answered: ApprovalAnswer[] = [];
     for (;;) {
-      const waits = !store.run.authority && dispatches.unsent(store).length === 0;
-      if (waits) await advance(store, { patienceMs: deadline - performance.now() });
+      if (dispatches.unsent(store).length === 0) await awaitEngineWork(store, deadline - performance.now());
       signal.throwIfAborted();
       const decision = await approvals.ask(store, languageOf(store), asksAgain && answered.length === 0);
       if (!decision) break;
       answered.push(decision);
     }
-    // A run that a server drives has nothing to dispatch, so the answer is its status.
-    const view = store.run.authority ? runView(store, languageOf(store)) : await this.#dispatch(store);
+    const view = canDispatch(store.run) ? await this.#dispatch(store) : runView(store, languageOf(store));
     return { ...view, ...(answered.length > 0 && { answered }) };
   }
 
   async #dispatch(store: RunStore): Promise<object> {
     const [{ dispatches }, { requestId, signal }, language] = [this.#connection, this.#request, languageOf(store)];
     signal.throwIfAborted();
-    const view = await sessionNext(store, { language, owner: dispatches.owner, patienceMs: 0 });
+    const view = await dispatchSteps(store, { language, owner: dispatches.owner, patienceMs: 0 });
     signal.throwIfAborted();
     const dispatch = dispatches.take(store, requestId, language);
     const unsent = dispatches.unsent(store);

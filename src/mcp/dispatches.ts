@@ -1,13 +1,13 @@
 // Hands dispatches to the client. A step is claimed before its answer is sent, and that answer may never be read.
+
 import { readFileSync } from "node:fs";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { inFileOrder } from "../core/nodes.ts";
 import { runningNodes } from "../core/resume.ts";
 import type { StepNode } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
-import { engineOwner } from "../drivers/common/owner.ts";
-import { awaitingReport, type Dispatch, dispatchOf } from "../drivers/session/session.ts";
 import { words } from "../messages/words.ts";
+import { awaitingReport, type Dispatch, dispatchOf, serverOwner } from "../runs/session.ts";
 import type { RunContext } from "../store/context.ts";
 import { bytesOf, MAX_DISPATCH_BYTES } from "./size.ts";
 
@@ -51,7 +51,7 @@ function pack(context: RunContext, nodes: StepNode[], language: Language): Brief
  */
 export class Dispatches {
   /** The server lives as long as its client, so its death tells that the client's steps were interrupted. */
-  readonly owner = { ...engineOwner(), kind: "session" as const };
+  readonly owner = serverOwner();
   readonly #carriers = new Map<string, RequestId>();
 
   /** The steps that were claimed for the client, and that it has not been given. */

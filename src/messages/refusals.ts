@@ -1,5 +1,7 @@
-// Rule 9: a request that breaks the rules is refused with what can be done instead.
+// The errors for refused requests. Each says what can be done instead.
+
 import { allNodes, kindOf } from "../core/nodes.ts";
+import type { PermissionDenial } from "../core/permissions.ts";
 import { readyNodes } from "../core/ready.ts";
 import type { Refusal, ReloadConflict } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
@@ -139,6 +141,27 @@ function explained(run: Run, refusal: Refusal, reference: string): Explained {
     default:
       return instead(notReady(node));
   }
+}
+
+export function permissionError(denial: PermissionDenial): WfeError {
+  if (denial === "own-approval") {
+    return new WfeError(
+      denial,
+      words("A step cannot answer an approval of its own run.", "步骤不能答复自己所在运行的审批。"),
+      words("Leave the answer to a person.", "请留给人来答复。"),
+    );
+  }
+  return new WfeError(
+    denial,
+    words(
+      "A step cannot steer its own run, and nothing was changed.",
+      "步骤不能操控自己所在的运行，本次未做任何改动。",
+    ),
+    words(
+      "Give the step's outcome in its own report or exit status. A step may read its run, or end it with wfe cancel.",
+      "请通过步骤自己的报告或退出状态给出结果。步骤可以查看所在的运行，或用 wfe cancel 结束它。",
+    ),
+  );
 }
 
 /** `reference` names the run in the commands that the error suggests. */

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { conversationFile, creationScope, ensureScratchFolder } from "../brief/values.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { Run, RunOptions } from "../core/run.ts";
+import type { RunOptions } from "../core/run.ts";
 import { newRun } from "../core/state.ts";
 import type { Expression, Language } from "../core/workflow.ts";
 import { evaluate } from "../expressions/render.ts";
@@ -27,6 +27,8 @@ export interface NewRun {
   template: string;
   inputs: ReadonlyMap<string, string>;
   settings: Settings;
+  /** What will drive the run: the calling agent or script, `wfe` on this machine, or Temporal. */
+  driver: "caller" | "local" | "temporal";
   /** Where it is started; this process's directory unless given. */
   cwd?: string;
   home?: string;
@@ -35,8 +37,6 @@ export interface NewRun {
   worktree?: boolean;
   /** The recent text of the conversation that starts it. Asked for only if the template reads `run.conversation`. */
   conversation?(language: Language): Promise<string>;
-  /** May refuse the run before anything of it is kept. */
-  vet?(run: Run): Promise<void>;
   warn(message: Localized): void;
 }
 
@@ -81,7 +81,8 @@ async function keepActivity(context: RunContext, expressions: Expression[]): Pro
 
 /** The template, inputs, date and directory are fixed here. */
 export async function createRun(wanted: NewRun): Promise<RunStore> {
-  const { warn, home = wfeHome(), cwd: startedIn = process.cwd() } = wanted;
+  const { warn, driver, home = wfeHome(), cwd: startedIn = process.cwd() } = wanted;
+  if (driver === "temporal") (await import("../drivers/temporal/sdk.ts")).requireSdk("client");
   refuseDeepNesting();
   const where = { home, cwd: startedIn, language: wanted.settings.language, hints: [...wanted.inputs.values()] };
   const { workflow, name, path: templatePath, language, warnings } = await loadTemplate(wanted.template, where);
@@ -114,9 +115,11 @@ export async function createRun(wanted: NewRun): Promise<RunStore> {
     run.cwd = workflow.cwd
       ? await folderOf(workflow.cwd, { ...creationScope(place), inputs: run.inputs }, startedIn)
       : startedIn;
-    await wanted.vet?.(run);
+    // Only a local driver uses this machine's providers, so only then are they checked.
+    if (driver === "local") await (await import("../drivers/local/preflight.ts")).preflight(run, wanted.settings, warn);
     await keepActivity(place, expressions.filter(readsActivity));
-    if (wanted.worktree) {
+    // On Temporal, every step already has a tree of its own.
+    if (wanted.worktree && driver !== "temporal") {
       run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);
       run.cwd = run.worktree.cwd;
     }

@@ -1,8 +1,19 @@
+// Listing runs. The local files of a run on Temporal are only a mirror, and may be out of date.
+import { isFinished } from "../core/status.ts";
+import { readCursor } from "../drivers/temporal/sync-state.ts";
 import type { Localized } from "../messages/words.ts";
 import { type RunSummary, unfinishedRuns } from "../store/listing.ts";
-import { refreshListed } from "./backend.ts";
 
-/** The unfinished runs, without those that have ended on Temporal since their mirrors were last looked at. */
+/** Updates the mirrors of the unfinished Temporal runs in a listing. Returns true if there were any: list again then. */
+export async function refreshListed(runs: RunSummary[], warn: (message: Localized) => void): Promise<boolean> {
+  const mirrors = runs.filter(({ path, status }) => !isFinished(status) && readCursor(path));
+  if (mirrors.length === 0) return false;
+  const { refreshMirrorAt } = await import("../drivers/temporal/remote-runs.ts");
+  await Promise.all(mirrors.map(({ path }) => refreshMirrorAt(path, warn)));
+  return true;
+}
+
+/** The unfinished runs, without those that have ended on Temporal since their mirrors were last updated. */
 export async function currentUnfinishedRuns(home: string, warn: (message: Localized) => void): Promise<RunSummary[]> {
   const runs = unfinishedRuns(home, warn);
   return (await refreshListed(runs, warn)) ? unfinishedRuns(home, () => {}) : runs;

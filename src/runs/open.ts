@@ -1,28 +1,42 @@
-import { notifyEventOf } from "../core/status.ts";
+// A front end opens or creates a run, calls the operations of runs/ inside `withOpenRun`, and never learns the backend.
+// `next`, `update`, `status` and the hooks pass through this file, so it loads drivers only when it needs them.
+import { checkPermission, type RunOperation } from "../core/permissions.ts";
+import { statusOf } from "../core/status.ts";
 import { wfeHome } from "../files/places.ts";
+import { permissionError } from "../messages/refusals.ts";
 import { type Localized, withoutRepeats } from "../messages/words.ts";
 import { findRun } from "../store/find.ts";
+import { runName } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
+
+/** The open runs that this process has set out to change. A process that only reads a run cleans nothing up. */
+const operatedOn = new WeakSet<RunStore>();
 
 export const openRun = (reference: string, warn: (message: Localized) => void, home = wfeHome()): RunStore =>
   RunStore.open(findRun(reference, home), withoutRepeats(warn));
 
-/** Runs `work` on an open run, tells `notify` when its own changes end or pause the run or ask something, and closes it. */
-export async function using<T>(store: RunStore, work: () => Promise<T> | T): Promise<T> {
-  let standing = notifyEventOf(store.run);
-  const sent: Promise<void>[] = [];
-  store.listen((events, _at, own) => {
-    const before = standing;
-    standing = notifyEventOf(store.run);
-    const asked = events.some((event) => event.type === "asked");
-    const occasion = asked ? "approval" : standing === before ? undefined : standing;
-    if (own && occasion) sent.push(import("../drivers/common/notify.ts").then(({ notify }) => notify(store, occasion)));
+/** Every operation that can change a run calls this first. It throws if the caller is not allowed the operation. */
+export function beginOperation(store: RunStore, operation: RunOperation): void {
+  // Names are compared, because a Temporal worker's copy of the run has another path.
+  const callersRun = process.env.WFE_RUN && runName(process.env.WFE_RUN);
+  const denial = checkPermission(operation, runName(store.path), callersRun);
+  if (denial) throw permissionError(denial);
+  operatedOn.add(store);
+}
+
+/** Calls `work` and closes the run. It also sends the user's notifications, and removes a completed run's worktree. */
+export async function withOpenRun<T>(store: RunStore, work: () => Promise<T> | T): Promise<T> {
+  const notifications: Promise<void>[] = [];
+  store.listen((_events, _at, _own, event) => {
+    if (event) notifications.push(import("../drivers/common/notify.ts").then(({ notify }) => notify(store, event)));
   });
   if (store.warning) store.warn(store.warning);
   try {
     return await work();
   } finally {
-    await Promise.all(sent);
+    if (operatedOn.has(store) && store.run.worktree && statusOf(store.run) === "completed")
+      await (await import("./prune.ts")).removeCompletedWorktree(store);
+    await Promise.all(notifications);
     store.close();
   }
 }

@@ -1,16 +1,23 @@
+// Cleaning up after runs: the worktree of a completed run, and old finished runs.
+
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Run } from "../core/run.ts";
 import { isActive, isFinished, statusOf } from "../core/status.ts";
+import { isDriven } from "../drivers/common/owner.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
+import { sleep } from "../process/sleep.ts";
+import { ensureRunFolder } from "../store/folder.ts";
 import { allRuns } from "../store/listing.ts";
+import { Lock } from "../store/lock.ts";
 import { journalFile, privateFolder, runFolder } from "../store/paths.ts";
 import { forgetReopened } from "../store/reopened.ts";
 import { RunStore } from "../store/store.ts";
+import { removeWorktree } from "../workspace/worktree.ts";
 
 interface Pruning {
   home: string;
@@ -18,6 +25,30 @@ interface Pruning {
   before: number;
   dryRun: boolean;
   warn(message: Localized): void;
+}
+
+/** Removes a completed run's worktree once no process of the run is left. A tree with unsaved work stays, as does the branch. */
+export async function removeCompletedWorktree(store: RunStore): Promise<void> {
+  // Holding the driver's lock keeps a concurrent `resume --from` out of the tree while it is removed.
+  const lock = new Lock(join(ensureRunFolder(store.path), "driver.lock"));
+  try {
+    for (; ; await sleep(10)) {
+      const isHeld = lock.tryToHold();
+      store.refresh();
+      const { run } = store;
+      // A live driver may still be stopping its processes. It calls this function itself when it ends.
+      if (!run.worktree || statusOf(run) !== "completed" || isDriven(run)) return;
+      if (!isHeld) continue;
+      await reapAbandoned(store);
+      await removeWorktree(run.worktree);
+      return;
+    }
+  } catch (error) {
+    const { what } = asWfeError(error);
+    store.warn(words(`The run's worktree was not removed: ${what.en}`, `未能删除该运行的工作树：${what.zh}`));
+  } finally {
+    lock.close();
+  }
 }
 
 /** Runs of which only the folder is left: the user deleted the run file, or a `prune` was killed half-way. */
@@ -40,7 +71,7 @@ async function pruneRun(path: string, { before, dryRun, warn }: Pruning): Promis
   const { worktree } = store.run;
   // Its record is the only way to find what a dead driver left running.
   await reapAbandoned(store);
-  if (worktree && !(await (await import("../workspace/worktree.ts")).removeWorktree(worktree))) {
+  if (worktree && !(await removeWorktree(worktree))) {
     warn(words(`${path} stays: ${worktree.root} holds work.`, `保留 ${path}：${worktree.root} 中还有未保存的工作。`));
     return false;
   }

@@ -1,17 +1,18 @@
 // What a person does to a run from the page. Whatever drives a run afterwards outlives the dashboard.
+
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
 import type { RunOptions } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
-import { preflight } from "../drivers/local/preflight.ts";
-import { runDetached } from "../drivers/local/unattended.ts";
 import { expandTilde } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
 import { type Localized, withoutRepeats, words } from "../messages/words.ts";
-import { controlOf } from "../runs/backend.ts";
+import { answerApproval, cancelRun } from "../runs/control.ts";
 import { createRun } from "../runs/create.ts";
-import { using } from "../runs/open.ts";
+import { handOverRun } from "../runs/drive.ts";
+import { catchUp } from "../runs/follow.ts";
+import { withOpenRun } from "../runs/open.ts";
 import { loadSettings } from "../settings/settings.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
@@ -58,7 +59,7 @@ async function act(
 ): Promise<Done> {
   const warnings: Localized[] = [];
   const store = await open(withoutRepeats((warning) => warnings.push(warning)));
-  await using(store, () => work(store));
+  await withOpenRun(store, () => work(store));
   return { run: store.run.id, warnings };
 }
 
@@ -89,18 +90,17 @@ export function start(context: DashboardContext, body: unknown, language: Langua
       cwd: folder(context, wanted.cwd),
       options: wanted.options satisfies RunOptions,
       worktree: wanted.worktree,
-      vet: (run) => preflight(run, settings, warn),
+      driver: "local",
       warn,
     });
   };
-  return act(create, (store) => runDetached(store, {}));
+  return act(create, (store) => handOverRun(store, { detach: true }));
 }
 
 export function answer(path: string, body: unknown): Promise<Done> {
   const { step, attempt, approved, comment, goOn } = read(ANSWER, body);
   return actOn(path, async (store) => {
-    const control = controlOf(store);
-    await control.refresh();
+    await catchUp(store);
     const asked = store.run.nodes.get(step)?.progress.attempt;
     if (asked && asked.serial !== attempt) {
       throw new WfeError(
@@ -109,16 +109,15 @@ export function answer(path: string, body: unknown): Promise<Done> {
         words("Read the new question, then answer that.", "请先阅读新的审批内容，再作答复。"),
       );
     }
-    await control.answer(step, approved, comment);
+    await answerApproval(store, step, approved, comment);
     const { status, active } = summarise(path, store.run);
-    if (goOn && status === "running" && !active) await control.resumeDetached({});
+    if (goOn && status === "running" && !active) await handOverRun(store, { detach: true, resume: {} });
   });
 }
 
 export function resume(path: string, body: unknown): Promise<Done> {
   const resumption = read(RESUME, body);
-  return actOn(path, (store) => controlOf(store).resumeDetached(resumption));
+  return actOn(path, (store) => handOverRun(store, { detach: true, resume: resumption }));
 }
 
-export const cancel = (path: string, _body: unknown): Promise<Done> =>
-  actOn(path, (store) => controlOf(store).cancel());
+export const cancel = (path: string, _body: unknown): Promise<Done> => actOn(path, cancelRun);

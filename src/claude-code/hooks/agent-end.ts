@@ -1,12 +1,11 @@
 // From an agent's last message to the next dispatch, without the root relaying anything.
-import { request } from "../../drivers/common/request.ts";
-import { recordReport } from "../../drivers/session/session.ts";
+
 import { explain, WfeError } from "../../messages/error.ts";
 import { STOPPED_BY_USER } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
 import { findReport } from "../../providers/report.ts";
+import { endWithoutVerdict, reportAttempt } from "../../runs/session.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
-import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
 import { type AgentLaunchRecord, dropHookState, followAsNeeded, readHookState, setHookState } from "../hook-state.ts";
 import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./event.ts";
@@ -55,15 +54,11 @@ export function agentHandedBack({ tool_input }: HookEvent, launch: AgentLaunchRe
   });
 }
 
-export function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {
-  request(store, { type: "end", serial, end, result: keepResult(store.path, { text }), byTicket: true });
-}
-
 function recordAnswer(store: RunStore, serial: number, answer: string): void {
   const { language } = store.run;
   const report = findReport(answer);
   try {
-    if (report) recordReport(store, serial, report);
+    if (report) reportAttempt(store, serial, report);
     else endWithoutVerdict(store, serial, "crashed", NO_REPORT[language] + answer.slice(-2000));
   } catch (error) {
     if (!(error instanceof WfeError && error.code === "limit")) throw error;

@@ -1,10 +1,11 @@
 // PreToolUse on the root's shell: while it drives a run, it neither commits nor reports for an agent that never ran.
 // This catches a model's short cuts, and is no sandbox.
+
 import { progressOf, statusOf } from "../../core/status.ts";
-import { isDriven } from "../../drivers/common/owner.ts";
-import type { Dispatch } from "../../drivers/session/session.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
+import { isUnattended } from "../../runs/follow.ts";
+import type { Dispatch } from "../../runs/session.ts";
 import { cwdOf } from "../../store/context.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -44,7 +45,7 @@ function objection({ run, path }: RunStore, line: string, cwd: string, due: Disp
 
 export async function guardRoot({ cwd = "." }: HookEvent, command: string): Promise<HookAnswer | undefined> {
   const judge = (store: RunStore): HookAnswer | undefined => {
-    if (statusOf(store.run) !== "running" || isDriven(store.run)) return undefined;
+    if (statusOf(store.run) !== "running" || isUnattended(store.run)) return undefined;
     const due = dispatchesOf(store, unlaunchedSteps(store));
     const why = objection(store, command, cwd, due);
     return why && refuseTool(`${why[languageOf(store)]}\n${noteOf(sessionSummary(store, fitting(due)))}`);

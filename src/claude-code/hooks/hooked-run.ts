@@ -1,20 +1,21 @@
 // A run as the hooks work on it.
+
 import { inFileOrder } from "../../core/nodes.ts";
 import { runningNodes } from "../../core/resume.ts";
 import type { StepNode } from "../../core/run.ts";
 import { progressOf, statusOf } from "../../core/status.ts";
 import type { Language } from "../../core/workflow.ts";
-import { patienceMs } from "../../drivers/session/background.ts";
-import { sessionMessage } from "../../drivers/session/message.ts";
+import { demandedLanguage, type Localized } from "../../messages/words.ts";
+import { openRun, withOpenRun } from "../../runs/open.ts";
 import {
   awaitingReport,
   type Dispatch,
   dispatchOf,
+  dispatchSteps,
+  patienceMs,
   type SessionView,
-  sessionNext,
-} from "../../drivers/session/session.ts";
-import { demandedLanguage, type Localized } from "../../messages/words.ts";
-import { openRun, using } from "../../runs/open.ts";
+  sessionMessage,
+} from "../../runs/session.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
@@ -35,14 +36,14 @@ export function withHookedRun<T>(
   warnings: string[] = [],
 ): Promise<T> {
   const store: RunStore = openRun(reference, (warning: Localized) => warnings.push(warning[languageOf(store)]));
-  return using(store, () => work(store));
+  return withOpenRun(store, () => work(store));
 }
 
 export const withWarnings = (answer: HookAnswer, warnings: string[]): HookAnswer =>
   warnings.length > 0 ? { ...answer, systemMessage: warnings.join("\n") } : answer;
 
 export const hookedNext = (store: RunStore, waits = true): Promise<SessionView> =>
-  sessionNext(store, {
+  dispatchSteps(store, {
     language: languageOf(store),
     reader: readerType(),
     hooked: true,

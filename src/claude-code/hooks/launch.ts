@@ -1,13 +1,10 @@
 // PreToolUse on the Agent tool: swaps a ticket for its whole brief, which the root therefore never sees.
+
 import { readFileSync } from "node:fs";
-import { sessionOwner } from "../../drivers/common/owner.ts";
-import { refused } from "../../drivers/common/request.ts";
-import { awaitingReport, dispatchOf } from "../../drivers/session/session.ts";
-import { readTicket } from "../../drivers/session/ticket.ts";
 import { explain, WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
-import { liveness } from "../../process/identity.ts";
+import { adoptAttempt, dispatchOf, readTicket, stepToLaunch } from "../../runs/session.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { attemptKey, follow, followedRuns, readHookState, setHookState } from "../hook-state.ts";
@@ -16,13 +13,10 @@ import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
 import { languageOf, withHookedRun } from "./hooked-run.ts";
 
 function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
-  const [{ path, run }, language] = [store, languageOf(store)];
+  const [{ path }, language] = [store, languageOf(store)];
   const name = shellWord(runReference(path));
-  const node = awaitingReport(run, serial);
-  const owner = node?.progress.attempt?.owner;
-  if (!node && run.cancelled !== undefined) return refuseTool(explain(refused(store, { code: "cancelled" }), language));
-  if (!node || (owner && liveness(owner) === "dead"))
-    return refuseTool(explain(refused(store, { code: "stale-ticket", serial }), language));
+  const node = stepToLaunch(store, serial);
+  if (node instanceof Error) return refuseTool(explain(node, language));
   const { brief_path, description, subagent_type, model } = dispatchOf(store, node, { reader: readerType() });
   const prompt = readFileSync(brief_path, "utf8");
   if (readHookState("launched", attemptKey(path, serial))) {
@@ -37,7 +31,7 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
   setHookState("call", attemptKey(path, serial), call);
   follow(path);
   // A command in the sandbox could not name its Claude Code.
-  if (!owner) store.change((submit) => submit({ type: "note", step: node.id, serial, owner: sessionOwner() }));
+  if (!node.progress.attempt?.owner) adoptAttempt(store, node.id, serial);
   // In a worktree of its own, the agent's work would never reach the next step. With a name it would be a teammate,
   // whose end nobody is told of.
   const dropped = { isolation: undefined, name: undefined, team_name: undefined };

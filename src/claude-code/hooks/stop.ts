@@ -1,8 +1,10 @@
 // Stop: the root may end its turn while its agents work, but is reminded, once, of what nobody else would do.
+
 import type { StepNode } from "../../core/run.ts";
 import { ownersOf } from "../../core/status.ts";
-import { isDriven } from "../../drivers/common/owner.ts";
 import { STOPPED_BY_USER } from "../../messages/reasons.ts";
+import { isUnattended } from "../../runs/follow.ts";
+import { endWithoutVerdict } from "../../runs/session.ts";
 import type { RunStore } from "../../store/store.ts";
 import {
   type AgentLaunchRecord,
@@ -13,7 +15,6 @@ import {
   setHookStateOnce,
   unfollow,
 } from "../hook-state.ts";
-import { endWithoutVerdict } from "./agent-end.ts";
 import { startedAgent } from "./agent-files.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
 import {
@@ -48,7 +49,7 @@ function recordStoppedAgents(event: HookEvent, store: RunStore): void {
 
 async function reminder(event: HookEvent, store: RunStore, runs: number): Promise<string | undefined> {
   const key = (serial: number): string => attemptKey(store.path, serial);
-  if (isDriven(store.run) || isTakenOver(store)) return void unfollow(store.path);
+  if (isUnattended(store.run) || isTakenOver(store)) return void unfollow(store.path);
   recordStoppedAgents(event, store);
   // With no agent out, no notification will wake the root, so the engine's own work is waited for here.
   const waits = ownSteps(store).length === 0 && !readHookState("awaited", key(store.run.serial));

@@ -1,6 +1,6 @@
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { controlOf } from "../../runs/backend.ts";
+import { cancelRun } from "../../runs/control.ts";
 import { runView } from "../../views/status.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
@@ -13,7 +13,7 @@ export const command: Command = {
   flags: { json: JSON_FLAG },
   run: ({ args: [reference = ""], flags, out }) =>
     withRunAsLastSeen(reference, out, async (store) => {
-      const [cancelled, { id }] = [await controlOf(store).cancel(), store.run];
+      const [cancelled, { id }] = [await cancelRun(store), store.run];
       if (flags.has("json")) out.json(runView(store, out.language));
       else
         out.print(

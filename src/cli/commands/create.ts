@@ -9,7 +9,7 @@ export const command: Command = {
   summary: words("Create a run and print its path", "创建一次运行并输出其路径"),
   example: 'wfe create fix-chain task="the login test fails"',
   run: ({ args, out }) =>
-    withNewRun({ args }, out, (store) => {
+    withNewRun({ args, driver: "caller" }, out, (store) => {
       out.json({ run_path: store.path });
       return EXIT.done;
     }),

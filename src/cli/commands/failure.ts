@@ -1,6 +1,6 @@
-import { applyFailure } from "../../drivers/session/update.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
+import { applyFailurePolicy } from "../../runs/manual-steps.ts";
 import type { Command } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
@@ -14,7 +14,7 @@ export const command: Command = {
   example: "wfe failure fix-chain_20260131 audit",
   run: ({ args: [reference = "", step = ""], out }) =>
     withRun(reference, out, async (store) => {
-      out.json(await applyFailure(store, step, out.language));
+      out.json(await applyFailurePolicy(store, step, out.language));
       return EXIT.done;
     }),
 };

@@ -1,8 +1,7 @@
-import { readySteps, readyStepView } from "../../drivers/session/next.ts";
-import { outsideNotice } from "../../drivers/session/subagents.ts";
 import { EXIT } from "../../messages/error.ts";
 import { idleWords } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
+import { listReadySteps } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
 import type { Command } from "../command.ts";
 import { withRun } from "../with-run.ts";
@@ -14,10 +13,8 @@ export const command: Command = {
   example: "wfe next fix-chain_20260131",
   run: ({ args: [reference = ""], out }) =>
     withRun(reference, out, async (store) => {
-      const notice = store.run.serial === 0 && outsideNotice(store.run);
-      if (notice) out.tell(notice);
-      const ready = await readySteps(store);
-      out.json(ready.map((offer) => readyStepView(store, offer)));
+      const ready = await listReadySteps(store);
+      out.json(ready);
       if (ready.length === 0) out.tell(idleWords(store.run, runReference(store.path)));
       return EXIT.done;
     }),

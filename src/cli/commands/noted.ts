@@ -7,6 +7,7 @@ import { readUpTo } from "../../files/streams.ts";
 import { EXIT, systemCode, WfeError } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { findReport } from "../../providers/report.ts";
+import { earliestStartOf } from "../../runs/inspect.ts";
 import { readRun } from "../../store/read.ts";
 import type { Command, Flags } from "../command.ts";
 
@@ -47,16 +48,10 @@ function* possiblePaths(summary: string): Generator<string> {
   }
 }
 
-/** When the step could first have begun. A driver may record its start only after the work is done. */
 function earliestStart(): number {
   const { WFE_RUN: path, WFE_STEP: step = "" } = process.env;
   if (!path) throw usedOutsideVerify();
-  const run = readRun(path);
-  const node = run.nodes.get(step);
-  const ends = node?.dependencies.flatMap(({ progress }) => progress.endedAt ?? []) ?? [];
-  // The run's creation is stored without a time zone, and this machine may be in another.
-  const created = Date.parse(run.createdAt) + (run.authority ? -86_400_000 : 0);
-  return Math.max(created, ...ends) - FILE_CLOCK_LAG_MS;
+  return earliestStartOf(readRun(path), step) - FILE_CLOCK_LAG_MS;
 }
 
 /** What a note must be like. It is named from the folder, or absolutely. */

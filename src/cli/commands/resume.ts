@@ -3,7 +3,6 @@ import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { currentUnfinishedRuns } from "../../runs/list.ts";
-import { loadSettings } from "../../settings/settings.ts";
 import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
 import type { Command } from "../command.ts";
@@ -61,10 +60,8 @@ export const command: Command = {
       reload: flags.has("reload"),
       options: optionsOf(flags),
     };
-    return withRunAsLastSeen(args[0] ?? (await runToResume(out)), out, async (store) =>
-      store.run.authority || flags.has("temporal")
-        ? (await import("../on-temporal.ts")).resumeOnTemporal(store, call, resume)
-        : driveAndShow(store, call, await loadSettings(wfeHome(), out.tell), resume),
+    return withRunAsLastSeen(args[0] ?? (await runToResume(out)), out, (store) =>
+      driveAndShow(store, call, { resume }),
     );
   },
 };

@@ -1,5 +1,3 @@
-import { preflight } from "../../drivers/local/preflight.ts";
-import { requireSdk } from "../../drivers/temporal/sdk.ts";
 import { words } from "../../messages/words.ts";
 import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
@@ -16,26 +14,12 @@ export const command: Command = {
     worktree: { help: words("Work on a branch and tree of its own", "在独立的分支和工作树中进行") },
     ...RUN_FLAGS,
   },
-  async run(call) {
+  run(call) {
     const { args, flags, out } = call;
-    const options = optionsOf(flags);
-    const typed = { args, inputFiles: flags.all("input-file") };
-    if (flags.has("temporal")) {
-      requireSdk("client");
-      const { runOnTemporal } = await import("../on-temporal.ts");
-      // Providers are the workers' to know, and every step there has a tree of its own.
-      return withNewRun(
-        typed,
-        out,
-        (store) => runOnTemporal(store, call),
-        () => ({ options }),
-      );
-    }
-    return withNewRun(
-      typed,
-      out,
-      (store, settings) => driveAndShow(store, call, settings),
-      (settings, warn) => ({ options, worktree: flags.has("worktree"), vet: (run) => preflight(run, settings, warn) }),
+    const driver = flags.has("temporal") ? "temporal" : "local";
+    const [options, worktree, inputFiles] = [optionsOf(flags), flags.has("worktree"), flags.all("input-file")];
+    return withNewRun({ args, inputFiles, driver, options, worktree }, out, (store, settings) =>
+      driveAndShow(store, call, { settings }),
     );
   },
 };

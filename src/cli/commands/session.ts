@@ -1,12 +1,17 @@
 import { areHooksLive, followAsNeeded, noteSandbox } from "../../claude-code/hook-state.ts";
 import { readerType } from "../../claude-code/installation.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
-import type { ResumeOptions } from "../../drivers/common/control.ts";
-import { type SessionOptions, sessionNext, sessionReport } from "../../drivers/session/session.ts";
-import { readTicket } from "../../drivers/session/ticket.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
 import { isSandboxed } from "../../messages/sandbox.ts";
 import { words } from "../../messages/words.ts";
+import type { ResumeOptions } from "../../runs/drive.ts";
+import {
+  dispatchSteps,
+  readTicket,
+  reportAndDispatch,
+  resumeSession,
+  type SessionOptions,
+} from "../../runs/session.ts";
 import { parseJson } from "../../steps/data.ts";
 import type { RunStore } from "../../store/store.ts";
 import { oneOf } from "../choice.ts";
@@ -64,7 +69,7 @@ export const command: Command = {
   async run({ args: [typed, subject = "", ...rest], out }) {
     const goOn = async (
       store: RunStore,
-      answer = (options: SessionOptions) => sessionNext(store, options),
+      answer = (options: SessionOptions) => dispatchSteps(store, options),
     ): Promise<number> => {
       const hooked = areHooksLive();
       if (hooked) noteSandbox(isSandboxed());
@@ -77,10 +82,16 @@ export const command: Command = {
     };
     switch (oneOf(["start", "report", "next", "resume"], typed, "wfe session")) {
       case "start":
-        return (await import("../new-run.ts")).withNewRun({ args: [subject, ...rest] }, out, (store) => goOn(store));
+        return (await import("../new-run.ts")).withNewRun(
+          { args: [subject, ...rest], driver: "caller" },
+          out,
+          (store) => goOn(store),
+        );
       case "report": {
         const [{ run, serial }, report] = [readTicket(subject), reportOf(rest)];
-        return withRun(run, out, (store) => goOn(store, (options) => sessionReport(store, serial, report, options)));
+        return withRun(run, out, (store) =>
+          goOn(store, (options) => reportAndDispatch(store, serial, report, options)),
+        );
       }
       case "next":
         await flagsOf("next", rest, out);
@@ -88,7 +99,7 @@ export const command: Command = {
       case "resume": {
         const resumption = await flagsOf("resume", rest, out);
         return withRun(subject, out, async (store) => {
-          await (await import("../../drivers/common/control.ts")).resumeRun(store, resumption);
+          await resumeSession(store, resumption);
           return goOn(store);
         });
       }

@@ -1,8 +1,8 @@
 import type { UpdateStatus } from "../../core/requests.ts";
-import { updateStep } from "../../drivers/session/update.ts";
 import { EXIT } from "../../messages/error.ts";
 import { idleWords } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
+import { setStepStatus } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
 import { actionView } from "../../views/status.ts";
 import { oneOf } from "../choice.ts";
@@ -10,18 +10,18 @@ import type { Command } from "../command.ts";
 import { textOrStdin } from "../stdin.ts";
 import { withRun } from "../with-run.ts";
 
-const MARKS: UpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
+const STATUSES: UpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
 
 export const command: Command = {
   group: "agent",
   usage: "<run> <step> <status> [result…]",
-  summary: words(`Record a step as ${MARKS.join(", ")}`, `把步骤记为 ${MARKS.join("、")}`),
+  summary: words(`Record a step as ${STATUSES.join(", ")}`, `把步骤记为 ${STATUSES.join("、")}`),
   example: 'wfe update fix-chain_20260131 fix completed "Fixed the redirect"',
   run({ args: [reference = "", step = "", typed, ...result], out }) {
-    const status = oneOf(MARKS, typed, "<status>");
+    const status = oneOf(STATUSES, typed, "<status>");
     const text = textOrStdin(result.length > 0 ? result.join(" ") : undefined);
     return withRun(reference, out, async (store) => {
-      await updateStep(store, step, status, text);
+      await setStepStatus(store, step, status, text);
       const { run, path } = store;
       const { claim, last, result, previous } = run.nodes.get(step)?.progress ?? {};
       if (status === "completed" && claim) {

@@ -1,9 +1,6 @@
-import { asOwner } from "../../drivers/common/owner.ts";
-import { drive } from "../../drivers/local/driver.ts";
-import { isEngineWork } from "../../drivers/session/background.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { loadSettings } from "../../settings/settings.ts";
+import { performEngineWork } from "../../runs/workers.ts";
 import type { Command } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
 import { withRun } from "../with-run.ts";
@@ -15,10 +12,7 @@ export const command: Command = {
   example: "wfe work fix-chain_20260131",
   run: ({ args: [reference = ""], out }) =>
     withRun(reference, out, async (store) => {
-      const settings = await loadSettings(store.run.home);
-      const interrupted = await untilInterrupted((signal) =>
-        asOwner(store.path, (owner) => drive(store, { settings, owner, signal, only: isEngineWork })),
-      );
+      const interrupted = await untilInterrupted((signal) => performEngineWork(store, signal));
       return interrupted ? EXIT.interrupted : EXIT.done;
     }),
 };

@@ -1,0 +1,32 @@
+// Who may do what to a run. Anyone may read a run. A step may not steer its own run, or it could pass its own checks.
+// This stops an agent's short cuts. It is no sandbox: a process can change its own environment.
+
+/** The operations that can change a run. */
+export type RunOperation =
+  /** Approve or reject. */
+  | "answer"
+  /** Start or resume the run, which can also skip and redo steps. */
+  | "drive"
+  /** Claim the ready steps for the caller's agents. */
+  | "dispatch"
+  /** Record a step's status or result. */
+  | "report"
+  | "apply-failure"
+  /** Run the commands and checks that are due, whose results the caller cannot choose. */
+  | "engine-work"
+  | "cancel";
+
+/** The error code of a refused operation. */
+export type PermissionDenial = "own-approval" | "own-run";
+
+const ALLOWED_TO_OWN_STEPS: RunOperation[] = ["engine-work", "cancel"];
+
+/** Returns undefined if the operation is allowed. `callersRun` names the run whose step is calling, if a step is. */
+export function checkPermission(
+  operation: RunOperation,
+  targetRun: string,
+  callersRun: string | undefined,
+): PermissionDenial | undefined {
+  if (callersRun !== targetRun || ALLOWED_TO_OWN_STEPS.includes(operation)) return undefined;
+  return operation === "answer" ? "own-approval" : "own-run";
+}

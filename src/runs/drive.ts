@@ -1,0 +1,69 @@
+// Unattended runs: driven by this process, by a background process, or by Temporal's workers.
+import { existsSync, rmSync } from "node:fs";
+import { conversationFile } from "../brief/values.ts";
+import { type ResumeOptions, resumeRun } from "../drivers/common/control.ts";
+import { runDetached, runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
+import type { TemporalOptions } from "../drivers/temporal/move-run.ts";
+import { requireSdk } from "../drivers/temporal/sdk.ts";
+import { words } from "../messages/words.ts";
+import { runFolder } from "../store/paths.ts";
+import type { RunStore } from "../store/store.ts";
+import { temporalControl } from "./control.ts";
+import { beginOperation } from "./open.ts";
+
+export type { ResumeOptions, UnattendedOptions };
+
+export interface HandOverOptions {
+  /** Left out for a run that has just been created. */
+  resume?: ResumeOptions;
+  /** The driver waits for an unavailable provider instead of pausing. */
+  wait?: boolean;
+  /** Starts a background process to drive a local run. */
+  detach?: boolean;
+  /** Moves a local run to this Temporal server, for good. */
+  temporal?: Omit<TemporalOptions, "wait">;
+}
+
+const CONVERSATION_IS_SENT = words(
+  "The template reads run.conversation, so the conversation's recent text goes to the Temporal server or the git remote too.",
+  "模板读取了 run.conversation，因此最近的对话内容也会发送到 Temporal 服务器或 git 远程仓库。",
+);
+
+/** Drives a local run in this process until the run ends or pauses, or `signal` fires. */
+export async function driveRun(store: RunStore, options: UnattendedOptions): Promise<void> {
+  beginOperation(store, options.answers?.length ? "answer" : "drive");
+  await runUnattended(store, options);
+}
+
+async function moveRun(store: RunStore, { resume, wait, temporal }: HandOverOptions): Promise<void> {
+  requireSdk("client");
+  if (resume) await resumeRun(store, resume);
+  if (resume && store.run.top.unfinished === 0) return;
+  if (existsSync(conversationFile(store.path))) store.warn(CONVERSATION_IS_SENT);
+  try {
+    const { moveToTemporal } = await import("../drivers/temporal/move-run.ts");
+    await moveToTemporal(store, { ...temporal, wait: wait || undefined });
+  } catch (error) {
+    // A new run that never reached Temporal is not kept.
+    if (!resume && !store.run.authority)
+      for (const path of [store.path, runFolder(store.path)]) rmSync(path, { recursive: true });
+    throw error;
+  }
+}
+
+/**
+ * Gives the run to a driver that outlives this process, and returns which kind. A run on Temporal always goes on there.
+ * For a local run with neither `detach` nor `temporal` it does nothing and returns undefined: the caller must drive it.
+ */
+export async function handOverRun(
+  store: RunStore,
+  options: HandOverOptions,
+): Promise<"temporal" | "background" | undefined> {
+  const { resume, wait, detach, temporal } = options;
+  beginOperation(store, "drive");
+  if (store.run.authority) await (await temporalControl(store)).resume(resume ?? {}, wait);
+  else if (temporal) await moveRun(store, options);
+  else if (detach) await runDetached(store, { resume, wait });
+  else return undefined;
+  return store.run.authority || temporal ? "temporal" : "background";
+}

@@ -1,0 +1,89 @@
+// Runs that an agent drives, through `wfe session`, MCP or Claude Code's hooks. The agent is given dispatches, launches
+// a subagent for each, and reports their results by ticket.
+import type { Owner } from "../core/machine.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import type { Report } from "../core/workflow.ts";
+import type { ResumeOptions } from "../drivers/common/control.ts";
+import { engineOwner, sessionOwner } from "../drivers/common/owner.ts";
+import { refused, request } from "../drivers/common/request.ts";
+import { advance } from "../drivers/session/background.ts";
+import {
+  awaitingReport,
+  recordReport,
+  type SessionOptions,
+  type SessionView,
+  sessionNext,
+  sessionReport,
+} from "../drivers/session/session.ts";
+import { liveness } from "../process/identity.ts";
+import { keepResult } from "../store/results.ts";
+import type { RunStore } from "../store/store.ts";
+import { beginOperation } from "./open.ts";
+
+export { patienceMs } from "../drivers/session/background.ts";
+export { sessionMessage } from "../drivers/session/message.ts";
+export { type Dispatch, dispatchOf } from "../drivers/session/session.ts";
+export { outsideNotice } from "../drivers/session/subagents.ts";
+export { readTicket } from "../drivers/session/ticket.ts";
+export { awaitingReport, type SessionOptions, type SessionView };
+
+/** Whether the run's steps can be dispatched to the caller. On Temporal, only workers perform steps. */
+export const canDispatch = (run: Run): boolean => !run.authority;
+
+/** This process as the owner of dispatched attempts, for a server that lives as long as the agent that calls it. */
+export const serverOwner = (): Owner => ({ ...engineOwner(), kind: "session" });
+
+/** The first half of `dispatchSteps`: starts the commands and checks that are due, and waits for them at most `maxWaitMs`. */
+export async function awaitEngineWork(store: RunStore, maxWaitMs: number): Promise<void> {
+  beginOperation(store, "dispatch");
+  if (canDispatch(store.run)) await advance(store, { patienceMs: maxWaitMs });
+}
+
+/** Does the engine's own work, claims the ready steps for the caller, and says what the caller should do now. */
+export function dispatchSteps(store: RunStore, options: SessionOptions): Promise<SessionView> {
+  beginOperation(store, "dispatch");
+  return sessionNext(store, options);
+}
+
+/** Records an agent's report. The next `dispatchSteps` runs the step's checks. */
+export function reportAttempt(store: RunStore, serial: number, report: Report): void {
+  beginOperation(store, "report");
+  recordReport(store, serial, report);
+}
+
+/** `reportAttempt` and then `dispatchSteps`, with one sync to disk for both. */
+export function reportAndDispatch(
+  store: RunStore,
+  serial: number,
+  report: Report,
+  options: SessionOptions,
+): Promise<SessionView> {
+  beginOperation(store, "report");
+  return sessionReport(store, serial, report, options);
+}
+
+/** Records that a dispatched agent ended with no usable report. */
+export function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {
+  beginOperation(store, "report");
+  request(store, { type: "end", serial, end, result: keepResult(store.path, { text }), byTicket: true });
+}
+
+/** Resumes a local run for the calling agent to drive. It starts nothing, and makes all earlier tickets invalid. */
+export async function resumeSession(store: RunStore, options?: ResumeOptions): Promise<void> {
+  beginOperation(store, "drive");
+  await (await import("../drivers/common/control.ts")).resumeRun(store, options);
+}
+
+/** The step for which an agent may be launched with this attempt's ticket, or the error that says why none may. */
+export function stepToLaunch(store: RunStore, serial: number): StepNode | Error {
+  if (store.run.cancelled !== undefined) return refused(store, { code: "cancelled" });
+  const node = awaitingReport(store.run, serial);
+  const owner = node?.progress.attempt?.owner;
+  return node && !(owner && liveness(owner) === "dead") ? node : refused(store, { code: "stale-ticket", serial });
+}
+
+/** Records the calling Claude Code as the owner of a dispatched attempt. */
+export function adoptAttempt(store: RunStore, step: string, serial: number): void {
+  beginOperation(store, "dispatch");
+  store.change((submit) => submit({ type: "note", step, serial, owner: sessionOwner() }));
+}
