@@ -54,20 +54,20 @@ export function calls() {
   const [run, bundled] = [at.create(), at.create("fix-chain")];
   let failed;
   compare(at, [
-    ["`next`, the first time", 1.3, () => at.wfe(["next", at.create()])],
-    ["`next`, asked again", 1.3, () => at.wfe(["next", run])],
-    ["`next` on the bundled fix-chain, asked again", 1.3, () => at.wfe(["next", bundled])],
-    ["`status`", 1.3, () => at.wfe(["status", run])],
+    ["`next`, the first time", 1.4, () => at.wfe(["next", at.create()])],
+    ["`next`, asked again", 1.4, () => at.wfe(["next", run])],
+    ["`next` on the bundled fix-chain, asked again", 1.4, () => at.wfe(["next", bundled])],
+    ["`status`", 1.4, () => at.wfe(["status", run])],
     [
       "`update`",
-      1.3,
+      1.4,
       () => {
         failed = at.create();
         return at.wfe(["update", failed, "fix", "failed", "测试不过"]);
       },
     ],
-    ["`failure`", 1.3, () => at.wfe(["failure", failed, "fix"])],
-    ["A hook with nothing to do", 1.3, () => hook(at, { hook_event_name: "UserPromptSubmit", prompt: "hello" })],
+    ["`failure`", 1.4, () => at.wfe(["failure", failed, "fix"])],
+    ["A hook with nothing to do", 1.4, () => hook(at, { hook_event_name: "UserPromptSubmit", prompt: "hello" })],
     [
       "`session report`",
       1.6,

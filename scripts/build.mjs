@@ -41,11 +41,9 @@ const shared = { platform: "node", transform: { target: "node20" } };
 const { output } = await build({
   ...shared,
   input: { main: "src/cli/main.ts", library: "src/library/library.ts" },
-  external: ["fs-native-extensions", /^@temporalio\//, /^@koromix\//],
+  external: ["fs-native-extensions", /^@temporalio\//],
   resolve: {
     alias: {
-      // Its ES module finds its binary through `import.meta`, which this output lacks.
-      koffi: `${process.cwd()}/node_modules/koffi/index.cjs`,
       // Their Node builds load `crypto` and `stream`, or read the environment at every token.
       yaml: `${process.cwd()}/node_modules/yaml/browser/index.js`,
       liquidjs: `${process.cwd()}/node_modules/liquidjs/dist/liquid.browser.mjs`,

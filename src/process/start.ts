@@ -3,11 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
-import type { posixSpawn } from "./posix-spawn.ts";
 import { inputFile, outputPipe, type Pipe } from "./standard-streams.ts";
-
-/** Loading the quicker way costs about what it saves in this many starts. */
-const STARTS_BY_NODE = 12;
 
 export interface SpawnOptions {
   argv: string[];
@@ -38,28 +34,13 @@ export interface Started extends Child {
   stderr: Pipe | Readable;
 }
 
-let starts = 0;
-let quickSpawn: typeof posixSpawn | undefined;
-
-async function loadQuickSpawn(): Promise<void> {
-  // Only the main thread hears of a child's exit.
-  if (process.platform !== "linux" || !(await import("node:worker_threads")).isMainThread) return;
-  quickSpawn = (await import("./posix-spawn.ts")).posixSpawn;
-}
-
 /** Rejects with the system's error where the program cannot be started. */
 export async function start(program: SpawnOptions): Promise<Started> {
   const { argv, cwd, env, stdin } = program;
-  // Where it cannot be loaded, Node's own way serves.
-  if (++starts === STARTS_BY_NODE) loadQuickSpawn().catch(() => {});
   const file = typeof stdin === "string" ? inputFile(stdin) : undefined;
   const input = file ?? (stdin === undefined ? "ignore" : "pipe");
   const [out, err] = [outputPipe(), outputPipe()];
   try {
-    if (out && err && input !== "pipe") {
-      const child = quickSpawn?.(program, file, out.writer, err.writer);
-      if (child) return { ...child, stdin: null, stdout: out, stderr: err };
-    }
     const child = spawn(argv[0] ?? "", argv.slice(1), {
       cwd,
       env,

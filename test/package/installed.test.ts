@@ -69,14 +69,6 @@ test("the packed package runs a bundled template, and a TypeScript program compi
   expect(bytes).toBeLessThan(25_000_000);
   await runsFixChain(box, join(modules, ".bin/wfe"));
 
-  if (process.platform === "linux") {
-    const steps = [...Array(40).fill("true"), "grep -q koffi.node /proc/$PPID/maps"];
-    const chain = steps.map((run, at) => ({ id: `s${at}`, run, depends_on: at ? [`s${at - 1}`] : [] }));
-    box.template("many", JSON.stringify({ steps: chain }));
-    const many = await exec(join(modules, ".bin/wfe"), ["run", "many", "--json"], { cwd: box.project, env: box.env });
-    expect(JSON.parse(many).status, "after many commands, the engine has loaded posix_spawn").toBe("completed");
-  }
-
   box.template("t", "steps: [{ id: a, prompt_template: x }, { id: ok, depends_on: a, approval: Go? }]");
   writeFileSync(join(app, "main.ts"), PROGRAM);
   await exec(

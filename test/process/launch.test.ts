@@ -1,35 +1,13 @@
 import { spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
 import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { identify, liveness } from "../../src/process/identity.ts";
+import { runProcess } from "../../src/process/launch.ts";
 import { reap } from "../../src/process/reap.ts";
 import { isAlive, ROOT, sandbox, until } from "../support/sandbox.ts";
-
-const WAYS = process.platform === "linux" ? ["Node", "posix_spawn"] : ["Node"];
-let runProcess = null;
-
-async function startsByNode() {
-  let count = 0;
-  const hear = () => count++;
-  subscribe("child_process", hear);
-  await runProcess({ argv: ["/bin/sh", "-c", ":"], cwd: "/", env: {}, onStdout() {}, onStderr() {} });
-  unsubscribe("child_process", hear);
-  return count > 0;
-}
-
-/** A launcher that has started many programs: it has then gone over to `posix_spawn`, unless that cannot be loaded. */
-async function use(way) {
-  vi.resetModules();
-  if (way === "Node") vi.doMock("koffi", () => Promise.reject(new Error("no binary")));
-  else vi.doUnmock("koffi");
-  ({ runProcess } = await import("../../src/process/launch.ts"));
-  for (let starts = 0; starts < 30; starts++) await startsByNode();
-  await until(async () => (await startsByNode()) === (way === "Node"));
-}
 
 function launch(box, argv, options = {}) {
   const output = { stdout: "", stderr: "" };
@@ -57,9 +35,7 @@ function bystander(env = {}, [program, ...args] = ["sleep", "600"]) {
   return child;
 }
 
-describe.each(WAYS)("running a program by %s", (way) => {
-  beforeAll(() => use(way));
-
+describe("running a program", () => {
   test("it reads its input to the end, and its two streams and its status come back", async () => {
     const { done } = launch(sandbox(), "cat; echo oops >&2; exit 3", { stdin: "任务" });
     expect(await done).toEqual({ status: 3, signal: null, stdout: "任务", stderr: "oops\n" });
@@ -193,9 +169,7 @@ describe.each(WAYS)("running a program by %s", (way) => {
   });
 });
 
-describe.each(WAYS)("nothing is left behind by %s", (way) => {
-  beforeAll(() => use(way));
-
+describe("nothing is left behind", () => {
   test.each([
     ["a background job", "sleep 600 >/dev/null 2>&1 & echo $!"],
     ["a child in another session that holds the pipes", escapee('stdio: "inherit"')],
