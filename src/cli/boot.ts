@@ -1,14 +1,13 @@
 #!/usr/bin/env node
-// What `wfe` runs. Compiling our code takes Node longer than running it, and Node 20 has no compile cache of its own. So
-// each command keeps the chunks that it used, with V8's bytecode for them, in one file. Without it, all is merely slower.
-// This file is built by itself, and imports nothing of ours.
+// The entry point of `wfe`: it loads the bundle's chunks. Compiling them takes Node longer than running them, and Node 20
+// has no compile cache of its own. So each command keeps the chunks that it used, with V8's bytecode for them, in one
+// cache file. Without that file the command is only slower. This file is built by itself, and imports nothing of ours.
 import {
   accessSync,
   constants,
   existsSync,
-  fsyncSync,
   mkdirSync,
-  openSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -19,23 +18,41 @@ import { Script } from "node:vm";
 /** The file names of the chunks carry a hash of their content, so a cache never holds stale code under a current name. */
 declare const MAIN_CHUNK: string;
 
-/** For each chunk, where its source and its bytecode lie behind the index. */
-type Index = Record<string, [source: number, bytecode: number, end: number]>;
+/** For each chunk, the offsets of its source and its bytecode in the cache file's body. */
+type CacheIndex = Record<string, [source: number, bytecode: number, end: number]>;
 
-interface Chunk {
+interface LoadedChunk {
   source: string;
   script: Script;
   exports: unknown;
 }
 
+/** The commands that drive a local run. */
+const DRIVERS = ["run", "resume", "work"];
+const SERVERS = ["worker", "mcp", "ui"];
+/** A larger chunk, such as the encoding detector, would slow every later call of a command that needed it once. */
+const MAX_CACHED_CHUNK = 300_000;
+
 const [command = "", verb = ""] = process.argv.slice(2);
 const cacheName = `${process.version}-${process.arch}-${command}${command === "session" ? `-${verb}` : ""}`;
-const chunks = new Map<string, Chunk>();
-/** Each `require` of one of Node's modules goes through all of its exports again. */
-const foreign: Record<string, unknown> = {};
+const chunks = new Map<string, LoadedChunk>();
+/** Modules from outside the bundle. Node's own `require` walks all the exports of a built-in module at every call. */
+const externals: Record<string, unknown> = {};
 let isStale = false;
 
-/** In the package; or, where that belongs to someone else, in the user's cache folder. */
+// Node forks to start a program, and a fork takes longer the more memory the parent has. V8 would grow its space for new
+// objects to 32 MB, half of a driver's memory. The flag is set first because V8 refuses bytecode made under other flags.
+if (DRIVERS.includes(command))
+  (require("node:v8") as typeof import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
+
+/** A long-lived command reads all its code now: an upgrade of the package may delete the files while it runs. */
+const preloaded = new Map<string, Buffer>();
+if (DRIVERS.includes(command) || SERVERS.includes(command)) {
+  for (const name of readdirSync(__dirname))
+    if (name.endsWith(".js")) preloaded.set(`./${name}`, readFileSync(`${__dirname}/${name}`));
+}
+
+/** In the package; or, where the package belongs to someone else, in the user's cache folder. */
 function cacheFolder(): string {
   try {
     accessSync(__dirname, constants.W_OK);
@@ -45,12 +62,17 @@ function cacheFolder(): string {
   }
 }
 
-function readCache(file: string): { index: Index; body: Buffer } | undefined {
+/**
+ * V8 does not check bytecode, and crashes if it is damaged. So the file holds its content twice, and is used only if the
+ * halves are equal. Comparing is native and quick; a checksum would need a slow loop, or a module that is slow to load.
+ */
+function readCache(file: string): { index: CacheIndex; body: Buffer } | undefined {
   try {
     const bytes = readFileSync(file);
-    const start = bytes.indexOf(10) + 1;
-    const [main, size, index] = JSON.parse(bytes.toString("latin1", 0, start)) as [string, number, Index];
-    return main === MAIN_CHUNK && size === bytes.length - start ? { index, body: bytes.subarray(start) } : undefined;
+    const [start, half] = [bytes.indexOf(10) + 1, bytes.length / 2];
+    const [main, size, index] = JSON.parse(bytes.toString("latin1", 0, start)) as [string, number, CacheIndex];
+    const isUsable = main === MAIN_CHUNK && start + size === half && bytes.compare(bytes, 0, half, half) === 0;
+    return isUsable ? { index, body: bytes.subarray(start) } : undefined;
   } catch {
     return undefined;
   }
@@ -59,11 +81,11 @@ function readCache(file: string): { index: Index; body: Buffer } | undefined {
 const folder = cacheFolder();
 const cache = readCache(`${folder}/${cacheName}`);
 
-/** V8 copies bytecode that does not start on a word. */
+/** V8 copies bytecode that does not start at a multiple of 8 bytes. */
 const aligned = (offset: number): number => Math.ceil(offset / 8) * 8;
 
 function writeCache(): void {
-  const [index, parts]: [Index, Buffer[]] = [{}, []];
+  const [index, parts]: [CacheIndex, Buffer[]] = [{}, []];
   let size = 0;
   const add = (name: string, source: Buffer, bytecode: Buffer): void => {
     const start = aligned(size + source.length);
@@ -71,39 +93,40 @@ function writeCache(): void {
     parts.push(Buffer.alloc(start - source.length - size), source, bytecode);
     size = start + bytecode.length;
   };
-  for (const [name, { source, script }] of chunks) add(name, Buffer.from(source), script.createCachedData());
+  for (const [name, { source, script }] of chunks) {
+    if (source.length <= MAX_CACHED_CHUNK) add(name, Buffer.from(source), script.createCachedData());
+  }
   for (const [name, [source, bytecode, end]] of Object.entries(cache?.index ?? {})) {
     if (cache && !chunks.has(name))
       add(name, cache.body.subarray(source, bytecode), cache.body.subarray(bytecode, end));
   }
-  const head = JSON.stringify([MAIN_CHUNK, size, index]);
-  const draft = `${folder}/${process.pid}.tmp`;
+  const header = JSON.stringify([MAIN_CHUNK, size, index]);
+  const content = [Buffer.from(`${header.padEnd(aligned(header.length + 1) - 1)}\n`), ...parts];
+  const temporary = `${folder}/${process.pid}.tmp`;
   try {
     mkdirSync(folder, { recursive: true });
-    // Synced before it gets its name: V8 trusts bytecode, and would crash on what a power cut leaves.
-    const descriptor = openSync(draft, "w", 0o644);
-    writeFileSync(descriptor, Buffer.concat([Buffer.from(`${head.padEnd(aligned(head.length + 1) - 1)}\n`), ...parts]));
-    fsyncSync(descriptor);
-    renameSync(draft, `${folder}/${cacheName}`);
+    writeFileSync(temporary, Buffer.concat([...content, ...content]), { mode: 0o644 });
+    renameSync(temporary, `${folder}/${cacheName}`);
   } catch {
-    if (existsSync(draft)) rmSync(draft);
+    if (existsSync(temporary)) rmSync(temporary);
   }
 }
 
+/** The `require` that the chunks get. */
 function load(id: string): unknown {
   if (!id.startsWith("./")) {
-    foreign[id] ??= require(id);
-    return foreign[id];
+    externals[id] ??= require(id);
+    return externals[id];
   }
-  const known = chunks.get(id);
-  if (known) return known.exports;
-  const [filename, place] = [__dirname + id.slice(1), cache?.index[id]];
+  const loaded = chunks.get(id);
+  if (loaded) return loaded.exports;
+  const [filename, offsets] = [__dirname + id.slice(1), cache?.index[id]];
   const source =
-    cache && place
-      ? cache.body.toString("utf8", place[0], place[1])
-      : `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, "utf8")}\n})`;
-  const script = new Script(source, { filename, cachedData: place && cache?.body.subarray(place[1], place[2]) });
-  isStale ||= !place || script.cachedDataRejected === true;
+    cache && offsets
+      ? cache.body.toString("utf8", offsets[0], offsets[1])
+      : `(function(exports,require,module,__filename,__dirname){${preloaded.get(id) ?? readFileSync(filename, "utf8")}\n})`;
+  const script = new Script(source, { filename, cachedData: offsets && cache?.body.subarray(offsets[1], offsets[2]) });
+  isStale ||= offsets ? script.cachedDataRejected === true : source.length <= MAX_CACHED_CHUNK;
   const chunk = { source, script, exports: {}, paths: module.paths };
   chunks.set(id, chunk);
   script.runInThisContext()(chunk.exports, load, chunk, filename, __dirname);
