@@ -38,8 +38,33 @@ const groups = [
 
 rmSync("dist", { recursive: true, force: true });
 const shared = { platform: "node", transform: { target: "node20" } };
+const outputOptions = {
+  dir: "dist",
+  format: "cjs",
+  strict: true,
+  entryFileNames: ({ name }) => (name === "library" ? "library.js" : "[name]-[hash].js"),
+  chunkFileNames: "[name]-[hash].js",
+  // Functions keep their names for stack traces. ASCII alone, since V8 holds such a source in half the bytes.
+  minify: { compress: false, mangle: { keepNames: true }, codegen: { removeWhitespace: true, asciiOnly: true } },
+};
+
+// The source loads these on demand with `require`. The bundler splits only at `import()`, so they are built apart.
+const { output: onDemand } = await build({
+  ...shared,
+  input: { jschardet: "jschardet", "iconv-lite": "iconv-lite" },
+  output: { ...outputOptions, exports: "named" },
+});
+const onDemandLibraries = {
+  name: "on-demand-libraries",
+  resolveId(id) {
+    const chunk = onDemand.find(({ isEntry, name }) => isEntry && name === id);
+    return chunk ? { id: `./${chunk.fileName}`, external: true } : null;
+  },
+};
+
 const { output } = await build({
   ...shared,
+  makeAbsoluteExternalsRelative: false,
   input: { main: "src/cli/main.ts", library: "src/library/library.ts" },
   external: ["fs-native-extensions", /^@temporalio\//],
   resolve: {
@@ -49,18 +74,8 @@ const { output } = await build({
       liquidjs: `${process.cwd()}/node_modules/liquidjs/dist/liquid.browser.mjs`,
     },
   },
-  plugins: [commandList],
-  output: {
-    dir: "dist",
-    format: "cjs",
-    strict: true,
-    dynamicImportInCjs: false,
-    codeSplitting: { groups },
-    entryFileNames: ({ name }) => (name === "library" ? "library.js" : "[name]-[hash].js"),
-    chunkFileNames: "[name]-[hash].js",
-    // Functions keep their names for stack traces. ASCII alone, since V8 holds such a source in half the bytes.
-    minify: { compress: false, mangle: { keepNames: true }, codegen: { removeWhitespace: true, asciiOnly: true } },
-  },
+  plugins: [commandList, onDemandLibraries],
+  output: { ...outputOptions, dynamicImportInCjs: false, codeSplitting: { groups } },
 });
 const main = output.find((chunk) => chunk.isEntry && chunk.name === "main").fileName;
 await build({
@@ -69,11 +84,11 @@ await build({
   transform: { ...shared.transform, define: { MAIN_CHUNK: JSON.stringify(main) } },
   output: { file: "dist/wfe.js", format: "cjs", strict: true, minify: { compress: false, mangle: false } },
 });
-const bundled = output.flatMap((chunk) => chunk.moduleIds ?? []);
+const bundled = [...output, ...onDemand].flatMap((chunk) => chunk.moduleIds ?? []);
 
 // Each file of scripts/build/ adds its part to dist/, and may return the modules that it bundled.
 for (const file of readdirSync("scripts/build")) {
-  bundled.push(...((await (await import(`./build/${file}`)).default()) ?? []));
+  bundled.push(...((await (await import(`./build/${file}`)).default({ onDemandLibraries })) ?? []));
 }
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(bundled));
 chmodSync("dist/wfe.js", 0o755);

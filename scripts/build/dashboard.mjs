@@ -4,7 +4,7 @@ import { build } from "rolldown";
 const PAGE = "src/web/page";
 
 /** The dashboard's page with all that it needs, and the thread that reads a large folder of runs for it. */
-export default async function buildDashboard() {
+export default async function buildDashboard({ onDemandLibraries }) {
   const { output } = await build({
     input: `${PAGE}/main.tsx`,
     platform: "browser",
@@ -17,6 +17,8 @@ export default async function buildDashboard() {
   await build({
     input: "src/web/first-reading.ts",
     platform: "node",
+    makeAbsoluteExternalsRelative: false,
+    plugins: [onDemandLibraries],
     transform: { target: "node20" },
     output: { file: "dist/first-reading.js", format: "cjs", strict: true },
   });

@@ -9,61 +9,62 @@ interface DecodeOptions {
   keepLineEnds?: boolean;
 }
 
-const SAVE_AS_UTF8 = words("Save it as UTF-8 text.", "请将其另存为 UTF-8 文本。");
+/** GB18030 contains GBK. The others are listed so that text in them is refused, and not misread as GBK. */
+const LEGACY_ENCODINGS = ["GB18030", "Big5", "Shift_JIS", "EUC-JP", "Windows-1252", "Windows-1251"];
+/** A few Chinese characters fit several encodings. They are read as GBK unless another is this many times as likely. */
+const GBK_PREFERENCE = 5;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: no text holds these
-const NOT_TEXT = /[\u0000-\u0006\u000e-\u0019\ue000-\uf8ff\ufffe\uffff]/;
+const NOT_TEXT = /[\u0000-\u0006\u000e-\u0019\ue000-\uf8ff\ufffe\uffff\p{Surrogate}]/u;
+
+// These two are slow to load, and UTF-8 needs neither. The build makes each a chunk of its own.
+const jschardet = () => require("jschardet") as typeof import("jschardet");
+const iconv = () => require("iconv-lite") as typeof import("iconv-lite");
 
 function unreadable(name: string, cause: Localized): WfeError {
-  return new WfeError("bad-encoding", words(`${name} ${cause.en}`, `${name} ${cause.zh}`), SAVE_AS_UTF8);
-}
-
-function strictly(encoding: string, bytes: Uint8Array): string | undefined {
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
+  const remedy = words("Save it as UTF-8 text.", "请将其另存为 UTF-8 文本。");
+  return new WfeError("bad-encoding", words(`${name} ${cause.en}`, `${name} ${cause.zh}`), remedy);
 }
 
 const count = (text: string, kind: RegExp): number => text.length - text.replace(kind, "").length;
 
-/** Without a BOM, the right byte order is the one that gives clearly more ASCII and common Chinese. */
-function unmarkedUtf16(bytes: Buffer): string | undefined {
-  const [best, other] = ["utf-16le", "utf-16be"]
-    .map((encoding) => strictly(encoding, bytes) ?? "\0")
-    .filter((text) => !NOT_TEXT.test(text))
-    .map((text) => ({
-      text,
-      score: 2 * count(text, /[\t\n\r -~]+/g) + count(text, /[\u3000-\u3011\u4e00-\u9fa5\uff01-\uff5e]+/g),
-    }))
-    .sort((a, b) => b.score - a.score);
-  return best && best.score >= best.text.length * 0.9 && best.score > (other?.score ?? 0) ? best.text : undefined;
+/**
+ * Undefined unless the bytes are UTF-16. Without a BOM, the right byte order is the one that gives more ASCII and common
+ * Chinese. jschardet cannot tell it: it reverses ASCII that has much punctuation, and takes Chinese prose for binary.
+ */
+export function utf16EncodingOf(bytes: Buffer): "utf-16le" | "utf-16be" | undefined {
+  if (bytes.length % 2 !== 0) return undefined;
+  const bom = bytes.toString("hex", 0, 2);
+  if (bom === "fffe" || bom === "feff") return bom === "fffe" ? "utf-16le" : "utf-16be";
+  if (!bytes.includes(0)) return undefined;
+  const score = (text: string): number =>
+    NOT_TEXT.test(text)
+      ? 0
+      : 2 * count(text, /[\t\n\r -~]+/g) + count(text, /[\u3000-\u3011\u4e00-\u9fa5\uff01-\uff5e]+/g);
+  const [little, big] = [score(iconv().decode(bytes, "utf-16le")), score(iconv().decode(bytes, "utf-16be"))];
+  if (little === big || Math.max(little, big) < 0.9 * (bytes.length / 2)) return undefined;
+  return little > big ? "utf-16le" : "utf-16be";
 }
 
-/** Latin-1, Big5 and Shift JIS often decode as GBK too, but into rare characters, or lone ones inside a word. */
-function looksLikeGbk(bytes: Buffer): boolean {
-  const isLetter = (at: number): boolean => /[a-z]/i.test(String.fromCharCode(bytes[at] ?? 0));
-  let [all, common] = [0, 0];
-  for (let at = 0; at < bytes.length; at++) {
-    const lead = bytes[at] ?? 0;
-    if (lead < 0x80) continue;
-    const usual = (lead >= 0xb0 && lead <= 0xd7) || (lead >= 0xa1 && lead <= 0xa3);
-    if (usual && (bytes[at + 1] ?? 0) >= 0xa1 && !(isLetter(at - 1) && isLetter(at + 2))) common++;
-    all++;
-    at++;
-  }
-  return common >= all * 0.6;
+function isGbk(bytes: Buffer): boolean {
+  // The detector gets only the words that are not ASCII: a template's English keys would outvote its few Chinese words.
+  const sample = bytes.toString("latin1").match(/[a-z]{0,8}(?:[\x80-\xff].?){1,1000}[a-z]{0,8}/gi) ?? [];
+  const guesses = jschardet().detectAll(sample.join(" "), { detectEncodings: LEGACY_ENCODINGS, minimumThreshold: 0 });
+  const gbk = guesses.find(({ encoding }) => encoding === "GB18030");
+  const [best] = guesses;
+  // A word such as "Größe" is valid GBK too, but Chinese seldom looks like a Western word.
+  if (!gbk || !best || best.encoding === "Windows-1252") return false;
+  return gbk.confidence * GBK_PREFERENCE >= best.confidence;
 }
 
-function notUtf8(bytes: Buffer, name: string): string {
-  const lenient = bytes.toString();
-  const damagedUtf8 = count(lenient, /[\u3000-\u9fff\uff00-\uffef]+/g) > count(lenient, /\ufffd+/g);
-  const text = !damagedUtf8 && looksLikeGbk(bytes) ? strictly("gb18030", bytes) : undefined;
-  if (text !== undefined) return text;
-  const line = count(lenient.slice(0, lenient.indexOf("\ufffd")), /\n+/g) + 1;
+function decodeGbk(bytes: Buffer, name: string): string {
+  const asUtf8 = bytes.toString();
+  const isDamagedUtf8 = count(asUtf8, /[\u3000-\u9fff\uff00-\uffef]+/g) > count(asUtf8, /\ufffd+/g);
+  const text = !isDamagedUtf8 && isGbk(bytes) ? iconv().decode(bytes, "gb18030") : undefined;
+  if (text !== undefined && !text.includes("\ufffd")) return text;
+  const line = count(asUtf8.slice(0, asUtf8.indexOf("\ufffd")), /\n+/g) + 1;
   throw unreadable(
     name,
-    damagedUtf8
+    isDamagedUtf8
       ? words(
           `is UTF-8, but line ${line} is damaged or in another encoding.`,
           `是 UTF-8 编码，但第 ${line} 行已损坏或混入了其他编码。`,
@@ -75,12 +76,11 @@ function notUtf8(bytes: Buffer, name: string): string {
   );
 }
 
-function characters(bytes: Buffer, name: string): string {
-  const mark = bytes.toString("hex", 0, 2);
-  const marked = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : undefined;
-  if (!marked && !bytes.includes(0)) return isUtf8(bytes) ? bytes.toString() : notUtf8(bytes, name);
-  const text = marked ? strictly(marked, bytes) : unmarkedUtf16(bytes);
-  if (text !== undefined && !text.includes("\0")) return text;
+function decode(bytes: Buffer, name: string): string {
+  const utf16 = utf16EncodingOf(bytes);
+  if (!utf16 && !bytes.includes(0)) return isUtf8(bytes) ? bytes.toString() : decodeGbk(bytes, name);
+  const text = utf16 && iconv().decode(bytes, utf16);
+  if (text !== undefined && !/[\0\p{Surrogate}]/u.test(text)) return text;
   throw unreadable(
     name,
     words("is not text: it is binary, UTF-32 or damaged UTF-16.", "不是文本：它是二进制、UTF-32 或已损坏的 UTF-16。"),
@@ -89,17 +89,17 @@ function characters(bytes: Buffer, name: string): string {
 
 /** The text that the bytes hold, without a BOM and with `\n` for line ends. `name` is for the error. */
 export function decodeText(bytes: Uint8Array, name: string, { keepLineEnds }: DecodeOptions = {}): string {
-  const text = characters(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), name).replace(/^\ufeff+/, "");
+  const text = decode(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), name).replace(/^\ufeff+/, "");
   if (keepLineEnds || !text.includes("\r")) return text;
   return text.includes("\n") ? text.replace(/\r{1,2}\n/g, "\n") : text.replaceAll("\r", "\n");
 }
 
-/** Reads no further than `mostBytes`, so an endless file is refused too. A missing file throws the system's error. */
-export function readText(path: string, mostBytes: number, options: DecodeOptions = {}): string {
+/** Reads no further than `maxBytes`, so an endless file is refused too. A missing file throws the system's error. */
+export function readText(path: string, maxBytes: number, options: DecodeOptions = {}): string {
   const descriptor = openSync(path, "r");
   try {
-    const bytes = readUpTo(descriptor, mostBytes);
-    if (bytes.length <= mostBytes) return decodeText(bytes, path, options);
+    const bytes = readUpTo(descriptor, maxBytes);
+    if (bytes.length <= maxBytes) return decodeText(bytes, path, options);
   } catch (error) {
     if (systemCode(error) !== "EISDIR") throw error;
     throw new WfeError(
@@ -110,7 +110,7 @@ export function readText(path: string, mostBytes: number, options: DecodeOptions
   } finally {
     closeSync(descriptor);
   }
-  const limit = mostBytes % 2 ** 20 === 0 ? `${mostBytes / 2 ** 20} MiB` : `${mostBytes} B`;
+  const limit = maxBytes % 2 ** 20 === 0 ? `${maxBytes / 2 ** 20} MiB` : `${maxBytes} B`;
   throw new WfeError(
     "too-large",
     words(`${path} is larger than the limit of ${limit}.`, `${path} 超过了 ${limit} 的大小上限。`),

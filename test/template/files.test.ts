@@ -1,21 +1,10 @@
 import { join } from "node:path";
+import iconv from "iconv-lite";
 import { expect, test } from "vitest";
 import { decodeText } from "../../src/files/decode.ts";
 import { sandbox } from "../support/sandbox.ts";
 
-/** Node decodes GBK but cannot encode it, so the decoder is run backwards. */
-function gbk(text) {
-  const decoder = new TextDecoder("gbk");
-  const pairs = new Map();
-  for (let code = 0xa1a1; code < 0xf7ff; code++) {
-    const pair = [code >> 8, code & 255];
-    pairs.set(decoder.decode(Uint8Array.from(pair)), pair);
-  }
-  return Buffer.from(
-    [...text].flatMap((character) => (character < "\x80" ? character.charCodeAt(0) : pairs.get(character))),
-  );
-}
-
+const gbk = (text) => iconv.encode(text, "gbk");
 const crlf = (text) => text.replaceAll("\n", "\r\n");
 const SAVED_AS = {
   "UTF-8 with a BOM and CRLF": (text) => Buffer.from(`\ufeff${crlf(text)}`),
@@ -59,12 +48,29 @@ test.each([
     Buffer.concat([Buffer.from("修复登录的问题并提交\n"), gbk("审计")]),
     /UTF-8, but line 2/,
   ],
+  ["Big5", iconv.encode("修復登入的問題", "big5"), /cannot be told/],
+  ["EUC-JP", iconv.encode("ログインの問題を修正する", "euc-jp"), /cannot be told/],
+  ["Windows-1251", iconv.encode("тест кода", "windows-1251"), /cannot be told/],
   ["a picture", Buffer.from("89504e470d0a1a0a0000000d49484452000000100000001008060000", "hex"), /not text/],
   ["UTF-32", Buffer.from("fffe00006100000062000000", "hex"), /not text/],
   ["UTF-16 that is cut short", Buffer.from("\ufeffab", "utf16le").subarray(0, 5), /not text/],
   ["UTF-8 with a NUL", Buffer.from("name: a\0\nsteps: []\n\n"), /not text/],
 ])("%s is refused with the cause, not guessed at", (_, bytes, cause) => {
   expect(() => decodeText(bytes, "t.yaml")).toThrow(cause);
+});
+
+test.each([
+  ["gbk", "修复："],
+  ["gbk", "已证实"],
+  ["gbk", "type: 斥候\n"],
+  ["gbk", "steps:\n  - id: a\n    prompt_template: 检查\n"],
+  ["gbk", `${"x: y\n".repeat(60_000)}修复登录`],
+  ["utf-16le", "ok"],
+  ["utf-16le", "一个人做一件事。"],
+  ["utf-16le", "steps: [{ id: a, run: x }]\n"],
+  ["utf-16be", "steps: [{ id: a, run: x }]\n"],
+])("text with little to tell its encoding by is read as %s (%#)", (encoding, text) => {
+  expect(decodeText(iconv.encode(text, encoding), "t")).toBe(text);
 });
 
 test("line ends are kept where that is asked for", () => {
