@@ -4,6 +4,7 @@ import { writeFileSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder } from "../brief/values.ts";
 import { type AttemptResult, hasVerdict, resultOfText } from "../core/attempt-result.ts";
+import { usageOf } from "../core/usage.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
 import { budgetWarnings } from "../messages/budget.ts";
@@ -13,7 +14,7 @@ import { briefFile, runFolder } from "../store/paths.ts";
 import type { AttemptContext } from "./attempt.ts";
 import { choiceOf, providerNameOf } from "./choice.ts";
 import { grantOf } from "./grant.ts";
-import { treeToKeep } from "./tree.ts";
+import { treeFault, treeToKeep } from "./tree.ts";
 
 export async function performAgent(attempt: AttemptContext, step: AgentStep): Promise<AttemptResult> {
   const { context, node, settings, cwd } = attempt;
@@ -27,7 +28,7 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
   const brief = (await briefOf(context, node, step)).text;
   writeFileSync(briefFile(context.path, attempt.serial), brief, { mode: PRIVATE_FILE });
   const { access, allow, dirs } = await grantOf(context, node, step, cwd);
-  attempt.note({ provider: name, model, tree: await treeToKeep(context, node) });
+  attempt.note({ provider: name, model, tree: await treeToKeep(context, node, attempt.hasOwnTree) });
   const { conversation } = node.progress;
   const result = await provider.call({
     brief,
@@ -50,5 +51,7 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
     note: attempt.note,
   });
   for (const warning of budgetWarnings(run, hasVerdict(result) && result.costUsd === undefined)) context.warn(warning);
-  return result;
+  // The other checks may be repeated in another clone, so the attempt's own tree must be judged now.
+  const changed = attempt.hasOwnTree && result.end === "completed" ? await treeFault(attempt) : undefined;
+  return changed === undefined ? result : { ...resultOfText("crashed", changed), ...usageOf(result) };
 }

@@ -9,6 +9,8 @@ export interface AttemptRequest {
   node: StepNode;
   serial: number;
   settings: Settings;
+  /** The attempt works in a fresh clone that no other attempt uses, as on a Temporal worker. */
+  hasOwnTree?: boolean;
   /** Fires when the driver wants the attempt stopped. */
   signal: AbortSignal;
   /** Records facts as soon as they are known, so that `wfe` can clean up or resume after a crash. */

@@ -14,12 +14,14 @@ import { treeFault } from "./tree.ts";
 const NOTE = /^wfe-note: (.+)$/gm;
 
 export async function checkClaim(attempt: AttemptContext, step: AgentStep, claim: StepResult): Promise<AttemptResult> {
-  const { context, node } = attempt;
+  const { context } = attempt;
   const { language } = context.run;
-  const { text, data: reported } = wholeResult(context.path, claim);
-  // `wfe update` passes only text, which may be the agent's whole answer or the data itself.
-  const data = reported ?? findReport(text)?.data ?? (step.outputSchema === undefined ? undefined : parseJson(text));
-  const changed = await treeFault(context, node);
+  let { text, data } = wholeResult(context.path, claim);
+  // `wfe update` passes only text, which may be the agent's whole answer or the data itself. `null` counts as data.
+  if (data === undefined) data = findReport(text)?.data;
+  if (data === undefined && step.outputSchema !== undefined) data = parseJson(text);
+  // For an attempt with its own tree, `performAgent` has made this check.
+  const changed = attempt.hasOwnTree ? undefined : await treeFault(attempt);
   if (changed !== undefined) return resultOfText("crashed", changed);
   const mismatch = step.outputSchema === undefined ? undefined : await schemaFault(step.outputSchema, data, language);
   if (mismatch !== undefined) return resultOfText("failed", mismatch);

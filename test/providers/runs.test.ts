@@ -127,6 +127,13 @@ test("the agent and its verify each get the whole timeout, and the error says wh
   ]);
 });
 
+test("null is data, where the output_schema allows it", async () => {
+  const box = sandbox();
+  oneStep(box, { output_schema: { type: ["object", "null"] } });
+  shellAgent(box, `echo '{"outcome":"completed","summary":"Nothing found.","data":null}'`);
+  expect((await box.json(["run", "job", "--json"])).steps.work.status).toBe("completed");
+});
+
 test("after a killed driver, a child that ignores SIGTERM is gone before the next attempt", async () => {
   const box = sandbox();
   oneStep(box);

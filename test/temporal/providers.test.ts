@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { expect } from "vitest";
 import { outcomeOf } from "../support/agent.ts";
-import { team, test } from "../support/temporal.ts";
+import { until } from "../support/sandbox.ts";
+import { endsOf, team, test } from "../support/temporal.ts";
 
 test("a worker fills in its own providers, and what they used reaches the user", async () => {
   const crew = team();
@@ -34,4 +36,20 @@ test("a worker fills in its own providers, and what they used reaches the user",
   const used = { provider: "mine", model: "small", tokens: { input: 7, output: 2 } };
   const { attempts } = await box.json(["show", run.run_path, "--json"]);
   expect(attempts).toMatchObject([used, used, { end: "unavailable", tokens: null }]);
+});
+
+test("the provider and model of an attempt are shown while its agent still works", async () => {
+  const crew = team();
+  await crew.hire();
+  const box = crew.client();
+  box.template("t", "steps: [{ id: work, model: small, prompt_template: x }]");
+  const gate = join(box.root, "gate");
+  crew.script({ work: [{ waitFor: gate }] });
+  const run = await box.detach("t");
+  const attempt = await until(async () =>
+    (await box.json(["show", run, "--json"])).attempts.find((one) => one.provider),
+  );
+  expect([attempt.provider, attempt.model, endsOf(run)]).toEqual(["scripted", "small", {}]);
+  box.write(gate, "");
+  await box.reaches(run, "completed");
 });

@@ -133,6 +133,37 @@ test("a conflict pauses the run and names the file, and a resume does the step a
   expect(box.git(["log", "--all", "--format=%H", "--", "private.txt"], box.remote)).toBe("");
 });
 
+const reader = (policy) => `{ id: look, access: read, prompt_template: Look, ${policy} }`;
+const AFTER = "{ id: after, depends_on: look, run: 'ls; cat a.txt' }";
+
+test.for([
+  ["completed", {}, "crashed"],
+  ["rejected", { outcome: "rejected" }, "rejected"],
+  ["failed", { outcome: "failed" }, "failed"],
+  ["nothing", { exit: 1 }, "crashed"],
+])("what a read step wrote or committed is never merged, if its agent reports %s", async ([, turn, end]) => {
+  const box = crew.client({ "a.txt": "a\n" });
+  box.template("peek", `steps: [${reader("on_failure: skip")}, ${AFTER}]`);
+  crew.script({ look: [{ sh: "echo b > a.txt && git commit -qam Sneak && echo x > stray.txt", ...turn }] });
+  const { steps, run_path } = await outcomeOf(box, ["run", "peek", "--temporal"]);
+  expect([endsOf(run_path).look, steps.after.result]).toEqual([[end], "a.txt\na"]);
+  expect(box.git(["log", "--all", "--format=%H", "--", "stray.txt"], box.remote)).toBe("");
+  expect(box.onBranch("a.txt")).toBe("a");
+});
+
+test("beside a step that writes, a read step fails for its own changes and for no others", async () => {
+  const box = crew.client({ "a.txt": "a\n" });
+  box.template("beside", `steps: [${reader("retry: { max_attempts: 2 }")}, { id: write, prompt_template: Write }]`);
+  const { look, write } = together(box, { look: "echo x > stray.txt", write: "echo b > b.txt" });
+  crew.script({ look: [...look, {}], write });
+  const { run_path } = await outcomeOf(box, ["run", "beside", "--temporal"]);
+  expect(endsOf(run_path)).toEqual({ look: ["crashed", "completed"], write: ["completed"] });
+  expect(crew.callsOf("look")[1].brief).toContain(
+    "the working tree changed while it ran: stray.txt. The change was discarded",
+  );
+  expect(box.git(["ls-tree", "-r", "--name-only", box.branches()[0]], box.remote)).toBe("a.txt\nb.txt");
+});
+
 test("a run that began on the laptop goes on with the workers, and takes its work along", async () => {
   const box = crew.client({ "a.txt": "a\n" });
   box.template(

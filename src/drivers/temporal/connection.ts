@@ -79,8 +79,8 @@ export class TemporalConnection {
     return this.client.workflow.getHandle(workflowId).executeUpdate(name as string, { args: [wanted], updateId });
   }
 
-  claim(workflowId: string, wanted: MessageArgument<"claim">): MessageReply<"claim"> {
-    return this.client.workflow.getHandle(workflowId).signal("claim", wanted);
+  signal<Name extends "note" | "claim">(workflowId: string, name: Name, wanted: MessageArgument<Name>): Promise<void> {
+    return this.client.workflow.getHandle(workflowId).signal(name as string, wanted);
   }
 
   feed(workflowId: string, wanted: MessageArgument<"feed">): MessageReply<"feed"> {

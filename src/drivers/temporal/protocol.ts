@@ -1,6 +1,7 @@
 // What clients, workers and the workflow say to each other. Histories hold these shapes, so they are a stored format.
 
 import type { AttemptResult } from "../../core/attempt-result.ts";
+import type { AttemptFacts } from "../../core/events.ts";
 import type { Baseline, Owner } from "../../core/machine.ts";
 import type { Refusal, RunRequest } from "../../core/requests.ts";
 import type { Run, RunState } from "../../core/run.ts";
@@ -90,13 +91,15 @@ export interface ActiveAttempt {
   queue: string;
 }
 
+export type AgentFacts = Pick<AttemptFacts, "provider" | "model">;
+
 /** How an attempt ended, or the claim that it is about to check. */
 export interface AttemptDelivery extends Located, Pick<LogItem, "files" | "records"> {
   ending: AttemptResult;
   /** The working tree before a `read` step began. */
   fingerprint?: string;
-  /** Which agent was called, if one was. */
-  agent?: { provider?: string; model?: string };
+  /** Only in older histories. Workers now send this with the `note` signal. */
+  agent?: AgentFacts;
   change?: TreeStateChange;
 }
 
@@ -148,6 +151,8 @@ export interface WorkflowMessages {
   /** A person's requests. Those after a refused one are left out. */
   request(wanted: Located & { requests: RunRequest[]; files?: BlobRefs }): { refusal?: Refusal; changed: boolean };
   begin(wanted: Omit<ActiveAttempt, "serial"> & { cursor: LogCursor }): (LogPage & { serial: number }) | null;
+  /** Signal: records the provider and model of a running attempt. */
+  note(facts: AgentFacts & { serial: number }): void;
   claim(delivery: AttemptDelivery & { offer: string }): void;
   feed(wanted: { cursor: LogCursor; withRecords: boolean }): LogPage;
 }

@@ -1,6 +1,7 @@
 // One attempt on this worker, from the offer to what is delivered. It outlives its activity, which a restart of the
 // server or a new execution of the workflow may end at any time.
 
+import { mayWrite } from "../../../core/access.ts";
 import type { AttemptResult } from "../../../core/attempt-result.ts";
 import type { AttemptFacts } from "../../../core/events.ts";
 import type { Owner } from "../../../core/machine.ts";
@@ -17,7 +18,7 @@ import { perform } from "../../../steps/perform.ts";
 import { processTagOf } from "../../../steps/process-tag.ts";
 import type { RunContext } from "../../../store/context.ts";
 import type { TemporalConnection } from "../connection.ts";
-import { type AttemptDelivery, backendOf, type Heartbeat } from "../protocol.ts";
+import { type AgentFacts, type AttemptDelivery, backendOf, type Heartbeat } from "../protocol.ts";
 import { filesOfResult } from "../run-files.ts";
 import { type Checkout, withCheckout } from "./checkout.ts";
 import { liveLog, recordsOf } from "./logs.ts";
@@ -55,9 +56,11 @@ export class WorkerAttempt {
   readonly #stop = new AbortController();
   #serial: number | undefined;
   #hasArrived = false;
-  /** Neither of these is on record yet. */
+  /** Cost and tokens that the workflow has not been told of yet. */
   #usage: Usage = {};
-  #agent: AttemptDelivery["agent"];
+  #agent: AgentFacts = {};
+  /** Resolves once every `note` signal so far has been sent. */
+  #notesSent = Promise.resolve();
   #trouble: string | undefined;
 
   constructor(station: WorkerContext, replica: Replica, offer: string) {
@@ -140,22 +143,34 @@ export class WorkerAttempt {
     // The agent's conversation and processes mean nothing on another machine, and are not recorded.
     const note = ({ tree, provider, model }: AttemptFacts): void => {
       attempt.tree ??= tree;
-      if (provider ?? model) this.#agent = { provider: provider ?? this.#agent?.provider, model };
+      if (provider ?? model) this.#sendNote(serial, { provider: provider ?? this.#agent.provider, model });
     };
-    const assignment = { context, serial, settings, signal: this.#stop.signal, note };
+    const assignment = { context, serial, settings, signal: this.#stop.signal, note, hasOwnTree: true };
     const own = { ...node, progress: { ...node.progress, attempt, conversation: undefined } };
     let ending = await perform({ ...assignment, node: own });
     this.#usage = usageOf(ending);
+    await this.#notesSent;
+    // Whatever a `read` step's agent changed stays in this clone, until the next checkout resets it.
+    const agentsTree = mayWrite(context.run, own) ? checkout : undefined;
     if (ending.end === "completed" && !ending.checked && needsCheck(own)) {
-      const claim = { ...(await this.#pack(`${serial}-claim`, ending, checkout)), fingerprint: attempt.tree, offer };
-      await this.#persist(() => link.claim(this.replica.locator.workflowId, claim));
-      [this.#usage, this.#agent] = [{}, undefined];
+      const claim = { ...(await this.#pack(`${serial}-claim`, ending, agentsTree)), fingerprint: attempt.tree, offer };
+      await this.#persist(() => link.signal(this.replica.locator.workflowId, "claim", claim));
+      this.#usage = {};
       own.progress.claim = ending.result;
       ending = await perform({ ...assignment, node: own });
     }
-    const delivery = await this.#pack(String(serial), ending, checkout);
-    checkout?.clone.leave(checkout.tip);
+    // `verify` is a command, and may write even for a `read` step.
+    const kept = own.progress.claim ? checkout : agentsTree;
+    const delivery = await this.#pack(String(serial), ending, kept);
+    kept?.clone.leave(kept.tip);
     return delivery;
+  }
+
+  /** Sends the notes in order, while the agent works. If a note cannot be sent, only the display lacks it. */
+  #sendNote(serial: number, agent: AgentFacts): void {
+    this.#agent = agent;
+    const send = () => this.#station.link.signal(this.replica.locator.workflowId, "note", { serial, ...agent });
+    this.#notesSent = this.#notesSent.then(() => this.#persist(send)).catch(() => {});
   }
 
   /** Puts the files and the working tree where others can get them. */
@@ -170,7 +185,6 @@ export class WorkerAttempt {
       return {
         locator,
         ending: result?.file === undefined ? ending : { ...ending, result: { ...result, file } },
-        agent: this.#agent,
         change: checkout && to && { from: checkout.tip, to },
         files: Object.keys(files).length > 0 ? files : undefined,
         records: await depot.putNamed(recordsOf(store.path, this.#serial ?? 0)),
@@ -183,10 +197,10 @@ export class WorkerAttempt {
   /** What fails here is the worker's disk, or its way to the remote: no try of the step's. */
   #giveUp(error: unknown): AttemptDelivery | null {
     if (this.#serial === undefined) return null;
-    const [{ locator }, usage, agent] = [this.replica, this.#usage, this.#agent];
-    if (this.#stop.signal.aborted) return { locator, agent, ending: { end: "interrupted", ...usage } };
+    const [{ locator }, usage] = [this.replica, this.#usage];
+    if (this.#stop.signal.aborted) return { locator, ending: { end: "interrupted", ...usage } };
     const text = troubleText(this.#station.owner, error, this.#language);
     this.#station.tell(words(text, text));
-    return { locator, agent, ending: { end: "unavailable", blocked: true, result: { text }, ...usage } };
+    return { locator, ending: { end: "unavailable", blocked: true, result: { text }, ...usage } };
   }
 }

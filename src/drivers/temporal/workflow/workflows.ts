@@ -1,6 +1,7 @@
 // The entry of the workflow bundle. Running histories replay against this code, so a change to the order or kind of its
 // commands needs `patched()`; test/temporal/offline.test.ts notices one that lacks it.
 import { CancellationScope, defineQuery, defineSignal, defineUpdate, setHandler } from "@temporalio/workflow";
+import { nodeOfAttempt } from "../../../core/nodes.ts";
 import type { LogPage, WorkflowInput, WorkflowMessages } from "../protocol.ts";
 import { TemporalDriver } from "./driver.ts";
 
@@ -33,6 +34,10 @@ function listen({ ledger, flights }: TemporalDriver): void {
   setHandler(update("begin"), ({ cursor, ...taker }) => {
     const serial = flights.begin(taker);
     return serial === undefined ? null : { ...feed.page(cursor, false), serial };
+  });
+  setHandler(defineSignal<HandlerArguments<"note">>("note"), ({ serial, provider, model }) => {
+    const step = nodeOfAttempt(run, serial)?.id;
+    if (step !== undefined) ledger.submit({ type: "note", step, serial, provider, model });
   });
   setHandler(defineSignal<HandlerArguments<"claim">>("claim"), ({ offer, ...delivery }) =>
     flights.claim(offer, delivery),
