@@ -1,4 +1,4 @@
-// The words that can fill a place such as <run> on a command line. Nothing here changes a file.
+// Shell completion: the words that can stand for a placeholder such as <run>. Nothing here changes a file.
 import { ACCESS_LEVELS } from "../core/access.ts";
 import { LIMITS } from "../core/limits.ts";
 import { allNodes } from "../core/nodes.ts";
@@ -18,7 +18,7 @@ export interface Candidate {
   about?: Localized | string;
 }
 
-/** What stands on the line already. */
+/** What the user has typed so far. `current` is the word under the cursor. */
 interface CompletionContext {
   current: string;
   args: string[];
@@ -28,11 +28,11 @@ interface CompletionContext {
 
 const plain = (words: readonly string[]): Candidate[] => words.map((word) => ({ word }));
 
-async function where(): Promise<TemplateSearch> {
+async function templateSearch(): Promise<TemplateSearch> {
   return { home: wfeHome(), cwd: process.cwd(), language: await languageSetting(wfeHome()) };
 }
 
-/** Newest first. Any part of a name names a run, so `run_` need not be typed. */
+/** Newest first. A run can be named by any part of its name, so the prefix `run_` need not be typed. */
 function runs({ current }: CompletionContext): Candidate[] {
   const stamp = (name: string): string => /\d{8}_\d{6}.*$/.exec(name)?.[0] ?? "";
   const names = runFileNames(runsFolder(wfeHome())).map((file) => ({ name: runName(file), stamp: stamp(file) }));
@@ -50,10 +50,10 @@ async function steps({ run: reference }: CompletionContext): Promise<Candidate[]
 
 async function inputsOf(reference: string | undefined): Promise<TemplateInput[]> {
   if (reference === undefined) return [];
-  const place = await where();
-  const { path } = findTemplate(reference, place);
+  const search = await templateSearch();
+  const { path } = findTemplate(reference, search);
   const { examineTemplate } = await import("../template/load.ts");
-  return (await examineTemplate(readText(path, LIMITS.templateBytes), path, place)).workflow?.inputs ?? [];
+  return (await examineTemplate(readText(path, LIMITS.templateBytes), path, search)).workflow?.inputs ?? [];
 }
 
 async function inputs({ template, args, current }: CompletionContext): Promise<Candidate[]> {
@@ -64,7 +64,10 @@ async function inputs({ template, args, current }: CompletionContext): Promise<C
 }
 
 const SOURCES = new Map<string, (context: CompletionContext) => Candidate[] | Promise<Candidate[]>>([
-  ["template", async () => plain(listTemplates(await where()).flatMap(({ name, hidden }) => (hidden ? [] : name)))],
+  [
+    "template",
+    async () => plain(listTemplates(await templateSearch()).flatMap(({ name, hidden }) => (hidden ? [] : name))),
+  ],
   ["k=v", inputs],
   ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],
   ["run", runs],
@@ -74,7 +77,7 @@ const SOURCES = new Map<string, (context: CompletionContext) => Candidate[] | Pr
   ["provider", async () => plain(providerNames((await loadSettings(wfeHome())).providers))],
 ]);
 
-/** `place` is a name from a usage line, or choices such as `a|b`. Undefined where anything may stand there. */
-export async function candidatesFor(place: string, context: CompletionContext): Promise<Candidate[] | undefined> {
-  return place.includes("|") ? plain(place.split("|")) : SOURCES.get(place)?.(context);
+/** `placeholder` is a name from a usage line, or choices such as `a|b`. Returns undefined if it takes any text. */
+export async function candidatesFor(placeholder: string, context: CompletionContext): Promise<Candidate[] | undefined> {
+  return placeholder.includes("|") ? plain(placeholder.split("|")) : SOURCES.get(placeholder)?.(context);
 }

@@ -1,4 +1,4 @@
-// What is said once a run has come to rest: what came of it, and the command to type next.
+// The lines that are printed once a run has ended or paused: its outcome, and the command to type next.
 import { valuesOf } from "../brief/values.ts";
 import { runCostOf } from "../core/display-status.ts";
 import type { Run } from "../core/run.ts";
@@ -11,7 +11,7 @@ import { type Localized, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
 import { branchOf, hasDriver, isMirror } from "../views/run.ts";
 
-/** Nothing for a run that is completed, or that goes on by itself. */
+/** Why the run has stopped, and how to go on. Empty for a run that is completed or still has a driver. */
 export function displayStatusWords(path: string, run: Run): Localized[] {
   const reference = runReference(path);
   if (statusOf(run) !== "running") return [reasonWords(run) ?? [], wayOn(run, reference) ?? []].flat();
@@ -23,7 +23,7 @@ export function displayStatusWords(path: string, run: Run): Localized[] {
   return hasDriver(run) ? [] : [idle];
 }
 
-/** What the run's last steps gave: those on which no other depends. Several stand each under its id. */
+/** The results of the steps on which no other step depends. If there are several, each gets its id as a heading. */
 export function finalResult(path: string, run: Run): string {
   const results = run.top.nodes
     .filter((node) => node.dependents.length === 0)
@@ -50,9 +50,9 @@ function whereToLook(path: string, run: Run): Localized[] {
   return [words(`The work is on the branch ${branch}${where.en}`, `成果在${where.zh}分支 ${branch} 上`), details];
 }
 
-/** Where the work is, and where to read more, for a run that has come to rest by itself. */
+/** Where the work is and where to read more, for a run that ended or paused without being interrupted. */
 export const closingWords = (path: string, run: Run): Localized[] => [
-  // A local driver has said this already. A worker says it only in its own output.
+  // A local driver has already printed these warnings. A Temporal worker prints them only in the worker's own output.
   ...(isMirror(run) ? budgetWarnings(run) : []),
   ...whereToLook(path, run),
 ];

@@ -1,5 +1,5 @@
 // Each script hands the line so far to `wfe complete`, which answers with lines of `word<tab>description`.
-// Where there is no answer, the shell completes file names. No word is ever expanded: ids and choices are users' text.
+// If it prints nothing, the shell completes file names. No word is ever expanded: ids and choices are users' text.
 
 const BASH = `_wfe() {
   local word rest

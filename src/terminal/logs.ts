@@ -6,7 +6,7 @@ import { readHistory } from "../store/history.ts";
 import { logFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { hasDriver, hasStopped } from "../views/run.ts";
-import { LogReader } from "./log-text.ts";
+import { LogReader } from "./log-reader.ts";
 
 export interface LogChunk {
   step: string;
@@ -14,8 +14,8 @@ export interface LogChunk {
   text: string;
 }
 
-/** Attempt after attempt. With `follow`, it goes on until the run ends, pauses or has no driver. */
-export async function* logPieces(
+/** Yields the logs, one attempt after another. With `follow`, it goes on until the run ends, pauses or has no driver. */
+export async function* logChunks(
   store: RunStore,
   chosen: (id: string) => boolean,
   follow: boolean,
@@ -23,7 +23,7 @@ export async function* logPieces(
   const open = new Map<number, { step: string; reader: LogReader }>();
   for (let seen = 0; ; await catchUpLater(store)) {
     const { path, run } = store;
-    // Judged before the logs are read, so that their last words are not missed.
+    // This is decided before the logs are read, so that their last lines are not missed.
     const isLast = !follow || hasStopped(run) || !hasDriver(run);
     for (const { serial, step } of run.serial > seen ? readHistory(path) : []) {
       if (serial > seen && serial <= run.serial && chosen(step))
@@ -38,16 +38,16 @@ export async function* logPieces(
   }
 }
 
-export const asJsonLine = (piece: LogChunk): string => `${printableJson(piece)}\n`;
+export const asJsonLine = (chunk: LogChunk): string => `${printableJson(chunk)}\n`;
 
-/** Puts a heading before each piece that is of another attempt than the piece before. */
-export function underHeadings(): (piece: LogChunk) => string {
+/** Gives a formatter that puts a heading before a chunk whenever the attempt changes. */
+export function underHeadings(): (chunk: LogChunk) => string {
   let before: LogChunk | undefined;
-  return (piece) => {
-    const { step, serial, text } = piece;
+  return (chunk) => {
+    const { step, serial, text } = chunk;
     const gap = before ? (before.text.endsWith("\n") ? "\n" : "\n\n") : "";
     const heading = before?.serial === serial ? "" : `${gap}── ${oneLine(step)} #${serial} ──\n`;
-    before = piece;
+    before = chunk;
     return heading + text;
   };
 }

@@ -6,71 +6,72 @@ import { cut, widthOf, wrap } from "./width.ts";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 };
 
-export type Style = keyof typeof CODES;
+export type TextStyle = keyof typeof CODES;
 
-export interface Span {
+export interface StyledSpan {
   text: string;
-  style?: Style;
+  style?: TextStyle;
 }
 
-export type Line = Span[];
+export type StyledLine = StyledSpan[];
 
-/** Where lines go. A pipe is infinitely wide, and has no colours. */
-export interface Surface {
+/** What stdout or stderr can show. A pipe counts as infinitely wide and has no colours. */
+export interface OutputCapabilities {
   columns: number;
   colours: boolean;
 }
 
-export const span = (text: string, style?: Style): Span => ({ text: printable(text), style });
+export const span = (text: string, style?: TextStyle): StyledSpan => ({ text: printable(text), style });
 
-export const widthOfLine = (line: Line): number => line.reduce((sum, { text }) => sum + widthOf(text), 0);
+export const widthOfLine = (line: StyledLine): number => line.reduce((sum, { text }) => sum + widthOf(text), 0);
 
-export function surfaceOf(descriptor: 1 | 2): Surface {
+export function surfaceOf(descriptor: 1 | 2): OutputCapabilities {
   if (!isatty(descriptor)) return { columns: Number.POSITIVE_INFINITY, colours: false };
   const { columns } = descriptor === 1 ? process.stdout : process.stderr;
   return { columns: columns || 80, colours: !process.env.NO_COLOR && process.env.TERM !== "dumb" };
 }
 
-export function fitted(line: Line, width: number): Line {
+/** Cuts the line to `width` terminal cells, with an ellipsis. */
+export function fitted(line: StyledLine, width: number): StyledLine {
   if (!Number.isFinite(width) || widthOfLine(line) <= width) return line;
-  const kept: Line = [];
-  let room = width;
+  const kept: StyledLine = [];
+  let remaining = width;
   for (const { text, style } of line) {
-    if (widthOf(text) >= room) return [...kept, { text: cut(`${text} `, room), style }];
+    if (widthOf(text) >= remaining) return [...kept, { text: cut(`${text} `, remaining), style }];
     kept.push({ text, style });
-    room -= widthOf(text);
+    remaining -= widthOf(text);
   }
   return kept;
 }
 
-export const paint = (line: Line, colours: boolean): string =>
+export const paint = (line: StyledLine, colours: boolean): string =>
   line.map(({ text, style }) => (colours && style && text ? `\u001b[${CODES[style]}m${text}\u001b[0m` : text)).join("");
 
-/** The parts that have text, with a dot between them. */
-export const dotted = (parts: (Span | undefined)[]): Line =>
+/** Joins the parts that have text with " · ". */
+export const dotted = (parts: (StyledSpan | undefined)[]): StyledLine =>
   parts
-    .filter((part): part is Span => Boolean(part?.text))
+    .filter((part): part is StyledSpan => Boolean(part?.text))
     .flatMap((part, at) => (at ? [span(" · ", "dim"), part] : part));
 
-interface Paragraph {
+interface ParagraphOptions {
   indent: number;
   columns: number;
-  style?: Style;
-  /** Lines beyond these give way to an ellipsis. */
-  most?: number;
+  style?: TextStyle;
+  /** Further lines are replaced by an ellipsis. */
+  maxLines?: number;
 }
 
 export function paragraph(
   text: string,
-  { indent, columns, style, most = Number.POSITIVE_INFINITY }: Paragraph,
-): Line[] {
-  const start = text.slice(0, most * 400);
+  { indent, columns, style, maxLines = Number.POSITIVE_INFINITY }: ParagraphOptions,
+): StyledLine[] {
+  const start = text.slice(0, maxLines * 400);
   const lines = wrap(printable(start).trimEnd(), columns - indent);
-  const shown = lines.slice(0, most).map((line) => [span(line && " ".repeat(indent) + line, style)]);
-  const isCut = lines.length > most || start.length < text.length;
+  const shown = lines.slice(0, maxLines).map((line) => [span(line && " ".repeat(indent) + line, style)]);
+  const isCut = lines.length > maxLines || start.length < text.length;
   return isCut ? [...shown, [span(`${" ".repeat(indent)}…`, "dim")]] : shown;
 }
 
-export function printLines(lines: Line[], { colours }: Surface): void {
+export function printLines(lines: StyledLine[], { colours }: OutputCapabilities): void {
   writeStream(1, lines.map((line) => `${paint(line, colours).trimEnd()}\n`).join(""));
 }

@@ -7,15 +7,15 @@ import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { STATE_STYLES, stateSign, stateWord } from "./looks.ts";
-import { fitted, type Line, span, widthOfLine } from "./paint.ts";
+import { fitted, type StyledLine, span, widthOfLine } from "./paint.ts";
+import { STATE_STYLES, stateSign, stateWord } from "./state-styles.ts";
 import { table } from "./table.ts";
 
-const NARROWEST_SUBJECT = 8;
+const MIN_SUBJECT_WIDTH = 8;
 
 export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(run.display_status);
 
-function needOf(run: RunSummary, language: Language): string {
+function whyWaiting(run: RunSummary, language: Language): string {
   if (run.reason) return run.reason;
   const [asking, step] = [run.approvals.join(", "), run.current_step];
   return asking
@@ -24,7 +24,7 @@ function needOf(run: RunSummary, language: Language): string {
 }
 
 /** A run that needs the user has a bold name, and a second line that says why. */
-export function runList(runs: RunSummary[], language: Language, columns: number): Line[] {
+export function runList(runs: RunSummary[], language: Language, columns: number): StyledLine[] {
   const rows = runs.map((run) => [
     span(oneLine(runName(run.path), 255), needsUser(run) ? "bold" : undefined),
     stateWord(run.display_status, language),
@@ -37,8 +37,10 @@ export function runList(runs: RunSummary[], language: Language, columns: number)
     const { style } = STATE_STYLES[run.display_status];
     const row = [stateSign(run.display_status), ...cells];
     const subject = oneLine(subjectOf(run.inputs, run.description), 100);
-    const hasRoom = columns - widthOfLine(row) - 2 >= NARROWEST_SUBJECT;
-    const first = hasRoom ? fitted([...row, span(`  ${subject}`, "dim")], columns) : row;
-    return needsUser(run) ? [first, fitted([span(`  └ ${oneLine(needOf(run, language))}`, style)], columns)] : [first];
+    const fitsSubject = columns - widthOfLine(row) - 2 >= MIN_SUBJECT_WIDTH;
+    const first = fitsSubject ? fitted([...row, span(`  ${subject}`, "dim")], columns) : row;
+    return needsUser(run)
+      ? [first, fitted([span(`  └ ${oneLine(whyWaiting(run, language))}`, style)], columns)]
+      : [first];
   });
 }

@@ -18,8 +18,8 @@ import { runFolder } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
 import { attemptFiles } from "../views/attempts.ts";
 import { branchOf, stepStates } from "../views/run.ts";
-import { stateSign, stateWord, usageSpans } from "./looks.ts";
-import { dotted, fitted, type Line, paragraph, span } from "./paint.ts";
+import { dotted, fitted, paragraph, type StyledLine, span } from "./paint.ts";
+import { stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { table } from "./table.ts";
 
 const REPORT_LINES = 8;
@@ -31,12 +31,13 @@ export interface RunPageData {
   history: DisplayedAttempt[];
   language: Language;
   columns: number;
-  /** Which steps to show. Reports are cut short unless `whole`. */
+  /** Whether to show the step with this id. */
   chosen(id: string): boolean;
+  /** Reports are shown in full, and not cut short. */
   whole: boolean;
 }
 
-function heading({ path, run, history, language, columns }: RunPageData): Line[] {
+function heading({ path, run, history, language, columns }: RunPageData): StyledLine[] {
   const { display_status: state, duration_ms: ms } = overviewOf(path, run);
   const { completed, total } = progressOf(run);
   const overview = dotted([
@@ -76,13 +77,13 @@ function report(
   result: StepResult | undefined,
   indent: number,
   label = "",
-): Line[] {
+): StyledLine[] {
   if (!result?.text.trim()) return [];
   const text = label + (whole ? wholeResult(path, result) : result).text;
-  return paragraph(text, { indent, columns, most: whole ? undefined : REPORT_LINES });
+  return paragraph(text, { indent, columns, maxLines: whole ? undefined : REPORT_LINES });
 }
 
-function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boolean): Line[] {
+function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boolean): StyledLine[] {
   const { path, language, columns } = page;
   const { serial, end, startedAt, endedAt, provider, model, costUsd, tokens, action, question } = attempt;
   const unknown = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
@@ -97,7 +98,7 @@ function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boo
     action && span(actionWords(action, endedAt ?? startedAt)[language], "yellow"),
   ]);
   const files = Object.values(attemptFiles(path, serial)).filter((file) => file !== null);
-  // On a screen the folder is named once, at the top.
+  // A terminal gets only the file names, because the heading names their folder. A pipe gets whole paths.
   const names = Number.isFinite(columns) ? [files.map((file) => basename(file)).join("  ")].filter(Boolean) : files;
   return [
     [span(`  #${serial} `, "dim"), ...facts],
@@ -108,7 +109,7 @@ function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boo
   ];
 }
 
-function stepLines(page: RunPageData, node: StepNode, state: StepState, attempts: DisplayedAttempt[]): Line[] {
+function stepLines(page: RunPageData, node: StepNode, state: StepState, attempts: DisplayedAttempt[]): StyledLine[] {
   const { language } = page;
   const { step, progress } = node;
   const tries = attempts.length === 0 && progress.tries > 1 ? progress.tries : 0;
@@ -118,16 +119,16 @@ function stepLines(page: RunPageData, node: StepNode, state: StepState, attempts
     stateWord(state, language),
     span(tries ? words(`${tries} tries`, `尝试 ${tries} 次`)[language] : "", "dim"),
   ]);
-  // A run of `engine.py`, or one without its folder, has a result and no attempt that gave it.
-  const isUntold = !attempts.some(({ result }) => result?.text === progress.result?.text);
+  // A run of `engine.py`, or one without its folder, has a result but no record of the attempt that gave it.
+  const lacksAttempt = !attempts.some(({ result }) => result?.text === progress.result?.text);
   return [
     [stateSign(state), ...facts],
     ...attempts.flatMap((attempt) => attemptLines(page, attempt, kindOf(node) === "agent")),
-    ...(isUntold ? report(page, progress.result, 2) : []),
+    ...(lacksAttempt ? report(page, progress.result, 2) : []),
   ];
 }
 
-export function runPage(page: RunPageData): Line[] {
+export function runPage(page: RunPageData): StyledLine[] {
   const { run, history, chosen, language } = page;
   const byStep = new Map<string, DisplayedAttempt[]>();
   for (const attempt of history) byStep.set(attempt.step, [...(byStep.get(attempt.step) ?? []), attempt]);

@@ -10,17 +10,17 @@ import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { readRun } from "../store/read.ts";
-import { STATE_STYLES } from "./looks.ts";
+import { STATE_STYLES } from "./state-styles.ts";
 import { loopOf } from "./step-row.ts";
 
 const MAX_RUNS = 3;
 const MAX_STEPS = 2;
 const MAX_NAME = 24;
 
-/** Runs that were left long ago must not push out the one that is at work. */
+/** Runs that were left long ago must not push out a run that is running. */
 const ORDER: DisplayStatus[] = ["approval", "running", "paused", "idle"];
 
-/** The steps that the run's state is about: those that ask, have stopped it, or are at work; else the next one. */
+/** The steps that the run's state is about: those that ask, have stopped the run, or are running; else the next step. */
 function stepsOf(run: Run, state: DisplayStatus): StepNode[] {
   const { asking, stopped, busy } = run.tally;
   const nodes = inFileOrder(state === "approval" ? asking : state === "paused" ? stopped : busy);

@@ -10,14 +10,15 @@ import { oneLine } from "../messages/text.ts";
 import { duration } from "../messages/time.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { logFile } from "../store/paths.ts";
-import { logText } from "./log-text.ts";
-import { stateWord } from "./looks.ts";
-import { type Span, span } from "./paint.ts";
+import { logText } from "./log-reader.ts";
+import { type StyledSpan, span } from "./paint.ts";
+import { stateWord } from "./state-styles.ts";
 import { cut, cutStart } from "./width.ts";
 
 const TAIL_BYTES = 4096;
 
-export interface Moment {
+/** What one frame of the live view is drawn from. */
+export interface FrameContext {
   path: string;
   run: Run;
   now: number;
@@ -26,15 +27,15 @@ export interface Moment {
   stateOf(node: StepNode): StepState;
 }
 
-/** The last line in the log of the step's attempt, while that runs. */
-export function activityOf({ path }: Moment, { progress: { phase, attempt } }: StepNode): string {
+/** The last line in the log of the step's attempt, while the attempt runs. */
+export function lastLogLine({ path }: FrameContext, { progress: { phase, attempt } }: StepNode): string {
   if (phase !== "running" || !attempt) return "";
   const tail = logText(fileEnd(logFile(path, attempt.serial), TAIL_BYTES)?.bytes.toString() ?? "").trimEnd();
   return oneLine(tail.slice(tail.lastIndexOf("\n") + 1));
 }
 
-/** What it came to, or what it waits for. */
-export function detailOf({ run, now, language, stateOf }: Moment, node: StepNode): string {
+/** The step's result or what it waits for; for a parent, how many of its children have finished. */
+export function detailOf({ run, now, language, stateOf }: FrameContext, node: StepNode): string {
   const { id, progress, children } = node;
   const { phase, attempt, notBefore, result } = progress;
   if (children) return `${children.nodes.length - children.unfinished}/${children.nodes.length}`;
@@ -48,9 +49,9 @@ export function detailOf({ run, now, language, stateOf }: Moment, node: StepNode
 export const loopOf = ({ progress: { resets, previous } }: StepNode): Localized | undefined =>
   resets && previous ? words(`loop ${resets}`, `返工${resets}`) : undefined;
 
-function repeatsOf({ language }: Moment, node: StepNode): string {
-  const [{ tries }, most] = [node.progress, node.step.maxAttempts];
-  const tried = tries > 1 && words(`try ${tries}/${most}`, `第${tries}/${most}次`)[language];
+function repeatsOf({ language }: FrameContext, node: StepNode): string {
+  const [{ tries }, max] = [node.progress, node.step.maxAttempts];
+  const tried = tries > 1 && words(`try ${tries}/${max}`, `第${tries}/${max}次`)[language];
   return [tried, loopOf(node)?.[language]].filter(Boolean).join(" ");
 }
 
@@ -60,17 +61,17 @@ function costOf(node: StepNode): string {
   return kindOf(node) === "agent" && (phase === "completed" || phase === "failed") ? "$?" : "";
 }
 
-/** Which of the cells are set flush right. */
-export const FIGURES = [4, 5];
+/** The indexes of the cells that are aligned right: time and cost. */
+export const RIGHT_ALIGNED_CELLS = [4, 5];
 
-/** Its name, agent, state, try and loop, time and cost. */
-export function cellsOf(moment: Moment, node: StepNode): Span[] {
-  const { now, language, columns } = moment;
+/** The step's name, agent, state, try and loop, time and cost. */
+export function cellsOf(context: FrameContext, node: StepNode): StyledSpan[] {
+  const { now, language, columns } = context;
   const { step, progress } = node;
-  const state = moment.stateOf(node);
+  const state = context.stateOf(node);
   const indent = "  ".repeat(Math.min(3, lineage(node).length - 1));
   const name = cutStart(oneLine(node.id, 1000), Math.max(8, Math.floor(columns * 0.3) - indent.length));
-  const openUntil = state === "interrupted" ? moment.run.updatedAt : now;
+  const openUntil = state === "interrupted" ? context.run.updatedAt : now;
   const until = progress.attempt ? openUntil : progress.endedAt;
   const time =
     progress.startedAt === undefined || until === undefined ? "" : duration(Math.max(0, until - progress.startedAt));
@@ -78,7 +79,7 @@ export function cellsOf(moment: Moment, node: StepNode): Span[] {
     span(indent + name, state === "pending" ? "dim" : isDone(node) ? undefined : "bold"),
     span(cut(oneLine(agentOf(step) ?? ""), 12), "dim"),
     stateWord(state, language),
-    span(repeatsOf(moment, node), "yellow"),
+    span(repeatsOf(context, node), "yellow"),
     span(time.padStart(5), "dim"),
     span(costOf(node), "dim"),
   ];

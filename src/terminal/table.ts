@@ -1,8 +1,8 @@
-import { type Line, type Span, span } from "./paint.ts";
+import { type StyledLine, type StyledSpan, span } from "./paint.ts";
 import { widthOf } from "./width.ts";
 
-/** Lines the cells up, two spaces apart. An empty column takes no room; those in `right` are set flush right. */
-export function table(rows: Span[][], right: number[] = []): Line[] {
+/** Lines the cells up, two spaces apart. An empty column takes no space. `right` lists the columns to align right. */
+export function table(rows: StyledSpan[][], right: number[] = []): StyledLine[] {
   const widths: number[] = [];
   for (const row of rows)
     for (const [at, { text }] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, widthOf(text));

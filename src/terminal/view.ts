@@ -1,14 +1,14 @@
-// How a run's course is shown while it goes on.
+// Shows a run's progress while it runs: as a live view, or as a line for each event.
 import { isatty } from "node:tty";
 import { eventWords } from "../messages/events.ts";
 import { timeOfDay } from "../messages/time.ts";
 import type { RunStore } from "../store/store.ts";
-import type { ProgressOutput } from "./live.ts";
+import type { ProgressOutput } from "./live-view.ts";
 
 export interface View {
-  /** Whether it ends with the run's status, time and cost on the screen. */
+  /** Whether the view ends with the run's status, time and cost on the screen. */
   isLive: boolean;
-  /** Whether the user may yet answer an approval here. */
+  /** Whether the user may still answer an approval here. */
   isAsking(): boolean;
   close(): Promise<void>;
 }
@@ -23,9 +23,9 @@ function plainView(store: RunStore, out: ProgressOutput): View {
   return { isLive: false, isAsking: () => false, close: async () => stop() };
 }
 
-/** The live view on a terminal with someone at it; else a line for each event. Only a driver asks approvals. */
+/** Picks the live view on an interactive terminal, and plain lines elsewhere. Approvals are asked only if this process `drives` the run. */
 export async function openView(store: RunStore, out: ProgressOutput, drives: boolean): Promise<View> {
   const { TERM, CI = "" } = process.env;
   if (!isatty(2) || TERM === "dumb" || !["", "0", "false"].includes(CI)) return plainView(store, out);
-  return new (await import("./live.ts")).LiveView(store, out, drives);
+  return new (await import("./live-view.ts")).LiveView(store, out, drives);
 }

@@ -7,13 +7,13 @@ const WORD =
   /\s+|[\u2e80-\u9fff\uff00-\uffef][，。、；：！？）」』》]*|[^\s\u2e80-\u9fff\uff00-\uffef]+[，。、；：！？）」』》]*/g;
 
 const segmenter = new Intl.Segmenter();
-/** The library builds a large regular expression for every character, which is too slow for ten frames a second. */
-const known = new Map<string, number>();
+/** A cache of widths: the library builds a large regular expression for every character, which is too slow for ten frames a second. */
+const cachedWidths = new Map<string, number>();
 
 function* characters(text: string): Generator<[character: string, cells: number]> {
   for (const { segment } of segmenter.segment(text)) {
-    if (!known.has(segment)) known.set(segment, stringWidth(segment));
-    yield [segment, known.get(segment) as number];
+    if (!cachedWidths.has(segment)) cachedWidths.set(segment, stringWidth(segment));
+    yield [segment, cachedWidths.get(segment) as number];
   }
 }
 
@@ -26,10 +26,10 @@ export function widthOf(text: string): number {
 
 /** The longest start of the text that fits. */
 function startOf(text: string, width: number): string {
-  let [start, room] = ["", width];
+  let [start, remaining] = ["", width];
   for (const [character, cells] of characters(text)) {
-    room -= cells;
-    if (room < 0) break;
+    remaining -= cells;
+    if (remaining < 0) break;
     start += character;
   }
   return start;
@@ -40,12 +40,12 @@ export function cut(text: string, width: number): string {
   return width < 1 ? "" : `${startOf(text, width - 1)}…`;
 }
 
-/** Cuts off the start instead, for a text whose end tells more. */
+/** Like `cut`, but cuts off the start, for a text whose end matters more. */
 export function cutStart(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
   const kept = [...characters(text)];
-  let [from, room] = [kept.length, width - 1];
-  for (; from > 0 && room >= (kept[from - 1]?.[1] ?? 0); from -= 1) room -= kept[from - 1]?.[1] ?? 0;
+  let [from, remaining] = [kept.length, width - 1];
+  for (; from > 0 && remaining >= (kept[from - 1]?.[1] ?? 0); from -= 1) remaining -= kept[from - 1]?.[1] ?? 0;
   return `…${kept.slice(from).reduce((end, [character]) => end + character, "")}`;
 }
 

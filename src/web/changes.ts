@@ -5,9 +5,9 @@ import type { Run } from "../core/run.ts";
 import { baselineContextOf } from "../store/context.ts";
 import { readRun } from "../store/read.ts";
 import { branchOf } from "../views/run.ts";
-import type { Changes } from "./shapes.ts";
+import type { RunDiffView } from "./shapes.ts";
 
-/** The cut below counts characters, of up to four bytes each. */
+/** `MAX_DIFF_BYTES` is applied to characters, which take up to four bytes each. */
 const MAX_BYTES = 4 * MAX_DIFF_BYTES;
 
 async function diffOfBranch({ repository, branch }: NonNullable<Run["worktree"]>, start: Baseline): Promise<string> {
@@ -15,7 +15,7 @@ async function diffOfBranch({ repository, branch }: NonNullable<Run["worktree"]>
   return git({ root: repository }, treeDiffArgs(start.tree, `refs/heads/${branch}`), { most: MAX_BYTES });
 }
 
-function onBranch(run: Run, diff: string | null): Changes {
+function onBranch(run: Run, diff: string | null): RunDiffView {
   const cut = `\n[wfe: this diff is cut to ${MAX_DIFF_BYTES / 1000} KB. The branch has the rest.]`;
   return {
     diff: diff && diff.length > MAX_DIFF_BYTES ? diff.slice(0, MAX_DIFF_BYTES) + cut : diff,
@@ -24,7 +24,7 @@ function onBranch(run: Run, diff: string | null): Changes {
 }
 
 /** `run.diff`; or, where the run has no working tree on this machine, what its branch holds. */
-export async function changesOf(path: string): Promise<Changes> {
+export async function changesOf(path: string): Promise<RunDiffView> {
   const run = readRun(path);
   if (run.authority)
     return onBranch(run, await (await import("../drivers/temporal/changes.ts")).diffOnRemote(path, run, MAX_BYTES));

@@ -1,4 +1,4 @@
-// A thread that lists every run once, which leaves the finished ones in the listing's cache.
+// A worker thread that lists every run once, to fill the cache of finished runs.
 import { workerData } from "node:worker_threads";
 import { allRuns } from "../store/listing.ts";
 

@@ -1,4 +1,4 @@
-// The engine takes a path wherever it takes a name. A request may only name what a listing shows.
+// Finds the run or template that a request names. Elsewhere a name may be a path; here it must be one that a listing shows.
 import { join } from "node:path";
 import type { Language } from "../core/workflow.ts";
 import { runsFolder, userHome } from "../files/places.ts";
@@ -14,7 +14,7 @@ export interface DashboardContext {
   cwd: string;
 }
 
-/** As people write it, with `~` for their home. */
+/** The path with `~` for the user's home folder. */
 export const shortPath = (path: string): string =>
   `${path}/`.startsWith(`${userHome()}/`) ? `~${path.slice(userHome().length)}` : path;
 
@@ -28,7 +28,7 @@ export function runPath({ home }: DashboardContext, name: string): string {
   );
 }
 
-/** `language` picks among the bundled ones. */
+/** `language` picks the translation of a bundled template. */
 export function templateFile(context: DashboardContext, name: string, language: Language): TemplateFile {
   const file = listTemplates({ ...context, language }).find((each) => each.name === name);
   if (file) return file;

@@ -1,4 +1,4 @@
-// Every address that the dashboard answers. Reading changes no run.
+// The dashboard's HTTP routes. No GET request changes a run.
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
@@ -7,19 +7,19 @@ import type { Language } from "../core/workflow.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { changesOf } from "./changes.ts";
-import { guard } from "./guard.ts";
 import { type DashboardContext, runPath } from "./names.ts";
+import { ASSETS, assetText, pageHtml } from "./page-assets.ts";
+import { guard } from "./request-guard.ts";
+import { runDetail } from "./run-detail.ts";
 import { logPart, wholeLog } from "./run-files.ts";
-import type { RunShelves } from "./run-list.ts";
-import { runView } from "./run-view.ts";
-import type { Problem } from "./shapes.ts";
-import { ASSETS, assetText, shell } from "./shell.ts";
+import type { RunLister } from "./run-list.ts";
+import type { ApiError } from "./shapes.ts";
 import { stepDetail } from "./step-detail.ts";
 
-/** Room for an input at its limit, however JSON escapes it. */
+/** Enough for an input of the greatest allowed size, however JSON escapes it. */
 const MAX_BODY_BYTES = 8 * LIMITS.textBytes;
 
-// These bring the YAML, schema and process libraries, which the list of runs need not wait for.
+// These modules load the YAML, schema and process libraries, which the list of runs need not wait for.
 const templates = (): Promise<typeof import("./templates.ts")> => import("./templates.ts");
 const actions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
 
@@ -34,30 +34,30 @@ function wholeNumber(context: Context, name: string): number | undefined {
 
 const bodyOf = (context: Context): Promise<unknown> => context.req.json().catch(() => undefined);
 
-function refusal(error: unknown, context: Context): Response {
+function errorResponse(error: unknown, context: Context): Response {
   const { code, what, remedy } = asWfeError(error);
   const status = code.endsWith("not-found") ? 404 : code === "usage" ? 400 : code === "defect" ? 500 : 409;
-  return context.json({ code, what, remedy } satisfies Problem, status);
+  return context.json({ code, what, remedy } satisfies ApiError, status);
 }
 
-export function routes(
-  context: DashboardContext,
-  shelves: RunShelves,
-  token: string,
-): Hono<{ Bindings: HttpBindings }> {
+export function routes(context: DashboardContext, lister: RunLister, token: string): Hono<{ Bindings: HttpBindings }> {
   const app = new Hono<{ Bindings: HttpBindings }>();
   const run = (c: Context): string => runPath(context, c.req.param("run") ?? "");
   app.use(guard(token));
   app.post("*", bodyLimit({ maxSize: MAX_BODY_BYTES }));
-  app.onError(refusal);
+  app.onError(errorResponse);
 
-  app.get("/", async (c) => c.html(await shell(context.home, token, c.req.header("Accept-Language"))));
+  app.get("/", async (c) => c.html(await pageHtml(context.home, token, c.req.header("Accept-Language"))));
   for (const [name, type] of Object.entries(ASSETS)) {
     app.get(`/${name}`, (c) => c.body(assetText(name), 200, { "Content-Type": type }));
   }
 
-  app.get("/api/runs", (c) => c.json(shelves.list({ ...c.req.query(), most: wholeNumber(c, "most") })));
-  app.get("/api/runs/:run", async (c) => c.json(await runView(run(c), context, c.req.query("stored") !== undefined)));
+  app.get("/api/runs", (c) => {
+    // In the query, `shelf` is the category of runs and `most` is the limit.
+    const { search, template, shelf } = c.req.query();
+    return c.json(lister.list({ search, template, category: shelf, limit: wholeNumber(c, "most") }));
+  });
+  app.get("/api/runs/:run", async (c) => c.json(await runDetail(run(c), context, c.req.query("stored") !== undefined)));
   app.get("/api/runs/:run/step", (c) => c.json(stepDetail(run(c), c.req.query("id") ?? "", wholeNumber(c, "attempt"))));
   app.get("/api/runs/:run/changes", async (c) => c.json(await changesOf(run(c))));
   app.get("/api/runs/:run/logs/:serial{[0-9]+}", (c) =>

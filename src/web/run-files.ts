@@ -1,4 +1,4 @@
-// Briefs, logs and large results. Agents can write in a run's folder, so a link there is never followed.
+// Reads briefs, logs and large results. Agents can write in a run's folder, so a symbolic link there is never followed.
 import {
   closeSync,
   constants,
@@ -15,10 +15,10 @@ import { systemCode } from "../messages/error.ts";
 import { logFile } from "../store/paths.ts";
 import type { LogPart } from "./shapes.ts";
 
-/** As much as a browser lays out without a pause. */
+/** The most text that a browser lays out without a noticeable pause. */
 const PART_BYTES = 64 * 1024;
 
-/** Undefined unless it is a plain file in a plain folder. */
+/** Opens a regular file in a real folder. Returns undefined for anything else, such as a link or a pipe. */
 function openPlain(file: string): number | undefined {
   try {
     if (!lstatSync(dirname(file)).isDirectory()) return undefined;
@@ -31,7 +31,7 @@ function openPlain(file: string): number | undefined {
   return undefined;
 }
 
-function reading<T>(file: string, read: (descriptor: number) => T): T | undefined {
+function withPlainFile<T>(file: string, read: (descriptor: number) => T): T | undefined {
   const descriptor = openPlain(file);
   if (descriptor === undefined) return undefined;
   try {
@@ -42,7 +42,7 @@ function reading<T>(file: string, read: (descriptor: number) => T): T | undefine
 }
 
 export const plainText = (file: string): string | undefined =>
-  reading(file, (descriptor) => readFileSync(descriptor, "utf8"));
+  withPlainFile(file, (descriptor) => readFileSync(descriptor, "utf8"));
 
 const continuesCharacter = (byte = 0): boolean => (byte & 0xc0) === 0x80;
 
@@ -52,7 +52,7 @@ function cleanStart(bytes: Buffer): number {
   return line || ([0, 1, 2].find((at) => !continuesCharacter(bytes[at])) ?? 3);
 }
 
-/** Leaves out a last character that is not whole yet. */
+/** Where the text must end to leave out a last character whose bytes are not all written yet. */
 function cleanEnd(bytes: Buffer): number {
   const back = [1, 2, 3].find((count) => !continuesCharacter(bytes.at(-count))) ?? 0;
   const lead = back > 0 ? (bytes.at(-back) ?? 0) : 0;
@@ -60,14 +60,14 @@ function cleanEnd(bytes: Buffer): number {
   return needs > back ? bytes.length - back : bytes.length;
 }
 
-/** The last part of what lies between two bytes of an attempt's log, by default its start and its end. */
+/** Reads the end of the byte range from `after` to `before` in an attempt's log. By default the range is the whole log. */
 export function logPart(path: string, serial: number, after = 0, before = Number.POSITIVE_INFINITY): LogPart {
-  const part = reading(logFile(path, serial), (descriptor): LogPart => {
+  const part = withPlainFile(logFile(path, serial), (descriptor): LogPart => {
     const { size } = fstatSync(descriptor);
     const to = Math.min(before, size);
     const from = Math.min(to, Math.max(after, to - PART_BYTES));
-    const room = Buffer.alloc(to - from);
-    const bytes = room.subarray(0, readSync(descriptor, room, 0, room.length, from));
+    const buffer = Buffer.alloc(to - from);
+    const bytes = buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, from));
     const [start, end] = [from > after ? cleanStart(bytes) : 0, to === size ? cleanEnd(bytes) : bytes.length];
     return { text: bytes.toString("utf8", start, end), start: from + start, end: from + end, size };
   });

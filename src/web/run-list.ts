@@ -1,26 +1,26 @@
-// The list of runs: those that wait for the user first, then those at work, then the finished ones.
+// The list of runs: those that wait for the user first, then the running ones, then the finished ones.
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { type DisplayStatus, NEEDING_USER } from "../core/display-status.ts";
+import { type DisplayStatus, NEEDING_USER, subjectOf } from "../core/display-status.ts";
 import { packageFolder, runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
+import { oneLine } from "../messages/text.ts";
 import type { Localized } from "../messages/words.ts";
 import { refreshListed } from "../runs/backend.ts";
 import { runFileNames } from "../store/find.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { runRow } from "./run-row.ts";
-import type { RunCategory, RunList } from "./shapes.ts";
+import type { RunCategory, RunList, RunRow } from "./shapes.ts";
 
-const PAGE = 50;
-/** In the list of all runs, so that a heap of abandoned ones does not bury the rest. */
+const PAGE_SIZE = 50;
+/** The limit for each unfinished section of the unfiltered list, so that many abandoned runs do not bury the rest. */
 const MAX_UNFINISHED = 10;
 /** More run files than this take a noticeable time to parse. */
-const MANY = 1000;
+const MAX_PARSED_AT_ONCE = 1000;
 const MAX_WARNINGS = 5;
 
-const SHELF: Record<DisplayStatus, RunCategory> = {
+const CATEGORY: Record<DisplayStatus, RunCategory> = {
   approval: "waiting",
   paused: "waiting",
   idle: "waiting",
@@ -30,14 +30,36 @@ const SHELF: Record<DisplayStatus, RunCategory> = {
   cancelled: "failed",
 };
 
-interface Filter {
+interface RunListFilter {
   search?: string;
-  shelf?: string;
+  category?: string;
   template?: string;
-  most?: number;
+  limit?: number;
 }
 
-function matching(runs: RunSummary[], { search = "", template }: Filter): RunSummary[] {
+export function runRow(summary: RunSummary): RunRow {
+  const title = subjectOf(summary.inputs, summary.description);
+  const updatedAt = Date.parse(summary.updated_at) || 0;
+  return {
+    name: runName(summary.path),
+    template: summary.template,
+    title: oneLine(title, 200) || summary.template,
+    state: summary.display_status,
+    standing: summary.cancelled ? "failed" : summary.display_status,
+    cancelled: summary.cancelled,
+    reason: summary.reason,
+    step: summary.approvals[0] ?? summary.current_step,
+    completed: summary.completed_steps,
+    total: summary.total_steps,
+    createdAt: Date.parse(summary.created_at) || updatedAt,
+    updatedAt,
+    durationMs: summary.duration_ms,
+    costUsd: summary.cost_usd,
+    unpricedAttempts: summary.unpriced_attempts,
+  };
+}
+
+function matching(runs: RunSummary[], { search = "", template }: RunListFilter): RunSummary[] {
   const terms = search.toLowerCase().split(/\s+/).filter(Boolean);
   return runs.filter((run) => {
     if (template && run.template !== template) return false;
@@ -48,30 +70,30 @@ function matching(runs: RunSummary[], { search = "", template }: Filter): RunSum
   });
 }
 
-function arrange(newestFirst: RunSummary[], filter: Filter): Pick<RunList, "counts" | "sections"> {
-  const { most = PAGE } = filter;
+function arrange(newestFirst: RunSummary[], filter: RunListFilter): Pick<RunList, "counts" | "sections"> {
+  const { limit = PAGE_SIZE } = filter;
   const runs = matching(newestFirst, filter);
-  const on = (...shelves: RunCategory[]): RunSummary[] =>
-    runs.filter((run) => shelves.includes(SHELF[run.display_status]));
+  const runsIn = (...categories: RunCategory[]): RunSummary[] =>
+    runs.filter((run) => categories.includes(CATEGORY[run.display_status]));
   const urgency = (run: RunSummary): number => NEEDING_USER.indexOf(run.display_status);
-  const shelves = {
-    waiting: on("waiting").sort((a, b) => urgency(a) - urgency(b)),
-    running: on("running"),
-    completed: on("completed"),
-    failed: on("failed"),
+  const byCategory = {
+    waiting: runsIn("waiting").sort((a, b) => urgency(a) - urgency(b)),
+    running: runsIn("running"),
+    completed: runsIn("completed"),
+    failed: runsIn("failed"),
   };
   const section = (name: RunList["sections"][number]["name"], all: RunSummary[], shown: number) =>
     all.length > 0 ? [{ name, total: all.length, rows: all.slice(0, shown).map(runRow) }] : [];
-  const chosen = Object.values(SHELF).find((shelf) => shelf === filter.shelf);
-  const { waiting, running, completed, failed } = shelves;
+  const chosen = Object.values(CATEGORY).find((category) => category === filter.category);
+  const { waiting, running, completed, failed } = byCategory;
   return {
     counts: { waiting: waiting.length, running: running.length, completed: completed.length, failed: failed.length },
     sections: chosen
-      ? section(chosen, shelves[chosen], most)
+      ? section(chosen, byCategory[chosen], limit)
       : [
           ...section("waiting", waiting, MAX_UNFINISHED),
           ...section("running", running, MAX_UNFINISHED),
-          ...section("finished", on("completed", "failed"), most),
+          ...section("finished", runsIn("completed", "failed"), limit),
         ],
   };
 }
@@ -85,66 +107,66 @@ export function latestFirst(runs: string, names: string[]): string[] {
     .map(({ path }) => path);
 }
 
-export class RunShelves {
+export class RunLister {
   readonly #home: string;
-  #reading: { thread: Worker; names: string[]; latest?: string[] } | undefined;
-  #catchingUp: Promise<void> | undefined;
-  /** Of the last catching up. */
-  #troubles: Localized[] = [];
+  #warming: { thread: Worker; names: string[]; latest?: string[] } | undefined;
+  #refreshing: Promise<void> | undefined;
+  /** The warnings from the last refresh. */
+  #refreshWarnings: Localized[] = [];
 
   constructor(home: string) {
     this.#home = home;
   }
 
-  /** Parsing thousands of run files for the first time takes seconds. A thread does it, and meanwhile the latest show. */
-  readAhead(): void {
+  /** Parsing thousands of run files for the first time takes seconds. A thread fills the cache, and until then the list has only the latest runs. */
+  warmCache(): void {
     const names = runFileNames(runsFolder(this.#home));
-    if (names.length <= MANY) return;
+    if (names.length <= MAX_PARSED_AT_ONCE) return;
     const thread = new Worker(join(packageFolder(), "dist/first-reading.js"), { workerData: this.#home });
-    this.#reading = { thread, names };
-    // If it fails, the listing proper meets the same fault and reports it.
+    this.#warming = { thread, names };
+    // If the thread fails, the next full listing meets the same fault and reports it.
     thread.on("error", () => {});
     thread.on("exit", () => {
-      this.#reading = undefined;
+      this.#warming = undefined;
     });
   }
 
-  list(filter: Filter): RunList {
+  list(filter: RunListFilter): RunList {
     const warnings: Localized[] = [];
     const runs = this.#latest() ?? allRuns(this.#home, (warning) => warnings.push(warning)).reverse();
-    this.#catchingUp ??= this.#catchUp(runs).finally(() => {
-      this.#catchingUp = undefined;
+    this.#refreshing ??= this.#refresh(runs).finally(() => {
+      this.#refreshing = undefined;
     });
     return {
       ...arrange(runs, filter),
       templates: [...new Set(runs.map((run) => run.template))].sort(),
-      reading: this.#reading?.names.length,
-      warnings: [...warnings, ...this.#troubles].slice(0, MAX_WARNINGS),
+      reading: this.#warming?.names.length,
+      warnings: [...warnings, ...this.#refreshWarnings].slice(0, MAX_WARNINGS),
     };
   }
 
   async close(): Promise<void> {
-    await this.#reading?.thread.terminate();
+    await this.#warming?.thread.terminate();
   }
 
-  /** Runs on Temporal catch up behind the answer, and the next listing shows how they stand. */
-  async #catchUp(runs: RunSummary[]): Promise<void> {
-    const troubles: Localized[] = [];
-    await refreshListed(runs, (warning) => troubles.push(warning)).catch((error) =>
-      troubles.push(asWfeError(error).what),
+  /** Refreshes the runs on Temporal in the background. The next listing shows the result. */
+  async #refresh(runs: RunSummary[]): Promise<void> {
+    const refreshWarnings: Localized[] = [];
+    await refreshListed(runs, (warning) => refreshWarnings.push(warning)).catch((error) =>
+      refreshWarnings.push(asWfeError(error).what),
     );
-    this.#troubles = troubles;
+    this.#refreshWarnings = refreshWarnings;
   }
 
   #latest(): RunSummary[] | undefined {
-    const reading = this.#reading;
-    if (!reading) return undefined;
-    reading.latest ??= latestFirst(runsFolder(this.#home), reading.names).slice(0, PAGE);
-    const summaries = reading.latest.flatMap((path) => {
+    const warming = this.#warming;
+    if (!warming) return undefined;
+    warming.latest ??= latestFirst(runsFolder(this.#home), warming.names).slice(0, PAGE_SIZE);
+    const summaries = warming.latest.flatMap((path) => {
       try {
         return summarise(path);
       } catch {
-        // The whole listing names it in a moment.
+        // The full listing will soon report this unreadable run.
         return [];
       }
     });

@@ -7,10 +7,10 @@ import { systemCode, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import type { DashboardContext } from "./names.ts";
 import { routes } from "./routes.ts";
-import { RunShelves } from "./run-list.ts";
+import { RunLister } from "./run-list.ts";
 
-/** Tried first, because a browser keeps the chosen language and theme per port. */
-const USUAL_PORT = 4733;
+/** A fixed port is tried first, because a browser keeps the chosen language and theme per port. */
+const DEFAULT_PORT = 4733;
 const LOOPBACK = "127.0.0.1";
 
 async function listen(server: Server, port: number | undefined): Promise<void> {
@@ -18,7 +18,7 @@ async function listen(server: Server, port: number | undefined): Promise<void> {
   if (port !== undefined && port > 65_535)
     throw new WfeError("usage", words(`There is no port ${port}.`, `不存在端口 ${port}。`), another);
   try {
-    await once(server.listen(port ?? USUAL_PORT, LOOPBACK), "listening");
+    await once(server.listen(port ?? DEFAULT_PORT, LOOPBACK), "listening");
   } catch (error) {
     const code = systemCode(error);
     if (code !== "EADDRINUSE" && code !== "EACCES") throw error;
@@ -36,16 +36,16 @@ export async function serveDashboard(
   port: number | undefined,
 ): Promise<{ url: string; close(): Promise<void> }> {
   const token = randomBytes(24).toString("base64url");
-  const shelves = new RunShelves(context.home);
-  const server = createServer(getRequestListener(routes(context, shelves, token).fetch));
+  const lister = new RunLister(context.home);
+  const server = createServer(getRequestListener(routes(context, lister, token).fetch));
   await listen(server, port);
-  shelves.readAhead();
+  lister.warmCache();
   return {
     url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/?token=${token}`,
     async close() {
       const closed = once(server.close(), "close");
       server.closeAllConnections();
-      await Promise.all([closed, shelves.close()]);
+      await Promise.all([closed, lister.close()]);
     },
   };
 }

@@ -1,4 +1,4 @@
-// What the server and the page say to each other. They ship together, so these shapes are free to change.
+// The JSON that the dashboard's server sends to its page.
 
 import type { DisplayStatus, StepState } from "../core/display-status.ts";
 import type { FailureDecision } from "../core/run.ts";
@@ -8,8 +8,8 @@ import type { Localized } from "../messages/words.ts";
 import type { ListedTemplate } from "../template/catalogue.ts";
 import type { Fault } from "../yaml/show-faults.ts";
 
-/** The body of every refusal. */
-export interface Problem {
+/** The body of every error response. */
+export interface ApiError {
   code: string;
   what: Localized;
   remedy?: Localized;
@@ -20,7 +20,7 @@ export type RunCategory = "waiting" | "running" | "completed" | "failed";
 export interface RunRow {
   name: string;
   template: string;
-  /** Its first input, or else the template's description. */
+  /** The run's first input, or else the template's description. */
   title: string;
   state: DisplayStatus;
   /** The same as `state`, except that a cancelled run is `failed`. */
@@ -38,7 +38,7 @@ export interface RunRow {
 }
 
 export interface RunList {
-  /** Of the runs that match the search and the template. */
+  /** The number of runs in each category, among those that match the search and the template. */
   counts: Record<RunCategory, number>;
   sections: { name: RunCategory | "finished"; total: number; rows: RunRow[] }[];
   templates: string[];
@@ -47,7 +47,7 @@ export interface RunList {
   warnings: Localized[];
 }
 
-/** A step as a graph needs it. */
+/** A step of a run or a template, as the page's graph needs it. */
 export interface GraphStep {
   id: string;
   kind: "agent" | "command" | "approval" | "workflow" | "each";
@@ -55,15 +55,15 @@ export interface GraphStep {
   parent?: string;
   dependsOn: string[];
   goto?: { target: string; maxLoops: number; loops: number };
-  /** A template's steps have none. */
+  /** Missing in the graph of a template, which has no run. */
   state?: StepState;
 }
 
 export interface RunStep extends GraphStep {
   state: StepState;
-  /** Of an open approval. */
+  /** The question of an open approval. */
   question?: string;
-  /** The run no longer has it, and only its attempts are left. */
+  /** The run no longer has this step, and only its attempts are left. */
   discarded?: true;
 }
 
@@ -72,30 +72,30 @@ export interface AttemptRow {
   step: string;
   state: StepState;
   startedAt: number;
-  /** Missing while it goes on. */
+  /** Missing while the attempt runs. */
   endedAt?: number;
   provider?: string;
   model?: string;
   costUsd?: number;
   tokens?: TokenCounts;
   action?: FailureDecision;
-  /** The start of the report of one that went wrong. */
+  /** The start of the report, for an attempt that did not complete. */
   gist?: string;
 }
 
-export interface RunView extends Omit<RunRow, "reason"> {
+export interface RunDetail extends Omit<RunRow, "reason"> {
   reason?: Localized;
   cost: Localized;
   tokens?: TokenCounts;
   budgetUsd?: number;
   overBudget: boolean;
-  /** Something is at work on it, so it cannot be resumed. */
+  /** A process or a server is working on the run, so it cannot be resumed. */
   active: boolean;
   cwd?: string;
-  /** Where a run without a directory would go on. */
+  /** The dashboard's directory, in which a run that has none would be resumed. */
   dashboardCwd: string;
   branch?: string;
-  /** Its authority is a server. */
+  /** The run's files are a copy of what a Temporal server holds, so the page asks for refreshed answers. */
   mirrored: boolean;
   canReload: boolean;
   inputs: [name: string, value: string][];
@@ -105,9 +105,9 @@ export interface RunView extends Omit<RunRow, "reason"> {
 }
 
 export interface StepDetail {
-  /** Its prompt, command or question, as the template has it. */
+  /** The step's prompt, command or question, as the template has it. */
   written: string;
-  /** What a redo from here resets. */
+  /** The ids of the steps that a redo from this step resets. */
   redone: string[];
   brief?: string;
   report?: { text: string; data?: JsonValue };
@@ -123,22 +123,22 @@ export interface LogPart {
   size: number;
 }
 
-export interface Changes {
+export interface RunDiffView {
   /** Null outside git. */
   diff: string | null;
   /** Set where the diff is that of a branch, and not of the working tree as it is now. */
   branch?: string;
 }
 
-export interface Catalogue {
+export interface TemplateCatalogue {
   templates: ListedTemplate[];
   cwd: string;
   providers: string[];
 }
 
-export interface StepRecord {
+export interface StepStats {
   id: string;
-  /** Those that ended with a verdict or for want of one: not the interrupted, withdrawn or unavailable. */
+  /** The attempts that completed, were rejected, failed or crashed. Interrupted, withdrawn and unavailable ones do not count. */
   attempts: number;
   failed: number;
   rejected: number;
@@ -154,10 +154,11 @@ export interface TemplateView {
   /** Empty where the template has errors. */
   steps: GraphStep[];
   faults: Fault[];
-  /** Over this many of its latest runs. */
-  record: { runs: number; steps: StepRecord[] };
+  /** Statistics for each step, over the template's latest `runs` runs. */
+  record: { runs: number; steps: StepStats[] };
 }
 
+/** The answer to a POST that starts, answers, resumes or cancels a run. */
 export interface Done {
   run: string;
   warnings: Localized[];

@@ -13,7 +13,7 @@ import { resultFile } from "../store/results.ts";
 import { plainText } from "./run-files.ts";
 import type { StepDetail } from "./shapes.ts";
 
-function written(step: Step): string {
+function sourceTextOf(step: Step): string {
   switch (step.kind) {
     case "agent":
       return asWritten(step.prompt);
@@ -26,14 +26,14 @@ function written(step: Step): string {
   }
 }
 
-function whole(path: string, result: StepResult): { text: string; data?: JsonValue } {
+function readWholeResult(path: string, result: StepResult): { text: string; data?: JsonValue } {
   if (result.file === undefined) return result;
   const file = resultFile(path, result.file);
   const data = plainText(`${file}.json`);
   return { text: plainText(file) ?? `${result.text}…`, data: data && (JSON.parse(data) as JsonValue) };
 }
 
-/** Without `serial`, the step as it stands. */
+/** With `serial`, that attempt's brief and report. Without it, the step's current result. */
 export function stepDetail(path: string, id: string, serial: number | undefined): StepDetail {
   const run = readRun(path);
   const node = run.nodes.get(id);
@@ -41,10 +41,10 @@ export function stepDetail(path: string, id: string, serial: number | undefined)
   const result = attempt ? attempt.result : node?.progress.result;
   const claim = attempt?.end === "completed" ? undefined : attempt?.claim;
   return {
-    written: node ? written(node.step) : "",
+    written: node ? sourceTextOf(node.step) : "",
     redone: node ? inFileOrder(redoSet(node)).map((each) => each.id) : [],
     brief: attempt && (attempt.question ?? plainText(briefFile(path, attempt.serial))),
-    report: result && whole(path, result),
-    claim: claim && whole(path, claim).text,
+    report: result && readWholeResult(path, result),
+    claim: claim && readWholeResult(path, claim).text,
   };
 }

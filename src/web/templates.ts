@@ -5,10 +5,10 @@ import { describeTemplates } from "../template/catalogue.ts";
 import { validateTemplate } from "../template/validate.ts";
 import { templateSteps } from "./graph-steps.ts";
 import { type DashboardContext, shortPath, templateFile } from "./names.ts";
-import type { Catalogue, TemplateView } from "./shapes.ts";
-import { stepRecords } from "./step-records.ts";
+import type { TemplateCatalogue, TemplateView } from "./shapes.ts";
+import { templateStats } from "./step-stats.ts";
 
-export async function catalogue(context: DashboardContext, language: Language): Promise<Catalogue> {
+export async function catalogue(context: DashboardContext, language: Language): Promise<TemplateCatalogue> {
   const { providers } = await loadSettings(context.home);
   return {
     templates: (await describeTemplates({ ...context, language })).filter(({ hidden }) => !hidden),
@@ -25,6 +25,6 @@ export async function templateView(context: DashboardContext, name: string, lang
   const steps = templateSteps(workflow?.steps ?? []);
   const parents = new Set(steps.map(({ parent }) => parent));
   const working = steps.map(({ id }) => id).filter((id) => !parents.has(id));
-  const record = stepRecords(context.home, name, working);
+  const record = templateStats(context.home, name, working);
   return { name, path: shortPath(path), source, description: workflow?.description ?? "", steps, faults, record };
 }

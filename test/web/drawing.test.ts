@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { draw } from "../../src/web/page/layout.ts";
+import { draw } from "../../src/web/page/graph-layout.ts";
 import { readPatch } from "../../src/web/page/patch.ts";
 import { timeScale } from "../../src/web/page/time-scale.ts";
 
@@ -58,12 +58,12 @@ test("a night's wait is folded, so that the work before and after it keeps most 
     [0, 60_000],
     [9 * HOUR, 9 * HOUR + 60_000],
   ];
-  const { place, folds } = timeScale(work, [0, work[1][1]], 6);
+  const { positionOf, folds } = timeScale(work, [0, work[1][1]], 6);
   expect(folds).toEqual([[60_000, 9 * HOUR]]);
-  const [first, second] = work.map(([from, to]) => place(to) - place(from));
+  const [first, second] = work.map(([from, to]) => positionOf(to) - positionOf(from));
   expect(first).toBeGreaterThan(0.4);
   expect(second).toBeCloseTo(first);
-  expect(place(work[1][1])).toBeCloseTo(1);
+  expect(positionOf(work[1][1])).toBeCloseTo(1);
 });
 
 test("a changed line that looks like a diff's header stays a line of its file", () => {

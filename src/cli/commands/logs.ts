@@ -4,12 +4,12 @@ import { words } from "../../messages/words.ts";
 import { catchUp } from "../../runs/follow.ts";
 import { runReference } from "../../store/paths.ts";
 import { displayStatusWords } from "../../terminal/closing.ts";
-import { asJsonLine, logPieces, underHeadings } from "../../terminal/logs.ts";
+import { asJsonLine, logChunks, underHeadings } from "../../terminal/logs.ts";
 import { stepFilter } from "../../views/attempts.ts";
 import type { Command } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
-/** Waits for a slow reader, so that nothing piles up. False once the reader has gone, as after `| head`. */
+/** Waits for a slow reader, so that nothing piles up. Resolves to false once the reader has gone, as after `| head`. */
 const write = (text: string): Promise<boolean> =>
   new Promise((done) => process.stdout.write(text, (error) => done(!error)));
 
@@ -28,8 +28,8 @@ export const command: Command = {
       const [follow, format] = [flags.has("follow"), flags.has("json") ? asJsonLine : underHeadings()];
       let last = "";
       process.stdout.on("error", () => {});
-      for await (const piece of logPieces(store, stepFilter(store.path, store.run, step), follow)) {
-        last = format(piece);
+      for await (const chunk of logChunks(store, stepFilter(store.path, store.run, step), follow)) {
+        last = format(chunk);
         if (!(await write(last))) return EXIT.done;
       }
       const show = `wfe show ${shellWord(runReference(store.path))}`;

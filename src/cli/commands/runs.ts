@@ -10,7 +10,7 @@ import { type Call, type Command, JSON_FLAG } from "../command.ts";
 import { isHere } from "../here.ts";
 
 const STATUSES: RunStatus[] = ["running", "paused", "completed", "failed"];
-const SHOWN = 20;
+const DEFAULT_LIMIT = 20;
 
 function filterOf({ args: [text = ""], flags }: Call): (run: RunSummary) => boolean {
   const statuses = flags
@@ -45,7 +45,10 @@ export const command: Command = {
     limit: {
       value: "<n>",
       short: "n",
-      help: words(`At most so many (${SHOWN}; all with --json)`, `最多列出几个（默认 ${SHOWN}，--json 时不限）`),
+      help: words(
+        `At most so many (${DEFAULT_LIMIT}; all with --json)`,
+        `最多列出几个（默认 ${DEFAULT_LIMIT}，--json 时不限）`,
+      ),
     },
     all: { short: "a", help: words("No limit", "全部列出") },
     json: JSON_FLAG,
@@ -56,7 +59,7 @@ export const command: Command = {
     let all = allRuns(wfeHome(), out.tell);
     if (await refreshListed(all, out.tell)) all = allRuns(wfeHome(), () => {});
     const runs = all.filter(filter).reverse();
-    const shown = runs.slice(0, limit ?? (flags.has("all") || flags.has("json") ? undefined : SHOWN));
+    const shown = runs.slice(0, limit ?? (flags.has("all") || flags.has("json") ? undefined : DEFAULT_LIMIT));
     if (flags.has("json")) {
       out.json(shown);
       return EXIT.done;

@@ -10,7 +10,7 @@ import type { Command } from "../command.ts";
 
 const MAX_INPUT_BYTES = 2 ** 20;
 
-/** The folder in which Claude Code was started, which it sends on stdin. Typed in a terminal, the current folder. */
+/** The folder in which Claude Code was started, which it sends on stdin. If stdin is a terminal, the current folder. */
 function projectFolder(): string {
   const input = fstatSync(0).isCharacterDevice() ? "" : readUpTo(0, MAX_INPUT_BYTES).toString().trim();
   const { workspace, cwd } = JSON.parse(input || "{}");

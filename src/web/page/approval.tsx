@@ -1,16 +1,16 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RunStep, RunView } from "../shapes.ts";
-import { address } from "./address.ts";
-import { Refusal, Text } from "./parts.tsx";
+import type { RunDetail, RunStep } from "../shapes.ts";
+import { runApi, useAction } from "./api-client.ts";
+import { ErrorCallout, Text } from "./components.tsx";
 import { t } from "./preferences.ts";
+import { address } from "./routing.ts";
 import type { RunIndex } from "./run-index.ts";
-import { runApi, useAction } from "./server.ts";
 import { StateIcon } from "./states.tsx";
 
 const MAX_SHOWN = 3;
 
-function Approval({ run, step, attempt }: { run: RunView; step: RunStep; attempt: number }): VNode {
+function Approval({ run, step, attempt }: { run: RunDetail; step: RunStep; attempt: number }): VNode {
   const action = useAction();
   const [comment, setComment] = useState("");
   const [goOn, setGoOn] = useState(true);
@@ -50,22 +50,22 @@ function Approval({ run, step, attempt }: { run: RunView; step: RunStep; attempt
           {t("Approve", "批准")}
         </button>
       </div>
-      <Refusal problem={action.problem} />
+      <ErrorCallout problem={action.problem} />
     </section>
   );
 }
 
 /** The first few open approvals, and the chosen step's. */
-export function Approvals({ course }: { course: RunIndex }): VNode {
+export function Approvals({ index }: { index: RunIndex }): VNode {
   const chosen = address.get().query.step;
-  const open = course.run.steps.filter(({ state }) => state === "asking");
+  const open = index.run.steps.filter(({ state }) => state === "asking");
   const shown = open.filter(({ id }, at) => at < MAX_SHOWN || id === chosen);
   const more = open.length - shown.length;
   return (
     <>
       {shown.map((step) => {
-        const attempt = course.attemptsAt(step.id).at(-1)?.serial ?? 0;
-        return <Approval key={attempt} run={course.run} step={step} attempt={attempt} />;
+        const attempt = index.attemptsAt(step.id).at(-1)?.serial ?? 0;
+        return <Approval key={attempt} run={index.run} step={step} attempt={attempt} />;
       })}
       {more > 0 && <p class="muted">{t(`${more} more wait behind these.`, `另有 ${more} 项等待审批。`)}</p>}
     </>

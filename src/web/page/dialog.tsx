@@ -1,12 +1,12 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import { Refusal } from "./parts.tsx";
+import { useAction } from "./api-client.ts";
+import { ErrorCallout } from "./components.tsx";
 import { t } from "./preferences.ts";
-import { useAction } from "./server.ts";
 
 interface ConfirmProps {
   title: string;
-  /** The label of the button that does it. */
+  /** The label of the confirming button. */
   verb: string;
   dangerous?: boolean;
   path: string;
@@ -15,7 +15,7 @@ interface ConfirmProps {
   children: ComponentChildren;
 }
 
-/** Asks before an action that spends money or ends work, and shows a refusal in place. */
+/** Asks before an action that spends money or ends work, and shows the server's refusal in the dialog. */
 export function Confirm({ title, verb, dangerous, path, body, onClose, children }: ConfirmProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const action = useAction();
@@ -32,7 +32,7 @@ export function Confirm({ title, verb, dangerous, path, body, onClose, children 
       >
         <h2 id={heading}>{title}</h2>
         {children}
-        <Refusal problem={action.problem} />
+        <ErrorCallout problem={action.problem} />
         <div class="buttons">
           <button type="button" class="button" onClick={close}>
             {t("Not now", "暂不")}

@@ -1,19 +1,19 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { printable } from "../../messages/text.ts";
-import type { Changes, RunView } from "../shapes.ts";
+import type { RunDetail, RunDiffView } from "../shapes.ts";
+import { runApi, urlOf, usePolledData } from "./api-client.ts";
+import { Empty, Pending, Text } from "./components.tsx";
 import { counted } from "./format.ts";
 import { Icon } from "./icons.tsx";
-import { Empty, Pending, Text } from "./parts.tsx";
 import { type FilePatch, readPatch } from "./patch.ts";
 import { t } from "./preferences.ts";
-import { runApi, urlOf, useLive } from "./server.ts";
 
-/** Files beyond this many lines start closed. */
+/** Files start expanded until they add up to this many lines, and the rest start collapsed. */
 const MAX_OPEN_LINES = 1000;
 const SIGNS = { added: "+", removed: "−", same: "", heading: "" };
 
-function Tally({ files }: { files: FilePatch[] }): VNode {
+function LineCounts({ files }: { files: FilePatch[] }): VNode {
   const sum = (key: "added" | "removed"): number => files.reduce((total, file) => total + file[key], 0);
   return (
     <span class="tally">
@@ -29,7 +29,7 @@ function File({ file, startsOpen }: { file: FilePatch; startsOpen: boolean }): V
       <summary>
         <Icon name="chevron" />
         <code>{file.name}</code>
-        <Tally files={[file]} />
+        <LineCounts files={[file]} />
       </summary>
       {isOpen &&
         file.lines.map(({ kind, text, before, after }, at) => (
@@ -44,8 +44,8 @@ function File({ file, startsOpen }: { file: FilePatch; startsOpen: boolean }): V
   );
 }
 
-export function Diff({ run }: { run: RunView }): VNode {
-  const { data, problem } = useLive<Changes>(
+export function Diff({ run }: { run: RunDetail }): VNode {
+  const { data, problem } = usePolledData<RunDiffView>(
     urlOf(runApi(run.name, "/changes")),
     () => (run.active ? 4000 : undefined),
     String(run.active),
@@ -72,7 +72,7 @@ export function Diff({ run }: { run: RunView }): VNode {
     <>
       <p class="diff-about">
         <strong>{counted(files.length, "file", "个文件")}</strong>
-        <Tally files={files} />
+        <LineCounts files={files} />
         <span class="muted">
           {data.branch
             ? t(`From the run's start to the branch ${data.branch}`, `从运行开始到分支 ${data.branch}`)

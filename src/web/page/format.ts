@@ -20,7 +20,7 @@ export const counted = (number: number, noun: string, zh: string): string =>
 /** An unknown cost never shows as 0. */
 export const cost = (usd: number | null | undefined): string => (usd == null ? "–" : dollars(usd));
 
-export function span(ms: number): string {
+export function durationText(ms: number): string {
   if (ms < 2 * DAY_MS) return ms > 0 && ms < 95 ? `${Math.round(ms)}ms` : duration(Math.max(0, ms));
   return counted(Math.round(ms / DAY_MS), "day", "天");
 }
@@ -37,9 +37,9 @@ function formatted(at: number, options: Intl.DateTimeFormatOptions): string {
   return format.format(at);
 }
 
-export const moment = (at: number): string => formatted(at, { dateStyle: "medium", timeStyle: "medium" });
+export const dateTimeText = (at: number): string => formatted(at, { dateStyle: "medium", timeStyle: "medium" });
 
-export const clock = (at: number): string => formatted(at, { timeStyle: "medium" });
+export const timeText = (at: number): string => formatted(at, { timeStyle: "medium" });
 
 export function ago(at: number, now: number): string {
   const minutes = Math.floor((now - at) / 60_000);

@@ -3,34 +3,34 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { GraphStep } from "../shapes.ts";
 import { count, px } from "./format.ts";
+import { draw, type GraphLayout, nearestSteps } from "./graph-layout.ts";
 import { useWidth } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { around, type Drawing, draw } from "./layout.ts";
 import { t } from "./preferences.ts";
 import { shortName } from "./run-index.ts";
 import { StateIcon, toneOf } from "./states.tsx";
 import { StepMap } from "./step-map.tsx";
 
-/** More cannot be read, and take dagre too long. A map then shows them all, and the graph a few. */
+/** A graph of more steps is unreadable and slow to lay out. A grid of squares then shows all steps, and the graph only a few. */
 const MAX_DRAWN = 60;
 const MAX_ARROWS = 300;
 const DRAWN_OF_MANY = 5;
-const SMALLEST_SCALE = 0.72;
-const NARROW = 560;
+const MIN_SCALE = 0.72;
+const MIN_HORIZONTAL_WIDTH = 560;
 
 interface GraphProps {
   steps: (GraphStep & { discarded?: true })[];
   chosen?: string;
-  /** Where the chosen step is a workflow, its own steps are drawn. */
+  /** If the chosen step is a workflow, draw that workflow's own steps. */
   opened: boolean;
-  /** With `closed`, a workflow step is drawn among its neighbours. */
+  /** The link that chooses a step. With `closed`, a workflow step is drawn as one box among its neighbours. */
   linkTo(id: string, closed?: 1): string;
   captionOf(step: GraphStep): string;
   attemptsOf?(id: string): number;
 }
 
-/** The workflow step whose steps are drawn, and which of those stands for the chosen step. */
-function framing({ steps, chosen, opened }: GraphProps): { frame?: GraphStep; marked?: GraphStep } {
+/** `frame` is the workflow step whose steps are drawn. `highlighted` is the drawn step that is, or holds, the chosen step. */
+function framing({ steps, chosen, opened }: GraphProps): { frame?: GraphStep; highlighted?: GraphStep } {
   const find = (id: string | undefined): GraphStep | undefined => steps.find((step) => step.id === id);
   const step = find(chosen);
   const parent = find(step?.parent);
@@ -38,11 +38,11 @@ function framing({ steps, chosen, opened }: GraphProps): { frame?: GraphStep; ma
   const holdsSteps = (holder: GraphStep): boolean => holder.kind === "workflow" || !holder.state;
   if (step && opened && holdsSteps(step) && steps.some((each) => each.parent === step.id)) return { frame: step };
   return parent && !holdsSteps(parent)
-    ? { frame: find(parent.parent), marked: parent }
-    : { frame: parent, marked: step };
+    ? { frame: find(parent.parent), highlighted: parent }
+    : { frame: parent, highlighted: step };
 }
 
-function Arrows({ drawing, steps }: { drawing: Drawing; steps: GraphStep[] }): VNode {
+function Arrows({ drawing, steps }: { drawing: GraphLayout; steps: GraphStep[] }): VNode {
   const byId = new Map(steps.map((step) => [step.id, step]));
   const look = (from: string): string => (byId.get(from)?.goto?.loops ? "taken" : "unused");
   return (
@@ -96,22 +96,26 @@ function Arrows({ drawing, steps }: { drawing: Drawing; steps: GraphStep[] }): V
   );
 }
 
-function Canvas({ shown, marked, ...props }: GraphProps & { shown: GraphStep[]; marked: string | undefined }): VNode {
-  const [view, room] = useWidth();
-  const downward = room > 0 && room < NARROW;
+function Canvas({
+  shown,
+  highlighted,
+  ...props
+}: GraphProps & { shown: GraphStep[]; highlighted: string | undefined }): VNode {
+  const [view, viewWidth] = useWidth();
+  const downward = viewWidth > 0 && viewWidth < MIN_HORIZONTAL_WIDTH;
   const shape = JSON.stringify(shown.map(({ id, dependsOn, goto }) => [id, dependsOn, goto?.target]));
   const drawing = useMemo(() => draw(shown, downward), [shape, downward]);
-  const scale = Math.max(SMALLEST_SCALE, Math.min(1, room / drawing.width));
+  const scale = Math.max(MIN_SCALE, Math.min(1, viewWidth / drawing.width));
   useLayoutEffect(() => {
-    const [box, element] = [drawing.boxes.get(marked ?? ""), view.current];
+    const [box, element] = [drawing.boxes.get(highlighted ?? ""), view.current];
     if (!box || !element) return;
     const [x, y] = [(box.x + drawing.box.width / 2) * scale, (box.y + drawing.box.height / 2) * scale];
     element.scrollTo(x - element.clientWidth / 2, y - element.clientHeight / 2);
-  }, [marked, drawing, scale]);
+  }, [highlighted, drawing, scale]);
   return (
     <div class={downward ? "graph downward" : "graph"} ref={view}>
       <div
-        class="graph-room"
+        class="graph-canvas"
         style={{ width: px(Math.floor(drawing.width * scale)), height: px(drawing.height * scale) }}
       >
         <div style={{ transform: `scale(${scale})` }}>
@@ -126,7 +130,7 @@ function Canvas({ shown, marked, ...props }: GraphProps & { shown: GraphStep[]; 
                 class={`box box-${kind} ${state ? `${toneOf(state)} is-${state}` : ""}`}
                 href={props.linkTo(id)}
                 title={id}
-                aria-current={id === marked ? "true" : undefined}
+                aria-current={id === highlighted ? "true" : undefined}
                 style={{ left: px(x), top: px(y), width: px(drawing.box.width), height: px(drawing.box.height) }}
               >
                 {state ? <StateIcon state={state} /> : <Icon name={kind} />}
@@ -144,14 +148,14 @@ function Canvas({ shown, marked, ...props }: GraphProps & { shown: GraphStep[]; 
 
 export function Graph(props: GraphProps): VNode {
   const { steps, chosen, opened, linkTo } = props;
-  const { frame, marked, group, shown, mapped } = useMemo(() => {
-    const { frame, marked } = framing(props);
+  const { frame, highlighted, group, shown, mapped } = useMemo(() => {
+    const { frame, highlighted } = framing(props);
     const within = (parent: string | undefined) => steps.filter((step) => step.parent === parent && !step.discarded);
     const group = within(frame?.id);
     const isMany = group.length > MAX_DRAWN || group.flatMap((step) => step.dependsOn).length > MAX_ARROWS;
-    const instances = marked?.kind === "each" && marked.state ? within(marked.id) : [];
-    const shown = isMany ? around(group, marked?.id ?? "", DRAWN_OF_MANY) : group;
-    return { frame, marked, group, shown, mapped: instances.length > 0 ? instances : isMany ? group : [] };
+    const instances = highlighted?.kind === "each" && highlighted.state ? within(highlighted.id) : [];
+    const shown = isMany ? nearestSteps(group, highlighted?.id ?? "", DRAWN_OF_MANY) : group;
+    return { frame, highlighted, group, shown, mapped: instances.length > 0 ? instances : isMany ? group : [] };
   }, [steps, chosen, opened]);
   return (
     <section class="card" aria-label={t("Graph", "流程图")}>
@@ -171,7 +175,7 @@ export function Graph(props: GraphProps): VNode {
             )}
         </p>
       )}
-      <Canvas {...props} shown={shown} marked={marked?.id} />
+      <Canvas {...props} shown={shown} highlighted={highlighted?.id} />
       {mapped.length > 0 && <StepMap steps={mapped} chosen={chosen} linkTo={linkTo} />}
     </section>
   );

@@ -1,7 +1,7 @@
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-/** The time, with a redraw every `everyMs` unless that is undefined. */
+/** The current time. The component is redrawn every `everyMs`, if that is given. */
 export function useNow(everyMs: number | undefined): number {
   const [, tick] = useState(0);
   useEffect(() => {
@@ -32,7 +32,7 @@ export function useTitle(title: string): void {
   }, [title]);
 }
 
-/** Single keys, which count only while the user is neither typing nor in a dialog. */
+/** Keyboard shortcuts of a single key. They work only while the user is neither typing nor in a dialog. */
 export function useKeys(keys: Record<string, () => void>): void {
   const latest = useRef(keys);
   latest.current = keys;

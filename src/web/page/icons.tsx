@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5 6.25 6.25 0 0 0 0-12.5Z";
 
-/** Strokes on a grid of 16. */
+/** SVG stroke paths on a 16 × 16 grid. */
 const PATHS = {
   check: "m4.75 8.25 2.25 2.25 4.25-4.75",
   cross: "m5.5 5.5 5 5m0-5-5 5",
@@ -34,7 +34,7 @@ const PATHS = {
 
 export type IconName = keyof typeof PATHS;
 
-/** `solid` sets it in a disc of the text's colour. */
+/** `solid` draws the icon on a disc of the text's colour. */
 export function Icon({ name, solid }: { name: IconName; solid?: boolean }): VNode {
   return (
     <svg class={`icon icon-${name}`} viewBox="0 0 16 16" aria-hidden="true">

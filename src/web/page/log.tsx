@@ -3,32 +3,32 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable } from "../../messages/text.ts";
 import type { LogPart } from "../shapes.ts";
-import type { Query } from "./address.ts";
+import { get, runApi, urlOf, usePolling } from "./api-client.ts";
+import { Empty, Pending } from "./components.tsx";
 import { bytes } from "./format.ts";
-import { Empty, Pending } from "./parts.tsx";
 import { t } from "./preferences.ts";
-import { get, runApi, urlOf, useRepeatedly } from "./server.ts";
+import type { UrlQuery } from "./routing.ts";
 
-/** While it follows, older parts leave the page. */
+/** While the view follows new output, it keeps only this much of the log. */
 const MAX_KEPT_BYTES = 200_000;
 
-export function Log({ run, serial, goesOn }: { run: string; serial: number; goesOn: boolean }): VNode {
+export function Log({ run, serial, isRunning }: { run: string; serial: number; isRunning: boolean }): VNode {
   const [parts, setParts] = useState<LogPart[] | undefined>(undefined);
   const view = useRef<HTMLPreElement>(null);
   const follows = useRef(true);
-  /** Set while earlier text arrives, which must not move what the user is reading. */
+  /** The scroll distance from the log's end. It is kept while earlier text is loaded, so that what the user reads stays in place. */
   const fromEnd = useRef<number | undefined>(undefined);
   const path = runApi(run, `/logs/${serial}`);
-  const read = async (query: Query): Promise<LogPart> => JSON.parse(await get(urlOf(path, query))) as LogPart;
+  const read = async (query: UrlQuery): Promise<LogPart> => JSON.parse(await get(urlOf(path, query))) as LogPart;
 
-  useRepeatedly(`${path} ${goesOn}`, async (isWanted) => {
+  usePolling(`${path} ${isRunning}`, async (isWanted) => {
     const end = parts?.at(-1)?.end;
-    const part = follows.current || !goesOn ? await read({ after: end }) : undefined;
+    const part = follows.current || !isRunning ? await read({ after: end }) : undefined;
     if (part && isWanted() && part.end !== end) {
       const isKept = ({ end }: LogPart): boolean => !follows.current || part.end - end < MAX_KEPT_BYTES;
       setParts((before = []) => (part.start === before.at(-1)?.end ? [...before.filter(isKept), part] : [part]));
     }
-    return goesOn ? 400 : undefined;
+    return isRunning ? 400 : undefined;
   });
 
   useLayoutEffect(() => {
@@ -42,7 +42,9 @@ export function Log({ run, serial, goesOn }: { run: string; serial: number; goes
   if (!parts || !first || !last) return <Pending problem={undefined} />;
   if (last.size === 0)
     return (
-      <Empty title={goesOn ? t("No output yet", "暂无输出") : t("This attempt left no log", "这次尝试没有留下日志")} />
+      <Empty
+        title={isRunning ? t("No output yet", "暂无输出") : t("This attempt left no log", "这次尝试没有留下日志")}
+      />
     );
 
   const earlier = async (): Promise<void> => {
@@ -56,7 +58,7 @@ export function Log({ run, serial, goesOn }: { run: string; serial: number; goes
     <div class="log">
       <pre
         ref={view}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: keyboard users must be able to scroll this element
         tabIndex={0}
         onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
           follows.current = scrollHeight - scrollTop - clientHeight < 24;
@@ -66,7 +68,7 @@ export function Log({ run, serial, goesOn }: { run: string; serial: number; goes
       </pre>
       <p>
         <span>
-          {goesOn && <span class="live">{t("Live", "实时")}</span>}
+          {isRunning && <span class="live">{t("Live", "实时")}</span>}
           {first.start > 0
             ? t(
                 `The last ${bytes(last.end - first.start)} of ${bytes(last.size)}`,

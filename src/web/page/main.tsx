@@ -1,13 +1,13 @@
 import { render, type VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { address, link } from "./address.ts";
+import { connection, notices } from "./api-client.ts";
+import { Warnings } from "./components.tsx";
 import { Icon } from "./icons.tsx";
 import { NewRun } from "./new-run.tsx";
-import { Warnings } from "./parts.tsx";
 import { isDark, language, switchLanguage, switchTheme, t } from "./preferences.ts";
+import { address, link } from "./routing.ts";
 import { RunPage } from "./run.tsx";
 import { Runs } from "./runs.tsx";
-import { connection, notices } from "./server.ts";
 import { TemplatePage } from "./template.tsx";
 import { Templates } from "./templates.tsx";
 
@@ -70,13 +70,13 @@ function App(): VNode {
   const { view, name } = address.use();
   const main = useRef<HTMLElement>(null);
   const isFirst = useRef(true);
-  // The form keeps its focus while one template after another is chosen in it.
-  const place = view === "new" ? view : `${view}/${name}`;
+  // Choosing another template in the new-run form is no change of page, so the form keeps its focus.
+  const pageKey = view === "new" ? view : `${view}/${name}`;
   useLayoutEffect(() => {
     scrollTo(0, 0);
     if (!isFirst.current) main.current?.focus({ preventScroll: true });
     isFirst.current = false;
-  }, [place]);
+  }, [pageKey]);
   return (
     <>
       <TopBar view={view} />

@@ -1,16 +1,16 @@
 // The form that starts a run, made from the template's inputs.
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
-import type { Catalogue } from "../shapes.ts";
-import { link, replace } from "./address.ts";
+import type { TemplateCatalogue } from "../shapes.ts";
+import { useAction } from "./api-client.ts";
+import { ErrorCallout, Pending } from "./components.tsx";
 import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { Pending, Refusal } from "./parts.tsx";
 import { t } from "./preferences.ts";
-import { useAction } from "./server.ts";
+import { link, replace } from "./routing.ts";
 import { bySource, useCatalogue } from "./templates.tsx";
 
-type TemplateChoice = Catalogue["templates"][number];
+type TemplateChoice = TemplateCatalogue["templates"][number];
 
 /** An empty field is not sent, so that the engine renders the default. */
 function InputField({ input, at }: { input: TemplateChoice["inputs"][number]; at: number }): VNode {
@@ -43,7 +43,7 @@ function InputField({ input, at }: { input: TemplateChoice["inputs"][number]; at
   );
 }
 
-function Options({ providers }: Pick<Catalogue, "providers">): VNode {
+function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
   const asSet = t("As the template says", "按模板和设置");
   return (
     <details>
@@ -80,7 +80,7 @@ function Options({ providers }: Pick<Catalogue, "providers">): VNode {
   );
 }
 
-function wanted({ name, inputs }: TemplateChoice, form: FormData): object {
+function startRequest({ name, inputs }: TemplateChoice, form: FormData): object {
   const typed = (field: string): string | undefined => String(form.get(field) ?? "") || undefined;
   const budget = typed("budget");
   return {
@@ -92,7 +92,7 @@ function wanted({ name, inputs }: TemplateChoice, form: FormData): object {
   };
 }
 
-function Form({ catalogue, name }: { catalogue: Catalogue; name: string }): VNode {
+function Form({ catalogue, name }: { catalogue: TemplateCatalogue; name: string }): VNode {
   const action = useAction();
   const template = catalogue.templates.find((each) => each.name === name && each.valid);
   return (
@@ -100,7 +100,7 @@ function Form({ catalogue, name }: { catalogue: Catalogue; name: string }): VNod
       class="card form"
       onSubmit={async (event) => {
         event.preventDefault();
-        const done = template && (await action.send("runs", wanted(template, new FormData(event.currentTarget))));
+        const done = template && (await action.send("runs", startRequest(template, new FormData(event.currentTarget))));
         if (done) location.hash = link("runs", done.run);
       }}
       onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
@@ -139,7 +139,7 @@ function Form({ catalogue, name }: { catalogue: Catalogue; name: string }): VNod
         <input name="cwd" class="code" defaultValue={catalogue.cwd} spellcheck={false} />
       </label>
       <Options providers={catalogue.providers} />
-      <Refusal problem={action.problem} />
+      <ErrorCallout problem={action.problem} />
       <div class="buttons">
         <span class="muted">
           {t("It runs unattended, and goes on if you close this page.", "以无人值守的方式运行，关闭本页也不会中断。")}

@@ -1,9 +1,9 @@
-// Git's diff, taken apart for showing.
+// Parses git's diff into files and lines.
 
 export interface PatchLine {
   kind: "added" | "removed" | "same" | "heading";
   text: string;
-  /** Its numbers in the old file and in the new. */
+  /** The line's numbers in the old file and in the new. */
   before?: number;
   after?: number;
 }
@@ -15,7 +15,7 @@ export interface FilePatch {
   removed: number;
 }
 
-/** A name may itself hold " b/", so the head is split where its halves agree, or else by the line of a rename. */
+/** A name may itself hold " b/", so the header is split where both halves are equal. A renamed file is named by its "rename to" line. */
 function nameOf(head: string, rest: string[]): string {
   const renamed = rest.find((line) => line.startsWith("rename to "))?.slice("rename to ".length);
   return /^diff --git ("?)a\/(.*)\1 \1b\/\2\1$/.exec(head)?.[2] ?? renamed?.replace(/^"(.*)"$/, "$1") ?? head;

@@ -6,8 +6,8 @@ import { signal } from "./signal.ts";
 const root = document.documentElement;
 const darkSystem = matchMedia("(prefers-color-scheme: dark)");
 
-/** Storage may be switched off; a choice then lasts as long as the page. */
-export function kept(key: string, value?: string): string | null {
+/** Reads a key of local storage, after writing `value` if given. If storage is switched off, a choice lasts only until the page is closed. */
+export function storedItem(key: string, value?: string): string | null {
   try {
     if (value !== undefined) localStorage.setItem(key, value);
     return localStorage.getItem(key);
@@ -16,13 +16,13 @@ export function kept(key: string, value?: string): string | null {
   }
 }
 
-export const language = signal<Language>((kept("language") ?? root.lang) === "zh" ? "zh" : "en");
+export const language = signal<Language>((storedItem("language") ?? root.lang) === "zh" ? "zh" : "en");
 export const isDark = signal(false);
 
 export const t = (en: string, zh: string): string => (language.get() === "zh" ? zh : en);
 export const say = (message: Localized): string => message[language.get()];
 
-function show(theme = kept("theme")): void {
+function show(theme = storedItem("theme")): void {
   root.lang = t("en", "zh-CN");
   isDark.set(theme === "dark" || (theme !== "light" && darkSystem.matches));
   root.dataset.theme = isDark.get() ? "dark" : "light";
@@ -30,14 +30,14 @@ function show(theme = kept("theme")): void {
 
 export function switchLanguage(): void {
   language.set(language.get() === "zh" ? "en" : "zh");
-  kept("language", language.get());
+  storedItem("language", language.get());
   show(root.dataset.theme);
 }
 
-/** A switch back to the system's theme follows the system again. */
+/** Switching back to the system's theme makes the page follow the system again. */
 export function switchTheme(): void {
   const theme = isDark.get() !== darkSystem.matches ? "system" : isDark.get() ? "light" : "dark";
-  kept("theme", theme);
+  storedItem("theme", theme);
   show(theme);
 }
 

@@ -1,21 +1,21 @@
 // Resume, redo, skip and cancel. The engine judges each request; the page only hides what it would surely refuse.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RunStep, RunView } from "../shapes.ts";
+import type { RunDetail, RunStep } from "../shapes.ts";
+import { runApi } from "./api-client.ts";
 import { Confirm } from "./dialog.tsx";
 import { Icon } from "./icons.tsx";
 import { t } from "./preferences.ts";
-import { runApi } from "./server.ts";
 import { hasEnded } from "./states.tsx";
 
 const MAX_NAMED = 12;
 
-function resumption(form: FormData): object {
+function resumeRequest(form: FormData): object {
   const budget = form.get("budget");
   return { reload: form.has("reload"), options: budget ? { maxCostUsd: Number(budget) } : undefined };
 }
 
-function ResumeFields({ run }: { run: RunView }): VNode {
+function ResumeFields({ run }: { run: RunDetail }): VNode {
   return (
     <>
       {!run.cwd && (
@@ -40,7 +40,7 @@ function ResumeFields({ run }: { run: RunView }): VNode {
   );
 }
 
-/** Without the token, which would let whoever reads the link start commands. */
+/** Copies the link without the token, which would let whoever reads the link start commands. */
 function CopyLink(): VNode {
   const [isCopied, setCopied] = useState(false);
   const copy = async (): Promise<void> => {
@@ -56,7 +56,7 @@ function CopyLink(): VNode {
   );
 }
 
-export function RunActions({ run }: { run: RunView }): VNode {
+export function RunActions({ run }: { run: RunDetail }): VNode {
   const [asking, ask] = useState<"resume" | "cancel" | undefined>(undefined);
   const { state } = run;
   const isStopped = state === "approval" ? run.reason !== undefined : state !== "completed";
@@ -81,7 +81,7 @@ export function RunActions({ run }: { run: RunView }): VNode {
           title={t("Resume this run?", "继续这次运行？")}
           verb={t("Resume", "继续")}
           path={runApi(run.name, "/resume")}
-          body={resumption}
+          body={resumeRequest}
           onClose={close}
         >
           <p>
@@ -114,7 +114,7 @@ export function RunActions({ run }: { run: RunView }): VNode {
   );
 }
 
-export function StepActions({ run, step, redone }: { run: RunView; step: RunStep; redone: string[] }): VNode {
+export function StepActions({ run, step, redone }: { run: RunDetail; step: RunStep; redone: string[] }): VNode {
   const [asking, ask] = useState<"redo" | "skip" | undefined>(undefined);
   const { id, state } = step;
   const isOpen = !run.active && !step.discarded;
@@ -137,7 +137,7 @@ export function StepActions({ run, step, redone }: { run: RunView; step: RunStep
           {...shared}
           title={t(`Redo from ${id}?`, `从 ${id} 重做？`)}
           verb={t("Redo", "重做")}
-          body={(form) => ({ ...resumption(form), from: id })}
+          body={(form) => ({ ...resumeRequest(form), from: id })}
         >
           <p>
             {t(
@@ -161,7 +161,7 @@ export function StepActions({ run, step, redone }: { run: RunView; step: RunStep
           {...shared}
           title={t(`Go on without ${id}?`, `跳过 ${id} 并继续？`)}
           verb={t("Skip", "跳过")}
-          body={(form) => ({ ...resumption(form), skip: [id] })}
+          body={(form) => ({ ...resumeRequest(form), skip: [id] })}
         >
           <p>{t("The step is skipped, and the run goes on unattended.", "跳过该步骤，并以无人值守的方式继续。")}</p>
           <ResumeFields run={run} />

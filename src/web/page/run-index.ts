@@ -1,6 +1,6 @@
 // Look-ups over a run's steps and attempts, made once for each answer of the server.
 import type { StepState } from "../../core/display-status.ts";
-import type { AttemptRow, GraphStep, RunStep, RunView } from "../shapes.ts";
+import type { AttemptRow, GraphStep, RunDetail, RunStep } from "../shapes.ts";
 
 export function grouped<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
@@ -25,16 +25,16 @@ export function costOf(attempts: AttemptRow[]): number | undefined {
 }
 
 export interface RunIndex {
-  run: RunView;
+  run: RunDetail;
   steps: Map<string, RunStep>;
   children: Map<string | undefined, RunStep[]>;
   attemptsAt(id: string): AttemptRow[];
-  /** Of a parent: its children's attempts, and theirs. */
+  /** The attempts of all the descendants of a parent step. */
   attemptsWithin(id: string): AttemptRow[];
   /** The step that the user most likely came to see. */
-  foremost: RunStep;
-  /** Whether times still grow. */
-  isMoving: boolean;
+  defaultStep: RunStep;
+  /** Whether the run or an attempt is still going, so that the times shown must tick. */
+  isTicking: boolean;
 }
 
 const BY_INTEREST: StepState[] = [
@@ -49,7 +49,7 @@ const BY_INTEREST: StepState[] = [
   "cancelled",
 ];
 
-export function indexRun(run: RunView): RunIndex {
+export function indexRun(run: RunDetail): RunIndex {
   const steps = new Map(run.steps.map((step) => [step.id, step]));
   const children = grouped(run.steps, (step) => step.parent);
   const attempts = grouped(run.attempts, (attempt) => attempt.step);
@@ -64,7 +64,7 @@ export function indexRun(run: RunView): RunIndex {
     children,
     attemptsAt,
     attemptsWithin,
-    foremost: notable[0] ?? steps.get(run.attempts.at(-1)?.step ?? "") ?? (run.steps[0] as RunStep),
-    isMoving: run.active || run.attempts.some(({ endedAt }) => endedAt === undefined),
+    defaultStep: notable[0] ?? steps.get(run.attempts.at(-1)?.step ?? "") ?? (run.steps[0] as RunStep),
+    isTicking: run.active || run.attempts.some(({ endedAt }) => endedAt === undefined),
   };
 }

@@ -1,21 +1,21 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { dollars } from "../../messages/cost.ts";
-import type { RunView } from "../shapes.ts";
-import { address, amended, link } from "./address.ts";
+import type { RunDetail } from "../shapes.ts";
+import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Approvals } from "./approval.tsx";
+import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
 import { Diff } from "./diff.tsx";
-import { ago, capitalised, moment, span } from "./format.ts";
+import { ago, capitalised, dateTimeText, durationText } from "./format.ts";
 import { useNow, useTitle } from "./hooks.ts";
 import { Overview } from "./overview.tsx";
-import { Card, Crumbs, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
+import { address, link, linkWith } from "./routing.ts";
 import { RunActions } from "./run-actions.tsx";
 import { indexRun } from "./run-index.ts";
-import { runApi, urlOf, useLive } from "./server.ts";
 import { Badge, hasEnded, Meter, StateIcon, stateName, toneOf } from "./states.tsx";
 
-function Facts({ run }: { run: RunView }): VNode {
+function Facts({ run }: { run: RunDetail }): VNode {
   const now = useNow(20_000);
   const budget = run.budgetUsd === undefined ? "" : dollars(run.budgetUsd);
   return (
@@ -30,9 +30,9 @@ function Facts({ run }: { run: RunView }): VNode {
         {run.completed}/{run.total}
       </Fact>
       <Fact name={t("Started", "开始")}>
-        <span title={moment(run.createdAt)}>{ago(run.createdAt, now)}</span>
+        <span title={dateTimeText(run.createdAt)}>{ago(run.createdAt, now)}</span>
       </Fact>
-      <Fact name={t("Duration", "耗时")}>{span(run.durationMs)}</Fact>
+      <Fact name={t("Duration", "耗时")}>{durationText(run.durationMs)}</Fact>
       <Fact name={t("Cost", "费用")}>
         {capitalised(say(run.cost))}
         {budget && <span class="muted">/ {budget}</span>}
@@ -47,7 +47,7 @@ function Facts({ run }: { run: RunView }): VNode {
   );
 }
 
-function Reason({ run }: { run: RunView }): VNode | null {
+function Reason({ run }: { run: RunDetail }): VNode | null {
   const idle = t(
     "No process is known to drive this run. Unless an agent is working through it by hand, resume it.",
     "没有进程在驱动这次运行。如果也没有智能体在手动推进，可以点「继续」。",
@@ -63,7 +63,7 @@ function Reason({ run }: { run: RunView }): VNode | null {
   );
 }
 
-function Inputs({ run }: { run: RunView }): VNode {
+function Inputs({ run }: { run: RunDetail }): VNode {
   return (
     <Card title={t("Inputs", "输入")}>
       {run.inputs.length === 0 ? (
@@ -83,20 +83,20 @@ function Inputs({ run }: { run: RunView }): VNode {
 
 export function RunPage({ name }: { name: string }): VNode {
   const { tab } = address.use().query;
-  // What is stored shows first, so that a slow server leaves no blank page.
+  // The first request asks for the run as stored, so that a slow Temporal server leaves no blank page.
   const [isMirrored, setMirrored] = useState(false);
   const url = urlOf(runApi(name), { stored: isMirrored ? undefined : 1 });
-  const { data: run, problem } = useLive<RunView>(url, ({ state }) => (hasEnded(state) ? 2000 : 500));
+  const { data: run, problem } = usePolledData<RunDetail>(url, ({ state }) => (hasEnded(state) ? 2000 : 500));
   useEffect(() => setMirrored(run?.mirrored ?? false), [run?.mirrored]);
-  const course = useMemo(() => run && indexRun(run), [run]);
+  const index = useMemo(() => run && indexRun(run), [run]);
   useTitle(run ? `${stateName(run.state)} · ${run.title}` : name);
   const crumbs = (
-    <Crumbs href={link("runs")} from={t("Runs", "运行")}>
+    <Breadcrumbs href={link("runs")} from={t("Runs", "运行")}>
       {run && <a href={link("templates", run.template)}>{run.template}</a>}
       <code>{name}</code>
-    </Crumbs>
+    </Breadcrumbs>
   );
-  if (!run || !course) {
+  if (!run || !index) {
     return (
       <>
         {crumbs}
@@ -108,7 +108,7 @@ export function RunPage({ name }: { name: string }): VNode {
     [undefined, t("Overview", "概览")],
     ["changes", t("Changes", "改动")],
     ["inputs", t("Inputs", "输入")],
-  ].map(([each, label]) => ({ href: amended({ tab: each }), label, current: tab === each }));
+  ].map(([each, label]) => ({ href: linkWith({ tab: each }), label, current: tab === each }));
   return (
     <>
       <div class="heading">
@@ -121,9 +121,9 @@ export function RunPage({ name }: { name: string }): VNode {
       <Facts run={run} />
       <Warnings warnings={run.warnings} />
       <Reason run={run} />
-      <Approvals course={course} />
+      <Approvals index={index} />
       <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
-      {tab === "changes" ? <Diff run={run} /> : tab === "inputs" ? <Inputs run={run} /> : <Overview course={course} />}
+      {tab === "changes" ? <Diff run={run} /> : tab === "inputs" ? <Inputs run={run} /> : <Overview index={index} />}
     </>
   );
 }

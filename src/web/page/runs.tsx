@@ -3,13 +3,13 @@ import { useRef } from "preact/hooks";
 import { shortCost } from "../../messages/cost.ts";
 import { words } from "../../messages/words.ts";
 import type { RunList, RunRow } from "../shapes.ts";
-import { address, amended, link, replace } from "./address.ts";
-import { ago, count, moment, span } from "./format.ts";
+import { urlOf, usePolledData } from "./api-client.ts";
+import { Card, Empty, Pending, Tabs, Warnings } from "./components.tsx";
+import { ago, count, dateTimeText, durationText } from "./format.ts";
 import { useKeys, useNow, useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { Card, Empty, Pending, Tabs, Warnings } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
-import { urlOf, useLive } from "./server.ts";
+import { address, link, linkWith, replace } from "./routing.ts";
 import { Meter, StateIcon, stateName, toneOf } from "./states.tsx";
 
 const SECTIONS = {
@@ -20,7 +20,7 @@ const SECTIONS = {
   finished: words("Finished", "已结束"),
 };
 
-function newsOf({ state, reason, step }: RunRow): string {
+function statusText({ state, reason, step }: RunRow): string {
   if (reason) return reason;
   return state === "completed" ? "" : [stateName(state), step].filter(Boolean).join(t(": ", "："));
 }
@@ -35,7 +35,7 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
           <strong>{row.title}</strong>
           <span>
             <span class="tag">{row.template}</span>
-            <span class={`news ${toneOf(state)}`}>{newsOf(row)}</span>
+            <span class={`status-text ${toneOf(state)}`}>{statusText(row)}</span>
           </span>
         </span>
         <span class="run-progress">
@@ -43,12 +43,12 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
           {completed}/{total}
         </span>
         <span class="run-figure" title={t("Duration", "耗时")}>
-          {span(row.durationMs)}
+          {durationText(row.durationMs)}
         </span>
         <span class="run-figure" title={t("Cost", "费用")}>
           {shortCost({ cost_usd: row.costUsd, unpriced_attempts: row.unpricedAttempts }) || "–"}
         </span>
-        <span class="run-when" title={moment(createdAt)}>
+        <span class="run-when" title={dateTimeText(createdAt)}>
           {ago(createdAt, now)}
         </span>
       </a>
@@ -69,7 +69,7 @@ function Columns(): VNode {
 
 function Section({ section: { name, total, rows } }: { section: RunList["sections"][number] }): VNode {
   const now = useNow(20_000);
-  const isGlimpse = name !== "finished" && address.get().query.shelf !== name;
+  const isPreview = name !== "finished" && address.get().query.shelf !== name;
   return (
     <Card
       title={say(SECTIONS[name])}
@@ -86,8 +86,8 @@ function Section({ section: { name, total, rows } }: { section: RunList["section
         ))}
       </ul>
       {total > rows.length && (
-        <a class="more" href={amended(isGlimpse ? { shelf: name } : { most: rows.length + 100 })}>
-          {isGlimpse ? t(`Show all ${count(total)}`, `查看全部 ${count(total)} 个`) : t("Show more", "显示更多")}
+        <a class="more" href={linkWith(isPreview ? { shelf: name } : { most: rows.length + 100 })}>
+          {isPreview ? t(`Show all ${count(total)}`, `查看全部 ${count(total)} 个`) : t("Show more", "显示更多")}
         </a>
       )}
     </Card>
@@ -100,7 +100,7 @@ function Filters({ list }: { list: RunList }): VNode {
   useKeys({ "/": () => field.current?.focus() });
   const all = Object.values(list.counts).reduce((sum, each) => sum + each);
   const tab = (name: keyof RunList["counts"] | undefined) => ({
-    href: amended({ shelf: name, most: undefined }),
+    href: linkWith({ shelf: name, most: undefined }),
     current: shelf === name,
     label: (
       <>
@@ -124,14 +124,14 @@ function Filters({ list }: { list: RunList }): VNode {
           value={search}
           aria-label={t("Search runs", "搜索运行")}
           placeholder={t("Search runs", "搜索运行")}
-          onInput={({ currentTarget }) => replace(amended({ search: currentTarget.value, most: undefined }))}
+          onInput={({ currentTarget }) => replace(linkWith({ search: currentTarget.value, most: undefined }))}
         />
         <kbd>/</kbd>
       </label>
       <select
         aria-label={t("Template", "模板")}
         value={template}
-        onChange={({ currentTarget }) => replace(amended({ template: currentTarget.value, most: undefined }))}
+        onChange={({ currentTarget }) => replace(linkWith({ template: currentTarget.value, most: undefined }))}
       >
         <option value="">{t("All templates", "全部模板")}</option>
         {[...new Set([...list.templates, template])].filter(Boolean).map((name) => (
@@ -165,10 +165,12 @@ function NoRuns({ isFiltered }: { isFiltered: boolean }): VNode {
   );
 }
 
+/** In the URL, `shelf` is the category of runs and `most` is the limit. */
 export function Runs(): VNode {
   const { shelf, template, search, most } = address.use().query;
-  const { data: list, problem } = useLive<RunList>(urlOf("runs", { shelf, template, search, most }), ({ reading }) =>
-    reading ? 200 : 1500,
+  const { data: list, problem } = usePolledData<RunList>(
+    urlOf("runs", { shelf, template, search, most }),
+    ({ reading }) => (reading ? 200 : 1500),
   );
   const waiting = list?.counts.waiting;
   useTitle(`${waiting ? `(${waiting}) ` : ""}${t("Runs", "运行")}`);

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useReducer } from "preact/hooks";
 
-/** A value that lives outside the components. One that calls `use` is drawn again when it is set. */
+/** A value that lives outside the components. A component that calls `use` is redrawn when the value changes. */
 export function signal<T>(initial: T): { get(): T; set(value: T): void; use(): T } {
   let current = initial;
   const listeners = new Set<() => void>();

@@ -1,4 +1,4 @@
-// How each state of a run, a step or an attempt looks. Shape and word carry it as well as colour.
+// How each state of a run, a step or an attempt looks. The icon and the word tell the state even without colour.
 import type { VNode } from "preact";
 import type { DisplayStatus, StepState } from "../../core/display-status.ts";
 import { STATE_WORDS } from "../../messages/states.ts";
@@ -8,17 +8,17 @@ import { capitalised, percent } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say } from "./preferences.ts";
 
-export type State = DisplayStatus | StepState;
+export type DisplayState = DisplayStatus | StepState;
 
-type Tone = "good" | "bad" | "back" | "wait" | "busy" | "quiet";
+type ColourTone = "good" | "bad" | "warning" | "wait" | "busy" | "quiet";
 
-const LOOKS: Record<State, [tone: Tone, icon: IconName]> = {
+const LOOKS: Record<DisplayState, [tone: ColourTone, icon: IconName]> = {
   completed: ["good", "check"],
   failed: ["bad", "cross"],
   crashed: ["bad", "alert"],
-  rejected: ["back", "back"],
-  unavailable: ["back", "pause"],
-  paused: ["back", "pause"],
+  rejected: ["warning", "back"],
+  unavailable: ["warning", "pause"],
+  paused: ["warning", "pause"],
   approval: ["wait", "question"],
   asking: ["wait", "question"],
   running: ["busy", "arc"],
@@ -42,15 +42,15 @@ const KINDS: Record<GraphStep["kind"], Localized> = {
 
 export const hasEnded = (state: DisplayStatus): boolean => ["completed", "failed", "cancelled"].includes(state);
 
-export const toneOf = (state: State): string => `tone-${LOOKS[state][0]}`;
+export const toneOf = (state: DisplayState): string => `tone-${LOOKS[state][0]}`;
 
-export const stateName = (state: State): string => capitalised(say(STATE_WORDS[state]));
+export const stateName = (state: DisplayState): string => capitalised(say(STATE_WORDS[state]));
 
 /** Who or what carries the step out. */
 export const performer = ({ agent, kind }: GraphStep): string => agent ?? say(KINDS[kind]);
 
-/** `silent` where the state's name stands beside it. */
-export function StateIcon({ state, silent }: { state: State; silent?: boolean }): VNode {
+/** `silent` leaves out the icon's label, for use where the state's name stands beside it. */
+export function StateIcon({ state, silent }: { state: DisplayState; silent?: boolean }): VNode {
   const [tone, icon] = LOOKS[state];
   const drawn = <Icon name={icon} solid={tone !== "quiet" && tone !== "busy"} />;
   if (silent) return <span class={`state ${toneOf(state)}`}>{drawn}</span>;
@@ -61,7 +61,7 @@ export function StateIcon({ state, silent }: { state: State; silent?: boolean })
   );
 }
 
-export function Badge({ state }: { state: State }): VNode {
+export function Badge({ state }: { state: DisplayState }): VNode {
   return (
     <span class={`badge ${toneOf(state)}`}>
       <StateIcon state={state} silent />
@@ -70,7 +70,7 @@ export function Badge({ state }: { state: State }): VNode {
   );
 }
 
-export function Meter({ share, state }: { share: number; state: State }): VNode {
+export function Meter({ share, state }: { share: number; state: DisplayState }): VNode {
   return (
     <span class={`meter ${toneOf(state)}`}>
       <span style={{ width: percent(share) }} />

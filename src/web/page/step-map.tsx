@@ -12,7 +12,7 @@ interface StepMapProps {
   linkTo(id: string): string;
 }
 
-/** Many steps at a glance, one square each. The keyboard reaches them by the legend and the list of steps. */
+/** Many steps at a glance, one square each. Keyboard users reach the steps through the legend and the list of steps. */
 export function StepMap({ steps, chosen, linkTo }: StepMapProps): VNode {
   return useMemo(
     () => (

@@ -3,21 +3,21 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
 import type { AttemptRow, RunStep, StepDetail } from "../shapes.ts";
-import { address, link } from "./address.ts";
-import { clock, cost, counted, moment, span } from "./format.ts";
+import { runApi, urlOf, usePolledData } from "./api-client.ts";
+import { Empty, Fact, Pending, Tabs, Text, TokensFact } from "./components.tsx";
+import { cost, counted, dateTimeText, durationText, timeText } from "./format.ts";
 import { Icon } from "./icons.tsx";
 import { Log } from "./log.tsx";
-import { Empty, Fact, Pending, Tabs, Text, TokensFact } from "./parts.tsx";
 import { say, t } from "./preferences.ts";
+import { address, link } from "./routing.ts";
 import { StepActions } from "./run-actions.tsx";
 import { type RunIndex, shortName, timeOf } from "./run-index.ts";
-import { runApi, urlOf, useLive } from "./server.ts";
 import { Badge, performer, StateIcon, stateName } from "./states.tsx";
 
 const MAX_CHILDREN = 50;
 
 interface StepPanelProps {
-  course: RunIndex;
+  index: RunIndex;
   step: RunStep;
   attempt: AttemptRow | undefined;
   now: number;
@@ -28,9 +28,9 @@ function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): V
   return (
     <dl class="facts small">
       <Fact name={t("Started", "开始")}>
-        <span title={moment(startedAt)}>{clock(startedAt)}</span>
+        <span title={dateTimeText(startedAt)}>{timeText(startedAt)}</span>
       </Fact>
-      <Fact name={t("Duration", "耗时")}>{span(endedAt - startedAt)}</Fact>
+      <Fact name={t("Duration", "耗时")}>{durationText(endedAt - startedAt)}</Fact>
       {attempt.costUsd !== undefined && <Fact name={t("Cost", "费用")}>{cost(attempt.costUsd)}</Fact>}
       {attempt.tokens && <TokensFact tokens={attempt.tokens} />}
       {attempt.provider && <Fact name={t("Provider", "提供方")}>{attempt.provider}</Fact>}
@@ -44,10 +44,10 @@ function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): V
   );
 }
 
-function Report({ detail: { report, claim }, goesOn }: { detail: StepDetail; goesOn: boolean }): VNode {
+function Report({ detail: { report, claim }, isRunning }: { detail: StepDetail; isRunning: boolean }): VNode {
   const data = report?.data === undefined ? "" : JSON.stringify(report.data, null, 2);
   if (!report?.text && !data && !claim)
-    return <Empty title={goesOn ? t("Nothing yet", "暂时还没有") : t("Nothing was reported", "没有留下内容")} />;
+    return <Empty title={isRunning ? t("Nothing yet", "暂时还没有") : t("Nothing was reported", "没有留下内容")} />;
   return (
     <>
       {report?.text && <Text text={report.text} />}
@@ -68,18 +68,18 @@ function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step:
   );
 }
 
-function Children({ course, steps, now }: Pick<StepPanelProps, "course" | "now"> & { steps: RunStep[] }): VNode {
+function Children({ index, steps, now }: Pick<StepPanelProps, "index" | "now"> & { steps: RunStep[] }): VNode {
   const unfinishedFirst = steps.toSorted((a, b) => Number(a.state === "completed") - Number(b.state === "completed"));
   return (
     <ul class="rows children">
       {(steps.length > MAX_CHILDREN ? unfinishedFirst.slice(0, MAX_CHILDREN) : steps).map((step) => {
-        const attempts = course.attemptsAt(step.id);
+        const attempts = index.attemptsAt(step.id);
         return (
           <li key={step.id}>
-            <a class="entry" href={link("runs", course.run.name, { step: step.id })}>
+            <a class="entry" href={link("runs", index.run.name, { step: step.id })}>
               <StateIcon state={step.state} />
               <strong>{shortName(step)}</strong>
-              <span class="muted">{attempts.length > 0 && span(timeOf(attempts, now))}</span>
+              <span class="muted">{attempts.length > 0 && durationText(timeOf(attempts, now))}</span>
             </a>
           </li>
         );
@@ -95,21 +95,21 @@ function partNames({ kind }: RunStep): Record<string, string> {
   return { report: t("Report", "报告"), brief: t("Brief", "任务书"), log: t("Log", "日志") };
 }
 
-function Content({ course, step, attempt, now, widener }: StepPanelProps & { widener: VNode }): VNode {
-  const { run } = course;
-  const goesOn = attempt !== undefined && attempt.endedAt === undefined;
-  const { data: detail, problem } = useLive<StepDetail>(
+function Content({ index, step, attempt, now, widenButton }: StepPanelProps & { widenButton: VNode }): VNode {
+  const { run } = index;
+  const isRunning = attempt !== undefined && attempt.endedAt === undefined;
+  const { data: detail, problem } = usePolledData<StepDetail>(
     urlOf(runApi(run.name, "/step"), { id: step.id, attempt: attempt?.serial }),
     () => (attempt?.state === "running" || attempt?.state === "checking" ? 2000 : undefined),
     `${step.state} ${attempt?.state}`,
   );
   const names = partNames(step);
   const asked = address.get().query.part;
-  const usual = !goesOn ? "report" : step.kind === "approval" ? "brief" : "log";
+  const usual = !isRunning ? "report" : step.kind === "approval" ? "brief" : "log";
   const part = asked && Object.hasOwn(names, asked) ? asked : usual;
   const to = (serial: number | undefined, part?: string): string =>
     link("runs", run.name, { step: step.id, attempt: serial, part });
-  const attempts = course.attemptsAt(step.id).map(({ serial, state }, at) => ({
+  const attempts = index.attemptsAt(step.id).map(({ serial, state }, at) => ({
     href: to(serial, asked),
     current: serial === attempt?.serial,
     label: (
@@ -118,14 +118,14 @@ function Content({ course, step, attempt, now, widener }: StepPanelProps & { wid
       </>
     ),
   }));
-  const children = course.children.get(step.id);
+  const children = index.children.get(step.id);
 
   function body(): VNode {
-    if (attempt && part === "log") return <Log run={run.name} serial={attempt.serial} goesOn={goesOn} />;
-    if (!attempt && children) return <Children course={course} steps={children} now={now} />;
+    if (attempt && part === "log") return <Log run={run.name} serial={attempt.serial} isRunning={isRunning} />;
+    if (!attempt && children) return <Children index={index} steps={children} now={now} />;
     if (!detail) return <Pending problem={problem} />;
     const showsBrief = attempt ? part === "brief" : !detail.report?.text;
-    return showsBrief ? <Brief detail={detail} step={step} /> : <Report detail={detail} goesOn={goesOn} />;
+    return showsBrief ? <Brief detail={detail} step={step} /> : <Report detail={detail} isRunning={isRunning} />;
   }
 
   return (
@@ -139,7 +139,7 @@ function Content({ course, step, attempt, now, widener }: StepPanelProps & { wid
         </span>
         <div class="buttons">
           <StepActions run={run} step={step} redone={detail?.redone ?? []} />
-          {widener}
+          {widenButton}
         </div>
       </header>
       {attempts.length > 1 && <Tabs name={t("Attempts", "各次尝试")} look="pills" tabs={attempts} />}
@@ -165,7 +165,7 @@ export function StepPanel(props: StepPanelProps): VNode {
   const focused = useRef(-1);
   const links = (): HTMLElement[] => [...(panel.current?.querySelectorAll("a") ?? [])];
   focused.current = links().indexOf(document.activeElement as HTMLElement);
-  // Another attempt is drawn afresh, which would drop the keyboard's place among the links.
+  // Choosing another attempt rebuilds the panel, so the keyboard focus must be put back on the same link.
   useLayoutEffect(() => links()[focused.current]?.focus({ preventScroll: true }), [props.attempt?.serial]);
   // On a narrow screen the panel lies far below what was tapped.
   useLayoutEffect(() => {
@@ -174,7 +174,7 @@ export function StepPanel(props: StepPanelProps): VNode {
   }, [step, attempt]);
   const [isWide, setWide] = useState(false);
   const wide = t("Full width", "加宽显示");
-  const widener = (
+  const widenButton = (
     <button
       type="button"
       class="button plain small widen"
@@ -188,7 +188,7 @@ export function StepPanel(props: StepPanelProps): VNode {
   );
   return (
     <section ref={panel} class={isWide ? "card panel wide" : "card panel"} aria-label={t("Chosen step", "所选步骤")}>
-      <Content key={`${props.step.id} ${props.attempt?.serial}`} {...props} widener={widener} />
+      <Content key={`${props.step.id} ${props.attempt?.serial}`} {...props} widenButton={widenButton} />
     </section>
   );
 }

@@ -1,16 +1,16 @@
-// One template: its graph, its faults, and how each step has fared.
+// One template: its graph, its faults, and statistics for each step.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TemplateView } from "../shapes.ts";
-import { address, link } from "./address.ts";
-import { cost, count, counted, span } from "./format.ts";
+import { urlOf, usePolledData } from "./api-client.ts";
+import { Breadcrumbs, Card, Empty, Pending } from "./components.tsx";
+import { cost, count, counted, durationText } from "./format.ts";
 import { Graph } from "./graph.tsx";
 import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { Card, Crumbs, Empty, Pending } from "./parts.tsx";
 import { language, say, t } from "./preferences.ts";
-import { urlOf, useLive } from "./server.ts";
-import { Meter, performer, type State } from "./states.tsx";
+import { address, link } from "./routing.ts";
+import { type DisplayState, Meter, performer } from "./states.tsx";
 
 const ROWS_AT_FIRST = 50;
 
@@ -19,7 +19,7 @@ function Faults({ faults }: Pick<TemplateView, "faults">): VNode {
     <Card title={t("Faults", "发现的问题")} aside={<span class="count">{faults.length}</span>}>
       <ul class="rows">
         {faults.map(({ severity, file, line, column, what, cure, excerpt }, at) => (
-          <li key={at} class={`fault tone-${severity === "error" ? "bad" : "back"}`}>
+          <li key={at} class={`fault tone-${severity === "error" ? "bad" : "warning"}`}>
             <span class="badge">{severity === "error" ? t("Error", "错误") : t("Warning", "警告")}</span>
             <strong>{say(what)}</strong>
             <code class="muted" title={file}>
@@ -34,7 +34,7 @@ function Faults({ faults }: Pick<TemplateView, "faults">): VNode {
   );
 }
 
-function Rate({ part, of, state }: { part: number; of: number; state: State }): VNode {
+function Rate({ part, of, state }: { part: number; of: number; state: DisplayState }): VNode {
   if (of === 0) return <td>–</td>;
   return (
     <td title={`${part}/${of}`}>
@@ -46,8 +46,8 @@ function Rate({ part, of, state }: { part: number; of: number; state: State }): 
   );
 }
 
-function Records({ template: { name, record }, chosen }: { template: TemplateView; chosen?: string }): VNode {
-  const [most, setMost] = useState(ROWS_AT_FIRST);
+function StepStatsTable({ template: { name, record }, chosen }: { template: TemplateView; chosen?: string }): VNode {
+  const [limit, setLimit] = useState(ROWS_AT_FIRST);
   const title = t("How each step fares", "各步骤的表现");
   if (record.runs === 0) {
     return (
@@ -64,7 +64,7 @@ function Records({ template: { name, record }, chosen }: { template: TemplateVie
       title={title}
       aside={<a href={link("runs", "", { template: name })}>{t(`Over the latest ${runs}`, `基于最近 ${runs}`)}</a>}
     >
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keyboard users must be able to scroll this element */}
       <div class="table" tabIndex={0}>
         <table>
           <thead>
@@ -79,22 +79,22 @@ function Records({ template: { name, record }, chosen }: { template: TemplateVie
           </thead>
           <tbody>
             {record.steps
-              .filter(({ id }, at) => at < most || id === chosen)
+              .filter(({ id }, at) => at < limit || id === chosen)
               .map(({ id, attempts, failed, rejected, medianMs, meanCostUsd }) => (
                 <tr key={id} class={id === chosen ? "chosen" : undefined}>
                   <th scope="row">{id}</th>
                   <td>{count(attempts)}</td>
                   <Rate part={failed} of={attempts} state="failed" />
                   <Rate part={rejected} of={attempts} state="rejected" />
-                  <td>{medianMs === null ? "–" : span(medianMs)}</td>
+                  <td>{medianMs === null ? "–" : durationText(medianMs)}</td>
                   <td>{cost(meanCostUsd)}</td>
                 </tr>
               ))}
           </tbody>
         </table>
       </div>
-      {record.steps.length > most && (
-        <button type="button" class="more" onClick={() => setMost(record.steps.length)}>
+      {record.steps.length > limit && (
+        <button type="button" class="more" onClick={() => setLimit(record.steps.length)}>
           {t(`Show all ${count(record.steps.length)}`, `查看全部 ${count(record.steps.length)} 个`)}
         </button>
       )}
@@ -105,16 +105,16 @@ function Records({ template: { name, record }, chosen }: { template: TemplateVie
 export function TemplatePage({ name }: { name: string }): VNode {
   const { step, closed } = address.use().query;
   const url = urlOf(`templates/${encodeURIComponent(name)}`, { language: language.get() });
-  const { data: template, problem } = useLive<TemplateView>(url, () => 4000);
+  const { data: template, problem } = usePolledData<TemplateView>(url, () => 4000);
   useTitle(name);
   const isValid = template !== undefined && template.steps.length > 0;
   return (
     <>
       <div class="heading">
         <div>
-          <Crumbs href={link("templates")} from={t("Templates", "模板")}>
+          <Breadcrumbs href={link("templates")} from={t("Templates", "模板")}>
             {template?.source === "bundled" ? t("Bundled", "内置模板") : <code>{template?.path}</code>}
-          </Crumbs>
+          </Breadcrumbs>
           <h1>{name}</h1>
           <p class="muted">{template?.description}</p>
         </div>
@@ -144,7 +144,7 @@ export function TemplatePage({ name }: { name: string }): VNode {
         />
       )}
       {template && template.faults.length > 0 && <Faults faults={template.faults} />}
-      {isValid && <Records template={template} chosen={step} />}
+      {isValid && <StepStatsTable template={template} chosen={step} />}
     </>
   );
 }

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { words } from "../../messages/words.ts";
-import type { Catalogue } from "../shapes.ts";
-import { link } from "./address.ts";
+import type { TemplateCatalogue } from "../shapes.ts";
+import { type PolledData, urlOf, usePolledData } from "./api-client.ts";
+import { Pending } from "./components.tsx";
 import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { Pending } from "./parts.tsx";
 import { language, say, t } from "./preferences.ts";
+import { link } from "./routing.ts";
 import { grouped } from "./run-index.ts";
-import { type Live, urlOf, useLive } from "./server.ts";
 
 const SOURCES = {
   user: words("Your templates", "你的模板"),
@@ -16,11 +16,13 @@ const SOURCES = {
   path: words("Elsewhere", "其他位置"),
 };
 
-export const useCatalogue = (): Live<Catalogue> =>
-  useLive<Catalogue>(urlOf("templates", { language: language.get() }), () => 5000);
+export const useCatalogue = (): PolledData<TemplateCatalogue> =>
+  usePolledData<TemplateCatalogue>(urlOf("templates", { language: language.get() }), () => 5000);
 
-/** The user's own come first, and the bundled ones last. */
-export function bySource({ templates }: Catalogue): [heading: string, templates: Catalogue["templates"]][] {
+/** Groups the templates by source. The user's own come first, and the bundled ones last. */
+export function bySource({
+  templates,
+}: TemplateCatalogue): [heading: string, templates: TemplateCatalogue["templates"]][] {
   const groups = grouped(templates, ({ source }): string => source);
   return Object.entries(SOURCES).flatMap(([source, heading]) => {
     const group = groups.get(source);
@@ -28,7 +30,11 @@ export function bySource({ templates }: Catalogue): [heading: string, templates:
   });
 }
 
-function Tile({ template: { name, description, valid, inputs } }: { template: Catalogue["templates"][number] }): VNode {
+function Tile({
+  template: { name, description, valid, inputs },
+}: {
+  template: TemplateCatalogue["templates"][number];
+}): VNode {
   return (
     <li class="card tile">
       <h3>

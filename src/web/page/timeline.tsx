@@ -2,21 +2,21 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { AttemptRow, RunStep } from "../shapes.ts";
-import { link } from "./address.ts";
-import { cost, counted, percent, px, span } from "./format.ts";
+import { Card } from "./components.tsx";
+import { cost, counted, durationText, percent, px } from "./format.ts";
 import { useWidth } from "./hooks.ts";
-import { Card } from "./parts.tsx";
 import { t } from "./preferences.ts";
+import { link } from "./routing.ts";
 import { costOf, type RunIndex, shortName, timeOf } from "./run-index.ts";
 import { StateIcon, stateName, toneOf } from "./states.tsx";
-import { type Stretch, type TimeScale, timeScale } from "./time-scale.ts";
+import { type TimeRange, type TimeScale, timeScale } from "./time-scale.ts";
 
-const ROW = 34;
+const ROW_HEIGHT = 34;
 const ROWS_IN_VIEW = 13;
-const ROWS_BEYOND = 10;
+const OVERSCAN_ROWS = 10;
 
 interface TimelineProps {
-  course: RunIndex;
+  index: RunIndex;
   chosen: string;
   serial: number | undefined;
   now: number;
@@ -27,29 +27,29 @@ function tickLabel(ms: number): string {
   return `${hours ? `${hours}h` : ""}${minutes ? `${minutes}m` : ""}${seconds ? `${seconds}s` : ""}` || "0";
 }
 
-const extent = (attempts: AttemptRow[], now: number): Stretch => [
+const extent = (attempts: AttemptRow[], now: number): TimeRange => [
   attempts.reduce((first, { startedAt }) => Math.min(first, startedAt), now),
   attempts.reduce((last, { endedAt = now }) => Math.max(last, endedAt), 0),
 ];
 
-const stretchStyle = ({ place }: TimeScale, [from, to]: Stretch): { left: string; width: string } => ({
-  left: percent(place(from)),
-  width: percent(place(to) - place(from)),
+const rangeStyle = ({ positionOf }: TimeScale, [from, to]: TimeRange): { left: string; width: string } => ({
+  left: percent(positionOf(from)),
+  width: percent(positionOf(to) - positionOf(from)),
 });
 
-function Row({ course, chosen, serial, now, step, scale }: TimelineProps & { step: RunStep; scale: TimeScale }): VNode {
-  const attempts = course.attemptsAt(step.id);
-  const to = (attempt?: number): string => link("runs", course.run.name, { step: step.id, attempt });
+function Row({ index, chosen, serial, now, step, scale }: TimelineProps & { step: RunStep; scale: TimeScale }): VNode {
+  const attempts = index.attemptsAt(step.id);
+  const to = (attempt?: number): string => link("runs", index.run.name, { step: step.id, attempt });
   let depth = 0;
-  for (let at = step.parent; at !== undefined; at = course.steps.get(at)?.parent) depth += 1;
-  const within = course.attemptsWithin(step.id);
+  for (let at = step.parent; at !== undefined; at = index.steps.get(at)?.parent) depth += 1;
+  const within = index.attemptsWithin(step.id);
   const [from, until] = extent(within, now);
   const spent = costOf([...attempts, ...within]);
   const time = within.length > 0 ? until - from : timeOf(attempts, now);
   return (
-    <li class={step.id === chosen ? "lane chosen" : "lane"} style={{ height: px(ROW) }}>
+    <li class={step.id === chosen ? "timeline-row chosen" : "timeline-row"} style={{ height: px(ROW_HEIGHT) }}>
       <a
-        class="lane-name"
+        class="timeline-row-name"
         href={to()}
         title={step.id}
         aria-current={step.id === chosen ? "true" : undefined}
@@ -59,11 +59,13 @@ function Row({ course, chosen, serial, now, step, scale }: TimelineProps & { ste
         <span>{shortName(step)}</span>
       </a>
       <span class="track">
-        {within.length > 0 && <span class={`reach ${toneOf(step.state)}`} style={stretchStyle(scale, [from, until])} />}
+        {within.length > 0 && (
+          <span class={`parent-span ${toneOf(step.state)}`} style={rangeStyle(scale, [from, until])} />
+        )}
         {attempts.map(({ serial: own, state, startedAt, endedAt = now }, at) => {
-          const about = `${step.id} #${at + 1} · ${stateName(state)} · ${span(endedAt - startedAt)}`;
+          const about = `${step.id} #${at + 1} · ${stateName(state)} · ${durationText(endedAt - startedAt)}`;
           return (
-            // biome-ignore lint/a11y/useAnchorContent: its label is its content
+            // biome-ignore lint/a11y/useAnchorContent: aria-label names the link
             <a
               key={own}
               class={`bar ${toneOf(state)} is-${state}${own === serial ? " chosen" : ""}`}
@@ -71,51 +73,56 @@ function Row({ course, chosen, serial, now, step, scale }: TimelineProps & { ste
               title={about}
               aria-label={about}
               tabIndex={-1}
-              style={stretchStyle(scale, [startedAt, endedAt])}
+              style={rangeStyle(scale, [startedAt, endedAt])}
             />
           );
         })}
       </span>
-      <span class="lane-figure">{attempts.length + within.length > 0 && span(time)}</span>
-      <span class="lane-figure lane-cost">{spent !== undefined && cost(spent)}</span>
+      <span class="timeline-row-figure">{attempts.length + within.length > 0 && durationText(time)}</span>
+      <span class="timeline-row-figure timeline-row-cost">{spent !== undefined && cost(spent)}</span>
     </li>
   );
 }
 
 export function Timeline(props: TimelineProps): VNode {
-  const { course, chosen, now } = props;
-  const { steps, attempts, createdAt } = course.run;
+  const { index, chosen, now } = props;
+  const { steps, attempts, createdAt } = index.run;
   const [list, width] = useWidth();
   const [top, setTop] = useState(0);
   const start = attempts[0]?.startedAt ?? createdAt;
   const scale = useMemo(() => {
-    const stretch = ({ startedAt, endedAt = now }: AttemptRow): Stretch => [startedAt, endedAt];
-    const work = attempts.filter(({ step }) => course.steps.get(step)?.kind !== "approval").map(stretch);
+    const rangeOf = ({ startedAt, endedAt = now }: AttemptRow): TimeRange => [startedAt, endedAt];
+    const work = attempts.filter(({ step }) => index.steps.get(step)?.kind !== "approval").map(rangeOf);
     const end = Math.max(start, extent(attempts, now)[1]);
     return timeScale(work, [start, end], width < 560 ? 3 : 6);
   }, [attempts, now, width]);
 
-  const place = steps.findIndex(({ id }) => id === chosen) * ROW;
+  const chosenTop = steps.findIndex(({ id }) => id === chosen) * ROW_HEIGHT;
   useLayoutEffect(() => {
     const element = list.current;
-    if (!element || (place >= element.scrollTop && place + ROW <= element.scrollTop + element.clientHeight)) return;
-    element.scrollTop = place - element.clientHeight / 2;
+    if (
+      !element ||
+      (chosenTop >= element.scrollTop && chosenTop + ROW_HEIGHT <= element.scrollTop + element.clientHeight)
+    )
+      return;
+    element.scrollTop = chosenTop - element.clientHeight / 2;
     setTop(element.scrollTop);
-  }, [place]);
+  }, [chosenTop]);
 
-  const first = Math.max(0, Math.floor(top / ROW) - ROWS_BEYOND);
+  const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - OVERSCAN_ROWS);
   const folds = scale.folds.map(([from, to]) => ({
-    waited: span(to - from),
-    style: stretchStyle(scale, [from, to]),
+    waited: durationText(to - from),
+    style: rangeStyle(scale, [from, to]),
   }));
-  const ticks = attempts.length > 0 ? scale.ticks.map((ms) => ({ ms, left: percent(scale.place(start + ms)) })) : [];
+  const ticks =
+    attempts.length > 0 ? scale.ticks.map((ms) => ({ ms, left: percent(scale.positionOf(start + ms)) })) : [];
   return (
     <Card
       title={t("Timeline", "时间线")}
       aside={<span class="muted">{counted(attempts.length, "attempt", "次尝试")}</span>}
     >
-      <div class="lane axis" style={{ width: px(width) }} aria-hidden="true">
-        <span class="lane-name">{t("Step", "步骤")}</span>
+      <div class="timeline-row axis" style={{ width: px(width) }} aria-hidden="true">
+        <span class="timeline-row-name">{t("Step", "步骤")}</span>
         <span class="track">
           {ticks.map(({ ms, left }) => (
             <span key={ms} class="tick" style={{ left }}>
@@ -133,17 +140,17 @@ export function Timeline(props: TimelineProps): VNode {
             </span>
           ))}
         </span>
-        <span class="lane-figure">{t("Time", "耗时")}</span>
-        <span class="lane-figure lane-cost">{t("Cost", "费用")}</span>
+        <span class="timeline-row-figure">{t("Time", "耗时")}</span>
+        <span class="timeline-row-figure timeline-row-cost">{t("Cost", "费用")}</span>
       </div>
       <div
-        class="lanes"
+        class="timeline-rows"
         ref={list}
-        style={{ maxHeight: px(ROW * (ROWS_IN_VIEW + 0.5)) }}
+        style={{ maxHeight: px(ROW_HEIGHT * (ROWS_IN_VIEW + 0.5)) }}
         onScroll={({ currentTarget }) => setTop(currentTarget.scrollTop)}
       >
-        <div style={{ height: px(steps.length * ROW) }}>
-          <div class="lane grid" aria-hidden="true">
+        <div style={{ height: px(steps.length * ROW_HEIGHT) }}>
+          <div class="timeline-row grid" aria-hidden="true">
             <span />
             <span class="track">
               {ticks.map(({ ms, left }) => (
@@ -154,8 +161,8 @@ export function Timeline(props: TimelineProps): VNode {
               ))}
             </span>
           </div>
-          <ul style={{ top: px(first * ROW) }}>
-            {steps.slice(first, first + ROWS_IN_VIEW + 2 * ROWS_BEYOND).map((step) => (
+          <ul style={{ top: px(first * ROW_HEIGHT) }}>
+            {steps.slice(first, first + ROWS_IN_VIEW + 2 * OVERSCAN_ROWS).map((step) => (
               <Row key={step.id} {...props} step={step} scale={scale} />
             ))}
           </ul>

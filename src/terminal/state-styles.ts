@@ -4,9 +4,9 @@ import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { STATE_WORDS } from "../messages/states.ts";
-import { type Span, type Style, span } from "./paint.ts";
+import { type StyledSpan, span, type TextStyle } from "./paint.ts";
 
-export const STATE_STYLES: Record<DisplayStatus | StepState, { sign: string; style: Style }> = {
+export const STATE_STYLES: Record<DisplayStatus | StepState, { sign: string; style: TextStyle }> = {
   pending: { sign: "○", style: "dim" },
   idle: { sign: "○", style: "yellow" },
   retrying: { sign: "↻", style: "yellow" },
@@ -27,15 +27,15 @@ export const STATE_STYLES: Record<DisplayStatus | StepState, { sign: string; sty
 };
 
 /** The state's sign and a space, in the state's colour. */
-export const stateSign = (state: DisplayStatus | StepState, sign = STATE_STYLES[state].sign): Span =>
+export const stateSign = (state: DisplayStatus | StepState, sign = STATE_STYLES[state].sign): StyledSpan =>
   span(`${sign} `, STATE_STYLES[state].style);
 
 /** The state's word, in the state's colour. */
-export const stateWord = (state: DisplayStatus | StepState, language: Language): Span =>
+export const stateWord = (state: DisplayStatus | StepState, language: Language): StyledSpan =>
   span(STATE_WORDS[state][language], STATE_STYLES[state].style);
 
 /** The run's cost, unless it was free, and its tokens, if any were counted. */
-export function usageSpans(run: Run, language: Language): (Span | undefined)[] {
+export function usageSpans(run: Run, language: Language): (StyledSpan | undefined)[] {
   const cost = runCostOf(run);
   return [
     cost.cost_usd === 0 ? undefined : span(costWords(cost)[language]),

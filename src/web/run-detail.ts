@@ -14,11 +14,11 @@ import { RunStore } from "../store/store.ts";
 import { branchOf, isMirror } from "../views/run.ts";
 import { runSteps } from "./graph-steps.ts";
 import { type DashboardContext, shortPath } from "./names.ts";
-import { runRow } from "./run-row.ts";
-import type { AttemptRow, RunStep, RunView } from "./shapes.ts";
+import { runRow } from "./run-list.ts";
+import type { AttemptRow, RunDetail, RunStep } from "./shapes.ts";
 
 /** The page asks again every second, and an input may be megabytes long. */
-const LONGEST_INPUT = 20_000;
+const MAX_INPUT_LENGTH = 20_000;
 
 function attemptRow(attempt: DisplayedAttempt): AttemptRow {
   const { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, result } = attempt;
@@ -33,8 +33,8 @@ function discardedSteps(run: Run, attempts: DisplayedAttempt[]): RunStep[] {
     .map((id) => ({ id, kind: "agent", dependsOn: [], state: "withdrawn", discarded: true }));
 }
 
-/** `asStored` does not wait for a server that is the run's authority, which may be out of reach. */
-export async function runView(path: string, context: DashboardContext, asStored: boolean): Promise<RunView> {
+/** With `asStored`, a run on Temporal is not refreshed first, because its server may be out of reach. */
+export async function runDetail(path: string, context: DashboardContext, asStored: boolean): Promise<RunDetail> {
   const warnings: Localized[] = [];
   const store = RunStore.open(path, (warning) => warnings.push(warning));
   try {
@@ -48,7 +48,7 @@ export async function runView(path: string, context: DashboardContext, asStored:
   const summary = summarise(path, run, overviewOf(path, run, attempts));
   return {
     ...runRow(summary),
-    // An approval speaks for itself.
+    // The page shows an open approval in a box of its own.
     reason: reasonOf(run)?.kind === "approval" ? undefined : reasonWords(run),
     cost: costWords(summary),
     tokens: run.tokens,
@@ -62,7 +62,7 @@ export async function runView(path: string, context: DashboardContext, asStored:
     canReload: run.templatePath !== undefined,
     inputs: Object.entries(run.inputs).map(([name, value]) => [
       name,
-      value.length > LONGEST_INPUT ? `${value.slice(0, LONGEST_INPUT)}…` : value,
+      value.length > MAX_INPUT_LENGTH ? `${value.slice(0, MAX_INPUT_LENGTH)}…` : value,
     ]),
     steps: [...runSteps(run), ...discardedSteps(run, attempts)],
     attempts: attempts.map(attemptRow),

@@ -1,4 +1,4 @@
-// The page's own files.
+// The page's HTML, script, stylesheet and icon.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { packageFolder } from "../files/places.ts";
@@ -13,8 +13,8 @@ export const ASSETS = {
 
 export const assetText = (name: string): string => readFileSync(join(packageFolder(), "dist/dashboard", name), "utf8");
 
-/** Where no language is set, a browser that prefers Chinese counts as a Chinese locale does. */
-export async function shell(home: string, token: string, accepted = ""): Promise<string> {
+/** If no language is set, a browser that prefers Chinese gets Chinese. */
+export async function pageHtml(home: string, token: string, accepted = ""): Promise<string> {
   const set = demandedLanguage() ?? (await languageSetting(home));
   const language = chooseLanguage(set ?? (/^zh/i.test(accepted) ? "zh" : undefined));
   return `<!doctype html>

@@ -1,16 +1,16 @@
-// All that a view shows follows from the part of the address after `#`, so every view can be linked to.
+// Routing. The part of the URL after `#` decides all that the page shows, so every view can be linked to.
 import { signal } from "./signal.ts";
 
-export type Query = Record<string, string | number | undefined>;
+export type UrlQuery = Record<string, string | number | undefined>;
 
-export function withQuery(path: string, query: Query): string {
+export function withQuery(path: string, query: UrlQuery): string {
   const pairs = Object.entries(query).flatMap(([key, value]) =>
     value === undefined || value === "" ? [] : [[key, String(value)]],
   );
   return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-export const link = (view: string, name = "", query: Query = {}): string =>
+export const link = (view: string, name = "", query: UrlQuery = {}): string =>
   withQuery(`#/${view}${name && `/${encodeURIComponent(name)}`}`, query);
 
 function decoded(text: string): string {
@@ -29,13 +29,13 @@ function read(): { view: string; name: string; query: Record<string, string | un
 export const address = signal(read());
 addEventListener("hashchange", () => address.set(read()));
 
-/** The present view with some of its query changed. */
-export function amended(query: Query): string {
+/** A link to the current view, with some of its query changed. */
+export function linkWith(query: UrlQuery): string {
   const now = address.get();
   return link(now.view, now.name, { ...now.query, ...query });
 }
 
-/** Goes there without a further entry in the browser's history. */
+/** Navigates without adding an entry to the browser's history. */
 export function replace(target: string): void {
   history.replaceState(null, "", target);
   address.set(read());

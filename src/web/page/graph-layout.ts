@@ -1,4 +1,4 @@
-// Where a graph's boxes and arrows go. dagre places the steps by their dependencies alone; each goto then gets a lane
+// Where a graph's boxes and arrows go. dagre places the steps by their dependencies alone; each goto then gets a track
 // of its own beside them, so that a loop never bends the main line.
 import { Graph, layout } from "@dagrejs/dagre";
 import type { GraphStep } from "../shapes.ts";
@@ -6,30 +6,30 @@ import type { GraphStep } from "../shapes.ts";
 const BOX = { width: 184, height: 56 };
 const NARROW_BOX = { width: 140, height: 52 };
 const MARGIN = 20;
-const LANE = 26;
+const TRACK_GAP = 26;
 const ROW_GAP = 18;
 
 /** `along` runs with the dependencies, and `across` at a right angle to them, whichever way the graph is turned. */
-type Spot = [along: number, across: number];
+type AxisPoint = [along: number, across: number];
 
-interface Point {
+interface PixelPoint {
   x: number;
   y: number;
 }
 
-export interface Drawing {
+export interface GraphLayout {
   width: number;
   height: number;
   box: typeof BOX;
   /** Top left corners. */
-  boxes: Map<string, Point>;
+  boxes: Map<string, PixelPoint>;
   edges: { from: string; to: string; path: string }[];
-  gotos: { from: string; path: string; label: Point }[];
+  gotos: { from: string; path: string; label: PixelPoint }[];
 }
 
 /** A line through the points, with rounded corners. */
-function rounded(points: Point[]): string {
-  const toward = (from: Point, to: Point): string => {
+function rounded(points: PixelPoint[]): string {
+  const toward = (from: PixelPoint, to: PixelPoint): string => {
     const share = Math.min(0.5, 8 / (Math.hypot(to.x - from.x, to.y - from.y) || 1));
     return `${from.x + (to.x - from.x) * share},${from.y + (to.y - from.y) * share}`;
   };
@@ -41,13 +41,14 @@ function rounded(points: Point[]): string {
   return parts.join("");
 }
 
-export function draw(steps: GraphStep[], downward: boolean): Drawing {
+export function draw(steps: GraphStep[], downward: boolean): GraphLayout {
   const [long, thick] = downward ? [NARROW_BOX.height, NARROW_BOX.width] : [BOX.width, BOX.height];
   const gutter = downward ? 32 : 44;
-  const point = ([along, across]: Spot): Point => (downward ? { x: across, y: along } : { x: along, y: across });
-  const text = (spot: Spot): string => Object.values(point(spot)).join();
+  const point = ([along, across]: AxisPoint): PixelPoint =>
+    downward ? { x: across, y: along } : { x: along, y: across };
+  const text = (spot: AxisPoint): string => Object.values(point(spot)).join();
 
-  // By number, since an id may be any text.
+  // dagre's nodes are keyed by position, because a step's id may be any text.
   const keys = new Map(steps.map(({ id }, at) => [id, `step${at}`]));
   const key = (id: string): string => keys.get(id) ?? "";
   const links = steps.flatMap(({ id, dependsOn }) =>
@@ -64,22 +65,22 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
   for (const { id } of steps.toReversed()) graph.setNode(key(id), { width: long, height: thick });
   for (const { from, to } of links.toReversed()) graph.setEdge(key(from), key(to), {});
   layout(graph, { useDynamic: false });
-  const centre = (id: string): Spot => {
-    const { x, y } = graph.node(key(id)) as Point;
+  const centre = (id: string): AxisPoint => {
+    const { x, y } = graph.node(key(id)) as PixelPoint;
     return [x, y];
   };
   const centres = steps.map(({ id }) => centre(id));
   const columns = new Set(centres.map(([along]) => along));
 
   // An edge is straight within a column, and bends only in the gutters, where no box is.
-  const passes: Spot[] = [];
+  const passes: AxisPoint[] = [];
   const edges = links.map(({ from, to }) => {
-    const { points } = graph.edge(key(from), key(to)) as { points: Point[] };
-    const through = points.filter(({ x }) => columns.has(x)).map(({ x, y }): Spot => [x, y]);
+    const { points } = graph.edge(key(from), key(to)) as { points: PixelPoint[] };
+    const through = points.filter(({ x }) => columns.has(x)).map(({ x, y }): AxisPoint => [x, y]);
     passes.push(...through);
     const stops = [centre(from), ...through, centre(to)];
     const hops = stops.slice(1).map(([along, across], at) => {
-      const [before, level] = stops[at] as Spot;
+      const [before, level] = stops[at] as AxisPoint;
       const middle = (before + along) / 2;
       const curve = [text([middle, level]), text([middle, across]), text([along - long / 2, across])].join(" ");
       return `${at === 0 ? "M" : "L"}${text([before + long / 2, level])}C${curve}`;
@@ -87,18 +88,18 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
     return { from, to, path: hops.join("") };
   });
 
-  /** From a box's side out to a lane: straight, or round by the gutter where another box is in the way. */
-  const toLane = ([along, across]: Spot, side: 1 | -1, lane: number): Spot[] => {
+  /** The route from a box's side out to a goto's track. It is straight, or goes through the gutter if another box is in the way. */
+  const toTrack = ([along, across]: AxisPoint, side: 1 | -1, track: number): AxisPoint[] => {
     const [start, edge] = [along + (side * long) / 5, across + thick / 2];
     const isBlocked = centres.some((other) => other[0] === along && other[1] > across);
     const round = along + side * (long / 2 + 12);
-    const detour: Spot[] = [
+    const detour: AxisPoint[] = [
       [start, edge + ROW_GAP / 2 + 2],
       [round, edge + ROW_GAP / 2 + 2],
     ];
-    return [[start, edge + 1], ...(isBlocked ? detour : []), [isBlocked ? round : start, lane]];
+    return [[start, edge + 1], ...(isBlocked ? detour : []), [isBlocked ? round : start, track]];
   };
-  const lanes: { from: number; to: number; lane: number }[] = [];
+  const tracks: { from: number; to: number; track: number }[] = [];
   const gotos = steps
     .flatMap(({ id, goto }) =>
       goto && keys.has(goto.target) ? { id, source: centre(id), target: centre(goto.target) } : [],
@@ -107,27 +108,28 @@ export function draw(steps: GraphStep[], downward: boolean): Drawing {
     .map(({ id, source, target }) => {
       const [from, to] = [target[0], source[0]];
       const between = [...centres, ...passes].filter(([along]) => along >= from && along <= to);
-      const taken = lanes.filter((other) => other.from <= to && other.to >= from).map(({ lane }) => lane);
-      const lane = Math.max(...between.map(([, across]) => across + thick / 2), ...taken) + LANE + (downward ? 12 : 0);
-      lanes.push({ from, to, lane });
-      const route = [...toLane(source, 1, lane), ...toLane(target, -1, lane).reverse()];
-      return { from: id, path: rounded(route.map(point)), label: point([(from + to) / 2, lane]) };
+      const taken = tracks.filter((other) => other.from <= to && other.to >= from).map(({ track }) => track);
+      const track =
+        Math.max(...between.map(([, across]) => across + thick / 2), ...taken) + TRACK_GAP + (downward ? 12 : 0);
+      tracks.push({ from, to, track });
+      const route = [...toTrack(source, 1, track), ...toTrack(target, -1, track).reverse()];
+      return { from: id, path: rounded(route.map(point)), label: point([(from + to) / 2, track]) };
     });
 
   const { x: width, y: height } = point([
     Math.max(...columns) + long / 2 + MARGIN,
     Math.max(
       ...[...centres, ...passes].map(([, across]) => across + thick / 2),
-      ...lanes.map(({ lane }) => lane + (downward ? 16 : 4)),
+      ...tracks.map(({ track }) => track + (downward ? 16 : 4)),
     ) + MARGIN,
   ]);
-  const corner = ([along, across]: Spot): Point => point([along - long / 2, across - thick / 2]);
+  const corner = ([along, across]: AxisPoint): PixelPoint => point([along - long / 2, across - thick / 2]);
   const boxes = new Map(steps.map(({ id }) => [id, corner(centre(id))]));
   return { width, height, box: downward ? NARROW_BOX : BOX, boxes, edges, gotos };
 }
 
-/** The `most` steps that are the fewest arrows away from one; among equals, the nearest in the file. */
-export function around(steps: GraphStep[], id: string, most: number): GraphStep[] {
+/** The `max` steps that are the fewest arrows away from the step `id`. Among equals, the nearest in the file wins. */
+export function nearestSteps(steps: GraphStep[], id: string, max: number): GraphStep[] {
   const centre = Math.max(
     0,
     steps.findIndex((step) => step.id === id),
@@ -137,7 +139,7 @@ export function around(steps: GraphStep[], id: string, most: number): GraphStep[
     .map(([, step]) => step);
   const near = new Set(nearestFirst.slice(0, 1));
   const take = (others: GraphStep[]): void => {
-    for (const other of others) if (near.size < most) near.add(other);
+    for (const other of others) if (near.size < max) near.add(other);
   };
   for (const step of near) {
     const needs = new Set(step.dependsOn);

@@ -1,18 +1,18 @@
-// Reads a growing log piece by piece, as printable text.
+// Reads a growing log in chunks, as printable text.
 import { closeSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { systemCode } from "../messages/error.ts";
 import { printable } from "../messages/text.ts";
 
-const PIECE_BYTES = 65_536;
-/** An escape sequence, or a line's end, that the next piece may finish. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const CHUNK_BYTES = 65_536;
+/** An escape sequence or a line ending that is cut off at the end of a chunk. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it must match control characters
 const UNFINISHED = /(?:\u001b(?:\[[0-?]*[ -/]*|[\]P^_X][^\u0007\u001b\n]*\u001b?|[ -/]*)|\r)$/;
-/** Of a longer sequence only the two ends are kept, which is all that it takes to know where it stops. */
-const LONGEST_HELD = 64;
+/** Of an unfinished sequence longer than this, only the start and end are kept. They are enough to find where it stops. */
+const MAX_HELD = 64;
 
-/** The next bytes from `start` on; none where the file is not there yet. */
-function readPiece(file: string, start: number): Buffer {
+/** The next bytes from `start` on; empty if the file does not exist yet. */
+function readChunk(file: string, start: number): Buffer {
   let descriptor: number;
   try {
     descriptor = openSync(file, "r");
@@ -21,8 +21,8 @@ function readPiece(file: string, start: number): Buffer {
     throw error;
   }
   try {
-    const bytes = Buffer.allocUnsafe(PIECE_BYTES);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, PIECE_BYTES, start));
+    const bytes = Buffer.allocUnsafe(CHUNK_BYTES);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, CHUNK_BYTES, start));
   } finally {
     closeSync(descriptor);
   }
@@ -44,14 +44,14 @@ export class LogReader {
   /** What has been written since the last call. */
   *read(): Generator<string> {
     for (
-      let bytes = readPiece(this.#file, this.#position);
+      let bytes = readChunk(this.#file, this.#position);
       bytes.length > 0;
-      bytes = readPiece(this.#file, this.#position)
+      bytes = readChunk(this.#file, this.#position)
     ) {
       this.#position += bytes.length;
       const text = this.#held + this.#decoder.write(bytes);
       const held = UNFINISHED.exec(text)?.[0] ?? "";
-      this.#held = held.length > LONGEST_HELD ? held.slice(0, 2) + held.slice(-2) : held;
+      this.#held = held.length > MAX_HELD ? held.slice(0, 2) + held.slice(-2) : held;
       const ready = logText(text.slice(0, text.length - held.length));
       if (ready) yield ready;
     }

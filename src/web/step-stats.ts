@@ -1,4 +1,4 @@
-// How each step of a template has fared.
+// Statistics for each step of a template, over the template's recent runs.
 import { statSync } from "node:fs";
 import { declared, parentOf } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
@@ -7,19 +7,19 @@ import { runFileNames } from "../store/find.ts";
 import { attemptsOf, type DisplayedAttempt } from "../store/history.ts";
 import { readRun } from "../store/read.ts";
 import { latestFirst } from "./run-list.ts";
-import type { StepRecord, TemplateView } from "./shapes.ts";
+import type { StepStats, TemplateView } from "./shapes.ts";
 
 // Recent runs say most about a template that gets edited, and these bounds keep its page quick.
 const MAX_RUNS = 200;
 const MAX_BYTES = 6_000_000;
 
-/** The id in the template: every instance counts for its `for_each` step. */
-function writtenId(node: StepNode): string {
+/** The step's id as the template has it. An instance of a `for_each` gets the id of that step. */
+function templateIdOf(node: StepNode): string {
   const parent = parentOf(declared(node));
-  return parent ? `${writtenId(parent)}/${node.step.id}` : node.step.id;
+  return parent ? `${templateIdOf(parent)}/${node.step.id}` : node.step.id;
 }
 
-function recordOf(id: string, attempts: DisplayedAttempt[]): StepRecord {
+function statsOf(id: string, attempts: DisplayedAttempt[]): StepStats {
   const count = (...ends: DisplayedAttempt["end"][]): number => attempts.filter(({ end }) => ends.includes(end)).length;
   const times = attempts.map(({ startedAt, endedAt = startedAt }) => endedAt - startedAt).sort((a, b) => a - b);
   const middle = times.slice((times.length - 1) >> 1, (times.length >> 1) + 1);
@@ -35,8 +35,8 @@ function recordOf(id: string, attempts: DisplayedAttempt[]): StepRecord {
   };
 }
 
-/** Undefined for a run of another template, and for an unreadable one, which the list of runs reports. */
-function judgedAttempts(path: string, template: string): [id: string, attempt: DisplayedAttempt][] | undefined {
+/** The attempts that count in the statistics. Undefined for another template's run, and for an unreadable run, which the list of runs reports. */
+function countedAttempts(path: string, template: string): [id: string, attempt: DisplayedAttempt][] | undefined {
   try {
     const run = readRun(path);
     if (run.template !== template) return undefined;
@@ -44,14 +44,14 @@ function judgedAttempts(path: string, template: string): [id: string, attempt: D
       .filter(({ end }) => end === "completed" || end === "rejected" || end === "failed" || end === "crashed")
       .map((attempt) => {
         const node = run.nodes.get(attempt.step);
-        return [node ? writtenId(node) : attempt.step.replace(/\[\d+\]/g, ""), attempt];
+        return [node ? templateIdOf(node) : attempt.step.replace(/\[\d+\]/g, ""), attempt];
       });
   } catch {
     return undefined;
   }
 }
 
-export function stepRecords(home: string, template: string, ids: string[]): TemplateView["record"] {
+export function templateStats(home: string, template: string, ids: string[]): TemplateView["record"] {
   const folder = runsFolder(home);
   const start = `run_${[...template].slice(0, 40).join("")}`;
   const names = runFileNames(folder).filter((name) => name.startsWith(start));
@@ -59,11 +59,11 @@ export function stepRecords(home: string, template: string, ids: string[]): Temp
   let [runs, bytes] = [0, 0];
   for (const path of latestFirst(folder, names)) {
     if (runs >= MAX_RUNS || bytes >= MAX_BYTES) break;
-    const judged = judgedAttempts(path, template);
+    const judged = countedAttempts(path, template);
     if (!judged) continue;
     runs += 1;
     bytes += statSync(path, { throwIfNoEntry: false })?.size ?? 0;
     for (const [id, attempt] of judged) attempts.get(id)?.push(attempt);
   }
-  return { runs, steps: [...attempts].map(([id, own]) => recordOf(id, own)) };
+  return { runs, steps: [...attempts].map(([id, own]) => statsOf(id, own)) };
 }

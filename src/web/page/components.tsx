@@ -1,4 +1,4 @@
-// Small pieces that several views share.
+// Small components that several views share.
 
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
@@ -6,18 +6,18 @@ import type { TokenCounts } from "../../core/usage.ts";
 import { tokenCount } from "../../messages/cost.ts";
 import { printable } from "../../messages/text.ts";
 import type { Localized } from "../../messages/words.ts";
-import type { Problem } from "../shapes.ts";
+import type { ApiError } from "../shapes.ts";
 import { count } from "./format.ts";
 import { Icon } from "./icons.tsx";
 import { say, t } from "./preferences.ts";
 
-const LONGEST_AT_ONCE = 50_000;
+const MAX_INITIAL_LENGTH = 50_000;
 
-interface Holder {
+interface WithChildren {
   children?: ComponentChildren;
 }
 
-export function Card({ title, aside, children }: Holder & { title: string; aside?: ComponentChildren }): VNode {
+export function Card({ title, aside, children }: WithChildren & { title: string; aside?: ComponentChildren }): VNode {
   return (
     <section class="card" aria-label={title}>
       <header class="card-head">
@@ -29,7 +29,7 @@ export function Card({ title, aside, children }: Holder & { title: string; aside
   );
 }
 
-export function Empty({ title, children }: Holder & { title: string }): VNode {
+export function Empty({ title, children }: WithChildren & { title: string }): VNode {
   return (
     <div class="empty">
       <strong>{title}</strong>
@@ -38,7 +38,7 @@ export function Empty({ title, children }: Holder & { title: string }): VNode {
   );
 }
 
-export function Refusal({ problem }: { problem: Problem | undefined }): VNode | null {
+export function ErrorCallout({ problem }: { problem: ApiError | undefined }): VNode | null {
   if (!problem) return null;
   return (
     <div class="callout tone-bad" role="alert">
@@ -51,10 +51,10 @@ export function Refusal({ problem }: { problem: Problem | undefined }): VNode | 
   );
 }
 
-export function Warnings({ warnings, children }: Holder & { warnings: Localized[] }): VNode | null {
+export function Warnings({ warnings, children }: WithChildren & { warnings: Localized[] }): VNode | null {
   if (warnings.length === 0) return null;
   return (
-    <div class="callout tone-back" role="status">
+    <div class="callout tone-warning" role="status">
       <Icon name="alert" solid />
       <p>{warnings.map(say).join("\n")}</p>
       {children}
@@ -62,9 +62,9 @@ export function Warnings({ warnings, children }: Holder & { warnings: Localized[
   );
 }
 
-/** Stands in for what the server has not sent yet, or has refused. */
-export function Pending({ problem }: { problem: Problem | undefined }): VNode {
-  if (problem) return <Refusal problem={problem} />;
+/** Shows "Loading…" until the server answers, or the server's error. */
+export function Pending({ problem }: { problem: ApiError | undefined }): VNode {
+  if (problem) return <ErrorCallout problem={problem} />;
   return (
     <p class="loading" role="status">
       {t("Loading…", "加载中…")}
@@ -72,14 +72,14 @@ export function Pending({ problem }: { problem: Problem | undefined }): VNode {
   );
 }
 
-/** Someone else's text, as it is: never markup. */
+/** Shows text from an agent or a user as plain text, never as markup. */
 export function Text({ text, code }: { text: string; code?: boolean }): VNode {
   const [isWhole, setWhole] = useState(false);
-  const isCut = !isWhole && text.length > LONGEST_AT_ONCE;
+  const isCut = !isWhole && text.length > MAX_INITIAL_LENGTH;
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: keyboard users must be able to scroll this element
     <div class={code ? "text code" : "text"} tabIndex={0}>
-      {printable(isCut ? text.slice(0, LONGEST_AT_ONCE) : text).trimEnd()}
+      {printable(isCut ? text.slice(0, MAX_INITIAL_LENGTH) : text).trimEnd()}
       {isCut && (
         <button type="button" class="button small" onClick={() => setWhole(true)}>
           {t(`Show all ${count(text.length)} characters`, `显示全部 ${count(text.length)} 个字符`)}
@@ -89,13 +89,13 @@ export function Text({ text, code }: { text: string; code?: boolean }): VNode {
   );
 }
 
-export interface Tab {
+export interface TabLink {
   href: string;
   label: ComponentChildren;
   current: boolean;
 }
 
-export function Tabs({ name, tabs, look = "tabs" }: { name: string; tabs: Tab[]; look?: "tabs" | "pills" }): VNode {
+export function Tabs({ name, tabs, look = "tabs" }: { name: string; tabs: TabLink[]; look?: "tabs" | "pills" }): VNode {
   return (
     <nav class={look} aria-label={name}>
       {tabs.map(({ href, label, current }, at) => (
@@ -107,7 +107,7 @@ export function Tabs({ name, tabs, look = "tabs" }: { name: string; tabs: Tab[];
   );
 }
 
-export function Fact({ name, children }: Holder & { name: string }): VNode {
+export function Fact({ name, children }: WithChildren & { name: string }): VNode {
   return (
     <div>
       <dt>{name}</dt>
@@ -116,7 +116,7 @@ export function Fact({ name, children }: Holder & { name: string }): VNode {
   );
 }
 
-export function Crumbs({ href, from, children }: Holder & { href: string; from: string }): VNode {
+export function Breadcrumbs({ href, from, children }: WithChildren & { href: string; from: string }): VNode {
   return (
     <p class="crumbs">
       <a href={href}>{from}</a>

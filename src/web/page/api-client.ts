@@ -1,23 +1,23 @@
-// The page's side of the connection. It asks again and again, so a dropped connection mends itself.
+// The page's client for the dashboard's API. It polls, so it recovers from a dropped connection by itself.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Localized, words } from "../../messages/words.ts";
-import type { Done, Problem } from "../shapes.ts";
-import { type Query, withQuery } from "./address.ts";
-import { kept, language } from "./preferences.ts";
+import type { ApiError, Done } from "../shapes.ts";
+import { language, storedItem } from "./preferences.ts";
+import { type UrlQuery, withQuery } from "./routing.ts";
 import { signal } from "./signal.ts";
 
 const RETRY_MS = 1000;
-const HIDDEN_MS = 10_000;
-/** A connection that dies silently, as after a laptop's sleep, is given up and tried anew. */
-const PATIENCE_MS = 30_000;
+const HIDDEN_TAB_POLL_MS = 10_000;
+/** A connection that dies silently, as after a laptop's sleep, is given up after this long and tried again. */
+const TIMEOUT_MS = 30_000;
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
-// For links without a token, which `guard.ts` completes. Unlike a cookie, storage is of this port alone.
-kept("token", token);
+// `request-guard.ts` adds the stored token to links that lack one. Unlike a cookie, local storage belongs to this port alone.
+storedItem("token", token);
 
 /** `replaced`: the server answers, but has been restarted and has another token. */
 export const connection = signal<"up" | "down" | "replaced">("up");
-/** What the engine had to say about the user's last action. */
+/** The engine's warnings about the user's last action. */
 export const notices = signal<Localized[]>([]);
 const actions = signal(0);
 
@@ -28,24 +28,24 @@ siblings.addEventListener("message", ({ data }) => {
   if (data !== token) location.replace(`/?token=${encodeURIComponent(String(data))}${location.hash}`);
 });
 
-const UNREACHABLE: Problem = {
+const UNREACHABLE: ApiError = {
   code: "unreachable",
   what: words("The dashboard does not answer.", "仪表盘没有响应。"),
   remedy: words("Check that wfe ui is still running.", "请确认 wfe ui 仍在运行。"),
 };
 
-export const urlOf = (path: string, query: Query = {}): string => withQuery(`/api/${path}`, { ...query, token });
+export const urlOf = (path: string, query: UrlQuery = {}): string => withQuery(`/api/${path}`, { ...query, token });
 
 export const runApi = (run: string, rest = ""): string => `runs/${encodeURIComponent(run)}${rest}`;
 
-/** Gives the body, or throws a `Problem`. */
-async function ask(url: string, init: RequestInit): Promise<string> {
+/** Returns the body of the response, or throws an `ApiError`. */
+async function request(url: string, init: RequestInit): Promise<string> {
   let [status, text] = [0, ""];
   try {
     const response = await fetch(url, init);
     [status, text] = [response.status, await response.text()];
   } catch {
-    // No status says it.
+    // The status stays 0, which means that the server is unreachable.
   }
   connection.set(status === 0 ? "down" : status === 401 ? "replaced" : "up");
   if (status === 200) return text;
@@ -53,16 +53,16 @@ async function ask(url: string, init: RequestInit): Promise<string> {
   throw text.startsWith("{") ? JSON.parse(text) : { code: "refused", what: words(text, text) };
 }
 
-export const get = (url: string): Promise<string> => ask(url, { signal: AbortSignal.timeout(PATIENCE_MS) });
+export const get = (url: string): Promise<string> => request(url, { signal: AbortSignal.timeout(TIMEOUT_MS) });
 
 /**
- * Calls `look` now, after each action of the user's, and then as often as it asks for: it gives the time to wait, or
- * nothing once it has seen all. A slow answer stretches the wait, so that the page never keeps the server busy.
+ * Calls `poll` now, after each action of the user's, and again after the number of milliseconds that `poll` returns, until
+ * it returns undefined. A slow answer stretches the wait, so that the page never keeps the server busy.
  */
-export function useRepeatedly(key: string, look: (isWanted: () => boolean) => Promise<number | undefined>): void {
+export function usePolling(key: string, poll: (isWanted: () => boolean) => Promise<number | undefined>): void {
   const acted = actions.use();
-  const latest = useRef(look);
-  latest.current = look;
+  const latest = useRef(poll);
+  latest.current = poll;
   useLayoutEffect(() => {
     let wanted = true;
     let timer: number | undefined;
@@ -72,7 +72,7 @@ export function useRepeatedly(key: string, look: (isWanted: () => boolean) => Pr
       const asked = await latest.current(() => wanted).catch(() => -1);
       if (!wanted || asked === undefined) return;
       const wait = asked < 0 ? RETRY_MS : Math.max(asked, Math.min(4 * (performance.now() - start), 3 * asked));
-      timer = window.setTimeout(again, document.hidden ? HIDDEN_MS : wait);
+      timer = window.setTimeout(again, document.hidden ? HIDDEN_TAB_POLL_MS : wait);
     };
     const onReturn = (): void => {
       if (document.hidden || timer === undefined) return;
@@ -89,16 +89,16 @@ export function useRepeatedly(key: string, look: (isWanted: () => boolean) => Pr
   }, [key, acted]);
 }
 
-export interface Live<T> {
+export interface PolledData<T> {
   data?: T;
-  problem?: Problem;
+  problem?: ApiError;
 }
 
-/** What the server says at `url`, kept current. The last answer stays until the next one is there. */
-export function useLive<T>(url: string, wait: (data: T) => number | undefined, version = ""): Live<T> {
-  const [live, setLive] = useState<Live<T>>({});
+/** Polls `url` and returns its latest answer. `wait` gives the time until the next request. */
+export function usePolledData<T>(url: string, wait: (data: T) => number | undefined, version = ""): PolledData<T> {
+  const [live, setLive] = useState<PolledData<T>>({});
   const seen = useRef<{ text: string; data: T } | undefined>(undefined);
-  useRepeatedly(url + version, async (isWanted) => {
+  usePolling(url + version, async (isWanted) => {
     try {
       const text = await get(url);
       if (!isWanted()) return undefined;
@@ -110,7 +110,7 @@ export function useLive<T>(url: string, wait: (data: T) => number | undefined, v
     } catch (problem) {
       if (problem === UNREACHABLE || !isWanted()) throw problem;
       seen.current = undefined;
-      setLive({ problem: problem as Problem });
+      setLive({ problem: problem as ApiError });
       return 5 * RETRY_MS;
     }
   });
@@ -119,8 +119,8 @@ export function useLive<T>(url: string, wait: (data: T) => number | undefined, v
 
 export interface ActionState {
   busy: boolean;
-  problem?: Problem;
-  /** Gives nothing where it was refused. */
+  problem?: ApiError;
+  /** Resolves to undefined if the request was refused. */
   send(path: string, body: object): Promise<Done | undefined>;
 }
 
@@ -133,12 +133,12 @@ export function useAction(): ActionState {
     setState({ busy: true });
     try {
       const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-      const done = JSON.parse(await ask(urlOf(path, { language: language.get() }), init)) as Done;
+      const done = JSON.parse(await request(urlOf(path, { language: language.get() }), init)) as Done;
       notices.set(done.warnings);
       setState({ busy: false });
       return done;
     } catch (problem) {
-      setState({ busy: false, problem: problem as Problem });
+      setState({ busy: false, problem: problem as ApiError });
       return undefined;
     } finally {
       isSending.current = false;

@@ -1,0 +1,116 @@
+// What the live view draws: a frame with the run, as many of its steps as fit and a progress bar, and failures above it.
+
+import { displayStatusOf, subjectOf } from "../core/display-status.ts";
+import type { RunEvent } from "../core/events.ts";
+import { allNodes, isDone, lineage } from "../core/nodes.ts";
+import type { StepNode } from "../core/run.ts";
+import { progressOf } from "../core/status.ts";
+import type { Language } from "../core/workflow.ts";
+import { actionWords, END_WORDS } from "../messages/events.ts";
+import { STATE_WORDS } from "../messages/states.ts";
+import { oneLine } from "../messages/text.ts";
+import { duration, timeOfDay } from "../messages/time.ts";
+import { words } from "../messages/words.ts";
+import { isAbandoned } from "../views/run.ts";
+import { dotted, paragraph, type StyledLine, span, widthOfLine } from "./paint.ts";
+import { STATE_STYLES, stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import { cellsOf, detailOf, type FrameContext, lastLogLine, RIGHT_ALIGNED_CELLS } from "./step-row.ts";
+import { table } from "./table.ts";
+
+/** The rows of the title and the progress bar, each with a blank line. */
+const FIXED_ROWS = 4;
+const MAX_ROWS = 24;
+/** When not all steps fit, this many neighbours are shown beside the steps that have stopped, ask or run. */
+const NEIGHBOURS = 6;
+const MIN_DETAIL_WIDTH = 10;
+const REASON_LINES = 4;
+
+/** Picks the steps that have stopped, ask or run, then their parents, then those nearest to the first unfinished step. */
+function stepsToShow({ run }: FrameContext, nodes: StepNode[], maxRows: number): StepNode[] {
+  const { stopped, asking, busy } = run.tally;
+  const urgent = [...stopped, ...asking, ...busy].slice(0, maxRows);
+  const chosen = new Set([...new Set([...urgent, ...urgent.flatMap(lineage)])].slice(0, maxRows));
+  const count = Math.min(maxRows, Math.max(chosen.size, NEIGHBOURS) + NEIGHBOURS);
+  const firstUnfinished = nodes.findIndex((node) => !isDone(node) && !node.children);
+  const middle = firstUnfinished < 0 ? nodes.length : firstUnfinished;
+  for (let distance = 0; chosen.size < count && distance <= nodes.length; distance += 1)
+    for (const node of [nodes[middle + distance], nodes[middle - distance]])
+      if (node && chosen.size < count) chosen.add(node);
+  return nodes.filter((node) => chosen.has(node));
+}
+
+/** The row that counts the steps that are not shown, by state. */
+function hiddenStepsRow({ stateOf, language }: FrameContext, nodes: StepNode[], shown: Set<StepNode>): StyledLine {
+  const counts = new Map<string, number>();
+  for (const node of nodes) {
+    if (shown.has(node) || node.children?.nodes.length) continue;
+    const word = STATE_WORDS[stateOf(node)][language];
+    counts.set(word, (counts.get(word) ?? 0) + 1);
+  }
+  const parts = [...counts].map(([word, count]) => `${count} ${word}`);
+  return [span(words(`  … and ${parts.join(", ")}`, `  … 另有 ${parts.join("，")}`)[language], "dim")];
+}
+
+function stepRows(context: FrameContext, maxRows: number, spinner: string | undefined): StyledLine[] {
+  const { run, columns } = context;
+  const nodes = allNodes(run);
+  const shown = nodes.length <= maxRows ? nodes : stepsToShow(context, nodes, Math.max(1, maxRows - 1));
+  // If there is space, a running step's last log line gets a row of its own.
+  const hasSpareRows = nodes.length + run.tally.busy.size <= maxRows;
+  const cells = shown.map((node) => cellsOf(context, node));
+  const rows = table(cells, RIGHT_ALIGNED_CELLS).flatMap((cells, at) => {
+    const node = shown[at] as StepNode;
+    const state = context.stateOf(node);
+    const spins = node.progress.phase === "running" && state !== "interrupted";
+    const row = [stateSign(state, spins ? spinner : undefined), ...cells];
+    const activity = lastLogLine(context, node);
+    if (activity && hasSpareRows) return [row, [span(`  └ ${activity}`, "dim")]];
+    const detail = activity || detailOf(context, node);
+    const fits = detail && columns - widthOfLine(row) - 3 >= Math.min(MIN_DETAIL_WIDTH, detail.length * 2);
+    return [fits ? [...row, span(`  ${detail}`, "dim")] : row];
+  });
+  return shown.length < nodes.length ? [...rows, hiddenStepsRow(context, nodes, new Set(shown))] : rows;
+}
+
+function progressBar({ run, language, columns }: FrameContext, workedMs: number): StyledLine {
+  const { completed, total } = progressOf(run);
+  // A run that Claude Code or a script drives has no owner between steps. It counts as active, or `idle` would flicker.
+  const state = displayStatusOf(run, !isAbandoned(run));
+  const { style } = STATE_STYLES[state];
+  const width = Math.max(4, Math.min(24, columns - (run.tokens ? 70 : 56)));
+  const filled = Math.floor((width * completed) / total);
+  const facts = dotted([
+    span(`${completed}/${total}`),
+    state === "running" ? undefined : stateWord(state, language),
+    span(duration(workedMs)),
+    ...usageSpans(run, language),
+  ]);
+  return [span("━".repeat(filled), style), span("─".repeat(width - filled), "dim"), span("  "), ...facts];
+}
+
+export function liveFrame(context: FrameContext, rows: number, workedMs: number, spinner?: string): StyledLine[] {
+  const { run } = context;
+  const subject = oneLine(subjectOf(run.inputs, run.workflow.description));
+  const title = [span(oneLine(run.template), "bold"), span(`  ${subject}`, "dim")];
+  const steps = stepRows(context, Math.min(MAX_ROWS, rows - FIXED_ROWS), spinner);
+  return [title, [], ...steps, [], progressBar(context, workedMs)].slice(-Math.max(1, rows));
+}
+
+/** The lines that stay above the frame for an attempt that was rejected or failed: why, and how the run went on. */
+export function failureLines(events: RunEvent[], at: number, language: Language, columns: number): StyledLine[] {
+  return events.flatMap((event) => {
+    if (event.type !== "ended" || event.byChild || !["rejected", "failed", "crashed"].includes(event.end)) return [];
+    const decided = events.find((other) => other.type === "decided" && other.step === event.step);
+    const action = decided?.type === "decided" ? decided.action : undefined;
+    // A failure that stops the run is left to the closing lines.
+    if (action && "cause" in action) return [];
+    const { sign, style } = STATE_STYLES[event.end];
+    const facts = dotted([
+      span(`${sign} ${oneLine(event.step)} ${END_WORDS[event.end][language]}`, style),
+      action && span(actionWords(action, at)[language]),
+      span(timeOfDay(at), "dim"),
+    ]);
+    const reason = event.result?.text.trim();
+    return [facts, ...(reason ? paragraph(reason, { indent: 2, columns, maxLines: REASON_LINES }) : []), []];
+  });
+}

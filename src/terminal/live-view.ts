@@ -1,0 +1,138 @@
+// The live view. It draws on a timer, never on an event, so that a fast run pays for few frames.
+import { isatty } from "node:tty";
+import { runningNodes } from "../core/resume.ts";
+import { statusOf } from "../core/status.ts";
+import type { Language } from "../core/workflow.ts";
+import { overviewOf } from "../store/history.ts";
+import type { RunStore } from "../store/store.ts";
+import { stepStates } from "../views/run.ts";
+import { ApprovalPrompt } from "./approval-prompt.ts";
+import { isInForeground } from "./foreground.ts";
+import { failureLines, liveFrame } from "./live-frame.ts";
+import { paragraph, type StyledLine, surfaceOf } from "./paint.ts";
+import { Screen } from "./screen.ts";
+
+const FRAME_MS = 100;
+/** No signal tells a running job that `fg` has brought it to the foreground, so a background job checks this often. */
+const FRAMES_PER_FOREGROUND_CHECK = 10;
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+
+/** The run's duration as of the time `at`. The view adds to it between frames, which spares it from rereading the journal. */
+interface DurationSample {
+  ms: number;
+  at: number;
+  isGrowing: boolean;
+}
+
+/** The part of a command's output that a view of a run's progress needs. */
+export interface ProgressOutput {
+  readonly language: Language;
+  tell(text: string): void;
+  listener: ((text: string) => void) | undefined;
+}
+
+export class LiveView {
+  readonly isLive = true;
+  readonly #store: RunStore;
+  readonly #out: ProgressOutput;
+  readonly #screen = new Screen();
+  readonly #approvals: ApprovalPrompt | undefined;
+  readonly #timer = setInterval(() => this.#tick(), FRAME_MS);
+  readonly #stopListening: () => void;
+  readonly #drives: boolean;
+  readonly #firstSeq: number;
+  /** The lines to print above the next frame, where they stay. */
+  #scrollback: StyledLine[] = [];
+  #frames = 0;
+  #inForeground = isInForeground();
+  #duration: DurationSample;
+
+  constructor(store: RunStore, out: ProgressOutput, drives: boolean) {
+    this.#drives = drives;
+    this.#store = store;
+    this.#out = out;
+    this.#firstSeq = store.run.seq;
+    this.#approvals = drives && isatty(0) ? new ApprovalPrompt(store, out.language, () => this.#draw()) : undefined;
+    this.#duration = this.#readDuration();
+    this.#stopListening = store.listen((events, at) => {
+      this.#advanceDuration();
+      this.#scrollback.push(...failureLines(events, at, out.language, surfaceOf(2).columns - 1));
+    });
+    out.listener = (text) => {
+      this.#scrollback.push(...paragraph(text, { indent: 0, columns: Number.POSITIVE_INFINITY, style: "yellow" }), []);
+    };
+    process.once("SIGTSTP", this.#suspend);
+  }
+
+  isAsking(): boolean {
+    return this.#inForeground && this.#approvals?.isAsking === true;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    process.off("SIGTSTP", this.#suspend);
+    await this.#approvals?.close();
+    this.#stopListening();
+    this.#out.listener = undefined;
+    this.#duration = this.#readDuration();
+    // If the request was refused before anything happened, no last frame is drawn.
+    const isWanted = !this.#drives || statusOf(this.#store.run) === "completed";
+    const isShown = this.#frames > 0 || this.#store.run.seq > this.#firstSeq || isWanted;
+    this.#screen.draw(this.#scrollback, isShown ? [...this.#frame(0), []] : []);
+  }
+
+  /** Handles Ctrl-Z: clears the frame for the shell. Drawing starts again once the job is back in the foreground. */
+  readonly #suspend = (): void => {
+    this.#approvals?.release();
+    if (this.#inForeground) this.#screen.draw(this.#scrollback.splice(0), []);
+    process.kill(process.pid, "SIGTSTP");
+    process.once("SIGTSTP", this.#suspend);
+    this.#inForeground = isInForeground();
+  };
+
+  #readDuration(): DurationSample {
+    const [{ path, run }, at] = [this.#store, Date.now()];
+    return {
+      ms: overviewOf(path, run).duration_ms,
+      at,
+      isGrowing: runningNodes(run).length > 0,
+    };
+  }
+
+  #advanceDuration(): void {
+    const [{ ms, at, isGrowing }, now] = [this.#duration, Date.now()];
+    this.#duration = {
+      ms: isGrowing ? ms + now - at : ms,
+      at: now,
+      isGrowing: runningNodes(this.#store.run).length > 0,
+    };
+  }
+
+  #tick(): void {
+    this.#advanceDuration();
+    this.#frames += 1;
+    if (!this.#inForeground && this.#frames % FRAMES_PER_FOREGROUND_CHECK === 0) this.#inForeground = isInForeground();
+    if (this.#inForeground) this.#scrollback.push(...(this.#approvals?.update(surfaceOf(2).columns - 1) ?? []));
+    this.#draw();
+  }
+
+  #frame(rowsBelow: number, spinner?: string): StyledLine[] {
+    const { path, run } = this.#store;
+    const moment = {
+      path,
+      run,
+      now: Date.now(),
+      language: this.#out.language,
+      columns: surfaceOf(2).columns,
+      stateOf: stepStates(run),
+    };
+    return liveFrame(moment, (process.stderr.rows || 24) - rowsBelow - 2, this.#duration.ms, spinner);
+  }
+
+  #draw(): void {
+    if (!this.#inForeground) return;
+    const { lines = [], input } = this.#approvals?.prompt(surfaceOf(2).columns) ?? {};
+    const frame = this.#frame(lines.length, SPINNER[this.#frames % SPINNER.length]);
+    this.#screen.draw(this.#scrollback.splice(0), [...frame, ...lines], input);
+  }
+}
