@@ -4,8 +4,6 @@ import { isDriven } from "../drivers/common/owner.ts";
 import { sleep } from "../process/sleep.ts";
 import type { RunStore } from "../store/store.ts";
 
-export { hasDriver, hasStopped as isAtRest } from "../views/run.ts";
-
 const POLL_MS = 100;
 
 /** Brings `store.run` up to date. If the run's Temporal server cannot be reached, it warns and keeps the last state seen. */

@@ -6,14 +6,15 @@ import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import { changesOf } from "./changes.ts";
+import { diffOfRun } from "../runs/inspect.ts";
+import { readRun } from "../store/read.ts";
 import { type DashboardContext, runPath } from "./names.ts";
 import { ASSETS, assetText, pageHtml } from "./page-assets.ts";
 import { guard } from "./request-guard.ts";
 import { runDetail } from "./run-detail.ts";
 import { logPart, wholeLog } from "./run-files.ts";
 import type { RunLister } from "./run-list.ts";
-import type { ApiError } from "./shapes.ts";
+import type { ApiError, RunDiffView } from "./shapes.ts";
 import { stepDetail } from "./step-detail.ts";
 
 /** Enough for an input of the greatest allowed size, however JSON escapes it. */
@@ -59,7 +60,10 @@ export function routes(context: DashboardContext, lister: RunLister, token: stri
   });
   app.get("/api/runs/:run", async (c) => c.json(await runDetail(run(c), context, c.req.query("stored") !== undefined)));
   app.get("/api/runs/:run/step", (c) => c.json(stepDetail(run(c), c.req.query("id") ?? "", wholeNumber(c, "attempt"))));
-  app.get("/api/runs/:run/changes", async (c) => c.json(await changesOf(run(c))));
+  app.get("/api/runs/:run/changes", async (c) => {
+    const path = run(c);
+    return c.json((await diffOfRun(path, readRun(path))) satisfies RunDiffView);
+  });
   app.get("/api/runs/:run/logs/:serial{[0-9]+}", (c) =>
     c.json(logPart(run(c), Number(c.req.param("serial")), wholeNumber(c, "after"), wholeNumber(c, "before"))),
   );

@@ -7,7 +7,7 @@ import { costWords } from "../messages/cost.ts";
 import { reasonWords } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
 import type { Localized } from "../messages/words.ts";
-import { controlOf } from "../runs/backend.ts";
+import { catchUp } from "../runs/follow.ts";
 import { attemptsOf, type DisplayedAttempt, overviewOf } from "../store/history.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
@@ -38,7 +38,7 @@ export async function runDetail(path: string, context: DashboardContext, asStore
   const warnings: Localized[] = [];
   const store = RunStore.open(path, (warning) => warnings.push(warning));
   try {
-    if (!asStored) await controlOf(store).refresh();
+    if (!asStored) await catchUp(store);
   } finally {
     store.close();
   }

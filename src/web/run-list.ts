@@ -7,7 +7,7 @@ import { packageFolder, runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import type { Localized } from "../messages/words.ts";
-import { refreshListed } from "../runs/backend.ts";
+import { refreshListed } from "../runs/list.ts";
 import { runFileNames } from "../store/find.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";

@@ -1,7 +1,6 @@
 import { EXIT } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
-import { catchUp } from "../../runs/follow.ts";
 import { runReference } from "../../store/paths.ts";
 import { displayStatusWords } from "../../terminal/closing.ts";
 import { asJsonLine, logChunks, underHeadings } from "../../terminal/logs.ts";
@@ -24,7 +23,6 @@ export const command: Command = {
   },
   run: ({ args: [reference = "", step], flags, out }) =>
     withRun(reference, out, async (store) => {
-      await catchUp(store);
       const [follow, format] = [flags.has("follow"), flags.has("json") ? asJsonLine : underHeadings()];
       let last = "";
       process.stdout.on("error", () => {});

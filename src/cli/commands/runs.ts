@@ -2,7 +2,7 @@ import type { RunStatus } from "../../core/status.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { refreshListed } from "../../runs/backend.ts";
+import { refreshListed } from "../../runs/list.ts";
 import { allRuns, type RunSummary } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
 import { oneOf } from "../choice.ts";

@@ -1,6 +1,5 @@
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { catchUp } from "../../runs/follow.ts";
 import { attemptsOf } from "../../store/history.ts";
 import { displayStatusWords } from "../../terminal/closing.ts";
 import { attemptView, stepFilter } from "../../views/attempts.ts";
@@ -24,7 +23,6 @@ export const command: Command = {
     const { args, flags, out } = call;
     const [reference = "", step] = args;
     return withRun(reference, out, async (store) => {
-      await catchUp(store);
       const { path, run } = store;
       const chosen = stepFilter(path, run, step);
       if (flags.has("watch")) return (await import("../drive.ts")).watchRun(store, call);
