@@ -1,6 +1,6 @@
 // Single calls, against the start of Node itself.
 import { readFileSync } from "node:fs";
-import { median, ms, place, row } from "./measure.mjs";
+import { median, ms, row, sandbox } from "./measure.mjs";
 
 const ROUNDS = 41;
 
@@ -15,91 +15,91 @@ steps:
 `;
 
 /** Each call is set against the start of Node just after it: a shared machine changes its pace within seconds. */
-function compare(at, works) {
+function compare(box, works) {
   const pairs = works.map(() => []);
   for (let round = 0; round <= ROUNDS; round++) {
-    for (const [index, [, , contend]] of works.entries()) pairs[index].push([contend().ms, at.node(["-e", "0"]).ms]);
+    for (const [index, [, , contend]] of works.entries()) pairs[index].push([contend().ms, box.node(["-e", "0"]).ms]);
   }
-  for (const [index, [work, most]] of works.entries()) {
+  for (const [index, [work, max]] of works.entries()) {
     const of = (pick) => median(pairs[index].slice(1).map(pick));
     const times = `${ms(of(([call]) => call))}; \`node -e 0\` ${ms(of(([, node]) => node))}`;
     row(
       work,
       times,
       of(([call, node]) => call / node),
-      { most },
+      { max },
     );
   }
 }
 
 function withChain() {
-  const at = place();
-  at.write("home/workflows/templates/chain.yaml", CHAIN);
-  return { ...at, create: (template = "chain") => at.json(["create", template, "task=登录失败"]).run_path };
+  const box = sandbox();
+  box.write("home/workflows/templates/chain.yaml", CHAIN);
+  return { ...box, create: (template = "chain") => box.json(["create", template, "task=登录失败"]).run_path };
 }
 
-const hook = (at, event) => at.wfe(["hook"], JSON.stringify({ session_id: "bench", cwd: at.cwd, ...event }));
+const hook = (box, event) => box.wfe(["hook"], JSON.stringify({ session_id: "bench", cwd: box.cwd, ...event }));
 
 function inRepository() {
-  const at = withChain();
-  for (let file = 0; file < 100; file++) at.write(`project/file-${file}.txt`, `${file}\n`);
+  const box = withChain();
+  for (let file = 0; file < 100; file++) box.write(`project/file-${file}.txt`, `${file}\n`);
   const identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"];
-  for (const args of [["init"], ["add", "-A"], ["commit", "-m", "Start"]]) at.run("git", [...identity, ...args]);
-  return at;
+  for (const args of [["init"], ["add", "-A"], ["commit", "-m", "Start"]]) box.run("git", [...identity, ...args]);
+  return box;
 }
 
 export function calls() {
-  const [at, clean, dirty] = [withChain(), inRepository(), inRepository()];
+  const [box, clean, dirty] = [withChain(), inRepository(), inRepository()];
   dirty.write("project/file-0.txt", "changed\n");
-  const [run, bundled] = [at.create(), at.create("fix-chain")];
+  const [run, bundled] = [box.create(), box.create("fix-chain")];
   let failed;
-  compare(at, [
-    ["`next`, the first time", 1.4, () => at.wfe(["next", at.create()])],
-    ["`next`, asked again", 1.4, () => at.wfe(["next", run])],
-    ["`next` on the bundled fix-chain, asked again", 1.4, () => at.wfe(["next", bundled])],
-    ["`status`", 1.4, () => at.wfe(["status", run])],
+  compare(box, [
+    ["`next`, the first time", 1.4, () => box.wfe(["next", box.create()])],
+    ["`next`, asked again", 1.4, () => box.wfe(["next", run])],
+    ["`next` on the bundled fix-chain, asked again", 1.4, () => box.wfe(["next", bundled])],
+    ["`status`", 1.4, () => box.wfe(["status", run])],
     [
       "`update`",
       1.4,
       () => {
-        failed = at.create();
-        return at.wfe(["update", failed, "fix", "failed", "测试不过"]);
+        failed = box.create();
+        return box.wfe(["update", failed, "fix", "failed", "测试不过"]);
       },
     ],
-    ["`failure`", 1.4, () => at.wfe(["failure", failed, "fix"])],
-    ["A hook with nothing to do", 1.4, () => hook(at, { hook_event_name: "UserPromptSubmit", prompt: "hello" })],
+    ["`failure`", 1.4, () => box.wfe(["failure", failed, "fix"])],
+    ["A hook with nothing to do", 1.4, () => hook(box, { hook_event_name: "UserPromptSubmit", prompt: "hello" })],
     [
       "`session report`",
       1.6,
       () =>
-        at.wfe([
+        box.wfe([
           "session",
           "report",
-          at.json(["session", "start", "chain", "task=登录失败"]).dispatch[0].ticket,
+          box.json(["session", "start", "chain", "task=登录失败"]).dispatch[0].ticket,
           "completed",
           "好了",
         ]),
     ],
-    ["`create`", 2.8, () => at.wfe(["create", "chain", "task=登录失败"])],
+    ["`create`", 2.8, () => box.wfe(["create", "chain", "task=登录失败"])],
     ["`create fix-chain` in a clean git tree", 2.8, () => clean.wfe(["create", "fix-chain", "task=x"])],
     ["`create fix-chain` in a changed git tree", 2.8, () => dirty.wfe(["create", "fix-chain", "task=x"])],
   ]);
 }
 
 export function yearsOfRuns() {
-  const at = withChain();
-  const finished = at.create();
-  for (const step of ["fix", "audit", "docs", "commit"]) at.wfe(["update", finished, step, "completed", "好了"]);
+  const box = withChain();
+  const finished = box.create();
+  for (const step of ["fix", "audit", "docs", "commit"]) box.wfe(["update", finished, step, "completed", "好了"]);
   const text = readFileSync(finished);
   for (let number = 1; number < 10_000; number++)
-    at.write(`home/workflows/runs/run_chain_20250101_${100_000 + number}.json`, text);
-  at.create();
-  compare(at, [
-    ["`check` with 10,000 finished runs", 3, () => at.wfe(["check"])],
+    box.write(`home/workflows/runs/run_chain_20250101_${100_000 + number}.json`, text);
+  box.create();
+  compare(box, [
+    ["`check` with 10,000 finished runs", 3, () => box.wfe(["check"])],
     [
       "SessionStart with 10,000 finished runs",
       3,
-      () => hook(at, { hook_event_name: "SessionStart", source: "startup" }),
+      () => hook(box, { hook_event_name: "SessionStart", source: "startup" }),
     ],
   ]);
 }

@@ -3,10 +3,10 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { place, row, WFE } from "./measure.mjs";
+import { row, sandbox, WFE } from "./measure.mjs";
 
 const MiB = 2 ** 20;
-const { root, home, cwd, write, template, json } = place();
+const { root, home, cwd, write, template, json } = sandbox();
 const peak = join(root, "peak");
 const watcher = write(
   "watch.cjs",
@@ -40,13 +40,13 @@ function measured(args, { status, says, input, heap = [] }) {
 
 function refusal(work, args, says, input) {
   const { seconds, cpu, megabytes } = measured(args, { status: 1, says, input, heap: ["--max-old-space-size=256"] });
-  row(`Refusing ${work}`, `${cpu}, ${Math.round(megabytes)} MB`, seconds, { most: 2, unit: " s" });
+  row(`Refusing ${work}`, `${cpu}, ${Math.round(megabytes)} MB`, seconds, { max: 2, unit: " s" });
 }
 
 function flood(work, name) {
   const { cpu, megabytes } = measured(["run", name], { status: 0, says: /completed/ });
   rmSync(join(home, "workflows/runs"), { recursive: true });
-  row(`The engine's memory while ${work}`, cpu, megabytes, { most: 200, unit: " MB" });
+  row(`The engine's memory while ${work}`, cpu, megabytes, { max: 200, unit: " MB" });
 }
 
 const withInput = (name, step) =>

@@ -15,8 +15,8 @@ process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** An empty `<home>` and project, with a cleared environment: `NODE_EXTRA_CA_CERTS` alone can triple Node's start. */
-export function place() {
-  const root = mkdtempSync(join(scratch, "place-"));
+export function sandbox() {
+  const root = mkdtempSync(join(scratch, "sandbox-"));
   const [home, cwd] = [join(root, "home"), join(root, "project")];
   for (const folder of [home, cwd]) mkdirSync(folder);
   // The ceiling keeps the project outside any repository until it makes its own.
@@ -78,9 +78,9 @@ export function sideBySide(rounds, contenders) {
 export const ms = (value) => `${value < 200 ? value.toFixed(1) : Math.round(value).toLocaleString("en")} ms`;
 
 /** A row of the table: `value` is to be at most, or at least, the target. */
-export function row(work, detail, value, { most, least, unit = " ×" }) {
-  const holds = most === undefined ? value >= least : value <= most;
-  const target = most === undefined ? `≥ ${least}` : `≤ ${most}`;
+export function row(work, detail, value, { max, min, unit = " ×" }) {
+  const holds = max === undefined ? value >= min : value <= max;
+  const target = max === undefined ? `≥ ${min}` : `≤ ${max}`;
   const shown = value.toFixed(value < 50 ? 2 : 0);
   console.log(`| ${work} | ${detail} | ${shown}${unit} | ${target}${unit} | ${holds ? "holds" : "misses"} |`);
 }

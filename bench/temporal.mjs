@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { Client, Connection } from "@temporalio/client";
 import { findTemporal, startServer, startWorker } from "../test/support/temporal-server.mjs";
-import { place, WFE } from "./measure.mjs";
+import { sandbox, WFE } from "./measure.mjs";
 
 const [JOBS, SLEEP_SECONDS, ROUNDS, ITEMS, TREE_ITEMS] = [4, 3, 12, 2000, 300];
 
@@ -16,22 +16,22 @@ const { workflow } = new Client({ connection: Connection.lazy({ address: server.
 let queues = 0;
 
 async function withWorkers(count, work) {
-  const site = place();
+  const box = sandbox();
   const env = {
     TEMPORAL_ADDRESS: server.address,
     TEMPORAL_TASK_QUEUE: `bench-${++queues}`,
-    GIT_CEILING_DIRECTORIES: site.root,
+    GIT_CEILING_DIRECTORIES: box.root,
   };
   const hired = Array.from({ length: count }, (_, at) =>
-    startWorker(join(site.root, `worker-${at}`), { env, jobs: JOBS }),
+    startWorker(join(box.root, `worker-${at}`), { env, jobs: JOBS }),
   );
   const workers = await Promise.all(hired);
-  const options = { cwd: site.cwd, env: { ...env, PATH: process.env.PATH, HOME: site.root }, maxBuffer: 1 << 30 };
+  const options = { cwd: box.cwd, env: { ...env, PATH: process.env.PATH, HOME: box.root }, maxBuffer: 1 << 30 };
   /** Runs a step for each item, to the end. The time is from the first one's start to the last one's end. */
   async function forEach(items, step, more = []) {
     const list = { id: "list", run: `echo "[$(seq -s, ${items})]"`, output_schema: { type: "array" } };
     const each = { id: "each", depends_on: "list", for_each: "steps.list.data", ...step };
-    writeFileSync(join(site.root, "bench.yaml"), JSON.stringify({ steps: [list, each, ...more] }));
+    writeFileSync(join(box.root, "bench.yaml"), JSON.stringify({ steps: [list, each, ...more] }));
     const { stdout } = await promisify(execFile)(
       process.execPath,
       [WFE, "run", "../bench.yaml", "--temporal", "--json"],
@@ -46,7 +46,7 @@ async function withWorkers(count, work) {
       Math.max(...instances.map(({ endedAt }) => endedAt)) - Math.min(...instances.map(({ startedAt }) => startedAt));
     return { steps, authority: state.authority, seconds: ms / 1000, rate: (1000 * items) / ms };
   }
-  return work({ site, workers, forEach }).finally(() => Promise.all(workers.map((worker) => worker.stop())));
+  return work({ box, workers, forEach }).finally(() => Promise.all(workers.map((worker) => worker.stop())));
 }
 
 async function historyOf({ workflowId }) {
@@ -111,15 +111,15 @@ const PARTS = {
       await rowsOf(`${ITEMS} items that only \`echo\`, then a 5 MB result, on 2 workers`, ITEMS, done, workers);
     }),
   tree: () =>
-    withWorkers(2, async ({ site, workers, forEach }) => {
-      for (let at = 1; at <= ITEMS; at++) site.write(`project/src/${at}.txt`, `old ${at}\n`);
+    withWorkers(2, async ({ box, workers, forEach }) => {
+      for (let at = 1; at <= ITEMS; at++) box.write(`project/src/${at}.txt`, `old ${at}\n`);
       const commit = "git -c user.name=Bench -c user.email=bench@example.invalid commit -qm Start";
-      site.run("sh", [
+      box.run("sh", [
         "-ec",
         `git init -q; git add .; ${commit}; git init -q --bare ../remote; git remote add origin ../remote`,
       ]);
       const done = await forEach(TREE_ITEMS, { env: { N: "{{ item }}" }, run: 'echo "new $N" > "src/$N.txt"' });
-      const { stdout } = site.run("git", ["-C", "../remote", "grep", "-l", "new", done.authority.tree.branch]);
+      const { stdout } = box.run("git", ["-C", "../remote", "grep", "-l", "new", done.authority.tree.branch]);
       if (stdout.trimEnd().split("\n").length !== TREE_ITEMS) throw new Error("The branch lacks some of the work.");
       await rowsOf(
         `${TREE_ITEMS} items that each change one of ${ITEMS} files, on 2 workers`,

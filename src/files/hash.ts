@@ -1,4 +1,4 @@
-/** FNV-1a: notices accidents, not attacks, and needs no `node:crypto`, which takes milliseconds to load. */
+/** The FNV-1a hash. It detects accidental changes only, but needs no `node:crypto`, which takes milliseconds to load. */
 export function shortHash(text: string): string {
   const [{ imul }, { length }] = [Math, text];
   let hash = 0x811c9dc5 | 0;
@@ -6,7 +6,7 @@ export function shortHash(text: string): string {
   return (hash >>> 0).toString(16).padStart(8, "0");
 }
 
-/** The same over four bytes at a time, for long texts. Any change within one such word changes it. */
+/** Like `shortHash`, but four bytes at a time, for long texts. Any change within one group of four changes the result. */
 export function checksum(text: string): string {
   const words = new Int32Array(Math.ceil(Buffer.byteLength(text) / 4));
   Buffer.from(words.buffer).write(text);

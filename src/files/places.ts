@@ -1,8 +1,9 @@
+// The well-known folders and files: the user's, the package's and Claude Code's.
 import { dirname, join, resolve } from "node:path";
 
 export const userHome = (): string => process.env.HOME || (require("node:os") as typeof import("node:os")).homedir();
 
-/** A path as people write it in a setting: `~` is their home. */
+/** Replaces a leading `~` with the user's home folder. */
 export const expandTilde = (path: string): string =>
   path === "~" || path.startsWith("~/") ? userHome() + path.slice(1) : path;
 
@@ -13,7 +14,7 @@ export const runsFolder = (home: string): string => join(home, "workflows", "run
 
 export const settingsFile = (home: string): string => join(home, "workflows", "config.yaml");
 
-/** The installed package. Every bundled file lies directly in its `dist/`. */
+/** The installed package's folder. This code runs from its `dist/`, or from `src/files/` in tests. */
 export const packageFolder = (): string =>
   __dirname.endsWith(join("src", "files")) ? dirname(dirname(__dirname)) : dirname(__dirname);
 

@@ -2,11 +2,12 @@
 import { readSync, writeSync } from "node:fs";
 import { systemCode } from "../messages/error.ts";
 
+/** Blocks for 2 ms, before another try at a descriptor that is not ready. */
 function pause(): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
 }
 
-/** Writes all of the text. A reader that has gone (`| head`, a closed terminal) is no fault, nor is a warning that finds no room. */
+/** Writes all of the text. It is no error if the reader has gone (`| head`, a closed terminal), or stderr cannot be written. */
 export function writeStream(descriptor: 1 | 2, text: string): void {
   let rest = Buffer.from(text);
   while (rest.length > 0) {
@@ -21,10 +22,10 @@ export function writeStream(descriptor: 1 | 2, text: string): void {
   }
 }
 
-/** Reads a file to its end, or until it has given more than `most` bytes. */
-export function readUpTo(descriptor: number, most: number): Buffer {
+/** Reads a file to its end, or until it has given more than `maxBytes`. */
+export function readUpTo(descriptor: number, maxBytes: number): Buffer {
   const chunks: Buffer[] = [];
-  for (let size = 0; size <= most; ) {
+  for (let size = 0; size <= maxBytes; ) {
     const chunk = Buffer.allocUnsafe(65_536);
     try {
       const count = readSync(descriptor, chunk);

@@ -6,16 +6,16 @@ export function makePrivateFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-interface WriteOptions {
-  /** On disk before this returns. */
+interface AtomicWriteOptions {
+  /** Whether the content must be on disk before the call returns. */
   sync?: boolean;
   mode?: number;
-  /** Where the new content waits; on the same file system. */
+  /** The temporary file that is written first and then renamed. It must be on the same file system. */
   draft?: string;
 }
 
 /** Replaces a file so that a reader sees the old content or the new, never a part. */
-export function writeAtomically(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
+export function writeAtomically(path: string, content: string | Uint8Array, options: AtomicWriteOptions = {}): void {
   const { sync = false, mode = PRIVATE_FILE, draft = `${path}.${process.pid}.tmp` } = options;
   const descriptor = openSync(draft, "w", mode);
   try {

@@ -1,39 +1,39 @@
-// Keeps a Mac from going to sleep for want of input while wfe works.
+// Keeps an idle Mac from going to sleep while wfe works.
 import { type ChildProcess, spawn } from "node:child_process";
 
-/** Bridges the gap between two steps: a Mac that has been idle for long sleeps as soon as nothing holds it. */
+/** `caffeinate` stays this long after a step, since a long-idle Mac would otherwise sleep before the next step starts. */
 const LINGER_MS = 60_000;
 
-let holders = 0;
+let activeCalls = 0;
 let caffeinate: ChildProcess | undefined;
-let release: NodeJS.Timeout | undefined;
+let stopTimer: NodeJS.Timeout | undefined;
 
-/** `-w` ends it with this process, even after `kill -9`. The work does not depend on it, so a failure is ignored. */
+/** `-w` ends `caffeinate` with this process, even after `kill -9`. The work does not depend on it, so a failure is ignored. */
 function startCaffeinate(): ChildProcess | undefined {
   try {
     const child = spawn("caffeinate", ["-i", "-w", String(process.pid)], { stdio: "ignore" });
     child.on("error", () => {}).unref();
     return child;
   } catch {
-    // Node throws a sandbox's EPERM, where it emits other errors.
+    // Node emits most spawn errors as events, but throws the EPERM of a sandbox.
     return undefined;
   }
 }
 
 export async function whileAwake<T>(work: () => Promise<T>): Promise<T> {
   if (process.platform !== "darwin") return work();
-  clearTimeout(release);
+  clearTimeout(stopTimer);
   caffeinate ??= startCaffeinate();
-  holders += 1;
+  activeCalls += 1;
   try {
     return await work();
   } finally {
-    holders -= 1;
-    if (holders === 0) release = setTimeout(letSleep, LINGER_MS).unref();
+    activeCalls -= 1;
+    if (activeCalls === 0) stopTimer = setTimeout(stopCaffeinate, LINGER_MS).unref();
   }
 }
 
-function letSleep(): void {
+function stopCaffeinate(): void {
   caffeinate?.kill();
   caffeinate = undefined;
 }

@@ -1,19 +1,19 @@
-// Locks of the operating system, which die with their holder.
+// File locks of the operating system, which releases them when the process that holds them dies.
 import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 
-interface Binding {
+interface FileLockBinding {
   tryLock(descriptor: number, offset: number, length: number, exclusive: boolean): void;
   waitForLockSync(descriptor: number, offset: number, length: number, exclusive: boolean): void;
   unlock(descriptor: number, offset: number, length: number): void;
 }
 
-let loaded: Binding | undefined;
+let loaded: FileLockBinding | undefined;
 
-/** The package's binary alone: its own loader takes ten times as long, which is why its version is pinned. */
-export function binding(): Binding {
+/** Loads the binary of fs-native-extensions directly, as the package's loader takes ten times as long. Hence its pinned version. */
+export function binding(): FileLockBinding {
   if (loaded) return loaded;
   const platform = `${process.platform}-${process.arch}`;
   const binary = `fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;
@@ -30,11 +30,11 @@ export function binding(): Binding {
       ),
     );
   }
-  loaded = addon.exports as Binding;
+  loaded = addon.exports as FileLockBinding;
   return loaded;
 }
 
-/** False where another holds the lock. */
+/** Takes the lock without waiting. Returns false if another process holds it. */
 export function tryLock(descriptor: number, exclusive: boolean): boolean {
   try {
     binding().tryLock(descriptor, 0, 0, exclusive);
@@ -45,7 +45,7 @@ export function tryLock(descriptor: number, exclusive: boolean): boolean {
   }
 }
 
-/** Whether some process holds the lock on that file; undefined where the file is gone. Any number may ask at once. */
+/** Whether some process holds the lock on that file; undefined where the file is gone. Callers do not block each other. */
 export function isLocked(path: string): boolean | undefined {
   let descriptor: number | undefined;
   try {

@@ -1,7 +1,8 @@
+// Tells whether a recorded process is still alive, even if its pid has been reused.
 import { readlinkSync } from "node:fs";
 import type { Liveness, ProcessId } from "../core/machine.ts";
 import { isLocked } from "./file-lock.ts";
-import { table } from "./table.ts";
+import { processTable } from "./table.ts";
 
 /** The number of this process's pid namespace. Only Linux has them. */
 const ownNamespace = (): string | undefined =>
@@ -9,15 +10,18 @@ const ownNamespace = (): string | undefined =>
 
 /** Undefined where no such process runs. */
 export function identify(pid: number): ProcessId | undefined {
-  const row = Number.isInteger(pid) && pid > 0 ? table.row(pid) : undefined;
-  return row && { host: table.host(), pid, started: row.started, namespace: ownNamespace() };
+  const row = Number.isInteger(pid) && pid > 0 ? processTable.row(pid) : undefined;
+  return row && { host: processTable.host(), pid, started: row.started, namespace: ownNamespace() };
 }
 
-/** Its lock decides, while that file exists. Else a zombie, a reused pid and a pid from before a reboot are all dead. */
+/**
+ * If the process has a lock file, it is alive exactly while the lock is held. Otherwise the process table decides: a
+ * zombie, a reused pid and a pid from before a reboot all count as dead.
+ */
 export function liveness(id: ProcessId): Liveness {
   const holdsLock = id.lock === undefined ? undefined : isLocked(id.lock);
   if (holdsLock) return "alive";
-  if (id.host !== table.host()) return "unknown";
+  if (id.host !== processTable.host()) return "unknown";
   if (holdsLock === false) return "dead";
   if (id.namespace !== undefined && id.namespace !== ownNamespace()) return "unknown";
   const started = identify(id.pid)?.started;

@@ -1,3 +1,4 @@
+// Runs a program to its end: passes its output on, and ends whatever processes it leaves behind.
 import { statSync } from "node:fs";
 import type { ProcessId } from "../core/machine.ts";
 import type { Language } from "../core/workflow.ts";
@@ -5,19 +6,19 @@ import { type Localized, words } from "../messages/words.ts";
 import { identify } from "./identity.ts";
 import { OutputReader } from "./output.ts";
 import { endTree } from "./reap.ts";
-import { type Exit, type SpawnOptions, type Started, start } from "./start.ts";
+import { type Exit, type SpawnOptions, type StartedProcess, start } from "./start.ts";
 import { exists } from "./table.ts";
 
 /** How long output may still arrive from a process's children once it has exited. */
 const LINGER_MS = 250;
-/** The output of a program that ends sooner is read in one go. */
-const QUICK_MS = 5;
+/** Output is streamed only after this long. The output of a program that ends sooner is read in one go. */
+const STREAM_AFTER_MS = 5;
 
 export interface ProcessOptions extends SpawnOptions {
   signal?: AbortSignal;
-  /** Of `Exit.failure`; English unless given. */
+  /** The language of `Exit.failure`; English unless given. */
   language?: Language;
-  /** What to do where the program is not found, if more is known than to install it. */
+  /** The advice to give if the program is not found, in place of "Install it". */
   ifMissing?: Localized;
   /** Looks for processes that left the group even after exit 0, which costs a scan of all processes. */
   sweep?: boolean;
@@ -68,25 +69,25 @@ function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing
   }
 }
 
-/** Whether the pipes closed in time. Output that waits in them is read first, however late the timer fires. */
+/** Whether the pipes closed in time. Output that is already in the pipes is read first, however late the timer fires. */
 function closesSoon(closed: Promise<unknown>): Promise<boolean> {
-  return new Promise((answer) => {
-    const timer = setTimeout(() => setImmediate(() => setImmediate(answer, false)), LINGER_MS);
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => setImmediate(() => setImmediate(resolve, false)), LINGER_MS);
     closed.then(() => {
       clearTimeout(timer);
-      answer(true);
+      resolve(true);
     });
   });
 }
 
-async function supervise(child: Started, launch: ProcessOptions): Promise<Exit> {
+async function supervise(child: StartedProcess, options: ProcessOptions): Promise<Exit> {
   const { pid: group, stdout, stderr } = child;
-  // A mark that this process carries too is shared with strangers: the other children of the step that started us.
-  const mark = launch.env.WFE_ATTEMPT === process.env.WFE_ATTEMPT ? undefined : launch.env.WFE_ATTEMPT;
-  let ending: Promise<void> | undefined;
+  // If this process carries the same tag, so do other children of the step that started it, and those must be spared.
+  const tag = options.env.WFE_ATTEMPT === process.env.WFE_ATTEMPT ? undefined : options.env.WFE_ATTEMPT;
+  let termination: Promise<void> | undefined;
   const faults: unknown[] = [];
-  const end = (): void => {
-    ending ??= endTree({ tag: mark, group }).catch((fault) => {
+  const terminate = (): void => {
+    termination ??= endTree({ tag, group }).catch((fault) => {
       faults.push(fault);
       child.kill();
     });
@@ -96,36 +97,36 @@ async function supervise(child: Started, launch: ProcessOptions): Promise<Exit> 
       if (faults.length === 0) action();
     } catch (fault) {
       faults.push(fault);
-      end();
+      terminate();
     }
   };
 
   const outputs = [
-    new OutputReader(stdout, (text) => guarded(() => launch.onStdout(text))),
-    new OutputReader(stderr, (text) => guarded(() => launch.onStderr(text))),
+    new OutputReader(stdout, (text) => guarded(() => options.onStdout(text))),
+    new OutputReader(stderr, (text) => guarded(() => options.onStderr(text))),
   ];
-  const following = setTimeout(() => {
-    for (const output of outputs) output.follow();
-  }, QUICK_MS);
+  const streamTimer = setTimeout(() => {
+    for (const output of outputs) output.stream();
+  }, STREAM_AFTER_MS);
   // A program is free not to read its input.
   child.stdin?.on("error", () => {});
-  launch.signal?.addEventListener("abort", end);
-  if (launch.signal?.aborted) end();
+  options.signal?.addEventListener("abort", terminate);
+  if (options.signal?.aborted) terminate();
   guarded(() => {
-    const id = launch.onSpawn && identify(group);
-    if (id) launch.onSpawn?.(id);
-    if (typeof launch.stdin === "string") child.stdin?.end(launch.stdin);
-    else if (child.stdin) launch.stdin?.pipe(child.stdin);
+    const id = options.onSpawn && identify(group);
+    if (id) options.onSpawn?.(id);
+    if (typeof options.stdin === "string") child.stdin?.end(options.stdin);
+    else if (child.stdin) options.stdin?.pipe(child.stdin);
   });
 
   const exit = await child.exited;
-  clearTimeout(following);
+  clearTimeout(streamTimer);
   const open = outputs.flatMap((output) => output.finish() ?? []);
   const closed = Promise.all(open);
   const drained = open.length === 0 || (await closesSoon(closed));
-  if (!drained || exit.status !== 0 || launch.sweep || exists(-group)) end();
-  launch.signal?.removeEventListener("abort", end);
-  await ending;
+  if (!drained || exit.status !== 0 || options.sweep || exists(-group)) terminate();
+  options.signal?.removeEventListener("abort", terminate);
+  await termination;
   if (!drained && !(await closesSoon(closed))) for (const output of outputs) output.abandon();
   if (faults.length > 0) throw faults[0];
   return exit;
@@ -135,14 +136,14 @@ async function supervise(child: Started, launch: ProcessOptions): Promise<Exit> 
  * Runs a program in a process group of its own, passing its output on as it comes. Settles only when the program and
  * what it left behind are gone. If a callback throws, the processes are ended and the promise rejects with that fault.
  */
-export async function runProcess(launch: ProcessOptions): Promise<Exit> {
-  if (launch.signal?.aborted) return { status: null, signal: null };
-  let child: Started;
+export async function runProcess(options: ProcessOptions): Promise<Exit> {
+  if (options.signal?.aborted) return { status: null, signal: null };
+  let child: StartedProcess;
   try {
-    child = await start(launch);
+    child = await start(options);
   } catch (error) {
-    const failure = whyNotStarted(error as NodeJS.ErrnoException, launch)[launch.language ?? "en"];
+    const failure = whyNotStarted(error as NodeJS.ErrnoException, options)[options.language ?? "en"];
     return { status: null, signal: null, failure };
   }
-  return supervise(child, launch);
+  return supervise(child, options);
 }

@@ -4,27 +4,27 @@ import { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { systemCode } from "../messages/error.ts";
-import type { Pipe } from "./standard-streams.ts";
+import type { OutputPipe } from "./standard-streams.ts";
 
-const scratch = Buffer.allocUnsafeSlow(64 * 1024);
+const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
-/** Making a stream costs a tenth of a quick command, so a pipe gets one only when `follow` asks for it. */
+/** Creating a Node stream adds a tenth to the time of a quick command, so a pipe gets a stream only in `stream()`. */
 export class OutputReader {
-  readonly #hear: (text: string) => void;
+  readonly #onText: (text: string) => void;
   readonly #decoder = new StringDecoder();
-  /** Until it has ended or has a stream. */
-  #pipe: Pipe | undefined;
+  /** Undefined once the pipe has reached end-of-file or a stream has taken it over. */
+  #pipe: OutputPipe | undefined;
   #stream: Readable | undefined;
   #closed: Promise<unknown> | undefined;
 
-  constructor(source: Pipe | Readable, hear: (text: string) => void) {
-    this.#hear = hear;
+  constructor(source: OutputPipe | Readable, onText: (text: string) => void) {
+    this.#onText = onText;
     if ("reader" in source) this.#pipe = source;
     else this.#listen(source);
   }
 
-  /** Passes the output on as it comes. Gives a promise of its end, unless that has been reached. */
-  follow(): Promise<unknown> | undefined {
+  /** Passes the output on as it comes. Returns a promise of the output's end, or undefined if it has ended already. */
+  stream(): Promise<unknown> | undefined {
     const pipe = this.#pipe;
     this.#pipe = undefined;
     if (pipe) {
@@ -34,30 +34,30 @@ export class OutputReader {
     return this.#closed;
   }
 
-  /** The same, for a child that has exited: mostly all of its output, and the end, already wait in the pipe. */
+  /** Like `stream`, for a child that has exited. Its whole output is usually in the pipe, and no stream is needed. */
   finish(): Promise<unknown> | undefined {
     for (let reads = 0; this.#pipe && reads < 2; reads++) {
       const size = this.#readNow(this.#pipe);
       if (size === undefined) break;
       if (size > 0) {
-        this.#pass(this.#decoder.write(scratch.subarray(0, size)));
+        this.#emit(this.#decoder.write(readBuffer.subarray(0, size)));
       } else {
         this.#pipe.close();
         this.#pipe = undefined;
-        this.#pass(this.#decoder.end());
+        this.#emit(this.#decoder.end());
       }
     }
-    return this.follow();
+    return this.stream();
   }
 
   abandon(): void {
     this.#stream?.destroy();
   }
 
-  /** Undefined where nothing waits, but some process may still write. */
-  #readNow({ reader }: Pipe): number | undefined {
+  /** The number of bytes read. Undefined if the pipe is empty but some process may still write to it. */
+  #readNow({ reader }: OutputPipe): number | undefined {
     try {
-      return readSync(reader, scratch, 0, scratch.length, null);
+      return readSync(reader, readBuffer, 0, readBuffer.length, null);
     } catch (error) {
       if (systemCode(error) === "EAGAIN") return undefined;
       throw error;
@@ -66,12 +66,12 @@ export class OutputReader {
 
   #listen(stream: Readable): void {
     this.#stream = stream;
-    stream.on("data", (bytes: Buffer) => this.#pass(this.#decoder.write(bytes)));
-    stream.once("end", () => this.#pass(this.#decoder.end()));
+    stream.on("data", (bytes: Buffer) => this.#emit(this.#decoder.write(bytes)));
+    stream.once("end", () => this.#emit(this.#decoder.end()));
     this.#closed = new Promise((done) => stream.once("close", done));
   }
 
-  #pass(text: string): void {
-    if (text) this.#hear(text);
+  #emit(text: string): void {
+    if (text) this.#onText(text);
   }
 }

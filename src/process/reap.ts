@@ -1,72 +1,74 @@
+// Finds and ends the processes that an attempt has started, wherever they have gone.
 import type { ProcessId } from "../core/machine.ts";
 import { liveness } from "./identity.ts";
-import { exists, type ProcessRow, table } from "./table.ts";
+import { sleep } from "./sleep.ts";
+import { exists, type ProcessRow, processTable } from "./table.ts";
 
-/** Between SIGTERM and SIGKILL. */
+/** The time between SIGTERM and SIGKILL. */
 const GRACE_MS = 3000;
 /** A process that outlasts SIGKILL by this long is stuck in the kernel, and will run no code of its own again. */
 const STUCK_MS = 10_000;
-/** A group's id is not given to a stranger this soon after the group began: the pids would have to go once around. */
+/** A process group's id is not reused this soon after the group began: the system would have to run through all pids. */
 const NOT_YET_REUSED_MS = 30_000;
 
-/** What tells an attempt's processes from strangers. */
+/** What tells an attempt's processes from unrelated ones. */
 export interface ProcessTree {
-  /** Part of `WFE_ATTEMPT`, which children inherit wherever they go. */
+  /** The attempt's part of the variable `WFE_ATTEMPT`, which children inherit even if they leave the process group. */
   tag: string | undefined;
   /** A process group that is known to be the attempt's. */
   group?: number;
-  /** The dead leader of a group of the attempt's. Its id may be a stranger's by now, so a member must vouch for it. */
+  /** The dead leader of the attempt's group. Its id may have been reused, so a member must be shown to be the attempt's. */
   formerLeader?: ProcessId;
 }
 
 function selfAndAncestors(rows: ProcessRow[]): Set<number> {
   const parents = new Map(rows.map((row) => [row.pid, row.parent]));
-  const line = new Set<number>();
-  for (let pid: number | undefined = process.pid; pid && !line.has(pid); pid = parents.get(pid)) line.add(pid);
-  return line;
+  const pids = new Set<number>();
+  for (let pid: number | undefined = process.pid; pid && !pids.has(pid); pid = parents.get(pid)) pids.add(pid);
+  return pids;
 }
 
 const keyOf = (row: ProcessRow): string => `${row.pid} ${row.started}`;
 
-/** Whether the process is in that leader's group, and too old to be in a stranger's of the same id. */
+/** Whether the process is in that leader's group, and started too early to be in a later group with the same id. */
 function isEarlyMember(row: ProcessRow, leader: ProcessId | undefined): boolean {
-  if (row.group !== leader?.pid || !table.startTime) return false;
-  const later = table.startTime(row.started) - table.startTime(leader.started);
+  if (row.group !== leader?.pid || !processTable.startTime) return false;
+  const later = processTable.startTime(row.started) - processTable.startTime(leader.started);
   return later >= 0 && later <= NOT_YET_REUSED_MS;
 }
 
 /**
- * Where the system hides some environments: the groups of marked processes in which nobody is seen to lack the mark.
- * A group with such a stranger may be a daemon of the user's, which runs jobs with its clients' environments.
+ * Where the system hides some environments: the groups that have a tagged process and no visibly untagged one.
+ * A group with an untagged process may be a daemon of the user's, which runs jobs with its clients' environments.
  */
-function groupsOfMarked(all: ProcessRow[], marked: Set<ProcessRow>, spared: Set<number>): number[] {
-  if (!table.hidesEnvironments || marked.size === 0) return [];
-  const pathOf = table.variable("PATH");
-  const strangers = all.filter((row) => spared.has(row.pid) || (!marked.has(row) && pathOf(row.pid) !== undefined));
-  return [...marked].map((row) => row.group).filter((group) => !strangers.some((row) => row.group === group));
+function groupsOfTagged(all: ProcessRow[], tagged: Set<ProcessRow>, spared: Set<number>): number[] {
+  if (!processTable.hidesEnvironments || tagged.size === 0) return [];
+  const pathOf = processTable.variable("PATH");
+  const untagged = all.filter((row) => spared.has(row.pid) || (!tagged.has(row) && pathOf(row.pid) !== undefined));
+  return [...tagged].map((row) => row.group).filter((group) => !untagged.some((row) => row.group === group));
 }
 
-/** `known` holds earlier finds: one that was known only by its parent must stay known once that parent is gone. */
-function membersOf({ tag: mark, group, formerLeader }: ProcessTree, known: ReadonlyMap<string, unknown>): ProcessRow[] {
-  const all = table.rows();
-  // Without the table, only the group can be reached, and only as a whole.
+/** The tree's live processes. `known` has those found earlier, since a child cannot be traced once its parent is gone. */
+function membersOf({ tag, group, formerLeader }: ProcessTree, known: ReadonlyMap<string, unknown>): ProcessRow[] {
+  const all = processTable.rows();
+  // Without the process table, only the group can be reached, and only as a whole.
   if (!all) return group && exists(-group) ? [{ pid: -group, parent: 0, group, started: "" }] : [];
   const spared = selfAndAncestors(all);
   const rows = all.filter((row) => !spared.has(row.pid));
-  const marksOf = table.variable("WFE_ATTEMPT");
-  const marked = new Set(mark ? rows.filter((row) => `:${marksOf(row.pid) ?? ""}:`.includes(`:${mark}:`)) : []);
-  const witness = rows.find(
-    (row) => (marked.has(row) && row.group === formerLeader?.pid) || isEarlyMember(row, formerLeader),
+  const tagsOf = processTable.variable("WFE_ATTEMPT");
+  const tagged = new Set(tag ? rows.filter((row) => `:${tagsOf(row.pid) ?? ""}:`.includes(`:${tag}:`)) : []);
+  const provenMember = rows.find(
+    (row) => (tagged.has(row) && row.group === formerLeader?.pid) || isEarlyMember(row, formerLeader),
   );
-  const groups = new Set([group ?? witness?.group, ...groupsOfMarked(all, marked, spared)]);
-  const members = new Set(rows.filter((row) => marked.has(row) || groups.has(row.group) || known.has(keyOf(row))));
+  const groups = new Set([group ?? provenMember?.group, ...groupsOfTagged(all, tagged, spared)]);
+  const members = new Set(rows.filter((row) => tagged.has(row) || groups.has(row.group) || known.has(keyOf(row))));
   // A set visits what is added during the loop, so this takes in descendants at any depth.
   for (const member of members) for (const row of rows) if (row.parent === member.pid) members.add(row);
   return [...members];
 }
 
-/** False where the process is not ours to signal, such as one under `sudo`. */
-function send(pid: number, signal: NodeJS.Signals): boolean {
+/** Returns false if we may not signal the process, as when it runs under `sudo`. */
+function sendSignal(pid: number, signal: NodeJS.Signals): boolean {
   try {
     return process.kill(pid, signal);
   } catch (error) {
@@ -74,7 +76,7 @@ function send(pid: number, signal: NodeJS.Signals): boolean {
   }
 }
 
-/** SIGTERM to each process once, SIGKILL after the grace, until none is left. Spares this process and its ancestors. */
+/** Sends each process SIGTERM, and SIGKILL after the grace period, until none is left. Spares this process and its ancestors. */
 export async function endTree(tree: ProcessTree): Promise<void> {
   const reachable = new Map<string, boolean>();
   const began = performance.now();
@@ -82,21 +84,21 @@ export async function endTree(tree: ProcessTree): Promise<void> {
     const waited = performance.now() - began;
     const members = membersOf(tree, reachable).filter((row) => reachable.get(keyOf(row)) !== false);
     if (members.length === 0) return;
-    // What a process starts after its SIGTERM is its cleaning up, and has the rest of the grace.
-    const warned = new Set(members.filter((row) => reachable.has(keyOf(row))).map((row) => row.pid));
+    // A child that a process starts after its SIGTERM is cleaning up, so it gets no signal until the grace period ends.
+    const terminating = new Set(members.filter((row) => reachable.has(keyOf(row))).map((row) => row.pid));
     for (const row of members) {
-      if (waited >= GRACE_MS) reachable.set(keyOf(row), send(row.pid, "SIGKILL"));
-      else if (warned.has(row.parent)) warned.add(row.pid);
-      else if (!reachable.has(keyOf(row))) reachable.set(keyOf(row), send(row.pid, "SIGTERM"));
+      if (waited >= GRACE_MS) reachable.set(keyOf(row), sendSignal(row.pid, "SIGKILL"));
+      else if (terminating.has(row.parent)) terminating.add(row.pid);
+      else if (!reachable.has(keyOf(row))) reachable.set(keyOf(row), sendSignal(row.pid, "SIGTERM"));
     }
     if (waited > GRACE_MS + STUCK_MS) return;
-    await new Promise((wake) => setTimeout(wake, pause));
+    await sleep(pause);
   }
 }
 
 /**
- * Ends what is left of an attempt on this machine: the recorded process's group, every process that carries the mark,
- * and their descendants. The mark finds those in sessions of their own, and those whose pid was never recorded.
+ * Ends what is left of an attempt on this machine: the recorded process's group, every process that carries the tag,
+ * and their descendants. The tag finds those in sessions of their own, and those whose pid was never recorded.
  */
 export function reap({ mark, process: leader }: { mark: string; process?: ProcessId }): Promise<void> {
   const state = leader && liveness(leader);

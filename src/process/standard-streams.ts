@@ -5,15 +5,15 @@ import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } fr
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** Holds a file without opening it for reading or writing. Node has no name for it. */
+/** Linux's flag that holds a file without opening it for reading or writing. Node has no constant for it. */
 const O_PATH = 0o10000000;
-const BATCH = 8;
+const FIFOS_PER_BATCH = 8;
 
 /** Descriptors of FIFOs that have no name any more. Node cannot make a pipe, but can open these again and again. */
-const idle: number[] = [];
-let usable = process.platform === "linux";
+const idleFifos: number[] = [];
+let canUseFifos = process.platform === "linux";
 
-/** What `use` opens in the folder lives on without it, so nothing is left to clean up after a crash. */
+/** The folder is deleted at once. Files that `use` opened in it stay usable, and nothing is left to clean up after a crash. */
 function inPrivateFolder<T>(use: (folder: string) => T): T {
   const folder = mkdtempSync(join(tmpdir(), "wfe-"));
   try {
@@ -24,15 +24,15 @@ function inPrivateFolder<T>(use: (folder: string) => T): T {
 }
 
 function makeFifos(folder: string): number[] {
-  const paths = Array.from({ length: BATCH }, (_, index) => join(folder, String(index)));
+  const paths = Array.from({ length: FIFOS_PER_BATCH }, (_, index) => join(folder, String(index)));
   spawnSync("mkfifo", paths, { stdio: "ignore" });
   return paths.map((path) => openSync(path, O_PATH));
 }
 
-export interface Pipe {
-  /** It never blocks. */
+export interface OutputPipe {
+  /** The descriptor of the read end, which never blocks. */
   reader: number;
-  /** The caller closes it once the child has it. */
+  /** The descriptor of the write end. The caller closes it once the child has started. */
   writer: number;
   /** Closes the reader of a pipe that no process writes to. */
   close(): void;
@@ -40,11 +40,12 @@ export interface Pipe {
   release(hasEnded: boolean): void;
 }
 
-export function outputPipe(): Pipe | undefined {
-  if (!usable) return undefined;
+/** Undefined where FIFOs cannot be used. */
+export function outputPipe(): OutputPipe | undefined {
+  if (!canUseFifos) return undefined;
   try {
-    if (idle.length === 0) idle.push(...inPrivateFolder(makeFifos));
-    const fifo = idle.pop() as number;
+    if (idleFifos.length === 0) idleFifos.push(...inPrivateFolder(makeFifos));
+    const fifo = idleFifos.pop() as number;
     const path = `/proc/self/fd/${fifo}`;
     const reader = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     return {
@@ -52,20 +53,20 @@ export function outputPipe(): Pipe | undefined {
       writer: openSync(path, constants.O_WRONLY),
       close() {
         closeSync(reader);
-        idle.push(fifo);
+        idleFifos.push(fifo);
       },
-      // Without an end-of-file, some process still holds it, and would write into the next step's output.
-      release: (hasEnded) => (hasEnded ? idle.push(fifo) : closeSync(fifo)),
+      // A FIFO that has not ended is not reused: some process still holds it, and would write into the next step's output.
+      release: (hasEnded) => (hasEnded ? idleFifos.push(fifo) : closeSync(fifo)),
     };
   } catch {
-    usable = false;
+    canUseFifos = false;
     return undefined;
   }
 }
 
-/** A descriptor from which the text can be read. The caller closes it once the child has it. */
+/** A descriptor from which the text can be read. The caller closes it once the child has started. */
 export function inputFile(text: string): number | undefined {
-  if (!usable) return undefined;
+  if (!canUseFifos) return undefined;
   try {
     return inPrivateFolder((folder) => {
       writeFileSync(join(folder, "input"), text);

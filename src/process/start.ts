@@ -3,40 +3,36 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
-import { inputFile, outputPipe, type Pipe } from "./standard-streams.ts";
+import { inputFile, type OutputPipe, outputPipe } from "./standard-streams.ts";
 
 export interface SpawnOptions {
   argv: string[];
   cwd: string;
-  /** The whole environment. Its `WFE_ATTEMPT` marks the processes that are this launch's to end. */
+  /** The whole environment. Its `WFE_ATTEMPT` tags the program and its descendants, so that they can be found and ended. */
   env: Record<string, string>;
-  /** Followed by end-of-file. */
+  /** The program's input, which is followed by end-of-file. */
   stdin?: string | Readable;
 }
 
-/** With neither status nor signal, it never started: `failure` says why, unless the launch was aborted beforehand. */
+/** With neither status nor signal, the program never started. `failure` then says why, unless the call was aborted. */
 export interface Exit {
   status: number | null;
   signal: string | null;
   failure?: string;
 }
 
-export interface Child {
+export interface StartedProcess {
   pid: number;
   exited: Promise<Exit>;
   kill(): void;
-}
-
-export interface Started extends Child {
-  /** Only where the input has yet to be written. */
+  /** Null unless the caller has yet to write the input. */
   stdin: Writable | null;
-  stdout: Pipe | Readable;
-  stderr: Pipe | Readable;
+  stdout: OutputPipe | Readable;
+  stderr: OutputPipe | Readable;
 }
 
 /** Rejects with the system's error where the program cannot be started. */
-export async function start(program: SpawnOptions): Promise<Started> {
-  const { argv, cwd, env, stdin } = program;
+export async function start({ argv, cwd, env, stdin }: SpawnOptions): Promise<StartedProcess> {
   const file = typeof stdin === "string" ? inputFile(stdin) : undefined;
   const input = file ?? (stdin === undefined ? "ignore" : "pipe");
   const [out, err] = [outputPipe(), outputPipe()];

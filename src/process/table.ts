@@ -6,7 +6,7 @@ export interface ProcessRow {
   pid: number;
   parent: number;
   group: number;
-  /** Differs between two processes that had the same pid, across reboots too. Empty where the table cannot be read. */
+  /** The start time, which tells apart two processes that had the same pid, across reboots too. Empty if unreadable. */
   started: string;
 }
 
@@ -15,17 +15,17 @@ interface ProcessTable {
   row(pid: number): ProcessRow | undefined;
   /** Undefined where the table cannot be read. */
   rows(): ProcessRow[] | undefined;
-  /** Gives a reader of one variable, as each process had it at its start. */
+  /** Returns a function that reads one environment variable of any process, as it was at the process's start. */
   variable(name: string): (pid: number) => string | undefined;
   /** Whether `variable` misses some of the user's own processes. */
   hidesEnvironments?: true;
-  /** A `started` in milliseconds since 1970. Only such a system needs it. */
+  /** Converts `ProcessRow.started` to milliseconds since 1970. Needed only where `hidesEnvironments` is set. */
   startTime?(started: string): number;
 }
 
-/** Asks the kernel, which answers even in a sandbox. A negative number names a group. Zombies count. */
+/** Whether the pid exists, even as a zombie. A negative pid names a process group. This works in a sandbox too. */
 export function exists(pid: number): boolean {
-  // The usual answer is an error, whose stack trace would cost more than the question.
+  // `kill` usually throws here, and capturing the stack trace would take longer than the system call.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   try {
@@ -37,7 +37,7 @@ export function exists(pid: number): boolean {
   }
 }
 
-/** Empty for a process that has just gone, or is another user's. */
+/** Reads a file under /proc. Returns "" if the process has just exited or is another user's. */
 function readProc(path: string): string {
   try {
     return readFileSync(`/proc/${path}`, "utf8");
@@ -48,7 +48,7 @@ function readProc(path: string): string {
   }
 }
 
-let boot: string | undefined;
+let bootId: string | undefined;
 let host: string | undefined;
 
 const proc: ProcessTable = {
@@ -58,8 +58,8 @@ const proc: ProcessTable = {
     // The program's name comes first, in brackets, and may hold anything.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (fields.length < 20 || fields[0] === "Z" || fields[0] === "X") return undefined;
-    boot ??= readProc("sys/kernel/random/boot_id").slice(0, 8);
-    return { pid, parent: Number(fields[1]), group: Number(fields[2]), started: `${boot}/${fields[19]}` };
+    bootId ??= readProc("sys/kernel/random/boot_id").slice(0, 8);
+    return { pid, parent: Number(fields[1]), group: Number(fields[2]), started: `${bootId}/${fields[19]}` };
   },
   rows: () => readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) && proc.row(Number(name))) || []),
   variable: (name) => (pid) =>
@@ -69,7 +69,7 @@ const proc: ProcessTable = {
       ?.slice(name.length + 1),
 };
 
-/** No lines where `ps` cannot run, as in the sandboxes of Claude Code and Codex on macOS. */
+/** The lines that `ps` prints. There are none where `ps` cannot run, as in the sandboxes of Claude Code and Codex on macOS. */
 function runPs(...args: string[]): string[] {
   const { spawnSync } = require("node:child_process") as typeof import("node:child_process");
   // A fixed zone and locale keep a start time the same for every reader.
@@ -89,24 +89,24 @@ function psRows(...selection: string[]): ProcessRow[] | undefined {
   });
 }
 
-/** A wait asks about the same process many times a second. While its pid exists, an answer serves for this long. */
-const REUSE_MS = 1000;
-const recent = new Map<number, ProcessRow | undefined>();
-let recentSince = 0;
+/** A waiting command asks about one process many times a second, so the answer of `ps` is cached for this long. */
+const PS_CACHE_MS = 1000;
+const psCache = new Map<number, ProcessRow | undefined>();
+let psCachedAt = 0;
 
 const ps: ProcessTable = {
   host: () => (host ??= (require("node:os") as typeof import("node:os")).hostname()),
   row(pid) {
-    if (performance.now() - recentSince > REUSE_MS) recent.clear();
-    if (!recent.has(pid) && exists(pid)) {
+    if (performance.now() - psCachedAt > PS_CACHE_MS) psCache.clear();
+    if (!psCache.has(pid) && exists(pid)) {
       const rows = psRows("-p", String(pid));
-      if (recent.size === 0) recentSince = performance.now();
-      recent.set(pid, rows ? rows[0] : { pid, parent: 0, group: 0, started: "" });
+      if (psCache.size === 0) psCachedAt = performance.now();
+      psCache.set(pid, rows ? rows[0] : { pid, parent: 0, group: 0, started: "" });
     }
-    return exists(pid) ? recent.get(pid) : undefined;
+    return exists(pid) ? psCache.get(pid) : undefined;
   },
   rows() {
-    recent.clear();
+    psCache.clear();
     return psRows("-A");
   },
   // macOS shows no environment for Apple's own programs, such as `sh` and `sleep`.
@@ -120,4 +120,4 @@ const ps: ProcessTable = {
   startTime: (started) => Date.parse(`${started} UTC`),
 };
 
-export const table = process.platform === "linux" ? proc : ps;
+export const processTable = process.platform === "linux" ? proc : ps;

@@ -1,4 +1,4 @@
-// An input that holds a secret of the environment is stored as the variable's name, and filled in again where it is used.
+// An input that holds a secret of the environment is stored as the variable's name, and restored where it is used.
 import { secretsIn } from "./mask.ts";
 
 const PLACEHOLDER = /<secret:(\w+)(?::(\d+)-(\d+))?>/g;
@@ -6,7 +6,7 @@ const PLACEHOLDER = /<secret:(\w+)(?::(\d+)-(\d+))?>/g;
 const mapValues = (inputs: Record<string, string>, edit: (value: string) => string): Record<string, string> =>
   Object.fromEntries(Object.entries(inputs).map(([name, value]) => [name, edit(value)]));
 
-/** A secret that is only part of its variable, such as the password in a URL, has its place there after the name. */
+/** Replaces each secret with `<secret:NAME>`, or `<secret:NAME:start-end>` for part of a variable, such as a URL's password. */
 export function hideSecrets(inputs: Record<string, string>): Record<string, string> {
   const variables = Object.entries(process.env);
   const secrets = secretsIn(process.env).sort((a, b) => b.length - a.length);
@@ -20,7 +20,7 @@ export function hideSecrets(inputs: Record<string, string>): Record<string, stri
   );
 }
 
-/** For the run's inputs alone: an agent's text must not be able to ask for a secret. */
+/** Undoes `hideSecrets`. Use it on the run's inputs alone: an agent's text must not be able to ask for a secret. */
 export function revealSecrets(inputs: Record<string, string>): Record<string, string> {
   return mapValues(inputs, (value) =>
     value.replace(PLACEHOLDER, (placeholder, name: string, start?: string, end?: string) => {

@@ -1,17 +1,18 @@
+// Finds the secrets in an environment, and replaces them with *** in text.
 import type { JsonValue } from "../core/workflow.ts";
 
 const MASK = "***";
 const SECRET_NAME =
   /(?:KEY|TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:^|_)(?:PASS|PAT|AUTH|AUTHORIZATION|COOKIE)|_PWD)(?:_|\d*$)/i;
-/** Part of every such name. Most environments have none, and are spared the millisecond that compiling the pattern takes. */
-const STEMS = ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "PAT", "AUTH", "COOKIE", "_PWD"];
-/** Names of where a secret is, or of what kind it is. */
+/** Every match of `SECRET_NAME` contains one of these. Testing them first usually saves compiling it, which takes 1 ms. */
+const SECRET_NAME_PARTS = ["KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL", "PAT", "AUTH", "COOKIE", "_PWD"];
+/** Variables that say where a secret is or what kind it is, and do not hold the secret itself. */
 const ABOUT_A_SECRET = /_(?:FILE|PATH|DIR|SOCK|URL|URI|NAME|USER|USERNAME|TYPE|MODE|HELPER|MS)$|^GIT_CONFIG_KEY_/i;
 const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/]+)@/g;
 
 /** Masking `postgres` or `disabled` would mangle ordinary text, and hide nothing that could not be guessed. */
-const isDistinct = (value: string): boolean => value.length >= 8 && !/^[A-Za-z][a-z]{0,10}$/.test(value);
-/** A key in base64 can start with a slash too. */
+const isWorthMasking = (value: string): boolean => value.length >= 8 && !/^[A-Za-z][a-z]{0,10}$/.test(value);
+/** Whether the value is a file's path. A key in base64 can start with a slash too, and is not taken for one. */
 const isPath = (value: string): boolean => /^(?:~|\.{0,2})\//.test(value) && !/^(?=.*[A-Z])[\w+/=]{32,}$/.test(value);
 
 /** The values to keep out of everything that is stored or shown. */
@@ -20,11 +21,11 @@ export function secretsIn(env: Readonly<Record<string, string | undefined>>): st
   for (const name in env) {
     const value = env[name]?.trim() ?? "";
     const upper = name.toUpperCase().replaceAll("PATH", "");
-    const mayBe = STEMS.some((stem) => upper.includes(stem));
+    const mayBe = SECRET_NAME_PARTS.some((stem) => upper.includes(stem));
     if (mayBe && SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !isPath(value)) secrets.add(value);
     if (value.includes("://")) for (const [, password = ""] of value.matchAll(URL_PASSWORD)) secrets.add(password);
   }
-  return [...secrets].filter(isDistinct);
+  return [...secrets].filter(isWorthMasking);
 }
 
 /** Each secret as it is and as JSON writes it, the longest first, since one may contain another. */
@@ -33,8 +34,8 @@ function spellingsOf(secrets: readonly string[]): string[] {
   return [...spellings].filter(Boolean).sort((a, b) => b.length - a.length);
 }
 
-/** Where the end of the text could be the beginning of a spelling; else the text's length. */
-function unsettledFrom(text: string, from: number, spellings: string[]): number {
+/** The offset of a secret that may have been cut off by the end of the text. If there is none, the text's length. */
+function partialSecretStart(text: string, from: number, spellings: string[]): number {
   let earliest = text.length;
   for (const spelling of spellings) {
     let at = text.indexOf(spelling.charAt(0), Math.max(from, text.length - spelling.length + 1));
@@ -44,21 +45,21 @@ function unsettledFrom(text: string, from: number, spellings: string[]): number 
   return earliest;
 }
 
-/** Masks from left to right. With `more` to come, an end that may become a secret is held back. */
+/** Masks from left to right. If `more` text will follow, a tail that may be the start of a secret is held back. */
 function scan(text: string, spellings: string[], more: boolean): { masked: string; held: string } {
-  const places = spellings.map((spelling) => ({ spelling, at: text.indexOf(spelling) }));
+  const matches = spellings.map((spelling) => ({ spelling, at: text.indexOf(spelling) }));
   let masked = "";
   let done = 0;
-  let settled = -1;
+  let safeEnd = -1;
   for (;;) {
-    if (settled < done) settled = more ? unsettledFrom(text, done, spellings) : text.length;
-    let first = { spelling: "", at: settled };
-    for (const place of places) {
-      if (place.at >= 0 && place.at < done) place.at = text.indexOf(place.spelling, done);
-      if (place.at >= 0 && place.at < first.at) first = place;
+    if (safeEnd < done) safeEnd = more ? partialSecretStart(text, done, spellings) : text.length;
+    let first = { spelling: "", at: safeEnd };
+    for (const match of matches) {
+      if (match.at >= 0 && match.at < done) match.at = text.indexOf(match.spelling, done);
+      if (match.at >= 0 && match.at < first.at) first = match;
     }
     masked += text.slice(done, first.at);
-    if (first.spelling === "") return { masked, held: text.slice(settled) };
+    if (first.spelling === "") return { masked, held: text.slice(safeEnd) };
     masked += MASK;
     done = first.at + first.spelling.length;
   }

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { trial } from "./trial.mjs";
+import { runScenario } from "./scenario.mjs";
 
 test("a short seeded run of the crash harness finds nothing", { timeout: 600_000 }, async () => {
   const flags = ["--kills", "20", "--every", "40", "--jobs", "3"];
@@ -23,10 +23,10 @@ test.each(
     ["lock", "nesting", [], /damaged|no approval is due/],
     ["reaping", "loop", [{ whom: "driver", ...ON_FIRST_OUTPUT }], /two attempts alive at once|processes are left/],
   ].filter(([without]) => without !== "reaping" || process.platform === "linux"),
-)("the same blows do harm only once the %s is taken out", async (without, template, blows, fault) => {
+)("the same crashes do harm only once the %s is taken out", async (without, template, crashes, fault) => {
   // A power cut then keeps no byte that was not synced, and nobody contests a resume.
-  const plan = { template, blows, random: () => 0.4 };
-  const [sound, maimed] = await Promise.all([trial(plan), trial({ ...plan, without })]);
-  expect(sound).toMatchObject({ faults: [], landed: blows });
-  expect(maimed.faults.join("\n")).toMatch(fault);
+  const plan = { template, crashes, random: () => 0.4 };
+  const [sound, weakened] = await Promise.all([runScenario(plan), runScenario({ ...plan, without })]);
+  expect(sound).toMatchObject({ faults: [], hits: crashes });
+  expect(weakened.faults.join("\n")).toMatch(fault);
 });

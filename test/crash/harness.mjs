@@ -5,9 +5,9 @@
 // --kills is the number of kills at random moments. --every n kills at every nth write, and 0 at none.
 // It stops at the first run that goes wrong, and exits 1.
 import { parseArgs } from "node:util";
-import { abandonSites } from "./site.mjs";
+import { removeSandboxes } from "./sandbox.mjs";
+import { runScenario } from "./scenario.mjs";
 import { TEMPLATES } from "./templates.mjs";
-import { trial } from "./trial.mjs";
 
 const { values } = parseArgs({
   options: Object.fromEntries(["kills", "every", "seed", "jobs", "without"].map((name) => [name, { type: "string" }])),
@@ -20,7 +20,7 @@ const OF_THE_DRIVER = ["driver", "power", "both"];
 /** A resume's first writes are its recovery; the later ones are like any driver's. */
 const RECOVERY_WRITES = 6;
 
-/** A linear congruential generator. The seed fixes the blows; the scheduler still moves what they hit. */
+/** A linear congruential generator. The seed fixes the crashes; the scheduler still moves what they hit. */
 function generator(start) {
   let state = Math.imul(start, 0x9e3779b1);
   return () => {
@@ -35,25 +35,25 @@ const tally = { runs: 0, random: {}, atWrites: {} };
 const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 let failure;
 
-async function play(template, blows) {
-  const result = await trial({ template, blows, random: generator(below(2 ** 31)), without: values.without });
+async function play(template, crashes) {
+  const result = await runScenario({ template, crashes, random: generator(below(2 ** 31)), without: values.without });
   tally.runs += 1;
-  for (const { whom, delay } of result.landed) {
+  for (const { whom, delay } of result.hits) {
     const counts = delay === undefined ? tally.atWrites : tally.random;
     counts[whom] = (counts[whom] ?? 0) + 1;
   }
-  if (result.faults.length > 0) failure ??= { template, blows, ...result };
+  if (result.faults.length > 0) failure ??= { template, crashes, ...result };
   return result;
 }
 
 function* atRandomMoments() {
   for (let turn = 0; total(tally.random) < kills; turn++) {
-    const blows = Array.from({ length: Math.min(30, kills) }, () => ({
+    const crashes = Array.from({ length: Math.min(30, kills) }, () => ({
       whom: [...OF_THE_DRIVER, "agent"][below(4)],
       write: 1 + below(12),
       delay: random() * 30,
     }));
-    yield [NAMES[turn % NAMES.length], blows];
+    yield [NAMES[turn % NAMES.length], crashes];
   }
 }
 
@@ -75,7 +75,7 @@ const playAll = (plans) =>
 
 const began = Date.now();
 process.on("exit", () => {
-  abandonSites();
+  removeSandboxes();
   const seconds = Math.round((Date.now() - began) / 1000);
   console.log(JSON.stringify({ seed, seconds, ...tally, faults: failure?.faults ?? [] }));
 });
@@ -90,6 +90,6 @@ await playAll(atRandomMoments());
 
 if (failure) {
   const record = failure.record.replace(/^(beat .*\n)\1+/gm, "$1");
-  console.error(`${failure.template} ${JSON.stringify(failure.landed)}\n${record}`);
+  console.error(`${failure.template} ${JSON.stringify(failure.hits)}\n${record}`);
   process.exitCode = 1;
 }

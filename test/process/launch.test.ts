@@ -199,7 +199,7 @@ describe("nothing is left behind", () => {
 });
 
 describe("after a driver's crash", () => {
-  test("the mark finds an unrecorded process and those of nested runs, but no similar mark", async () => {
+  test("the tag finds an unrecorded process and those of nested runs, but no similar tag", async () => {
     const mark = randomUUID();
     const children = [mark, `${mark}:inner`, `outer:${mark}`, `${mark}0`].map((WFE_ATTEMPT) =>
       bystander({ WFE_ATTEMPT }),
@@ -217,7 +217,7 @@ describe("after a driver's crash", () => {
     expect(isAlive(pid)).toBe(false);
   });
 
-  test("a process that carries the mark itself spares itself and its ancestors", async () => {
+  test("a process that carries the tag itself spares itself and its ancestors", async () => {
     const box = sandbox({ WFE_ATTEMPT: randomUUID() });
     const { build } = await import("rolldown");
     const output = { file: join(box.project, "reap.cjs"), format: "cjs" };

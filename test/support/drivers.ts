@@ -22,7 +22,7 @@ async function followSession(box, args) {
   }
 }
 
-/** The same two calls for each driver. Both give what `status` prints once the run is at rest. */
+/** The same two calls for each driver. Both give what `status` prints once the run has stopped. */
 export const DRIVERS = [
   {
     name: "unattended",

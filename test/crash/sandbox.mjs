@@ -22,14 +22,14 @@ export function kill(pid) {
 const open = new Set();
 
 /** For a harness that is stopped half-way. */
-export function abandonSites() {
-  for (const site of open) {
-    for (const child of site.children) child.kill("SIGKILL");
-    site.remove();
+export function removeSandboxes() {
+  for (const box of open) {
+    for (const child of box.children) child.kill("SIGKILL");
+    box.remove();
   }
 }
 
-export class Site {
+export class CrashSandbox {
   root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "wfe-crash-")));
   record = join(this.root, "record/lines");
   runs = join(this.root, "workflows/runs");
@@ -97,7 +97,7 @@ export class Site {
     return { child, done };
   }
 
-  /** The agents and their tools: each has this site's record among its arguments. */
+  /** The agents and their tools: each has this sandbox's record among its arguments. */
   async processes() {
     const { stdout } = await promisify(execFile)("ps", ["-Aww", "-o", "pid=,args="], { maxBuffer: 1 << 28 });
     return stdout.split("\n").flatMap((line) => (line.includes(this.record) ? Number.parseInt(line, 10) : []));
