@@ -1,6 +1,6 @@
 // Bundles src/ into dist/. CommonJS, because Node starts it a third faster than ES modules, and split at every
 // `import()`, so that a command loads only the code and libraries that it uses.
-import { chmodSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
@@ -22,19 +22,34 @@ const commandList = {
   },
 };
 
-/** What every call needs, and what every call on a run needs. As some forty chunks, they would take a millisecond more. */
-const groups = [
-  {
-    name: "basics",
-    priority: 2,
-    test: /src\/(messages\/(words|error|text|time)|files\/(streams|places|hash|write)|store\/(paths|folder))\.ts/,
-  },
-  {
-    name: "runs",
-    priority: 1,
-    test: /src\/(core\/|brief\/(?!activity)|store\/(store|results|find)|messages\/refusals|runs\/(open|backend)|drivers\/(session\/next|common\/(request|owner))|views\/status|steps\/tree|cli\/(with-run|choice|stdin))/,
-  },
-];
+/**
+ * Paths in src/ that share a chunk: what every command needs, and what every command on a run needs. As some forty chunks,
+ * they would take a millisecond longer to load. A group also takes what its modules import. A module that two groups want goes to the first.
+ */
+const SHARED_CHUNKS = {
+  basics: [
+    "messages/error.ts",
+    "messages/text.ts",
+    "messages/time.ts",
+    "files/streams.ts",
+    "store/folder.ts",
+    "files/places.ts",
+    "files/hash.ts",
+    "files/write.ts",
+    "store/paths.ts",
+  ],
+  runs: ["core/", "cli/with-run.ts", "cli/choice.ts", "cli/stdin.ts", "runs/manual-steps.ts", "views/status.ts"],
+};
+
+const groups = Object.entries(SHARED_CHUNKS).map(([name, paths], index, all) => {
+  const missing = paths.find((path) => !existsSync(`src/${path}`));
+  if (missing) throw new Error(`SHARED_CHUNKS in scripts/build.mjs names src/${missing}, which does not exist.`);
+  return {
+    name,
+    priority: all.length - index,
+    test: (id) => paths.some((path) => id.startsWith(`${process.cwd()}/src/${path}`)),
+  };
+});
 
 rmSync("dist", { recursive: true, force: true });
 const shared = { platform: "node", transform: { target: "node20" } };

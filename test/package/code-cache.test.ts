@@ -64,7 +64,8 @@ test("a driver reuses its code cache, and the cache does not grow by the encodin
 test("a driver goes on when an upgrade deletes the chunks that it has yet to load", async () => {
   const box = sandbox();
   const { dist } = install(box);
-  box.settings({ provider: "mine", providers: { mine: { command: ["sh", "-c", "cat >/dev/null; echo done"] } } });
+  const report = JSON.stringify({ outcome: "completed", summary: "done" });
+  box.settings({ provider: "mine", providers: { mine: { command: ["echo", report] } } });
   box.template(
     "t",
     `

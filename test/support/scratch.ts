@@ -2,19 +2,19 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { table } from "../../src/process/table.ts";
+import { processTable } from "../../src/process/table.ts";
 
 export const makeScratch = (prefix) => realpathSync(mkdtempSync(join(tmpdir(), prefix)));
 
 /** Every program that a test starts gets a HOME in the test's own folder, and hands it on to what it detaches. */
-function residentsOf(root) {
-  const homeOf = table.variable("HOME");
-  return table.rows().filter(({ pid }) => `${homeOf(pid)}/`.startsWith(`${root}/`));
+function processesIn(root) {
+  const homeOf = processTable.variable("HOME");
+  return processTable.rows().filter(({ pid }) => `${homeOf(pid)}/`.startsWith(`${root}/`));
 }
 
 /** Ends what the test left running first: a detached `wfe` would write its run into the folder again. */
 export async function removeScratch(root) {
-  for (let left = residentsOf(root); left.length > 0; left = residentsOf(root)) {
+  for (let left = processesIn(root); left.length > 0; left = processesIn(root)) {
     for (const { pid } of left) {
       try {
         process.kill(pid, "SIGKILL");
