@@ -4,16 +4,14 @@ import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Run } from "../core/run.ts";
 import { isActive, isFinished, statusOf } from "../core/status.ts";
-import { isDriven } from "../drivers/common/owner.ts";
+import { driverLock, isDriven } from "../drivers/common/owner.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { runsFolder } from "../files/places.ts";
 import { asWfeError } from "../messages/error.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { sleep } from "../process/sleep.ts";
-import { ensureRunFolder } from "../store/folder.ts";
 import { allRuns } from "../store/listing.ts";
-import { Lock } from "../store/lock.ts";
 import { journalFile, privateFolder, runFolder } from "../store/paths.ts";
 import { forgetReopened } from "../store/reopened.ts";
 import { RunStore } from "../store/store.ts";
@@ -30,7 +28,7 @@ interface Pruning {
 /** Removes a completed run's worktree once no process of the run is left. A tree with unsaved work stays, as does the branch. */
 export async function removeCompletedWorktree(store: RunStore): Promise<void> {
   // Holding the driver's lock keeps a concurrent `resume --from` out of the tree while it is removed.
-  const lock = new Lock(join(ensureRunFolder(store.path), "driver.lock"));
+  const lock = driverLock(store.path);
   try {
     for (; ; await sleep(10)) {
       const isHeld = lock.tryToHold();

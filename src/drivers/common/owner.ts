@@ -40,6 +40,9 @@ export function sessionOwner(): Owner | undefined {
   return id && { ...id, kind: "session" };
 }
 
+/** The lock that an unattended driver holds for its whole life, so that a run never has two. */
+export const driverLock = (path: string): Lock => new Lock(join(ensureRunFolder(path), "driver.lock"));
+
 export const now = (): Now => ({ at: Date.now(), liveness });
 
 /** Whether a live `wfe` process drives the run unattended. */

@@ -10,7 +10,31 @@ import type { RunStore, Submit } from "../../store/store.ts";
 import { evaluateSteps } from "../common/evaluate.ts";
 import { isDriven, now } from "../common/owner.ts";
 import { reapEarlierAttempt, recover } from "../common/recover.ts";
-import { Snapshots } from "./snapshots.ts";
+
+/** Rewriting the run file at every event costs several times the journal, so a driver does it now and then. */
+export class Snapshots {
+  readonly #store: RunStore;
+  #dueAt: number;
+
+  constructor(store: RunStore) {
+    this.#store = store;
+    this.#dueAt = Date.now() + Math.max(500, 2 * store.run.nodes.size);
+    store.defersSnapshots = true;
+  }
+
+  /** Spaces the writes so that they take at most 2% of the driver's time, however large the run is. */
+  writeIfDue(): void {
+    const start = Date.now();
+    if (start < this.#dueAt) return;
+    this.#store.snapshot();
+    this.#dueAt = Date.now() + Math.max(500, 50 * (Date.now() - start));
+  }
+
+  finish(): void {
+    this.#store.defersSnapshots = false;
+    this.#store.snapshot();
+  }
+}
 
 /** How often the driver reads the journal for other processes' requests, and looks whether a retry delay has passed. */
 const TICK_MS = 100;

@@ -1,5 +1,5 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
-import { join } from "node:path";
+
 import type { Owner } from "../../core/machine.ts";
 import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetries } from "../../core/schedule.ts";
 import { reasonOf, statusOf } from "../../core/status.ts";
@@ -12,12 +12,11 @@ import { whileAwake } from "../../process/awake.ts";
 import { sleep } from "../../process/sleep.ts";
 import { loadSettings, type Settings } from "../../settings/settings.ts";
 import { providerNamed } from "../../steps/choice.ts";
-import { ensureRunFolder } from "../../store/folder.ts";
-import { Lock } from "../../store/lock.ts";
+import type { Lock } from "../../store/lock.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { answerApproval, type ResumeOptions, resumeRun } from "../common/control.ts";
-import { asOwner, isDriven, now } from "../common/owner.ts";
+import { asOwner, driverLock, isDriven, now } from "../common/owner.ts";
 import { request } from "../common/request.ts";
 import { drive } from "./driver.ts";
 import { preflight } from "./preflight.ts";
@@ -130,7 +129,7 @@ function releaseAfterFault(store: RunStore, fault: unknown): unknown {
 
 export async function runUnattended(store: RunStore, options: UnattendedOptions): Promise<void> {
   const { resume, answers = [], settings } = options;
-  const lock = new Lock(join(ensureRunFolder(store.path), "driver.lock"));
+  const lock = driverLock(store.path);
   await acquireDriverLock(store, lock, options.signal).catch((error: unknown) => {
     lock.close();
     throw error;
@@ -146,9 +145,6 @@ export async function runUnattended(store: RunStore, options: UnattendedOptions)
         if (store.run.driver) releaseRun(store);
       });
     }
-    const { worktree } = store.run;
-    if (worktree && statusOf(store.run) === "completed")
-      await (await import("../../workspace/worktree.ts")).removeWorktree(worktree);
   } catch (fault) {
     throw releaseAfterFault(store, fault);
   } finally {

@@ -1,6 +1,8 @@
 // The session driver, behind `wfe session`, MCP and the hooks. The caller launches the agents: each call records their
 // reports, starts the attempts that are ready, and returns them as dispatches.
+
 import { accessOf } from "../../core/access.ts";
+import { resultOfReport } from "../../core/attempt-result.ts";
 import type { Owner } from "../../core/machine.ts";
 import { inFileOrder, nodeOfAttempt } from "../../core/nodes.ts";
 import type { RunRequest } from "../../core/requests.ts";
@@ -15,7 +17,7 @@ import { treeToKeep } from "../../steps/tree.ts";
 import type { RunContext } from "../../store/context.ts";
 import { ensureRunFolder } from "../../store/folder.ts";
 import { briefFile } from "../../store/paths.ts";
-import { keepResult } from "../../store/results.ts";
+import { keepAttemptResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
 import { sessionOwner } from "../common/owner.ts";
 import { giveDirectory, refused, request } from "../common/request.ts";
@@ -151,8 +153,8 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   };
 }
 
-function endOf({ path }: RunContext, serial: number, { outcome, summary, data }: Report): RunRequest {
-  return { type: "end", serial, end: outcome, result: keepResult(path, { text: summary, data }), byTicket: true };
+function endOf({ path }: RunContext, serial: number, report: Report): RunRequest {
+  return { type: "end", serial, byTicket: true, ...keepAttemptResult(path, resultOfReport(report)) };
 }
 
 /** Records what the agent of that attempt reported. `sessionNext` then checks it and goes on. */
