@@ -1,4 +1,4 @@
-// What an agent's call has used.
+// The cost and tokens of an agent's call.
 
 /** The four counts do not overlap: `input` leaves out what was read from a cache or written to it. */
 export interface TokenCounts {
@@ -8,7 +8,7 @@ export interface TokenCounts {
   cache_write: number;
 }
 
-/** Each is left out where it is unknown. */
+/** A value that is unknown is left out. */
 export interface Usage {
   costUsd?: number;
   tokens?: TokenCounts;

@@ -1,13 +1,14 @@
-// What `access`, `allow` and `dirs` permit, for the providers that are asked before an agent acts.
+// Decides whether a step's `access`, `allow` and `dirs` permit a tool call, for agents that ask before they act.
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { expandTilde } from "../files/places.ts";
 import type { AgentCall } from "./provider.ts";
 import { onlyReads, type SimpleCommand, simpleCommands } from "./shell-commands.ts";
 
+/** What a step's agent may do, and in which folders. */
 export type Grant = Pick<AgentCall, "access" | "allow" | "cwd" | "dirs" | "runFolder">;
 
-/** Something that an agent wants to do. `tool` is its own name for it. */
+/** A tool call that an agent wants to make. `tool` is the agent's name for the tool. */
 export type ToolAction = { tool: string } & (
   | { kind: "run"; command: string }
   | { kind: "read" | "edit"; paths: string[] }
@@ -18,7 +19,7 @@ export type ToolAction = { tool: string } & (
 export const allowedTools = ({ allow }: Grant): string[] =>
   allow.filter((entry) => /^(?:mcp__\S+|[A-Z][a-z][A-Za-z]*(?:\(.+\))?)$/s.test(entry));
 
-/** With links followed, as far as the path exists. */
+/** Resolves the symbolic links in the part of the path that exists. */
 function realPath(path: string): string {
   try {
     return realpathSync(path);
@@ -37,8 +38,8 @@ const mayRead = (grant: Grant, path: string): boolean =>
   grant.allow.includes("Read") || isWithin(path, grant.cwd, [grant.cwd, grant.runFolder, ...grant.dirs]);
 
 /** `*` stands for any text, and `npm test *` also covers `npm test`. */
-function fits(text: string, pattern: string): boolean {
-  if (pattern.endsWith(" *") && fits(text, pattern.slice(0, -2))) return true;
+function matchesPattern(text: string, pattern: string): boolean {
+  if (pattern.endsWith(" *") && matchesPattern(text, pattern.slice(0, -2))) return true;
   const [first = "", ...parts] = pattern.split("*");
   const last = parts.pop();
   if (last === undefined) return text === first;
@@ -47,9 +48,9 @@ function fits(text: string, pattern: string): boolean {
   return at >= 0 && at <= text.length - last.length && text.endsWith(last);
 }
 
-function readsNearby(grant: Grant, command: SimpleCommand): boolean {
-  const leaves = (word: string): boolean => /^[/~]|(?:^|\/)\.\.(?:\/|$)/.test(word) && word !== "/dev/null";
-  return onlyReads(command) && command.words.every((word) => !leaves(word) || mayRead(grant, word));
+function readsWithinFolders(grant: Grant, command: SimpleCommand): boolean {
+  const mayLeaveCwd = (word: string): boolean => /^[/~]|(?:^|\/)\.\.(?:\/|$)/.test(word) && word !== "/dev/null";
+  return onlyReads(command) && command.words.every((word) => !mayLeaveCwd(word) || mayRead(grant, word));
 }
 
 function mayRun(grant: Grant, line: string): boolean {
@@ -60,7 +61,11 @@ function mayRun(grant: Grant, line: string): boolean {
   const commands = simpleCommands(line) ?? [];
   return (
     commands.length > 0 &&
-    commands.every((one) => readsNearby(grant, one) || allowed.some((pattern) => fits(one.words.join(" "), pattern)))
+    commands.every(
+      (command) =>
+        readsWithinFolders(grant, command) ||
+        allowed.some((pattern) => matchesPattern(command.words.join(" "), pattern)),
+    )
   );
 }
 

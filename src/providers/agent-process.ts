@@ -4,41 +4,44 @@ import { words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { type ProcessOptions, runProcess } from "../process/launch.ts";
 import type { Exit } from "../process/start.ts";
-import { crashed, lastWords, STOPPED } from "./ends.ts";
+import { crashed, excerptOfEnd, STOPPED } from "./ends.ts";
 import type { AgentCall } from "./provider.ts";
-import { Tail } from "./tail.ts";
+import { TextTail } from "./tail.ts";
 
 /** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
 const GRACE_MS = 3000;
 
 export interface AgentExit extends Exit {
   program: string;
-  /** The end of what it wrote there. */
+  /** The last part of the process's stderr. */
   stderr: string;
 }
 
-interface AgentLaunch extends Pick<ProcessOptions, "argv" | "stdin" | "ifMissing" | "onStdout"> {
+interface AgentProcessOptions extends Pick<ProcessOptions, "argv" | "stdin" | "ifMissing" | "onStdout"> {
   /** Added to the call's environment. */
   env?: Record<string, string>;
   onStderr?(text: string): void;
-  /** Asks the agent to stop in its own way when the call's signal fires. Without it, it is ended at once. */
+  /**
+   * Asks the agent to stop gracefully when the call's signal fires. Without this, the process is terminated at once.
+   */
   interrupt?(): void;
 }
 
-/** What the reader of an agent's events tells its process. */
-export interface Pace {
-  /** The final answer is in: the process is ended unless it exits within the grace. */
+/** Lets the code that reads an agent's events decide when the agent's process is terminated. */
+export interface AgentProcessControl {
+  /** The agent has given its final answer. The process is terminated unless it exits within the grace period. */
   answered(): void;
-  /** Takes that back: the agent has gone on. */
+  /** The agent has resumed work, which cancels `answered`. */
   working(): void;
-  /** Ends the process now. */
-  dismiss(): void;
+  terminate(): void;
 }
 
-/** One process of an agent program: recorded, stopped with the call, and cleaned up after. */
-export class AgentProcess implements Pace {
+/**
+ * Runs an agent program: records its pid, stops it when the call's signal fires, and ends the processes that it leaves.
+ */
+export class AgentProcess implements AgentProcessControl {
   private readonly call: AgentCall;
-  private readonly dismissal = new AbortController();
+  private readonly termination = new AbortController();
   private id: ProcessId | undefined;
   private timer: NodeJS.Timeout | undefined;
 
@@ -47,7 +50,7 @@ export class AgentProcess implements Pace {
   }
 
   answered(): void {
-    this.timer ??= setTimeout(() => this.dismiss(), GRACE_MS).unref();
+    this.timer ??= setTimeout(() => this.terminate(), GRACE_MS).unref();
   }
 
   working(): void {
@@ -56,28 +59,28 @@ export class AgentProcess implements Pace {
     this.timer = undefined;
   }
 
-  dismiss(): void {
-    this.dismissal.abort();
+  terminate(): void {
+    this.termination.abort();
   }
 
   send(signal: NodeJS.Signals): void {
     try {
       if (this.id && liveness(this.id) === "alive") process.kill(this.id.pid, signal);
     } catch {
-      this.dismiss();
+      this.terminate();
     }
   }
 
-  async run({ argv, stdin, ifMissing, env, onStdout, onStderr, interrupt }: AgentLaunch): Promise<AgentExit> {
+  async run({ argv, stdin, ifMissing, env, onStdout, onStderr, interrupt }: AgentProcessOptions): Promise<AgentExit> {
     const { call } = this;
     const stop = (): void => {
       this.answered();
       if (interrupt) interrupt();
-      else this.dismiss();
+      else this.terminate();
     };
-    if (call.signal.aborted) this.dismiss();
+    if (call.signal.aborted) this.terminate();
     call.signal.addEventListener("abort", stop);
-    const stderr = new Tail(65_536);
+    const stderr = new TextTail(65_536);
     try {
       const exit = await runProcess({
         argv,
@@ -85,7 +88,7 @@ export class AgentProcess implements Pace {
         ifMissing,
         cwd: call.cwd,
         env: { ...call.env, ...env },
-        signal: this.dismissal.signal,
+        signal: this.termination.signal,
         language: call.language,
         sweep: true,
         onSpawn: (id) => {
@@ -106,16 +109,19 @@ export class AgentProcess implements Pace {
   }
 }
 
-/** The end of a call whose process went without a usable answer. */
-export function endOfExit(call: AgentCall, { program, status, signal, failure, stderr }: AgentExit): AttemptResult {
+/** The result of a call whose process exited without a usable answer. */
+export function resultOfExit(call: AgentCall, { program, status, signal, failure, stderr }: AgentExit): AttemptResult {
   if (call.signal.aborted) return crashed(call, STOPPED);
   if (failure !== undefined) return resultOfText("crashed", failure);
-  const said = lastWords(call, stderr);
+  const detail = excerptOfEnd(call, stderr);
   const how = signal
     ? words(`was ended by ${signal}`, `被 ${signal} 终止`)
     : words(`exited with status ${status}`, `以状态码 ${status} 退出`);
   return crashed(
     call,
-    words(`${program} ${how.en}${said ? `: ${said}` : "."}`, `${program} ${how.zh}${said ? `：${said}` : "。"}`),
+    words(
+      `${program} ${how.en}${detail ? `: ${detail}` : "."}`,
+      `${program} ${how.zh}${detail ? `：${detail}` : "。"}`,
+    ),
   );
 }

@@ -1,6 +1,20 @@
-// Errors about an account's money or plan. Many APIs send them as HTTP 400, like a bad request, so only the text tells.
+// Recognises the API errors that make a provider unavailable: the account, a rate limit or the server is at fault, and
+// not the task.
 
-const ABOUT_THE_ACCOUNT = [
+import { amountOf, fieldsOf } from "./events.ts";
+
+export const isOutageStatus = (status: number): boolean =>
+  [401, 402, 403, 408, 429].includes(status) || (status >= 500 && status < 600);
+
+/** When the rate limit that rejected a request resets, from Claude Code's `rate_limit_info`. */
+export function claudeResetTime(info: unknown): number | undefined {
+  const { status, resetsAt } = fieldsOf(info);
+  const seconds = status === "rejected" ? amountOf(resetsAt) : undefined;
+  return seconds && seconds < 1e11 ? seconds * 1000 : undefined;
+}
+
+/** Many APIs send these as HTTP 400, like a bad request, so only the text identifies them. */
+const BILLING_ERRORS = [
   /credit balance|extra usage|usage limit|spend(?:ing)? (?:cap|limit)|billing[ _](?:error|details|hard[ _]limit)|payment required|purchase (?:more )?credits/i,
   /(?:insufficient|out of|not enough)[ _](?:\w+[ _])?(?:balance|credits?|funds|quota)|(?:balance|quota)[ _](?:is )?(?:insufficient|exhausted|exceeded)/i,
   /exceeded your (?:current )?quota|budget[ _](?:has been )?exceeded|arrearage|overdue.payment|account is in good standing/i,
@@ -8,5 +22,5 @@ const ABOUT_THE_ACCOUNT = [
   /(?:余额|额度|配额)(?:不足|已?用[尽完]|已?耗尽)|欠费|请充值|套餐已(?:到期|过期)/,
 ];
 
-/** For the text of an API's error, and never for a model's answer, which may speak of anything. */
-export const isBillingError = (text: string): boolean => ABOUT_THE_ACCOUNT.some((pattern) => pattern.test(text));
+/** Pass only the text of an API error. A model's answer may mention billing for any reason. */
+export const isBillingError = (text: string): boolean => BILLING_ERRORS.some((pattern) => pattern.test(text));

@@ -1,18 +1,17 @@
-// Any program as an agent: the brief on stdin, a report at the end of stdout.
+// The `command` provider: runs any program with the brief on stdin, and expects a report at the end of its stdout.
 import type { AttemptResult } from "../core/attempt-result.ts";
-import { LIMITS } from "../core/limits.ts";
 import { words } from "../messages/words.ts";
-import { AgentProcess, endOfExit } from "./agent-process.ts";
-import { endOfAnswer, lastWords, unavailable, withCost } from "./ends.ts";
+import { AgentProcess, resultOfExit } from "./agent-process.ts";
+import { excerptOfEnd, MAX_ANSWER_BYTES, resultOfAnswer, unavailable, withUsage } from "./ends.ts";
 import type { AgentCall, AgentProvider } from "./provider.ts";
 import { findReport } from "./report.ts";
-import { Tail } from "./tail.ts";
+import { TextTail } from "./tail.ts";
 
 /** `EX_TEMPFAIL` of sysexits.h. */
 const UNAVAILABLE = 75;
 
 async function callCommand(argv: string[], call: AgentCall): Promise<AttemptResult> {
-  const stdout = new Tail(LIMITS.textBytes + 4096);
+  const stdout = new TextTail(MAX_ANSWER_BYTES);
   const exit = await new AgentProcess(call).run({
     argv,
     stdin: call.brief,
@@ -24,15 +23,15 @@ async function callCommand(argv: string[], call: AgentCall): Promise<AttemptResu
   });
   const answer = stdout.text();
   const report = findReport(answer);
-  const end = (): AttemptResult => {
-    if (call.signal.aborted) return endOfExit(call, exit);
-    if (exit.status === 0) return endOfAnswer(call, answer, stdout.cut);
-    const said = exit.stderr.trim() || (report?.summary ?? answer);
-    if (exit.status !== UNAVAILABLE) return endOfExit(call, { ...exit, stderr: said });
+  const result = (): AttemptResult => {
+    if (call.signal.aborted) return resultOfExit(call, exit);
+    if (exit.status === 0) return resultOfAnswer(call, answer, stdout.isTruncated);
+    const detail = exit.stderr.trim() || (report?.summary ?? answer);
+    if (exit.status !== UNAVAILABLE) return resultOfExit(call, { ...exit, stderr: detail });
     const silent = words(`${exit.program} is unavailable (exit 75).`, `${exit.program} 暂时不可用（状态码 75）。`);
-    return unavailable(lastWords(call, said) || silent[call.language]);
+    return unavailable(excerptOfEnd(call, detail) || silent[call.language]);
   };
-  return withCost(end(), report?.costUsd, report?.tokens);
+  return withUsage(result(), report?.costUsd, report?.tokens);
 }
 
 export function commandProvider(name: string, argv: string[]): AgentProvider {

@@ -7,15 +7,15 @@ import { permits, type ToolAction } from "./access.ts";
 import { excerpt } from "./ends.ts";
 import type { AgentCall } from "./provider.ts";
 
-const MOST = 5;
+const MAX_DENIALS_SHOWN = 5;
 
 /** An action in a few words, for a log or an error. */
-export function describe(call: AgentCall, action: ToolAction): string {
+export function describeAction(call: AgentCall, action: ToolAction): string {
   if (action.kind === "other") return excerpt(call, action.tool);
   return excerpt(call, action.kind === "run" ? `$ ${action.command}` : `${action.tool} ${action.paths.join(" ")}`);
 }
 
-function cureFor(call: AgentCall, action: ToolAction): Localized {
+function remedyFor(call: AgentCall, action: ToolAction): Localized {
   const add = (key: string): Localized => words(`give the step ${key}`, `请为该步骤设置 ${key}`);
   const list = (key: string, entry: string): string => `\`${key}: [${JSON.stringify(excerpt(call, entry))}]\``;
   if (permits(call, action))
@@ -32,15 +32,15 @@ function cureFor(call: AgentCall, action: ToolAction): Localized {
   return add(list("dirs", dirname(resolve(call.cwd, action.paths[0] ?? "."))));
 }
 
-/** Adds the denials to an end that they may explain. An agent that finished without them did not need them. */
-export function withDenials(call: AgentCall, end: AttemptResult, denied: readonly ToolAction[]): AttemptResult {
-  const distinct = new Map(denied.map((action) => [describe(call, action), action]));
+/** Appends the denied actions to a crashed or failed result, which they may explain. Other results are left alone. */
+export function withDenials(call: AgentCall, result: AttemptResult, denied: readonly ToolAction[]): AttemptResult {
+  const distinct = new Map(denied.map((action) => [describeAction(call, action), action]));
   const note = [...distinct]
-    .slice(-MOST)
+    .slice(-MAX_DENIALS_SHOWN)
     .map(([what, action]) => {
-      const cure = cureFor(call, action);
-      return words(`\nDenied: ${what} (${cure.en})`, `\n被拒绝：${what}（${cure.zh}）`)[call.language];
+      const remedy = remedyFor(call, action);
+      return words(`\nDenied: ${what} (${remedy.en})`, `\n被拒绝：${what}（${remedy.zh}）`)[call.language];
     })
     .join("");
-  return end.end === "crashed" || end.end === "failed" ? withText(end, resultText(end) + note) : end;
+  return result.end === "crashed" || result.end === "failed" ? withText(result, resultText(result) + note) : result;
 }

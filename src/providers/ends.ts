@@ -1,4 +1,4 @@
-// How a call ends and what it logs, in the same words from every provider.
+// Builds the results and log lines of agent calls, so that every provider words them alike.
 import { type AttemptResult, resultOfReport, resultOfText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { TokenCounts } from "../core/usage.ts";
@@ -10,6 +10,9 @@ import type { AgentCall } from "./provider.ts";
 import { findReport } from "./report.ts";
 
 const LIMIT = `${LIMITS.textBytes / 2 ** 20} MiB`;
+
+/** How much of the end of an answer is kept: the largest report, and room for the JSON around it. */
+export const MAX_ANSWER_BYTES = LIMITS.textBytes + 4096;
 
 export const TOO_LARGE = words(
   `The report is larger than the limit of ${LIMIT}. Write long results to a file, and report its path.`,
@@ -29,22 +32,25 @@ export const unavailable = (error: string, resetAt?: number): AttemptResult => (
   ...(resetAt && { resetAt }),
 });
 
-export const withCost = (end: AttemptResult, costUsd: number | undefined, tokens?: TokenCounts): AttemptResult => ({
-  ...end,
+export const withUsage = (result: AttemptResult, costUsd: number | undefined, tokens?: TokenCounts): AttemptResult => ({
+  ...result,
   ...(costUsd !== undefined && { costUsd }),
   ...(tokens && { tokens }),
 });
 
-/** The start of an agent's text, on one line. Masked first, because half a secret is no longer recognised. */
-export const excerpt = (call: AgentCall, text: string, most = 200): string =>
-  oneLine(mask(text, secretsIn(call.env)), most);
+/**
+ * The start of an agent's text, on one line. Secrets are masked before the cut, since half a secret cannot be
+ * recognised.
+ */
+export const excerpt = (call: AgentCall, text: string, maxLength = 200): string =>
+  oneLine(mask(text, secretsIn(call.env)), maxLength);
 
-/** Likewise its end. */
-export function lastWords(call: AgentCall, text: string, most = 600): string {
+/** Like `excerpt`, but keeps the end of the text. */
+export function excerptOfEnd(call: AgentCall, text: string, maxLength = 600): string {
   const masked = mask(text, secretsIn(call.env)).trimEnd();
-  return masked.length > most
-    ? `…${oneLine(masked.slice(-most).replace(/^\p{Cs}/u, ""), most)}`
-    : oneLine(masked, most);
+  return masked.length > maxLength
+    ? `…${oneLine(masked.slice(-maxLength).replace(/^\p{Cs}/u, ""), maxLength)}`
+    : oneLine(masked, maxLength);
 }
 
 export function reported(call: AgentCall, report: Report): AttemptResult {
@@ -53,19 +59,21 @@ export function reported(call: AgentCall, report: Report): AttemptResult {
 }
 
 export function noReport(call: AgentCall, answer: string): AttemptResult {
-  const said = lastWords(call, answer);
-  const why = said
+  const detail = excerptOfEnd(call, answer);
+  const why = detail
     ? words(
-        `The agent's answer does not end with a report ({"outcome": …, "summary": …}). It ends: ${said}`,
-        `智能体的回答没有以报告（{"outcome": …, "summary": …}）结尾。回答的结尾是：${said}`,
+        `The agent's answer does not end with a report ({"outcome": …, "summary": …}). It ends: ${detail}`,
+        `智能体的回答没有以报告（{"outcome": …, "summary": …}）结尾。回答的结尾是：${detail}`,
       )
     : words("The agent gave no answer and no report.", "智能体没有任何回答，也没有提交报告。");
   return crashed(call, why);
 }
 
-/** The end that an answer in prose gives. `cut`: its beginning was too long to keep. */
-export function endOfAnswer(call: AgentCall, answer: string, cut = false): AttemptResult {
+/**
+ * The result for a prose answer that should end with a report. `isTruncated` means that its start was too long to keep.
+ */
+export function resultOfAnswer(call: AgentCall, answer: string, isTruncated = false): AttemptResult {
   const report = findReport(answer);
   if (report) return reported(call, report);
-  return cut && /\}[\s`~]*$/.test(answer.slice(-200)) ? crashed(call, TOO_LARGE) : noReport(call, answer);
+  return isTruncated && /\}[\s`~]*$/.test(answer.slice(-200)) ? crashed(call, TOO_LARGE) : noReport(call, answer);
 }

@@ -1,4 +1,4 @@
-// An agent's stream of JSON lines. It comes from another program, so nothing about its shape is taken on trust.
+// Reads an agent's stream of JSON lines. Another program writes them, so the type of every value is checked.
 import { LIMITS } from "../core/limits.ts";
 import type { TokenCounts } from "../core/usage.ts";
 
@@ -14,7 +14,9 @@ export const amountOf = (value: unknown): number | undefined =>
 const countOf = (value: unknown): number | undefined =>
   Number.isInteger(value) && Number(value) < 1e12 ? amountOf(value) : undefined;
 
-/** Tokens as a program of the user's gives them. A count that is missing is 0; with none at all, they are unknown. */
+/**
+ * Reads the token counts that a user's program reports. A missing count is 0; if all are missing, tokens are unknown.
+ */
 export function tokensOf(value: unknown): TokenCounts | undefined {
   const counts = ["input", "output", "cache_read", "cache_write"].map((kind) => countOf(fieldsOf(value)[kind]));
   const [input = 0, output = 0, cache_read = 0, cache_write = 0] = counts;
@@ -23,14 +25,13 @@ export function tokensOf(value: unknown): TokenCounts | undefined {
 
 export interface AgentEventListener {
   event(event: JsonObject): void;
-  /** A line that is not a JSON object. */
-  stray(line: string): void;
+  nonJsonLine(line: string): void;
   /** A line was dropped for its length. */
-  oversized(): void;
+  oversizedLine(): void;
 }
 
-/** One event can hold the largest report twice, once as JSON within JSON. */
-const LONGEST_LINE = 4 * LIMITS.textBytes;
+/** An event can hold a report of the largest size twice, once escaped as JSON within JSON. */
+const MAX_LINE_LENGTH = 4 * LIMITS.textBytes;
 
 function parse(line: string): JsonObject | undefined {
   if (!line.trimStart().startsWith("{")) return undefined;
@@ -41,22 +42,22 @@ function parse(line: string): JsonObject | undefined {
   }
 }
 
-/** Takes text in chunks that may be cut anywhere, and holds at most one line of bounded length. */
+/** Splits chunks of text into lines for the listener. It buffers at most one line, of limited length. */
 export function eventReader(
   listener: AgentEventListener,
-  longest = LONGEST_LINE,
+  maxLength = MAX_LINE_LENGTH,
 ): { write(text: string): void; end(): void } {
   let line: string | undefined = "";
   const add = (piece: string): void => {
-    line = line === undefined || line.length + piece.length > longest ? undefined : line + piece;
+    line = line === undefined || line.length + piece.length > maxLength ? undefined : line + piece;
   };
   const end = (): void => {
     const whole = line;
     line = "";
     const event = whole === undefined ? undefined : parse(whole);
     if (event) listener.event(event);
-    else if (whole === undefined) listener.oversized();
-    else if (whole.trim()) listener.stray(whole);
+    else if (whole === undefined) listener.oversizedLine();
+    else if (whole.trim()) listener.nonJsonLine(whole);
   };
   return {
     write(text) {

@@ -12,7 +12,7 @@ export interface AgentProgram {
 export const installCommand = ({ npmPackage }: AgentProgram): string =>
   `npm install -g ${npmPackage} --allow-scripts=${npmPackage}`;
 
-/** The cure for a step whose agent program is not on this machine. */
+/** The remedy to show when a step's agent program is not installed. */
 export const howToGet = (program: AgentProgram): Localized =>
   words(
     `Install it (${installCommand(program)}) and log in, or choose another with --provider.`,

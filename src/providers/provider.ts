@@ -5,9 +5,9 @@ import type { AccessLevel, JsonValue, Language } from "../core/workflow.ts";
 import type { Localized } from "../messages/words.ts";
 import type { AgentProgram } from "./program.ts";
 
-/** One attempt of an agent step, with every variable filled in. */
+/** What a provider needs for one attempt of an agent step. Every template expression is already rendered. */
 export interface AgentCall {
-  /** All that the agent is told. */
+  /** The agent's whole prompt. */
   brief: string;
   cwd: string;
   /** The whole environment for the agent's process, with `WFE_RUN`, `WFE_STEP` and the rest. */
@@ -23,29 +23,31 @@ export interface AgentCall {
   /** What the report's `data` must match. */
   outputSchema: JsonValue | undefined;
   language: Language;
-  /** The conversation of an attempt that was cut short, and what has been charged for it so far. */
+  /** The conversation of an interrupted attempt, and the usage that is already recorded for it. */
   resume: { conversation: string; costUsd: number; tokens?: TokenCounts } | undefined;
   /** Fires on a timeout, a cancel or Ctrl-C. The call then ends its processes and returns. */
   signal: AbortSignal;
   /** Adds to the attempt's log, which people read. */
   log(text: string): void;
-  /** Records, as soon as it is known, what it takes to clean up or go on after a crash. */
+  /** Records facts as soon as they are known, so that `wfe` can clean up or resume after a crash. */
   note(facts: { process?: ProcessId; conversation?: string; model?: string }): void;
 }
 
 /** An agent program that can carry out steps. */
 export interface AgentProvider {
-  /** For `wfe doctor` to look for. */
+  /** The program that `wfe doctor` looks for. */
   program?: AgentProgram;
-  /** Whether a model is surely another provider's. */
+  /** Whether a model certainly belongs to another provider. */
   isForeignModel?(model: string): boolean;
-  /** The model for a step that has none, where that is not left to the program. */
+  /** The model for a step that names none. Undefined leaves the choice to the program. */
   defaultModel?(env: Record<string, string>, cwd: string): string | undefined;
   /** What the user should know before a run whose steps use these levels of access. */
   caveats?(accesses: ReadonlySet<AccessLevel>, env: Record<string, string>, cwd: string): Localized[];
-  /** For a provider that gives costs: the model that a call with `model` would use, if its price may be unknown. */
+  /** The model that a call would use, if the provider reports costs but may not know that model's price. */
   unpricedModel?(model: string | undefined, env: Record<string, string>, cwd: string): string | undefined;
-  /** The environment with the variables of a provider in the settings, where adding them is not enough. */
+  /**
+   * Combines the inherited environment with a provider's `env` from the settings, if simply adding them is not enough.
+   */
   environment?(inherited: Record<string, string>, own: Record<string, string>, cwd: string): Record<string, string>;
   /**
    * Resolves once all of the agent's processes have exited. The result is not yet masked, and its cost and tokens are

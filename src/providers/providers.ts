@@ -5,7 +5,7 @@ import { words } from "../messages/words.ts";
 import { BUILT_IN_PROVIDERS, type BuiltInProvider, type Settings } from "../settings/settings.ts";
 import type { AgentProvider } from "./provider.ts";
 
-type Configured = Settings["providers"];
+type ProviderSettings = Settings["providers"];
 
 const acpAgent = (program: string, flag: string) => async (): Promise<AgentProvider> =>
   (await import("./acp/acp.ts")).acpProvider(program, [program, flag]);
@@ -18,12 +18,12 @@ const BUILT_IN: Record<BuiltInProvider, () => Promise<AgentProvider>> = {
   opencode: acpAgent("opencode", "acp"),
 };
 
-/** The built-in ones, then those of the settings. */
-export const providerNames = (configured: Configured): string[] => [
+/** The names of the built-in providers, then of those in the settings. */
+export const providerNames = (configured: ProviderSettings): string[] => [
   ...new Set([...BUILT_IN_PROVIDERS, ...configured.keys()]),
 ];
 
-function unknownProvider(name: string, configured: Configured): WfeError {
+function unknownProvider(name: string, configured: ProviderSettings): WfeError {
   const known = providerNames(configured);
   const guess = nearest(name, known);
   const { en, zh } = guess ? didYouMean(guess) : words("", "");
@@ -37,13 +37,13 @@ function unknownProvider(name: string, configured: Configured): WfeError {
   );
 }
 
-/** Refuses settings whose `provider` does not exist, and loads none. */
+/** Throws if the settings' default `provider` does not exist. It loads no provider. */
 export function checkDefaultProvider({ provider, providers }: Settings): void {
   if (!providerNames(providers).includes(provider)) throw unknownProvider(provider, providers);
 }
 
 /** A provider from the settings wins over a built-in one of the same name. */
-export async function findProvider(name: string, configured: Configured): Promise<AgentProvider> {
+export async function findProvider(name: string, configured: ProviderSettings): Promise<AgentProvider> {
   const setting = configured.get(name);
   if (setting && "command" in setting) return (await import("./command.ts")).commandProvider(name, setting.command);
   if (setting && "acp" in setting) return (await import("./acp/acp.ts")).acpProvider(name, setting.acp);

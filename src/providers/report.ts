@@ -1,16 +1,17 @@
+// Finds and validates the report, `{outcome, summary, data}`, with which an agent ends its answer.
 import type { Usage } from "../core/usage.ts";
 import type { JsonValue, Report } from "../core/workflow.ts";
 import { amountOf, tokensOf } from "./events.ts";
 
-/** Data nested deeper than this would overflow the stack of whoever stores it. */
-const DEEPEST = 200;
+/** Data that is nested deeper would overflow the stack when it is stored. */
+const MAX_DEPTH = 200;
 
 export function isShallow(value: unknown, depth = 0): boolean {
   if (value === null || typeof value !== "object") return true;
-  return depth < DEEPEST && Object.values(value).every((inner) => isShallow(inner, depth + 1));
+  return depth < MAX_DEPTH && Object.values(value).every((inner) => isShallow(inner, depth + 1));
 }
 
-/** The report that a parsed JSON value is, without any further keys. */
+/** Returns the value as a report, without extra keys, or undefined if it is not one. */
 export function asReport(value: unknown): Report | undefined {
   if (value === null || typeof value !== "object") return undefined;
   const { outcome, summary, data } = value as { outcome?: unknown; summary?: unknown; data?: JsonValue };
@@ -26,7 +27,9 @@ function withoutClosingFence(text: string): string {
   return trimmed.slice(0, end).trimEnd();
 }
 
-/** Where the object that ends the text opens, or -1. Read backwards, so the prose before it cannot mislead. */
+/**
+ * The index of the `{` that opens the text's final object, or -1. Scanning backwards ignores any braces in the prose.
+ */
 function openingBrace(text: string): number {
   let depth = 0;
   let inString = false;
@@ -42,11 +45,13 @@ function openingBrace(text: string): number {
   return -1;
 }
 
-/** The report with which an answer ends, bare or in a code fence. One that more text follows does not count. */
+/**
+ * The report at the end of an answer, bare or in a code fence. A report that is followed by more text does not count.
+ */
 export function findReport(text: string): (Report & Usage) | undefined {
   const body = withoutClosingFence(text);
   const start = body.endsWith("}") ? openingBrace(body) : -1;
-  // After `"key":` it is a part of a larger object that was cut short.
+  // An object after `"key":` is part of a larger object that was cut short.
   if (start < 0 || body.slice(0, start).trimEnd().endsWith('":')) return undefined;
   let value: { cost_usd?: unknown; tokens?: unknown };
   try {

@@ -3,7 +3,10 @@
 /** A program and its arguments, with the quotes taken off. */
 export interface SimpleCommand {
   words: string[];
-  /** The shell may replace a word by the names of files, and a file can be named like an option. */
+  /**
+   * Whether a word has a wildcard. That matters because the shell may expand it to a file name that looks like an
+   * option.
+   */
   globs: boolean;
 }
 
@@ -19,11 +22,14 @@ const TOKEN = new RegExp(
   ].join("|"),
   "y",
 );
-const LONGEST = 20_000;
+const MAX_LINE_LENGTH = 20_000;
 
-/** Undefined where the line has a substitution, a variable, a redirection to a file, a subshell or the like. */
+/**
+ * Splits a shell line into commands. Undefined if it has a substitution, a variable, a redirection to a file, a
+ * subshell or the like.
+ */
 export function simpleCommands(line: string): SimpleCommand[] | undefined {
-  if (line.length > LONGEST) return undefined;
+  if (line.length > MAX_LINE_LENGTH) return undefined;
   let command: SimpleCommand = { words: [], globs: false };
   const commands = [command];
   let inWord = false;
@@ -44,14 +50,17 @@ export function simpleCommands(line: string): SimpleCommand[] | undefined {
 
 const names = (text: string): Set<string> => new Set(text.split(" "));
 
-/** No option makes one of these write or run anything. */
+/** Programs that cannot write or run anything, whatever their options. */
 const ALWAYS_READ = names(
   "cat basename cmp cut diff dirname du echo grep head ls nl pwd realpath stat tail tr true wc",
 );
 const GIT_READS = names(
   "blame cat-file check-ignore describe diff diff-tree grep log ls-files ls-tree merge-base rev-list rev-parse shortlog show show-ref status",
 );
-/** Git takes any unambiguous start of `--output`, `--open-files-in-pager` and `--ext-diff`. */
+/**
+ * Options that make a reading git command write or run something. Git accepts any unambiguous prefix of `--output`,
+ * `--open-files-in-pager` and `--ext-diff`.
+ */
 const GIT_WRITES = /^(?:--ou|--op|--ext|-[a-zA-Z]*O)/;
 const GIT_LISTINGS =
   /^(?:branch(?: (?:-a|-r|-vv?|--all|--list|--show-current))*|tag(?: -l| --list)?|remote(?: -v)?|(?:stash|worktree) list)$/;

@@ -1,4 +1,4 @@
-// The `env` of a provider in the settings. Its `$NAME`s are filled in only where the provider is used, and never stored.
+// The `env` of a provider in the settings. Each `$NAME` in it is expanded when the provider is used, and never stored.
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { secretsIn } from "../secrets/mask.ts";
@@ -7,13 +7,13 @@ import type { Environment } from "./claude/own-model.ts";
 
 /** `$NAME`, `${NAME}`, or `$$` for a dollar sign. */
 const REFERENCE = /\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})/g;
-/** Variables whose values also stand in ordinary text, which masking them would mangle. */
+/** These variables are not secrets. Their values also occur in ordinary text, which masking would mangle. */
 const NO_SECRET = /(?:MODEL|REGION|PROFILE|PROJECT|PROJECT_ID|PROXY|^PATH|^LANG)$/i;
 
 const namesIn = (value: string): string[] =>
   [...value.matchAll(REFERENCE)].flatMap(([, bare, braced]) => bare ?? braced ?? []);
 
-const filled = (value: string, env: Environment): string =>
+const expandVariables = (value: string, env: Environment): string =>
   value.replace(REFERENCE, (whole, bare = "", braced = "") => (whole === "$$" ? "$" : (env[bare || braced] ?? "")));
 
 function unsetVariable(provider: string, key: string, name: string): WfeError {
@@ -39,26 +39,31 @@ export function missingVariable(provider: string, settings: Settings, env: Envir
   return undefined;
 }
 
-/** The variables that the provider sets, filled in from `env`. Throws where one is missing. */
+/** The provider's `env`, with each `$NAME` expanded from `env`. Throws if one is missing. */
 export function variablesOf(provider: string, settings: Settings, env: Environment): Record<string, string> {
   const missing = missingVariable(provider, settings, env);
   if (missing) throw missing;
   const written = Object.entries(settings.providers.get(provider)?.env ?? {});
-  return Object.fromEntries(written.map(([key, value]) => [key, filled(value, env)]));
+  return Object.fromEntries(written.map(([key, value]) => [key, expandVariables(value, env)]));
 }
 
-/** A written value is a secret if its name says so. One from the environment is one unless its name says otherwise. */
+/**
+ * A literal value is a secret if its key looks like one. A value taken from `$NAME` is a secret unless its key says
+ * otherwise.
+ */
 function secretsOf(key: string, value: string, env: Environment): string[] {
   const names = namesIn(value);
   if (names.length === 0) return secretsIn({ [key]: value });
   const secretsInPart = (part?: string): string[] => secretsIn({ [NO_SECRET.test(key) ? key : `SECRET_${key}`]: part });
-  // The whole says whether this is a path, as `/Users/$USER/x` is, and whether it has a URL's password.
-  const whole = filled(value, env);
+  // Only the whole value shows whether it is a path, such as `/Users/$USER/x`, or a URL with a password.
+  const whole = expandVariables(value, env);
   const inWhole = secretsInPart(whole);
   return inWhole.includes(whole.trim()) ? names.flatMap((name) => secretsInPart(env[name])) : inWhole;
 }
 
-/** The secrets in the `env` of all providers, or of one, as variables with names by which `secretsIn` knows them. */
+/**
+ * The secrets in the `env` of all providers, or of `only` one, as `WFE_SECRET_n` variables that `secretsIn` recognises.
+ */
 export function providerSecrets({ providers }: Settings, env: Environment, only?: string): Record<string, string> {
   const secrets = [...providers]
     .flatMap(([name, provider]) => ((only ?? name) === name ? Object.entries(provider.env ?? {}) : []))

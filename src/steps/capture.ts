@@ -1,35 +1,35 @@
 const KEPT_AT_EACH_END = 6000;
 
-/** Output of any length in bounded memory: all of it up to `most` bytes, and beyond that its start and its end. */
-export class Capture {
-  readonly #most: number;
+/** Collects a command's output in bounded memory. Beyond `maxBytes` it keeps only the start and the end. */
+export class OutputCapture {
+  readonly #maxBytes: number;
   #start = "";
   #end = "";
   #bytes = 0;
 
-  constructor(most: number) {
-    this.#most = most;
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes;
   }
 
-  get isCut(): boolean {
-    return this.#bytes > this.#most;
+  get isTruncated(): boolean {
+    return this.#bytes > this.#maxBytes;
   }
 
   add(text: string): void {
-    const wasCut = this.isCut;
+    const wasTruncated = this.isTruncated;
     this.#bytes += Buffer.byteLength(text);
-    if (wasCut) {
+    if (wasTruncated) {
       this.#end = text.length >= KEPT_AT_EACH_END ? text : this.#end.slice(-KEPT_AT_EACH_END) + text;
       return;
     }
     this.#start += text;
-    if (this.isCut)
+    if (this.isTruncated)
       [this.#start, this.#end] = [this.#start.slice(0, KEPT_AT_EACH_END), this.#start.slice(-KEPT_AT_EACH_END)];
   }
 
-  /** `gap` stands for what was left out. */
+  /** `gap` is shown in place of the part that was left out. */
   text(gap: string): string {
-    if (!this.isCut) return this.#start;
+    if (!this.isTruncated) return this.#start;
     return `${this.#start.replace(/\p{Cs}$/u, "")}\n${gap}\n${this.#end.slice(-KEPT_AT_EACH_END).replace(/^\p{Cs}/u, "")}`;
   }
 }

@@ -20,7 +20,7 @@ export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): s
 
 export interface ResolvedAgent {
   provider: AgentProvider;
-  /** Undefined where it is left to the program. */
+  /** Undefined if the agent program chooses the model. */
   model: string | undefined;
   /** The agent's environment. */
   env: Record<string, string>;
@@ -37,7 +37,7 @@ export async function choiceOf(
   const name = providerNameOf(run, step, settings);
   const provider = await providerNamed(name, settings);
   const own = variablesOf(name, settings, inherited);
-  // A provider masks the secrets of its call's environment in a text before it cuts that short.
+  // The secrets go into the environment so that the provider can mask them in a text before it shortens that text.
   const secrets = providerSecrets(settings, inherited, name);
   const env = { ...(provider.environment?.(inherited, own, cwd) ?? { ...inherited, ...own }), ...secrets };
   return {

@@ -1,4 +1,4 @@
-// Runs a `run` or a `verify`.
+// Runs a step's `run` or `verify` command.
 
 import { scopeOf } from "../brief/values.ts";
 import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
@@ -10,12 +10,12 @@ import { runProcess } from "../process/launch.ts";
 import { maskingStream } from "../secrets/mask.ts";
 import { logFile } from "../store/paths.ts";
 import type { AttemptContext } from "./attempt.ts";
-import { Capture } from "./capture.ts";
+import { OutputCapture } from "./capture.ts";
 import { parseJson, schemaFault } from "./data.ts";
 
-const LONGEST_ERROR = 1024 * 1024;
-/** What a shell gives for a program that it cannot run or find. That is no verdict on the work. */
-const NOT_RUN = [126, 127];
+const MAX_ERROR_BYTES = 1024 * 1024;
+/** A shell exits with these if it cannot run or find a program. They are no verdict on the work. */
+const NOT_RUN_STATUSES = [126, 127];
 
 async function argvOf({ context, node }: AttemptContext, line: CommandLine): Promise<string[]> {
   if ("shell" in line) return ["sh", "-ec", line.shell];
@@ -25,32 +25,32 @@ async function argvOf({ context, node }: AttemptContext, line: CommandLine): Pro
   return argv;
 }
 
-/** As a shell's `$(…)` does. A regular expression would take quadratic time on a long run of blank lines. */
+/** Trims as a shell's `$(…)` does. A regular expression would take quadratic time on many blank lines. */
 function withoutFinalNewlines(text: string): string {
   let end = text.length;
   while (text[end - 1] === "\n" || text[end - 1] === "\r") end -= 1;
   return text.slice(0, end);
 }
 
-/** On exit 0 the text is the program's stdout; else it is all that it printed, and how it ended. */
+/** On exit 0 the result's text is the program's stdout. Otherwise it is stdout and stderr, then the exit status. */
 export async function runCommandLine(
   attempt: AttemptContext,
   line: CommandLine,
   stdin?: string,
 ): Promise<AttemptResult> {
   const { language } = attempt.context.run;
-  const [stdout, everything] = [new Capture(LIMITS.textBytes), new Capture(LONGEST_ERROR)];
-  const heard = (text: string): void => {
+  const [stdout, everything] = [new OutputCapture(LIMITS.textBytes), new OutputCapture(MAX_ERROR_BYTES)];
+  const onOutput = (text: string): void => {
     everything.add(text);
     attempt.log(text);
   };
-  // Each stream is masked by itself, and before it is cut: half a secret is no longer recognised.
+  // Each stream is masked separately and before truncation, because half a secret cannot be recognised.
   const streams = [
     maskingStream(attempt.secrets, (text) => {
       stdout.add(text);
-      heard(text);
+      onOutput(text);
     }),
-    maskingStream(attempt.secrets, heard),
+    maskingStream(attempt.secrets, onOutput),
   ] as const;
   const { status, signal, failure } = await runProcess({
     argv: await argvOf(attempt, line),
@@ -72,7 +72,7 @@ export async function runCommandLine(
     status === null
       ? words(`(ended by ${signal})`, `（被 ${signal} 终止）`)
       : words(`(exit status ${status})`, `（退出码 ${status}）`);
-  const isVerdict = status !== null && !NOT_RUN.includes(status) && !attempt.signal.aborted;
+  const isVerdict = status !== null && !NOT_RUN_STATUSES.includes(status) && !attempt.signal.aborted;
   const output = withoutFinalNewlines(everything.text(gap));
   return resultOfText(isVerdict ? "failed" : "crashed", `${output}${output && "\n"}${how[language]}`);
 }

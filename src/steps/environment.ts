@@ -11,10 +11,10 @@ import { revealSecrets } from "../secrets/inputs.ts";
 import type { RunContext } from "../store/context.ts";
 import { processTagOf } from "./process-tag.ts";
 
-export async function fillEach(texts: Record<string, TemplateString>, scope: Scope): Promise<Record<string, string>> {
-  const filled: [string, string][] = [];
-  for (const [name, text] of Object.entries(texts)) filled.push([name, await render(text, scope)]);
-  return Object.fromEntries(filled);
+export async function renderEach(texts: Record<string, TemplateString>, scope: Scope): Promise<Record<string, string>> {
+  const rendered: [string, string][] = [];
+  for (const [name, text] of Object.entries(texts)) rendered.push([name, await render(text, scope)]);
+  return Object.fromEntries(rendered);
 }
 
 // Reading `process.env` is slow enough to show in a run of a thousand short commands.
@@ -26,22 +26,25 @@ function inheritedBy(context: RunContext): Record<string, string> {
   return env;
 }
 
-/** The driver's environment, then that of the workflow steps around the step, then its own, then ours. */
+/**
+ * Each of these overrides the one before: the driver's environment, the enclosing steps' `env`, the step's `env`,
+ * `WFE_*`.
+ */
 export async function environmentOf(
   context: RunContext,
   node: StepNode,
   serial: number,
 ): Promise<Record<string, string>> {
   const env = { ...inheritedBy(context) };
-  const outerMark = env.WFE_ATTEMPT;
+  const outerTag = env.WFE_ATTEMPT;
   for (const { progress } of lineage(node).reverse()) Object.assign(env, revealSecrets(progress.expansion?.env ?? {}));
-  if (node.step.env) Object.assign(env, await fillEach(node.step.env, scopeOf(context, node)));
+  if (node.step.env) Object.assign(env, await renderEach(node.step.env, scopeOf(context, node)));
   return Object.assign(env, {
     PATH: [join(packageFolder(), "dist", "bin"), env.PATH ?? "/usr/bin:/bin"].join(delimiter),
     WFE_NODE: process.execPath,
     WFE_PROGRAM: programFile(),
     WFE_RUN: context.path,
     WFE_STEP: node.id,
-    WFE_ATTEMPT: `${outerMark ? `${outerMark}:` : ""}${processTagOf(context.run, serial)}`,
+    WFE_ATTEMPT: `${outerTag ? `${outerTag}:` : ""}${processTagOf(context.run, serial)}`,
   });
 }

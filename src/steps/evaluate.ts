@@ -16,8 +16,8 @@ import { mask, maskJson, secretsIn } from "../secrets/mask.ts";
 import type { RunContext } from "../store/context.ts";
 import { bindInputs } from "../template/inputs.ts";
 import { parseJson } from "./data.ts";
-import { fillEach } from "./environment.ts";
-import { nestedWorkplace } from "./workplace.ts";
+import { renderEach } from "./environment.ts";
+import { nestedWorkingDirectory } from "./workplace.ts";
 
 async function itemsOf(expression: Expression, scope: Scope): Promise<JsonValue[]> {
   const value = await evaluate(expression, scope);
@@ -38,21 +38,21 @@ async function itemsOf(expression: Expression, scope: Scope): Promise<JsonValue[
   );
 }
 
-async function innerValues(
+async function expandWorkflowStep(
   context: RunContext,
   node: StepNode,
   step: WorkflowStep,
   scope: Scope,
   isReal: boolean,
 ): Promise<Expansion> {
-  const given = new Map(Object.entries(await fillEach(step.with, scope)));
+  const given = new Map(Object.entries(await renderEach(step.with, scope)));
   const inner = { ...scope, item: undefined, index: undefined };
   const { inputs } = await bindInputs(step.workflow, given, inner);
   const { cwd } = step.workflow;
   return {
     inputs: hideSecrets(inputs),
-    env: step.env && hideSecrets(await fillEach(step.env, scope)),
-    workplace: cwd && isReal ? await nestedWorkplace(context, node, cwd, { ...inner, inputs }) : undefined,
+    env: step.env && hideSecrets(await renderEach(step.env, scope)),
+    workplace: cwd && isReal ? await nestedWorkingDirectory(context, node, cwd, { ...inner, inputs }) : undefined,
   };
 }
 
@@ -66,24 +66,28 @@ const tooManySteps = (): WfeError =>
     ),
   );
 
-async function valuesToOpen(context: RunContext, node: StepNode, imagined: Scope | undefined): Promise<Evaluation> {
+async function evaluationOf(
+  context: RunContext,
+  node: StepNode,
+  simulatedScope: Scope | undefined,
+): Promise<Evaluation> {
   const { step } = node;
-  const scope = imagined ?? scopeOf(context, node);
+  const scope = simulatedScope ?? scopeOf(context, node);
   if (step.when && awaitsWhen(node)) return { when: await holds(step.when.condition, scope) };
   if (node.children) return {};
   let expansion: Expansion = {};
   if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
-  else if (step.kind === "workflow") expansion = await innerValues(context, node, step, scope, !imagined);
+  else if (step.kind === "workflow") expansion = await expandWorkflowStep(context, node, step, scope, !simulatedScope);
   else if (step.kind === "approval")
     return { question: mask(await render(step.question, scope), secretsIn(process.env)) };
   if (outgrows(context.run, node, expansion)) throw tooManySteps();
   return { expansion };
 }
 
-/** With an `imagined` scope, as in `wfe test`, nothing on disk is looked at. */
-export async function evaluateStep(context: RunContext, node: StepNode, imagined?: Scope): Promise<Evaluation> {
+/** `wfe test` passes a `simulatedScope`, and then nothing on disk is read. */
+export async function evaluateStep(context: RunContext, node: StepNode, simulatedScope?: Scope): Promise<Evaluation> {
   try {
-    return await valuesToOpen(context, node, imagined);
+    return await evaluationOf(context, node, simulatedScope);
   } catch (error) {
     if (systemCode(error)) throw error;
     return { error: mask(explain(error, context.run.language), secretsIn(process.env)) };

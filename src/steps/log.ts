@@ -6,7 +6,7 @@ import { maskingStream } from "../secrets/mask.ts";
 import type { RunContext } from "../store/context.ts";
 import { logFile } from "../store/paths.ts";
 
-/** An attempt's log, with secrets masked. The file appears with the first output. */
+/** Opens an attempt's log, which masks secrets. The file is created by the first output. */
 export function openLog(
   context: RunContext,
   serial: number,
@@ -20,7 +20,7 @@ export function openLog(
       descriptor ??= openSync(logFile(context.path, serial), "a", PRIVATE_FILE);
       writeFileSync(descriptor, text);
     } catch (error) {
-      // Paid work goes on: its result may still find room.
+      // The attempt goes on, because the agent's work is paid for and its result may still fit on the disk.
       broken = true;
       const { what } = asWfeError(error);
       context.warn(words(`A step's log ends early: ${what.en}`, `某步骤的日志未能写完：${what.zh}`));

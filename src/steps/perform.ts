@@ -18,7 +18,7 @@ import { checkClaim } from "./check.ts";
 import { performCommand } from "./command-line.ts";
 import { environmentOf } from "./environment.ts";
 import { openLog } from "./log.ts";
-import { afterRunningFor } from "./timer.ts";
+import { setAwakeTimeout } from "./timer.ts";
 
 /** Only agent and command steps have attempts to perform. The other kinds only need to be evaluated. */
 function performKind(attempt: AttemptContext): Promise<AttemptResult> {
@@ -55,7 +55,7 @@ async function withinTimeout(
   const stop = new AbortController();
   let timedOut = false;
   const abort = (): void => stop.abort();
-  const stopTimer = afterRunningFor(limit, () => {
+  const stopTimer = setAwakeTimeout(limit, () => {
     timedOut = !signal.aborted;
     abort();
   });

@@ -6,7 +6,7 @@ const TICK_MS = 250;
  * Calls `expire` once this process has been running for `ms`. A pause of any length, such as sleep or Ctrl-Z, counts
  * as two ticks at most. Returns the function that stops the timer.
  */
-export function afterRunningFor(ms: number, expire: () => void): () => void {
+export function setAwakeTimeout(ms: number, expire: () => void): () => void {
   let timer: NodeJS.Timeout;
   const countDown = (left: number): void => {
     const since = performance.now();

@@ -1,4 +1,4 @@
-// Where a template's `cwd` puts its steps.
+// Resolves a template's `cwd` to the directory in which its steps run.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { workingDirectoryOf } from "../core/nodes.ts";
@@ -13,7 +13,7 @@ import { cwdOf, foldersOf, type RunContext } from "../store/context.ts";
 import { takeBaseline } from "../workspace/baseline.ts";
 import { findRepository } from "../workspace/repository.ts";
 
-/** A relative `cwd` is from the folder `from`. */
+/** Renders `cwd` and resolves it against `from`. Throws if the result is not a folder. */
 export async function folderOf(cwd: TemplateString, scope: Scope, from: string): Promise<string> {
   const folder = resolve(from, expandTilde(await render(cwd, scope)));
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
@@ -24,15 +24,15 @@ export async function folderOf(cwd: TemplateString, scope: Scope, from: string):
   );
 }
 
-/** For the children of a workflow step. Within the same repository, they go on comparing with the same start. */
-export async function nestedWorkplace(
+/** The directory for a workflow step's children. Within the same repository they keep the parent's git baseline. */
+export async function nestedWorkingDirectory(
   { path, run }: RunContext,
   node: StepNode,
   cwd: TemplateString,
   scope: Scope,
 ): Promise<WorkingDirectory | undefined> {
   const folder = await folderOf(cwd, scope, cwdOf(run, node));
-  // For a run with a tree of its own, that tree stands for where it was started.
+  // If the run has its own worktree or runs on Temporal, that tree replaces the folder in which the run was started.
   if (folder === run.startedIn && (run.worktree || run.authority)) return undefined;
   const { baseline } = workingDirectoryOf(run, node);
   const isSameRepository = baseline !== undefined && findRepository(folder)?.root === baseline.root;

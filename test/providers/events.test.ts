@@ -3,16 +3,16 @@ import { expect, test } from "vitest";
 import { ClaudeTurn } from "../../src/providers/claude/turn.ts";
 import { CodexTurn } from "../../src/providers/codex/turn.ts";
 import { eventReader } from "../../src/providers/events.ts";
-import { Tail } from "../../src/providers/tail.ts";
+import { TextTail } from "../../src/providers/tail.ts";
 
-function read(chunks, longest) {
+function read(chunks, maxLength) {
   const heard = [];
   const listener = {
     event: (event) => heard.push(event),
-    stray: (line) => heard.push(line),
-    oversized: () => heard.push("oversized"),
+    nonJsonLine: (line) => heard.push(line),
+    oversizedLine: () => heard.push("oversized"),
   };
-  const reader = eventReader(listener, longest);
+  const reader = eventReader(listener, maxLength);
   for (const chunk of chunks) reader.write(chunk);
   reader.end();
   return heard;
@@ -36,16 +36,16 @@ test("the kept end of an answer is whole, wherever its pieces were cut", () => {
     fc.string({ unit: fc.constantFrom("a", "中", "😀"), maxLength: 60, size: "max" }),
     fc.integer({ min: 1, max: 30 }),
     (text, size) => {
-      const tail = new Tail(16);
+      const tail = new TextTail(16);
       for (let at = 0; at < text.length; at += size) tail.add(text.slice(at, at + size));
       expect(Buffer.from(tail.text()).subarray(-16)).toEqual(Buffer.from(text).subarray(-16));
-      expect(tail.cut).toBe(tail.text() !== text);
+      expect(tail.isTruncated).toBe(tail.text() !== text);
     },
   );
   fc.assert(property, { seed: 7, numRuns: 500 });
 });
 
-const pace = { answered() {}, working() {}, dismiss() {} };
+const control = { answered() {}, working() {}, terminate() {} };
 const call = {
   env: {},
   access: "read",
@@ -88,9 +88,9 @@ test.each([
   ],
 ])("no stream without a report breaks its reader or completes a step (%#)", (Turn, types, keys, names) => {
   const property = fc.property(eventsFrom(types, keys, names), (events) => {
-    const turn = new Turn(call, pace);
+    const turn = new Turn(call, control);
     for (const event of events) turn.event(event);
-    expect([undefined, "crashed", "unavailable"]).toContain(turn.end()?.end);
+    expect([undefined, "crashed", "unavailable"]).toContain(turn.attemptResult()?.end);
   });
   fc.assert(property, { seed: 5, numRuns: 500 });
 });
@@ -108,20 +108,20 @@ test.each([
   ["a result after which the agent works on and dies completes nothing", [early, { type: "assistant" }], undefined],
   ["a report in a result that is an error completes nothing", [{ ...early, is_error: true }], "crashed"],
 ])("from Claude, %s", (_, events, outcome) => {
-  const turn = new ClaudeTurn(call, pace);
+  const turn = new ClaudeTurn(call, control);
   for (const event of events) turn.event(event);
-  expect(turn.end()?.end).toBe(outcome);
+  expect(turn.attemptResult()?.end).toBe(outcome);
 });
 
 test("Codex, which would wait for the network for ever, is given up as unavailable", () => {
-  let dismissed = 0;
-  const turn = new CodexTurn(call, { ...pace, dismiss: () => dismissed++ });
+  let terminated = 0;
+  const turn = new CodexTurn(call, { ...control, terminate: () => terminated++ });
   const wait = {
     type: "error",
     message: "Reconnecting... waiting for network (Connection failed: error sending request)",
   };
   turn.event(wait);
-  expect(turn.end()).toBeUndefined();
+  expect(turn.attemptResult()).toBeUndefined();
   for (const event of [wait, wait]) turn.event(event);
-  expect([turn.end().end, dismissed]).toEqual(["unavailable", 1]);
+  expect([turn.attemptResult().end, terminated]).toEqual(["unavailable", 1]);
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { isBillingError } from "../../src/providers/billing.ts";
 import { defaultClaudeModel } from "../../src/providers/claude/own-model.ts";
-import { endOfFailure } from "../../src/providers/codex/failure.ts";
+import { resultOfCodexError } from "../../src/providers/codex/failure.ts";
 import { outcomeOf } from "../support/agent.ts";
 import { claudeTurn, codexTurn, withClaude, withCodex } from "../support/agent-clis.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
@@ -215,11 +215,11 @@ describe("a provider of the user's own", () => {
     ["models: [a, b]", 0, 'did you mean "model"?'],
     ["providers: { a: { use: claude, command: [a] } }", 0, 'its "use" is ignored'],
     ["providers: { a: { command: [a], env: [A=1], user: me } }", 0, 'did you mean "use"?'],
-  ])("the settings %j exit %i", async (text, status, said) => {
+  ])("the settings %j exit %i", async (text, status, detail) => {
     const box = sandbox();
     box.write(join(box.home, "workflows/config.yaml"), text);
     job(box, { run: "true" });
-    expect(await box.wfe(["validate", "job"])).toMatchObject({ status, stderr: expect.stringContaining(said) });
+    expect(await box.wfe(["validate", "job"])).toMatchObject({ status, stderr: expect.stringContaining(detail) });
   });
 });
 
@@ -296,5 +296,5 @@ test.each([
   "To use Codex with your ChatGPT plan, upgrade to Plus",
   `{"detail":"The 'x' model is not supported when using Codex with a ChatGPT account."}`,
 ])("Codex is unavailable after %j", (message) => {
-  expect(endOfFailure({ env: {} }, message).end).toBe("unavailable");
+  expect(resultOfCodexError({ env: {} }, message).end).toBe("unavailable");
 });

@@ -1,8 +1,9 @@
-// Tells an agent that cannot reach its model from one that has failed. These errors are the program's, never the model's.
+// Classifies an ACP error: is the model unavailable, or did the call crash? The agent program writes these errors,
+// never the model, so their text can be trusted.
 
 import type { RequestError } from "@agentclientprotocol/sdk";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
-import { isBillingError } from "../billing.ts";
+import { isBillingError, isOutageStatus } from "../billing.ts";
 import { excerpt, unavailable } from "../ends.ts";
 import { fieldsOf, textOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
@@ -13,7 +14,7 @@ const AUTHENTICATION_REQUIRED = -32000;
 const UNAVAILABLE_KINDS =
   /^(?:authentication_failed|oauth_org_not_allowed|billing_error|rate_limit|overloaded|server_error)$/;
 
-/** Errors that come with no status, or with 400: no connection, a wrong key at Google. */
+/** Errors that have no HTTP status, or 400: a failed connection, or a wrong key for Google's API. */
 const UNAVAILABLE_TEXT = /fetch failed|^Connection error|^Request timed out|API key (?:not valid|expired)/i;
 
 /** Gemini gives the HTTP status as the code, but 500 for any error that has none. Qwen starts its details with it. */
@@ -29,19 +30,23 @@ function isUnavailable({ code, message, data }: RequestError): boolean {
   const status = httpStatus(code, text);
   return (
     code === AUTHENTICATION_REQUIRED ||
-    [401, 402, 403, 408, 429].includes(status) ||
-    (status >= 500 && status < 600) ||
+    isOutageStatus(status) ||
     UNAVAILABLE_KINDS.test(textOf(errorKind)) ||
     UNAVAILABLE_TEXT.test(text) ||
     isBillingError(text) ||
-    // opencode drops the status. A pause loses nothing where the request was at fault after all.
+    // opencode drops the HTTP status. If the request was at fault after all, pausing the run still loses nothing.
     errorName === "APIError"
   );
 }
 
-export function endOfError(name: string, call: AgentCall, failure: RequestError, resetAt?: number): AttemptResult {
-  const said = `${failure.message} ${textOf(fieldsOf(failure.data).details)}`.replace(/^Internal error:? (?=\S)/, "");
+export function resultOfAcpError(
+  name: string,
+  call: AgentCall,
+  failure: RequestError,
+  resetAt?: number,
+): AttemptResult {
+  const detail = `${failure.message} ${textOf(fieldsOf(failure.data).details)}`.replace(/^Internal error:? (?=\S)/, "");
   const status = httpStatus(failure.code, "");
-  const error = `${name}: ${excerpt(call, status && !said.includes(`${status}`) ? `${status} ${said}` : said, 600)}`;
+  const error = `${name}: ${excerpt(call, status && !detail.includes(`${status}`) ? `${status} ${detail}` : detail, 600)}`;
   return isUnavailable(failure) ? unavailable(error, resetAt) : resultOfText("crashed", error);
 }

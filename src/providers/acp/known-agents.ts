@@ -8,16 +8,17 @@ import { fieldsOf } from "../events.ts";
 import type { AgentProgram } from "../program.ts";
 import type { AgentCall } from "../provider.ts";
 
-export interface AgentProfile {
+/** How to start one kind of ACP agent, and what to warn its user of. */
+export interface AcpAgentProfile {
   program?: AgentProgram;
   isForeignModel?(model: string): boolean;
-  /** Added to its command line. */
+  /** Arguments to add to the agent's command line. */
   args?(call: AgentCall): string[];
-  /** Added to its environment. */
+  /** Variables to add to the agent's environment. */
   env?(call: AgentCall): Record<string, string>;
-  /** What it does without asking. Follows "…is held to a step's access only where it asks first." */
-  unasked: Localized;
-  /** What it tells of cost and tokens. Follows its name. */
+  /** A sentence for the user about what the agent does without asking for permission. */
+  withoutAsking: Localized;
+  /** A sentence for the user about the cost and tokens that the agent reports. The agent's name is put before it. */
   usage: Localized;
 }
 
@@ -26,42 +27,44 @@ const NO_COST = words(
   "不报告费用：它执行的步骤只显示 token 数，也不计入费用上限。",
 );
 
-/** `sonnet` and the like. A full id such as `claude-opus-4-1` may be among the models of an agent for many vendors. */
+/**
+ * True of `sonnet` and the like, but not of a full id such as `claude-opus-4-1`, which a multi-vendor agent may offer.
+ */
 const isClaudeAlias = (model: string): boolean => isClaudeModel(model) && !/^claude-/i.test(model);
 
-const GEMINI: AgentProfile = {
+const GEMINI: AcpAgentProfile = {
   program: { name: "gemini", npmPackage: "@google/gemini-cli", oldest: "0.72.0" },
   isForeignModel: isClaudeModel,
-  // Its file tools refuse all other folders without asking. It splits these at commas, and fails on one that is missing.
+  // Gemini's file tools refuse every other folder. It splits this option at commas, and fails on a missing folder.
   args: ({ cwd, dirs, runFolder }) =>
     [runFolder, ...dirs]
       .map((folder) => resolve(cwd, folder))
       .filter((folder) => !folder.includes(",") && existsSync(folder))
       .map((folder) => `--include-directories=${folder}`),
-  unasked: words(
+  withoutAsking: words(
     "It does not ask before a web search, or for what its own settings allow.",
     "它在搜索网页前不会请求许可，对自身设置已允许的操作也不会。",
   ),
   usage: NO_COST,
 };
 
-const QWEN: AgentProfile = {
+const QWEN: AcpAgentProfile = {
   program: { name: "qwen", npmPackage: "@qwen-code/qwen-code", oldest: "0.24.4" },
   isForeignModel: isClaudeAlias,
   args: ({ model }) => [
-    // It enters plan mode without asking, and needs a person's approval to leave it.
+    // Qwen enters plan mode without asking, and needs a person's approval to leave it.
     "--exclude-tools=enter_plan_mode",
-    // Within a session it takes only the models of its list, and saves the choice as the user's default.
+    // Within a session Qwen accepts only the models on its list, and saves the choice as the user's default.
     ...(model && !isClaudeModel(model) ? [`--model=${model}`] : []),
   ],
-  unasked: words(
+  withoutAsking: words(
     "It does not ask before a command that it takes to be read-only, in any folder, or for what its own settings allow.",
     "对它认为只读的命令（无论读取哪个目录）以及自身设置已允许的操作，它不会请求许可。",
   ),
   usage: NO_COST,
 };
 
-/** opencode goes on without a value that it cannot read, and so do we. */
+/** Ignores invalid JSON, as opencode does. */
 function permissionsIn(json = "{}"): object {
   try {
     return fieldsOf(JSON.parse(json));
@@ -84,11 +87,11 @@ function opencodePermissions(call: AgentCall): Record<string, string> {
   return { OPENCODE_PERMISSION: JSON.stringify(rules) };
 }
 
-const OPENCODE: AgentProfile = {
+const OPENCODE: AcpAgentProfile = {
   program: { name: "opencode", npmPackage: "opencode-ai", oldest: "1.19.5" },
   isForeignModel: isClaudeAlias,
   env: opencodePermissions,
-  unasked: words(
+  withoutAsking: words(
     "It does not ask before an MCP tool or a bare redirection (> file), or for what its own settings allow an agent.",
     "对 MCP 工具、单独的重定向（> file）以及自身设置中为某个 agent 放行的操作，它不会请求许可。",
   ),
@@ -98,21 +101,21 @@ const OPENCODE: AgentProfile = {
   ),
 };
 
-const OTHER: AgentProfile = {
-  // For Claude's adapters, which would inline an `@path` of the brief and leave tasks running. Others ignore them.
+const OTHER: AcpAgentProfile = {
+  // Without these, Claude's ACP adapters inline each `@path` in the brief and leave background tasks running.
   env: () => ({ CLAUDE_CODE_DISABLE_ATTACHMENTS: "1", CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" }),
-  unasked: words("What its own settings allow, it may do.", "它自身设置已允许的操作无法拦截。"),
+  withoutAsking: words("What its own settings allow, it may do.", "它自身设置已允许的操作无法拦截。"),
   usage: words(
     "may report no cost; such steps do not count towards a cost limit.",
     "可能不报告费用；这样的步骤不计入费用上限。",
   ),
 };
 
-/** Knows an agent by the name of its program, or of the package that `npx` or `bunx` is to run. */
-export function profileOf([first = "", ...rest]: string[]): AgentProfile {
+/** Recognises an agent by the name of its program, or of the package that `npx` or `bunx` runs. */
+export function profileOf([first = "", ...rest]: string[]): AcpAgentProfile {
   const isRunner = ["npx", "bunx"].includes(basename(first));
   const npmPackage = isRunner && rest.find((word) => !word.startsWith("-"))?.replace(/(?<=.)@.*/, "");
-  const isNamed = ({ program }: AgentProfile) =>
+  const isNamed = ({ program }: AcpAgentProfile) =>
     program?.name === basename(first) || program?.npmPackage === npmPackage;
   return [GEMINI, QWEN, OPENCODE].find(isNamed) ?? OTHER;
 }

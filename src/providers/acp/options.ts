@@ -1,4 +1,5 @@
-// A session's mode and model. An agent offers each among its `configOptions`, or in an older list with its own method.
+// Selects an ACP session's mode and model. An agent offers each either in `configOptions`, or in an older list that has
+// a request method of its own.
 import * as acp from "@agentclientprotocol/sdk";
 import { isClaudeModel } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
@@ -11,7 +12,8 @@ interface SelectorOption {
   name: string;
 }
 
-interface Selector {
+/** A setting of the session, its mode or its model, with the values that the agent offers. */
+interface SessionSelector {
   current: string;
   choices: SelectorOption[];
   /** The request that selects `id`, without the session's id. */
@@ -23,12 +25,12 @@ const { setMode, setConfigOption } = acp.methods.agent.session;
 const choicesIn = (list: unknown[], key: string): SelectorOption[] =>
   list.map(fieldsOf).map((entry) => ({ id: textOf(entry[key]), name: textOf(entry.name) }));
 
-const optionIn = (offers: JsonObject, category: string): JsonObject | undefined =>
-  listOf(offers.configOptions)
+const optionIn = (sessionInfo: JsonObject, category: string): JsonObject | undefined =>
+  listOf(sessionInfo.configOptions)
     .map(fieldsOf)
     .find((option) => option.category === category);
 
-function optionSelector(option: JsonObject): Selector {
+function optionSelector(option: JsonObject): SessionSelector {
   const ungrouped = listOf(option.options).flatMap((entry) => fieldsOf(entry).options ?? entry);
   return {
     current: textOf(option.currentValue),
@@ -37,9 +39,9 @@ function optionSelector(option: JsonObject): Selector {
   };
 }
 
-function modeSelector(offers: JsonObject): Selector {
-  if (!offers.modes) return optionSelector(optionIn(offers, "mode") ?? {});
-  const { currentModeId, availableModes } = fieldsOf(offers.modes);
+function modeSelector(sessionInfo: JsonObject): SessionSelector {
+  if (!sessionInfo.modes) return optionSelector(optionIn(sessionInfo, "mode") ?? {});
+  const { currentModeId, availableModes } = fieldsOf(sessionInfo.modes);
   return {
     current: textOf(currentModeId),
     choices: choicesIn(listOf(availableModes), "id"),
@@ -47,10 +49,10 @@ function modeSelector(offers: JsonObject): Selector {
   };
 }
 
-function modelSelector(offers: JsonObject): Selector {
-  const option = optionIn(offers, "model");
-  if (option || !offers.models) return optionSelector(option ?? { id: "model" });
-  const { currentModelId, availableModels } = fieldsOf(offers.models);
+function modelSelector(sessionInfo: JsonObject): SessionSelector {
+  const option = optionIn(sessionInfo, "model");
+  if (option || !sessionInfo.models) return optionSelector(option ?? { id: "model" });
+  const { currentModelId, availableModels } = fieldsOf(sessionInfo.models);
   return {
     current: textOf(currentModelId),
     choices: choicesIn(listOf(availableModels), "modelId"),
@@ -61,8 +63,10 @@ function modelSelector(offers: JsonObject): Selector {
 /** Qwen writes the model `m` as `m(openai)` or `$runtime|openai|m(openai)`. */
 const undecorated = (id: string): string => id.replace(/^\$runtime\|[^|]*\||\([\w-]+\)$/g, "");
 
-/** The id for a model as a user writes it: also by its name, or without the `vendor/` of opencode's ids. */
-function offeredId({ current, choices }: Selector, model: string): string | undefined {
+/**
+ * Finds the agent's id for a model. The user may have written the id, the display name, or the id without `vendor/`.
+ */
+function offeredId({ current, choices }: SessionSelector, model: string): string | undefined {
   if (choices.some(({ id }) => id === model)) return model;
   const matches = choices
     .filter(({ id, name }) => name === model || undecorated(id) === model || id.endsWith(`/${model}`))
@@ -72,19 +76,22 @@ function offeredId({ current, choices }: Selector, model: string): string | unde
 }
 
 /** Sends a request about one session. */
-export type Send = (method: string, params: object) => Promise<unknown>;
+export type SendRequest = (method: string, params: object) => Promise<unknown>;
 
-/** An agent may start in a mode in which it never asks, and then no refusal of ours would hold. */
-export async function selectMode(send: Send, offers: JsonObject, { access }: AgentCall): Promise<void> {
-  const modes = modeSelector(offers);
+/**
+ * Selects a mode in which the agent asks for permission. In its initial mode it may never ask, so nothing could be
+ * denied.
+ */
+export async function selectMode(send: SendRequest, sessionInfo: JsonObject, { access }: AgentCall): Promise<void> {
+  const modes = modeSelector(sessionInfo);
   // `plan` comes last: it may also forbid the commands that a step allows.
   const wanted = access === "read" ? ["read-only", "default", "plan"] : ["default"];
   const mode = wanted.find((id) => modes.choices.some((choice) => choice.id === id));
   if (mode) await send(...modes.request(mode));
 }
 
-/** The agent's refusal of a model, with some that it would take. */
-function withChoices(error: unknown, call: AgentCall, { choices }: Selector): unknown {
+/** Adds some of the models that the agent offers to its error about an unknown model. */
+function withChoices(error: unknown, call: AgentCall, { choices }: SessionSelector): unknown {
   if (!(error instanceof acp.RequestError) || choices.length === 0) return error;
   const ids = choices.map(({ id }) => undecorated(id));
   const similar = ids.filter((id) => id.includes(call.model ?? ""));
@@ -95,16 +102,16 @@ function withChoices(error: unknown, call: AgentCall, { choices }: Selector): un
 }
 
 /**
- * Gives the model that the session then has, or "" where the agent does not tell. A model that is not on offer is tried
- * as it is written, unless it is Claude's and the agent is not: templates and personas often name `sonnet`.
+ * Returns the session's model, or "" if the agent does not say. A model that is not on offer is still requested, unless
+ * it is a Claude model and the agent is not Claude Code: templates and personas often name `sonnet`.
  */
 export async function selectModel(
-  send: Send,
-  offers: JsonObject,
+  send: SendRequest,
+  sessionInfo: JsonObject,
   call: AgentCall,
   isClaudeCode: boolean,
 ): Promise<string> {
-  const models = modelSelector(offers);
+  const models = modelSelector(sessionInfo);
   const { model } = call;
   if (model === undefined) return undecorated(models.current);
   const offered = offeredId(models, model);

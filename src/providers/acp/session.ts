@@ -4,46 +4,46 @@ import * as acp from "@agentclientprotocol/sdk";
 import { mentionsClaude } from "../../core/model-names.ts";
 import { fieldsOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
-import { afresh } from "../resume.ts";
-import { type Send, selectMode, selectModel } from "./options.ts";
+import { withoutResume } from "../resume.ts";
+import { type SendRequest, selectMode, selectModel } from "./options.ts";
 
-interface Session {
+interface AcpSession {
   sessionId: string;
-  /** The call as it stands: without `resume` where the earlier conversation could not be loaded. */
+  /** The call, without `resume` if the earlier conversation could not be loaded. */
   call: AgentCall;
-  /** False where the agent would report a cost without knowing the model's price. */
-  isPriced: boolean;
+  /** False if the agent would report a cost without knowing the model's price. */
+  isPriceKnown: boolean;
 }
 
 const { initialize, session } = acp.methods.agent;
 
-export async function openSession(agent: acp.ClientContext, asked: AgentCall): Promise<Session> {
-  const { agentCapabilities: can, agentInfo } = await agent.request(initialize, {
+export async function openSession(agent: acp.ClientContext, requested: AgentCall): Promise<AcpSession> {
+  const { agentCapabilities: capabilities, agentInfo } = await agent.request(initialize, {
     protocolVersion: acp.PROTOCOL_VERSION,
     clientCapabilities: {},
   });
   const isClaudeCode = /claude/i.test(agentInfo?.name ?? "");
-  const configure = async (call: AgentCall, sessionId: string, offers: unknown): Promise<Session> => {
+  const configure = async (call: AgentCall, sessionId: string, sessionInfo: unknown): Promise<AcpSession> => {
     call.note({ conversation: sessionId });
-    const send: Send = (method, params) => agent.request(method, { sessionId, ...params });
-    await selectMode(send, fieldsOf(offers), call);
-    const model = await selectModel(send, fieldsOf(offers), call, isClaudeCode);
+    const send: SendRequest = (method, params) => agent.request(method, { sessionId, ...params });
+    await selectMode(send, fieldsOf(sessionInfo), call);
+    const model = await selectModel(send, fieldsOf(sessionInfo), call, isClaudeCode);
     if (model && model !== "default") call.note({ model });
     // Claude Code makes up a price for another vendor's model. It calls the model that it starts with `default`.
-    return { sessionId, call, isPriced: !isClaudeCode || model === "default" || mentionsClaude(model) };
+    return { sessionId, call, isPriceKnown: !isClaudeCode || model === "default" || mentionsClaude(model) };
   };
-  const additionalDirectories = asked.dirs.map((folder) => resolve(asked.cwd, folder));
-  const place = {
-    cwd: asked.cwd,
+  const additionalDirectories = requested.dirs.map((folder) => resolve(requested.cwd, folder));
+  const sessionParams = {
+    cwd: requested.cwd,
     mcpServers: [],
-    ...(can?.sessionCapabilities?.additionalDirectories && { additionalDirectories }),
+    ...(capabilities?.sessionCapabilities?.additionalDirectories && { additionalDirectories }),
   };
-  if (asked.resume && can?.loadSession) {
-    const sessionId = asked.resume.conversation;
-    const loaded = await agent.request(session.load, { ...place, sessionId }).catch(() => undefined);
-    if (loaded !== undefined) return configure(asked, sessionId, loaded);
+  if (requested.resume && capabilities?.loadSession) {
+    const sessionId = requested.resume.conversation;
+    const loaded = await agent.request(session.load, { ...sessionParams, sessionId }).catch(() => undefined);
+    if (loaded !== undefined) return configure(requested, sessionId, loaded);
   }
-  const call = asked.resume ? afresh(asked) : asked;
-  const made = await agent.request<acp.NewSessionResponse>(session.new, place);
-  return configure(call, made.sessionId, made);
+  const call = requested.resume ? withoutResume(requested) : requested;
+  const created = await agent.request<acp.NewSessionResponse>(session.new, sessionParams);
+  return configure(call, created.sessionId, created);
 }

@@ -2,8 +2,8 @@ import type { TokenCounts } from "../../core/usage.ts";
 import { amountOf, fieldsOf } from "../events.ts";
 
 /**
- * The protocol's `usage` as counts that do not overlap. Agents differ on whether `inputTokens` includes the cache and
- * `outputTokens` the model's thoughts, and their total tells which.
+ * Converts ACP's `usage` to counts that do not overlap. Agents differ on whether `inputTokens` includes cached tokens
+ * and whether `outputTokens` includes thinking tokens; `totalTokens` shows which they mean.
  */
 export function tokensOf(usage: unknown): TokenCounts | undefined {
   const count = (key: string): number => amountOf(fieldsOf(usage)[key]) ?? 0;

@@ -3,17 +3,17 @@ import type * as acp from "@agentclientprotocol/sdk";
 import type { ToolAction } from "../access.ts";
 import { fieldsOf, type JsonObject, textOf } from "../events.ts";
 
-export interface ToolCall {
+export interface AcpToolCall {
   kind: acp.ToolKind | undefined;
   title: string;
-  /** The tool's own name, which only Qwen gives. */
+  /** The tool's name. Only Qwen sends it. */
   name: string;
-  /** Undefined where the agent does not show it. */
+  /** Undefined if the agent does not send the tool's input. */
   input: JsonObject | undefined;
   paths: string[];
 }
 
-export function merged(earlier: ToolCall | undefined, update: acp.ToolCallUpdate): ToolCall {
+export function mergeToolCall(earlier: AcpToolCall | undefined, update: acp.ToolCallUpdate): AcpToolCall {
   const changed = (update.content ?? []).flatMap((item) => (item.type === "diff" ? [item] : []));
   const paths = [...(update.locations ?? []), ...changed].map(({ path }) => path);
   return {
@@ -26,11 +26,11 @@ export function merged(earlier: ToolCall | undefined, update: acp.ToolCallUpdate
   };
 }
 
-/** Gemini shows no input, and gives the command as the title. Beside an input, a title may be mere prose. */
-const commandOf = ({ input, title }: ToolCall): string => (input ? textOf(input.command) : title);
+/** Gemini sends no input, and puts the command in the title. If there is an input, the title may be only prose. */
+const commandOf = ({ input, title }: AcpToolCall): string => (input ? textOf(input.command) : title);
 
-/** The protocol has kinds of tools and no names, so `allow` reaches a kind by the name that Claude gives it. */
-export function actionOf(tool: ToolCall): ToolAction {
+/** ACP has kinds of tools but no names, so each kind gets the name of Claude Code's tool, for `allow` to match. */
+export function actionOf(tool: AcpToolCall): ToolAction {
   const { paths } = tool;
   switch (tool.kind) {
     case "execute":

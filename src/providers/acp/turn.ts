@@ -2,35 +2,35 @@
 
 import type * as acp from "@agentclientprotocol/sdk";
 import type { AttemptResult } from "../../core/attempt-result.ts";
-import { LIMITS } from "../../core/limits.ts";
 import { addTokens, type TokenCounts } from "../../core/usage.ts";
 import { permits, type ToolAction } from "../access.ts";
-import { describe, withDenials } from "../denials.ts";
-import { endOfAnswer, excerpt, logLine } from "../ends.ts";
+import { claudeResetTime } from "../billing.ts";
+import { describeAction, withDenials } from "../denials.ts";
+import { excerpt, logLine, MAX_ANSWER_BYTES, resultOfAnswer } from "../ends.ts";
 import { amountOf, fieldsOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
-import { Tail } from "../tail.ts";
+import { TextTail } from "../tail.ts";
 import { tokensOf } from "./tokens.ts";
-import { actionOf, merged, type ToolCall } from "./tool-call.ts";
+import { type AcpToolCall, actionOf, mergeToolCall } from "./tool-call.ts";
 
 export class AcpTurn {
-  /** For the whole conversation. */
+  /** The cost of the whole conversation so far. */
   totalUsd: number | undefined;
   resetAt: number | undefined;
   private readonly call: AgentCall;
-  private answer = new Tail(LIMITS.textBytes + 4096);
+  private answer = new TextTail(MAX_ANSWER_BYTES);
   private messageId: string | undefined;
   private midLine = false;
   /** True until the first prompt, while the agent may replay an earlier conversation. */
   private replaying = true;
   private refusedSincePrompt = false;
-  /** Of the prompts that have been answered. */
-  private counted: TokenCounts | undefined;
-  /** Of the prompt under way. Qwen tells them for each request to its model, and gives no sum. */
-  private streamed: TokenCounts | undefined;
+  /** Tokens of the prompts that have been answered. */
+  private answeredTokens: TokenCounts | undefined;
+  /** Tokens of the current prompt. Qwen reports them for each request to its model, and gives no sum. */
+  private currentTokens: TokenCounts | undefined;
   private denied: ToolAction[] = [];
-  /** Tool calls under way: an update, and a request for permission, name only what has changed. */
-  private readonly tools = new Map<string, ToolCall & { logged: string }>();
+  /** The running tool calls, by id. They are kept because each update carries only the fields that changed. */
+  private readonly tools = new Map<string, AcpToolCall & { logged: string }>();
 
   constructor(call: AgentCall) {
     this.call = call;
@@ -42,12 +42,12 @@ export class AcpTurn {
   }
 
   answered(response: acp.PromptResponse): void {
-    this.counted = addTokens(this.counted, tokensOf(fieldsOf(response).usage) ?? this.streamed);
-    this.streamed = undefined;
+    this.answeredTokens = addTokens(this.answeredTokens, tokensOf(fieldsOf(response).usage) ?? this.currentTokens);
+    this.currentTokens = undefined;
   }
 
   tokens(): TokenCounts | undefined {
-    return addTokens(this.counted, this.streamed);
+    return addTokens(this.answeredTokens, this.currentTokens);
   }
 
   /** Whether the agent was refused something, and has said nothing after its last tool call. */
@@ -57,20 +57,18 @@ export class AcpTurn {
 
   update(update: acp.SessionUpdate): void {
     if (this.replaying) return;
-    this.streamed = addTokens(this.streamed, tokensOf(update._meta?.usage));
+    this.currentTokens = addTokens(this.currentTokens, tokensOf(update._meta?.usage));
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text")
       this.onText(update.content.text, update.messageId ?? undefined);
     else if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.onTool(update);
     else if (update.sessionUpdate === "usage_update") {
       // opencode gives 0 for a model whose price it does not know.
       if (update.cost?.currency === "USD") this.totalUsd = amountOf(update.cost.amount) || undefined;
-      const { status, resetsAt } = fieldsOf(update._meta?.["_claude/rateLimit"]);
-      const seconds = status === "rejected" ? amountOf(resetsAt) : undefined;
-      if (seconds && seconds < 1e11) this.resetAt = seconds * 1000;
+      this.resetAt = claudeResetTime(update._meta?.["_claude/rateLimit"]) ?? this.resetAt;
     }
   }
 
-  /** Never "always": the agent would write that into the user's settings. */
+  /** Answers a request for permission. It never picks "always", which the agent would save in the user's settings. */
   decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
     const action = actionOf(this.onTool(toolCall));
     const allowed = permits(this.call, action);
@@ -83,9 +81,9 @@ export class AcpTurn {
     return { outcome: { outcome: "selected", optionId: option.optionId } };
   }
 
-  end(): AttemptResult {
+  attemptResult(): AttemptResult {
     this.endLine();
-    return withDenials(this.call, endOfAnswer(this.call, this.answer.text(), this.answer.cut), this.denied);
+    return withDenials(this.call, resultOfAnswer(this.call, this.answer.text(), this.answer.isTruncated), this.denied);
   }
 
   private endLine(): void {
@@ -103,13 +101,13 @@ export class AcpTurn {
     if (text) this.midLine = !text.endsWith("\n");
   }
 
-  /** Gives all that is known of the call. */
-  private onTool(update: acp.ToolCallUpdate): ToolCall {
+  /** Logs the update, and returns all that is known of the tool call so far. */
+  private onTool(update: acp.ToolCallUpdate): AcpToolCall {
     const { toolCallId, status } = update;
     const earlier = this.tools.get(toolCallId);
-    const tool = merged(earlier, update);
-    // A report that more work follows is not the last word.
-    if (!earlier && status !== "completed") this.answer = new Tail(LIMITS.textBytes + 4096);
+    const tool = mergeToolCall(earlier, update);
+    // A report counts only if no tool call follows it, so a new tool call discards the answer so far.
+    if (!earlier && status !== "completed") this.answer = new TextTail(MAX_ANSWER_BYTES);
     this.endLine();
     // Titles change as a call goes on, and only a changed command is worth another line.
     const logged = earlier?.logged && tool.kind !== "execute" ? earlier.logged : this.lineFor(tool);
@@ -121,17 +119,18 @@ export class AcpTurn {
   }
 
   private logFailure({ content }: acp.ToolCallUpdate): void {
-    const [said] = content ?? [];
-    const why = said?.type === "content" && said.content.type === "text" ? said.content.text.replaceAll("```", "") : "";
+    const [detail] = content ?? [];
+    const why =
+      detail?.type === "content" && detail.content.type === "text" ? detail.content.text.replaceAll("```", "") : "";
     logLine(this.call, `  ! ${excerpt(this.call, why || "failed")}`);
   }
 
-  /** Empty for a call that is announced before its input is known. */
-  private lineFor(tool: ToolCall): string {
+  /** The log line for a tool call. Empty if the call was announced before its input is known. */
+  private lineFor(tool: AcpToolCall): string {
     const action = actionOf(tool);
-    if (action.kind === "run") return action.command && describe(this.call, action);
+    if (action.kind === "run") return action.command && describeAction(this.call, action);
     if (tool.kind !== "search" && action.kind !== "other" && action.paths.length > 0)
-      return describe(this.call, action);
+      return describeAction(this.call, action);
     const announced = tool.input && Object.keys(tool.input).length === 0;
     return announced ? "" : excerpt(this.call, tool.title);
   }

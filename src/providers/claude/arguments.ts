@@ -1,4 +1,4 @@
-// The command line that gives Claude Code a step's model, permissions and form of report.
+// Builds the command line that gives Claude Code a step's model, permissions and report schema.
 import { join, resolve } from "node:path";
 import type { JsonValue } from "../../core/workflow.ts";
 import { packageFolder } from "../../files/places.ts";
@@ -9,12 +9,15 @@ import type { AgentCall } from "../provider.ts";
 const READING_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
 
-/** A step's schema as it must read inside the report's. Claude Code refuses a `$schema` newer than draft 7. */
-function nested(schema: JsonValue): JsonValue {
+/**
+ * Rewrites a step's `output_schema` to nest it in the report's schema. Claude Code refuses a `$schema` newer than draft
+ * 7.
+ */
+function nestedSchema(schema: JsonValue): JsonValue {
   if (schema === null || typeof schema !== "object") return schema;
-  if (Array.isArray(schema)) return schema.map(nested);
+  if (Array.isArray(schema)) return schema.map(nestedSchema);
   const entries = Object.entries(schema).flatMap(([key, value]): [string, JsonValue][] => {
-    if (typeof value !== "string") return [[key, nested(value)]];
+    if (typeof value !== "string") return [[key, nestedSchema(value)]];
     if (key === "$schema" || key === "$id") return [];
     return [[key, key === "$ref" ? value.replace(/^#(?=\/|$)/, "#/properties/data") : value]];
   });
@@ -28,18 +31,18 @@ function reportSchema(outputSchema: JsonValue | undefined): JsonValue {
     properties: {
       outcome: { type: "string", enum: ["completed", "rejected", "failed"] },
       summary: { type: "string", description: "The result in full: later steps see nothing else of your answer." },
-      data: nested(outputSchema ?? { description: "Only where the task asks for it." }),
+      data: nestedSchema(outputSchema ?? { description: "Only where the task asks for it." }),
     },
     required: ["outcome", "summary"],
   };
 }
 
-/** A rule's paths are patterns, in which `//` starts an absolute one. */
+/** A permission rule for a folder. Claude Code reads the path as a glob, which is absolute if it starts with `//`. */
 const folderRule = (tool: string, folder: string): string => `${tool}(/${folder.replace(/[\\*?[\]]/g, "\\$&")}/**)`;
 
 /**
- * Below `full`, a rule of the user's that allows Bash must not count, while their other settings (deny rules, login,
- * CLAUDE.md) must. An `ask` rule outranks `allow` and yields to `deny`, and our hook is the one that is asked.
+ * Unless access is `full`, the user's own rules that allow Bash must not apply, but their other settings (deny rules,
+ * login, CLAUDE.md) must. An `ask` rule outranks `allow` and yields to `deny`, and our permission hook answers it.
  */
 function settingsFor(call: AgentCall, dirs: string[]): JsonValue {
   const allow = [
@@ -62,14 +65,14 @@ function settingsFor(call: AgentCall, dirs: string[]): JsonValue {
 
 function toolArguments(call: AgentCall): string[] {
   if (call.access === "full") return [];
-  const further = allowedTools(call).map((rule) => rule.replace(/\(.*/s, ""));
-  const tools = new Set([...READING_TOOLS, ...(call.access === "edit" ? EDITING_TOOLS : []), ...further]);
+  const extraTools = allowedTools(call).map((rule) => rule.replace(/\(.*/s, ""));
+  const tools = new Set([...READING_TOOLS, ...(call.access === "edit" ? EDITING_TOOLS : []), ...extraTools]);
   // `--tools` leaves the tools of MCP servers in place.
-  const servers = further.some((tool) => tool.startsWith("mcp__")) ? [] : ["--strict-mcp-config"];
+  const servers = extraTools.some((tool) => tool.startsWith("mcp__")) ? [] : ["--strict-mcp-config"];
   return [`--tools=${[...tools].join(",")}`, ...servers];
 }
 
-/** The same for a resumed conversation, which remembers none of them. */
+/** A resumed conversation needs these arguments too, because Claude Code does not remember them. */
 export function claudeArguments(call: AgentCall): string[] {
   const dirs = call.dirs.map((folder) => resolve(call.cwd, folder));
   return [

@@ -1,16 +1,16 @@
-// Claude Code, headless.
+// The `claude` provider: runs Claude Code headless, with `--print`.
 
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { mentionsClaude } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
-import { AgentProcess, endOfExit } from "../agent-process.ts";
-import { logLine, withCost } from "../ends.ts";
+import { AgentProcess, resultOfExit } from "../agent-process.ts";
+import { logLine, withUsage } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentProvider } from "../provider.ts";
-import { afresh, promptOf } from "../resume.ts";
+import { promptOf, withoutResume } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
 import { claudeEnvironment } from "./environment.ts";
 import { defaultClaudeModel, hasOwnEndpoint, ownModel } from "./own-model.ts";
@@ -44,26 +44,27 @@ async function converse(call: AgentCall): Promise<AttemptResult> {
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
       CLAUDE_CODE_MAX_RETRIES: call.env.CLAUDE_CODE_MAX_RETRIES ?? "5",
     },
-    // As a stream: 2.1.185 takes no message from a file, and exits 0.
+    // The message goes through a pipe: Claude Code 2.1.185 ignores a file on stdin, and exits 0.
     stdin: Readable.from([`${JSON.stringify(message)}\n`]),
     ifMissing: howToGet(CLAUDE_CODE),
     onStdout: events.write,
     onStderr: (text) => call.log(text),
-    // On SIGINT, unlike SIGTERM, it still says what the call has cost.
+    // On SIGINT, unlike SIGTERM, Claude Code still reports what the call has cost.
     interrupt: () => agent.send("SIGINT"),
   });
   events.end();
-  if (!turn.opened && exit.status && !call.signal.aborted) {
-    // Its validator knows only draft 7. It checks the schema before it looks for the conversation, and has no event for that.
+  if (!turn.hasConversation && exit.status && !call.signal.aborted) {
+    // Claude Code validates the schema as draft 7 before it looks for the conversation, and reports a bad one only on
+    // stderr.
     if (call.outputSchema !== undefined && exit.stderr.includes("--json-schema")) {
       logLine(call, SCHEMA_REFUSED[call.language]);
       return converse({ ...call, outputSchema: undefined });
     }
-    if (resume) return converse(afresh(call));
+    if (resume) return converse(withoutResume(call));
   }
-  const end = call.signal.aborted ? undefined : turn.end();
+  const result = call.signal.aborted ? undefined : turn.attemptResult();
   const { costUsd, tokens } = turn.usage.since(resume);
-  return withCost(end ?? endOfExit(call, exit), costUsd, tokens);
+  return withUsage(result ?? resultOfExit(call, exit), costUsd, tokens);
 }
 
 export const claude: AgentProvider = {

@@ -1,4 +1,4 @@
-// Whether the user has told Claude Code which model or endpoint to use. Short commands import this, so it stays light.
+// Reads which model and endpoint the user has configured in Claude Code. Short commands import this, so keep it light.
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { userHome } from "../../files/places.ts";
@@ -10,7 +10,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD)$/;
 const ANTHROPIC_API = /^https:\/\/api\.anthropic\.com\/?$/;
 
-/** Claude Code goes on without a settings file that it cannot read, and so do we. */
+/** Ignores a settings file that cannot be read, as Claude Code does. */
 function settingsIn(path: string): JsonObject {
   try {
     return fieldsOf(JSON.parse(readFileSync(path, "utf8").trim()));
@@ -19,13 +19,13 @@ function settingsIn(path: string): JsonObject {
   }
 }
 
-interface Configuration {
+interface ClaudeSettings {
   model: string;
   variables: JsonObject;
 }
 
-/** The model in Claude Code's settings and the variables that it works with. A later file wins, and any file over `env`. */
-function configuration(env: Environment, cwd: string): Configuration {
+/** Merges Claude Code's settings files. A later file overrides an earlier one, and every file overrides `env`. */
+function readClaudeSettings(env: Environment, cwd: string): ClaudeSettings {
   const files = [
     resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME || userHome(), ".claude"), "settings.json"),
     join(cwd, ".claude", "settings.json"),
@@ -47,16 +47,16 @@ function namesEndpoint(variables: JsonObject): boolean {
 
 /** Whether Claude Code, started with `env` in `cwd`, calls something other than Anthropic's own API. */
 export const hasOwnEndpoint = (env: Environment, cwd: string): boolean =>
-  namesEndpoint(configuration(env, cwd).variables);
+  namesEndpoint(readClaudeSettings(env, cwd).variables);
 
-const modelIn = ({ model, variables }: Configuration): string | undefined =>
+const modelIn = ({ model, variables }: ClaudeSettings): string | undefined =>
   textOf(variables.ANTHROPIC_MODEL) || model || textOf(variables.ANTHROPIC_DEFAULT_MODEL) || undefined;
 
-/** The model that the user has configured for it, if any. */
-export const ownModel = (env: Environment, cwd: string): string | undefined => modelIn(configuration(env, cwd));
+/** The model that the user has configured in Claude Code, if any. */
+export const ownModel = (env: Environment, cwd: string): string | undefined => modelIn(readClaudeSettings(env, cwd));
 
-/** For a step that has no model. Claude Code's own default is Opus, which costs more than most steps need. */
+/** The model for a step that names none. Claude Code's default is Opus, which costs more than most steps need. */
 export function defaultClaudeModel(env: Environment, cwd: string): string | undefined {
-  const configured = configuration(env, cwd);
+  const configured = readClaudeSettings(env, cwd);
   return modelIn(configured) !== undefined || namesEndpoint(configured.variables) ? undefined : "sonnet";
 }

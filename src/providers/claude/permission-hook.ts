@@ -1,5 +1,5 @@
-// A program of its own: Claude Code runs it for each shell command of a `read` or `edit` step, with the step's grant as
-// its argument. If it fails or is not run, nobody answers the request, and the command is refused.
+// A separate program, which Claude Code runs to ask about each shell command of a `read` or `edit` step. Its argument
+// is the step's permissions as JSON. If it fails or is not run, Claude Code refuses the command.
 import { readUpTo, writeStream } from "../../files/streams.ts";
 import { type Grant, permits } from "../access.ts";
 import { fieldsOf, textOf } from "../events.ts";

@@ -1,11 +1,11 @@
-// Follows Claude Code's events: writes the log, and keeps what decides how the call ends.
+// Reads Claude Code's event stream, writes the attempt's log, and works out the attempt's result.
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import type { Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { ToolAction } from "../access.ts";
-import type { Pace } from "../agent-process.ts";
-import { isBillingError } from "../billing.ts";
-import { describe, withDenials } from "../denials.ts";
+import type { AgentProcessControl } from "../agent-process.ts";
+import { claudeResetTime, isBillingError, isOutageStatus } from "../billing.ts";
+import { describeAction, withDenials } from "../denials.ts";
 import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../ends.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
@@ -13,8 +13,8 @@ import { asReport, findReport } from "../report.ts";
 import { hasOwnEndpoint } from "./own-model.ts";
 import { ClaudeUsage } from "./usage.ts";
 
-/** Kinds of API error that another try of the same request would meet again, whenever it is made. */
-const TASKS_FAULT = new Set(["invalid_request", "max_output_tokens", "model_not_found"]);
+/** API errors that the same request would get again however long we wait, and that are therefore no outage. */
+const PERMANENT_ERRORS = new Set(["invalid_request", "max_output_tokens", "model_not_found"]);
 
 const LOG_IN = words(
   ". Log in with `claude auth login`, or check ANTHROPIC_API_KEY.",
@@ -33,52 +33,49 @@ function actionOf(tool: string, input: JsonObject): ToolAction {
 }
 
 export class ClaudeTurn implements AgentEventListener {
-  /** Whether it got as far as opening the conversation. */
-  opened = false;
+  /** Whether Claude Code got as far as opening the conversation. */
+  hasConversation = false;
   readonly usage = new ClaudeUsage();
   private readonly call: AgentCall;
-  private readonly pace: Pace;
+  private readonly control: AgentProcessControl;
   private tools: unknown[] = [];
   private denied: ToolAction[] = [];
-  /** The latest result, unless the agent went on working after it. */
+  /** The latest `result` event, unless the agent went on working after it. */
   private result: JsonObject | undefined;
   private report: Report | undefined;
   private apiError = "";
   private loginRefused = false;
-  private dropped = false;
+  private droppedLine = false;
   private resetAt: number | undefined;
 
-  constructor(call: AgentCall, pace: Pace) {
+  constructor(call: AgentCall, control: AgentProcessControl) {
     this.call = call;
-    this.pace = pace;
+    this.control = control;
   }
 
   event(event: JsonObject): void {
     if (event.type === "assistant") this.onAssistant(event);
     else if (event.type === "user") this.onToolResults(listOf(fieldsOf(event.message).content).map(fieldsOf));
     else if (event.type === "result") this.onResult(event);
-    else if (event.type === "rate_limit_event") {
-      const { status, resetsAt } = fieldsOf(event.rate_limit_info);
-      const seconds = status === "rejected" ? amountOf(resetsAt) : undefined;
-      this.resetAt = seconds && seconds < 1e11 ? seconds * 1000 : undefined;
-    } else if (event.subtype === "api_retry") this.onRetry(event);
+    else if (event.type === "rate_limit_event") this.resetAt = claudeResetTime(event.rate_limit_info);
+    else if (event.subtype === "api_retry") this.onRetry(event);
     else if (event.subtype === "init") this.onInit(event);
   }
 
-  stray(line: string): void {
+  nonJsonLine(line: string): void {
     logLine(this.call, excerpt(this.call, line));
   }
 
-  oversized(): void {
-    this.dropped = true;
+  oversizedLine(): void {
+    this.droppedLine = true;
     this.result = undefined;
   }
 
-  /** Undefined where the events give no end, and the process's exit must explain it. */
-  end(): AttemptResult | undefined {
+  /** Undefined if the events hold no result. The process's exit status then explains the call's end. */
+  attemptResult(): AttemptResult | undefined {
     const { call, result } = this;
     if (this.loginRefused) return this.unavailable("HTTP 401");
-    if (!result) return this.dropped ? crashed(call, TOO_LARGE) : undefined;
+    if (!result) return this.droppedLine ? crashed(call, TOO_LARGE) : undefined;
     if (result.is_error !== false) return withDenials(call, this.failure(result), this.denied);
     const end = this.report ? reported(call, this.report) : noReport(call, textOf(result.result));
     return withDenials(call, end, this.denied);
@@ -86,16 +83,16 @@ export class ClaudeTurn implements AgentEventListener {
 
   private onInit(event: JsonObject): void {
     const model = textOf(event.model);
-    if (model && !this.opened && this.call.model === undefined) this.call.note({ model });
-    this.opened = true;
+    if (model && !this.hasConversation && this.call.model === undefined) this.call.note({ model });
+    this.hasConversation = true;
     this.tools = listOf(event.tools);
     this.usage.model = model;
   }
 
   private onAssistant(event: JsonObject): void {
-    this.opened = true;
+    this.hasConversation = true;
     this.result = undefined;
-    this.pace.working();
+    this.control.working();
     if (!event.parent_tool_use_id) this.apiError = textOf(event.error);
     for (const block of listOf(fieldsOf(event.message).content).map(fieldsOf)) {
       if (block.type === "text") logLine(this.call, textOf(block.text));
@@ -107,8 +104,8 @@ export class ClaudeTurn implements AgentEventListener {
     if (tool === "StructuredOutput") return;
     const action = actionOf(tool, input);
     const subject = action.kind === "run" ? "" : textOf(input.pattern ?? input.query ?? input.url ?? input.description);
-    logLine(this.call, `${describe(this.call, action)} ${excerpt(this.call, subject)}`);
-    // The result lists no call of a tool that the step's access took away.
+    logLine(this.call, `${describeAction(this.call, action)} ${excerpt(this.call, subject)}`);
+    // `permission_denials` omits calls to tools that the step's access removed, so they are recorded here.
     if (this.call.access !== "full" && !this.tools.includes(tool)) this.deny(action);
   }
 
@@ -124,18 +121,18 @@ export class ClaudeTurn implements AgentEventListener {
     const count = `${amountOf(event.attempt) ?? "?"}/${amountOf(event.max_retries) ?? "?"}`;
     const line = words(`The API failed (${cause}); retry ${count}`, `API 请求失败（${cause}），重试 ${count}`);
     logLine(this.call, line[this.call.language]);
-    // The first retry may follow a renewed token. After that, waiting cures no refused login.
+    // The first retry may succeed with a renewed token. After that, more retries cannot fix a refused login.
     if (event.error === "authentication_failed" && (amountOf(event.attempt) ?? 0) >= 2) {
       this.apiError = event.error;
       this.loginRefused = true;
-      this.pace.dismiss();
+      this.control.terminate();
     }
   }
 
   private onResult(result: JsonObject): void {
     this.result = result;
     this.loginRefused = false;
-    this.pace.answered();
+    this.control.answered();
     const report = asReport(result.structured_output);
     if (report) logLine(this.call, `${report.outcome}: ${report.summary}`);
     this.report = report ?? findReport(textOf(result.result)) ?? this.report;
@@ -148,25 +145,24 @@ export class ClaudeTurn implements AgentEventListener {
     this.denied = [...this.denied.slice(-20), action];
   }
 
-  /** The text counts only beside an HTTP status: without one it may be the model's own, and speak of anything. */
+  /**
+   * The text is searched for billing errors only if there is an HTTP status. Otherwise the model may have written it.
+   */
   private failure(result: JsonObject): AttemptResult {
     const errors = listOf(result.errors).map(textOf).join("; ");
-    const said = excerpt(this.call, textOf(result.result) || errors || textOf(result.subtype), 600);
+    const detail = excerpt(this.call, textOf(result.result) || errors || textOf(result.subtype), 600);
     const status = amountOf(result.api_error_status);
     const fromApi = result.terminal_reason === "api_error" || this.apiError !== "";
-    const outOfReach =
+    const isUnavailable =
       status === undefined
-        ? fromApi && !TASKS_FAULT.has(this.apiError) && result.stop_reason !== "refusal"
-        : status >= 500 ||
-          [401, 402, 403, 408, 429].includes(status) ||
-          this.apiError === "billing_error" ||
-          isBillingError(textOf(result.result));
-    return outOfReach ? this.unavailable(said) : resultOfText("crashed", `claude: ${said}`);
+        ? fromApi && !PERMANENT_ERRORS.has(this.apiError) && result.stop_reason !== "refusal"
+        : isOutageStatus(status) || this.apiError === "billing_error" || isBillingError(textOf(result.result));
+    return isUnavailable ? this.unavailable(detail) : resultOfText("crashed", `claude: ${detail}`);
   }
 
-  private unavailable(said: string): AttemptResult {
+  private unavailable(detail: string): AttemptResult {
     const login = hasOwnEndpoint(this.call.env, this.call.cwd) ? CHECK_KEY : LOG_IN;
-    const error = `claude: ${said}${this.apiError === "authentication_failed" ? login[this.call.language] : ""}`;
+    const error = `claude: ${detail}${this.apiError === "authentication_failed" ? login[this.call.language] : ""}`;
     return unavailable(error, this.resetAt);
   }
 }

@@ -1,10 +1,10 @@
-// What a call has used, from Claude Code's results.
+// Works out a call's cost and tokens from Claude Code's `result` events.
 
 import { mentionsClaude } from "../../core/model-names.ts";
 import { addTokens, mergeTokens, type TokenCounts, tokensSince, totalTokens, type Usage } from "../../core/usage.ts";
 import { amountOf, fieldsOf, type JsonObject } from "../events.ts";
 
-/** Summed over the models, which covers subagents too. A result's own `usage` leaves those out. */
+/** Sums the tokens of all models, which includes subagents. A `result` event's own `usage` leaves them out. */
 function tokensIn(byModel: JsonObject): TokenCounts {
   const sum = (key: string): number =>
     Object.values(byModel).reduce<number>((total, usage) => total + (amountOf(fieldsOf(usage)[key]) ?? 0), 0);
@@ -17,10 +17,10 @@ function tokensIn(byModel: JsonObject): TokenCounts {
 }
 
 /**
- * Claude Code gives a model that it does not know the price of one of its own, and says so in `costBasis`. That key is
- * missing in older versions, and for a model that a resumed conversation has not called yet.
+ * Claude Code prices an unknown model as one of its own, and then sets `costBasis` to "unknown". That key is missing in
+ * older versions, and for a model that a resumed conversation has not called yet.
  */
-function isPriced([model, usage]: [string, unknown]): boolean {
+function isPriceKnown([model, usage]: [string, unknown]): boolean {
   const { costBasis } = fieldsOf(usage);
   return costBasis === undefined ? mentionsClaude(model) : costBasis !== "unknown";
 }
@@ -41,11 +41,14 @@ export class ClaudeUsage {
     this.newTokens = addTokens(this.newTokens, tokensIn(recent));
   }
 
-  /** The totals cover the whole conversation, of which `counted` is on record, but lack what a killed process had used. */
+  /**
+   * The usage beyond `counted`, which is already recorded. Claude Code's totals cover the whole conversation but omit
+   * what a killed process used, so the result is never less than the usage that this process reported as new.
+   */
   since(counted: Usage = {}): Usage {
     const tokens = mergeTokens(tokensSince(tokensIn(this.byModel), counted.tokens), this.newTokens, Math.max);
     const models = Object.entries(this.byModel);
-    const isKnown = models.length > 0 ? models.every(isPriced) : !this.model || mentionsClaude(this.model);
+    const isKnown = models.length > 0 ? models.every(isPriceKnown) : !this.model || mentionsClaude(this.model);
     const totalUsd = isKnown ? this.totalUsd : undefined;
     return {
       costUsd: totalUsd === undefined ? undefined : Math.max(totalUsd - (counted.costUsd ?? 0), this.newUsd),

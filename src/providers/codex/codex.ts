@@ -7,12 +7,12 @@ import type { AttemptResult } from "../../core/attempt-result.ts";
 import { isClaudeModel } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
 import { runProcess } from "../../process/launch.ts";
-import { AgentProcess, endOfExit } from "../agent-process.ts";
-import { withCost } from "../ends.ts";
+import { AgentProcess, resultOfExit } from "../agent-process.ts";
+import { withUsage } from "../ends.ts";
 import { eventReader } from "../events.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentProvider } from "../provider.ts";
-import { afresh, promptOf } from "../resume.ts";
+import { promptOf, withoutResume } from "../resume.ts";
 import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
 
 const CODEX: AgentProgram = { name: "codex", npmPackage: "@openai/codex", oldest: "0.177.3" };
@@ -26,7 +26,7 @@ const RUNS_COMMANDS = words(
   "在 `edit` 步骤中无法禁止 Codex 运行命令；它的沙箱会把写入限制在该步骤的目录内。",
 );
 
-/** The sandbox keeps these read-only unless they are named, and a worktree has two. None outside a repository. */
+/** The repository's git folders, which Codex's sandbox keeps read-only unless they are named. A worktree has two. */
 async function gitFoldersOf(cwd: string, { env, signal }: AgentCall): Promise<string[]> {
   let listed = "";
   const { status } = await runProcess({
@@ -70,7 +70,7 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AttemptRes
       `--output-schema=${schemaFile}`,
       ...(call.model ? [`--model=${call.model}`] : []),
       ...(call.allow.includes("WebSearch") ? ['--config=web_search="live"'] : []),
-      // These must stand before `resume`, and a resumed conversation does not remember them.
+      // The sandbox options must come before `resume`, and a resumed conversation does not remember them.
       ...(await sandboxArguments(call)),
       ...(call.resume ? ["resume", call.resume.conversation] : []),
       "-",
@@ -80,9 +80,9 @@ async function converse(call: AgentCall, schemaFile: string): Promise<AttemptRes
     onStdout: events.write,
   });
   events.end();
-  if (call.signal.aborted) return withCost(endOfExit(call, exit), undefined, turn.tokens);
-  if (call.resume && !turn.opened && exit.status) return converse(afresh(call), schemaFile);
-  return withCost(turn.end() ?? endOfExit(call, exit), undefined, turn.tokens);
+  if (call.signal.aborted) return withUsage(resultOfExit(call, exit), undefined, turn.tokens);
+  if (call.resume && !turn.hasConversation && exit.status) return converse(withoutResume(call), schemaFile);
+  return withUsage(turn.attemptResult() ?? resultOfExit(call, exit), undefined, turn.tokens);
 }
 
 export const codex: AgentProvider = {

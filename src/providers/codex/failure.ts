@@ -1,10 +1,11 @@
-// Codex gives a failed turn only a message. It is the CLI's or the API's own, never the model's.
+// Classifies a failed Codex turn by its message, which is all that Codex gives. The CLI or the API writes the message,
+// never the model.
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { isBillingError } from "../billing.ts";
 import { excerpt, unavailable } from "../ends.ts";
 import type { AgentCall } from "../provider.ts";
 
-const OUT_OF_REACH = [
+const UNAVAILABLE_ERRORS = [
   /^(?:unexpected status|exceeded retry limit, last status:) (?:40[1238]|429|5\d\d)\b/,
   /^(?:You.ve hit your usage limit|Quota exceeded|rate limit|Your workspace is out of credits)/i,
   /^(?:We.re currently experiencing high demand|Selected model is at capacity|Policy-restricted capacity)/,
@@ -13,7 +14,7 @@ const OUT_OF_REACH = [
   /^(?:Missing environment variable|Your access token could not be refreshed)/,
 ];
 
-/** "try again at 5:46 PM" or "try again at Mar 17th, 2030 5:46 PM", in local time. */
+/** Parses "try again at 5:46 PM" or "try again at Mar 17th, 2030 5:46 PM", in local time. */
 function resetTime(message: string): number | undefined {
   const [, day, time] = /try again at (?:(\w{3} \d\d?\w\w, \d{4}) )?(\d\d?:\d\d [AP]M)/i.exec(message) ?? [];
   const minute = Date.parse(`${day?.replace(/\w\w,/, ",") ?? new Date().toDateString()} ${time}`);
@@ -21,10 +22,10 @@ function resetTime(message: string): number | undefined {
   return time && Number.isFinite(minute) ? minute + 60_000 : undefined;
 }
 
-export function endOfFailure(call: AgentCall, message: string): AttemptResult {
+export function resultOfCodexError(call: AgentCall, message: string): AttemptResult {
   const error = `codex: ${excerpt(call, message, 600)}`;
-  const outOfReach = OUT_OF_REACH.some((pattern) => pattern.test(message)) || isBillingError(message);
-  if (!outOfReach) return resultOfText("crashed", error);
+  const isUnavailable = UNAVAILABLE_ERRORS.some((pattern) => pattern.test(message)) || isBillingError(message);
+  if (!isUnavailable) return resultOfText("crashed", error);
   const resetAt = resetTime(message);
   return unavailable(error, resetAt);
 }

@@ -1,16 +1,19 @@
-// Follows the events of `codex exec --json`: writes the log, and keeps what decides how the call ends.
+// Reads the events of `codex exec --json`, writes the attempt's log, and works out the attempt's result.
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { type TokenCounts, tokensSince } from "../../core/usage.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
-import type { Pace } from "../agent-process.ts";
+import type { AgentProcessControl } from "../agent-process.ts";
 import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE } from "../ends.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
-import { endOfFailure } from "./failure.ts";
+import { resultOfCodexError } from "./failure.ts";
 
-/** OpenAI takes only schemas in which every key is required and no other is allowed. A step's need not be one. */
+/**
+ * OpenAI accepts only schemas that require every key and allow no others. A step's `output_schema` may not be that
+ * strict, so `data` is requested as JSON text.
+ */
 export const REPORT_SCHEMA: JsonValue = {
   type: "object",
   properties: {
@@ -25,10 +28,10 @@ export const REPORT_SCHEMA: JsonValue = {
   additionalProperties: false,
 };
 
-/** Codex waits for the network without end. */
+/** Codex would wait for the network for ever, so the call is ended after this many waits in a row. */
 const MAX_NETWORK_WAITS = 3;
 
-function decoded({ outcome, summary, data }: Report): Report {
+function withParsedData({ outcome, summary, data }: Report): Report {
   if (typeof data !== "string") return { outcome, summary, data: data ?? undefined };
   try {
     return asReport({ outcome, summary, data: JSON.parse(data) }) ?? { outcome, summary, data };
@@ -46,69 +49,70 @@ function tokensIn(usage: JsonObject): TokenCounts {
 }
 
 export class CodexTurn implements AgentEventListener {
-  /** Whether it got as far as opening the conversation. */
-  opened = false;
-  /** Of this call. Codex gives them only with a turn that completes. */
+  /** Whether Codex got as far as opening the conversation. */
+  hasConversation = false;
+  /** The tokens of this call. Codex reports them only for a turn that completes. */
   tokens: TokenCounts | undefined;
   private readonly call: AgentCall;
-  private readonly pace: Pace;
-  /** The latest message; undefined where that was too long. */
+  private readonly control: AgentProcessControl;
+  /** The agent's latest message. Undefined if its line was too long to keep. */
   private answer: string | undefined = "";
-  private ending: { failure?: string } | undefined;
+  private turnEnd: { failure?: string } | undefined;
   private networkWaits = 0;
 
-  constructor(call: AgentCall, pace: Pace) {
+  constructor(call: AgentCall, control: AgentProcessControl) {
     this.call = call;
-    this.pace = pace;
+    this.control = control;
   }
 
   event(event: JsonObject): void {
     if (event.type === "thread.started") {
-      this.opened = true;
+      this.hasConversation = true;
       if (textOf(event.thread_id)) this.call.note({ conversation: textOf(event.thread_id) });
     } else if (event.type === "item.started") this.onStarted(fieldsOf(event.item));
     else if (event.type === "item.completed") this.onCompleted(fieldsOf(event.item));
     else if (event.type === "error") this.onError(textOf(event.message));
     else if (event.type === "turn.completed" || event.type === "turn.failed") {
-      this.ending = event.type === "turn.failed" ? { failure: textOf(fieldsOf(event.error).message) } : {};
-      // They cover the whole conversation.
+      this.turnEnd = event.type === "turn.failed" ? { failure: textOf(fieldsOf(event.error).message) } : {};
+      // Codex's counts cover the whole conversation.
       if (event.usage) this.tokens = tokensSince(tokensIn(fieldsOf(event.usage)), this.call.resume?.tokens);
-      this.pace.answered();
+      this.control.answered();
     }
   }
 
-  stray(line: string): void {
-    this.show(line);
+  nonJsonLine(line: string): void {
+    this.logExcerpt(line);
   }
 
-  oversized(): void {
+  oversizedLine(): void {
     this.answer = undefined;
   }
 
-  /** Undefined where the events give no end, and the process's exit must explain it. */
-  end(): AttemptResult | undefined {
-    const { call, answer, ending } = this;
-    if (!ending) return undefined;
-    if (ending.failure !== undefined) return endOfFailure(call, ending.failure);
+  /** Undefined if the turn never ended. The process's exit status then explains the call's end. */
+  attemptResult(): AttemptResult | undefined {
+    const { call, answer, turnEnd } = this;
+    if (!turnEnd) return undefined;
+    if (turnEnd.failure !== undefined) return resultOfCodexError(call, turnEnd.failure);
     if (answer === undefined) return crashed(call, TOO_LARGE);
     const report = findReport(answer);
     if (!report) return noReport(call, answer);
-    if (report.outcome !== "failed" || call.access === "full") return reported(call, decoded(report));
-    // What its sandbox blocks leaves no event, so the most that can be named is the likely cause.
+    if (report.outcome !== "failed" || call.access === "full") return reported(call, withParsedData(report));
+    // Codex emits no event for what its sandbox blocks, so we can only name the likely cause.
     const hint = words(
       `(Codex worked in its sandbox for \`access: ${call.access}\`. If that blocked it, give the step more access.)`,
       `（Codex 在 \`access: ${call.access}\` 对应的沙箱中运行。如果是沙箱阻止了它，请提高该步骤的权限。）`,
     );
-    return reported(call, decoded({ ...report, summary: `${report.summary}\n${hint[call.language]}` }));
+    return reported(call, withParsedData({ ...report, summary: `${report.summary}\n${hint[call.language]}` }));
   }
 
-  private show(text: string): void {
+  private logExcerpt(text: string): void {
     logLine(this.call, excerpt(this.call, text));
   }
 
   private onStarted(item: JsonObject): void {
-    if (item.type === "command_execution") this.show(`$ ${textOf(item.command).replace(/^\S*sh -l?c '(.*)'$/s, "$1")}`);
-    else if (item.type === "mcp_tool_call") this.show(`${textOf(item.server)} ${textOf(item.tool)}`);
+    if (item.type === "command_execution")
+      this.logExcerpt(`$ ${textOf(item.command).replace(/^\S*sh -l?c '(.*)'$/s, "$1")}`);
+    else if (item.type === "mcp_tool_call") this.logExcerpt(`${textOf(item.server)} ${textOf(item.tool)}`);
   }
 
   private onCompleted(item: JsonObject): void {
@@ -118,17 +122,17 @@ export class CodexTurn implements AgentEventListener {
       const report = this.answer.startsWith("{") ? findReport(this.answer) : undefined;
       logLine(this.call, report ? `${report.outcome}: ${report.summary}` : this.answer);
     } else if (item.type === "file_change")
-      for (const change of listOf(item.changes)) this.show(`Edit ${textOf(fieldsOf(change).path)}`);
-    else if (item.type === "web_search") this.show(`WebSearch ${textOf(item.query)}`);
+      for (const change of listOf(item.changes)) this.logExcerpt(`Edit ${textOf(fieldsOf(change).path)}`);
+    else if (item.type === "web_search") this.logExcerpt(`WebSearch ${textOf(item.query)}`);
     else if (item.type === "error" || item.status === "failed")
       logLine(this.call, `  ! ${excerpt(this.call, textOf(item.message ?? item.aggregated_output) || "failed")}`);
   }
 
-  /** Not final by itself: Codex reconnects and goes on. */
+  /** An `error` event does not end the turn: Codex reconnects and goes on. */
   private onError(message: string): void {
-    this.show(message);
+    this.logExcerpt(message);
     if (!message.startsWith("Reconnecting... waiting for network") || ++this.networkWaits < MAX_NETWORK_WAITS) return;
-    this.ending = { failure: message };
-    this.pace.dismiss();
+    this.turnEnd = { failure: message };
+    this.control.terminate();
   }
 }
