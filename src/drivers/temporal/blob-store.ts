@@ -1,38 +1,42 @@
-// Keeps what is large out of Temporal's payloads. A ref stands for a file's bytes; a small file is its own ref.
+// Keeps large files out of Temporal's payloads. A payload holds a ref: the id of an uploaded file, or a small file's
+// bytes.
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import type { Payload, PayloadCodec } from "@temporalio/common";
-import type { BlobRefs, Located, RunLocator } from "./protocol.ts";
+import type { BlobRefs, RunLocator, WithLocator } from "./protocol.ts";
 
-/** A git remote, or parcels on the server. */
+/** Where large files are uploaded: the run's git remote, or the Temporal server if the run has none. */
 export interface BlobBackend {
   sendFiles(files: Buffer[]): Promise<string[]>;
   fetchFile(id: string): Promise<Buffer>;
 }
 
-/** Compressed. A push for each short log would cost more than the step. */
-const LARGEST_INLINE = 4096;
-const LARGEST_PAYLOAD = 128 * 1024;
+/**
+ * Files up to this compressed size go inside their ref. A git push for each short log would take longer than the step.
+ */
+const MAX_INLINE_BYTES = 4096;
+const MAX_PAYLOAD_BYTES = 128 * 1024;
 const INLINE = "inline:";
+/** Histories store this name for a payload that has been replaced by its ref. */
 const ENCODING = "binary/wfe-depot";
 
 export class BlobStore {
-  readonly #shelf: BlobBackend;
+  readonly #backend: BlobBackend;
 
-  constructor(shelf: BlobBackend) {
-    this.#shelf = shelf;
+  constructor(backend: BlobBackend) {
+    this.#backend = backend;
   }
 
   async put(files: Buffer[]): Promise<string[]> {
     const packed = await Promise.all(files.map((bytes) => promisify(gzip)(bytes)));
-    const large = packed.filter((bytes) => bytes.length > LARGEST_INLINE);
-    const ids = large.length > 0 ? await this.#shelf.sendFiles(large) : [];
+    const large = packed.filter((bytes) => bytes.length > MAX_INLINE_BYTES);
+    const ids = large.length > 0 ? await this.#backend.sendFiles(large) : [];
     return packed.map(
-      (bytes) => (bytes.length > LARGEST_INLINE ? ids.shift() : undefined) ?? INLINE + bytes.toString("base64"),
+      (bytes) => (bytes.length > MAX_INLINE_BYTES ? ids.shift() : undefined) ?? INLINE + bytes.toString("base64"),
     );
   }
 
-  /** Undefined where there are no files. */
+  /** Uploads the files, and returns their refs by name. Undefined if there are none. */
   async putNamed(files: Map<string, Buffer>): Promise<BlobRefs | undefined> {
     const refs = await this.put([...files.values()]);
     return files.size > 0
@@ -43,7 +47,7 @@ export class BlobStore {
   async get(ref: string): Promise<Buffer> {
     const isInline = ref.startsWith(INLINE);
     return promisify(gunzip)(
-      isInline ? Buffer.from(ref.slice(INLINE.length), "base64") : await this.#shelf.fetchFile(ref),
+      isInline ? Buffer.from(ref.slice(INLINE.length), "base64") : await this.#backend.fetchFile(ref),
     );
   }
 }
@@ -51,17 +55,17 @@ export class BlobStore {
 const parsed = <T>({ data }: Payload): T => JSON.parse(Buffer.from(data ?? []).toString());
 
 /** Swaps each large payload, such as the state of a long run, for its ref. */
-export function blobCodec(depotOf: (locator: RunLocator) => BlobStore): PayloadCodec {
+export function blobCodec(blobStoreOf: (locator: RunLocator) => BlobStore): PayloadCodec {
   async function encode(payload: Payload): Promise<Payload> {
-    const locator = (payload.data?.length ?? 0) > LARGEST_PAYLOAD && parsed<Partial<Located>>(payload).locator;
+    const locator = (payload.data?.length ?? 0) > MAX_PAYLOAD_BYTES && parsed<Partial<WithLocator>>(payload).locator;
     if (!locator) return payload;
-    const [ref] = await depotOf(locator).put([Buffer.from(payload.data ?? [])]);
+    const [ref] = await blobStoreOf(locator).put([Buffer.from(payload.data ?? [])]);
     return { metadata: { encoding: Buffer.from(ENCODING) }, data: Buffer.from(JSON.stringify({ locator, ref })) };
   }
   async function decode(payload: Payload): Promise<Payload> {
     if (Buffer.from(payload.metadata?.encoding ?? []).toString() !== ENCODING) return payload;
-    const { locator, ref } = parsed<Located & { ref: string }>(payload);
-    return { metadata: { encoding: Buffer.from("json/plain") }, data: await depotOf(locator).get(ref) };
+    const { locator, ref } = parsed<WithLocator & { ref: string }>(payload);
+    return { metadata: { encoding: Buffer.from("json/plain") }, data: await blobStoreOf(locator).get(ref) };
   }
   return {
     encode: (payloads) => Promise.all(payloads.map(encode)),

@@ -8,8 +8,8 @@ import { openCache, Remote } from "../../workspace/remote.ts";
 import { repositoryAt } from "../../workspace/repository.ts";
 import { backendOf } from "./protocol.ts";
 
-/** From the run's start to its tree as last seen, cut after about `most` bytes. Null for a run with no tree. */
-export async function diffOnRemote(path: string, run: Run, most: number): Promise<string | null> {
+/** The diff from the run's start to its last known tree, cut after about `maxBytes`. Null for a run outside git. */
+export async function diffOnRemote(path: string, run: Run, maxBytes: number): Promise<string | null> {
   const { tree, remote: url, workflowId } = backendOf(run);
   if (!tree || url === undefined || !run.baseline) return null;
   const cache = openCache(join(ensureRunFolder(path), "trees.git"));
@@ -18,5 +18,5 @@ export async function diffOnRemote(path: string, run: Run, most: number): Promis
   const alternates = join(cache.workspace.objects, "info", "alternates");
   await cache.lane.take(async () => objects && !existsSync(alternates) && writeFileSync(alternates, `${objects}\n`));
   await new Remote(url, workflowId, cache).fetchTips([tree.tip]);
-  return git(cache.workspace, treeDiffArgs(run.baseline.tree, tree.tip.tree), { most });
+  return git(cache.workspace, treeDiffArgs(run.baseline.tree, tree.tip.tree), { most: maxBytes });
 }

@@ -1,10 +1,10 @@
-// A process's way to a server, and to the remotes and depots of the runs on it.
+// A process's connection to a Temporal server, and to the git remotes and blob stores of the runs on that server.
 import { Client, Connection } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
 import { type Cache, openCache, Remote } from "../../workspace/remote.ts";
 import { BlobStore, blobCodec } from "./blob-store.ts";
 import type { RunLocator, WorkflowMessages } from "./protocol.ts";
-import { connectionOptions, type Server, unreachable } from "./server.ts";
+import { connectionOptions, type TemporalServer, unreachable } from "./server.ts";
 import { ServerBlobs } from "./server-blobs.ts";
 
 type MessageArgument<Name extends keyof WorkflowMessages> = Parameters<WorkflowMessages[Name]>[0];
@@ -14,28 +14,28 @@ const CHECK_MS = 10_000;
 
 const connections = new Map<string, Connection>();
 
-/** One for each server. An idle one keeps no process alive. */
-function connectionTo(server: Server): Connection {
+/** A process shares one connection for each server. An idle connection does not keep the process alive. */
+function connectionTo(server: TemporalServer): Connection {
   const connection = connections.get(server.address) ?? Connection.lazy(connectionOptions(server));
   connections.set(server.address, connection);
   return connection;
 }
 
 export class TemporalConnection {
-  readonly server: Server;
+  readonly server: TemporalServer;
   readonly client: Client;
-  readonly dataConverter: DataConverter = { payloadCodecs: [blobCodec((locator) => this.depotOf(locator))] };
-  readonly #plain: Client;
+  readonly dataConverter: DataConverter = { payloadCodecs: [blobCodec((locator) => this.blobStoreOf(locator))] };
+  readonly #clientWithoutCodec: Client;
   readonly #cacheFolderOf: (url: string) => string;
   readonly #caches = new Map<string, Cache>();
   readonly #remotes = new Map<string, Remote>();
 
   /** `cacheFolderOf` says where this process may keep what it fetches from a remote. */
-  constructor(server: Server, cacheFolderOf: (url: string) => string) {
+  constructor(server: TemporalServer, cacheFolderOf: (url: string) => string) {
     const options = { connection: connectionTo(server), namespace: server.namespace };
     this.server = server;
     this.#cacheFolderOf = cacheFolderOf;
-    this.#plain = new Client(options);
+    this.#clientWithoutCodec = new Client(options);
     this.client = new Client({ ...options, dataConverter: this.dataConverter });
   }
 
@@ -48,13 +48,13 @@ export class TemporalConnection {
     return remote;
   }
 
-  depotOf(locator: RunLocator): BlobStore {
+  blobStoreOf(locator: RunLocator): BlobStore {
     return new BlobStore(
-      this.remoteOf(locator) ?? new ServerBlobs(this.#plain, this.server.taskQueue, locator.workflowId),
+      this.remoteOf(locator) ?? new ServerBlobs(this.#clientWithoutCodec, this.server.taskQueue, locator.workflowId),
     );
   }
 
-  within<T>(ms: number, call: () => Promise<T>): Promise<T> {
+  withDeadline<T>(ms: number, call: () => Promise<T>): Promise<T> {
     return this.client.connection.withDeadline(Date.now() + ms, call);
   }
 
@@ -63,7 +63,7 @@ export class TemporalConnection {
     const { namespace, taskQueue: name } = this.server;
     try {
       const ask = () => this.client.workflowService.describeTaskQueue({ namespace, taskQueue: { name } });
-      return (await this.within(CHECK_MS, ask)).pollers.length > 0;
+      return (await this.withDeadline(CHECK_MS, ask)).pollers.length > 0;
     } catch (error) {
       throw unreachable(this.server, error);
     }
@@ -73,17 +73,17 @@ export class TemporalConnection {
   update<Name extends "request" | "begin">(
     workflowId: string,
     name: Name,
-    wanted: MessageArgument<Name>,
+    request: MessageArgument<Name>,
     updateId?: string,
   ): MessageReply<Name> {
-    return this.client.workflow.getHandle(workflowId).executeUpdate(name as string, { args: [wanted], updateId });
+    return this.client.workflow.getHandle(workflowId).executeUpdate(name as string, { args: [request], updateId });
   }
 
-  signal<Name extends "note" | "claim">(workflowId: string, name: Name, wanted: MessageArgument<Name>): Promise<void> {
-    return this.client.workflow.getHandle(workflowId).signal(name as string, wanted);
+  signal<Name extends "note" | "claim">(workflowId: string, name: Name, request: MessageArgument<Name>): Promise<void> {
+    return this.client.workflow.getHandle(workflowId).signal(name as string, request);
   }
 
-  feed(workflowId: string, wanted: MessageArgument<"feed">): MessageReply<"feed"> {
-    return this.client.workflow.getHandle(workflowId).query("feed", wanted);
+  readLog(workflowId: string, request: MessageArgument<"feed">): MessageReply<"feed"> {
+    return this.client.workflow.getHandle(workflowId).query("feed", request);
   }
 }

@@ -1,4 +1,4 @@
-// Keeps the local files of a run in step with its workflow, so that whatever reads a run need not know of Temporal.
+// Copies a Temporal run's journal and files to this machine, so that code that reads a run need not know of Temporal.
 import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type WorkflowExecutionDescription, WorkflowNotFoundError } from "@temporalio/client";
@@ -12,22 +12,22 @@ import { logFile } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { TemporalConnection } from "./connection.ts";
 import { backendOf, type Heartbeat, type LogPage } from "./protocol.ts";
-import { receiveFile, stretchesOf } from "./run-files.ts";
-import { rootCause, type Server, unreachable } from "./server.ts";
-import { type Followed, readCursor, writeCursor } from "./sync-state.ts";
+import { batchesOf, receiveFile } from "./run-files.ts";
+import { rootCause, type TemporalServer, unreachable } from "./server.ts";
+import { readCursor, type SyncState, writeSyncState } from "./sync-state.ts";
 
 const DESCRIBE_MS = 5000;
 /** Long enough for another worker to take over from one that has just died. */
 const QUERY_MS = 15_000;
-/** Where the server knows of no worker. */
-const HOPELESS_QUERY_MS = 2000;
+/** The wait is shorter if the server knows of no worker. */
+const QUERY_WITHOUT_WORKERS_MS = 2000;
 
 const GAP = "\n[…]\n";
 
-export const linkFor = (path: string, server: Server): TemporalConnection =>
+export const connectionFor = (path: string, server: TemporalServer): TemporalConnection =>
   new TemporalConnection(server, () => join(ensureRunFolder(path), "remote.git"));
 
-export function noWorker({ address, taskQueue }: Server, error?: unknown): WfeError {
+export function noWorker({ address, taskQueue }: TemporalServer, error?: unknown): WfeError {
   const why = error === undefined ? "" : ` (${oneLine(rootCause(error), 200)})`;
   return new WfeError(
     "no-worker",
@@ -39,7 +39,10 @@ export function noWorker({ address, taskQueue }: Server, error?: unknown): WfeEr
   );
 }
 
-/** The end of a running step's log. What was missed is blank until the whole log arrives, so that offsets hold. */
+/**
+ * Appends the end of a running step's log, from a heartbeat. A missed part is padded, so that offsets stay right until
+ * the whole log arrives.
+ */
 function extendLog(path: string, { serial, offset, bytes }: NonNullable<Heartbeat["log"]>): void {
   const file = logFile(path, Number(serial));
   const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
@@ -49,27 +52,30 @@ function extendLog(path: string, { serial, offset, bytes }: NonNullable<Heartbea
   if (news.length > 0) appendFileSync(file, Buffer.concat([gap, news]), { mode: PRIVATE_FILE });
 }
 
-function takePulses(store: RunStore, { raw }: WorkflowExecutionDescription): void {
+function showHeartbeats(store: RunStore, { raw }: WorkflowExecutionDescription): void {
   for (const { heartbeatDetails, lastFailure } of raw.pendingActivities ?? []) {
     const data = heartbeatDetails?.payloads?.[0]?.data;
-    const pulse: Heartbeat = data?.length ? JSON.parse(Buffer.from(data).toString()) : {};
-    if (pulse.log) extendLog(store.path, pulse.log);
-    const trouble = oneLine(pulse.trouble ?? lastFailure?.message ?? "", 600);
+    const heartbeat: Heartbeat = data?.length ? JSON.parse(Buffer.from(data).toString()) : {};
+    if (heartbeat.log) extendLog(store.path, heartbeat.log);
+    const trouble = oneLine(heartbeat.trouble ?? lastFailure?.message ?? "", 600);
     if (trouble) store.warn(words(`A worker keeps trying: ${trouble}`, `worker 正在反复重试：${trouble}`));
   }
 }
 
-export class Mirror {
-  readonly link: TemporalConnection;
+export class RunMirror {
+  readonly connection: TemporalConnection;
   readonly #store: RunStore;
 
   constructor(store: RunStore) {
     this.#store = store;
-    this.link = linkFor(store.path, backendOf(store.run));
+    this.connection = connectionFor(store.path, backendOf(store.run));
   }
 
-  /** Says what has become of the workflow. `gone`: the server has forgotten it, or it never started. */
-  async follow(): Promise<"open" | "closed" | "gone"> {
+  /**
+   * Brings the local files up to date, and returns the workflow's state. `gone`: it never started, or the server forgot
+   * it.
+   */
+  async sync(): Promise<"open" | "closed" | "gone"> {
     const store = this.#store;
     const { workflowId } = backendOf(store.run);
     const described = await this.#describe(workflowId);
@@ -79,68 +85,72 @@ export class Mirror {
     const isClosed = status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW";
     const seen = `${runId} ${historyLength}`;
     ensureRunFolder(store.path);
-    takePulses(store, described);
-    let cursor = this.#cursor();
+    showHeartbeats(store, described);
+    let cursor = this.#syncState();
     if (cursor.seen !== seen) {
       const before = store.run.seq;
       for (let more = true; more; ) {
-        const handle = this.link.client.workflow.getHandle(workflowId, runId);
+        const handle = this.connection.client.workflow.getHandle(workflowId, runId);
         const page: LogPage =
           status.name === "COMPLETED" ? await handle.result() : await this.#query(workflowId, cursor);
-        cursor = await this.#take(page, cursor);
+        cursor = await this.#applyPage(page, cursor);
         more = page.more;
       }
-      // Listings know a run by the time of its file.
+      // Listings notice a change by the run file's modification time.
       if (store.run.seq !== before) store.snapshot();
-      writeCursor(store.path, { ...cursor, seen, isClosed });
+      writeSyncState(store.path, { ...cursor, seen, isClosed });
     }
     return isClosed ? "closed" : "open";
   }
 
   async #describe(workflowId: string): Promise<WorkflowExecutionDescription | undefined> {
-    const { link } = this;
+    const { connection } = this;
     try {
-      return await link.within(DESCRIBE_MS, () => link.client.workflow.getHandle(workflowId).describe());
+      return await connection.withDeadline(DESCRIBE_MS, () =>
+        connection.client.workflow.getHandle(workflowId).describe(),
+      );
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return undefined;
-      throw unreachable(link.server, error);
+      throw unreachable(connection.server, error);
     }
   }
 
-  /** A cursor that is ahead of the journal has lost its meaning. */
-  #cursor(): Followed {
+  /**
+   * Where to go on reading the replication log. If the local journal is behind the saved state, reading starts over.
+   */
+  #syncState(): SyncState {
     const { path, run } = this.#store;
     const cursor = readCursor(path);
     return cursor && hasJournal(path) && cursor.seq <= run.seq ? cursor : { chain: "", position: 0, seq: 0 };
   }
 
-  async #query(workflowId: string, { chain, position }: Followed): Promise<LogPage> {
-    const { link } = this;
-    const patience = (await link.hasWorkers()) ? QUERY_MS : HOPELESS_QUERY_MS;
+  async #query(workflowId: string, { chain, position }: SyncState): Promise<LogPage> {
+    const { connection } = this;
+    const timeoutMs = (await connection.hasWorkers()) ? QUERY_MS : QUERY_WITHOUT_WORKERS_MS;
     try {
-      return await link.within(patience, () =>
-        link.feed(workflowId, { cursor: { chain, position }, withRecords: true }),
+      return await connection.withDeadline(timeoutMs, () =>
+        connection.readLog(workflowId, { cursor: { chain, position }, withRecords: true }),
       );
     } catch (error) {
-      throw error instanceof WfeError ? error : noWorker(link.server, error);
+      throw error instanceof WfeError ? error : noWorker(connection.server, error);
     }
   }
 
-  /** Files come first, so that no event names one that is missing. */
-  async #take(page: LogPage, cursor: Followed): Promise<Followed> {
+  /** Files are written before journal entries, so that no event refers to a missing file. */
+  async #applyPage(page: LogPage, cursor: SyncState): Promise<SyncState> {
     const store = this.#store;
-    const depot = this.link.depotOf(page.locator);
+    const blobs = this.connection.blobStoreOf(page.locator);
     let reached = { chain: page.chain, position: page.chain === cursor.chain ? cursor.position : 0, seq: cursor.seq };
-    for await (const [items, position] of stretchesOf(page, depot, reached.position)) {
+    for await (const [items, position] of batchesOf(page, blobs, reached.position)) {
       for (const { files, records } of items)
         for (const [name, ref] of Object.entries({ ...files, ...records }))
-          await receiveFile(store.path, depot, name, ref);
+          await receiveFile(store.path, blobs, name, ref);
       copyEntries(
         store,
         items.flatMap(({ entry }) => entry ?? []),
       );
       reached = { chain: page.chain, position, seq: store.run.seq };
-      writeCursor(store.path, reached);
+      writeSyncState(store.path, reached);
     }
     return reached;
   }

@@ -1,4 +1,4 @@
-// Makes Temporal the authority of a run that has been local so far, if only for a moment.
+// Moves a local run to Temporal. New Temporal runs also start here. A run stores its backend under the key `authority`.
 import { randomBytes } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { runningNodes } from "../../core/resume.ts";
@@ -9,21 +9,23 @@ import type { RunStore } from "../../store/store.ts";
 import { remoteUrl, sendWorkingTree } from "../../workspace/initial-push.ts";
 import { pathBelow } from "../../workspace/repository.ts";
 import { refused, request } from "../common/request.ts";
-import { linkFor, noWorker } from "./mirror.ts";
+import { connectionFor, noWorker } from "./mirror.ts";
 import type { RemoteTree, TemporalBackend } from "./protocol.ts";
 import { serverAt } from "./server.ts";
-import { refuseNestedFolders, startWorkflow } from "./start.ts";
+import { refuseNestedCwd, startWorkflow } from "./start.ts";
 
 export interface TemporalOptions {
   address?: string;
   /** A remote's name or URL. */
   remote?: string;
-  /** The user's uncommitted work stays behind. */
+  /** Leaves the user's uncommitted changes out of the tree that is sent. */
   committedOnly?: boolean;
   wait?: boolean;
 }
 
-/** Fit for a ref, and unlike that of a run which someone else started in the same second. */
+/**
+ * An id that is valid in a git ref. The random suffix tells it from a run that someone else started in the same second.
+ */
 const workflowIdOf = (name: string): string =>
   `${[...name.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(-48).join("").replace(/^-/, "")}-${randomBytes(3).toString("hex")}`;
 
@@ -34,13 +36,13 @@ function fromRoot(root: string, folder: string | undefined): string | undefined 
 
 async function sendTree(
   store: RunStore,
-  authority: TemporalBackend,
+  backend: TemporalBackend,
   committedOnly: boolean,
 ): Promise<Partial<RunConfig>> {
   const { path, run } = store;
-  const [site, { remote: url, workflowId }] = [baselineContextOf(path, run), authority];
-  if (!site || url === undefined) return { authority };
-  const { root, dirty } = site.baseline;
+  const [git, { remote: url, workflowId }] = [baselineContextOf(path, run), backend];
+  if (!git || url === undefined) return { authority: backend };
+  const { root, dirty } = git.baseline;
   if (dirty.length > 0 && !committedOnly) {
     store.warn(
       words(
@@ -50,15 +52,15 @@ async function sendTree(
     );
   }
   const branch = `wfe/${workflowId}`;
-  const tip = await sendWorkingTree(site, { url, run: workflowId, branch, committedOnly });
+  const tip = await sendWorkingTree(git, { url, run: workflowId, branch, committedOnly });
   const folders = {
     cwd: fromRoot(root, run.cwd) ?? "",
     startedIn: fromRoot(root, run.startedIn),
     home: fromRoot(root, run.home),
   };
   const tree: RemoteTree = { tip, branch, pushed: tip.head, isAhead: run.serial > 0, folders };
-  const baseline = committedOnly ? { root, head: tip.head, tree: tip.head, dirty: [] } : site.baseline;
-  return { authority: { ...authority, tree }, baseline };
+  const baseline = committedOnly ? { root, head: tip.head, tree: tip.head, dirty: [] } : git.baseline;
+  return { authority: { ...backend, tree }, baseline };
 }
 
 export async function moveToTemporal(
@@ -68,25 +70,25 @@ export async function moveToTemporal(
   const [busy] = runningNodes(store.run);
   const owner = busy?.progress.attempt?.owner;
   if (owner) throw refused(store, { code: "driven", step: busy.id, owner });
-  refuseNestedFolders(store.run.workflow.steps);
+  refuseNestedCwd(store.run.workflow.steps);
   const server = serverAt(address);
   const url = await remoteUrl(cwdOf(store.run), remote);
-  const link = linkFor(store.path, server);
-  if (!(await link.hasWorkers())) {
+  const connection = connectionFor(store.path, server);
+  if (!(await connection.hasWorkers())) {
     const { what, remedy } = noWorker(server);
     store.warn(words(`${what.en} The run waits for one.\n${remedy?.en}`, `${what.zh}运行会一直等待。\n${remedy?.zh}`));
   }
-  const authority: TemporalBackend = {
+  const backend: TemporalBackend = {
     kind: "temporal",
     ...server,
     workflowId: workflowIdOf(store.run.id),
     remote: url,
     wait,
   };
-  // On record first: a run that is local here and at work there would do its steps twice.
+  // The move is recorded before the workflow starts. Otherwise a crash could leave the run both local and on Temporal.
   request(store, {
     type: "configure",
-    setting: { ...(await sendTree(store, authority, committedOnly)), driver: null },
+    setting: { ...(await sendTree(store, backend, committedOnly)), driver: null },
   });
-  await startWorkflow(link, store.path, store.run);
+  await startWorkflow(connection, store.path, store.run);
 }

@@ -1,4 +1,4 @@
-// What clients, workers and the workflow say to each other. Histories hold these shapes, so they are a stored format.
+// The messages between clients, workers and the workflow. Temporal histories store them, so no key or name may change.
 
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import type { AttemptFacts } from "../../core/events.ts";
@@ -10,20 +10,24 @@ import type { Language } from "../../core/workflow.ts";
 import type { JournalEntry } from "../../store/journal.ts";
 import type { TreeState, TreeStateChange } from "../../workspace/tree-state.ts";
 
-export const WORKFLOW = "wfeRun";
-export const PARCEL = "wfeParcel";
+export const RUN_WORKFLOW = "wfeRun";
+export const BLOB_WORKFLOW = "wfeParcel";
 
-/** Steps wait for a free job, so they have a queue apart from the workflow and its short activities. */
+/**
+ * Steps may wait long for a free worker, so they have their own task queue, apart from the workflow's short activities.
+ */
 export const stepsQueue = (taskQueue: string): string => `${taskQueue}-steps`;
 
 /** The run's working tree, which every step starts from and is merged into. */
 export type RemoteTree = {
+  /** The tree's current state. */
   tip: TreeState;
   branch: string;
-  /** The commit that the branch was last set to, and whether the tip has moved on since. */
+  /** The commit that was last pushed to `branch`. */
   pushed: string;
+  /** Whether the tree has changed since that push. */
   isAhead: boolean;
-  /** Those of the run's folders that lie in the repository, from its root. */
+  /** The run's folders, relative to the repository's root. A folder outside the repository is left out. */
   folders: { cwd: string; startedIn?: string; home?: string };
 };
 
@@ -36,44 +40,49 @@ export type TemporalBackend = {
   /** A git URL. */
   remote?: string;
   tree?: RemoteTree;
-  /** Sits out an unavailable provider. */
+  /** `--wait`: resume the run by itself when an unavailable provider is back. */
   wait?: boolean;
 };
 
+/** A run stores its backend under the key `authority`. */
 export const backendOf = (run: Pick<Run, "authority">): TemporalBackend => run.authority as TemporalBackend;
 
+/** Identifies a run's workflow and its git remote. */
 export type RunLocator = Pick<TemporalBackend, "workflowId" | "remote">;
 
 /** A payload that may be large names its run, which tells the codec where to put it. */
-export interface Located {
+export interface WithLocator {
   locator: RunLocator;
 }
 
-/** Paths in the run's folder, and where the depot has their bytes. Null: the file is gone. */
+/** Maps paths in the run's folder to their refs in the blob store. Null means that the file was deleted. */
 export type BlobRefs = Record<string, string | null>;
 
-/** The feed is the run's journal together with its files. Every mirror is made from it. */
+/** An item of the replication log: the run's journal and files, in order, from which every copy of the run is built. */
 export interface LogItem {
   entry?: JournalEntry;
-  /** What steps read: large results, personas and `run.dir`. */
+  /** Files that steps read: large results, personas and `run.dir`. */
   files?: BlobRefs;
-  /** What only people read: briefs and logs. */
+  /** Files that only people read: briefs and logs. */
   records?: BlobRefs;
 }
 
-/** A stretch of the feed that the depot holds: the items before `end` that no earlier archive has. */
+/** A part of the replication log that was moved to the blob store: the items from the previous archive up to `end`. */
 export interface LogArchive {
   end: number;
   ref: string;
 }
 
-/** A run that is resumed after its workflow has ended gets a new chain of executions, with a feed of its own. */
+/**
+ * A position in a replication log. `chain` identifies a workflow and its continue-as-new executions. Resuming a run
+ * whose workflow has ended starts a new chain, with a new log.
+ */
 export interface LogCursor {
   chain: string;
   position: number;
 }
 
-export interface LogPage extends Located {
+export interface LogPage extends WithLocator {
   chain: string;
   archives: LogArchive[];
   /** The position after `items`. */
@@ -84,17 +93,19 @@ export interface LogPage extends Located {
 
 /** An attempt that a worker has begun. */
 export interface ActiveAttempt {
+  /** The id of the `attempt` activity that the worker took. */
   offer: string;
   serial: number;
   owner: Owner;
-  /** The task queue of that worker alone. */
+  /** The task queue that only this worker polls. */
   queue: string;
 }
 
 export type AgentFacts = Pick<AttemptFacts, "provider" | "model">;
 
-/** How an attempt ended, or the claim that it is about to check. */
-export interface AttemptDelivery extends Located, Pick<LogItem, "files" | "records"> {
+/** What a worker sends back when an attempt ends, or before it checks an agent's `completed` report. */
+export interface AttemptDelivery extends WithLocator, Pick<LogItem, "files" | "records"> {
+  /** The attempt's result. */
   ending: AttemptResult;
   /** The working tree before a `read` step began. */
   fingerprint?: string;
@@ -103,61 +114,73 @@ export interface AttemptDelivery extends Located, Pick<LogItem, "files" | "recor
   change?: TreeStateChange;
 }
 
+/** A delivery that waits to be merged and recorded. `flight` is the attempt that it belongs to. */
 export interface PendingCompletion {
   flight: ActiveAttempt;
   delivery: AttemptDelivery;
+  /** The delivery is a report that still has to be checked, so the attempt goes on. */
   isClaim?: true;
 }
 
 /** The workflow's input: at the start of a chain, and again whenever it continues as new. */
-export interface WorkflowInput extends Located {
+export interface WorkflowInput extends WithLocator {
   chain: string;
   state: RunState;
   archives: LogArchive[];
   items: LogItem[];
+  /** The attempts that workers are running. */
   flights: ActiveAttempt[];
+  /** The deliveries that are not yet recorded. */
   landings: PendingCompletion[];
 }
 
-export interface AttemptOffer extends Located {
+/** Invites a worker to run one attempt. Which step it runs is decided when the worker sends `begin`. */
+export interface AttemptOffer extends WithLocator {
   chain: string;
   offer: string;
 }
 
-/** How far a mirror must have come before it is used. */
-export interface LogOffset extends Located, LogCursor {}
+/** The position that a worker's copy of the run must reach before an activity uses it. */
+export interface LogOffset extends WithLocator, LogCursor {}
 
-export interface MergeRequest extends Located {
+export interface MergeRequest extends WithLocator {
   tree: RemoteTree;
   changes: (TreeStateChange & { step: string; serial: number })[];
-  /** The branch is to follow. */
+  /** Whether to push the merged tree to the run's branch. */
   push: boolean;
   run: { id: string; language: Language; baseline: Pick<Baseline, "head" | "tree">; at: number };
 }
 
 export interface Activities {
-  /** Takes whichever step is ready by then. Null if none is. */
+  /** Runs an attempt of whichever step is ready when a worker takes the offer. Null if no step is. */
   attempt(offer: AttemptOffer): Promise<AttemptDelivery | null>;
-  /** Waits for an attempt that the server has lost track of. Null if the worker has too. */
+  /** Waits for an attempt whose activity has timed out or ended. Null if the worker no longer has the attempt. */
   rejoin(offer: string): Promise<AttemptDelivery | null>;
-  open(wanted: LogOffset & { steps: string[] }): Promise<Located & { requests: RunRequest[] }>;
-  merge(wanted: MergeRequest): Promise<{ tree: RemoteTree; conflicts: Record<number, string> }>;
-  archive(wanted: Located & { items: LogItem[] }): Promise<string>;
-  notify(wanted: LogOffset & { occasion: NotifyEvent }): Promise<void>;
+  /** Evaluates the steps' `when`, `for_each`, `with` or question. */
+  open(request: LogOffset & { steps: string[] }): Promise<WithLocator & { requests: RunRequest[] }>;
+  merge(request: MergeRequest): Promise<{ tree: RemoteTree; conflicts: Record<number, string> }>;
+  archive(request: WithLocator & { items: LogItem[] }): Promise<string>;
+  /** Runs the settings' `notify` program for the event in `occasion`. */
+  notify(request: LogOffset & { occasion: NotifyEvent }): Promise<void>;
 }
 
-/** The workflow's updates, signal and query, by name. */
+/** The workflow's updates, signals and query, by name. */
 export interface WorkflowMessages {
-  /** A person's requests. Those after a refused one are left out. */
-  request(wanted: Located & { requests: RunRequest[]; files?: BlobRefs }): { refusal?: Refusal; changed: boolean };
-  begin(wanted: Omit<ActiveAttempt, "serial"> & { cursor: LogCursor }): (LogPage & { serial: number }) | null;
+  /** Update: submits a user's requests in order, and stops at the first that is refused. */
+  request(request: WithLocator & { requests: RunRequest[]; files?: BlobRefs }): { refusal?: Refusal; changed: boolean };
+  /** Update: a worker takes an offer. Returns the new attempt's serial, or null if no step is ready any more. */
+  begin(request: Omit<ActiveAttempt, "serial"> & { cursor: LogCursor }): (LogPage & { serial: number }) | null;
   /** Signal: records the provider and model of a running attempt. */
   note(facts: AgentFacts & { serial: number }): void;
+  /** Signal: records an agent's `completed` report before the worker checks it. */
   claim(delivery: AttemptDelivery & { offer: string }): void;
-  feed(wanted: { cursor: LogCursor; withRecords: boolean }): LogPage;
+  /** Query: the next page of the replication log. `withRecords` includes briefs and logs. */
+  feed(request: { cursor: LogCursor; withRecords: boolean }): LogPage;
 }
 
-/** A worker's heartbeat carries the end of the attempt's log, in base64, and what holds the attempt up. */
+/**
+ * An activity's heartbeat: the end of the attempt's log in base64, and the error that the worker is retrying, if any.
+ */
 export interface Heartbeat {
   log?: { serial: number; offset: number; bytes: string };
   trouble?: string;

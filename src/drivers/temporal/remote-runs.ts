@@ -1,4 +1,4 @@
-// The runs here that only mirror one on Temporal. The SDK is loaded when one of them must be asked.
+// Keeps the local copies of Temporal runs up to date. Temporal's SDK is loaded only when the server must be asked.
 import { isFinished, statusOf } from "../../core/status.ts";
 import { asWfeError } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
@@ -7,8 +7,8 @@ import type { RemoteControl } from "./control.ts";
 import { requireSdk } from "./sdk.ts";
 import { readCursor } from "./sync-state.ts";
 
-/** Front ends poll faster than a server should be asked. */
-const QUIET_MS = 250;
+/** The shortest time between two refreshes of a run, since front ends poll more often than a server should be asked. */
+const MIN_REFRESH_MS = 250;
 
 const controls = new WeakMap<RunStore, RemoteControl>();
 const askedAt = new WeakMap<RunStore, number>();
@@ -22,8 +22,12 @@ export async function reach(store: RunStore): Promise<RemoteControl> {
 
 export async function refreshMirror(store: RunStore): Promise<void> {
   store.refresh();
-  // Inside a step, the run's files are the worker's, which keeps them itself.
-  if (process.env.WFE_RUN === store.path || performance.now() < (askedAt.get(store) ?? -QUIET_MS) + QUIET_MS) return;
+  // Inside a step, the run's files are the worker's copy, which the worker keeps up to date.
+  if (
+    process.env.WFE_RUN === store.path ||
+    performance.now() < (askedAt.get(store) ?? -MIN_REFRESH_MS) + MIN_REFRESH_MS
+  )
+    return;
   if (isFinished(statusOf(store.run)) && readCursor(store.path)?.isClosed) return;
   try {
     await (await reach(store)).refresh();
@@ -41,7 +45,7 @@ export async function refreshMirror(store: RunStore): Promise<void> {
 
 const refreshing = new Map<string, Promise<void>>();
 
-/** A dashboard that asks again before the server has answered gets the same answer. */
+/** Calls that overlap, as a polling dashboard's do, share one refresh. */
 export function refreshMirrorAt(path: string, warn: (message: Localized) => void): Promise<void> {
   const refresh = async (): Promise<void> => {
     const store = RunStore.open(path, warn);

@@ -1,14 +1,14 @@
-// Where a run has no remote, the server holds its large files, in pieces that are each the input of an idle workflow.
+// Stores large files on the Temporal server, for a run with no git remote. Each piece is the input of an idle workflow.
 import { createHash } from "node:crypto";
 import { type Client, WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
-import { PARCEL } from "./protocol.ts";
+import { BLOB_WORKFLOW } from "./protocol.ts";
 
 /** Below the size at which the server warns. */
 const PIECE_BYTES = 400_000;
-/** A namespace soon forgets a workflow that has ended, so a parcel's waits this long before it starts. */
-const KEPT = "90 days";
+/** Temporal soon deletes a workflow that has ended, so each piece's workflow waits this long before it starts. */
+const START_DELAY = "90 days";
 
-/** `client` must have no codec. */
+/** `client` must have no payload codec, since the codec itself stores its payloads here. */
 export class ServerBlobs {
   readonly #client: Client;
   readonly #taskQueue: string;
@@ -47,8 +47,8 @@ export class ServerBlobs {
   }
 
   async #send(workflowId: string, piece: Buffer): Promise<void> {
-    const options = { workflowId, taskQueue: this.#taskQueue, startDelay: KEPT } as const;
-    await this.#client.workflow.start(PARCEL, { ...options, args: [piece] }).catch((error: unknown) => {
+    const options = { workflowId, taskQueue: this.#taskQueue, startDelay: START_DELAY } as const;
+    await this.#client.workflow.start(BLOB_WORKFLOW, { ...options, args: [piece] }).catch((error: unknown) => {
       if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
     });
   }

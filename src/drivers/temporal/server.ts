@@ -1,14 +1,14 @@
-// Where the server is, and how to be let in: the variables that Temporal's own tools read.
+// The server's address and credentials, from the environment variables that Temporal's own tools read.
 import { readFileSync } from "node:fs";
 import { WfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import type { TemporalBackend } from "./protocol.ts";
 
-/** A run keeps these. What lets one in is read from the environment each time, and never stored. */
-export type Server = Pick<TemporalBackend, "address" | "namespace" | "taskQueue">;
+/** A run stores these. Credentials are read from the environment each time, and never stored. */
+export type TemporalServer = Pick<TemporalBackend, "address" | "namespace" | "taskQueue">;
 
-export const serverAt = (address: string | undefined): Server => ({
+export const serverAt = (address: string | undefined): TemporalServer => ({
   address: address || process.env.TEMPORAL_ADDRESS || "localhost:7233",
   namespace: process.env.TEMPORAL_NAMESPACE || "default",
   taskQueue: process.env.TEMPORAL_TASK_QUEUE || "wfe",
@@ -20,14 +20,18 @@ function pem(name: string): Buffer | undefined {
   return path ? readFileSync(path) : undefined;
 }
 
-interface Tls {
+interface TlsOptions {
   serverRootCACertificate?: Buffer;
   serverNameOverride?: string;
   clientCertPair?: { crt: Buffer; key: Buffer };
 }
 
 /** TLS is on with an API key or any TLS setting, unless `TEMPORAL_TLS` is false. */
-export function connectionOptions({ address }: Server): { address: string; apiKey?: string; tls: Tls | false } {
+export function connectionOptions({ address }: TemporalServer): {
+  address: string;
+  apiKey?: string;
+  tls: TlsOptions | false;
+} {
   const apiKey = process.env.TEMPORAL_API_KEY || undefined;
   const [crt, key] = [pem("CLIENT_CERT"), pem("CLIENT_KEY")];
   if (Boolean(crt) !== Boolean(key)) {
@@ -43,7 +47,7 @@ export function connectionOptions({ address }: Server): { address: string; apiKe
       ),
     );
   }
-  const tls: Tls = {
+  const tls: TlsOptions = {
     serverRootCACertificate: pem("SERVER_CA_CERT"),
     serverNameOverride: process.env.TEMPORAL_TLS_SERVER_NAME || undefined,
     clientCertPair: crt && key && { crt, key },
@@ -59,7 +63,7 @@ export function rootCause(error: unknown): string {
   return error.cause instanceof Error ? rootCause(error.cause) : error.message;
 }
 
-export function unreachable({ address, namespace }: Server, error: unknown): WfeError {
+export function unreachable({ address, namespace }: TemporalServer, error: unknown): WfeError {
   if (error instanceof WfeError) return error;
   const why = oneLine(rootCause(error), 300);
   return new WfeError(

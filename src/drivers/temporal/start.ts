@@ -1,4 +1,4 @@
-// Starts the workflow of a run, from the run as its local files have it.
+// Starts a run's workflow from the run's local files.
 import { randomUUID } from "node:crypto";
 import { readdirSync } from "node:fs";
 import type { Run } from "../../core/run.ts";
@@ -12,10 +12,10 @@ import { ensureRunFolder } from "../../store/folder.ts";
 import { FORMAT } from "../../store/format.ts";
 import { findPersona } from "../../template/persona.ts";
 import type { TemporalConnection } from "./connection.ts";
-import { backendOf, type RunLocator, WORKFLOW, type WorkflowInput } from "./protocol.ts";
+import { backendOf, RUN_WORKFLOW, type RunLocator, type WorkflowInput } from "./protocol.ts";
 import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-files.ts";
 import { unreachable } from "./server.ts";
-import { writeCursor } from "./sync-state.ts";
+import { writeSyncState } from "./sync-state.ts";
 
 export function locatorOf(run: Run): RunLocator {
   const { workflowId, remote } = backendOf(run);
@@ -34,11 +34,14 @@ export function personaFiles(run: Run, steps: Step[]): Map<string, Buffer> {
   return files;
 }
 
-/** One tree travels with a run, and a folder that one worker worked out would mean nothing to the next. */
-export function refuseNestedFolders(steps: Step[]): void {
+/**
+ * Refuses a nested template that has a `cwd`. Workers share only one tree, and a path on one worker means nothing on
+ * the next.
+ */
+export function refuseNestedCwd(steps: Step[]): void {
   for (const step of steps) {
     if (step.kind !== "workflow") continue;
-    refuseNestedFolders(step.workflow.steps);
+    refuseNestedCwd(step.workflow.steps);
     if (!step.workflow.cwd) continue;
     throw new WfeError(
       "nested-cwd",
@@ -54,11 +57,13 @@ export function refuseNestedFolders(steps: Step[]): void {
   }
 }
 
-export async function startWorkflow(link: TemporalConnection, path: string, run: Run): Promise<void> {
+export async function startWorkflow(connection: TemporalConnection, path: string, run: Run): Promise<void> {
   const [locator, chain, state] = [locatorOf(run), randomUUID(), toState(run)];
   const results = readdirSync(ensureRunFolder(path)).filter((name) => name.startsWith("result-"));
   const own = [...results, ...namesIn(path, SCRATCH)].map((name) => [name, bytesToSend(path, name)] as const);
-  const files = await link.depotOf(locator).putNamed(new Map([...own, ...personaFiles(run, run.workflow.steps)]));
+  const files = await connection
+    .blobStoreOf(locator)
+    .putNamed(new Map([...own, ...personaFiles(run, run.workflow.steps)]));
   const entry = { seq: run.seq, at: run.updatedAt, format: FORMAT, state };
   const start: WorkflowInput = {
     locator,
@@ -72,9 +77,14 @@ export async function startWorkflow(link: TemporalConnection, path: string, run:
   const { workflowId, taskQueue } = backendOf(run);
   try {
     // A task may have to fetch or push a large state.
-    await link.client.workflow.start(WORKFLOW, { workflowId, taskQueue, args: [start], workflowTaskTimeout: "30s" });
+    await connection.client.workflow.start(RUN_WORKFLOW, {
+      workflowId,
+      taskQueue,
+      args: [start],
+      workflowTaskTimeout: "30s",
+    });
   } catch (error) {
-    throw unreachable(link.server, error);
+    throw unreachable(connection.server, error);
   }
-  writeCursor(path, { chain, position: 1, seq: run.seq });
+  writeSyncState(path, { chain, position: 1, seq: run.seq });
 }

@@ -1,29 +1,31 @@
-// How far the local files of a run on Temporal have followed it. Light: listing runs reads this.
+// Records how far the local copy of a Temporal run has been synced. Listing runs imports this file, so keep it light.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../../files/write.ts";
 import { runFolder } from "../../store/paths.ts";
 import type { LogCursor } from "./protocol.ts";
 
-export interface Followed extends LogCursor {
-  /** The run's, at that position. */
+export interface SyncState extends LogCursor {
+  /** The run's `seq` at that position. */
   seq: number;
-  /** The execution and the length of its history, when the mirror last had all of it. */
+  /**
+   * The workflow's run id and history length at the last full sync. If both are unchanged, there is nothing to fetch.
+   */
   seen?: string;
-  /** The workflow had ended by then. */
+  /** Whether the workflow had ended at the last full sync. */
   isClosed?: boolean;
 }
 
-const cursorFile = (path: string): string => join(runFolder(path), "temporal.json");
+const syncStateFile = (path: string): string => join(runFolder(path), "temporal.json");
 
-/** Undefined where nothing has been followed, or the record of it is lost. */
-export function readCursor(path: string): Followed | undefined {
+/** Undefined if the run has never been synced, or the file is lost. */
+export function readCursor(path: string): SyncState | undefined {
   try {
-    return JSON.parse(readFileSync(cursorFile(path), "utf8"));
+    return JSON.parse(readFileSync(syncStateFile(path), "utf8"));
   } catch {
     return undefined;
   }
 }
 
-export const writeCursor = (path: string, followed: Followed): void =>
-  writeAtomically(cursorFile(path), JSON.stringify(followed));
+export const writeSyncState = (path: string, state: SyncState): void =>
+  writeAtomically(syncStateFile(path), JSON.stringify(state));

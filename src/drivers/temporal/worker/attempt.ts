@@ -1,5 +1,5 @@
-// One attempt on this worker, from the offer to what is delivered. It outlives its activity, which a restart of the
-// server or a new execution of the workflow may end at any time.
+// Runs one attempt on this worker, from the offer to the delivery. The attempt can outlive its activity, which ends if
+// the server restarts or the workflow continues as new.
 
 import { mayWrite } from "../../../core/access.ts";
 import type { AttemptResult } from "../../../core/attempt-result.ts";
@@ -21,41 +21,41 @@ import type { TemporalConnection } from "../connection.ts";
 import { type AgentFacts, type AttemptDelivery, backendOf, type Heartbeat } from "../protocol.ts";
 import { filesOfResult } from "../run-files.ts";
 import { type Checkout, withCheckout } from "./checkout.ts";
-import { liveLog, recordsOf } from "./logs.ts";
-import type { Replica } from "./replica.ts";
-import { persist } from "./retry.ts";
+import { briefAndLogOf, liveLog } from "./logs.ts";
+import type { RunReplica } from "./replica.ts";
+import { retryUntilDone } from "./retry.ts";
 import type { WorkerDir } from "./worker-dir.ts";
 
-/** Before a step, little is lost by giving up on the remote. After it, paid work is. */
+/** How long to retry the git remote. Giving up before a step loses little, but giving up after it loses paid work. */
 const FETCH_MS = 15_000;
 const SEND_MS = 600_000;
 
 /** What all of a worker's activities share. */
 export interface WorkerContext {
-  link: TemporalConnection;
-  premises: WorkerDir;
+  connection: TemporalConnection;
+  dir: WorkerDir;
   settings: Settings;
   owner: Owner;
-  /** The task queue of this worker alone. */
+  /** The task queue that only this worker polls. */
   queue: string;
-  /** The worker is stopping. */
+  /** Fires when the worker stops. */
   signal: AbortSignal;
   tell(message: Localized): void;
 }
 
-export function troubleText({ host }: Owner, error: unknown, language: Language): string {
+export function workerErrorText({ host }: Owner, error: unknown, language: Language): string {
   const text = explain(error, language);
   return mask(words(`On ${host}: ${text}`, `在 ${host} 上：${text}`)[language], secretsIn(process.env));
 }
 
 export class WorkerAttempt {
-  readonly replica: Replica;
+  readonly replica: RunReplica;
   readonly done: Promise<AttemptDelivery | null>;
   isDone = false;
-  readonly #station: WorkerContext;
+  readonly #worker: WorkerContext;
   readonly #stop = new AbortController();
   #serial: number | undefined;
-  #hasArrived = false;
+  #hasSynced = false;
   /** Cost and tokens that the workflow has not been told of yet. */
   #usage: Usage = {};
   #agent: AgentFacts = {};
@@ -63,14 +63,14 @@ export class WorkerAttempt {
   #notesSent = Promise.resolve();
   #trouble: string | undefined;
 
-  constructor(station: WorkerContext, replica: Replica, offer: string) {
+  constructor(worker: WorkerContext, replica: RunReplica, offer: string) {
     this.replica = replica;
-    this.#station = station;
-    const { signal } = station;
+    this.#worker = worker;
+    const { signal } = worker;
     if (signal.aborted) this.abort();
     signal.addEventListener("abort", this.abort);
-    this.done = this.#fly(offer)
-      .catch((error: unknown) => this.#giveUp(error))
+    this.done = this.#execute(offer)
+      .catch((error: unknown) => this.#deliveryOfError(error))
       .finally(() => {
         this.isDone = true;
         signal.removeEventListener("abort", this.abort);
@@ -79,89 +79,97 @@ export class WorkerAttempt {
 
   readonly abort = (): void => this.#stop.abort();
 
-  /** Whether its attempt is known to be closed. */
-  get isOver(): boolean {
+  /** Whether the workflow is known to have recorded this attempt's end. */
+  get isClosed(): boolean {
     if (this.#serial === undefined) return this.isDone;
-    return this.#hasArrived && !nodeOfAttempt(this.replica.store.run, this.#serial);
+    return this.#hasSynced && !nodeOfAttempt(this.replica.store.run, this.#serial);
   }
 
-  get pulse(): Heartbeat {
-    const log = this.#hasArrived ? liveLog(this.replica.store.path, this.#serial ?? 0) : undefined;
+  get heartbeat(): Heartbeat {
+    const log = this.#hasSynced ? liveLog(this.replica.store.path, this.#serial ?? 0) : undefined;
     return { log, trouble: this.#trouble };
   }
 
   get #language(): Language {
-    return this.#hasArrived ? this.replica.store.run.language : "en";
+    return this.#hasSynced ? this.replica.store.run.language : "en";
   }
 
-  async #persist<T>(work: () => Promise<T>, ms?: number): Promise<T> {
+  async #retry<T>(work: () => Promise<T>, ms?: number): Promise<T> {
     const signal = ms === undefined ? this.#stop.signal : AbortSignal.any([this.#stop.signal, AbortSignal.timeout(ms)]);
-    const result = await persist(work, signal, (error) => {
-      this.#trouble = troubleText(this.#station.owner, error, this.#language);
+    const result = await retryUntilDone(work, signal, (error) => {
+      this.#trouble = workerErrorText(this.#worker.owner, error, this.#language);
     });
     this.#trouble = undefined;
     return result;
   }
 
-  async #fly(offer: string): Promise<AttemptDelivery | null> {
+  async #execute(offer: string): Promise<AttemptDelivery | null> {
     const { replica } = this;
-    const { link, owner, queue } = this.#station;
+    const { connection, owner, queue } = this.#worker;
     if (this.#stop.signal.aborted) return null;
-    const taker = { offer, owner, queue, cursor: replica.cursor };
-    const begun = await this.#persist(() => link.update(replica.locator.workflowId, "begin", taker, offer));
+    const attempt = { offer, owner, queue, cursor: replica.cursor };
+    const begun = await this.#retry(() => connection.update(replica.locator.workflowId, "begin", attempt, offer));
     if (!begun) return null;
     const { serial } = begun;
     this.#serial = serial;
-    await this.#persist(() => replica.catchUp(begun), SEND_MS);
-    this.#hasArrived = true;
+    await this.#retry(() => replica.catchUp(begun), SEND_MS);
+    this.#hasSynced = true;
     const { run } = replica.store;
     const node = nodeOfAttempt(run, serial);
     if (!node) return null;
-    this.#station.tell(words(`${run.id}: ${node.id} started`, `${run.id}：${node.id} 已开始`));
+    this.#worker.tell(words(`${run.id}: ${node.id} started`, `${run.id}：${node.id} 已开始`));
     const { last } = node.progress;
-    // Rule 11, as far as this machine goes. Elsewhere they cannot touch this attempt's files.
+    // The interrupted attempt's processes must be gone before this one starts. Those on other machines cannot touch its
+    // files.
     if (last?.end === "interrupted") await reap({ mark: processTagOf(run, last.serial) });
-    const [{ tree }, remote] = [backendOf(run), link.remoteOf(replica.locator)];
-    if (tree && remote) await this.#persist(() => remote.fetchTips([tree.tip]), FETCH_MS);
-    return withCheckout(this.#station, replica, (context, checkout) =>
-      this.#station.premises.marked(processTagOf(run, serial), () =>
-        this.#work(offer, node, serial, context, checkout),
+    const [{ tree }, remote] = [backendOf(run), connection.remoteOf(replica.locator)];
+    if (tree && remote) await this.#retry(() => remote.fetchTips([tree.tip]), FETCH_MS);
+    return withCheckout(this.#worker, replica, (context, checkout) =>
+      this.#worker.dir.withProcessTag(processTagOf(run, serial), () =>
+        this.#performAndCheck(offer, node, serial, context, checkout),
       ),
     );
   }
 
-  /** A claim is on record before its checks begin, so that a worker lost during them does not cost the agent's work. */
-  async #work(
+  /**
+   * A `completed` report is sent to the workflow before it is checked, so that losing the worker then does not lose the
+   * agent's work.
+   */
+  async #performAndCheck(
     offer: string,
     node: StepNode,
     serial: number,
     context: RunContext,
     checkout?: Checkout,
   ): Promise<AttemptDelivery> {
-    const { link, settings } = this.#station;
+    const { connection, settings } = this.#worker;
     const attempt = { ...node.progress.attempt, serial };
     // The agent's conversation and processes mean nothing on another machine, and are not recorded.
     const note = ({ tree, provider, model }: AttemptFacts): void => {
       attempt.tree ??= tree;
       if (provider ?? model) this.#sendNote(serial, { provider: provider ?? this.#agent.provider, model });
     };
-    const assignment = { context, serial, settings, signal: this.#stop.signal, note, hasOwnTree: true };
-    const own = { ...node, progress: { ...node.progress, attempt, conversation: undefined } };
-    let ending = await perform({ ...assignment, node: own });
-    this.#usage = usageOf(ending);
+    const request = { context, serial, settings, signal: this.#stop.signal, note, hasOwnTree: true };
+    const localNode = { ...node, progress: { ...node.progress, attempt, conversation: undefined } };
+    let result = await perform({ ...request, node: localNode });
+    this.#usage = usageOf(result);
     await this.#notesSent;
     // Whatever a `read` step's agent changed stays in this clone, until the next checkout resets it.
-    const agentsTree = mayWrite(context.run, own) ? checkout : undefined;
-    if (ending.end === "completed" && !ending.checked && needsCheck(own)) {
-      const claim = { ...(await this.#pack(`${serial}-claim`, ending, agentsTree)), fingerprint: attempt.tree, offer };
-      await this.#persist(() => link.signal(this.replica.locator.workflowId, "claim", claim));
+    const agentsTree = mayWrite(context.run, localNode) ? checkout : undefined;
+    if (result.end === "completed" && !result.checked && needsCheck(localNode)) {
+      const claim = {
+        ...(await this.#upload(`${serial}-claim`, result, agentsTree)),
+        fingerprint: attempt.tree,
+        offer,
+      };
+      await this.#retry(() => connection.signal(this.replica.locator.workflowId, "claim", claim));
       this.#usage = {};
-      own.progress.claim = ending.result;
-      ending = await perform({ ...assignment, node: own });
+      localNode.progress.claim = result.result;
+      result = await perform({ ...request, node: localNode });
     }
     // `verify` is a command, and may write even for a `read` step.
-    const kept = own.progress.claim ? checkout : agentsTree;
-    const delivery = await this.#pack(String(serial), ending, kept);
+    const kept = localNode.progress.claim ? checkout : agentsTree;
+    const delivery = await this.#upload(String(serial), result, kept);
     kept?.clone.leave(kept.tip);
     return delivery;
   }
@@ -169,38 +177,42 @@ export class WorkerAttempt {
   /** Sends the notes in order, while the agent works. If a note cannot be sent, only the display lacks it. */
   #sendNote(serial: number, agent: AgentFacts): void {
     this.#agent = agent;
-    const send = () => this.#station.link.signal(this.replica.locator.workflowId, "note", { serial, ...agent });
-    this.#notesSent = this.#notesSent.then(() => this.#persist(send)).catch(() => {});
+    const send = () => this.#worker.connection.signal(this.replica.locator.workflowId, "note", { serial, ...agent });
+    this.#notesSent = this.#notesSent.then(() => this.#retry(send)).catch(() => {});
   }
 
-  /** Puts the files and the working tree where others can get them. */
-  async #pack(name: string, ending: AttemptResult, checkout: Checkout | undefined): Promise<AttemptDelivery> {
-    const { locator, depot, store } = this.replica;
-    // A name that holds a pid and a time could come from two machines.
-    const [{ result }, file] = [ending, `result-${this.replica.cursor.chain.slice(0, 8)}-${name}.txt`];
-    const delivery = await this.#persist(async (): Promise<AttemptDelivery> => {
+  /** Uploads the attempt's files and, given a `checkout`, its changes to the working tree. */
+  async #upload(name: string, attempt: AttemptResult, checkout: Checkout | undefined): Promise<AttemptDelivery> {
+    const { locator, blobs, store } = this.replica;
+    // A large result's file is renamed, because its local name (a time and a pid) could also arise on another machine.
+    const file = `result-${this.replica.cursor.chain.slice(0, 8)}-${name}.txt`;
+    const { result } = attempt;
+    const delivery = await this.#retry(async (): Promise<AttemptDelivery> => {
       const to = await checkout?.clone.checkIn(checkout.remote, checkout.tip);
-      const results = result && (await depot.putNamed(filesOfResult(store.path, result, file)));
+      const results = result && (await blobs.putNamed(filesOfResult(store.path, result, file)));
       const files = { ...results, ...(await this.replica.sendScratch()) };
       return {
         locator,
-        ending: result?.file === undefined ? ending : { ...ending, result: { ...result, file } },
+        ending: result?.file === undefined ? attempt : { ...attempt, result: { ...result, file } },
         change: checkout && to && { from: checkout.tip, to },
         files: Object.keys(files).length > 0 ? files : undefined,
-        records: await depot.putNamed(recordsOf(store.path, this.#serial ?? 0)),
+        records: await blobs.putNamed(briefAndLogOf(store.path, this.#serial ?? 0)),
       };
     }, SEND_MS);
     if (checkout && delivery.change) checkout.tip = delivery.change.to;
     return delivery;
   }
 
-  /** What fails here is the worker's disk, or its way to the remote: no try of the step's. */
-  #giveUp(error: unknown): AttemptDelivery | null {
+  /**
+   * An error here comes from the worker's disk or its connection to the remote, so it does not count as a try of the
+   * step.
+   */
+  #deliveryOfError(error: unknown): AttemptDelivery | null {
     if (this.#serial === undefined) return null;
     const [{ locator }, usage] = [this.replica, this.#usage];
     if (this.#stop.signal.aborted) return { locator, ending: { end: "interrupted", ...usage } };
-    const text = troubleText(this.#station.owner, error, this.#language);
-    this.#station.tell(words(text, text));
+    const text = workerErrorText(this.#worker.owner, error, this.#language);
+    this.#worker.tell(words(text, text));
     return { locator, ending: { end: "unavailable", blocked: true, result: { text }, ...usage } };
   }
 }

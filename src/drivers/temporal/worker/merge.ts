@@ -1,4 +1,4 @@
-// Merges what steps did into the run's tree, and keeps the run's branch up with it.
+// Merges the steps' changes into the run's tree, and pushes the result to the run's branch.
 import { words } from "../../../messages/words.ts";
 import type { Remote } from "../../../workspace/remote.ts";
 import { asCommit, isSameTreeState, mergeChange, type TreeState } from "../../../workspace/tree-state.ts";
@@ -6,7 +6,7 @@ import type { Activities, MergeRequest } from "../protocol.ts";
 
 const MAX_NAMED = 20;
 
-/** Where someone else has pushed to the branch, it stays theirs, and the run takes the next free name. */
+/** Returns the branch that was pushed. If someone else has pushed to `branch`, the run takes the next free name. */
 async function pushBranch(remote: Remote, branch: string, before: string, commit: string): Promise<string> {
   let name = branch;
   for (let number = 2; !(await remote.moveBranch(name, name === branch ? before : "", commit)); number++)
@@ -19,44 +19,44 @@ function commitOf(remote: Remote, tip: TreeState, { run }: MergeRequest): Promis
   return asCommit(remote.cache.workspace, tip, run.baseline, { message, at: run.at });
 }
 
-/** The step's work is kept on a branch of its own. */
-async function setAside(
+/** Pushes a change that conflicts to a branch of its own, and returns the message for the user. */
+async function keepOnConflictBranch(
   remote: Remote,
-  wanted: MergeRequest,
+  request: MergeRequest,
   { serial, to }: MergeRequest["changes"][number],
   paths: string[],
 ): Promise<string> {
   const branch = await pushBranch(
     remote,
-    `${wanted.tree.branch}-conflict-${serial}`,
+    `${request.tree.branch}-conflict-${serial}`,
     "",
-    await commitOf(remote, to, wanted),
+    await commitOf(remote, to, request),
   );
   const files =
     paths.slice(0, MAX_NAMED).join(", ") + (paths.length > MAX_NAMED ? `, … (+${paths.length - MAX_NAMED})` : "");
   return words(
     `its work is kept on the branch ${branch}, and a resume does the step again on top of the others'. It conflicts with a parallel step's in: ${files}`,
     `它的成果保存在分支 ${branch} 上；继续运行会在其他步骤的成果之上重做该步骤。与并行步骤冲突的文件：${files}`,
-  )[wanted.run.language];
+  )[request.run.language];
 }
 
-export async function merge(remote: Remote, wanted: MergeRequest): ReturnType<Activities["merge"]> {
-  const { tree, changes, run } = wanted;
+export async function merge(remote: Remote, request: MergeRequest): ReturnType<Activities["merge"]> {
+  const { tree, changes, run } = request;
   await remote.fetchTips([tree.tip, ...changes.flatMap(({ from, to }) => [from, to])]);
   const conflicts: Record<number, string> = {};
   let { tip } = tree;
   for (const change of changes) {
-    // What its checks did builds on what could not be merged.
+    // The change that an attempt's checks made builds on its agent's change, which has already conflicted.
     if (change.serial in conflicts) continue;
     const message = words(`Merge the step ${change.step}`, `合并步骤 ${change.step}`)[run.language];
     const merged = await mergeChange(remote.cache.workspace, tip, change, { message, at: run.at });
     if ("tip" in merged) tip = merged.tip;
-    else conflicts[change.serial] = await setAside(remote, wanted, change, merged.conflicts);
+    else conflicts[change.serial] = await keepOnConflictBranch(remote, request, change, merged.conflicts);
   }
   const isSent = [tree.tip, ...changes.map(({ to }) => to)].some((sent) => isSameTreeState(sent, tip));
   if (!isSent) await remote.sendTip(tip);
-  if (!wanted.push) return { tree: { ...tree, tip, isAhead: true }, conflicts };
-  const pushed = await commitOf(remote, tip, wanted);
+  if (!request.push) return { tree: { ...tree, tip, isAhead: true }, conflicts };
+  const pushed = await commitOf(remote, tip, request);
   const branch = await pushBranch(remote, tree.branch, tree.pushed, pushed);
   return { tree: { ...tree, tip, branch, pushed, isAhead: false }, conflicts };
 }

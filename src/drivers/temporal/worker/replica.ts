@@ -10,53 +10,55 @@ import { Mutex } from "../../../workspace/mutex.ts";
 import type { BlobStore } from "../blob-store.ts";
 import type { TemporalConnection } from "../connection.ts";
 import type { BlobRefs, LogCursor, LogItem, LogPage, RunLocator } from "../protocol.ts";
-import { receiveFile, SCRATCH, stretchesOf } from "../run-files.ts";
-import { Scratch } from "./scratch.ts";
+import { batchesOf, receiveFile, SCRATCH } from "../run-files.ts";
+import { RunDirSync } from "./scratch.ts";
 
-export class Replica {
+export class RunReplica {
   readonly locator: RunLocator;
-  readonly depot: BlobStore;
-  /** It holds the run's files, and nothing else. */
+  readonly blobs: BlobStore;
+  /** The folder that holds this copy's files, and nothing else. */
   readonly folder: string;
   readonly cursor: LogCursor;
-  readonly #link: TemporalConnection;
+  readonly #connection: TemporalConnection;
   readonly #warn: (message: Localized) => void;
-  readonly #lane = new Mutex();
-  #opened: { store: RunStore; scratch: Scratch } | undefined;
+  readonly #mutex = new Mutex();
+  #opened: { store: RunStore; scratch: RunDirSync } | undefined;
 
   constructor(
-    link: TemporalConnection,
+    connection: TemporalConnection,
     locator: RunLocator,
     chain: string,
     folder: string,
     warn: (message: Localized) => void,
   ) {
     this.locator = locator;
-    this.depot = link.depotOf(locator);
+    this.blobs = connection.blobStoreOf(locator);
     this.folder = folder;
     this.cursor = { chain, position: 0 };
-    this.#link = link;
+    this.#connection = connection;
     this.#warn = warn;
   }
 
-  /** There is one once a page has been taken. */
+  /** Throws until the first page of the replication log has been applied. */
   get store(): RunStore {
     if (!this.#opened) throw new Error("the run has not arrived on this worker");
     return this.#opened.store;
   }
 
-  /** Takes the page, and asks for those that follow it. False if the run has gone on in another chain. */
+  /**
+   * Applies `first` and fetches the pages after it. Returns false if the run has since been resumed in a new workflow.
+   */
   async catchUp(first?: LogPage): Promise<boolean> {
     for (let page = first; ; page = undefined) {
-      page ??= await this.#link.feed(this.locator.workflowId, { cursor: this.cursor, withRecords: false });
+      page ??= await this.#connection.readLog(this.locator.workflowId, { cursor: this.cursor, withRecords: false });
       if (page.chain !== this.cursor.chain) return false;
-      await this.#take(page);
+      await this.#applyPage(page);
       if (!page.more) return true;
     }
   }
 
   sendScratch(): Promise<BlobRefs> {
-    return this.#lane.take(async () => (await this.#opened?.scratch.send()) ?? {});
+    return this.#mutex.take(async () => (await this.#opened?.scratch.send()) ?? {});
   }
 
   remove(): void {
@@ -64,15 +66,15 @@ export class Replica {
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  #take(page: LogPage): Promise<void> {
-    return this.#lane.take(async () => {
-      for await (const [items, position] of stretchesOf(page, this.depot, this.cursor.position)) {
+  #applyPage(page: LogPage): Promise<void> {
+    return this.#mutex.take(async () => {
+      for await (const [items, position] of batchesOf(page, this.blobs, this.cursor.position)) {
         this.#opened ??= this.#open(items);
         const { store, scratch } = this.#opened;
         for (const [name, ref] of items.flatMap(({ files }) => Object.entries(files ?? {})))
           await (name.startsWith(SCRATCH)
             ? scratch.receive(name, ref)
-            : receiveFile(store.path, this.depot, name, ref));
+            : receiveFile(store.path, this.blobs, name, ref));
         copyEntries(
           store,
           items.flatMap(({ entry }) => entry ?? []),
@@ -82,11 +84,14 @@ export class Replica {
     });
   }
 
-  #open([first]: LogItem[]): { store: RunStore; scratch: Scratch } {
+  #open([first]: LogItem[]): { store: RunStore; scratch: RunDirSync } {
     const base = first?.entry;
-    if (!base || !("state" in base)) throw new Error("the feed does not start with the run's state");
+    if (!base || !("state" in base)) throw new Error("the replication log does not start with the run's state");
     refuseNewerFormat(base.format, base.state.id);
     const path = join(this.folder, `${basename(base.state.id)}.json`);
-    return { store: RunStore.create(path, fromState(base.state), this.#warn), scratch: new Scratch(path, this.depot) };
+    return {
+      store: RunStore.create(path, fromState(base.state), this.#warn),
+      scratch: new RunDirSync(path, this.blobs),
+    };
   }
 }

@@ -1,4 +1,4 @@
-// `run.dir`, which a run's steps share across workers. Of two steps that write one file, the later to end wins.
+// Syncs `run.dir` between workers. If two steps write the same file, the step that ends later wins.
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { systemCode } from "../../../messages/error.ts";
@@ -7,43 +7,46 @@ import type { BlobStore } from "../blob-store.ts";
 import type { BlobRefs } from "../protocol.ts";
 import { bytesToSend, namesIn, receiveFile, SCRATCH } from "../run-files.ts";
 
-export class Scratch {
+export class RunDirSync {
   readonly #path: string;
-  readonly #depot: BlobStore;
-  /** Each file as the feed has it. */
-  readonly #shared = new Map<string, string | null>();
-  /** Each file as it was here, when it was last sent or received. */
-  readonly #known = new Map<string, { ref: string | null; stamp: string | undefined }>();
+  readonly #blobs: BlobStore;
+  /** Each file's ref in the replication log. */
+  readonly #replicated = new Map<string, string | null>();
+  /** Each file's ref and version (size and modification time) when this worker last sent or received it. */
+  readonly #local = new Map<string, { ref: string | null; version: string | undefined }>();
 
-  constructor(path: string, depot: BlobStore) {
+  constructor(path: string, blobs: BlobStore) {
     this.#path = path;
-    this.#depot = depot;
+    this.#blobs = blobs;
   }
 
-  /** A file that a step here has changed meanwhile stays: it is sent when that step ends. */
+  /** Does not overwrite a file that a step on this worker has changed. That file is sent when the step ends. */
   async receive(name: string, ref: string | null): Promise<void> {
-    this.#shared.set(name, ref);
-    const known = this.#known.get(name);
-    if (known?.ref === ref || known?.stamp !== this.#stampOf(name)) return;
-    await receiveFile(this.#path, this.#depot, name, ref);
-    this.#known.set(name, { ref, stamp: this.#stampOf(name) });
+    this.#replicated.set(name, ref);
+    const known = this.#local.get(name);
+    if (known?.ref === ref || known?.version !== this.#versionOf(name)) return;
+    await receiveFile(this.#path, this.#blobs, name, ref);
+    this.#local.set(name, { ref, version: this.#versionOf(name) });
   }
 
-  /** All that differs from the feed, also what another step here has sent but whose end is not yet on record. */
+  /**
+   * Uploads changed files. Returns every ref that the replication log lacks, including those that another step has
+   * uploaded but not yet delivered.
+   */
   async send(): Promise<BlobRefs> {
-    const names = new Set([...namesIn(this.#path, SCRATCH), ...this.#known.keys()]);
+    const names = new Set([...namesIn(this.#path, SCRATCH), ...this.#local.keys()]);
     const changed = [...names]
-      .map((name) => ({ name, stamp: this.#stampOf(name) }))
-      .filter(({ name, stamp }) => stamp !== this.#known.get(name)?.stamp);
-    const refs = await this.#depot.putNamed(
-      new Map(changed.flatMap(({ name, stamp }) => (stamp ? this.#read(name) : []))),
+      .map((name) => ({ name, version: this.#versionOf(name) }))
+      .filter(({ name, version }) => version !== this.#local.get(name)?.version);
+    const refs = await this.#blobs.putNamed(
+      new Map(changed.flatMap(({ name, version }) => (version ? this.#read(name) : []))),
     );
-    for (const { name, stamp } of changed) this.#known.set(name, { ref: refs?.[name] ?? null, stamp });
-    const unshared = [...this.#known].filter(([name, { ref }]) => ref !== (this.#shared.get(name) ?? null));
+    for (const { name, version } of changed) this.#local.set(name, { ref: refs?.[name] ?? null, version });
+    const unshared = [...this.#local].filter(([name, { ref }]) => ref !== (this.#replicated.get(name) ?? null));
     return Object.fromEntries(unshared.map(([name, { ref }]) => [name, ref]));
   }
 
-  /** Nothing, if a step that is still running has just removed it. */
+  /** Returns no entry if a running step has just deleted the file. */
   #read(name: string): [string, Buffer][] {
     try {
       return [[name, bytesToSend(this.#path, name)]];
@@ -53,7 +56,7 @@ export class Scratch {
     }
   }
 
-  #stampOf(name: string): string | undefined {
+  #versionOf(name: string): string | undefined {
     try {
       const stats = statSync(join(runFolder(this.#path), name));
       if (stats.isDirectory()) return name.endsWith("/") ? "folder" : undefined;

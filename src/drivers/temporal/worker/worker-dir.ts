@@ -1,4 +1,4 @@
-// A worker's own folder: its clones and caches, which serve it again after a restart, and its copies of runs.
+// A worker's folder on disk. It holds copies of runs, and git clones and caches that are reused after a restart.
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -8,7 +8,7 @@ import { reap } from "../../../process/reap.ts";
 import { Lock } from "../../../store/lock.ts";
 import { Clone } from "../../../workspace/clone.ts";
 
-const nameOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
+const hashOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 export class WorkerDir {
   readonly #folder: string;
@@ -39,15 +39,18 @@ export class WorkerDir {
     }
   }
 
-  cacheFolderOf = (url: string): string => join(this.#folder, "remotes", `${nameOf(url)}.git`);
+  cacheFolderOf = (url: string): string => join(this.#folder, "remotes", `${hashOf(url)}.git`);
 
   runsFolderOf(chain: string): string {
-    return join(this.#folder, "runs", nameOf(chain));
+    return join(this.#folder, "runs", hashOf(chain));
   }
 
-  /** Keeps an attempt's mark for as long as its processes may be alive. */
-  async marked<T>(mark: string, work: () => Promise<T>): Promise<T> {
-    const file = join(this.#folder, "marks", mark);
+  /**
+   * Keeps an attempt's process tag in `marks/` during `work`, so that after a crash the next worker can end its
+   * processes.
+   */
+  async withProcessTag<T>(tag: string, work: () => Promise<T>): Promise<T> {
+    const file = join(this.#folder, "marks", tag);
     writeFileSync(file, "");
     return work().finally(() => rmSync(file, { force: true }));
   }
@@ -55,7 +58,7 @@ export class WorkerDir {
   async withClone<T>(url: string, work: (clone: Clone) => Promise<T>): Promise<T> {
     const clones = this.#clones.get(url) ?? { free: [], count: 0 };
     this.#clones.set(url, clones);
-    const clone = clones.free.pop() ?? new Clone(join(this.#folder, "clones", `${nameOf(url)}-${++clones.count}`));
+    const clone = clones.free.pop() ?? new Clone(join(this.#folder, "clones", `${hashOf(url)}-${++clones.count}`));
     return work(clone).finally(() => clones.free.push(clone));
   }
 }

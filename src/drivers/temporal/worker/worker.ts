@@ -14,18 +14,18 @@ import { stepsQueue } from "../protocol.ts";
 import { connectionOptions, rootCause, serverAt, unreachable } from "../server.ts";
 import { activitiesOf, HEARTBEAT_MS } from "./activities.ts";
 import { WorkerDir } from "./worker-dir.ts";
-import { Workload } from "./workload.ts";
+import { WorkerRegistry } from "./workload.ts";
 
-const TIDY_MS = 60_000;
+const CLEANUP_MS = 60_000;
 const QUIET_MS = 30_000;
-/** As many as a run may have under way, for each must be rejoined at once. */
+/** After a continue-as-new, all of a run's active attempts must be rejoined at once. */
 const MAX_REJOINED = 1000;
 
 export interface WorkerOptions {
   address: string | undefined;
   settings: Settings;
   jobs: number;
-  /** Interrupts the steps, which other workers then take up. */
+  /** Stops the worker and interrupts its steps, which other workers then take over. */
   signal: AbortSignal;
   tell(message: Localized): void;
 }
@@ -34,9 +34,9 @@ function installRuntime(tell: WorkerOptions["tell"]): void {
   const level = process.env.WFE_DEBUG === "1" ? "DEBUG" : "WARN";
   let quietUntil = 0;
   const logger = new DefaultLogger(level, ({ message, meta }) => {
-    // Two of our three pollers have none, by design.
+    // Two of our three Temporal workers run only activities, so this warning is expected.
     if (message.startsWith("No workflows registered")) return;
-    // While the server is away, each poller says so at each of its tries.
+    // While the server is down, every poller logs every retry. One message in a while is enough.
     if (/^gRPC call \w+ retried/.test(message) && Date.now() < quietUntil) return;
     quietUntil = Date.now() + QUIET_MS;
     const text = oneLine(`Temporal: ${message}${meta?.error ? `: ${rootCause(meta.error)}` : ""}`, 300);
@@ -49,34 +49,34 @@ function installRuntime(tell: WorkerOptions["tell"]): void {
 export async function work({ address, settings, jobs, signal, tell }: WorkerOptions): Promise<void> {
   const server = serverAt(address);
   const { namespace, taskQueue } = server;
-  const premises = await WorkerDir.claim();
-  const link = new TemporalConnection(server, premises.cacheFolderOf);
-  await link.hasWorkers();
+  const dir = await WorkerDir.claim();
+  const client = new TemporalConnection(server, dir.cacheFolderOf);
+  await client.hasWorkers();
   installRuntime(tell);
   const connection = await NativeConnection.connect(connectionOptions(server)).catch((error: unknown) => {
     throw unreachable(server, error);
   });
-  // A worker of ours that fails must stop the others, and the steps.
+  // If one of the three Temporal workers fails, this stops the other two and the steps.
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const queue = `${taskQueue}-worker-${randomUUID()}`;
-  const station = { link, premises, settings, owner: engineOwner(), queue, signal: stop.signal, tell };
-  const workload = new Workload(station);
-  const { attempt, rejoin, ...chores } = activitiesOf(station, workload);
+  const context = { connection: client, dir, settings, owner: engineOwner(), queue, signal: stop.signal, tell };
+  const registry = new WorkerRegistry(context);
+  const { attempt, rejoin, ...housekeeping } = activitiesOf(context, registry);
   const shared = {
     connection,
     namespace,
-    dataConverter: link.dataConverter,
+    dataConverter: client.dataConverter,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   };
   const workers = [
     await Worker.create({
       ...shared,
       taskQueue,
-      activities: chores,
+      activities: housekeeping,
       workflowsPath: join(packageFolder(), "dist", "temporal-workflows.js"),
       stickyQueueScheduleToStartTimeout: "3s",
-      // Not among the SDK's public options. At its 5 s, a machine that stalls in a workflow's turn aborts Node.
+      // This option is not public. With its default of 5 s, a machine that stalls during a workflow task aborts Node.
       ...{ isolateExecutionTimeout: "10m" },
     }),
     await Worker.create({
@@ -92,7 +92,10 @@ export async function work({ address, settings, jobs, signal, tell }: WorkerOpti
       maxConcurrentActivityTaskExecutions: MAX_REJOINED,
     }),
   ];
-  const timer = setInterval(() => workload.tidy().catch((error: unknown) => tell(asWfeError(error).what)), TIDY_MS);
+  const timer = setInterval(
+    () => registry.dropFinished().catch((error: unknown) => tell(asWfeError(error).what)),
+    CLEANUP_MS,
+  );
   const shutDown = (): void => {
     stop.abort();
     for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();

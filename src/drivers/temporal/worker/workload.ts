@@ -1,30 +1,30 @@
-// The runs that a worker is at work on, and its attempts in them, each kept until the workflow has heard of its end.
+// Tracks a worker's copies of runs and its attempts. An attempt is kept until the workflow has recorded its end.
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { withoutRepeats } from "../../../messages/words.ts";
 import type { AttemptOffer, RunLocator } from "../protocol.ts";
 import { WorkerAttempt, type WorkerContext } from "./attempt.ts";
-import { Replica } from "./replica.ts";
+import { RunReplica } from "./replica.ts";
 
-/** A run that has given this worker nothing for so long is dropped, and fetched anew if it comes back. */
+/** The copy of a run that has been unused this long is deleted. It is fetched again if it is needed. */
 const IDLE_MS = 600_000;
 const QUERY_MS = 15_000;
 
-export class Workload {
-  readonly #station: WorkerContext;
-  readonly #replicas = new Map<string, { replica: Replica; usedAt: number; users: number }>();
+export class WorkerRegistry {
+  readonly #worker: WorkerContext;
+  readonly #replicas = new Map<string, { replica: RunReplica; usedAt: number; users: number }>();
   readonly #attempts = new Map<string, WorkerAttempt>();
 
-  constructor(station: WorkerContext) {
-    this.#station = station;
+  constructor(worker: WorkerContext) {
+    this.#worker = worker;
   }
 
   async withReplica<T>(
     { locator, chain }: { locator: RunLocator; chain: string },
-    work: (replica: Replica) => Promise<T>,
+    work: (replica: RunReplica) => Promise<T>,
   ): Promise<T> {
-    const { link, premises, tell } = this.#station;
+    const { connection, dir, tell } = this.#worker;
     const kept = this.#replicas.get(chain) ?? {
-      replica: new Replica(link, locator, chain, premises.runsFolderOf(chain), withoutRepeats(tell)),
+      replica: new RunReplica(connection, locator, chain, dir.runsFolderOf(chain), withoutRepeats(tell)),
       usedAt: 0,
       users: 0,
     };
@@ -36,8 +36,8 @@ export class Workload {
     });
   }
 
-  launch(replica: Replica, { offer }: AttemptOffer): WorkerAttempt {
-    const attempt = new WorkerAttempt(this.#station, replica, offer);
+  launch(replica: RunReplica, { offer }: AttemptOffer): WorkerAttempt {
+    const attempt = new WorkerAttempt(this.#worker, replica, offer);
     this.#attempts.set(offer, attempt);
     return attempt;
   }
@@ -46,22 +46,26 @@ export class Workload {
     return this.#attempts.get(offer);
   }
 
-  /** Whether the workflow has no more use for the attempt. False while it cannot be asked. */
+  /** Whether the workflow no longer needs the attempt. False while the server cannot be reached. */
   async isUnwanted(attempt: WorkerAttempt): Promise<boolean> {
-    const { link } = this.#station;
+    const { connection } = this.#worker;
     const { replica } = attempt;
     try {
-      const handle = link.client.workflow.getHandle(replica.locator.workflowId);
-      const { status } = await link.within(QUERY_MS, () => handle.describe());
-      return status.name !== "RUNNING" || !(await link.within(QUERY_MS, () => replica.catchUp())) || attempt.isOver;
+      const handle = connection.client.workflow.getHandle(replica.locator.workflowId);
+      const { status } = await connection.withDeadline(QUERY_MS, () => handle.describe());
+      return (
+        status.name !== "RUNNING" ||
+        !(await connection.withDeadline(QUERY_MS, () => replica.catchUp())) ||
+        attempt.isClosed
+      );
     } catch (error) {
       return error instanceof WorkflowNotFoundError;
     }
   }
 
-  async tidy(): Promise<void> {
+  async dropFinished(): Promise<void> {
     for (const [offer, attempt] of this.#attempts)
-      if (attempt.isDone && (attempt.isOver || (await this.isUnwanted(attempt)))) this.#attempts.delete(offer);
+      if (attempt.isDone && (attempt.isClosed || (await this.isUnwanted(attempt)))) this.#attempts.delete(offer);
     const needed = new Set([...this.#attempts.values()].map(({ replica }) => replica));
     for (const [chain, { replica, usedAt, users }] of this.#replicas) {
       if (users > 0 || needed.has(replica) || Date.now() - usedAt < IDLE_MS) continue;

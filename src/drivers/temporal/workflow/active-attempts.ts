@@ -1,5 +1,5 @@
-// Attempts on workers. The workflow only offers work; a step starts when a worker takes an offer. So a step that waits
-// for a worker is still pending, and one that waits in a run which has paused meanwhile never starts.
+// Tracks the attempts that workers run. The workflow only schedules offers, and a step starts when a worker takes one.
+// So a step that waits for a worker is still pending, and does not start if the run pauses meanwhile.
 import {
   ActivityFailure,
   CancellationScope,
@@ -18,15 +18,14 @@ import {
   stepsQueue,
   type WorkflowInput,
 } from "../protocol.ts";
-import type { WorkflowState } from "./state.ts";
-import { liveness } from "./state.ts";
+import { liveness, type WorkflowState } from "./state.ts";
 
 /** Together they stay well below Temporal's 2,000 pending activities. */
 const MAX_OFFERS = 32;
-const MAX_FLIGHTS = 500;
+const MAX_ACTIVE_ATTEMPTS = 500;
 
-/** The core alone counts tries and minds a step's timeout. */
-const ONCE = {
+/** Temporal must not retry or time out an attempt: `wfe` itself counts tries and enforces the step's timeout. */
+const NO_RETRY = {
   retry: { maximumAttempts: 1 },
   startToCloseTimeout: "365 days",
   heartbeatTimeout: "10s",
@@ -34,7 +33,7 @@ const ONCE = {
 } as const;
 
 /** A worker that has missed its heartbeats is lost if it does not answer within this time either. */
-const REJOIN = "20s";
+const REJOIN_TIMEOUT = "20s";
 
 const wasNotTaken = (error: unknown): boolean =>
   error instanceof ActivityFailure &&
@@ -42,82 +41,89 @@ const wasNotTaken = (error: unknown): boolean =>
   error.cause.timeoutType === "SCHEDULE_TO_START";
 
 export class ActiveAttempts {
-  /** What has come back and is not yet on record, in order. */
-  readonly landings: PendingCompletion[];
-  readonly #ledger: WorkflowState;
-  /** By offer, until its end is on record. */
-  readonly #flights: Map<string, ActiveAttempt>;
+  /** The deliveries that are not yet recorded, oldest first. */
+  readonly completions: PendingCompletion[];
+  readonly #state: WorkflowState;
+  /** An attempt stays here until its end is recorded. */
+  readonly #byOffer: Map<string, ActiveAttempt>;
   readonly #offers = new Set<string>();
   readonly #scopes = new Map<string, CancellationScope>();
   #offered = 0;
 
-  constructor(ledger: WorkflowState, { flights, landings }: WorkflowInput) {
-    this.#ledger = ledger;
-    this.landings = landings;
-    this.#flights = new Map(flights.map((flight) => [flight.offer, flight]));
-    // Activities end with the execution that scheduled them, but the workers go on.
-    const back = new Set(landings.filter(({ isClaim }) => !isClaim).map(({ flight }) => flight.offer));
-    for (const flight of flights)
-      if (!back.has(flight.offer)) void this.#follow(flight.offer, () => this.#rejoin(flight));
+  constructor(state: WorkflowState, { flights: attempts, landings: completions }: WorkflowInput) {
+    this.#state = state;
+    this.completions = completions;
+    this.#byOffer = new Map(attempts.map((attempt) => [attempt.offer, attempt]));
+    // A continue-as-new ends the activities but not the workers' attempts, so those that are still running are
+    // rejoined.
+    const delivered = new Set(completions.filter(({ isClaim }) => !isClaim).map(({ flight }) => flight.offer));
+    for (const attempt of attempts)
+      if (!delivered.has(attempt.offer)) void this.#awaitDelivery(attempt.offer, () => this.#rejoin(attempt));
   }
 
   get all(): ActiveAttempt[] {
-    return [...this.#flights.values()];
+    return [...this.#byOffer.values()];
   }
 
   get size(): number {
-    return this.#flights.size;
+    return this.#byOffer.size;
   }
 
   /** Asks the scheduler what to do now, with these attempts under way. */
   nextActions(limits: Pick<DriverState, "maxStarts" | "maxEvaluations" | "outageRetries">): NextActions {
-    const { run, now: at } = this.#ledger;
-    const maxStarts = Math.min(limits.maxStarts ?? MAX_OFFERS, MAX_FLIGHTS - this.size);
+    const { run, now: at } = this.#state;
+    const maxStarts = Math.min(limits.maxStarts ?? MAX_OFFERS, MAX_ACTIVE_ATTEMPTS - this.size);
     const executing = this.all.map(({ serial }) => serial);
-    return nextActions(run, { ...limits, at, liveness, executing, defaultJobs: MAX_FLIGHTS, maxStarts });
+    return nextActions(run, { ...limits, at, liveness, executing, defaultJobs: MAX_ACTIVE_ATTEMPTS, maxStarts });
   }
 
   /** Schedules activities until `count` of them are waiting for a worker. */
   offer(count: number): void {
-    const { locator, feed } = this.#ledger;
-    const { attempt } = proxyActivities<Activities>({ ...ONCE, taskQueue: stepsQueue(workflowInfo().taskQueue) });
+    const { locator, log } = this.#state;
+    const { attempt } = proxyActivities<Activities>({ ...NO_RETRY, taskQueue: stepsQueue(workflowInfo().taskQueue) });
     while (this.#offers.size < count) {
       const offer = `${workflowInfo().runId}-${++this.#offered}`;
       this.#offers.add(offer);
-      void this.#follow(offer, () => attempt({ locator, chain: feed.cursor.chain, offer }));
+      void this.#awaitDelivery(offer, () => attempt({ locator, chain: log.cursor.chain, offer }));
     }
   }
 
-  /** A worker takes an offer. Gives the serial of its attempt, if there is still a step to start. */
-  begin(taker: Omit<ActiveAttempt, "serial">): number | undefined {
-    const ledger = this.#ledger;
-    if (!this.#offers.delete(taker.offer)) return this.#flights.get(taker.offer)?.serial;
-    ledger.isStirred = true;
+  /**
+   * Starts a step for the worker that took an offer. Returns the attempt's serial, or undefined if no step is ready.
+   */
+  begin(attempt: Omit<ActiveAttempt, "serial">): number | undefined {
+    const state = this.#state;
+    if (!this.#offers.delete(attempt.offer)) return this.#byOffer.get(attempt.offer)?.serial;
+    state.hasChanged = true;
     const [node] = this.nextActions({ maxStarts: 1, maxEvaluations: 0 }).start;
-    if (!node || ledger.submit({ type: "start", step: node.id, owner: taker.owner })) return undefined;
-    this.#flights.set(taker.offer, { ...taker, serial: ledger.run.serial });
-    return ledger.run.serial;
+    if (!node || state.submit({ type: "start", step: node.id, owner: attempt.owner })) return undefined;
+    this.#byOffer.set(attempt.offer, { ...attempt, serial: state.run.serial });
+    return state.run.serial;
   }
 
   claim(offer: string, delivery: AttemptDelivery): void {
-    const flight = this.#flights.get(offer);
-    const isKnown = this.landings.some((landing) => landing.flight.offer === offer);
-    if (!flight || isKnown || nodeOfAttempt(this.#ledger.run, flight.serial)?.progress.claim) return;
-    this.landings.push({ flight, delivery, isClaim: true });
-    this.#ledger.isStirred = true;
+    const attempt = this.#byOffer.get(offer);
+    const isKnown = this.completions.some((completion) => completion.flight.offer === offer);
+    if (!attempt || isKnown || nodeOfAttempt(this.#state.run, attempt.serial)?.progress.claim) return;
+    this.completions.push({ flight: attempt, delivery, isClaim: true });
+    this.#state.hasChanged = true;
   }
 
-  landed({ offer }: ActiveAttempt): void {
-    this.#flights.delete(offer);
+  remove({ offer }: ActiveAttempt): void {
+    this.#byOffer.delete(offer);
   }
 
   stop(serials: number[]): void {
-    for (const { offer, serial } of this.#flights.values())
+    for (const { offer, serial } of this.#byOffer.values())
       if (serials.includes(serial)) this.#scopes.get(offer)?.cancel();
   }
 
   #rejoin({ offer, queue }: ActiveAttempt): Promise<AttemptDelivery | null> {
-    return proxyActivities<Activities>({ ...ONCE, taskQueue: queue, scheduleToStartTimeout: REJOIN }).rejoin(offer);
+    return proxyActivities<Activities>({
+      ...NO_RETRY,
+      taskQueue: queue,
+      scheduleToStartTimeout: REJOIN_TIMEOUT,
+    }).rejoin(offer);
   }
 
   /** Missed heartbeats may be the server's fault, so the worker is asked before its attempt is given up. */
@@ -130,20 +136,20 @@ export class ActiveAttempts {
       } catch (error) {
         // An activity that keeps failing at once must not fill the history.
         if (!(error instanceof ActivityFailure && error.cause instanceof TimeoutFailure)) await sleep("2s");
-        const flight = this.#flights.get(offer);
-        if (!flight || wasNotTaken(error) || !nodeOfAttempt(this.#ledger.run, flight.serial)) return null;
-        ask = () => this.#rejoin(flight);
+        const attempt = this.#byOffer.get(offer);
+        if (!attempt || wasNotTaken(error) || !nodeOfAttempt(this.#state.run, attempt.serial)) return null;
+        ask = () => this.#rejoin(attempt);
       }
     }
   }
 
-  async #follow(offer: string, first: () => Promise<AttemptDelivery | null>): Promise<void> {
-    const { locator } = this.#ledger;
+  async #awaitDelivery(offer: string, first: () => Promise<AttemptDelivery | null>): Promise<void> {
+    const { locator } = this.#state;
     const delivery = (await this.#deliveryOf(offer, first)) ?? { locator, ending: { end: "interrupted" } };
     this.#scopes.delete(offer);
     this.#offers.delete(offer);
-    const flight = this.#flights.get(offer);
-    if (flight) this.landings.push({ flight, delivery });
-    this.#ledger.isStirred = true;
+    const attempt = this.#byOffer.get(offer);
+    if (attempt) this.completions.push({ flight: attempt, delivery });
+    this.#state.hasChanged = true;
   }
 }

@@ -1,4 +1,4 @@
-// The driver for many machines. It keeps no rule of a run: it submits requests to the core, as the local one does.
+// The Temporal driver. Like the local one, it asks the core's scheduler what to do, and carries that out.
 import { allHandlersFinished, condition, continueAsNew, sleep, workflowInfo } from "@temporalio/workflow";
 import { NEVER, type NextActions, type OutageRetries } from "../../../core/schedule.ts";
 import { toState } from "../../../core/state.ts";
@@ -9,74 +9,81 @@ import { recordCompletions } from "./completions.ts";
 import { housekeeping, notify } from "./housekeeping.ts";
 import { WorkflowState } from "./state.ts";
 
-const MAX_OPENED_AT_ONCE = 500;
+const MAX_EVALUATIONS = 500;
 
-type BackgroundTask = "land" | "open" | "notify" | "archive";
+type BackgroundTask = "record" | "evaluate" | "notify" | "archive";
 
 export class TemporalDriver {
-  readonly ledger: WorkflowState;
-  readonly flights: ActiveAttempts;
-  /** One of each kind at a time. */
-  readonly #chores = new Set<BackgroundTask>();
+  readonly state: WorkflowState;
+  readonly attempts: ActiveAttempts;
+  /** At most one task of each kind runs at a time. */
+  readonly #runningTasks = new Set<BackgroundTask>();
   readonly #firstPosition: number;
   #isArchived = false;
-  #alarm = NEVER;
+  #timerAt = NEVER;
   #outageRetries: OutageRetries = { count: 0, unfinished: 0 };
 
   constructor(start: WorkflowInput) {
-    this.ledger = new WorkflowState(start);
-    this.flights = new ActiveAttempts(this.ledger, start);
-    this.#firstPosition = this.ledger.feed.cursor.position;
+    this.state = new WorkflowState(start);
+    this.attempts = new ActiveAttempts(this.state, start);
+    this.#firstPosition = this.state.log.cursor.position;
   }
 
-  /** Goes on through pauses, until the run has completed or failed. Gives the whole feed, which then needs no worker. */
+  /**
+   * Runs until the run has completed or failed, waiting through pauses. Returns the whole replication log, so that
+   * clients can read a finished run without a worker.
+   */
   async drive(): Promise<LogPage> {
-    const { ledger, flights } = this;
+    const { state, attempts } = this;
     for (;;) {
-      const isLong = workflowInfo().continueAsNewSuggested && ledger.feed.cursor.position > this.#firstPosition;
-      if (isLong && !this.#isArchived) this.#do("archive", () => this.#archive());
-      if (this.#isArchived) this.#tell();
+      const isLong = workflowInfo().continueAsNewSuggested && state.log.cursor.position > this.#firstPosition;
+      if (isLong && !this.#isArchived) this.#startTask("archive", () => this.#archive());
+      if (this.#isArchived) this.#notify();
       else this.#turn();
-      ledger.isStirred = false;
-      if (this.#chores.size === 0 && allHandlersFinished()) {
-        if (flights.size === 0 && isFinished(statusOf(ledger.run))) return ledger.feed.whole();
+      state.hasChanged = false;
+      if (this.#runningTasks.size === 0 && allHandlersFinished()) {
+        if (attempts.size === 0 && isFinished(statusOf(state.run))) return state.log.whole();
         if (this.#isArchived) return this.#continueAsNew();
       }
-      await condition(() => ledger.isStirred);
+      await condition(() => state.hasChanged);
     }
   }
 
   #turn(): void {
-    const { ledger, flights } = this;
-    this.#do("land", () => recordCompletions(ledger, flights));
+    const { state, attempts } = this;
+    this.#startTask("record", () => recordCompletions(state, attempts));
     const actions = this.#nextActions();
-    if (actions.evaluate.length > 0) this.#do("open", () => this.#evaluate(actions.evaluate.map(({ id }) => id)));
-    flights.offer(actions.start.length);
+    if (actions.evaluate.length > 0)
+      this.#startTask("evaluate", () => this.#evaluate(actions.evaluate.map(({ id }) => id)));
+    attempts.offer(actions.start.length);
     this.#wakeAt(actions.wakeAt);
-    flights.stop(actions.stop);
-    this.#tell();
+    attempts.stop(actions.stop);
+    this.#notify();
   }
 
   /** Resumes the run first, if the wait for a provider is over. */
   #nextActions(): NextActions {
-    const actions = this.flights.nextActions({
-      maxEvaluations: this.#chores.has("open") ? 0 : MAX_OPENED_AT_ONCE,
-      outageRetries: backendOf(this.ledger.run).wait ? this.#outageRetries : undefined,
+    const actions = this.attempts.nextActions({
+      maxEvaluations: this.#runningTasks.has("evaluate") ? 0 : MAX_EVALUATIONS,
+      outageRetries: backendOf(this.state.run).wait ? this.#outageRetries : undefined,
     });
     if (!actions.resume) return actions;
     this.#outageRetries = actions.resume;
-    this.ledger.submit({ type: "resume" });
+    this.state.submit({ type: "resume" });
     return this.#nextActions();
   }
 
-  /** A chore that fails comes round again, if it is still due. */
-  #do(chore: BackgroundTask, work: () => Promise<unknown> | undefined): void {
-    const working = this.#chores.has(chore) ? undefined : work();
+  /**
+   * Starts a task unless one of its kind is running. A task whose activity fails is started again on a later turn, if
+   * still needed.
+   */
+  #startTask(task: BackgroundTask, work: () => Promise<unknown> | undefined): void {
+    const working = this.#runningTasks.has(task) ? undefined : work();
     if (!working) return;
-    this.#chores.add(chore);
+    this.#runningTasks.add(task);
     const done = (): void => {
-      this.#chores.delete(chore);
-      this.ledger.isStirred = true;
+      this.#runningTasks.delete(task);
+      this.state.hasChanged = true;
     };
     working.then(done, (error: unknown) => {
       if ((error as Error).name !== "ActivityFailure") throw error;
@@ -84,49 +91,41 @@ export class TemporalDriver {
     });
   }
 
-  #tell(): void {
-    const { ledger } = this;
-    this.#do("notify", () => {
-      const occasion = ledger.occasions.shift();
-      return occasion && notify({ ...ledger.bookmark, occasion });
+  #notify(): void {
+    const { state } = this;
+    this.#startTask("notify", () => {
+      const occasion = state.pendingNotifications.shift();
+      return occasion && notify({ ...state.offset, occasion });
     });
   }
 
   /** Expressions may read files and git, so an activity evaluates them. */
   async #evaluate(steps: string[]): Promise<void> {
-    const { requests } = await housekeeping.open({ ...this.ledger.bookmark, steps });
-    for (const request of requests) this.ledger.submit(request);
+    const { requests } = await housekeeping.open({ ...this.state.offset, steps });
+    for (const request of requests) this.state.submit(request);
   }
 
   #wakeAt(time: number): void {
-    if (time >= this.#alarm) return;
-    this.#alarm = time;
-    void sleep(Math.max(1, time - this.ledger.now)).then(() => {
-      this.#alarm = NEVER;
-      this.ledger.isStirred = true;
+    if (time >= this.#timerAt) return;
+    this.#timerAt = time;
+    void sleep(Math.max(1, time - this.state.now)).then(() => {
+      this.#timerAt = NEVER;
+      this.state.hasChanged = true;
     });
   }
 
   async #archive(): Promise<void> {
-    const { feed, locator } = this.ledger;
-    const { items, end } = feed.whole();
-    feed.archived({ end, ref: await housekeeping.archive({ locator, items }) });
+    const { log, locator } = this.state;
+    const { items, end } = log.whole();
+    log.archived({ end, ref: await housekeeping.archive({ locator, items }) });
     this.#isArchived = true;
   }
 
-  /** Steps that are under way are not waited for: the next execution rejoins them. */
+  /** Does not wait for running steps: the next execution rejoins them. */
   #continueAsNew(): Promise<never> {
-    const { ledger, flights } = this;
-    const { locator, chain, archives, items } = ledger.feed.whole();
-    const [state, { landings }] = [toState(ledger.run), flights];
-    return continueAsNew({
-      locator,
-      chain,
-      state,
-      archives,
-      items,
-      flights: flights.all,
-      landings,
-    } satisfies WorkflowInput);
+    const { locator, chain, archives, items } = this.state.log.whole();
+    const { all: flights, completions: landings } = this.attempts;
+    const state = toState(this.state.run);
+    return continueAsNew({ locator, chain, state, archives, items, flights, landings } satisfies WorkflowInput);
   }
 }

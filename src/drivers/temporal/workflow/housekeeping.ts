@@ -8,4 +8,5 @@ export const housekeeping = proxyActivities<Pick<Activities, "open" | "merge" | 
   retry: { maximumAttempts: 8, maximumInterval: "30s" },
 });
 
+/** Never retried, so that a user is not notified twice. */
 export const { notify } = proxyActivities<Activities>({ startToCloseTimeout: "30s", retry: { maximumAttempts: 1 } });

@@ -1,14 +1,14 @@
 import type { LogArchive, LogCursor, LogItem, LogPage, RunLocator, WorkflowInput } from "../protocol.ts";
 
-/** Characters of a page, unless one item has more. Most pages then travel as they are. */
-const PAGE = 100_000;
+/** A page ends once it has this many characters, so that most pages need not go through the blob store. */
+const PAGE_LENGTH = 100_000;
 
-/** The run's journal and files, as far as this execution of the workflow holds them, and where the rest lies. */
+/** The run's journal and files in order: the recent items in memory, and refs to the archives of the older ones. */
 export class ReplicationLog {
   readonly #locator: RunLocator;
   readonly #chain: string;
   readonly #archives: LogArchive[];
-  /** As JSON, for events share objects with the run, which changes them. */
+  /** Kept as JSON, because events share objects with the run, which later changes them. */
   #items: string[];
 
   constructor({ locator, chain, archives, items }: WorkflowInput) {
@@ -30,11 +30,11 @@ export class ReplicationLog {
     this.#items.push(JSON.stringify(item));
   }
 
-  /** What comes after a mirror's cursor. */
-  page(cursor: LogCursor, withRecords: boolean, room = PAGE): LogPage {
+  /** The items after a reader's cursor. */
+  page(cursor: LogCursor, withRecords: boolean, maxLength = PAGE_LENGTH): LogPage {
     const position = cursor.chain === this.#chain ? cursor.position : 0;
     const items: LogItem[] = [];
-    let [at, left] = [Math.max(0, position - this.#start), room];
+    let [at, left] = [Math.max(0, position - this.#start), maxLength];
     for (; at < this.#items.length && left > 0; at++) {
       const item: LogItem = JSON.parse(this.#items[at] as string);
       if (!withRecords) item.records = undefined;
@@ -50,7 +50,7 @@ export class ReplicationLog {
     return this.page({ chain: this.#chain, position: 0 }, true, Number.POSITIVE_INFINITY);
   }
 
-  /** The depot now has the items before `end`. */
+  /** Drops the items that `archive` now holds. */
   archived(archive: LogArchive): void {
     this.#items = this.#items.slice(archive.end - this.#start);
     this.#archives.push(archive);

@@ -6,30 +6,30 @@ import type { NotifyEvent } from "../../../core/status.ts";
 import type { LogOffset, RunLocator, WorkflowInput } from "../protocol.ts";
 import { ReplicationLog } from "./replication-log.ts";
 
-// Every attempt on record has a flight, and its end is submitted as soon as its worker is found to be lost.
+// Every open attempt counts as alive: the workflow records an attempt's end as soon as it finds the worker lost.
 export const liveness: Now["liveness"] = () => "alive";
 
 /** The run inside the workflow: what a `RunStore` is to the local driver. Temporal makes its changes durable. */
 export class WorkflowState {
   readonly run: Run;
-  readonly feed: ReplicationLog;
+  readonly log: ReplicationLog;
   readonly locator: RunLocator;
-  /** Something has happened that the driver has not looked at. */
-  isStirred = false;
-  /** What `notify` has not been told yet. */
-  readonly occasions: NotifyEvent[] = [];
+  /** Wakes the driver's loop, which resets it. */
+  hasChanged = false;
+  /** Events for which the `notify` program has yet to run. */
+  readonly pendingNotifications: NotifyEvent[] = [];
 
   constructor(start: WorkflowInput) {
-    this.feed = new ReplicationLog(start);
+    this.log = new ReplicationLog(start);
     this.run = fromState(start.state);
     this.locator = start.locator;
   }
 
-  get bookmark(): LogOffset {
-    return { locator: this.locator, ...this.feed.cursor };
+  get offset(): LogOffset {
+    return { locator: this.locator, ...this.log.cursor };
   }
 
-  /** The workflow's clock is that of its history. */
+  /** Inside a workflow, `Date.now()` comes from the history, and so is the same on replay. */
   get now(): number {
     return Math.max(Date.now(), this.run.updatedAt);
   }
@@ -40,9 +40,9 @@ export class WorkflowState {
     if ("refusal" in outcome) return outcome.refusal;
     const { events, notify } = outcome;
     if (events.length === 0) return undefined;
-    this.feed.add({ entry: { seq: run.seq, at, events } });
-    this.isStirred = true;
-    if (notify) this.occasions.push(notify);
+    this.log.add({ entry: { seq: run.seq, at, events } });
+    this.hasChanged = true;
+    if (notify) this.pendingNotifications.push(notify);
     return undefined;
   }
 }

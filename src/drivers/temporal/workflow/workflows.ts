@@ -11,49 +11,51 @@ type HandlerResult<Name extends keyof WorkflowMessages> = ReturnType<WorkflowMes
 const update = <Name extends keyof WorkflowMessages>(name: Name) =>
   defineUpdate<HandlerResult<Name>, HandlerArguments<Name>, string>(name);
 
-const FROM_PEOPLE = ["answer", "resume", "cancel", "configure"];
+const USER_REQUESTS = ["answer", "resume", "cancel", "configure"];
 
-/** Refused before it enters the history, where a request that the core cannot read would halt the workflow. */
+/**
+ * Rejects other requests before they enter the history, where one that the core cannot read would halt the workflow.
+ */
 function validator({ requests }: HandlerArguments<"request">[0]): void {
-  if (!requests.every(({ type }) => FROM_PEOPLE.includes(type)))
-    throw new Error(`Only ${FROM_PEOPLE} can be requested.`);
+  if (!requests.every(({ type }) => USER_REQUESTS.includes(type)))
+    throw new Error(`Only ${USER_REQUESTS} can be requested.`);
 }
 
-function listen({ ledger, flights }: TemporalDriver): void {
-  const { feed, run } = ledger;
-  const request: WorkflowMessages["request"] = ({ requests, files }) => {
+function setHandlers({ state, attempts }: TemporalDriver): void {
+  const { log, run } = state;
+  const onRequest: WorkflowMessages["request"] = ({ requests, files }) => {
     const before = run.seq;
-    if (files) feed.add({ files });
-    for (const wanted of requests) {
-      const refusal = ledger.submit(wanted);
+    if (files) log.add({ files });
+    for (const request of requests) {
+      const refusal = state.submit(request);
       if (refusal) return { refusal, changed: run.seq !== before };
     }
     return { changed: run.seq !== before };
   };
-  setHandler(update("request"), request, { validator });
-  setHandler(update("begin"), ({ cursor, ...taker }) => {
-    const serial = flights.begin(taker);
-    return serial === undefined ? null : { ...feed.page(cursor, false), serial };
+  setHandler(update("request"), onRequest, { validator });
+  setHandler(update("begin"), ({ cursor, ...attempt }) => {
+    const serial = attempts.begin(attempt);
+    return serial === undefined ? null : { ...log.page(cursor, false), serial };
   });
   setHandler(defineSignal<HandlerArguments<"note">>("note"), ({ serial, provider, model }) => {
     const step = nodeOfAttempt(run, serial)?.id;
-    if (step !== undefined) ledger.submit({ type: "note", step, serial, provider, model });
+    if (step !== undefined) state.submit({ type: "note", step, serial, provider, model });
   });
   setHandler(defineSignal<HandlerArguments<"claim">>("claim"), ({ offer, ...delivery }) =>
-    flights.claim(offer, delivery),
+    attempts.claim(offer, delivery),
   );
   setHandler(defineQuery<LogPage, HandlerArguments<"feed">>("feed"), ({ cursor, withRecords }) =>
-    feed.page(cursor, withRecords),
+    log.page(cursor, withRecords),
   );
 }
 
-/** One run. Cancelling the workflow in Temporal cancels the run, which still waits for its steps to stop. */
+/** The workflow of one run. Cancelling it in Temporal cancels the run, which still waits for its steps to stop. */
 export function wfeRun(start: WorkflowInput): Promise<LogPage> {
   const { cancelRequested } = CancellationScope.current();
   return CancellationScope.nonCancellable(() => {
     const driver = new TemporalDriver(start);
-    listen(driver);
-    cancelRequested.catch(() => driver.ledger.submit({ type: "cancel", reason: "Temporal" }));
+    setHandlers(driver);
+    cancelRequested.catch(() => driver.state.submit({ type: "cancel", reason: "Temporal" }));
     return driver.drive();
   });
 }
