@@ -1,5 +1,5 @@
-// What the hooks remember about one Claude Code process, which outlives `/clear` and compaction. Each fact is a small
-// file: hooks run side by side, and can tell from a missing file that an event is none of theirs.
+// What the hooks remember about one Claude Code process, across `/clear` and compaction. Each fact is a small file,
+// because hooks run side by side, and a missing file tells them cheaply that an event does not concern wfe.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { shortHash } from "../files/hash.ts";
@@ -15,32 +15,37 @@ export interface AgentLaunchRecord {
   call: string;
   path: string;
   serial: number;
-  /** The subagent that made the call, where it was not the root. */
+  /** The subagent that made the call, unless the main conversation did. */
   caller?: string;
 }
 
+/** The kinds of fact, each with the type of its value. A fact is stored under its kind and a key. */
 interface HookState {
-  /** By the hash of its path: the path of a run that this conversation drives. */
+  /** By the hash of the path: the path of a run that this conversation drives. */
   run: string;
   /** By the id of the call. */
   launch: AgentLaunchRecord;
   /** By the id of a background agent: the id of the call that launched it. */
   agent: string;
-  /** By the id of the call: the agent's last message, until the root hears that it is done. */
+  /** By the id of the call: the agent's last message, kept until the main conversation is told that the agent is done. */
   answer: string;
-  /** By `attemptKey`: the id of the latest call for it. Claude Code may yet refuse that call. */
+  /**
+   * By `attemptKey`: the id of the latest call of the Agent tool for the attempt. Claude Code may yet refuse that call.
+   */
   call: string;
   /** The conversation's commands run in Claude Code's sandbox. */
   sandboxed: true;
-  /** By `attemptKey`: its agent is at work in the background; the model was reminded of it, or told to wait after it. */
+  /** By `attemptKey`: the attempt's agent is at work in the background. */
   launched: true;
+  /** By `attemptKey`: the model has been reminded to launch the attempt. */
   reminded: true;
+  /** By the `attemptKey` of the run's latest attempt: the model has been told to wait for the engine's work. */
   awaited: true;
 }
 
-const KEPT_MS = 30 * 24 * 3600 * 1000;
+const MAX_AGE_MS = 30 * 24 * 3600 * 1000;
 
-/** Of the Claude Code that called. Without one it is no number, and so equals no pid. */
+/** The pid of the calling Claude Code. Outside Claude Code it is NaN, which equals no pid. */
 export const claudePid = (): number => Number(process.env.CLAUDE_PID);
 
 export const hookStateFolder = (): string =>
@@ -71,7 +76,7 @@ export function setHookState<Kind extends keyof HookState>(kind: Kind, key: stri
   writeAtomically(fileOf(kind, key), JSON.stringify(value));
 }
 
-/** True for the first caller alone. */
+/** Sets a flag. Of several hooks that try at once, only the first gets true. */
 export function setHookStateOnce(kind: "reminded" | "awaited", key: string): boolean {
   ensureFolder();
   try {
@@ -98,8 +103,10 @@ export const follow = (path: string): void => setHookState("run", shortHash(path
 
 export const unfollow = (path: string): void => dropHookState("run", shortHash(path));
 
-/** A run that has stopped goes on only at the user's word, so the hooks let go of it. */
-export function followAsNeeded({ run_path, status }: { run_path: string; status: string }): void {
+/**
+ * Follows a running run. A run that has paused or ended goes on only if the user asks, so the hooks stop following it.
+ */
+export function followWhileRunning({ run_path, status }: { run_path: string; status: string }): void {
   (status === "running" ? follow : unfollow)(run_path);
 }
 
@@ -109,11 +116,11 @@ export function noteSandbox(isOn: boolean): void {
   else dropHookState("sandboxed", "");
 }
 
-/** Removes the marks of processes that have long been silent. */
+/** Removes the state of Claude Code processes that have written none for 30 days. */
 export function clearOldHookState(): void {
   const all = dirname(hookStateFolder());
   for (const folder of existsSync(all) ? readdirSync(all).map((name) => join(all, name)) : []) {
     const changed = statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (changed < Date.now() - KEPT_MS) rmSync(folder, { recursive: true, force: true });
+    if (changed < Date.now() - MAX_AGE_MS) rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -1,4 +1,4 @@
-// What `plan`, `graph` and `test` share: a template loaded as a run would load it, and a page of text.
+// What `plan`, `graph` and `test` share: loading a template as a run would, and printing styled text.
 import type { StyledText } from "../authoring/traits.ts";
 import { wfeHome } from "../files/places.ts";
 import { oneLine } from "../messages/text.ts";
@@ -9,8 +9,8 @@ import { type LoadedTemplate, loadTemplate } from "../template/load.ts";
 import { printLines, span, surfaceOf } from "../terminal/paint.ts";
 import type { Output } from "./output.ts";
 
-/** `typed` is what the user wrote, whose language counts where none is set. */
-export async function whereOf(typed: string[], out: Output): Promise<TemplateSearch> {
+/** Where to look for templates. If no language is set, the output takes the language of the `typed` arguments. */
+export async function templateSearchOf(typed: string[], out: Output): Promise<TemplateSearch> {
   const home = wfeHome();
   const { language } = await loadSettings(home, out.tell);
   out.speak(chooseLanguage(language, typed));

@@ -2,11 +2,17 @@ import type { Localized } from "../messages/words.ts";
 import type { Output } from "./output.ts";
 
 export interface Flag {
-  /** What follows the flag, as in the help: `<n>`. A switch has none; `[address]` may be left out. */
+  /** The value's placeholder in the help, such as `<n>`. A switch has none. Square brackets mark an optional value. */
   value?: string;
   short?: string;
   repeats?: boolean;
   help: Localized;
+}
+
+interface NumberBounds {
+  least?: number;
+  /** Without this, only whole numbers are allowed. */
+  fractional?: boolean;
 }
 
 /** The flags that were given. */
@@ -14,28 +20,33 @@ export interface Flags {
   has(name: string): boolean;
   text(name: string): string | undefined;
   all(name: string): string[];
-  /** Refuses anything but a number of at least `least`; a whole one unless `fractional`. */
-  number(name: string, bounds?: { least?: number; fractional?: boolean }): number | undefined;
+  /** Throws a usage error unless the value is a number within `bounds`. */
+  number(name: string, bounds?: NumberBounds): number | undefined;
 }
 
 export interface Call {
-  /** As many as `usage` allows. */
+  /** The positional arguments. Their number has been checked against the command's `usage`. */
   args: string[];
   flags: Flags;
   out: Output;
 }
 
-/** Each file of `commands/` exports one as `command`, and the file's name is the command's. */
+/** A subcommand of `wfe`. Each file in `commands/` exports one as `command`, and the file's name is its name. */
 export interface Command {
-  /** Its heading in `wfe --help`. `internal` ones are not listed. */
+  /** The heading under which `wfe --help` lists the command. `internal` commands are not listed. */
   group: "run" | "inspect" | "author" | "setup" | "serve" | "agent" | "internal";
-  /** Its arguments: `<needed>`, `[optional]`, `[many…]`. Their number is checked, and completion reads their names. */
+  /**
+   * The arguments, as `<needed>`, `[optional]` and `[many…]`. Their number is checked, and Tab completion reads their
+   * names.
+   */
   usage: string;
   summary: Localized;
   example: string;
-  /** Without flags, a command takes dash-led text as it is, and starts without reading the settings. */
+  /**
+   * A command with no `flags` takes text that starts with a dash as an argument, and does not read the settings first.
+   */
   flags?: Record<string, Flag>;
-  /** Gives the exit status. */
+  /** Returns the exit status. */
   run(call: Call): Promise<number> | number;
 }
 

@@ -1,4 +1,4 @@
-// What `run`, `resume` and `show --watch` do with a run: drive or follow it, show its course, and say how it ended.
+// For `run`, `resume` and `show --watch`: drives or follows a run, shows its progress, and says how it ended.
 
 import { isatty } from "node:tty";
 import { isInOutage } from "../core/schedule.ts";
@@ -19,10 +19,10 @@ import { runView } from "../views/status.ts";
 import type { Call } from "./command.ts";
 import { untilInterrupted } from "./signals.ts";
 
-const EXIT_OF = { completed: EXIT.done, failed: EXIT.failed, paused: EXIT.paused, running: EXIT.paused };
-/** On a screen, a result must not push the summary out of sight. A pipe gets all of it. */
-const SHOWN_OF_RESULT = /^(?:.*\n){0,15}.*/;
-const LONGEST_SHOWN = 2000;
+const EXIT_BY_STATUS = { completed: EXIT.done, failed: EXIT.failed, paused: EXIT.paused, running: EXIT.paused };
+/** On a terminal only a result's first lines are shown, so that the summary stays in sight. A pipe gets all of it. */
+const FIRST_LINES = /^(?:.*\n){0,15}.*/;
+const MAX_SHOWN_CHARS = 2000;
 
 const HANDED_OVER = {
   temporal: words("Running on Temporal.", "已在 Temporal 上运行。"),
@@ -38,33 +38,33 @@ const printJson = (store: RunStore, { out }: Call): void => out.json(runView(sto
 function printResult({ path, run }: RunStore, { out }: Call): void {
   const whole = finalResult(path, run);
   if (!whole) return;
-  const start = SHOWN_OF_RESULT.exec(whole.slice(0, LONGEST_SHOWN).replaceAll("\r", ""))?.[0] ?? "";
+  const start = FIRST_LINES.exec(whole.slice(0, MAX_SHOWN_CHARS).replaceAll("\r", ""))?.[0] ?? "";
   out.print(isatty(1) ? `${start}${start.length < whole.replaceAll("\r", "").length ? "\n…" : ""}\n` : whole);
 }
 
-interface Showing {
-  /** This process drives the run, and does not only watch it. */
+interface ShowRunOptions {
+  /** True if this process drives the run, and false if it only watches. */
   drives: boolean;
   /** What to say after Ctrl-C. */
   interruption: Localized;
-  /** Returns once the run is at rest, or the signal has fired. */
+  /** Drives or follows the run until it ends or pauses, or the signal fires. */
   work(signal: AbortSignal, view: View): Promise<void>;
 }
 
-async function show(store: RunStore, call: Call, { drives, interruption, work }: Showing): Promise<number> {
+async function show(store: RunStore, call: Call, { drives, interruption, work }: ShowRunOptions): Promise<number> {
   const { flags, out } = call;
   const view = await openView(store, out, drives);
   const interrupted = await untilInterrupted((signal) => work(signal, view).finally(() => view.close()));
   const status = statusOf(store.run);
-  const isCutShort = interrupted && status !== "completed";
+  const wasInterrupted = interrupted && status !== "completed";
   if (status === "completed" && !flags.has("json")) printResult(store, call);
   if (status === "completed" && !view.isLive) out.tell(completedWords(store.run));
-  for (const line of isCutShort ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
+  for (const line of wasInterrupted ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
   if (flags.has("json")) printJson(store, call);
-  return isCutShort ? EXIT.interrupted : EXIT_OF[status];
+  return wasInterrupted ? EXIT.interrupted : EXIT_BY_STATUS[status];
 }
 
-/** Waits while only approvals can move the run and the user may give one. */
+/** Waits while the run needs only an approval and the view is still asking the user for it. */
 async function awaitAnswer(store: RunStore, view: View, signal: AbortSignal): Promise<void> {
   while (reasonOf(store.run)?.kind === "approval" && view.isAsking() && !signal.aborted) await catchUpLater(store);
 }
@@ -101,7 +101,7 @@ export async function driveAndShow(
   });
 }
 
-/** Shows a run that something else drives until it ends or pauses. Gives the exit status. */
+/** Shows a run that something else drives until it ends or pauses. Returns the exit status. */
 export function watchRun(store: RunStore, call: Call): Promise<number> {
   const watch = watchCommand(store);
   return show(store, call, {

@@ -5,7 +5,6 @@ import { didYouMean, nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { wrap } from "../terminal/width.ts";
 import type { Command } from "./command.ts";
-import { speakAsSet } from "./language.ts";
 import type { Output } from "./output.ts";
 
 const HEADINGS: [Command["group"], Localized][] = [
@@ -18,11 +17,11 @@ const HEADINGS: [Command["group"], Localized][] = [
 ];
 
 const WIDTH = 80;
-const WIDEST_NAME = 22;
+const MAX_NAME_WIDTH = 22;
 
-/** Names on the left; a name that is too long for that has a line of its own. */
+/** Lays out two columns: names and their texts. A name that is too long for its column gets a line of its own. */
 function columns(rows: [string, string][], names = rows.map(([name]) => name)): string {
-  const width = Math.max(0, ...names.map((name) => name.length).filter((length) => length <= WIDEST_NAME));
+  const width = Math.max(0, ...names.map((name) => name.length).filter((length) => length <= MAX_NAME_WIDTH));
   const below = `\n${" ".repeat(width + 4)}`;
   const lines = rows.map(([name, text]) => {
     const start = name.length > width ? name + below : name.padEnd(width + 2);
@@ -50,12 +49,12 @@ async function overview(out: Output): Promise<string> {
 }
 
 export async function showHelp(name: string, command: Command, out: Output): Promise<number> {
-  await speakAsSet(out);
+  await out.useConfiguredLanguage();
   const flags = Object.entries(command.flags ?? {}).map(([flag, { short, value, help }]): [string, string] => [
     `${short ? `-${short}, ` : ""}--${flag}${value ? ` ${value}` : ""}`,
     out.text(help),
   ]);
-  // An example is never folded, for it may be copied.
+  // An example is never wrapped, because users copy it.
   const indent = command.example.split("\n").some((line) => line.length + 2 > WIDTH) ? "" : "  ";
   const parts = [
     `wfe ${name} ${command.usage}`.trimEnd(),
@@ -75,9 +74,9 @@ export function wrongUsage(name: string, { usage, example }: Command): WfeError 
   );
 }
 
-/** Answers a first word that names no command: a call for help, for the version, or a slip. */
+/** Handles a first argument that is no command: a request for help or the version, or a typo. */
 export async function withoutCommand(word: string, [topic = ""]: string[], out: Output): Promise<number> {
-  await speakAsSet(out);
+  await out.useConfiguredLanguage();
   if (["--version", "-v", "version"].includes(word)) {
     out.print(packageVersion());
     return EXIT.done;

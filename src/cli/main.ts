@@ -1,3 +1,4 @@
+// The CLI's entry point: loads the named command, parses its arguments, runs it and sets the exit status.
 import { commands } from "virtual:commands";
 import { asWfeError, EXIT, explain } from "../messages/error.ts";
 import type { Flags } from "./command.ts";
@@ -6,7 +7,7 @@ import { Output } from "./output.ts";
 const NO_FLAGS: Flags = { has: () => false, text: () => undefined, all: () => [], number: () => undefined };
 
 /** Whether `usage` allows this many arguments. */
-function fits(usage: string, count: number): boolean {
+function allowsArgumentCount(usage: string, count: number): boolean {
   const names = usage.split(" ").filter(Boolean);
   return count >= names.filter((name) => name.startsWith("<")).length && (count <= names.length || usage.includes("…"));
 }
@@ -16,20 +17,21 @@ async function main([name = "", ...rest]: string[], out: Output): Promise<number
   if (!load) return (await import("./help.ts")).withoutCommand(name, rest, out);
   const { command } = await load();
   if (rest[0] === "--help" || rest[0] === "-h") return (await import("./help.ts")).showHelp(name, command, out);
-  // A command that always prints JSON takes `--json` too, unless that could be its text.
+  // A command without flags always prints JSON, so `--json` is ignored, unless it could be part of a free text.
   const call = command.flags
-    ? await (await import("./flags.ts")).readCall(name, command, rest, out)
+    ? await (await import("./parse-flags.ts")).parseCommandLine(name, command, rest, out)
     : { args: command.usage.includes("…") ? rest : rest.filter((word) => word !== "--json"), flags: NO_FLAGS, out };
   if (call.flags.has("help")) return (await import("./help.ts")).showHelp(name, command, out);
-  if (!fits(command.usage, call.args.length)) throw (await import("./help.ts")).wrongUsage(name, command);
+  if (!allowsArgumentCount(command.usage, call.args.length))
+    throw (await import("./help.ts")).wrongUsage(name, command);
   const status = await command.run(call);
-  // All that these wrote is written, and tearing Node down in good order would add a twentieth to their time.
+  // These commands write synchronously, so they can skip Node's orderly shutdown, which would add 5% to their time.
   if (command.group === "agent") process.exit(status);
   return status;
 }
 
-async function fail(error: unknown, out: Output): Promise<number> {
-  if (!out.hasLanguage) await (await import("./language.ts")).speakAsSet(out);
+async function reportError(error: unknown, out: Output): Promise<number> {
+  if (!out.hasLanguage) await out.useConfiguredLanguage();
   const { mask, secretsIn } = await import("../secrets/mask.ts");
   out.tell(mask(explain(error, out.language), secretsIn(process.env)));
   if (process.env.WFE_DEBUG === "1" && error instanceof Error)
@@ -39,7 +41,7 @@ async function fail(error: unknown, out: Output): Promise<number> {
 
 const out = new Output();
 main(process.argv.slice(2), out)
-  .catch((error: unknown) => fail(error, out))
+  .catch((error: unknown) => reportError(error, out))
   .then((status) => {
     process.exitCode = status;
   });

@@ -1,37 +1,23 @@
-// From the words of a command line to a new run.
+// Creates a run from a command's arguments, for `run`, `create` and `session start`.
 import { LIMITS } from "../core/limits.ts";
 import { readText } from "../files/decode.ts";
 import { expandTilde, wfeHome } from "../files/places.ts";
-import { WfeError } from "../messages/error.ts";
-import { oneLine } from "../messages/text.ts";
-import { chooseLanguage, withoutRepeats, words } from "../messages/words.ts";
+import { chooseLanguage, withoutRepeats } from "../messages/words.ts";
 import { createRun, type NewRun } from "../runs/create.ts";
 import { withOpenRun } from "../runs/open.ts";
 import { loadSettings, type Settings } from "../settings/settings.ts";
 import type { RunStore } from "../store/store.ts";
+import { splitPair } from "./choice.ts";
 import type { Output } from "./output.ts";
 
-export function splitPair(word: string): [string, string] {
-  const at = word.indexOf("=");
-  if (at > 0) return [word.slice(0, at), word.slice(at + 1)];
-  const shown = oneLine(word, 60);
-  throw new WfeError(
-    "usage",
-    words(`"${shown}" is not of the form name=value.`, `「${shown}」不是 名称=值 的形式。`),
-    word.includes("＝")
-      ? words("Use a half-width = after the name.", "名称后请使用半角的 =。")
-      : words('Quote a value that has spaces: task="fix the login"', '含空格的值请加引号：task="修复 登录"'),
-  );
-}
-
-interface RunArguments extends Pick<NewRun, "driver" | "options" | "worktree"> {
+interface RunArguments extends Pick<NewRun, "driver" | "runOptions" | "worktree"> {
   /** The template, and then the inputs as `name=value`. */
   args: string[];
   /** Inputs to read from files, as `name=path`. */
   inputFiles?: string[];
 }
 
-/** Only a command has one: a server such as `wfe ui` outlives the conversation that may have started it. */
+/** Only the CLI passes the conversation on: a server such as `wfe ui` outlives the conversation that started it. */
 const conversation: NewRun["conversation"] = async (language) =>
   (await import("../claude-code/transcript.ts")).recentConversation(language);
 

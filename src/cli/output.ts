@@ -1,11 +1,12 @@
 import type { Language } from "../core/workflow.ts";
+import { wfeHome } from "../files/places.ts";
 import { writeStream } from "../files/streams.ts";
 import { printable, printableJson } from "../messages/text.ts";
 import { chooseLanguage, demandedLanguage, type Localized } from "../messages/words.ts";
 
-/** Results go to stdout and all else to stderr. No escape code in a text reaches the terminal. */
+/** A command's output: results go to stdout, and messages to stderr. Escape codes in a text are made harmless. */
 export class Output {
-  /** Set while a live view holds the terminal: what is told goes there instead of to stderr. */
+  /** While a live view holds the terminal, messages go to this function instead of stderr. */
   listener: ((text: string) => void) | undefined;
   #language: Language | undefined;
 
@@ -17,9 +18,15 @@ export class Output {
     return this.#language !== undefined;
   }
 
-  /** Goes on in this language, such as a run's own, unless `$WFE_LANG` demands the other. */
+  /** Switches the output to this language, unless `$WFE_LANG` sets another. */
   speak(language: Language): void {
     this.#language = demandedLanguage() ?? language;
+  }
+
+  /** Switches to the language of the user's settings. Errors in the settings are left to the command that needs them. */
+  async useConfiguredLanguage(): Promise<void> {
+    const language = await (await import("../settings/settings.ts")).languageSetting(wfeHome());
+    if (language) this.speak(language);
   }
 
   text(message: Localized | string): string {
@@ -34,7 +41,7 @@ export class Output {
     writeStream(1, `${printableJson(value, 2)}\n`);
   }
 
-  /** Bound, so that it can be handed to whatever has warnings to give. */
+  /** Prints a warning or a hint to stderr. It is a bound function, so that it can be passed as a `warn` callback. */
   readonly tell = (message: Localized | string): void => {
     const text = printable(this.text(message));
     if (this.listener) this.listener(text);

@@ -31,7 +31,7 @@ export const RUN_FLAGS: Record<string, Flag> = {
   json: JSON_FLAG,
 };
 
-/** Only those that were given. */
+/** The run options that the flags set. An option whose flag is absent is left out. */
 export function optionsOf(flags: Flags): RunOptions {
   if (flags.has("remote") && !flags.has("temporal")) {
     throw new WfeError(

@@ -1,6 +1,6 @@
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Runs `work` with a signal that fires on Ctrl-C, a kill or a closed terminal, and says whether it did. */
+/** Calls `work` with a signal that fires on Ctrl-C, a kill or a closed terminal. Returns whether it fired. */
 export async function untilInterrupted(work: (signal: AbortSignal) => Promise<void>): Promise<boolean> {
   const stop = new AbortController();
   // A second Ctrl-C changes nothing: leaving early would leave agents running.

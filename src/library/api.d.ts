@@ -44,10 +44,10 @@ export interface AgentTask {
   step: string;
   agent: string | undefined;
   model: string | undefined;
-  /** Yours to enforce. */
+  /** What the agent may do. Your provider must enforce it. */
   access: Access;
   cwd: string;
-  /** For any process that you start: it marks them as this attempt's. */
+  /** The environment for any process that you start. It tags the process as this attempt's. */
   env: Record<string, string>;
   /** The JSON Schema that the report's `data` must match. */
   outputSchema: Json | undefined;
@@ -66,7 +66,7 @@ export interface AgentReport {
   tokens?: Partial<Tokens>;
 }
 
-/** An agent of your own. If it throws, the attempt has no verdict. */
+/** An agent of your own. If it throws, the attempt ends as `crashed`. */
 export type Provider = (task: AgentTask) => AgentReport | Promise<AgentReport>;
 
 /** Something that happened to a step. Later releases may add types. */
@@ -92,7 +92,7 @@ export interface StepEvent {
   attempt?: number;
   /** The result, error or question. A long one is cut short. */
   text?: string;
-  /** Of a `goto`. */
+  /** For a `goto`: the step that the run goes back to. */
   target?: string;
   costUsd?: number;
   tokens?: Tokens;
@@ -106,7 +106,7 @@ export interface DriveOptions extends Where {
   model?: string;
   jobs?: number;
   maxCostUsd?: number;
-  /** A ceiling for every step. */
+  /** The most access that any step gets. */
   access?: Access;
   /** Stops the agents and keeps the run, which can then be resumed. */
   signal?: AbortSignal;
@@ -117,13 +117,13 @@ export interface DriveOptions extends Where {
 export interface RunResult {
   /** The run file. It names the run in `resume`, `follow` and the commands. */
   path: string;
-  /** `running` only where `signal` stopped the driver. */
+  /** It is `running` only if `signal` stopped the driver. */
   status: "running" | "paused" | "completed" | "failed";
-  /** Why it is paused or failed. */
+  /** Why the run is paused or failed. */
   reason: string | null;
   /** Null where no attempt's cost is known. */
   costUsd: number | null;
-  /** Left out where no provider counted any. */
+  /** Left out if no provider counted tokens. */
   tokens?: Tokens;
   steps: Record<
     string,

@@ -23,9 +23,12 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
   }
 }
 
-/** Turns a run's events, in order, into those that programs are promised; the journal's own stay free to change. */
+/**
+ * Turns journal events, given in order, into the public `StepEvent`s, so that the journal's format stays free to
+ * change.
+ */
 export function eventTranslator(): (events: RunEvent[], at: number) => StepEvent[] {
-  // An agent's usage is recorded with its claim, and shown with the end that the checks give it.
+  // An agent's usage is recorded with its report (`claimed`), but published when the attempt ends, after its checks.
   const claimed = new Map<number, Usage>();
   return (events, at) =>
     events.flatMap((event) => {

@@ -1,4 +1,4 @@
-// The package's entry for programs. `api.d.ts` is what they are promised.
+// The package's entry point for programs. `api.d.ts` declares its public API.
 
 import { resolve } from "node:path";
 import { createRun } from "../runs/create.ts";
@@ -20,8 +20,8 @@ export { WfeError } from "../messages/error.ts";
 
 export const load: typeof Api.load = async (template, options = {}) => {
   const { home, settings, warn } = await libraryContextOf(options);
-  const where = { home, cwd: resolve(options.cwd ?? "."), language: settings.language };
-  const { workflow, name, path, warnings } = await loadTemplate(template, where);
+  const search = { home, cwd: resolve(options.cwd ?? "."), language: settings.language };
+  const { workflow, name, path, warnings } = await loadTemplate(template, search);
   for (const warning of warnings) warn(warning);
   return {
     name,
@@ -67,7 +67,7 @@ export const run: typeof Api.run = async (template, options = {}) => {
     template: typeof template === "string" ? template : template.path,
     inputs: new Map(Object.entries(options.inputs ?? {}).map(([name, value]) => [name, String(value)])),
     cwd: resolve(options.cwd ?? "."),
-    options: runOptionsOf(options),
+    runOptions: runOptionsOf(options),
     driver: "local",
   });
   return driveAndReport(store, context, options);

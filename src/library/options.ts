@@ -1,4 +1,4 @@
-// From a program's options to the engine's.
+// Checks the options that a program passes to the library, and turns them into the engine's.
 import { resolve } from "node:path";
 import { ACCESS_LEVELS } from "../core/access.ts";
 import type { RunOptions } from "../core/run.ts";
@@ -28,20 +28,20 @@ export async function libraryContextOf({
   return { home, settings: { ...settings, plugged }, warn };
 }
 
-function demand(holds: boolean, rule: Localized): void {
+function assertUsage(holds: boolean, rule: Localized): void {
   if (!holds) throw new WfeError("usage", rule);
 }
 
 export function runOptionsOf({ provider, model, jobs, maxCostUsd, access }: Api.DriveOptions): RunOptions {
-  demand(
+  assertUsage(
     jobs === undefined || (Number.isInteger(jobs) && jobs >= 1),
     words("jobs must be a whole number of at least 1.", "jobs 必须是不小于 1 的整数。"),
   );
-  demand(
+  assertUsage(
     maxCostUsd === undefined || (Number.isFinite(maxCostUsd) && maxCostUsd >= 0),
     words("maxCostUsd must be a number of at least 0.", "maxCostUsd 必须是不小于 0 的数字。"),
   );
-  demand(
+  assertUsage(
     access === undefined || ACCESS_LEVELS.includes(access),
     words("access must be read, edit or full.", "access 必须是 read、edit 或 full。"),
   );
@@ -50,12 +50,12 @@ export function runOptionsOf({ provider, model, jobs, maxCostUsd, access }: Api.
   );
 }
 
-/** The text "false" must not approve. */
+/** The answers to approvals. `approved` must be a boolean, because the string "false" would otherwise approve. */
 export function answersOf({
   answers = {},
 }: NonNullable<Parameters<typeof Api.resume>[1]>): [string, { approved: boolean; comment?: string }][] {
   const given = Object.entries(answers);
-  demand(
+  assertUsage(
     given.every(([, { approved }]) => typeof approved === "boolean"),
     words("approved must be true or false.", "approved 必须是 true 或 false。"),
   );

@@ -1,4 +1,5 @@
-// Puts approvals to the user in the client's own form (MCP calls this elicitation), so that no model relays the answer.
+// Asks the user for approvals in a form that the client shows (MCP's "elicitation"), so that no model relays the
+// answer.
 
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/sdk/types.js";
@@ -13,7 +14,7 @@ import { catchUp } from "../runs/follow.ts";
 import type { RunStore } from "../store/store.ts";
 import { attemptKey } from "./dispatches.ts";
 
-/** The SDK would give the user one minute. */
+/** The SDK's default timeout would give the user only one minute. */
 const FORM_TIMEOUT_MS = 24 * 3600 * 1000;
 const POLL_MS = 500;
 
@@ -23,7 +24,7 @@ export interface ApprovalAnswer {
   comment: string;
 }
 
-/** The choice is required and has no default, because some clients accept a form by themselves if it can stay empty. */
+/** The decision is required and has no default, because some clients accept a form by themselves if it can stay empty. */
 function formOf({ run }: RunStore, { id, progress }: StepNode, language: Language): ElicitRequestFormParams {
   const say = (en: string, zh: string): string => words(en, zh)[language];
   const question = progress.attempt?.question?.trim() ?? "";
@@ -51,8 +52,11 @@ function formOf({ run }: RunStore, { id, progress }: StepNode, language: Languag
   };
 }
 
-export class Approvals {
-  /** A form stays open when its call times out, so that what the user types is not lost. Later calls wait for it. */
+export class ApprovalForms {
+  /**
+   * The open forms. One stays open when its tool call times out, so that the user's typing is kept; later calls wait
+   * for it.
+   */
   readonly #open = new Map<string, Promise<ApprovalAnswer | undefined>>();
   readonly #dismissed = new Set<string>();
   readonly #server: Server;
@@ -64,8 +68,8 @@ export class Approvals {
   }
 
   /**
-   * Where only approvals can move the run, asks until the user decides one, and records that. A form that was
-   * dismissed is shown only on request (`again`).
+   * If the run waits only for approvals, shows their forms until the user answers one, and records that answer.
+   * A form that the user has dismissed is shown again only with `again`.
    */
   async ask(store: RunStore, language: Language, again: boolean): Promise<ApprovalAnswer | undefined> {
     const reason = reasonOf(store.run);
@@ -88,7 +92,7 @@ export class Approvals {
     const withdrawal = new AbortController();
     const options = { signal: withdrawal.signal, timeout: FORM_TIMEOUT_MS };
     const form = formOf(store, node, language);
-    // The SDK's clients ignore the withdrawal of request 0, so a ping uses that number up.
+    // The SDK's clients ignore the cancellation of request id 0, so a ping uses that id up first.
     const reply = this.#server
       .ping()
       .then(() => this.#server.elicitInput(form, options))
@@ -96,7 +100,7 @@ export class Approvals {
     for (;;) {
       const answer = await Promise.race([reply, sleep(POLL_MS)]);
       await catchUp(store);
-      // It may have been answered elsewhere, and even be asked anew about other work.
+      // The approval may have been answered elsewhere, and even have been asked again about other work.
       const isOpen = store.run.nodes.get(id)?.progress.attempt?.serial === serial && !this.#disconnected.aborted;
       if (!answer && isOpen) continue;
       if (!answer) withdrawal.abort();

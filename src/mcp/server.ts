@@ -9,10 +9,10 @@ import { packageVersion } from "../files/version.ts";
 import { explain } from "../messages/error.ts";
 import { chooseLanguage } from "../messages/words.ts";
 import { languageSetting } from "../settings/settings.ts";
-import { Approvals } from "./approvals.ts";
-import { type Connection, ToolHandlers } from "./calls.ts";
-import { Dispatches } from "./dispatches.ts";
-import { fitAnswer, fitText } from "./size.ts";
+import { fitAnswer, fitText } from "./answer-size.ts";
+import { ApprovalForms } from "./approvals.ts";
+import { DispatchTracker } from "./dispatches.ts";
+import { type McpConnection, ToolHandlers } from "./tool-handlers.ts";
 
 const INSTRUCTIONS = `Runs the user's workflow templates. Call "start", carry out each entry of "dispatch" as its "brief" says, \
 and give each outcome to "report", whose answer holds what is due next. Go on until "status" is no longer "running". \
@@ -23,7 +23,7 @@ An answer with "answer_path" is shortened, and that file has all of it.`;
 
 const PROGRESS_MS = 1000;
 
-type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
+type ToolRequestContext = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
 const run = z.string().describe("The run_path, or a part of the run's name that only it has");
 const cwd = z.string().optional().describe("The project's folder; the server's own unless given");
@@ -32,34 +32,42 @@ const READS = { readOnlyHint: true, openWorldHint: false };
 /** A call that moves a run on starts the template's commands, which can do anything. */
 const RUNS_COMMANDS = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
 
-/** Tells a client that asked for progress what the call waits for. The count is of seconds, as it must always rise. */
-function reportProgress(calls: ToolHandlers, { _meta, sendNotification }: Extra): NodeJS.Timeout | undefined {
+/**
+ * Sends progress notifications, if the client asked for them. The number counts seconds, because MCP requires it to
+ * rise.
+ */
+function reportProgress(
+  handlers: ToolHandlers,
+  { _meta, sendNotification }: ToolRequestContext,
+): NodeJS.Timeout | undefined {
   const progressToken = _meta?.progressToken;
   if (progressToken === undefined) return undefined;
   let progress = 0;
   return setInterval(() => {
-    const params = { progressToken, progress: ++progress, message: calls.progress() };
-    // The answer does not depend on it.
+    const params = { progressToken, progress: ++progress, message: handlers.progress() };
+    // A lost notification does not affect the answer.
     sendNotification({ method: "notifications/progress", params }).catch(() => {});
   }, PROGRESS_MS);
 }
 
-function addTools(server: McpServer, connection: Connection): void {
-  /** A refusal is a result that the model can act on, not an error of the protocol. */
+function addTools(server: McpServer, connection: McpConnection): void {
+  /** Calls a tool's handler. An error becomes a tool result that the model can act on, and not a protocol error. */
   async function answer(
     tool: string,
-    extra: Extra,
-    work: (calls: ToolHandlers) => Promise<object>,
+    extra: ToolRequestContext,
+    work: (handlers: ToolHandlers) => Promise<object>,
   ): Promise<CallToolResult> {
-    const calls = new ToolHandlers(connection, extra);
-    const language = async (): Promise<Language> => calls.language ?? chooseLanguage(await languageSetting(wfeHome()));
-    const progress = reportProgress(calls, extra);
+    const handlers = new ToolHandlers(connection, extra);
+    const language = async (): Promise<Language> =>
+      handlers.language ?? chooseLanguage(await languageSetting(wfeHome()));
+    const progress = reportProgress(handlers, extra);
     try {
-      const [result, spoken] = [await work(calls), await language()];
-      const warnings = [...new Set(calls.warnings.map((warning) => warning[spoken]))];
+      const [result, answerLanguage] = [await work(handlers), await language()];
+      const warnings = [...new Set(handlers.warnings.map((warning) => warning[answerLanguage]))];
       const whole = { ...result, ...(warnings.length > 0 && { warnings }) };
-      // Programs read whole results from `status` and `list`, and nothing is lost where a client drops those.
-      const structuredContent = "dispatch" in whole ? fitAnswer(whole, tool, () => calls.folder()) : whole;
+      // Only answers with dispatches are shortened. Programs need `status` and `list` whole, and a client may drop
+      // those safely.
+      const structuredContent = "dispatch" in whole ? fitAnswer(whole, tool, () => handlers.folder()) : whole;
       return { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent };
     } catch (error) {
       connection.dispatches.takeBack(extra.requestId);
@@ -77,7 +85,7 @@ function addTools(server: McpServer, connection: Connection): void {
       inputSchema: { cwd },
       annotations: READS,
     },
-    (args, extra) => answer("list", extra, (calls) => calls.list(args.cwd)),
+    (args, extra) => answer("list", extra, (handlers) => handlers.list(args.cwd)),
   );
   server.registerTool(
     "start",
@@ -91,7 +99,7 @@ function addTools(server: McpServer, connection: Connection): void {
       },
       annotations: RUNS_COMMANDS,
     },
-    (args, extra) => answer("start", extra, (calls) => calls.start(args.template, args.inputs, args.cwd)),
+    (args, extra) => answer("start", extra, (handlers) => handlers.start(args.template, args.inputs, args.cwd)),
   );
   server.registerTool(
     "report",
@@ -109,7 +117,7 @@ function addTools(server: McpServer, connection: Connection): void {
       annotations: RUNS_COMMANDS,
     },
     ({ ticket, outcome, summary, data }, extra) =>
-      answer("report", extra, (calls) => calls.report(ticket, { outcome, summary, data: data as JsonValue })),
+      answer("report", extra, (handlers) => handlers.report(ticket, { outcome, summary, data: data as JsonValue })),
   );
   server.registerTool(
     "next",
@@ -120,7 +128,7 @@ function addTools(server: McpServer, connection: Connection): void {
       inputSchema: { run },
       annotations: RUNS_COMMANDS,
     },
-    (args, extra) => answer("next", extra, (calls) => calls.next(args.run)),
+    (args, extra) => answer("next", extra, (handlers) => handlers.next(args.run)),
   );
   server.registerTool(
     "status",
@@ -130,7 +138,7 @@ function addTools(server: McpServer, connection: Connection): void {
       inputSchema: { run },
       annotations: READS,
     },
-    (args, extra) => answer("status", extra, (calls) => calls.status(args.run)),
+    (args, extra) => answer("status", extra, (handlers) => handlers.status(args.run)),
   );
   server.registerTool(
     "resume",
@@ -140,7 +148,7 @@ function addTools(server: McpServer, connection: Connection): void {
       inputSchema: { run },
       annotations: RUNS_COMMANDS,
     },
-    (args, extra) => answer("resume", extra, (calls) => calls.resume(args.run)),
+    (args, extra) => answer("resume", extra, (handlers) => handlers.resume(args.run)),
   );
   server.registerTool(
     "approve",
@@ -151,7 +159,7 @@ function addTools(server: McpServer, connection: Connection): void {
       annotations: RUNS_COMMANDS,
     },
     (args, extra) =>
-      answer("approve", extra, (calls) => calls.approve(args.run, args.step, args.approved, args.comment)),
+      answer("approve", extra, (handlers) => handlers.approve(args.run, args.step, args.approved, args.comment)),
   );
   server.registerTool(
     "cancel",
@@ -162,18 +170,18 @@ function addTools(server: McpServer, connection: Connection): void {
       inputSchema: { run },
       annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
     },
-    (args, extra) => answer("cancel", extra, (calls) => calls.cancel(args.run)),
+    (args, extra) => answer("cancel", extra, (handlers) => handlers.cancel(args.run)),
   );
 }
 
 /** Serves on stdin and stdout. The process ends when stdin does. */
 export async function serve(): Promise<void> {
   const server = new McpServer({ name: "workflow-engine", version: packageVersion() }, { instructions: INSTRUCTIONS });
-  const [dispatches, disconnection] = [new Dispatches(), new AbortController()];
+  const [dispatches, disconnection] = [new DispatchTracker(), new AbortController()];
   process.stdin.once("end", () => disconnection.abort());
-  addTools(server, { dispatches, approvals: new Approvals(server.server, disconnection.signal) });
+  addTools(server, { dispatches, approvals: new ApprovalForms(server.server, disconnection.signal) });
   const transport = new StdioServerTransport();
-  // A cancellation can cross the answer, which the client then discards. The SDK passes on only those that come in time.
+  // A client discards an answer that crosses its cancellation, and the SDK does not tell us of such late cancellations.
   transport.onmessage = (message) => {
     if ("method" in message && message.method === "notifications/cancelled")
       dispatches.takeBack(message.params?.requestId);

@@ -12,7 +12,7 @@ import { didYouMean, nearest } from "./suggest.ts";
 import { shellWord } from "./text.ts";
 import { type Localized, words } from "./words.ts";
 
-type Explained = [what: Localized, remedy: Localized];
+type CauseAndRemedy = [what: Localized, remedy: Localized];
 
 function whatCanBeDone(run: Run, reference: string): Localized {
   const [ids, command] = [idList(readyNodes(run)), `wfe next ${shellWord(reference)}`];
@@ -21,7 +21,7 @@ function whatCanBeDone(run: Run, reference: string): Localized {
     : idleWords(run, reference);
 }
 
-function unknownStep(run: Run, step: string): Explained {
+function unknownStep(run: Run, step: string): CauseAndRemedy {
   const [guess, ids] = [nearest(step, run.nodes.keys()), idList(allNodes(run))];
   return [
     words(`The run has no step "${step}".`, `该运行没有步骤「${step}」。`),
@@ -29,7 +29,7 @@ function unknownStep(run: Run, step: string): Explained {
   ];
 }
 
-function outOfOrder(run: Run, node: StepNode, reference: string): Explained {
+function outOfOrder(run: Run, node: StepNode, reference: string): CauseAndRemedy {
   const [status, name, step] = [stepStatusOf(run, node), shellWord(reference), shellWord(node.id)];
   const what = words(
     `Step "${node.id}" is ${status}, and cannot be changed so.`,
@@ -49,7 +49,7 @@ function notReady(node: StepNode): Localized {
   );
 }
 
-function notAnAgentStep(node: StepNode, reference: string): Explained {
+function notAnAgentStep(node: StepNode, reference: string): CauseAndRemedy {
   const [name, kind] = [shellWord(reference), kindOf(node) === "each" ? "for_each" : node.step.kind];
   return [
     words(
@@ -65,7 +65,7 @@ function notAnAgentStep(node: StepNode, reference: string): Explained {
   ];
 }
 
-function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "reload-conflict" }>): Explained {
+function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "reload-conflict" }>): CauseAndRemedy {
   const conflicts: Record<ReloadConflict, Localized> = {
     removed: words("no longer has it", "已删去该步骤"),
     changed: words("changes what it does", "改变了它的内容"),
@@ -81,9 +81,9 @@ function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "rel
   ];
 }
 
-function explained(run: Run, refusal: Refusal, reference: string): Explained {
+function explainRefusal(run: Run, refusal: Refusal, reference: string): CauseAndRemedy {
   const name = shellWord(reference);
-  const instead = (what: Localized): Explained => [what, whatCanBeDone(run, reference)];
+  const instead = (what: Localized): CauseAndRemedy => [what, whatCanBeDone(run, reference)];
   switch (refusal.code) {
     case "unknown-step":
       return unknownStep(run, refusal.step);
@@ -164,7 +164,7 @@ export function permissionError(denial: PermissionDenial): WfeError {
   );
 }
 
-/** `reference` names the run in the commands that the error suggests. */
+/** `reference` is how the commands that the error suggests name the run. */
 export function refusalError(run: Run, refusal: Refusal, reference: string): WfeError {
-  return new WfeError(refusal.code, ...explained(run, refusal, reference));
+  return new WfeError(refusal.code, ...explainRefusal(run, refusal, reference));
 }

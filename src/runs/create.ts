@@ -23,19 +23,19 @@ import { expressionsIn, readsActivity, readsConversation } from "../template/usa
 import { takeBaseline } from "../workspace/baseline.ts";
 
 export interface NewRun {
-  /** A name or a path. */
+  /** The template's name or path. */
   template: string;
   inputs: ReadonlyMap<string, string>;
   settings: Settings;
   /** What will drive the run: the calling agent or script, `wfe` on this machine, or Temporal. */
   driver: "caller" | "local" | "temporal";
-  /** Where it is started; this process's directory unless given. */
+  /** The directory in which the run is started. Defaults to this process's. */
   cwd?: string;
   home?: string;
-  options?: RunOptions;
-  /** It gets a branch and a working tree of its own. */
+  runOptions?: RunOptions;
+  /** Gives the run a branch and a working tree of its own. */
   worktree?: boolean;
-  /** The recent text of the conversation that starts it. Asked for only if the template reads `run.conversation`. */
+  /** Reads the conversation that starts the run. Called only if the template uses `run.conversation`. */
   conversation?(language: Language): Promise<string>;
   warn(message: Localized): void;
 }
@@ -55,7 +55,7 @@ function refuseDeepNesting(): void {
   );
 }
 
-async function keepConversation({ path, run, warn }: RunContext, { conversation }: NewRun): Promise<void> {
+async function saveConversation({ path, run, warn }: RunContext, { conversation }: NewRun): Promise<void> {
   const goOnWithout = (error: Error): void => {
     if (!systemCode(error)) throw error;
     warn(
@@ -65,33 +65,33 @@ async function keepConversation({ path, run, warn }: RunContext, { conversation 
       ),
     );
   };
-  // The agent of another run's step has a conversation too, which is not the user's.
+  // When a step starts this run, the conversation at hand is that step's agent's, and not the user's.
   const text = process.env.WFE_RUN ? undefined : await conversation?.(run.language).catch(goOnWithout);
   if (!text) return;
   ensureScratchFolder(path);
   writeAtomically(conversationFile(path), text);
 }
 
-/** Asks for `activity` on the user's machine, whose runs and repositories a worker elsewhere cannot see. */
-async function keepActivity(context: RunContext, expressions: Expression[]): Promise<void> {
+/** Evaluates and stores `activity` now, because a Temporal worker cannot see the user's runs and repositories. */
+async function saveActivity(context: RunContext, expressions: Expression[]): Promise<void> {
   const scope = { ...creationScope(context), inputs: context.run.inputs };
-  // One that fails here, before any step has run, is evaluated again by its step.
+  // A failure is ignored here, because the step that uses the expression evaluates it again.
   for (const expression of expressions) await evaluate(expression, scope).catch(() => {});
 }
 
-/** The template, inputs, date and directory are fixed here. */
-export async function createRun(wanted: NewRun): Promise<RunStore> {
-  const { warn, driver, home = wfeHome(), cwd: startedIn = process.cwd() } = wanted;
+/** Loads the template, binds the inputs and stores the run. Its date and directory are fixed from here on. */
+export async function createRun(options: NewRun): Promise<RunStore> {
+  const { warn, driver, home = wfeHome(), cwd: startedIn = process.cwd() } = options;
   if (driver === "temporal") (await import("../drivers/temporal/sdk.ts")).requireSdk("client");
   refuseDeepNesting();
-  const where = { home, cwd: startedIn, language: wanted.settings.language, hints: [...wanted.inputs.values()] };
-  const { workflow, name, path: templatePath, language, warnings } = await loadTemplate(wanted.template, where);
+  const search = { home, cwd: startedIn, language: options.settings.language, hints: [...options.inputs.values()] };
+  const { workflow, name, path: templatePath, language, warnings } = await loadTemplate(options.template, search);
   for (const warning of warnings) warn(warning);
   const at = Date.now();
   const createdAt = localTime(at);
   mkdirSync(home, { recursive: true });
   const path = claimRunPath(runsFolder(home), name, at);
-  const facts = {
+  const definition = {
     id: runName(path),
     template: name,
     templatePath,
@@ -102,24 +102,25 @@ export async function createRun(wanted: NewRun): Promise<RunStore> {
     cwd: startedIn,
   };
   const run = newRun(
-    { ...facts, inputs: {}, options: wanted.options ?? {}, today: createdAt.slice(0, 10), createdAt },
+    { ...definition, inputs: {}, options: options.runOptions ?? {}, today: createdAt.slice(0, 10), createdAt },
     at,
   );
-  const place = { path, run, warn };
+  const context = { path, run, warn };
   const expressions = expressionsIn(workflow);
   try {
-    if (expressions.some(readsConversation)) await keepConversation(place, wanted);
-    const bound = await bindInputs(workflow, wanted.inputs, creationScope(place));
+    if (expressions.some(readsConversation)) await saveConversation(context, options);
+    const bound = await bindInputs(workflow, options.inputs, creationScope(context));
     for (const warning of bound.warnings) warn(warning);
     run.inputs = hideSecrets(bound.inputs);
     run.cwd = workflow.cwd
-      ? await folderOf(workflow.cwd, { ...creationScope(place), inputs: run.inputs }, startedIn)
+      ? await folderOf(workflow.cwd, { ...creationScope(context), inputs: run.inputs }, startedIn)
       : startedIn;
     // Only a local driver uses this machine's providers, so only then are they checked.
-    if (driver === "local") await (await import("../drivers/local/preflight.ts")).preflight(run, wanted.settings, warn);
-    await keepActivity(place, expressions.filter(readsActivity));
+    if (driver === "local")
+      await (await import("../drivers/local/preflight.ts")).preflight(run, options.settings, warn);
+    await saveActivity(context, expressions.filter(readsActivity));
     // On Temporal, every step already has a tree of its own.
-    if (wanted.worktree && driver !== "temporal") {
+    if (options.worktree && driver !== "temporal") {
       run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);
       run.cwd = run.worktree.cwd;
     }

@@ -18,3 +18,6 @@ export async function currentUnfinishedRuns(home: string, warn: (message: Locali
   const runs = unfinishedRuns(home, warn);
   return (await refreshListed(runs, warn)) ? unfinishedRuns(home, () => {}) : runs;
 }
+
+/** Whether the run was started in the current directory, or works in it. */
+export const isHere = (run: RunSummary): boolean => run.started_in === process.cwd() || run.cwd === process.cwd();

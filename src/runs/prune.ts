@@ -17,9 +17,9 @@ import { forgetReopened } from "../store/reopened.ts";
 import { RunStore } from "../store/store.ts";
 import { removeWorktree } from "../workspace/worktree.ts";
 
-interface Pruning {
+interface PruneOptions {
   home: string;
-  /** Only runs that last changed before this go. */
+  /** Only runs that last changed before this time are removed. */
   before: number;
   dryRun: boolean;
   warn(message: Localized): void;
@@ -50,7 +50,7 @@ export async function removeCompletedWorktree(store: RunStore): Promise<void> {
 }
 
 /** Runs of which only the folder is left: the user deleted the run file, or a `prune` was killed half-way. */
-function withoutRunFile(runs: string): string[] {
+function runsWithoutFile(runs: string): string[] {
   const names = existsSync(privateFolder(runs)) ? readdirSync(privateFolder(runs)) : [];
   return names
     .filter((name) => name.startsWith("run_"))
@@ -58,16 +58,16 @@ function withoutRunFile(runs: string): string[] {
     .filter((path) => !existsSync(path) && existsSync(journalFile(path)));
 }
 
-/** A file of `engine.py` may name no time at all. */
+/** A run file that `engine.py` wrote may hold no time, so the file's own time stands in. */
 const changedAt = (path: string, run: Run): number => run.updatedAt || statSync(path).mtimeMs;
 
-async function pruneRun(path: string, { before, dryRun, warn }: Pruning): Promise<boolean> {
+async function pruneRun(path: string, { before, dryRun, warn }: PruneOptions): Promise<boolean> {
   const store = RunStore.open(path, warn);
-  const mayGo = ({ run } = store): boolean =>
+  const isPrunable = ({ run } = store): boolean =>
     isFinished(statusOf(run)) && changedAt(path, run) < before && !isActive(run, liveness);
-  if (dryRun || !mayGo()) return mayGo();
+  if (dryRun || !isPrunable()) return isPrunable();
   const { worktree } = store.run;
-  // Its record is the only way to find what a dead driver left running.
+  // This must come first: only the run's record can tell which processes a dead driver left running.
   await reapAbandoned(store);
   if (worktree && !(await removeWorktree(worktree))) {
     warn(words(`${path} stays: ${worktree.root} holds work.`, `保留 ${path}：${worktree.root} 中还有未保存的工作。`));
@@ -75,9 +75,9 @@ async function pruneRun(path: string, { before, dryRun, warn }: Pruning): Promis
   }
   store.defersSnapshots = true;
   try {
-    // Under the lock, since someone may be resuming it.
+    // The check is repeated under the lock, because someone may be resuming the run.
     return store.change(() => {
-      if (!mayGo()) return false;
+      if (!isPrunable()) return false;
       rmSync(path, { force: true });
       forgetReopened(path);
       rmSync(runFolder(path), { recursive: true, force: true });
@@ -88,14 +88,14 @@ async function pruneRun(path: string, { before, dryRun, warn }: Pruning): Promis
   }
 }
 
-/** Removes old finished runs with their history, and gives their paths. A run whose worktree holds work stays. */
-export async function pruneRuns(pruning: Pruning): Promise<string[]> {
-  const { home, before, warn } = pruning;
+/** Removes old finished runs with their history, and returns their paths. A run whose worktree holds work stays. */
+export async function pruneRuns(options: PruneOptions): Promise<string[]> {
+  const { home, before, warn } = options;
   const old = allRuns(home, warn).filter((run) => isFinished(run.status) && Date.parse(run.updated_at) < before);
   const pruned: string[] = [];
-  for (const path of [...old.map((run) => run.path), ...withoutRunFile(runsFolder(home))]) {
+  for (const path of [...old.map((run) => run.path), ...runsWithoutFile(runsFolder(home))]) {
     try {
-      if (await pruneRun(path, pruning)) pruned.push(path);
+      if (await pruneRun(path, options)) pruned.push(path);
     } catch (error) {
       const { what } = asWfeError(error);
       warn(words(`${path} was not removed: ${what.en}`, `未能删除 ${path}：${what.zh}`));

@@ -1,9 +1,9 @@
-// What a person does to a run from the page. Whatever drives a run afterwards outlives the dashboard.
+// The dashboard's actions: start, answer, resume and cancel. Runs go on in the background, so they outlive the
+// dashboard.
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
-import type { RunOptions } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { expandTilde } from "../files/places.ts";
 import { WfeError } from "../messages/error.ts";
@@ -35,6 +35,7 @@ const ANSWER = z.strictObject({
   attempt: z.number(),
   approved: z.boolean(),
   comment: z.string().default(""),
+  /** Also resumes the run, if nothing drives it. */
   goOn: z.boolean().default(false),
 });
 const RESUME = z.strictObject({
@@ -44,17 +45,17 @@ const RESUME = z.strictObject({
   options: z.strictObject({ maxCostUsd: budget }).optional(),
 });
 
-function read<T>(shape: z.ZodType<T>, body: unknown): T {
-  const parsed = shape.safeParse(body);
+function parseBody<T>(schema: z.ZodType<T>, body: unknown): T {
+  const parsed = schema.safeParse(body);
   if (parsed.success) return parsed.data;
   const fault = z.prettifyError(parsed.error);
   throw new WfeError("usage", words(`The request is malformed.\n${fault}`, `请求的格式有误。\n${fault}`));
 }
 
-type Warn = (warning: Localized) => void;
+type WarningHandler = (warning: Localized) => void;
 
 async function act(
-  open: (warn: Warn) => Promise<RunStore> | RunStore,
+  open: (warn: WarningHandler) => Promise<RunStore> | RunStore,
   work: (store: RunStore) => Promise<unknown>,
 ): Promise<Done> {
   const warnings: Localized[] = [];
@@ -66,7 +67,7 @@ async function act(
 const actOn = (path: string, work: (store: RunStore) => Promise<unknown>): Promise<Done> =>
   act((warn) => RunStore.open(path, warn), work);
 
-function folder(context: DashboardContext, typed: string): string {
+function existingFolder(context: DashboardContext, typed: string): string {
   const path = resolve(context.cwd, expandTilde(typed.trim()));
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return path;
   throw new WfeError(
@@ -77,19 +78,19 @@ function folder(context: DashboardContext, typed: string): string {
 }
 
 export function start(context: DashboardContext, body: unknown, language: Language): Promise<Done> {
-  const wanted = read(START, body);
-  const { path, source } = templateFile(context, wanted.template, language);
-  const create = async (warn: Warn): Promise<RunStore> => {
+  const request = parseBody(START, body);
+  const { path, source } = templateFile(context, request.template, language);
+  const create = async (warn: WarningHandler): Promise<RunStore> => {
     const settings = await loadSettings(context.home, warn);
     return createRun({
       template: path,
-      inputs: new Map(wanted.inputs),
+      inputs: new Map(request.inputs),
       // A bundled template runs in the language in which the form showed it.
       settings: source === "bundled" ? { ...settings, language } : settings,
       home: context.home,
-      cwd: folder(context, wanted.cwd),
-      options: wanted.options satisfies RunOptions,
-      worktree: wanted.worktree,
+      cwd: existingFolder(context, request.cwd),
+      runOptions: request.options,
+      worktree: request.worktree,
       driver: "local",
       warn,
     });
@@ -98,7 +99,7 @@ export function start(context: DashboardContext, body: unknown, language: Langua
 }
 
 export function answer(path: string, body: unknown): Promise<Done> {
-  const { step, attempt, approved, comment, goOn } = read(ANSWER, body);
+  const { step, attempt, approved, comment, goOn } = parseBody(ANSWER, body);
   return actOn(path, async (store) => {
     await catchUp(store);
     const asked = store.run.nodes.get(step)?.progress.attempt;
@@ -116,7 +117,7 @@ export function answer(path: string, body: unknown): Promise<Done> {
 }
 
 export function resume(path: string, body: unknown): Promise<Done> {
-  const resumption = read(RESUME, body);
+  const resumption = parseBody(RESUME, body);
   return actOn(path, (store) => handOverRun(store, { detach: true, resume: resumption }));
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bytesOf, fitAnswer } from "../../src/mcp/size.ts";
+import { bytesOf, fitAnswer } from "../../src/mcp/answer-size.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 test("an answer of any shape fits, keeps its fixed keys and its dispatches, and is whole in its file", () => {

@@ -1,10 +1,12 @@
+import { basename } from "node:path";
 import { expect, test } from "vitest";
 import { connect } from "../mcp/connect.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
+import { site } from "../web/dashboard.ts";
 
 /** A run with an open approval, a dispatched step and a failed step, and the environment that its steps get. */
 async function runInMidCourse() {
-  const box = sandbox();
+  const box = site();
   box.template(
     "t",
     `steps:
@@ -63,6 +65,16 @@ test("no MCP tool lets a step steer its own run, and the step can still read and
   expect((await call("status", { run })).steps).toEqual(before);
   expect(await steps()).toEqual(before);
   expect((await call("cancel", { run })).status).toBe("failed");
+});
+
+test("a dashboard that a step has started cannot steer that step's run", async () => {
+  const { box, path, env, steps, before } = await runInMidCourse();
+  Object.assign(box.env, env);
+  const { api } = await box.serve();
+  const run = `runs/${basename(path, ".json")}`;
+  expect((await api(`${run}/answer`, { step: "gate", attempt: 1, approved: true })).code).toBe("own-approval");
+  expect((await api(`${run}/resume`, { skip: ["gate"] })).code).toBe("own-run");
+  expect(await steps()).toEqual(before);
 });
 
 test("a step that uses the library cannot resume its own run or answer its approval", async () => {

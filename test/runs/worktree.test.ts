@@ -1,14 +1,15 @@
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { connect } from "../mcp/connect.ts";
-import { ROOT, sandbox, until } from "../support/sandbox.ts";
+import { ROOT, until } from "../support/sandbox.ts";
+import { site } from "../web/dashboard.ts";
 
 const GATE = "steps: [{ id: gate, approval: Go? }]";
 const GATE_THEN = (step) => `steps: [{ id: gate, approval: Go? }, { id: last, depends_on: gate, ${step} }]`;
 
 function project(template) {
-  const box = sandbox();
+  const box = site();
   box.repository();
   box.settings({ provider: "idle", providers: { idle: { command: ["true"] } } });
   box.template("t", template);
@@ -32,6 +33,14 @@ const WAYS_TO_COMPLETE = {
   "MCP's approve": [
     GATE,
     async (box) => (await connect(box)).call("approve", { run: "run_t", step: "gate", approved: true }),
+  ],
+  "the dashboard": [
+    GATE,
+    async (box) => {
+      const { run_path } = await box.json(["show", "run_t", "--json"]);
+      const answer = { step: "gate", attempt: 1, approved: true };
+      await (await box.serve()).api(`runs/${basename(run_path, ".json")}/answer`, answer);
+    },
   ],
   "the library": [
     GATE,

@@ -1,17 +1,31 @@
-// From an agent's last message to the next dispatch, without the root relaying anything.
+// The hooks for a subagent's end: they record its report and dispatch the next steps, so the model relays nothing.
 
+import { STOPPED_BY_USER } from "../../core/display-status.ts";
 import { explain, WfeError } from "../../messages/error.ts";
-import { STOPPED_BY_USER } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
 import { findReport } from "../../providers/report.ts";
 import { endWithoutVerdict, reportAttempt } from "../../runs/session.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
 import type { RunStore } from "../../store/store.ts";
-import { type AgentLaunchRecord, dropHookState, followAsNeeded, readHookState, setHookState } from "../hook-state.ts";
-import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./event.ts";
-import { fitting, hookedNext, languageOf, noteOf, stepOfLaunch, withHookedRun, withWarnings } from "./hooked-run.ts";
+import {
+  type AgentLaunchRecord,
+  dropHookState,
+  followWhileRunning,
+  readHookState,
+  setHookState,
+} from "../hook-state.ts";
+import {
+  dispatchesThatFit,
+  dispatchFromHook,
+  languageOf,
+  noteOf,
+  stepOfLaunch,
+  withRunInHook,
+  withWarnings,
+} from "./conversation-runs.ts";
+import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./protocol.ts";
 
-/** How the root heard that an agent is done: with its answer, or with what stopped it. */
+/** How a subagent ended, as the main conversation was told: with its answer, or with the error that stopped it. */
 export type SubagentEnd = { launch: AgentLaunchRecord } & ({ answer: string } | { error: string; byUser: boolean });
 
 const SHAPE = '{"outcome": "completed" | "rejected" | "failed", "summary": "…"}';
@@ -30,10 +44,13 @@ const TOO_LATE = words(
 const maySayMore = ({ agent_id, background_tasks = [] }: HookEvent): boolean =>
   background_tasks.some(({ id }) => id !== agent_id && readHookState("agent", id) === undefined);
 
-/** SubagentStop. The report is recorded at once, so that it survives a Claude Code that is closed before the root hears. */
+/**
+ * The SubagentStop hook. It records the report at once, in case Claude Code is closed before the main conversation is
+ * told.
+ */
 export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promise<HookAnswer | undefined> {
   const { call, path, serial } = launch;
-  return withHookedRun(path, (store) => {
+  return withRunInHook(path, (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
     const answer = event.last_assistant_message ?? "";
     const report = findReport(answer);
@@ -43,9 +60,9 @@ export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promi
   });
 }
 
-/** An agent hands back only once, so this is its report whatever still runs in the background. */
+/** An agent calls SubagentHandback only once, so its message is the report even if background tasks still run. */
 export function agentHandedBack({ tool_input }: HookEvent, launch: AgentLaunchRecord): Promise<undefined> {
-  return withHookedRun(launch.path, (store) => {
+  return withRunInHook(launch.path, (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
     const answer = tool_input?.message ?? "";
     setHookState("answer", launch.call, mask(answer, secretsIn(process.env)));
@@ -66,31 +83,31 @@ function recordAnswer(store: RunStore, serial: number, answer: string): void {
   }
 }
 
-/** Says whether the attempt was still this agent's when it ended. */
+/** Records how the subagent ended. Returns whether the attempt was still this subagent's at that time. */
 function recordEnd(store: RunStore, end: SubagentEnd): boolean {
   const { call, serial } = end.launch;
   const answer = readHookState("answer", call);
   if (!stepOfLaunch(store, end.launch)) return answer !== undefined;
-  // A subagent is cut short by the API or by the user. Neither is the task's fault, and neither wants a retry.
+  // An API error or the user stopped the subagent. Neither is the task's fault, so the run pauses and uses no retry.
   if ("error" in end) endWithoutVerdict(store, serial, "unavailable", end.byUser ? STOPPED_BY_USER : end.error);
   else recordAnswer(store, serial, answer || end.answer);
   return true;
 }
 
-/** A task notification, a report that was handed back, or the return of a blocking call. */
+/** Handles the news that subagents have ended: a task notification, a handed-back report, or a blocking call's return. */
 export async function agentsEnded(event: HookEvent, ends: SubagentEnd[]): Promise<HookAnswer> {
   const paths = [...new Set(ends.map(({ launch }) => launch.path))];
   const warnings: string[] = [];
-  const handOn = async (store: RunStore): Promise<string> => {
+  const recordAndDispatch = async (store: RunStore): Promise<string> => {
     const own = ends.filter(({ launch }) => launch.path === store.path);
     const counted = own.filter((end) => recordEnd(store, end));
     for (const { launch } of own) for (const kind of ["launch", "answer"] as const) dropHookState(kind, launch.call);
-    // Whoever took the step over drives the run now.
+    // These attempts were taken over, and whoever took them drives the run now.
     if (counted.length === 0) return `wfe: ${TOO_LATE[languageOf(store)]}`;
-    const view = await hookedNext(store);
-    followAsNeeded(view);
-    return noteOf({ ...view, dispatch: fitting(view.dispatch, paths.length) });
+    const view = await dispatchFromHook(store);
+    followWhileRunning(view);
+    return noteOf({ ...view, dispatch: dispatchesThatFit(view.dispatch, paths.length) });
   };
-  const notes = await Promise.all(paths.map((path) => withHookedRun(path, handOn, warnings)));
+  const notes = await Promise.all(paths.map((path) => withRunInHook(path, recordAndDispatch, warnings)));
   return withWarnings(tellModel(event, notes.join("\n")), warnings);
 }

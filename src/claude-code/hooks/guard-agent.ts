@@ -1,20 +1,25 @@
-// PreToolUse in a step's agent: holds it to the step's folder and `access`. It only refuses; the user's rules decide the rest.
+// The PreToolUse hook in a step's subagent: keeps it to the step's folder and `access`. The hook only ever refuses; the
+// user's own permission rules decide the rest. It catches an agent's mistakes, and is no sandbox.
+import { resolve } from "node:path";
 import type { AgentStep, Language } from "../../core/workflow.ts";
-import { chooseLanguage, words } from "../../messages/words.ts";
-import { type Grant, permits, type ToolAction } from "../../providers/access.ts";
+import { userHome } from "../../files/places.ts";
+import { shellWord } from "../../messages/text.ts";
+import { chooseLanguage, type Localized, words } from "../../messages/words.ts";
+import { type Grant, isWithin, permits, type ToolAction } from "../../providers/access.ts";
 import { grantOf } from "../../steps/grant.ts";
 import { cwdOf } from "../../store/context.ts";
 import type { AgentLaunchRecord } from "../hook-state.ts";
-import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
-import { stepOfLaunch, withHookedRun } from "./hooked-run.ts";
-import { wrongFolder } from "./wrong-folder.ts";
+import { projectOf } from "../project.ts";
+import { stepOfLaunch, withRunInHook } from "./conversation-runs.ts";
+import { commandsOf, commitFolders } from "./parse-shell.ts";
+import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
-const OVER = words(
+const ATTEMPT_IS_OVER = words(
   "Your attempt is over: its run was cancelled, or the step was taken up again. Do nothing more, and stop.",
   "你的这次尝试已经结束：运行被取消，或该步骤已被重新接手。请不要再做任何事，直接结束。",
 );
 
-function judge(
+function checkAccess(
   { tool_name: tool = "", tool_input }: HookEvent,
   grant: Grant,
   language: Language,
@@ -30,7 +35,7 @@ function judge(
     );
   }
   const further = grant.allow.map((entry) => `, \`${entry}\``).join("");
-  // Auto mode tells every agent that it may change files with sed and heredocs.
+  // Claude Code's auto mode tells every agent that it may change files with sed and heredocs, so name the allowed way.
   const instead =
     grant.access === "edit"
       ? words(" Change files with the Edit and Write tools.", "改文件请用 Edit 和 Write 工具。")
@@ -42,22 +47,57 @@ function judge(
   return refuseTool(refusal[language]);
 }
 
-/** Without a launch it is a reader whose step is not known, and may do no more than read. */
+/** Whether the shell line names an absolute path or changes to one, and so does not rely on the shell's directory. */
+function isAnchored(line: string): boolean {
+  const isAbsolute = (word: string): boolean => /^(?:[>]*|--?[\w-]+=)(?:~|\$HOME)?\/(?!dev\/null)/.test(word);
+  return commandsOf(line).some(
+    ([program, ...args]) => (program === "cd" && /^[~$]/.test(args[0] ?? "")) || args.some(isAbsolute),
+  );
+}
+
+/**
+ * A subagent's tools start in the conversation's project, even if its step works in another folder. Returns the reason
+ * to refuse a tool call that would act on that project by mistake.
+ */
+function wrongFolder({ cwd, tool_input }: HookEvent, grant: Grant): Localized | undefined {
+  if (cwd === undefined) return undefined;
+  const project = projectOf(cwd);
+  if (project === projectOf(grant.cwd) || isWithin(cwd, grant.cwd, [grant.cwd])) return undefined;
+  const own = [grant.cwd, ...grant.dirs, grant.runFolder];
+  const isStray = (path: string): boolean =>
+    project !== userHome() && isWithin(path, project, [project]) && !isWithin(path, grant.cwd, own);
+  const { command, file_path, notebook_path } = tool_input ?? {};
+  const file = file_path ?? notebook_path;
+  if (file !== undefined && isStray(resolve(cwd, file))) {
+    return words(
+      `This step works in ${grant.cwd}, and that file is in another project, ${project}. Use an absolute path in the step's folder. If the task does mean that file, report "failed": the step needs that project in its "dirs".`,
+      `本步骤的工作目录是 ${grant.cwd}，而该文件属于另一个项目 ${project}。请使用工作目录下的绝对路径。若任务确实要改该文件，请报告 "failed"：该步骤需要把那个项目写进 "dirs"。`,
+    );
+  }
+  if (command === undefined) return undefined;
+  if (isAnchored(command) && !commitFolders(commandsOf(command), cwd).some(isStray)) return undefined;
+  return words(
+    `This step works in ${grant.cwd}, and your shell is in another project, ${project}. Begin the command with: cd ${shellWord(grant.cwd)} &&`,
+    `本步骤的工作目录是 ${grant.cwd}，而你的 shell 位于另一个项目 ${project}。请让命令这样开头：cd ${shellWord(grant.cwd)} &&`,
+  );
+}
+
+/** Without a `launch`, the subagent is a `wfe-reader` whose step is unknown, so it may only read. */
 export async function guardAgent(
   event: HookEvent,
   launch: AgentLaunchRecord | undefined,
 ): Promise<HookAnswer | undefined> {
   if (!launch) {
     const cwd = event.cwd ?? process.cwd();
-    return judge(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd }, chooseLanguage(undefined));
+    return checkAccess(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd }, chooseLanguage(undefined));
   }
-  return withHookedRun(launch.path, async (store) => {
+  return withRunInHook(launch.path, async (store) => {
     const { run } = store;
     const node = stepOfLaunch(store, launch);
-    if (!node) return refuseTool(OVER[run.language]);
+    if (!node) return refuseTool(ATTEMPT_IS_OVER[run.language]);
     const grant = await grantOf(store, node, node.step as AgentStep, cwdOf(run, node));
-    const astray = wrongFolder(event, grant);
-    if (astray) return refuseTool(astray[run.language]);
-    return grant.access === "full" ? undefined : judge(event, grant, run.language);
+    const folderRefusal = wrongFolder(event, grant);
+    if (folderRefusal) return refuseTool(folderRefusal[run.language]);
+    return grant.access === "full" ? undefined : checkAccess(event, grant, run.language);
   });
 }

@@ -1,13 +1,14 @@
-// SessionStart: tells later commands that the hooks are live, and the user and the model of unfinished runs.
+// The SessionStart hook: lets later commands know that the hooks work, and tells the user and the model of unfinished
+// runs.
 import { appendFileSync, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { runsFolder, wfeHome } from "../../files/places.ts";
 import { shellWord } from "../../messages/text.ts";
 import { clearOldHookState, followedRuns, hookStateFolder, unfollow } from "../hook-state.ts";
 import { launcher } from "../installation.ts";
-import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
+import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";
 
-/** Claude Code runs this file before each of the conversation's shell commands. */
+/** Appends to the file that Claude Code sources before each shell command of the conversation. */
 function prepareShell(file: string): void {
   const script = launcher();
   const lines = [`export WFE_HOOKS=${shellWord(hookStateFolder())}`];
@@ -19,13 +20,13 @@ export async function sessionStarted(event: HookEvent): Promise<HookAnswer | und
   if (process.env.CLAUDE_ENV_FILE) prepareShell(process.env.CLAUDE_ENV_FILE);
   if (!existsSync(runsFolder(wfeHome()))) return undefined;
   if (event.source === "startup") clearOldHookState();
-  // Another conversation drives nothing until the user says so, or an agent that is still at work comes back.
+  // A new conversation drives no run until the user says so, or an agent that is still at work reports back.
   if (event.source !== "compact") followedRuns().forEach(unfollow);
   const runs = (await import("../../store/listing.ts")).unfinishedRuns(wfeHome(), () => {});
   if (runs.length === 0) return undefined;
   const driven = followedRuns().filter((path) => runs.some((run) => run.path === path));
-  const notes = driven.length > 0 ? await (await import("./recap.ts")).recap(driven) : [];
-  const notice = await (await import("./notice.ts")).noticeOf(
+  const notes = driven.length > 0 ? await (await import("./conversation-runs.ts")).recap(driven) : [];
+  const notice = await (await import("./unfinished-runs-notice.ts")).noticeOf(
     runs.filter(({ path }) => !driven.includes(path)),
     process.env.CLAUDE_PROJECT_DIR ?? event.cwd ?? ".",
     event.source === "compact",

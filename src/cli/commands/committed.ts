@@ -9,8 +9,11 @@ import { judgeCommit, siteFrom } from "../../workspace/committed.ts";
 import { faultsOf, notesOf } from "../../workspace/verdict-words.ts";
 import type { Command } from "../command.ts";
 
-/** `data.left` of the report on stdin. With no report, or none that can be read, nothing is excused. */
-function namesLeft(): string[] {
+/**
+ * The files that the report on stdin lists in `data.left` as left uncommitted on purpose. None without a readable
+ * report.
+ */
+function filesLeftOut(): string[] {
   if (fstatSync(0).isCharacterDevice()) return [];
   try {
     // JSON's escapes can make a report several times as long as its text.
@@ -44,13 +47,13 @@ export const command: Command = {
         ),
       );
     }
-    const names = namesLeft();
+    const names = filesLeftOut();
     const run = readRun(path);
     out.speak(run.language);
-    const site = baselineContextOf(path, run, run.nodes.get(process.env.WFE_STEP ?? ""));
-    if (!site) return EXIT.done;
+    const context = baselineContextOf(path, run, run.nodes.get(process.env.WFE_STEP ?? ""));
+    if (!context) return EXIT.done;
     const cwd = realpathSync.native(".");
-    const verdict = await judgeCommit(await siteFrom(site, cwd), names, cwd);
+    const verdict = await judgeCommit(await siteFrom(context, cwd), names, cwd);
     const faults = faultsOf(verdict);
     for (const fault of faults) out.tell(fault);
     if (faults.length > 0) return EXIT.failed;

@@ -15,9 +15,9 @@ export const command: Command = {
   async run({ args: [line = "", replaced], out }) {
     const typed = wordsOfLine(line).slice(1);
     const current = typed.at(-1) ?? "";
-    // Bash breaks words at = and :, and replaces only the last part.
+    // Bash splits words at = and :, and replaces only the last part, so the part before is not printed.
     const kept = replaced === undefined ? 0 : Math.max(0, current.length - (wordsOfLine(replaced)[0] ?? "").length);
-    await (await import("../language.ts")).speakAsSet(out);
+    await out.useConfiguredLanguage();
     for (const { word, about = "" } of await (await import("../completions.ts")).completions(typed)) {
       if (word.startsWith(current) && word === printable(word) && !/[\t\n]/.test(word))
         out.print(`${word.slice(kept)}\t${oneLine(out.text(about), 80)}`);

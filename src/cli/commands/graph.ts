@@ -9,9 +9,9 @@ export const command: Command = {
   example: "wfe graph review-chain\nwfe graph review-chain --mermaid",
   flags: { mermaid: { help: words("Print a Mermaid flowchart", "输出 Mermaid 流程图") }, json: JSON_FLAG },
   async run({ args, flags, out }) {
-    const { openTemplate, printPage, titleOf, whereOf } = await import("../authoring.ts");
+    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../authoring.ts");
     const { mermaidOf, stepsJson } = await import("../../authoring/diagram.ts");
-    const where = await whereOf(args, out);
+    const where = await templateSearchOf(args, out);
     if (flags.has("json") && flags.has("mermaid"))
       throw new WfeError("usage", words("Give --json or --mermaid, not both.", "--json 和 --mermaid 只能选一个。"));
     const template = await openTemplate(args[0] ?? "", where, out);
@@ -23,7 +23,7 @@ export const command: Command = {
       const { widthOf } = await import("../../terminal/width.ts");
       const { fitted, surfaceOf } = await import("../../terminal/paint.ts");
       const { columns } = surfaceOf(1);
-      // A line that wrapped would tear the rails.
+      // Lines are cut to the terminal's width, because a wrapped line would break the graph's edges.
       const drawing = drawingOf(workflow, out.language, widthOf).map((line) => fitted(line, columns));
       printPage([titleOf(template), [], ...drawing]);
     }

@@ -8,15 +8,14 @@ import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
-import { speakAsSet } from "../language.ts";
 
 const DONE = words(
   'Start Claude Code anew and say: "run workflow fix-chain". wfe uninstall undoes all this.',
   "请重新启动 Claude Code，然后说「执行 fix-chain」。wfe uninstall 可撤销以上改动。",
 );
 
-/** The flags that would still add something. */
-function offers(settings: SettingsFile): Localized[] {
+/** Suggests the flags of `wfe install` that have not been used yet. */
+function suggestedFlags(settings: SettingsFile): Localized[] {
   const statusLine = words(
     "To see your runs in Claude Code's status line: wfe install --statusline",
     "要在 Claude Code 的状态栏里看到运行进度：wfe install --statusline",
@@ -55,13 +54,13 @@ export const command: Command = {
   },
   async run({ flags, out }) {
     const changes = await install({ statusLine: flags.has("statusline"), allowHome: flags.has("allow-home") });
-    await speakAsSet(out);
+    await out.useConfiguredLanguage();
     const settings = new SettingsFile(claudeSettingsFile());
     if (flags.has("json")) out.json({ changes });
     else if (changes.length === 0)
       out.print(words("Already installed: nothing changed.", "已经安装过，未做任何改动。"));
     else for (const line of [...changes.map(changeWords), DONE]) out.print(line);
-    if (!flags.has("json")) for (const line of [...keepOutOfGit(changes), ...offers(settings)]) out.print(line);
+    if (!flags.has("json")) for (const line of [...keepOutOfGit(changes), ...suggestedFlags(settings)]) out.print(line);
     for (const { what, cure = "" } of settingsWarnings(settings)) out.tell(`${out.text(what)}\n${out.text(cure)}`);
     return EXIT.done;
   },

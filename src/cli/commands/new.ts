@@ -8,7 +8,7 @@ import { languageSetting } from "../../settings/settings.ts";
 import { findTemplate, stemOf, templatesCalled, templatesFolder } from "../../template/find.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
-/** As elsewhere, a slash or an extension makes it a path. */
+/** The file for the new template. A name with a slash or an extension is a path. */
 function pathFor(name: string, home: string): string {
   const file = /\.ya?ml$/i.test(name) ? name : `${name}.yaml`;
   const path = file === name || name.includes("/") ? resolve(expandTilde(file)) : join(templatesFolder(home), file);

@@ -12,13 +12,13 @@ import { readRun } from "../../store/read.ts";
 import type { Command, Flags } from "../command.ts";
 
 const NOTE_END = /\.md(?!\w)/g;
-/** Such as Markdown's `**` and quotation marks. */
-const LEADING_MARKS = /^[^\p{L}\p{N}]+/u;
+/** Punctuation at the start of a text, such as Markdown's `**` and quotation marks. */
+const LEADING_PUNCTUATION = /^[^\p{L}\p{N}]+/u;
 const CLAUSE_END = /[,;.\n，；。]/;
-/** How many mentions are looked into, and how far before each a path may begin. */
+/** How many mentions of `.md` are tried, and how many characters before each a path may begin. */
 const MAX_MENTIONS = 200;
 const MAX_PATH = 400;
-/** The system stamps files by a coarser clock than the one that we read. */
+/** File times come from a coarser clock than `Date.now()`, and can lag behind it. */
 const FILE_CLOCK_LAG_MS = 10;
 
 function usedOutsideVerify(): WfeError {
@@ -29,7 +29,9 @@ function usedOutsideVerify(): WfeError {
   );
 }
 
-/** A caller of `update` may have passed on the agent's whole answer, which ends in a report of its own. */
+/**
+ * Reads the report's summary. If that is an agent's whole answer, passed to `update`, the report inside it counts too.
+ */
 function summaryOnStdin(): string {
   // JSON's escapes can make a report several times as long as its text.
   const report = fstatSync(0).isCharacterDevice()
@@ -40,7 +42,7 @@ function summaryOnStdin(): string {
   return inner ? `${inner}\n${report.summary}` : report.summary;
 }
 
-/** A path can hold spaces, and Chinese puts none around it, so every place where one could begin is tried. */
+/** A path can hold spaces, and Chinese puts none around it, so every possible start of a path is tried. */
 function* possiblePaths(summary: string): Generator<string> {
   for (const { index } of [...summary.matchAll(NOTE_END)].slice(0, MAX_MENTIONS)) {
     const line = /.*$/.exec(summary.slice(Math.max(0, index - MAX_PATH), index))?.[0] ?? "";
@@ -54,8 +56,11 @@ function earliestStart(): number {
   return earliestStartOf(readRun(path), step) - FILE_CLOCK_LAG_MS;
 }
 
-/** What a note must be like. It is named from the folder, or absolutely. */
-function noteTest(folder: string, mark: string, since: number): (named: string) => boolean {
+/**
+ * Returns a test for a path, absolute or relative to `folder`: is it a note that has `required` and is newer than
+ * `since`?
+ */
+function noteTest(folder: string, required: string, since: number): (named: string) => boolean {
   const folders = [folder, realpathSync(folder)].map((each) => join(each, "/"));
   return (named) => {
     const path = resolve(folder, expandTilde(named));
@@ -63,7 +68,7 @@ function noteTest(folder: string, mark: string, since: number): (named: string) 
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (!within || !stats?.isFile() || stats.size === 0 || stats.mtimeMs < since) return false;
-      return path.slice(within.length).includes(mark) || readText(path, LIMITS.textBytes).includes(mark);
+      return path.slice(within.length).includes(required) || readText(path, LIMITS.textBytes).includes(required);
     } catch (error) {
       if (error instanceof WfeError || systemCode(error)) return false;
       throw error;
@@ -73,17 +78,17 @@ function noteTest(folder: string, mark: string, since: number): (named: string) 
 
 function needsNoNote(summary: string, flags: Flags): boolean {
   const [text, excuse] = [summary.trim().toLowerCase(), flags.text("unless")?.toLowerCase()];
-  const opening = text.replace(LEADING_MARKS, "");
-  if (excuse && [text, opening].some((each) => each.startsWith(excuse))) return true;
-  // Further on, the words may be about something else, as in "Saved two; nothing else".
-  const [firstClause = ""] = opening.split(CLAUSE_END);
+  const stripped = text.replace(LEADING_PUNCTUATION, "");
+  if (excuse && [text, stripped].some((each) => each.startsWith(excuse))) return true;
+  // Only the first clause can excuse. Later the words may mean something else, as in "Saved two; nothing else".
+  const [firstClause = ""] = stripped.split(CLAUSE_END);
   return text.search(NOTE_END) < 0 && (flags.has("optional") || Boolean(excuse && firstClause.includes(excuse)));
 }
 
 function noNote(folder: string, flags: Flags): Localized {
-  const [mark, excuse] = [flags.text("with"), flags.text("unless")];
-  const traits = [flags.has("new") && "was written in this step", mark && `mentions "${mark}"`].filter(Boolean);
-  const traitsZh = [flags.has("new") && "在本步骤中写过", mark && `带有「${mark}」`].filter(Boolean);
+  const [required, excuse] = [flags.text("with"), flags.text("unless")];
+  const traits = [flags.has("new") && "was written in this step", required && `mentions "${required}"`].filter(Boolean);
+  const traitsZh = [flags.has("new") && "在本步骤中写过", required && `带有「${required}」`].filter(Boolean);
   return words(
     `The summary names no note in ${folder} that ${traits.join(" and ") || "exists"}. Write the note, and give its path, with .md, in the summary.${excuse ? ` If there is rightly none to write, begin the summary with "${excuse}".` : ""}`,
     `总结没有指向 ${folder} 中任何一篇${traitsZh.join("且") || "真实存在"}的笔记。请写好笔记，并在总结里给出它的路径（含 .md）。${excuse ? `确实不需要写的话，总结请以「${excuse}」开头。` : ""}`,

@@ -1,5 +1,6 @@
 import { EXIT } from "../../messages/error.ts";
 import { withoutRepeats, words } from "../../messages/words.ts";
+import { splitPair } from "../choice.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
 export const command: Command = {
@@ -13,15 +14,14 @@ export const command: Command = {
   flags: { short: { help: words("Leave out the briefs", "不显示任务书") }, json: JSON_FLAG },
   async run({ args, flags, out }) {
     const [ref = "", ...pairs] = args;
-    const { openTemplate, printPage, titleOf, whereOf } = await import("../authoring.ts");
-    const { splitPair } = await import("../new-run.ts");
+    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../authoring.ts");
     const { simulationOf } = await import("../../authoring/simulation.ts");
     const { planOf } = await import("../../authoring/plan.ts");
     const { orderRows, planJson, summaryLines, textLines } = await import("../../authoring/plan-page.ts");
     const { agentsOf } = await import("../../authoring/agents.ts");
     const { loadSettings } = await import("../../settings/settings.ts");
     const { table } = await import("../../terminal/table.ts");
-    const where = await whereOf(args, out);
+    const where = await templateSearchOf(args, out);
     const inputs = new Map(pairs.map(splitPair));
     const template = await openTemplate(ref, { ...where, hints: [...inputs.values()] }, out);
     const context = simulationOf(template, where, withoutRepeats(out.tell));

@@ -1,5 +1,5 @@
 import { words } from "../../messages/words.ts";
-import { answer } from "../answer.ts";
+import { answer } from "../answer-approval.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
 export const command: Command = {

@@ -2,17 +2,16 @@ import { wfeHome } from "../../files/places.ts";
 import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { currentUnfinishedRuns } from "../../runs/list.ts";
+import { currentUnfinishedRuns, isHere } from "../../runs/list.ts";
 import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
 import type { Command } from "../command.ts";
 import { driveAndShow } from "../drive.ts";
-import { isHere } from "../here.ts";
 import type { Output } from "../output.ts";
 import { optionsOf, RUN_FLAGS } from "../run-flags.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
 
-/** A failed run can be resumed too, but only by name. */
+/** The hint for when no run is unfinished. A failed run can be resumed too, but only by name. */
 function finishedRunsWords(): Localized {
   const failed = allRuns(wfeHome(), () => {}).findLast((run) => isHere(run) && run.status === "failed");
   if (!failed) return words("wfe runs lists the finished ones too.", "wfe runs 也会列出已结束的运行。");
@@ -20,7 +19,7 @@ function finishedRunsWords(): Localized {
   return words(`The latest run that failed here goes on with: ${resume}`, `继续当前目录最近一次失败的运行：${resume}`);
 }
 
-/** The latest unfinished run of this directory; else the only one that there is. */
+/** For `wfe resume` with no run named: the latest unfinished run of this directory, or else the only one anywhere. */
 async function runToResume(out: Output): Promise<string> {
   const all = await currentUnfinishedRuns(wfeHome(), out.tell);
   const here = all.filter(isHere);

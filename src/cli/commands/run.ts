@@ -17,8 +17,8 @@ export const command: Command = {
   run(call) {
     const { args, flags, out } = call;
     const driver = flags.has("temporal") ? "temporal" : "local";
-    const [options, worktree, inputFiles] = [optionsOf(flags), flags.has("worktree"), flags.all("input-file")];
-    return withNewRun({ args, inputFiles, driver, options, worktree }, out, (store, settings) =>
+    const [runOptions, worktree, inputFiles] = [optionsOf(flags), flags.has("worktree"), flags.all("input-file")];
+    return withNewRun({ args, inputFiles, driver, runOptions, worktree }, out, (store, settings) =>
       driveAndShow(store, call, { settings }),
     );
   },

@@ -1,4 +1,4 @@
-import { areHooksLive, followAsNeeded, noteSandbox } from "../../claude-code/hook-state.ts";
+import { areHooksLive, followWhileRunning, noteSandbox } from "../../claude-code/hook-state.ts";
 import { readerType } from "../../claude-code/installation.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
@@ -14,10 +14,9 @@ import {
 } from "../../runs/session.ts";
 import { parseJson } from "../../steps/data.ts";
 import type { RunStore } from "../../store/store.ts";
-import { oneOf } from "../choice.ts";
+import { oneOf, textOrStdin } from "../choice.ts";
 import type { Command } from "../command.ts";
 import type { Output } from "../output.ts";
-import { textOrStdin } from "../stdin.ts";
 import { withRun } from "../with-run.ts";
 
 const EXAMPLE = `wfe session start fix-chain task="the login test fails"
@@ -35,25 +34,25 @@ function dataOf(typed: string | undefined): JsonValue {
   );
 }
 
-/** The summary is text even if it starts with a dash, so `--data` is looked for by hand. */
+/** Reads `<outcome> [summary] [--data JSON]`. A summary may start with a dash, so the flag parser is not used. */
 function reportOf([outcome, ...rest]: string[]): Report {
-  const spread = rest.flatMap((word) => (/^--data=[[{"]/.test(word) ? ["--data", word.slice(7)] : word));
-  const at = spread.length > 1 ? spread.lastIndexOf("--data") : -1;
-  const data = at < 0 ? undefined : dataOf(spread.splice(at, 2)[1]);
+  const args = rest.flatMap((word) => (/^--data=[[{"]/.test(word) ? ["--data", word.slice(7)] : word));
+  const at = args.length > 1 ? args.lastIndexOf("--data") : -1;
+  const data = at < 0 ? undefined : dataOf(args.splice(at, 2)[1]);
   return {
     outcome: oneOf(["completed", "rejected", "failed"], outcome, "<outcome>"),
-    summary: textOrStdin(spread.join(" ")) ?? "",
+    summary: textOrStdin(args.join(" ")) ?? "",
     data,
   };
 }
 
-/** Gives the flags of `wfe resume` that choose what is redone, and refuses every other word. */
-async function flagsOf(verb: "next" | "resume", typed: string[], out: Output): Promise<ResumeOptions> {
+/** Parses `--from`, `--skip` and `--reload` for `session resume`. Any other argument is a usage error. */
+async function resumeOptionsOf(verb: "next" | "resume", typed: string[], out: Output): Promise<ResumeOptions> {
   if (typed.length === 0) return {};
   const ofResume = Object.entries((await import("./resume.ts")).command.flags ?? {});
   const known = ofResume.filter(([name]) => verb === "resume" && ["from", "skip", "reload"].includes(name));
   const withFlags = { ...command, flags: Object.fromEntries(known) };
-  const { args, flags } = await (await import("../flags.ts")).readCall("session", withFlags, typed, out);
+  const { args, flags } = await (await import("../parse-flags.ts")).parseCommandLine("session", withFlags, typed, out);
   if (args.length > 0 || flags.has("help")) throw (await import("../help.ts")).wrongUsage("session", command);
   return { from: flags.text("from"), skip: flags.all("skip"), reload: flags.has("reload") };
 }
@@ -67,7 +66,7 @@ export const command: Command = {
   ),
   example: EXAMPLE,
   async run({ args: [typed, subject = "", ...rest], out }) {
-    const goOn = async (
+    const printNextActions = async (
       store: RunStore,
       answer = (options: SessionOptions) => dispatchSteps(store, options),
     ): Promise<number> => {
@@ -75,9 +74,13 @@ export const command: Command = {
       if (hooked) noteSandbox(isSandboxed());
       const isFirstCall = typed === "start" || typed === "resume";
       const view = await answer({ language: out.language, reader: readerType(), hooked, isFirstCall });
-      if (hooked) followAsNeeded(view);
-      const recalls = hooked && typed === "next";
-      out.json(recalls ? (await import("../../claude-code/hooks/hooked-run.ts")).withUnlaunched(store, view) : view);
+      if (hooked) followWhileRunning(view);
+      const repeatsUnlaunched = hooked && typed === "next";
+      out.json(
+        repeatsUnlaunched
+          ? (await import("../../claude-code/hooks/conversation-runs.ts")).withUnlaunched(store, view)
+          : view,
+      );
       return EXIT.done;
     };
     switch (oneOf(["start", "report", "next", "resume"], typed, "wfe session")) {
@@ -85,22 +88,22 @@ export const command: Command = {
         return (await import("../new-run.ts")).withNewRun(
           { args: [subject, ...rest], driver: "caller" },
           out,
-          (store) => goOn(store),
+          (store) => printNextActions(store),
         );
       case "report": {
         const [{ run, serial }, report] = [readTicket(subject), reportOf(rest)];
         return withRun(run, out, (store) =>
-          goOn(store, (options) => reportAndDispatch(store, serial, report, options)),
+          printNextActions(store, (options) => reportAndDispatch(store, serial, report, options)),
         );
       }
       case "next":
-        await flagsOf("next", rest, out);
-        return withRun(subject, out, goOn);
+        await resumeOptionsOf("next", rest, out);
+        return withRun(subject, out, printNextActions);
       case "resume": {
-        const resumption = await flagsOf("resume", rest, out);
+        const resumption = await resumeOptionsOf("resume", rest, out);
         return withRun(subject, out, async (store) => {
           await resumeSession(store, resumption);
-          return goOn(store);
+          return printNextActions(store);
         });
       }
     }

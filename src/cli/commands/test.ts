@@ -6,7 +6,7 @@ import { showFaults } from "../../yaml/show-faults.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
 /** A test file stands for its template, so that a shell's `*.yaml` works. */
-async function chosen(args: string[], where: TemplateSearch): Promise<string[]> {
+async function templatesToTest(args: string[], where: TemplateSearch): Promise<string[]> {
   const named = args.map((ref) => ref.replace(/\.test(\.ya?ml)$/, "$1"));
   if (named.length > 0) return [...new Set(named)];
   const { testFileOf } = await import("../../authoring/test-file.ts");
@@ -29,20 +29,25 @@ export const command: Command = {
   example: "wfe test my-chain",
   flags: { json: JSON_FLAG },
   async run({ args, flags, out }) {
-    const { openTemplate, printPage, titleOf, whereOf } = await import("../authoring.ts");
+    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../authoring.ts");
     const { runTestFile } = await import("../../authoring/run-test-file.ts");
-    const { testResultJson: trialJson, testResultLines: trialLines } = await import("../../authoring/test-results.ts");
-    const where = await whereOf(args, out);
+    const { testResultJson, testResultLines } = await import("../../authoring/test-results.ts");
+    const where = await templateSearchOf(args, out);
     const templates: { template: string; ok: boolean; error?: string }[] = [];
-    for (const ref of await chosen(args, where)) {
+    for (const ref of await templatesToTest(args, where)) {
       try {
         const template = await openTemplate(ref, where, out);
-        const trial = await runTestFile(template, where);
-        const ok = trial.faults.length === 0 && trial.verdicts.every((verdict) => verdict.ok);
-        templates.push({ template: template.path, ok, ...trialJson(trial, out.language) });
+        const result = await runTestFile(template, where);
+        const ok = result.faults.length === 0 && result.verdicts.every((verdict) => verdict.ok);
+        templates.push({ template: template.path, ok, ...testResultJson(result, out.language) });
         if (flags.has("json")) continue;
-        if (trial.faults.length > 0) out.tell(showFaults(trial.faults));
-        else printPage([...(templates.length > 1 ? [[]] : []), titleOf(template), ...trialLines(trial, out.language)]);
+        if (result.faults.length > 0) out.tell(showFaults(result.faults));
+        else
+          printPage([
+            ...(templates.length > 1 ? [[]] : []),
+            titleOf(template),
+            ...testResultLines(result, out.language),
+          ]);
       } catch (fault) {
         if (!(fault instanceof WfeError)) throw fault;
         const error = explain(fault, out.language);

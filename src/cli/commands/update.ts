@@ -5,9 +5,8 @@ import { words } from "../../messages/words.ts";
 import { setStepStatus } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
 import { actionView } from "../../views/status.ts";
-import { oneOf } from "../choice.ts";
+import { oneOf, textOrStdin } from "../choice.ts";
 import type { Command } from "../command.ts";
-import { textOrStdin } from "../stdin.ts";
 import { withRun } from "../with-run.ts";
 
 const STATUSES: UpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
@@ -24,6 +23,7 @@ export const command: Command = {
       await setStepStatus(store, step, status, text);
       const { run, path } = store;
       const { claim, last, result, previous } = run.nodes.get(step)?.progress ?? {};
+      // `claim` is a report of success whose checks are still running. `claimed` says that an attempt had such checks.
       if (status === "completed" && claim) {
         out.json({ ok: true, verified: null });
         out.tell(idleWords(run, runReference(path)));

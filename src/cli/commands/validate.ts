@@ -10,13 +10,13 @@ import { listTemplates, type TemplateSearch } from "../../template/find.ts";
 import { type Fault, showFault, shownPath } from "../../yaml/show-faults.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
-/** A shell's `*.yaml` also brings the test files that lie beside templates. */
-function chosen(args: string[], where: TemplateSearch): string[] {
+/** The templates to check. Test files are dropped from a list, because a shell's `*.yaml` matches them too. */
+function templatesToCheck(args: string[], where: TemplateSearch): string[] {
   if (args.length > 0) return args.length > 1 ? args.filter((ref) => !/\.test\.ya?ml$/.test(ref)) : args;
   return listTemplates(where).flatMap(({ source, path }) => (source === "bundled" ? [] : path));
 }
 
-/** What this environment lacks for the providers that these steps use. */
+/** The warnings for environment variables that these steps' providers need and that are not set. */
 function missingVariables(steps: Step[], settings: Settings): Localized[] {
   const used = withNested(steps).flatMap((step) => (step.kind === "agent" ? (step.provider ?? settings.provider) : []));
   return [...new Set(used)].flatMap((name) => missingVariable(name, settings, process.env)?.what ?? []);
@@ -48,7 +48,7 @@ export const command: Command = {
     const { faultJson, validateTemplate } = await import("../../template/validate.ts");
     const { hiddenWarning } = await import("../../template/load.ts");
     const [templates, all]: [string[], ReturnType<typeof faultJson>[]] = [[], []];
-    for (const ref of chosen(args, where)) {
+    for (const ref of templatesToCheck(args, where)) {
       const { path, hides, language, workflow, faults } = await validateTemplate(
         ref,
         where,
@@ -58,7 +58,7 @@ export const command: Command = {
       templates.push(path);
       all.push(...faults.map((fault) => faultJson(fault, out.language)));
       for (const hidden of hides) out.tell(hiddenWarning(hidden, path));
-      // No fault of the template's: it may be checked where the keys are not at hand.
+      // A missing variable only warns, because a template may be checked on a machine without the API keys.
       for (const missing of missingVariables(workflow?.steps ?? [], settings)) out.tell(missing);
       if (flags.has("json")) continue;
       for (const fault of faults) out.tell(`${out.text(showFault(fault))}\n`);

@@ -1,4 +1,4 @@
-// `approve` and `reject`.
+// What `wfe approve` and `wfe reject` share.
 
 import { areHooksLive } from "../claude-code/hook-state.ts";
 import { isWfeOwned, runningNodes } from "../core/resume.ts";
@@ -11,8 +11,8 @@ import { answerApproval } from "../runs/control.ts";
 import { isUnattended } from "../runs/follow.ts";
 import { runReference } from "../store/paths.ts";
 import { runView } from "../views/status.ts";
+import { textOrStdin } from "./choice.ts";
 import type { Call } from "./command.ts";
-import { textOrStdin } from "./stdin.ts";
 import { withRunAsLastSeen } from "./with-run.ts";
 
 export function answer(
@@ -27,12 +27,12 @@ export function answer(
       out.print(
         approved ? words(`Approved ${step}.`, `已批准 ${step}。`) : words(`Rejected ${step}.`, `已驳回 ${step}。`),
       );
-    // A resume would take the run out of the conversation, and a session's agents over.
+    // If an agent drives the run, advise `session next`: `wfe resume` would take the run and its steps away from it.
     const isInSession = areHooksLive() || runningNodes(run).some((node) => !isWfeOwned(node));
     const resume = `wfe ${isInSession ? "session next" : "resume"} ${shellWord(runReference(path))}`;
     if (statusOf(run) === "running" && !isUnattended(run)) out.tell(words(`Go on with: ${resume}`, `继续：${resume}`));
-    const way = wayOn(run, runReference(path), isInSession ? "wfe session resume" : undefined);
-    for (const line of [reasonWords(run), way]) if (line) out.tell(line);
+    const nextCommand = wayOn(run, runReference(path), isInSession ? "wfe session resume" : undefined);
+    for (const line of [reasonWords(run), nextCommand]) if (line) out.tell(line);
     return EXIT.done;
   });
 }

@@ -2,7 +2,7 @@
 import type { JsonValue } from "../core/workflow.ts";
 import { parseJson, schemaFault } from "../steps/data.ts";
 
-/** The value that was meant. Text stays text where the step's `output_schema` asks for that. */
+/** Parses `data` if it is JSON text, unless the step's `output_schema` asks for a string. */
 export async function intendedData(
   data: JsonValue | undefined,
   schema: JsonValue | undefined,
@@ -13,7 +13,7 @@ export async function intendedData(
     schema === undefined || (await schemaFault(schema, value, "en")) === undefined;
   const isStructure = typeof parsed === "object" && parsed !== null;
   if (!(await fits(data))) return isStructure || (await fits(parsed)) ? parsed : data;
-  // A schema with `properties` and no `type` lets any text pass without asking for text. It lets these pass too.
+  // A schema with `properties` and no `type` accepts a string without asking for one. Such a schema accepts any scalar.
   const isUntyped = (await Promise.all([null, false, 0].map(fits))).every(Boolean);
   return isStructure && isUntyped ? parsed : data;
 }

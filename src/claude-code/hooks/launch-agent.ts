@@ -1,4 +1,5 @@
-// PreToolUse on the Agent tool: swaps a ticket for its whole brief, which the root therefore never sees.
+// The PreToolUse hook on the Agent tool: replaces a ticket with its whole brief, which the main conversation never
+// sees.
 
 import { readFileSync } from "node:fs";
 import { explain, WfeError } from "../../messages/error.ts";
@@ -9,10 +10,10 @@ import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { attemptKey, follow, followedRuns, readHookState, setHookState } from "../hook-state.ts";
 import { readerType } from "../installation.ts";
-import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
-import { languageOf, withHookedRun } from "./hooked-run.ts";
+import { languageOf, withRunInHook } from "./conversation-runs.ts";
+import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
-function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
+function replaceTicketWithBrief(event: HookEvent, store: RunStore, serial: number): HookAnswer {
   const [{ path }, language] = [store, languageOf(store)];
   const name = shellWord(runReference(path));
   const node = stepToLaunch(store, serial);
@@ -30,10 +31,10 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
   setHookState("launch", call, { call, path, serial, caller: event.agent_id });
   setHookState("call", attemptKey(path, serial), call);
   follow(path);
-  // A command in the sandbox could not name its Claude Code.
+  // The attempt has no owner if it was dispatched inside the Bash sandbox, which hides Claude Code's process.
   if (!node.progress.attempt?.owner) adoptAttempt(store, node.id, serial);
-  // In a worktree of its own, the agent's work would never reach the next step. With a name it would be a teammate,
-  // whose end nobody is told of.
+  // `isolation` would put the agent's work in a worktree that the next step never sees. A name would make the agent a
+  // teammate, whose end fires no hook.
   const dropped = { isolation: undefined, name: undefined, team_name: undefined };
   const updatedInput = { ...event.tool_input, description, subagent_type, model, prompt, ...dropped };
   return { hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } };
@@ -42,11 +43,11 @@ function swap(event: HookEvent, store: RunStore, serial: number): HookAnswer {
 export async function launchAgent(event: HookEvent, ticket: string): Promise<HookAnswer | undefined> {
   try {
     const { run, serial } = readTicket(ticket);
-    return await withHookedRun(run, (store) => swap(event, store, serial));
+    return await withRunInHook(run, (store) => replaceTicketWithBrief(event, store, serial));
   } catch (error) {
     if (!(error instanceof WfeError) || !["bad-ticket", "run-not-found", "run-ambiguous"].includes(error.code))
       throw error;
-    // In a conversation that drives no run of this <home>, it is somebody else's text.
+    // If this conversation drives no run, the text only looks like a ticket, and the call is left alone.
     if (followedRuns().length === 0) return undefined;
     const copy = words("Copy the dispatch's prompt exactly.", "请原样复制 dispatch 中的 prompt。");
     const language = chooseLanguage(undefined, [event.tool_input?.prompt ?? ""]);

@@ -1,4 +1,4 @@
-// What the MCP tools do. The client drives a run as Claude Code does without hooks.
+// The handlers of the MCP tools. The client launches the dispatched steps and passes their reports on itself.
 
 import { resolve } from "node:path";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
@@ -32,12 +32,12 @@ import { ensureRunFolder } from "../store/folder.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { runView } from "../views/status.ts";
-import type { ApprovalAnswer, Approvals } from "./approvals.ts";
-import { intendedData } from "./data.ts";
-import type { Dispatches } from "./dispatches.ts";
+import type { ApprovalAnswer, ApprovalForms } from "./approvals.ts";
+import type { DispatchTracker } from "./dispatches.ts";
+import { intendedData } from "./report-data.ts";
 
 /** Clients commonly give a tool 60 seconds. */
-const LONGEST_WAIT_MS = 45_000;
+const MAX_WAIT_MS = 45_000;
 
 const LAUNCH = words(
   'Carry out each entry of "dispatch" as its "brief" says, each in a fresh agent if you have them, and give each report to the "report" tool.',
@@ -48,10 +48,10 @@ const MORE = words(' More steps are due: the "next" tool gives them.', '还有�
 
 const languageOf = ({ run }: RunStore): Language => demandedLanguage() ?? run.language;
 
-/** What all the calls of one client share. */
-export interface Connection {
-  dispatches: Dispatches;
-  approvals: Approvals;
+/** The state that all tool calls of one client share. */
+export interface McpConnection {
+  dispatches: DispatchTracker;
+  approvals: ApprovalForms;
 }
 
 interface ClientRequest {
@@ -60,16 +60,16 @@ interface ClientRequest {
   signal: AbortSignal;
 }
 
-/** One request of the client's. */
+/** Handles one tool call, and collects its warnings. */
 export class ToolHandlers {
   readonly warnings: Localized[] = [];
   readonly #warn = (message: Localized): void => void this.warnings.push(message);
-  readonly #connection: Connection;
+  readonly #connection: McpConnection;
   readonly #request: ClientRequest;
-  /** The run at hand, once there is one. */
+  /** The run that the call has opened or created, if any yet. */
   #store: RunStore | undefined;
 
-  constructor(connection: Connection, request: ClientRequest) {
+  constructor(connection: McpConnection, request: ClientRequest) {
     this.#connection = connection;
     this.#request = request;
   }
@@ -78,13 +78,13 @@ export class ToolHandlers {
     return this.#store && languageOf(this.#store);
   }
 
-  /** Where a long answer is kept. */
+  /** The folder in which the full text of a shortened answer is saved. */
   folder(): string {
     if (!this.#store) throw new Error("only an answer about a run is shortened");
     return ensureRunFolder(this.#store.path);
   }
 
-  /** One line on what the call waits for. */
+  /** One line for a progress notification, on what the call is waiting for. */
   progress(): string | undefined {
     if (!this.#store) return undefined;
     const { run } = this.#store;
@@ -115,13 +115,13 @@ export class ToolHandlers {
       warn: this.#warn,
     });
     this.#store = store;
-    this.#announce(store);
-    return withOpenRun(store, () => this.#goOn(store));
+    this.#warnOfOutsideSteps(store);
+    return withOpenRun(store, () => this.#nextActions(store));
   }
 
   report(ticket: string, report: Report): Promise<object> {
     const { run, serial } = readTicket(ticket);
-    return this.#afterChange(run, async (store) => {
+    return this.#changeAndContinue(run, async (store) => {
       const step = nodeOfAttempt(store.run, serial)?.step;
       const data = await intendedData(report.data, step?.kind === "agent" ? step.outputSchema : undefined);
       reportAttempt(store, serial, { ...report, data });
@@ -129,19 +129,19 @@ export class ToolHandlers {
   }
 
   next(run: string): Promise<object> {
-    return this.#withRun(run, (store) => this.#goOn(store, true));
+    return this.#withRun(run, (store) => this.#nextActions(store, true));
   }
 
   resume(run: string): Promise<object> {
-    return this.#afterChange(run, async (store) => {
+    return this.#changeAndContinue(run, async (store) => {
       if (await handOverRun(store, { resume: {} })) return;
       await resumeSession(store);
-      this.#announce(store);
+      this.#warnOfOutsideSteps(store);
     });
   }
 
   approve(run: string, step: string, approved: boolean, comment: string | undefined): Promise<object> {
-    return this.#afterChange(run, (store) => answerApproval(store, step, approved, comment));
+    return this.#changeAndContinue(run, (store) => answerApproval(store, step, approved, comment));
   }
 
   cancel(run: string): Promise<object> {
@@ -155,7 +155,7 @@ export class ToolHandlers {
     return this.#withRun(run, async (store) => runView(store, languageOf(store)));
   }
 
-  #announce({ run }: RunStore): void {
+  #warnOfOutsideSteps({ run }: RunStore): void {
     const notice = outsideNotice(run);
     if (notice) this.#warn(notice);
   }
@@ -169,17 +169,17 @@ export class ToolHandlers {
     });
   }
 
-  #afterChange(reference: string, change: (store: RunStore) => Promise<void>): Promise<object> {
+  #changeAndContinue(reference: string, change: (store: RunStore) => Promise<void>): Promise<object> {
     return this.#withRun(reference, async (store) => {
       await change(store);
-      return this.#goOn(store);
+      return this.#nextActions(store);
     });
   }
 
-  /** Waits for the engine's own work and for the user's approvals, and then says what is due. */
-  async #goOn(store: RunStore, asksAgain = false): Promise<object> {
+  /** Waits for the engine's commands and checks, asks the user for approvals, and then returns what is due. */
+  async #nextActions(store: RunStore, asksAgain = false): Promise<object> {
     const [{ dispatches, approvals }, { signal }] = [this.#connection, this.#request];
-    const deadline = performance.now() + Math.min(patienceMs(), LONGEST_WAIT_MS);
+    const deadline = performance.now() + Math.min(patienceMs(), MAX_WAIT_MS);
     const answered: ApprovalAnswer[] = [];
     for (;;) {
       if (dispatches.unsent(store).length === 0) await awaitEngineWork(store, deadline - performance.now());

@@ -1,4 +1,5 @@
-// Every event of every conversation passes here, so whether it is ours is settled before any of the engine is loaded.
+// Finds the handler for a hook event. Every event of every conversation passes here, so the engine is loaded only for
+// ours.
 import { existsSync } from "node:fs";
 import {
   type AgentLaunchRecord,
@@ -9,46 +10,49 @@ import {
   setHookState,
 } from "../hook-state.ts";
 import type { SubagentEnd } from "./agent-end.ts";
-import { callOfAgent } from "./agent-files.ts";
-import type { HookAnswer, HookEvent } from "./event.ts";
+import type { HookAnswer, HookEvent } from "./protocol.ts";
+import { callOfAgent } from "./subagent-files.ts";
 
-export type Job = () => Promise<HookAnswer | undefined>;
+export type HookHandler = () => Promise<HookAnswer | undefined>;
 
-/** A blocking agent has no mark, because its call returns only when it is done. */
+/** The hook state knows only background agents: a blocking call gives the agent's id only when the agent is done. */
 const callOf = (event: HookEvent): string | undefined => readHookState("agent", event.agent_id) ?? callOfAgent(event);
 
 const launchOf = (event: HookEvent): AgentLaunchRecord | undefined =>
   event.agent_id && existsSync(hookStateFolder()) ? readHookState("launch", callOf(event)) : undefined;
 
-/** A dispatch opens with its ticket, or at least names its brief. A prompt that only quotes a ticket is not ours. */
+/**
+ * A dispatch's prompt starts with its ticket, or at least names its brief. A prompt that only quotes a ticket is
+ * ignored.
+ */
 function ticketIn(prompt: string): string | undefined {
   const found = /^\s*wfe ticket: (\S+@(\d+))\s*$/m.exec(prompt);
   return found && (found.index === 0 || prompt.includes(`/${found[2]}.brief.md`)) ? found[1] : undefined;
 }
 
-function beforeTool(event: HookEvent): Job | undefined {
+function beforeTool(event: HookEvent): HookHandler | undefined {
   const { prompt = "", command = "" } = event.tool_input ?? {};
   const launch = launchOf(event);
   if (launch || event.agent_type?.endsWith("wfe-reader"))
     return async () => (await import("./guard-agent.ts")).guardAgent(event, launch);
   const ticket = event.tool_name === "Agent" && ticketIn(prompt);
-  if (ticket) return async () => (await import("./launch.ts")).launchAgent(event, ticket);
+  if (ticket) return async () => (await import("./launch-agent.ts")).launchAgent(event, ticket);
   if (/\bcommit\b|\bsession\s+report\b|\bupdate\b/.test(command) && followedRuns().length > 0)
-    return async () => (await import("./guard-root.ts")).guardRoot(event, command);
+    return async () => (await import("./guard-conversation.ts")).guardConversation(event, command);
   return undefined;
 }
 
-function afterAgents(event: HookEvent, ends: SubagentEnd[]): Job | undefined {
+function afterAgents(event: HookEvent, ends: SubagentEnd[]): HookHandler | undefined {
   return ends.length > 0 ? async () => (await import("./agent-end.ts")).agentsEnded(event, ends) : undefined;
 }
 
-/** In auto mode an agent ends by handing back its one report. */
-function afterHandback(event: HookEvent): Job | undefined {
+/** In Claude Code's auto mode, a subagent ends by passing its report to the SubagentHandback tool. */
+function afterHandback(event: HookEvent): HookHandler | undefined {
   const launch = event.tool_response?.success ? launchOf(event) : undefined;
   return launch && (async () => (await import("./agent-end.ts")).agentHandedBack(event, launch));
 }
 
-function afterTool(event: HookEvent): Job | undefined {
+function afterTool(event: HookEvent): HookHandler | undefined {
   if (event.tool_name === "SubagentHandback") return afterHandback(event);
   const launch = readHookState("launch", event.tool_use_id);
   if (!launch) return undefined;
@@ -56,7 +60,7 @@ function afterTool(event: HookEvent): Job | undefined {
   if (event.error !== undefined)
     return afterAgents(event, [{ launch, error: event.error, byUser: event.is_interrupt === true }]);
   if (status === "completed") return afterAgents(event, [{ launch, answer: content.map(({ text }) => text).join("") }]);
-  // Only a launch notice, which completes nothing.
+  // The call has only launched a background agent, which has not ended yet.
   return async () => {
     setHookState("agent", agentId, launch.call);
     setHookState("launched", attemptKey(launch.path, launch.serial), true);
@@ -66,7 +70,7 @@ function afterTool(event: HookEvent): Job | undefined {
 
 const unescaped = (text = ""): string => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 
-/** A prompt may hold several notifications. An agent's own words are escaped in them, so they cannot pass for one. */
+/** Reads the task notifications in a prompt. An agent's own text is escaped in them, so it cannot forge one. */
 function notifiedEnds(prompt = ""): SubagentEnd[] {
   return prompt
     .split(/^<task-notification>/m)
@@ -83,7 +87,7 @@ function notifiedEnds(prompt = ""): SubagentEnd[] {
     });
 }
 
-/** Auto mode delivers a report as a message, with its lines indented. The notification after it may fire no hook. */
+/** Reads the reports that auto mode delivers as indented messages. The notification that follows one may fire no hook. */
 function handedBack(prompt = ""): SubagentEnd[] {
   const messages = prompt.matchAll(/^<agent-message from="([^"]+)"[^\n]*\n(.*?)^<\/agent-message>/gms);
   return [...messages].flatMap(([, agent, body = ""]) => {
@@ -93,8 +97,8 @@ function handedBack(prompt = ""): SubagentEnd[] {
   });
 }
 
-/** What there is to do about an event, if anything. */
-export function jobFor(event: HookEvent): Job | undefined {
+/** The handler for the event, or undefined if the event does not concern wfe. */
+export function handlerFor(event: HookEvent): HookHandler | undefined {
   switch (event.hook_event_name) {
     case "SessionStart":
       return async () => (await import("./session-start.ts")).sessionStarted(event);
@@ -110,7 +114,7 @@ export function jobFor(event: HookEvent): Job | undefined {
     case "UserPromptSubmit":
       return afterAgents(event, [...handedBack(event.prompt), ...notifiedEnds(event.prompt)]);
     case "Stop":
-      return followedRuns().length > 0 ? async () => (await import("./stop.ts")).rootStopped(event) : undefined;
+      return followedRuns().length > 0 ? async () => (await import("./turn-end.ts")).turnEnded(event) : undefined;
     default:
       return undefined;
   }

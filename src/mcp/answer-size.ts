@@ -4,30 +4,32 @@ import { writeAtomically } from "../files/write.ts";
 
 const MAX_ANSWER_BYTES = 32_000;
 export const MAX_DISPATCH_BYTES = 26_000;
-/** An entry of a long list keeps this much or is left out, so that names and paths stay whole. */
+/** An entry of a long list keeps at minBytes this many bytes or is dropped, so that names and paths are never cut. */
 const MIN_ENTRY_BYTES = 1000;
 
 export const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
 
-function cutText(text: string, room: number): string {
+function cutText(text: string, maxBytes: number): string {
   let kept = "";
   let used = bytesOf("…");
   for (const character of text) {
     used += bytesOf(character) - 2;
-    if (used > room) break;
+    if (used > maxBytes) break;
     kept += character;
   }
   return `${kept}…`;
 }
 
-/** Short entries stay whole, and long ones share what is left. Where there are too many, the last ones go. */
-function shortenEntries(entries: [string, unknown][], room: number): [string, unknown][] {
-  const least = Math.min(MIN_ENTRY_BYTES, room / 4);
+/**
+ * Short entries stay whole, and long ones share the remaining bytes. If there are too many, the last ones are dropped.
+ */
+function shortenEntries(entries: [string, unknown][], maxBytes: number): [string, unknown][] {
+  const minBytes = Math.min(MIN_ENTRY_BYTES, maxBytes / 4);
   const kept: { key: string; value: unknown; size: number }[] = [];
-  let [left, reserved] = [room - 2, 0];
+  let [left, reserved] = [maxBytes - 2, 0];
   for (const [key, value] of entries) {
     const [keySize, size] = [bytesOf(key) + 2, bytesOf(value)];
-    reserved += Math.min(size, least);
+    reserved += Math.min(size, minBytes);
     if (reserved > left - keySize) break;
     left -= keySize;
     kept.push({ key, value, size });
@@ -39,18 +41,18 @@ function shortenEntries(entries: [string, unknown][], room: number): [string, un
   return kept.map(({ key, value }) => [key, value]);
 }
 
-/** A value of the same shape whose JSON takes about `room` bytes at most. */
-function shorten(value: unknown, room: number): unknown {
-  if (bytesOf(value) <= room) return value;
-  if (typeof value === "string") return cutText(value, room);
+/** A value of the same shape whose JSON takes about `maxBytes` bytes at most. */
+function shorten(value: unknown, maxBytes: number): unknown {
+  if (bytesOf(value) <= maxBytes) return value;
+  if (typeof value === "string") return cutText(value, maxBytes);
   if (typeof value !== "object" || value === null) return value;
-  const entries = shortenEntries(Object.entries(value), room);
+  const entries = shortenEntries(Object.entries(value), maxBytes);
   return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
 }
 
 export const fitText = (text: string): string => shorten(text, MAX_ANSWER_BYTES) as string;
 
-/** A long answer is shortened, but for its dispatches, and `answer_path` names a file with the whole of it. */
+/** Shortens all of a long answer except its dispatches, and adds `answer_path`, a file that holds the whole answer. */
 export function fitAnswer(answer: Record<string, unknown>, tool: string, folder: () => string): typeof answer {
   if (bytesOf(answer) <= MAX_ANSWER_BYTES) return answer;
   const file = join(folder(), `mcp-${tool}.json`);

@@ -1,4 +1,4 @@
-// The notice of unfinished runs: a few lines however many there are, and this project's first.
+// The notice of unfinished runs at a conversation's start. It is a few lines long, and shows this project's runs first.
 import { runningNodes } from "../../core/resume.ts";
 import { ownersOf } from "../../core/status.ts";
 import type { Language } from "../../core/workflow.ts";
@@ -42,11 +42,11 @@ const LEAVE = words(
   "运行中的工作流无需处理：智能体结束时 wfe 会告知你。此时执行 resume 会中断该智能体。",
 );
 
-/** A run to tell of. It is at work where an agent that this Claude Code launched has outlived `/clear`. */
-type Noticed = RunSummary & { isAtWork?: boolean };
+/** A run in the notice. `isAtWork` is set if an agent that this Claude Code launched has outlived `/clear`. */
+type NoticedRun = RunSummary & { isAtWork?: boolean };
 
-/** Leaves out a run that is at work elsewhere. */
-function noticed(summary: RunSummary): Noticed[] {
+/** Returns nothing for a run that another process is driving. */
+function toNoticedRun(summary: RunSummary): NoticedRun[] {
   if (!summary.active) return [summary];
   const run = readRun(summary.path);
   if (!ownersOf(run).every(({ pid }) => pid === claudePid())) return [];
@@ -55,7 +55,7 @@ function noticed(summary: RunSummary): Noticed[] {
   return [{ ...summary, isAtWork: isLaunched && summary.status === "running" }];
 }
 
-function headline({ template, completed_steps, total_steps, current_step, isAtWork }: Noticed): Localized {
+function headline({ template, completed_steps, total_steps, current_step, isAtWork }: NoticedRun): Localized {
   const [name, done, step] = [
     oneLine(template, 60),
     `${completed_steps}/${total_steps}`,
@@ -74,7 +74,7 @@ function headline({ template, completed_steps, total_steps, current_step, isAtWo
 }
 
 /** The run's task, and why it has stopped: for an approval, that is the question. */
-function about({ path, inputs, reason }: RunSummary, language: Language): { task?: string; reason?: string } {
+function taskAndReason({ path, inputs, reason }: RunSummary, language: Language): { task?: string; reason?: string } {
   const why = reason === null ? undefined : reasonWords(readRun(path))?.[language];
   return { task: oneLine(Object.values(inputs).filter(Boolean).join("; "), 120) || undefined, reason: why };
 }
@@ -88,17 +88,17 @@ function counts(more: number, elsewhere: number): Localized[] {
   return [...(more > 0 ? [here] : []), ...(elsewhere > 0 ? [there] : [])];
 }
 
-/** `runs` are oldest first. `midway` is for a conversation that has been compacted. */
+/** `runs` come oldest first. `isCompacted` is set if the conversation goes on after compaction. */
 export async function noticeOf(
   runs: RunSummary[],
   folder: string,
-  midway: boolean,
+  isCompacted: boolean,
 ): Promise<{ forUser: string; forModel: string } | undefined> {
-  const waiting = runs.flatMap(noticed).reverse();
+  const waiting = runs.flatMap(toNoticedRun).reverse();
   // A run of engine.py names no directory, so it may be this project's.
   const here = [...runsOfProject(waiting, folder), ...waiting.filter(({ cwd }) => cwd === null)];
   const shown = here.slice(0, MAX_SHOWN);
-  const first = shown[0] ?? (midway ? undefined : waiting[0]);
+  const first = shown[0] ?? (isCompacted ? undefined : waiting[0]);
   if (!first) return undefined;
   const setting = demandedLanguage() ?? (await languageSetting(wfeHome()));
   const language = chooseLanguage(setting ?? (first.language === "zh" ? "zh" : undefined));
@@ -107,7 +107,7 @@ export async function noticeOf(
   const asking = stopped.filter(({ approvals }) => approvals.length > 0);
   const ifAny = (some: unknown[], ...lines: Localized[]): string[] =>
     some.length > 0 ? lines.map((line) => line[language]) : [];
-  const facts = shown.map((run) => ({ run, line: headline(run)[language], ...about(run, language) }));
+  const facts = shown.map((run) => ({ run, line: headline(run)[language], ...taskAndReason(run, language) }));
   const indented = (...texts: (string | undefined)[]): string[] =>
     texts.flatMap((text) => (text ? `  ${text.replaceAll("\n", "\n  ")}` : []));
   return {
@@ -130,7 +130,7 @@ export async function noticeOf(
         shown.filter(({ isAtWork }) => isAtWork),
         LEAVE,
       ),
-      ...ifAny(stopped, midway ? GO_ON : ASK, HOW),
+      ...ifAny(stopped, isCompacted ? GO_ON : ASK, HOW),
       ...ifAny(asking, ANSWER),
     ].join("\n"),
   };

@@ -3,12 +3,11 @@ import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
 import type { Call, Command, Flag, Flags } from "./command.ts";
-import { speakAsSet } from "./language.ts";
 import type { Output } from "./output.ts";
 
 const HELP: Flag = { short: "h", help: words("Show this help", "显示帮助") };
 
-function misuse(name: string, what: Localized): WfeError {
+function usageError(name: string, what: Localized): WfeError {
   return new WfeError("usage", what, words(`See: wfe ${name} --help`, `参见：wfe ${name} --help`));
 }
 
@@ -17,13 +16,13 @@ function unknownFlag(name: string, typed: string, known: string[]): WfeError {
   const hint = guess
     ? words(`Did you mean --${guess}?`, `是想写 --${guess} 吗？`)
     : words("Put -- before text that starts with a dash.", "以短横线开头的文本请放在 -- 之后。");
-  return misuse(
+  return usageError(
     name,
     words(`wfe ${name} has no flag ${typed}. ${hint.en}`, `wfe ${name} 没有选项 ${typed}。${hint.zh}`),
   );
 }
 
-/** Gives a flag whose value may be left out its value: the next word, if that looks like `host:port`. */
+/** A flag with an optional value takes the next word only if that looks like `host:port`. Else its value is empty. */
 function attachOptionalValues(typed: string[], known: Map<string, Flag>): string[] {
   return typed.map((word, at) => {
     const optional = word.startsWith("--") && known.get(word.slice(2))?.value?.startsWith("[");
@@ -42,7 +41,7 @@ function flagsOf(name: string, given: Map<string, string[]>): Flags {
       if (typed === undefined) return undefined;
       if ((fractional ? /^(\d+\.?\d*|\.\d+)$/ : /^\d+$/).test(typed) && Number(typed) >= least) return Number(typed);
       const kind = fractional ? words("a number", "数字") : words("a whole number", "整数");
-      throw misuse(
+      throw usageError(
         name,
         words(
           `--${flag} takes ${kind.en} of at least ${least}, not "${typed}".`,
@@ -54,8 +53,8 @@ function flagsOf(name: string, given: Map<string, string[]>): Flags {
 }
 
 /** Splits what was typed after the command's name into arguments and flags. */
-export async function readCall(name: string, command: Command, typed: string[], out: Output): Promise<Call> {
-  await speakAsSet(out);
+export async function parseCommandLine(name: string, command: Command, typed: string[], out: Output): Promise<Call> {
+  await out.useConfiguredLanguage();
   const known = new Map(Object.entries({ ...command.flags, help: HELP }));
   const options = Object.fromEntries(
     [...known].map(([flag, { value, short }]) => [
@@ -70,10 +69,13 @@ export async function readCall(name: string, command: Command, typed: string[], 
     const flag = known.get(token.name);
     if (!flag) throw unknownFlag(name, token.rawName, [...known.keys()]);
     if (flag.value && (token.value === undefined || (!token.inlineValue && token.value.startsWith("--")))) {
-      throw misuse(name, words(`${token.rawName} needs ${flag.value}.`, `${token.rawName} 后面需要 ${flag.value}。`));
+      throw usageError(
+        name,
+        words(`${token.rawName} needs ${flag.value}.`, `${token.rawName} 后面需要 ${flag.value}。`),
+      );
     }
     if (!flag.value && token.inlineValue) {
-      throw misuse(name, words(`${token.rawName} takes no value.`, `${token.rawName} 不接受取值。`));
+      throw usageError(name, words(`${token.rawName} takes no value.`, `${token.rawName} 不接受取值。`));
     }
     given.set(token.name, [...(given.get(token.name) ?? []), token.value ?? ""]);
   }

@@ -1,13 +1,13 @@
-// A loose reading of the root's shell line, to notice what it would do. It may miss things, but must not invent any.
+// A rough parser of shell lines, for the guards. It may miss a command, but must never see one that is not there.
 import { resolve } from "node:path";
 import { expandTilde } from "../../files/places.ts";
 
 const HEREDOC = /<<-?\s*(['"]?)(\w+)\1([^\n]*)\n.*?^\s*\2$/gms;
 const TOKEN = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|[^\s;&|()'"])+|[;&|()\n]/gs;
-/** What may stand before a program's name. */
+/** Words that may come before a program's name. */
 const PRELUDE = /^(?:\w+=.*|if|then|else|elif|do|while|until|time|env|command|exec|sudo|[!{])$/s;
 
-/** Each program with its arguments, without their quotes. */
+/** Splits a shell line into commands, each as its program and arguments without their quotes. */
 export function commandsOf(line: string): string[][] {
   const commands: string[][] = [[]];
   for (const [token] of line.replace(HEREDOC, "$3").matchAll(TOKEN)) {

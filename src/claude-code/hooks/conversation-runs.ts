@@ -1,11 +1,13 @@
-// A run as the hooks work on it.
+// What the hooks share: opening a run, finding this conversation's dispatches, and wording them as a note for the
+// model.
 
 import { inFileOrder } from "../../core/nodes.ts";
 import { runningNodes } from "../../core/resume.ts";
 import type { StepNode } from "../../core/run.ts";
 import { progressOf, statusOf } from "../../core/status.ts";
 import type { Language } from "../../core/workflow.ts";
-import { demandedLanguage, type Localized } from "../../messages/words.ts";
+import { shellWord } from "../../messages/text.ts";
+import { demandedLanguage, type Localized, words } from "../../messages/words.ts";
 import { openRun, withOpenRun } from "../../runs/open.ts";
 import {
   awaitingReport,
@@ -20,17 +22,17 @@ import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
 import { readerType } from "../installation.ts";
-import { type HookAnswer, LONGEST_NOTE } from "./event.ts";
+import { type HookAnswer, MAX_NOTE_CHARS } from "./protocol.ts";
 
-type Noted = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
+type RunNote = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
 
-/** Well within the time that the hooks are given in hooks.json. */
-const LONGEST_WAIT_MS = 60_000;
+/** This is well within the timeout that hooks.json gives the hooks. */
+const MAX_WAIT_MS = 60_000;
 
 export const languageOf = ({ run }: RunStore): Language => demandedLanguage() ?? run.language;
 
 /** Opens a run for `work`. Warnings go into `warnings`, since nobody reads a hook's stderr. */
-export function withHookedRun<T>(
+export function withRunInHook<T>(
   reference: string,
   work: (store: RunStore) => Promise<T> | T,
   warnings: string[] = [],
@@ -42,13 +44,13 @@ export function withHookedRun<T>(
 export const withWarnings = (answer: HookAnswer, warnings: string[]): HookAnswer =>
   warnings.length > 0 ? { ...answer, systemMessage: warnings.join("\n") } : answer;
 
-export const hookedNext = (store: RunStore, waits = true): Promise<SessionView> =>
+export const dispatchFromHook = (store: RunStore, waits = true): Promise<SessionView> =>
   dispatchSteps(store, {
     language: languageOf(store),
     reader: readerType(),
     hooked: true,
     leavesWork: readHookState("sandboxed"),
-    patienceMs: waits ? Math.min(patienceMs(), LONGEST_WAIT_MS) : 0,
+    patienceMs: waits ? Math.min(patienceMs(), MAX_WAIT_MS) : 0,
   });
 
 export const serialOf = (node: StepNode): number => node.progress.attempt?.serial ?? 0;
@@ -60,18 +62,21 @@ export function ownSteps({ run }: RunStore): StepNode[] {
   return inFileOrder(runningNodes(run).filter((node) => awaitingReport(run, serialOf(node)) && isOwn(node)));
 }
 
-/** Where the run stands, with these dispatches to launch. It changes nothing. */
-export function sessionSummary(store: RunStore, dispatch: Dispatch[]): Noted {
+/** The run's status and progress, with these dispatches to launch. It changes nothing. */
+export function sessionSummary(store: RunStore, dispatch: Dispatch[]): RunNote {
   const { completed, total } = progressOf(store.run);
   const message = sessionMessage(store, dispatch.length, true)[languageOf(store)];
   return { run_path: store.path, status: statusOf(store.run), progress: { completed, total }, dispatch, message };
 }
 
-/** A call of the Agent tool that Claude Code refused has launched nothing. */
+/**
+ * The dispatched steps that no background agent works on. A call of the Agent tool that Claude Code refused does not
+ * count.
+ */
 export const unlaunchedSteps = (store: RunStore): StepNode[] =>
   ownSteps(store).filter((node) => !readHookState("launched", attemptKey(store.path, serialOf(node))));
 
-/** The step of that launch, unless its attempt is over or a later call has taken its ticket. */
+/** The step that a launched agent works on. Undefined if its attempt is over, or a later call has used its ticket. */
 export function stepOfLaunch({ run }: RunStore, { call, path, serial }: AgentLaunchRecord): StepNode | undefined {
   return (readHookState("call", attemptKey(path, serial)) ?? call) === call ? awaitingReport(run, serial) : undefined;
 }
@@ -79,7 +84,7 @@ export function stepOfLaunch({ run }: RunStore, { call, path, serial }: AgentLau
 export const dispatchesOf = (store: RunStore, nodes: StepNode[]): Dispatch[] =>
   nodes.map((node) => dispatchOf(store, node, { reader: readerType() }));
 
-/** The hooks know which dispatches were never launched, so a root that asks what is due gets those again. */
+/** Adds the dispatches that were never launched to the answer of `session next`, so that the model gets them again. */
 export function withUnlaunched(store: RunStore, view: SessionView): SessionView {
   const dispatch = view.status === "running" ? dispatchesOf(store, unlaunchedSteps(store)) : [];
   const running = view.running.filter((id) => !dispatch.some((entry) => entry.id === id));
@@ -93,17 +98,32 @@ const agentCall = ({ description, subagent_type, model, prompt }: Dispatch): obj
   prompt,
 });
 
-/** As many as a note has room for, when so many runs share it. The Stop hook brings the rest. */
-export function fitting(dispatch: Dispatch[], runs = 1): Dispatch[] {
-  let room = LONGEST_NOTE / runs - 1000;
+/** The first dispatches that fit in a note which `runs` runs share, and at least one. The Stop hook brings the rest. */
+export function dispatchesThatFit(dispatch: Dispatch[], runs = 1): Dispatch[] {
+  let room = MAX_NOTE_CHARS / runs - 1000;
   return dispatch.filter((entry, at) => {
     room -= JSON.stringify(agentCall(entry)).length + 1;
     return at === 0 || room >= 0;
   });
 }
 
-/** A session's answer for the model, with no more than it takes to go on. It needs no earlier context. */
-export function noteOf({ run_path, status, progress, dispatch, message }: Noted): string {
+/** The note that tells the model what to do next. It is short, and can be followed without any earlier context. */
+export function noteOf({ run_path, status, progress, dispatch, message }: RunNote): string {
   const run = runReference(run_path);
   return `wfe: ${JSON.stringify({ run, status, progress, dispatch: dispatch.map(agentCall), message })}`;
+}
+
+/** After compaction the model may have forgotten its runs. Returns a note for each on how to go on, and changes none. */
+export function recap(paths: string[]): Promise<string[]> {
+  const recapOne = (store: RunStore): string => {
+    const [{ template }, name] = [store.run, shellWord(runReference(store.path))];
+    const role = words(
+      `You are driving the workflow ${template}. You only launch the agents that wfe dispatches, and do no step yourself. If no agent is at work and nothing is dispatched, run: wfe session resume ${name}`,
+      `你正在驱动工作流 ${template}。你只负责启动 wfe 派发的智能体，不要自己执行任何步骤。若既没有智能体在工作，也没有派发，请执行：wfe session resume ${name}`,
+    );
+    // The notice of other unfinished runs counts as one more run in the note.
+    const dispatch = dispatchesThatFit(dispatchesOf(store, unlaunchedSteps(store)), paths.length + 1);
+    return `${role[languageOf(store)]}\n${noteOf(sessionSummary(store, dispatch))}`;
+  };
+  return Promise.all(paths.map((path) => withRunInHook(path, recapOne)));
 }

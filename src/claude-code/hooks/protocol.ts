@@ -1,4 +1,4 @@
-// What Claude Code sends to a hook, as far as we read it, and the answers that it understands.
+// Claude Code's hook protocol: the fields of an event that we read, and the answers that we give.
 
 export interface HookEvent {
   hook_event_name?: string;
@@ -14,17 +14,17 @@ export interface HookEvent {
   tool_input?: { prompt?: string; command?: string; file_path?: string; notebook_path?: string; message?: string };
   tool_response?: { status?: string; agentId?: string; content?: { text?: string }[]; success?: boolean };
   error?: string;
-  /** The error is that the user interrupted the tool. */
+  /** Set if the error is that the user interrupted the tool. */
   is_interrupt?: boolean;
   prompt?: string;
   last_assistant_message?: string;
-  /** The turn that now ends was forced by a hook. */
+  /** Set if a hook forced the turn that is now ending. */
   stop_hook_active?: boolean;
   background_tasks?: { id?: string }[];
 }
 
 export interface HookAnswer {
-  /** For the user alone. */
+  /** Shown to the user, and not to the model. */
   systemMessage?: string;
   decision?: "block";
   reason?: string;
@@ -32,7 +32,7 @@ export interface HookAnswer {
 }
 
 /** Claude Code shows the model only the start of a text of more than 10,000 characters. */
-export const LONGEST_NOTE = 9000;
+export const MAX_NOTE_CHARS = 9000;
 
 export const tellModel = ({ hook_event_name }: HookEvent, additionalContext: string): HookAnswer => ({
   hookSpecificOutput: { hookEventName: hook_event_name, additionalContext },
@@ -46,5 +46,8 @@ export const refuseTool = (reason: string): HookAnswer => ({
   },
 });
 
-/** Gives a subagent that wants to stop another turn. For the root, Claude Code would show this as an error. */
+/**
+ * Makes a subagent that wants to stop take another turn. In the main conversation, Claude Code would show this as an
+ * error.
+ */
 export const keepGoing = (reason: string): HookAnswer => ({ decision: "block", reason });

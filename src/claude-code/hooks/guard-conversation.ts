@@ -1,4 +1,5 @@
-// PreToolUse on the root's shell: while it drives a run, it neither commits nor reports for an agent that never ran.
+// The PreToolUse hook on the main conversation's Bash tool. While the conversation drives a run, the hook refuses a
+// commit, and a report for an agent that never ran.
 // This catches a model's short cuts, and is no sandbox.
 
 import { progressOf, statusOf } from "../../core/status.ts";
@@ -11,19 +12,19 @@ import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { followedRuns } from "../hook-state.ts";
 import { projectOf } from "../project.ts";
-import { type HookAnswer, type HookEvent, refuseTool } from "./event.ts";
 import {
   dispatchesOf,
-  fitting,
+  dispatchesThatFit,
   languageOf,
   noteOf,
   sessionSummary,
   unlaunchedSteps,
-  withHookedRun,
-} from "./hooked-run.ts";
-import { commandsOf, commitFolders } from "./shell-line.ts";
+  withRunInHook,
+} from "./conversation-runs.ts";
+import { commandsOf, commitFolders } from "./parse-shell.ts";
+import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
-/** Whether the words report on that dispatch, by its ticket or as `update` does. */
+/** Whether this command reports on the dispatch, with `session report` or with `update`. */
 function reportsOn(args: string[], { id, ticket }: Dispatch): boolean {
   const at = args.indexOf("update");
   if (at > 0 && /(?:wfe|engine\.py)$/.test(args[at - 1] ?? ""))
@@ -43,15 +44,15 @@ function objection({ run, path }: RunStore, line: string, cwd: string, due: Disp
   );
 }
 
-export async function guardRoot({ cwd = "." }: HookEvent, command: string): Promise<HookAnswer | undefined> {
-  const judge = (store: RunStore): HookAnswer | undefined => {
+export async function guardConversation({ cwd = "." }: HookEvent, command: string): Promise<HookAnswer | undefined> {
+  const checkRun = (store: RunStore): HookAnswer | undefined => {
     if (statusOf(store.run) !== "running" || isUnattended(store.run)) return undefined;
     const due = dispatchesOf(store, unlaunchedSteps(store));
     const why = objection(store, command, cwd, due);
-    return why && refuseTool(`${why[languageOf(store)]}\n${noteOf(sessionSummary(store, fitting(due)))}`);
+    return why && refuseTool(`${why[languageOf(store)]}\n${noteOf(sessionSummary(store, dispatchesThatFit(due)))}`);
   };
   for (const path of followedRuns()) {
-    const answer = await withHookedRun(path, judge);
+    const answer = await withRunInHook(path, checkRun);
     if (answer) return answer;
   }
   return undefined;

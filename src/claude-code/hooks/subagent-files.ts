@@ -1,7 +1,8 @@
-// Claude Code keeps a file about each subagent beside the conversation's transcript. It names the call that started the agent.
+// Claude Code keeps a file about each subagent beside the transcript, which names the tool call that started the
+// subagent.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { HookEvent } from "./event.ts";
+import type { HookEvent } from "./protocol.ts";
 
 const folderOf = ({ transcript_path = "" }: HookEvent): string =>
   join(transcript_path.replace(/\.jsonl$/, ""), "subagents");
@@ -14,10 +15,10 @@ function callIn(event: HookEvent, name: string): string | undefined {
   }
 }
 
-/** The id of the call that started the event's agent. */
+/** The id of the tool call that started the subagent in which this event happened. */
 export const callOfAgent = (event: HookEvent): string | undefined => callIn(event, `agent-${event.agent_id}.meta.json`);
 
-/** Whether that call of the Agent tool started an agent. One that was refused did not. */
+/** Whether this call of the Agent tool started a subagent. A call that Claude Code refused did not. */
 export const startedAgent = (event: HookEvent, call: string): boolean =>
   existsSync(folderOf(event)) &&
   readdirSync(folderOf(event)).some((name) => name.endsWith(".meta.json") && callIn(event, name) === call);

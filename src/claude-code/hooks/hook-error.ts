@@ -3,9 +3,9 @@ import { explain } from "../../messages/error.ts";
 import { printable } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
-import { type HookAnswer, type HookEvent, tellModel } from "./event.ts";
+import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";
 
-/** A hook's own fault is told, and blocks nothing. */
+/** The answer of a hook that has itself failed. It reports the error, and blocks nothing. */
 export async function faultAnswer(event: HookEvent, error: unknown): Promise<HookAnswer> {
   const language = chooseLanguage(await languageSetting(wfeHome()));
   const cause = printable(explain(error, language));
