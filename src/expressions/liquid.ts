@@ -5,7 +5,7 @@ import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { FILTERS } from "./filters.ts";
-import { RUN_FIELDS, type Scope } from "./scope.ts";
+import { type Scope, variablesOf } from "./scope.ts";
 import { isTrue } from "./values.ts";
 
 type Comparison = (left: unknown, right: unknown) => boolean;
@@ -74,29 +74,6 @@ liquid.registerFilter("activity", function (date: unknown) {
   return (this.context.environments as { [SCOPE]: Scope })[SCOPE].activity(String(date ?? ""));
 });
 
-/** Steps and the run's fields are fetched when they are read. */
-function variablesOf(scope: Scope): object {
-  const run = {};
-  for (const field of RUN_FIELDS) Object.defineProperty(run, field, { get: () => scope.run(field) });
-  const steps = new Proxy(
-    {},
-    {
-      get: (_, id) => (typeof id === "string" ? scope.step(id) : undefined),
-      getOwnPropertyDescriptor: () => ({ configurable: true }),
-    },
-  );
-  return {
-    today: scope.today,
-    loop: scope.loop,
-    item: scope.item,
-    index: scope.index,
-    run,
-    steps,
-    ...scope.inputs,
-    [SCOPE]: scope,
-  };
-}
-
 /** Liquid takes a `not` that opens a group for a variable. It reads from the right, so `true and` changes nothing. */
 const withGroupsMended = (source: string): string =>
   source.replace(
@@ -105,7 +82,8 @@ const withGroupsMended = (source: string): string =>
   );
 
 export async function interpret(source: string, scope: Scope): Promise<JsonValue> {
-  const value: unknown = toValue(await liquid.evalValue(withGroupsMended(source), variablesOf(scope)));
+  const variables = { ...variablesOf(scope), [SCOPE]: scope };
+  const value: unknown = toValue(await liquid.evalValue(withGroupsMended(source), variables));
   if (typeof value !== "number" || Number.isFinite(value)) return (value ?? null) as JsonValue;
   throw new WfeError("expression-failed", words("the arithmetic gives no number", "运算结果不是有效的数字"));
 }

@@ -1,14 +1,15 @@
-// Gives variables their values. Hot commands come here, so a plain name loads no library.
+// Evaluates expressions, and renders text that holds them. A plain name is looked up without Liquid, whose loading
+// would add about a sixth of Node's own start to `wfe next`. A test holds that both give the same value.
 import type { Expression, JsonValue, TemplateString } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { RUN_FIELDS, type Scope } from "./scope.ts";
+import { type Scope, variablesOf } from "./scope.ts";
 import { isTrue, memberOf } from "./values.ts";
 
 const MAX_CHARACTERS = 64 * 1024 * 1024;
 
-function failed({ source }: Expression, cause: Localized): WfeError {
+function evaluationError({ source }: Expression, cause: Localized): WfeError {
   const shown = oneLine(source);
   return new WfeError(
     "expression-failed",
@@ -20,42 +21,44 @@ function failed({ source }: Expression, cause: Localized): WfeError {
   );
 }
 
-async function follow([name = "", ...rest]: string[], scope: Scope): Promise<JsonValue> {
-  const within = (value: JsonValue | undefined, path: string[]): JsonValue => path.reduce(memberOf, value ?? null);
-  if (Object.hasOwn(scope.inputs, name)) return within(scope.inputs[name], rest);
-  if (name === "today" || name === "loop" || name === "item" || name === "index") return within(scope[name], rest);
-  const [second = "", ...deeper] = rest;
-  if (name === "steps") return within({ ...scope.step(second) }, deeper);
-  const field = RUN_FIELDS.find((known) => name === "run" && known === second);
-  return field ? within(await scope.run(field), deeper) : null;
+/** Follows a parsed name, such as `steps.a.result`, through the variables that Liquid is given too. */
+async function lookUp(path: string[], scope: Scope): Promise<JsonValue> {
+  let value = variablesOf(scope) as JsonValue;
+  for (const key of path) {
+    value = memberOf(value, key);
+    // Some fields of `run` wait for git. A bare `await` would also ask `steps` for a step called "then".
+    if (value instanceof Promise) value = await value;
+  }
+  return value;
 }
 
-/** What is missing, such as the data of a skipped step, is `null`. */
+/** A missing value, such as the data of a skipped step, evaluates to `null`. */
 export async function evaluate(expression: Expression, scope: Scope): Promise<JsonValue> {
   try {
-    if (expression.path) return await follow(expression.path, scope);
-    // No Liquid expression of ours starts like this: it is a list that was written out under `for_each`.
+    if (expression.path) return await lookUp(expression.path, scope);
+    // A list that the template spells out under `for_each` is stored as JSON. No expression starts with a bracket.
     if (expression.source.startsWith("[")) return JSON.parse(expression.source) as JsonValue;
     return await (await import("./liquid.ts")).interpret(expression.source, scope);
   } catch (error) {
     const text = oneLine(error instanceof Error ? error.message : String(error), 400);
-    throw failed(expression, error instanceof WfeError ? error.what : words(text, text));
+    throw evaluationError(expression, error instanceof WfeError ? error.what : words(text, text));
   }
 }
 
+/** Whether a `when` condition is true. */
 export async function holds(condition: Expression, scope: Scope): Promise<boolean> {
   return isTrue(await evaluate(condition, scope));
 }
 
-/** One pass: text goes in as it is, lists and objects as JSON, and nothing for what is missing. */
+/** Puts in text as it is, lists and objects as JSON, and nothing for a missing value. A value is never rendered again. */
 export async function render(text: TemplateString, scope: Scope): Promise<string> {
-  let filled = "";
+  let rendered = "";
   for (const part of text) {
     const value = typeof part === "string" ? part : ((await evaluate(part, scope)) ?? "");
-    filled += typeof value === "string" ? value : JSON.stringify(value);
-    if (filled.length > MAX_CHARACTERS && typeof part !== "string") {
-      throw failed(part, words("the text grows past the limit of 64 MiB", "文本超过了 64 MiB 的上限"));
+    rendered += typeof value === "string" ? value : JSON.stringify(value);
+    if (rendered.length > MAX_CHARACTERS && typeof part !== "string") {
+      throw evaluationError(part, words("the text grows past the limit of 64 MiB", "文本超过了 64 MiB 的上限"));
     }
   }
-  return filled;
+  return rendered;
 }

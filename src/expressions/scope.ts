@@ -36,3 +36,18 @@ export interface Scope {
   activity(date: string): JsonValue | Promise<JsonValue>;
   step(id: string): StepValues | undefined;
 }
+
+/** The scope as one object of variables. Steps and the run's fields are fetched only when they are read. */
+export function variablesOf(scope: Scope): object {
+  const run = {};
+  for (const field of RUN_FIELDS) Object.defineProperty(run, field, { get: () => scope.run(field) });
+  const steps = new Proxy(
+    {},
+    {
+      get: (_, id) => (typeof id === "string" ? scope.step(id) : undefined),
+      getOwnPropertyDescriptor: () => ({ configurable: true }),
+    },
+  );
+  const { today, loop, item, index, inputs } = scope;
+  return { today, loop, item, index, run, steps, ...inputs };
+}

@@ -107,3 +107,10 @@ test("a copy keeps its comments, takes its new name, and still finds what it inc
   expect(box.read(path)).toMatch(/\nname: copy # The title\n.*workflow: ..\/parts\/inner.yaml }/s);
   expect((await box.json(["parse", "copy"])).steps).toEqual(["a"]);
 });
+
+test.each(["jobs: many", "jobs: [", "\tjobs: 2"])("the fault in %j is told in the settings' language", async (line) => {
+  const box = sandbox();
+  box.write(join(box.home, "workflows/config.yaml"), `${line}\nlanguage: "zh"\n`);
+  const { status, stderr } = await box.wfe(["create", "fix-chain", "task=x"]);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/config\.yaml:\d+:\d+ .*[\u4e00-\u9fff]/)]);
+});
