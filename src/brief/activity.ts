@@ -14,16 +14,19 @@ import { runName } from "../store/paths.ts";
 import { askGit } from "../workspace/git.ts";
 import { findRepository, type Repository } from "../workspace/repository.ts";
 
-/** The latest so many of a day are listed, which keeps a brief readable. */
+/** Only a day's latest runs and commits are listed, which keeps a brief readable. */
 const MAX_RUNS = 50;
 const MAX_COMMITS = 100;
-/** Of a repository's commits up to the day's end. Git's `--since` would stop at the first one that is out of order. */
+/**
+ * How many commits before the day's end are searched. Git's `--since` is no use: it stops at the first commit whose
+ * date is out of order.
+ */
 const MAX_SEARCHED = 5000;
 
 const shown = (text: string): string => oneLine(mask(text, secretsIn(process.env)), 200);
 
-const omitted = (all: unknown[], most: number): { omitted?: number } =>
-  all.length > most ? { omitted: all.length - most } : {};
+const omitted = (all: unknown[], max: number): { omitted?: number } =>
+  all.length > max ? { omitted: all.length - max } : {};
 
 /** `YYYY-MM-DD` for a text that starts with a year, a month and a day. */
 function dayOf(date: string): string | undefined {
@@ -32,7 +35,7 @@ function dayOf(date: string): string | undefined {
   return day && new Date(day).toJSON()?.startsWith(day) ? day : undefined;
 }
 
-/** A folder that is gone, or that cannot be read, has none. */
+/** Returns undefined for a folder that is gone or cannot be read. */
 function repositoryOf(folder: string): Repository | undefined {
   try {
     return findRepository(folder);
@@ -42,7 +45,7 @@ function repositoryOf(folder: string): Repository | undefined {
   }
 }
 
-/** Each repository once, though it has several working trees. */
+/** The roots of the folders' repositories. A repository with several working trees is listed once. */
 function repositoriesOf(folders: (string | null | undefined)[]): string[] {
   const roots = new Map<string, string>();
   for (const folder of new Set(folders)) {
@@ -52,7 +55,7 @@ function repositoriesOf(folders: (string | null | undefined)[]): string[] {
   return [...roots.values()];
 }
 
-/** On every local branch, oldest first, by this machine's clock. A repository that git cannot read has none. */
+/** The day's commits on all local branches, oldest first, in local time. Empty if git cannot read the repository. */
 async function commitsOn(day: string, root: string): Promise<string[]> {
   const end = Date.parse(`${day}T23:59:59`) / 1000;
   const format = ["--no-show-signature", "--encoding=UTF-8", "--format=%ct %h %an: %s"];
@@ -86,7 +89,9 @@ async function gather({ path, run, warn }: RunContext, day: string): Promise<Jso
   return { runs: runs.slice(-MAX_RUNS).map(runEntry), ...omitted(runs, MAX_RUNS), repositories };
 }
 
-/** The first answer is kept in `run.dir`, so that every step gets the same, also on another machine. */
+/**
+ * The day's runs and commits. The first result is saved in `run.dir`, so that every step sees the same, on any machine.
+ */
 export async function activityOn(date: string, context: RunContext, scratch: string): Promise<JsonValue> {
   const day = dayOf(date);
   if (!day) {

@@ -1,4 +1,4 @@
-// All that an agent is told, the same from every driver.
+// Builds the brief: all the text that an agent is given for a step. It is the same under every driver.
 import { declared, isInstance, lastChildren, lineage } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
@@ -13,13 +13,13 @@ import { excerpt } from "./excerpt.ts";
 import { noteSections, previousSection } from "./repeat.ts";
 import { reportingSection } from "./reporting.ts";
 import { scopeOf } from "./values.ts";
-import { workplaceSection } from "./workplace.ts";
+import { workingDirectorySection } from "./working-directory.ts";
 
 export interface Brief {
   text: string;
-  /** The rendered prompt, on a repeat followed by the findings or the error: what `next` gives. */
+  /** What `wfe next` prints as `prompt`: the rendered task and, on a repeat, the findings or the error. */
   prompt: string;
-  /** The file of the persona that the text holds. */
+  /** The file of the persona that `text` includes. */
   personaPath?: string;
 }
 
@@ -44,33 +44,36 @@ function personaOf(
   return { sections: [greeting] };
 }
 
-/** The steps whose results make up the node's: itself, or for a parent its last children. */
-const sources = (node: StepNode): StepNode[] =>
-  node.children && node.progress.phase !== "skipped" ? lastChildren(node).flatMap(sources) : [node];
+/** The steps whose results make up a node's result: the node itself or, if it has children, the last of them. */
+const resultSources = (node: StepNode): StepNode[] =>
+  node.children && node.progress.phase !== "skipped" ? lastChildren(node).flatMap(resultSources) : [node];
 
 function resultSection(context: RunContext, node: StepNode): string {
   const { phase, result = { text: "" } } = node.progress;
   const item = isInstance(node) ? declared(node).progress.expansion?.items?.[node.position] : undefined;
   const title = `### ${node.id}${item === undefined ? "" : ` (${oneLine(JSON.stringify(item), 120)})`}`;
   if (phase === "skipped") return `${title}\n\n${words("(skipped)", "（已跳过）")[context.run.language]}`;
-  // A command's data is its output over again.
+  // Only an agent's data is shown, since a command's data would repeat its output.
   const data = node.step.kind === "agent" ? wholeResult(context.path, result).data : undefined;
   const shownData =
     data === undefined || data === null ? "" : `\n\ndata: ${excerpt(context, { text: JSON.stringify(data) })}`;
   return `${title}\n\n${excerpt(context, result)}${shownData}`;
 }
 
-/** The first steps of a nested workflow depend on what their parent depends on. */
+/**
+ * The results of the step's dependencies. The first steps of a nested workflow get those of their parent's
+ * dependencies.
+ */
 function dependencySections(context: RunContext, node: StepNode): string[] {
   const dependencies = lineage(node).find((each) => each.dependencies.length > 0)?.dependencies ?? [];
   return dependencies.flatMap((dependency) => {
-    const sections = sources(dependency).map((source) => resultSection(context, source));
-    // A thousand instances' results are shortened as one text.
+    const sections = resultSources(dependency).map((source) => resultSection(context, source));
+    // The results of a step's instances are shortened together, since there may be a thousand of them.
     return sections.length > 1 ? excerpt(context, { text: sections.join("\n\n") }) : sections;
   });
 }
 
-const under = (title: string, sections: string[]): string[] =>
+const withHeading = (title: string, sections: string[]): string[] =>
   sections.length > 0 ? [`## ${title}`, ...sections] : [];
 
 const paragraphs = (parts: string[]): string =>
@@ -83,11 +86,11 @@ export async function briefOf(context: RunContext, node: StepNode, step: AgentSt
   const notes = noteSections(context, node);
   const persona = personaOf(context, step);
   const text = paragraphs([
-    await workplaceSection(context, node, step),
+    await workingDirectorySection(context, node, step),
     ...persona.sections,
-    ...under(say("Task", "任务"), [task]),
-    ...under(say("Results of earlier steps", "前序步骤的结果"), dependencySections(context, node)),
-    ...under(say("This is a repeat", "这是一次重做"), [...previousSection(context, node), ...notes]),
+    ...withHeading(say("Task", "任务"), [task]),
+    ...withHeading(say("Results of earlier steps", "前序步骤的结果"), dependencySections(context, node)),
+    ...withHeading(say("This is a repeat", "这是一次重做"), [...previousSection(context, node), ...notes]),
     `${reportingSection(run, node, step)}\n`,
   ]);
   const secrets = secretsIn(process.env);

@@ -1,10 +1,11 @@
-// Whom an agent step's `env` is for. A subagent cannot be given variables, so it matters whether the agent needs them.
+// Decides whether an agent step's `env` is meant for the agent or only for its `verify`. That matters because a Claude
+// Code subagent cannot be given environment variables.
 import { asWritten } from "../core/step.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { secretsIn } from "../secrets/mask.ts";
 
 /** Variables that set up Claude Code itself. */
-const OF_CLAUDE = /^(?:ANTHROPIC|CLAUDE|MAX_THINKING)_|^(?:HTTPS?|ALL)_PROXY$/i;
+const CLAUDE_VARIABLE = /^(?:ANTHROPIC|CLAUDE|MAX_THINKING)_|^(?:HTTPS?|ALL)_PROXY$/i;
 
 const namesIn = (text: string): string[] => text.match(/\w+/g) ?? [];
 
@@ -14,7 +15,9 @@ export function variablesForAgent({ env = {}, verify }: AgentStep): string[] {
   return Object.keys(env).filter((name) => !namesIn(check).includes(name));
 }
 
-/** Whether the agent must have the step's `env` in its own process: being told of it in the brief would not do. */
+/**
+ * Whether the step's `env` must be set in the agent's own process, because listing it in the brief would not be enough.
+ */
 export function needsOwnEnvironment(step: AgentStep): boolean {
   const names = Object.keys(step.env ?? {});
   if (names.length === 0) return false;
@@ -22,7 +25,7 @@ export function needsOwnEnvironment(step: AgentStep): boolean {
   const isSecret = (name: string): boolean => secretsIn({ [name]: "any-value-0" }).length > 0;
   return (
     !step.verify ||
-    names.some((name) => OF_CLAUDE.test(name) || inPrompt.includes(name)) ||
+    names.some((name) => CLAUDE_VARIABLE.test(name) || inPrompt.includes(name)) ||
     variablesForAgent(step).some(isSecret)
   );
 }

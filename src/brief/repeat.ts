@@ -1,4 +1,4 @@
-// What a step is told when it runs again.
+// The sections of a brief for a step that runs again: its previous result, and why it is repeated.
 import { lineage } from "../core/nodes.ts";
 import type { BriefNote, StepNode } from "../core/run.ts";
 import { type Localized, words } from "../messages/words.ts";
@@ -21,7 +21,9 @@ const INTERRUPTED = words(
   "### 此前一次尝试被中断\n\n它可能已完成一部分工作。请先检查现状，不要重复已完成的部分。",
 );
 
-/** Every finding or error that sent the step back, the latest last. Those for a parent are for all its children. */
+/**
+ * One section for each finding or error that sent the step back, the latest last. A child step also gets its parent's.
+ */
 export function noteSections(context: RunContext, node: StepNode): string[] {
   const { language } = context.run;
   const notes = lineage(node)

@@ -36,6 +36,9 @@ function leadsTo(action: FailureDecision): Localized {
   }
 }
 
+/**
+ * Tells a reviewer without a `goto` to report its findings as `completed`, since a rejection would send no work back.
+ */
 function reviewHint(node: StepNode, onRejection: FailureDecision): Localized {
   if (onRejection.action === "goto" || typeof node.step.onFailure !== "string") return words("", "");
   const next = idList(lineage(node).find(({ dependents }) => dependents.length > 0)?.dependents ?? []);

@@ -1,4 +1,4 @@
-// What a step's variables stand for.
+// Builds the scope of a step's expressions from the state of its run.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import {
@@ -22,7 +22,10 @@ import { ensureRunFolder } from "../store/folder.ts";
 import { scratchFolder } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
 
-/** A parent's result is made of its children's. A skipped step's is empty, whatever it failed with. */
+/**
+ * What `steps.<id>` holds for a node. A parent's result joins its children's. A skipped step's result is empty, even if
+ * the step failed first.
+ */
 export function valuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepValues {
   const status = stepStatusOf(context.run, node);
   const isEach = kindOf(node) === "each";
@@ -46,7 +49,10 @@ export function ensureScratchFolder(path: string): string {
   return scratchFolder(path);
 }
 
-/** It lies in `run.dir`, which agents may read and which travels to Temporal's workers. */
+/**
+ * The saved Claude Code conversation. It is in `run.dir`, which agents may read and which is copied to Temporal's
+ * workers.
+ */
 export const conversationFile = (path: string): string => join(scratchFolder(path), "claude-code-conversation.md");
 
 export async function activityOf(context: RunContext, date: string): Promise<JsonValue> {
@@ -59,11 +65,11 @@ async function gitField(
   field: "changed" | "diff",
   node: StepNode | undefined,
 ): Promise<JsonValue> {
-  const site = baselineContextOf(path, run, node);
-  if (!site) return field === "changed" ? [] : "";
+  const gitContext = baselineContextOf(path, run, node);
+  if (!gitContext) return field === "changed" ? [] : "";
   const { changedFiles, diffSince } = await import("../workspace/changes.ts");
   ensureRunFolder(path);
-  return field === "changed" ? changedFiles(site) : diffSince(site);
+  return field === "changed" ? changedFiles(gitContext) : diffSince(gitContext);
 }
 
 export function runField(context: RunContext, field: RunField, node?: StepNode): JsonValue | Promise<JsonValue> {
@@ -109,7 +115,7 @@ export function scopeOf(context: RunContext, node: StepNode): Scope {
   };
 }
 
-/** The variables of input defaults and of `cwd`, which come before every step. */
+/** The scope of input defaults and of `cwd`, which are rendered before any step runs. */
 export const creationScope = (context: RunContext): Omit<Scope, "inputs"> => ({
   today: context.run.today,
   loop: 0,

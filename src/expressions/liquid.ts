@@ -1,4 +1,5 @@
-// Expressions that are more than a name. Liquid is given no files, no prototypes and a bounded amount of memory.
+// Evaluates expressions with operators or filters through Liquid, which gets no files, no prototypes and limited
+// memory.
 import { defaultOperators, Liquid, type Operators, toValue, toValueSync } from "liquidjs";
 import type { JsonValue } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
@@ -8,10 +9,12 @@ import { FILTERS } from "./filters.ts";
 import { type Scope, variablesOf } from "./scope.ts";
 import { isTrue } from "./values.ts";
 
-type Comparison = (left: unknown, right: unknown) => boolean;
+type ComparisonOperator = (left: unknown, right: unknown) => boolean;
 
-/** Liquid's own operators are generators, and one that has not been run counts as true. */
-function standard(operator: string, left: unknown, right: unknown): boolean {
+/**
+ * Applies Liquid's built-in operator. It returns a generator, which would count as true unless it is run to its end.
+ */
+function applyBuiltIn(operator: string, left: unknown, right: unknown): boolean {
   const start = defaultOperators[operator] as (left: unknown, right: unknown) => unknown;
   return toValueSync(start(left, right)) === true;
 }
@@ -19,24 +22,25 @@ function standard(operator: string, left: unknown, right: unknown): boolean {
 const isNumeral = (value: unknown): boolean =>
   typeof value === "string" && /^[-+]?(\d+(\.\d*)?|\.\d+)$/.test(value.trim());
 
-/** Text as the number or truth value that it spells, if it is set beside one. */
-function like(other: unknown, value: unknown): unknown {
+/** Converts text such as "10" or "true" to a number or a boolean, if `other` is of that type. */
+function coerceTo(other: unknown, value: unknown): unknown {
   if (typeof value !== "string") return value;
   if (typeof other === "number" && isNumeral(value)) return Number(value);
   const word = value.trim().toLowerCase();
   return typeof other === "boolean" && (word === "true" || word === "false") ? word === "true" : value;
 }
 
-const equal: Comparison = (left, right) => standard("==", like(right, left) ?? null, like(left, right) ?? null);
+const equal: ComparisonOperator = (left, right) =>
+  applyBuiltIn("==", coerceTo(right, left) ?? null, coerceTo(left, right) ?? null);
 
-function ordered(operator: "<" | ">" | "<=" | ">="): Comparison {
+function ordered(operator: "<" | ">" | "<=" | ">="): ComparisonOperator {
   return (left, right) => {
     const sides = [left, right];
     if (sides.some((side) => (toValue(side) ?? "") === "")) return false;
-    const odd = sides.find((side) => typeof side !== "number" && !isNumeral(side));
-    if (odd === undefined) return standard(operator, Number(left), Number(right));
-    if (!sides.some((side) => typeof side === "number")) return standard(operator, left, right);
-    const shown = oneLine(JSON.stringify(odd), 60);
+    const nonNumber = sides.find((side) => typeof side !== "number" && !isNumeral(side));
+    if (nonNumber === undefined) return applyBuiltIn(operator, Number(left), Number(right));
+    if (!sides.some((side) => typeof side === "number")) return applyBuiltIn(operator, left, right);
+    const shown = oneLine(JSON.stringify(nonNumber), 60);
     throw new WfeError("expression-failed", words(`${shown} is not a number`, `${shown} 不是数字`));
   };
 }
@@ -49,7 +53,7 @@ const operators: Operators = {
   "<=": ordered("<="),
   ">=": ordered(">="),
   contains: (whole: unknown, part: unknown) =>
-    Array.isArray(whole) ? whole.some((item) => equal(item, part)) : standard("contains", whole, part),
+    Array.isArray(whole) ? whole.some((item) => equal(item, part)) : applyBuiltIn("contains", whole, part),
   not: (value: unknown) => !isTrue(toValue(value)),
   and: (left: unknown, right: unknown) => isTrue(toValue(left)) && isTrue(toValue(right)),
   or: (left: unknown, right: unknown) => isTrue(toValue(left)) || isTrue(toValue(right)),
@@ -62,28 +66,31 @@ const liquid = new Liquid({
   groupedExpressions: true,
   ownPropertyOnly: true,
   strictFilters: true,
-  // Counted in characters and list items: room to pass the largest input through a few filters.
+  // The limit counts characters and list items. It is enough to pass the largest input through a few filters.
   memoryLimit: 40_000_000,
 });
 for (const name of Object.keys(liquid.filters)) if (!FILTERS.has(name)) delete liquid.filters[name];
 
-/** No variable can have this name, so only our filter finds the scope under it. */
+/** The key under which the `activity` filter finds the scope. It is a symbol, so no expression can reach it. */
 const SCOPE = Symbol("scope");
 
 liquid.registerFilter("activity", function (date: unknown) {
   return (this.context.environments as { [SCOPE]: Scope })[SCOPE].activity(String(date ?? ""));
 });
 
-/** Liquid takes a `not` that opens a group for a variable. It reads from the right, so `true and` changes nothing. */
-const withGroupsMended = (source: string): string =>
+/**
+ * Rewrites `(not x)` as `(true and not x)`, because Liquid mistakes a `not` right after a parenthesis for a variable.
+ * Liquid groups operators from the right, so the value stays the same.
+ */
+const withNotInGroupsFixed = (source: string): string =>
   source.replace(
     /("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\(\s*(?=not[\s("'])/gs,
     (_, quoted?: string) => quoted ?? "(true and ",
   );
 
-export async function interpret(source: string, scope: Scope): Promise<JsonValue> {
+export async function evaluateWithLiquid(source: string, scope: Scope): Promise<JsonValue> {
   const variables = { ...variablesOf(scope), [SCOPE]: scope };
-  const value: unknown = toValue(await liquid.evalValue(withGroupsMended(source), variables));
+  const value: unknown = toValue(await liquid.evalValue(withNotInGroupsFixed(source), variables));
   if (typeof value !== "number" || Number.isFinite(value)) return (value ?? null) as JsonValue;
   throw new WfeError("expression-failed", words("the arithmetic gives no number", "运算结果不是有效的数字"));
 }

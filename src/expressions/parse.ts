@@ -1,17 +1,22 @@
-// Checks an expression's grammar and finds what it reads. Liquid evaluates it, but cannot do this for us: it takes
-// `a ==` and `a b` in silence, and reads `a and b or c` from the right.
+// Checks an expression's syntax, with the position of any error, and finds the variables that it reads. Liquid
+// evaluates expressions but cannot do this: it accepts `a ==` and `a b` in silence, and groups `a and b or c` from the
+// right.
 
 import { didYouMeanHint, type SourceProblem, type SourceSpan } from "../messages/source-problem.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { FILTERS } from "./filters.ts";
 
-/** A name and the members after it. `undefined` stands for a computed one, as in `results[index]`. */
-export interface Reference extends SourceSpan {
+/**
+ * A variable that an expression reads, such as `steps.a.result`. In `path`, `undefined` stands for a computed member,
+ * as in `results[index]`.
+ */
+export interface VariableReference extends SourceSpan {
   path: [string, ...(string | undefined)[]];
 }
 
-// Ranges, because V8 spends a millisecond on each `\p{L}`. They leave out spaces and Chinese punctuation.
+// Letters are listed as ranges, because V8 spends a millisecond on each `\p{L}`. The ranges leave out spaces and
+// Chinese punctuation.
 const LETTER = "\\w\\u00c0-\\u1fff\\u3005-\\u3007\\u3040-\\ufaff";
 export const NAME = new RegExp(`[${LETTER}][${LETTER}-]*`, "y");
 const QUOTED = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/sy;
@@ -23,6 +28,7 @@ const COMPARISON = /==|!=|<=|>=|<|>/y;
 const MAX_CHARACTERS = 10_000;
 const MAX_LEVELS = 20;
 
+/** Syntax from other languages, with the advice on how to write it here. */
 const RESPELLINGS: [RegExp, Localized][] = [
   [/^&&/, words('write "and"', "请写 and")],
   [/^\|\|/, words('write "or"', "请写 or")],
@@ -44,8 +50,8 @@ class ExpressionSyntaxError extends Error {
   }
 }
 
-class Grammar {
-  readonly references: Reference[] = [];
+class ExpressionParser {
+  readonly references: VariableReference[] = [];
   readonly #source: string;
   #at = 0;
   #level = 0;
@@ -54,7 +60,7 @@ class Grammar {
     this.#source = source;
   }
 
-  whole(): void {
+  parse(): void {
     if (this.#source.length > MAX_CHARACTERS) this.#tooLarge();
     this.#filtered();
     if (this.#skipSpace() < this.#source.length) this.#unexpected();
@@ -65,7 +71,7 @@ class Grammar {
     return this.#at;
   }
 
-  /** Takes what stands right here. */
+  /** Consumes a match at the current position, without skipping spaces. */
   #adjacent(pattern: RegExp): string | undefined {
     pattern.lastIndex = this.#at;
     const found = pattern.exec(this.#source)?.[0];
@@ -78,13 +84,13 @@ class Grammar {
     return this.#adjacent(pattern);
   }
 
-  /** Blames the last `length` characters that were taken. */
-  #stop(length: number, what: Localized, cure: Localized): never {
+  /** Throws a syntax error that points at the last `length` characters consumed. */
+  #fail(length: number, what: Localized, cure: Localized): never {
     throw new ExpressionSyntaxError({ at: this.#at - length, end: this.#at, what, cure });
   }
 
   #tooLarge(): never {
-    this.#stop(
+    this.#fail(
       0,
       words(
         `an expression is limited to ${MAX_CHARACTERS} characters and ${MAX_LEVELS} levels`,
@@ -98,13 +104,13 @@ class Grammar {
     const rest = this.#source.slice(this.#skipSpace());
     const token = this.#take(NAME) ?? this.#take(/[&|=<>!]+|./suy);
     if (!token) {
-      this.#stop(
+      this.#fail(
         this.#at,
         words("this expression stops short", "表达式不完整"),
         words("add the missing value or bracket", "请补上缺少的值或括号"),
       );
     }
-    this.#stop(
+    this.#fail(
       token.length,
       words(`the expression cannot go on with ${token}`, `表达式中不应出现 ${token}`),
       RESPELLINGS.find(([pattern]) => pattern.test(rest))?.[1] ??
@@ -118,7 +124,7 @@ class Grammar {
       const name = this.#take(NAME) ?? this.#unexpected();
       if (!FILTERS.has(name)) {
         const guess = nearest(name, FILTERS);
-        this.#stop(
+        this.#fail(
           name.length,
           words(`there is no filter "${name}"`, `没有名为「${name}」的过滤器`),
           guess
@@ -143,7 +149,7 @@ class Grammar {
       if (!joiner) return;
       first ??= joiner;
       if (joiner === first) continue;
-      this.#stop(
+      this.#fail(
         joiner.length,
         words('"and" and "or" are mixed without parentheses', "and 与 or 混用时没有加括号"),
         words("write (a and b) or c, or a and (b or c)", "请写成 (a and b) or c 或 a and (b or c)"),
@@ -165,7 +171,7 @@ class Grammar {
 
   #reference(): void {
     const at = this.#at;
-    const path: Reference["path"] = [this.#take(NAME) ?? this.#unexpected()];
+    const path: VariableReference["path"] = [this.#take(NAME) ?? this.#unexpected()];
     for (let link = this.#adjacent(/\.(?!\.)|\[/y); link; link = this.#adjacent(/\.(?!\.)|\[/y)) {
       if (link === ".") {
         path.push(this.#adjacent(NAME) ?? this.#unexpected());
@@ -180,12 +186,12 @@ class Grammar {
   }
 }
 
-/** What the expression reads, or its first flaw. Offsets are in `source`. */
-export function parseExpression(source: string): Reference[] | SourceProblem {
-  const grammar = new Grammar(source);
+/** Returns the variables that the expression reads, or its first syntax error. Offsets are in `source`. */
+export function parseExpression(source: string): VariableReference[] | SourceProblem {
+  const parser = new ExpressionParser(source);
   try {
-    grammar.whole();
-    return grammar.references;
+    parser.parse();
+    return parser.references;
   } catch (error) {
     if (error instanceof ExpressionSyntaxError) return error.problem;
     throw error;

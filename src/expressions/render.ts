@@ -38,7 +38,7 @@ export async function evaluate(expression: Expression, scope: Scope): Promise<Js
     if (expression.path) return await lookUp(expression.path, scope);
     // A list that the template spells out under `for_each` is stored as JSON. No expression starts with a bracket.
     if (expression.source.startsWith("[")) return JSON.parse(expression.source) as JsonValue;
-    return await (await import("./liquid.ts")).interpret(expression.source, scope);
+    return await (await import("./liquid.ts")).evaluateWithLiquid(expression.source, scope);
   } catch (error) {
     const text = oneLine(error instanceof Error ? error.message : String(error), 400);
     throw evaluationError(expression, error instanceof WfeError ? error.what : words(text, text));

@@ -1,5 +1,6 @@
 import type { JsonValue } from "../core/workflow.ts";
 
+/** The members of the `run` variable, as in `{{ run.cwd }}`. */
 export const RUN_FIELDS = [
   "id",
   "cwd",
@@ -16,15 +17,16 @@ export const RUN_FIELDS = [
 
 export type RunField = (typeof RUN_FIELDS)[number];
 
+/** What `steps.<id>` holds in an expression. */
 export interface StepValues {
   result: string;
   data: JsonValue;
   status: string;
-  /** Of a `for_each` step. */
+  /** The result of each instance, if the step has `for_each`. */
   results?: string[];
 }
 
-/** What variables can name. `run` and `step` may be costly, and are asked only for what an expression reads. */
+/** The values that an expression can read. `run` and `step` may be costly, so they are called only for what is read. */
 export interface Scope {
   inputs: Readonly<Record<string, string>>;
   today: string;
@@ -32,7 +34,7 @@ export interface Scope {
   item?: JsonValue;
   index?: number;
   run(field: RunField): JsonValue | Promise<JsonValue>;
-  /** For the filter of that name. */
+  /** Computes the `activity` filter: the runs and commits of one day. */
   activity(date: string): JsonValue | Promise<JsonValue>;
   step(id: string): StepValues | undefined;
 }

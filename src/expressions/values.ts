@@ -1,12 +1,15 @@
 import type { JsonValue } from "../core/workflow.ts";
 
-/** Inputs and results are always text, so the texts `false` and `[]` are false too. */
+/**
+ * Whether a value counts as true in a condition. Inputs and results are always text, so the texts `false` and `[]` are
+ * false too.
+ */
 export function isTrue(value: unknown): boolean {
   if (typeof value === "string") return !/^(false|\[\s*\])?$/i.test(value.trim());
   return Array.isArray(value) ? value.length > 0 : value !== false && value !== null && value !== undefined;
 }
 
-/** One link of a path, as Liquid reads it. Nothing inherited is reached. */
+/** Reads `value.key` as Liquid does, with `size`, `first` and `last`. Inherited properties are never read. */
 export function memberOf(value: JsonValue, key: string): JsonValue {
   if (typeof value === "string")
     return key === "size" ? value.length : /^\d+$/.test(key) ? (value[Number(key)] ?? null) : null;

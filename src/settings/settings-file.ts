@@ -26,7 +26,7 @@ const program: Schema<string[]> = {
 
 const LANGUAGE = oneOf<Language>("zh", "en");
 
-/** Also takes a locale's spelling, such as `zh-CN`. */
+/** The `language` key also accepts a locale's spelling, such as `zh-CN`. */
 const language: Schema<Language> = {
   ...LANGUAGE,
   read: (node, key, faults) =>
@@ -52,7 +52,7 @@ const SETTINGS = record("language: en", {
 
 function providerIn(name: YamlScalar, written: ReadBy<typeof PROVIDER>, faults: Faults): ProviderSetting {
   const { command, acp, model, env = [] } = written;
-  // Settings that had a `use` beside a program worked before that key had a meaning.
+  // A `use` beside `command` or `acp` is ignored with a warning, because the first release accepted such settings.
   const use = command || acp ? undefined : written.use;
   if (written.use && !use) {
     faults.warn(
@@ -88,17 +88,23 @@ function providerIn(name: YamlScalar, written: ReadBy<typeof PROVIDER>, faults: 
 const entriesOf = (node: YamlNode | undefined): { key: YamlScalar; value: YamlNode }[] =>
   node?.kind === "mapping" ? [...node.entries.values()] : [];
 
-/** Entries that the first release ignored. A fault in one only warns, so that settings which worked then still do. */
+/**
+ * The positions of the keys that the first release ignored. A fault there is only a warning, so that settings which
+ * worked with that release still do.
+ */
 function lenientSpans(root: YamlNode | undefined): SourceSpan[] {
-  const like = (node: YamlNode | undefined, keys: string[]): SourceSpan[] =>
+  const spansOfKeys = (node: YamlNode | undefined, keys: string[]): SourceSpan[] =>
     entriesOf(node)
       .filter(({ key }) => keys.includes(key.text) || nearest(key.text, keys))
-      // An alias has its value elsewhere in the file.
+      // The key and the value are separate ranges, because an alias has its value elsewhere in the file.
       .flatMap(({ key, value }) => [key, value]);
   const programs = entriesOf(entriesOf(root).find(({ key }) => key.text === "providers")?.value)
     .map(({ value }) => value)
     .filter((provider) => entriesOf(provider).some(({ key }) => key.text === "command" || key.text === "acp"));
-  return [...like(root, ["model"]), ...programs.flatMap((provider) => like(provider, ["use", "model", "env"]))];
+  return [
+    ...spansOfKeys(root, ["model"]),
+    ...programs.flatMap((provider) => spansOfKeys(provider, ["use", "model", "env"])),
+  ];
 }
 
 function settingsIn(root: YamlNode | undefined, faults: Faults): Partial<Settings> {
@@ -116,6 +122,7 @@ function settingsIn(root: YamlNode | undefined, faults: Faults): Partial<Setting
   };
 }
 
+/** Returns the keys that the text sets. An error throws `settings-invalid`; warnings go to `warn`. */
 export async function readSettings(
   text: string,
   path: string,

@@ -1,9 +1,9 @@
-// A step's `data`, against its `output_schema`.
+// Parses a step's `data` and checks it against the step's `output_schema`.
 import type { JsonValue, Language } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { isShallow } from "../providers/report.ts";
 
-/** Undefined for what is not JSON, or is nested too deep to be stored. */
+/** Returns undefined if the text is not JSON, or is nested too deeply to be stored. */
 export function parseJson(text: string): JsonValue | undefined {
   try {
     const value = JSON.parse(text) as JsonValue;
@@ -13,7 +13,7 @@ export function parseJson(text: string): JsonValue | undefined {
   }
 }
 
-/** What is wrong with the data, if anything. */
+/** The message for data that does not match the schema, or undefined if it matches. */
 export async function schemaFault(
   schema: JsonValue,
   data: JsonValue | undefined,

@@ -1,3 +1,4 @@
+// Finds template files: the user's own, then the bundled ones, then the project's.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Language } from "../core/workflow.ts";
@@ -7,17 +8,18 @@ import { didYouMean, nearest } from "../messages/suggest.ts";
 import { chooseLanguage, words } from "../messages/words.ts";
 import { projectFolders } from "./project-folders.ts";
 
+/** What decides the folders in which templates are looked for. */
 export interface TemplateSearch {
   home: string;
   cwd: string;
-  /** The setting. */
+  /** The `language` setting, which chooses between the English and the Chinese bundled templates. */
   language: Language | undefined;
-  /** The given inputs, whose language counts where none is set. */
+  /** The values of the run's inputs. Their language is used if `language` is not set. */
   hints?: string[];
 }
 
 export interface TemplateFile {
-  /** The file's stem. */
+  /** The file's name without its extension. */
   name: string;
   path: string;
   source: "user" | "bundled" | "project" | "path";
@@ -31,7 +33,10 @@ export const templatesFolder = (home: string): string => join(home, "workflows",
 
 const workflowsFolders = (cwd: string): string[] => projectFolders(cwd).map((folder) => join(folder, ".workflows"));
 
-/** The project comes last, so that a cloned repository cannot take over a name that the user knows. */
+/**
+ * The folders to search, in order. The project comes last, so that a cloned repository cannot take over a name that the
+ * user knows.
+ */
 const foldersOf = ({ home, cwd, language, hints }: TemplateSearch): [TemplateFile["source"], string][] => [
   ["user", templatesFolder(home)],
   ["bundled", join(packageFolder(), "templates", chooseLanguage(language, hints))],
@@ -40,8 +45,8 @@ const foldersOf = ({ home, cwd, language, hints }: TemplateSearch): [TemplateFil
 
 const isFile = (path: string): boolean => existsSync(path) && !statSync(path).isDirectory();
 
-/** Every file that `ref` can mean. The first is the one that counts. A path starts at `from`. */
-export function templatesCalled(ref: string, where: TemplateSearch, from = where.cwd): TemplateFile[] {
+/** Every file that the name or path `ref` can mean, the preferred one first. A relative path starts at `from`. */
+export function templatesCalled(ref: string, search: TemplateSearch, from = search.cwd): TemplateFile[] {
   const name = stemOf(ref);
   const inFolder = ref.includes("/");
   const spellings = EXTENSION.test(ref) ? [ref] : [`${ref}.yaml`, `${ref}.yml`];
@@ -50,7 +55,7 @@ export function templatesCalled(ref: string, where: TemplateSearch, from = where
     if (path) return [{ name, path, source: "path" }];
     if (ref.split("/").some((part) => ["", ".", "..", "~"].includes(part))) return [];
   }
-  return foldersOf(where).flatMap(([source, folder]) =>
+  return foldersOf(search).flatMap(([source, folder]) =>
     spellings.map((file) => ({ name, path: join(folder, file), source })).filter(({ path }) => isFile(path)),
   );
 }
@@ -66,10 +71,12 @@ function filesIn(folder: string): string[] {
   }
 }
 
-/** In the order searched. `hidden`: an earlier one has the same name. No file is opened. */
-export function listTemplates(where: TemplateSearch): (TemplateFile & { hidden: boolean })[] {
+/**
+ * Lists template files in search order, without reading them. A file is `hidden` if an earlier one has the same name.
+ */
+export function listTemplates(search: TemplateSearch): (TemplateFile & { hidden: boolean })[] {
   const names = new Set<string>();
-  return foldersOf(where).flatMap(([source, folder]) =>
+  return foldersOf(search).flatMap(([source, folder]) =>
     filesIn(folder)
       .filter((file) => isTemplateName(file) && isFile(join(folder, file)))
       .map((file) => {
@@ -81,10 +88,10 @@ export function listTemplates(where: TemplateSearch): (TemplateFile & { hidden: 
   );
 }
 
-/** Why `ref` means no file, and what may have been meant. */
-export function noTemplate(ref: string, where: TemplateSearch, from = where.cwd): WfeError {
+/** The error for a `ref` that names no template, with a guess at what was meant. */
+export function templateNotFound(ref: string, search: TemplateSearch, from = search.cwd): WfeError {
   const beside = [".yaml", ".yml"].map((end) => `./${ref}${end}`).find((file) => isFile(resolve(from, file)));
-  const names = listTemplates(where).map(({ name }) => name);
+  const names = listTemplates(search).map(({ name }) => name);
   const path = resolve(from, expandTilde(ref));
   const neighbour =
     ref.includes("/") && nearest(stemOf(ref), filesIn(dirname(path)).filter(isTemplateName).map(stemOf));
@@ -93,8 +100,8 @@ export function noTemplate(ref: string, where: TemplateSearch, from = where.cwd)
     (neighbour ? `${dirname(ref)}/${neighbour}${EXTENSION.exec(ref)?.[0] ?? ""}` : nearest(stemOf(ref), names)) ??
     names.find((name) => name.startsWith(`${ref}-`));
   const [user, project] = [
-    templatesFolder(where.home),
-    workflowsFolders(where.cwd).find(existsSync) ?? join(where.cwd, ".workflows"),
+    templatesFolder(search.home),
+    workflowsFolders(search.cwd).find(existsSync) ?? join(search.cwd, ".workflows"),
   ];
   return new WfeError(
     "template-not-found",
@@ -109,8 +116,8 @@ export function noTemplate(ref: string, where: TemplateSearch, from = where.cwd)
 }
 
 /** The template that a name or a path means, and the project's files that it hides. */
-export function findTemplate(ref: string, where: TemplateSearch): TemplateFile & { hides: string[] } {
-  const [first, ...rest] = templatesCalled(ref, where);
-  if (!first) throw noTemplate(ref, where);
+export function findTemplate(ref: string, search: TemplateSearch): TemplateFile & { hides: string[] } {
+  const [first, ...rest] = templatesCalled(ref, search);
+  if (!first) throw templateNotFound(ref, search);
   return { ...first, hides: rest.filter(({ source }) => source === "project").map(({ path }) => path) };
 }

@@ -1,6 +1,7 @@
-// A persona's front matter. Much of it is not valid YAML and Claude Code still accepts it, so it is read line by line.
+// Reads a persona's front matter. Claude Code accepts front matter that is not valid YAML, and many personas rely on
+// that, so it is read line by line and not by the YAML library.
 
-/** Front matter starts with a key; a Markdown rule does not. */
+/** Splits a Markdown file into front matter and body. A leading `---` that no key follows is only a horizontal rule. */
 export function splitFrontMatter(text: string): { header: string; body: string } {
   const hasKey =
     text.startsWith("---") && /^---[ \t]*\n(?:[ \t]*(?:#.*)?\n){0,20}(?:---|[\w\u3400-\u9fff"'-]+ ?[:：])/.test(text);

@@ -1,3 +1,4 @@
+// Checks the inputs that a run is given against those that its template declares, and applies the defaults.
 import { LIMITS } from "../core/limits.ts";
 import type { TemplateInput, Workflow } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
@@ -7,11 +8,11 @@ import { nearest } from "../messages/suggest.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 
-/** Whether a run cannot start without a value for it. */
+/** Whether a run cannot start without a value for this input. */
 export const mustBeGiven = (input: TemplateInput): boolean => input.required && !input.default;
 
 function faultOf(input: TemplateInput, value?: string): Localized | undefined {
-  const { name, required, choices, description, default: preset } = input;
+  const { name, required, choices, description, default: defaultValue } = input;
   if (value === undefined) {
     if (!mustBeGiven(input)) return undefined;
     const about = description ? ` (${oneLine(description)})` : "";
@@ -27,27 +28,27 @@ function faultOf(input: TemplateInput, value?: string): Localized | undefined {
       `输入「${name}」超过了 8 MiB 的上限。请把内容存入文件，只传路径。`,
     );
   }
-  if (!choices || choices.includes(value) || (value === "" && !required && !preset)) return undefined;
+  if (!choices || choices.includes(value) || (value === "" && !required && !defaultValue)) return undefined;
   return words(
     `The input "${name}" cannot be "${oneLine(value, 60)}". Choose one of: ${choices.join(", ")}`,
     `输入「${name}」不能是「${oneLine(value, 60)}」。可选值：${choices.join("、")}`,
   );
 }
 
-/** A value for every declared input, and for no other. Throws `bad-input` with all that is wrong. */
+/** Returns a value for each declared input, and drops undeclared ones. Throws `bad-input`, listing every fault. */
 export async function bindInputs(
   workflow: Workflow,
   given: ReadonlyMap<string, string>,
   scope: Omit<Scope, "inputs">,
 ): Promise<{ inputs: Record<string, string>; warnings: Localized[] }> {
   const names = new Set(workflow.inputs.map(({ name }) => name));
-  const open = new Set([...names].filter((name) => !given.has(name)));
+  const notGiven = new Set([...names].filter((name) => !given.has(name)));
   const faults: Localized[] = [];
   const warnings: Localized[] = [];
   const misspelt = new Set<string>();
   for (const name of given.keys()) {
     if (names.has(name)) continue;
-    const guess = nearest(name, open);
+    const guess = nearest(name, notGiven);
     const [en, zh] = [`"${workflow.name}" has no input "${name}"`, `「${workflow.name}」没有输入「${name}」`];
     if (guess) {
       misspelt.add(guess);
@@ -63,10 +64,10 @@ export async function bindInputs(
     }
   }
 
-  // Without a prototype, so that an input may have any name.
+  // The object has no prototype, so that an input may be called `constructor` or `__proto__`.
   const inputs: Record<string, string> = Object.create(null);
-  for (const { name, default: preset } of workflow.inputs) {
-    if (given.has(name) || !preset) inputs[name] = given.get(name) ?? "";
+  for (const { name, default: defaultValue } of workflow.inputs) {
+    if (given.has(name) || !defaultValue) inputs[name] = given.get(name) ?? "";
   }
   for (const input of workflow.inputs) {
     const value = given.get(input.name) ?? (input.default && (await render(input.default, { ...scope, inputs })));

@@ -1,9 +1,11 @@
-// Every key of a template, with those of `kinds/`. The reader and the JSON Schema both come from this table.
+// Declares every key of a template; step-kinds.ts adds those of each kind of step. Both the reader and the published
+// JSON Schema are built from these declarations.
 import type { FailureAction, JsonValue } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { type ReadBy, record } from "../yaml/record.ts";
 import {
   anything,
+  boolean,
   described,
   dictionary,
   dollars,
@@ -14,20 +16,19 @@ import {
   type Schema,
   text,
   texts,
-  truth,
   wholeNumber,
 } from "../yaml/schema.ts";
 import { DEFAULTS, FOREIGN_KEYS, KIND_KEYS, KINDS } from "./step-kinds.ts";
 
-const ending = oneOf<FailureAction>("pause", "skip", "abort");
+const failureAction = oneOf<FailureAction>("pause", "skip", "abort");
 const expression: Schema<ReadBy<typeof anything>> = { ...anything, schema: text.schema };
 
 const RETRY = record(
   "retry: { max_attempts: 2 }",
   {
-    // engine.py takes 0, and gives one try.
+    // 0 is allowed because engine.py accepts it, as one try.
     max_attempts: described("All tries, the first included. Default: 1.", wholeNumber(0)),
-    on_failure: described("What follows the last try. Default: abort.", ending),
+    on_failure: described("What follows the last try. Default: abort.", failureAction),
     delay: described("The wait before the first retry. It doubles with each further one.", duration(0)),
   },
   { synonyms: { attempts: "max_attempts", max_retries: "max_attempts" } },
@@ -38,8 +39,8 @@ const GOTO = record(
   {
     goto: described("This step, or one that it depends on. It runs again, with the findings.", text),
     max_loops: described("How often the work may be sent back. Default: 2.", wholeNumber(0)),
-    // biome-ignore lint/suspicious/noThenProperty: the template's word; a form is not callable, so nothing awaits it
-    then: described("What follows once the loops are used up. Default: abort.", ending),
+    // biome-ignore lint/suspicious/noThenProperty: a template key; a schema is not callable, so nothing awaits it
+    then: described("What follows once the loops are used up. Default: abort.", failureAction),
   },
   { required: ["goto"] },
 );
@@ -56,7 +57,10 @@ const STEP = record(
     ...KIND_KEYS,
     timeout: DEFAULTS.timeout,
     retry: described("How often a failed step is tried.", RETRY),
-    on_failure: described("What follows a failure. Overrides retry.on_failure.", either("mapping", GOTO, ending)),
+    on_failure: described(
+      "What follows a failure. Overrides retry.on_failure.",
+      either("mapping", GOTO, failureAction),
+    ),
     when: described("A condition. If it is false, this step is skipped.", expression),
     for_each: described("A list, or an expression that gives one. The step runs once for each item.", {
       ...anything,
@@ -82,7 +86,7 @@ const INPUT = record(
   "- { name: task, required: true }",
   {
     name: described("Given as name=value, and read as {{ name }}.", text),
-    required: described("Whether a run needs it. A default satisfies this.", truth),
+    required: described("Whether a run needs it. A default satisfies this.", boolean),
     default: described("Its value where none is given. May hold variables.", anything),
     description: described("What to give.", text),
     choices: described("The only values that it takes.", list(text, "[quick, full]")),
@@ -108,7 +112,7 @@ export const TEMPLATE = record(
   },
 );
 
-/** As written in the file, with positions. */
+/** A template's keys as the file has them, with positions. `buildWorkflow` turns this into a `Workflow`. */
 export type WrittenTemplate = ReadBy<typeof TEMPLATE>;
 export type WrittenStep = ReadBy<typeof STEP>;
 export type WrittenInput = ReadBy<typeof INPUT>;

@@ -1,3 +1,4 @@
+// Loads a template: finds its file, reads it with the templates that it includes, and applies its personas' defaults.
 import { join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Workflow } from "../core/workflow.ts";
@@ -7,44 +8,47 @@ import { WfeError } from "../messages/error.ts";
 import { chooseLanguage, type Localized, words } from "../messages/words.ts";
 import { type Fault, locate, showFault, showFaults } from "../yaml/show-faults.ts";
 import { findTemplate, stemOf, type TemplateSearch } from "./find.ts";
-import { Nesting, withTimeouts } from "./nesting.ts";
+import { NestedTemplateReader, withTimeouts } from "./nested-templates.ts";
 import { withPersonaDefaults } from "./persona-defaults.ts";
 
 export interface LoadedTemplate {
   workflow: Workflow;
-  /** The file's stem. */
+  /** The file's name without its extension. */
   name: string;
   path: string;
   language: Language;
   warnings: Localized[];
 }
 
-/** Looks further into each file that was read, and adds to its faults. */
-type Inspect = (file: Nesting["files"][number], language: Language) => void;
+/** An extra check that runs on each template file that was read, and may add to that file's faults. */
+type TemplateFileCheck = (file: NestedTemplateReader["files"][number], language: Language) => void;
 
-/** The bundled personas' folders have Chinese names in both languages, so a step's `type` tells nothing. */
+/**
+ * Chooses a run's language. Each step's `type` is left out of the evidence, because the bundled personas' folders have
+ * Chinese names in both languages.
+ */
 function languageOf(text: string, path: string, { language, hints = [] }: TemplateSearch): Language {
   const isBundled = path.startsWith(join(packageFolder(), "templates", "en", "/"));
   return chooseLanguage(language, isBundled ? hints : [...hints, text.replace(/\btype"?: *[^\s,}]+/g, "")]);
 }
 
 /**
- * Reads a template's text as if it stood at `path`, and gives its faults as data. There is a workflow unless one of
- * them is an error.
+ * Reads a template's text as if it were the file at `path`, and returns its faults instead of throwing them. `workflow`
+ * is undefined if any fault is an error.
  */
 export async function examineTemplate(
   text: string,
   path: string,
-  where: TemplateSearch,
-  inspect?: Inspect,
+  search: TemplateSearch,
+  extraCheck?: TemplateFileCheck,
 ): Promise<{ workflow: Workflow | undefined; language: Language; faults: Fault[] }> {
-  const language = languageOf(text, path, where);
-  const nesting = new Nesting({ ...where, language });
-  const read = await nesting.read(text, path);
-  for (const file of nesting.files) inspect?.(file, language);
-  const faults = await locate(nesting.files.map((file) => file.faults));
-  const isSound = read && faults.every(({ severity }) => severity !== "error");
-  return { workflow: isSound ? withTimeouts(read.workflow) : undefined, language, faults };
+  const language = languageOf(text, path, search);
+  const reader = new NestedTemplateReader({ ...search, language });
+  const read = await reader.read(text, path);
+  for (const file of reader.files) extraCheck?.(file, language);
+  const faults = await locate(reader.files.map((file) => file.faults));
+  const isValid = read && faults.every(({ severity }) => severity !== "error");
+  return { workflow: isValid ? withTimeouts(read.workflow) : undefined, language, faults };
 }
 
 export const hiddenWarning = (hidden: string, path: string): Localized =>
@@ -54,12 +58,12 @@ export const hiddenWarning = (hidden: string, path: string): Localized =>
   );
 
 /** Finds a template by name or path and reads it. Throws `template-invalid` with every fault. */
-export async function loadTemplate(ref: string, where: TemplateSearch): Promise<LoadedTemplate> {
-  const { path, source, hides } = findTemplate(ref, where);
-  const { workflow, language, faults } = await examineTemplate(readText(path, LIMITS.templateBytes), path, where);
+export async function loadTemplate(ref: string, search: TemplateSearch): Promise<LoadedTemplate> {
+  const { path, source, hides } = findTemplate(ref, search);
+  const { workflow, language, faults } = await examineTemplate(readText(path, LIMITS.templateBytes), path, search);
   if (!workflow) throw new WfeError("template-invalid", showFaults(faults));
   const reference = source === "path" ? path : ref;
-  const completed = withPersonaDefaults({ ...workflow, reference }, { ...where, language });
+  const completed = withPersonaDefaults({ ...workflow, reference }, { ...search, language });
   const hidden = hides.map((file) => hiddenWarning(file, path));
   const warnings = [...hidden, ...faults.map(showFault), ...completed.warnings];
   return { workflow: completed.workflow, name: stemOf(path), path, language, warnings };

@@ -29,6 +29,7 @@ function checkerFor(isOldDraft: boolean): Ajv {
   return checker.removeSchema();
 }
 
+/** The position of the first key with this name, at any depth. */
 function keyCalled(name: string, node: YamlNode): SourceSpan | undefined {
   if (node.kind === "text") return undefined;
   if (node.kind === "mapping" && node.entries.has(name)) return node.entries.get(name)?.key;
@@ -37,13 +38,13 @@ function keyCalled(name: string, node: YamlNode): SourceSpan | undefined {
 }
 
 function reportInvalid(errors: ErrorObject[], schema: YamlNode, faults: Faults): void {
-  const told: string[] = [];
-  // One mistake fails every alternative above it, so only the deepest complaint about a place is told.
+  const reported: string[] = [];
+  // One mistake also fails every `anyOf` around it, so only the deepest error on each path is reported.
   for (const { instancePath, message, params } of errors.toSorted(
     (a, b) => b.instancePath.length - a.instancePath.length,
   )) {
-    if (faults.isFull("error") || told.some((place) => `${place}/`.startsWith(`${instancePath}/`))) continue;
-    told.push(instancePath);
+    if (faults.isFull("error") || reported.some((deeper) => `${deeper}/`.startsWith(`${instancePath}/`))) continue;
+    reported.push(instancePath);
     const path = instancePath.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
     const node = nodeAt(schema, path.slice(1));
     const name = `output_schema${path.join(".")}`;

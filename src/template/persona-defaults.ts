@@ -1,4 +1,4 @@
-// A persona's `tools` and `model` hold where its step sets no `access` or `model`. They are written into the step when
+// A persona's `tools` and `model` apply where its step sets no `access` or `model`. They are written into the step when
 // the template is loaded, so a run keeps them and every driver reads them there.
 import { isClaudeModel } from "../core/model-names.ts";
 import type { AgentStep, Step, Workflow } from "../core/workflow.ts";
@@ -10,7 +10,7 @@ import { headerValue } from "./front-matter.ts";
 import { findPersona, ownPersonas, type Persona, type PersonaSearch } from "./persona.ts";
 import { compact } from "./step.ts";
 
-type Permissions = Pick<AgentStep, "access" | "personaAllow">;
+type PersonaPermissions = Pick<AgentStep, "access" | "personaAllow">;
 
 interface PersonaProblem {
   what: Localized;
@@ -18,33 +18,36 @@ interface PersonaProblem {
 }
 
 interface PersonaDefaults {
-  permissions: Permissions;
+  permissions: PersonaPermissions;
   model?: string;
   problems: PersonaProblem[];
 }
 
 const TOOL = /\*|[A-Za-z][\w*-]*(?:\([^)]*\))?/g;
 const EDITS = /^(?:Edit|MultiEdit|Write|NotebookEdit)\b/;
-/** What `read` and `edit` access do not include, and `allow` can add. */
-const FURTHER = /^(?:Bash|WebSearch|WebFetch)\b|^mcp__/;
+/** The tools that neither `read` nor `edit` access includes, and that `allow` can add. */
+const NEEDS_ALLOW = /^(?:Bash|WebSearch|WebFetch)\b|^mcp__/;
 const OTHER_TOOLS = /^(?:Read|Grep|Glob|LS|NotebookRead|Task|Agent|TodoWrite|Skill)\b/;
-/** What a persona without a list of tools has, as far as its access depends on it. */
+/** The tools of a persona that lists none. Only those that decide its access level are named. */
 const DEFAULT_TOOLS = ["Read", "Bash", "Edit", "Write"];
 
-const isTool = (name: string): boolean => [EDITS, FURTHER, OTHER_TOOLS].some((kind) => kind.test(name));
+const isTool = (name: string): boolean => [EDITS, NEEDS_ALLOW, OTHER_TOOLS].some((kind) => kind.test(name));
 
-function permissionsOf(all: string[], disallowed: string[]): Permissions {
+function permissionsOf(all: string[], disallowed: string[]): PersonaPermissions {
   const tools = all.filter((tool) => !disallowed.some((name) => tool === name || tool.startsWith(`${name}(`)));
   const mayEdit = tools.some((tool) => EDITS.test(tool));
   if (mayEdit && tools.includes("Bash")) return {};
-  const further = tools.filter((tool) => FURTHER.test(tool));
+  const extraTools = tools.filter((tool) => NEEDS_ALLOW.test(tool));
   return {
     access: mayEdit ? "edit" : "read",
-    personaAllow: further.length > 0 ? further.map(asAllowEntry) : undefined,
+    personaAllow: extraTools.length > 0 ? extraTools.map(asAllowEntry) : undefined,
   };
 }
 
-/** `allow` spells every command as `*`, and every tool of an MCP server as the server's name. */
+/**
+ * Converts a tool's name to an entry of `allow`, which writes any command as `*`, and all tools of an MCP server as the
+ * server's name.
+ */
 const asAllowEntry = (tool: string): string => (tool === "Bash" ? "*" : tool.replace(/__\*$/, ""));
 
 function ignored(path: string, line: string, example: string): PersonaProblem {
@@ -70,7 +73,7 @@ function defaultsIn({ path, header }: Persona): PersonaDefaults {
   return { permissions, problems, model: isClaudeModel(model) ? model.toLowerCase() : model };
 }
 
-/** What the persona that was found for `agent` gives its steps, and what its user should be told. */
+/** The defaults that the persona found for `agent` gives its steps, with any problems to warn the user of. */
 export function defaultsOf(found: ReturnType<typeof findPersona>, agent: string, home: string): PersonaDefaults {
   const defaults: PersonaDefaults = "text" in found ? defaultsIn(found) : { permissions: {}, problems: [] };
   const own = ownPersonas(agent, home);
@@ -88,10 +91,10 @@ export function defaultsOf(found: ReturnType<typeof findPersona>, agent: string,
   return defaults;
 }
 
-/** A file that cannot be read fails the step that needs it, which may never run. */
-function defaultsFor(step: { agent: string; type?: string }, where: PersonaSearch): PersonaDefaults {
+/** An unreadable persona file is only a warning here. It fails the step that needs it, and that step may never run. */
+function defaultsFor(step: { agent: string; type?: string }, search: PersonaSearch): PersonaDefaults {
   try {
-    return defaultsOf(findPersona(step, where), step.agent, where.home);
+    return defaultsOf(findPersona(step, search), step.agent, search.home);
   } catch (error) {
     if (!(error instanceof WfeError || systemCode(error))) throw error;
     const { en, zh } = asWfeError(error).what;
@@ -106,23 +109,23 @@ function defaultsFor(step: { agent: string; type?: string }, where: PersonaSearc
 
 export function withPersonaDefaults(
   workflow: Workflow,
-  where: PersonaSearch,
+  search: PersonaSearch,
 ): { workflow: Workflow; warnings: Localized[] } {
   const known = new Map<string, PersonaDefaults>();
-  const completed = (step: Step): Step => {
+  const withDefaults = (step: Step): Step => {
     if (step.kind === "workflow")
-      return { ...step, workflow: { ...step.workflow, steps: step.workflow.steps.map(completed) } };
+      return { ...step, workflow: { ...step.workflow, steps: step.workflow.steps.map(withDefaults) } };
     if (step.kind !== "agent" || !step.agent) return step;
     const { agent, type } = step;
     const key = JSON.stringify([agent, type]);
-    const defaults = known.get(key) ?? defaultsFor({ agent, type }, where);
+    const defaults = known.get(key) ?? defaultsFor({ agent, type }, search);
     known.set(key, defaults);
     // Claude's models mean nothing to another provider that the step names.
     const isForeign = (step.provider ?? "claude") !== "claude" && isClaudeModel(defaults.model ?? "");
     const model = step.model ?? (isForeign ? undefined : defaults.model);
     return compact({ ...step, ...(step.access === undefined && defaults.permissions), model });
   };
-  const steps = workflow.steps.map(completed);
+  const steps = workflow.steps.map(withDefaults);
   const warnings = [...known.values()].flatMap(({ problems }) =>
     problems.map(({ what, cure }) => words(`Persona: ${what.en}; ${cure.en}`, `角色：${what.zh}；${cure.zh}`)),
   );

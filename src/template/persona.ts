@@ -9,6 +9,7 @@ import { systemCode, WfeError } from "../messages/error.ts";
 import { headerValue, splitFrontMatter } from "./front-matter.ts";
 import { projectFolders } from "./project-folders.ts";
 
+/** What decides the folders in which personas are looked for. */
 export interface PersonaSearch {
   home: string;
   cwd: string;
@@ -17,16 +18,16 @@ export interface PersonaSearch {
 
 export interface Persona {
   path: string;
-  /** Without its front matter, which is `header`. */
+  /** The file's text without its front matter, which is in `header`. */
   text: string;
   header: string;
 }
 
 const ABSENT = ["ENOENT", "ENOTDIR", "ENAMETOOLONG"];
-/** Also ends a circle of links. */
+/** How deep folders are searched. The limit also ends a loop of symbolic links. */
 const MAX_DEPTH = 5;
 
-/** A type may name a subfolder, but no name leads out of the folder that is searched. */
+/** Whether a step's `agent` or `type` stays inside the folder that is searched. It may name a subfolder. */
 const staysInside = (name: string): boolean =>
   !name.includes("\0") &&
   name
@@ -66,7 +67,7 @@ function readPersona(path: string): Persona | undefined {
   }
 }
 
-/** A file that cannot be read has no name, so it does not stop the search for another. */
+/** The `name:` in a persona's front matter. An unreadable file gives "", so that the search goes on. */
 function nameIn(path: string): string {
   try {
     return headerValue(readPersona(path)?.header ?? "", "name");
@@ -76,7 +77,10 @@ function nameIn(path: string): string {
   }
 }
 
-/** In each folder, the file with that `name:`, which is how Claude Code finds it; else the one with that file name. */
+/**
+ * Yields one path for each folder: the file whose `name:` is `agent`, which is how Claude Code finds it, or else
+ * `<agent>.md`.
+ */
 function* claudeAgents(folders: string[], agent: string): Generator<string> {
   for (const folder of folders) {
     const named = markdownFiles(folder).find((path) => nameIn(path) === agent);
@@ -85,17 +89,17 @@ function* claudeAgents(folders: string[], agent: string): Generator<string> {
 }
 
 /** The paths to try, in order. A folder is searched only when the paths before it have no file. */
-function* candidates(agent: string, type: string | undefined, where: PersonaSearch): Generator<string> {
+function* candidates(agent: string, type: string | undefined, search: PersonaSearch): Generator<string> {
   if (!staysInside(agent)) return;
   const exactlyIn = (folder: string): string[] =>
     !type || staysInside(type) ? [join(folder, type ?? "", agent, "WhoAmI.md")] : [];
-  yield* exactlyIn(join(where.home, "agents"));
-  const own = ownPersonas(agent, where.home);
+  yield* exactlyIn(join(search.home, "agents"));
+  const own = ownPersonas(agent, search.home);
   if (own.length === 1) yield* own;
-  const bundledFolder = join(packageFolder(), "personas", where.language);
+  const bundledFolder = join(packageFolder(), "personas", search.language);
   const bundled = exactlyIn(bundledFolder).filter(existsSync);
   // A cloned repository must not take over the personas of the bundled templates.
-  const projects = bundled.length > 0 ? [] : projectFolders(where.cwd).map((folder) => join(folder, ".claude"));
+  const projects = bundled.length > 0 ? [] : projectFolders(search.cwd).map((folder) => join(folder, ".claude"));
   const folders = new Set([...projects, claudeFolder(), join(userHome(), ".claude")]);
   yield* claudeAgents(
     [...folders].map((folder) => join(folder, "agents")),
@@ -105,13 +109,13 @@ function* candidates(agent: string, type: string | undefined, where: PersonaSear
   yield* whoAmIFiles(bundledFolder, agent);
 }
 
-/** The first persona of that name, or the paths at which there is none. One that cannot be read throws. */
+/** Returns the first persona of that name, or else the paths that were tried. Throws if the file cannot be read. */
 export function findPersona(
   step: { agent: string; type?: string },
-  where: PersonaSearch,
+  search: PersonaSearch,
 ): Persona | { tried: string[] } {
   const tried: string[] = [];
-  for (const path of candidates(step.agent, step.type, where)) {
+  for (const path of candidates(step.agent, step.type, search)) {
     const persona = readPersona(path);
     if (persona) return persona;
     tried.push(path);

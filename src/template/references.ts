@@ -1,6 +1,6 @@
-// Whether a name in an expression can have a value where it stands.
+// Checks that each variable in an expression, such as `steps.a.data.risk`, can have a value where it is used.
 
-import type { Reference } from "../expressions/parse.ts";
+import type { VariableReference } from "../expressions/parse.ts";
 import { RUN_FIELDS } from "../expressions/scope.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
@@ -12,25 +12,26 @@ type ReferencedStep = { misread?: string[]; output_schema?: YamlNode } & {
   [Key in "prompt_template" | "workflow" | "for_each"]?: YamlNode;
 };
 
-/** What a template declares. */
-export interface Names {
+/** The inputs and steps that a template declares. */
+export interface DeclaredNames {
   inputs: ReadonlySet<string>;
   steps: ReadonlyMap<string, ReferencedStep>;
 }
 
-/** Where a text stands. */
+/** Where in a template an expression is used, which decides the variables that it may read. */
 export interface ExpressionLocation {
-  /** Absent in `cwd` and in an input's default. */
+  /** The id of the step. Absent in `cwd` and in an input's default. */
   step?: string;
+  /** Whether `item` and `index` exist here, as they do in a `for_each` step. */
   hasItem?: boolean;
-  /** Whether the run's folder is still being worked out from this text. */
+  /** Set in the template's `cwd`, where the fields of `run` that depend on the folder are not yet known. */
   isCwd?: boolean;
-  /** In a default: whether that input's own default is yet to be filled. */
+  /** Set in an input's default. Tells whether the default of another input has not been rendered yet. */
   isPending?(input: string): boolean;
 }
 
 type ReferenceFault = { severity: Severity; what: Localized; cure: Localized } | undefined;
-type Path = readonly (string | undefined)[];
+type MemberPath = readonly (string | undefined)[];
 
 const error = (what: Localized, cure: Localized): ReferenceFault => ({ severity: "error", what, cure });
 
@@ -44,7 +45,7 @@ export const ONLY_IN_FOR_EACH = words(
   "「item」和「index」只存在于带「for_each」的步骤内部",
 );
 
-export function isKnownAt(name: string, location: ExpressionLocation, { inputs }: Names): boolean {
+export function isKnownAt(name: string, location: ExpressionLocation, { inputs }: DeclaredNames): boolean {
   return (
     inputs.has(name) || BUILT_IN.includes(name) || (location.hasItem === true && (name === "item" || name === "index"))
   );
@@ -52,7 +53,7 @@ export function isKnownAt(name: string, location: ExpressionLocation, { inputs }
 
 const isListMember = (key: string | undefined): boolean => key === undefined || /^(-?\d+|first|last|size)$/.test(key);
 
-function textFault(name: string, [member]: Path): ReferenceFault {
+function textFault(name: string, [member]: MemberPath): ReferenceFault {
   if (member === undefined || member === "size") return undefined;
   return error(
     words(`${name} is text, which has no "${member}"`, `${name} 是文本，没有「${member}」`),
@@ -60,7 +61,7 @@ function textFault(name: string, [member]: Path): ReferenceFault {
   );
 }
 
-function listFault(name: string, [member]: Path): ReferenceFault {
+function listFault(name: string, [member]: MemberPath): ReferenceFault {
   if (isListMember(member)) return undefined;
   return error(
     words(`${name} is a list, which has no "${member}"`, `${name} 是列表，没有「${member}」`),
@@ -68,28 +69,31 @@ function listFault(name: string, [member]: Path): ReferenceFault {
   );
 }
 
-/** Follows a path through `properties` and `items`, as far as the schema is definite. */
-function schemaFault(schema: YamlNode, name: string, path: Path, faults: Faults): ReferenceFault {
+/**
+ * Checks a path into a step's data against its `output_schema`, as far as `properties` and `items` settle what exists.
+ */
+function dataPathFault(schema: YamlNode, name: string, path: MemberPath, faults: Faults): ReferenceFault {
   const [key, ...rest] = path;
   if (path.length === 0 || schema.kind !== "mapping") return undefined;
   const keyword = (word: string): YamlNode | undefined => schema.entries.get(word)?.value;
   const [type, items, properties] = [keyword("type"), keyword("items"), keyword("properties")];
   if (type?.kind === "text" && type.text === "string") return textFault(name, path);
   if (type?.kind === "text" && type.text === "array") {
-    return listFault(name, path) ?? (items && schemaFault(items, `${name}[0]`, rest, faults));
+    return listFault(name, path) ?? (items && dataPathFault(items, `${name}[0]`, rest, faults));
   }
   if (key === undefined || properties?.kind !== "mapping") return undefined;
-  if (properties.entries.has(key)) return schemaFault(nodeAt(properties, [key]), `${name}.${key}`, rest, faults);
+  if (properties.entries.has(key)) return dataPathFault(nodeAt(properties, [key]), `${name}.${key}`, rest, faults);
   const more = keyword("additionalProperties");
-  const open = more && !(more.kind === "text" && more.text === "false");
-  if (open || key === "size" || ["patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref"].some(keyword)) return;
+  const allowsOtherKeys = more && !(more.kind === "text" && more.text === "false");
+  if (allowsOtherKeys || key === "size" || ["patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref"].some(keyword))
+    return;
   return error(
     words(`the output_schema has no field "${key}" in ${name}`, `按 output_schema，${name} 中没有字段「${key}」`),
     faults.choose(key, properties.entries.keys()),
   );
 }
 
-function dataFault(id: string, step: ReferencedStep, path: Path, faults: Faults): ReferenceFault {
+function dataFault(id: string, step: ReferencedStep, path: MemberPath, faults: Faults): ReferenceFault {
   const name = `steps.${id}.data`;
   if (step.workflow || step.misread?.includes("output_schema")) return undefined;
   if (!step.output_schema) {
@@ -100,14 +104,14 @@ function dataFault(id: string, step: ReferencedStep, path: Path, faults: Faults)
       cure: words(`add one, or read steps.${id}.result`, `请加上 output_schema，或改读 steps.${id}.result`),
     };
   }
-  if (!step.for_each) return schemaFault(step.output_schema, name, path, faults);
-  return listFault(name, path) ?? schemaFault(step.output_schema, `${name}[0]`, path.slice(1), faults);
+  if (!step.for_each) return dataPathFault(step.output_schema, name, path, faults);
+  return listFault(name, path) ?? dataPathFault(step.output_schema, `${name}[0]`, path.slice(1), faults);
 }
 
 function stepFault(
-  [id, field, ...rest]: Path,
+  [id, field, ...rest]: MemberPath,
   location: ExpressionLocation,
-  { steps }: Names,
+  { steps }: DeclaredNames,
   faults: Faults,
 ): ReferenceFault {
   if (location.step === undefined) {
@@ -134,7 +138,7 @@ function stepFault(
   return (field === "results" ? listFault : textFault)(`steps.${id}.${field}`, rest);
 }
 
-function runFault([field = ""]: Path, location: ExpressionLocation, faults: Faults): ReferenceFault {
+function runFault([field = ""]: MemberPath, location: ExpressionLocation, faults: Faults): ReferenceFault {
   const fields: readonly string[] = location.isCwd ? BEFORE_CWD : RUN_FIELDS;
   if (location.isPending && FROM_GIT.includes(field)) {
     return {
@@ -159,9 +163,9 @@ function runFault([field = ""]: Path, location: ExpressionLocation, faults: Faul
 }
 
 export function referenceFault(
-  { path: [name, ...rest] }: Reference,
+  { path: [name, ...rest] }: VariableReference,
   location: ExpressionLocation,
-  names: Names,
+  names: DeclaredNames,
   faults: Faults,
 ): ReferenceFault {
   if (names.inputs.has(name) && !location.isPending?.(name)) return textFault(name, rest);

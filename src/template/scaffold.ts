@@ -1,4 +1,4 @@
-// The text of a new template.
+// Writes the text of a new template for `wfe new`: a starter, or a copy of another template.
 import { dirname, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { LIMITS } from "../core/limits.ts";
@@ -57,22 +57,26 @@ steps:
 const schemaLine = (): string =>
   `# yaml-language-server: $schema=${pathToFileURL(join(packageFolder(), "dist", "template.schema.json"))}\n`;
 
-const scalar = (text: string): string => (/^[\p{L}.][\p{L}\p{N}_./-]*$/u.test(text) ? text : JSON.stringify(text));
+const asYamlScalar = (text: string): string =>
+  /^[\p{L}.][\p{L}\p{N}_./-]*$/u.test(text) ? text : JSON.stringify(text);
 
 export const starterText = (path: string, language: Language): string =>
-  `${schemaLine()}name: ${scalar(stemOf(path))}\n${STARTER[language]}`;
+  `${schemaLine()}name: ${asYamlScalar(stemOf(path))}\n${STARTER[language]}`;
 
-/** The template at `source` with its comments, under the name of `path`, and with paths that hold from there. */
-export function copiedText(source: string, path: string, where: TemplateSearch): string {
+/**
+ * The text of the template at `source`, comments included, to be saved at `path`. Its `name` and its relative paths to
+ * nested templates are changed to suit.
+ */
+export function copiedText(source: string, path: string, search: TemplateSearch): string {
   let text = readText(source, LIMITS.templateBytes).replace(/^# *yaml-language-server:.*\n/, "");
   const written = readTemplate(new Faults(source, text));
   const changes = new Map<YamlScalar, string>(written?.name && [[written.name, stemOf(path)]]);
   for (const { workflow } of written?.steps ?? []) {
-    const [inner] = workflow ? templatesCalled(workflow.text, where, dirname(source)) : [];
+    const [inner] = workflow ? templatesCalled(workflow.text, search, dirname(source)) : [];
     if (workflow && inner?.source === "path") changes.set(workflow, relative(dirname(path), inner.path));
   }
   for (const [{ at, end }, value] of [...changes].sort(([a], [b]) => b.at - a.at)) {
-    text = text.slice(0, at) + scalar(value) + (text[end - 1] === "\n" ? "\n" : "") + text.slice(end);
+    text = text.slice(0, at) + asYamlScalar(value) + (text[end - 1] === "\n" ? "\n" : "") + text.slice(end);
   }
   return schemaLine() + text;
 }

@@ -3,12 +3,13 @@ import { ACCESS_LEVELS } from "../core/access.ts";
 import type { CommandLine, CommonStep, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { type Faults, forExample } from "../yaml/faults.ts";
-import { type FieldSchemas, keyOf, type Values } from "../yaml/record.ts";
+import { type FieldSchemas, keySpan, type RecordValues } from "../yaml/record.ts";
 import { anything, described, dictionary, duration, either, list, oneOf, text, texts } from "../yaml/schema.ts";
 import { toJson, type YamlMapping, type YamlScalar } from "../yaml/tree.ts";
 import type { ExpressionLocation } from "./references.ts";
 import type { VariableChecker } from "./variables.ts";
 
+/** The keys of an agent step that can also be set under `defaults`. */
 const AGENT_DEFAULTS = {
   provider: described("What runs the agent: claude, codex, gemini, qwen, opencode, or a name from the settings.", text),
   model: described("The model, as the provider names it.", text),
@@ -16,21 +17,22 @@ const AGENT_DEFAULTS = {
   dirs: described("Further folders that the agent may use.", texts),
 };
 
+/** All the keys of a template's `defaults`. */
 export const DEFAULTS = {
   ...AGENT_DEFAULTS,
   timeout: described("The limit for one attempt: 90s, 10m, 2h. Default: 1h.", duration(1)),
 };
 
-/** What there is to make a step with. */
+/** What a kind of step needs to build its step, besides the step's own keys. */
 interface StepBuildContext {
-  /** What every kind has, already read. */
+  /** The fields that steps of every kind have, already built. */
   common: CommonStep;
   location: ExpressionLocation;
   faults: Faults;
   variables: VariableChecker;
   templateString(text: YamlScalar): TemplateString;
-  defaults: Values<typeof DEFAULTS> | undefined;
-  /** The workflow that the step names, unless that is at fault. */
+  defaults: RecordValues<typeof DEFAULTS> | undefined;
+  /** The nested workflow that the step names. Undefined if that template has an error. */
   nested: Workflow | undefined;
 }
 
@@ -38,10 +40,10 @@ interface StepBuildContext {
 export interface StepKind<F extends FieldSchemas = FieldSchemas> {
   /** A step is of this kind if it has this key. */
   key: string;
-  /** That key, and the others that not every kind takes. */
+  /** The keys that belong to this kind, `key` among them. */
   keys: F;
-  /** Gives nothing where a fault has been reported. */
-  make(written: Values<F>, making: StepBuildContext): Step | undefined;
+  /** Returns undefined if a fault has been reported. */
+  build(written: RecordValues<F>, context: StepBuildContext): Step | undefined;
 }
 
 const kind = <F extends FieldSchemas>(description: StepKind<F>): StepKind<F> => description;
@@ -51,7 +53,9 @@ const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", {
   schema: { type: "object" },
 });
 
-/** YAML drops `#12 and the rest` from unquoted text, and people rarely mean that as a comment. */
+/**
+ * Warns of unquoted text such as `Fix #12 now`. YAML drops the part from `#` on, which people rarely mean as a comment.
+ */
 function warnOfLostText(task: YamlScalar, faults: Faults): void {
   const comment = task.plain ? /^ +#[^\s#]/.exec(faults.text.slice(task.end, task.end + 4)) : null;
   if (!comment) return;
@@ -65,6 +69,7 @@ function warnOfLostText(task: YamlScalar, faults: Faults): void {
 
 const COMMAND_LINE = either("list", list(text, "[npm, test]"), text);
 
+/** Builds a `run` or a `verify`. A variable in shell text is refused, so that no value can run as a command. */
 function commandLine(
   key: string,
   written: YamlScalar | YamlScalar[],
@@ -73,12 +78,12 @@ function commandLine(
 ): CommandLine {
   if (!(Array.isArray(written) ? written[0] : written)?.text.trim()) {
     faults.error(
-      keyOf(step, key),
+      keySpan(step, key),
       words(`"${key}" names no program`, `「${key}」没有写程序`),
       forExample(`${key}: [npm, test]`),
     );
   }
-  const shellText = (script: YamlScalar, parts: TemplateString, severity: "error" | "warning"): void => {
+  const reportVariableInShell = (script: YamlScalar, parts: TemplateString, severity: "error" | "warning"): void => {
     const source = parts.find((part) => typeof part !== "string")?.source;
     if (source === undefined) return;
     const at = script.text.indexOf(source, script.text.indexOf("{{"));
@@ -95,14 +100,14 @@ function commandLine(
   };
   if (!Array.isArray(written)) {
     const parts = variables.templateString(written, location);
-    shellText(written, parts, "error");
+    reportVariableInShell(written, parts, "error");
     return { shell: parts.join("") };
   }
   const argv = written.map((word) => variables.templateString(word, location));
   const [program, flags, script] = written;
   const isShell = /(^|\/)(ba|da|z)?sh$/.test(program?.text ?? "") && /^-[a-z]*c$/.test(flags?.text ?? "");
-  // A variable that is the whole script is a command by intent.
-  if (isShell && script && argv[2] && argv[2].length > 1) shellText(script, argv[2], "warning");
+  // `sh -c "{{ test }}"` gets no warning: a variable that is the whole script is meant to be a command.
+  if (isShell && script && argv[2] && argv[2].length > 1) reportVariableInShell(script, argv[2], "warning");
   return { argv };
 }
 
@@ -117,8 +122,8 @@ const agent = kind({
     verify: described("A command that gets the report on stdin, and must exit 0.", COMMAND_LINE),
     output_schema: OUTPUT_SCHEMA,
   },
-  make(step, making) {
-    const { common, defaults, faults, templateString } = making;
+  build(step, context) {
+    const { common, defaults, faults, templateString } = context;
     if (!step.prompt_template) return undefined;
     warnOfLostText(step.prompt_template, faults);
     return {
@@ -132,7 +137,7 @@ const agent = kind({
       access: step.access ?? defaults?.access,
       allow: step.allow?.map(templateString),
       dirs: (step.dirs ?? defaults?.dirs)?.map(templateString),
-      verify: step.verify && commandLine("verify", step.verify, step, making),
+      verify: step.verify && commandLine("verify", step.verify, step, context),
       outputSchema: step.output_schema && toJson(step.output_schema),
     };
   },
@@ -144,11 +149,11 @@ const command = kind({
     run: described("Makes a command step: a program and its arguments, or text for sh -e.", COMMAND_LINE),
     output_schema: OUTPUT_SCHEMA,
   },
-  make: (step, making) =>
+  build: (step, context) =>
     step.run && {
       kind: "command",
-      ...making.common,
-      run: commandLine("run", step.run, step, making),
+      ...context.common,
+      run: commandLine("run", step.run, step, context),
       outputSchema: step.output_schema && toJson(step.output_schema),
     },
 });
@@ -156,12 +161,12 @@ const command = kind({
 const approval = kind({
   key: "approval",
   keys: { approval: described("Makes an approval step: the question for a person.", text) },
-  make(step, { common, faults, templateString }) {
+  build(step, { common, faults, templateString }) {
     if (!step.approval) return undefined;
     warnOfLostText(step.approval, faults);
     if ("timeout" in step) {
       faults.warn(
-        keyOf(step, "timeout"),
+        keySpan(step, "timeout"),
         words('an approval waits without limit, so "timeout" is ignored', "审批会一直等待，「timeout」已忽略"),
         words("remove it", "请删除"),
       );
@@ -176,7 +181,7 @@ const workflow = kind({
     workflow: described("Makes a workflow step: a template's name, or its path from this file.", text),
     with: described("The inputs of the nested workflow.", dictionary(text, '{ task: "{{ task }}" }')),
   },
-  make(step, { common, templateString, nested }) {
+  build(step, { common, templateString, nested }) {
     const given = Object.fromEntries(step.with?.map(({ key, value }) => [key.text, templateString(value)]) ?? []);
     return nested && { kind: "workflow", ...common, workflow: nested, with: given };
   },
@@ -184,16 +189,22 @@ const workflow = kind({
 
 const LISTED = [agent, command, approval, workflow];
 
-type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
+/** Turns `A | B` into `A & B`. */
+type UnionToIntersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (
+  all: infer All,
+) => void
   ? All
   : never;
 
 export const KINDS: readonly StepKind[] = LISTED;
 
 /** The keys of all kinds together. */
-export const KIND_KEYS: AllOf<(typeof LISTED)[number]["keys"]> = Object.assign({}, ...LISTED.map((kind) => kind.keys));
+export const KIND_KEYS: UnionToIntersection<(typeof LISTED)[number]["keys"]> = Object.assign(
+  {},
+  ...LISTED.map((kind) => kind.keys),
+);
 
-/** For each kind, the keys that only others take. */
+/** For each kind, the keys that only other kinds accept. */
 export const FOREIGN_KEYS = new Map(
   KINDS.map((kind) => [kind, Object.keys(KIND_KEYS).filter((key) => !(key in kind.keys))]),
 );

@@ -1,9 +1,9 @@
-// Makes one step from what was written for it.
+// Builds one step from its keys: decides its kind, and reads the keys that all kinds share.
 
 import type { CommonStep, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { type Faults, forExample } from "../yaml/faults.ts";
-import { keyOf } from "../yaml/record.ts";
+import { keySpan } from "../yaml/record.ts";
 import { checkEnvNames } from "../yaml/schema.ts";
 import { toJson, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
@@ -15,13 +15,13 @@ export interface StepReadContext {
   faults: Faults;
   variables: VariableChecker;
   defaults: WrittenTemplate["defaults"];
-  /** The workflow that a step names, unless it is at fault. */
+  /** For each workflow step, the workflow that it names, unless that template has an error. */
   nested: ReadonlyMap<WrittenStep, Workflow>;
 }
 
 const DEFAULT_LOOPS = 2;
 
-/** Without the keys that hold nothing, so that a workflow equals what a run file gives back. */
+/** Deletes the keys whose value is undefined, so that a workflow is equal to itself read back from a run file. */
 export function compact<T extends object>(value: T): T {
   for (const key in value) if (value[key] === undefined) delete value[key];
   return value;
@@ -42,7 +42,7 @@ function kindOf(id: string, step: WrittenStep, faults: Faults): StepKind | undef
   if (second) {
     const other = second.key;
     return faults.error(
-      keyOf(step, other),
+      keySpan(step, other),
       words(`step "${id}" has both "${key}" and "${other}"`, `步骤「${id}」同时有「${key}」和「${other}」`),
       words("keep one, and make the other a step of its own", "请只保留一个，把另一个写成单独的步骤"),
     );
@@ -51,7 +51,7 @@ function kindOf(id: string, step: WrittenStep, faults: Faults): StepKind | undef
     if (!(foreign in step) || KINDS.some((other) => other.key === foreign)) continue;
     const owner = KINDS.find(({ keys }) => foreign in keys)?.key;
     faults.error(
-      keyOf(step, foreign),
+      keySpan(step, foreign),
       words(`a step with "${key}" takes no "${foreign}"`, `带「${key}」的步骤不能有「${foreign}」`),
       words(`remove it: it is for steps with "${owner}"`, `请删除：它只用于带「${owner}」的步骤`),
     );
@@ -104,7 +104,7 @@ function policyOf({ on_failure: policy, retry }: WrittenStep): Step["onFailure"]
 function commonPart(id: string, step: WrittenStep, location: ExpressionLocation, context: StepReadContext): CommonStep {
   if (step.max_parallel && !location.hasItem) {
     context.faults.error(
-      keyOf(step, "max_parallel"),
+      keySpan(step, "max_parallel"),
       words('"max_parallel" needs "for_each"', "「max_parallel」需要与「for_each」同用"),
       words("remove it; --jobs bounds how many steps run at once", "请删除；同时运行的步骤数由 --jobs 限制"),
     );
@@ -124,13 +124,13 @@ function commonPart(id: string, step: WrittenStep, location: ExpressionLocation,
   };
 }
 
-export function makeStep(id: string, step: WrittenStep, context: StepReadContext): Step | undefined {
+export function buildStep(id: string, step: WrittenStep, context: StepReadContext): Step | undefined {
   const { faults, variables, defaults } = context;
   const location = { step: id, hasItem: step.for_each !== undefined || step.misread?.includes("for_each") };
   const templateString = (text: YamlScalar): TemplateString => variables.templateString(text, location);
   const kind = kindOf(id, step, faults);
   const common = commonPart(id, step, location, context);
-  const made = kind?.make(step, {
+  const built = kind?.build(step, {
     common,
     location,
     faults,
@@ -139,5 +139,5 @@ export function makeStep(id: string, step: WrittenStep, context: StepReadContext
     defaults,
     nested: context.nested.get(step),
   });
-  return made && compact(made);
+  return built && compact(built);
 }

@@ -1,4 +1,4 @@
-// What a loaded template reads, for the values that are worked out only if it does.
+// Finds out which variables a loaded template reads. Costly values are prepared only for a template that reads them.
 import type { Expression } from "../core/workflow.ts";
 import { parseExpression } from "../expressions/parse.ts";
 

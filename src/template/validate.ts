@@ -1,4 +1,5 @@
-// All that loading checks, and also what depends on this machine: personas and providers.
+// Validates a template: runs every check of loading, and also checks that its personas and providers exist on this
+// machine.
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
@@ -12,15 +13,16 @@ import { examineTemplate } from "./load.ts";
 import { findPersona } from "./persona.ts";
 import { defaultsOf } from "./persona-defaults.ts";
 
-function checkPersonas(steps: WrittenStep[], where: TemplateSearch & { language: Language }, faults: Faults): void {
+function checkPersonas(steps: WrittenStep[], search: TemplateSearch & { language: Language }, faults: Faults): void {
   const checked = new Set<string>();
   for (const { agent, type } of steps) {
     const name = type?.text ? `${type.text}/${agent?.text}` : agent?.text;
     if (!agent?.text || !name || checked.has(name) || faults.isFull("warning")) continue;
     checked.add(name);
     try {
-      const persona = findPersona({ agent: agent.text, type: type?.text }, where);
-      for (const { what, cure } of defaultsOf(persona, agent.text, where.home).problems) faults.warn(agent, what, cure);
+      const persona = findPersona({ agent: agent.text, type: type?.text }, search);
+      for (const { what, cure } of defaultsOf(persona, agent.text, search.home).problems)
+        faults.warn(agent, what, cure);
       if ("text" in persona) continue;
       const [first, ...others] = persona.tried;
       faults.warn(
@@ -54,35 +56,35 @@ function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string
   }
 }
 
-/** A file that cannot be found or read, as a fault of its first line. */
+/** Turns the error of a missing or unreadable file into a fault on its first line. */
 function unreadable(file: string, error: unknown): Fault {
   const { what, remedy = what } = asWfeError(error);
   return { severity: "error", file, line: 1, column: 1, what, cure: remedy, excerpt: "", marker: "" };
 }
 
-/** Every fault of a template and of those within it, as data. Throws nothing for a template's sake. */
+/** Returns every fault of a template and of those that it includes. A faulty or missing template does not throw. */
 export async function validateTemplate(
   ref: string,
-  where: TemplateSearch,
+  search: TemplateSearch,
   providerNames: string[],
 ): Promise<{ path: string; hides: string[]; language?: Language; workflow?: Workflow; faults: Fault[] }> {
   let found = { path: ref, hides: [] as string[] };
   let text: string;
   try {
-    found = findTemplate(ref, where);
+    found = findTemplate(ref, search);
     text = readText(found.path, LIMITS.templateBytes);
   } catch (error) {
     return { ...found, faults: [unreadable(found.path, error)] };
   }
-  const examined = await examineTemplate(text, found.path, where, ({ written, faults }, language) => {
+  const examined = await examineTemplate(text, found.path, search, ({ written, faults }, language) => {
     if (!written) return;
-    checkPersonas(written.steps ?? [], { ...where, language }, faults);
+    checkPersonas(written.steps ?? [], { ...search, language }, faults);
     checkProviders(written, providerNames, faults);
   });
   return { ...found, ...examined };
 }
 
-/** A fault for editors and CI. */
+/** A fault as `--json` prints it, for editors and CI. */
 type FaultJson = Pick<Fault, "severity" | "file" | "line" | "column"> & { message: string; cure: string };
 
 export const faultJson = ({ severity, file, line, column, what, cure }: Fault, language: Language): FaultJson => ({

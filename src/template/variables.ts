@@ -1,33 +1,39 @@
-// Splits a template's texts at their variables, and checks each against what is known where it stands.
+// Splits a template's texts at their `{{ … }}` variables, and checks that each variable exists where it is used.
 import type { Expression, TemplateString } from "../core/workflow.ts";
-import { type Braces, findBraces } from "../expressions/braces.ts";
+import { type BracedText, findBraces } from "../expressions/braces.ts";
 import { NAME, parseExpression } from "../expressions/parse.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
 import { words } from "../messages/words.ts";
 import type { Faults } from "../yaml/faults.ts";
 import type { SourceSpan, YamlScalar } from "../yaml/tree.ts";
-import { type ExpressionLocation, isKnownAt, type Names, ONLY_IN_FOR_EACH, referenceFault } from "./references.ts";
+import {
+  type DeclaredNames,
+  type ExpressionLocation,
+  isKnownAt,
+  ONLY_IN_FOR_EACH,
+  referenceFault,
+} from "./references.ts";
 
-/** Of braces that stay as typed, only so many are looked into. */
+/** A stray is a `{{ … }}` that is no variable and stays in the text as typed. At most this many are reported. */
 const MAX_STRAYS = 200;
 const MAX_VARIABLES = 200_000;
 
 export class VariableChecker {
-  /** Each reading of one step by another, for the check that it is an ancestor. */
-  readonly stepReadings: { reader: string; read: string; place(): SourceSpan }[] = [];
-  readonly #names: Names;
+  /** Each use of `steps.<id>` by a step. `checkStepGraph` later checks that the step read is an ancestor. */
+  readonly stepReferences: { reader: string; read: string; span(): SourceSpan }[] = [];
+  readonly #names: DeclaredNames;
   readonly #faults: Faults;
   readonly #unusedInputs: Set<string>;
-  readonly #strays: { scalar: YamlScalar; braces: Braces }[] = [];
+  readonly #strays: { scalar: YamlScalar; braces: BracedText }[] = [];
   #count = 0;
 
-  constructor(names: Names, faults: Faults) {
+  constructor(names: DeclaredNames, faults: Faults) {
     this.#names = names;
     this.#faults = faults;
     this.#unusedInputs = new Set(names.inputs);
   }
 
-  /** Text in which `{{ … }}` marks the variables. */
+  /** Parses text in which `{{ … }}` marks the variables. */
   templateString(scalar: YamlScalar, location: ExpressionLocation): TemplateString {
     const { text } = scalar;
     const parts: TemplateString = [];
@@ -40,26 +46,27 @@ export class VariableChecker {
       }
       literal += text.slice(done, braces.at);
       done = braces.end;
+      // `{{ "{{" }}` is how literal braces are written. It becomes plain text here, so shell text may hold it too.
       if (/^("[^"\\]*"|'[^'\\]*')$/.test(braces.source)) literal += braces.source.slice(1, -1);
       else {
         if (literal) parts.push(literal);
         literal = "";
-        parts.push(this.#checked(braces.source, scalar, braces.sourceAt, location).expression);
+        parts.push(this.#parseAndCheck(braces.source, scalar, braces.sourceAt, location).expression);
       }
     }
     literal += text.slice(done);
     return literal ? [...parts, literal] : parts;
   }
 
-  /** A whole value that is an expression. Braces around it change nothing. */
+  /** Parses a value that is one expression, such as `when`. Braces around it are optional. */
   expression(scalar: YamlScalar, location: ExpressionLocation): { expression: Expression; perItem: boolean } {
     const whole = scalar.text.trim();
     const source =
       whole.startsWith("{{") && whole.indexOf("}}") === whole.length - 2 ? whole.slice(2, -2).trim() : whole;
-    return this.#checked(source, scalar, scalar.text.indexOf(source), location);
+    return this.#parseAndCheck(source, scalar, scalar.text.indexOf(source), location);
   }
 
-  /** Tells of the braces that stay as typed. Last, because it matters which inputs were never used. */
+  /** Reports each `{{ … }}` that stays as typed. Call this last: a stray that resembles an unused input is an error. */
   reportStrays(): void {
     for (const { scalar, braces } of this.#strays) {
       const typed = scalar.text.slice(braces.at, braces.end);
@@ -91,8 +98,11 @@ export class VariableChecker {
     return this.#count > MAX_VARIABLES;
   }
 
-  /** GitHub's `${{ steps.x.outputs.y }}` and Jinja's `{{ loop.index }}` only start like ours. */
-  #isAnotherTools({ at, source, name }: Braces, text: string, location: ExpressionLocation): boolean {
+  /**
+   * Whether the braces are another tool's that only start like ours: GitHub's `${{ steps.x.outputs.y }}`, Jinja's `{{
+   * loop.index }}`.
+   */
+  #isAnotherTools({ at, source, name }: BracedText, text: string, location: ExpressionLocation): boolean {
     if (this.#names.inputs.has(name)) return false;
     if (source.startsWith("loop.")) return true;
     if (text[at - 1] !== "$") return false;
@@ -100,21 +110,21 @@ export class VariableChecker {
     return !Array.isArray(parsed) || parsed.some((each) => referenceFault(each, location, this.#names, this.#faults));
   }
 
-  #checked(
+  #parseAndCheck(
     source: string,
     scalar: YamlScalar,
     offset: number,
     location: ExpressionLocation,
   ): { expression: Expression; perItem: boolean } {
     const faults = this.#faults;
-    const placeOf = ({ at, end }: SourceSpan): SourceSpan =>
+    const spanInFile = ({ at, end }: SourceSpan): SourceSpan =>
       faults.within(scalar, { at: offset + at, end: offset + end });
     const parsed: ReturnType<typeof parseExpression> = this.#names.inputs.has(source)
       ? [{ path: [source], at: 0, end: source.length }]
       : parseExpression(source);
     if (!Array.isArray(parsed)) {
       for (const [name] of source.matchAll(new RegExp(NAME, "g"))) this.#unusedInputs.delete(name);
-      faults.error(placeOf(parsed), parsed.what, parsed.cure);
+      faults.error(spanInFile(parsed), parsed.what, parsed.cure);
       return { expression: { source }, perItem: false };
     }
     let perItem = false;
@@ -122,11 +132,11 @@ export class VariableChecker {
       const [name, read] = reference.path;
       const fault = referenceFault(reference, location, this.#names, faults);
       if (fault && !faults.isFull(fault.severity))
-        faults.add(fault.severity, placeOf(reference), fault.what, fault.cure);
+        faults.add(fault.severity, spanInFile(reference), fault.what, fault.cure);
       if (this.#names.inputs.has(name)) this.#unusedInputs.delete(name);
       else if (name === "item" || name === "index") perItem = true;
       else if (name === "steps" && location.step && read !== undefined && this.#names.steps.has(read)) {
-        this.stepReadings.push({ reader: location.step, read, place: () => placeOf(reference) });
+        this.stepReferences.push({ reader: location.step, read, span: () => spanInFile(reference) });
       }
     }
     const [only] = parsed;

@@ -1,21 +1,21 @@
-// Makes a workflow from what was written in one file.
+// Builds a `Workflow` from one template file, and runs the checks that span several of its inputs or steps.
 import type { TemplateInput, Workflow } from "../core/workflow.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { type Faults, forExample } from "../yaml/faults.ts";
 import { readYaml } from "../yaml/parse.ts";
-import { keyOf } from "../yaml/record.ts";
+import { keySpan } from "../yaml/record.ts";
 import { isEmpty, toJson, type YamlScalar } from "../yaml/tree.ts";
 import { mustBeGiven } from "./inputs.ts";
 import { TEMPLATE, type WrittenInput, type WrittenStep, type WrittenTemplate } from "./keys.ts";
-import { checkOrder } from "./order.ts";
 import type { ExpressionLocation } from "./references.ts";
-import { compact, makeStep, type StepReadContext } from "./step.ts";
+import { buildStep, compact, type StepReadContext } from "./step.ts";
+import { checkStepGraph } from "./step-graph.ts";
 import { VariableChecker } from "./variables.ts";
 
 const FIRST_STEP = forExample("steps: [{ id: fix, prompt_template: Fix the test }]");
 
-/** The file's keys and values, as far as they have the right forms. */
+/** Parses a template file, and reads each key by its schema. Keys with faulty values are reported and left out. */
 export function readTemplate(faults: Faults): WrittenTemplate | undefined {
   const root = readYaml(faults);
   if (!root) return undefined;
@@ -28,7 +28,7 @@ export function readTemplate(faults: Faults): WrittenTemplate | undefined {
   return written;
 }
 
-/** The entries by name, without those whose name is unusable or taken. */
+/** Indexes inputs or steps by name. An entry whose name is invalid or already taken is reported and left out. */
 function byName<T>(
   entries: T[],
   nameOf: (entry: T) => YamlScalar | undefined,
@@ -56,28 +56,29 @@ function byName<T>(
   return named;
 }
 
+/** Refuses an id such as `a/b` or `a[0]` where the engine would give that id to a child of step `a`. */
 function checkChildNames(steps: ReadonlyMap<string, WrittenStep>, faults: Faults): void {
   for (const [id, step] of steps) {
-    for (const { 0: mark, index } of id.matchAll(/\/|\[\d+\]/g)) {
+    for (const { 0: separator, index } of id.matchAll(/\/|\[\d+\]/g)) {
       const parent = id.slice(0, index);
-      if (!steps.get(parent)?.[mark === "/" ? "workflow" : "for_each"]) continue;
+      if (!steps.get(parent)?.[separator === "/" ? "workflow" : "for_each"]) continue;
       faults.error(
-        keyOf(step, "id"),
+        keySpan(step, "id"),
         words(`the id "${id}" is kept for a part of step "${parent}"`, `id「${id}」是留给步骤「${parent}」的子步骤的`),
-        words(`choose an id without ${mark}`, `请换一个不含 ${mark} 的 id`),
+        words(`choose an id without ${separator}`, `请换一个不含 ${separator} 的 id`),
       );
     }
   }
 }
 
-function makeInput(
+function buildInput(
   name: string,
   written: WrittenInput,
   location: ExpressionLocation,
   { faults, variables }: StepReadContext,
 ): TemplateInput {
   const { default: node, description } = written;
-  const preset =
+  const defaultValue =
     node && (node.kind === "text" ? variables.templateString(node, location) : [JSON.stringify(toJson(node))]);
   const choices = written.choices?.map(({ text }) => text);
   if (name.includes("=")) {
@@ -96,42 +97,42 @@ function makeInput(
   } else if (
     node &&
     choices &&
-    preset?.every((part) => typeof part === "string") &&
-    !choices.includes(preset.join(""))
+    defaultValue?.every((part) => typeof part === "string") &&
+    !choices.includes(defaultValue.join(""))
   ) {
     faults.error(
       node,
       words(`the default of "${name}" is not among its choices`, `「${name}」的默认值不在可选值之中`),
-      faults.choose(preset.join(""), choices),
+      faults.choose(defaultValue.join(""), choices),
     );
   }
   return compact({
     name,
     required: written.required ?? false,
-    default: preset,
+    default: defaultValue,
     description: description?.text,
     choices,
   });
 }
 
-/** Holds a workflow step's `with` against the nested inputs, as `bindInputs` will. */
+/** Checks a workflow step's `with` against the nested template's inputs, as `bindInputs` will at run time. */
 function checkWith(step: WrittenStep, { name, inputs }: Workflow, faults: Faults): void {
-  const open = new Map(inputs.map((input) => [input.name, input]));
+  const notGiven = new Map(inputs.map((input) => [input.name, input]));
   const unknown = (step.with ?? []).filter(({ key, value }) => {
-    const choices = open.get(key.text)?.choices;
+    const choices = notGiven.get(key.text)?.choices;
     if (choices && !value.text.includes("{{") && !choices.includes(value.text)) {
       const what = words(`"${key.text}" cannot be "${value.text}"`, `「${key.text}」不能是「${value.text}」`);
       faults.error(value, what, faults.choose(value.text, choices));
     }
-    return !open.delete(key.text);
+    return !notGiven.delete(key.text);
   });
   for (const { key } of unknown) {
     const what = words(`"${name}" has no input "${key.text}"`, `「${name}」没有输入「${key.text}」`);
-    const guess = faults.guess(key.text, open.keys());
-    if (guess && open.delete(guess)) faults.error(key, what, didYouMeanHint(guess));
+    const guess = faults.guess(key.text, notGiven.keys());
+    if (guess && notGiven.delete(guess)) faults.error(key, what, didYouMeanHint(guess));
     else faults.warn(key, what, words("remove it: it is ignored", "它会被忽略，请删除"));
   }
-  for (const input of open.values()) {
+  for (const input of notGiven.values()) {
     if (!mustBeGiven(input) || step.misread?.includes("with")) continue;
     faults.error(
       step.workflow ?? step.node,
@@ -153,7 +154,10 @@ function warnOfInnerBudget(step: WrittenStep, { name, maxCostUsd }: Workflow, fa
   );
 }
 
-/** An input wins over every built-in name, so each instance would read the same value. */
+/**
+ * Warns of an input called `item` or `index`. It hides the variable of `for_each`, so every instance would read the
+ * same value.
+ */
 function warnOfHiddenItems(inputs: Map<string, WrittenInput>, steps: Map<string, WrittenStep>, faults: Faults): void {
   const [id] = [...steps].find(([, step]) => step.for_each) ?? [];
   for (const name of id === undefined ? [] : ["item", "index"]) {
@@ -170,8 +174,8 @@ function warnOfHiddenItems(inputs: Map<string, WrittenInput>, steps: Map<string,
   }
 }
 
-/** Whole only if `faults` gains no error. `stem` is the file's name. */
-export function makeWorkflow(
+/** The result is usable only if no error was added to `faults`. `stem` is the file's name without its extension. */
+export function buildWorkflow(
   written: WrittenTemplate,
   stem: string,
   nested: StepReadContext["nested"],
@@ -188,11 +192,11 @@ export function makeWorkflow(
     maxCostUsd: written.max_cost_usd,
     cwd: written.cwd && variables.templateString(written.cwd, { isCwd: true }),
     inputs: [...inputs].map(([name, each]) => {
-      const input = makeInput(name, each, { isPending: (other) => pending.has(other) }, context);
+      const input = buildInput(name, each, { isPending: (other) => pending.has(other) }, context);
       pending.delete(name);
       return input;
     }),
-    steps: [...steps].flatMap(([id, step]) => makeStep(id, step, context) ?? []),
+    steps: [...steps].flatMap(([id, step]) => buildStep(id, step, context) ?? []),
   });
   for (const [step, inner] of nested) {
     checkWith(step, inner, faults);
@@ -200,8 +204,8 @@ export function makeWorkflow(
   }
   warnOfHiddenItems(inputs, steps, faults);
   checkChildNames(steps, faults);
-  checkOrder(steps, variables.stepReadings, faults);
-  // With the inputs unread, every variable would look unknown.
+  checkStepGraph(steps, variables.stepReferences, faults);
+  // If `inputs` could not be read, every variable would be reported as unknown.
   if (!written.misread?.includes("inputs")) variables.reportStrays();
   return workflow;
 }

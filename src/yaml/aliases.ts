@@ -1,19 +1,19 @@
-// From the YAML library's nodes to our tree: aliases and `<<` are resolved, within a bound.
+// Converts the YAML library's nodes to our tree. Aliases and `<<` merges are resolved, up to a limit on their size.
 import { type Alias, isAlias, isScalar, isSeq, type ParsedNode, type YAMLMap } from "yaml";
 import { LIMITS } from "../core/limits.ts";
 import { words } from "../messages/words.ts";
 import type { Faults } from "./faults.ts";
-import { reportWideIndent, unquotedVariable } from "./syntax-errors.ts";
+import { reportUnquotedVariable, reportWideIndent } from "./syntax-errors.ts";
 import type { SourceSpan, YamlMapping, YamlNode, YamlScalar } from "./tree.ts";
 
-/** A tree's weight is its characters, and this much for each node. */
+/** A tree's weight estimates its memory: one for each character, and this much for each node. */
 const NODE_WEIGHT = 16;
 const MAX_ALIASED_WEIGHT = 4 * LIMITS.templateBytes;
 const MAX_ALIASED_LEVELS = 200;
 
-const nothingAt = (at: number): YamlScalar => ({ kind: "text", text: "", plain: true, at, end: at });
+const emptyScalarAt = (at: number): YamlScalar => ({ kind: "text", text: "", plain: true, at, end: at });
 
-class Resolver {
+class AliasResolver {
   readonly #faults: Faults;
   readonly #anchors = new Map<string, { node: YamlNode; weight: number; levels: number }>();
   #weight = 0;
@@ -68,7 +68,7 @@ class Resolver {
           : words('quote text that starts with "*"', "以「*」开头的文本请加引号"),
       );
     }
-    if (!anchor || this.#overflowed) return nothingAt(span.at);
+    if (!anchor || this.#overflowed) return emptyScalarAt(span.at);
     this.#weight += anchor.weight;
     this.#aliasedWeight += anchor.weight;
     this.#deepest = Math.max(this.#deepest, level + anchor.levels);
@@ -82,7 +82,7 @@ class Resolver {
       ),
       words("use fewer aliases within anchors", "请减少锚点内部的别名"),
     );
-    return nothingAt(span.at);
+    return emptyScalarAt(span.at);
   }
 
   #mapping(source: YAMLMap.Parsed, span: SourceSpan, level: number): YamlMapping {
@@ -90,12 +90,12 @@ class Resolver {
     const merged: YamlNode[] = [];
     for (const pair of source.items) {
       const key = this.resolve(pair.key, level);
-      const value = pair.value ? this.resolve(pair.value, level) : nothingAt(key.end);
-      if (key.kind !== "text") this.#oddKey(key, span);
+      const value = pair.value ? this.resolve(pair.value, level) : emptyScalarAt(key.end);
+      if (key.kind !== "text") this.#reportComplexKey(key, span);
       else if (key.plain && key.text === "<<") merged.push(value);
       else {
         if (/^[\u00a0\u3000-]/.test(key.text)) reportWideIndent(key, this.#faults);
-        if (entries.has(key.text)) this.#repeated(key);
+        if (entries.has(key.text)) this.#reportRepeatedKey(key);
         entries.set(key.text, { key, value, anchored: pair.value?.anchor !== undefined });
       }
     }
@@ -113,8 +113,8 @@ class Resolver {
     return { kind: "mapping", entries, ...span };
   }
 
-  #oddKey(key: YamlNode, mapping: SourceSpan): void {
-    if (this.#faults.text.startsWith("{{", mapping.at)) unquotedVariable(mapping, this.#faults);
+  #reportComplexKey(key: YamlNode, mapping: SourceSpan): void {
+    if (this.#faults.text.startsWith("{{", mapping.at)) reportUnquotedVariable(mapping, this.#faults);
     else {
       this.#faults.error(
         key,
@@ -124,8 +124,11 @@ class Resolver {
     }
   }
 
-  /** The last one counts, as in `engine.py`. But a second `id` is a step that lost its dash, and would vanish. */
-  #repeated(key: YamlScalar): void {
+  /**
+   * Of repeated keys the last counts, as in `engine.py`. A repeated `id` is an error: it means that a step lost its
+   * dash and would vanish.
+   */
+  #reportRepeatedKey(key: YamlScalar): void {
     const what = words(`"${key.text}" is written twice`, `「${key.text}」写了两次`);
     if (key.text === "id") {
       this.#faults.error(key, what, words('start each step with "- "', "每个步骤都要以「- 」开头"));
@@ -133,7 +136,8 @@ class Resolver {
   }
 }
 
+/** Returns undefined if the file has an error. */
 export function treeOf(root: ParsedNode | null, faults: Faults): YamlNode | undefined {
-  const tree = root ? new Resolver(faults).resolve(root, 0) : nothingAt(0);
+  const tree = root ? new AliasResolver(faults).resolve(root, 0) : emptyScalarAt(0);
   return faults.errors > 0 ? undefined : tree;
 }

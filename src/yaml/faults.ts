@@ -5,18 +5,20 @@ import type { SourceSpan, YamlScalar } from "./tree.ts";
 
 export type Severity = "error" | "warning";
 
-/** Of each severity, in one file. Nobody reads more, and a guess at what was meant costs a pass over all names. */
+/**
+ * The limit for each severity in one file. Nobody reads more, and each spelling suggestion costs a pass over all names.
+ */
 const MAX_FAULTS = 100;
 
 export const forExample = (example: string): Localized => words(`for example: ${example}`, `例如：${example}`);
 
-/** Collects what is wrong in one file, so that all of it is told at once. */
+/** Collects the errors and warnings of one file, so that all of them are reported together. */
 export class Faults {
   readonly path: string;
   readonly text: string;
   readonly found: (SourceProblem & { severity: Severity })[] = [];
   readonly #counts = { error: 0, warning: 0 };
-  /** An alias brings the same fault again. */
+  /** Keeps a fault from being reported again for each YAML alias of the faulty node. */
   readonly #seen = new Set<string>();
 
   constructor(path: string, text: string) {
@@ -47,12 +49,12 @@ export class Faults {
     this.add("warning", span, what, cure);
   }
 
-  /** The name that was likely meant. */
+  /** The known name that `typed` is probably a misspelling of. */
   guess(typed: string, known: Iterable<string>): string | undefined {
     return this.isFull("error") ? undefined : nearest(typed, known);
   }
 
-  /** The cure for a name that is not among the known ones. */
+  /** The advice for an unknown name: the likely spelling, or else a list of the known names. */
   choose(typed: string, known: Iterable<string>): Localized {
     const names = this.isFull("error") ? [] : [...known];
     const guess = this.guess(typed, names);
@@ -62,18 +64,21 @@ export class Faults {
     return words(`use one of: ${shown.join(", ")}`, `可选：${shown.join("、")}`);
   }
 
-  /** Where a part of a scalar's text stands in the file. Quotes and folding shift it, so its occurrences are counted. */
+  /**
+   * Maps a range of a scalar's value to its range in the file. Quotes and folded lines shift offsets, so the nth
+   * occurrence of that text in the value is matched to the nth in the file.
+   */
   within(scalar: YamlScalar, { at, end }: SourceSpan): SourceSpan {
     const part = scalar.text.slice(at, end).split("\n")[0];
     if (!part || this.isFull("error")) return scalar;
     const typed = this.text.slice(scalar.at, scalar.end);
     for (const needle of [part, part.split(/["'\\ ]/)[0] || part]) {
-      let place = typed.indexOf(needle);
+      let offset = typed.indexOf(needle);
       let earlier = scalar.text.indexOf(needle);
-      for (; earlier < at && place >= 0; earlier = scalar.text.indexOf(needle, earlier + 1)) {
-        place = typed.indexOf(needle, place + 1);
+      for (; earlier < at && offset >= 0; earlier = scalar.text.indexOf(needle, earlier + 1)) {
+        offset = typed.indexOf(needle, offset + 1);
       }
-      if (place >= 0) return { at: scalar.at + place, end: scalar.at + place + part.length };
+      if (offset >= 0) return { at: scalar.at + offset, end: scalar.at + offset + part.length };
     }
     return scalar;
   }

@@ -9,7 +9,8 @@ const MAX_LINES = 500_000;
 const MAX_COLLECTIONS = 100_000;
 const MAX_TOKENS = 1_000_000;
 
-export const SPLIT_IT = words(
+/** The advice for a template that is too large. */
+export const SPLIT_ADVICE = words(
   "use for_each for steps that repeat, or divide the work into several runs",
   "重复的步骤请改用 for_each，或把工作拆成多次运行",
 );
@@ -19,15 +20,15 @@ export const TOO_MANY_STEPS = words(
   `一次运行最多只能有 ${LIMITS.steps} 个步骤`,
 );
 
-const tooMany = (at: number, most: number, things: Localized): SourceProblem => ({
+const tooMany = (at: number, max: number, things: Localized): SourceProblem => ({
   at,
   end: at,
-  what: words(`this is past the limit of ${most} ${things.en}`, `此处超过了 ${most} ${things.zh}的上限`),
-  cure: SPLIT_IT,
+  what: words(`this is past the limit of ${max} ${things.en}`, `此处超过了 ${max} ${things.zh}的上限`),
+  cure: SPLIT_ADVICE,
 });
 
-/** What the lines alone show: too many of them, or too many dashes under `steps:`. */
-export function excessOfLines(text: string): SourceProblem | undefined {
+/** Checks the limits that need no parsing: the number of lines, and of dashes under `steps:`. */
+export function checkLineLimits(text: string): SourceProblem | undefined {
   if (text.length < LIMITS.steps) return undefined;
   const start = /^steps:.*\n(?: *(?:#.*)?\n){0,100}( *-)\s/m.exec(text);
   let dash = start?.[1];
@@ -38,14 +39,14 @@ export function excessOfLines(text: string): SourceProblem | undefined {
     if (/\w/.test(text.charAt(at))) dash = undefined;
     else if (text.startsWith(dash, at) && ++steps > LIMITS.steps) {
       const dashAt = at + dash.length - 1;
-      return { at: dashAt, end: dashAt, what: TOO_MANY_STEPS, cure: SPLIT_IT };
+      return { at: dashAt, end: dashAt, what: TOO_MANY_STEPS, cure: SPLIT_ADVICE };
     }
   }
   return undefined;
 }
 
-/** Gives a check to be made after each token that the parser takes. */
-export function excessOfTokens(parser: Parser): () => SourceProblem | undefined {
+/** Returns a function that checks the limits on depth and size. Call it after each token that the parser takes. */
+export function tokenLimitChecker(parser: Parser): () => SourceProblem | undefined {
   let [tokens, collections, newest] = [0, 0, -1];
   return () => {
     const { stack, offset: at } = parser;

@@ -6,20 +6,22 @@ import type { SourceProblem } from "../messages/source-problem.ts";
 import { words } from "../messages/words.ts";
 import { treeOf } from "./aliases.ts";
 import type { Faults } from "./faults.ts";
-import { excessOfLines, excessOfTokens } from "./limits.ts";
+import { checkLineLimits, tokenLimitChecker } from "./limits.ts";
 import { explainSyntax } from "./syntax-errors.ts";
 import type { YamlNode } from "./tree.ts";
 
 const MAX_ERRORS = 300;
-/** A larger file is not read a second time. */
+/** A file with syntax errors is parsed again with the lenient lexer, unless it is larger than this. */
 const MAX_LENIENT_CHARACTERS = 500_000;
 
-type Scanning = "parseQuotedScalar" | "parseFlowCollection";
+type LexerScanMethod = "parseQuotedScalar" | "parseFlowCollection";
 
-/** As `engine.py`'s PyYAML does, takes the further lines of quoted text and of brackets at any indent. */
+/**
+ * A lexer that accepts continuation lines of quoted text and of brackets at any indent, as `engine.py`'s PyYAML does.
+ */
 function lenientLexer(): Lexer {
   const lexer = new Lexer();
-  const inner = lexer as unknown as { indentNext: number } & Record<Scanning, () => Generator<string, unknown>>;
+  const inner = lexer as unknown as { indentNext: number } & Record<LexerScanMethod, () => Generator<string, unknown>>;
   for (const name of ["parseQuotedScalar", "parseFlowCollection"] as const) {
     const scan = inner[name].bind(lexer);
     inner[name] = function* () {
@@ -33,7 +35,7 @@ function lenientLexer(): Lexer {
   return lexer;
 }
 
-/** Keeps the first errors only: a million of them would fill the heap. */
+/** A composer that keeps only the first errors, since a million of them would fill the heap. */
 function composerOf(strict: boolean): Composer {
   // The library's own search for repeated keys is quadratic.
   const composer = new Composer({ schema: "failsafe", uniqueKeys: false, strict });
@@ -49,7 +51,7 @@ function composerOf(strict: boolean): Composer {
 function documentsOf(text: string, strict: boolean): Document.Parsed[] | SourceProblem {
   const parser = new Parser();
   const parsed: CST.Token[] = [];
-  const check = excessOfTokens(parser);
+  const check = tokenLimitChecker(parser);
   let parts = 0;
   for (const lexeme of (strict ? new Lexer() : lenientLexer()).lex(text)) {
     for (const token of parser.next(lexeme)) {
@@ -65,16 +67,16 @@ function documentsOf(text: string, strict: boolean): Document.Parsed[] | SourceP
 
 const errorsOf = (documents: Document.Parsed[]): Document["errors"] => documents.flatMap(({ errors }) => errors);
 
-/** The tree of the file that `faults` is for, unless its syntax is at fault. */
+/** Parses `faults.text`. On a syntax error, adds the error to `faults` and returns undefined. */
 export function readYaml(faults: Faults): YamlNode | undefined {
   const { text } = faults;
-  let documents = excessOfLines(text) ?? documentsOf(text, true);
+  let documents = checkLineLimits(text) ?? documentsOf(text, true);
   if (!Array.isArray(documents)) return faults.error(documents, documents.what, documents.cure);
   const errors = errorsOf(documents);
   if (errors.length > 0) {
-    const again = text.length <= MAX_LENIENT_CHARACTERS && documentsOf(text, false);
-    if (!Array.isArray(again) || errorsOf(again).length > 0) return explainSyntax(errors, faults);
-    documents = again;
+    const lenient = text.length <= MAX_LENIENT_CHARACTERS && documentsOf(text, false);
+    if (!Array.isArray(lenient) || errorsOf(lenient).length > 0) return explainSyntax(errors, faults);
+    documents = lenient;
   }
   const [first, second] = documents.filter(({ contents }) => contents && contents.range[0] < contents.range[1]);
   if (second) {

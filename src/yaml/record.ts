@@ -1,3 +1,4 @@
+// The schema of a YAML mapping with a fixed set of keys.
 import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
 import type { Faults } from "./faults.ts";
@@ -7,60 +8,72 @@ import { isEmpty, type SourceSpan, type YamlMapping, type YamlNode, type YamlSca
 
 export type FieldSchemas = Record<string, Schema<unknown>>;
 
+/** The type of the value that a schema reads. */
 export type ReadBy<F> = F extends Schema<infer T> ? T : never;
 
-/** What a mapping's known keys hold. `misread`: keys that are written or meant, but at fault, which has been told. */
-export type Values<F extends FieldSchemas> = { [K in keyof F]?: ReadBy<F[K]> } & {
+/**
+ * The values of a mapping's known keys. `misread` lists the keys that were misspelt or had a bad value; those faults
+ * are already reported.
+ */
+export type RecordValues<F extends FieldSchemas> = { [K in keyof F]?: ReadBy<F[K]> } & {
   node: YamlMapping;
   misread?: string[];
 };
 
-/** Where a key is written, or else the whole mapping. */
-export const keyOf = ({ node }: { node: YamlMapping }, key: string): SourceSpan => node.entries.get(key)?.key ?? node;
+/** The position of a key in the file, or of the whole mapping if the key is absent. */
+export const keySpan = ({ node }: { node: YamlMapping }, key: string): SourceSpan => node.entries.get(key)?.key ?? node;
 
-interface Rules {
+interface KeyRules {
   required?: string[];
-  /** Other tools' words for our keys. */
+  /** Maps other tools' names for a key to ours, for the suggestion in the error. */
   synonyms?: Record<string, string>;
-  /** Keys that belong elsewhere, and where. */
+  /** For each key that belongs at another level, the advice on where to put it. */
   misplaced?: Record<string, Localized>;
 }
 
-const own = <T>(table: Record<string, T> | undefined, key: string): T | undefined =>
+const ownValue = <T>(table: Record<string, T> | undefined, key: string): T | undefined =>
   table && Object.hasOwn(table, key) ? table[key] : undefined;
 
-/** A near miss is an error, since the run would go wrong in silence. Gives the key that was meant. */
+/**
+ * Reports an unknown key, and returns the key that was probably meant. A near miss is an error rather than a warning,
+ * since the run would otherwise go wrong in silence.
+ */
 function reportUnknown(
   key: YamlScalar,
   mapping: YamlMapping,
   fields: FieldSchemas,
-  rules: Rules,
+  rules: KeyRules,
   faults: Faults,
 ): string | undefined {
   if (reportBadColon(key, faults)) return /^\w+/.exec(key.text)?.[0];
-  const synonym = own(rules.synonyms, key.text);
+  const synonym = ownValue(rules.synonyms, key.text);
   const meant = synonym && !mapping.entries.has(synonym) ? synonym : faults.guess(key.text, Object.keys(fields));
   if (meant) {
     faults.error(key, words(`there is no key "${key.text}"`, `没有「${key.text}」这个键`), didYouMeanHint(meant));
     return meant;
   }
-  const flow = faults.text[mapping.at] === "{" && isEmpty(mapping.entries.get(key.text)?.value ?? mapping);
-  const cure = flow
+  const isAfterCommaInBraces =
+    faults.text[mapping.at] === "{" && isEmpty(mapping.entries.get(key.text)?.value ?? mapping);
+  const cure = isAfterCommaInBraces
     ? words("inside { }, text with a comma needs quotes", "在 { } 中，含逗号的文本要加引号")
     : words('remove it, or start it with "x-" to keep it as a note', "请删除；若想留作备注，请以「x-」开头");
   return faults.warn(
     key,
     words(`the key "${key.text}" means nothing here and is ignored`, `键「${key.text}」在这里没有含义，已忽略`),
-    own(rules.misplaced, key.text) ?? cure,
+    ownValue(rules.misplaced, key.text) ?? cure,
   );
 }
 
-function isLeftOut(value: YamlNode, form: Schema<unknown>): boolean {
-  return isEmpty(value) && !(form.verbatim && value.at < value.end);
+function isLeftOut(value: YamlNode, field: Schema<unknown>): boolean {
+  return isEmpty(value) && !(field.verbatim && value.at < value.end);
 }
 
 /** A mapping with these keys. A key without a value counts as left out. */
-export const record = <F extends FieldSchemas>(example: string, fields: F, rules: Rules = {}): Schema<Values<F>> => ({
+export const record = <F extends FieldSchemas>(
+  example: string,
+  fields: F,
+  rules: KeyRules = {},
+): Schema<RecordValues<F>> => ({
   schema: {
     type: "object",
     properties: Object.fromEntries(Object.entries(fields).map(([key, { schema }]) => [key, schema])),
@@ -73,12 +86,12 @@ export const record = <F extends FieldSchemas>(example: string, fields: F, rules
     const values: Record<string, unknown> = { node };
     const misread: string[] = [];
     for (const { key, value, anchored } of node.entries.values()) {
-      const form = own(fields, key.text);
-      if (!form) {
+      const field = ownValue(fields, key.text);
+      if (!field) {
         const meant = anchored || key.text.startsWith("x-") ? "" : reportUnknown(key, node, fields, rules, faults);
         if (meant) misread.push(meant);
-      } else if (!isLeftOut(value, form)) {
-        values[key.text] = form.read(value, key.text, faults);
+      } else if (!isLeftOut(value, field)) {
+        values[key.text] = field.read(value, key.text, faults);
         if (values[key.text] === undefined) misread.push(key.text);
       }
     }
@@ -91,6 +104,6 @@ export const record = <F extends FieldSchemas>(example: string, fields: F, rules
       );
     }
     if (misread.length > 0) values.misread = misread;
-    return values as Values<F>;
+    return values as RecordValues<F>;
   },
 });

@@ -1,15 +1,16 @@
-// The forms that a value can take. Each knows how to read itself and what its JSON Schema is, so the two cannot part.
+// Schemas for YAML values. Each holds both its reader and its JSON Schema, so that the two cannot drift apart.
 import type { JsonValue } from "../core/workflow.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { type Faults, forExample } from "./faults.ts";
 import { reportBadColon } from "./syntax-errors.ts";
 import { isEmpty, type YamlNode, type YamlScalar } from "./tree.ts";
 
+/** How to read one kind of YAML value as a `T`, and the JSON Schema that describes it to editors. */
 export interface Schema<T> {
   schema: { [keyword: string]: JsonValue };
-  /** Gives nothing where it has reported a fault. */
+  /** Returns undefined if it has reported a fault. */
   read(node: YamlNode, key: string, faults: Faults): T | undefined;
-  /** Whether `null` and `~` are words here. Elsewhere they stand for a key that was left out. */
+  /** If set, `null` and `~` are read as text. Otherwise they mean that the key was left out. */
   verbatim?: boolean;
 }
 
@@ -22,12 +23,12 @@ export function mustBeMapping(node: YamlNode, key: string, example: string, faul
   return mustBe(node, key, words("keys and values", "键值映射"), forExample(example), faults);
 }
 
-export const described = <T>(description: string, form: Schema<T>): Schema<T> => ({
-  ...form,
-  schema: { description, ...form.schema },
+export const described = <T>(description: string, inner: Schema<T>): Schema<T> => ({
+  ...inner,
+  schema: { description, ...inner.schema },
 });
 
-/** As typed, whatever it looks like. */
+/** Any scalar, kept as the text that was typed even if it looks like a number or a boolean. */
 export const text: Schema<YamlScalar> = {
   schema: { type: ["string", "number", "boolean"] },
   read(node, key, faults) {
@@ -39,7 +40,7 @@ export const text: Schema<YamlScalar> = {
 
 export const anything: Schema<YamlNode> = { schema: {}, read: (node) => node };
 
-/** A scalar that `parse` makes sense of. */
+/** The schema of a scalar that `parse` converts. `parse` returns undefined for text that it refuses. */
 function scalar<T>(
   schema: Schema<T>["schema"],
   wanted: Localized,
@@ -51,21 +52,19 @@ function scalar<T>(
   return { schema, read };
 }
 
-export const truth: Schema<boolean> = scalar(
+export const boolean: Schema<boolean> = scalar(
   { enum: [true, false, "true", "false", "yes", "no", "on", "off"] },
   words("true or false", " true 或 false"),
   words("write true or false", "请写 true 或 false"),
   (typed) => (/^(true|yes|on|y|1)$/i.test(typed) ? true : /^(false|no|off|n|0)$/i.test(typed) ? false : undefined),
 );
 
-export const wholeNumber = (least: number): Schema<number> =>
+export const wholeNumber = (min: number): Schema<number> =>
   scalar(
-    { type: ["integer", "string"], minimum: least, pattern: "^\\d+$" },
-    least > 0
-      ? words(`a whole number of at least ${least}`, `不小于 ${least} 的整数`)
-      : words("a whole number", "非负整数"),
+    { type: ["integer", "string"], minimum: min, pattern: "^\\d+$" },
+    min > 0 ? words(`a whole number of at least ${min}`, `不小于 ${min} 的整数`) : words("a whole number", "非负整数"),
     forExample("2"),
-    (typed) => (/^\+?\d{1,15}(\.0+)?$/.test(typed) && Number(typed) >= least ? Number(typed) : undefined),
+    (typed) => (/^\+?\d{1,15}(\.0+)?$/.test(typed) && Number(typed) >= min ? Number(typed) : undefined),
   );
 
 export const dollars: Schema<number> = scalar(
@@ -77,20 +76,23 @@ export const dollars: Schema<number> = scalar(
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const DURATION = /^(?:\d+(?:\.\d+)? ?(?:ms|s|m|h|d) ?)+$/;
-/** Node's timers fire at once from 25 days on. */
+/** Node fires a timer at once if its delay is 25 days or more. */
 const MAX_MS = 24 * 86_400_000;
 
-/** In milliseconds. A bare number is refused: it is seconds in some tools and minutes in others. */
-export const duration = (leastMs: number): Schema<number> =>
+/**
+ * A duration such as `90s`, read as milliseconds. A bare number is refused: it is seconds in some tools and minutes in
+ * others.
+ */
+export const duration = (minMs: number): Schema<number> =>
   scalar(
     { type: "string", pattern: DURATION.source },
-    words(`a time with its unit, from ${leastMs}ms to 24d`, `带单位的时长（${leastMs}ms 到 24d）`),
+    words(`a time with its unit, from ${minMs}ms to 24d`, `带单位的时长（${minMs}ms 到 24d）`),
     forExample("90s, 10m, 2h"),
     (typed) => {
       if (typed.length > 40 || !DURATION.test(typed)) return undefined;
       const parts = [...typed.matchAll(/([\d.]+) ?([a-z]+)/g)];
       const ms = Math.round(parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0));
-      return ms >= leastMs && ms <= MAX_MS ? ms : undefined;
+      return ms >= minMs && ms <= MAX_MS ? ms : undefined;
     },
   );
 
@@ -106,7 +108,7 @@ export const oneOf = <T extends string>(...choices: T[]): Schema<T> => ({
   },
 });
 
-/** Items at fault are left out. */
+/** A list. Faulty items are reported and left out. */
 export const list = <T>(item: Schema<T>, example: string): Schema<T[]> => ({
   schema: { type: "array", items: item.schema },
   read(node, key, faults) {
@@ -115,27 +117,27 @@ export const list = <T>(item: Schema<T>, example: string): Schema<T[]> => ({
   },
 });
 
-/** `first` reads a node of that kind, and `other` the rest. */
+/** A choice of two schemas: `first` reads nodes of the given kind, and `other` reads all others. */
 export const either = <A, B>(kind: YamlNode["kind"], first: Schema<A>, other: Schema<B>): Schema<A | B> => ({
   schema: { anyOf: [first.schema, other.schema] },
   read: (node, key, faults) => (node.kind === kind ? first : other).read(node, key, faults),
 });
 
-/** A list, of which one item may stand alone. */
+/** A list of texts. A single text counts as a list of one. */
 export const texts: Schema<YamlScalar[]> = either(
   "text",
   { ...text, read: (node) => (node.kind === "text" && node.text ? [node] : []) },
   list(text, "[a, b]"),
 );
 
-/** Keys of the user's choosing. */
-export const dictionary = <T>(form: Schema<T>, example: string): Schema<{ key: YamlScalar; value: T }[]> => ({
-  schema: { type: "object", additionalProperties: form.schema },
+/** A mapping whose keys the user chooses, and whose values all have one schema. */
+export const dictionary = <T>(inner: Schema<T>, example: string): Schema<{ key: YamlScalar; value: T }[]> => ({
+  schema: { type: "object", additionalProperties: inner.schema },
   read(node, name, faults) {
     if (node.kind !== "mapping") return mustBeMapping(node, name, `${name}: ${example}`, faults);
     return [...node.entries.values()].flatMap(({ key, value: written }) => {
       if (isEmpty(written) && reportBadColon(key, faults)) return [];
-      const value = form.read(written, key.text, faults);
+      const value = inner.read(written, key.text, faults);
       return value === undefined ? [] : { key, value };
     });
   },

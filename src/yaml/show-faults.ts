@@ -1,28 +1,30 @@
+// Formats faults as a compiler does: file, line and column, then the source line with carets under the fault.
 import { relative } from "node:path";
 import type { Language } from "../core/workflow.ts";
 import { printable } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import type { Faults, Severity } from "./faults.ts";
 
+/** An error or warning in a YAML file, with its line and column, ready to be shown. */
 export interface Fault {
   severity: Severity;
   file: string;
-  /** Both from 1. A column counts characters. */
+  /** Lines and columns start at 1. A column counts characters. */
   line: number;
   column: number;
   what: Localized;
   cure: Localized;
   /** The line, or the part of a long one around the fault. */
   excerpt: string;
-  /** Spaces and carets that mark the fault when set under the excerpt in a terminal. None if the file is unread. */
+  /** Spaces and carets that point at the fault when printed under the excerpt. Empty if the file could not be read. */
   marker: string;
 }
 
-type Width = (text: string) => number;
+type MeasureWidth = (text: string) => number;
 
 const visible = (text: string): string => printable(text.replaceAll("\t", "→"));
 
-function located({ path, text, found }: Faults, width: Width): Fault[] {
+function locateInFile({ path, text, found }: Faults, width: MeasureWidth): Fault[] {
   let [line, start] = [1, 0];
   return found
     .toSorted((a, b) => a.at - b.at)
@@ -40,22 +42,22 @@ function located({ path, text, found }: Faults, width: Width): Fault[] {
     });
 }
 
-/** The faults with their lines and columns, file by file, from the top. */
+/** Gives each fault its line and column. The faults come file by file, in the order of their lines. */
 export async function locate(files: readonly Faults[]): Promise<Fault[]> {
   const faulty = files.filter(({ found }) => found.length > 0);
   const wide = faulty.some(({ text }) => /[^\t\n -~]/.test(text));
-  const width: Width = wide ? (await import("string-width")).default : (text) => text.length;
-  return faulty.flatMap((faults) => located(faults, width));
+  const width: MeasureWidth = wide ? (await import("string-width")).default : (text) => text.length;
+  return faulty.flatMap((faults) => locateInFile(faults, width));
 }
 
-/** Short where the file lies under the current folder. */
+/** The path relative to the current folder if the file lies under it, and else unchanged. */
 export function shownPath(path: string): string {
   const near = relative(".", path);
   return near.startsWith("..") ? path : near;
 }
 
-/** A message quotes the user's text, which may be long or hold line ends. */
-function brief(message: string): string {
+/** Fits a message on one line. It may quote the user's text, which can be long or hold line ends. */
+function shorten(message: string): string {
   const line = message.length > 700 ? `${message.slice(0, 400)}…${message.slice(-200)}` : message;
   return line.replaceAll("\n", "⏎");
 }
@@ -65,9 +67,9 @@ export function showFault({ severity, file, line, column, what, cure, excerpt, m
   const label = severity === "warning" ? words("warning: ", "警告：") : words("", "");
   const shown = (language: Language): string =>
     [
-      `${shownPath(file)}:${line}:${column}  ${label[language]}${brief(what[language])}`,
+      `${shownPath(file)}:${line}:${column}  ${label[language]}${shorten(what[language])}`,
       `  ${line} | ${excerpt}`.trimEnd(),
-      `  ${" ".repeat(String(line).length)} | ${marker} ${brief(cure[language])}`,
+      `  ${" ".repeat(String(line).length)} | ${marker} ${shorten(cure[language])}`,
     ].join("\n");
   return words(shown("en"), shown("zh"));
 }

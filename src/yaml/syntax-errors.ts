@@ -1,41 +1,42 @@
-// Turns the YAML library's complaints into the slip that caused them.
+// Turns the YAML library's syntax errors into messages about the typing mistake that caused them. The patterns here
+// only explain text that the library has refused or that has proved to be no known key; they never read a value.
 import type { YAMLError } from "yaml";
 import { type Localized, words } from "../messages/words.ts";
 import type { Faults } from "./faults.ts";
 import type { SourceSpan } from "./tree.ts";
 
-interface Slip {
-  /** Tried on a line that the library complains of. Its group is the place. */
+interface CommonYamlMistake {
+  /** Matched against a line that has a syntax error. Its first group is the text to point at. */
   pattern: RegExp;
   what: Localized;
   cure: Localized;
 }
 
-const UNQUOTED: Slip = {
+const UNQUOTED: CommonYamlMistake = {
   pattern: /^[\s-]*(?:[\w-]+: +(?:\[[^"'{]*)?)?(\{\{.*?\}\})/d,
   what: words("YAML reads a value that starts with {{ as a mapping", "YAML 会把以 {{ 开头的值当成映射"),
   cure: words('put the whole value in quotes: "{{ … }}"', '请给整个值加上引号："{{ … }}"'),
 };
 
-const WIDE_COLON: Slip = {
+const WIDE_COLON: CommonYamlMistake = {
   pattern: /^[\s-]*[A-Za-z_]+ ?(：)/d,
   what: words("the colon after this key is a full-width one", "这个键后面的冒号是全角的"),
   cure: words('type ":" and a space', "请改成半角「:」加一个空格"),
 };
 
-const WIDE_SPACE: Slip = {
+const WIDE_SPACE: CommonYamlMistake = {
   pattern: /^(?:[ -]*|[ -]*\w+:)([\u00a0\u3000]+)/d,
   what: words("this is a full-width or no-break space", "这里是全角空格或不换行空格"),
   cure: words("type ordinary spaces", "请改用半角空格"),
 };
 
-const TIGHT_COLON: Slip = {
+const TIGHT_COLON: CommonYamlMistake = {
   pattern: /^[\s-]*[a-z_]+(:)[^\s/]/d,
   what: words("there is no space after this colon", "这个冒号后面缺少空格"),
   cure: words('type ": "', "请写成「: 」"),
 };
 
-const SLIPS: Slip[] = [
+const COMMON_MISTAKES: CommonYamlMistake[] = [
   {
     pattern: /^ *(\t+)\s*[^\s#]/d,
     what: words("this line is indented with a tab", "这一行用了制表符缩进"),
@@ -71,7 +72,7 @@ const MISALIGNED: [Localized, Localized] = [
   ),
 ];
 
-function inOurWords({ code, message }: YAMLError): [Localized, Localized] {
+function rephrase({ code, message }: YAMLError): [Localized, Localized] {
   if (code === "BAD_DQ_ESCAPE") {
     return [words("in double quotes, a backslash starts an escape", "双引号中的反斜杠会被当成转义"), QUOTE_IT];
   }
@@ -99,63 +100,79 @@ function inOurWords({ code, message }: YAMLError): [Localized, Localized] {
   ];
 }
 
-function report({ pattern, what, cure }: Slip, line: string, at: number, faults: Faults): boolean {
-  const place = pattern.exec(line.slice(0, 500))?.indices?.[1];
-  if (place) faults.error({ at: at + place[0], end: at + place[1] }, what, cure);
-  return place !== undefined;
+function reportIfMatches(
+  { pattern, what, cure }: CommonYamlMistake,
+  line: string,
+  at: number,
+  faults: Faults,
+): boolean {
+  const range = pattern.exec(line.slice(0, 500))?.indices?.[1];
+  if (range) faults.error({ at: at + range[0], end: at + range[1] }, what, cure);
+  return range !== undefined;
 }
 
-/** Reports a known slip on the lines of an error. */
-function reportSlip({ pos: [from, to] }: YAMLError, faults: Faults): boolean {
+/** Looks for a common mistake on the lines of a syntax error. Returns whether it reported one. */
+function reportMistake({ pos: [from, to] }: YAMLError, faults: Faults): boolean {
   const { text } = faults;
   let at = text.lastIndexOf("\n", from - 1) + 1;
   for (const line of text.slice(at, Math.min(to, at + 2000) + 500).split("\n")) {
-    if (SLIPS.some((slip) => report(slip, line, at, faults))) return true;
+    if (COMMON_MISTAKES.some((mistake) => reportIfMatches(mistake, line, at, faults))) return true;
     at += line.length + 1;
     if (at >= to) break;
   }
   return false;
 }
 
-/** A key with a bad colon is text to YAML, and after a comment it is the next key that the library blames. */
-function reportSlipAbove({ pos: [from] }: YAMLError, faults: Faults): boolean {
+/**
+ * Looks for a bad colon on the line above the error. YAML reads such a line as text, and if the line ends in a comment,
+ * the library blames the next key.
+ */
+function reportMistakeAbove({ pos: [from] }: YAMLError, faults: Faults): boolean {
   const end = faults.text.lastIndexOf("\n", from - 1);
   const at = faults.text.lastIndexOf("\n", end - 1) + 1;
   const line = faults.text.slice(at, Math.max(at, end));
   return line.includes(" #") && line.search(/\S/) <= from - end - 1 && reportBadColon({ at, end }, faults);
 }
 
-/** Where the cause stands, which is not always where the library gave up. */
-function placeOf({ code, message, pos: [at, end] }: YAMLError, text: string): SourceSpan {
+/** The position of the error's cause, which is not always where the library gave up. */
+function spanOfCause({ code, message, pos: [at, end] }: YAMLError, text: string): SourceSpan {
   if (code === "BAD_DQ_ESCAPE") return { at, end: at + 2 };
   const quote = /closing (["'])quote/.exec(message)?.[1];
-  const opening = quote ? text.lastIndexOf(quote, at - 1) : -1;
-  if (opening >= 0) return { at: opening, end: opening + 1 };
+  const openingQuote = quote ? text.lastIndexOf(quote, at - 1) : -1;
+  if (openingQuote >= 0) return { at: openingQuote, end: openingQuote + 1 };
   // An over-indented key continues the value above it, and that value is what the library blames.
   const below = code === "BLOCK_AS_IMPLICIT_KEY" ? /^[^\n:]*\n +/.exec(text.slice(at, at + 500)) : null;
   const start = at + (below?.[0].length ?? /^ */.exec(text.slice(at, at + 500))?.[0].length ?? 0);
   return { at: start, end: below ? start : end };
 }
 
-/** One slip upsets all that follows it, so after the first error only known slips are told. */
+/**
+ * Reports the syntax errors. One mistake causes errors in all that follows, so after the first only common mistakes are
+ * reported.
+ */
 export function explainSyntax(errors: YAMLError[], faults: Faults): undefined {
   const sorted = errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
   const [first] = sorted;
-  if (first && !reportSlip(first, faults) && !reportSlipAbove(first, faults))
-    faults.error(placeOf(first, faults.text), ...inOurWords(first));
-  else for (const error of sorted) reportSlip(error, faults);
+  if (first && !reportMistake(first, faults) && !reportMistakeAbove(first, faults))
+    faults.error(spanOfCause(first, faults.text), ...rephrase(first));
+  else for (const error of sorted) reportMistake(error, faults);
 }
 
-export function unquotedVariable(span: SourceSpan, faults: Faults): void {
+export function reportUnquotedVariable(span: SourceSpan, faults: Faults): void {
   faults.error(span, UNQUOTED.what, UNQUOTED.cure);
 }
 
-/** YAML takes such a space for part of the key, which then lands on another level. */
+/**
+ * Reports a key that is indented with full-width spaces. YAML takes them for part of the key, which puts the key on the
+ * wrong level.
+ */
 export function reportWideIndent({ at, end }: SourceSpan, faults: Faults): void {
-  report(WIDE_SPACE, faults.text.slice(at, end), at, faults);
+  reportIfMatches(WIDE_SPACE, faults.text.slice(at, end), at, faults);
 }
 
 /** Reports text that was meant as a key and its value, but is valid YAML as it stands. */
 export function reportBadColon({ at, end }: SourceSpan, faults: Faults): boolean {
-  return [WIDE_SPACE, WIDE_COLON, TIGHT_COLON].some((slip) => report(slip, faults.text.slice(at, end), at, faults));
+  return [WIDE_SPACE, WIDE_COLON, TIGHT_COLON].some((mistake) =>
+    reportIfMatches(mistake, faults.text.slice(at, end), at, faults),
+  );
 }

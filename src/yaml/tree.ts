@@ -1,5 +1,5 @@
-// A YAML file with its aliases and merges resolved. Every scalar stays the text that was typed: whether `no` or `007`
-// is a word or a value is for the key that holds it to say.
+// The tree of a YAML file, with its aliases and merges resolved. Every scalar stays the text that was typed, because
+// only the schema of its key knows whether `no` or `007` is text, a boolean or a number.
 import type { JsonValue } from "../core/workflow.ts";
 import type { SourceSpan } from "../messages/source-problem.ts";
 
@@ -19,7 +19,7 @@ export interface YamlList extends SourceSpan {
 
 export interface YamlMapping extends SourceSpan {
   kind: "mapping";
-  /** `anchored`: the value has an anchor, so its key may only be there to hold it. */
+  /** `anchored` means that the value has a YAML anchor, so an unknown key may exist only to hold that value. */
   entries: Map<string, { key: YamlScalar; value: YamlNode; anchored: boolean }>;
 }
 
@@ -28,7 +28,7 @@ export type YamlNode = YamlScalar | YamlList | YamlMapping;
 export const isEmpty = (node: YamlNode): boolean =>
   node.kind === "text" && node.plain && /^(|~|null|Null|NULL)$/.test(node.text);
 
-/** By YAML 1.2's rules, so that `enum: [yes, no]` holds two words. */
+/** Converts a node to JSON by YAML 1.2's rules, so that `enum: [yes, no]` holds two strings. */
 export function toJson(node: YamlNode): JsonValue {
   if (node.kind === "list") return node.items.map(toJson);
   if (node.kind === "mapping") {

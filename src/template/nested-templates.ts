@@ -7,26 +7,29 @@ import { readText } from "../files/decode.ts";
 import { asWfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { Faults } from "../yaml/faults.ts";
-import { SPLIT_IT, TOO_MANY_STEPS } from "../yaml/limits.ts";
+import { SPLIT_ADVICE, TOO_MANY_STEPS } from "../yaml/limits.ts";
 import type { YamlScalar } from "../yaml/tree.ts";
-import { noTemplate, stemOf, type TemplateSearch, templatesCalled } from "./find.ts";
+import { stemOf, type TemplateSearch, templateNotFound, templatesCalled } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
-import { makeWorkflow, readTemplate } from "./workflow.ts";
+import { buildWorkflow, readTemplate } from "./workflow.ts";
 
-/** A workflow, and its size with all that it includes. */
-interface Measured {
+/** A workflow and its size, which counts all the workflows that it includes. */
+interface SizedWorkflow {
   workflow: Workflow;
   steps: number;
   characters: number;
   depth: number;
 }
 
-/** A run file holds a nested workflow once for each step that names it. */
+/**
+ * The limit on the text of all nested templates together. A run file holds a copy of a nested workflow for each step
+ * that names it.
+ */
 const MAX_CHARACTERS = 8 * LIMITS.templateBytes;
 
 const identityOf = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
 
-/** A workflow step's `timeout` is the default of the steps within it. */
+/** Passes each workflow step's `timeout` down to the steps within it that set none. */
 export function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
   const steps = workflow.steps.map((step): Step => {
     const timeoutMs = step.timeoutMs ?? inherited;
@@ -38,18 +41,18 @@ export function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
   return { ...workflow, steps };
 }
 
-export class Nesting {
-  /** The outermost first. */
+export class NestedTemplateReader {
+  /** Every file that has been read, the outermost first. */
   readonly files: { faults: Faults; written: WrittenTemplate | undefined }[] = [];
-  readonly #where: TemplateSearch;
-  readonly #done = new Map<string, Measured | undefined>();
+  readonly #search: TemplateSearch;
+  readonly #readFiles = new Map<string, SizedWorkflow | undefined>();
 
-  constructor(where: TemplateSearch) {
-    this.#where = where;
+  constructor(search: TemplateSearch) {
+    this.#search = search;
   }
 
-  /** Gives nothing if this file or one within it has an error. `outer`: the files that include this one. */
-  async read(text: string, path: string, outer: string[] = []): Promise<Measured | undefined> {
+  /** Returns undefined if this file or an included one has an error. `outer` lists the files that include this one. */
+  async read(text: string, path: string, outer: string[] = []): Promise<SizedWorkflow | undefined> {
     const faults = new Faults(path, text);
     const written = readTemplate(faults);
     this.files.push({ faults, written });
@@ -57,40 +60,40 @@ export class Nesting {
     const steps = written.steps ?? [];
     const size = { steps: steps.length, characters: text.length, depth: 0 };
     const over = steps[LIMITS.steps];
-    if (over) return faults.error(over.node, TOO_MANY_STEPS, SPLIT_IT);
+    if (over) return faults.error(over.node, TOO_MANY_STEPS, SPLIT_ADVICE);
     const nested = new Map<WrittenStep, Workflow>();
-    let whole = true;
+    let areIncludesValid = true;
     for (const step of steps) {
       if (!step.workflow || faults.isFull("error")) continue;
-      const inner = await this.#included(step.workflow, [...outer, identityOf(path)], faults);
-      whole &&= inner !== undefined;
+      const inner = await this.#readIncluded(step.workflow, [...outer, identityOf(path)], faults);
+      areIncludesValid &&= inner !== undefined;
       if (!inner) continue;
       nested.set(step, inner.workflow);
       size.steps += inner.steps;
       size.characters += inner.characters;
       size.depth = Math.max(size.depth, inner.depth + 1);
-      if (size.steps > LIMITS.steps) return faults.error(step.workflow, TOO_MANY_STEPS, SPLIT_IT);
+      if (size.steps > LIMITS.steps) return faults.error(step.workflow, TOO_MANY_STEPS, SPLIT_ADVICE);
       if (size.characters > MAX_CHARACTERS) {
         const what = words(
           "the nested templates together are past the limit of 32 MiB",
           "嵌套的模板合计超过了 32 MiB 的上限",
         );
-        return faults.error(step.workflow, what, SPLIT_IT);
+        return faults.error(step.workflow, what, SPLIT_ADVICE);
       }
     }
-    const workflow = makeWorkflow(written, stemOf(path), nested, faults);
+    const workflow = buildWorkflow(written, stemOf(path), nested, faults);
     const schemas = steps.flatMap((step) => step.output_schema ?? []);
     if (schemas.length > 0) (await import("./output-schema.ts")).checkOutputSchemas(schemas, faults);
-    return whole && faults.errors === 0 ? { workflow, ...size } : undefined;
+    return areIncludesValid && faults.errors === 0 ? { workflow, ...size } : undefined;
   }
 
-  async #included(ref: YamlScalar, outer: string[], faults: Faults): Promise<Measured | undefined> {
+  async #readIncluded(ref: YamlScalar, outer: string[], faults: Faults): Promise<SizedWorkflow | undefined> {
     const from = dirname(faults.path);
-    const [file] = templatesCalled(ref.text, this.#where, from);
+    const [file] = templatesCalled(ref.text, this.#search, from);
     let text: string;
     try {
-      if (!file) throw noTemplate(ref.text, this.#where, from);
-      text = this.#done.has(identityOf(file.path)) ? "" : readText(file.path, LIMITS.templateBytes);
+      if (!file) throw templateNotFound(ref.text, this.#search, from);
+      text = this.#readFiles.has(identityOf(file.path)) ? "" : readText(file.path, LIMITS.templateBytes);
     } catch (error) {
       const { what, remedy = what } = asWfeError(error);
       return faults.error(ref, what, remedy);
@@ -107,14 +110,14 @@ export class Nesting {
         ),
       );
     }
-    if (outer.length + (this.#done.get(identity)?.depth ?? 0) > LIMITS.depth) {
+    if (outer.length + (this.#readFiles.get(identity)?.depth ?? 0) > LIMITS.depth) {
       return faults.error(
         ref,
         words(`workflows are nested past the limit of ${LIMITS.depth}`, `工作流嵌套超过了 ${LIMITS.depth} 层的上限`),
         words("move the inner steps into an outer template", "请把内层步骤移到外层模板中"),
       );
     }
-    if (!this.#done.has(identity)) this.#done.set(identity, await this.read(text, file.path, outer));
-    return this.#done.get(identity);
+    if (!this.#readFiles.has(identity)) this.#readFiles.set(identity, await this.read(text, file.path, outer));
+    return this.#readFiles.get(identity);
   }
 }

@@ -1,16 +1,18 @@
-// Checks how a template's steps hang together: dependencies, cycles, gotos, and who may read whom.
+// Checks the graph of a template's steps: dependencies exist and form no cycle, and each `goto` and each `steps.<id>`
+// names an ancestor.
 import { executionGroups } from "../core/graph.ts";
 import { words } from "../messages/words.ts";
 import type { Faults } from "../yaml/faults.ts";
 import type { WrittenStep } from "./keys.ts";
 import type { VariableChecker } from "./variables.ts";
 
-type Steps = ReadonlyMap<string, WrittenStep>;
-type Graph = ReadonlyMap<string, string[]>;
-type StepRead = { reader: string; read: string };
+type WrittenStepsById = ReadonlyMap<string, WrittenStep>;
+type DependencyGraph = ReadonlyMap<string, string[]>;
+/** Step `reader` names step `read`, in an expression or as its `goto`. */
+type StepReference = { reader: string; read: string };
 
-/** Each step's dependencies that exist. */
-function graphOf(steps: Steps, faults: Faults): Graph {
+/** Maps each step to its dependencies. Unknown ones are reported and left out. */
+function graphOf(steps: WrittenStepsById, faults: Faults): DependencyGraph {
   const graph = new Map<string, string[]>();
   for (const [id, step] of steps) {
     const known = new Set<string>();
@@ -33,23 +35,31 @@ function graphOf(steps: Steps, faults: Faults): Graph {
   return graph;
 }
 
-/** Every step that has no place in the order depends on another such, so following them must come round. */
-function reportCycles(graph: Graph, placed: ReadonlySet<string>, steps: Steps, faults: Faults): void {
+/**
+ * Reports each cycle. A step that could not be sorted depends on another unsorted step, so following such dependencies
+ * must lead into a cycle.
+ */
+function reportCycles(
+  graph: DependencyGraph,
+  sorted: ReadonlySet<string>,
+  steps: WrittenStepsById,
+  faults: Faults,
+): void {
   const visited = new Set<string>();
   for (const start of graph.keys()) {
     const trail: string[] = [];
     let id: string | undefined = start;
-    for (; id !== undefined && !placed.has(id) && !visited.has(id); id = graph.get(id)?.find((to) => !placed.has(to))) {
+    for (; id !== undefined && !sorted.has(id) && !visited.has(id); id = graph.get(id)?.find((to) => !sorted.has(to))) {
       visited.add(id);
       trail.push(id);
     }
     if (id === undefined || !trail.includes(id)) continue;
     const cycle = [...trail.slice(trail.indexOf(id)), id];
     const shown = (cycle.length > 12 ? [...cycle.slice(0, 8), "…", ...cycle.slice(-3)] : cycle).join(" → ");
-    const place = steps.get(id)?.depends_on?.find(({ text }) => text === cycle[1]);
-    if (!place) continue;
+    const span = steps.get(id)?.depends_on?.find(({ text }) => text === cycle[1]);
+    if (!span) continue;
     faults.error(
-      place,
+      span,
       words(`the dependencies form a cycle: ${shown}`, `依赖关系形成了环：${shown}`),
       words(
         "remove one; to send work back, use on_failure: { goto: … }",
@@ -59,38 +69,41 @@ function reportCycles(graph: Graph, placed: ReadonlySet<string>, steps: Steps, f
   }
 }
 
-/** The questions whose `read` is no ancestor of `reader`. One pass over the graph answers for 32 read steps. */
-function notAncestors<Q extends StepRead>(questions: Q[], graph: Graph, order: string[]): Q[] {
+/**
+ * Returns the references whose `read` is not an ancestor of `reader`. Each pass over the graph handles 32 `read` steps,
+ * with one bit for each.
+ */
+function notAncestors<R extends StepReference>(references: R[], graph: DependencyGraph, order: string[]): R[] {
   const rank = new Map(order.map((id, at) => [id, at]));
   const rankOf = (id: string): number => rank.get(id) ?? 0;
   const parents = order.map((id) => (graph.get(id) ?? []).map(rankOf));
-  const byRead = new Map<number, Q[]>();
-  for (const question of questions) {
-    if (!rank.has(question.reader) || !rank.has(question.read)) continue;
-    const read = rankOf(question.read);
-    if (!byRead.get(read)?.push(question)) byRead.set(read, [question]);
+  const byRead = new Map<number, R[]>();
+  for (const reference of references) {
+    if (!rank.has(reference.reader) || !rank.has(reference.read)) continue;
+    const read = rankOf(reference.read);
+    if (!byRead.get(read)?.push(reference)) byRead.set(read, [reference]);
   }
   const reads = [...byRead.keys()].sort((a, b) => a - b);
-  const wrong: Q[] = [];
-  const marks = new Int32Array(order.length);
+  const wrong: R[] = [];
+  const ancestorBits = new Int32Array(order.length);
   for (let from = 0; from < reads.length; from += 32) {
     const batch = reads.slice(from, from + 32);
-    const asked = batch.flatMap((read, bit) => (byRead.get(read) ?? []).map((question) => ({ question, bit })));
-    const last = asked.reduce((most, { question }) => Math.max(most, rankOf(question.reader)), 0);
-    marks.fill(0);
-    for (const [bit, read] of batch.entries()) marks[read] = 1 << bit;
+    const asked = batch.flatMap((read, bit) => (byRead.get(read) ?? []).map((reference) => ({ reference, bit })));
+    const last = asked.reduce((max, { reference }) => Math.max(max, rankOf(reference.reader)), 0);
+    ancestorBits.fill(0);
+    for (const [bit, read] of batch.entries()) ancestorBits[read] = 1 << bit;
     for (let at = batch[0] ?? 0; at <= last; at++) {
-      for (const parent of parents[at] ?? []) marks[at] = (marks[at] ?? 0) | (marks[parent] ?? 0);
+      for (const parent of parents[at] ?? []) ancestorBits[at] = (ancestorBits[at] ?? 0) | (ancestorBits[parent] ?? 0);
     }
-    for (const { question, bit } of asked) {
-      const reached = (marks[rankOf(question.reader)] ?? 0) & (1 << bit);
-      if (!reached || question.reader === question.read) wrong.push(question);
+    for (const { reference, bit } of asked) {
+      const reached = (ancestorBits[rankOf(reference.reader)] ?? 0) & (1 << bit);
+      if (!reached || reference.reader === reference.read) wrong.push(reference);
     }
   }
   return wrong;
 }
 
-function checkGotos(steps: Steps, graph: Graph, order: string[], faults: Faults): void {
+function checkGotos(steps: WrittenStepsById, graph: DependencyGraph, order: string[], faults: Faults): void {
   const gotos = [...steps].flatMap(([reader, { on_failure: policy }]) => {
     const target = typeof policy === "object" ? policy.goto : undefined;
     if (!target || target.text === reader) return [];
@@ -113,22 +126,27 @@ function checkGotos(steps: Steps, graph: Graph, order: string[], faults: Faults)
   }
 }
 
-export function checkOrder(steps: Steps, readings: VariableChecker["stepReadings"], faults: Faults): void {
+export function checkStepGraph(
+  steps: WrittenStepsById,
+  references: VariableChecker["stepReferences"],
+  faults: Faults,
+): void {
   const graph = graphOf(steps, faults);
   const order = executionGroups([...graph].map(([id, dependsOn]) => ({ id, dependsOn }))).flat();
   if (order.length < graph.size) reportCycles(graph, new Set(order), steps, faults);
-  // With a dependency misspelt, the step's ancestors are unknown, and its other faults would only be echoes.
-  const doubtful = new Set(
+  // A step with a misspelt dependency has unknown ancestors. It and its descendants are not checked further, since
+  // their faults would only repeat that one.
+  const uncertain = new Set(
     [...steps].flatMap(([id, { depends_on, misread }]) =>
       misread?.includes("depends_on") || depends_on?.some(({ text }) => !steps.has(text)) ? id : [],
     ),
   );
-  for (const id of order) if (graph.get(id)?.some((parent) => doubtful.has(parent))) doubtful.add(id);
-  const sure = order.filter((id) => !doubtful.has(id));
-  checkGotos(steps, graph, sure, faults);
-  for (const { reader, read, place } of notAncestors(readings, graph, sure)) {
+  for (const id of order) if (graph.get(id)?.some((parent) => uncertain.has(parent))) uncertain.add(id);
+  const certain = order.filter((id) => !uncertain.has(id));
+  checkGotos(steps, graph, certain, faults);
+  for (const { reader, read, span } of notAncestors(references, graph, certain)) {
     faults.error(
-      place(),
+      span(),
       words(
         `step "${reader}" reads "${read}", which it does not depend on`,
         `步骤「${reader}」读取了「${read}」，却不依赖它`,

@@ -1,4 +1,5 @@
-// The first part of a brief: where the agent works. A subagent's shell starts in the conversation's folder, whatever the step's is.
+// The first part of a brief, which names the folder to work in. A subagent needs this because its shell starts in the
+// conversation's folder, not the step's.
 import type { StepNode } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
@@ -22,10 +23,10 @@ async function variablesLine(context: RunContext, node: StepNode, step: AgentSte
   )[context.run.language];
 }
 
-export async function workplaceSection(context: RunContext, node: StepNode, step: AgentStep): Promise<string> {
+export async function workingDirectorySection(context: RunContext, node: StepNode, step: AgentStep): Promise<string> {
   const { run } = context;
   const folder = cwdOf(run, node);
-  const where = words(
+  const here = words(
     `Your working folder is ${folder}\nRelative paths in this brief start there.`,
     `你的工作目录：${folder}\n本任务书中的相对路径均以它为起点。`,
   );
@@ -34,5 +35,5 @@ export async function workplaceSection(context: RunContext, node: StepNode, step
     `你的工具可能从别的目录启动，因此请使用绝对路径，且每条 shell 命令都这样开头：cd ${shellWord(folder)} &&`,
   );
   const isAway = folder !== (run.startedIn ?? folder);
-  return where[run.language] + (isAway ? elsewhere[run.language] : "") + (await variablesLine(context, node, step));
+  return here[run.language] + (isAway ? elsewhere[run.language] : "") + (await variablesLine(context, node, step));
 }
