@@ -46,10 +46,7 @@ const JOINTS = " ╶╴─╷╭╮┬╵╰╯┴│├┤┼";
 export const joint = (up: boolean, down: boolean, left: boolean, right: boolean): string =>
   JOINTS.charAt((up ? 8 : 0) + (down ? 4 : 0) + (left ? 2 : 0) + (right ? 1 : 0));
 
-/**
- * Draws one row, given the columns above and below it. A horizontal line connects the `joined` columns, and passes
- * behind the others.
- */
+/** Draws the row between two sets of columns. A horizontal line connects those in `joined`, behind the others. */
 function edgesOf(
   above: GraphColumn[],
   below: GraphColumn[],

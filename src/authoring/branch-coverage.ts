@@ -1,5 +1,4 @@
-// Branch coverage for `wfe test`: the branches that a template's steps can take. Those of a nested workflow are left to
-// its own test file.
+// Branch coverage for `wfe test`. The branches of a nested workflow are left to that template's own test file.
 import type { RunEvent } from "../core/events.ts";
 import { declared, parentOf } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";

@@ -20,7 +20,7 @@ export interface CallRange {
   greatest: number;
 }
 
-export interface CallCount extends CallRange {
+export interface AgentCallCount extends CallRange {
   /** Whether some run makes exactly `greatest` calls. No run makes more. */
   exact: boolean;
   /** What each item adds, for the steps whose lists are not known. */
@@ -83,8 +83,8 @@ function rangeIn(ranges: Map<string, CallRange>, id: string): CallRange {
   return range;
 }
 
-export function countCalls(run: Run, unknown: UnknownExpressions): CallCount {
-  const calls: CallCount = { least: 0, greatest: 0, exact: true, perItem: new Map(), perStep: new Map() };
+export function countCalls(run: Run, unknown: UnknownExpressions): AgentCallCount {
+  const calls: AgentCallCount = { least: 0, greatest: 0, exact: true, perItem: new Map(), perStep: new Map() };
 
   function countGroup(nodes: StepNode[], inherited: InheritedCounts): void {
     const { reworks, exact } = reworksIn(nodes);

@@ -10,10 +10,7 @@ const SHAPES = { agent: ["(", ")"], command: ["[", "]"], approval: ["{{", "}}"] 
 const escaped = (text: string): string =>
   oneLine(text).replace(/[^\p{L}\p{N} ,./=?!-]/gu, (character) => `#${character.codePointAt(0)};`);
 
-/**
- * The Mermaid lines for these steps. Nodes are named by position, because an id may be any text, even the keyword
- * `end`.
- */
+/** Mermaid's nodes are named by position, because a step's id may be any text, even the keyword `end`. */
 function linesOf(steps: Step[], prefix: string, language: Language): string[] {
   const names = new Map(steps.map(({ id }, at) => [id, `${prefix}${at + 1}`]));
   const nodes = steps.flatMap((step) => {

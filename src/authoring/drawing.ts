@@ -1,5 +1,4 @@
-// Draws a workflow for the terminal. Each row has the dependency lines, the step's id, the arrows of gotos, and the
-// step's labels.
+// Draws a workflow for the terminal. A row has dependency lines, a step's id, the arrows of gotos, and its labels.
 import { gotoOf } from "../core/step.ts";
 import type { Language, Step, Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
@@ -7,7 +6,7 @@ import { words } from "../messages/words.ts";
 import { type AsciiGraphRow, asciiGraphRows, inDrawingOrder, joint } from "./ascii-graph.ts";
 import { conditionLabels, failureLabels, kindLabelOf, STEP_KINDS, type StyledText } from "./traits.ts";
 
-interface DrawingRow extends AsciiGraphRow {
+interface TerminalGraphRow extends AsciiGraphRow {
   id: string;
   /** The id of the step that this step's goto returns to. */
   target?: string;
@@ -15,9 +14,7 @@ interface DrawingRow extends AsciiGraphRow {
   after?: string[];
 }
 
-/**
- * One arrow for all the gotos to a step. `head` is that step's row, `tails` are the gotos' rows, and `end` is the last.
- */
+/** One arrow for all the gotos to a step: `head` is that step's row, `tails` are their rows, and `end` is the last. */
 interface GotoArrow {
   head: number;
   tails: Set<number>;
@@ -27,11 +24,11 @@ interface GotoArrow {
 /** Arrows beyond this many columns are not drawn. Each step's label still names its goto. */
 const MAX_TRACKS = 6;
 
-function rowsOf(steps: Step[], prefix: string): DrawingRow[] {
+function rowsOf(steps: Step[], prefix: string): TerminalGraphRow[] {
   const drawn = asciiGraphRows(steps);
   const rows =
     drawn ?? inDrawingOrder(steps).map((step): AsciiGraphRow => ({ edges: STEP_KINDS[step.kind].sign, step }));
-  return rows.flatMap((row): DrawingRow[] => {
+  return rows.flatMap((row): TerminalGraphRow[] => {
     const { step, below = "" } = row;
     if (!step) return [{ ...row, id: "" }];
     const [id, goto] = [prefix + step.id, gotoOf(step)];
@@ -43,10 +40,8 @@ function rowsOf(steps: Step[], prefix: string): DrawingRow[] {
   });
 }
 
-/**
- * Assigns the arrows to columns ("tracks"), the shortest innermost. Each track lists the arrow that passes each row.
- */
-function tracksOf(rows: DrawingRow[]): (GotoArrow | undefined)[][] {
+/** Assigns the arrows to columns ("tracks"), the shortest innermost. A track lists the arrow at each row. */
+function tracksOf(rows: TerminalGraphRow[]): (GotoArrow | undefined)[][] {
   const rowById = new Map(rows.map(({ id }, at) => [id, at]));
   const arrows = new Map<number, GotoArrow>();
   for (const [at, { target }] of rows.entries()) {
@@ -77,7 +72,7 @@ function arrowsAt(row: number, passing: (GotoArrow | undefined)[], gap: number):
   return (reach < 0 ? " ".repeat(gap + 3) : ` ${arrowhead}${"─".repeat(gap + 1)}`) + cells.join("");
 }
 
-function styledEdges({ edges, step }: DrawingRow, width: number): StyledText[] {
+function styledEdges({ edges, step }: TerminalGraphRow, width: number): StyledText[] {
   const kind = step && STEP_KINDS[step.kind];
   const [before = "", after = ""] = kind ? edges.padEnd(width).split(kind.sign) : [edges.padEnd(width)];
   return [

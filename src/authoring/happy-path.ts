@@ -12,17 +12,13 @@ import { words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
 import { evaluateStep } from "../steps/evaluate.ts";
 import type { RunContext } from "../store/context.ts";
-import { bindInputs } from "../template/inputs.ts";
 import type { UnknownExpressions } from "./count-agent-calls.ts";
 import { isAllKnown, isKnown, type KnownValues, withPlaceholderInputs, withPlaceholders } from "./known-values.ts";
-import { nextSimulatedActions, placeholder, simulatedFolder, submit } from "./simulation.ts";
+import { bindSimulated, nextSimulatedActions, placeholder, submit } from "./simulation.ts";
 
 const resultOf = ({ id }: StepNode): { text: string } => ({ text: placeholder(`steps.${id}.result`) });
 
-/**
- * Runs the simulation for `wfe plan`. A `when` that only a real run can decide counts as true, and such a `for_each`
- * has one item.
- */
+/** A `when` that only a real run can evaluate counts as true here, and such a `for_each` list has one item. */
 export class HappyPathSimulation implements UnknownExpressions {
   readonly conditions = new Set<StepNode>();
   readonly lists = new Set<StepNode>();
@@ -95,10 +91,8 @@ export class HappyPathSimulation implements UnknownExpressions {
     try {
       const given = new Map<string, string>();
       for (const [name, text] of texts) given.set(name, await this.#render(node, text));
-      const scope = scopeOf(this.#context, node);
-      const { inputs } = await bindInputs(workflow, given, scope);
-      const cwd = withPlaceholders(workflow.cwd ?? [], { inputs: known, item: false });
-      return { expansion: { inputs, workplace: { cwd: await simulatedFolder(cwd, { ...scope, inputs }) } } };
+      const { inputs, cwd } = await bindSimulated(workflow, given, scopeOf(this.#context, node));
+      return { expansion: { inputs, workplace: { cwd } } };
     } catch (error) {
       this.#warn(node, error);
       for (const name of known.keys()) known.set(name, false);

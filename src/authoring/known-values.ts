@@ -16,7 +16,7 @@ export interface KnownValues {
 const KNOWN_RUN_FIELDS = ["cwd", "started_in", "home"];
 
 export function isKnown({ source, path }: Expression, { inputs, item }: KnownValues): boolean {
-  // A list that is written out under `for_each`.
+  // A literal list under `for_each` is always known.
   if (source.startsWith("[") && !path) return true;
   if (readsActivity({ source })) return false;
   const read = path ? [{ path }] : parseExpression(source);
@@ -33,9 +33,7 @@ export function isKnown({ source, path }: Expression, { inputs, item }: KnownVal
 export const isAllKnown = (text: TemplateString, knownValues: KnownValues): boolean =>
   text.every((part) => typeof part === "string" || isKnown(part, knownValues));
 
-/**
- * Replaces each unknown expression with a placeholder. A bare input name stays, as its value already has placeholders.
- */
+/** Replaces unknown expressions with placeholders. A bare input name stays, as its value has placeholders already. */
 export function withPlaceholders(text: TemplateString, knownValues: KnownValues): TemplateString {
   return text.map((part) => {
     if (typeof part === "string" || isKnown(part, knownValues)) return part;
@@ -44,8 +42,8 @@ export function withPlaceholders(text: TemplateString, knownValues: KnownValues)
 }
 
 /**
- * Copies the workflow, with a placeholder as the default of each unknown input, so that its inputs can be bound now.
- * `given` has the inputs that were passed, and whether each value is known.
+ * Copies the workflow, with placeholders for the unknown values in its inputs' defaults and its `cwd`, so that it can
+ * be bound now. `given` has the inputs that were passed, and whether each value is known.
  */
 export function withPlaceholderInputs(
   workflow: Workflow,
@@ -59,5 +57,5 @@ export function withPlaceholderInputs(
     if (known.get(name)) return input;
     return { name, required: false, default: preset ? withPlaceholders(preset, knownValues) : [placeholder(name)] };
   });
-  return { workflow: { ...workflow, inputs }, known };
+  return { workflow: { ...workflow, inputs, cwd: withPlaceholders(workflow.cwd ?? [], knownValues) }, known };
 }

@@ -5,7 +5,7 @@ import { dollars } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { counted, type Localized, words } from "../messages/words.ts";
 import type { PlannedAgent } from "./agents.ts";
-import type { CallCount, CallRange } from "./count-agent-calls.ts";
+import type { AgentCallCount, CallRange } from "./count-agent-calls.ts";
 import type { Plan, PlannedStep } from "./plan.ts";
 import { conditionLabels, failureLabels, kindLabelOf, type StyledText } from "./traits.ts";
 
@@ -71,7 +71,7 @@ export function orderRows({ steps }: Plan, language: Language): StyledText[][] {
   return [heads.map((head) => ({ text: head[language], style: "dim" })), ...rows];
 }
 
-function callsWords(calls: CallCount): Localized {
+function callsWords(calls: AgentCallCount): Localized {
   const items = [...calls.perItem].map(([id, range]) =>
     words(
       `, plus ${rangeText(range, " to ")} per item of "${id}"`,

@@ -8,11 +8,11 @@ import type { Step } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import type { RunContext } from "../store/context.ts";
-import { bindInputs, mustBeGiven } from "../template/inputs.ts";
-import { type CallCount, type CallRange, countCalls } from "./count-agent-calls.ts";
+import { mustBeGiven } from "../template/inputs.ts";
+import { type AgentCallCount, type CallRange, countCalls } from "./count-agent-calls.ts";
 import { exampleOf, HappyPathSimulation } from "./happy-path.ts";
-import { withPlaceholderInputs, withPlaceholders } from "./known-values.ts";
-import { idWithoutIndexes, simulatedFolder } from "./simulation.ts";
+import { withPlaceholderInputs } from "./known-values.ts";
+import { bindSimulated, idWithoutIndexes } from "./simulation.ts";
 
 export interface PlannedStep {
   /** The step's id, without the indexes of `for_each` instances. */
@@ -33,7 +33,7 @@ export interface Plan {
   missing: string[];
   /** The steps in the order of their stages. A workflow step is followed by its nested steps. */
   steps: PlannedStep[];
-  calls: CallCount;
+  calls: AgentCallCount;
 }
 
 async function bindKnownInputs(context: RunContext, given: ReadonlyMap<string, string>): Promise<Map<string, boolean>> {
@@ -42,11 +42,9 @@ async function bindKnownInputs(context: RunContext, given: ReadonlyMap<string, s
     run.workflow,
     new Map([...given.keys()].map((name) => [name, true])),
   );
-  const { inputs, warnings } = await bindInputs(workflow, given, creationScope(context));
+  const { inputs, cwd, warnings } = await bindSimulated(workflow, given, creationScope(context));
   for (const warning of warnings) context.warn(warning);
-  run.inputs = inputs;
-  const cwd = withPlaceholders(workflow.cwd ?? [], { inputs: known, item: false });
-  run.cwd = await simulatedFolder(cwd, { ...creationScope(context), inputs });
+  [run.inputs, run.cwd] = [inputs, cwd];
   return known;
 }
 
@@ -54,7 +52,7 @@ function* plannedSteps(
   nodes: StepNode[],
   parent: Partial<PlannedStep>,
   happyPath: HappyPathSimulation,
-  calls: CallCount,
+  calls: AgentCallCount,
 ): Generator<PlannedStep> {
   const groups = executionGroups(nodes.map((node) => node.step));
   const stages = new Map(groups.flatMap((ids, at) => ids.map((id) => [id, at + 1] as const)));

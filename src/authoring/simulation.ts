@@ -7,7 +7,7 @@ import type { RunRequest } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { type NextActions, nextActions } from "../core/schedule.ts";
 import { newRun } from "../core/state.ts";
-import type { TemplateString } from "../core/workflow.ts";
+import type { Workflow } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import type { Scope } from "../expressions/scope.ts";
 import { expandTilde, runsFolder } from "../files/places.ts";
@@ -15,6 +15,7 @@ import { oneLine } from "../messages/text.ts";
 import { localTime } from "../messages/time.ts";
 import type { RunContext } from "../store/context.ts";
 import type { TemplateSearch } from "../template/find.ts";
+import { bindInputs } from "../template/inputs.ts";
 import type { LoadedTemplate } from "../template/load.ts";
 
 /** The text shown in place of a value that only a real run has. */
@@ -52,7 +53,13 @@ export function idWithoutIndexes(node: StepNode): string {
   return parent ? `${idWithoutIndexes(parent)}/${node.step.id}` : node.step.id;
 }
 
-/** Renders a template's `cwd` and resolves it from the run's folder. The result need not exist. */
-export async function simulatedFolder(cwd: TemplateString, scope: Scope): Promise<string> {
-  return resolve(String(await scope.run("cwd")), expandTilde(await render(cwd, scope)));
+/** Binds a workflow's inputs and resolves its `cwd`, as a real run does, except that the folder need not exist. */
+export async function bindSimulated(
+  workflow: Workflow,
+  given: ReadonlyMap<string, string>,
+  scope: Omit<Scope, "inputs">,
+) {
+  const { inputs, warnings } = await bindInputs(workflow, given, scope);
+  const folder = expandTilde(await render(workflow.cwd ?? [], { ...scope, inputs }));
+  return { inputs, warnings, cwd: resolve(String(await scope.run("cwd")), folder) };
 }

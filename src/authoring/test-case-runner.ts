@@ -12,9 +12,8 @@ import { words } from "../messages/words.ts";
 import { parseJson, schemaFault } from "../steps/data.ts";
 import { evaluateStep } from "../steps/evaluate.ts";
 import type { RunContext } from "../store/context.ts";
-import { bindInputs } from "../template/inputs.ts";
 import { branchTaken } from "./branch-coverage.ts";
-import { idWithoutIndexes, nextSimulatedActions, placeholder, simulatedFolder, submit } from "./simulation.ts";
+import { bindSimulated, idWithoutIndexes, nextSimulatedActions, placeholder, submit } from "./simulation.ts";
 import type { ScriptedAttempt, TemplateTestCase } from "./test-file.ts";
 
 /** A template may allow a billion tries, and a step whose last scripted outcome is a failure would use them all. */
@@ -47,8 +46,8 @@ export class TestCaseRunner {
   async runToEnd(): Promise<void> {
     const { run } = this.#context;
     const scope = this.#withoutFiles({ ...creationScope(this.#context), inputs: {} });
-    run.inputs = (await bindInputs(run.workflow, this.#case.inputs, scope)).inputs;
-    run.cwd = await simulatedFolder(run.workflow.cwd ?? [], { ...scope, inputs: run.inputs });
+    const { inputs, cwd } = await bindSimulated(run.workflow, this.#case.inputs, scope);
+    [run.inputs, run.cwd] = [inputs, cwd];
     for (let before = -1; before < run.seq; ) {
       before = run.seq;
       for (const node of nextSimulatedActions(run).evaluate) {
@@ -74,7 +73,7 @@ export class TestCaseRunner {
     for (const { id } of nextSimulatedActions(run).start) this.#submit({ type: "start", step: id });
     for (const node of inFileOrder([...run.tally.busy, ...run.tally.asking])) {
       const { attempt, phase } = node.progress;
-      // An approval is withdrawn when the work before it is sent back.
+      // A goto earlier in this loop may have reset the step, or withdrawn its approval.
       if (!attempt || run.nodes.get(node.id) !== node) continue;
       const { end, result = { text: "" } } = await this.#resultOf(node);
       this.path.push({ id: node.id, end });
@@ -91,9 +90,7 @@ export class TestCaseRunner {
     }
   }
 
-  /**
-   * Replaces `run.dir`, which would touch the disk, with a placeholder, and the fields from git with the case's values.
-   */
+  /** `run.dir` and the fields from git would touch the disk, so a placeholder and the case's values replace them. */
   #withoutFiles(scope: Scope): Scope {
     const { run: scripted } = this.#case;
     const run: Scope["run"] = (field) =>

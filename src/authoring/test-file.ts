@@ -83,10 +83,7 @@ const POSSIBLE_OUTCOMES: Record<Step["kind"], ScriptedAttempt["outcome"][]> = {
   workflow: [],
 };
 
-/**
- * The path of a template's test file, whether or not it exists. The English and Chinese versions of a bundled template
- * share one file, a folder up.
- */
+/** The path of a template's test file, which may not exist. Both languages of a bundled template share one file. */
 export function testFileOf(template: string): string {
   const [folder, bundled] = [dirname(template), join(packageFolder(), "templates")];
   const stem = join(dirname(folder) === bundled ? bundled : folder, `${stemOf(template)}.test`);

@@ -29,9 +29,7 @@ export function readerType(): string | undefined {
   return existsSync(inClaudeFolder(READER)) ? "wfe-reader" : undefined;
 }
 
-/**
- * With both the plugin and `wfe install`, Claude Code runs every hook twice. True in the plugin's, which does nothing.
- */
+/** True in the plugin's hook if `wfe install` set up hooks too. Claude Code runs both, and only one may act. */
 export function isSecondHook(): boolean {
   const settings = inClaudeFolder("settings.json");
   if (!isPlugin() || !existsSync(inClaudeFolder(LAUNCHER)) || !existsSync(settings)) return false;

@@ -20,9 +20,7 @@ const HEADINGS = { user: words("## User", "## 用户"), assistant: words("## Cla
 const GAP = words("[… shortened]", "[……已节略]");
 const EARLIER = words("[Earlier messages are left out.]", "[更早的消息已略去。]");
 
-/**
- * The fields that wfe reads from one line of a transcript. The format is private to Claude Code, so any may be missing.
- */
+/** The fields that wfe reads from a transcript's line. The format is private to Claude Code, so any may be missing. */
 interface TranscriptEntry {
   type?: string;
   isMeta?: boolean;
@@ -34,10 +32,7 @@ interface TranscriptEntry {
   attachment?: Pick<TranscriptEntry, "type" | "isMeta" | "origin"> & { commandMode?: string; prompt?: unknown };
 }
 
-/**
- * Finds the transcript by the session id that Claude Code passes to commands. Its folder depends on where the session
- * began, so all projects are searched.
- */
+/** Searches every project's folder for the transcript of the session whose id Claude Code passes to its commands. */
 function transcriptFile(): string | undefined {
   const [id = "", projects] = [process.env.CLAUDE_CODE_SESSION_ID, join(claudeFolder(), "projects")];
   if (!/^[\w-]+$/.test(id) || !existsSync(projects)) return undefined;
@@ -51,10 +46,7 @@ function textOf(content: unknown): string {
   return content.flatMap((block) => (block?.type === "text" ? block.text : [])).join("\n");
 }
 
-/**
- * Recovers what the user typed. Claude Code also stores commands, their output and its own reminders as user messages,
- * wrapped in tags.
- */
+/** What the user typed. Claude Code also stores commands, their output and reminders as user messages, in tags. */
 function asTyped(text: string): string {
   const tagged = (tag: string): string | undefined => new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
   if (/^<(?:local-command-|bash-std|task-notification)/.test(text)) return "";

@@ -1,4 +1,5 @@
 // Messages that say why a run is not moving, and which command continues it.
+import { STOPPED_BY_USER } from "../core/display-status.ts";
 import { inFileOrder, sibling } from "../core/nodes.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "../core/ready.ts";
 import type { Run, StepNode, StopCause } from "../core/run.ts";
@@ -15,8 +16,7 @@ export function idList(nodes: Iterable<StepNode>): string {
   return ids.slice(0, 5).join(", ") + (ids.length > 5 ? `, … (+${ids.length - 5})` : "");
 }
 
-/** The error of an attempt whose agent the user stopped. */
-export const STOPPED_BY_USER = "stopped by the user";
+export { STOPPED_BY_USER };
 
 function stopWords({ id, progress }: StepNode): Localized {
   const { tries } = progress;

@@ -22,9 +22,7 @@ export function chooseLanguage(setting: Language | undefined, texts: readonly st
   return demandedLanguage() ?? setting ?? (/^zh/i.test(locale) || texts.some(hasChinese) ? "zh" : "en");
 }
 
-/**
- * Wraps `warn` so that each message is given once. A missing persona, say, would otherwise be reported at every step.
- */
+/** Wraps `warn` so that each message is given once: a missing persona would otherwise be reported at every step. */
 export function withoutRepeats(warn: (message: Localized) => void): (message: Localized) => void {
   const given = new Set<string>();
   return (message) => {

@@ -5,10 +5,7 @@ import type { Run, StepNode } from "../core/run.ts";
 import type { Localized } from "../messages/words.ts";
 import { runFolder } from "./paths.ts";
 
-/**
- * A run and the path of its files, which is all that is needed to brief and perform its steps. `RunStore` implements
- * it.
- */
+/** A run and the path of its files: all that is needed to brief and perform its steps. `RunStore` implements it. */
 export interface RunContext {
   /** The run file. */
   readonly path: string;

@@ -18,10 +18,7 @@ export function runFileNames(runs: string): string[] {
 
 const isRun = (path: string): boolean => (existsSync(path) ? statSync(path).isFile() : existsSync(journalFile(path)));
 
-/**
- * Resolves a symlink to a run file, so that it is not taken for a second run. Symlinked folders in other paths stay as
- * the user spelled them.
- */
+/** Resolves a symlink to a run file, so that it is not taken for a second run. Symlinked folders stay as spelled. */
 const resolveLink = (path: string): string =>
   lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && existsSync(path) ? realpathSync(path) : path;
 

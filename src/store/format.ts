@@ -1,9 +1,7 @@
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 
-/**
- * The format version of the run file and the journal. Later versions must still open the files in test/data/format-1.
- */
+/** The version of the run file and the journal. Later versions must still open the files in test/data/format-1. */
 export const FORMAT = 1;
 
 export function refuseNewerFormat(format: unknown, path: string): void {

@@ -54,7 +54,7 @@ function parseEntry(text: string, file: string): JournalEntry | undefined {
 }
 
 /** Reads at most `maxBytes` from `start` on. Undefined if the file does not exist. */
-function readBytes(file: string, start: number, maxBytes = Number.POSITIVE_INFINITY): Buffer | undefined {
+export function readBytes(file: string, start: number, maxBytes = Infinity): Buffer | undefined {
   let descriptor: number;
   try {
     descriptor = openSync(file, "r");

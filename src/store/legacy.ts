@@ -11,7 +11,7 @@ import { wfeHome } from "../files/places.ts";
 import { chooseLanguage } from "../messages/words.ts";
 import { isRecord } from "./format.ts";
 
-type LegacyFields = Record<string, unknown>;
+type LegacyJsonObject = Record<string, unknown>;
 
 const KNOWN_KEYS = [
   "template",
@@ -32,7 +32,7 @@ const count = (value: unknown, otherwise: number): number =>
 const time = (value: unknown): number | undefined => Date.parse(text(value)) || undefined;
 const failureAction = (value: unknown): FailureAction => (value === "pause" || value === "skip" ? value : "abort");
 
-function stepOf(id: string, fields: LegacyFields): AgentStep {
+function stepOf(id: string, fields: LegacyJsonObject): AgentStep {
   const policy = fields.on_failure;
   return {
     id,
@@ -49,7 +49,7 @@ function stepOf(id: string, fields: LegacyFields): AgentStep {
   };
 }
 
-function progressOf(id: string, fields: LegacyFields, serial: number): StepProgress {
+function progressOf(id: string, fields: LegacyJsonObject, serial: number): StepProgress {
   const result = fields.result == null ? undefined : { text: text(fields.result) };
   const known = {
     tries: count(fields.attempts, 0),
@@ -74,10 +74,7 @@ function progressOf(id: string, fields: LegacyFields, serial: number): StepProgr
   }
 }
 
-/**
- * The file does not say whether `failure` was called for a failed step. This infers it from the run's status and the
- * step's `on_failure`.
- */
+/** Infers from the run's status and each step's `on_failure` which failed steps have stopped the run. */
 function restoreStops(run: Run, status: unknown): void {
   for (const node of [...run.tally.busy].filter(({ progress }) => progress.phase === "undecided")) {
     const { progress } = node;
@@ -96,10 +93,10 @@ function inWrittenOrder(ids: string[], source: string): string[] {
   return ids.toSorted((a, b) => offsetOf(a) - offsetOf(b));
 }
 
-export function readLegacyRun(file: LegacyFields, source: string, id: string): Run {
+export function readLegacyRun(file: LegacyJsonObject, source: string, id: string): Run {
   const { steps: stored } = file;
   if (typeof file.template !== "string" || !isRecord(stored)) throw new Error('it lacks "template" or "steps"');
-  const rows = inWrittenOrder(Object.keys(stored), source).map((name): [string, LegacyFields] => {
+  const rows = inWrittenOrder(Object.keys(stored), source).map((name): [string, LegacyJsonObject] => {
     const fields = stored[name];
     if (!isRecord(fields)) throw new Error(`step "${name}" is not an object`);
     return [name, fields];

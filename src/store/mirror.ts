@@ -1,8 +1,8 @@
 // The local journal of a run that lives on Temporal. Its entries were decided there, and are only copied here.
-import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ensureRunFolder } from "./folder.ts";
-import { baseLine, eventsLine, type JournalEntry, JournalWriter, readLines } from "./journal.ts";
+import { baseLine, eventsLine, type JournalEntry, JournalWriter, readBytes, readLines } from "./journal.ts";
 import { Lock } from "./lock.ts";
 import { journalFile } from "./paths.ts";
 import type { RunStore } from "./store.ts";
@@ -15,13 +15,9 @@ export const hasJournal = (path: string): boolean =>
   existsSync(journalFile(path)) && statSync(journalFile(path)).size > 0;
 
 /** The offset at which the journal's last complete line ends. */
-function endOfCompleteLines(path: string, size: number): number {
-  const file = journalFile(path);
-  const last = Buffer.alloc(1);
-  const descriptor = openSync(file, "r");
-  readSync(descriptor, last, 0, 1, Math.max(0, size - 1));
-  closeSync(descriptor);
-  return last.toString() === "\n" ? size : (readLines(file).at(-1)?.end ?? 0);
+function endOfCompleteLines(file: string, size: number): number {
+  const endsInNewline = readBytes(file, Math.max(0, size - 1), 1)?.toString() === "\n";
+  return endsInNewline ? size : (readLines(file).at(-1)?.end ?? 0);
 }
 
 /** Appends those of the entries that the journal lacks. Several processes may mirror one run at once. */
@@ -31,7 +27,7 @@ export function copyEntries(store: RunStore, entries: JournalEntry[]): void {
   const journal = new JournalWriter(journalFile(store.path));
   try {
     lock.during(() => {
-      const end = endOfCompleteLines(store.path, journal.size() ?? 0);
+      const end = endOfCompleteLines(journalFile(store.path), journal.size() ?? 0);
       if (end > 0) store.refresh();
       const lastSeq = end > 0 ? store.run.seq : -1;
       const lines = entries.filter(({ seq }) => seq > lastSeq).map(lineOf);

@@ -1,4 +1,4 @@
-// Where a run's files lie. Only numbers and hashes become file names, never ids or other text of the user's.
+// The paths of a run's files. Only numbers and hashes become file names, never step ids or other text from the user.
 import { basename, dirname, join } from "node:path";
 import { runsFolder, wfeHome } from "../files/places.ts";
 

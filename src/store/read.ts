@@ -19,9 +19,7 @@ import { readSnapshot } from "./run-file.ts";
 /** A run as read from disk, and how it relates to its two files. */
 export interface LoadedRun {
   run: Run;
-  /**
-   * The journal's last intact line. Undefined if the journal does not lead to this state, and needs a new base entry.
-   */
+  /** The journal's last intact line. Undefined if the journal does not lead to this state, and needs a base entry. */
   lastEntry: ByteRange | undefined;
   /** The run file already holds this state, and need not be rewritten. */
   isCurrent?: boolean;
@@ -32,9 +30,7 @@ export interface LoadedRun {
 
 type ParsedRunFile = { bytes?: Buffer } & ({ fault: string } | { run: Run; journal?: ByteRange; edited?: boolean });
 
-/**
- * Decodes a run file, which an editor may have saved in another encoding. A damaged character does not fail the read.
- */
+/** Decodes a run file, which an editor may have saved in another encoding. Damaged characters are tolerated. */
 function textOf(bytes: Buffer, path: string): string {
   try {
     return decodeText(bytes, path, { keepLineEnds: true });

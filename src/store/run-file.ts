@@ -5,7 +5,8 @@ import { allNodes } from "../core/nodes.ts";
 import type { Run, RunState, StepNode } from "../core/run.ts";
 import { toState } from "../core/state.ts";
 import { statusOf, stepStatusOf } from "../core/status.ts";
-import type { TemplateString } from "../core/workflow.ts";
+import { asWritten } from "../core/step.ts";
+import type { Expression, TemplateString } from "../core/workflow.ts";
 import { checksum } from "../files/hash.ts";
 import { localTime } from "../messages/time.ts";
 import { FORMAT, isRecord } from "./format.ts";
@@ -16,18 +17,13 @@ const MAX_SHOWN_INPUT = 16_384;
 
 /** The prompt with the inputs and `today` substituted. Other expressions stay as `{{ … }}`. */
 function partlyRenderedPrompt(run: Run, node: StepNode, prompt: TemplateString): string {
-  const known = (name: string | undefined): string | undefined => {
-    if (name === undefined || node.group.parent) return undefined;
+  const knownValue = ({ path = [] }: Expression): string | undefined => {
+    const [name] = path;
+    if (name === undefined || path.length > 1 || node.group.parent) return undefined;
     const value = Object.hasOwn(run.inputs, name) ? run.inputs[name] : name === "today" ? run.today : undefined;
     return value !== undefined && value.length <= MAX_SHOWN_INPUT ? value : undefined;
   };
-  return prompt
-    .map((part) =>
-      typeof part === "string"
-        ? part
-        : (known(part.path?.length === 1 ? part.path[0] : undefined) ?? `{{ ${part.source} }}`),
-    )
-    .join("");
+  return asWritten(prompt.map((part) => (typeof part === "string" ? part : (knownValue(part) ?? part))));
 }
 
 function stepView(run: Run, node: StepNode): object {

@@ -43,16 +43,11 @@ function readOnlyMirror({ id, authority }: Run): WfeError {
 export class RunStore {
   readonly path: string;
   readonly warn: (message: Localized) => void;
-  /**
-   * If set, `change` does not rewrite the run file. A long-lived driver sets this, and calls `snapshot` now and then.
-   */
+  /** If set, `change` leaves the run file alone. A long-lived driver sets this, and calls `snapshot` now and then. */
   defersSnapshots = false;
   readonly #listeners = new Set<RunEventListener>();
   #loaded: LoadedRun;
-  /**
-   * How the run in memory relates to the disk. `ahead`: the journal has lost entries that memory still has. `invalid`:
-   * a change failed halfway, so the run must be reloaded.
-   */
+  /** `ahead`: the journal has lost entries that memory has. `invalid`: a change failed halfway; reload the run. */
   #syncState: "synced" | "ahead" | "invalid" = "synced";
   /** The journal may hold unsynced lines of another process, if that was killed between its write and its sync. */
   #needsSync = true;
@@ -100,9 +95,7 @@ export class RunStore {
     this.#catchUp(statSync(journalFile(this.path), { throwIfNoEntry: false })?.size ?? 0);
   }
 
-  /**
-   * Runs the synchronous `work` as one transaction. With `sync` off, the change survives a kill but not a power cut.
-   */
+  /** Runs synchronous `work` as one transaction. With `sync` off, it survives a kill but not a power cut. */
   change<T>(work: (submit: Submit) => T, sync = true): T {
     const decisions: (Transition & { at: number })[] = [];
     const result = this.#locked((journal, size) => {
@@ -208,9 +201,7 @@ export class RunStore {
     }
   }
 
-  /**
-   * Reloads the run from disk, unless the disk has lost entries that were read earlier: then memory has the only copy.
-   */
+  /** Reloads the run, unless the disk has lost entries that were read earlier: then memory has the only copy. */
   #reload(): void {
     const hasRead =
       this.#syncState === "ahead" || (this.#syncState === "synced" && this.#loaded.lastEntry !== undefined);

@@ -19,9 +19,7 @@ export interface BaselineComparison {
   base: string;
   /** The baseline's snapshot; `base` where that is lost. */
   start: string;
-  /**
-   * The run's folder was deleted, and the baseline's snapshot with it. Only the names of the user's files are known.
-   */
+  /** The baseline's snapshot was deleted with the run's folder. Only the names of the user's files are known. */
   snapshotLost: boolean;
   /** The user's uncommitted changes when the run began: the diff from `base` to `start`. */
   userChanges: Map<string, FileChange>;

@@ -43,10 +43,10 @@ export class Clone {
   async checkIn(remote: Remote, from: TreeState): Promise<TreeState | undefined> {
     const state = await this.#read(from);
     if (isSameTreeState(state, from)) return undefined;
-    const { workspace, lane } = remote.cache;
+    const { cache } = remote;
     const commit = await commitTree(this, state.tree, [await commitTree(this, state.index, [state.head])]);
     const target = `+${commit}:refs/clones/${basename(this.root)}`;
-    await lane.take(() => git(this, ["push", "--quiet", "--", workspace.root, target]));
+    await cache.lane.take(() => git(this, ["push", "--quiet", "--", cache.workspace.root, target]));
     await remote.sendTip(state);
     return state;
   }

@@ -22,9 +22,7 @@ import {
   type UserFileVersions,
 } from "./user-changes.ts";
 
-/**
- * A version of a file that the user had before the run, and that is gone from the working tree. `tree` still has it.
- */
+/** The user's version of a file from before the run. It is gone from the working tree, but `tree` has it. */
 export interface LostUserVersion {
   path: string;
   version: FileVersion;
@@ -39,9 +37,7 @@ export interface CommitVerdict {
   left: string[];
   /** Files in which a commit included ("swept up") the user's uncommitted changes. */
   swept: string[];
-  /**
-   * The swept files to unstage. A file whose change exists only in the index is not listed, as unstaging would lose it.
-   */
+  /** The swept files to unstage: all but those whose change exists only in the index, and would be lost. */
   unstage: string[];
   /** The parent of the first commit that swept up a file; null if that commit has no parent. */
   beforeSweep: string | null;
@@ -65,10 +61,7 @@ interface CommitDiffs {
   /** From the base to HEAD, and from the base to the working files as they are now. */
   toHead: Map<string, FileChange>;
   toWorking: Map<string, FileChange>;
-  /**
-   * Every file change in the new commits, the oldest first. A change that a later commit reverts is still in the
-   * history, so it counts.
-   */
+  /** Every file change in the new commits, the oldest first, even those that a later commit reverts. */
   history: CommittedChange[];
 }
 
@@ -105,7 +98,7 @@ function versionsOf(
 
 /** The object ids of the user's changed files that no longer exist at their paths, and so may have been moved. */
 function possiblyMovedIds(diffs: CommitDiffs): Set<string | undefined> {
-  const gone = [...diffs.userChanges.values()].filter((own) => own.after && !versionsOf(diffs, own).now);
+  const gone = [...diffs.userChanges.values()].filter((edit) => edit.after && !versionsOf(diffs, edit).now);
   return new Set(gone.map(({ after }) => idOf(after)));
 }
 
@@ -119,8 +112,8 @@ async function findSweeps(diffs: CommitDiffs): Promise<CommittedChange[]> {
   for (const change of history) {
     if (sweeps.has(change.path)) continue;
     let swept = change.before === null && moved.has(idOf(change.after));
-    for (const own of [userChanges.get(change.path), userStaged.get(change.path)]) {
-      swept ||= own !== undefined && (await holds(comparison.workspace, versionsOf(diffs, own), change.after));
+    for (const edit of [userChanges.get(change.path), userStaged.get(change.path)]) {
+      swept ||= edit !== undefined && (await holds(comparison.workspace, versionsOf(diffs, edit), change.after));
     }
     if (swept) sweeps.set(change.path, change);
   }
@@ -137,7 +130,7 @@ async function findStagedLosses(diffs: CommitDiffs, swept: Set<string>): Promise
   const tree = context.baseline.staged;
   const index = new Set((await git(comparison.workspace, ["ls-files", "--stage", "-z"])).split("\0"));
   return stagedOnly
-    .filter((own) => !index.has(`${own.after} 0\t${own.path}`) && versionsOf(diffs, own).now !== own.after)
+    .filter((edit) => !index.has(`${edit.after} 0\t${edit.path}`) && versionsOf(diffs, edit).now !== edit.after)
     .map(({ path, after }) => ({ path, version: after, tree }));
 }
 
@@ -148,7 +141,7 @@ async function findLosses(diffs: CommitDiffs, swept: Set<string>): Promise<Pick<
   const tree = context.baseline.tree;
   if (comparison.snapshotLost) {
     const differing = new Set([...toWorking.keys()].flatMap((path) => [path, ...parentFolders(path)]));
-    // Work that was only staged never differed in the working files.
+    // A dirty file that now equals the base was discarded, unless its change may have been in the index alone.
     const clean = context.baseline.staged ? [] : context.baseline.dirty.filter((path) => !differing.has(path));
     return { lost: clean.map((path) => ({ path, version: null, tree })), reworked: [] };
   }
@@ -157,15 +150,15 @@ async function findLosses(diffs: CommitDiffs, swept: Set<string>): Promise<Pick<
   );
   const lost = await findStagedLosses(diffs, swept);
   const reworked: LostUserVersion[] = [];
-  for (const own of userChanges.values()) {
-    const versions = versionsOf(diffs, own);
-    const moved = own.after !== null && versions.now === null && arrived.has(idOf(own.after));
+  for (const edit of userChanges.values()) {
+    const versions = versionsOf(diffs, edit);
+    const moved = edit.after !== null && versions.now === null && arrived.has(idOf(edit.after));
     const outcome = moved ? "kept" : await outcomeOfUserChange(comparison.workspace, versions);
-    const loss = { path: own.path, version: own.after, tree };
+    const loss = { path: edit.path, version: edit.after, tree };
     // If the file equals HEAD and no commit included the user's change, that change is gone.
-    const vanished = !moved && versions.now === versions.head && !swept.has(own.path);
+    const vanished = !moved && versions.now === versions.head && !swept.has(edit.path);
     if (outcome === "discarded" || vanished) lost.push(loss);
-    else if (outcome === "reworked" && !swept.has(own.path)) reworked.push(loss);
+    else if (outcome === "reworked" && !swept.has(edit.path)) reworked.push(loss);
   }
   return { lost, reworked };
 }
@@ -177,8 +170,8 @@ async function findUncommitted(diffs: CommitDiffs): Promise<string[]> {
   const paths: string[] = [];
   for (const { path } of (await diffTrees(comparison.workspace, headOrEmpty, comparison.tree)).values()) {
     let usersOnly = isUnknown(path);
-    for (const own of [userChanges.get(path), userStaged.get(path)]) {
-      usersOnly ||= own !== undefined && (await leavesOnlyUserWork(comparison.workspace, versionsOf(diffs, own)));
+    for (const edit of [userChanges.get(path), userStaged.get(path)]) {
+      usersOnly ||= edit !== undefined && (await leavesOnlyUserWork(comparison.workspace, versionsOf(diffs, edit)));
     }
     if (!usersOnly) paths.push(path);
   }

@@ -20,17 +20,14 @@ const ARGS = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-ren
 function entryOf(line: string): GitStatusEntry | undefined {
   const fields = line.split(" ");
   const pathFrom = (field: number): string => fields.slice(field).join(" ");
-  // A nested repository is listed as a folder.
+  // Git lists a nested repository as a folder, with a trailing slash.
   if (fields[0] === "?") return { path: pathFrom(1).replace(/\/$/, ""), state: "untracked" };
   if (fields[0] === "u") return { path: pathFrom(10), state: "unmerged" };
   if (fields[0] === "1") return { path: pathFrom(8), state: fields[1]?.includes(".") ? "changed" : "restaged" };
   return undefined;
 }
 
-/**
- * HEAD, and the files that differ from it, except those under `runsPath`. Undefined if git is not installed or finds no
- * repository.
- */
+/** HEAD, and the changed files outside `runsPath`. Undefined if git is not installed or finds no repository. */
 export async function readStatus(context: GitContext, runsPath?: string): Promise<GitStatus | undefined> {
   const result = await askGit(context, ["status", ...ARGS]);
   if (result.status === NOT_INSTALLED || (result.status !== 0 && NO_REPOSITORY.test(result.stderr))) return undefined;

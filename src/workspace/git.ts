@@ -42,16 +42,13 @@ export const NOT_INSTALLED = 127;
 
 function environment(context: GitContext): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !IGNORED_VARIABLES.test(name));
-  // Without optional locks, `git status` leaves the user's index alone.
+  // GIT_OPTIONAL_LOCKS=0 stops `git status` from rewriting the user's index.
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", LANGUAGE: "en", ...context.env };
 }
 
 /** Runs git and returns its exit status and output. A non-zero status is not an error here. */
-export function askGit(
-  context: GitContext,
-  args: string[],
-  { input, most = Infinity }: GitOptions = {},
-): Promise<GitResult> {
+export function askGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const [input, maxBytes] = [options.input, options.most ?? Infinity];
   return new Promise((resolve, reject) => {
     const child = spawn("git", ["-C", context.root, ...CONFIG_OVERRIDES, ...args], {
       env: environment(context),
@@ -63,19 +60,20 @@ export function askGit(
     child.stdout?.on("data", (chunk: Buffer) => {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > most) child.kill();
+      if (size > maxBytes) child.kill();
     });
     child.stderr?.on("data", (chunk: Buffer) => {
       stderr = (stderr + chunk.toString()).slice(-2000);
     });
-    // Git may exit before it has read its input; its status says why.
+    // Ignore EPIPE: git may exit before it has read its input, and its exit status then reports why.
     child.stdin?.on("error", () => {}).end(input);
     child.on("error", (error) => {
       if (systemCode(error) !== "ENOENT") reject(error);
       else resolve({ status: NOT_INSTALLED, stdout: Buffer.alloc(0), stderr: "git is not installed" });
     });
     child.on("close", (status) => {
-      resolve({ status: size > most ? 0 : (status ?? 128), stdout: Buffer.concat(chunks), stderr: stderr.trim() });
+      const stdout = Buffer.concat(chunks);
+      resolve({ status: size > maxBytes ? 0 : (status ?? 128), stdout, stderr: stderr.trim() });
     });
   });
 }

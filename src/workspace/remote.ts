@@ -1,5 +1,5 @@
-// A git remote as the store that a run's machines share. Each writer extends refs of its own under refs/wfe/<run>/, so
-// writers never race, and a run adds only a few refs however many steps it has.
+// A git remote as the storage that a run's machines share. Each process pushes only to its own refs under
+// refs/wfe/<run>/, so pushes never race, and a run adds only a few refs however many steps it has.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -12,10 +12,8 @@ import { commitTree, type TreeState } from "./tree-state.ts";
 /** Git must not prompt for a password, and must give up on a transfer that stalls. */
 const NON_INTERACTIVE_ENV = { GIT_TERMINAL_PROMPT: "0", GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
 
-/**
- * Single files, such as logs, go under other refs than working trees, so that reading a log does not fetch the project.
- */
-type RefKind = "files" | "trees";
+/** Logs and other single files have refs apart from working trees, so reading one does not fetch the project. */
+type RemoteRefKind = "files" | "trees";
 
 /** A local bare repository through which a machine pushes and fetches. The mutex serialises its git commands. */
 export interface Cache {
@@ -28,7 +26,7 @@ export function openCache(root: string): Cache {
   const objects = join(root, "objects");
   const repository = { root, objects, index: join(root, "index") };
   const workspace = { root, objects, repository, runsPath: undefined, env: { ...NON_INTERACTIVE_ENV, GIT_DIR: root } };
-  const lane = new Mutex();
+  const mutex = new Mutex();
   const init = async (): Promise<void> => {
     makePrivateFolder(root);
     await git({ root }, ["init", "--quiet", "--bare", "--template="]);
@@ -37,8 +35,8 @@ export function openCache(root: string): Cache {
     await git(workspace, ["config", "gc.autoDetach", "false"]);
   };
   // A failure can be ignored here: the next git command fails too, and reports the cause.
-  if (!existsSync(objects)) lane.take(init).catch(() => {});
-  return { workspace, lane };
+  if (!existsSync(objects)) mutex.take(init).catch(() => {});
+  return { workspace, lane: mutex };
 }
 
 async function hasAll(context: GitContext, ids: string[]): Promise<boolean> {
@@ -50,7 +48,7 @@ export class Remote {
   readonly cache: Cache;
   readonly #refs: string;
   readonly #writer = randomUUID();
-  readonly #pushed = new Map<RefKind, string>();
+  readonly #pushed = new Map<RemoteRefKind, string>();
   #hasFetchedTrees = false;
 
   constructor(url: string, run: string, cache: Cache) {
@@ -61,8 +59,7 @@ export class Remote {
 
   /** Pushes the files as blobs, and returns their object ids. */
   sendFiles(files: Buffer[]): Promise<string[]> {
-    const { workspace, lane } = this.cache;
-    return lane.take(async () => {
+    return this.#exclusive(async (workspace) => {
       const ids: string[] = [];
       for (const input of files) ids.push(await git(workspace, ["hash-object", "-w", "--stdin"], { input }));
       const input = [...new Set(ids)].map((id) => `100644 blob ${id}\t${id}\n`).join("");
@@ -72,8 +69,7 @@ export class Remote {
   }
 
   fetchFile(id: string): Promise<Buffer> {
-    const { workspace, lane } = this.cache;
-    return lane.take(async () => {
+    return this.#exclusive(async (workspace) => {
       let result = await askGit(workspace, ["cat-file", "blob", id]);
       if (result.status !== 0) {
         await this.#fetch("files");
@@ -86,8 +82,7 @@ export class Remote {
 
   /** Pushes a working tree's state. `others` are further trees that the remote must hold. */
   sendTip({ head, index, tree }: TreeState, others: string[] = []): Promise<void> {
-    const { workspace, lane } = this.cache;
-    return lane.take(async () => {
+    return this.#exclusive(async (workspace) => {
       const parents: string[] = [];
       for (const each of new Set([index, ...others])) parents.push(await commitTree(workspace, each, [head]));
       await this.#pushOnTop("trees", tree, parents);
@@ -95,21 +90,17 @@ export class Remote {
   }
 
   fetchTips(states: TreeState[]): Promise<void> {
-    const { workspace, lane } = this.cache;
     const ids = states.flatMap(({ head, index, tree }) => [head, index, tree]);
-    return lane.take(async () => {
+    return this.#exclusive(async (workspace) => {
       if (!this.#hasFetchedTrees || !(await hasAll(workspace, ids))) await this.#fetch("trees");
       this.#hasFetchedTrees = true;
     });
   }
 
-  /**
-   * Moves a remote branch from `before` to `commit`; an empty `before` creates it. False if someone else has moved it.
-   */
+  /** Moves a remote branch from `before` (empty for a new branch) to `commit`. False if someone else moved it. */
   moveBranch(branch: string, before: string, commit: string): Promise<boolean> {
-    const { workspace, lane } = this.cache;
     const ref = `refs/heads/${branch}`;
-    return lane.take(async () => {
+    return this.#exclusive(async (workspace) => {
       const lease = `--force-with-lease=${ref}:${before}`;
       const result = await askGit(workspace, ["push", "--porcelain", lease, "--", this.url, `${commit}:${ref}`]);
       if (result.status !== 0 && !result.stdout.includes("(stale info)")) throw gitFailed(workspace, "push", result);
@@ -117,8 +108,12 @@ export class Remote {
     });
   }
 
+  #exclusive<T>(work: (workspace: GitWorkspace) => Promise<T>): Promise<T> {
+    return this.cache.lane.take(() => work(this.cache.workspace));
+  }
+
   /** Pushes a commit of `tree` on top of this writer's last one, which keeps all earlier objects reachable. */
-  async #pushOnTop(kind: RefKind, tree: string, parents: string[]): Promise<void> {
+  async #pushOnTop(kind: RemoteRefKind, tree: string, parents: string[]): Promise<void> {
     const { workspace } = this.cache;
     const last = this.#pushed.get(kind);
     const commit = await commitTree(workspace, tree, [...(last ? [last] : []), ...parents]);
@@ -127,7 +122,7 @@ export class Remote {
     this.#pushed.set(kind, commit);
   }
 
-  async #fetch(kind: RefKind): Promise<void> {
+  async #fetch(kind: RemoteRefKind): Promise<void> {
     const refs = `${this.#refs}/${kind}/*`;
     await git(this.cache.workspace, ["fetch", "--quiet", "--no-tags", "--", this.url, `+${refs}:${refs}`]);
   }

@@ -1,4 +1,4 @@
-// Finds a repository from its files alone, so that a run outside git starts no process.
+// Finds a git repository by looking for `.git`, without running git, so that a run outside git starts no process.
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 

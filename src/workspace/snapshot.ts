@@ -1,5 +1,5 @@
-// A snapshot is a git tree, written through a copy of the index into an object folder of the run's own.
-// The repository gains no object and no ref, and its garbage collection cannot reach the snapshot.
+// Snapshots of the working tree. A snapshot is a git tree, written through a copy of the index into the run's own
+// object folder. So the user's repository gains no object and no ref, and `git gc` cannot remove the snapshot.
 import {
   copyFileSync,
   existsSync,
@@ -59,7 +59,7 @@ export function copyIndex(index: string, copy: string): void {
   utimesSync(copy, atime, Math.max(1, Math.floor(mtimeMs / 1000)));
 }
 
-async function withIndexCopy<T>(workspace: GitWorkspace, use: (context: GitContext) => Promise<T>): Promise<T> {
+export async function withIndexCopy<T>(workspace: GitWorkspace, use: (context: GitContext) => Promise<T>): Promise<T> {
   const scratch = mkdtempSync(`${workspace.objects}-index-`);
   const copy = join(scratch, "index");
   try {

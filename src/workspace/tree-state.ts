@@ -1,12 +1,9 @@
 // A working tree as three git ids, which can be pushed to other machines, and the merge of parallel steps' trees.
-import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
-import { join } from "node:path";
 import type { Baseline } from "../core/machine.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { askGit, type GitContext, git, gitFailed } from "./git.ts";
-import type { GitWorkspace } from "./snapshot.ts";
+import { type GitWorkspace, withIndexCopy } from "./snapshot.ts";
 import { diffTrees } from "./tree-diff.ts";
 
 /** The state of a working tree: its HEAD commit, the tree of its index, and the tree of its working files. */
@@ -104,15 +101,11 @@ async function treeWithoutUserChanges(
     .filter(({ path, after }) => userChanges.get(path)?.after === after)
     .map(({ path, before }) => `${before ?? `0 ${"0".repeat(current.head.length)}`}\t${path}\0`)
     .join("");
-  const file = join(workspace.root, `index-${randomUUID()}`);
-  const indexContext = { root: workspace.root, env: { ...workspace.env, GIT_INDEX_FILE: file } };
-  try {
+  return withIndexCopy(workspace, async (indexContext) => {
     await git(indexContext, ["read-tree", current.tree]);
     await git(indexContext, ["update-index", "-z", "--index-info"], { input });
-    return await git(indexContext, ["write-tree"]);
-  } finally {
-    rmSync(file, { force: true });
-  }
+    return git(indexContext, ["write-tree"]);
+  });
 }
 
 /** Returns one commit for the state: its HEAD, with a commit on top for whatever the steps left uncommitted. */

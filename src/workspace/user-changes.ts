@@ -1,7 +1,6 @@
 // Decides, line by line, what became of the user's uncommitted changes to one file: whether a commit includes them, and
 // whether the working file still has them.
-import type { GitContext } from "./git.ts";
-import { git } from "./git.ts";
+import { type GitContext, git } from "./git.ts";
 import { GITLINK_MODE } from "./snapshot.ts";
 import { type FileVersion, idOf, modeOf } from "./tree-diff.ts";
 
@@ -36,6 +35,9 @@ async function hunksBetween(context: GitContext, from: FileVersion, to: FileVers
   }
   return hunks.length > 0 ? hunks : undefined;
 }
+
+const hunksFrom = (context: GitContext, base: FileVersion, versions: FileVersion[]) =>
+  Promise.all(versions.map((version) => hunksBetween(context, base, version)));
 
 const within = (gap: number, one: DiffHunk, other: DiffHunk): boolean =>
   one.start <= other.end + gap && other.start <= one.end + gap;
@@ -110,10 +112,7 @@ export async function holdsUserWork(
   if (committed === user) return true;
   if (committed === null || user === null) return false;
   if (modeOf(user) !== modeOf(base) && modeOf(committed) === modeOf(user)) return true;
-  const [userHunks, otherHunks] = await Promise.all([
-    hunksBetween(context, base, user),
-    hunksBetween(context, base, committed),
-  ]);
+  const [userHunks, otherHunks] = await hunksFrom(context, base, [user, committed]);
   return userHunks && otherHunks ? repeatsAny(userHunks, otherHunks) : userHunks?.length !== 0;
 }
 
@@ -128,10 +127,7 @@ export async function repeatsUserLines(
 ): Promise<boolean> {
   if (committed === base || user === base) return false;
   if (committed === user) return true;
-  const [userHunks, otherHunks] = await Promise.all([
-    hunksBetween(context, base, user),
-    hunksBetween(context, base, committed),
-  ]);
+  const [userHunks, otherHunks] = await hunksFrom(context, base, [user, committed]);
   return userHunks !== undefined && otherHunks !== undefined && sharesLine(userHunks, otherHunks);
 }
 
@@ -149,10 +145,7 @@ export async function outcomeOfUserChange(
     const edits = await hunksBetween(context, user, now);
     return edits?.every(({ removed }) => removed.length === 0) ? "kept" : "reworked";
   }
-  const [userHunks, otherHunks] = await Promise.all([
-    hunksBetween(context, base, user),
-    hunksBetween(context, base, now),
-  ]);
+  const [userHunks, otherHunks] = await hunksFrom(context, base, [user, now]);
   if (!userHunks || !otherHunks) return "reworked";
   if (undoesAll(userHunks, otherHunks)) return "discarded";
   return keepsAll(userHunks, otherHunks) ? "kept" : "reworked";

@@ -15,10 +15,7 @@ import { findRepository, pathBelow, repositoryAt } from "./repository.ts";
 /** `cwd` is the same subfolder of `root` as the one that the run was started in; `repository` is the user's own tree. */
 type RunWorktree = NonNullable<Run["worktree"]>;
 
-/**
- * Worktrees lie outside the project and `<home>`, where a notes app, test runner or sync tool would see each file
- * twice.
- */
+/** Worktrees lie outside the project and `<home>`, where a notes app, test runner or sync would see files twice. */
 function worktreesFolder(): string {
   const folder = join(dataFolder(), "worktrees");
   makePrivateFolder(folder);
@@ -93,7 +90,7 @@ export async function addWorktree(cwd: string, runName: string): Promise<RunWork
     const root = claimFolder(`${safeName(basename(repository)).slice(0, 24)}-${name}`);
     const worktree = { cwd: join(root, pathBelow(repository, cwd) ?? ""), root, branch, repository };
     await checkOut(worktree);
-    // The subfolder may hold no tracked file.
+    // Git does not create the run's subfolder if no tracked file is in it.
     mkdirSync(worktree.cwd, { recursive: true });
     return worktree;
   } catch (error) {

@@ -1,8 +1,8 @@
 // `wfe doctor`'s checks of this machine: Node.js, file locks, the runs folder, the settings, git and the agent CLIs.
 import { spawnSync } from "node:child_process";
-import { accessSync, constants, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { accessSync, constants, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { runsFolder, wfeHome } from "../../files/places.ts";
 import { systemCode } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
@@ -13,6 +13,7 @@ import { findProvider } from "../../providers/providers.ts";
 import { loadSettings } from "../../settings/settings.ts";
 import { Lock } from "../../store/lock.ts";
 import { type DoctorCheckResult, type DoctorFinding, runCheck } from "./finding.ts";
+import { nearestExisting } from "./user-files.ts";
 
 interface RequiredProgram {
   name: string;
@@ -66,9 +67,7 @@ function checkLocks(): DoctorCheckResult[] {
 
 function checkHome(): DoctorCheckResult[] {
   const runs = runsFolder(wfeHome());
-  let folder = runs;
-  while (!existsSync(folder)) folder = dirname(folder);
-  accessSync(`${folder}/.`, constants.W_OK);
+  accessSync(`${nearestExisting(runs)}/.`, constants.W_OK);
   return ok(`Runs are kept in ${runs}`, `运行保存在 ${runs}`);
 }
 
@@ -86,7 +85,7 @@ export async function checkMachine(): Promise<DoctorFinding[]> {
     ...settings,
     ...(await runCheck("git", () => checkProgram(GIT, false))),
   ];
-  // Claude Code can drive runs whichever provider is the default.
+  // Claude Code is checked too, because it can drive runs whichever provider is the default.
   for (const program of new Set([CLAUDE_CODE, needed ?? CLAUDE_CODE]))
     findings.push(...(await runCheck(program.name, () => checkProgram(fromNpm(program), program === needed))));
   return findings;

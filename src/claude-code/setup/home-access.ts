@@ -17,10 +17,7 @@ const absolute = (paths: string[]): string[] =>
 const contains = (folder: string, path: string): boolean =>
   path === folder || (dirname(path) !== path && contains(folder, dirname(path)));
 
-/**
- * The paths of `<home>` that this list does not cover. The sandbox does not follow symlinks, so both `<home>` and its
- * real path are needed.
- */
+/** Which of `<home>` and its real path the list lacks. Both are needed, as the sandbox does not follow symlinks. */
 const missingFrom = (settings: SettingsFile, keys: string[]): string[] =>
   [...new Set([wfeHome(), realPath(wfeHome())])].filter(
     (home) => !absolute(textsAt(settings, keys)).some((folder) => contains(folder, home)),
@@ -41,10 +38,7 @@ function writableFolders(settings: SettingsFile): string[] {
   return absolute([...textsAt(settings, SANDBOX), ...textsAt(settings, FILE_TOOLS), ...edited]);
 }
 
-/**
- * If the Bash sandbox is on in the current folder: the settings file that enables it, and whether it may write
- * `<home>`.
- */
+/** If the Bash sandbox is on here: the settings file that enables it, and whether it may write `<home>`. */
 export function sandboxState(): { enabledIn: string; isHomeWritable: boolean } | undefined {
   const projects = projectSettingsFiles();
   const paths = [claudeSettingsFile(), projects[0]?.shared ?? [], projects.map(({ local }) => local)].flat();

@@ -1,5 +1,5 @@
 // `wfe install` and `wfe uninstall`.
-import { accessSync, constants, existsSync, mkdirSync, rmdirSync, rmSync } from "node:fs";
+import { accessSync, constants, mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { settingsFile, wfeHome } from "../../files/places.ts";
 import { inClaudeFolder, SKILL } from "../installation.ts";
@@ -18,7 +18,7 @@ import {
 } from "./manifest.ts";
 import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
 import { addStatusLine, hasStatusLine, projectStatusLines, removeStatusLine } from "./status-line.ts";
-import { bytesOf, modeOf, realPath, writeUserFile } from "./user-files.ts";
+import { bytesOf, modeOf, nearestExisting, realPath, writeUserFile } from "./user-files.ts";
 
 /** What `install` or `uninstall` did to one file. */
 export interface InstallChange {
@@ -41,13 +41,6 @@ interface FileToInstall {
 export interface InstallOptions {
   statusLine: boolean;
   allowHome: boolean;
-}
-
-/** Throws if the path cannot be written. All paths are checked first, so that no install is left half done. */
-function ensureWritable(path: string): void {
-  let folder = dirname(realPath(path));
-  while (!existsSync(folder)) folder = dirname(folder);
-  accessSync(folder, constants.W_OK);
 }
 
 function writeAndRecord({ path, bytes, mode, added }: FileToInstall, manifest: ManifestEntry[]): InstallChange {
@@ -85,7 +78,8 @@ export async function install(options: InstallOptions): Promise<InstallChange[]>
   const outdated = wanted.filter(
     ({ path, bytes, mode = 0 }) => !bytesOf(path)?.equals(bytes) || (mode & 0o100 & ~(modeOf(path) ?? 0)) !== 0,
   );
-  for (const { path } of outdated) ensureWritable(path);
+  // Check every folder before the first write, so that no install is left half done.
+  for (const { path } of outdated) accessSync(nearestExisting(dirname(realPath(path))), constants.W_OK);
   // The sandbox allows writes only to a folder that exists, and a command inside the sandbox could not create `<home>`.
   if (options.allowHome) mkdirSync(wfeHome(), { recursive: true });
   return outdated.map((file) => writeAndRecord(file, manifest));
@@ -144,12 +138,8 @@ export function uninstall(): InstallChange[] {
     writeManifest(manifest);
   }
   const hooks = removeOurSettings(claudeSettingsFile());
-  for (const folder of [
-    inClaudeFolder(`${SKILL}/scripts`),
-    inClaudeFolder(SKILL),
-    `${manifestFolder()}/backup`,
-    manifestFolder(),
-  ]) {
+  const skill = inClaudeFolder(SKILL);
+  for (const folder of [`${skill}/scripts`, skill, `${manifestFolder()}/backup`, manifestFolder()]) {
     try {
       rmdirSync(folder);
     } catch {

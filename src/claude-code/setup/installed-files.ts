@@ -1,4 +1,4 @@
-// The files that `install` writes whole. They are the plugin's, with this machine's paths.
+// The files that `wfe install` writes whole: copies of the plugin's files, with this machine's paths filled in.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { programFile, wfeHome } from "../../files/places.ts";
@@ -24,9 +24,7 @@ function pluginFile(path: string, values: Record<string, string> = {}): Buffer {
   );
 }
 
-/**
- * Where to put the script that forwards `engine.py` calls to wfe: over every existing `engine.py`, and in the skill.
- */
+/** Where the script that forwards `engine.py` calls to wfe goes: in the skill, and over each existing `engine.py`. */
 function forwarderPaths(): string[] {
   const folders = [inClaudeFolder(SKILL), join(defaultClaudeFolder(), SKILL), join(wfeHome(), "workflows")];
   const paths = [inClaudeFolder(FORWARDER), ...folders.flatMap((folder) => filesNamed(/^engine\.py$/, folder, 2))];

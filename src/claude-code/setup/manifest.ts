@@ -32,9 +32,7 @@ export interface ManifestEntry {
   added?: SettingsAddition[];
 }
 
-/**
- * Holds the manifest and the backups. It is outside the skill's folder, where Claude Code would load a backed-up skill.
- */
+/** Holds the manifest and the backups, away from the skill's folder, where Claude Code would load an old skill. */
 export const manifestFolder = (): string => inClaudeFolder("workflow-engine");
 
 const manifestFile = (): string => join(manifestFolder(), "installed.json");

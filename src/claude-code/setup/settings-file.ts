@@ -1,7 +1,7 @@
-// One of Claude Code's settings files, open for editing. All text that we do not add or remove stays as it was saved.
+// One of Claude Code's settings files, open for editing. Text that is not added or removed stays exactly as it was.
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-// Its main build loads its parts in a way that cannot be bundled.
+// jsonc-parser's default (UMD) build cannot be bundled, so this imports its ES module build.
 import { type Node, type ParseError, parseTree } from "jsonc-parser/lib/esm/main.js";
 import { WfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
@@ -121,9 +121,7 @@ export class SettingsFile {
     this.text = this.text.slice(0, offset) + json + this.text.slice(offset + length);
   }
 
-  /**
-   * Sets a missing key, or with `as: "item"` appends to the list at that key. Returns the record that `revert` needs.
-   */
+  /** Sets a missing key, or with `as: "item"` appends to the list at that key. Returns what `revert` needs. */
   add(keys: string[], value: unknown, as: SettingsAddition["as"]): SettingsAddition {
     const missing = keys.findIndex((_, at) => !this.find(keys.slice(0, at + 1)));
     const existing = missing < 0 ? keys.length : missing;

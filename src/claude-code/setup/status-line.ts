@@ -1,5 +1,5 @@
 // `wfe statusline` in Claude Code's settings. Claude Code runs only one command for its status line, so a command that
-// the user already has is wrapped in shell text that runs both. Theirs then shows even where wfe cannot start.
+// the user already has is wrapped in a script that runs both. The user's line still shows if wfe cannot start.
 import { existsSync } from "node:fs";
 import type { Node } from "jsonc-parser";
 import { shellWord } from "../../messages/text.ts";
@@ -14,10 +14,7 @@ const LINE = ["statusLine"];
 const COMMAND = [...LINE, "command"];
 const REFRESH = [...LINE, "refreshInterval"];
 
-/**
- * Without an interval, Claude Code redraws the line only when the conversation changes, but a run also moves in
- * between.
- */
+/** By default Claude Code redraws the line only when the conversation changes, but a run also moves in between. */
 const REFRESH_SECONDS = 5;
 
 // The shell text around the user's command. The newlines keep a comment at its end from swallowing wfe's command, and
@@ -46,11 +43,9 @@ function commandIn(settings: SettingsFile): Node | undefined {
   return command;
 }
 
-/**
- * The user's command exactly as the file spells it, with its JSON escapes, but without its quotes and wfe's wrapper.
- */
+/** The user's command as the file spells it, with its JSON escapes, but without its quotes and wfe's wrapper. */
 function rawUserCommand({ text }: SettingsFile, { offset, length, value }: Node): string {
-  // One match for each character of the value.
+  // Split the JSON source so that each piece, an escape or a character, is one character of the value.
   const characters = text.slice(offset + 1, offset + length - 1).match(/\\u.{4}|\\.|./gs) ?? [];
   return (isWrapped(value) ? characters.slice(BEFORE.length, value.lastIndexOf(AFTER)) : characters).join("");
 }
