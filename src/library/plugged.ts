@@ -18,19 +18,9 @@ const NO_REPORT = words(
 async function callFunction(provider: Api.Provider, call: AgentCall): Promise<AttemptResult> {
   const { brief, model, access, cwd, env, outputSchema, signal, log } = call;
   const [step, agent] = [env.WFE_STEP ?? "", env.WFE_AGENT || undefined];
+  const request = { brief, step, agent, model, access, cwd, env, outputSchema, signal, log };
   try {
-    const answer: Api.AgentReport | undefined = await provider({
-      brief,
-      step,
-      agent,
-      model,
-      access,
-      cwd,
-      env,
-      outputSchema,
-      signal,
-      log,
-    });
+    const answer: Api.AgentReport | undefined = await provider(request);
     const [costUsd, tokens] = [amountOf(answer?.costUsd), tokensOf(answer?.tokens)];
     if (answer?.outcome === "unavailable") return withUsage(unavailable(String(answer.summary)), costUsd, tokens);
     // The round trip through JSON gives the run the same value that it will later read from its journal.

@@ -5,13 +5,13 @@ import { liveness } from "../process/identity.ts";
 import { type ProcessOptions, runProcess } from "../process/launch.ts";
 import type { Exit } from "../process/start.ts";
 import { crashed, excerptOfEnd, STOPPED } from "./ends.ts";
+import { TextTail } from "./events.ts";
 import type { AgentCall } from "./provider.ts";
-import { TextTail } from "./tail.ts";
 
 /** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
 const GRACE_MS = 3000;
 
-export interface AgentExit extends Exit {
+interface AgentExit extends Exit {
   program: string;
   /** The last part of the process's stderr. */
   stderr: string;
@@ -21,9 +21,7 @@ interface AgentProcessOptions extends Pick<ProcessOptions, "argv" | "stdin" | "i
   /** Added to the call's environment. */
   env?: Record<string, string>;
   onStderr?(text: string): void;
-  /**
-   * Asks the agent to stop gracefully when the call's signal fires. Without this, the process is terminated at once.
-   */
+  /** Asks the agent to stop gracefully when the call's signal fires. Without this, it is terminated at once. */
   interrupt?(): void;
 }
 
@@ -36,9 +34,7 @@ export interface AgentProcessControl {
   terminate(): void;
 }
 
-/**
- * Runs an agent program: records its pid, stops it when the call's signal fires, and ends the processes that it leaves.
- */
+/** Runs an agent program: records its pid, stops it on the call's signal, and ends the processes it leaves. */
 export class AgentProcess implements AgentProcessControl {
   private readonly call: AgentCall;
   private readonly termination = new AbortController();
@@ -117,11 +113,6 @@ export function resultOfExit(call: AgentCall, { program, status, signal, failure
   const how = signal
     ? words(`was ended by ${signal}`, `被 ${signal} 终止`)
     : words(`exited with status ${status}`, `以状态码 ${status} 退出`);
-  return crashed(
-    call,
-    words(
-      `${program} ${how.en}${detail ? `: ${detail}` : "."}`,
-      `${program} ${how.zh}${detail ? `：${detail}` : "。"}`,
-    ),
-  );
+  const rest = detail ? words(`: ${detail}`, `：${detail}`) : words(".", "。");
+  return crashed(call, words(`${program} ${how.en}${rest.en}`, `${program} ${how.zh}${rest.zh}`));
 }

@@ -1,5 +1,4 @@
-// Recognises the API errors that make a provider unavailable: the account, a rate limit or the server is at fault, and
-// not the task.
+// Recognises API errors for which the account, a rate limit or the server is at fault, and not the task.
 
 import { amountOf, fieldsOf } from "./events.ts";
 

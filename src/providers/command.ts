@@ -3,9 +3,9 @@ import type { AttemptResult } from "../core/attempt-result.ts";
 import { words } from "../messages/words.ts";
 import { AgentProcess, resultOfExit } from "./agent-process.ts";
 import { excerptOfEnd, MAX_ANSWER_BYTES, resultOfAnswer, unavailable, withUsage } from "./ends.ts";
+import { TextTail } from "./events.ts";
 import type { AgentCall, AgentProvider } from "./provider.ts";
 import { findReport } from "./report.ts";
-import { TextTail } from "./tail.ts";
 
 /** `EX_TEMPFAIL` of sysexits.h. */
 const UNAVAILABLE = 75;

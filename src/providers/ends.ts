@@ -1,11 +1,14 @@
 // Builds the results and log lines of agent calls, so that every provider words them alike.
-import { type AttemptResult, resultOfReport, resultOfText } from "../core/attempt-result.ts";
+
+import { dirname, resolve } from "node:path";
+import { type AttemptResult, resultOfReport, resultOfText, resultText, withText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { TokenCounts } from "../core/usage.ts";
 import type { Report } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
+import { permits, type ToolAction } from "./access.ts";
 import type { AgentCall } from "./provider.ts";
 import { findReport } from "./report.ts";
 
@@ -38,12 +41,11 @@ export const withUsage = (result: AttemptResult, costUsd: number | undefined, to
   ...(tokens && { tokens }),
 });
 
-/**
- * The start of an agent's text, on one line. Secrets are masked before the cut, since half a secret cannot be
- * recognised.
- */
+/** The start of a text, on one line. It is masked before the cut, since half a secret cannot be recognised. */
 export const excerpt = (call: AgentCall, text: string, maxLength = 200): string =>
   oneLine(mask(text, secretsIn(call.env)), maxLength);
+
+export const logExcerpt = (call: AgentCall, text: string): void => logLine(call, excerpt(call, text));
 
 /** Like `excerpt`, but keeps the end of the text. */
 export function excerptOfEnd(call: AgentCall, text: string, maxLength = 600): string {
@@ -69,11 +71,47 @@ export function noReport(call: AgentCall, answer: string): AttemptResult {
   return crashed(call, why);
 }
 
-/**
- * The result for a prose answer that should end with a report. `isTruncated` means that its start was too long to keep.
- */
+/** The result for an answer that should end with a report. `isTruncated`: its start was too long to keep. */
 export function resultOfAnswer(call: AgentCall, answer: string, isTruncated = false): AttemptResult {
   const report = findReport(answer);
   if (report) return reported(call, report);
   return isTruncated && /\}[\s`~]*$/.test(answer.slice(-200)) ? crashed(call, TOO_LARGE) : noReport(call, answer);
+}
+
+const MAX_DENIALS_SHOWN = 5;
+
+/** An action in a few words, for a log or an error. */
+export function describeAction(call: AgentCall, action: ToolAction): string {
+  if (action.kind === "other") return excerpt(call, action.tool);
+  return excerpt(call, action.kind === "run" ? `$ ${action.command}` : `${action.tool} ${action.paths.join(" ")}`);
+}
+
+function remedyFor(call: AgentCall, action: ToolAction): Localized {
+  const add = (key: string): Localized => words(`give the step ${key}`, `请为该步骤设置 ${key}`);
+  const list = (key: string, entry: string): string => `\`${key}: [${JSON.stringify(excerpt(call, entry))}]\``;
+  if (permits(call, action))
+    return words(
+      "the step permits it, but the agent's own settings or safeguards do not",
+      "该步骤允许此操作，但智能体自身的设置或保护规则不允许",
+    );
+  if (action.kind === "other") return add(list("allow", action.tool));
+  if (action.kind === "run") {
+    const allow = list("allow", action.command);
+    return words(`give the step ${allow} or \`access: full\``, `请为该步骤设置 ${allow} 或 \`access: full\``);
+  }
+  if (action.kind === "edit" && call.access === "read") return add("`access: edit`");
+  return add(list("dirs", dirname(resolve(call.cwd, action.paths[0] ?? "."))));
+}
+
+/** Appends the denied actions to a crashed or failed result, which they may explain. Other results are left alone. */
+export function withDenials(call: AgentCall, result: AttemptResult, denied: readonly ToolAction[]): AttemptResult {
+  const distinct = new Map(denied.map((action) => [describeAction(call, action), action]));
+  const note = [...distinct]
+    .slice(-MAX_DENIALS_SHOWN)
+    .map(([what, action]) => {
+      const remedy = remedyFor(call, action);
+      return words(`\nDenied: ${what} (${remedy.en})`, `\n被拒绝：${what}（${remedy.zh}）`)[call.language];
+    })
+    .join("");
+  return result.end === "crashed" || result.end === "failed" ? withText(result, resultText(result) + note) : result;
 }

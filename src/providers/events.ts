@@ -1,4 +1,4 @@
-// Reads an agent's stream of JSON lines. Another program writes them, so the type of every value is checked.
+// Reads an agent's output: JSON lines, in which the type of every value is checked, or a text of any length.
 import { LIMITS } from "../core/limits.ts";
 import type { TokenCounts } from "../core/usage.ts";
 
@@ -14,9 +14,7 @@ export const amountOf = (value: unknown): number | undefined =>
 const countOf = (value: unknown): number | undefined =>
   Number.isInteger(value) && Number(value) < 1e12 ? amountOf(value) : undefined;
 
-/**
- * Reads the token counts that a user's program reports. A missing count is 0; if all are missing, tokens are unknown.
- */
+/** Reads the token counts that a user's program reports. A missing count is 0, unless all are missing. */
 export function tokensOf(value: unknown): TokenCounts | undefined {
   const counts = ["input", "output", "cache_read", "cache_write"].map((kind) => countOf(fieldsOf(value)[kind]));
   const [input = 0, output = 0, cache_read = 0, cache_write = 0] = counts;
@@ -33,10 +31,11 @@ export interface AgentEventListener {
 /** An event can hold a report of the largest size twice, once escaped as JSON within JSON. */
 const MAX_LINE_LENGTH = 4 * LIMITS.textBytes;
 
-function parse(line: string): JsonObject | undefined {
-  if (!line.trimStart().startsWith("{")) return undefined;
+/** Undefined if the text is not a JSON object. */
+export function parseObject(text: string): JsonObject | undefined {
+  if (!text.trimStart().startsWith("{")) return undefined;
   try {
-    return JSON.parse(line);
+    return JSON.parse(text);
   } catch {
     return undefined;
   }
@@ -54,7 +53,7 @@ export function eventReader(
   const end = (): void => {
     const whole = line;
     line = "";
-    const event = whole === undefined ? undefined : parse(whole);
+    const event = whole === undefined ? undefined : parseObject(whole);
     if (event) listener.event(event);
     else if (whole === undefined) listener.oversizedLine();
     else if (whole.trim()) listener.nonJsonLine(whole);
@@ -68,4 +67,41 @@ export function eventReader(
     },
     end,
   };
+}
+
+/** Keeps the end of a long streamed text. It stores bytes, since strings would pile up on the heap. */
+export class TextTail {
+  isTruncated = false;
+  private bytes = Buffer.alloc(0);
+  private length = 0;
+  private pendingSurrogate = "";
+  private readonly minBytes: number;
+
+  /** Keeps at least the last `minBytes` bytes, and at most about twice as many. */
+  constructor(minBytes: number) {
+    this.minBytes = minBytes;
+  }
+
+  add(piece: string): void {
+    // Half of a surrogate pair cannot be encoded, so it is held until the other half arrives.
+    const whole = this.pendingSurrogate + piece;
+    this.pendingSurrogate = /[\ud800-\udbff]/.test(whole.slice(-1)) ? whole.slice(-1) : "";
+    const text = this.pendingSurrogate ? whole.slice(0, -1) : whole;
+    const size = Buffer.byteLength(text);
+    if (this.length + size > 2 * this.minBytes && this.length > this.minBytes) {
+      let start = this.length - this.minBytes;
+      // Step back to the first byte of a UTF-8 character.
+      while ((this.bytes.readUInt8(start) & 0xc0) === 0x80) start--;
+      this.length = this.bytes.copy(this.bytes, 0, start, this.length);
+      this.isTruncated ||= start > 0;
+    }
+    const needed = this.length + size;
+    if (needed > this.bytes.length)
+      this.bytes = Buffer.concat([this.bytes], Math.max(needed, Math.min(4 * needed, 2 * this.minBytes)));
+    this.length += this.bytes.write(text, this.length);
+  }
+
+  text(): string {
+    return this.bytes.toString("utf8", 0, this.length);
+  }
 }

@@ -45,13 +45,8 @@ export interface AgentProvider {
   caveats?(accesses: ReadonlySet<AccessLevel>, env: Record<string, string>, cwd: string): Localized[];
   /** The model that a call would use, if the provider reports costs but may not know that model's price. */
   unpricedModel?(model: string | undefined, env: Record<string, string>, cwd: string): string | undefined;
-  /**
-   * Combines the inherited environment with a provider's `env` from the settings, if simply adding them is not enough.
-   */
+  /** Merges a provider's `env` from the settings into the inherited one, if simply adding it is not enough. */
   environment?(inherited: Record<string, string>, own: Record<string, string>, cwd: string): Record<string, string>;
-  /**
-   * Resolves once all of the agent's processes have exited. The result is not yet masked, and its cost and tokens are
-   * for this call alone. A call that the signal stopped ends as `crashed`.
-   */
+  /** Resolves once the agent's processes have exited, with an unmasked result and the usage of this call alone. */
   call(call: AgentCall): Promise<AttemptResult>;
 }

@@ -1,7 +1,7 @@
 // Finds and validates the report, `{outcome, summary, data}`, with which an agent ends its answer.
 import type { Usage } from "../core/usage.ts";
 import type { JsonValue, Report } from "../core/workflow.ts";
-import { amountOf, tokensOf } from "./events.ts";
+import { amountOf, parseObject, tokensOf } from "./events.ts";
 
 /** Data that is nested deeper would overflow the stack when it is stored. */
 const MAX_DEPTH = 200;
@@ -27,9 +27,7 @@ function withoutClosingFence(text: string): string {
   return trimmed.slice(0, end).trimEnd();
 }
 
-/**
- * The index of the `{` that opens the text's final object, or -1. Scanning backwards ignores any braces in the prose.
- */
+/** The index of the `{` that opens the text's final object, or -1. Scanning backwards skips braces in prose. */
 function openingBrace(text: string): number {
   let depth = 0;
   let inString = false;
@@ -45,20 +43,13 @@ function openingBrace(text: string): number {
   return -1;
 }
 
-/**
- * The report at the end of an answer, bare or in a code fence. A report that is followed by more text does not count.
- */
+/** The report at the very end of an answer, bare or in a code fence. One that more text follows is ignored. */
 export function findReport(text: string): (Report & Usage) | undefined {
   const body = withoutClosingFence(text);
   const start = body.endsWith("}") ? openingBrace(body) : -1;
   // An object after `"key":` is part of a larger object that was cut short.
   if (start < 0 || body.slice(0, start).trimEnd().endsWith('":')) return undefined;
-  let value: { cost_usd?: unknown; tokens?: unknown };
-  try {
-    value = JSON.parse(body.slice(start));
-  } catch {
-    return undefined;
-  }
+  const value = parseObject(body.slice(start)) ?? {};
   const report = asReport(value);
   const [costUsd, tokens] = [amountOf(value.cost_usd), tokensOf(value.tokens)];
   return report && { ...report, ...(costUsd !== undefined && { costUsd }), ...(tokens && { tokens }) };

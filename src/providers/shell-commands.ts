@@ -3,10 +3,7 @@
 /** A program and its arguments, with the quotes taken off. */
 export interface SimpleCommand {
   words: string[];
-  /**
-   * Whether a word has a wildcard. That matters because the shell may expand it to a file name that looks like an
-   * option.
-   */
+  /** Whether a word has a wildcard, which the shell may expand to a file name that looks like an option. */
   globs: boolean;
 }
 
@@ -24,10 +21,7 @@ const TOKEN = new RegExp(
 );
 const MAX_LINE_LENGTH = 20_000;
 
-/**
- * Splits a shell line into commands. Undefined if it has a substitution, a variable, a redirection to a file, a
- * subshell or the like.
- */
+/** Splits a line into commands. Undefined if it has a substitution, variable, file redirection or subshell. */
 export function simpleCommands(line: string): SimpleCommand[] | undefined {
   if (line.length > MAX_LINE_LENGTH) return undefined;
   let command: SimpleCommand = { words: [], globs: false };
@@ -57,10 +51,7 @@ const ALWAYS_READ = names(
 const GIT_READS = names(
   "blame cat-file check-ignore describe diff diff-tree grep log ls-files ls-tree merge-base rev-list rev-parse shortlog show show-ref status",
 );
-/**
- * Options that make a reading git command write or run something. Git accepts any unambiguous prefix of `--output`,
- * `--open-files-in-pager` and `--ext-diff`.
- */
+/** Matches `--output`, `--open-files-in-pager` and `--ext-diff`, and the prefixes that git accepts for them. */
 const GIT_WRITES = /^(?:--ou|--op|--ext|-[a-zA-Z]*O)/;
 const GIT_LISTINGS =
   /^(?:branch(?: (?:-a|-r|-vv?|--all|--list|--show-current))*|tag(?: -l| --list)?|remote(?: -v)?|(?:stash|worktree) list)$/;

@@ -16,8 +16,8 @@ const namesIn = (value: string): string[] =>
 const expandVariables = (value: string, env: Environment): string =>
   value.replace(REFERENCE, (whole, bare = "", braced = "") => (whole === "$$" ? "$" : (env[bare || braced] ?? "")));
 
-function unsetVariable(provider: string, key: string, name: string): WfeError {
-  return new WfeError(
+const unsetVariable = (provider: string, key: string, name: string): WfeError =>
+  new WfeError(
     "settings-invalid",
     words(
       `Provider "${provider}" takes ${key} from $${name}, which is not set.`,
@@ -28,7 +28,6 @@ function unsetVariable(provider: string, key: string, name: string): WfeError {
       `请在启动 wfe 的环境中设置它（export ${name}=…），或修改 workflows/config.yaml 中该提供方的 env。`,
     ),
   );
-}
 
 /** The error for the first `$NAME` in the provider's `env` that is unset or empty in `env`, if there is one. */
 export function missingVariable(provider: string, settings: Settings, env: Environment): WfeError | undefined {
@@ -47,10 +46,7 @@ export function variablesOf(provider: string, settings: Settings, env: Environme
   return Object.fromEntries(written.map(([key, value]) => [key, expandVariables(value, env)]));
 }
 
-/**
- * A literal value is a secret if its key looks like one. A value taken from `$NAME` is a secret unless its key says
- * otherwise.
- */
+/** A literal value is a secret if its key looks like one. A `$NAME` is a secret unless its key says otherwise. */
 function secretsOf(key: string, value: string, env: Environment): string[] {
   const names = namesIn(value);
   if (names.length === 0) return secretsIn({ [key]: value });
@@ -61,9 +57,7 @@ function secretsOf(key: string, value: string, env: Environment): string[] {
   return inWhole.includes(whole.trim()) ? names.flatMap((name) => secretsInPart(env[name])) : inWhole;
 }
 
-/**
- * The secrets in the `env` of all providers, or of `only` one, as `WFE_SECRET_n` variables that `secretsIn` recognises.
- */
+/** The secrets in the providers' `env` (or `only` one's), as `WFE_SECRET_n` variables for `secretsIn` to find. */
 export function providerSecrets({ providers }: Settings, env: Environment, only?: string): Record<string, string> {
   const secrets = [...providers]
     .flatMap(([name, provider]) => ((only ?? name) === name ? Object.entries(provider.env ?? {}) : []))

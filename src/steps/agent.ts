@@ -29,7 +29,7 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
   writeFileSync(briefFile(context.path, attempt.serial), brief, { mode: PRIVATE_FILE });
   const { access, allow, dirs } = await grantOf(context, node, step, cwd);
   attempt.note({ provider: name, model, tree: await treeToKeep(context, node, attempt.hasOwnTree) });
-  const { conversation } = node.progress;
+  const earlier = node.progress.conversation;
   const result = await provider.call({
     brief,
     cwd,
@@ -41,11 +41,7 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
     runFolder: runFolder(context.path),
     outputSchema: step.outputSchema,
     language: run.language,
-    resume: conversation && {
-      conversation: conversation.id,
-      costUsd: conversation.costUsd,
-      tokens: conversation.tokens,
-    },
+    resume: earlier && { conversation: earlier.id, costUsd: earlier.costUsd, tokens: earlier.tokens },
     signal: attempt.signal,
     log: attempt.log,
     note: attempt.note,

@@ -26,11 +26,8 @@ export async function checkClaim(attempt: AttemptContext, step: AgentStep, claim
   const mismatch = step.outputSchema === undefined ? undefined : await schemaFault(step.outputSchema, data, language);
   if (mismatch !== undefined) return resultOfText("failed", mismatch);
   if (!step.verify) return { end: "completed", result: { text, data }, checked: true };
-  const verdict = await runCommandLine(
-    attempt,
-    step.verify,
-    JSON.stringify({ outcome: "completed", summary: text, data }),
-  );
+  const report = JSON.stringify({ outcome: "completed", summary: text, data });
+  const verdict = await runCommandLine(attempt, step.verify, report);
   if (verdict.end !== "completed")
     return withText(verdict, words("verify failed: ", "verify 未通过：")[language] + resultText(verdict));
   const notes = [...resultText(verdict).matchAll(NOTE)].map(([, note]) => note);

@@ -18,11 +18,10 @@ export const providerNamed = async (name: string, settings: DriverSettings): Pro
 export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>
   chooseProvider(run.options, step, settings);
 
-export interface ResolvedAgent {
+interface ResolvedAgent {
   provider: AgentProvider;
   /** Undefined if the agent program chooses the model. */
   model: string | undefined;
-  /** The agent's environment. */
   env: Record<string, string>;
 }
 

@@ -1,5 +1,4 @@
 // Runs a step's `run` or `verify` command.
-
 import { scopeOf } from "../brief/values.ts";
 import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
@@ -10,8 +9,43 @@ import { runProcess } from "../process/launch.ts";
 import { maskingStream } from "../secrets/mask.ts";
 import { logFile } from "../store/paths.ts";
 import type { AttemptContext } from "./attempt.ts";
-import { OutputCapture } from "./capture.ts";
 import { parseJson, schemaFault } from "./data.ts";
+
+const KEPT_AT_EACH_END = 6000;
+
+/** Collects a command's output in bounded memory. Beyond `maxBytes` it keeps only the start and the end. */
+class OutputCapture {
+  readonly #maxBytes: number;
+  #start = "";
+  #end = "";
+  #bytes = 0;
+
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes;
+  }
+
+  get isTruncated(): boolean {
+    return this.#bytes > this.#maxBytes;
+  }
+
+  add(text: string): void {
+    const wasTruncated = this.isTruncated;
+    this.#bytes += Buffer.byteLength(text);
+    if (wasTruncated) {
+      this.#end = text.length >= KEPT_AT_EACH_END ? text : this.#end.slice(-KEPT_AT_EACH_END) + text;
+      return;
+    }
+    this.#start += text;
+    if (this.isTruncated)
+      [this.#start, this.#end] = [this.#start.slice(0, KEPT_AT_EACH_END), this.#start.slice(-KEPT_AT_EACH_END)];
+  }
+
+  /** `gap` is shown in place of the part that was left out. */
+  text(gap: string): string {
+    if (!this.isTruncated) return this.#start;
+    return `${this.#start.replace(/\p{Cs}$/u, "")}\n${gap}\n${this.#end.slice(-KEPT_AT_EACH_END).replace(/^\p{Cs}/u, "")}`;
+  }
+}
 
 const MAX_ERROR_BYTES = 1024 * 1024;
 /** A shell exits with these if it cannot run or find a program. They are no verdict on the work. */

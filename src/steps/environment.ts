@@ -26,10 +26,7 @@ function inheritedBy(context: RunContext): Record<string, string> {
   return env;
 }
 
-/**
- * Each of these overrides the one before: the driver's environment, the enclosing steps' `env`, the step's `env`,
- * `WFE_*`.
- */
+/** Later ones win: the driver's environment, the enclosing steps' `env`, the step's own `env`, then `WFE_*`. */
 export async function environmentOf(
   context: RunContext,
   node: StepNode,

@@ -1,24 +1,73 @@
 // Performs one attempt, for every driver.
 
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
 import { DEFAULT_TIMEOUT_MS } from "../core/limits.ts";
 import type { StepNode } from "../core/run.ts";
 import { type Usage, usageOf } from "../core/usage.ts";
-import { explain, systemCode } from "../messages/error.ts";
+import { PRIVATE_FILE } from "../files/write.ts";
+import { asWfeError, explain, systemCode } from "../messages/error.ts";
 import { duration } from "../messages/time.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { whileAwake } from "../process/awake.ts";
 import { providerSecrets } from "../providers/variables.ts";
-import { secretsIn } from "../secrets/mask.ts";
-import { cwdOf } from "../store/context.ts";
+import { maskingStream, secretsIn } from "../secrets/mask.ts";
+import { cwdOf, type RunContext } from "../store/context.ts";
+import { logFile } from "../store/paths.ts";
 import { keepAttemptResult } from "../store/results.ts";
 import { performAgent } from "./agent.ts";
 import type { AttemptContext, AttemptRequest } from "./attempt.ts";
 import { checkClaim } from "./check.ts";
 import { performCommand } from "./command-line.ts";
 import { environmentOf } from "./environment.ts";
-import { openLog } from "./log.ts";
-import { setAwakeTimeout } from "./timer.ts";
+
+/** Opens an attempt's log, which masks secrets. The file is created by the first output. */
+function openLog(context: RunContext, serial: number, secrets: string[]) {
+  let descriptor: number | undefined;
+  let broken = false;
+  const stream = maskingStream(secrets, (text) => {
+    if (broken) return;
+    try {
+      descriptor ??= openSync(logFile(context.path, serial), "a", PRIVATE_FILE);
+      writeFileSync(descriptor, text);
+    } catch (error) {
+      // The attempt goes on, because the agent's work is paid for and its result may still fit on the disk.
+      broken = true;
+      const { what } = asWfeError(error);
+      context.warn(words(`A step's log ends early: ${what.en}`, `某步骤的日志未能写完：${what.zh}`));
+    }
+  });
+  return {
+    write: stream.write,
+    close() {
+      stream.end();
+      if (descriptor !== undefined) closeSync(descriptor);
+    },
+  };
+}
+
+const TICK_MS = 250;
+
+/**
+ * Calls `expire` once this process has been running for `ms`, and returns a function that cancels that. Node's timers
+ * count the time that a Mac sleeps; here a pause of any length, such as sleep or Ctrl-Z, counts as two ticks at most.
+ */
+function setAwakeTimeout(ms: number, expire: () => void): () => void {
+  let timer: NodeJS.Timeout;
+  const countDown = (left: number): void => {
+    const since = performance.now();
+    timer = setTimeout(
+      () => {
+        const rest = left - Math.min(performance.now() - since, 2 * TICK_MS);
+        if (rest > 0) countDown(rest);
+        else expire();
+      },
+      Math.min(left, TICK_MS),
+    );
+  };
+  countDown(ms);
+  return () => clearTimeout(timer);
+}
 
 /** Only agent and command steps have attempts to perform. The other kinds only need to be evaluated. */
 function performKind(attempt: AttemptContext): Promise<AttemptResult> {

@@ -2,8 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ClaudeTurn } from "../../src/providers/claude/turn.ts";
 import { CodexTurn } from "../../src/providers/codex/turn.ts";
-import { eventReader } from "../../src/providers/events.ts";
-import { TextTail } from "../../src/providers/tail.ts";
+import { eventReader, TextTail } from "../../src/providers/events.ts";
 
 function read(chunks, maxLength) {
   const heard = [];

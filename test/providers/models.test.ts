@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { isBillingError } from "../../src/providers/billing.ts";
 import { defaultClaudeModel } from "../../src/providers/claude/own-model.ts";
-import { resultOfCodexError } from "../../src/providers/codex/failure.ts";
+import { resultOfCodexError } from "../../src/providers/codex/turn.ts";
 import { outcomeOf } from "../support/agent.ts";
 import { claudeTurn, codexTurn, withClaude, withCodex } from "../support/agent-clis.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";

@@ -1,19 +1,19 @@
-// Keeps large files out of Temporal's payloads. A payload holds a ref: the id of an uploaded file, or a small file's
-// bytes.
+// Keeps large files out of Temporal's payloads. A payload holds a ref: an upload's id, or a small file's bytes.
+
+import { createHash } from "node:crypto";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
+import { type Client, WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
 import type { Payload, PayloadCodec } from "@temporalio/common";
-import type { BlobRefs, RunLocator, WithLocator } from "./protocol.ts";
+import { BLOB_WORKFLOW, type BlobRefs, type RunLocator, type WithLocator } from "./protocol.ts";
 
 /** Where large files are uploaded: the run's git remote, or the Temporal server if the run has none. */
-export interface BlobBackend {
+interface BlobBackend {
   sendFiles(files: Buffer[]): Promise<string[]>;
   fetchFile(id: string): Promise<Buffer>;
 }
 
-/**
- * Files up to this compressed size go inside their ref. A git push for each short log would take longer than the step.
- */
+/** Smaller files (compressed) go inside their ref. A git push for each short log would outlast its step. */
 const MAX_INLINE_BYTES = 4096;
 const MAX_PAYLOAD_BYTES = 128 * 1024;
 const INLINE = "inline:";
@@ -71,4 +71,44 @@ export function blobCodec(blobStoreOf: (locator: RunLocator) => BlobStore): Payl
     encode: (payloads) => Promise.all(payloads.map(encode)),
     decode: (payloads) => Promise.all(payloads.map(decode)),
   };
+}
+
+/** Below the size at which the server warns. */
+const PIECE_BYTES = 400_000;
+/** Temporal soon deletes a workflow that has ended, so each piece's workflow waits this long before it starts. */
+const START_DELAY = "90 days";
+
+/**
+ * Stores files on the server, for a run with no git remote. Each piece of a file is the input of an idle workflow.
+ * `client` must have no payload codec, since the codec itself stores its payloads here.
+ */
+export function serverBlobs(client: Client, taskQueue: string, runWorkflowId: string): BlobBackend {
+  const idOf = (hash: string, at: number): string => `${runWorkflowId}-parcel-${hash}-${at}`;
+  async function sendPiece(workflowId: string, piece: Buffer): Promise<void> {
+    const options = { workflowId, taskQueue, startDelay: START_DELAY } as const;
+    await client.workflow.start(BLOB_WORKFLOW, { ...options, args: [piece] }).catch((error: unknown) => {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+    });
+  }
+  async function sendFiles(files: Buffer[]): Promise<string[]> {
+    const ids: string[] = [];
+    for (const bytes of files) {
+      const hash = createHash("sha256").update(bytes).digest("hex").slice(0, 32);
+      const count = Math.ceil(bytes.length / PIECE_BYTES);
+      for (let at = 0; at < count; at++)
+        await sendPiece(idOf(hash, at), bytes.subarray(at * PIECE_BYTES, (at + 1) * PIECE_BYTES));
+      ids.push(`${hash}-${count}`);
+    }
+    return ids;
+  }
+  async function fetchFile(id: string): Promise<Buffer> {
+    const [hash = "", count] = id.split("-");
+    const pieces: Uint8Array[] = [];
+    for (let at = 0; at < Number(count); at++) {
+      const { events } = await client.workflow.getHandle(idOf(hash, at)).fetchHistory();
+      pieces.push(events?.[0]?.workflowExecutionStartedEventAttributes?.input?.payloads?.[0]?.data ?? Buffer.alloc(0));
+    }
+    return Buffer.concat(pieces);
+  }
+  return { sendFiles, fetchFile };
 }

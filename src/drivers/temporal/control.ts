@@ -15,10 +15,10 @@ import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
 import type { ResumeOptions } from "../common/control.ts";
 import { refused } from "../common/request.ts";
-import { noWorker, RunMirror } from "./mirror.ts";
+import { noWorker, RunMirror, type WorkflowStatus } from "./mirror.ts";
+import { locatorOf, personaFiles, refuseNestedCwd, startWorkflow } from "./move-run.ts";
 import { backendOf } from "./protocol.ts";
 import { filesOfResult } from "./run-files.ts";
-import { locatorOf, personaFiles, refuseNestedCwd, startWorkflow } from "./start.ts";
 
 const UPDATE_MS = 30_000;
 
@@ -48,11 +48,8 @@ export class RemoteControl {
   async answer(step: string, approved: boolean, comment = ""): Promise<void> {
     const { path } = this.#store;
     const result = keepResult(path, { text: comment });
-    await this.#send(
-      await this.#mirror.sync(),
-      [{ type: "answer", step, approved, result }],
-      filesOfResult(path, result),
-    );
+    const workflow = await this.#mirror.sync();
+    await this.#send(workflow, [{ type: "answer", step, approved, result }], filesOfResult(path, result));
   }
 
   async cancel(): Promise<boolean> {
@@ -92,11 +89,7 @@ export class RemoteControl {
   }
 
   /** Sends the requests to the workflow, with the files that they refer to. Returns whether the run changed. */
-  async #send(
-    workflow: "open" | "closed" | "gone",
-    requests: RunRequest[],
-    bytes = new Map<string, Buffer>(),
-  ): Promise<boolean> {
+  async #send(workflow: WorkflowStatus, requests: RunRequest[], bytes = new Map<string, Buffer>()): Promise<boolean> {
     if (workflow !== "open") return this.#applyAndRestart(requests);
     const [store, { connection }] = [this.#store, this.#mirror];
     const locator = locatorOf(store.run);
@@ -113,10 +106,7 @@ export class RemoteControl {
     return answer.changed;
   }
 
-  /**
-   * Applies the requests to the local copy and starts a new workflow from it. With no workflow open, no step is
-   * running.
-   */
+  /** With no workflow open, no step is running, so the requests apply to the local copy and start a new one. */
   async #applyAndRestart(requests: RunRequest[]): Promise<boolean> {
     const store = this.#store;
     const run = fromState(structuredClone(toState(store.run)));

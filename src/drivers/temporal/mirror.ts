@@ -10,10 +10,9 @@ import { ensureRunFolder } from "../../store/folder.ts";
 import { copyEntries, hasJournal } from "../../store/mirror.ts";
 import { logFile } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
-import { TemporalConnection } from "./connection.ts";
+import { rootCause, TemporalConnection, type TemporalServer, unreachable } from "./connection.ts";
 import { backendOf, type Heartbeat, type LogPage } from "./protocol.ts";
 import { batchesOf, receiveFile } from "./run-files.ts";
-import { rootCause, type TemporalServer, unreachable } from "./server.ts";
 import { readCursor, type SyncState, writeSyncState } from "./sync-state.ts";
 
 const DESCRIBE_MS = 5000;
@@ -39,10 +38,7 @@ export function noWorker({ address, taskQueue }: TemporalServer, error?: unknown
   );
 }
 
-/**
- * Appends the end of a running step's log, from a heartbeat. A missed part is padded, so that offsets stay right until
- * the whole log arrives.
- */
+/** Appends a heartbeat's piece of a running step's log. A missed part is padded, so that offsets stay right. */
 function extendLog(path: string, { serial, offset, bytes }: NonNullable<Heartbeat["log"]>): void {
   const file = logFile(path, Number(serial));
   const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
@@ -62,6 +58,9 @@ function showHeartbeats(store: RunStore, { raw }: WorkflowExecutionDescription):
   }
 }
 
+/** `gone`: the workflow never started, or the server no longer has it. */
+export type WorkflowStatus = "open" | "closed" | "gone";
+
 export class RunMirror {
   readonly connection: TemporalConnection;
   readonly #store: RunStore;
@@ -71,11 +70,7 @@ export class RunMirror {
     this.connection = connectionFor(store.path, backendOf(store.run));
   }
 
-  /**
-   * Brings the local files up to date, and returns the workflow's state. `gone`: it never started, or the server forgot
-   * it.
-   */
-  async sync(): Promise<"open" | "closed" | "gone"> {
+  async sync(): Promise<WorkflowStatus> {
     const store = this.#store;
     const { workflowId } = backendOf(store.run);
     const described = await this.#describe(workflowId);
@@ -115,9 +110,7 @@ export class RunMirror {
     }
   }
 
-  /**
-   * Where to go on reading the replication log. If the local journal is behind the saved state, reading starts over.
-   */
+  /** Where to go on reading the replication log: from its start, if the journal is behind the saved state. */
   #syncState(): SyncState {
     const { path, run } = this.#store;
     const cursor = readCursor(path);
@@ -141,15 +134,10 @@ export class RunMirror {
     const store = this.#store;
     const blobs = this.connection.blobStoreOf(page.locator);
     let reached = { chain: page.chain, position: page.chain === cursor.chain ? cursor.position : 0, seq: cursor.seq };
-    for await (const [items, position] of batchesOf(page, blobs, reached.position)) {
-      for (const { files, records } of items)
-        for (const [name, ref] of Object.entries({ ...files, ...records }))
-          await receiveFile(store.path, blobs, name, ref);
-      copyEntries(
-        store,
-        items.flatMap(({ entry }) => entry ?? []),
-      );
-      reached = { chain: page.chain, position, seq: store.run.seq };
+    for await (const { files, entries, end } of batchesOf(page, blobs, reached.position, true)) {
+      for (const [name, ref] of files) await receiveFile(store.path, blobs, name, ref);
+      copyEntries(store, entries);
+      reached = { chain: page.chain, position: end, seq: store.run.seq };
       writeSyncState(store.path, reached);
     }
     return reached;

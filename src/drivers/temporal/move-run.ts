@@ -1,18 +1,89 @@
 // Moves a local run to Temporal. New Temporal runs also start here. A run stores its backend under the key `authority`.
-import { randomBytes } from "node:crypto";
-import { existsSync, realpathSync } from "node:fs";
+import { randomBytes, randomUUID } from "node:crypto";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { runningNodes } from "../../core/resume.ts";
-import type { RunConfig } from "../../core/run.ts";
+import type { Run, RunConfig } from "../../core/run.ts";
+import { toState } from "../../core/state.ts";
+import { withNested } from "../../core/step.ts";
+import type { Step } from "../../core/workflow.ts";
+import { WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { baselineContextOf, cwdOf } from "../../store/context.ts";
+import { ensureRunFolder } from "../../store/folder.ts";
+import { FORMAT } from "../../store/format.ts";
 import type { RunStore } from "../../store/store.ts";
+import { findPersona } from "../../template/persona.ts";
 import { remoteUrl, sendWorkingTree } from "../../workspace/initial-push.ts";
 import { pathBelow } from "../../workspace/repository.ts";
 import { refused, request } from "../common/request.ts";
+import { serverAt, type TemporalConnection, unreachable } from "./connection.ts";
 import { connectionFor, noWorker } from "./mirror.ts";
-import type { RemoteTree, TemporalBackend } from "./protocol.ts";
-import { serverAt } from "./server.ts";
-import { refuseNestedCwd, startWorkflow } from "./start.ts";
+import {
+  backendOf,
+  type RemoteTree,
+  RUN_WORKFLOW,
+  type RunLocator,
+  type TemporalBackend,
+  type WorkflowInput,
+} from "./protocol.ts";
+import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-files.ts";
+import { writeSyncState } from "./sync-state.ts";
+
+export function locatorOf(run: Run): RunLocator {
+  const { workflowId, remote } = backendOf(run);
+  return { workflowId, remote };
+}
+
+/** The personas of these steps as they are on this machine, so that a brief is the same wherever it is written. */
+export function personaFiles(run: Run, steps: Step[]): Map<string, Buffer> {
+  const where = { home: run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language };
+  const files = new Map<string, Buffer>();
+  for (const { agent, type } of withNested(steps).filter((step) => step.kind === "agent")) {
+    const persona = agent ? findPersona({ agent, type }, where) : undefined;
+    const name = [PERSONAS, "agents", type, agent, "WhoAmI.md"].filter(Boolean).join("/");
+    if (persona && "text" in persona) files.set(name, Buffer.from(persona.text));
+  }
+  return files;
+}
+
+/** Workers share only one tree, and the path of a nested `cwd` on one worker would mean nothing on the next. */
+export function refuseNestedCwd(steps: Step[]): void {
+  for (const step of steps) {
+    if (step.kind !== "workflow") continue;
+    refuseNestedCwd(step.workflow.steps);
+    if (!step.workflow.cwd) continue;
+    throw new WfeError(
+      "nested-cwd",
+      words(
+        `The step "${step.id}" nests a template with a cwd of its own, and on Temporal a run works in one folder.`,
+        `步骤「${step.id}」嵌套的模板有自己的 cwd，而 Temporal 上的运行只能在一个目录中工作。`,
+      ),
+      words(
+        "Start that template as a run of its own, or take its cwd out.",
+        "请把该模板作为单独的运行启动，或去掉它的 cwd。",
+      ),
+    );
+  }
+}
+
+export async function startWorkflow(connection: TemporalConnection, path: string, run: Run): Promise<void> {
+  const [locator, chain, state] = [locatorOf(run), randomUUID(), toState(run)];
+  const results = readdirSync(ensureRunFolder(path)).filter((name) => name.startsWith("result-"));
+  const own = [...results, ...namesIn(path, SCRATCH)].map((name) => [name, bytesToSend(path, name)] as const);
+  const files = await connection
+    .blobStoreOf(locator)
+    .putNamed(new Map([...own, ...personaFiles(run, run.workflow.steps)]));
+  const entry = { seq: run.seq, at: run.updatedAt, format: FORMAT, state };
+  const items = [{ entry, files }];
+  const input: WorkflowInput = { locator, chain, state, archives: [], items, flights: [], landings: [] };
+  const { workflowId, taskQueue } = backendOf(run);
+  // A workflow task may have to fetch or push a large state.
+  const options = { workflowId, taskQueue, workflowTaskTimeout: "30s" } as const;
+  await connection.client.workflow.start(RUN_WORKFLOW, { ...options, args: [input] }).catch((error: unknown) => {
+    throw unreachable(connection.server, error);
+  });
+  writeSyncState(path, { chain, position: 1, seq: run.seq });
+}
 
 export interface TemporalOptions {
   address?: string;
@@ -23,9 +94,7 @@ export interface TemporalOptions {
   wait?: boolean;
 }
 
-/**
- * An id that is valid in a git ref. The random suffix tells it from a run that someone else started in the same second.
- */
+/** An id that is valid in a git ref. The suffix tells apart runs that two people started in the same second. */
 const workflowIdOf = (name: string): string =>
   `${[...name.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(-48).join("").replace(/^-/, "")}-${randomBytes(3).toString("hex")}`;
 

@@ -13,9 +13,7 @@ import type { TreeState, TreeStateChange } from "../../workspace/tree-state.ts";
 export const RUN_WORKFLOW = "wfeRun";
 export const BLOB_WORKFLOW = "wfeParcel";
 
-/**
- * Steps may wait long for a free worker, so they have their own task queue, apart from the workflow's short activities.
- */
+/** Steps may wait long for a free worker, so their task queue is apart from that of the short activities. */
 export const stepsQueue = (taskQueue: string): string => `${taskQueue}-steps`;
 
 /** The run's working tree, which every step starts from and is merged into. */
@@ -37,7 +35,6 @@ export type TemporalBackend = {
   namespace: string;
   taskQueue: string;
   workflowId: string;
-  /** A git URL. */
   remote?: string;
   tree?: RemoteTree;
   /** `--wait`: resume the run by itself when an unavailable provider is back. */
@@ -47,7 +44,6 @@ export type TemporalBackend = {
 /** A run stores its backend under the key `authority`. */
 export const backendOf = (run: Pick<Run, "authority">): TemporalBackend => run.authority as TemporalBackend;
 
-/** Identifies a run's workflow and its git remote. */
 export type RunLocator = Pick<TemporalBackend, "workflowId" | "remote">;
 
 /** A payload that may be large names its run, which tells the codec where to put it. */
@@ -178,9 +174,7 @@ export interface WorkflowMessages {
   feed(request: { cursor: LogCursor; withRecords: boolean }): LogPage;
 }
 
-/**
- * An activity's heartbeat: the end of the attempt's log in base64, and the error that the worker is retrying, if any.
- */
+/** An activity's heartbeat: the end of the attempt's log in base64, and any error that is being retried. */
 export interface Heartbeat {
   log?: { serial: number; offset: number; bytes: string };
   trouble?: string;

@@ -1,20 +1,19 @@
 // Reads and writes the files of a run's folder that are copied between the user's machine and the workers.
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { StepResult } from "../../core/attempt-result.ts";
+import { fileEnd } from "../../files/file-end.ts";
 import { makePrivateFolder, writeAtomically } from "../../files/write.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
-import { runFolder } from "../../store/paths.ts";
+import { briefFile, logFile, runFolder } from "../../store/paths.ts";
 import { resultFile } from "../../store/results.ts";
 import type { BlobStore } from "./blob-store.ts";
-import type { LogItem, LogPage } from "./protocol.ts";
+import type { Heartbeat, LogItem, LogPage } from "./protocol.ts";
 
 export const PERSONAS = "personas";
 export const SCRATCH = "scratch";
 
-/**
- * The names that may be received. They come from another machine, and must not reach the journal or leave the folder.
- */
+/** Names come from another machine. Only these are accepted, so none reaches the journal or leaves the folder. */
 const SYNCED_FILE = /^(?:\d+\.(?:log|brief\.md)|result-[\w.-]+|(?:scratch|personas)\/(?!(?:.*\/)?\.\.(?:\/|$)).+)$/s;
 
 /** Writes a received file. A name that ends in a slash is a folder, and a null ref deletes. */
@@ -53,15 +52,32 @@ export function filesOfResult(path: string, { file }: StepResult, name = file): 
   return new Map(suffixes.map((end) => [name + end, readFileSync(resultFile(path, file + end))]));
 }
 
-/** Yields a page's items after `position` in batches, archives first, each with the position that follows the batch. */
-export async function* batchesOf(
-  page: LogPage,
-  blobs: BlobStore,
-  position: number,
-): AsyncGenerator<[LogItem[], number]> {
-  const unseen = (items: LogItem[], end: number): LogItem[] =>
-    items.slice(Math.max(0, items.length - (end - position)));
+/** Yields a page's files and journal entries after `position` in batches, archives first. */
+export async function* batchesOf(page: LogPage, blobs: BlobStore, position: number, withRecords: boolean) {
+  const batch = (all: LogItem[], end: number) => {
+    const items = all.slice(Math.max(0, all.length - (end - position)));
+    const files = items.flatMap((item) => Object.entries({ ...item.files, ...(withRecords && item.records) }));
+    return { files, entries: items.flatMap(({ entry }) => entry ?? []), end };
+  };
   for (const { ref, end } of page.archives)
-    if (end > position) yield [unseen(JSON.parse((await blobs.get(ref)).toString()).items, end), end];
-  if (page.end > position) yield [unseen(page.items, page.end), page.end];
+    if (end > position) yield batch(JSON.parse((await blobs.get(ref)).toString()).items, end);
+  if (page.end > position) yield batch(page.items, page.end);
+}
+
+/** A heartbeat must be small: the server keeps those of all running attempts in one record of limited size. */
+const LIVE_BYTES = 4096;
+/** Git hosts refuse much larger files. */
+const MAX_LOG_BYTES = 64 * 1024 * 1024;
+
+export function liveLog(path: string, serial: number): Heartbeat["log"] {
+  const end = fileEnd(logFile(path, serial), LIVE_BYTES);
+  return end && { serial, offset: end.offset, bytes: end.bytes.toString("base64") };
+}
+
+export function briefAndLogOf(path: string, serial: number): Map<string, Buffer> {
+  const [brief, log] = [briefFile(path, serial), logFile(path, serial)];
+  const records = new Map<string, Buffer>(existsSync(brief) ? [[basename(brief), readFileSync(brief)]] : []);
+  const end = fileEnd(log, MAX_LOG_BYTES);
+  if (end) records.set(basename(log), end.offset > 0 ? Buffer.concat([Buffer.from("[…]\n"), end.bytes]) : end.bytes);
+  return records;
 }

@@ -8,9 +8,7 @@ import type { LogCursor } from "./protocol.ts";
 export interface SyncState extends LogCursor {
   /** The run's `seq` at that position. */
   seq: number;
-  /**
-   * The workflow's run id and history length at the last full sync. If both are unchanged, there is nothing to fetch.
-   */
+  /** The workflow's run id and history length at the last full sync. While they match, nothing is new. */
   seen?: string;
   /** Whether the workflow had ended at the last full sync. */
   isClosed?: boolean;

@@ -1,20 +1,64 @@
 // The provider for any agent that speaks the Agent Client Protocol (ACP) on stdin and stdout.
-
 import { PassThrough } from "node:stream";
+import type { RequestError } from "@agentclientprotocol/sdk";
 import * as acp from "@agentclientprotocol/sdk";
-import type { AttemptResult } from "../../core/attempt-result.ts";
+import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { systemCode, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { AgentProcess, resultOfExit } from "../agent-process.ts";
-import { crashed, excerpt, logLine, TOO_LARGE, withUsage } from "../ends.ts";
-import { eventReader } from "../events.ts";
+import { isBillingError, isOutageStatus } from "../billing.ts";
+import { crashed, excerpt, logExcerpt, TOO_LARGE, unavailable, withUsage } from "../ends.ts";
+import { eventReader, fieldsOf, textOf } from "../events.ts";
 import { howToGet } from "../program.ts";
 import type { AgentCall, AgentProvider } from "../provider.ts";
 import { promptOf } from "../resume.ts";
-import { resultOfAcpError } from "./failure.ts";
 import { type AcpAgentProfile, profileOf } from "./known-agents.ts";
 import { openSession } from "./session.ts";
 import { AcpTurn } from "./turn.ts";
+
+const AUTHENTICATION_REQUIRED = -32000;
+
+/** Claude's adapter gives an `errorKind`. */
+const UNAVAILABLE_KINDS =
+  /^(?:authentication_failed|oauth_org_not_allowed|billing_error|rate_limit|overloaded|server_error)$/;
+
+/** Errors that have no HTTP status, or 400: a failed connection, or a wrong key for Google's API. */
+const UNAVAILABLE_TEXT = /fetch failed|^Connection error|^Request timed out|API key (?:not valid|expired)/i;
+
+/** Gemini gives the HTTP status as the code, but 500 for any error that has none. Qwen starts its details with it. */
+function httpStatus(code: number, text: string): number {
+  if (code > 0 && code !== 500) return code;
+  const [, leading, inBody] = /^(\d{3}) |"code":\s*(\d{3})\b/.exec(text) ?? [];
+  return Number(leading ?? inBody ?? 0);
+}
+
+/** The agent program writes these errors, never the model, so their text can be trusted. */
+function isUnavailable({ code, message, data }: RequestError): boolean {
+  const { errorKind, errorName, details } = fieldsOf(data);
+  const text = textOf(details) || message;
+  const status = httpStatus(code, text);
+  return (
+    code === AUTHENTICATION_REQUIRED ||
+    isOutageStatus(status) ||
+    UNAVAILABLE_KINDS.test(textOf(errorKind)) ||
+    UNAVAILABLE_TEXT.test(text) ||
+    isBillingError(text) ||
+    // opencode drops the HTTP status. If the request was at fault after all, pausing the run still loses nothing.
+    errorName === "APIError"
+  );
+}
+
+function resultOfAcpError(
+  name: string,
+  call: AgentCall,
+  failure: RequestError,
+  resetAt?: number,
+): AttemptResult {
+  const detail = `${failure.message} ${textOf(fieldsOf(failure.data).details)}`.replace(/^Internal error:? (?=\S)/, "");
+  const status = httpStatus(failure.code, "");
+  const error = `${name}: ${excerpt(call, status && !detail.includes(`${status}`) ? `${status} ${detail}` : detail, 600)}`;
+  return isUnavailable(failure) ? unavailable(error, resetAt) : resultOfText("crashed", error);
+}
 
 const { agent: toAgent, client: toClient } = acp.methods;
 
@@ -52,10 +96,9 @@ function openTransport(call: AgentCall, onOversized: () => void): AcpTransport {
       },
     }),
   };
-  const nonJsonLine = (line: string): void => logLine(call, excerpt(call, line));
   const lines = eventReader({
     event: (message) => (message.jsonrpc === "2.0" ? incoming?.enqueue(message as acp.AnyMessage) : undefined),
-    nonJsonLine,
+    nonJsonLine: (line) => logExcerpt(call, line),
     oversizedLine: onOversized,
   });
   const close = (): void => {
@@ -138,8 +181,7 @@ async function converse(
     });
   const result = await sessionResult;
   if (fault !== undefined) throw fault;
-  // The agent reports a total for the conversation. A total below the earlier charges means that it counted from 0
-  // again.
+  // The total covers the whole conversation, unless it is below the earlier charges: then it restarted from 0.
   const costUsd = turn.totalUsd && turn.totalUsd > chargedUsd ? turn.totalUsd - chargedUsd : turn.totalUsd;
   return withUsage(
     result && !call.signal.aborted ? result : resultOfExit(call, exit),

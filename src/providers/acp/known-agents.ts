@@ -4,7 +4,7 @@ import { basename, resolve } from "node:path";
 import { isClaudeModel } from "../../core/model-names.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { permits } from "../access.ts";
-import { fieldsOf } from "../events.ts";
+import { parseObject } from "../events.ts";
 import type { AgentProgram } from "../program.ts";
 import type { AgentCall } from "../provider.ts";
 
@@ -12,9 +12,7 @@ import type { AgentCall } from "../provider.ts";
 export interface AcpAgentProfile {
   program?: AgentProgram;
   isForeignModel?(model: string): boolean;
-  /** Arguments to add to the agent's command line. */
   args?(call: AgentCall): string[];
-  /** Variables to add to the agent's environment. */
   env?(call: AgentCall): Record<string, string>;
   /** A sentence for the user about what the agent does without asking for permission. */
   withoutAsking: Localized;
@@ -27,9 +25,7 @@ const NO_COST = words(
   "不报告费用：它执行的步骤只显示 token 数，也不计入费用上限。",
 );
 
-/**
- * True of `sonnet` and the like, but not of a full id such as `claude-opus-4-1`, which a multi-vendor agent may offer.
- */
+/** True of `sonnet` and the like, but not of a full id (`claude-opus-4-1`), which any agent may offer. */
 const isClaudeAlias = (model: string): boolean => isClaudeModel(model) && !/^claude-/i.test(model);
 
 const GEMINI: AcpAgentProfile = {
@@ -64,21 +60,12 @@ const QWEN: AcpAgentProfile = {
   usage: NO_COST,
 };
 
-/** Ignores invalid JSON, as opencode does. */
-function permissionsIn(json = "{}"): object {
-  try {
-    return fieldsOf(JSON.parse(json));
-  } catch {
-    return {};
-  }
-}
-
 /** By default opencode asks only about paths outside the project. These rules replace the user's of the same names. */
 function opencodePermissions(call: AgentCall): Record<string, string> {
   const askUnlessAllowed = (tool: string) =>
     permits(call, { tool, kind: "other" }) ? {} : { [tool.toLowerCase()]: "ask" };
   const rules = {
-    ...permissionsIn(call.env.OPENCODE_PERMISSION),
+    ...parseObject(call.env.OPENCODE_PERMISSION ?? ""),
     // A subagent's requests for permission never reach the client, so it would wait for ever.
     task: "deny",
     ...(call.access === "read" && { edit: "ask" }),

@@ -1,17 +1,73 @@
-// The client's side of one step's prompts: writes the log, answers requests for permission, and collects the answer.
-
 import type * as acp from "@agentclientprotocol/sdk";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { addTokens, type TokenCounts } from "../../core/usage.ts";
 import { permits, type ToolAction } from "../access.ts";
 import { claudeResetTime } from "../billing.ts";
-import { describeAction, withDenials } from "../denials.ts";
-import { excerpt, logLine, MAX_ANSWER_BYTES, resultOfAnswer } from "../ends.ts";
-import { amountOf, fieldsOf } from "../events.ts";
+import { describeAction, excerpt, logLine, MAX_ANSWER_BYTES, resultOfAnswer, withDenials } from "../ends.ts";
+import { amountOf, fieldsOf, type JsonObject, TextTail, textOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
-import { TextTail } from "../tail.ts";
-import { tokensOf } from "./tokens.ts";
-import { type AcpToolCall, actionOf, mergeToolCall } from "./tool-call.ts";
+
+interface AcpToolCall {
+  kind: acp.ToolKind | undefined;
+  title: string;
+  /** The tool's name. Only Qwen sends it. */
+  name: string;
+  /** Undefined if the agent does not send the tool's input. */
+  input: JsonObject | undefined;
+  paths: string[];
+}
+
+/** An agent describes a tool call in pieces: an announcement, updates, and perhaps a request for permission. */
+function mergeToolCall(earlier: AcpToolCall | undefined, update: acp.ToolCallUpdate): AcpToolCall {
+  const changed = (update.content ?? []).flatMap((item) => (item.type === "diff" ? [item] : []));
+  const paths = [...(update.locations ?? []), ...changed].map(({ path }) => path);
+  return {
+    // opencode asks about any path outside the project with the kind "other", whatever the call does there.
+    kind: update.kind && update.kind !== "other" ? update.kind : earlier?.kind,
+    title: update.title ?? earlier?.title ?? "",
+    name: textOf(update._meta?.toolName) || (earlier?.name ?? ""),
+    input: update.rawInput == null ? earlier?.input : { ...earlier?.input, ...fieldsOf(update.rawInput) },
+    paths: [...new Set([...(earlier?.paths ?? []), ...paths])],
+  };
+}
+
+/** Gemini sends no input, and puts the command in the title. If there is an input, the title may be only prose. */
+const commandOf = ({ input, title }: AcpToolCall): string => (input ? textOf(input.command) : title);
+
+/** ACP has kinds of tools but no names, so each kind gets the name of Claude Code's tool, for `allow` to match. */
+function actionOf(tool: AcpToolCall): ToolAction {
+  const { paths } = tool;
+  switch (tool.kind) {
+    case "execute":
+      return { tool: "Bash", kind: "run", command: commandOf(tool) };
+    case "read":
+    case "search":
+      return { tool: "Read", kind: "read", paths };
+    case "edit":
+    case "delete":
+    case "move":
+      return { tool: "Edit", kind: "edit", paths };
+    case "fetch":
+      return { tool: tool.input?.query ? "WebSearch" : "WebFetch", kind: "other" };
+    default:
+      return { tool: tool.name || tool.title || "?", kind: "other" };
+  }
+}
+
+/**
+ * Converts ACP's `usage` to counts that do not overlap. Agents differ on whether `inputTokens` includes cached tokens
+ * and whether `outputTokens` includes thinking tokens; `totalTokens` shows which they mean.
+ */
+export function tokensOf(usage: unknown): TokenCounts | undefined {
+  const count = (key: string): number => amountOf(fieldsOf(usage)[key]) ?? 0;
+  const [total, given, output] = [count("totalTokens"), count("inputTokens"), count("outputTokens")];
+  if (given + output === 0) return undefined;
+  const [cache_read, cache_write] = [count("cachedReadTokens"), count("cachedWriteTokens")];
+  const cached = cache_read + cache_write;
+  const includesCache = [0, count("thoughtTokens")].includes(total - given - output);
+  const input = includesCache ? Math.max(0, given - cached) : given;
+  return { input, output: Math.max(output, total - input - cached), cache_read, cache_write };
+}
 
 export class AcpTurn {
   /** The cost of the whole conversation so far. */

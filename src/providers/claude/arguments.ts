@@ -9,10 +9,7 @@ import type { AgentCall } from "../provider.ts";
 const READING_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
 
-/**
- * Rewrites a step's `output_schema` to nest it in the report's schema. Claude Code refuses a `$schema` newer than draft
- * 7.
- */
+/** Adapts an `output_schema` for use inside the report's schema. Claude Code refuses a `$schema` after draft 7. */
 function nestedSchema(schema: JsonValue): JsonValue {
   if (schema === null || typeof schema !== "object") return schema;
   if (Array.isArray(schema)) return schema.map(nestedSchema);

@@ -12,8 +12,7 @@ import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentProvider } from "../provider.ts";
 import { promptOf, withoutResume } from "../resume.ts";
 import { claudeArguments } from "./arguments.ts";
-import { claudeEnvironment } from "./environment.ts";
-import { defaultClaudeModel, hasOwnEndpoint, ownModel } from "./own-model.ts";
+import { claudeEnvironment, defaultClaudeModel, hasOwnEndpoint, ownModel } from "./own-model.ts";
 import { ClaudeTurn } from "./turn.ts";
 
 export const CLAUDE_CODE: AgentProgram = { name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.358" };
@@ -54,8 +53,7 @@ async function converse(call: AgentCall): Promise<AttemptResult> {
   });
   events.end();
   if (!turn.hasConversation && exit.status && !call.signal.aborted) {
-    // Claude Code validates the schema as draft 7 before it looks for the conversation, and reports a bad one only on
-    // stderr.
+    // Claude Code checks the schema (as draft 7) before the conversation, and reports a bad one only on stderr.
     if (call.outputSchema !== undefined && exit.stderr.includes("--json-schema")) {
       logLine(call, SCHEMA_REFUSED[call.language]);
       return converse({ ...call, outputSchema: undefined });

@@ -1,4 +1,4 @@
-// Reads which model and endpoint the user has configured in Claude Code. Short commands import this, so keep it light.
+// Claude Code's settings and environment: its model, endpoint and keys. Short commands import this, so keep it light.
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { userHome } from "../../files/places.ts";
@@ -7,7 +7,7 @@ import { fieldsOf, type JsonObject, textOf } from "../events.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-export const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD)$/;
+const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD)$/;
 const ANTHROPIC_API = /^https:\/\/api\.anthropic\.com\/?$/;
 
 /** Ignores a settings file that cannot be read, as Claude Code does. */
@@ -59,4 +59,27 @@ export const ownModel = (env: Environment, cwd: string): string | undefined => m
 export function defaultClaudeModel(env: Environment, cwd: string): string | undefined {
   const configured = readClaudeSettings(env, cwd);
   return modelIn(configured) !== undefined || namesEndpoint(configured.variables) ? undefined : "sonnet";
+}
+
+type EnvVariables = Record<string, string>;
+
+const CREDENTIAL = /^(?:ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN)$/;
+/** Variables that suit one endpoint and would be wrong for another. */
+const FOR_AN_ENDPOINT = /^(?:ANTHROPIC_(?:\w*MODEL|CUSTOM_HEADERS)|CLAUDE_CODE_SUBAGENT_MODEL)$/;
+
+const isEndpoint = (name: string): boolean => name === "ANTHROPIC_BASE_URL" || CLOUD_SWITCH.test(name);
+
+/** Claude Code sends every key that it finds, so a provider's own key or endpoint replaces the inherited ones. */
+export function claudeEnvironment(inherited: EnvVariables, own: EnvVariables, cwd: string): EnvVariables {
+  const hasKey = Object.keys(own).some((name) => CREDENTIAL.test(name));
+  const hasEndpoint = Object.keys(own).some(isEndpoint);
+  const isReplaced = (name: string): boolean =>
+    CREDENTIAL.test(name) ? hasKey : hasEndpoint && (isEndpoint(name) || FOR_AN_ENDPOINT.test(name));
+  const env = { ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !isReplaced(name))), ...own };
+  // The `env` in Claude Code's settings files overrides the process's environment. PROVIDER_MANAGED_BY_HOST makes it
+  // ignore the endpoint and keys in those files, but also the user's login, so it is not set if the login may be
+  // needed.
+  const { HOME, CLAUDE_CONFIG_DIR } = env;
+  const isSelfContained = hasKey || (hasEndpoint && hasOwnEndpoint({ HOME, CLAUDE_CONFIG_DIR }, cwd));
+  return isSelfContained ? { ...env, CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" } : env;
 }

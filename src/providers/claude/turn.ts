@@ -1,17 +1,81 @@
 // Reads Claude Code's event stream, writes the attempt's log, and works out the attempt's result.
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
+import { mentionsClaude } from "../../core/model-names.ts";
+import { addTokens, mergeTokens, type TokenCounts, tokensSince, totalTokens, type Usage } from "../../core/usage.ts";
 import type { Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { ToolAction } from "../access.ts";
 import type { AgentProcessControl } from "../agent-process.ts";
 import { claudeResetTime, isBillingError, isOutageStatus } from "../billing.ts";
-import { describeAction, withDenials } from "../denials.ts";
-import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../ends.ts";
+import {
+  crashed,
+  describeAction,
+  excerpt,
+  logExcerpt,
+  logLine,
+  noReport,
+  reported,
+  TOO_LARGE,
+  unavailable,
+  withDenials,
+} from "../ends.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
 import { hasOwnEndpoint } from "./own-model.ts";
-import { ClaudeUsage } from "./usage.ts";
+
+/** Sums the tokens of all models, which includes subagents. A `result` event's own `usage` leaves them out. */
+function tokensIn(byModel: JsonObject): TokenCounts {
+  const sum = (key: string): number =>
+    Object.values(byModel).reduce<number>((total, usage) => total + (amountOf(fieldsOf(usage)[key]) ?? 0), 0);
+  return {
+    input: sum("inputTokens"),
+    output: sum("outputTokens"),
+    cache_read: sum("cacheReadInputTokens"),
+    cache_write: sum("cacheCreationInputTokens"),
+  };
+}
+
+/**
+ * Claude Code prices an unknown model as one of its own, and then sets `costBasis` to "unknown". That key is missing in
+ * older versions, and for a model that a resumed conversation has not called yet.
+ */
+function isPriceKnown([model, usage]: [string, unknown]): boolean {
+  const { costBasis } = fieldsOf(usage);
+  return costBasis === undefined ? mentionsClaude(model) : costBasis !== "unknown";
+}
+
+class ClaudeUsage {
+  /** The conversation's model, as Claude Code names it at its start. */
+  model = "";
+  private totalUsd: number | undefined;
+  private byModel: JsonObject = {};
+  private newUsd = 0;
+  private newTokens: TokenCounts | undefined;
+
+  add(result: JsonObject): void {
+    this.totalUsd = amountOf(result.total_cost_usd) ?? this.totalUsd;
+    this.byModel = { ...this.byModel, ...fieldsOf(result.modelUsage) };
+    const recent = fieldsOf(result.model_usage_since_last_result);
+    for (const usage of Object.values(recent)) this.newUsd += amountOf(fieldsOf(usage).costUSD) ?? 0;
+    this.newTokens = addTokens(this.newTokens, tokensIn(recent));
+  }
+
+  /**
+   * The usage beyond `counted`, which is already recorded. Claude Code's totals cover the whole conversation but omit
+   * what a killed process used, so the result is never less than the usage that this process reported as new.
+   */
+  since(counted: Usage = {}): Usage {
+    const tokens = mergeTokens(tokensSince(tokensIn(this.byModel), counted.tokens), this.newTokens, Math.max);
+    const models = Object.entries(this.byModel);
+    const isKnown = models.length > 0 ? models.every(isPriceKnown) : !this.model || mentionsClaude(this.model);
+    const totalUsd = isKnown ? this.totalUsd : undefined;
+    return {
+      costUsd: totalUsd === undefined ? undefined : Math.max(totalUsd - (counted.costUsd ?? 0), this.newUsd),
+      tokens: totalTokens(tokens) > 0 ? tokens : undefined,
+    };
+  }
+}
 
 /** API errors that the same request would get again however long we wait, and that are therefore no outage. */
 const PERMANENT_ERRORS = new Set(["invalid_request", "max_output_tokens", "model_not_found"]);
@@ -63,7 +127,7 @@ export class ClaudeTurn implements AgentEventListener {
   }
 
   nonJsonLine(line: string): void {
-    logLine(this.call, excerpt(this.call, line));
+    logExcerpt(this.call, line);
   }
 
   oversizedLine(): void {
@@ -145,9 +209,7 @@ export class ClaudeTurn implements AgentEventListener {
     this.denied = [...this.denied.slice(-20), action];
   }
 
-  /**
-   * The text is searched for billing errors only if there is an HTTP status. Otherwise the model may have written it.
-   */
+  /** Without an HTTP status the model may have written the text, so it is not searched for billing errors. */
   private failure(result: JsonObject): AttemptResult {
     const errors = listOf(result.errors).map(textOf).join("; ");
     const detail = excerpt(this.call, textOf(result.result) || errors || textOf(result.subtype), 600);

@@ -1,19 +1,42 @@
 // Reads the events of `codex exec --json`, writes the attempt's log, and works out the attempt's result.
-import type { AttemptResult } from "../../core/attempt-result.ts";
+import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { type TokenCounts, tokensSince } from "../../core/usage.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { AgentProcessControl } from "../agent-process.ts";
-import { crashed, excerpt, logLine, noReport, reported, TOO_LARGE } from "../ends.ts";
+import { isBillingError } from "../billing.ts";
+import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../ends.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
 import type { AgentCall } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
-import { resultOfCodexError } from "./failure.ts";
 
-/**
- * OpenAI accepts only schemas that require every key and allow no others. A step's `output_schema` may not be that
- * strict, so `data` is requested as JSON text.
- */
+const UNAVAILABLE_ERRORS = [
+  /^(?:unexpected status|exceeded retry limit, last status:) (?:40[1238]|429|5\d\d)\b/,
+  /^(?:You.ve hit your usage limit|Quota exceeded|rate limit|Your workspace is out of credits)/i,
+  /^(?:We.re currently experiencing high demand|Selected model is at capacity|Policy-restricted capacity)/,
+  /^(?:To use Codex with your ChatGPT plan|Not logged in)|not supported when using Codex with a ChatGPT account/,
+  /^(?:stream disconnected|Connection failed|Reconnecting|request timed out|Error while reading the server response)/i,
+  /^(?:Missing environment variable|Your access token could not be refreshed)/,
+];
+
+/** Parses "try again at 5:46 PM" or "try again at Mar 17th, 2030 5:46 PM", in local time. */
+function resetTime(message: string): number | undefined {
+  const [, day, time] = /try again at (?:(\w{3} \d\d?\w\w, \d{4}) )?(\d\d?:\d\d [AP]M)/i.exec(message) ?? [];
+  const minute = Date.parse(`${day?.replace(/\w\w,/, ",") ?? new Date().toDateString()} ${time}`);
+  // The seconds are cut off, so the limit may hold until that minute ends.
+  return time && Number.isFinite(minute) ? minute + 60_000 : undefined;
+}
+
+/** A failed turn has only a message to go by. Codex or its API writes that message, never the model. */
+export function resultOfCodexError(call: AgentCall, message: string): AttemptResult {
+  const error = `codex: ${excerpt(call, message, 600)}`;
+  const isUnavailable = UNAVAILABLE_ERRORS.some((pattern) => pattern.test(message)) || isBillingError(message);
+  if (!isUnavailable) return resultOfText("crashed", error);
+  const resetAt = resetTime(message);
+  return unavailable(error, resetAt);
+}
+
+/** OpenAI accepts only strict schemas, which a step's `output_schema` may not be, so `data` is JSON text here. */
 export const REPORT_SCHEMA: JsonValue = {
   type: "object",
   properties: {
@@ -81,7 +104,7 @@ export class CodexTurn implements AgentEventListener {
   }
 
   nonJsonLine(line: string): void {
-    this.logExcerpt(line);
+    logExcerpt(this.call, line);
   }
 
   oversizedLine(): void {
@@ -105,14 +128,10 @@ export class CodexTurn implements AgentEventListener {
     return reported(call, withParsedData({ ...report, summary: `${report.summary}\n${hint[call.language]}` }));
   }
 
-  private logExcerpt(text: string): void {
-    logLine(this.call, excerpt(this.call, text));
-  }
-
   private onStarted(item: JsonObject): void {
     if (item.type === "command_execution")
-      this.logExcerpt(`$ ${textOf(item.command).replace(/^\S*sh -l?c '(.*)'$/s, "$1")}`);
-    else if (item.type === "mcp_tool_call") this.logExcerpt(`${textOf(item.server)} ${textOf(item.tool)}`);
+      logExcerpt(this.call, `$ ${textOf(item.command).replace(/^\S*sh -l?c '(.*)'$/s, "$1")}`);
+    else if (item.type === "mcp_tool_call") logExcerpt(this.call, `${textOf(item.server)} ${textOf(item.tool)}`);
   }
 
   private onCompleted(item: JsonObject): void {
@@ -122,15 +141,15 @@ export class CodexTurn implements AgentEventListener {
       const report = this.answer.startsWith("{") ? findReport(this.answer) : undefined;
       logLine(this.call, report ? `${report.outcome}: ${report.summary}` : this.answer);
     } else if (item.type === "file_change")
-      for (const change of listOf(item.changes)) this.logExcerpt(`Edit ${textOf(fieldsOf(change).path)}`);
-    else if (item.type === "web_search") this.logExcerpt(`WebSearch ${textOf(item.query)}`);
+      for (const change of listOf(item.changes)) logExcerpt(this.call, `Edit ${textOf(fieldsOf(change).path)}`);
+    else if (item.type === "web_search") logExcerpt(this.call, `WebSearch ${textOf(item.query)}`);
     else if (item.type === "error" || item.status === "failed")
       logLine(this.call, `  ! ${excerpt(this.call, textOf(item.message ?? item.aggregated_output) || "failed")}`);
   }
 
   /** An `error` event does not end the turn: Codex reconnects and goes on. */
   private onError(message: string): void {
-    this.logExcerpt(message);
+    logExcerpt(this.call, message);
     if (!message.startsWith("Reconnecting... waiting for network") || ++this.networkWaits < MAX_NETWORK_WAITS) return;
     this.turnEnd = { failure: message };
     this.control.terminate();

@@ -1,6 +1,8 @@
 // Runs one attempt on this worker, from the offer to the delivery. The attempt can outlive its activity, which ends if
 // the server restarts or the workflow continues as new.
 
+import { setTimeout as sleep } from "node:timers/promises";
+import { WorkflowNotFoundError } from "@temporalio/client";
 import { mayWrite } from "../../../core/access.ts";
 import type { AttemptResult } from "../../../core/attempt-result.ts";
 import type { AttemptFacts } from "../../../core/events.ts";
@@ -19,12 +21,29 @@ import { processTagOf } from "../../../steps/process-tag.ts";
 import type { RunContext } from "../../../store/context.ts";
 import type { TemporalConnection } from "../connection.ts";
 import { type AgentFacts, type AttemptDelivery, backendOf, type Heartbeat } from "../protocol.ts";
-import { filesOfResult } from "../run-files.ts";
+import { briefAndLogOf, filesOfResult, liveLog } from "../run-files.ts";
 import { type Checkout, withCheckout } from "./checkout.ts";
-import { briefAndLogOf, liveLog } from "./logs.ts";
 import type { RunReplica } from "./replica.ts";
-import { retryUntilDone } from "./retry.ts";
 import type { WorkerDir } from "./worker-dir.ts";
+
+const MAX_PAUSE_MS = 5000;
+
+/** Repeats work that needs the server or the remote until it succeeds, the run's workflow is gone, or `signal` fires. */
+async function retryUntilDone<T>(
+  work: () => Promise<T>,
+  signal: AbortSignal,
+  onError?: (error: unknown) => void,
+): Promise<T> {
+  for (let pause = 100; ; pause = Math.min(pause * 2, MAX_PAUSE_MS)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (signal.aborted || error instanceof WorkflowNotFoundError) throw error;
+      onError?.(error);
+    }
+    await sleep(pause, undefined, { signal }).catch(() => {});
+  }
+}
 
 /** How long to retry the git remote. Giving up before a step loses little, but giving up after it loses paid work. */
 const FETCH_MS = 15_000;
@@ -119,8 +138,7 @@ export class WorkerAttempt {
     if (!node) return null;
     this.#worker.tell(words(`${run.id}: ${node.id} started`, `${run.id}：${node.id} 已开始`));
     const { last } = node.progress;
-    // The interrupted attempt's processes must be gone before this one starts. Those on other machines cannot touch its
-    // files.
+    // End the interrupted attempt's processes on this machine. Those elsewhere cannot touch this one's files.
     if (last?.end === "interrupted") await reap({ mark: processTagOf(run, last.serial) });
     const [{ tree }, remote] = [backendOf(run), connection.remoteOf(replica.locator)];
     if (tree && remote) await this.#retry(() => remote.fetchTips([tree.tip]), FETCH_MS);
@@ -131,10 +149,7 @@ export class WorkerAttempt {
     );
   }
 
-  /**
-   * A `completed` report is sent to the workflow before it is checked, so that losing the worker then does not lose the
-   * agent's work.
-   */
+  /** A `completed` report goes to the workflow before its checks, so it survives the loss of this worker. */
   async #performAndCheck(
     offer: string,
     node: StepNode,
@@ -157,11 +172,8 @@ export class WorkerAttempt {
     // Whatever a `read` step's agent changed stays in this clone, until the next checkout resets it.
     const agentsTree = mayWrite(context.run, localNode) ? checkout : undefined;
     if (result.end === "completed" && !result.checked && needsCheck(localNode)) {
-      const claim = {
-        ...(await this.#upload(`${serial}-claim`, result, agentsTree)),
-        fingerprint: attempt.tree,
-        offer,
-      };
+      const uploaded = await this.#upload(`${serial}-claim`, result, agentsTree);
+      const claim = { ...uploaded, fingerprint: attempt.tree, offer };
       await this.#retry(() => connection.signal(this.replica.locator.workflowId, "claim", claim));
       this.#usage = {};
       localNode.progress.claim = result.result;
@@ -203,10 +215,7 @@ export class WorkerAttempt {
     return delivery;
   }
 
-  /**
-   * An error here comes from the worker's disk or its connection to the remote, so it does not count as a try of the
-   * step.
-   */
+  /** An error here comes from the worker's disk or network, so it does not count as a try of the step. */
   #deliveryOfError(error: unknown): AttemptDelivery | null {
     if (this.#serial === undefined) return null;
     const [{ locator }, usage] = [this.replica, this.#usage];

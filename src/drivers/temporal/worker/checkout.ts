@@ -21,10 +21,7 @@ export interface Checkout {
   tip: TreeState;
 }
 
-/**
- * The run with its folders inside the clone at `root`. Without a clone, steps work in the run's `cwd` if this machine
- * has that folder, and otherwise in an empty one.
- */
+/** The run with its folders in the clone at `root`; else in its `cwd` if that exists here, or in an empty folder. */
 export function runContextOf({ store, folder }: RunReplica, root?: string): RunContext {
   const { path, run, warn } = store;
   const { cwd, startedIn, home } = backendOf(run).tree?.folders ?? {};

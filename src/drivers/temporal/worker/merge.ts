@@ -26,12 +26,8 @@ async function keepOnConflictBranch(
   { serial, to }: MergeRequest["changes"][number],
   paths: string[],
 ): Promise<string> {
-  const branch = await pushBranch(
-    remote,
-    `${request.tree.branch}-conflict-${serial}`,
-    "",
-    await commitOf(remote, to, request),
-  );
+  const commit = await commitOf(remote, to, request);
+  const branch = await pushBranch(remote, `${request.tree.branch}-conflict-${serial}`, "", commit);
   const files =
     paths.slice(0, MAX_NAMED).join(", ") + (paths.length > MAX_NAMED ? `, … (+${paths.length - MAX_NAMED})` : "");
   return words(

@@ -1,17 +1,77 @@
 // A worker's copy of a run: all that the step code reads, in the same files as for a local run.
-import { rmSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fromState } from "../../../core/state.ts";
+import { systemCode } from "../../../messages/error.ts";
 import type { Localized } from "../../../messages/words.ts";
 import { refuseNewerFormat } from "../../../store/format.ts";
+import type { JournalEntry } from "../../../store/journal.ts";
 import { copyEntries } from "../../../store/mirror.ts";
+import { runFolder } from "../../../store/paths.ts";
 import { RunStore } from "../../../store/store.ts";
 import { Mutex } from "../../../workspace/mutex.ts";
 import type { BlobStore } from "../blob-store.ts";
 import type { TemporalConnection } from "../connection.ts";
-import type { BlobRefs, LogCursor, LogItem, LogPage, RunLocator } from "../protocol.ts";
-import { batchesOf, receiveFile, SCRATCH } from "../run-files.ts";
-import { RunDirSync } from "./scratch.ts";
+import type { BlobRefs, LogCursor, LogPage, RunLocator } from "../protocol.ts";
+import { batchesOf, bytesToSend, namesIn, receiveFile, SCRATCH } from "../run-files.ts";
+
+/** Syncs `run.dir` between workers. If two steps write the same file, the step that ends later wins. */
+class RunDirSync {
+  readonly #path: string;
+  readonly #blobs: BlobStore;
+  /** Each file's ref in the replication log. */
+  readonly #replicated = new Map<string, string | null>();
+  /** Each file's ref and version (size and modification time) when this worker last sent or received it. */
+  readonly #local = new Map<string, { ref: string | null; version: string | undefined }>();
+
+  constructor(path: string, blobs: BlobStore) {
+    this.#path = path;
+    this.#blobs = blobs;
+  }
+
+  /** Does not overwrite a file that a step on this worker has changed. That file is sent when the step ends. */
+  async receive(name: string, ref: string | null): Promise<void> {
+    this.#replicated.set(name, ref);
+    const known = this.#local.get(name);
+    if (known?.ref === ref || known?.version !== this.#versionOf(name)) return;
+    await receiveFile(this.#path, this.#blobs, name, ref);
+    this.#local.set(name, { ref, version: this.#versionOf(name) });
+  }
+
+  /** Uploads changed files. Returns all refs that the replication log lacks, including other steps' uploads. */
+  async send(): Promise<BlobRefs> {
+    const names = new Set([...namesIn(this.#path, SCRATCH), ...this.#local.keys()]);
+    const changed = [...names]
+      .map((name) => ({ name, version: this.#versionOf(name) }))
+      .filter(({ name, version }) => version !== this.#local.get(name)?.version);
+    const refs = await this.#blobs.putNamed(
+      new Map(changed.flatMap(({ name, version }) => (version ? this.#read(name) : []))),
+    );
+    for (const { name, version } of changed) this.#local.set(name, { ref: refs?.[name] ?? null, version });
+    const unshared = [...this.#local].filter(([name, { ref }]) => ref !== (this.#replicated.get(name) ?? null));
+    return Object.fromEntries(unshared.map(([name, { ref }]) => [name, ref]));
+  }
+
+  /** Returns no entry if a running step has just deleted the file. */
+  #read(name: string): [string, Buffer][] {
+    try {
+      return [[name, bytesToSend(this.#path, name)]];
+    } catch (error) {
+      if (systemCode(error) !== "ENOENT") throw error;
+      return [];
+    }
+  }
+
+  #versionOf(name: string): string | undefined {
+    try {
+      const stats = statSync(join(runFolder(this.#path), name));
+      if (stats.isDirectory()) return name.endsWith("/") ? "folder" : undefined;
+      return `${stats.size} ${stats.mtimeMs}`;
+    } catch {
+      return undefined;
+    }
+  }
+}
 
 export class RunReplica {
   readonly locator: RunLocator;
@@ -45,9 +105,7 @@ export class RunReplica {
     return this.#opened.store;
   }
 
-  /**
-   * Applies `first` and fetches the pages after it. Returns false if the run has since been resumed in a new workflow.
-   */
+  /** Applies `first` and the pages after it. False if the run has since been resumed in a new workflow. */
   async catchUp(first?: LogPage): Promise<boolean> {
     for (let page = first; ; page = undefined) {
       page ??= await this.#connection.readLog(this.locator.workflowId, { cursor: this.cursor, withRecords: false });
@@ -68,24 +126,20 @@ export class RunReplica {
 
   #applyPage(page: LogPage): Promise<void> {
     return this.#mutex.take(async () => {
-      for await (const [items, position] of batchesOf(page, this.blobs, this.cursor.position)) {
-        this.#opened ??= this.#open(items);
+      for await (const { files, entries, end } of batchesOf(page, this.blobs, this.cursor.position, false)) {
+        this.#opened ??= this.#createStore(entries[0]);
         const { store, scratch } = this.#opened;
-        for (const [name, ref] of items.flatMap(({ files }) => Object.entries(files ?? {})))
-          await (name.startsWith(SCRATCH)
-            ? scratch.receive(name, ref)
-            : receiveFile(store.path, this.blobs, name, ref));
-        copyEntries(
-          store,
-          items.flatMap(({ entry }) => entry ?? []),
-        );
-        this.cursor.position = position;
+        for (const [name, ref] of files) {
+          if (name.startsWith(SCRATCH)) await scratch.receive(name, ref);
+          else await receiveFile(store.path, this.blobs, name, ref);
+        }
+        copyEntries(store, entries);
+        this.cursor.position = end;
       }
     });
   }
 
-  #open([first]: LogItem[]): { store: RunStore; scratch: RunDirSync } {
-    const base = first?.entry;
+  #createStore(base: JournalEntry | undefined): { store: RunStore; scratch: RunDirSync } {
     if (!base || !("state" in base)) throw new Error("the replication log does not start with the run's state");
     refuseNewerFormat(base.format, base.state.id);
     const path = join(this.folder, `${basename(base.state.id)}.json`);

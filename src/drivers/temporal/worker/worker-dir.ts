@@ -45,10 +45,7 @@ export class WorkerDir {
     return join(this.#folder, "runs", hashOf(chain));
   }
 
-  /**
-   * Keeps an attempt's process tag in `marks/` during `work`, so that after a crash the next worker can end its
-   * processes.
-   */
+  /** Keeps a process tag in `marks/` during `work`, so that the next worker can end leftovers of a crash. */
   async withProcessTag<T>(tag: string, work: () => Promise<T>): Promise<T> {
     const file = join(this.#folder, "marks", tag);
     writeFileSync(file, "");

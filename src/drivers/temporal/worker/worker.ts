@@ -9,19 +9,17 @@ import { oneLine } from "../../../messages/text.ts";
 import { type Localized, words } from "../../../messages/words.ts";
 import type { Settings } from "../../../settings/settings.ts";
 import { engineOwner } from "../../common/owner.ts";
-import { TemporalConnection } from "../connection.ts";
+import { connectionOptions, rootCause, serverAt, TemporalConnection, unreachable } from "../connection.ts";
 import { stepsQueue } from "../protocol.ts";
-import { connectionOptions, rootCause, serverAt, unreachable } from "../server.ts";
-import { activitiesOf, HEARTBEAT_MS } from "./activities.ts";
+import { activitiesOf, HEARTBEAT_MS, WorkerRegistry } from "./activities.ts";
 import { WorkerDir } from "./worker-dir.ts";
-import { WorkerRegistry } from "./workload.ts";
 
 const CLEANUP_MS = 60_000;
 const QUIET_MS = 30_000;
 /** After a continue-as-new, all of a run's active attempts must be rejoined at once. */
 const MAX_REJOINED = 1000;
 
-export interface WorkerOptions {
+interface WorkerOptions {
   address: string | undefined;
   settings: Settings;
   jobs: number;
@@ -69,6 +67,8 @@ export async function work({ address, settings, jobs, signal, tell }: WorkerOpti
     dataConverter: client.dataConverter,
     maxHeartbeatThrottleInterval: HEARTBEAT_MS,
   };
+  const activityWorker = (name: string, activities: object, slots: number): Promise<Worker> =>
+    Worker.create({ ...shared, taskQueue: name, activities, maxConcurrentActivityTaskExecutions: slots });
   const workers = [
     await Worker.create({
       ...shared,
@@ -79,23 +79,11 @@ export async function work({ address, settings, jobs, signal, tell }: WorkerOpti
       // This option is not public. With its default of 5 s, a machine that stalls during a workflow task aborts Node.
       ...{ isolateExecutionTimeout: "10m" },
     }),
-    await Worker.create({
-      ...shared,
-      taskQueue: stepsQueue(taskQueue),
-      activities: { attempt },
-      maxConcurrentActivityTaskExecutions: jobs,
-    }),
-    await Worker.create({
-      ...shared,
-      taskQueue: queue,
-      activities: { rejoin },
-      maxConcurrentActivityTaskExecutions: MAX_REJOINED,
-    }),
+    await activityWorker(stepsQueue(taskQueue), { attempt }, jobs),
+    await activityWorker(queue, { rejoin }, MAX_REJOINED),
   ];
-  const timer = setInterval(
-    () => registry.dropFinished().catch((error: unknown) => tell(asWfeError(error).what)),
-    CLEANUP_MS,
-  );
+  const cleanUp = () => registry.dropFinished().catch((error: unknown) => tell(asWfeError(error).what));
+  const timer = setInterval(cleanUp, CLEANUP_MS);
   const shutDown = (): void => {
     stop.abort();
     for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();

@@ -54,8 +54,7 @@ export class ActiveAttempts {
     this.#state = state;
     this.completions = completions;
     this.#byOffer = new Map(attempts.map((attempt) => [attempt.offer, attempt]));
-    // A continue-as-new ends the activities but not the workers' attempts, so those that are still running are
-    // rejoined.
+    // A continue-as-new ends the activities but not the workers' attempts, which are rejoined here.
     const delivered = new Set(completions.filter(({ isClaim }) => !isClaim).map(({ flight }) => flight.offer));
     for (const attempt of attempts)
       if (!delivered.has(attempt.offer)) void this.#awaitDelivery(attempt.offer, () => this.#rejoin(attempt));
@@ -88,9 +87,7 @@ export class ActiveAttempts {
     }
   }
 
-  /**
-   * Starts a step for the worker that took an offer. Returns the attempt's serial, or undefined if no step is ready.
-   */
+  /** Starts a ready step, if there is one, for the worker that took an offer. Returns the attempt's serial. */
   begin(attempt: Omit<ActiveAttempt, "serial">): number | undefined {
     const state = this.#state;
     if (!this.#offers.delete(attempt.offer)) return this.#byOffer.get(attempt.offer)?.serial;
@@ -119,11 +116,8 @@ export class ActiveAttempts {
   }
 
   #rejoin({ offer, queue }: ActiveAttempt): Promise<AttemptDelivery | null> {
-    return proxyActivities<Activities>({
-      ...NO_RETRY,
-      taskQueue: queue,
-      scheduleToStartTimeout: REJOIN_TIMEOUT,
-    }).rejoin(offer);
+    const options = { ...NO_RETRY, taskQueue: queue, scheduleToStartTimeout: REJOIN_TIMEOUT } as const;
+    return proxyActivities<Activities>(options).rejoin(offer);
   }
 
   /** Missed heartbeats may be the server's fault, so the worker is asked before its attempt is given up. */

@@ -29,10 +29,7 @@ export class TemporalDriver {
     this.#firstPosition = this.state.log.cursor.position;
   }
 
-  /**
-   * Runs until the run has completed or failed, waiting through pauses. Returns the whole replication log, so that
-   * clients can read a finished run without a worker.
-   */
+  /** Waits through pauses until the run ends. Returns the whole log, which clients can then read with no worker. */
   async drive(): Promise<LogPage> {
     const { state, attempts } = this;
     for (;;) {
@@ -73,10 +70,7 @@ export class TemporalDriver {
     return this.#nextActions();
   }
 
-  /**
-   * Starts a task unless one of its kind is running. A task whose activity fails is started again on a later turn, if
-   * still needed.
-   */
+  /** Starts a task unless one of its kind is running. If its activity fails, a later turn starts it again. */
   #startTask(task: BackgroundTask, work: () => Promise<unknown> | undefined): void {
     const working = this.#runningTasks.has(task) ? undefined : work();
     if (!working) return;

@@ -3,8 +3,64 @@ import type { Now, Refusal, RunRequest } from "../../../core/requests.ts";
 import type { Run } from "../../../core/run.ts";
 import { fromState } from "../../../core/state.ts";
 import type { NotifyEvent } from "../../../core/status.ts";
-import type { LogOffset, RunLocator, WorkflowInput } from "../protocol.ts";
-import { ReplicationLog } from "./replication-log.ts";
+import type { LogArchive, LogCursor, LogItem, LogOffset, LogPage, RunLocator, WorkflowInput } from "../protocol.ts";
+
+/** A page ends once it has this many characters, so that most pages need not go through the blob store. */
+const PAGE_LENGTH = 100_000;
+
+/** The run's journal and files in order: the recent items in memory, and refs to the archives of the older ones. */
+class ReplicationLog {
+  readonly #locator: RunLocator;
+  readonly #chain: string;
+  readonly #archives: LogArchive[];
+  /** Kept as JSON, because events share objects with the run, which later changes them. */
+  #items: string[];
+
+  constructor({ locator, chain, archives, items }: WorkflowInput) {
+    this.#locator = locator;
+    this.#chain = chain;
+    this.#archives = archives;
+    this.#items = items.map((item) => JSON.stringify(item));
+  }
+
+  get #start(): number {
+    return this.#archives.at(-1)?.end ?? 0;
+  }
+
+  get cursor(): LogCursor {
+    return { chain: this.#chain, position: this.#start + this.#items.length };
+  }
+
+  add(item: LogItem): void {
+    this.#items.push(JSON.stringify(item));
+  }
+
+  /** The items after a reader's cursor. */
+  page(cursor: LogCursor, withRecords: boolean, maxLength = PAGE_LENGTH): LogPage {
+    const position = cursor.chain === this.#chain ? cursor.position : 0;
+    const items: LogItem[] = [];
+    let [at, left] = [Math.max(0, position - this.#start), maxLength];
+    for (; at < this.#items.length && left > 0; at++) {
+      const item: LogItem = JSON.parse(this.#items[at] as string);
+      if (!withRecords) item.records = undefined;
+      left -= JSON.stringify(item).length;
+      items.push(item);
+    }
+    const archives = this.#archives.filter(({ end }) => end > position);
+    const [locator, chain] = [this.#locator, this.#chain];
+    return { locator, chain, archives, end: this.#start + at, items, more: at < this.#items.length };
+  }
+
+  whole(): LogPage {
+    return this.page({ chain: this.#chain, position: 0 }, true, Number.POSITIVE_INFINITY);
+  }
+
+  /** Drops the items that `archive` now holds. */
+  archived(archive: LogArchive): void {
+    this.#items = this.#items.slice(archive.end - this.#start);
+    this.#archives.push(archive);
+  }
+}
 
 // Every open attempt counts as alive: the workflow records an attempt's end as soon as it finds the worker lost.
 export const liveness: Now["liveness"] = () => "alive";

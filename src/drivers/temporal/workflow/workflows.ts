@@ -13,9 +13,7 @@ const update = <Name extends keyof WorkflowMessages>(name: Name) =>
 
 const USER_REQUESTS = ["answer", "resume", "cancel", "configure"];
 
-/**
- * Rejects other requests before they enter the history, where one that the core cannot read would halt the workflow.
- */
+/** Rejects other requests before they enter the history, where an unreadable one would halt the workflow. */
 function validator({ requests }: HandlerArguments<"request">[0]): void {
   if (!requests.every(({ type }) => USER_REQUESTS.includes(type)))
     throw new Error(`Only ${USER_REQUESTS} can be requested.`);
