@@ -1,8 +1,8 @@
 // Adapts a function that a program passes to the library, so that it can serve as a provider.
 import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
 import { words } from "../messages/words.ts";
-import { crashed, reported, STOPPED, unavailable, withUsage } from "../providers/ends.ts";
-import { amountOf, tokensOf } from "../providers/events.ts";
+import { amountOf, tokensOf } from "../providers/agent-output.ts";
+import { crashed, reported, STOPPED, unavailable, withUsage } from "../providers/call-result.ts";
 import type { AgentCall, AgentProvider } from "../providers/provider.ts";
 import { asReport } from "../providers/report.ts";
 import type * as Api from "./api.d.ts";

@@ -1,11 +1,12 @@
+// Runs the process of an agent program, for a new conversation or to resume that of an interrupted attempt.
 import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
 import type { ProcessId } from "../core/machine.ts";
 import { words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { type ProcessOptions, runProcess } from "../process/launch.ts";
 import type { Exit } from "../process/start.ts";
-import { crashed, excerptOfEnd, STOPPED } from "./ends.ts";
-import { TextTail } from "./events.ts";
+import { TextTail } from "./agent-output.ts";
+import { crashed, excerptOfEnd, logLine, STOPPED } from "./call-result.ts";
 import type { AgentCall } from "./provider.ts";
 
 /** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
@@ -115,4 +116,25 @@ export function resultOfExit(call: AgentCall, { program, status, signal, failure
     : words(`exited with status ${status}`, `以状态码 ${status} 退出`);
   const rest = detail ? words(`: ${detail}`, `：${detail}`) : words(".", "。");
   return crashed(call, words(`${program} ${how.en}${rest.en}`, `${program} ${how.zh}${rest.zh}`));
+}
+
+/** Agents record an interrupted tool call as refused by the user, and would not try it again without this prompt. */
+const RESUME_PROMPT = words(
+  "This conversation was interrupted; nobody refused anything. Your last tool call may have run in part. Check what is already done, then finish the task, which follows once more.",
+  "这段对话曾被中断，并没有人拒绝任何操作。你的最后一次工具调用可能只执行了一部分。请先确认哪些已经完成，再把任务做完。任务重述如下。",
+);
+
+const NEW_CONVERSATION = words(
+  "The earlier conversation cannot be continued; starting a new one.",
+  "无法继续先前的对话，改为重新开始。",
+);
+
+/** A resume sends the whole brief again, because the agent may have been interrupted before it stored the brief. */
+export const promptOf = (call: AgentCall): string =>
+  call.resume ? `${RESUME_PROMPT[call.language]}\n\n${call.brief}` : call.brief;
+
+/** Returns the call without its earlier conversation, and logs that a new one starts. */
+export function withoutResume(call: AgentCall): AgentCall {
+  logLine(call, NEW_CONVERSATION[call.language]);
+  return { ...call, resume: undefined };
 }

@@ -1,9 +1,9 @@
 // The `command` provider: runs any program with the brief on stdin, and expects a report at the end of its stdout.
 import type { AttemptResult } from "../core/attempt-result.ts";
 import { words } from "../messages/words.ts";
+import { TextTail } from "./agent-output.ts";
 import { AgentProcess, resultOfExit } from "./agent-process.ts";
-import { excerptOfEnd, MAX_ANSWER_BYTES, resultOfAnswer, unavailable, withUsage } from "./ends.ts";
-import { TextTail } from "./events.ts";
+import { excerptOfEnd, MAX_ANSWER_BYTES, resultOfAnswer, unavailable, withUsage } from "./call-result.ts";
 import type { AgentCall, AgentProvider } from "./provider.ts";
 import { findReport } from "./report.ts";
 

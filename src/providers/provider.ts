@@ -5,9 +5,8 @@ import type { AccessLevel, JsonValue, Language } from "../core/workflow.ts";
 import type { Localized } from "../messages/words.ts";
 import type { AgentProgram } from "./program.ts";
 
-/** What a provider needs for one attempt of an agent step. Every template expression is already rendered. */
+/** What a provider needs for one attempt of an agent step, with every template expression rendered. */
 export interface AgentCall {
-  /** The agent's whole prompt. */
   brief: string;
   cwd: string;
   /** The whole environment for the agent's process, with `WFE_RUN`, `WFE_STEP` and the rest. */

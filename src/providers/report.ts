@@ -1,7 +1,7 @@
 // Finds and validates the report, `{outcome, summary, data}`, with which an agent ends its answer.
 import type { Usage } from "../core/usage.ts";
 import type { JsonValue, Report } from "../core/workflow.ts";
-import { amountOf, parseObject, tokensOf } from "./events.ts";
+import { amountOf, parseObject, tokensOf } from "./agent-output.ts";
 
 /** Data that is nested deeper would overflow the stack when it is stored. */
 const MAX_DEPTH = 200;

@@ -66,11 +66,7 @@ const tooManySteps = (): WfeError =>
     ),
   );
 
-async function evaluationOf(
-  context: RunContext,
-  node: StepNode,
-  simulatedScope: Scope | undefined,
-): Promise<Evaluation> {
+async function evaluationOf(context: RunContext, node: StepNode, simulatedScope?: Scope): Promise<Evaluation> {
   const { step } = node;
   const scope = simulatedScope ?? scopeOf(context, node);
   if (step.when && awaitsWhen(node)) return { when: await holds(step.when.condition, scope) };

@@ -56,14 +56,12 @@ function setAwakeTimeout(ms: number, expire: () => void): () => void {
   let timer: NodeJS.Timeout;
   const countDown = (left: number): void => {
     const since = performance.now();
-    timer = setTimeout(
-      () => {
-        const rest = left - Math.min(performance.now() - since, 2 * TICK_MS);
-        if (rest > 0) countDown(rest);
-        else expire();
-      },
-      Math.min(left, TICK_MS),
-    );
+    const tick = (): void => {
+      const rest = left - Math.min(performance.now() - since, 2 * TICK_MS);
+      if (rest > 0) countDown(rest);
+      else expire();
+    };
+    timer = setTimeout(tick, Math.min(left, TICK_MS));
   };
   countDown(ms);
   return () => clearTimeout(timer);

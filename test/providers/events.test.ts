@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { eventReader, TextTail } from "../../src/providers/agent-output.ts";
 import { ClaudeTurn } from "../../src/providers/claude/turn.ts";
 import { CodexTurn } from "../../src/providers/codex/turn.ts";
-import { eventReader, TextTail } from "../../src/providers/events.ts";
 
 function read(chunks, maxLength) {
   const heard = [];

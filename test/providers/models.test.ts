@@ -2,9 +2,9 @@
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { isBillingError } from "../../src/providers/billing.ts";
 import { defaultClaudeModel } from "../../src/providers/claude/own-model.ts";
 import { resultOfCodexError } from "../../src/providers/codex/turn.ts";
+import { isBillingError } from "../../src/providers/outages.ts";
 import { outcomeOf } from "../support/agent.ts";
 import { claudeTurn, codexTurn, withClaude, withCodex } from "../support/agent-clis.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";

@@ -1,16 +1,16 @@
 // A process's connection to a Temporal server, and to the git remotes and blob stores of the runs on that server.
 
 import { readFileSync } from "node:fs";
-import { Client, Connection } from "@temporalio/client";
+import { Client, Connection, type TLSConfig } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
 import { WfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { type Cache, openCache, Remote } from "../../workspace/remote.ts";
 import { BlobStore, blobCodec, serverBlobs } from "./blob-store.ts";
-import type { RunLocator, TemporalBackend, WorkflowMessages } from "./protocol.ts";
+import type { MessageArgument, MessageReply, RunLocator, TemporalBackend } from "./protocol.ts";
 
-/** A run stores these. Credentials are read from the environment each time, and never stored. */
+/** A run stores these. Credentials come each time from the variables that Temporal's own tools read. */
 export type TemporalServer = Pick<TemporalBackend, "address" | "namespace" | "taskQueue">;
 
 export const serverAt = (address: string | undefined): TemporalServer => ({
@@ -25,18 +25,8 @@ function pem(name: string): Buffer | undefined {
   return path ? readFileSync(path) : undefined;
 }
 
-interface TlsOptions {
-  serverRootCACertificate?: Buffer;
-  serverNameOverride?: string;
-  clientCertPair?: { crt: Buffer; key: Buffer };
-}
-
 /** TLS is on with an API key or any TLS setting, unless `TEMPORAL_TLS` is false. */
-export function connectionOptions({ address }: TemporalServer): {
-  address: string;
-  apiKey?: string;
-  tls: TlsOptions | false;
-} {
+export function connectionOptions({ address }: TemporalServer) {
   const apiKey = process.env.TEMPORAL_API_KEY || undefined;
   const [crt, key] = [pem("CLIENT_CERT"), pem("CLIENT_KEY")];
   if (Boolean(crt) !== Boolean(key)) {
@@ -52,7 +42,7 @@ export function connectionOptions({ address }: TemporalServer): {
       ),
     );
   }
-  const tls: TlsOptions = {
+  const tls: TLSConfig = {
     serverRootCACertificate: pem("SERVER_CA_CERT"),
     serverNameOverride: process.env.TEMPORAL_TLS_SERVER_NAME || undefined,
     clientCertPair: crt && key && { crt, key },
@@ -83,9 +73,6 @@ export function unreachable({ address, namespace }: TemporalServer, error: unkno
     ),
   );
 }
-
-type MessageArgument<Name extends keyof WorkflowMessages> = Parameters<WorkflowMessages[Name]>[0];
-type MessageReply<Name extends keyof WorkflowMessages> = Promise<ReturnType<WorkflowMessages[Name]>>;
 
 const CHECK_MS = 10_000;
 
@@ -152,7 +139,7 @@ export class TemporalConnection {
     name: Name,
     request: MessageArgument<Name>,
     updateId?: string,
-  ): MessageReply<Name> {
+  ): Promise<MessageReply<Name>> {
     return this.client.workflow.getHandle(workflowId).executeUpdate(name as string, { args: [request], updateId });
   }
 
@@ -160,7 +147,7 @@ export class TemporalConnection {
     return this.client.workflow.getHandle(workflowId).signal(name as string, request);
   }
 
-  readLog(workflowId: string, request: MessageArgument<"feed">): MessageReply<"feed"> {
+  readLog(workflowId: string, request: MessageArgument<"feed">): Promise<MessageReply<"feed">> {
     return this.client.workflow.getHandle(workflowId).query("feed", request);
   }
 }

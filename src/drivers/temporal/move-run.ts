@@ -147,17 +147,10 @@ export async function moveToTemporal(
     const { what, remedy } = noWorker(server);
     store.warn(words(`${what.en} The run waits for one.\n${remedy?.en}`, `${what.zh}运行会一直等待。\n${remedy?.zh}`));
   }
-  const backend: TemporalBackend = {
-    kind: "temporal",
-    ...server,
-    workflowId: workflowIdOf(store.run.id),
-    remote: url,
-    wait,
-  };
+  const workflowId = workflowIdOf(store.run.id);
+  const backend: TemporalBackend = { kind: "temporal", ...server, workflowId, remote: url, wait };
+  const setting = { ...(await sendTree(store, backend, committedOnly)), driver: null };
   // The move is recorded before the workflow starts. Otherwise a crash could leave the run both local and on Temporal.
-  request(store, {
-    type: "configure",
-    setting: { ...(await sendTree(store, backend, committedOnly)), driver: null },
-  });
+  request(store, { type: "configure", setting });
   await startWorkflow(connection, store.path, store.run);
 }

@@ -174,6 +174,9 @@ export interface WorkflowMessages {
   feed(request: { cursor: LogCursor; withRecords: boolean }): LogPage;
 }
 
+export type MessageArgument<Name extends keyof WorkflowMessages> = Parameters<WorkflowMessages[Name]>[0];
+export type MessageReply<Name extends keyof WorkflowMessages> = ReturnType<WorkflowMessages[Name]>;
+
 /** An activity's heartbeat: the end of the attempt's log in base64, and any error that is being retried. */
 export interface Heartbeat {
   log?: { serial: number; offset: number; bytes: string };

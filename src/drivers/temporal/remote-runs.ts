@@ -23,11 +23,8 @@ export async function reach(store: RunStore): Promise<RemoteControl> {
 export async function refreshMirror(store: RunStore): Promise<void> {
   store.refresh();
   // Inside a step, the run's files are the worker's copy, which the worker keeps up to date.
-  if (
-    process.env.WFE_RUN === store.path ||
-    performance.now() < (askedAt.get(store) ?? -MIN_REFRESH_MS) + MIN_REFRESH_MS
-  )
-    return;
+  if (process.env.WFE_RUN === store.path) return;
+  if (performance.now() - (askedAt.get(store) ?? -Infinity) < MIN_REFRESH_MS) return;
   if (isFinished(statusOf(store.run)) && readCursor(store.path)?.isClosed) return;
   try {
     await (await reach(store)).refresh();

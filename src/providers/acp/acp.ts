@@ -5,13 +5,12 @@ import * as acp from "@agentclientprotocol/sdk";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { systemCode, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { AgentProcess, resultOfExit } from "../agent-process.ts";
-import { isBillingError, isOutageStatus } from "../billing.ts";
-import { crashed, excerpt, logExcerpt, TOO_LARGE, unavailable, withUsage } from "../ends.ts";
-import { eventReader, fieldsOf, textOf } from "../events.ts";
+import { eventReader, fieldsOf, textOf } from "../agent-output.ts";
+import { AgentProcess, promptOf, resultOfExit } from "../agent-process.ts";
+import { crashed, excerpt, logExcerpt, TOO_LARGE, unavailable, withUsage } from "../call-result.ts";
+import { isBillingError, isOutageStatus } from "../outages.ts";
 import { howToGet } from "../program.ts";
 import type { AgentCall, AgentProvider } from "../provider.ts";
-import { promptOf } from "../resume.ts";
 import { type AcpAgentProfile, profileOf } from "./known-agents.ts";
 import { openSession } from "./session.ts";
 import { AcpTurn } from "./turn.ts";
@@ -48,12 +47,7 @@ function isUnavailable({ code, message, data }: RequestError): boolean {
   );
 }
 
-function resultOfAcpError(
-  name: string,
-  call: AgentCall,
-  failure: RequestError,
-  resetAt?: number,
-): AttemptResult {
+function resultOfAcpError(name: string, call: AgentCall, failure: RequestError, resetAt?: number): AttemptResult {
   const detail = `${failure.message} ${textOf(fieldsOf(failure.data).details)}`.replace(/^Internal error:? (?=\S)/, "");
   const status = httpStatus(failure.code, "");
   const error = `${name}: ${excerpt(call, status && !detail.includes(`${status}`) ? `${status} ${detail}` : detail, 600)}`;

@@ -4,7 +4,7 @@ import { basename, resolve } from "node:path";
 import { isClaudeModel } from "../../core/model-names.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { permits } from "../access.ts";
-import { parseObject } from "../events.ts";
+import { parseObject } from "../agent-output.ts";
 import type { AgentProgram } from "../program.ts";
 import type { AgentCall } from "../provider.ts";
 

@@ -3,10 +3,10 @@ import { resolve } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
 import { isClaudeModel, mentionsClaude } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
-import { logLine } from "../ends.ts";
-import { fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
+import { fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
+import { withoutResume } from "../agent-process.ts";
+import { logLine } from "../call-result.ts";
 import type { AgentCall } from "../provider.ts";
-import { withoutResume } from "../resume.ts";
 
 interface SelectorOption {
   id: string;

@@ -2,9 +2,9 @@ import type * as acp from "@agentclientprotocol/sdk";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { addTokens, type TokenCounts } from "../../core/usage.ts";
 import { permits, type ToolAction } from "../access.ts";
-import { claudeResetTime } from "../billing.ts";
-import { describeAction, excerpt, logLine, MAX_ANSWER_BYTES, resultOfAnswer, withDenials } from "../ends.ts";
-import { amountOf, fieldsOf, type JsonObject, TextTail, textOf } from "../events.ts";
+import { amountOf, fieldsOf, type JsonObject, TextTail, textOf } from "../agent-output.ts";
+import { describeAction, excerpt, logLine, MAX_ANSWER_BYTES, resultOfAnswer, withDenials } from "../call-result.ts";
+import { claudeResetTime } from "../outages.ts";
 import type { AgentCall } from "../provider.ts";
 
 interface AcpToolCall {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { userHome } from "../../files/places.ts";
 import { repositoryRoot } from "../../files/repository-root.ts";
-import { fieldsOf, type JsonObject, textOf } from "../events.ts";
+import { fieldsOf, type JsonObject, textOf } from "../agent-output.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -2,7 +2,7 @@
 // is the step's permissions as JSON. If it fails or is not run, Claude Code refuses the command.
 import { readUpTo, writeStream } from "../../files/streams.ts";
 import { type Grant, permits } from "../access.ts";
-import { fieldsOf, textOf } from "../events.ts";
+import { fieldsOf, textOf } from "../agent-output.ts";
 
 const grant: Grant = JSON.parse(process.argv[2] ?? "");
 const request = fieldsOf(JSON.parse(readUpTo(0, 2 ** 24).toString()));

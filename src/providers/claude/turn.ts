@@ -5,8 +5,8 @@ import { addTokens, mergeTokens, type TokenCounts, tokensSince, totalTokens, typ
 import type { Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { ToolAction } from "../access.ts";
+import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
 import type { AgentProcessControl } from "../agent-process.ts";
-import { claudeResetTime, isBillingError, isOutageStatus } from "../billing.ts";
 import {
   crashed,
   describeAction,
@@ -18,8 +18,8 @@ import {
   TOO_LARGE,
   unavailable,
   withDenials,
-} from "../ends.ts";
-import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
+} from "../call-result.ts";
+import { claudeResetTime, isBillingError, isOutageStatus } from "../outages.ts";
 import type { AgentCall } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
 import { hasOwnEndpoint } from "./own-model.ts";

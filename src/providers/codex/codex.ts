@@ -7,12 +7,11 @@ import type { AttemptResult } from "../../core/attempt-result.ts";
 import { isClaudeModel } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
 import { runProcess } from "../../process/launch.ts";
-import { AgentProcess, resultOfExit } from "../agent-process.ts";
-import { withUsage } from "../ends.ts";
-import { eventReader } from "../events.ts";
+import { eventReader } from "../agent-output.ts";
+import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
+import { withUsage } from "../call-result.ts";
 import { type AgentProgram, howToGet } from "../program.ts";
 import type { AgentCall, AgentProvider } from "../provider.ts";
-import { promptOf, withoutResume } from "../resume.ts";
 import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
 
 const CODEX: AgentProgram = { name: "codex", npmPackage: "@openai/codex", oldest: "0.177.3" };

@@ -3,10 +3,10 @@ import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { type TokenCounts, tokensSince } from "../../core/usage.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
+import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
 import type { AgentProcessControl } from "../agent-process.ts";
-import { isBillingError } from "../billing.ts";
-import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../ends.ts";
-import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../events.ts";
+import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../call-result.ts";
+import { isBillingError } from "../outages.ts";
 import type { AgentCall } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
 

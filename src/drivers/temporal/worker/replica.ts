@@ -143,9 +143,7 @@ export class RunReplica {
     if (!base || !("state" in base)) throw new Error("the replication log does not start with the run's state");
     refuseNewerFormat(base.format, base.state.id);
     const path = join(this.folder, `${basename(base.state.id)}.json`);
-    return {
-      store: RunStore.create(path, fromState(base.state), this.#warn),
-      scratch: new RunDirSync(path, this.blobs),
-    };
+    const store = RunStore.create(path, fromState(base.state), this.#warn);
+    return { store, scratch: new RunDirSync(path, this.blobs) };
   }
 }

@@ -2,19 +2,16 @@
 // commands needs `patched()`; test/temporal/offline.test.ts notices one that lacks it.
 import { CancellationScope, defineQuery, defineSignal, defineUpdate, setHandler } from "@temporalio/workflow";
 import { nodeOfAttempt } from "../../../core/nodes.ts";
-import type { LogPage, WorkflowInput, WorkflowMessages } from "../protocol.ts";
+import type { LogPage, MessageArgument, MessageReply, WorkflowInput, WorkflowMessages } from "../protocol.ts";
 import { TemporalDriver } from "./driver.ts";
 
-type HandlerArguments<Name extends keyof WorkflowMessages> = Parameters<WorkflowMessages[Name]>;
-type HandlerResult<Name extends keyof WorkflowMessages> = ReturnType<WorkflowMessages[Name]>;
-
 const update = <Name extends keyof WorkflowMessages>(name: Name) =>
-  defineUpdate<HandlerResult<Name>, HandlerArguments<Name>, string>(name);
+  defineUpdate<MessageReply<Name>, [MessageArgument<Name>], string>(name);
 
 const USER_REQUESTS = ["answer", "resume", "cancel", "configure"];
 
 /** Rejects other requests before they enter the history, where an unreadable one would halt the workflow. */
-function validator({ requests }: HandlerArguments<"request">[0]): void {
+function validator({ requests }: MessageArgument<"request">): void {
   if (!requests.every(({ type }) => USER_REQUESTS.includes(type)))
     throw new Error(`Only ${USER_REQUESTS} can be requested.`);
 }
@@ -35,14 +32,14 @@ function setHandlers({ state, attempts }: TemporalDriver): void {
     const serial = attempts.begin(attempt);
     return serial === undefined ? null : { ...log.page(cursor, false), serial };
   });
-  setHandler(defineSignal<HandlerArguments<"note">>("note"), ({ serial, provider, model }) => {
+  setHandler(defineSignal<[MessageArgument<"note">]>("note"), ({ serial, provider, model }) => {
     const step = nodeOfAttempt(run, serial)?.id;
     if (step !== undefined) state.submit({ type: "note", step, serial, provider, model });
   });
-  setHandler(defineSignal<HandlerArguments<"claim">>("claim"), ({ offer, ...delivery }) =>
+  setHandler(defineSignal<[MessageArgument<"claim">]>("claim"), ({ offer, ...delivery }) =>
     attempts.claim(offer, delivery),
   );
-  setHandler(defineQuery<LogPage, HandlerArguments<"feed">>("feed"), ({ cursor, withRecords }) =>
+  setHandler(defineQuery<LogPage, [MessageArgument<"feed">]>("feed"), ({ cursor, withRecords }) =>
     log.page(cursor, withRecords),
   );
 }

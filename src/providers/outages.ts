@@ -1,6 +1,6 @@
 // Recognises API errors for which the account, a rate limit or the server is at fault, and not the task.
 
-import { amountOf, fieldsOf } from "./events.ts";
+import { amountOf, fieldsOf } from "./agent-output.ts";
 
 export const isOutageStatus = (status: number): boolean =>
   [401, 402, 403, 408, 429].includes(status) || (status >= 500 && status < 600);
