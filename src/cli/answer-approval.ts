@@ -11,8 +11,8 @@ import { answerApproval } from "../runs/control.ts";
 import { isUnattended } from "../runs/follow.ts";
 import { runReference } from "../store/paths.ts";
 import { runView } from "../views/status.ts";
-import { textOrStdin } from "./choice.ts";
 import type { Call } from "./command.ts";
+import { textOrStdin } from "./stdin.ts";
 import { withRunAsLastSeen } from "./with-run.ts";
 
 export function answer(

@@ -1,10 +1,7 @@
 // Reading single arguments of a command.
-import { LIMITS } from "../core/limits.ts";
-import { readUpTo } from "../files/streams.ts";
 import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
-import { reportTooLarge } from "../store/results.ts";
 
 /** Returns `typed` if it is allowed, and else throws a usage error that names the argument or flag `name`. */
 export function oneOf<T extends string>(allowed: readonly T[], typed: string | undefined, name: string): T {
@@ -16,14 +13,6 @@ export function oneOf<T extends string>(allowed: readonly T[], typed: string | u
     words(`${name} cannot be "${shown}".`, `${name} 不能是「${shown}」。`),
     words(`Use one of: ${allowed.join(", ")}`, `可用的值：${allowed.join("、")}`),
   );
-}
-
-/** Returns the argument itself, or all of stdin if the argument is `-`. */
-export function textOrStdin(word: string | undefined): string | undefined {
-  if (word !== "-") return word;
-  const bytes = readUpTo(0, LIMITS.textBytes);
-  if (bytes.length > LIMITS.textBytes) throw reportTooLarge();
-  return bytes.toString();
 }
 
 /** Splits `name=value` at its first `=`. */

@@ -14,9 +14,10 @@ import {
 } from "../../runs/session.ts";
 import { parseJson } from "../../steps/data.ts";
 import type { RunStore } from "../../store/store.ts";
-import { oneOf, textOrStdin } from "../choice.ts";
+import { oneOf } from "../choice.ts";
 import type { Command } from "../command.ts";
 import type { Output } from "../output.ts";
+import { textOrStdin } from "../stdin.ts";
 import { withRun } from "../with-run.ts";
 
 const EXAMPLE = `wfe session start fix-chain task="the login test fails"

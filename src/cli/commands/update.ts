@@ -5,8 +5,9 @@ import { words } from "../../messages/words.ts";
 import { setStepStatus } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
 import { actionView } from "../../views/status.ts";
-import { oneOf, textOrStdin } from "../choice.ts";
+import { oneOf } from "../choice.ts";
 import type { Command } from "../command.ts";
+import { textOrStdin } from "../stdin.ts";
 import { withRun } from "../with-run.ts";
 
 const STATUSES: UpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
