@@ -38,7 +38,7 @@ const SHARED_CHUNKS = {
     "files/write.ts",
     "store/paths.ts",
   ],
-  runs: ["core/", "cli/with-run.ts", "cli/choice.ts", "cli/stdin.ts", "runs/manual-steps.ts", "views/status.ts"],
+  runs: ["core/", "cli/with-run.ts", "cli/choice.ts", "runs/manual-steps.ts", "views/status.ts"],
 };
 
 const groups = Object.entries(SHARED_CHUNKS).map(([name, paths], index, all) => {
