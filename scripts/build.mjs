@@ -23,6 +23,27 @@ const commandList = {
 };
 
 /**
+ * Makes Liquid quicker to load, which `next` needs. Liquid would build two Unicode patterns for `slugify` at once, and
+ * start Node's `performance` module for a time limit that we do not set.
+ */
+const lighterLiquid = {
+  name: "lighter-liquid",
+  transform(code, id) {
+    if (!id.includes("/node_modules/liquidjs/")) return null;
+    const edits = [
+      [/const rSlugifyDefault = (.*);/, "const rSlugifyDefault = () => $1;"],
+      [/'(default|latin)': rSlugifyDefault,/g, "get $1() { return rSlugifyDefault(); },"],
+      [/'pretty': (.*),/, "get pretty() { return $1; },"],
+      [/global\.performance/, "undefined"],
+    ];
+    return edits.reduce((text, [pattern, replacement]) => {
+      if (text.search(pattern) < 0) throw new Error(`Liquid no longer has ${pattern}: update scripts/build.mjs.`);
+      return text.replace(pattern, replacement);
+    }, code);
+  },
+};
+
+/**
  * Paths in src/ that share a chunk: what every command needs, and what every command on a run needs. As some forty chunks,
  * they would take a millisecond longer to load. A group also takes what its modules import. A module that two groups want goes to the first.
  */
@@ -38,7 +59,7 @@ const SHARED_CHUNKS = {
     "files/write.ts",
     "store/paths.ts",
   ],
-  runs: ["core/", "cli/with-run.ts", "cli/choice.ts", "runs/manual-steps.ts", "views/status.ts"],
+  runs: ["core/", "cli/with-run.ts", "cli/choice.ts", "cli/stdin.ts", "runs/manual-steps.ts", "views/status.ts"],
 };
 
 const groups = Object.entries(SHARED_CHUNKS).map(([name, paths], index, all) => {
@@ -89,7 +110,7 @@ const { output } = await build({
       liquidjs: `${process.cwd()}/node_modules/liquidjs/dist/liquid.browser.mjs`,
     },
   },
-  plugins: [commandList, onDemandLibraries],
+  plugins: [commandList, lighterLiquid, onDemandLibraries],
   output: { ...outputOptions, dynamicImportInCjs: false, codeSplitting: { groups } },
 });
 const main = output.find((chunk) => chunk.isEntry && chunk.name === "main").fileName;
