@@ -17,10 +17,7 @@ import { findRepository, type Repository } from "../workspace/repository.ts";
 /** Only a day's latest runs and commits are listed, which keeps a brief readable. */
 const MAX_RUNS = 50;
 const MAX_COMMITS = 100;
-/**
- * How many commits before the day's end are searched. Git's `--since` is no use: it stops at the first commit whose
- * date is out of order.
- */
+/** How many commits are searched. Git's `--since` is no use: it stops at the first commit dated out of order. */
 const MAX_SEARCHED = 5000;
 
 const shown = (text: string): string => oneLine(mask(text, secretsIn(process.env)), 200);
@@ -89,9 +86,7 @@ async function gather({ path, run, warn }: RunContext, day: string): Promise<Jso
   return { runs: runs.slice(-MAX_RUNS).map(runEntry), ...omitted(runs, MAX_RUNS), repositories };
 }
 
-/**
- * The day's runs and commits. The first result is saved in `run.dir`, so that every step sees the same, on any machine.
- */
+/** The first result for a day is saved in `run.dir`, so that every step sees the same, on any machine. */
 export async function activityOn(date: string, context: RunContext, scratch: string): Promise<JsonValue> {
   const day = dayOf(date);
   if (!day) {

@@ -1,19 +1,176 @@
 // Builds the brief: all the text that an agent is given for a step. It is the same under every driver.
+
+import { accessOf } from "../core/access.ts";
+import type { StepResult } from "../core/attempt-result.ts";
 import { declared, isInstance, lastChildren, lineage } from "../core/nodes.ts";
-import type { StepNode } from "../core/run.ts";
-import type { AgentStep } from "../core/workflow.ts";
+import { predictAction } from "../core/policy.ts";
+import type { BriefNote, FailureDecision, Run, StepNode } from "../core/run.ts";
+import type { AccessLevel, AgentStep } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
-import { oneLine } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
+import { shortHash } from "../files/hash.ts";
+import { writeAtomically } from "../files/write.ts";
+import { idList } from "../messages/reasons.ts";
+import { oneLine, shellWord } from "../messages/text.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
 import { cwdOf, type RunContext } from "../store/context.ts";
-import { wholeResult } from "../store/results.ts";
+import { ensureRunFolder } from "../store/folder.ts";
+import { resultFile, wholeResult } from "../store/results.ts";
 import { findPersona } from "../template/persona.ts";
-import { excerpt } from "./excerpt.ts";
-import { noteSections, previousSection } from "./repeat.ts";
-import { reportingSection } from "./reporting.ts";
+import { needsOwnEnvironment, variablesForAgent } from "./environment.ts";
 import { scopeOf } from "./values.ts";
-import { workingDirectorySection } from "./working-directory.ts";
+
+const MAX_RESULT_CHARACTERS = 16_384;
+
+/** A long result is cut to its start and end, with the path of a file that holds all of it. */
+function excerpt({ path, run, isSimulated }: RunContext, result: StepResult): string {
+  const { text } = wholeResult(path, result);
+  if (text.length <= MAX_RESULT_CHARACTERS) return text;
+  const file = resultFile(path, result.file ?? `whole-${shortHash(text)}.txt`);
+  if (!result.file && !isSimulated) {
+    ensureRunFolder(path);
+    writeAtomically(file, text);
+  }
+  const gap = words(`[… shortened. The whole text is in ${file}]`, `[……已节略，全文见 ${file}]`)[run.language];
+  const start = text.slice(0, MAX_RESULT_CHARACTERS / 2).replace(/\p{Cs}$/u, "");
+  return `${start}\n${gap}\n${text.slice(-MAX_RESULT_CHARACTERS / 4).replace(/^\p{Cs}/u, "")}`;
+}
+
+function heading({ kind, from, addressed }: BriefNote): Localized {
+  if (kind === "error") return words("An earlier try failed with this error", "此前一次尝试失败，错误如下");
+  if (addressed) {
+    return words(
+      `Findings of ${from} from an earlier round (they must stay fixed)`,
+      `${from} 在更早一轮提出的问题（不得复发）`,
+    );
+  }
+  return words(`${from} sent this work back. Deal with every finding`, `${from} 退回了这项工作，请逐条处理`);
+}
+
+const INTERRUPTED = words(
+  "### An earlier attempt was interrupted\n\nIt may have done part of the work. Look at the present state first, and do not repeat what is done.",
+  "### 此前一次尝试被中断\n\n它可能已完成一部分工作。请先检查现状，不要重复已完成的部分。",
+);
+
+/** A section for each finding or error that sent the step or its parent back, the latest last. */
+function noteSections(context: RunContext, node: StepNode): string[] {
+  const { language } = context.run;
+  const notes = lineage(node)
+    .reverse()
+    .flatMap((each) => each.progress.notes ?? []);
+  return notes.map((note) =>
+    note.kind === "interrupted"
+      ? INTERRUPTED[language]
+      : `### ${heading(note)[language]}\n\n${excerpt(context, note.result)}`,
+  );
+}
+
+function previousSection(context: RunContext, { progress }: StepNode): string[] {
+  if (!progress.previous?.text) return [];
+  const title = words("Your own result last time", "你上一轮的结果")[context.run.language];
+  return [`### ${title}\n\n${excerpt(context, progress.previous)}`];
+}
+
+const ACCESS: Record<AccessLevel, Localized> = {
+  read: words(" Read only: change no file.", "本步骤只读：不得改动任何文件。"),
+  edit: words(" You may edit files.", "你可以编辑文件。"),
+  full: words("", ""),
+};
+
+function leadsTo(action: FailureDecision): Localized {
+  switch (action.action) {
+    case "retry":
+      return words(
+        "The step is tried again, with your summary as the error.",
+        "本步骤会重试，你的 summary 将作为错误说明。",
+      );
+    case "goto":
+      return words(
+        `The work goes back to "${action.target}", with your summary as the findings.`,
+        `工作会退回「${action.target}」，你的 summary 就是对方收到的问题清单。`,
+      );
+    case "skip":
+      return words(
+        "This step is skipped, and the run goes on without its result.",
+        "本步骤会被跳过，工作流在没有其结果的情况下继续。",
+      );
+    default:
+      return words("This stops the run.", "这会使整个工作流停止。");
+  }
+}
+
+/** A reviewer without a `goto` is told to report findings as `completed`, since a rejection sends no work back. */
+function reviewHint(node: StepNode, onRejection: FailureDecision): Localized {
+  if (onRejection.action === "goto" || typeof node.step.onFailure !== "string") return words("", "");
+  const next = idList(lineage(node).find(({ dependents }) => dependents.length > 0)?.dependents ?? []);
+  const readers = next ? words(`the next steps (${next})`, `后续步骤（${next}）`) : words("the user", "用户");
+  return words(
+    ` A review whose findings are meant for ${readers.en} is \`completed\`, with the findings in the summary.`,
+    `如果审查发现的问题是交给${readers.zh}处理的，请报告 \`completed\`，并把问题写在 summary 里。`,
+  );
+}
+
+/** The last part of a brief: how the agent reports, and what each outcome leads to. */
+function reportingSection(run: Run, node: StepNode, step: AgentStep): string {
+  const onRejection = predictAction(run, node, "rejected");
+  const [rejected, failed] = [leadsTo(onRejection), leadsTo(predictAction(run, node, "failed"))];
+  const [access, hint] = [ACCESS[accessOf(run, step)], reviewHint(node, onRejection)];
+  const checked = step.verify ? words(" The engine then checks that claim.", "引擎随后会核验。") : words("", "");
+  const schema = step.outputSchema === undefined ? "" : JSON.stringify(step.outputSchema);
+  const shape = `{"outcome": "completed" | "rejected" | "failed", "summary": "…"${schema && ', "data": …'}}`;
+  const text = words(
+    `## How to report
+
+You are step "${node.id}" of the workflow ${run.template}, and you work in ${cwdOf(run, node)}.${access.en} Nobody can answer questions.
+Finish with this report: as structured output if you have a tool for that, else as the last thing in your answer or in the message that you hand back.
+
+${shape}
+
+- \`completed\`: you did the task.${checked.en} The summary is all that later steps learn from you, so put the substance in it.
+- \`rejected\`: you were asked to judge work, and it does not pass. ${rejected.en}${hint.en}
+- \`failed\`: you could not do it; say why. ${failed.en}${schema && `\n\nWith \`completed\`, \`data\` must match this JSON Schema:\n\n${schema}`}`,
+    `## 如何汇报
+
+你是工作流 ${run.template} 的步骤「${node.id}」，工作目录是 ${cwdOf(run, node)}。${access.zh}过程中无人能回答你的提问。
+最后给出如下报告：有结构化输出工具就用它提交，否则把它放在回答（或交回的消息）的最末尾。
+
+${shape}
+
+- \`completed\`：任务已完成。${checked.zh}后续步骤只能从 summary 了解你的工作，请把实质内容写进去。
+- \`rejected\`：你受命评判某项工作，而它未通过。${rejected.zh}${hint.zh}
+- \`failed\`：你无法完成，请说明原因。${failed.zh}${schema && `\n\n报告 \`completed\` 时，\`data\` 必须符合以下 JSON Schema：\n\n${schema}`}`,
+  );
+  return text[run.language];
+}
+
+async function variablesLine(context: RunContext, node: StepNode, step: AgentStep): Promise<string> {
+  const values: Record<string, string> = {};
+  for (const name of needsOwnEnvironment(step) ? [] : variablesForAgent(step))
+    values[name] = await render(step.env?.[name] ?? [], scopeOf(context, node));
+  const settings = Object.entries(values).map(([name, value]) => `${name}=${shellWord(value)}`);
+  if (settings.length === 0) return "";
+  const list = mask(settings.join(" "), secretsIn(values));
+  return words(
+    `\nThis step's commands run with these variables. If your shell lacks them, set them in each command: ${list}`,
+    `\n本步骤的命令使用以下环境变量。若你的 shell 中没有，请在每条命令里设置：${list}`,
+  )[context.run.language];
+}
+
+/** A brief starts with the step's folder, because a subagent's shell starts in the conversation's folder instead. */
+async function workingDirectorySection(context: RunContext, node: StepNode, step: AgentStep): Promise<string> {
+  const { run } = context;
+  const folder = cwdOf(run, node);
+  const here = words(
+    `Your working folder is ${folder}\nRelative paths in this brief start there.`,
+    `你的工作目录：${folder}\n本任务书中的相对路径均以它为起点。`,
+  );
+  const elsewhere = words(
+    ` Your tools may start in another folder, so give them absolute paths, and begin each shell command with: cd ${shellWord(folder)} &&`,
+    `你的工具可能从别的目录启动，因此请使用绝对路径，且每条 shell 命令都这样开头：cd ${shellWord(folder)} &&`,
+  );
+  const isAway = folder !== (run.startedIn ?? folder);
+  return here[run.language] + (isAway ? elsewhere[run.language] : "") + (await variablesLine(context, node, step));
+}
 
 export interface Brief {
   text: string;
@@ -60,10 +217,7 @@ function resultSection(context: RunContext, node: StepNode): string {
   return `${title}\n\n${excerpt(context, result)}${shownData}`;
 }
 
-/**
- * The results of the step's dependencies. The first steps of a nested workflow get those of their parent's
- * dependencies.
- */
+/** The first steps of a nested workflow are shown the results of their parent's dependencies. */
 function dependencySections(context: RunContext, node: StepNode): string[] {
   const dependencies = lineage(node).find((each) => each.dependencies.length > 0)?.dependencies ?? [];
   return dependencies.flatMap((dependency) => {

@@ -15,9 +15,7 @@ export function variablesForAgent({ env = {}, verify }: AgentStep): string[] {
   return Object.keys(env).filter((name) => !namesIn(check).includes(name));
 }
 
-/**
- * Whether the step's `env` must be set in the agent's own process, because listing it in the brief would not be enough.
- */
+/** Whether the agent's own process needs the step's `env`, so that listing it in the brief is not enough. */
 export function needsOwnEnvironment(step: AgentStep): boolean {
   const names = Object.keys(step.env ?? {});
   if (names.length === 0) return false;

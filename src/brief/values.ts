@@ -22,10 +22,7 @@ import { ensureRunFolder } from "../store/folder.ts";
 import { scratchFolder } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
 
-/**
- * What `steps.<id>` holds for a node. A parent's result joins its children's. A skipped step's result is empty, even if
- * the step failed first.
- */
+/** What `steps.<id>` holds. A parent joins its children's results. A skipped step has none, even if it failed first. */
 export function valuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepValues {
   const status = stepStatusOf(context.run, node);
   const isEach = kindOf(node) === "each";
@@ -49,13 +46,10 @@ export function ensureScratchFolder(path: string): string {
   return scratchFolder(path);
 }
 
-/**
- * The saved Claude Code conversation. It is in `run.dir`, which agents may read and which is copied to Temporal's
- * workers.
- */
+/** The conversation is saved in `run.dir`, which agents may read and which is copied to Temporal's workers. */
 export const conversationFile = (path: string): string => join(scratchFolder(path), "claude-code-conversation.md");
 
-export async function activityOf(context: RunContext, date: string): Promise<JsonValue> {
+async function activityOf(context: RunContext, date: string): Promise<JsonValue> {
   if (context.isSimulated) return { runs: [], repositories: [] };
   return (await import("./activity.ts")).activityOn(date, context, ensureScratchFolder(context.path));
 }
@@ -72,7 +66,7 @@ async function gitField(
   return field === "changed" ? changedFiles(gitContext) : diffSince(gitContext);
 }
 
-export function runField(context: RunContext, field: RunField, node?: StepNode): JsonValue | Promise<JsonValue> {
+function runField(context: RunContext, field: RunField, node?: StepNode): JsonValue | Promise<JsonValue> {
   const { run } = context;
   switch (field) {
     case "id":

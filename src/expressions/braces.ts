@@ -10,10 +10,7 @@ export interface BracedText extends SourceSpan {
   sourceAt: number;
   /** The name that `source` starts with, or "". */
   name: string;
-  /**
-   * `ours`: starts with a known variable, or is quoted text. `unclosed`: starts with a known variable but has no `}}`.
-   * `foreign`: anything else.
-   */
+  /** `ours`: a known variable or quoted text. `unclosed`: a known variable without `}}`. `foreign`: anything else. */
   kind: "ours" | "foreign" | "unclosed";
 }
 

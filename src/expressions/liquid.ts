@@ -11,9 +11,7 @@ import { isTrue } from "./values.ts";
 
 type ComparisonOperator = (left: unknown, right: unknown) => boolean;
 
-/**
- * Applies Liquid's built-in operator. It returns a generator, which would count as true unless it is run to its end.
- */
+/** Liquid's operators return a generator, which would count as true unless it is run to its end. */
 function applyBuiltIn(operator: string, left: unknown, right: unknown): boolean {
   const start = defaultOperators[operator] as (left: unknown, right: unknown) => unknown;
   return toValueSync(start(left, right)) === true;
@@ -78,10 +76,7 @@ liquid.registerFilter("activity", function (date: unknown) {
   return (this.context.environments as { [SCOPE]: Scope })[SCOPE].activity(String(date ?? ""));
 });
 
-/**
- * Rewrites `(not x)` as `(true and not x)`, because Liquid mistakes a `not` right after a parenthesis for a variable.
- * Liquid groups operators from the right, so the value stays the same.
- */
+/** Liquid mistakes the `not` in `(not x)` for a variable. `(true and not x)` has the same value and is read rightly. */
 const withNotInGroupsFixed = (source: string): string =>
   source.replace(
     /("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\(\s*(?=not[\s("'])/gs,

@@ -7,10 +7,7 @@ import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { FILTERS } from "./filters.ts";
 
-/**
- * A variable that an expression reads, such as `steps.a.result`. In `path`, `undefined` stands for a computed member,
- * as in `results[index]`.
- */
+/** A variable such as `steps.a.result`. In `path`, `undefined` is a computed member, as in `results[index]`. */
 export interface VariableReference extends SourceSpan {
   path: [string, ...(string | undefined)[]];
 }

@@ -45,12 +45,11 @@ export async function evaluate(expression: Expression, scope: Scope): Promise<Js
   }
 }
 
-/** Whether a `when` condition is true. */
 export async function holds(condition: Expression, scope: Scope): Promise<boolean> {
   return isTrue(await evaluate(condition, scope));
 }
 
-/** Puts in text as it is, lists and objects as JSON, and nothing for a missing value. A value is never rendered again. */
+/** Inserts text as it is, lists and objects as JSON, and nothing for a missing value. Values are not rendered again. */
 export async function render(text: TemplateString, scope: Scope): Promise<string> {
   let rendered = "";
   for (const part of text) {

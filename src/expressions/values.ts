@@ -1,9 +1,6 @@
 import type { JsonValue } from "../core/workflow.ts";
 
-/**
- * Whether a value counts as true in a condition. Inputs and results are always text, so the texts `false` and `[]` are
- * false too.
- */
+/** Inputs and results are always text, so in a condition the texts `false` and `[]` are false too. */
 export function isTrue(value: unknown): boolean {
   if (typeof value === "string") return !/^(false|\[\s*\])?$/i.test(value.trim());
   return Array.isArray(value) ? value.length > 0 : value !== false && value !== null && value !== undefined;

@@ -88,10 +88,7 @@ function providerIn(name: YamlScalar, written: ReadBy<typeof PROVIDER>, faults: 
 const entriesOf = (node: YamlNode | undefined): { key: YamlScalar; value: YamlNode }[] =>
   node?.kind === "mapping" ? [...node.entries.values()] : [];
 
-/**
- * The positions of the keys that the first release ignored. A fault there is only a warning, so that settings which
- * worked with that release still do.
- */
+/** Where the file has keys that the first release ignored. Faults there only warn, so that old settings still work. */
 function lenientSpans(root: YamlNode | undefined): SourceSpan[] {
   const spansOfKeys = (node: YamlNode | undefined, keys: string[]): SourceSpan[] =>
     entriesOf(node)

@@ -9,21 +9,14 @@ import type { Settings } from "./types.ts";
 
 export * from "./types.ts";
 
-const defaults = (): Settings => ({
-  provider: "claude",
-  jobs: 4,
-  language: undefined,
-  notify: undefined,
-  providers: new Map(),
-});
-
 const textOf = (path: string): string => (existsSync(path) ? readText(path, LIMITS.templateBytes) : "");
 
 /** Reads the settings in `<home>`. An error in them throws `settings-invalid`; warnings go to `warn`. */
 export async function loadSettings(home: string, warn?: (warning: Localized) => void): Promise<Settings> {
   const path = settingsFile(home);
   const text = textOf(path);
-  return { ...defaults(), ...(text && (await (await import("./settings-file.ts")).readSettings(text, path, warn))) };
+  const written = text && (await (await import("./settings-file.ts")).readSettings(text, path, warn));
+  return { provider: "claude", jobs: 4, language: undefined, notify: undefined, providers: new Map(), ...written };
 }
 
 /** The `language` setting, even from faulty settings. Never throws, since the message about a fault needs a language. */

@@ -26,7 +26,7 @@ export async function schemaFault(
       `没有给出 JSON 数据，而 output_schema 要求：${wanted}`,
     )[language];
   }
-  const violations = (await import("../template/json-schema.ts")).schemaViolations(schema, data);
+  const violations = (await import("../template/output-schema.ts")).schemaViolations(schema, data);
   if (violations.length === 0) return undefined;
   const lines = violations.slice(0, 20).map((violation) => `\n- ${violation}`);
   return words("The data does not match output_schema:", "数据不符合 output_schema：")[language] + lines.join("");

@@ -18,10 +18,7 @@ type TemplateSummary = Pick<ListedTemplate, "valid" | "description" | "inputs">;
 
 const INVALID: TemplateSummary = { valid: false, description: "", inputs: [] };
 
-/**
- * Summaries by path, since a server lists the templates again and again. A template that includes another is not
- * cached, because the included file may change.
- */
+/** A server lists the templates often. One that includes another file is not cached, since that file may change. */
 const summaryCache = new Map<string, { text: string; description: TemplateSummary }>();
 
 async function describe(path: string, search: TemplateSearch): Promise<TemplateSummary> {
@@ -43,7 +40,7 @@ async function describe(path: string, search: TemplateSearch): Promise<TemplateS
   return description;
 }
 
-/** Describes every template. A faulty one is listed as not `valid`, and does not keep the others from being listed. */
+/** A faulty template is listed as not `valid`, and does not keep the others from being listed. */
 export async function describeTemplates(search: TemplateSearch): Promise<ListedTemplate[]> {
   const listed: ListedTemplate[] = [];
   for (const file of listTemplates(search)) listed.push({ ...file, ...(await describe(file.path, search)) });

@@ -33,10 +33,7 @@ export const templatesFolder = (home: string): string => join(home, "workflows",
 
 const workflowsFolders = (cwd: string): string[] => projectFolders(cwd).map((folder) => join(folder, ".workflows"));
 
-/**
- * The folders to search, in order. The project comes last, so that a cloned repository cannot take over a name that the
- * user knows.
- */
+/** The project is searched last, so that a cloned repository cannot take over a name that the user knows. */
 const foldersOf = ({ home, cwd, language, hints }: TemplateSearch): [TemplateFile["source"], string][] => [
   ["user", templatesFolder(home)],
   ["bundled", join(packageFolder(), "templates", chooseLanguage(language, hints))],
@@ -71,9 +68,7 @@ function filesIn(folder: string): string[] {
   }
 }
 
-/**
- * Lists template files in search order, without reading them. A file is `hidden` if an earlier one has the same name.
- */
+/** Lists template files in search order, unread. A file is `hidden` if an earlier one has the same name. */
 export function listTemplates(search: TemplateSearch): (TemplateFile & { hidden: boolean })[] {
   const names = new Set<string>();
   return foldersOf(search).flatMap(([source, folder]) =>
@@ -88,7 +83,6 @@ export function listTemplates(search: TemplateSearch): (TemplateFile & { hidden:
   );
 }
 
-/** The error for a `ref` that names no template, with a guess at what was meant. */
 export function templateNotFound(ref: string, search: TemplateSearch, from = search.cwd): WfeError {
   const beside = [".yaml", ".yml"].map((end) => `./${ref}${end}`).find((file) => isFile(resolve(from, file)));
   const names = listTemplates(search).map(({ name }) => name);

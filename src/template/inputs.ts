@@ -8,7 +8,6 @@ import { nearest } from "../messages/suggest.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 
-/** Whether a run cannot start without a value for this input. */
 export const mustBeGiven = (input: TemplateInput): boolean => input.required && !input.default;
 
 function faultOf(input: TemplateInput, value?: string): Localized | undefined {

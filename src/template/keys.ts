@@ -1,5 +1,5 @@
-// Declares every key of a template; step-kinds.ts adds those of each kind of step. Both the reader and the published
-// JSON Schema are built from these declarations.
+// Declares every key of a template. Both the reader and the published JSON Schema are built from these declarations.
+import { ACCESS_LEVELS } from "../core/access.ts";
 import type { FailureAction, JsonValue } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { type ReadBy, record } from "../yaml/record.ts";
@@ -18,17 +18,69 @@ import {
   texts,
   wholeNumber,
 } from "../yaml/schema.ts";
-import { DEFAULTS, FOREIGN_KEYS, KIND_KEYS, KINDS } from "./step-kinds.ts";
 
-const failureAction = oneOf<FailureAction>("pause", "skip", "abort");
+const action = oneOf<FailureAction>("pause", "skip", "abort");
 const expression: Schema<ReadBy<typeof anything>> = { ...anything, schema: text.schema };
+
+/** The keys of an agent step that can also be set under `defaults`. */
+const AGENT_DEFAULTS = {
+  provider: described("What runs the agent: claude, codex, gemini, qwen, opencode, or a name from the settings.", text),
+  model: described("The model, as the provider names it.", text),
+  access: described("What the agent may do. Default: full.", oneOf(...ACCESS_LEVELS)),
+  dirs: described("Further folders that the agent may use.", texts),
+};
+
+const DEFAULTS = {
+  ...AGENT_DEFAULTS,
+  timeout: described("The limit for one attempt: 90s, 10m, 2h. Default: 1h.", duration(1)),
+};
+
+const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", { ...anything, schema: { type: "object" } });
+const COMMAND_LINE = either("list", list(text, "[npm, test]"), text);
+
+/** The keys of each kind of step, under the key that makes a step of that kind. */
+export const KEYS_BY_KIND = {
+  prompt_template: {
+    prompt_template: described("Makes an agent step: its task.", text),
+    agent: described("The persona's name.", text),
+    type: described("The persona's folder.", text),
+    ...AGENT_DEFAULTS,
+    allow: described("Command patterns and tools that the agent may also use.", texts),
+    verify: described("A command that gets the report on stdin, and must exit 0.", COMMAND_LINE),
+    output_schema: OUTPUT_SCHEMA,
+  },
+  run: {
+    run: described("Makes a command step: a program and its arguments, or text for sh -e.", COMMAND_LINE),
+    output_schema: OUTPUT_SCHEMA,
+  },
+  approval: { approval: described("Makes an approval step: the question for a person.", text) },
+  workflow: {
+    workflow: described("Makes a workflow step: a template's name, or its path from this file.", text),
+    with: described("The inputs of the nested workflow.", dictionary(text, '{ task: "{{ task }}" }')),
+  },
+};
+
+export type StepKindKey = keyof typeof KEYS_BY_KIND;
+
+export const KINDS = Object.keys(KEYS_BY_KIND) as StepKindKey[];
+
+const KIND_KEYS = {
+  ...KEYS_BY_KIND.prompt_template,
+  ...KEYS_BY_KIND.run,
+  ...KEYS_BY_KIND.approval,
+  ...KEYS_BY_KIND.workflow,
+};
+
+/** The keys that only other kinds of step accept. */
+export const foreignKeys = (kind: StepKindKey): string[] =>
+  Object.keys(KIND_KEYS).filter((key) => !(key in KEYS_BY_KIND[kind]));
 
 const RETRY = record(
   "retry: { max_attempts: 2 }",
   {
     // 0 is allowed because engine.py accepts it, as one try.
     max_attempts: described("All tries, the first included. Default: 1.", wholeNumber(0)),
-    on_failure: described("What follows the last try. Default: abort.", failureAction),
+    on_failure: described("What follows the last try. Default: abort.", action),
     delay: described("The wait before the first retry. It doubles with each further one.", duration(0)),
   },
   { synonyms: { attempts: "max_attempts", max_retries: "max_attempts" } },
@@ -40,7 +92,7 @@ const GOTO = record(
     goto: described("This step, or one that it depends on. It runs again, with the findings.", text),
     max_loops: described("How often the work may be sent back. Default: 2.", wholeNumber(0)),
     // biome-ignore lint/suspicious/noThenProperty: a template key; a schema is not callable, so nothing awaits it
-    then: described("What follows once the loops are used up. Default: abort.", failureAction),
+    then: described("What follows once the loops are used up. Default: abort.", action),
   },
   { required: ["goto"] },
 );
@@ -57,10 +109,7 @@ const STEP = record(
     ...KIND_KEYS,
     timeout: DEFAULTS.timeout,
     retry: described("How often a failed step is tried.", RETRY),
-    on_failure: described(
-      "What follows a failure. Overrides retry.on_failure.",
-      either("mapping", GOTO, failureAction),
-    ),
+    on_failure: described("What follows a failure. Overrides retry.on_failure.", either("mapping", GOTO, action)),
     when: described("A condition. If it is false, this step is skipped.", expression),
     for_each: described("A list, or an expression that gives one. The step runs once for each item.", {
       ...anything,
@@ -119,8 +168,8 @@ export type WrittenInput = ReadBy<typeof INPUT>;
 
 export function templateSchema(): JsonValue {
   const oneKind = KINDS.map((kind) => ({
-    required: [kind.key],
-    properties: Object.fromEntries((FOREIGN_KEYS.get(kind) ?? []).map((key) => [key, false])),
+    required: [kind],
+    properties: Object.fromEntries(foreignKeys(kind).map((key) => [key, false])),
   }));
   const step = { ...STEP.schema, oneOf: oneKind, dependencies: { max_parallel: ["for_each"] } };
   const properties = TEMPLATE.schema.properties as Record<string, Record<string, JsonValue>>;

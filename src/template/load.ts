@@ -1,15 +1,128 @@
 // Loads a template: finds its file, reads it with the templates that it includes, and applies its personas' defaults.
-import { join } from "node:path";
+
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
-import type { Language, Workflow } from "../core/workflow.ts";
+import type { Language, Step, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { packageFolder } from "../files/places.ts";
-import { WfeError } from "../messages/error.ts";
+import { asWfeError, WfeError } from "../messages/error.ts";
 import { chooseLanguage, type Localized, words } from "../messages/words.ts";
+import { Faults } from "../yaml/faults.ts";
+import { SPLIT_ADVICE, TOO_MANY_STEPS } from "../yaml/parse.ts";
 import { type Fault, locate, showFault, showFaults } from "../yaml/show-faults.ts";
-import { findTemplate, stemOf, type TemplateSearch } from "./find.ts";
-import { NestedTemplateReader, withTimeouts } from "./nested-templates.ts";
+import type { YamlScalar } from "../yaml/tree.ts";
+import { findTemplate, stemOf, type TemplateSearch, templateNotFound, templatesCalled } from "./find.ts";
+import type { WrittenStep, WrittenTemplate } from "./keys.ts";
 import { withPersonaDefaults } from "./persona-defaults.ts";
+import { buildWorkflow, readTemplate } from "./workflow.ts";
+
+/** A workflow and its size, which counts all the workflows that it includes. */
+interface SizedWorkflow {
+  workflow: Workflow;
+  steps: number;
+  characters: number;
+  depth: number;
+}
+
+/** Nested templates are limited in total, since a run file holds a copy for each step that names one. */
+const MAX_NESTED_CHARACTERS = 8 * LIMITS.templateBytes;
+
+const identityOf = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+
+/** Passes each workflow step's `timeout` down to the steps within it that set none. */
+function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
+  const steps = workflow.steps.map((step): Step => {
+    const timeoutMs = step.timeoutMs ?? inherited;
+    if (step.kind !== "workflow")
+      return step.kind === "approval" || timeoutMs === step.timeoutMs ? step : { ...step, timeoutMs };
+    const { timeoutMs: _, ...rest } = step;
+    return { ...rest, workflow: withTimeouts(step.workflow, timeoutMs) };
+  });
+  return { ...workflow, steps };
+}
+
+/** Reads a template and those that it includes, each file once, within the limits of a run. */
+class NestedTemplateReader {
+  /** Every file that has been read, the outermost first. */
+  readonly files: { faults: Faults; written: WrittenTemplate | undefined }[] = [];
+  readonly #search: TemplateSearch;
+  readonly #readFiles = new Map<string, SizedWorkflow | undefined>();
+
+  constructor(search: TemplateSearch) {
+    this.#search = search;
+  }
+
+  /** Returns undefined if this file or an included one has an error. `outer` lists the files that include this one. */
+  async read(text: string, path: string, outer: string[] = []): Promise<SizedWorkflow | undefined> {
+    const faults = new Faults(path, text);
+    const written = readTemplate(faults);
+    this.files.push({ faults, written });
+    if (!written) return undefined;
+    const steps = written.steps ?? [];
+    const size = { steps: steps.length, characters: text.length, depth: 0 };
+    const over = steps[LIMITS.steps];
+    if (over) return faults.error(over.node, TOO_MANY_STEPS, SPLIT_ADVICE);
+    const nested = new Map<WrittenStep, Workflow>();
+    let areIncludesValid = true;
+    for (const step of steps) {
+      if (!step.workflow || faults.isFull("error")) continue;
+      const inner = await this.#readIncluded(step.workflow, [...outer, identityOf(path)], faults);
+      areIncludesValid &&= inner !== undefined;
+      if (!inner) continue;
+      nested.set(step, inner.workflow);
+      size.steps += inner.steps;
+      size.characters += inner.characters;
+      size.depth = Math.max(size.depth, inner.depth + 1);
+      if (size.steps > LIMITS.steps) return faults.error(step.workflow, TOO_MANY_STEPS, SPLIT_ADVICE);
+      if (size.characters > MAX_NESTED_CHARACTERS) {
+        const what = words(
+          "the nested templates together are past the limit of 32 MiB",
+          "嵌套的模板合计超过了 32 MiB 的上限",
+        );
+        return faults.error(step.workflow, what, SPLIT_ADVICE);
+      }
+    }
+    const workflow = buildWorkflow(written, stemOf(path), nested, faults);
+    const schemas = steps.flatMap((step) => step.output_schema ?? []);
+    if (schemas.length > 0) (await import("./output-schema.ts")).checkOutputSchemas(schemas, faults);
+    return areIncludesValid && faults.errors === 0 ? { workflow, ...size } : undefined;
+  }
+
+  async #readIncluded(ref: YamlScalar, outer: string[], faults: Faults): Promise<SizedWorkflow | undefined> {
+    const from = dirname(faults.path);
+    const [file] = templatesCalled(ref.text, this.#search, from);
+    let text: string;
+    try {
+      if (!file) throw templateNotFound(ref.text, this.#search, from);
+      text = this.#readFiles.has(identityOf(file.path)) ? "" : readText(file.path, LIMITS.templateBytes);
+    } catch (error) {
+      const { what, remedy = what } = asWfeError(error);
+      return faults.error(ref, what, remedy);
+    }
+    const identity = identityOf(file.path);
+    if (outer.includes(identity)) {
+      const circle = [...outer.slice(outer.indexOf(identity)), identity].map(stemOf).join(" → ");
+      return faults.error(
+        ref,
+        words(`the workflow includes itself: ${circle}`, `工作流包含了它自己：${circle}`),
+        words(
+          "to repeat work, use for_each or on_failure: { goto: … }",
+          "如需重复，请用 for_each 或 on_failure: { goto: … }",
+        ),
+      );
+    }
+    if (outer.length + (this.#readFiles.get(identity)?.depth ?? 0) > LIMITS.depth) {
+      return faults.error(
+        ref,
+        words(`workflows are nested past the limit of ${LIMITS.depth}`, `工作流嵌套超过了 ${LIMITS.depth} 层的上限`),
+        words("move the inner steps into an outer template", "请把内层步骤移到外层模板中"),
+      );
+    }
+    if (!this.#readFiles.has(identity)) this.#readFiles.set(identity, await this.read(text, file.path, outer));
+    return this.#readFiles.get(identity);
+  }
+}
 
 export interface LoadedTemplate {
   workflow: Workflow;
@@ -23,19 +136,13 @@ export interface LoadedTemplate {
 /** An extra check that runs on each template file that was read, and may add to that file's faults. */
 type TemplateFileCheck = (file: NestedTemplateReader["files"][number], language: Language) => void;
 
-/**
- * Chooses a run's language. Each step's `type` is left out of the evidence, because the bundled personas' folders have
- * Chinese names in both languages.
- */
+/** A step's `type` is no evidence of the language: the bundled personas' folders have Chinese names in English too. */
 function languageOf(text: string, path: string, { language, hints = [] }: TemplateSearch): Language {
   const isBundled = path.startsWith(join(packageFolder(), "templates", "en", "/"));
   return chooseLanguage(language, isBundled ? hints : [...hints, text.replace(/\btype"?: *[^\s,}]+/g, "")]);
 }
 
-/**
- * Reads a template's text as if it were the file at `path`, and returns its faults instead of throwing them. `workflow`
- * is undefined if any fault is an error.
- */
+/** Reads `text` as the template at `path`, and returns its faults. `workflow` is undefined if any is an error. */
 export async function examineTemplate(
   text: string,
   path: string,

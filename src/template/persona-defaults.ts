@@ -6,8 +6,7 @@ import { asWfeError, systemCode, WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { forExample } from "../yaml/faults.ts";
-import { headerValue } from "./front-matter.ts";
-import { findPersona, ownPersonas, type Persona, type PersonaSearch } from "./persona.ts";
+import { findPersona, headerValue, ownPersonas, type Persona, type PersonaSearch } from "./persona.ts";
 import { compact } from "./step.ts";
 
 type PersonaPermissions = Pick<AgentStep, "access" | "personaAllow">;
@@ -44,10 +43,7 @@ function permissionsOf(all: string[], disallowed: string[]): PersonaPermissions 
   };
 }
 
-/**
- * Converts a tool's name to an entry of `allow`, which writes any command as `*`, and all tools of an MCP server as the
- * server's name.
- */
+/** A step's `allow` writes any command as `*`, and all tools of an MCP server as the server's name. */
 const asAllowEntry = (tool: string): string => (tool === "Bash" ? "*" : tool.replace(/__\*$/, ""));
 
 function ignored(path: string, line: string, example: string): PersonaProblem {

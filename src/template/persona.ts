@@ -1,4 +1,4 @@
-// Finds the file of a step's persona.
+// Finds and reads the file of a step's persona.
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
@@ -6,8 +6,30 @@ import type { Language } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { claudeFolder, packageFolder, userHome } from "../files/places.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
-import { headerValue, splitFrontMatter } from "./front-matter.ts";
 import { projectFolders } from "./project-folders.ts";
+
+/** Splits a Markdown file into front matter and body. A leading `---` that no key follows is only a horizontal rule. */
+function splitFrontMatter(text: string): { header: string; body: string } {
+  const hasKey =
+    text.startsWith("---") && /^---[ \t]*\n(?:[ \t]*(?:#.*)?\n){0,20}(?:---|[\w\u3400-\u9fff"'-]+ ?[:：])/.test(text);
+  const end = hasKey && /\n(?:---|\.\.\.)[ \t]*(?:\n+|$)/.exec(text);
+  if (!end) return { header: "", body: text };
+  return { header: text.slice(0, end.index), body: text.slice(end.index + end[0].length) };
+}
+
+/**
+ * Reads a top-level key, without comments and quotes. A list keeps its dashes or brackets. The YAML library is not
+ * used, because many personas have front matter that is not valid YAML and that Claude Code accepts.
+ */
+export function headerValue(header: string, key: "name" | "model" | "tools" | "disallowedTools"): string {
+  const [, value = ""] = new RegExp(`^["']?${key}["']? ?[:：](.*(?:\\n(?:[ \\t#-].*)?$)*)`, "m").exec(header) ?? [];
+  return value
+    .replace(/(?:^|[ \t])#.*/gm, "")
+    .replace(/\s+/g, " ")
+    .trim()
+    .replace(/^[>|][+-]? /, "")
+    .replace(/^(["'])(.*)\1$/, "$2");
+}
 
 /** What decides the folders in which personas are looked for. */
 export interface PersonaSearch {
@@ -77,10 +99,7 @@ function nameIn(path: string): string {
   }
 }
 
-/**
- * Yields one path for each folder: the file whose `name:` is `agent`, which is how Claude Code finds it, or else
- * `<agent>.md`.
- */
+/** For each folder, the file whose `name:` is `agent`, as Claude Code finds it; or else `<agent>.md`. */
 function* claudeAgents(folders: string[], agent: string): Generator<string> {
   for (const folder of folders) {
     const named = markdownFiles(folder).find((path) => nameIn(path) === agent);

@@ -63,10 +63,7 @@ const asYamlScalar = (text: string): string =>
 export const starterText = (path: string, language: Language): string =>
   `${schemaLine()}name: ${asYamlScalar(stemOf(path))}\n${STARTER[language]}`;
 
-/**
- * The text of the template at `source`, comments included, to be saved at `path`. Its `name` and its relative paths to
- * nested templates are changed to suit.
- */
+/** The template at `source` with its comments, and with its `name` and relative paths changed to suit `path`. */
 export function copiedText(source: string, path: string, search: TemplateSearch): string {
   let text = readText(source, LIMITS.templateBytes).replace(/^# *yaml-language-server:.*\n/, "");
   const written = readTemplate(new Faults(source, text));

@@ -35,10 +35,7 @@ function graphOf(steps: WrittenStepsById, faults: Faults): DependencyGraph {
   return graph;
 }
 
-/**
- * Reports each cycle. A step that could not be sorted depends on another unsorted step, so following such dependencies
- * must lead into a cycle.
- */
+/** A step that could not be sorted depends on another unsorted step, so following those must lead into a cycle. */
 function reportCycles(
   graph: DependencyGraph,
   sorted: ReadonlySet<string>,
@@ -69,10 +66,7 @@ function reportCycles(
   }
 }
 
-/**
- * Returns the references whose `read` is not an ancestor of `reader`. Each pass over the graph handles 32 `read` steps,
- * with one bit for each.
- */
+/** The references whose `read` is not an ancestor of `reader`. One pass handles 32 `read` steps, with a bit each. */
 function notAncestors<R extends StepReference>(references: R[], graph: DependencyGraph, order: string[]): R[] {
   const rank = new Map(order.map((id, at) => [id, at]));
   const rankOf = (id: string): number => rank.get(id) ?? 0;

@@ -1,15 +1,12 @@
-// Builds one step from its keys: decides its kind, and reads the keys that all kinds share.
-
-import type { CommonStep, Step, TemplateString, Workflow } from "../core/workflow.ts";
+// Builds one step from its keys: an agent step, a command, an approval or a nested workflow.
+import type { CommandLine, CommonStep, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { type Faults, forExample } from "../yaml/faults.ts";
 import { keySpan } from "../yaml/record.ts";
 import { checkEnvNames } from "../yaml/schema.ts";
 import { toJson, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
-import type { WrittenStep, WrittenTemplate } from "./keys.ts";
-import type { ExpressionLocation } from "./references.ts";
-import { FOREIGN_KEYS, KINDS, type StepKind } from "./step-kinds.ts";
-import type { VariableChecker } from "./variables.ts";
+import { foreignKeys, KEYS_BY_KIND, KINDS, type StepKindKey, type WrittenStep, type WrittenTemplate } from "./keys.ts";
+import type { ExpressionLocation, VariableChecker } from "./variables.ts";
 
 export interface StepReadContext {
   faults: Faults;
@@ -27,32 +24,29 @@ export function compact<T extends object>(value: T): T {
   return value;
 }
 
-function kindOf(id: string, step: WrittenStep, faults: Faults): StepKind | undefined {
-  const [kind, second] = KINDS.filter(({ key }) => step[key as keyof WrittenStep] !== undefined);
+function kindOf(id: string, step: WrittenStep, faults: Faults): StepKindKey | undefined {
+  const [kind, other] = KINDS.filter((key) => step[key] !== undefined);
   if (!kind) {
-    if (KINDS.some(({ key }) => step.misread?.includes(key))) return undefined;
-    const keys = KINDS.map(({ key }) => key);
+    if (KINDS.some((key) => step.misread?.includes(key))) return undefined;
     return faults.error(
       step.id ?? step.node,
       words(`step "${id}" has nothing to do`, `步骤「${id}」没有要做的事`),
-      words(`give it one of: ${keys.join(", ")}`, `请写上 ${keys.join("、")} 之一`),
+      words(`give it one of: ${KINDS.join(", ")}`, `请写上 ${KINDS.join("、")} 之一`),
     );
   }
-  const { key } = kind;
-  if (second) {
-    const other = second.key;
+  if (other) {
     return faults.error(
       keySpan(step, other),
-      words(`step "${id}" has both "${key}" and "${other}"`, `步骤「${id}」同时有「${key}」和「${other}」`),
+      words(`step "${id}" has both "${kind}" and "${other}"`, `步骤「${id}」同时有「${kind}」和「${other}」`),
       words("keep one, and make the other a step of its own", "请只保留一个，把另一个写成单独的步骤"),
     );
   }
-  for (const foreign of FOREIGN_KEYS.get(kind) ?? []) {
-    if (!(foreign in step) || KINDS.some((other) => other.key === foreign)) continue;
-    const owner = KINDS.find(({ keys }) => foreign in keys)?.key;
+  for (const foreign of foreignKeys(kind)) {
+    if (!(foreign in step) || foreign in KEYS_BY_KIND) continue;
+    const owner = KINDS.find((key) => foreign in KEYS_BY_KIND[key]);
     faults.error(
       keySpan(step, foreign),
-      words(`a step with "${key}" takes no "${foreign}"`, `带「${key}」的步骤不能有「${foreign}」`),
+      words(`a step with "${kind}" takes no "${foreign}"`, `带「${kind}」的步骤不能有「${foreign}」`),
       words(`remove it: it is for steps with "${owner}"`, `请删除：它只用于带「${owner}」的步骤`),
     );
   }
@@ -83,15 +77,6 @@ function expressionIn(
   );
 }
 
-function environmentOf(
-  { env }: WrittenStep,
-  location: ExpressionLocation,
-  { faults, variables }: StepReadContext,
-): Step["env"] {
-  checkEnvNames(env ?? [], faults);
-  return env && Object.fromEntries(env.map(({ key, value }) => [key.text, variables.templateString(value, location)]));
-}
-
 function policyOf({ on_failure: policy, retry }: WrittenStep): Step["onFailure"] {
   if (typeof policy !== "object") return policy ?? retry?.on_failure ?? "abort";
   return {
@@ -110,6 +95,8 @@ function commonPart(id: string, step: WrittenStep, location: ExpressionLocation,
     );
   }
   const when = expressionIn("when", step.when, location, context);
+  checkEnvNames(step.env ?? [], context.faults);
+  const env = step.env?.map(({ key, value }) => [key.text, context.variables.templateString(value, location)]);
   return {
     id,
     dependsOn: [...new Set(step.depends_on?.map(({ text }) => text))],
@@ -120,24 +107,105 @@ function commonPart(id: string, step: WrittenStep, location: ExpressionLocation,
     forEach: expressionIn("for_each", step.for_each, { step: id }, context)?.expression,
     maxParallel: step.max_parallel,
     timeoutMs: step.timeout ?? context.defaults?.timeout,
-    env: environmentOf(step, location, context),
+    env: env && Object.fromEntries(env),
   };
 }
 
+/** In unquoted text such as `Fix #12 now`, YAML drops all from the `#` on, which people rarely mean as a comment. */
+function warnOfLostText(task: YamlScalar, faults: Faults): void {
+  const comment = task.plain ? /^ +#[^\s#]/.exec(faults.text.slice(task.end, task.end + 4)) : null;
+  if (!comment) return;
+  const end = task.end + comment[0].length;
+  faults.warn(
+    { at: end - 2, end },
+    words("YAML takes the rest of this line for a comment", "YAML 会把这一行的其余部分当成注释"),
+    words("to keep it, put the whole text in quotes", "若要保留，请给整段文本加上引号"),
+  );
+}
+
+/** Builds a `run` or a `verify`. A variable in shell text is refused, so that no value can run as a command. */
+function commandLine(
+  key: "run" | "verify",
+  step: WrittenStep,
+  location: ExpressionLocation,
+  { faults, variables }: StepReadContext,
+): CommandLine {
+  const written = step[key] ?? [];
+  if (!(Array.isArray(written) ? written[0] : written)?.text.trim()) {
+    faults.error(
+      keySpan(step, key),
+      words(`"${key}" names no program`, `「${key}」没有写程序`),
+      forExample(`${key}: [npm, test]`),
+    );
+  }
+  const reportVariableInShell = (script: YamlScalar, parts: TemplateString, severity: "error" | "warning"): void => {
+    const source = parts.find((part) => typeof part !== "string")?.source;
+    if (source === undefined) return;
+    const at = script.text.indexOf(source, script.text.indexOf("{{"));
+    const spellings = [`${key}: [program, "{{ ${source} }}"]`, `env: { VALUE: "{{ ${source} }}" }`];
+    faults.add(
+      severity,
+      faults.within(script, { at, end: at + source.length }),
+      words("a variable in shell text could run as a command", "写在 shell 文本里的变量可能被当成命令执行"),
+      words(
+        `write ${spellings[0]}, or set ${spellings[1]} and use "$VALUE"`,
+        `请写成 ${spellings[0]}，或设置 ${spellings[1]} 后使用 "$VALUE"`,
+      ),
+    );
+  };
+  if (!Array.isArray(written)) {
+    const parts = variables.templateString(written, location);
+    reportVariableInShell(written, parts, "error");
+    return { shell: parts.join("") };
+  }
+  const argv = written.map((word) => variables.templateString(word, location));
+  const [program, flags, script] = written;
+  const isShell = /(^|\/)(ba|da|z)?sh$/.test(program?.text ?? "") && /^-[a-z]*c$/.test(flags?.text ?? "");
+  // `sh -c "{{ test }}"` gets no warning: a variable that is the whole script is meant to be a command.
+  if (isShell && script && argv[2] && argv[2].length > 1) reportVariableInShell(script, argv[2], "warning");
+  return { argv };
+}
+
+/** Returns undefined if a fault has been reported. */
 export function buildStep(id: string, step: WrittenStep, context: StepReadContext): Step | undefined {
   const { faults, variables, defaults } = context;
   const location = { step: id, hasItem: step.for_each !== undefined || step.misread?.includes("for_each") };
   const templateString = (text: YamlScalar): TemplateString => variables.templateString(text, location);
   const kind = kindOf(id, step, faults);
   const common = commonPart(id, step, location, context);
-  const built = kind?.build(step, {
-    common,
-    location,
-    faults,
-    variables,
-    templateString,
-    defaults,
-    nested: context.nested.get(step),
-  });
-  return built && compact(built);
+  if (!kind) return undefined;
+  const outputSchema = step.output_schema && toJson(step.output_schema);
+  if (step.prompt_template) {
+    warnOfLostText(step.prompt_template, faults);
+    return compact({
+      kind: "agent",
+      ...common,
+      prompt: templateString(step.prompt_template),
+      agent: step.agent?.text || undefined,
+      type: step.type?.text || undefined,
+      provider: (step.provider ?? defaults?.provider)?.text || undefined,
+      model: (step.model ?? defaults?.model)?.text || undefined,
+      access: step.access ?? defaults?.access,
+      allow: step.allow?.map(templateString),
+      dirs: (step.dirs ?? defaults?.dirs)?.map(templateString),
+      verify: step.verify && commandLine("verify", step, location, context),
+      outputSchema,
+    });
+  }
+  if (step.run)
+    return compact({ kind: "command", ...common, run: commandLine("run", step, location, context), outputSchema });
+  if (step.approval) {
+    warnOfLostText(step.approval, faults);
+    if ("timeout" in step) {
+      faults.warn(
+        keySpan(step, "timeout"),
+        words('an approval waits without limit, so "timeout" is ignored', "审批会一直等待，「timeout」已忽略"),
+        words("remove it", "请删除"),
+      );
+    }
+    return compact({ kind: "approval", ...common, timeoutMs: undefined, question: templateString(step.approval) });
+  }
+  const given = Object.fromEntries(step.with?.map(({ key, value }) => [key.text, templateString(value)]) ?? []);
+  const workflow = context.nested.get(step);
+  return workflow && compact({ kind: "workflow", ...common, workflow, with: given });
 }

@@ -56,7 +56,6 @@ function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string
   }
 }
 
-/** Turns the error of a missing or unreadable file into a fault on its first line. */
 function unreadable(file: string, error: unknown): Fault {
   const { what, remedy = what } = asWfeError(error);
   return { severity: "error", file, line: 1, column: 1, what, cure: remedy, excerpt: "", marker: "" };

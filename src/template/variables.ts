@@ -1,18 +1,188 @@
-// Splits a template's texts at their `{{ … }}` variables, and checks that each variable exists where it is used.
+// Splits a template's texts at their `{{ … }}` variables, and checks that each can have a value where it is used.
 import type { Expression, TemplateString } from "../core/workflow.ts";
 import { type BracedText, findBraces } from "../expressions/braces.ts";
-import { NAME, parseExpression } from "../expressions/parse.ts";
+import { NAME, parseExpression, type VariableReference } from "../expressions/parse.ts";
+import { RUN_FIELDS } from "../expressions/scope.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
-import { words } from "../messages/words.ts";
-import type { Faults } from "../yaml/faults.ts";
-import type { SourceSpan, YamlScalar } from "../yaml/tree.ts";
-import {
-  type DeclaredNames,
-  type ExpressionLocation,
-  isKnownAt,
-  ONLY_IN_FOR_EACH,
-  referenceFault,
-} from "./references.ts";
+import { type Localized, words } from "../messages/words.ts";
+import { type Faults, forExample, type Severity } from "../yaml/faults.ts";
+import { nodeAt, type SourceSpan, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
+import type { WrittenStep } from "./keys.ts";
+
+interface DeclaredNames {
+  inputs: ReadonlySet<string>;
+  steps: ReadonlyMap<string, WrittenStep>;
+}
+
+/** Where in a template an expression is used, which decides the variables that it may read. */
+export interface ExpressionLocation {
+  /** The id of the step. Absent in `cwd` and in an input's default. */
+  step?: string;
+  /** Whether `item` and `index` exist here, as they do in a `for_each` step. */
+  hasItem?: boolean;
+  /** Set in the template's `cwd`, where the fields of `run` that depend on the folder are not yet known. */
+  isCwd?: boolean;
+  /** Set in an input's default. Tells whether the default of another input has not been rendered yet. */
+  isPending?(input: string): boolean;
+}
+
+type ReferenceFault = { severity: Severity; what: Localized; cure: Localized } | undefined;
+type MemberPath = readonly (string | undefined)[];
+
+const error = (what: Localized, cure: Localized): ReferenceFault => ({ severity: "error", what, cure });
+
+const BUILT_IN = ["today", "loop", "run", "steps"];
+const BEFORE_CWD = ["id", "started_in", "home"];
+const FROM_GIT = ["root", "base", "dirty", "changed", "diff"];
+const STEP_FIELDS = ["result", "data", "status", "results"];
+
+const ONLY_IN_FOR_EACH = words(
+  '"item" and "index" exist only within a step that has "for_each"',
+  "「item」和「index」只存在于带「for_each」的步骤内部",
+);
+
+function isKnownAt(name: string, location: ExpressionLocation, { inputs }: DeclaredNames): boolean {
+  return (
+    inputs.has(name) || BUILT_IN.includes(name) || (location.hasItem === true && (name === "item" || name === "index"))
+  );
+}
+
+const isListMember = (key: string | undefined): boolean => key === undefined || /^(-?\d+|first|last|size)$/.test(key);
+
+function textFault(name: string, [member]: MemberPath): ReferenceFault {
+  if (member === undefined || member === "size") return undefined;
+  return error(
+    words(`${name} is text, which has no "${member}"`, `${name} 是文本，没有「${member}」`),
+    words(`write ${name} alone, or with a filter after |`, `请只写 ${name}，或在 | 之后加过滤器`),
+  );
+}
+
+function listFault(name: string, [member]: MemberPath): ReferenceFault {
+  if (isListMember(member)) return undefined;
+  return error(
+    words(`${name} is a list, which has no "${member}"`, `${name} 是列表，没有「${member}」`),
+    forExample(`${name}[0].${member}, ${name} | map: "${member}"`),
+  );
+}
+
+/** Checks a path into a step's data against its `output_schema`, as far as the schema says which fields exist. */
+function dataPathFault(schema: YamlNode, name: string, path: MemberPath, faults: Faults): ReferenceFault {
+  const [key, ...rest] = path;
+  if (path.length === 0 || schema.kind !== "mapping") return undefined;
+  const keyword = (word: string): YamlNode | undefined => schema.entries.get(word)?.value;
+  const [type, items, properties] = [keyword("type"), keyword("items"), keyword("properties")];
+  if (type?.kind === "text" && type.text === "string") return textFault(name, path);
+  if (type?.kind === "text" && type.text === "array") {
+    return listFault(name, path) ?? (items && dataPathFault(items, `${name}[0]`, rest, faults));
+  }
+  if (key === undefined || properties?.kind !== "mapping") return undefined;
+  if (properties.entries.has(key)) return dataPathFault(nodeAt(properties, [key]), `${name}.${key}`, rest, faults);
+  const more = keyword("additionalProperties");
+  const allowsOtherKeys = more && !(more.kind === "text" && more.text === "false");
+  if (allowsOtherKeys || key === "size" || ["patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref"].some(keyword))
+    return;
+  return error(
+    words(`the output_schema has no field "${key}" in ${name}`, `按 output_schema，${name} 中没有字段「${key}」`),
+    faults.choose(key, properties.entries.keys()),
+  );
+}
+
+function dataFault(id: string, step: WrittenStep, path: MemberPath, faults: Faults): ReferenceFault {
+  const name = `steps.${id}.data`;
+  if (step.workflow || step.misread?.includes("output_schema")) return undefined;
+  if (!step.output_schema) {
+    return {
+      // An agent may give data unasked; a command or an approval cannot.
+      severity: step.prompt_template ? "warning" : "error",
+      what: words(`step "${id}" has no output_schema to give it data`, `步骤「${id}」没有 output_schema，不会有 data`),
+      cure: words(`add one, or read steps.${id}.result`, `请加上 output_schema，或改读 steps.${id}.result`),
+    };
+  }
+  if (!step.for_each) return dataPathFault(step.output_schema, name, path, faults);
+  return listFault(name, path) ?? dataPathFault(step.output_schema, `${name}[0]`, path.slice(1), faults);
+}
+
+function stepFault(
+  [id, field, ...rest]: MemberPath,
+  location: ExpressionLocation,
+  { steps }: DeclaredNames,
+  faults: Faults,
+): ReferenceFault {
+  if (location.step === undefined) {
+    return error(
+      words("no step has run when this is filled", "填写此处时还没有任何步骤运行过"),
+      words('use an input, "today" or "run" here', "此处请使用输入、today 或 run"),
+    );
+  }
+  if (id === undefined) {
+    return error(words('"steps" needs the id of a step', "「steps」后面需要步骤的 id"), forExample("steps.fix.result"));
+  }
+  const step = steps.get(id);
+  if (!step) return error(words(`there is no step "${id}"`, `没有步骤「${id}」`), faults.choose(id, steps.keys()));
+  const fields = step.for_each ? STEP_FIELDS : STEP_FIELDS.slice(0, -1);
+  if (field === undefined || !fields.includes(field)) {
+    return error(
+      field === undefined
+        ? words(`steps.${id} needs a field`, `steps.${id} 后面需要字段`)
+        : words(`step "${id}" has no "${field}"`, `步骤「${id}」没有「${field}」`),
+      faults.choose(field ?? "", fields),
+    );
+  }
+  if (field === "data") return dataFault(id, step, rest, faults);
+  return (field === "results" ? listFault : textFault)(`steps.${id}.${field}`, rest);
+}
+
+function runFault([field = ""]: MemberPath, location: ExpressionLocation, faults: Faults): ReferenceFault {
+  const fields: readonly string[] = location.isCwd ? BEFORE_CWD : RUN_FIELDS;
+  if (location.isPending && FROM_GIT.includes(field)) {
+    return {
+      severity: "warning",
+      what: words(
+        `run.${field} is still empty when a new run's defaults are filled`,
+        `填写新运行的默认值时，run.${field} 还是空的`,
+      ),
+      cure: words(
+        `in the step, write {{ name | default: run.${field} }}`,
+        `请在步骤中写 {{ 输入名 | default: run.${field} }}`,
+      ),
+    };
+  }
+  if (fields.includes(field)) return undefined;
+  const what = RUN_FIELDS.some((known) => known === field)
+    ? words(`run.${field} is not known before "cwd" is`, `确定「cwd」之前还无法得知 run.${field}`)
+    : field === ""
+      ? words('"run" needs a field', "「run」后面需要字段")
+      : words(`"run" has no field "${field}"`, `「run」没有字段「${field}」`);
+  return error(what, faults.choose(field, fields));
+}
+
+function referenceFault(
+  { path: [name, ...rest] }: VariableReference,
+  location: ExpressionLocation,
+  names: DeclaredNames,
+  faults: Faults,
+): ReferenceFault {
+  if (names.inputs.has(name) && !location.isPending?.(name)) return textFault(name, rest);
+  if (name === "steps") return stepFault(rest, location, names, faults);
+  if (name === "run") return runFault(rest, location, faults);
+  if (name === "today") return textFault(name, rest);
+  if (names.inputs.has(name)) {
+    return error(
+      words(`the default of "${name}" is not filled yet`, `此时「${name}」的默认值还没有填好`),
+      words("a default can read the defaults above it only", "默认值只能读取写在它上面的默认值"),
+    );
+  }
+  if (isKnownAt(name, location, names)) return undefined;
+  const what = words(`there is no variable "${name}"`, `没有变量「${name}」`);
+  if (name === "item" || name === "index") return error(what, ONLY_IN_FOR_EACH);
+  if (names.steps.has(name)) return error(what, didYouMeanHint(`steps.${name}.${rest[0] ?? "result"}`));
+  const guess = faults.guess(name === "inputs" ? (rest[0] ?? name) : name, [...names.inputs, ...BUILT_IN]);
+  const cure = words(
+    'declare it under "inputs", or put it in quotes if it is text',
+    "请在「inputs」中声明；若是文本，请加引号",
+  );
+  return error(what, guess ? didYouMeanHint(guess) : cure);
+}
 
 /** A stray is a `{{ … }}` that is no variable and stays in the text as typed. At most this many are reported. */
 const MAX_STRAYS = 200;
@@ -33,7 +203,6 @@ export class VariableChecker {
     this.#unusedInputs = new Set(names.inputs);
   }
 
-  /** Parses text in which `{{ … }}` marks the variables. */
   templateString(scalar: YamlScalar, location: ExpressionLocation): TemplateString {
     const { text } = scalar;
     const parts: TemplateString = [];
@@ -98,10 +267,7 @@ export class VariableChecker {
     return this.#count > MAX_VARIABLES;
   }
 
-  /**
-   * Whether the braces are another tool's that only start like ours: GitHub's `${{ steps.x.outputs.y }}`, Jinja's `{{
-   * loop.index }}`.
-   */
+  /** GitHub's `${{ steps.x.outputs.y }}` and Jinja's `{{ loop.index }}` start like our variables, but are not ours. */
   #isAnotherTools({ at, source, name }: BracedText, text: string, location: ExpressionLocation): boolean {
     if (this.#names.inputs.has(name)) return false;
     if (source.startsWith("loop.")) return true;

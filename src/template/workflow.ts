@@ -8,10 +8,9 @@ import { keySpan } from "../yaml/record.ts";
 import { isEmpty, toJson, type YamlScalar } from "../yaml/tree.ts";
 import { mustBeGiven } from "./inputs.ts";
 import { TEMPLATE, type WrittenInput, type WrittenStep, type WrittenTemplate } from "./keys.ts";
-import type { ExpressionLocation } from "./references.ts";
 import { buildStep, compact, type StepReadContext } from "./step.ts";
 import { checkStepGraph } from "./step-graph.ts";
-import { VariableChecker } from "./variables.ts";
+import { type ExpressionLocation, VariableChecker } from "./variables.ts";
 
 const FIRST_STEP = forExample("steps: [{ id: fix, prompt_template: Fix the test }]");
 
@@ -154,10 +153,7 @@ function warnOfInnerBudget(step: WrittenStep, { name, maxCostUsd }: Workflow, fa
   );
 }
 
-/**
- * Warns of an input called `item` or `index`. It hides the variable of `for_each`, so every instance would read the
- * same value.
- */
+/** An input called `item` or `index` hides the variable of `for_each`, so all instances would read the same value. */
 function warnOfHiddenItems(inputs: Map<string, WrittenInput>, steps: Map<string, WrittenStep>, faults: Faults): void {
   const [id] = [...steps].find(([, step]) => step.for_each) ?? [];
   for (const name of id === undefined ? [] : ["item", "index"]) {

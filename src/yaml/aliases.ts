@@ -124,10 +124,7 @@ class AliasResolver {
     }
   }
 
-  /**
-   * Of repeated keys the last counts, as in `engine.py`. A repeated `id` is an error: it means that a step lost its
-   * dash and would vanish.
-   */
+  /** The last of two keys counts, as in `engine.py`. But a second `id` means that a step lost its dash. */
   #reportRepeatedKey(key: YamlScalar): void {
     const what = words(`"${key.text}" is written twice`, `「${key.text}」写了两次`);
     if (key.text === "id") {
@@ -136,7 +133,6 @@ class AliasResolver {
   }
 }
 
-/** Returns undefined if the file has an error. */
 export function treeOf(root: ParsedNode | null, faults: Faults): YamlNode | undefined {
   const tree = root ? new AliasResolver(faults).resolve(root, 0) : emptyScalarAt(0);
   return faults.errors > 0 ? undefined : tree;

@@ -5,9 +5,7 @@ import type { SourceSpan, YamlScalar } from "./tree.ts";
 
 export type Severity = "error" | "warning";
 
-/**
- * The limit for each severity in one file. Nobody reads more, and each spelling suggestion costs a pass over all names.
- */
+/** The limit for each severity. Nobody reads more, and each spelling suggestion costs a pass over all names. */
 const MAX_FAULTS = 100;
 
 export const forExample = (example: string): Localized => words(`for example: ${example}`, `例如：${example}`);
@@ -49,7 +47,6 @@ export class Faults {
     this.add("warning", span, what, cure);
   }
 
-  /** The known name that `typed` is probably a misspelling of. */
   guess(typed: string, known: Iterable<string>): string | undefined {
     return this.isFull("error") ? undefined : nearest(typed, known);
   }
@@ -64,10 +61,7 @@ export class Faults {
     return words(`use one of: ${shown.join(", ")}`, `可选：${shown.join("、")}`);
   }
 
-  /**
-   * Maps a range of a scalar's value to its range in the file. Quotes and folded lines shift offsets, so the nth
-   * occurrence of that text in the value is matched to the nth in the file.
-   */
+  /** Finds a part of a scalar's value in the file. Quotes and folding shift offsets, so occurrences are counted. */
   within(scalar: YamlScalar, { at, end }: SourceSpan): SourceSpan {
     const part = scalar.text.slice(at, end).split("\n")[0];
     if (!part || this.isFull("error")) return scalar;

@@ -2,13 +2,78 @@
 // release of it may change, so package.json pins its exact version. Before raising that version, run the tests of both
 // patches: "as PyYAML reads it", and test/template/limits.test.ts.
 import { Composer, type CST, type Document, Lexer, Parser } from "yaml";
+import { LIMITS } from "../core/limits.ts";
 import type { SourceProblem } from "../messages/source-problem.ts";
-import { words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/words.ts";
 import { treeOf } from "./aliases.ts";
 import type { Faults } from "./faults.ts";
-import { checkLineLimits, tokenLimitChecker } from "./limits.ts";
 import { explainSyntax } from "./syntax-errors.ts";
 import type { YamlNode } from "./tree.ts";
+
+/** The YAML library needs a hundred times a file's size in memory, so a file is measured as it is parsed. */
+const MAX_LEVELS = 100;
+const MAX_LINES = 500_000;
+const MAX_COLLECTIONS = 100_000;
+const MAX_TOKENS = 1_000_000;
+
+export const SPLIT_ADVICE = words(
+  "use for_each for steps that repeat, or divide the work into several runs",
+  "重复的步骤请改用 for_each，或把工作拆成多次运行",
+);
+
+export const TOO_MANY_STEPS = words(
+  `a run is limited to ${LIMITS.steps} steps`,
+  `一次运行最多只能有 ${LIMITS.steps} 个步骤`,
+);
+
+const tooMany = (at: number, max: number, things: Localized): SourceProblem => ({
+  at,
+  end: at,
+  what: words(`this is past the limit of ${max} ${things.en}`, `此处超过了 ${max} ${things.zh}的上限`),
+  cure: SPLIT_ADVICE,
+});
+
+/** Checks the limits that need no parsing: the number of lines, and of dashes under `steps:`. */
+function checkLineLimits(text: string): SourceProblem | undefined {
+  if (text.length < LIMITS.steps) return undefined;
+  const start = /^steps:.*\n(?: *(?:#.*)?\n){0,100}( *-)\s/m.exec(text);
+  let dash = start?.[1];
+  let [lines, steps] = [0, 0];
+  for (let at = text.indexOf("\n") + 1; at > 0; at = text.indexOf("\n", at) + 1) {
+    if (++lines > MAX_LINES) return tooMany(at, MAX_LINES, words("lines", "行"));
+    if (!start || !dash || at <= start.index) continue;
+    if (/\w/.test(text.charAt(at))) dash = undefined;
+    else if (text.startsWith(dash, at) && ++steps > LIMITS.steps) {
+      const dashAt = at + dash.length - 1;
+      return { at: dashAt, end: dashAt, what: TOO_MANY_STEPS, cure: SPLIT_ADVICE };
+    }
+  }
+  return undefined;
+}
+
+/** Returns a function that checks the limits on depth and size. Call it after each token that the parser takes. */
+function tokenLimitChecker(parser: Parser): () => SourceProblem | undefined {
+  let [tokens, collections, newest] = [0, 0, -1];
+  return () => {
+    const { stack, offset: at } = parser;
+    if (stack.length > MAX_LEVELS) {
+      return {
+        ...tooMany(at, MAX_LEVELS, words("levels of nesting", "层嵌套")),
+        cure: words("look for brackets that are never closed", "请检查是否有未闭合的括号"),
+      };
+    }
+    const innermost = stack.at(-1);
+    if (innermost && "items" in innermost) {
+      const over = innermost.items[LIMITS.steps];
+      if (over?.value ?? over?.key)
+        return tooMany(at, LIMITS.steps, words("steps or entries in one list", "个步骤或条目"));
+      if (innermost.offset > newest) [collections, newest] = [collections + 1, innermost.offset];
+      if (collections > MAX_COLLECTIONS)
+        return tooMany(at, MAX_COLLECTIONS, words("lists and mappings", "个列表或映射"));
+    }
+    return ++tokens > MAX_TOKENS ? tooMany(at, MAX_TOKENS, words("YAML tokens", "个 YAML 记号")) : undefined;
+  };
+}
 
 const MAX_ERRORS = 300;
 /** A file with syntax errors is parsed again with the lenient lexer, unless it is larger than this. */
@@ -16,9 +81,7 @@ const MAX_LENIENT_CHARACTERS = 500_000;
 
 type LexerScanMethod = "parseQuotedScalar" | "parseFlowCollection";
 
-/**
- * A lexer that accepts continuation lines of quoted text and of brackets at any indent, as `engine.py`'s PyYAML does.
- */
+/** Accepts continuation lines of quoted text and of brackets at any indent, as `engine.py`'s PyYAML does. */
 function lenientLexer(): Lexer {
   const lexer = new Lexer();
   const inner = lexer as unknown as { indentNext: number } & Record<LexerScanMethod, () => Generator<string, unknown>>;

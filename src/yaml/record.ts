@@ -1,4 +1,3 @@
-// The schema of a YAML mapping with a fixed set of keys.
 import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
 import type { Faults } from "./faults.ts";
@@ -11,10 +10,7 @@ export type FieldSchemas = Record<string, Schema<unknown>>;
 /** The type of the value that a schema reads. */
 export type ReadBy<F> = F extends Schema<infer T> ? T : never;
 
-/**
- * The values of a mapping's known keys. `misread` lists the keys that were misspelt or had a bad value; those faults
- * are already reported.
- */
+/** The values of a mapping's known keys. `misread` lists those already reported as misspelt or badly valued. */
 export type RecordValues<F extends FieldSchemas> = { [K in keyof F]?: ReadBy<F[K]> } & {
   node: YamlMapping;
   misread?: string[];
@@ -34,10 +30,7 @@ interface KeyRules {
 const ownValue = <T>(table: Record<string, T> | undefined, key: string): T | undefined =>
   table && Object.hasOwn(table, key) ? table[key] : undefined;
 
-/**
- * Reports an unknown key, and returns the key that was probably meant. A near miss is an error rather than a warning,
- * since the run would otherwise go wrong in silence.
- */
+/** Returns the key that was probably meant. Such a near miss is an error, since the run would go wrong in silence. */
 function reportUnknown(
   key: YamlScalar,
   mapping: YamlMapping,

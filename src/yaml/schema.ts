@@ -79,10 +79,7 @@ const DURATION = /^(?:\d+(?:\.\d+)? ?(?:ms|s|m|h|d) ?)+$/;
 /** Node fires a timer at once if its delay is 25 days or more. */
 const MAX_MS = 24 * 86_400_000;
 
-/**
- * A duration such as `90s`, read as milliseconds. A bare number is refused: it is seconds in some tools and minutes in
- * others.
- */
+/** Read as milliseconds. A bare number is refused: it is seconds in some tools and minutes in others. */
 export const duration = (minMs: number): Schema<number> =>
   scalar(
     { type: "string", pattern: DURATION.source },
@@ -143,7 +140,6 @@ export const dictionary = <T>(inner: Schema<T>, example: string): Schema<{ key: 
   },
 });
 
-/** Reports each key of an `env` that cannot name an environment variable. */
 export function checkEnvNames(env: { key: YamlScalar }[], faults: Faults): void {
   for (const { key } of env) {
     if (/^[A-Za-z_]\w*$/.test(key.text)) continue;

@@ -42,7 +42,6 @@ function locateInFile({ path, text, found }: Faults, width: MeasureWidth): Fault
     });
 }
 
-/** Gives each fault its line and column. The faults come file by file, in the order of their lines. */
 export async function locate(files: readonly Faults[]): Promise<Fault[]> {
   const faulty = files.filter(({ found }) => found.length > 0);
   const wide = faulty.some(({ text }) => /[^\t\n -~]/.test(text));

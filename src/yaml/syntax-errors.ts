@@ -111,7 +111,6 @@ function reportIfMatches(
   return range !== undefined;
 }
 
-/** Looks for a common mistake on the lines of a syntax error. Returns whether it reported one. */
 function reportMistake({ pos: [from, to] }: YAMLError, faults: Faults): boolean {
   const { text } = faults;
   let at = text.lastIndexOf("\n", from - 1) + 1;
@@ -123,10 +122,7 @@ function reportMistake({ pos: [from, to] }: YAMLError, faults: Faults): boolean 
   return false;
 }
 
-/**
- * Looks for a bad colon on the line above the error. YAML reads such a line as text, and if the line ends in a comment,
- * the library blames the next key.
- */
+/** YAML reads a key with a bad colon as text. If that line ends in a comment, the library blames the next line. */
 function reportMistakeAbove({ pos: [from] }: YAMLError, faults: Faults): boolean {
   const end = faults.text.lastIndexOf("\n", from - 1);
   const at = faults.text.lastIndexOf("\n", end - 1) + 1;
@@ -146,10 +142,7 @@ function spanOfCause({ code, message, pos: [at, end] }: YAMLError, text: string)
   return { at: start, end: below ? start : end };
 }
 
-/**
- * Reports the syntax errors. One mistake causes errors in all that follows, so after the first only common mistakes are
- * reported.
- */
+/** One mistake causes errors in all that follows, so after the first error only common mistakes are reported. */
 export function explainSyntax(errors: YAMLError[], faults: Faults): undefined {
   const sorted = errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
   const [first] = sorted;
@@ -162,10 +155,7 @@ export function reportUnquotedVariable(span: SourceSpan, faults: Faults): void {
   faults.error(span, UNQUOTED.what, UNQUOTED.cure);
 }
 
-/**
- * Reports a key that is indented with full-width spaces. YAML takes them for part of the key, which puts the key on the
- * wrong level.
- */
+/** YAML takes an indent of full-width spaces for part of the key, which puts the key on the wrong level. */
 export function reportWideIndent({ at, end }: SourceSpan, faults: Faults): void {
   reportIfMatches(WIDE_SPACE, faults.text.slice(at, end), at, faults);
 }

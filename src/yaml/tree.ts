@@ -12,7 +12,7 @@ export interface YamlScalar extends SourceSpan {
   plain: boolean;
 }
 
-export interface YamlList extends SourceSpan {
+interface YamlList extends SourceSpan {
   kind: "list";
   items: YamlNode[];
 }
