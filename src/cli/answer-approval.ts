@@ -3,7 +3,6 @@
 import { areHooksLive } from "../claude-code/hook-state.ts";
 import { isWfeOwned, runningNodes } from "../core/resume.ts";
 import { statusOf } from "../core/status.ts";
-import { EXIT } from "../messages/error.ts";
 import { reasonWords, wayOn } from "../messages/reasons.ts";
 import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
@@ -15,24 +14,19 @@ import type { Call } from "./command.ts";
 import { textOrStdin } from "./stdin.ts";
 import { withRunAsLastSeen } from "./with-run.ts";
 
-export function answer(
-  { args: [reference = "", step = "", ...comment], flags, out }: Call,
-  approved: boolean,
-): Promise<number> {
+export function answer({ args, flags, out }: Call, approved: boolean): Promise<void> {
+  const [reference = "", step = "", ...comment] = args;
   return withRunAsLastSeen(reference, out, async (store) => {
     await answerApproval(store, step, approved, textOrStdin(comment.join(" ")));
     const { run, path } = store;
     if (flags.has("json")) out.json(runView(store, out.language));
-    else
-      out.print(
-        approved ? words(`Approved ${step}.`, `已批准 ${step}。`) : words(`Rejected ${step}.`, `已驳回 ${step}。`),
-      );
+    else if (approved) out.print(words(`Approved ${step}.`, `已批准 ${step}。`));
+    else out.print(words(`Rejected ${step}.`, `已驳回 ${step}。`));
     // If an agent drives the run, advise `session next`: `wfe resume` would take the run and its steps away from it.
     const isInSession = areHooksLive() || runningNodes(run).some((node) => !isWfeOwned(node));
     const resume = `wfe ${isInSession ? "session next" : "resume"} ${shellWord(runReference(path))}`;
     if (statusOf(run) === "running" && !isUnattended(run)) out.tell(words(`Go on with: ${resume}`, `继续：${resume}`));
     const nextCommand = wayOn(run, runReference(path), isInSession ? "wfe session resume" : undefined);
     for (const line of [reasonWords(run), nextCommand]) if (line) out.tell(line);
-    return EXIT.done;
   });
 }

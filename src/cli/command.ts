@@ -46,8 +46,8 @@ export interface Command {
    * A command with no `flags` takes text that starts with a dash as an argument, and does not read the settings first.
    */
   flags?: Record<string, Flag>;
-  /** Returns the exit status. */
-  run(call: Call): Promise<number> | number;
+  /** Returns the exit status, or nothing for success. */
+  run(call: Call): Promise<number> | Promise<void> | number | void;
 }
 
 export const JSON_FLAG: Flag = { help: { en: "Print JSON", zh: "输出 JSON" } };

@@ -1,10 +1,11 @@
 // For `run`, `resume` and `show --watch`: drives or follows a run, shows its progress, and says how it ended.
-
 import { isatty } from "node:tty";
+import { ACCESS_LEVELS } from "../core/access.ts";
+import type { RunOptions } from "../core/run.ts";
 import { isInOutage } from "../core/schedule.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { wfeHome } from "../files/places.ts";
-import { EXIT } from "../messages/error.ts";
+import { EXIT, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { driveRun, handOverRun, type ResumeOptions } from "../runs/drive.ts";
@@ -16,8 +17,54 @@ import { closingWords, completedWords, displayStatusWords, finalResult } from ".
 import { openView, type View } from "../terminal/view.ts";
 import { hasStopped, isAbandoned } from "../views/run.ts";
 import { runView } from "../views/status.ts";
-import type { Call } from "./command.ts";
+import { oneOf } from "./choice.ts";
+import { type Call, type Flag, type Flags, JSON_FLAG } from "./command.ts";
 import { untilInterrupted } from "./signals.ts";
+
+/** The flags that `run` and `resume` share. */
+export const RUN_FLAGS: Record<string, Flag> = {
+  provider: { value: "<name>", help: words("The agent program for every step", "所有步骤使用的智能体程序") },
+  model: { value: "<name>", help: words("The model for every step", "所有步骤使用的模型") },
+  jobs: { value: "<n>", short: "j", help: words("Steps at once", "同时执行的步骤数") },
+  "max-cost": { value: "<usd>", help: words("Pause when the run has cost this much", "总费用达到此数时暂停") },
+  access: {
+    value: "<level>",
+    help: words("A ceiling for every step: read, edit or full", "所有步骤的权限上限：read、edit 或 full"),
+  },
+  detach: { help: words("Go on in the background", "转入后台运行") },
+  wait: { help: words("Sit out a usage limit, then go on", "遇到用量限制时等待恢复后继续") },
+  temporal: {
+    value: "[address]",
+    help: words("Run on the workers of a Temporal server", "交给 Temporal 服务器上的 worker 执行"),
+  },
+  remote: {
+    value: "<name>",
+    help: words(
+      "With --temporal: the git remote that carries the work (origin)",
+      "配合 --temporal：传递成果的 git 远程仓库（默认 origin）",
+    ),
+  },
+  json: JSON_FLAG,
+};
+
+/** The run options that the flags set. An option whose flag is absent is left out. */
+export function optionsOf(flags: Flags): RunOptions {
+  if (flags.has("remote") && !flags.has("temporal")) {
+    throw new WfeError(
+      "usage",
+      words("--remote is for a run on Temporal.", "--remote 仅用于 Temporal 上的运行。"),
+      words("Add --temporal, or leave --remote out.", "请加上 --temporal，或去掉 --remote。"),
+    );
+  }
+  const options: RunOptions = {
+    provider: flags.text("provider"),
+    model: flags.text("model"),
+    jobs: flags.number("jobs", { least: 1 }),
+    maxCostUsd: flags.number("max-cost", { fractional: true }),
+    access: flags.has("access") ? oneOf(ACCESS_LEVELS, flags.text("access"), "--access") : undefined,
+  };
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+}
 
 const EXIT_BY_STATUS = { completed: EXIT.done, failed: EXIT.failed, paused: EXIT.paused, running: EXIT.paused };
 /** On a terminal only a result's first lines are shown, so that the summary stays in sight. A pipe gets all of it. */

@@ -77,22 +77,19 @@ export function wrongUsage(name: string, { usage, example }: Command): WfeError 
 /** Handles a first argument that is no command: a request for help or the version, or a typo. */
 export async function withoutCommand(word: string, [topic = ""]: string[], out: Output): Promise<number> {
   await out.useConfiguredLanguage();
-  if (["--version", "-v", "version"].includes(word)) {
-    out.print(packageVersion());
-    return EXIT.done;
-  }
-  if (["--help", "-h", "help"].includes(word)) {
+  if (["--version", "-v", "version"].includes(word)) out.print(packageVersion());
+  else if (["--help", "-h", "help"].includes(word)) {
     const load = commands.get(topic);
     if (load) return showHelp(topic, (await load()).command, out);
     out.print(await overview(out));
-    return EXIT.done;
-  }
-  if (word === "") {
-    out.tell(await overview(out));
-    return EXIT.usage;
-  }
+  } else if (word === "") out.tell(await overview(out));
+  else throw unknownCommand(word);
+  return word === "" ? EXIT.usage : EXIT.done;
+}
+
+function unknownCommand(word: string): WfeError {
   const guess = nearest(word, commands.keys());
-  throw new WfeError(
+  return new WfeError(
     "usage",
     words(`wfe has no command "${word}".`, `wfe 没有「${word}」命令。`),
     guess ? didYouMean(guess) : words("wfe --help lists the commands.", "wfe --help 可列出全部命令。"),

@@ -24,7 +24,7 @@ async function main([name = "", ...rest]: string[], out: Output): Promise<number
   if (call.flags.has("help")) return (await import("./help.ts")).showHelp(name, command, out);
   if (!allowsArgumentCount(command.usage, call.args.length))
     throw (await import("./help.ts")).wrongUsage(name, command);
-  const status = await command.run(call);
+  const status = (await command.run(call)) ?? EXIT.done;
   // These commands write synchronously, so they can skip Node's orderly shutdown, which would add 5% to their time.
   if (command.group === "agent") process.exit(status);
   return status;

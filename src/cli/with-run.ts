@@ -5,14 +5,11 @@ import type { Output } from "./output.ts";
 
 type RunCallback<T> = (store: RunStore) => Promise<T> | T;
 
-/**
- * Opens the run that a command names, and switches the output to the run's language. It does not ask Temporal for
- * news first, so it suits operations that contact the server themselves.
- */
+/** Opens the run and switches the output to its language. Only for operations that contact Temporal themselves. */
 export function withRunAsLastSeen<T>(reference: string, out: Output, work: RunCallback<T>): Promise<T> {
   const store = openRun(reference, out.tell);
   out.speak(store.run.language);
-  return withOpenRun(store, () => work(store));
+  return withOpenRun(store, work);
 }
 
 /** Like `withRunAsLastSeen`, but brings the run up to date first. */

@@ -1,20 +1,11 @@
 // Who may do what to a run. Anyone may read a run. A step may not steer its own run, or it could pass its own checks.
 // This stops an agent's short cuts. It is no sandbox: a process can change its own environment.
 
-/** The operations that can change a run. */
-export type RunOperation =
-  /** Approve or reject. */
-  | "answer"
-  /** Start or resume the run, which can also skip and redo steps. */
-  | "drive"
-  /** Claim the ready steps for the caller's agents. */
-  | "dispatch"
-  /** Record a step's status or result. */
-  | "report"
-  | "apply-failure"
-  /** Run the commands and checks that are due, whose results the caller cannot choose. */
-  | "engine-work"
-  | "cancel";
+/**
+ * The operations that can change a run. `drive` starts or resumes it, `dispatch` claims steps for the caller's agents, and
+ * `engine-work` runs the commands and checks that are due, whose results the caller cannot choose.
+ */
+export type RunOperation = "answer" | "drive" | "dispatch" | "report" | "apply-failure" | "engine-work" | "cancel";
 
 /** The error code of a refused operation. */
 export type PermissionDenial = "own-approval" | "own-run";

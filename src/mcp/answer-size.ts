@@ -4,50 +4,28 @@ import { writeAtomically } from "../files/write.ts";
 
 const MAX_ANSWER_BYTES = 32_000;
 export const MAX_DISPATCH_BYTES = 26_000;
-/** An entry of a long list keeps at minBytes this many bytes or is dropped, so that names and paths are never cut. */
-const MIN_ENTRY_BYTES = 1000;
+/** Lists shrink in step with texts: when a text may keep 1000 characters, a list may keep 100 entries. */
+const CHARS_PER_ENTRY = 10;
 
 export const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
 
-function cutText(text: string, maxBytes: number): string {
-  let kept = "";
-  let used = bytesOf("…");
-  for (const character of text) {
-    used += bytesOf(character) - 2;
-    if (used > maxBytes) break;
-    kept += character;
-  }
-  return `${kept}…`;
-}
-
-/**
- * Short entries stay whole, and long ones share the remaining bytes. If there are too many, the last ones are dropped.
- */
-function shortenEntries(entries: [string, unknown][], maxBytes: number): [string, unknown][] {
-  const minBytes = Math.min(MIN_ENTRY_BYTES, maxBytes / 4);
-  const kept: { key: string; value: unknown; size: number }[] = [];
-  let [left, reserved] = [maxBytes - 2, 0];
-  for (const [key, value] of entries) {
-    const [keySize, size] = [bytesOf(key) + 2, bytesOf(value)];
-    reserved += Math.min(size, minBytes);
-    if (reserved > left - keySize) break;
-    left -= keySize;
-    kept.push({ key, value, size });
-  }
-  for (const [index, entry] of kept.toSorted((a, b) => a.size - b.size).entries()) {
-    entry.value = shorten(entry.value, left / (kept.length - index));
-    left -= bytesOf(entry.value);
-  }
-  return kept.map(({ key, value }) => [key, value]);
-}
-
-/** A value of the same shape whose JSON takes about `maxBytes` bytes at most. */
-function shorten(value: unknown, maxBytes: number): unknown {
-  if (bytesOf(value) <= maxBytes) return value;
-  if (typeof value === "string") return cutText(value, maxBytes);
+/** Cuts each text in the value to `maxChars`, and drops the last entries of long lists and objects. */
+function cut(value: unknown, maxChars: number, maxEntries = maxChars / CHARS_PER_ENTRY): unknown {
+  // The pattern drops the first half of a surrogate pair that the cut has split.
+  if (typeof value === "string" && value.length > maxChars)
+    return `${value.slice(0, maxChars).replace(/\p{Cs}$/u, "")}…`;
   if (typeof value !== "object" || value === null) return value;
-  const entries = shortenEntries(Object.entries(value), maxBytes);
+  const kept = Object.entries(value).slice(0, maxEntries);
+  const entries = kept.map(([key, item]) => [key, cut(item, maxChars)]);
   return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+}
+
+/** Cuts ever harder until the value's JSON fits. The top-level keys stay, and short texts such as paths are cut last. */
+function shorten(value: unknown, maxBytes: number): unknown {
+  let shortened = value;
+  for (let maxChars = maxBytes; bytesOf(shortened) > maxBytes && maxChars >= 1; maxChars *= 0.8)
+    shortened = cut(shortened, maxChars, Infinity);
+  return shortened;
 }
 
 export const fitText = (text: string): string => shorten(text, MAX_ANSWER_BYTES) as string;

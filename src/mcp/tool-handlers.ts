@@ -1,11 +1,10 @@
 // The handlers of the MCP tools. The client launches the dispatched steps and passes their reports on itself.
-
 import { resolve } from "node:path";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { nodeOfAttempt } from "../core/nodes.ts";
 import { runningNodes } from "../core/resume.ts";
 import { progressOf } from "../core/status.ts";
-import type { Language, Report } from "../core/workflow.ts";
+import type { JsonValue, Language, Report } from "../core/workflow.ts";
 import { wfeHome } from "../files/places.ts";
 import { idList, reasonWords } from "../messages/reasons.ts";
 import { oneLine } from "../messages/text.ts";
@@ -28,13 +27,26 @@ import {
   sessionMessage,
 } from "../runs/session.ts";
 import { loadSettings } from "../settings/settings.ts";
+import { parseJson, schemaFault } from "../steps/data.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { runView } from "../views/status.ts";
 import type { ApprovalAnswer, ApprovalForms } from "./approvals.ts";
 import type { DispatchTracker } from "./dispatches.ts";
-import { intendedData } from "./report-data.ts";
+
+/** Models often send a report's `data` as JSON text. This parses it, unless the step's `output_schema` asks for a string. */
+async function intendedData(data?: JsonValue, schema?: JsonValue): Promise<JsonValue | undefined> {
+  const parsed = typeof data === "string" ? parseJson(data) : undefined;
+  if (parsed === undefined) return data;
+  const fits = async (value: JsonValue | undefined): Promise<boolean> =>
+    schema === undefined || (await schemaFault(schema, value, "en")) === undefined;
+  const isStructure = typeof parsed === "object" && parsed !== null;
+  if (!(await fits(data))) return isStructure || (await fits(parsed)) ? parsed : data;
+  // A schema with `properties` and no `type` accepts a string without asking for one. Such a schema accepts any scalar.
+  const isUntyped = (await Promise.all([null, false, 0].map(fits))).every(Boolean);
+  return isStructure && isUntyped ? parsed : data;
+}
 
 /** Clients commonly give a tool 60 seconds. */
 const MAX_WAIT_MS = 45_000;

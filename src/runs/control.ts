@@ -6,12 +6,7 @@ import { beginOperation } from "./open.ts";
 export const temporalControl = async (store: RunStore): Promise<RemoteControl> =>
   (await import("../drivers/temporal/remote-runs.ts")).reach(store);
 
-export async function answerApproval(
-  store: RunStore,
-  step: string,
-  approved: boolean,
-  comment?: string,
-): Promise<void> {
+export async function answerApproval(store: RunStore, step: string, approved: boolean, comment = ""): Promise<void> {
   beginOperation(store, "answer");
   if (store.run.authority) return (await temporalControl(store)).answer(step, approved, comment);
   return (await import("../drivers/common/control.ts")).answerApproval(store, step, approved, comment);

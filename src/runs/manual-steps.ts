@@ -1,11 +1,9 @@
 // Runs that a script drives one step at a time, with `wfe next`, `wfe update` and `wfe failure`.
-import type { UpdateStatus } from "../core/requests.ts";
-import type { JsonValue, Language } from "../core/workflow.ts";
 import { readySteps, readyStepView } from "../drivers/session/next.ts";
 import { outsideNotice } from "../drivers/session/subagents.ts";
 import { applyFailure, updateStep } from "../drivers/session/update.ts";
 import type { RunStore } from "../store/store.ts";
-import { beginOperation } from "./open.ts";
+import { asOperation, beginOperation } from "./open.ts";
 
 /** Does the engine's own work, and lists the steps that the caller can start. It claims none of them. */
 export async function listReadySteps(store: RunStore): Promise<Record<string, string | null>[]> {
@@ -15,17 +13,7 @@ export async function listReadySteps(store: RunStore): Promise<Record<string, st
   return (await readySteps(store)).map((step) => readyStepView(store, step));
 }
 
-export function setStepStatus(store: RunStore, step: string, status: UpdateStatus, result?: string): Promise<void> {
-  beginOperation(store, "report");
-  return updateStep(store, step, status, result);
-}
+export const setStepStatus = asOperation("report", updateStep);
 
 /** Applies a failed step's `retry` or `on_failure`, and returns the action that was taken. */
-export function applyFailurePolicy(
-  store: RunStore,
-  step: string,
-  language: Language,
-): Promise<Record<string, JsonValue>> {
-  beginOperation(store, "apply-failure");
-  return applyFailure(store, step, language);
-}
+export const applyFailurePolicy = asOperation("apply-failure", applyFailure);

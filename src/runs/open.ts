@@ -24,15 +24,26 @@ export function beginOperation(store: RunStore, operation: RunOperation): void {
   operatedOn.add(store);
 }
 
+/** Makes a driver's function an operation: it calls `beginOperation` first. */
+export function asOperation<Args extends unknown[], Result>(
+  operation: RunOperation,
+  perform: (store: RunStore, ...args: Args) => Result,
+): typeof perform {
+  return (store, ...args) => {
+    beginOperation(store, operation);
+    return perform(store, ...args);
+  };
+}
+
 /** Calls `work` and closes the run. It also sends the user's notifications, and removes a completed run's worktree. */
-export async function withOpenRun<T>(store: RunStore, work: () => Promise<T> | T): Promise<T> {
+export async function withOpenRun<T>(store: RunStore, work: (store: RunStore) => Promise<T> | T): Promise<T> {
   const notifications: Promise<void>[] = [];
   store.listen((_events, _at, _own, event) => {
     if (event) notifications.push(import("../drivers/common/notify.ts").then(({ notify }) => notify(store, event)));
   });
   if (store.warning) store.warn(store.warning);
   try {
-    return await work();
+    return await work(store);
   } finally {
     if (operatedOn.has(store) && store.run.worktree && statusOf(store.run) === "completed")
       await (await import("./prune.ts")).removeCompletedWorktree(store);

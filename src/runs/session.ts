@@ -2,30 +2,21 @@
 // a subagent for each, and reports their results by ticket.
 import type { Owner } from "../core/machine.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import type { Report } from "../core/workflow.ts";
 import type { ResumeOptions } from "../drivers/common/control.ts";
 import { engineOwner, sessionOwner } from "../drivers/common/owner.ts";
 import { refused, request } from "../drivers/common/request.ts";
 import { advance } from "../drivers/session/background.ts";
-import {
-  awaitingReport,
-  recordReport,
-  type SessionOptions,
-  type SessionView,
-  sessionNext,
-  sessionReport,
-} from "../drivers/session/session.ts";
+import { awaitingReport, recordReport, sessionNext, sessionReport } from "../drivers/session/session.ts";
 import { liveness } from "../process/identity.ts";
 import { keepResult } from "../store/results.ts";
 import type { RunStore } from "../store/store.ts";
-import { beginOperation } from "./open.ts";
+import { asOperation, beginOperation } from "./open.ts";
 
 export { patienceMs } from "../drivers/session/background.ts";
 export { sessionMessage } from "../drivers/session/message.ts";
-export { type Dispatch, dispatchOf } from "../drivers/session/session.ts";
+export { awaitingReport, type Dispatch, dispatchOf, type SessionView } from "../drivers/session/session.ts";
 export { outsideNotice } from "../drivers/session/subagents.ts";
 export { readTicket } from "../drivers/session/ticket.ts";
-export { awaitingReport, type SessionOptions, type SessionView };
 
 /** Whether the run's steps can be dispatched to the caller. On Temporal, only workers perform steps. */
 export const canDispatch = (run: Run): boolean => !run.authority;
@@ -40,27 +31,13 @@ export async function awaitEngineWork(store: RunStore, maxWaitMs: number): Promi
 }
 
 /** Does the engine's own work, claims the ready steps for the caller, and says what the caller should do now. */
-export function dispatchSteps(store: RunStore, options: SessionOptions): Promise<SessionView> {
-  beginOperation(store, "dispatch");
-  return sessionNext(store, options);
-}
+export const dispatchSteps = asOperation("dispatch", sessionNext);
 
 /** Records an agent's report. The next `dispatchSteps` runs the step's checks. */
-export function reportAttempt(store: RunStore, serial: number, report: Report): void {
-  beginOperation(store, "report");
-  recordReport(store, serial, report);
-}
+export const reportAttempt = asOperation("report", recordReport);
 
 /** `reportAttempt` and then `dispatchSteps`, with one sync to disk for both. */
-export function reportAndDispatch(
-  store: RunStore,
-  serial: number,
-  report: Report,
-  options: SessionOptions,
-): Promise<SessionView> {
-  beginOperation(store, "report");
-  return sessionReport(store, serial, report, options);
-}
+export const reportAndDispatch = asOperation("report", sessionReport);
 
 /** Records that a dispatched agent ended with no usable report. */
 export function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {

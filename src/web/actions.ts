@@ -60,7 +60,7 @@ async function act(
 ): Promise<Done> {
   const warnings: Localized[] = [];
   const store = await open(withoutRepeats((warning) => warnings.push(warning)));
-  await withOpenRun(store, () => work(store));
+  await withOpenRun(store, work);
   return { run: store.run.id, warnings };
 }
 

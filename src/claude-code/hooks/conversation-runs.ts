@@ -38,7 +38,7 @@ export function withRunInHook<T>(
   warnings: string[] = [],
 ): Promise<T> {
   const store: RunStore = openRun(reference, (warning: Localized) => warnings.push(warning[languageOf(store)]));
-  return withOpenRun(store, () => work(store));
+  return withOpenRun(store, work);
 }
 
 export const withWarnings = (answer: HookAnswer, warnings: string[]): HookAnswer =>

@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { cancelRun } from "../../runs/control.ts";
 import { runView } from "../../views/status.ts";
@@ -15,12 +14,7 @@ export const command: Command = {
     withRunAsLastSeen(reference, out, async (store) => {
       const [cancelled, { id }] = [await cancelRun(store), store.run];
       if (flags.has("json")) out.json(runView(store, out.language));
-      else
-        out.print(
-          cancelled
-            ? words(`Cancelled ${id}`, `已取消 ${id}`)
-            : words(`${id} had already ended.`, `${id} 此前已经结束。`),
-        );
-      return EXIT.done;
+      else if (cancelled) out.print(words(`Cancelled ${id}`, `已取消 ${id}`));
+      else out.print(words(`${id} had already ended.`, `${id} 此前已经结束。`));
     }),
 };

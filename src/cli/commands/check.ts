@@ -1,5 +1,4 @@
 import { wfeHome } from "../../files/places.ts";
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { currentUnfinishedRuns } from "../../runs/list.ts";
 import type { Command } from "../command.ts";
@@ -9,8 +8,5 @@ export const command: Command = {
   usage: "",
   summary: words("The runs that are not finished", "尚未完成的运行"),
   example: "wfe check",
-  async run({ out }) {
-    out.json(await currentUnfinishedRuns(wfeHome(), out.tell));
-    return EXIT.done;
-  },
+  run: async ({ out }) => out.json(await currentUnfinishedRuns(wfeHome(), out.tell)),
 };

@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { oneLine, printable } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { wordsOfLine } from "../../terminal/shell-line.ts";
@@ -22,6 +21,5 @@ export const command: Command = {
       if (word.startsWith(current) && word === printable(word) && !/[\t\n]/.test(word))
         out.print(`${word.slice(kept)}\t${oneLine(out.text(about), 80)}`);
     }
-    return EXIT.done;
   },
 };

@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { COMPLETION_SCRIPTS } from "../../terminal/completion-scripts.ts";
 import { oneOf } from "../choice.ts";
@@ -11,8 +10,5 @@ export const command: Command = {
   example: `eval "$(wfe completion bash)"   # ~/.bashrc
 eval "$(wfe completion zsh)"    # ~/.zshrc
 wfe completion fish > ~/.config/fish/completions/wfe.fish`,
-  run({ args: [shell], out }) {
-    out.print(COMPLETION_SCRIPTS[oneOf(["bash", "zsh", "fish"], shell, "<shell>")]);
-    return EXIT.done;
-  },
+  run: ({ args: [shell], out }) => out.print(COMPLETION_SCRIPTS[oneOf(["bash", "zsh", "fish"], shell, "<shell>")]),
 };

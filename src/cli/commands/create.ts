@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import type { Command } from "../command.ts";
 import { withNewRun } from "../new-run.ts";
@@ -8,9 +7,5 @@ export const command: Command = {
   usage: "<template> [k=v…]",
   summary: words("Create a run and print its path", "创建一次运行并输出其路径"),
   example: 'wfe create fix-chain task="the login test fails"',
-  run: ({ args, out }) =>
-    withNewRun({ args, driver: "caller" }, out, (store) => {
-      out.json({ run_path: store.path });
-      return EXIT.done;
-    }),
+  run: ({ args, out }) => withNewRun({ args, driver: "caller" }, out, (store) => out.json({ run_path: store.path })),
 };

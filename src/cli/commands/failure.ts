@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { applyFailurePolicy } from "../../runs/manual-steps.ts";
 import type { Command } from "../command.ts";
@@ -13,8 +12,5 @@ export const command: Command = {
   ),
   example: "wfe failure fix-chain_20260131 audit",
   run: ({ args: [reference = "", step = ""], out }) =>
-    withRun(reference, out, async (store) => {
-      out.json(await applyFailurePolicy(store, step, out.language));
-      return EXIT.done;
-    }),
+    withRun(reference, out, async (store) => out.json(await applyFailurePolicy(store, step, out.language))),
 };

@@ -1,4 +1,4 @@
-import { EXIT, WfeError } from "../../messages/error.ts";
+import { WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
@@ -27,6 +27,5 @@ export const command: Command = {
       const drawing = drawingOf(workflow, out.language, widthOf).map((line) => fitted(line, columns));
       printPage([titleOf(template), [], ...drawing]);
     }
-    return EXIT.done;
   },
 };

@@ -2,7 +2,6 @@ import type { HookAnswer, HookEvent } from "../../claude-code/hooks/protocol.ts"
 import { handlerFor } from "../../claude-code/hooks/route-event.ts";
 import { isSecondHook } from "../../claude-code/installation.ts";
 import { readUpTo, writeStream } from "../../files/streams.ts";
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import type { Command } from "../command.ts";
 
@@ -36,6 +35,5 @@ export const command: Command = {
     // The hooks do nothing in a Claude Code that wfe has started for a step.
     const given = process.env.WFE_RUN ? undefined : await answer(event);
     if (given) writeStream(1, `${JSON.stringify(given)}\n`);
-    return EXIT.done;
   },
 };

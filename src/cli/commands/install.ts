@@ -5,7 +5,6 @@ import { type InstallChange, install } from "../../claude-code/setup/install.ts"
 import { claudeSettingsFile, SettingsFile } from "../../claude-code/setup/settings-file.ts";
 import { hasStatusLine } from "../../claude-code/setup/status-line.ts";
 import { wfeHome } from "../../files/places.ts";
-import { EXIT } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
@@ -62,6 +61,5 @@ export const command: Command = {
     else for (const line of [...changes.map(changeWords), DONE]) out.print(line);
     if (!flags.has("json")) for (const line of [...keepOutOfGit(changes), ...suggestedFlags(settings)]) out.print(line);
     for (const { what, cure = "" } of settingsWarnings(settings)) out.tell(`${out.text(what)}\n${out.text(cure)}`);
-    return EXIT.done;
   },
 };

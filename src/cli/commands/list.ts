@@ -1,5 +1,4 @@
 import { wfeHome } from "../../files/places.ts";
-import { EXIT } from "../../messages/error.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
@@ -35,10 +34,7 @@ export const command: Command = {
     const home = wfeHome();
     const { describeTemplates } = await import("../../template/catalogue.ts");
     const templates = await describeTemplates({ home, cwd: process.cwd(), language: await languageSetting(home) });
-    if (flags.has("json")) {
-      out.json(templates);
-      return EXIT.done;
-    }
+    if (flags.has("json")) return out.json(templates);
     const { default: widthOf } = await import("string-width");
     const width = Math.max(...templates.map(({ name }) => widthOf(name)));
     const sections = HEADINGS.flatMap(([source, heading]) => {
@@ -48,6 +44,5 @@ export const command: Command = {
       return rows.length > 0 ? [out.text(heading), ...rows].join("\n") : [];
     });
     out.print(sections.join("\n\n"));
-    return EXIT.done;
   },
 };

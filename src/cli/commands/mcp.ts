@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import type { Command } from "../command.ts";
 
@@ -7,8 +6,5 @@ export const command: Command = {
   usage: "",
   summary: words("Let any MCP client drive runs, over stdio", "通过 stdio 让任意 MCP 客户端驱动运行"),
   example: "claude mcp add wfe -- wfe mcp",
-  async run() {
-    await (await import("../../mcp/server.ts")).serve();
-    return EXIT.done;
-  },
+  run: async () => (await import("../../mcp/server.ts")).serve(),
 };

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expandTilde, wfeHome } from "../../files/places.ts";
-import { EXIT, WfeError } from "../../messages/error.ts";
+import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
@@ -66,6 +66,5 @@ export const command: Command = {
     if (isFirst && second) out.tell(words(`It takes the place of ${second.path}.`, `它将取代 ${second.path}。`));
     const check = `wfe validate ${shellWord(isFirst ? first.name : path)}`;
     out.tell(words(`Edit it, then check it: ${check}`, `编辑后可以这样检查：${check}`));
-    return EXIT.done;
   },
 };

@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { idleWords } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
 import { listReadySteps } from "../../runs/manual-steps.ts";
@@ -16,6 +15,5 @@ export const command: Command = {
       const ready = await listReadySteps(store);
       out.json(ready);
       if (ready.length === 0) out.tell(idleWords(store.run, runReference(store.path)));
-      return EXIT.done;
     }),
 };

@@ -1,6 +1,5 @@
 import { executionGroups } from "../../core/graph.ts";
 import { wfeHome } from "../../files/places.ts";
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
 import type { Command } from "../command.ts";
@@ -24,6 +23,5 @@ export const command: Command = {
       steps: steps.map((step) => step.id),
       execution_groups: executionGroups(steps),
     });
-    return EXIT.done;
   },
 };

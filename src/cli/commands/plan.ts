@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { withoutRepeats, words } from "../../messages/words.ts";
 import { splitPair } from "../choice.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
@@ -41,6 +40,5 @@ export const command: Command = {
         ...summaryLines(plan, agents, context.run, out.language),
       ]);
     }
-    return EXIT.done;
   },
 };

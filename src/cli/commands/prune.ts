@@ -1,5 +1,4 @@
 import { wfeHome } from "../../files/places.ts";
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { pruneRuns } from "../../runs/prune.ts";
 import { runName } from "../../store/paths.ts";
@@ -29,6 +28,5 @@ export const command: Command = {
         `${verb.zh} ${paths.length} 个超过 ${days} 天的已结束运行。`,
       ),
     );
-    return EXIT.done;
   },
 };

@@ -6,9 +6,8 @@ import { currentUnfinishedRuns, isHere } from "../../runs/list.ts";
 import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
 import type { Command } from "../command.ts";
-import { driveAndShow } from "../drive.ts";
+import { driveAndShow, optionsOf, RUN_FLAGS } from "../drive.ts";
 import type { Output } from "../output.ts";
-import { optionsOf, RUN_FLAGS } from "../run-flags.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
 
 /** The hint for when no run is unfinished. A failed run can be resumed too, but only by name. */

@@ -1,8 +1,7 @@
 import { words } from "../../messages/words.ts";
 import type { Command } from "../command.ts";
-import { driveAndShow } from "../drive.ts";
+import { driveAndShow, optionsOf, RUN_FLAGS } from "../drive.ts";
 import { withNewRun } from "../new-run.ts";
-import { optionsOf, RUN_FLAGS } from "../run-flags.ts";
 
 export const command: Command = {
   group: "run",

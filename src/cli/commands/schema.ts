@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
@@ -8,8 +7,5 @@ export const command: Command = {
   summary: words("Print the JSON Schema of templates, for editors", "输出模板的 JSON Schema，供编辑器使用"),
   example: "wfe schema > template.schema.json",
   flags: { json: JSON_FLAG },
-  async run({ out }) {
-    out.json((await import("../../template/keys.ts")).templateSchema());
-    return EXIT.done;
-  },
+  run: async ({ out }) => out.json((await import("../../template/keys.ts")).templateSchema()),
 };

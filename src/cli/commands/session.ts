@@ -1,17 +1,11 @@
 import { areHooksLive, followWhileRunning, noteSandbox } from "../../claude-code/hook-state.ts";
 import { readerType } from "../../claude-code/installation.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
-import { EXIT, WfeError } from "../../messages/error.ts";
+import { WfeError } from "../../messages/error.ts";
 import { isSandboxed } from "../../messages/sandbox.ts";
 import { words } from "../../messages/words.ts";
 import type { ResumeOptions } from "../../runs/drive.ts";
-import {
-  dispatchSteps,
-  readTicket,
-  reportAndDispatch,
-  resumeSession,
-  type SessionOptions,
-} from "../../runs/session.ts";
+import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/session.ts";
 import { parseJson } from "../../steps/data.ts";
 import type { RunStore } from "../../store/store.ts";
 import { oneOf } from "../choice.ts";
@@ -67,14 +61,14 @@ export const command: Command = {
   ),
   example: EXAMPLE,
   async run({ args: [typed, subject = "", ...rest], out }) {
-    const printNextActions = async (
-      store: RunStore,
-      answer = (options: SessionOptions) => dispatchSteps(store, options),
-    ): Promise<number> => {
+    const printNextActions = async (store: RunStore, reported?: { serial: number; report: Report }): Promise<void> => {
       const hooked = areHooksLive();
       if (hooked) noteSandbox(isSandboxed());
       const isFirstCall = typed === "start" || typed === "resume";
-      const view = await answer({ language: out.language, reader: readerType(), hooked, isFirstCall });
+      const options = { language: out.language, reader: readerType(), hooked, isFirstCall };
+      const view = reported
+        ? await reportAndDispatch(store, reported.serial, reported.report, options)
+        : await dispatchSteps(store, options);
       if (hooked) followWhileRunning(view);
       const repeatsUnlaunched = hooked && typed === "next";
       out.json(
@@ -82,7 +76,6 @@ export const command: Command = {
           ? (await import("../../claude-code/hooks/conversation-runs.ts")).withUnlaunched(store, view)
           : view,
       );
-      return EXIT.done;
     };
     switch (oneOf(["start", "report", "next", "resume"], typed, "wfe session")) {
       case "start":
@@ -93,9 +86,7 @@ export const command: Command = {
         );
       case "report": {
         const [{ run, serial }, report] = [readTicket(subject), reportOf(rest)];
-        return withRun(run, out, (store) =>
-          printNextActions(store, (options) => reportAndDispatch(store, serial, report, options)),
-        );
+        return withRun(run, out, (store) => printNextActions(store, { serial, report }));
       }
       case "next":
         await resumeOptionsOf("next", rest, out);

@@ -1,5 +1,4 @@
 import { wfeHome } from "../../files/places.ts";
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import type { Command } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
@@ -25,6 +24,5 @@ export const command: Command = {
       await interrupted;
       await dashboard.close();
     });
-    return EXIT.done;
   },
 };

@@ -1,6 +1,5 @@
 import { changeWords } from "../../claude-code/setup/change-words.ts";
 import { uninstall } from "../../claude-code/setup/install.ts";
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { type Command, JSON_FLAG } from "../command.ts";
 
@@ -15,6 +14,5 @@ export const command: Command = {
     if (flags.has("json")) out.json({ changes });
     else if (changes.length === 0) out.print(words("Not installed: nothing changed.", "尚未安装，未做任何改动。"));
     else for (const change of changes) out.print(changeWords(change));
-    return EXIT.done;
   },
 };

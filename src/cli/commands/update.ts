@@ -1,5 +1,4 @@
 import type { UpdateStatus } from "../../core/requests.ts";
-import { EXIT } from "../../messages/error.ts";
 import { idleWords } from "../../messages/reasons.ts";
 import { words } from "../../messages/words.ts";
 import { setStepStatus } from "../../runs/manual-steps.ts";
@@ -35,7 +34,6 @@ export const command: Command = {
       } else {
         out.json({ ok: true });
       }
-      return EXIT.done;
     });
   },
 };

@@ -1,6 +1,6 @@
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { performEngineWork } from "../../runs/workers.ts";
+import { performEngineWork } from "../../runs/drive.ts";
 import type { Command } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
 import { withRun } from "../with-run.ts";

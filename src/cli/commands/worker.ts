@@ -1,6 +1,5 @@
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { runTemporalWorker } from "../../runs/workers.ts";
+import { runTemporalWorker } from "../../runs/drive.ts";
 import type { Command } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
 
@@ -19,6 +18,5 @@ export const command: Command = {
   async run({ flags, out }) {
     const options = { address: flags.text("temporal"), jobs: flags.number("jobs", { least: 1 }) };
     await untilInterrupted((signal) => runTemporalWorker(options, signal, out.tell));
-    return EXIT.done;
   },
 };
