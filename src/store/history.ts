@@ -42,8 +42,12 @@ interface RecordedAttempt {
 export function readHistory(path: string): RecordedAttempt[] {
   const attempts = new Map<number, RecordedAttempt>();
   const latest = new Map<string, RecordedAttempt>();
+  let previousAt = 0;
   for (const { entry } of readLines(journalFile(path))) {
     if (!entry || !("events" in entry)) continue;
+    // A resume ends the attempts of a driver that may have died days ago. They were last known to run at the entry before.
+    const endedAt = entry.events.some(({ type }) => type === "resumed") ? previousAt : entry.at;
+    previousAt = entry.at;
     for (const event of entry.events) {
       if (event.type === "started" || event.type === "asked") {
         const attempt: RecordedAttempt = { serial: event.serial, step: event.step, startedAt: entry.at };
@@ -61,14 +65,13 @@ export function readHistory(path: string): RecordedAttempt[] {
         if (event.tokens) attempt.tokens = addTokens(attempt.tokens, event.tokens);
         if (event.type === "claimed") attempt.claim = event.result;
         else if (event.end === "unavailable" && event.result?.text === STOPPED_BY_USER)
-          Object.assign(attempt, { endedAt: entry.at, end: "interrupted" });
-        else Object.assign(attempt, { endedAt: entry.at, end: event.end, result: event.result });
+          Object.assign(attempt, { endedAt, end: "interrupted" });
+        else Object.assign(attempt, { endedAt, end: event.end, result: event.result });
       } else if (event.type === "decided") {
         const attempt = latest.get(event.step);
         if (attempt) attempt.action ??= event.action;
       } else if (event.type === "cancelled") {
-        for (const attempt of latest.values())
-          if (!attempt.end) Object.assign(attempt, { endedAt: entry.at, end: "withdrawn" });
+        for (const attempt of latest.values()) if (!attempt.end) Object.assign(attempt, { endedAt, end: "withdrawn" });
       }
     }
   }

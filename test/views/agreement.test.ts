@@ -143,6 +143,10 @@ test("a run whose driver was killed, whose duration stops at the last thing reco
   const steps = ["completed", "interrupted"];
   const { ms, shown, page } = await expectAgreement(box, { state: "idle", ...QUARTER, steps });
   expect(ms).toBe(timeOf(shown, "paid") + page.updatedAt - page.attempts[1].startedAt);
+
+  await box.wfe(["resume", "run_t"]);
+  const resumed = await box.json(["show", "run_t", "--json"]);
+  expect(resumed.duration_ms).toBe(ms + timeOf({ attempts: resumed.attempts.slice(2) }, "hold"));
 });
 
 test("a run that was cancelled in the middle of an agent's call", async () => {
