@@ -1,8 +1,8 @@
-// A run's events as lines for people.
-
+// A run's events as lines for people, and the word for each state of a run, a step or an attempt.
 import type { AttemptStatus } from "../core/attempt-result.ts";
+import type { DisplayStatus, StepState } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
-import type { FailureDecision, Run } from "../core/run.ts";
+import type { FailureDecision, Run, StepNode } from "../core/run.ts";
 import type { Usage } from "../core/usage.ts";
 import { dollars, tokenWords } from "./cost.ts";
 import { oneLine } from "./text.ts";
@@ -38,6 +38,10 @@ export function actionWords(action: FailureDecision, at: number): Localized {
       return words("aborts", "中止");
   }
 }
+
+/** How often the step has been done again after a goto. A goto also resets steps that had not run yet: those have no loop. */
+export const loopOf = ({ progress: { resets, previous } }: StepNode): Localized | undefined =>
+  resets && previous ? words(`loop ${resets}`, `返工${resets}`) : undefined;
 
 /** An attempt's cost in parentheses, or its tokens where the cost is unknown. */
 function spentWords({ costUsd, tokens }: Usage): Localized {
@@ -79,3 +83,19 @@ export function eventWords(run: Run, event: RunEvent, at: number): Localized | u
   const step = oneLine(event.step);
   return text && words(`${step} ${text.en}`, `${step} ${text.zh}`);
 }
+
+const NEEDS_APPROVAL = words("needs approval", "待审批");
+
+export const STATE_WORDS: Record<DisplayStatus | StepState, Localized> = {
+  ...END_WORDS,
+  pending: words("pending", "未开始"),
+  running: words("running", "运行中"),
+  checking: words("checking", "核验中"),
+  retrying: words("retrying", "待重试"),
+  approval: NEEDS_APPROVAL,
+  asking: NEEDS_APPROVAL,
+  paused: words("paused", "已暂停"),
+  idle: words("idle", "待继续"),
+  skipped: words("skipped", "已跳过"),
+  cancelled: words("cancelled", "已取消"),
+};

@@ -5,7 +5,7 @@ import { allNodes } from "../core/nodes.ts";
 import type { TemplateInput } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { runsFolder, wfeHome } from "../files/places.ts";
-import { STATE_WORDS } from "../messages/states.ts";
+import { STATE_WORDS } from "../messages/events.ts";
 import type { Localized } from "../messages/words.ts";
 import { providerNames } from "../providers/providers.ts";
 import { languageSetting, loadSettings } from "../settings/settings.ts";

@@ -1,4 +1,7 @@
 // The live view. It draws on a timer, never on an event, so that a fast run pays for few frames.
+
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { isatty } from "node:tty";
 import { runningNodes } from "../core/resume.ts";
 import { statusOf } from "../core/status.ts";
@@ -7,10 +10,26 @@ import { overviewOf } from "../store/history.ts";
 import type { RunStore } from "../store/store.ts";
 import { stepStates } from "../views/run.ts";
 import { ApprovalPrompt } from "./approval-prompt.ts";
-import { isInForeground } from "./foreground.ts";
 import { failureLines, liveFrame } from "./live-frame.ts";
 import { paragraph, type StyledLine, surfaceOf } from "./paint.ts";
 import { Screen } from "./screen.ts";
+
+/** Our process group, and the terminal's foreground process group. */
+function processGroups(): string[] {
+  if (process.platform !== "linux") {
+    const { stdout } = spawnSync("ps", ["-o", "pgid=,tpgid=", "-p", String(process.pid)], { encoding: "utf8" });
+    return (stdout ?? "").trim().split(/\s+/);
+  }
+  const stat = readFileSync("/proc/self/stat", "utf8");
+  const [, , ours = "", , , foreground = ""] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return [ours, foreground];
+}
+
+/** False after `&` or `bg`. Drawing would then spoil the shell's prompt, and reading a key would stop the whole run. */
+export function isInForeground(): boolean {
+  const [ours, foreground] = processGroups();
+  return ours === foreground || !(Number(foreground) > 0);
+}
 
 const FRAME_MS = 100;
 /** No signal tells a running job that `fg` has brought it to the foreground, so a background job checks this often. */

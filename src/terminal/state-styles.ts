@@ -3,7 +3,7 @@ import { type DisplayStatus, runCostOf, type StepState } from "../core/display-s
 import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
-import { STATE_WORDS } from "../messages/states.ts";
+import { STATE_WORDS } from "../messages/events.ts";
 import { type StyledSpan, span, type TextStyle } from "./paint.ts";
 
 export const STATE_STYLES: Record<DisplayStatus | StepState, { sign: string; style: TextStyle }> = {

@@ -5,13 +5,12 @@ import { inFileOrder } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { progressOf } from "../core/status.ts";
 import type { Language } from "../core/workflow.ts";
-import { STATE_WORDS } from "../messages/states.ts";
+import { loopOf, STATE_WORDS } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { readRun } from "../store/read.ts";
 import { STATE_STYLES } from "./state-styles.ts";
-import { loopOf } from "./step-row.ts";
 
 const MAX_RUNS = 3;
 const MAX_STEPS = 2;

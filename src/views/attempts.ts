@@ -1,47 +1,20 @@
 // A run's attempts as `show --json` prints them, and the choice of steps that `show` and `logs` share.
 import { existsSync } from "node:fs";
-import type { AttemptStatus } from "../core/attempt-result.ts";
-import type { StepState } from "../core/display-status.ts";
 import type { Run } from "../core/run.ts";
-import type { TokenCounts } from "../core/usage.ts";
-import type { JsonValue } from "../core/workflow.ts";
 import { refusalError } from "../messages/refusals.ts";
 import { localTime } from "../messages/time.ts";
 import { type DisplayedAttempt, readHistory } from "../store/history.ts";
 import { briefFile, logFile, runReference } from "../store/paths.ts";
 import { wholeResult } from "../store/results.ts";
 
-interface AttemptView {
-  serial: number;
-  step: string;
-  /** Null until an end is recorded. */
-  end: AttemptStatus | null;
-  display_status: StepState;
-  started_at: string;
-  ended_at: string | null;
-  /** These four are null where they are unknown. */
-  provider: string | null;
-  model: string | null;
-  cost_usd: number | null;
-  tokens: TokenCounts | null;
-  result: string | null;
-  data?: JsonValue;
-  /** What the agent reported as completed, where its checks said otherwise. */
-  claim?: string;
-  approval?: string;
-  /** What followed an attempt that went wrong. */
-  action?: string;
-  brief_path: string | null;
-  log_path: string | null;
-}
-
 const ifExists = (file: string): string | null => (existsSync(file) ? file : null);
 
-export function attemptFiles(path: string, serial: number): Pick<AttemptView, "brief_path" | "log_path"> {
+export function attemptFiles(path: string, serial: number): Record<"brief_path" | "log_path", string | null> {
   return { brief_path: ifExists(briefFile(path, serial)), log_path: ifExists(logFile(path, serial)) };
 }
 
-export function attemptView(path: string, attempt: DisplayedAttempt): AttemptView {
+/** Null stands for a value that is unknown, or not recorded yet. */
+export function attemptView(path: string, attempt: DisplayedAttempt): object {
   const { serial, step, end, startedAt, endedAt, claim } = attempt;
   const result = attempt.result && wholeResult(path, attempt.result);
   return {
@@ -57,6 +30,7 @@ export function attemptView(path: string, attempt: DisplayedAttempt): AttemptVie
     tokens: attempt.tokens ?? null,
     result: result?.text ?? null,
     data: result?.data,
+    // The agent reported `completed`, but its checks said otherwise.
     claim: claim && end !== "completed" ? wholeResult(path, claim).text : undefined,
     approval: attempt.question,
     action: attempt.action?.action,

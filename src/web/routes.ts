@@ -1,21 +1,51 @@
-// The dashboard's HTTP routes. No GET request changes a run.
+// The dashboard's HTTP routes, for the page's own files and for the API. No GET request changes a run.
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
+import { packageFolder } from "../files/places.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
+import { chooseLanguage, demandedLanguage, words } from "../messages/words.ts";
 import { diffOfRun } from "../runs/inspect.ts";
+import { languageSetting } from "../settings/settings.ts";
 import { readRun } from "../store/read.ts";
 import { type DashboardContext, runPath } from "./names.ts";
-import { ASSETS, assetText, pageHtml } from "./page-assets.ts";
 import { guard } from "./request-guard.ts";
-import { runDetail } from "./run-detail.ts";
+import { runDetail, stepDetail } from "./run-detail.ts";
 import { logPart, wholeLog } from "./run-files.ts";
 import type { RunLister } from "./run-list.ts";
 import type { ApiError, RunDiffView } from "./shapes.ts";
-import { stepDetail } from "./step-detail.ts";
+
+export const ASSETS = {
+  "page.js": "text/javascript; charset=utf-8",
+  "page.css": "text/css; charset=utf-8",
+  "icon.svg": "image/svg+xml",
+};
+
+export const assetText = (name: string): string => readFileSync(join(packageFolder(), "dist/dashboard", name), "utf8");
+
+/** If no language is set, a browser that prefers Chinese gets Chinese. */
+export async function pageHtml(home: string, token: string, accepted = ""): Promise<string> {
+  const set = demandedLanguage() ?? (await languageSetting(home));
+  const language = chooseLanguage(set ?? (/^zh/i.test(accepted) ? "zh" : undefined));
+  return `<!doctype html>
+<html lang="${language}">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>wfe</title>
+<link rel="icon" href="/icon.svg?token=${token}">
+<link rel="stylesheet" href="/page.css?token=${token}">
+<script defer src="/page.js?token=${token}"></script>
+</head>
+<body></body>
+</html>
+`;
+}
 
 /** Enough for an input of the greatest allowed size, however JSON escapes it. */
 const MAX_BODY_BYTES = 8 * LIMITS.textBytes;

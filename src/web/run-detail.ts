@@ -1,24 +1,52 @@
-// One run, as its page shows it.
+// One run, and one step's brief and report, as the run's page shows them.
+
+import type { StepResult } from "../core/attempt-result.ts";
+import { allNodes, inFileOrder, isInstance, kindOf, parentOf, sibling } from "../core/nodes.ts";
+import { loopKey } from "../core/policy.ts";
 import { budgetOf, isOverBudget } from "../core/ready.ts";
+import { redoSet } from "../core/reset.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf } from "../core/status.ts";
+import { agentOf, asWritten, gotoOf } from "../core/step.ts";
+import type { JsonValue, Step } from "../core/workflow.ts";
 import { budgetWarnings } from "../messages/budget.ts";
 import { costWords } from "../messages/cost.ts";
 import { reasonWords } from "../messages/reasons.ts";
-import { oneLine } from "../messages/text.ts";
+import { oneLine, shellWord } from "../messages/text.ts";
 import type { Localized } from "../messages/words.ts";
 import { catchUp } from "../runs/follow.ts";
 import { attemptsOf, type DisplayedAttempt, overviewOf } from "../store/history.ts";
 import { summarise } from "../store/listing.ts";
+import { briefFile } from "../store/paths.ts";
+import { readRun } from "../store/read.ts";
+import { resultFile } from "../store/results.ts";
 import { RunStore } from "../store/store.ts";
-import { branchOf, isMirror } from "../views/run.ts";
-import { runSteps } from "./graph-steps.ts";
+import { branchOf, isMirror, stepStates } from "../views/run.ts";
 import { type DashboardContext, shortPath } from "./names.ts";
+import { plainText } from "./run-files.ts";
 import { runRow } from "./run-list.ts";
-import type { AttemptRow, RunDetail, RunStep } from "./shapes.ts";
+import type { AttemptRow, RunDetail, RunStep, StepDetail } from "./shapes.ts";
 
 /** The page asks again every second, and an input may be megabytes long. */
 const MAX_INPUT_LENGTH = 20_000;
+
+function runSteps(run: Run): RunStep[] {
+  const stateOf = stepStates(run);
+  return allNodes(run).map((node) => {
+    const goto = isInstance(node) ? undefined : gotoOf(node.step);
+    const target = goto && sibling(run, node, goto.goto);
+    return {
+      id: node.id,
+      kind: kindOf(node),
+      agent: agentOf(node.step),
+      parent: parentOf(node)?.id,
+      dependsOn: node.dependencies.map(({ id }) => id),
+      goto: target && { target: target.id, maxLoops: goto.maxLoops, loops: run.loops.get(loopKey(node)) ?? 0 },
+      state: stateOf(node),
+      question: node.progress.attempt?.question,
+    };
+  });
+}
 
 function attemptRow(attempt: DisplayedAttempt): AttemptRow {
   const { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, result } = attempt;
@@ -67,5 +95,41 @@ export async function runDetail(path: string, context: DashboardContext, asStore
     steps: [...runSteps(run), ...discardedSteps(run, attempts)],
     attempts: attempts.map(attemptRow),
     warnings: store.warning ? [store.warning, ...warnings] : warnings,
+  };
+}
+
+function sourceTextOf(step: Step): string {
+  switch (step.kind) {
+    case "agent":
+      return asWritten(step.prompt);
+    case "approval":
+      return asWritten(step.question);
+    case "command":
+      return "shell" in step.run ? step.run.shell : step.run.argv.map(asWritten).map(shellWord).join(" ");
+    case "workflow":
+      return step.workflow.name;
+  }
+}
+
+function readWholeResult(path: string, result: StepResult): { text: string; data?: JsonValue } {
+  if (result.file === undefined) return result;
+  const file = resultFile(path, result.file);
+  const data = plainText(`${file}.json`);
+  return { text: plainText(file) ?? `${result.text}…`, data: data && (JSON.parse(data) as JsonValue) };
+}
+
+/** With `serial`, that attempt's brief and report. Without it, the step's current result. */
+export function stepDetail(path: string, id: string, serial: number | undefined): StepDetail {
+  const run = readRun(path);
+  const node = run.nodes.get(id);
+  const attempt = attemptsOf(path, run).find((each) => each.serial === serial && each.step === id);
+  const result = attempt ? attempt.result : node?.progress.result;
+  const claim = attempt?.end === "completed" ? undefined : attempt?.claim;
+  return {
+    written: node ? sourceTextOf(node.step) : "",
+    redone: node ? inFileOrder(redoSet(node)).map((each) => each.id) : [],
+    brief: attempt && (attempt.question ?? plainText(briefFile(path, attempt.serial))),
+    report: result && readWholeResult(path, result),
+    claim: claim && readWholeResult(path, claim).text,
   };
 }

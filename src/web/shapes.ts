@@ -1,10 +1,10 @@
 // The JSON that the dashboard's server sends to its page.
 
 import type { DisplayStatus, StepState } from "../core/display-status.ts";
-import type { FailureDecision } from "../core/run.ts";
 import type { TokenCounts } from "../core/usage.ts";
 import type { JsonValue } from "../core/workflow.ts";
 import type { Localized } from "../messages/words.ts";
+import type { DisplayedAttempt } from "../store/history.ts";
 import type { ListedTemplate } from "../template/catalogue.ts";
 import type { Fault } from "../yaml/show-faults.ts";
 
@@ -67,18 +67,7 @@ export interface RunStep extends GraphStep {
   discarded?: true;
 }
 
-export interface AttemptRow {
-  serial: number;
-  step: string;
-  state: StepState;
-  startedAt: number;
-  /** Missing while the attempt runs. */
-  endedAt?: number;
-  provider?: string;
-  model?: string;
-  costUsd?: number;
-  tokens?: TokenCounts;
-  action?: FailureDecision;
+export interface AttemptRow extends Omit<DisplayedAttempt, "end" | "result" | "claim" | "question" | "isFromRunFile"> {
   /** The start of the report, for an attempt that did not complete. */
   gist?: string;
 }

@@ -2,12 +2,11 @@ import type { RunStatus } from "../../core/status.ts";
 import { wfeHome } from "../../files/places.ts";
 import { EXIT } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { refreshListed } from "../../runs/list.ts";
+import { isHere, refreshListed } from "../../runs/list.ts";
 import { allRuns, type RunSummary } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
 import { oneOf } from "../choice.ts";
 import { type Call, type Command, JSON_FLAG } from "../command.ts";
-import { isHere } from "../here.ts";
 
 const STATUSES: RunStatus[] = ["running", "paused", "completed", "failed"];
 const DEFAULT_LIMIT = 20;

@@ -2,9 +2,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Localized, words } from "../../messages/words.ts";
 import type { ApiError, Done } from "../shapes.ts";
+import { signal } from "./hooks.ts";
 import { language, storedItem } from "./preferences.ts";
 import { type UrlQuery, withQuery } from "./routing.ts";
-import { signal } from "./signal.ts";
 
 const RETRY_MS = 1000;
 const HIDDEN_TAB_POLL_MS = 10_000;

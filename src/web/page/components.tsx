@@ -1,6 +1,6 @@
 // Small components that several views share.
 
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren, ComponentProps, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TokenCounts } from "../../core/usage.ts";
 import { tokenCount } from "../../messages/cost.ts";
@@ -8,7 +8,7 @@ import { printable } from "../../messages/text.ts";
 import type { Localized } from "../../messages/words.ts";
 import type { ApiError } from "../shapes.ts";
 import { count } from "./format.ts";
-import { Icon } from "./icons.tsx";
+import { Icon, type IconName } from "./icons.tsx";
 import { say, t } from "./preferences.ts";
 
 const MAX_INITIAL_LENGTH = 50_000;
@@ -20,12 +20,24 @@ interface WithChildren {
 export function Card({ title, aside, children }: WithChildren & { title: string; aside?: ComponentChildren }): VNode {
   return (
     <section class="card" aria-label={title}>
-      <header class="card-head">
+      <header class="card-head row wrap">
         <h2>{title}</h2>
         {aside}
       </header>
       {children}
     </section>
+  );
+}
+
+type ButtonProps = ComponentProps<"button"> & { label: string; look?: string; icon?: IconName; iconOnly?: boolean };
+
+/** `look` holds further CSS classes. With `iconOnly`, the label is only a tooltip and a name for screen readers. */
+export function Button({ label, look = "", icon, iconOnly, ...rest }: ButtonProps): VNode {
+  return (
+    <button type="button" class={`button ${look}`} {...(iconOnly && { "aria-label": label, title: label })} {...rest}>
+      {icon && <Icon name={icon} />}
+      {!iconOnly && label}
+    </button>
   );
 }
 
@@ -81,9 +93,11 @@ export function Text({ text, code }: { text: string; code?: boolean }): VNode {
     <div class={code ? "text code" : "text"} tabIndex={0}>
       {printable(isCut ? text.slice(0, MAX_INITIAL_LENGTH) : text).trimEnd()}
       {isCut && (
-        <button type="button" class="button small" onClick={() => setWhole(true)}>
-          {t(`Show all ${count(text.length)} characters`, `显示全部 ${count(text.length)} 个字符`)}
-        </button>
+        <Button
+          look="small"
+          label={t(`Show all ${count(text.length)} characters`, `显示全部 ${count(text.length)} 个字符`)}
+          onClick={() => setWhole(true)}
+        />
       )}
     </div>
   );
@@ -118,7 +132,7 @@ export function Fact({ name, children }: WithChildren & { name: string }): VNode
 
 export function Breadcrumbs({ href, from, children }: WithChildren & { href: string; from: string }): VNode {
   return (
-    <p class="crumbs">
+    <p class="crumbs row wrap">
       <a href={href}>{from}</a>
       <Icon name="chevron" />
       {children}

@@ -70,7 +70,7 @@ export function Diff({ run }: { run: RunDetail }): VNode {
   let lines = 0;
   return (
     <>
-      <p class="diff-about">
+      <p class="diff-about row wrap">
         <strong>{counted(files.length, "file", "个文件")}</strong>
         <LineCounts files={files} />
         <span class="muted">

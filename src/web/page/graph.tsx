@@ -6,10 +6,49 @@ import { count, px } from "./format.ts";
 import { draw, type GraphLayout, nearestSteps } from "./graph-layout.ts";
 import { useWidth } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
-import { t } from "./preferences.ts";
-import { shortName } from "./run-index.ts";
-import { StateIcon, toneOf } from "./states.tsx";
-import { StepMap } from "./step-map.tsx";
+import { language, t } from "./preferences.ts";
+import { grouped, shortName } from "./run-index.ts";
+import { StateIcon, stateName, toneOf } from "./states.tsx";
+
+interface StepMapProps {
+  steps: GraphStep[];
+  chosen: string | undefined;
+  linkTo(id: string): string;
+}
+
+/** Many steps at a glance, one square each. Keyboard users reach the steps through the legend and the list of steps. */
+export function StepMap({ steps, chosen, linkTo }: StepMapProps): VNode {
+  return useMemo(
+    () => (
+      <div class="map">
+        <div class={steps.length > 100 ? "squares small" : "squares"} aria-hidden="true">
+          {steps.map(({ id, state = "pending" }) => (
+            // biome-ignore lint/a11y/useAnchorContent: the squares are hidden from screen readers
+            <a
+              key={id}
+              class={`${toneOf(state)} is-${state}${id === chosen ? " chosen" : ""}`}
+              href={linkTo(id)}
+              title={id}
+              tabIndex={-1}
+            />
+          ))}
+        </div>
+        <p class="legend">
+          {[...grouped(steps, (step) => step.state)].map(
+            ([state, group]) =>
+              state && (
+                <a key={state} href={linkTo((group[0] as GraphStep).id)}>
+                  <StateIcon state={state} silent />
+                  {stateName(state)} {count(group.length)}
+                </a>
+              ),
+          )}
+        </p>
+      </div>
+    ),
+    [steps, chosen, language.get()],
+  );
+}
 
 /** A graph of more steps is unreadable and slow to lay out. A grid of squares then shows all steps, and the graph only a few. */
 const MAX_DRAWN = 60;
@@ -160,7 +199,7 @@ export function Graph(props: GraphProps): VNode {
   return (
     <section class="card" aria-label={t("Graph", "流程图")}>
       {(frame || shown.length < group.length) && (
-        <p class="graph-note">
+        <p class="crumbs graph-note row wrap">
           {frame && (
             <>
               <a href={linkTo(frame.id, 1)}>{t("Up one level", "返回上一层")}</a>

@@ -1,5 +1,5 @@
 import type { RefObject } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
 
 /** The current time. The component is redrawn every `everyMs`, if that is given. */
 export function useNow(everyMs: number | undefined): number {
@@ -47,4 +47,27 @@ export function useKeys(keys: Record<string, () => void>): void {
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
   }, []);
+}
+
+/** A value that lives outside the components. A component that calls `use` is redrawn when the value changes. */
+export function signal<T>(initial: T): { get(): T; set(value: T): void; use(): T } {
+  let current = initial;
+  const listeners = new Set<() => void>();
+  return {
+    get: () => current,
+    set(value) {
+      if (value === current) return;
+      current = value;
+      for (const listener of listeners) listener();
+    },
+    use: function useSignal() {
+      const [, redraw] = useReducer((count: number, _: undefined) => count + 1, 0);
+      useLayoutEffect(() => {
+        const listener = (): void => redraw(undefined);
+        listeners.add(listener);
+        return () => void listeners.delete(listener);
+      }, []);
+      return current;
+    },
+  };
 }

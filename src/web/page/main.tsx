@@ -1,15 +1,14 @@
 import { render, type VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { connection, notices } from "./api-client.ts";
-import { Warnings } from "./components.tsx";
+import { Button, Warnings } from "./components.tsx";
 import { Icon } from "./icons.tsx";
 import { NewRun } from "./new-run.tsx";
 import { isDark, language, switchLanguage, switchTheme, t } from "./preferences.ts";
 import { address, link } from "./routing.ts";
 import { RunPage } from "./run.tsx";
 import { Runs } from "./runs.tsx";
-import { TemplatePage } from "./template.tsx";
-import { Templates } from "./templates.tsx";
+import { TemplatePage, Templates } from "./templates.tsx";
 
 function TopBar({ view }: { view: string }): VNode {
   const dark = isDark.use();
@@ -20,8 +19,8 @@ function TopBar({ view }: { view: string }): VNode {
     </a>
   );
   return (
-    <header class="top">
-      <a class="brand" href={link("runs")} aria-label="wfe">
+    <header class="top row">
+      <a class="brand row" href={link("runs")} aria-label="wfe">
         <img src={`/icon.svg${location.search}`} alt="" />
         <span>wfe</span>
       </a>
@@ -32,9 +31,7 @@ function TopBar({ view }: { view: string }): VNode {
       <button type="button" class="button plain" lang={t("zh-CN", "en")} onClick={switchLanguage}>
         {t("中文", "English")}
       </button>
-      <button type="button" class="button plain" aria-label={theme} title={theme} onClick={switchTheme}>
-        <Icon name={dark ? "sun" : "moon"} />
-      </button>
+      <Button look="plain" icon={dark ? "sun" : "moon"} label={theme} iconOnly onClick={switchTheme} />
       <a class="button primary" href={link("new")} aria-label={t("New run", "新建运行")}>
         <Icon name="plus" />
         <span>{t("New run", "新建运行")}</span>
@@ -82,14 +79,13 @@ function App(): VNode {
       <TopBar view={view} />
       <main ref={main} tabIndex={-1}>
         <Warnings warnings={notices.use()}>
-          <button
-            type="button"
-            class="button plain small"
-            aria-label={t("Dismiss", "关闭")}
+          <Button
+            look="plain small"
+            icon="close"
+            label={t("Dismiss", "关闭")}
+            iconOnly
             onClick={() => notices.set([])}
-          >
-            <Icon name="close" />
-          </button>
+          />
         </Warnings>
         <View view={view} name={name} />
         <Connection />

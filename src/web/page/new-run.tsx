@@ -72,7 +72,7 @@ function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
           <input name="budget" type="number" min="0" step="any" placeholder={asSet} />
         </label>
       </div>
-      <label class="choice">
+      <label class="choice row">
         <input name="worktree" type="checkbox" />
         {t("Work on a git branch and tree of its own", "在独立的 git 分支和工作树中进行")}
       </label>
@@ -140,7 +140,7 @@ function Form({ catalogue, name }: { catalogue: TemplateCatalogue; name: string 
       </label>
       <Options providers={catalogue.providers} />
       <ErrorCallout problem={action.problem} />
-      <div class="buttons">
+      <div class="buttons row wrap">
         <span class="muted">
           {t("It runs unattended, and goes on if you close this page.", "以无人值守的方式运行，关闭本页也不会中断。")}
         </span>

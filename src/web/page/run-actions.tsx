@@ -1,12 +1,53 @@
-// Resume, redo, skip and cancel. The engine judges each request; the page only hides what it would surely refuse.
-import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+// Approve, resume, redo, skip and cancel. The engine judges each request; the page only hides what it would surely refuse.
+import type { ComponentChildren, VNode } from "preact";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RunDetail, RunStep } from "../shapes.ts";
-import { runApi } from "./api-client.ts";
-import { Confirm } from "./dialog.tsx";
-import { Icon } from "./icons.tsx";
+import { runApi, useAction } from "./api-client.ts";
+import { Button, ErrorCallout, Text } from "./components.tsx";
 import { t } from "./preferences.ts";
-import { hasEnded } from "./states.tsx";
+import { address } from "./routing.ts";
+import type { RunIndex } from "./run-index.ts";
+import { hasEnded, StateIcon } from "./states.tsx";
+
+interface ConfirmProps {
+  title: string;
+  /** The label of the confirming button. */
+  verb: string;
+  dangerous?: boolean;
+  path: string;
+  body(form: FormData): object;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** Asks before an action that spends money or ends work, and shows the server's refusal in the dialog. */
+export function Confirm({ title, verb, dangerous, path, body, onClose, children }: ConfirmProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const action = useAction();
+  const heading = useId();
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const close = (): void => dialog.current?.close();
+  return (
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+      <form
+        onSubmit={async (event) => {
+          event.preventDefault();
+          if (await action.send(path, body(new FormData(event.currentTarget)))) close();
+        }}
+      >
+        <h2 id={heading}>{title}</h2>
+        {children}
+        <ErrorCallout problem={action.problem} />
+        <div class="buttons row wrap">
+          <Button label={t("Not now", "暂不")} onClick={close} />
+          <button type="submit" class={`button ${dangerous ? "danger" : "primary"}`} aria-disabled={action.busy}>
+            {verb}
+          </button>
+        </div>
+      </form>
+    </dialog>
+  );
+}
 
 const MAX_NAMED = 12;
 
@@ -31,7 +72,7 @@ function ResumeFields({ run }: { run: RunDetail }): VNode {
         </label>
       )}
       {run.canReload && (
-        <label class="choice">
+        <label class="choice row">
           <input name="reload" type="checkbox" />
           {t("Take the template as it is now", "采用模板的最新内容")}
         </label>
@@ -49,10 +90,11 @@ function CopyLink(): VNode {
     setTimeout(() => setCopied(false), 1500);
   };
   return (
-    <button type="button" class="button" onClick={copy}>
-      <Icon name={isCopied ? "check" : "link"} />
-      {isCopied ? t("Copied", "已复制") : t("Copy link", "复制链接")}
-    </button>
+    <Button
+      icon={isCopied ? "check" : "link"}
+      label={isCopied ? t("Copied", "已复制") : t("Copy link", "复制链接")}
+      onClick={copy}
+    />
   );
 }
 
@@ -62,19 +104,11 @@ export function RunActions({ run }: { run: RunDetail }): VNode {
   const isStopped = state === "approval" ? run.reason !== undefined : state !== "completed";
   const close = (): void => ask(undefined);
   return (
-    <div class="buttons">
+    <div class="buttons row wrap">
       <CopyLink />
-      {!hasEnded(state) && (
-        <button type="button" class="button" onClick={() => ask("cancel")}>
-          <Icon name="stopped" />
-          {t("Cancel run", "取消运行")}
-        </button>
-      )}
+      {!hasEnded(state) && <Button icon="stopped" label={t("Cancel run", "取消运行")} onClick={() => ask("cancel")} />}
       {isStopped && !run.active && !run.cancelled && (
-        <button type="button" class="button primary" onClick={() => ask("resume")}>
-          <Icon name="play" />
-          {t("Resume", "继续")}
-        </button>
+        <Button look="primary" icon="play" label={t("Resume", "继续")} onClick={() => ask("resume")} />
       )}
       {asking === "resume" && (
         <Confirm
@@ -122,15 +156,10 @@ export function StepActions({ run, step, redone }: { run: RunDetail; step: RunSt
   return (
     <>
       {isOpen && !run.cancelled && ["failed", "crashed", "rejected", "interrupted"].includes(state) && (
-        <button type="button" class="button small" onClick={() => ask("skip")}>
-          {t("Skip", "跳过")}
-        </button>
+        <Button look="small" label={t("Skip", "跳过")} onClick={() => ask("skip")} />
       )}
       {isOpen && (state !== "pending" || run.cancelled) && (
-        <button type="button" class="button small" onClick={() => ask("redo")}>
-          <Icon name="redo" />
-          {t("Redo from here", "从这里重做")}
-        </button>
+        <Button look="small" icon="redo" label={t("Redo from here", "从这里重做")} onClick={() => ask("redo")} />
       )}
       {asking === "redo" && (
         <Confirm
@@ -145,7 +174,7 @@ export function StepActions({ run, step, redone }: { run: RunDetail; step: RunSt
               "以下步骤将以无人值守的方式重新执行。之前的尝试仍有记录，文件不会还原。",
             )}
           </p>
-          <p class="tags">
+          <p class="tags row wrap">
             {redone.slice(0, MAX_NAMED).map((each) => (
               <span key={each} class="tag">
                 {each}
@@ -167,6 +196,66 @@ export function StepActions({ run, step, redone }: { run: RunDetail; step: RunSt
           <ResumeFields run={run} />
         </Confirm>
       )}
+    </>
+  );
+}
+
+const MAX_SHOWN = 3;
+
+function Approval({ run, step, attempt }: { run: RunDetail; step: RunStep; attempt: number }): VNode {
+  const action = useAction();
+  const [comment, setComment] = useState("");
+  const [goOn, setGoOn] = useState(true);
+  const title = t(`${step.id} needs your approval`, `${step.id} 等待你审批`);
+  const answer = (approved: boolean) => () =>
+    action.send(runApi(run.name, "/answer"), { step: step.id, attempt, approved, comment, goOn });
+  const hint = step.goto
+    ? t(`Comment (if you reject, ${step.goto.target} gets it)`, `意见（驳回时会转交给 ${step.goto.target}）`)
+    : t("Comment (optional)", "意见（可不填）");
+  return (
+    <section class="approval tone-wait" aria-label={title}>
+      <header>
+        <h2 class="row">
+          <StateIcon state="asking" silent />
+          {title}
+        </h2>
+        {!run.active && (
+          <label class="choice row">
+            <input type="checkbox" checked={goOn} onChange={({ currentTarget }) => setGoOn(currentTarget.checked)} />
+            {t("Go on unattended after my answer", "答复后以无人值守的方式继续")}
+          </label>
+        )}
+      </header>
+      <Text text={step.question ?? ""} />
+      <div class="answer row wrap">
+        <textarea
+          rows={1}
+          value={comment}
+          aria-label={t("Comment", "意见")}
+          placeholder={hint}
+          onInput={({ currentTarget }) => setComment(currentTarget.value)}
+        />
+        <Button label={t("Reject", "驳回")} aria-disabled={action.busy} onClick={answer(false)} />
+        <Button look="primary" label={t("Approve", "批准")} aria-disabled={action.busy} onClick={answer(true)} />
+      </div>
+      <ErrorCallout problem={action.problem} />
+    </section>
+  );
+}
+
+/** The first few open approvals, and the chosen step's. */
+export function Approvals({ index }: { index: RunIndex }): VNode {
+  const chosen = address.get().query.step;
+  const open = index.run.steps.filter(({ state }) => state === "asking");
+  const shown = open.filter(({ id }, at) => at < MAX_SHOWN || id === chosen);
+  const more = open.length - shown.length;
+  return (
+    <>
+      {shown.map((step) => {
+        const attempt = index.attemptsAt(step.id).at(-1)?.serial ?? 0;
+        return <Approval key={attempt} run={index.run} step={step} attempt={attempt} />;
+      })}
+      {more > 0 && <p class="muted">{t(`${more} more wait behind these.`, `另有 ${more} 项等待审批。`)}</p>}
     </>
   );
 }

@@ -3,7 +3,6 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { dollars } from "../../messages/cost.ts";
 import type { RunDetail } from "../shapes.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
-import { Approvals } from "./approval.tsx";
 import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
 import { Diff } from "./diff.tsx";
 import { ago, capitalised, dateTimeText, durationText } from "./format.ts";
@@ -11,7 +10,7 @@ import { useNow, useTitle } from "./hooks.ts";
 import { Overview } from "./overview.tsx";
 import { say, t } from "./preferences.ts";
 import { address, link, linkWith } from "./routing.ts";
-import { RunActions } from "./run-actions.tsx";
+import { Approvals, RunActions } from "./run-actions.tsx";
 import { indexRun } from "./run-index.ts";
 import { Badge, hasEnded, Meter, StateIcon, stateName, toneOf } from "./states.tsx";
 
@@ -111,7 +110,7 @@ export function RunPage({ name }: { name: string }): VNode {
   ].map(([each, label]) => ({ href: linkWith({ tab: each }), label, current: tab === each }));
   return (
     <>
-      <div class="heading">
+      <div class="heading row wrap">
         <div>
           {crumbs}
           <h1>{run.title}</h1>

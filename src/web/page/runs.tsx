@@ -33,12 +33,12 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
         <StateIcon state={state} />
         <span class="run-about">
           <strong>{row.title}</strong>
-          <span>
+          <span class="row">
             <span class="tag">{row.template}</span>
             <span class={`status-text ${toneOf(state)}`}>{statusText(row)}</span>
           </span>
         </span>
-        <span class="run-progress">
+        <span class="run-progress row">
           <Meter share={completed / total} state={state} />
           {completed}/{total}
         </span>
@@ -56,14 +56,17 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
   );
 }
 
-function Columns(): VNode {
+function CountAndColumns({ total }: { total: number }): VNode {
   return (
-    <span class="run-columns" aria-hidden="true">
-      <span>{t("Steps", "步骤")}</span>
-      <span class="run-figure">{t("Duration", "耗时")}</span>
-      <span class="run-figure">{t("Cost", "费用")}</span>
-      <span class="run-when">{t("Started", "开始")}</span>
-    </span>
+    <>
+      <span class="count">{count(total)}</span>
+      <span class="run-columns" aria-hidden="true">
+        <span>{t("Steps", "步骤")}</span>
+        <span class="run-figure">{t("Duration", "耗时")}</span>
+        <span class="run-figure">{t("Cost", "费用")}</span>
+        <span class="run-when">{t("Started", "开始")}</span>
+      </span>
+    </>
   );
 }
 
@@ -71,15 +74,7 @@ function Section({ section: { name, total, rows } }: { section: RunList["section
   const now = useNow(20_000);
   const isPreview = name !== "finished" && address.get().query.shelf !== name;
   return (
-    <Card
-      title={say(SECTIONS[name])}
-      aside={
-        <>
-          <span class="count">{count(total)}</span>
-          <Columns />
-        </>
-      }
-    >
+    <Card title={say(SECTIONS[name])} aside={<CountAndColumns total={total} />}>
       <ul class="rows">
         {rows.map((row) => (
           <Row key={row.name} row={row} now={now} />
@@ -110,7 +105,7 @@ function Filters({ list }: { list: RunList }): VNode {
     ),
   });
   return (
-    <div class="filters">
+    <div class="filters row wrap">
       <Tabs
         name={t("Status", "状态")}
         look="pills"
@@ -176,10 +171,10 @@ export function Runs(): VNode {
   useTitle(`${waiting ? `(${waiting}) ` : ""}${t("Runs", "运行")}`);
   return (
     <>
-      <div class="heading">
+      <div class="heading row wrap">
         <h1>{t("Runs", "运行")}</h1>
         {list?.reading && (
-          <p class="reading" role="status">
+          <p class="row muted" role="status">
             <StateIcon state="running" silent />
             {t(
               `Reading ${count(list.reading)} runs. These are the latest.`,

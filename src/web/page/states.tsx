@@ -1,7 +1,7 @@
 // How each state of a run, a step or an attempt looks. The icon and the word tell the state even without colour.
 import type { VNode } from "preact";
 import type { DisplayStatus, StepState } from "../../core/display-status.ts";
-import { STATE_WORDS } from "../../messages/states.ts";
+import { STATE_WORDS } from "../../messages/events.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import type { GraphStep } from "../shapes.ts";
 import { capitalised, percent } from "./format.ts";

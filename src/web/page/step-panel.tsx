@@ -4,9 +4,8 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
 import type { AttemptRow, RunStep, StepDetail } from "../shapes.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
-import { Empty, Fact, Pending, Tabs, Text, TokensFact } from "./components.tsx";
+import { Button, Empty, Fact, Pending, Tabs, Text, TokensFact } from "./components.tsx";
 import { cost, counted, dateTimeText, durationText, timeText } from "./format.ts";
-import { Icon } from "./icons.tsx";
 import { Log } from "./log.tsx";
 import { say, t } from "./preferences.ts";
 import { address, link } from "./routing.ts";
@@ -130,14 +129,14 @@ function Content({ index, step, attempt, now, widenButton }: StepPanelProps & { 
 
   return (
     <>
-      <header class="card-head">
+      <header class="card-head row wrap">
         <h2>{step.id}</h2>
         <Badge state={step.state} />
         <span class="muted">
           {!step.discarded && performer(step)}
           {children && ` · ${counted(children.length, "step", "个步骤")}`}
         </span>
-        <div class="buttons">
+        <div class="buttons row wrap">
           <StepActions run={run} step={step} redone={detail?.redone ?? []} />
           {widenButton}
         </div>
@@ -173,18 +172,10 @@ export function StepPanel(props: StepPanelProps): VNode {
     if (step !== undefined && isBelow) panel.current?.scrollIntoView({ block: "nearest" });
   }, [step, attempt]);
   const [isWide, setWide] = useState(false);
+  const toggle = (): void => setWide(!isWide);
   const wide = t("Full width", "加宽显示");
   const widenButton = (
-    <button
-      type="button"
-      class="button plain small widen"
-      aria-label={wide}
-      title={wide}
-      aria-pressed={isWide}
-      onClick={() => setWide(!isWide)}
-    >
-      <Icon name="widen" />
-    </button>
+    <Button look="plain small widen" icon="widen" label={wide} iconOnly aria-pressed={isWide} onClick={toggle} />
   );
   return (
     <section ref={panel} class={isWide ? "card panel wide" : "card panel"} aria-label={t("Chosen step", "所选步骤")}>

@@ -1,13 +1,18 @@
+// The list of templates, and one template's page: its graph, its faults, and statistics for each step.
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { words } from "../../messages/words.ts";
-import type { TemplateCatalogue } from "../shapes.ts";
+import type { TemplateCatalogue, TemplateView } from "../shapes.ts";
 import { type PolledData, urlOf, usePolledData } from "./api-client.ts";
-import { Pending } from "./components.tsx";
+import { Breadcrumbs, Card, Empty, Pending } from "./components.tsx";
+import { cost, count, counted, durationText } from "./format.ts";
+import { Graph } from "./graph.tsx";
 import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
 import { language, say, t } from "./preferences.ts";
-import { link } from "./routing.ts";
+import { address, link } from "./routing.ts";
 import { grouped } from "./run-index.ts";
+import { type DisplayState, Meter, performer } from "./states.tsx";
 
 const SOURCES = {
   user: words("Your templates", "你的模板"),
@@ -38,7 +43,9 @@ function Tile({
   return (
     <li class="card tile">
       <h3>
-        <a href={link("templates", name)}>{name}</a>
+        <a class="stretched" href={link("templates", name)}>
+          {name}
+        </a>
       </h3>
       {valid ? (
         <a class="button small" href={link("new", name)} aria-label={t(`Run ${name}`, `运行 ${name}`)}>
@@ -49,7 +56,7 @@ function Tile({
         <span class="badge tone-bad">{t("Has errors", "有错误")}</span>
       )}
       <p class="muted">{valid ? description : t("Open it to see what is wrong.", "打开可查看错误详情。")}</p>
-      <p class="tags">
+      <p class="tags row wrap">
         {inputs.map((input) => (
           <span key={input.name} class="tag">
             {input.name}
@@ -66,7 +73,7 @@ export function Templates(): VNode {
   useTitle(t("Templates", "模板"));
   return (
     <>
-      <div class="heading">
+      <div class="heading row wrap">
         <h1>{t("Templates", "模板")}</h1>
       </div>
       {data ? (
@@ -83,6 +90,143 @@ export function Templates(): VNode {
       ) : (
         <Pending problem={problem} />
       )}
+    </>
+  );
+}
+
+const ROWS_AT_FIRST = 50;
+
+function Faults({ faults }: Pick<TemplateView, "faults">): VNode {
+  return (
+    <Card title={t("Faults", "发现的问题")} aside={<span class="count">{faults.length}</span>}>
+      <ul class="rows">
+        {faults.map(({ severity, file, line, column, what, cure, excerpt }, at) => (
+          <li key={at} class={`fault tone-${severity === "error" ? "bad" : "warning"}`}>
+            <span class="badge">{severity === "error" ? t("Error", "错误") : t("Warning", "警告")}</span>
+            <strong>{say(what)}</strong>
+            <code class="muted" title={file}>
+              {file.split("/").at(-1)}:{line}:{column}
+            </code>
+            {excerpt && <code class="excerpt">{excerpt}</code>}
+            <p>{say(cure)}</p>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function Rate({ part, of, state }: { part: number; of: number; state: DisplayState }): VNode {
+  if (of === 0) return <td>–</td>;
+  return (
+    <td title={`${part}/${of}`}>
+      <span class="rate">
+        <Meter share={part / of} state={state} />
+        <span class={part ? "" : "muted"}>{part > 0 && part / of < 0.01 ? "<1" : Math.round((100 * part) / of)}%</span>
+      </span>
+    </td>
+  );
+}
+
+function StepStatsTable({ template: { name, record }, chosen }: { template: TemplateView; chosen?: string }): VNode {
+  const [limit, setLimit] = useState(ROWS_AT_FIRST);
+  const title = t("How each step fares", "各步骤的表现");
+  if (record.runs === 0) {
+    return (
+      <Card title={title}>
+        <Empty title={t("It has not run yet", "还没有运行过")}>
+          {t("Failures, rejections, times and costs will show here.", "失败率、驳回率、耗时和费用会显示在这里。")}
+        </Empty>
+      </Card>
+    );
+  }
+  const runs = counted(record.runs, "run", "次运行");
+  return (
+    <Card
+      title={title}
+      aside={<a href={link("runs", "", { template: name })}>{t(`Over the latest ${runs}`, `基于最近 ${runs}`)}</a>}
+    >
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keyboard users must be able to scroll this element */}
+      <div class="table" tabIndex={0}>
+        <table>
+          <thead>
+            <tr>
+              <th>{t("Step", "步骤")}</th>
+              <th>{t("Attempts", "尝试次数")}</th>
+              <th>{t("Failed", "失败")}</th>
+              <th>{t("Rejected", "驳回")}</th>
+              <th>{t("Median time", "耗时中位数")}</th>
+              <th>{t("Mean cost", "平均费用")}</th>
+            </tr>
+          </thead>
+          <tbody>
+            {record.steps
+              .filter(({ id }, at) => at < limit || id === chosen)
+              .map(({ id, attempts, failed, rejected, medianMs, meanCostUsd }) => (
+                <tr key={id} class={id === chosen ? "chosen" : undefined}>
+                  <th scope="row">{id}</th>
+                  <td>{count(attempts)}</td>
+                  <Rate part={failed} of={attempts} state="failed" />
+                  <Rate part={rejected} of={attempts} state="rejected" />
+                  <td>{medianMs === null ? "–" : durationText(medianMs)}</td>
+                  <td>{cost(meanCostUsd)}</td>
+                </tr>
+              ))}
+          </tbody>
+        </table>
+      </div>
+      {record.steps.length > limit && (
+        <button type="button" class="more" onClick={() => setLimit(record.steps.length)}>
+          {t(`Show all ${count(record.steps.length)}`, `查看全部 ${count(record.steps.length)} 个`)}
+        </button>
+      )}
+    </Card>
+  );
+}
+
+export function TemplatePage({ name }: { name: string }): VNode {
+  const { step, closed } = address.use().query;
+  const url = urlOf(`templates/${encodeURIComponent(name)}`, { language: language.get() });
+  const { data: template, problem } = usePolledData<TemplateView>(url, () => 4000);
+  useTitle(name);
+  const isValid = template !== undefined && template.steps.length > 0;
+  return (
+    <>
+      <div class="heading row wrap">
+        <div>
+          <Breadcrumbs href={link("templates")} from={t("Templates", "模板")}>
+            {template?.source === "bundled" ? t("Bundled", "内置模板") : <code>{template?.path}</code>}
+          </Breadcrumbs>
+          <h1>{name}</h1>
+          <p class="muted">{template?.description}</p>
+        </div>
+        {isValid && (
+          <div class="buttons row wrap">
+            {template.faults.length === 0 && (
+              <span class="badge tone-good">
+                <Icon name="check" solid />
+                {t("No faults", "未发现问题")}
+              </span>
+            )}
+            <a class="button primary" href={link("new", name)}>
+              <Icon name="play" />
+              {t("Run", "运行")}
+            </a>
+          </div>
+        )}
+      </div>
+      {!template && <Pending problem={problem} />}
+      {isValid && (
+        <Graph
+          steps={template.steps}
+          chosen={step}
+          opened={!closed}
+          linkTo={(id, closed) => link("templates", name, { step: id, closed })}
+          captionOf={performer}
+        />
+      )}
+      {template && template.faults.length > 0 && <Faults faults={template.faults} />}
+      {isValid && <StepStatsTable template={template} chosen={step} />}
     </>
   );
 }

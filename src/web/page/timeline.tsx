@@ -49,7 +49,7 @@ function Row({ index, chosen, serial, now, step, scale }: TimelineProps & { step
   return (
     <li class={step.id === chosen ? "timeline-row chosen" : "timeline-row"} style={{ height: px(ROW_HEIGHT) }}>
       <a
-        class="timeline-row-name"
+        class="timeline-row-name row stretched"
         href={to()}
         title={step.id}
         aria-current={step.id === chosen ? "true" : undefined}
@@ -122,7 +122,7 @@ export function Timeline(props: TimelineProps): VNode {
       aside={<span class="muted">{counted(attempts.length, "attempt", "次尝试")}</span>}
     >
       <div class="timeline-row axis" style={{ width: px(width) }} aria-hidden="true">
-        <span class="timeline-row-name">{t("Step", "步骤")}</span>
+        <span class="timeline-row-name row">{t("Step", "步骤")}</span>
         <span class="track">
           {ticks.map(({ ms, left }) => (
             <span key={ms} class="tick" style={{ left }}>

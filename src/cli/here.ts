@@ -1,1 +1,0 @@
-export { isHere } from "../runs/list.ts";
