@@ -1,4 +1,4 @@
-// Standard streams without `process.stdout` and `process.stdin`, whose set-up costs a short command milliseconds.
+// Blocking reads and writes. `process.stdout` and `process.stdin` are avoided, as setting them up takes milliseconds.
 import { readSync, writeSync } from "node:fs";
 import { systemCode } from "../messages/error.ts";
 

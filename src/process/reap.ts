@@ -96,12 +96,18 @@ export async function endTree(tree: ProcessTree): Promise<void> {
   }
 }
 
+interface ReapTarget {
+  /** The attempt's tag in `WFE_ATTEMPT`. */
+  mark: string;
+  process?: ProcessId;
+}
+
 /**
  * Ends what is left of an attempt on this machine: the recorded process's group, every process that carries the tag,
  * and their descendants. The tag finds those in sessions of their own, and those whose pid was never recorded.
  */
-export function reap({ mark, process: leader }: { mark: string; process?: ProcessId }): Promise<void> {
+export function reap({ mark: tag, process: leader }: ReapTarget): Promise<void> {
   const state = leader && liveness(leader);
-  if (state === "alive") return endTree({ tag: mark, group: leader?.pid });
-  return endTree({ tag: mark, formerLeader: state === "dead" ? leader : undefined });
+  if (state === "alive") return endTree({ tag, group: leader?.pid });
+  return endTree({ tag, formerLeader: state === "dead" ? leader : undefined });
 }
