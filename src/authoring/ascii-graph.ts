@@ -75,7 +75,6 @@ class AsciiGraphLayout {
   readonly rows: AsciiGraphRow[] = [];
   columns: GraphColumn[] = [];
 
-  /** Adds the row that leads from the current columns to `next`. */
   #advance(next: GraphColumn[], joined: number[], sign?: { at: number; step: Step }): void {
     const edges = edgesOf(this.columns, next, joined, sign && { at: sign.at, text: STEP_KINDS[sign.step.kind].sign });
     this.rows.push({ edges, ...(sign && { step: sign.step, below: edgesOf(next, next, []) }) });
@@ -109,12 +108,13 @@ class AsciiGraphLayout {
     return { at };
   }
 
-  /** Adds a step's row. `crowded`: the step's only dependent has many dependencies, which therefore share one line. */
-  addStep(step: Step, dependents: string[], crowded: boolean): void {
+  addStep(step: Step, dependentSteps: Step[]): void {
+    const dependents = dependentSteps.map(({ id }) => id);
     const { at, bus } = this.#arrive(step.id);
     const next = this.columns.map((column) => (column?.to.size ? column : undefined));
     const joined = bus === undefined ? [at] : [bus, at];
-    if (crowded) {
+    // If the only dependent has many dependencies, they all share one line.
+    if (dependents.length === 1 && new Set(dependentSteps[0]?.dependsOn).size > MAX_BRANCHES) {
       const shared = next.findIndex(
         (column, other) => other > at && column?.to.size === 1 && column.to.has(dependents[0] ?? ""),
       );
@@ -139,13 +139,7 @@ export function asciiGraphRows(steps: Step[]): AsciiGraphRow[] | undefined {
   const dependents = dependentsIn(steps);
   const layout = new AsciiGraphLayout();
   for (const step of inDrawingOrder(steps)) {
-    const next = dependents.get(step.id) ?? [];
-    const crowded = next.length === 1 && new Set(next[0]?.dependsOn).size > MAX_BRANCHES;
-    layout.addStep(
-      step,
-      next.map(({ id }) => id),
-      crowded,
-    );
+    layout.addStep(step, dependents.get(step.id) ?? []);
     if (layout.columns.length > MAX_COLUMNS) return undefined;
   }
   return layout.rows;

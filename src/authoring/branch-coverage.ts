@@ -8,7 +8,6 @@ import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { FINAL_ACTION_WORDS, finalActionOf } from "./traits.ts";
 
-/** One way in which a step can go: its condition is true or false, or a failure is handled in a certain way. */
 export interface TemplateBranch {
   step: Step;
   branch: "when-true" | "when-false" | "retry" | "goto" | FailureAction;

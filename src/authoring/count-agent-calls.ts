@@ -13,7 +13,6 @@ export interface UnknownExpressions {
   lists: ReadonlySet<StepNode>;
 }
 
-/** The least and greatest number of agent calls. */
 export interface CallRange {
   /** The calls if every step passes at its first try, and every unknown `when` is false. */
   least: number;
@@ -37,7 +36,6 @@ interface InheritedCounts {
   parentRetries: number;
   /** No enclosing step has an unknown `when`. */
   isSure: boolean;
-  /** The sum to which the group's calls are added. */
   total: CallRange;
 }
 
@@ -51,10 +49,7 @@ function canFail(node: StepNode): boolean {
 
 const canAbort = (node: StepNode): boolean => finalActionOf(node.step) === "abort" && canFail(node);
 
-/**
- * How many times the gotos among these steps can make each step run again. Loops are counted over the whole run, so
- * they add to the group's rounds and do not multiply them.
- */
+/** How often gotos can rerun each step. Loops count per run, so they add to the group's rounds, not multiply them. */
 function reworksIn(nodes: StepNode[]): { reworks: Map<StepNode, number>; exact: boolean } {
   const reworks = new Map<StepNode, number>();
   const byId = new Map(nodes.map((node) => [node.step.id, node]));
@@ -62,10 +57,8 @@ function reworksIn(nodes: StepNode[]): { reworks: Map<StepNode, number>; exact: 
   let exact = true;
   for (const judge of judges) {
     const { goto = "", maxLoops = 0 } = gotoOf(judge.step) ?? {};
-    const [ancestors, descendants] = [
-      reachable([judge], (node) => node.dependencies),
-      withDependents(judge.dependents),
-    ];
+    const ancestors = reachable([judge], (node) => node.dependencies);
+    const descendants = withDependents(judge.dependents);
     // A step behind another step with a goto runs only after that step has passed, so it may miss some of the loops.
     const gated = withDependents(judges.flatMap((other) => (ancestors.has(other) ? [] : other.dependents)));
     for (const node of withDependents([byId.get(goto) ?? judge])) {

@@ -4,7 +4,8 @@ import { scopeOf } from "../brief/values.ts";
 import { awaitsWhen, declared, kindOf, lineage, parentOf } from "../core/nodes.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
-import type { TemplateString, WorkflowStep } from "../core/workflow.ts";
+import type { Expression, TemplateInput, TemplateString, Workflow, WorkflowStep } from "../core/workflow.ts";
+import { parseExpression } from "../expressions/parse.ts";
 import { render } from "../expressions/render.ts";
 import { explain, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
@@ -12,9 +13,62 @@ import { words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
 import { evaluateStep } from "../steps/evaluate.ts";
 import type { RunContext } from "../store/context.ts";
+import { mustBeGiven } from "../template/inputs.ts";
+import { readsActivity } from "../template/usage.ts";
 import type { UnknownExpressions } from "./count-agent-calls.ts";
-import { isAllKnown, isKnown, type KnownValues, withPlaceholderInputs, withPlaceholders } from "./known-values.ts";
 import { bindSimulated, nextSimulatedActions, placeholder, submit } from "./simulation.ts";
+
+/** Which variables have a known value, for the expressions of one step. */
+interface KnownValues {
+  /** Each input, and whether its value is known. */
+  inputs: ReadonlyMap<string, boolean>;
+  /** Whether `item` and `index` are known. */
+  item: boolean;
+}
+
+const KNOWN_RUN_FIELDS = ["cwd", "started_in", "home"];
+
+function isKnown({ source, path }: Expression, { inputs, item }: KnownValues): boolean {
+  // A literal list under `for_each` is always known.
+  if (source.startsWith("[") && !path) return true;
+  if (readsActivity({ source })) return false;
+  const read = path ? [{ path }] : parseExpression(source);
+  return (
+    Array.isArray(read) &&
+    read.every(({ path: [name = "", field = ""] }) => {
+      if (inputs.has(name)) return inputs.get(name);
+      if (name === "item" || name === "index") return item;
+      return name === "today" || (name === "run" && KNOWN_RUN_FIELDS.includes(field));
+    })
+  );
+}
+
+const isAllKnown = (text: TemplateString, knownValues: KnownValues): boolean =>
+  text.every((part) => typeof part === "string" || isKnown(part, knownValues));
+
+/** Replaces unknown expressions with placeholders. A bare input name stays, as its value has placeholders already. */
+function withPlaceholders(text: TemplateString, knownValues: KnownValues): TemplateString {
+  return text.map((part) => {
+    if (typeof part === "string" || isKnown(part, knownValues)) return part;
+    return part.path?.length === 1 && knownValues.inputs.has(part.path[0] ?? "") ? part : placeholder(part.source);
+  });
+}
+
+/** Puts placeholders in unknown defaults and `cwd`. `given` says for each passed input whether its value is known. */
+export function withPlaceholderInputs(
+  workflow: Workflow,
+  given: ReadonlyMap<string, boolean>,
+): { workflow: Workflow; known: Map<string, boolean> } {
+  const known = new Map(workflow.inputs.map((input) => [input.name, given.get(input.name) ?? !mustBeGiven(input)]));
+  const knownValues = { inputs: known, item: false };
+  const inputs = workflow.inputs.map((input): TemplateInput => {
+    const { name, default: preset } = input;
+    if (preset && !given.has(name)) known.set(name, isAllKnown(preset, knownValues));
+    if (known.get(name)) return input;
+    return { name, required: false, default: preset ? withPlaceholders(preset, knownValues) : [placeholder(name)] };
+  });
+  return { workflow: { ...workflow, inputs, cwd: withPlaceholders(workflow.cwd ?? [], knownValues) }, known };
+}
 
 const resultOf = ({ id }: StepNode): { text: string } => ({ text: placeholder(`steps.${id}.result`) });
 

@@ -59,10 +59,7 @@ export function orderRows({ steps }: Plan, language: Language): StyledText[][] {
     const labels = [...conditionLabels(step, language), runCountLabel(planned)?.[language] ?? [], ...policy].flat();
     return [
       { text: opens ? (stages[at] ?? "") : "", style: "dim" },
-      {
-        text: margin + bracket + oneLine(id, 60),
-        style: runs === "no" ? "dim" : "bold",
-      },
+      { text: margin + bracket + oneLine(id, 60), style: runs === "no" ? "dim" : "bold" },
       { text: kindLabelOf(step, language) },
       { text: calls ? rangeText(calls, "–") : "" },
       { text: labels.join(" · "), style: "dim" },

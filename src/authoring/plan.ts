@@ -10,8 +10,7 @@ import { words } from "../messages/words.ts";
 import type { RunContext } from "../store/context.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import { type AgentCallCount, type CallRange, countCalls } from "./count-agent-calls.ts";
-import { exampleOf, HappyPathSimulation } from "./happy-path.ts";
-import { withPlaceholderInputs } from "./known-values.ts";
+import { exampleOf, HappyPathSimulation, withPlaceholderInputs } from "./happy-path.ts";
 import { bindSimulated, idWithoutIndexes } from "./simulation.ts";
 
 export interface PlannedStep {
@@ -34,18 +33,6 @@ export interface Plan {
   /** The steps in the order of their stages. A workflow step is followed by its nested steps. */
   steps: PlannedStep[];
   calls: AgentCallCount;
-}
-
-async function bindKnownInputs(context: RunContext, given: ReadonlyMap<string, string>): Promise<Map<string, boolean>> {
-  const { run } = context;
-  const { workflow, known } = withPlaceholderInputs(
-    run.workflow,
-    new Map([...given.keys()].map((name) => [name, true])),
-  );
-  const { inputs, cwd, warnings } = await bindSimulated(workflow, given, creationScope(context));
-  for (const warning of warnings) context.warn(warning);
-  [run.inputs, run.cwd] = [inputs, cwd];
-  return known;
 }
 
 function* plannedSteps(
@@ -81,7 +68,12 @@ function* plannedSteps(
 /** Runs the simulated run in `context` to its end, and describes it. */
 export async function planOf(context: RunContext, given: ReadonlyMap<string, string>): Promise<Plan> {
   const { run } = context;
-  const happyPath = new HappyPathSimulation(context, await bindKnownInputs(context, given));
+  const passed = new Map([...given.keys()].map((name) => [name, true]));
+  const { workflow, known } = withPlaceholderInputs(run.workflow, passed);
+  const { inputs, cwd, warnings } = await bindSimulated(workflow, given, creationScope(context));
+  for (const warning of warnings) context.warn(warning);
+  [run.inputs, run.cwd] = [inputs, cwd];
+  const happyPath = new HappyPathSimulation(context, known);
   await happyPath.simulate();
   if (run.top.unfinished > 0 || [...run.nodes.values()].some(({ progress }) => progress.last?.end === "crashed")) {
     throw new WfeError(

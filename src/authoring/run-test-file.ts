@@ -1,20 +1,161 @@
 // Runs a template's test file, and returns the results as data.
 import { existsSync } from "node:fs";
+import { creationScope, scopeOf } from "../brief/values.ts";
+import type { AttemptResult, AttemptStatus } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
+import { inFileOrder } from "../core/nodes.ts";
+import type { RunRequest } from "../core/requests.ts";
+import type { StepNode } from "../core/run.ts";
 import { type RunStatus, statusOf } from "../core/status.ts";
+import type { Step, TemplateString } from "../core/workflow.ts";
+import { render } from "../expressions/render.ts";
+import type { Scope } from "../expressions/scope.ts";
 import { readText } from "../files/decode.ts";
 import { explain, WfeError } from "../messages/error.ts";
 import { reasonWords } from "../messages/reasons.ts";
 import { words } from "../messages/words.ts";
+import { parseJson, schemaFault } from "../steps/data.ts";
+import { evaluateStep } from "../steps/evaluate.ts";
+import type { RunContext } from "../store/context.ts";
 import type { TemplateSearch } from "../template/find.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import type { LoadedTemplate } from "../template/load.ts";
 import { Faults } from "../yaml/faults.ts";
 import { type Fault, locate } from "../yaml/show-faults.ts";
-import { branchesOf, branchKey, type TemplateBranch } from "./branch-coverage.ts";
-import { simulationOf } from "./simulation.ts";
-import { TestCaseRunner } from "./test-case-runner.ts";
-import { readCases, type TemplateTestCase, testFileOf } from "./test-file.ts";
+import { branchesOf, branchKey, branchTaken, type TemplateBranch } from "./branch-coverage.ts";
+import {
+  bindSimulated,
+  idWithoutIndexes,
+  nextSimulatedActions,
+  placeholder,
+  simulationOf,
+  submit,
+} from "./simulation.ts";
+import { readCases, type ScriptedAttempt, type TemplateTestCase, testFileOf } from "./test-file.ts";
+
+/** A template may allow a billion tries, and a step whose last scripted outcome is a failure would use them all. */
+const MAX_ATTEMPTS = 100_000;
+
+/** The template strings that an attempt of this step renders. */
+function templateStringsOf(step: Step): TemplateString[] {
+  const line = step.kind === "command" ? step.run : step.kind === "agent" ? step.verify : undefined;
+  const own = step.kind === "agent" ? [step.prompt, ...(step.allow ?? []), ...(step.dirs ?? [])] : [];
+  return [...own, ...(line && "argv" in line ? line.argv : []), ...Object.values(step.env ?? {})];
+}
+
+/** Runs one test case through the real core and the real expressions, with scripted outcomes for its steps. */
+class TestCaseRunner {
+  /** Every attempt of an agent, command or approval step, in the order in which they ended. */
+  readonly path: { id: string; end: AttemptStatus }[] = [];
+  readonly branches = new Set<string>();
+  /** The step ids that the case gives outcomes for, but that have not run. */
+  readonly unused: Set<string>;
+  readonly #context: RunContext;
+  readonly #case: TemplateTestCase;
+  readonly #attemptCounts = new Map<string, number>();
+
+  constructor(context: RunContext, testCase: TemplateTestCase) {
+    this.#context = context;
+    this.#case = testCase;
+    this.unused = new Set(testCase.script.keys());
+  }
+
+  /** Runs the case to its end. Throws a `WfeError` if the case itself is wrong. */
+  async runToEnd(): Promise<void> {
+    const { run } = this.#context;
+    const scope = this.#withoutFiles({ ...creationScope(this.#context), inputs: {} });
+    const { inputs, cwd } = await bindSimulated(run.workflow, this.#case.inputs, scope);
+    [run.inputs, run.cwd] = [inputs, cwd];
+    for (let before = -1; before < run.seq; ) {
+      before = run.seq;
+      for (const node of nextSimulatedActions(run).evaluate) {
+        const evaluation = await evaluateStep(this.#context, node, this.#scopeOf(node));
+        this.#submit({ type: "open", step: node.id, seq: run.seq, opening: evaluation });
+      }
+      if (before === run.seq) await this.#runReadySteps();
+      if (run.serial <= MAX_ATTEMPTS) continue;
+      throw new WfeError(
+        "limit",
+        words(`The case has not ended after ${MAX_ATTEMPTS} attempts.`, `该用例尝试了 ${MAX_ATTEMPTS} 次仍未结束。`),
+        words(
+          "A step's last outcome repeats: end its list with completed.",
+          "步骤的最后一个结果会一直重复，请以 completed 结尾。",
+        ),
+      );
+    }
+  }
+
+  /** Starts all ready steps together, and ends them in the order of the template. */
+  async #runReadySteps(): Promise<void> {
+    const { run } = this.#context;
+    for (const { id } of nextSimulatedActions(run).start) this.#submit({ type: "start", step: id });
+    for (const node of inFileOrder([...run.tally.busy, ...run.tally.asking])) {
+      const { attempt, phase } = node.progress;
+      // A goto earlier in this loop may have reset the step, or withdrawn its approval.
+      if (!attempt || run.nodes.get(node.id) !== node) continue;
+      const { end, result = { text: "" } } = await this.#resultOf(node);
+      this.path.push({ id: node.id, end });
+      if (phase === "asking") this.#submit({ type: "answer", step: node.id, approved: end === "completed", result });
+      else this.#submit({ type: "end", serial: attempt.serial, end, result, checked: true });
+    }
+  }
+
+  #submit(request: RunRequest): void {
+    const { run } = this.#context;
+    for (const event of submit(run, request)) {
+      const branch = branchTaken(run, event);
+      if (branch) this.branches.add(branch);
+    }
+  }
+
+  /** `run.dir` and the fields from git would touch the disk, so a placeholder and the case's values replace them. */
+  #withoutFiles(scope: Scope): Scope {
+    const { run: scripted } = this.#case;
+    const run: Scope["run"] = (field) =>
+      field === "dir" ? placeholder("run.dir") : (scripted[field] ?? scope.run(field));
+    return { ...scope, run };
+  }
+
+  #scopeOf(node: StepNode): Scope {
+    return this.#withoutFiles(scopeOf(this.#context, node));
+  }
+
+  /** The step's next scripted attempt. The last one repeats. */
+  #nextAttempt(node: StepNode): Partial<ScriptedAttempt> {
+    const key = [node.id, idWithoutIndexes(node)].find((id) => this.#case.script.has(id));
+    const attempts = key === undefined ? [] : (this.#case.script.get(key) ?? []);
+    const count = this.#attemptCounts.get(node.id) ?? 0;
+    this.#attemptCounts.set(node.id, count + 1);
+    if (key !== undefined) this.unused.delete(key);
+    return attempts[Math.min(count, attempts.length - 1)] ?? {};
+  }
+
+  async #resultOf(node: StepNode): Promise<AttemptResult> {
+    const { id, step } = node;
+    const { language } = this.#context.run;
+    try {
+      const scope = this.#scopeOf(node);
+      for (const text of templateStringsOf(step)) await render(text, scope);
+    } catch (error) {
+      return { end: "crashed", result: { text: explain(error, language) } };
+    }
+    const { outcome = "completed", result, data: scripted } = this.#nextAttempt(node);
+    const schema = "outputSchema" in step ? step.outputSchema : undefined;
+    const isJson = step.kind === "command" && schema !== undefined;
+    const data = isJson && scripted === undefined ? parseJson(result ?? "") : scripted;
+    const text = result ?? (isJson ? JSON.stringify(data) : undefined) ?? "";
+    const fault = outcome === "completed" && schema !== undefined && (await schemaFault(schema, data, language));
+    if (!fault) return { end: outcome, result: { text, data } };
+    throw new WfeError(
+      "bad-input",
+      words(`Step "${id}" cannot complete. ${fault}`, `步骤「${id}」无法完成。${fault}`),
+      words(
+        `Give it data that fits, under steps: ${id}: { data: … }`,
+        `请在 steps 下给出符合要求的数据：${id}: { data: … }`,
+      ),
+    );
+  }
+}
 
 export interface TestCaseResult {
   name: string;
@@ -53,14 +194,8 @@ function noTestFile({ name, workflow }: LoadedTemplate, file: string): WfeError 
   );
 }
 
-async function runCase(
-  testCase: TemplateTestCase,
-  template: LoadedTemplate,
-  where: TemplateSearch,
-  taken: Set<string>,
-): Promise<Omit<TestCaseResult, "name" | "line">> {
-  const context = simulationOf(template, where, () => {});
-  const { language } = template;
+async function runCase(testCase: TemplateTestCase, context: RunContext, taken: Set<string>) {
+  const { language } = context.run;
   const runner = new TestCaseRunner(context, testCase);
   let error: string | undefined;
   try {
@@ -89,7 +224,8 @@ export async function runTestFile(template: LoadedTemplate, where: TemplateSearc
   const [verdicts, taken]: [TestCaseResult[], Set<string>] = [[], new Set()];
   for (const testCase of cases) {
     const line = text.slice(0, testCase.name.at).split("\n").length;
-    verdicts.push({ name: testCase.name.text, line, ...(await runCase(testCase, template, where, taken)) });
+    const context = simulationOf(template, where, () => {});
+    verdicts.push({ name: testCase.name.text, line, ...(await runCase(testCase, context, taken)) });
   }
   const branches = branchesOf(template.workflow);
   const untaken = branches.filter((branch) => !taken.has(branchKey(branch)));

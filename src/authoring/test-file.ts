@@ -20,7 +20,6 @@ export interface ScriptedAttempt extends SourceSpan {
   data?: JsonValue;
 }
 
-/** One case of a template's test file. */
 export interface TemplateTestCase {
   name: YamlScalar;
   inputs: Map<string, string>;
@@ -147,14 +146,10 @@ export function readCases(faults: Faults, workflow: Workflow): TemplateTestCase[
       script.set(key.text, attempts);
     }
     const [dirty, changed, ids] = [run?.dirty, run?.changed, path].map((all) => all?.map((each) => each.text));
-    const fields = {
-      base: run?.base?.text,
-      diff: run?.diff?.text,
-      dirty,
-      changed,
-      conversation: run?.conversation?.text,
-    };
+    const [base, diff, conversation] = [run?.base, run?.diff, run?.conversation].map((each) => each?.text);
     const values = new Map(given.map(({ key, value }) => [key.text, value.text]));
-    return name ? { name, inputs: values, run: fields, script, path: ids, end } : [];
+    return name
+      ? { name, inputs: values, run: { base, diff, dirty, changed, conversation }, script, path: ids, end }
+      : [];
   });
 }

@@ -10,7 +10,7 @@ import { isSamePath, type TestCaseResult, type TestFileResult } from "./run-test
 import type { StyledText } from "./traits.ts";
 
 /** How many attempts of a long path are shown on each side of the first difference. */
-const CONTEXT_ATTEMPTS = 6;
+const CONTEXT = 6;
 /** Listing more untaken branches would push the failed cases off the screen. */
 const MAX_BRANCHES = 20;
 
@@ -23,32 +23,22 @@ export const testResultJson = ({ file, faults, verdicts, untaken }: TestFileResu
 
 function pathDifference({ path, expected: { path: wanted = [] } }: TestCaseResult, language: Language): StyledText[][] {
   const first = path.findIndex(({ id }, at) => id !== wanted[at]);
-  const firstDifference = first < 0 ? path.length : first;
-  const from = Math.max(0, firstDifference - CONTEXT_ATTEMPTS);
+  const differsAt = first < 0 ? path.length : first;
+  const from = Math.max(0, differsAt - CONTEXT);
   const taken = path.map(({ id, end }) => (end === "completed" ? id : `${id} (${END_WORDS[end][language]})`));
   const line = (label: Localized, ids: string[], style: StyledText["style"]): StyledText[] => {
     const rest =
-      ids.slice(firstDifference, firstDifference + CONTEXT_ATTEMPTS).join(" → ") ||
-      words("(ends here)", "（到此结束）")[language];
-    const shared = [...(from > 0 ? ["…"] : []), ...taken.slice(from, firstDifference), ""].join(" → ");
+      ids.slice(differsAt, differsAt + CONTEXT).join(" → ") || words("(ends here)", "（到此结束）")[language];
+    const shared = [...(from > 0 ? ["…"] : []), ...taken.slice(from, differsAt), ""].join(" → ");
     return [
       { text: label[language] },
       { text: oneLine(shared, 600) + (shared && " "), style: "dim" },
-      { text: oneLine(rest, 600) + (ids.length > firstDifference + CONTEXT_ATTEMPTS ? " → …" : ""), style },
+      { text: oneLine(rest, 600) + (ids.length > differsAt + CONTEXT ? " → …" : ""), style },
     ];
   };
-  return [
-    [
-      {
-        text: words(
-          `The path differs at attempt ${firstDifference + 1}:`,
-          `路径从第 ${firstDifference + 1} 次尝试起不同：`,
-        )[language],
-      },
-    ],
-    line(words("  expected  ", "  预期  "), wanted, "green"),
-    line(words("  actual    ", "  实际  "), taken, "red"),
-  ];
+  const heading = words(`The path differs at attempt ${differsAt + 1}:`, `路径从第 ${differsAt + 1} 次尝试起不同：`);
+  const expected = line(words("  expected  ", "  预期  "), wanted, "green");
+  return [[{ text: heading[language] }], expected, line(words("  actual    ", "  实际  "), taken, "red")];
 }
 
 function differences(result: TestCaseResult, language: Language): StyledText[][] {
@@ -56,21 +46,16 @@ function differences(result: TestCaseResult, language: Language): StyledText[][]
   const linesOf = (text = ""): StyledText[][] => (text ? text.split("\n").map((line) => [{ text: line }]) : []);
   // An error stopped the case early, so it has no path or end to compare.
   if (end === "running") return linesOf(error);
-  const wrongEnd = words(
-    `The run ends as ${end}, not ${expected.end}.`,
-    `运行的结局是 ${end}，而不是 ${expected.end}。`,
-  );
+  const wrong = words(`The run ends as ${end}, not ${expected.end}.`, `运行的结局是 ${end}，而不是 ${expected.end}。`);
   return [
     ...(isSamePath(path, expected.path) ? [] : pathDifference(result, language)),
-    ...(end === expected.end ? [] : [...linesOf(wrongEnd[language]), ...linesOf(reason)]),
+    ...(end === expected.end ? [] : [...linesOf(wrong[language]), ...linesOf(reason)]),
     ...linesOf(error),
   ];
 }
 
-export function testResultLines(
-  { file, verdicts, branches, untaken }: TestFileResult,
-  language: Language,
-): StyledText[][] {
+export function testResultLines(fileResult: TestFileResult, language: Language): StyledText[][] {
+  const { file, verdicts, branches, untaken } = fileResult;
   const cases = verdicts.flatMap((result): StyledText[][] => {
     const name = { text: oneLine(result.name) };
     if (result.ok) return [[{ text: "  ✓ ", style: "green" }, name]];

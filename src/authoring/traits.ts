@@ -33,7 +33,6 @@ export function kindLabelOf(step: Step, language: Language): string {
   return oneLine(`${STEP_KINDS[step.kind].word[language]} ${name ?? ""}`, 40);
 }
 
-/** Labels for the step's `for_each`, `max_parallel` and `when`. */
 export function conditionLabels({ when, forEach, maxParallel }: Step, language: Language): string[] {
   const [condition, list] = [when?.condition, forEach].map((each) => oneLine(each?.source ?? "", 80));
   return [

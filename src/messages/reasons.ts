@@ -77,12 +77,6 @@ export function reasonWords(run: Run): Localized | undefined {
   }
 }
 
-/** The target of a step's goto, if the step stopped the run because its loops are used up. */
-function reworkTarget(run: Run, node: StepNode): StepNode | undefined {
-  const goto = gotoOf(node.step);
-  return goto && node.progress.stop?.cause === "loops" ? sibling(run, node, goto.goto) : undefined;
-}
-
 /** Says when the next delayed retry is due, if there is one. */
 export function delayWords(run: Run): Localized | undefined {
   const waiting = [...readyNodes(run), ...unevaluatedNodes(run)].filter((node) => !isDue(node, Date.now()));
@@ -110,7 +104,9 @@ export function wayOn(run: Run, reference: string, resume = "wfe resume"): Local
     }
   }
   const resumeLine = words(`Go on with: ${resume} ${name}`, `继续：${resume} ${name}`);
-  const target = reason?.kind === "stopped" ? reworkTarget(run, reason.node) : undefined;
+  const node = reason?.kind === "stopped" && reason.node.progress.stop?.cause === "loops" ? reason.node : undefined;
+  const goto = node && gotoOf(node.step);
+  const target = node && goto && sibling(run, node, goto.goto);
   if (!target) return resumeLine;
   const rework = `${resume} ${name} --from ${shellWord(target.id)}`;
   return words(

@@ -49,10 +49,7 @@ function linesThatFit(lines: string[], room: number): string[] {
   });
 }
 
-/**
- * Indents an agent's or a program's text for quoting in a message, in about `max` characters. Whole lines are dropped
- * from the middle, because a review makes its point at the start and a program's output at the end.
- */
+/** Indents text for quoting, in about `max` characters. The point is at the start or end, so middle lines go first. */
 export function quoted(text: string, max: number): string {
   const ends = text.length > max * 20 ? `${text.slice(0, max * 10)}\n${text.slice(-max * 10)}` : text;
   const lines = printable(ends)

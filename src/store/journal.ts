@@ -16,10 +16,7 @@ import { PRIVATE_FILE } from "../files/write.ts";
 import { systemCode } from "../messages/error.ts";
 import { FORMAT, isRecord, refuseNewerFormat } from "./format.ts";
 
-/**
- * One line of the journal: the events of one decision, or a "base", which holds a whole state to replay from. `seq` is
- * the run's `seq` after the entry.
- */
+/** The events of one decision, or a "base": a whole state to replay from. `seq` is the run's after this entry. */
 export type JournalEntry = { seq: number; at: number } & ({ events: RunEvent[] } | { format: number; state: RunState });
 
 /** The position of one line in the journal file. */

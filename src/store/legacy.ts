@@ -13,17 +13,7 @@ import { isRecord } from "./format.ts";
 
 type LegacyJsonObject = Record<string, unknown>;
 
-const KNOWN_KEYS = [
-  "template",
-  "description",
-  "inputs",
-  "status",
-  "created_at",
-  "updated_at",
-  "execution_groups",
-  "steps",
-];
-const LOOP_PREFIX = "_loop_";
+const LOOP_KEY = "_loop_";
 
 const text = (value: unknown): string =>
   typeof value === "object" && value ? JSON.stringify(value) : String(value ?? "");
@@ -94,8 +84,8 @@ function inWrittenOrder(ids: string[], source: string): string[] {
 }
 
 export function readLegacyRun(file: LegacyJsonObject, source: string, id: string): Run {
-  const { steps: stored } = file;
-  if (typeof file.template !== "string" || !isRecord(stored)) throw new Error('it lacks "template" or "steps"');
+  const { template, description, inputs, status, created_at, updated_at, steps: stored, ...rest } = file;
+  if (typeof template !== "string" || !isRecord(stored)) throw new Error('it lacks "template" or "steps"');
   const rows = inWrittenOrder(Object.keys(stored), source).map((name): [string, LegacyJsonObject] => {
     const fields = stored[name];
     if (!isRecord(fields)) throw new Error(`step "${name}" is not an object`);
@@ -105,33 +95,33 @@ export function readLegacyRun(file: LegacyJsonObject, source: string, id: string
   if (steps.length === 0 || executionGroups(steps).flat().length < steps.length) {
     throw new Error("its steps are missing, or depend on steps that can never finish");
   }
-  const others = Object.entries(file).filter(([key]) => !KNOWN_KEYS.includes(key));
-  const inputs = Object.entries(isRecord(file.inputs) ? file.inputs : {});
+  const others = Object.entries(rest).filter(([key]) => key !== "execution_groups");
+  const given = Object.entries(isRecord(inputs) ? inputs : {});
   const run = fromState({
     id,
-    template: file.template,
-    workflow: { name: file.template, description: text(file.description), inputs: [], steps },
-    inputs: Object.fromEntries(inputs.map(([name, value]) => [name, text(value)])),
+    template,
+    workflow: { name: template, description: text(description), inputs: [], steps },
+    inputs: Object.fromEntries(given.map(([name, value]) => [name, text(value)])),
     language: chooseLanguage(undefined, [JSON.stringify(file)]),
     home: wfeHome(),
-    today: text(file.created_at).slice(0, 10),
-    createdAt: text(file.created_at),
-    adopted: Object.fromEntries(others.filter(([key]) => !key.startsWith(LOOP_PREFIX))) as Record<string, JsonValue>,
+    today: text(created_at).slice(0, 10),
+    createdAt: text(created_at),
+    adopted: Object.fromEntries(others.filter(([key]) => !key.startsWith(LOOP_KEY))) as Record<string, JsonValue>,
     options: {},
     seq: 0,
     serial: rows.length,
-    updatedAt: time(file.updated_at) ?? time(file.created_at) ?? 0,
+    updatedAt: time(updated_at) ?? time(created_at) ?? 0,
     costUsd: 0,
     unpriced: rows.reduce((sum, [, fields]) => sum + count(fields.attempts, 0), 0),
     gotos: [],
     steps: rows.map(([name, fields], at) => [name, progressOf(name, fields, at + 1)]),
     loops: others.flatMap(([key, value]) =>
-      key.startsWith(LOOP_PREFIX) ? [[key.slice(LOOP_PREFIX.length), count(value, 0)]] : [],
+      key.startsWith(LOOP_KEY) ? [[key.slice(LOOP_KEY.length), count(value, 0)]] : [],
     ),
   });
-  restoreStops(run, file.status);
+  restoreStops(run, status);
   // `engine.py` listed only running and paused runs, so its users closed a run by writing any other status.
-  const wasOpen = file.status == null || file.status === "running" || file.status === "paused";
-  if (!wasOpen && !isFinished(statusOf(run))) run.cancelled = text(file.status);
+  const wasOpen = status == null || status === "running" || status === "paused";
+  if (!wasOpen && !isFinished(statusOf(run))) run.cancelled = text(status);
   return run;
 }

@@ -16,7 +16,6 @@ import { readLegacyRun } from "./legacy.ts";
 import { journalFile, runFolder, runName } from "./paths.ts";
 import { readSnapshot } from "./run-file.ts";
 
-/** A run as read from disk, and how it relates to its two files. */
 export interface LoadedRun {
   run: Run;
   /** The journal's last intact line. Undefined if the journal does not lead to this state, and needs a base entry. */
@@ -124,19 +123,13 @@ const editsIgnored = (path: string): Localized =>
     `${path} 被手动修改过，仅其中的 "state" 有效。请用 wfe update 或 wfe resume 修改运行。`,
   );
 
-/**
- * Whether the run file is newer than the journal. A run's `updatedAt` and `seq` never decrease, but in an edited file
- * either may be the edit, so there both must be greater.
- */
+/** `updatedAt` and `seq` never decrease. In an edited run file either may be the edit, so both must be greater. */
 function isNewer(file: Run, journalled: Run, edited = false): boolean {
   const [isLater, isLonger] = [file.updatedAt > journalled.updatedAt, file.seq > journalled.seq];
   return (isLater && !edited) || (isLonger && (edited ? isLater : file.updatedAt === journalled.updatedAt));
 }
 
-/**
- * The highest attempt serial among the briefs and logs on disk. New attempts must not reuse a serial, even one that the
- * run file does not know, or they would take over its brief, log and ticket.
- */
+/** A new attempt must not take over the brief, log or ticket of an attempt that the run file does not know. */
 function lastSerialOnDisk(path: string): number {
   const names = existsSync(runFolder(path)) ? readdirSync(runFolder(path)) : [];
   return names.reduce((last, name) => Math.max(last, Number(/^(\d+)\.(?:log|brief\.md)$/.exec(name)?.[1] ?? 0)), 0);

@@ -1,5 +1,4 @@
-// The run file. It has every field that `engine.py` wrote, for people and their scripts, and then `state`, from which
-// wfe loads the run.
+// The run file: every field that `engine.py` wrote, for people and their scripts, and then the `state` that wfe loads.
 import { executionGroups } from "../core/graph.ts";
 import { allNodes } from "../core/nodes.ts";
 import type { Run, RunState, StepNode } from "../core/run.ts";

@@ -22,10 +22,7 @@ import { runFileText } from "./run-file.ts";
 /** Submits one request inside `RunStore.change`. Returns the refusal, or undefined if the request was accepted. */
 export type Submit = (request: RunRequest) => Refusal | undefined;
 
-/**
- * Is called with events once they are on disk. `own` is false for events that another process recorded.
- * `notify` is set only for this process's own changes, so that the user is notified once.
- */
+/** Is called once events are on disk. `own` is false, and `notify` unset, if another process recorded them. */
 export type RunEventListener = (events: RunEvent[], at: number, own: boolean, notify?: NotifyEvent) => void;
 
 function readOnlyMirror({ id, authority }: Run): WfeError {
@@ -135,7 +132,8 @@ export class RunStore {
         throw error;
       }
     });
-    for (const { events, at, notify } of decisions) this.#emit(events, at, true, notify);
+    for (const { events, at, notify } of decisions)
+      for (const listener of this.#listeners) listener(events, at, true, notify);
     return result;
   }
 
@@ -197,7 +195,8 @@ export class RunStore {
       const run = replay(this.path, this.run, [line]) as Run;
       Object.assign(this.#loaded, { run, lastEntry: { start: line.start, end: line.end }, isCurrent: false });
       this.#syncState = "synced";
-      if (line.entry && "events" in line.entry) this.#emit(line.entry.events, line.entry.at, false);
+      const { entry } = line;
+      if (entry && "events" in entry) for (const listener of this.#listeners) listener(entry.events, entry.at, false);
     }
   }
 
@@ -258,9 +257,5 @@ export class RunStore {
         ),
       );
     }
-  }
-
-  #emit(...args: Parameters<RunEventListener>): void {
-    for (const listener of this.#listeners) listener(...args);
   }
 }

@@ -9,7 +9,6 @@ import { listedIn, repositoryAt } from "./repository.ts";
 import { emptyTree, excludePathspec, type GitWorkspace, openWorkspace, snapshot } from "./snapshot.ts";
 import { diffTrees, type FileChange } from "./tree-diff.ts";
 
-/** A run's working tree as it is now, compared with the run's baseline. */
 export interface BaselineComparison {
   workspace: GitWorkspace;
   head: string | null;
@@ -30,7 +29,7 @@ export interface BaselineComparison {
 }
 
 /** Opens the repository that the run works in, and reads its status. Throws if the repository is gone. */
-export async function openRunRepository(
+export async function openRepository(
   context: BaselineContext,
 ): Promise<{ workspace: GitWorkspace; status: GitStatus }> {
   const root = context.clone ?? context.baseline.root;
@@ -63,7 +62,7 @@ async function baseOf(workspace: GitWorkspace, head: string | null): Promise<str
 
 export async function compareToBaseline(context: BaselineContext): Promise<BaselineComparison> {
   const { baseline } = context;
-  const { workspace, status } = await openRunRepository(context);
+  const { workspace, status } = await openRepository(context);
   const base = await baseOf(workspace, baseline.head);
   const snapshotLost = baseline.tree !== base && !(await hasObject(workspace, baseline.tree));
   const start = snapshotLost ? base : baseline.tree;
@@ -135,14 +134,14 @@ export async function diffSince(context: BaselineContext): Promise<string> {
 
 /** Identifies HEAD and the working files as they are now, for `changedSince`. Parallel steps may call it at once. */
 export async function fingerprint(context: BaselineContext): Promise<string> {
-  const { workspace, status } = await openRunRepository(context);
+  const { workspace, status } = await openRepository(context);
   return `${status.head} ${await snapshot(workspace, status)}`;
 }
 
 /** The files that differ from a fingerprint; `HEAD` comes first if that has moved. */
 export async function changedSince(context: BaselineContext, earlier: string): Promise<string[]> {
   const [earlierHead, earlierTree = ""] = earlier.split(" ");
-  const { workspace, status } = await openRunRepository(context);
+  const { workspace, status } = await openRepository(context);
   const files = await diffTrees(workspace, earlierTree, await snapshot(workspace, status));
   return [...(earlierHead === String(status.head) ? [] : ["HEAD"]), ...files.keys()];
 }

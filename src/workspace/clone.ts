@@ -1,5 +1,4 @@
-// A Temporal worker's working tree. It is checked out to the run's state before a step, and read back afterwards. It
-// borrows its objects from the worker's bare repository.
+// A Temporal worker's working tree: checked out before a step, and read back after it. It borrows the cache's objects.
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";

@@ -6,21 +6,8 @@ import { type BaselineComparison, compareToBaseline } from "./changes.ts";
 import { git, hasObject } from "./git.ts";
 import { findRepository, listedIn, parentFolders } from "./repository.ts";
 import { emptyTree } from "./snapshot.ts";
-import {
-  type CommittedChange,
-  changesByCommit,
-  diffTrees,
-  type FileChange,
-  type FileVersion,
-  idOf,
-} from "./tree-diff.ts";
-import {
-  holdsUserWork,
-  leavesOnlyUserWork,
-  outcomeOfUserChange,
-  repeatsUserLines,
-  type UserFileVersions,
-} from "./user-changes.ts";
+import { type CommitChange, changesByCommit, diffTrees, type FileChange, type FileVersion, idOf } from "./tree-diff.ts";
+import { holdsUserWork, leavesOnlyUserWork, outcomeOf, type UserFile } from "./user-changes.ts";
 
 /** The user's version of a file from before the run. It is gone from the working tree, but `tree` has it. */
 export interface LostUserVersion {
@@ -41,7 +28,6 @@ export interface CommitVerdict {
   unstage: string[];
   /** The parent of the first commit that swept up a file; null if that commit has no parent. */
   beforeSweep: string | null;
-  /** The user's changes that are gone. */
   lost: LostUserVersion[];
   /** The user's changes in which the run edited some lines. */
   reworked: LostUserVersion[];
@@ -53,7 +39,6 @@ export interface CommitVerdict {
 interface CommitDiffs {
   context: BaselineContext;
   comparison: BaselineComparison;
-  /** HEAD, or the empty tree. */
   headOrEmpty: string;
   /** The user's changes when the run began: in the working files, and in the index. */
   userChanges: Map<string, FileChange>;
@@ -62,7 +47,7 @@ interface CommitDiffs {
   toHead: Map<string, FileChange>;
   toWorking: Map<string, FileChange>;
   /** Every file change in the new commits, the oldest first, even those that a later commit reverts. */
-  history: CommittedChange[];
+  history: CommitChange[];
 }
 
 /** Sets `clone` in the context if `cwd` is in another clone of the run's repository. */
@@ -88,33 +73,32 @@ async function readDiffs(context: BaselineContext): Promise<CommitDiffs> {
   return { context, comparison, headOrEmpty, userChanges, userStaged, toHead, toWorking, history };
 }
 
-function versionsOf(
-  { toHead, toWorking }: CommitDiffs,
-  { path, before: base, after: user }: FileChange,
-): UserFileVersions {
-  const at = (changes: Map<string, FileChange>): FileVersion => (changes.get(path) ?? { after: base }).after;
-  return { base, user, head: at(toHead), now: at(toWorking) };
+function userFile({ comparison, toHead, toWorking }: CommitDiffs, { path, before, after }: FileChange): UserFile {
+  const at = (changes: Map<string, FileChange>): FileVersion => (changes.get(path) ?? { after: before }).after;
+  return { workspace: comparison.workspace, base: before, user: after, head: at(toHead), now: at(toWorking) };
 }
+
+/** The file as the user had it in the working tree, and in the index, for each of the two that they had changed. */
+const userFilesAt = (diffs: CommitDiffs, path: string): UserFile[] =>
+  [diffs.userChanges.get(path), diffs.userStaged.get(path)].flatMap((edit) => (edit ? userFile(diffs, edit) : []));
 
 /** The object ids of the user's changed files that no longer exist at their paths, and so may have been moved. */
 function possiblyMovedIds(diffs: CommitDiffs): Set<string | undefined> {
-  const gone = [...diffs.userChanges.values()].filter((edit) => edit.after && !versionsOf(diffs, edit).now);
+  const gone = [...diffs.userChanges.values()].filter((edit) => edit.after && !userFile(diffs, edit).now);
   return new Set(gone.map(({ after }) => idOf(after)));
 }
 
-async function findSweeps(diffs: CommitDiffs): Promise<CommittedChange[]> {
-  const { context, comparison, userChanges, userStaged, history } = diffs;
+async function findSweeps(diffs: CommitDiffs): Promise<CommitChange[]> {
+  const { context, comparison, history } = diffs;
   const wasDirty = listedIn(context.baseline.dirty);
   if (comparison.snapshotLost) return context.clone ? [] : history.filter(({ path }) => wasDirty(path));
-  const holds = context.clone ? repeatsUserLines : holdsUserWork;
   const moved = context.clone ? new Set() : possiblyMovedIds(diffs);
-  const sweeps = new Map<string, CommittedChange>();
+  const sweeps = new Map<string, CommitChange>();
   for (const change of history) {
     if (sweeps.has(change.path)) continue;
     let swept = change.before === null && moved.has(idOf(change.after));
-    for (const edit of [userChanges.get(change.path), userStaged.get(change.path)]) {
-      swept ||= edit !== undefined && (await holds(comparison.workspace, versionsOf(diffs, edit), change.after));
-    }
+    for (const file of userFilesAt(diffs, change.path))
+      swept ||= await holdsUserWork(file, change.after, context.clone !== undefined);
     if (swept) sweeps.set(change.path, change);
   }
   return [...sweeps.values()];
@@ -130,7 +114,7 @@ async function findStagedLosses(diffs: CommitDiffs, swept: Set<string>): Promise
   const tree = context.baseline.staged;
   const index = new Set((await git(comparison.workspace, ["ls-files", "--stage", "-z"])).split("\0"));
   return stagedOnly
-    .filter((edit) => !index.has(`${edit.after} 0\t${edit.path}`) && versionsOf(diffs, edit).now !== edit.after)
+    .filter((edit) => !index.has(`${edit.after} 0\t${edit.path}`) && userFile(diffs, edit).now !== edit.after)
     .map(({ path, after }) => ({ path, version: after, tree }));
 }
 
@@ -151,9 +135,9 @@ async function findLosses(diffs: CommitDiffs, swept: Set<string>): Promise<Pick<
   const lost = await findStagedLosses(diffs, swept);
   const reworked: LostUserVersion[] = [];
   for (const edit of userChanges.values()) {
-    const versions = versionsOf(diffs, edit);
+    const versions = userFile(diffs, edit);
     const moved = edit.after !== null && versions.now === null && arrived.has(idOf(edit.after));
-    const outcome = moved ? "kept" : await outcomeOfUserChange(comparison.workspace, versions);
+    const outcome = moved ? "kept" : await outcomeOf(versions);
     const loss = { path: edit.path, version: edit.after, tree };
     // If the file equals HEAD and no commit included the user's change, that change is gone.
     const vanished = !moved && versions.now === versions.head && !swept.has(edit.path);
@@ -165,14 +149,12 @@ async function findLosses(diffs: CommitDiffs, swept: Set<string>): Promise<Pick<
 
 /** The files that hold uncommitted changes made by the run. */
 async function findUncommitted(diffs: CommitDiffs): Promise<string[]> {
-  const { context, comparison, userChanges, userStaged, headOrEmpty } = diffs;
+  const { context, comparison, headOrEmpty } = diffs;
   const isUnknown = listedIn(comparison.snapshotLost && !context.clone ? context.baseline.dirty : []);
   const paths: string[] = [];
   for (const { path } of (await diffTrees(comparison.workspace, headOrEmpty, comparison.tree)).values()) {
     let usersOnly = isUnknown(path);
-    for (const edit of [userChanges.get(path), userStaged.get(path)]) {
-      usersOnly ||= edit !== undefined && (await leavesOnlyUserWork(comparison.workspace, versionsOf(diffs, edit)));
-    }
+    for (const file of userFilesAt(diffs, path)) usersOnly ||= await leavesOnlyUserWork(file);
     if (!usersOnly) paths.push(path);
   }
   return paths;

@@ -1,7 +1,31 @@
 // Reads `git status`.
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import { askGit, type GitContext, git, gitFailed, NOT_INSTALLED } from "./git.ts";
 import { isWithin, parentFolders } from "./repository.ts";
-import { isPlaceholder } from "./sandbox-placeholders.ts";
+
+// Claude Code's Bash sandbox puts a placeholder at each path that a command may not create: a device inside the
+// sandbox, an empty read-only file outside it. They come and go with each command, and must not count as changes.
+const IN_FOLDER =
+  ".bash_profile .bashrc .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc .vscode .zprofile .zshrc";
+const IN_CLAUDE_FOLDER =
+  "agents commands hooks launch.json loop.md output-styles routines scheduled_tasks.json settings.json settings.local.json skills workflows";
+const PLACEHOLDER_PATHS = [...IN_FOLDER.split(" "), ...IN_CLAUDE_FOLDER.split(" ").map((name) => `.claude/${name}`)];
+
+const hasName = (path: string, name: string): boolean => `/${path}`.endsWith(`/${name}`);
+
+/** Whether an untracked path is a placeholder, or was one a moment ago. */
+function isPlaceholder(root: string, path: string): boolean {
+  if (!PLACEHOLDER_PATHS.some((name) => hasName(path, name))) return false;
+  const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
+  return !stats || stats.isCharacterDevice() || (stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0);
+}
+
+/** Keeps placeholders out of `git add`, even those that appear while it runs. The names in `changed` are real files. */
+export function excludingPlaceholders(changed: string[]): string[] {
+  const isChanged = (name: string): boolean => changed.some((path) => `/${path}/`.includes(`/${name}/`));
+  return PLACEHOLDER_PATHS.filter((name) => !isChanged(name)).map((name) => `:(exclude,glob)**/${name}`);
+}
 
 export interface GitStatusEntry {
   path: string;

@@ -1,12 +1,9 @@
 // Runs git so that neither the caller's GIT_* variables nor the user's hooks can change the result.
-import { spawn } from "node:child_process";
-import { systemCode, WfeError } from "../messages/error.ts";
+import { execFile } from "node:child_process";
+import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 
-/**
- * Variables that would point git at another repository, or change how it reads paths and writes diffs. Git sets several
- * of them for its hooks, and a hook may call wfe.
- */
+/** These would point git at another repository, or change its paths and diffs. Git sets several for its hooks. */
 const IGNORED_VARIABLES =
   /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|NAMESPACE|PREFIX|CONFIG|DIFF_OPTS|EXTERNAL_DIFF|\w+_PATHSPECS|TRACE\w*)$/;
 
@@ -32,13 +29,13 @@ interface GitOptions {
 }
 
 export interface GitResult {
-  /** 127 where git is not installed. */
   status: number;
   stdout: Buffer;
   stderr: string;
 }
 
 export const NOT_INSTALLED = 127;
+const KILLED = 128;
 
 function environment(context: GitContext): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !IGNORED_VARIABLES.test(name));
@@ -48,33 +45,17 @@ function environment(context: GitContext): NodeJS.ProcessEnv {
 
 /** Runs git and returns its exit status and output. A non-zero status is not an error here. */
 export function askGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const [input, maxBytes] = [options.input, options.most ?? Infinity];
+  const config = { env: environment(context), encoding: "buffer", maxBuffer: (options.most ?? Infinity) + 1 } as const;
   return new Promise((resolve, reject) => {
-    const child = spawn("git", ["-C", context.root, ...CONFIG_OVERRIDES, ...args], {
-      env: environment(context),
-      stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-    });
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let stderr = "";
-    child.stdout?.on("data", (chunk: Buffer) => {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > maxBytes) child.kill();
-    });
-    child.stderr?.on("data", (chunk: Buffer) => {
-      stderr = (stderr + chunk.toString()).slice(-2000);
+    const child = execFile("git", ["-C", context.root, ...CONFIG_OVERRIDES, ...args], config, (error, stdout, log) => {
+      const code = error ? (error.code ?? KILLED) : 0;
+      const status = code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER" ? 0 : code;
+      if (typeof status === "number") resolve({ status, stdout, stderr: log.toString().slice(-2000).trim() });
+      else if (status === "ENOENT") resolve({ status: NOT_INSTALLED, stdout, stderr: "git is not installed" });
+      else reject(error);
     });
     // Ignore EPIPE: git may exit before it has read its input, and its exit status then reports why.
-    child.stdin?.on("error", () => {}).end(input);
-    child.on("error", (error) => {
-      if (systemCode(error) !== "ENOENT") reject(error);
-      else resolve({ status: NOT_INSTALLED, stdout: Buffer.alloc(0), stderr: "git is not installed" });
-    });
-    child.on("close", (status) => {
-      const stdout = Buffer.concat(chunks);
-      resolve({ status: size > maxBytes ? 0 : (status ?? 128), stdout, stderr: stderr.trim() });
-    });
+    child.stdin?.on("error", () => {}).end(options.input);
   });
 }
 

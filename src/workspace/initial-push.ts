@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import type { BaselineContext } from "./baseline.ts";
-import { openRunRepository } from "./changes.ts";
+import { openRepository } from "./changes.ts";
 import { askGit, git, hasObject } from "./git.ts";
 import { Mutex } from "./mutex.ts";
 import { Remote } from "./remote.ts";
@@ -54,15 +54,12 @@ export async function remoteUrl(cwd: string, given: string | undefined): Promise
   return path;
 }
 
-/**
- * Sends the working tree and its baseline to the remote, and makes the branch there. The repository gains no object
- * and no ref. With `committedOnly`, nothing but HEAD is sent.
- */
+/** Pushes the working tree and its baseline, or only HEAD, and creates the branch. The user's `.git` is untouched. */
 export async function sendWorkingTree(
   context: BaselineContext,
   { url, run, branch, committedOnly }: { url: string; run: string; branch: string; committedOnly: boolean },
 ): Promise<TreeState> {
-  const { workspace, status } = await openRunRepository(context);
+  const { workspace, status } = await openRepository(context);
   const { head } = status;
   if (head === null) {
     throw new WfeError(

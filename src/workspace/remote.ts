@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
-import { askGit, type GitContext, git, gitFailed } from "./git.ts";
+import { askGit, type GitContext, git, gitFailed, hasObject } from "./git.ts";
 import { Mutex } from "./mutex.ts";
 import type { GitWorkspace } from "./snapshot.ts";
 import { commitTree, type TreeState } from "./tree-state.ts";
@@ -70,11 +70,8 @@ export class Remote {
 
   fetchFile(id: string): Promise<Buffer> {
     return this.#exclusive(async (workspace) => {
-      let result = await askGit(workspace, ["cat-file", "blob", id]);
-      if (result.status !== 0) {
-        await this.#fetch("files");
-        result = await askGit(workspace, ["cat-file", "blob", id]);
-      }
+      if (!(await hasObject(workspace, id))) await this.#fetch("files");
+      const result = await askGit(workspace, ["cat-file", "blob", id]);
       if (result.status !== 0) throw gitFailed(workspace, "cat-file", result);
       return result.stdout;
     });

@@ -14,9 +14,8 @@ import {
 import { join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
 import { askGit, type GitContext, git, gitFailed } from "./git.ts";
-import type { GitStatus } from "./git-status.ts";
+import { excludingPlaceholders, type GitStatus } from "./git-status.ts";
 import { pathBelow, type Repository } from "./repository.ts";
-import { excludingPlaceholders } from "./sandbox-placeholders.ts";
 
 /** An untracked file above this size is not copied. The snapshot records only its size and modification time. */
 const MAX_COPY_BYTES = 32 * 1024 * 1024;
@@ -100,10 +99,7 @@ async function addLargeFiles(context: GitContext, files: [string, Stats][]): Pro
 export const emptyTree = (context: GitContext): Promise<string> =>
   git(context, ["hash-object", "-t", "tree", "/dev/null"]);
 
-/**
- * Writes the working files as a tree and returns its id, or HEAD's id if nothing has changed. Files in `alwaysInclude`
- * are recorded even if git now ignores them.
- */
+/** Writes the working files as a tree, or returns HEAD if they equal it. `alwaysInclude` overrides `.gitignore`. */
 export async function snapshot(
   workspace: GitWorkspace,
   status: GitStatus,
@@ -141,9 +137,8 @@ export async function snapshotStaged(workspace: GitWorkspace, { entries }: GitSt
 }
 
 /**
- * Packs every object of these trees that `head` lacks into the run's folder. Writing a tree is not enough: git skips
- * objects that the repository already has, and may garbage-collect those that are only staged there, or left from a
- * dropped stash.
+ * Copies into the run's folder all that these trees hold beyond `head`. Writing a tree skips objects that the
+ * repository already has, and `git gc` may delete those that are only staged, or left from a dropped stash.
  */
 export async function packSnapshot(workspace: GitWorkspace, trees: string[], head: string | null): Promise<void> {
   const input = [...trees, ...(head ? [`^${head}^{tree}`] : []), ""].join("\n");

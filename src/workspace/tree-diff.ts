@@ -12,8 +12,7 @@ export interface FileChange {
   after: FileVersion;
 }
 
-/** A change to one file, and the commit that made it. */
-export type CommittedChange = FileChange & { commit: string };
+export type CommitChange = FileChange & { commit: string };
 
 export const modeOf = (version: FileVersion): string | undefined => version?.slice(0, 6);
 export const idOf = (version: FileVersion): string | undefined => version?.slice(7);
@@ -23,7 +22,7 @@ const RAW_DIFF_ARGS = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-a
 const versionOf = (mode?: string, id?: string): FileVersion => (mode === "000000" ? null : `${mode} ${id}`);
 
 /** Parses the output of `diff-tree --raw -z`, in which a commit's id precedes the records of its files. */
-function parseRawDiff(output: string, runsPath: string | undefined): CommittedChange[] {
+function parseRawDiff(output: string, runsPath: string | undefined): CommitChange[] {
   const fields = output.split("\0");
   const changes = [];
   let commit = "";
@@ -53,7 +52,7 @@ export async function changesByCommit(
   workspace: GitWorkspace,
   base: string | null,
   head: string | null,
-): Promise<CommittedChange[]> {
+): Promise<CommitChange[]> {
   if (head === null || head === base) return [];
   const commits = await git(workspace, ["rev-list", "--reverse", "--topo-order", head, ...(base ? [`^${base}`] : [])]);
   return parseRawDiff(

@@ -29,8 +29,9 @@ export function commitTree(
   return git({ root: context.root, env: { ...context.env, ...Object.fromEntries(env) } }, args);
 }
 
-/** The tree that a merge produced, and the paths in conflict, if any. */
 type TreeMergeResult = { id: string; conflicts?: string[] };
+
+type BaselineIds = Pick<Baseline, "head" | "tree">;
 
 const GIT_USAGE = 129;
 
@@ -65,10 +66,7 @@ export interface TreeStateChange {
   to: TreeState;
 }
 
-/**
- * Merges a step's change into `current`, which parallel steps may have changed since the step began. The step's commits
- * are kept as they are, under a merge commit if one is needed. `tip` is the merged state.
- */
+/** Merges a step's change into `current`, which parallel steps may have moved. The step's commits stay as they are. */
 export async function mergeChange(
   context: GitContext,
   current: TreeState,
@@ -89,11 +87,7 @@ export async function mergeChange(
 }
 
 /** The tree of the working files, minus the user's own uncommitted changes to files that no step has touched. */
-async function treeWithoutUserChanges(
-  workspace: GitWorkspace,
-  current: TreeState,
-  baseline: Pick<Baseline, "head" | "tree">,
-): Promise<string> {
+async function runsOwnTree(workspace: GitWorkspace, current: TreeState, baseline: BaselineIds): Promise<string> {
   const userChanges = await diffTrees(workspace, baseline.head ?? baseline.tree, baseline.tree);
   if (userChanges.size === 0) return current.tree;
   const uncommitted = [...(await diffTrees(workspace, current.head, current.tree)).values()];
@@ -112,10 +106,10 @@ async function treeWithoutUserChanges(
 export async function asCommit(
   workspace: GitWorkspace,
   current: TreeState,
-  baseline: Pick<Baseline, "head" | "tree">,
+  baseline: BaselineIds,
   { message, at }: { message: string; at: number },
 ): Promise<string> {
-  const tree = await treeWithoutUserChanges(workspace, current, baseline);
+  const tree = await runsOwnTree(workspace, current, baseline);
   const isCommitted = tree === (await git(workspace, ["rev-parse", `${current.head}^{tree}`]));
   return isCommitted ? current.head : commitTree(workspace, tree, [current.head], message, at);
 }

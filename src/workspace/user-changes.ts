@@ -1,5 +1,4 @@
-// Decides, line by line, what became of the user's uncommitted changes to one file: whether a commit includes them, and
-// whether the working file still has them.
+// Decides, line by line, whether a commit includes the user's uncommitted edits, and whether the file still has them.
 import { type GitContext, git } from "./git.ts";
 import { GITLINK_MODE } from "./snapshot.ts";
 import { type FileVersion, idOf, modeOf } from "./tree-diff.ts";
@@ -36,9 +35,6 @@ async function hunksBetween(context: GitContext, from: FileVersion, to: FileVers
   return hunks.length > 0 ? hunks : undefined;
 }
 
-const hunksFrom = (context: GitContext, base: FileVersion, versions: FileVersion[]) =>
-  Promise.all(versions.map((version) => hunksBetween(context, base, version)));
-
 const within = (gap: number, one: DiffHunk, other: DiffHunk): boolean =>
   one.start <= other.end + gap && other.start <= one.end + gap;
 
@@ -47,14 +43,14 @@ const sameLines = (one: string[], other: string[]): boolean =>
   one.length === other.length && one.every((line, at) => line === other[at]);
 
 /** Whether both lists add the same line, and the line is too long or too close for that to be chance. */
-function sharesLine(userHunks: DiffHunk[], otherHunks: DiffHunk[]): boolean {
+function sharesLine(users: DiffHunk[], others: DiffHunk[]): boolean {
   const hunksByLine = new Map<string, DiffHunk[]>();
-  for (const hunk of otherHunks) {
+  for (const hunk of others) {
     for (const line of new Set(hunk.added.map((text) => text.trim()))) {
       if (/[\p{L}\p{N}]/u.test(line)) hunksByLine.get(line)?.push(hunk) ?? hunksByLine.set(line, [hunk]);
     }
   }
-  return userHunks.some((hunk) =>
+  return users.some((hunk) =>
     hunk.added.some((line) =>
       hunksByLine
         .get(line.trim())
@@ -63,26 +59,24 @@ function sharesLine(userHunks: DiffHunk[], otherHunks: DiffHunk[]): boolean {
   );
 }
 
-/** Whether `otherHunks` repeat or overlap one of the user's edits. Both lists are diffs from the same version. */
-function repeatsAny(userHunks: DiffHunk[], otherHunks: DiffHunk[]): boolean {
+/** Whether `others` repeat or overlap one of the user's edits. Both lists are diffs from the same version. */
+function repeatsAny(users: DiffHunk[], others: DiffHunk[]): boolean {
   const repeats = (hunk: DiffHunk, other: DiffHunk): boolean =>
     within(-1, hunk, other) || (hunk.start === other.start && sameLines(hunk.added, other.added));
-  return (
-    sharesLine(userHunks, otherHunks) || userHunks.some((hunk) => otherHunks.some((other) => repeats(hunk, other)))
-  );
+  return sharesLine(users, others) || users.some((hunk) => others.some((other) => repeats(hunk, other)));
 }
 
-/** Whether `otherHunks` touch none of the places that the user edited, which means that all those edits were undone. */
-const undoesAll = (userHunks: DiffHunk[], otherHunks: DiffHunk[]): boolean =>
-  userHunks.length > 0 &&
-  !sharesLine(userHunks, otherHunks) &&
-  !userHunks.some((hunk) => otherHunks.some((other) => within(0, hunk, other)));
+/** Whether `others` touch none of the places that the user edited, which means that all those edits were undone. */
+const undoesAll = (users: DiffHunk[], others: DiffHunk[]): boolean =>
+  users.length > 0 &&
+  !sharesLine(users, others) &&
+  !users.some((hunk) => others.some((other) => within(0, hunk, other)));
 
-/** Whether `otherHunks` add and remove all the lines that the user did. */
-function keepsAll(userHunks: DiffHunk[], otherHunks: DiffHunk[]): boolean {
+/** Whether `others` add and remove all the lines that the user did. */
+function keepsAll(users: DiffHunk[], others: DiffHunk[]): boolean {
   return (["added", "removed"] as const).every((side) => {
-    const kept = new Set(linesOf(otherHunks, side));
-    return linesOf(userHunks, side).every((line) => kept.has(line));
+    const kept = new Set(linesOf(others, side));
+    return linesOf(users, side).every((line) => kept.has(line));
   });
 }
 
@@ -91,75 +85,52 @@ const sameEdits = (one: DiffHunk[], other: DiffHunk[]): boolean =>
   (["added", "removed"] as const).every((side) => sameLines(linesOf(one, side).sort(), linesOf(other, side).sort()));
 
 /** The versions of one file that the user had changed before the run. */
-export interface UserFileVersions {
-  /** In HEAD, when the run began. */
+export interface UserFile {
+  workspace: GitContext;
+  /** In HEAD and in the working tree, when the run began. */
   base: FileVersion;
-  /** The user's working file, when the run began. */
   user: FileVersion;
-  /** In HEAD now. */
+  /** In HEAD and in the working tree now. */
   head: FileVersion;
-  /** The working file now. */
   now: FileVersion;
 }
 
+/** The user's edits to the base version, and the edits that lead from the base version to `other`. */
+const editsOf = ({ workspace, base, user }: UserFile, other: FileVersion) =>
+  Promise.all([hunksBetween(workspace, base, user), hunksBetween(workspace, base, other)]);
+
 /** Whether a committed version holds any of the user's changes. */
-export async function holdsUserWork(
-  context: GitContext,
-  { base, user }: UserFileVersions,
-  committed: FileVersion,
-): Promise<boolean> {
+export async function holdsUserWork(file: UserFile, committed: FileVersion, isInClone: boolean): Promise<boolean> {
+  const { base, user } = file;
   if (committed === base || user === base) return false;
   if (committed === user) return true;
   if (committed === null || user === null) return false;
+  const [users, others] = await editsOf(file, committed);
+  // Another clone may never have had the user's changes, so there only the same added text counts.
+  if (isInClone) return users !== undefined && others !== undefined && sharesLine(users, others);
   if (modeOf(user) !== modeOf(base) && modeOf(committed) === modeOf(user)) return true;
-  const [userHunks, otherHunks] = await hunksFrom(context, base, [user, committed]);
-  return userHunks && otherHunks ? repeatsAny(userHunks, otherHunks) : userHunks?.length !== 0;
+  return users && others ? repeatsAny(users, others) : users?.length !== 0;
 }
 
-/**
- * Like `holdsUserWork`, for a clone that may never have had the user's changes. There, an edit to the same lines proves
- * nothing, so only the same added text counts.
- */
-export async function repeatsUserLines(
-  context: GitContext,
-  { base, user }: UserFileVersions,
-  committed: FileVersion,
-): Promise<boolean> {
-  if (committed === base || user === base) return false;
-  if (committed === user) return true;
-  const [userHunks, otherHunks] = await hunksFrom(context, base, [user, committed]);
-  return userHunks !== undefined && otherHunks !== undefined && sharesLine(userHunks, otherHunks);
-}
-
-/** What became of the user's change to a file. `reworked`: the run edited some of its lines, which may be its task. */
-export type UserChangeOutcome = "kept" | "reworked" | "discarded";
-
-export async function outcomeOfUserChange(
-  context: GitContext,
-  { base, user, now }: UserFileVersions,
-): Promise<UserChangeOutcome> {
+/** What became of the user's change. `reworked`: the run edited some of its lines, which may be the run's task. */
+export async function outcomeOf(file: UserFile): Promise<"kept" | "reworked" | "discarded"> {
+  const { workspace, base, user, now } = file;
   if (now === user || user === base) return "kept";
   if (now === base || now === null) return "discarded";
   // The user created the file and wrote all of it, so any removed line was theirs.
   if (base === null) {
-    const edits = await hunksBetween(context, user, now);
+    const edits = await hunksBetween(workspace, user, now);
     return edits?.every(({ removed }) => removed.length === 0) ? "kept" : "reworked";
   }
-  const [userHunks, otherHunks] = await hunksFrom(context, base, [user, now]);
-  if (!userHunks || !otherHunks) return "reworked";
-  if (undoesAll(userHunks, otherHunks)) return "discarded";
-  return keepsAll(userHunks, otherHunks) ? "kept" : "reworked";
+  const [users, others] = await editsOf(file, now);
+  if (!users || !others) return "reworked";
+  if (undoesAll(users, others)) return "discarded";
+  return keepsAll(users, others) ? "kept" : "reworked";
 }
 
 /** Whether every uncommitted change in the file is the user's. */
-export async function leavesOnlyUserWork(
-  context: GitContext,
-  { base, user, head, now }: UserFileVersions,
-): Promise<boolean> {
+export async function leavesOnlyUserWork({ workspace, base, user, head, now }: UserFile): Promise<boolean> {
   if (head === base) return now === user;
-  const [userHunks, uncommitted] = await Promise.all([
-    hunksBetween(context, base, user),
-    hunksBetween(context, head, now),
-  ]);
-  return userHunks !== undefined && uncommitted !== undefined && sameEdits(userHunks, uncommitted);
+  const [users, left] = await Promise.all([hunksBetween(workspace, base, user), hunksBetween(workspace, head, now)]);
+  return users !== undefined && left !== undefined && sameEdits(users, left);
 }

@@ -53,10 +53,8 @@ function rewrittenFault({ comparison: { workspace, base } }: CommitVerdict): Loc
 function sweptFault({ comparison: { workspace }, swept, unstage, beforeSweep, rewritten }: CommitVerdict): Localized {
   const undo = `${gitIn(workspace)} ${beforeSweep ? `reset --soft ${beforeSweep}` : "update-ref -d HEAD"}`;
   // If history was rewritten, the command in that fault has already undone the commit.
-  const steps = [
-    ...(rewritten ? [] : [undo]),
-    ...(unstage.length > 0 ? [gitOn(workspace, "reset --quiet", unstage)] : []),
-  ];
+  const steps = rewritten ? [] : [undo];
+  if (unstage.length > 0) steps.push(gitOn(workspace, "reset --quiet", unstage));
   const command = steps.join(" && ") || `${gitIn(workspace)} status`;
   const files = list(swept);
   return words(
@@ -100,16 +98,13 @@ const UNLESS_INTENDED = words(
 
 /** Why the step fails, each fault with its remedy, in the order in which to apply them. Empty if the step passes. */
 export function faultsOf(verdict: CommitVerdict): Localized[] {
-  const harms = [
-    ...(verdict.rewritten ? [rewrittenFault(verdict)] : []),
-    ...(verdict.swept.length > 0 ? [sweptFault(verdict)] : []),
-    ...(verdict.lost.length > 0 ? [lostFault(verdict)] : []),
-  ];
-  return [
-    ...harms,
-    ...(harms.length > 0 ? [UNLESS_INTENDED] : []),
-    ...(verdict.uncommitted.length > 0 ? [uncommittedFault(verdict)] : []),
-  ];
+  const faults: Localized[] = [];
+  if (verdict.rewritten) faults.push(rewrittenFault(verdict));
+  if (verdict.swept.length > 0) faults.push(sweptFault(verdict));
+  if (verdict.lost.length > 0) faults.push(lostFault(verdict));
+  if (faults.length > 0) faults.push(UNLESS_INTENDED);
+  if (verdict.uncommitted.length > 0) faults.push(uncommittedFault(verdict));
+  return faults;
 }
 
 /** What the user should know of a step that passes, one line each. */

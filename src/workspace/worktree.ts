@@ -8,7 +8,7 @@ import { makePrivateFolder } from "../files/write.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
-import { askGit, git, gitFailed } from "./git.ts";
+import { askGit, git, gitFailed, hasObject } from "./git.ts";
 import { readStatus } from "./git-status.ts";
 import { findRepository, pathBelow, repositoryAt } from "./repository.ts";
 
@@ -30,16 +30,14 @@ const safeName = (name: string): string =>
 
 const numbered = (name: string, number: number): string => (number === 1 ? name : `${name}-${number}`);
 
-const hasBranch = async (repository: string, branch: string): Promise<boolean> =>
-  (await askGit({ root: repository }, ["show-ref", "--verify", "--quiet", `refs/heads/${branch}`])).status === 0;
-
 async function claimBranch(repository: string, name: string, head: string): Promise<string> {
   for (let number = 1; ; number++) {
     const branch = `wfe/${numbered(name, number)}`;
     // The empty old value makes git refuse a branch that exists.
     const result = await askGit({ root: repository }, ["update-ref", `refs/heads/${branch}`, head, ""]);
     if (result.status === 0) return branch;
-    if (!(await hasBranch(repository, branch))) throw gitFailed({ root: repository }, "branch", result);
+    if (!(await hasObject({ root: repository }, `refs/heads/${branch}`)))
+      throw gitFailed({ root: repository }, "branch", result);
   }
 }
 
@@ -103,7 +101,7 @@ export async function addWorktree(cwd: string, runName: string): Promise<RunWork
 export async function restoreWorktree(worktree: RunWorktree): Promise<void> {
   const { repository, root, branch } = worktree;
   if (!repositoryAt(root)) {
-    if (!(await hasBranch(repository, branch))) {
+    if (!(await hasObject({ root: repository }, `refs/heads/${branch}`))) {
       const command = `git -C ${shellWord(repository)} branch ${shellWord(branch)} <commit>`;
       throw new WfeError(
         "worktree-gone",

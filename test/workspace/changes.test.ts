@@ -2,6 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, truncat
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { changedFiles, changedSince, diffSince, fingerprint } from "../../src/workspace/changes.ts";
+import { git } from "../../src/workspace/git.ts";
 import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
 
 const FILES = { "a.txt": "a\n", "b.txt": "b\n", "src/c.txt": "c\n", ".gitignore": "*.log\n" };
@@ -221,4 +222,13 @@ test("parallel fingerprints agree, and see an edit of the same size, a deletion 
   writeFileSync(join(box.project, "a.txt"), "A\n");
   box.sh("rm draft.txt; git commit -q --allow-empty -m Empty");
   expect(await changedSince(context, earlier)).toEqual(["HEAD", "a.txt", "draft.txt"]);
+});
+
+test("git is stopped once it has printed enough, and what it printed is kept", async () => {
+  const box = gitSandbox();
+  box.sh("git init -q; seq 500000 > long.txt; git add long.txt");
+  const start = await git({ root: box.project }, ["show", ":long.txt"], { most: 100_000 });
+  expect(start).toMatch(/^1\n2\n3\n/);
+  expect(start.length).toBeGreaterThanOrEqual(100_000);
+  expect(start.length).toBeLessThan(200_000);
 });

@@ -57,34 +57,31 @@ function checkHooks(settings: SettingsFile): DoctorCheckResult {
 export function settingsWarnings(settings: SettingsFile): DoctorCheckResult[] {
   const { path, saved, bytes } = settings;
   const oldNotice = oldNoticeHook(settings);
-  const warnings: [applies: unknown, what: Localized, cure: Localized][] = [
-    [
-      settings.find(["disableAllHooks"])?.value === true,
-      words(
-        "Hooks are switched off, so there is no notice and the model passes on each report.",
-        "钩子已被关闭：不会有恢复提示，报告需由模型转交。",
-      ),
-      words(`Remove "disableAllHooks" from ${path}`, `请从 ${path} 中删除 "disableAllHooks"`),
-    ],
-    [
-      // Claude Code reads UTF-16 only if it is little-endian and has a byte order mark.
-      saved.encoding === "utf16" && bytes[0] !== 0xff,
-      words(
-        `${path} is in a form of UTF-16 that Claude Code does not read.`,
-        `${path} 使用了 Claude Code 无法读取的 UTF-16 格式。`,
-      ),
-      words("Save it as UTF-8.", "请将其另存为 UTF-8。"),
-    ],
-    [
-      oldNotice,
-      words(
-        `An older SessionStart hook repeats the notice: ${oldNotice}`,
-        `旧的 SessionStart 钩子会重复给出提示：${oldNotice}`,
-      ),
-      words(`Remove it from ${path}`, `请从 ${path} 中删除它`),
-    ],
-  ];
-  return warnings.flatMap(([applies, what, cure]) => (applies ? { level: "warning", what, cure } : []));
+  const warnings: DoctorCheckResult[] = [];
+  const warn = (what: Localized, cure: Localized) => warnings.push({ level: "warning", what, cure });
+  if (settings.find(["disableAllHooks"])?.value === true) {
+    const what = words(
+      "Hooks are switched off, so there is no notice and the model passes on each report.",
+      "钩子已被关闭：不会有恢复提示，报告需由模型转交。",
+    );
+    warn(what, words(`Remove "disableAllHooks" from ${path}`, `请从 ${path} 中删除 "disableAllHooks"`));
+  }
+  // Claude Code reads UTF-16 only if it is little-endian and has a byte order mark.
+  if (saved.encoding === "utf16" && bytes[0] !== 0xff) {
+    const what = words(
+      `${path} is in a form of UTF-16 that Claude Code does not read.`,
+      `${path} 使用了 Claude Code 无法读取的 UTF-16 格式。`,
+    );
+    warn(what, words("Save it as UTF-8.", "请将其另存为 UTF-8。"));
+  }
+  if (oldNotice) {
+    const what = words(
+      `An older SessionStart hook repeats the notice: ${oldNotice}`,
+      `旧的 SessionStart 钩子会重复给出提示：${oldNotice}`,
+    );
+    warn(what, words(`Remove it from ${path}`, `请从 ${path} 中删除它`));
+  }
+  return warnings;
 }
 
 function checkSandbox(): DoctorCheckResult[] {

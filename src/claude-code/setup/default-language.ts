@@ -17,10 +17,7 @@ function holdsChinese(path: string): boolean {
   }
 }
 
-/**
- * The content of wfe's settings file with `language: zh` added. Undefined if a language is set already, if none of the
- * user's files is in Chinese, or if the key cannot be added.
- */
+/** wfe's settings file with `language: zh` added, if no language is set and one of the user's files is in Chinese. */
 export async function settingsWithChinese(home: string): Promise<Buffer | undefined> {
   const own = [
     ...filesNamed(/\.ya?ml$/, join(home, "workflows/templates"), 0),

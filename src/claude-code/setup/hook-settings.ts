@@ -5,8 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
 import { shellWord } from "../../messages/text.ts";
 import { inClaudeFolder, LAUNCHER, pluginFolder } from "../installation.ts";
-import { member, remove } from "./json-edit.ts";
-import type { SettingsFile } from "./settings-file.ts";
+import { member, remove, type SettingsFile } from "./settings-file.ts";
 
 type HookGroupsByEvent = Record<string, { matcher?: string; hooks: { command: string }[] }[]>;
 

@@ -20,7 +20,6 @@ import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
 import { addStatusLine, hasStatusLine, projectStatusLines, removeStatusLine } from "./status-line.ts";
 import { bytesOf, modeOf, nearestExisting, realPath, writeUserFile } from "./user-files.ts";
 
-/** What `install` or `uninstall` did to one file. */
 export interface InstallChange {
   path: string;
   action: "created" | "updated" | "restored" | "removed";
@@ -28,7 +27,6 @@ export interface InstallChange {
   backup?: string;
 }
 
-/** A file that `install` is about to write. */
 interface FileToInstall {
   path: string;
   bytes: Buffer;

@@ -6,7 +6,6 @@ import { shellWord } from "../../messages/text.ts";
 import { defaultClaudeFolder, inClaudeFolder, LAUNCHER, pluginFolder, READER, SKILL } from "../installation.ts";
 import { filesNamed, realPath } from "./user-files.ts";
 
-/** A file that `wfe install` writes whole, with the content that it should have. */
 export interface InstalledFile {
   kind: "skill" | "launcher" | "reader" | "forwarder";
   path: string;

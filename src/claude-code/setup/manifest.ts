@@ -17,7 +17,6 @@ export interface SettingsAddition {
   existing: number;
 }
 
-/** The record of one file that `install` wrote. */
 export interface ManifestEntry {
   path: string;
   /** The hash of the content that `install` last wrote. */
@@ -65,7 +64,6 @@ export function writeManifest(entries: ManifestEntry[]): void {
   writeAtomically(manifestFile(), `${JSON.stringify(entries, null, 2)}\n`, { sync: true });
 }
 
-/** Saves a backup of a file's content, and returns the backup's path. */
 export function backUp(path: string, bytes: Buffer): string {
   const file = join(manifestFolder(), "backup", `${shortHash(path + hashOf(bytes))}-${basename(path)}`);
   makePrivateFolder(dirname(file));

@@ -5,9 +5,8 @@ import type { Node } from "jsonc-parser";
 import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { inClaudeFolder, LAUNCHER } from "../installation.ts";
-import { remove } from "./json-edit.ts";
 import type { ManifestEntry, SettingsAddition } from "./manifest.ts";
-import { claudeSettingsFile, projectSettingsFiles, SettingsFile } from "./settings-file.ts";
+import { claudeSettingsFile, projectSettingsFiles, remove, SettingsFile } from "./settings-file.ts";
 import { realPath } from "./user-files.ts";
 
 const LINE = ["statusLine"];
@@ -83,10 +82,7 @@ export function removeStatusLine(settings: SettingsFile): void {
   else settings.text = remove(settings.text, settings.find(LINE) as Node);
 }
 
-/**
- * Adds wfe's status line to a project. The shared file belongs to the team, so its command is copied to the local file,
- * which overrides it, and wrapped there. Claude Code merges other keys, such as `refreshInterval`, from all files.
- */
+/** The shared file is the team's, so its command is copied to the local file, which overrides it, and wrapped there. */
 function addToProject(local: SettingsFile, shared: SettingsFile | undefined): void {
   const copy = additionsToLine(local).find((addition) => local.findAdded(addition));
   const own = commandIn(local);
@@ -98,15 +94,14 @@ function addToProject(local: SettingsFile, shared: SettingsFile | undefined): vo
   const command = theirs && BEFORE + theirs.value + wrapperEnd();
   if (command === own?.value) return;
   if (copy) local.revert(copy);
+  // Claude Code merges the other keys, such as `refreshInterval`, from all files.
   if (command) local.added.push(local.add(LINE, { type: "command", command }, "value"));
 }
 
-/**
- * A project's status line replaces the user's. Returns the current project's local settings, edited so that wfe's line
- * shows there too. Unless `isRequested`, only files that already have wfe's line are updated.
- */
+/** A project's status line hides the user's, so this edits the project's local settings to show wfe's line too. */
 export function projectStatusLines(manifest: ManifestEntry[], isRequested: boolean): SettingsFile[] {
   return projectSettingsFiles().flatMap((paths) => {
+    // Unless the user asked, only a file that already has wfe's line is updated.
     if (!isRequested && !manifest.some(({ path }) => path === paths.local)) return [];
     const local = SettingsFile.recordedIn(manifest, paths.local);
     if (!isRequested && !hasStatusLine(local)) return [];

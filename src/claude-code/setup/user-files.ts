@@ -19,7 +19,6 @@ export const bytesOf = (path: string): Buffer | undefined => (existsSync(path) ?
 export const modeOf = (path: string): number | undefined =>
   existsSync(path) ? statSync(path).mode & 0o777 : undefined;
 
-/** The path itself if it exists, else its closest ancestor that does. */
 export const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
 /** The real path that a write to `path` would change, even through a symlink to a file that does not exist yet. */
