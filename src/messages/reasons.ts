@@ -16,8 +16,6 @@ export function idList(nodes: Iterable<StepNode>): string {
   return ids.slice(0, 5).join(", ") + (ids.length > 5 ? `, … (+${ids.length - 5})` : "");
 }
 
-export { STOPPED_BY_USER };
-
 function stopWords({ id, progress }: StepNode): Localized {
   const { tries } = progress;
   const causes: Record<StopCause, Localized> = {
