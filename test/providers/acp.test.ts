@@ -21,14 +21,17 @@ test("an edit step's requests are answered by its access, on its model, with not
   ];
   const model = await withClaude(box, [{ prompt: "Look at", turns }]);
   const brief = `Look at @${box.write("private.txt", "PRIVATE")}`;
-  const { error, log } = await oneCall(box, ACP_ADAPTER, {
+  const { end, result, log } = await oneCall(box, ACP_ADAPTER, {
     access: "edit",
     allow: ["touch allowed"],
     model: "haiku",
     brief,
   });
   expect(["edited", "../outside", "allowed", "other"].filter(box.exists)).toEqual(["edited", "allowed"]);
-  expect(error).toMatch(/May I run it\?\nDenied: Edit \S+outside .*`dirs: .*\nDenied: \$ touch other .*`access: full`/);
+  expect(end).toBe("crashed");
+  expect(result.text).toMatch(
+    /May I run it\?\nDenied: Edit \S+outside .*`dirs: .*\nDenied: \$ touch other .*`access: full`/,
+  );
   expect(log).toMatch(/^Edit \S+edited\n.*^\$ touch allowed\n\$ touch other\n {2}! /ms);
   const last = model.requests.findLast((request) => request.rule === 0 && request.step === 5);
   expect([last.body.model, toolResultsOf(last)[0]]).toEqual([
