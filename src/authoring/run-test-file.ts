@@ -221,13 +221,13 @@ export async function runTestFile(template: LoadedTemplate, where: TemplateSearc
   const cases = readCases(found, template.workflow);
   const faults = (await locate([found])).map((fault): Fault => ({ ...fault, severity: "error" }));
   if (faults.length > 0) return { file, faults, verdicts: [], branches: 0, untaken: [] };
-  const [verdicts, taken]: [TestCaseResult[], Set<string>] = [[], new Set()];
+  const [results, taken]: [TestCaseResult[], Set<string>] = [[], new Set()];
   for (const testCase of cases) {
     const line = text.slice(0, testCase.name.at).split("\n").length;
     const context = simulationOf(template, where, () => {});
-    verdicts.push({ name: testCase.name.text, line, ...(await runCase(testCase, context, taken)) });
+    results.push({ name: testCase.name.text, line, ...(await runCase(testCase, context, taken)) });
   }
   const branches = branchesOf(template.workflow);
   const untaken = branches.filter((branch) => !taken.has(branchKey(branch)));
-  return { file, faults, verdicts, branches: branches.length, untaken };
+  return { file, faults, verdicts: results, branches: branches.length, untaken };
 }

@@ -14,11 +14,11 @@ const CONTEXT = 6;
 /** Listing more untaken branches would push the failed cases off the screen. */
 const MAX_BRANCHES = 20;
 
-export const testResultJson = ({ file, faults, verdicts, untaken }: TestFileResult, language: Language): object => ({
-  file,
-  faults: faults.map((fault) => faultJson(fault, language)),
-  cases: verdicts.map((result) => ({ ...result, path: result.path.map(({ id }) => id) })),
-  untaken: untaken.map(({ step, branch }) => ({ step: step.id, branch })),
+export const testResultJson = (fileResult: TestFileResult, language: Language): object => ({
+  file: fileResult.file,
+  faults: fileResult.faults.map((fault) => faultJson(fault, language)),
+  cases: fileResult.verdicts.map((result) => ({ ...result, path: result.path.map(({ id }) => id) })),
+  untaken: fileResult.untaken.map(({ step, branch }) => ({ step: step.id, branch })),
 });
 
 function pathDifference({ path, expected: { path: wanted = [] } }: TestCaseResult, language: Language): StyledText[][] {
@@ -55,8 +55,8 @@ function differences(result: TestCaseResult, language: Language): StyledText[][]
 }
 
 export function testResultLines(fileResult: TestFileResult, language: Language): StyledText[][] {
-  const { file, verdicts, branches, untaken } = fileResult;
-  const cases = verdicts.flatMap((result): StyledText[][] => {
+  const { file, verdicts: results, branches, untaken } = fileResult;
+  const cases = results.flatMap((result): StyledText[][] => {
     const name = { text: oneLine(result.name) };
     if (result.ok) return [[{ text: "  ✓ ", style: "green" }, name]];
     return [
@@ -64,7 +64,7 @@ export function testResultLines(fileResult: TestFileResult, language: Language):
       ...differences(result, language).map((line) => [{ text: "      " }, ...line]),
     ];
   });
-  const [passed, all, taken] = [verdicts.filter(({ ok }) => ok).length, verdicts.length, branches - untaken.length];
+  const [passed, all, taken] = [results.filter(({ ok }) => ok).length, results.length, branches - untaken.length];
   const total = words(
     `  ${passed} of ${counted(all, "case")} passed.${branches ? ` Branches taken: ${taken} of ${branches}.` : ""}`,
     `  ${all} 个用例，${passed} 个通过。${branches ? `${branches} 个分支，走到 ${taken} 个。` : ""}`,

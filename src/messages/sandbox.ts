@@ -1,6 +1,6 @@
-// Claude Code's Bash sandbox, in which a command may write only to a few folders, and its child processes die with it.
 import { words } from "./words.ts";
 
+/** In Claude Code's Bash sandbox, a command may write only to a few folders, and its children die with it. */
 export const isSandboxed = (): boolean => process.env.SANDBOX_RUNTIME === "1";
 
 export const SANDBOX_REMEDY = words(

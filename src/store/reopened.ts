@@ -1,10 +1,10 @@
-// Listings tell that a run is finished from its run file alone, which a crash can leave behind the journal. So a marker
-// file is written before a finished run is resumed, and listings also read the journal of a run that has one.
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { makePrivateFolder, PRIVATE_FILE, syncFolder } from "../files/write.ts";
 import { privateFolder } from "./paths.ts";
 
+// Listings tell that a run is finished from its run file alone, which a crash can leave behind the journal. So a marker
+// file is written before a finished run is resumed, and listings also read the journal of a run that has one.
 const markersFolder = (runs: string): string => join(privateFolder(runs), "reopened");
 
 export function markReopened(path: string): void {

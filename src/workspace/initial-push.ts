@@ -1,4 +1,3 @@
-// Pushes the user's working tree to the git remote when a run moves to Temporal, so that workers can check it out.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { WfeError } from "../messages/error.ts";

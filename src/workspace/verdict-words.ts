@@ -1,4 +1,3 @@
-// The messages of `wfe committed`. An agent reads each fault, and will run the commands that it names.
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { printable, shellWord } from "../messages/text.ts";
@@ -96,7 +95,7 @@ const UNLESS_INTENDED = words(
   "如果这是用户自己做的，或者正是任务所要求的，请不要撤销：报告 `failed` 并说明情况。",
 );
 
-/** Why the step fails, each fault with its remedy, in the order in which to apply them. Empty if the step passes. */
+/** Why the step fails; empty if it passes. An agent will run the commands in these messages, in this order. */
 export function faultsOf(verdict: CommitVerdict): Localized[] {
   const faults: Localized[] = [];
   if (verdict.rewritten) faults.push(rewrittenFault(verdict));

@@ -1,4 +1,3 @@
-// `wfe doctor`'s checks of Claude Code's set-up: the skill, the read-only subagent, the hooks and the status line.
 import { wfeHome } from "../../files/places.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { type DoctorCheckResult, type DoctorFinding, runCheck } from "./finding.ts";
@@ -112,6 +111,7 @@ function checkStatusLine(): DoctorCheckResult[] {
   return [{ level: "warning", what, cure }];
 }
 
+/** Checks Claude Code's set-up: the skill, the read-only subagent, the hooks, the status line and the sandbox. */
 export async function checkIntegration(): Promise<DoctorFinding[]> {
   let isPluginAlone = false;
   const findings = await runCheck("hooks", () => {

@@ -1,4 +1,3 @@
-// `wfe doctor`'s checks of this machine: Node.js, file locks, the runs folder, the settings, git and the agent CLIs.
 import { spawnSync } from "node:child_process";
 import { accessSync, constants, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -71,6 +70,7 @@ function checkHome(): DoctorCheckResult[] {
   return ok(`Runs are kept in ${runs}`, `运行保存在 ${runs}`);
 }
 
+/** Checks Node.js, file locks, the runs folder, the settings, git and the agent CLIs. */
 export async function checkMachine(): Promise<DoctorFinding[]> {
   let needed: AgentProgram | undefined = CLAUDE_CODE;
   const settings = await runCheck("settings", async () => {
