@@ -62,6 +62,8 @@ test.each([
 test.each([
   ["gbk", "修复："],
   ["gbk", "已证实"],
+  ["gbk", "run: echo 审\n"],
+  ["gbk", "task: 克隆API\n"],
   ["gbk", "type: 斥候\n"],
   ["gbk", "steps:\n  - id: a\n    prompt_template: 检查\n"],
   ["gbk", `${"x: y\n".repeat(60_000)}修复登录`],
