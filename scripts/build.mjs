@@ -54,12 +54,12 @@ const SHARED_CHUNKS = {
     "messages/time.ts",
     "files/streams.ts",
     "store/folder.ts",
-    "files/places.ts",
+    "files/paths.ts",
     "files/hash.ts",
     "files/write.ts",
     "store/paths.ts",
   ],
-  runs: ["core/", "cli/with-run.ts", "cli/choice.ts", "cli/stdin.ts", "runs/manual-steps.ts", "views/status.ts"],
+  runs: ["core/", "cli/with-run.ts", "cli/arguments.ts", "runs/manual-steps.ts", "views/status.ts"],
 };
 
 const groups = Object.entries(SHARED_CHUNKS).map(([name, paths], index, all) => {

@@ -15,7 +15,7 @@ export default async function buildDashboard({ onDemandLibraries }) {
   writeFileSync("dist/dashboard/page.css", sheets.map((name) => readFileSync(`${PAGE}/styles/${name}`)).join("\n"));
   copyFileSync(`${PAGE}/icon.svg`, "dist/dashboard/icon.svg");
   await build({
-    input: "src/web/first-reading.ts",
+    input: "src/web/cache-warmer.ts",
     platform: "node",
     makeAbsoluteExternalsRelative: false,
     plugins: [onDemandLibraries],

@@ -3,9 +3,9 @@
 import { chooseModel } from "../core/agent-choice.ts";
 import { WfeError } from "../messages/error.ts";
 import type { Settings } from "../settings/settings.ts";
-import { choiceOf, providerNameOf } from "../steps/choice.ts";
+import { providerNameOf, resolveAgent } from "../steps/resolve-agent.ts";
 import { cwdOf, type RunContext } from "../store/context.ts";
-import type { Plan } from "./plan.ts";
+import type { RunPlan } from "./plan.ts";
 
 export interface PlannedAgent {
   provider: string;
@@ -15,7 +15,7 @@ export interface PlannedAgent {
 
 /** By the step's id. A provider that a run would refuse draws a warning. */
 export async function agentsOf(
-  { steps }: Plan,
+  { steps }: RunPlan,
   { run, warn }: RunContext,
   settings: Settings,
 ): Promise<Map<string, PlannedAgent>> {
@@ -24,7 +24,7 @@ export async function agentsOf(
   for (const { id, step } of steps) {
     if (step.kind !== "agent") continue;
     const provider = providerNameOf(run, step, settings);
-    const { model } = await choiceOf(run, step, settings, env, cwdOf(run)).catch((error) => {
+    const { model } = await resolveAgent(run, step, settings, env, cwdOf(run)).catch((error) => {
       if (!(error instanceof WfeError)) throw error;
       warn(error.what);
       return { model: chooseModel(run.options, step, settings, provider) };

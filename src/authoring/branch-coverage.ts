@@ -1,12 +1,11 @@
 // Branch coverage for `wfe test`. The branches of a nested workflow are left to that template's own test file.
 import type { RunEvent } from "../core/events.ts";
-import { declared, parentOf } from "../core/nodes.ts";
+import { declaringNode, parentOf } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";
-import { gotoOf } from "../core/step.ts";
-import type { FailureAction, Step, Workflow } from "../core/workflow.ts";
+import { type FailureAction, gotoOf, type Step, type Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { FINAL_ACTION_WORDS, finalActionOf } from "./traits.ts";
+import { FINAL_ACTION_WORDS, finalActionOf } from "./step-labels.ts";
 
 export interface TemplateBranch {
   step: Step;
@@ -41,7 +40,7 @@ export function branchTaken(run: Run, event: RunEvent): string | undefined {
   if (!branch || !("step" in event)) return undefined;
   // A goto may have discarded this `for_each` instance already, so fall back to its parent.
   const node = run.nodes.get(event.step ?? "") ?? run.nodes.get(event.step?.replace(/\[\d+\]$/, "") ?? "");
-  return node && !parentOf(declared(node)) ? branchKey({ step: node.step, branch }) : undefined;
+  return node && !parentOf(declaringNode(node)) ? branchKey({ step: node.step, branch }) : undefined;
 }
 
 export function branchWords({ step, branch }: TemplateBranch): Localized {

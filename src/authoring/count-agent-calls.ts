@@ -3,9 +3,9 @@
 import { reachable } from "../core/graph.ts";
 import { kindOf, withDependents } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { gotoOf } from "../core/step.ts";
+import { gotoOf } from "../core/workflow.ts";
 import { idWithoutIndexes } from "./simulation.ts";
-import { finalActionOf } from "./traits.ts";
+import { finalActionOf } from "./step-labels.ts";
 
 /** The steps whose `when`, or whose `for_each` list, only a real run can evaluate. */
 export interface UnknownExpressions {

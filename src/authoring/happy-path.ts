@@ -1,12 +1,13 @@
 // Simulates the run in which every step passes at its first try, and records the text that each step would be given.
 import { briefOf } from "../brief/brief.ts";
-import { scopeOf } from "../brief/values.ts";
-import { awaitsWhen, declared, kindOf, lineage, parentOf } from "../core/nodes.ts";
+import { scopeOf } from "../brief/step-scope.ts";
+import { awaitsWhen, declaringNode, kindOf, lineage, parentOf } from "../core/nodes.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import type { Expression, TemplateInput, TemplateString, Workflow, WorkflowStep } from "../core/workflow.ts";
 import { parseExpression } from "../expressions/parse.ts";
 import { render } from "../expressions/render.ts";
+import { readsActivity } from "../expressions/usage.ts";
 import { explain, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
@@ -14,7 +15,6 @@ import { mask, secretsIn } from "../secrets/mask.ts";
 import { evaluateStep } from "../steps/evaluate.ts";
 import type { RunContext } from "../store/context.ts";
 import { mustBeGiven } from "../template/inputs.ts";
-import { readsActivity } from "../template/usage.ts";
 import type { UnknownExpressions } from "./count-agent-calls.ts";
 import { bindSimulated, nextSimulatedActions, placeholder, submit } from "./simulation.ts";
 
@@ -106,8 +106,8 @@ export class HappyPathSimulation implements UnknownExpressions {
   }
 
   #knownValues(node: StepNode): KnownValues {
-    const inputs = this.#inputs.get(parentOf(declared(node))) ?? new Map();
-    return { inputs, item: !this.lists.has(declared(node)) };
+    const inputs = this.#inputs.get(parentOf(declaringNode(node))) ?? new Map();
+    return { inputs, item: !this.lists.has(declaringNode(node)) };
   }
 
   #render(node: StepNode, text: TemplateString): Promise<string> {
@@ -180,4 +180,4 @@ export class HappyPathSimulation implements UnknownExpressions {
 export const exampleOf = (parent: StepNode): StepNode | undefined =>
   parent.children?.nodes.find(({ progress }) => progress.phase !== "skipped");
 
-const isShown = (node: StepNode): boolean => declared(node) === node || exampleOf(declared(node)) === node;
+const isShown = (node: StepNode): boolean => declaringNode(node) === node || exampleOf(declaringNode(node)) === node;

@@ -1,5 +1,5 @@
 // `wfe plan`: works out what a run would do, and how many agent calls it could make, without starting one.
-import { creationScope } from "../brief/values.ts";
+import { creationScope } from "../brief/step-scope.ts";
 import { executionGroups } from "../core/graph.ts";
 import { LIMITS } from "../core/limits.ts";
 import { kindOf } from "../core/nodes.ts";
@@ -27,7 +27,7 @@ export interface PlannedStep {
   text?: string;
 }
 
-export interface Plan {
+export interface RunPlan {
   /** The required inputs that were not given. */
   missing: string[];
   /** The steps in the order of their stages. A workflow step is followed by its nested steps. */
@@ -66,7 +66,7 @@ function* plannedSteps(
 }
 
 /** Runs the simulated run in `context` to its end, and describes it. */
-export async function planOf(context: RunContext, given: ReadonlyMap<string, string>): Promise<Plan> {
+export async function planOf(context: RunContext, given: ReadonlyMap<string, string>): Promise<RunPlan> {
   const { run } = context;
   const passed = new Map([...given.keys()].map((name) => [name, true]));
   const { workflow, known } = withPlaceholderInputs(run.workflow, passed);

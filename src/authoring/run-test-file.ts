@@ -1,6 +1,6 @@
 // Runs a template's test file, and returns the results as data.
 import { existsSync } from "node:fs";
-import { creationScope, scopeOf } from "../brief/values.ts";
+import { creationScope, scopeOf } from "../brief/step-scope.ts";
 import type { AttemptResult, AttemptStatus } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
 import { inFileOrder } from "../core/nodes.ts";
@@ -9,10 +9,10 @@ import type { StepNode } from "../core/run.ts";
 import { type RunStatus, statusOf } from "../core/status.ts";
 import type { Step, TemplateString } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
-import type { Scope } from "../expressions/scope.ts";
+import type { ExpressionScope } from "../expressions/scope.ts";
 import { readText } from "../files/decode.ts";
 import { explain, WfeError } from "../messages/error.ts";
-import { reasonWords } from "../messages/reasons.ts";
+import { reasonWords } from "../messages/stop-reasons.ts";
 import { words } from "../messages/words.ts";
 import { parseJson, schemaFault } from "../steps/data.ts";
 import { evaluateStep } from "../steps/evaluate.ts";
@@ -20,8 +20,8 @@ import type { RunContext } from "../store/context.ts";
 import type { TemplateSearch } from "../template/find.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import type { LoadedTemplate } from "../template/load.ts";
-import { Faults } from "../yaml/faults.ts";
-import { type Fault, locate } from "../yaml/show-faults.ts";
+import { FaultCollector } from "../yaml/faults.ts";
+import { type LocatedFault, locateFaults } from "../yaml/show-faults.ts";
 import { branchesOf, branchKey, branchTaken, type TemplateBranch } from "./branch-coverage.ts";
 import {
   bindSimulated,
@@ -109,14 +109,14 @@ class TestCaseRunner {
   }
 
   /** `run.dir` and the fields from git would touch the disk, so a placeholder and the case's values replace them. */
-  #withoutFiles(scope: Scope): Scope {
+  #withoutFiles(scope: ExpressionScope): ExpressionScope {
     const { run: scripted } = this.#case;
-    const run: Scope["run"] = (field) =>
+    const run: ExpressionScope["run"] = (field) =>
       field === "dir" ? placeholder("run.dir") : (scripted[field] ?? scope.run(field));
     return { ...scope, run };
   }
 
-  #scopeOf(node: StepNode): Scope {
+  #scopeOf(node: StepNode): ExpressionScope {
     return this.#withoutFiles(scopeOf(this.#context, node));
   }
 
@@ -173,8 +173,8 @@ export interface TestCaseResult {
 export interface TestFileResult {
   file: string;
   /** The test file's own faults. If there is any, no case runs: even an ignored key could let a wrong case pass. */
-  faults: Fault[];
-  verdicts: TestCaseResult[];
+  faults: LocatedFault[];
+  caseResults: TestCaseResult[];
   branches: number;
   untaken: TemplateBranch[];
 }
@@ -217,10 +217,10 @@ export async function runTestFile(template: LoadedTemplate, where: TemplateSearc
   const file = testFileOf(template.path);
   if (!existsSync(file)) throw noTestFile(template, file);
   const text = readText(file, LIMITS.templateBytes);
-  const found = new Faults(file, text);
+  const found = new FaultCollector(file, text);
   const cases = readCases(found, template.workflow);
-  const faults = (await locate([found])).map((fault): Fault => ({ ...fault, severity: "error" }));
-  if (faults.length > 0) return { file, faults, verdicts: [], branches: 0, untaken: [] };
+  const faults = (await locateFaults([found])).map((fault): LocatedFault => ({ ...fault, severity: "error" }));
+  if (faults.length > 0) return { file, faults, caseResults: [], branches: 0, untaken: [] };
   const [results, taken]: [TestCaseResult[], Set<string>] = [[], new Set()];
   for (const testCase of cases) {
     const line = text.slice(0, testCase.name.at).split("\n").length;
@@ -229,5 +229,5 @@ export async function runTestFile(template: LoadedTemplate, where: TemplateSearc
   }
   const branches = branchesOf(template.workflow);
   const untaken = branches.filter((branch) => !taken.has(branchKey(branch)));
-  return { file, faults, verdicts: results, branches: branches.length, untaken };
+  return { file, faults, caseResults: results, branches: branches.length, untaken };
 }

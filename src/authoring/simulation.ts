@@ -2,15 +2,15 @@
 import { join, resolve } from "node:path";
 import { transition } from "../core/decide.ts";
 import type { RunEvent } from "../core/events.ts";
-import { declared, parentOf } from "../core/nodes.ts";
+import { declaringNode, parentOf } from "../core/nodes.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
+import { newRun } from "../core/run-state.ts";
 import { type NextActions, nextActions } from "../core/schedule.ts";
-import { newRun } from "../core/state.ts";
 import type { Workflow } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
-import type { Scope } from "../expressions/scope.ts";
-import { expandTilde, runsFolder } from "../files/places.ts";
+import type { ExpressionScope } from "../expressions/scope.ts";
+import { expandTilde, runsFolder } from "../files/paths.ts";
 import { oneLine } from "../messages/text.ts";
 import { localTime } from "../messages/time.ts";
 import type { RunContext } from "../store/context.ts";
@@ -49,7 +49,7 @@ export function submit(run: Run, request: RunRequest): RunEvent[] {
 
 /** A step's id without the indexes of `for_each` instances: `each/fix` for `each[2]/fix`. */
 export function idWithoutIndexes(node: StepNode): string {
-  const parent = parentOf(declared(node));
+  const parent = parentOf(declaringNode(node));
   return parent ? `${idWithoutIndexes(parent)}/${node.step.id}` : node.step.id;
 }
 
@@ -57,7 +57,7 @@ export function idWithoutIndexes(node: StepNode): string {
 export async function bindSimulated(
   workflow: Workflow,
   given: ReadonlyMap<string, string>,
-  scope: Omit<Scope, "inputs">,
+  scope: Omit<ExpressionScope, "inputs">,
 ) {
   const { inputs, warnings } = await bindInputs(workflow, given, scope);
   const folder = expandTilde(await render(workflow.cwd ?? [], { ...scope, inputs }));

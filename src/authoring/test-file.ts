@@ -2,20 +2,30 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { JsonValue, Step, Workflow } from "../core/workflow.ts";
-import { packageFolder } from "../files/places.ts";
+import { packageFolder } from "../files/paths.ts";
 import { words } from "../messages/words.ts";
 import { stemOf } from "../template/find.ts";
-import { type Faults, forExample } from "../yaml/faults.ts";
+import { type FaultCollector, forExample } from "../yaml/faults.ts";
 import { readYaml } from "../yaml/parse.ts";
-import { type ReadBy, record } from "../yaml/record.ts";
-import { anything, dictionary, either, list, oneOf, type Schema, text, texts } from "../yaml/schema.ts";
+import {
+  anything,
+  dictionary,
+  either,
+  list,
+  oneOf,
+  record,
+  type SchemaOutput,
+  text,
+  texts,
+  type YamlSchema,
+} from "../yaml/schema.ts";
 import { type SourceSpan, toJson, type YamlScalar } from "../yaml/tree.ts";
 
 const OUTCOME = oneOf("completed", "rejected", "failed", "crashed");
 
 /** The outcome that a test case prescribes for one attempt of a step. */
 export interface ScriptedAttempt extends SourceSpan {
-  outcome: ReadBy<typeof OUTCOME>;
+  outcome: SchemaOutput<typeof OUTCOME>;
   result?: string;
   data?: JsonValue;
 }
@@ -38,7 +48,7 @@ const ATTEMPT_MAPPING = record(
   { synonyms: { summary: "result", stdout: "result", comment: "result", status: "outcome" } },
 );
 
-const ATTEMPT: Schema<ScriptedAttempt> = {
+const ATTEMPT: YamlSchema<ScriptedAttempt> = {
   schema: {},
   read(node, key, faults) {
     const { at, end } = node;
@@ -97,7 +107,7 @@ function stepsById(steps: Step[], prefix = "", all = new Map<string, Step>()): M
   return all;
 }
 
-function findStep(id: YamlScalar, steps: Map<string, Step>, faults: Faults): Step | undefined {
+function findStep(id: YamlScalar, steps: Map<string, Step>, faults: FaultCollector): Step | undefined {
   const step = steps.get(id.text) ?? steps.get(id.text.replace(/\[\d+\]/g, ""));
   if (!step) {
     const what = words(`the template has no step "${id.text}"`, `模板中没有步骤「${id.text}」`);
@@ -111,7 +121,7 @@ function findStep(id: YamlScalar, steps: Map<string, Step>, faults: Faults): Ste
   );
 }
 
-function checkAttempts(id: YamlScalar, attempts: ScriptedAttempt[], step: Step, faults: Faults): void {
+function checkAttempts(id: YamlScalar, attempts: ScriptedAttempt[], step: Step, faults: FaultCollector): void {
   if (attempts.length === 0)
     faults.error(id, words("this step has no outcome", "该步骤没有写结果"), forExample("[failed, completed]"));
   for (const attempt of attempts) {
@@ -125,7 +135,7 @@ function checkAttempts(id: YamlScalar, attempts: ScriptedAttempt[], step: Step, 
 }
 
 /** Reads the cases. They are valid only if this adds no error to `faults`. */
-export function readCases(faults: Faults, workflow: Workflow): TemplateTestCase[] {
+export function readCases(faults: FaultCollector, workflow: Workflow): TemplateTestCase[] {
   const root = readYaml(faults);
   const file = root && FILE.read(root, "test", faults);
   const steps = stepsById(workflow.steps);

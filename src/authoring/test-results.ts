@@ -7,7 +7,7 @@ import { faultJson } from "../template/validate.ts";
 import { shownPath } from "../yaml/show-faults.ts";
 import { branchWords } from "./branch-coverage.ts";
 import { isSamePath, type TestCaseResult, type TestFileResult } from "./run-test-file.ts";
-import type { StyledText } from "./traits.ts";
+import type { StyledText } from "./step-labels.ts";
 
 /** How many attempts of a long path are shown on each side of the first difference. */
 const CONTEXT = 6;
@@ -17,7 +17,7 @@ const MAX_BRANCHES = 20;
 export const testResultJson = (fileResult: TestFileResult, language: Language): object => ({
   file: fileResult.file,
   faults: fileResult.faults.map((fault) => faultJson(fault, language)),
-  cases: fileResult.verdicts.map((result) => ({ ...result, path: result.path.map(({ id }) => id) })),
+  cases: fileResult.caseResults.map((result) => ({ ...result, path: result.path.map(({ id }) => id) })),
   untaken: fileResult.untaken.map(({ step, branch }) => ({ step: step.id, branch })),
 });
 
@@ -55,7 +55,7 @@ function differences(result: TestCaseResult, language: Language): StyledText[][]
 }
 
 export function testResultLines(fileResult: TestFileResult, language: Language): StyledText[][] {
-  const { file, verdicts: results, branches, untaken } = fileResult;
+  const { file, caseResults: results, branches, untaken } = fileResult;
   const cases = results.flatMap((result): StyledText[][] => {
     const name = { text: oneLine(result.name) };
     if (result.ok) return [[{ text: "  ✓ ", style: "green" }, name]];

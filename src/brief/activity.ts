@@ -11,8 +11,8 @@ import { mask, secretsIn } from "../secrets/mask.ts";
 import type { RunContext } from "../store/context.ts";
 import { allRuns, type RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { askGit } from "../workspace/git.ts";
-import { findRepository, type Repository } from "../workspace/repository.ts";
+import { tryGit } from "../workspace/git.ts";
+import { findRepository, type GitRepository } from "../workspace/repository.ts";
 
 /** Only a day's latest runs and commits are listed, which keeps a brief readable. */
 const MAX_RUNS = 50;
@@ -33,7 +33,7 @@ function dayOf(date: string): string | undefined {
 }
 
 /** Returns undefined for a folder that is gone or cannot be read. */
-function repositoryOf(folder: string): Repository | undefined {
+function repositoryOf(folder: string): GitRepository | undefined {
   try {
     return findRepository(folder);
   } catch (error) {
@@ -57,7 +57,7 @@ async function commitsOn(day: string, root: string): Promise<string[]> {
   const end = Date.parse(`${day}T23:59:59`) / 1000;
   const format = ["--no-show-signature", "--encoding=UTF-8", "--format=%ct %h %an: %s"];
   const range = [`--min-age=${end}`, `--max-count=${MAX_SEARCHED}`, "--ignore-missing", "--branches", "HEAD", "--"];
-  const { stdout } = await askGit({ root }, ["log", "--reverse", ...format, ...range]);
+  const { stdout } = await tryGit({ root }, ["log", "--reverse", ...format, ...range]);
   return [...stdout.toString().matchAll(/^(\d+) (.*)$/gm)].flatMap(([, seconds, rest = ""]) => {
     const time = localTime(Number(seconds) * 1000);
     return time.startsWith(day) ? `${time.slice(11, 16)} ${shown(rest)}` : [];

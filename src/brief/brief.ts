@@ -2,14 +2,14 @@
 
 import { accessOf } from "../core/access.ts";
 import type { StepResult } from "../core/attempt-result.ts";
-import { declared, isInstance, lastChildren, lineage } from "../core/nodes.ts";
-import { predictAction } from "../core/policy.ts";
+import { predictAction } from "../core/failure-policy.ts";
+import { declaringNode, isInstance, lastChildren, lineage } from "../core/nodes.ts";
 import type { BriefNote, FailureDecision, Run, StepNode } from "../core/run.ts";
 import type { AccessLevel, AgentStep } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import { shortHash } from "../files/hash.ts";
 import { writeAtomically } from "../files/write.ts";
-import { idList } from "../messages/reasons.ts";
+import { idList } from "../messages/stop-reasons.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
@@ -18,7 +18,7 @@ import { ensureRunFolder } from "../store/folder.ts";
 import { resultFile, wholeResult } from "../store/results.ts";
 import { findPersona } from "../template/persona.ts";
 import { needsOwnEnvironment, variablesForAgent } from "./environment.ts";
-import { scopeOf } from "./values.ts";
+import { scopeOf } from "./step-scope.ts";
 
 const MAX_RESULT_CHARACTERS = 16_384;
 
@@ -207,7 +207,7 @@ const resultSources = (node: StepNode): StepNode[] =>
 
 function resultSection(context: RunContext, node: StepNode): string {
   const { phase, result = { text: "" } } = node.progress;
-  const item = isInstance(node) ? declared(node).progress.expansion?.items?.[node.position] : undefined;
+  const item = isInstance(node) ? declaringNode(node).progress.expansion?.items?.[node.position] : undefined;
   const title = `### ${node.id}${item === undefined ? "" : ` (${oneLine(JSON.stringify(item), 120)})`}`;
   if (phase === "skipped") return `${title}\n\n${words("(skipped)", "（已跳过）")[context.run.language]}`;
   // Only an agent's data is shown, since a command's data would repeat its output.

@@ -1,7 +1,6 @@
 // Decides whether an agent step's `env` is meant for the agent or only for its `verify`. That matters because a Claude
 // Code subagent cannot be given environment variables.
-import { asWritten } from "../core/step.ts";
-import type { AgentStep } from "../core/workflow.ts";
+import { type AgentStep, asWritten } from "../core/workflow.ts";
 import { secretsIn } from "../secrets/mask.ts";
 
 /** Variables that set up Claude Code itself. */

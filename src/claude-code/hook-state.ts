@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { shortHash } from "../files/hash.ts";
-import { runsFolder, wfeHome } from "../files/places.ts";
+import { runsFolder, wfeHome } from "../files/paths.ts";
 import { makePrivateFolder, PRIVATE_FILE, writeAtomically } from "../files/write.ts";
 import { systemCode } from "../messages/error.ts";
 import { ensurePrivateFolder } from "../store/folder.ts";

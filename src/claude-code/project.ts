@@ -1,6 +1,6 @@
 // Tells which runs belong to the project in which Claude Code was started.
 import { existsSync, realpathSync } from "node:fs";
-import { repositoryRoot } from "../files/repository-root.ts";
+import { repositoryRoot } from "../files/paths.ts";
 import type { RunSummary } from "../store/listing.ts";
 
 /** The repository that a folder lies in, with links followed; outside git, the folder itself. */

@@ -2,8 +2,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Language } from "../core/workflow.ts";
-import { fileEnd } from "../files/file-end.ts";
-import { claudeFolder } from "../files/places.ts";
+import { claudeFolder } from "../files/paths.ts";
+import { readFileTail } from "../files/streams.ts";
 import { printable } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
@@ -76,7 +76,7 @@ function shortened(text: string, language: Language): string {
 /** What the user and Claude said last, as Markdown with secrets masked. Empty outside Claude Code. */
 export function recentConversation(language: Language): string {
   const file = transcriptFile();
-  const lines = (file && fileEnd(file, MAX_TRANSCRIPT_BYTES)?.bytes.toString().split("\n")) || [];
+  const lines = (file && readFileTail(file, MAX_TRANSCRIPT_BYTES)?.bytes.toString().split("\n")) || [];
   const secrets = secretsIn(process.env);
   const sections: string[] = [];
   let size = 0;

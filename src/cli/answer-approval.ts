@@ -3,18 +3,18 @@
 import { areHooksLive } from "../claude-code/hook-state.ts";
 import { isWfeOwned, runningNodes } from "../core/resume.ts";
 import { statusOf } from "../core/status.ts";
-import { reasonWords, wayOn } from "../messages/reasons.ts";
+import { reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { answerApproval } from "../runs/control.ts";
 import { isUnattended } from "../runs/follow.ts";
 import { runReference } from "../store/paths.ts";
 import { runView } from "../views/status.ts";
-import type { Call } from "./command.ts";
-import { textOrStdin } from "./stdin.ts";
+import { textOrStdin } from "./arguments.ts";
+import type { CommandInvocation } from "./command.ts";
 import { withRunAsLastSeen } from "./with-run.ts";
 
-export function answer({ args, flags, out }: Call, approved: boolean): Promise<void> {
+export function answer({ args, flags, out }: CommandInvocation, approved: boolean): Promise<void> {
   const [reference = "", step = "", ...comment] = args;
   return withRunAsLastSeen(reference, out, async (store) => {
     await answerApproval(store, step, approved, textOrStdin(comment.join(" ")));
@@ -26,7 +26,7 @@ export function answer({ args, flags, out }: Call, approved: boolean): Promise<v
     const isInSession = areHooksLive() || runningNodes(run).some((node) => !isWfeOwned(node));
     const resume = `wfe ${isInSession ? "session next" : "resume"} ${shellWord(runReference(path))}`;
     if (statusOf(run) === "running" && !isUnattended(run)) out.tell(words(`Go on with: ${resume}`, `继续：${resume}`));
-    const nextCommand = wayOn(run, runReference(path), isInSession ? "wfe session resume" : undefined);
+    const nextCommand = resumeHint(run, runReference(path), isInSession ? "wfe session resume" : undefined);
     for (const line of [reasonWords(run), nextCommand]) if (line) out.tell(line);
   });
 }

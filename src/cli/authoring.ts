@@ -1,25 +1,25 @@
 // What `plan`, `graph` and `test` share: loading a template as a run would, and printing styled text.
-import type { StyledText } from "../authoring/traits.ts";
-import { wfeHome } from "../files/places.ts";
+import type { StyledText } from "../authoring/step-labels.ts";
+import { wfeHome } from "../files/paths.ts";
 import { oneLine } from "../messages/text.ts";
 import { chooseLanguage } from "../messages/words.ts";
 import { loadSettings } from "../settings/settings.ts";
 import type { TemplateSearch } from "../template/find.ts";
 import { type LoadedTemplate, loadTemplate } from "../template/load.ts";
-import { printLines, span, surfaceOf } from "../terminal/paint.ts";
-import type { Output } from "./output.ts";
+import { capabilitiesOf, printLines, span } from "../terminal/styled-text.ts";
+import type { CliOutput } from "./output.ts";
 
 /** Where to look for templates. If no language is set, the output takes the language of the `typed` arguments. */
-export async function templateSearchOf(typed: string[], out: Output): Promise<TemplateSearch> {
+export async function templateSearchOf(typed: string[], out: CliOutput): Promise<TemplateSearch> {
   const home = wfeHome();
   const { language } = await loadSettings(home, out.tell);
-  out.speak(chooseLanguage(language, typed));
+  out.setLanguage(chooseLanguage(language, typed));
   return { home, cwd: process.cwd(), language };
 }
 
-export async function openTemplate(ref: string, where: TemplateSearch, out: Output): Promise<LoadedTemplate> {
+export async function openTemplate(ref: string, where: TemplateSearch, out: CliOutput): Promise<LoadedTemplate> {
   const template = await loadTemplate(ref, where);
-  out.speak(template.language);
+  out.setLanguage(template.language);
   for (const warning of template.warnings) out.tell(warning);
   return template;
 }
@@ -33,4 +33,4 @@ function trimmed(line: StyledText[]): StyledText[] {
   return line.slice(0, line.findLastIndex(({ text }) => text.trim()) + 1).map(({ text, style }) => span(text, style));
 }
 
-export const printPage = (lines: StyledText[][]): void => printLines(lines.map(trimmed), surfaceOf(1));
+export const printPage = (lines: StyledText[][]): void => printLines(lines.map(trimmed), capabilitiesOf(1));

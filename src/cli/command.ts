@@ -1,7 +1,7 @@
 import type { Localized } from "../messages/words.ts";
-import type { Output } from "./output.ts";
+import type { CliOutput } from "./output.ts";
 
-export interface Flag {
+export interface FlagDefinition {
   /** The value's placeholder in the help, such as `<n>`. A switch has none. Square brackets mark an optional value. */
   value?: string;
   short?: string;
@@ -10,13 +10,13 @@ export interface Flag {
 }
 
 interface NumberBounds {
-  least?: number;
+  min?: number;
   /** Without this, only whole numbers are allowed. */
   fractional?: boolean;
 }
 
 /** The flags that were given. */
-export interface Flags {
+export interface ParsedFlags {
   has(name: string): boolean;
   text(name: string): string | undefined;
   all(name: string): string[];
@@ -24,15 +24,15 @@ export interface Flags {
   number(name: string, bounds?: NumberBounds): number | undefined;
 }
 
-export interface Call {
+export interface CommandInvocation {
   /** The positional arguments. Their number has been checked against the command's `usage`. */
   args: string[];
-  flags: Flags;
-  out: Output;
+  flags: ParsedFlags;
+  out: CliOutput;
 }
 
 /** A subcommand of `wfe`. Each file in `commands/` exports one as `command`, and the file's name is its name. */
-export interface Command {
+export interface CliCommand {
   /** The heading under which `wfe --help` lists the command. `internal` commands are not listed. */
   group: "run" | "inspect" | "author" | "setup" | "serve" | "agent" | "internal";
   /**
@@ -45,9 +45,9 @@ export interface Command {
   /**
    * A command with no `flags` takes text that starts with a dash as an argument, and does not read the settings first.
    */
-  flags?: Record<string, Flag>;
+  flags?: Record<string, FlagDefinition>;
   /** Returns the exit status, or nothing for success. */
-  run(call: Call): Promise<number> | Promise<void> | number | void;
+  run(call: CommandInvocation): Promise<number> | Promise<void> | number | void;
 }
 
-export const JSON_FLAG: Flag = { help: { en: "Print JSON", zh: "输出 JSON" } };
+export const JSON_FLAG: FlagDefinition = { help: { en: "Print JSON", zh: "输出 JSON" } };

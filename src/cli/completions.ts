@@ -1,7 +1,7 @@
 // Tab completion: what may come next on a command line, worked out from each command's `usage` and `flags`.
 import { commands } from "virtual:commands";
-import { type Candidate, candidatesFor } from "../terminal/candidates.ts";
-import type { Command, Flag } from "./command.ts";
+import { type CompletionCandidate, candidatesFor } from "../terminal/completion-candidates.ts";
+import type { CliCommand, FlagDefinition } from "./command.ts";
 
 /** The usage of each `session` subcommand. The command's own `usage` is too vague to complete from. */
 const SUBCOMMANDS = new Map([
@@ -13,17 +13,17 @@ const SUBCOMMANDS = new Map([
 
 const placeholderName = (placeholder: string): string => placeholder.replace(/^[<[]|…?[>\]]$/g, "");
 
-async function commandNames(): Promise<Candidate[]> {
+async function commandNames(): Promise<CompletionCandidate[]> {
   const all = await Promise.all([...commands].map(async ([word, load]) => ({ word, ...(await load()).command })));
   return all.filter(({ group }) => group !== "internal").map(({ word, summary }) => ({ word, about: summary }));
 }
 
-function flagCalled({ flags = {} }: Command, word: string): [string, Flag] | undefined {
+function flagCalled({ flags = {} }: CliCommand, word: string): [string, FlagDefinition] | undefined {
   return Object.entries(flags).find(([name, { short }]) => word === `--${name}` || (short && word === `-${short}`));
 }
 
 /** `typed` is the words after `wfe`, up to the one under the cursor. The caller drops candidates that do not match it. */
-export async function completions(typed: string[]): Promise<Candidate[]> {
+export async function completions(typed: string[]): Promise<CompletionCandidate[]> {
   const [name = "", ...before] = typed.slice(0, -1);
   const current = typed.at(-1) ?? "";
   if (typed.length < 2 || (name === "help" && before.length === 0)) return commandNames();

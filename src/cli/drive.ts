@@ -4,25 +4,25 @@ import { ACCESS_LEVELS } from "../core/access.ts";
 import type { RunOptions } from "../core/run.ts";
 import { isInOutage } from "../core/schedule.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
-import { wfeHome } from "../files/places.ts";
+import { wfeHome } from "../files/paths.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { driveRun, handOverRun, type ResumeOptions } from "../runs/drive.ts";
-import { catchUp, catchUpLater } from "../runs/follow.ts";
+import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { loadSettings, type Settings } from "../settings/settings.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import { closingWords, completedWords, displayStatusWords, finalResult } from "../terminal/closing.ts";
-import { openView, type View } from "../terminal/view.ts";
+import { closingWords, completedWords, finalResult, whyStoppedWords } from "../terminal/closing-lines.ts";
+import { openProgressView, type ProgressView } from "../terminal/progress-view.ts";
 import { hasStopped, isAbandoned } from "../views/run.ts";
 import { runView } from "../views/status.ts";
-import { oneOf } from "./choice.ts";
-import { type Call, type Flag, type Flags, JSON_FLAG } from "./command.ts";
+import { oneOf } from "./arguments.ts";
+import { type CommandInvocation, type FlagDefinition, JSON_FLAG, type ParsedFlags } from "./command.ts";
 import { untilInterrupted } from "./signals.ts";
 
 /** The flags that `run` and `resume` share. */
-export const RUN_FLAGS: Record<string, Flag> = {
+export const RUN_FLAGS: Record<string, FlagDefinition> = {
   provider: { value: "<name>", help: words("The agent program for every step", "所有步骤使用的智能体程序") },
   model: { value: "<name>", help: words("The model for every step", "所有步骤使用的模型") },
   jobs: { value: "<n>", short: "j", help: words("Steps at once", "同时执行的步骤数") },
@@ -48,7 +48,7 @@ export const RUN_FLAGS: Record<string, Flag> = {
 };
 
 /** The run options that the flags set. An option whose flag is absent is left out. */
-export function optionsOf(flags: Flags): RunOptions {
+export function optionsOf(flags: ParsedFlags): RunOptions {
   if (flags.has("remote") && !flags.has("temporal")) {
     throw new WfeError(
       "usage",
@@ -59,7 +59,7 @@ export function optionsOf(flags: Flags): RunOptions {
   const options: RunOptions = {
     provider: flags.text("provider"),
     model: flags.text("model"),
-    jobs: flags.number("jobs", { least: 1 }),
+    jobs: flags.number("jobs", { min: 1 }),
     maxCostUsd: flags.number("max-cost", { fractional: true }),
     access: flags.has("access") ? oneOf(ACCESS_LEVELS, flags.text("access"), "--access") : undefined,
   };
@@ -80,9 +80,9 @@ const nameOf = (store: RunStore): string => shellWord(runReference(store.path));
 
 const watchCommand = (store: RunStore): string => `wfe show ${nameOf(store)} --watch`;
 
-const printJson = (store: RunStore, { out }: Call): void => out.json(runView(store, out.language));
+const printJson = (store: RunStore, { out }: CommandInvocation): void => out.json(runView(store, out.language));
 
-function printResult({ path, run }: RunStore, { out }: Call): void {
+function printResult({ path, run }: RunStore, { out }: CommandInvocation): void {
   const whole = finalResult(path, run);
   if (!whole) return;
   const start = FIRST_LINES.exec(whole.slice(0, MAX_SHOWN_CHARS).replaceAll("\r", ""))?.[0] ?? "";
@@ -95,12 +95,16 @@ interface ShowRunOptions {
   /** What to say after Ctrl-C. */
   interruption: Localized;
   /** Drives or follows the run until it ends or pauses, or the signal fires. */
-  work(signal: AbortSignal, view: View): Promise<void>;
+  work(signal: AbortSignal, view: ProgressView): Promise<void>;
 }
 
-async function show(store: RunStore, call: Call, { drives, interruption, work }: ShowRunOptions): Promise<number> {
+async function show(
+  store: RunStore,
+  call: CommandInvocation,
+  { drives, interruption, work }: ShowRunOptions,
+): Promise<number> {
   const { flags, out } = call;
-  const view = await openView(store, out, drives);
+  const view = await openProgressView(store, out, drives);
   const interrupted = await untilInterrupted((signal) => work(signal, view).finally(() => view.close()));
   const status = statusOf(store.run);
   const wasInterrupted = interrupted && status !== "completed";
@@ -112,12 +116,12 @@ async function show(store: RunStore, call: Call, { drives, interruption, work }:
 }
 
 /** Waits while the run needs only an approval and the view is still asking the user for it. */
-async function awaitAnswer(store: RunStore, view: View, signal: AbortSignal): Promise<void> {
-  while (reasonOf(store.run)?.kind === "approval" && view.isAsking() && !signal.aborted) await catchUpLater(store);
+async function awaitAnswer(store: RunStore, view: ProgressView, signal: AbortSignal): Promise<void> {
+  while (reasonOf(store.run)?.kind === "approval" && view.isAsking() && !signal.aborted) await waitAndRefresh(store);
 }
 
 /** The output of `--detach`: the run's path, where the run goes on, and how to follow it. */
-function reportHandOver(store: RunStore, call: Call, where: Localized): number {
+function reportHandOver(store: RunStore, call: CommandInvocation, where: Localized): number {
   const { flags, out } = call;
   if (flags.has("json")) printJson(store, call);
   else out.print(store.path);
@@ -129,7 +133,7 @@ function reportHandOver(store: RunStore, call: Call, where: Localized): number {
 /** Starts or resumes the run where the flags say, and shows it unless `--detach` is given. Returns the exit status. */
 export async function driveAndShow(
   store: RunStore,
-  call: Call,
+  call: CommandInvocation,
   { settings: loaded, resume }: { settings?: Settings; resume?: ResumeOptions },
 ): Promise<number> {
   const { flags, out } = call;
@@ -149,7 +153,7 @@ export async function driveAndShow(
 }
 
 /** Shows a run that something else drives until it ends or pauses. Returns the exit status. */
-export function watchRun(store: RunStore, call: Call): Promise<number> {
+export function watchRun(store: RunStore, call: CommandInvocation): Promise<number> {
   const watch = watchCommand(store);
   return show(store, call, {
     drives: false,
@@ -162,10 +166,10 @@ export function watchRun(store: RunStore, call: Call): Promise<number> {
       const willResume = (): boolean => call.flags.has("wait") && isInOutage(store.run);
       const goesOn = (): boolean =>
         !signal.aborted && (!hasStopped(store.run) || willResume()) && !isAbandoned(store.run);
-      await catchUp(store);
+      await refreshRun(store);
       if (goesOn() && statusOf(store.run) === "running")
-        for (const line of displayStatusWords(store.path, store.run)) call.out.tell(line);
-      while (goesOn()) await catchUpLater(store);
+        for (const line of whyStoppedWords(store.path, store.run)) call.out.tell(line);
+      while (goesOn()) await waitAndRefresh(store);
     },
   });
 }

@@ -1,13 +1,13 @@
 import { commands } from "virtual:commands";
-import { packageVersion } from "../files/version.ts";
+import { packageVersion } from "../files/paths.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { wrap } from "../terminal/width.ts";
-import type { Command } from "./command.ts";
-import type { Output } from "./output.ts";
+import type { CliCommand } from "./command.ts";
+import type { CliOutput } from "./output.ts";
 
-const HEADINGS: [Command["group"], Localized][] = [
+const HEADINGS: [CliCommand["group"], Localized][] = [
   ["run", words("Run workflows", "运行工作流")],
   ["inspect", words("Look at runs", "查看运行")],
   ["author", words("Write templates", "编写模板")],
@@ -30,7 +30,7 @@ function columns(rows: [string, string][], names = rows.map(([name]) => name)): 
   return lines.join("\n");
 }
 
-async function overview(out: Output): Promise<string> {
+async function overview(out: CliOutput): Promise<string> {
   const all = await Promise.all([...commands].map(async ([name, load]) => ({ name, ...(await load()).command })));
   const names = all.map(({ name }) => name);
   const sections: string[] = [];
@@ -48,7 +48,7 @@ async function overview(out: Output): Promise<string> {
   return [out.text(start), ...sections, out.text(more)].join("\n\n");
 }
 
-export async function showHelp(name: string, command: Command, out: Output): Promise<number> {
+export async function showHelp(name: string, command: CliCommand, out: CliOutput): Promise<number> {
   await out.useConfiguredLanguage();
   const flags = Object.entries(command.flags ?? {}).map(([flag, { short, value, help }]): [string, string] => [
     `${short ? `-${short}, ` : ""}--${flag}${value ? ` ${value}` : ""}`,
@@ -66,7 +66,7 @@ export async function showHelp(name: string, command: Command, out: Output): Pro
   return EXIT.done;
 }
 
-export function wrongUsage(name: string, { usage, example }: Command): WfeError {
+export function wrongUsage(name: string, { usage, example }: CliCommand): WfeError {
   return new WfeError(
     "usage",
     words(`Usage: wfe ${name} ${usage}`, `用法：wfe ${name} ${usage}`),
@@ -75,7 +75,7 @@ export function wrongUsage(name: string, { usage, example }: Command): WfeError 
 }
 
 /** Handles a first argument that is no command: a request for help or the version, or a typo. */
-export async function withoutCommand(word: string, [topic = ""]: string[], out: Output): Promise<number> {
+export async function withoutCommand(word: string, [topic = ""]: string[], out: CliOutput): Promise<number> {
   await out.useConfiguredLanguage();
   if (["--version", "-v", "version"].includes(word)) out.print(packageVersion());
   else if (["--help", "-h", "help"].includes(word)) {

@@ -1,10 +1,10 @@
 // The CLI's entry point: loads the named command, parses its arguments, runs it and sets the exit status.
 import { commands } from "virtual:commands";
 import { asWfeError, EXIT, explain } from "../messages/error.ts";
-import type { Flags } from "./command.ts";
-import { Output } from "./output.ts";
+import type { ParsedFlags } from "./command.ts";
+import { CliOutput } from "./output.ts";
 
-const NO_FLAGS: Flags = { has: () => false, text: () => undefined, all: () => [], number: () => undefined };
+const NO_FLAGS: ParsedFlags = { has: () => false, text: () => undefined, all: () => [], number: () => undefined };
 
 /** Whether `usage` allows this many arguments. */
 function allowsArgumentCount(usage: string, count: number): boolean {
@@ -12,7 +12,7 @@ function allowsArgumentCount(usage: string, count: number): boolean {
   return count >= names.filter((name) => name.startsWith("<")).length && (count <= names.length || usage.includes("…"));
 }
 
-async function main([name = "", ...rest]: string[], out: Output): Promise<number> {
+async function main([name = "", ...rest]: string[], out: CliOutput): Promise<number> {
   const load = commands.get(name);
   if (!load) return (await import("./help.ts")).withoutCommand(name, rest, out);
   const { command } = await load();
@@ -30,7 +30,7 @@ async function main([name = "", ...rest]: string[], out: Output): Promise<number
   return status;
 }
 
-async function reportError(error: unknown, out: Output): Promise<number> {
+async function reportError(error: unknown, out: CliOutput): Promise<number> {
   if (!out.hasLanguage) await out.useConfiguredLanguage();
   const { mask, secretsIn } = await import("../secrets/mask.ts");
   out.tell(mask(explain(error, out.language), secretsIn(process.env)));
@@ -39,7 +39,7 @@ async function reportError(error: unknown, out: Output): Promise<number> {
   return asWfeError(error).code === "usage" ? EXIT.usage : EXIT.failed;
 }
 
-const out = new Output();
+const out = new CliOutput();
 main(process.argv.slice(2), out)
   .catch((error: unknown) => reportError(error, out))
   .then((status) => {

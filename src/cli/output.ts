@@ -1,11 +1,11 @@
 import type { Language } from "../core/workflow.ts";
-import { wfeHome } from "../files/places.ts";
+import { wfeHome } from "../files/paths.ts";
 import { writeStream } from "../files/streams.ts";
 import { printable, printableJson } from "../messages/text.ts";
 import { chooseLanguage, demandedLanguage, type Localized } from "../messages/words.ts";
 
 /** A command's output: results go to stdout, and messages to stderr. Escape codes in a text are made harmless. */
-export class Output {
+export class CliOutput {
   /** While a live view holds the terminal, messages go to this function instead of stderr. */
   listener: ((text: string) => void) | undefined;
   #language: Language | undefined;
@@ -19,14 +19,14 @@ export class Output {
   }
 
   /** Switches the output to this language, unless `$WFE_LANG` sets another. */
-  speak(language: Language): void {
+  setLanguage(language: Language): void {
     this.#language = demandedLanguage() ?? language;
   }
 
   /** Switches to the language of the user's settings. Errors in the settings are left to the command that needs them. */
   async useConfiguredLanguage(): Promise<void> {
     const language = await (await import("../settings/settings.ts")).languageSetting(wfeHome());
-    if (language) this.speak(language);
+    if (language) this.setLanguage(language);
   }
 
   text(message: Localized | string): string {

@@ -2,10 +2,10 @@ import { parseArgs } from "node:util";
 import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
-import type { Call, Command, Flag, Flags } from "./command.ts";
-import type { Output } from "./output.ts";
+import type { CliCommand, CommandInvocation, FlagDefinition, ParsedFlags } from "./command.ts";
+import type { CliOutput } from "./output.ts";
 
-const HELP: Flag = { short: "h", help: words("Show this help", "显示帮助") };
+const HELP: FlagDefinition = { short: "h", help: words("Show this help", "显示帮助") };
 
 function usageError(name: string, what: Localized): WfeError {
   return new WfeError("usage", what, words(`See: wfe ${name} --help`, `参见：wfe ${name} --help`));
@@ -23,29 +23,29 @@ function unknownFlag(name: string, typed: string, known: string[]): WfeError {
 }
 
 /** A flag with an optional value takes the next word only if that looks like `host:port`. Else its value is empty. */
-function attachOptionalValues(typed: string[], known: Map<string, Flag>): string[] {
+function attachOptionalValues(typed: string[], known: Map<string, FlagDefinition>): string[] {
   return typed.map((word, at) => {
     const optional = word.startsWith("--") && known.get(word.slice(2))?.value?.startsWith("[");
     return optional && !/^[^=\s]*:\d+$/.test(typed[at + 1] ?? "") ? `${word}=` : word;
   });
 }
 
-function flagsOf(name: string, given: Map<string, string[]>): Flags {
+function flagsOf(name: string, given: Map<string, string[]>): ParsedFlags {
   const text = (flag: string): string | undefined => given.get(flag)?.at(-1);
   return {
     has: (flag) => given.has(flag),
     text,
     all: (flag) => given.get(flag) ?? [],
-    number(flag, { least = 0, fractional = false } = {}) {
+    number(flag, { min = 0, fractional = false } = {}) {
       const typed = text(flag);
       if (typed === undefined) return undefined;
-      if ((fractional ? /^(\d+\.?\d*|\.\d+)$/ : /^\d+$/).test(typed) && Number(typed) >= least) return Number(typed);
+      if ((fractional ? /^(\d+\.?\d*|\.\d+)$/ : /^\d+$/).test(typed) && Number(typed) >= min) return Number(typed);
       const kind = fractional ? words("a number", "数字") : words("a whole number", "整数");
       throw usageError(
         name,
         words(
-          `--${flag} takes ${kind.en} of at least ${least}, not "${typed}".`,
-          `--${flag} 需要不小于 ${least} 的${kind.zh}，而不是「${typed}」。`,
+          `--${flag} takes ${kind.en} of at min ${min}, not "${typed}".`,
+          `--${flag} 需要不小于 ${min} 的${kind.zh}，而不是「${typed}」。`,
         ),
       );
     },
@@ -53,7 +53,12 @@ function flagsOf(name: string, given: Map<string, string[]>): Flags {
 }
 
 /** Splits what was typed after the command's name into arguments and flags. */
-export async function parseCommandLine(name: string, command: Command, typed: string[], out: Output): Promise<Call> {
+export async function parseCommandLine(
+  name: string,
+  command: CliCommand,
+  typed: string[],
+  out: CliOutput,
+): Promise<CommandInvocation> {
   await out.useConfiguredLanguage();
   const known = new Map(Object.entries({ ...command.flags, help: HELP }));
   const options = Object.fromEntries(

@@ -1,20 +1,20 @@
-import { catchUp } from "../runs/follow.ts";
+import { refreshRun } from "../runs/follow.ts";
 import { openRun, withOpenRun } from "../runs/open.ts";
 import type { RunStore } from "../store/store.ts";
-import type { Output } from "./output.ts";
+import type { CliOutput } from "./output.ts";
 
 type RunCallback<T> = (store: RunStore) => Promise<T> | T;
 
 /** Opens the run and switches the output to its language. Only for operations that contact Temporal themselves. */
-export function withRunAsLastSeen<T>(reference: string, out: Output, work: RunCallback<T>): Promise<T> {
+export function withRunAsLastSeen<T>(reference: string, out: CliOutput, work: RunCallback<T>): Promise<T> {
   const store = openRun(reference, out.tell);
-  out.speak(store.run.language);
+  out.setLanguage(store.run.language);
   return withOpenRun(store, work);
 }
 
 /** Like `withRunAsLastSeen`, but brings the run up to date first. */
-export const withRun = <T>(reference: string, out: Output, work: RunCallback<T>): Promise<T> =>
+export const withRun = <T>(reference: string, out: CliOutput, work: RunCallback<T>): Promise<T> =>
   withRunAsLastSeen(reference, out, async (store) => {
-    await catchUp(store);
+    await refreshRun(store);
     return work(store);
   });

@@ -3,13 +3,13 @@
 import { mayWrite } from "./access.ts";
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
+import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
 import { descendants, isDone, kindOf, nodeOf, parentOf, sibling } from "./nodes.ts";
-import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./policy.ts";
 import { reload } from "./reload.ts";
 import { addFindings, addNote, dropGotosTo, redo, sendBack } from "./reset.ts";
 import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
-import { growChildren } from "./state.ts";
-import { change } from "./tally.ts";
+import { growChildren } from "./run-state.ts";
+import { changeNode } from "./tally.ts";
 import { addTokens, type Usage } from "./usage.ts";
 
 type EventOfType<Type> = Extract<RunEvent, { type: Type }>;
@@ -25,7 +25,7 @@ export function beginAttempt(
 ): void {
   const { progress } = node;
   run.serial = attempt.serial;
-  change(run, node, () => {
+  changeNode(run, node, () => {
     progress.phase = phase;
     progress.tries += 1;
     // An attempt that only checks an earlier attempt's report calls no agent, and compares with the same git tree.
@@ -77,7 +77,7 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   if (mayWrite(run, node)) run.writerEndedAt = run.updatedAt;
   const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
-  change(run, node, () => {
+  changeNode(run, node, () => {
     progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };
     const tree = progress.attempt?.tree;
     if (tree !== undefined && end !== "completed") progress.last.found = { tree, at: progress.startedAt ?? 0 };
@@ -99,7 +99,7 @@ export function skipStep(run: Run, node: StepNode, result: StepResult | undefine
   dropGotosTo(run, children);
   // The children of a skipped step can no longer stop the run or ask for approval.
   for (const each of [...children, node]) {
-    change(run, each, () => {
+    changeNode(run, each, () => {
       const { progress } = each;
       if (progress.attempt) progress.phase = "pending";
       progress.stop = progress.attempt = progress.claim = undefined;
@@ -129,7 +129,7 @@ export function applyFailureDecision(run: Run, node: StepNode, { action, granted
     skipStep(run, node, progress.result);
     return;
   }
-  change(run, node, () => {
+  changeNode(run, node, () => {
     progress.phase = "failed";
     if (action.action === "retry") {
       progress.notBefore = action.notBefore;
@@ -151,7 +151,7 @@ export function applyFailureDecision(run: Run, node: StepNode, { action, granted
 function revive(run: Run, node: StepNode, freshLoops: boolean): void {
   const { progress } = node;
   if (freshLoops) run.loops.delete(loopKey(node));
-  change(run, node, () => {
+  changeNode(run, node, () => {
     requeue(node, "pending");
     progress.tries = 0;
     progress.stop = progress.interruptions = undefined;
@@ -168,7 +168,7 @@ function cancel(run: Run, reason: string, step: string | undefined): void {
     const { progress } = node;
     if (isDone(node) || progress.phase === "expanded") continue;
     if (progress.attempt && node.step.kind === "agent" && progress.attempt.costUsd === undefined) run.unpriced += 1;
-    change(run, node, () => {
+    changeNode(run, node, () => {
       if (progress.attempt) progress.last = { serial: progress.attempt.serial, end: "withdrawn" };
       progress.phase = "failed";
       progress.attempt = progress.claim = progress.conversation = undefined;
@@ -186,7 +186,7 @@ function applyToStep(
   const { progress } = node;
   switch (event.type) {
     case "admitted":
-      change(run, node, () => Object.assign(progress, { admitted: true }));
+      changeNode(run, node, () => Object.assign(progress, { admitted: true }));
       break;
     case "started":
       beginAttempt(run, node, "running", { serial: event.serial, owner: event.owner });

@@ -1,13 +1,13 @@
 // `decide` turns a request into events or a refusal. `transition`, which every driver calls, also applies those events.
 
 import { apply } from "./apply.ts";
-import { cancelEvents, decideEvaluation, endEvents, startEvents } from "./decide-attempt.ts";
+import { cancelEvents, decideEvaluation, endEvents, startEvents } from "./attempt-events.ts";
 import type { RunEvent } from "./events.ts";
 import { decideUpdate } from "./legacy-update.ts";
 import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./nodes.ts";
 import { isDue, mayBegin, mayStart } from "./ready.ts";
 import type { Now, Refusal, RequestDecision, RunRequest } from "./requests.ts";
-import { decideResume, isLiveEngine, otherDriver } from "./resume.ts";
+import { decideResume, isLiveWfe, otherDriver } from "./resume.ts";
 import type { EndedAttempt, Run, StepNode } from "./run.ts";
 import { applyPolicy, settle } from "./settle.ts";
 import { type NotifyEvent, notifyEventOf } from "./status.ts";
@@ -82,7 +82,7 @@ function decideForStep(
     case "note": {
       const { attempt } = progress;
       if (attempt?.serial !== request.serial) return { refusal: { code: "stale-ticket", serial: request.serial } };
-      if (request.owner && isLiveEngine(attempt.owner, now))
+      if (request.owner && isLiveWfe(attempt.owner, now))
         return { refusal: { code: "driven", step, owner: attempt.owner } };
       return { events: [{ ...request, type: "noted" }] };
     }

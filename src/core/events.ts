@@ -1,7 +1,7 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
 
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
-import type { Owner, ProcessId } from "./machine.ts";
+import type { Owner, ProcessId } from "./host-facts.ts";
 import type { Expansion, FailureDecision, RunConfig } from "./run.ts";
 import type { TokenCounts } from "./usage.ts";
 import type { Workflow } from "./workflow.ts";

@@ -15,7 +15,8 @@ export function resetSet(run: Run, goto: PendingGoto): Set<StepNode> {
 }
 
 /** Whether a pending goto is going to reset this step. */
-export const isHeld = (run: Run, node: StepNode): boolean => run.gotos.some((goto) => resetSet(run, goto).has(node));
+export const awaitsReset = (run: Run, node: StepNode): boolean =>
+  run.gotos.some((goto) => resetSet(run, goto).has(node));
 
 /** A pause, or a top-level step's abort, stops the whole run. A child step's abort only fails its parent. */
 export const stopsRun = (node: StepNode): boolean => node.progress.stop?.action === "pause" || !parentOf(node);

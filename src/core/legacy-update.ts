@@ -1,12 +1,12 @@
 // The rules of `wfe update`, the command kept from `engine.py`. It names a step, where newer commands name an attempt.
-import { cancelEvents, endEvents, startEvents } from "./decide-attempt.ts";
+import { cancelEvents, endEvents, startEvents } from "./attempt-events.ts";
 import type { RunEvent } from "./events.ts";
 import { kindOf, lineage } from "./nodes.ts";
 import { mayStart } from "./ready.ts";
 import type { Now, RequestDecision, RunRequest } from "./requests.ts";
-import { interrupt, isLiveEngine, revive, skipByRequest } from "./resume.ts";
+import { interrupt, isLiveWfe, revive, skipByRequest } from "./resume.ts";
 import type { Run, StepNode } from "./run.ts";
-import { gotoOf } from "./step.ts";
+import { gotoOf } from "./workflow.ts";
 
 type UpdateRequest = Extract<RunRequest, { type: "mark" }>;
 
@@ -59,7 +59,7 @@ function toEnded(run: Run, node: StepNode, request: UpdateRequest, now: Now): Re
   const deferred = request.status === "failed";
   if (attempt) {
     if (claim && attemptResult.end === "completed") return NO_CHANGE;
-    if (isLiveEngine(attempt.owner, now)) return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
+    if (isLiveWfe(attempt.owner, now)) return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
     return { events: endEvents(node, attempt.serial, attemptResult, deferred) };
   }
   if (mayStart(run, node)) {
@@ -99,6 +99,6 @@ export function decideUpdate(run: Run, node: StepNode, request: UpdateRequest, n
   if (status === "skipped") return toSkipped(run, node, request);
   if (status === "pending") return toPending(run, node);
   if (kindOf(node) !== "agent") return refuse("not-an-agent-step", node);
-  if (isLiveEngine(run.driver, now)) return { refusal: { code: "driven", owner: run.driver } };
+  if (isLiveWfe(run.driver, now)) return { refusal: { code: "driven", owner: run.driver } };
   return status === "running" ? toRunning(run, node, request, now) : toEnded(run, node, request, now);
 }

@@ -1,8 +1,7 @@
 // Queries on a run's tree of steps: parents, children, dependents and attempts.
 import { reachable } from "./graph.ts";
 import type { EndedAttempt, Run, StepNode, WorkingDirectory } from "./run.ts";
-import { withNested } from "./step.ts";
-import type { Step } from "./workflow.ts";
+import { type Step, withNested } from "./workflow.ts";
 
 export const parentOf = (node: StepNode): StepNode | undefined => node.group.parent;
 
@@ -10,7 +9,7 @@ export const parentOf = (node: StepNode): StepNode | undefined => node.group.par
 export const isInstance = (node: StepNode): boolean => parentOf(node)?.step === node.step;
 
 /** For a `for_each` instance, its parent, which is the step that the template declares. Otherwise the node itself. */
-export const declared = (node: StepNode): StepNode => (isInstance(node) ? (parentOf(node) as StepNode) : node);
+export const declaringNode = (node: StepNode): StepNode => (isInstance(node) ? (parentOf(node) as StepNode) : node);
 
 export function kindOf(node: StepNode): Step["kind"] | "each" {
   return node.step.forEach && !isInstance(node) ? "each" : node.step.kind;
@@ -41,7 +40,7 @@ export function needsCheck({ step, progress }: StepNode): boolean {
 
 /** The step called `id` in the same workflow as `node`. */
 export function sibling(run: Run, node: StepNode, id: string): StepNode | undefined {
-  const parent = parentOf(declared(node));
+  const parent = parentOf(declaringNode(node));
   return run.nodes.get(parent ? `${parent.id}/${id}` : id);
 }
 

@@ -1,5 +1,5 @@
 // Which steps may begin. A pending step is ready once all its ancestors are completed or skipped, while the run is running.
-import { isHeld, letsChildrenRun, stopsRun } from "./goto.ts";
+import { awaitsReset, letsChildrenRun, stopsRun } from "./goto.ts";
 import { kindOf, lineage, needsEvaluation } from "./nodes.ts";
 import type { Run, StepGroup, StepNode } from "./run.ts";
 
@@ -18,7 +18,7 @@ function isHalted(run: Run): boolean {
 /** How many more of the group's steps may begin. */
 function freeSlots(run: Run, { parent, occupied }: StepGroup): number {
   if (!parent) return Number.POSITIVE_INFINITY;
-  if (!lineage(parent).every((node) => letsChildrenRun(node) && !isHeld(run, node))) return 0;
+  if (!lineage(parent).every((node) => letsChildrenRun(node) && !awaitsReset(run, node))) return 0;
   const max = kindOf(parent) === "each" ? parent.step.maxParallel : undefined;
   return (max ?? Number.POSITIVE_INFINITY) - occupied;
 }
@@ -29,7 +29,7 @@ function* candidates(run: Run, which: "startable" | "unevaluated"): Generator<St
     let slots = group[which].size > 0 ? freeSlots(run, group) : 0;
     for (const node of group[which]) {
       if (slots <= 0) break;
-      if (isHeld(run, node)) continue;
+      if (awaitsReset(run, node)) continue;
       slots -= 1;
       yield node;
     }
@@ -52,7 +52,7 @@ export const unevaluatedNodes = (run: Run): Generator<StepNode> => candidates(ru
 export function mayBegin(run: Run, node: StepNode): boolean {
   if (node.progress.phase === "granted") return run.cancelled === undefined;
   if (node.progress.phase !== "pending" || node.blockers > 0) return false;
-  return !isHalted(run) && !isHeld(run, node) && freeSlots(run, node.group) > 0;
+  return !isHalted(run) && !awaitsReset(run, node) && freeSlots(run, node.group) > 0;
 }
 
 /** Whether an attempt of the step may start. A node that a goto has meanwhile removed from the run may not. */

@@ -2,7 +2,7 @@
 import { allNodes, isDone, isWithin, kindOf } from "./nodes.ts";
 import type { Refusal } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
-import { fromState, toState } from "./state.ts";
+import { fromState, toState } from "./run-state.ts";
 import type { Step, Workflow } from "./workflow.ts";
 
 /** The keys that define a step's work, and so may not change once it is done. Tries, policy, limits and model may. */

@@ -1,7 +1,7 @@
 // What a driver can ask of the core, and what it gets back.
 import type { AttemptResult, StepResult } from "./attempt-result.ts";
 import type { AttemptFacts, RunEvent } from "./events.ts";
-import type { Liveness, Owner } from "./machine.ts";
+import type { Liveness, Owner } from "./host-facts.ts";
 import type { Expansion, RunConfig } from "./run.ts";
 import type { Report, Workflow } from "./workflow.ts";
 

@@ -1,13 +1,13 @@
 // Making steps pending again, for a goto or for `--from`.
 
 import type { StepResult } from "./attempt-result.ts";
+import { loopKey } from "./failure-policy.ts";
 import { resetSet } from "./goto.ts";
 import { reachable } from "./graph.ts";
 import { descendants, lineage, nodeOf, withDependents } from "./nodes.ts";
-import { loopKey } from "./policy.ts";
 import type { BriefNote, EndedAttempt, PendingGoto, Run, StepNode } from "./run.ts";
-import { discardChildren } from "./state.ts";
-import { change } from "./tally.ts";
+import { discardChildren } from "./run-state.ts";
+import { changeNode } from "./tally.ts";
 
 export function addNote({ progress }: StepNode, note: BriefNote): void {
   progress.notes = [...(progress.notes ?? []), note];
@@ -40,7 +40,7 @@ function reset(run: Run, node: StepNode, byGoto: boolean): void {
   for (const note of children.flatMap((child) => child.progress.notes ?? [])) {
     if (note.kind === "finding" && !note.addressed) addNote(node, note);
   }
-  change(run, node, () => {
+  changeNode(run, node, () => {
     const { resets = 0, last, notes, result, previous, costUsd, tokens } = node.progress;
     discardChildren(run, node);
     node.progress = { phase: "pending", tries: 0, since: run.seq, last, notes, previous: result ?? previous, costUsd };
@@ -81,7 +81,7 @@ export function redo(run: Run, start: StepNode): void {
   }
   for (const parent of lineage(start).slice(1)) {
     if (parent.progress.phase === "expanded") continue;
-    change(run, parent, () => {
+    changeNode(run, parent, () => {
       const { resets, notes, expansion, admitted } = parent.progress;
       parent.progress = { phase: "pending", tries: 0, since: run.seq, resets, notes, expansion, admitted };
     });
@@ -89,7 +89,7 @@ export function redo(run: Run, start: StepNode): void {
     for (const child of descendants(parent)) {
       const { progress } = child;
       if (progress.phase === "failed" && !progress.stop)
-        change(run, child, () => Object.assign(progress, { phase: "pending", tries: 0 }));
+        changeNode(run, child, () => Object.assign(progress, { phase: "pending", tries: 0 }));
       if (progress.phase === "pending" && child.children) progress.tries = 0;
     }
   }

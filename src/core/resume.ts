@@ -3,7 +3,7 @@
 
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
-import type { Owner } from "./machine.ts";
+import type { Owner } from "./host-facts.ts";
 import { isDone, isWithin, nodeOf } from "./nodes.ts";
 import { reloadConflict } from "./reload.ts";
 import type { Now, Refusal, RequestDecision, ResumeRequest } from "./requests.ts";
@@ -11,12 +11,12 @@ import { redoSet } from "./reset.ts";
 import type { Run, StepNode } from "./run.ts";
 import { applyPolicy, withdraw } from "./settle.ts";
 
-export const isLiveEngine = (owner: Owner | null | undefined, now: Pick<Now, "liveness">): owner is Owner =>
+export const isLiveWfe = (owner: Owner | null | undefined, now: Pick<Now, "liveness">): owner is Owner =>
   owner?.kind === "wfe" && now.liveness(owner) === "alive";
 
 /** The live process that drives the run, unless that is `caller`. While there is one, nobody else may start a step. */
 export const otherDriver = ({ driver }: Run, caller: Owner | undefined, now: Now): Owner | undefined =>
-  driver?.pid !== caller?.pid && isLiveEngine(driver, now) ? driver : undefined;
+  driver?.pid !== caller?.pid && isLiveWfe(driver, now) ? driver : undefined;
 
 /** Whether a `wfe` process runs the step's attempt, as opposed to an agent that the user's own client has launched. */
 export const isWfeOwned = ({ progress }: StepNode): boolean => progress.attempt?.owner?.kind === "wfe";
@@ -24,15 +24,15 @@ export const isWfeOwned = ({ progress }: StepNode): boolean => progress.attempt?
 export const runningNodes = (run: Run): StepNode[] => [...run.tally.busy].filter((node) => node.progress.attempt);
 
 /** Running steps whose owner is dead. A step with no owner stays running until a resume. */
-export function orphans(run: Run, now: Pick<Now, "liveness">): StepNode[] {
+export function orphanedNodes(run: Run, now: Pick<Now, "liveness">): StepNode[] {
   return runningNodes(run).filter(
     ({ progress: { attempt } }) => attempt?.owner && now.liveness(attempt.owner) === "dead",
   );
 }
 
 /** The steps that a resume takes over: all but a live `wfe`'s. Claude Code stays alive after `/clear` and Esc end its agents. */
-export function abandoned(run: Run, now: Pick<Now, "liveness">): StepNode[] {
-  return runningNodes(run).filter((node) => !isLiveEngine(node.progress.attempt?.owner, now));
+export function abandonedNodes(run: Run, now: Pick<Now, "liveness">): StepNode[] {
+  return runningNodes(run).filter((node) => !isLiveWfe(node.progress.attempt?.owner, now));
 }
 
 export function interrupt(nodes: StepNode[]): RunEvent[] {
@@ -74,9 +74,9 @@ function refusalOf(run: Run, { from = [], skip = [], reload }: ResumeRequest, no
   const touched = new Set([...redone, ...skipped]);
   for (const node of runningNodes(run)) {
     const owner = node.progress.attempt?.owner;
-    if (isWithin(node, touched) && isLiveEngine(owner, now)) return { code: "driven", step: node.id, owner };
+    if (isWithin(node, touched) && isLiveWfe(owner, now)) return { code: "driven", step: node.id, owner };
   }
-  return reload && reloadConflict(run, reload.workflow, redone, new Set(abandoned(run, now)));
+  return reload && reloadConflict(run, reload.workflow, redone, new Set(abandonedNodes(run, now)));
 }
 
 export function decideResume(run: Run, request: ResumeRequest, now: Now): RequestDecision {
@@ -89,7 +89,10 @@ export function decideResume(run: Run, request: ResumeRequest, now: Now): Reques
     return node ? events(node) : [];
   };
   return {
-    events: [...interrupt(abandoned(run, now)), ...[from].flat().map((step): RunEvent => ({ type: "redone", step }))],
+    events: [
+      ...interrupt(abandonedNodes(run, now)),
+      ...[from].flat().map((step): RunEvent => ({ type: "redone", step })),
+    ],
     further: [
       // An open approval is asked anew, in the words of the edited template.
       () => (reload ? [...withdraw(run.tally.asking), { type: "reloaded", ...reload }] : []),

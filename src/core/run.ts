@@ -1,6 +1,6 @@
 // The state of a run. `RunState` is what a run file stores; `Run` is the same with its steps linked to each other.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
-import type { Baseline, Owner, ProcessId } from "./machine.ts";
+import type { Baseline, Owner, ProcessId } from "./host-facts.ts";
 import type { TokenCounts } from "./usage.ts";
 import type { AccessLevel, JsonValue, Language, Step, Workflow } from "./workflow.ts";
 
@@ -166,7 +166,7 @@ export interface RunDefinition extends RunConfig {
   adopted?: Record<string, JsonValue>;
 }
 
-interface RunProgress {
+interface RunCounters {
   /** The number of events so far. */
   seq: number;
   /** The serial of the latest attempt. */
@@ -186,7 +186,7 @@ interface RunProgress {
   discarded?: [id: string, last: EndedAttempt][];
 }
 
-export interface RunState extends RunDefinition, RunProgress {
+export interface RunState extends RunDefinition, RunCounters {
   /** A list of pairs and not an object, because an id may be any text and the order matters. */
   steps: [id: string, progress: StepProgress][];
   loops: [id: string, count: number][];
@@ -222,7 +222,7 @@ export interface StepGroup {
   aborted: number;
 }
 
-export interface Run extends RunDefinition, RunProgress {
+export interface Run extends RunDefinition, RunCounters {
   top: StepGroup;
   nodes: Map<string, StepNode>;
   loops: Map<string, number>;

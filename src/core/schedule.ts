@@ -1,5 +1,5 @@
 // The scheduler. `nextActions` says what a driver must do now, and the driver only carries that out.
-import type { Owner } from "./machine.ts";
+import type { Owner } from "./host-facts.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "./ready.ts";
 import type { Now } from "./requests.ts";
 import { isWfeOwned, otherDriver, runningNodes } from "./resume.ts";

@@ -2,9 +2,9 @@
 
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
+import { afterFailure } from "./failure-policy.ts";
 import { dueGotos } from "./goto.ts";
 import { descendants, inFileOrder, isWithin } from "./nodes.ts";
-import { afterFailure } from "./policy.ts";
 import type { Run, StepNode } from "./run.ts";
 
 /** Ends these steps' open attempts because the engine no longer wants them. This uses no try. */

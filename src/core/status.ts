@@ -1,6 +1,6 @@
 // A run's status, which is always computed from its steps and never stored.
 import { stopsRun } from "./goto.ts";
-import type { Owner } from "./machine.ts";
+import type { Owner } from "./host-facts.ts";
 import { inFileOrder, isDone } from "./nodes.ts";
 import { budgetOf, isOverBudget, readyNodes, unevaluatedNodes } from "./ready.ts";
 import type { Now } from "./requests.ts";

@@ -70,7 +70,7 @@ export function removeFromTally(run: Run, node: StepNode): void {
 }
 
 /** Every edit of a step's `phase` or `stop` must go through here, or the tally goes wrong. */
-export function change(run: Run, node: StepNode, edit: () => void): void {
+export function changeNode(run: Run, node: StepNode, edit: () => void): void {
   countIn(node.group, node, -1);
   run.tally.closing.delete(node);
   edit();

@@ -6,7 +6,7 @@ import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { FILTERS } from "./filters.ts";
-import { type Scope, variablesOf } from "./scope.ts";
+import { type ExpressionScope, variablesOf } from "./scope.ts";
 import { isTrue } from "./values.ts";
 
 type ComparisonOperator = (left: unknown, right: unknown) => boolean;
@@ -73,7 +73,7 @@ for (const name of Object.keys(liquid.filters)) if (!FILTERS.has(name)) delete l
 const SCOPE = Symbol("scope");
 
 liquid.registerFilter("activity", function (date: unknown) {
-  return (this.context.environments as { [SCOPE]: Scope })[SCOPE].activity(String(date ?? ""));
+  return (this.context.environments as { [SCOPE]: ExpressionScope })[SCOPE].activity(String(date ?? ""));
 });
 
 /** Liquid mistakes the `not` in `(not x)` for a variable. `(true and not x)` has the same value and is read rightly. */
@@ -83,7 +83,7 @@ const withNotInGroupsFixed = (source: string): string =>
     (_, quoted?: string) => quoted ?? "(true and ",
   );
 
-export async function evaluateWithLiquid(source: string, scope: Scope): Promise<JsonValue> {
+export async function evaluateWithLiquid(source: string, scope: ExpressionScope): Promise<JsonValue> {
   const variables = { ...variablesOf(scope), [SCOPE]: scope };
   const value: unknown = toValue(await liquid.evalValue(withNotInGroupsFixed(source), variables));
   if (typeof value !== "number" || Number.isFinite(value)) return (value ?? null) as JsonValue;

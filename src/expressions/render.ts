@@ -4,7 +4,7 @@ import type { Expression, JsonValue, TemplateString } from "../core/workflow.ts"
 import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { type Scope, variablesOf } from "./scope.ts";
+import { type ExpressionScope, variablesOf } from "./scope.ts";
 import { isTrue, memberOf } from "./values.ts";
 
 const MAX_CHARACTERS = 64 * 1024 * 1024;
@@ -22,7 +22,7 @@ function evaluationError({ source }: Expression, cause: Localized): WfeError {
 }
 
 /** Follows a parsed name, such as `steps.a.result`, through the variables that Liquid is given too. */
-async function lookUp(path: string[], scope: Scope): Promise<JsonValue> {
+async function lookUp(path: string[], scope: ExpressionScope): Promise<JsonValue> {
   let value = variablesOf(scope) as JsonValue;
   for (const key of path) {
     value = memberOf(value, key);
@@ -33,7 +33,7 @@ async function lookUp(path: string[], scope: Scope): Promise<JsonValue> {
 }
 
 /** A missing value, such as the data of a skipped step, evaluates to `null`. */
-export async function evaluate(expression: Expression, scope: Scope): Promise<JsonValue> {
+export async function evaluate(expression: Expression, scope: ExpressionScope): Promise<JsonValue> {
   try {
     if (expression.path) return await lookUp(expression.path, scope);
     // A list that the template spells out under `for_each` is stored as JSON. No expression starts with a bracket.
@@ -45,12 +45,12 @@ export async function evaluate(expression: Expression, scope: Scope): Promise<Js
   }
 }
 
-export async function holds(condition: Expression, scope: Scope): Promise<boolean> {
+export async function isConditionTrue(condition: Expression, scope: ExpressionScope): Promise<boolean> {
   return isTrue(await evaluate(condition, scope));
 }
 
 /** Inserts text as it is, lists and objects as JSON, and nothing for a missing value. Values are not rendered again. */
-export async function render(text: TemplateString, scope: Scope): Promise<string> {
+export async function render(text: TemplateString, scope: ExpressionScope): Promise<string> {
   let rendered = "";
   for (const part of text) {
     const value = typeof part === "string" ? part : ((await evaluate(part, scope)) ?? "");

@@ -27,7 +27,7 @@ export interface StepValues {
 }
 
 /** The values that an expression can read. `run` and `step` may be costly, so they are called only for what is read. */
-export interface Scope {
+export interface ExpressionScope {
   inputs: Readonly<Record<string, string>>;
   today: string;
   loop: number;
@@ -40,7 +40,7 @@ export interface Scope {
 }
 
 /** The scope as one object of variables. Steps and the run's fields are fetched only when they are read. */
-export function variablesOf(scope: Scope): object {
+export function variablesOf(scope: ExpressionScope): object {
   const run = {};
   for (const field of RUN_FIELDS) Object.defineProperty(run, field, { get: () => scope.run(field) });
   const steps = new Proxy(

@@ -1,5 +1,5 @@
 // Blocking reads and writes. `process.stdout` and `process.stdin` are avoided, as setting them up takes milliseconds.
-import { readSync, writeSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, openSync, readSync, writeSync } from "node:fs";
 import { systemCode } from "../messages/error.ts";
 
 /** Blocks for 2 ms, before another try at a descriptor that is not ready. */
@@ -38,4 +38,17 @@ export function readUpTo(descriptor: number, maxBytes: number): Buffer {
     }
   }
   return Buffer.concat(chunks);
+}
+
+/** The last `maxBytes` of a file and the offset at which they start. Undefined if the file does not exist. */
+export function readFileTail(file: string, maxBytes: number): { offset: number; bytes: Buffer } | undefined {
+  if (!existsSync(file)) return undefined;
+  const descriptor = openSync(file, "r");
+  try {
+    const { size } = fstatSync(descriptor);
+    const [offset, buffer] = [Math.max(0, size - maxBytes), Buffer.alloc(Math.min(size, maxBytes))];
+    return { offset, bytes: buffer.subarray(0, readSync(descriptor, buffer, 0, buffer.length, offset)) };
+  } finally {
+    closeSync(descriptor);
+  }
 }

@@ -11,12 +11,12 @@ interface AtomicWriteOptions {
   sync?: boolean;
   mode?: number;
   /** The temporary file that is written first and then renamed. It must be on the same file system. */
-  draft?: string;
+  temporaryFile?: string;
 }
 
 /** Replaces a file so that a reader sees the old content or the new, never a part. */
 export function writeAtomically(path: string, content: string | Uint8Array, options: AtomicWriteOptions = {}): void {
-  const { sync = false, mode = PRIVATE_FILE, draft = `${path}.${process.pid}.tmp` } = options;
+  const { sync = false, mode = PRIVATE_FILE, temporaryFile: draft = `${path}.${process.pid}.tmp` } = options;
   const descriptor = openSync(draft, "w", mode);
   try {
     writeFileSync(descriptor, content);

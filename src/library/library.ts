@@ -4,7 +4,7 @@ import type { RunEvent } from "../core/events.ts";
 import { type Usage, usageOf } from "../core/usage.ts";
 import { createRun } from "../runs/create.ts";
 import { driveRun, type UnattendedOptions } from "../runs/drive.ts";
-import { catchUp, catchUpLater } from "../runs/follow.ts";
+import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { openRun, withOpenRun } from "../runs/open.ts";
 import { readLines } from "../store/journal.ts";
 import { journalFile } from "../store/paths.ts";
@@ -129,8 +129,8 @@ export const follow: typeof Api.follow = async function* (reference, options = {
   const { home, warn } = await libraryContextOf(options);
   const [store, translate] = [openRun(reference, warn, home), eventTranslator()];
   try {
-    await catchUp(store);
-    for (let read = 0; !options.signal?.aborted; await catchUpLater(store)) {
+    await refreshRun(store);
+    for (let read = 0; !options.signal?.aborted; await waitAndRefresh(store)) {
       const isOver = hasStopped(store.run) || isAbandoned(store.run);
       for (const { entry, end } of readLines(journalFile(store.path), read)) {
         read = end;

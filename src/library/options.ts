@@ -2,13 +2,13 @@
 import { resolve } from "node:path";
 import { ACCESS_LEVELS } from "../core/access.ts";
 import type { RunOptions } from "../core/run.ts";
-import { wfeHome } from "../files/places.ts";
+import { wfeHome } from "../files/paths.ts";
 import { WfeError } from "../messages/error.ts";
 import { chooseLanguage, type Localized, withoutRepeats, words } from "../messages/words.ts";
 import { loadSettings } from "../settings/settings.ts";
-import type { DriverSettings } from "../steps/choice.ts";
+import type { DriverSettings } from "../steps/resolve-agent.ts";
 import type * as Api from "./api.d.ts";
-import { pluggedProvider } from "./plugged.ts";
+import { functionProvider } from "./function-provider.ts";
 
 export interface LibraryContext {
   home: string;
@@ -23,7 +23,7 @@ export async function libraryContextOf({
 }: Api.DriveOptions): Promise<LibraryContext> {
   const home = given === undefined ? wfeHome() : resolve(given);
   const settings = await loadSettings(home);
-  const plugged = new Map(Object.entries(providers).map(([name, provider]) => [name, pluggedProvider(provider)]));
+  const plugged = new Map(Object.entries(providers).map(([name, provider]) => [name, functionProvider(provider)]));
   const warn = withoutRepeats((message) => onWarning?.(message[chooseLanguage(settings.language)]));
   return { home, settings: { ...settings, plugged }, warn };
 }

@@ -10,7 +10,7 @@ import { printable } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { sleep } from "../process/sleep.ts";
 import { answerApproval } from "../runs/control.ts";
-import { catchUp } from "../runs/follow.ts";
+import { refreshRun } from "../runs/follow.ts";
 import type { RunStore } from "../store/store.ts";
 import { attemptKey } from "./dispatches.ts";
 
@@ -80,7 +80,7 @@ export class ApprovalForms {
       const form = this.#open.get(key) ?? this.#show(store, node, language).finally(() => this.#open.delete(key));
       this.#open.set(key, form);
       const decision = await form;
-      await catchUp(store);
+      await refreshRun(store);
       if (decision) return decision;
       this.#dismissed.add(key);
     }
@@ -99,7 +99,7 @@ export class ApprovalForms {
       .catch(() => ({ action: "cancel", content: undefined }));
     for (;;) {
       const answer = await Promise.race([reply, sleep(POLL_MS)]);
-      await catchUp(store);
+      await refreshRun(store);
       // The approval may have been answered elsewhere, and even have been asked again about other work.
       const isOpen = store.run.nodes.get(id)?.progress.attempt?.serial === serial && !this.#disconnected.aborted;
       if (!answer && isOpen) continue;

@@ -4,8 +4,7 @@ import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/proto
 import type { CallToolResult, ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import type { JsonValue, Language } from "../core/workflow.ts";
-import { wfeHome } from "../files/places.ts";
-import { packageVersion } from "../files/version.ts";
+import { packageVersion, wfeHome } from "../files/paths.ts";
 import { explain } from "../messages/error.ts";
 import { chooseLanguage } from "../messages/words.ts";
 import { languageSetting } from "../settings/settings.ts";

@@ -5,22 +5,22 @@ import { nodeOfAttempt } from "../core/nodes.ts";
 import { runningNodes } from "../core/resume.ts";
 import { progressOf } from "../core/status.ts";
 import type { JsonValue, Language, Report } from "../core/workflow.ts";
-import { wfeHome } from "../files/places.ts";
-import { idList, reasonWords } from "../messages/reasons.ts";
+import { wfeHome } from "../files/paths.ts";
+import { idList, reasonWords } from "../messages/stop-reasons.ts";
 import { oneLine } from "../messages/text.ts";
 import { demandedLanguage, type Localized, words } from "../messages/words.ts";
 import { answerApproval, cancelRun } from "../runs/control.ts";
 import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive.ts";
-import { catchUp } from "../runs/follow.ts";
+import { refreshRun } from "../runs/follow.ts";
 import { currentUnfinishedRuns } from "../runs/list.ts";
 import { openRun, withOpenRun } from "../runs/open.ts";
 import {
   awaitEngineWork,
   canDispatch,
+  defaultWaitMs,
   dispatchSteps,
   outsideNotice,
-  patienceMs,
   readTicket,
   reportAttempt,
   resumeSession,
@@ -176,7 +176,7 @@ export class ToolHandlers {
     const store = openRun(reference, this.#warn);
     this.#store = store;
     return withOpenRun(store, async () => {
-      await catchUp(store);
+      await refreshRun(store);
       return work(store);
     });
   }
@@ -191,7 +191,7 @@ export class ToolHandlers {
   /** Waits for the engine's commands and checks, asks the user for approvals, and then returns what is due. */
   async #nextActions(store: RunStore, asksAgain = false): Promise<object> {
     const [{ dispatches, approvals }, { signal }] = [this.#connection, this.#request];
-    const deadline = performance.now() + Math.min(patienceMs(), MAX_WAIT_MS);
+    const deadline = performance.now() + Math.min(defaultWaitMs(), MAX_WAIT_MS);
     const answered: ApprovalAnswer[] = [];
     for (;;) {
       if (dispatches.unsent(store).length === 0) await awaitEngineWork(store, deadline - performance.now());
@@ -207,7 +207,7 @@ export class ToolHandlers {
   async #dispatch(store: RunStore): Promise<object> {
     const [{ dispatches }, { requestId, signal }, language] = [this.#connection, this.#request, languageOf(store)];
     signal.throwIfAborted();
-    const view = await dispatchSteps(store, { language, owner: dispatches.owner, patienceMs: 0 });
+    const view = await dispatchSteps(store, { language, owner: dispatches.owner, maxWaitMs: 0 });
     signal.throwIfAborted();
     const dispatch = dispatches.take(store, requestId, language);
     const unsent = dispatches.unsent(store);

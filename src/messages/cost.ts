@@ -1,5 +1,7 @@
 // Costs and token counts as text.
 import type { RunCost } from "../core/display-status.ts";
+import { budgetOf } from "../core/ready.ts";
+import type { Run } from "../core/run.ts";
 import { type TokenCounts, totalTokens } from "../core/usage.ts";
 import { type Localized, words } from "./words.ts";
 
@@ -30,3 +32,15 @@ export function tokenCount(tokens: TokenCounts): string {
 
 export const tokenWords = (tokens: TokenCounts): Localized =>
   words(`${tokenCount(tokens)} tokens`, `${tokenCount(tokens)} token`);
+
+/** Warns that the budget cannot be enforced, if the run has one and the cost of some calls is unknown. */
+export function budgetWarnings(run: Run, hasUnpriced = run.unpriced > 0): Localized[] {
+  const budget = budgetOf(run);
+  if (budget === undefined || !hasUnpriced) return [];
+  return [
+    words(
+      `The budget of ${dollars(budget)} cannot be kept: the cost of some calls is unknown, and they do not count towards it.`,
+      `无法保证 ${dollars(budget)} 的预算：部分调用的费用未知，不计入预算。`,
+    ),
+  ];
+}

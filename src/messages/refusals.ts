@@ -7,7 +7,7 @@ import type { Refusal, ReloadConflict } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
 import { WfeError } from "./error.ts";
-import { idList, idleWords } from "./reasons.ts";
+import { idList, idleWords } from "./stop-reasons.ts";
 import { didYouMean, nearest } from "./suggest.ts";
 import { shellWord } from "./text.ts";
 import { type Localized, words } from "./words.ts";

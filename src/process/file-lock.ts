@@ -13,7 +13,7 @@ interface FileLockBinding {
 let loaded: FileLockBinding | undefined;
 
 /** Loads the binary of fs-native-extensions directly, as the package's loader takes ten times as long. Hence its pinned version. */
-export function binding(): FileLockBinding {
+export function fileLockBinding(): FileLockBinding {
   if (loaded) return loaded;
   const platform = `${process.platform}-${process.arch}`;
   const binary = `fs-native-extensions/prebuilds/${platform}/fs-native-extensions.node`;
@@ -37,7 +37,7 @@ export function binding(): FileLockBinding {
 /** Takes the lock without waiting. Returns false if another process holds it. */
 export function tryLock(descriptor: number, exclusive: boolean): boolean {
   try {
-    binding().tryLock(descriptor, 0, 0, exclusive);
+    fileLockBinding().tryLock(descriptor, 0, 0, exclusive);
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "EAGAIN") return false;

@@ -1,15 +1,15 @@
 // Tells whether a recorded process is still alive, even if its pid has been reused.
 import { readlinkSync } from "node:fs";
-import type { Liveness, ProcessId } from "../core/machine.ts";
+import type { Liveness, ProcessId } from "../core/host-facts.ts";
 import { isLocked } from "./file-lock.ts";
-import { processTable } from "./table.ts";
+import { processTable } from "./process-table.ts";
 
 /** The number of this process's pid namespace. Only Linux has them. */
 const ownNamespace = (): string | undefined =>
   process.platform === "linux" ? readlinkSync("/proc/self/ns/pid").replace(/\D/g, "") : undefined;
 
 /** Undefined where no such process runs. */
-export function identify(pid: number): ProcessId | undefined {
+export function identifyProcess(pid: number): ProcessId | undefined {
   const row = Number.isInteger(pid) && pid > 0 ? processTable.row(pid) : undefined;
   return row && { host: processTable.host(), pid, started: row.started, namespace: ownNamespace() };
 }
@@ -24,7 +24,7 @@ export function liveness(id: ProcessId): Liveness {
   if (id.host !== processTable.host()) return "unknown";
   if (holdsLock === false) return "dead";
   if (id.namespace !== undefined && id.namespace !== ownNamespace()) return "unknown";
-  const started = identify(id.pid)?.started;
+  const started = identifyProcess(id.pid)?.started;
   if (started === undefined) return "dead";
   // The pid exists, but the process table could not be read, either now or when it was recorded.
   if (started === "" || id.started === "") return "unknown";

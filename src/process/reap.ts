@@ -1,8 +1,8 @@
 // Finds and ends the processes that an attempt has started, wherever they have gone.
-import type { ProcessId } from "../core/machine.ts";
+import type { ProcessId } from "../core/host-facts.ts";
 import { liveness } from "./identity.ts";
+import { exists, type ProcessRow, processTable } from "./process-table.ts";
 import { sleep } from "./sleep.ts";
-import { exists, type ProcessRow, processTable } from "./table.ts";
 
 /** The time between SIGTERM and SIGKILL. */
 const GRACE_MS = 3000;
@@ -98,7 +98,7 @@ export async function endTree(tree: ProcessTree): Promise<void> {
 
 interface ReapTarget {
   /** The attempt's tag in `WFE_ATTEMPT`. */
-  mark: string;
+  tag: string;
   process?: ProcessId;
 }
 
@@ -106,7 +106,7 @@ interface ReapTarget {
  * Ends what is left of an attempt on this machine: the recorded process's group, every process that carries the tag,
  * and their descendants. The tag finds those in sessions of their own, and those whose pid was never recorded.
  */
-export function reap({ mark: tag, process: leader }: ReapTarget): Promise<void> {
+export function reap({ tag, process: leader }: ReapTarget): Promise<void> {
   const state = leader && liveness(leader);
   if (state === "alive") return endTree({ tag, group: leader?.pid });
   return endTree({ tag, formerLeader: state === "dead" ? leader : undefined });

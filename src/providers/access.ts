@@ -1,12 +1,12 @@
 // Decides whether a step's `access`, `allow` and `dirs` permit a tool call, for agents that ask before they act.
 import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { expandTilde } from "../files/places.ts";
+import { expandTilde } from "../files/paths.ts";
 import type { AgentCall } from "./provider.ts";
 import { onlyReads, type SimpleCommand, simpleCommands } from "./shell-commands.ts";
 
 /** What a step's agent may do, and in which folders. */
-export type Grant = Pick<AgentCall, "access" | "allow" | "cwd" | "dirs" | "runFolder">;
+export type AgentPermissions = Pick<AgentCall, "access" | "allow" | "cwd" | "dirs" | "runFolder">;
 
 /** A tool call that an agent wants to make. `tool` is the agent's name for the tool. */
 export type ToolAction = { tool: string } & (
@@ -16,7 +16,7 @@ export type ToolAction = { tool: string } & (
 );
 
 /** The entries of `allow` that are spelt like a tool: `WebSearch`, `WebFetch(domain:x.org)`, `mcp__server`. */
-export const allowedTools = ({ allow }: Grant): string[] =>
+export const allowedTools = ({ allow }: AgentPermissions): string[] =>
   allow.filter((entry) => /^(?:mcp__\S+|[A-Z][a-z][A-Za-z]*(?:\(.+\))?)$/s.test(entry));
 
 /** Resolves the symbolic links in the part of the path that exists. */
@@ -34,8 +34,9 @@ export function isWithin(path: string, cwd: string, folders: string[]): boolean 
   return folders.some((folder) => real(path).startsWith(real(folder)));
 }
 
-const mayRead = (grant: Grant, path: string): boolean =>
-  grant.allow.includes("Read") || isWithin(path, grant.cwd, [grant.cwd, grant.runFolder, ...grant.dirs]);
+const mayRead = (permissions: AgentPermissions, path: string): boolean =>
+  permissions.allow.includes("Read") ||
+  isWithin(path, permissions.cwd, [permissions.cwd, permissions.runFolder, ...permissions.dirs]);
 
 /** `*` stands for any text, and `npm test *` also covers `npm test`. */
 function matchesPattern(text: string, pattern: string): boolean {
@@ -48,13 +49,13 @@ function matchesPattern(text: string, pattern: string): boolean {
   return at >= 0 && at <= text.length - last.length && text.endsWith(last);
 }
 
-function readsWithinFolders(grant: Grant, command: SimpleCommand): boolean {
+function readsWithinFolders(permissions: AgentPermissions, command: SimpleCommand): boolean {
   const mayLeaveCwd = (word: string): boolean => /^[/~]|(?:^|\/)\.\.(?:\/|$)/.test(word) && word !== "/dev/null";
-  return onlyReads(command) && command.words.every((word) => !mayLeaveCwd(word) || mayRead(grant, word));
+  return onlyReads(command) && command.words.every((word) => !mayLeaveCwd(word) || mayRead(permissions, word));
 }
 
-function mayRun(grant: Grant, line: string): boolean {
-  const patterns = grant.allow.map((entry) => /^Bash\((.+)\)$/s.exec(entry)?.[1]?.replace(/:\*$/, " *") ?? entry);
+function mayRun(permissions: AgentPermissions, line: string): boolean {
+  const patterns = permissions.allow.map((entry) => /^Bash\((.+)\)$/s.exec(entry)?.[1]?.replace(/:\*$/, " *") ?? entry);
   if (patterns.some((pattern) => pattern === "*" || pattern.replace(/ \*$/, "") === line.trim())) return true;
   // Each command of a line is judged alone, or `npm test *` would cover `npm test; rm -r src`.
   const allowed = patterns.flatMap((pattern) => simpleCommands(pattern)?.map(({ words }) => words.join(" ")) ?? []);
@@ -63,25 +64,27 @@ function mayRun(grant: Grant, line: string): boolean {
     commands.length > 0 &&
     commands.every(
       (command) =>
-        readsWithinFolders(grant, command) ||
+        readsWithinFolders(permissions, command) ||
         allowed.some((pattern) => matchesPattern(command.words.join(" "), pattern)),
     )
   );
 }
 
-export function permits(grant: Grant, action: ToolAction): boolean {
-  if (allowedTools(grant).some((tool) => action.tool === tool || action.tool.startsWith(`${tool}__`))) return true;
+export function permits(permissions: AgentPermissions, action: ToolAction): boolean {
+  if (allowedTools(permissions).some((tool) => action.tool === tool || action.tool.startsWith(`${tool}__`)))
+    return true;
   switch (action.kind) {
     case "run":
-      return grant.access === "full" || mayRun(grant, action.command);
+      return permissions.access === "full" || mayRun(permissions, action.command);
     case "read":
-      return action.paths.every((path) => mayRead(grant, path));
+      return action.paths.every((path) => mayRead(permissions, path));
     case "edit":
       return (
-        grant.access !== "read" && action.paths.every((path) => isWithin(path, grant.cwd, [grant.cwd, ...grant.dirs]))
+        permissions.access !== "read" &&
+        action.paths.every((path) => isWithin(path, permissions.cwd, [permissions.cwd, ...permissions.dirs]))
       );
     case "other":
       // An ACP agent may know a tool only by a title, which is not spelt like one of Claude's tools.
-      return grant.allow.includes(action.tool);
+      return permissions.allow.includes(action.tool);
   }
 }

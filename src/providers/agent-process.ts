@@ -1,10 +1,10 @@
 // Runs the process of an agent program, for a new conversation or to resume that of an interrupted attempt.
 import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
-import type { ProcessId } from "../core/machine.ts";
+import type { ProcessId } from "../core/host-facts.ts";
 import { words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
-import { type ProcessOptions, runProcess } from "../process/launch.ts";
-import type { Exit } from "../process/start.ts";
+import { type ProcessOptions, runProcess } from "../process/run-process.ts";
+import type { ProcessExit } from "../process/spawn.ts";
 import { TextTail } from "./agent-output.ts";
 import { crashed, excerptOfEnd, logLine, STOPPED } from "./call-result.ts";
 import type { AgentCall } from "./provider.ts";
@@ -12,7 +12,7 @@ import type { AgentCall } from "./provider.ts";
 /** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
 const GRACE_MS = 3000;
 
-interface AgentExit extends Exit {
+interface AgentExit extends ProcessExit {
   program: string;
   /** The last part of the process's stderr. */
   stderr: string;

@@ -1,9 +1,27 @@
 import type { AttemptResult } from "../core/attempt-result.ts";
-import type { ProcessId } from "../core/machine.ts";
+import type { ProcessId } from "../core/host-facts.ts";
 import type { TokenCounts } from "../core/usage.ts";
 import type { AccessLevel, JsonValue, Language } from "../core/workflow.ts";
-import type { Localized } from "../messages/words.ts";
-import type { AgentProgram } from "./program.ts";
+import { type Localized, words } from "../messages/words.ts";
+
+/** The program that a built-in provider starts. */
+export interface AgentProgram {
+  name: string;
+  npmPackage: string;
+  /** The oldest version that wfe is tested with. */
+  oldest: string;
+}
+
+/** npm 12 skips a package's install script unless it is allowed by name, and `claude` cannot start without its own. */
+export const installCommand = ({ npmPackage }: AgentProgram): string =>
+  `npm install -g ${npmPackage} --allow-scripts=${npmPackage}`;
+
+/** The remedy to show when a step's agent program is not installed. */
+export const howToGet = (program: AgentProgram): Localized =>
+  words(
+    `Install it (${installCommand(program)}) and log in, or choose another with --provider.`,
+    `请先安装（${installCommand(program)}）并登录，或用 --provider 改用其他提供方。`,
+  );
 
 /** What a provider needs for one attempt of an agent step, with every template expression rendered. */
 export interface AgentCall {

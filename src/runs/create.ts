@@ -1,28 +1,28 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { conversationFile, creationScope, ensureScratchFolder } from "../brief/values.ts";
+import { conversationFile, creationScope, ensureScratchFolder } from "../brief/step-scope.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { RunOptions } from "../core/run.ts";
-import { newRun } from "../core/state.ts";
+import { newRun } from "../core/run-state.ts";
 import type { Expression, Language } from "../core/workflow.ts";
 import { evaluate } from "../expressions/render.ts";
-import { runsFolder, wfeHome } from "../files/places.ts";
+import { expressionsIn, readsActivity, readsConversation } from "../expressions/usage.ts";
+import { runsFolder, wfeHome } from "../files/paths.ts";
 import { writeAtomically } from "../files/write.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { localTime } from "../messages/time.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { hideSecrets } from "../secrets/inputs.ts";
 import type { Settings } from "../settings/settings.ts";
-import { folderOf } from "../steps/workplace.ts";
-import { foldersOf, type RunContext } from "../store/context.ts";
+import { resolveCwd } from "../steps/working-directory.ts";
+import { type RunContext, runFoldersOf } from "../store/context.ts";
 import { claimRunPath } from "../store/folder.ts";
 import { runFolder, runName } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
 import { bindInputs } from "../template/inputs.ts";
 import { loadTemplate } from "../template/load.ts";
-import { expressionsIn, readsActivity, readsConversation } from "../template/usage.ts";
 import { takeBaseline } from "../workspace/baseline.ts";
 
-export interface NewRun {
+export interface CreateRunOptions {
   /** The template's name or path. */
   template: string;
   inputs: ReadonlyMap<string, string>;
@@ -55,7 +55,7 @@ function refuseDeepNesting(): void {
   );
 }
 
-async function saveConversation({ path, run, warn }: RunContext, { conversation }: NewRun): Promise<void> {
+async function saveConversation({ path, run, warn }: RunContext, { conversation }: CreateRunOptions): Promise<void> {
   const goOnWithout = (error: Error): void => {
     if (!systemCode(error)) throw error;
     warn(
@@ -80,7 +80,7 @@ async function saveActivity(context: RunContext, expressions: Expression[]): Pro
 }
 
 /** Loads the template, binds the inputs and stores the run. Its date and directory are fixed from here on. */
-export async function createRun(options: NewRun): Promise<RunStore> {
+export async function createRun(options: CreateRunOptions): Promise<RunStore> {
   const { warn, driver, home = wfeHome(), cwd: startedIn = process.cwd() } = options;
   if (driver === "temporal") (await import("../drivers/temporal/sdk.ts")).requireSdk("client");
   refuseDeepNesting();
@@ -113,7 +113,7 @@ export async function createRun(options: NewRun): Promise<RunStore> {
     for (const warning of bound.warnings) warn(warning);
     run.inputs = hideSecrets(bound.inputs);
     run.cwd = workflow.cwd
-      ? await folderOf(workflow.cwd, { ...creationScope(context), inputs: run.inputs }, startedIn)
+      ? await resolveCwd(workflow.cwd, { ...creationScope(context), inputs: run.inputs }, startedIn)
       : startedIn;
     // Only a local driver uses this machine's providers, so only then are they checked.
     if (driver === "local")
@@ -124,7 +124,7 @@ export async function createRun(options: NewRun): Promise<RunStore> {
       run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);
       run.cwd = run.worktree.cwd;
     }
-    run.baseline = await takeBaseline(run.cwd, foldersOf(path));
+    run.baseline = await takeBaseline(run.cwd, runFoldersOf(path));
     return RunStore.create(path, run, warn);
   } catch (error) {
     rmSync(runFolder(path), { recursive: true, force: true });

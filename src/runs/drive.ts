@@ -1,17 +1,17 @@
 // Driving a run without an agent: in this process, in a background process, or on Temporal's workers.
 import { existsSync, rmSync } from "node:fs";
-import { conversationFile } from "../brief/values.ts";
-import { type ResumeOptions, resumeRun } from "../drivers/common/control.ts";
+import { conversationFile } from "../brief/step-scope.ts";
 import { asOwner } from "../drivers/common/owner.ts";
+import { type ResumeOptions, resumeRun } from "../drivers/common/user-requests.ts";
 import { drive } from "../drivers/local/driver.ts";
 import { runDetached, runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
-import { isEngineWork } from "../drivers/session/background.ts";
-import type { TemporalOptions } from "../drivers/temporal/move-run.ts";
+import { isEngineWork } from "../drivers/session/engine-work.ts";
 import { requireSdk } from "../drivers/temporal/sdk.ts";
-import { wfeHome } from "../files/places.ts";
+import type { TemporalOptions } from "../drivers/temporal/start-run.ts";
+import { wfeHome } from "../files/paths.ts";
 import { type Localized, words } from "../messages/words.ts";
+import { missingVariable } from "../providers/provider-env.ts";
 import { checkDefaultProvider } from "../providers/providers.ts";
-import { missingVariable } from "../providers/variables.ts";
 import { loadSettings } from "../settings/settings.ts";
 import { runFolder } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
@@ -48,7 +48,7 @@ async function moveRun(store: RunStore, { resume, wait, temporal }: HandOverOpti
   if (resume && store.run.top.unfinished === 0) return;
   if (existsSync(conversationFile(store.path))) store.warn(CONVERSATION_IS_SENT);
   try {
-    const { moveToTemporal } = await import("../drivers/temporal/move-run.ts");
+    const { moveToTemporal } = await import("../drivers/temporal/start-run.ts");
     await moveToTemporal(store, { ...temporal, wait: wait || undefined });
   } catch (error) {
     // A new run that never reached Temporal is not kept.
@@ -97,6 +97,6 @@ export async function runTemporalWorker(
     if (missing && name === settings.provider) throw missing;
     if (missing) tell(missing.what);
   }
-  const { work } = await import("../drivers/temporal/worker/worker.ts");
+  const { runWorker: work } = await import("../drivers/temporal/worker/worker.ts");
   await work({ address, settings, jobs: jobs ?? settings.jobs, signal, tell });
 }

@@ -7,15 +7,15 @@ import type { RunStore } from "../store/store.ts";
 const POLL_MS = 100;
 
 /** Brings `store.run` up to date. If the run's Temporal server cannot be reached, it warns and keeps the last state seen. */
-export async function catchUp(store: RunStore): Promise<void> {
-  if (store.run.authority) await (await import("../drivers/temporal/remote-runs.ts")).refreshMirror(store);
+export async function refreshRun(store: RunStore): Promise<void> {
+  if (store.run.authority) await (await import("../drivers/temporal/refresh.ts")).refreshMirror(store);
   else store.refresh();
 }
 
 /** One round of polling: waits a moment, and then brings `store.run` up to date. */
-export async function catchUpLater(store: RunStore): Promise<void> {
+export async function waitAndRefresh(store: RunStore): Promise<void> {
   await sleep(POLL_MS);
-  await catchUp(store);
+  await refreshRun(store);
 }
 
 /** Whether the run goes on without the caller, because Temporal or a live `wfe` process drives it. */

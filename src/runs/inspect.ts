@@ -35,7 +35,7 @@ export async function diffOfRun(path: string, run: Run): Promise<RunDiff> {
     return { diff: await (await import("../workspace/changes.ts")).diffSince(context) };
   const { git, treeDiffArgs } = await import("../workspace/git.ts");
   const args = treeDiffArgs(context.baseline.tree, `refs/heads/${worktree.branch}`);
-  return branchDiff(run, await git({ root: worktree.repository }, args, { most: MAX_FETCHED_BYTES }));
+  return branchDiff(run, await git({ root: worktree.repository }, args, { maxBytes: MAX_FETCHED_BYTES }));
 }
 
 /** The earliest time at which the step can have begun. A script may record the start only after the work is done. */

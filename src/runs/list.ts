@@ -1,14 +1,14 @@
 // Listing runs. The local files of a run on Temporal are only a mirror, and may be out of date.
 import { isFinished } from "../core/status.ts";
-import { readCursor } from "../drivers/temporal/sync-state.ts";
+import { readSyncState } from "../drivers/temporal/sync-state.ts";
 import type { Localized } from "../messages/words.ts";
 import { type RunSummary, unfinishedRuns } from "../store/listing.ts";
 
 /** Updates the mirrors of the unfinished Temporal runs in a listing. Returns true if there were any: list again then. */
-export async function refreshListed(runs: RunSummary[], warn: (message: Localized) => void): Promise<boolean> {
-  const mirrors = runs.filter(({ path, status }) => !isFinished(status) && readCursor(path));
+export async function refreshMirrors(runs: RunSummary[], warn: (message: Localized) => void): Promise<boolean> {
+  const mirrors = runs.filter(({ path, status }) => !isFinished(status) && readSyncState(path));
   if (mirrors.length === 0) return false;
-  const { refreshMirrorAt } = await import("../drivers/temporal/remote-runs.ts");
+  const { refreshMirrorAt } = await import("../drivers/temporal/refresh.ts");
   await Promise.all(mirrors.map(({ path }) => refreshMirrorAt(path, warn)));
   return true;
 }
@@ -16,8 +16,9 @@ export async function refreshListed(runs: RunSummary[], warn: (message: Localize
 /** The unfinished runs, without those that have ended on Temporal since their mirrors were last updated. */
 export async function currentUnfinishedRuns(home: string, warn: (message: Localized) => void): Promise<RunSummary[]> {
   const runs = unfinishedRuns(home, warn);
-  return (await refreshListed(runs, warn)) ? unfinishedRuns(home, () => {}) : runs;
+  return (await refreshMirrors(runs, warn)) ? unfinishedRuns(home, () => {}) : runs;
 }
 
 /** Whether the run was started in the current directory, or works in it. */
-export const isHere = (run: RunSummary): boolean => run.started_in === process.cwd() || run.cwd === process.cwd();
+export const isInCurrentDirectory = (run: RunSummary): boolean =>
+  run.started_in === process.cwd() || run.cwd === process.cwd();

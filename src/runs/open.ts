@@ -2,10 +2,10 @@
 // `next`, `update`, `status` and the hooks pass through this file, so it loads drivers only when it needs them.
 import { checkPermission, type RunOperation } from "../core/permissions.ts";
 import { statusOf } from "../core/status.ts";
-import { wfeHome } from "../files/places.ts";
+import { wfeHome } from "../files/paths.ts";
 import { permissionError } from "../messages/refusals.ts";
 import { type Localized, withoutRepeats } from "../messages/words.ts";
-import { findRun } from "../store/find.ts";
+import { findRun } from "../store/find-run.ts";
 import { runName } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
 

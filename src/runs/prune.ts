@@ -6,14 +6,14 @@ import type { Run } from "../core/run.ts";
 import { isActive, isFinished, statusOf } from "../core/status.ts";
 import { driverLock, isDriven } from "../drivers/common/owner.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
-import { runsFolder } from "../files/places.ts";
+import { runsFolder } from "../files/paths.ts";
 import { asWfeError } from "../messages/error.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 import { sleep } from "../process/sleep.ts";
+import { forgetReopened } from "../store/folder.ts";
 import { allRuns } from "../store/listing.ts";
 import { journalFile, privateFolder, runFolder } from "../store/paths.ts";
-import { forgetReopened } from "../store/reopened.ts";
 import { RunStore } from "../store/store.ts";
 import { removeWorktree } from "../workspace/worktree.ts";
 
@@ -31,7 +31,7 @@ export async function removeCompletedWorktree(store: RunStore): Promise<void> {
   const lock = driverLock(store.path);
   try {
     for (; ; await sleep(10)) {
-      const isHeld = lock.tryToHold();
+      const isHeld = lock.tryAcquire();
       store.refresh();
       const { run } = store;
       // A live driver may still be stopping its processes. It calls this function itself when it ends.

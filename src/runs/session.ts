@@ -1,18 +1,18 @@
 // Runs that an agent drives, through `wfe session`, MCP or Claude Code's hooks. The agent is given dispatches, launches
 // a subagent for each, and reports their results by ticket.
-import type { Owner } from "../core/machine.ts";
+import type { Owner } from "../core/host-facts.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import type { ResumeOptions } from "../drivers/common/control.ts";
 import { engineOwner, sessionOwner } from "../drivers/common/owner.ts";
-import { refused, request } from "../drivers/common/request.ts";
-import { advance } from "../drivers/session/background.ts";
+import { refusalErrorOf, request } from "../drivers/common/request.ts";
+import type { ResumeOptions } from "../drivers/common/user-requests.ts";
+import { runEngineWork } from "../drivers/session/engine-work.ts";
 import { awaitingReport, recordReport, sessionNext, sessionReport } from "../drivers/session/session.ts";
 import { liveness } from "../process/identity.ts";
 import { keepResult } from "../store/results.ts";
 import type { RunStore } from "../store/store.ts";
 import { asOperation, beginOperation } from "./open.ts";
 
-export { patienceMs } from "../drivers/session/background.ts";
+export { defaultWaitMs } from "../drivers/session/engine-work.ts";
 export { sessionMessage } from "../drivers/session/message.ts";
 export { awaitingReport, type Dispatch, dispatchOf, type SessionView } from "../drivers/session/session.ts";
 export { outsideNotice } from "../drivers/session/subagents.ts";
@@ -27,7 +27,7 @@ export const serverOwner = (): Owner => ({ ...engineOwner(), kind: "session" });
 /** The first half of `dispatchSteps`: starts the commands and checks that are due, and waits for them at most `maxWaitMs`. */
 export async function awaitEngineWork(store: RunStore, maxWaitMs: number): Promise<void> {
   beginOperation(store, "dispatch");
-  if (canDispatch(store.run)) await advance(store, { patienceMs: maxWaitMs });
+  if (canDispatch(store.run)) await runEngineWork(store, { maxWaitMs: maxWaitMs });
 }
 
 /** Does the engine's own work, claims the ready steps for the caller, and says what the caller should do now. */
@@ -48,15 +48,17 @@ export function endWithoutVerdict(store: RunStore, serial: number, end: "crashed
 /** Resumes a local run for the calling agent to drive. It starts nothing, and makes all earlier tickets invalid. */
 export async function resumeSession(store: RunStore, options?: ResumeOptions): Promise<void> {
   beginOperation(store, "drive");
-  await (await import("../drivers/common/control.ts")).resumeRun(store, options);
+  await (await import("../drivers/common/user-requests.ts")).resumeRun(store, options);
 }
 
 /** The step for which an agent may be launched with this attempt's ticket, or the error that says why none may. */
 export function stepToLaunch(store: RunStore, serial: number): StepNode | Error {
-  if (store.run.cancelled !== undefined) return refused(store, { code: "cancelled" });
+  if (store.run.cancelled !== undefined) return refusalErrorOf(store, { code: "cancelled" });
   const node = awaitingReport(store.run, serial);
   const owner = node?.progress.attempt?.owner;
-  return node && !(owner && liveness(owner) === "dead") ? node : refused(store, { code: "stale-ticket", serial });
+  return node && !(owner && liveness(owner) === "dead")
+    ? node
+    : refusalErrorOf(store, { code: "stale-ticket", serial });
 }
 
 /** Records the calling Claude Code as the owner of a dispatched attempt. */

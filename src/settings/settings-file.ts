@@ -3,15 +3,24 @@ import type { Language } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { Faults } from "../yaml/faults.ts";
+import { FaultCollector } from "../yaml/faults.ts";
 import { readYaml } from "../yaml/parse.ts";
-import { type ReadBy, record } from "../yaml/record.ts";
-import { checkEnvNames, dictionary, list, oneOf, type Schema, text, wholeNumber } from "../yaml/schema.ts";
-import { locate, showFault, showFaults } from "../yaml/show-faults.ts";
+import {
+  checkEnvNames,
+  dictionary,
+  list,
+  oneOf,
+  record,
+  type SchemaOutput,
+  text,
+  wholeNumber,
+  type YamlSchema,
+} from "../yaml/schema.ts";
+import { locateFaults, showFault, showFaults } from "../yaml/show-faults.ts";
 import { isEmpty, type SourceSpan, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import { BUILT_IN_PROVIDERS, type ProviderSetting, type Settings } from "./types.ts";
 
-const program: Schema<string[]> = {
+const program: YamlSchema<string[]> = {
   schema: {},
   read(node, key, faults) {
     const argv = list(text, "[node, my-script.mjs]").read(node, key, faults);
@@ -27,7 +36,7 @@ const program: Schema<string[]> = {
 const LANGUAGE = oneOf<Language>("zh", "en");
 
 /** The `language` key also accepts a locale's spelling, such as `zh-CN`. */
-const language: Schema<Language> = {
+const language: YamlSchema<Language> = {
   ...LANGUAGE,
   read: (node, key, faults) =>
     LANGUAGE.read(node.kind === "text" ? { ...node, text: node.text.replace(/[-_].*/, "") } : node, key, faults),
@@ -50,7 +59,7 @@ const SETTINGS = record("language: en", {
   providers: dictionary(PROVIDER, "{ mine: { command: [node, my-agent.mjs] } }"),
 });
 
-function providerIn(name: YamlScalar, written: ReadBy<typeof PROVIDER>, faults: Faults): ProviderSetting {
+function providerIn(name: YamlScalar, written: SchemaOutput<typeof PROVIDER>, faults: FaultCollector): ProviderSetting {
   const { command, acp, model, env = [] } = written;
   // A `use` beside `command` or `acp` is ignored with a warning, because the first release accepted such settings.
   const use = command || acp ? undefined : written.use;
@@ -104,7 +113,7 @@ function lenientSpans(root: YamlNode | undefined): SourceSpan[] {
   ];
 }
 
-function settingsIn(root: YamlNode | undefined, faults: Faults): Partial<Settings> {
+function settingsIn(root: YamlNode | undefined, faults: FaultCollector): Partial<Settings> {
   const written = root && !isEmpty(root) ? SETTINGS.read(root, "config.yaml", faults) : undefined;
   if (!written) return {};
   const providers = new Map(written.providers?.map(({ key, value }) => [key.text, providerIn(key, value, faults)]));
@@ -125,15 +134,15 @@ export async function readSettings(
   path: string,
   warn?: (warning: Localized) => void,
 ): Promise<Partial<Settings>> {
-  const faults = new Faults(path, text);
+  const faults = new FaultCollector(path, text);
   const root = readYaml(faults);
-  const [strict, lenient] = [new Faults(path, text), lenientSpans(root)];
+  const [strict, lenient] = [new FaultCollector(path, text), lenientSpans(root)];
   const settings = settingsIn(root, strict);
   for (const fault of strict.found) {
     const onlyWarns = lenient.some(({ at, end }) => at <= fault.at && fault.at < end);
     faults.add(onlyWarns ? "warning" : fault.severity, fault, fault.what, fault.cure);
   }
-  const found = await locate([faults]);
+  const found = await locateFaults([faults]);
   if (faults.errors > 0) throw new WfeError("settings-invalid", showFaults(found));
   for (const warning of found) warn?.(showFault(warning));
   return settings;
@@ -141,7 +150,7 @@ export async function readSettings(
 
 /** Ignores faults. A syntax error hides the whole file from YAML, so the `language` line is then parsed by itself. */
 export function readLanguage(text: string): Language | undefined {
-  const parse = (yaml = ""): YamlNode | undefined => readYaml(new Faults("", yaml));
+  const parse = (yaml = ""): YamlNode | undefined => readYaml(new FaultCollector("", yaml));
   const root = parse(text) ?? parse(text.split("\n").findLast((line) => line.startsWith("language:")));
-  return settingsIn(root, new Faults("", text)).language;
+  return settingsIn(root, new FaultCollector("", text)).language;
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
-import { settingsFile } from "../files/places.ts";
+import { settingsFile } from "../files/paths.ts";
 import type { Localized } from "../messages/words.ts";
 import type { Settings } from "./types.ts";
 

@@ -2,19 +2,19 @@
 
 import { writeFileSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
-import { ensureScratchFolder } from "../brief/values.ts";
+import { ensureScratchFolder } from "../brief/step-scope.ts";
 import { type AttemptResult, hasVerdict, resultOfText } from "../core/attempt-result.ts";
 import { usageOf } from "../core/usage.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
-import { budgetWarnings } from "../messages/budget.ts";
+import { budgetWarnings } from "../messages/cost.ts";
 import { explain } from "../messages/error.ts";
-import { missingVariable } from "../providers/variables.ts";
+import { missingVariable } from "../providers/provider-env.ts";
 import { briefFile, runFolder } from "../store/paths.ts";
+import { permissionsOf } from "./agent-permissions.ts";
 import type { AttemptContext } from "./attempt.ts";
-import { choiceOf, providerNameOf } from "./choice.ts";
-import { grantOf } from "./grant.ts";
-import { treeFault, treeToKeep } from "./tree.ts";
+import { readOnlyFingerprint, readOnlyViolation } from "./read-only-check.ts";
+import { providerNameOf, resolveAgent } from "./resolve-agent.ts";
 
 export async function performAgent(attempt: AttemptContext, step: AgentStep): Promise<AttemptResult> {
   const { context, node, settings, cwd } = attempt;
@@ -23,12 +23,12 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
   // A Temporal worker's environment cannot be checked before the run starts, and a gap in it is not the step's fault.
   const missing = missingVariable(name, settings, attempt.env);
   if (missing) return { ...resultOfText("unavailable", explain(missing, run.language)), blocked: true };
-  const { provider, model, env } = await choiceOf(run, step, settings, attempt.env, cwd);
+  const { provider, model, env } = await resolveAgent(run, step, settings, attempt.env, cwd);
   const scratch = ensureScratchFolder(context.path);
   const brief = (await briefOf(context, node, step)).text;
   writeFileSync(briefFile(context.path, attempt.serial), brief, { mode: PRIVATE_FILE });
-  const { access, allow, dirs } = await grantOf(context, node, step, cwd);
-  attempt.note({ provider: name, model, tree: await treeToKeep(context, node, attempt.hasOwnTree) });
+  const { access, allow, dirs } = await permissionsOf(context, node, step, cwd);
+  attempt.note({ provider: name, model, tree: await readOnlyFingerprint(context, node, attempt.hasOwnTree) });
   const earlier = node.progress.conversation;
   const result = await provider.call({
     brief,
@@ -48,6 +48,6 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
   });
   for (const warning of budgetWarnings(run, hasVerdict(result) && result.costUsd === undefined)) context.warn(warning);
   // The other checks may be repeated in another clone, so the attempt's own tree must be judged now.
-  const changed = attempt.hasOwnTree && result.end === "completed" ? await treeFault(attempt) : undefined;
+  const changed = attempt.hasOwnTree && result.end === "completed" ? await readOnlyViolation(attempt) : undefined;
   return changed === undefined ? result : { ...resultOfText("crashed", changed), ...usageOf(result) };
 }

@@ -1,11 +1,11 @@
 // Runs a step's `run` or `verify` command.
-import { scopeOf } from "../brief/values.ts";
+import { scopeOf } from "../brief/step-scope.ts";
 import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { CommandLine, CommandStep } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import { words } from "../messages/words.ts";
-import { runProcess } from "../process/launch.ts";
+import { runProcess } from "../process/run-process.ts";
 import { maskingStream } from "../secrets/mask.ts";
 import { logFile } from "../store/paths.ts";
 import type { AttemptContext } from "./attempt.ts";

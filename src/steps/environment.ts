@@ -1,17 +1,20 @@
 // The environment of a step's processes.
 import { delimiter, join } from "node:path";
-import { scopeOf } from "../brief/values.ts";
+import { scopeOf } from "../brief/step-scope.ts";
 import { lineage } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
 import type { TemplateString } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
-import type { Scope } from "../expressions/scope.ts";
-import { packageFolder, programFile } from "../files/places.ts";
+import type { ExpressionScope } from "../expressions/scope.ts";
+import { packageFolder, programFile } from "../files/paths.ts";
 import { revealSecrets } from "../secrets/inputs.ts";
 import type { RunContext } from "../store/context.ts";
 import { processTagOf } from "./process-tag.ts";
 
-export async function renderEach(texts: Record<string, TemplateString>, scope: Scope): Promise<Record<string, string>> {
+export async function renderEach(
+  texts: Record<string, TemplateString>,
+  scope: ExpressionScope,
+): Promise<Record<string, string>> {
   const rendered: [string, string][] = [];
   for (const [name, text] of Object.entries(texts)) rendered.push([name, await render(text, scope)]);
   return Object.fromEntries(rendered);

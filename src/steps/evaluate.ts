@@ -1,13 +1,13 @@
 // Works out the values that a step needs before it can begin: its `when`, `for_each`, `with` or question.
-import { scopeOf } from "../brief/values.ts";
-import { outgrows } from "../core/decide-attempt.ts";
+import { scopeOf } from "../brief/step-scope.ts";
+import { exceedsStepLimit } from "../core/attempt-events.ts";
 import { LIMITS } from "../core/limits.ts";
 import { awaitsWhen, kindOf } from "../core/nodes.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { Expansion, StepNode } from "../core/run.ts";
 import type { Expression, JsonValue, WorkflowStep } from "../core/workflow.ts";
-import { evaluate, holds, render } from "../expressions/render.ts";
-import type { Scope } from "../expressions/scope.ts";
+import { evaluate, isConditionTrue, render } from "../expressions/render.ts";
+import type { ExpressionScope } from "../expressions/scope.ts";
 import { explain, systemCode, WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
@@ -17,9 +17,9 @@ import type { RunContext } from "../store/context.ts";
 import { bindInputs } from "../template/inputs.ts";
 import { parseJson } from "./data.ts";
 import { renderEach } from "./environment.ts";
-import { nestedWorkingDirectory } from "./workplace.ts";
+import { nestedWorkingDirectory } from "./working-directory.ts";
 
-async function itemsOf(expression: Expression, scope: Scope): Promise<JsonValue[]> {
+async function itemsOf(expression: Expression, scope: ExpressionScope): Promise<JsonValue[]> {
   const value = await evaluate(expression, scope);
   const [first, step = ""] = expression.path ?? [];
   if (value === "" || (value === null && first === "steps" && scope.step(step)?.status === "skipped")) return [];
@@ -42,7 +42,7 @@ async function expandWorkflowStep(
   context: RunContext,
   node: StepNode,
   step: WorkflowStep,
-  scope: Scope,
+  scope: ExpressionScope,
   isReal: boolean,
 ): Promise<Expansion> {
   const given = new Map(Object.entries(await renderEach(step.with, scope)));
@@ -66,22 +66,30 @@ const tooManySteps = (): WfeError =>
     ),
   );
 
-async function evaluationOf(context: RunContext, node: StepNode, simulatedScope?: Scope): Promise<Evaluation> {
+async function evaluationOf(
+  context: RunContext,
+  node: StepNode,
+  simulatedScope?: ExpressionScope,
+): Promise<Evaluation> {
   const { step } = node;
   const scope = simulatedScope ?? scopeOf(context, node);
-  if (step.when && awaitsWhen(node)) return { when: await holds(step.when.condition, scope) };
+  if (step.when && awaitsWhen(node)) return { when: await isConditionTrue(step.when.condition, scope) };
   if (node.children) return {};
   let expansion: Expansion = {};
   if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
   else if (step.kind === "workflow") expansion = await expandWorkflowStep(context, node, step, scope, !simulatedScope);
   else if (step.kind === "approval")
     return { question: mask(await render(step.question, scope), secretsIn(process.env)) };
-  if (outgrows(context.run, node, expansion)) throw tooManySteps();
+  if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
   return { expansion };
 }
 
 /** `wfe test` passes a `simulatedScope`, and then nothing on disk is read. */
-export async function evaluateStep(context: RunContext, node: StepNode, simulatedScope?: Scope): Promise<Evaluation> {
+export async function evaluateStep(
+  context: RunContext,
+  node: StepNode,
+  simulatedScope?: ExpressionScope,
+): Promise<Evaluation> {
   try {
     return await evaluationOf(context, node, simulatedScope);
   } catch (error) {

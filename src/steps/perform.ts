@@ -9,15 +9,15 @@ import { PRIVATE_FILE } from "../files/write.ts";
 import { asWfeError, explain, systemCode } from "../messages/error.ts";
 import { duration } from "../messages/time.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { whileAwake } from "../process/awake.ts";
-import { providerSecrets } from "../providers/variables.ts";
+import { whileAwake } from "../process/keep-awake.ts";
+import { providerSecrets } from "../providers/provider-env.ts";
 import { maskingStream, secretsIn } from "../secrets/mask.ts";
 import { cwdOf, type RunContext } from "../store/context.ts";
 import { logFile } from "../store/paths.ts";
 import { keepAttemptResult } from "../store/results.ts";
 import { performAgent } from "./agent.ts";
 import type { AttemptContext, AttemptRequest } from "./attempt.ts";
-import { checkClaim } from "./check.ts";
+import { checkClaim } from "./check-report.ts";
 import { performCommand } from "./command-line.ts";
 import { environmentOf } from "./environment.ts";
 

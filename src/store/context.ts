@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import type { Baseline } from "../core/machine.ts";
+import type { Baseline } from "../core/host-facts.ts";
 import { workingDirectoryOf } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import type { Localized } from "../messages/words.ts";
@@ -17,7 +17,7 @@ export interface RunContext {
   warn(message: Localized): void;
 }
 
-export const foldersOf = (path: string): { runFolder: string; runsFolder: string } => ({
+export const runFoldersOf = (path: string): { runFolder: string; runsFolder: string } => ({
   runFolder: runFolder(path),
   runsFolder: dirname(path),
 });
@@ -27,9 +27,9 @@ export function baselineContextOf(
   path: string,
   run: Run,
   node?: StepNode,
-): ({ baseline: Baseline } & ReturnType<typeof foldersOf>) | undefined {
+): ({ baseline: Baseline } & ReturnType<typeof runFoldersOf>) | undefined {
   const { baseline } = workingDirectoryOf(run, node);
-  return baseline && { baseline, ...foldersOf(path) };
+  return baseline && { baseline, ...runFoldersOf(path) };
 }
 
 /** The working directory of the run, or of one step, whose nested template may set its own. */

@@ -1,7 +1,7 @@
 // Creates the folders in which runs keep their journals, briefs and logs.
-import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { makePrivateFolder, PRIVATE_FILE } from "../files/write.ts";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { makePrivateFolder, PRIVATE_FILE, syncFolder } from "../files/write.ts";
 import { systemCode } from "../messages/error.ts";
 import { localTime } from "../messages/time.ts";
 import { privateFolder, runFolder } from "./paths.ts";
@@ -43,3 +43,22 @@ export function claimRunPath(runs: string, template: string, at: number): string
     }
   }
 }
+
+// Listings tell that a run is finished from its run file alone, which a crash can leave behind the journal. So a marker
+// file is written before a finished run is resumed, and listings also read the journal of a run that has one.
+const markersFolder = (runs: string): string => join(privateFolder(runs), "reopened");
+
+export function markReopened(path: string): void {
+  const folder = markersFolder(dirname(path));
+  makePrivateFolder(folder);
+  writeFileSync(join(folder, basename(path)), "", { mode: PRIVATE_FILE });
+  syncFolder(folder);
+  syncFolder(dirname(folder));
+}
+
+export const forgetReopened = (path: string): void =>
+  rmSync(join(markersFolder(dirname(path)), basename(path)), { force: true });
+
+/** The file names of the runs that have a marker. */
+export const reopenedRuns = (runs: string): Set<string> =>
+  new Set(existsSync(markersFolder(runs)) ? readdirSync(markersFolder(runs)) : []);

@@ -10,7 +10,7 @@ import {
   stepStateOf,
   workingTime,
 } from "../core/display-status.ts";
-import { orphans } from "../core/resume.ts";
+import { orphanedNodes } from "../core/resume.ts";
 import type { FailureDecision, Run } from "../core/run.ts";
 import { isActive } from "../core/status.ts";
 import { addTokens, type TokenCounts } from "../core/usage.ts";
@@ -101,7 +101,7 @@ export interface DisplayedAttempt extends RecordedAttempt {
 export function attemptsOf(path: string, run: Run): DisplayedAttempt[] {
   const journalled = readHistory(path);
   const known = new Set(journalled.map(({ serial }) => serial));
-  const orphaned = orphans(run, { liveness });
+  const orphaned = orphanedNodes(run, { liveness });
   return [...journalled, ...lastAttempts(run).filter(({ serial }) => !known.has(serial))]
     .sort((a, b) => a.startedAt - b.startedAt)
     .map((attempt): DisplayedAttempt => {

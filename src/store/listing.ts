@@ -2,17 +2,17 @@
 import { statSync } from "node:fs";
 import { runningNodes } from "../core/resume.ts";
 import { isFinished, progressOf, type RunStatus, statusOf } from "../core/status.ts";
-import { runsFolder } from "../files/places.ts";
+import { runsFolder } from "../files/paths.ts";
 import { asWfeError } from "../messages/error.ts";
-import { reasonWords } from "../messages/reasons.ts";
+import { reasonWords } from "../messages/stop-reasons.ts";
 import { localTime } from "../messages/time.ts";
 import type { Localized } from "../messages/words.ts";
-import { runFileNames } from "./find.ts";
+import { runFileNames } from "./find-run.ts";
 import { FinishedRunCache } from "./finished.ts";
+import { reopenedRuns } from "./folder.ts";
 import { overviewOf, type RunOverview } from "./history.ts";
+import { readRun } from "./load-run.ts";
 import { journalFile } from "./paths.ts";
-import { readRun } from "./read.ts";
-import { reopenedRuns } from "./reopened.ts";
 
 /** A row of `check` and of `runs --json`. */
 export interface RunSummary extends RunOverview {

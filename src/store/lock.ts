@@ -1,9 +1,9 @@
 import { closeSync, openSync } from "node:fs";
 import { PRIVATE_FILE } from "../files/write.ts";
-import { binding, tryLock } from "../process/file-lock.ts";
+import { fileLockBinding, tryLock } from "../process/file-lock.ts";
 
 /** An exclusive lock on a file. The operating system releases it when the process that holds it dies. */
-export class Lock {
+export class FileLock {
   readonly #descriptor: number;
 
   constructor(path: string) {
@@ -11,17 +11,17 @@ export class Lock {
   }
 
   /** Waits for the lock and holds it during `work`, which must not wait for anything slow. */
-  during<T>(work: () => T): T {
-    binding().waitForLockSync(this.#descriptor, 0, 0, true);
+  withLock<T>(work: () => T): T {
+    fileLockBinding().waitForLockSync(this.#descriptor, 0, 0, true);
     try {
       return work();
     } finally {
-      binding().unlock(this.#descriptor, 0, 0);
+      fileLockBinding().unlock(this.#descriptor, 0, 0);
     }
   }
 
   /** Takes the lock and keeps it until `close`. Returns false, without waiting, if someone else holds it. */
-  tryToHold(): boolean {
+  tryAcquire(): boolean {
     return tryLock(this.#descriptor, true);
   }
 

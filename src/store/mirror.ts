@@ -3,7 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { ensureRunFolder } from "./folder.ts";
 import { baseLine, eventsLine, type JournalEntry, JournalWriter, readBytes, readLines } from "./journal.ts";
-import { Lock } from "./lock.ts";
+import { FileLock } from "./lock.ts";
 import { journalFile } from "./paths.ts";
 import type { RunStore } from "./store.ts";
 
@@ -23,10 +23,10 @@ function endOfCompleteLines(file: string, size: number): number {
 /** Appends those of the entries that the journal lacks. Several processes may mirror one run at once. */
 export function copyEntries(store: RunStore, entries: JournalEntry[]): void {
   if (entries.length === 0) return;
-  const lock = new Lock(join(ensureRunFolder(store.path), "lock"));
+  const lock = new FileLock(join(ensureRunFolder(store.path), "lock"));
   const journal = new JournalWriter(journalFile(store.path));
   try {
-    lock.during(() => {
+    lock.withLock(() => {
       const end = endOfCompleteLines(journalFile(store.path), journal.size() ?? 0);
       if (end > 0) store.refresh();
       const lastSeq = end > 0 ? store.run.seq : -1;

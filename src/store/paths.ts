@@ -1,6 +1,6 @@
 // The paths of a run's files. Only numbers and hashes become file names, never step ids or other text from the user.
 import { basename, dirname, join } from "node:path";
-import { runsFolder, wfeHome } from "../files/places.ts";
+import { runsFolder, wfeHome } from "../files/paths.ts";
 
 export const runName = (path: string): string => basename(path, ".json");
 

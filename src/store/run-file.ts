@@ -2,10 +2,9 @@
 import { executionGroups } from "../core/graph.ts";
 import { allNodes } from "../core/nodes.ts";
 import type { Run, RunState, StepNode } from "../core/run.ts";
-import { toState } from "../core/state.ts";
+import { toState } from "../core/run-state.ts";
 import { statusOf, stepStatusOf } from "../core/status.ts";
-import { asWritten } from "../core/step.ts";
-import type { Expression, TemplateString } from "../core/workflow.ts";
+import { asWritten, type Expression, type TemplateString } from "../core/workflow.ts";
 import { checksum } from "../files/hash.ts";
 import { localTime } from "../messages/time.ts";
 import { FORMAT, isRecord } from "./format.ts";

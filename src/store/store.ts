@@ -4,23 +4,22 @@ import { type Transition, transition } from "../core/decide.ts";
 import type { RunEvent } from "../core/events.ts";
 import type { Refusal, RunRequest } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
-import { toState } from "../core/state.ts";
+import { toState } from "../core/run-state.ts";
 import { isFinished, type NotifyEvent, statusOf } from "../core/status.ts";
 import { shortHash } from "../files/hash.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
-import { ensureRunFolder } from "./folder.ts";
+import { ensureRunFolder, markReopened } from "./folder.ts";
 import { type ByteRange, baseLine, eventsLine, holdsEntry, JournalWriter, readLines } from "./journal.ts";
-import { Lock } from "./lock.ts";
+import { type LoadedRun, loadRun, replay } from "./load-run.ts";
+import { FileLock } from "./lock.ts";
 import { journalFile, runFolder } from "./paths.ts";
-import { type LoadedRun, loadRun, replay } from "./read.ts";
-import { markReopened } from "./reopened.ts";
 import { runFileText } from "./run-file.ts";
 
 /** Submits one request inside `RunStore.change`. Returns the refusal, or undefined if the request was accepted. */
-export type Submit = (request: RunRequest) => Refusal | undefined;
+export type SubmitRequest = (request: RunRequest) => Refusal | undefined;
 
 /** Is called once events are on disk. `own` is false, and `notify` unset, if another process recorded them. */
 export type RunEventListener = (events: RunEvent[], at: number, own: boolean, notify?: NotifyEvent) => void;
@@ -48,7 +47,7 @@ export class RunStore {
   #syncState: "synced" | "ahead" | "invalid" = "synced";
   /** The journal may hold unsynced lines of another process, if that was killed between its write and its sync. */
   #needsSync = true;
-  #files: { lock: Lock; journal: JournalWriter } | undefined;
+  #files: { lock: FileLock; journal: JournalWriter } | undefined;
 
   private constructor(path: string, loaded: LoadedRun, warn: (message: Localized) => void) {
     this.path = path;
@@ -63,7 +62,7 @@ export class RunStore {
   /** `path` comes from `claimRunPath`. */
   static create(path: string, run: Run, warn: (message: Localized) => void): RunStore {
     const store = new RunStore(path, { run, lastEntry: undefined }, warn);
-    store.#open().lock.during(() => {
+    store.#open().lock.withLock(() => {
       store.#writeBase();
       store.#writeSnapshot();
     });
@@ -93,14 +92,14 @@ export class RunStore {
   }
 
   /** Runs synchronous `work` as one transaction. With `sync` off, it survives a kill but not a power cut. */
-  change<T>(work: (submit: Submit) => T, sync = true): T {
+  change<T>(work: (submit: SubmitRequest) => T, sync = true): T {
     const decisions: (Transition & { at: number })[] = [];
     const result = this.#locked((journal, size) => {
       const { run } = this;
       const [seq, wasFinished] = [run.seq, isFinished(statusOf(run))];
       const base = this.#loaded.lastEntry ? undefined : baseLine(toState(run));
       const lines: string[] = [];
-      const submit: Submit = (request) => {
+      const submit: SubmitRequest = (request) => {
         if (run.authority) throw readOnlyMirror(run);
         // A run's times never go backwards, even if the clock does, because they decide which of two copies is newer.
         const at = Math.max(Date.now(), run.updatedAt);
@@ -148,9 +147,9 @@ export class RunStore {
     this.#files = undefined;
   }
 
-  #open(): { lock: Lock; journal: JournalWriter } {
+  #open(): { lock: FileLock; journal: JournalWriter } {
     this.#files ??= {
-      lock: new Lock(join(ensureRunFolder(this.path), "lock")),
+      lock: new FileLock(join(ensureRunFolder(this.path), "lock")),
       journal: new JournalWriter(journalFile(this.path)),
     };
     return this.#files;
@@ -159,7 +158,7 @@ export class RunStore {
   #locked<T>(work: (journal: JournalWriter, size: number) => T): T {
     for (;;) {
       const { lock, journal } = this.#open();
-      const done = lock.during(() => {
+      const done = lock.withLock(() => {
         const size = journal.size();
         if (size === undefined) return undefined;
         this.#catchUp(size);
@@ -241,7 +240,9 @@ export class RunStore {
     const { lastEntry, isCurrent } = this.#loaded;
     if (!lastEntry || isCurrent) return;
     this.#backUpForeignFile();
-    writeAtomically(this.path, runFileText(this.run, lastEntry), { draft: join(runFolder(this.path), "snapshot.tmp") });
+    writeAtomically(this.path, runFileText(this.run, lastEntry), {
+      temporaryFile: join(runFolder(this.path), "snapshot.tmp"),
+    });
     this.#loaded.isCurrent = true;
   }
 

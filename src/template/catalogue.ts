@@ -1,6 +1,6 @@
 // Lists the available templates with their descriptions and inputs, for `wfe list`, the dashboard and MCP.
 import { LIMITS } from "../core/limits.ts";
-import { asWritten } from "../core/step.ts";
+import { asWritten } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { listTemplates, type TemplateFile, type TemplateSearch } from "./find.ts";
 import { examineTemplate } from "./load.ts";

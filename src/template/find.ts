@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Language } from "../core/workflow.ts";
-import { expandTilde, packageFolder } from "../files/places.ts";
+import { expandTilde, packageFolder } from "../files/paths.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
 import { chooseLanguage, words } from "../messages/words.ts";
@@ -43,7 +43,7 @@ const foldersOf = ({ home, cwd, language, hints }: TemplateSearch): [TemplateFil
 const isFile = (path: string): boolean => existsSync(path) && !statSync(path).isDirectory();
 
 /** Every file that the name or path `ref` can mean, the preferred one first. A relative path starts at `from`. */
-export function templatesCalled(ref: string, search: TemplateSearch, from = search.cwd): TemplateFile[] {
+export function matchingTemplates(ref: string, search: TemplateSearch, from = search.cwd): TemplateFile[] {
   const name = stemOf(ref);
   const inFolder = ref.includes("/");
   const spellings = EXTENSION.test(ref) ? [ref] : [`${ref}.yaml`, `${ref}.yml`];
@@ -111,7 +111,7 @@ export function templateNotFound(ref: string, search: TemplateSearch, from = sea
 
 /** The template that a name or a path means, and the project's files that it hides. */
 export function findTemplate(ref: string, search: TemplateSearch): TemplateFile & { hides: string[] } {
-  const [first, ...rest] = templatesCalled(ref, search);
+  const [first, ...rest] = matchingTemplates(ref, search);
   if (!first) throw templateNotFound(ref, search);
   return { ...first, hides: rest.filter(({ source }) => source === "project").map(({ path }) => path) };
 }

@@ -2,7 +2,7 @@
 import { LIMITS } from "../core/limits.ts";
 import type { TemplateInput, Workflow } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
-import type { Scope } from "../expressions/scope.ts";
+import type { ExpressionScope } from "../expressions/scope.ts";
 import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
@@ -38,7 +38,7 @@ function faultOf(input: TemplateInput, value?: string): Localized | undefined {
 export async function bindInputs(
   workflow: Workflow,
   given: ReadonlyMap<string, string>,
-  scope: Omit<Scope, "inputs">,
+  scope: Omit<ExpressionScope, "inputs">,
 ): Promise<{ inputs: Record<string, string>; warnings: Localized[] }> {
   const names = new Set(workflow.inputs.map(({ name }) => name));
   const notGiven = new Set([...names].filter((name) => !given.has(name)));

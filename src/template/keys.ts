@@ -2,7 +2,6 @@
 import { ACCESS_LEVELS } from "../core/access.ts";
 import type { FailureAction, JsonValue } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
-import { type ReadBy, record } from "../yaml/record.ts";
 import {
   anything,
   boolean,
@@ -13,14 +12,16 @@ import {
   either,
   list,
   oneOf,
-  type Schema,
+  record,
+  type SchemaOutput,
   text,
   texts,
   wholeNumber,
+  type YamlSchema,
 } from "../yaml/schema.ts";
 
 const action = oneOf<FailureAction>("pause", "skip", "abort");
-const expression: Schema<ReadBy<typeof anything>> = { ...anything, schema: text.schema };
+const expression: YamlSchema<SchemaOutput<typeof anything>> = { ...anything, schema: text.schema };
 
 /** The keys of an agent step that can also be set under `defaults`. */
 const AGENT_DEFAULTS = {
@@ -162,9 +163,9 @@ export const TEMPLATE = record(
 );
 
 /** A template's keys as the file has them, with positions. `buildWorkflow` turns this into a `Workflow`. */
-export type WrittenTemplate = ReadBy<typeof TEMPLATE>;
-export type WrittenStep = ReadBy<typeof STEP>;
-export type WrittenInput = ReadBy<typeof INPUT>;
+export type WrittenTemplate = SchemaOutput<typeof TEMPLATE>;
+export type WrittenStep = SchemaOutput<typeof STEP>;
+export type WrittenInput = SchemaOutput<typeof INPUT>;
 
 export function templateSchema(): JsonValue {
   const oneKind = KINDS.map((kind) => ({

@@ -5,14 +5,14 @@ import { dirname, join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Step, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
-import { packageFolder } from "../files/places.ts";
+import { packageFolder } from "../files/paths.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
 import { chooseLanguage, type Localized, words } from "../messages/words.ts";
-import { Faults } from "../yaml/faults.ts";
+import { FaultCollector } from "../yaml/faults.ts";
 import { SPLIT_ADVICE, TOO_MANY_STEPS } from "../yaml/parse.ts";
-import { type Fault, locate, showFault, showFaults } from "../yaml/show-faults.ts";
+import { type LocatedFault, locateFaults, showFault, showFaults } from "../yaml/show-faults.ts";
 import type { YamlScalar } from "../yaml/tree.ts";
-import { findTemplate, stemOf, type TemplateSearch, templateNotFound, templatesCalled } from "./find.ts";
+import { findTemplate, matchingTemplates, stemOf, type TemplateSearch, templateNotFound } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
 import { withPersonaDefaults } from "./persona-defaults.ts";
 import { buildWorkflow, readTemplate } from "./workflow.ts";
@@ -45,7 +45,7 @@ function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
 /** Reads a template and those that it includes, each file once, within the limits of a run. */
 class NestedTemplateReader {
   /** Every file that has been read, the outermost first. */
-  readonly files: { faults: Faults; written: WrittenTemplate | undefined }[] = [];
+  readonly files: { faults: FaultCollector; written: WrittenTemplate | undefined }[] = [];
   readonly #search: TemplateSearch;
   readonly #readFiles = new Map<string, SizedWorkflow | undefined>();
 
@@ -55,7 +55,7 @@ class NestedTemplateReader {
 
   /** Returns undefined if this file or an included one has an error. `outer` lists the files that include this one. */
   async read(text: string, path: string, outer: string[] = []): Promise<SizedWorkflow | undefined> {
-    const faults = new Faults(path, text);
+    const faults = new FaultCollector(path, text);
     const written = readTemplate(faults);
     this.files.push({ faults, written });
     if (!written) return undefined;
@@ -89,9 +89,9 @@ class NestedTemplateReader {
     return areIncludesValid && faults.errors === 0 ? { workflow, ...size } : undefined;
   }
 
-  async #readIncluded(ref: YamlScalar, outer: string[], faults: Faults): Promise<SizedWorkflow | undefined> {
+  async #readIncluded(ref: YamlScalar, outer: string[], faults: FaultCollector): Promise<SizedWorkflow | undefined> {
     const from = dirname(faults.path);
-    const [file] = templatesCalled(ref.text, this.#search, from);
+    const [file] = matchingTemplates(ref.text, this.#search, from);
     let text: string;
     try {
       if (!file) throw templateNotFound(ref.text, this.#search, from);
@@ -148,12 +148,12 @@ export async function examineTemplate(
   path: string,
   search: TemplateSearch,
   extraCheck?: TemplateFileCheck,
-): Promise<{ workflow: Workflow | undefined; language: Language; faults: Fault[] }> {
+): Promise<{ workflow: Workflow | undefined; language: Language; faults: LocatedFault[] }> {
   const language = languageOf(text, path, search);
   const reader = new NestedTemplateReader({ ...search, language });
   const read = await reader.read(text, path);
   for (const file of reader.files) extraCheck?.(file, language);
-  const faults = await locate(reader.files.map((file) => file.faults));
+  const faults = await locateFaults(reader.files.map((file) => file.faults));
   const isValid = read && faults.every(({ severity }) => severity !== "error");
   return { workflow: isValid ? withTimeouts(read.workflow) : undefined, language, faults };
 }

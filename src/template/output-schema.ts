@@ -5,7 +5,7 @@ import addFormats, { type FormatName } from "ajv-formats";
 import type { JsonValue } from "../core/workflow.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
 import { words } from "../messages/words.ts";
-import { type Faults, forExample } from "../yaml/faults.ts";
+import { type FaultCollector, forExample } from "../yaml/faults.ts";
 import { nodeAt, type SourceSpan, toJson, type YamlNode } from "../yaml/tree.ts";
 
 const OPTIONS: Options = {
@@ -94,7 +94,7 @@ function keyCalled(name: string, node: YamlNode): SourceSpan | undefined {
   return children.map((child) => keyCalled(name, child)).find(Boolean);
 }
 
-function reportInvalid(errors: ErrorObject[], schema: YamlNode, faults: Faults): void {
+function reportInvalid(errors: ErrorObject[], schema: YamlNode, faults: FaultCollector): void {
   const reported: string[] = [];
   // One mistake also fails every `anyOf` around it, so only the deepest error on each path is reported.
   for (const { instancePath, message, params } of errors.toSorted(
@@ -115,7 +115,7 @@ function reportInvalid(errors: ErrorObject[], schema: YamlNode, faults: Faults):
   }
 }
 
-function check(schema: YamlNode, faults: Faults): void {
+function check(schema: YamlNode, faults: FaultCollector): void {
   if (schema.kind !== "mapping") {
     faults.error(
       schema,
@@ -154,7 +154,7 @@ function check(schema: YamlNode, faults: Faults): void {
 }
 
 /** Finds mistakes in the schemas themselves, which would otherwise show only after a step has been paid for. */
-export function checkOutputSchemas(schemas: YamlNode[], faults: Faults): void {
+export function checkOutputSchemas(schemas: YamlNode[], faults: FaultCollector): void {
   const distinct = new Map(schemas.toReversed().map((schema) => [JSON.stringify(toJson(schema)), schema]));
   for (const schema of distinct.values()) check(schema, faults);
 }

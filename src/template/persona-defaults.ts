@@ -1,6 +1,6 @@
 // A persona's `tools` and `model` apply where its step sets no `access` or `model`. They are written into the step when
 // the template is loaded, so a run keeps them and every driver reads them there.
-import { isClaudeModel } from "../core/model-names.ts";
+import { isClaudeModel } from "../core/agent-choice.ts";
 import type { AgentStep, Step, Workflow } from "../core/workflow.ts";
 import { asWfeError, systemCode, WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
-import { claudeFolder, packageFolder, userHome } from "../files/places.ts";
+import { claudeFolder, packageFolder, userHome } from "../files/paths.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { projectFolders } from "./project-folders.ts";
 

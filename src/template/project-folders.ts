@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { userHome } from "../files/places.ts";
-import { repositoryRoot } from "../files/repository-root.ts";
+import { repositoryRoot, userHome } from "../files/paths.ts";
 
 /**
  * The folders in which a project's `.workflows` and `.claude` count, nearest first: from `cwd` up to the root of its

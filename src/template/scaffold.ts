@@ -4,11 +4,11 @@ import { pathToFileURL } from "node:url";
 import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
-import { packageFolder } from "../files/places.ts";
+import { packageFolder } from "../files/paths.ts";
 import { words } from "../messages/words.ts";
-import { Faults } from "../yaml/faults.ts";
+import { FaultCollector } from "../yaml/faults.ts";
 import type { YamlScalar } from "../yaml/tree.ts";
-import { stemOf, type TemplateSearch, templatesCalled } from "./find.ts";
+import { matchingTemplates, stemOf, type TemplateSearch } from "./find.ts";
 import { readTemplate } from "./workflow.ts";
 
 const STARTER = words(
@@ -66,10 +66,10 @@ export const starterText = (path: string, language: Language): string =>
 /** The template at `source` with its comments, and with its `name` and relative paths changed to suit `path`. */
 export function copiedText(source: string, path: string, search: TemplateSearch): string {
   let text = readText(source, LIMITS.templateBytes).replace(/^# *yaml-language-server:.*\n/, "");
-  const written = readTemplate(new Faults(source, text));
+  const written = readTemplate(new FaultCollector(source, text));
   const changes = new Map<YamlScalar, string>(written?.name && [[written.name, stemOf(path)]]);
   for (const { workflow } of written?.steps ?? []) {
-    const [inner] = workflow ? templatesCalled(workflow.text, search, dirname(source)) : [];
+    const [inner] = workflow ? matchingTemplates(workflow.text, search, dirname(source)) : [];
     if (workflow && inner?.source === "path") changes.set(workflow, relative(dirname(path), inner.path));
   }
   for (const [{ at, end }, value] of [...changes].sort(([a], [b]) => b.at - a.at)) {

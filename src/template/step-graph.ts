@@ -2,7 +2,7 @@
 // names an ancestor.
 import { executionGroups } from "../core/graph.ts";
 import { words } from "../messages/words.ts";
-import type { Faults } from "../yaml/faults.ts";
+import type { FaultCollector } from "../yaml/faults.ts";
 import type { WrittenStep } from "./keys.ts";
 import type { VariableChecker } from "./variables.ts";
 
@@ -12,7 +12,7 @@ type DependencyGraph = ReadonlyMap<string, string[]>;
 type StepReference = { reader: string; read: string };
 
 /** Maps each step to its dependencies. Unknown ones are reported and left out. */
-function graphOf(steps: WrittenStepsById, faults: Faults): DependencyGraph {
+function graphOf(steps: WrittenStepsById, faults: FaultCollector): DependencyGraph {
   const graph = new Map<string, string[]>();
   for (const [id, step] of steps) {
     const known = new Set<string>();
@@ -40,7 +40,7 @@ function reportCycles(
   graph: DependencyGraph,
   sorted: ReadonlySet<string>,
   steps: WrittenStepsById,
-  faults: Faults,
+  faults: FaultCollector,
 ): void {
   const visited = new Set<string>();
   for (const start of graph.keys()) {
@@ -97,7 +97,7 @@ function notAncestors<R extends StepReference>(references: R[], graph: Dependenc
   return wrong;
 }
 
-function checkGotos(steps: WrittenStepsById, graph: DependencyGraph, order: string[], faults: Faults): void {
+function checkGotos(steps: WrittenStepsById, graph: DependencyGraph, order: string[], faults: FaultCollector): void {
   const gotos = [...steps].flatMap(([reader, { on_failure: policy }]) => {
     const target = typeof policy === "object" ? policy.goto : undefined;
     if (!target || target.text === reader) return [];
@@ -123,7 +123,7 @@ function checkGotos(steps: WrittenStepsById, graph: DependencyGraph, order: stri
 export function checkStepGraph(
   steps: WrittenStepsById,
   references: VariableChecker["stepReferences"],
-  faults: Faults,
+  faults: FaultCollector,
 ): void {
   const graph = graphOf(steps, faults);
   const order = executionGroups([...graph].map(([id, dependsOn]) => ({ id, dependsOn }))).flat();

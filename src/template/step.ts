@@ -1,15 +1,14 @@
 // Builds one step from its keys: an agent step, a command, an approval or a nested workflow.
 import type { CommandLine, CommonStep, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
-import { type Faults, forExample } from "../yaml/faults.ts";
-import { keySpan } from "../yaml/record.ts";
-import { checkEnvNames } from "../yaml/schema.ts";
+import { type FaultCollector, forExample } from "../yaml/faults.ts";
+import { checkEnvNames, keySpan } from "../yaml/schema.ts";
 import { toJson, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import { foreignKeys, KEYS_BY_KIND, KINDS, type StepKindKey, type WrittenStep, type WrittenTemplate } from "./keys.ts";
 import type { ExpressionLocation, VariableChecker } from "./variables.ts";
 
 export interface StepReadContext {
-  faults: Faults;
+  faults: FaultCollector;
   variables: VariableChecker;
   defaults: WrittenTemplate["defaults"];
   /** For each workflow step, the workflow that it names, unless that template has an error. */
@@ -24,7 +23,7 @@ export function compact<T extends object>(value: T): T {
   return value;
 }
 
-function kindOf(id: string, step: WrittenStep, faults: Faults): StepKindKey | undefined {
+function kindOf(id: string, step: WrittenStep, faults: FaultCollector): StepKindKey | undefined {
   const [kind, other] = KINDS.filter((key) => step[key] !== undefined);
   if (!kind) {
     if (KINDS.some((key) => step.misread?.includes(key))) return undefined;
@@ -112,7 +111,7 @@ function commonPart(id: string, step: WrittenStep, location: ExpressionLocation,
 }
 
 /** In unquoted text such as `Fix #12 now`, YAML drops all from the `#` on, which people rarely mean as a comment. */
-function warnOfLostText(task: YamlScalar, faults: Faults): void {
+function warnOfLostText(task: YamlScalar, faults: FaultCollector): void {
   const comment = task.plain ? /^ +#[^\s#]/.exec(faults.text.slice(task.end, task.end + 4)) : null;
   if (!comment) return;
   const end = task.end + comment[0].length;

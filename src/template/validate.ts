@@ -5,15 +5,19 @@ import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { asWfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import type { Faults } from "../yaml/faults.ts";
-import type { Fault } from "../yaml/show-faults.ts";
+import type { FaultCollector } from "../yaml/faults.ts";
+import type { LocatedFault } from "../yaml/show-faults.ts";
 import { findTemplate, type TemplateSearch } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./keys.ts";
 import { examineTemplate } from "./load.ts";
 import { findPersona } from "./persona.ts";
 import { defaultsOf } from "./persona-defaults.ts";
 
-function checkPersonas(steps: WrittenStep[], search: TemplateSearch & { language: Language }, faults: Faults): void {
+function checkPersonas(
+  steps: WrittenStep[],
+  search: TemplateSearch & { language: Language },
+  faults: FaultCollector,
+): void {
   const checked = new Set<string>();
   for (const { agent, type } of steps) {
     const name = type?.text ? `${type.text}/${agent?.text}` : agent?.text;
@@ -45,7 +49,7 @@ function checkPersonas(steps: WrittenStep[], search: TemplateSearch & { language
   }
 }
 
-function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string[], faults: Faults): void {
+function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string[], faults: FaultCollector): void {
   for (const provider of [defaults, ...steps].flatMap((holder) => holder?.provider ?? [])) {
     if (!provider.text || known.includes(provider.text)) continue;
     faults.warn(
@@ -56,7 +60,7 @@ function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string
   }
 }
 
-function unreadable(file: string, error: unknown): Fault {
+function unreadable(file: string, error: unknown): LocatedFault {
   const { what, remedy = what } = asWfeError(error);
   return { severity: "error", file, line: 1, column: 1, what, cure: remedy, excerpt: "", marker: "" };
 }
@@ -66,7 +70,7 @@ export async function validateTemplate(
   ref: string,
   search: TemplateSearch,
   providerNames: string[],
-): Promise<{ path: string; hides: string[]; language?: Language; workflow?: Workflow; faults: Fault[] }> {
+): Promise<{ path: string; hides: string[]; language?: Language; workflow?: Workflow; faults: LocatedFault[] }> {
   let found = { path: ref, hides: [] as string[] };
   let text: string;
   try {
@@ -84,9 +88,12 @@ export async function validateTemplate(
 }
 
 /** A fault as `--json` prints it, for editors and CI. */
-type FaultJson = Pick<Fault, "severity" | "file" | "line" | "column"> & { message: string; cure: string };
+type FaultJson = Pick<LocatedFault, "severity" | "file" | "line" | "column"> & { message: string; cure: string };
 
-export const faultJson = ({ severity, file, line, column, what, cure }: Fault, language: Language): FaultJson => ({
+export const faultJson = (
+  { severity, file, line, column, what, cure }: LocatedFault,
+  language: Language,
+): FaultJson => ({
   severity,
   file,
   line,

@@ -5,7 +5,7 @@ import { NAME, parseExpression, type VariableReference } from "../expressions/pa
 import { RUN_FIELDS } from "../expressions/scope.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { type Faults, forExample, type Severity } from "../yaml/faults.ts";
+import { type FaultCollector, forExample, type Severity } from "../yaml/faults.ts";
 import { nodeAt, type SourceSpan, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import type { WrittenStep } from "./keys.ts";
 
@@ -66,7 +66,7 @@ function listFault(name: string, [member]: MemberPath): ReferenceFault {
 }
 
 /** Checks a path into a step's data against its `output_schema`, as far as the schema says which fields exist. */
-function dataPathFault(schema: YamlNode, name: string, path: MemberPath, faults: Faults): ReferenceFault {
+function dataPathFault(schema: YamlNode, name: string, path: MemberPath, faults: FaultCollector): ReferenceFault {
   const [key, ...rest] = path;
   if (path.length === 0 || schema.kind !== "mapping") return undefined;
   const keyword = (word: string): YamlNode | undefined => schema.entries.get(word)?.value;
@@ -87,7 +87,7 @@ function dataPathFault(schema: YamlNode, name: string, path: MemberPath, faults:
   );
 }
 
-function dataFault(id: string, step: WrittenStep, path: MemberPath, faults: Faults): ReferenceFault {
+function dataFault(id: string, step: WrittenStep, path: MemberPath, faults: FaultCollector): ReferenceFault {
   const name = `steps.${id}.data`;
   if (step.workflow || step.misread?.includes("output_schema")) return undefined;
   if (!step.output_schema) {
@@ -106,7 +106,7 @@ function stepFault(
   [id, field, ...rest]: MemberPath,
   location: ExpressionLocation,
   { steps }: DeclaredNames,
-  faults: Faults,
+  faults: FaultCollector,
 ): ReferenceFault {
   if (location.step === undefined) {
     return error(
@@ -132,7 +132,7 @@ function stepFault(
   return (field === "results" ? listFault : textFault)(`steps.${id}.${field}`, rest);
 }
 
-function runFault([field = ""]: MemberPath, location: ExpressionLocation, faults: Faults): ReferenceFault {
+function runFault([field = ""]: MemberPath, location: ExpressionLocation, faults: FaultCollector): ReferenceFault {
   const fields: readonly string[] = location.isCwd ? BEFORE_CWD : RUN_FIELDS;
   if (location.isPending && FROM_GIT.includes(field)) {
     return {
@@ -160,7 +160,7 @@ function referenceFault(
   { path: [name, ...rest] }: VariableReference,
   location: ExpressionLocation,
   names: DeclaredNames,
-  faults: Faults,
+  faults: FaultCollector,
 ): ReferenceFault {
   if (names.inputs.has(name) && !location.isPending?.(name)) return textFault(name, rest);
   if (name === "steps") return stepFault(rest, location, names, faults);
@@ -192,12 +192,12 @@ export class VariableChecker {
   /** Each use of `steps.<id>` by a step. `checkStepGraph` later checks that the step read is an ancestor. */
   readonly stepReferences: { reader: string; read: string; span(): SourceSpan }[] = [];
   readonly #names: DeclaredNames;
-  readonly #faults: Faults;
+  readonly #faults: FaultCollector;
   readonly #unusedInputs: Set<string>;
   readonly #strays: { scalar: YamlScalar; braces: BracedText }[] = [];
   #count = 0;
 
-  constructor(names: DeclaredNames, faults: Faults) {
+  constructor(names: DeclaredNames, faults: FaultCollector) {
     this.#names = names;
     this.#faults = faults;
     this.#unusedInputs = new Set(names.inputs);

@@ -2,9 +2,9 @@
 import type { TemplateInput, Workflow } from "../core/workflow.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { type Faults, forExample } from "../yaml/faults.ts";
+import { type FaultCollector, forExample } from "../yaml/faults.ts";
 import { readYaml } from "../yaml/parse.ts";
-import { keySpan } from "../yaml/record.ts";
+import { keySpan } from "../yaml/schema.ts";
 import { isEmpty, toJson, type YamlScalar } from "../yaml/tree.ts";
 import { mustBeGiven } from "./inputs.ts";
 import { TEMPLATE, type WrittenInput, type WrittenStep, type WrittenTemplate } from "./keys.ts";
@@ -15,7 +15,7 @@ import { type ExpressionLocation, VariableChecker } from "./variables.ts";
 const FIRST_STEP = forExample("steps: [{ id: fix, prompt_template: Fix the test }]");
 
 /** Parses a template file, and reads each key by its schema. Keys with faulty values are reported and left out. */
-export function readTemplate(faults: Faults): WrittenTemplate | undefined {
+export function readTemplate(faults: FaultCollector): WrittenTemplate | undefined {
   const root = readYaml(faults);
   if (!root) return undefined;
   if (isEmpty(root)) return faults.error(root, words("the template is empty", "模板是空的"), FIRST_STEP);
@@ -32,7 +32,7 @@ function byName<T>(
   entries: T[],
   nameOf: (entry: T) => YamlScalar | undefined,
   noun: Localized,
-  faults: Faults,
+  faults: FaultCollector,
 ): Map<string, T> {
   const named = new Map<string, T>();
   for (const entry of entries) {
@@ -56,7 +56,7 @@ function byName<T>(
 }
 
 /** Refuses an id such as `a/b` or `a[0]` where the engine would give that id to a child of step `a`. */
-function checkChildNames(steps: ReadonlyMap<string, WrittenStep>, faults: Faults): void {
+function checkChildNames(steps: ReadonlyMap<string, WrittenStep>, faults: FaultCollector): void {
   for (const [id, step] of steps) {
     for (const { 0: separator, index } of id.matchAll(/\/|\[\d+\]/g)) {
       const parent = id.slice(0, index);
@@ -115,7 +115,7 @@ function buildInput(
 }
 
 /** Checks a workflow step's `with` against the nested template's inputs, as `bindInputs` will at run time. */
-function checkWith(step: WrittenStep, { name, inputs }: Workflow, faults: Faults): void {
+function checkWith(step: WrittenStep, { name, inputs }: Workflow, faults: FaultCollector): void {
   const notGiven = new Map(inputs.map((input) => [input.name, input]));
   const unknown = (step.with ?? []).filter(({ key, value }) => {
     const choices = notGiven.get(key.text)?.choices;
@@ -141,7 +141,7 @@ function checkWith(step: WrittenStep, { name, inputs }: Workflow, faults: Faults
   }
 }
 
-function warnOfInnerBudget(step: WrittenStep, { name, maxCostUsd }: Workflow, faults: Faults): void {
+function warnOfInnerBudget(step: WrittenStep, { name, maxCostUsd }: Workflow, faults: FaultCollector): void {
   if (maxCostUsd === undefined) return;
   faults.warn(
     step.workflow ?? step.node,
@@ -154,7 +154,11 @@ function warnOfInnerBudget(step: WrittenStep, { name, maxCostUsd }: Workflow, fa
 }
 
 /** An input called `item` or `index` hides the variable of `for_each`, so all instances would read the same value. */
-function warnOfHiddenItems(inputs: Map<string, WrittenInput>, steps: Map<string, WrittenStep>, faults: Faults): void {
+function warnOfHiddenItems(
+  inputs: Map<string, WrittenInput>,
+  steps: Map<string, WrittenStep>,
+  faults: FaultCollector,
+): void {
   const [id] = [...steps].find(([, step]) => step.for_each) ?? [];
   for (const name of id === undefined ? [] : ["item", "index"]) {
     const written = inputs.get(name)?.name;
@@ -175,7 +179,7 @@ export function buildWorkflow(
   written: WrittenTemplate,
   stem: string,
   nested: StepReadContext["nested"],
-  faults: Faults,
+  faults: FaultCollector,
 ): Workflow {
   const inputs = byName(written.inputs ?? [], ({ name }) => name, words("an input", "输入"), faults);
   const steps = byName(written.steps ?? [], ({ id }) => id, words("a step", "步骤"), faults);

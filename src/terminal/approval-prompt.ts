@@ -9,9 +9,9 @@ import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { answerApproval } from "../runs/control.ts";
 import type { RunStore } from "../store/store.ts";
-import { fitted, paragraph, type StyledLine, span } from "./paint.ts";
 import type { InputLine } from "./screen.ts";
 import { STATE_STYLES } from "./state-styles.ts";
+import { fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
 import { cutStart, widthOf } from "./width.ts";
 
 /** Keys are ignored for this long after a question appears, because whatever was typed earlier is no answer to it. */

@@ -4,9 +4,8 @@ import type { RunEvent } from "../core/events.ts";
 import { allNodes, isDone, kindOf, lineage } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { progressOf } from "../core/status.ts";
-import { agentOf } from "../core/step.ts";
-import type { Language } from "../core/workflow.ts";
-import { fileEnd } from "../files/file-end.ts";
+import { agentOf, type Language } from "../core/workflow.ts";
+import { readFileTail } from "../files/streams.ts";
 import { alignedDollars } from "../messages/cost.ts";
 import { actionWords, END_WORDS, loopOf, STATE_WORDS } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
@@ -15,8 +14,8 @@ import { words } from "../messages/words.ts";
 import { logFile } from "../store/paths.ts";
 import { isAbandoned } from "../views/run.ts";
 import { logText } from "./logs.ts";
-import { dotted, paragraph, type StyledLine, type StyledSpan, span, widthOfLine } from "./paint.ts";
 import { STATE_STYLES, stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import { dotted, paragraph, type StyledLine, type StyledSpan, span, widthOfLine } from "./styled-text.ts";
 import { table } from "./table.ts";
 import { cut, cutStart } from "./width.ts";
 
@@ -35,7 +34,7 @@ export interface FrameContext {
 /** The last line in the log of the step's attempt, while the attempt runs. */
 function lastLogLine({ path }: FrameContext, { progress: { phase, attempt } }: StepNode): string {
   if (phase !== "running" || !attempt) return "";
-  const tail = logText(fileEnd(logFile(path, attempt.serial), TAIL_BYTES)?.bytes.toString() ?? "").trimEnd();
+  const tail = logText(readFileTail(logFile(path, attempt.serial), TAIL_BYTES)?.bytes.toString() ?? "").trimEnd();
   return oneLine(tail.slice(tail.lastIndexOf("\n") + 1));
 }
 

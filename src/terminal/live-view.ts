@@ -11,8 +11,8 @@ import type { RunStore } from "../store/store.ts";
 import { stepStates } from "../views/run.ts";
 import { ApprovalPrompt } from "./approval-prompt.ts";
 import { failureLines, liveFrame } from "./live-frame.ts";
-import { paragraph, type StyledLine, surfaceOf } from "./paint.ts";
 import { Screen } from "./screen.ts";
+import { capabilitiesOf, paragraph, type StyledLine } from "./styled-text.ts";
 
 /** Our process group, and the terminal's foreground process group. */
 function processGroups(): string[] {
@@ -75,7 +75,7 @@ export class LiveView {
     this.#duration = this.#readDuration();
     this.#stopListening = store.listen((events, at) => {
       this.#advanceDuration();
-      this.#scrollback.push(...failureLines(events, at, out.language, surfaceOf(2).columns - 1));
+      this.#scrollback.push(...failureLines(events, at, out.language, capabilitiesOf(2).columns - 1));
     });
     out.listener = (text) => {
       this.#scrollback.push(...paragraph(text, { indent: 0, columns: Number.POSITIVE_INFINITY, style: "yellow" }), []);
@@ -131,7 +131,7 @@ export class LiveView {
     this.#advanceDuration();
     this.#frames += 1;
     if (!this.#inForeground && this.#frames % FRAMES_PER_FOREGROUND_CHECK === 0) this.#inForeground = isInForeground();
-    if (this.#inForeground) this.#scrollback.push(...(this.#approvals?.update(surfaceOf(2).columns - 1) ?? []));
+    if (this.#inForeground) this.#scrollback.push(...(this.#approvals?.update(capabilitiesOf(2).columns - 1) ?? []));
     this.#draw();
   }
 
@@ -142,7 +142,7 @@ export class LiveView {
       run,
       now: Date.now(),
       language: this.#out.language,
-      columns: surfaceOf(2).columns,
+      columns: capabilitiesOf(2).columns,
       stateOf: stepStates(run),
     };
     return liveFrame(moment, (process.stderr.rows || 24) - rowsBelow - 2, this.#duration.ms, spinner);
@@ -150,7 +150,7 @@ export class LiveView {
 
   #draw(): void {
     if (!this.#inForeground) return;
-    const { lines = [], input } = this.#approvals?.prompt(surfaceOf(2).columns) ?? {};
+    const { lines = [], input } = this.#approvals?.prompt(capabilitiesOf(2).columns) ?? {};
     const frame = this.#frame(lines.length, SPINNER[this.#frames % SPINNER.length]);
     this.#screen.draw(this.#scrollback.splice(0), [...frame, ...lines], input);
   }

@@ -5,7 +5,7 @@ import { StringDecoder } from "node:string_decoder";
 import { nodeOfAttempt } from "../core/nodes.ts";
 import { systemCode } from "../messages/error.ts";
 import { oneLine, printable, printableJson } from "../messages/text.ts";
-import { catchUpLater } from "../runs/follow.ts";
+import { waitAndRefresh } from "../runs/follow.ts";
 import { readHistory } from "../store/history.ts";
 import { logFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
@@ -78,7 +78,7 @@ export async function* logChunks(
   follow: boolean,
 ): AsyncGenerator<LogChunk> {
   const open = new Map<number, { step: string; reader: LogReader }>();
-  for (let seen = 0; ; await catchUpLater(store)) {
+  for (let seen = 0; ; await waitAndRefresh(store)) {
     const { path, run } = store;
     // This is decided before the logs are read, so that their last lines are not missed.
     const isLast = !follow || hasStopped(run) || !hasDriver(run);

@@ -7,8 +7,8 @@ import { duration } from "../messages/time.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { fitted, type StyledLine, span, widthOfLine } from "./paint.ts";
 import { STATE_STYLES, stateSign, stateWord } from "./state-styles.ts";
+import { fitted, type StyledLine, span, widthOfLine } from "./styled-text.ts";
 import { table } from "./table.ts";
 
 const MIN_SUBJECT_WIDTH = 8;

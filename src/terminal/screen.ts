@@ -1,6 +1,6 @@
 // Redraws a frame at the bottom of the terminal, below the lines that stay in its scrollback.
 import { writeStream } from "../files/streams.ts";
-import { fitted, paint, type StyledLine, surfaceOf, widthOfLine } from "./paint.ts";
+import { capabilitiesOf, fitted, paint, type StyledLine, widthOfLine } from "./styled-text.ts";
 
 const CSI = "\u001b[";
 const [CLEAR_LINE, CLEAR_BELOW] = [`${CSI}2K`, `${CSI}J`];
@@ -20,7 +20,7 @@ export class Screen {
 
   /** `scrollback` is printed once, above the frame, and is never redrawn. */
   draw(scrollback: StyledLine[], frame: StyledLine[], input: InputLine = { line: [], cursor: 0 }): void {
-    const { columns, colours } = surfaceOf(2);
+    const { columns, colours } = capabilitiesOf(2);
     const lines = frame.map((line) => fitted(line, columns - 1));
     const text = lines.map((line) => `${CLEAR_LINE}${paint(line, colours)}\r\n`).join("");
     const foot = `${CLEAR_LINE}${paint(input.line, colours)}${CLEAR_BELOW}${CSI}${input.cursor + 1}G`;

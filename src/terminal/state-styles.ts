@@ -4,7 +4,7 @@ import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { STATE_WORDS } from "../messages/events.ts";
-import { type StyledSpan, span, type TextStyle } from "./paint.ts";
+import { type StyledSpan, span, type TextStyle } from "./styled-text.ts";
 
 export const STATE_STYLES: Record<DisplayStatus | StepState, { sign: string; style: TextStyle }> = {
   pending: { sign: "○", style: "dim" },

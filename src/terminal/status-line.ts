@@ -9,7 +9,7 @@ import { loopOf, STATE_WORDS } from "../messages/events.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
-import { readRun } from "../store/read.ts";
+import { readRun } from "../store/load-run.ts";
 import { STATE_STYLES } from "./state-styles.ts";
 
 const MAX_RUNS = 3;

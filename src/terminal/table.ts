@@ -1,4 +1,4 @@
-import { type StyledLine, type StyledSpan, span } from "./paint.ts";
+import { type StyledLine, type StyledSpan, span } from "./styled-text.ts";
 import { widthOf } from "./width.ts";
 
 /** Lines the cells up, two spaces apart. An empty column takes no space. `right` lists the columns to align right. */

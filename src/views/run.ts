@@ -1,6 +1,6 @@
 // Questions that front ends ask about a run, answered alike for local runs and for runs on a server.
 import { type StepState, stepStateOf } from "../core/display-status.ts";
-import { orphans, runningNodes } from "../core/resume.ts";
+import { orphanedNodes, runningNodes } from "../core/resume.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { ownersOf, statusOf } from "../core/status.ts";
 import { liveness } from "../process/identity.ts";
@@ -27,6 +27,6 @@ export const isAbandoned = (run: Run): boolean => Boolean(run.driver) && !hasDri
 
 /** Gives the function that tells each step's state. It checks once, now, which owners are alive. */
 export function stepStates(run: Run): (node: StepNode) => StepState {
-  const orphaned = orphans(run, { liveness });
+  const orphaned = orphanedNodes(run, { liveness });
   return (node) => stepStateOf(run, node, orphaned);
 }

@@ -1,11 +1,11 @@
 // The JSON that `status` and `failure` print. Programs rely on its keys, so none may be renamed or removed.
-import { valuesOf } from "../brief/values.ts";
+import { stepValuesOf } from "../brief/step-scope.ts";
 import { allNodes, lastAttemptOf } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/status.ts";
 import type { TokenCounts } from "../core/usage.ts";
 import type { JsonValue, Language } from "../core/workflow.ts";
-import { reasonWords } from "../messages/reasons.ts";
+import { reasonWords } from "../messages/stop-reasons.ts";
 import type { RunContext } from "../store/context.ts";
 import { overviewOf, type RunOverview } from "../store/history.ts";
 import { wholeResult } from "../store/results.ts";
@@ -33,7 +33,7 @@ export interface StatusView extends RunOverview {
 function stepView(context: Pick<RunContext, "path" | "run">, node: StepNode): StepView {
   const { phase, tries, result, attempt } = node.progress;
   const own = result && wholeResult(context.path, result);
-  const ofChildren = node.children && phase === "completed" ? valuesOf(context, node) : undefined;
+  const ofChildren = node.children && phase === "completed" ? stepValuesOf(context, node) : undefined;
   return {
     status: stepStatusOf(context.run, node),
     attempts: tries,

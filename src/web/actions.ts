@@ -5,19 +5,19 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
 import type { Language } from "../core/workflow.ts";
-import { expandTilde } from "../files/places.ts";
+import { expandTilde } from "../files/paths.ts";
 import { WfeError } from "../messages/error.ts";
 import { type Localized, withoutRepeats, words } from "../messages/words.ts";
 import { answerApproval, cancelRun } from "../runs/control.ts";
 import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive.ts";
-import { catchUp } from "../runs/follow.ts";
+import { refreshRun } from "../runs/follow.ts";
 import { withOpenRun } from "../runs/open.ts";
 import { loadSettings } from "../settings/settings.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
-import { type DashboardContext, templateFile } from "./names.ts";
-import type { Done } from "./shapes.ts";
+import type { ActionResponse } from "./api-types.ts";
+import { type DashboardContext, templateFile } from "./find-by-name.ts";
 
 const name = z.string().min(1).optional();
 const budget = z.number().min(0).optional();
@@ -57,14 +57,14 @@ type WarningHandler = (warning: Localized) => void;
 async function act(
   open: (warn: WarningHandler) => Promise<RunStore> | RunStore,
   work: (store: RunStore) => Promise<unknown>,
-): Promise<Done> {
+): Promise<ActionResponse> {
   const warnings: Localized[] = [];
   const store = await open(withoutRepeats((warning) => warnings.push(warning)));
   await withOpenRun(store, work);
   return { run: store.run.id, warnings };
 }
 
-const actOn = (path: string, work: (store: RunStore) => Promise<unknown>): Promise<Done> =>
+const actOn = (path: string, work: (store: RunStore) => Promise<unknown>): Promise<ActionResponse> =>
   act((warn) => RunStore.open(path, warn), work);
 
 function existingFolder(context: DashboardContext, typed: string): string {
@@ -77,7 +77,7 @@ function existingFolder(context: DashboardContext, typed: string): string {
   );
 }
 
-export function start(context: DashboardContext, body: unknown, language: Language): Promise<Done> {
+export function start(context: DashboardContext, body: unknown, language: Language): Promise<ActionResponse> {
   const request = parseBody(START, body);
   const { path, source } = templateFile(context, request.template, language);
   const create = async (warn: WarningHandler): Promise<RunStore> => {
@@ -98,10 +98,10 @@ export function start(context: DashboardContext, body: unknown, language: Langua
   return act(create, (store) => handOverRun(store, { detach: true }));
 }
 
-export function answer(path: string, body: unknown): Promise<Done> {
+export function answer(path: string, body: unknown): Promise<ActionResponse> {
   const { step, attempt, approved, comment, goOn } = parseBody(ANSWER, body);
   return actOn(path, async (store) => {
-    await catchUp(store);
+    await refreshRun(store);
     const asked = store.run.nodes.get(step)?.progress.attempt;
     if (asked && asked.serial !== attempt) {
       throw new WfeError(
@@ -116,9 +116,9 @@ export function answer(path: string, body: unknown): Promise<Done> {
   });
 }
 
-export function resume(path: string, body: unknown): Promise<Done> {
+export function resume(path: string, body: unknown): Promise<ActionResponse> {
   const resumption = parseBody(RESUME, body);
   return actOn(path, (store) => handOverRun(store, { detach: true, resume: resumption }));
 }
 
-export const cancel = (path: string, _body: unknown): Promise<Done> => actOn(path, cancelRun);
+export const cancel = (path: string, _body: unknown): Promise<ActionResponse> => actOn(path, cancelRun);

@@ -7,18 +7,18 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
-import { packageFolder } from "../files/places.ts";
+import { packageFolder } from "../files/paths.ts";
 import { asWfeError, WfeError } from "../messages/error.ts";
 import { chooseLanguage, demandedLanguage, words } from "../messages/words.ts";
 import { diffOfRun } from "../runs/inspect.ts";
 import { languageSetting } from "../settings/settings.ts";
-import { readRun } from "../store/read.ts";
-import { type DashboardContext, runPath } from "./names.ts";
+import { readRun } from "../store/load-run.ts";
+import type { ApiError, RunDiffView } from "./api-types.ts";
+import { type DashboardContext, runPath } from "./find-by-name.ts";
 import { guard } from "./request-guard.ts";
 import { runDetail, stepDetail } from "./run-detail.ts";
 import { logPart, wholeLog } from "./run-files.ts";
 import type { RunLister } from "./run-list.ts";
-import type { ApiError, RunDiffView } from "./shapes.ts";
 
 export const ASSETS = {
   "page.js": "text/javascript; charset=utf-8",

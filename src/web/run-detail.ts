@@ -1,31 +1,29 @@
 // One run, and one step's brief and report, as the run's page shows them.
 
 import type { StepResult } from "../core/attempt-result.ts";
+import { loopKey } from "../core/failure-policy.ts";
 import { allNodes, inFileOrder, isInstance, kindOf, parentOf, sibling } from "../core/nodes.ts";
-import { loopKey } from "../core/policy.ts";
 import { budgetOf, isOverBudget } from "../core/ready.ts";
 import { redoSet } from "../core/reset.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf } from "../core/status.ts";
-import { agentOf, asWritten, gotoOf } from "../core/step.ts";
-import type { JsonValue, Step } from "../core/workflow.ts";
-import { budgetWarnings } from "../messages/budget.ts";
-import { costWords } from "../messages/cost.ts";
-import { reasonWords } from "../messages/reasons.ts";
+import { agentOf, asWritten, gotoOf, type JsonValue, type Step } from "../core/workflow.ts";
+import { budgetWarnings, costWords } from "../messages/cost.ts";
+import { reasonWords } from "../messages/stop-reasons.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import type { Localized } from "../messages/words.ts";
-import { catchUp } from "../runs/follow.ts";
+import { refreshRun } from "../runs/follow.ts";
 import { attemptsOf, type DisplayedAttempt, overviewOf } from "../store/history.ts";
 import { summarise } from "../store/listing.ts";
+import { readRun } from "../store/load-run.ts";
 import { briefFile } from "../store/paths.ts";
-import { readRun } from "../store/read.ts";
 import { resultFile } from "../store/results.ts";
 import { RunStore } from "../store/store.ts";
 import { branchOf, isMirror, stepStates } from "../views/run.ts";
-import { type DashboardContext, shortPath } from "./names.ts";
+import type { AttemptRow, RunDetail, RunStep, StepDetail } from "./api-types.ts";
+import { type DashboardContext, shortPath } from "./find-by-name.ts";
 import { plainText } from "./run-files.ts";
 import { runRow } from "./run-list.ts";
-import type { AttemptRow, RunDetail, RunStep, StepDetail } from "./shapes.ts";
 
 /** The page asks again every second, and an input may be megabytes long. */
 const MAX_INPUT_LENGTH = 20_000;
@@ -66,7 +64,7 @@ export async function runDetail(path: string, context: DashboardContext, asStore
   const warnings: Localized[] = [];
   const store = RunStore.open(path, (warning) => warnings.push(warning));
   try {
-    if (!asStored) await catchUp(store);
+    if (!asStored) await refreshRun(store);
   } finally {
     store.close();
   }

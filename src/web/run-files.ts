@@ -13,7 +13,7 @@ import { dirname } from "node:path";
 import { Readable } from "node:stream";
 import { systemCode } from "../messages/error.ts";
 import { logFile } from "../store/paths.ts";
-import type { LogPart } from "./shapes.ts";
+import type { LogPart } from "./api-types.ts";
 
 /** The most text that a browser lays out without a noticeable pause. */
 const PART_BYTES = 64 * 1024;

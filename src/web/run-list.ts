@@ -3,15 +3,15 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { type DisplayStatus, NEEDING_USER, subjectOf } from "../core/display-status.ts";
-import { packageFolder, runsFolder } from "../files/places.ts";
+import { packageFolder, runsFolder } from "../files/paths.ts";
 import { asWfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import type { Localized } from "../messages/words.ts";
-import { refreshListed } from "../runs/list.ts";
-import { runFileNames } from "../store/find.ts";
+import { refreshMirrors } from "../runs/list.ts";
+import { runFileNames } from "../store/find-run.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import type { RunCategory, RunList, RunRow } from "./shapes.ts";
+import type { RunCategory, RunList, RunRow } from "./api-types.ts";
 
 const PAGE_SIZE = 50;
 /** The limit for each unfinished section of the unfiltered list, so that many abandoned runs do not bury the rest. */
@@ -152,7 +152,7 @@ export class RunLister {
   /** Refreshes the runs on Temporal in the background. The next listing shows the result. */
   async #refresh(runs: RunSummary[]): Promise<void> {
     const refreshWarnings: Localized[] = [];
-    await refreshListed(runs, (warning) => refreshWarnings.push(warning)).catch((error) =>
+    await refreshMirrors(runs, (warning) => refreshWarnings.push(warning)).catch((error) =>
       refreshWarnings.push(asWfeError(error).what),
     );
     this.#refreshWarnings = refreshWarnings;

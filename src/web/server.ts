@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import type { DashboardContext } from "./names.ts";
+import type { DashboardContext } from "./find-by-name.ts";
 import { routes } from "./routes.ts";
 import { RunLister } from "./run-list.ts";
 

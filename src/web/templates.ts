@@ -1,21 +1,20 @@
 // The list of templates, and one template's page: its graph, its faults, and statistics over its recent runs.
 
 import { statSync } from "node:fs";
-import { declared, parentOf } from "../core/nodes.ts";
+import { declaringNode, parentOf } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
-import { agentOf, gotoOf } from "../core/step.ts";
-import type { Language, Step } from "../core/workflow.ts";
-import { runsFolder } from "../files/places.ts";
+import { agentOf, gotoOf, type Language, type Step } from "../core/workflow.ts";
+import { runsFolder } from "../files/paths.ts";
 import { providerNames } from "../providers/providers.ts";
 import { loadSettings } from "../settings/settings.ts";
-import { runFileNames } from "../store/find.ts";
+import { runFileNames } from "../store/find-run.ts";
 import { attemptsOf, type DisplayedAttempt } from "../store/history.ts";
-import { readRun } from "../store/read.ts";
+import { readRun } from "../store/load-run.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { validateTemplate } from "../template/validate.ts";
-import { type DashboardContext, shortPath, templateFile } from "./names.ts";
+import type { GraphStep, StepStats, TemplateCatalogue, TemplateView } from "./api-types.ts";
+import { type DashboardContext, shortPath, templateFile } from "./find-by-name.ts";
 import { latestFirst } from "./run-list.ts";
-import type { GraphStep, StepStats, TemplateCatalogue, TemplateView } from "./shapes.ts";
 
 // Recent runs say most about a template that gets edited, and these bounds keep its page quick.
 const MAX_RUNS = 200;
@@ -23,7 +22,7 @@ const MAX_BYTES = 6_000_000;
 
 /** The step's id as the template has it. An instance of a `for_each` gets the id of that step. */
 function templateIdOf(node: StepNode): string {
-  const parent = parentOf(declared(node));
+  const parent = parentOf(declaringNode(node));
   return parent ? `${templateIdOf(parent)}/${node.step.id}` : node.step.id;
 }
 

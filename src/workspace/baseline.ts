@@ -1,5 +1,5 @@
 // A run's baseline is the state of the git working tree when the run began. Later changes are measured against it.
-import type { Baseline } from "../core/machine.ts";
+import type { Baseline } from "../core/host-facts.ts";
 import { findRepository, pathBelow } from "./repository.ts";
 import type { RunFolders } from "./snapshot.ts";
 

@@ -1,7 +1,7 @@
 // Reads `git status`.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { askGit, type GitContext, git, gitFailed, NOT_INSTALLED } from "./git.ts";
+import { type GitContext, git, gitFailed, NOT_INSTALLED, tryGit } from "./git.ts";
 import { isWithin, parentFolders } from "./repository.ts";
 
 // Claude Code's Bash sandbox puts a placeholder at each path that a command may not create: a device inside the
@@ -53,7 +53,7 @@ function entryOf(line: string): GitStatusEntry | undefined {
 
 /** HEAD, and the changed files outside `runsPath`. Undefined if git is not installed or finds no repository. */
 export async function readStatus(context: GitContext, runsPath?: string): Promise<GitStatus | undefined> {
-  const result = await askGit(context, ["status", ...ARGS]);
+  const result = await tryGit(context, ["status", ...ARGS]);
   if (result.status === NOT_INSTALLED || (result.status !== 0 && NO_REPOSITORY.test(result.stderr))) return undefined;
   if (result.status !== 0) throw gitFailed(context, "status", result);
   const lines = result.stdout.toString().split("\0");

@@ -25,7 +25,7 @@ export interface GitContext {
 interface GitOptions {
   input?: string | Buffer;
   /** Git is stopped once it has printed more bytes than this, which counts as success. */
-  most?: number;
+  maxBytes?: number;
 }
 
 export interface GitResult {
@@ -44,8 +44,12 @@ function environment(context: GitContext): NodeJS.ProcessEnv {
 }
 
 /** Runs git and returns its exit status and output. A non-zero status is not an error here. */
-export function askGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const config = { env: environment(context), encoding: "buffer", maxBuffer: (options.most ?? Infinity) + 1 } as const;
+export function tryGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const config = {
+    env: environment(context),
+    encoding: "buffer",
+    maxBuffer: (options.maxBytes ?? Infinity) + 1,
+  } as const;
   return new Promise((resolve, reject) => {
     const child = execFile("git", ["-C", context.root, ...CONFIG_OVERRIDES, ...args], config, (error, stdout, log) => {
       const code = error ? (error.code ?? KILLED) : 0;
@@ -69,13 +73,13 @@ export function gitFailed(context: GitContext, command: string | undefined, { st
 
 /** Runs git and returns its stdout without the last newline. Throws if git fails. */
 export async function git(context: GitContext, args: string[], options?: GitOptions): Promise<string> {
-  const result = await askGit(context, args, options);
+  const result = await tryGit(context, args, options);
   if (result.status !== 0) throw gitFailed(context, args[0], result);
   return result.stdout.toString().replace(/\n$/, "");
 }
 
 export const hasObject = async (context: GitContext, id: string): Promise<boolean> =>
-  (await askGit(context, ["cat-file", "-e", id])).status === 0;
+  (await tryGit(context, ["cat-file", "-e", id])).status === 0;
 
 /** The arguments for a patch between two trees, with the user's external diff and textconv programs turned off. */
 export function treeDiffArgs(from: string, to: string): string[] {

@@ -2,11 +2,16 @@
 // refs/wfe/<run>/, so pushes never race, and a run adds only a few refs however many steps it has.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
-import { askGit, type GitContext, git, gitFailed, hasObject } from "./git.ts";
+import { WfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
+import type { BaselineContext } from "./baseline.ts";
+import { openRepository } from "./changes.ts";
+import { type GitContext, git, gitFailed, hasObject, tryGit } from "./git.ts";
 import { Mutex } from "./mutex.ts";
-import type { GitWorkspace } from "./snapshot.ts";
+import { findRepository } from "./repository.ts";
+import { type GitWorkspace, snapshot } from "./snapshot.ts";
 import { commitTree, type TreeState } from "./tree-state.ts";
 
 /** Git must not prompt for a password, and must give up on a transfer that stalls. */
@@ -16,13 +21,13 @@ const NON_INTERACTIVE_ENV = { GIT_TERMINAL_PROMPT: "0", GIT_HTTP_LOW_SPEED_LIMIT
 type RemoteRefKind = "files" | "trees";
 
 /** A local bare repository through which a machine pushes and fetches. The mutex serialises its git commands. */
-export interface Cache {
+export interface BareRepository {
   workspace: GitWorkspace;
-  lane: Mutex;
+  mutex: Mutex;
 }
 
 /** Opens the bare repository in `root`, and creates it if it is missing. */
-export function openCache(root: string): Cache {
+export function openBareRepository(root: string): BareRepository {
   const objects = join(root, "objects");
   const repository = { root, objects, index: join(root, "index") };
   const workspace = { root, objects, repository, runsPath: undefined, env: { ...NON_INTERACTIVE_ENV, GIT_DIR: root } };
@@ -35,23 +40,23 @@ export function openCache(root: string): Cache {
     await git(workspace, ["config", "gc.autoDetach", "false"]);
   };
   // A failure can be ignored here: the next git command fails too, and reports the cause.
-  if (!existsSync(objects)) mutex.take(init).catch(() => {});
-  return { workspace, lane: mutex };
+  if (!existsSync(objects)) mutex.runExclusive(init).catch(() => {});
+  return { workspace, mutex: mutex };
 }
 
 async function hasAll(context: GitContext, ids: string[]): Promise<boolean> {
   return !(await git(context, ["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` })).includes("missing");
 }
 
-export class Remote {
+export class GitRemote {
   readonly url: string;
-  readonly cache: Cache;
+  readonly cache: BareRepository;
   readonly #refs: string;
   readonly #writer = randomUUID();
   readonly #pushed = new Map<RemoteRefKind, string>();
   #hasFetchedTrees = false;
 
-  constructor(url: string, run: string, cache: Cache) {
+  constructor(url: string, run: string, cache: BareRepository) {
     this.url = url;
     this.cache = cache;
     this.#refs = `refs/wfe/${run}`;
@@ -71,14 +76,14 @@ export class Remote {
   fetchFile(id: string): Promise<Buffer> {
     return this.#exclusive(async (workspace) => {
       if (!(await hasObject(workspace, id))) await this.#fetch("files");
-      const result = await askGit(workspace, ["cat-file", "blob", id]);
+      const result = await tryGit(workspace, ["cat-file", "blob", id]);
       if (result.status !== 0) throw gitFailed(workspace, "cat-file", result);
       return result.stdout;
     });
   }
 
   /** Pushes a working tree's state. `others` are further trees that the remote must hold. */
-  sendTip({ head, index, tree }: TreeState, others: string[] = []): Promise<void> {
+  pushTreeState({ head, index, tree }: TreeState, others: string[] = []): Promise<void> {
     return this.#exclusive(async (workspace) => {
       const parents: string[] = [];
       for (const each of new Set([index, ...others])) parents.push(await commitTree(workspace, each, [head]));
@@ -86,7 +91,7 @@ export class Remote {
     });
   }
 
-  fetchTips(states: TreeState[]): Promise<void> {
+  fetchTreeStates(states: TreeState[]): Promise<void> {
     const ids = states.flatMap(({ head, index, tree }) => [head, index, tree]);
     return this.#exclusive(async (workspace) => {
       if (!this.#hasFetchedTrees || !(await hasAll(workspace, ids))) await this.#fetch("trees");
@@ -99,14 +104,14 @@ export class Remote {
     const ref = `refs/heads/${branch}`;
     return this.#exclusive(async (workspace) => {
       const lease = `--force-with-lease=${ref}:${before}`;
-      const result = await askGit(workspace, ["push", "--porcelain", lease, "--", this.url, `${commit}:${ref}`]);
+      const result = await tryGit(workspace, ["push", "--porcelain", lease, "--", this.url, `${commit}:${ref}`]);
       if (result.status !== 0 && !result.stdout.includes("(stale info)")) throw gitFailed(workspace, "push", result);
       return result.status === 0;
     });
   }
 
   #exclusive<T>(work: (workspace: GitWorkspace) => Promise<T>): Promise<T> {
-    return this.cache.lane.take(() => work(this.cache.workspace));
+    return this.cache.mutex.runExclusive(() => work(this.cache.workspace));
   }
 
   /** Pushes a commit of `tree` on top of this writer's last one, which keeps all earlier objects reachable. */
@@ -123,4 +128,75 @@ export class Remote {
     const refs = `${this.#refs}/${kind}/*`;
     await git(this.cache.workspace, ["fetch", "--quiet", "--no-tags", "--", this.url, `+${refs}:${refs}`]);
   }
+}
+
+function noSuchRemote(name: string, folder: string): WfeError {
+  return new WfeError(
+    "no-remote",
+    words(
+      `The work travels to the workers through a git remote, and ${folder} has none named "${name}".`,
+      `工作成果需经 git 远程仓库传给各 worker，但 ${folder} 没有名为「${name}」的远程仓库。`,
+    ),
+    words(
+      "Name one that every worker can push to: --remote <name or URL>",
+      "请指定一个所有 worker 都能推送的远程仓库：--remote <名称或 URL>",
+    ),
+  );
+}
+
+const credentialsInUrl = (): WfeError =>
+  new WfeError(
+    "no-remote",
+    words(
+      "The remote's URL holds a login, which would be stored on the server.",
+      "远程仓库的 URL 中含有登录信息，它会被保存到服务器上。",
+    ),
+    words(
+      "Give --remote the URL without it, and let git's credential helper or SSH log in on each machine.",
+      "请给 --remote 不含登录信息的 URL，并在每台机器上用 git 凭据助手或 SSH 登录。",
+    ),
+  );
+
+/** The URL that `--remote` stands for. Outside git there is none unless one is given. */
+export async function remoteUrl(cwd: string, given: string | undefined): Promise<string | undefined> {
+  const root = findRepository(cwd)?.root;
+  if (!root && given === undefined) return undefined;
+  const name = given ?? "origin";
+  const result = root ? await tryGit({ root }, ["remote", "get-url", "--push", "--", name]) : undefined;
+  const isNamed = result?.status === 0;
+  const url = isNamed ? result.stdout.toString().trim() : name;
+  if (/^https?:\/\/[^/]*@|^\w+:\/\/[^/]*:[^/]*@/.test(url)) throw credentialsInUrl();
+  if (/^[^/]+:/.test(url)) return url;
+  const path = isNamed ? resolve(root ?? cwd, url) : resolve(url);
+  if (!isNamed && (given === undefined || !existsSync(path))) throw noSuchRemote(name, root ?? cwd);
+  return path;
+}
+
+/** Pushes the working tree and its baseline, or only HEAD, and creates the branch. The user's `.git` is untouched. */
+export async function pushWorkingTree(
+  context: BaselineContext,
+  { url, run, branch, committedOnly }: { url: string; run: string; branch: string; committedOnly: boolean },
+): Promise<TreeState> {
+  const { workspace, status } = await openRepository(context);
+  const { head } = status;
+  if (head === null) {
+    throw new WfeError(
+      "no-commit",
+      words(
+        `${workspace.root} has no commit for the workers to start from.`,
+        `${workspace.root} 还没有可供 worker 起步的提交。`,
+      ),
+      words("Make a first commit there.", "请先在那里提交一次。"),
+    );
+  }
+  const treeOf = (id: string): Promise<string> => git(workspace, ["rev-parse", `${id}^{tree}`]);
+  const index = await treeOf(head);
+  const state = { head, index, tree: committedOnly ? index : await treeOf(await snapshot(workspace, status)) };
+  const others: string[] = [];
+  for (const id of committedOnly ? [] : [context.baseline.tree, context.baseline.staged])
+    if (id && (await hasObject(workspace, id))) others.push(await treeOf(id));
+  const remote = new GitRemote(url, run, { workspace, mutex: new Mutex() });
+  await remote.pushTreeState(state, others);
+  await remote.moveBranch(branch, "", head);
+  return state;
 }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 
 /** Where a git repository keeps its working tree, its index file and its object folder. */
-export interface Repository {
+export interface GitRepository {
   /** The top folder of the working tree. */
   root: string;
   index: string;
@@ -19,7 +19,7 @@ function gitFolderOf(root: string): string | undefined {
 }
 
 /** The repository whose top folder is exactly `root`. */
-export function repositoryAt(root: string): Repository | undefined {
+export function repositoryAt(root: string): GitRepository | undefined {
   const folder = gitFolderOf(root);
   if (folder === undefined) return undefined;
   const pointer = join(folder, "commondir");
@@ -28,7 +28,7 @@ export function repositoryAt(root: string): Repository | undefined {
 }
 
 /** The nearest repository at or above a folder. */
-export function findRepository(cwd: string): Repository | undefined {
+export function findRepository(cwd: string): GitRepository | undefined {
   if (!existsSync(cwd)) return undefined;
   const ceilings = process.env.GIT_CEILING_DIRECTORIES?.split(":") ?? [];
   for (let folder = realpathSync.native(cwd); ; folder = dirname(folder)) {

@@ -13,9 +13,9 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
-import { askGit, type GitContext, git, gitFailed } from "./git.ts";
+import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
 import { excludingPlaceholders, type GitStatus } from "./git-status.ts";
-import { pathBelow, type Repository } from "./repository.ts";
+import { type GitRepository, pathBelow } from "./repository.ts";
 
 /** An untracked file above this size is not copied. The snapshot records only its size and modification time. */
 const MAX_COPY_BYTES = 32 * 1024 * 1024;
@@ -25,7 +25,7 @@ export const GITLINK_MODE = "160000";
 
 /** A repository as a run sees it: git reads the repository's objects, and writes new ones to the run's folder. */
 export interface GitWorkspace extends GitContext {
-  repository: Repository;
+  repository: GitRepository;
   /** The run's object folder. */
   objects: string;
   /** The path of the runs folder from `root`, if that folder lies inside the repository. */
@@ -42,7 +42,7 @@ export interface RunFolders {
 /** Quotes a folder for `GIT_ALTERNATE_OBJECT_DIRECTORIES`, in which a bare colon separates paths. */
 export const asAlternate = (folder: string): string => (folder.includes(":") ? JSON.stringify(folder) : folder);
 
-export function openWorkspace(repository: Repository, { runFolder, runsFolder }: RunFolders): GitWorkspace {
+export function openWorkspace(repository: GitRepository, { runFolder, runsFolder }: RunFolders): GitWorkspace {
   const objects = join(runFolder, "git-objects");
   makePrivateFolder(join(objects, "pack"));
   const env = { GIT_OBJECT_DIRECTORY: objects, GIT_ALTERNATE_OBJECT_DIRECTORIES: asAlternate(repository.objects) };
@@ -80,7 +80,7 @@ function fileAt(root: string, path: string): Stats | undefined {
 
 export async function addAll(context: GitContext, exclusions: string[] = []): Promise<void> {
   for (let tries = 1; ; tries++) {
-    const result = await askGit(context, ["add", "--all", "--ignore-errors", "--", ".", ...exclusions]);
+    const result = await tryGit(context, ["add", "--all", "--ignore-errors", "--", ".", ...exclusions]);
     // Status 1 means that git skipped what it cannot store, such as a nested repository without a commit.
     if (result.status <= 1) return;
     // `git add` dies if a file vanishes while it reads the folder, and parallel steps may be deleting files.
@@ -121,7 +121,7 @@ export async function snapshot(
     await addAll(context, [...leftOut.map(excludePathspec), ...excludingPlaceholders([...listed])]);
     if (large.size > 0) await addLargeFiles(context, [...large]);
     if (forced.length > 0) {
-      await askGit(context, ["update-index", "--add", "--remove", "-z", "--stdin"], {
+      await tryGit(context, ["update-index", "--add", "--remove", "-z", "--stdin"], {
         input: `${forced.join("\0")}\0`,
       });
     }

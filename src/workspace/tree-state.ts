@@ -1,8 +1,8 @@
 // A working tree as three git ids, which can be pushed to other machines, and the merge of parallel steps' trees.
-import type { Baseline } from "../core/machine.ts";
+import type { Baseline } from "../core/host-facts.ts";
 import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
-import { askGit, type GitContext, git, gitFailed } from "./git.ts";
+import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
 import { type GitWorkspace, withIndexCopy } from "./snapshot.ts";
 import { diffTrees } from "./tree-diff.ts";
 
@@ -37,7 +37,7 @@ const GIT_USAGE = 129;
 
 async function mergeCommits(context: GitContext, ours: string, theirs: string): Promise<TreeMergeResult> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
-  const result = await askGit(context, [...args, ours, theirs]);
+  const result = await tryGit(context, [...args, ours, theirs]);
   if (result.status === GIT_USAGE) {
     throw new WfeError(
       "git",

@@ -3,12 +3,12 @@ import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Run } from "../core/run.ts";
-import { dataFolder } from "../files/data-folder.ts";
+import { dataFolder } from "../files/paths.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { systemCode, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
-import { askGit, git, gitFailed, hasObject } from "./git.ts";
+import { git, gitFailed, hasObject, tryGit } from "./git.ts";
 import { readStatus } from "./git-status.ts";
 import { findRepository, pathBelow, repositoryAt } from "./repository.ts";
 
@@ -34,7 +34,7 @@ async function claimBranch(repository: string, name: string, head: string): Prom
   for (let number = 1; ; number++) {
     const branch = `wfe/${numbered(name, number)}`;
     // The empty old value makes git refuse a branch that exists.
-    const result = await askGit({ root: repository }, ["update-ref", `refs/heads/${branch}`, head, ""]);
+    const result = await tryGit({ root: repository }, ["update-ref", `refs/heads/${branch}`, head, ""]);
     if (result.status === 0) return branch;
     if (!(await hasObject({ root: repository }, `refs/heads/${branch}`)))
       throw gitFailed({ root: repository }, "branch", result);
@@ -55,9 +55,9 @@ function claimFolder(name: string): string {
 }
 
 /** Runs `git worktree`, and retries if it fails on a record that a parallel git process is writing or removing. */
-async function gitWorktree(repository: string, args: string[]): ReturnType<typeof askGit> {
+async function gitWorktree(repository: string, args: string[]): ReturnType<typeof tryGit> {
   for (let tries = 1; ; tries++) {
-    const result = await askGit({ root: repository }, ["worktree", ...args]);
+    const result = await tryGit({ root: repository }, ["worktree", ...args]);
     if (result.status === 0 || tries === 6 || !/\.git\/worktrees|commondir/.test(result.stderr)) return result;
     await sleep(tries * 50);
   }
@@ -92,7 +92,7 @@ export async function addWorktree(cwd: string, runName: string): Promise<RunWork
     mkdirSync(worktree.cwd, { recursive: true });
     return worktree;
   } catch (error) {
-    await askGit({ root: repository }, ["update-ref", "-d", `refs/heads/${branch}`, head]);
+    await tryGit({ root: repository }, ["update-ref", "-d", `refs/heads/${branch}`, head]);
     throw error;
   }
 }

@@ -2,7 +2,7 @@
 import { type Alias, isAlias, isScalar, isSeq, type ParsedNode, type YAMLMap } from "yaml";
 import { LIMITS } from "../core/limits.ts";
 import { words } from "../messages/words.ts";
-import type { Faults } from "./faults.ts";
+import type { FaultCollector } from "./faults.ts";
 import { reportUnquotedVariable, reportWideIndent } from "./syntax-errors.ts";
 import type { SourceSpan, YamlMapping, YamlNode, YamlScalar } from "./tree.ts";
 
@@ -14,14 +14,14 @@ const MAX_ALIASED_LEVELS = 200;
 const emptyScalarAt = (at: number): YamlScalar => ({ kind: "text", text: "", plain: true, at, end: at });
 
 class AliasResolver {
-  readonly #faults: Faults;
+  readonly #faults: FaultCollector;
   readonly #anchors = new Map<string, { node: YamlNode; weight: number; levels: number }>();
   #weight = 0;
   #aliasedWeight = 0;
   #deepest = 0;
   #overflowed = false;
 
-  constructor(faults: Faults) {
+  constructor(faults: FaultCollector) {
     this.#faults = faults;
   }
 
@@ -133,7 +133,7 @@ class AliasResolver {
   }
 }
 
-export function treeOf(root: ParsedNode | null, faults: Faults): YamlNode | undefined {
+export function treeOf(root: ParsedNode | null, faults: FaultCollector): YamlNode | undefined {
   const tree = root ? new AliasResolver(faults).resolve(root, 0) : emptyScalarAt(0);
   return faults.errors > 0 ? undefined : tree;
 }

@@ -11,7 +11,7 @@ const MAX_FAULTS = 100;
 export const forExample = (example: string): Localized => words(`for example: ${example}`, `例如：${example}`);
 
 /** Collects the errors and warnings of one file, so that all of them are reported together. */
-export class Faults {
+export class FaultCollector {
   readonly path: string;
   readonly text: string;
   readonly found: (SourceProblem & { severity: Severity })[] = [];

@@ -6,7 +6,7 @@ import { LIMITS } from "../core/limits.ts";
 import type { SourceProblem } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { treeOf } from "./aliases.ts";
-import type { Faults } from "./faults.ts";
+import type { FaultCollector } from "./faults.ts";
 import { explainSyntax } from "./syntax-errors.ts";
 import type { YamlNode } from "./tree.ts";
 
@@ -131,7 +131,7 @@ function documentsOf(text: string, strict: boolean): Document.Parsed[] | SourceP
 const errorsOf = (documents: Document.Parsed[]): Document["errors"] => documents.flatMap(({ errors }) => errors);
 
 /** Parses `faults.text`. On a syntax error, adds the error to `faults` and returns undefined. */
-export function readYaml(faults: Faults): YamlNode | undefined {
+export function readYaml(faults: FaultCollector): YamlNode | undefined {
   const { text } = faults;
   let documents = checkLineLimits(text) ?? documentsOf(text, true);
   if (!Array.isArray(documents)) return faults.error(documents, documents.what, documents.cure);

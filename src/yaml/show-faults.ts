@@ -3,10 +3,10 @@ import { relative } from "node:path";
 import type { Language } from "../core/workflow.ts";
 import { printable } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import type { Faults, Severity } from "./faults.ts";
+import type { FaultCollector, Severity } from "./faults.ts";
 
 /** An error or warning in a YAML file, with its line and column, ready to be shown. */
-export interface Fault {
+export interface LocatedFault {
   severity: Severity;
   file: string;
   /** Lines and columns start at 1. A column counts characters. */
@@ -24,7 +24,7 @@ type MeasureWidth = (text: string) => number;
 
 const visible = (text: string): string => printable(text.replaceAll("\t", "→"));
 
-function locateInFile({ path, text, found }: Faults, width: MeasureWidth): Fault[] {
+function locateInFile({ path, text, found }: FaultCollector, width: MeasureWidth): LocatedFault[] {
   let [line, start] = [1, 0];
   return found
     .toSorted((a, b) => a.at - b.at)
@@ -42,7 +42,7 @@ function locateInFile({ path, text, found }: Faults, width: MeasureWidth): Fault
     });
 }
 
-export async function locate(files: readonly Faults[]): Promise<Fault[]> {
+export async function locateFaults(files: readonly FaultCollector[]): Promise<LocatedFault[]> {
   const faulty = files.filter(({ found }) => found.length > 0);
   const wide = faulty.some(({ text }) => /[^\t\n -~]/.test(text));
   const width: MeasureWidth = wide ? (await import("string-width")).default : (text) => text.length;
@@ -61,7 +61,7 @@ function shorten(message: string): string {
   return line.replaceAll("\n", "⏎");
 }
 
-export function showFault({ severity, file, line, column, what, cure, excerpt, marker }: Fault): Localized {
+export function showFault({ severity, file, line, column, what, cure, excerpt, marker }: LocatedFault): Localized {
   if (!marker) return words(`${what.en}\n${cure.en}`, `${what.zh}\n${cure.zh}`);
   const label = severity === "warning" ? words("warning: ", "警告：") : words("", "");
   const shown = (language: Language): string =>
@@ -73,7 +73,7 @@ export function showFault({ severity, file, line, column, what, cure, excerpt, m
   return words(shown("en"), shown("zh"));
 }
 
-export function showFaults(faults: readonly Fault[]): Localized {
+export function showFaults(faults: readonly LocatedFault[]): Localized {
   const all = faults.map(showFault);
   return words(all.map(({ en }) => en).join("\n\n"), all.map(({ zh }) => zh).join("\n\n"));
 }

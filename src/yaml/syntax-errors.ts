@@ -2,7 +2,7 @@
 // only explain text that the library has refused or that has proved to be no known key; they never read a value.
 import type { YAMLError } from "yaml";
 import { type Localized, words } from "../messages/words.ts";
-import type { Faults } from "./faults.ts";
+import type { FaultCollector } from "./faults.ts";
 import type { SourceSpan } from "./tree.ts";
 
 interface CommonYamlMistake {
@@ -104,14 +104,14 @@ function reportIfMatches(
   { pattern, what, cure }: CommonYamlMistake,
   line: string,
   at: number,
-  faults: Faults,
+  faults: FaultCollector,
 ): boolean {
   const range = pattern.exec(line.slice(0, 500))?.indices?.[1];
   if (range) faults.error({ at: at + range[0], end: at + range[1] }, what, cure);
   return range !== undefined;
 }
 
-function reportMistake({ pos: [from, to] }: YAMLError, faults: Faults): boolean {
+function reportMistake({ pos: [from, to] }: YAMLError, faults: FaultCollector): boolean {
   const { text } = faults;
   let at = text.lastIndexOf("\n", from - 1) + 1;
   for (const line of text.slice(at, Math.min(to, at + 2000) + 500).split("\n")) {
@@ -123,7 +123,7 @@ function reportMistake({ pos: [from, to] }: YAMLError, faults: Faults): boolean 
 }
 
 /** YAML reads a key with a bad colon as text. If that line ends in a comment, the library blames the next line. */
-function reportMistakeAbove({ pos: [from] }: YAMLError, faults: Faults): boolean {
+function reportMistakeAbove({ pos: [from] }: YAMLError, faults: FaultCollector): boolean {
   const end = faults.text.lastIndexOf("\n", from - 1);
   const at = faults.text.lastIndexOf("\n", end - 1) + 1;
   const line = faults.text.slice(at, Math.max(at, end));
@@ -143,7 +143,7 @@ function spanOfCause({ code, message, pos: [at, end] }: YAMLError, text: string)
 }
 
 /** One mistake causes errors in all that follows, so after the first error only common mistakes are reported. */
-export function explainSyntax(errors: YAMLError[], faults: Faults): undefined {
+export function explainSyntax(errors: YAMLError[], faults: FaultCollector): undefined {
   const sorted = errors.toSorted((a, b) => a.pos[0] - b.pos[0]);
   const [first] = sorted;
   if (first && !reportMistake(first, faults) && !reportMistakeAbove(first, faults))
@@ -151,17 +151,17 @@ export function explainSyntax(errors: YAMLError[], faults: Faults): undefined {
   else for (const error of sorted) reportMistake(error, faults);
 }
 
-export function reportUnquotedVariable(span: SourceSpan, faults: Faults): void {
+export function reportUnquotedVariable(span: SourceSpan, faults: FaultCollector): void {
   faults.error(span, UNQUOTED.what, UNQUOTED.cure);
 }
 
 /** YAML takes an indent of full-width spaces for part of the key, which puts the key on the wrong level. */
-export function reportWideIndent({ at, end }: SourceSpan, faults: Faults): void {
+export function reportWideIndent({ at, end }: SourceSpan, faults: FaultCollector): void {
   reportIfMatches(WIDE_SPACE, faults.text.slice(at, end), at, faults);
 }
 
 /** Reports text that was meant as a key and its value, but is valid YAML as it stands. */
-export function reportBadColon({ at, end }: SourceSpan, faults: Faults): boolean {
+export function reportBadColon({ at, end }: SourceSpan, faults: FaultCollector): boolean {
   return [WIDE_SPACE, WIDE_COLON, TIGHT_COLON].some((mistake) =>
     reportIfMatches(mistake, faults.text.slice(at, end), at, faults),
   );

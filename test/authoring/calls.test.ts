@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { planOf } from "../../src/authoring/plan.ts";
 import { submit } from "../../src/authoring/simulation.ts";
-import { isHeld } from "../../src/core/goto.ts";
-import { awaitsWhen, declared, isInstance, kindOf, lineage } from "../../src/core/nodes.ts";
+import { awaitsReset } from "../../src/core/goto.ts";
+import { awaitsWhen, declaringNode, isInstance, kindOf, lineage } from "../../src/core/nodes.ts";
 import { readyNodes, unevaluatedNodes } from "../../src/core/ready.ts";
 import { statusOf } from "../../src/core/status.ts";
 import { dice, randomWorkflow, runOf } from "../core/random-workflow.ts";
@@ -61,16 +61,16 @@ function play(workflow, { when, choose, starts = () => true }) {
 
 const hasTries = ({ step, progress }) => step.kind !== "approval" && progress.tries < step.maxAttempts;
 
-const hasLoops = (run, node) => (run.loops.get(declared(node).id) ?? 0) < (node.step.onFailure.maxLoops ?? 0);
+const hasLoops = (run, node) => (run.loops.get(declaringNode(node).id) ?? 0) < (node.step.onFailure.maxLoops ?? 0);
 
 /** Fails every try but the last, and sends work back only when nothing else is left to do, one goto at a time. */
 function costliest(open, run) {
   const trying = open.find(hasTries);
   if (trying) return [trying, "failed"];
   const isJudge = (node) => hasLoops(run, node) && (!isInstance(node) || node.position === ITEMS - 1);
-  const passing = open.find((node) => !isJudge(node) || lineage(node).some((each) => isHeld(run, each)));
+  const passing = open.find((node) => !isJudge(node) || lineage(node).some((each) => awaitsReset(run, each)));
   if (passing) return [passing, "completed"];
-  const depth = (node) => lineage(declared(node)).length;
+  const depth = (node) => lineage(declaringNode(node)).length;
   return [open.toSorted((a, b) => depth(b) - depth(a))[0], "rejected"];
 }
 

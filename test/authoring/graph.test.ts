@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { asciiGraphRows } from "../../src/authoring/ascii-graph.ts";
+import { asciiGraphRows } from "../../src/authoring/graph-layout.ts";
 import { dice } from "../core/random-workflow.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 

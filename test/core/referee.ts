@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { apply } from "../../src/core/apply.ts";
 import { transition } from "../../src/core/decide.ts";
-import { allNodes, declared, isDone, lineage, sibling } from "../../src/core/nodes.ts";
+import { allNodes, declaringNode, isDone, lineage, sibling } from "../../src/core/nodes.ts";
 import { readyNodes, unevaluatedNodes } from "../../src/core/ready.ts";
-import { fromState, toState } from "../../src/core/state.ts";
+import { fromState, toState } from "../../src/core/run-state.ts";
 import { statusOf } from "../../src/core/status.ts";
 
 const stored = (value) => JSON.parse(JSON.stringify(value));
@@ -36,7 +36,7 @@ export function referee(run) {
     assert(node.progress.tries < node.step.maxAttempts, `${node.id} passed its tries`);
     const isNew = node.progress.phase === "pending";
     assert(!isNew || statusOf(replayed) === "running", `${node.id} began in a run that was not running`);
-    if (declared(node) !== node && isNew) {
+    if (declaringNode(node) !== node && isNew) {
       const busy = node.group.nodes.filter(({ progress }) => progress.attempt || progress.phase === "granted");
       assert(busy.length < (node.step.maxParallel ?? Infinity), `${node.id} passed max_parallel`);
     }
@@ -64,11 +64,11 @@ export function referee(run) {
       assert.notEqual(node.progress.last.end, "rejected");
     if (event.type === "decided" && event.action.action === "goto") {
       owed.push({ target: event.action.target, text: node.progress.result.text });
-      const source = declared(node).id;
+      const source = declaringNode(node).id;
       if (!replayed.gotos.some((goto) => goto.source === source)) rounds.set(source, (rounds.get(source) ?? 0) + 1);
       assert((rounds.get(source) ?? 0) <= node.step.onFailure.maxLoops, `${node.id} passed its loops`);
     }
-    if (event.type === "revived" && event.loops) rounds.delete(declared(node).id);
+    if (event.type === "revived" && event.loops) rounds.delete(declaringNode(node).id);
     if (event.type === "redone") rounds.clear();
   }
 

@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { identify, liveness } from "../../src/process/identity.ts";
-import { runProcess } from "../../src/process/launch.ts";
+import { identifyProcess, liveness } from "../../src/process/identity.ts";
 import { reap } from "../../src/process/reap.ts";
+import { runProcess } from "../../src/process/run-process.ts";
 import { isAlive, ROOT, sandbox, until } from "../support/sandbox.ts";
 
 function launch(box, argv, options = {}) {
@@ -204,16 +204,16 @@ describe("after a driver's crash", () => {
     const children = [mark, `${mark}:inner`, `outer:${mark}`, `${mark}0`].map((WFE_ATTEMPT) =>
       bystander({ WFE_ATTEMPT }),
     );
-    await reap({ mark });
+    await reap({ tag: mark });
     expect(children.map(({ pid }) => isAlive(pid))).toEqual([false, false, false, true]);
   });
 
   test("the recorded process is ended, and a stranger that has its pid is not", async () => {
     const { pid } = bystander();
-    await reap({ mark: randomUUID(), process: { ...identify(pid), started: "earlier" } });
-    await reap({ mark: randomUUID(), process: { ...identify(pid), host: "elsewhere" } });
+    await reap({ tag: randomUUID(), process: { ...identifyProcess(pid), started: "earlier" } });
+    await reap({ tag: randomUUID(), process: { ...identifyProcess(pid), host: "elsewhere" } });
     expect(isAlive(pid)).toBe(true);
-    await reap({ mark: randomUUID(), process: identify(pid) });
+    await reap({ tag: randomUUID(), process: identifyProcess(pid) });
     expect(isAlive(pid)).toBe(false);
   });
 
@@ -222,7 +222,7 @@ describe("after a driver's crash", () => {
     const { build } = await import("rolldown");
     const output = { file: join(box.project, "reap.cjs"), format: "cjs" };
     await build({ input: join(ROOT, "src/process/reap.ts"), platform: "node", output });
-    const script = `sleep 600 & node -e 'require("./reap.cjs").reap({ mark: process.env.WFE_ATTEMPT })' && echo $!`;
+    const script = `sleep 600 & node -e 'require("./reap.cjs").reap({ tag: process.env.WFE_ATTEMPT })' && echo $!`;
     const { status, stdout } = spawnSync("sh", ["-c", script], { cwd: box.project, env: box.env, encoding: "utf8" });
     expect([status, isAlive(Number(stdout))]).toEqual([0, false]);
   });
@@ -230,19 +230,19 @@ describe("after a driver's crash", () => {
 
 describe("who is alive", () => {
   test("a process is known by more than its pid", () => {
-    const self = identify(process.pid);
+    const self = identifyProcess(process.pid);
     expect([self, { ...self, started: "0" }, { ...self, host: "elsewhere" }].map(liveness)).toEqual([
       "alive",
       "dead",
       "unknown",
     ]);
-    expect([0, -1, Number.NaN].map(identify)).toEqual([undefined, undefined, undefined]);
+    expect([0, -1, Number.NaN].map(identifyProcess)).toEqual([undefined, undefined, undefined]);
   });
 
   test("a zombie is dead", async () => {
     const parent = bystander({}, ["sh", "-c", "sleep 600 & echo $!; exec sleep 600"]);
     const pid = Number(String((await once(parent.stdout, "data"))[0]));
-    const id = identify(pid);
+    const id = identifyProcess(pid);
     process.kill(pid, "SIGKILL");
     await until(() => !isAlive(pid));
     expect(liveness(id)).toBe("dead");

@@ -7,7 +7,7 @@ test("on a system without /proc, ps tells who is alive and who carries a mark", 
   vi.resetModules();
   const { platform } = process;
   Object.defineProperty(process, "platform", { value: "darwin" });
-  const { identify, liveness } = await import("../../src/process/identity.ts");
+  const { identifyProcess: identify, liveness } = await import("../../src/process/identity.ts");
   const { reap } = await import("../../src/process/reap.ts");
   Object.defineProperty(process, "platform", { value: platform });
 
@@ -18,6 +18,6 @@ test("on a system without /proc, ps tells who is alive and who carries a mark", 
     return identify(child.pid);
   });
   expect(marked.started).toMatch(/\d\d:\d\d:\d\d \d{4}$/);
-  await reap({ mark });
+  await reap({ tag: mark });
   expect([liveness(marked), liveness(other), isAlive(marked.pid)]).toEqual(["dead", "alive", false]);
 });

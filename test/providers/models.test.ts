@@ -2,7 +2,7 @@
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { defaultClaudeModel } from "../../src/providers/claude/own-model.ts";
+import { defaultClaudeModel } from "../../src/providers/claude/settings.ts";
 import { resultOfCodexError } from "../../src/providers/codex/turn.ts";
 import { isBillingError } from "../../src/providers/outages.ts";
 import { outcomeOf } from "../support/agent.ts";

@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { processTable } from "../../src/process/table.ts";
+import { processTable } from "../../src/process/process-table.ts";
 
 export const makeScratch = (prefix) => realpathSync(mkdtempSync(join(tmpdir(), prefix)));
 

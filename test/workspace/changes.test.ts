@@ -227,7 +227,7 @@ test("parallel fingerprints agree, and see an edit of the same size, a deletion 
 test("git is stopped once it has printed enough, and what it printed is kept", async () => {
   const box = gitSandbox();
   box.sh("git init -q; seq 500000 > long.txt; git add long.txt");
-  const start = await git({ root: box.project }, ["show", ":long.txt"], { most: 100_000 });
+  const start = await git({ root: box.project }, ["show", ":long.txt"], { maxBytes: 100_000 });
   expect(start).toMatch(/^1\n2\n3\n/);
   expect(start.length).toBeGreaterThanOrEqual(100_000);
   expect(start.length).toBeLessThan(200_000);

@@ -2,8 +2,7 @@ import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { changedFiles } from "../../src/workspace/changes.ts";
-import { judgeCommit, siteFrom } from "../../src/workspace/committed.ts";
-import { faultsOf, notesOf } from "../../src/workspace/verdict-words.ts";
+import { detectClone, faultsOf, judgeCommit, notesOf } from "../../src/workspace/commit-check.ts";
 import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
 
 const LINES = Array.from({ length: 20 }, (_, n) => `line ${n + 1}\n`).join("");
@@ -26,7 +25,7 @@ async function afterRun(user, run) {
 
 /** Only the findings that are not empty. */
 async function findings(context, left = [], cwd = context.baseline.root) {
-  const verdict = await judgeCommit(await siteFrom(context, cwd), left, cwd);
+  const verdict = await judgeCommit(await detectClone(context, cwd), left, cwd);
   const found = {
     uncommitted: verdict.uncommitted,
     left: verdict.left,
@@ -186,7 +185,7 @@ test("in another clone, the user's work is not missed, and the run's is still ch
   const { box, context } = await afterRun("put a 2 mine; put b 2 mine; echo mine > new", "git clone -q . ../clone");
   const clone = join(box.root, "clone");
   box.sh(`${TOOLS} put b 2 fix`, clone);
-  expect(await changedFiles(await siteFrom(context, clone))).toEqual(["b"]);
+  expect(await changedFiles(await detectClone(context, clone))).toEqual(["b"]);
   expect(await findings(context, [], clone)).toEqual({ uncommitted: "b" });
   box.sh(`${TOOLS} commit b`, clone);
   expect(await findings(context, [], clone)).toEqual({});

@@ -12,16 +12,16 @@ import { openRun, withOpenRun } from "../../runs/open.ts";
 import {
   awaitingReport,
   type Dispatch,
+  defaultWaitMs,
   dispatchOf,
   dispatchSteps,
-  patienceMs,
   type SessionView,
   sessionMessage,
 } from "../../runs/session.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
-import { readerType } from "../installation.ts";
+import { readerType } from "../installed-paths.ts";
 import { type HookAnswer, MAX_NOTE_CHARS } from "./protocol.ts";
 
 type RunNote = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
@@ -49,8 +49,8 @@ export const dispatchFromHook = (store: RunStore, waits = true): Promise<Session
     language: languageOf(store),
     reader: readerType(),
     hooked: true,
-    leavesWork: readHookState("sandboxed"),
-    patienceMs: waits ? Math.min(patienceMs(), MAX_WAIT_MS) : 0,
+    startsNoWork: readHookState("sandboxed"),
+    maxWaitMs: waits ? Math.min(defaultWaitMs(), MAX_WAIT_MS) : 0,
   });
 
 export const serialOf = (node: StepNode): number => node.progress.attempt?.serial ?? 0;

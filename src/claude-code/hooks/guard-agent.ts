@@ -2,11 +2,11 @@
 // user's own permission rules decide the rest. It catches an agent's mistakes, and is no sandbox.
 import { resolve } from "node:path";
 import type { AgentStep, Language } from "../../core/workflow.ts";
-import { userHome } from "../../files/places.ts";
+import { userHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/text.ts";
 import { chooseLanguage, type Localized, words } from "../../messages/words.ts";
-import { type Grant, isWithin, permits, type ToolAction } from "../../providers/access.ts";
-import { grantOf } from "../../steps/grant.ts";
+import { type AgentPermissions, isWithin, permits, type ToolAction } from "../../providers/access.ts";
+import { permissionsOf } from "../../steps/agent-permissions.ts";
 import { cwdOf } from "../../store/context.ts";
 import type { AgentLaunchRecord } from "../hook-state.ts";
 import { projectOf } from "../project.ts";
@@ -21,28 +21,28 @@ const ATTEMPT_IS_OVER = words(
 
 function checkAccess(
   { tool_name: tool = "", tool_input }: HookEvent,
-  grant: Grant,
+  permissions: AgentPermissions,
   language: Language,
 ): HookAnswer | undefined {
   const { command = "", file_path, notebook_path } = tool_input ?? {};
   const file = file_path ?? notebook_path;
   const other: ToolAction = file === undefined ? { kind: "other", tool } : { kind: "edit", tool, paths: [file] };
-  if (permits(grant, tool === "Bash" ? { kind: "run", tool, command } : other)) return undefined;
-  if (grant.access === "edit" && file !== undefined) {
-    const folders = [grant.cwd, ...grant.dirs].join(", ");
+  if (permits(permissions, tool === "Bash" ? { kind: "run", tool, command } : other)) return undefined;
+  if (permissions.access === "edit" && file !== undefined) {
+    const folders = [permissions.cwd, ...permissions.dirs].join(", ");
     return refuseTool(
       words(`This step may edit files only in: ${folders}`, `本步骤只能编辑这些目录中的文件：${folders}`)[language],
     );
   }
-  const further = grant.allow.map((entry) => `, \`${entry}\``).join("");
+  const further = permissions.allow.map((entry) => `, \`${entry}\``).join("");
   // Claude Code's auto mode tells every agent that it may change files with sed and heredocs, so name the allowed way.
   const instead =
-    grant.access === "edit"
+    permissions.access === "edit"
       ? words(" Change files with the Edit and Write tools.", "改文件请用 Edit 和 Write 工具。")
       : words("", "");
   const refusal = words(
-    `This step has "${grant.access}" access, which does not cover that. It may run reading commands within its folders (git diff, log, show, status; ls, cat, grep, find)${further}, without variables, substitutions or redirections.${instead.en} If the task needs more, report "failed" and say what.`,
-    `本步骤的权限是 "${grant.access}"，不包含该操作。它只能在自己的目录内运行只读命令（git diff、log、show、status；ls、cat、grep、find）${further}，且不得使用变量、命令替换或重定向。${instead.zh}若任务确实需要更多权限，请报告 "failed" 并说明。`,
+    `This step has "${permissions.access}" access, which does not cover that. It may run reading commands within its folders (git diff, log, show, status; ls, cat, grep, find)${further}, without variables, substitutions or redirections.${instead.en} If the task needs more, report "failed" and say what.`,
+    `本步骤的权限是 "${permissions.access}"，不包含该操作。它只能在自己的目录内运行只读命令（git diff、log、show、status；ls、cat、grep、find）${further}，且不得使用变量、命令替换或重定向。${instead.zh}若任务确实需要更多权限，请报告 "failed" 并说明。`,
   );
   return refuseTool(refusal[language]);
 }
@@ -59,26 +59,26 @@ function isAnchored(line: string): boolean {
  * A subagent's tools start in the conversation's project, even if its step works in another folder. Returns the reason
  * to refuse a tool call that would act on that project by mistake.
  */
-function wrongFolder({ cwd, tool_input }: HookEvent, grant: Grant): Localized | undefined {
+function wrongFolder({ cwd, tool_input }: HookEvent, permissions: AgentPermissions): Localized | undefined {
   if (cwd === undefined) return undefined;
   const project = projectOf(cwd);
-  if (project === projectOf(grant.cwd) || isWithin(cwd, grant.cwd, [grant.cwd])) return undefined;
-  const own = [grant.cwd, ...grant.dirs, grant.runFolder];
+  if (project === projectOf(permissions.cwd) || isWithin(cwd, permissions.cwd, [permissions.cwd])) return undefined;
+  const own = [permissions.cwd, ...permissions.dirs, permissions.runFolder];
   const isStray = (path: string): boolean =>
-    project !== userHome() && isWithin(path, project, [project]) && !isWithin(path, grant.cwd, own);
+    project !== userHome() && isWithin(path, project, [project]) && !isWithin(path, permissions.cwd, own);
   const { command, file_path, notebook_path } = tool_input ?? {};
   const file = file_path ?? notebook_path;
   if (file !== undefined && isStray(resolve(cwd, file))) {
     return words(
-      `This step works in ${grant.cwd}, and that file is in another project, ${project}. Use an absolute path in the step's folder. If the task does mean that file, report "failed": the step needs that project in its "dirs".`,
-      `本步骤的工作目录是 ${grant.cwd}，而该文件属于另一个项目 ${project}。请使用工作目录下的绝对路径。若任务确实要改该文件，请报告 "failed"：该步骤需要把那个项目写进 "dirs"。`,
+      `This step works in ${permissions.cwd}, and that file is in another project, ${project}. Use an absolute path in the step's folder. If the task does mean that file, report "failed": the step needs that project in its "dirs".`,
+      `本步骤的工作目录是 ${permissions.cwd}，而该文件属于另一个项目 ${project}。请使用工作目录下的绝对路径。若任务确实要改该文件，请报告 "failed"：该步骤需要把那个项目写进 "dirs"。`,
     );
   }
   if (command === undefined) return undefined;
   if (isAnchored(command) && !commitFolders(commandsOf(command), cwd).some(isStray)) return undefined;
   return words(
-    `This step works in ${grant.cwd}, and your shell is in another project, ${project}. Begin the command with: cd ${shellWord(grant.cwd)} &&`,
-    `本步骤的工作目录是 ${grant.cwd}，而你的 shell 位于另一个项目 ${project}。请让命令这样开头：cd ${shellWord(grant.cwd)} &&`,
+    `This step works in ${permissions.cwd}, and your shell is in another project, ${project}. Begin the command with: cd ${shellWord(permissions.cwd)} &&`,
+    `本步骤的工作目录是 ${permissions.cwd}，而你的 shell 位于另一个项目 ${project}。请让命令这样开头：cd ${shellWord(permissions.cwd)} &&`,
   );
 }
 
@@ -95,9 +95,9 @@ export async function guardAgent(
     const { run } = store;
     const node = stepOfLaunch(store, launch);
     if (!node) return refuseTool(ATTEMPT_IS_OVER[run.language]);
-    const grant = await grantOf(store, node, node.step as AgentStep, cwdOf(run, node));
-    const folderRefusal = wrongFolder(event, grant);
+    const permissions = await permissionsOf(store, node, node.step as AgentStep, cwdOf(run, node));
+    const folderRefusal = wrongFolder(event, permissions);
     if (folderRefusal) return refuseTool(folderRefusal[run.language]);
-    return grant.access === "full" ? undefined : checkAccess(event, grant, run.language);
+    return permissions.access === "full" ? undefined : checkAccess(event, permissions, run.language);
   });
 }

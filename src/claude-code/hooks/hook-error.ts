@@ -1,4 +1,4 @@
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { explain } from "../../messages/error.ts";
 import { printable } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";

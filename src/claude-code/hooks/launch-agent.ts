@@ -9,7 +9,7 @@ import { adoptAttempt, dispatchOf, readTicket, stepToLaunch } from "../../runs/s
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { attemptKey, follow, followedRuns, readHookState, setHookState } from "../hook-state.ts";
-import { readerType } from "../installation.ts";
+import { readerType } from "../installed-paths.ts";
 import { languageOf, withRunInHook } from "./conversation-runs.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 

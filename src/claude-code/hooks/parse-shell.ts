@@ -1,6 +1,6 @@
 // A rough parser of shell lines, for the guards. It may miss a command, but must never see one that is not there.
 import { resolve } from "node:path";
-import { expandTilde } from "../../files/places.ts";
+import { expandTilde } from "../../files/paths.ts";
 
 const HEREDOC = /<<-?\s*(['"]?)(\w+)\1([^\n]*)\n.*?^\s*\2$/gms;
 const TOKEN = /(?:'[^']*'|"(?:[^"\\]|\\.)*"|[^\s;&|()'"])+|[;&|()\n]/gs;

@@ -2,10 +2,10 @@
 // runs.
 import { appendFileSync, existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { runsFolder, wfeHome } from "../../files/places.ts";
+import { runsFolder, wfeHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/text.ts";
 import { clearOldHookState, followedRuns, hookStateFolder, unfollow } from "../hook-state.ts";
-import { launcher } from "../installation.ts";
+import { launcher } from "../installed-paths.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";
 
 /** Appends to the file that Claude Code sources before each shell command of the conversation. */

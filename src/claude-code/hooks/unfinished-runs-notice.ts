@@ -2,14 +2,14 @@
 import { runningNodes } from "../../core/resume.ts";
 import { ownersOf } from "../../core/status.ts";
 import type { Language } from "../../core/workflow.ts";
-import { wfeHome } from "../../files/places.ts";
-import { reasonWords } from "../../messages/reasons.ts";
+import { wfeHome } from "../../files/paths.ts";
+import { reasonWords } from "../../messages/stop-reasons.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";
 import { chooseLanguage, demandedLanguage, type Localized, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
 import type { RunSummary } from "../../store/listing.ts";
+import { readRun } from "../../store/load-run.ts";
 import { runReference } from "../../store/paths.ts";
-import { readRun } from "../../store/read.ts";
 import { attemptKey, claudePid, readHookState } from "../hook-state.ts";
 import { runsOfProject } from "../project.ts";
 

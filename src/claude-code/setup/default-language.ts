@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { LIMITS } from "../../core/limits.ts";
 import { decodeText, readText } from "../../files/decode.ts";
-import { settingsFile } from "../../files/places.ts";
+import { settingsFile } from "../../files/paths.ts";
 import { hasChinese } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
 import { readSettings } from "../../settings/settings-file.ts";

@@ -1,6 +1,6 @@
 // Whether Claude Code may reach `<home>`, which lies outside the project that it was started in.
 import { dirname, resolve } from "node:path";
-import { expandTilde, wfeHome } from "../../files/places.ts";
+import { expandTilde, wfeHome } from "../../files/paths.ts";
 import { claudeSettingsFile, projectSettingsFiles, SettingsFile } from "./settings-file.ts";
 import { realPath } from "./user-files.ts";
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
 import { shellWord } from "../../messages/text.ts";
-import { inClaudeFolder, LAUNCHER, pluginFolder } from "../installation.ts";
+import { inClaudeFolder, LAUNCHER, pluginFolder } from "../installed-paths.ts";
 import { member, remove, type SettingsFile } from "./settings-file.ts";
 
 type HookGroupsByEvent = Record<string, { matcher?: string; hooks: { command: string }[] }[]>;

@@ -1,8 +1,9 @@
 // `wfe install` and `wfe uninstall`.
 import { accessSync, constants, mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { settingsFile, wfeHome } from "../../files/places.ts";
-import { inClaudeFolder, SKILL } from "../installation.ts";
+import { settingsFile, wfeHome } from "../../files/paths.ts";
+import { type Localized, words } from "../../messages/words.ts";
+import { inClaudeFolder, SKILL } from "../installed-paths.ts";
 import { settingsWithChinese } from "./default-language.ts";
 import { allowHome } from "./home-access.ts";
 import { addHooks, removeHooks } from "./hook-settings.ts";
@@ -19,6 +20,21 @@ import {
 import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
 import { addStatusLine, hasStatusLine, projectStatusLines, removeStatusLine } from "./status-line.ts";
 import { bytesOf, modeOf, nearestExisting, realPath, writeUserFile } from "./user-files.ts";
+
+const ACTIONS: Record<InstallChange["action"], Localized> = {
+  created: words("Created ", "已创建"),
+  updated: words("Updated ", "已更新"),
+  restored: words("Restored", "已恢复"),
+  removed: words("Removed ", "已删除"),
+};
+
+export function changeWords({ path, action, backup }: InstallChange): Localized {
+  const { en, zh } = ACTIONS[action];
+  return words(
+    `${en} ${path}${backup ? `\n         your version is kept in ${backup}` : ""}`,
+    `${zh} ${path}${backup ? `\n       原文件已备份到 ${backup}` : ""}`,
+  );
+}
 
 export interface InstallChange {
   path: string;

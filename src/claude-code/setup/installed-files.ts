@@ -1,9 +1,9 @@
 // The files that `wfe install` writes whole: copies of the plugin's files, with this machine's paths filled in.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { programFile, wfeHome } from "../../files/places.ts";
+import { programFile, wfeHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/text.ts";
-import { defaultClaudeFolder, inClaudeFolder, LAUNCHER, pluginFolder, READER, SKILL } from "../installation.ts";
+import { defaultClaudeFolder, inClaudeFolder, LAUNCHER, pluginFolder, READER, SKILL } from "../installed-paths.ts";
 import { filesNamed, realPath } from "./user-files.ts";
 
 export interface InstalledFile {

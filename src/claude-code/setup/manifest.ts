@@ -5,7 +5,7 @@ import { shortHash } from "../../files/hash.ts";
 import { makePrivateFolder, writeAtomically } from "../../files/write.ts";
 import { WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { inClaudeFolder } from "../installation.ts";
+import { inClaudeFolder } from "../installed-paths.ts";
 
 /** A value that `install` put into one of Claude Code's settings files. */
 export interface SettingsAddition {

@@ -6,7 +6,7 @@ import { type Node, type ParseError, parseTree } from "jsonc-parser/lib/esm/main
 import { WfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { inClaudeFolder } from "../installation.ts";
+import { inClaudeFolder } from "../installed-paths.ts";
 import { projectOf } from "../project.ts";
 import type { ManifestEntry, SettingsAddition } from "./manifest.ts";
 import { type SavedText, savedText } from "./saved-text.ts";

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import type { Node } from "jsonc-parser";
 import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
-import { inClaudeFolder, LAUNCHER } from "../installation.ts";
+import { inClaudeFolder, LAUNCHER } from "../installed-paths.ts";
 import type { ManifestEntry, SettingsAddition } from "./manifest.ts";
 import { claudeSettingsFile, projectSettingsFiles, remove, SettingsFile } from "./settings-file.ts";
 import { realPath } from "./user-files.ts";

@@ -1,10 +1,10 @@
 import { words } from "../../messages/words.ts";
 import { cancelRun } from "../../runs/control.ts";
 import { runView } from "../../views/status.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "run",
   usage: "<run>",
   summary: words("End a run and its processes", "结束一次运行及其进程"),

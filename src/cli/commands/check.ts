@@ -1,9 +1,9 @@
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { words } from "../../messages/words.ts";
 import { currentUnfinishedRuns } from "../../runs/list.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   usage: "",
   summary: words("The runs that are not finished", "尚未完成的运行"),

@@ -4,10 +4,9 @@ import { readUpTo } from "../../files/streams.ts";
 import { EXIT, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { baselineContextOf } from "../../store/context.ts";
-import { readRun } from "../../store/read.ts";
-import { judgeCommit, siteFrom } from "../../workspace/committed.ts";
-import { faultsOf, notesOf } from "../../workspace/verdict-words.ts";
-import type { Command } from "../command.ts";
+import { readRun } from "../../store/load-run.ts";
+import { detectClone, faultsOf, judgeCommit, notesOf } from "../../workspace/commit-check.ts";
+import type { CliCommand } from "../command.ts";
 
 /**
  * The files that the report on stdin lists in `data.left` as left uncommitted on purpose. None without a readable
@@ -24,7 +23,7 @@ function filesLeftOut(): string[] {
   }
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "author",
   usage: "",
   summary: words(
@@ -49,11 +48,11 @@ export const command: Command = {
     }
     const names = filesLeftOut();
     const run = readRun(path);
-    out.speak(run.language);
+    out.setLanguage(run.language);
     const context = baselineContextOf(path, run, run.nodes.get(process.env.WFE_STEP ?? ""));
     if (!context) return EXIT.done;
     const cwd = realpathSync.native(".");
-    const verdict = await judgeCommit(await siteFrom(context, cwd), names, cwd);
+    const verdict = await judgeCommit(await detectClone(context, cwd), names, cwd);
     const faults = faultsOf(verdict);
     for (const fault of faults) out.tell(fault);
     if (faults.length > 0) return EXIT.failed;

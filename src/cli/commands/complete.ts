@@ -1,9 +1,9 @@
 import { oneLine, printable } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { wordsOfLine } from "../../terminal/shell-line.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "internal",
   usage: "<line> [replaced]",
   summary: words(

@@ -1,9 +1,9 @@
 import { words } from "../../messages/words.ts";
 import { COMPLETION_SCRIPTS } from "../../terminal/completion-scripts.ts";
-import { oneOf } from "../choice.ts";
-import type { Command } from "../command.ts";
+import { oneOf } from "../arguments.ts";
+import type { CliCommand } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "setup",
   usage: "<bash|zsh|fish>",
   summary: words("Print the script that makes Tab complete wfe's commands", "输出让 Tab 键补全 wfe 命令的脚本"),

@@ -1,8 +1,8 @@
 import { words } from "../../messages/words.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { withNewRun } from "../new-run.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   usage: "<template> [k=v…]",
   summary: words("Create a run and print its path", "创建一次运行并输出其路径"),

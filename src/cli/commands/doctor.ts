@@ -1,12 +1,11 @@
-import { checkIntegration, inBrief } from "../../claude-code/setup/check-integration.ts";
-import { checkMachine } from "../../claude-code/setup/check-machine.ts";
+import { checkIntegration, checkMachine, collapseIfNotInstalled } from "../../claude-code/setup/doctor.ts";
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
 const SIGNS = { ok: "✓", warning: "!", fault: "✗" };
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "setup",
   usage: "",
   summary: words("Check the set-up, and say how to cure what is missing", "检查安装情况，并给出修复办法"),
@@ -14,7 +13,7 @@ export const command: Command = {
   flags: { json: JSON_FLAG },
   async run({ flags, out }) {
     const [machine, integration] = [await checkMachine(), await checkIntegration()];
-    const checks = [...machine, ...(flags.has("json") ? integration : inBrief(integration))].map(
+    const checks = [...machine, ...(flags.has("json") ? integration : collapseIfNotInstalled(integration))].map(
       ({ check, level, what, cure }) => ({
         check,
         level,

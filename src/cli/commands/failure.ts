@@ -1,9 +1,9 @@
 import { words } from "../../messages/words.ts";
 import { applyFailurePolicy } from "../../runs/manual-steps.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   usage: "<run> <step>",
   summary: words(

@@ -1,8 +1,8 @@
 import { WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "author",
   usage: "<template>",
   summary: words("Draw a template's steps", "画出模板的步骤图"),
@@ -10,7 +10,7 @@ export const command: Command = {
   flags: { mermaid: { help: words("Print a Mermaid flowchart", "输出 Mermaid 流程图") }, json: JSON_FLAG },
   async run({ args, flags, out }) {
     const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../authoring.ts");
-    const { mermaidOf, stepsJson } = await import("../../authoring/diagram.ts");
+    const { mermaidOf, stepsJson } = await import("../../authoring/graph-export.ts");
     const where = await templateSearchOf(args, out);
     if (flags.has("json") && flags.has("mermaid"))
       throw new WfeError("usage", words("Give --json or --mermaid, not both.", "--json 和 --mermaid 只能选一个。"));
@@ -19,10 +19,10 @@ export const command: Command = {
     if (flags.has("json")) out.json({ template: name, steps: stepsJson(workflow.steps) });
     else if (flags.has("mermaid")) out.print(mermaidOf(workflow, out.language));
     else {
-      const { drawingOf } = await import("../../authoring/drawing.ts");
+      const { drawingOf } = await import("../../authoring/terminal-graph.ts");
       const { widthOf } = await import("../../terminal/width.ts");
-      const { fitted, surfaceOf } = await import("../../terminal/paint.ts");
-      const { columns } = surfaceOf(1);
+      const { fitted, capabilitiesOf } = await import("../../terminal/styled-text.ts");
+      const { columns } = capabilitiesOf(1);
       // Lines are cut to the terminal's width, because a wrapped line would break the graph's edges.
       const drawing = drawingOf(workflow, out.language, widthOf).map((line) => fitted(line, columns));
       printPage([titleOf(template), [], ...drawing]);

@@ -1,16 +1,16 @@
 import type { HookAnswer, HookEvent } from "../../claude-code/hooks/protocol.ts";
 import { handlerFor } from "../../claude-code/hooks/route-event.ts";
-import { isSecondHook } from "../../claude-code/installation.ts";
+import { isDuplicateHook } from "../../claude-code/installed-paths.ts";
 import { readUpTo, writeStream } from "../../files/streams.ts";
 import { words } from "../../messages/words.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 
 const MAX_EVENT_BYTES = 2 ** 26;
 
 async function answer(event: HookEvent): Promise<HookAnswer | undefined> {
   try {
     const handler = handlerFor(event);
-    return handler && !isSecondHook() ? await handler() : undefined;
+    return handler && !isDuplicateHook() ? await handler() : undefined;
   } catch (error) {
     return (await import("../../claude-code/hooks/hook-error.ts")).faultAnswer(event, error);
   }
@@ -24,7 +24,7 @@ function readEvent(): HookEvent {
   }
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   // Any arguments are accepted: a usage error exits with 2, which would make Claude Code block the user.
   usage: "[ignored…]",

@@ -1,12 +1,11 @@
-import { changeWords } from "../../claude-code/setup/change-words.ts";
-import { settingsWarnings } from "../../claude-code/setup/check-integration.ts";
+import { settingsWarnings } from "../../claude-code/setup/doctor.ts";
 import { isHomeAllowed } from "../../claude-code/setup/home-access.ts";
-import { type InstallChange, install } from "../../claude-code/setup/install.ts";
+import { changeWords, type InstallChange, install } from "../../claude-code/setup/install.ts";
 import { claudeSettingsFile, SettingsFile } from "../../claude-code/setup/settings-file.ts";
 import { hasStatusLine } from "../../claude-code/setup/status-line.ts";
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
 const DONE = words(
   'Start Claude Code anew and say: "run workflow fix-chain". wfe uninstall undoes all this.',
@@ -31,7 +30,7 @@ const keepOutOfGit = (changes: InstallChange[]): Localized[] =>
     .filter(({ path, action }) => action === "created" && path.endsWith("/settings.local.json"))
     .map(({ path }) => words(`${path} is for this machine: keep it out of git.`, `${path} 只适用于本机，请勿提交。`));
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "setup",
   usage: "",
   summary: words("Set up the skill and the hooks in Claude Code", "在 Claude Code 中安装技能与钩子"),

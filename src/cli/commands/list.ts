@@ -1,10 +1,10 @@
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
 import type { ListedTemplate } from "../../template/catalogue.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
-import type { Output } from "../output.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
+import type { CliOutput } from "../output.ts";
 
 const HEADINGS: [ListedTemplate["source"], Localized][] = [
   ["user", words("Your templates", "你的模板")],
@@ -12,7 +12,7 @@ const HEADINGS: [ListedTemplate["source"], Localized][] = [
   ["project", words("In this project", "本项目的模板")],
 ];
 
-function about({ path, valid, hidden, description, inputs }: ListedTemplate, out: Output): string {
+function about({ path, valid, hidden, description, inputs }: ListedTemplate, out: CliOutput): string {
   const file = shellWord(path);
   if (!valid) return out.text(words(`Has errors. See: wfe validate ${file}`, `有错误。请查看：wfe validate ${file}`));
   if (hidden) {
@@ -24,7 +24,7 @@ function about({ path, valid, hidden, description, inputs }: ListedTemplate, out
   return [oneLine(description, 100), takes.join(" ")].filter(Boolean).join("  ");
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "run",
   usage: "",
   summary: words("List the templates and their inputs", "列出模板及其输入"),

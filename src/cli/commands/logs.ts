@@ -2,17 +2,17 @@ import { EXIT } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { runReference } from "../../store/paths.ts";
-import { displayStatusWords } from "../../terminal/closing.ts";
+import { whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { asJsonLine, logChunks, underHeadings } from "../../terminal/logs.ts";
 import { stepFilter } from "../../views/attempts.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
 /** Waits for a slow reader, so that nothing piles up. Resolves to false once the reader has gone, as after `| head`. */
 const write = (text: string): Promise<boolean> =>
   new Promise((done) => process.stdout.write(text, (error) => done(!error)));
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "inspect",
   usage: "<run> [step]",
   summary: words("Print what a run's agents and commands wrote", "输出运行中各智能体与命令的日志"),
@@ -33,7 +33,7 @@ export const command: Command = {
       const show = `wfe show ${shellWord(runReference(store.path))}`;
       if (!last) out.tell(words(`Nothing was logged. For the reports: ${show}`, `没有日志。查看报告：${show}`));
       else if (!last.endsWith("\n")) await write("\n");
-      if (follow) for (const line of displayStatusWords(store.path, store.run)) out.tell(line);
+      if (follow) for (const line of whyStoppedWords(store.path, store.run)) out.tell(line);
       return EXIT.done;
     }),
 };

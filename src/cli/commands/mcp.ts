@@ -1,7 +1,7 @@
 import { words } from "../../messages/words.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "serve",
   usage: "",
   summary: words("Let any MCP client drive runs, over stdio", "通过 stdio 让任意 MCP 客户端驱动运行"),

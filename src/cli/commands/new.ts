@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { expandTilde, wfeHome } from "../../files/places.ts";
+import { expandTilde, wfeHome } from "../../files/paths.ts";
 import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
-import { findTemplate, stemOf, templatesCalled, templatesFolder } from "../../template/find.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { findTemplate, matchingTemplates, stemOf, templatesFolder } from "../../template/find.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
 /** The file for the new template. A name with a slash or an extension is a path. */
 function pathFor(name: string, home: string): string {
@@ -37,7 +37,7 @@ async function copyTestFile(source: string, copy: string): Promise<void> {
   if (existsSync(from) && !existsSync(to)) writeFileSync(to, readFileSync(from), { flag: "wx" });
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "author",
   usage: "<name>",
   summary: words("Start a template of your own", "新建一个自己的模板"),
@@ -49,7 +49,7 @@ export const command: Command = {
   async run({ args: [name = ""], flags, out }) {
     const home = wfeHome();
     const language = chooseLanguage(await languageSetting(home), [name]);
-    out.speak(language);
+    out.setLanguage(language);
     const where = { home, cwd: process.cwd(), language };
     const path = pathFor(name, home);
     const from = flags.text("from");
@@ -61,7 +61,7 @@ export const command: Command = {
     if (source !== undefined) await copyTestFile(source, path);
     if (flags.has("json")) out.json({ name: stemOf(path), path });
     else out.print(path);
-    const [first, second] = templatesCalled(stemOf(path), where);
+    const [first, second] = matchingTemplates(stemOf(path), where);
     const isFirst = first?.path === path;
     if (isFirst && second) out.tell(words(`It takes the place of ${second.path}.`, `它将取代 ${second.path}。`));
     const check = `wfe validate ${shellWord(isFirst ? first.name : path)}`;

@@ -1,11 +1,11 @@
-import { idleWords } from "../../messages/reasons.ts";
+import { idleWords } from "../../messages/stop-reasons.ts";
 import { words } from "../../messages/words.ts";
 import { listReadySteps } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   usage: "<run>",
   summary: words("The steps that can start now", "现在可以开始的步骤"),

@@ -2,14 +2,14 @@ import { fstatSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { LIMITS } from "../../core/limits.ts";
 import { readText } from "../../files/decode.ts";
-import { expandTilde } from "../../files/places.ts";
+import { expandTilde } from "../../files/paths.ts";
 import { readUpTo } from "../../files/streams.ts";
 import { EXIT, systemCode, WfeError } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { findReport } from "../../providers/report.ts";
 import { earliestStartOf } from "../../runs/inspect.ts";
-import { readRun } from "../../store/read.ts";
-import type { Command, Flags } from "../command.ts";
+import { readRun } from "../../store/load-run.ts";
+import type { CliCommand, ParsedFlags } from "../command.ts";
 
 const NOTE_END = /\.md(?!\w)/g;
 /** Punctuation at the start of a text, such as Markdown's `**` and quotation marks. */
@@ -76,7 +76,7 @@ function noteTest(folder: string, required: string, since: number): (named: stri
   };
 }
 
-function needsNoNote(summary: string, flags: Flags): boolean {
+function needsNoNote(summary: string, flags: ParsedFlags): boolean {
   const [text, excuse] = [summary.trim().toLowerCase(), flags.text("unless")?.toLowerCase()];
   const stripped = text.replace(LEADING_PUNCTUATION, "");
   if (excuse && [text, stripped].some((each) => each.startsWith(excuse))) return true;
@@ -85,7 +85,7 @@ function needsNoNote(summary: string, flags: Flags): boolean {
   return text.search(NOTE_END) < 0 && (flags.has("optional") || Boolean(excuse && firstClause.includes(excuse)));
 }
 
-function noNote(folder: string, flags: Flags): Localized {
+function noNote(folder: string, flags: ParsedFlags): Localized {
   const [required, excuse] = [flags.text("with"), flags.text("unless")];
   const traits = [flags.has("new") && "was written in this step", required && `mentions "${required}"`].filter(Boolean);
   const traitsZh = [flags.has("new") && "在本步骤中写过", required && `带有「${required}」`].filter(Boolean);
@@ -95,7 +95,7 @@ function noNote(folder: string, flags: Flags): Localized {
   );
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "author",
   usage: "[folder]",
   summary: words(
@@ -114,7 +114,7 @@ export const command: Command = {
     if (needsNoNote(summary, flags)) return EXIT.done;
     const isNote = noteTest(folder, flags.text("with") ?? "", flags.has("new") ? earliestStart() : 0);
     for (const path of possiblePaths(summary)) if (isNote(path)) return EXIT.done;
-    if (process.env.WFE_RUN) out.speak(readRun(process.env.WFE_RUN).language);
+    if (process.env.WFE_RUN) out.setLanguage(readRun(process.env.WFE_RUN).language);
     out.tell(noNote(folder, flags));
     return EXIT.failed;
   },

@@ -1,10 +1,10 @@
 import { executionGroups } from "../../core/graph.ts";
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   usage: "<template>",
   summary: words("Print a template's inputs, steps and their order", "输出模板的输入、步骤及执行顺序"),
@@ -13,7 +13,7 @@ export const command: Command = {
     const home = wfeHome();
     const { loadTemplate } = await import("../../template/load.ts");
     const loaded = await loadTemplate(ref, { home, cwd: process.cwd(), language: await languageSetting(home) });
-    out.speak(loaded.language);
+    out.setLanguage(loaded.language);
     for (const warning of loaded.warnings) out.tell(warning);
     const { name, description, inputs, steps } = loaded.workflow;
     out.json({

@@ -1,8 +1,8 @@
 import { withoutRepeats, words } from "../../messages/words.ts";
-import { splitPair } from "../choice.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { splitPair } from "../arguments.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "author",
   usage: "<template> [k=v…]",
   summary: words(
@@ -16,7 +16,7 @@ export const command: Command = {
     const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../authoring.ts");
     const { simulationOf } = await import("../../authoring/simulation.ts");
     const { planOf } = await import("../../authoring/plan.ts");
-    const { orderRows, planJson, summaryLines, textLines } = await import("../../authoring/plan-page.ts");
+    const { orderRows, planJson, summaryLines, textLines } = await import("../../authoring/plan-output.ts");
     const { agentsOf } = await import("../../authoring/agents.ts");
     const { loadSettings } = await import("../../settings/settings.ts");
     const { table } = await import("../../terminal/table.ts");

@@ -1,12 +1,12 @@
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { words } from "../../messages/words.ts";
 import { pruneRuns } from "../../runs/prune.ts";
 import { runName } from "../../store/paths.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
 const DAY_MS = 86_400_000;
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "inspect",
   usage: "",
   summary: words("Remove old finished runs, with their history", "删除早已结束的运行及其历史"),

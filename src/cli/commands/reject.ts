@@ -1,8 +1,8 @@
 import { words } from "../../messages/words.ts";
 import { answer } from "../answer-approval.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "run",
   usage: "<run> <step> [comment…]",
   summary: words("Say no to an approval", "驳回一项审批"),

@@ -1,27 +1,27 @@
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { currentUnfinishedRuns, isHere } from "../../runs/list.ts";
+import { currentUnfinishedRuns, isInCurrentDirectory } from "../../runs/list.ts";
 import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { driveAndShow, optionsOf, RUN_FLAGS } from "../drive.ts";
-import type { Output } from "../output.ts";
+import type { CliOutput } from "../output.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
 
 /** The hint for when no run is unfinished. A failed run can be resumed too, but only by name. */
 function finishedRunsWords(): Localized {
-  const failed = allRuns(wfeHome(), () => {}).findLast((run) => isHere(run) && run.status === "failed");
+  const failed = allRuns(wfeHome(), () => {}).findLast((run) => isInCurrentDirectory(run) && run.status === "failed");
   if (!failed) return words("wfe runs lists the finished ones too.", "wfe runs 也会列出已结束的运行。");
   const resume = `wfe resume ${shellWord(runName(failed.path))}`;
   return words(`The latest run that failed here goes on with: ${resume}`, `继续当前目录最近一次失败的运行：${resume}`);
 }
 
 /** For `wfe resume` with no run named: the latest unfinished run of this directory, or else the only one anywhere. */
-async function runToResume(out: Output): Promise<string> {
+async function runToResume(out: CliOutput): Promise<string> {
   const all = await currentUnfinishedRuns(wfeHome(), out.tell);
-  const here = all.filter(isHere);
+  const here = all.filter(isInCurrentDirectory);
   const chosen = here.findLast((run) => !run.active) ?? here.at(-1) ?? (all.length === 1 ? all[0] : undefined);
   if (chosen) return chosen.path;
   const names = all
@@ -35,7 +35,7 @@ async function runToResume(out: Output): Promise<string> {
   );
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "run",
   usage: "[run]",
   summary: words("Go on with a run, unattended", "无人值守地继续一次运行"),

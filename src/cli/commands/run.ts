@@ -1,9 +1,9 @@
 import { words } from "../../messages/words.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { driveAndShow, optionsOf, RUN_FLAGS } from "../drive.ts";
 import { withNewRun } from "../new-run.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "run",
   usage: "<template> [k=v…]",
   summary: words("Run a template unattended", "无人值守地运行一个模板"),

@@ -1,24 +1,24 @@
 import type { RunStatus } from "../../core/status.ts";
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { EXIT } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { isHere, refreshListed } from "../../runs/list.ts";
+import { isInCurrentDirectory, refreshMirrors } from "../../runs/list.ts";
 import { allRuns, type RunSummary } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
-import { oneOf } from "../choice.ts";
-import { type Call, type Command, JSON_FLAG } from "../command.ts";
+import { oneOf } from "../arguments.ts";
+import { type CliCommand, type CommandInvocation, JSON_FLAG } from "../command.ts";
 
 const STATUSES: RunStatus[] = ["running", "paused", "completed", "failed"];
 const DEFAULT_LIMIT = 20;
 
-function filterOf({ args: [text = ""], flags }: Call): (run: RunSummary) => boolean {
+function filterOf({ args: [text = ""], flags }: CommandInvocation): (run: RunSummary) => boolean {
   const statuses = flags
     .all("status")
     .flatMap((typed) => typed.split(",").map((word) => oneOf(STATUSES, word, "--status")));
   const sought = text.toLowerCase();
   return (run) =>
     (statuses.length === 0 || statuses.includes(run.status)) &&
-    (!flags.has("here") || isHere(run)) &&
+    (!flags.has("here") || isInCurrentDirectory(run)) &&
     [runName(run.path), ...Object.values(run.inputs)].some((each) => each.toLowerCase().includes(sought));
 }
 
@@ -29,7 +29,7 @@ function olderWords(count: number, needing: number): Localized {
   );
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "inspect",
   usage: "[text]",
   summary: words("List runs, newest first; text searches names and inputs", "列出运行，最新的在前；可按名称或输入搜索"),
@@ -54,9 +54,9 @@ export const command: Command = {
   },
   async run(call) {
     const { flags, out } = call;
-    const [filter, limit] = [filterOf(call), flags.number("limit", { least: 1 })];
+    const [filter, limit] = [filterOf(call), flags.number("limit", { min: 1 })];
     let all = allRuns(wfeHome(), out.tell);
-    if (await refreshListed(all, out.tell)) all = allRuns(wfeHome(), () => {});
+    if (await refreshMirrors(all, out.tell)) all = allRuns(wfeHome(), () => {});
     const runs = all.filter(filter).reverse();
     const shown = runs.slice(0, limit ?? (flags.has("all") || flags.has("json") ? undefined : DEFAULT_LIMIT));
     if (flags.has("json")) {
@@ -64,8 +64,8 @@ export const command: Command = {
       return EXIT.done;
     }
     const { needsUser, runList } = await import("../../terminal/run-list.ts");
-    const { printLines, surfaceOf } = await import("../../terminal/paint.ts");
-    const [surface, older] = [surfaceOf(1), runs.slice(shown.length)];
+    const { printLines, capabilitiesOf } = await import("../../terminal/styled-text.ts");
+    const [surface, older] = [capabilitiesOf(1), runs.slice(shown.length)];
     printLines(runList(shown, out.language, surface.columns), surface);
     if (older.length > 0) out.tell(olderWords(older.length, older.filter(needsUser).length));
     if (all.length === 0)

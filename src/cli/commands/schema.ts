@@ -1,7 +1,7 @@
 import { words } from "../../messages/words.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "author",
   usage: "",
   summary: words("Print the JSON Schema of templates, for editors", "输出模板的 JSON Schema，供编辑器使用"),

@@ -1,17 +1,15 @@
 import { areHooksLive, followWhileRunning, noteSandbox } from "../../claude-code/hook-state.ts";
-import { readerType } from "../../claude-code/installation.ts";
+import { readerType } from "../../claude-code/installed-paths.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
-import { WfeError } from "../../messages/error.ts";
-import { isSandboxed } from "../../messages/sandbox.ts";
+import { isSandboxed, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import type { ResumeOptions } from "../../runs/drive.ts";
 import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/session.ts";
 import { parseJson } from "../../steps/data.ts";
 import type { RunStore } from "../../store/store.ts";
-import { oneOf } from "../choice.ts";
-import type { Command } from "../command.ts";
-import type { Output } from "../output.ts";
-import { textOrStdin } from "../stdin.ts";
+import { oneOf, textOrStdin } from "../arguments.ts";
+import type { CliCommand } from "../command.ts";
+import type { CliOutput } from "../output.ts";
 import { withRun } from "../with-run.ts";
 
 const EXAMPLE = `wfe session start fix-chain task="the login test fails"
@@ -42,7 +40,7 @@ function reportOf([outcome, ...rest]: string[]): Report {
 }
 
 /** Parses `--from`, `--skip` and `--reload` for `session resume`. Any other argument is a usage error. */
-async function resumeOptionsOf(verb: "next" | "resume", typed: string[], out: Output): Promise<ResumeOptions> {
+async function resumeOptionsOf(verb: "next" | "resume", typed: string[], out: CliOutput): Promise<ResumeOptions> {
   if (typed.length === 0) return {};
   const ofResume = Object.entries((await import("./resume.ts")).command.flags ?? {});
   const known = ofResume.filter(([name]) => verb === "resume" && ["from", "skip", "reload"].includes(name));
@@ -52,7 +50,7 @@ async function resumeOptionsOf(verb: "next" | "resume", typed: string[], out: Ou
   return { from: flags.text("from"), skip: flags.all("skip"), reload: flags.has("reload") };
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   usage: "<start|report|next|resume> <subject> [more…]",
   summary: words(

@@ -1,13 +1,13 @@
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { attemptsOf } from "../../store/history.ts";
-import { displayStatusWords } from "../../terminal/closing.ts";
+import { whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { attemptView, stepFilter } from "../../views/attempts.ts";
 import { statusView } from "../../views/status.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "inspect",
   usage: "<run> [step]",
   summary: words(
@@ -33,13 +33,13 @@ export const command: Command = {
         return EXIT.done;
       }
       const { runPage } = await import("../../terminal/run-page.ts");
-      const { printLines, surfaceOf } = await import("../../terminal/paint.ts");
-      const [surface, { language }] = [surfaceOf(1), out];
+      const { printLines, capabilitiesOf } = await import("../../terminal/styled-text.ts");
+      const [surface, { language }] = [capabilitiesOf(1), out];
       printLines(
         runPage({ path, run, history, language, columns: surface.columns, chosen, whole: step !== undefined }),
         surface,
       );
-      const advice = displayStatusWords(path, run).map((line) => out.text(line));
+      const advice = whyStoppedWords(path, run).map((line) => out.text(line));
       if (advice.length > 0) out.print(`\n${advice.join("\n")}`);
       return EXIT.done;
     });

@@ -1,10 +1,10 @@
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { statusView } from "../../views/status.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   usage: "<run>",
   summary: words("The state of a run and of each step", "运行及各步骤的状态"),

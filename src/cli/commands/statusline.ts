@@ -1,12 +1,12 @@
 import { fstatSync } from "node:fs";
 import { runsOfProject } from "../../claude-code/project.ts";
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { readUpTo } from "../../files/streams.ts";
 import { EXIT } from "../../messages/error.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
 import { unfinishedRuns } from "../../store/listing.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 
 const MAX_INPUT_BYTES = 2 ** 20;
 
@@ -26,7 +26,7 @@ async function lineOfProject(): Promise<string | undefined> {
   return (await import("../../terminal/status-line.ts")).statusLine(runs, language);
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "inspect",
   usage: "",
   summary: words("This project's runs in one line, for a status line", "用一行显示本项目的运行，供状态栏使用"),

@@ -3,7 +3,7 @@ import { EXIT, explain, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { listTemplates, type TemplateSearch } from "../../template/find.ts";
 import { showFaults } from "../../yaml/show-faults.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
 /** A test file stands for its template, so that a shell's `*.yaml` works. */
 async function templatesToTest(args: string[], where: TemplateSearch): Promise<string[]> {
@@ -19,7 +19,7 @@ async function templatesToTest(args: string[], where: TemplateSearch): Promise<s
   );
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "author",
   usage: "[template…]",
   summary: words(
@@ -38,7 +38,7 @@ export const command: Command = {
       try {
         const template = await openTemplate(ref, where, out);
         const result = await runTestFile(template, where);
-        const ok = result.faults.length === 0 && result.verdicts.every((verdict) => verdict.ok);
+        const ok = result.faults.length === 0 && result.caseResults.every((verdict) => verdict.ok);
         templates.push({ template: template.path, ok, ...testResultJson(result, out.language) });
         if (flags.has("json")) continue;
         if (result.faults.length > 0) out.tell(showFaults(result.faults));

@@ -1,9 +1,9 @@
-import { wfeHome } from "../../files/places.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { words } from "../../messages/words.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "serve",
   usage: "",
   summary: words("Serve the dashboard, to watch and steer runs in a browser", "启动仪表盘，在浏览器中查看和操作运行"),

@@ -1,9 +1,8 @@
-import { changeWords } from "../../claude-code/setup/change-words.ts";
-import { uninstall } from "../../claude-code/setup/install.ts";
+import { changeWords, uninstall } from "../../claude-code/setup/install.ts";
 import { words } from "../../messages/words.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "setup",
   usage: "",
   summary: words("Undo wfe install; runs, templates and personas stay", "撤销 wfe install；运行、模板与角色均保留"),

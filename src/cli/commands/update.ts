@@ -1,17 +1,16 @@
 import type { UpdateStatus } from "../../core/requests.ts";
-import { idleWords } from "../../messages/reasons.ts";
+import { idleWords } from "../../messages/stop-reasons.ts";
 import { words } from "../../messages/words.ts";
 import { setStepStatus } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
 import { actionView } from "../../views/status.ts";
-import { oneOf } from "../choice.ts";
-import type { Command } from "../command.ts";
-import { textOrStdin } from "../stdin.ts";
+import { oneOf, textOrStdin } from "../arguments.ts";
+import type { CliCommand } from "../command.ts";
 import { withRun } from "../with-run.ts";
 
 const STATUSES: UpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "agent",
   usage: "<run> <step> <status> [result…]",
   summary: words(`Record a step as ${STATUSES.join(", ")}`, `把步骤记为 ${STATUSES.join("、")}`),

@@ -1,14 +1,13 @@
-import { withNested } from "../../core/step.ts";
-import type { Step } from "../../core/workflow.ts";
-import { wfeHome } from "../../files/places.ts";
+import { type Step, withNested } from "../../core/workflow.ts";
+import { wfeHome } from "../../files/paths.ts";
 import { EXIT } from "../../messages/error.ts";
 import { counted, type Localized, words } from "../../messages/words.ts";
+import { missingVariable } from "../../providers/provider-env.ts";
 import { checkDefaultProvider, providerNames } from "../../providers/providers.ts";
-import { missingVariable } from "../../providers/variables.ts";
 import { loadSettings, type Settings } from "../../settings/settings.ts";
 import { listTemplates, type TemplateSearch } from "../../template/find.ts";
-import { type Fault, showFault, shownPath } from "../../yaml/show-faults.ts";
-import { type Command, JSON_FLAG } from "../command.ts";
+import { type LocatedFault, showFault, shownPath } from "../../yaml/show-faults.ts";
+import { type CliCommand, JSON_FLAG } from "../command.ts";
 
 /** The templates to check. Test files are dropped from a list, because a shell's `*.yaml` matches them too. */
 function templatesToCheck(args: string[], where: TemplateSearch): string[] {
@@ -22,7 +21,7 @@ function missingVariables(steps: Step[], settings: Settings): Localized[] {
   return [...new Set(used)].flatMap((name) => missingVariable(name, settings, process.env)?.what ?? []);
 }
 
-function verdict(path: string, faults: Fault[]): Localized {
+function verdict(path: string, faults: LocatedFault[]): Localized {
   const errors = faults.filter(({ severity }) => severity === "error").length;
   const warnings = faults.length - errors;
   return words(
@@ -31,7 +30,7 @@ function verdict(path: string, faults: Fault[]): Localized {
   );
 }
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "author",
   usage: "[template…]",
   summary: words(
@@ -54,7 +53,7 @@ export const command: Command = {
         where,
         providerNames(settings.providers),
       );
-      if (language) out.speak(language);
+      if (language) out.setLanguage(language);
       templates.push(path);
       all.push(...faults.map((fault) => faultJson(fault, out.language)));
       for (const hidden of hides) out.tell(hiddenWarning(hidden, path));

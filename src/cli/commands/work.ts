@@ -1,11 +1,11 @@
 import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { performEngineWork } from "../../runs/drive.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
 import { withRun } from "../with-run.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "internal",
   usage: "<run>",
   summary: words("Run the commands and checks of a run that an agent drives", "为由智能体驱动的运行执行命令与核验"),

@@ -1,9 +1,9 @@
 import { words } from "../../messages/words.ts";
 import { runTemporalWorker } from "../../runs/drive.ts";
-import type { Command } from "../command.ts";
+import type { CliCommand } from "../command.ts";
 import { untilInterrupted } from "../signals.ts";
 
-export const command: Command = {
+export const command: CliCommand = {
   group: "serve",
   usage: "",
   summary: words("Perform the steps of runs on Temporal", "执行 Temporal 上各运行的步骤"),
@@ -16,7 +16,7 @@ export const command: Command = {
     jobs: { value: "<n>", short: "j", help: words("Steps at once on this worker", "此 worker 同时执行的步骤数") },
   },
   async run({ flags, out }) {
-    const options = { address: flags.text("temporal"), jobs: flags.number("jobs", { least: 1 }) };
+    const options = { address: flags.text("temporal"), jobs: flags.number("jobs", { min: 1 }) };
     await untilInterrupted((signal) => runTemporalWorker(options, signal, out.tell));
   },
 };

@@ -1,14 +1,14 @@
 import { spawn } from "node:child_process";
 import { closeSync, fstatSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { programFile } from "../../files/places.ts";
+import { programFile } from "../../files/paths.ts";
 import { PRIVATE_FILE } from "../../files/write.ts";
 import { WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import type { RunContext } from "../../store/context.ts";
 import { ensureRunFolder } from "../../store/folder.ts";
 
-export interface Detached {
+export interface DetachedProcess {
   pid: number | undefined;
   /** The exit status. Undefined while the process runs. */
   status: number | undefined;
@@ -19,7 +19,7 @@ export interface Detached {
 }
 
 /** Starts a `wfe` command that outlives this process and its terminal. It prints to a file in the run's folder. */
-export function detach({ path, run }: RunContext, args: string[]): Detached {
+export function detach({ path, run }: RunContext, args: string[]): DetachedProcess {
   const log = join(ensureRunFolder(path), "driver.log");
   const descriptor = openSync(log, "a", PRIVATE_FILE);
   const start = fstatSync(descriptor).size;
@@ -31,7 +31,7 @@ export function detach({ path, run }: RunContext, args: string[]): Detached {
   });
   closeSync(descriptor);
   child.unref();
-  const detached: Detached = {
+  const detached: DetachedProcess = {
     pid: child.pid,
     status: undefined,
     output: () => readFileSync(log).subarray(start).toString().trim(),

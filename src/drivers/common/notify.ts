@@ -1,7 +1,7 @@
 import { LIMITS } from "../../core/limits.ts";
 import type { NotifyEvent } from "../../core/status.ts";
 import { readText } from "../../files/decode.ts";
-import { settingsFile } from "../../files/places.ts";
+import { settingsFile } from "../../files/paths.ts";
 import { asWfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
@@ -29,7 +29,7 @@ export async function notify({ path, run, warn }: RunContext, event: NotifyEvent
   try {
     const argv = await programOf(run.home);
     if (!argv?.length) return;
-    const { runProcess } = await import("../../process/launch.ts");
+    const { runProcess } = await import("../../process/run-process.ts");
     const { status, failure } = await runProcess({
       argv,
       cwd: run.home,

@@ -2,18 +2,18 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Owner } from "../../core/machine.ts";
+import type { Owner } from "../../core/host-facts.ts";
 import type { Now } from "../../core/requests.ts";
-import { isLiveEngine } from "../../core/resume.ts";
+import { isLiveWfe } from "../../core/resume.ts";
 import type { Run } from "../../core/run.ts";
-import { isSandboxed } from "../../messages/sandbox.ts";
-import { identify, liveness } from "../../process/identity.ts";
+import { isSandboxed } from "../../messages/error.ts";
+import { identifyProcess, liveness } from "../../process/identity.ts";
 import { ensureRunFolder } from "../../store/folder.ts";
-import { Lock } from "../../store/lock.ts";
+import { FileLock } from "../../store/lock.ts";
 
 /** This process as an owner: its host, pid and start time. */
 export function engineOwner(): Owner {
-  const id = identify(process.pid);
+  const id = identifyProcess(process.pid);
   if (!id) throw new Error("this process cannot read its own start time");
   return { ...id, kind: "wfe" };
 }
@@ -22,9 +22,9 @@ export function engineOwner(): Owner {
 export async function asOwner<T>(path: string, work: (owner: Owner) => Promise<T>): Promise<T> {
   // A pid alone would not do: each sandbox counts from 1, and a program may drive one run several times.
   const file = join(ensureRunFolder(path), `owner-${process.pid}-${process.hrtime.bigint()}.lock`);
-  const lock = new Lock(file);
+  const lock = new FileLock(file);
   try {
-    lock.tryToHold();
+    lock.tryAcquire();
     const result = await work({ ...engineOwner(), lock: file });
     // If `work` throws, the file stays. Being unlocked, it shows that the attempts left behind have no live owner.
     rmSync(file, { force: true });
@@ -36,14 +36,14 @@ export async function asOwner<T>(path: string, work: (owner: Owner) => Promise<T
 
 /** The Claude Code process that called this command, if any. It cannot be seen from inside a sandbox. */
 export function sessionOwner(): Owner | undefined {
-  const id = isSandboxed() ? undefined : identify(Number(process.env.CLAUDE_PID));
+  const id = isSandboxed() ? undefined : identifyProcess(Number(process.env.CLAUDE_PID));
   return id && { ...id, kind: "session" };
 }
 
 /** The lock that an unattended driver holds for its whole life, so that a run never has two. */
-export const driverLock = (path: string): Lock => new Lock(join(ensureRunFolder(path), "driver.lock"));
+export const driverLock = (path: string): FileLock => new FileLock(join(ensureRunFolder(path), "driver.lock"));
 
 export const now = (): Now => ({ at: Date.now(), liveness });
 
 /** Whether a live `wfe` process drives the run unattended. */
-export const isDriven = (run: Run): boolean => isLiveEngine(run.driver, { liveness });
+export const isDriven = (run: Run): boolean => isLiveWfe(run.driver, { liveness });

@@ -1,5 +1,5 @@
 // Cleans up after drivers that died. An old attempt's processes must be gone before its step starts again.
-import { abandoned, orphans } from "../../core/resume.ts";
+import { abandonedNodes, orphanedNodes } from "../../core/resume.ts";
 import type { StepNode } from "../../core/run.ts";
 import { liveness } from "../../process/identity.ts";
 import type { reap } from "../../process/reap.ts";
@@ -13,14 +13,14 @@ async function reapAll(trees: Parameters<typeof reap>[0][]): Promise<void> {
 /** Returns a function that kills these attempts' processes. It still works after the run has closed the attempts. */
 export function reaperOf(store: RunStore, nodes: StepNode[]): () => Promise<void> {
   const trees = nodes.flatMap(({ progress: { attempt } }) =>
-    attempt?.owner?.kind === "wfe" ? { mark: processTagOf(store.run, attempt.serial), process: attempt.process } : [],
+    attempt?.owner?.kind === "wfe" ? { tag: processTagOf(store.run, attempt.serial), process: attempt.process } : [],
   );
   return () => reapAll(trees);
 }
 
 /** The tag of the step's last attempt, if that was cut short: its driver may have died before killing its processes. */
-function closedAttempt({ run }: RunStore, { progress: { last } }: StepNode): { mark: string }[] {
-  return last?.end === "interrupted" || last?.end === "withdrawn" ? [{ mark: processTagOf(run, last.serial) }] : [];
+function closedAttempt({ run }: RunStore, { progress: { last } }: StepNode): { tag: string }[] {
+  return last?.end === "interrupted" || last?.end === "withdrawn" ? [{ tag: processTagOf(run, last.serial) }] : [];
 }
 
 export const reapEarlierAttempt = (store: RunStore, node: StepNode): Promise<void> =>
@@ -29,15 +29,16 @@ export const reapEarlierAttempt = (store: RunStore, node: StepNode): Promise<voi
 /** Kills the processes of all attempts with no live `wfe` owner here. "Another host" may be this laptop under an old name. */
 export async function reapAbandoned(store: RunStore): Promise<void> {
   const closed = [...store.run.nodes.values()].flatMap((node) => closedAttempt(store, node));
-  await Promise.all([reaperOf(store, abandoned(store.run, { liveness }))(), reapAll(closed)]);
+  await Promise.all([reaperOf(store, abandonedNodes(store.run, { liveness }))(), reapAll(closed)]);
 }
 
 /** Kills what dead drivers left running. Call it before recording the interruption, so that a crash cannot skip it. */
-export const reapOrphans = (store: RunStore): Promise<void> => reaperOf(store, orphans(store.run, { liveness }))();
+export const reapOrphans = (store: RunStore): Promise<void> =>
+  reaperOf(store, orphanedNodes(store.run, { liveness }))();
 
 /** Kills and requeues the attempts whose owners are dead. */
 export async function recover(store: RunStore): Promise<void> {
-  const dead = orphans(store.run, { liveness });
+  const dead = orphanedNodes(store.run, { liveness });
   if (dead.length === 0) return;
   const serials = dead.map((node) => node.progress.attempt?.serial ?? 0);
   await reaperOf(store, dead)();

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { creationScope } from "../../brief/values.ts";
+import { creationScope } from "../../brief/step-scope.ts";
 import type { ResumeRequest } from "../../core/requests.ts";
 import type { Run } from "../../core/run.ts";
 import { WfeError } from "../../messages/error.ts";

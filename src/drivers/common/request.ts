@@ -5,7 +5,7 @@ import { words } from "../../messages/words.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 
-export const refused = (store: RunStore, refusal: Refusal): WfeError =>
+export const refusalErrorOf = (store: RunStore, refusal: Refusal): WfeError =>
   refusalError(store.run, refusal, runReference(store.path));
 
 /** Records one request, or throws its refusal. Says whether anything changed. */
@@ -13,13 +13,13 @@ export function request(store: RunStore, wanted: RunRequest): boolean {
   return store.change((submit) => {
     const before = store.run.seq;
     const refusal = submit(wanted);
-    if (refusal) throw refused(store, refusal);
+    if (refusal) throw refusalErrorOf(store, refusal);
     return store.run.seq !== before;
   });
 }
 
 /** A run of `engine.py` names no directory, so it takes that of whoever goes on with it. */
-export function giveDirectory(store: RunStore, cwd = process.cwd()): void {
+export function adoptDirectory(store: RunStore, cwd = process.cwd()): void {
   if (store.run.cwd !== undefined) return;
   store.change(
     (submit) => store.run.cwd === undefined && submit({ type: "configure", setting: { cwd, startedIn: cwd } }),

@@ -1,12 +1,12 @@
 // The local driver: a loop that asks the scheduler what to do, runs attempts as child processes, and records their results.
-import type { Owner } from "../../core/machine.ts";
+import type { Owner } from "../../core/host-facts.ts";
 import type { RunRequest } from "../../core/requests.ts";
 import { isWfeOwned, runningNodes } from "../../core/resume.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { type NextActions, nextActions } from "../../core/schedule.ts";
 import type { Settings } from "../../settings/settings.ts";
 import { perform } from "../../steps/perform.ts";
-import type { RunStore, Submit } from "../../store/store.ts";
+import type { RunStore, SubmitRequest } from "../../store/store.ts";
 import { evaluateSteps } from "../common/evaluate.ts";
 import { isDriven, now } from "../common/owner.ts";
 import { reapEarlierAttempt, recover } from "../common/recover.ts";
@@ -138,7 +138,7 @@ class LocalDriver {
     return actions;
   }
 
-  #recordStarts(submit: Submit): NextActions {
+  #recordStarts(submit: SubmitRequest): NextActions {
     const { owner } = this.#options;
     const actions = this.#nextActions();
     if (this.#isStopping) {

@@ -5,7 +5,7 @@ import type { Run } from "../../core/run.ts";
 import type { AgentStep } from "../../core/workflow.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import type { Settings } from "../../settings/settings.ts";
-import { choiceOf, providerNameOf } from "../../steps/choice.ts";
+import { providerNameOf, resolveAgent } from "../../steps/resolve-agent.ts";
 import { cwdOf } from "../../store/context.ts";
 
 const COMMANDS_ARE_NOT_CAPPED = words(
@@ -35,7 +35,7 @@ export async function preflight(run: Run, settings: Settings, warn: (message: Lo
   for (const used of uses.values()) {
     const accesses = new Set(used.map((step) => accessOf(run, step)));
     for (const step of new Map(used.map((each) => [each.model, each])).values()) {
-      const { provider, model, env } = await choiceOf(run, step, settings, inherited, cwd);
+      const { provider, model, env } = await resolveAgent(run, step, settings, inherited, cwd);
       const doubtful = budgetOf(run) === undefined ? undefined : provider.unpricedModel?.(model, env, cwd);
       for (const each of [...(provider.caveats?.(accesses, env, cwd) ?? []), ...(doubtful ? [unpriced(doubtful)] : [])])
         warnings.set(each.en, each);

@@ -1,23 +1,22 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
 
-import type { Owner } from "../../core/machine.ts";
+import type { Owner } from "../../core/host-facts.ts";
 import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetries } from "../../core/schedule.ts";
 import { reasonOf, statusOf } from "../../core/status.ts";
-import { asWfeError, WfeError } from "../../messages/error.ts";
-import { isSandboxed } from "../../messages/sandbox.ts";
+import { asWfeError, isSandboxed, WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { localMinute } from "../../messages/time.ts";
 import { words } from "../../messages/words.ts";
-import { whileAwake } from "../../process/awake.ts";
+import { whileAwake } from "../../process/keep-awake.ts";
 import { sleep } from "../../process/sleep.ts";
 import { loadSettings, type Settings } from "../../settings/settings.ts";
-import { providerNamed } from "../../steps/choice.ts";
-import type { Lock } from "../../store/lock.ts";
+import { providerNamed } from "../../steps/resolve-agent.ts";
+import type { FileLock } from "../../store/lock.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
-import { answerApproval, type ResumeOptions, resumeRun } from "../common/control.ts";
 import { asOwner, driverLock, isDriven, now } from "../common/owner.ts";
 import { request } from "../common/request.ts";
+import { answerApproval, type ResumeOptions, resumeRun } from "../common/user-requests.ts";
 import { drive } from "./driver.ts";
 import { preflight } from "./preflight.ts";
 
@@ -37,9 +36,9 @@ export interface UnattendedOptions {
 /** How long to wait for the driver lock. The previous driver still holds it for a moment after it has left the run. */
 const HANDOVER_MS = 10_000;
 
-async function acquireDriverLock(store: RunStore, lock: Lock, signal?: AbortSignal): Promise<void> {
+async function acquireDriverLock(store: RunStore, lock: FileLock, signal?: AbortSignal): Promise<void> {
   for (const deadline = Date.now() + HANDOVER_MS; ; await sleep(10)) {
-    if (lock.tryToHold()) return;
+    if (lock.tryAcquire()) return;
     store.refresh();
     if (isDriven(store.run) || signal?.aborted || Date.now() > deadline) break;
   }

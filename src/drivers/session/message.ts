@@ -1,7 +1,7 @@
 // The `message` of `wfe session`, which tells the agent that drives a run what to do next.
 import { isWfeOwned, runningNodes } from "../../core/resume.ts";
 import { reasonOf, statusOf } from "../../core/status.ts";
-import { delayWords, idList, reasonWords, wayOn } from "../../messages/reasons.ts";
+import { delayWords, idList, reasonWords, resumeHint } from "../../messages/stop-reasons.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import type { RunContext } from "../../store/context.ts";
@@ -18,7 +18,7 @@ function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason:
     asks
       ? words("Only the user decides. Ask, and then pass on their answer.", "只能由用户决定：请询问，然后转达其答复。")
       : words("Do not go on unless the user asks for it.", "未经用户同意，不要继续。"),
-    wayOn(run, reference, "wfe session resume"),
+    resumeHint(run, reference, "wfe session resume"),
     asks && words(`Afterwards: ${next}`, `之后执行：${next}`),
     owed && words(`Still report ${owed}.`, `${owed} 结束后仍需汇报。`),
   ].flatMap((line) => line || []);

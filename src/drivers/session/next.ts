@@ -13,7 +13,7 @@ import { ensureRunFolder } from "../../store/folder.ts";
 import { runFolder } from "../../store/paths.ts";
 import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
-import { advance, callersSteps, type WaitOptions } from "./background.ts";
+import { callersSteps, runEngineWork, type WaitOptions } from "./engine-work.ts";
 
 export interface ReadyStep {
   node: StepNode;
@@ -42,7 +42,7 @@ function failToBrief(store: RunStore, node: StepNode, error: unknown): void {
 /** Runs the commands and checks that are due, and then gives the ready agent steps with their briefs, in file order. */
 export async function readySteps(store: RunStore, wait: WaitOptions = {}): Promise<ReadyStep[]> {
   for (;;) {
-    await advance(store, wait);
+    await runEngineWork(store, wait);
     const nodes = inFileOrder(callersSteps(store.run));
     const briefed: ReadyStep[] = [];
     for (const node of nodes) {

@@ -3,7 +3,7 @@
 
 import { accessOf } from "../../core/access.ts";
 import { resultOfReport } from "../../core/attempt-result.ts";
-import type { Owner } from "../../core/machine.ts";
+import type { Owner } from "../../core/host-facts.ts";
 import { inFileOrder, nodeOfAttempt } from "../../core/nodes.ts";
 import type { RunRequest } from "../../core/requests.ts";
 import { isWfeOwned, runningNodes } from "../../core/resume.ts";
@@ -13,15 +13,15 @@ import type { AccessLevel, AgentStep, Language, Report } from "../../core/workfl
 import { writeAtomically } from "../../files/write.ts";
 import { words } from "../../messages/words.ts";
 import { loadSettings } from "../../settings/settings.ts";
-import { treeToKeep } from "../../steps/tree.ts";
+import { readOnlyFingerprint } from "../../steps/read-only-check.ts";
 import type { RunContext } from "../../store/context.ts";
 import { ensureRunFolder } from "../../store/folder.ts";
 import { briefFile } from "../../store/paths.ts";
 import { keepAttemptResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
 import { sessionOwner } from "../common/owner.ts";
-import { giveDirectory, refused, request } from "../common/request.ts";
-import { callersSteps, type WaitOptions } from "./background.ts";
+import { adoptDirectory, refusalErrorOf, request } from "../common/request.ts";
+import { callersSteps, type WaitOptions } from "./engine-work.ts";
 import { sessionMessage } from "./message.ts";
 import { type ReadyStep, readySteps } from "./next.ts";
 import { outsideNotice, subagentModel, unusedModelNotice } from "./subagents.ts";
@@ -100,7 +100,7 @@ async function dispatchReadySteps(store: RunStore, options: SessionOptions): Pro
   if (offered.length === 0) return [];
   const trees = new Map<ReadyStep, string | undefined>();
   const briefed = offered.map((offer) => ({ offer, progress: offer.node.progress, last: offer.node.progress.last }));
-  for (const offer of offered) trees.set(offer, await treeToKeep(store, offer.node));
+  for (const offer of offered) trees.set(offer, await readOnlyFingerprint(store, offer.node));
   const owner = options.owner ?? sessionOwner();
   const settings = await loadSettings(store.run.home);
   const models = new Map(offered.map((offer) => [offer, subagentModel(store.run, offer.step, settings)]));
@@ -127,7 +127,7 @@ async function firstNotice(run: Run, language: Language): Promise<string> {
 }
 
 export async function sessionNext(store: RunStore, options: SessionOptions): Promise<SessionView> {
-  if (statusOf(store.run) === "running") giveDirectory(store);
+  if (statusOf(store.run) === "running") adoptDirectory(store);
   for (const { id, progress } of [...store.run.tally.busy]) {
     if (progress.phase === "undecided") store.change((submit) => submit({ type: "failure", step: id }));
   }
@@ -135,7 +135,7 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   const notice = announces ? await firstNotice(store.run, options.language) : "";
   // An agent outside the conversation must be announced before it starts, so it is left to the next call or hook.
   const holdsBack = announces && options.hooked && outsideNotice(store.run) !== undefined;
-  const dispatch = await dispatchReadySteps(store, { ...options, leavesWork: options.leavesWork || holdsBack });
+  const dispatch = await dispatchReadySteps(store, { ...options, startsNoWork: options.startsNoWork || holdsBack });
   const { run, path } = store;
   const { completed, total } = progressOf(run);
   const dispatched = new Set(dispatch.map(({ id }) => id));
@@ -173,7 +173,7 @@ export function sessionReport(
   store.defersSnapshots = true;
   const refusal = store.change((submit) => submit(end), false);
   store.defersSnapshots = defersSnapshots;
-  if (refusal) throw refused(store, refusal);
+  if (refusal) throw refusalErrorOf(store, refusal);
   // No dispatch follows, so an empty change syncs the report and writes the run file.
   if (callersSteps(store.run).length === 0) store.change(() => {});
   return sessionNext(store, options);

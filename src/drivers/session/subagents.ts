@@ -3,22 +3,21 @@ import { needsOwnEnvironment } from "../../brief/environment.ts";
 import { choiceBeyondSubagent, chooseModel, SUBAGENT_MODELS } from "../../core/agent-choice.ts";
 import { unfinishedSteps } from "../../core/nodes.ts";
 import type { Run } from "../../core/run.ts";
-import { withNested } from "../../core/step.ts";
-import type { AgentStep } from "../../core/workflow.ts";
+import { type AgentStep, withNested } from "../../core/workflow.ts";
 import { oneLine } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import { defaultClaudeModel } from "../../providers/claude/own-model.ts";
+import { defaultClaudeModel } from "../../providers/claude/settings.ts";
 import type { Settings } from "../../settings/settings.ts";
 
 /** Why the step cannot run as a subagent, as the flag or the template spells it. Undefined if it can. */
-export const keptOutsideBy = ({ options }: Run, step: AgentStep): string | undefined =>
+export const whyNotSubagent = ({ options }: Run, step: AgentStep): string | undefined =>
   choiceBeyondSubagent(options, step) ?? (needsOwnEnvironment(step) ? "env" : undefined);
 
 /** Names the unfinished steps that will run outside the conversation, if there are any. */
 export function outsideNotice(run: Run): Localized | undefined {
   const steps = unfinishedSteps(run);
   const named = steps.flatMap((step) => {
-    const cause = step.kind === "agent" && keptOutsideBy(run, step);
+    const cause = step.kind === "agent" && whyNotSubagent(run, step);
     return cause ? `${step.id} (${cause})` : [];
   });
   if (named.length === 0) return undefined;
@@ -41,7 +40,7 @@ export function unusedModelNotice(run: Run, { provider, model }: Settings): Loca
   const isUnused =
     provider === "claude" && model !== undefined && !SUBAGENT_MODELS.includes(model) && !run.options.model;
   const steps = withNested(run.workflow.steps);
-  if (!isUnused || !steps.some((step) => step.kind === "agent" && !step.model && !keptOutsideBy(run, step)))
+  if (!isUnused || !steps.some((step) => step.kind === "agent" && !step.model && !whyNotSubagent(run, step)))
     return undefined;
   const [name, known] = [oneLine(model), SUBAGENT_MODELS.join(", ")];
   return words(

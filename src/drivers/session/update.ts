@@ -7,7 +7,7 @@ import type { JsonValue, Language, Report } from "../../core/workflow.ts";
 import { WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { sleep } from "../../process/sleep.ts";
-import { treeToKeep } from "../../steps/tree.ts";
+import { readOnlyFingerprint } from "../../steps/read-only-check.ts";
 import { briefFile } from "../../store/paths.ts";
 import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -15,8 +15,8 @@ import { actionView } from "../../views/status.ts";
 import { evaluateSteps } from "../common/evaluate.ts";
 import { sessionOwner } from "../common/owner.ts";
 import { reaperOf, reapOrphans } from "../common/recover.ts";
-import { giveDirectory, refused, request } from "../common/request.ts";
-import { advance, patienceMs } from "./background.ts";
+import { adoptDirectory, refusalErrorOf, request } from "../common/request.ts";
+import { defaultWaitMs, runEngineWork } from "./engine-work.ts";
 import { offeredBriefFile } from "./next.ts";
 
 /** The outcome of the report at the end of a pasted answer. Throws if the caller says `completed` and the report does not. */
@@ -46,7 +46,8 @@ export async function updateStep(
   await reapOrphans(store);
   await evaluateSteps(store);
   const known = store.run.nodes.get(step);
-  const tree = known && status === "running" && !known.progress.attempt ? await treeToKeep(store, known) : undefined;
+  const tree =
+    known && status === "running" && !known.progress.attempt ? await readOnlyFingerprint(store, known) : undefined;
   const result = text === undefined ? undefined : keepResult(store.path, { text });
   const owner = sessionOwner();
   const reap = store.change((submit) => {
@@ -55,16 +56,16 @@ export async function updateStep(
     const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
     const reapAll = reaperOf(store, runningNodes(run));
     const refusal = submit({ type: "mark", step, status, result, owner, reported });
-    if (refusal) throw refused(store, refusal);
+    if (refusal) throw refusalErrorOf(store, refusal);
     // The attempt keeps the brief that `next` gave.
     if (run.serial >= serial && offered && existsSync(offered)) copyFileSync(offered, briefFile(store.path, serial));
     if (tree !== undefined) submit({ type: "note", step, serial, tree });
     return run.cancelled === undefined ? undefined : reapAll;
   });
   await reap?.();
-  if (store.run.seq > 0 && store.run.cancelled === undefined) giveDirectory(store);
+  if (store.run.seq > 0 && store.run.cancelled === undefined) adoptDirectory(store);
   const { claim, attempt } = store.run.nodes.get(step)?.progress ?? {};
-  if (claim && attempt) await advance(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
+  if (claim && attempt) await runEngineWork(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
 }
 
 /** Applies the policy of a step that `update` marked failed. The caller retries at once, so a retry delay is waited for here. */
@@ -73,8 +74,8 @@ export async function applyFailure(
   step: string,
   language: Language,
 ): Promise<Record<string, JsonValue>> {
-  if (request(store, { type: "failure", step, granted: true })) giveDirectory(store);
+  if (request(store, { type: "failure", step, granted: true })) adoptDirectory(store);
   const delay = (store.run.nodes.get(step)?.progress.notBefore ?? 0) - Date.now();
-  if (delay > 0) await sleep(Math.min(delay, patienceMs()));
+  if (delay > 0) await sleep(Math.min(delay, defaultWaitMs()));
   return actionView(store.run, step, language);
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Run } from "../../core/run.ts";
 import { ensureRunFolder } from "../../store/folder.ts";
 import { git, treeDiffArgs } from "../../workspace/git.ts";
-import { openCache, Remote } from "../../workspace/remote.ts";
+import { GitRemote, openBareRepository } from "../../workspace/remote.ts";
 import { repositoryAt } from "../../workspace/repository.ts";
 import { backendOf } from "./protocol.ts";
 
@@ -12,11 +12,13 @@ import { backendOf } from "./protocol.ts";
 export async function diffOnRemote(path: string, run: Run, maxBytes: number): Promise<string | null> {
   const { tree, remote: url, workflowId } = backendOf(run);
   if (!tree || url === undefined || !run.baseline) return null;
-  const cache = openCache(join(ensureRunFolder(path), "trees.git"));
+  const cache = openBareRepository(join(ensureRunFolder(path), "trees.git"));
   // What the user's repository has need not be fetched again.
   const objects = repositoryAt(run.baseline.root)?.objects;
   const alternates = join(cache.workspace.objects, "info", "alternates");
-  await cache.lane.take(async () => objects && !existsSync(alternates) && writeFileSync(alternates, `${objects}\n`));
-  await new Remote(url, workflowId, cache).fetchTips([tree.tip]);
-  return git(cache.workspace, treeDiffArgs(run.baseline.tree, tree.tip.tree), { most: maxBytes });
+  await cache.mutex.runExclusive(
+    async () => objects && !existsSync(alternates) && writeFileSync(alternates, `${objects}\n`),
+  );
+  await new GitRemote(url, workflowId, cache).fetchTreeStates([tree.tip]);
+  return git(cache.workspace, treeDiffArgs(run.baseline.tree, tree.tip.tree), { maxBytes: maxBytes });
 }

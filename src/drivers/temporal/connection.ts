@@ -6,7 +6,7 @@ import type { DataConverter } from "@temporalio/common";
 import { WfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
-import { type Cache, openCache, Remote } from "../../workspace/remote.ts";
+import { type BareRepository, GitRemote, openBareRepository } from "../../workspace/remote.ts";
 import { BlobStore, blobCodec, serverBlobs } from "./blob-store.ts";
 import type { MessageArgument, MessageReply, RunLocator, TemporalBackend } from "./protocol.ts";
 
@@ -91,8 +91,8 @@ export class TemporalConnection {
   readonly dataConverter: DataConverter = { payloadCodecs: [blobCodec((locator) => this.blobStoreOf(locator))] };
   readonly #clientWithoutCodec: Client;
   readonly #cacheFolderOf: (url: string) => string;
-  readonly #caches = new Map<string, Cache>();
-  readonly #remotes = new Map<string, Remote>();
+  readonly #caches = new Map<string, BareRepository>();
+  readonly #remotes = new Map<string, GitRemote>();
 
   /** `cacheFolderOf` says where this process may keep what it fetches from a remote. */
   constructor(server: TemporalServer, cacheFolderOf: (url: string) => string) {
@@ -103,11 +103,11 @@ export class TemporalConnection {
     this.client = new Client({ ...options, dataConverter: this.dataConverter });
   }
 
-  remoteOf({ workflowId, remote: url }: RunLocator): Remote | undefined {
+  remoteOf({ workflowId, remote: url }: RunLocator): GitRemote | undefined {
     if (url === undefined) return undefined;
-    const cache = this.#caches.get(url) ?? openCache(this.#cacheFolderOf(url));
+    const cache = this.#caches.get(url) ?? openBareRepository(this.#cacheFolderOf(url));
     this.#caches.set(url, cache);
-    const remote = this.#remotes.get(workflowId) ?? new Remote(url, workflowId, cache);
+    const remote = this.#remotes.get(workflowId) ?? new GitRemote(url, workflowId, cache);
     this.#remotes.set(workflowId, remote);
     return remote;
   }

@@ -13,7 +13,7 @@ import type { RunStore } from "../../store/store.ts";
 import { rootCause, TemporalConnection, type TemporalServer, unreachable } from "./connection.ts";
 import { backendOf, type Heartbeat, type LogPage } from "./protocol.ts";
 import { batchesOf, receiveFile } from "./run-files.ts";
-import { readCursor, type SyncState, writeSyncState } from "./sync-state.ts";
+import { readSyncState, type SyncState, writeSyncState } from "./sync-state.ts";
 
 const DESCRIBE_MS = 5000;
 /** Long enough for another worker to take over from one that has just died. */
@@ -113,7 +113,7 @@ export class RunMirror {
   /** Where to go on reading the replication log: from its start, if the journal is behind the saved state. */
   #syncState(): SyncState {
     const { path, run } = this.#store;
-    const cursor = readCursor(path);
+    const cursor = readSyncState(path);
     return cursor && hasJournal(path) && cursor.seq <= run.seq ? cursor : { chain: "", position: 0, seq: 0 };
   }
 

@@ -2,7 +2,7 @@
 
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import type { AttemptFacts } from "../../core/events.ts";
-import type { Baseline, Owner } from "../../core/machine.ts";
+import type { Baseline, Owner } from "../../core/host-facts.ts";
 import type { Refusal, RunRequest } from "../../core/requests.ts";
 import type { Run, RunState } from "../../core/run.ts";
 import type { NotifyEvent } from "../../core/status.ts";

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { StepResult } from "../../core/attempt-result.ts";
-import { fileEnd } from "../../files/file-end.ts";
+import { readFileTail } from "../../files/streams.ts";
 import { makePrivateFolder, writeAtomically } from "../../files/write.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
 import { briefFile, logFile, runFolder } from "../../store/paths.ts";
@@ -26,7 +26,7 @@ export async function receiveFile(path: string, blobs: BlobStore, name: string, 
   makePrivateFolder(dirname(file));
   // File modes are not copied, and a script that one step left for the next must still be executable.
   const mode = name.startsWith(SCRATCH) ? 0o700 : undefined;
-  writeAtomically(file, bytes, { mode, draft: join(runFolder(path), `received-${process.pid}.tmp`) });
+  writeAtomically(file, bytes, { mode, temporaryFile: join(runFolder(path), `received-${process.pid}.tmp`) });
 }
 
 /** Lists a subfolder recursively, with names relative to the run's folder. Symbolic links are left out. */
@@ -70,14 +70,14 @@ const LIVE_BYTES = 4096;
 const MAX_LOG_BYTES = 64 * 1024 * 1024;
 
 export function liveLog(path: string, serial: number): Heartbeat["log"] {
-  const end = fileEnd(logFile(path, serial), LIVE_BYTES);
+  const end = readFileTail(logFile(path, serial), LIVE_BYTES);
   return end && { serial, offset: end.offset, bytes: end.bytes.toString("base64") };
 }
 
 export function briefAndLogOf(path: string, serial: number): Map<string, Buffer> {
   const [brief, log] = [briefFile(path, serial), logFile(path, serial)];
   const records = new Map<string, Buffer>(existsSync(brief) ? [[basename(brief), readFileSync(brief)]] : []);
-  const end = fileEnd(log, MAX_LOG_BYTES);
+  const end = readFileTail(log, MAX_LOG_BYTES);
   if (end) records.set(basename(log), end.offset > 0 ? Buffer.concat([Buffer.from("[…]\n"), end.bytes]) : end.bytes);
   return records;
 }

@@ -17,7 +17,7 @@ export interface SyncState extends LogCursor {
 const syncStateFile = (path: string): string => join(runFolder(path), "temporal.json");
 
 /** Undefined if the run has never been synced, or the file is lost. */
-export function readCursor(path: string): SyncState | undefined {
+export function readSyncState(path: string): SyncState | undefined {
   try {
     return JSON.parse(readFileSync(syncStateFile(path), "utf8"));
   } catch {

@@ -1,12 +1,11 @@
 // What wfe knows of particular ACP agents: how each must be started for a step, and what each cannot promise.
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { isClaudeModel } from "../../core/model-names.ts";
+import { isClaudeModel } from "../../core/agent-choice.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { permits } from "../access.ts";
 import { parseObject } from "../agent-output.ts";
-import type { AgentProgram } from "../program.ts";
-import type { AgentCall } from "../provider.ts";
+import type { AgentCall, AgentProgram } from "../provider.ts";
 
 /** How to start one kind of ACP agent, and what to warn its user of. */
 export interface AcpAgentProfile {

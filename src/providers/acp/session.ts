@@ -1,7 +1,7 @@
 // Opens a conversation with an ACP agent, in the mode and with the model that a step needs.
 import { resolve } from "node:path";
 import * as acp from "@agentclientprotocol/sdk";
-import { isClaudeModel, mentionsClaude } from "../../core/model-names.ts";
+import { isClaudeModel, mentionsClaude } from "../../core/agent-choice.ts";
 import { words } from "../../messages/words.ts";
 import { fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
 import { withoutResume } from "../agent-process.ts";

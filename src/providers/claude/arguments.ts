@@ -1,9 +1,9 @@
 // Builds the command line that gives Claude Code a step's model, permissions and report schema.
 import { join, resolve } from "node:path";
 import type { JsonValue } from "../../core/workflow.ts";
-import { packageFolder } from "../../files/places.ts";
+import { packageFolder } from "../../files/paths.ts";
 import { shellWord } from "../../messages/text.ts";
-import { allowedTools, type Grant } from "../access.ts";
+import { type AgentPermissions, allowedTools } from "../access.ts";
 import type { AgentCall } from "../provider.ts";
 
 const READING_TOOLS = ["Read", "Grep", "Glob", "Bash"];
@@ -49,8 +49,18 @@ function settingsFor(call: AgentCall, dirs: string[]): JsonValue {
     ...(call.access === "read" ? [] : dirs.map((folder) => folderRule("Edit", folder))),
   ];
   if (call.access === "full") return { permissions: { allow: [...allow, "Bash"] } };
-  const grant: Grant = { access: call.access, allow: call.allow, cwd: call.cwd, dirs, runFolder: call.runFolder };
-  const hook = [process.execPath, join(packageFolder(), "dist", "claude-permission-hook.js"), JSON.stringify(grant)];
+  const permissions: AgentPermissions = {
+    access: call.access,
+    allow: call.allow,
+    cwd: call.cwd,
+    dirs,
+    runFolder: call.runFolder,
+  };
+  const hook = [
+    process.execPath,
+    join(packageFolder(), "dist", "claude-permission-hook.js"),
+    JSON.stringify(permissions),
+  ];
   return {
     permissions: { allow, ask: ["Bash"] },
     sandbox: { autoAllowBashIfSandboxed: false },

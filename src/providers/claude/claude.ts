@@ -2,16 +2,15 @@
 
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
+import { mentionsClaude } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
-import { mentionsClaude } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { logLine, withUsage } from "../call-result.ts";
-import { type AgentProgram, howToGet } from "../program.ts";
-import type { AgentCall, AgentProvider } from "../provider.ts";
+import { type AgentCall, type AgentProgram, type AgentProvider, howToGet } from "../provider.ts";
 import { claudeArguments } from "./arguments.ts";
-import { claudeEnvironment, defaultClaudeModel, hasOwnEndpoint, ownModel } from "./own-model.ts";
+import { claudeEnvironment, configuredModel, defaultClaudeModel, hasOwnEndpoint } from "./settings.ts";
 import { ClaudeTurn } from "./turn.ts";
 
 export const CLAUDE_CODE: AgentProgram = { name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.358" };
@@ -74,7 +73,7 @@ export const claude: AgentProvider = {
     return env.ANTHROPIC_API_KEY && !isIntended ? [API_KEY_NOTICE] : [];
   },
   unpricedModel(chosen, env, cwd) {
-    const model = chosen ?? ownModel(env, cwd);
+    const model = chosen ?? configuredModel(env, cwd);
     return model === undefined || mentionsClaude(model) ? undefined : model;
   },
   call: converse,

@@ -1,6 +1,7 @@
 // Reads Claude Code's event stream, writes the attempt's log, and works out the attempt's result.
+
+import { mentionsClaude } from "../../core/agent-choice.ts";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
-import { mentionsClaude } from "../../core/model-names.ts";
 import { addTokens, mergeTokens, type TokenCounts, tokensSince, totalTokens, type Usage } from "../../core/usage.ts";
 import type { Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
@@ -22,7 +23,7 @@ import {
 import { claudeResetTime, isBillingError, isOutageStatus } from "../outages.ts";
 import type { AgentCall } from "../provider.ts";
 import { asReport, findReport } from "../report.ts";
-import { hasOwnEndpoint } from "./own-model.ts";
+import { hasOwnEndpoint } from "./settings.ts";
 
 /** Sums the tokens of all models, which includes subagents. A `result` event's own `usage` leaves them out. */
 function tokensIn(byModel: JsonObject): TokenCounts {

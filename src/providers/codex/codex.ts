@@ -3,15 +3,14 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isClaudeModel } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
-import { isClaudeModel } from "../../core/model-names.ts";
 import { words } from "../../messages/words.ts";
-import { runProcess } from "../../process/launch.ts";
+import { runProcess } from "../../process/run-process.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { withUsage } from "../call-result.ts";
-import { type AgentProgram, howToGet } from "../program.ts";
-import type { AgentCall, AgentProvider } from "../provider.ts";
+import { type AgentCall, type AgentProgram, type AgentProvider, howToGet } from "../provider.ts";
 import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
 
 const CODEX: AgentProgram = { name: "codex", npmPackage: "@openai/codex", oldest: "0.177.3" };

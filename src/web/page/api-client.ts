@@ -1,7 +1,7 @@
 // The page's client for the dashboard's API. It polls, so it recovers from a dropped connection by itself.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Localized, words } from "../../messages/words.ts";
-import type { ApiError, Done } from "../shapes.ts";
+import type { ActionResponse, ApiError } from "../api-types.ts";
 import { signal } from "./hooks.ts";
 import { language, storedItem } from "./preferences.ts";
 import { type UrlQuery, withQuery } from "./routing.ts";
@@ -121,19 +121,19 @@ export interface ActionState {
   busy: boolean;
   problem?: ApiError;
   /** Resolves to undefined if the request was refused. */
-  send(path: string, body: object): Promise<Done | undefined>;
+  send(path: string, body: object): Promise<ActionResponse | undefined>;
 }
 
 export function useAction(): ActionState {
   const [state, setState] = useState<Omit<ActionState, "send">>({ busy: false });
   const isSending = useRef(false);
-  async function send(path: string, body: object): Promise<Done | undefined> {
+  async function send(path: string, body: object): Promise<ActionResponse | undefined> {
     if (isSending.current) return undefined;
     isSending.current = true;
     setState({ busy: true });
     try {
       const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-      const done = JSON.parse(await request(urlOf(path, { language: language.get() }), init)) as Done;
+      const done = JSON.parse(await request(urlOf(path, { language: language.get() }), init)) as ActionResponse;
       notices.set(done.warnings);
       setState({ busy: false });
       return done;

@@ -6,7 +6,7 @@ import type { TokenCounts } from "../../core/usage.ts";
 import { tokenCount } from "../../messages/cost.ts";
 import { printable } from "../../messages/text.ts";
 import type { Localized } from "../../messages/words.ts";
-import type { ApiError } from "../shapes.ts";
+import type { ApiError } from "../api-types.ts";
 import { count } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say, t } from "./preferences.ts";

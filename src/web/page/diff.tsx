@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { printable } from "../../messages/text.ts";
-import type { RunDetail, RunDiffView } from "../shapes.ts";
+import type { RunDetail, RunDiffView } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Empty, Pending, Text } from "./components.tsx";
 import { counted } from "./format.ts";

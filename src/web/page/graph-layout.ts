@@ -1,7 +1,7 @@
 // Where a graph's boxes and arrows go. dagre places the steps by their dependencies alone; each goto then gets a track
 // of its own beside them, so that a loop never bends the main line.
 import { Graph, layout } from "@dagrejs/dagre";
-import type { GraphStep } from "../shapes.ts";
+import type { GraphStep } from "../api-types.ts";
 
 const BOX = { width: 184, height: 56 };
 const NARROW_BOX = { width: 140, height: 52 };

@@ -1,7 +1,7 @@
 // The steps of one workflow with their arrows. A nested workflow opens in its place; a `for_each` stays one box.
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
-import type { GraphStep } from "../shapes.ts";
+import type { GraphStep } from "../api-types.ts";
 import { count, px } from "./format.ts";
 import { draw, type GraphLayout, nearestSteps } from "./graph-layout.ts";
 import { useWidth } from "./hooks.ts";

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable } from "../../messages/text.ts";
-import type { LogPart } from "../shapes.ts";
+import type { LogPart } from "../api-types.ts";
 import { get, runApi, urlOf, usePolling } from "./api-client.ts";
 import { Empty, Pending } from "./components.tsx";
 import { bytes } from "./format.ts";

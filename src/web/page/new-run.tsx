@@ -1,7 +1,7 @@
 // The form that starts a run, made from the template's inputs.
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
-import type { TemplateCatalogue } from "../shapes.ts";
+import type { TemplateCatalogue } from "../api-types.ts";
 import { useAction } from "./api-client.ts";
 import { ErrorCallout, Pending } from "./components.tsx";
 import { useTitle } from "./hooks.ts";

@@ -1,7 +1,7 @@
 // The graph, the timeline and the chosen step. Until the user chooses a step, the one that matters most is shown.
 import type { VNode } from "preact";
 import { actionWords } from "../../messages/events.ts";
-import type { GraphStep } from "../shapes.ts";
+import type { GraphStep } from "../api-types.ts";
 import { Card } from "./components.tsx";
 import { cost, count, durationText, timeText } from "./format.ts";
 import { Graph } from "./graph.tsx";

@@ -1,7 +1,7 @@
 // Approve, resume, redo, skip and cancel. The engine judges each request; the page only hides what it would surely refuse.
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { RunDetail, RunStep } from "../shapes.ts";
+import type { RunDetail, RunStep } from "../api-types.ts";
 import { runApi, useAction } from "./api-client.ts";
 import { Button, ErrorCallout, Text } from "./components.tsx";
 import { t } from "./preferences.ts";

@@ -1,6 +1,6 @@
 // Look-ups over a run's steps and attempts, made once for each answer of the server.
 import type { StepState } from "../../core/display-status.ts";
-import type { AttemptRow, GraphStep, RunDetail, RunStep } from "../shapes.ts";
+import type { AttemptRow, GraphStep, RunDetail, RunStep } from "../api-types.ts";
 
 export function grouped<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { dollars } from "../../messages/cost.ts";
-import type { RunDetail } from "../shapes.ts";
+import type { RunDetail } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
 import { Diff } from "./diff.tsx";

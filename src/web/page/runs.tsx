@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { shortCost } from "../../messages/cost.ts";
 import { words } from "../../messages/words.ts";
-import type { RunList, RunRow } from "../shapes.ts";
+import type { RunList, RunRow } from "../api-types.ts";
 import { urlOf, usePolledData } from "./api-client.ts";
 import { Card, Empty, Pending, Tabs, Warnings } from "./components.tsx";
 import { ago, count, dateTimeText, durationText } from "./format.ts";

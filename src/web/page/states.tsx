@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { DisplayStatus, StepState } from "../../core/display-status.ts";
 import { STATE_WORDS } from "../../messages/events.ts";
 import { type Localized, words } from "../../messages/words.ts";
-import type { GraphStep } from "../shapes.ts";
+import type { GraphStep } from "../api-types.ts";
 import { capitalised, percent } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say } from "./preferences.ts";

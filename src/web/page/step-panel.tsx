@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
-import type { AttemptRow, RunStep, StepDetail } from "../shapes.ts";
+import type { AttemptRow, RunStep, StepDetail } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Button, Empty, Fact, Pending, Tabs, Text, TokensFact } from "./components.tsx";
 import { cost, counted, dateTimeText, durationText, timeText } from "./format.ts";

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { words } from "../../messages/words.ts";
-import type { TemplateCatalogue, TemplateView } from "../shapes.ts";
+import type { TemplateCatalogue, TemplateView } from "../api-types.ts";
 import { type PolledData, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Pending } from "./components.tsx";
 import { cost, count, counted, durationText } from "./format.ts";

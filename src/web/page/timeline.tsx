@@ -1,7 +1,7 @@
 // One row for each step, one bar for each attempt. Only the rows in view are on the page.
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import type { AttemptRow, RunStep } from "../shapes.ts";
+import type { AttemptRow, RunStep } from "../api-types.ts";
 import { Card } from "./components.tsx";
 import { cost, counted, durationText, percent, px } from "./format.ts";
 import { useWidth } from "./hooks.ts";

@@ -6,7 +6,7 @@ import { WorkflowNotFoundError } from "@temporalio/client";
 import { mayWrite } from "../../../core/access.ts";
 import type { AttemptResult } from "../../../core/attempt-result.ts";
 import type { AttemptFacts } from "../../../core/events.ts";
-import type { Owner } from "../../../core/machine.ts";
+import type { Owner } from "../../../core/host-facts.ts";
 import { needsCheck, nodeOfAttempt } from "../../../core/nodes.ts";
 import type { StepNode } from "../../../core/run.ts";
 import { type Usage, usageOf } from "../../../core/usage.ts";
@@ -139,9 +139,9 @@ export class WorkerAttempt {
     this.#worker.tell(words(`${run.id}: ${node.id} started`, `${run.id}：${node.id} 已开始`));
     const { last } = node.progress;
     // End the interrupted attempt's processes on this machine. Those elsewhere cannot touch this one's files.
-    if (last?.end === "interrupted") await reap({ mark: processTagOf(run, last.serial) });
+    if (last?.end === "interrupted") await reap({ tag: processTagOf(run, last.serial) });
     const [{ tree }, remote] = [backendOf(run), connection.remoteOf(replica.locator)];
-    if (tree && remote) await this.#retry(() => remote.fetchTips([tree.tip]), FETCH_MS);
+    if (tree && remote) await this.#retry(() => remote.fetchTreeStates([tree.tip]), FETCH_MS);
     return withCheckout(this.#worker, replica, (context, checkout) =>
       this.#worker.dir.withProcessTag(processTagOf(run, serial), () =>
         this.#performAndCheck(offer, node, serial, context, checkout),
@@ -182,7 +182,7 @@ export class WorkerAttempt {
     // `verify` is a command, and may write even for a `read` step.
     const kept = localNode.progress.claim ? checkout : agentsTree;
     const delivery = await this.#upload(String(serial), result, kept);
-    kept?.clone.leave(kept.tip);
+    kept?.clone.markUnchanged(kept.tip);
     return delivery;
   }
 

@@ -1,13 +1,13 @@
 // Maps a run's folders to this worker's, and checks the run's tree out into a clone.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { wfeHome } from "../../../files/places.ts";
+import { wfeHome } from "../../../files/paths.ts";
 import { makePrivateFolder } from "../../../files/write.ts";
 import { cwdOf, type RunContext } from "../../../store/context.ts";
 import { runFolder } from "../../../store/paths.ts";
-import type { Clone } from "../../../workspace/clone.ts";
-import type { Remote } from "../../../workspace/remote.ts";
+import type { GitRemote } from "../../../workspace/remote.ts";
 import type { TreeState } from "../../../workspace/tree-state.ts";
+import type { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { TemporalConnection } from "../connection.ts";
 import { backendOf } from "../protocol.ts";
 import { PERSONAS } from "../run-files.ts";
@@ -16,8 +16,8 @@ import type { WorkerDir } from "./worker-dir.ts";
 
 /** A clone in which the tree state `tip` is checked out. */
 export interface Checkout {
-  clone: Clone;
-  remote: Remote;
+  clone: WorkerClone;
+  remote: GitRemote;
   tip: TreeState;
 }
 

@@ -1,27 +1,27 @@
 // Merges the steps' changes into the run's tree, and pushes the result to the run's branch.
 import { words } from "../../../messages/words.ts";
-import type { Remote } from "../../../workspace/remote.ts";
+import type { GitRemote } from "../../../workspace/remote.ts";
 import { asCommit, isSameTreeState, mergeChange, type TreeState } from "../../../workspace/tree-state.ts";
 import type { Activities, MergeRequest } from "../protocol.ts";
 
 const MAX_NAMED = 20;
 
 /** Returns the branch that was pushed. If someone else has pushed to `branch`, the run takes the next free name. */
-async function pushBranch(remote: Remote, branch: string, before: string, commit: string): Promise<string> {
+async function pushBranch(remote: GitRemote, branch: string, before: string, commit: string): Promise<string> {
   let name = branch;
   for (let number = 2; !(await remote.moveBranch(name, name === branch ? before : "", commit)); number++)
     name = `${branch}-${number}`;
   return name;
 }
 
-function commitOf(remote: Remote, tip: TreeState, { run }: MergeRequest): Promise<string> {
+function commitOf(remote: GitRemote, tip: TreeState, { run }: MergeRequest): Promise<string> {
   const message = words(`Uncommitted work of ${run.id}`, `${run.id} 中尚未提交的改动`)[run.language];
   return asCommit(remote.cache.workspace, tip, run.baseline, { message, at: run.at });
 }
 
 /** Pushes a change that conflicts to a branch of its own, and returns the message for the user. */
 async function keepOnConflictBranch(
-  remote: Remote,
+  remote: GitRemote,
   request: MergeRequest,
   { serial, to }: MergeRequest["changes"][number],
   paths: string[],
@@ -36,9 +36,9 @@ async function keepOnConflictBranch(
   )[request.run.language];
 }
 
-export async function merge(remote: Remote, request: MergeRequest): ReturnType<Activities["merge"]> {
+export async function merge(remote: GitRemote, request: MergeRequest): ReturnType<Activities["merge"]> {
   const { tree, changes, run } = request;
-  await remote.fetchTips([tree.tip, ...changes.flatMap(({ from, to }) => [from, to])]);
+  await remote.fetchTreeStates([tree.tip, ...changes.flatMap(({ from, to }) => [from, to])]);
   const conflicts: Record<number, string> = {};
   let { tip } = tree;
   for (const change of changes) {
@@ -50,7 +50,7 @@ export async function merge(remote: Remote, request: MergeRequest): ReturnType<A
     else conflicts[change.serial] = await keepOnConflictBranch(remote, request, change, merged.conflicts);
   }
   const isSent = [tree.tip, ...changes.map(({ to }) => to)].some((sent) => isSameTreeState(sent, tip));
-  if (!isSent) await remote.sendTip(tip);
+  if (!isSent) await remote.pushTreeState(tip);
   if (!request.push) return { tree: { ...tree, tip, isAhead: true }, conflicts };
   const pushed = await commitOf(remote, tip, request);
   const branch = await pushBranch(remote, tree.branch, tree.pushed, pushed);

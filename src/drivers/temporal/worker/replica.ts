@@ -1,7 +1,7 @@
 // A worker's copy of a run: all that the step code reads, in the same files as for a local run.
 import { rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fromState } from "../../../core/state.ts";
+import { fromState } from "../../../core/run-state.ts";
 import { systemCode } from "../../../messages/error.ts";
 import type { Localized } from "../../../messages/words.ts";
 import { refuseNewerFormat } from "../../../store/format.ts";
@@ -116,7 +116,7 @@ export class RunReplica {
   }
 
   sendScratch(): Promise<BlobRefs> {
-    return this.#mutex.take(async () => (await this.#opened?.scratch.send()) ?? {});
+    return this.#mutex.runExclusive(async () => (await this.#opened?.scratch.send()) ?? {});
   }
 
   remove(): void {
@@ -125,7 +125,7 @@ export class RunReplica {
   }
 
   #applyPage(page: LogPage): Promise<void> {
-    return this.#mutex.take(async () => {
+    return this.#mutex.runExclusive(async () => {
       for await (const { files, entries, end } of batchesOf(page, this.blobs, this.cursor.position, false)) {
         this.#opened ??= this.#createStore(entries[0]);
         const { store, scratch } = this.#opened;

@@ -2,18 +2,18 @@
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { dataFolder } from "../../../files/data-folder.ts";
+import { dataFolder } from "../../../files/paths.ts";
 import { makePrivateFolder } from "../../../files/write.ts";
 import { reap } from "../../../process/reap.ts";
-import { Lock } from "../../../store/lock.ts";
-import { Clone } from "../../../workspace/clone.ts";
+import { FileLock } from "../../../store/lock.ts";
+import { WorkerClone } from "../../../workspace/worker-clone.ts";
 
 const hashOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 export class WorkerDir {
   readonly #folder: string;
   /** By remote: the clones that no step is using, and how many there are in all. */
-  readonly #clones = new Map<string, { free: Clone[]; count: number }>();
+  readonly #clones = new Map<string, { free: WorkerClone[]; count: number }>();
 
   private constructor(folder: string) {
     this.#folder = folder;
@@ -25,13 +25,13 @@ export class WorkerDir {
     for (let number = 1; ; number++) {
       const folder = join(parent, String(number));
       makePrivateFolder(join(folder, "marks"));
-      const lock = new Lock(join(folder, "lock"));
-      if (!lock.tryToHold()) {
+      const lock = new FileLock(join(folder, "lock"));
+      if (!lock.tryAcquire()) {
         lock.close();
         continue;
       }
       for (const mark of readdirSync(join(folder, "marks"))) {
-        await reap({ mark });
+        await reap({ tag: mark });
         rmSync(join(folder, "marks", mark));
       }
       rmSync(join(folder, "runs"), { recursive: true, force: true });
@@ -52,10 +52,11 @@ export class WorkerDir {
     return work().finally(() => rmSync(file, { force: true }));
   }
 
-  async withClone<T>(url: string, work: (clone: Clone) => Promise<T>): Promise<T> {
+  async withClone<T>(url: string, work: (clone: WorkerClone) => Promise<T>): Promise<T> {
     const clones = this.#clones.get(url) ?? { free: [], count: 0 };
     this.#clones.set(url, clones);
-    const clone = clones.free.pop() ?? new Clone(join(this.#folder, "clones", `${hashOf(url)}-${++clones.count}`));
+    const clone =
+      clones.free.pop() ?? new WorkerClone(join(this.#folder, "clones", `${hashOf(url)}-${++clones.count}`));
     return work(clone).finally(() => clones.free.push(clone));
   }
 }

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { packageFolder } from "../../../files/places.ts";
+import { packageFolder } from "../../../files/paths.ts";
 import { asWfeError } from "../../../messages/error.ts";
 import { oneLine } from "../../../messages/text.ts";
 import { type Localized, words } from "../../../messages/words.ts";
@@ -44,7 +44,7 @@ function installRuntime(tell: WorkerOptions["tell"]): void {
   Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter, forward: {} } } });
 }
 
-export async function work({ address, settings, jobs, signal, tell }: WorkerOptions): Promise<void> {
+export async function runWorker({ address, settings, jobs, signal, tell }: WorkerOptions): Promise<void> {
   const server = serverAt(address);
   const { namespace, taskQueue } = server;
   const dir = await WorkerDir.claim();

@@ -1,7 +1,7 @@
 // The Temporal driver. Like the local one, it asks the core's scheduler what to do, and carries that out.
 import { allHandlersFinished, condition, continueAsNew, sleep, workflowInfo } from "@temporalio/workflow";
+import { toState } from "../../../core/run-state.ts";
 import { NEVER, type NextActions, type OutageRetries } from "../../../core/schedule.ts";
-import { toState } from "../../../core/state.ts";
 import { isFinished, statusOf } from "../../../core/status.ts";
 import { backendOf, type LogPage, type WorkflowInput } from "../protocol.ts";
 import { ActiveAttempts } from "./active-attempts.ts";

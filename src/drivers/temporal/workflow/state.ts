@@ -1,7 +1,7 @@
 import { transition } from "../../../core/decide.ts";
 import type { Now, Refusal, RunRequest } from "../../../core/requests.ts";
 import type { Run } from "../../../core/run.ts";
-import { fromState } from "../../../core/state.ts";
+import { fromState } from "../../../core/run-state.ts";
 import type { NotifyEvent } from "../../../core/status.ts";
 import type { LogArchive, LogCursor, LogItem, LogOffset, LogPage, RunLocator, WorkflowInput } from "../protocol.ts";
 

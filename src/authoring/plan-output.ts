@@ -1,0 +1,151 @@
+// Formats a plan for the terminal and as JSON.
+import type { Run } from "../core/run.ts";
+import type { Language } from "../core/workflow.ts";
+import { dollars } from "../messages/cost.ts";
+import { oneLine, shellWord } from "../messages/text.ts";
+import { counted, type Localized, words } from "../messages/words.ts";
+import type { PlannedAgent } from "./agents.ts";
+import type { AgentCallCount, CallRange } from "./count-agent-calls.ts";
+import type { PlannedStep, RunPlan } from "./plan.ts";
+import { conditionLabels, failureLabels, kindLabelOf, type StyledText } from "./step-labels.ts";
+
+const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
+
+type AgentsByStep = ReadonlyMap<string, PlannedAgent>;
+
+export function planJson({ missing, steps, calls }: RunPlan, agents: AgentsByStep, run: Run): object {
+  const { least, greatest, exact, perItem } = calls;
+  return {
+    template: run.template,
+    cwd: run.cwd,
+    missing_inputs: missing,
+    calls: { least, greatest, exact, per_item: [...perItem].map(([step, range]) => ({ step, ...range })) },
+    steps: steps.map(({ id, step: { kind }, text, ...rest }) => ({
+      id,
+      kind,
+      ...rest,
+      ...agents.get(id),
+      [TEXT_KEYS[kind]]: text,
+    })),
+  };
+}
+
+const rangeText = ({ least, greatest }: CallRange, between: string): string =>
+  least === greatest ? `${least}` : `${least}${between}${greatest}`;
+
+function runCountLabel({ runs, items }: PlannedStep): Localized | undefined {
+  if (runs === "no") return words("does not run with these inputs", "按这些输入不会执行");
+  if (items === null) return words("counted per item", "按每项计");
+  return items === undefined ? undefined : words(counted(items, "item"), `${items} 项`);
+}
+
+/** The table of a plan's steps. Steps of one stage share a bracket. */
+export function orderRows({ steps }: RunPlan, language: Language): StyledText[][] {
+  const stages = steps.map(({ stage }) => stage.join("."));
+  const keys = steps.map(({ id, step }, at) => `${id.slice(0, -step.id.length)} ${stages[at]}`);
+  const [last, first] = [new Map(keys.map((key, at) => [key, at])), new Map<string, number>()];
+  const heads = [words("Stage", "阶段"), words("Step", "步骤"), words("Kind", "类型"), words("Calls", "调用")];
+  /** For each depth of nesting, the prefix of its rows. It continues the bracket of the enclosing step's stage. */
+  const margins = [""];
+  const rows = steps.map((planned, at): StyledText[] => {
+    const { id, step, calls, runs } = planned;
+    const key = keys[at] ?? "";
+    if (!first.has(key)) first.set(key, at);
+    const [opens, closes] = [first.get(key) === at, last.get(key) === at];
+    const bracket = opens ? (closes ? "" : "┌ ") : closes ? "└ " : "├ ";
+    const margin = margins[planned.stage.length - 1] ?? "";
+    margins[planned.stage.length] = margin + (closes ? "  " : "│ ") + (bracket && "  ");
+    const policy = runs === "no" ? [] : failureLabels(step, language);
+    const labels = [...conditionLabels(step, language), runCountLabel(planned)?.[language] ?? [], ...policy].flat();
+    return [
+      { text: opens ? (stages[at] ?? "") : "", style: "dim" },
+      { text: margin + bracket + oneLine(id, 60), style: runs === "no" ? "dim" : "bold" },
+      { text: kindLabelOf(step, language) },
+      { text: calls ? rangeText(calls, "–") : "" },
+      { text: labels.join(" · "), style: "dim" },
+    ];
+  });
+  return [heads.map((head) => ({ text: head[language], style: "dim" })), ...rows];
+}
+
+function callsWords(calls: AgentCallCount): Localized {
+  const items = [...calls.perItem].map(([id, range]) =>
+    words(
+      `, plus ${rangeText(range, " to ")} per item of "${id}"`,
+      `，「${id}」的每一项另加 ${rangeText(range, " 到 ")} 次`,
+    ),
+  );
+  return words(
+    `Agent calls: ${rangeText(calls, " to ")}${items.map(({ en }) => en).join("")}`,
+    `智能体调用：${rangeText(calls, " 到 ")} 次${items.map(({ zh }) => zh).join("")}`,
+  );
+}
+
+/** One line for each provider and model. If there are several, each line names its steps. */
+function agentLines({ steps }: RunPlan, agents: AgentsByStep): Localized[] {
+  const groups = new Map<string, string[]>();
+  for (const { id, runs } of steps) {
+    const agent = agents.get(id);
+    if (!agent || runs === "no") continue;
+    const name = oneLine(agent.model === null ? agent.provider : `${agent.provider} (${agent.model})`);
+    groups.set(name, [...(groups.get(name) ?? []), id]);
+  }
+  return [...groups].map(([name, ids]) =>
+    groups.size === 1
+      ? words(`Provider: ${name}`, `提供方：${name}`)
+      : words(
+          `Provider of ${oneLine(ids.join(", "), 80)}: ${name}`,
+          `${oneLine(ids.join("、"), 80)} 的提供方：${name}`,
+        ),
+  );
+}
+
+export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, language: Language): StyledText[][] {
+  const { calls, missing, steps } = plan;
+  const budget = run.workflow.maxCostUsd;
+  const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
+  const stages = new Set(steps.map(({ id, step, stage }) => `${id.slice(0, -step.id.length)} ${stage}`));
+  const notes = [
+    words(
+      "The least is a run in which every step passes at once; the greatest uses every try and loop.",
+      "最少：每个步骤一次通过；最多：用尽全部重试与返工。",
+    ),
+    !calls.exact &&
+      words(
+        "The greatest is a ceiling here: some of these branches and loops may exclude each other.",
+        "此处的最多次数是上限：有些分支和返工可能互斥，实际未必能达到。",
+      ),
+    words("Resumes and interruptions are not counted.", "恢复运行和中断带来的调用不计在内。"),
+    stages.size < steps.length && words("Steps of one stage can run in parallel.", "同一阶段的步骤可以并行。"),
+    budget !== undefined &&
+      words(
+        `The run pauses once it has cost ${dollars(budget)}. Calls whose price is unknown do not count.`,
+        `费用达到 ${dollars(budget)} 时运行会暂停。价格未知的调用不计在内。`,
+      ),
+    pairs && words(`A run also needs: ${pairs}`, `实际运行还需要：${pairs}`),
+  ];
+  return [
+    ...agentLines(plan, agents).map((line): StyledText[] => [{ text: line[language] }]),
+    [{ text: callsWords(calls)[language], style: "bold" }],
+    ...notes.flatMap((note): StyledText[][] => (note ? [[{ text: note[language], style: "dim" }]] : [])),
+  ];
+}
+
+/** Each brief, command and question under its step's name. */
+export function textLines({ steps }: RunPlan, language: Language): StyledText[][] {
+  return steps.flatMap(({ id, step, text, items }): StyledText[][] => {
+    if (text === undefined) return [];
+    const example = items ? words(" · its first item", " · 第一项")[language] : "";
+    const heading: StyledText[] = [
+      { text: "┌ ", style: "dim" },
+      { text: oneLine(id), style: "bold" },
+      { text: `  ${kindLabelOf(step, language)}${example}`, style: "dim" },
+    ];
+    const lines = text.trimEnd().split("\n");
+    return [
+      heading,
+      ...lines.map((line): StyledText[] => [{ text: line ? "│ " : "│", style: "dim" }, { text: line }]),
+      [],
+    ];
+  });
+}

@@ -1,0 +1,53 @@
+// Short labels for a step, shared by `wfe plan` and `wfe graph`.
+import { type FailureAction, gotoOf, type Language, type Step } from "../core/workflow.ts";
+import { oneLine } from "../messages/text.ts";
+import { type Localized, words } from "../messages/words.ts";
+
+/** Text and how it looks in a terminal. */
+export interface StyledText {
+  text: string;
+  style?: "bold" | "dim" | "red" | "green" | "yellow" | "magenta" | "cyan";
+}
+
+export const STEP_KINDS: Record<Step["kind"], { sign: string; style: StyledText["style"]; word: Localized }> = {
+  agent: { sign: "●", style: "cyan", word: words("agent", "智能体") },
+  command: { sign: "■", style: "green", word: words("command", "命令") },
+  approval: { sign: "◆", style: "magenta", word: words("approval", "审批") },
+  workflow: { sign: "◎", style: "bold", word: words("workflow", "工作流") },
+};
+
+export const FINAL_ACTION_WORDS: Record<FailureAction, Localized> = {
+  pause: words("pause", "暂停"),
+  skip: words("skip", "跳过"),
+  abort: words("abort", "中止"),
+};
+
+/** What happens once the step's tries and loops are used up. */
+export const finalActionOf = ({ onFailure }: Step): FailureAction =>
+  typeof onFailure === "string" ? onFailure : onFailure.afterLoops;
+
+/** The step's kind, and the name of its persona or nested template. */
+export function kindLabelOf(step: Step, language: Language): string {
+  const name = step.kind === "agent" ? step.agent : step.kind === "workflow" ? step.workflow.name : undefined;
+  return oneLine(`${STEP_KINDS[step.kind].word[language]} ${name ?? ""}`, 40);
+}
+
+export function conditionLabels({ when, forEach, maxParallel }: Step, language: Language): string[] {
+  const [condition, list] = [when?.condition, forEach].map((each) => oneLine(each?.source ?? "", 80));
+  return [
+    forEach && words(`for each of ${list}`, `遍历 ${list}`),
+    maxParallel ? words(`${maxParallel} at a time`, `每次 ${maxParallel} 个`) : undefined,
+    when && words(`when ${condition}`, `当 ${condition}`),
+  ].flatMap((label) => label?.[language] ?? []);
+}
+
+/** A label for what follows a failure: tries, goto, and the final action. The default, an abort, is left out. */
+export function failureLabels(step: Step, language: Language): string[] {
+  const [goto, finalAction, tries] = [gotoOf(step), finalActionOf(step), step.maxAttempts];
+  const back = goto && `↩ ${oneLine(goto.goto, 40)} ×${goto.maxLoops}`;
+  const before = [tries > 1 && words(`${tries} tries`, `尝试 ${tries} 次`)[language], back].filter(Boolean);
+  const { en, zh } = FINAL_ACTION_WORDS[finalAction];
+  const last = before.length > 0 ? words(`then ${en}`, `之后${zh}`) : words(`${en} on failure`, `失败则${zh}`);
+  const all = finalAction === "abort" ? before : [...before, last[language]];
+  return all.length > 0 ? [all.join(words(", ", "，")[language])] : [];
+}

@@ -1,0 +1,122 @@
+// Builds the scope of a step's expressions from the state of its run.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import {
+  declaringNode,
+  isInstance,
+  kindOf,
+  lastChildren,
+  lineage,
+  parentOf,
+  sibling,
+  workingDirectoryOf,
+} from "../core/nodes.ts";
+import type { StepNode } from "../core/run.ts";
+import { stepStatusOf } from "../core/status.ts";
+import type { JsonValue } from "../core/workflow.ts";
+import type { ExpressionScope, RunField, StepValues } from "../expressions/scope.ts";
+import { makePrivateFolder } from "../files/write.ts";
+import { revealSecrets } from "../secrets/inputs.ts";
+import { baselineContextOf, cwdOf, type RunContext } from "../store/context.ts";
+import { ensureRunFolder } from "../store/folder.ts";
+import { scratchFolder } from "../store/paths.ts";
+import { wholeResult } from "../store/results.ts";
+
+/** What `steps.<id>` holds. A parent joins its children's results. A skipped step has none, even if it failed first. */
+export function stepValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepValues {
+  const status = stepStatusOf(context.run, node);
+  const isEach = kindOf(node) === "each";
+  if (status === "skipped") return { status, result: "", data: isEach ? [] : null, ...(isEach && { results: [] }) };
+  if (!node.children) {
+    const { text, data = null } = wholeResult(context.path, node.progress.result ?? { text: "" });
+    return { status, result: text, data };
+  }
+  const children = lastChildren(node).map((child) => ({ id: child.step.id, ...stepValuesOf(context, child) }));
+  const results = children.map((child) => child.result);
+  const result = results.filter(Boolean).join("\n\n");
+  if (isEach) return { status, result, results, data: children.map((child) => child.data) };
+  const data =
+    children.length === 1 ? children[0]?.data : Object.fromEntries(children.map((child) => [child.id, child.data]));
+  return { status, result, data: data ?? null };
+}
+
+export function ensureScratchFolder(path: string): string {
+  ensureRunFolder(path);
+  makePrivateFolder(scratchFolder(path));
+  return scratchFolder(path);
+}
+
+/** The conversation is saved in `run.dir`, which agents may read and which is copied to Temporal's workers. */
+export const conversationFile = (path: string): string => join(scratchFolder(path), "claude-code-conversation.md");
+
+async function activityOf(context: RunContext, date: string): Promise<JsonValue> {
+  if (context.isSimulated) return { runs: [], repositories: [] };
+  return (await import("./activity.ts")).activityOn(date, context, ensureScratchFolder(context.path));
+}
+
+async function gitField(
+  { path, run }: RunContext,
+  field: "changed" | "diff",
+  node: StepNode | undefined,
+): Promise<JsonValue> {
+  const gitContext = baselineContextOf(path, run, node);
+  if (!gitContext) return field === "changed" ? [] : "";
+  const { changedFiles, diffSince } = await import("../workspace/changes.ts");
+  ensureRunFolder(path);
+  return field === "changed" ? changedFiles(gitContext) : diffSince(gitContext);
+}
+
+function runField(context: RunContext, field: RunField, node?: StepNode): JsonValue | Promise<JsonValue> {
+  const { run } = context;
+  switch (field) {
+    case "id":
+      return run.id;
+    case "cwd":
+      return cwdOf(run, node);
+    case "started_in":
+      return run.startedIn ?? cwdOf(run);
+    case "home":
+      return run.home;
+    case "dir":
+      return ensureScratchFolder(context.path);
+    case "conversation":
+      return existsSync(conversationFile(context.path)) ? conversationFile(context.path) : "";
+    case "root":
+      return workingDirectoryOf(run, node).baseline?.root ?? cwdOf(run, node);
+    case "base":
+      return workingDirectoryOf(run, node).baseline?.head ?? "";
+    case "dirty":
+      return workingDirectoryOf(run, node).baseline?.dirty ?? [];
+    default:
+      return gitField(context, field, node);
+  }
+}
+
+export function scopeOf(context: RunContext, node: StepNode): ExpressionScope {
+  const { run } = context;
+  const workflowStep = parentOf(declaringNode(node));
+  return {
+    inputs: revealSecrets(workflowStep?.progress.expansion?.inputs ?? run.inputs),
+    today: run.today,
+    loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
+    ...(isInstance(node) && {
+      item: declaringNode(node).progress.expansion?.items?.[node.position],
+      index: node.position,
+    }),
+    run: (field) => runField(context, field, node),
+    activity: (date) => activityOf(context, date),
+    step(id) {
+      const other = sibling(run, node, id);
+      return other && stepValuesOf(context, other);
+    },
+  };
+}
+
+/** The scope of input defaults and of `cwd`, which are rendered before any step runs. */
+export const creationScope = (context: RunContext): Omit<ExpressionScope, "inputs"> => ({
+  today: context.run.today,
+  loop: 0,
+  run: (field) => runField(context, field),
+  activity: (date) => activityOf(context, date),
+  step: () => undefined,
+});

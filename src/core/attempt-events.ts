@@ -1,0 +1,54 @@
+// Builds the events that start and end attempts. Several kinds of request share them.
+
+import type { AttemptResult } from "./attempt-result.ts";
+import type { RunEvent } from "./events.ts";
+import type { Owner } from "./host-facts.ts";
+import { LIMITS } from "./limits.ts";
+import { needsCheck } from "./nodes.ts";
+import type { Evaluation } from "./requests.ts";
+import type { Expansion, Run, StepNode } from "./run.ts";
+import { withdraw } from "./settle.ts";
+import { isFinished, statusOf } from "./status.ts";
+import { usageOf } from "./usage.ts";
+
+export function startEvents(run: Run, node: StepNode, owner: Owner | undefined): RunEvent[] {
+  return [{ type: "started", step: node.id, serial: run.serial + 1, owner }];
+}
+
+/** On a step with checks, such as `verify`, an agent's `completed` is only recorded as a claim until they pass. */
+export function endEvents(node: StepNode, serial: number, attemptResult: AttemptResult, deferred = false): RunEvent[] {
+  const { checked, ...facts } = attemptResult;
+  const attempt = { step: node.id, serial };
+  if (facts.end === "completed" && !checked && needsCheck(node)) {
+    return [{ type: "claimed", ...attempt, result: facts.result ?? { text: "" }, ...usageOf(facts) }];
+  }
+  return [{ type: "ended", ...attempt, ...facts, ...(deferred && { deferred }) }];
+}
+
+/** Whether expanding the step would give the run too many steps. Drivers ask first, to word the error in the run's language. */
+export function exceedsStepLimit(run: Run, { step }: StepNode, { items }: Expansion): boolean {
+  const children = items?.length ?? (step.kind === "workflow" ? step.workflow.steps.length : 0);
+  return run.nodes.size + children > LIMITS.steps;
+}
+
+export function decideEvaluation(run: Run, node: StepNode, evaluation: Evaluation): RunEvent[] {
+  const attempt = { step: node.id, serial: run.serial + 1 };
+  if ("when" in evaluation) {
+    return [evaluation.when ? { type: "admitted", step: node.id } : { type: "skipped", step: node.id, cause: "when" }];
+  }
+  if ("question" in evaluation) return [{ type: "asked", ...attempt, question: evaluation.question }];
+  if ("error" in evaluation) {
+    const result = { text: evaluation.error };
+    return [...startEvents(run, node, undefined), { type: "ended", ...attempt, end: "crashed", result, costUsd: 0 }];
+  }
+  const expansion = node.children ? undefined : (evaluation.expansion ?? {});
+  if (expansion && exceedsStepLimit(run, node, expansion))
+    return decideEvaluation(run, node, { error: `more than ${LIMITS.steps} steps` });
+  return [{ type: "expanded", ...attempt, expansion }];
+}
+
+/** Cancelling a completed or failed run changes nothing, unless some of its steps are still running. */
+export function cancelEvents(run: Run, reason: string, step?: string): RunEvent[] {
+  if (run.cancelled !== undefined || (isFinished(statusOf(run)) && run.tally.busy.size === 0)) return [];
+  return [...withdraw(run.tally.asking), { type: "cancelled", reason, step }];
+}

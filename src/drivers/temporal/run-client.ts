@@ -1,0 +1,129 @@
+// Sends a user's requests (answer, cancel, resume) to a run on Temporal.
+import { WorkflowNotFoundError } from "@temporalio/client";
+import { transition } from "../../core/decide.ts";
+import type { RunRequest } from "../../core/requests.ts";
+import { runningNodes } from "../../core/resume.ts";
+import { fromState, toState } from "../../core/run-state.ts";
+import { isFinished, statusOf } from "../../core/status.ts";
+import { WfeError } from "../../messages/error.ts";
+import { shellWord } from "../../messages/text.ts";
+import { words } from "../../messages/words.ts";
+import type { JournalEntry } from "../../store/journal.ts";
+import { copyEntries } from "../../store/mirror.ts";
+import { runReference } from "../../store/paths.ts";
+import { keepResult } from "../../store/results.ts";
+import type { RunStore } from "../../store/store.ts";
+import { refusalErrorOf } from "../common/request.ts";
+import type { ResumeOptions } from "../common/user-requests.ts";
+import { noWorker, RunMirror, type WorkflowStatus } from "./mirror.ts";
+import { backendOf } from "./protocol.ts";
+import { filesOfResult } from "./run-files.ts";
+import { locatorOf, personaFiles, refuseNestedCwd, startWorkflow } from "./start-run.ts";
+
+const UPDATE_MS = 30_000;
+
+export class TemporalRunClient {
+  readonly #store: RunStore;
+  readonly #mirror: RunMirror;
+
+  constructor(store: RunStore) {
+    this.#store = store;
+    this.#mirror = new RunMirror(store);
+  }
+
+  async refresh(): Promise<void> {
+    const store = this.#store;
+    if ((await this.#mirror.sync()) === "open" || isFinished(statusOf(store.run))) return;
+    const resume = `wfe resume ${shellWord(runReference(store.path))}`;
+    throw new WfeError(
+      "workflow-gone",
+      words(
+        "The run's workflow was terminated, or the server no longer has it.",
+        "该运行的 workflow 已被终止，或服务器上已没有它。",
+      ),
+      words(`Go on from what was last seen here: ${resume}`, `可从本机最后看到的状态继续：${resume}`),
+    );
+  }
+
+  async answer(step: string, approved: boolean, comment = ""): Promise<void> {
+    const { path } = this.#store;
+    const result = keepResult(path, { text: comment });
+    const workflow = await this.#mirror.sync();
+    await this.#send(workflow, [{ type: "answer", step, approved, result }], filesOfResult(path, result));
+  }
+
+  async cancel(): Promise<boolean> {
+    const store = this.#store;
+    try {
+      const workflow = await this.#mirror.sync();
+      if (workflow !== "open" && isFinished(statusOf(store.run))) return false;
+      return await this.#send(workflow, [
+        { type: "cancel", reason: words("by the user", "用户取消")[store.run.language] },
+      ]);
+    } catch (error) {
+      if (!(error instanceof WfeError) || error.code !== "no-worker") throw error;
+      // An update needs a live worker, but the server holds a cancellation until one starts.
+      await this.#mirror.connection.client.workflow.getHandle(backendOf(store.run).workflowId).cancel();
+      const { en, zh } = error.what;
+      store.warn(words(`${en} The first to start ends the run.`, `${zh}最先启动的 worker 会结束该运行。`));
+      return true;
+    }
+  }
+
+  async resume({ from, skip, reload, options }: ResumeOptions, wait = false): Promise<void> {
+    const store = this.#store;
+    const workflow = await this.#mirror.sync();
+    if (statusOf(store.run) === "completed" && from === undefined && !skip?.length && !reload) return;
+    const reloaded = reload ? await (await import("../common/reload.ts")).reloadedTemplate(store) : undefined;
+    if (reloaded) refuseNestedCwd(reloaded.workflow.steps);
+    const { run } = store;
+    const setting = {
+      options: { ...run.options, ...options },
+      ...(wait && { authority: { ...backendOf(run), wait } }),
+    };
+    const requests: RunRequest[] = [
+      { type: "resume", from, skip, reload: reloaded },
+      { type: "configure", setting },
+    ];
+    await this.#send(workflow, requests, personaFiles(run, (reloaded ?? run).workflow.steps));
+  }
+
+  /** Sends the requests to the workflow, with the files that they refer to. Returns whether the run changed. */
+  async #send(workflow: WorkflowStatus, requests: RunRequest[], bytes = new Map<string, Buffer>()): Promise<boolean> {
+    if (workflow !== "open") return this.#applyAndRestart(requests);
+    const [store, { connection }] = [this.#store, this.#mirror];
+    const locator = locatorOf(store.run);
+    const request = { locator, requests, files: await connection.blobStoreOf(locator).putNamed(bytes) };
+    const answer = await connection
+      .withDeadline(UPDATE_MS, () => connection.update(locator.workflowId, "request", request))
+      .catch((error: unknown) => {
+        if (error instanceof WorkflowNotFoundError) return undefined;
+        throw noWorker(connection.server, error);
+      });
+    const now = await this.#mirror.sync();
+    if (!answer) return this.#send(now, requests, bytes);
+    if (answer.refusal) throw refusalErrorOf(store, answer.refusal);
+    return answer.changed;
+  }
+
+  /** With no workflow open, no step is running, so the requests apply to the local copy and start a new one. */
+  async #applyAndRestart(requests: RunRequest[]): Promise<boolean> {
+    const store = this.#store;
+    const run = fromState(structuredClone(toState(store.run)));
+    const entries: JournalEntry[] = [];
+    const lost = runningNodes(run).map(
+      ({ progress }): RunRequest => ({ type: "end", serial: progress.attempt?.serial ?? 0, end: "interrupted" }),
+    );
+    for (const request of [...lost, ...requests]) {
+      const at = Math.max(Date.now(), run.updatedAt);
+      const outcome = transition(run, request, { at, liveness: () => "dead" });
+      if ("refusal" in outcome) throw refusalErrorOf(store, outcome.refusal);
+      if (outcome.events.length > 0) entries.push({ seq: run.seq, at, events: structuredClone(outcome.events) });
+    }
+    if (entries.length === 0) return false;
+    await startWorkflow(this.#mirror.connection, store.path, run);
+    copyEntries(store, entries);
+    store.snapshot();
+    return true;
+  }
+}

@@ -1,0 +1,155 @@
+// Moves a local run to Temporal. New Temporal runs also start here. A run stores its backend under the key `authority`.
+import { randomBytes, randomUUID } from "node:crypto";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { runningNodes } from "../../core/resume.ts";
+import type { Run, RunConfig } from "../../core/run.ts";
+import { toState } from "../../core/run-state.ts";
+import { type Step, withNested } from "../../core/workflow.ts";
+import { WfeError } from "../../messages/error.ts";
+import { words } from "../../messages/words.ts";
+import { baselineContextOf, cwdOf } from "../../store/context.ts";
+import { ensureRunFolder } from "../../store/folder.ts";
+import { FORMAT } from "../../store/format.ts";
+import type { RunStore } from "../../store/store.ts";
+import { findPersona } from "../../template/persona.ts";
+import { pushWorkingTree, remoteUrl } from "../../workspace/remote.ts";
+import { pathBelow } from "../../workspace/repository.ts";
+import { refusalErrorOf, request } from "../common/request.ts";
+import { serverAt, type TemporalConnection, unreachable } from "./connection.ts";
+import { connectionFor, noWorker } from "./mirror.ts";
+import {
+  backendOf,
+  type RemoteTree,
+  RUN_WORKFLOW,
+  type RunLocator,
+  type TemporalBackend,
+  type WorkflowInput,
+} from "./protocol.ts";
+import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-files.ts";
+import { writeSyncState } from "./sync-state.ts";
+
+export function locatorOf(run: Run): RunLocator {
+  const { workflowId, remote } = backendOf(run);
+  return { workflowId, remote };
+}
+
+/** The personas of these steps as they are on this machine, so that a brief is the same wherever it is written. */
+export function personaFiles(run: Run, steps: Step[]): Map<string, Buffer> {
+  const where = { home: run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language };
+  const files = new Map<string, Buffer>();
+  for (const { agent, type } of withNested(steps).filter((step) => step.kind === "agent")) {
+    const persona = agent ? findPersona({ agent, type }, where) : undefined;
+    const name = [PERSONAS, "agents", type, agent, "WhoAmI.md"].filter(Boolean).join("/");
+    if (persona && "text" in persona) files.set(name, Buffer.from(persona.text));
+  }
+  return files;
+}
+
+/** Workers share only one tree, and the path of a nested `cwd` on one worker would mean nothing on the next. */
+export function refuseNestedCwd(steps: Step[]): void {
+  for (const step of steps) {
+    if (step.kind !== "workflow") continue;
+    refuseNestedCwd(step.workflow.steps);
+    if (!step.workflow.cwd) continue;
+    throw new WfeError(
+      "nested-cwd",
+      words(
+        `The step "${step.id}" nests a template with a cwd of its own, and on Temporal a run works in one folder.`,
+        `步骤「${step.id}」嵌套的模板有自己的 cwd，而 Temporal 上的运行只能在一个目录中工作。`,
+      ),
+      words(
+        "Start that template as a run of its own, or take its cwd out.",
+        "请把该模板作为单独的运行启动，或去掉它的 cwd。",
+      ),
+    );
+  }
+}
+
+export async function startWorkflow(connection: TemporalConnection, path: string, run: Run): Promise<void> {
+  const [locator, chain, state] = [locatorOf(run), randomUUID(), toState(run)];
+  const results = readdirSync(ensureRunFolder(path)).filter((name) => name.startsWith("result-"));
+  const own = [...results, ...namesIn(path, SCRATCH)].map((name) => [name, bytesToSend(path, name)] as const);
+  const files = await connection
+    .blobStoreOf(locator)
+    .putNamed(new Map([...own, ...personaFiles(run, run.workflow.steps)]));
+  const entry = { seq: run.seq, at: run.updatedAt, format: FORMAT, state };
+  const items = [{ entry, files }];
+  const input: WorkflowInput = { locator, chain, state, archives: [], items, flights: [], landings: [] };
+  const { workflowId, taskQueue } = backendOf(run);
+  // A workflow task may have to fetch or push a large state.
+  const options = { workflowId, taskQueue, workflowTaskTimeout: "30s" } as const;
+  await connection.client.workflow.start(RUN_WORKFLOW, { ...options, args: [input] }).catch((error: unknown) => {
+    throw unreachable(connection.server, error);
+  });
+  writeSyncState(path, { chain, position: 1, seq: run.seq });
+}
+
+export interface TemporalOptions {
+  address?: string;
+  /** A remote's name or URL. */
+  remote?: string;
+  /** Leaves the user's uncommitted changes out of the tree that is sent. */
+  committedOnly?: boolean;
+  wait?: boolean;
+}
+
+/** An id that is valid in a git ref. The suffix tells apart runs that two people started in the same second. */
+const workflowIdOf = (name: string): string =>
+  `${[...name.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(-48).join("").replace(/^-/, "")}-${randomBytes(3).toString("hex")}`;
+
+function fromRoot(root: string, folder: string | undefined): string | undefined {
+  if (folder === undefined || !existsSync(folder)) return undefined;
+  return realpathSync.native(folder) === root ? "" : pathBelow(root, folder);
+}
+
+async function sendTree(
+  store: RunStore,
+  backend: TemporalBackend,
+  committedOnly: boolean,
+): Promise<Partial<RunConfig>> {
+  const { path, run } = store;
+  const [git, { remote: url, workflowId }] = [baselineContextOf(path, run), backend];
+  if (!git || url === undefined) return { authority: backend };
+  const { root, dirty } = git.baseline;
+  if (dirty.length > 0 && !committedOnly) {
+    store.warn(
+      words(
+        `Your uncommitted changes (${dirty.length}) go to the remote too, under refs/wfe/. --worktree leaves them here.`,
+        `你未提交的改动（${dirty.length} 处）也会发送到远程仓库的 refs/wfe/ 下；用 --worktree 可不带它们。`,
+      ),
+    );
+  }
+  const branch = `wfe/${workflowId}`;
+  const tip = await pushWorkingTree(git, { url, run: workflowId, branch, committedOnly });
+  const folders = {
+    cwd: fromRoot(root, run.cwd) ?? "",
+    startedIn: fromRoot(root, run.startedIn),
+    home: fromRoot(root, run.home),
+  };
+  const tree: RemoteTree = { tip, branch, pushed: tip.head, isAhead: run.serial > 0, folders };
+  const baseline = committedOnly ? { root, head: tip.head, tree: tip.head, dirty: [] } : git.baseline;
+  return { authority: { ...backend, tree }, baseline };
+}
+
+export async function moveToTemporal(
+  store: RunStore,
+  { address, remote, committedOnly = false, wait }: TemporalOptions,
+): Promise<void> {
+  const [busy] = runningNodes(store.run);
+  const owner = busy?.progress.attempt?.owner;
+  if (owner) throw refusalErrorOf(store, { code: "driven", step: busy.id, owner });
+  refuseNestedCwd(store.run.workflow.steps);
+  const server = serverAt(address);
+  const url = await remoteUrl(cwdOf(store.run), remote);
+  const connection = connectionFor(store.path, server);
+  if (!(await connection.hasWorkers())) {
+    const { what, remedy } = noWorker(server);
+    store.warn(words(`${what.en} The run waits for one.\n${remedy?.en}`, `${what.zh}运行会一直等待。\n${remedy?.zh}`));
+  }
+  const workflowId = workflowIdOf(store.run.id);
+  const backend: TemporalBackend = { kind: "temporal", ...server, workflowId, remote: url, wait };
+  const setting = { ...(await sendTree(store, backend, committedOnly)), driver: null };
+  // The move is recorded before the workflow starts. Otherwise a crash could leave the run both local and on Temporal.
+  request(store, { type: "configure", setting });
+  await startWorkflow(connection, store.path, store.run);
+}

@@ -1,0 +1,49 @@
+// Adapts a function that a program passes to the library, so that it can serve as a provider.
+import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
+import { words } from "../messages/words.ts";
+import { amountOf, tokensOf } from "../providers/agent-output.ts";
+import { crashed, reported, STOPPED, unavailable, withUsage } from "../providers/call-result.ts";
+import type { AgentCall, AgentProvider } from "../providers/provider.ts";
+import { asReport } from "../providers/report.ts";
+import type * as Api from "./api.d.ts";
+
+/** How long the function may take to return after its signal fires. The run then goes on without it. */
+const GRACE_MS = 3000;
+
+const NO_REPORT = words(
+  "The provider returned no report of the form {outcome, summary}.",
+  "提供方没有返回 {outcome, summary} 形式的报告。",
+);
+
+async function callFunction(provider: Api.Provider, call: AgentCall): Promise<AttemptResult> {
+  const { brief, model, access, cwd, env, outputSchema, signal, log } = call;
+  const [step, agent] = [env.WFE_STEP ?? "", env.WFE_AGENT || undefined];
+  const request = { brief, step, agent, model, access, cwd, env, outputSchema, signal, log };
+  try {
+    const answer: Api.AgentReport | undefined = await provider(request);
+    const [costUsd, tokens] = [amountOf(answer?.costUsd), tokensOf(answer?.tokens)];
+    if (answer?.outcome === "unavailable") return withUsage(unavailable(String(answer.summary)), costUsd, tokens);
+    // The round trip through JSON gives the run the same value that it will later read from its journal.
+    const report = asReport(JSON.parse(JSON.stringify(answer ?? null)));
+    return withUsage(report ? reported(call, report) : crashed(call, NO_REPORT), costUsd, tokens);
+  } catch (error) {
+    return resultOfText("crashed", error instanceof Error ? error.message : String(error));
+  }
+}
+
+export const functionProvider = (provider: Api.Provider): AgentProvider => ({
+  call: (call) =>
+    new Promise((resolve) => {
+      let timer: NodeJS.Timeout | undefined;
+      const startGracePeriod = (): void => {
+        timer = setTimeout(() => resolve(crashed(call, STOPPED)), GRACE_MS);
+      };
+      if (call.signal.aborted) return resolve(crashed(call, STOPPED));
+      call.signal.addEventListener("abort", startGracePeriod);
+      callFunction(provider, call).then((result) => {
+        call.signal.removeEventListener("abort", startGracePeriod);
+        clearTimeout(timer);
+        resolve(result);
+      });
+    }),
+});

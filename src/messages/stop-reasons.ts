@@ -1,0 +1,147 @@
+// Messages that say why a run is not moving, and which command continues it.
+import { STOPPED_BY_USER } from "../core/display-status.ts";
+import { inFileOrder, sibling } from "../core/nodes.ts";
+import { isDue, readyNodes, unevaluatedNodes } from "../core/ready.ts";
+import type { Run, StepNode, StopCause } from "../core/run.ts";
+import { reasonOf, statusOf } from "../core/status.ts";
+import { gotoOf } from "../core/workflow.ts";
+import { dollars } from "./cost.ts";
+import { quoted, shellWord } from "./text.ts";
+import { localMinute, timeOfDay } from "./time.ts";
+import { type Localized, words } from "./words.ts";
+
+/** Up to five ids, and how many more there are. */
+export function idList(nodes: Iterable<StepNode>): string {
+  const ids = inFileOrder(nodes).map((node) => node.id);
+  return ids.slice(0, 5).join(", ") + (ids.length > 5 ? `, … (+${ids.length - 5})` : "");
+}
+
+function stopWords({ id, progress }: StepNode): Localized {
+  const { tries } = progress;
+  const causes: Record<StopCause, Localized> = {
+    tries: tries > 1 ? words(`failed ${tries} times`, `失败了 ${tries} 次`) : words("failed", "失败"),
+    rejected: words("rejected the work", "驳回了这项工作"),
+    loops: words("still does not pass, and its loops are used up", "仍未通过，返工次数已用完"),
+    unjudged: words("ended without a verdict", "未给出结论就结束了"),
+    interruptions: words("was interrupted three times in a row", "连续三次被中断"),
+    child: words("failed in one of its steps", "中有步骤失败"),
+    cancelled: words("was cancelled", "已取消"),
+  };
+  const cause = causes[progress.stop?.cause ?? "tries"];
+  const detail = quoted(progress.result?.text ?? "", 400);
+  return words(
+    `Step "${id}" ${cause.en}${detail ? `: ${detail}` : "."}`,
+    `步骤「${id}」${cause.zh}${detail ? `：${detail}` : "。"}`,
+  );
+}
+
+/** Why the run is paused or failed. */
+export function reasonWords(run: Run): Localized | undefined {
+  const reason = reasonOf(run);
+  switch (reason?.kind) {
+    case undefined:
+      return undefined;
+    case "cancelled":
+      return words(`The run was cancelled: ${reason.text}`, `运行已取消：${reason.text}`);
+    case "stopped":
+      return stopWords(reason.node);
+    case "unavailable": {
+      if (reason.error === STOPPED_BY_USER) {
+        return words(
+          `The run is paused, because the agent of step "${reason.step}" was stopped.`,
+          `步骤「${reason.step}」的智能体被手动停止，运行已暂停。`,
+        );
+      }
+      const error = quoted(reason.error, 1200);
+      if (reason.blocked)
+        return words(`Step "${reason.step}" cannot go on: ${error}`, `步骤「${reason.step}」无法继续：${error}`);
+      const reset = reason.resetAt === undefined ? "" : localMinute(reason.resetAt);
+      return words(
+        `The agent of step "${reason.step}" is unavailable${reset && ` until ${reset}`}: ${error}`,
+        `步骤「${reason.step}」的智能体暂不可用${reset && `（${reset} 恢复）`}：${error}`,
+      );
+    }
+    case "budget": {
+      const [spent, budget] = [dollars(reason.costUsd), dollars(reason.maxCostUsd)];
+      return words(
+        `The run has cost ${spent}, and its budget is ${budget}.`,
+        `运行已花费 ${spent}，达到预算 ${budget}。`,
+      );
+    }
+    case "approval": {
+      const [ids, question] = [idList(reason.nodes), quoted(reason.nodes[0]?.progress.attempt?.question ?? "", 1200)];
+      return words(`Waiting for approval of ${ids}: ${question}`, `等待审批 ${ids}：${question}`);
+    }
+  }
+}
+
+/** Says when the next delayed retry is due, if there is one. */
+export function delayWords(run: Run): Localized | undefined {
+  const waiting = [...readyNodes(run), ...unevaluatedNodes(run)].filter((node) => !isDue(node, Date.now()));
+  const [first] = waiting.sort((a, b) => (a.progress.notBefore ?? 0) - (b.progress.notBefore ?? 0));
+  const time = timeOfDay(first?.progress.notBefore ?? 0);
+  return first && words(`Step "${first.id}" is tried again at ${time}.`, `步骤「${first.id}」将在 ${time} 重试。`);
+}
+
+/** The commands that continue a paused or failed run. `resume` is the resume command of the caller's driver. */
+export function resumeHint(run: Run, reference: string, resume = "wfe resume"): Localized | undefined {
+  const reason = reasonOf(run);
+  const name = shellWord(reference);
+  switch (reason?.kind) {
+    case undefined:
+    case "cancelled":
+      return undefined;
+    case "budget":
+      return words(`Raise it: wfe resume ${name} --max-cost <usd>`, `提高预算：wfe resume ${name} --max-cost <美元>`);
+    case "approval": {
+      const step = `${name} ${shellWord(reason.nodes[0]?.id ?? "").replace(/^-/, "-- -")}`;
+      return words(
+        `Answer with: wfe approve ${step} [comment]\n         or: wfe reject ${step} [comment]`,
+        `批准：wfe approve ${step} [意见]\n驳回：wfe reject ${step} [意见]`,
+      );
+    }
+  }
+  const resumeLine = words(`Go on with: ${resume} ${name}`, `继续：${resume} ${name}`);
+  const node = reason?.kind === "stopped" && reason.node.progress.stop?.cause === "loops" ? reason.node : undefined;
+  const goto = node && gotoOf(node.step);
+  const target = node && goto && sibling(run, node, goto.goto);
+  if (!target) return resumeLine;
+  const rework = `${resume} ${name} --from ${shellWord(target.id)}`;
+  return words(
+    `${resumeLine.en}\nOr have it reworked once more: ${rework}`,
+    `${resumeLine.zh}\n或再返工一轮：${rework}`,
+  );
+}
+
+/** Why nothing can start just now, for someone who drives the run with `next`, `update` and `failure`. */
+export function idleWords(run: Run, reference: string): Localized {
+  const reason = reasonWords(run);
+  const name = shellWord(reference);
+  if (reason) {
+    const commands = resumeHint(run, reference, "wfe session resume");
+    return commands ? words(`${reason.en}\n${commands.en}`, `${reason.zh}\n${commands.zh}`) : reason;
+  }
+  if (statusOf(run) === "completed") return words("The run is completed.", "运行已完成。");
+  const busy = [...run.tally.busy];
+  const undecided = busy.find((node) => node.progress.phase === "undecided");
+  if (undecided) {
+    const command = `wfe failure ${name} ${shellWord(undecided.id)}`;
+    return words(
+      `Step "${undecided.id}" has failed. Go on with: ${command}`,
+      `步骤「${undecided.id}」已失败。继续：${command}`,
+    );
+  }
+  const delay = busy.length === 0 ? delayWords(run) : undefined;
+  if (delay) return words(`${delay.en} Ask again: wfe next ${name}`, `${delay.zh}届时再问：wfe next ${name}`);
+  const ids = idList(busy);
+  if (run.driver || busy.every((node) => node.progress.attempt?.owner?.kind === "wfe")) {
+    return words(
+      `wfe is still at work${ids && ` on ${ids}`}. Ask again: wfe next ${name}`,
+      `wfe 仍在执行${ids && ` ${ids}`}。稍后再问：wfe next ${name}`,
+    );
+  }
+  return words(
+    `Still running: ${ids}. Record each result with wfe update. If nobody is at work on them: wfe session resume ${name}`,
+    `仍在运行：${ids}。请用 wfe update 记录结果。若已无人执行：wfe session resume ${name}`,
+  );
+}

@@ -1,0 +1,85 @@
+// Claude Code's settings and environment: its model, endpoint and keys. Short commands import this, so keep it light.
+import { readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { repositoryRoot, userHome } from "../../files/paths.ts";
+import { fieldsOf, type JsonObject, textOf } from "../agent-output.ts";
+
+export type ProcessEnvironment = Readonly<Record<string, string | undefined>>;
+
+const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD)$/;
+const ANTHROPIC_API = /^https:\/\/api\.anthropic\.com\/?$/;
+
+/** Ignores a settings file that cannot be read, as Claude Code does. */
+function settingsIn(path: string): JsonObject {
+  try {
+    return fieldsOf(JSON.parse(readFileSync(path, "utf8").trim()));
+  } catch {
+    return {};
+  }
+}
+
+interface ClaudeSettings {
+  model: string;
+  variables: JsonObject;
+}
+
+/** Merges Claude Code's settings files. A later file overrides an earlier one, and every file overrides `env`. */
+function readClaudeSettings(env: ProcessEnvironment, cwd: string): ClaudeSettings {
+  const files = [
+    resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME || userHome(), ".claude"), "settings.json"),
+    join(cwd, ".claude", "settings.json"),
+    join(cwd, ".claude", "settings.local.json"),
+    // Claude Code also takes the local settings from the root of the repository.
+    join(repositoryRoot(cwd), ".claude", "settings.local.json"),
+  ].map(settingsIn);
+  return {
+    model: textOf(files.findLast((file) => file.model !== undefined)?.model),
+    variables: Object.assign({ ...env }, ...files.map((file) => fieldsOf(file.env))),
+  };
+}
+
+function namesEndpoint(variables: JsonObject): boolean {
+  const url = textOf(variables.ANTHROPIC_BASE_URL);
+  const isOn = (name: string): boolean => CLOUD_SWITCH.test(name) && /^(?:1|true|yes|on)$/i.test(`${variables[name]}`);
+  return (url !== "" && !ANTHROPIC_API.test(url)) || Object.keys(variables).some(isOn);
+}
+
+/** Whether Claude Code, started with `env` in `cwd`, calls something other than Anthropic's own API. */
+export const hasOwnEndpoint = (env: ProcessEnvironment, cwd: string): boolean =>
+  namesEndpoint(readClaudeSettings(env, cwd).variables);
+
+const modelIn = ({ model, variables }: ClaudeSettings): string | undefined =>
+  textOf(variables.ANTHROPIC_MODEL) || model || textOf(variables.ANTHROPIC_DEFAULT_MODEL) || undefined;
+
+/** The model that the user has configured in Claude Code, if any. */
+export const configuredModel = (env: ProcessEnvironment, cwd: string): string | undefined =>
+  modelIn(readClaudeSettings(env, cwd));
+
+/** The model for a step that names none. Claude Code's default is Opus, which costs more than most steps need. */
+export function defaultClaudeModel(env: ProcessEnvironment, cwd: string): string | undefined {
+  const configured = readClaudeSettings(env, cwd);
+  return modelIn(configured) !== undefined || namesEndpoint(configured.variables) ? undefined : "sonnet";
+}
+
+type EnvVariables = Record<string, string>;
+
+const CREDENTIAL = /^(?:ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_OAUTH_TOKEN)$/;
+/** Variables that suit one endpoint and would be wrong for another. */
+const FOR_AN_ENDPOINT = /^(?:ANTHROPIC_(?:\w*MODEL|CUSTOM_HEADERS)|CLAUDE_CODE_SUBAGENT_MODEL)$/;
+
+const isEndpoint = (name: string): boolean => name === "ANTHROPIC_BASE_URL" || CLOUD_SWITCH.test(name);
+
+/** Claude Code sends every key that it finds, so a provider's own key or endpoint replaces the inherited ones. */
+export function claudeEnvironment(inherited: EnvVariables, own: EnvVariables, cwd: string): EnvVariables {
+  const hasKey = Object.keys(own).some((name) => CREDENTIAL.test(name));
+  const hasEndpoint = Object.keys(own).some(isEndpoint);
+  const isReplaced = (name: string): boolean =>
+    CREDENTIAL.test(name) ? hasKey : hasEndpoint && (isEndpoint(name) || FOR_AN_ENDPOINT.test(name));
+  const env = { ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !isReplaced(name))), ...own };
+  // The `env` in Claude Code's settings files overrides the process's environment. PROVIDER_MANAGED_BY_HOST makes it
+  // ignore the endpoint and keys in those files, but also the user's login, so it is not set if the login may be
+  // needed.
+  const { HOME, CLAUDE_CONFIG_DIR } = env;
+  const isSelfContained = hasKey || (hasEndpoint && hasOwnEndpoint({ HOME, CLAUDE_CONFIG_DIR }, cwd));
+  return isSelfContained ? { ...env, CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" } : env;
+}

@@ -1,0 +1,40 @@
+// Resolves a template's `cwd` to the directory in which its steps run.
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { workingDirectoryOf } from "../core/nodes.ts";
+import type { StepNode, WorkingDirectory } from "../core/run.ts";
+import type { TemplateString } from "../core/workflow.ts";
+import { render } from "../expressions/render.ts";
+import type { ExpressionScope } from "../expressions/scope.ts";
+import { expandTilde } from "../files/paths.ts";
+import { WfeError } from "../messages/error.ts";
+import { words } from "../messages/words.ts";
+import { cwdOf, type RunContext, runFoldersOf } from "../store/context.ts";
+import { takeBaseline } from "../workspace/baseline.ts";
+import { findRepository } from "../workspace/repository.ts";
+
+/** Renders `cwd` and resolves it against `from`. Throws if the result is not a folder. */
+export async function resolveCwd(cwd: TemplateString, scope: ExpressionScope, from: string): Promise<string> {
+  const folder = resolve(from, expandTilde(await render(cwd, scope)));
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
+  throw new WfeError(
+    "no-such-folder",
+    words(`The template's cwd is ${folder}, which is not a folder.`, `模板的 cwd 是 ${folder}，但它不是目录。`),
+    words("Create it, or correct cwd.", "请创建该目录，或修正 cwd。"),
+  );
+}
+
+/** The directory for a workflow step's children. Within the same repository they keep the parent's git baseline. */
+export async function nestedWorkingDirectory(
+  { path, run }: RunContext,
+  node: StepNode,
+  cwd: TemplateString,
+  scope: ExpressionScope,
+): Promise<WorkingDirectory | undefined> {
+  const folder = await resolveCwd(cwd, scope, cwdOf(run, node));
+  // If the run has its own worktree or runs on Temporal, that tree replaces the folder in which the run was started.
+  if (folder === run.startedIn && (run.worktree || run.authority)) return undefined;
+  const { baseline } = workingDirectoryOf(run, node);
+  const isSameRepository = baseline !== undefined && findRepository(folder)?.root === baseline.root;
+  return { cwd: folder, baseline: isSameRepository ? baseline : await takeBaseline(folder, runFoldersOf(path)) };
+}

@@ -1,0 +1,88 @@
+// Shell completion: the words that can stand for a placeholder such as <run>. Nothing here changes a file.
+import { ACCESS_LEVELS } from "../core/access.ts";
+import { LIMITS } from "../core/limits.ts";
+import { allNodes } from "../core/nodes.ts";
+import type { TemplateInput } from "../core/workflow.ts";
+import { readText } from "../files/decode.ts";
+import { runsFolder, wfeHome } from "../files/paths.ts";
+import { STATE_WORDS } from "../messages/events.ts";
+import type { Localized } from "../messages/words.ts";
+import { providerNames } from "../providers/providers.ts";
+import { languageSetting, loadSettings } from "../settings/settings.ts";
+import { findRun, runFileNames } from "../store/find-run.ts";
+import { runName } from "../store/paths.ts";
+import { findTemplate, listTemplates, type TemplateSearch } from "../template/find.ts";
+
+export interface CompletionCandidate {
+  word: string;
+  about?: Localized | string;
+}
+
+/** What the user has typed so far. `current` is the word under the cursor. */
+interface CompletionContext {
+  current: string;
+  args: string[];
+  template: string | undefined;
+  run: string | undefined;
+}
+
+const plain = (words: readonly string[]): CompletionCandidate[] => words.map((word) => ({ word }));
+
+async function templateSearch(): Promise<TemplateSearch> {
+  return { home: wfeHome(), cwd: process.cwd(), language: await languageSetting(wfeHome()) };
+}
+
+/** Newest first. A run can be named by any part of its name, so the prefix `run_` need not be typed. */
+function runs({ current }: CompletionContext): CompletionCandidate[] {
+  const stamp = (name: string): string => /\d{8}_\d{6}.*$/.exec(name)?.[0] ?? "";
+  const names = runFileNames(runsFolder(wfeHome())).map((file) => ({ name: runName(file), stamp: stamp(file) }));
+  names.sort((a, b) => (a.stamp < b.stamp ? 1 : -1));
+  const full = names.filter(({ name }) => name.startsWith(current));
+  return plain(full.length > 0 ? full.map(({ name }) => name) : names.map(({ name }) => name.slice("run_".length)));
+}
+
+async function steps({ run: reference }: CompletionContext): Promise<CompletionCandidate[]> {
+  if (reference === undefined) return [];
+  const run = (await import("../store/load-run.ts")).readRun(findRun(reference, wfeHome()));
+  const stateOf = (await import("../views/run.ts")).stepStates(run);
+  return allNodes(run).map((node) => ({ word: node.id, about: STATE_WORDS[stateOf(node)] }));
+}
+
+async function inputsOf(reference: string | undefined): Promise<TemplateInput[]> {
+  if (reference === undefined) return [];
+  const search = await templateSearch();
+  const { path } = findTemplate(reference, search);
+  const { examineTemplate } = await import("../template/load.ts");
+  return (await examineTemplate(readText(path, LIMITS.templateBytes), path, search)).workflow?.inputs ?? [];
+}
+
+async function inputs({ template, args, current }: CompletionContext): Promise<CompletionCandidate[]> {
+  return (await inputsOf(template)).flatMap(({ name, description, choices = [] }) => {
+    if (current.startsWith(`${name}=`)) return plain(choices.map((choice) => `${name}=${choice}`));
+    return args.some((arg) => arg.startsWith(`${name}=`)) ? [] : { word: `${name}=`, about: description };
+  });
+}
+
+const SOURCES = new Map<string, (context: CompletionContext) => CompletionCandidate[] | Promise<CompletionCandidate[]>>(
+  [
+    [
+      "template",
+      async () => plain(listTemplates(await templateSearch()).flatMap(({ name, hidden }) => (hidden ? [] : name))),
+    ],
+    ["k=v", inputs],
+    ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],
+    ["run", runs],
+    ["step", steps],
+    ["status", () => plain(["running", "completed", "failed", "skipped", "pending", "rejected"])],
+    ["access", () => plain(ACCESS_LEVELS)],
+    ["provider", async () => plain(providerNames((await loadSettings(wfeHome())).providers))],
+  ],
+);
+
+/** `placeholder` is a name from a usage line, or choices such as `a|b`. Returns undefined if it takes any text. */
+export async function candidatesFor(
+  placeholder: string,
+  context: CompletionContext,
+): Promise<CompletionCandidate[] | undefined> {
+  return placeholder.includes("|") ? plain(placeholder.split("|")) : SOURCES.get(placeholder)?.(context);
+}
