@@ -44,7 +44,7 @@ function flagsOf(name: string, given: Map<string, string[]>): ParsedFlags {
       throw usageError(
         name,
         words(
-          `--${flag} takes ${kind.en} of at min ${min}, not "${typed}".`,
+          `--${flag} takes ${kind.en} of at least ${min}, not "${typed}".`,
           `--${flag} 需要不小于 ${min} 的${kind.zh}，而不是「${typed}」。`,
         ),
       );
