@@ -1,5 +1,4 @@
 // How each event changes a run. To replay a journal is to call `apply` for its events, in order.
-
 import { mayWrite } from "./access.ts";
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";

@@ -1,5 +1,4 @@
 // Builds the events that start and end attempts. Several kinds of request share them.
-
 import type { AttemptResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
 import type { Owner } from "./host-facts.ts";

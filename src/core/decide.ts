@@ -1,5 +1,4 @@
 // `decide` turns a request into events or a refusal. `transition`, which every driver calls, also applies those events.
-
 import { apply } from "./apply.ts";
 import { cancelEvents, decideEvaluation, endEvents, startEvents } from "./attempt-events.ts";
 import type { RunEvent } from "./events.ts";

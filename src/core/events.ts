@@ -1,5 +1,4 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
-
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { Owner, ProcessId } from "./host-facts.ts";
 import type { Expansion, FailureDecision, RunConfig } from "./run.ts";

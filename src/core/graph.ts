@@ -1,16 +1,16 @@
 type GraphNode = { id: string; dependsOn: string[] };
 
 /** For each id, the steps that depend on it directly. */
-function dependentsOf<T extends GraphNode>(steps: readonly T[]): Map<string, T[]> {
+export function dependentsOf<T extends GraphNode>(steps: readonly T[]): Map<string, T[]> {
   const dependents = new Map<string, T[]>(steps.map((step) => [step.id, []]));
-  for (const step of steps) for (const id of step.dependsOn) dependents.get(id)?.push(step);
+  for (const step of steps) for (const id of new Set(step.dependsOn)) dependents.get(id)?.push(step);
   return dependents;
 }
 
 /** The step ids, grouped by their depth in the dependency graph. Steps in or behind a cycle are left out. */
 export function executionGroups(steps: readonly GraphNode[]): string[][] {
   const dependents = dependentsOf(steps);
-  const waiting = new Map(steps.map((step) => [step.id, step.dependsOn.length]));
+  const waiting = new Map(steps.map((step) => [step.id, new Set(step.dependsOn).size]));
   const groups: string[][] = [];
   let group = steps.filter((step) => step.dependsOn.length === 0).map((step) => step.id);
   while (group.length > 0) {

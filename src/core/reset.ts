@@ -1,5 +1,4 @@
 // Making steps pending again, for a goto or for `--from`.
-
 import type { StepResult } from "./attempt-result.ts";
 import { loopKey } from "./failure-policy.ts";
 import { resetSet } from "./goto.ts";

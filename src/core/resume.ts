@@ -1,6 +1,5 @@
 // Who owns an attempt, and what a resume does. An attempt whose owner has died is interrupted, and uses no try. A resume
 // gives fresh tries to the steps that stopped the run, and never repeats a completed step unless `--from` says so.
-
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
 import type { Owner } from "./host-facts.ts";

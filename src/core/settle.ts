@@ -1,5 +1,4 @@
 // Events that need no request: failure policies apply, parents end with their children, and pending gotos reset their steps.
-
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
 import { afterFailure } from "./failure-policy.ts";

@@ -1,5 +1,4 @@
 // A template, parsed. Every run file holds one, so these shapes are part of the stored format.
-// Queries on a template's steps that need no run.
 
 export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
 

@@ -1,5 +1,4 @@
 // The owner that is recorded with an attempt, by which other processes tell whether the attempt is still alive.
-
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Owner } from "../../core/host-facts.ts";

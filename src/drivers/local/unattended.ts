@@ -1,5 +1,4 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
-
 import type { Owner } from "../../core/host-facts.ts";
 import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetries } from "../../core/schedule.ts";
 import { reasonOf, statusOf } from "../../core/status.ts";

@@ -1,6 +1,5 @@
 // The session driver, behind `wfe session`, MCP and the hooks. The caller launches the agents: each call records their
 // reports, starts the attempts that are ready, and returns them as dispatches.
-
 import { accessOf } from "../../core/access.ts";
 import { resultOfReport } from "../../core/attempt-result.ts";
 import type { Owner } from "../../core/host-facts.ts";
