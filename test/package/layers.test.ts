@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT, sandbox } from "../support/sandbox.ts";
@@ -38,4 +39,10 @@ test("the layer check passes imports that go down, and two paths to one file", (
     "runs/x.ts": 'import "../drivers/local/x.ts";\nrun.authority;',
   };
   expect(check(files).status).toBe(0);
+});
+
+test("every file that ARCHITECTURE.md names exists", () => {
+  const named = readFileSync(join(ROOT, "ARCHITECTURE.md"), "utf8").match(/(?<=`)[\w/-]+\/[\w.-]+\.(?:ts|mjs)(?=`)/g);
+  expect(named.length).toBeGreaterThan(20);
+  expect(named.filter((path) => !existsSync(join(ROOT, "src", path)) && !existsSync(join(ROOT, path)))).toEqual([]);
 });
