@@ -4,15 +4,15 @@ import { expect, test } from "vitest";
 import { claudeTurn } from "../support/agent-clis.ts";
 import { until } from "../support/sandbox.ts";
 import { installed } from "./conversation.ts";
-import { heard, report, root, THE_END } from "./scripted-model.ts";
+import { heard, mainConversation, report, THE_END } from "./scripted-model.ts";
 
 const { bash, tool, write } = claudeTurn;
 const DEV_SERVER = tool("Bash", { command: "node -e 'setInterval(() => {}, 1000)'", run_in_background: true });
 
-/** Runs a template to its end, and gives the steps for which the root called the Agent tool. */
+/** Runs a template to its end, and gives the steps for which the main conversation called the Agent tool. */
 async function complete(stage, start, agent) {
   const skill = tool("Skill", { skill: "workflow-engine" });
-  stage.root = root((_, wfe) => [DEV_SERVER, skill, bash(`${wfe} session start ${start}`)], agent);
+  stage.main = mainConversation((_, wfe) => [DEV_SERVER, skill, bash(`${wfe} session start ${start}`)], agent);
   const ui = stage.interactive();
   await ui.say(`执行 ${start.split(" ")[0]}`);
   await ui.shows(`${THE_END}: completed`);
@@ -20,9 +20,9 @@ async function complete(stage, start, agent) {
 
   expect(ui.history()).toMatch(/auto mode on.*1 shell/);
   expect(ui.history()).not.toMatch(/hook/i);
-  expect(stage.rootHeard()).toContain("[Subagent hand-back]");
-  expect(stage.rootCalls("Bash")).toHaveLength(2);
-  return stage.rootCalls("Agent").map(({ description }) => description.split(" | ").at(-1));
+  expect(stage.mainHeard()).toContain("[Subagent hand-back]");
+  expect(stage.mainCalls("Bash")).toHaveLength(2);
+  return stage.mainCalls("Agent").map(({ description }) => description.split(" | ").at(-1));
 }
 
 test("fix-chain completes after one rejection", async () => {
@@ -59,18 +59,18 @@ test("a run goes on after a launch that is refused once, a name under agent team
   stage.box.template("flow", "steps: [{ id: only, prompt_template: Do the one thing, retry: { max_attempts: 2 } }]");
   stage.steps.only = (brief) => [brief.includes("It last said") ? report("completed", "ok") : { text: "Kind words" }];
   stage.isUnsafe = (body) =>
-    JSON.stringify(body.messages).includes("Do the one thing") && stage.rootCalls("Agent").length === 0;
+    JSON.stringify(body.messages).includes("Do the one thing") && stage.mainCalls("Agent").length === 0;
 
   expect(await complete(stage, "flow", { name: "helper" })).toEqual(["only", "only", "only"]);
   expect(await stage.box.json(["status", "flow"])).toMatchObject({ steps: { only: { attempts: 2 } } });
 });
 
-test("a root that forgets a dispatch is reminded with no error on screen, and an agent that the user stops pauses the run", async () => {
+test("a main conversation that forgets a dispatch is reminded with no error on screen, and an agent that the user stops pauses the run", async () => {
   const stage = await installed({ auto: true });
   stage.box.template("flow", "steps: [{ id: only, prompt_template: Work }]");
   stage.steps.only = () => [{ hang: true }];
-  const usual = root(() => [bash("wfe session start flow")]);
-  stage.root = (body) =>
+  const usual = mainConversation(() => [bash("wfe session start flow")]);
+  stage.main = (body) =>
     heard(body).includes("run_path") && !heard(body).includes('wfe: {"run"') ? { text: "Forgot." } : usual(body);
   const ui = stage.interactive();
   await ui.say("run workflow flow");

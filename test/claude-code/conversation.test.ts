@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { claudeTurn } from "../support/agent-clis.ts";
 import { until } from "../support/sandbox.ts";
 import { installed } from "./conversation.ts";
-import { heard, root, THE_END } from "./scripted-model.ts";
+import { heard, mainConversation, THE_END } from "./scripted-model.ts";
 
 const { bash, tool } = claudeTurn;
 const SKILL = tool("Skill", { skill: "workflow-engine" });
@@ -24,16 +24,16 @@ function hangIn({ steps }, id) {
   });
 }
 
-test("without hooks, the root follows the skill through fix-chain with background agents, passing on each report", async () => {
+test("without hooks, the main conversation follows the skill through fix-chain with background agents, passing on each report", async () => {
   const stage = await installed({ shellIsGuarded: false });
-  stage.root = root((_, wfe) => [SKILL, bash(`${wfe} session start fix-chain task='求和算错了'`)]);
+  stage.main = mainConversation((_, wfe) => [SKILL, bash(`${wfe} session start fix-chain task='求和算错了'`)]);
 
   const { output } = await stage.ask("执行 fix-chain", "--settings", '{"disableAllHooks":true}').done;
 
   expect(output).toContain(`${THE_END}: completed`);
   stage.expectCommittedAfterRework("audit");
-  expect(stage.rootHeard()).toContain("<task-notification>");
-  expect(stage.rootCalls("Agent").map(({ description }) => description)).toEqual([
+  expect(stage.mainHeard()).toContain("<task-notification>");
+  expect(stage.mainCalls("Agent").map(({ description }) => description)).toEqual([
     "tetsu | fix",
     "shin | audit",
     "tetsu | fix",
@@ -41,7 +41,7 @@ test("without hooks, the root follows the skill through fix-chain with backgroun
     "fumio | docs",
     "tetsu | commit",
   ]);
-  expect(stage.rootCalls("Bash")).toHaveLength(7);
+  expect(stage.mainCalls("Bash")).toHaveLength(7);
 });
 
 test.each([
@@ -55,7 +55,7 @@ test.each([
     bash("wfe session start review-chain scope=sum.js"),
     bash("git commit --allow-empty -am 'Too early'"),
   ];
-  stage.root = root(opening, isInteractive ? {} : BLOCKING);
+  stage.main = mainConversation(opening, isInteractive ? {} : BLOCKING);
 
   if (isInteractive) {
     const ui = stage.interactive();
@@ -66,9 +66,9 @@ test.each([
   }
 
   stage.expectCommittedAfterRework("recheck");
-  expect(stage.rootHeard().includes("Async agent launched")).toBe(isInteractive);
-  expect(stage.rootCalls("Bash").filter(({ command }) => command.includes("wfe"))).toHaveLength(1);
-  expect(stage.rootCalls("Agent").map(({ description }) => description.split(" | ")[1])).toEqual([
+  expect(stage.mainHeard().includes("Async agent launched")).toBe(isInteractive);
+  expect(stage.mainCalls("Bash").filter(({ command }) => command.includes("wfe"))).toHaveLength(1);
+  expect(stage.mainCalls("Agent").map(({ description }) => description.split(" | ")[1])).toEqual([
     "correctness",
     "security",
     "design",
@@ -78,16 +78,16 @@ test.each([
     "recheck",
     "commit",
   ]);
-  expect(stage.rootHeard()).toMatch(/Do not commit now: .*"correctness" has not passed.*\n.*Call the Agent tool/);
+  expect(stage.mainHeard()).toMatch(/Do not commit now: .*"correctness" has not passed.*\n.*Call the Agent tool/);
   expect(PERSONA.length).toBeGreaterThan(40_000);
   expect(heard(stage.attemptsOf("correctness")[0])).toContain(PERSONA);
-  expect(JSON.stringify(stage.rootRequests())).not.toContain("Trust nothing");
+  expect(JSON.stringify(stage.mainRequests())).not.toContain("Trust nothing");
 });
 
 test("a run goes from a killed Claude Code to wfe resume, and from that, killed too, to a new conversation", async () => {
   const stage = await installed();
   const { box } = stage;
-  stage.root = root(() => [SKILL, bash("wfe session start fix-chain task='求和算错了'")], BLOCKING);
+  stage.main = mainConversation(() => [SKILL, bash("wfe session start fix-chain task='求和算错了'")], BLOCKING);
   const first = stage.ask("执行 fix-chain");
   await hangIn(stage, "audit");
   first.child.kill("SIGKILL");
@@ -98,12 +98,12 @@ test("a run goes from a killed Claude Code to wfe resume, and from that, killed 
   unattended.child.kill("SIGKILL");
   await until(async () => !(await box.json(["check"]))[0].active);
 
-  stage.root = root(resumeNoticed, BLOCKING);
+  stage.main = mainConversation(resumeNoticed, BLOCKING);
   const { output } = await stage.ask("继续").done;
 
-  expect(stage.rootHeard()).toContain("发现未完成工作流：fix-chain (2/4 步完成)，停在 docs");
+  expect(stage.mainHeard()).toContain("发现未完成工作流：fix-chain (2/4 步完成)，停在 docs");
   expect(output).toContain(`${THE_END}: completed`);
-  expect(stage.rootCalls("Agent").map(({ description }) => description)).toEqual(["fumio | docs", "tetsu | commit"]);
+  expect(stage.mainCalls("Agent").map(({ description }) => description)).toEqual(["fumio | docs", "tetsu | commit"]);
   expect(stage.attemptsOf("fix")).toHaveLength(2);
   stage.expectCommittedAfterRework("audit");
   expect(await box.json(["check"])).toEqual([]);
@@ -116,23 +116,23 @@ test("the user sees the notice, and the run loses nothing to /compact and /clear
   const { fix } = stage.steps;
   stage.steps.fix = (brief) => [bash(`until [ -e ${gate} ]; do sleep 0.1; done`), ...fix(brief)];
   await box.json(["create", "fix-chain", "task=求和算错了"]);
-  stage.root = root(resumeNoticed);
+  stage.main = mainConversation(resumeNoticed);
   const ui = stage.interactive();
 
   await ui.shows("发现未完成工作流：fix-chain (0/4 步完成)，停在 fix");
   await ui.say("继续");
   await ui.shows("Waiting.");
-  stage.root = root(() => []);
+  stage.main = mainConversation(() => []);
   await ui.say("/compact");
   await ui.shows("Compacted");
   await ui.say("How far is it?");
-  await until(() => stage.rootHeard().includes("How far is it?"));
-  expect(stage.rootHeard()).toContain("你正在驱动工作流 fix-chain");
+  await until(() => stage.mainHeard().includes("How far is it?"));
+  expect(stage.mainHeard()).toContain("你正在驱动工作流 fix-chain");
   await ui.say("/clear");
   await ui.shows("工作流运行中：fix-chain");
   box.write(gate, "");
 
   await ui.shows(`${THE_END}: completed`);
-  expect(stage.rootCalls("Bash")).toEqual([]);
+  expect(stage.mainCalls("Bash")).toEqual([]);
   stage.expectCommittedAfterRework("audit");
 });

@@ -48,12 +48,12 @@ export async function scene({ shellIsGuarded = true, auto = false } = {}) {
     claudeTurn.write(join(box.project, "written.txt"), "x"),
     ...(shellIsGuarded ? [bash("echo x > echoed.txt")] : []),
   ];
-  const stage = { box, steps: agentsOf(box, meddling), root: undefined };
+  const stage = { box, steps: agentsOf(box, meddling), main: undefined };
   const model = await withClaude(
     box,
     rulesFor(
       stage.steps,
-      () => stage.root,
+      () => stage.main,
       (body) => stage.isUnsafe?.(body),
     ),
   );
@@ -111,9 +111,9 @@ export async function scene({ shellIsGuarded = true, auto = false } = {}) {
       bodies()
         .filter((body) => stepOf(body) === step)
         .filter((body, at, all) => (all[at + 1]?.messages.length ?? 0) <= body.messages.length),
-    /** The tools that the root has called in its latest conversation. */
-    rootCalls: (name) => callsOf(stage.rootRequests().at(-1), name).map(({ input }) => input),
-    rootHeard: () => heard(stage.rootRequests().at(-1)),
+    /** The tools that the main conversation has called in its latest conversation. */
+    rootCalls: (name) => callsOf(stage.mainRequests().at(-1), name).map(({ input }) => input),
+    rootHeard: () => heard(stage.mainRequests().at(-1)),
     /** One rejection, whose findings reached the fixer; an auditor that wrote nothing; a real commit. */
     expectCommittedAfterRework(auditor) {
       expect(

@@ -47,7 +47,7 @@ export async function hooked(env = {}) {
         hook("UserPromptSubmit", {
           prompt: `<task-notification>\n<task-id>${agent_id}</task-id>\n<tool-use-id>${tool_use_id}</tool-use-id>\n<status>${status}</status>\n${body}</task-notification>`,
         }),
-      /** As in auto mode: the tool's call, and then the message to the root. */
+      /** As in auto mode: the tool's call, and then the message to the main conversation. */
       handsBack: (message) =>
         hook("PostToolUse", {
           agent_id,

@@ -30,7 +30,7 @@ test("a launch notice completes nothing, and neither does an early report while 
   expect(await agent.notifies()).toBeUndefined();
 });
 
-test("a report is safe as soon as its agent stops, byte for byte, before the root hears of it", async () => {
+test("a report is safe as soon as its agent stops, byte for byte, before the main conversation hears of it", async () => {
   const { agent, step } = await underWay();
   const summary = "-x `a` $(b) @/etc/hosts <task-notification> 完成\n'\"";
   await agent.stops(reportText("completed", summary), { background_tasks: [{ id: "a1" }] });
@@ -90,7 +90,7 @@ test("a blocking agent that the user ended with Esc pauses the run at the next t
   expect(note).toMatchObject({ status: "paused", dispatch: [], message: expect.stringContaining("was stopped") });
 });
 
-test("a blocking agent that another subagent launched is left at work when the root's turn ends", async () => {
+test("a blocking agent that another subagent launched is left at work when the main conversation's turn ends", async () => {
   const { box, start, hook } = await hooked();
   const [tool_input] = (await start(CHAIN)).dispatch;
   await hook("PreToolUse", { agent_id: "driver", tool_name: "Agent", tool_use_id: "toolu_1", tool_input });
@@ -153,7 +153,7 @@ test("an agent whose step works in the vault is kept from the conversation's pro
     expect(await agent.uses(tool, input)).toBeUndefined();
 });
 
-test("a read step gets the reader whatever the root asks for, and its shell only reads or runs what is allowed", async () => {
+test("a read step gets the reader whatever the main conversation asks for, and its shell only reads or runs what is allowed", async () => {
   const { agent, launch } = await underWay();
   expect(await agent.uses("Bash", { command: "rm -r build" })).toBeUndefined();
   const auditor = await launch((await agent.reports("completed")).dispatch[0]);
@@ -213,7 +213,7 @@ test("an agent whose step was taken over can change nothing more, and its late r
   expect(await step("fix")).toMatchObject({ status: "running" });
 });
 
-test("a root that would skip the audit is refused and told what to do, and may commit once the run is given up", async () => {
+test("a main conversation that would skip the audit is refused and told what to do, and may commit once the run is given up", async () => {
   const { agent, box, runs } = await underWay();
   box.repository();
   const ticket = /ticket: (\S+)/.exec((await agent.reports("completed")).dispatch[0].prompt)[1];
@@ -244,7 +244,7 @@ test("a root that would skip the audit is refused and told what to do, and may c
   expect(await runs("git commit -am x")).toBeUndefined();
 });
 
-test("a root that ends its turn without launching a dispatch is reminded once, and gets it again on asking", async () => {
+test("a main conversation that ends its turn without launching a dispatch is reminded once, and gets it again on asking", async () => {
   const { box, start, launch, hook } = await hooked();
   const { dispatch } = await start("steps: [{ id: a, prompt_template: A }, { id: b, prompt_template: B }]");
   await launch(dispatch[0]);
@@ -265,7 +265,7 @@ test("a fan-out too wide for one note arrives in several, none of which Claude C
   expect(told.size).toBe(40);
 });
 
-test("a verify that outlasts the hook goes on, and the root is told how to wait for it", async () => {
+test("a verify that outlasts the hook goes on, and the main conversation is told how to wait for it", async () => {
   const { agent, box, hook } = await underWay(
     `
     steps:

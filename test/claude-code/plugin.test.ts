@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { claudeTurn } from "../support/agent-clis.ts";
 import { ROOT, sandbox, WFE } from "../support/sandbox.ts";
 import { scene } from "./conversation.ts";
-import { root, THE_END } from "./scripted-model.ts";
+import { mainConversation, THE_END } from "./scripted-model.ts";
 
 const { bash, tool } = claudeTurn;
 const SKILL = tool("Skill", { skill: "workflow-engine:workflow-engine" });
@@ -42,26 +42,26 @@ test("the packed plugin is valid, and runs fix-chain alone; with wfe install bes
   const stage = await withPlugin();
   const { box } = stage;
   expect(spawnSync("wfe", { env: box.env }).error?.code).toBe("ENOENT");
-  stage.root = root(() => [SKILL, bash("wfe session start fix-chain task='sum is wrong'")]);
+  stage.main = mainConversation(() => [SKILL, bash("wfe session start fix-chain task='sum is wrong'")]);
 
   expect((await stage.ask("run workflow fix-chain").done).output).toContain(`${THE_END}: completed`);
 
   stage.expectCommittedAfterRework("audit");
-  expect(stage.rootCalls("Bash")).toHaveLength(1);
-  expect(stage.rootCalls("Agent")[1].subagent_type).toBe("workflow-engine:wfe-reader");
+  expect(stage.mainCalls("Bash")).toHaveLength(1);
+  expect(stage.mainCalls("Agent")[1].subagent_type).toBe("workflow-engine:wfe-reader");
   expect(await box.json(["doctor", "--json"])).toMatchObject({ ok: true });
 
   await box.json(["install", "--json"]);
   box.git(["reset", "--hard", "HEAD~"]);
   const { run_path } = await box.json(["create", "fix-chain", "task=sum is wrong"]);
-  stage.root = root(() => [bash(`wfe session resume ${run_path}`)], { run_in_background: false });
+  stage.main = mainConversation(() => [bash(`wfe session resume ${run_path}`)], { run_in_background: false });
 
   expect((await stage.ask("go on").done).output).toContain(`${THE_END}: completed`);
 
   stage.expectCommittedAfterRework("audit");
-  expect(stage.rootHeard().match(/Unfinished workflow: fix-chain/g)).toHaveLength(1);
-  expect(stage.rootCalls("Agent")).toHaveLength(6);
-  expect(stage.rootHeard().match(/wfe: \{/g)).toHaveLength(6);
+  expect(stage.mainHeard().match(/Unfinished workflow: fix-chain/g)).toHaveLength(1);
+  expect(stage.mainCalls("Agent")).toHaveLength(6);
+  expect(stage.mainHeard().match(/wfe: \{/g)).toHaveLength(6);
 });
 
 test("the plugin has the package's version, by which Claude Code notices an update", () => {

@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { claudeTurn } from "../support/agent-clis.ts";
 import { sandbox, until, WFE } from "../support/sandbox.ts";
 import { installed } from "./conversation.ts";
-import { report, root, THE_END } from "./scripted-model.ts";
+import { mainConversation, report, THE_END } from "./scripted-model.ts";
 
 const { bash } = claudeTurn;
 const SANDBOX = ["--settings", JSON.stringify({ sandbox: { enabled: true, failIfUnavailable: true } })];
@@ -25,7 +25,7 @@ async function runInSandbox(...installFlags) {
   stage.box.env.WFE_WAIT_SECONDS = "0";
   stage.steps.look = () => [report("completed", "Seen")];
   stage.steps.linger = () => [bash("git status --short"), report("completed", "Seen")];
-  stage.root = root(() => [bash("wfe session start flow")]);
+  stage.main = mainConversation(() => [bash("wfe session start flow")]);
   return { ...stage, ...(await stage.ask("run workflow flow", ...SANDBOX).done) };
 }
 

@@ -1,4 +1,4 @@
-// The model behind the real `claude`: a root that does what the skill and wfe tell it, and the agents of the steps.
+// The model behind the real `claude`: a main conversation that obeys the skill and wfe, and the steps' agents.
 import { claudeTurn } from "../support/agent-clis.ts";
 
 const blocksOf = ({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
@@ -39,7 +39,7 @@ export const THE_END = "The workflow is over";
  * `opening(told)` gives the tool calls with which it answers the user, one a turn; `wfe` there is the program that the
  * skill names. From then on it knows only what it is told. `agent` is added to each call of the Agent tool.
  */
-export function root(opening, agent = {}) {
+export function mainConversation(opening, agent = {}) {
   return (body) => {
     const [told, agents, commands] = [heard(body), callsOf(body, "Agent"), callsOf(body, "Bash")];
     const fallback = /write `("[^`]+")` in its place/.exec(told)?.[1];
@@ -81,11 +81,11 @@ export const isAgent = (body) => stepOf(body) !== undefined || /^wfe ticket: /m.
 /** Stands for a report, in whichever form the agent can give one. */
 export const report = (outcome, summary) => ({ outcome, summary });
 
-/** Rules for the mock. `steps[id](brief)` gives the turns of that step's agent; `rootOf()` the root, as it is just now. */
-export function rulesFor(steps, rootOf, isUnsafe = () => false) {
+/** Rules for the mock. `steps[id](brief)` gives that step's agent's turns, and `mainOf()` the main conversation. */
+export function rulesFor(steps, mainOf, isUnsafe = () => false) {
   const play = (body) => {
     const has = (tool) => body.tools?.some(({ name }) => name === tool);
-    if (!isAgent(body)) return has("Agent") ? rootOf()(body) : { text: "A title" };
+    if (!isAgent(body)) return has("Agent") ? mainOf()(body) : { text: "A title" };
     const step = stepOf(body);
     if (!step) return claudeTurn.tool("Read", { file_path: /\/\S+\.brief\.md/.exec(heard(body))[0] });
     const played = body.messages.filter(({ role }) => role === "assistant").length - callsOf(body, "Read").length;

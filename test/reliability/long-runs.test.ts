@@ -20,7 +20,7 @@ function withClock(box) {
   return { env: { NODE_OPTIONS: `-r ${box.write("clock.cjs", clock)}` } };
 }
 
-test("--wait sits out a limit by the clock, longer the second time, and uses no try", async () => {
+test("--wait waits for a limit to end by the clock, longer the second time, and uses no try", async () => {
   const { box, agent } = given({ b: [{ exit: 75 }, { exit: 75 }, {}] });
   const driver = box.start(["run", "t", "--wait", "--json"], withClock(box));
   const waits = (count) => until(() => driver.output.stderr.match(/Waiting until/g)?.length === count);
