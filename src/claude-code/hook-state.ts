@@ -29,9 +29,7 @@ interface HookState {
   agent: string;
   /** By the id of the call: the agent's last message, kept until the main conversation is told that the agent is done. */
   answer: string;
-  /**
-   * By `attemptKey`: the id of the latest call of the Agent tool for the attempt. Claude Code may yet refuse that call.
-   */
+  /** By `attemptKey`: the id of the latest call of the Agent tool for the attempt. Claude Code may yet refuse it. */
   call: string;
   /** The conversation's commands run in Claude Code's sandbox. */
   sandboxed: true;
@@ -103,11 +101,10 @@ export const follow = (path: string): void => setHookState("run", shortHash(path
 
 export const unfollow = (path: string): void => dropHookState("run", shortHash(path));
 
-/**
- * Follows a running run. A run that has paused or ended goes on only if the user asks, so the hooks stop following it.
- */
+/** A run that has paused or ended goes on only if the user asks, so the hooks stop following it. */
 export function followWhileRunning({ run_path, status }: { run_path: string; status: string }): void {
-  (status === "running" ? follow : unfollow)(run_path);
+  if (status === "running") follow(run_path);
+  else unfollow(run_path);
 }
 
 /** Hooks run outside the sandbox, so they learn from the conversation's own commands whether it is on. */

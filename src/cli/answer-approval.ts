@@ -1,5 +1,4 @@
 // What `wfe approve` and `wfe reject` share.
-
 import { areHooksLive } from "../claude-code/hook-state.ts";
 import { isWfeOwned, runningNodes } from "../core/resume.ts";
 import { statusOf } from "../core/status.ts";

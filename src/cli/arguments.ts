@@ -1,5 +1,5 @@
-// Reading single arguments of a command.
-
+// Reading single arguments of a command, and its stdin.
+import { fstatSync } from "node:fs";
 import { LIMITS } from "../core/limits.ts";
 import { readUpTo } from "../files/streams.ts";
 import { WfeError } from "../messages/error.ts";
@@ -31,6 +31,12 @@ export function splitPair(word: string): [string, string] {
       ? words("Use a half-width = after the name.", "名称后请使用半角的 =。")
       : words('Quote a value that has spaces: task="fix the login"', '含空格的值请加引号：task="修复 登录"'),
   );
+}
+
+/** The JSON of the report that a step's `verify` command gets on stdin. Empty if stdin is a terminal. */
+export function reportOnStdin(): string {
+  // JSON's escapes can make a report several times as long as its text.
+  return fstatSync(0).isCharacterDevice() ? "" : readUpTo(0, 8 * LIMITS.textBytes).toString();
 }
 
 /** Returns the argument itself, or all of stdin if the argument is `-`. */

@@ -9,19 +9,13 @@ export interface FlagDefinition {
   help: Localized;
 }
 
-interface NumberBounds {
-  min?: number;
-  /** Without this, only whole numbers are allowed. */
-  fractional?: boolean;
-}
-
 /** The flags that were given. */
 export interface ParsedFlags {
   has(name: string): boolean;
   text(name: string): string | undefined;
   all(name: string): string[];
-  /** Throws a usage error unless the value is a number within `bounds`. */
-  number(name: string, bounds?: NumberBounds): number | undefined;
+  /** Throws a usage error unless the value is a number of at least `min`, and a whole one unless `fractional`. */
+  number(name: string, bounds?: { min?: number; fractional?: boolean }): number | undefined;
 }
 
 export interface CommandInvocation {
@@ -35,16 +29,11 @@ export interface CommandInvocation {
 export interface CliCommand {
   /** The heading under which `wfe --help` lists the command. `internal` commands are not listed. */
   group: "run" | "inspect" | "author" | "setup" | "serve" | "agent" | "internal";
-  /**
-   * The arguments, as `<needed>`, `[optional]` and `[many…]`. Their number is checked, and Tab completion reads their
-   * names.
-   */
+  /** The arguments, as `<needed>`, `[optional]` and `[many…]`. Tab completion reads their names. */
   usage: string;
   summary: Localized;
   example: string;
-  /**
-   * A command with no `flags` takes text that starts with a dash as an argument, and does not read the settings first.
-   */
+  /** A command with no `flags` takes text that starts with a dash as an argument, and does not read the settings first. */
   flags?: Record<string, FlagDefinition>;
   /** Returns the exit status, or nothing for success. */
   run(call: CommandInvocation): Promise<number> | Promise<void> | number | void;

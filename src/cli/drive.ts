@@ -8,7 +8,7 @@ import { wfeHome } from "../files/paths.ts";
 import { EXIT, WfeError } from "../messages/error.ts";
 import { shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { driveRun, handOverRun, type ResumeOptions } from "../runs/drive.ts";
+import { driveRun, handOverRun, type ResumeOptions, withoutUnset } from "../runs/drive.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { loadSettings, type Settings } from "../settings/settings.ts";
 import { runReference } from "../store/paths.ts";
@@ -19,6 +19,7 @@ import { hasStopped, isAbandoned } from "../views/run.ts";
 import { runView } from "../views/status.ts";
 import { oneOf } from "./arguments.ts";
 import { type CommandInvocation, type FlagDefinition, JSON_FLAG, type ParsedFlags } from "./command.ts";
+import type { CliOutput } from "./output.ts";
 import { untilInterrupted } from "./signals.ts";
 
 /** The flags that `run` and `resume` share. */
@@ -32,7 +33,7 @@ export const RUN_FLAGS: Record<string, FlagDefinition> = {
     help: words("A ceiling for every step: read, edit or full", "所有步骤的权限上限：read、edit 或 full"),
   },
   detach: { help: words("Go on in the background", "转入后台运行") },
-  wait: { help: words("Sit out a usage limit, then go on", "遇到用量限制时等待恢复后继续") },
+  wait: { help: words("Wait until a usage limit ends, then go on", "遇到用量限制时等待恢复后继续") },
   temporal: {
     value: "[address]",
     help: words("Run on the workers of a Temporal server", "交给 Temporal 服务器上的 worker 执行"),
@@ -56,14 +57,13 @@ export function optionsOf(flags: ParsedFlags): RunOptions {
       words("Add --temporal, or leave --remote out.", "请加上 --temporal，或去掉 --remote。"),
     );
   }
-  const options: RunOptions = {
+  return withoutUnset({
     provider: flags.text("provider"),
     model: flags.text("model"),
     jobs: flags.number("jobs", { min: 1 }),
     maxCostUsd: flags.number("max-cost", { fractional: true }),
     access: flags.has("access") ? oneOf(ACCESS_LEVELS, flags.text("access"), "--access") : undefined,
-  };
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  });
 }
 
 const EXIT_BY_STATUS = { completed: EXIT.done, failed: EXIT.failed, paused: EXIT.paused, running: EXIT.paused };
@@ -80,9 +80,7 @@ const nameOf = (store: RunStore): string => shellWord(runReference(store.path));
 
 const watchCommand = (store: RunStore): string => `wfe show ${nameOf(store)} --watch`;
 
-const printJson = (store: RunStore, { out }: CommandInvocation): void => out.json(runView(store, out.language));
-
-function printResult({ path, run }: RunStore, { out }: CommandInvocation): void {
+function printResult({ path, run }: RunStore, out: CliOutput): void {
   const whole = finalResult(path, run);
   if (!whole) return;
   const start = FIRST_LINES.exec(whole.slice(0, MAX_SHOWN_CHARS).replaceAll("\r", ""))?.[0] ?? "";
@@ -98,20 +96,16 @@ interface ShowRunOptions {
   work(signal: AbortSignal, view: ProgressView): Promise<void>;
 }
 
-async function show(
-  store: RunStore,
-  call: CommandInvocation,
-  { drives, interruption, work }: ShowRunOptions,
-): Promise<number> {
-  const { flags, out } = call;
+async function show(store: RunStore, { flags, out }: CommandInvocation, options: ShowRunOptions): Promise<number> {
+  const { drives, interruption, work } = options;
   const view = await openProgressView(store, out, drives);
   const interrupted = await untilInterrupted((signal) => work(signal, view).finally(() => view.close()));
   const status = statusOf(store.run);
   const wasInterrupted = interrupted && status !== "completed";
-  if (status === "completed" && !flags.has("json")) printResult(store, call);
+  if (status === "completed" && !flags.has("json")) printResult(store, out);
   if (status === "completed" && !view.isLive) out.tell(completedWords(store.run));
   for (const line of wasInterrupted ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
-  if (flags.has("json")) printJson(store, call);
+  if (flags.has("json")) out.json(runView(store, out.language));
   return wasInterrupted ? EXIT.interrupted : EXIT_BY_STATUS[status];
 }
 
@@ -121,9 +115,8 @@ async function awaitAnswer(store: RunStore, view: ProgressView, signal: AbortSig
 }
 
 /** The output of `--detach`: the run's path, where the run goes on, and how to follow it. */
-function reportHandOver(store: RunStore, call: CommandInvocation, where: Localized): number {
-  const { flags, out } = call;
-  if (flags.has("json")) printJson(store, call);
+function reportHandOver(store: RunStore, { flags, out }: CommandInvocation, where: Localized): number {
+  if (flags.has("json")) out.json(runView(store, out.language));
   else out.print(store.path);
   const watch = watchCommand(store);
   out.tell(words(`${where.en}\nFollow it with: ${watch}`, `${where.zh}\n查看进展：${watch}`));

@@ -12,18 +12,19 @@ function allowsArgumentCount(usage: string, count: number): boolean {
   return count >= names.filter((name) => name.startsWith("<")).length && (count <= names.length || usage.includes("…"));
 }
 
+const loadHelp = () => import("./help.ts");
+
 async function main([name = "", ...rest]: string[], out: CliOutput): Promise<number> {
   const load = commands.get(name);
-  if (!load) return (await import("./help.ts")).withoutCommand(name, rest, out);
+  if (!load) return (await loadHelp()).withoutCommand(name, rest, out);
   const { command } = await load();
-  if (rest[0] === "--help" || rest[0] === "-h") return (await import("./help.ts")).showHelp(name, command, out);
+  if (rest[0] === "--help" || rest[0] === "-h") return (await loadHelp()).showHelp(name, command, out);
   // A command without flags always prints JSON, so `--json` is ignored, unless it could be part of a free text.
   const call = command.flags
     ? await (await import("./parse-flags.ts")).parseCommandLine(name, command, rest, out)
     : { args: command.usage.includes("…") ? rest : rest.filter((word) => word !== "--json"), flags: NO_FLAGS, out };
-  if (call.flags.has("help")) return (await import("./help.ts")).showHelp(name, command, out);
-  if (!allowsArgumentCount(command.usage, call.args.length))
-    throw (await import("./help.ts")).wrongUsage(name, command);
+  if (call.flags.has("help")) return (await loadHelp()).showHelp(name, command, out);
+  if (!allowsArgumentCount(command.usage, call.args.length)) throw (await loadHelp()).wrongUsage(name, command);
   const status = (await command.run(call)) ?? EXIT.done;
   // These commands write synchronously, so they can skip Node's orderly shutdown, which would add 5% to their time.
   if (command.group === "agent") process.exit(status);
@@ -33,9 +34,9 @@ async function main([name = "", ...rest]: string[], out: CliOutput): Promise<num
 async function reportError(error: unknown, out: CliOutput): Promise<number> {
   if (!out.hasLanguage) await out.useConfiguredLanguage();
   const { mask, secretsIn } = await import("../secrets/mask.ts");
-  out.tell(mask(explain(error, out.language), secretsIn(process.env)));
-  if (process.env.WFE_DEBUG === "1" && error instanceof Error)
-    out.tell(mask(error.stack ?? "", secretsIn(process.env)));
+  const secrets = secretsIn(process.env);
+  out.tell(mask(explain(error, out.language), secrets));
+  if (process.env.WFE_DEBUG === "1" && error instanceof Error) out.tell(mask(error.stack ?? "", secrets));
   return asWfeError(error).code === "usage" ? EXIT.usage : EXIT.failed;
 }
 

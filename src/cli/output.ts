@@ -2,7 +2,7 @@ import type { Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { writeStream } from "../files/streams.ts";
 import { printable, printableJson } from "../messages/text.ts";
-import { chooseLanguage, demandedLanguage, type Localized } from "../messages/words.ts";
+import { chooseLanguage, type Localized } from "../messages/words.ts";
 
 /** A command's output: results go to stdout, and messages to stderr. Escape codes in a text are made harmless. */
 export class CliOutput {
@@ -20,7 +20,7 @@ export class CliOutput {
 
   /** Switches the output to this language, unless `$WFE_LANG` sets another. */
   setLanguage(language: Language): void {
-    this.#language = demandedLanguage() ?? language;
+    this.#language = chooseLanguage(language);
   }
 
   /** Switches to the language of the user's settings. Errors in the settings are left to the command that needs them. */

@@ -1,25 +1,21 @@
-import { parseArgs } from "node:util";
+import { type ParseArgsConfig, parseArgs } from "node:util";
 import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { words } from "../messages/words.ts";
 import type { CliCommand, CommandInvocation, FlagDefinition, ParsedFlags } from "./command.ts";
 import type { CliOutput } from "./output.ts";
 
 const HELP: FlagDefinition = { short: "h", help: words("Show this help", "显示帮助") };
 
-function usageError(name: string, what: Localized): WfeError {
-  return new WfeError("usage", what, words(`See: wfe ${name} --help`, `参见：wfe ${name} --help`));
-}
+const usageError = (name: string, en: string, zh: string): WfeError =>
+  new WfeError("usage", words(en, zh), words(`See: wfe ${name} --help`, `参见：wfe ${name} --help`));
 
 function unknownFlag(name: string, typed: string, known: string[]): WfeError {
   const guess = nearest(typed, known);
-  const hint = guess
+  const { en, zh } = guess
     ? words(`Did you mean --${guess}?`, `是想写 --${guess} 吗？`)
     : words("Put -- before text that starts with a dash.", "以短横线开头的文本请放在 -- 之后。");
-  return usageError(
-    name,
-    words(`wfe ${name} has no flag ${typed}. ${hint.en}`, `wfe ${name} 没有选项 ${typed}。${hint.zh}`),
-  );
+  return usageError(name, `wfe ${name} has no flag ${typed}. ${en}`, `wfe ${name} 没有选项 ${typed}。${zh}`);
 }
 
 /** A flag with an optional value takes the next word only if that looks like `host:port`. Else its value is empty. */
@@ -43,10 +39,8 @@ function flagsOf(name: string, given: Map<string, string[]>): ParsedFlags {
       const kind = fractional ? words("a number", "数字") : words("a whole number", "整数");
       throw usageError(
         name,
-        words(
-          `--${flag} takes ${kind.en} of at least ${min}, not "${typed}".`,
-          `--${flag} 需要不小于 ${min} 的${kind.zh}，而不是「${typed}」。`,
-        ),
+        `--${flag} takes ${kind.en} of at least ${min}, not "${typed}".`,
+        `--${flag} 需要不小于 ${min} 的${kind.zh}，而不是「${typed}」。`,
       );
     },
   };
@@ -61,28 +55,20 @@ export async function parseCommandLine(
 ): Promise<CommandInvocation> {
   await out.useConfiguredLanguage();
   const known = new Map(Object.entries({ ...command.flags, help: HELP }));
-  const options = Object.fromEntries(
-    [...known].map(([flag, { value, short }]) => [
-      flag,
-      { type: value ? ("string" as const) : ("boolean" as const), ...(short && { short }) },
-    ]),
-  );
+  const options: ParseArgsConfig["options"] = {};
+  for (const [flag, { value, short }] of known)
+    options[flag] = { type: value ? "string" : "boolean", ...(short && { short }) };
   const parsed = parseArgs({ args: attachOptionalValues(typed, known), options, strict: false, tokens: true });
   const given = new Map<string, string[]>();
   for (const token of parsed.tokens) {
     if (token.kind !== "option") continue;
+    const { rawName, value, inlineValue } = token;
     const flag = known.get(token.name);
-    if (!flag) throw unknownFlag(name, token.rawName, [...known.keys()]);
-    if (flag.value && (token.value === undefined || (!token.inlineValue && token.value.startsWith("--")))) {
-      throw usageError(
-        name,
-        words(`${token.rawName} needs ${flag.value}.`, `${token.rawName} 后面需要 ${flag.value}。`),
-      );
-    }
-    if (!flag.value && token.inlineValue) {
-      throw usageError(name, words(`${token.rawName} takes no value.`, `${token.rawName} 不接受取值。`));
-    }
-    given.set(token.name, [...(given.get(token.name) ?? []), token.value ?? ""]);
+    if (!flag) throw unknownFlag(name, rawName, [...known.keys()]);
+    if (flag.value && (value === undefined || (!inlineValue && value.startsWith("--"))))
+      throw usageError(name, `${rawName} needs ${flag.value}.`, `${rawName} 后面需要 ${flag.value}。`);
+    if (!flag.value && inlineValue) throw usageError(name, `${rawName} takes no value.`, `${rawName} 不接受取值。`);
+    given.set(token.name, [...(given.get(token.name) ?? []), value ?? ""]);
   }
   return { args: parsed.positionals, flags: flagsOf(name, given), out };
 }

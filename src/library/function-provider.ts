@@ -1,4 +1,6 @@
 // Adapts a function that a program passes to the library, so that it can serve as a provider.
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
 import { words } from "../messages/words.ts";
 import { amountOf, tokensOf } from "../providers/agent-output.ts";
@@ -32,18 +34,12 @@ async function callFunction(provider: Api.Provider, call: AgentCall): Promise<At
 }
 
 export const functionProvider = (provider: Api.Provider): AgentProvider => ({
-  call: (call) =>
-    new Promise((resolve) => {
-      let timer: NodeJS.Timeout | undefined;
-      const startGracePeriod = (): void => {
-        timer = setTimeout(() => resolve(crashed(call, STOPPED)), GRACE_MS);
-      };
-      if (call.signal.aborted) return resolve(crashed(call, STOPPED));
-      call.signal.addEventListener("abort", startGracePeriod);
-      callFunction(provider, call).then((result) => {
-        call.signal.removeEventListener("abort", startGracePeriod);
-        clearTimeout(timer);
-        resolve(result);
-      });
-    }),
+  async call(call) {
+    if (call.signal.aborted) return crashed(call, STOPPED);
+    const returned = new AbortController();
+    const { signal } = returned;
+    const overdue = once(call.signal, "abort", { signal }).then(() => setTimeout(GRACE_MS, undefined, { signal }));
+    const result = await Promise.race([callFunction(provider, call), overdue]).finally(() => returned.abort());
+    return result ?? crashed(call, STOPPED);
+  },
 });

@@ -1,11 +1,18 @@
 // The package's entry point for programs. `api.d.ts` declares its public API.
 import { resolve } from "node:path";
+import { ACCESS_LEVELS } from "../core/access.ts";
 import type { RunEvent } from "../core/events.ts";
+import type { RunOptions } from "../core/run.ts";
 import { type Usage, usageOf } from "../core/usage.ts";
+import { wfeHome } from "../files/paths.ts";
+import { WfeError } from "../messages/error.ts";
+import { chooseLanguage, type Localized, withoutRepeats, words } from "../messages/words.ts";
 import { createRun } from "../runs/create.ts";
-import { driveRun, type UnattendedOptions } from "../runs/drive.ts";
+import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { openRun, withOpenRun } from "../runs/open.ts";
+import { loadSettings } from "../settings/settings.ts";
+import type { DriverSettings } from "../steps/resolve-agent.ts";
 import { readLines } from "../store/journal.ts";
 import { journalFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
@@ -15,7 +22,39 @@ import { hasStopped, isAbandoned } from "../views/run.ts";
 import { statusView } from "../views/status.ts";
 import type * as Api from "./api.d.ts";
 import type { StepEvent } from "./api.d.ts";
-import { answersOf, type LibraryContext, libraryContextOf, runOptionsOf } from "./options.ts";
+import { functionProvider } from "./function-provider.ts";
+
+export { WfeError };
+
+type LibraryContext = { home: string; settings: DriverSettings; warn(message: Localized): void };
+
+async function libraryContextOf(options: Api.DriveOptions): Promise<LibraryContext> {
+  const { onWarning, providers = {} } = options;
+  const home = options.home === undefined ? wfeHome() : resolve(options.home);
+  const settings = await loadSettings(home);
+  const plugged = new Map(Object.entries(providers).map(([name, provider]) => [name, functionProvider(provider)]));
+  const warn = withoutRepeats((message) => onWarning?.(message[chooseLanguage(settings.language)]));
+  return { home, settings: { ...settings, plugged }, warn };
+}
+
+const usageError = (en: string, zh: string): WfeError => new WfeError("usage", words(en, zh));
+
+function runOptionsOf({ provider, model, jobs, maxCostUsd, access }: Api.DriveOptions): RunOptions {
+  if (jobs !== undefined && !(Number.isInteger(jobs) && jobs >= 1))
+    throw usageError("jobs must be a whole number of at least 1.", "jobs 必须是不小于 1 的整数。");
+  if (maxCostUsd !== undefined && !(Number.isFinite(maxCostUsd) && maxCostUsd >= 0))
+    throw usageError("maxCostUsd must be a number of at least 0.", "maxCostUsd 必须是不小于 0 的数字。");
+  if (access !== undefined && !ACCESS_LEVELS.includes(access))
+    throw usageError("access must be read, edit or full.", "access 必须是 read、edit 或 full。");
+  return withoutUnset({ provider, model, jobs, maxCostUsd, access });
+}
+
+/** The answers to approvals. `approved` must be a boolean, because the string "false" would otherwise approve. */
+function answersOf(answers: Record<string, { approved: boolean; comment?: string }> = {}) {
+  if (Object.values(answers).some(({ approved }) => typeof approved !== "boolean"))
+    throw usageError("approved must be true or false.", "approved 必须是 true 或 false。");
+  return Object.entries(answers);
+}
 
 function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, "step" | "at"> | undefined {
   switch (event.type) {
@@ -38,10 +77,7 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
   }
 }
 
-/**
- * Turns journal events, given in order, into the public `StepEvent`s, so that the journal's format stays free to
- * change.
- */
+/** Turns journal events, given in order, into the public `StepEvent`s, so that the journal's format can change. */
 function eventTranslator(): (events: RunEvent[], at: number) => StepEvent[] {
   // An agent's usage is recorded with its report (`claimed`), but published when the attempt ends, after its checks.
   const claimed = new Map<number, Usage>();
@@ -59,30 +95,22 @@ function eventTranslator(): (events: RunEvent[], at: number) => StepEvent[] {
     });
 }
 
-export { WfeError } from "../messages/error.ts";
-
 export const load: typeof Api.load = async (template, options = {}) => {
   const { home, settings, warn } = await libraryContextOf(options);
   const search = { home, cwd: resolve(options.cwd ?? "."), language: settings.language };
   const { workflow, name, path, warnings } = await loadTemplate(template, search);
   for (const warning of warnings) warn(warning);
-  return {
-    name,
-    description: workflow.description,
-    path,
-    inputs: workflow.inputs.map((input) => {
-      const { default: _preset, ...shown } = input;
-      return { ...shown, required: mustBeGiven(input) };
-    }),
-    steps: workflow.steps.map((step) => step.id),
-  };
+  const inputs = workflow.inputs.map((input) => {
+    const { default: _default, ...shown } = input;
+    return { ...shown, required: mustBeGiven(input) };
+  });
+  return { name, description: workflow.description, path, inputs, steps: workflow.steps.map((step) => step.id) };
 };
 
 function driveAndReport(
   store: RunStore,
-  { settings }: LibraryContext,
   { signal, onEvent }: Api.DriveOptions,
-  resumption: Pick<UnattendedOptions, "resume" | "answers"> = {},
+  driving: Omit<UnattendedOptions, "signal">,
 ): Promise<Api.RunResult> {
   const [listenerFailed, translate] = [new AbortController(), eventTranslator()];
   if (onEvent) {
@@ -96,7 +124,7 @@ function driveAndReport(
   }
   return withOpenRun(store, async () => {
     const stop = AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]);
-    await driveRun(store, { ...resumption, settings, signal: stop });
+    await driveRun(store, { ...driving, signal: stop });
     listenerFailed.signal.throwIfAborted();
     const { status, reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
     return { path: store.path, status, reason, costUsd: cost_usd, ...(tokens && { tokens }), steps };
@@ -113,16 +141,15 @@ export const run: typeof Api.run = async (template, options = {}) => {
     runOptions: runOptionsOf(options),
     driver: "local",
   });
-  return driveAndReport(store, context, options);
+  return driveAndReport(store, options, { settings: context.settings });
 };
 
 export const resume: typeof Api.resume = async (reference, options = {}) => {
-  const context = await libraryContextOf(options);
+  const { home, settings, warn } = await libraryContextOf(options);
   const { from, skip, reload } = options;
-  const answers = answersOf(options);
+  const answers = answersOf(options.answers);
   const resumption = { from, skip, reload, options: runOptionsOf(options) };
-  const store = openRun(reference, context.warn, context.home);
-  return driveAndReport(store, context, options, { resume: resumption, answers });
+  return driveAndReport(openRun(reference, warn, home), options, { settings, resume: resumption, answers });
 };
 
 export const follow: typeof Api.follow = async function* (reference, options = {}) {

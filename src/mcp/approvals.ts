@@ -1,16 +1,14 @@
-// Asks the user for approvals in a form that the client shows (MCP's "elicitation"), so that no model relays the
-// answer.
-
+// Asks the user for approvals in a form that the client shows (MCP's "elicitation"), so no model relays the answer.
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/sdk/types.js";
 import type { StepNode } from "../core/run.ts";
 import { reasonOf } from "../core/status.ts";
-import type { Language } from "../core/workflow.ts";
 import { printable } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { sleep } from "../process/sleep.ts";
 import { answerApproval } from "../runs/control.ts";
 import { refreshRun } from "../runs/follow.ts";
+import { languageOf } from "../runs/open.ts";
 import type { RunStore } from "../store/store.ts";
 import { attemptKey } from "./dispatches.ts";
 
@@ -25,8 +23,8 @@ export interface ApprovalAnswer {
 }
 
 /** The decision is required and has no default, because some clients accept a form by themselves if it can stay empty. */
-function formOf({ run }: RunStore, { id, progress }: StepNode, language: Language): ElicitRequestFormParams {
-  const say = (en: string, zh: string): string => words(en, zh)[language];
+function formOf(store: RunStore, { id, progress }: StepNode): ElicitRequestFormParams {
+  const say = (en: string, zh: string): string => words(en, zh)[languageOf(store)];
   const question = progress.attempt?.question?.trim() ?? "";
   // Claude Code shows three lines of a form's message at most.
   const mayBeCut = question.split("\n").length > 2 || question.length > 160;
@@ -35,7 +33,7 @@ function formOf({ run }: RunStore, { id, progress }: StepNode, language: Languag
     "（若显示不全，请关闭本表单并索要问题全文）",
   );
   return {
-    message: printable(`${run.template} · ${id}${mayBeCut ? hint : ""}\n${question}`),
+    message: printable(`${store.run.template} · ${id}${mayBeCut ? hint : ""}\n${question}`),
     requestedSchema: {
       type: "object",
       properties: {
@@ -53,10 +51,7 @@ function formOf({ run }: RunStore, { id, progress }: StepNode, language: Languag
 }
 
 export class ApprovalForms {
-  /**
-   * The open forms. One stays open when its tool call times out, so that the user's typing is kept; later calls wait
-   * for it.
-   */
+  /** A form stays open when its tool call times out, so that the user's typing is kept. Later calls wait for it. */
   readonly #open = new Map<string, Promise<ApprovalAnswer | undefined>>();
   readonly #dismissed = new Set<string>();
   readonly #server: Server;
@@ -71,13 +66,13 @@ export class ApprovalForms {
    * If the run waits only for approvals, shows their forms until the user answers one, and records that answer.
    * A form that the user has dismissed is shown again only with `again`.
    */
-  async ask(store: RunStore, language: Language, again: boolean): Promise<ApprovalAnswer | undefined> {
+  async ask(store: RunStore, again: boolean): Promise<ApprovalAnswer | undefined> {
     const reason = reasonOf(store.run);
     if (reason?.kind !== "approval" || !this.#server.getClientCapabilities()?.elicitation?.form) return undefined;
     for (const node of reason.nodes) {
       const key = attemptKey(store, node);
       if (node.progress.phase !== "asking" || (this.#dismissed.has(key) && !again)) continue;
-      const form = this.#open.get(key) ?? this.#show(store, node, language).finally(() => this.#open.delete(key));
+      const form = this.#open.get(key) ?? this.#show(store, node).finally(() => this.#open.delete(key));
       this.#open.set(key, form);
       const decision = await form;
       await refreshRun(store);
@@ -87,11 +82,11 @@ export class ApprovalForms {
     return undefined;
   }
 
-  async #show(store: RunStore, node: StepNode, language: Language): Promise<ApprovalAnswer | undefined> {
+  async #show(store: RunStore, node: StepNode): Promise<ApprovalAnswer | undefined> {
     const [{ id }, serial] = [node, node.progress.attempt?.serial];
     const withdrawal = new AbortController();
     const options = { signal: withdrawal.signal, timeout: FORM_TIMEOUT_MS };
-    const form = formOf(store, node, language);
+    const form = formOf(store, node);
     // The SDK's clients ignore the cancellation of request id 0, so a ping uses that id up first.
     const reply = this.#server
       .ping()

@@ -1,6 +1,4 @@
-// Sends dispatches to the MCP client. A step is claimed before the answer is sent, and the client may never read that
-// answer.
-
+// Sends dispatches to the MCP client. A step is claimed before the answer is sent, and that answer may get lost.
 import { readFileSync } from "node:fs";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { inFileOrder } from "../core/nodes.ts";
@@ -8,14 +6,15 @@ import { runningNodes } from "../core/resume.ts";
 import type { StepNode } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
+import { languageOf } from "../runs/open.ts";
 import { awaitingReport, type Dispatch, dispatchOf, serverOwner } from "../runs/session.ts";
-import type { RunContext } from "../store/context.ts";
+import type { RunStore } from "../store/store.ts";
 import { bytesOf, MAX_DISPATCH_BYTES } from "./answer-size.ts";
 
 export type BriefedDispatch = Dispatch & { brief: string };
 
 /** Identifies an attempt, however the client spells the run's path. */
-export const attemptKey = ({ run }: RunContext, { progress }: StepNode): string =>
+export const attemptKey = ({ run }: RunStore, { progress }: StepNode): string =>
   `${run.id} ${run.createdAt} ${progress.attempt?.serial}`;
 
 function withBriefAsPath(entry: Dispatch, language: Language): BriefedDispatch {
@@ -26,15 +25,12 @@ function withBriefAsPath(entry: Dispatch, language: Language): BriefedDispatch {
   return { ...entry, brief: brief[language] };
 }
 
-/**
- * As many dispatches as fit in one answer, and at least one. Briefs are inlined where space is left, and else given by
- * path.
- */
-function pack(context: RunContext, nodes: StepNode[], language: Language): BriefedDispatch[] {
+/** As many dispatches as fit in one answer, and at least one. A brief for which there is no room is given by path. */
+function pack(store: RunStore, nodes: StepNode[]): BriefedDispatch[] {
   const entries: BriefedDispatch[] = [];
   let bytesLeft = MAX_DISPATCH_BYTES;
   for (const node of nodes) {
-    const entry = withBriefAsPath(dispatchOf(context, node, {}), language);
+    const entry = withBriefAsPath(dispatchOf(store, node, {}), languageOf(store));
     if (entries.length > 0 && bytesOf(entry) >= bytesLeft) break;
     entries.push(entry);
     bytesLeft -= bytesOf(entry) + 1;
@@ -54,27 +50,24 @@ function pack(context: RunContext, nodes: StepNode[], language: Language): Brief
  * so they count as interrupted once it is gone.
  */
 export class DispatchTracker {
-  /**
-   * This process owns the attempts. It lives as long as its client, so its death shows that the client's steps were
-   * interrupted.
-   */
+  /** This process, which lives as long as its client. Its death shows that the client's steps were interrupted. */
   readonly owner = serverOwner();
   readonly #sentIn = new Map<string, RequestId>();
 
   /** The steps that were claimed for the client, and that it has not been given. */
-  unsent(context: RunContext): StepNode[] {
-    return inFileOrder(runningNodes(context.run)).filter((node) => {
+  unsent(store: RunStore): StepNode[] {
+    return inFileOrder(runningNodes(store.run)).filter((node) => {
       const { owner, serial = 0 } = node.progress.attempt ?? {};
       const isOurs = owner?.pid === this.owner.pid && owner.started === this.owner.started;
-      return isOurs && awaitingReport(context.run, serial) && !this.#sentIn.has(attemptKey(context, node));
+      return isOurs && awaitingReport(store.run, serial) && !this.#sentIn.has(attemptKey(store, node));
     });
   }
 
   /** Returns the dispatches for the answer to this request, and records them as sent. */
-  take(context: RunContext, request: RequestId, language: Language): BriefedDispatch[] {
-    const nodes = this.unsent(context);
-    const entries = pack(context, nodes, language);
-    for (const node of nodes.slice(0, entries.length)) this.#sentIn.set(attemptKey(context, node), request);
+  take(store: RunStore, request: RequestId): BriefedDispatch[] {
+    const nodes = this.unsent(store);
+    const entries = pack(store, nodes);
+    for (const node of nodes.slice(0, entries.length)) this.#sentIn.set(attemptKey(store, node), request);
     return entries;
   }
 

@@ -3,7 +3,7 @@ import { conversationFile, creationScope, ensureScratchFolder } from "../brief/s
 import { LIMITS } from "../core/limits.ts";
 import type { RunOptions } from "../core/run.ts";
 import { newRun } from "../core/run-state.ts";
-import type { Expression, Language } from "../core/workflow.ts";
+import type { Language } from "../core/workflow.ts";
 import { evaluate } from "../expressions/render.ts";
 import { expressionsIn, readsActivity, readsConversation } from "../expressions/usage.ts";
 import { runsFolder, wfeHome } from "../files/paths.ts";
@@ -72,37 +72,21 @@ async function saveConversation({ path, run, warn }: RunContext, { conversation 
   writeAtomically(conversationFile(path), text);
 }
 
-/** Evaluates and stores `activity` now, because a Temporal worker cannot see the user's runs and repositories. */
-async function saveActivity(context: RunContext, expressions: Expression[]): Promise<void> {
-  const scope = { ...creationScope(context), inputs: context.run.inputs };
-  // A failure is ignored here, because the step that uses the expression evaluates it again.
-  for (const expression of expressions) await evaluate(expression, scope).catch(() => {});
-}
-
 /** Loads the template, binds the inputs and stores the run. Its date and directory are fixed from here on. */
 export async function createRun(options: CreateRunOptions): Promise<RunStore> {
-  const { warn, driver, home = wfeHome(), cwd: startedIn = process.cwd() } = options;
+  const { settings, warn, driver, home = wfeHome(), cwd: startedIn = process.cwd() } = options;
   if (driver === "temporal") (await import("../drivers/temporal/sdk.ts")).requireSdk("client");
   refuseDeepNesting();
-  const search = { home, cwd: startedIn, language: options.settings.language, hints: [...options.inputs.values()] };
+  const search = { home, cwd: startedIn, language: settings.language, hints: [...options.inputs.values()] };
   const { workflow, name, path: templatePath, language, warnings } = await loadTemplate(options.template, search);
   for (const warning of warnings) warn(warning);
   const at = Date.now();
   const createdAt = localTime(at);
   mkdirSync(home, { recursive: true });
   const path = claimRunPath(runsFolder(home), name, at);
-  const definition = {
-    id: runName(path),
-    template: name,
-    templatePath,
-    workflow,
-    language,
-    home,
-    startedIn,
-    cwd: startedIn,
-  };
+  const origin = { template: name, templatePath, home, startedIn, createdAt, today: createdAt.slice(0, 10) };
   const run = newRun(
-    { ...definition, inputs: {}, options: options.runOptions ?? {}, today: createdAt.slice(0, 10), createdAt },
+    { id: runName(path), ...origin, workflow, language, cwd: startedIn, inputs: {}, options: options.runOptions ?? {} },
     at,
   );
   const context = { path, run, warn };
@@ -112,13 +96,13 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
     const bound = await bindInputs(workflow, options.inputs, creationScope(context));
     for (const warning of bound.warnings) warn(warning);
     run.inputs = hideSecrets(bound.inputs);
-    run.cwd = workflow.cwd
-      ? await resolveCwd(workflow.cwd, { ...creationScope(context), inputs: run.inputs }, startedIn)
-      : startedIn;
+    const scope = () => ({ ...creationScope(context), inputs: run.inputs });
+    run.cwd = workflow.cwd ? await resolveCwd(workflow.cwd, scope(), startedIn) : startedIn;
     // Only a local driver uses this machine's providers, so only then are they checked.
-    if (driver === "local")
-      await (await import("../drivers/local/preflight.ts")).preflight(run, options.settings, warn);
-    await saveActivity(context, expressions.filter(readsActivity));
+    if (driver === "local") await (await import("../drivers/local/preflight.ts")).preflight(run, settings, warn);
+    // Evaluating `activity` stores it. A Temporal worker could not do that: it cannot see the user's runs and repositories.
+    // A failure is ignored here, because the step that uses the expression evaluates it again.
+    for (const expression of expressions.filter(readsActivity)) await evaluate(expression, scope()).catch(() => {});
     // On Temporal, every step already has a tree of its own.
     if (options.worktree && driver !== "temporal") {
       run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);

@@ -1,6 +1,7 @@
 // Driving a run without an agent: in this process, in a background process, or on Temporal's workers.
 import { existsSync, rmSync } from "node:fs";
 import { conversationFile } from "../brief/step-scope.ts";
+import type { RunOptions } from "../core/run.ts";
 import { asOwner } from "../drivers/common/owner.ts";
 import { type ResumeOptions, resumeRun } from "../drivers/common/user-requests.ts";
 import { drive } from "../drivers/local/driver.ts";
@@ -30,6 +31,10 @@ export interface HandOverOptions {
   /** Moves a local run to this Temporal server, for good. */
   temporal?: Omit<TemporalOptions, "wait">;
 }
+
+/** Drops the options that are undefined. In a resume they would erase the run's stored ones. */
+export const withoutUnset = (options: RunOptions): RunOptions =>
+  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 
 const CONVERSATION_IS_SENT = words(
   "The template reads run.conversation, so the conversation's recent text goes to the Temporal server or the git remote too.",
@@ -97,6 +102,6 @@ export async function runTemporalWorker(
     if (missing && name === settings.provider) throw missing;
     if (missing) tell(missing.what);
   }
-  const { runWorker: work } = await import("../drivers/temporal/worker/worker.ts");
-  await work({ address, settings, jobs: jobs ?? settings.jobs, signal, tell });
+  const { runWorker } = await import("../drivers/temporal/worker/worker.ts");
+  await runWorker({ address, settings, jobs: jobs ?? settings.jobs, signal, tell });
 }

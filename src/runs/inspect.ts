@@ -15,12 +15,10 @@ interface RunDiff {
   branch?: string;
 }
 
-function branchDiff(run: Run, diff: string | null): RunDiff {
-  const cut = `\n[wfe: this diff is cut to ${MAX_DIFF_BYTES / 1000} KB. The branch has the rest.]`;
-  return {
-    diff: diff && diff.length > MAX_DIFF_BYTES ? diff.slice(0, MAX_DIFF_BYTES) + cut : diff,
-    branch: branchOf(run)?.branch,
-  };
+function branchDiff(run: Run, whole: string | null): RunDiff {
+  const notice = `\n[wfe: this diff is cut to ${MAX_DIFF_BYTES / 1000} KB. The branch has the rest.]`;
+  const diff = whole && whole.length > MAX_DIFF_BYTES ? whole.slice(0, MAX_DIFF_BYTES) + notice : whole;
+  return { diff, branch: branchOf(run)?.branch };
 }
 
 /** What the run has changed: in its working tree, or on its branch if it has no working tree on this machine. */

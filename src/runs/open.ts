@@ -2,9 +2,10 @@
 // `next`, `update`, `status` and the hooks pass through this file, so it loads drivers only when it needs them.
 import { checkPermission, type RunOperation } from "../core/permissions.ts";
 import { statusOf } from "../core/status.ts";
+import type { Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { permissionError } from "../messages/refusals.ts";
-import { type Localized, withoutRepeats } from "../messages/words.ts";
+import { chooseLanguage, type Localized, withoutRepeats } from "../messages/words.ts";
 import { findRun } from "../store/find-run.ts";
 import { runName } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
@@ -14,6 +15,9 @@ const operatedOn = new WeakSet<RunStore>();
 
 export const openRun = (reference: string, warn: (message: Localized) => void, home = wfeHome()): RunStore =>
   RunStore.open(findRun(reference, home), withoutRepeats(warn));
+
+/** The language of messages about a run: its own, unless `$WFE_LANG` sets another. */
+export const languageOf = ({ run }: RunStore): Language => chooseLanguage(run.language);
 
 /** Every operation that can change a run calls this first. It throws if the caller is not allowed the operation. */
 export function beginOperation(store: RunStore, operation: RunOperation): void {

@@ -1,5 +1,4 @@
 // Cleaning up after runs: the worktree of a completed run, and old finished runs.
-
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Run } from "../core/run.ts";

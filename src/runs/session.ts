@@ -27,7 +27,7 @@ export const serverOwner = (): Owner => ({ ...engineOwner(), kind: "session" });
 /** The first half of `dispatchSteps`: starts the commands and checks that are due, and waits for them at most `maxWaitMs`. */
 export async function awaitEngineWork(store: RunStore, maxWaitMs: number): Promise<void> {
   beginOperation(store, "dispatch");
-  if (canDispatch(store.run)) await runEngineWork(store, { maxWaitMs: maxWaitMs });
+  if (canDispatch(store.run)) await runEngineWork(store, { maxWaitMs });
 }
 
 /** Does the engine's own work, claims the ready steps for the caller, and says what the caller should do now. */
@@ -56,9 +56,8 @@ export function stepToLaunch(store: RunStore, serial: number): StepNode | Error 
   if (store.run.cancelled !== undefined) return refusalErrorOf(store, { code: "cancelled" });
   const node = awaitingReport(store.run, serial);
   const owner = node?.progress.attempt?.owner;
-  return node && !(owner && liveness(owner) === "dead")
-    ? node
-    : refusalErrorOf(store, { code: "stale-ticket", serial });
+  const isOrphaned = owner && liveness(owner) === "dead";
+  return node && !isOrphaned ? node : refusalErrorOf(store, { code: "stale-ticket", serial });
 }
 
 /** Records the calling Claude Code as the owner of a dispatched attempt. */

@@ -43,6 +43,16 @@ test("session resume redoes, skips and reloads, and refuses words that it does n
     expect(await box.wfe(["session", ...words.split(" ")])).toMatchObject({ status: 2, stdout: "" });
 });
 
+test("session resume redoes every step that a --from names, as wfe resume does", async () => {
+  const { session, view } = await started(`
+  steps:
+    - { id: a, access: read, prompt_template: First }
+    - { id: b, access: read, prompt_template: Second }`);
+  for (const { ticket } of view.dispatch) await session("report", ticket, "completed", "ok");
+
+  expect(idsOf(await session("resume", "flow", "--from", "a", "--from", "b"))).toEqual(["a", "b"]);
+});
+
 test("a guessed ticket does not complete a command", async () => {
   const { box, view } = await started("steps: [{ id: build, run: sleep 600 }]", { WFE_WAIT_SECONDS: "0" });
   const step = async () => (await box.json(["status", "flow"])).steps.build;

@@ -1,9 +1,9 @@
 // The hooks for a subagent's end: they record its report and dispatch the next steps, so the model relays nothing.
-
 import { STOPPED_BY_USER } from "../../core/display-status.ts";
 import { explain, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { findReport } from "../../providers/report.ts";
+import { languageOf } from "../../runs/open.ts";
 import { endWithoutVerdict, reportAttempt } from "../../runs/session.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -14,15 +14,7 @@ import {
   readHookState,
   setHookState,
 } from "../hook-state.ts";
-import {
-  dispatchesThatFit,
-  dispatchFromHook,
-  languageOf,
-  noteOf,
-  stepOfLaunch,
-  withRunInHook,
-  withWarnings,
-} from "./conversation-runs.ts";
+import { dispatchesThatFit, dispatchFromHook, noteOf, stepOfLaunch, withRunInHook } from "./conversation-runs.ts";
 import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./protocol.ts";
 
 /** How a subagent ended, as the main conversation was told: with its answer, or with the error that stopped it. */
@@ -44,10 +36,7 @@ const TOO_LATE = words(
 const maySayMore = ({ agent_id, background_tasks = [] }: HookEvent): boolean =>
   background_tasks.some(({ id }) => id !== agent_id && readHookState("agent", id) === undefined);
 
-/**
- * The SubagentStop hook. It records the report at once, in case Claude Code is closed before the main conversation is
- * told.
- */
+/** The SubagentStop hook. It records the report at once: Claude Code may be closed before the conversation is told. */
 export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promise<HookAnswer | undefined> {
   const { call, path, serial } = launch;
   return withRunInHook(path, (store) => {
@@ -109,5 +98,5 @@ export async function agentsEnded(event: HookEvent, ends: SubagentEnd[]): Promis
     return noteOf({ ...view, dispatch: dispatchesThatFit(view.dispatch, paths.length) });
   };
   const notes = await Promise.all(paths.map((path) => withRunInHook(path, recordAndDispatch, warnings)));
-  return withWarnings(tellModel(event, notes.join("\n")), warnings);
+  return tellModel(event, notes, warnings);
 }

@@ -1,14 +1,11 @@
-// What the hooks share: opening a run, finding this conversation's dispatches, and wording them as a note for the
-// model.
-
+// What the hooks share: opening a run, finding this conversation's dispatches, and wording them for the model.
 import { inFileOrder } from "../../core/nodes.ts";
 import { runningNodes } from "../../core/resume.ts";
 import type { StepNode } from "../../core/run.ts";
 import { progressOf, statusOf } from "../../core/status.ts";
-import type { Language } from "../../core/workflow.ts";
 import { shellWord } from "../../messages/text.ts";
-import { demandedLanguage, type Localized, words } from "../../messages/words.ts";
-import { openRun, withOpenRun } from "../../runs/open.ts";
+import { type Localized, words } from "../../messages/words.ts";
+import { languageOf, openRun, withOpenRun } from "../../runs/open.ts";
 import {
   awaitingReport,
   type Dispatch,
@@ -22,14 +19,12 @@ import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
 import { readerType } from "../installed-paths.ts";
-import { type HookAnswer, MAX_NOTE_CHARS } from "./protocol.ts";
+import { MAX_NOTE_CHARS } from "./protocol.ts";
 
 type RunNote = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
 
 /** This is well within the timeout that hooks.json gives the hooks. */
 const MAX_WAIT_MS = 60_000;
-
-export const languageOf = ({ run }: RunStore): Language => demandedLanguage() ?? run.language;
 
 /** Opens a run for `work`. Warnings go into `warnings`, since nobody reads a hook's stderr. */
 export function withRunInHook<T>(
@@ -40,9 +35,6 @@ export function withRunInHook<T>(
   const store: RunStore = openRun(reference, (warning: Localized) => warnings.push(warning[languageOf(store)]));
   return withOpenRun(store, work);
 }
-
-export const withWarnings = (answer: HookAnswer, warnings: string[]): HookAnswer =>
-  warnings.length > 0 ? { ...answer, systemMessage: warnings.join("\n") } : answer;
 
 export const dispatchFromHook = (store: RunStore, waits = true): Promise<SessionView> =>
   dispatchSteps(store, {
@@ -69,10 +61,7 @@ export function sessionSummary(store: RunStore, dispatch: Dispatch[]): RunNote {
   return { run_path: store.path, status: statusOf(store.run), progress: { completed, total }, dispatch, message };
 }
 
-/**
- * The dispatched steps that no background agent works on. A call of the Agent tool that Claude Code refused does not
- * count.
- */
+/** The dispatched steps that no background agent works on. A launch that Claude Code refused does not count. */
 export const unlaunchedSteps = (store: RunStore): StepNode[] =>
   ownSteps(store).filter((node) => !readHookState("launched", attemptKey(store.path, serialOf(node))));
 
@@ -81,22 +70,21 @@ export function stepOfLaunch({ run }: RunStore, { call, path, serial }: AgentLau
   return (readHookState("call", attemptKey(path, serial)) ?? call) === call ? awaitingReport(run, serial) : undefined;
 }
 
-export const dispatchesOf = (store: RunStore, nodes: StepNode[]): Dispatch[] =>
+/** The dispatches of these steps: by default, of all that have yet to be launched. */
+export const dispatchesOf = (store: RunStore, nodes = unlaunchedSteps(store)): Dispatch[] =>
   nodes.map((node) => dispatchOf(store, node, { reader: readerType() }));
 
 /** Adds the dispatches that were never launched to the answer of `session next`, so that the model gets them again. */
 export function withUnlaunched(store: RunStore, view: SessionView): SessionView {
-  const dispatch = view.status === "running" ? dispatchesOf(store, unlaunchedSteps(store)) : [];
+  const dispatch = view.status === "running" ? dispatchesOf(store) : [];
   const running = view.running.filter((id) => !dispatch.some((entry) => entry.id === id));
   return { ...view, ...sessionSummary(store, dispatch), running };
 }
 
-const agentCall = ({ description, subagent_type, model, prompt }: Dispatch): object => ({
-  description,
-  subagent_type,
-  model,
-  prompt,
-});
+/** The fields of a dispatch that the model passes to the Agent tool. */
+function agentCall({ description, subagent_type, model, prompt }: Dispatch): object {
+  return { description, subagent_type, model, prompt };
+}
 
 /** The first dispatches that fit in a note which `runs` runs share, and at least one. The Stop hook brings the rest. */
 export function dispatchesThatFit(dispatch: Dispatch[], runs = 1): Dispatch[] {
@@ -122,7 +110,7 @@ export function recap(paths: string[]): Promise<string[]> {
       `你正在驱动工作流 ${template}。你只负责启动 wfe 派发的智能体，不要自己执行任何步骤。若既没有智能体在工作，也没有派发，请执行：wfe session resume ${name}`,
     );
     // The notice of other unfinished runs counts as one more run in the note.
-    const dispatch = dispatchesThatFit(dispatchesOf(store, unlaunchedSteps(store)), paths.length + 1);
+    const dispatch = dispatchesThatFit(dispatchesOf(store), paths.length + 1);
     return `${role[languageOf(store)]}\n${noteOf(sessionSummary(store, dispatch))}`;
   };
   return Promise.all(paths.map((path) => withRunInHook(path, recapOne)));

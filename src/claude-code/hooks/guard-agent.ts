@@ -1,7 +1,7 @@
 // The PreToolUse hook in a step's subagent: keeps it to the step's folder and `access`. The hook only ever refuses; the
 // user's own permission rules decide the rest. It catches an agent's mistakes, and is no sandbox.
 import { resolve } from "node:path";
-import type { AgentStep, Language } from "../../core/workflow.ts";
+import type { AgentStep } from "../../core/workflow.ts";
 import { userHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/text.ts";
 import { chooseLanguage, type Localized, words } from "../../messages/words.ts";
@@ -19,20 +19,17 @@ const ATTEMPT_IS_OVER = words(
   "你的这次尝试已经结束：运行被取消，或该步骤已被重新接手。请不要再做任何事，直接结束。",
 );
 
-function checkAccess(
-  { tool_name: tool = "", tool_input }: HookEvent,
-  permissions: AgentPermissions,
-  language: Language,
-): HookAnswer | undefined {
-  const { command = "", file_path, notebook_path } = tool_input ?? {};
-  const file = file_path ?? notebook_path;
+const fileOf = ({ tool_input }: HookEvent): string | undefined => tool_input?.file_path ?? tool_input?.notebook_path;
+
+/** The reason to refuse a tool call that the step's `access` does not cover. */
+function beyondAccess(event: HookEvent, permissions: AgentPermissions): Localized | undefined {
+  if (permissions.access === "full") return undefined;
+  const [tool, command, file] = [event.tool_name ?? "", event.tool_input?.command ?? "", fileOf(event)];
   const other: ToolAction = file === undefined ? { kind: "other", tool } : { kind: "edit", tool, paths: [file] };
   if (permits(permissions, tool === "Bash" ? { kind: "run", tool, command } : other)) return undefined;
   if (permissions.access === "edit" && file !== undefined) {
     const folders = [permissions.cwd, ...permissions.dirs].join(", ");
-    return refuseTool(
-      words(`This step may edit files only in: ${folders}`, `本步骤只能编辑这些目录中的文件：${folders}`)[language],
-    );
+    return words(`This step may edit files only in: ${folders}`, `本步骤只能编辑这些目录中的文件：${folders}`);
   }
   const further = permissions.allow.map((entry) => `, \`${entry}\``).join("");
   // Claude Code's auto mode tells every agent that it may change files with sed and heredocs, so name the allowed way.
@@ -40,11 +37,10 @@ function checkAccess(
     permissions.access === "edit"
       ? words(" Change files with the Edit and Write tools.", "改文件请用 Edit 和 Write 工具。")
       : words("", "");
-  const refusal = words(
+  return words(
     `This step has "${permissions.access}" access, which does not cover that. It may run reading commands within its folders (git diff, log, show, status; ls, cat, grep, find)${further}, without variables, substitutions or redirections.${instead.en} If the task needs more, report "failed" and say what.`,
     `本步骤的权限是 "${permissions.access}"，不包含该操作。它只能在自己的目录内运行只读命令（git diff、log、show、status；ls、cat、grep、find）${further}，且不得使用变量、命令替换或重定向。${instead.zh}若任务确实需要更多权限，请报告 "failed" 并说明。`,
   );
-  return refuseTool(refusal[language]);
 }
 
 /** Whether the shell line names an absolute path or changes to one, and so does not rely on the shell's directory. */
@@ -59,15 +55,15 @@ function isAnchored(line: string): boolean {
  * A subagent's tools start in the conversation's project, even if its step works in another folder. Returns the reason
  * to refuse a tool call that would act on that project by mistake.
  */
-function wrongFolder({ cwd, tool_input }: HookEvent, permissions: AgentPermissions): Localized | undefined {
+function wrongFolder(event: HookEvent, permissions: AgentPermissions): Localized | undefined {
+  const { cwd } = event;
   if (cwd === undefined) return undefined;
   const project = projectOf(cwd);
   if (project === projectOf(permissions.cwd) || isWithin(cwd, permissions.cwd, [permissions.cwd])) return undefined;
   const own = [permissions.cwd, ...permissions.dirs, permissions.runFolder];
   const isStray = (path: string): boolean =>
     project !== userHome() && isWithin(path, project, [project]) && !isWithin(path, permissions.cwd, own);
-  const { command, file_path, notebook_path } = tool_input ?? {};
-  const file = file_path ?? notebook_path;
+  const [command, file] = [event.tool_input?.command, fileOf(event)];
   if (file !== undefined && isStray(resolve(cwd, file))) {
     return words(
       `This step works in ${permissions.cwd}, and that file is in another project, ${project}. Use an absolute path in the step's folder. If the task does mean that file, report "failed": the step needs that project in its "dirs".`,
@@ -83,21 +79,18 @@ function wrongFolder({ cwd, tool_input }: HookEvent, permissions: AgentPermissio
 }
 
 /** Without a `launch`, the subagent is a `wfe-reader` whose step is unknown, so it may only read. */
-export async function guardAgent(
-  event: HookEvent,
-  launch: AgentLaunchRecord | undefined,
-): Promise<HookAnswer | undefined> {
+export async function guardAgent(event: HookEvent, launch?: AgentLaunchRecord): Promise<HookAnswer | undefined> {
   if (!launch) {
     const cwd = event.cwd ?? process.cwd();
-    return checkAccess(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd }, chooseLanguage(undefined));
+    const reason = beyondAccess(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd });
+    return reason && refuseTool(reason[chooseLanguage(undefined)]);
   }
   return withRunInHook(launch.path, async (store) => {
     const { run } = store;
     const node = stepOfLaunch(store, launch);
     if (!node) return refuseTool(ATTEMPT_IS_OVER[run.language]);
     const permissions = await permissionsOf(store, node, node.step as AgentStep, cwdOf(run, node));
-    const folderRefusal = wrongFolder(event, permissions);
-    if (folderRefusal) return refuseTool(folderRefusal[run.language]);
-    return permissions.access === "full" ? undefined : checkAccess(event, permissions, run.language);
+    const reason = wrongFolder(event, permissions) ?? beyondAccess(event, permissions);
+    return reason && refuseTool(reason[run.language]);
   });
 }

@@ -1,26 +1,17 @@
 // The PreToolUse hook on the main conversation's Bash tool. While the conversation drives a run, the hook refuses a
-// commit, and a report for an agent that never ran.
-// This catches a model's short cuts, and is no sandbox.
-
+// commit, and a report for an agent that never ran. It catches a model's short cuts, and is no sandbox.
 import { progressOf, statusOf } from "../../core/status.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { isUnattended } from "../../runs/follow.ts";
+import { languageOf } from "../../runs/open.ts";
 import type { Dispatch } from "../../runs/session.ts";
 import { cwdOf } from "../../store/context.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { followedRuns } from "../hook-state.ts";
 import { projectOf } from "../project.ts";
-import {
-  dispatchesOf,
-  dispatchesThatFit,
-  languageOf,
-  noteOf,
-  sessionSummary,
-  unlaunchedSteps,
-  withRunInHook,
-} from "./conversation-runs.ts";
+import { dispatchesOf, dispatchesThatFit, noteOf, sessionSummary, withRunInHook } from "./conversation-runs.ts";
 import { commandsOf, commitFolders } from "./parse-shell.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
@@ -47,7 +38,7 @@ function objection({ run, path }: RunStore, line: string, cwd: string, due: Disp
 export async function guardConversation({ cwd = "." }: HookEvent, command: string): Promise<HookAnswer | undefined> {
   const checkRun = (store: RunStore): HookAnswer | undefined => {
     if (statusOf(store.run) !== "running" || isUnattended(store.run)) return undefined;
-    const due = dispatchesOf(store, unlaunchedSteps(store));
+    const due = dispatchesOf(store);
     const why = objection(store, command, cwd, due);
     return why && refuseTool(`${why[languageOf(store)]}\n${noteOf(sessionSummary(store, dispatchesThatFit(due)))}`);
   };

@@ -15,5 +15,5 @@ export async function faultAnswer(event: HookEvent, error: unknown): Promise<Hoo
     "Pass on the agent's report yourself: wfe session report <ticket> <outcome> -",
     "请自行转交智能体的报告：wfe session report <ticket> <outcome> -",
   );
-  return { systemMessage, ...tellModel(event, `${systemMessage}\n${byHand[language]}`) };
+  return tellModel(event, [systemMessage, byHand[language]], [systemMessage]);
 }

@@ -1,16 +1,15 @@
-// The PreToolUse hook on the Agent tool: replaces a ticket with its whole brief, which the main conversation never
-// sees.
-
+// The PreToolUse hook on the Agent tool: replaces a ticket with its brief, which the main conversation never sees.
 import { readFileSync } from "node:fs";
 import { explain, WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
+import { languageOf } from "../../runs/open.ts";
 import { adoptAttempt, dispatchOf, readTicket, stepToLaunch } from "../../runs/session.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { attemptKey, follow, followedRuns, readHookState, setHookState } from "../hook-state.ts";
 import { readerType } from "../installed-paths.ts";
-import { languageOf, withRunInHook } from "./conversation-runs.ts";
+import { withRunInHook } from "./conversation-runs.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
 function replaceTicketWithBrief(event: HookEvent, store: RunStore, serial: number): HookAnswer {

@@ -34,8 +34,10 @@ export interface HookAnswer {
 /** Claude Code shows the model only the start of a text of more than 10,000 characters. */
 export const MAX_NOTE_CHARS = 9000;
 
-export const tellModel = ({ hook_event_name }: HookEvent, additionalContext: string): HookAnswer => ({
-  hookSpecificOutput: { hookEventName: hook_event_name, additionalContext },
+/** Gives the model each note on a line of its own, and shows the user the messages in `forUser`. */
+export const tellModel = (event: HookEvent, notes: string[], forUser: string[] = []): HookAnswer => ({
+  systemMessage: forUser.length > 0 ? forUser.join("\n") : undefined,
+  hookSpecificOutput: { hookEventName: event.hook_event_name, additionalContext: notes.join("\n") },
 });
 
 export const refuseTool = (reason: string): HookAnswer => ({
@@ -46,8 +48,5 @@ export const refuseTool = (reason: string): HookAnswer => ({
   },
 });
 
-/**
- * Makes a subagent that wants to stop take another turn. In the main conversation, Claude Code would show this as an
- * error.
- */
+/** Makes a subagent that wants to stop take another turn. In the main conversation this would show as an error. */
 export const keepGoing = (reason: string): HookAnswer => ({ decision: "block", reason });

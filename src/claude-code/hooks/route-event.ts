@@ -1,5 +1,4 @@
-// Finds the handler for a hook event. Every event of every conversation passes here, so the engine is loaded only for
-// ours.
+// Finds the handler for a hook event. Every event of every conversation passes here, so the engine is loaded lazily.
 import { existsSync } from "node:fs";
 import {
   type AgentLaunchRecord,
@@ -21,10 +20,7 @@ const callOf = (event: HookEvent): string | undefined => readHookState("agent", 
 const launchOf = (event: HookEvent): AgentLaunchRecord | undefined =>
   event.agent_id && existsSync(hookStateFolder()) ? readHookState("launch", callOf(event)) : undefined;
 
-/**
- * A dispatch's prompt starts with its ticket, or at least names its brief. A prompt that only quotes a ticket is
- * ignored.
- */
+/** A dispatch's prompt starts with its ticket, or at least names its brief. A ticket that is only quoted is ignored. */
 function ticketIn(prompt: string): string | undefined {
   const found = /^\s*wfe ticket: (\S+@(\d+))\s*$/m.exec(prompt);
   return found && (found.index === 0 || prompt.includes(`/${found[2]}.brief.md`)) ? found[1] : undefined;

@@ -1,5 +1,4 @@
-// The SessionStart hook: lets later commands know that the hooks work, and tells the user and the model of unfinished
-// runs.
+// The SessionStart hook: lets later commands know that the hooks work, and announces the unfinished runs.
 import { appendFileSync, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { runsFolder, wfeHome } from "../../files/paths.ts";
@@ -20,18 +19,16 @@ export async function sessionStarted(event: HookEvent): Promise<HookAnswer | und
   if (process.env.CLAUDE_ENV_FILE) prepareShell(process.env.CLAUDE_ENV_FILE);
   if (!existsSync(runsFolder(wfeHome()))) return undefined;
   if (event.source === "startup") clearOldHookState();
+  const isCompacted = event.source === "compact";
   // A new conversation drives no run until the user says so, or an agent that is still at work reports back.
-  if (event.source !== "compact") followedRuns().forEach(unfollow);
+  if (!isCompacted) followedRuns().forEach(unfollow);
   const runs = (await import("../../store/listing.ts")).unfinishedRuns(wfeHome(), () => {});
   if (runs.length === 0) return undefined;
   const driven = followedRuns().filter((path) => runs.some((run) => run.path === path));
   const notes = driven.length > 0 ? await (await import("./conversation-runs.ts")).recap(driven) : [];
-  const notice = await (await import("./unfinished-runs-notice.ts")).noticeOf(
-    runs.filter(({ path }) => !driven.includes(path)),
-    process.env.CLAUDE_PROJECT_DIR ?? event.cwd ?? ".",
-    event.source === "compact",
-  );
-  if (!notice && notes.length === 0) return undefined;
-  const answer = tellModel(event, [...notes, ...(notice ? [notice.forModel] : [])].join("\n"));
-  return event.source === "compact" ? answer : { systemMessage: notice?.forUser, ...answer };
+  const { noticeOf } = await import("./unfinished-runs-notice.ts");
+  const others = runs.filter(({ path }) => !driven.includes(path));
+  const notice = await noticeOf(others, process.env.CLAUDE_PROJECT_DIR ?? event.cwd ?? ".", isCompacted);
+  if (notice) return tellModel(event, [...notes, ...notice.forModel], isCompacted ? [] : notice.forUser);
+  return notes.length > 0 ? tellModel(event, notes) : undefined;
 }

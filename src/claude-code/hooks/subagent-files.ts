@@ -1,5 +1,4 @@
-// Claude Code keeps a file about each subagent beside the transcript, which names the tool call that started the
-// subagent.
+// Beside the transcript, Claude Code keeps a file for each subagent, which names the tool call that started it.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { HookEvent } from "./protocol.ts";

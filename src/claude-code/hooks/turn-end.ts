@@ -1,6 +1,4 @@
-// The Stop hook. The main conversation may end its turn while its agents work, but is reminded once of each step that
-// it has not launched.
-
+// The Stop hook. The main conversation may end its turn while agents work, but is reminded once of each unlaunched step.
 import { STOPPED_BY_USER } from "../../core/display-status.ts";
 import type { StepNode } from "../../core/run.ts";
 import { ownersOf } from "../../core/status.ts";
@@ -26,7 +24,6 @@ import {
   sessionSummary,
   unlaunchedSteps,
   withRunInHook,
-  withWarnings,
 } from "./conversation-runs.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";
 import { startedAgent } from "./subagent-files.ts";
@@ -38,17 +35,11 @@ const isTakenOver = ({ run }: RunStore): boolean =>
 const launchOf = (store: RunStore, node: StepNode): AgentLaunchRecord | undefined =>
   readHookState("launch", readHookState("call", attemptKey(store.path, serialOf(node))));
 
-/**
- * The steps that the main conversation has yet to launch. Not those that a subagent launched: its blocking call
- * outlasts the turn.
- */
+/** The steps yet to be launched. Those that a subagent launched are left out: its blocking call outlasts the turn. */
 const stepsToLaunch = (store: RunStore): StepNode[] =>
   unlaunchedSteps(store).filter((node) => !launchOf(store, node)?.caller);
 
-/**
- * Esc ends a blocking agent without firing a hook. Such an agent cannot outlive the turn, so one that is still open was
- * stopped.
- */
+/** Esc ends a blocking agent without firing a hook. It cannot outlive the turn, so if it has no result, it was stopped. */
 function recordStoppedAgents(event: HookEvent, store: RunStore): void {
   for (const { call, serial } of stepsToLaunch(store).flatMap((node) => launchOf(store, node) ?? []))
     if (startedAgent(event, call)) endWithoutVerdict(store, serial, "unavailable", STOPPED_BY_USER);
@@ -86,6 +77,6 @@ export async function turnEnded(event: HookEvent): Promise<HookAnswer | undefine
       throw error;
     }
   };
-  const notes = (await Promise.all(paths.map(remind))).filter(Boolean);
-  return notes.length > 0 ? withWarnings(tellModel(event, notes.join("\n")), warnings) : undefined;
+  const notes = (await Promise.all(paths.map(remind))).filter((note) => note !== undefined);
+  return notes.length > 0 ? tellModel(event, notes, warnings) : undefined;
 }

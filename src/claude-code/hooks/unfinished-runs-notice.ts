@@ -1,7 +1,6 @@
 // The notice of unfinished runs at a conversation's start. It is a few lines long, and shows this project's runs first.
 import { runningNodes } from "../../core/resume.ts";
 import { ownersOf } from "../../core/status.ts";
-import type { Language } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/paths.ts";
 import { reasonWords } from "../../messages/stop-reasons.ts";
 import { oneLine, shellWord } from "../../messages/text.ts";
@@ -36,7 +35,6 @@ const GO_ON = words(
   "If you were driving one of these, go on with it once its agents have finished. Leave the others to the user.",
   "如果你此前正在驱动其中之一，请等它的智能体结束后继续；其余的由用户决定。",
 );
-
 const LEAVE = words(
   "A workflow at work needs nothing from you: wfe tells you when its agent is done. Resuming it would cut that agent off.",
   "运行中的工作流无需处理：智能体结束时 wfe 会告知你。此时执行 resume 会中断该智能体。",
@@ -56,11 +54,8 @@ function toNoticedRun(summary: RunSummary): NoticedRun[] {
 }
 
 function headline({ template, completed_steps, total_steps, current_step, isAtWork }: NoticedRun): Localized {
-  const [name, done, step] = [
-    oneLine(template, 60),
-    `${completed_steps}/${total_steps}`,
-    oneLine(current_step ?? "", 60),
-  ];
+  const [name, step] = [oneLine(template, 60), oneLine(current_step ?? "", 60)];
+  const done = `${completed_steps}/${total_steps}`;
   if (isAtWork) {
     return words(
       `Workflow at work: ${name} (${done} steps done), on ${step}. It goes on by itself.`,
@@ -73,11 +68,7 @@ function headline({ template, completed_steps, total_steps, current_step, isAtWo
   );
 }
 
-/** The run's task, and why it has stopped: for an approval, that is the question. */
-function taskAndReason({ path, inputs, reason }: RunSummary, language: Language): { task?: string; reason?: string } {
-  const why = reason === null ? undefined : reasonWords(readRun(path))?.[language];
-  return { task: oneLine(Object.values(inputs).filter(Boolean).join("; "), 120) || undefined, reason: why };
-}
+const indented = (text?: string): string[] => (text ? [`  ${text.replaceAll("\n", "\n  ")}`] : []);
 
 function counts(more: number, elsewhere: number): Localized[] {
   const here = words(`${more} more here; wfe check lists them.`, `此处另有 ${more} 个，可用 wfe check 查看。`);
@@ -88,12 +79,12 @@ function counts(more: number, elsewhere: number): Localized[] {
   return [...(more > 0 ? [here] : []), ...(elsewhere > 0 ? [there] : [])];
 }
 
-/** `runs` come oldest first. `isCompacted` is set if the conversation goes on after compaction. */
+/** The notice's lines. `runs` come oldest first. `isCompacted` is set if the conversation goes on after compaction. */
 export async function noticeOf(
   runs: RunSummary[],
   folder: string,
   isCompacted: boolean,
-): Promise<{ forUser: string; forModel: string } | undefined> {
+): Promise<{ forUser: string[]; forModel: string[] } | undefined> {
   const waiting = runs.flatMap(toNoticedRun).reverse();
   // A run of engine.py names no directory, so it may be this project's.
   const here = [...runsOfProject(waiting, folder), ...waiting.filter(({ cwd }) => cwd === null)];
@@ -102,36 +93,25 @@ export async function noticeOf(
   if (!first) return undefined;
   const setting = demandedLanguage() ?? (await languageSetting(wfeHome()));
   const language = chooseLanguage(setting ?? (first.language === "zh" ? "zh" : undefined));
-  const rest = counts(here.length - shown.length, waiting.length - here.length).map((line) => line[language]);
+  const forUser: string[] = [];
+  const forModel: string[] = [];
+  for (const run of shown) {
+    const line = headline(run)[language];
+    const inputs = oneLine(Object.values(run.inputs).filter(Boolean).join("; "), 120) || undefined;
+    // For an approval, the reason is its question.
+    const reason = run.reason === null ? undefined : reasonWords(readRun(run.path))?.[language];
+    forUser.push(line, ...(reason ? [inputs, reason].flatMap(indented) : []));
+    forModel.push(line, `  <run> = ${shellWord(runReference(run.path))} ${JSON.stringify({ inputs, reason })}`);
+  }
+  const add = (lines: string[], ...more: Localized[]) => lines.push(...more.map((line) => line[language]));
+  for (const lines of [forUser, forModel])
+    add(lines, ...counts(here.length - shown.length, waiting.length - here.length));
   const stopped = shown.filter(({ isAtWork }) => !isAtWork);
   const asking = stopped.filter(({ approvals }) => approvals.length > 0);
-  const ifAny = (some: unknown[], ...lines: Localized[]): string[] =>
-    some.length > 0 ? lines.map((line) => line[language]) : [];
-  const facts = shown.map((run) => ({ run, line: headline(run)[language], ...taskAndReason(run, language) }));
-  const indented = (...texts: (string | undefined)[]): string[] =>
-    texts.flatMap((text) => (text ? `  ${text.replaceAll("\n", "\n  ")}` : []));
-  return {
-    forUser: [
-      ...facts.flatMap(({ line, task, reason }) => [line, ...(reason ? indented(task, reason) : [])]),
-      ...rest,
-      ...ifAny(asking, DECISION),
-      ...ifAny(
-        stopped.filter(({ approvals }) => approvals.length === 0),
-        CHOICE,
-      ),
-    ].join("\n"),
-    forModel: [
-      ...facts.flatMap(({ run, line, task, reason }) => [
-        line,
-        `  <run> = ${shellWord(runReference(run.path))} ${JSON.stringify({ inputs: task, reason })}`,
-      ]),
-      ...rest,
-      ...ifAny(
-        shown.filter(({ isAtWork }) => isAtWork),
-        LEAVE,
-      ),
-      ...ifAny(stopped, isCompacted ? GO_ON : ASK, HOW),
-      ...ifAny(asking, ANSWER),
-    ].join("\n"),
-  };
+  if (asking.length > 0) add(forUser, DECISION);
+  if (stopped.length > asking.length) add(forUser, CHOICE);
+  if (shown.length > stopped.length) add(forModel, LEAVE);
+  if (stopped.length > 0) add(forModel, isCompacted ? GO_ON : ASK, HOW);
+  if (asking.length > 0) add(forModel, ANSWER);
+  return { forUser, forModel };
 }

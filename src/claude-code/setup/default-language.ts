@@ -6,8 +6,7 @@ import { settingsFile } from "../../files/paths.ts";
 import { hasChinese } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
 import { readSettings } from "../../settings/settings-file.ts";
-import { savedText } from "./saved-text.ts";
-import { bytesOf, filesNamed } from "./user-files.ts";
+import { bytesOf, filesNamed, savedText } from "./user-files.ts";
 
 function holdsChinese(path: string): boolean {
   try {

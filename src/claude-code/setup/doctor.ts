@@ -27,40 +27,24 @@ export interface DoctorFinding {
   cure?: Localized;
 }
 
-export type DoctorCheckResult = Omit<DoctorFinding, "check">;
+type CheckResult = Omit<DoctorFinding, "check">;
+type CheckResults = CheckResult | CheckResult[];
 
-/** Runs one check of `wfe doctor`. If it throws, the error becomes a finding. */
-export async function runCheck(
-  check: string,
-  run: () => Promise<DoctorCheckResult[]> | DoctorCheckResult[],
-): Promise<DoctorFinding[]> {
+const ok = (en: string, zh = en): CheckResult => ({ level: "ok", what: words(en, zh) });
+
+/** Runs one check of `wfe doctor`, which gives any number of results. If it throws, the error becomes a finding. */
+async function runCheck(check: string, run: () => Promise<CheckResults> | CheckResults): Promise<DoctorFinding[]> {
   try {
-    return (await run()).map((result) => ({ check, ...result }));
+    return [await run()].flat().map((result) => ({ check, ...result }));
   } catch (error) {
     const { what, remedy } = asWfeError(error);
     return [{ check, level: "fault", what, cure: remedy }];
   }
 }
 
-interface RequiredProgram {
-  name: string;
-  oldest?: string;
-  cure: Localized;
-}
+const INSTALL_GIT = words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。");
 
-const GIT: RequiredProgram = {
-  name: "git",
-  cure: words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。"),
-};
-
-const fromNpm = (program: AgentProgram): RequiredProgram => ({
-  ...program,
-  cure: words(`Run: ${installCommand(program)}`, `请执行：${installCommand(program)}`),
-});
-
-const ok = (en: string, zh = en): DoctorCheckResult[] => [{ level: "ok", what: words(en, zh) }];
-
-function checkProgram({ name, oldest, cure }: RequiredProgram, isNeeded: boolean): DoctorCheckResult[] {
+function checkProgram(name: string, cure: Localized, isNeeded = false, oldest?: string): CheckResult {
   const { stdout, stderr, error, status } = spawnSync(name, ["--version"], { encoding: "utf8", timeout: 20_000 });
   const version = status === 0 ? /\d+\.\d+\.\d+/.exec(stdout)?.[0] : undefined;
   if (!version) {
@@ -69,17 +53,17 @@ function checkProgram({ name, oldest, cure }: RequiredProgram, isNeeded: boolean
       systemCode(error) === "ENOENT"
         ? words(`${name} is not on the PATH`, `PATH 中没有 ${name}`)
         : words(`${name} does not start: ${output}`, `${name} 无法启动：${output}`);
-    return [{ level: isNeeded ? "fault" : "warning", what, cure }];
+    return { level: isNeeded ? "fault" : "warning", what, cure };
   }
   if (!oldest || version.localeCompare(oldest, "en", { numeric: true }) >= 0) return ok(`${name} ${version}`);
   const what = words(
     `${name} ${version} is older than ${oldest}, the oldest that is known to work`,
     `${name} ${version} 低于已知可用的最低版本 ${oldest}`,
   );
-  return [{ level: "warning", what, cure }];
+  return { level: "warning", what, cure };
 }
 
-function checkLocks(): DoctorCheckResult[] {
+function checkLocks(): CheckResult {
   const folder = mkdtempSync(join(tmpdir(), "wfe-doctor-"));
   try {
     const lock = new FileLock(join(folder, "lock"));
@@ -92,7 +76,7 @@ function checkLocks(): DoctorCheckResult[] {
   }
 }
 
-function checkHome(): DoctorCheckResult[] {
+function checkHome(): CheckResult {
   const runs = runsFolder(wfeHome());
   accessSync(`${nearestExisting(runs)}/.`, constants.W_OK);
   return ok(`Runs are kept in ${runs}`, `运行保存在 ${runs}`);
@@ -102,7 +86,7 @@ function checkHome(): DoctorCheckResult[] {
 export async function checkMachine(): Promise<DoctorFinding[]> {
   let needed: AgentProgram | undefined = CLAUDE_CODE;
   const settings = await runCheck("settings", async () => {
-    const warnings: DoctorCheckResult[] = [];
+    const warnings: CheckResult[] = [];
     const loaded = await loadSettings(wfeHome(), (what) => warnings.push({ level: "warning", what }));
     needed = (await findProvider(loaded.provider, loaded.providers)).program;
     return warnings;
@@ -111,11 +95,14 @@ export async function checkMachine(): Promise<DoctorFinding[]> {
     ...(await runCheck("node", checkLocks)),
     ...(await runCheck("home", checkHome)),
     ...settings,
-    ...(await runCheck("git", () => checkProgram(GIT, false))),
+    ...(await runCheck("git", () => checkProgram("git", INSTALL_GIT))),
   ];
   // Claude Code is checked too, because it can drive runs whichever provider is the default.
-  for (const program of new Set([CLAUDE_CODE, needed ?? CLAUDE_CODE]))
-    findings.push(...(await runCheck(program.name, () => checkProgram(fromNpm(program), program === needed))));
+  for (const program of new Set([CLAUDE_CODE, needed ?? CLAUDE_CODE])) {
+    const { name, oldest } = program;
+    const cure = words(`Run: ${installCommand(program)}`, `请执行：${installCommand(program)}`);
+    findings.push(...(await runCheck(name, () => checkProgram(name, cure, program === needed, oldest))));
+  }
   return findings;
 }
 
@@ -128,15 +115,15 @@ const FILE_NAMES: Record<InstalledFile["kind"], Localized> = {
   forwarder: words("The forwarding engine.py", "转发用的 engine.py "),
 };
 
-function checkFile({ kind, path, bytes, mode }: InstalledFile, isNeeded: boolean): DoctorCheckResult[] {
+function checkFile({ kind, path, bytes }: InstalledFile, isNeeded: boolean): CheckResults {
   const [found, { en, zh }] = [bytesOf(path), FILE_NAMES[kind]];
-  const bad = (level: DoctorCheckResult["level"], what: Localized): DoctorCheckResult[] => [
+  const bad = (level: CheckResult["level"], what: Localized): CheckResult[] => [
     { level, what: words(`${en} ${what.en}: ${path}`, `${zh}${what.zh}：${path}`), cure: INSTALL },
   ];
   if (!found) return isNeeded ? bad("fault", words("is missing", "不存在")) : [];
-  if (mode & 0o100 && kind === "launcher" && !((modeOf(path) ?? 0) & 0o100))
+  if (kind === "launcher" && !((modeOf(path) ?? 0) & 0o100))
     return bad("fault", words("is not executable", "不可执行"));
-  if (found.equals(bytes)) return [{ level: "ok", what: words(`${en}: ${path}`, `${zh.trim()}：${path}`) }];
+  if (found.equals(bytes)) return ok(`${en}: ${path}`, `${zh.trim()}：${path}`);
   if (readManifest().some((entry) => entry.path === path && entry.hash === hashOf(found)))
     return bad("warning", words("comes from another version or copy of wfe", "来自另一个版本或另一份 wfe"));
   // A file that does not mention wfe still belongs to `engine.py`, which takes no lock and ignores a run's journal.
@@ -151,10 +138,10 @@ function isPluginEnabled(settings: SettingsFile): boolean {
   return plugins.some(([name, isOn]) => name.startsWith("workflow-engine@") && isOn);
 }
 
-function checkHooks(settings: SettingsFile): DoctorCheckResult {
+function checkHooks(settings: SettingsFile): CheckResult {
   const [path, hooks, hasPlugin] = [settings.path, stateOfHooks(settings), isPluginEnabled(settings)];
-  if (hooks === "current") return { level: "ok", what: words(`The hooks: ${path}`, `钩子：${path}`) };
-  if (hooks === "missing" && hasPlugin) return { level: "ok", what: words("The plugin is enabled", "插件已启用") };
+  if (hooks === "current") return ok(`The hooks: ${path}`, `钩子：${path}`);
+  if (hooks === "missing" && hasPlugin) return ok("The plugin is enabled", "插件已启用");
   const what =
     hooks === "missing"
       ? words(`The hooks are not in ${path}`, `${path} 中没有钩子`)
@@ -163,10 +150,10 @@ function checkHooks(settings: SettingsFile): DoctorCheckResult {
 }
 
 /** Problems in the settings that `install` does not fix, because they are the user's choice. */
-export function settingsWarnings(settings: SettingsFile): DoctorCheckResult[] {
+export function settingsWarnings(settings: SettingsFile): CheckResult[] {
   const { path, saved, bytes } = settings;
   const oldNotice = oldNoticeHook(settings);
-  const warnings: DoctorCheckResult[] = [];
+  const warnings: CheckResult[] = [];
   const warn = (what: Localized, cure: Localized) => warnings.push({ level: "warning", what, cure });
   if (settings.find(["disableAllHooks"])?.value === true) {
     const what = words(
@@ -193,11 +180,10 @@ export function settingsWarnings(settings: SettingsFile): DoctorCheckResult[] {
   return warnings;
 }
 
-function checkSandbox(): DoctorCheckResult[] {
+function checkSandbox(): CheckResults {
   const [sandbox, home] = [sandboxState(), wfeHome()];
   if (!sandbox) return [];
-  if (sandbox.isHomeWritable)
-    return [{ level: "ok", what: words(`The Bash sandbox may write ${home}`, `Bash 沙箱可以写入 ${home}`) }];
+  if (sandbox.isHomeWritable) return ok(`The Bash sandbox may write ${home}`, `Bash 沙箱可以写入 ${home}`);
   const what = words(
     `Claude Code's Bash sandbox is on (${sandbox.enabledIn}), and may not write ${home}, where runs are kept`,
     `Claude Code 的 Bash 沙箱已开启（${sandbox.enabledIn}），但不能写入保存运行的目录 ${home}`,
@@ -206,19 +192,19 @@ function checkSandbox(): DoctorCheckResult[] {
     "To add it to sandbox.filesystem.allowWrite, run in a terminal: wfe install --allow-home",
     "要把它加入 sandbox.filesystem.allowWrite，请在终端执行：wfe install --allow-home",
   );
-  return [{ level: "fault", what, cure }];
+  return { level: "fault", what, cure };
 }
 
-function checkStatusLine(): DoctorCheckResult[] {
+function checkStatusLine(): CheckResults {
   const path = claudeSettingsFile();
   if (!hasStatusLine(new SettingsFile(path))) return [];
   const outdated = projectStatusLines(readManifest(), true).find(({ isChanged }) => isChanged);
-  if (!outdated) return [{ level: "ok", what: words(`The status line: ${path}`, `状态栏：${path}`) }];
+  if (!outdated) return ok(`The status line: ${path}`, `状态栏：${path}`);
   const what = hasStatusLine(new SettingsFile(outdated.path))
     ? words(`The status line in ${outdated.path} is out of date`, `${outdated.path} 中的状态栏已过时`)
     : words("This project's own status line hides that of wfe", "本项目自己的状态栏遮住了 wfe 的状态栏");
   const cure = words("Run here: wfe install --statusline", "请在此目录执行：wfe install --statusline");
-  return [{ level: "warning", what, cure }];
+  return { level: "warning", what, cure };
 }
 
 /** Checks Claude Code's set-up: the skill, the read-only subagent, the hooks, the status line and the sandbox. */

@@ -110,8 +110,9 @@ function undo({ path, hash, shared, original, diverged }: ManifestEntry): Instal
     rmSync(original.file);
     return [{ path, action: "restored", backup }];
   }
-  if (now) rmSync(realPath(path));
-  return now ? [{ path, action: "removed", backup }] : [];
+  if (!now) return [];
+  rmSync(realPath(path));
+  return [{ path, action: "removed", backup }];
 }
 
 function withoutOurSettings(path: string, added?: SettingsAddition[]): SettingsFile {
@@ -134,13 +135,10 @@ function removeOurSettings(path: string, added?: SettingsAddition[]): InstallCha
 export function uninstall(): InstallChange[] {
   const recorded = readManifest();
   // The manifest may have been lost, or not copied along with the rest of the folder.
-  const unrecorded = installedFiles().filter(
-    ({ path, bytes }) => bytesOf(path)?.equals(bytes) && !recorded.some((entry) => entry.path === path),
-  );
-  const manifest = [
-    ...unrecorded.map(({ path, bytes }): ManifestEntry => ({ path, hash: hashOf(bytes) })),
-    ...recorded,
-  ];
+  const unrecorded = installedFiles()
+    .filter(({ path, bytes }) => bytesOf(path)?.equals(bytes) && !recorded.some((entry) => entry.path === path))
+    .map(({ path, bytes }): ManifestEntry => ({ path, hash: hashOf(bytes) }));
+  const manifest = [...unrecorded, ...recorded];
   // Fail on settings that cannot be parsed before anything is removed, or their hooks would call a deleted script.
   for (const path of [claudeSettingsFile(), ...manifest.flatMap(({ path, added }) => (added ? path : []))])
     withoutOurSettings(path);

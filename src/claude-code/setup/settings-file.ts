@@ -9,8 +9,7 @@ import { type Localized, words } from "../../messages/words.ts";
 import { inClaudeFolder } from "../installed-paths.ts";
 import { projectOf } from "../project.ts";
 import type { ManifestEntry, SettingsAddition } from "./manifest.ts";
-import { type SavedText, savedText } from "./saved-text.ts";
-import { bytesOf } from "./user-files.ts";
+import { bytesOf, type SavedText, savedText } from "./user-files.ts";
 
 const endOf = (node: Node): number => node.offset + node.length;
 
@@ -105,16 +104,13 @@ export class SettingsFile {
     return this.isChanged ? this.saved.encode(this.text) : this.#savedBytes;
   }
 
-  fault(offset: number, cause: Localized): WfeError {
+  fault(offset: number, { en, zh }: Localized): WfeError {
     const lines = this.text.slice(0, offset).split(/\r*\n|\r/);
     const location = `${this.path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
     const near = oneLine(this.text.slice(offset), 30);
     return new WfeError(
       "claude-settings-invalid",
-      words(
-        `${location}  ${cause.en}${near && `, at: ${near}`}`,
-        `${location}  ${cause.zh}${near && `，位置：${near}`}`,
-      ),
+      words(`${location}  ${en}${near && `, at: ${near}`}`, `${location}  ${zh}${near && `，位置：${near}`}`),
       words("Nothing was changed. Correct the file, then try again.", "未做任何改动。请修正该文件后重试。"),
     );
   }
@@ -143,7 +139,7 @@ export class SettingsFile {
   }
 
   read(node: Node | undefined): unknown {
-    return node && JSON.parse(this.text.slice(node.offset, node.offset + node.length));
+    return node && JSON.parse(this.text.slice(node.offset, endOf(node)));
   }
 
   /** The items of the list at these keys; none where there is no list. */

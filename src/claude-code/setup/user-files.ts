@@ -1,4 +1,5 @@
 // Files in the user's own folders, which may be links into a repository of dotfiles.
+import { isUtf8 } from "node:buffer";
 import {
   chmodSync,
   existsSync,
@@ -11,6 +12,7 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { utf16EncodingOf } from "../../files/decode.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { systemCode } from "../../messages/error.ts";
 
@@ -49,4 +51,29 @@ export function filesNamed(wanted: RegExp, folder: string, depth: number): strin
     if (wanted.test(name)) return existsSync(path) && !isFolder(path) ? path : [];
     return depth > 0 && !/^(?:\..*|node_modules|venv|runs)$/.test(name) ? filesNamed(wanted, path, depth - 1) : [];
   });
+}
+
+/** The text of a file that we edit. Its encoding, BOM and line ends are kept, as is every byte that we do not change. */
+export interface SavedText {
+  /** Without its BOM. */
+  text: string;
+  /** `bytes` stands for any encoding but UTF-8 and UTF-16: each byte is one character, and only ASCII can be added. */
+  encoding: "utf8" | "utf16" | "bytes";
+  lineEnd: string;
+  /** The bytes to save for an edited text. */
+  encode(text: string): Buffer;
+}
+
+export function savedText(bytes: Buffer): SavedText {
+  const utf16 = utf16EncodingOf(bytes);
+  const coding = utf16 ? "utf16le" : isUtf8(bytes) ? "utf8" : "latin1";
+  const ordered = (data: Buffer): Buffer => (utf16 === "utf-16be" ? Buffer.from(data).swap16() : data);
+  const whole = ordered(bytes).toString(coding);
+  const bom = /^(?:\ufeff+|\xef\xbb\xbf)/.exec(whole)?.[0] ?? "";
+  return {
+    text: whole.slice(bom.length),
+    encoding: ({ utf16le: "utf16", utf8: "utf8", latin1: "bytes" } as const)[coding],
+    lineEnd: /\r*\n|\r/.exec(whole)?.[0] ?? "\n",
+    encode: (text) => ordered(Buffer.from(bom + text, coding)),
+  };
 }

@@ -1,22 +1,18 @@
-import { fstatSync, realpathSync } from "node:fs";
-import { LIMITS } from "../../core/limits.ts";
-import { readUpTo } from "../../files/streams.ts";
+import { realpathSync } from "node:fs";
 import { EXIT, WfeError } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { baselineContextOf } from "../../store/context.ts";
 import { readRun } from "../../store/load-run.ts";
 import { detectClone, faultsOf, judgeCommit, notesOf } from "../../workspace/commit-check.ts";
+import { reportOnStdin } from "../arguments.ts";
 import type { CliCommand } from "../command.ts";
 
-/**
- * The files that the report on stdin lists in `data.left` as left uncommitted on purpose. None without a readable
- * report.
- */
+const VERIFY = "verify: [wfe, committed]";
+
+/** The files that the report lists in `data.left` as left uncommitted on purpose. None without a readable report. */
 function filesLeftOut(): string[] {
-  if (fstatSync(0).isCharacterDevice()) return [];
   try {
-    // JSON's escapes can make a report several times as long as its text.
-    const left: unknown = JSON.parse(readUpTo(0, 8 * LIMITS.textBytes).toString()).data.left;
+    const left: unknown = JSON.parse(reportOnStdin()).data.left;
     return [left].flat().filter((name) => typeof name === "string");
   } catch {
     return [];
@@ -30,7 +26,7 @@ export const command: CliCommand = {
     "As a step's verify: the run's work is committed, and yours is untouched",
     "用作步骤的 verify：确认本次运行的改动已提交，且你自己的改动未受影响",
   ),
-  example: "verify: [wfe, committed]",
+  example: VERIFY,
   async run({ out }) {
     const path = process.env.WFE_RUN;
     if (!path) {
@@ -40,10 +36,7 @@ export const command: CliCommand = {
           "wfe committed checks a step of a run, and WFE_RUN names none.",
           "wfe committed 用于检查运行中的步骤，但 WFE_RUN 未指定运行。",
         ),
-        words(
-          "Give the commit step this key: verify: [wfe, committed]",
-          "请在提交步骤中写上：verify: [wfe, committed]",
-        ),
+        words(`Give the commit step this key: ${VERIFY}`, `请在提交步骤中写上：${VERIFY}`),
       );
     }
     const names = filesLeftOut();

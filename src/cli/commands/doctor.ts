@@ -13,19 +13,14 @@ export const command: CliCommand = {
   flags: { json: JSON_FLAG },
   async run({ flags, out }) {
     const [machine, integration] = [await checkMachine(), await checkIntegration()];
-    const checks = [...machine, ...(flags.has("json") ? integration : collapseIfNotInstalled(integration))].map(
-      ({ check, level, what, cure }) => ({
-        check,
-        level,
-        message: out.text(what),
-        cure: cure ? out.text(cure) : null,
-      }),
-    );
-    const ok = checks.every(({ level }) => level !== "fault");
+    const findings = [...machine, ...(flags.has("json") ? integration : collapseIfNotInstalled(integration))];
+    const ok = findings.every(({ level }) => level !== "fault");
+    const checks = findings.map(({ check, level, what, cure }) => {
+      return { check, level, message: out.text(what), cure: cure ? out.text(cure) : null };
+    });
+    const lines = checks.map(({ level, message, cure }) => `${SIGNS[level]} ${message}${cure ? `\n  ${cure}` : ""}`);
     if (flags.has("json")) out.json({ ok, checks });
-    else
-      for (const { level, message, cure } of checks)
-        out.print(`${SIGNS[level]} ${message}${cure ? `\n  ${cure}` : ""}`);
+    else out.print(lines.join("\n"));
     return ok ? EXIT.done : EXIT.failed;
   },
 };

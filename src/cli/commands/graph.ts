@@ -16,16 +16,14 @@ export const command: CliCommand = {
       throw new WfeError("usage", words("Give --json or --mermaid, not both.", "--json 和 --mermaid 只能选一个。"));
     const template = await openTemplate(args[0] ?? "", where, out);
     const { name, workflow } = template;
-    if (flags.has("json")) out.json({ template: name, steps: stepsJson(workflow.steps) });
-    else if (flags.has("mermaid")) out.print(mermaidOf(workflow, out.language));
-    else {
-      const { drawingOf } = await import("../../authoring/terminal-graph.ts");
-      const { widthOf } = await import("../../terminal/width.ts");
-      const { fitted, capabilitiesOf } = await import("../../terminal/styled-text.ts");
-      const { columns } = capabilitiesOf(1);
-      // Lines are cut to the terminal's width, because a wrapped line would break the graph's edges.
-      const drawing = drawingOf(workflow, out.language, widthOf).map((line) => fitted(line, columns));
-      printPage([titleOf(template), [], ...drawing]);
-    }
+    if (flags.has("json")) return out.json({ template: name, steps: stepsJson(workflow.steps) });
+    if (flags.has("mermaid")) return out.print(mermaidOf(workflow, out.language));
+    const { drawingOf } = await import("../../authoring/terminal-graph.ts");
+    const { widthOf } = await import("../../terminal/width.ts");
+    const { fitted, capabilitiesOf } = await import("../../terminal/styled-text.ts");
+    const { columns } = capabilitiesOf(1);
+    // Lines are cut to the terminal's width, because a wrapped line would break the graph's edges.
+    const drawing = drawingOf(workflow, out.language, widthOf).map((line) => fitted(line, columns));
+    printPage([titleOf(template), [], ...drawing]);
   },
 };

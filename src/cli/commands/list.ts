@@ -4,7 +4,6 @@ import { type Localized, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
 import type { ListedTemplate } from "../../template/catalogue.ts";
 import { type CliCommand, JSON_FLAG } from "../command.ts";
-import type { CliOutput } from "../output.ts";
 
 const HEADINGS: [ListedTemplate["source"], Localized][] = [
   ["user", words("Your templates", "你的模板")],
@@ -12,14 +11,11 @@ const HEADINGS: [ListedTemplate["source"], Localized][] = [
   ["project", words("In this project", "本项目的模板")],
 ];
 
-function about({ path, valid, hidden, description, inputs }: ListedTemplate, out: CliOutput): string {
+function about({ path, valid, hidden, description, inputs }: ListedTemplate): Localized | string {
   const file = shellWord(path);
-  if (!valid) return out.text(words(`Has errors. See: wfe validate ${file}`, `有错误。请查看：wfe validate ${file}`));
-  if (hidden) {
-    return out.text(
-      words(`Hidden by one above. Its path still works: ${file}`, `被上面的同名模板遮蔽，可用路径调用：${file}`),
-    );
-  }
+  if (!valid) return words(`Has errors. See: wfe validate ${file}`, `有错误。请查看：wfe validate ${file}`);
+  if (hidden)
+    return words(`Hidden by one above. Its path still works: ${file}`, `被上面的同名模板遮蔽，可用路径调用：${file}`);
   const takes = inputs.map(({ name, required }) => (required ? `${name}=…` : `[${name}=…]`));
   return [oneLine(description, 100), takes.join(" ")].filter(Boolean).join("  ");
 }
@@ -40,7 +36,7 @@ export const command: CliCommand = {
     const sections = HEADINGS.flatMap(([source, heading]) => {
       const rows = templates
         .filter((each) => each.source === source && !(each.hidden && source === "bundled"))
-        .map((each) => `  ${each.name}${" ".repeat(width - widthOf(each.name))}  ${about(each, out)}`.trimEnd());
+        .map((each) => `  ${each.name}${" ".repeat(width - widthOf(each.name))}  ${out.text(about(each))}`.trimEnd());
       return rows.length > 0 ? [out.text(heading), ...rows].join("\n") : [];
     });
     out.print(sections.join("\n\n"));

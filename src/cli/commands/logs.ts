@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { words } from "../../messages/words.ts";
 import { runReference } from "../../store/paths.ts";
@@ -28,12 +27,11 @@ export const command: CliCommand = {
       process.stdout.on("error", () => {});
       for await (const chunk of logChunks(store, stepFilter(store.path, store.run, step), follow)) {
         last = format(chunk);
-        if (!(await write(last))) return EXIT.done;
+        if (!(await write(last))) return;
       }
       const show = `wfe show ${shellWord(runReference(store.path))}`;
       if (!last) out.tell(words(`Nothing was logged. For the reports: ${show}`, `没有日志。查看报告：${show}`));
       else if (!last.endsWith("\n")) await write("\n");
       if (follow) for (const line of whyStoppedWords(store.path, store.run)) out.tell(line);
-      return EXIT.done;
     }),
 };

@@ -1,14 +1,14 @@
-import { fstatSync, realpathSync, statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { LIMITS } from "../../core/limits.ts";
 import { readText } from "../../files/decode.ts";
 import { expandTilde } from "../../files/paths.ts";
-import { readUpTo } from "../../files/streams.ts";
 import { EXIT, systemCode, WfeError } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { findReport } from "../../providers/report.ts";
 import { earliestStartOf } from "../../runs/inspect.ts";
 import { readRun } from "../../store/load-run.ts";
+import { reportOnStdin } from "../arguments.ts";
 import type { CliCommand, ParsedFlags } from "../command.ts";
 
 const NOTE_END = /\.md(?!\w)/g;
@@ -29,14 +29,9 @@ function usedOutsideVerify(): WfeError {
   );
 }
 
-/**
- * Reads the report's summary. If that is an agent's whole answer, passed to `update`, the report inside it counts too.
- */
+/** Reads the report's summary. If that is an agent's whole answer, passed to `update`, the report in it counts too. */
 function summaryOnStdin(): string {
-  // JSON's escapes can make a report several times as long as its text.
-  const report = fstatSync(0).isCharacterDevice()
-    ? undefined
-    : findReport(readUpTo(0, 8 * LIMITS.textBytes).toString());
+  const report = findReport(reportOnStdin());
   if (!report) throw usedOutsideVerify();
   const inner = findReport(report.summary)?.summary;
   return inner ? `${inner}\n${report.summary}` : report.summary;
@@ -56,10 +51,7 @@ function earliestStart(): number {
   return earliestStartOf(readRun(path), step) - FILE_CLOCK_LAG_MS;
 }
 
-/**
- * Returns a test for a path, absolute or relative to `folder`: is it a note that has `required` and is newer than
- * `since`?
- */
+/** Returns a test of whether a path names a note in `folder` that mentions `required` and is newer than `since`. */
 function noteTest(folder: string, required: string, since: number): (named: string) => boolean {
   const folders = [folder, realpathSync(folder)].map((each) => join(each, "/"));
   return (named) => {

@@ -26,19 +26,11 @@ export const command: CliCommand = {
     const context = simulationOf(template, where, withoutRepeats(out.tell));
     const plan = await planOf(context, inputs);
     const agents = await agentsOf(plan, context, await loadSettings(where.home));
-    if (flags.has("json")) out.json(planJson(plan, agents, context.run));
-    else {
-      // The briefs are long, so they come first, and the summary stays on the screen.
-      const briefs = flags.has("short") ? [] : textLines(plan, out.language);
-      const order = table(orderRows(plan, out.language));
-      printPage([
-        ...briefs,
-        titleOf(template),
-        [],
-        ...order,
-        [],
-        ...summaryLines(plan, agents, context.run, out.language),
-      ]);
-    }
+    if (flags.has("json")) return out.json(planJson(plan, agents, context.run));
+    // The briefs are long, so they come first, and the summary stays on the screen.
+    const briefs = flags.has("short") ? [] : textLines(plan, out.language);
+    const order = table(orderRows(plan, out.language));
+    const summary = summaryLines(plan, agents, context.run, out.language);
+    printPage([...briefs, titleOf(template), [], ...order, [], ...summary]);
   },
 };

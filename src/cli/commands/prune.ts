@@ -21,12 +21,10 @@ export const command: CliCommand = {
     const paths = await pruneRuns({ home: wfeHome(), before: Date.now() - days * DAY_MS, dryRun, warn: out.tell });
     if (flags.has("json")) out.json({ removed: paths, dry_run: dryRun });
     else if (paths.length > 0) out.print(paths.map(runName).join("\n"));
-    const verb = dryRun ? words("Would remove", "将删除") : words("Removed", "已删除");
+    const { en, zh } = dryRun ? words("Would remove", "将删除") : words("Removed", "已删除");
+    const count = paths.length;
     out.tell(
-      words(
-        `${verb.en} ${paths.length} finished runs older than ${days} days.`,
-        `${verb.zh} ${paths.length} 个超过 ${days} 天的已结束运行。`,
-      ),
+      words(`${en} ${count} finished runs older than ${days} days.`, `${zh} ${count} 个超过 ${days} 天的已结束运行。`),
     );
   },
 };

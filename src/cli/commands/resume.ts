@@ -2,10 +2,11 @@ import { wfeHome } from "../../files/paths.ts";
 import { WfeError } from "../../messages/error.ts";
 import { shellWord } from "../../messages/text.ts";
 import { type Localized, words } from "../../messages/words.ts";
+import type { ResumeOptions } from "../../runs/drive.ts";
 import { currentUnfinishedRuns, isInCurrentDirectory } from "../../runs/list.ts";
 import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
-import type { CliCommand } from "../command.ts";
+import type { CliCommand, FlagDefinition, ParsedFlags } from "../command.ts";
 import { driveAndShow, optionsOf, RUN_FLAGS } from "../drive.ts";
 import type { CliOutput } from "../output.ts";
 import { withRunAsLastSeen } from "../with-run.ts";
@@ -24,10 +25,8 @@ async function runToResume(out: CliOutput): Promise<string> {
   const here = all.filter(isInCurrentDirectory);
   const chosen = here.findLast((run) => !run.active) ?? here.at(-1) ?? (all.length === 1 ? all[0] : undefined);
   if (chosen) return chosen.path;
-  const names = all
-    .slice(-10)
-    .map((run) => `\n  wfe resume ${runName(run.path)}`)
-    .join("");
+  const latest = all.slice(-10);
+  const names = latest.map((run) => `\n  wfe resume ${runName(run.path)}`).join("");
   throw new WfeError(
     "run-not-found",
     words(`There is no unfinished run${names && " in this directory"}.`, `${names && "当前目录"}没有未完成的运行。`),
@@ -35,31 +34,31 @@ async function runToResume(out: CliOutput): Promise<string> {
   );
 }
 
+export const RESUME_FLAGS: Record<string, FlagDefinition> = {
+  from: {
+    value: "<step>",
+    repeats: true,
+    help: words("Redo this step and all that depends on it", "重做该步骤及所有依赖它的步骤"),
+  },
+  skip: { value: "<step>", repeats: true, help: words("Go on without this step", "跳过该步骤") },
+  reload: { help: words("Take the edited template", "采用修改后的模板") },
+};
+
+export function resumeOptionsOf(flags: ParsedFlags): ResumeOptions {
+  const from = flags.has("from") ? flags.all("from") : undefined;
+  return { from, skip: flags.all("skip"), reload: flags.has("reload") };
+}
+
 export const command: CliCommand = {
   group: "run",
   usage: "[run]",
   summary: words("Go on with a run, unattended", "无人值守地继续一次运行"),
   example: "wfe resume fix-chain_20260131 --from audit",
-  flags: {
-    from: {
-      value: "<step>",
-      repeats: true,
-      help: words("Redo this step and all that depends on it", "重做该步骤及所有依赖它的步骤"),
-    },
-    skip: { value: "<step>", repeats: true, help: words("Go on without this step", "跳过该步骤") },
-    reload: { help: words("Take the edited template", "采用修改后的模板") },
-    ...RUN_FLAGS,
-  },
+  flags: { ...RESUME_FLAGS, ...RUN_FLAGS },
   async run(call) {
     const { args, flags, out } = call;
-    const resume = {
-      from: flags.has("from") ? flags.all("from") : undefined,
-      skip: flags.all("skip"),
-      reload: flags.has("reload"),
-      options: optionsOf(flags),
-    };
-    return withRunAsLastSeen(args[0] ?? (await runToResume(out)), out, (store) =>
-      driveAndShow(store, call, { resume }),
-    );
+    const resume = { ...resumeOptionsOf(flags), options: optionsOf(flags) };
+    const reference = args[0] ?? (await runToResume(out));
+    return withRunAsLastSeen(reference, out, (store) => driveAndShow(store, call, { resume }));
   },
 };

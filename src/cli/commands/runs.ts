@@ -1,6 +1,5 @@
 import type { RunStatus } from "../../core/status.ts";
 import { wfeHome } from "../../files/paths.ts";
-import { EXIT } from "../../messages/error.ts";
 import { type Localized, words } from "../../messages/words.ts";
 import { isInCurrentDirectory, refreshMirrors } from "../../runs/list.ts";
 import { allRuns, type RunSummary } from "../../store/listing.ts";
@@ -22,10 +21,10 @@ function filterOf({ args: [text = ""], flags }: CommandInvocation): (run: RunSum
     [runName(run.path), ...Object.values(run.inputs)].some((each) => each.toLowerCase().includes(sought));
 }
 
-function olderWords(count: number, needing: number): Localized {
+function olderWords(count: number, waiting: number): Localized {
   return words(
-    `${count} older not shown${needing ? `, ${needing} of them waiting for you` : ""}. --all lists them.`,
-    `另有 ${count} 个更早的运行未显示${needing ? `，其中 ${needing} 个等你处理` : ""}。--all 可全部列出。`,
+    `${count} older not shown${waiting ? `, ${waiting} of them waiting for you` : ""}. --all lists them.`,
+    `另有 ${count} 个更早的运行未显示${waiting ? `，其中 ${waiting} 个等你处理` : ""}。--all 可全部列出。`,
   );
 }
 
@@ -59,19 +58,15 @@ export const command: CliCommand = {
     if (await refreshMirrors(all, out.tell)) all = allRuns(wfeHome(), () => {});
     const runs = all.filter(filter).reverse();
     const shown = runs.slice(0, limit ?? (flags.has("all") || flags.has("json") ? undefined : DEFAULT_LIMIT));
-    if (flags.has("json")) {
-      out.json(shown);
-      return EXIT.done;
-    }
+    if (flags.has("json")) return out.json(shown);
     const { needsUser, runList } = await import("../../terminal/run-list.ts");
     const { printLines, capabilitiesOf } = await import("../../terminal/styled-text.ts");
-    const [surface, older] = [capabilitiesOf(1), runs.slice(shown.length)];
-    printLines(runList(shown, out.language, surface.columns), surface);
+    const [terminal, older] = [capabilitiesOf(1), runs.slice(shown.length)];
+    printLines(runList(shown, out.language, terminal.columns), terminal);
     if (older.length > 0) out.tell(olderWords(older.length, older.filter(needsUser).length));
     if (all.length === 0)
       out.tell(words("No runs yet. wfe list shows what you can run.", "还没有运行。wfe list 可列出能运行的模板。"));
     else if (runs.length === 0)
       out.tell(words("No run matches. wfe runs lists them all.", "没有符合条件的运行。wfe runs 可列出全部。"));
-    return EXIT.done;
   },
 };

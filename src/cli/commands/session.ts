@@ -28,26 +28,22 @@ function dataOf(typed: string | undefined): JsonValue {
 }
 
 /** Reads `<outcome> [summary] [--data JSON]`. A summary may start with a dash, so the flag parser is not used. */
-function reportOf([outcome, ...rest]: string[]): Report {
+function reportOf([typed, ...rest]: string[]): Report {
   const args = rest.flatMap((word) => (/^--data=[[{"]/.test(word) ? ["--data", word.slice(7)] : word));
   const at = args.length > 1 ? args.lastIndexOf("--data") : -1;
   const data = at < 0 ? undefined : dataOf(args.splice(at, 2)[1]);
-  return {
-    outcome: oneOf(["completed", "rejected", "failed"], outcome, "<outcome>"),
-    summary: textOrStdin(args.join(" ")) ?? "",
-    data,
-  };
+  const outcome = oneOf(["completed", "rejected", "failed"], typed, "<outcome>");
+  return { outcome, summary: textOrStdin(args.join(" ")) ?? "", data };
 }
 
-/** Parses `--from`, `--skip` and `--reload` for `session resume`. Any other argument is a usage error. */
-async function resumeOptionsOf(verb: "next" | "resume", typed: string[], out: CliOutput): Promise<ResumeOptions> {
+/** Parses what follows `session next <run>`, which takes nothing, or `session resume <run>`, which takes only flags. */
+async function parseResumeFlags(verb: "next" | "resume", typed: string[], out: CliOutput): Promise<ResumeOptions> {
   if (typed.length === 0) return {};
-  const ofResume = Object.entries((await import("./resume.ts")).command.flags ?? {});
-  const known = ofResume.filter(([name]) => verb === "resume" && ["from", "skip", "reload"].includes(name));
-  const withFlags = { ...command, flags: Object.fromEntries(known) };
+  const { RESUME_FLAGS, resumeOptionsOf } = await import("./resume.ts");
+  const withFlags = { ...command, flags: verb === "resume" ? RESUME_FLAGS : {} };
   const { args, flags } = await (await import("../parse-flags.ts")).parseCommandLine("session", withFlags, typed, out);
   if (args.length > 0 || flags.has("help")) throw (await import("../help.ts")).wrongUsage("session", command);
-  return { from: flags.text("from"), skip: flags.all("skip"), reload: flags.has("reload") };
+  return resumeOptionsOf(flags);
 }
 
 export const command: CliCommand = {
@@ -59,43 +55,32 @@ export const command: CliCommand = {
   ),
   example: EXAMPLE,
   async run({ args: [typed, subject = "", ...rest], out }) {
+    const verb = oneOf(["start", "report", "next", "resume"], typed, "wfe session");
     const printNextActions = async (store: RunStore, reported?: { serial: number; report: Report }): Promise<void> => {
       const hooked = areHooksLive();
       if (hooked) noteSandbox(isSandboxed());
-      const isFirstCall = typed === "start" || typed === "resume";
+      const isFirstCall = verb === "start" || verb === "resume";
       const options = { language: out.language, reader: readerType(), hooked, isFirstCall };
       const view = reported
         ? await reportAndDispatch(store, reported.serial, reported.report, options)
         : await dispatchSteps(store, options);
       if (hooked) followWhileRunning(view);
-      const repeatsUnlaunched = hooked && typed === "next";
-      out.json(
-        repeatsUnlaunched
-          ? (await import("../../claude-code/hooks/conversation-runs.ts")).withUnlaunched(store, view)
-          : view,
-      );
+      if (!hooked || verb !== "next") return out.json(view);
+      const { withUnlaunched } = await import("../../claude-code/hooks/conversation-runs.ts");
+      out.json(withUnlaunched(store, view));
     };
-    switch (oneOf(["start", "report", "next", "resume"], typed, "wfe session")) {
-      case "start":
-        return (await import("../new-run.ts")).withNewRun(
-          { args: [subject, ...rest], driver: "caller" },
-          out,
-          (store) => printNextActions(store),
-        );
-      case "report": {
-        const [{ run, serial }, report] = [readTicket(subject), reportOf(rest)];
-        return withRun(run, out, (store) => printNextActions(store, { serial, report }));
-      }
-      case "next":
-        await resumeOptionsOf("next", rest, out);
-        return withRun(subject, out, printNextActions);
-      case "resume": {
-        const resumption = await resumeOptionsOf("resume", rest, out);
-        return withRun(subject, out, async (store) => {
-          await resumeSession(store, resumption);
-          return printNextActions(store);
-        });
-      }
+    if (verb === "start") {
+      const { withNewRun } = await import("../new-run.ts");
+      return withNewRun({ args: [subject, ...rest], driver: "caller" }, out, (store) => printNextActions(store));
     }
+    if (verb === "report") {
+      const [{ run, serial }, report] = [readTicket(subject), reportOf(rest)];
+      return withRun(run, out, (store) => printNextActions(store, { serial, report }));
+    }
+    const resumeOptions = await parseResumeFlags(verb, rest, out);
+    return withRun(subject, out, async (store) => {
+      if (verb === "resume") await resumeSession(store, resumeOptions);
+      return printNextActions(store);
+    });
   },
 };

@@ -34,11 +34,8 @@ export const command: CliCommand = {
       }
       const { runPage } = await import("../../terminal/run-page.ts");
       const { printLines, capabilitiesOf } = await import("../../terminal/styled-text.ts");
-      const [surface, { language }] = [capabilitiesOf(1), out];
-      printLines(
-        runPage({ path, run, history, language, columns: surface.columns, chosen, whole: step !== undefined }),
-        surface,
-      );
+      const [terminal, { language }, whole] = [capabilitiesOf(1), out, step !== undefined];
+      printLines(runPage({ path, run, history, language, columns: terminal.columns, chosen, whole }), terminal);
       const advice = whyStoppedWords(path, run).map((line) => out.text(line));
       if (advice.length > 0) out.print(`\n${advice.join("\n")}`);
       return EXIT.done;

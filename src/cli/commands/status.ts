@@ -1,4 +1,3 @@
-import { EXIT } from "../../messages/error.ts";
 import { words } from "../../messages/words.ts";
 import { statusView } from "../../views/status.ts";
 import type { CliCommand } from "../command.ts";
@@ -10,8 +9,5 @@ export const command: CliCommand = {
   summary: words("The state of a run and of each step", "运行及各步骤的状态"),
   example: "wfe status fix-chain_20260131",
   run: ({ args: [reference = ""], out }) =>
-    withRun(reference, out, (store) => {
-      out.json(statusView(store, out.language));
-      return EXIT.done;
-    }),
+    withRun(reference, out, (store) => out.json(statusView(store, out.language))),
 };

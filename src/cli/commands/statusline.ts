@@ -2,7 +2,6 @@ import { fstatSync } from "node:fs";
 import { runsOfProject } from "../../claude-code/project.ts";
 import { wfeHome } from "../../files/paths.ts";
 import { readUpTo } from "../../files/streams.ts";
-import { EXIT } from "../../messages/error.ts";
 import { chooseLanguage, words } from "../../messages/words.ts";
 import { languageSetting } from "../../settings/settings.ts";
 import { unfinishedRuns } from "../../store/listing.ts";
@@ -37,6 +36,5 @@ export const command: CliCommand = {
       if (process.env.WFE_DEBUG === "1") throw error;
     });
     if (line) out.print(line);
-    return EXIT.done;
   },
 };

@@ -41,13 +41,9 @@ export const command: CliCommand = {
         const ok = result.faults.length === 0 && result.caseResults.every((verdict) => verdict.ok);
         templates.push({ template: template.path, ok, ...testResultJson(result, out.language) });
         if (flags.has("json")) continue;
+        const gap = templates.length > 1 ? [[]] : [];
         if (result.faults.length > 0) out.tell(showFaults(result.faults));
-        else
-          printPage([
-            ...(templates.length > 1 ? [[]] : []),
-            titleOf(template),
-            ...testResultLines(result, out.language),
-          ]);
+        else printPage([...gap, titleOf(template), ...testResultLines(result, out.language)]);
       } catch (fault) {
         if (!(fault instanceof WfeError)) throw fault;
         const error = explain(fault, out.language);
@@ -55,15 +51,10 @@ export const command: CliCommand = {
         if (!flags.has("json")) out.tell(error);
       }
     }
-    const failed = templates.filter(({ ok }) => !ok).length;
+    const [failed, total] = [templates.filter(({ ok }) => !ok).length, templates.length];
     if (flags.has("json")) out.json({ ok: failed === 0, templates });
-    else if (failed > 0 && templates.length > 1)
-      out.print(
-        words(
-          `\n${failed} of ${templates.length} templates failed.`,
-          `\n${templates.length} 个模板中有 ${failed} 个未通过。`,
-        ),
-      );
+    else if (failed > 0 && total > 1)
+      out.print(words(`\n${failed} of ${total} templates failed.`, `\n${total} 个模板中有 ${failed} 个未通过。`));
     return failed > 0 ? EXIT.failed : EXIT.done;
   },
 };

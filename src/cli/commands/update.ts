@@ -30,9 +30,7 @@ export const command: CliCommand = {
         const error = (result ?? previous)?.text ?? "";
         out.json({ ok: true, verified: false, error, ...actionView(run, step, out.language) });
         out.tell(words(`Step "${step}" is not completed: ${error}`, `步骤「${step}」未完成：${error}`));
-      } else {
-        out.json({ ok: true });
-      }
+      } else out.json({ ok: true });
     });
   },
 };

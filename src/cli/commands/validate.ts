@@ -1,3 +1,4 @@
+import { chooseProvider } from "../../core/agent-choice.ts";
 import { type Step, withNested } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/paths.ts";
 import { EXIT } from "../../messages/error.ts";
@@ -9,6 +10,11 @@ import { listTemplates, type TemplateSearch } from "../../template/find.ts";
 import { type LocatedFault, showFault, shownPath } from "../../yaml/show-faults.ts";
 import { type CliCommand, JSON_FLAG } from "../command.ts";
 
+const NO_TEMPLATES = words(
+  "You have no templates to check. Start one: wfe new NAME",
+  "你还没有可检查的模板。新建一个：wfe new 名称",
+);
+
 /** The templates to check. Test files are dropped from a list, because a shell's `*.yaml` matches them too. */
 function templatesToCheck(args: string[], where: TemplateSearch): string[] {
   if (args.length > 0) return args.length > 1 ? args.filter((ref) => !/\.test\.ya?ml$/.test(ref)) : args;
@@ -17,7 +23,7 @@ function templatesToCheck(args: string[], where: TemplateSearch): string[] {
 
 /** The warnings for environment variables that these steps' providers need and that are not set. */
 function missingVariables(steps: Step[], settings: Settings): Localized[] {
-  const used = withNested(steps).flatMap((step) => (step.kind === "agent" ? (step.provider ?? settings.provider) : []));
+  const used = withNested(steps).flatMap((step) => (step.kind === "agent" ? chooseProvider({}, step, settings) : []));
   return [...new Set(used)].flatMap((name) => missingVariable(name, settings, process.env)?.what ?? []);
 }
 
@@ -47,12 +53,9 @@ export const command: CliCommand = {
     const { faultJson, validateTemplate } = await import("../../template/validate.ts");
     const { hiddenWarning } = await import("../../template/load.ts");
     const [templates, all]: [string[], ReturnType<typeof faultJson>[]] = [[], []];
+    const providers = providerNames(settings.providers);
     for (const ref of templatesToCheck(args, where)) {
-      const { path, hides, language, workflow, faults } = await validateTemplate(
-        ref,
-        where,
-        providerNames(settings.providers),
-      );
+      const { path, hides, language, workflow, faults } = await validateTemplate(ref, where, providers);
       if (language) out.setLanguage(language);
       templates.push(path);
       all.push(...faults.map((fault) => faultJson(fault, out.language)));
@@ -65,14 +68,7 @@ export const command: CliCommand = {
     }
     const ok = !all.some(({ severity }) => severity === "error" || flags.has("strict"));
     if (flags.has("json")) out.json({ ok, templates, faults: all });
-    else if (templates.length === 0) {
-      out.tell(
-        words(
-          "You have no templates to check. Start one: wfe new NAME",
-          "你还没有可检查的模板。新建一个：wfe new 名称",
-        ),
-      );
-    }
+    else if (templates.length === 0) out.tell(NO_TEMPLATES);
     return ok ? EXIT.done : EXIT.failed;
   },
 };

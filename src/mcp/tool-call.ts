@@ -1,20 +1,22 @@
-// The handlers of the MCP tools. The client launches the dispatched steps and passes their reports on itself.
+// What the MCP tools do. The client launches the dispatched steps and passes their reports on itself.
 import { resolve } from "node:path";
-import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
+import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import type { CallToolResult, ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 import { nodeOfAttempt } from "../core/nodes.ts";
 import { runningNodes } from "../core/resume.ts";
 import { progressOf } from "../core/status.ts";
 import type { JsonValue, Language, Report } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
+import { explain } from "../messages/error.ts";
 import { idList, reasonWords } from "../messages/stop-reasons.ts";
 import { oneLine } from "../messages/text.ts";
-import { demandedLanguage, type Localized, words } from "../messages/words.ts";
+import { chooseLanguage, type Localized, words } from "../messages/words.ts";
 import { answerApproval, cancelRun } from "../runs/control.ts";
 import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { currentUnfinishedRuns } from "../runs/list.ts";
-import { openRun, withOpenRun } from "../runs/open.ts";
+import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
 import {
   awaitEngineWork,
   canDispatch,
@@ -26,12 +28,13 @@ import {
   resumeSession,
   sessionMessage,
 } from "../runs/session.ts";
-import { loadSettings } from "../settings/settings.ts";
+import { languageSetting, loadSettings } from "../settings/settings.ts";
 import { parseJson, schemaFault } from "../steps/data.ts";
 import { ensureRunFolder } from "../store/folder.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { runView } from "../views/status.ts";
+import { fitAnswer, fitText } from "./answer-size.ts";
 import type { ApprovalAnswer, ApprovalForms } from "./approvals.ts";
 import type { DispatchTracker } from "./dispatches.ts";
 
@@ -50,6 +53,7 @@ async function intendedData(data?: JsonValue, schema?: JsonValue): Promise<JsonV
 
 /** Clients commonly give a tool 60 seconds. */
 const MAX_WAIT_MS = 45_000;
+const PROGRESS_MS = 1000;
 
 const LAUNCH = words(
   'Carry out each entry of "dispatch" as its "brief" says, each in a fresh agent if you have them, and give each report to the "report" tool.',
@@ -58,7 +62,12 @@ const LAUNCH = words(
 
 const MORE = words(' More steps are due: the "next" tool gives them.', '还有步骤待派发，可用 "next" 工具获取。');
 
-const languageOf = ({ run }: RunStore): Language => demandedLanguage() ?? run.language;
+/** One line on what a tool call is waiting for. */
+function progressLine(store: RunStore): string {
+  const { completed, total } = progressOf(store.run);
+  const doing = reasonWords(store.run)?.[languageOf(store)] ?? idList(runningNodes(store.run));
+  return oneLine(`${store.run.template} ${completed}/${total} ${doing}`);
+}
 
 /** The state that all tool calls of one client share. */
 export interface McpConnection {
@@ -66,16 +75,12 @@ export interface McpConnection {
   approvals: ApprovalForms;
 }
 
-interface ClientRequest {
-  requestId: RequestId;
-  /** Aborted once the client has cancelled the request. */
-  signal: AbortSignal;
-}
+type ClientRequest = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
-/** Handles one tool call, and collects its warnings. */
-export class ToolHandlers {
-  readonly warnings: Localized[] = [];
-  readonly #warn = (message: Localized): void => void this.warnings.push(message);
+/** One call of a tool. It has a method for each tool, and collects the warnings for the answer. */
+export class ToolCall {
+  readonly #warnings: Localized[] = [];
+  readonly #warn = (message: Localized): void => void this.#warnings.push(message);
   readonly #connection: McpConnection;
   readonly #request: ClientRequest;
   /** The run that the call has opened or created, if any yet. */
@@ -86,23 +91,22 @@ export class ToolHandlers {
     this.#request = request;
   }
 
-  get language(): Language | undefined {
-    return this.#store && languageOf(this.#store);
-  }
-
-  /** The folder in which the full text of a shortened answer is saved. */
-  folder(): string {
-    if (!this.#store) throw new Error("only an answer about a run is shortened");
-    return ensureRunFolder(this.#store.path);
-  }
-
-  /** One line for a progress notification, on what the call is waiting for. */
-  progress(): string | undefined {
-    if (!this.#store) return undefined;
-    const { run } = this.#store;
-    const { completed, total } = progressOf(run);
-    const doing = reasonWords(run)?.[languageOf(this.#store)] ?? idList(runningNodes(run));
-    return oneLine(`${run.template} ${completed}/${total} ${doing}`);
+  /** Answers with the result of `work`. An error becomes a result that the model can act on, and not a protocol error. */
+  async answer(tool: string, work: () => Promise<object>): Promise<CallToolResult> {
+    const progressTimer = this.#reportProgress();
+    try {
+      const [result, language, store] = [await work(), await this.#language(), this.#store];
+      const warnings = [...new Set(this.#warnings.map((warning) => warning[language]))];
+      const whole = { ...result, ...(warnings.length > 0 && { warnings }) };
+      // Only answers with dispatches are shortened. Programs need `status` and `list` whole, and a client can drop those.
+      const fitted = store && "dispatch" in whole ? fitAnswer(whole, tool, () => ensureRunFolder(store.path)) : whole;
+      return { content: [{ type: "text", text: JSON.stringify(fitted) }], structuredContent: fitted };
+    } catch (error) {
+      this.#connection.dispatches.takeBack(this.#request.requestId);
+      return { content: [{ type: "text", text: fitText(explain(error, await this.#language())) }], isError: true };
+    } finally {
+      clearInterval(progressTimer);
+    }
   }
 
   async list(cwd = "."): Promise<object> {
@@ -110,25 +114,18 @@ export class ToolHandlers {
     const { language } = await loadSettings(home, this.#warn);
     const templates = await describeTemplates({ home, cwd: resolve(cwd), language });
     return {
-      templates: templates.filter((template) => !template.hidden),
+      templates: templates.filter(({ hidden }) => !hidden),
       runs: await currentUnfinishedRuns(home, this.#warn),
     };
   }
 
-  async start(template: string, inputs: Record<string, string | number | boolean> = {}, cwd = "."): Promise<object> {
-    const settings = await loadSettings(wfeHome(), this.#warn);
-    const given = new Map(Object.entries(inputs).map(([name, value]) => [name, String(value)]));
-    const store = await createRun({
-      template,
-      inputs: given,
-      settings,
-      driver: "caller",
-      cwd: resolve(cwd),
-      warn: this.#warn,
-    });
-    this.#store = store;
-    this.#warnOfOutsideSteps(store);
-    return withOpenRun(store, () => this.#nextActions(store));
+  async start(template: string, given: Record<string, string | number | boolean> = {}, cwd = "."): Promise<object> {
+    const warn = this.#warn;
+    const settings = await loadSettings(wfeHome(), warn);
+    const inputs = new Map(Object.entries(given).map(([name, value]) => [name, String(value)]));
+    this.#store = await createRun({ template, inputs, settings, driver: "caller", cwd: resolve(cwd), warn });
+    this.#warnOfOutsideSteps(this.#store);
+    return withOpenRun(this.#store, (store) => this.#nextActions(store));
   }
 
   report(ticket: string, report: Report): Promise<object> {
@@ -167,15 +164,30 @@ export class ToolHandlers {
     return this.#withRun(run, async (store) => runView(store, languageOf(store)));
   }
 
+  async #language(): Promise<Language> {
+    return chooseLanguage(this.#store?.run.language ?? (await languageSetting(wfeHome())));
+  }
+
+  /** Sends progress notifications, if the client asked for them. Their number counts seconds: MCP requires it to rise. */
+  #reportProgress(): NodeJS.Timeout | undefined {
+    const progressToken = this.#request._meta?.progressToken;
+    if (progressToken === undefined) return undefined;
+    let progress = 0;
+    return setInterval(() => {
+      const params = { progressToken, progress: ++progress, message: this.#store && progressLine(this.#store) };
+      // A lost notification does not affect the answer.
+      this.#request.sendNotification({ method: "notifications/progress", params }).catch(() => {});
+    }, PROGRESS_MS);
+  }
+
   #warnOfOutsideSteps({ run }: RunStore): void {
     const notice = outsideNotice(run);
     if (notice) this.#warn(notice);
   }
 
   #withRun(reference: string, work: (store: RunStore) => Promise<object>): Promise<object> {
-    const store = openRun(reference, this.#warn);
-    this.#store = store;
-    return withOpenRun(store, async () => {
+    this.#store = openRun(reference, this.#warn);
+    return withOpenRun(this.#store, async (store) => {
       await refreshRun(store);
       return work(store);
     });
@@ -196,7 +208,7 @@ export class ToolHandlers {
     for (;;) {
       if (dispatches.unsent(store).length === 0) await awaitEngineWork(store, deadline - performance.now());
       signal.throwIfAborted();
-      const decision = await approvals.ask(store, languageOf(store), asksAgain && answered.length === 0);
+      const decision = await approvals.ask(store, asksAgain && answered.length === 0);
       if (!decision) break;
       answered.push(decision);
     }
@@ -209,7 +221,7 @@ export class ToolHandlers {
     signal.throwIfAborted();
     const view = await dispatchSteps(store, { language, owner: dispatches.owner, maxWaitMs: 0 });
     signal.throwIfAborted();
-    const dispatch = dispatches.take(store, requestId, language);
+    const dispatch = dispatches.take(store, requestId);
     const unsent = dispatches.unsent(store);
     const fresh = new Set([...dispatch, ...unsent].map(({ id }) => id));
     const launch = LAUNCH[language] + (unsent.length > 0 ? MORE[language] : "");
