@@ -1,5 +1,4 @@
 // The provider and model of each agent step of a plan, for an unattended run that is started here without flags.
-
 import { chooseModel } from "../core/agent-choice.ts";
 import { WfeError } from "../messages/error.ts";
 import type { Settings } from "../settings/settings.ts";
@@ -9,11 +8,11 @@ import type { RunPlan } from "./plan.ts";
 
 export interface PlannedAgent {
   provider: string;
-  /** Null where it is left to the program. */
+  /** Null if the agent program chooses the model. */
   model: string | null;
 }
 
-/** By the step's id. A provider that a run would refuse draws a warning. */
+/** Maps each agent step's id to its provider and model. Warns of a provider that a run would refuse. */
 export async function agentsOf(
   { steps }: RunPlan,
   { run, warn }: RunContext,

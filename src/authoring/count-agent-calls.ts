@@ -4,7 +4,7 @@ import { reachable } from "../core/graph.ts";
 import { kindOf, withDependents } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { gotoOf } from "../core/workflow.ts";
-import { idWithoutIndexes } from "./simulation.ts";
+import { idWithoutIndexes, isSkipped } from "./simulation.ts";
 import { finalActionOf } from "./step-labels.ts";
 
 /** The steps whose `when`, or whose `for_each` list, only a real run can evaluate. */
@@ -39,8 +39,6 @@ interface InheritedCounts {
   total: CallRange;
 }
 
-const isSkipped = (node: StepNode): boolean => node.progress.phase === "skipped";
-
 /** A workflow step can fail only if a step in it aborts, and a `for_each` step only if an instance fails. */
 function canFail(node: StepNode): boolean {
   if (isSkipped(node)) return false;
@@ -53,15 +51,15 @@ const canAbort = (node: StepNode): boolean => finalActionOf(node.step) === "abor
 function reworksIn(nodes: StepNode[]): { reworks: Map<StepNode, number>; exact: boolean } {
   const reworks = new Map<StepNode, number>();
   const byId = new Map(nodes.map((node) => [node.step.id, node]));
-  const judges = nodes.filter((node) => gotoOf(node.step)?.maxLoops && canFail(node));
+  const gotoSteps = nodes.filter((node) => gotoOf(node.step)?.maxLoops && canFail(node));
   let exact = true;
-  for (const judge of judges) {
-    const { goto = "", maxLoops = 0 } = gotoOf(judge.step) ?? {};
-    const ancestors = reachable([judge], (node) => node.dependencies);
-    const descendants = withDependents(judge.dependents);
+  for (const gotoStep of gotoSteps) {
+    const { goto = "", maxLoops = 0 } = gotoOf(gotoStep.step) ?? {};
+    const ancestors = reachable([gotoStep], (node) => node.dependencies);
+    const descendants = withDependents(gotoStep.dependents);
     // A step behind another step with a goto runs only after that step has passed, so it may miss some of the loops.
-    const gated = withDependents(judges.flatMap((other) => (ancestors.has(other) ? [] : other.dependents)));
-    for (const node of withDependents([byId.get(goto) ?? judge])) {
+    const gated = withDependents(gotoSteps.flatMap((other) => (ancestors.has(other) ? [] : other.dependents)));
+    for (const node of withDependents([byId.get(goto) ?? gotoStep])) {
       if (descendants.has(node)) continue;
       reworks.set(node, (reworks.get(node) ?? 0) + maxLoops);
       if (gated.has(node)) exact = false;
@@ -99,11 +97,8 @@ export function countCalls(run: Run, unknown: UnknownExpressions): AgentCallCoun
     } else if (children) {
       // A failing round of a workflow ends before all of its steps have run.
       if ((step.maxAttempts > 1 || loops > 0) && canFail(node)) calls.exact = false;
-      countGroup(children.nodes, {
-        ...inherited,
-        isSure,
-        parentRetries: inherited.parentRetries + freshTries * (step.maxAttempts - 1),
-      });
+      const parentRetries = inherited.parentRetries + freshTries * (step.maxAttempts - 1);
+      countGroup(children.nodes, { ...inherited, isSure, parentRetries });
     } else if (step.kind === "agent") {
       for (const range of [inherited.total, rangeIn(calls.perStep, idWithoutIndexes(node))]) {
         range.least += isSure ? 1 : 0;

@@ -1,17 +1,11 @@
 // Lays a workflow out as `git log --graph` does: one step a row, with the dependencies as lines at the left.
+import { dependentsOf } from "../core/graph.ts";
 import type { Step } from "../core/workflow.ts";
 import { STEP_KINDS } from "./step-labels.ts";
 
-/** For each id, the steps that depend on it directly, in the order of the file. */
-function dependentsIn(steps: Step[]): Map<string, Step[]> {
-  const dependents = new Map<string, Step[]>(steps.map(({ id }) => [id, []]));
-  for (const step of steps) for (const id of new Set(step.dependsOn)) dependents.get(id)?.push(step);
-  return dependents;
-}
-
 /** Sorts the steps so that each follows its dependencies. It goes depth first, so that few lines are open at once. */
 export function inDrawingOrder(steps: Step[]): Step[] {
-  const dependents = dependentsIn(steps);
+  const dependents = dependentsOf(steps);
   const waiting = new Map(steps.map((step) => [step, new Set(step.dependsOn)]));
   const ready = steps.filter((step) => step.dependsOn.length === 0).reverse();
   const order: Step[] = [];
@@ -35,6 +29,9 @@ export interface AsciiGraphRow {
 /** A vertical line, and the steps that it has yet to reach. A `bus` leads to many steps, each attached at its side. */
 type GraphColumn = { to: Set<string>; bus: boolean } | undefined;
 
+/** A step, and the column in which its sign is drawn. */
+type PlacedStep = { at: number; step: Step };
+
 /** Up to this many dependents of a step get a column each. More share a bus. */
 const MAX_BRANCHES = 5;
 /** A graph with more columns is too tangled to follow, and is not drawn. */
@@ -47,17 +44,12 @@ export const joint = (up: boolean, down: boolean, left: boolean, right: boolean)
   JOINTS.charAt((up ? 8 : 0) + (down ? 4 : 0) + (left ? 2 : 0) + (right ? 1 : 0));
 
 /** Draws the row between two sets of columns. A horizontal line connects those in `joined`, behind the others. */
-function edgesOf(
-  above: GraphColumn[],
-  below: GraphColumn[],
-  joined: number[],
-  sign?: { at: number; text: string },
-): string {
+function edgesOf(above: GraphColumn[], below: GraphColumn[], joined: number[], placed?: PlacedStep): string {
   const [from, to] = [Math.min(...joined), Math.max(...joined)];
   let edges = "";
   for (let at = 0; at < Math.max(above.length, below.length, to + 1); at++) {
     const [up, down] = [above[at] !== undefined, below[at] !== undefined];
-    if (at === sign?.at) edges += sign.text;
+    if (at === placed?.at) edges += STEP_KINDS[placed.step.kind].sign;
     else if (joined.includes(at)) edges += joint(up, down, at > from, at < to);
     else edges += up ? "│" : at > from && at < to ? "─" : " ";
     edges += at >= from && at < to ? "─" : " ";
@@ -75,9 +67,9 @@ class AsciiGraphLayout {
   readonly rows: AsciiGraphRow[] = [];
   columns: GraphColumn[] = [];
 
-  #advance(next: GraphColumn[], joined: number[], sign?: { at: number; step: Step }): void {
-    const edges = edgesOf(this.columns, next, joined, sign && { at: sign.at, text: STEP_KINDS[sign.step.kind].sign });
-    this.rows.push({ edges, ...(sign && { step: sign.step, below: edgesOf(next, next, []) }) });
+  #advance(next: GraphColumn[], joined: number[], placed?: PlacedStep): void {
+    const edges = edgesOf(this.columns, next, joined, placed);
+    this.rows.push({ edges, ...(placed && { step: placed.step, below: edgesOf(next, next, []) }) });
     this.columns = next;
   }
 
@@ -136,7 +128,7 @@ class AsciiGraphLayout {
 
 /** Undefined if the workflow is too tangled to draw. */
 export function asciiGraphRows(steps: Step[]): AsciiGraphRow[] | undefined {
-  const dependents = dependentsIn(steps);
+  const dependents = dependentsOf(steps);
   const layout = new AsciiGraphLayout();
   for (const step of inDrawingOrder(steps)) {
     layout.addStep(step, dependents.get(step.id) ?? []);

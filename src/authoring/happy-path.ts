@@ -16,7 +16,7 @@ import { evaluateStep } from "../steps/evaluate.ts";
 import type { RunContext } from "../store/context.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import type { UnknownExpressions } from "./count-agent-calls.ts";
-import { bindSimulated, nextSimulatedActions, placeholder, submit } from "./simulation.ts";
+import { bindSimulated, isSkipped, nextSimulatedActions, placeholder, submit } from "./simulation.ts";
 
 /** Which variables have a known value, for the expressions of one step. */
 interface KnownValues {
@@ -55,10 +55,7 @@ function withPlaceholders(text: TemplateString, knownValues: KnownValues): Templ
 }
 
 /** Puts placeholders in unknown defaults and `cwd`. `given` says for each passed input whether its value is known. */
-export function withPlaceholderInputs(
-  workflow: Workflow,
-  given: ReadonlyMap<string, boolean>,
-): { workflow: Workflow; known: Map<string, boolean> } {
+export function withPlaceholderInputs(workflow: Workflow, given: ReadonlyMap<string, boolean>) {
   const known = new Map(workflow.inputs.map((input) => [input.name, given.get(input.name) ?? !mustBeGiven(input)]));
   const knownValues = { inputs: known, item: false };
   const inputs = workflow.inputs.map((input): TemplateInput => {
@@ -137,10 +134,8 @@ export class HappyPathSimulation implements UnknownExpressions {
   async #evaluateWorkflow(node: StepNode, step: WorkflowStep): Promise<Evaluation> {
     const texts = Object.entries(step.with);
     const knownValues = this.#knownValues(node);
-    const { workflow, known } = withPlaceholderInputs(
-      step.workflow,
-      new Map(texts.map(([name, text]) => [name, isAllKnown(text, knownValues)])),
-    );
+    const passed = new Map(texts.map(([name, text]) => [name, isAllKnown(text, knownValues)]));
+    const { workflow, known } = withPlaceholderInputs(step.workflow, passed);
     this.#inputs.set(node, known);
     try {
       const given = new Map<string, string>();
@@ -178,6 +173,6 @@ export class HappyPathSimulation implements UnknownExpressions {
 
 /** The instance that a plan shows for a `for_each` step: the first that is not skipped. */
 export const exampleOf = (parent: StepNode): StepNode | undefined =>
-  parent.children?.nodes.find(({ progress }) => progress.phase !== "skipped");
+  parent.children?.nodes.find((instance) => !isSkipped(instance));
 
 const isShown = (node: StepNode): boolean => declaringNode(node) === node || exampleOf(declaringNode(node)) === node;

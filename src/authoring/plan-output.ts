@@ -3,7 +3,7 @@ import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { dollars } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
-import { counted, type Localized, words } from "../messages/words.ts";
+import { counted, joinWords, type Localized, words } from "../messages/words.ts";
 import type { PlannedAgent } from "./agents.ts";
 import type { AgentCallCount, CallRange } from "./count-agent-calls.ts";
 import type { PlannedStep, RunPlan } from "./plan.ts";
@@ -39,10 +39,12 @@ function runCountLabel({ runs, items }: PlannedStep): Localized | undefined {
   return items === undefined ? undefined : words(counted(items, "item"), `${items} 项`);
 }
 
+/** Steps have the same key if they have the same parent and the same stage. */
+const stageKey = ({ id, step, stage }: PlannedStep): string => `${id.slice(0, -step.id.length)} ${stage}`;
+
 /** The table of a plan's steps. Steps of one stage share a bracket. */
 export function orderRows({ steps }: RunPlan, language: Language): StyledText[][] {
-  const stages = steps.map(({ stage }) => stage.join("."));
-  const keys = steps.map(({ id, step }, at) => `${id.slice(0, -step.id.length)} ${stages[at]}`);
+  const keys = steps.map(stageKey);
   const [last, first] = [new Map(keys.map((key, at) => [key, at])), new Map<string, number>()];
   const heads = [words("Stage", "阶段"), words("Step", "步骤"), words("Kind", "类型"), words("Calls", "调用")];
   /** For each depth of nesting, the prefix of its rows. It continues the bracket of the enclosing step's stage. */
@@ -58,7 +60,7 @@ export function orderRows({ steps }: RunPlan, language: Language): StyledText[][
     const policy = runs === "no" ? [] : failureLabels(step, language);
     const labels = [...conditionLabels(step, language), runCountLabel(planned)?.[language] ?? [], ...policy].flat();
     return [
-      { text: opens ? (stages[at] ?? "") : "", style: "dim" },
+      { text: opens ? planned.stage.join(".") : "", style: "dim" },
       { text: margin + bracket + oneLine(id, 60), style: runs === "no" ? "dim" : "bold" },
       { text: kindLabelOf(step, language) },
       { text: calls ? rangeText(calls, "–") : "" },
@@ -75,10 +77,8 @@ function callsWords(calls: AgentCallCount): Localized {
       `，「${id}」的每一项另加 ${rangeText(range, " 到 ")} 次`,
     ),
   );
-  return words(
-    `Agent calls: ${rangeText(calls, " to ")}${items.map(({ en }) => en).join("")}`,
-    `智能体调用：${rangeText(calls, " 到 ")} 次${items.map(({ zh }) => zh).join("")}`,
-  );
+  const total = words(`Agent calls: ${rangeText(calls, " to ")}`, `智能体调用：${rangeText(calls, " 到 ")} 次`);
+  return joinWords([total, ...items], "");
 }
 
 /** One line for each provider and model. If there are several, each line names its steps. */
@@ -90,13 +90,9 @@ function agentLines({ steps }: RunPlan, agents: AgentsByStep): Localized[] {
     const name = oneLine(agent.model === null ? agent.provider : `${agent.provider} (${agent.model})`);
     groups.set(name, [...(groups.get(name) ?? []), id]);
   }
+  if (groups.size === 1) return [...groups.keys()].map((name) => words(`Provider: ${name}`, `提供方：${name}`));
   return [...groups].map(([name, ids]) =>
-    groups.size === 1
-      ? words(`Provider: ${name}`, `提供方：${name}`)
-      : words(
-          `Provider of ${oneLine(ids.join(", "), 80)}: ${name}`,
-          `${oneLine(ids.join("、"), 80)} 的提供方：${name}`,
-        ),
+    words(`Provider of ${oneLine(ids.join(", "), 80)}: ${name}`, `${oneLine(ids.join("、"), 80)} 的提供方：${name}`),
   );
 }
 
@@ -104,7 +100,7 @@ export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, lang
   const { calls, missing, steps } = plan;
   const budget = run.workflow.maxCostUsd;
   const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
-  const stages = new Set(steps.map(({ id, step, stage }) => `${id.slice(0, -step.id.length)} ${stage}`));
+  const stages = new Set(steps.map(stageKey));
   const notes = [
     words(
       "The least is a run in which every step passes at once; the greatest uses every try and loop.",

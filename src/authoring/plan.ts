@@ -11,7 +11,7 @@ import type { RunContext } from "../store/context.ts";
 import { mustBeGiven } from "../template/inputs.ts";
 import { type AgentCallCount, type CallRange, countCalls } from "./count-agent-calls.ts";
 import { exampleOf, HappyPathSimulation, withPlaceholderInputs } from "./happy-path.ts";
-import { bindSimulated, idWithoutIndexes } from "./simulation.ts";
+import { bindSimulated, idWithoutIndexes, isSkipped } from "./simulation.ts";
 
 export interface PlannedStep {
   /** The step's id, without the indexes of `for_each` instances. */
@@ -35,33 +35,26 @@ export interface RunPlan {
   calls: AgentCallCount;
 }
 
-function* plannedSteps(
-  nodes: StepNode[],
-  parent: Partial<PlannedStep>,
-  happyPath: HappyPathSimulation,
-  calls: AgentCallCount,
-): Generator<PlannedStep> {
+function* planSteps(nodes: StepNode[], happyPath: HappyPathSimulation, parent?: PlannedStep): Generator<PlannedStep> {
   const groups = executionGroups(nodes.map((node) => node.step));
   const stages = new Map(groups.flatMap((ids, at) => ids.map((id) => [id, at + 1] as const)));
   const stageOf = ({ step }: StepNode): number => stages.get(step.id) ?? 0;
   for (const node of nodes.toSorted((a, b) => stageOf(a) - stageOf(b))) {
-    const id = idWithoutIndexes(node);
     const isEach = kindOf(node) === "each";
     const shown = isEach ? exampleOf(node) : node;
     const isConditional =
-      parent.runs === "maybe" || [node, shown].some((each) => each && happyPath.conditions.has(each));
-    const instances = node.children?.nodes.filter(({ progress }) => progress.phase !== "skipped").length ?? 0;
+      parent?.runs === "maybe" || [node, shown].some((each) => each && happyPath.conditions.has(each));
+    const instances = node.children?.nodes.filter((instance) => !isSkipped(instance)).length ?? 0;
     const step: PlannedStep = {
-      id,
+      id: idWithoutIndexes(node),
       step: node.step,
-      stage: [...(parent.stage ?? []), stageOf(node)],
-      runs: !shown || node.progress.phase === "skipped" ? "no" : isConditional ? "maybe" : "yes",
+      stage: [...(parent?.stage ?? []), stageOf(node)],
+      runs: !shown || isSkipped(node) ? "no" : isConditional ? "maybe" : "yes",
       ...(isEach && { items: happyPath.lists.has(node) ? null : instances }),
-      calls: calls.perStep.get(id),
       text: shown && happyPath.texts.get(shown),
     };
     yield step;
-    if (shown?.children) yield* plannedSteps(shown.children.nodes, step, happyPath, calls);
+    if (shown?.children) yield* planSteps(shown.children.nodes, happyPath, step);
   }
 }
 
@@ -84,9 +77,9 @@ export async function planOf(context: RunContext, given: ReadonlyMap<string, str
   }
   const calls = countCalls(run, happyPath);
   const missing = run.workflow.inputs.filter((input) => mustBeGiven(input) && !given.has(input.name));
-  return {
-    missing: missing.map(({ name }) => name),
-    steps: [...plannedSteps(run.top.nodes, {}, happyPath, calls)],
-    calls,
-  };
+  const steps = [...planSteps(run.top.nodes, happyPath)].map((step) => ({
+    ...step,
+    calls: calls.perStep.get(step.id),
+  }));
+  return { missing: missing.map(({ name }) => name), steps, calls };
 }

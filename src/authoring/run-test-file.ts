@@ -47,6 +47,7 @@ function templateStringsOf(step: Step): TemplateString[] {
 class TestCaseRunner {
   /** Every attempt of an agent, command or approval step, in the order in which they ended. */
   readonly path: { id: string; end: AttemptStatus }[] = [];
+  /** The keys of the branches that the case has taken. */
   readonly branches = new Set<string>();
   /** The step ids that the case gives outcomes for, but that have not run. */
   readonly unused: Set<string>;
@@ -63,8 +64,7 @@ class TestCaseRunner {
   /** Runs the case to its end. Throws a `WfeError` if the case itself is wrong. */
   async runToEnd(): Promise<void> {
     const { run } = this.#context;
-    const scope = this.#withoutFiles({ ...creationScope(this.#context), inputs: {} });
-    const { inputs, cwd } = await bindSimulated(run.workflow, this.#case.inputs, scope);
+    const { inputs, cwd } = await bindSimulated(run.workflow, this.#case.inputs, this.#scopeOf());
     [run.inputs, run.cwd] = [inputs, cwd];
     for (let before = -1; before < run.seq; ) {
       before = run.seq;
@@ -109,24 +109,19 @@ class TestCaseRunner {
   }
 
   /** `run.dir` and the fields from git would touch the disk, so a placeholder and the case's values replace them. */
-  #withoutFiles(scope: ExpressionScope): ExpressionScope {
-    const { run: scripted } = this.#case;
-    const run: ExpressionScope["run"] = (field) =>
-      field === "dir" ? placeholder("run.dir") : (scripted[field] ?? scope.run(field));
-    return { ...scope, run };
-  }
-
-  #scopeOf(node: StepNode): ExpressionScope {
-    return this.#withoutFiles(scopeOf(this.#context, node));
+  #scopeOf(node?: StepNode): ExpressionScope {
+    const scope = node ? scopeOf(this.#context, node) : { ...creationScope(this.#context), inputs: {} };
+    const scripted: TemplateTestCase["run"] = { ...this.#case.run, dir: placeholder("run.dir") };
+    return { ...scope, run: (field) => scripted[field] ?? scope.run(field) };
   }
 
   /** The step's next scripted attempt. The last one repeats. */
   #nextAttempt(node: StepNode): Partial<ScriptedAttempt> {
-    const key = [node.id, idWithoutIndexes(node)].find((id) => this.#case.script.has(id));
-    const attempts = key === undefined ? [] : (this.#case.script.get(key) ?? []);
+    const key = this.#case.script.has(node.id) ? node.id : idWithoutIndexes(node);
+    const attempts = this.#case.script.get(key) ?? [];
     const count = this.#attemptCounts.get(node.id) ?? 0;
     this.#attemptCounts.set(node.id, count + 1);
-    if (key !== undefined) this.unused.delete(key);
+    this.unused.delete(key);
     return attempts[Math.min(count, attempts.length - 1)] ?? {};
   }
 
@@ -213,7 +208,7 @@ async function runCase(testCase: TemplateTestCase, context: RunContext, taken: S
   return { ok, path, end, reason: reasonWords(context.run)?.[language], expected, error };
 }
 
-export async function runTestFile(template: LoadedTemplate, where: TemplateSearch): Promise<TestFileResult> {
+export async function runTestFile(template: LoadedTemplate, search: TemplateSearch): Promise<TestFileResult> {
   const file = testFileOf(template.path);
   if (!existsSync(file)) throw noTestFile(template, file);
   const text = readText(file, LIMITS.templateBytes);
@@ -221,13 +216,14 @@ export async function runTestFile(template: LoadedTemplate, where: TemplateSearc
   const cases = readCases(found, template.workflow);
   const faults = (await locateFaults([found])).map((fault): LocatedFault => ({ ...fault, severity: "error" }));
   if (faults.length > 0) return { file, faults, caseResults: [], branches: 0, untaken: [] };
-  const [results, taken]: [TestCaseResult[], Set<string>] = [[], new Set()];
+  const caseResults: TestCaseResult[] = [];
+  const taken = new Set<string>();
   for (const testCase of cases) {
     const line = text.slice(0, testCase.name.at).split("\n").length;
-    const context = simulationOf(template, where, () => {});
-    results.push({ name: testCase.name.text, line, ...(await runCase(testCase, context, taken)) });
+    const context = simulationOf(template, search, () => {});
+    caseResults.push({ name: testCase.name.text, line, ...(await runCase(testCase, context, taken)) });
   }
   const branches = branchesOf(template.workflow);
   const untaken = branches.filter((branch) => !taken.has(branchKey(branch)));
-  return { file, faults, caseResults: results, branches: branches.length, untaken };
+  return { file, faults, caseResults, branches: branches.length, untaken };
 }

@@ -22,11 +22,8 @@ import type { LoadedTemplate } from "../template/load.ts";
 export const placeholder = (name: string): string => `‹${oneLine(name, 200)}›`;
 
 /** Creates a run in memory, with its inputs still unbound. Nothing is ever written at its path. */
-export function simulationOf(
-  template: LoadedTemplate,
-  { home, cwd }: TemplateSearch,
-  warn: RunContext["warn"],
-): RunContext {
+export function simulationOf(template: LoadedTemplate, search: TemplateSearch, warn: RunContext["warn"]): RunContext {
+  const { home, cwd } = search;
   const { workflow, name, language } = template;
   const createdAt = localTime(Date.now());
   const facts = { id: placeholder("run.id"), template: name, workflow, language, home, cwd, startedIn: cwd };
@@ -46,6 +43,8 @@ export function submit(run: Run, request: RunRequest): RunEvent[] {
   const outcome = transition(run, request, { at, liveness });
   return "events" in outcome ? outcome.events : [];
 }
+
+export const isSkipped = (node: StepNode): boolean => node.progress.phase === "skipped";
 
 /** A step's id without the indexes of `for_each` instances: `each/fix` for `each[2]/fix`. */
 export function idWithoutIndexes(node: StepNode): string {

@@ -1,5 +1,5 @@
 // Short labels for a step, shared by `wfe plan` and `wfe graph`.
-import { type FailureAction, gotoOf, type Language, type Step } from "../core/workflow.ts";
+import { agentOf, type FailureAction, gotoOf, type Language, type Step } from "../core/workflow.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 
@@ -28,7 +28,7 @@ export const finalActionOf = ({ onFailure }: Step): FailureAction =>
 
 /** The step's kind, and the name of its persona or nested template. */
 export function kindLabelOf(step: Step, language: Language): string {
-  const name = step.kind === "agent" ? step.agent : step.kind === "workflow" ? step.workflow.name : undefined;
+  const name = step.kind === "workflow" ? step.workflow.name : agentOf(step);
   return oneLine(`${STEP_KINDS[step.kind].word[language]} ${name ?? ""}`, 40);
 }
 

@@ -24,7 +24,8 @@ import { type SourceSpan, toJson, type YamlScalar } from "../yaml/tree.ts";
 const OUTCOME = oneOf("completed", "rejected", "failed", "crashed");
 
 /** The outcome that a test case prescribes for one attempt of a step. */
-export interface ScriptedAttempt extends SourceSpan {
+export interface ScriptedAttempt {
+  span: SourceSpan;
   outcome: SchemaOutput<typeof OUTCOME>;
   result?: string;
   data?: JsonValue;
@@ -51,10 +52,9 @@ const ATTEMPT_MAPPING = record(
 const ATTEMPT: YamlSchema<ScriptedAttempt> = {
   schema: {},
   read(node, key, faults) {
-    const { at, end } = node;
-    if (node.kind === "text") return { at, end, outcome: OUTCOME.read(node, key, faults) ?? "completed" };
+    if (node.kind === "text") return { span: node, outcome: OUTCOME.read(node, key, faults) ?? "completed" };
     const { outcome = "completed", result, data } = ATTEMPT_MAPPING.read(node, key, faults) ?? {};
-    return { at, end, outcome, result: result?.text, data: data && toJson(data) };
+    return { span: node, outcome, result: result?.text, data: data && toJson(data) };
   },
 };
 
@@ -114,23 +114,20 @@ function findStep(id: YamlScalar, steps: Map<string, Step>, faults: FaultCollect
     return faults.error(id, what, faults.choose(id.text, steps.keys()));
   }
   if (step.kind !== "workflow") return step;
-  return faults.error(
-    id,
-    words(`"${id.text}" is a workflow: name the steps within it`, `「${id.text}」是工作流，请写它内部的步骤`),
-    forExample(`${id.text}/${step.workflow.steps[0]?.id}`),
+  const what = words(
+    `"${id.text}" is a workflow: name the steps within it`,
+    `「${id.text}」是工作流，请写它内部的步骤`,
   );
+  return faults.error(id, what, forExample(`${id.text}/${step.workflow.steps[0]?.id}`));
 }
 
 function checkAttempts(id: YamlScalar, attempts: ScriptedAttempt[], step: Step, faults: FaultCollector): void {
   if (attempts.length === 0)
     faults.error(id, words("this step has no outcome", "该步骤没有写结果"), forExample("[failed, completed]"));
-  for (const attempt of attempts) {
-    if (POSSIBLE_OUTCOMES[step.kind].includes(attempt.outcome)) continue;
-    faults.error(
-      attempt,
-      words(`a step of this kind cannot end as "${attempt.outcome}"`, `这类步骤不会以「${attempt.outcome}」结束`),
-      faults.choose(attempt.outcome, POSSIBLE_OUTCOMES[step.kind]),
-    );
+  for (const { outcome, span } of attempts) {
+    if (POSSIBLE_OUTCOMES[step.kind].includes(outcome)) continue;
+    const what = words(`a step of this kind cannot end as "${outcome}"`, `这类步骤不会以「${outcome}」结束`);
+    faults.error(span, what, faults.choose(outcome, POSSIBLE_OUTCOMES[step.kind]));
   }
 }
 
@@ -158,8 +155,7 @@ export function readCases(faults: FaultCollector, workflow: Workflow): TemplateT
     const [dirty, changed, ids] = [run?.dirty, run?.changed, path].map((all) => all?.map((each) => each.text));
     const [base, diff, conversation] = [run?.base, run?.diff, run?.conversation].map((each) => each?.text);
     const values = new Map(given.map(({ key, value }) => [key.text, value.text]));
-    return name
-      ? { name, inputs: values, run: { base, diff, dirty, changed, conversation }, script, path: ids, end }
-      : [];
+    if (!name) return [];
+    return { name, inputs: values, run: { base, diff, dirty, changed, conversation }, script, path: ids, end };
   });
 }

@@ -91,14 +91,11 @@ export async function activityOn(date: string, context: RunContext, scratch: str
   const day = dayOf(date);
   if (!day) {
     const typed = oneLine(date, 60);
-    if (typed) {
-      context.warn(
-        words(
-          `"${typed}" is not a date, so it has no activity. Write it as YYYY-MM-DD.`,
-          `「${typed}」不是日期，因此查不到当天的活动。请写成 YYYY-MM-DD。`,
-        ),
-      );
-    }
+    const warning = words(
+      `"${typed}" is not a date, so it has no activity. Write it as YYYY-MM-DD.`,
+      `「${typed}」不是日期，因此查不到当天的活动。请写成 YYYY-MM-DD。`,
+    );
+    if (typed) context.warn(warning);
     return null;
   }
   const file = join(scratch, `activity-${day}.json`);

@@ -1,11 +1,10 @@
 // Builds the brief: all the text that an agent is given for a step. It is the same under every driver.
-
 import { accessOf } from "../core/access.ts";
 import type { StepResult } from "../core/attempt-result.ts";
 import { predictAction } from "../core/failure-policy.ts";
-import { declaringNode, isInstance, lastChildren, lineage } from "../core/nodes.ts";
+import { lastChildren, lineage } from "../core/nodes.ts";
 import type { BriefNote, FailureDecision, Run, StepNode } from "../core/run.ts";
-import type { AccessLevel, AgentStep } from "../core/workflow.ts";
+import { type AccessLevel, type AgentStep, gotoOf } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import { shortHash } from "../files/hash.ts";
 import { writeAtomically } from "../files/write.ts";
@@ -18,7 +17,7 @@ import { ensureRunFolder } from "../store/folder.ts";
 import { resultFile, wholeResult } from "../store/results.ts";
 import { findPersona } from "../template/persona.ts";
 import { needsOwnEnvironment, variablesForAgent } from "./environment.ts";
-import { scopeOf } from "./step-scope.ts";
+import { itemOf, scopeOf } from "./step-scope.ts";
 
 const MAX_RESULT_CHARACTERS = 16_384;
 
@@ -77,6 +76,7 @@ const ACCESS: Record<AccessLevel, Localized> = {
   full: words("", ""),
 };
 
+/** Tells the agent what the engine will do after a rejection or a failure. */
 function leadsTo(action: FailureDecision): Localized {
   switch (action.action) {
     case "retry":
@@ -101,7 +101,7 @@ function leadsTo(action: FailureDecision): Localized {
 
 /** A reviewer without a `goto` is told to report findings as `completed`, since a rejection sends no work back. */
 function reviewHint(node: StepNode, onRejection: FailureDecision): Localized {
-  if (onRejection.action === "goto" || typeof node.step.onFailure !== "string") return words("", "");
+  if (onRejection.action === "goto" || gotoOf(node.step)) return words("", "");
   const next = idList(lineage(node).find(({ dependents }) => dependents.length > 0)?.dependents ?? []);
   const readers = next ? words(`the next steps (${next})`, `后续步骤（${next}）`) : words("the user", "用户");
   return words(
@@ -144,8 +144,9 @@ ${shape}
 }
 
 async function variablesLine(context: RunContext, node: StepNode, step: AgentStep): Promise<string> {
+  if (needsOwnEnvironment(step)) return "";
   const values: Record<string, string> = {};
-  for (const name of needsOwnEnvironment(step) ? [] : variablesForAgent(step))
+  for (const name of variablesForAgent(step))
     values[name] = await render(step.env?.[name] ?? [], scopeOf(context, node));
   const settings = Object.entries(values).map(([name, value]) => `${name}=${shellWord(value)}`);
   if (settings.length === 0) return "";
@@ -168,8 +169,8 @@ async function workingDirectorySection(context: RunContext, node: StepNode, step
     ` Your tools may start in another folder, so give them absolute paths, and begin each shell command with: cd ${shellWord(folder)} &&`,
     `你的工具可能从别的目录启动，因此请使用绝对路径，且每条 shell 命令都这样开头：cd ${shellWord(folder)} &&`,
   );
-  const isAway = folder !== (run.startedIn ?? folder);
-  return here[run.language] + (isAway ? elsewhere[run.language] : "") + (await variablesLine(context, node, step));
+  const advice = folder === (run.startedIn ?? folder) ? "" : elsewhere[run.language];
+  return here[run.language] + advice + (await variablesLine(context, node, step));
 }
 
 export interface Brief {
@@ -180,15 +181,10 @@ export interface Brief {
   personaPath?: string;
 }
 
-function personaOf(
-  { run, warn, personaHome }: RunContext,
-  { agent, type }: AgentStep,
-): { sections: string[]; path?: string } {
+function personaOf(context: RunContext, { agent, type }: AgentStep): { sections: string[]; path?: string } {
   if (!agent) return { sections: [] };
-  const persona = findPersona(
-    { agent, type },
-    { home: personaHome ?? run.home, cwd: run.startedIn ?? cwdOf(run), language: run.language },
-  );
+  const { run, warn, personaHome: home = run.home } = context;
+  const persona = findPersona({ agent, type }, { home, cwd: run.startedIn ?? cwdOf(run), language: run.language });
   const greeting = words(`You are ${agent}.`, `你是 ${agent}。`)[run.language];
   if ("text" in persona) return { sections: [greeting, persona.text], path: persona.path };
   const tried = persona.tried.map((path) => `\n  ${path}`).join("");
@@ -207,7 +203,7 @@ const resultSources = (node: StepNode): StepNode[] =>
 
 function resultSection(context: RunContext, node: StepNode): string {
   const { phase, result = { text: "" } } = node.progress;
-  const item = isInstance(node) ? declaringNode(node).progress.expansion?.items?.[node.position] : undefined;
+  const item = itemOf(node);
   const title = `### ${node.id}${item === undefined ? "" : ` (${oneLine(JSON.stringify(item), 120)})`}`;
   if (phase === "skipped") return `${title}\n\n${words("(skipped)", "（已跳过）")[context.run.language]}`;
   // Only an agent's data is shown, since a command's data would repeat its output.

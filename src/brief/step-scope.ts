@@ -1,16 +1,7 @@
 // Builds the scope of a step's expressions from the state of its run.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import {
-  declaringNode,
-  isInstance,
-  kindOf,
-  lastChildren,
-  lineage,
-  parentOf,
-  sibling,
-  workingDirectoryOf,
-} from "../core/nodes.ts";
+import { declaringNode, isInstance, kindOf, lastChildren, lineage, parentOf, sibling } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
 import { stepStatusOf } from "../core/status.ts";
 import type { JsonValue } from "../core/workflow.ts";
@@ -54,11 +45,7 @@ async function activityOf(context: RunContext, date: string): Promise<JsonValue>
   return (await import("./activity.ts")).activityOn(date, context, ensureScratchFolder(context.path));
 }
 
-async function gitField(
-  { path, run }: RunContext,
-  field: "changed" | "diff",
-  node: StepNode | undefined,
-): Promise<JsonValue> {
+async function changesOf({ path, run }: RunContext, field: "changed" | "diff", node?: StepNode): Promise<JsonValue> {
   const gitContext = baselineContextOf(path, run, node);
   if (!gitContext) return field === "changed" ? [] : "";
   const { changedFiles, diffSince } = await import("../workspace/changes.ts");
@@ -67,7 +54,8 @@ async function gitField(
 }
 
 function runField(context: RunContext, field: RunField, node?: StepNode): JsonValue | Promise<JsonValue> {
-  const { run } = context;
+  const { path, run } = context;
+  const baseline = baselineContextOf(path, run, node)?.baseline;
   switch (field) {
     case "id":
       return run.id;
@@ -78,19 +66,23 @@ function runField(context: RunContext, field: RunField, node?: StepNode): JsonVa
     case "home":
       return run.home;
     case "dir":
-      return ensureScratchFolder(context.path);
+      return ensureScratchFolder(path);
     case "conversation":
-      return existsSync(conversationFile(context.path)) ? conversationFile(context.path) : "";
+      return existsSync(conversationFile(path)) ? conversationFile(path) : "";
     case "root":
-      return workingDirectoryOf(run, node).baseline?.root ?? cwdOf(run, node);
+      return baseline?.root ?? cwdOf(run, node);
     case "base":
-      return workingDirectoryOf(run, node).baseline?.head ?? "";
+      return baseline?.head ?? "";
     case "dirty":
-      return workingDirectoryOf(run, node).baseline?.dirty ?? [];
+      return baseline?.dirty ?? [];
     default:
-      return gitField(context, field, node);
+      return changesOf(context, field, node);
   }
 }
+
+/** The item of a `for_each` instance. Undefined for any other step. */
+export const itemOf = (node: StepNode): JsonValue | undefined =>
+  isInstance(node) ? declaringNode(node).progress.expansion?.items?.[node.position] : undefined;
 
 export function scopeOf(context: RunContext, node: StepNode): ExpressionScope {
   const { run } = context;
@@ -99,10 +91,7 @@ export function scopeOf(context: RunContext, node: StepNode): ExpressionScope {
     inputs: revealSecrets(workflowStep?.progress.expansion?.inputs ?? run.inputs),
     today: run.today,
     loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
-    ...(isInstance(node) && {
-      item: declaringNode(node).progress.expansion?.items?.[node.position],
-      index: node.position,
-    }),
+    ...(isInstance(node) && { item: itemOf(node), index: node.position }),
     run: (field) => runField(context, field, node),
     activity: (date) => activityOf(context, date),
     step(id) {

@@ -1,7 +1,6 @@
 // Finds the variables in a text. Prompts hold LaTeX, JSON and other tools' templates, so most braces are not ours.
-
 import type { SourceSpan } from "../messages/source-problem.ts";
-import { NAME } from "./parse.ts";
+import { matchAt, NAME } from "./parse.ts";
 
 /** One `{{ … }}` in a text, which may be a variable of ours or another tool's syntax. */
 export interface BracedText extends SourceSpan {
@@ -13,11 +12,6 @@ export interface BracedText extends SourceSpan {
   /** `ours`: a known variable or quoted text. `unclosed`: a known variable without `}}`. `foreign`: anything else. */
   kind: "ours" | "foreign" | "unclosed";
 }
-
-const matchAt = (pattern: RegExp, text: string, at: number): string | undefined => {
-  pattern.lastIndex = at;
-  return pattern.exec(text)?.[0];
-};
 
 /** The offset of the `}}` that ends an expression, or -1. Braces in quotes do not count. */
 function closingOf(text: string, from: number): number {

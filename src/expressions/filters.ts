@@ -1,7 +1,5 @@
-/**
- * The filters that a template may use: our `activity`, and Liquid's. Left out are those that evaluate text as an
- * expression (`where_exp`), which validation could not see into, and those whose answer is random.
- */
+// The filters that a template may use: our `activity`, and Liquid's. Left out are those that evaluate text as an
+// expression (`where_exp`), which validation could not see into, and those whose answer is random.
 export const FILTERS: ReadonlySet<string> = new Set(
   `append prepend capitalize downcase upcase strip lstrip rstrip strip_newlines normalize_whitespace squish slugify
    remove remove_first remove_last replace replace_first replace_last slice split truncate truncatewords

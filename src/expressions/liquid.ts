@@ -1,13 +1,11 @@
-// Evaluates expressions with operators or filters through Liquid, which gets no files, no prototypes and limited
-// memory.
+// Evaluates operators and filters through Liquid, which gets no files, no prototypes and limited memory.
 import { defaultOperators, Liquid, type Operators, toValue, toValueSync } from "liquidjs";
 import type { JsonValue } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { words } from "../messages/words.ts";
 import { FILTERS } from "./filters.ts";
-import { type ExpressionScope, variablesOf } from "./scope.ts";
-import { isTrue } from "./values.ts";
+import { type ExpressionScope, isTrue, variablesOf } from "./scope.ts";
 
 type ComparisonOperator = (left: unknown, right: unknown) => boolean;
 

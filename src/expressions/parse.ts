@@ -1,7 +1,5 @@
-// Checks an expression's syntax, with the position of any error, and finds the variables that it reads. Liquid
-// evaluates expressions but cannot do this: it accepts `a ==` and `a b` in silence, and groups `a and b or c` from the
-// right.
-
+// Locates an expression's syntax errors, and finds the variables that it reads. Liquid, which evaluates it, cannot do
+// this: it accepts `a ==` and `a b` in silence, and groups `a and b or c` from the right.
 import { didYouMeanHint, type SourceProblem, type SourceSpan } from "../messages/source-problem.ts";
 import { nearest } from "../messages/suggest.ts";
 import { type Localized, words } from "../messages/words.ts";
@@ -38,6 +36,12 @@ const RESPELLINGS: [RegExp, Localized][] = [
   [/^[<>=!]/, words("put each side in parentheses: (x | size) > 1", "请给一侧加上括号：(x | size) > 1")],
 ];
 
+/** The text that a sticky pattern matches at that offset. */
+export function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
+  pattern.lastIndex = at;
+  return pattern.exec(text)?.[0];
+}
+
 class ExpressionSyntaxError extends Error {
   readonly problem: SourceProblem;
 
@@ -48,7 +52,7 @@ class ExpressionSyntaxError extends Error {
 }
 
 class ExpressionParser {
-  readonly references: VariableReference[] = [];
+  readonly #references: VariableReference[] = [];
   readonly #source: string;
   #at = 0;
   #level = 0;
@@ -57,10 +61,11 @@ class ExpressionParser {
     this.#source = source;
   }
 
-  parse(): void {
+  parse(): VariableReference[] {
     if (this.#source.length > MAX_CHARACTERS) this.#tooLarge();
     this.#filtered();
     if (this.#skipSpace() < this.#source.length) this.#unexpected();
+    return this.#references;
   }
 
   #skipSpace(): number {
@@ -70,8 +75,7 @@ class ExpressionParser {
 
   /** Consumes a match at the current position, without skipping spaces. */
   #adjacent(pattern: RegExp): string | undefined {
-    pattern.lastIndex = this.#at;
-    const found = pattern.exec(this.#source)?.[0];
+    const found = matchAt(pattern, this.#source, this.#at);
     this.#at += found?.length ?? 0;
     return found;
   }
@@ -120,14 +124,10 @@ class ExpressionParser {
     while (this.#take(/\|(?!\|)/y)) {
       const name = this.#take(NAME) ?? this.#unexpected();
       if (!FILTERS.has(name)) {
+        const what = words(`there is no filter "${name}"`, `没有名为「${name}」的过滤器`);
+        const seeList = words("docs/templates.md lists the filters", "过滤器列表见 docs/templates.md");
         const guess = nearest(name, FILTERS);
-        this.#fail(
-          name.length,
-          words(`there is no filter "${name}"`, `没有名为「${name}」的过滤器`),
-          guess
-            ? didYouMeanHint(guess)
-            : words("docs/templates.md lists the filters", "过滤器列表见 docs/templates.md"),
-        );
+        this.#fail(name.length, what, guess ? didYouMeanHint(guess) : seeList);
       }
       if (!this.#take(/:/y)) continue;
       do {
@@ -179,16 +179,14 @@ class ExpressionParser {
       path.push(fixed);
       if (!this.#take(/\]/y)) this.#unexpected();
     }
-    this.references.push({ path, at, end: this.#at });
+    this.#references.push({ path, at, end: this.#at });
   }
 }
 
 /** Returns the variables that the expression reads, or its first syntax error. Offsets are in `source`. */
 export function parseExpression(source: string): VariableReference[] | SourceProblem {
-  const parser = new ExpressionParser(source);
   try {
-    parser.parse();
-    return parser.references;
+    return new ExpressionParser(source).parse();
   } catch (error) {
     if (error instanceof ExpressionSyntaxError) return error.problem;
     throw error;

@@ -1,11 +1,10 @@
 // Evaluates expressions, and renders text that holds them. A plain name is looked up without Liquid, whose loading
-// would add about a sixth of Node's own start to `wfe next`. A test holds that both give the same value.
+// would add about a sixth of Node's own start to `wfe next`. A test checks that both give the same value.
 import type { Expression, JsonValue, TemplateString } from "../core/workflow.ts";
 import { WfeError } from "../messages/error.ts";
 import { oneLine } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
-import { type ExpressionScope, variablesOf } from "./scope.ts";
-import { isTrue, memberOf } from "./values.ts";
+import { type ExpressionScope, isTrue, variablesOf } from "./scope.ts";
 
 const MAX_CHARACTERS = 64 * 1024 * 1024;
 
@@ -19,6 +18,20 @@ function evaluationError({ source }: Expression, cause: Localized): WfeError {
       "请修改模板，然后用 wfe resume --reload 继续。",
     ),
   );
+}
+
+/** Reads `value.key` as Liquid does, with `size`, `first` and `last`. Inherited properties are never read. */
+function memberOf(value: JsonValue, key: string): JsonValue {
+  if (typeof value === "string")
+    return key === "size" ? value.length : /^\d+$/.test(key) ? (value[Number(key)] ?? null) : null;
+  if (Array.isArray(value)) {
+    if (key === "size") return value.length;
+    const index = key === "first" ? "0" : key === "last" ? "-1" : key;
+    return /^-?\d+$/.test(index) ? (value.at(Number(index)) ?? null) : null;
+  }
+  if (value === null || typeof value !== "object") return null;
+  if (Object.hasOwn(value, key)) return value[key] ?? null;
+  return key === "size" ? Object.keys(value).length : null;
 }
 
 /** Follows a parsed name, such as `steps.a.result`, through the variables that Liquid is given too. */

@@ -1,3 +1,4 @@
+// The values that an expression can read, and which of them count as true.
 import type { JsonValue } from "../core/workflow.ts";
 
 /** The members of the `run` variable, as in `{{ run.cwd }}`. */
@@ -52,4 +53,10 @@ export function variablesOf(scope: ExpressionScope): object {
   );
   const { today, loop, item, index, inputs } = scope;
   return { today, loop, item, index, run, steps, ...inputs };
+}
+
+/** Inputs and results are always text, so in a condition the texts `false` and `[]` are false too. */
+export function isTrue(value: unknown): boolean {
+  if (typeof value === "string") return !/^(false|\[\s*\])?$/i.test(value.trim());
+  return Array.isArray(value) ? value.length > 0 : value !== false && value !== null && value !== undefined;
 }

@@ -39,7 +39,7 @@ export function actionWords(action: FailureDecision, at: number): Localized {
   }
 }
 
-/** How often the step has been done again after a goto. A goto also resets steps that had not run yet: those have no loop. */
+/** Labels a step that a goto has made run again. A step that was reset before it first ran gets no label. */
 export const loopOf = ({ progress: { resets, previous } }: StepNode): Localized | undefined =>
   resets && previous ? words(`loop ${resets}`, `返工${resets}`) : undefined;
 

@@ -1,6 +1,5 @@
 // The errors for refused requests. Each says what can be done instead.
-
-import { allNodes, kindOf } from "../core/nodes.ts";
+import { allNodes, kindOf, nodeOf } from "../core/nodes.ts";
 import type { PermissionDenial } from "../core/permissions.ts";
 import { readyNodes } from "../core/ready.ts";
 import type { Refusal, ReloadConflict } from "../core/requests.ts";
@@ -83,7 +82,6 @@ function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "rel
 
 function explainRefusal(run: Run, refusal: Refusal, reference: string): CauseAndRemedy {
   const name = shellWord(reference);
-  const instead = (what: Localized): CauseAndRemedy => [what, whatCanBeDone(run, reference)];
   switch (refusal.code) {
     case "unknown-step":
       return unknownStep(run, refusal.step);
@@ -128,7 +126,8 @@ function explainRefusal(run: Run, refusal: Refusal, reference: string): CauseAnd
         ),
       ];
   }
-  const node = run.nodes.get(refusal.step) as StepNode;
+  const node = nodeOf(run, refusal.step);
+  const instead = (what: Localized): CauseAndRemedy => [what, whatCanBeDone(run, reference)];
   switch (refusal.code) {
     case "out-of-order":
       return outOfOrder(run, node, reference);

@@ -7,11 +7,13 @@ export interface SourceSpan {
   end: number;
 }
 
-/** What is wrong in a range of a text, and how to correct it. */
-export interface SourceProblem extends SourceSpan {
+/** What is wrong, and how to correct it. */
+export interface ProblemAndCure {
   what: Localized;
   cure: Localized;
 }
+
+export type SourceProblem = SourceSpan & ProblemAndCure;
 
 /** A `cure` that is shown after the carets under a source line, and so starts in lower case. */
 export const didYouMeanHint = (guess: string): Localized => words(`did you mean "${guess}"?`, `是想写「${guess}」吗？`);

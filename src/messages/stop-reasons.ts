@@ -2,13 +2,14 @@
 import { STOPPED_BY_USER } from "../core/display-status.ts";
 import { inFileOrder, sibling } from "../core/nodes.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "../core/ready.ts";
+import { isWfeOwned } from "../core/resume.ts";
 import type { Run, StepNode, StopCause } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
 import { gotoOf } from "../core/workflow.ts";
 import { dollars } from "./cost.ts";
 import { quoted, shellWord } from "./text.ts";
 import { localMinute, timeOfDay } from "./time.ts";
-import { type Localized, words } from "./words.ts";
+import { joinWords, type Localized, words } from "./words.ts";
 
 /** Up to five ids, and how many more there are. */
 export function idList(nodes: Iterable<StepNode>): string {
@@ -107,10 +108,7 @@ export function resumeHint(run: Run, reference: string, resume = "wfe resume"): 
   const target = node && goto && sibling(run, node, goto.goto);
   if (!target) return resumeLine;
   const rework = `${resume} ${name} --from ${shellWord(target.id)}`;
-  return words(
-    `${resumeLine.en}\nOr have it reworked once more: ${rework}`,
-    `${resumeLine.zh}\n或再返工一轮：${rework}`,
-  );
+  return joinWords([resumeLine, words(`Or have it reworked once more: ${rework}`, `或再返工一轮：${rework}`)], "\n");
 }
 
 /** Why nothing can start just now, for someone who drives the run with `next`, `update` and `failure`. */
@@ -119,7 +117,7 @@ export function idleWords(run: Run, reference: string): Localized {
   const name = shellWord(reference);
   if (reason) {
     const commands = resumeHint(run, reference, "wfe session resume");
-    return commands ? words(`${reason.en}\n${commands.en}`, `${reason.zh}\n${commands.zh}`) : reason;
+    return commands ? joinWords([reason, commands], "\n") : reason;
   }
   if (statusOf(run) === "completed") return words("The run is completed.", "运行已完成。");
   const busy = [...run.tally.busy];
@@ -134,7 +132,7 @@ export function idleWords(run: Run, reference: string): Localized {
   const delay = busy.length === 0 ? delayWords(run) : undefined;
   if (delay) return words(`${delay.en} Ask again: wfe next ${name}`, `${delay.zh}届时再问：wfe next ${name}`);
   const ids = idList(busy);
-  if (run.driver || busy.every((node) => node.progress.attempt?.owner?.kind === "wfe")) {
+  if (run.driver || busy.every(isWfeOwned)) {
     return words(
       `wfe is still at work${ids && ` on ${ids}`}. Ask again: wfe next ${name}`,
       `wfe 仍在执行${ids && ` ${ids}`}。稍后再问：wfe next ${name}`,

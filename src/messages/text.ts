@@ -11,11 +11,8 @@ export const printable = (text: string): string => text.replace(ESCAPE_SEQUENCE,
 
 /** The text on one line of at most `max` characters. */
 export function oneLine(text: string, max = 160): string {
-  const line = [
-    ...printable(text.slice(0, max * 8))
-      .replace(/\s+/g, " ")
-      .trim(),
-  ];
+  const start = printable(text.slice(0, max * 8));
+  const line = [...start.replace(/\s+/g, " ").trim()];
   return line.length > max ? `${line.slice(0, max - 1).join("")}…` : line.join("");
 }
 
@@ -41,8 +38,8 @@ const shortLine = (line: string): string =>
     : `${oneLine(line, 200)} ${oneLine([...line.slice(-202)].slice(-200).join(""), 200)}`;
 
 /** As many whole lines as fit, and at least one. */
-function linesThatFit(lines: string[], room: number): string[] {
-  let left = room;
+function linesThatFit(lines: string[], max: number): string[] {
+  let left = max;
   return lines.filter((line, at) => {
     left -= line.length + 1;
     return at === 0 || left >= 0;

@@ -5,6 +5,9 @@ export type Localized = Record<Language, string>;
 
 export const words = (en: string, zh: string): Localized => ({ en, zh });
 
+export const joinWords = (messages: Localized[], separator: string): Localized =>
+  words(messages.map(({ en }) => en).join(separator), messages.map(({ zh }) => zh).join(separator));
+
 /** In English: `1 step`, `2 steps`. */
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -9,6 +9,7 @@ import {
   checkEnvNames,
   dictionary,
   list,
+  namesNoProgram,
   oneOf,
   record,
   type SchemaOutput,
@@ -25,11 +26,8 @@ const program: YamlSchema<string[]> = {
   read(node, key, faults) {
     const argv = list(text, "[node, my-script.mjs]").read(node, key, faults);
     if (!argv || argv[0]?.text) return argv?.map((word) => word.text);
-    return faults.error(
-      node,
-      words(`"${key}" names no program`, `「${key}」没有写程序`),
-      words(`write ${key}: [program, argument]`, `请写成 ${key}: [程序, 参数]`),
-    );
+    const cure = words(`write ${key}: [program, argument]`, `请写成 ${key}: [程序, 参数]`);
+    return faults.error(node, namesNoProgram(key), cure);
   },
 };
 

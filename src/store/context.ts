@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import type { Baseline } from "../core/host-facts.ts";
 import { workingDirectoryOf } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import type { Localized } from "../messages/words.ts";
@@ -17,17 +16,10 @@ export interface RunContext {
   warn(message: Localized): void;
 }
 
-export const runFoldersOf = (path: string): { runFolder: string; runsFolder: string } => ({
-  runFolder: runFolder(path),
-  runsFolder: dirname(path),
-});
+export const runFoldersOf = (path: string) => ({ runFolder: runFolder(path), runsFolder: dirname(path) });
 
 /** What `workspace/` needs to compare the working tree with its start. Undefined outside git. */
-export function baselineContextOf(
-  path: string,
-  run: Run,
-  node?: StepNode,
-): ({ baseline: Baseline } & ReturnType<typeof runFoldersOf>) | undefined {
+export function baselineContextOf(path: string, run: Run, node?: StepNode) {
   const { baseline } = workingDirectoryOf(run, node);
   return baseline && { baseline, ...runFoldersOf(path) };
 }

@@ -25,8 +25,7 @@ const resolveLink = (path: string): string =>
 /** The run file that `<run>` names: a path, a name, or a part of the name that only one run has. */
 export function findRun(reference: string, home: string): string {
   const runs = runsFolder(home);
-  const candidates = [join(runs, `${runName(reference)}.json`)];
-  if (reference.includes("/")) candidates.length = 0;
+  const candidates = reference.includes("/") ? [] : [join(runs, `${runName(reference)}.json`)];
   if (reference.endsWith(".json")) candidates.push(resolve(expandTilde(reference)));
   const exact = candidates.find(isRun);
   if (exact) return resolveLink(exact);
@@ -39,14 +38,10 @@ export function findRun(reference: string, home: string): string {
       words("wfe runs lists them.", "wfe runs 可列出全部运行。"),
     );
   }
-  const latest = matches
-    .sort()
-    .slice(-5)
-    .map((name) => `\n  ${runName(name)}`)
-    .join("");
+  const latest = matches.sort().slice(-5).map(runName).join("\n  ");
   throw new WfeError(
     "run-ambiguous",
     words(`${matches.length} runs match "${reference}".`, `有 ${matches.length} 个运行与「${reference}」匹配。`),
-    words(`Name one of them, such as:${latest}`, `请指明其中一个，例如：${latest}`),
+    words(`Name one of them, such as:\n  ${latest}`, `请指明其中一个，例如：\n  ${latest}`),
   );
 }

@@ -7,10 +7,8 @@ import { privateFolder } from "./paths.ts";
 
 type FinishedRunEntry<Summary> = [name: string, modified: number, size: number, summary?: Summary];
 
-/**
- * Even a `stat` of every file takes too long after years of runs. A resume on this machine flags its run as reopened, so
- * only an edit or a sync can change an old run unnoticed. All but this many latest runs are therefore checked once a day.
- */
+// Even a `stat` of every file takes too long after years of runs. A resume here marks its run as reopened, so only an
+// edit or a sync can change an old run unnoticed. All but this many latest runs are therefore checked once a day.
 const ALWAYS_CHECKED = 500;
 const SWEEP_MS = 86_400_000;
 

@@ -13,12 +13,12 @@ import {
 import { orphanedNodes } from "../core/resume.ts";
 import type { FailureDecision, Run } from "../core/run.ts";
 import { isActive } from "../core/status.ts";
-import { addTokens, type TokenCounts } from "../core/usage.ts";
+import { addTokens, type Usage } from "../core/usage.ts";
 import { liveness } from "../process/identity.ts";
 import { readLines } from "./journal.ts";
 import { journalFile } from "./paths.ts";
 
-interface RecordedAttempt {
+interface RecordedAttempt extends Usage {
   serial: number;
   step: string;
   startedAt: number;
@@ -31,8 +31,6 @@ interface RecordedAttempt {
   question?: string;
   provider?: string;
   model?: string;
-  costUsd?: number;
-  tokens?: TokenCounts;
   action?: FailureDecision;
   /** The journal lacks this attempt, and only the run file tells of it. */
   isFromRunFile?: true;
@@ -45,7 +43,7 @@ export function readHistory(path: string): RecordedAttempt[] {
   let previousAt = 0;
   for (const { entry } of readLines(journalFile(path))) {
     if (!entry || !("events" in entry)) continue;
-    // A resume ends the attempts of a driver that may have died days ago. They were last known to run at the entry before.
+    // A resume ends the attempts of a driver that may have died days ago, so they end at the previous entry's time.
     const endedAt = entry.events.some(({ type }) => type === "resumed") ? previousAt : entry.at;
     previousAt = entry.at;
     for (const event of entry.events) {
@@ -78,7 +76,7 @@ export function readHistory(path: string): RecordedAttempt[] {
   return [...attempts.values()];
 }
 
-/** Each step's last attempt, as far as the run file tells of it. A run of `engine.py`, or one without its folder, has no journal. */
+/** Each step's last attempt, from the run file. A run of `engine.py`, or one that lost its folder, has no journal. */
 function lastAttempts(run: Run): RecordedAttempt[] {
   return [...run.nodes.values()].flatMap(({ id: step, progress, children }): RecordedAttempt | [] => {
     const { attempt, last, result, costUsd, tokens } = progress;
@@ -111,11 +109,8 @@ export function attemptsOf(path: string, run: Run): DisplayedAttempt[] {
       if (node?.progress.attempt?.serial !== attempt.serial)
         return { ...attempt, state: "withdrawn", endedAt: attempt.startedAt };
       const state = stepStateOf(run, node, orphaned);
-      return {
-        ...attempt,
-        state,
-        endedAt: state === "interrupted" || state === "cancelled" ? run.updatedAt : undefined,
-      };
+      const hasStopped = state === "interrupted" || state === "cancelled";
+      return { ...attempt, state, endedAt: hasStopped ? run.updatedAt : undefined };
     });
 }
 

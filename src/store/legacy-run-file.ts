@@ -1,5 +1,4 @@
 // Reads the run files of `engine.py`, the Python engine that wfe replaces.
-
 import { afterFailure } from "../core/failure-policy.ts";
 import { executionGroups } from "../core/graph.ts";
 import { GIVEN_UP } from "../core/legacy-update.ts";
@@ -42,13 +41,9 @@ function stepOf(id: string, fields: LegacyJsonObject): AgentStep {
 
 function progressOf(id: string, fields: LegacyJsonObject, serial: number): StepProgress {
   const result = fields.result == null ? undefined : { text: text(fields.result) };
-  const known = {
-    tries: count(fields.attempts, 0),
-    result,
-    startedAt: time(fields.started_at),
-    endedAt: time(fields.completed_at),
-  };
-  const notes = result && known.tries > 0 ? [{ kind: "error" as const, from: id, result }] : undefined;
+  const tries = count(fields.attempts, 0);
+  const known = { tries, result, startedAt: time(fields.started_at), endedAt: time(fields.completed_at) };
+  const notes = result && tries > 0 ? [{ kind: "error" as const, from: id, result }] : undefined;
   switch (fields.status) {
     case "pending":
       return { ...known, phase: "pending", notes };

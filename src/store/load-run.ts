@@ -87,7 +87,7 @@ export function replay(path: string, start: Run | undefined, lines: JournalLine[
 
 const rangeOf = ({ start, end }: ByteRange): ByteRange => ({ start, end });
 
-function fromJournal(path: string): (LoadedRun & { lastEntry: ByteRange }) | undefined {
+function fromJournal(path: string): LoadedRun | undefined {
   const lines = readLines(journalFile(path));
   const base = lines.findLastIndex(({ entry }) => entry && "state" in entry);
   const run = replay(path, undefined, lines.slice(Math.max(0, base)));
@@ -145,15 +145,11 @@ function load(path: string): LoadedRun {
   const { run, journal, edited, bytes } = file;
   if (journal && !edited && holdsEntry(journalFile(path), journal, run.seq, run.updatedAt)) {
     const tail = readLines(journalFile(path), journal.end);
-    return {
-      run: replay(path, run, tail) as Run,
-      lastEntry: rangeOf(tail.at(-1) ?? journal),
-      isCurrent: tail.length === 0,
-    };
+    const lastEntry = rangeOf(tail.at(-1) ?? journal);
+    return { run: replay(path, run, tail) as Run, lastEntry, isCurrent: tail.length === 0 };
   }
   // The run file and the journal disagree: one was rolled back, or the run went on elsewhere and git brought its file.
   const foreign = !journal || edited ? bytes : undefined;
-  const fromFile: LoadedRun = { run, lastEntry: undefined, foreign, warning: edited ? editsIgnored(path) : undefined };
   let journalled: LoadedRun | undefined;
   try {
     journalled = fromJournal(path);
@@ -164,7 +160,7 @@ function load(path: string): LoadedRun {
   const isAsNew = !foreign && run.seq === journalled?.run.seq && run.updatedAt === journalled.run.updatedAt;
   if (!journalled || isAsNew || isNewer(run, journalled.run, edited)) {
     run.serial = Math.max(run.serial, journalled?.run.serial ?? 0, lastSerialOnDisk(path));
-    return fromFile;
+    return { run, lastEntry: undefined, foreign, warning: edited ? editsIgnored(path) : undefined };
   }
   return { ...journalled, foreign, warning: edited ? rebuilt(path) : undefined };
 }

@@ -1,6 +1,6 @@
 // The run file: every field that `engine.py` wrote, for people and their scripts, and then the `state` that wfe loads.
 import { executionGroups } from "../core/graph.ts";
-import { allNodes } from "../core/nodes.ts";
+import { allNodes, isInstance, parentOf } from "../core/nodes.ts";
 import type { Run, RunState, StepNode } from "../core/run.ts";
 import { toState } from "../core/run-state.ts";
 import { statusOf, stepStatusOf } from "../core/status.ts";
@@ -17,7 +17,7 @@ const MAX_SHOWN_INPUT = 16_384;
 function partlyRenderedPrompt(run: Run, node: StepNode, prompt: TemplateString): string {
   const knownValue = ({ path = [] }: Expression): string | undefined => {
     const [name] = path;
-    if (name === undefined || path.length > 1 || node.group.parent) return undefined;
+    if (name === undefined || path.length > 1 || parentOf(node)) return undefined;
     const value = Object.hasOwn(run.inputs, name) ? run.inputs[name] : name === "today" ? run.today : undefined;
     return value !== undefined && value.length <= MAX_SHOWN_INPUT ? value : undefined;
   };
@@ -31,7 +31,7 @@ function stepView(run: Run, node: StepNode): object {
   return {
     agent: agent?.agent ?? "",
     type: agent?.type ?? "",
-    prompt: agent && node.group.parent?.step !== step ? partlyRenderedPrompt(run, node, agent.prompt) : "",
+    prompt: agent && !isInstance(node) ? partlyRenderedPrompt(run, node, agent.prompt) : "",
     depends_on: node.dependencies.map((dependency) => dependency.id),
     status: stepStatusOf(run, node),
     attempts: progress.tries,
@@ -68,18 +68,9 @@ export function runFileText(run: Run, journal: ByteRange): string {
 }
 
 /** The state saved in a run file, and the position of the last journal entry that it includes. */
-export interface RunFileSnapshot {
-  state: RunState;
-  journal: ByteRange;
-  /** The checksum does not match, so a value was changed by hand. Whitespace and line ends do not count. */
-  edited: boolean;
-}
-
-export function readSnapshot({ state, check, ...view }: Record<string, unknown>): RunFileSnapshot {
+export function readSnapshot({ state, check, ...view }: Record<string, unknown>) {
   if (!isRecord(state) || !isRecord(view.journal)) throw new Error('it lacks "state" or "journal"');
-  return {
-    state: state as unknown as RunState,
-    journal: view.journal as unknown as ByteRange,
-    edited: check !== checksum(JSON.stringify(view) + JSON.stringify(state)),
-  };
+  // A wrong checksum means that a value was changed by hand. Whitespace and line ends do not count.
+  const edited = check !== checksum(JSON.stringify(view) + JSON.stringify(state));
+  return { state: state as unknown as RunState, journal: view.journal as unknown as ByteRange, edited };
 }

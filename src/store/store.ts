@@ -24,6 +24,7 @@ export type SubmitRequest = (request: RunRequest) => Refusal | undefined;
 /** Is called once events are on disk. `own` is false, and `notify` unset, if another process recorded them. */
 export type RunEventListener = (events: RunEvent[], at: number, own: boolean, notify?: NotifyEvent) => void;
 
+/** `authority` is the backend that holds the run, such as Temporal. */
 function readOnlyMirror({ id, authority }: Run): WfeError {
   return new WfeError(
     "mirror",

@@ -19,7 +19,7 @@ type TemplateSummary = Pick<ListedTemplate, "valid" | "description" | "inputs">;
 const INVALID: TemplateSummary = { valid: false, description: "", inputs: [] };
 
 /** A server lists the templates often. One that includes another file is not cached, since that file may change. */
-const summaryCache = new Map<string, { text: string; description: TemplateSummary }>();
+const summaryCache = new Map<string, { text: string; summary: TemplateSummary }>();
 
 async function describe(path: string, search: TemplateSearch): Promise<TemplateSummary> {
   let text: string;
@@ -29,15 +29,15 @@ async function describe(path: string, search: TemplateSearch): Promise<TemplateS
     return INVALID;
   }
   const cached = summaryCache.get(path);
-  if (cached?.text === text) return cached.description;
+  if (cached?.text === text) return cached.summary;
   const { workflow } = await examineTemplate(text, path, search);
   if (!workflow) return INVALID;
   const inputs = workflow.inputs.map(({ default: preset, ...input }) =>
     preset ? { ...input, required: false, default: asWritten(preset) } : input,
   );
-  const description = { valid: true, description: workflow.description, inputs };
-  if (workflow.steps.every(({ kind }) => kind !== "workflow")) summaryCache.set(path, { text, description });
-  return description;
+  const summary = { valid: true, description: workflow.description, inputs };
+  if (workflow.steps.every(({ kind }) => kind !== "workflow")) summaryCache.set(path, { text, summary });
+  return summary;
 }
 
 /** A faulty template is listed as not `valid`, and does not keep the others from being listed. */

@@ -93,10 +93,8 @@ export function templateNotFound(ref: string, search: TemplateSearch, from = sea
     beside ??
     (neighbour ? `${dirname(ref)}/${neighbour}${EXTENSION.exec(ref)?.[0] ?? ""}` : nearest(stemOf(ref), names)) ??
     names.find((name) => name.startsWith(`${ref}-`));
-  const [user, project] = [
-    templatesFolder(search.home),
-    workflowsFolders(search.cwd).find(existsSync) ?? join(search.cwd, ".workflows"),
-  ];
+  const user = templatesFolder(search.home);
+  const project = workflowsFolders(search.cwd).find(existsSync) ?? join(search.cwd, ".workflows");
   return new WfeError(
     "template-not-found",
     ref.includes("/")

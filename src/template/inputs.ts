@@ -6,7 +6,7 @@ import type { ExpressionScope } from "../expressions/scope.ts";
 import { WfeError } from "../messages/error.ts";
 import { nearest } from "../messages/suggest.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { joinWords, type Localized, words } from "../messages/words.ts";
 
 export const mustBeGiven = (input: TemplateInput): boolean => input.required && !input.default;
 
@@ -75,6 +75,5 @@ export async function bindInputs(
     if (fault) faults.push(fault);
   }
   if (faults.length === 0) return { inputs: Object.fromEntries([...names].map((n) => [n, inputs[n] ?? ""])), warnings };
-  const all = [...warnings, ...faults];
-  throw new WfeError("bad-input", words(all.map(({ en }) => en).join("\n"), all.map(({ zh }) => zh).join("\n")));
+  throw new WfeError("bad-input", joinWords([...warnings, ...faults], "\n"));
 }

@@ -1,5 +1,4 @@
 // Loads a template: finds its file, reads it with the templates that it includes, and applies its personas' defaults.
-
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
@@ -61,8 +60,8 @@ class NestedTemplateReader {
     if (!written) return undefined;
     const steps = written.steps ?? [];
     const size = { steps: steps.length, characters: text.length, depth: 0 };
-    const over = steps[LIMITS.steps];
-    if (over) return faults.error(over.node, TOO_MANY_STEPS, SPLIT_ADVICE);
+    const firstPastLimit = steps[LIMITS.steps];
+    if (firstPastLimit) return faults.error(firstPastLimit.node, TOO_MANY_STEPS, SPLIT_ADVICE);
     const nested = new Map<WrittenStep, Workflow>();
     let areIncludesValid = true;
     for (const step of steps) {
@@ -83,7 +82,7 @@ class NestedTemplateReader {
         return faults.error(step.workflow, what, SPLIT_ADVICE);
       }
     }
-    const workflow = buildWorkflow(written, stemOf(path), nested, faults);
+    const workflow = buildWorkflow(written, nested, faults);
     const schemas = steps.flatMap((step) => step.output_schema ?? []);
     if (schemas.length > 0) (await import("./output-schema.ts")).checkOutputSchemas(schemas, faults);
     return areIncludesValid && faults.errors === 0 ? { workflow, ...size } : undefined;
@@ -133,26 +132,23 @@ export interface LoadedTemplate {
   warnings: Localized[];
 }
 
-/** An extra check that runs on each template file that was read, and may add to that file's faults. */
-type TemplateFileCheck = (file: NestedTemplateReader["files"][number], language: Language) => void;
-
 /** A step's `type` is no evidence of the language: the bundled personas' folders have Chinese names in English too. */
 function languageOf(text: string, path: string, { language, hints = [] }: TemplateSearch): Language {
   const isBundled = path.startsWith(join(packageFolder(), "templates", "en", "/"));
   return chooseLanguage(language, isBundled ? hints : [...hints, text.replace(/\btype"?: *[^\s,}]+/g, "")]);
 }
 
-/** Reads `text` as the template at `path`, and returns its faults. `workflow` is undefined if any is an error. */
+/** Reads `text` as the template at `path`. `workflow` is undefined after an error. `extraCheck` runs on each file. */
 export async function examineTemplate(
   text: string,
   path: string,
   search: TemplateSearch,
-  extraCheck?: TemplateFileCheck,
+  extraCheck?: (written: WrittenTemplate, faults: FaultCollector, language: Language) => void,
 ): Promise<{ workflow: Workflow | undefined; language: Language; faults: LocatedFault[] }> {
   const language = languageOf(text, path, search);
   const reader = new NestedTemplateReader({ ...search, language });
   const read = await reader.read(text, path);
-  for (const file of reader.files) extraCheck?.(file, language);
+  for (const { written, faults } of reader.files) if (written) extraCheck?.(written, faults, language);
   const faults = await locateFaults(reader.files.map((file) => file.faults));
   const isValid = read && faults.every(({ severity }) => severity !== "error");
   return { workflow: isValid ? withTimeouts(read.workflow) : undefined, language, faults };

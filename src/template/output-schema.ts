@@ -80,7 +80,7 @@ const LOG_UNKNOWN_KEYWORDS: Options = {
 };
 const checkers = new Map<boolean, Ajv>();
 
-/** One ajv serves all schemas of a draft, so its meta-schema is compiled once. It forgets the `$id`s of the last. */
+/** One ajv serves all schemas of a draft, so its meta-schema is compiled once. Earlier `$id`s are cleared. */
 function checkerFor(isOldDraft: boolean): Ajv {
   const checker = checkers.get(isOldDraft) ?? createAjv(isOldDraft, LOG_UNKNOWN_KEYWORDS);
   checkers.set(isOldDraft, checker);
@@ -97,32 +97,23 @@ function keyCalled(name: string, node: YamlNode): SourceSpan | undefined {
 function reportInvalid(errors: ErrorObject[], schema: YamlNode, faults: FaultCollector): void {
   const reported: string[] = [];
   // One mistake also fails every `anyOf` around it, so only the deepest error on each path is reported.
-  for (const { instancePath, message, params } of errors.toSorted(
-    (a, b) => b.instancePath.length - a.instancePath.length,
-  )) {
+  const deepestFirst = errors.toSorted((a, b) => b.instancePath.length - a.instancePath.length);
+  for (const { instancePath, message, params } of deepestFirst) {
     if (faults.isFull("error") || reported.some((deeper) => `${deeper}/`.startsWith(`${instancePath}/`))) continue;
     reported.push(instancePath);
     const path = instancePath.split("/").map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
     const node = nodeAt(schema, path.slice(1));
     const name = `output_schema${path.join(".")}`;
-    faults.error(
-      node,
-      words(`${name} ${message}`, `${name} 不符合 JSON Schema 的写法（${message}）`),
-      node.kind === "text" && Array.isArray(params.allowedValues)
-        ? faults.choose(node.text, params.allowedValues)
-        : EXAMPLE,
-    );
+    const isBadChoice = node.kind === "text" && Array.isArray(params.allowedValues);
+    const cure = isBadChoice ? faults.choose(node.text, params.allowedValues) : EXAMPLE;
+    faults.error(node, words(`${name} ${message}`, `${name} 不符合 JSON Schema 的写法（${message}）`), cure);
   }
 }
 
-function check(schema: YamlNode, faults: FaultCollector): void {
+function check(schema: YamlNode, faults: FaultCollector): undefined {
   if (schema.kind !== "mapping") {
-    faults.error(
-      schema,
-      words('"output_schema" must be a JSON Schema', "「output_schema」必须是 JSON Schema"),
-      EXAMPLE,
-    );
-    return;
+    const what = words('"output_schema" must be a JSON Schema', "「output_schema」必须是 JSON Schema");
+    return faults.error(schema, what, EXAMPLE);
   }
   const written = toJson(schema);
   const [ajv, json] = [checkerFor(namesOldDraft(written)), forAjv(written)];

@@ -3,23 +3,19 @@
 import { isClaudeModel } from "../core/agent-choice.ts";
 import type { AgentStep, Step, Workflow } from "../core/workflow.ts";
 import { asWfeError, systemCode, WfeError } from "../messages/error.ts";
+import type { ProblemAndCure } from "../messages/source-problem.ts";
 import { oneLine } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { words } from "../messages/words.ts";
 import { forExample } from "../yaml/faults.ts";
 import { findPersona, headerValue, ownPersonas, type Persona, type PersonaSearch } from "./persona.ts";
 import { compact } from "./step.ts";
 
 type PersonaPermissions = Pick<AgentStep, "access" | "personaAllow">;
 
-interface PersonaProblem {
-  what: Localized;
-  cure: Localized;
-}
-
 interface PersonaDefaults {
   permissions: PersonaPermissions;
   model?: string;
-  problems: PersonaProblem[];
+  problems: ProblemAndCure[];
 }
 
 const TOOL = /\*|[A-Za-z][\w*-]*(?:\([^)]*\))?/g;
@@ -36,17 +32,14 @@ function permissionsOf(all: string[], disallowed: string[]): PersonaPermissions 
   const tools = all.filter((tool) => !disallowed.some((name) => tool === name || tool.startsWith(`${name}(`)));
   const mayEdit = tools.some((tool) => EDITS.test(tool));
   if (mayEdit && tools.includes("Bash")) return {};
-  const extraTools = tools.filter((tool) => NEEDS_ALLOW.test(tool));
-  return {
-    access: mayEdit ? "edit" : "read",
-    personaAllow: extraTools.length > 0 ? extraTools.map(asAllowEntry) : undefined,
-  };
+  const allow = tools.filter((tool) => NEEDS_ALLOW.test(tool)).map(asAllowEntry);
+  return { access: mayEdit ? "edit" : "read", personaAllow: allow.length > 0 ? allow : undefined };
 }
 
 /** A step's `allow` writes any command as `*`, and all tools of an MCP server as the server's name. */
 const asAllowEntry = (tool: string): string => (tool === "Bash" ? "*" : tool.replace(/__\*$/, ""));
 
-function ignored(path: string, line: string, example: string): PersonaProblem {
+function ignored(path: string, line: string, example: string): ProblemAndCure {
   const shown = oneLine(line, 80);
   return {
     what: words(`"${shown}" in ${path} is not understood, and is ignored`, `无法理解 ${path} 中的「${shown}」，已忽略`),
@@ -103,10 +96,8 @@ function defaultsFor(step: { agent: string; type?: string }, search: PersonaSear
   }
 }
 
-export function withPersonaDefaults(
-  workflow: Workflow,
-  search: PersonaSearch,
-): { workflow: Workflow; warnings: Localized[] } {
+/** Returns the workflow with the defaults written into its steps, and the warnings about its personas. */
+export function withPersonaDefaults(workflow: Workflow, search: PersonaSearch) {
   const known = new Map<string, PersonaDefaults>();
   const withDefaults = (step: Step): Step => {
     if (step.kind === "workflow")

@@ -31,6 +31,9 @@ export function headerValue(header: string, key: "name" | "model" | "tools" | "d
     .replace(/^(["'])(.*)\1$/, "$2");
 }
 
+/** How a step names its persona: `agent` is the name, and `type` the folder. */
+type PersonaName = { agent: string; type?: string };
+
 /** What decides the folders in which personas are looked for. */
 export interface PersonaSearch {
   home: string;
@@ -51,11 +54,7 @@ const MAX_DEPTH = 5;
 
 /** Whether a step's `agent` or `type` stays inside the folder that is searched. It may name a subfolder. */
 const staysInside = (name: string): boolean =>
-  !name.includes("\0") &&
-  name
-    .replaceAll("\\", "/")
-    .split("/")
-    .every((part) => !["", ".", ".."].includes(part));
+  !name.includes("\0") && name.split(/[/\\]/).every((part) => !["", ".", ".."].includes(part));
 
 /** The Markdown files in and below a folder, through links. Hidden and unreadable folders are left out. */
 function markdownFiles(folder: string, depth = MAX_DEPTH): string[] {
@@ -99,16 +98,8 @@ function nameIn(path: string): string {
   }
 }
 
-/** For each folder, the file whose `name:` is `agent`, as Claude Code finds it; or else `<agent>.md`. */
-function* claudeAgents(folders: string[], agent: string): Generator<string> {
-  for (const folder of folders) {
-    const named = markdownFiles(folder).find((path) => nameIn(path) === agent);
-    yield named ?? join(folder, `${agent}.md`);
-  }
-}
-
 /** The paths to try, in order. A folder is searched only when the paths before it have no file. */
-function* candidates(agent: string, type: string | undefined, search: PersonaSearch): Generator<string> {
+function* candidates({ agent, type }: PersonaName, search: PersonaSearch): Generator<string> {
   if (!staysInside(agent)) return;
   const exactlyIn = (folder: string): string[] =>
     !type || staysInside(type) ? [join(folder, type ?? "", agent, "WhoAmI.md")] : [];
@@ -119,22 +110,19 @@ function* candidates(agent: string, type: string | undefined, search: PersonaSea
   const bundled = exactlyIn(bundledFolder).filter(existsSync);
   // A cloned repository must not take over the personas of the bundled templates.
   const projects = bundled.length > 0 ? [] : projectFolders(search.cwd).map((folder) => join(folder, ".claude"));
-  const folders = new Set([...projects, claudeFolder(), join(userHome(), ".claude")]);
-  yield* claudeAgents(
-    [...folders].map((folder) => join(folder, "agents")),
-    agent,
-  );
+  for (const folder of new Set([...projects, claudeFolder(), join(userHome(), ".claude")])) {
+    // Claude Code finds an agent by the `name:` in its file, whatever the file is called.
+    const named = markdownFiles(join(folder, "agents")).find((path) => nameIn(path) === agent);
+    yield named ?? join(folder, "agents", `${agent}.md`);
+  }
   yield* bundled;
   yield* whoAmIFiles(bundledFolder, agent);
 }
 
 /** Returns the first persona of that name, or else the paths that were tried. Throws if the file cannot be read. */
-export function findPersona(
-  step: { agent: string; type?: string },
-  search: PersonaSearch,
-): Persona | { tried: string[] } {
+export function findPersona(name: PersonaName, search: PersonaSearch): Persona | { tried: string[] } {
   const tried: string[] = [];
-  for (const path of candidates(step.agent, step.type, search)) {
+  for (const path of candidates(name, search)) {
     const persona = readPersona(path);
     if (persona) return persona;
     tried.push(path);

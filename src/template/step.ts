@@ -2,18 +2,23 @@
 import type { CommandLine, CommonStep, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/words.ts";
 import { type FaultCollector, forExample } from "../yaml/faults.ts";
-import { checkEnvNames, keySpan } from "../yaml/schema.ts";
-import { toJson, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
+import { checkEnvNames, keySpan, namesNoProgram } from "../yaml/schema.ts";
+import { toJson, type YamlScalar } from "../yaml/tree.ts";
 import { foreignKeys, KEYS_BY_KIND, KINDS, type StepKindKey, type WrittenStep, type WrittenTemplate } from "./keys.ts";
-import type { ExpressionLocation, VariableChecker } from "./variables.ts";
+import type { CheckedExpression, ExpressionLocation, VariableChecker } from "./variables.ts";
 
-export interface StepReadContext {
+/** For each workflow step, the workflow that it names, unless that template has an error. */
+export type NestedWorkflows = ReadonlyMap<WrittenStep, Workflow>;
+
+/** What the inputs and steps of one template file share while they are built. */
+export interface TemplateContext {
   faults: FaultCollector;
   variables: VariableChecker;
   defaults: WrittenTemplate["defaults"];
-  /** For each workflow step, the workflow that it names, unless that template has an error. */
-  nested: ReadonlyMap<WrittenStep, Workflow>;
+  nested: NestedWorkflows;
 }
+
+type StepContext = TemplateContext & { location: ExpressionLocation };
 
 const DEFAULT_LOOPS = 2;
 
@@ -54,11 +59,13 @@ function kindOf(id: string, step: WrittenStep, faults: FaultCollector): StepKind
 
 function expressionIn(
   key: "when" | "for_each",
-  node: YamlNode | undefined,
-  location: ExpressionLocation,
-  { faults, variables }: StepReadContext,
-): ReturnType<VariableChecker["expression"]> | undefined {
-  if (node?.kind === "text") return variables.expression(node, location);
+  step: WrittenStep,
+  context: StepContext,
+): CheckedExpression | undefined {
+  const { faults, variables, location } = context;
+  const node = step[key];
+  // The list of `for_each` is evaluated before there is an item.
+  if (node?.kind === "text") return variables.expression(node, key === "when" ? location : { step: location.step });
   if (!node) return undefined;
   if (key === "when" || node.kind === "mapping") {
     const example = key === "when" ? 'when: depth == "full"' : "for_each: steps.plan.data.files";
@@ -78,24 +85,22 @@ function expressionIn(
 
 function policyOf({ on_failure: policy, retry }: WrittenStep): Step["onFailure"] {
   if (typeof policy !== "object") return policy ?? retry?.on_failure ?? "abort";
-  return {
-    goto: policy.goto?.text ?? "",
-    maxLoops: policy.max_loops ?? DEFAULT_LOOPS,
-    afterLoops: policy.then ?? "abort",
-  };
+  const { goto, max_loops: maxLoops = DEFAULT_LOOPS, then: afterLoops = "abort" } = policy;
+  return { goto: goto?.text ?? "", maxLoops, afterLoops };
 }
 
-function commonPart(id: string, step: WrittenStep, location: ExpressionLocation, context: StepReadContext): CommonStep {
+function commonPart(id: string, step: WrittenStep, context: StepContext): CommonStep {
+  const { faults, variables, defaults, location } = context;
   if (step.max_parallel && !location.hasItem) {
-    context.faults.error(
+    faults.error(
       keySpan(step, "max_parallel"),
       words('"max_parallel" needs "for_each"', "「max_parallel」需要与「for_each」同用"),
       words("remove it; --jobs bounds how many steps run at once", "请删除；同时运行的步骤数由 --jobs 限制"),
     );
   }
-  const when = expressionIn("when", step.when, location, context);
-  checkEnvNames(step.env ?? [], context.faults);
-  const env = step.env?.map(({ key, value }) => [key.text, context.variables.templateString(value, location)]);
+  const when = expressionIn("when", step, context);
+  checkEnvNames(step.env ?? [], faults);
+  const env = step.env?.map(({ key, value }) => [key.text, variables.templateString(value, location)]);
   return {
     id,
     dependsOn: [...new Set(step.depends_on?.map(({ text }) => text))],
@@ -103,9 +108,9 @@ function commonPart(id: string, step: WrittenStep, location: ExpressionLocation,
     retryDelayMs: step.retry?.delay || undefined,
     onFailure: policyOf(step),
     when: when && { condition: when.expression, perItem: when.perItem },
-    forEach: expressionIn("for_each", step.for_each, { step: id }, context)?.expression,
+    forEach: expressionIn("for_each", step, context)?.expression,
     maxParallel: step.max_parallel,
-    timeoutMs: step.timeout ?? context.defaults?.timeout,
+    timeoutMs: step.timeout ?? defaults?.timeout,
     env: env && Object.fromEntries(env),
   };
 }
@@ -123,19 +128,11 @@ function warnOfLostText(task: YamlScalar, faults: FaultCollector): void {
 }
 
 /** Builds a `run` or a `verify`. A variable in shell text is refused, so that no value can run as a command. */
-function commandLine(
-  key: "run" | "verify",
-  step: WrittenStep,
-  location: ExpressionLocation,
-  { faults, variables }: StepReadContext,
-): CommandLine {
+function commandLine(key: "run" | "verify", step: WrittenStep, context: StepContext): CommandLine {
+  const { faults, variables, location } = context;
   const written = step[key] ?? [];
   if (!(Array.isArray(written) ? written[0] : written)?.text.trim()) {
-    faults.error(
-      keySpan(step, key),
-      words(`"${key}" names no program`, `「${key}」没有写程序`),
-      forExample(`${key}: [npm, test]`),
-    );
+    faults.error(keySpan(step, key), namesNoProgram(key), forExample(`${key}: [npm, test]`));
   }
   const reportVariableInShell = (script: YamlScalar, parts: TemplateString, severity: "error" | "warning"): void => {
     const source = parts.find((part) => typeof part !== "string")?.source;
@@ -166,12 +163,13 @@ function commandLine(
 }
 
 /** Returns undefined if a fault has been reported. */
-export function buildStep(id: string, step: WrittenStep, context: StepReadContext): Step | undefined {
-  const { faults, variables, defaults } = context;
+export function buildStep(id: string, step: WrittenStep, shared: TemplateContext): Step | undefined {
+  const { faults, variables, defaults, nested } = shared;
   const location = { step: id, hasItem: step.for_each !== undefined || step.misread?.includes("for_each") };
+  const context = { ...shared, location };
   const templateString = (text: YamlScalar): TemplateString => variables.templateString(text, location);
   const kind = kindOf(id, step, faults);
-  const common = commonPart(id, step, location, context);
+  const common = commonPart(id, step, context);
   if (!kind) return undefined;
   const outputSchema = step.output_schema && toJson(step.output_schema);
   if (step.prompt_template) {
@@ -187,12 +185,11 @@ export function buildStep(id: string, step: WrittenStep, context: StepReadContex
       access: step.access ?? defaults?.access,
       allow: step.allow?.map(templateString),
       dirs: (step.dirs ?? defaults?.dirs)?.map(templateString),
-      verify: step.verify && commandLine("verify", step, location, context),
+      verify: step.verify && commandLine("verify", step, context),
       outputSchema,
     });
   }
-  if (step.run)
-    return compact({ kind: "command", ...common, run: commandLine("run", step, location, context), outputSchema });
+  if (step.run) return compact({ kind: "command", ...common, run: commandLine("run", step, context), outputSchema });
   if (step.approval) {
     warnOfLostText(step.approval, faults);
     if ("timeout" in step) {
@@ -205,6 +202,6 @@ export function buildStep(id: string, step: WrittenStep, context: StepReadContex
     return compact({ kind: "approval", ...common, timeoutMs: undefined, question: templateString(step.approval) });
   }
   const given = Object.fromEntries(step.with?.map(({ key, value }) => [key.text, templateString(value)]) ?? []);
-  const workflow = context.nested.get(step);
+  const workflow = nested.get(step);
   return workflow && compact({ kind: "workflow", ...common, workflow, with: given });
 }

@@ -1,5 +1,4 @@
-// Validates a template: runs every check of loading, and also checks that its personas and providers exist on this
-// machine.
+// Validates a template: runs every check of loading, and checks that its personas and providers exist on this machine.
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
@@ -8,16 +7,12 @@ import { words } from "../messages/words.ts";
 import type { FaultCollector } from "../yaml/faults.ts";
 import type { LocatedFault } from "../yaml/show-faults.ts";
 import { findTemplate, type TemplateSearch } from "./find.ts";
-import type { WrittenStep, WrittenTemplate } from "./keys.ts";
+import type { WrittenTemplate } from "./keys.ts";
 import { examineTemplate } from "./load.ts";
-import { findPersona } from "./persona.ts";
+import { findPersona, type PersonaSearch } from "./persona.ts";
 import { defaultsOf } from "./persona-defaults.ts";
 
-function checkPersonas(
-  steps: WrittenStep[],
-  search: TemplateSearch & { language: Language },
-  faults: FaultCollector,
-): void {
+function checkPersonas({ steps = [] }: WrittenTemplate, search: PersonaSearch, faults: FaultCollector): void {
   const checked = new Set<string>();
   for (const { agent, type } of steps) {
     const name = type?.text ? `${type.text}/${agent?.text}` : agent?.text;
@@ -60,11 +55,6 @@ function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string
   }
 }
 
-function unreadable(file: string, error: unknown): LocatedFault {
-  const { what, remedy = what } = asWfeError(error);
-  return { severity: "error", file, line: 1, column: 1, what, cure: remedy, excerpt: "", marker: "" };
-}
-
 /** Returns every fault of a template and of those that it includes. A faulty or missing template does not throw. */
 export async function validateTemplate(
   ref: string,
@@ -77,27 +67,18 @@ export async function validateTemplate(
     found = findTemplate(ref, search);
     text = readText(found.path, LIMITS.templateBytes);
   } catch (error) {
-    return { ...found, faults: [unreadable(found.path, error)] };
+    const { what, remedy: cure = what } = asWfeError(error);
+    const position = { file: found.path, line: 1, column: 1 };
+    return { ...found, faults: [{ severity: "error", ...position, what, cure, excerpt: "", marker: "" }] };
   }
-  const examined = await examineTemplate(text, found.path, search, ({ written, faults }, language) => {
-    if (!written) return;
-    checkPersonas(written.steps ?? [], { ...search, language }, faults);
+  const examined = await examineTemplate(text, found.path, search, (written, faults, language) => {
+    checkPersonas(written, { ...search, language }, faults);
     checkProviders(written, providerNames, faults);
   });
   return { ...found, ...examined };
 }
 
 /** A fault as `--json` prints it, for editors and CI. */
-type FaultJson = Pick<LocatedFault, "severity" | "file" | "line" | "column"> & { message: string; cure: string };
-
-export const faultJson = (
-  { severity, file, line, column, what, cure }: LocatedFault,
-  language: Language,
-): FaultJson => ({
-  severity,
-  file,
-  line,
-  column,
-  message: what[language],
-  cure: cure[language],
-});
+export function faultJson({ severity, file, line, column, what, cure }: LocatedFault, language: Language) {
+  return { severity, file, line, column, message: what[language], cure: cure[language] };
+}

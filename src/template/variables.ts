@@ -3,16 +3,24 @@ import type { Expression, TemplateString } from "../core/workflow.ts";
 import { type BracedText, findBraces } from "../expressions/braces.ts";
 import { NAME, parseExpression, type VariableReference } from "../expressions/parse.ts";
 import { RUN_FIELDS } from "../expressions/scope.ts";
-import { didYouMeanHint } from "../messages/source-problem.ts";
+import { didYouMeanHint, type ProblemAndCure } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { type FaultCollector, forExample, type Severity } from "../yaml/faults.ts";
 import { nodeAt, type SourceSpan, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import type { WrittenStep } from "./keys.ts";
 
-interface DeclaredNames {
+/** The inputs and steps that a template declares, and the collector for that template's faults. */
+interface TemplateDeclarations {
   inputs: ReadonlySet<string>;
   steps: ReadonlyMap<string, WrittenStep>;
+  faults: FaultCollector;
 }
+
+/** Step `reader` names step `read`, in an expression or as its `goto`. */
+export type StepReference = { reader: string; read: string; span(): SourceSpan };
+
+/** `perItem` says whether the expression reads `item` or `index`. */
+export type CheckedExpression = { expression: Expression; perItem: boolean };
 
 /** Where in a template an expression is used, which decides the variables that it may read. */
 export interface ExpressionLocation {
@@ -22,17 +30,17 @@ export interface ExpressionLocation {
   hasItem?: boolean;
   /** Set in the template's `cwd`, where the fields of `run` that depend on the folder are not yet known. */
   isCwd?: boolean;
-  /** Set in an input's default. Tells whether the default of another input has not been rendered yet. */
-  isPending?(input: string): boolean;
+  /** Set in an input's default. The inputs whose defaults have not been rendered yet. */
+  pendingInputs?: ReadonlySet<string>;
 }
 
-type ReferenceFault = { severity: Severity; what: Localized; cure: Localized } | undefined;
+type ReferenceFault = (ProblemAndCure & { severity: Severity }) | undefined;
 type MemberPath = readonly (string | undefined)[];
 
 const error = (what: Localized, cure: Localized): ReferenceFault => ({ severity: "error", what, cure });
 
 const BUILT_IN = ["today", "loop", "run", "steps"];
-const BEFORE_CWD = ["id", "started_in", "home"];
+const KNOWN_BEFORE_CWD = ["id", "started_in", "home"];
 const FROM_GIT = ["root", "base", "dirty", "changed", "diff"];
 const STEP_FIELDS = ["result", "data", "status", "results"];
 
@@ -41,11 +49,10 @@ const ONLY_IN_FOR_EACH = words(
   "「item」和「index」只存在于带「for_each」的步骤内部",
 );
 
-function isKnownAt(name: string, location: ExpressionLocation, { inputs }: DeclaredNames): boolean {
-  return (
-    inputs.has(name) || BUILT_IN.includes(name) || (location.hasItem === true && (name === "item" || name === "index"))
-  );
-}
+const isItemVariable = (name: string): boolean => name === "item" || name === "index";
+
+const isKnownAt = (name: string, { hasItem = false }: ExpressionLocation, { inputs }: TemplateDeclarations): boolean =>
+  inputs.has(name) || BUILT_IN.includes(name) || (hasItem && isItemVariable(name));
 
 const isListMember = (key: string | undefined): boolean => key === undefined || /^(-?\d+|first|last|size)$/.test(key);
 
@@ -77,8 +84,8 @@ function dataPathFault(schema: YamlNode, name: string, path: MemberPath, faults:
   }
   if (key === undefined || properties?.kind !== "mapping") return undefined;
   if (properties.entries.has(key)) return dataPathFault(nodeAt(properties, [key]), `${name}.${key}`, rest, faults);
-  const more = keyword("additionalProperties");
-  const allowsOtherKeys = more && !(more.kind === "text" && more.text === "false");
+  const additional = keyword("additionalProperties");
+  const allowsOtherKeys = additional && !(additional.kind === "text" && additional.text === "false");
   if (allowsOtherKeys || key === "size" || ["patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref"].some(keyword))
     return;
   return error(
@@ -102,39 +109,31 @@ function dataFault(id: string, step: WrittenStep, path: MemberPath, faults: Faul
   return listFault(name, path) ?? dataPathFault(step.output_schema, `${name}[0]`, path.slice(1), faults);
 }
 
-function stepFault(
-  [id, field, ...rest]: MemberPath,
-  location: ExpressionLocation,
-  { steps }: DeclaredNames,
-  faults: FaultCollector,
-): ReferenceFault {
-  if (location.step === undefined) {
-    return error(
-      words("no step has run when this is filled", "填写此处时还没有任何步骤运行过"),
-      words('use an input, "today" or "run" here', "此处请使用输入、today 或 run"),
-    );
-  }
+const BEFORE_ANY_STEP = error(
+  words("no step has run when this is filled", "填写此处时还没有任何步骤运行过"),
+  words('use an input, "today" or "run" here', "此处请使用输入、today 或 run"),
+);
+
+function stepFault([id, field, ...rest]: MemberPath, { steps, faults }: TemplateDeclarations): ReferenceFault {
   if (id === undefined) {
     return error(words('"steps" needs the id of a step', "「steps」后面需要步骤的 id"), forExample("steps.fix.result"));
   }
   const step = steps.get(id);
   if (!step) return error(words(`there is no step "${id}"`, `没有步骤「${id}」`), faults.choose(id, steps.keys()));
   const fields = step.for_each ? STEP_FIELDS : STEP_FIELDS.slice(0, -1);
-  if (field === undefined || !fields.includes(field)) {
-    return error(
-      field === undefined
-        ? words(`steps.${id} needs a field`, `steps.${id} 后面需要字段`)
-        : words(`step "${id}" has no "${field}"`, `步骤「${id}」没有「${field}」`),
-      faults.choose(field ?? "", fields),
-    );
+  if (field === undefined)
+    return error(words(`steps.${id} needs a field`, `steps.${id} 后面需要字段`), faults.choose("", fields));
+  if (!fields.includes(field)) {
+    const what = words(`step "${id}" has no "${field}"`, `步骤「${id}」没有「${field}」`);
+    return error(what, faults.choose(field, fields));
   }
   if (field === "data") return dataFault(id, step, rest, faults);
   return (field === "results" ? listFault : textFault)(`steps.${id}.${field}`, rest);
 }
 
 function runFault([field = ""]: MemberPath, location: ExpressionLocation, faults: FaultCollector): ReferenceFault {
-  const fields: readonly string[] = location.isCwd ? BEFORE_CWD : RUN_FIELDS;
-  if (location.isPending && FROM_GIT.includes(field)) {
+  const fields: readonly string[] = location.isCwd ? KNOWN_BEFORE_CWD : RUN_FIELDS;
+  if (location.pendingInputs && FROM_GIT.includes(field)) {
     return {
       severity: "warning",
       what: words(
@@ -156,27 +155,24 @@ function runFault([field = ""]: MemberPath, location: ExpressionLocation, faults
   return error(what, faults.choose(field, fields));
 }
 
-function referenceFault(
-  { path: [name, ...rest] }: VariableReference,
-  location: ExpressionLocation,
-  names: DeclaredNames,
-  faults: FaultCollector,
-): ReferenceFault {
-  if (names.inputs.has(name) && !location.isPending?.(name)) return textFault(name, rest);
-  if (name === "steps") return stepFault(rest, location, names, faults);
+function referenceFault({ path }: VariableReference, location: ExpressionLocation, declared: TemplateDeclarations) {
+  const [name, ...rest] = path;
+  const { inputs, steps, faults } = declared;
+  if (inputs.has(name) && !location.pendingInputs?.has(name)) return textFault(name, rest);
+  if (name === "steps") return location.step === undefined ? BEFORE_ANY_STEP : stepFault(rest, declared);
   if (name === "run") return runFault(rest, location, faults);
   if (name === "today") return textFault(name, rest);
-  if (names.inputs.has(name)) {
+  if (inputs.has(name)) {
     return error(
       words(`the default of "${name}" is not filled yet`, `此时「${name}」的默认值还没有填好`),
       words("a default can read the defaults above it only", "默认值只能读取写在它上面的默认值"),
     );
   }
-  if (isKnownAt(name, location, names)) return undefined;
+  if (isKnownAt(name, location, declared)) return undefined;
   const what = words(`there is no variable "${name}"`, `没有变量「${name}」`);
-  if (name === "item" || name === "index") return error(what, ONLY_IN_FOR_EACH);
-  if (names.steps.has(name)) return error(what, didYouMeanHint(`steps.${name}.${rest[0] ?? "result"}`));
-  const guess = faults.guess(name === "inputs" ? (rest[0] ?? name) : name, [...names.inputs, ...BUILT_IN]);
+  if (isItemVariable(name)) return error(what, ONLY_IN_FOR_EACH);
+  if (steps.has(name)) return error(what, didYouMeanHint(`steps.${name}.${rest[0] ?? "result"}`));
+  const guess = faults.guess(name === "inputs" ? (rest[0] ?? name) : name, [...inputs, ...BUILT_IN]);
   const cure = words(
     'declare it under "inputs", or put it in quotes if it is text',
     "请在「inputs」中声明；若是文本，请加引号",
@@ -190,26 +186,26 @@ const MAX_VARIABLES = 200_000;
 
 export class VariableChecker {
   /** Each use of `steps.<id>` by a step. `checkStepGraph` later checks that the step read is an ancestor. */
-  readonly stepReferences: { reader: string; read: string; span(): SourceSpan }[] = [];
-  readonly #names: DeclaredNames;
+  readonly stepReferences: StepReference[] = [];
+  readonly #declared: TemplateDeclarations;
   readonly #faults: FaultCollector;
   readonly #unusedInputs: Set<string>;
   readonly #strays: { scalar: YamlScalar; braces: BracedText }[] = [];
   #count = 0;
 
-  constructor(names: DeclaredNames, faults: FaultCollector) {
-    this.#names = names;
-    this.#faults = faults;
-    this.#unusedInputs = new Set(names.inputs);
+  constructor(declared: TemplateDeclarations) {
+    this.#declared = declared;
+    this.#faults = declared.faults;
+    this.#unusedInputs = new Set(declared.inputs);
   }
 
   templateString(scalar: YamlScalar, location: ExpressionLocation): TemplateString {
     const { text } = scalar;
     const parts: TemplateString = [];
     let [done, literal] = [0, ""];
-    for (const braces of findBraces(text, (name) => isKnownAt(name, location, this.#names))) {
+    for (const braces of findBraces(text, (name) => isKnownAt(name, location, this.#declared))) {
       if (this.#faults.isFull("error") || this.#isPastLimit(scalar)) break;
-      if (braces.kind !== "ours" || this.#isAnotherTools(braces, text, location)) {
+      if (braces.kind !== "ours" || this.#isForeignSyntax(braces, text, location)) {
         if (this.#strays.length < MAX_STRAYS) this.#strays.push({ scalar, braces });
         continue;
       }
@@ -228,7 +224,7 @@ export class VariableChecker {
   }
 
   /** Parses a value that is one expression, such as `when`. Braces around it are optional. */
-  expression(scalar: YamlScalar, location: ExpressionLocation): { expression: Expression; perItem: boolean } {
+  expression(scalar: YamlScalar, location: ExpressionLocation): CheckedExpression {
     const whole = scalar.text.trim();
     const source =
       whole.startsWith("{{") && whole.indexOf("}}") === whole.length - 2 ? whole.slice(2, -2).trim() : whole;
@@ -241,7 +237,7 @@ export class VariableChecker {
       const typed = scalar.text.slice(braces.at, braces.end);
       const name = /^inputs?\.(\S+)/.exec(braces.source)?.[1] ?? braces.name;
       const unused = this.#faults.guess(name, this.#unusedInputs);
-      const meant = unused ?? this.#faults.guess(name, [...this.#names.inputs, "today"]);
+      const meant = unused ?? this.#faults.guess(name, [...this.#declared.inputs, "today"]);
       let what = words(`${typed} is no variable, and would stay as typed`, `${typed} 不是变量，将原样保留`);
       let cure = words(
         'declare it under "inputs"; or, to mean the braces, write {{ "{{" }} for the first two',
@@ -251,7 +247,7 @@ export class VariableChecker {
         what = words(`${typed} is never closed, and would stay as typed`, `${typed} 没有闭合，将原样保留`);
         cure = words("end it with }}", "请以 }} 结尾");
       } else if (unused || (meant && meant !== braces.name)) cure = didYouMeanHint(`{{ ${meant} }}`);
-      else if (name === "item" || name === "index") cure = ONLY_IN_FOR_EACH;
+      else if (isItemVariable(name)) cure = ONLY_IN_FOR_EACH;
       this.#faults.add(unused ? "error" : "warning", this.#faults.within(scalar, braces), what, cure);
     }
   }
@@ -268,24 +264,19 @@ export class VariableChecker {
   }
 
   /** GitHub's `${{ steps.x.outputs.y }}` and Jinja's `{{ loop.index }}` start like our variables, but are not ours. */
-  #isAnotherTools({ at, source, name }: BracedText, text: string, location: ExpressionLocation): boolean {
-    if (this.#names.inputs.has(name)) return false;
+  #isForeignSyntax({ at, source, name }: BracedText, text: string, location: ExpressionLocation): boolean {
+    if (this.#declared.inputs.has(name)) return false;
     if (source.startsWith("loop.")) return true;
     if (text[at - 1] !== "$") return false;
     const parsed = parseExpression(source);
-    return !Array.isArray(parsed) || parsed.some((each) => referenceFault(each, location, this.#names, this.#faults));
+    return !Array.isArray(parsed) || parsed.some((each) => referenceFault(each, location, this.#declared));
   }
 
-  #parseAndCheck(
-    source: string,
-    scalar: YamlScalar,
-    offset: number,
-    location: ExpressionLocation,
-  ): { expression: Expression; perItem: boolean } {
+  #parseAndCheck(source: string, scalar: YamlScalar, offset: number, location: ExpressionLocation): CheckedExpression {
     const faults = this.#faults;
     const spanInFile = ({ at, end }: SourceSpan): SourceSpan =>
       faults.within(scalar, { at: offset + at, end: offset + end });
-    const parsed: ReturnType<typeof parseExpression> = this.#names.inputs.has(source)
+    const parsed: ReturnType<typeof parseExpression> = this.#declared.inputs.has(source)
       ? [{ path: [source], at: 0, end: source.length }]
       : parseExpression(source);
     if (!Array.isArray(parsed)) {
@@ -296,12 +287,12 @@ export class VariableChecker {
     let perItem = false;
     for (const reference of parsed) {
       const [name, read] = reference.path;
-      const fault = referenceFault(reference, location, this.#names, faults);
+      const fault = referenceFault(reference, location, this.#declared);
       if (fault && !faults.isFull(fault.severity))
         faults.add(fault.severity, spanInFile(reference), fault.what, fault.cure);
-      if (this.#names.inputs.has(name)) this.#unusedInputs.delete(name);
-      else if (name === "item" || name === "index") perItem = true;
-      else if (name === "steps" && location.step && read !== undefined && this.#names.steps.has(read)) {
+      if (this.#declared.inputs.has(name)) this.#unusedInputs.delete(name);
+      else if (isItemVariable(name)) perItem = true;
+      else if (name === "steps" && location.step && read !== undefined && this.#declared.steps.has(read)) {
         this.stepReferences.push({ reader: location.step, read, span: () => spanInFile(reference) });
       }
     }

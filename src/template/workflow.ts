@@ -5,10 +5,11 @@ import { type Localized, words } from "../messages/words.ts";
 import { type FaultCollector, forExample } from "../yaml/faults.ts";
 import { readYaml } from "../yaml/parse.ts";
 import { keySpan } from "../yaml/schema.ts";
-import { isEmpty, toJson, type YamlScalar } from "../yaml/tree.ts";
+import { isEmpty, nodeAt, toJson, type YamlScalar } from "../yaml/tree.ts";
+import { stemOf } from "./find.ts";
 import { mustBeGiven } from "./inputs.ts";
 import { TEMPLATE, type WrittenInput, type WrittenStep, type WrittenTemplate } from "./keys.ts";
-import { buildStep, compact, type StepReadContext } from "./step.ts";
+import { buildStep, compact, type NestedWorkflows, type TemplateContext } from "./step.ts";
 import { checkStepGraph } from "./step-graph.ts";
 import { type ExpressionLocation, VariableChecker } from "./variables.ts";
 
@@ -74,11 +75,12 @@ function buildInput(
   name: string,
   written: WrittenInput,
   location: ExpressionLocation,
-  { faults, variables }: StepReadContext,
+  { faults, variables }: TemplateContext,
 ): TemplateInput {
-  const { default: node, description } = written;
+  const { default: node, required = false, description } = written;
   const defaultValue =
     node && (node.kind === "text" ? variables.templateString(node, location) : [JSON.stringify(toJson(node))]);
+  const literal = defaultValue?.every((part) => typeof part === "string") ? defaultValue.join("") : undefined;
   const choices = written.choices?.map(({ text }) => text);
   if (name.includes("=")) {
     faults.error(
@@ -88,30 +90,13 @@ function buildInput(
     );
   }
   if (choices?.length === 0) {
-    faults.error(
-      written.node.entries.get("choices")?.value ?? written.node,
-      words(`the input "${name}" has nothing to choose from`, `输入「${name}」没有可选值`),
-      forExample("choices: [quick, full]"),
-    );
-  } else if (
-    node &&
-    choices &&
-    defaultValue?.every((part) => typeof part === "string") &&
-    !choices.includes(defaultValue.join(""))
-  ) {
-    faults.error(
-      node,
-      words(`the default of "${name}" is not among its choices`, `「${name}」的默认值不在可选值之中`),
-      faults.choose(defaultValue.join(""), choices),
-    );
+    const what = words(`the input "${name}" has nothing to choose from`, `输入「${name}」没有可选值`);
+    faults.error(nodeAt(written.node, ["choices"]), what, forExample("choices: [quick, full]"));
+  } else if (node && choices && literal !== undefined && !choices.includes(literal)) {
+    const what = words(`the default of "${name}" is not among its choices`, `「${name}」的默认值不在可选值之中`);
+    faults.error(node, what, faults.choose(literal, choices));
   }
-  return compact({
-    name,
-    required: written.required ?? false,
-    default: defaultValue,
-    description: description?.text,
-    choices,
-  });
+  return compact({ name, required, default: defaultValue, description: description?.text, choices });
 }
 
 /** Checks a workflow step's `with` against the nested template's inputs, as `bindInputs` will at run time. */
@@ -153,14 +138,9 @@ function warnOfInnerBudget(step: WrittenStep, { name, maxCostUsd }: Workflow, fa
   );
 }
 
-/** An input called `item` or `index` hides the variable of `for_each`, so all instances would read the same value. */
-function warnOfHiddenItems(
-  inputs: Map<string, WrittenInput>,
-  steps: Map<string, WrittenStep>,
-  faults: FaultCollector,
-): void {
-  const [id] = [...steps].find(([, step]) => step.for_each) ?? [];
-  for (const name of id === undefined ? [] : ["item", "index"]) {
+/** An input called `item` or `index` hides the variable of step `id`'s `for_each`, so all instances read one value. */
+function warnOfHiddenItems(inputs: Map<string, WrittenInput>, id: string, faults: FaultCollector): void {
+  for (const name of ["item", "index"]) {
     const written = inputs.get(name)?.name;
     if (!written) continue;
     faults.warn(
@@ -174,26 +154,21 @@ function warnOfHiddenItems(
   }
 }
 
-/** The result is usable only if no error was added to `faults`. `stem` is the file's name without its extension. */
-export function buildWorkflow(
-  written: WrittenTemplate,
-  stem: string,
-  nested: StepReadContext["nested"],
-  faults: FaultCollector,
-): Workflow {
+/** The result is usable only if no error was added to `faults`. */
+export function buildWorkflow(written: WrittenTemplate, nested: NestedWorkflows, faults: FaultCollector): Workflow {
   const inputs = byName(written.inputs ?? [], ({ name }) => name, words("an input", "输入"), faults);
   const steps = byName(written.steps ?? [], ({ id }) => id, words("a step", "步骤"), faults);
-  const variables = new VariableChecker({ inputs: new Set(inputs.keys()), steps }, faults);
+  const variables = new VariableChecker({ inputs: new Set(inputs.keys()), steps, faults });
   const context = { faults, variables, defaults: written.defaults, nested };
-  const pending = new Set([...inputs].flatMap(([name, input]) => (input.default ? name : [])));
+  const pendingInputs = new Set([...inputs].flatMap(([name, input]) => (input.default ? name : [])));
   const workflow = compact({
-    name: written.name?.text ?? stem,
+    name: written.name?.text ?? stemOf(faults.path),
     description: written.description?.text ?? "",
     maxCostUsd: written.max_cost_usd,
     cwd: written.cwd && variables.templateString(written.cwd, { isCwd: true }),
     inputs: [...inputs].map(([name, each]) => {
-      const input = buildInput(name, each, { isPending: (other) => pending.has(other) }, context);
-      pending.delete(name);
+      const input = buildInput(name, each, { pendingInputs }, context);
+      pendingInputs.delete(name);
       return input;
     }),
     steps: [...steps].flatMap(([id, step]) => buildStep(id, step, context) ?? []),
@@ -202,7 +177,8 @@ export function buildWorkflow(
     checkWith(step, inner, faults);
     if (written.max_cost_usd === undefined) warnOfInnerBudget(step, inner, faults);
   }
-  warnOfHiddenItems(inputs, steps, faults);
+  const [firstForEach] = [...steps].find(([, step]) => step.for_each) ?? [];
+  if (firstForEach) warnOfHiddenItems(inputs, firstForEach, faults);
   checkChildNames(steps, faults);
   checkStepGraph(steps, variables.stepReferences, faults);
   // If `inputs` could not be read, every variable would be reported as unknown.

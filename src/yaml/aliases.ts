@@ -3,7 +3,7 @@ import { type Alias, isAlias, isScalar, isSeq, type ParsedNode, type YAMLMap } f
 import { LIMITS } from "../core/limits.ts";
 import { words } from "../messages/words.ts";
 import type { FaultCollector } from "./faults.ts";
-import { reportUnquotedVariable, reportWideIndent } from "./syntax-errors.ts";
+import { reportIfMatches, UNQUOTED_VARIABLE, WIDE_SPACE } from "./syntax-errors.ts";
 import type { SourceSpan, YamlMapping, YamlNode, YamlScalar } from "./tree.ts";
 
 /** A tree's weight estimates its memory: one for each character, and this much for each node. */
@@ -94,7 +94,8 @@ class AliasResolver {
       if (key.kind !== "text") this.#reportComplexKey(key, span);
       else if (key.plain && key.text === "<<") merged.push(value);
       else {
-        if (/^[\u00a0\u3000-]/.test(key.text)) reportWideIndent(key, this.#faults);
+        // YAML takes an indent of full-width spaces for part of the key, which puts the key on the wrong level.
+        if (/^[\u00a0\u3000-]/.test(key.text)) reportIfMatches(WIDE_SPACE, key, this.#faults);
         if (entries.has(key.text)) this.#reportRepeatedKey(key);
         entries.set(key.text, { key, value, anchored: pair.value?.anchor !== undefined });
       }
@@ -114,13 +115,11 @@ class AliasResolver {
   }
 
   #reportComplexKey(key: YamlNode, mapping: SourceSpan): void {
-    if (this.#faults.text.startsWith("{{", mapping.at)) reportUnquotedVariable(mapping, this.#faults);
-    else {
-      this.#faults.error(
-        key,
-        words("a key must be plain text", "键必须是普通文本"),
-        words("put it in quotes", "请给它加上引号"),
-      );
+    if (this.#faults.text.startsWith("{{", mapping.at)) {
+      this.#faults.error(mapping, UNQUOTED_VARIABLE.what, UNQUOTED_VARIABLE.cure);
+    } else {
+      const what = words("a key must be plain text", "键必须是普通文本");
+      this.#faults.error(key, what, words("put it in quotes", "请给它加上引号"));
     }
   }
 

@@ -26,11 +26,11 @@ export const TOO_MANY_STEPS = words(
   `一次运行最多只能有 ${LIMITS.steps} 个步骤`,
 );
 
-const tooMany = (at: number, max: number, things: Localized): SourceProblem => ({
+const tooMany = (at: number, max: number, things: Localized, cure = SPLIT_ADVICE): SourceProblem => ({
   at,
   end: at,
   what: words(`this is past the limit of ${max} ${things.en}`, `此处超过了 ${max} ${things.zh}的上限`),
-  cure: SPLIT_ADVICE,
+  cure,
 });
 
 /** Checks the limits that need no parsing: the number of lines, and of dashes under `steps:`. */
@@ -53,21 +53,19 @@ function checkLineLimits(text: string): SourceProblem | undefined {
 
 /** Returns a function that checks the limits on depth and size. Call it after each token that the parser takes. */
 function tokenLimitChecker(parser: Parser): () => SourceProblem | undefined {
-  let [tokens, collections, newest] = [0, 0, -1];
+  let [tokens, collections, lastOffset] = [0, 0, -1];
   return () => {
     const { stack, offset: at } = parser;
     if (stack.length > MAX_LEVELS) {
-      return {
-        ...tooMany(at, MAX_LEVELS, words("levels of nesting", "层嵌套")),
-        cure: words("look for brackets that are never closed", "请检查是否有未闭合的括号"),
-      };
+      const cure = words("look for brackets that are never closed", "请检查是否有未闭合的括号");
+      return tooMany(at, MAX_LEVELS, words("levels of nesting", "层嵌套"), cure);
     }
     const innermost = stack.at(-1);
     if (innermost && "items" in innermost) {
       const over = innermost.items[LIMITS.steps];
       if (over?.value ?? over?.key)
         return tooMany(at, LIMITS.steps, words("steps or entries in one list", "个步骤或条目"));
-      if (innermost.offset > newest) [collections, newest] = [collections + 1, innermost.offset];
+      if (innermost.offset > lastOffset) [collections, lastOffset] = [collections + 1, innermost.offset];
       if (collections > MAX_COLLECTIONS)
         return tooMany(at, MAX_COLLECTIONS, words("lists and mappings", "个列表或映射"));
     }

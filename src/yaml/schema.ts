@@ -19,7 +19,7 @@ function mustBe(node: YamlNode, key: string, wanted: Localized, cure: Localized,
   return faults.error(node, words(`"${key}" must be ${wanted.en}`, `「${key}」必须是${wanted.zh}`), cure);
 }
 
-export function mustBeMapping(node: YamlNode, key: string, example: string, faults: FaultCollector): undefined {
+function mustBeMapping(node: YamlNode, key: string, example: string, faults: FaultCollector): undefined {
   if (node.kind === "text" && reportBadColon(node, faults)) return undefined;
   return mustBe(node, key, words("keys and values", "键值映射"), forExample(example), faults);
 }
@@ -145,6 +145,8 @@ export const dictionary = <T>(inner: YamlSchema<T>, example: string): YamlSchema
   },
 });
 
+export const namesNoProgram = (key: string): Localized => words(`"${key}" names no program`, `「${key}」没有写程序`);
+
 export function checkEnvNames(env: { key: YamlScalar }[], faults: FaultCollector): void {
   for (const { key } of env) {
     if (/^[A-Za-z_]\w*$/.test(key.text)) continue;
@@ -156,13 +158,13 @@ export function checkEnvNames(env: { key: YamlScalar }[], faults: FaultCollector
   }
 }
 
-export type FieldSchemas = Record<string, YamlSchema<unknown>>;
+type FieldSchemas = Record<string, YamlSchema<unknown>>;
 
 /** The type of the value that a schema reads. */
 export type SchemaOutput<F> = F extends YamlSchema<infer T> ? T : never;
 
 /** The values of a mapping's known keys. `misread` lists those already reported as misspelt or badly valued. */
-export type RecordValues<F extends FieldSchemas> = { [K in keyof F]?: SchemaOutput<F[K]> } & {
+type RecordValues<F extends FieldSchemas> = { [K in keyof F]?: SchemaOutput<F[K]> } & {
   node: YamlMapping;
   misread?: string[];
 };
@@ -208,9 +210,8 @@ function reportUnknown(
   );
 }
 
-function isLeftOut(value: YamlNode, field: YamlSchema<unknown>): boolean {
-  return isEmpty(value) && !(field.verbatim && value.at < value.end);
-}
+const isLeftOut = (value: YamlNode, field: YamlSchema<unknown>): boolean =>
+  isEmpty(value) && !(field.verbatim && value.at < value.end);
 
 /** A mapping with these keys. A key without a value counts as left out. */
 export const record = <F extends FieldSchemas>(
@@ -241,11 +242,8 @@ export const record = <F extends FieldSchemas>(
     }
     for (const key of rules.required ?? []) {
       if (values[key] !== undefined || misread.includes(key)) continue;
-      faults.error(
-        node.entries.get(key)?.key ?? node,
-        words(`"${key}" is missing`, `缺少「${key}」`),
-        words(`add it, as in: ${example}`, `请补上，例如：${example}`),
-      );
+      const cure = words(`add it, as in: ${example}`, `请补上，例如：${example}`);
+      faults.error(keySpan({ node }, key), words(`"${key}" is missing`, `缺少「${key}」`), cure);
     }
     if (misread.length > 0) values.misread = misread;
     return values as RecordValues<F>;

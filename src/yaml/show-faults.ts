@@ -1,30 +1,27 @@
 // Formats faults as a compiler does: file, line and column, then the source line with carets under the fault.
 import { relative } from "node:path";
 import type { Language } from "../core/workflow.ts";
+import type { ProblemAndCure } from "../messages/source-problem.ts";
 import { printable } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { joinWords, type Localized, words } from "../messages/words.ts";
 import type { FaultCollector, Severity } from "./faults.ts";
 
 /** An error or warning in a YAML file, with its line and column, ready to be shown. */
-export interface LocatedFault {
+export interface LocatedFault extends ProblemAndCure {
   severity: Severity;
   file: string;
   /** Lines and columns start at 1. A column counts characters. */
   line: number;
   column: number;
-  what: Localized;
-  cure: Localized;
   /** The line, or the part of a long one around the fault. */
   excerpt: string;
   /** Spaces and carets that point at the fault when printed under the excerpt. Empty if the file could not be read. */
   marker: string;
 }
 
-type MeasureWidth = (text: string) => number;
-
 const visible = (text: string): string => printable(text.replaceAll("\t", "→"));
 
-function locateInFile({ path, text, found }: FaultCollector, width: MeasureWidth): LocatedFault[] {
+function locateInFile({ path, text, found }: FaultCollector, width: (text: string) => number): LocatedFault[] {
   let [line, start] = [1, 0];
   return found
     .toSorted((a, b) => a.at - b.at)
@@ -45,7 +42,7 @@ function locateInFile({ path, text, found }: FaultCollector, width: MeasureWidth
 export async function locateFaults(files: readonly FaultCollector[]): Promise<LocatedFault[]> {
   const faulty = files.filter(({ found }) => found.length > 0);
   const wide = faulty.some(({ text }) => /[^\t\n -~]/.test(text));
-  const width: MeasureWidth = wide ? (await import("string-width")).default : (text) => text.length;
+  const width = wide ? (await import("string-width")).default : (text: string) => text.length;
   return faulty.flatMap((faults) => locateInFile(faults, width));
 }
 
@@ -62,7 +59,7 @@ function shorten(message: string): string {
 }
 
 export function showFault({ severity, file, line, column, what, cure, excerpt, marker }: LocatedFault): Localized {
-  if (!marker) return words(`${what.en}\n${cure.en}`, `${what.zh}\n${cure.zh}`);
+  if (!marker) return joinWords([what, cure], "\n");
   const label = severity === "warning" ? words("warning: ", "警告：") : words("", "");
   const shown = (language: Language): string =>
     [
@@ -73,7 +70,4 @@ export function showFault({ severity, file, line, column, what, cure, excerpt, m
   return words(shown("en"), shown("zh"));
 }
 
-export function showFaults(faults: readonly LocatedFault[]): Localized {
-  const all = faults.map(showFault);
-  return words(all.map(({ en }) => en).join("\n\n"), all.map(({ zh }) => zh).join("\n\n"));
-}
+export const showFaults = (faults: readonly LocatedFault[]): Localized => joinWords(faults.map(showFault), "\n\n");

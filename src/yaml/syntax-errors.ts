@@ -1,18 +1,16 @@
 // Turns the YAML library's syntax errors into messages about the typing mistake that caused them. The patterns here
 // only explain text that the library has refused or that has proved to be no known key; they never read a value.
 import type { YAMLError } from "yaml";
+import type { ProblemAndCure, SourceSpan } from "../messages/source-problem.ts";
 import { type Localized, words } from "../messages/words.ts";
 import type { FaultCollector } from "./faults.ts";
-import type { SourceSpan } from "./tree.ts";
 
-interface CommonYamlMistake {
+interface CommonYamlMistake extends ProblemAndCure {
   /** Matched against a line that has a syntax error. Its first group is the text to point at. */
   pattern: RegExp;
-  what: Localized;
-  cure: Localized;
 }
 
-const UNQUOTED: CommonYamlMistake = {
+export const UNQUOTED_VARIABLE: CommonYamlMistake = {
   pattern: /^[\s-]*(?:[\w-]+: +(?:\[[^"'{]*)?)?(\{\{.*?\}\})/d,
   what: words("YAML reads a value that starts with {{ as a mapping", "YAML 会把以 {{ 开头的值当成映射"),
   cure: words('put the whole value in quotes: "{{ … }}"', '请给整个值加上引号："{{ … }}"'),
@@ -24,7 +22,7 @@ const WIDE_COLON: CommonYamlMistake = {
   cure: words('type ":" and a space', "请改成半角「:」加一个空格"),
 };
 
-const WIDE_SPACE: CommonYamlMistake = {
+export const WIDE_SPACE: CommonYamlMistake = {
   pattern: /^(?:[ -]*|[ -]*\w+:)([\u00a0\u3000]+)/d,
   what: words("this is a full-width or no-break space", "这里是全角空格或不换行空格"),
   cure: words("type ordinary spaces", "请改用半角空格"),
@@ -50,7 +48,7 @@ const COMMON_MISTAKES: CommonYamlMistake[] = [
   WIDE_SPACE,
   WIDE_COLON,
   TIGHT_COLON,
-  UNQUOTED,
+  UNQUOTED_VARIABLE,
   {
     pattern: /^[\s-]*\w+: +[^\s"'[{|>&*#].*?(:)(?: |$)/d,
     what: words('YAML takes ": " in unquoted text for another key', "YAML 会把未加引号的文本中的「: 」当成另一个键"),
@@ -100,14 +98,10 @@ function rephrase({ code, message }: YAMLError): [Localized, Localized] {
   ];
 }
 
-function reportIfMatches(
-  { pattern, what, cure }: CommonYamlMistake,
-  line: string,
-  at: number,
-  faults: FaultCollector,
-): boolean {
-  const range = pattern.exec(line.slice(0, 500))?.indices?.[1];
-  if (range) faults.error({ at: at + range[0], end: at + range[1] }, what, cure);
+/** Reports the mistake if that part of the file has it, and says whether it did. */
+export function reportIfMatches(mistake: CommonYamlMistake, { at, end }: SourceSpan, faults: FaultCollector): boolean {
+  const range = mistake.pattern.exec(faults.text.slice(at, Math.min(end, at + 500)))?.indices?.[1];
+  if (range) faults.error({ at: at + range[0], end: at + range[1] }, mistake.what, mistake.cure);
   return range !== undefined;
 }
 
@@ -115,7 +109,7 @@ function reportMistake({ pos: [from, to] }: YAMLError, faults: FaultCollector): 
   const { text } = faults;
   let at = text.lastIndexOf("\n", from - 1) + 1;
   for (const line of text.slice(at, Math.min(to, at + 2000) + 500).split("\n")) {
-    if (COMMON_MISTAKES.some((mistake) => reportIfMatches(mistake, line, at, faults))) return true;
+    if (COMMON_MISTAKES.some((mistake) => reportIfMatches(mistake, { at, end: at + line.length }, faults))) return true;
     at += line.length + 1;
     if (at >= to) break;
   }
@@ -151,18 +145,6 @@ export function explainSyntax(errors: YAMLError[], faults: FaultCollector): unde
   else for (const error of sorted) reportMistake(error, faults);
 }
 
-export function reportUnquotedVariable(span: SourceSpan, faults: FaultCollector): void {
-  faults.error(span, UNQUOTED.what, UNQUOTED.cure);
-}
-
-/** YAML takes an indent of full-width spaces for part of the key, which puts the key on the wrong level. */
-export function reportWideIndent({ at, end }: SourceSpan, faults: FaultCollector): void {
-  reportIfMatches(WIDE_SPACE, faults.text.slice(at, end), at, faults);
-}
-
 /** Reports text that was meant as a key and its value, but is valid YAML as it stands. */
-export function reportBadColon({ at, end }: SourceSpan, faults: FaultCollector): boolean {
-  return [WIDE_SPACE, WIDE_COLON, TIGHT_COLON].some((mistake) =>
-    reportIfMatches(mistake, faults.text.slice(at, end), at, faults),
-  );
-}
+export const reportBadColon = (span: SourceSpan, faults: FaultCollector): boolean =>
+  [WIDE_SPACE, WIDE_COLON, TIGHT_COLON].some((mistake) => reportIfMatches(mistake, span, faults));

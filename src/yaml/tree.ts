@@ -41,13 +41,8 @@ export function toJson(node: YamlNode): JsonValue {
 }
 
 /** The deepest node that exists on a path of keys and indexes. */
-export function nodeAt(root: YamlNode, path: readonly string[]): YamlNode {
-  let node = root;
-  for (const key of path) {
-    if (node.kind === "text") break;
-    const next = node.kind === "list" ? node.items[Number(key)] : node.entries.get(key)?.value;
-    if (!next) break;
-    node = next;
-  }
-  return node;
+export function nodeAt(node: YamlNode, [key, ...rest]: readonly string[]): YamlNode {
+  if (key === undefined || node.kind === "text") return node;
+  const next = node.kind === "list" ? node.items[Number(key)] : node.entries.get(key)?.value;
+  return next ? nodeAt(next, rest) : node;
 }
