@@ -1,5 +1,4 @@
 // The well-known folders and files: the user's, the package's and Claude Code's.
-
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 

@@ -16,14 +16,14 @@ interface AtomicWriteOptions {
 
 /** Replaces a file so that a reader sees the old content or the new, never a part. */
 export function writeAtomically(path: string, content: string | Uint8Array, options: AtomicWriteOptions = {}): void {
-  const { sync = false, mode = PRIVATE_FILE, temporaryFile: draft = `${path}.${process.pid}.tmp` } = options;
-  const descriptor = openSync(draft, "w", mode);
+  const { sync = false, mode = PRIVATE_FILE, temporaryFile = `${path}.${process.pid}.tmp` } = options;
+  const descriptor = openSync(temporaryFile, "w", mode);
   try {
     writeFileSync(descriptor, content);
     if (sync) fsyncSync(descriptor);
-    renameSync(draft, path);
+    renameSync(temporaryFile, path);
   } catch (error) {
-    rmSync(draft, { force: true });
+    rmSync(temporaryFile, { force: true });
     throw error;
   } finally {
     closeSync(descriptor);

@@ -12,7 +12,7 @@ const STUCK_MS = 10_000;
 const NOT_YET_REUSED_MS = 30_000;
 
 /** What tells an attempt's processes from unrelated ones. */
-export interface ProcessTree {
+interface ProcessTree {
   /** The attempt's part of the variable `WFE_ATTEMPT`, which children inherit even if they leave the process group. */
   tag: string | undefined;
   /** A process group that is known to be the attempt's. */
@@ -96,17 +96,11 @@ export async function endTree(tree: ProcessTree): Promise<void> {
   }
 }
 
-interface ReapTarget {
-  /** The attempt's tag in `WFE_ATTEMPT`. */
-  tag: string;
-  process?: ProcessId;
-}
-
 /**
  * Ends what is left of an attempt on this machine: the recorded process's group, every process that carries the tag,
  * and their descendants. The tag finds those in sessions of their own, and those whose pid was never recorded.
  */
-export function reap({ tag, process: leader }: ReapTarget): Promise<void> {
+export function reap({ tag, process: leader }: { tag: string; process?: ProcessId }): Promise<void> {
   const state = leader && liveness(leader);
   if (state === "alive") return endTree({ tag, group: leader?.pid });
   return endTree({ tag, formerLeader: state === "dead" ? leader : undefined });

@@ -1,22 +1,30 @@
-// Runs a program to its end: passes its output on, and ends whatever processes it leaves behind.
-import { statSync } from "node:fs";
+// Runs a program to its end in a session of its own: passes its output on, and ends the processes that it leaves.
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, existsSync } from "node:fs";
+import type { Readable } from "node:stream";
 import type { ProcessId } from "../core/host-facts.ts";
 import type { Language } from "../core/workflow.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { identifyProcess } from "./identity.ts";
-import { OutputReader } from "./output-reader.ts";
 import { exists } from "./process-table.ts";
 import { endTree } from "./reap.ts";
-import { type ProcessExit, type SpawnOptions, type StartedProcess, start } from "./spawn.ts";
+import { inputFile, type OutputPipe, OutputReader, outputPipe } from "./standard-streams.ts";
 
 /** How long output may still arrive from a process's children once it has exited. */
 const LINGER_MS = 250;
 /** Output is streamed only after this long. The output of a program that ends sooner is read in one go. */
 const STREAM_AFTER_MS = 5;
 
-export interface ProcessOptions extends SpawnOptions {
+export interface ProcessOptions {
+  argv: string[];
+  cwd: string;
+  /** The whole environment. Its `WFE_ATTEMPT` tags the program's descendants, so that they can be found and ended. */
+  env: Record<string, string>;
+  /** The program's input, which is followed by end-of-file. */
+  stdin?: string | Readable;
   signal?: AbortSignal;
-  /** The language of `Exit.failure`; English unless given. */
+  /** The language of `ProcessExit.failure`; English unless given. */
   language?: Language;
   /** The advice to give if the program is not found, in place of "Install it". */
   ifMissing?: Localized;
@@ -27,46 +35,70 @@ export interface ProcessOptions extends SpawnOptions {
   onSpawn?(id: ProcessId): void;
 }
 
-function isFolder(path: string): boolean {
+/** With neither status nor signal, the program never started. `failure` then says why, unless the call was aborted. */
+export interface ProcessExit {
+  status: number | null;
+  signal: string | null;
+  failure?: string;
+}
+
+interface StartedProcess {
+  child: ChildProcess;
+  pid: number;
+  exited: Promise<ProcessExit>;
+  stdout: OutputPipe | Readable;
+  stderr: OutputPipe | Readable;
+}
+
+/** Rejects with the system's error where the program cannot be started. */
+async function start({ argv, cwd, env, stdin }: ProcessOptions): Promise<StartedProcess> {
+  const file = typeof stdin === "string" ? inputFile(stdin) : undefined;
+  const input = file ?? (stdin === undefined ? "ignore" : "pipe");
+  const [out, err] = [outputPipe(), outputPipe()];
   try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
+    const stdio: StdioOptions = [input, out?.writer ?? "pipe", err?.writer ?? "pipe"];
+    const child = spawn(argv[0] ?? "", argv.slice(1), { cwd, env, detached: true, stdio });
+    if (child.pid === undefined) throw (await once(child, "error"))[0];
+    return {
+      child,
+      pid: child.pid,
+      exited: new Promise((settle) => child.once("exit", (status, signal) => settle({ status, signal }))),
+      stdout: out ?? (child.stdout as Readable),
+      stderr: err ?? (child.stderr as Readable),
+    };
+  } catch (error) {
+    for (const pipe of [out, err]) pipe?.close();
+    throw error;
+  } finally {
+    for (const descriptor of [file, out?.writer, err?.writer]) if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
 function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing }: ProcessOptions): Localized {
   const [program] = argv;
   if (!program) return words("The command names no program.", "命令没有指定程序。");
+  const cannotStart = (en: string, zh: string): Localized =>
+    words(`Cannot start "${program}": ${en}`, `无法启动「${program}」：${zh}`);
   if ([...argv, ...Object.entries(env).flat()].some((text) => text.includes("\0")))
-    return words(
-      `Cannot start "${program}": an argument or a variable holds a NUL character. Pass such data in a file.`,
-      `无法启动「${program}」：参数或环境变量中含有 NUL 字符。请改用文件传递这类数据。`,
+    return cannotStart(
+      "an argument or a variable holds a NUL character. Pass such data in a file.",
+      "参数或环境变量中含有 NUL 字符。请改用文件传递这类数据。",
     );
-  if (!isFolder(cwd))
+  // With the slash, a file does not pass for a folder.
+  if (!existsSync(`${cwd}/`)) return cannotStart(`the folder ${cwd} does not exist.`, `目录 ${cwd} 不存在。`);
+  if (error.code === "ENOENT")
     return words(
-      `Cannot start "${program}": the folder ${cwd} does not exist.`,
-      `无法启动「${program}」：目录 ${cwd} 不存在。`,
+      `The program "${program}" was not found. ${ifMissing?.en ?? "Install it, or put it on PATH."}`,
+      `找不到程序「${program}」。${ifMissing?.zh ?? "请先安装，或把它加入 PATH。"}`,
     );
-  switch (error.code) {
-    case "ENOENT":
-      return words(
-        `The program "${program}" was not found. ${ifMissing?.en ?? "Install it, or put it on PATH."}`,
-        `找不到程序「${program}」。${ifMissing?.zh ?? "请先安装，或把它加入 PATH。"}`,
-      );
-    case "EACCES":
-      return words(
-        `Cannot start "${program}": permission denied. Check that it is an executable file.`,
-        `无法启动「${program}」：没有权限。请确认它是可执行文件。`,
-      );
-    case "E2BIG":
-      return words(
-        `Cannot start "${program}": an argument or a variable is too long for the system. Pass long text in a file.`,
-        `无法启动「${program}」：参数或环境变量超过了系统的长度上限。请改用文件传递长文本。`,
-      );
-    default:
-      return words(`Cannot start "${program}": ${error.message}`, `无法启动「${program}」：${error.message}`);
-  }
+  if (error.code === "EACCES")
+    return cannotStart("permission denied. Check that it is an executable file.", "没有权限。请确认它是可执行文件。");
+  if (error.code === "E2BIG")
+    return cannotStart(
+      "an argument or a variable is too long for the system. Pass long text in a file.",
+      "参数或环境变量超过了系统的长度上限。请改用文件传递长文本。",
+    );
+  return cannotStart(error.message, error.message);
 }
 
 /** Whether the pipes closed in time. Output that is already in the pipes is read first, however late the timer fires. */
@@ -80,8 +112,8 @@ function closesSoon(closed: Promise<unknown>): Promise<boolean> {
   });
 }
 
-async function supervise(child: StartedProcess, options: ProcessOptions): Promise<ProcessExit> {
-  const { pid: group, stdout, stderr } = child;
+async function supervise(started: StartedProcess, options: ProcessOptions): Promise<ProcessExit> {
+  const { child, pid: group, stdout, stderr } = started;
   // If this process carries the same tag, so do other children of the step that started it, and those must be spared.
   const tag = options.env.WFE_ATTEMPT === process.env.WFE_ATTEMPT ? undefined : options.env.WFE_ATTEMPT;
   let termination: Promise<void> | undefined;
@@ -89,7 +121,7 @@ async function supervise(child: StartedProcess, options: ProcessOptions): Promis
   const terminate = (): void => {
     termination ??= endTree({ tag, group }).catch((fault) => {
       faults.push(fault);
-      child.kill();
+      child.kill("SIGKILL");
     });
   };
   const guarded = (action: () => void): void => {
@@ -119,7 +151,7 @@ async function supervise(child: StartedProcess, options: ProcessOptions): Promis
     else if (child.stdin) options.stdin?.pipe(child.stdin);
   });
 
-  const exit = await child.exited;
+  const exit = await started.exited;
   clearTimeout(streamTimer);
   const open = outputs.flatMap((output) => output.finish() ?? []);
   const closed = Promise.all(open);
@@ -138,12 +170,12 @@ async function supervise(child: StartedProcess, options: ProcessOptions): Promis
  */
 export async function runProcess(options: ProcessOptions): Promise<ProcessExit> {
   if (options.signal?.aborted) return { status: null, signal: null };
-  let child: StartedProcess;
+  let started: StartedProcess;
   try {
-    child = await start(options);
+    started = await start(options);
   } catch (error) {
     const failure = whyNotStarted(error as NodeJS.ErrnoException, options)[options.language ?? "en"];
     return { status: null, signal: null, failure };
   }
-  return supervise(child, options);
+  return supervise(started, options);
 }

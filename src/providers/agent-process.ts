@@ -3,8 +3,7 @@ import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
 import type { ProcessId } from "../core/host-facts.ts";
 import { words } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
-import { type ProcessOptions, runProcess } from "../process/run-process.ts";
-import type { ProcessExit } from "../process/spawn.ts";
+import { type ProcessExit, type ProcessOptions, runProcess } from "../process/run-process.ts";
 import { TextTail } from "./agent-output.ts";
 import { crashed, excerptOfEnd, logLine, STOPPED } from "./call-result.ts";
 import type { AgentCall } from "./provider.ts";
@@ -26,17 +25,8 @@ interface AgentProcessOptions extends Pick<ProcessOptions, "argv" | "stdin" | "i
   interrupt?(): void;
 }
 
-/** Lets the code that reads an agent's events decide when the agent's process is terminated. */
-export interface AgentProcessControl {
-  /** The agent has given its final answer. The process is terminated unless it exits within the grace period. */
-  answered(): void;
-  /** The agent has resumed work, which cancels `answered`. */
-  working(): void;
-  terminate(): void;
-}
-
 /** Runs an agent program: records its pid, stops it on the call's signal, and ends the processes it leaves. */
-export class AgentProcess implements AgentProcessControl {
+export class AgentProcess {
   private readonly call: AgentCall;
   private readonly termination = new AbortController();
   private id: ProcessId | undefined;
@@ -46,10 +36,12 @@ export class AgentProcess implements AgentProcessControl {
     this.call = call;
   }
 
+  /** The agent has given its final answer. The process is terminated unless it exits within the grace period. */
   answered(): void {
     this.timer ??= setTimeout(() => this.terminate(), GRACE_MS).unref();
   }
 
+  /** The agent has resumed work, which cancels `answered`. */
   working(): void {
     if (this.call.signal.aborted) return;
     clearTimeout(this.timer);
@@ -68,7 +60,7 @@ export class AgentProcess implements AgentProcessControl {
     }
   }
 
-  async run({ argv, stdin, ifMissing, env, onStdout, onStderr, interrupt }: AgentProcessOptions): Promise<AgentExit> {
+  async run({ env, onStderr, interrupt, ...options }: AgentProcessOptions): Promise<AgentExit> {
     const { call } = this;
     const stop = (): void => {
       this.answered();
@@ -80,9 +72,7 @@ export class AgentProcess implements AgentProcessControl {
     const stderr = new TextTail(65_536);
     try {
       const exit = await runProcess({
-        argv,
-        stdin,
-        ifMissing,
+        ...options,
         cwd: call.cwd,
         env: { ...call.env, ...env },
         signal: this.termination.signal,
@@ -92,13 +82,12 @@ export class AgentProcess implements AgentProcessControl {
           this.id = id;
           call.note({ process: id });
         },
-        onStdout,
         onStderr(text) {
           stderr.add(text);
           onStderr?.(text);
         },
       });
-      return { ...exit, program: argv[0] ?? "", stderr: stderr.text() };
+      return { ...exit, program: options.argv[0] ?? "", stderr: stderr.text() };
     } finally {
       clearTimeout(this.timer);
       call.signal.removeEventListener("abort", stop);

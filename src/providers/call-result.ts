@@ -1,5 +1,4 @@
 // Builds the results and log lines of agent calls, so that every provider words them alike.
-
 import { dirname, resolve } from "node:path";
 import { type AttemptResult, resultOfReport, resultOfText, resultText, withText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";

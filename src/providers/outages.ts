@@ -1,5 +1,4 @@
 // Recognises API errors for which the account, a rate limit or the server is at fault, and not the task.
-
 import { amountOf, fieldsOf } from "./agent-output.ts";
 
 export const isOutageStatus = (status: number): boolean =>

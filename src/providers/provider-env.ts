@@ -3,7 +3,6 @@ import { WfeError } from "../messages/error.ts";
 import { words } from "../messages/words.ts";
 import { secretsIn } from "../secrets/mask.ts";
 import type { Settings } from "../settings/settings.ts";
-import type { ProcessEnvironment } from "./claude/settings.ts";
 
 /** `$NAME`, `${NAME}`, or `$$` for a dollar sign. */
 const REFERENCE = /\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})/g;
@@ -13,7 +12,7 @@ const NO_SECRET = /(?:MODEL|REGION|PROFILE|PROJECT|PROJECT_ID|PROXY|^PATH|^LANG)
 const namesIn = (value: string): string[] =>
   [...value.matchAll(REFERENCE)].flatMap(([, bare, braced]) => bare ?? braced ?? []);
 
-const expandVariables = (value: string, env: ProcessEnvironment): string =>
+const expandVariables = (value: string, env: NodeJS.ProcessEnv): string =>
   value.replace(REFERENCE, (whole, bare = "", braced = "") => (whole === "$$" ? "$" : (env[bare || braced] ?? "")));
 
 const unsetVariable = (provider: string, key: string, name: string): WfeError =>
@@ -30,7 +29,7 @@ const unsetVariable = (provider: string, key: string, name: string): WfeError =>
   );
 
 /** The error for the first `$NAME` in the provider's `env` that is unset or empty in `env`, if there is one. */
-export function missingVariable(provider: string, settings: Settings, env: ProcessEnvironment): WfeError | undefined {
+export function missingVariable(provider: string, settings: Settings, env: NodeJS.ProcessEnv): WfeError | undefined {
   for (const [key, value] of Object.entries(settings.providers.get(provider)?.env ?? {})) {
     const unset = namesIn(value).find((name) => !env[name]);
     if (unset) return unsetVariable(provider, key, unset);
@@ -39,15 +38,15 @@ export function missingVariable(provider: string, settings: Settings, env: Proce
 }
 
 /** The provider's `env`, with each `$NAME` expanded from `env`. Throws if one is missing. */
-export function variablesOf(provider: string, settings: Settings, env: ProcessEnvironment): Record<string, string> {
+export function variablesOf(provider: string, settings: Settings, env: NodeJS.ProcessEnv): Record<string, string> {
   const missing = missingVariable(provider, settings, env);
   if (missing) throw missing;
   const written = Object.entries(settings.providers.get(provider)?.env ?? {});
   return Object.fromEntries(written.map(([key, value]) => [key, expandVariables(value, env)]));
 }
 
-/** A literal value is a secret if its key looks like one. A `$NAME` is a secret unless its key says otherwise. */
-function secretsOf(key: string, value: string, env: ProcessEnvironment): string[] {
+/** A literal value is a secret if its key looks like one. A `$NAME` is a secret unless its key is in `NO_SECRET`. */
+function secretsOf(key: string, value: string, env: NodeJS.ProcessEnv): string[] {
   const names = namesIn(value);
   if (names.length === 0) return secretsIn({ [key]: value });
   const secretsInPart = (part?: string): string[] => secretsIn({ [NO_SECRET.test(key) ? key : `SECRET_${key}`]: part });
@@ -58,12 +57,8 @@ function secretsOf(key: string, value: string, env: ProcessEnvironment): string[
 }
 
 /** The secrets in the providers' `env` (or `only` one's), as `WFE_SECRET_n` variables for `secretsIn` to find. */
-export function providerSecrets(
-  { providers }: Settings,
-  env: ProcessEnvironment,
-  only?: string,
-): Record<string, string> {
-  const secrets = [...providers]
+export function providerSecrets(settings: Settings, env: NodeJS.ProcessEnv, only?: string): Record<string, string> {
+  const secrets = [...settings.providers]
     .flatMap(([name, provider]) => ((only ?? name) === name ? Object.entries(provider.env ?? {}) : []))
     .flatMap(([key, value]) => secretsOf(key, value, env));
   return Object.fromEntries(secrets.map((secret, index) => [`WFE_SECRET_${index}`, secret]));

@@ -79,13 +79,11 @@ export async function runCommandLine(
     attempt.log(text);
   };
   // Each stream is masked separately and before truncation, because half a secret cannot be recognised.
-  const streams = [
-    maskingStream(attempt.secrets, (text) => {
-      stdout.add(text);
-      onOutput(text);
-    }),
-    maskingStream(attempt.secrets, onOutput),
-  ] as const;
+  const maskedStderr = maskingStream(attempt.secrets, onOutput);
+  const maskedStdout = maskingStream(attempt.secrets, (text) => {
+    stdout.add(text);
+    onOutput(text);
+  });
   const { status, signal, failure } = await runProcess({
     argv: await argvOf(attempt, line),
     cwd: attempt.cwd,
@@ -93,11 +91,11 @@ export async function runCommandLine(
     stdin,
     language,
     signal: attempt.signal,
-    onStdout: streams[0].write,
-    onStderr: streams[1].write,
+    onStdout: maskedStdout.write,
+    onStderr: maskedStderr.write,
     onSpawn: (process) => attempt.note({ process }),
   });
-  for (const stream of streams) stream.end();
+  for (const stream of [maskedStdout, maskedStderr]) stream.end();
   if (failure !== undefined) return resultOfText("crashed", failure);
   const log = logFile(attempt.context.path, attempt.serial);
   const gap = words(`[… shortened. The whole output is in ${log}]`, `[……已节略，完整输出见 ${log}]`)[language];

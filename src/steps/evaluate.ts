@@ -19,6 +19,8 @@ import { parseJson } from "./data.ts";
 import { renderEach } from "./environment.ts";
 import { nestedWorkingDirectory } from "./working-directory.ts";
 
+const masked = (text: string): string => mask(text, secretsIn(process.env));
+
 async function itemsOf(expression: Expression, scope: ExpressionScope): Promise<JsonValue[]> {
   const value = await evaluate(expression, scope);
   const [first, step = ""] = expression.path ?? [];
@@ -38,12 +40,12 @@ async function itemsOf(expression: Expression, scope: ExpressionScope): Promise<
   );
 }
 
-async function expandWorkflowStep(
+async function expandWorkflow(
   context: RunContext,
   node: StepNode,
   step: WorkflowStep,
   scope: ExpressionScope,
-  isReal: boolean,
+  mayReadDisk: boolean,
 ): Promise<Expansion> {
   const given = new Map(Object.entries(await renderEach(step.with, scope)));
   const inner = { ...scope, item: undefined, index: undefined };
@@ -52,7 +54,7 @@ async function expandWorkflowStep(
   return {
     inputs: hideSecrets(inputs),
     env: step.env && hideSecrets(await renderEach(step.env, scope)),
-    workplace: cwd && isReal ? await nestedWorkingDirectory(context, node, cwd, { ...inner, inputs }) : undefined,
+    workplace: cwd && mayReadDisk ? await nestedWorkingDirectory(context, node, cwd, { ...inner, inputs }) : undefined,
   };
 }
 
@@ -66,34 +68,25 @@ const tooManySteps = (): WfeError =>
     ),
   );
 
-async function evaluationOf(
-  context: RunContext,
-  node: StepNode,
-  simulatedScope?: ExpressionScope,
-): Promise<Evaluation> {
-  const { step } = node;
-  const scope = simulatedScope ?? scopeOf(context, node);
-  if (step.when && awaitsWhen(node)) return { when: await isConditionTrue(step.when.condition, scope) };
-  if (node.children) return {};
-  let expansion: Expansion = {};
-  if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
-  else if (step.kind === "workflow") expansion = await expandWorkflowStep(context, node, step, scope, !simulatedScope);
-  else if (step.kind === "approval")
-    return { question: mask(await render(step.question, scope), secretsIn(process.env)) };
-  if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
-  return { expansion };
-}
-
-/** `wfe test` passes a `simulatedScope`, and then nothing on disk is read. */
+/** An expression's error is returned, not thrown. With the `simulatedScope` of `wfe test`, nothing on disk is read. */
 export async function evaluateStep(
   context: RunContext,
   node: StepNode,
   simulatedScope?: ExpressionScope,
 ): Promise<Evaluation> {
+  const { step } = node;
   try {
-    return await evaluationOf(context, node, simulatedScope);
+    const scope = simulatedScope ?? scopeOf(context, node);
+    if (step.when && awaitsWhen(node)) return { when: await isConditionTrue(step.when.condition, scope) };
+    if (node.children) return {};
+    let expansion: Expansion = {};
+    if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
+    else if (step.kind === "workflow") expansion = await expandWorkflow(context, node, step, scope, !simulatedScope);
+    else if (step.kind === "approval") return { question: masked(await render(step.question, scope)) };
+    if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
+    return { expansion };
   } catch (error) {
     if (systemCode(error)) throw error;
-    return { error: mask(explain(error, context.run.language), secretsIn(process.env)) };
+    return { error: masked(explain(error, context.run.language)) };
   }
 }

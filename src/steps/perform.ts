@@ -1,5 +1,4 @@
 // Performs one attempt, for every driver.
-
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
 import { DEFAULT_TIMEOUT_MS } from "../core/limits.ts";
@@ -15,9 +14,8 @@ import { maskingStream, secretsIn } from "../secrets/mask.ts";
 import { cwdOf, type RunContext } from "../store/context.ts";
 import { logFile } from "../store/paths.ts";
 import { keepAttemptResult } from "../store/results.ts";
-import { performAgent } from "./agent.ts";
+import { checkClaim, performAgent } from "./agent.ts";
 import type { AttemptContext, AttemptRequest } from "./attempt.ts";
-import { checkClaim } from "./check-report.ts";
 import { performCommand } from "./command-line.ts";
 import { environmentOf } from "./environment.ts";
 
@@ -70,14 +68,9 @@ function setAwakeTimeout(ms: number, expire: () => void): () => void {
 /** Only agent and command steps have attempts to perform. The other kinds only need to be evaluated. */
 function performKind(attempt: AttemptContext): Promise<AttemptResult> {
   const { step, progress } = attempt.node;
-  switch (step.kind) {
-    case "agent":
-      return progress.claim ? checkClaim(attempt, step, progress.claim) : performAgent(attempt, step);
-    case "command":
-      return performCommand(attempt, step);
-    default:
-      throw new Error(`a step of kind ${step.kind} has no attempts to perform`);
-  }
+  if (step.kind === "command") return performCommand(attempt, step);
+  if (step.kind !== "agent") throw new Error(`a step of kind ${step.kind} has no attempts to perform`);
+  return progress.claim ? checkClaim(attempt, step, progress.claim) : performAgent(attempt, step);
 }
 
 function timeoutMessage({ step, progress }: StepNode, limit: string): Localized {

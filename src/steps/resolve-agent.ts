@@ -39,9 +39,6 @@ export async function resolveAgent(
   // The secrets go into the environment so that the provider can mask them in a text before it shortens that text.
   const secrets = providerSecrets(settings, inherited, name);
   const env = { ...(provider.environment?.(inherited, own, cwd) ?? { ...inherited, ...own }), ...secrets };
-  return {
-    provider,
-    env,
-    model: chooseModel(run.options, step, settings, name, provider.isForeignModel) ?? provider.defaultModel?.(env, cwd),
-  };
+  const chosen = chooseModel(run.options, step, settings, name, provider.isForeignModel);
+  return { provider, env, model: chosen ?? provider.defaultModel?.(env, cwd) };
 }

@@ -118,8 +118,7 @@ function shorten(diff: string, changed: string[]): string {
 function patchOf({ workspace, start, tree, changed, notByRun }: BaselineComparison): Promise<string> {
   const all = [".", ...(workspace.runsPath ? [excludePathspec(workspace.runsPath)] : [])];
   const paths = notByRun.length === 0 ? all : changed.slice(0, MAX_PATHS).map((path) => `:(literal)${path}`);
-  const args = treeDiffArgs(start, tree);
-  return git(workspace, [...args, "--", ...paths], { maxBytes: MAX_READ_BYTES });
+  return git(workspace, [...treeDiffArgs(start, tree), "--", ...paths], { maxBytes: MAX_READ_BYTES });
 }
 
 /** `run.diff`: the diff of `changedFiles`. A long one is cut, says so, and lists the files. */

@@ -1,6 +1,5 @@
 // The check behind `wfe committed`: the run's changes must be committed, and the changes that the user had not
 // committed when the run began must be neither committed nor lost.
-
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { printable, shellWord } from "../messages/text.ts";
@@ -22,13 +21,13 @@ import {
 import { holdsUserWork, leavesOnlyUserWork, outcomeOf, type UserFile } from "./user-changes.ts";
 
 /** The user's version of a file from before the run. It is gone from the working tree, but `tree` has it. */
-export interface LostUserVersion {
+interface LostUserVersion {
   path: string;
   version: FileVersion;
   tree: string;
 }
 
-export interface CommitVerdict {
+interface CommitVerdict {
   comparison: BaselineComparison;
   /** The run's changes that are neither committed nor named in the report. */
   uncommitted: string[];
@@ -48,12 +47,10 @@ export interface CommitVerdict {
 }
 
 /** The diffs from which a commit step is judged. Each starts at the base, the commit at which the run began. */
-interface CommitDiffs {
+interface CommitDiffs extends BaselineComparison {
   context: BaselineContext;
-  comparison: BaselineComparison;
   headOrEmpty: string;
-  /** The user's changes when the run began: in the working files, and in the index. */
-  userChanges: Map<string, FileChange>;
+  /** The user's changes in the index when the run began. */
   userStaged: Map<string, FileChange>;
   /** From the base to HEAD, and from the base to the working files as they are now. */
   toHead: Map<string, FileChange>;
@@ -72,7 +69,7 @@ export async function detectClone(context: BaselineContext, cwd: string): Promis
 
 async function readDiffs(context: BaselineContext): Promise<CommitDiffs> {
   const comparison = await compareToBaseline(context);
-  const { workspace, base, head, userChanges } = comparison;
+  const { workspace, base, head } = comparison;
   const headOrEmpty = head ?? (await emptyTree(workspace));
   const [userStaged, toHead, toWorking, history] = await Promise.all([
     diffTrees(workspace, base, (!comparison.snapshotLost && context.baseline.staged) || base),
@@ -82,12 +79,12 @@ async function readDiffs(context: BaselineContext): Promise<CommitDiffs> {
   ]);
   // `history` skips merge commits, so a change that only a merge brought in is added here, without a commit.
   for (const change of toHead.values()) history.push({ ...change, commit: "" });
-  return { context, comparison, headOrEmpty, userChanges, userStaged, toHead, toWorking, history };
+  return { ...comparison, context, headOrEmpty, userStaged, toHead, toWorking, history };
 }
 
-function userFile({ comparison, toHead, toWorking }: CommitDiffs, { path, before, after }: FileChange): UserFile {
+function userFile({ workspace, toHead, toWorking }: CommitDiffs, { path, before, after }: FileChange): UserFile {
   const at = (changes: Map<string, FileChange>): FileVersion => (changes.get(path) ?? { after: before }).after;
-  return { workspace: comparison.workspace, base: before, user: after, head: at(toHead), now: at(toWorking) };
+  return { workspace, base: before, user: after, head: at(toHead), now: at(toWorking) };
 }
 
 /** The file as the user had it in the working tree, and in the index, for each of the two that they had changed. */
@@ -101,9 +98,9 @@ function possiblyMovedIds(diffs: CommitDiffs): Set<string | undefined> {
 }
 
 async function findSweeps(diffs: CommitDiffs): Promise<CommitChange[]> {
-  const { context, comparison, history } = diffs;
+  const { context, snapshotLost, history } = diffs;
   const wasDirty = listedIn(context.baseline.dirty);
-  if (comparison.snapshotLost) return context.clone ? [] : history.filter(({ path }) => wasDirty(path));
+  if (snapshotLost) return context.clone ? [] : history.filter(({ path }) => wasDirty(path));
   const moved = context.clone ? new Set() : possiblyMovedIds(diffs);
   const sweeps = new Map<string, CommitChange>();
   for (const change of history) {
@@ -118,24 +115,23 @@ async function findSweeps(diffs: CommitDiffs): Promise<CommitChange[]> {
 
 /** A change that the user had only staged is lost once neither the index nor the working file has it. */
 async function findStagedLosses(diffs: CommitDiffs, swept: Set<string>): Promise<LostUserVersion[]> {
-  const { context, comparison, userChanges, userStaged } = diffs;
-  const stagedOnly = [...userStaged.values()].filter(
-    ({ path, after }) => after && !userChanges.has(path) && !swept.has(path),
-  );
-  if (stagedOnly.length === 0 || !context.baseline.staged) return [];
+  const { context, workspace, userChanges, userStaged } = diffs;
+  const isStagedOnly = ({ path, after }: FileChange) => after && !userChanges.has(path) && !swept.has(path);
+  const stagedOnly = [...userStaged.values()].filter(isStagedOnly);
   const tree = context.baseline.staged;
-  const index = new Set((await git(comparison.workspace, ["ls-files", "--stage", "-z"])).split("\0"));
+  if (stagedOnly.length === 0 || !tree) return [];
+  const index = new Set((await git(workspace, ["ls-files", "--stage", "-z"])).split("\0"));
   return stagedOnly
     .filter((edit) => !index.has(`${edit.after} 0\t${edit.path}`) && userFile(diffs, edit).now !== edit.after)
     .map(({ path, after }) => ({ path, version: after, tree }));
 }
 
 async function findLosses(diffs: CommitDiffs, swept: Set<string>): Promise<Pick<CommitVerdict, "lost" | "reworked">> {
-  const { context, comparison, userChanges, toWorking } = diffs;
+  const { context, snapshotLost, userChanges, toWorking } = diffs;
   // The user's changes are in their own working tree, which a step in another clone cannot have damaged.
   if (context.clone) return { lost: [], reworked: [] };
   const tree = context.baseline.tree;
-  if (comparison.snapshotLost) {
+  if (snapshotLost) {
     const differing = new Set([...toWorking.keys()].flatMap((path) => [path, ...parentFolders(path)]));
     // A dirty file that now equals the base was discarded, unless its change may have been in the index alone.
     const clean = context.baseline.staged ? [] : context.baseline.dirty.filter((path) => !differing.has(path));
@@ -161,10 +157,10 @@ async function findLosses(diffs: CommitDiffs, swept: Set<string>): Promise<Pick<
 
 /** The files that hold uncommitted changes made by the run. */
 async function findUncommitted(diffs: CommitDiffs): Promise<string[]> {
-  const { context, comparison, headOrEmpty } = diffs;
-  const isUnknown = listedIn(comparison.snapshotLost && !context.clone ? context.baseline.dirty : []);
+  const { context, workspace, snapshotLost, headOrEmpty } = diffs;
+  const isUnknown = listedIn(snapshotLost && !context.clone ? context.baseline.dirty : []);
   const paths: string[] = [];
-  for (const { path } of (await diffTrees(comparison.workspace, headOrEmpty, comparison.tree)).values()) {
+  for (const { path } of (await diffTrees(workspace, headOrEmpty, diffs.tree)).values()) {
     let usersOnly = isUnknown(path);
     for (const file of userFilesAt(diffs, path)) usersOnly ||= await leavesOnlyUserWork(file);
     if (!usersOnly) paths.push(path);
@@ -188,18 +184,18 @@ function pathsNamed(names: string[], root: string, cwd: string): string[] {
 /** `names`: the files or folders that the report says were left uncommitted on purpose. */
 export async function judgeCommit(context: BaselineContext, names: string[], cwd: string): Promise<CommitVerdict> {
   const diffs = await readDiffs(context);
-  const { comparison } = diffs;
+  const { workspace } = diffs;
   const sweeps = await findSweeps(diffs);
   const swept = new Set(sweeps.map(({ path }) => path));
   const { lost, reworked } = await findLosses(diffs, swept);
   const faulted = new Set([...swept, ...lost.map(({ path }) => path)]);
   const notCommitted = (await findUncommitted(diffs)).filter((path) => !faulted.has(path));
 
-  const isNamed = listedIn(pathsNamed(names, comparison.workspace.root, cwd).flatMap((path) => [path, `${path}/`]));
+  const isNamed = listedIn(pathsNamed(names, workspace.root, cwd).flatMap((path) => [path, `${path}/`]));
   const first = sweeps[0]?.commit;
-  const parents = first && (await git(comparison.workspace, ["rev-parse", `${first}^@`]));
+  const parents = first && (await git(workspace, ["rev-parse", `${first}^@`]));
   return {
-    comparison,
+    comparison: diffs,
     uncommitted: notCommitted.filter((path) => !isNamed(path)),
     left: notCommitted.filter(isNamed),
     swept: [...swept],
@@ -207,7 +203,7 @@ export async function judgeCommit(context: BaselineContext, names: string[], cwd
     beforeSweep: first ? parents?.split("\n")[0] || null : context.baseline.head,
     lost,
     reworked,
-    rewritten: await isRewritten(comparison, context.baseline.head),
+    rewritten: await isRewritten(diffs, context.baseline.head),
   };
 }
 

@@ -27,7 +27,7 @@ export function excludingPlaceholders(changed: string[]): string[] {
   return PLACEHOLDER_PATHS.filter((name) => !isChanged(name)).map((name) => `:(exclude,glob)**/${name}`);
 }
 
-export interface GitStatusEntry {
+interface GitStatusEntry {
   path: string;
   /** `restaged`: the index holds a version that is neither HEAD's nor the working file. */
   state: "changed" | "restaged" | "unmerged" | "untracked";

@@ -28,7 +28,7 @@ interface GitOptions {
   maxBytes?: number;
 }
 
-export interface GitResult {
+interface GitResult {
   status: number;
   stdout: Buffer;
   stderr: string;
@@ -45,11 +45,8 @@ function environment(context: GitContext): NodeJS.ProcessEnv {
 
 /** Runs git and returns its exit status and output. A non-zero status is not an error here. */
 export function tryGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const config = {
-    env: environment(context),
-    encoding: "buffer",
-    maxBuffer: (options.maxBytes ?? Infinity) + 1,
-  } as const;
+  const { input, maxBytes = Infinity } = options;
+  const config = { env: environment(context), encoding: "buffer", maxBuffer: maxBytes + 1 } as const;
   return new Promise((resolve, reject) => {
     const child = execFile("git", ["-C", context.root, ...CONFIG_OVERRIDES, ...args], config, (error, stdout, log) => {
       const code = error ? (error.code ?? KILLED) : 0;
@@ -59,7 +56,7 @@ export function tryGit(context: GitContext, args: string[], options: GitOptions 
       else reject(error);
     });
     // Ignore EPIPE: git may exit before it has read its input, and its exit status then reports why.
-    child.stdin?.on("error", () => {}).end(options.input);
+    child.stdin?.on("error", () => {}).end(input);
   });
 }
 

@@ -41,7 +41,7 @@ export function openBareRepository(root: string): BareRepository {
   };
   // A failure can be ignored here: the next git command fails too, and reports the cause.
   if (!existsSync(objects)) mutex.runExclusive(init).catch(() => {});
-  return { workspace, mutex: mutex };
+  return { workspace, mutex };
 }
 
 async function hasAll(context: GitContext, ids: string[]): Promise<boolean> {

@@ -120,11 +120,8 @@ export async function snapshot(
     const leftOut = [...(workspace.runsPath ? [workspace.runsPath] : []), ...large.keys()];
     await addAll(context, [...leftOut.map(excludePathspec), ...excludingPlaceholders([...listed])]);
     if (large.size > 0) await addLargeFiles(context, [...large]);
-    if (forced.length > 0) {
-      await tryGit(context, ["update-index", "--add", "--remove", "-z", "--stdin"], {
-        input: `${forced.join("\0")}\0`,
-      });
-    }
+    const input = forced.map((path) => `${path}\0`).join("");
+    if (input) await tryGit(context, ["update-index", "--add", "--remove", "-z", "--stdin"], { input });
     return git(context, ["write-tree"]);
   });
 }

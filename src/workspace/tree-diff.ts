@@ -21,9 +21,9 @@ const RAW_DIFF_ARGS = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-a
 
 const versionOf = (mode?: string, id?: string): FileVersion => (mode === "000000" ? null : `${mode} ${id}`);
 
-/** Parses the output of `diff-tree --raw -z`, in which a commit's id precedes the records of its files. */
-function parseRawDiff(output: string, runsPath: string | undefined): CommitChange[] {
-  const fields = output.split("\0");
+/** Runs `diff-tree --raw -z` and parses its output, in which a commit's id precedes the records of its files. */
+async function rawDiff(workspace: GitWorkspace, args: string[], input?: string): Promise<CommitChange[]> {
+  const fields = (await git(workspace, [...RAW_DIFF_ARGS, ...args], { input })).split("\0");
   const changes = [];
   let commit = "";
   for (let at = 0; at < fields.length; at++) {
@@ -34,7 +34,7 @@ function parseRawDiff(output: string, runsPath: string | undefined): CommitChang
     }
     const [oldMode, newMode, oldId, newId] = field.slice(1).split(" ");
     const path = fields[++at] ?? "";
-    if (runsPath && isWithin(path, runsPath)) continue;
+    if (workspace.runsPath && isWithin(path, workspace.runsPath)) continue;
     changes.push({ commit, path, before: versionOf(oldMode, oldId), after: versionOf(newMode, newId) });
   }
   return changes;
@@ -42,8 +42,7 @@ function parseRawDiff(output: string, runsPath: string | undefined): CommitChang
 
 /** The files that differ between two trees or commits, by path, in git's order. */
 export async function diffTrees(workspace: GitWorkspace, from: string, to: string): Promise<Map<string, FileChange>> {
-  const changes =
-    from === to ? [] : parseRawDiff(await git(workspace, [...RAW_DIFF_ARGS, from, to, "--"]), workspace.runsPath);
+  const changes = from === to ? [] : await rawDiff(workspace, [from, to, "--"]);
   return new Map(changes.map((change) => [change.path, change]));
 }
 
@@ -55,8 +54,5 @@ export async function changesByCommit(
 ): Promise<CommitChange[]> {
   if (head === null || head === base) return [];
   const commits = await git(workspace, ["rev-list", "--reverse", "--topo-order", head, ...(base ? [`^${base}`] : [])]);
-  return parseRawDiff(
-    await git(workspace, [...RAW_DIFF_ARGS, "--root", "--stdin"], { input: `${commits}\n` }),
-    workspace.runsPath,
-  );
+  return rawDiff(workspace, ["--root", "--stdin"], `${commits}\n`);
 }

@@ -72,7 +72,7 @@ export async function mergeChange(
   current: TreeState,
   { from, to }: TreeStateChange,
   commit: { message: string; at: number },
-): Promise<{ tip: TreeState } | { conflicts: string[] }> {
+): Promise<{ state: TreeState } | { conflicts: string[] }> {
   const tree = await mergeTrees(context, from.tree, current.tree, to.tree);
   if (tree.conflicts) return { conflicts: tree.conflicts };
   const index = await mergeTrees(context, from.index, current.index, to.index);
@@ -83,7 +83,7 @@ export async function mergeChange(
     if (merged.conflicts) return { conflicts: merged.conflicts };
     head = await commitTree(context, merged.id, [head, to.head], commit.message, commit.at);
   }
-  return { tip: { head, index: index.id, tree: tree.id } };
+  return { state: { head, index: index.id, tree: tree.id } };
 }
 
 /** The tree of the working files, minus the user's own uncommitted changes to files that no step has touched. */

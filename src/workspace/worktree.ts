@@ -25,19 +25,18 @@ function worktreesFolder(): string {
 }
 
 /** Makes a name valid for a branch and a folder. It keeps the end, because a run's name ends in its timestamp. */
-const safeName = (name: string): string =>
+export const safeName = (name: string): string =>
   [...name.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(-48).join("").replace(/^-|-$/g, "") || "run";
 
 const numbered = (name: string, number: number): string => (number === 1 ? name : `${name}-${number}`);
 
-async function claimBranch(repository: string, name: string, head: string): Promise<string> {
+async function claimBranch(root: string, name: string, head: string): Promise<string> {
   for (let number = 1; ; number++) {
     const branch = `wfe/${numbered(name, number)}`;
     // The empty old value makes git refuse a branch that exists.
-    const result = await tryGit({ root: repository }, ["update-ref", `refs/heads/${branch}`, head, ""]);
+    const result = await tryGit({ root }, ["update-ref", `refs/heads/${branch}`, head, ""]);
     if (result.status === 0) return branch;
-    if (!(await hasObject({ root: repository }, `refs/heads/${branch}`)))
-      throw gitFailed({ root: repository }, "branch", result);
+    if (!(await hasObject({ root }, `refs/heads/${branch}`))) throw gitFailed({ root }, "branch", result);
   }
 }
 
@@ -115,8 +114,7 @@ export async function restoreWorktree(worktree: RunWorktree): Promise<void> {
         ),
       );
     }
-    // Git still lists a worktree that was deleted by hand. `worktree prune` would also drop the user's own missing
-    // ones.
+    // Git still lists a worktree that was deleted by hand. `worktree prune` would drop the user's missing ones too.
     if (!existsSync(root)) await gitWorktree(repository, ["remove", root]);
     await checkOut(worktree);
   }

@@ -1,5 +1,4 @@
 // Keeps large files out of Temporal's payloads. A payload holds a ref: an upload's id, or a small file's bytes.
-
 import { createHash } from "node:crypto";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
@@ -38,10 +37,9 @@ export class BlobStore {
 
   /** Uploads the files, and returns their refs by name. Undefined if there are none. */
   async putNamed(files: Map<string, Buffer>): Promise<BlobRefs | undefined> {
+    if (files.size === 0) return undefined;
     const refs = await this.put([...files.values()]);
-    return files.size > 0
-      ? Object.fromEntries([...files.keys()].map((name, at) => [name, refs[at] ?? null]))
-      : undefined;
+    return Object.fromEntries([...files.keys()].map((name, at) => [name, refs[at] ?? null]));
   }
 
   async get(ref: string): Promise<Buffer> {

@@ -20,5 +20,5 @@ export async function diffOnRemote(path: string, run: Run, maxBytes: number): Pr
     async () => objects && !existsSync(alternates) && writeFileSync(alternates, `${objects}\n`),
   );
   await new GitRemote(url, workflowId, cache).fetchTreeStates([tree.tip]);
-  return git(cache.workspace, treeDiffArgs(run.baseline.tree, tree.tip.tree), { maxBytes: maxBytes });
+  return git(cache.workspace, treeDiffArgs(run.baseline.tree, tree.tip.tree), { maxBytes });
 }

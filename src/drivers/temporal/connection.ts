@@ -1,7 +1,6 @@
 // A process's connection to a Temporal server, and to the git remotes and blob stores of the runs on that server.
-
 import { readFileSync } from "node:fs";
-import { Client, Connection, type TLSConfig } from "@temporalio/client";
+import { Client, Connection, type TLSConfig, type WorkflowExecutionDescription } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
 import { WfeError } from "../../messages/error.ts";
 import { oneLine } from "../../messages/text.ts";
@@ -10,7 +9,7 @@ import { type BareRepository, GitRemote, openBareRepository } from "../../worksp
 import { BlobStore, blobCodec, serverBlobs } from "./blob-store.ts";
 import type { MessageArgument, MessageReply, RunLocator, TemporalBackend } from "./protocol.ts";
 
-/** A run stores these. Credentials come each time from the variables that Temporal's own tools read. */
+/** A run stores this, but never credentials: those come from the variables that Temporal's own tools read. */
 export type TemporalServer = Pick<TemporalBackend, "address" | "namespace" | "taskQueue">;
 
 export const serverAt = (address: string | undefined): TemporalServer => ({
@@ -131,6 +130,10 @@ export class TemporalConnection {
     } catch (error) {
       throw unreachable(this.server, error);
     }
+  }
+
+  describe(workflowId: string, timeoutMs: number): Promise<WorkflowExecutionDescription> {
+    return this.withDeadline(timeoutMs, () => this.client.workflow.getHandle(workflowId).describe());
   }
 
   /** An update with an `updateId` takes effect once, however often it is sent. */

@@ -44,8 +44,8 @@ function extendLog(path: string, { serial, offset, bytes }: NonNullable<Heartbea
   const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
   const gap = Buffer.alloc(Math.max(0, offset - size));
   gap.write(GAP);
-  const news = Buffer.from(bytes, "base64").subarray(Math.max(0, size - offset));
-  if (news.length > 0) appendFileSync(file, Buffer.concat([gap, news]), { mode: PRIVATE_FILE });
+  const unseen = Buffer.from(bytes, "base64").subarray(Math.max(0, size - offset));
+  if (unseen.length > 0) appendFileSync(file, Buffer.concat([gap, unseen]), { mode: PRIVATE_FILE });
 }
 
 function showHeartbeats(store: RunStore, { raw }: WorkflowExecutionDescription): void {
@@ -98,16 +98,11 @@ export class RunMirror {
     return isClosed ? "closed" : "open";
   }
 
-  async #describe(workflowId: string): Promise<WorkflowExecutionDescription | undefined> {
-    const { connection } = this;
-    try {
-      return await connection.withDeadline(DESCRIBE_MS, () =>
-        connection.client.workflow.getHandle(workflowId).describe(),
-      );
-    } catch (error) {
+  #describe(workflowId: string): Promise<WorkflowExecutionDescription | undefined> {
+    return this.connection.describe(workflowId, DESCRIBE_MS).catch((error: unknown) => {
       if (error instanceof WorkflowNotFoundError) return undefined;
-      throw unreachable(connection.server, error);
-    }
+      throw unreachable(this.connection.server, error);
+    });
   }
 
   /** Where to go on reading the replication log: from its start, if the journal is behind the saved state. */
@@ -120,13 +115,10 @@ export class RunMirror {
   async #query(workflowId: string, { chain, position }: SyncState): Promise<LogPage> {
     const { connection } = this;
     const timeoutMs = (await connection.hasWorkers()) ? QUERY_MS : QUERY_WITHOUT_WORKERS_MS;
-    try {
-      return await connection.withDeadline(timeoutMs, () =>
-        connection.readLog(workflowId, { cursor: { chain, position }, withRecords: true }),
-      );
-    } catch (error) {
+    const read = () => connection.readLog(workflowId, { cursor: { chain, position }, withRecords: true });
+    return connection.withDeadline(timeoutMs, read).catch((error: unknown) => {
       throw error instanceof WfeError ? error : noWorker(connection.server, error);
-    }
+    });
   }
 
   /** Files are written before journal entries, so that no event refers to a missing file. */

@@ -1,5 +1,4 @@
 // The messages between clients, workers and the workflow. Temporal histories store them, so no key or name may change.
-
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import type { AttemptFacts } from "../../core/events.ts";
 import type { Baseline, Owner } from "../../core/host-facts.ts";

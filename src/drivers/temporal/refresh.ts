@@ -10,14 +10,14 @@ import { readSyncState } from "./sync-state.ts";
 /** The shortest time between two refreshes of a run, since front ends poll more often than a server should be asked. */
 const MIN_REFRESH_MS = 250;
 
-const controls = new WeakMap<RunStore, TemporalRunClient>();
+const clients = new WeakMap<RunStore, TemporalRunClient>();
 const askedAt = new WeakMap<RunStore, number>();
 
 export async function clientFor(store: RunStore): Promise<TemporalRunClient> {
   requireSdk("client");
-  const control = controls.get(store) ?? new (await import("./run-client.ts")).TemporalRunClient(store);
-  controls.set(store, control);
-  return control;
+  const client = clients.get(store) ?? new (await import("./run-client.ts")).TemporalRunClient(store);
+  clients.set(store, client);
+  return client;
 }
 
 export async function refreshMirror(store: RunStore): Promise<void> {

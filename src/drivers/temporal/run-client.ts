@@ -57,9 +57,8 @@ export class TemporalRunClient {
     try {
       const workflow = await this.#mirror.sync();
       if (workflow !== "open" && isFinished(statusOf(store.run))) return false;
-      return await this.#send(workflow, [
-        { type: "cancel", reason: words("by the user", "用户取消")[store.run.language] },
-      ]);
+      const reason = words("by the user", "用户取消")[store.run.language];
+      return await this.#send(workflow, [{ type: "cancel", reason }]);
     } catch (error) {
       if (!(error instanceof WfeError) || error.code !== "no-worker") throw error;
       // An update needs a live worker, but the server holds a cancellation until one starts.

@@ -14,6 +14,7 @@ import type { RunStore } from "../../store/store.ts";
 import { findPersona } from "../../template/persona.ts";
 import { pushWorkingTree, remoteUrl } from "../../workspace/remote.ts";
 import { pathBelow } from "../../workspace/repository.ts";
+import { safeName } from "../../workspace/worktree.ts";
 import { refusalErrorOf, request } from "../common/request.ts";
 import { serverAt, type TemporalConnection, unreachable } from "./connection.ts";
 import { connectionFor, noWorker } from "./mirror.ts";
@@ -93,10 +94,6 @@ export interface TemporalOptions {
   wait?: boolean;
 }
 
-/** An id that is valid in a git ref. The suffix tells apart runs that two people started in the same second. */
-const workflowIdOf = (name: string): string =>
-  `${[...name.replace(/[^\p{L}\p{N}_]+/gu, "-")].slice(-48).join("").replace(/^-/, "")}-${randomBytes(3).toString("hex")}`;
-
 function fromRoot(root: string, folder: string | undefined): string | undefined {
   if (folder === undefined || !existsSync(folder)) return undefined;
   return realpathSync.native(folder) === root ? "" : pathBelow(root, folder);
@@ -146,7 +143,8 @@ export async function moveToTemporal(
     const { what, remedy } = noWorker(server);
     store.warn(words(`${what.en} The run waits for one.\n${remedy?.en}`, `${what.zh}运行会一直等待。\n${remedy?.zh}`));
   }
-  const workflowId = workflowIdOf(store.run.id);
+  // The id becomes part of git refs. Its suffix tells apart runs that two people started in the same second.
+  const workflowId = `${safeName(store.run.id)}-${randomBytes(3).toString("hex")}`;
   const backend: TemporalBackend = { kind: "temporal", ...server, workflowId, remote: url, wait };
   const setting = { ...(await sendTree(store, backend, committedOnly)), driver: null };
   // The move is recorded before the workflow starts. Otherwise a crash could leave the run both local and on Temporal.

@@ -1,6 +1,5 @@
 // The provider for any agent that speaks the Agent Client Protocol (ACP) on stdin and stdout.
 import { PassThrough } from "node:stream";
-import type { RequestError } from "@agentclientprotocol/sdk";
 import * as acp from "@agentclientprotocol/sdk";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { systemCode, WfeError } from "../../messages/error.ts";
@@ -10,17 +9,17 @@ import { AgentProcess, promptOf, resultOfExit } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, TOO_LARGE, unavailable, withUsage } from "../call-result.ts";
 import { isBillingError, isOutageStatus } from "../outages.ts";
 import { type AgentCall, type AgentProvider, howToGet } from "../provider.ts";
-import { type AcpAgentProfile, profileOf } from "./known-agents.ts";
+import { profileOf } from "./known-agents.ts";
 import { openSession } from "./session.ts";
 import { AcpTurn } from "./turn.ts";
 
 const AUTHENTICATION_REQUIRED = -32000;
 
-/** Claude's adapter gives an `errorKind`. */
+/** The values of `errorKind`, which Claude's adapter adds to an error, that mean an outage. */
 const UNAVAILABLE_KINDS =
   /^(?:authentication_failed|oauth_org_not_allowed|billing_error|rate_limit|overloaded|server_error)$/;
 
-/** Errors that have no HTTP status, or 400: a failed connection, or a wrong key for Google's API. */
+/** Outages that have no HTTP status, or 400: a failed connection, or a wrong key for Google's API. */
 const UNAVAILABLE_TEXT = /fetch failed|^Connection error|^Request timed out|API key (?:not valid|expired)/i;
 
 /** Gemini gives the HTTP status as the code, but 500 for any error that has none. Qwen starts its details with it. */
@@ -31,7 +30,7 @@ function httpStatus(code: number, text: string): number {
 }
 
 /** The agent program writes these errors, never the model, so their text can be trusted. */
-function isUnavailable({ code, message, data }: RequestError): boolean {
+function isUnavailable({ code, message, data }: acp.RequestError): boolean {
   const { errorKind, errorName, details } = fieldsOf(data);
   const text = textOf(details) || message;
   const status = httpStatus(code, text);
@@ -46,7 +45,7 @@ function isUnavailable({ code, message, data }: RequestError): boolean {
   );
 }
 
-function resultOfAcpError(name: string, call: AgentCall, failure: RequestError, resetAt?: number): AttemptResult {
+function resultOfAcpError(name: string, call: AgentCall, failure: acp.RequestError, resetAt?: number): AttemptResult {
   const detail = `${failure.message} ${textOf(fieldsOf(failure.data).details)}`.replace(/^Internal error:? (?=\S)/, "");
   const status = httpStatus(failure.code, "");
   const error = `${name}: ${excerpt(call, status && !detail.includes(`${status}`) ? `${status} ${detail}` : detail, 600)}`;
@@ -62,16 +61,8 @@ const AFTER_REFUSAL = words(
 );
 const MAX_PROMPTS = 10;
 
-interface AcpTransport {
-  stdin: PassThrough;
-  stream: acp.Stream;
-  /** Receives the process's stdout. */
-  receive(text: string): void;
-  close(): void;
-}
-
 /** Connects the ACP SDK to a process's pipes through `eventReader`, which limits the length of a line. */
-function openTransport(call: AgentCall, onOversized: () => void): AcpTransport {
+function openTransport(call: AgentCall, onOversized: () => void) {
   const stdin = new PassThrough();
   let incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
   const stream: acp.Stream = {
@@ -98,15 +89,11 @@ function openTransport(call: AgentCall, onOversized: () => void): AcpTransport {
     lines.end();
     incoming?.close();
   };
-  return { stdin, stream, receive: lines.write, close };
+  return { stdin, stream, onStdout: lines.write, close };
 }
 
-async function converse(
-  name: string,
-  argv: string[],
-  profile: AcpAgentProfile,
-  call: AgentCall,
-): Promise<AttemptResult> {
+async function converse(name: string, argv: string[], call: AgentCall): Promise<AttemptResult> {
+  const profile = profileOf(argv);
   const child = new AgentProcess(call);
   const turn = new AcpTurn(call);
   let oversizedLine = false;
@@ -165,7 +152,7 @@ async function converse(
       env: profile.env?.(call),
       ifMissing: profile.program && howToGet(profile.program),
       stdin: transport.stdin,
-      onStdout: transport.receive,
+      onStdout: transport.onStdout,
       interrupt: () => interrupt(),
     })
     .finally(() => {
@@ -176,11 +163,8 @@ async function converse(
   if (fault !== undefined) throw fault;
   // The total covers the whole conversation, unless it is below the earlier charges: then it restarted from 0.
   const costUsd = turn.totalUsd && turn.totalUsd > chargedUsd ? turn.totalUsd - chargedUsd : turn.totalUsd;
-  return withUsage(
-    result && !call.signal.aborted ? result : resultOfExit(call, exit),
-    isPriceKnown ? costUsd : undefined,
-    turn.tokens(),
-  );
+  const end = result && !call.signal.aborted ? result : resultOfExit(call, exit);
+  return withUsage(end, isPriceKnown ? costUsd : undefined, turn.tokens());
 }
 
 export function acpProvider(name: string, argv: string[]): AgentProvider {
@@ -196,6 +180,6 @@ export function acpProvider(name: string, argv: string[]): AgentProvider {
     ...(program?.name === argv[0] && { program }),
     isForeignModel,
     caveats: (accesses) => (accesses.has("read") || accesses.has("edit") ? [access, usage] : [usage]),
-    call: (call) => converse(name, argv, profile, call),
+    call: (call) => converse(name, argv, call),
   };
 }

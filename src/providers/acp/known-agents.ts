@@ -8,7 +8,7 @@ import { parseObject } from "../agent-output.ts";
 import type { AgentCall, AgentProgram } from "../provider.ts";
 
 /** How to start one kind of ACP agent, and what to warn its user of. */
-export interface AcpAgentProfile {
+interface AcpAgentProfile {
   program?: AgentProgram;
   isForeignModel?(model: string): boolean;
   args?(call: AgentCall): string[];

@@ -8,22 +8,17 @@ import { withoutResume } from "../agent-process.ts";
 import { logLine } from "../call-result.ts";
 import type { AgentCall } from "../provider.ts";
 
-interface SelectorOption {
-  id: string;
-  name: string;
-}
-
 /** A session's mode or model. An agent offers it in `configOptions`, or in an older list with its own method. */
 interface SessionSelector {
   current: string;
-  choices: SelectorOption[];
+  choices: { id: string; name: string }[];
   /** The request that selects `id`, without the session's id. */
   request(id: string): [method: string, params: object];
 }
 
-const { setMode, setConfigOption } = acp.methods.agent.session;
+const { initialize, session } = acp.methods.agent;
 
-const choicesIn = (list: unknown[], key: string): SelectorOption[] =>
+const choicesIn = (list: unknown[], key: string): SessionSelector["choices"] =>
   list.map(fieldsOf).map((entry) => ({ id: textOf(entry[key]), name: textOf(entry.name) }));
 
 const optionIn = (sessionInfo: JsonObject, category: string): JsonObject | undefined =>
@@ -36,7 +31,7 @@ function optionSelector(option: JsonObject): SessionSelector {
   return {
     current: textOf(option.currentValue),
     choices: choicesIn(ungrouped, "value"),
-    request: (value) => [setConfigOption, { configId: option.id, value }],
+    request: (value) => [session.setConfigOption, { configId: option.id, value }],
   };
 }
 
@@ -46,7 +41,7 @@ function modeSelector(sessionInfo: JsonObject): SessionSelector {
   return {
     current: textOf(currentModeId),
     choices: choicesIn(listOf(availableModes), "id"),
-    request: (modeId) => [setMode, { modeId }],
+    request: (modeId) => [session.setMode, { modeId }],
   };
 }
 
@@ -78,8 +73,7 @@ function offeredId({ current, choices }: SessionSelector, model: string): string
 type SendRequest = (method: string, params: object) => Promise<unknown>;
 
 /** Selects a mode in which the agent asks for permission. If it never asked, nothing could be denied. */
-async function selectMode(send: SendRequest, sessionInfo: JsonObject, { access }: AgentCall): Promise<void> {
-  const modes = modeSelector(sessionInfo);
+async function selectMode(send: SendRequest, modes: SessionSelector, { access }: AgentCall): Promise<void> {
   // `plan` comes last: it may also forbid the commands that a step allows.
   const wanted = access === "read" ? ["read-only", "default", "plan"] : ["default"];
   const mode = wanted.find((id) => modes.choices.some((choice) => choice.id === id));
@@ -103,11 +97,10 @@ function withChoices(error: unknown, call: AgentCall, { choices }: SessionSelect
  */
 async function selectModel(
   send: SendRequest,
-  sessionInfo: JsonObject,
+  models: SessionSelector,
   call: AgentCall,
   isClaudeCode: boolean,
 ): Promise<string> {
-  const models = modelSelector(sessionInfo);
   const { model } = call;
   if (model === undefined) return undecorated(models.current);
   const offered = offeredId(models, model);
@@ -133,8 +126,6 @@ interface AcpSession {
   isPriceKnown: boolean;
 }
 
-const { initialize, session } = acp.methods.agent;
-
 export async function openSession(agent: acp.ClientContext, requested: AgentCall): Promise<AcpSession> {
   const { agentCapabilities: capabilities, agentInfo } = await agent.request(initialize, {
     protocolVersion: acp.PROTOCOL_VERSION,
@@ -144,8 +135,8 @@ export async function openSession(agent: acp.ClientContext, requested: AgentCall
   const configure = async (call: AgentCall, sessionId: string, sessionInfo: unknown): Promise<AcpSession> => {
     call.note({ conversation: sessionId });
     const send: SendRequest = (method, params) => agent.request(method, { sessionId, ...params });
-    await selectMode(send, fieldsOf(sessionInfo), call);
-    const model = await selectModel(send, fieldsOf(sessionInfo), call, isClaudeCode);
+    await selectMode(send, modeSelector(fieldsOf(sessionInfo)), call);
+    const model = await selectModel(send, modelSelector(fieldsOf(sessionInfo)), call, isClaudeCode);
     if (model && model !== "default") call.note({ model });
     // Claude Code makes up a price for another vendor's model. It calls the model that it starts with `default`.
     return { sessionId, call, isPriceKnown: !isClaudeCode || model === "default" || mentionsClaude(model) };

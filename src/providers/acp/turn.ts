@@ -1,3 +1,4 @@
+// Reads an ACP agent's updates, answers its requests for permission, writes the attempt's log, and finds its report.
 import type * as acp from "@agentclientprotocol/sdk";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { addTokens, type TokenCounts } from "../../core/usage.ts";

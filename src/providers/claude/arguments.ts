@@ -42,31 +42,21 @@ const folderRule = (tool: string, folder: string): string => `${tool}(/${folder.
  * login, CLAUDE.md) must. An `ask` rule outranks `allow` and yields to `deny`, and our permission hook answers it.
  */
 function settingsFor(call: AgentCall, dirs: string[]): JsonValue {
+  const { access, cwd, runFolder } = call;
   const allow = [
     ...allowedTools(call),
-    ...[call.runFolder, ...dirs].map((folder) => folderRule("Read", folder)),
+    ...[runFolder, ...dirs].map((folder) => folderRule("Read", folder)),
     // `--add-dir` skips a folder that the step has yet to make.
-    ...(call.access === "read" ? [] : dirs.map((folder) => folderRule("Edit", folder))),
+    ...(access === "read" ? [] : dirs.map((folder) => folderRule("Edit", folder))),
   ];
-  if (call.access === "full") return { permissions: { allow: [...allow, "Bash"] } };
-  const permissions: AgentPermissions = {
-    access: call.access,
-    allow: call.allow,
-    cwd: call.cwd,
-    dirs,
-    runFolder: call.runFolder,
-  };
-  const hook = [
-    process.execPath,
-    join(packageFolder(), "dist", "claude-permission-hook.js"),
-    JSON.stringify(permissions),
-  ];
+  if (access === "full") return { permissions: { allow: [...allow, "Bash"] } };
+  const permissions: AgentPermissions = { access, allow: call.allow, cwd, dirs, runFolder };
+  const script = join(packageFolder(), "dist", "claude-permission-hook.js");
+  const command = [process.execPath, script, JSON.stringify(permissions)].map(shellWord).join(" ");
   return {
     permissions: { allow, ask: ["Bash"] },
     sandbox: { autoAllowBashIfSandboxed: false },
-    hooks: {
-      PermissionRequest: [{ matcher: "Bash", hooks: [{ type: "command", command: hook.map(shellWord).join(" ") }] }],
-    },
+    hooks: { PermissionRequest: [{ matcher: "Bash", hooks: [{ type: "command", command }] }] },
   };
 }
 

@@ -1,5 +1,4 @@
 // The `claude` provider: runs Claude Code headless, with `--print`.
-
 import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import { mentionsClaude } from "../../core/agent-choice.ts";

@@ -4,8 +4,6 @@ import { join, resolve } from "node:path";
 import { repositoryRoot, userHome } from "../../files/paths.ts";
 import { fieldsOf, type JsonObject, textOf } from "../agent-output.ts";
 
-export type ProcessEnvironment = Readonly<Record<string, string | undefined>>;
-
 const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD)$/;
 const ANTHROPIC_API = /^https:\/\/api\.anthropic\.com\/?$/;
 
@@ -24,7 +22,7 @@ interface ClaudeSettings {
 }
 
 /** Merges Claude Code's settings files. A later file overrides an earlier one, and every file overrides `env`. */
-function readClaudeSettings(env: ProcessEnvironment, cwd: string): ClaudeSettings {
+function readClaudeSettings(env: NodeJS.ProcessEnv, cwd: string): ClaudeSettings {
   const files = [
     resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME || userHome(), ".claude"), "settings.json"),
     join(cwd, ".claude", "settings.json"),
@@ -45,18 +43,18 @@ function namesEndpoint(variables: JsonObject): boolean {
 }
 
 /** Whether Claude Code, started with `env` in `cwd`, calls something other than Anthropic's own API. */
-export const hasOwnEndpoint = (env: ProcessEnvironment, cwd: string): boolean =>
+export const hasOwnEndpoint = (env: NodeJS.ProcessEnv, cwd: string): boolean =>
   namesEndpoint(readClaudeSettings(env, cwd).variables);
 
 const modelIn = ({ model, variables }: ClaudeSettings): string | undefined =>
   textOf(variables.ANTHROPIC_MODEL) || model || textOf(variables.ANTHROPIC_DEFAULT_MODEL) || undefined;
 
 /** The model that the user has configured in Claude Code, if any. */
-export const configuredModel = (env: ProcessEnvironment, cwd: string): string | undefined =>
+export const configuredModel = (env: NodeJS.ProcessEnv, cwd: string): string | undefined =>
   modelIn(readClaudeSettings(env, cwd));
 
 /** The model for a step that names none. Claude Code's default is Opus, which costs more than most steps need. */
-export function defaultClaudeModel(env: ProcessEnvironment, cwd: string): string | undefined {
+export function defaultClaudeModel(env: NodeJS.ProcessEnv, cwd: string): string | undefined {
   const configured = readClaudeSettings(env, cwd);
   return modelIn(configured) !== undefined || namesEndpoint(configured.variables) ? undefined : "sonnet";
 }
@@ -77,8 +75,7 @@ export function claudeEnvironment(inherited: EnvVariables, own: EnvVariables, cw
     CREDENTIAL.test(name) ? hasKey : hasEndpoint && (isEndpoint(name) || FOR_AN_ENDPOINT.test(name));
   const env = { ...Object.fromEntries(Object.entries(inherited).filter(([name]) => !isReplaced(name))), ...own };
   // The `env` in Claude Code's settings files overrides the process's environment. PROVIDER_MANAGED_BY_HOST makes it
-  // ignore the endpoint and keys in those files, but also the user's login, so it is not set if the login may be
-  // needed.
+  // ignore the endpoint and keys in those files, but also the user's login, so it is set only if no login is needed.
   const { HOME, CLAUDE_CONFIG_DIR } = env;
   const isSelfContained = hasKey || (hasEndpoint && hasOwnEndpoint({ HOME, CLAUDE_CONFIG_DIR }, cwd));
   return isSelfContained ? { ...env, CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1" } : env;

@@ -1,5 +1,4 @@
 // Reads Claude Code's event stream, writes the attempt's log, and works out the attempt's result.
-
 import { mentionsClaude } from "../../core/agent-choice.ts";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { addTokens, mergeTokens, type TokenCounts, tokensSince, totalTokens, type Usage } from "../../core/usage.ts";
@@ -7,7 +6,7 @@ import type { Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import type { ToolAction } from "../access.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
-import type { AgentProcessControl } from "../agent-process.ts";
+import type { AgentProcess } from "../agent-process.ts";
 import {
   crashed,
   describeAction,
@@ -102,7 +101,7 @@ export class ClaudeTurn implements AgentEventListener {
   hasConversation = false;
   readonly usage = new ClaudeUsage();
   private readonly call: AgentCall;
-  private readonly control: AgentProcessControl;
+  private readonly agent: AgentProcess;
   private tools: unknown[] = [];
   private denied: ToolAction[] = [];
   /** The latest `result` event, unless the agent went on working after it. */
@@ -113,9 +112,9 @@ export class ClaudeTurn implements AgentEventListener {
   private droppedLine = false;
   private resetAt: number | undefined;
 
-  constructor(call: AgentCall, control: AgentProcessControl) {
+  constructor(call: AgentCall, agent: AgentProcess) {
     this.call = call;
-    this.control = control;
+    this.agent = agent;
   }
 
   event(event: JsonObject): void {
@@ -157,7 +156,7 @@ export class ClaudeTurn implements AgentEventListener {
   private onAssistant(event: JsonObject): void {
     this.hasConversation = true;
     this.result = undefined;
-    this.control.working();
+    this.agent.working();
     if (!event.parent_tool_use_id) this.apiError = textOf(event.error);
     for (const block of listOf(fieldsOf(event.message).content).map(fieldsOf)) {
       if (block.type === "text") logLine(this.call, textOf(block.text));
@@ -190,14 +189,14 @@ export class ClaudeTurn implements AgentEventListener {
     if (event.error === "authentication_failed" && (amountOf(event.attempt) ?? 0) >= 2) {
       this.apiError = event.error;
       this.loginRefused = true;
-      this.control.terminate();
+      this.agent.terminate();
     }
   }
 
   private onResult(result: JsonObject): void {
     this.result = result;
     this.loginRefused = false;
-    this.control.answered();
+    this.agent.answered();
     const report = asReport(result.structured_output);
     if (report) logLine(this.call, `${report.outcome}: ${report.summary}`);
     this.report = report ?? findReport(textOf(result.result)) ?? this.report;

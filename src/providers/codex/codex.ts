@@ -1,12 +1,12 @@
 // OpenAI's Codex, through `codex exec`. Its own sandbox enforces the step's access.
-
 import { randomUUID } from "node:crypto";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isClaudeModel } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
+import { makePrivateFolder, PRIVATE_FILE } from "../../files/write.ts";
 import { words } from "../../messages/words.ts";
-import { runProcess } from "../../process/run-process.ts";
+import { git } from "../../workspace/git.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { withUsage } from "../call-result.ts";
@@ -25,19 +25,10 @@ const RUNS_COMMANDS = words(
 );
 
 /** The repository's git folders, which Codex's sandbox keeps read-only unless they are named. A worktree has two. */
-async function gitFoldersOf(cwd: string, { env, signal }: AgentCall): Promise<string[]> {
-  let listed = "";
-  const { status } = await runProcess({
-    argv: ["git", "rev-parse", "--git-dir", "--git-common-dir"],
-    cwd,
-    env,
-    signal,
-    onStdout: (text) => {
-      listed += text;
-    },
-    onStderr: () => {},
-  });
-  return status === 0 ? listed.split("\n").flatMap((line) => (line ? resolve(cwd, line) : [])) : [];
+async function gitFoldersOf(root: string, { env }: AgentCall): Promise<string[]> {
+  // Outside git there are none. If `env` keeps git from starting, Codex fails to start too, and that error is shown.
+  const listed = await git({ root, env }, ["rev-parse", "--git-dir", "--git-common-dir"]).catch(() => "");
+  return listed.split("\n").flatMap((line) => (line ? resolve(root, line) : []));
 }
 
 async function sandboxArguments(call: AgentCall): Promise<string[]> {
@@ -46,7 +37,7 @@ async function sandboxArguments(call: AgentCall): Promise<string[]> {
   const writable = new Set(dirs);
   const full = call.access === "full";
   if (full)
-    for (const folder of [call.cwd, ...dirs]) for (const git of await gitFoldersOf(folder, call)) writable.add(git);
+    for (const folder of [call.cwd, ...dirs]) for (const each of await gitFoldersOf(folder, call)) writable.add(each);
   return [
     "--sandbox=workspace-write",
     ...[...writable].map((folder) => `--add-dir=${folder}`),
@@ -89,9 +80,9 @@ export const codex: AgentProvider = {
   caveats: (accesses) => (accesses.has("edit") ? [NO_COST, RUNS_COMMANDS] : [NO_COST]),
   async call(call) {
     const schemaFile = join(call.runFolder, `codex-schema-${randomUUID()}.json`);
-    mkdirSync(call.runFolder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(call.runFolder);
     try {
-      writeFileSync(schemaFile, JSON.stringify(REPORT_SCHEMA), { mode: 0o600 });
+      writeFileSync(schemaFile, JSON.stringify(REPORT_SCHEMA), { mode: PRIVATE_FILE });
       return await converse(call, schemaFile);
     } finally {
       rmSync(schemaFile, { force: true });

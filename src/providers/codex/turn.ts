@@ -4,7 +4,7 @@ import { type TokenCounts, tokensSince } from "../../core/usage.ts";
 import type { JsonValue, Report } from "../../core/workflow.ts";
 import { words } from "../../messages/words.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
-import type { AgentProcessControl } from "../agent-process.ts";
+import type { AgentProcess } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../call-result.ts";
 import { isBillingError } from "../outages.ts";
 import type { AgentCall } from "../provider.ts";
@@ -31,9 +31,7 @@ function resetTime(message: string): number | undefined {
 export function resultOfCodexError(call: AgentCall, message: string): AttemptResult {
   const error = `codex: ${excerpt(call, message, 600)}`;
   const isUnavailable = UNAVAILABLE_ERRORS.some((pattern) => pattern.test(message)) || isBillingError(message);
-  if (!isUnavailable) return resultOfText("crashed", error);
-  const resetAt = resetTime(message);
-  return unavailable(error, resetAt);
+  return isUnavailable ? unavailable(error, resetTime(message)) : resultOfText("crashed", error);
 }
 
 /** OpenAI accepts only strict schemas, which a step's `output_schema` may not be, so `data` is JSON text here. */
@@ -77,15 +75,15 @@ export class CodexTurn implements AgentEventListener {
   /** The tokens of this call. Codex reports them only for a turn that completes. */
   tokens: TokenCounts | undefined;
   private readonly call: AgentCall;
-  private readonly control: AgentProcessControl;
+  private readonly agent: AgentProcess;
   /** The agent's latest message. Undefined if its line was too long to keep. */
   private answer: string | undefined = "";
   private turnEnd: { failure?: string } | undefined;
   private networkWaits = 0;
 
-  constructor(call: AgentCall, control: AgentProcessControl) {
+  constructor(call: AgentCall, agent: AgentProcess) {
     this.call = call;
-    this.control = control;
+    this.agent = agent;
   }
 
   event(event: JsonObject): void {
@@ -99,7 +97,7 @@ export class CodexTurn implements AgentEventListener {
       this.turnEnd = event.type === "turn.failed" ? { failure: textOf(fieldsOf(event.error).message) } : {};
       // Codex's counts cover the whole conversation.
       if (event.usage) this.tokens = tokensSince(tokensIn(fieldsOf(event.usage)), this.call.resume?.tokens);
-      this.control.answered();
+      this.agent.answered();
     }
   }
 
@@ -152,6 +150,6 @@ export class CodexTurn implements AgentEventListener {
     logExcerpt(this.call, message);
     if (!message.startsWith("Reconnecting... waiting for network") || ++this.networkWaits < MAX_NETWORK_WAITS) return;
     this.turnEnd = { failure: message };
-    this.control.terminate();
+    this.agent.terminate();
   }
 }

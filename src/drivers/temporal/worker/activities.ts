@@ -1,17 +1,17 @@
+// The activities that a worker offers, and the copies of runs and the attempts that it keeps between them.
 import { Context } from "@temporalio/activity";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { needsEvaluation } from "../../../core/nodes.ts";
 import type { RunRequest } from "../../../core/requests.ts";
 import type { StepNode } from "../../../core/run.ts";
-import { withoutRepeats } from "../../../messages/words.ts";
 import { evaluateStep } from "../../../steps/evaluate.ts";
 import type { RunContext } from "../../../store/context.ts";
 import { notify } from "../../common/notify.ts";
-import type { Activities, AttemptDelivery, AttemptOffer, LogOffset, RunLocator } from "../protocol.ts";
-import { WorkerAttempt, type WorkerContext, workerErrorText } from "./attempt.ts";
-import { runContextOf, withCheckout } from "./checkout.ts";
+import type { Activities, AttemptDelivery, LogOffset } from "../protocol.ts";
+import { WorkerAttempt } from "./attempt.ts";
+import { type WorkerContext, workerErrorText } from "./context.ts";
 import { merge } from "./merge.ts";
-import { RunReplica } from "./replica.ts";
+import { type RunChain, RunReplica } from "./replica.ts";
 
 /** The copy of a run that has been unused this long is deleted. It is fetched again if it is needed. */
 const IDLE_MS = 600_000;
@@ -19,25 +19,18 @@ const QUERY_MS = 15_000;
 
 /** A worker's copies of runs, and its attempts. An attempt is kept until the workflow has recorded its end. */
 export class WorkerRegistry {
+  /** By offer. */
+  readonly attempts = new Map<string, WorkerAttempt>();
   readonly #worker: WorkerContext;
   readonly #replicas = new Map<string, { replica: RunReplica; usedAt: number; users: number }>();
-  readonly #attempts = new Map<string, WorkerAttempt>();
 
   constructor(worker: WorkerContext) {
     this.#worker = worker;
   }
 
-  async withReplica<T>(
-    { locator, chain }: { locator: RunLocator; chain: string },
-    work: (replica: RunReplica) => Promise<T>,
-  ): Promise<T> {
-    const { connection, dir, tell } = this.#worker;
-    const kept = this.#replicas.get(chain) ?? {
-      replica: new RunReplica(connection, locator, chain, dir.runsFolderOf(chain), withoutRepeats(tell)),
-      usedAt: 0,
-      users: 0,
-    };
-    this.#replicas.set(chain, kept);
+  async withReplica<T>(run: RunChain, work: (replica: RunReplica) => Promise<T>): Promise<T> {
+    const kept = this.#replicas.get(run.chain) ?? { replica: new RunReplica(this.#worker, run), usedAt: 0, users: 0 };
+    this.#replicas.set(run.chain, kept);
     kept.users += 1;
     return work(kept.replica).finally(() => {
       kept.users -= 1;
@@ -45,37 +38,24 @@ export class WorkerRegistry {
     });
   }
 
-  launch(replica: RunReplica, { offer }: AttemptOffer): WorkerAttempt {
-    const attempt = new WorkerAttempt(this.#worker, replica, offer);
-    this.#attempts.set(offer, attempt);
-    return attempt;
-  }
-
-  find(offer: string): WorkerAttempt | undefined {
-    return this.#attempts.get(offer);
-  }
-
   /** Whether the workflow no longer needs the attempt. False while the server cannot be reached. */
   async isUnwanted(attempt: WorkerAttempt): Promise<boolean> {
     const { connection } = this.#worker;
     const { replica } = attempt;
     try {
-      const handle = connection.client.workflow.getHandle(replica.locator.workflowId);
-      const { status } = await connection.withDeadline(QUERY_MS, () => handle.describe());
-      return (
-        status.name !== "RUNNING" ||
-        !(await connection.withDeadline(QUERY_MS, () => replica.catchUp())) ||
-        attempt.isClosed
-      );
+      const { status } = await connection.describe(replica.locator.workflowId, QUERY_MS);
+      if (status.name !== "RUNNING") return true;
+      const isSameChain = await connection.withDeadline(QUERY_MS, () => replica.catchUp());
+      return !isSameChain || attempt.isClosed;
     } catch (error) {
       return error instanceof WorkflowNotFoundError;
     }
   }
 
   async dropFinished(): Promise<void> {
-    for (const [offer, attempt] of this.#attempts)
-      if (attempt.isDone && (attempt.isClosed || (await this.isUnwanted(attempt)))) this.#attempts.delete(offer);
-    const needed = new Set([...this.#attempts.values()].map(({ replica }) => replica));
+    for (const [offer, attempt] of this.attempts)
+      if (attempt.isDone && (attempt.isClosed || (await this.isUnwanted(attempt)))) this.attempts.delete(offer);
+    const needed = new Set([...this.attempts.values()].map(({ replica }) => replica));
     for (const [chain, { replica, usedAt, users }] of this.#replicas) {
       if (users > 0 || needed.has(replica) || Date.now() - usedAt < IDLE_MS) continue;
       this.#replicas.delete(chain);
@@ -105,19 +85,12 @@ function awaitAttempt(registry: WorkerRegistry, attempt: WorkerAttempt): Promise
 }
 
 /** Only `run.changed` and `run.diff` need the tree, and checking one out takes far longer than the rest. */
-const mayReadTree = ({ step }: StepNode): boolean =>
-  /changed|diff/.test(
-    JSON.stringify([
-      step.when,
-      step.forEach,
-      step.env,
-      "with" in step && step.with,
-      "question" in step && step.question,
-      step.kind === "workflow" && step.workflow.inputs,
-    ]),
-  );
+function mayReadTree({ step }: StepNode): boolean {
+  const own = step.kind === "workflow" ? [step.with, step.workflow.inputs] : step.kind === "approval" && step.question;
+  return /changed|diff/.test(JSON.stringify([step.when, step.forEach, step.env, own]));
+}
 
-async function evaluateSteps(worker: WorkerContext, replica: RunReplica, steps: string[]): Promise<RunRequest[]> {
+async function evaluateSteps(replica: RunReplica, steps: string[]): Promise<RunRequest[]> {
   const { seq, nodes: all } = replica.store.run;
   const nodes = steps.flatMap((id) => all.get(id) ?? []).filter(needsEvaluation);
   const evaluateAll = async (context: RunContext): Promise<RunRequest[]> => {
@@ -126,7 +99,7 @@ async function evaluateSteps(worker: WorkerContext, replica: RunReplica, steps: 
       requests.push({ type: "open", step: node.id, seq, opening: await evaluateStep(context, node) });
     return requests;
   };
-  return nodes.some(mayReadTree) ? withCheckout(worker, replica, evaluateAll) : evaluateAll(runContextOf(replica));
+  return nodes.some(mayReadTree) ? replica.withCheckout(evaluateAll) : evaluateAll(replica.context());
 }
 
 export function activitiesOf(worker: WorkerContext, registry: WorkerRegistry): Activities {
@@ -144,14 +117,18 @@ export function activitiesOf(worker: WorkerContext, registry: WorkerRegistry): A
       return work(replica);
     });
   return {
-    attempt: (offer) =>
-      registry.withReplica(offer, (replica) => awaitAttempt(registry, registry.launch(replica, offer))),
+    attempt: ({ offer, ...run }) =>
+      registry.withReplica(run, (replica) => {
+        const attempt = new WorkerAttempt(worker, replica, offer);
+        registry.attempts.set(offer, attempt);
+        return awaitAttempt(registry, attempt);
+      }),
     async rejoin(offer) {
-      const attempt = registry.find(offer);
+      const attempt = registry.attempts.get(offer);
       return attempt ? awaitAttempt(registry, attempt) : null;
     },
     async open({ steps, ...offset }) {
-      const evaluating = withSyncedReplica(offset, (replica) => evaluateSteps(worker, replica, steps));
+      const evaluating = withSyncedReplica(offset, (replica) => evaluateSteps(replica, steps));
       return { locator: offset.locator, requests: await withHeartbeat(evaluating) };
     },
     merge(request) {
@@ -165,7 +142,7 @@ export function activitiesOf(worker: WorkerContext, registry: WorkerRegistry): A
       return ref;
     },
     async notify({ occasion, ...offset }) {
-      if (worker.settings.notify) await withSyncedReplica(offset, (replica) => notify(runContextOf(replica), occasion));
+      if (worker.settings.notify) await withSyncedReplica(offset, (replica) => notify(replica.context(), occasion));
     },
   };
 }

@@ -1,74 +1,33 @@
 // Runs one attempt on this worker, from the offer to the delivery. The attempt can outlive its activity, which ends if
 // the server restarts or the workflow continues as new.
-
 import { setTimeout as sleep } from "node:timers/promises";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { mayWrite } from "../../../core/access.ts";
 import type { AttemptResult } from "../../../core/attempt-result.ts";
 import type { AttemptFacts } from "../../../core/events.ts";
-import type { Owner } from "../../../core/host-facts.ts";
 import { needsCheck, nodeOfAttempt } from "../../../core/nodes.ts";
 import type { StepNode } from "../../../core/run.ts";
 import { type Usage, usageOf } from "../../../core/usage.ts";
 import type { Language } from "../../../core/workflow.ts";
-import { explain } from "../../../messages/error.ts";
-import { type Localized, words } from "../../../messages/words.ts";
+import { words } from "../../../messages/words.ts";
 import { reap } from "../../../process/reap.ts";
-import { mask, secretsIn } from "../../../secrets/mask.ts";
-import type { Settings } from "../../../settings/settings.ts";
 import { perform } from "../../../steps/perform.ts";
 import { processTagOf } from "../../../steps/process-tag.ts";
 import type { RunContext } from "../../../store/context.ts";
-import type { TemporalConnection } from "../connection.ts";
 import { type AgentFacts, type AttemptDelivery, backendOf, type Heartbeat } from "../protocol.ts";
 import { briefAndLogOf, filesOfResult, liveLog } from "../run-files.ts";
-import { type Checkout, withCheckout } from "./checkout.ts";
-import type { RunReplica } from "./replica.ts";
-import type { WorkerDir } from "./worker-dir.ts";
+import { type WorkerContext, workerErrorText } from "./context.ts";
+import type { Checkout, RunReplica } from "./replica.ts";
 
 const MAX_PAUSE_MS = 5000;
-
-/** Repeats work that needs the server or the remote until it succeeds, the run's workflow is gone, or `signal` fires. */
-async function retryUntilDone<T>(
-  work: () => Promise<T>,
-  signal: AbortSignal,
-  onError?: (error: unknown) => void,
-): Promise<T> {
-  for (let pause = 100; ; pause = Math.min(pause * 2, MAX_PAUSE_MS)) {
-    try {
-      return await work();
-    } catch (error) {
-      if (signal.aborted || error instanceof WorkflowNotFoundError) throw error;
-      onError?.(error);
-    }
-    await sleep(pause, undefined, { signal }).catch(() => {});
-  }
-}
 
 /** How long to retry the git remote. Giving up before a step loses little, but giving up after it loses paid work. */
 const FETCH_MS = 15_000;
 const SEND_MS = 600_000;
 
-/** What all of a worker's activities share. */
-export interface WorkerContext {
-  connection: TemporalConnection;
-  dir: WorkerDir;
-  settings: Settings;
-  owner: Owner;
-  /** The task queue that only this worker polls. */
-  queue: string;
-  /** Fires when the worker stops. */
-  signal: AbortSignal;
-  tell(message: Localized): void;
-}
-
-export function workerErrorText({ host }: Owner, error: unknown, language: Language): string {
-  const text = explain(error, language);
-  return mask(words(`On ${host}: ${text}`, `在 ${host} 上：${text}`)[language], secretsIn(process.env));
-}
-
 export class WorkerAttempt {
   readonly replica: RunReplica;
+  readonly offer: string;
   readonly done: Promise<AttemptDelivery | null>;
   isDone = false;
   readonly #worker: WorkerContext;
@@ -80,15 +39,17 @@ export class WorkerAttempt {
   #agent: AgentFacts = {};
   /** Resolves once every `note` signal so far has been sent. */
   #notesSent = Promise.resolve();
+  /** The error that is being retried. Heartbeats take it to the user. */
   #trouble: string | undefined;
 
   constructor(worker: WorkerContext, replica: RunReplica, offer: string) {
     this.replica = replica;
+    this.offer = offer;
     this.#worker = worker;
     const { signal } = worker;
     if (signal.aborted) this.abort();
     signal.addEventListener("abort", this.abort);
-    this.done = this.#execute(offer)
+    this.done = this.#execute()
       .catch((error: unknown) => this.#deliveryOfError(error))
       .finally(() => {
         this.isDone = true;
@@ -113,18 +74,25 @@ export class WorkerAttempt {
     return this.#hasSynced ? this.replica.store.run.language : "en";
   }
 
+  /** Retries a call to the server or the remote until the attempt is stopped, its workflow is gone, or `ms` pass. */
   async #retry<T>(work: () => Promise<T>, ms?: number): Promise<T> {
     const signal = ms === undefined ? this.#stop.signal : AbortSignal.any([this.#stop.signal, AbortSignal.timeout(ms)]);
-    const result = await retryUntilDone(work, signal, (error) => {
-      this.#trouble = workerErrorText(this.#worker.owner, error, this.#language);
-    });
-    this.#trouble = undefined;
-    return result;
+    for (let pause = 100; ; pause = Math.min(pause * 2, MAX_PAUSE_MS)) {
+      try {
+        const result = await work();
+        this.#trouble = undefined;
+        return result;
+      } catch (error) {
+        if (signal.aborted || error instanceof WorkflowNotFoundError) throw error;
+        this.#trouble = workerErrorText(this.#worker.owner, error, this.#language);
+      }
+      await sleep(pause, undefined, { signal }).catch(() => {});
+    }
   }
 
-  async #execute(offer: string): Promise<AttemptDelivery | null> {
-    const { replica } = this;
-    const { connection, owner, queue } = this.#worker;
+  async #execute(): Promise<AttemptDelivery | null> {
+    const { replica, offer } = this;
+    const { connection, dir, owner, queue } = this.#worker;
     if (this.#stop.signal.aborted) return null;
     const attempt = { offer, owner, queue, cursor: replica.cursor };
     const begun = await this.#retry(() => connection.update(replica.locator.workflowId, "begin", attempt, offer));
@@ -138,25 +106,17 @@ export class WorkerAttempt {
     if (!node) return null;
     this.#worker.tell(words(`${run.id}: ${node.id} started`, `${run.id}：${node.id} 已开始`));
     const { last } = node.progress;
-    // End the interrupted attempt's processes on this machine. Those elsewhere cannot touch this one's files.
+    // End the interrupted attempt's processes on this machine. Those on other machines cannot touch our files.
     if (last?.end === "interrupted") await reap({ tag: processTagOf(run, last.serial) });
     const [{ tree }, remote] = [backendOf(run), connection.remoteOf(replica.locator)];
     if (tree && remote) await this.#retry(() => remote.fetchTreeStates([tree.tip]), FETCH_MS);
-    return withCheckout(this.#worker, replica, (context, checkout) =>
-      this.#worker.dir.withProcessTag(processTagOf(run, serial), () =>
-        this.#performAndCheck(offer, node, serial, context, checkout),
-      ),
+    return replica.withCheckout((context, checkout) =>
+      dir.withProcessTag(processTagOf(run, serial), () => this.#perform(node, serial, context, checkout)),
     );
   }
 
-  /** A `completed` report goes to the workflow before its checks, so it survives the loss of this worker. */
-  async #performAndCheck(
-    offer: string,
-    node: StepNode,
-    serial: number,
-    context: RunContext,
-    checkout?: Checkout,
-  ): Promise<AttemptDelivery> {
+  /** A `completed` report goes to the workflow before its checks run, so it survives the loss of this worker. */
+  async #perform(node: StepNode, serial: number, context: RunContext, checkout?: Checkout): Promise<AttemptDelivery> {
     const { connection, settings } = this.#worker;
     const attempt = { ...node.progress.attempt, serial };
     // The agent's conversation and processes mean nothing on another machine, and are not recorded.
@@ -173,7 +133,7 @@ export class WorkerAttempt {
     const agentsTree = mayWrite(context.run, localNode) ? checkout : undefined;
     if (result.end === "completed" && !result.checked && needsCheck(localNode)) {
       const uploaded = await this.#upload(`${serial}-claim`, result, agentsTree);
-      const claim = { ...uploaded, fingerprint: attempt.tree, offer };
+      const claim = { ...uploaded, fingerprint: attempt.tree, offer: this.offer };
       await this.#retry(() => connection.signal(this.replica.locator.workflowId, "claim", claim));
       this.#usage = {};
       localNode.progress.claim = result.result;
@@ -182,7 +142,7 @@ export class WorkerAttempt {
     // `verify` is a command, and may write even for a `read` step.
     const kept = localNode.progress.claim ? checkout : agentsTree;
     const delivery = await this.#upload(String(serial), result, kept);
-    kept?.clone.markUnchanged(kept.tip);
+    kept?.clone.markUnchanged(kept.state);
     return delivery;
   }
 
@@ -200,18 +160,18 @@ export class WorkerAttempt {
     const file = `result-${this.replica.cursor.chain.slice(0, 8)}-${name}.txt`;
     const { result } = attempt;
     const delivery = await this.#retry(async (): Promise<AttemptDelivery> => {
-      const to = await checkout?.clone.checkIn(checkout.remote, checkout.tip);
+      const to = await checkout?.clone.checkIn(checkout.remote, checkout.state);
       const results = result && (await blobs.putNamed(filesOfResult(store.path, result, file)));
       const files = { ...results, ...(await this.replica.sendScratch()) };
       return {
         locator,
         ending: result?.file === undefined ? attempt : { ...attempt, result: { ...result, file } },
-        change: checkout && to && { from: checkout.tip, to },
+        change: checkout && to && { from: checkout.state, to },
         files: Object.keys(files).length > 0 ? files : undefined,
         records: await blobs.putNamed(briefAndLogOf(store.path, this.#serial ?? 0)),
       };
     }, SEND_MS);
-    if (checkout && delivery.change) checkout.tip = delivery.change.to;
+    if (checkout && delivery.change) checkout.state = delivery.change.to;
     return delivery;
   }
 

@@ -14,9 +14,9 @@ async function pushBranch(remote: GitRemote, branch: string, before: string, com
   return name;
 }
 
-function commitOf(remote: GitRemote, tip: TreeState, { run }: MergeRequest): Promise<string> {
+function commitOf(remote: GitRemote, state: TreeState, { run }: MergeRequest): Promise<string> {
   const message = words(`Uncommitted work of ${run.id}`, `${run.id} 中尚未提交的改动`)[run.language];
-  return asCommit(remote.cache.workspace, tip, run.baseline, { message, at: run.at });
+  return asCommit(remote.cache.workspace, state, run.baseline, { message, at: run.at });
 }
 
 /** Pushes a change that conflicts to a branch of its own, and returns the message for the user. */
@@ -46,7 +46,7 @@ export async function merge(remote: GitRemote, request: MergeRequest): ReturnTyp
     if (change.serial in conflicts) continue;
     const message = words(`Merge the step ${change.step}`, `合并步骤 ${change.step}`)[run.language];
     const merged = await mergeChange(remote.cache.workspace, tip, change, { message, at: run.at });
-    if ("tip" in merged) tip = merged.tip;
+    if ("state" in merged) tip = merged.state;
     else conflicts[change.serial] = await keepOnConflictBranch(remote, request, change, merged.conflicts);
   }
   const isSent = [tree.tip, ...changes.map(({ to }) => to)].some((sent) => isSameTreeState(sent, tip));

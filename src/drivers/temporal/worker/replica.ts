@@ -1,19 +1,32 @@
-// A worker's copy of a run: all that the step code reads, in the same files as for a local run.
-import { rmSync, statSync } from "node:fs";
+// A worker's copy of a run: all that the step code reads, in the same files as for a local run, and its working tree.
+import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fromState } from "../../../core/run-state.ts";
+import { wfeHome } from "../../../files/paths.ts";
+import { makePrivateFolder } from "../../../files/write.ts";
 import { systemCode } from "../../../messages/error.ts";
-import type { Localized } from "../../../messages/words.ts";
+import { withoutRepeats } from "../../../messages/words.ts";
+import { cwdOf, type RunContext } from "../../../store/context.ts";
 import { refuseNewerFormat } from "../../../store/format.ts";
 import type { JournalEntry } from "../../../store/journal.ts";
 import { copyEntries } from "../../../store/mirror.ts";
 import { runFolder } from "../../../store/paths.ts";
 import { RunStore } from "../../../store/store.ts";
 import { Mutex } from "../../../workspace/mutex.ts";
+import type { GitRemote } from "../../../workspace/remote.ts";
+import type { TreeState } from "../../../workspace/tree-state.ts";
+import type { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { BlobStore } from "../blob-store.ts";
-import type { TemporalConnection } from "../connection.ts";
-import type { BlobRefs, LogCursor, LogPage, RunLocator } from "../protocol.ts";
-import { batchesOf, bytesToSend, namesIn, receiveFile, SCRATCH } from "../run-files.ts";
+import {
+  type BlobRefs,
+  backendOf,
+  type LogCursor,
+  type LogOffset,
+  type LogPage,
+  type RunLocator,
+} from "../protocol.ts";
+import { batchesOf, bytesToSend, namesIn, PERSONAS, receiveFile, SCRATCH } from "../run-files.ts";
+import type { WorkerContext } from "./context.ts";
 
 /** Syncs `run.dir` between workers. If two steps write the same file, the step that ends later wins. */
 class RunDirSync {
@@ -44,9 +57,8 @@ class RunDirSync {
     const changed = [...names]
       .map((name) => ({ name, version: this.#versionOf(name) }))
       .filter(({ name, version }) => version !== this.#local.get(name)?.version);
-    const refs = await this.#blobs.putNamed(
-      new Map(changed.flatMap(({ name, version }) => (version ? this.#read(name) : []))),
-    );
+    const files = changed.flatMap(({ name, version }) => (version ? this.#read(name) : []));
+    const refs = await this.#blobs.putNamed(new Map(files));
     for (const { name, version } of changed) this.#local.set(name, { ref: refs?.[name] ?? null, version });
     const unshared = [...this.#local].filter(([name, { ref }]) => ref !== (this.#replicated.get(name) ?? null));
     return Object.fromEntries(unshared.map(([name, { ref }]) => [name, ref]));
@@ -73,30 +85,32 @@ class RunDirSync {
   }
 }
 
+/** A clone in which `state` is checked out. */
+export interface Checkout {
+  clone: WorkerClone;
+  remote: GitRemote;
+  state: TreeState;
+}
+
+/** A run, and the replication log that a copy of it follows. */
+export type RunChain = Pick<LogOffset, "locator" | "chain">;
+
 export class RunReplica {
   readonly locator: RunLocator;
   readonly blobs: BlobStore;
-  /** The folder that holds this copy's files, and nothing else. */
-  readonly folder: string;
   readonly cursor: LogCursor;
-  readonly #connection: TemporalConnection;
-  readonly #warn: (message: Localized) => void;
+  /** The folder that holds this copy's files, and nothing else. */
+  readonly #folder: string;
+  readonly #worker: WorkerContext;
   readonly #mutex = new Mutex();
   #opened: { store: RunStore; scratch: RunDirSync } | undefined;
 
-  constructor(
-    connection: TemporalConnection,
-    locator: RunLocator,
-    chain: string,
-    folder: string,
-    warn: (message: Localized) => void,
-  ) {
+  constructor(worker: WorkerContext, { locator, chain }: RunChain) {
+    this.#worker = worker;
     this.locator = locator;
-    this.blobs = connection.blobStoreOf(locator);
-    this.folder = folder;
+    this.blobs = worker.connection.blobStoreOf(locator);
+    this.#folder = worker.dir.runsFolderOf(chain);
     this.cursor = { chain, position: 0 };
-    this.#connection = connection;
-    this.#warn = warn;
   }
 
   /** Throws until the first page of the replication log has been applied. */
@@ -107,12 +121,37 @@ export class RunReplica {
 
   /** Applies `first` and the pages after it. False if the run has since been resumed in a new workflow. */
   async catchUp(first?: LogPage): Promise<boolean> {
+    const { connection } = this.#worker;
     for (let page = first; ; page = undefined) {
-      page ??= await this.#connection.readLog(this.locator.workflowId, { cursor: this.cursor, withRecords: false });
+      page ??= await connection.readLog(this.locator.workflowId, { cursor: this.cursor, withRecords: false });
       if (page.chain !== this.cursor.chain) return false;
       await this.#applyPage(page);
       if (!page.more) return true;
     }
+  }
+
+  /** The run with its folders in the clone at `root`; else in its `cwd` if that exists here, or in an empty folder. */
+  context(root?: string): RunContext {
+    const { path, run, warn } = this.store;
+    const { cwd, startedIn, home } = backendOf(run).tree?.folders ?? {};
+    const inClone = (below: string | undefined): string | undefined =>
+      root === undefined || below === undefined ? undefined : join(root, below);
+    const here = inClone(cwd) ?? (existsSync(cwdOf(run)) ? cwdOf(run) : join(this.#folder, "work"));
+    const folders = { cwd: here, startedIn: inClone(startedIn) ?? here, home: inClone(home) ?? wfeHome() };
+    // Git does not check out a folder that holds no tracked file.
+    for (const each of Object.values(folders)) makePrivateFolder(each);
+    const baseline = root === undefined ? undefined : run.baseline && { ...run.baseline, root };
+    return { path, run: { ...run, ...folders, baseline }, warn, personaHome: join(runFolder(path), PERSONAS) };
+  }
+
+  /** Gives `work` a clone of its own with the run's tree as it is now, if the run has one. */
+  withCheckout<T>(work: (context: RunContext, checkout?: Checkout) => Promise<T>): Promise<T> {
+    const [{ tree }, remote] = [backendOf(this.store.run), this.#worker.connection.remoteOf(this.locator)];
+    if (!tree || !remote) return work(this.context());
+    return this.#worker.dir.withClone(remote.url, async (clone) => {
+      await clone.checkOut(remote, tree.tip, tree.branch);
+      return work(this.context(clone.root), { clone, remote, state: tree.tip });
+    });
   }
 
   sendScratch(): Promise<BlobRefs> {
@@ -121,7 +160,7 @@ export class RunReplica {
 
   remove(): void {
     this.#opened?.store.close();
-    rmSync(this.folder, { recursive: true, force: true });
+    rmSync(this.#folder, { recursive: true, force: true });
   }
 
   #applyPage(page: LogPage): Promise<void> {
@@ -142,8 +181,8 @@ export class RunReplica {
   #createStore(base: JournalEntry | undefined): { store: RunStore; scratch: RunDirSync } {
     if (!base || !("state" in base)) throw new Error("the replication log does not start with the run's state");
     refuseNewerFormat(base.format, base.state.id);
-    const path = join(this.folder, `${basename(base.state.id)}.json`);
-    const store = RunStore.create(path, fromState(base.state), this.#warn);
+    const path = join(this.#folder, `${basename(base.state.id)}.json`);
+    const store = RunStore.create(path, fromState(base.state), withoutRepeats(this.#worker.tell));
     return { store, scratch: new RunDirSync(path, this.blobs) };
   }
 }

@@ -6,26 +6,23 @@ import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Wo
 import { packageFolder } from "../../../files/paths.ts";
 import { asWfeError } from "../../../messages/error.ts";
 import { oneLine } from "../../../messages/text.ts";
-import { type Localized, words } from "../../../messages/words.ts";
-import type { Settings } from "../../../settings/settings.ts";
+import { words } from "../../../messages/words.ts";
 import { engineOwner } from "../../common/owner.ts";
 import { connectionOptions, rootCause, serverAt, TemporalConnection, unreachable } from "../connection.ts";
 import { stepsQueue } from "../protocol.ts";
 import { activitiesOf, HEARTBEAT_MS, WorkerRegistry } from "./activities.ts";
-import { WorkerDir } from "./worker-dir.ts";
+import { type WorkerContext, WorkerDir } from "./context.ts";
 
 const CLEANUP_MS = 60_000;
 const QUIET_MS = 30_000;
 /** After a continue-as-new, all of a run's active attempts must be rejoined at once. */
 const MAX_REJOINED = 1000;
 
-interface WorkerOptions {
+interface WorkerOptions extends Pick<WorkerContext, "settings" | "tell"> {
   address: string | undefined;
-  settings: Settings;
   jobs: number;
   /** Stops the worker and interrupts its steps, which other workers then take over. */
   signal: AbortSignal;
-  tell(message: Localized): void;
 }
 
 function installRuntime(tell: WorkerOptions["tell"]): void {

@@ -20,7 +20,7 @@ import {
 } from "../protocol.ts";
 import { liveness, type WorkflowState } from "./state.ts";
 
-/** Together they stay well below Temporal's 2,000 pending activities. */
+/** Together these two limits stay well below Temporal's limit of 2,000 pending activities. */
 const MAX_OFFERS = 32;
 const MAX_ACTIVE_ATTEMPTS = 500;
 
@@ -43,7 +43,7 @@ const wasNotTaken = (error: unknown): boolean =>
 export class ActiveAttempts {
   /** The deliveries that are not yet recorded, oldest first. */
   readonly completions: PendingCompletion[];
-  readonly #state: WorkflowState;
+  readonly state: WorkflowState;
   /** An attempt stays here until its end is recorded. */
   readonly #byOffer: Map<string, ActiveAttempt>;
   readonly #offers = new Set<string>();
@@ -51,7 +51,7 @@ export class ActiveAttempts {
   #offered = 0;
 
   constructor(state: WorkflowState, { flights: attempts, landings: completions }: WorkflowInput) {
-    this.#state = state;
+    this.state = state;
     this.completions = completions;
     this.#byOffer = new Map(attempts.map((attempt) => [attempt.offer, attempt]));
     // A continue-as-new ends the activities but not the workers' attempts, which are rejoined here.
@@ -70,7 +70,7 @@ export class ActiveAttempts {
 
   /** Asks the scheduler what to do now, with these attempts under way. */
   nextActions(limits: Pick<DriverState, "maxStarts" | "maxEvaluations" | "outageRetries">): NextActions {
-    const { run, now: at } = this.#state;
+    const { run, now: at } = this.state;
     const maxStarts = Math.min(limits.maxStarts ?? MAX_OFFERS, MAX_ACTIVE_ATTEMPTS - this.size);
     const executing = this.all.map(({ serial }) => serial);
     return nextActions(run, { ...limits, at, liveness, executing, defaultJobs: MAX_ACTIVE_ATTEMPTS, maxStarts });
@@ -78,7 +78,7 @@ export class ActiveAttempts {
 
   /** Schedules activities until `count` of them are waiting for a worker. */
   offer(count: number): void {
-    const { locator, log } = this.#state;
+    const { locator, log } = this.state;
     const { attempt } = proxyActivities<Activities>({ ...NO_RETRY, taskQueue: stepsQueue(workflowInfo().taskQueue) });
     while (this.#offers.size < count) {
       const offer = `${workflowInfo().runId}-${++this.#offered}`;
@@ -89,7 +89,7 @@ export class ActiveAttempts {
 
   /** Starts a ready step, if there is one, for the worker that took an offer. Returns the attempt's serial. */
   begin(attempt: Omit<ActiveAttempt, "serial">): number | undefined {
-    const state = this.#state;
+    const state = this.state;
     if (!this.#offers.delete(attempt.offer)) return this.#byOffer.get(attempt.offer)?.serial;
     state.hasChanged = true;
     const [node] = this.nextActions({ maxStarts: 1, maxEvaluations: 0 }).start;
@@ -101,9 +101,9 @@ export class ActiveAttempts {
   claim(offer: string, delivery: AttemptDelivery): void {
     const attempt = this.#byOffer.get(offer);
     const isKnown = this.completions.some((completion) => completion.flight.offer === offer);
-    if (!attempt || isKnown || nodeOfAttempt(this.#state.run, attempt.serial)?.progress.claim) return;
+    if (!attempt || isKnown || nodeOfAttempt(this.state.run, attempt.serial)?.progress.claim) return;
     this.completions.push({ flight: attempt, delivery, isClaim: true });
-    this.#state.hasChanged = true;
+    this.state.hasChanged = true;
   }
 
   remove({ offer }: ActiveAttempt): void {
@@ -131,19 +131,19 @@ export class ActiveAttempts {
         // An activity that keeps failing at once must not fill the history.
         if (!(error instanceof ActivityFailure && error.cause instanceof TimeoutFailure)) await sleep("2s");
         const attempt = this.#byOffer.get(offer);
-        if (!attempt || wasNotTaken(error) || !nodeOfAttempt(this.#state.run, attempt.serial)) return null;
+        if (!attempt || wasNotTaken(error) || !nodeOfAttempt(this.state.run, attempt.serial)) return null;
         ask = () => this.#rejoin(attempt);
       }
     }
   }
 
   async #awaitDelivery(offer: string, first: () => Promise<AttemptDelivery | null>): Promise<void> {
-    const { locator } = this.#state;
+    const { locator } = this.state;
     const delivery = (await this.#deliveryOf(offer, first)) ?? { locator, ending: { end: "interrupted" } };
     this.#scopes.delete(offer);
     this.#offers.delete(offer);
     const attempt = this.#byOffer.get(offer);
     if (attempt) this.completions.push({ flight: attempt, delivery });
-    this.#state.hasChanged = true;
+    this.state.hasChanged = true;
   }
 }

@@ -1,5 +1,5 @@
 // Records an attempt's end only after its changes are merged into the run's tree, so that the next steps see them.
-import { resultOfText } from "../../../core/attempt-result.ts";
+import { type AttemptResult, resultOfText } from "../../../core/attempt-result.ts";
 import { nodeOfAttempt } from "../../../core/nodes.ts";
 import { usageOf } from "../../../core/usage.ts";
 import { backendOf, type MergeRequest, type PendingCompletion } from "../protocol.ts";
@@ -10,11 +10,8 @@ import type { WorkflowState } from "./state.ts";
 const MAX_AT_ONCE = 100;
 
 /** The merge that these completions need, if any. The branch is pushed only when no other attempt is running. */
-function mergeRequestFor(
-  { run, locator, now }: WorkflowState,
-  attempts: ActiveAttempts,
-  completions: PendingCompletion[],
-): MergeRequest | undefined {
+function mergeRequestFor(attempts: ActiveAttempts, completions: PendingCompletion[]): MergeRequest | undefined {
+  const { run, locator, now } = attempts.state;
   const { tree } = backendOf(run);
   if (!tree || !run.baseline) return undefined;
   const changes = completions.flatMap(({ flight: { serial }, delivery: { change } }) => {
@@ -27,56 +24,43 @@ function mergeRequestFor(
   return { locator, tree, changes, push, run: { id: run.id, language: run.language, baseline, at: now } };
 }
 
-function record(
-  state: WorkflowState,
-  { flight: { serial }, delivery }: PendingCompletion,
-  conflict: string | undefined,
-): void {
+function record(state: WorkflowState, { flight: { serial }, delivery }: PendingCompletion, conflict?: string): void {
   const { ending, fingerprint, agent, files, records } = delivery;
   if (files ?? records) state.log.add({ files, records });
   const step = nodeOfAttempt(state.run, serial)?.id;
   if (step === undefined) return;
   if (fingerprint !== undefined) state.submit({ type: "note", step, serial, tree: fingerprint });
   if (agent) state.submit({ type: "note", step, serial, ...agent });
-  if (conflict === undefined) state.submit({ type: "end", serial, ...ending });
-  else
-    state.submit({ type: "end", serial, ...resultOfText("unavailable", conflict), blocked: true, ...usageOf(ending) });
+  const result: AttemptResult =
+    conflict === undefined ? ending : { ...resultOfText("unavailable", conflict), blocked: true, ...usageOf(ending) };
+  state.submit({ type: "end", serial, ...result });
 }
 
-function recordAll(
-  state: WorkflowState,
-  attempts: ActiveAttempts,
-  count: number,
-  conflicts: Record<number, string> = {},
-): void {
+function recordAll(attempts: ActiveAttempts, count: number, conflicts: Record<number, string> = {}): void {
   for (const completion of attempts.completions.splice(0, count)) {
-    record(state, completion, conflicts[completion.flight.serial]);
+    record(attempts.state, completion, conflicts[completion.flight.serial]);
     if (!completion.isClaim) attempts.remove(completion.flight);
   }
 }
 
-async function mergeAndRecord(
-  state: WorkflowState,
-  attempts: ActiveAttempts,
-  count: number,
-  merge: MergeRequest,
-): Promise<void> {
+async function mergeAndRecord(attempts: ActiveAttempts, count: number, merge: MergeRequest): Promise<void> {
+  const { state } = attempts;
   const merged = await housekeeping.merge(merge).catch(() => undefined);
   if (merged) {
     const authority = { ...backendOf(state.run), tree: merged.tree };
     state.submit({ type: "configure", setting: { authority } });
   }
   // If the merge failed, the completions stay queued and it is tried again. Only a cancelled run gives up.
-  if (merged || state.run.cancelled !== undefined) recordAll(state, attempts, count, merged?.conflicts);
+  if (merged || state.run.cancelled !== undefined) recordAll(attempts, count, merged?.conflicts);
 }
 
 /** Records the pending completions. Returns a promise if they have to be merged first. */
-export function recordCompletions(state: WorkflowState, attempts: ActiveAttempts): Promise<void> | undefined {
+export function recordCompletions(attempts: ActiveAttempts): Promise<void> | undefined {
   while (attempts.completions.length > 0) {
     const completions = attempts.completions.slice(0, MAX_AT_ONCE);
-    const merge = mergeRequestFor(state, attempts, completions);
-    if (merge) return mergeAndRecord(state, attempts, completions.length, merge);
-    recordAll(state, attempts, completions.length);
+    const merge = mergeRequestFor(attempts, completions);
+    if (merge) return mergeAndRecord(attempts, completions.length, merge);
+    recordAll(attempts, completions.length);
   }
   return undefined;
 }

@@ -47,8 +47,8 @@ export class TemporalDriver {
   }
 
   #turn(): void {
-    const { state, attempts } = this;
-    this.#startTask("record", () => recordCompletions(state, attempts));
+    const { attempts } = this;
+    this.#startTask("record", () => recordCompletions(attempts));
     const actions = this.#nextActions();
     if (actions.evaluate.length > 0)
       this.#startTask("evaluate", () => this.#evaluate(actions.evaluate.map(({ id }) => id)));

@@ -1,15 +1,40 @@
-// A worker's folder on disk. It holds copies of runs, and git clones and caches that are reused after a restart.
+// What all of a worker's activities share: its connection, its settings and its folder on disk.
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Owner } from "../../../core/host-facts.ts";
+import type { Language } from "../../../core/workflow.ts";
 import { dataFolder } from "../../../files/paths.ts";
 import { makePrivateFolder } from "../../../files/write.ts";
+import { explain } from "../../../messages/error.ts";
+import { type Localized, words } from "../../../messages/words.ts";
 import { reap } from "../../../process/reap.ts";
+import { mask, secretsIn } from "../../../secrets/mask.ts";
+import type { Settings } from "../../../settings/settings.ts";
 import { FileLock } from "../../../store/lock.ts";
 import { WorkerClone } from "../../../workspace/worker-clone.ts";
+import type { TemporalConnection } from "../connection.ts";
+
+export interface WorkerContext {
+  connection: TemporalConnection;
+  dir: WorkerDir;
+  settings: Settings;
+  owner: Owner;
+  /** The task queue that only this worker polls. */
+  queue: string;
+  /** Fires when the worker stops. */
+  signal: AbortSignal;
+  tell(message: Localized): void;
+}
+
+export function workerErrorText({ host }: Owner, error: unknown, language: Language): string {
+  const text = explain(error, language);
+  return mask(words(`On ${host}: ${text}`, `在 ${host} 上：${text}`)[language], secretsIn(process.env));
+}
 
 const hashOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
+/** Holds the worker's copies of runs, and git clones and caches that are reused after a restart. */
 export class WorkerDir {
   readonly #folder: string;
   /** By remote: the clones that no step is using, and how many there are in all. */
@@ -30,9 +55,9 @@ export class WorkerDir {
         lock.close();
         continue;
       }
-      for (const mark of readdirSync(join(folder, "marks"))) {
-        await reap({ tag: mark });
-        rmSync(join(folder, "marks", mark));
+      for (const tag of readdirSync(join(folder, "marks"))) {
+        await reap({ tag });
+        rmSync(join(folder, "marks", tag));
       }
       rmSync(join(folder, "runs"), { recursive: true, force: true });
       return new WorkerDir(folder);
