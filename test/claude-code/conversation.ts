@@ -105,15 +105,15 @@ export async function scene({ shellIsGuarded = true, auto = false } = {}) {
     claude: (args) => start(args).done,
     ask: (prompt, ...flags) => start(["-p", prompt, ...permissions, ...flags]),
     interactive,
-    rootRequests: () => bodies().filter((body) => !isAgent(body)),
+    mainRequests: () => bodies().filter((body) => !isAgent(body)),
     /** The last request of each of a step's attempts. */
     attemptsOf: (step) =>
       bodies()
         .filter((body) => stepOf(body) === step)
         .filter((body, at, all) => (all[at + 1]?.messages.length ?? 0) <= body.messages.length),
-    /** The tools that the main conversation has called in its latest conversation. */
-    rootCalls: (name) => callsOf(stage.mainRequests().at(-1), name).map(({ input }) => input),
-    rootHeard: () => heard(stage.mainRequests().at(-1)),
+    /** The tools that the latest main conversation has called. */
+    mainCalls: (name) => callsOf(stage.mainRequests().at(-1), name).map(({ input }) => input),
+    mainHeard: () => heard(stage.mainRequests().at(-1)),
     /** One rejection, whose findings reached the fixer; an auditor that wrote nothing; a real commit. */
     expectCommittedAfterRework(auditor) {
       expect(

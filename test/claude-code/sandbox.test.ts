@@ -30,8 +30,8 @@ async function runInSandbox(...installFlags) {
 }
 
 test("where the sandbox keeps wfe from its folder, the run is refused before any work, with the setting", async () => {
-  const { box, rootHeard } = await runInSandbox();
-  expect(rootHeard()).toMatch(/sandbox\.filesystem\.allowWrite.*wfe install --allow-home/);
+  const { box, mainHeard } = await runInSandbox();
+  expect(mainHeard()).toMatch(/sandbox\.filesystem\.allowWrite.*wfe install --allow-home/);
   expect(box.exists("count")).toBe(false);
 });
 
