@@ -2,7 +2,6 @@
 import { ACCESS_LEVELS } from "../core/access.ts";
 import { LIMITS } from "../core/limits.ts";
 import { allNodes } from "../core/nodes.ts";
-import type { TemplateInput } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { runsFolder, wfeHome } from "../files/paths.ts";
 import { STATE_WORDS } from "../messages/events.ts";
@@ -48,36 +47,34 @@ async function steps({ run: reference }: CompletionContext): Promise<CompletionC
   return allNodes(run).map((node) => ({ word: node.id, about: STATE_WORDS[stateOf(node)] }));
 }
 
-async function inputsOf(reference: string | undefined): Promise<TemplateInput[]> {
-  if (reference === undefined) return [];
-  const search = await templateSearch();
-  const { path } = findTemplate(reference, search);
-  const { examineTemplate } = await import("../template/load.ts");
-  return (await examineTemplate(readText(path, LIMITS.templateBytes), path, search)).workflow?.inputs ?? [];
-}
-
 async function inputs({ template, args, current }: CompletionContext): Promise<CompletionCandidate[]> {
-  return (await inputsOf(template)).flatMap(({ name, description, choices = [] }) => {
+  if (template === undefined) return [];
+  const search = await templateSearch();
+  const { path } = findTemplate(template, search);
+  const { examineTemplate } = await import("../template/load.ts");
+  const { workflow } = await examineTemplate(readText(path, LIMITS.templateBytes), path, search);
+  return (workflow?.inputs ?? []).flatMap(({ name, description, choices = [] }) => {
     if (current.startsWith(`${name}=`)) return plain(choices.map((choice) => `${name}=${choice}`));
     return args.some((arg) => arg.startsWith(`${name}=`)) ? [] : { word: `${name}=`, about: description };
   });
 }
 
-const SOURCES = new Map<string, (context: CompletionContext) => CompletionCandidate[] | Promise<CompletionCandidate[]>>(
-  [
-    [
-      "template",
-      async () => plain(listTemplates(await templateSearch()).flatMap(({ name, hidden }) => (hidden ? [] : name))),
-    ],
-    ["k=v", inputs],
-    ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],
-    ["run", runs],
-    ["step", steps],
-    ["status", () => plain(["running", "completed", "failed", "skipped", "pending", "rejected"])],
-    ["access", () => plain(ACCESS_LEVELS)],
-    ["provider", async () => plain(providerNames((await loadSettings(wfeHome())).providers))],
-  ],
-);
+async function templates(): Promise<CompletionCandidate[]> {
+  return listTemplates(await templateSearch()).flatMap(({ name, hidden }) => (hidden ? [] : { word: name }));
+}
+
+type CandidateSource = (context: CompletionContext) => CompletionCandidate[] | Promise<CompletionCandidate[]>;
+
+const SOURCES = new Map<string, CandidateSource>([
+  ["template", templates],
+  ["k=v", inputs],
+  ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],
+  ["run", runs],
+  ["step", steps],
+  ["status", () => plain(["running", "completed", "failed", "skipped", "pending", "rejected"])],
+  ["access", () => plain(ACCESS_LEVELS)],
+  ["provider", async () => plain(providerNames((await loadSettings(wfeHome())).providers))],
+]);
 
 /** `placeholder` is a name from a usage line, or choices such as `a|b`. Returns undefined if it takes any text. */
 export async function candidatesFor(

@@ -50,7 +50,7 @@ function detailOf({ run, now, language, stateOf }: FrameContext, node: StepNode)
 }
 
 function repeatsOf({ language }: FrameContext, node: StepNode): string {
-  const [{ tries }, max] = [node.progress, node.step.maxAttempts];
+  const [tries, max] = [node.progress.tries, node.step.maxAttempts];
   const tried = tries > 1 && words(`try ${tries}/${max}`, `第${tries}/${max}次`)[language];
   return [tried, loopOf(node)?.[language]].filter(Boolean).join(" ");
 }

@@ -1,5 +1,4 @@
 // The live view. It draws on a timer, never on an event, so that a fast run pays for few frames.
-
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { isatty } from "node:tty";
@@ -36,13 +35,6 @@ const FRAME_MS = 100;
 const FRAMES_PER_FOREGROUND_CHECK = 10;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 
-/** The run's duration as of the time `at`. The view adds to it between frames, which spares it from rereading the journal. */
-interface DurationSample {
-  ms: number;
-  at: number;
-  isGrowing: boolean;
-}
-
 /** The part of a command's output that a view of a run's progress needs. */
 export interface ProgressOutput {
   readonly language: Language;
@@ -64,7 +56,8 @@ export class LiveView {
   #scrollback: StyledLine[] = [];
   #frames = 0;
   #inForeground = isInForeground();
-  #duration: DurationSample;
+  #durationMs: number;
+  #workingSince: number | undefined;
 
   constructor(store: RunStore, out: ProgressOutput, drives: boolean) {
     this.#drives = drives;
@@ -72,7 +65,8 @@ export class LiveView {
     this.#out = out;
     this.#firstSeq = store.run.seq;
     this.#approvals = drives && isatty(0) ? new ApprovalPrompt(store, out.language, () => this.#draw()) : undefined;
-    this.#duration = this.#readDuration();
+    this.#durationMs = overviewOf(store.path, store.run).duration_ms;
+    this.#advanceDuration();
     this.#stopListening = store.listen((events, at) => {
       this.#advanceDuration();
       this.#scrollback.push(...failureLines(events, at, out.language, capabilitiesOf(2).columns - 1));
@@ -93,10 +87,10 @@ export class LiveView {
     await this.#approvals?.close();
     this.#stopListening();
     this.#out.listener = undefined;
-    this.#duration = this.#readDuration();
+    this.#durationMs = overviewOf(this.#store.path, this.#store.run).duration_ms;
     // If the request was refused before anything happened, no last frame is drawn.
-    const isWanted = !this.#drives || statusOf(this.#store.run) === "completed";
-    const isShown = this.#frames > 0 || this.#store.run.seq > this.#firstSeq || isWanted;
+    const hasBegun = this.#frames > 0 || this.#store.run.seq > this.#firstSeq;
+    const isShown = hasBegun || !this.#drives || statusOf(this.#store.run) === "completed";
     this.#screen.draw(this.#scrollback, isShown ? [...this.#frame(0), []] : []);
   }
 
@@ -109,22 +103,11 @@ export class LiveView {
     this.#inForeground = isInForeground();
   };
 
-  #readDuration(): DurationSample {
-    const [{ path, run }, at] = [this.#store, Date.now()];
-    return {
-      ms: overviewOf(path, run).duration_ms,
-      at,
-      isGrowing: runningNodes(run).length > 0,
-    };
-  }
-
+  /** Adds the time since the last call if a step ran meanwhile. This spares each frame from rereading the journal. */
   #advanceDuration(): void {
-    const [{ ms, at, isGrowing }, now] = [this.#duration, Date.now()];
-    this.#duration = {
-      ms: isGrowing ? ms + now - at : ms,
-      at: now,
-      isGrowing: runningNodes(this.#store.run).length > 0,
-    };
+    const now = Date.now();
+    if (this.#workingSince !== undefined) this.#durationMs += now - this.#workingSince;
+    this.#workingSince = runningNodes(this.#store.run).length > 0 ? now : undefined;
   }
 
   #tick(): void {
@@ -137,15 +120,9 @@ export class LiveView {
 
   #frame(rowsBelow: number, spinner?: string): StyledLine[] {
     const { path, run } = this.#store;
-    const moment = {
-      path,
-      run,
-      now: Date.now(),
-      language: this.#out.language,
-      columns: capabilitiesOf(2).columns,
-      stateOf: stepStates(run),
-    };
-    return liveFrame(moment, (process.stderr.rows || 24) - rowsBelow - 2, this.#duration.ms, spinner);
+    const [{ language }, { columns }] = [this.#out, capabilitiesOf(2)];
+    const context = { path, run, now: Date.now(), language, columns, stateOf: stepStates(run) };
+    return liveFrame(context, (process.stderr.rows || 24) - rowsBelow - 2, this.#durationMs, spinner);
   }
 
   #draw(): void {

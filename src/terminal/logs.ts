@@ -1,9 +1,7 @@
 // Reads the logs of a run's attempts as printable text. It reads in chunks, because a log may be huge and still grow.
-
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { nodeOfAttempt } from "../core/nodes.ts";
-import { systemCode } from "../messages/error.ts";
 import { oneLine, printable, printableJson } from "../messages/text.ts";
 import { waitAndRefresh } from "../runs/follow.ts";
 import { readHistory } from "../store/history.ts";
@@ -20,13 +18,8 @@ const MAX_HELD = 64;
 
 /** The next bytes from `start` on; empty if the file does not exist yet. */
 function readChunk(file: string, start: number): Buffer {
-  let descriptor: number;
-  try {
-    descriptor = openSync(file, "r");
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return Buffer.alloc(0);
-    throw error;
-  }
+  if (!existsSync(file)) return Buffer.alloc(0);
+  const descriptor = openSync(file, "r");
   try {
     const bytes = Buffer.allocUnsafe(CHUNK_BYTES);
     return bytes.subarray(0, readSync(descriptor, bytes, 0, CHUNK_BYTES, start));
@@ -42,6 +35,7 @@ export class LogReader {
   readonly #file: string;
   readonly #decoder = new StringDecoder("utf8");
   #position = 0;
+  /** The unfinished end of the last chunk, which is held back until the next. */
   #held = "";
 
   constructor(file: string) {
@@ -50,11 +44,9 @@ export class LogReader {
 
   /** What has been written since the last call. */
   *read(): Generator<string> {
-    for (
-      let bytes = readChunk(this.#file, this.#position);
-      bytes.length > 0;
-      bytes = readChunk(this.#file, this.#position)
-    ) {
+    for (;;) {
+      const bytes = readChunk(this.#file, this.#position);
+      if (bytes.length === 0) return;
       this.#position += bytes.length;
       const text = this.#held + this.#decoder.write(bytes);
       const held = UNFINISHED.exec(text)?.[0] ?? "";
@@ -99,12 +91,12 @@ export const asJsonLine = (chunk: LogChunk): string => `${printableJson(chunk)}\
 
 /** Gives a formatter that puts a heading before a chunk whenever the attempt changes. */
 export function underHeadings(): (chunk: LogChunk) => string {
-  let before: LogChunk | undefined;
+  let previous: LogChunk | undefined;
   return (chunk) => {
     const { step, serial, text } = chunk;
-    const gap = before ? (before.text.endsWith("\n") ? "\n" : "\n\n") : "";
-    const heading = before?.serial === serial ? "" : `${gap}── ${oneLine(step)} #${serial} ──\n`;
-    before = chunk;
+    const gap = previous ? (previous.text.endsWith("\n") ? "\n" : "\n\n") : "";
+    const heading = previous?.serial === serial ? "" : `${gap}── ${oneLine(step)} #${serial} ──\n`;
+    previous = chunk;
     return heading + text;
   };
 }

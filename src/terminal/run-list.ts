@@ -39,8 +39,7 @@ export function runList(runs: RunSummary[], language: Language, columns: number)
     const subject = oneLine(subjectOf(run.inputs, run.description), 100);
     const fitsSubject = columns - widthOfLine(row) - 2 >= MIN_SUBJECT_WIDTH;
     const first = fitsSubject ? fitted([...row, span(`  ${subject}`, "dim")], columns) : row;
-    return needsUser(run)
-      ? [first, fitted([span(`  └ ${oneLine(whyWaiting(run, language))}`, style)], columns)]
-      : [first];
+    if (!needsUser(run)) return [first];
+    return [first, fitted([span(`  └ ${oneLine(whyWaiting(run, language))}`, style)], columns)];
   });
 }

@@ -35,6 +35,9 @@ export interface RunPageData {
   whole: boolean;
 }
 
+const factRow = (name: string, value: string | undefined): StyledLine[] =>
+  value ? [[span(oneLine(name), "dim"), span(value)]] : [];
+
 function heading({ path, run, history, language, columns }: RunPageData): StyledLine[] {
   const { display_status: state, duration_ms: ms } = overviewOf(path, run);
   const { completed, total } = progressOf(run);
@@ -44,22 +47,16 @@ function heading({ path, run, history, language, columns }: RunPageData): Styled
     span(ms > 0 ? duration(ms) : ""),
     ...usageSpans(run, language),
   ]);
-  const inputs = Object.entries(run.inputs).map(([name, value]) => [name, oneLine(value, 400)]);
+  const inputs = Object.entries(run.inputs).flatMap(([name, value]) => factRow(name, oneLine(value, 400)));
   const facts = [
-    [words("Created", "创建于")[language], run.createdAt.slice(0, 19).replace("T", " ")],
-    [words("Works in", "工作目录")[language], run.cwd],
-    [words("Branch", "分支")[language], branchOf(run)?.branch],
-    [words("Files", "文件")[language], history.length > 0 ? runFolder(path) : ""],
+    ...factRow(words("Created", "创建于")[language], run.createdAt.slice(0, 19).replace("T", " ")),
+    ...factRow(words("Works in", "工作目录")[language], run.cwd),
+    ...factRow(words("Branch", "分支")[language], branchOf(run)?.branch),
+    ...factRow(words("Files", "文件")[language], history.length > 0 ? runFolder(path) : ""),
   ];
-  const given = inputs.filter(([, value]) => value);
-  const rows = [...given, ...facts.filter(([, value]) => value)].map(([name, value]) => [
-    span(oneLine(name ?? ""), "dim"),
-    span(value ?? ""),
-  ]);
-  // A path is never cut: it is there to be copied.
-  const listed = table(rows).map((row, at) =>
-    fitted(row.slice(0, -1), at < given.length ? columns : Number.POSITIVE_INFINITY),
-  );
+  // Only inputs are cut to the terminal's width, because a path is there to be copied.
+  const rows = table([...inputs, ...facts]).map((row) => row.slice(0, -1));
+  const listed = rows.map((row, at) => (at < inputs.length ? fitted(row, columns) : row));
   const description = oneLine(run.workflow.description);
   return [
     fitted([span(run.id, "bold"), span(`  ${description}`, "dim")], Math.max(columns, run.id.length * 2)),
@@ -70,12 +67,8 @@ function heading({ path, run, history, language, columns }: RunPageData): Styled
   ];
 }
 
-function report(
-  { path, columns, whole }: RunPageData,
-  result: StepResult | undefined,
-  indent: number,
-  label = "",
-): StyledLine[] {
+function report(page: RunPageData, result: StepResult | undefined, indent: number, label = ""): StyledLine[] {
+  const { path, columns, whole } = page;
   if (!result?.text.trim()) return [];
   const text = label + (whole ? wholeResult(path, result) : result).text;
   return paragraph(text, { indent, columns, maxLines: whole ? undefined : REPORT_LINES });
@@ -84,14 +77,14 @@ function report(
 function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boolean): StyledLine[] {
   const { path, language, columns } = page;
   const { serial, end, startedAt, endedAt, provider, model, costUsd, tokens, action, question } = attempt;
-  const unknown = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
+  const noCost = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
   const started = localTime(startedAt);
   const facts = dotted([
     stateWord(attempt.state, language),
     span(oneLine([provider, model].filter(Boolean).join(" ")), "dim"),
     span(started.slice(started.startsWith(page.run.today) ? 11 : 0, 19).replace("T", " "), "dim"),
     span(duration((endedAt ?? Date.now()) - startedAt), "dim"),
-    span(costUsd === undefined ? unknown : dollars(costUsd), "dim"),
+    span(costUsd === undefined ? noCost : dollars(costUsd), "dim"),
     tokens && span(tokenWords(tokens)[language], "dim"),
     action && span(actionWords(action, endedAt ?? startedAt)[language], "yellow"),
   ]);
@@ -141,6 +134,7 @@ export function runPage(page: RunPageData): StyledLine[] {
       ...attempts.flatMap((attempt) => attemptLines(page, attempt, false)),
     ]);
   const blocks = [heading(page), ...steps, ...discarded];
+  // A blank line separates two blocks, unless each is a single line.
   return blocks.flatMap((block, at) =>
     at > 0 && block.length + (blocks[at - 1]?.length ?? 0) > 2 ? [[], ...block] : block,
   );

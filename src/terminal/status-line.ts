@@ -1,5 +1,4 @@
 // Unfinished runs in one line of plain text, for Claude Code's status line.
-
 import type { DisplayStatus } from "../core/display-status.ts";
 import { inFileOrder } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
@@ -34,19 +33,16 @@ function stepText(node: StepNode, language: Language): string {
 function runText(summary: RunSummary, language: Language): string {
   const state = summary.display_status;
   const steps = stepsOf(readRun(summary.path), state);
-  return [
+  const named = steps.slice(0, MAX_STEPS).map((node) => stepText(node, language));
+  const parts = [
     STATE_STYLES[state].sign,
     oneLine(summary.template, MAX_NAME),
     `${summary.completed_steps}/${summary.total_steps}`,
-    steps
-      .slice(0, MAX_STEPS)
-      .map((node) => stepText(node, language))
-      .join(", "),
+    named.join(", "),
     steps.length > MAX_STEPS && `+${steps.length - MAX_STEPS}`,
     state !== "running" && `[${STATE_WORDS[state][language]}]`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ];
+  return parts.filter(Boolean).join(" ");
 }
 
 /** `runs` are newest first. */

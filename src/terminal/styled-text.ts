@@ -1,4 +1,4 @@
-// Lines with colours. Text is made printable here, so the only escape codes that leave are ours.
+// Lines with colours. Text is made printable here, so the only escape codes that get printed are ours.
 import { isatty } from "node:tty";
 import { writeStream } from "../files/streams.ts";
 import { printable } from "../messages/text.ts";
@@ -61,10 +61,8 @@ interface ParagraphOptions {
   maxLines?: number;
 }
 
-export function paragraph(
-  text: string,
-  { indent, columns, style, maxLines = Number.POSITIVE_INFINITY }: ParagraphOptions,
-): StyledLine[] {
+export function paragraph(text: string, options: ParagraphOptions): StyledLine[] {
+  const { indent, columns, style, maxLines = Number.POSITIVE_INFINITY } = options;
   const start = text.slice(0, maxLines * 400);
   const lines = wrap(printable(start).trimEnd(), columns - indent);
   const shown = lines.slice(0, maxLines).map((line) => [span(line && " ".repeat(indent) + line, style)]);

@@ -24,16 +24,19 @@ export function widthOf(text: string): number {
   return width;
 }
 
-/** The longest start of the text that fits. */
-function startOf(text: string, width: number): string {
-  let [start, remaining] = ["", width];
-  for (const [character, cells] of characters(text)) {
+/** As many of the first characters as fit. */
+function takeFitting(all: Iterable<[character: string, cells: number]>, width: number): string[] {
+  const kept: string[] = [];
+  let remaining = width;
+  for (const [character, cells] of all) {
     remaining -= cells;
     if (remaining < 0) break;
-    start += character;
+    kept.push(character);
   }
-  return start;
+  return kept;
 }
+
+const startOf = (text: string, width: number): string => takeFitting(characters(text), width).join("");
 
 export function cut(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
@@ -43,10 +46,8 @@ export function cut(text: string, width: number): string {
 /** Like `cut`, but cuts off the start, for a text whose end matters more. */
 export function cutStart(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
-  const kept = [...characters(text)];
-  let [from, remaining] = [kept.length, width - 1];
-  for (; from > 0 && remaining >= (kept[from - 1]?.[1] ?? 0); from -= 1) remaining -= kept[from - 1]?.[1] ?? 0;
-  return `…${kept.slice(from).reduce((end, [character]) => end + character, "")}`;
+  const kept = takeFitting([...characters(text)].reverse(), width - 1);
+  return `…${kept.reverse().join("")}`;
 }
 
 function wrapLine(text: string, width: number): string[] {
@@ -72,7 +73,6 @@ function wrapLine(text: string, width: number): string[] {
 /** The lines of a printable text, none wider than `width`, which may be infinite. */
 export function wrap(text: string, width: number): string[] {
   const lines = text.split("\n");
-  return Number.isFinite(width)
-    ? lines.flatMap((line) => wrapLine(line.replaceAll("\t", "  "), Math.max(2, width)))
-    : lines;
+  if (!Number.isFinite(width)) return lines;
+  return lines.flatMap((line) => wrapLine(line.replaceAll("\t", "  "), Math.max(2, width)));
 }

@@ -10,6 +10,8 @@ import type { RunContext } from "../store/context.ts";
 import { overviewOf, type RunOverview } from "../store/history.ts";
 import { wholeResult } from "../store/results.ts";
 
+type RunWithPath = Pick<RunContext, "path" | "run">;
+
 export interface StepView {
   status: StepStatus;
   attempts: number;
@@ -30,7 +32,7 @@ export interface StatusView extends RunOverview {
   tokens: TokenCounts | null;
 }
 
-function stepView(context: Pick<RunContext, "path" | "run">, node: StepNode): StepView {
+function stepView(context: RunWithPath, node: StepNode): StepView {
   const { phase, tries, result, attempt } = node.progress;
   const own = result && wholeResult(context.path, result);
   const ofChildren = node.children && phase === "completed" ? stepValuesOf(context, node) : undefined;
@@ -43,7 +45,7 @@ function stepView(context: Pick<RunContext, "path" | "run">, node: StepNode): St
   };
 }
 
-export function statusView(context: Pick<RunContext, "path" | "run">, language: Language): StatusView {
+export function statusView(context: RunWithPath, language: Language): StatusView {
   const { run } = context;
   const nodes = allNodes(run);
   return {
@@ -68,10 +70,6 @@ export function actionView(run: Run, step: string, language: Language): Record<s
 }
 
 /** What `status` prints, for an answer that must also say which run it is about. */
-export const runView = (
-  context: Pick<RunContext, "path" | "run">,
-  language: Language,
-): { run_path: string } & StatusView => ({
-  run_path: context.path,
-  ...statusView(context, language),
-});
+export function runView(context: RunWithPath, language: Language): { run_path: string } & StatusView {
+  return { run_path: context.path, ...statusView(context, language) };
+}
