@@ -1,6 +1,4 @@
-// The dashboard's actions: start, answer, resume and cancel. Runs go on in the background, so they outlive the
-// dashboard.
-
+// The dashboard's actions: start, answer, resume and cancel. Runs go on in the background, so they outlive it.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
@@ -53,10 +51,11 @@ function parseBody<T>(schema: z.ZodType<T>, body: unknown): T {
 }
 
 type WarningHandler = (warning: Localized) => void;
+type RunWork = (store: RunStore) => Promise<unknown>;
 
 async function act(
   open: (warn: WarningHandler) => Promise<RunStore> | RunStore,
-  work: (store: RunStore) => Promise<unknown>,
+  work: RunWork,
 ): Promise<ActionResponse> {
   const warnings: Localized[] = [];
   const store = await open(withoutRepeats((warning) => warnings.push(warning)));
@@ -64,8 +63,7 @@ async function act(
   return { run: store.run.id, warnings };
 }
 
-const actOn = (path: string, work: (store: RunStore) => Promise<unknown>): Promise<ActionResponse> =>
-  act((warn) => RunStore.open(path, warn), work);
+const actOn = (path: string, work: RunWork): Promise<ActionResponse> => act((warn) => RunStore.open(path, warn), work);
 
 function existingFolder(context: DashboardContext, typed: string): string {
   const path = resolve(context.cwd, expandTilde(typed.trim()));
@@ -117,8 +115,8 @@ export function answer(path: string, body: unknown): Promise<ActionResponse> {
 }
 
 export function resume(path: string, body: unknown): Promise<ActionResponse> {
-  const resumption = parseBody(RESUME, body);
-  return actOn(path, (store) => handOverRun(store, { detach: true, resume: resumption }));
+  const options = parseBody(RESUME, body);
+  return actOn(path, (store) => handOverRun(store, { detach: true, resume: options }));
 }
 
-export const cancel = (path: string, _body: unknown): Promise<ActionResponse> => actOn(path, cancelRun);
+export const cancel = (path: string): Promise<ActionResponse> => actOn(path, cancelRun);

@@ -1,5 +1,4 @@
 // The JSON that the dashboard's server sends to its page.
-
 import type { DisplayStatus, StepState } from "../core/display-status.ts";
 import type { TokenCounts } from "../core/usage.ts";
 import type { JsonValue } from "../core/workflow.ts";

@@ -1,5 +1,4 @@
 // The dashboard's HTTP routes, for the page's own files and for the API. No GET request changes a run.
-
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { HttpBindings } from "@hono/node-server";
@@ -30,8 +29,8 @@ export const assetText = (name: string): string => readFileSync(join(packageFold
 
 /** If no language is set, a browser that prefers Chinese gets Chinese. */
 export async function pageHtml(home: string, token: string, accepted = ""): Promise<string> {
-  const set = demandedLanguage() ?? (await languageSetting(home));
-  const language = chooseLanguage(set ?? (/^zh/i.test(accepted) ? "zh" : undefined));
+  const configured = demandedLanguage() ?? (await languageSetting(home));
+  const language = chooseLanguage(configured ?? (/^zh/i.test(accepted) ? "zh" : undefined));
   return `<!doctype html>
 <html lang="${language}">
 <head>

@@ -1,5 +1,4 @@
 // One run, and one step's brief and report, as the run's page shows them.
-
 import type { StepResult } from "../core/attempt-result.ts";
 import { loopKey } from "../core/failure-policy.ts";
 import { allNodes, inFileOrder, isInstance, kindOf, parentOf, sibling } from "../core/nodes.ts";
@@ -27,6 +26,9 @@ import { runRow } from "./run-list.ts";
 
 /** The page asks again every second, and an input may be megabytes long. */
 const MAX_INPUT_LENGTH = 20_000;
+
+const shortened = (input: string): string =>
+  input.length > MAX_INPUT_LENGTH ? `${input.slice(0, MAX_INPUT_LENGTH)}…` : input;
 
 function runSteps(run: Run): RunStep[] {
   const stateOf = stepStates(run);
@@ -86,10 +88,7 @@ export async function runDetail(path: string, context: DashboardContext, asStore
     branch: branchOf(run)?.branch,
     mirrored: isMirror(run),
     canReload: run.templatePath !== undefined,
-    inputs: Object.entries(run.inputs).map(([name, value]) => [
-      name,
-      value.length > MAX_INPUT_LENGTH ? `${value.slice(0, MAX_INPUT_LENGTH)}…` : value,
-    ]),
+    inputs: Object.entries(run.inputs).map(([name, value]) => [name, shortened(value)]),
     steps: [...runSteps(run), ...discardedSteps(run, attempts)],
     attempts: attempts.map(attemptRow),
     warnings: store.warning ? [store.warning, ...warnings] : warnings,

@@ -76,20 +76,15 @@ function arrange(newestFirst: RunSummary[], filter: RunListFilter): Pick<RunList
   const runsIn = (...categories: RunCategory[]): RunSummary[] =>
     runs.filter((run) => categories.includes(CATEGORY[run.display_status]));
   const urgency = (run: RunSummary): number => NEEDING_USER.indexOf(run.display_status);
-  const byCategory = {
-    waiting: runsIn("waiting").sort((a, b) => urgency(a) - urgency(b)),
-    running: runsIn("running"),
-    completed: runsIn("completed"),
-    failed: runsIn("failed"),
-  };
+  const waiting = runsIn("waiting").sort((a, b) => urgency(a) - urgency(b));
+  const [running, completed, failed] = [runsIn("running"), runsIn("completed"), runsIn("failed")];
   const section = (name: RunList["sections"][number]["name"], all: RunSummary[], shown: number) =>
     all.length > 0 ? [{ name, total: all.length, rows: all.slice(0, shown).map(runRow) }] : [];
   const chosen = Object.values(CATEGORY).find((category) => category === filter.category);
-  const { waiting, running, completed, failed } = byCategory;
   return {
     counts: { waiting: waiting.length, running: running.length, completed: completed.length, failed: failed.length },
     sections: chosen
-      ? section(chosen, byCategory[chosen], limit)
+      ? section(chosen, { waiting, running, completed, failed }[chosen], limit)
       : [
           ...section("waiting", waiting, MAX_UNFINISHED),
           ...section("running", running, MAX_UNFINISHED),
@@ -151,13 +146,13 @@ export class RunLister {
 
   /** Refreshes the runs on Temporal in the background. The next listing shows the result. */
   async #refresh(runs: RunSummary[]): Promise<void> {
-    const refreshWarnings: Localized[] = [];
-    await refreshMirrors(runs, (warning) => refreshWarnings.push(warning)).catch((error) =>
-      refreshWarnings.push(asWfeError(error).what),
-    );
-    this.#refreshWarnings = refreshWarnings;
+    const warnings: Localized[] = [];
+    const warn = (warning: Localized): void => void warnings.push(warning);
+    await refreshMirrors(runs, warn).catch((error) => warn(asWfeError(error).what));
+    this.#refreshWarnings = warnings;
   }
 
+  /** The latest runs while the cache is being filled; undefined once it is full. */
   #latest(): RunSummary[] | undefined {
     const warming = this.#warming;
     if (!warming) return undefined;

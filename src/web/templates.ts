@@ -1,5 +1,4 @@
 // The list of templates, and one template's page: its graph, its faults, and statistics over its recent runs.
-
 import { statSync } from "node:fs";
 import { declaringNode, parentOf } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
@@ -60,17 +59,17 @@ function countedAttempts(path: string, template: string): [id: string, attempt: 
 
 export function templateStats(home: string, template: string, ids: string[]): TemplateView["record"] {
   const folder = runsFolder(home);
-  const start = `run_${[...template].slice(0, 40).join("")}`;
-  const names = runFileNames(folder).filter((name) => name.startsWith(start));
+  const prefix = `run_${[...template].slice(0, 40).join("")}`;
+  const names = runFileNames(folder).filter((name) => name.startsWith(prefix));
   const attempts = new Map<string, DisplayedAttempt[]>(ids.map((id) => [id, []]));
   let [runs, bytes] = [0, 0];
   for (const path of latestFirst(folder, names)) {
     if (runs >= MAX_RUNS || bytes >= MAX_BYTES) break;
-    const judged = countedAttempts(path, template);
-    if (!judged) continue;
+    const counted = countedAttempts(path, template);
+    if (!counted) continue;
     runs += 1;
     bytes += statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    for (const [id, attempt] of judged) attempts.get(id)?.push(attempt);
+    for (const [id, attempt] of counted) attempts.get(id)?.push(attempt);
   }
   return { runs, steps: [...attempts].map(([id, own]) => statsOf(id, own)) };
 }
@@ -95,20 +94,19 @@ function templateSteps(steps: Step[], parent?: string): GraphStep[] {
       agent: agentOf(step),
       parent,
       dependsOn: step.dependsOn.map(named),
+      goto: goto && { target: named(goto.goto), maxLoops: goto.maxLoops, loops: 0 },
     };
-    if (goto) own.goto = { target: named(goto.goto), maxLoops: goto.maxLoops, loops: 0 };
     return step.kind === "workflow" ? [own, ...templateSteps(step.workflow.steps, own.id)] : own;
   });
 }
 
 export async function templateView(context: DashboardContext, name: string, language: Language): Promise<TemplateView> {
   const { path, source } = templateFile(context, name, language);
-  const where = { ...context, language };
   const { providers } = await loadSettings(context.home);
-  const { workflow, faults } = await validateTemplate(path, where, providerNames(providers));
+  const { workflow, faults } = await validateTemplate(path, { ...context, language }, providerNames(providers));
   const steps = templateSteps(workflow?.steps ?? []);
   const parents = new Set(steps.map(({ parent }) => parent));
-  const working = steps.map(({ id }) => id).filter((id) => !parents.has(id));
-  const record = templateStats(context.home, name, working);
+  const leafIds = steps.map(({ id }) => id).filter((id) => !parents.has(id));
+  const record = templateStats(context.home, name, leafIds);
   return { name, path: shortPath(path), source, description: workflow?.description ?? "", steps, faults, record };
 }

@@ -19,7 +19,7 @@ storedItem("token", token);
 export const connection = signal<"up" | "down" | "replaced">("up");
 /** The engine's warnings about the user's last action. */
 export const notices = signal<Localized[]>([]);
-const actions = signal(0);
+const actionCount = signal(0);
 
 // A page that is opened at a restarted dashboard hands the new token to the older pages of the same origin.
 const siblings = new BroadcastChannel("token");
@@ -60,7 +60,7 @@ export const get = (url: string): Promise<string> => request(url, { signal: Abor
  * it returns undefined. A slow answer stretches the wait, so that the page never keeps the server busy.
  */
 export function usePolling(key: string, poll: (isWanted: () => boolean) => Promise<number | undefined>): void {
-  const acted = actions.use();
+  const acted = actionCount.use();
   const latest = useRef(poll);
   latest.current = poll;
   useLayoutEffect(() => {
@@ -69,9 +69,9 @@ export function usePolling(key: string, poll: (isWanted: () => boolean) => Promi
     const again = async (): Promise<void> => {
       timer = undefined;
       const start = performance.now();
-      const asked = await latest.current(() => wanted).catch(() => -1);
-      if (!wanted || asked === undefined) return;
-      const wait = asked < 0 ? RETRY_MS : Math.max(asked, Math.min(4 * (performance.now() - start), 3 * asked));
+      const delay = await latest.current(() => wanted).catch(() => -1);
+      if (!wanted || delay === undefined) return;
+      const wait = delay < 0 ? RETRY_MS : Math.max(delay, Math.min(4 * (performance.now() - start), 3 * delay));
       timer = window.setTimeout(again, document.hidden ? HIDDEN_TAB_POLL_MS : wait);
     };
     const onReturn = (): void => {
@@ -94,9 +94,9 @@ export interface PolledData<T> {
   problem?: ApiError;
 }
 
-/** Polls `url` and returns its latest answer. `wait` gives the time until the next request. */
+/** Polls `url` and returns its latest answer. `wait` gives the time until the next request; a new `version` asks at once. */
 export function usePolledData<T>(url: string, wait: (data: T) => number | undefined, version = ""): PolledData<T> {
-  const [live, setLive] = useState<PolledData<T>>({});
+  const [polled, setPolled] = useState<PolledData<T>>({});
   const seen = useRef<{ text: string; data: T } | undefined>(undefined);
   usePolling(url + version, async (isWanted) => {
     try {
@@ -104,17 +104,17 @@ export function usePolledData<T>(url: string, wait: (data: T) => number | undefi
       if (!isWanted()) return undefined;
       if (text !== seen.current?.text) {
         seen.current = { text, data: JSON.parse(text) as T };
-        setLive({ data: seen.current.data });
+        setPolled({ data: seen.current.data });
       }
       return wait(seen.current.data);
     } catch (problem) {
       if (problem === UNREACHABLE || !isWanted()) throw problem;
       seen.current = undefined;
-      setLive({ problem: problem as ApiError });
+      setPolled({ problem: problem as ApiError });
       return 5 * RETRY_MS;
     }
   });
-  return live;
+  return polled;
 }
 
 export interface ActionState {
@@ -142,7 +142,7 @@ export function useAction(): ActionState {
       return undefined;
     } finally {
       isSending.current = false;
-      actions.set(actions.get() + 1);
+      actionCount.set(actionCount.get() + 1);
     }
   }
   return { ...state, send };

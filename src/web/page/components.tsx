@@ -1,5 +1,4 @@
 // Small components that several views share.
-
 import type { ComponentChildren, ComponentProps, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { TokenCounts } from "../../core/usage.ts";
@@ -41,6 +40,22 @@ export function Button({ label, look = "", icon, iconOnly, ...rest }: ButtonProp
   );
 }
 
+export function Field({ label, ...input }: ComponentProps<"input"> & { label: string }): VNode {
+  return (
+    <label class="field">
+      <span>{label}</span>
+      <input {...input} />
+    </label>
+  );
+}
+
+export const optionsFor = (values: string[]): VNode[] =>
+  values.map((value) => (
+    <option key={value} value={value}>
+      {value}
+    </option>
+  ));
+
 export function Empty({ title, children }: WithChildren & { title: string }): VNode {
   return (
     <div class="empty">
@@ -75,7 +90,7 @@ export function Warnings({ warnings, children }: WithChildren & { warnings: Loca
 }
 
 /** Shows "Loading…" until the server answers, or the server's error. */
-export function Pending({ problem }: { problem: ApiError | undefined }): VNode {
+export function Pending({ problem }: { problem?: ApiError }): VNode {
   if (problem) return <ErrorCallout problem={problem} />;
   return (
     <p class="loading" role="status">
@@ -103,7 +118,7 @@ export function Text({ text, code }: { text: string; code?: boolean }): VNode {
   );
 }
 
-export interface TabLink {
+interface TabLink {
   href: string;
   label: ComponentChildren;
   current: boolean;

@@ -45,11 +45,8 @@ function File({ file, startsOpen }: { file: FilePatch; startsOpen: boolean }): V
 }
 
 export function Diff({ run }: { run: RunDetail }): VNode {
-  const { data, problem } = usePolledData<RunDiffView>(
-    urlOf(runApi(run.name, "/changes")),
-    () => (run.active ? 4000 : undefined),
-    String(run.active),
-  );
+  const url = urlOf(runApi(run.name, "/changes"));
+  const { data, problem } = usePolledData<RunDiffView>(url, () => (run.active ? 4000 : undefined), String(run.active));
   const { files, notes } = useMemo(() => readPatch(data?.diff ?? ""), [data]);
   if (!data) return <Pending problem={problem} />;
   if (files.length + notes.length === 0) {

@@ -43,7 +43,6 @@ function rounded(points: PixelPoint[]): string {
 
 export function draw(steps: GraphStep[], downward: boolean): GraphLayout {
   const [long, thick] = downward ? [NARROW_BOX.height, NARROW_BOX.width] : [BOX.width, BOX.height];
-  const gutter = downward ? 32 : 44;
   const point = ([along, across]: AxisPoint): PixelPoint =>
     downward ? { x: across, y: along } : { x: along, y: across };
   const text = (spot: AxisPoint): string => Object.values(point(spot)).join();
@@ -54,13 +53,8 @@ export function draw(steps: GraphStep[], downward: boolean): GraphLayout {
   const links = steps.flatMap(({ id, dependsOn }) =>
     dependsOn.filter((from) => keys.has(from)).map((from) => ({ from, to: id })),
   );
-  const graph = new Graph().setGraph({
-    rankdir: "LR",
-    ranksep: gutter,
-    nodesep: ROW_GAP,
-    marginx: MARGIN,
-    marginy: MARGIN,
-  });
+  const spacing = { ranksep: downward ? 32 : 44, nodesep: ROW_GAP, marginx: MARGIN, marginy: MARGIN };
+  const graph = new Graph().setGraph({ rankdir: "LR", ...spacing });
   // Among equals, dagre puts first what it was given last.
   for (const { id } of steps.toReversed()) graph.setNode(key(id), { width: long, height: thick });
   for (const { from, to } of links.toReversed()) graph.setEdge(key(from), key(to), {});
@@ -92,12 +86,9 @@ export function draw(steps: GraphStep[], downward: boolean): GraphLayout {
   const toTrack = ([along, across]: AxisPoint, side: 1 | -1, track: number): AxisPoint[] => {
     const [start, edge] = [along + (side * long) / 5, across + thick / 2];
     const isBlocked = centres.some((other) => other[0] === along && other[1] > across);
-    const round = along + side * (long / 2 + 12);
-    const detour: AxisPoint[] = [
-      [start, edge + ROW_GAP / 2 + 2],
-      [round, edge + ROW_GAP / 2 + 2],
-    ];
-    return [[start, edge + 1], ...(isBlocked ? detour : []), [isBlocked ? round : start, track]];
+    const gutter = along + side * (long / 2 + 12);
+    const detour = [start, gutter].map((at): AxisPoint => [at, edge + ROW_GAP / 2 + 2]);
+    return [[start, edge + 1], ...(isBlocked ? detour : []), [isBlocked ? gutter : start, track]];
   };
   const tracks: { from: number; to: number; track: number }[] = [];
   const gotos = steps
@@ -116,24 +107,17 @@ export function draw(steps: GraphStep[], downward: boolean): GraphLayout {
       return { from: id, path: rounded(route.map(point)), label: point([(from + to) / 2, track]) };
     });
 
-  const { x: width, y: height } = point([
-    Math.max(...columns) + long / 2 + MARGIN,
-    Math.max(
-      ...[...centres, ...passes].map(([, across]) => across + thick / 2),
-      ...tracks.map(({ track }) => track + (downward ? 16 : 4)),
-    ) + MARGIN,
-  ]);
+  const boxEnds = [...centres, ...passes].map(([, across]) => across + thick / 2);
+  const trackEnds = tracks.map(({ track }) => track + (downward ? 16 : 4));
+  const size = point([Math.max(...columns) + long / 2 + MARGIN, Math.max(...boxEnds, ...trackEnds) + MARGIN]);
   const corner = ([along, across]: AxisPoint): PixelPoint => point([along - long / 2, across - thick / 2]);
   const boxes = new Map(steps.map(({ id }) => [id, corner(centre(id))]));
-  return { width, height, box: downward ? NARROW_BOX : BOX, boxes, edges, gotos };
+  return { width: size.x, height: size.y, box: downward ? NARROW_BOX : BOX, boxes, edges, gotos };
 }
 
 /** The `max` steps that are the fewest arrows away from the step `id`. Among equals, the nearest in the file wins. */
 export function nearestSteps(steps: GraphStep[], id: string, max: number): GraphStep[] {
-  const centre = Math.max(
-    0,
-    steps.findIndex((step) => step.id === id),
-  );
+  const centre = steps.findIndex((step) => step.id === id);
   const nearestFirst = [...steps.entries()]
     .sort(([a], [b]) => Math.abs(a - centre) - Math.abs(b - centre))
     .map(([, step]) => step);

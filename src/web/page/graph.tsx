@@ -7,17 +7,11 @@ import { draw, type GraphLayout, nearestSteps } from "./graph-layout.ts";
 import { useWidth } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
 import { language, t } from "./preferences.ts";
-import { grouped, shortName } from "./run-index.ts";
+import { shortName } from "./run-index.ts";
 import { StateIcon, stateName, toneOf } from "./states.tsx";
 
-interface StepMapProps {
-  steps: GraphStep[];
-  chosen: string | undefined;
-  linkTo(id: string): string;
-}
-
 /** Many steps at a glance, one square each. Keyboard users reach the steps through the legend and the list of steps. */
-export function StepMap({ steps, chosen, linkTo }: StepMapProps): VNode {
+function StepMap({ steps, chosen, linkTo }: Pick<GraphProps, "steps" | "chosen" | "linkTo">): VNode {
   return useMemo(
     () => (
       <div class="map">
@@ -33,11 +27,11 @@ export function StepMap({ steps, chosen, linkTo }: StepMapProps): VNode {
             />
           ))}
         </div>
-        <p class="legend">
-          {[...grouped(steps, (step) => step.state)].map(
+        <p class="legend row wrap">
+          {[...Map.groupBy(steps, (step) => step.state)].map(
             ([state, group]) =>
               state && (
-                <a key={state} href={linkTo((group[0] as GraphStep).id)}>
+                <a key={state} class="row" href={linkTo((group[0] as GraphStep).id)}>
                   <StateIcon state={state} silent />
                   {stateName(state)} {count(group.length)}
                 </a>
@@ -135,47 +129,41 @@ function Arrows({ drawing, steps }: { drawing: GraphLayout; steps: GraphStep[] }
   );
 }
 
-function Canvas({
-  shown,
-  highlighted,
-  ...props
-}: GraphProps & { shown: GraphStep[]; highlighted: string | undefined }): VNode {
+function Canvas({ steps, chosen, linkTo, captionOf, attemptsOf }: GraphProps): VNode {
   const [view, viewWidth] = useWidth();
   const downward = viewWidth > 0 && viewWidth < MIN_HORIZONTAL_WIDTH;
-  const shape = JSON.stringify(shown.map(({ id, dependsOn, goto }) => [id, dependsOn, goto?.target]));
-  const drawing = useMemo(() => draw(shown, downward), [shape, downward]);
+  const shape = JSON.stringify(steps.map(({ id, dependsOn, goto }) => [id, dependsOn, goto?.target]));
+  const drawing = useMemo(() => draw(steps, downward), [shape, downward]);
   const scale = Math.max(MIN_SCALE, Math.min(1, viewWidth / drawing.width));
   useLayoutEffect(() => {
-    const [box, element] = [drawing.boxes.get(highlighted ?? ""), view.current];
+    const [box, element] = [drawing.boxes.get(chosen ?? ""), view.current];
     if (!box || !element) return;
     const [x, y] = [(box.x + drawing.box.width / 2) * scale, (box.y + drawing.box.height / 2) * scale];
     element.scrollTo(x - element.clientWidth / 2, y - element.clientHeight / 2);
-  }, [highlighted, drawing, scale]);
+  }, [chosen, drawing, scale]);
+  const size = { width: px(Math.floor(drawing.width * scale)), height: px(drawing.height * scale) };
   return (
     <div class={downward ? "graph downward" : "graph"} ref={view}>
-      <div
-        class="graph-canvas"
-        style={{ width: px(Math.floor(drawing.width * scale)), height: px(drawing.height * scale) }}
-      >
+      <div class="graph-canvas" style={size}>
         <div style={{ transform: `scale(${scale})` }}>
-          <Arrows drawing={drawing} steps={shown} />
-          {shown.map((step) => {
+          <Arrows drawing={drawing} steps={steps} />
+          {steps.map((step) => {
             const { id, state, kind } = step;
             const { x = 0, y = 0 } = drawing.boxes.get(id) ?? {};
-            const attempts = props.attemptsOf?.(id) ?? 0;
+            const attempts = attemptsOf?.(id) ?? 0;
             return (
               <a
                 key={id}
                 class={`box box-${kind} ${state ? `${toneOf(state)} is-${state}` : ""}`}
-                href={props.linkTo(id)}
+                href={linkTo(id)}
                 title={id}
-                aria-current={id === highlighted ? "true" : undefined}
+                aria-current={id === chosen ? "true" : undefined}
                 style={{ left: px(x), top: px(y), width: px(drawing.box.width), height: px(drawing.box.height) }}
               >
                 {state ? <StateIcon state={state} /> : <Icon name={kind} />}
                 <strong>{shortName(step)}</strong>
                 {attempts > 1 && <span class="count">×{attempts}</span>}
-                <small>{props.captionOf(step)}</small>
+                <small>{captionOf(step)}</small>
               </a>
             );
           })}
@@ -214,7 +202,7 @@ export function Graph(props: GraphProps): VNode {
             )}
         </p>
       )}
-      <Canvas {...props} shown={shown} highlighted={highlighted?.id} />
+      <Canvas {...props} steps={shown} chosen={highlighted?.id} />
       {mapped.length > 0 && <StepMap steps={mapped} chosen={chosen} linkTo={linkTo} />}
     </section>
   );

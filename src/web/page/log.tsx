@@ -39,21 +39,18 @@ export function Log({ run, serial, isRunning }: { run: string; serial: number; i
   }, [parts]);
 
   const [first, last] = [parts?.[0], parts?.at(-1)];
-  if (!parts || !first || !last) return <Pending problem={undefined} />;
-  if (last.size === 0)
-    return (
-      <Empty
-        title={isRunning ? t("No output yet", "暂无输出") : t("This attempt left no log", "这次尝试没有留下日志")}
-      />
-    );
+  if (!parts || !first || !last) return <Pending />;
+  const whyEmpty = isRunning ? t("No output yet", "暂无输出") : t("This attempt left no log", "这次尝试没有留下日志");
+  if (last.size === 0) return <Empty title={whyEmpty} />;
 
-  const earlier = async (): Promise<void> => {
+  const loadEarlier = async (): Promise<void> => {
     const part = await read({ before: first.start }).catch(() => undefined);
     if (!part || !view.current) return;
     fromEnd.current = view.current.scrollHeight - view.current.scrollTop;
     follows.current = false;
     setParts((before = []) => (before[0]?.start === part.end ? [part, ...before] : before));
   };
+  const [shown, whole] = [bytes(last.end - first.start), bytes(last.size)];
   return (
     <div class="log">
       <pre
@@ -66,18 +63,13 @@ export function Log({ run, serial, isRunning }: { run: string; serial: number; i
       >
         {printable(parts.map(({ text }) => text).join(""))}
       </pre>
-      <p>
+      <p class="row wrap">
         <span>
           {isRunning && <span class="live">{t("Live", "实时")}</span>}
-          {first.start > 0
-            ? t(
-                `The last ${bytes(last.end - first.start)} of ${bytes(last.size)}`,
-                `共 ${bytes(last.size)}，显示最后 ${bytes(last.end - first.start)}`,
-              )
-            : bytes(last.size)}
+          {first.start > 0 ? t(`The last ${shown} of ${whole}`, `共 ${whole}，显示最后 ${shown}`) : whole}
         </span>
         {first.start > 0 && (
-          <button type="button" onClick={earlier}>
+          <button type="button" onClick={loadEarlier}>
             {t("Load earlier", "加载更早的内容")}
           </button>
         )}

@@ -28,9 +28,7 @@ function TopBar({ view }: { view: string }): VNode {
         {entry("runs", t("Runs", "运行"))}
         {entry("templates", t("Templates", "模板"))}
       </nav>
-      <button type="button" class="button plain" lang={t("zh-CN", "en")} onClick={switchLanguage}>
-        {t("中文", "English")}
-      </button>
+      <Button look="plain" label={t("中文", "English")} lang={t("zh-CN", "en")} onClick={switchLanguage} />
       <Button look="plain" icon={dark ? "sun" : "moon"} label={theme} iconOnly onClick={switchTheme} />
       <a class="button primary" href={link("new")} aria-label={t("New run", "新建运行")}>
         <Icon name="plus" />
@@ -41,7 +39,7 @@ function TopBar({ view }: { view: string }): VNode {
 }
 
 function Connection(): VNode {
-  const news = {
+  const messages = {
     up: "",
     down: t("Connection lost. Trying again… Runs go on meanwhile.", "连接已断开，正在重试…运行不受影响。"),
     replaced: t(
@@ -51,7 +49,7 @@ function Connection(): VNode {
   };
   return (
     <p class="connection" role="status">
-      {news[connection.use()]}
+      {messages[connection.use()]}
     </p>
   );
 }
@@ -61,6 +59,8 @@ function View({ view, name }: { view: string; name: string }): VNode {
   if (view === "templates") return name ? <TemplatePage key={name} name={name} /> : <Templates />;
   return name ? <RunPage key={name} name={name} /> : <Runs />;
 }
+
+const dismiss = (): void => notices.set([]);
 
 function App(): VNode {
   language.use();
@@ -79,13 +79,7 @@ function App(): VNode {
       <TopBar view={view} />
       <main ref={main} tabIndex={-1}>
         <Warnings warnings={notices.use()}>
-          <Button
-            look="plain small"
-            icon="close"
-            label={t("Dismiss", "关闭")}
-            iconOnly
-            onClick={() => notices.set([])}
-          />
+          <Button look="plain small" icon="close" label={t("Dismiss", "关闭")} iconOnly onClick={dismiss} />
         </Warnings>
         <View view={view} name={name} />
         <Connection />

@@ -1,19 +1,18 @@
 // The form that starts a run, made from the template's inputs.
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
+import type { ListedTemplate } from "../../template/catalogue.ts";
 import type { TemplateCatalogue } from "../api-types.ts";
 import { useAction } from "./api-client.ts";
-import { ErrorCallout, Pending } from "./components.tsx";
+import { ErrorCallout, Field, optionsFor, Pending } from "./components.tsx";
 import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
 import { t } from "./preferences.ts";
 import { link, replace } from "./routing.ts";
 import { bySource, useCatalogue } from "./templates.tsx";
 
-type TemplateChoice = TemplateCatalogue["templates"][number];
-
 /** An empty field is not sent, so that the engine renders the default. */
-function InputField({ input, at }: { input: TemplateChoice["inputs"][number]; at: number }): VNode {
+function InputField({ input, at }: { input: ListedTemplate["inputs"][number]; at: number }): VNode {
   const { name, required, description, choices, default: preset } = input;
   const id = useId();
   const shared = { id, name: `input-${at}`, required, "aria-describedby": description ? `${id}-about` : undefined };
@@ -27,13 +26,7 @@ function InputField({ input, at }: { input: TemplateChoice["inputs"][number]; at
       {choices ? (
         <select {...shared}>
           <option value="">{unchosen}</option>
-          {choices
-            .filter((choice) => choice !== preset)
-            .map((choice) => (
-              <option key={choice} value={choice}>
-                {choice}
-              </option>
-            ))}
+          {optionsFor(choices.filter((choice) => choice !== preset))}
         </select>
       ) : (
         <textarea {...shared} rows={1} placeholder={preset} />
@@ -44,7 +37,8 @@ function InputField({ input, at }: { input: TemplateChoice["inputs"][number]; at
 }
 
 function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
-  const asSet = t("As the template says", "按模板和设置");
+  const inherited = t("As the template says", "按模板和设置");
+  const budget = t("Budget in US dollars", "预算（美元）");
   return (
     <details>
       <summary>
@@ -55,22 +49,12 @@ function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
         <label class="field">
           <span>{t("Provider", "提供方")}</span>
           <select name="provider">
-            <option value="">{asSet}</option>
-            {providers.map((name) => (
-              <option key={name} value={name}>
-                {name}
-              </option>
-            ))}
+            <option value="">{inherited}</option>
+            {optionsFor(providers)}
           </select>
         </label>
-        <label class="field">
-          <span>{t("Model", "模型")}</span>
-          <input name="model" placeholder={asSet} />
-        </label>
-        <label class="field">
-          <span>{t("Budget in US dollars", "预算（美元）")}</span>
-          <input name="budget" type="number" min="0" step="any" placeholder={asSet} />
-        </label>
+        <Field label={t("Model", "模型")} name="model" placeholder={inherited} />
+        <Field label={budget} name="budget" type="number" min="0" step="any" placeholder={inherited} />
       </div>
       <label class="choice row">
         <input name="worktree" type="checkbox" />
@@ -80,7 +64,7 @@ function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
   );
 }
 
-function startRequest({ name, inputs }: TemplateChoice, form: FormData): object {
+function startRequest({ name, inputs }: ListedTemplate, form: FormData): object {
   const typed = (field: string): string | undefined => String(form.get(field) ?? "") || undefined;
   const budget = typed("budget");
   return {
@@ -95,6 +79,7 @@ function startRequest({ name, inputs }: TemplateChoice, form: FormData): object 
 function Form({ catalogue, name }: { catalogue: TemplateCatalogue; name: string }): VNode {
   const action = useAction();
   const template = catalogue.templates.find((each) => each.name === name && each.valid);
+  const cwdLabel = t("Start in this directory", "启动目录");
   return (
     <form
       class="card form"
@@ -134,10 +119,7 @@ function Form({ catalogue, name }: { catalogue: TemplateCatalogue; name: string 
         <InputField key={`${name} ${input.name}`} input={input} at={at} />
       ))}
       <hr />
-      <label class="field">
-        <span>{t("Start in this directory", "启动目录")}</span>
-        <input name="cwd" class="code" defaultValue={catalogue.cwd} spellcheck={false} />
-      </label>
+      <Field label={cwdLabel} name="cwd" class="code" defaultValue={catalogue.cwd} spellcheck={false} />
       <Options providers={catalogue.providers} />
       <ErrorCallout problem={action.problem} />
       <div class="buttons row wrap">

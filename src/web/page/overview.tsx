@@ -18,28 +18,26 @@ const MAX_FAILURES = 5;
 function Failures({ index: { run } }: { index: RunIndex }): VNode | null {
   const all = run.attempts.filter(({ state }) => ["rejected", "failed", "crashed", "unavailable"].includes(state));
   if (all.length === 0) return null;
+  const latest = all.slice(-MAX_FAILURES).reverse();
   return (
     <Card title={t("Rejections and failures", "驳回与失败")} aside={<span class="count">{count(all.length)}</span>}>
       <ul class="rows">
-        {all
-          .slice(-MAX_FAILURES)
-          .reverse()
-          .map(({ serial, step, state, action, gist, endedAt = 0 }) => (
-            <li key={serial}>
-              <a class="entry" href={link("runs", run.name, { step, attempt: serial })}>
-                <StateIcon state={state} silent />
-                <span>
-                  <strong>{step}</strong>{" "}
-                  <span class="muted">
-                    · {stateName(state)}
-                    {action && ` · ${say(actionWords(action, endedAt))}`}
-                  </span>
+        {latest.map(({ serial, step, state, action, gist, endedAt = 0 }) => (
+          <li key={serial}>
+            <a class="entry" href={link("runs", run.name, { step, attempt: serial })}>
+              <StateIcon state={state} silent />
+              <span>
+                <strong>{step}</strong>{" "}
+                <span class="muted">
+                  · {stateName(state)}
+                  {action && ` · ${say(actionWords(action, endedAt))}`}
                 </span>
-                <span class="muted">{timeText(endedAt)}</span>
-                {gist && <span class="gist">{gist}</span>}
-              </a>
-            </li>
-          ))}
+              </span>
+              <span class="muted">{timeText(endedAt)}</span>
+              {gist && <span class="gist">{gist}</span>}
+            </a>
+          </li>
+        ))}
       </ul>
     </Card>
   );
@@ -50,20 +48,20 @@ function captionOf(index: RunIndex, step: GraphStep, now: number): string {
   const attempts = index.attemptsAt(step.id);
   const done = children?.filter(({ state }) => state === "completed" || state === "skipped");
   const spent = costOf([...attempts, ...index.attemptsWithin(step.id)]);
-  return [
+  const parts = [
     performer(step),
     children && `${done?.length}/${children.length}`,
     attempts.length > 0 && durationText(timeOf(attempts, now)),
     spent && cost(spent),
-  ]
-    .filter(Boolean)
-    .join(" · ");
+  ];
+  return parts.filter(Boolean).join(" · ");
 }
 
 export function Overview({ index }: { index: RunIndex }): VNode {
   const { run } = index;
   const { query } = address.get();
-  const now = useNow(index.isTicking ? 1000 : undefined);
+  const isGoing = run.active || run.attempts.some(({ endedAt }) => endedAt === undefined);
+  const now = useNow(isGoing ? 1000 : undefined);
   const step = index.steps.get(query.step ?? "") ?? index.defaultStep;
   const attempts = index.attemptsAt(step.id);
   const attempt = attempts.find(({ serial }) => String(serial) === query.attempt) ?? attempts.at(-1);

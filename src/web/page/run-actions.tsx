@@ -3,51 +3,11 @@ import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RunDetail, RunStep } from "../api-types.ts";
 import { runApi, useAction } from "./api-client.ts";
-import { Button, ErrorCallout, Text } from "./components.tsx";
+import { Button, ErrorCallout, Field, Text } from "./components.tsx";
 import { t } from "./preferences.ts";
 import { address } from "./routing.ts";
 import type { RunIndex } from "./run-index.ts";
 import { hasEnded, StateIcon } from "./states.tsx";
-
-interface ConfirmProps {
-  title: string;
-  /** The label of the confirming button. */
-  verb: string;
-  dangerous?: boolean;
-  path: string;
-  body(form: FormData): object;
-  onClose(): void;
-  children: ComponentChildren;
-}
-
-/** Asks before an action that spends money or ends work, and shows the server's refusal in the dialog. */
-export function Confirm({ title, verb, dangerous, path, body, onClose, children }: ConfirmProps): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const action = useAction();
-  const heading = useId();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  const close = (): void => dialog.current?.close();
-  return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
-      <form
-        onSubmit={async (event) => {
-          event.preventDefault();
-          if (await action.send(path, body(new FormData(event.currentTarget)))) close();
-        }}
-      >
-        <h2 id={heading}>{title}</h2>
-        {children}
-        <ErrorCallout problem={action.problem} />
-        <div class="buttons row wrap">
-          <Button label={t("Not now", "暂不")} onClick={close} />
-          <button type="submit" class={`button ${dangerous ? "danger" : "primary"}`} aria-disabled={action.busy}>
-            {verb}
-          </button>
-        </div>
-      </form>
-    </dialog>
-  );
-}
 
 const MAX_NAMED = 12;
 
@@ -57,6 +17,7 @@ function resumeRequest(form: FormData): object {
 }
 
 function ResumeFields({ run }: { run: RunDetail }): VNode {
+  const budget = t("New budget in US dollars", "新的预算（美元）");
   return (
     <>
       {!run.cwd && (
@@ -65,12 +26,7 @@ function ResumeFields({ run }: { run: RunDetail }): VNode {
           <code>{run.dashboardCwd}</code>
         </p>
       )}
-      {run.overBudget && (
-        <label class="field">
-          <span>{t("New budget in US dollars", "新的预算（美元）")}</span>
-          <input name="budget" type="number" step="any" min={run.budgetUsd} required />
-        </label>
-      )}
+      {run.overBudget && <Field label={budget} name="budget" type="number" step="any" min={run.budgetUsd} required />}
       {run.canReload && (
         <label class="choice row">
           <input name="reload" type="checkbox" />
@@ -78,6 +34,48 @@ function ResumeFields({ run }: { run: RunDetail }): VNode {
         </label>
       )}
     </>
+  );
+}
+
+interface ConfirmProps {
+  run: RunDetail;
+  kind: "resume" | "cancel";
+  /** Further fields of a resume request. */
+  request?: { from: string } | { skip: string[] };
+  title: string;
+  /** The label of the confirming button. */
+  verb: string;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** Asks before an action that spends money or ends work, and shows the server's refusal in the dialog. */
+function Confirm({ run, kind, request, title, verb, onClose, children }: ConfirmProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const action = useAction();
+  const heading = useId();
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const close = (): void => dialog.current?.close();
+  const isResume = kind === "resume";
+  return (
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+      <form
+        onSubmit={async (event) => {
+          event.preventDefault();
+          const body = isResume ? { ...resumeRequest(new FormData(event.currentTarget)), ...request } : {};
+          if (await action.send(runApi(run.name, `/${kind}`), body)) close();
+        }}
+      >
+        <h2 id={heading}>{title}</h2>
+        {children}
+        {isResume && <ResumeFields run={run} />}
+        <ErrorCallout problem={action.problem} />
+        <div class="buttons row wrap">
+          <Button label={t("Not now", "暂不")} onClick={close} />
+          <Button type="submit" look={isResume ? "primary" : "danger"} label={verb} aria-disabled={action.busy} />
+        </div>
+      </form>
+    </dialog>
   );
 }
 
@@ -89,20 +87,15 @@ function CopyLink(): VNode {
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   };
-  return (
-    <Button
-      icon={isCopied ? "check" : "link"}
-      label={isCopied ? t("Copied", "已复制") : t("Copy link", "复制链接")}
-      onClick={copy}
-    />
-  );
+  const label = isCopied ? t("Copied", "已复制") : t("Copy link", "复制链接");
+  return <Button icon={isCopied ? "check" : "link"} label={label} onClick={copy} />;
 }
 
 export function RunActions({ run }: { run: RunDetail }): VNode {
   const [asking, ask] = useState<"resume" | "cancel" | undefined>(undefined);
   const { state } = run;
   const isStopped = state === "approval" ? run.reason !== undefined : state !== "completed";
-  const close = (): void => ask(undefined);
+  const shared = { run, onClose: () => ask(undefined) };
   return (
     <div class="buttons row wrap">
       <CopyLink />
@@ -111,30 +104,21 @@ export function RunActions({ run }: { run: RunDetail }): VNode {
         <Button look="primary" icon="play" label={t("Resume", "继续")} onClick={() => ask("resume")} />
       )}
       {asking === "resume" && (
-        <Confirm
-          title={t("Resume this run?", "继续这次运行？")}
-          verb={t("Resume", "继续")}
-          path={runApi(run.name, "/resume")}
-          body={resumeRequest}
-          onClose={close}
-        >
+        <Confirm {...shared} kind="resume" title={t("Resume this run?", "继续这次运行？")} verb={t("Resume", "继续")}>
           <p>
             {t(
               "It goes on unattended. Completed steps are kept, and a step that stopped it gets fresh tries.",
               "将以无人值守的方式继续。已完成的步骤保持不变，导致停下的步骤会重新获得尝试次数。",
             )}
           </p>
-          <ResumeFields run={run} />
         </Confirm>
       )}
       {asking === "cancel" && (
         <Confirm
+          {...shared}
+          kind="cancel"
           title={t("Cancel this run?", "取消这次运行？")}
           verb={t("Cancel run", "取消运行")}
-          dangerous
-          path={runApi(run.name, "/cancel")}
-          body={() => ({})}
-          onClose={close}
         >
           <p>
             {t(
@@ -151,14 +135,14 @@ export function RunActions({ run }: { run: RunDetail }): VNode {
 export function StepActions({ run, step, redone }: { run: RunDetail; step: RunStep; redone: string[] }): VNode {
   const [asking, ask] = useState<"redo" | "skip" | undefined>(undefined);
   const { id, state } = step;
-  const isOpen = !run.active && !step.discarded;
-  const shared = { path: runApi(run.name, "/resume"), onClose: () => ask(undefined) };
+  const canAct = !run.active && !step.discarded;
+  const shared = { run, kind: "resume", onClose: () => ask(undefined) } as const;
   return (
     <>
-      {isOpen && !run.cancelled && ["failed", "crashed", "rejected", "interrupted"].includes(state) && (
+      {canAct && !run.cancelled && ["failed", "crashed", "rejected", "interrupted"].includes(state) && (
         <Button look="small" label={t("Skip", "跳过")} onClick={() => ask("skip")} />
       )}
-      {isOpen && (state !== "pending" || run.cancelled) && (
+      {canAct && (state !== "pending" || run.cancelled) && (
         <Button look="small" icon="redo" label={t("Redo from here", "从这里重做")} onClick={() => ask("redo")} />
       )}
       {asking === "redo" && (
@@ -166,7 +150,7 @@ export function StepActions({ run, step, redone }: { run: RunDetail; step: RunSt
           {...shared}
           title={t(`Redo from ${id}?`, `从 ${id} 重做？`)}
           verb={t("Redo", "重做")}
-          body={(form) => ({ ...resumeRequest(form), from: id })}
+          request={{ from: id }}
         >
           <p>
             {t(
@@ -182,7 +166,6 @@ export function StepActions({ run, step, redone }: { run: RunDetail; step: RunSt
             ))}
             {redone.length > MAX_NAMED && `+${redone.length - MAX_NAMED}`}
           </p>
-          <ResumeFields run={run} />
         </Confirm>
       )}
       {asking === "skip" && (
@@ -190,10 +173,9 @@ export function StepActions({ run, step, redone }: { run: RunDetail; step: RunSt
           {...shared}
           title={t(`Go on without ${id}?`, `跳过 ${id} 并继续？`)}
           verb={t("Skip", "跳过")}
-          body={(form) => ({ ...resumeRequest(form), skip: [id] })}
+          request={{ skip: [id] }}
         >
           <p>{t("The step is skipped, and the run goes on unattended.", "跳过该步骤，并以无人值守的方式继续。")}</p>
-          <ResumeFields run={run} />
         </Confirm>
       )}
     </>
@@ -214,7 +196,7 @@ function Approval({ run, step, attempt }: { run: RunDetail; step: RunStep; attem
     : t("Comment (optional)", "意见（可不填）");
   return (
     <section class="approval tone-wait" aria-label={title}>
-      <header>
+      <header class="row wrap">
         <h2 class="row">
           <StateIcon state="asking" silent />
           {title}

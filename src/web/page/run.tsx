@@ -11,12 +11,11 @@ import { Overview } from "./overview.tsx";
 import { say, t } from "./preferences.ts";
 import { address, link, linkWith } from "./routing.ts";
 import { Approvals, RunActions } from "./run-actions.tsx";
-import { indexRun } from "./run-index.ts";
+import { RunIndex } from "./run-index.ts";
 import { Badge, hasEnded, Meter, StateIcon, stateName, toneOf } from "./states.tsx";
 
 function Facts({ run }: { run: RunDetail }): VNode {
   const now = useNow(20_000);
-  const budget = run.budgetUsd === undefined ? "" : dollars(run.budgetUsd);
   return (
     <dl class="facts">
       <Fact name={t("Status", "状态")}>
@@ -34,7 +33,7 @@ function Facts({ run }: { run: RunDetail }): VNode {
       <Fact name={t("Duration", "耗时")}>{durationText(run.durationMs)}</Fact>
       <Fact name={t("Cost", "费用")}>
         {capitalised(say(run.cost))}
-        {budget && <span class="muted">/ {budget}</span>}
+        {run.budgetUsd !== undefined && <span class="muted">/ {dollars(run.budgetUsd)}</span>}
       </Fact>
       {run.tokens && <TokensFact tokens={run.tokens} />}
       {run.cwd && (
@@ -68,7 +67,7 @@ function Inputs({ run }: { run: RunDetail }): VNode {
       {run.inputs.length === 0 ? (
         <Empty title={t("This run has no inputs", "这次运行没有输入")} />
       ) : (
-        <dl class="inputs">
+        <dl class="inputs rows">
           {run.inputs.map(([name, value]) => (
             <Fact key={name} name={name}>
               {value ? <Text text={value} /> : <span class="muted">{t("empty", "空")}</span>}
@@ -87,7 +86,7 @@ export function RunPage({ name }: { name: string }): VNode {
   const url = urlOf(runApi(name), { stored: isMirrored ? undefined : 1 });
   const { data: run, problem } = usePolledData<RunDetail>(url, ({ state }) => (hasEnded(state) ? 2000 : 500));
   useEffect(() => setMirrored(run?.mirrored ?? false), [run?.mirrored]);
-  const index = useMemo(() => run && indexRun(run), [run]);
+  const index = useMemo(() => run && new RunIndex(run), [run]);
   useTitle(run ? `${stateName(run.state)} · ${run.title}` : name);
   const crumbs = (
     <Breadcrumbs href={link("runs")} from={t("Runs", "运行")}>

@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { shortCost } from "../../messages/cost.ts";
 import { words } from "../../messages/words.ts";
-import type { RunList, RunRow } from "../api-types.ts";
+import type { RunCategory, RunList, RunRow } from "../api-types.ts";
 import { urlOf, usePolledData } from "./api-client.ts";
-import { Card, Empty, Pending, Tabs, Warnings } from "./components.tsx";
+import { Card, Empty, optionsFor, Pending, Tabs, Warnings } from "./components.tsx";
 import { ago, count, dateTimeText, durationText } from "./format.ts";
 import { useKeys, useNow, useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
@@ -12,6 +12,7 @@ import { say, t } from "./preferences.ts";
 import { address, link, linkWith, replace } from "./routing.ts";
 import { Meter, StateIcon, stateName, toneOf } from "./states.tsx";
 
+const CATEGORIES: RunCategory[] = ["waiting", "running", "completed", "failed"];
 const SECTIONS = {
   waiting: words("Needs you", "等你处理"),
   running: words("Running", "运行中"),
@@ -48,7 +49,7 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
         <span class="run-figure" title={t("Cost", "费用")}>
           {shortCost({ cost_usd: row.costUsd, unpriced_attempts: row.unpricedAttempts }) || "–"}
         </span>
-        <span class="run-when" title={dateTimeText(createdAt)}>
+        <span class="run-figure" title={dateTimeText(createdAt)}>
           {ago(createdAt, now)}
         </span>
       </a>
@@ -64,7 +65,7 @@ function CountAndColumns({ total }: { total: number }): VNode {
         <span>{t("Steps", "步骤")}</span>
         <span class="run-figure">{t("Duration", "耗时")}</span>
         <span class="run-figure">{t("Cost", "费用")}</span>
-        <span class="run-when">{t("Started", "开始")}</span>
+        <span class="run-figure">{t("Started", "开始")}</span>
       </span>
     </>
   );
@@ -94,7 +95,7 @@ function Filters({ list }: { list: RunList }): VNode {
   const field = useRef<HTMLInputElement>(null);
   useKeys({ "/": () => field.current?.focus() });
   const all = Object.values(list.counts).reduce((sum, each) => sum + each);
-  const tab = (name: keyof RunList["counts"] | undefined) => ({
+  const tab = (name?: RunCategory) => ({
     href: linkWith({ shelf: name, most: undefined }),
     current: shelf === name,
     label: (
@@ -106,12 +107,8 @@ function Filters({ list }: { list: RunList }): VNode {
   });
   return (
     <div class="filters row wrap">
-      <Tabs
-        name={t("Status", "状态")}
-        look="pills"
-        tabs={([undefined, "waiting", "running", "completed", "failed"] as const).map(tab)}
-      />
-      <label class="search">
+      <Tabs name={t("Status", "状态")} look="pills" tabs={[tab(), ...CATEGORIES.map(tab)]} />
+      <label class="search row">
         <Icon name="search" />
         <input
           ref={field}
@@ -129,11 +126,7 @@ function Filters({ list }: { list: RunList }): VNode {
         onChange={({ currentTarget }) => replace(linkWith({ template: currentTarget.value, most: undefined }))}
       >
         <option value="">{t("All templates", "全部模板")}</option>
-        {[...new Set([...list.templates, template])].filter(Boolean).map((name) => (
-          <option key={name} value={name}>
-            {name}
-          </option>
-        ))}
+        {optionsFor([...new Set([...list.templates, template])].filter(Boolean))}
       </select>
     </div>
   );
@@ -163,10 +156,8 @@ function NoRuns({ isFiltered }: { isFiltered: boolean }): VNode {
 /** In the URL, `shelf` is the category of runs and `most` is the limit. */
 export function Runs(): VNode {
   const { shelf, template, search, most } = address.use().query;
-  const { data: list, problem } = usePolledData<RunList>(
-    urlOf("runs", { shelf, template, search, most }),
-    ({ reading }) => (reading ? 200 : 1500),
-  );
+  const url = urlOf("runs", { shelf, template, search, most });
+  const { data: list, problem } = usePolledData<RunList>(url, ({ reading }) => (reading ? 200 : 1500));
   const waiting = list?.counts.waiting;
   useTitle(`${waiting ? `(${waiting}) ` : ""}${t("Runs", "运行")}`);
   return (
@@ -183,18 +174,12 @@ export function Runs(): VNode {
           </p>
         )}
       </div>
-      {list ? (
-        <>
-          <Filters list={list} />
-          <Warnings warnings={list.warnings} />
-          {list.sections.map((section) => (
-            <Section key={section.name} section={section} />
-          ))}
-          {list.sections.length === 0 && <NoRuns isFiltered={list.templates.length > 0} />}
-        </>
-      ) : (
-        <Pending problem={problem} />
-      )}
+      {list ? <Filters list={list} /> : <Pending problem={problem} />}
+      <Warnings warnings={list?.warnings ?? []} />
+      {list?.sections.map((section) => (
+        <Section key={section.name} section={section} />
+      ))}
+      {list?.sections.length === 0 && <NoRuns isFiltered={list.templates.length > 0} />}
     </>
   );
 }

@@ -52,11 +52,10 @@ export const performer = ({ agent, kind }: GraphStep): string => agent ?? say(KI
 /** `silent` leaves out the icon's label, for use where the state's name stands beside it. */
 export function StateIcon({ state, silent }: { state: DisplayState; silent?: boolean }): VNode {
   const [tone, icon] = LOOKS[state];
-  const drawn = <Icon name={icon} solid={tone !== "quiet" && tone !== "busy"} />;
-  if (silent) return <span class={`state ${toneOf(state)}`}>{drawn}</span>;
+  const label = silent ? {} : ({ role: "img", "aria-label": stateName(state), title: stateName(state) } as const);
   return (
-    <span class={`state ${toneOf(state)}`} role="img" aria-label={stateName(state)} title={stateName(state)}>
-      {drawn}
+    <span class={`state ${toneOf(state)}`} {...label}>
+      <Icon name={icon} solid={tone !== "quiet" && tone !== "busy"} />
     </span>
   );
 }

@@ -25,7 +25,7 @@ interface StepPanelProps {
 function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): VNode {
   const { startedAt, endedAt = now, action } = attempt;
   return (
-    <dl class="facts small">
+    <dl class="facts">
       <Fact name={t("Started", "开始")}>
         <span title={dateTimeText(startedAt)}>{timeText(startedAt)}</span>
       </Fact>
@@ -106,10 +106,10 @@ function Content({ index, step, attempt, now, widenButton }: StepPanelProps & { 
   const asked = address.get().query.part;
   const usual = !isRunning ? "report" : step.kind === "approval" ? "brief" : "log";
   const part = asked && Object.hasOwn(names, asked) ? asked : usual;
-  const to = (serial: number | undefined, part?: string): string =>
+  const to = (part: string | undefined, serial = attempt?.serial): string =>
     link("runs", run.name, { step: step.id, attempt: serial, part });
   const attempts = index.attemptsAt(step.id).map(({ serial, state }, at) => ({
-    href: to(serial, asked),
+    href: to(asked, serial),
     current: serial === attempt?.serial,
     label: (
       <>
@@ -117,6 +117,7 @@ function Content({ index, step, attempt, now, widenButton }: StepPanelProps & { 
       </>
     ),
   }));
+  const parts = Object.entries(names).map(([name, label]) => ({ href: to(name), label, current: name === part }));
   const children = index.children.get(step.id);
 
   function body(): VNode {
@@ -143,16 +144,7 @@ function Content({ index, step, attempt, now, widenButton }: StepPanelProps & { 
       </header>
       {attempts.length > 1 && <Tabs name={t("Attempts", "各次尝试")} look="pills" tabs={attempts} />}
       {attempt && <AttemptFacts attempt={attempt} now={now} />}
-      {attempt && (
-        <Tabs
-          name={t("Parts of the attempt", "这次尝试的内容")}
-          tabs={Object.entries(names).map(([name, label]) => ({
-            href: to(attempt.serial, name),
-            label,
-            current: name === part,
-          }))}
-        />
-      )}
+      {attempt && <Tabs name={t("Parts of the attempt", "这次尝试的内容")} tabs={parts} />}
       <div class="panel-body">{body()}</div>
     </>
   );

@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { words } from "../../messages/words.ts";
+import type { ListedTemplate } from "../../template/catalogue.ts";
 import type { TemplateCatalogue, TemplateView } from "../api-types.ts";
 import { type PolledData, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Pending } from "./components.tsx";
@@ -11,7 +12,6 @@ import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
 import { language, say, t } from "./preferences.ts";
 import { address, link } from "./routing.ts";
-import { grouped } from "./run-index.ts";
 import { type DisplayState, Meter, performer } from "./states.tsx";
 
 const SOURCES = {
@@ -25,21 +25,14 @@ export const useCatalogue = (): PolledData<TemplateCatalogue> =>
   usePolledData<TemplateCatalogue>(urlOf("templates", { language: language.get() }), () => 5000);
 
 /** Groups the templates by source. The user's own come first, and the bundled ones last. */
-export function bySource({
-  templates,
-}: TemplateCatalogue): [heading: string, templates: TemplateCatalogue["templates"]][] {
-  const groups = grouped(templates, ({ source }): string => source);
+export function bySource({ templates }: TemplateCatalogue): [heading: string, templates: ListedTemplate[]][] {
   return Object.entries(SOURCES).flatMap(([source, heading]) => {
-    const group = groups.get(source);
-    return group ? [[say(heading), group]] : [];
+    const group = templates.filter((template) => template.source === source);
+    return group.length > 0 ? [[say(heading), group]] : [];
   });
 }
 
-function Tile({
-  template: { name, description, valid, inputs },
-}: {
-  template: TemplateCatalogue["templates"][number];
-}): VNode {
+function Tile({ template: { name, description, valid, inputs } }: { template: ListedTemplate }): VNode {
   return (
     <li class="card tile">
       <h3>
@@ -76,7 +69,8 @@ export function Templates(): VNode {
       <div class="heading row wrap">
         <h1>{t("Templates", "模板")}</h1>
       </div>
-      {data ? (
+      {!data && <Pending problem={problem} />}
+      {data &&
         bySource(data).map(([heading, templates]) => (
           <section key={heading} class="stack">
             <h2>{heading}</h2>
@@ -86,10 +80,7 @@ export function Templates(): VNode {
               ))}
             </ul>
           </section>
-        ))
-      ) : (
-        <Pending problem={problem} />
-      )}
+        ))}
     </>
   );
 }
@@ -140,12 +131,13 @@ function StepStatsTable({ template: { name, record }, chosen }: { template: Temp
       </Card>
     );
   }
+  const shown = record.steps.filter(({ id }, at) => at < limit || id === chosen);
   const runs = counted(record.runs, "run", "次运行");
+  const runsLink = (
+    <a href={link("runs", "", { template: name })}>{t(`Over the latest ${runs}`, `基于最近 ${runs}`)}</a>
+  );
   return (
-    <Card
-      title={title}
-      aside={<a href={link("runs", "", { template: name })}>{t(`Over the latest ${runs}`, `基于最近 ${runs}`)}</a>}
-    >
+    <Card title={title} aside={runsLink}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: keyboard users must be able to scroll this element */}
       <div class="table" tabIndex={0}>
         <table>
@@ -160,18 +152,16 @@ function StepStatsTable({ template: { name, record }, chosen }: { template: Temp
             </tr>
           </thead>
           <tbody>
-            {record.steps
-              .filter(({ id }, at) => at < limit || id === chosen)
-              .map(({ id, attempts, failed, rejected, medianMs, meanCostUsd }) => (
-                <tr key={id} class={id === chosen ? "chosen" : undefined}>
-                  <th scope="row">{id}</th>
-                  <td>{count(attempts)}</td>
-                  <Rate part={failed} of={attempts} state="failed" />
-                  <Rate part={rejected} of={attempts} state="rejected" />
-                  <td>{medianMs === null ? "–" : durationText(medianMs)}</td>
-                  <td>{cost(meanCostUsd)}</td>
-                </tr>
-              ))}
+            {shown.map(({ id, attempts, failed, rejected, medianMs, meanCostUsd }) => (
+              <tr key={id} class={id === chosen ? "chosen" : undefined}>
+                <th scope="row">{id}</th>
+                <td>{count(attempts)}</td>
+                <Rate part={failed} of={attempts} state="failed" />
+                <Rate part={rejected} of={attempts} state="rejected" />
+                <td>{medianMs === null ? "–" : durationText(medianMs)}</td>
+                <td>{cost(meanCostUsd)}</td>
+              </tr>
+            ))}
           </tbody>
         </table>
       </div>

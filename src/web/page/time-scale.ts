@@ -34,9 +34,9 @@ export function timeScale(work: TimeRange[], whole: TimeRange, maxTicks: number)
   const gaps = gapsIn(work, whole);
   const busy = end - start - lengthOf(gaps);
   const folds = gaps.filter(([from, to]) => to - from > Math.max(MIN_FOLDED_MS, busy / 2));
-  const open = Math.max(1, end - start - lengthOf(folds));
-  const foldWidth = open * Math.min(FOLD_SHARE, ALL_FOLDS_SHARE / folds.length);
-  const width = open + foldWidth * folds.length;
+  const unfolded = Math.max(1, end - start - lengthOf(folds));
+  const foldWidth = unfolded * Math.min(FOLD_SHARE, ALL_FOLDS_SHARE / folds.length);
+  const width = unfolded + foldWidth * folds.length;
   const positionOf = (at: number): number => {
     let offset = at - start;
     for (const [from, to] of folds) {
@@ -45,10 +45,10 @@ export function timeScale(work: TimeRange[], whole: TimeRange, maxTicks: number)
     return Math.max(0, Math.min(1, offset / width));
   };
 
-  const least = width / maxTicks;
-  const step = 1000 * (TICK_SECONDS.find((each) => each * 1000 >= least) ?? Math.ceil(least / 3_600_000) * 3600);
+  const minStep = width / maxTicks;
+  const step = 1000 * (TICK_SECONDS.find((each) => each * 1000 >= minStep) ?? Math.ceil(minStep / 3_600_000) * 3600);
   // Ticks stop at the first fold, because the time since the start means little after it. The fold has its own label.
-  const last = (folds[0]?.[0] ?? end) - start - least / 2;
+  const last = (folds[0]?.[0] ?? end) - start - minStep / 2;
   const ticks = Array.from({ length: Math.max(0, Math.floor(last / step) + 1) }, (_, at) => at * step);
   return { positionOf, folds, ticks };
 }

@@ -100,27 +100,21 @@ export function Timeline(props: TimelineProps): VNode {
   const chosenTop = steps.findIndex(({ id }) => id === chosen) * ROW_HEIGHT;
   useLayoutEffect(() => {
     const element = list.current;
-    if (
-      !element ||
-      (chosenTop >= element.scrollTop && chosenTop + ROW_HEIGHT <= element.scrollTop + element.clientHeight)
-    )
-      return;
+    if (!element) return;
+    const offset = chosenTop - element.scrollTop;
+    if (offset >= 0 && offset + ROW_HEIGHT <= element.clientHeight) return;
     element.scrollTop = chosenTop - element.clientHeight / 2;
     setTop(element.scrollTop);
   }, [chosenTop]);
 
   const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - OVERSCAN_ROWS);
-  const folds = scale.folds.map(([from, to]) => ({
-    waited: durationText(to - from),
-    style: rangeStyle(scale, [from, to]),
-  }));
+  const folds = scale.folds.map(([from, to]) => ({ ms: to - from, style: rangeStyle(scale, [from, to]) }));
   const ticks =
     attempts.length > 0 ? scale.ticks.map((ms) => ({ ms, left: percent(scale.positionOf(start + ms)) })) : [];
+  const attemptCount = <span class="muted">{counted(attempts.length, "attempt", "次尝试")}</span>;
+  const aboutFolds = t("Nothing worked meanwhile", "这段时间没有步骤在执行");
   return (
-    <Card
-      title={t("Timeline", "时间线")}
-      aside={<span class="muted">{counted(attempts.length, "attempt", "次尝试")}</span>}
-    >
+    <Card title={t("Timeline", "时间线")} aside={attemptCount}>
       <div class="timeline-row axis" style={{ width: px(width) }} aria-hidden="true">
         <span class="timeline-row-name row">{t("Step", "步骤")}</span>
         <span class="track">
@@ -129,14 +123,9 @@ export function Timeline(props: TimelineProps): VNode {
               {tickLabel(ms)}
             </span>
           ))}
-          {folds.slice(0, 4).map(({ waited, style }) => (
-            <span
-              key={style.left}
-              class="fold-label"
-              style={style}
-              title={t("Nothing worked meanwhile", "这段时间没有步骤在执行")}
-            >
-              {waited}
+          {folds.slice(0, 4).map(({ ms, style }) => (
+            <span key={style.left} class="fold-label" style={style} title={aboutFolds}>
+              {durationText(ms)}
             </span>
           ))}
         </span>
