@@ -109,6 +109,6 @@ export function workingDirectoryOf(run: Run, node: StepNode | undefined): Workin
   return parents.find(({ progress }) => progress.expansion?.workplace)?.progress.expansion?.workplace ?? run;
 }
 
-/** The steps that are not done yet, with each nested workflow rewithPaths by its own. */
+/** The steps that are not done yet, with each nested workflow replaced by its own. */
 export const unfinishedSteps = (run: Run): Step[] =>
   withNested(run.top.nodes.filter((node) => !isDone(node)).map((node) => node.step));

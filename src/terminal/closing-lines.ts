@@ -3,12 +3,12 @@ import { stepValuesOf } from "../brief/step-scope.ts";
 import { runCostOf } from "../core/display-status.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/status.ts";
-import { budgetWarnings, costWords, tokenWords } from "../messages/cost.ts";
+import { costWords, tokenWords } from "../messages/cost.ts";
 import { reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { oneLine, shellWord } from "../messages/text.ts";
 import { type Localized, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
-import { branchOf, hasDriver, isMirror } from "../views/run.ts";
+import { branchOf, hasDriver, unseenWarnings } from "../views/run.ts";
 
 /** Why the run has stopped, and how to go on. Empty for a run that is completed or still has a driver. */
 export function whyStoppedWords(path: string, run: Run): Localized[] {
@@ -51,7 +51,6 @@ function whereToLook(path: string, run: Run): Localized[] {
 
 /** Where the work is and where to read more, for a run that ended or paused without being interrupted. */
 export const closingWords = (path: string, run: Run): Localized[] => [
-  // A local driver has already printed these warnings. A Temporal worker prints them only in the worker's own output.
-  ...(isMirror(run) ? budgetWarnings(run) : []),
+  ...unseenWarnings(run),
   ...whereToLook(path, run),
 ];

@@ -1,12 +1,24 @@
 // Questions that front ends ask about a run, answered alike for local runs and for runs on a server.
+
 import { type StepState, stepStateOf } from "../core/display-status.ts";
 import { orphanedNodes, runningNodes } from "../core/resume.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { ownersOf, statusOf } from "../core/status.ts";
+import { budgetWarnings } from "../messages/cost.ts";
+import type { Localized } from "../messages/words.ts";
 import { liveness } from "../process/identity.ts";
 
 /** Whether the run's files are only a copy of what a server holds, and so may be behind. */
-export const isMirror = (run: Run): boolean => run.authority !== undefined;
+const isMirror = (run: Run): boolean => run.authority !== undefined;
+
+/** The warnings that the run's driver gave where the user could not see them, as a Temporal worker does. */
+export const unseenWarnings = (run: Run): Localized[] => (isMirror(run) ? budgetWarnings(run) : []);
+
+/** Where the run's work is, and whether its state here may be behind. */
+export const locationOf = (run: Run): { branch?: string; mirrored: boolean } => ({
+  branch: branchOf(run)?.branch,
+  mirrored: isMirror(run),
+});
 
 /** The branch that holds a run's work, if it has one of its own. A run on Temporal keeps it on a git remote. */
 export function branchOf({ authority, worktree }: Run): { branch: string; remote?: string } | undefined {

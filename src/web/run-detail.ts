@@ -18,7 +18,7 @@ import { readRun } from "../store/load-run.ts";
 import { briefFile } from "../store/paths.ts";
 import { resultFile } from "../store/results.ts";
 import { RunStore } from "../store/store.ts";
-import { branchOf, isMirror, stepStates } from "../views/run.ts";
+import { locationOf, stepStates } from "../views/run.ts";
 import type { AttemptRow, RunDetail, RunStep, StepDetail } from "./api-types.ts";
 import { type DashboardContext, shortPath } from "./find-by-name.ts";
 import { plainText } from "./run-files.ts";
@@ -85,8 +85,7 @@ export async function runDetail(path: string, context: DashboardContext, asStore
     active: summary.active,
     cwd: run.cwd && shortPath(run.cwd),
     dashboardCwd: shortPath(context.cwd),
-    branch: branchOf(run)?.branch,
-    mirrored: isMirror(run),
+    ...locationOf(run),
     canReload: run.templatePath !== undefined,
     inputs: Object.entries(run.inputs).map(([name, value]) => [name, shortened(value)]),
     steps: [...runSteps(run), ...discardedSteps(run, attempts)],

@@ -3,7 +3,7 @@ import { isWfeOwned, runningNodes } from "../../core/resume.ts";
 import { reasonOf, statusOf } from "../../core/status.ts";
 import { delayWords, idList, reasonWords, resumeHint } from "../../messages/stop-reasons.ts";
 import { shellWord } from "../../messages/text.ts";
-import { type Localized, words } from "../../messages/words.ts";
+import { joinWords, type Localized, words } from "../../messages/words.ts";
 import type { RunContext } from "../../store/context.ts";
 import { runReference } from "../../store/paths.ts";
 import { isDriven } from "../common/owner.ts";
@@ -22,7 +22,7 @@ function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason:
     asks && words(`Afterwards: ${next}`, `之后执行：${next}`),
     owed && words(`Still report ${owed}.`, `${owed} 结束后仍需汇报。`),
   ].flatMap((line) => line || []);
-  return words(lines.map(({ en }) => en).join("\n"), lines.map(({ zh }) => zh).join("\n"));
+  return joinWords(lines, "\n");
 }
 
 /** What the driving agent is to do now. If `hooked`, Claude Code's hooks pass the reports on, and the agent need not. */

@@ -82,10 +82,10 @@ function Inputs({ run }: { run: RunDetail }): VNode {
 export function RunPage({ name }: { name: string }): VNode {
   const { tab } = address.use().query;
   // The first request asks for the run as stored, so that a slow Temporal server leaves no blank page.
-  const [isMirrored, setMirrored] = useState(false);
-  const url = urlOf(runApi(name), { stored: isMirrored ? undefined : 1 });
+  const [mayBeBehind, setMayBeBehind] = useState(false);
+  const url = urlOf(runApi(name), { stored: mayBeBehind ? undefined : 1 });
   const { data: run, problem } = usePolledData<RunDetail>(url, ({ state }) => (hasEnded(state) ? 2000 : 500));
-  useEffect(() => setMirrored(run?.mirrored ?? false), [run?.mirrored]);
+  useEffect(() => setMayBeBehind(run?.mirrored ?? false), [run?.mirrored]);
   const index = useMemo(() => run && new RunIndex(run), [run]);
   useTitle(run ? `${stateName(run.state)} · ${run.title}` : name);
   const crumbs = (
