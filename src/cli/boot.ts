@@ -7,10 +7,12 @@ import {
   constants,
   existsSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { Script } from "node:vm";
@@ -32,6 +34,7 @@ const DRIVERS = ["run", "resume", "work"];
 const SERVERS = ["worker", "mcp", "ui"];
 /** A larger chunk, such as the encoding detector, would slow every later call of a command that needed it once. */
 const MAX_CACHED_CHUNK = 300_000;
+const MAX_PRELOADED_CHUNK = 50_000;
 
 const [command = "", verb = ""] = process.argv.slice(2);
 const cacheName = `${process.version}-${process.arch}-${command}${command === "session" ? `-${verb}` : ""}`;
@@ -40,16 +43,27 @@ const chunks = new Map<string, LoadedChunk>();
 const externals: Record<string, unknown> = {};
 let isStale = false;
 
-// Node forks to start a program, and a fork takes longer the more memory the parent has. V8 would grow its space for new
-// objects to 32 MB, half of a driver's memory. The flag is set first because V8 refuses bytecode made under other flags.
+// Node forks to start a program, and a fork takes longer the more memory the parent has. A driver mostly waits, so it does
+// without V8's growing space for new objects and its optimising compiler, which together would double its heap.
+// The flags are set first because V8 refuses bytecode that was made under other flags.
 if (DRIVERS.includes(command))
-  (require("node:v8") as typeof import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1");
+  (require("node:v8") as typeof import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1 --no-opt");
 
-/** A long-lived command reads all its code now: an upgrade of the package may delete the files while it runs. */
-const preloaded = new Map<string, Buffer>();
+/**
+ * A long-lived command takes hold of all its code now, because an upgrade of the package may delete the files while it
+ * runs. It reads the small chunks, and keeps the few large ones open.
+ */
+const preloaded = new Map<string, Buffer | number>();
 if (DRIVERS.includes(command) || SERVERS.includes(command)) {
-  for (const name of readdirSync(__dirname))
-    if (name.endsWith(".js")) preloaded.set(`./${name}`, readFileSync(`${__dirname}/${name}`));
+  for (const name of readdirSync(__dirname).filter((each) => each.endsWith(".js"))) {
+    const file = `${__dirname}/${name}`;
+    preloaded.set(`./${name}`, statSync(file).size > MAX_PRELOADED_CHUNK ? openSync(file, "r") : readFileSync(file));
+  }
+}
+
+function readChunk(id: string): string {
+  const held = preloaded.get(id) ?? __dirname + id.slice(1);
+  return Buffer.isBuffer(held) ? held.toString() : readFileSync(held, "utf8");
 }
 
 /** In the package; or, where the package belongs to someone else, in the user's cache folder. */
@@ -124,7 +138,7 @@ function load(id: string): unknown {
   const source =
     cache && offsets
       ? cache.body.toString("utf8", offsets[0], offsets[1])
-      : `(function(exports,require,module,__filename,__dirname){${preloaded.get(id) ?? readFileSync(filename, "utf8")}\n})`;
+      : `(function(exports,require,module,__filename,__dirname){${readChunk(id)}\n})`;
   const script = new Script(source, { filename, cachedData: offsets && cache?.body.subarray(offsets[1], offsets[2]) });
   isStale ||= offsets ? script.cachedDataRejected === true : source.length <= MAX_CACHED_CHUNK;
   const chunk = { source, script, exports: {}, paths: module.paths };

@@ -14,7 +14,7 @@ import { inputFile, type OutputPipe, OutputReader, outputPipe } from "./standard
 /** How long output may still arrive from a process's children once it has exited. */
 const LINGER_MS = 250;
 /** Output is streamed only after this long. The output of a program that ends sooner is read in one go. */
-const STREAM_AFTER_MS = 5;
+const STREAM_AFTER_MS = 20;
 
 export interface ProcessOptions {
   argv: string[];
