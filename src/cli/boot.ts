@@ -126,7 +126,7 @@ function writeCache(): void {
   }
 }
 
-/** The `require` that the chunks get. */
+/** The `require` of the bundle's chunks, which loads them through the bytecode cache. Other modules go to Node's own. */
 function load(id: string): unknown {
   if (!id.startsWith("./")) {
     externals[id] ??= require(id);

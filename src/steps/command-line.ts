@@ -40,10 +40,10 @@ class OutputCapture {
       [this.#start, this.#end] = [this.#start.slice(0, KEPT_AT_EACH_END), this.#start.slice(-KEPT_AT_EACH_END)];
   }
 
-  /** `gap` is shown in place of the part that was left out. */
-  text(gap: string): string {
+  /** `gap` gives the text to show in place of the part that was left out. */
+  text(gap: () => string): string {
     if (!this.isTruncated) return this.#start;
-    return `${this.#start.replace(/\p{Cs}$/u, "")}\n${gap}\n${this.#end.slice(-KEPT_AT_EACH_END).replace(/^\p{Cs}/u, "")}`;
+    return `${this.#start.replace(/\p{Cs}$/u, "")}\n${gap()}\n${this.#end.slice(-KEPT_AT_EACH_END).replace(/^\p{Cs}/u, "")}`;
   }
 }
 
@@ -97,8 +97,10 @@ export async function runCommandLine(
   });
   for (const stream of [maskedStdout, maskedStderr]) stream.end();
   if (failure !== undefined) return resultOfText("crashed", failure);
-  const log = logFile(attempt.context.path, attempt.serial);
-  const gap = words(`[… shortened. The whole output is in ${log}]`, `[……已节略，完整输出见 ${log}]`)[language];
+  const gap = (): string => {
+    const log = logFile(attempt.context.path, attempt.serial);
+    return words(`[… shortened. The whole output is in ${log}]`, `[……已节略，完整输出见 ${log}]`)[language];
+  };
   if (status === 0 && !attempt.signal.aborted) return resultOfText("completed", withoutFinalNewlines(stdout.text(gap)));
   const how =
     status === null
