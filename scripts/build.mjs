@@ -49,17 +49,23 @@ const lighterLiquid = {
  */
 const SHARED_CHUNKS = {
   basics: [
-    "messages/error.ts",
-    "messages/text.ts",
+    "messages/wfe-error.ts",
+    "messages/escape-and-quote.ts",
     "messages/time.ts",
     "files/streams.ts",
-    "store/folder.ts",
+    "store/create-run-folders.ts",
     "files/paths.ts",
     "files/hash.ts",
     "files/write.ts",
     "store/paths.ts",
   ],
-  runs: ["core/", "cli/with-run.ts", "cli/arguments.ts", "runs/manual-steps.ts", "views/status.ts"],
+  runs: [
+    "core/",
+    "cli/open-run-for-command.ts",
+    "cli/argument-and-stdin-readers.ts",
+    "runs/manual-steps.ts",
+    "views/status-json.ts",
+  ],
 };
 
 const groups = Object.entries(SHARED_CHUNKS).map(([name, paths], index, all) => {

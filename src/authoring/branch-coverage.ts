@@ -1,24 +1,24 @@
 // Branch coverage for `wfe test`. The branches of a nested workflow are left to that template's own test file.
 import type { RunEvent } from "../core/events.ts";
-import { declaringNode, parentOf } from "../core/nodes.ts";
 import type { Run } from "../core/run.ts";
+import { declaringNode, parentOf } from "../core/step-tree-queries.ts";
 import { type FailureAction, gotoOf, type Step, type Workflow } from "../core/workflow.ts";
-import { oneLine } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import { FINAL_ACTION_WORDS, finalActionOf } from "./step-labels.ts";
 
-export interface TemplateBranch {
+export interface ControlFlowBranch {
   step: Step;
   branch: "when-true" | "when-false" | "retry" | "goto" | FailureAction;
 }
 
-export const branchKey = ({ step, branch }: TemplateBranch): string => `${branch} ${step.id}`;
+export const branchKey = ({ step, branch }: ControlFlowBranch): string => `${branch} ${step.id}`;
 
 /** All branches of a workflow. Any step can abort, so an abort counts as a branch only after a goto's last loop. */
-export function branchesOf({ steps }: Workflow): TemplateBranch[] {
+export function branchesOf({ steps }: Workflow): ControlFlowBranch[] {
   return steps.flatMap((step) => {
     const [goto, finalAction] = [gotoOf(step), finalActionOf(step)];
-    const branches: TemplateBranch["branch"][] = step.when ? ["when-true", "when-false"] : [];
+    const branches: ControlFlowBranch["branch"][] = step.when ? ["when-true", "when-false"] : [];
     if (step.maxAttempts > 1) branches.push("retry");
     if (goto?.maxLoops) branches.push("goto");
     if (goto || finalAction !== "abort") branches.push(finalAction);
@@ -26,7 +26,7 @@ export function branchesOf({ steps }: Workflow): TemplateBranch[] {
   });
 }
 
-function branchIn(event: RunEvent): TemplateBranch["branch"] | undefined {
+function branchIn(event: RunEvent): ControlFlowBranch["branch"] | undefined {
   if (event.type === "admitted") return "when-true";
   if (event.type === "skipped") return "when-false";
   if (event.type !== "decided") return undefined;
@@ -43,7 +43,7 @@ export function branchTaken(run: Run, event: RunEvent): string | undefined {
   return node && !parentOf(declaringNode(node)) ? branchKey({ step: node.step, branch }) : undefined;
 }
 
-export function branchWords({ step, branch }: TemplateBranch): Localized {
+export function branchWords({ step, branch }: ControlFlowBranch): Localized {
   const [condition, target] = [step.when?.condition.source, gotoOf(step)?.goto].map((text) => oneLine(text ?? "", 80));
   switch (branch) {
     case "when-true":

@@ -1,42 +1,42 @@
 // Counts the least and greatest number of agent calls, from a simulated run in which every step has passed. A step runs
 // once, and once more for each loop of a goto that can reset it after it ran. Each time, it has all its tries.
-import { reachable } from "../core/graph.ts";
-import { kindOf, withDependents } from "../core/nodes.ts";
+import { reachable } from "../core/dependency-graph.ts";
 import type { Run, StepNode } from "../core/run.ts";
+import { kindOf, withDependents } from "../core/step-tree-queries.ts";
 import { gotoOf } from "../core/workflow.ts";
 import { idWithoutIndexes, isSkipped } from "./simulation.ts";
 import { finalActionOf } from "./step-labels.ts";
 
 /** The steps whose `when`, or whose `for_each` list, only a real run can evaluate. */
-export interface UnknownExpressions {
+export interface RuntimeDependentSteps {
   conditions: ReadonlySet<StepNode>;
   lists: ReadonlySet<StepNode>;
 }
 
-export interface CallRange {
+export interface CallCountRange {
   /** The calls if every step passes at its first try, and every unknown `when` is false. */
   least: number;
   greatest: number;
 }
 
-export interface AgentCallCount extends CallRange {
+export interface AgentCallCount extends CallCountRange {
   /** Whether some run makes exactly `greatest` calls. No run makes more. */
   exact: boolean;
   /** What each item adds, for the steps whose lists are not known. */
-  perItem: Map<string, CallRange>;
+  perItem: Map<string, CallCountRange>;
   /** The calls of each step, by its id without indexes. Inside a `for_each` of unknown length, they are per item. */
-  perStep: Map<string, CallRange>;
+  perStep: Map<string, CallCountRange>;
 }
 
 /** The counts that a group of steps inherits from the workflow and `for_each` steps around it. */
-interface InheritedCounts {
+interface EnclosingRepeatCounts {
   /** How many times the group can be run afresh. */
   rounds: number;
   /** How many times a parent's retry can give fresh tries to a step that aborted. */
   parentRetries: number;
   /** No enclosing step has an unknown `when`. */
   isSure: boolean;
-  total: CallRange;
+  total: CallCountRange;
 }
 
 /** A workflow step can fail only if a step in it aborts, and a `for_each` step only if an instance fails. */
@@ -68,22 +68,22 @@ function reworksIn(nodes: StepNode[]): { reworks: Map<StepNode, number>; exact: 
   return { reworks, exact };
 }
 
-function rangeIn(ranges: Map<string, CallRange>, id: string): CallRange {
+function rangeIn(ranges: Map<string, CallCountRange>, id: string): CallCountRange {
   const range = ranges.get(id) ?? { least: 0, greatest: 0 };
   ranges.set(id, range);
   return range;
 }
 
-export function countCalls(run: Run, unknown: UnknownExpressions): AgentCallCount {
+export function countCalls(run: Run, unknown: RuntimeDependentSteps): AgentCallCount {
   const calls: AgentCallCount = { least: 0, greatest: 0, exact: true, perItem: new Map(), perStep: new Map() };
 
-  function countGroup(nodes: StepNode[], inherited: InheritedCounts): void {
+  function countGroup(nodes: StepNode[], inherited: EnclosingRepeatCounts): void {
     const { reworks, exact } = reworksIn(nodes);
     if (!exact) calls.exact = false;
     for (const node of nodes) count(node, { ...inherited, rounds: inherited.rounds + (reworks.get(node) ?? 0) });
   }
 
-  function count(node: StepNode, inherited: InheritedCounts): void {
+  function count(node: StepNode, inherited: EnclosingRepeatCounts): void {
     if (isSkipped(node)) return;
     const { step, children } = node;
     const isSure = inherited.isSure && !unknown.conditions.has(node);

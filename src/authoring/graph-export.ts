@@ -1,6 +1,6 @@
 // A workflow's graph for other programs: as Mermaid, and as JSON.
 import { gotoOf, type Language, type Step, type Workflow } from "../core/workflow.ts";
-import { oneLine } from "../messages/text.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
 import { conditionLabels, finalActionOf, kindLabelOf } from "./step-labels.ts";
 
 const SHAPES = { agent: ["(", ")"], command: ["[", "]"], approval: ["{{", "}}"] };

@@ -1,5 +1,5 @@
 // Lays a workflow out as `git log --graph` does: one step a row, with the dependencies as lines at the left.
-import { dependentsOf } from "../core/graph.ts";
+import { dependentsOf } from "../core/dependency-graph.ts";
 import type { Step } from "../core/workflow.ts";
 import { STEP_KINDS } from "./step-labels.ts";
 

@@ -1,25 +1,25 @@
 // Simulates the run in which every step passes at its first try, and records the text that each step would be given.
 import { briefOf } from "../brief/brief.ts";
 import { scopeOf } from "../brief/step-scope.ts";
-import { awaitsWhen, declaringNode, kindOf, lineage, parentOf } from "../core/nodes.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
+import { awaitsWhen, declaringNode, kindOf, lineage, parentOf } from "../core/step-tree-queries.ts";
 import type { Expression, TemplateInput, TemplateString, Workflow, WorkflowStep } from "../core/workflow.ts";
 import { parseExpression } from "../expressions/parse.ts";
 import { render } from "../expressions/render.ts";
-import { readsActivity } from "../expressions/usage.ts";
-import { explain, WfeError } from "../messages/error.ts";
-import { shellWord } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
+import { readsActivity } from "../expressions/variables-in-use.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
+import { explain, WfeError } from "../messages/wfe-error.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
-import { evaluateStep } from "../steps/evaluate.ts";
-import type { RunContext } from "../store/context.ts";
-import { mustBeGiven } from "../template/inputs.ts";
-import type { UnknownExpressions } from "./count-agent-calls.ts";
+import { evaluateStep } from "../steps/evaluate-before-start.ts";
+import type { RunContext } from "../store/run-context.ts";
+import { mustBeGiven } from "../template/bind-run-inputs.ts";
+import type { RuntimeDependentSteps } from "./count-agent-calls.ts";
 import { bindSimulated, isSkipped, nextSimulatedActions, placeholder, submit } from "./simulation.ts";
 
 /** Which variables have a known value, for the expressions of one step. */
-interface KnownValues {
+interface KnownVariableFlags {
   /** Each input, and whether its value is known. */
   inputs: ReadonlyMap<string, boolean>;
   /** Whether `item` and `index` are known. */
@@ -28,7 +28,7 @@ interface KnownValues {
 
 const KNOWN_RUN_FIELDS = ["cwd", "started_in", "home"];
 
-function isKnown({ source, path }: Expression, { inputs, item }: KnownValues): boolean {
+function isKnown({ source, path }: Expression, { inputs, item }: KnownVariableFlags): boolean {
   // A literal list under `for_each` is always known.
   if (source.startsWith("[") && !path) return true;
   if (readsActivity({ source })) return false;
@@ -43,11 +43,11 @@ function isKnown({ source, path }: Expression, { inputs, item }: KnownValues): b
   );
 }
 
-const isAllKnown = (text: TemplateString, knownValues: KnownValues): boolean =>
+const isAllKnown = (text: TemplateString, knownValues: KnownVariableFlags): boolean =>
   text.every((part) => typeof part === "string" || isKnown(part, knownValues));
 
 /** Replaces unknown expressions with placeholders. A bare input name stays, as its value has placeholders already. */
-function withPlaceholders(text: TemplateString, knownValues: KnownValues): TemplateString {
+function withPlaceholders(text: TemplateString, knownValues: KnownVariableFlags): TemplateString {
   return text.map((part) => {
     if (typeof part === "string" || isKnown(part, knownValues)) return part;
     return part.path?.length === 1 && knownValues.inputs.has(part.path[0] ?? "") ? part : placeholder(part.source);
@@ -70,16 +70,16 @@ export function withPlaceholderInputs(workflow: Workflow, given: ReadonlyMap<str
 const resultOf = ({ id }: StepNode): { text: string } => ({ text: placeholder(`steps.${id}.result`) });
 
 /** A `when` that only a real run can evaluate counts as true here, and such a `for_each` list has one item. */
-export class HappyPathSimulation implements UnknownExpressions {
+export class HappyPathSimulation implements RuntimeDependentSteps {
   readonly conditions = new Set<StepNode>();
   readonly lists = new Set<StepNode>();
   /** Each step's brief, command line or question. Of a `for_each` step, only one instance has an entry. */
   readonly texts = new Map<StepNode, string>();
   readonly #context: RunContext;
   /** Which inputs are known, for each nested workflow step. The run's own inputs are under the key `undefined`. */
-  readonly #inputs = new Map<StepNode | undefined, KnownValues["inputs"]>();
+  readonly #inputs = new Map<StepNode | undefined, KnownVariableFlags["inputs"]>();
 
-  constructor(context: RunContext, inputs: KnownValues["inputs"]) {
+  constructor(context: RunContext, inputs: KnownVariableFlags["inputs"]) {
     this.#context = context;
     this.#inputs.set(undefined, inputs);
   }
@@ -102,7 +102,7 @@ export class HappyPathSimulation implements UnknownExpressions {
     }
   }
 
-  #knownValues(node: StepNode): KnownValues {
+  #knownValues(node: StepNode): KnownVariableFlags {
     const inputs = this.#inputs.get(parentOf(declaringNode(node))) ?? new Map();
     return { inputs, item: !this.lists.has(declaringNode(node)) };
   }

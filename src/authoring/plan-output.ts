@@ -2,16 +2,16 @@
 import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { dollars } from "../messages/cost.ts";
-import { oneLine, shellWord } from "../messages/text.ts";
-import { counted, joinWords, type Localized, words } from "../messages/words.ts";
-import type { PlannedAgent } from "./agents.ts";
-import type { AgentCallCount, CallRange } from "./count-agent-calls.ts";
+import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
+import { counted, joinWords, type Localized, words } from "../messages/localization.ts";
+import type { AgentCallCount, CallCountRange } from "./count-agent-calls.ts";
 import type { PlannedStep, RunPlan } from "./plan.ts";
+import type { PlannedProviderAndModel } from "./planned-agent-models.ts";
 import { conditionLabels, failureLabels, kindLabelOf, type StyledText } from "./step-labels.ts";
 
 const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
 
-type AgentsByStep = ReadonlyMap<string, PlannedAgent>;
+type AgentsByStep = ReadonlyMap<string, PlannedProviderAndModel>;
 
 export function planJson({ missing, steps, calls }: RunPlan, agents: AgentsByStep, run: Run): object {
   const { least, greatest, exact, perItem } = calls;
@@ -30,7 +30,7 @@ export function planJson({ missing, steps, calls }: RunPlan, agents: AgentsBySte
   };
 }
 
-const rangeText = ({ least, greatest }: CallRange, between: string): string =>
+const rangeText = ({ least, greatest }: CallCountRange, between: string): string =>
   least === greatest ? `${least}` : `${least}${between}${greatest}`;
 
 function runCountLabel({ runs, items }: PlannedStep): Localized | undefined {

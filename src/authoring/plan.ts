@@ -1,15 +1,15 @@
 // `wfe plan`: works out what a run would do, and how many agent calls it could make, without starting one.
 import { creationScope } from "../brief/step-scope.ts";
-import { executionGroups } from "../core/graph.ts";
+import { executionGroups } from "../core/dependency-graph.ts";
 import { LIMITS } from "../core/limits.ts";
-import { kindOf } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
+import { kindOf } from "../core/step-tree-queries.ts";
 import type { Step } from "../core/workflow.ts";
-import { WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
-import type { RunContext } from "../store/context.ts";
-import { mustBeGiven } from "../template/inputs.ts";
-import { type AgentCallCount, type CallRange, countCalls } from "./count-agent-calls.ts";
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
+import type { RunContext } from "../store/run-context.ts";
+import { mustBeGiven } from "../template/bind-run-inputs.ts";
+import { type AgentCallCount, type CallCountRange, countCalls } from "./count-agent-calls.ts";
 import { exampleOf, HappyPathSimulation, withPlaceholderInputs } from "./happy-path.ts";
 import { bindSimulated, idWithoutIndexes, isSkipped } from "./simulation.ts";
 
@@ -22,7 +22,7 @@ export interface PlannedStep {
   runs: "yes" | "no" | "maybe";
   /** The number of a `for_each` step's items; `null` if the list is not known. */
   items?: number | null;
-  calls?: CallRange;
+  calls?: CallCountRange;
   /** The brief, the command or the question. */
   text?: string;
 }

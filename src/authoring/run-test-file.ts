@@ -3,26 +3,27 @@ import { existsSync } from "node:fs";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
 import type { AttemptResult, AttemptStatus } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
-import { inFileOrder } from "../core/nodes.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
-import { type RunStatus, statusOf } from "../core/status.ts";
+import { type RunStatus, statusOf } from "../core/run-status.ts";
+import { inFileOrder } from "../core/step-tree-queries.ts";
 import type { Step, TemplateString } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { readText } from "../files/decode.ts";
-import { explain, WfeError } from "../messages/error.ts";
+import { words } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
-import { words } from "../messages/words.ts";
-import { parseJson, schemaFault } from "../steps/data.ts";
-import { evaluateStep } from "../steps/evaluate.ts";
-import type { RunContext } from "../store/context.ts";
-import type { TemplateSearch } from "../template/find.ts";
-import { mustBeGiven } from "../template/inputs.ts";
+import { explain, WfeError } from "../messages/wfe-error.ts";
+import { parseJson, schemaFault } from "../steps/check-output-data.ts";
+import { evaluateStep } from "../steps/evaluate-before-start.ts";
+import type { RunContext } from "../store/run-context.ts";
+import { mustBeGiven } from "../template/bind-run-inputs.ts";
+import type { TemplateSearchOptions } from "../template/find.ts";
 import type { LoadedTemplate } from "../template/load.ts";
-import { FaultCollector } from "../yaml/faults.ts";
+import { FaultCollector } from "../yaml/fault-collector.ts";
 import { type LocatedFault, locateFaults } from "../yaml/show-faults.ts";
-import { branchesOf, branchKey, branchTaken, type TemplateBranch } from "./branch-coverage.ts";
+import { branchesOf, branchKey, branchTaken, type ControlFlowBranch } from "./branch-coverage.ts";
+import { readCases, type ScriptedAttempt, type TemplateTestCase, testFileOf } from "./read-test-file.ts";
 import {
   bindSimulated,
   idWithoutIndexes,
@@ -31,7 +32,6 @@ import {
   simulationOf,
   submit,
 } from "./simulation.ts";
-import { readCases, type ScriptedAttempt, type TemplateTestCase, testFileOf } from "./test-file.ts";
 
 /** A template may allow a billion tries, and a step whose last scripted outcome is a failure would use them all. */
 const MAX_ATTEMPTS = 100_000;
@@ -171,7 +171,7 @@ export interface TestFileResult {
   faults: LocatedFault[];
   caseResults: TestCaseResult[];
   branches: number;
-  untaken: TemplateBranch[];
+  untaken: ControlFlowBranch[];
 }
 
 export const isSamePath = (path: TestCaseRunner["path"], expected: string[] | undefined): boolean =>
@@ -208,7 +208,7 @@ async function runCase(testCase: TemplateTestCase, context: RunContext, taken: S
   return { ok, path, end, reason: reasonWords(context.run)?.[language], expected, error };
 }
 
-export async function runTestFile(template: LoadedTemplate, search: TemplateSearch): Promise<TestFileResult> {
+export async function runTestFile(template: LoadedTemplate, search: TemplateSearchOptions): Promise<TestFileResult> {
   const file = testFileOf(template.path);
   if (!existsSync(file)) throw noTestFile(template, file);
   const text = readText(file, LIMITS.templateBytes);

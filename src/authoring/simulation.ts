@@ -2,27 +2,31 @@
 import { join, resolve } from "node:path";
 import { transition } from "../core/decide.ts";
 import type { RunEvent } from "../core/events.ts";
-import { declaringNode, parentOf } from "../core/nodes.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { newRun } from "../core/run-state.ts";
+import { newRun } from "../core/run-state-conversion.ts";
 import { type NextActions, nextActions } from "../core/schedule.ts";
+import { declaringNode, parentOf } from "../core/step-tree-queries.ts";
 import type { Workflow } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { expandTilde, runsFolder } from "../files/paths.ts";
-import { oneLine } from "../messages/text.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
 import { localTime } from "../messages/time.ts";
-import type { RunContext } from "../store/context.ts";
-import type { TemplateSearch } from "../template/find.ts";
-import { bindInputs } from "../template/inputs.ts";
+import type { RunContext } from "../store/run-context.ts";
+import { bindInputs } from "../template/bind-run-inputs.ts";
+import type { TemplateSearchOptions } from "../template/find.ts";
 import type { LoadedTemplate } from "../template/load.ts";
 
 /** The text shown in place of a value that only a real run has. */
 export const placeholder = (name: string): string => `‹${oneLine(name, 200)}›`;
 
 /** Creates a run in memory, with its inputs still unbound. Nothing is ever written at its path. */
-export function simulationOf(template: LoadedTemplate, search: TemplateSearch, warn: RunContext["warn"]): RunContext {
+export function simulationOf(
+  template: LoadedTemplate,
+  search: TemplateSearchOptions,
+  warn: RunContext["warn"],
+): RunContext {
   const { home, cwd } = search;
   const { workflow, name, language } = template;
   const createdAt = localTime(Date.now());

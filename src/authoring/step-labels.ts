@@ -1,7 +1,7 @@
 // Short labels for a step, shared by `wfe plan` and `wfe graph`.
 import { agentOf, type FailureAction, gotoOf, type Language, type Step } from "../core/workflow.ts";
-import { oneLine } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
 
 /** Text and how it looks in a terminal. */
 export interface StyledText {

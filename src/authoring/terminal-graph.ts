@@ -1,7 +1,7 @@
 // Draws a workflow for the terminal. A row has dependency lines, a step's id, the arrows of gotos, and its labels.
 import { gotoOf, type Language, type Step, type Workflow } from "../core/workflow.ts";
-import { oneLine } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
 import { type AsciiGraphRow, asciiGraphRows, inDrawingOrder, joint } from "./graph-layout.ts";
 import { conditionLabels, failureLabels, kindLabelOf, STEP_KINDS, type StyledText } from "./step-labels.ts";
 

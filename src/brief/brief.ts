@@ -1,22 +1,23 @@
 // Builds the brief: all the text that an agent is given for a step. It is the same under every driver.
-import { accessOf } from "../core/access.ts";
+
 import type { StepResult } from "../core/attempt-result.ts";
 import { predictAction } from "../core/failure-policy.ts";
-import { lastChildren, lineage } from "../core/nodes.ts";
-import type { BriefNote, FailureDecision, Run, StepNode } from "../core/run.ts";
+import type { FailureDecision, NoteForNextBrief, Run, StepNode } from "../core/run.ts";
+import { accessOf } from "../core/step-access-levels.ts";
+import { lastChildren, lineage } from "../core/step-tree-queries.ts";
 import { type AccessLevel, type AgentStep, gotoOf } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import { shortHash } from "../files/hash.ts";
 import { writeAtomically } from "../files/write.ts";
+import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import { idList } from "../messages/stop-reasons.ts";
-import { oneLine, shellWord } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
-import { cwdOf, type RunContext } from "../store/context.ts";
-import { ensureRunFolder } from "../store/folder.ts";
-import { resultFile, wholeResult } from "../store/results.ts";
+import { ensureRunFolder } from "../store/create-run-folders.ts";
+import { resultFile, wholeResult } from "../store/large-result-files.ts";
+import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { findPersona } from "../template/persona.ts";
-import { needsOwnEnvironment, variablesForAgent } from "./environment.ts";
+import { needsOwnEnvironment, variablesForAgent } from "./agent-env-needs.ts";
 import { itemOf, scopeOf } from "./step-scope.ts";
 
 const MAX_RESULT_CHARACTERS = 16_384;
@@ -35,7 +36,7 @@ function excerpt({ path, run, isSimulated }: RunContext, result: StepResult): st
   return `${start}\n${gap}\n${text.slice(-MAX_RESULT_CHARACTERS / 4).replace(/^\p{Cs}/u, "")}`;
 }
 
-function heading({ kind, from, addressed }: BriefNote): Localized {
+function heading({ kind, from, addressed }: NoteForNextBrief): Localized {
   if (kind === "error") return words("An earlier try failed with this error", "此前一次尝试失败，错误如下");
   if (addressed) {
     return words(

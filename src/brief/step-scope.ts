@@ -1,20 +1,28 @@
 // Builds the scope of a step's expressions from the state of its run.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { declaringNode, isInstance, kindOf, lastChildren, lineage, parentOf, sibling } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
-import { stepStatusOf } from "../core/status.ts";
+import { stepStatusOf } from "../core/run-status.ts";
+import {
+  declaringNode,
+  isInstance,
+  kindOf,
+  lastChildren,
+  lineage,
+  parentOf,
+  sibling,
+} from "../core/step-tree-queries.ts";
 import type { JsonValue } from "../core/workflow.ts";
-import type { ExpressionScope, RunField, StepValues } from "../expressions/scope.ts";
+import type { ExpressionScope, RunVariableName, StepOutputVariables } from "../expressions/scope.ts";
 import { makePrivateFolder } from "../files/write.ts";
-import { revealSecrets } from "../secrets/inputs.ts";
-import { baselineContextOf, cwdOf, type RunContext } from "../store/context.ts";
-import { ensureRunFolder } from "../store/folder.ts";
+import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
+import { ensureRunFolder } from "../store/create-run-folders.ts";
+import { wholeResult } from "../store/large-result-files.ts";
 import { scratchFolder } from "../store/paths.ts";
-import { wholeResult } from "../store/results.ts";
+import { baselineContextOf, cwdOf, type RunContext } from "../store/run-context.ts";
 
 /** What `steps.<id>` holds. A parent joins its children's results. A skipped step has none, even if it failed first. */
-export function stepValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepValues {
+export function stepValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepOutputVariables {
   const status = stepStatusOf(context.run, node);
   const isEach = kindOf(node) === "each";
   if (status === "skipped") return { status, result: "", data: isEach ? [] : null, ...(isEach && { results: [] }) };
@@ -42,18 +50,18 @@ export const conversationFile = (path: string): string => join(scratchFolder(pat
 
 async function activityOf(context: RunContext, date: string): Promise<JsonValue> {
   if (context.isSimulated) return { runs: [], repositories: [] };
-  return (await import("./activity.ts")).activityOn(date, context, ensureScratchFolder(context.path));
+  return (await import("./daily-activity-filter.ts")).activityOn(date, context, ensureScratchFolder(context.path));
 }
 
 async function changesOf({ path, run }: RunContext, field: "changed" | "diff", node?: StepNode): Promise<JsonValue> {
   const gitContext = baselineContextOf(path, run, node);
   if (!gitContext) return field === "changed" ? [] : "";
-  const { changedFiles, diffSince } = await import("../workspace/changes.ts");
+  const { changedFiles, diffSince } = await import("../workspace/changes-since-baseline.ts");
   ensureRunFolder(path);
   return field === "changed" ? changedFiles(gitContext) : diffSince(gitContext);
 }
 
-function runField(context: RunContext, field: RunField, node?: StepNode): JsonValue | Promise<JsonValue> {
+function runField(context: RunContext, field: RunVariableName, node?: StepNode): JsonValue | Promise<JsonValue> {
   const { path, run } = context;
   const baseline = baselineContextOf(path, run, node)?.baseline;
   switch (field) {

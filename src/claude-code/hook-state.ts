@@ -5,8 +5,8 @@ import { dirname, join } from "node:path";
 import { shortHash } from "../files/hash.ts";
 import { runsFolder, wfeHome } from "../files/paths.ts";
 import { makePrivateFolder, PRIVATE_FILE, writeAtomically } from "../files/write.ts";
-import { systemCode } from "../messages/error.ts";
-import { ensurePrivateFolder } from "../store/folder.ts";
+import { systemCode } from "../messages/wfe-error.ts";
+import { ensurePrivateFolder } from "../store/create-run-folders.ts";
 import { privateFolder } from "../store/paths.ts";
 
 /** The attempt for which a call of the Agent tool was made. */
@@ -20,7 +20,7 @@ export interface AgentLaunchRecord {
 }
 
 /** The kinds of fact, each with the type of its value. A fact is stored under its kind and a key. */
-interface HookState {
+interface HookStateValueTypes {
   /** By the hash of the path: the path of a run that this conversation drives. */
   run: string;
   /** By the id of the call. */
@@ -49,7 +49,7 @@ export const claudePid = (): number => Number(process.env.CLAUDE_PID);
 export const hookStateFolder = (): string =>
   join(privateFolder(runsFolder(wfeHome())), "claude-code", String(claudePid() || 0));
 
-const fileOf = (kind: keyof HookState, key: string): string =>
+const fileOf = (kind: keyof HookStateValueTypes, key: string): string =>
   join(hookStateFolder(), `${kind}-${key.replace(/\W/g, "_")}`);
 
 export const attemptKey = (path: string, serial: number): string => `${shortHash(path)}_${serial}`;
@@ -59,7 +59,10 @@ function ensureFolder(): void {
   makePrivateFolder(hookStateFolder());
 }
 
-export function readHookState<Kind extends keyof HookState>(kind: Kind, key = ""): HookState[Kind] | undefined {
+export function readHookState<Kind extends keyof HookStateValueTypes>(
+  kind: Kind,
+  key = "",
+): HookStateValueTypes[Kind] | undefined {
   const file = fileOf(kind, key);
   try {
     return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
@@ -69,7 +72,11 @@ export function readHookState<Kind extends keyof HookState>(kind: Kind, key = ""
   }
 }
 
-export function setHookState<Kind extends keyof HookState>(kind: Kind, key: string, value: HookState[Kind]): void {
+export function setHookState<Kind extends keyof HookStateValueTypes>(
+  kind: Kind,
+  key: string,
+  value: HookStateValueTypes[Kind],
+): void {
   ensureFolder();
   writeAtomically(fileOf(kind, key), JSON.stringify(value));
 }
@@ -86,7 +93,8 @@ export function setHookStateOnce(kind: "reminded" | "awaited", key: string): boo
   }
 }
 
-export const dropHookState = (kind: keyof HookState, key: string): void => rmSync(fileOf(kind, key), { force: true });
+export const dropHookState = (kind: keyof HookStateValueTypes, key: string): void =>
+  rmSync(fileOf(kind, key), { force: true });
 
 /** Whether the SessionStart hook of the calling Claude Code has run, and for this `<home>`. */
 export const areHooksLive = (): boolean => process.env.WFE_HOOKS === hookStateFolder() && !process.env.WFE_RUN;

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import type { Language } from "../core/workflow.ts";
 import { claudeFolder } from "../files/paths.ts";
 import { readFileTail } from "../files/streams.ts";
-import { printable } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
+import { printable } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
-import { parseJson } from "../steps/data.ts";
+import { parseJson } from "../steps/check-output-data.ts";
 
 /** How much of the transcript's end is read. The limit is high because most of it is tool output and images. */
 const MAX_TRANSCRIPT_BYTES = 32 * 2 ** 20;

@@ -1,17 +1,17 @@
 // What `wfe approve` and `wfe reject` share.
 import { areHooksLive } from "../claude-code/hook-state.ts";
-import { isWfeOwned, runningNodes } from "../core/resume.ts";
-import { statusOf } from "../core/status.ts";
+import { isWfeOwned, runningNodes } from "../core/attempt-ownership-and-resume.ts";
+import { statusOf } from "../core/run-status.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
 import { reasonWords, resumeHint } from "../messages/stop-reasons.ts";
-import { shellWord } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
-import { answerApproval } from "../runs/control.ts";
+import { answerApproval } from "../runs/approve-reject-cancel.ts";
 import { isUnattended } from "../runs/follow.ts";
 import { runReference } from "../store/paths.ts";
-import { runView } from "../views/status.ts";
-import { textOrStdin } from "./arguments.ts";
-import type { CommandInvocation } from "./command.ts";
-import { withRunAsLastSeen } from "./with-run.ts";
+import { runView } from "../views/status-json.ts";
+import { textOrStdin } from "./argument-and-stdin-readers.ts";
+import type { CommandInvocation } from "./command-types.ts";
+import { withRunAsLastSeen } from "./open-run-for-command.ts";
 
 export function answer({ args, flags, out }: CommandInvocation, approved: boolean): Promise<void> {
   const [reference = "", step = "", ...comment] = args;

@@ -21,7 +21,7 @@ import { Script } from "node:vm";
 declare const MAIN_CHUNK: string;
 
 /** For each chunk, the offsets of its source and its bytecode in the cache file's body. */
-type CacheIndex = Record<string, [source: number, bytecode: number, end: number]>;
+type CacheOffsetsByChunk = Record<string, [source: number, bytecode: number, end: number]>;
 
 interface LoadedChunk {
   source: string;
@@ -80,11 +80,11 @@ function cacheFolder(): string {
  * V8 does not check bytecode, and crashes if it is damaged. So the file holds its content twice, and is used only if the
  * halves are equal. Comparing is native and quick; a checksum would need a slow loop, or a module that is slow to load.
  */
-function readCache(file: string): { index: CacheIndex; body: Buffer } | undefined {
+function readCache(file: string): { index: CacheOffsetsByChunk; body: Buffer } | undefined {
   try {
     const bytes = readFileSync(file);
     const [start, half] = [bytes.indexOf(10) + 1, bytes.length / 2];
-    const [main, size, index] = JSON.parse(bytes.toString("latin1", 0, start)) as [string, number, CacheIndex];
+    const [main, size, index] = JSON.parse(bytes.toString("latin1", 0, start)) as [string, number, CacheOffsetsByChunk];
     const isUsable = main === MAIN_CHUNK && start + size === half && bytes.compare(bytes, 0, half, half) === 0;
     return isUsable ? { index, body: bytes.subarray(start) } : undefined;
   } catch {
@@ -99,7 +99,7 @@ const cache = readCache(`${folder}/${cacheName}`);
 const aligned = (offset: number): number => Math.ceil(offset / 8) * 8;
 
 function writeCache(): void {
-  const [index, parts]: [CacheIndex, Buffer[]] = [{}, []];
+  const [index, parts]: [CacheOffsetsByChunk, Buffer[]] = [{}, []];
   let size = 0;
   const add = (name: string, source: Buffer, bytecode: Buffer): void => {
     const start = aligned(size + source.length);

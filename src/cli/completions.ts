@@ -1,7 +1,7 @@
 // Tab completion: what may come next on a command line, worked out from each command's `usage` and `flags`.
 import { commands } from "virtual:commands";
 import { type CompletionCandidate, candidatesFor } from "../terminal/completion-candidates.ts";
-import type { CliCommand, FlagDefinition } from "./command.ts";
+import type { CliCommand, FlagDefinition } from "./command-types.ts";
 
 /** The usage of each `session` subcommand. The command's own `usage` is too vague to complete from. */
 const SUBCOMMANDS = new Map([

@@ -1,10 +1,10 @@
 import { commands } from "virtual:commands";
 import { packageVersion } from "../files/paths.ts";
-import { EXIT, WfeError } from "../messages/error.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { EXIT, WfeError } from "../messages/wfe-error.ts";
 import { wrap } from "../terminal/width.ts";
-import type { CliCommand } from "./command.ts";
+import type { CliCommand } from "./command-types.ts";
 import type { CliOutput } from "./output.ts";
 
 const HEADINGS: [CliCommand["group"], Localized][] = [

@@ -1,7 +1,7 @@
 // The CLI's entry point: loads the named command, parses its arguments, runs it and sets the exit status.
 import { commands } from "virtual:commands";
-import { asWfeError, EXIT, explain } from "../messages/error.ts";
-import type { ParsedFlags } from "./command.ts";
+import { asWfeError, EXIT, explain } from "../messages/wfe-error.ts";
+import type { ParsedFlags } from "./command-types.ts";
 import { CliOutput } from "./output.ts";
 
 const NO_FLAGS: ParsedFlags = { has: () => false, text: () => undefined, all: () => [], number: () => undefined };

@@ -2,12 +2,12 @@
 import { LIMITS } from "../core/limits.ts";
 import { readText } from "../files/decode.ts";
 import { expandTilde, wfeHome } from "../files/paths.ts";
-import { chooseLanguage, withoutRepeats } from "../messages/words.ts";
+import { chooseLanguage, withoutRepeats } from "../messages/localization.ts";
 import { type CreateRunOptions, createRun } from "../runs/create.ts";
 import { withOpenRun } from "../runs/open.ts";
-import { loadSettings, type Settings } from "../settings/settings.ts";
+import { loadSettings, type Settings } from "../settings/load-settings.ts";
 import type { RunStore } from "../store/store.ts";
-import { splitPair } from "./arguments.ts";
+import { splitPair } from "./argument-and-stdin-readers.ts";
 import type { CliOutput } from "./output.ts";
 
 interface RunArguments extends Pick<CreateRunOptions, "driver" | "runOptions" | "worktree"> {

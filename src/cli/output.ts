@@ -1,8 +1,8 @@
 import type { Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { writeStream } from "../files/streams.ts";
-import { printable, printableJson } from "../messages/text.ts";
-import { chooseLanguage, type Localized } from "../messages/words.ts";
+import { printable, printableJson } from "../messages/escape-and-quote.ts";
+import { chooseLanguage, type Localized } from "../messages/localization.ts";
 
 /** A command's output: results go to stdout, and messages to stderr. Escape codes in a text are made harmless. */
 export class CliOutput {
@@ -25,7 +25,7 @@ export class CliOutput {
 
   /** Switches to the language of the user's settings. Errors in the settings are left to the command that needs them. */
   async useConfiguredLanguage(): Promise<void> {
-    const language = await (await import("../settings/settings.ts")).languageSetting(wfeHome());
+    const language = await (await import("../settings/load-settings.ts")).languageSetting(wfeHome());
     if (language) this.setLanguage(language);
   }
 

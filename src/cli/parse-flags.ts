@@ -1,8 +1,8 @@
 import { type ParseArgsConfig, parseArgs } from "node:util";
-import { WfeError } from "../messages/error.ts";
+import { words } from "../messages/localization.ts";
 import { nearest } from "../messages/suggest.ts";
-import { words } from "../messages/words.ts";
-import type { CliCommand, CommandInvocation, FlagDefinition, ParsedFlags } from "./command.ts";
+import { WfeError } from "../messages/wfe-error.ts";
+import type { CliCommand, CommandInvocation, FlagDefinition, ParsedFlags } from "./command-types.ts";
 import type { CliOutput } from "./output.ts";
 
 const HELP: FlagDefinition = { short: "h", help: words("Show this help", "显示帮助") };

@@ -10,7 +10,7 @@ export const isClaudeModel = (model: string): boolean =>
 export const mentionsClaude = (model: string): boolean => isClaudeModel(model) || /claude/i.test(model);
 
 /** The part of the user's settings that bears on the choice. */
-export interface AgentSettings {
+export interface ProviderChoiceSettings {
   provider: string;
   model?: string;
   providers: ReadonlyMap<string, { model?: string; env?: Record<string, string> }>;
@@ -20,9 +20,9 @@ export interface AgentSettings {
 export const SUBAGENT_MODELS = ["sonnet", "opus", "haiku", "fable"];
 
 /** Inside a conversation the default provider is that conversation's Claude Code, whatever the settings say. */
-const IN_CONVERSATION: AgentSettings = { provider: "claude", providers: new Map() };
+const IN_CONVERSATION: ProviderChoiceSettings = { provider: "claude", providers: new Map() };
 
-export const chooseProvider = (options: RunOptions, step: AgentStep, settings: AgentSettings): string =>
+export const chooseProvider = (options: RunOptions, step: AgentStep, settings: ProviderChoiceSettings): string =>
   options.provider ?? step.provider ?? settings.provider;
 
 /**
@@ -32,7 +32,7 @@ export const chooseProvider = (options: RunOptions, step: AgentStep, settings: A
 export function chooseModel(
   options: RunOptions,
   step: AgentStep,
-  settings: AgentSettings,
+  settings: ProviderChoiceSettings,
   provider: string,
   isForeignModel?: (model: string) => boolean,
 ): string | undefined {

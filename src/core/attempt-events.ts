@@ -1,16 +1,16 @@
 // Builds the events that start and end attempts. Several kinds of request share them.
 import type { AttemptResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
-import type { Owner } from "./host-facts.ts";
+import { withdraw } from "./follow-up-events.ts";
 import { LIMITS } from "./limits.ts";
-import { needsCheck } from "./nodes.ts";
+import type { OwnerProcess } from "./owner-and-baseline-types.ts";
 import type { Evaluation } from "./requests.ts";
-import type { Expansion, Run, StepNode } from "./run.ts";
-import { withdraw } from "./settle.ts";
-import { isFinished, statusOf } from "./status.ts";
-import { usageOf } from "./usage.ts";
+import type { Run, StepExpansionValues, StepNode } from "./run.ts";
+import { isFinished, statusOf } from "./run-status.ts";
+import { needsCheck } from "./step-tree-queries.ts";
+import { usageOf } from "./token-usage.ts";
 
-export function startEvents(run: Run, node: StepNode, owner: Owner | undefined): RunEvent[] {
+export function startEvents(run: Run, node: StepNode, owner: OwnerProcess | undefined): RunEvent[] {
   return [{ type: "started", step: node.id, serial: run.serial + 1, owner }];
 }
 
@@ -25,7 +25,7 @@ export function endEvents(node: StepNode, serial: number, attemptResult: Attempt
 }
 
 /** Whether expanding the step would give the run too many steps. Drivers ask first, to word the error in the run's language. */
-export function exceedsStepLimit(run: Run, { step }: StepNode, { items }: Expansion): boolean {
+export function exceedsStepLimit(run: Run, { step }: StepNode, { items }: StepExpansionValues): boolean {
   const children = items?.length ?? (step.kind === "workflow" ? step.workflow.steps.length : 0);
   return run.nodes.size + children > LIMITS.steps;
 }

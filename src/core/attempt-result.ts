@@ -1,6 +1,6 @@
 // How an attempt ended, and what it produced. Journals and Temporal histories store these shapes.
-import type { Usage } from "./usage.ts";
-import type { JsonValue, Report } from "./workflow.ts";
+import type { CostAndTokenUsage } from "./token-usage.ts";
+import type { AgentStepReport, JsonValue } from "./workflow.ts";
 
 /** What a step produced. A large result is stored in `file`, and `text` is then only its start. */
 export interface StepResult {
@@ -17,7 +17,7 @@ export type AttemptStatus =
   "completed" | "rejected" | "failed" | "crashed" | "unavailable" | "interrupted" | "withdrawn";
 
 /** What a provider, a command or a check returns, and what the journal's `ended` event stores. */
-export interface AttemptResult extends Usage {
+export interface AttemptResult extends CostAndTokenUsage {
   end: Exclude<AttemptStatus, "withdrawn">;
   result?: StepResult;
   /** When an unavailable provider expects to be back, in milliseconds since 1970. */
@@ -31,7 +31,7 @@ export interface AttemptResult extends Usage {
 /** The result of an attempt that has only a text to show, such as an error or a command's output. */
 export const resultOfText = (end: AttemptResult["end"], text: string): AttemptResult => ({ end, result: { text } });
 
-export const resultOfReport = ({ outcome, summary: text, data }: Report): AttemptResult => ({
+export const resultOfReport = ({ outcome, summary: text, data }: AgentStepReport): AttemptResult => ({
   end: outcome,
   result: data === undefined ? { text } : { text, data },
 });

@@ -1,15 +1,15 @@
 // `decide` turns a request into events or a refusal. `transition`, which every driver calls, also applies those events.
-import { apply } from "./apply.ts";
+import { apply } from "./apply-event.ts";
 import { cancelEvents, decideEvaluation, endEvents, startEvents } from "./attempt-events.ts";
+import { decideResume, isLiveWfe, otherDriver } from "./attempt-ownership-and-resume.ts";
 import type { RunEvent } from "./events.ts";
+import { applyPolicy, settle } from "./follow-up-events.ts";
 import { decideUpdate } from "./legacy-update.ts";
-import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./nodes.ts";
-import { isDue, mayBegin, mayStart } from "./ready.ts";
-import type { Now, Refusal, RequestDecision, RunRequest } from "./requests.ts";
-import { decideResume, isLiveWfe, otherDriver } from "./resume.ts";
+import { isDue, mayBegin, mayStart } from "./ready-steps.ts";
+import type { RequestDecision, RequestRefusal, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import type { EndedAttempt, Run, StepNode } from "./run.ts";
-import { applyPolicy, settle } from "./settle.ts";
-import { type NotifyEvent, notifyEventOf } from "./status.ts";
+import { type NotifyEventName, notifyEventOf } from "./run-status.ts";
+import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./step-tree-queries.ts";
 
 const NO_CHANGE: RequestDecision = { events: [] };
 
@@ -44,7 +44,7 @@ function decideStart(
   run: Run,
   node: StepNode,
   { owner }: Extract<RunRequest, { type: "start" }>,
-  now: Now,
+  now: TimeAndLivenessCheck,
 ): RequestDecision {
   const driver = otherDriver(run, owner, now);
   if (driver) return { refusal: { code: "driven", owner: driver } };
@@ -64,7 +64,7 @@ function decideForStep(
   run: Run,
   node: StepNode,
   request: Extract<RunRequest, { step: string }>,
-  now: Now,
+  now: TimeAndLivenessCheck,
 ): RequestDecision {
   const { progress } = node;
   const step = node.id;
@@ -99,7 +99,7 @@ function decideForStep(
 }
 
 /** Gives the events that a request leads to, or a refusal. It does not change the run. */
-export function decide(run: Run, request: RunRequest, now: Now): RequestDecision {
+export function decide(run: Run, request: RunRequest, now: TimeAndLivenessCheck): RequestDecision {
   switch (request.type) {
     case "end":
       return decideEnd(run, request);
@@ -121,16 +121,20 @@ export function decide(run: Run, request: RunRequest, now: Now): RequestDecision
 }
 
 /** The events of an accepted request, and what to tell the user's `notify` program about them. */
-export interface Transition {
+export interface EventsAndNotification {
   events: RunEvent[];
-  notify?: NotifyEvent;
+  notify?: NotifyEventName;
 }
 
 /**
  * Decides a request and applies its events, with all that follows from them. The driver must make the events durable
  * before it acts on them. A refusal leaves the run as it was.
  */
-export function transition(run: Run, request: RunRequest, now: Now): Transition | { refusal: Refusal } {
+export function transition(
+  run: Run,
+  request: RunRequest,
+  now: TimeAndLivenessCheck,
+): EventsAndNotification | { refusal: RequestRefusal } {
   const decision = decide(run, request, now);
   if ("refusal" in decision) return decision;
   const before = notifyEventOf(run);

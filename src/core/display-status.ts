@@ -1,7 +1,7 @@
 // The state, cost and duration that every front end shows for a run, a step or an attempt.
 import type { AttemptStatus } from "./attempt-result.ts";
 import type { Run, StepNode } from "./run.ts";
-import { isFinished, type RunStatus, statusOf } from "./status.ts";
+import { isFinished, type RunStatus, statusOf } from "./run-status.ts";
 
 /** The error that is stored with an `unavailable` attempt when the user has stopped its agent. */
 export const STOPPED_BY_USER = "stopped by the user";
@@ -10,9 +10,9 @@ export const STOPPED_BY_USER = "stopped by the user";
  * A run's status, refined for people. `approval`: a step waits for an approval, even if other steps still run.
  * `idle`: the run could go on, but nothing drives it. `cancelled`: the user ended it, and its status is `failed`.
  */
-export type DisplayStatus = RunStatus | "approval" | "idle" | "cancelled";
+export type RunDisplayStatus = RunStatus | "approval" | "idle" | "cancelled";
 
-export function displayStatusOf(run: Run, isActive: boolean): DisplayStatus {
+export function displayStatusOf(run: Run, isActive: boolean): RunDisplayStatus {
   const status = statusOf(run);
   if (isFinished(status)) return run.cancelled === undefined ? status : "cancelled";
   if (run.tally.asking.size > 0) return "approval";
@@ -20,14 +20,14 @@ export function displayStatusOf(run: Run, isActive: boolean): DisplayStatus {
 }
 
 /** The states in which a run waits for the user, the most urgent first. */
-export const NEEDING_USER: DisplayStatus[] = ["approval", "paused", "idle"];
+export const NEEDING_USER: RunDisplayStatus[] = ["approval", "paused", "idle"];
 
 /** A step's or an attempt's status, refined for people. `checking`: its report is being verified. `asking`: it is an open approval. */
-export type StepState =
+export type StepDisplayStatus =
   "pending" | "retrying" | "running" | "checking" | "asking" | "skipped" | "cancelled" | AttemptStatus;
 
 /** `orphaned` holds the running steps whose owner has died. */
-export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNode[]): StepState {
+export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNode[]): StepDisplayStatus {
   const { phase, last, tries, interruptions, claim, stop } = node.progress;
   switch (phase) {
     case "pending":

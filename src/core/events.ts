@@ -1,14 +1,14 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
-import type { Owner, ProcessId } from "./host-facts.ts";
-import type { Expansion, FailureDecision, RunConfig } from "./run.ts";
-import type { TokenCounts } from "./usage.ts";
+import type { OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
+import type { FailureDecision, RunConfig, StepExpansionValues } from "./run.ts";
+import type { TokenCounts } from "./token-usage.ts";
 import type { Workflow } from "./workflow.ts";
 
 /** What a driver learns about an attempt while it runs. */
-export interface AttemptFacts {
-  owner?: Owner;
-  process?: ProcessId;
+export interface AttemptRuntimeDetails {
+  owner?: OwnerProcess;
+  process?: ProcessIdentity;
   conversation?: string;
   tree?: string;
   provider?: string;
@@ -18,11 +18,11 @@ export interface AttemptFacts {
 export type RunEvent =
   /** The step's `when` condition is true. */
   | { type: "admitted"; step: string }
-  | { type: "started"; step: string; serial: number; owner?: Owner }
+  | { type: "started"; step: string; serial: number; owner?: OwnerProcess }
   | { type: "asked"; step: string; serial: number; question: string }
   /** A `for_each` or workflow step gets its children. With no `expansion`, it keeps those that it has. */
-  | { type: "expanded"; step: string; serial: number; expansion?: Expansion }
-  | ({ type: "noted"; step: string; serial: number } & AttemptFacts)
+  | { type: "expanded"; step: string; serial: number; expansion?: StepExpansionValues }
+  | ({ type: "noted"; step: string; serial: number } & AttemptRuntimeDetails)
   | { type: "claimed"; step: string; serial: number; result: StepResult; costUsd?: number; tokens?: TokenCounts }
   | {
       type: "ended";

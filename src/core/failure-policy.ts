@@ -1,8 +1,8 @@
 // What follows an attempt that went wrong: a retry while tries remain, and then the step's `on_failure`.
 // A rejection goes to `on_failure` at once.
 import type { AttemptStatus } from "./attempt-result.ts";
-import { declaringNode, kindOf, parentOf, sibling } from "./nodes.ts";
-import type { FailureDecision, Run, StepNode, StopCause } from "./run.ts";
+import type { FailureDecision, Run, StepNode, StepStopCauseCode } from "./run.ts";
+import { declaringNode, kindOf, parentOf, sibling } from "./step-tree-queries.ts";
 import type { FailureAction, GotoPolicy } from "./workflow.ts";
 
 /** After this many interruptions in a row the run pauses: something keeps killing the step, and more tries only cost money. */
@@ -13,7 +13,7 @@ const LONGEST_DELAY_MS = 86_400_000;
 /** The id under which a step's goto loops are counted. The instances of a `for_each` share their parent's count. */
 export const loopKey = (node: StepNode): string => declaringNode(node).id;
 
-const stopOrSkip = (action: FailureAction, cause: StopCause): FailureDecision =>
+const stopOrSkip = (action: FailureAction, cause: StepStopCauseCode): FailureDecision =>
   action === "skip" ? { action: "skip" } : { action: action, cause };
 
 function retry({ step, progress }: StepNode, at: number): FailureDecision {

@@ -1,7 +1,8 @@
 // A goto resets its target and every step that depends on the target. The reset waits until none of those steps is
 // running or has stopped the run, so that reviewers who reject in parallel cause one rework, with all their findings.
-import { isWithin, lineage, nodeOf, parentOf, withDependents } from "./nodes.ts";
+
 import type { PendingGoto, Run, StepNode } from "./run.ts";
+import { isWithin, lineage, nodeOf, parentOf, withDependents } from "./step-tree-queries.ts";
 
 const resetSets = new WeakMap<PendingGoto, { top: Run["top"]; nodes: Set<StepNode> }>();
 

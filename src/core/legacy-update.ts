@@ -1,14 +1,14 @@
 // The rules of `wfe update`, the command kept from `engine.py`. It names a step, where newer commands name an attempt.
 import { cancelEvents, endEvents, startEvents } from "./attempt-events.ts";
+import { interrupt, isLiveWfe, revive, skipByRequest } from "./attempt-ownership-and-resume.ts";
 import type { RunEvent } from "./events.ts";
-import { kindOf, lineage } from "./nodes.ts";
-import { mayStart } from "./ready.ts";
-import type { Now, RequestDecision, RunRequest } from "./requests.ts";
-import { interrupt, isLiveWfe, revive, skipByRequest } from "./resume.ts";
+import { mayStart } from "./ready-steps.ts";
+import type { RequestDecision, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
+import { kindOf, lineage } from "./step-tree-queries.ts";
 import { gotoOf } from "./workflow.ts";
 
-type UpdateRequest = Extract<RunRequest, { type: "mark" }>;
+type LegacyStepUpdateRequest = Extract<RunRequest, { type: "mark" }>;
 
 /** Users of `engine.py` cancel a run by marking a step failed with this text ("the user gives up"). */
 export const GIVEN_UP = "用户放弃";
@@ -19,7 +19,12 @@ const refuse = (code: "out-of-order" | "not-ready" | "not-an-agent-step", { id }
   refusal: { code, step: id },
 });
 
-function toRunning(run: Run, node: StepNode, { owner }: UpdateRequest, now: Now): RequestDecision {
+function toRunning(
+  run: Run,
+  node: StepNode,
+  { owner }: LegacyStepUpdateRequest,
+  now: TimeAndLivenessCheck,
+): RequestDecision {
   const { phase, stop, attempt } = node.progress;
   const beginIfReady = (): RunEvent[] => (mayStart(run, node) ? startEvents(run, node, owner) : []);
   if (phase === "running") {
@@ -32,7 +37,7 @@ function toRunning(run: Run, node: StepNode, { owner }: UpdateRequest, now: Now)
 }
 
 /** Whether the update only repeats the result of the step's last attempt. */
-function isRepeat({ progress }: StepNode, { status, result }: UpdateRequest): boolean {
+function isRepeat({ progress }: StepNode, { status, result }: LegacyStepUpdateRequest): boolean {
   const { last, phase, previous } = progress;
   const said = last?.end === "completed" || last?.claimed ? "completed" : "failed";
   if (
@@ -47,13 +52,18 @@ function isRepeat({ progress }: StepNode, { status, result }: UpdateRequest): bo
 }
 
 /** `engine.py` had no `rejected`, so `failed` from a reviewer (a `read` step with a goto) counts as a rejection. */
-function endOf({ step }: StepNode, { status, reported }: UpdateRequest): "completed" | "rejected" | "failed" {
+function endOf({ step }: StepNode, { status, reported }: LegacyStepUpdateRequest): "completed" | "rejected" | "failed" {
   if (status === "completed" || status === "rejected") return status;
   if (reported === "rejected" || reported === "failed") return reported;
   return step.kind === "agent" && step.access === "read" && gotoOf(step) ? "rejected" : "failed";
 }
 
-function toEnded(run: Run, node: StepNode, request: UpdateRequest, now: Now): RequestDecision {
+function toEnded(
+  run: Run,
+  node: StepNode,
+  request: LegacyStepUpdateRequest,
+  now: TimeAndLivenessCheck,
+): RequestDecision {
   const { attempt, phase, claim } = node.progress;
   const attemptResult = { end: endOf(node, request), result: request.result };
   const deferred = request.status === "failed";
@@ -71,7 +81,7 @@ function toEnded(run: Run, node: StepNode, request: UpdateRequest, now: Now): Re
   return refuse(phase === "pending" ? "not-ready" : "out-of-order", node);
 }
 
-function toSkipped(run: Run, node: StepNode, { result }: UpdateRequest): RequestDecision {
+function toSkipped(run: Run, node: StepNode, { result }: LegacyStepUpdateRequest): RequestDecision {
   if (node.progress.phase === "skipped") return NO_CHANGE;
   if (node.progress.phase === "completed") return refuse("out-of-order", node);
   // Skipping an approval, or a workflow that contains one, would amount to approving it.
@@ -92,7 +102,12 @@ function toPending(run: Run, node: StepNode): RequestDecision {
   return run.unavailable?.step === node.id ? { events: revive(run) } : NO_CHANGE;
 }
 
-export function decideUpdate(run: Run, node: StepNode, request: UpdateRequest, now: Now): RequestDecision {
+export function decideUpdate(
+  run: Run,
+  node: StepNode,
+  request: LegacyStepUpdateRequest,
+  now: TimeAndLivenessCheck,
+): RequestDecision {
   const { status, result } = request;
   if (status === "failed" && result?.text.trim() === GIVEN_UP) return { events: cancelEvents(run, GIVEN_UP, node.id) };
   if (run.cancelled !== undefined) return { refusal: { code: "cancelled" } };

@@ -1,16 +1,16 @@
 // What a driver can ask of the core, and what it gets back.
 import type { AttemptResult, StepResult } from "./attempt-result.ts";
-import type { AttemptFacts, RunEvent } from "./events.ts";
-import type { Liveness, Owner } from "./host-facts.ts";
-import type { Expansion, RunConfig } from "./run.ts";
-import type { Report, Workflow } from "./workflow.ts";
+import type { AttemptRuntimeDetails, RunEvent } from "./events.ts";
+import type { OwnerProcess, ProcessLivenessStatus } from "./owner-and-baseline-types.ts";
+import type { RunConfig, StepExpansionValues } from "./run.ts";
+import type { AgentStepReport, Workflow } from "./workflow.ts";
 
 /** What a driver got by evaluating a step's `when`, question, `for_each` or `with`. */
 export type Evaluation =
   | { when: boolean }
   | { question: string }
   /** Left out for a parent that still has its children. */
-  | { expansion?: Expansion }
+  | { expansion?: StepExpansionValues }
   | { error: string };
 
 export interface ResumeRequest {
@@ -22,18 +22,18 @@ export interface ResumeRequest {
 export type RunRequest =
   /** Delivers an evaluation. `seq` is the run's event count when it was computed, by which a stale one is recognised. */
   | { type: "open"; step: string; seq: number; opening: Evaluation }
-  | { type: "start"; step: string; owner?: Owner }
-  | ({ type: "note"; step: string; serial: number } & AttemptFacts)
+  | { type: "start"; step: string; owner?: OwnerProcess }
+  | ({ type: "note"; step: string; serial: number } & AttemptRuntimeDetails)
   /** `byTicket` marks a report passed on by a client. It is accepted only for an agent that the client launched itself. */
   | ({ type: "end"; serial: number; byTicket?: boolean } & AttemptResult)
   /** `wfe update`. If the result's text ends with an agent's JSON report, `reported` is that report's outcome. */
   | {
       type: "mark";
       step: string;
-      status: UpdateStatus;
+      status: LegacyUpdateStatus;
       result?: StepResult;
-      owner?: Owner;
-      reported?: Report["outcome"];
+      owner?: OwnerProcess;
+      reported?: AgentStepReport["outcome"];
     }
   /** `wfe failure`: applies the policy of a step that `wfe update` marked failed. With `granted`, a retry begins at once. */
   | { type: "failure"; step: string; granted?: boolean }
@@ -42,16 +42,16 @@ export type RunRequest =
   | { type: "cancel"; reason: string }
   | { type: "configure"; setting: Partial<RunConfig> };
 
-export type UpdateStatus = "running" | "completed" | "failed" | "skipped" | "pending" | "rejected";
+export type LegacyUpdateStatus = "running" | "completed" | "failed" | "skipped" | "pending" | "rejected";
 
 /** All that the core is told of the outside world: the time, and which processes are alive. */
-export interface Now {
+export interface TimeAndLivenessCheck {
   /** Milliseconds since 1970. */
   at: number;
-  liveness(owner: Owner): Liveness;
+  liveness(owner: OwnerProcess): ProcessLivenessStatus;
 }
 
-export type Refusal =
+export type RequestRefusal =
   | { code: "unknown-step"; step: string }
   | { code: "not-ready"; step: string }
   /** The request makes no sense in the step's current phase, such as starting a completed step. */
@@ -62,18 +62,18 @@ export type Refusal =
   | { code: "stale-ticket"; serial: number }
   | { code: "stale-values"; step: string }
   /** A live `wfe` process is running the step, or driving the run. */
-  | { code: "driven"; step?: string; owner: Owner }
+  | { code: "driven"; step?: string; owner: OwnerProcess }
   | { code: "cancelled" }
   /** `--skip` names a child that `--from` would discard. */
   | { code: "skip-within-redo"; step: string }
-  | { code: "reload-conflict"; step: string; conflict: ReloadConflict; other?: string };
+  | { code: "reload-conflict"; step: string; conflict: ReloadConflictKind; other?: string };
 
-export type ReloadConflict = "removed" | "changed" | "new-dependency";
+export type ReloadConflictKind = "removed" | "changed" | "new-dependency";
 
 /** The events of an accepted request. Each of `further` gives more events, once all earlier ones have been applied. */
-export interface AcceptedRequest {
+export interface AcceptedRequestEvents {
   events: RunEvent[];
   further?: (() => RunEvent[])[];
 }
 
-export type RequestDecision = AcceptedRequest | { refusal: Refusal };
+export type RequestDecision = AcceptedRequestEvents | { refusal: RequestRefusal };

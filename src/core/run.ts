@@ -1,7 +1,7 @@
-// The state of a run. `RunState` is what a run file stores; `Run` is the same with its steps linked to each other.
+// The state of a run. `SerializedRunState` is what a run file stores; `Run` is the same with its steps linked to each other.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
-import type { Baseline, Owner, ProcessId } from "./host-facts.ts";
-import type { TokenCounts } from "./usage.ts";
+import type { GitBaseline, OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
+import type { TokenCounts } from "./token-usage.ts";
 import type { AccessLevel, JsonValue, Language, Step, Workflow } from "./workflow.ts";
 
 export type StepPhase =
@@ -19,12 +19,12 @@ export type StepPhase =
   | "completed"
   | "skipped";
 
-export type StopCause = "tries" | "rejected" | "loops" | "unjudged" | "interruptions" | "child" | "cancelled";
+export type StepStopCauseCode = "tries" | "rejected" | "loops" | "unjudged" | "interruptions" | "child" | "cancelled";
 
 /** How a step has paused or aborted the run, and why. */
-export interface StepStop {
+export interface PauseOrAbortDecision {
   action: "pause" | "abort";
-  cause: StopCause;
+  cause: StepStopCauseCode;
 }
 
 /** What follows an attempt that went wrong. */
@@ -32,13 +32,13 @@ export type FailureDecision =
   | { action: "retry"; notBefore?: number }
   | { action: "skip" }
   | { action: "goto"; target: string; loop: number }
-  | StepStop;
+  | PauseOrAbortDecision;
 
 export interface OpenAttempt {
   /** The attempt's number. Numbers count up through the whole run, and are never reused. */
   serial: number;
-  owner?: Owner;
-  process?: ProcessId;
+  owner?: OwnerProcess;
+  process?: ProcessIdentity;
   /** The working tree before a `read` step began. */
   tree?: string;
   /** The question, if the step is an approval. */
@@ -65,7 +65,7 @@ export interface EndedAttempt {
 }
 
 /** Something that the step's next brief must say. */
-export interface BriefNote {
+export interface NoteForNextBrief {
   kind: "finding" | "error" | "interrupted";
   from: string;
   result: StepResult;
@@ -74,21 +74,21 @@ export interface BriefNote {
 }
 
 /** The values from which a `for_each` or workflow step's children were created. */
-export interface Expansion {
+export interface StepExpansionValues {
   items?: JsonValue[];
   inputs?: Record<string, string>;
   env?: Record<string, string>;
   /** Set where a nested template has a `cwd` of its own. */
-  workplace?: WorkingDirectory;
+  workplace?: CwdAndGitBaseline;
 }
 
 /** Where steps work, and the git tree there as it was at their start. */
-export interface WorkingDirectory {
+export interface CwdAndGitBaseline {
   cwd?: string;
-  baseline?: Baseline;
+  baseline?: GitBaseline;
 }
 
-export interface StepProgress {
+export interface StepExecutionState {
   phase: StepPhase;
   tries: number;
   /** How often a goto has reset the step. */
@@ -108,12 +108,12 @@ export interface StepProgress {
   result?: StepResult;
   /** The step's result from before it was last reset. */
   previous?: StepResult;
-  notes?: BriefNote[];
-  stop?: StepStop;
+  notes?: NoteForNextBrief[];
+  stop?: PauseOrAbortDecision;
   notBefore?: number;
   /** How many attempts in a row were interrupted, since the last resume. */
   interruptions?: number;
-  expansion?: Expansion;
+  expansion?: StepExpansionValues;
   costUsd?: number;
   tokens?: TokenCounts;
   startedAt?: number;
@@ -140,12 +140,12 @@ export interface RunOptions {
 }
 
 /** Where a run works and who drives it. A run of `engine.py` has no directory until someone resumes it. */
-export interface RunConfig extends WorkingDirectory {
+export interface RunConfig extends CwdAndGitBaseline {
   startedIn?: string;
   worktree?: { cwd: string; root: string; branch: string; repository: string };
   options: RunOptions;
   /** The long-lived process that drives the run, if one does. */
-  driver?: Owner | null;
+  driver?: OwnerProcess | null;
   /** The run's backend, if that is a server such as Temporal. The local files are then only a copy of the run. */
   authority?: { kind: string; [key: string]: JsonValue };
 }
@@ -186,9 +186,9 @@ interface RunCounters {
   discarded?: [id: string, last: EndedAttempt][];
 }
 
-export interface RunState extends RunDefinition, RunCounters {
+export interface SerializedRunState extends RunDefinition, RunCounters {
   /** A list of pairs and not an object, because an id may be any text and the order matters. */
-  steps: [id: string, progress: StepProgress][];
+  steps: [id: string, progress: StepExecutionState][];
   loops: [id: string, count: number][];
 }
 
@@ -201,7 +201,7 @@ export interface StepNode {
   readonly position: number;
   readonly dependencies: StepNode[];
   readonly dependents: StepNode[];
-  progress: StepProgress;
+  progress: StepExecutionState;
   children?: StepGroup;
   /** The number of dependencies that are not yet `cleared`. */
   blockers: number;
@@ -226,7 +226,7 @@ export interface Run extends RunDefinition, RunCounters {
   top: StepGroup;
   nodes: Map<string, StepNode>;
   loops: Map<string, number>;
-  /** Sets that are derived from the steps' progress, for quick look-up. `tally.ts` keeps them up to date. */
+  /** Sets that are derived from the steps' progress, for quick look-up. `step-sets-by-state.ts` keeps them up to date. */
   tally: {
     /** The groups that have a startable or unevaluated step. */
     offering: Set<StepGroup>;

@@ -1,10 +1,11 @@
 // The scheduler. `nextActions` says what a driver must do now, and the driver only carries that out.
-import type { Owner } from "./host-facts.ts";
-import { isDue, readyNodes, unevaluatedNodes } from "./ready.ts";
-import type { Now } from "./requests.ts";
-import { isWfeOwned, otherDriver, runningNodes } from "./resume.ts";
+
+import { isWfeOwned, otherDriver, runningNodes } from "./attempt-ownership-and-resume.ts";
+import type { OwnerProcess } from "./owner-and-baseline-types.ts";
+import { isDue, readyNodes, unevaluatedNodes } from "./ready-steps.ts";
+import type { TimeAndLivenessCheck } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
-import { reasonOf } from "./status.ts";
+import { reasonOf } from "./run-status.ts";
 
 export const NEVER = Number.POSITIVE_INFINITY;
 
@@ -13,14 +14,14 @@ const FIRST_WAIT_MS = 30_000;
 const LONGEST_WAIT_MS = 1_800_000;
 
 /** How often in a row `--wait` has resumed the run, and how many steps were unfinished at the last of those resumes. */
-export interface OutageRetries {
+export interface OutageRetryCounts {
   count: number;
   unfinished: number;
 }
 
 /** What a driver tells the scheduler about itself. A limit that is left out does not apply. */
-export interface DriverState extends Now {
-  owner?: Owner;
+export interface DriverSchedulingInput extends TimeAndLivenessCheck {
+  owner?: OwnerProcess;
   /** The serials of the attempts whose processes this driver has started and not yet seen end. */
   executing?: readonly number[];
   /** Its attempts work in one directory, so a stopped attempt's processes must be gone before another starts. */
@@ -32,7 +33,7 @@ export interface DriverState extends Now {
   maxStarts?: number;
   maxEvaluations?: number;
   /** Set if the driver is to `--wait` for an unavailable provider. */
-  outageRetries?: OutageRetries;
+  outageRetries?: OutageRetryCounts;
 }
 
 export interface NextActions {
@@ -44,7 +45,7 @@ export interface NextActions {
   /** The serials of attempts that the driver still executes, although the run has closed them. */
   stop: number[];
   /** Set when the wait for a provider is over: resume the run, and keep this value for the next call. */
-  resume?: OutageRetries;
+  resume?: OutageRetryCounts;
   /** When a retry delay or the wait for a provider ends. */
   wakeAt: number;
   /** Whether a step is left for this driver to evaluate or start, now or after a delay or once a job is free. */
@@ -54,7 +55,12 @@ export interface NextActions {
 type DueSteps = { due: StepNode[] } & Pick<NextActions, "wakeAt" | "hasWork">;
 
 /** Takes at most `max` steps whose retry delay has passed. It reads no further, so a long queue costs nothing. */
-function takeDue(nodes: Iterable<StepNode>, max: number, at: number, canRun?: DriverState["canRun"]): DueSteps {
+function takeDue(
+  nodes: Iterable<StepNode>,
+  max: number,
+  at: number,
+  canRun?: DriverSchedulingInput["canRun"],
+): DueSteps {
   const taken: DueSteps = { due: [], wakeAt: NEVER, hasWork: false };
   for (const node of nodes) {
     if (canRun && !canRun(node)) continue;
@@ -76,7 +82,7 @@ export function isInOutage(run: Run): boolean {
   return reason?.kind === "unavailable" && !reason.blocked;
 }
 
-function waitForProvider(run: Run, at: number, retries: OutageRetries): Pick<NextActions, "resume" | "wakeAt"> {
+function waitForProvider(run: Run, at: number, retries: OutageRetryCounts): Pick<NextActions, "resume" | "wakeAt"> {
   const { unfinished } = run.top;
   const count = unfinished === retries.unfinished ? retries.count : 0;
   const resetAt = run.unavailable?.resetAt ?? 0;
@@ -85,7 +91,7 @@ function waitForProvider(run: Run, at: number, retries: OutageRetries): Pick<Nex
   return at < wakeAt ? { wakeAt } : { wakeAt: NEVER, resume: { count: count + 1, unfinished } };
 }
 
-export function nextActions(run: Run, driver: DriverState): NextActions {
+export function nextActions(run: Run, driver: DriverSchedulingInput): NextActions {
   const { at, executing = [], defaultJobs, maxStarts = Infinity, maxEvaluations, outageRetries } = driver;
   const running = runningNodes(run);
   const check = running.filter((node) => node.progress.claim && !isWfeOwned(node));

@@ -36,7 +36,7 @@ export interface TemplateInput {
   choices?: string[];
 }
 
-export interface CommonStep {
+export interface CommonStepFields {
   id: string;
   dependsOn: string[];
   maxAttempts: number;
@@ -51,7 +51,7 @@ export interface CommonStep {
   env?: Record<string, TemplateString>;
 }
 
-export interface AgentStep extends CommonStep {
+export interface AgentStep extends CommonStepFields {
   kind: "agent";
   prompt: TemplateString;
   agent?: string;
@@ -67,18 +67,18 @@ export interface AgentStep extends CommonStep {
   outputSchema?: JsonValue;
 }
 
-export interface CommandStep extends CommonStep {
+export interface CommandStep extends CommonStepFields {
   kind: "command";
   run: CommandLine;
   outputSchema?: JsonValue;
 }
 
-export interface ApprovalStep extends CommonStep {
+export interface ApprovalStep extends CommonStepFields {
   kind: "approval";
   question: TemplateString;
 }
 
-export interface WorkflowStep extends CommonStep {
+export interface WorkflowStep extends CommonStepFields {
   kind: "workflow";
   workflow: Workflow;
   with: Record<string, TemplateString>;
@@ -99,7 +99,7 @@ export interface Workflow {
 }
 
 /** What an agent answers. `rejected`: the work that it was to judge does not pass. `failed`: it could not do it. */
-export interface Report {
+export interface AgentStepReport {
   outcome: "completed" | "rejected" | "failed";
   summary: string;
   data?: JsonValue;

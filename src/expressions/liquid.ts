@@ -1,10 +1,10 @@
 // Evaluates operators and filters through Liquid, which gets no files, no prototypes and limited memory.
 import { defaultOperators, Liquid, type Operators, toValue, toValueSync } from "liquidjs";
 import type { JsonValue } from "../core/workflow.ts";
-import { WfeError } from "../messages/error.ts";
-import { oneLine } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
-import { FILTERS } from "./filters.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
+import { FILTERS } from "./allowed-filters.ts";
 import { type ExpressionScope, isTrue, variablesOf } from "./scope.ts";
 
 type ComparisonOperator = (left: unknown, right: unknown) => boolean;

@@ -1,9 +1,10 @@
 // Locates an expression's syntax errors, and finds the variables that it reads. Liquid, which evaluates it, cannot do
 // this: it accepts `a ==` and `a b` in silence, and groups `a and b or c` from the right.
+
+import { type Localized, words } from "../messages/localization.ts";
 import { didYouMeanHint, type SourceProblem, type SourceSpan } from "../messages/source-problem.ts";
 import { nearest } from "../messages/suggest.ts";
-import { type Localized, words } from "../messages/words.ts";
-import { FILTERS } from "./filters.ts";
+import { FILTERS } from "./allowed-filters.ts";
 
 /** A variable such as `steps.a.result`. In `path`, `undefined` is a computed member, as in `results[index]`. */
 export interface VariableReference extends SourceSpan {

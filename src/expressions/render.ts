@@ -1,9 +1,9 @@
 // Evaluates expressions, and renders text that holds them. A plain name is looked up without Liquid, whose loading
 // would add about a sixth of Node's own start to `wfe next`. A test checks that both give the same value.
 import type { Expression, JsonValue, TemplateString } from "../core/workflow.ts";
-import { WfeError } from "../messages/error.ts";
-import { oneLine } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
 import { type ExpressionScope, isTrue, variablesOf } from "./scope.ts";
 
 const MAX_CHARACTERS = 64 * 1024 * 1024;

@@ -16,10 +16,10 @@ export const RUN_FIELDS = [
   "diff",
 ] as const;
 
-export type RunField = (typeof RUN_FIELDS)[number];
+export type RunVariableName = (typeof RUN_FIELDS)[number];
 
 /** What `steps.<id>` holds in an expression. */
-export interface StepValues {
+export interface StepOutputVariables {
   result: string;
   data: JsonValue;
   status: string;
@@ -34,10 +34,10 @@ export interface ExpressionScope {
   loop: number;
   item?: JsonValue;
   index?: number;
-  run(field: RunField): JsonValue | Promise<JsonValue>;
+  run(field: RunVariableName): JsonValue | Promise<JsonValue>;
   /** Computes the `activity` filter: the runs and commits of one day. */
   activity(date: string): JsonValue | Promise<JsonValue>;
-  step(id: string): StepValues | undefined;
+  step(id: string): StepOutputVariables | undefined;
 }
 
 /** The scope as one object of variables. Steps and the run's fields are fetched only when they are read. */

@@ -1,8 +1,8 @@
 // Text files as people save them: UTF-8, UTF-16 or GBK, with or without a BOM, with any line ends.
 import { isUtf8 } from "node:buffer";
 import { closeSync, openSync } from "node:fs";
-import { systemCode, WfeError } from "../messages/error.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { readUpTo } from "./streams.ts";
 
 interface DecodeOptions {

@@ -1,6 +1,6 @@
 // Blocking reads and writes. `process.stdout` and `process.stdin` are avoided, as setting them up takes milliseconds.
 import { closeSync, existsSync, fstatSync, openSync, readSync, writeSync } from "node:fs";
-import { systemCode } from "../messages/error.ts";
+import { systemCode } from "../messages/wfe-error.ts";
 
 /** Blocks for 2 ms, before another try at a descriptor that is not ready. */
 function pause(): void {

@@ -2,11 +2,11 @@
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
-import { words } from "../messages/words.ts";
+import { words } from "../messages/localization.ts";
 import { amountOf, tokensOf } from "../providers/agent-output.ts";
 import { crashed, reported, STOPPED, unavailable, withUsage } from "../providers/call-result.ts";
-import type { AgentCall, AgentProvider } from "../providers/provider.ts";
-import { asReport } from "../providers/report.ts";
+import { asReport } from "../providers/parse-agent-report.ts";
+import type { AgentCallParameters, AgentProvider } from "../providers/provider-interface.ts";
 import type * as Api from "./api.d.ts";
 
 /** How long the function may take to return after its signal fires. The run then goes on without it. */
@@ -17,7 +17,7 @@ const NO_REPORT = words(
   "提供方没有返回 {outcome, summary} 形式的报告。",
 );
 
-async function callFunction(provider: Api.Provider, call: AgentCall): Promise<AttemptResult> {
+async function callFunction(provider: Api.Provider, call: AgentCallParameters): Promise<AttemptResult> {
   const { brief, model, access, cwd, env, outputSchema, signal, log } = call;
   const [step, agent] = [env.WFE_STEP ?? "", env.WFE_AGENT || undefined];
   const request = { brief, step, agent, model, access, cwd, env, outputSchema, signal, log };

@@ -1,32 +1,32 @@
 // The package's entry point for programs. `api.d.ts` declares its public API.
 import { resolve } from "node:path";
-import { ACCESS_LEVELS } from "../core/access.ts";
 import type { RunEvent } from "../core/events.ts";
 import type { RunOptions } from "../core/run.ts";
-import { type Usage, usageOf } from "../core/usage.ts";
+import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
+import { type CostAndTokenUsage, usageOf } from "../core/token-usage.ts";
 import { wfeHome } from "../files/paths.ts";
-import { WfeError } from "../messages/error.ts";
-import { chooseLanguage, type Localized, withoutRepeats, words } from "../messages/words.ts";
+import { chooseLanguage, type Localized, withoutRepeats, words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
-import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive.ts";
+import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive-unattended.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { openRun, withOpenRun } from "../runs/open.ts";
-import { loadSettings } from "../settings/settings.ts";
-import type { DriverSettings } from "../steps/resolve-agent.ts";
+import { loadSettings } from "../settings/load-settings.ts";
+import type { SettingsWithPlugins } from "../steps/resolve-agent.ts";
 import { readLines } from "../store/journal.ts";
 import { journalFile } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import { mustBeGiven } from "../template/inputs.ts";
+import { mustBeGiven } from "../template/bind-run-inputs.ts";
 import { loadTemplate } from "../template/load.ts";
-import { hasStopped, isAbandoned } from "../views/run.ts";
-import { statusView } from "../views/status.ts";
+import { hasStopped, isAbandoned } from "../views/run-status-queries.ts";
+import { statusView } from "../views/status-json.ts";
 import type * as Api from "./api.d.ts";
 import type { StepEvent } from "./api.d.ts";
 import { functionProvider } from "./function-provider.ts";
 
 export { WfeError };
 
-type LibraryContext = { home: string; settings: DriverSettings; warn(message: Localized): void };
+type LibraryContext = { home: string; settings: SettingsWithPlugins; warn(message: Localized): void };
 
 async function libraryContextOf(options: Api.DriveOptions): Promise<LibraryContext> {
   const { onWarning, providers = {} } = options;
@@ -80,7 +80,7 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
 /** Turns journal events, given in order, into the public `StepEvent`s, so that the journal's format can change. */
 function eventTranslator(): (events: RunEvent[], at: number) => StepEvent[] {
   // An agent's usage is recorded with its report (`claimed`), but published when the attempt ends, after its checks.
-  const claimed = new Map<number, Usage>();
+  const claimed = new Map<number, CostAndTokenUsage>();
   return (events, at) =>
     events.flatMap((event) => {
       if (event.type === "claimed") claimed.set(event.serial, usageOf(event));

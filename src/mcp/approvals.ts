@@ -2,11 +2,11 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/sdk/types.js";
 import type { StepNode } from "../core/run.ts";
-import { reasonOf } from "../core/status.ts";
-import { printable } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
+import { reasonOf } from "../core/run-status.ts";
+import { printable } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
 import { sleep } from "../process/sleep.ts";
-import { answerApproval } from "../runs/control.ts";
+import { answerApproval } from "../runs/approve-reject-cancel.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { languageOf } from "../runs/open.ts";
 import type { RunStore } from "../store/store.ts";
@@ -50,7 +50,7 @@ function formOf(store: RunStore, { id, progress }: StepNode): ElicitRequestFormP
   };
 }
 
-export class ApprovalForms {
+export class ApprovalFormManager {
   /** A form stays open when its tool call times out, so that the user's typing is kept. Later calls wait for it. */
   readonly #open = new Map<string, Promise<ApprovalAnswer | undefined>>();
   readonly #dismissed = new Set<string>();

@@ -1,23 +1,23 @@
 // Sends dispatches to the MCP client. A step is claimed before the answer is sent, and that answer may get lost.
 import { readFileSync } from "node:fs";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
-import { inFileOrder } from "../core/nodes.ts";
-import { runningNodes } from "../core/resume.ts";
+import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import type { StepNode } from "../core/run.ts";
+import { inFileOrder } from "../core/step-tree-queries.ts";
 import type { Language } from "../core/workflow.ts";
-import { words } from "../messages/words.ts";
+import { words } from "../messages/localization.ts";
+import { awaitingReport, type Dispatch, dispatchOf, serverOwner } from "../runs/agent-driven-runs.ts";
 import { languageOf } from "../runs/open.ts";
-import { awaitingReport, type Dispatch, dispatchOf, serverOwner } from "../runs/session.ts";
 import type { RunStore } from "../store/store.ts";
 import { bytesOf, MAX_DISPATCH_BYTES } from "./answer-size.ts";
 
-export type BriefedDispatch = Dispatch & { brief: string };
+export type DispatchWithBrief = Dispatch & { brief: string };
 
 /** Identifies an attempt, however the client spells the run's path. */
 export const attemptKey = ({ run }: RunStore, { progress }: StepNode): string =>
   `${run.id} ${run.createdAt} ${progress.attempt?.serial}`;
 
-function withBriefAsPath(entry: Dispatch, language: Language): BriefedDispatch {
+function withBriefAsPath(entry: Dispatch, language: Language): DispatchWithBrief {
   const brief = words(
     `Read all of the file ${entry.brief_path}. It is the brief, for which this answer has no room.`,
     `请完整阅读文件 ${entry.brief_path}。它就是任务书，因篇幅所限未放入本回答。`,
@@ -26,8 +26,8 @@ function withBriefAsPath(entry: Dispatch, language: Language): BriefedDispatch {
 }
 
 /** As many dispatches as fit in one answer, and at least one. A brief for which there is no room is given by path. */
-function pack(store: RunStore, nodes: StepNode[]): BriefedDispatch[] {
-  const entries: BriefedDispatch[] = [];
+function pack(store: RunStore, nodes: StepNode[]): DispatchWithBrief[] {
+  const entries: DispatchWithBrief[] = [];
   let bytesLeft = MAX_DISPATCH_BYTES;
   for (const node of nodes) {
     const entry = withBriefAsPath(dispatchOf(store, node, {}), languageOf(store));
@@ -64,7 +64,7 @@ export class DispatchTracker {
   }
 
   /** Returns the dispatches for the answer to this request, and records them as sent. */
-  take(store: RunStore, request: RequestId): BriefedDispatch[] {
+  take(store: RunStore, request: RequestId): DispatchWithBrief[] {
     const nodes = this.unsent(store);
     const entries = pack(store, nodes);
     for (const node of nodes.slice(0, entries.length)) this.#sentIn.set(attemptKey(store, node), request);

@@ -4,9 +4,9 @@ import type { ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import type { JsonValue } from "../core/workflow.ts";
 import { packageVersion } from "../files/paths.ts";
-import { ApprovalForms } from "./approvals.ts";
+import { ApprovalFormManager } from "./approvals.ts";
 import { DispatchTracker } from "./dispatches.ts";
-import { type McpConnection, ToolCall } from "./tool-call.ts";
+import { type McpConnectionState, ToolCallHandler } from "./tool-call.ts";
 
 const INSTRUCTIONS = `Runs the user's workflow templates. Call "start", carry out each entry of "dispatch" as its "brief" says, \
 and give each outcome to "report", whose answer holds what is due next. Go on until "status" is no longer "running". \
@@ -27,13 +27,13 @@ interface ToolDefinition<Input extends z.ZodRawShape> {
   description: string;
   inputSchema: Input;
   annotations: ToolAnnotations;
-  handle(call: ToolCall, args: z.output<z.ZodObject<Input>>): Promise<object>;
+  handle(call: ToolCallHandler, args: z.output<z.ZodObject<Input>>): Promise<object>;
 }
 
-function addTools(server: McpServer, connection: McpConnection): void {
+function addTools(server: McpServer, connection: McpConnectionState): void {
   function add<Input extends z.ZodRawShape>(name: string, { handle, ...config }: ToolDefinition<Input>): void {
     server.registerTool<z.ZodRawShape, z.ZodRawShape>(name, config, (args, request) => {
-      const call = new ToolCall(connection, request);
+      const call = new ToolCallHandler(connection, request);
       // The SDK has checked the arguments against `inputSchema`.
       return call.answer(name, () => handle(call, args as z.output<z.ZodObject<Input>>));
     });
@@ -115,7 +115,7 @@ export async function serve(): Promise<void> {
   const server = new McpServer({ name: "workflow-engine", version: packageVersion() }, { instructions: INSTRUCTIONS });
   const [dispatches, disconnection] = [new DispatchTracker(), new AbortController()];
   process.stdin.once("end", () => disconnection.abort());
-  addTools(server, { dispatches, approvals: new ApprovalForms(server.server, disconnection.signal) });
+  addTools(server, { dispatches, approvals: new ApprovalFormManager(server.server, disconnection.signal) });
   const transport = new StdioServerTransport();
   // A client discards an answer that crosses its cancellation, and the SDK does not tell us of such late cancellations.
   transport.onmessage = (message) => {

@@ -2,21 +2,15 @@
 import { resolve } from "node:path";
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import type { CallToolResult, ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
-import { nodeOfAttempt } from "../core/nodes.ts";
-import { runningNodes } from "../core/resume.ts";
-import { progressOf } from "../core/status.ts";
-import type { JsonValue, Language, Report } from "../core/workflow.ts";
+import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
+import { progressOf } from "../core/run-status.ts";
+import { nodeOfAttempt } from "../core/step-tree-queries.ts";
+import type { AgentStepReport, JsonValue, Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
-import { explain } from "../messages/error.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { chooseLanguage, type Localized, words } from "../messages/localization.ts";
 import { idList, reasonWords } from "../messages/stop-reasons.ts";
-import { oneLine } from "../messages/text.ts";
-import { chooseLanguage, type Localized, words } from "../messages/words.ts";
-import { answerApproval, cancelRun } from "../runs/control.ts";
-import { createRun } from "../runs/create.ts";
-import { handOverRun } from "../runs/drive.ts";
-import { refreshRun } from "../runs/follow.ts";
-import { currentUnfinishedRuns } from "../runs/list.ts";
-import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
+import { explain } from "../messages/wfe-error.ts";
 import {
   awaitEngineWork,
   canDispatch,
@@ -27,15 +21,21 @@ import {
   reportAttempt,
   resumeSession,
   sessionMessage,
-} from "../runs/session.ts";
-import { languageSetting, loadSettings } from "../settings/settings.ts";
-import { parseJson, schemaFault } from "../steps/data.ts";
-import { ensureRunFolder } from "../store/folder.ts";
+} from "../runs/agent-driven-runs.ts";
+import { answerApproval, cancelRun } from "../runs/approve-reject-cancel.ts";
+import { createRun } from "../runs/create.ts";
+import { handOverRun } from "../runs/drive-unattended.ts";
+import { refreshRun } from "../runs/follow.ts";
+import { currentUnfinishedRuns } from "../runs/list.ts";
+import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
+import { languageSetting, loadSettings } from "../settings/load-settings.ts";
+import { parseJson, schemaFault } from "../steps/check-output-data.ts";
+import { ensureRunFolder } from "../store/create-run-folders.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
-import { runView } from "../views/status.ts";
+import { runView } from "../views/status-json.ts";
 import { fitAnswer, fitText } from "./answer-size.ts";
-import type { ApprovalAnswer, ApprovalForms } from "./approvals.ts";
+import type { ApprovalAnswer, ApprovalFormManager } from "./approvals.ts";
 import type { DispatchTracker } from "./dispatches.ts";
 
 /** Models often send a report's `data` as JSON text. This parses it, unless the step's `output_schema` asks for a string. */
@@ -70,23 +70,23 @@ function progressLine(store: RunStore): string {
 }
 
 /** The state that all tool calls of one client share. */
-export interface McpConnection {
+export interface McpConnectionState {
   dispatches: DispatchTracker;
-  approvals: ApprovalForms;
+  approvals: ApprovalFormManager;
 }
 
-type ClientRequest = RequestHandlerExtra<ServerRequest, ServerNotification>;
+type McpRequestContext = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
 /** One call of a tool. It has a method for each tool, and collects the warnings for the answer. */
-export class ToolCall {
+export class ToolCallHandler {
   readonly #warnings: Localized[] = [];
   readonly #warn = (message: Localized): void => void this.#warnings.push(message);
-  readonly #connection: McpConnection;
-  readonly #request: ClientRequest;
+  readonly #connection: McpConnectionState;
+  readonly #request: McpRequestContext;
   /** The run that the call has opened or created, if any yet. */
   #store: RunStore | undefined;
 
-  constructor(connection: McpConnection, request: ClientRequest) {
+  constructor(connection: McpConnectionState, request: McpRequestContext) {
     this.#connection = connection;
     this.#request = request;
   }
@@ -128,7 +128,7 @@ export class ToolCall {
     return withOpenRun(this.#store, (store) => this.#nextActions(store));
   }
 
-  report(ticket: string, report: Report): Promise<object> {
+  report(ticket: string, report: AgentStepReport): Promise<object> {
     const { run, serial } = readTicket(ticket);
     return this.#changeAndContinue(run, async (store) => {
       const step = nodeOfAttempt(store.run, serial)?.step;

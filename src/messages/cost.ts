@@ -1,9 +1,9 @@
 // Costs and token counts as text.
 import type { RunCost } from "../core/display-status.ts";
-import { budgetOf } from "../core/ready.ts";
+import { budgetOf } from "../core/ready-steps.ts";
 import type { Run } from "../core/run.ts";
-import { type TokenCounts, totalTokens } from "../core/usage.ts";
-import { type Localized, words } from "./words.ts";
+import { type TokenCounts, totalTokens } from "../core/token-usage.ts";
+import { type Localized, words } from "./localization.ts";
 
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
 

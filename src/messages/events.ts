@@ -1,13 +1,13 @@
 // A run's events as lines for people, and the word for each state of a run, a step or an attempt.
 import type { AttemptStatus } from "../core/attempt-result.ts";
-import type { DisplayStatus, StepState } from "../core/display-status.ts";
+import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import type { FailureDecision, Run, StepNode } from "../core/run.ts";
-import type { Usage } from "../core/usage.ts";
+import type { CostAndTokenUsage } from "../core/token-usage.ts";
 import { dollars, tokenWords } from "./cost.ts";
-import { oneLine } from "./text.ts";
+import { oneLine } from "./escape-and-quote.ts";
+import { type Localized, words } from "./localization.ts";
 import { duration } from "./time.ts";
-import { type Localized, words } from "./words.ts";
 
 export const END_WORDS: Record<AttemptStatus, Localized> = {
   completed: words("completed", "完成"),
@@ -44,7 +44,7 @@ export const loopOf = ({ progress: { resets, previous } }: StepNode): Localized 
   resets && previous ? words(`loop ${resets}`, `返工${resets}`) : undefined;
 
 /** An attempt's cost in parentheses, or its tokens where the cost is unknown. */
-function spentWords({ costUsd, tokens }: Usage): Localized {
+function spentWords({ costUsd, tokens }: CostAndTokenUsage): Localized {
   const spent = costUsd ? words(dollars(costUsd), dollars(costUsd)) : tokens && tokenWords(tokens);
   return spent ? words(` (${spent.en})`, ` (${spent.zh})`) : words("", "");
 }
@@ -86,7 +86,7 @@ export function eventWords(run: Run, event: RunEvent, at: number): Localized | u
 
 const NEEDS_APPROVAL = words("needs approval", "待审批");
 
-export const STATE_WORDS: Record<DisplayStatus | StepState, Localized> = {
+export const STATE_WORDS: Record<RunDisplayStatus | StepDisplayStatus, Localized> = {
   ...END_WORDS,
   pending: words("pending", "未开始"),
   running: words("running", "运行中"),

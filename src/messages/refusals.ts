@@ -1,15 +1,16 @@
 // The errors for refused requests. Each says what can be done instead.
-import { allNodes, kindOf, nodeOf } from "../core/nodes.ts";
-import type { PermissionDenial } from "../core/permissions.ts";
-import { readyNodes } from "../core/ready.ts";
-import type { Refusal, ReloadConflict } from "../core/requests.ts";
+
+import { readyNodes } from "../core/ready-steps.ts";
+import type { ReloadConflictKind, RequestRefusal } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { stepStatusOf } from "../core/status.ts";
-import { WfeError } from "./error.ts";
+import type { PermissionDenialCode } from "../core/run-operation-permissions.ts";
+import { stepStatusOf } from "../core/run-status.ts";
+import { allNodes, kindOf, nodeOf } from "../core/step-tree-queries.ts";
+import { shellWord } from "./escape-and-quote.ts";
+import { type Localized, words } from "./localization.ts";
 import { idList, idleWords } from "./stop-reasons.ts";
 import { didYouMean, nearest } from "./suggest.ts";
-import { shellWord } from "./text.ts";
-import { type Localized, words } from "./words.ts";
+import { WfeError } from "./wfe-error.ts";
 
 type CauseAndRemedy = [what: Localized, remedy: Localized];
 
@@ -64,8 +65,12 @@ function notAnAgentStep(node: StepNode, reference: string): CauseAndRemedy {
   ];
 }
 
-function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "reload-conflict" }>): CauseAndRemedy {
-  const conflicts: Record<ReloadConflict, Localized> = {
+function reloadConflict({
+  step,
+  conflict,
+  other,
+}: Extract<RequestRefusal, { code: "reload-conflict" }>): CauseAndRemedy {
+  const conflicts: Record<ReloadConflictKind, Localized> = {
     removed: words("no longer has it", "已删去该步骤"),
     changed: words("changes what it does", "改变了它的内容"),
     "new-dependency": words(`makes it wait for "${other}", which has not run`, `要求它等待尚未执行的「${other}」`),
@@ -80,7 +85,7 @@ function reloadConflict({ step, conflict, other }: Extract<Refusal, { code: "rel
   ];
 }
 
-function explainRefusal(run: Run, refusal: Refusal, reference: string): CauseAndRemedy {
+function explainRefusal(run: Run, refusal: RequestRefusal, reference: string): CauseAndRemedy {
   const name = shellWord(reference);
   switch (refusal.code) {
     case "unknown-step":
@@ -142,7 +147,7 @@ function explainRefusal(run: Run, refusal: Refusal, reference: string): CauseAnd
   }
 }
 
-export function permissionError(denial: PermissionDenial): WfeError {
+export function permissionError(denial: PermissionDenialCode): WfeError {
   if (denial === "own-approval") {
     return new WfeError(
       denial,
@@ -164,6 +169,6 @@ export function permissionError(denial: PermissionDenial): WfeError {
 }
 
 /** `reference` is how the commands that the error suggests name the run. */
-export function refusalError(run: Run, refusal: Refusal, reference: string): WfeError {
+export function refusalError(run: Run, refusal: RequestRefusal, reference: string): WfeError {
   return new WfeError(refusal.code, ...explainRefusal(run, refusal, reference));
 }

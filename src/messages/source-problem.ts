@@ -1,5 +1,5 @@
 // What the readers of YAML and of expressions both report: a problem at a position in a text.
-import { type Localized, words } from "./words.ts";
+import { type Localized, words } from "./localization.ts";
 
 /** A range of characters in a text, from `at` up to but not including `end`. */
 export interface SourceSpan {

@@ -1,15 +1,16 @@
 // Messages that say why a run is not moving, and which command continues it.
+
+import { isWfeOwned } from "../core/attempt-ownership-and-resume.ts";
 import { STOPPED_BY_USER } from "../core/display-status.ts";
-import { inFileOrder, sibling } from "../core/nodes.ts";
-import { isDue, readyNodes, unevaluatedNodes } from "../core/ready.ts";
-import { isWfeOwned } from "../core/resume.ts";
-import type { Run, StepNode, StopCause } from "../core/run.ts";
-import { reasonOf, statusOf } from "../core/status.ts";
+import { isDue, readyNodes, unevaluatedNodes } from "../core/ready-steps.ts";
+import type { Run, StepNode, StepStopCauseCode } from "../core/run.ts";
+import { reasonOf, statusOf } from "../core/run-status.ts";
+import { inFileOrder, sibling } from "../core/step-tree-queries.ts";
 import { gotoOf } from "../core/workflow.ts";
 import { dollars } from "./cost.ts";
-import { quoted, shellWord } from "./text.ts";
+import { quoted, shellWord } from "./escape-and-quote.ts";
+import { joinWords, type Localized, words } from "./localization.ts";
 import { localMinute, timeOfDay } from "./time.ts";
-import { joinWords, type Localized, words } from "./words.ts";
 
 /** Up to five ids, and how many more there are. */
 export function idList(nodes: Iterable<StepNode>): string {
@@ -19,7 +20,7 @@ export function idList(nodes: Iterable<StepNode>): string {
 
 function stopWords({ id, progress }: StepNode): Localized {
   const { tries } = progress;
-  const causes: Record<StopCause, Localized> = {
+  const causes: Record<StepStopCauseCode, Localized> = {
     tries: tries > 1 ? words(`failed ${tries} times`, `失败了 ${tries} 次`) : words("failed", "失败"),
     rejected: words("rejected the work", "驳回了这项工作"),
     loops: words("still does not pass, and its loops are used up", "仍未通过，返工次数已用完"),

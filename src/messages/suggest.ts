@@ -1,6 +1,6 @@
 // Suggests a known name for a misspelt one.
 import { distance } from "fastest-levenshtein";
-import { type Localized, words } from "./words.ts";
+import { type Localized, words } from "./localization.ts";
 
 const fold = (name: string): string => name.toLowerCase().replace(/[-_ ]/g, "");
 const letters = (name: string): string => [...name].sort().join("");

@@ -1,8 +1,8 @@
 // File locks of the operating system, which releases them when the process that holds them dies.
 import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { systemCode, WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
+import { words } from "../messages/localization.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
 
 interface FileLockBinding {
   tryLock(descriptor: number, offset: number, length: number, exclusive: boolean): void;

@@ -10,7 +10,7 @@ export interface ProcessRow {
   started: string;
 }
 
-interface ProcessTable {
+interface ProcessTableReader {
   host(): string;
   row(pid: number): ProcessRow | undefined;
   /** Undefined where the table cannot be read. */
@@ -51,7 +51,7 @@ function readProc(path: string): string {
 let bootId: string | undefined;
 let host: string | undefined;
 
-const proc: ProcessTable = {
+const proc: ProcessTableReader = {
   host: () => (host ??= readProc("sys/kernel/hostname").trim()),
   row(pid) {
     const stat = readProc(`${pid}/stat`);
@@ -94,7 +94,7 @@ const PS_CACHE_MS = 1000;
 const psCache = new Map<number, ProcessRow | undefined>();
 let psCachedAt = 0;
 
-const ps: ProcessTable = {
+const ps: ProcessTableReader = {
   host: () => (host ??= (require("node:os") as typeof import("node:os")).hostname()),
   row(pid) {
     if (performance.now() - psCachedAt > PS_CACHE_MS) psCache.clear();

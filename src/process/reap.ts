@@ -1,6 +1,6 @@
 // Finds and ends the processes that an attempt has started, wherever they have gone.
-import type { ProcessId } from "../core/host-facts.ts";
-import { liveness } from "./identity.ts";
+import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
+import { liveness } from "./pid-liveness.ts";
 import { exists, type ProcessRow, processTable } from "./process-table.ts";
 import { sleep } from "./sleep.ts";
 
@@ -12,13 +12,13 @@ const STUCK_MS = 10_000;
 const NOT_YET_REUSED_MS = 30_000;
 
 /** What tells an attempt's processes from unrelated ones. */
-interface ProcessTree {
+interface ProcessTreeIdentifiers {
   /** The attempt's part of the variable `WFE_ATTEMPT`, which children inherit even if they leave the process group. */
   tag: string | undefined;
   /** A process group that is known to be the attempt's. */
   group?: number;
   /** The dead leader of the attempt's group. Its id may have been reused, so a member must be shown to be the attempt's. */
-  formerLeader?: ProcessId;
+  formerLeader?: ProcessIdentity;
 }
 
 function selfAndAncestors(rows: ProcessRow[]): Set<number> {
@@ -31,7 +31,7 @@ function selfAndAncestors(rows: ProcessRow[]): Set<number> {
 const keyOf = (row: ProcessRow): string => `${row.pid} ${row.started}`;
 
 /** Whether the process is in that leader's group, and started too early to be in a later group with the same id. */
-function isEarlyMember(row: ProcessRow, leader: ProcessId | undefined): boolean {
+function isEarlyMember(row: ProcessRow, leader: ProcessIdentity | undefined): boolean {
   if (row.group !== leader?.pid || !processTable.startTime) return false;
   const later = processTable.startTime(row.started) - processTable.startTime(leader.started);
   return later >= 0 && later <= NOT_YET_REUSED_MS;
@@ -49,7 +49,10 @@ function groupsOfTagged(all: ProcessRow[], tagged: Set<ProcessRow>, spared: Set<
 }
 
 /** The tree's live processes. `known` has those found earlier, since a child cannot be traced once its parent is gone. */
-function membersOf({ tag, group, formerLeader }: ProcessTree, known: ReadonlyMap<string, unknown>): ProcessRow[] {
+function membersOf(
+  { tag, group, formerLeader }: ProcessTreeIdentifiers,
+  known: ReadonlyMap<string, unknown>,
+): ProcessRow[] {
   const all = processTable.rows();
   // Without the process table, only the group can be reached, and only as a whole.
   if (!all) return group && exists(-group) ? [{ pid: -group, parent: 0, group, started: "" }] : [];
@@ -77,7 +80,7 @@ function sendSignal(pid: number, signal: NodeJS.Signals): boolean {
 }
 
 /** Sends each process SIGTERM, and SIGKILL after the grace period, until none is left. Spares this process and its ancestors. */
-export async function endTree(tree: ProcessTree): Promise<void> {
+export async function endTree(tree: ProcessTreeIdentifiers): Promise<void> {
   const reachable = new Map<string, boolean>();
   const began = performance.now();
   for (let pause = 5; ; pause = Math.min(pause * 2, 100)) {
@@ -100,7 +103,7 @@ export async function endTree(tree: ProcessTree): Promise<void> {
  * Ends what is left of an attempt on this machine: the recorded process's group, every process that carries the tag,
  * and their descendants. The tag finds those in sessions of their own, and those whose pid was never recorded.
  */
-export function reap({ tag, process: leader }: { tag: string; process?: ProcessId }): Promise<void> {
+export function reap({ tag, process: leader }: { tag: string; process?: ProcessIdentity }): Promise<void> {
   const state = leader && liveness(leader);
   if (state === "alive") return endTree({ tag, group: leader?.pid });
   return endTree({ tag, formerLeader: state === "dead" ? leader : undefined });

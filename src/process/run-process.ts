@@ -3,13 +3,13 @@ import { type ChildProcess, type StdioOptions, spawn } from "node:child_process"
 import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import type { Readable } from "node:stream";
-import type { ProcessId } from "../core/host-facts.ts";
+import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
 import type { Language } from "../core/workflow.ts";
-import { type Localized, words } from "../messages/words.ts";
-import { identifyProcess } from "./identity.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { inputFile, type OutputPipe, OutputReader, outputPipe } from "./child-stdio-pipes.ts";
+import { identifyProcess } from "./pid-liveness.ts";
 import { exists } from "./process-table.ts";
 import { endTree } from "./reap.ts";
-import { inputFile, type OutputPipe, OutputReader, outputPipe } from "./standard-streams.ts";
 
 /** How long output may still arrive from a process's children once it has exited. */
 const LINGER_MS = 250;
@@ -32,7 +32,7 @@ export interface ProcessOptions {
   sweep?: boolean;
   onStdout(text: string): void;
   onStderr(text: string): void;
-  onSpawn?(id: ProcessId): void;
+  onSpawn?(id: ProcessIdentity): void;
 }
 
 /** With neither status nor signal, the program never started. `failure` then says why, unless the call was aborted. */

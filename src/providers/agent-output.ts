@@ -1,6 +1,6 @@
 // Reads an agent's output: JSON lines, in which the type of every value is checked, or a text of any length.
 import { LIMITS } from "../core/limits.ts";
-import type { TokenCounts } from "../core/usage.ts";
+import type { TokenCounts } from "../core/token-usage.ts";
 
 export type JsonObject = Readonly<Record<string, unknown>>;
 

@@ -1,12 +1,12 @@
 // Runs the process of an agent program, for a new conversation or to resume that of an interrupted attempt.
 import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
-import type { ProcessId } from "../core/host-facts.ts";
-import { words } from "../messages/words.ts";
-import { liveness } from "../process/identity.ts";
+import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
+import { words } from "../messages/localization.ts";
+import { liveness } from "../process/pid-liveness.ts";
 import { type ProcessExit, type ProcessOptions, runProcess } from "../process/run-process.ts";
 import { TextTail } from "./agent-output.ts";
 import { crashed, excerptOfEnd, logLine, STOPPED } from "./call-result.ts";
-import type { AgentCall } from "./provider.ts";
+import type { AgentCallParameters } from "./provider-interface.ts";
 
 /** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
 const GRACE_MS = 3000;
@@ -27,12 +27,12 @@ interface AgentProcessOptions extends Pick<ProcessOptions, "argv" | "stdin" | "i
 
 /** Runs an agent program: records its pid, stops it on the call's signal, and ends the processes it leaves. */
 export class AgentProcess {
-  private readonly call: AgentCall;
+  private readonly call: AgentCallParameters;
   private readonly termination = new AbortController();
-  private id: ProcessId | undefined;
+  private id: ProcessIdentity | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(call: AgentCall) {
+  constructor(call: AgentCallParameters) {
     this.call = call;
   }
 
@@ -96,7 +96,10 @@ export class AgentProcess {
 }
 
 /** The result of a call whose process exited without a usable answer. */
-export function resultOfExit(call: AgentCall, { program, status, signal, failure, stderr }: AgentExit): AttemptResult {
+export function resultOfExit(
+  call: AgentCallParameters,
+  { program, status, signal, failure, stderr }: AgentExit,
+): AttemptResult {
   if (call.signal.aborted) return crashed(call, STOPPED);
   if (failure !== undefined) return resultOfText("crashed", failure);
   const detail = excerptOfEnd(call, stderr);
@@ -119,11 +122,11 @@ const NEW_CONVERSATION = words(
 );
 
 /** A resume sends the whole brief again, because the agent may have been interrupted before it stored the brief. */
-export const promptOf = (call: AgentCall): string =>
+export const promptOf = (call: AgentCallParameters): string =>
   call.resume ? `${RESUME_PROMPT[call.language]}\n\n${call.brief}` : call.brief;
 
 /** Returns the call without its earlier conversation, and logs that a new one starts. */
-export function withoutResume(call: AgentCall): AgentCall {
+export function withoutResume(call: AgentCallParameters): AgentCallParameters {
   logLine(call, NEW_CONVERSATION[call.language]);
   return { ...call, resume: undefined };
 }

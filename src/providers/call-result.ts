@@ -2,14 +2,14 @@
 import { dirname, resolve } from "node:path";
 import { type AttemptResult, resultOfReport, resultOfText, resultText, withText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { TokenCounts } from "../core/usage.ts";
-import type { Report } from "../core/workflow.ts";
-import { oneLine } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import type { TokenCounts } from "../core/token-usage.ts";
+import type { AgentStepReport } from "../core/workflow.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
-import { permits, type ToolAction } from "./access.ts";
-import type { AgentCall } from "./provider.ts";
-import { findReport } from "./report.ts";
+import { findReport } from "./parse-agent-report.ts";
+import type { AgentCallParameters } from "./provider-interface.ts";
+import { permits, type ToolAction } from "./tool-call-permissions.ts";
 
 const LIMIT = `${LIMITS.textBytes / 2 ** 20} MiB`;
 
@@ -23,11 +23,12 @@ export const TOO_LARGE = words(
 
 export const STOPPED = words("The agent was stopped before it reported.", "智能体在提交报告前被终止。");
 
-export function logLine(call: AgentCall, text: string): void {
+export function logLine(call: AgentCallParameters, text: string): void {
   if (text.trim()) call.log(`${text.trimEnd()}\n`);
 }
 
-export const crashed = (call: AgentCall, why: Localized): AttemptResult => resultOfText("crashed", why[call.language]);
+export const crashed = (call: AgentCallParameters, why: Localized): AttemptResult =>
+  resultOfText("crashed", why[call.language]);
 
 export const unavailable = (error: string, resetAt?: number): AttemptResult => ({
   ...resultOfText("unavailable", error),
@@ -41,25 +42,25 @@ export const withUsage = (result: AttemptResult, costUsd: number | undefined, to
 });
 
 /** The start of a text, on one line. It is masked before the cut, since half a secret cannot be recognised. */
-export const excerpt = (call: AgentCall, text: string, maxLength = 200): string =>
+export const excerpt = (call: AgentCallParameters, text: string, maxLength = 200): string =>
   oneLine(mask(text, secretsIn(call.env)), maxLength);
 
-export const logExcerpt = (call: AgentCall, text: string): void => logLine(call, excerpt(call, text));
+export const logExcerpt = (call: AgentCallParameters, text: string): void => logLine(call, excerpt(call, text));
 
 /** Like `excerpt`, but keeps the end of the text. */
-export function excerptOfEnd(call: AgentCall, text: string, maxLength = 600): string {
+export function excerptOfEnd(call: AgentCallParameters, text: string, maxLength = 600): string {
   const masked = mask(text, secretsIn(call.env)).trimEnd();
   return masked.length > maxLength
     ? `…${oneLine(masked.slice(-maxLength).replace(/^\p{Cs}/u, ""), maxLength)}`
     : oneLine(masked, maxLength);
 }
 
-export function reported(call: AgentCall, report: Report): AttemptResult {
+export function reported(call: AgentCallParameters, report: AgentStepReport): AttemptResult {
   const size = Buffer.byteLength(report.summary) + Buffer.byteLength(JSON.stringify(report.data) ?? "");
   return size > LIMITS.textBytes ? crashed(call, TOO_LARGE) : resultOfReport(report);
 }
 
-export function noReport(call: AgentCall, answer: string): AttemptResult {
+export function noReport(call: AgentCallParameters, answer: string): AttemptResult {
   const detail = excerptOfEnd(call, answer);
   const why = detail
     ? words(
@@ -71,7 +72,7 @@ export function noReport(call: AgentCall, answer: string): AttemptResult {
 }
 
 /** The result for an answer that should end with a report. `isTruncated`: its start was too long to keep. */
-export function resultOfAnswer(call: AgentCall, answer: string, isTruncated = false): AttemptResult {
+export function resultOfAnswer(call: AgentCallParameters, answer: string, isTruncated = false): AttemptResult {
   const report = findReport(answer);
   if (report) return reported(call, report);
   return isTruncated && /\}[\s`~]*$/.test(answer.slice(-200)) ? crashed(call, TOO_LARGE) : noReport(call, answer);
@@ -80,12 +81,12 @@ export function resultOfAnswer(call: AgentCall, answer: string, isTruncated = fa
 const MAX_DENIALS_SHOWN = 5;
 
 /** An action in a few words, for a log or an error. */
-export function describeAction(call: AgentCall, action: ToolAction): string {
+export function describeAction(call: AgentCallParameters, action: ToolAction): string {
   if (action.kind === "other") return excerpt(call, action.tool);
   return excerpt(call, action.kind === "run" ? `$ ${action.command}` : `${action.tool} ${action.paths.join(" ")}`);
 }
 
-function remedyFor(call: AgentCall, action: ToolAction): Localized {
+function remedyFor(call: AgentCallParameters, action: ToolAction): Localized {
   const add = (key: string): Localized => words(`give the step ${key}`, `请为该步骤设置 ${key}`);
   const list = (key: string, entry: string): string => `\`${key}: [${JSON.stringify(excerpt(call, entry))}]\``;
   if (permits(call, action))
@@ -103,7 +104,11 @@ function remedyFor(call: AgentCall, action: ToolAction): Localized {
 }
 
 /** Appends the denied actions to a crashed or failed result, which they may explain. Other results are left alone. */
-export function withDenials(call: AgentCall, result: AttemptResult, denied: readonly ToolAction[]): AttemptResult {
+export function withDenials(
+  call: AgentCallParameters,
+  result: AttemptResult,
+  denied: readonly ToolAction[],
+): AttemptResult {
   const distinct = new Map(denied.map((action) => [describeAction(call, action), action]));
   const note = [...distinct]
     .slice(-MAX_DENIALS_SHOWN)

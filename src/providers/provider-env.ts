@@ -1,8 +1,9 @@
 // The `env` of a provider in the settings. Each `$NAME` in it is expanded when the provider is used, and never stored.
-import { WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
+
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
 import { secretsIn } from "../secrets/mask.ts";
-import type { Settings } from "../settings/settings.ts";
+import type { Settings } from "../settings/load-settings.ts";
 
 /** `$NAME`, `${NAME}`, or `$$` for a dollar sign. */
 const REFERENCE = /\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})/g;

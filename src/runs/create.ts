@@ -2,23 +2,23 @@ import { mkdirSync, rmSync } from "node:fs";
 import { conversationFile, creationScope, ensureScratchFolder } from "../brief/step-scope.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { RunOptions } from "../core/run.ts";
-import { newRun } from "../core/run-state.ts";
+import { newRun } from "../core/run-state-conversion.ts";
 import type { Language } from "../core/workflow.ts";
 import { evaluate } from "../expressions/render.ts";
-import { expressionsIn, readsActivity, readsConversation } from "../expressions/usage.ts";
+import { expressionsIn, readsActivity, readsConversation } from "../expressions/variables-in-use.ts";
 import { runsFolder, wfeHome } from "../files/paths.ts";
 import { writeAtomically } from "../files/write.ts";
-import { systemCode, WfeError } from "../messages/error.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import { localTime } from "../messages/time.ts";
-import { type Localized, words } from "../messages/words.ts";
-import { hideSecrets } from "../secrets/inputs.ts";
-import type { Settings } from "../settings/settings.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
+import { hideSecrets } from "../secrets/hide-secret-inputs.ts";
+import type { Settings } from "../settings/load-settings.ts";
 import { resolveCwd } from "../steps/working-directory.ts";
-import { type RunContext, runFoldersOf } from "../store/context.ts";
-import { claimRunPath } from "../store/folder.ts";
+import { claimRunPath } from "../store/create-run-folders.ts";
 import { runFolder, runName } from "../store/paths.ts";
+import { type RunContext, runFoldersOf } from "../store/run-context.ts";
 import { RunStore } from "../store/store.ts";
-import { bindInputs } from "../template/inputs.ts";
+import { bindInputs } from "../template/bind-run-inputs.ts";
 import { loadTemplate } from "../template/load.ts";
 import { takeBaseline } from "../workspace/baseline.ts";
 
@@ -75,7 +75,7 @@ async function saveConversation({ path, run, warn }: RunContext, { conversation 
 /** Loads the template, binds the inputs and stores the run. Its date and directory are fixed from here on. */
 export async function createRun(options: CreateRunOptions): Promise<RunStore> {
   const { settings, warn, driver, home = wfeHome(), cwd: startedIn = process.cwd() } = options;
-  if (driver === "temporal") (await import("../drivers/temporal/sdk.ts")).requireSdk("client");
+  if (driver === "temporal") (await import("../drivers/temporal/require-sdk.ts")).requireSdk("client");
   refuseDeepNesting();
   const search = { home, cwd: startedIn, language: settings.language, hints: [...options.inputs.values()] };
   const { workflow, name, path: templatePath, language, warnings } = await loadTemplate(options.template, search);
@@ -99,7 +99,7 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
     const scope = () => ({ ...creationScope(context), inputs: run.inputs });
     run.cwd = workflow.cwd ? await resolveCwd(workflow.cwd, scope(), startedIn) : startedIn;
     // Only a local driver uses this machine's providers, so only then are they checked.
-    if (driver === "local") await (await import("../drivers/local/preflight.ts")).preflight(run, settings, warn);
+    if (driver === "local") await (await import("../drivers/local/check-providers.ts")).preflight(run, settings, warn);
     // Evaluating `activity` stores it. A Temporal worker could not do that: it cannot see the user's runs and repositories.
     // A failure is ignored here, because the step that uses the expression evaluates it again.
     for (const expression of expressions.filter(readsActivity)) await evaluate(expression, scope()).catch(() => {});

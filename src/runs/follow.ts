@@ -1,6 +1,6 @@
 // Following a run that another process or a Temporal server drives.
 import type { Run } from "../core/run.ts";
-import { isDriven } from "../drivers/common/owner.ts";
+import { isDriven } from "../drivers/common/attempt-owner.ts";
 import { sleep } from "../process/sleep.ts";
 import type { RunStore } from "../store/store.ts";
 
@@ -8,7 +8,7 @@ const POLL_MS = 100;
 
 /** Brings `store.run` up to date. If the run's Temporal server cannot be reached, it warns and keeps the last state seen. */
 export async function refreshRun(store: RunStore): Promise<void> {
-  if (store.run.authority) await (await import("../drivers/temporal/refresh.ts")).refreshMirror(store);
+  if (store.run.authority) await (await import("../drivers/temporal/refresh-mirror.ts")).refreshMirror(store);
   else store.refresh();
 }
 

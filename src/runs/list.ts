@@ -1,14 +1,14 @@
 // Listing runs. The local files of a run on Temporal are only a mirror, and may be out of date.
-import { isFinished } from "../core/status.ts";
+import { isFinished } from "../core/run-status.ts";
 import { readSyncState } from "../drivers/temporal/sync-state.ts";
-import type { Localized } from "../messages/words.ts";
+import type { Localized } from "../messages/localization.ts";
 import { type RunSummary, unfinishedRuns } from "../store/listing.ts";
 
 /** Updates the mirrors of the unfinished Temporal runs in a listing. Returns true if there were any: list again then. */
 export async function refreshMirrors(runs: RunSummary[], warn: (message: Localized) => void): Promise<boolean> {
   const mirrors = runs.filter(({ path, status }) => !isFinished(status) && readSyncState(path));
   if (mirrors.length === 0) return false;
-  const { refreshMirrorAt } = await import("../drivers/temporal/refresh.ts");
+  const { refreshMirrorAt } = await import("../drivers/temporal/refresh-mirror.ts");
   await Promise.all(mirrors.map(({ path }) => refreshMirrorAt(path, warn)));
   return true;
 }

@@ -1,7 +1,8 @@
 // Runs that a script drives one step at a time, with `wfe next`, `wfe update` and `wfe failure`.
-import { readySteps, readyStepView } from "../drivers/session/next.ts";
-import { outsideNotice } from "../drivers/session/subagents.ts";
-import { applyFailure, updateStep } from "../drivers/session/update.ts";
+
+import { applyFailure, updateStep } from "../drivers/session/legacy-step-updates.ts";
+import { readySteps, readyStepView } from "../drivers/session/list-ready-steps.ts";
+import { outsideNotice } from "../drivers/session/subagent-eligibility.ts";
 import type { RunStore } from "../store/store.ts";
 import { asOperation, beginOperation } from "./open.ts";
 

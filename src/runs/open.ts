@@ -1,11 +1,11 @@
 // A front end opens or creates a run, calls the operations of runs/ inside `withOpenRun`, and never learns the backend.
 // `next`, `update`, `status` and the hooks pass through this file, so it loads drivers only when it needs them.
-import { checkPermission, type RunOperation } from "../core/permissions.ts";
-import { statusOf } from "../core/status.ts";
+import { checkPermission, type RunOperationKind } from "../core/run-operation-permissions.ts";
+import { statusOf } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
+import { chooseLanguage, type Localized, withoutRepeats } from "../messages/localization.ts";
 import { permissionError } from "../messages/refusals.ts";
-import { chooseLanguage, type Localized, withoutRepeats } from "../messages/words.ts";
 import { findRun } from "../store/find-run.ts";
 import { runName } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
@@ -20,7 +20,7 @@ export const openRun = (reference: string, warn: (message: Localized) => void, h
 export const languageOf = ({ run }: RunStore): Language => chooseLanguage(run.language);
 
 /** Every operation that can change a run calls this first. It throws if the caller is not allowed the operation. */
-export function beginOperation(store: RunStore, operation: RunOperation): void {
+export function beginOperation(store: RunStore, operation: RunOperationKind): void {
   // Names are compared, because a Temporal worker's copy of the run has another path.
   const callersRun = process.env.WFE_RUN && runName(process.env.WFE_RUN);
   const denial = checkPermission(operation, runName(store.path), callersRun);
@@ -30,7 +30,7 @@ export function beginOperation(store: RunStore, operation: RunOperation): void {
 
 /** Makes a driver's function an operation: it calls `beginOperation` first. */
 export function asOperation<Args extends unknown[], Result>(
-  operation: RunOperation,
+  operation: RunOperationKind,
   perform: (store: RunStore, ...args: Args) => Result,
 ): typeof perform {
   return (store, ...args) => {

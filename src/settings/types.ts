@@ -2,10 +2,10 @@ import type { Language } from "../core/workflow.ts";
 
 export const BUILT_IN_PROVIDERS = ["claude", "codex", "gemini", "qwen", "opencode"] as const;
 
-export type BuiltInProvider = (typeof BUILT_IN_PROVIDERS)[number];
+export type BuiltInProviderName = (typeof BUILT_IN_PROVIDERS)[number];
 
 /** A provider that the user defines under `providers`. A `$NAME` in a value of `env` is not yet expanded. */
-export type ProviderSetting = ({ use: BuiltInProvider } | { command: string[] } | { acp: string[] }) & {
+export type UserProviderConfig = ({ use: BuiltInProviderName } | { command: string[] } | { acp: string[] }) & {
   model?: string;
   env?: Record<string, string>;
 };
@@ -18,5 +18,5 @@ export interface Settings {
   jobs: number;
   language: Language | undefined;
   notify: string[] | undefined;
-  providers: Map<string, ProviderSetting>;
+  providers: Map<string, UserProviderConfig>;
 }

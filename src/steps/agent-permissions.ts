@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { scopeOf } from "../brief/step-scope.ts";
-import { accessOf, isCapped } from "../core/access.ts";
 import type { StepNode } from "../core/run.ts";
+import { accessOf, isCapped } from "../core/step-access-levels.ts";
 import type { AgentStep, TemplateString } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import { expandTilde } from "../files/paths.ts";
-import type { AgentPermissions } from "../providers/access.ts";
-import type { RunContext } from "../store/context.ts";
+import type { AgentPermissions } from "../providers/tool-call-permissions.ts";
 import { runFolder } from "../store/paths.ts";
+import type { RunContext } from "../store/run-context.ts";
 
 /** What the template and the run's `--access` permit a step's agent, under any driver. */
 export async function permissionsOf(

@@ -1,14 +1,14 @@
 // The environment of a step's processes.
 import { delimiter, join } from "node:path";
 import { scopeOf } from "../brief/step-scope.ts";
-import { lineage } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
+import { lineage } from "../core/step-tree-queries.ts";
 import type { TemplateString } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { packageFolder, programFile } from "../files/paths.ts";
-import { revealSecrets } from "../secrets/inputs.ts";
-import type { RunContext } from "../store/context.ts";
+import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
+import type { RunContext } from "../store/run-context.ts";
 import { processTagOf } from "./process-tag.ts";
 
 export async function renderEach(

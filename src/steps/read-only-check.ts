@@ -1,9 +1,10 @@
 // Checks that an agent step with `access: read` left the git working tree unchanged.
-import { accessOf, inheritedTree, writerRanSince } from "../core/access.ts";
+
 import type { StepNode } from "../core/run.ts";
-import { words } from "../messages/words.ts";
-import { baselineContextOf, type RunContext } from "../store/context.ts";
-import type { AttemptRequest } from "./attempt.ts";
+import { accessOf, inheritedTree, writerRanSince } from "../core/step-access-levels.ts";
+import { words } from "../messages/localization.ts";
+import { baselineContextOf, type RunContext } from "../store/run-context.ts";
+import type { AttemptRequest } from "./attempt-input-types.ts";
 
 /** The fingerprint of the tree that a `read` step must leave unchanged. Undefined for other steps, and outside git. */
 export async function readOnlyFingerprint(
@@ -16,7 +17,7 @@ export async function readOnlyFingerprint(
   if (!git || step.kind !== "agent" || accessOf(run, step) !== "read") return undefined;
   // A fresh clone holds nothing of an earlier try.
   const inherited = hasOwnTree ? undefined : inheritedTree(run, node);
-  return inherited ?? (await import("../workspace/changes.ts")).fingerprint(git);
+  return inherited ?? (await import("../workspace/changes-since-baseline.ts")).fingerprint(git);
 }
 
 /** The error for a `read` step that changed the tree. If a step that may write has shared the tree, this only warns. */
@@ -24,7 +25,7 @@ export async function readOnlyViolation({ context, node, hasOwnTree }: AttemptRe
   const { path, run } = context;
   const [git, before] = [baselineContextOf(path, run, node), node.progress.attempt?.tree];
   if (!git || before === undefined) return undefined;
-  const changed = await (await import("../workspace/changes.ts")).changedSince(git, before);
+  const changed = await (await import("../workspace/changes-since-baseline.ts")).changedSince(git, before);
   if (changed.length === 0) return undefined;
   const files = changed.slice(0, 20).join(", ") + (changed.length > 20 ? ", …" : "");
   if (!hasOwnTree && writerRanSince(run, node.progress.startedAt ?? 0)) {

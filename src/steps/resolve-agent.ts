@@ -2,17 +2,17 @@
 import { chooseModel, chooseProvider } from "../core/agent-choice.ts";
 import type { Run } from "../core/run.ts";
 import type { AgentStep } from "../core/workflow.ts";
-import type { AgentProvider } from "../providers/provider.ts";
 import { providerSecrets, variablesOf } from "../providers/provider-env.ts";
-import { findProvider } from "../providers/providers.ts";
-import type { Settings } from "../settings/settings.ts";
+import type { AgentProvider } from "../providers/provider-interface.ts";
+import { findProvider } from "../providers/provider-registry.ts";
+import type { Settings } from "../settings/load-settings.ts";
 
 /** The user's settings, and the providers that a program has plugged in through the library. */
-export interface DriverSettings extends Settings {
+export interface SettingsWithPlugins extends Settings {
   plugged?: ReadonlyMap<string, AgentProvider>;
 }
 
-export const providerNamed = async (name: string, settings: DriverSettings): Promise<AgentProvider> =>
+export const providerNamed = async (name: string, settings: SettingsWithPlugins): Promise<AgentProvider> =>
   settings.plugged?.get(name) ?? findProvider(name, settings.providers);
 
 export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>

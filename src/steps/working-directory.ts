@@ -1,17 +1,17 @@
 // Resolves a template's `cwd` to the directory in which its steps run.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { workingDirectoryOf } from "../core/nodes.ts";
-import type { StepNode, WorkingDirectory } from "../core/run.ts";
+import type { CwdAndGitBaseline, StepNode } from "../core/run.ts";
+import { workingDirectoryOf } from "../core/step-tree-queries.ts";
 import type { TemplateString } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { expandTilde } from "../files/paths.ts";
-import { WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
-import { cwdOf, type RunContext, runFoldersOf } from "../store/context.ts";
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
+import { cwdOf, type RunContext, runFoldersOf } from "../store/run-context.ts";
 import { takeBaseline } from "../workspace/baseline.ts";
-import { findRepository } from "../workspace/repository.ts";
+import { findRepository } from "../workspace/find-repository.ts";
 
 /** Renders `cwd` and resolves it against `from`. Throws if the result is not a folder. */
 export async function resolveCwd(cwd: TemplateString, scope: ExpressionScope, from: string): Promise<string> {
@@ -30,7 +30,7 @@ export async function nestedWorkingDirectory(
   node: StepNode,
   cwd: TemplateString,
   scope: ExpressionScope,
-): Promise<WorkingDirectory | undefined> {
+): Promise<CwdAndGitBaseline | undefined> {
   const folder = await resolveCwd(cwd, scope, cwdOf(run, node));
   // If the run has its own worktree or runs on Temporal, that tree replaces the folder in which the run was started.
   if (folder === run.startedIn && (run.worktree || run.authority)) return undefined;

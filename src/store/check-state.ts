@@ -1,27 +1,27 @@
 // Checks the shape of a stored state that has no valid checksum, so that damage is reported when the run is opened.
-import type { RunState, StepPhase } from "../core/run.ts";
-import { isRecord } from "./format.ts";
+import type { SerializedRunState, StepPhase } from "../core/run.ts";
+import { isRecord } from "./format-version.ts";
 
-type ShapeCheck = (value: unknown) => boolean;
+type ShapePredicate = (value: unknown) => boolean;
 
-const text: ShapeCheck = (value) => typeof value === "string";
-const amount: ShapeCheck = (value) => typeof value === "number" && value >= 0 && value < 8.64e15;
+const text: ShapePredicate = (value) => typeof value === "string";
+const amount: ShapePredicate = (value) => typeof value === "number" && value >= 0 && value < 8.64e15;
 const oneOf =
-  (...known: string[]): ShapeCheck =>
+  (...known: string[]): ShapePredicate =>
   (value) =>
     known.includes(value as string);
 const optional =
-  (check: ShapeCheck): ShapeCheck =>
+  (check: ShapePredicate): ShapePredicate =>
   (value) =>
     value === undefined || check(value);
 const listOf =
-  (check: ShapeCheck): ShapeCheck =>
+  (check: ShapePredicate): ShapePredicate =>
   (value) =>
     Array.isArray(value) && value.every(check);
-const pairsOf = (check: ShapeCheck): ShapeCheck =>
+const pairsOf = (check: ShapePredicate): ShapePredicate =>
   listOf((pair) => Array.isArray(pair) && text(pair[0]) && check(pair[1]));
 const objectWith =
-  (fields: Record<string, ShapeCheck>): ShapeCheck =>
+  (fields: Record<string, ShapePredicate>): ShapePredicate =>
   (value) =>
     isRecord(value) && Object.entries(fields).every(([name, check]) => check(value[name]));
 
@@ -44,7 +44,7 @@ const kinds = [
   objectWith({ kind: oneOf("approval"), question: templateString }),
   objectWith({ kind: oneOf("workflow"), workflow: (value) => workflow(value), with: isRecord }),
 ];
-const workflow: ShapeCheck = objectWith({
+const workflow: ShapePredicate = objectWith({
   description: text,
   inputs: listOf(objectWith({ name: text })),
   steps: listOf((step) => anyStep(step) && kinds.some((kind) => kind(step))),
@@ -66,7 +66,7 @@ const progress = objectWith({
   endedAt: optional(amount),
 });
 
-const STATE: Record<string, ShapeCheck> = {
+const STATE: Record<string, ShapePredicate> = {
   template: text,
   workflow,
   inputs: (inputs) => isRecord(inputs) && Object.values(inputs).every(text),
@@ -88,8 +88,8 @@ const STATE: Record<string, ShapeCheck> = {
   loops: pairsOf(amount),
 };
 
-export function checkState(state: RunState): RunState {
-  const wrong = Object.entries(STATE).find(([name, check]) => !check(state[name as keyof RunState]));
+export function checkState(state: SerializedRunState): SerializedRunState {
+  const wrong = Object.entries(STATE).find(([name, check]) => !check(state[name as keyof SerializedRunState]));
   if (wrong) throw new Error(`"${wrong[0]}" in its "state" is damaged`);
   return state;
 }

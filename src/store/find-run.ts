@@ -2,8 +2,8 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expandTilde, runsFolder } from "../files/paths.ts";
-import { systemCode, WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
+import { words } from "../messages/localization.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { journalFile, runName } from "./paths.ts";
 
 /** The names of the run files. Whatever else lies in the folder is the user's. */

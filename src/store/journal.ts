@@ -11,13 +11,16 @@ import {
   writeFileSync,
 } from "node:fs";
 import type { RunEvent } from "../core/events.ts";
-import type { RunState } from "../core/run.ts";
+import type { SerializedRunState } from "../core/run.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
-import { systemCode } from "../messages/error.ts";
-import { FORMAT, isRecord, refuseNewerFormat } from "./format.ts";
+import { systemCode } from "../messages/wfe-error.ts";
+import { FORMAT, isRecord, refuseNewerFormat } from "./format-version.ts";
 
 /** The events of one decision, or a "base": a whole state to replay from. `seq` is the run's after this entry. */
-export type JournalEntry = { seq: number; at: number } & ({ events: RunEvent[] } | { format: number; state: RunState });
+export type JournalEntry = { seq: number; at: number } & (
+  | { events: RunEvent[] }
+  | { format: number; state: SerializedRunState }
+);
 
 /** The position of one line in the journal file. */
 export interface ByteRange {
@@ -33,7 +36,7 @@ export interface JournalLine extends ByteRange {
 export const eventsLine = (seq: number, at: number, events: RunEvent[]): string =>
   `${JSON.stringify({ seq, at, events })}\n`;
 
-export const baseLine = (state: RunState): string =>
+export const baseLine = (state: SerializedRunState): string =>
   `${JSON.stringify({ seq: state.seq, at: state.updatedAt, format: FORMAT, state })}\n`;
 
 function parseEntry(text: string, file: string): JournalEntry | undefined {

@@ -1,15 +1,16 @@
 // Reads the run files of `engine.py`, the Python engine that wfe replaces.
+
+import { executionGroups } from "../core/dependency-graph.ts";
 import { afterFailure } from "../core/failure-policy.ts";
-import { executionGroups } from "../core/graph.ts";
 import { GIVEN_UP } from "../core/legacy-update.ts";
-import type { Run, StepProgress } from "../core/run.ts";
-import { fromState } from "../core/run-state.ts";
-import { isFinished, statusOf } from "../core/status.ts";
-import { changeNode } from "../core/tally.ts";
+import type { Run, StepExecutionState } from "../core/run.ts";
+import { fromState } from "../core/run-state-conversion.ts";
+import { isFinished, statusOf } from "../core/run-status.ts";
+import { changeNode } from "../core/step-sets-by-state.ts";
 import type { AgentStep, FailureAction, JsonValue } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
-import { chooseLanguage } from "../messages/words.ts";
-import { isRecord } from "./format.ts";
+import { chooseLanguage } from "../messages/localization.ts";
+import { isRecord } from "./format-version.ts";
 
 type LegacyJsonObject = Record<string, unknown>;
 
@@ -39,7 +40,7 @@ function stepOf(id: string, fields: LegacyJsonObject): AgentStep {
   };
 }
 
-function progressOf(id: string, fields: LegacyJsonObject, serial: number): StepProgress {
+function progressOf(id: string, fields: LegacyJsonObject, serial: number): StepExecutionState {
   const result = fields.result == null ? undefined : { text: text(fields.result) };
   const tries = count(fields.attempts, 0);
   const known = { tries, result, startedAt: time(fields.started_at), endedAt: time(fields.completed_at) };

@@ -1,16 +1,16 @@
 // Lists the runs of a <home>, each as a summary.
 import { statSync } from "node:fs";
-import { runningNodes } from "../core/resume.ts";
-import { isFinished, progressOf, type RunStatus, statusOf } from "../core/status.ts";
+import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
+import { isFinished, progressOf, type RunStatus, statusOf } from "../core/run-status.ts";
 import { runsFolder } from "../files/paths.ts";
-import { asWfeError } from "../messages/error.ts";
+import type { Localized } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { localTime } from "../messages/time.ts";
-import type { Localized } from "../messages/words.ts";
+import { asWfeError } from "../messages/wfe-error.ts";
+import { overviewOf, type RunOverview } from "./attempt-history.ts";
+import { reopenedRuns } from "./create-run-folders.ts";
 import { runFileNames } from "./find-run.ts";
-import { FinishedRunCache } from "./finished.ts";
-import { reopenedRuns } from "./folder.ts";
-import { overviewOf, type RunOverview } from "./history.ts";
+import { FinishedRunCache } from "./finished-run-cache.ts";
 import { readRun } from "./load-run.ts";
 import { journalFile } from "./paths.ts";
 

@@ -1,16 +1,16 @@
 // Loads a run from its run file and its journal, or from whichever of them is intact. Writes nothing, takes no lock.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { apply } from "../core/apply.ts";
+import { apply } from "../core/apply-event.ts";
 import type { Run } from "../core/run.ts";
-import { fromState, toState } from "../core/run-state.ts";
+import { fromState, toState } from "../core/run-state-conversion.ts";
 import { decodeText } from "../files/decode.ts";
 import { runsFolder } from "../files/paths.ts";
-import { systemCode, WfeError } from "../messages/error.ts";
-import { shellWord } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { checkState } from "./check-state.ts";
-import { isRecord, refuseNewerFormat } from "./format.ts";
+import { isRecord, refuseNewerFormat } from "./format-version.ts";
 import { type ByteRange, holdsEntry, type JournalLine, readLines, withFileName } from "./journal.ts";
 import { readLegacyRun } from "./legacy-run-file.ts";
 import { journalFile, runFolder, runName } from "./paths.ts";

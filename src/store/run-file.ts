@@ -1,13 +1,13 @@
 // The run file: every field that `engine.py` wrote, for people and their scripts, and then the `state` that wfe loads.
-import { executionGroups } from "../core/graph.ts";
-import { allNodes, isInstance, parentOf } from "../core/nodes.ts";
-import type { Run, RunState, StepNode } from "../core/run.ts";
-import { toState } from "../core/run-state.ts";
-import { statusOf, stepStatusOf } from "../core/status.ts";
+import { executionGroups } from "../core/dependency-graph.ts";
+import type { Run, SerializedRunState, StepNode } from "../core/run.ts";
+import { toState } from "../core/run-state-conversion.ts";
+import { statusOf, stepStatusOf } from "../core/run-status.ts";
+import { allNodes, isInstance, parentOf } from "../core/step-tree-queries.ts";
 import { asWritten, type Expression, type TemplateString } from "../core/workflow.ts";
 import { checksum } from "../files/hash.ts";
 import { localTime } from "../messages/time.ts";
-import { FORMAT, isRecord } from "./format.ts";
+import { FORMAT, isRecord } from "./format-version.ts";
 import type { ByteRange } from "./journal.ts";
 
 /** A longer input is not repeated in every step's prompt. */
@@ -72,5 +72,5 @@ export function readSnapshot({ state, check, ...view }: Record<string, unknown>)
   if (!isRecord(state) || !isRecord(view.journal)) throw new Error('it lacks "state" or "journal"');
   // A wrong checksum means that a value was changed by hand. Whitespace and line ends do not count.
   const edited = check !== checksum(JSON.stringify(view) + JSON.stringify(state));
-  return { state: state as unknown as RunState, journal: view.journal as unknown as ByteRange, edited };
+  return { state: state as unknown as SerializedRunState, journal: view.journal as unknown as ByteRange, edited };
 }

@@ -1,17 +1,17 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Transition, transition } from "../core/decide.ts";
+import { type EventsAndNotification, transition } from "../core/decide.ts";
 import type { RunEvent } from "../core/events.ts";
-import type { Refusal, RunRequest } from "../core/requests.ts";
+import type { RequestRefusal, RunRequest } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
-import { toState } from "../core/run-state.ts";
-import { isFinished, type NotifyEvent, statusOf } from "../core/status.ts";
+import { toState } from "../core/run-state-conversion.ts";
+import { isFinished, type NotifyEventName, statusOf } from "../core/run-status.ts";
 import { shortHash } from "../files/hash.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
-import { asWfeError, WfeError } from "../messages/error.ts";
-import { type Localized, words } from "../messages/words.ts";
-import { liveness } from "../process/identity.ts";
-import { ensureRunFolder, markReopened } from "./folder.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { asWfeError, WfeError } from "../messages/wfe-error.ts";
+import { liveness } from "../process/pid-liveness.ts";
+import { ensureRunFolder, markReopened } from "./create-run-folders.ts";
 import { type ByteRange, baseLine, eventsLine, holdsEntry, JournalWriter, readLines } from "./journal.ts";
 import { type LoadedRun, loadRun, replay } from "./load-run.ts";
 import { FileLock } from "./lock.ts";
@@ -19,10 +19,10 @@ import { journalFile, runFolder } from "./paths.ts";
 import { runFileText } from "./run-file.ts";
 
 /** Submits one request inside `RunStore.change`. Returns the refusal, or undefined if the request was accepted. */
-export type SubmitRequest = (request: RunRequest) => Refusal | undefined;
+export type SubmitRequestFunction = (request: RunRequest) => RequestRefusal | undefined;
 
 /** Is called once events are on disk. `own` is false, and `notify` unset, if another process recorded them. */
-export type RunEventListener = (events: RunEvent[], at: number, own: boolean, notify?: NotifyEvent) => void;
+export type RunEventListener = (events: RunEvent[], at: number, own: boolean, notify?: NotifyEventName) => void;
 
 /** `authority` is the backend that holds the run, such as Temporal. */
 function readOnlyMirror({ id, authority }: Run): WfeError {
@@ -93,14 +93,14 @@ export class RunStore {
   }
 
   /** Runs synchronous `work` as one transaction. With `sync` off, it survives a kill but not a power cut. */
-  change<T>(work: (submit: SubmitRequest) => T, sync = true): T {
-    const decisions: (Transition & { at: number })[] = [];
+  change<T>(work: (submit: SubmitRequestFunction) => T, sync = true): T {
+    const decisions: (EventsAndNotification & { at: number })[] = [];
     const result = this.#locked((journal, size) => {
       const { run } = this;
       const [seq, wasFinished] = [run.seq, isFinished(statusOf(run))];
       const base = this.#loaded.lastEntry ? undefined : baseLine(toState(run));
       const lines: string[] = [];
-      const submit: SubmitRequest = (request) => {
+      const submit: SubmitRequestFunction = (request) => {
         if (run.authority) throw readOnlyMirror(run);
         // A run's times never go backwards, even if the clock does, because they decide which of two copies is newer.
         const at = Math.max(Date.now(), run.updatedAt);

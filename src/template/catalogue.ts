@@ -2,11 +2,11 @@
 import { LIMITS } from "../core/limits.ts";
 import { asWritten } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
-import { listTemplates, type TemplateFile, type TemplateSearch } from "./find.ts";
+import { listTemplates, type TemplateFileLocation, type TemplateSearchOptions } from "./find.ts";
 import { examineTemplate } from "./load.ts";
 
 /** One entry of the list of templates, as printed in JSON. An invalid template has no description and no inputs. */
-export interface ListedTemplate extends TemplateFile {
+export interface ListedTemplate extends TemplateFileLocation {
   hidden: boolean;
   valid: boolean;
   description: string;
@@ -21,7 +21,7 @@ const INVALID: TemplateSummary = { valid: false, description: "", inputs: [] };
 /** A server lists the templates often. One that includes another file is not cached, since that file may change. */
 const summaryCache = new Map<string, { text: string; summary: TemplateSummary }>();
 
-async function describe(path: string, search: TemplateSearch): Promise<TemplateSummary> {
+async function describe(path: string, search: TemplateSearchOptions): Promise<TemplateSummary> {
   let text: string;
   try {
     text = readText(path, LIMITS.templateBytes);
@@ -41,7 +41,7 @@ async function describe(path: string, search: TemplateSearch): Promise<TemplateS
 }
 
 /** A faulty template is listed as not `valid`, and does not keep the others from being listed. */
-export async function describeTemplates(search: TemplateSearch): Promise<ListedTemplate[]> {
+export async function describeTemplates(search: TemplateSearchOptions): Promise<ListedTemplate[]> {
   const listed: ListedTemplate[] = [];
   for (const file of listTemplates(search)) listed.push({ ...file, ...(await describe(file.path, search)) });
   return listed;

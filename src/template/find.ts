@@ -3,13 +3,13 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Language } from "../core/workflow.ts";
 import { expandTilde, packageFolder } from "../files/paths.ts";
-import { systemCode, WfeError } from "../messages/error.ts";
+import { chooseLanguage, words } from "../messages/localization.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
-import { chooseLanguage, words } from "../messages/words.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { projectFolders } from "./project-folders.ts";
 
 /** What decides the folders in which templates are looked for. */
-export interface TemplateSearch {
+export interface TemplateSearchOptions {
   home: string;
   cwd: string;
   /** The `language` setting, which chooses between the English and the Chinese bundled templates. */
@@ -18,7 +18,7 @@ export interface TemplateSearch {
   hints?: string[];
 }
 
-export interface TemplateFile {
+export interface TemplateFileLocation {
   /** The file's name without its extension. */
   name: string;
   path: string;
@@ -34,16 +34,25 @@ export const templatesFolder = (home: string): string => join(home, "workflows",
 const workflowsFolders = (cwd: string): string[] => projectFolders(cwd).map((folder) => join(folder, ".workflows"));
 
 /** The project is searched last, so that a cloned repository cannot take over a name that the user knows. */
-const foldersOf = ({ home, cwd, language, hints }: TemplateSearch): [TemplateFile["source"], string][] => [
+const foldersOf = ({
+  home,
+  cwd,
+  language,
+  hints,
+}: TemplateSearchOptions): [TemplateFileLocation["source"], string][] => [
   ["user", templatesFolder(home)],
   ["bundled", join(packageFolder(), "templates", chooseLanguage(language, hints))],
-  ...workflowsFolders(cwd).map((folder): [TemplateFile["source"], string] => ["project", folder]),
+  ...workflowsFolders(cwd).map((folder): [TemplateFileLocation["source"], string] => ["project", folder]),
 ];
 
 const isFile = (path: string): boolean => existsSync(path) && !statSync(path).isDirectory();
 
 /** Every file that the name or path `ref` can mean, the preferred one first. A relative path starts at `from`. */
-export function matchingTemplates(ref: string, search: TemplateSearch, from = search.cwd): TemplateFile[] {
+export function matchingTemplates(
+  ref: string,
+  search: TemplateSearchOptions,
+  from = search.cwd,
+): TemplateFileLocation[] {
   const name = stemOf(ref);
   const inFolder = ref.includes("/");
   const spellings = EXTENSION.test(ref) ? [ref] : [`${ref}.yaml`, `${ref}.yml`];
@@ -69,7 +78,7 @@ function filesIn(folder: string): string[] {
 }
 
 /** Lists template files in search order, unread. A file is `hidden` if an earlier one has the same name. */
-export function listTemplates(search: TemplateSearch): (TemplateFile & { hidden: boolean })[] {
+export function listTemplates(search: TemplateSearchOptions): (TemplateFileLocation & { hidden: boolean })[] {
   const names = new Set<string>();
   return foldersOf(search).flatMap(([source, folder]) =>
     filesIn(folder)
@@ -83,7 +92,7 @@ export function listTemplates(search: TemplateSearch): (TemplateFile & { hidden:
   );
 }
 
-export function templateNotFound(ref: string, search: TemplateSearch, from = search.cwd): WfeError {
+export function templateNotFound(ref: string, search: TemplateSearchOptions, from = search.cwd): WfeError {
   const beside = [".yaml", ".yml"].map((end) => `./${ref}${end}`).find((file) => isFile(resolve(from, file)));
   const names = listTemplates(search).map(({ name }) => name);
   const path = resolve(from, expandTilde(ref));
@@ -108,7 +117,7 @@ export function templateNotFound(ref: string, search: TemplateSearch, from = sea
 }
 
 /** The template that a name or a path means, and the project's files that it hides. */
-export function findTemplate(ref: string, search: TemplateSearch): TemplateFile & { hides: string[] } {
+export function findTemplate(ref: string, search: TemplateSearchOptions): TemplateFileLocation & { hides: string[] } {
   const [first, ...rest] = matchingTemplates(ref, search);
   if (!first) throw templateNotFound(ref, search);
   return { ...first, hides: rest.filter(({ source }) => source === "project").map(({ path }) => path) };

@@ -5,16 +5,16 @@ import { LIMITS } from "../core/limits.ts";
 import type { Language, Step, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { packageFolder } from "../files/paths.ts";
-import { asWfeError, WfeError } from "../messages/error.ts";
-import { chooseLanguage, type Localized, words } from "../messages/words.ts";
-import { FaultCollector } from "../yaml/faults.ts";
+import { chooseLanguage, type Localized, words } from "../messages/localization.ts";
+import { asWfeError, WfeError } from "../messages/wfe-error.ts";
+import { FaultCollector } from "../yaml/fault-collector.ts";
 import { SPLIT_ADVICE, TOO_MANY_STEPS } from "../yaml/parse.ts";
 import { type LocatedFault, locateFaults, showFault, showFaults } from "../yaml/show-faults.ts";
 import type { YamlScalar } from "../yaml/tree.ts";
-import { findTemplate, matchingTemplates, stemOf, type TemplateSearch, templateNotFound } from "./find.ts";
-import type { WrittenStep, WrittenTemplate } from "./keys.ts";
+import { buildWorkflow, readTemplate } from "./build-workflow.ts";
+import { findTemplate, matchingTemplates, stemOf, type TemplateSearchOptions, templateNotFound } from "./find.ts";
+import type { WrittenStep, WrittenTemplate } from "./key-declarations.ts";
 import { withPersonaDefaults } from "./persona-defaults.ts";
-import { buildWorkflow, readTemplate } from "./workflow.ts";
 
 /** A workflow and its size, which counts all the workflows that it includes. */
 interface SizedWorkflow {
@@ -45,10 +45,10 @@ function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
 class NestedTemplateReader {
   /** Every file that has been read, the outermost first. */
   readonly files: { faults: FaultCollector; written: WrittenTemplate | undefined }[] = [];
-  readonly #search: TemplateSearch;
+  readonly #search: TemplateSearchOptions;
   readonly #readFiles = new Map<string, SizedWorkflow | undefined>();
 
-  constructor(search: TemplateSearch) {
+  constructor(search: TemplateSearchOptions) {
     this.#search = search;
   }
 
@@ -133,7 +133,7 @@ export interface LoadedTemplate {
 }
 
 /** A step's `type` is no evidence of the language: the bundled personas' folders have Chinese names in English too. */
-function languageOf(text: string, path: string, { language, hints = [] }: TemplateSearch): Language {
+function languageOf(text: string, path: string, { language, hints = [] }: TemplateSearchOptions): Language {
   const isBundled = path.startsWith(join(packageFolder(), "templates", "en", "/"));
   return chooseLanguage(language, isBundled ? hints : [...hints, text.replace(/\btype"?: *[^\s,}]+/g, "")]);
 }
@@ -142,7 +142,7 @@ function languageOf(text: string, path: string, { language, hints = [] }: Templa
 export async function examineTemplate(
   text: string,
   path: string,
-  search: TemplateSearch,
+  search: TemplateSearchOptions,
   extraCheck?: (written: WrittenTemplate, faults: FaultCollector, language: Language) => void,
 ): Promise<{ workflow: Workflow | undefined; language: Language; faults: LocatedFault[] }> {
   const language = languageOf(text, path, search);
@@ -161,7 +161,7 @@ export const hiddenWarning = (hidden: string, path: string): Localized =>
   );
 
 /** Finds a template by name or path and reads it. Throws `template-invalid` with every fault. */
-export async function loadTemplate(ref: string, search: TemplateSearch): Promise<LoadedTemplate> {
+export async function loadTemplate(ref: string, search: TemplateSearchOptions): Promise<LoadedTemplate> {
   const { path, source, hides } = findTemplate(ref, search);
   const { workflow, language, faults } = await examineTemplate(readText(path, LIMITS.templateBytes), path, search);
   if (!workflow) throw new WfeError("template-invalid", showFaults(faults));

@@ -3,9 +3,9 @@ import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv"
 import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats, { type FormatName } from "ajv-formats";
 import type { JsonValue } from "../core/workflow.ts";
+import { words } from "../messages/localization.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
-import { words } from "../messages/words.ts";
-import { type FaultCollector, forExample } from "../yaml/faults.ts";
+import { type FaultCollector, forExample } from "../yaml/fault-collector.ts";
 import { nodeAt, type SourceSpan, toJson, type YamlNode } from "../yaml/tree.ts";
 
 const OPTIONS: Options = {

@@ -2,13 +2,13 @@
 // the template is loaded, so a run keeps them and every driver reads them there.
 import { isClaudeModel } from "../core/agent-choice.ts";
 import type { AgentStep, Step, Workflow } from "../core/workflow.ts";
-import { asWfeError, systemCode, WfeError } from "../messages/error.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
 import type { ProblemAndCure } from "../messages/source-problem.ts";
-import { oneLine } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
-import { forExample } from "../yaml/faults.ts";
-import { findPersona, headerValue, ownPersonas, type Persona, type PersonaSearch } from "./persona.ts";
-import { compact } from "./step.ts";
+import { asWfeError, systemCode, WfeError } from "../messages/wfe-error.ts";
+import { forExample } from "../yaml/fault-collector.ts";
+import { compact } from "./build-step.ts";
+import { findPersona, headerValue, ownPersonas, type Persona, type PersonaSearchOptions } from "./persona.ts";
 
 type PersonaPermissions = Pick<AgentStep, "access" | "personaAllow">;
 
@@ -81,7 +81,7 @@ export function defaultsOf(found: ReturnType<typeof findPersona>, agent: string,
 }
 
 /** An unreadable persona file is only a warning here. It fails the step that needs it, and that step may never run. */
-function defaultsFor(step: { agent: string; type?: string }, search: PersonaSearch): PersonaDefaults {
+function defaultsFor(step: { agent: string; type?: string }, search: PersonaSearchOptions): PersonaDefaults {
   try {
     return defaultsOf(findPersona(step, search), step.agent, search.home);
   } catch (error) {
@@ -97,7 +97,7 @@ function defaultsFor(step: { agent: string; type?: string }, search: PersonaSear
 }
 
 /** Returns the workflow with the defaults written into its steps, and the warnings about its personas. */
-export function withPersonaDefaults(workflow: Workflow, search: PersonaSearch) {
+export function withPersonaDefaults(workflow: Workflow, search: PersonaSearchOptions) {
   const known = new Map<string, PersonaDefaults>();
   const withDefaults = (step: Step): Step => {
     if (step.kind === "workflow")

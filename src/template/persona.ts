@@ -5,7 +5,7 @@ import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { claudeFolder, packageFolder, userHome } from "../files/paths.ts";
-import { systemCode, WfeError } from "../messages/error.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { projectFolders } from "./project-folders.ts";
 
 /** Splits a Markdown file into front matter and body. A leading `---` that no key follows is only a horizontal rule. */
@@ -32,10 +32,10 @@ export function headerValue(header: string, key: "name" | "model" | "tools" | "d
 }
 
 /** How a step names its persona: `agent` is the name, and `type` the folder. */
-type PersonaName = { agent: string; type?: string };
+type PersonaNameAndFolder = { agent: string; type?: string };
 
 /** What decides the folders in which personas are looked for. */
-export interface PersonaSearch {
+export interface PersonaSearchOptions {
   home: string;
   cwd: string;
   language: Language;
@@ -99,7 +99,7 @@ function nameIn(path: string): string {
 }
 
 /** The paths to try, in order. A folder is searched only when the paths before it have no file. */
-function* candidates({ agent, type }: PersonaName, search: PersonaSearch): Generator<string> {
+function* candidates({ agent, type }: PersonaNameAndFolder, search: PersonaSearchOptions): Generator<string> {
   if (!staysInside(agent)) return;
   const exactlyIn = (folder: string): string[] =>
     !type || staysInside(type) ? [join(folder, type ?? "", agent, "WhoAmI.md")] : [];
@@ -120,7 +120,7 @@ function* candidates({ agent, type }: PersonaName, search: PersonaSearch): Gener
 }
 
 /** Returns the first persona of that name, or else the paths that were tried. Throws if the file cannot be read. */
-export function findPersona(name: PersonaName, search: PersonaSearch): Persona | { tried: string[] } {
+export function findPersona(name: PersonaNameAndFolder, search: PersonaSearchOptions): Persona | { tried: string[] } {
   const tried: string[] = [];
   for (const path of candidates(name, search)) {
     const persona = readPersona(path);

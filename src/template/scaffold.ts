@@ -5,11 +5,11 @@ import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { packageFolder } from "../files/paths.ts";
-import { words } from "../messages/words.ts";
-import { FaultCollector } from "../yaml/faults.ts";
+import { words } from "../messages/localization.ts";
+import { FaultCollector } from "../yaml/fault-collector.ts";
 import type { YamlScalar } from "../yaml/tree.ts";
-import { matchingTemplates, stemOf, type TemplateSearch } from "./find.ts";
-import { readTemplate } from "./workflow.ts";
+import { readTemplate } from "./build-workflow.ts";
+import { matchingTemplates, stemOf, type TemplateSearchOptions } from "./find.ts";
 
 const STARTER = words(
   `description: Do a task, then have it reviewed
@@ -64,7 +64,7 @@ export const starterText = (path: string, language: Language): string =>
   `${schemaLine()}name: ${asYamlScalar(stemOf(path))}\n${STARTER[language]}`;
 
 /** The template at `source` with its comments, and with its `name` and relative paths changed to suit `path`. */
-export function copiedText(source: string, path: string, search: TemplateSearch): string {
+export function copiedText(source: string, path: string, search: TemplateSearchOptions): string {
   let text = readText(source, LIMITS.templateBytes).replace(/^# *yaml-language-server:.*\n/, "");
   const written = readTemplate(new FaultCollector(source, text));
   const changes = new Map<YamlScalar, string>(written?.name && [[written.name, stemOf(path)]]);

@@ -2,17 +2,17 @@
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
-import { asWfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
-import type { FaultCollector } from "../yaml/faults.ts";
+import { words } from "../messages/localization.ts";
+import { asWfeError } from "../messages/wfe-error.ts";
+import type { FaultCollector } from "../yaml/fault-collector.ts";
 import type { LocatedFault } from "../yaml/show-faults.ts";
-import { findTemplate, type TemplateSearch } from "./find.ts";
-import type { WrittenTemplate } from "./keys.ts";
+import { findTemplate, type TemplateSearchOptions } from "./find.ts";
+import type { WrittenTemplate } from "./key-declarations.ts";
 import { examineTemplate } from "./load.ts";
-import { findPersona, type PersonaSearch } from "./persona.ts";
+import { findPersona, type PersonaSearchOptions } from "./persona.ts";
 import { defaultsOf } from "./persona-defaults.ts";
 
-function checkPersonas({ steps = [] }: WrittenTemplate, search: PersonaSearch, faults: FaultCollector): void {
+function checkPersonas({ steps = [] }: WrittenTemplate, search: PersonaSearchOptions, faults: FaultCollector): void {
   const checked = new Set<string>();
   for (const { agent, type } of steps) {
     const name = type?.text ? `${type.text}/${agent?.text}` : agent?.text;
@@ -58,7 +58,7 @@ function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string
 /** Returns every fault of a template and of those that it includes. A faulty or missing template does not throw. */
 export async function validateTemplate(
   ref: string,
-  search: TemplateSearch,
+  search: TemplateSearchOptions,
   providerNames: string[],
 ): Promise<{ path: string; hides: string[]; language?: Language; workflow?: Workflow; faults: LocatedFault[] }> {
   let found = { path: ref, hides: [] as string[] };

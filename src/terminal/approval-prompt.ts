@@ -1,15 +1,15 @@
 // Asks for approvals at the keyboard, one at a time, while the rest of the run goes on.
 import { createInterface, type Interface } from "node:readline";
-import { inFileOrder } from "../core/nodes.ts";
 import type { StepNode } from "../core/run.ts";
-import { isFinished, statusOf } from "../core/status.ts";
+import { isFinished, statusOf } from "../core/run-status.ts";
+import { inFileOrder } from "../core/step-tree-queries.ts";
 import type { Language } from "../core/workflow.ts";
-import { asWfeError } from "../messages/error.ts";
-import { oneLine } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
-import { answerApproval } from "../runs/control.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
+import { asWfeError } from "../messages/wfe-error.ts";
+import { answerApproval } from "../runs/approve-reject-cancel.ts";
 import type { RunStore } from "../store/store.ts";
-import type { InputLine } from "./screen.ts";
+import type { InputLine } from "./redraw-frame.ts";
 import { STATE_STYLES } from "./state-styles.ts";
 import { fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
 import { cutStart, widthOf } from "./width.ts";

@@ -2,13 +2,13 @@
 import { stepValuesOf } from "../brief/step-scope.ts";
 import { runCostOf } from "../core/display-status.ts";
 import type { Run } from "../core/run.ts";
-import { reasonOf, statusOf } from "../core/status.ts";
+import { reasonOf, statusOf } from "../core/run-status.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
+import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import { reasonWords, resumeHint } from "../messages/stop-reasons.ts";
-import { oneLine, shellWord } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
 import { runReference } from "../store/paths.ts";
-import { branchOf, hasDriver, unseenWarnings } from "../views/run.ts";
+import { branchOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
 
 /** Why the run has stopped, and how to go on. Empty for a run that is completed or still has a driver. */
 export function whyStoppedWords(path: string, run: Run): Localized[] {

@@ -1,16 +1,17 @@
 // Shell completion: the words that can stand for a placeholder such as <run>. Nothing here changes a file.
-import { ACCESS_LEVELS } from "../core/access.ts";
+
 import { LIMITS } from "../core/limits.ts";
-import { allNodes } from "../core/nodes.ts";
+import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
+import { allNodes } from "../core/step-tree-queries.ts";
 import { readText } from "../files/decode.ts";
 import { runsFolder, wfeHome } from "../files/paths.ts";
 import { STATE_WORDS } from "../messages/events.ts";
-import type { Localized } from "../messages/words.ts";
-import { providerNames } from "../providers/providers.ts";
-import { languageSetting, loadSettings } from "../settings/settings.ts";
+import type { Localized } from "../messages/localization.ts";
+import { providerNames } from "../providers/provider-registry.ts";
+import { languageSetting, loadSettings } from "../settings/load-settings.ts";
 import { findRun, runFileNames } from "../store/find-run.ts";
 import { runName } from "../store/paths.ts";
-import { findTemplate, listTemplates, type TemplateSearch } from "../template/find.ts";
+import { findTemplate, listTemplates, type TemplateSearchOptions } from "../template/find.ts";
 
 export interface CompletionCandidate {
   word: string;
@@ -27,7 +28,7 @@ interface CompletionContext {
 
 const plain = (words: readonly string[]): CompletionCandidate[] => words.map((word) => ({ word }));
 
-async function templateSearch(): Promise<TemplateSearch> {
+async function templateSearch(): Promise<TemplateSearchOptions> {
   return { home: wfeHome(), cwd: process.cwd(), language: await languageSetting(wfeHome()) };
 }
 
@@ -43,7 +44,7 @@ function runs({ current }: CompletionContext): CompletionCandidate[] {
 async function steps({ run: reference }: CompletionContext): Promise<CompletionCandidate[]> {
   if (reference === undefined) return [];
   const run = (await import("../store/load-run.ts")).readRun(findRun(reference, wfeHome()));
-  const stateOf = (await import("../views/run.ts")).stepStates(run);
+  const stateOf = (await import("../views/run-status-queries.ts")).stepStates(run);
   return allNodes(run).map((node) => ({ word: node.id, about: STATE_WORDS[stateOf(node)] }));
 }
 
@@ -63,9 +64,9 @@ async function templates(): Promise<CompletionCandidate[]> {
   return listTemplates(await templateSearch()).flatMap(({ name, hidden }) => (hidden ? [] : { word: name }));
 }
 
-type CandidateSource = (context: CompletionContext) => CompletionCandidate[] | Promise<CompletionCandidate[]>;
+type CompletionFunction = (context: CompletionContext) => CompletionCandidate[] | Promise<CompletionCandidate[]>;
 
-const SOURCES = new Map<string, CandidateSource>([
+const SOURCES = new Map<string, CompletionFunction>([
   ["template", templates],
   ["k=v", inputs],
   ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],

@@ -1,19 +1,19 @@
 // What the live view draws: a frame with the run, as many of its steps as fit and a progress bar, and failures above it.
-import { displayStatusOf, type StepState, subjectOf } from "../core/display-status.ts";
+import { displayStatusOf, type StepDisplayStatus, subjectOf } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
-import { allNodes, isDone, kindOf, lineage } from "../core/nodes.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { progressOf } from "../core/status.ts";
+import { progressOf } from "../core/run-status.ts";
+import { allNodes, isDone, kindOf, lineage } from "../core/step-tree-queries.ts";
 import { agentOf, type Language } from "../core/workflow.ts";
 import { readFileTail } from "../files/streams.ts";
 import { alignedDollars } from "../messages/cost.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
 import { actionWords, END_WORDS, loopOf, STATE_WORDS } from "../messages/events.ts";
-import { oneLine } from "../messages/text.ts";
+import { words } from "../messages/localization.ts";
 import { duration, timeOfDay } from "../messages/time.ts";
-import { words } from "../messages/words.ts";
 import { logFile } from "../store/paths.ts";
-import { isAbandoned } from "../views/run.ts";
-import { logText } from "./logs.ts";
+import { isAbandoned } from "../views/run-status-queries.ts";
+import { logText } from "./attempt-log-reader.ts";
 import { STATE_STYLES, stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { dotted, paragraph, type StyledLine, type StyledSpan, span, widthOfLine } from "./styled-text.ts";
 import { table } from "./table.ts";
@@ -28,7 +28,7 @@ export interface FrameContext {
   now: number;
   language: Language;
   columns: number;
-  stateOf(node: StepNode): StepState;
+  stateOf(node: StepNode): StepDisplayStatus;
 }
 
 /** The last line in the log of the step's attempt, while the attempt runs. */

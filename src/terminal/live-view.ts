@@ -2,15 +2,15 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { isatty } from "node:tty";
-import { runningNodes } from "../core/resume.ts";
-import { statusOf } from "../core/status.ts";
+import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
+import { statusOf } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
-import { overviewOf } from "../store/history.ts";
+import { overviewOf } from "../store/attempt-history.ts";
 import type { RunStore } from "../store/store.ts";
-import { stepStates } from "../views/run.ts";
+import { stepStates } from "../views/run-status-queries.ts";
 import { ApprovalPrompt } from "./approval-prompt.ts";
 import { failureLines, liveFrame } from "./live-frame.ts";
-import { Screen } from "./screen.ts";
+import { TerminalFrameRenderer } from "./redraw-frame.ts";
 import { capabilitiesOf, paragraph, type StyledLine } from "./styled-text.ts";
 
 /** Our process group, and the terminal's foreground process group. */
@@ -46,7 +46,7 @@ export class LiveView {
   readonly isLive = true;
   readonly #store: RunStore;
   readonly #out: ProgressOutput;
-  readonly #screen = new Screen();
+  readonly #screen = new TerminalFrameRenderer();
   readonly #approvals: ApprovalPrompt | undefined;
   readonly #timer = setInterval(() => this.#tick(), FRAME_MS);
   readonly #stopListening: () => void;

@@ -2,9 +2,9 @@
 import { NEEDING_USER, subjectOf } from "../core/display-status.ts";
 import type { Language } from "../core/workflow.ts";
 import { alignedDollars, shortCost } from "../messages/cost.ts";
-import { oneLine } from "../messages/text.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
 import { duration } from "../messages/time.ts";
-import { words } from "../messages/words.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
 import { STATE_STYLES, stateSign, stateWord } from "./state-styles.ts";

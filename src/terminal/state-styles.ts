@@ -1,12 +1,12 @@
 // How a state and a run's usage look in the terminal. A state's word must be clear alone, because colours may be off.
-import { type DisplayStatus, runCostOf, type StepState } from "../core/display-status.ts";
+import { type RunDisplayStatus, runCostOf, type StepDisplayStatus } from "../core/display-status.ts";
 import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { STATE_WORDS } from "../messages/events.ts";
 import { type StyledSpan, span, type TextStyle } from "./styled-text.ts";
 
-export const STATE_STYLES: Record<DisplayStatus | StepState, { sign: string; style: TextStyle }> = {
+export const STATE_STYLES: Record<RunDisplayStatus | StepDisplayStatus, { sign: string; style: TextStyle }> = {
   pending: { sign: "○", style: "dim" },
   idle: { sign: "○", style: "yellow" },
   retrying: { sign: "↻", style: "yellow" },
@@ -27,11 +27,11 @@ export const STATE_STYLES: Record<DisplayStatus | StepState, { sign: string; sty
 };
 
 /** The state's sign and a space, in the state's colour. */
-export const stateSign = (state: DisplayStatus | StepState, sign = STATE_STYLES[state].sign): StyledSpan =>
+export const stateSign = (state: RunDisplayStatus | StepDisplayStatus, sign = STATE_STYLES[state].sign): StyledSpan =>
   span(`${sign} `, STATE_STYLES[state].style);
 
 /** The state's word, in the state's colour. */
-export const stateWord = (state: DisplayStatus | StepState, language: Language): StyledSpan =>
+export const stateWord = (state: RunDisplayStatus | StepDisplayStatus, language: Language): StyledSpan =>
   span(STATE_WORDS[state][language], STATE_STYLES[state].style);
 
 /** The run's cost, unless it was free, and its tokens, if any were counted. */

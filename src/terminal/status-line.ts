@@ -1,12 +1,12 @@
 // Unfinished runs in one line of plain text, for Claude Code's status line.
-import type { DisplayStatus } from "../core/display-status.ts";
-import { inFileOrder } from "../core/nodes.ts";
+import type { RunDisplayStatus } from "../core/display-status.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { progressOf } from "../core/status.ts";
+import { progressOf } from "../core/run-status.ts";
+import { inFileOrder } from "../core/step-tree-queries.ts";
 import type { Language } from "../core/workflow.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
 import { loopOf, STATE_WORDS } from "../messages/events.ts";
-import { oneLine } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
+import { words } from "../messages/localization.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { readRun } from "../store/load-run.ts";
 import { STATE_STYLES } from "./state-styles.ts";
@@ -16,10 +16,10 @@ const MAX_STEPS = 2;
 const MAX_NAME = 24;
 
 /** Runs that were left long ago must not push out a run that is running. */
-const ORDER: DisplayStatus[] = ["approval", "running", "paused", "idle"];
+const ORDER: RunDisplayStatus[] = ["approval", "running", "paused", "idle"];
 
 /** The steps that the run's state is about: those that ask, have stopped the run, or are running; else the next step. */
-function stepsOf(run: Run, state: DisplayStatus): StepNode[] {
+function stepsOf(run: Run, state: RunDisplayStatus): StepNode[] {
   const { asking, stopped, busy } = run.tally;
   const nodes = inFileOrder(state === "approval" ? asking : state === "paused" ? stopped : busy);
   return nodes.length > 0 ? nodes : [progressOf(run).current ?? []].flat();

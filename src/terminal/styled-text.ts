@@ -1,7 +1,7 @@
 // Lines with colours. Text is made printable here, so the only escape codes that get printed are ours.
 import { isatty } from "node:tty";
 import { writeStream } from "../files/streams.ts";
-import { printable } from "../messages/text.ts";
+import { printable } from "../messages/escape-and-quote.ts";
 import { cut, widthOf, wrap } from "./width.ts";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35, cyan: 36 };

@@ -1,14 +1,14 @@
 // The JSON that the dashboard's server sends to its page.
-import type { DisplayStatus, StepState } from "../core/display-status.ts";
-import type { TokenCounts } from "../core/usage.ts";
+import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status.ts";
+import type { TokenCounts } from "../core/token-usage.ts";
 import type { JsonValue } from "../core/workflow.ts";
-import type { Localized } from "../messages/words.ts";
-import type { DisplayedAttempt } from "../store/history.ts";
+import type { Localized } from "../messages/localization.ts";
+import type { DisplayedAttempt } from "../store/attempt-history.ts";
 import type { ListedTemplate } from "../template/catalogue.ts";
 import type { LocatedFault } from "../yaml/show-faults.ts";
 
 /** The body of every error response. */
-export interface ApiError {
+export interface ApiErrorBody {
   code: string;
   what: Localized;
   remedy?: Localized;
@@ -21,9 +21,9 @@ export interface RunRow {
   template: string;
   /** The run's first input, or else the template's description. */
   title: string;
-  state: DisplayStatus;
+  state: RunDisplayStatus;
   /** The same as `state`, except that a cancelled run is `failed`. */
-  standing: DisplayStatus;
+  standing: RunDisplayStatus;
   cancelled: boolean;
   reason: string | null;
   step: string | null;
@@ -55,11 +55,11 @@ export interface GraphStep {
   dependsOn: string[];
   goto?: { target: string; maxLoops: number; loops: number };
   /** Missing in the graph of a template, which has no run. */
-  state?: StepState;
+  state?: StepDisplayStatus;
 }
 
-export interface RunStep extends GraphStep {
-  state: StepState;
+export interface GraphStepWithStatus extends GraphStep {
+  state: StepDisplayStatus;
   /** The question of an open approval. */
   question?: string;
   /** The run no longer has this step, and only its attempts are left. */
@@ -87,7 +87,7 @@ export interface RunDetail extends Omit<RunRow, "reason"> {
   mirrored: boolean;
   canReload: boolean;
   inputs: [name: string, value: string][];
-  steps: RunStep[];
+  steps: GraphStepWithStatus[];
   attempts: AttemptRow[];
   warnings: Localized[];
 }
@@ -134,7 +134,7 @@ export interface StepStats {
   meanCostUsd: number | null;
 }
 
-export interface TemplateView {
+export interface TemplateDetailResponse {
   name: string;
   path: string;
   source: ListedTemplate["source"];

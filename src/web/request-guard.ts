@@ -2,7 +2,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
 import type { MiddlewareHandler } from "hono";
-import { type Localized, words } from "../messages/words.ts";
+import { type Localized, words } from "../messages/localization.ts";
 
 const securityPolicy = (script: string): string =>
   `default-src 'none'; script-src '${script}'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;

@@ -7,16 +7,16 @@ import { bodyLimit } from "hono/body-limit";
 import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
 import { packageFolder } from "../files/paths.ts";
-import { asWfeError, WfeError } from "../messages/error.ts";
-import { chooseLanguage, demandedLanguage, words } from "../messages/words.ts";
-import { diffOfRun } from "../runs/inspect.ts";
-import { languageSetting } from "../settings/settings.ts";
+import { chooseLanguage, demandedLanguage, words } from "../messages/localization.ts";
+import { asWfeError, WfeError } from "../messages/wfe-error.ts";
+import { diffOfRun } from "../runs/diff-and-earliest-start.ts";
+import { languageSetting } from "../settings/load-settings.ts";
 import { readRun } from "../store/load-run.ts";
-import type { ApiError, RunDiffView } from "./api-types.ts";
-import { type DashboardContext, runPath } from "./find-by-name.ts";
+import type { ApiErrorBody, RunDiffView } from "./api-types.ts";
+import { type DashboardContext, runPath } from "./find-run-or-template.ts";
+import { logPart, wholeLog } from "./read-logs-and-briefs.ts";
 import { guard } from "./request-guard.ts";
 import { runDetail, stepDetail } from "./run-detail.ts";
-import { logPart, wholeLog } from "./run-files.ts";
 import type { RunLister } from "./run-list.ts";
 
 export const ASSETS = {
@@ -50,8 +50,8 @@ export async function pageHtml(home: string, token: string, accepted = ""): Prom
 const MAX_BODY_BYTES = 8 * LIMITS.textBytes;
 
 // These modules load the YAML, schema and process libraries, which the list of runs need not wait for.
-const templates = (): Promise<typeof import("./templates.ts")> => import("./templates.ts");
-const actions = (): Promise<typeof import("./actions.ts")> => import("./actions.ts");
+const templates = (): Promise<typeof import("./template-page-data.ts")> => import("./template-page-data.ts");
+const actions = (): Promise<typeof import("./run-action-handlers.ts")> => import("./run-action-handlers.ts");
 
 const languageOf = (context: Context): Language => (context.req.query("language") === "zh" ? "zh" : "en");
 
@@ -67,7 +67,7 @@ const bodyOf = (context: Context): Promise<unknown> => context.req.json().catch(
 function errorResponse(error: unknown, context: Context): Response {
   const { code, what, remedy } = asWfeError(error);
   const status = code.endsWith("not-found") ? 404 : code === "usage" ? 400 : code === "defect" ? 500 : 409;
-  return context.json({ code, what, remedy } satisfies ApiError, status);
+  return context.json({ code, what, remedy } satisfies ApiErrorBody, status);
 }
 
 export function routes(context: DashboardContext, lister: RunLister, token: string): Hono<{ Bindings: HttpBindings }> {

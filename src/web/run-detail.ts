@@ -1,27 +1,27 @@
 // One run, and one step's brief and report, as the run's page shows them.
 import type { StepResult } from "../core/attempt-result.ts";
 import { loopKey } from "../core/failure-policy.ts";
-import { allNodes, inFileOrder, isInstance, kindOf, parentOf, sibling } from "../core/nodes.ts";
-import { budgetOf, isOverBudget } from "../core/ready.ts";
-import { redoSet } from "../core/reset.ts";
+import { budgetOf, isOverBudget } from "../core/ready-steps.ts";
+import { redoSet } from "../core/reset-steps.ts";
 import type { Run } from "../core/run.ts";
-import { reasonOf } from "../core/status.ts";
+import { reasonOf } from "../core/run-status.ts";
+import { allNodes, inFileOrder, isInstance, kindOf, parentOf, sibling } from "../core/step-tree-queries.ts";
 import { agentOf, asWritten, gotoOf, type JsonValue, type Step } from "../core/workflow.ts";
 import { budgetWarnings, costWords } from "../messages/cost.ts";
+import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
+import type { Localized } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
-import { oneLine, shellWord } from "../messages/text.ts";
-import type { Localized } from "../messages/words.ts";
 import { refreshRun } from "../runs/follow.ts";
-import { attemptsOf, type DisplayedAttempt, overviewOf } from "../store/history.ts";
+import { attemptsOf, type DisplayedAttempt, overviewOf } from "../store/attempt-history.ts";
+import { resultFile } from "../store/large-result-files.ts";
 import { summarise } from "../store/listing.ts";
 import { readRun } from "../store/load-run.ts";
 import { briefFile } from "../store/paths.ts";
-import { resultFile } from "../store/results.ts";
 import { RunStore } from "../store/store.ts";
-import { locationOf, stepStates } from "../views/run.ts";
-import type { AttemptRow, RunDetail, RunStep, StepDetail } from "./api-types.ts";
-import { type DashboardContext, shortPath } from "./find-by-name.ts";
-import { plainText } from "./run-files.ts";
+import { locationOf, stepStates } from "../views/run-status-queries.ts";
+import type { AttemptRow, GraphStepWithStatus, RunDetail, StepDetail } from "./api-types.ts";
+import { type DashboardContext, shortPath } from "./find-run-or-template.ts";
+import { plainText } from "./read-logs-and-briefs.ts";
 import { runRow } from "./run-list.ts";
 
 /** The page asks again every second, and an input may be megabytes long. */
@@ -30,7 +30,7 @@ const MAX_INPUT_LENGTH = 20_000;
 const shortened = (input: string): string =>
   input.length > MAX_INPUT_LENGTH ? `${input.slice(0, MAX_INPUT_LENGTH)}…` : input;
 
-function runSteps(run: Run): RunStep[] {
+function runSteps(run: Run): GraphStepWithStatus[] {
   const stateOf = stepStates(run);
   return allNodes(run).map((node) => {
     const goto = isInstance(node) ? undefined : gotoOf(node.step);
@@ -55,7 +55,7 @@ function attemptRow(attempt: DisplayedAttempt): AttemptRow {
 }
 
 /** Steps that a goto or a reload has removed from the run, and whose attempts remain. */
-function discardedSteps(run: Run, attempts: DisplayedAttempt[]): RunStep[] {
+function discardedSteps(run: Run, attempts: DisplayedAttempt[]): GraphStepWithStatus[] {
   return [...new Set(attempts.map(({ step }) => step))]
     .filter((id) => !run.nodes.has(id))
     .map((id) => ({ id, kind: "agent", dependsOn: [], state: "withdrawn", discarded: true }));

@@ -2,11 +2,11 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { type DisplayStatus, NEEDING_USER, subjectOf } from "../core/display-status.ts";
+import { NEEDING_USER, type RunDisplayStatus, subjectOf } from "../core/display-status.ts";
 import { packageFolder, runsFolder } from "../files/paths.ts";
-import { asWfeError } from "../messages/error.ts";
-import { oneLine } from "../messages/text.ts";
-import type { Localized } from "../messages/words.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import type { Localized } from "../messages/localization.ts";
+import { asWfeError } from "../messages/wfe-error.ts";
 import { refreshMirrors } from "../runs/list.ts";
 import { runFileNames } from "../store/find-run.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
@@ -20,7 +20,7 @@ const MAX_UNFINISHED = 10;
 const MAX_PARSED_AT_ONCE = 1000;
 const MAX_WARNINGS = 5;
 
-const CATEGORY: Record<DisplayStatus, RunCategory> = {
+const CATEGORY: Record<RunDisplayStatus, RunCategory> = {
   approval: "waiting",
   paused: "waiting",
   idle: "waiting",

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { systemCode, WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
-import type { DashboardContext } from "./find-by-name.ts";
+import { words } from "../messages/localization.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
+import type { DashboardContext } from "./find-run-or-template.ts";
 import { routes } from "./routes.ts";
 import { RunLister } from "./run-list.ts";
 

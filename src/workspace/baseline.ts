@@ -1,17 +1,17 @@
 // A run's baseline is the state of the git working tree when the run began. Later changes are measured against it.
-import type { Baseline } from "../core/host-facts.ts";
-import { findRepository, pathBelow } from "./repository.ts";
-import type { RunFolders } from "./snapshot.ts";
+import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
+import { findRepository, pathBelow } from "./find-repository.ts";
+import type { RunStoragePaths } from "./snapshot.ts";
 
 /** What is needed to compare a run's working tree with its baseline. */
-export interface BaselineContext extends RunFolders {
-  baseline: Baseline;
+export interface BaselineContext extends RunStoragePaths {
+  baseline: GitBaseline;
   /** Set if the run works in another clone of the repository, and not in `baseline.root`: that clone's root. */
   clone?: string;
 }
 
 /** Records the working tree that holds `cwd`. Undefined outside git, and where git is not installed. */
-export async function takeBaseline(cwd: string, folders: RunFolders): Promise<Baseline | undefined> {
+export async function takeBaseline(cwd: string, folders: RunStoragePaths): Promise<GitBaseline | undefined> {
   const repository = findRepository(cwd);
   if (!repository) return undefined;
   const { root } = repository;

@@ -2,28 +2,33 @@
 // committed when the run began must be neither committed nor lost.
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { printable, shellWord } from "../messages/text.ts";
-import { type Localized, words } from "../messages/words.ts";
+import { printable, shellWord } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import type { BaselineContext } from "./baseline.ts";
-import { type BaselineComparison, compareToBaseline } from "./changes.ts";
+import { type BaselineComparison, compareToBaseline } from "./changes-since-baseline.ts";
+import { findRepository, listedIn, parentFolders } from "./find-repository.ts";
 import { git, hasObject } from "./git.ts";
-import { findRepository, listedIn, parentFolders } from "./repository.ts";
-import { asAlternate, emptyTree, GITLINK_MODE, type GitWorkspace } from "./snapshot.ts";
+import { asAlternate, emptyTree, GITLINK_MODE, type RunGitContext } from "./snapshot.ts";
 import {
   type CommitChange,
   changesByCommit,
   diffTrees,
   type FileChange,
-  type FileVersion,
+  type FileModeAndObjectId,
   idOf,
   modeOf,
 } from "./tree-diff.ts";
-import { holdsUserWork, leavesOnlyUserWork, outcomeOf, type UserFile } from "./user-changes.ts";
+import {
+  holdsUserWork,
+  leavesOnlyUserWork,
+  outcomeOf,
+  type UserEditedFileVersions,
+} from "./uncommitted-edits-check.ts";
 
 /** The user's version of a file from before the run. It is gone from the working tree, but `tree` has it. */
 interface LostUserVersion {
   path: string;
-  version: FileVersion;
+  version: FileModeAndObjectId;
   tree: string;
 }
 
@@ -82,13 +87,16 @@ async function readDiffs(context: BaselineContext): Promise<CommitDiffs> {
   return { ...comparison, context, headOrEmpty, userStaged, toHead, toWorking, history };
 }
 
-function userFile({ workspace, toHead, toWorking }: CommitDiffs, { path, before, after }: FileChange): UserFile {
-  const at = (changes: Map<string, FileChange>): FileVersion => (changes.get(path) ?? { after: before }).after;
+function userFile(
+  { workspace, toHead, toWorking }: CommitDiffs,
+  { path, before, after }: FileChange,
+): UserEditedFileVersions {
+  const at = (changes: Map<string, FileChange>): FileModeAndObjectId => (changes.get(path) ?? { after: before }).after;
   return { workspace, base: before, user: after, head: at(toHead), now: at(toWorking) };
 }
 
 /** The file as the user had it in the working tree, and in the index, for each of the two that they had changed. */
-const userFilesAt = (diffs: CommitDiffs, path: string): UserFile[] =>
+const userFilesAt = (diffs: CommitDiffs, path: string): UserEditedFileVersions[] =>
   [diffs.userChanges.get(path), diffs.userStaged.get(path)].flatMap((edit) => (edit ? userFile(diffs, edit) : []));
 
 /** The object ids of the user's changed files that no longer exist at their paths, and so may have been moved. */
@@ -221,10 +229,10 @@ function list(paths: string[]): Localized {
 }
 
 const pathsOf = (losses: LostUserVersion[]): string[] => losses.map(({ path }) => path);
-const gitIn = ({ root }: GitWorkspace): string => `git -C ${shellWord(root)}`;
+const gitIn = ({ root }: RunGitContext): string => `git -C ${shellWord(root)}`;
 
 /** A git command line for exactly these files. Too many names, or unprintable ones, are passed in a file. */
-function gitOn(workspace: GitWorkspace, command: string, paths: string[]): string {
+function gitOn(workspace: RunGitContext, command: string, paths: string[]): string {
   const start = `${gitIn(workspace)} --literal-pathspecs ${command}`;
   if (paths.length <= MAX_NAMED && paths.every(isPrintable)) return `${start} -- ${paths.map(shellWord).join(" ")}`;
   const file = join(mkdtempSync(`${workspace.objects}-paths-`), "paths");
@@ -232,7 +240,7 @@ function gitOn(workspace: GitWorkspace, command: string, paths: string[]): strin
   return `${start} --pathspec-file-nul --pathspec-from-file=${shellWord(file)}`;
 }
 
-function restoreCommands(workspace: GitWorkspace, losses: LostUserVersion[]): string[] {
+function restoreCommands(workspace: RunGitContext, losses: LostUserVersion[]): string[] {
   const objects = `GIT_ALTERNATE_OBJECT_DIRECTORIES=${shellWord(asAlternate(workspace.objects))}`;
   return [...new Set(losses.map(({ tree }) => tree))].map((tree) => {
     const paths = pathsOf(losses.filter((loss) => loss.tree === tree));

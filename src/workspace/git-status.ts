@@ -1,8 +1,8 @@
 // Reads `git status`.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { isWithin, parentFolders } from "./find-repository.ts";
 import { type GitContext, git, gitFailed, NOT_INSTALLED, tryGit } from "./git.ts";
-import { isWithin, parentFolders } from "./repository.ts";
 
 // Claude Code's Bash sandbox puts a placeholder at each path that a command may not create: a device inside the
 // sandbox, an empty read-only file outside it. They come and go with each command, and must not count as changes.

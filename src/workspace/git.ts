@@ -1,7 +1,7 @@
 // Runs git so that neither the caller's GIT_* variables nor the user's hooks can change the result.
 import { execFile } from "node:child_process";
-import { WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
 
 /** These would point git at another repository, or change its paths and diffs. Git sets several for its hooks. */
 const IGNORED_VARIABLES =

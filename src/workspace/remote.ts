@@ -4,14 +4,14 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
-import { WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
 import type { BaselineContext } from "./baseline.ts";
-import { openRepository } from "./changes.ts";
+import { openRepository } from "./changes-since-baseline.ts";
+import { findRepository } from "./find-repository.ts";
 import { type GitContext, git, gitFailed, hasObject, tryGit } from "./git.ts";
 import { Mutex } from "./mutex.ts";
-import { findRepository } from "./repository.ts";
-import { type GitWorkspace, snapshot } from "./snapshot.ts";
+import { type RunGitContext, snapshot } from "./snapshot.ts";
 import { commitTree, type TreeState } from "./tree-state.ts";
 
 /** Git must not prompt for a password, and must give up on a transfer that stalls. */
@@ -22,7 +22,7 @@ type RemoteRefKind = "files" | "trees";
 
 /** A local bare repository through which a machine pushes and fetches. The mutex serialises its git commands. */
 export interface BareRepository {
-  workspace: GitWorkspace;
+  workspace: RunGitContext;
   mutex: Mutex;
 }
 
@@ -110,7 +110,7 @@ export class GitRemote {
     });
   }
 
-  #exclusive<T>(work: (workspace: GitWorkspace) => Promise<T>): Promise<T> {
+  #exclusive<T>(work: (workspace: RunGitContext) => Promise<T>): Promise<T> {
     return this.cache.mutex.runExclusive(() => work(this.cache.workspace));
   }
 

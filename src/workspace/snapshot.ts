@@ -13,9 +13,9 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
+import { type GitRepositoryPaths, pathBelow } from "./find-repository.ts";
 import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
 import { excludingPlaceholders, type GitStatus } from "./git-status.ts";
-import { type GitRepository, pathBelow } from "./repository.ts";
 
 /** An untracked file above this size is not copied. The snapshot records only its size and modification time. */
 const MAX_COPY_BYTES = 32 * 1024 * 1024;
@@ -24,15 +24,15 @@ const MAX_COPY_BYTES = 32 * 1024 * 1024;
 export const GITLINK_MODE = "160000";
 
 /** A repository as a run sees it: git reads the repository's objects, and writes new ones to the run's folder. */
-export interface GitWorkspace extends GitContext {
-  repository: GitRepository;
+export interface RunGitContext extends GitContext {
+  repository: GitRepositoryPaths;
   /** The run's object folder. */
   objects: string;
   /** The path of the runs folder from `root`, if that folder lies inside the repository. */
   runsPath: string | undefined;
 }
 
-export interface RunFolders {
+export interface RunStoragePaths {
   /** The run's private folder. */
   runFolder: string;
   /** The folder of all runs. Nothing in it ever counts as changed. */
@@ -42,7 +42,10 @@ export interface RunFolders {
 /** Quotes a folder for `GIT_ALTERNATE_OBJECT_DIRECTORIES`, in which a bare colon separates paths. */
 export const asAlternate = (folder: string): string => (folder.includes(":") ? JSON.stringify(folder) : folder);
 
-export function openWorkspace(repository: GitRepository, { runFolder, runsFolder }: RunFolders): GitWorkspace {
+export function openWorkspace(
+  repository: GitRepositoryPaths,
+  { runFolder, runsFolder }: RunStoragePaths,
+): RunGitContext {
   const objects = join(runFolder, "git-objects");
   makePrivateFolder(join(objects, "pack"));
   const env = { GIT_OBJECT_DIRECTORY: objects, GIT_ALTERNATE_OBJECT_DIRECTORIES: asAlternate(repository.objects) };
@@ -58,7 +61,7 @@ export function copyIndex(index: string, copy: string): void {
   utimesSync(copy, atime, Math.max(1, Math.floor(mtimeMs / 1000)));
 }
 
-export async function withIndexCopy<T>(workspace: GitWorkspace, use: (context: GitContext) => Promise<T>): Promise<T> {
+export async function withIndexCopy<T>(workspace: RunGitContext, use: (context: GitContext) => Promise<T>): Promise<T> {
   const scratch = mkdtempSync(`${workspace.objects}-index-`);
   const copy = join(scratch, "index");
   try {
@@ -101,7 +104,7 @@ export const emptyTree = (context: GitContext): Promise<string> =>
 
 /** Writes the working files as a tree, or returns HEAD if they equal it. `alwaysInclude` overrides `.gitignore`. */
 export async function snapshot(
-  workspace: GitWorkspace,
+  workspace: RunGitContext,
   status: GitStatus,
   alwaysInclude: string[] = [],
 ): Promise<string> {
@@ -127,7 +130,7 @@ export async function snapshot(
 }
 
 /** Writes the index as a tree, if it holds a version of a file that is in neither HEAD nor the working tree. */
-export async function snapshotStaged(workspace: GitWorkspace, { entries }: GitStatus): Promise<string | undefined> {
+export async function snapshotStaged(workspace: RunGitContext, { entries }: GitStatus): Promise<string | undefined> {
   const states = new Set(entries.map(({ state }) => state));
   if (!states.has("restaged") || states.has("unmerged")) return undefined;
   return withIndexCopy(workspace, (context) => git(context, ["write-tree"]));
@@ -137,7 +140,7 @@ export async function snapshotStaged(workspace: GitWorkspace, { entries }: GitSt
  * Copies into the run's folder all that these trees hold beyond `head`. Writing a tree skips objects that the
  * repository already has, and `git gc` may delete those that are only staged, or left from a dropped stash.
  */
-export async function packSnapshot(workspace: GitWorkspace, trees: string[], head: string | null): Promise<void> {
+export async function packSnapshot(workspace: RunGitContext, trees: string[], head: string | null): Promise<void> {
   const input = [...trees, ...(head ? [`^${head}^{tree}`] : []), ""].join("\n");
   const args = ["pack-objects", "--revs", "--quiet", "--window=0", "--compression=1", "--no-use-bitmap-index"];
   await git(workspace, [...args, join(workspace.objects, "pack", "pack")], { input });

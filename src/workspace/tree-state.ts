@@ -1,9 +1,9 @@
 // A working tree as three git ids, which can be pushed to other machines, and the merge of parallel steps' trees.
-import type { Baseline } from "../core/host-facts.ts";
-import { WfeError } from "../messages/error.ts";
-import { words } from "../messages/words.ts";
+import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
 import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
-import { type GitWorkspace, withIndexCopy } from "./snapshot.ts";
+import { type RunGitContext, withIndexCopy } from "./snapshot.ts";
 import { diffTrees } from "./tree-diff.ts";
 
 /** The state of a working tree: its HEAD commit, the tree of its index, and the tree of its working files. */
@@ -31,7 +31,7 @@ export function commitTree(
 
 type TreeMergeResult = { id: string; conflicts?: string[] };
 
-type BaselineIds = Pick<Baseline, "head" | "tree">;
+type BaselineIds = Pick<GitBaseline, "head" | "tree">;
 
 const GIT_USAGE = 129;
 
@@ -87,7 +87,7 @@ export async function mergeChange(
 }
 
 /** The tree of the working files, minus the user's own uncommitted changes to files that no step has touched. */
-async function runsOwnTree(workspace: GitWorkspace, current: TreeState, baseline: BaselineIds): Promise<string> {
+async function runsOwnTree(workspace: RunGitContext, current: TreeState, baseline: BaselineIds): Promise<string> {
   const userChanges = await diffTrees(workspace, baseline.head ?? baseline.tree, baseline.tree);
   if (userChanges.size === 0) return current.tree;
   const uncommitted = [...(await diffTrees(workspace, current.head, current.tree)).values()];
@@ -104,7 +104,7 @@ async function runsOwnTree(workspace: GitWorkspace, current: TreeState, baseline
 
 /** Returns one commit for the state: its HEAD, with a commit on top for whatever the steps left uncommitted. */
 export async function asCommit(
-  workspace: GitWorkspace,
+  workspace: RunGitContext,
   current: TreeState,
   baseline: BaselineIds,
   { message, at }: { message: string; at: number },

@@ -5,12 +5,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Run } from "../core/run.ts";
 import { dataFolder } from "../files/paths.ts";
 import { makePrivateFolder } from "../files/write.ts";
-import { systemCode, WfeError } from "../messages/error.ts";
-import { shellWord } from "../messages/text.ts";
-import { words } from "../messages/words.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
+import { findRepository, pathBelow, repositoryAt } from "./find-repository.ts";
 import { git, gitFailed, hasObject, tryGit } from "./git.ts";
 import { readStatus } from "./git-status.ts";
-import { findRepository, pathBelow, repositoryAt } from "./repository.ts";
 
 /** `cwd` is the same subfolder of `root` as the one that the run was started in; `repository` is the user's own tree. */
 type RunWorktree = NonNullable<Run["worktree"]>;

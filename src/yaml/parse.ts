@@ -3,10 +3,10 @@
 // patches: "as PyYAML reads it", and test/template/limits.test.ts.
 import { Composer, type CST, type Document, Lexer, Parser } from "yaml";
 import { LIMITS } from "../core/limits.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import type { SourceProblem } from "../messages/source-problem.ts";
-import { type Localized, words } from "../messages/words.ts";
-import { treeOf } from "./aliases.ts";
-import type { FaultCollector } from "./faults.ts";
+import { treeOf } from "./build-resolved-tree.ts";
+import type { FaultCollector } from "./fault-collector.ts";
 import { explainSyntax } from "./syntax-errors.ts";
 import type { YamlNode } from "./tree.ts";
 
@@ -77,12 +77,15 @@ const MAX_ERRORS = 300;
 /** A file with syntax errors is parsed again with the lenient lexer, unless it is larger than this. */
 const MAX_LENIENT_CHARACTERS = 500_000;
 
-type LexerScanMethod = "parseQuotedScalar" | "parseFlowCollection";
+type LexerScanMethodName = "parseQuotedScalar" | "parseFlowCollection";
 
 /** Accepts continuation lines of quoted text and of brackets at any indent, as `engine.py`'s PyYAML does. */
 function lenientLexer(): Lexer {
   const lexer = new Lexer();
-  const inner = lexer as unknown as { indentNext: number } & Record<LexerScanMethod, () => Generator<string, unknown>>;
+  const inner = lexer as unknown as { indentNext: number } & Record<
+    LexerScanMethodName,
+    () => Generator<string, unknown>
+  >;
   for (const name of ["parseQuotedScalar", "parseFlowCollection"] as const) {
     const scan = inner[name].bind(lexer);
     inner[name] = function* () {

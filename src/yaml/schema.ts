@@ -1,8 +1,8 @@
 // Schemas for YAML values. Each holds both its reader and its JSON Schema, so that the two cannot drift apart.
 import type { JsonValue } from "../core/workflow.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
-import { type Localized, words } from "../messages/words.ts";
-import { type FaultCollector, forExample } from "./faults.ts";
+import { type FaultCollector, forExample } from "./fault-collector.ts";
 import { reportBadColon } from "./syntax-errors.ts";
 import { isEmpty, type SourceSpan, type YamlMapping, type YamlNode, type YamlScalar } from "./tree.ts";
 
@@ -164,7 +164,7 @@ type FieldSchemas = Record<string, YamlSchema<unknown>>;
 export type SchemaOutput<F> = F extends YamlSchema<infer T> ? T : never;
 
 /** The values of a mapping's known keys. `misread` lists those already reported as misspelt or badly valued. */
-type RecordValues<F extends FieldSchemas> = { [K in keyof F]?: SchemaOutput<F[K]> } & {
+type ParsedMappingFields<F extends FieldSchemas> = { [K in keyof F]?: SchemaOutput<F[K]> } & {
   node: YamlMapping;
   misread?: string[];
 };
@@ -218,7 +218,7 @@ export const record = <F extends FieldSchemas>(
   example: string,
   fields: F,
   rules: KeyRules = {},
-): YamlSchema<RecordValues<F>> => ({
+): YamlSchema<ParsedMappingFields<F>> => ({
   schema: {
     type: "object",
     properties: Object.fromEntries(Object.entries(fields).map(([key, { schema }]) => [key, schema])),
@@ -246,6 +246,6 @@ export const record = <F extends FieldSchemas>(
       faults.error(keySpan({ node }, key), words(`"${key}" is missing`, `缺少「${key}」`), cure);
     }
     if (misread.length > 0) values.misread = misread;
-    return values as RecordValues<F>;
+    return values as ParsedMappingFields<F>;
   },
 });

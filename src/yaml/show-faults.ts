@@ -1,10 +1,10 @@
 // Formats faults as a compiler does: file, line and column, then the source line with carets under the fault.
 import { relative } from "node:path";
 import type { Language } from "../core/workflow.ts";
+import { printable } from "../messages/escape-and-quote.ts";
+import { joinWords, type Localized, words } from "../messages/localization.ts";
 import type { ProblemAndCure } from "../messages/source-problem.ts";
-import { printable } from "../messages/text.ts";
-import { joinWords, type Localized, words } from "../messages/words.ts";
-import type { FaultCollector, Severity } from "./faults.ts";
+import type { FaultCollector, Severity } from "./fault-collector.ts";
 
 /** An error or warning in a YAML file, with its line and column, ready to be shown. */
 export interface LocatedFault extends ProblemAndCure {

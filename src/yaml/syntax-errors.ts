@@ -1,9 +1,9 @@
 // Turns the YAML library's syntax errors into messages about the typing mistake that caused them. The patterns here
 // only explain text that the library has refused or that has proved to be no known key; they never read a value.
 import type { YAMLError } from "yaml";
+import { type Localized, words } from "../messages/localization.ts";
 import type { ProblemAndCure, SourceSpan } from "../messages/source-problem.ts";
-import { type Localized, words } from "../messages/words.ts";
-import type { FaultCollector } from "./faults.ts";
+import type { FaultCollector } from "./fault-collector.ts";
 
 interface CommonYamlMistake extends ProblemAndCure {
   /** Matched against a line that has a syntax error. Its first group is the text to point at. */

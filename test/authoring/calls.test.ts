@@ -3,9 +3,9 @@ import { expect, test } from "vitest";
 import { planOf } from "../../src/authoring/plan.ts";
 import { submit } from "../../src/authoring/simulation.ts";
 import { awaitsReset } from "../../src/core/goto.ts";
-import { awaitsWhen, declaringNode, isInstance, kindOf, lineage } from "../../src/core/nodes.ts";
-import { readyNodes, unevaluatedNodes } from "../../src/core/ready.ts";
-import { statusOf } from "../../src/core/status.ts";
+import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
+import { statusOf } from "../../src/core/run-status.ts";
+import { awaitsWhen, declaringNode, isInstance, kindOf, lineage } from "../../src/core/step-tree-queries.ts";
 import { dice, randomWorkflow, runOf } from "../core/random-workflow.ts";
 
 const SEEDS = 300;

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { test } from "vitest";
-import { awaitsWhen, isDone, kindOf } from "../../src/core/nodes.ts";
-import { readyNodes, unevaluatedNodes } from "../../src/core/ready.ts";
-import { reasonOf, statusOf } from "../../src/core/status.ts";
+import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
+import { reasonOf, statusOf } from "../../src/core/run-status.ts";
+import { awaitsWhen, isDone, kindOf } from "../../src/core/step-tree-queries.ts";
 import { dice, randomWorkflow, runOf } from "./random-workflow.ts";
 import { referee } from "./referee.ts";
 

@@ -1,4 +1,4 @@
-import { newRun } from "../../src/core/run-state.ts";
+import { newRun } from "../../src/core/run-state-conversion.ts";
 
 /** Choices that all follow from one seed (mulberry32). */
 export function dice(seed) {

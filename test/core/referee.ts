@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { apply } from "../../src/core/apply.ts";
+import { apply } from "../../src/core/apply-event.ts";
 import { transition } from "../../src/core/decide.ts";
-import { allNodes, declaringNode, isDone, lineage, sibling } from "../../src/core/nodes.ts";
-import { readyNodes, unevaluatedNodes } from "../../src/core/ready.ts";
-import { fromState, toState } from "../../src/core/run-state.ts";
-import { statusOf } from "../../src/core/status.ts";
+import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
+import { fromState, toState } from "../../src/core/run-state-conversion.ts";
+import { statusOf } from "../../src/core/run-status.ts";
+import { allNodes, declaringNode, isDone, lineage, sibling } from "../../src/core/step-tree-queries.ts";
 
 const stored = (value) => JSON.parse(JSON.stringify(value));
 const ids = (nodes) => [...nodes].map((node) => node.id).sort();

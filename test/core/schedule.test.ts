@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runningNodes } from "../../src/core/attempt-ownership-and-resume.ts";
 import { transition } from "../../src/core/decide.ts";
-import { awaitsWhen, kindOf, nodeOfAttempt } from "../../src/core/nodes.ts";
-import { runningNodes } from "../../src/core/resume.ts";
+import { statusOf } from "../../src/core/run-status.ts";
 import { NEVER, nextActions } from "../../src/core/schedule.ts";
-import { statusOf } from "../../src/core/status.ts";
+import { awaitsWhen, kindOf, nodeOfAttempt } from "../../src/core/step-tree-queries.ts";
 import { dice, randomWorkflow, runOf } from "./random-workflow.ts";
 
 const owner = { kind: "wfe", host: "here", pid: 1, started: "" };

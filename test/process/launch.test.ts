@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { chmodSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { identifyProcess, liveness } from "../../src/process/identity.ts";
+import { identifyProcess, liveness } from "../../src/process/pid-liveness.ts";
 import { reap } from "../../src/process/reap.ts";
 import { runProcess } from "../../src/process/run-process.ts";
 import { isAlive, ROOT, sandbox, until } from "../support/sandbox.ts";

@@ -7,7 +7,7 @@ test("on a system without /proc, ps tells who is alive and who carries a mark", 
   vi.resetModules();
   const { platform } = process;
   Object.defineProperty(process, "platform", { value: "darwin" });
-  const { identifyProcess: identify, liveness } = await import("../../src/process/identity.ts");
+  const { identifyProcess: identify, liveness } = await import("../../src/process/pid-liveness.ts");
   const { reap } = await import("../../src/process/reap.ts");
   Object.defineProperty(process, "platform", { value: platform });
 

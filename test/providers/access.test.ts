@@ -3,8 +3,8 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { permits } from "../../src/providers/access.ts";
-import { simpleCommands } from "../../src/providers/shell-commands.ts";
+import { simpleCommands } from "../../src/providers/classify-shell-commands.ts";
+import { permits } from "../../src/providers/tool-call-permissions.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 const grant = { access: "read", allow: [], cwd: "/work/p", dirs: ["/notes"], runFolder: "/runs/r" };

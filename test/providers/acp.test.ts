@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { profileOf } from "../../src/providers/acp/known-agents.ts";
-import { tokensOf } from "../../src/providers/acp/turn.ts";
+import { tokensOf } from "../../src/providers/acp/turn-event-handler.ts";
 import { ACP_ADAPTER, toolResultsOf, claudeTurn as turn, withClaude } from "../support/agent-clis.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { oneCall } from "./one-call.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findProvider } from "../../src/providers/providers.ts";
+import { findProvider } from "../../src/providers/provider-registry.ts";
 import { isAlive, sandbox } from "../support/sandbox.ts";
 import { oneCall } from "./one-call.ts";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { eventReader, TextTail } from "../../src/providers/agent-output.ts";
-import { ClaudeTurn } from "../../src/providers/claude/turn.ts";
-import { CodexTurn } from "../../src/providers/codex/turn.ts";
+import { ClaudeTurnTracker } from "../../src/providers/claude/event-stream-reader.ts";
+import { CodexTurnTracker } from "../../src/providers/codex/event-stream-reader.ts";
 
 function read(chunks, maxLength) {
   const heard = [];
@@ -74,13 +74,13 @@ function eventsFrom(types, keys, names) {
 
 test.each([
   [
-    ClaudeTurn,
+    ClaudeTurnTracker,
     "assistant user result system rate_limit_event",
     "type subtype message content text name input is_error result errors error attempt tools permission_denials tool_name tool_input structured_output total_cost_usd api_error_status rate_limit_info",
     "text tool_use Bash Write init api_retry success authentication_failed",
   ],
   [
-    CodexTurn,
+    CodexTurnTracker,
     "thread.started item.started item.completed error turn.completed turn.failed",
     "type item text command changes path error message status thread_id",
     "agent_message command_execution file_change error failed",
@@ -107,14 +107,14 @@ test.each([
   ["a result after which the agent works on and dies completes nothing", [early, { type: "assistant" }], undefined],
   ["a report in a result that is an error completes nothing", [{ ...early, is_error: true }], "crashed"],
 ])("from Claude, %s", (_, events, outcome) => {
-  const turn = new ClaudeTurn(call, control);
+  const turn = new ClaudeTurnTracker(call, control);
   for (const event of events) turn.event(event);
   expect(turn.attemptResult()?.end).toBe(outcome);
 });
 
 test("Codex, which would wait for the network for ever, is given up as unavailable", () => {
   let terminated = 0;
-  const turn = new CodexTurn(call, { ...control, terminate: () => terminated++ });
+  const turn = new CodexTurnTracker(call, { ...control, terminate: () => terminated++ });
   const wait = {
     type: "error",
     message: "Reconnecting... waiting for network (Connection failed: error sending request)",

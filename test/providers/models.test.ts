@@ -3,7 +3,7 @@ import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { defaultClaudeModel } from "../../src/providers/claude/settings.ts";
-import { resultOfCodexError } from "../../src/providers/codex/turn.ts";
+import { resultOfCodexError } from "../../src/providers/codex/event-stream-reader.ts";
 import { isBillingError } from "../../src/providers/outages.ts";
 import { outcomeOf } from "../support/agent.ts";
 import { claudeTurn, codexTurn, withClaude, withCodex } from "../support/agent-clis.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { findProvider } from "../../src/providers/providers.ts";
+import { findProvider } from "../../src/providers/provider-registry.ts";
 
 /** One call of a provider, named or given as in the settings. Gives its result, with its `log` and what it `noted`. */
 export async function oneCall(box, provider, options = {}) {

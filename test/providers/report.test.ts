@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { asReport, findReport } from "../../src/providers/report.ts";
+import { asReport, findReport } from "../../src/providers/parse-agent-report.ts";
 
 const DONE = '{"outcome":"completed","summary":"done"}';
 

@@ -2,12 +2,12 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { toState } from "../../src/core/run-state.ts";
-import { readHistory } from "../../src/store/history.ts";
+import { toState } from "../../src/core/run-state-conversion.ts";
+import { readHistory } from "../../src/store/attempt-history.ts";
 import { summarise } from "../../src/store/listing.ts";
 import { readRun } from "../../src/store/load-run.ts";
 import { runFileText } from "../../src/store/run-file.ts";
-import { statusView } from "../../src/views/status.ts";
+import { statusView } from "../../src/views/status-json.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 import { FORMAT_1, journalOf } from "./stored.ts";
 

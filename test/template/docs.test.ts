@@ -4,7 +4,7 @@ import { Ajv } from "ajv";
 import { Liquid } from "liquidjs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { FILTERS } from "../../src/expressions/filters.ts";
+import { FILTERS } from "../../src/expressions/allowed-filters.ts";
 import { RUN_FIELDS } from "../../src/expressions/scope.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 import { MISTAKES } from "./mistakes.ts";

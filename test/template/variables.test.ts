@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findBraces } from "../../src/expressions/braces.ts";
+import { findBraces } from "../../src/expressions/find-variable-braces.ts";
 import { parseExpression } from "../../src/expressions/parse.ts";
 import { evaluate, isConditionTrue, render } from "../../src/expressions/render.ts";
 import { examineTemplate } from "../../src/template/load.ts";

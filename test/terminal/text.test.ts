@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { LogReader } from "../../src/terminal/logs.ts";
+import { LogReader } from "../../src/terminal/attempt-log-reader.ts";
 import { cut, cutStart, wrap } from "../../src/terminal/width.ts";
 import { sandbox } from "../support/sandbox.ts";
 

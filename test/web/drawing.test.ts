@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { draw } from "../../src/web/page/graph-layout.ts";
-import { readPatch } from "../../src/web/page/patch.ts";
+import { readPatch } from "../../src/web/page/parse-git-diff.ts";
 import { timeScale } from "../../src/web/page/time-scale.ts";
 
 const HOUR = 3_600_000;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readPatch } from "../../src/web/page/patch.ts";
+import { readPatch } from "../../src/web/page/parse-git-diff.ts";
 import { sandbox } from "../support/sandbox.ts";
 
 test("a diff names each file in full, whatever its name holds", () => {

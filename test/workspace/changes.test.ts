@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { changedFiles, changedSince, diffSince, fingerprint } from "../../src/workspace/changes.ts";
+import { changedFiles, changedSince, diffSince, fingerprint } from "../../src/workspace/changes-since-baseline.ts";
 import { git } from "../../src/workspace/git.ts";
 import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
 

@@ -1,7 +1,7 @@
 import { rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { changedFiles } from "../../src/workspace/changes.ts";
+import { changedFiles } from "../../src/workspace/changes-since-baseline.ts";
 import { detectClone, faultsOf, judgeCommit, notesOf } from "../../src/workspace/commit-check.ts";
 import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
 

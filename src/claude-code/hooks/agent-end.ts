@@ -1,10 +1,10 @@
 // The hooks for a subagent's end: they record its report and dispatch the next steps, so the model relays nothing.
 import { STOPPED_BY_USER } from "../../core/display-status.ts";
-import { explain, WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { findReport } from "../../providers/report.ts";
+import { words } from "../../messages/localization.ts";
+import { explain, WfeError } from "../../messages/wfe-error.ts";
+import { findReport } from "../../providers/parse-agent-report.ts";
+import { endWithoutVerdict, reportAttempt } from "../../runs/agent-driven-runs.ts";
 import { languageOf } from "../../runs/open.ts";
-import { endWithoutVerdict, reportAttempt } from "../../runs/session.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
 import type { RunStore } from "../../store/store.ts";
 import {
@@ -18,7 +18,7 @@ import { dispatchesThatFit, dispatchFromHook, noteOf, stepOfLaunch, withRunInHoo
 import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./protocol.ts";
 
 /** How a subagent ended, as the main conversation was told: with its answer, or with the error that stopped it. */
-export type SubagentEnd = { launch: AgentLaunchRecord } & ({ answer: string } | { error: string; byUser: boolean });
+export type SubagentOutcome = { launch: AgentLaunchRecord } & ({ answer: string } | { error: string; byUser: boolean });
 
 const SHAPE = '{"outcome": "completed" | "rejected" | "failed", "summary": "…"}';
 const ASK_AGAIN = words(
@@ -73,7 +73,7 @@ function recordAnswer(store: RunStore, serial: number, answer: string): void {
 }
 
 /** Records how the subagent ended. Returns whether the attempt was still this subagent's at that time. */
-function recordEnd(store: RunStore, end: SubagentEnd): boolean {
+function recordEnd(store: RunStore, end: SubagentOutcome): boolean {
   const { call, serial } = end.launch;
   const answer = readHookState("answer", call);
   if (!stepOfLaunch(store, end.launch)) return answer !== undefined;
@@ -84,7 +84,7 @@ function recordEnd(store: RunStore, end: SubagentEnd): boolean {
 }
 
 /** Handles the news that subagents have ended: a task notification, a handed-back report, or a blocking call's return. */
-export async function agentsEnded(event: HookEvent, ends: SubagentEnd[]): Promise<HookAnswer> {
+export async function agentsEnded(event: HookEvent, ends: SubagentOutcome[]): Promise<HookAnswer> {
   const paths = [...new Set(ends.map(({ launch }) => launch.path))];
   const warnings: string[] = [];
   const recordAndDispatch = async (store: RunStore): Promise<string> => {

@@ -1,11 +1,11 @@
 // What the hooks share: opening a run, finding this conversation's dispatches, and wording them for the model.
-import { inFileOrder } from "../../core/nodes.ts";
-import { runningNodes } from "../../core/resume.ts";
+
+import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import type { StepNode } from "../../core/run.ts";
-import { progressOf, statusOf } from "../../core/status.ts";
-import { shellWord } from "../../messages/text.ts";
-import { type Localized, words } from "../../messages/words.ts";
-import { languageOf, openRun, withOpenRun } from "../../runs/open.ts";
+import { progressOf, statusOf } from "../../core/run-status.ts";
+import { inFileOrder } from "../../core/step-tree-queries.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { type Localized, words } from "../../messages/localization.ts";
 import {
   awaitingReport,
   type Dispatch,
@@ -14,14 +14,15 @@ import {
   dispatchSteps,
   type SessionView,
   sessionMessage,
-} from "../../runs/session.ts";
+} from "../../runs/agent-driven-runs.ts";
+import { languageOf, openRun, withOpenRun } from "../../runs/open.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
 import { readerType } from "../installed-paths.ts";
 import { MAX_NOTE_CHARS } from "./protocol.ts";
 
-type RunNote = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
+type SessionStatusSummary = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
 
 /** This is well within the timeout that hooks.json gives the hooks. */
 const MAX_WAIT_MS = 60_000;
@@ -55,7 +56,7 @@ export function ownSteps({ run }: RunStore): StepNode[] {
 }
 
 /** The run's status and progress, with these dispatches to launch. It changes nothing. */
-export function sessionSummary(store: RunStore, dispatch: Dispatch[]): RunNote {
+export function sessionSummary(store: RunStore, dispatch: Dispatch[]): SessionStatusSummary {
   const { completed, total } = progressOf(store.run);
   const message = sessionMessage(store, dispatch.length, true)[languageOf(store)];
   return { run_path: store.path, status: statusOf(store.run), progress: { completed, total }, dispatch, message };
@@ -96,7 +97,7 @@ export function dispatchesThatFit(dispatch: Dispatch[], runs = 1): Dispatch[] {
 }
 
 /** The note that tells the model what to do next. It is short, and can be followed without any earlier context. */
-export function noteOf({ run_path, status, progress, dispatch, message }: RunNote): string {
+export function noteOf({ run_path, status, progress, dispatch, message }: SessionStatusSummary): string {
   const run = runReference(run_path);
   return `wfe: ${JSON.stringify({ run, status, progress, dispatch: dispatch.map(agentCall), message })}`;
 }

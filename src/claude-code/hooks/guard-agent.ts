@@ -3,13 +3,13 @@
 import { resolve } from "node:path";
 import type { AgentStep } from "../../core/workflow.ts";
 import { userHome } from "../../files/paths.ts";
-import { shellWord } from "../../messages/text.ts";
-import { chooseLanguage, type Localized, words } from "../../messages/words.ts";
-import { type AgentPermissions, isWithin, permits, type ToolAction } from "../../providers/access.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { chooseLanguage, type Localized, words } from "../../messages/localization.ts";
+import { type AgentPermissions, isWithin, permits, type ToolAction } from "../../providers/tool-call-permissions.ts";
 import { permissionsOf } from "../../steps/agent-permissions.ts";
-import { cwdOf } from "../../store/context.ts";
+import { cwdOf } from "../../store/run-context.ts";
 import type { AgentLaunchRecord } from "../hook-state.ts";
-import { projectOf } from "../project.ts";
+import { projectOf } from "../project-runs.ts";
 import { stepOfLaunch, withRunInHook } from "./conversation-runs.ts";
 import { commandsOf, commitFolders } from "./parse-shell.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";

@@ -1,16 +1,16 @@
 // The PreToolUse hook on the main conversation's Bash tool. While the conversation drives a run, the hook refuses a
 // commit, and a report for an agent that never ran. It catches a model's short cuts, and is no sandbox.
-import { progressOf, statusOf } from "../../core/status.ts";
-import { shellWord } from "../../messages/text.ts";
-import { type Localized, words } from "../../messages/words.ts";
+import { progressOf, statusOf } from "../../core/run-status.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import type { Dispatch } from "../../runs/agent-driven-runs.ts";
 import { isUnattended } from "../../runs/follow.ts";
 import { languageOf } from "../../runs/open.ts";
-import type { Dispatch } from "../../runs/session.ts";
-import { cwdOf } from "../../store/context.ts";
 import { runReference } from "../../store/paths.ts";
+import { cwdOf } from "../../store/run-context.ts";
 import type { RunStore } from "../../store/store.ts";
 import { followedRuns } from "../hook-state.ts";
-import { projectOf } from "../project.ts";
+import { projectOf } from "../project-runs.ts";
 import { dispatchesOf, dispatchesThatFit, noteOf, sessionSummary, withRunInHook } from "./conversation-runs.ts";
 import { commandsOf, commitFolders } from "./parse-shell.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";

@@ -1,8 +1,8 @@
 import { wfeHome } from "../../files/paths.ts";
-import { explain } from "../../messages/error.ts";
-import { printable } from "../../messages/text.ts";
-import { chooseLanguage, words } from "../../messages/words.ts";
-import { languageSetting } from "../../settings/settings.ts";
+import { printable } from "../../messages/escape-and-quote.ts";
+import { chooseLanguage, words } from "../../messages/localization.ts";
+import { explain } from "../../messages/wfe-error.ts";
+import { languageSetting } from "../../settings/load-settings.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";
 
 /** The answer of a hook that has itself failed. It reports the error, and blocks nothing. */

@@ -8,9 +8,9 @@ import {
   readHookState,
   setHookState,
 } from "../hook-state.ts";
-import type { SubagentEnd } from "./agent-end.ts";
+import type { SubagentOutcome } from "./agent-end.ts";
 import type { HookAnswer, HookEvent } from "./protocol.ts";
-import { callOfAgent } from "./subagent-files.ts";
+import { callOfAgent } from "./subagent-call-lookup.ts";
 
 export type HookHandler = () => Promise<HookAnswer | undefined>;
 
@@ -32,13 +32,13 @@ function beforeTool(event: HookEvent): HookHandler | undefined {
   if (launch || event.agent_type?.endsWith("wfe-reader"))
     return async () => (await import("./guard-agent.ts")).guardAgent(event, launch);
   const ticket = event.tool_name === "Agent" && ticketIn(prompt);
-  if (ticket) return async () => (await import("./launch-agent.ts")).launchAgent(event, ticket);
+  if (ticket) return async () => (await import("./replace-ticket-with-brief.ts")).launchAgent(event, ticket);
   if (/\bcommit\b|\bsession\s+report\b|\bupdate\b/.test(command) && followedRuns().length > 0)
     return async () => (await import("./guard-conversation.ts")).guardConversation(event, command);
   return undefined;
 }
 
-function afterAgents(event: HookEvent, ends: SubagentEnd[]): HookHandler | undefined {
+function afterAgents(event: HookEvent, ends: SubagentOutcome[]): HookHandler | undefined {
   return ends.length > 0 ? async () => (await import("./agent-end.ts")).agentsEnded(event, ends) : undefined;
 }
 
@@ -67,11 +67,11 @@ function afterTool(event: HookEvent): HookHandler | undefined {
 const unescaped = (text = ""): string => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 
 /** Reads the task notifications in a prompt. An agent's own text is escaped in them, so it cannot forge one. */
-function notifiedEnds(prompt = ""): SubagentEnd[] {
+function notifiedEnds(prompt = ""): SubagentOutcome[] {
   return prompt
     .split(/^<task-notification>/m)
     .slice(1)
-    .flatMap((notification): SubagentEnd | SubagentEnd[] => {
+    .flatMap((notification): SubagentOutcome | SubagentOutcome[] => {
       const tag = (name: string): string | undefined =>
         new RegExp(`<${name}>(.*?)</${name}>`, "s").exec(notification)?.[1];
       const launch = readHookState("launch", readHookState("agent", tag("task-id")) ?? tag("tool-use-id"));
@@ -84,7 +84,7 @@ function notifiedEnds(prompt = ""): SubagentEnd[] {
 }
 
 /** Reads the reports that auto mode delivers as indented messages. The notification that follows one may fire no hook. */
-function handedBack(prompt = ""): SubagentEnd[] {
+function handedBack(prompt = ""): SubagentOutcome[] {
   const messages = prompt.matchAll(/^<agent-message from="([^"]+)"[^\n]*\n(.*?)^<\/agent-message>/gms);
   return [...messages].flatMap(([, agent, body = ""]) => {
     const launch = readHookState("launch", readHookState("agent", agent));

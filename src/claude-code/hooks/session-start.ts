@@ -2,7 +2,7 @@
 import { appendFileSync, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { runsFolder, wfeHome } from "../../files/paths.ts";
-import { shellWord } from "../../messages/text.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
 import { clearOldHookState, followedRuns, hookStateFolder, unfollow } from "../hook-state.ts";
 import { launcher } from "../installed-paths.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";

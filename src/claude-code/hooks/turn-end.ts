@@ -1,9 +1,9 @@
 // The Stop hook. The main conversation may end its turn while agents work, but is reminded once of each unlaunched step.
 import { STOPPED_BY_USER } from "../../core/display-status.ts";
 import type { StepNode } from "../../core/run.ts";
-import { ownersOf } from "../../core/status.ts";
+import { ownersOf } from "../../core/run-status.ts";
+import { endWithoutVerdict } from "../../runs/agent-driven-runs.ts";
 import { isUnattended } from "../../runs/follow.ts";
-import { endWithoutVerdict } from "../../runs/session.ts";
 import type { RunStore } from "../../store/store.ts";
 import {
   type AgentLaunchRecord,
@@ -26,7 +26,7 @@ import {
   withRunInHook,
 } from "./conversation-runs.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";
-import { startedAgent } from "./subagent-files.ts";
+import { startedAgent } from "./subagent-call-lookup.ts";
 
 /** Whether another conversation has resumed the run. */
 const isTakenOver = ({ run }: RunStore): boolean =>

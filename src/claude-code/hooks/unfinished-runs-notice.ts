@@ -1,16 +1,16 @@
 // The notice of unfinished runs at a conversation's start. It is a few lines long, and shows this project's runs first.
-import { runningNodes } from "../../core/resume.ts";
-import { ownersOf } from "../../core/status.ts";
+import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { ownersOf } from "../../core/run-status.ts";
 import { wfeHome } from "../../files/paths.ts";
+import { oneLine, shellWord } from "../../messages/escape-and-quote.ts";
+import { chooseLanguage, demandedLanguage, type Localized, words } from "../../messages/localization.ts";
 import { reasonWords } from "../../messages/stop-reasons.ts";
-import { oneLine, shellWord } from "../../messages/text.ts";
-import { chooseLanguage, demandedLanguage, type Localized, words } from "../../messages/words.ts";
-import { languageSetting } from "../../settings/settings.ts";
+import { languageSetting } from "../../settings/load-settings.ts";
 import type { RunSummary } from "../../store/listing.ts";
 import { readRun } from "../../store/load-run.ts";
 import { runReference } from "../../store/paths.ts";
 import { attemptKey, claudePid, readHookState } from "../hook-state.ts";
-import { runsOfProject } from "../project.ts";
+import { runsOfProject } from "../project-runs.ts";
 
 const MAX_SHOWN = 3;
 
@@ -41,10 +41,10 @@ const LEAVE = words(
 );
 
 /** A run in the notice. `isAtWork` is set if an agent that this Claude Code launched has outlived `/clear`. */
-type NoticedRun = RunSummary & { isAtWork?: boolean };
+type UnfinishedRunSummary = RunSummary & { isAtWork?: boolean };
 
 /** Returns nothing for a run that another process is driving. */
-function toNoticedRun(summary: RunSummary): NoticedRun[] {
+function toNoticedRun(summary: RunSummary): UnfinishedRunSummary[] {
   if (!summary.active) return [summary];
   const run = readRun(summary.path);
   if (!ownersOf(run).every(({ pid }) => pid === claudePid())) return [];
@@ -53,7 +53,7 @@ function toNoticedRun(summary: RunSummary): NoticedRun[] {
   return [{ ...summary, isAtWork: isLaunched && summary.status === "running" }];
 }
 
-function headline({ template, completed_steps, total_steps, current_step, isAtWork }: NoticedRun): Localized {
+function headline({ template, completed_steps, total_steps, current_step, isAtWork }: UnfinishedRunSummary): Localized {
   const [name, step] = [oneLine(template, 60), oneLine(current_step ?? "", 60)];
   const done = `${completed_steps}/${total_steps}`;
   if (isAtWork) {

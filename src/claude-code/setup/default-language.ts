@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { LIMITS } from "../../core/limits.ts";
 import { decodeText, readText } from "../../files/decode.ts";
 import { settingsFile } from "../../files/paths.ts";
-import { hasChinese } from "../../messages/words.ts";
-import { languageSetting } from "../../settings/settings.ts";
-import { readSettings } from "../../settings/settings-file.ts";
-import { bytesOf, filesNamed, savedText } from "./user-files.ts";
+import { hasChinese } from "../../messages/localization.ts";
+import { languageSetting } from "../../settings/load-settings.ts";
+import { readSettings } from "../../settings/parse-settings.ts";
+import { bytesOf, filesNamed, savedText } from "./symlink-aware-files.ts";
 
 function holdsChinese(path: string): boolean {
   try {

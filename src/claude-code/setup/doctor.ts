@@ -3,21 +3,21 @@ import { accessSync, constants, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runsFolder, wfeHome } from "../../files/paths.ts";
-import { asWfeError, systemCode } from "../../messages/error.ts";
-import { oneLine } from "../../messages/text.ts";
-import { type Localized, words } from "../../messages/words.ts";
+import { oneLine } from "../../messages/escape-and-quote.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import { asWfeError, systemCode } from "../../messages/wfe-error.ts";
 import { CLAUDE_CODE } from "../../providers/claude/claude.ts";
-import { type AgentProgram, installCommand } from "../../providers/provider.ts";
-import { findProvider } from "../../providers/providers.ts";
-import { loadSettings } from "../../settings/settings.ts";
+import { type AgentProgram, installCommand } from "../../providers/provider-interface.ts";
+import { findProvider } from "../../providers/provider-registry.ts";
+import { loadSettings } from "../../settings/load-settings.ts";
 import { FileLock } from "../../store/lock.ts";
 import { sandboxState } from "./home-access.ts";
 import { oldNoticeHook, stateOfHooks } from "./hook-settings.ts";
-import { type InstalledFile, installedFiles } from "./installed-files.ts";
+import { type BundledFileToInstall, installedFiles } from "./installed-files.ts";
 import { hashOf, readManifest } from "./manifest.ts";
-import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
+import { claudeSettingsFile, SettingsFileEditor } from "./settings-file.ts";
 import { hasStatusLine, projectStatusLines } from "./status-line.ts";
-import { bytesOf, modeOf, nearestExisting } from "./user-files.ts";
+import { bytesOf, modeOf, nearestExisting } from "./symlink-aware-files.ts";
 
 /** One line of `wfe doctor`. A `fault` stops something from working; a `warning` only may. */
 export interface DoctorFinding {
@@ -27,13 +27,16 @@ export interface DoctorFinding {
   cure?: Localized;
 }
 
-type CheckResult = Omit<DoctorFinding, "check">;
-type CheckResults = CheckResult | CheckResult[];
+type UnnamedDoctorFinding = Omit<DoctorFinding, "check">;
+type DoctorCheckFindings = UnnamedDoctorFinding | UnnamedDoctorFinding[];
 
-const ok = (en: string, zh = en): CheckResult => ({ level: "ok", what: words(en, zh) });
+const ok = (en: string, zh = en): UnnamedDoctorFinding => ({ level: "ok", what: words(en, zh) });
 
 /** Runs one check of `wfe doctor`, which gives any number of results. If it throws, the error becomes a finding. */
-async function runCheck(check: string, run: () => Promise<CheckResults> | CheckResults): Promise<DoctorFinding[]> {
+async function runCheck(
+  check: string,
+  run: () => Promise<DoctorCheckFindings> | DoctorCheckFindings,
+): Promise<DoctorFinding[]> {
   try {
     return [await run()].flat().map((result) => ({ check, ...result }));
   } catch (error) {
@@ -44,7 +47,7 @@ async function runCheck(check: string, run: () => Promise<CheckResults> | CheckR
 
 const INSTALL_GIT = words("Install git: without it, no commit is checked.", "请安装 git，否则无法核验提交。");
 
-function checkProgram(name: string, cure: Localized, isNeeded = false, oldest?: string): CheckResult {
+function checkProgram(name: string, cure: Localized, isNeeded = false, oldest?: string): UnnamedDoctorFinding {
   const { stdout, stderr, error, status } = spawnSync(name, ["--version"], { encoding: "utf8", timeout: 20_000 });
   const version = status === 0 ? /\d+\.\d+\.\d+/.exec(stdout)?.[0] : undefined;
   if (!version) {
@@ -63,7 +66,7 @@ function checkProgram(name: string, cure: Localized, isNeeded = false, oldest?: 
   return { level: "warning", what, cure };
 }
 
-function checkLocks(): CheckResult {
+function checkLocks(): UnnamedDoctorFinding {
   const folder = mkdtempSync(join(tmpdir(), "wfe-doctor-"));
   try {
     const lock = new FileLock(join(folder, "lock"));
@@ -76,7 +79,7 @@ function checkLocks(): CheckResult {
   }
 }
 
-function checkHome(): CheckResult {
+function checkHome(): UnnamedDoctorFinding {
   const runs = runsFolder(wfeHome());
   accessSync(`${nearestExisting(runs)}/.`, constants.W_OK);
   return ok(`Runs are kept in ${runs}`, `运行保存在 ${runs}`);
@@ -86,7 +89,7 @@ function checkHome(): CheckResult {
 export async function checkMachine(): Promise<DoctorFinding[]> {
   let needed: AgentProgram | undefined = CLAUDE_CODE;
   const settings = await runCheck("settings", async () => {
-    const warnings: CheckResult[] = [];
+    const warnings: UnnamedDoctorFinding[] = [];
     const loaded = await loadSettings(wfeHome(), (what) => warnings.push({ level: "warning", what }));
     needed = (await findProvider(loaded.provider, loaded.providers)).program;
     return warnings;
@@ -108,16 +111,16 @@ export async function checkMachine(): Promise<DoctorFinding[]> {
 
 const INSTALL = words("Run: wfe install", "请执行：wfe install");
 
-const FILE_NAMES: Record<InstalledFile["kind"], Localized> = {
+const FILE_NAMES: Record<BundledFileToInstall["kind"], Localized> = {
   skill: words("The skill", "技能"),
   launcher: words("The launcher", "启动脚本"),
   reader: words("The read-only subagent", "只读子智能体"),
   forwarder: words("The forwarding engine.py", "转发用的 engine.py "),
 };
 
-function checkFile({ kind, path, bytes }: InstalledFile, isNeeded: boolean): CheckResults {
+function checkFile({ kind, path, bytes }: BundledFileToInstall, isNeeded: boolean): DoctorCheckFindings {
   const [found, { en, zh }] = [bytesOf(path), FILE_NAMES[kind]];
-  const bad = (level: CheckResult["level"], what: Localized): CheckResult[] => [
+  const bad = (level: UnnamedDoctorFinding["level"], what: Localized): UnnamedDoctorFinding[] => [
     { level, what: words(`${en} ${what.en}: ${path}`, `${zh}${what.zh}：${path}`), cure: INSTALL },
   ];
   if (!found) return isNeeded ? bad("fault", words("is missing", "不存在")) : [];
@@ -133,12 +136,12 @@ function checkFile({ kind, path, bytes }: InstalledFile, isNeeded: boolean): Che
     : bad("warning", words("was edited, or belongs to another copy of wfe", "被改动过，或属于另一份 wfe"));
 }
 
-function isPluginEnabled(settings: SettingsFile): boolean {
+function isPluginEnabled(settings: SettingsFileEditor): boolean {
   const plugins = Object.entries(settings.read(settings.find(["enabledPlugins"])) ?? {});
   return plugins.some(([name, isOn]) => name.startsWith("workflow-engine@") && isOn);
 }
 
-function checkHooks(settings: SettingsFile): CheckResult {
+function checkHooks(settings: SettingsFileEditor): UnnamedDoctorFinding {
   const [path, hooks, hasPlugin] = [settings.path, stateOfHooks(settings), isPluginEnabled(settings)];
   if (hooks === "current") return ok(`The hooks: ${path}`, `钩子：${path}`);
   if (hooks === "missing" && hasPlugin) return ok("The plugin is enabled", "插件已启用");
@@ -150,10 +153,10 @@ function checkHooks(settings: SettingsFile): CheckResult {
 }
 
 /** Problems in the settings that `install` does not fix, because they are the user's choice. */
-export function settingsWarnings(settings: SettingsFile): CheckResult[] {
+export function settingsWarnings(settings: SettingsFileEditor): UnnamedDoctorFinding[] {
   const { path, saved, bytes } = settings;
   const oldNotice = oldNoticeHook(settings);
-  const warnings: CheckResult[] = [];
+  const warnings: UnnamedDoctorFinding[] = [];
   const warn = (what: Localized, cure: Localized) => warnings.push({ level: "warning", what, cure });
   if (settings.find(["disableAllHooks"])?.value === true) {
     const what = words(
@@ -180,7 +183,7 @@ export function settingsWarnings(settings: SettingsFile): CheckResult[] {
   return warnings;
 }
 
-function checkSandbox(): CheckResults {
+function checkSandbox(): DoctorCheckFindings {
   const [sandbox, home] = [sandboxState(), wfeHome()];
   if (!sandbox) return [];
   if (sandbox.isHomeWritable) return ok(`The Bash sandbox may write ${home}`, `Bash 沙箱可以写入 ${home}`);
@@ -195,12 +198,12 @@ function checkSandbox(): CheckResults {
   return { level: "fault", what, cure };
 }
 
-function checkStatusLine(): CheckResults {
+function checkStatusLine(): DoctorCheckFindings {
   const path = claudeSettingsFile();
-  if (!hasStatusLine(new SettingsFile(path))) return [];
+  if (!hasStatusLine(new SettingsFileEditor(path))) return [];
   const outdated = projectStatusLines(readManifest(), true).find(({ isChanged }) => isChanged);
   if (!outdated) return ok(`The status line: ${path}`, `状态栏：${path}`);
-  const what = hasStatusLine(new SettingsFile(outdated.path))
+  const what = hasStatusLine(new SettingsFileEditor(outdated.path))
     ? words(`The status line in ${outdated.path} is out of date`, `${outdated.path} 中的状态栏已过时`)
     : words("This project's own status line hides that of wfe", "本项目自己的状态栏遮住了 wfe 的状态栏");
   const cure = words("Run here: wfe install --statusline", "请在此目录执行：wfe install --statusline");
@@ -211,7 +214,7 @@ function checkStatusLine(): CheckResults {
 export async function checkIntegration(): Promise<DoctorFinding[]> {
   let isPluginAlone = false;
   const findings = await runCheck("hooks", () => {
-    const settings = new SettingsFile(claudeSettingsFile());
+    const settings = new SettingsFileEditor(claudeSettingsFile());
     isPluginAlone = isPluginEnabled(settings) && stateOfHooks(settings) === "missing";
     return [checkHooks(settings), ...settingsWarnings(settings)];
   });

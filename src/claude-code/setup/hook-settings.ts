@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Node } from "jsonc-parser";
-import { shellWord } from "../../messages/text.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
 import { inClaudeFolder, LAUNCHER, pluginFolder } from "../installed-paths.ts";
-import { member, remove, type SettingsFile } from "./settings-file.ts";
+import { member, remove, type SettingsFileEditor } from "./settings-file.ts";
 
 type HookGroupsByEvent = Record<string, { matcher?: string; hooks: { command: string }[] }[]>;
 
@@ -17,7 +17,9 @@ function wantedHooks(): HookGroupsByEvent {
 }
 
 /** Every hook in the settings: its event, its command, and its JSON node with the group and list around it. */
-function hooksIn(settings: SettingsFile): { event: string; command: string; hook: Node; group: Node; list: Node }[] {
+function hooksIn(
+  settings: SettingsFileEditor,
+): { event: string; command: string; hook: Node; group: Node; list: Node }[] {
   return (settings.findTyped(["hooks"], "object")?.children ?? []).flatMap(({ children: [key, list] = [] }) =>
     (list?.type === "array" ? (list.children ?? []) : []).flatMap((group) =>
       (member(group, "hooks")?.children ?? []).map((hook) => ({
@@ -31,10 +33,10 @@ function hooksIn(settings: SettingsFile): { event: string; command: string; hook
   );
 }
 
-const ourHooks = (settings: SettingsFile): ReturnType<typeof hooksIn> =>
+const ourHooks = (settings: SettingsFileEditor): ReturnType<typeof hooksIn> =>
   hooksIn(settings).filter(({ command }) => command.replaceAll(/['"]/g, "").endsWith(`${LAUNCHER} hook`));
 
-export function stateOfHooks(settings: SettingsFile): "current" | "outdated" | "missing" {
+export function stateOfHooks(settings: SettingsFileEditor): "current" | "outdated" | "missing" {
   const found = ourHooks(settings).map(({ event, group }) => [event, settings.read(group)]);
   const wanted = Object.entries(wantedHooks()).map(([event, [group]]) => [event, group]);
   if (found.length === 0) return "missing";
@@ -45,7 +47,7 @@ export function stateOfHooks(settings: SettingsFile): "current" | "outdated" | "
 }
 
 /** Removes wfe's hooks, and each group, list and object that is left empty. */
-export function removeHooks(settings: SettingsFile): void {
+export function removeHooks(settings: SettingsFileEditor): void {
   for (let [ours] = ourHooks(settings); ours; [ours] = ourHooks(settings)) {
     const { hook, group, list } = ours;
     const hooks = settings.find(["hooks"]) as Node;
@@ -54,12 +56,12 @@ export function removeHooks(settings: SettingsFile): void {
   }
 }
 
-export function addHooks(settings: SettingsFile): void {
+export function addHooks(settings: SettingsFileEditor): void {
   if (stateOfHooks(settings) === "current") return;
   removeHooks(settings);
   for (const [event, [group]] of Object.entries(wantedHooks())) settings.add(["hooks", event], group, "item");
 }
 
 /** The command of a SessionStart hook that still calls `engine.py`, if there is one. */
-export const oldNoticeHook = (settings: SettingsFile): string | undefined =>
+export const oldNoticeHook = (settings: SettingsFileEditor): string | undefined =>
   hooksIn(settings).find(({ event, command }) => event === "SessionStart" && /\bengine\.py\b/.test(command))?.command;

@@ -2,7 +2,7 @@
 import { accessSync, constants, mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { settingsFile, wfeHome } from "../../files/paths.ts";
-import { type Localized, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/localization.ts";
 import { inClaudeFolder, SKILL } from "../installed-paths.ts";
 import { settingsWithChinese } from "./default-language.ts";
 import { allowHome } from "./home-access.ts";
@@ -17,9 +17,9 @@ import {
   type SettingsAddition,
   writeManifest,
 } from "./manifest.ts";
-import { claudeSettingsFile, SettingsFile } from "./settings-file.ts";
+import { claudeSettingsFile, SettingsFileEditor } from "./settings-file.ts";
 import { addStatusLine, hasStatusLine, projectStatusLines, removeStatusLine } from "./status-line.ts";
-import { bytesOf, modeOf, nearestExisting, realPath, writeUserFile } from "./user-files.ts";
+import { bytesOf, modeOf, nearestExisting, realPath, writeUserFile } from "./symlink-aware-files.ts";
 
 const ACTIONS: Record<InstallChange["action"], Localized> = {
   created: words("Created ", "已创建"),
@@ -73,8 +73,8 @@ function writeAndRecord({ path, bytes, mode, added }: FileToInstall, manifest: M
 }
 
 /** The settings files that need changes, edited in memory. What an earlier `install` added on request stays. */
-function editedSettings(options: InstallOptions, manifest: ManifestEntry[]): SettingsFile[] {
-  const settings = SettingsFile.recordedIn(manifest, claudeSettingsFile());
+function editedSettings(options: InstallOptions, manifest: ManifestEntry[]): SettingsFileEditor[] {
+  const settings = SettingsFileEditor.recordedIn(manifest, claudeSettingsFile());
   addHooks(settings);
   if (options.statusLine || hasStatusLine(settings)) addStatusLine(settings);
   if (options.allowHome) allowHome(settings);
@@ -115,8 +115,8 @@ function undo({ path, hash, shared, original, diverged }: ManifestEntry): Instal
   return [{ path, action: "removed", backup }];
 }
 
-function withoutOurSettings(path: string, added?: SettingsAddition[]): SettingsFile {
-  const settings = new SettingsFile(path, added);
+function withoutOurSettings(path: string, added?: SettingsAddition[]): SettingsFileEditor {
+  const settings = new SettingsFileEditor(path, added);
   removeHooks(settings);
   removeStatusLine(settings);
   for (const addition of settings.added.toReversed()) settings.revert(addition);

@@ -2,11 +2,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { programFile, wfeHome } from "../../files/paths.ts";
-import { shellWord } from "../../messages/text.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
 import { defaultClaudeFolder, inClaudeFolder, LAUNCHER, pluginFolder, READER, SKILL } from "../installed-paths.ts";
-import { filesNamed, realPath } from "./user-files.ts";
+import { filesNamed, realPath } from "./symlink-aware-files.ts";
 
-export interface InstalledFile {
+export interface BundledFileToInstall {
   kind: "skill" | "launcher" | "reader" | "forwarder";
   path: string;
   bytes: Buffer;
@@ -30,13 +30,15 @@ function forwarderPaths(): string[] {
   return paths.filter((path, at) => paths.findIndex((other) => realPath(other) === realPath(path)) === at);
 }
 
-export function installedFiles(): InstalledFile[] {
+export function installedFiles(): BundledFileToInstall[] {
   const launcher = pluginFile(LAUNCHER, { node: shellWord(process.execPath), program: shellWord(programFile()) });
   const forwarder = pluginFile(FORWARDER, { LAUNCHER: JSON.stringify(inClaudeFolder(LAUNCHER)) });
   return [
     { kind: "launcher", path: inClaudeFolder(LAUNCHER), bytes: launcher, mode: 0o755 },
     { kind: "skill", path: inClaudeFolder(`${SKILL}/SKILL.md`), bytes: pluginFile(`${SKILL}/SKILL.md`), mode: 0o644 },
     { kind: "reader", path: inClaudeFolder(READER), bytes: pluginFile(READER), mode: 0o644 },
-    ...forwarderPaths().map((path): InstalledFile => ({ kind: "forwarder", path, bytes: forwarder, mode: 0o755 })),
+    ...forwarderPaths().map(
+      (path): BundledFileToInstall => ({ kind: "forwarder", path, bytes: forwarder, mode: 0o755 }),
+    ),
   ];
 }

@@ -3,8 +3,8 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { shortHash } from "../../files/hash.ts";
 import { makePrivateFolder, writeAtomically } from "../../files/write.ts";
-import { WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
 import { inClaudeFolder } from "../installed-paths.ts";
 
 /** A value that `install` put into one of Claude Code's settings files. */

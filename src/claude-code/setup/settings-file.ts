@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 // jsonc-parser's default (UMD) build cannot be bundled, so this imports its ES module build.
 import { type Node, type ParseError, parseTree } from "jsonc-parser/lib/esm/main.js";
-import { WfeError } from "../../messages/error.ts";
-import { oneLine } from "../../messages/text.ts";
-import { type Localized, words } from "../../messages/words.ts";
+import { oneLine } from "../../messages/escape-and-quote.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
 import { inClaudeFolder } from "../installed-paths.ts";
-import { projectOf } from "../project.ts";
+import { projectOf } from "../project-runs.ts";
 import type { ManifestEntry, SettingsAddition } from "./manifest.ts";
-import { bytesOf, type SavedText, savedText } from "./user-files.ts";
+import { bytesOf, type FileTextWithEncoding, savedText } from "./symlink-aware-files.ts";
 
 const endOf = (node: Node): number => node.offset + node.length;
 
@@ -24,14 +24,14 @@ const indentOf = (text: string, { offset }: Node): string =>
   /^[ \t]*/.exec(text.slice(Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\r", offset)) + 1))?.[0] ?? "";
 
 /** Serialises a value, with non-ASCII characters escaped if the file's encoding may not hold them. */
-function toJson(value: unknown, { encoding }: SavedText, indent = ""): string {
+function toJson(value: unknown, { encoding }: FileTextWithEncoding, indent = ""): string {
   const json = JSON.stringify(value, null, indent);
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return encoding === "bytes" ? json.replace(/[^\0-\x7f]/g, escaped) : json;
 }
 
 /** Adds an item to an array, or a `key` to an object, in the layout of the text around it. */
-function append(text: string, parent: Node, saved: SavedText, value: unknown, key?: string): string {
+function append(text: string, parent: Node, saved: FileTextWithEncoding, value: unknown, key?: string): string {
   const last = parent.children?.at(-1);
   const isOneLine = !/[\r\n]/.test(text.trim()) && text.trim() !== "{}";
   const unit = isOneLine ? "" : (/^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ");
@@ -72,9 +72,9 @@ const WRONG_TYPE = {
   string: words('a string, "…", is needed here', '此处应为字符串 "…"'),
 };
 
-export class SettingsFile {
+export class SettingsFileEditor {
   readonly path: string;
-  readonly saved: SavedText;
+  readonly saved: FileTextWithEncoding;
   /** The additions that the manifest must record, because nothing in the file shows that wfe made them. */
   added: SettingsAddition[];
   text: string;
@@ -92,8 +92,8 @@ export class SettingsFile {
   }
 
   /** Opens a settings file, with the additions that the manifest records for it. */
-  static recordedIn(manifest: ManifestEntry[], path: string): SettingsFile {
-    return new SettingsFile(path, manifest.find((entry) => entry.path === path)?.added);
+  static recordedIn(manifest: ManifestEntry[], path: string): SettingsFileEditor {
+    return new SettingsFileEditor(path, manifest.find((entry) => entry.path === path)?.added);
   }
 
   get isChanged(): boolean {

@@ -2,12 +2,12 @@
 // the user already has is wrapped in a script that runs both. The user's line still shows if wfe cannot start.
 import { existsSync } from "node:fs";
 import type { Node } from "jsonc-parser";
-import { shellWord } from "../../messages/text.ts";
-import { words } from "../../messages/words.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { words } from "../../messages/localization.ts";
 import { inClaudeFolder, LAUNCHER } from "../installed-paths.ts";
 import type { ManifestEntry, SettingsAddition } from "./manifest.ts";
-import { claudeSettingsFile, projectSettingsFiles, remove, SettingsFile } from "./settings-file.ts";
-import { realPath } from "./user-files.ts";
+import { claudeSettingsFile, projectSettingsFiles, remove, SettingsFileEditor } from "./settings-file.ts";
+import { realPath } from "./symlink-aware-files.ts";
 
 const LINE = ["statusLine"];
 const COMMAND = [...LINE, "command"];
@@ -31,28 +31,28 @@ const isWrapped = (command: string): boolean => command.startsWith(BEFORE) && co
 const isOursAlone = (command: string): boolean =>
   new RegExp(`^(?:'(?:[^']|'\\\\'')*${LAUNCHER}'|[^\\s'";|&]*${LAUNCHER}) statusline$`).test(command);
 
-export function hasStatusLine(settings: SettingsFile): boolean {
+export function hasStatusLine(settings: SettingsFileEditor): boolean {
   const command = String(settings.find(COMMAND)?.value);
   return isWrapped(command) || isOursAlone(command);
 }
 
-function commandIn(settings: SettingsFile): Node | undefined {
+function commandIn(settings: SettingsFileEditor): Node | undefined {
   const [line, command] = [settings.find(LINE), settings.findTyped(COMMAND, "string")];
   if (line && !command) throw settings.fault(line.offset, words('"command" is missing here', '此处缺少 "command"'));
   return command;
 }
 
 /** The user's command as the file spells it, with its JSON escapes, but without its quotes and wfe's wrapper. */
-function rawUserCommand({ text }: SettingsFile, { offset, length, value }: Node): string {
+function rawUserCommand({ text }: SettingsFileEditor, { offset, length, value }: Node): string {
   // Split the JSON source so that each piece, an escape or a character, is one character of the value.
   const characters = text.slice(offset + 1, offset + length - 1).match(/\\u.{4}|\\.|./gs) ?? [];
   return (isWrapped(value) ? characters.slice(BEFORE.length, value.lastIndexOf(AFTER)) : characters).join("");
 }
 
-const additionsToLine = ({ added }: SettingsFile): SettingsAddition[] =>
+const additionsToLine = ({ added }: SettingsFileEditor): SettingsAddition[] =>
   added.filter(({ keys }) => keys[0] === LINE[0]);
 
-function wrap(settings: SettingsFile, command: Node): void {
+function wrap(settings: SettingsFileEditor, command: Node): void {
   const json = isOursAlone(command.value)
     ? `"${settings.escape(ourCommand())}"`
     : `"${settings.escape(BEFORE)}${rawUserCommand(settings, command)}${settings.escape(wrapperEnd())}"`;
@@ -60,7 +60,7 @@ function wrap(settings: SettingsFile, command: Node): void {
 }
 
 /** Adds wfe's status line to the user's settings, or updates the path in it. */
-export function addStatusLine(settings: SettingsFile): void {
+export function addStatusLine(settings: SettingsFileEditor): void {
   const command = commandIn(settings);
   if (!command) {
     settings.add(LINE, { type: "command", command: ourCommand(), refreshInterval: REFRESH_SECONDS }, "value");
@@ -71,7 +71,7 @@ export function addStatusLine(settings: SettingsFile): void {
   if (isNew && !settings.find(REFRESH)) settings.added.push(settings.add(REFRESH, REFRESH_SECONDS, "value"));
 }
 
-export function removeStatusLine(settings: SettingsFile): void {
+export function removeStatusLine(settings: SettingsFileEditor): void {
   const additions = additionsToLine(settings);
   // If the user has replaced wfe's status line with their own, leave all of its keys alone.
   if (hasStatusLine(settings)) for (const addition of additions) settings.revert(addition);
@@ -83,7 +83,7 @@ export function removeStatusLine(settings: SettingsFile): void {
 }
 
 /** The shared file is the team's, so its command is copied to the local file, which overrides it, and wrapped there. */
-function addToProject(local: SettingsFile, shared: SettingsFile | undefined): void {
+function addToProject(local: SettingsFileEditor, shared: SettingsFileEditor | undefined): void {
   const copy = additionsToLine(local).find((addition) => local.findAdded(addition));
   const own = commandIn(local);
   if (own && !copy) {
@@ -99,15 +99,15 @@ function addToProject(local: SettingsFile, shared: SettingsFile | undefined): vo
 }
 
 /** A project's status line hides the user's, so this edits the project's local settings to show wfe's line too. */
-export function projectStatusLines(manifest: ManifestEntry[], isRequested: boolean): SettingsFile[] {
+export function projectStatusLines(manifest: ManifestEntry[], isRequested: boolean): SettingsFileEditor[] {
   return projectSettingsFiles().flatMap((paths) => {
     // Unless the user asked, only a file that already has wfe's line is updated.
     if (!isRequested && !manifest.some(({ path }) => path === paths.local)) return [];
-    const local = SettingsFile.recordedIn(manifest, paths.local);
+    const local = SettingsFileEditor.recordedIn(manifest, paths.local);
     if (!isRequested && !hasStatusLine(local)) return [];
     // In the user's home folder, the "project's" shared file is the user's own settings file.
     const hasSharedFile = existsSync(paths.shared) && realPath(paths.shared) !== realPath(claudeSettingsFile());
-    addToProject(local, hasSharedFile ? new SettingsFile(paths.shared) : undefined);
+    addToProject(local, hasSharedFile ? new SettingsFileEditor(paths.shared) : undefined);
     return local;
   });
 }

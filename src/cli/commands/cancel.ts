@@ -1,8 +1,8 @@
-import { words } from "../../messages/words.ts";
-import { cancelRun } from "../../runs/control.ts";
-import { runView } from "../../views/status.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
-import { withRunAsLastSeen } from "../with-run.ts";
+import { words } from "../../messages/localization.ts";
+import { cancelRun } from "../../runs/approve-reject-cancel.ts";
+import { runView } from "../../views/status-json.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
+import { withRunAsLastSeen } from "../open-run-for-command.ts";
 
 export const command: CliCommand = {
   group: "run",

@@ -1,7 +1,7 @@
 import { wfeHome } from "../../files/paths.ts";
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
 import { currentUnfinishedRuns } from "../../runs/list.ts";
-import type { CliCommand } from "../command.ts";
+import type { CliCommand } from "../command-types.ts";
 
 export const command: CliCommand = {
   group: "agent",

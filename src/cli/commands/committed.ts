@@ -1,11 +1,11 @@
 import { realpathSync } from "node:fs";
-import { EXIT, WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { baselineContextOf } from "../../store/context.ts";
+import { words } from "../../messages/localization.ts";
+import { EXIT, WfeError } from "../../messages/wfe-error.ts";
 import { readRun } from "../../store/load-run.ts";
+import { baselineContextOf } from "../../store/run-context.ts";
 import { detectClone, faultsOf, judgeCommit, notesOf } from "../../workspace/commit-check.ts";
-import { reportOnStdin } from "../arguments.ts";
-import type { CliCommand } from "../command.ts";
+import { reportOnStdin } from "../argument-and-stdin-readers.ts";
+import type { CliCommand } from "../command-types.ts";
 
 const VERIFY = "verify: [wfe, committed]";
 

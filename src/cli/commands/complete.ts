@@ -1,7 +1,7 @@
-import { oneLine, printable } from "../../messages/text.ts";
-import { words } from "../../messages/words.ts";
-import { wordsOfLine } from "../../terminal/shell-line.ts";
-import type { CliCommand } from "../command.ts";
+import { oneLine, printable } from "../../messages/escape-and-quote.ts";
+import { words } from "../../messages/localization.ts";
+import { wordsOfLine } from "../../terminal/split-partial-command.ts";
+import type { CliCommand } from "../command-types.ts";
 
 export const command: CliCommand = {
   group: "internal",

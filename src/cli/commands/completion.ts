@@ -1,7 +1,7 @@
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
 import { COMPLETION_SCRIPTS } from "../../terminal/completion-scripts.ts";
-import { oneOf } from "../arguments.ts";
-import type { CliCommand } from "../command.ts";
+import { oneOf } from "../argument-and-stdin-readers.ts";
+import type { CliCommand } from "../command-types.ts";
 
 export const command: CliCommand = {
   group: "setup",

@@ -1,5 +1,5 @@
-import { words } from "../../messages/words.ts";
-import type { CliCommand } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import type { CliCommand } from "../command-types.ts";
 import { withNewRun } from "../new-run.ts";
 
 export const command: CliCommand = {

@@ -1,7 +1,7 @@
 import { checkIntegration, checkMachine, collapseIfNotInstalled } from "../../claude-code/setup/doctor.ts";
-import { EXIT } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import { EXIT } from "../../messages/wfe-error.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 const SIGNS = { ok: "✓", warning: "!", fault: "✗" };
 

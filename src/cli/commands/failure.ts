@@ -1,7 +1,7 @@
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
 import { applyFailurePolicy } from "../../runs/manual-steps.ts";
-import type { CliCommand } from "../command.ts";
-import { withRun } from "../with-run.ts";
+import type { CliCommand } from "../command-types.ts";
+import { withRun } from "../open-run-for-command.ts";
 
 export const command: CliCommand = {
   group: "agent",

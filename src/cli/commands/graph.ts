@@ -1,6 +1,6 @@
-import { WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 export const command: CliCommand = {
   group: "author",
@@ -9,7 +9,7 @@ export const command: CliCommand = {
   example: "wfe graph review-chain\nwfe graph review-chain --mermaid",
   flags: { mermaid: { help: words("Print a Mermaid flowchart", "输出 Mermaid 流程图") }, json: JSON_FLAG },
   async run({ args, flags, out }) {
-    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../authoring.ts");
+    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../template-command-helpers.ts");
     const { mermaidOf, stepsJson } = await import("../../authoring/graph-export.ts");
     const where = await templateSearchOf(args, out);
     if (flags.has("json") && flags.has("mermaid"))

@@ -2,8 +2,8 @@ import type { HookAnswer, HookEvent } from "../../claude-code/hooks/protocol.ts"
 import { handlerFor } from "../../claude-code/hooks/route-event.ts";
 import { isDuplicateHook } from "../../claude-code/installed-paths.ts";
 import { readUpTo, writeStream } from "../../files/streams.ts";
-import { words } from "../../messages/words.ts";
-import type { CliCommand } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import type { CliCommand } from "../command-types.ts";
 
 const MAX_EVENT_BYTES = 2 ** 26;
 

@@ -1,11 +1,11 @@
 import { settingsWarnings } from "../../claude-code/setup/doctor.ts";
 import { isHomeAllowed } from "../../claude-code/setup/home-access.ts";
 import { changeWords, type InstallChange, install } from "../../claude-code/setup/install.ts";
-import { claudeSettingsFile, SettingsFile } from "../../claude-code/setup/settings-file.ts";
+import { claudeSettingsFile, SettingsFileEditor } from "../../claude-code/setup/settings-file.ts";
 import { hasStatusLine } from "../../claude-code/setup/status-line.ts";
 import { wfeHome } from "../../files/paths.ts";
-import { type Localized, words } from "../../messages/words.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 const DONE = words(
   'Start Claude Code anew and say: "run workflow fix-chain". wfe uninstall undoes all this.',
@@ -13,7 +13,7 @@ const DONE = words(
 );
 
 /** Suggests the flags of `wfe install` that have not been used yet. */
-function suggestedFlags(settings: SettingsFile): Localized[] {
+function suggestedFlags(settings: SettingsFileEditor): Localized[] {
   const statusLine = words(
     "To see your runs in Claude Code's status line: wfe install --statusline",
     "要在 Claude Code 的状态栏里看到运行进度：wfe install --statusline",
@@ -53,7 +53,7 @@ export const command: CliCommand = {
   async run({ flags, out }) {
     const changes = await install({ statusLine: flags.has("statusline"), allowHome: flags.has("allow-home") });
     await out.useConfiguredLanguage();
-    const settings = new SettingsFile(claudeSettingsFile());
+    const settings = new SettingsFileEditor(claudeSettingsFile());
     if (flags.has("json")) out.json({ changes });
     else if (changes.length === 0)
       out.print(words("Already installed: nothing changed.", "已经安装过，未做任何改动。"));

@@ -1,9 +1,9 @@
 import { wfeHome } from "../../files/paths.ts";
-import { oneLine, shellWord } from "../../messages/text.ts";
-import { type Localized, words } from "../../messages/words.ts";
-import { languageSetting } from "../../settings/settings.ts";
+import { oneLine, shellWord } from "../../messages/escape-and-quote.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import { languageSetting } from "../../settings/load-settings.ts";
 import type { ListedTemplate } from "../../template/catalogue.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 const HEADINGS: [ListedTemplate["source"], Localized][] = [
   ["user", words("Your templates", "你的模板")],

@@ -1,11 +1,11 @@
-import { shellWord } from "../../messages/text.ts";
-import { words } from "../../messages/words.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { words } from "../../messages/localization.ts";
 import { runReference } from "../../store/paths.ts";
+import { asJsonLine, logChunks, underHeadings } from "../../terminal/attempt-log-reader.ts";
 import { whyStoppedWords } from "../../terminal/closing-lines.ts";
-import { asJsonLine, logChunks, underHeadings } from "../../terminal/logs.ts";
-import { stepFilter } from "../../views/attempts.ts";
-import type { CliCommand } from "../command.ts";
-import { withRun } from "../with-run.ts";
+import { stepFilter } from "../../views/attempts-json.ts";
+import type { CliCommand } from "../command-types.ts";
+import { withRun } from "../open-run-for-command.ts";
 
 /** Waits for a slow reader, so that nothing piles up. Resolves to false once the reader has gone, as after `| head`. */
 const write = (text: string): Promise<boolean> =>

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expandTilde, wfeHome } from "../../files/paths.ts";
-import { WfeError } from "../../messages/error.ts";
-import { shellWord } from "../../messages/text.ts";
-import { chooseLanguage, words } from "../../messages/words.ts";
-import { languageSetting } from "../../settings/settings.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { chooseLanguage, words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
+import { languageSetting } from "../../settings/load-settings.ts";
 import { findTemplate, matchingTemplates, stemOf, templatesFolder } from "../../template/find.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 /** The file for the new template. A name with a slash or an extension is a path. */
 function pathFor(name: string, home: string): string {
@@ -32,7 +32,7 @@ function pathFor(name: string, home: string): string {
 }
 
 async function copyTestFile(source: string, copy: string): Promise<void> {
-  const { testFileOf } = await import("../../authoring/test-file.ts");
+  const { testFileOf } = await import("../../authoring/read-test-file.ts");
   const [from, to] = [testFileOf(source), testFileOf(copy)];
   if (existsSync(from) && !existsSync(to)) writeFileSync(to, readFileSync(from), { flag: "wx" });
 }

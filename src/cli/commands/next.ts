@@ -1,9 +1,9 @@
+import { words } from "../../messages/localization.ts";
 import { idleWords } from "../../messages/stop-reasons.ts";
-import { words } from "../../messages/words.ts";
 import { listReadySteps } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
-import type { CliCommand } from "../command.ts";
-import { withRun } from "../with-run.ts";
+import type { CliCommand } from "../command-types.ts";
+import { withRun } from "../open-run-for-command.ts";
 
 export const command: CliCommand = {
   group: "agent",

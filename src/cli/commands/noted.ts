@@ -3,13 +3,13 @@ import { join, resolve } from "node:path";
 import { LIMITS } from "../../core/limits.ts";
 import { readText } from "../../files/decode.ts";
 import { expandTilde } from "../../files/paths.ts";
-import { EXIT, systemCode, WfeError } from "../../messages/error.ts";
-import { type Localized, words } from "../../messages/words.ts";
-import { findReport } from "../../providers/report.ts";
-import { earliestStartOf } from "../../runs/inspect.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import { EXIT, systemCode, WfeError } from "../../messages/wfe-error.ts";
+import { findReport } from "../../providers/parse-agent-report.ts";
+import { earliestStartOf } from "../../runs/diff-and-earliest-start.ts";
 import { readRun } from "../../store/load-run.ts";
-import { reportOnStdin } from "../arguments.ts";
-import type { CliCommand, ParsedFlags } from "../command.ts";
+import { reportOnStdin } from "../argument-and-stdin-readers.ts";
+import type { CliCommand, ParsedFlags } from "../command-types.ts";
 
 const NOTE_END = /\.md(?!\w)/g;
 /** Punctuation at the start of a text, such as Markdown's `**` and quotation marks. */

@@ -1,8 +1,8 @@
-import { executionGroups } from "../../core/graph.ts";
+import { executionGroups } from "../../core/dependency-graph.ts";
 import { wfeHome } from "../../files/paths.ts";
-import { words } from "../../messages/words.ts";
-import { languageSetting } from "../../settings/settings.ts";
-import type { CliCommand } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import { languageSetting } from "../../settings/load-settings.ts";
+import type { CliCommand } from "../command-types.ts";
 
 export const command: CliCommand = {
   group: "agent",

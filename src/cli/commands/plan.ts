@@ -1,6 +1,6 @@
-import { withoutRepeats, words } from "../../messages/words.ts";
-import { splitPair } from "../arguments.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { withoutRepeats, words } from "../../messages/localization.ts";
+import { splitPair } from "../argument-and-stdin-readers.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 export const command: CliCommand = {
   group: "author",
@@ -13,12 +13,12 @@ export const command: CliCommand = {
   flags: { short: { help: words("Leave out the briefs", "不显示任务书") }, json: JSON_FLAG },
   async run({ args, flags, out }) {
     const [ref = "", ...pairs] = args;
-    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../authoring.ts");
+    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../template-command-helpers.ts");
     const { simulationOf } = await import("../../authoring/simulation.ts");
     const { planOf } = await import("../../authoring/plan.ts");
     const { orderRows, planJson, summaryLines, textLines } = await import("../../authoring/plan-output.ts");
-    const { agentsOf } = await import("../../authoring/agents.ts");
-    const { loadSettings } = await import("../../settings/settings.ts");
+    const { agentsOf } = await import("../../authoring/planned-agent-models.ts");
+    const { loadSettings } = await import("../../settings/load-settings.ts");
     const { table } = await import("../../terminal/table.ts");
     const where = await templateSearchOf(args, out);
     const inputs = new Map(pairs.map(splitPair));

@@ -1,8 +1,8 @@
 import { wfeHome } from "../../files/paths.ts";
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
 import { pruneRuns } from "../../runs/prune.ts";
 import { runName } from "../../store/paths.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 const DAY_MS = 86_400_000;
 

@@ -1,6 +1,6 @@
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
 import { answer } from "../answer-approval.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 export const command: CliCommand = {
   group: "run",

@@ -1,15 +1,15 @@
 import { wfeHome } from "../../files/paths.ts";
-import { WfeError } from "../../messages/error.ts";
-import { shellWord } from "../../messages/text.ts";
-import { type Localized, words } from "../../messages/words.ts";
-import type { ResumeOptions } from "../../runs/drive.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
+import type { ResumeOptions } from "../../runs/drive-unattended.ts";
 import { currentUnfinishedRuns, isInCurrentDirectory } from "../../runs/list.ts";
 import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
-import type { CliCommand, FlagDefinition, ParsedFlags } from "../command.ts";
-import { driveAndShow, optionsOf, RUN_FLAGS } from "../drive.ts";
+import type { CliCommand, FlagDefinition, ParsedFlags } from "../command-types.ts";
+import { withRunAsLastSeen } from "../open-run-for-command.ts";
 import type { CliOutput } from "../output.ts";
-import { withRunAsLastSeen } from "../with-run.ts";
+import { driveAndShow, optionsOf, RUN_FLAGS } from "../show-run-progress.ts";
 
 /** The hint for when no run is unfinished. A failed run can be resumed too, but only by name. */
 function finishedRunsWords(): Localized {

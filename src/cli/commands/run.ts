@@ -1,7 +1,7 @@
-import { words } from "../../messages/words.ts";
-import type { CliCommand } from "../command.ts";
-import { driveAndShow, optionsOf, RUN_FLAGS } from "../drive.ts";
+import { words } from "../../messages/localization.ts";
+import type { CliCommand } from "../command-types.ts";
 import { withNewRun } from "../new-run.ts";
+import { driveAndShow, optionsOf, RUN_FLAGS } from "../show-run-progress.ts";
 
 export const command: CliCommand = {
   group: "run",

@@ -1,11 +1,11 @@
-import type { RunStatus } from "../../core/status.ts";
+import type { RunStatus } from "../../core/run-status.ts";
 import { wfeHome } from "../../files/paths.ts";
-import { type Localized, words } from "../../messages/words.ts";
+import { type Localized, words } from "../../messages/localization.ts";
 import { isInCurrentDirectory, refreshMirrors } from "../../runs/list.ts";
 import { allRuns, type RunSummary } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";
-import { oneOf } from "../arguments.ts";
-import { type CliCommand, type CommandInvocation, JSON_FLAG } from "../command.ts";
+import { oneOf } from "../argument-and-stdin-readers.ts";
+import { type CliCommand, type CommandInvocation, JSON_FLAG } from "../command-types.ts";
 
 const STATUSES: RunStatus[] = ["running", "paused", "completed", "failed"];
 const DEFAULT_LIMIT = 20;

@@ -1,16 +1,16 @@
 import { areHooksLive, followWhileRunning, noteSandbox } from "../../claude-code/hook-state.ts";
 import { readerType } from "../../claude-code/installed-paths.ts";
-import type { JsonValue, Report } from "../../core/workflow.ts";
-import { isSandboxed, WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import type { ResumeOptions } from "../../runs/drive.ts";
-import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/session.ts";
-import { parseJson } from "../../steps/data.ts";
+import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
+import { words } from "../../messages/localization.ts";
+import { isSandboxed, WfeError } from "../../messages/wfe-error.ts";
+import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/agent-driven-runs.ts";
+import type { ResumeOptions } from "../../runs/drive-unattended.ts";
+import { parseJson } from "../../steps/check-output-data.ts";
 import type { RunStore } from "../../store/store.ts";
-import { oneOf, textOrStdin } from "../arguments.ts";
-import type { CliCommand } from "../command.ts";
+import { oneOf, textOrStdin } from "../argument-and-stdin-readers.ts";
+import type { CliCommand } from "../command-types.ts";
+import { withRun } from "../open-run-for-command.ts";
 import type { CliOutput } from "../output.ts";
-import { withRun } from "../with-run.ts";
 
 const EXAMPLE = `wfe session start fix-chain task="the login test fails"
 wfe session report <ticket> completed|rejected|failed [summary|-] [--data JSON]
@@ -28,7 +28,7 @@ function dataOf(typed: string | undefined): JsonValue {
 }
 
 /** Reads `<outcome> [summary] [--data JSON]`. A summary may start with a dash, so the flag parser is not used. */
-function reportOf([typed, ...rest]: string[]): Report {
+function reportOf([typed, ...rest]: string[]): AgentStepReport {
   const args = rest.flatMap((word) => (/^--data=[[{"]/.test(word) ? ["--data", word.slice(7)] : word));
   const at = args.length > 1 ? args.lastIndexOf("--data") : -1;
   const data = at < 0 ? undefined : dataOf(args.splice(at, 2)[1]);
@@ -56,7 +56,10 @@ export const command: CliCommand = {
   example: EXAMPLE,
   async run({ args: [typed, subject = "", ...rest], out }) {
     const verb = oneOf(["start", "report", "next", "resume"], typed, "wfe session");
-    const printNextActions = async (store: RunStore, reported?: { serial: number; report: Report }): Promise<void> => {
+    const printNextActions = async (
+      store: RunStore,
+      reported?: { serial: number; report: AgentStepReport },
+    ): Promise<void> => {
       const hooked = areHooksLive();
       if (hooked) noteSandbox(isSandboxed());
       const isFirstCall = verb === "start" || verb === "resume";

@@ -1,11 +1,11 @@
-import { EXIT } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { attemptsOf } from "../../store/history.ts";
+import { words } from "../../messages/localization.ts";
+import { EXIT } from "../../messages/wfe-error.ts";
+import { attemptsOf } from "../../store/attempt-history.ts";
 import { whyStoppedWords } from "../../terminal/closing-lines.ts";
-import { attemptView, stepFilter } from "../../views/attempts.ts";
-import { statusView } from "../../views/status.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
-import { withRun } from "../with-run.ts";
+import { attemptView, stepFilter } from "../../views/attempts-json.ts";
+import { statusView } from "../../views/status-json.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
+import { withRun } from "../open-run-for-command.ts";
 
 export const command: CliCommand = {
   group: "inspect",
@@ -25,14 +25,14 @@ export const command: CliCommand = {
     return withRun(reference, out, async (store) => {
       const { path, run } = store;
       const chosen = stepFilter(path, run, step);
-      if (flags.has("watch")) return (await import("../drive.ts")).watchRun(store, call);
+      if (flags.has("watch")) return (await import("../show-run-progress.ts")).watchRun(store, call);
       const history = attemptsOf(path, run).filter(({ isFromRunFile }) => !isFromRunFile);
       if (flags.has("json")) {
         const attempts = history.filter((attempt) => chosen(attempt.step)).map((attempt) => attemptView(path, attempt));
         out.json({ run_path: path, ...statusView(store, out.language), attempts });
         return EXIT.done;
       }
-      const { runPage } = await import("../../terminal/run-page.ts");
+      const { runPage } = await import("../../terminal/show-command-output.ts");
       const { printLines, capabilitiesOf } = await import("../../terminal/styled-text.ts");
       const [terminal, { language }, whole] = [capabilitiesOf(1), out, step !== undefined];
       printLines(runPage({ path, run, history, language, columns: terminal.columns, chosen, whole }), terminal);

@@ -1,11 +1,11 @@
 import { fstatSync } from "node:fs";
-import { runsOfProject } from "../../claude-code/project.ts";
+import { runsOfProject } from "../../claude-code/project-runs.ts";
 import { wfeHome } from "../../files/paths.ts";
 import { readUpTo } from "../../files/streams.ts";
-import { chooseLanguage, words } from "../../messages/words.ts";
-import { languageSetting } from "../../settings/settings.ts";
+import { chooseLanguage, words } from "../../messages/localization.ts";
+import { languageSetting } from "../../settings/load-settings.ts";
 import { unfinishedRuns } from "../../store/listing.ts";
-import type { CliCommand } from "../command.ts";
+import type { CliCommand } from "../command-types.ts";
 
 const MAX_INPUT_BYTES = 2 ** 20;
 

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
-import { EXIT, explain, WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { listTemplates, type TemplateSearch } from "../../template/find.ts";
+import { words } from "../../messages/localization.ts";
+import { EXIT, explain, WfeError } from "../../messages/wfe-error.ts";
+import { listTemplates, type TemplateSearchOptions } from "../../template/find.ts";
 import { showFaults } from "../../yaml/show-faults.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 /** A test file stands for its template, so that a shell's `*.yaml` works. */
-async function templatesToTest(args: string[], where: TemplateSearch): Promise<string[]> {
+async function templatesToTest(args: string[], where: TemplateSearchOptions): Promise<string[]> {
   const named = args.map((ref) => ref.replace(/\.test(\.ya?ml)$/, "$1"));
   if (named.length > 0) return [...new Set(named)];
-  const { testFileOf } = await import("../../authoring/test-file.ts");
+  const { testFileOf } = await import("../../authoring/read-test-file.ts");
   const own = listTemplates(where).filter(({ source, path }) => source !== "bundled" && existsSync(testFileOf(path)));
   if (own.length > 0) return own.map(({ path }) => path);
   throw new WfeError(
@@ -29,9 +29,9 @@ export const command: CliCommand = {
   example: "wfe test my-chain",
   flags: { json: JSON_FLAG },
   async run({ args, flags, out }) {
-    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../authoring.ts");
+    const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../template-command-helpers.ts");
     const { runTestFile } = await import("../../authoring/run-test-file.ts");
-    const { testResultJson, testResultLines } = await import("../../authoring/test-results.ts");
+    const { testResultJson, testResultLines } = await import("../../authoring/format-test-results.ts");
     const where = await templateSearchOf(args, out);
     const templates: { template: string; ok: boolean; error?: string }[] = [];
     for (const ref of await templatesToTest(args, where)) {

@@ -1,6 +1,6 @@
 import { wfeHome } from "../../files/paths.ts";
-import { words } from "../../messages/words.ts";
-import type { CliCommand } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import type { CliCommand } from "../command-types.ts";
 import { untilInterrupted } from "../signals.ts";
 
 export const command: CliCommand = {

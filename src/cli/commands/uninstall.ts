@@ -1,6 +1,6 @@
 import { changeWords, uninstall } from "../../claude-code/setup/install.ts";
-import { words } from "../../messages/words.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 export const command: CliCommand = {
   group: "setup",

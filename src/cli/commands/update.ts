@@ -1,14 +1,14 @@
-import type { UpdateStatus } from "../../core/requests.ts";
+import type { LegacyUpdateStatus } from "../../core/requests.ts";
+import { words } from "../../messages/localization.ts";
 import { idleWords } from "../../messages/stop-reasons.ts";
-import { words } from "../../messages/words.ts";
 import { setStepStatus } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
-import { actionView } from "../../views/status.ts";
-import { oneOf, textOrStdin } from "../arguments.ts";
-import type { CliCommand } from "../command.ts";
-import { withRun } from "../with-run.ts";
+import { actionView } from "../../views/status-json.ts";
+import { oneOf, textOrStdin } from "../argument-and-stdin-readers.ts";
+import type { CliCommand } from "../command-types.ts";
+import { withRun } from "../open-run-for-command.ts";
 
-const STATUSES: UpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
+const STATUSES: LegacyUpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
 
 export const command: CliCommand = {
   group: "agent",

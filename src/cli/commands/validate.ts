@@ -1,14 +1,14 @@
 import { chooseProvider } from "../../core/agent-choice.ts";
 import { type Step, withNested } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/paths.ts";
-import { EXIT } from "../../messages/error.ts";
-import { counted, type Localized, words } from "../../messages/words.ts";
+import { counted, type Localized, words } from "../../messages/localization.ts";
+import { EXIT } from "../../messages/wfe-error.ts";
 import { missingVariable } from "../../providers/provider-env.ts";
-import { checkDefaultProvider, providerNames } from "../../providers/providers.ts";
-import { loadSettings, type Settings } from "../../settings/settings.ts";
-import { listTemplates, type TemplateSearch } from "../../template/find.ts";
+import { checkDefaultProvider, providerNames } from "../../providers/provider-registry.ts";
+import { loadSettings, type Settings } from "../../settings/load-settings.ts";
+import { listTemplates, type TemplateSearchOptions } from "../../template/find.ts";
 import { type LocatedFault, showFault, shownPath } from "../../yaml/show-faults.ts";
-import { type CliCommand, JSON_FLAG } from "../command.ts";
+import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 
 const NO_TEMPLATES = words(
   "You have no templates to check. Start one: wfe new NAME",
@@ -16,7 +16,7 @@ const NO_TEMPLATES = words(
 );
 
 /** The templates to check. Test files are dropped from a list, because a shell's `*.yaml` matches them too. */
-function templatesToCheck(args: string[], where: TemplateSearch): string[] {
+function templatesToCheck(args: string[], where: TemplateSearchOptions): string[] {
   if (args.length > 0) return args.length > 1 ? args.filter((ref) => !/\.test\.ya?ml$/.test(ref)) : args;
   return listTemplates(where).flatMap(({ source, path }) => (source === "bundled" ? [] : path));
 }

@@ -1,9 +1,9 @@
-import { EXIT } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { performEngineWork } from "../../runs/drive.ts";
-import type { CliCommand } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import { EXIT } from "../../messages/wfe-error.ts";
+import { performEngineWork } from "../../runs/drive-unattended.ts";
+import type { CliCommand } from "../command-types.ts";
+import { withRun } from "../open-run-for-command.ts";
 import { untilInterrupted } from "../signals.ts";
-import { withRun } from "../with-run.ts";
 
 export const command: CliCommand = {
   group: "internal",

@@ -1,6 +1,6 @@
-import { words } from "../../messages/words.ts";
-import { runTemporalWorker } from "../../runs/drive.ts";
-import type { CliCommand } from "../command.ts";
+import { words } from "../../messages/localization.ts";
+import { runTemporalWorker } from "../../runs/drive-unattended.ts";
+import type { CliCommand } from "../command-types.ts";
 import { untilInterrupted } from "../signals.ts";
 
 export const command: CliCommand = {

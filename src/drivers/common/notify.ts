@@ -1,14 +1,14 @@
 import { LIMITS } from "../../core/limits.ts";
-import type { NotifyEvent } from "../../core/status.ts";
+import type { NotifyEventName } from "../../core/run-status.ts";
 import { readText } from "../../files/decode.ts";
 import { settingsFile } from "../../files/paths.ts";
-import { asWfeError } from "../../messages/error.ts";
-import { oneLine } from "../../messages/text.ts";
-import { words } from "../../messages/words.ts";
+import { oneLine } from "../../messages/escape-and-quote.ts";
+import { words } from "../../messages/localization.ts";
+import { asWfeError } from "../../messages/wfe-error.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
-import { loadSettings } from "../../settings/settings.ts";
-import type { RunContext } from "../../store/context.ts";
+import { loadSettings } from "../../settings/load-settings.ts";
 import { summarise } from "../../store/listing.ts";
+import type { RunContext } from "../../store/run-context.ts";
 
 const TIMEOUT_MS = 10_000;
 const MAX_STDERR = 65_536;
@@ -24,7 +24,7 @@ async function programOf(home: string): Promise<string[] | undefined> {
 }
 
 /** Gives the user's `notify` program one JSON line. If the program fails, that is a warning and does not affect the run. */
-export async function notify({ path, run, warn }: RunContext, event: NotifyEvent): Promise<void> {
+export async function notify({ path, run, warn }: RunContext, event: NotifyEventName): Promise<void> {
   let fault = "";
   try {
     const argv = await programOf(run.home);

@@ -1,7 +1,7 @@
 // Cleans up after drivers that died. An old attempt's processes must be gone before its step starts again.
-import { abandonedNodes, orphanedNodes } from "../../core/resume.ts";
+import { abandonedNodes, orphanedNodes } from "../../core/attempt-ownership-and-resume.ts";
 import type { StepNode } from "../../core/run.ts";
-import { liveness } from "../../process/identity.ts";
+import { liveness } from "../../process/pid-liveness.ts";
 import type { reap } from "../../process/reap.ts";
 import { processTagOf } from "../../steps/process-tag.ts";
 import type { RunStore } from "../../store/store.ts";

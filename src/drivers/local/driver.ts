@@ -1,18 +1,19 @@
 // The local driver: a loop that asks the scheduler what to do, runs attempts as child processes, and records their results.
-import type { Owner } from "../../core/host-facts.ts";
+
+import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import type { RunRequest } from "../../core/requests.ts";
-import { isWfeOwned, runningNodes } from "../../core/resume.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { type NextActions, nextActions } from "../../core/schedule.ts";
-import type { Settings } from "../../settings/settings.ts";
-import { perform } from "../../steps/perform.ts";
-import type { RunStore, SubmitRequest } from "../../store/store.ts";
-import { evaluateSteps } from "../common/evaluate.ts";
-import { isDriven, now } from "../common/owner.ts";
+import type { Settings } from "../../settings/load-settings.ts";
+import { perform } from "../../steps/perform-attempt.ts";
+import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
+import { isDriven, now } from "../common/attempt-owner.ts";
+import { evaluateSteps } from "../common/evaluate-due-steps.ts";
 import { reapEarlierAttempt, recover } from "../common/recover.ts";
 
 /** Rewriting the run file at every event costs several times the journal, so a driver does it now and then. */
-export class Snapshots {
+export class RunSnapshotScheduler {
   readonly #store: RunStore;
   #dueAt: number;
 
@@ -42,7 +43,7 @@ const TICK_MS = 100;
 export interface LocalDriverOptions {
   settings: Settings;
   /** This process, as `asOwner` gives it. */
-  owner: Owner;
+  owner: OwnerProcess;
   /** Stops the running attempts. The run can be resumed afterwards. */
   signal?: AbortSignal;
   /** Runs only the steps that pass this test, and leaves the others to whoever drives the run. */
@@ -71,7 +72,7 @@ class LocalDriver {
   }
 
   async drive(): Promise<void> {
-    const snapshots = new Snapshots(this.#store);
+    const snapshots = new RunSnapshotScheduler(this.#store);
     let [ticked, tickedAt] = [true, Date.now()];
     const wake = (): void => this.#wake?.();
     const timer = setInterval(() => {
@@ -138,7 +139,7 @@ class LocalDriver {
     return actions;
   }
 
-  #recordStarts(submit: SubmitRequest): NextActions {
+  #recordStarts(submit: SubmitRequestFunction): NextActions {
     const { owner } = this.#options;
     const actions = this.#nextActions();
     if (this.#isStopping) {

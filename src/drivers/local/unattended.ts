@@ -1,23 +1,23 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
-import type { Owner } from "../../core/host-facts.ts";
-import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetries } from "../../core/schedule.ts";
-import { reasonOf, statusOf } from "../../core/status.ts";
-import { asWfeError, isSandboxed, WfeError } from "../../messages/error.ts";
-import { shellWord } from "../../messages/text.ts";
+import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
+import { reasonOf, statusOf } from "../../core/run-status.ts";
+import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetryCounts } from "../../core/schedule.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { words } from "../../messages/localization.ts";
 import { localMinute } from "../../messages/time.ts";
-import { words } from "../../messages/words.ts";
+import { asWfeError, isSandboxed, WfeError } from "../../messages/wfe-error.ts";
 import { whileAwake } from "../../process/keep-awake.ts";
 import { sleep } from "../../process/sleep.ts";
-import { loadSettings, type Settings } from "../../settings/settings.ts";
+import { loadSettings, type Settings } from "../../settings/load-settings.ts";
 import { providerNamed } from "../../steps/resolve-agent.ts";
 import type { FileLock } from "../../store/lock.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
-import { asOwner, driverLock, isDriven, now } from "../common/owner.ts";
-import { request } from "../common/request.ts";
-import { answerApproval, type ResumeOptions, resumeRun } from "../common/user-requests.ts";
+import { asOwner, driverLock, isDriven, now } from "../common/attempt-owner.ts";
+import { request } from "../common/record-request.ts";
+import { answerApproval, type ResumeOptions, resumeRun } from "../common/resume-answer-cancel.ts";
+import { preflight } from "./check-providers.ts";
 import { drive } from "./driver.ts";
-import { preflight } from "./preflight.ts";
 
 export interface UnattendedOptions {
   settings: Settings;
@@ -58,9 +58,9 @@ async function acquireDriverLock(store: RunStore, lock: FileLock, signal?: Abort
 /** Returns once it has resumed the run, or something else has ended the outage. Gives the count for the next wait. */
 async function waitForProvider(
   store: RunStore,
-  outageRetries: OutageRetries,
+  outageRetries: OutageRetryCounts,
   signal?: AbortSignal,
-): Promise<OutageRetries> {
+): Promise<OutageRetryCounts> {
   const next = (): NextActions => nextActions(store.run, { ...now(), maxStarts: 0, outageRetries });
   const { wakeAt } = next();
   if (wakeAt !== NEVER)
@@ -75,7 +75,7 @@ async function waitForProvider(
 }
 
 /** Takes this process off the record as the run's driver. Says whether it did. */
-function releaseRun(store: RunStore, unlessWorkFor?: Owner): boolean {
+function releaseRun(store: RunStore, unlessWorkFor?: OwnerProcess): boolean {
   return store.change((submit) => {
     // Whoever has just given the run more work saw a live driver, and relies on it.
     if (unlessWorkFor && nextActions(store.run, { ...now(), owner: unlessWorkFor, maxStarts: 0 }).hasWork) return false;
@@ -86,10 +86,10 @@ function releaseRun(store: RunStore, unlessWorkFor?: Owner): boolean {
 
 async function driveUntilStopped(
   store: RunStore,
-  owner: Owner,
+  owner: OwnerProcess,
   { settings, signal, wait, ask }: UnattendedOptions,
 ): Promise<void> {
-  let retries: OutageRetries = { count: 0, unfinished: 0 };
+  let retries: OutageRetryCounts = { count: 0, unfinished: 0 };
   do {
     await drive(store, { settings, owner, signal });
     if (signal?.aborted) return;
@@ -173,7 +173,7 @@ export async function runDetached(
   if (isSandboxed()) throw cannotDetach(store);
   // The resume happens in this process, so that a refusal reaches the caller.
   if (resume) await checkAndResume(store, resume, await loadSettings(store.run.home));
-  const driver = (await import("../common/detach.ts")).detach(store, [
+  const driver = (await import("../common/spawn-detached.ts")).detach(store, [
     "resume",
     store.path,
     ...(wait ? ["--wait"] : []),

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { type Client, WorkflowExecutionAlreadyStartedError } from "@temporalio/client";
 import type { Payload, PayloadCodec } from "@temporalio/common";
-import { BLOB_WORKFLOW, type BlobRefs, type RunLocator, type WithLocator } from "./protocol.ts";
+import { BLOB_WORKFLOW, type BlobRefsByPath, type PayloadWithRunLocator, type RunLocator } from "./protocol.ts";
 
 /** Where large files are uploaded: the run's git remote, or the Temporal server if the run has none. */
 interface BlobBackend {
@@ -36,7 +36,7 @@ export class BlobStore {
   }
 
   /** Uploads the files, and returns their refs by name. Undefined if there are none. */
-  async putNamed(files: Map<string, Buffer>): Promise<BlobRefs | undefined> {
+  async putNamed(files: Map<string, Buffer>): Promise<BlobRefsByPath | undefined> {
     if (files.size === 0) return undefined;
     const refs = await this.put([...files.values()]);
     return Object.fromEntries([...files.keys()].map((name, at) => [name, refs[at] ?? null]));
@@ -55,14 +55,15 @@ const parsed = <T>({ data }: Payload): T => JSON.parse(Buffer.from(data ?? []).t
 /** Swaps each large payload, such as the state of a long run, for its ref. */
 export function blobCodec(blobStoreOf: (locator: RunLocator) => BlobStore): PayloadCodec {
   async function encode(payload: Payload): Promise<Payload> {
-    const locator = (payload.data?.length ?? 0) > MAX_PAYLOAD_BYTES && parsed<Partial<WithLocator>>(payload).locator;
+    const locator =
+      (payload.data?.length ?? 0) > MAX_PAYLOAD_BYTES && parsed<Partial<PayloadWithRunLocator>>(payload).locator;
     if (!locator) return payload;
     const [ref] = await blobStoreOf(locator).put([Buffer.from(payload.data ?? [])]);
     return { metadata: { encoding: Buffer.from(ENCODING) }, data: Buffer.from(JSON.stringify({ locator, ref })) };
   }
   async function decode(payload: Payload): Promise<Payload> {
     if (Buffer.from(payload.metadata?.encoding ?? []).toString() !== ENCODING) return payload;
-    const { locator, ref } = parsed<WithLocator & { ref: string }>(payload);
+    const { locator, ref } = parsed<PayloadWithRunLocator & { ref: string }>(payload);
     return { metadata: { encoding: Buffer.from("json/plain") }, data: await blobStoreOf(locator).get(ref) };
   }
   return {

@@ -2,17 +2,17 @@
 import { readFileSync } from "node:fs";
 import { Client, Connection, type TLSConfig, type WorkflowExecutionDescription } from "@temporalio/client";
 import type { DataConverter } from "@temporalio/common";
-import { WfeError } from "../../messages/error.ts";
-import { oneLine } from "../../messages/text.ts";
-import { words } from "../../messages/words.ts";
+import { oneLine } from "../../messages/escape-and-quote.ts";
+import { words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
 import { type BareRepository, GitRemote, openBareRepository } from "../../workspace/remote.ts";
 import { BlobStore, blobCodec, serverBlobs } from "./blob-store.ts";
-import type { MessageArgument, MessageReply, RunLocator, TemporalBackend } from "./protocol.ts";
+import type { MessageArgument, MessageReply, RunLocator, TemporalRunConfig } from "./protocol.ts";
 
 /** A run stores this, but never credentials: those come from the variables that Temporal's own tools read. */
-export type TemporalServer = Pick<TemporalBackend, "address" | "namespace" | "taskQueue">;
+export type TemporalServerConfig = Pick<TemporalRunConfig, "address" | "namespace" | "taskQueue">;
 
-export const serverAt = (address: string | undefined): TemporalServer => ({
+export const serverAt = (address: string | undefined): TemporalServerConfig => ({
   address: address || process.env.TEMPORAL_ADDRESS || "localhost:7233",
   namespace: process.env.TEMPORAL_NAMESPACE || "default",
   taskQueue: process.env.TEMPORAL_TASK_QUEUE || "wfe",
@@ -25,7 +25,7 @@ function pem(name: string): Buffer | undefined {
 }
 
 /** TLS is on with an API key or any TLS setting, unless `TEMPORAL_TLS` is false. */
-export function connectionOptions({ address }: TemporalServer) {
+export function connectionOptions({ address }: TemporalServerConfig) {
   const apiKey = process.env.TEMPORAL_API_KEY || undefined;
   const [crt, key] = [pem("CLIENT_CERT"), pem("CLIENT_KEY")];
   if (Boolean(crt) !== Boolean(key)) {
@@ -57,7 +57,7 @@ export function rootCause(error: unknown): string {
   return error.cause instanceof Error ? rootCause(error.cause) : error.message;
 }
 
-export function unreachable({ address, namespace }: TemporalServer, error: unknown): WfeError {
+export function unreachable({ address, namespace }: TemporalServerConfig, error: unknown): WfeError {
   if (error instanceof WfeError) return error;
   const why = oneLine(rootCause(error), 300);
   return new WfeError(
@@ -78,14 +78,14 @@ const CHECK_MS = 10_000;
 const connections = new Map<string, Connection>();
 
 /** A process shares one connection for each server. An idle connection does not keep the process alive. */
-function connectionTo(server: TemporalServer): Connection {
+function connectionTo(server: TemporalServerConfig): Connection {
   const connection = connections.get(server.address) ?? Connection.lazy(connectionOptions(server));
   connections.set(server.address, connection);
   return connection;
 }
 
 export class TemporalConnection {
-  readonly server: TemporalServer;
+  readonly server: TemporalServerConfig;
   readonly client: Client;
   readonly dataConverter: DataConverter = { payloadCodecs: [blobCodec((locator) => this.blobStoreOf(locator))] };
   readonly #clientWithoutCodec: Client;
@@ -94,7 +94,7 @@ export class TemporalConnection {
   readonly #remotes = new Map<string, GitRemote>();
 
   /** `cacheFolderOf` says where this process may keep what it fetches from a remote. */
-  constructor(server: TemporalServer, cacheFolderOf: (url: string) => string) {
+  constructor(server: TemporalServerConfig, cacheFolderOf: (url: string) => string) {
     const options = { connection: connectionTo(server), namespace: server.namespace };
     this.server = server;
     this.#cacheFolderOf = cacheFolderOf;

@@ -3,17 +3,17 @@ import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type WorkflowExecutionDescription, WorkflowNotFoundError } from "@temporalio/client";
 import { PRIVATE_FILE } from "../../files/write.ts";
-import { WfeError } from "../../messages/error.ts";
-import { oneLine } from "../../messages/text.ts";
-import { words } from "../../messages/words.ts";
-import { ensureRunFolder } from "../../store/folder.ts";
-import { copyEntries, hasJournal } from "../../store/mirror.ts";
+import { oneLine } from "../../messages/escape-and-quote.ts";
+import { words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
+import { ensureRunFolder } from "../../store/create-run-folders.ts";
+import { copyEntries, hasJournal } from "../../store/mirrored-journal.ts";
 import { logFile } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
-import { rootCause, TemporalConnection, type TemporalServer, unreachable } from "./connection.ts";
-import { backendOf, type Heartbeat, type LogPage } from "./protocol.ts";
-import { batchesOf, receiveFile } from "./run-files.ts";
-import { readSyncState, type SyncState, writeSyncState } from "./sync-state.ts";
+import { rootCause, TemporalConnection, type TemporalServerConfig, unreachable } from "./connection.ts";
+import { type ActivityHeartbeatDetails, backendOf, type ReplicationLogPage } from "./protocol.ts";
+import { batchesOf, receiveFile } from "./run-file-transfer.ts";
+import { type RunMirrorSyncState, readSyncState, writeSyncState } from "./sync-state.ts";
 
 const DESCRIBE_MS = 5000;
 /** Long enough for another worker to take over from one that has just died. */
@@ -23,10 +23,10 @@ const QUERY_WITHOUT_WORKERS_MS = 2000;
 
 const GAP = "\n[…]\n";
 
-export const connectionFor = (path: string, server: TemporalServer): TemporalConnection =>
+export const connectionFor = (path: string, server: TemporalServerConfig): TemporalConnection =>
   new TemporalConnection(server, () => join(ensureRunFolder(path), "remote.git"));
 
-export function noWorker({ address, taskQueue }: TemporalServer, error?: unknown): WfeError {
+export function noWorker({ address, taskQueue }: TemporalServerConfig, error?: unknown): WfeError {
   const why = error === undefined ? "" : ` (${oneLine(rootCause(error), 200)})`;
   return new WfeError(
     "no-worker",
@@ -39,7 +39,7 @@ export function noWorker({ address, taskQueue }: TemporalServer, error?: unknown
 }
 
 /** Appends a heartbeat's piece of a running step's log. A missed part is padded, so that offsets stay right. */
-function extendLog(path: string, { serial, offset, bytes }: NonNullable<Heartbeat["log"]>): void {
+function extendLog(path: string, { serial, offset, bytes }: NonNullable<ActivityHeartbeatDetails["log"]>): void {
   const file = logFile(path, Number(serial));
   const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
   const gap = Buffer.alloc(Math.max(0, offset - size));
@@ -51,7 +51,7 @@ function extendLog(path: string, { serial, offset, bytes }: NonNullable<Heartbea
 function showHeartbeats(store: RunStore, { raw }: WorkflowExecutionDescription): void {
   for (const { heartbeatDetails, lastFailure } of raw.pendingActivities ?? []) {
     const data = heartbeatDetails?.payloads?.[0]?.data;
-    const heartbeat: Heartbeat = data?.length ? JSON.parse(Buffer.from(data).toString()) : {};
+    const heartbeat: ActivityHeartbeatDetails = data?.length ? JSON.parse(Buffer.from(data).toString()) : {};
     if (heartbeat.log) extendLog(store.path, heartbeat.log);
     const trouble = oneLine(heartbeat.trouble ?? lastFailure?.message ?? "", 600);
     if (trouble) store.warn(words(`A worker keeps trying: ${trouble}`, `worker 正在反复重试：${trouble}`));
@@ -59,7 +59,7 @@ function showHeartbeats(store: RunStore, { raw }: WorkflowExecutionDescription):
 }
 
 /** `gone`: the workflow never started, or the server no longer has it. */
-export type WorkflowStatus = "open" | "closed" | "gone";
+export type TemporalWorkflowStatus = "open" | "closed" | "gone";
 
 export class RunMirror {
   readonly connection: TemporalConnection;
@@ -70,7 +70,7 @@ export class RunMirror {
     this.connection = connectionFor(store.path, backendOf(store.run));
   }
 
-  async sync(): Promise<WorkflowStatus> {
+  async sync(): Promise<TemporalWorkflowStatus> {
     const store = this.#store;
     const { workflowId } = backendOf(store.run);
     const described = await this.#describe(workflowId);
@@ -86,7 +86,7 @@ export class RunMirror {
       const before = store.run.seq;
       for (let more = true; more; ) {
         const handle = this.connection.client.workflow.getHandle(workflowId, runId);
-        const page: LogPage =
+        const page: ReplicationLogPage =
           status.name === "COMPLETED" ? await handle.result() : await this.#query(workflowId, cursor);
         cursor = await this.#applyPage(page, cursor);
         more = page.more;
@@ -106,13 +106,13 @@ export class RunMirror {
   }
 
   /** Where to go on reading the replication log: from its start, if the journal is behind the saved state. */
-  #syncState(): SyncState {
+  #syncState(): RunMirrorSyncState {
     const { path, run } = this.#store;
     const cursor = readSyncState(path);
     return cursor && hasJournal(path) && cursor.seq <= run.seq ? cursor : { chain: "", position: 0, seq: 0 };
   }
 
-  async #query(workflowId: string, { chain, position }: SyncState): Promise<LogPage> {
+  async #query(workflowId: string, { chain, position }: RunMirrorSyncState): Promise<ReplicationLogPage> {
     const { connection } = this;
     const timeoutMs = (await connection.hasWorkers()) ? QUERY_MS : QUERY_WITHOUT_WORKERS_MS;
     const read = () => connection.readLog(workflowId, { cursor: { chain, position }, withRecords: true });
@@ -122,7 +122,7 @@ export class RunMirror {
   }
 
   /** Files are written before journal entries, so that no event refers to a missing file. */
-  async #applyPage(page: LogPage, cursor: SyncState): Promise<SyncState> {
+  async #applyPage(page: ReplicationLogPage, cursor: RunMirrorSyncState): Promise<RunMirrorSyncState> {
     const store = this.#store;
     const blobs = this.connection.blobStoreOf(page.locator);
     let reached = { chain: page.chain, position: page.chain === cursor.chain ? cursor.position : 0, seq: cursor.seq };

@@ -1,10 +1,10 @@
 // The messages between clients, workers and the workflow. Temporal histories store them, so no key or name may change.
 import type { AttemptResult } from "../../core/attempt-result.ts";
-import type { AttemptFacts } from "../../core/events.ts";
-import type { Baseline, Owner } from "../../core/host-facts.ts";
-import type { Refusal, RunRequest } from "../../core/requests.ts";
-import type { Run, RunState } from "../../core/run.ts";
-import type { NotifyEvent } from "../../core/status.ts";
+import type { AttemptRuntimeDetails } from "../../core/events.ts";
+import type { GitBaseline, OwnerProcess } from "../../core/owner-and-baseline-types.ts";
+import type { RequestRefusal, RunRequest } from "../../core/requests.ts";
+import type { Run, SerializedRunState } from "../../core/run.ts";
+import type { NotifyEventName } from "../../core/run-status.ts";
 import type { Language } from "../../core/workflow.ts";
 import type { JournalEntry } from "../../store/journal.ts";
 import type { TreeState, TreeStateChange } from "../../workspace/tree-state.ts";
@@ -16,7 +16,7 @@ export const BLOB_WORKFLOW = "wfeParcel";
 export const stepsQueue = (taskQueue: string): string => `${taskQueue}-steps`;
 
 /** The run's working tree, which every step starts from and is merged into. */
-export type RemoteTree = {
+export type SharedWorkingTreeState = {
   /** The tree's current state. */
   tip: TreeState;
   branch: string;
@@ -28,42 +28,42 @@ export type RemoteTree = {
   folders: { cwd: string; startedIn?: string; home?: string };
 };
 
-export type TemporalBackend = {
+export type TemporalRunConfig = {
   kind: "temporal";
   address: string;
   namespace: string;
   taskQueue: string;
   workflowId: string;
   remote?: string;
-  tree?: RemoteTree;
+  tree?: SharedWorkingTreeState;
   /** `--wait`: resume the run by itself when an unavailable provider is back. */
   wait?: boolean;
 };
 
 /** A run stores its backend under the key `authority`. */
-export const backendOf = (run: Pick<Run, "authority">): TemporalBackend => run.authority as TemporalBackend;
+export const backendOf = (run: Pick<Run, "authority">): TemporalRunConfig => run.authority as TemporalRunConfig;
 
-export type RunLocator = Pick<TemporalBackend, "workflowId" | "remote">;
+export type RunLocator = Pick<TemporalRunConfig, "workflowId" | "remote">;
 
 /** A payload that may be large names its run, which tells the codec where to put it. */
-export interface WithLocator {
+export interface PayloadWithRunLocator {
   locator: RunLocator;
 }
 
 /** Maps paths in the run's folder to their refs in the blob store. Null means that the file was deleted. */
-export type BlobRefs = Record<string, string | null>;
+export type BlobRefsByPath = Record<string, string | null>;
 
 /** An item of the replication log: the run's journal and files, in order, from which every copy of the run is built. */
-export interface LogItem {
+export interface ReplicationLogItem {
   entry?: JournalEntry;
   /** Files that steps read: large results, personas and `run.dir`. */
-  files?: BlobRefs;
+  files?: BlobRefsByPath;
   /** Files that only people read: briefs and logs. */
-  records?: BlobRefs;
+  records?: BlobRefsByPath;
 }
 
 /** A part of the replication log that was moved to the blob store: the items from the previous archive up to `end`. */
-export interface LogArchive {
+export interface ReplicationLogArchiveRef {
   end: number;
   ref: string;
 }
@@ -72,17 +72,17 @@ export interface LogArchive {
  * A position in a replication log. `chain` identifies a workflow and its continue-as-new executions. Resuming a run
  * whose workflow has ended starts a new chain, with a new log.
  */
-export interface LogCursor {
+export interface ReplicationLogCursor {
   chain: string;
   position: number;
 }
 
-export interface LogPage extends WithLocator {
+export interface ReplicationLogPage extends PayloadWithRunLocator {
   chain: string;
-  archives: LogArchive[];
+  archives: ReplicationLogArchiveRef[];
   /** The position after `items`. */
   end: number;
-  items: LogItem[];
+  items: ReplicationLogItem[];
   more: boolean;
 }
 
@@ -91,38 +91,38 @@ export interface ActiveAttempt {
   /** The id of the `attempt` activity that the worker took. */
   offer: string;
   serial: number;
-  owner: Owner;
+  owner: OwnerProcess;
   /** The task queue that only this worker polls. */
   queue: string;
 }
 
-export type AgentFacts = Pick<AttemptFacts, "provider" | "model">;
+export type AgentProviderAndModel = Pick<AttemptRuntimeDetails, "provider" | "model">;
 
 /** What a worker sends back when an attempt ends, or before it checks an agent's `completed` report. */
-export interface AttemptDelivery extends WithLocator, Pick<LogItem, "files" | "records"> {
+export interface AttemptResultPayload extends PayloadWithRunLocator, Pick<ReplicationLogItem, "files" | "records"> {
   /** The attempt's result. */
   ending: AttemptResult;
   /** The working tree before a `read` step began. */
   fingerprint?: string;
   /** Only in older histories. Workers now send this with the `note` signal. */
-  agent?: AgentFacts;
+  agent?: AgentProviderAndModel;
   change?: TreeStateChange;
 }
 
 /** A delivery that waits to be merged and recorded. `flight` is the attempt that it belongs to. */
 export interface PendingCompletion {
   flight: ActiveAttempt;
-  delivery: AttemptDelivery;
+  delivery: AttemptResultPayload;
   /** The delivery is a report that still has to be checked, so the attempt goes on. */
   isClaim?: true;
 }
 
 /** The workflow's input: at the start of a chain, and again whenever it continues as new. */
-export interface WorkflowInput extends WithLocator {
+export interface WorkflowInput extends PayloadWithRunLocator {
   chain: string;
-  state: RunState;
-  archives: LogArchive[];
-  items: LogItem[];
+  state: SerializedRunState;
+  archives: ReplicationLogArchiveRef[];
+  items: ReplicationLogItem[];
   /** The attempts that workers are running. */
   flights: ActiveAttempt[];
   /** The deliveries that are not yet recorded. */
@@ -130,54 +130,61 @@ export interface WorkflowInput extends WithLocator {
 }
 
 /** Invites a worker to run one attempt. Which step it runs is decided when the worker sends `begin`. */
-export interface AttemptOffer extends WithLocator {
+export interface AttemptOffer extends PayloadWithRunLocator {
   chain: string;
   offer: string;
 }
 
 /** The position that a worker's copy of the run must reach before an activity uses it. */
-export interface LogOffset extends WithLocator, LogCursor {}
+export interface RequiredReplicaPosition extends PayloadWithRunLocator, ReplicationLogCursor {}
 
-export interface MergeRequest extends WithLocator {
-  tree: RemoteTree;
+export interface TreeMergeActivityInput extends PayloadWithRunLocator {
+  tree: SharedWorkingTreeState;
   changes: (TreeStateChange & { step: string; serial: number })[];
   /** Whether to push the merged tree to the run's branch. */
   push: boolean;
-  run: { id: string; language: Language; baseline: Pick<Baseline, "head" | "tree">; at: number };
+  run: { id: string; language: Language; baseline: Pick<GitBaseline, "head" | "tree">; at: number };
 }
 
-export interface Activities {
+export interface WorkerActivityFunctions {
   /** Runs an attempt of whichever step is ready when a worker takes the offer. Null if no step is. */
-  attempt(offer: AttemptOffer): Promise<AttemptDelivery | null>;
+  attempt(offer: AttemptOffer): Promise<AttemptResultPayload | null>;
   /** Waits for an attempt whose activity has timed out or ended. Null if the worker no longer has the attempt. */
-  rejoin(offer: string): Promise<AttemptDelivery | null>;
+  rejoin(offer: string): Promise<AttemptResultPayload | null>;
   /** Evaluates the steps' `when`, `for_each`, `with` or question. */
-  open(request: LogOffset & { steps: string[] }): Promise<WithLocator & { requests: RunRequest[] }>;
-  merge(request: MergeRequest): Promise<{ tree: RemoteTree; conflicts: Record<number, string> }>;
-  archive(request: WithLocator & { items: LogItem[] }): Promise<string>;
+  open(
+    request: RequiredReplicaPosition & { steps: string[] },
+  ): Promise<PayloadWithRunLocator & { requests: RunRequest[] }>;
+  merge(request: TreeMergeActivityInput): Promise<{ tree: SharedWorkingTreeState; conflicts: Record<number, string> }>;
+  archive(request: PayloadWithRunLocator & { items: ReplicationLogItem[] }): Promise<string>;
   /** Runs the settings' `notify` program for the event in `occasion`. */
-  notify(request: LogOffset & { occasion: NotifyEvent }): Promise<void>;
+  notify(request: RequiredReplicaPosition & { occasion: NotifyEventName }): Promise<void>;
 }
 
 /** The workflow's updates, signals and query, by name. */
-export interface WorkflowMessages {
+export interface WorkflowMessageHandlers {
   /** Update: submits a user's requests in order, and stops at the first that is refused. */
-  request(request: WithLocator & { requests: RunRequest[]; files?: BlobRefs }): { refusal?: Refusal; changed: boolean };
+  request(request: PayloadWithRunLocator & { requests: RunRequest[]; files?: BlobRefsByPath }): {
+    refusal?: RequestRefusal;
+    changed: boolean;
+  };
   /** Update: a worker takes an offer. Returns the new attempt's serial, or null if no step is ready any more. */
-  begin(request: Omit<ActiveAttempt, "serial"> & { cursor: LogCursor }): (LogPage & { serial: number }) | null;
+  begin(
+    request: Omit<ActiveAttempt, "serial"> & { cursor: ReplicationLogCursor },
+  ): (ReplicationLogPage & { serial: number }) | null;
   /** Signal: records the provider and model of a running attempt. */
-  note(facts: AgentFacts & { serial: number }): void;
+  note(facts: AgentProviderAndModel & { serial: number }): void;
   /** Signal: records an agent's `completed` report before the worker checks it. */
-  claim(delivery: AttemptDelivery & { offer: string }): void;
+  claim(delivery: AttemptResultPayload & { offer: string }): void;
   /** Query: the next page of the replication log. `withRecords` includes briefs and logs. */
-  feed(request: { cursor: LogCursor; withRecords: boolean }): LogPage;
+  feed(request: { cursor: ReplicationLogCursor; withRecords: boolean }): ReplicationLogPage;
 }
 
-export type MessageArgument<Name extends keyof WorkflowMessages> = Parameters<WorkflowMessages[Name]>[0];
-export type MessageReply<Name extends keyof WorkflowMessages> = ReturnType<WorkflowMessages[Name]>;
+export type MessageArgument<Name extends keyof WorkflowMessageHandlers> = Parameters<WorkflowMessageHandlers[Name]>[0];
+export type MessageReply<Name extends keyof WorkflowMessageHandlers> = ReturnType<WorkflowMessageHandlers[Name]>;
 
 /** An activity's heartbeat: the end of the attempt's log in base64, and any error that is being retried. */
-export interface Heartbeat {
+export interface ActivityHeartbeatDetails {
   log?: { serial: number; offset: number; bytes: string };
   trouble?: string;
 }

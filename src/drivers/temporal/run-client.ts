@@ -1,23 +1,23 @@
 // Sends a user's requests (answer, cancel, resume) to a run on Temporal.
 import { WorkflowNotFoundError } from "@temporalio/client";
+import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { transition } from "../../core/decide.ts";
 import type { RunRequest } from "../../core/requests.ts";
-import { runningNodes } from "../../core/resume.ts";
-import { fromState, toState } from "../../core/run-state.ts";
-import { isFinished, statusOf } from "../../core/status.ts";
-import { WfeError } from "../../messages/error.ts";
-import { shellWord } from "../../messages/text.ts";
-import { words } from "../../messages/words.ts";
+import { fromState, toState } from "../../core/run-state-conversion.ts";
+import { isFinished, statusOf } from "../../core/run-status.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
 import type { JournalEntry } from "../../store/journal.ts";
-import { copyEntries } from "../../store/mirror.ts";
+import { keepResult } from "../../store/large-result-files.ts";
+import { copyEntries } from "../../store/mirrored-journal.ts";
 import { runReference } from "../../store/paths.ts";
-import { keepResult } from "../../store/results.ts";
 import type { RunStore } from "../../store/store.ts";
-import { refusalErrorOf } from "../common/request.ts";
-import type { ResumeOptions } from "../common/user-requests.ts";
-import { noWorker, RunMirror, type WorkflowStatus } from "./mirror.ts";
+import { refusalErrorOf } from "../common/record-request.ts";
+import type { ResumeOptions } from "../common/resume-answer-cancel.ts";
+import { noWorker, RunMirror, type TemporalWorkflowStatus } from "./mirror.ts";
 import { backendOf } from "./protocol.ts";
-import { filesOfResult } from "./run-files.ts";
+import { filesOfResult } from "./run-file-transfer.ts";
 import { locatorOf, personaFiles, refuseNestedCwd, startWorkflow } from "./start-run.ts";
 
 const UPDATE_MS = 30_000;
@@ -73,7 +73,9 @@ export class TemporalRunClient {
     const store = this.#store;
     const workflow = await this.#mirror.sync();
     if (statusOf(store.run) === "completed" && from === undefined && !skip?.length && !reload) return;
-    const reloaded = reload ? await (await import("../common/reload.ts")).reloadedTemplate(store) : undefined;
+    const reloaded = reload
+      ? await (await import("../common/load-edited-template.ts")).reloadedTemplate(store)
+      : undefined;
     if (reloaded) refuseNestedCwd(reloaded.workflow.steps);
     const { run } = store;
     const setting = {
@@ -88,7 +90,11 @@ export class TemporalRunClient {
   }
 
   /** Sends the requests to the workflow, with the files that they refer to. Returns whether the run changed. */
-  async #send(workflow: WorkflowStatus, requests: RunRequest[], bytes = new Map<string, Buffer>()): Promise<boolean> {
+  async #send(
+    workflow: TemporalWorkflowStatus,
+    requests: RunRequest[],
+    bytes = new Map<string, Buffer>(),
+  ): Promise<boolean> {
     if (workflow !== "open") return this.#applyAndRestart(requests);
     const [store, { connection }] = [this.#store, this.#mirror];
     const locator = locatorOf(store.run);

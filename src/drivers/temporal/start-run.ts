@@ -1,32 +1,32 @@
 // Moves a local run to Temporal. New Temporal runs also start here. A run stores its backend under the key `authority`.
 import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { runningNodes } from "../../core/resume.ts";
+import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import type { Run, RunConfig } from "../../core/run.ts";
-import { toState } from "../../core/run-state.ts";
+import { toState } from "../../core/run-state-conversion.ts";
 import { type Step, withNested } from "../../core/workflow.ts";
-import { WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
-import { baselineContextOf, cwdOf } from "../../store/context.ts";
-import { ensureRunFolder } from "../../store/folder.ts";
-import { FORMAT } from "../../store/format.ts";
+import { words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
+import { ensureRunFolder } from "../../store/create-run-folders.ts";
+import { FORMAT } from "../../store/format-version.ts";
+import { baselineContextOf, cwdOf } from "../../store/run-context.ts";
 import type { RunStore } from "../../store/store.ts";
 import { findPersona } from "../../template/persona.ts";
+import { pathBelow } from "../../workspace/find-repository.ts";
 import { pushWorkingTree, remoteUrl } from "../../workspace/remote.ts";
-import { pathBelow } from "../../workspace/repository.ts";
 import { safeName } from "../../workspace/worktree.ts";
-import { refusalErrorOf, request } from "../common/request.ts";
+import { refusalErrorOf, request } from "../common/record-request.ts";
 import { serverAt, type TemporalConnection, unreachable } from "./connection.ts";
 import { connectionFor, noWorker } from "./mirror.ts";
 import {
   backendOf,
-  type RemoteTree,
   RUN_WORKFLOW,
   type RunLocator,
-  type TemporalBackend,
+  type SharedWorkingTreeState,
+  type TemporalRunConfig,
   type WorkflowInput,
 } from "./protocol.ts";
-import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-files.ts";
+import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-file-transfer.ts";
 import { writeSyncState } from "./sync-state.ts";
 
 export function locatorOf(run: Run): RunLocator {
@@ -101,7 +101,7 @@ function fromRoot(root: string, folder: string | undefined): string | undefined 
 
 async function sendTree(
   store: RunStore,
-  backend: TemporalBackend,
+  backend: TemporalRunConfig,
   committedOnly: boolean,
 ): Promise<Partial<RunConfig>> {
   const { path, run } = store;
@@ -123,7 +123,7 @@ async function sendTree(
     startedIn: fromRoot(root, run.startedIn),
     home: fromRoot(root, run.home),
   };
-  const tree: RemoteTree = { tip, branch, pushed: tip.head, isAhead: run.serial > 0, folders };
+  const tree: SharedWorkingTreeState = { tip, branch, pushed: tip.head, isAhead: run.serial > 0, folders };
   const baseline = committedOnly ? { root, head: tip.head, tree: tip.head, dirty: [] } : git.baseline;
   return { authority: { ...backend, tree }, baseline };
 }
@@ -145,7 +145,7 @@ export async function moveToTemporal(
   }
   // The id becomes part of git refs. Its suffix tells apart runs that two people started in the same second.
   const workflowId = `${safeName(store.run.id)}-${randomBytes(3).toString("hex")}`;
-  const backend: TemporalBackend = { kind: "temporal", ...server, workflowId, remote: url, wait };
+  const backend: TemporalRunConfig = { kind: "temporal", ...server, workflowId, remote: url, wait };
   const setting = { ...(await sendTree(store, backend, committedOnly)), driver: null };
   // The move is recorded before the workflow starts. Otherwise a crash could leave the run both local and on Temporal.
   request(store, { type: "configure", setting });

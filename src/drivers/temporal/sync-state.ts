@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeAtomically } from "../../files/write.ts";
 import { runFolder } from "../../store/paths.ts";
-import type { LogCursor } from "./protocol.ts";
+import type { ReplicationLogCursor } from "./protocol.ts";
 
-export interface SyncState extends LogCursor {
+export interface RunMirrorSyncState extends ReplicationLogCursor {
   /** The run's `seq` at that position. */
   seq: number;
   /** The workflow's run id and history length at the last full sync. While they match, nothing is new. */
@@ -17,7 +17,7 @@ export interface SyncState extends LogCursor {
 const syncStateFile = (path: string): string => join(runFolder(path), "temporal.json");
 
 /** Undefined if the run has never been synced, or the file is lost. */
-export function readSyncState(path: string): SyncState | undefined {
+export function readSyncState(path: string): RunMirrorSyncState | undefined {
   try {
     return JSON.parse(readFileSync(syncStateFile(path), "utf8"));
   } catch {
@@ -25,5 +25,5 @@ export function readSyncState(path: string): SyncState | undefined {
   }
 }
 
-export const writeSyncState = (path: string, state: SyncState): void =>
+export const writeSyncState = (path: string, state: RunMirrorSyncState): void =>
   writeAtomically(syncStateFile(path), JSON.stringify(state));

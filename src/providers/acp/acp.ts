@@ -2,16 +2,16 @@
 import { PassThrough } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
-import { systemCode, WfeError } from "../../messages/error.ts";
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
+import { systemCode, WfeError } from "../../messages/wfe-error.ts";
 import { eventReader, fieldsOf, textOf } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, TOO_LARGE, unavailable, withUsage } from "../call-result.ts";
 import { isBillingError, isOutageStatus } from "../outages.ts";
-import { type AgentCall, type AgentProvider, howToGet } from "../provider.ts";
+import { type AgentCallParameters, type AgentProvider, howToGet } from "../provider-interface.ts";
 import { profileOf } from "./known-agents.ts";
-import { openSession } from "./session.ts";
-import { AcpTurn } from "./turn.ts";
+import { openSession } from "./open-session.ts";
+import { AcpTurnTracker } from "./turn-event-handler.ts";
 
 const AUTHENTICATION_REQUIRED = -32000;
 
@@ -45,7 +45,12 @@ function isUnavailable({ code, message, data }: acp.RequestError): boolean {
   );
 }
 
-function resultOfAcpError(name: string, call: AgentCall, failure: acp.RequestError, resetAt?: number): AttemptResult {
+function resultOfAcpError(
+  name: string,
+  call: AgentCallParameters,
+  failure: acp.RequestError,
+  resetAt?: number,
+): AttemptResult {
   const detail = `${failure.message} ${textOf(fieldsOf(failure.data).details)}`.replace(/^Internal error:? (?=\S)/, "");
   const status = httpStatus(failure.code, "");
   const error = `${name}: ${excerpt(call, status && !detail.includes(`${status}`) ? `${status} ${detail}` : detail, 600)}`;
@@ -62,7 +67,7 @@ const AFTER_REFUSAL = words(
 const MAX_PROMPTS = 10;
 
 /** Connects the ACP SDK to a process's pipes through `eventReader`, which limits the length of a line. */
-function openTransport(call: AgentCall, onOversized: () => void) {
+function openTransport(call: AgentCallParameters, onOversized: () => void) {
   const stdin = new PassThrough();
   let incoming: ReadableStreamDefaultController<acp.AnyMessage> | undefined;
   const stream: acp.Stream = {
@@ -92,10 +97,10 @@ function openTransport(call: AgentCall, onOversized: () => void) {
   return { stdin, stream, onStdout: lines.write, close };
 }
 
-async function converse(name: string, argv: string[], call: AgentCall): Promise<AttemptResult> {
+async function converse(name: string, argv: string[], call: AgentCallParameters): Promise<AttemptResult> {
   const profile = profileOf(argv);
   const child = new AgentProcess(call);
-  const turn = new AcpTurn(call);
+  const turn = new AcpTurnTracker(call);
   let oversizedLine = false;
   const transport = openTransport(call, () => {
     oversizedLine = true;

@@ -2,17 +2,17 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { isClaudeModel } from "../../core/agent-choice.ts";
-import { type Localized, words } from "../../messages/words.ts";
-import { permits } from "../access.ts";
+import { type Localized, words } from "../../messages/localization.ts";
 import { parseObject } from "../agent-output.ts";
-import type { AgentCall, AgentProgram } from "../provider.ts";
+import type { AgentCallParameters, AgentProgram } from "../provider-interface.ts";
+import { permits } from "../tool-call-permissions.ts";
 
 /** How to start one kind of ACP agent, and what to warn its user of. */
 interface AcpAgentProfile {
   program?: AgentProgram;
   isForeignModel?(model: string): boolean;
-  args?(call: AgentCall): string[];
-  env?(call: AgentCall): Record<string, string>;
+  args?(call: AgentCallParameters): string[];
+  env?(call: AgentCallParameters): Record<string, string>;
   /** A sentence for the user about what the agent does without asking for permission. */
   withoutAsking: Localized;
   /** A sentence for the user about the cost and tokens that the agent reports. The agent's name is put before it. */
@@ -60,7 +60,7 @@ const QWEN: AcpAgentProfile = {
 };
 
 /** By default opencode asks only about paths outside the project. These rules replace the user's of the same names. */
-function opencodePermissions(call: AgentCall): Record<string, string> {
+function opencodePermissions(call: AgentCallParameters): Record<string, string> {
   const askUnlessAllowed = (tool: string) =>
     permits(call, { tool, kind: "other" }) ? {} : { [tool.toLowerCase()]: "ask" };
   const rules = {

@@ -2,9 +2,9 @@
 import { join, resolve } from "node:path";
 import type { JsonValue } from "../../core/workflow.ts";
 import { packageFolder } from "../../files/paths.ts";
-import { shellWord } from "../../messages/text.ts";
-import { type AgentPermissions, allowedTools } from "../access.ts";
-import type { AgentCall } from "../provider.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import type { AgentCallParameters } from "../provider-interface.ts";
+import { type AgentPermissions, allowedTools } from "../tool-call-permissions.ts";
 
 const READING_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
@@ -41,7 +41,7 @@ const folderRule = (tool: string, folder: string): string => `${tool}(/${folder.
  * Unless access is `full`, the user's own rules that allow Bash must not apply, but their other settings (deny rules,
  * login, CLAUDE.md) must. An `ask` rule outranks `allow` and yields to `deny`, and our permission hook answers it.
  */
-function settingsFor(call: AgentCall, dirs: string[]): JsonValue {
+function settingsFor(call: AgentCallParameters, dirs: string[]): JsonValue {
   const { access, cwd, runFolder } = call;
   const allow = [
     ...allowedTools(call),
@@ -60,7 +60,7 @@ function settingsFor(call: AgentCall, dirs: string[]): JsonValue {
   };
 }
 
-function toolArguments(call: AgentCall): string[] {
+function toolArguments(call: AgentCallParameters): string[] {
   if (call.access === "full") return [];
   const extraTools = allowedTools(call).map((rule) => rule.replace(/\(.*/s, ""));
   const tools = new Set([...READING_TOOLS, ...(call.access === "edit" ? EDITING_TOOLS : []), ...extraTools]);
@@ -70,7 +70,7 @@ function toolArguments(call: AgentCall): string[] {
 }
 
 /** A resumed conversation needs these arguments too, because Claude Code does not remember them. */
-export function claudeArguments(call: AgentCall): string[] {
+export function claudeArguments(call: AgentCallParameters): string[] {
   const dirs = call.dirs.map((folder) => resolve(call.cwd, folder));
   return [
     "--print",

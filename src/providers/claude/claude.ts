@@ -3,14 +3,14 @@ import { randomUUID } from "node:crypto";
 import { Readable } from "node:stream";
 import { mentionsClaude } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { logLine, withUsage } from "../call-result.ts";
-import { type AgentCall, type AgentProgram, type AgentProvider, howToGet } from "../provider.ts";
+import { type AgentCallParameters, type AgentProgram, type AgentProvider, howToGet } from "../provider-interface.ts";
 import { claudeArguments } from "./arguments.ts";
+import { ClaudeTurnTracker } from "./event-stream-reader.ts";
 import { claudeEnvironment, configuredModel, defaultClaudeModel, hasOwnEndpoint } from "./settings.ts";
-import { ClaudeTurn } from "./turn.ts";
 
 export const CLAUDE_CODE: AgentProgram = { name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.358" };
 
@@ -24,12 +24,12 @@ const SCHEMA_REFUSED = words(
   "Claude Code 未能带着该步骤的 output_schema 启动，改为不带它重试。报告仍会按它校验。",
 );
 
-async function converse(call: AgentCall): Promise<AttemptResult> {
+async function converse(call: AgentCallParameters): Promise<AttemptResult> {
   const { resume } = call;
   const conversation = resume?.conversation ?? randomUUID();
   call.note({ conversation });
   const agent = new AgentProcess(call);
-  const turn = new ClaudeTurn(call, agent);
+  const turn = new ClaudeTurnTracker(call, agent);
   const events = eventReader(turn);
   // Without `client_composed`, an `@path` in the brief would pull that file in, and a leading `/` would run a command.
   const message = { type: "user", client_composed: true, message: { role: "user", content: promptOf(call) } };

@@ -5,13 +5,13 @@ import { join, resolve } from "node:path";
 import { isClaudeModel } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { makePrivateFolder, PRIVATE_FILE } from "../../files/write.ts";
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
 import { git } from "../../workspace/git.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { withUsage } from "../call-result.ts";
-import { type AgentCall, type AgentProgram, type AgentProvider, howToGet } from "../provider.ts";
-import { CodexTurn, REPORT_SCHEMA } from "./turn.ts";
+import { type AgentCallParameters, type AgentProgram, type AgentProvider, howToGet } from "../provider-interface.ts";
+import { CodexTurnTracker, REPORT_SCHEMA } from "./event-stream-reader.ts";
 
 const CODEX: AgentProgram = { name: "codex", npmPackage: "@openai/codex", oldest: "0.177.3" };
 
@@ -25,13 +25,13 @@ const RUNS_COMMANDS = words(
 );
 
 /** The repository's git folders, which Codex's sandbox keeps read-only unless they are named. A worktree has two. */
-async function gitFoldersOf(root: string, { env }: AgentCall): Promise<string[]> {
+async function gitFoldersOf(root: string, { env }: AgentCallParameters): Promise<string[]> {
   // Outside git there are none. If `env` keeps git from starting, Codex fails to start too, and that error is shown.
   const listed = await git({ root, env }, ["rev-parse", "--git-dir", "--git-common-dir"]).catch(() => "");
   return listed.split("\n").flatMap((line) => (line ? resolve(root, line) : []));
 }
 
-async function sandboxArguments(call: AgentCall): Promise<string[]> {
+async function sandboxArguments(call: AgentCallParameters): Promise<string[]> {
   if (call.access === "read") return ["--sandbox=read-only"];
   const dirs = call.dirs.map((folder) => resolve(call.cwd, folder));
   const writable = new Set(dirs);
@@ -45,9 +45,9 @@ async function sandboxArguments(call: AgentCall): Promise<string[]> {
   ];
 }
 
-async function converse(call: AgentCall, schemaFile: string): Promise<AttemptResult> {
+async function converse(call: AgentCallParameters, schemaFile: string): Promise<AttemptResult> {
   const agent = new AgentProcess(call);
-  const turn = new CodexTurn(call, agent);
+  const turn = new CodexTurnTracker(call, agent);
   const events = eventReader(turn);
   const exit = await agent.run({
     argv: [

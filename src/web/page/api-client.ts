@@ -1,8 +1,8 @@
 // The page's client for the dashboard's API. It polls, so it recovers from a dropped connection by itself.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Localized, words } from "../../messages/words.ts";
-import type { ActionResponse, ApiError } from "../api-types.ts";
-import { signal } from "./hooks.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import type { ActionResponse, ApiErrorBody } from "../api-types.ts";
+import { signal } from "./preact-hooks.ts";
 import { language, storedItem } from "./preferences.ts";
 import { type UrlQuery, withQuery } from "./routing.ts";
 
@@ -28,7 +28,7 @@ siblings.addEventListener("message", ({ data }) => {
   if (data !== token) location.replace(`/?token=${encodeURIComponent(String(data))}${location.hash}`);
 });
 
-const UNREACHABLE: ApiError = {
+const UNREACHABLE: ApiErrorBody = {
   code: "unreachable",
   what: words("The dashboard does not answer.", "仪表盘没有响应。"),
   remedy: words("Check that wfe ui is still running.", "请确认 wfe ui 仍在运行。"),
@@ -38,7 +38,7 @@ export const urlOf = (path: string, query: UrlQuery = {}): string => withQuery(`
 
 export const runApi = (run: string, rest = ""): string => `runs/${encodeURIComponent(run)}${rest}`;
 
-/** Returns the body of the response, or throws an `ApiError`. */
+/** Returns the body of the response, or throws an `ApiErrorBody`. */
 async function request(url: string, init: RequestInit): Promise<string> {
   let [status, text] = [0, ""];
   try {
@@ -91,7 +91,7 @@ export function usePolling(key: string, poll: (isWanted: () => boolean) => Promi
 
 export interface PolledData<T> {
   data?: T;
-  problem?: ApiError;
+  problem?: ApiErrorBody;
 }
 
 /** Polls `url` and returns its latest answer. `wait` gives the time until the next request; a new `version` asks at once. */
@@ -110,22 +110,22 @@ export function usePolledData<T>(url: string, wait: (data: T) => number | undefi
     } catch (problem) {
       if (problem === UNREACHABLE || !isWanted()) throw problem;
       seen.current = undefined;
-      setPolled({ problem: problem as ApiError });
+      setPolled({ problem: problem as ApiErrorBody });
       return 5 * RETRY_MS;
     }
   });
   return polled;
 }
 
-export interface ActionState {
+export interface PostRequestHandle {
   busy: boolean;
-  problem?: ApiError;
+  problem?: ApiErrorBody;
   /** Resolves to undefined if the request was refused. */
   send(path: string, body: object): Promise<ActionResponse | undefined>;
 }
 
-export function useAction(): ActionState {
-  const [state, setState] = useState<Omit<ActionState, "send">>({ busy: false });
+export function useAction(): PostRequestHandle {
+  const [state, setState] = useState<Omit<PostRequestHandle, "send">>({ busy: false });
   const isSending = useRef(false);
   async function send(path: string, body: object): Promise<ActionResponse | undefined> {
     if (isSending.current) return undefined;
@@ -138,7 +138,7 @@ export function useAction(): ActionState {
       setState({ busy: false });
       return done;
     } catch (problem) {
-      setState({ busy: false, problem: problem as ApiError });
+      setState({ busy: false, problem: problem as ApiErrorBody });
       return undefined;
     } finally {
       isSending.current = false;

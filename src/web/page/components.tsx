@@ -1,11 +1,11 @@
 // Small components that several views share.
 import type { ComponentChildren, ComponentProps, VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { TokenCounts } from "../../core/usage.ts";
+import type { TokenCounts } from "../../core/token-usage.ts";
 import { tokenCount } from "../../messages/cost.ts";
-import { printable } from "../../messages/text.ts";
-import type { Localized } from "../../messages/words.ts";
-import type { ApiError } from "../api-types.ts";
+import { printable } from "../../messages/escape-and-quote.ts";
+import type { Localized } from "../../messages/localization.ts";
+import type { ApiErrorBody } from "../api-types.ts";
 import { count } from "./format.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { say, t } from "./preferences.ts";
@@ -65,7 +65,7 @@ export function Empty({ title, children }: WithChildren & { title: string }): VN
   );
 }
 
-export function ErrorCallout({ problem }: { problem: ApiError | undefined }): VNode | null {
+export function ErrorCallout({ problem }: { problem: ApiErrorBody | undefined }): VNode | null {
   if (!problem) return null;
   return (
     <div class="callout tone-bad" role="alert">
@@ -90,7 +90,7 @@ export function Warnings({ warnings, children }: WithChildren & { warnings: Loca
 }
 
 /** Shows "Loading…" until the server answers, or the server's error. */
-export function Pending({ problem }: { problem?: ApiError }): VNode {
+export function Pending({ problem }: { problem?: ApiErrorBody }): VNode {
   if (problem) return <ErrorCallout problem={problem} />;
   return (
     <p class="loading" role="status">

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { printable } from "../../messages/text.ts";
+import { printable } from "../../messages/escape-and-quote.ts";
 import type { RunDetail, RunDiffView } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Empty, Pending, Text } from "./components.tsx";
 import { counted } from "./format.ts";
 import { Icon } from "./icons.tsx";
-import { type FilePatch, readPatch } from "./patch.ts";
+import { type FilePatch, readPatch } from "./parse-git-diff.ts";
 import { t } from "./preferences.ts";
 
 /** Files start expanded until they add up to this many lines, and the rest start collapsed. */

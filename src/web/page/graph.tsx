@@ -4,11 +4,11 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { GraphStep } from "../api-types.ts";
 import { count, px } from "./format.ts";
 import { draw, type GraphLayout, nearestSteps } from "./graph-layout.ts";
-import { useWidth } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
+import { useWidth } from "./preact-hooks.ts";
 import { language, t } from "./preferences.ts";
-import { shortName } from "./run-index.ts";
-import { StateIcon, stateName, toneOf } from "./states.tsx";
+import { StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
+import { shortName } from "./step-and-attempt-lookups.ts";
 
 /** Many steps at a glance, one square each. Keyboard users reach the steps through the legend and the list of steps. */
 function StepMap({ steps, chosen, linkTo }: Pick<GraphProps, "steps" | "chosen" | "linkTo">): VNode {

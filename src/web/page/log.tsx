@@ -1,7 +1,7 @@
 // The end of an attempt's log. It follows new output unless the user has scrolled away from the end.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { printable } from "../../messages/text.ts";
+import { printable } from "../../messages/escape-and-quote.ts";
 import type { LogPart } from "../api-types.ts";
 import { get, runApi, urlOf, usePolling } from "./api-client.ts";
 import { Empty, Pending } from "./components.tsx";

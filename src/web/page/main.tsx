@@ -6,8 +6,8 @@ import { Icon } from "./icons.tsx";
 import { NewRun } from "./new-run.tsx";
 import { isDark, language, switchLanguage, switchTheme, t } from "./preferences.ts";
 import { address, link } from "./routing.ts";
-import { RunPage } from "./run.tsx";
-import { Runs } from "./runs.tsx";
+import { Runs } from "./run-list-page.tsx";
+import { RunPage } from "./run-page.tsx";
 import { TemplatePage, Templates } from "./templates.tsx";
 
 function TopBar({ view }: { view: string }): VNode {

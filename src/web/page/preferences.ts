@@ -1,7 +1,7 @@
 // The language and the theme, which the browser keeps.
 import type { Language } from "../../core/workflow.ts";
-import type { Localized } from "../../messages/words.ts";
-import { signal } from "./hooks.ts";
+import type { Localized } from "../../messages/localization.ts";
+import { signal } from "./preact-hooks.ts";
 
 const root = document.documentElement;
 const darkSystem = matchMedia("(prefers-color-scheme: dark)");

@@ -1,5 +1,5 @@
 // Routing. The part of the URL after `#` decides all that the page shows, so every view can be linked to.
-import { signal } from "./hooks.ts";
+import { signal } from "./preact-hooks.ts";
 
 export type UrlQuery = Record<string, string | number | undefined>;
 

@@ -1,13 +1,13 @@
 // Approve, resume, redo, skip and cancel. The engine judges each request; the page only hides what it would surely refuse.
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { RunDetail, RunStep } from "../api-types.ts";
+import type { GraphStepWithStatus, RunDetail } from "../api-types.ts";
 import { runApi, useAction } from "./api-client.ts";
 import { Button, ErrorCallout, Field, Text } from "./components.tsx";
 import { t } from "./preferences.ts";
 import { address } from "./routing.ts";
-import type { RunIndex } from "./run-index.ts";
-import { hasEnded, StateIcon } from "./states.tsx";
+import { hasEnded, StateIcon } from "./state-icons-and-badges.tsx";
+import type { RunDetailLookup } from "./step-and-attempt-lookups.ts";
 
 const MAX_NAMED = 12;
 
@@ -132,7 +132,15 @@ export function RunActions({ run }: { run: RunDetail }): VNode {
   );
 }
 
-export function StepActions({ run, step, redone }: { run: RunDetail; step: RunStep; redone: string[] }): VNode {
+export function StepActions({
+  run,
+  step,
+  redone,
+}: {
+  run: RunDetail;
+  step: GraphStepWithStatus;
+  redone: string[];
+}): VNode {
   const [asking, ask] = useState<"redo" | "skip" | undefined>(undefined);
   const { id, state } = step;
   const canAct = !run.active && !step.discarded;
@@ -184,7 +192,7 @@ export function StepActions({ run, step, redone }: { run: RunDetail; step: RunSt
 
 const MAX_SHOWN = 3;
 
-function Approval({ run, step, attempt }: { run: RunDetail; step: RunStep; attempt: number }): VNode {
+function Approval({ run, step, attempt }: { run: RunDetail; step: GraphStepWithStatus; attempt: number }): VNode {
   const action = useAction();
   const [comment, setComment] = useState("");
   const [goOn, setGoOn] = useState(true);
@@ -226,7 +234,7 @@ function Approval({ run, step, attempt }: { run: RunDetail; step: RunStep; attem
 }
 
 /** The first few open approvals, and the chosen step's. */
-export function Approvals({ index }: { index: RunIndex }): VNode {
+export function Approvals({ index }: { index: RunDetailLookup }): VNode {
   const chosen = address.get().query.step;
   const open = index.run.steps.filter(({ state }) => state === "asking");
   const shown = open.filter(({ id }, at) => at < MAX_SHOWN || id === chosen);

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
-import type { AttemptRow, RunStep, StepDetail } from "../api-types.ts";
+import type { AttemptRow, GraphStepWithStatus, StepDetail } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Button, Empty, Fact, Pending, Tabs, Text, TokensFact } from "./components.tsx";
 import { cost, counted, dateTimeText, durationText, timeText } from "./format.ts";
@@ -10,14 +10,14 @@ import { Log } from "./log.tsx";
 import { say, t } from "./preferences.ts";
 import { address, link } from "./routing.ts";
 import { StepActions } from "./run-actions.tsx";
-import { type RunIndex, shortName, timeOf } from "./run-index.ts";
-import { Badge, performer, StateIcon, stateName } from "./states.tsx";
+import { Badge, performer, StateIcon, stateName } from "./state-icons-and-badges.tsx";
+import { type RunDetailLookup, shortName, timeOf } from "./step-and-attempt-lookups.ts";
 
 const MAX_CHILDREN = 50;
 
 interface StepPanelProps {
-  index: RunIndex;
-  step: RunStep;
+  index: RunDetailLookup;
+  step: GraphStepWithStatus;
   attempt: AttemptRow | undefined;
   now: number;
 }
@@ -58,7 +58,7 @@ function Report({ detail: { report, claim }, isRunning }: { detail: StepDetail; 
   );
 }
 
-function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step: RunStep }): VNode {
+function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step: GraphStepWithStatus }): VNode {
   return (
     <>
       {brief === undefined && <h3>{t("As the template has it", "模板中的写法")}</h3>}
@@ -67,7 +67,11 @@ function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step:
   );
 }
 
-function Children({ index, steps, now }: Pick<StepPanelProps, "index" | "now"> & { steps: RunStep[] }): VNode {
+function Children({
+  index,
+  steps,
+  now,
+}: Pick<StepPanelProps, "index" | "now"> & { steps: GraphStepWithStatus[] }): VNode {
   const unfinishedFirst = steps.toSorted((a, b) => Number(a.state === "completed") - Number(b.state === "completed"));
   return (
     <ul class="rows children">
@@ -88,7 +92,7 @@ function Children({ index, steps, now }: Pick<StepPanelProps, "index" | "now"> &
   );
 }
 
-function partNames({ kind }: RunStep): Record<string, string> {
+function partNames({ kind }: GraphStepWithStatus): Record<string, string> {
   if (kind === "approval") return { report: t("Answer", "答复"), brief: t("Question", "审批内容") };
   if (kind === "command") return { report: t("Result", "结果"), brief: t("Command", "命令"), log: t("Log", "日志") };
   return { report: t("Report", "报告"), brief: t("Brief", "任务书"), log: t("Log", "日志") };

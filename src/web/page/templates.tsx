@@ -1,18 +1,18 @@
 // The list of templates, and one template's page: its graph, its faults, and statistics for each step.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { words } from "../../messages/words.ts";
+import { words } from "../../messages/localization.ts";
 import type { ListedTemplate } from "../../template/catalogue.ts";
-import type { TemplateCatalogue, TemplateView } from "../api-types.ts";
+import type { TemplateCatalogue, TemplateDetailResponse } from "../api-types.ts";
 import { type PolledData, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Pending } from "./components.tsx";
 import { cost, count, counted, durationText } from "./format.ts";
 import { Graph } from "./graph.tsx";
-import { useTitle } from "./hooks.ts";
 import { Icon } from "./icons.tsx";
+import { useTitle } from "./preact-hooks.ts";
 import { language, say, t } from "./preferences.ts";
 import { address, link } from "./routing.ts";
-import { type DisplayState, Meter, performer } from "./states.tsx";
+import { Meter, performer, type RunOrStepDisplayStatus } from "./state-icons-and-badges.tsx";
 
 const SOURCES = {
   user: words("Your templates", "你的模板"),
@@ -87,7 +87,7 @@ export function Templates(): VNode {
 
 const ROWS_AT_FIRST = 50;
 
-function Faults({ faults }: Pick<TemplateView, "faults">): VNode {
+function Faults({ faults }: Pick<TemplateDetailResponse, "faults">): VNode {
   return (
     <Card title={t("Faults", "发现的问题")} aside={<span class="count">{faults.length}</span>}>
       <ul class="rows">
@@ -107,7 +107,7 @@ function Faults({ faults }: Pick<TemplateView, "faults">): VNode {
   );
 }
 
-function Rate({ part, of, state }: { part: number; of: number; state: DisplayState }): VNode {
+function Rate({ part, of, state }: { part: number; of: number; state: RunOrStepDisplayStatus }): VNode {
   if (of === 0) return <td>–</td>;
   return (
     <td title={`${part}/${of}`}>
@@ -119,7 +119,13 @@ function Rate({ part, of, state }: { part: number; of: number; state: DisplaySta
   );
 }
 
-function StepStatsTable({ template: { name, record }, chosen }: { template: TemplateView; chosen?: string }): VNode {
+function StepStatsTable({
+  template: { name, record },
+  chosen,
+}: {
+  template: TemplateDetailResponse;
+  chosen?: string;
+}): VNode {
   const [limit, setLimit] = useState(ROWS_AT_FIRST);
   const title = t("How each step fares", "各步骤的表现");
   if (record.runs === 0) {
@@ -177,7 +183,7 @@ function StepStatsTable({ template: { name, record }, chosen }: { template: Temp
 export function TemplatePage({ name }: { name: string }): VNode {
   const { step, closed } = address.use().query;
   const url = urlOf(`templates/${encodeURIComponent(name)}`, { language: language.get() });
-  const { data: template, problem } = usePolledData<TemplateView>(url, () => 4000);
+  const { data: template, problem } = usePolledData<TemplateDetailResponse>(url, () => 4000);
   useTitle(name);
   const isValid = template !== undefined && template.steps.length > 0;
   return (

@@ -1,14 +1,14 @@
 // One row for each step, one bar for each attempt. Only the rows in view are on the page.
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import type { AttemptRow, RunStep } from "../api-types.ts";
+import type { AttemptRow, GraphStepWithStatus } from "../api-types.ts";
 import { Card } from "./components.tsx";
 import { cost, counted, durationText, percent, px } from "./format.ts";
-import { useWidth } from "./hooks.ts";
+import { useWidth } from "./preact-hooks.ts";
 import { t } from "./preferences.ts";
 import { link } from "./routing.ts";
-import { costOf, type RunIndex, shortName, timeOf } from "./run-index.ts";
-import { StateIcon, stateName, toneOf } from "./states.tsx";
+import { StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
+import { costOf, type RunDetailLookup, shortName, timeOf } from "./step-and-attempt-lookups.ts";
 import { type TimeRange, type TimeScale, timeScale } from "./time-scale.ts";
 
 const ROW_HEIGHT = 34;
@@ -16,7 +16,7 @@ const ROWS_IN_VIEW = 13;
 const OVERSCAN_ROWS = 10;
 
 interface TimelineProps {
-  index: RunIndex;
+  index: RunDetailLookup;
   chosen: string;
   serial: number | undefined;
   now: number;
@@ -37,7 +37,14 @@ const rangeStyle = ({ positionOf }: TimeScale, [from, to]: TimeRange): { left: s
   width: percent(positionOf(to) - positionOf(from)),
 });
 
-function Row({ index, chosen, serial, now, step, scale }: TimelineProps & { step: RunStep; scale: TimeScale }): VNode {
+function Row({
+  index,
+  chosen,
+  serial,
+  now,
+  step,
+  scale,
+}: TimelineProps & { step: GraphStepWithStatus; scale: TimeScale }): VNode {
   const attempts = index.attemptsAt(step.id);
   const to = (attempt?: number): string => link("runs", index.run.name, { step: step.id, attempt });
   let depth = 0;

@@ -1,26 +1,26 @@
 // The activities that a worker offers, and the copies of runs and the attempts that it keeps between them.
 import { Context } from "@temporalio/activity";
 import { WorkflowNotFoundError } from "@temporalio/client";
-import { needsEvaluation } from "../../../core/nodes.ts";
 import type { RunRequest } from "../../../core/requests.ts";
 import type { StepNode } from "../../../core/run.ts";
-import { evaluateStep } from "../../../steps/evaluate.ts";
-import type { RunContext } from "../../../store/context.ts";
+import { needsEvaluation } from "../../../core/step-tree-queries.ts";
+import { evaluateStep } from "../../../steps/evaluate-before-start.ts";
+import type { RunContext } from "../../../store/run-context.ts";
 import { notify } from "../../common/notify.ts";
-import type { Activities, AttemptDelivery, LogOffset } from "../protocol.ts";
-import { WorkerAttempt } from "./attempt.ts";
+import type { AttemptResultPayload, RequiredReplicaPosition, WorkerActivityFunctions } from "../protocol.ts";
+import { WorkerAttemptRunner } from "./attempt.ts";
 import { type WorkerContext, workerErrorText } from "./context.ts";
-import { merge } from "./merge.ts";
-import { type RunChain, RunReplica } from "./replica.ts";
+import { merge } from "./merge-step-changes.ts";
+import { type ReplicationLogIdentity, RunReplica } from "./replica.ts";
 
 /** The copy of a run that has been unused this long is deleted. It is fetched again if it is needed. */
 const IDLE_MS = 600_000;
 const QUERY_MS = 15_000;
 
 /** A worker's copies of runs, and its attempts. An attempt is kept until the workflow has recorded its end. */
-export class WorkerRegistry {
+export class ReplicaAndAttemptRegistry {
   /** By offer. */
-  readonly attempts = new Map<string, WorkerAttempt>();
+  readonly attempts = new Map<string, WorkerAttemptRunner>();
   readonly #worker: WorkerContext;
   readonly #replicas = new Map<string, { replica: RunReplica; usedAt: number; users: number }>();
 
@@ -28,7 +28,7 @@ export class WorkerRegistry {
     this.#worker = worker;
   }
 
-  async withReplica<T>(run: RunChain, work: (replica: RunReplica) => Promise<T>): Promise<T> {
+  async withReplica<T>(run: ReplicationLogIdentity, work: (replica: RunReplica) => Promise<T>): Promise<T> {
     const kept = this.#replicas.get(run.chain) ?? { replica: new RunReplica(this.#worker, run), usedAt: 0, users: 0 };
     this.#replicas.set(run.chain, kept);
     kept.users += 1;
@@ -39,7 +39,7 @@ export class WorkerRegistry {
   }
 
   /** Whether the workflow no longer needs the attempt. False while the server cannot be reached. */
-  async isUnwanted(attempt: WorkerAttempt): Promise<boolean> {
+  async isUnwanted(attempt: WorkerAttemptRunner): Promise<boolean> {
     const { connection } = this.#worker;
     const { replica } = attempt;
     try {
@@ -74,7 +74,10 @@ async function repeating<T>(ms: number, tick: () => unknown, work: Promise<T>): 
 }
 
 /** Sends heartbeats until the attempt ends, and holds its job slot even if the server times the activity out. */
-function awaitAttempt(registry: WorkerRegistry, attempt: WorkerAttempt): Promise<AttemptDelivery | null> {
+function awaitAttempt(
+  registry: ReplicaAndAttemptRegistry,
+  attempt: WorkerAttemptRunner,
+): Promise<AttemptResultPayload | null> {
   const context = Context.current();
   const { cancellationSignal: lost } = context;
   lost.addEventListener("abort", () => context.cancellationDetails?.cancelRequested && attempt.abort());
@@ -102,7 +105,7 @@ async function evaluateSteps(replica: RunReplica, steps: string[]): Promise<RunR
   return nodes.some(mayReadTree) ? replica.withCheckout(evaluateAll) : evaluateAll(replica.context());
 }
 
-export function activitiesOf(worker: WorkerContext, registry: WorkerRegistry): Activities {
+export function activitiesOf(worker: WorkerContext, registry: ReplicaAndAttemptRegistry): WorkerActivityFunctions {
   const { connection, owner } = worker;
   /** Sends heartbeats during a short activity. Its error is masked, since it enters the history. */
   function withHeartbeat<T>(work: Promise<T>): Promise<T> {
@@ -111,7 +114,10 @@ export function activitiesOf(worker: WorkerContext, registry: WorkerRegistry): A
       throw new Error(workerErrorText(owner, error, "en"));
     });
   }
-  const withSyncedReplica = <T>(offset: LogOffset, work: (replica: RunReplica) => Promise<T>): Promise<T> =>
+  const withSyncedReplica = <T>(
+    offset: RequiredReplicaPosition,
+    work: (replica: RunReplica) => Promise<T>,
+  ): Promise<T> =>
     registry.withReplica(offset, async (replica) => {
       if (replica.cursor.position < offset.position) await replica.catchUp();
       return work(replica);
@@ -119,7 +125,7 @@ export function activitiesOf(worker: WorkerContext, registry: WorkerRegistry): A
   return {
     attempt: ({ offer, ...run }) =>
       registry.withReplica(run, (replica) => {
-        const attempt = new WorkerAttempt(worker, replica, offer);
+        const attempt = new WorkerAttemptRunner(worker, replica, offer);
         registry.attempts.set(offer, attempt);
         return awaitAttempt(registry, attempt);
       }),

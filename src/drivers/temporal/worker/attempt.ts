@@ -2,22 +2,27 @@
 // the server restarts or the workflow continues as new.
 import { setTimeout as sleep } from "node:timers/promises";
 import { WorkflowNotFoundError } from "@temporalio/client";
-import { mayWrite } from "../../../core/access.ts";
 import type { AttemptResult } from "../../../core/attempt-result.ts";
-import type { AttemptFacts } from "../../../core/events.ts";
-import { needsCheck, nodeOfAttempt } from "../../../core/nodes.ts";
+import type { AttemptRuntimeDetails } from "../../../core/events.ts";
 import type { StepNode } from "../../../core/run.ts";
-import { type Usage, usageOf } from "../../../core/usage.ts";
+import { mayWrite } from "../../../core/step-access-levels.ts";
+import { needsCheck, nodeOfAttempt } from "../../../core/step-tree-queries.ts";
+import { type CostAndTokenUsage, usageOf } from "../../../core/token-usage.ts";
 import type { Language } from "../../../core/workflow.ts";
-import { words } from "../../../messages/words.ts";
+import { words } from "../../../messages/localization.ts";
 import { reap } from "../../../process/reap.ts";
-import { perform } from "../../../steps/perform.ts";
+import { perform } from "../../../steps/perform-attempt.ts";
 import { processTagOf } from "../../../steps/process-tag.ts";
-import type { RunContext } from "../../../store/context.ts";
-import { type AgentFacts, type AttemptDelivery, backendOf, type Heartbeat } from "../protocol.ts";
-import { briefAndLogOf, filesOfResult, liveLog } from "../run-files.ts";
+import type { RunContext } from "../../../store/run-context.ts";
+import {
+  type ActivityHeartbeatDetails,
+  type AgentProviderAndModel,
+  type AttemptResultPayload,
+  backendOf,
+} from "../protocol.ts";
+import { briefAndLogOf, filesOfResult, liveLog } from "../run-file-transfer.ts";
 import { type WorkerContext, workerErrorText } from "./context.ts";
-import type { Checkout, RunReplica } from "./replica.ts";
+import type { CheckedOutClone, RunReplica } from "./replica.ts";
 
 const MAX_PAUSE_MS = 5000;
 
@@ -25,18 +30,18 @@ const MAX_PAUSE_MS = 5000;
 const FETCH_MS = 15_000;
 const SEND_MS = 600_000;
 
-export class WorkerAttempt {
+export class WorkerAttemptRunner {
   readonly replica: RunReplica;
   readonly offer: string;
-  readonly done: Promise<AttemptDelivery | null>;
+  readonly done: Promise<AttemptResultPayload | null>;
   isDone = false;
   readonly #worker: WorkerContext;
   readonly #stop = new AbortController();
   #serial: number | undefined;
   #hasSynced = false;
   /** Cost and tokens that the workflow has not been told of yet. */
-  #usage: Usage = {};
-  #agent: AgentFacts = {};
+  #usage: CostAndTokenUsage = {};
+  #agent: AgentProviderAndModel = {};
   /** Resolves once every `note` signal so far has been sent. */
   #notesSent = Promise.resolve();
   /** The error that is being retried. Heartbeats take it to the user. */
@@ -65,7 +70,7 @@ export class WorkerAttempt {
     return this.#hasSynced && !nodeOfAttempt(this.replica.store.run, this.#serial);
   }
 
-  get heartbeat(): Heartbeat {
+  get heartbeat(): ActivityHeartbeatDetails {
     const log = this.#hasSynced ? liveLog(this.replica.store.path, this.#serial ?? 0) : undefined;
     return { log, trouble: this.#trouble };
   }
@@ -90,7 +95,7 @@ export class WorkerAttempt {
     }
   }
 
-  async #execute(): Promise<AttemptDelivery | null> {
+  async #execute(): Promise<AttemptResultPayload | null> {
     const { replica, offer } = this;
     const { connection, dir, owner, queue } = this.#worker;
     if (this.#stop.signal.aborted) return null;
@@ -116,11 +121,16 @@ export class WorkerAttempt {
   }
 
   /** A `completed` report goes to the workflow before its checks run, so it survives the loss of this worker. */
-  async #perform(node: StepNode, serial: number, context: RunContext, checkout?: Checkout): Promise<AttemptDelivery> {
+  async #perform(
+    node: StepNode,
+    serial: number,
+    context: RunContext,
+    checkout?: CheckedOutClone,
+  ): Promise<AttemptResultPayload> {
     const { connection, settings } = this.#worker;
     const attempt = { ...node.progress.attempt, serial };
     // The agent's conversation and processes mean nothing on another machine, and are not recorded.
-    const note = ({ tree, provider, model }: AttemptFacts): void => {
+    const note = ({ tree, provider, model }: AttemptRuntimeDetails): void => {
       attempt.tree ??= tree;
       if (provider ?? model) this.#sendNote(serial, { provider: provider ?? this.#agent.provider, model });
     };
@@ -147,19 +157,23 @@ export class WorkerAttempt {
   }
 
   /** Sends the notes in order, while the agent works. If a note cannot be sent, only the display lacks it. */
-  #sendNote(serial: number, agent: AgentFacts): void {
+  #sendNote(serial: number, agent: AgentProviderAndModel): void {
     this.#agent = agent;
     const send = () => this.#worker.connection.signal(this.replica.locator.workflowId, "note", { serial, ...agent });
     this.#notesSent = this.#notesSent.then(() => this.#retry(send)).catch(() => {});
   }
 
   /** Uploads the attempt's files and, given a `checkout`, its changes to the working tree. */
-  async #upload(name: string, attempt: AttemptResult, checkout: Checkout | undefined): Promise<AttemptDelivery> {
+  async #upload(
+    name: string,
+    attempt: AttemptResult,
+    checkout: CheckedOutClone | undefined,
+  ): Promise<AttemptResultPayload> {
     const { locator, blobs, store } = this.replica;
     // A large result's file is renamed, because its local name (a time and a pid) could also arise on another machine.
     const file = `result-${this.replica.cursor.chain.slice(0, 8)}-${name}.txt`;
     const { result } = attempt;
-    const delivery = await this.#retry(async (): Promise<AttemptDelivery> => {
+    const delivery = await this.#retry(async (): Promise<AttemptResultPayload> => {
       const to = await checkout?.clone.checkIn(checkout.remote, checkout.state);
       const results = result && (await blobs.putNamed(filesOfResult(store.path, result, file)));
       const files = { ...results, ...(await this.replica.sendScratch()) };
@@ -176,7 +190,7 @@ export class WorkerAttempt {
   }
 
   /** An error here comes from the worker's disk or network, so it does not count as a try of the step. */
-  #deliveryOfError(error: unknown): AttemptDelivery | null {
+  #deliveryOfError(error: unknown): AttemptResultPayload | null {
     if (this.#serial === undefined) return null;
     const [{ locator }, usage] = [this.replica, this.#usage];
     if (this.#stop.signal.aborted) return { locator, ending: { end: "interrupted", ...usage } };

@@ -2,15 +2,15 @@
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Owner } from "../../../core/host-facts.ts";
+import type { OwnerProcess } from "../../../core/owner-and-baseline-types.ts";
 import type { Language } from "../../../core/workflow.ts";
 import { dataFolder } from "../../../files/paths.ts";
 import { makePrivateFolder } from "../../../files/write.ts";
-import { explain } from "../../../messages/error.ts";
-import { type Localized, words } from "../../../messages/words.ts";
+import { type Localized, words } from "../../../messages/localization.ts";
+import { explain } from "../../../messages/wfe-error.ts";
 import { reap } from "../../../process/reap.ts";
 import { mask, secretsIn } from "../../../secrets/mask.ts";
-import type { Settings } from "../../../settings/settings.ts";
+import type { Settings } from "../../../settings/load-settings.ts";
 import { FileLock } from "../../../store/lock.ts";
 import { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { TemporalConnection } from "../connection.ts";
@@ -19,7 +19,7 @@ export interface WorkerContext {
   connection: TemporalConnection;
   dir: WorkerDir;
   settings: Settings;
-  owner: Owner;
+  owner: OwnerProcess;
   /** The task queue that only this worker polls. */
   queue: string;
   /** Fires when the worker stops. */
@@ -27,7 +27,7 @@ export interface WorkerContext {
   tell(message: Localized): void;
 }
 
-export function workerErrorText({ host }: Owner, error: unknown, language: Language): string {
+export function workerErrorText({ host }: OwnerProcess, error: unknown, language: Language): string {
   const text = explain(error, language);
   return mask(words(`On ${host}: ${text}`, `在 ${host} 上：${text}`)[language], secretsIn(process.env));
 }

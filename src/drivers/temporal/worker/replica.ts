@@ -1,16 +1,16 @@
 // A worker's copy of a run: all that the step code reads, in the same files as for a local run, and its working tree.
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fromState } from "../../../core/run-state.ts";
+import { fromState } from "../../../core/run-state-conversion.ts";
 import { wfeHome } from "../../../files/paths.ts";
 import { makePrivateFolder } from "../../../files/write.ts";
-import { systemCode } from "../../../messages/error.ts";
-import { withoutRepeats } from "../../../messages/words.ts";
-import { cwdOf, type RunContext } from "../../../store/context.ts";
-import { refuseNewerFormat } from "../../../store/format.ts";
+import { withoutRepeats } from "../../../messages/localization.ts";
+import { systemCode } from "../../../messages/wfe-error.ts";
+import { refuseNewerFormat } from "../../../store/format-version.ts";
 import type { JournalEntry } from "../../../store/journal.ts";
-import { copyEntries } from "../../../store/mirror.ts";
+import { copyEntries } from "../../../store/mirrored-journal.ts";
 import { runFolder } from "../../../store/paths.ts";
+import { cwdOf, type RunContext } from "../../../store/run-context.ts";
 import { RunStore } from "../../../store/store.ts";
 import { Mutex } from "../../../workspace/mutex.ts";
 import type { GitRemote } from "../../../workspace/remote.ts";
@@ -18,14 +18,14 @@ import type { TreeState } from "../../../workspace/tree-state.ts";
 import type { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { BlobStore } from "../blob-store.ts";
 import {
-  type BlobRefs,
+  type BlobRefsByPath,
   backendOf,
-  type LogCursor,
-  type LogOffset,
-  type LogPage,
+  type ReplicationLogCursor,
+  type ReplicationLogPage,
+  type RequiredReplicaPosition,
   type RunLocator,
 } from "../protocol.ts";
-import { batchesOf, bytesToSend, namesIn, PERSONAS, receiveFile, SCRATCH } from "../run-files.ts";
+import { batchesOf, bytesToSend, namesIn, PERSONAS, receiveFile, SCRATCH } from "../run-file-transfer.ts";
 import type { WorkerContext } from "./context.ts";
 
 /** Syncs `run.dir` between workers. If two steps write the same file, the step that ends later wins. */
@@ -52,7 +52,7 @@ class RunDirSync {
   }
 
   /** Uploads changed files. Returns all refs that the replication log lacks, including other steps' uploads. */
-  async send(): Promise<BlobRefs> {
+  async send(): Promise<BlobRefsByPath> {
     const names = new Set([...namesIn(this.#path, SCRATCH), ...this.#local.keys()]);
     const changed = [...names]
       .map((name) => ({ name, version: this.#versionOf(name) }))
@@ -86,26 +86,26 @@ class RunDirSync {
 }
 
 /** A clone in which `state` is checked out. */
-export interface Checkout {
+export interface CheckedOutClone {
   clone: WorkerClone;
   remote: GitRemote;
   state: TreeState;
 }
 
 /** A run, and the replication log that a copy of it follows. */
-export type RunChain = Pick<LogOffset, "locator" | "chain">;
+export type ReplicationLogIdentity = Pick<RequiredReplicaPosition, "locator" | "chain">;
 
 export class RunReplica {
   readonly locator: RunLocator;
   readonly blobs: BlobStore;
-  readonly cursor: LogCursor;
+  readonly cursor: ReplicationLogCursor;
   /** The folder that holds this copy's files, and nothing else. */
   readonly #folder: string;
   readonly #worker: WorkerContext;
   readonly #mutex = new Mutex();
   #opened: { store: RunStore; scratch: RunDirSync } | undefined;
 
-  constructor(worker: WorkerContext, { locator, chain }: RunChain) {
+  constructor(worker: WorkerContext, { locator, chain }: ReplicationLogIdentity) {
     this.#worker = worker;
     this.locator = locator;
     this.blobs = worker.connection.blobStoreOf(locator);
@@ -120,7 +120,7 @@ export class RunReplica {
   }
 
   /** Applies `first` and the pages after it. False if the run has since been resumed in a new workflow. */
-  async catchUp(first?: LogPage): Promise<boolean> {
+  async catchUp(first?: ReplicationLogPage): Promise<boolean> {
     const { connection } = this.#worker;
     for (let page = first; ; page = undefined) {
       page ??= await connection.readLog(this.locator.workflowId, { cursor: this.cursor, withRecords: false });
@@ -145,7 +145,7 @@ export class RunReplica {
   }
 
   /** Gives `work` a clone of its own with the run's tree as it is now, if the run has one. */
-  withCheckout<T>(work: (context: RunContext, checkout?: Checkout) => Promise<T>): Promise<T> {
+  withCheckout<T>(work: (context: RunContext, checkout?: CheckedOutClone) => Promise<T>): Promise<T> {
     const [{ tree }, remote] = [backendOf(this.store.run), this.#worker.connection.remoteOf(this.locator)];
     if (!tree || !remote) return work(this.context());
     return this.#worker.dir.withClone(remote.url, async (clone) => {
@@ -154,7 +154,7 @@ export class RunReplica {
     });
   }
 
-  sendScratch(): Promise<BlobRefs> {
+  sendScratch(): Promise<BlobRefsByPath> {
     return this.#mutex.runExclusive(async () => (await this.#opened?.scratch.send()) ?? {});
   }
 
@@ -163,7 +163,7 @@ export class RunReplica {
     rmSync(this.#folder, { recursive: true, force: true });
   }
 
-  #applyPage(page: LogPage): Promise<void> {
+  #applyPage(page: ReplicationLogPage): Promise<void> {
     return this.#mutex.runExclusive(async () => {
       for await (const { files, entries, end } of batchesOf(page, this.blobs, this.cursor.position, false)) {
         this.#opened ??= this.#createStore(entries[0]);

@@ -4,13 +4,13 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { DefaultLogger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { packageFolder } from "../../../files/paths.ts";
-import { asWfeError } from "../../../messages/error.ts";
-import { oneLine } from "../../../messages/text.ts";
-import { words } from "../../../messages/words.ts";
-import { engineOwner } from "../../common/owner.ts";
+import { oneLine } from "../../../messages/escape-and-quote.ts";
+import { words } from "../../../messages/localization.ts";
+import { asWfeError } from "../../../messages/wfe-error.ts";
+import { engineOwner } from "../../common/attempt-owner.ts";
 import { connectionOptions, rootCause, serverAt, TemporalConnection, unreachable } from "../connection.ts";
 import { stepsQueue } from "../protocol.ts";
-import { activitiesOf, HEARTBEAT_MS, WorkerRegistry } from "./activities.ts";
+import { activitiesOf, HEARTBEAT_MS, ReplicaAndAttemptRegistry } from "./activities.ts";
 import { type WorkerContext, WorkerDir } from "./context.ts";
 
 const CLEANUP_MS = 60_000;
@@ -56,7 +56,7 @@ export async function runWorker({ address, settings, jobs, signal, tell }: Worke
   setMaxListeners(0, stop.signal);
   const queue = `${taskQueue}-worker-${randomUUID()}`;
   const context = { connection: client, dir, settings, owner: engineOwner(), queue, signal: stop.signal, tell };
-  const registry = new WorkerRegistry(context);
+  const registry = new ReplicaAndAttemptRegistry(context);
   const { attempt, rejoin, ...housekeeping } = activitiesOf(context, registry);
   const shared = {
     connection,

@@ -8,14 +8,14 @@ import {
   TimeoutFailure,
   workflowInfo,
 } from "@temporalio/workflow";
-import { nodeOfAttempt } from "../../../core/nodes.ts";
-import { type DriverState, type NextActions, nextActions } from "../../../core/schedule.ts";
+import { type DriverSchedulingInput, type NextActions, nextActions } from "../../../core/schedule.ts";
+import { nodeOfAttempt } from "../../../core/step-tree-queries.ts";
 import {
   type ActiveAttempt,
-  type Activities,
-  type AttemptDelivery,
+  type AttemptResultPayload,
   type PendingCompletion,
   stepsQueue,
+  type WorkerActivityFunctions,
   type WorkflowInput,
 } from "../protocol.ts";
 import { liveness, type WorkflowState } from "./state.ts";
@@ -40,7 +40,7 @@ const wasNotTaken = (error: unknown): boolean =>
   error.cause instanceof TimeoutFailure &&
   error.cause.timeoutType === "SCHEDULE_TO_START";
 
-export class ActiveAttempts {
+export class ActiveAttemptManager {
   /** The deliveries that are not yet recorded, oldest first. */
   readonly completions: PendingCompletion[];
   readonly state: WorkflowState;
@@ -69,7 +69,7 @@ export class ActiveAttempts {
   }
 
   /** Asks the scheduler what to do now, with these attempts under way. */
-  nextActions(limits: Pick<DriverState, "maxStarts" | "maxEvaluations" | "outageRetries">): NextActions {
+  nextActions(limits: Pick<DriverSchedulingInput, "maxStarts" | "maxEvaluations" | "outageRetries">): NextActions {
     const { run, now: at } = this.state;
     const maxStarts = Math.min(limits.maxStarts ?? MAX_OFFERS, MAX_ACTIVE_ATTEMPTS - this.size);
     const executing = this.all.map(({ serial }) => serial);
@@ -79,7 +79,10 @@ export class ActiveAttempts {
   /** Schedules activities until `count` of them are waiting for a worker. */
   offer(count: number): void {
     const { locator, log } = this.state;
-    const { attempt } = proxyActivities<Activities>({ ...NO_RETRY, taskQueue: stepsQueue(workflowInfo().taskQueue) });
+    const { attempt } = proxyActivities<WorkerActivityFunctions>({
+      ...NO_RETRY,
+      taskQueue: stepsQueue(workflowInfo().taskQueue),
+    });
     while (this.#offers.size < count) {
       const offer = `${workflowInfo().runId}-${++this.#offered}`;
       this.#offers.add(offer);
@@ -98,7 +101,7 @@ export class ActiveAttempts {
     return state.run.serial;
   }
 
-  claim(offer: string, delivery: AttemptDelivery): void {
+  claim(offer: string, delivery: AttemptResultPayload): void {
     const attempt = this.#byOffer.get(offer);
     const isKnown = this.completions.some((completion) => completion.flight.offer === offer);
     if (!attempt || isKnown || nodeOfAttempt(this.state.run, attempt.serial)?.progress.claim) return;
@@ -115,13 +118,16 @@ export class ActiveAttempts {
       if (serials.includes(serial)) this.#scopes.get(offer)?.cancel();
   }
 
-  #rejoin({ offer, queue }: ActiveAttempt): Promise<AttemptDelivery | null> {
+  #rejoin({ offer, queue }: ActiveAttempt): Promise<AttemptResultPayload | null> {
     const options = { ...NO_RETRY, taskQueue: queue, scheduleToStartTimeout: REJOIN_TIMEOUT } as const;
-    return proxyActivities<Activities>(options).rejoin(offer);
+    return proxyActivities<WorkerActivityFunctions>(options).rejoin(offer);
   }
 
   /** Missed heartbeats may be the server's fault, so the worker is asked before its attempt is given up. */
-  async #deliveryOf(offer: string, first: () => Promise<AttemptDelivery | null>): Promise<AttemptDelivery | null> {
+  async #deliveryOf(
+    offer: string,
+    first: () => Promise<AttemptResultPayload | null>,
+  ): Promise<AttemptResultPayload | null> {
     for (let ask = first; ; ) {
       const scope = new CancellationScope();
       this.#scopes.set(offer, scope);
@@ -137,7 +143,7 @@ export class ActiveAttempts {
     }
   }
 
-  async #awaitDelivery(offer: string, first: () => Promise<AttemptDelivery | null>): Promise<void> {
+  async #awaitDelivery(offer: string, first: () => Promise<AttemptResultPayload | null>): Promise<void> {
     const { locator } = this.state;
     const delivery = (await this.#deliveryOf(offer, first)) ?? { locator, ending: { end: "interrupted" } };
     this.#scopes.delete(offer);

@@ -1,36 +1,36 @@
 // The Temporal driver. Like the local one, it asks the core's scheduler what to do, and carries that out.
 import { allHandlersFinished, condition, continueAsNew, sleep, workflowInfo } from "@temporalio/workflow";
-import { toState } from "../../../core/run-state.ts";
-import { NEVER, type NextActions, type OutageRetries } from "../../../core/schedule.ts";
-import { isFinished, statusOf } from "../../../core/status.ts";
-import { backendOf, type LogPage, type WorkflowInput } from "../protocol.ts";
-import { ActiveAttempts } from "./active-attempts.ts";
-import { recordCompletions } from "./completions.ts";
+import { toState } from "../../../core/run-state-conversion.ts";
+import { isFinished, statusOf } from "../../../core/run-status.ts";
+import { NEVER, type NextActions, type OutageRetryCounts } from "../../../core/schedule.ts";
+import { backendOf, type ReplicationLogPage, type WorkflowInput } from "../protocol.ts";
+import { ActiveAttemptManager } from "./active-attempts.ts";
 import { housekeeping, notify } from "./housekeeping.ts";
+import { recordCompletions } from "./record-attempt-ends.ts";
 import { WorkflowState } from "./state.ts";
 
 const MAX_EVALUATIONS = 500;
 
-type BackgroundTask = "record" | "evaluate" | "notify" | "archive";
+type BackgroundTaskKind = "record" | "evaluate" | "notify" | "archive";
 
 export class TemporalDriver {
   readonly state: WorkflowState;
-  readonly attempts: ActiveAttempts;
+  readonly attempts: ActiveAttemptManager;
   /** At most one task of each kind runs at a time. */
-  readonly #runningTasks = new Set<BackgroundTask>();
+  readonly #runningTasks = new Set<BackgroundTaskKind>();
   readonly #firstPosition: number;
   #isArchived = false;
   #timerAt = NEVER;
-  #outageRetries: OutageRetries = { count: 0, unfinished: 0 };
+  #outageRetries: OutageRetryCounts = { count: 0, unfinished: 0 };
 
   constructor(start: WorkflowInput) {
     this.state = new WorkflowState(start);
-    this.attempts = new ActiveAttempts(this.state, start);
+    this.attempts = new ActiveAttemptManager(this.state, start);
     this.#firstPosition = this.state.log.cursor.position;
   }
 
   /** Waits through pauses until the run ends. Returns the whole log, which clients can then read with no worker. */
-  async drive(): Promise<LogPage> {
+  async drive(): Promise<ReplicationLogPage> {
     const { state, attempts } = this;
     for (;;) {
       const isLong = workflowInfo().continueAsNewSuggested && state.log.cursor.position > this.#firstPosition;
@@ -71,7 +71,7 @@ export class TemporalDriver {
   }
 
   /** Starts a task unless one of its kind is running. If its activity fails, a later turn starts it again. */
-  #startTask(task: BackgroundTask, work: () => Promise<unknown> | undefined): void {
+  #startTask(task: BackgroundTaskKind, work: () => Promise<unknown> | undefined): void {
     const working = this.#runningTasks.has(task) ? undefined : work();
     if (!working) return;
     this.#runningTasks.add(task);

@@ -1,9 +1,17 @@
 import { transition } from "../../../core/decide.ts";
-import type { Now, Refusal, RunRequest } from "../../../core/requests.ts";
+import type { RequestRefusal, RunRequest, TimeAndLivenessCheck } from "../../../core/requests.ts";
 import type { Run } from "../../../core/run.ts";
-import { fromState } from "../../../core/run-state.ts";
-import type { NotifyEvent } from "../../../core/status.ts";
-import type { LogArchive, LogCursor, LogItem, LogOffset, LogPage, RunLocator, WorkflowInput } from "../protocol.ts";
+import { fromState } from "../../../core/run-state-conversion.ts";
+import type { NotifyEventName } from "../../../core/run-status.ts";
+import type {
+  ReplicationLogArchiveRef,
+  ReplicationLogCursor,
+  ReplicationLogItem,
+  ReplicationLogPage,
+  RequiredReplicaPosition,
+  RunLocator,
+  WorkflowInput,
+} from "../protocol.ts";
 
 /** A page ends once it has this many characters, so that most pages need not go through the blob store. */
 const PAGE_LENGTH = 100_000;
@@ -12,7 +20,7 @@ const PAGE_LENGTH = 100_000;
 class ReplicationLog {
   readonly #locator: RunLocator;
   readonly #chain: string;
-  readonly #archives: LogArchive[];
+  readonly #archives: ReplicationLogArchiveRef[];
   /** Kept as JSON, because events share objects with the run, which later changes them. */
   #items: string[];
 
@@ -27,21 +35,21 @@ class ReplicationLog {
     return this.#archives.at(-1)?.end ?? 0;
   }
 
-  get cursor(): LogCursor {
+  get cursor(): ReplicationLogCursor {
     return { chain: this.#chain, position: this.#start + this.#items.length };
   }
 
-  add(item: LogItem): void {
+  add(item: ReplicationLogItem): void {
     this.#items.push(JSON.stringify(item));
   }
 
   /** The items after a reader's cursor. */
-  page(cursor: LogCursor, withRecords: boolean, maxLength = PAGE_LENGTH): LogPage {
+  page(cursor: ReplicationLogCursor, withRecords: boolean, maxLength = PAGE_LENGTH): ReplicationLogPage {
     const position = cursor.chain === this.#chain ? cursor.position : 0;
-    const items: LogItem[] = [];
+    const items: ReplicationLogItem[] = [];
     let [at, left] = [Math.max(0, position - this.#start), maxLength];
     for (; at < this.#items.length && left > 0; at++) {
-      const item: LogItem = JSON.parse(this.#items[at] as string);
+      const item: ReplicationLogItem = JSON.parse(this.#items[at] as string);
       if (!withRecords) item.records = undefined;
       left -= JSON.stringify(item).length;
       items.push(item);
@@ -51,19 +59,19 @@ class ReplicationLog {
     return { locator, chain, archives, end: this.#start + at, items, more: at < this.#items.length };
   }
 
-  whole(): LogPage {
+  whole(): ReplicationLogPage {
     return this.page({ chain: this.#chain, position: 0 }, true, Number.POSITIVE_INFINITY);
   }
 
   /** Drops the items that `archive` now holds. */
-  archived(archive: LogArchive): void {
+  archived(archive: ReplicationLogArchiveRef): void {
     this.#items = this.#items.slice(archive.end - this.#start);
     this.#archives.push(archive);
   }
 }
 
 // Every open attempt counts as alive: the workflow records an attempt's end as soon as it finds the worker lost.
-export const liveness: Now["liveness"] = () => "alive";
+export const liveness: TimeAndLivenessCheck["liveness"] = () => "alive";
 
 /** The run inside the workflow: what a `RunStore` is to the local driver. Temporal makes its changes durable. */
 export class WorkflowState {
@@ -73,7 +81,7 @@ export class WorkflowState {
   /** Wakes the driver's loop, which resets it. */
   hasChanged = false;
   /** Events for which the `notify` program has yet to run. */
-  readonly pendingNotifications: NotifyEvent[] = [];
+  readonly pendingNotifications: NotifyEventName[] = [];
 
   constructor(start: WorkflowInput) {
     this.log = new ReplicationLog(start);
@@ -81,7 +89,7 @@ export class WorkflowState {
     this.locator = start.locator;
   }
 
-  get offset(): LogOffset {
+  get offset(): RequiredReplicaPosition {
     return { locator: this.locator, ...this.log.cursor };
   }
 
@@ -90,7 +98,7 @@ export class WorkflowState {
     return Math.max(Date.now(), this.run.updatedAt);
   }
 
-  submit(request: RunRequest): Refusal | undefined {
+  submit(request: RunRequest): RequestRefusal | undefined {
     const { run, now: at } = this;
     const outcome = transition(run, request, { at, liveness });
     if ("refusal" in outcome) return outcome.refusal;

@@ -1,11 +1,17 @@
 // The entry of the workflow bundle. Running histories replay against this code, so a change to the order or kind of its
 // commands needs `patched()`; test/temporal/offline.test.ts notices one that lacks it.
 import { CancellationScope, defineQuery, defineSignal, defineUpdate, setHandler } from "@temporalio/workflow";
-import { nodeOfAttempt } from "../../../core/nodes.ts";
-import type { LogPage, MessageArgument, MessageReply, WorkflowInput, WorkflowMessages } from "../protocol.ts";
+import { nodeOfAttempt } from "../../../core/step-tree-queries.ts";
+import type {
+  MessageArgument,
+  MessageReply,
+  ReplicationLogPage,
+  WorkflowInput,
+  WorkflowMessageHandlers,
+} from "../protocol.ts";
 import { TemporalDriver } from "./driver.ts";
 
-const update = <Name extends keyof WorkflowMessages>(name: Name) =>
+const update = <Name extends keyof WorkflowMessageHandlers>(name: Name) =>
   defineUpdate<MessageReply<Name>, [MessageArgument<Name>], string>(name);
 
 const USER_REQUESTS = ["answer", "resume", "cancel", "configure"];
@@ -18,7 +24,7 @@ function validator({ requests }: MessageArgument<"request">): void {
 
 function setHandlers({ state, attempts }: TemporalDriver): void {
   const { log, run } = state;
-  const onRequest: WorkflowMessages["request"] = ({ requests, files }) => {
+  const onRequest: WorkflowMessageHandlers["request"] = ({ requests, files }) => {
     const before = run.seq;
     if (files) log.add({ files });
     for (const request of requests) {
@@ -39,13 +45,13 @@ function setHandlers({ state, attempts }: TemporalDriver): void {
   setHandler(defineSignal<[MessageArgument<"claim">]>("claim"), ({ offer, ...delivery }) =>
     attempts.claim(offer, delivery),
   );
-  setHandler(defineQuery<LogPage, [MessageArgument<"feed">]>("feed"), ({ cursor, withRecords }) =>
+  setHandler(defineQuery<ReplicationLogPage, [MessageArgument<"feed">]>("feed"), ({ cursor, withRecords }) =>
     log.page(cursor, withRecords),
   );
 }
 
 /** The workflow of one run. Cancelling it in Temporal cancels the run, which still waits for its steps to stop. */
-export function wfeRun(start: WorkflowInput): Promise<LogPage> {
+export function wfeRun(start: WorkflowInput): Promise<ReplicationLogPage> {
   const { cancelRequested } = CancellationScope.current();
   return CancellationScope.nonCancellable(() => {
     const driver = new TemporalDriver(start);

@@ -1,0 +1,55 @@
+// The PreToolUse hook on the Agent tool: replaces a ticket with its brief, which the main conversation never sees.
+import { readFileSync } from "node:fs";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { chooseLanguage, words } from "../../messages/localization.ts";
+import { explain, WfeError } from "../../messages/wfe-error.ts";
+import { adoptAttempt, dispatchOf, readTicket, stepToLaunch } from "../../runs/agent-driven-runs.ts";
+import { languageOf } from "../../runs/open.ts";
+import { runReference } from "../../store/paths.ts";
+import type { RunStore } from "../../store/store.ts";
+import { attemptKey, follow, followedRuns, readHookState, setHookState } from "../hook-state.ts";
+import { readerType } from "../installed-paths.ts";
+import { withRunInHook } from "./conversation-runs.ts";
+import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
+
+function replaceTicketWithBrief(event: HookEvent, store: RunStore, serial: number): HookAnswer {
+  const [{ path }, language] = [store, languageOf(store)];
+  const name = shellWord(runReference(path));
+  const node = stepToLaunch(store, serial);
+  if (node instanceof Error) return refuseTool(explain(node, language));
+  const { brief_path, description, subagent_type, model } = dispatchOf(store, node, { reader: readerType() });
+  const prompt = readFileSync(brief_path, "utf8");
+  if (readHookState("launched", attemptKey(path, serial))) {
+    const twice = words(
+      `An agent was already launched for "${node.id}": wait for it. If none is at work, run: wfe session resume ${name}`,
+      `「${node.id}」的智能体已经启动过，请等待它结束。若它并未在工作，请执行：wfe session resume ${name}`,
+    );
+    return refuseTool(twice[language]);
+  }
+  const call = event.tool_use_id ?? "";
+  setHookState("launch", call, { call, path, serial, caller: event.agent_id });
+  setHookState("call", attemptKey(path, serial), call);
+  follow(path);
+  // The attempt has no owner if it was dispatched inside the Bash sandbox, which hides Claude Code's process.
+  if (!node.progress.attempt?.owner) adoptAttempt(store, node.id, serial);
+  // `isolation` would put the agent's work in a worktree that the next step never sees. A name would make the agent a
+  // teammate, whose end fires no hook.
+  const dropped = { isolation: undefined, name: undefined, team_name: undefined };
+  const updatedInput = { ...event.tool_input, description, subagent_type, model, prompt, ...dropped };
+  return { hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } };
+}
+
+export async function launchAgent(event: HookEvent, ticket: string): Promise<HookAnswer | undefined> {
+  try {
+    const { run, serial } = readTicket(ticket);
+    return await withRunInHook(run, (store) => replaceTicketWithBrief(event, store, serial));
+  } catch (error) {
+    if (!(error instanceof WfeError) || !["bad-ticket", "run-not-found", "run-ambiguous"].includes(error.code))
+      throw error;
+    // If this conversation drives no run, the text only looks like a ticket, and the call is left alone.
+    if (followedRuns().length === 0) return undefined;
+    const copy = words("Copy the dispatch's prompt exactly.", "请原样复制 dispatch 中的 prompt。");
+    const language = chooseLanguage(undefined, [event.tool_input?.prompt ?? ""]);
+    return refuseTool(`${error.what[language]} ${copy[language]}`);
+  }
+}

@@ -1,0 +1,168 @@
+// For `run`, `resume` and `show --watch`: drives or follows a run, shows its progress, and says how it ended.
+import { isatty } from "node:tty";
+import type { RunOptions } from "../core/run.ts";
+import { reasonOf, statusOf } from "../core/run-status.ts";
+import { isInOutage } from "../core/schedule.ts";
+import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
+import { wfeHome } from "../files/paths.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { EXIT, WfeError } from "../messages/wfe-error.ts";
+import { driveRun, handOverRun, type ResumeOptions, withoutUnset } from "../runs/drive-unattended.ts";
+import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
+import { loadSettings, type Settings } from "../settings/load-settings.ts";
+import { runReference } from "../store/paths.ts";
+import type { RunStore } from "../store/store.ts";
+import { closingWords, completedWords, finalResult, whyStoppedWords } from "../terminal/closing-lines.ts";
+import { openProgressView, type ProgressView } from "../terminal/progress-view.ts";
+import { hasStopped, isAbandoned } from "../views/run-status-queries.ts";
+import { runView } from "../views/status-json.ts";
+import { oneOf } from "./argument-and-stdin-readers.ts";
+import { type CommandInvocation, type FlagDefinition, JSON_FLAG, type ParsedFlags } from "./command-types.ts";
+import type { CliOutput } from "./output.ts";
+import { untilInterrupted } from "./signals.ts";
+
+/** The flags that `run` and `resume` share. */
+export const RUN_FLAGS: Record<string, FlagDefinition> = {
+  provider: { value: "<name>", help: words("The agent program for every step", "所有步骤使用的智能体程序") },
+  model: { value: "<name>", help: words("The model for every step", "所有步骤使用的模型") },
+  jobs: { value: "<n>", short: "j", help: words("Steps at once", "同时执行的步骤数") },
+  "max-cost": { value: "<usd>", help: words("Pause when the run has cost this much", "总费用达到此数时暂停") },
+  access: {
+    value: "<level>",
+    help: words("A ceiling for every step: read, edit or full", "所有步骤的权限上限：read、edit 或 full"),
+  },
+  detach: { help: words("Go on in the background", "转入后台运行") },
+  wait: { help: words("Wait until a usage limit ends, then go on", "遇到用量限制时等待恢复后继续") },
+  temporal: {
+    value: "[address]",
+    help: words("Run on the workers of a Temporal server", "交给 Temporal 服务器上的 worker 执行"),
+  },
+  remote: {
+    value: "<name>",
+    help: words(
+      "With --temporal: the git remote that carries the work (origin)",
+      "配合 --temporal：传递成果的 git 远程仓库（默认 origin）",
+    ),
+  },
+  json: JSON_FLAG,
+};
+
+/** The run options that the flags set. An option whose flag is absent is left out. */
+export function optionsOf(flags: ParsedFlags): RunOptions {
+  if (flags.has("remote") && !flags.has("temporal")) {
+    throw new WfeError(
+      "usage",
+      words("--remote is for a run on Temporal.", "--remote 仅用于 Temporal 上的运行。"),
+      words("Add --temporal, or leave --remote out.", "请加上 --temporal，或去掉 --remote。"),
+    );
+  }
+  return withoutUnset({
+    provider: flags.text("provider"),
+    model: flags.text("model"),
+    jobs: flags.number("jobs", { min: 1 }),
+    maxCostUsd: flags.number("max-cost", { fractional: true }),
+    access: flags.has("access") ? oneOf(ACCESS_LEVELS, flags.text("access"), "--access") : undefined,
+  });
+}
+
+const EXIT_BY_STATUS = { completed: EXIT.done, failed: EXIT.failed, paused: EXIT.paused, running: EXIT.paused };
+/** On a terminal only a result's first lines are shown, so that the summary stays in sight. A pipe gets all of it. */
+const FIRST_LINES = /^(?:.*\n){0,15}.*/;
+const MAX_SHOWN_CHARS = 2000;
+
+const HANDED_OVER = {
+  temporal: words("Running on Temporal.", "已在 Temporal 上运行。"),
+  background: words("Running in the background.", "已转入后台。"),
+};
+
+const nameOf = (store: RunStore): string => shellWord(runReference(store.path));
+
+const watchCommand = (store: RunStore): string => `wfe show ${nameOf(store)} --watch`;
+
+function printResult({ path, run }: RunStore, out: CliOutput): void {
+  const whole = finalResult(path, run);
+  if (!whole) return;
+  const start = FIRST_LINES.exec(whole.slice(0, MAX_SHOWN_CHARS).replaceAll("\r", ""))?.[0] ?? "";
+  out.print(isatty(1) ? `${start}${start.length < whole.replaceAll("\r", "").length ? "\n…" : ""}\n` : whole);
+}
+
+interface ShowRunOptions {
+  /** True if this process drives the run, and false if it only watches. */
+  drives: boolean;
+  /** What to say after Ctrl-C. */
+  interruption: Localized;
+  /** Drives or follows the run until it ends or pauses, or the signal fires. */
+  work(signal: AbortSignal, view: ProgressView): Promise<void>;
+}
+
+async function show(store: RunStore, { flags, out }: CommandInvocation, options: ShowRunOptions): Promise<number> {
+  const { drives, interruption, work } = options;
+  const view = await openProgressView(store, out, drives);
+  const interrupted = await untilInterrupted((signal) => work(signal, view).finally(() => view.close()));
+  const status = statusOf(store.run);
+  const wasInterrupted = interrupted && status !== "completed";
+  if (status === "completed" && !flags.has("json")) printResult(store, out);
+  if (status === "completed" && !view.isLive) out.tell(completedWords(store.run));
+  for (const line of wasInterrupted ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
+  if (flags.has("json")) out.json(runView(store, out.language));
+  return wasInterrupted ? EXIT.interrupted : EXIT_BY_STATUS[status];
+}
+
+/** Waits while the run needs only an approval and the view is still asking the user for it. */
+async function awaitAnswer(store: RunStore, view: ProgressView, signal: AbortSignal): Promise<void> {
+  while (reasonOf(store.run)?.kind === "approval" && view.isAsking() && !signal.aborted) await waitAndRefresh(store);
+}
+
+/** The output of `--detach`: the run's path, where the run goes on, and how to follow it. */
+function reportHandOver(store: RunStore, { flags, out }: CommandInvocation, where: Localized): number {
+  if (flags.has("json")) out.json(runView(store, out.language));
+  else out.print(store.path);
+  const watch = watchCommand(store);
+  out.tell(words(`${where.en}\nFollow it with: ${watch}`, `${where.zh}\n查看进展：${watch}`));
+  return EXIT.done;
+}
+
+/** Starts or resumes the run where the flags say, and shows it unless `--detach` is given. Returns the exit status. */
+export async function driveAndShow(
+  store: RunStore,
+  call: CommandInvocation,
+  { settings: loaded, resume }: { settings?: Settings; resume?: ResumeOptions },
+): Promise<number> {
+  const { flags, out } = call;
+  const [wait, detach, name] = [flags.has("wait"), flags.has("detach"), nameOf(store)];
+  const temporal = flags.has("temporal")
+    ? { address: flags.text("temporal"), remote: flags.text("remote"), committedOnly: flags.has("worktree") }
+    : undefined;
+  const driver = await handOverRun(store, { resume, wait, detach, temporal });
+  if (driver) return detach ? reportHandOver(store, call, HANDED_OVER[driver]) : watchRun(store, call);
+  const settings = loaded ?? (await loadSettings(wfeHome(), out.tell));
+  return show(store, call, {
+    drives: true,
+    interruption: words(`Interrupted. Go on with: wfe resume ${name}`, `已中断。继续：wfe resume ${name}`),
+    work: (signal, view) =>
+      driveRun(store, { settings, resume, signal, wait, ask: () => awaitAnswer(store, view, signal) }),
+  });
+}
+
+/** Shows a run that something else drives until it ends or pauses. Returns the exit status. */
+export function watchRun(store: RunStore, call: CommandInvocation): Promise<number> {
+  const watch = watchCommand(store);
+  return show(store, call, {
+    drives: false,
+    interruption: words(
+      `Only the watching has stopped.\nWatch again: ${watch}`,
+      `只是停止了查看，运行不受影响。\n再次查看：${watch}`,
+    ),
+    async work(signal) {
+      // With `--wait`, the driver goes on by itself when the provider is back.
+      const willResume = (): boolean => call.flags.has("wait") && isInOutage(store.run);
+      const goesOn = (): boolean =>
+        !signal.aborted && (!hasStopped(store.run) || willResume()) && !isAbandoned(store.run);
+      await refreshRun(store);
+      if (goesOn() && statusOf(store.run) === "running")
+        for (const line of whyStoppedWords(store.path, store.run)) call.out.tell(line);
+      while (goesOn()) await waitAndRefresh(store);
+    },
+  });
+}

@@ -1,0 +1,259 @@
+// How each event changes a run. To replay a journal is to call `apply` for its events, in order.
+
+import { reload } from "./apply-edited-template.ts";
+import type { StepResult } from "./attempt-result.ts";
+import type { RunEvent } from "./events.ts";
+import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
+import { addFindings, addNote, dropGotosTo, redo, sendBack } from "./reset-steps.ts";
+import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
+import { growChildren } from "./run-state-conversion.ts";
+import { mayWrite } from "./step-access-levels.ts";
+import { changeNode } from "./step-sets-by-state.ts";
+import { descendants, isDone, kindOf, nodeOf, parentOf, sibling } from "./step-tree-queries.ts";
+import { addTokens, type CostAndTokenUsage } from "./token-usage.ts";
+
+type EventOfType<Type> = Extract<RunEvent, { type: Type }>;
+
+const EMPTY_RESULT: StepResult = { text: "" };
+
+export function beginAttempt(
+  run: Run,
+  node: StepNode,
+  phase: StepPhase,
+  attempt: OpenAttempt,
+  alongside?: () => void,
+): void {
+  const { progress } = node;
+  run.serial = attempt.serial;
+  changeNode(run, node, () => {
+    progress.phase = phase;
+    progress.tries += 1;
+    // An attempt that only checks an earlier attempt's report calls no agent, and compares with the same git tree.
+    progress.attempt = progress.claim ? { ...attempt, costUsd: 0, tree: progress.last?.found?.tree } : attempt;
+    progress.startedAt = run.updatedAt;
+    progress.result = progress.endedAt = progress.notBefore = undefined;
+    alongside?.();
+  });
+}
+
+export function recordFacts(
+  { progress }: StepNode,
+  { type: _type, step: _step, conversation, ...facts }: EventOfType<"noted">,
+): void {
+  if (progress.attempt) Object.assign(progress.attempt, facts);
+  if (conversation && conversation !== progress.conversation?.id)
+    progress.conversation = { id: conversation, costUsd: 0 };
+}
+
+export function addUsage(run: Run, { progress }: StepNode, { costUsd, tokens }: CostAndTokenUsage): void {
+  for (const account of [run, progress, progress.conversation]) {
+    if (account && tokens) account.tokens = addTokens(account.tokens, tokens);
+  }
+  if (costUsd === undefined) return;
+  for (const account of [run, progress, progress.attempt, progress.conversation]) {
+    if (account) account.costUsd = (account.costUsd ?? 0) + costUsd;
+  }
+}
+
+/** For an end that does not count as a try. The step is pending again, and its agent may continue its conversation. */
+function requeueWithoutTry(run: Run, node: StepNode, { end, result, resetAt, blocked }: EventOfType<"ended">): void {
+  const { progress } = node;
+  progress.phase = "pending";
+  progress.tries = Math.max(0, progress.tries - 1);
+  if (end === "unavailable") run.unavailable = { step: node.id, error: result?.text ?? "", resetAt, blocked };
+  if (end !== "interrupted") return;
+  if (progress.notes?.at(-1)?.kind !== "interrupted")
+    addNote(node, { kind: "interrupted", from: node.id, result: EMPTY_RESULT });
+  progress.interruptions = (progress.interruptions ?? 0) + 1;
+  if (progress.interruptions < MAX_INTERRUPTIONS) return;
+  progress.phase = "failed";
+  progress.stop = { action: "pause", cause: "interruptions" };
+}
+
+export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"ended">): void {
+  const { progress } = node;
+  const { serial, end, result, deferred, byChild } = event;
+  addUsage(run, node, event);
+  if (mayWrite(run, node)) run.writerEndedAt = run.updatedAt;
+  const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
+  if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
+  changeNode(run, node, () => {
+    progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };
+    const tree = progress.attempt?.tree;
+    if (tree !== undefined && end !== "completed") progress.last.found = { tree, at: progress.startedAt ?? 0 };
+    progress.attempt = undefined;
+    if (end === "interrupted" || end === "unavailable" || end === "withdrawn")
+      return requeueWithoutTry(run, node, event);
+    progress.phase = end === "completed" ? "completed" : "undecided";
+    progress.result = result;
+    progress.endedAt = run.updatedAt;
+    if (end !== "completed" && progress.claim) progress.previous = progress.claim;
+    progress.claim = progress.conversation = progress.interruptions = undefined;
+    if (end !== "completed" || !progress.notes) return;
+    progress.notes = progress.notes.flatMap((note) => (note.kind === "finding" ? { ...note, addressed: true } : []));
+  });
+}
+
+export function skipStep(run: Run, node: StepNode, result: StepResult | undefined): void {
+  const children = descendants(node);
+  dropGotosTo(run, children);
+  // The children of a skipped step can no longer stop the run or ask for approval.
+  for (const each of [...children, node]) {
+    changeNode(run, each, () => {
+      const { progress } = each;
+      if (progress.attempt) progress.phase = "pending";
+      progress.stop = progress.attempt = progress.claim = undefined;
+      if (each === node) Object.assign(progress, { phase: "skipped", result, endedAt: run.updatedAt });
+    });
+  }
+}
+
+/** Queues the step for another try, whose brief will say what went wrong. */
+export function requeue(node: StepNode, phase: StepPhase): void {
+  const { progress } = node;
+  progress.phase = phase;
+  if (progress.result && !node.children) addNote(node, { kind: "error", from: node.id, result: progress.result });
+}
+
+export function applyFailureDecision(run: Run, node: StepNode, { action, granted }: EventOfType<"decided">): void {
+  const { progress } = node;
+  const [parent, { last }] = [parentOf(node), progress];
+  if (last) last.action = action;
+  if (last && parent && action.action === "abort") last.upshot = predictAction(run, parent, last.end, true);
+  // With no loop left, the goto's target still gets the findings, in case the user redoes it with `--from`.
+  const { onFailure } = node.step;
+  const isOutOfLoops = "cause" in action && action.cause === "loops";
+  const target = isOutOfLoops && typeof onFailure !== "string" ? sibling(run, node, onFailure.goto) : undefined;
+  if (target && target !== node) addFindings(target, node.id, progress.result ?? EMPTY_RESULT);
+  if (action.action === "skip") {
+    skipStep(run, node, progress.result);
+    return;
+  }
+  changeNode(run, node, () => {
+    progress.phase = "failed";
+    if (action.action === "retry") {
+      progress.notBefore = action.notBefore;
+      requeue(node, granted ? "granted" : "pending");
+    } else if (action.action === "goto") {
+      run.loops.set(loopKey(node), action.loop);
+      run.gotos.push({
+        from: node.id,
+        source: loopKey(node),
+        target: action.target,
+        findings: progress.result ?? EMPTY_RESULT,
+      });
+    } else {
+      progress.stop = action;
+    }
+  });
+}
+
+function revive(run: Run, node: StepNode, freshLoops: boolean): void {
+  const { progress } = node;
+  if (freshLoops) run.loops.delete(loopKey(node));
+  changeNode(run, node, () => {
+    requeue(node, "pending");
+    progress.tries = 0;
+    progress.stop = progress.interruptions = undefined;
+    // After a resume, `wfe failure` has no decision to repeat. After a parent's retry, it repeats that retry.
+    if (progress.last) progress.last.action = freshLoops ? undefined : progress.last.upshot;
+    if (progress.last) progress.last.upshot = undefined;
+  });
+}
+
+function cancel(run: Run, reason: string, step: string | undefined): void {
+  run.cancelled = reason;
+  const named = step === undefined ? [] : [nodeOf(run, step)];
+  for (const node of [...run.tally.busy, ...named]) {
+    const { progress } = node;
+    if (isDone(node) || progress.phase === "expanded") continue;
+    if (progress.attempt && node.step.kind === "agent" && progress.attempt.costUsd === undefined) run.unpriced += 1;
+    changeNode(run, node, () => {
+      if (progress.attempt) progress.last = { serial: progress.attempt.serial, end: "withdrawn" };
+      progress.phase = "failed";
+      progress.attempt = progress.claim = progress.conversation = undefined;
+      progress.stop = { action: "abort", cause: "cancelled" };
+      progress.result ??= { text: reason };
+    });
+  }
+}
+
+function applyToStep(
+  run: Run,
+  node: StepNode,
+  event: Exclude<Extract<RunEvent, { step: string }>, { type: "redone" }>,
+): void {
+  const { progress } = node;
+  switch (event.type) {
+    case "admitted":
+      changeNode(run, node, () => Object.assign(progress, { admitted: true }));
+      break;
+    case "started":
+      beginAttempt(run, node, "running", { serial: event.serial, owner: event.owner });
+      break;
+    case "asked":
+      beginAttempt(run, node, "asking", { serial: event.serial, question: event.question });
+      break;
+    case "expanded":
+      beginAttempt(run, node, "expanded", { serial: event.serial }, () => {
+        if (!event.expansion) return;
+        progress.expansion = event.expansion;
+        growChildren(run, node);
+      });
+      break;
+    case "noted":
+      recordFacts(node, event);
+      break;
+    case "claimed":
+      addUsage(run, node, event);
+      progress.claim = event.result;
+      break;
+    case "ended":
+      applyAttemptEnd(run, node, event);
+      break;
+    case "decided":
+      applyFailureDecision(run, node, event);
+      break;
+    case "skipped":
+      skipStep(run, node, event.result);
+      if (event.cause === "resume") progress.waived = true;
+      break;
+    case "revived":
+      revive(run, node, event.loops);
+      break;
+    default:
+      throw new Error(`unknown event ${JSON.stringify(event satisfies never)}`);
+  }
+}
+
+/** Advances the run by one event, in place: copying a large run would cost more than the event. */
+export function apply(run: Run, event: RunEvent, at: number): void {
+  run.seq += 1;
+  run.updatedAt = at;
+  switch (event.type) {
+    case "sent-back":
+      sendBack(run, event.from);
+      break;
+    case "redone": {
+      // An earlier `--from` of the same resume may have discarded the step.
+      const node = run.nodes.get(event.step);
+      if (node) redo(run, node);
+      break;
+    }
+    case "resumed":
+      run.unavailable = run.cancelled = undefined;
+      for (const { progress } of run.nodes.values()) if (progress.interruptions) progress.interruptions = undefined;
+      break;
+    case "cancelled":
+      cancel(run, event.reason, event.step);
+      break;
+    case "configured":
+      Object.assign(run, event.setting);
+      break;
+    case "reloaded":
+      reload(run, event.workflow, event.inputs);
+      break;
+    default:
+      applyToStep(run, nodeOf(run, event.step), event);
+  }
+}

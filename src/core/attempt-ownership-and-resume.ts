@@ -1,0 +1,115 @@
+// Who owns an attempt, and what a resume does. An attempt whose owner has died is interrupted, and uses no try. A resume
+// gives fresh tries to the steps that stopped the run, and never repeats a completed step unless `--from` says so.
+
+import { reloadConflict } from "./apply-edited-template.ts";
+import type { StepResult } from "./attempt-result.ts";
+import type { RunEvent } from "./events.ts";
+import { applyPolicy, withdraw } from "./follow-up-events.ts";
+import type { OwnerProcess } from "./owner-and-baseline-types.ts";
+import type { RequestDecision, RequestRefusal, ResumeRequest, TimeAndLivenessCheck } from "./requests.ts";
+import { redoSet } from "./reset-steps.ts";
+import type { Run, StepNode } from "./run.ts";
+import { isDone, isWithin, nodeOf } from "./step-tree-queries.ts";
+
+export const isLiveWfe = (
+  owner: OwnerProcess | null | undefined,
+  now: Pick<TimeAndLivenessCheck, "liveness">,
+): owner is OwnerProcess => owner?.kind === "wfe" && now.liveness(owner) === "alive";
+
+/** The live process that drives the run, unless that is `caller`. While there is one, nobody else may start a step. */
+export const otherDriver = (
+  { driver }: Run,
+  caller: OwnerProcess | undefined,
+  now: TimeAndLivenessCheck,
+): OwnerProcess | undefined => (driver?.pid !== caller?.pid && isLiveWfe(driver, now) ? driver : undefined);
+
+/** Whether a `wfe` process runs the step's attempt, as opposed to an agent that the user's own client has launched. */
+export const isWfeOwned = ({ progress }: StepNode): boolean => progress.attempt?.owner?.kind === "wfe";
+
+export const runningNodes = (run: Run): StepNode[] => [...run.tally.busy].filter((node) => node.progress.attempt);
+
+/** Running steps whose owner is dead. A step with no owner stays running until a resume. */
+export function orphanedNodes(run: Run, now: Pick<TimeAndLivenessCheck, "liveness">): StepNode[] {
+  return runningNodes(run).filter(
+    ({ progress: { attempt } }) => attempt?.owner && now.liveness(attempt.owner) === "dead",
+  );
+}
+
+/** The steps that a resume takes over: all but a live `wfe`'s. Claude Code stays alive after `/clear` and Esc end its agents. */
+export function abandonedNodes(run: Run, now: Pick<TimeAndLivenessCheck, "liveness">): StepNode[] {
+  return runningNodes(run).filter((node) => !isLiveWfe(node.progress.attempt?.owner, now));
+}
+
+export function interrupt(nodes: StepNode[]): RunEvent[] {
+  return nodes.map(({ id, progress }) => ({
+    type: "ended",
+    step: id,
+    serial: progress.attempt?.serial ?? 0,
+    end: "interrupted",
+  }));
+}
+
+/** Gives every step that stopped the run fresh tries and loops. */
+export function revive(run: Run): RunEvent[] {
+  return [
+    { type: "resumed" },
+    ...[...run.tally.stopped].map((node): RunEvent => ({ type: "revived", step: node.id, loops: true })),
+  ];
+}
+
+export function skipByRequest(run: Run, node: StepNode, cause: "update" | "resume", result?: StepResult): RunEvent[] {
+  const inside = [...run.tally.busy, ...run.tally.asking].filter((each) => isWithin(each, new Set([node])));
+  const passedOver = inside.filter((each) => each !== node && each.progress.phase !== "asking");
+  return [
+    ...withdraw(inside),
+    ...[...passedOver, node].map((each): RunEvent => ({ type: "skipped", step: each.id, cause, result })),
+  ];
+}
+
+function refusalOf(
+  run: Run,
+  { from = [], skip = [], reload }: ResumeRequest,
+  now: TimeAndLivenessCheck,
+): RequestRefusal | undefined {
+  const unknown = [from, skip].flat().find((id) => !run.nodes.has(id));
+  if (unknown !== undefined) return { code: "unknown-step", step: unknown };
+  const redone = new Set([from].flat().flatMap((id) => [...redoSet(nodeOf(run, id))]));
+  if (run.cancelled !== undefined && redone.size === 0) return { code: "cancelled" };
+  const skipped = skip.map((id) => nodeOf(run, id));
+  const discarded = skipped.find(({ group }) => group.parent && isWithin(group.parent, redone));
+  if (discarded) return { code: "skip-within-redo", step: discarded.id };
+  const finished = skipped.find((node) => node.progress.phase === "completed" && !isWithin(node, redone));
+  if (finished) return { code: "out-of-order", step: finished.id };
+  const touched = new Set([...redone, ...skipped]);
+  for (const node of runningNodes(run)) {
+    const owner = node.progress.attempt?.owner;
+    if (isWithin(node, touched) && isLiveWfe(owner, now)) return { code: "driven", step: node.id, owner };
+  }
+  return reload && reloadConflict(run, reload.workflow, redone, new Set(abandonedNodes(run, now)));
+}
+
+export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLivenessCheck): RequestDecision {
+  const refusal = refusalOf(run, request, now);
+  if (refusal) return { refusal };
+  const { from = [], skip = [], reload } = request;
+  const undecided = [...run.tally.busy].filter((node) => node.progress.phase === "undecided");
+  const onNode = (id: string, events: (node: StepNode) => RunEvent[]) => (): RunEvent[] => {
+    const node = run.nodes.get(id);
+    return node ? events(node) : [];
+  };
+  return {
+    events: [
+      ...interrupt(abandonedNodes(run, now)),
+      ...[from].flat().map((step): RunEvent => ({ type: "redone", step })),
+    ],
+    further: [
+      // An open approval is asked anew, in the words of the edited template.
+      () => (reload ? [...withdraw(run.tally.asking), { type: "reloaded", ...reload }] : []),
+      ...skip.map((id) => onNode(id, (node) => (isDone(node) ? [] : skipByRequest(run, node, "resume")))),
+      ...undecided.map(({ id }) =>
+        onNode(id, (node) => (node.progress.phase === "undecided" ? applyPolicy(run, node, now.at) : [])),
+      ),
+      () => revive(run),
+    ],
+  };
+}

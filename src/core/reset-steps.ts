@@ -1,0 +1,95 @@
+// Making steps pending again, for a goto or for `--from`.
+import type { StepResult } from "./attempt-result.ts";
+import { reachable } from "./dependency-graph.ts";
+import { loopKey } from "./failure-policy.ts";
+import { resetSet } from "./goto.ts";
+import type { EndedAttempt, NoteForNextBrief, PendingGoto, Run, StepNode } from "./run.ts";
+import { discardChildren } from "./run-state-conversion.ts";
+import { changeNode } from "./step-sets-by-state.ts";
+import { descendants, lineage, nodeOf, withDependents } from "./step-tree-queries.ts";
+
+export function addNote({ progress }: StepNode, note: NoteForNextBrief): void {
+  progress.notes = [...(progress.notes ?? []), note];
+}
+
+/** Adds a reviewer's findings to the target's next brief. If the target has no brief, the first agent steps after it get them. */
+export function addFindings(target: StepNode, from: string, result: StepResult): void {
+  const hasNoBrief = ({ step }: StepNode): boolean => step.kind !== "agent" && step.kind !== "workflow";
+  for (const node of reachable([target], (each) => (hasNoBrief(each) ? each.dependents : []))) {
+    if (node === target || (!hasNoBrief(node) && node.id !== from)) addNote(node, { kind: "finding", from, result });
+  }
+}
+
+function deliver(run: Run, { from, target, findings }: PendingGoto): void {
+  addFindings(nodeOf(run, target), from, findings);
+}
+
+/** Drops the pending gotos whose targets are among these steps. The targets still get the findings. */
+export function dropGotosTo(run: Run, nodes: StepNode[]): void {
+  if (run.gotos.length === 0) return;
+  const ids = new Set(nodes.map((node) => node.id));
+  for (const goto of run.gotos) if (ids.has(goto.target)) deliver(run, goto);
+  run.gotos = run.gotos.filter((goto) => !ids.has(goto.target));
+}
+
+function reset(run: Run, node: StepNode, byGoto: boolean): void {
+  const children = descendants(node);
+  dropGotosTo(run, children);
+  // Findings that a discarded child never dealt with move to the parent, and so reach all its new children's briefs.
+  for (const note of children.flatMap((child) => child.progress.notes ?? [])) {
+    if (note.kind === "finding" && !note.addressed) addNote(node, note);
+  }
+  changeNode(run, node, () => {
+    const { resets = 0, last, notes, result, previous, costUsd, tokens } = node.progress;
+    discardChildren(run, node);
+    node.progress = { phase: "pending", tries: 0, since: run.seq, last, notes, previous: result ?? previous, costUsd };
+    if (tokens) node.progress.tokens = tokens;
+    if (resets > 0 || byGoto) node.progress.resets = resets + (byGoto ? 1 : 0);
+  });
+}
+
+/** Gotos that apply together reset each step once, and all their findings arrive. */
+export function sendBack(run: Run, from: string[]): void {
+  const ids = new Set(from);
+  const gotos = run.gotos.filter((goto) => ids.has(goto.from));
+  const nodes = new Set(gotos.flatMap((goto) => [...resetSet(run, goto)]));
+  for (const goto of gotos) deliver(run, goto);
+  run.gotos = run.gotos.filter((goto) => !ids.has(goto.from));
+  const targets = new Set(gotos.map((goto) => goto.target));
+  const reworked = [...nodes].filter((node) => !node.progress.waived || targets.has(node.id));
+  const children = reworked.flatMap(descendants).filter(({ progress }) => progress.last?.action);
+  run.discarded =
+    children.length > 0 ? children.map(({ id, progress }) => [id, progress.last as EndedAttempt]) : undefined;
+  for (const node of reworked) if (run.nodes.get(node.id) === node) reset(run, node, true);
+}
+
+/** What `--from` redoes: the step and all that depends on it, in its own workflow and in those around it. */
+export function redoSet(node: StepNode): Set<StepNode> {
+  return withDependents([
+    node,
+    ...lineage(node)
+      .slice(1)
+      .flatMap((parent) => parent.dependents),
+  ]);
+}
+
+export function redo(run: Run, start: StepNode): void {
+  for (const node of redoSet(start)) {
+    for (const each of [node, ...descendants(node)]) run.loops.delete(loopKey(each));
+    reset(run, node, false);
+  }
+  for (const parent of lineage(start).slice(1)) {
+    if (parent.progress.phase === "expanded") continue;
+    changeNode(run, parent, () => {
+      const { resets, notes, expansion, admitted } = parent.progress;
+      parent.progress = { phase: "pending", tries: 0, since: run.seq, resets, notes, expansion, admitted };
+    });
+    // Children that had failed when their parent was skipped have no stop for a resume to lift, so they are reset here.
+    for (const child of descendants(parent)) {
+      const { progress } = child;
+      if (progress.phase === "failed" && !progress.stop)
+        changeNode(run, child, () => Object.assign(progress, { phase: "pending", tries: 0 }));
+      if (progress.phase === "pending" && child.children) progress.tries = 0;
+    }
+  }
+}

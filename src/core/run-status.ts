@@ -1,0 +1,99 @@
+// A run's status, which is always computed from its steps and never stored.
+import { stopsRun } from "./goto.ts";
+import type { OwnerProcess } from "./owner-and-baseline-types.ts";
+import { budgetOf, isOverBudget, readyNodes, unevaluatedNodes } from "./ready-steps.ts";
+import type { TimeAndLivenessCheck } from "./requests.ts";
+import type { Run, StepNode, StepPhase } from "./run.ts";
+import { inFileOrder, isDone } from "./step-tree-queries.ts";
+
+export type RunStatus = "running" | "paused" | "completed" | "failed";
+
+export type StepStatus = "pending" | "running" | "completed" | "failed" | "skipped";
+
+/** Why a run is paused or failed. */
+export type StopReason =
+  | { kind: "cancelled"; text: string }
+  | { kind: "stopped"; node: StepNode }
+  | { kind: "unavailable"; step: string; error: string; resetAt?: number; blocked?: true }
+  | { kind: "budget"; costUsd: number; maxCostUsd: number }
+  | { kind: "approval"; nodes: StepNode[] };
+
+function onlyApprovalsLeft(run: Run): boolean {
+  const { asking, busy } = run.tally;
+  return asking.size > 0 && busy.size === 0 && !readyNodes(run).next().value && !unevaluatedNodes(run).next().value;
+}
+
+export function reasonOf(run: Run): StopReason | undefined {
+  if (run.cancelled !== undefined) return { kind: "cancelled", text: run.cancelled };
+  const stopped = inFileOrder([...run.tally.stopped].filter(stopsRun));
+  const node = stopped.find(({ progress }) => progress.stop?.action === "abort") ?? stopped[0];
+  if (node) return { kind: "stopped", node };
+  if (run.top.unfinished === 0) return undefined;
+  if (run.unavailable) return { kind: "unavailable", ...run.unavailable };
+  if (isOverBudget(run)) return { kind: "budget", costUsd: run.costUsd, maxCostUsd: budgetOf(run) ?? 0 };
+  return onlyApprovalsLeft(run) ? { kind: "approval", nodes: inFileOrder(run.tally.asking) } : undefined;
+}
+
+export function statusOf(run: Run): RunStatus {
+  const reason = reasonOf(run);
+  if (!reason) return run.top.unfinished === 0 ? "completed" : "running";
+  const aborted = reason.kind === "stopped" && reason.node.progress.stop?.action === "abort";
+  return aborted || reason.kind === "cancelled" ? "failed" : "paused";
+}
+
+export const isFinished = (status: RunStatus): boolean => status === "completed" || status === "failed";
+
+const SHOWN: Record<StepPhase, StepStatus> = {
+  pending: "pending",
+  granted: "pending",
+  asking: "pending",
+  running: "running",
+  expanded: "running",
+  undecided: "failed",
+  failed: "failed",
+  completed: "completed",
+  skipped: "skipped",
+};
+
+export function stepStatusOf(run: Run, { progress }: StepNode): StepStatus {
+  return progress.phase === "expanded" && run.cancelled !== undefined ? "failed" : SHOWN[progress.phase];
+}
+
+/** Counts the leaf steps, and those of them that are completed or skipped. A parent with no children yet counts as one. */
+export function progressOf(run: Run): { completed: number; total: number; current: StepNode | undefined } {
+  let [completed, total] = [0, 0];
+  let current: StepNode | undefined;
+  const count = (node: StepNode, passedOver: boolean): void => {
+    const done = passedOver || isDone(node);
+    if (node.children?.nodes.length) {
+      for (const child of node.children.nodes) count(child, done);
+      return;
+    }
+    total += 1;
+    if (done) completed += 1;
+    else current ??= node;
+  };
+  for (const node of run.top.nodes) count(node, false);
+  return { completed, total, current };
+}
+
+/** The driver, and the owners of the attempts that are under way. */
+export function ownersOf(run: Run): OwnerProcess[] {
+  return [run.driver, ...[...run.tally.busy].map((node) => node.progress.attempt?.owner)].flatMap(
+    (owner) => owner ?? [],
+  );
+}
+
+/** A run is active while a live process drives it or one of its attempts. A run on Temporal is active while it is running. */
+export const isActive = (run: Run, liveness: TimeAndLivenessCheck["liveness"]): boolean =>
+  (run.authority !== undefined && statusOf(run) === "running") ||
+  ownersOf(run).some((owner) => liveness(owner) === "alive");
+
+/** The events for which the user's `notify` program is called. */
+export type NotifyEventName = "completed" | "failed" | "paused" | "approval";
+
+/** The event to notify, if the run has stopped. Approvals are notified when they open. */
+export function notifyEventOf(run: Run): NotifyEventName | undefined {
+  const status = statusOf(run);
+  return status === "running" || reasonOf(run)?.kind === "approval" ? undefined : status;
+}

@@ -1,0 +1,114 @@
+// Queries on a run's tree of steps: parents, children, dependents and attempts.
+import { reachable } from "./dependency-graph.ts";
+import type { CwdAndGitBaseline, EndedAttempt, Run, StepNode } from "./run.ts";
+import { type Step, withNested } from "./workflow.ts";
+
+export const parentOf = (node: StepNode): StepNode | undefined => node.group.parent;
+
+/** Whether the node is one item of a `for_each`. Such an instance has the same `step` as its parent. */
+export const isInstance = (node: StepNode): boolean => parentOf(node)?.step === node.step;
+
+/** For a `for_each` instance, its parent, which is the step that the template declares. Otherwise the node itself. */
+export const declaringNode = (node: StepNode): StepNode => (isInstance(node) ? (parentOf(node) as StepNode) : node);
+
+export function kindOf(node: StepNode): Step["kind"] | "each" {
+  return node.step.forEach && !isInstance(node) ? "each" : node.step.kind;
+}
+
+export const isDone = ({ progress }: StepNode): boolean =>
+  progress.phase === "completed" || progress.phase === "skipped";
+
+/** Whether the node's `when` is still to be evaluated. */
+export function awaitsWhen(node: StepNode): boolean {
+  const { when } = node.step;
+  return when !== undefined && when.perItem === isInstance(node) && !node.progress.admitted;
+}
+
+/** Whether the step runs an agent or a command, rather than asking a person or expanding into child steps. */
+export function doesWork(node: StepNode): boolean {
+  const kind = kindOf(node);
+  return kind !== "each" && kind !== "workflow" && kind !== "approval";
+}
+
+/** Whether a driver must evaluate the step's `when`, `for_each`, `with` or question before the step can begin. */
+export const needsEvaluation = (node: StepNode): boolean => awaitsWhen(node) || !doesWork(node);
+
+/** Whether the agent's `completed` must first pass `verify`, `output_schema`, or the check that a `read` step wrote nothing. */
+export function needsCheck({ step, progress }: StepNode): boolean {
+  return step.kind === "agent" && (step.verify ?? step.outputSchema ?? progress.attempt?.tree) !== undefined;
+}
+
+/** The step called `id` in the same workflow as `node`. */
+export function sibling(run: Run, node: StepNode, id: string): StepNode | undefined {
+  const parent = parentOf(declaringNode(node));
+  return run.nodes.get(parent ? `${parent.id}/${id}` : id);
+}
+
+/** The node, its parent, and so on to the top. */
+export function lineage(node: StepNode): StepNode[] {
+  const line: StepNode[] = [];
+  for (let at: StepNode | undefined = node; at; at = parentOf(at)) line.push(at);
+  return line;
+}
+
+/** These nodes, each followed by its children: the order of the file. */
+function withChildren(nodes: Iterable<StepNode>, all: StepNode[] = []): StepNode[] {
+  for (const node of nodes) {
+    all.push(node);
+    if (node.children) withChildren(node.children.nodes, all);
+  }
+  return all;
+}
+
+export const allNodes = (run: Run): StepNode[] => withChildren(run.top.nodes);
+
+export const descendants = (node: StepNode): StepNode[] => withChildren(node.children?.nodes ?? []);
+
+export const withDependents = (nodes: StepNode[]): Set<StepNode> => reachable(nodes, (node) => node.dependents);
+
+/** Whether the node is one of these, or lies within one. */
+export const isWithin = (node: StepNode, nodes: ReadonlySet<StepNode>): boolean =>
+  lineage(node).some((at) => nodes.has(at));
+
+export function inFileOrder(nodes: Iterable<StepNode>): StepNode[] {
+  const withPaths = [...nodes].map((node) => ({ node, path: lineage(node).map((at) => at.position) }));
+  for (const { path } of withPaths) path.reverse();
+  withPaths.sort((a, b) => {
+    const at = a.path.findIndex((position, depth) => position !== b.path[depth]);
+    return at < 0 ? -1 : (a.path[at] ?? 0) - (b.path[at] ?? -1);
+  });
+  return withPaths.map(({ node }) => node);
+}
+
+/** The children whose results make up a parent's: every instance, or a workflow's last steps. */
+export const lastChildren = (node: StepNode): StepNode[] =>
+  (node.children?.nodes ?? []).filter((child) => child.dependents.length === 0);
+
+/** The step whose open attempt has this serial. */
+export function nodeOfAttempt(run: Run, serial: number): StepNode | undefined {
+  for (const node of run.tally.busy) if (node.progress.attempt?.serial === serial) return node;
+  return undefined;
+}
+
+/** For an id that is known to exist, such as one from an event. An unknown id is a defect, and throws. */
+export function nodeOf(run: Run, id: string): StepNode {
+  const node = run.nodes.get(id);
+  if (!node) throw new Error(`the run has no step "${id}"`);
+  return node;
+}
+
+/** The step's last finished attempt, also where a goto has since discarded the step. */
+export function lastAttemptOf(run: Run, id: string): EndedAttempt | undefined {
+  const progress = run.nodes.get(id)?.progress;
+  return progress?.last ?? (progress?.attempt ? undefined : run.discarded?.find(([step]) => step === id)?.[1]);
+}
+
+/** The directory of the innermost nested workflow around the step that sets a `cwd`, or else the run's. */
+export function workingDirectoryOf(run: Run, node: StepNode | undefined): CwdAndGitBaseline {
+  const parents = node ? lineage(node).slice(1) : [];
+  return parents.find(({ progress }) => progress.expansion?.workplace)?.progress.expansion?.workplace ?? run;
+}
+
+/** The steps that are not done yet, with each nested workflow replaced by its own. */
+export const unfinishedSteps = (run: Run): Step[] =>
+  withNested(run.top.nodes.filter((node) => !isDone(node)).map((node) => node.step));

@@ -1,0 +1,18 @@
+import type { RunRequest } from "../../core/requests.ts";
+import { dueEvaluations } from "../../core/schedule.ts";
+import type { RunStore } from "../../store/store.ts";
+
+/** Evaluates conditions, expands `for_each` and nested workflows, and opens approvals, until none of these is due. */
+export async function evaluateSteps(store: RunStore): Promise<void> {
+  for (;;) {
+    const evaluate = dueEvaluations(store.run, Date.now()).due;
+    if (evaluate.length === 0) return;
+    const { evaluateStep } = await import("../../steps/evaluate-before-start.ts");
+    const { seq } = store.run;
+    const requests: RunRequest[] = [];
+    for (const node of evaluate)
+      requests.push({ type: "open", step: node.id, seq, opening: await evaluateStep(store, node) });
+    // Values are computed outside the run's lock. The core refuses those that have become stale, and asks for them again.
+    store.change((submit) => requests.forEach(submit));
+  }
+}

@@ -1,0 +1,70 @@
+// When an agent drives a run, `wfe` still runs its commands, its checks, and agents that cannot be subagents. That work goes
+// to a detached `wfe work` process, because a build may take longer than the calling agent's tool is allowed to.
+import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import type { Run, StepNode } from "../../core/run.ts";
+import { NEVER, type NextActions, nextActions } from "../../core/schedule.ts";
+import { isSandboxed } from "../../messages/wfe-error.ts";
+import { sleep } from "../../process/sleep.ts";
+import type { RunStore } from "../../store/store.ts";
+import { isDriven, now } from "../common/attempt-owner.ts";
+import { evaluateSteps } from "../common/evaluate-due-steps.ts";
+import { recover } from "../common/recover.ts";
+import type { DetachedProcess } from "../common/spawn-detached.ts";
+import { whyNotSubagent } from "./subagent-eligibility.ts";
+
+/** How long to wait for a command although agents are ready, so that the steps after a quick one are dispatched with them. */
+const SHORT_WAIT_MS = 5000;
+const POLL_MS = 10;
+
+/** How long `next` and its like wait for a running command, before they return and say that it is still running. */
+export const defaultWaitMs = (): number => 1000 * Number(process.env.WFE_WAIT_SECONDS ?? 60) || 0;
+
+/** Whether `wfe` runs the step itself: a command, the checks of a report, or an agent that the caller cannot launch. */
+export const isEngineWork = ({ step, progress }: StepNode, run: Run): boolean =>
+  step.kind !== "agent" || progress.claim !== undefined || whyNotSubagent(run, step) !== undefined;
+
+const callersActions = (run: Run): NextActions =>
+  nextActions(run, { ...now(), canRun: (node) => !isEngineWork(node, run) });
+
+/** The steps for the caller to launch now. */
+export const callersSteps = (run: Run): StepNode[] => callersActions(run).start;
+
+export interface WaitOptions {
+  /** How long to wait for the engine's own work. */
+  maxWaitMs?: number;
+  /** Starts none of the engine's work. A later call does, for instance one that runs inside the user's sandbox. */
+  startsNoWork?: boolean;
+}
+
+/** In a sandbox, or as a container's first process, every process that we started is killed when we exit. */
+const killsWorkerOnExit = (): boolean => isSandboxed() || process.pid === 1;
+
+/**
+ * Starts `wfe work` if there are commands or checks to run, and waits a while: until `until` is true, or else until
+ * nothing is running that could make more steps ready for the caller.
+ */
+export async function runEngineWork(store: RunStore, wait: WaitOptions, until?: () => boolean): Promise<void> {
+  const [start, maxWait] = [Date.now(), wait.maxWaitMs ?? defaultWaitMs()];
+  let worker: DetachedProcess | undefined;
+  for (; !isDriven(store.run); await sleep(POLL_MS), store.refresh()) {
+    await recover(store);
+    await evaluateSteps(store);
+    const { run } = store;
+    const running = runningNodes(run);
+    const engine = nextActions(run, { ...now(), canRun: (node) => isEngineWork(node, run), maxStarts: 0 });
+    const isWorking = running.some(isWfeOwned);
+    const needsWorker = !isWorking && (engine.hasWork || engine.check.length > 0);
+    if (needsWorker && wait.startsNoWork) break;
+    if (needsWorker && worker?.status) throw worker.failure();
+    if (needsWorker && (!worker || worker.status === 0))
+      worker = (await import("../common/spawn-detached.ts")).detach(store, ["work", store.path]);
+    if (worker && worker.status === undefined && killsWorkerOnExit()) continue;
+    const waited = Date.now() - start;
+    const caller = callersActions(run);
+    if (waited >= maxWait || until?.() || !(needsWorker || isWorking || caller.wakeAt !== NEVER)) break;
+    const isChecking = running.some(({ progress }) => progress.claim);
+    if (!until && !isChecking && waited >= SHORT_WAIT_MS && caller.start.length > 0) break;
+  }
+  const warnings = worker?.output();
+  if (warnings) store.warn({ en: warnings, zh: warnings });
+}

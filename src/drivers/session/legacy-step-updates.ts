@@ -1,0 +1,81 @@
+// `wfe update` and `wfe failure`, the commands with which users of `engine.py` drive a run.
+import { copyFileSync, existsSync } from "node:fs";
+import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import type { LegacyUpdateStatus } from "../../core/requests.ts";
+import { nodeOfAttempt } from "../../core/step-tree-queries.ts";
+import type { AgentStepReport, JsonValue, Language } from "../../core/workflow.ts";
+import { words } from "../../messages/localization.ts";
+import { WfeError } from "../../messages/wfe-error.ts";
+import { sleep } from "../../process/sleep.ts";
+import { readOnlyFingerprint } from "../../steps/read-only-check.ts";
+import { keepResult } from "../../store/large-result-files.ts";
+import { briefFile } from "../../store/paths.ts";
+import type { RunStore } from "../../store/store.ts";
+import { actionView } from "../../views/status-json.ts";
+import { sessionOwner } from "../common/attempt-owner.ts";
+import { evaluateSteps } from "../common/evaluate-due-steps.ts";
+import { adoptDirectory, refusalErrorOf, request } from "../common/record-request.ts";
+import { reaperOf, reapOrphans } from "../common/recover.ts";
+import { defaultWaitMs, runEngineWork } from "./background-step-runner.ts";
+import { offeredBriefFile } from "./list-ready-steps.ts";
+
+/** The outcome of the report at the end of a pasted answer. Throws if the caller says `completed` and the report does not. */
+async function reportedOutcome(status: LegacyUpdateStatus, text = ""): Promise<AgentStepReport["outcome"] | undefined> {
+  const outcome = text.includes('"outcome"')
+    ? (await import("../../providers/parse-agent-report.ts")).findReport(text)?.outcome
+    : undefined;
+  if (status !== "completed" || !outcome || outcome === "completed") return outcome;
+  throw new WfeError(
+    "contradiction",
+    words(
+      `The result ends with the report "${outcome}", so the step is not completed.`,
+      `结果末尾的报告是 "${outcome}"，该步骤不能记为完成。`,
+    ),
+    words('Record it as "failed", and then call wfe failure.', '请记为 "failed"，然后调用 wfe failure。'),
+  );
+}
+
+/** Records the step's new status. If `completed` needs checks, it starts them and waits a while for their result. */
+export async function updateStep(
+  store: RunStore,
+  step: string,
+  status: LegacyUpdateStatus,
+  text: string | undefined,
+): Promise<void> {
+  const reported = await reportedOutcome(status, text);
+  await reapOrphans(store);
+  await evaluateSteps(store);
+  const known = store.run.nodes.get(step);
+  const tree =
+    known && status === "running" && !known.progress.attempt ? await readOnlyFingerprint(store, known) : undefined;
+  const result = text === undefined ? undefined : keepResult(store.path, { text });
+  const owner = sessionOwner();
+  const reap = store.change((submit) => {
+    const { run } = store;
+    const node = run.nodes.get(step);
+    const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
+    const reapAll = reaperOf(store, runningNodes(run));
+    const refusal = submit({ type: "mark", step, status, result, owner, reported });
+    if (refusal) throw refusalErrorOf(store, refusal);
+    // The attempt keeps the brief that `next` gave.
+    if (run.serial >= serial && offered && existsSync(offered)) copyFileSync(offered, briefFile(store.path, serial));
+    if (tree !== undefined) submit({ type: "note", step, serial, tree });
+    return run.cancelled === undefined ? undefined : reapAll;
+  });
+  await reap?.();
+  if (store.run.seq > 0 && store.run.cancelled === undefined) adoptDirectory(store);
+  const { claim, attempt } = store.run.nodes.get(step)?.progress ?? {};
+  if (claim && attempt) await runEngineWork(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
+}
+
+/** Applies the policy of a step that `update` marked failed. The caller retries at once, so a retry delay is waited for here. */
+export async function applyFailure(
+  store: RunStore,
+  step: string,
+  language: Language,
+): Promise<Record<string, JsonValue>> {
+  if (request(store, { type: "failure", step, granted: true })) adoptDirectory(store);
+  const delay = (store.run.nodes.get(step)?.progress.notBefore ?? 0) - Date.now();
+  if (delay > 0) await sleep(Math.min(delay, defaultWaitMs()));
+  return actionView(store.run, step, language);
+}

@@ -1,0 +1,76 @@
+// The `message` of `wfe session`, which tells the agent that drives a run what to do next.
+import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { reasonOf, statusOf } from "../../core/run-status.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
+import { joinWords, type Localized, words } from "../../messages/localization.ts";
+import { delayWords, idList, reasonWords, resumeHint } from "../../messages/stop-reasons.ts";
+import { runReference } from "../../store/paths.ts";
+import type { RunContext } from "../../store/run-context.ts";
+import { isDriven } from "../common/attempt-owner.ts";
+
+/** For a run that waits for the user. `owed` are the steps whose reports the agent must still pass on. */
+function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason: Localized, owed: string): Localized {
+  const reference = runReference(path);
+  const next = `wfe session next ${shellWord(reference)}`;
+  const asks = reasonOf(run)?.kind === "approval";
+  const lines = [
+    words(`Tell the user: ${reason.en}`, `请告知用户：${reason.zh}`),
+    asks
+      ? words("Only the user decides. Ask, and then pass on their answer.", "只能由用户决定：请询问，然后转达其答复。")
+      : words("Do not go on unless the user asks for it.", "未经用户同意，不要继续。"),
+    resumeHint(run, reference, "wfe session resume"),
+    asks && words(`Afterwards: ${next}`, `之后执行：${next}`),
+    owed && words(`Still report ${owed}.`, `${owed} 结束后仍需汇报。`),
+  ].flatMap((line) => line || []);
+  return joinWords(lines, "\n");
+}
+
+/** What the driving agent is to do now. If `hooked`, Claude Code's hooks pass the reports on, and the agent need not. */
+export function sessionMessage({ path, run }: RunContext, dispatched: number, hooked = false): Localized {
+  const reference = runReference(path);
+  const next = `wfe session next ${shellWord(reference)}`;
+  const report = "wfe session report <ticket> <outcome> -";
+  if (dispatched > 0 && hooked) {
+    return words(
+      'Call the Agent tool once for each entry of "dispatch", all in one message, with its description, subagent_type, model and prompt unchanged. wfe takes each report itself and then tells you what is next: run no command, and end your turn while agents work in the background.',
+      '请为 "dispatch" 中的每一项各调用一次 Agent 工具（放在同一条消息里），原样使用其 description、subagent_type、model 和 prompt。wfe 会自行接收报告并告知下一步：无需执行任何命令；智能体在后台工作时，结束本轮等待即可。',
+    );
+  }
+  if (dispatched > 0) {
+    return words(
+      `Launch an agent for each entry of "dispatch", all at once; as each one finishes, pass on its report with: ${report}`,
+      `请为 "dispatch" 中的每一项同时启动一个智能体；每个结束后转交它的报告：${report}`,
+    );
+  }
+  const reason = reasonWords(run);
+  const agents = idList(runningNodes(run).filter((node) => !node.progress.claim && !isWfeOwned(node)));
+  if (run.cancelled !== undefined)
+    return words("The run was given up, and nothing more is to be done for it.", "运行已放弃，无需再为它做任何事。");
+  if (reason) return stoppedMessage({ path, run }, reason, hooked ? "" : agents);
+  if (statusOf(run) === "completed")
+    return words("The run is completed: tell the user the result.", "运行已完成：请把结果告诉用户。");
+  if (isDriven(run))
+    return words(
+      "An unattended wfe is driving this run: there is nothing for you to do.",
+      "该运行正由无人值守的 wfe 驱动，你无需操作。",
+    );
+  if (agents && hooked) {
+    return words(
+      `Nothing new to launch. Once the agents of ${agents} are launched, end your turn: wfe tells you when more is due.`,
+      `没有新的派发。${agents} 的智能体都已启动的话，请结束本轮：有后续任务时 wfe 会告知你。`,
+    );
+  }
+  if (agents) {
+    return words(
+      `Agents are still at work on ${agents}: end your turn, and report each one when it finishes.`,
+      `${agents} 的智能体仍在工作：请结束本轮并等待，每个结束后再汇报。`,
+    );
+  }
+  const own = idList(runningNodes(run));
+  const delay = own ? undefined : delayWords(run);
+  if (delay) return words(`${delay.en} Wait for it with ${next}`, `${delay.zh}请用 ${next} 等待`);
+  return words(
+    `wfe is still at work${own && ` on ${own}`}: wait for it with ${next}`,
+    `wfe 仍在执行${own && ` ${own}`}：请用 ${next} 等待`,
+  );
+}

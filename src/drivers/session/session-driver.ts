@@ -1,0 +1,180 @@
+// The session driver, behind `wfe session`, MCP and the hooks. The caller launches the agents: each call records their
+// reports, starts the attempts that are ready, and returns them as dispatches.
+
+import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { resultOfReport } from "../../core/attempt-result.ts";
+import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
+import type { RunRequest } from "../../core/requests.ts";
+import type { Run, StepNode } from "../../core/run.ts";
+import { progressOf, type RunStatus, statusOf } from "../../core/run-status.ts";
+import { accessOf } from "../../core/step-access-levels.ts";
+import { inFileOrder, nodeOfAttempt } from "../../core/step-tree-queries.ts";
+import type { AccessLevel, AgentStep, AgentStepReport, Language } from "../../core/workflow.ts";
+import { writeAtomically } from "../../files/write.ts";
+import { words } from "../../messages/localization.ts";
+import { loadSettings } from "../../settings/load-settings.ts";
+import { readOnlyFingerprint } from "../../steps/read-only-check.ts";
+import { ensureRunFolder } from "../../store/create-run-folders.ts";
+import { keepAttemptResult } from "../../store/large-result-files.ts";
+import { briefFile } from "../../store/paths.ts";
+import type { RunContext } from "../../store/run-context.ts";
+import type { RunStore } from "../../store/store.ts";
+import { sessionOwner } from "../common/attempt-owner.ts";
+import { adoptDirectory, refusalErrorOf, request } from "../common/record-request.ts";
+import { callersSteps, type WaitOptions } from "./background-step-runner.ts";
+import { type ReadyStep, readySteps } from "./list-ready-steps.ts";
+import { sessionMessage } from "./next-action-message.ts";
+import { outsideNotice, subagentModel, unusedModelNotice } from "./subagent-eligibility.ts";
+import { ticketOf } from "./ticket-id-format.ts";
+
+export interface Dispatch {
+  id: string;
+  ticket: string;
+  description: string;
+  /** Left out where the subagent is to use the conversation's own. */
+  model?: string;
+  subagent_type: string;
+  /** A few lines that carry the ticket and point to the brief. */
+  prompt: string;
+  brief_path: string;
+  access: AccessLevel;
+}
+
+export interface SessionDriverResponse {
+  run_path: string;
+  status: RunStatus;
+  progress: { completed: number; total: number };
+  dispatch: Dispatch[];
+  /** The ids of the steps that were already under way. */
+  running: string[];
+  approvals: { id: string; question: string }[];
+  message: string;
+}
+
+export interface SessionOptions extends WaitOptions {
+  language: Language;
+  /** Who owns the dispatched attempts. By default, the Claude Code process that called this command. */
+  owner?: OwnerProcess;
+  /** The type of subagent that cannot write, where the caller has one. */
+  reader?: string;
+  /** Hooks take the agents' reports, so the caller passes on none. */
+  hooked?: boolean;
+  /** The caller starts or resumes the run, and so may know nothing of it. */
+  isFirstCall?: boolean;
+}
+
+/** The step of a dispatched attempt that has had no report yet. */
+export function awaitingReport(run: Run, serial: number): StepNode | undefined {
+  const node = run.cancelled === undefined ? nodeOfAttempt(run, serial) : undefined;
+  return node?.step.kind === "agent" && !node.progress.claim && !isWfeOwned(node) ? node : undefined;
+}
+
+/** How to launch the attempt that is under way on an agent step. */
+export function dispatchOf(
+  { path, run }: RunContext,
+  node: StepNode,
+  { reader }: Pick<SessionOptions, "reader">,
+): Dispatch {
+  const [step, serial] = [node.step as AgentStep, node.progress.attempt?.serial ?? 0];
+  const access = accessOf(run, step);
+  const [ticket, file] = [ticketOf(path, serial), briefFile(path, serial)];
+  const prompt = words(
+    `wfe ticket: ${ticket}\nRead all of the file ${file}. It is your brief: do what it says, and end with the report that it asks for.`,
+    `wfe ticket: ${ticket}\n请完整阅读文件 ${file}。它是你的任务书：照它执行，并以它要求的报告结尾。`,
+  );
+  return {
+    id: node.id,
+    ticket,
+    description: step.agent ? `${step.agent} | ${node.id}` : node.id,
+    model: node.progress.attempt?.model ?? step.model,
+    subagent_type: (access === "read" && reader) || "general-purpose",
+    prompt: prompt[run.language],
+    brief_path: file,
+    access,
+  };
+}
+
+/** Starts an attempt of each ready step. Briefs are made outside the run's lock, so a step reset meanwhile is left out. */
+async function dispatchReadySteps(store: RunStore, options: SessionOptions): Promise<Dispatch[]> {
+  const offered = await readySteps(store, options);
+  if (offered.length === 0) return [];
+  const trees = new Map<ReadyStep, string | undefined>();
+  const briefed = offered.map((offer) => ({ offer, progress: offer.node.progress, last: offer.node.progress.last }));
+  for (const offer of offered) trees.set(offer, await readOnlyFingerprint(store, offer.node));
+  const owner = options.owner ?? sessionOwner();
+  const settings = await loadSettings(store.run.home);
+  const models = new Map(offered.map((offer) => [offer, subagentModel(store.run, offer.step, settings)]));
+  ensureRunFolder(store.path);
+  return store.change((submit) =>
+    briefed.flatMap(({ offer, progress, last }) => {
+      const { node } = offer;
+      if (node.progress !== progress || progress.last !== last || submit({ type: "start", step: node.id, owner }))
+        return [];
+      const [{ serial }, tree] = [store.run, trees.get(offer)];
+      const model = models.get(offer);
+      submit({ type: "note", step: node.id, serial, tree, model, provider: options.owner ? undefined : "claude" });
+      writeAtomically(briefFile(store.path, serial), offer.brief.text);
+      return dispatchOf(store, node, options);
+    }),
+  );
+}
+
+/** What the user should hear before the run's steps begin, as the first lines of a message. */
+async function firstNotice(run: Run, language: Language): Promise<string> {
+  const notices = [outsideNotice(run), unusedModelNotice(run, await loadSettings(run.home))];
+  const tell = words("First tell the user: ", "请先告知用户：")[language];
+  return notices.map((notice) => (notice ? `${tell}${notice[language]}\n` : "")).join("");
+}
+
+export async function sessionNext(store: RunStore, options: SessionOptions): Promise<SessionDriverResponse> {
+  if (statusOf(store.run) === "running") adoptDirectory(store);
+  for (const { id, progress } of [...store.run.tally.busy]) {
+    if (progress.phase === "undecided") store.change((submit) => submit({ type: "failure", step: id }));
+  }
+  const announces = options.isFirstCall || (!options.hooked && store.run.serial === 0);
+  const notice = announces ? await firstNotice(store.run, options.language) : "";
+  // An agent outside the conversation must be announced before it starts, so it is left to the next call or hook.
+  const holdsBack = announces && options.hooked && outsideNotice(store.run) !== undefined;
+  const dispatch = await dispatchReadySteps(store, { ...options, startsNoWork: options.startsNoWork || holdsBack });
+  const { run, path } = store;
+  const { completed, total } = progressOf(run);
+  const dispatched = new Set(dispatch.map(({ id }) => id));
+  return {
+    run_path: path,
+    status: statusOf(run),
+    progress: { completed, total },
+    dispatch,
+    running: inFileOrder(runningNodes(run)).flatMap(({ id }) => (dispatched.has(id) ? [] : id)),
+    approvals: inFileOrder(run.tally.asking).map(({ id, progress }) => ({
+      id,
+      question: progress.attempt?.question ?? "",
+    })),
+    message: notice + sessionMessage(store, dispatch.length, options.hooked)[options.language],
+  };
+}
+
+function endOf({ path }: RunContext, serial: number, report: AgentStepReport): RunRequest {
+  return { type: "end", serial, byTicket: true, ...keepAttemptResult(path, resultOfReport(report)) };
+}
+
+/** Records what the agent of that attempt reported. `sessionNext` then checks it and goes on. */
+export function recordReport(store: RunStore, serial: number, report: AgentStepReport): void {
+  request(store, endOf(store, serial, report));
+}
+
+/** `recordReport` and `sessionNext`. If a dispatch follows, the two share one sync and one write of the run file. */
+export function sessionReport(
+  store: RunStore,
+  serial: number,
+  report: AgentStepReport,
+  options: SessionOptions,
+): Promise<SessionDriverResponse> {
+  const [end, { defersSnapshots }] = [endOf(store, serial, report), store];
+  store.defersSnapshots = true;
+  const refusal = store.change((submit) => submit(end), false);
+  store.defersSnapshots = defersSnapshots;
+  if (refusal) throw refusalErrorOf(store, refusal);
+  // No dispatch follows, so an empty change syncs the report and writes the run file.
+  if (callersSteps(store.run).length === 0) store.change(() => {});
+  return sessionNext(store, options);
+}

@@ -1,0 +1,50 @@
+// Which steps can run as subagents of the caller's conversation. For the others, wfe starts an agent of its own.
+import { needsOwnEnvironment } from "../../brief/agent-env-needs.ts";
+import { choiceBeyondSubagent, chooseModel, SUBAGENT_MODELS } from "../../core/agent-choice.ts";
+import type { Run } from "../../core/run.ts";
+import { unfinishedSteps } from "../../core/step-tree-queries.ts";
+import { type AgentStep, withNested } from "../../core/workflow.ts";
+import { oneLine } from "../../messages/escape-and-quote.ts";
+import { type Localized, words } from "../../messages/localization.ts";
+import { defaultClaudeModel } from "../../providers/claude/settings.ts";
+import type { Settings } from "../../settings/load-settings.ts";
+
+/** Why the step cannot run as a subagent, as the flag or the template spells it. Undefined if it can. */
+export const whyNotSubagent = ({ options }: Run, step: AgentStep): string | undefined =>
+  choiceBeyondSubagent(options, step) ?? (needsOwnEnvironment(step) ? "env" : undefined);
+
+/** Names the unfinished steps that will run outside the conversation, if there are any. */
+export function outsideNotice(run: Run): Localized | undefined {
+  const steps = unfinishedSteps(run);
+  const named = steps.flatMap((step) => {
+    const cause = step.kind === "agent" && whyNotSubagent(run, step);
+    return cause ? `${step.id} (${cause})` : [];
+  });
+  if (named.length === 0) return undefined;
+  const list = oneLine([...new Set(named)].join(", "), 600);
+  return words(
+    `These steps run outside the conversation, in an agent that wfe starts and that asks for no permission: ${list}.`,
+    `以下步骤在对话之外运行，由 wfe 另起智能体执行，不会请求授权：${list}。`,
+  );
+}
+
+/** The model for a step's subagent. Undefined if it is to use the conversation's. */
+export function subagentModel(run: Run, step: AgentStep, settings: Settings): string | undefined {
+  const project = process.env.CLAUDE_PROJECT_DIR ?? run.startedIn ?? process.cwd();
+  const model = chooseModel(run.options, step, settings, "claude") ?? defaultClaudeModel(process.env, project);
+  return SUBAGENT_MODELS.find((each) => each === model);
+}
+
+/** A warning, if the settings' `model` is one that a subagent cannot be given. */
+export function unusedModelNotice(run: Run, { provider, model }: Settings): Localized | undefined {
+  const isUnused =
+    provider === "claude" && model !== undefined && !SUBAGENT_MODELS.includes(model) && !run.options.model;
+  const steps = withNested(run.workflow.steps);
+  if (!isUnused || !steps.some((step) => step.kind === "agent" && !step.model && !whyNotSubagent(run, step)))
+    return undefined;
+  const [name, known] = [oneLine(model), SUBAGENT_MODELS.join(", ")];
+  return words(
+    `Subagents use the conversation's model, and not the settings' ${name}: Claude Code gives them only ${known}.`,
+    `子智能体将使用当前对话的模型，而非设置中的 ${name}：Claude Code 只能为它们指定 ${known}。`,
+  );
+}

@@ -1,0 +1,73 @@
+// Records an attempt's end only after its changes are merged into the run's tree, so that the next steps see them.
+import { type AttemptResult, resultOfText } from "../../../core/attempt-result.ts";
+import { nodeOfAttempt } from "../../../core/step-tree-queries.ts";
+import { usageOf } from "../../../core/token-usage.ts";
+import { backendOf, type PendingCompletion, type TreeMergeActivityInput } from "../protocol.ts";
+import type { ActiveAttemptManager } from "./active-attempts.ts";
+import { housekeeping } from "./housekeeping.ts";
+import type { WorkflowState } from "./state.ts";
+
+const MAX_AT_ONCE = 100;
+
+/** The merge that these completions need, if any. The branch is pushed only when no other attempt is running. */
+function mergeRequestFor(
+  attempts: ActiveAttemptManager,
+  completions: PendingCompletion[],
+): TreeMergeActivityInput | undefined {
+  const { run, locator, now } = attempts.state;
+  const { tree } = backendOf(run);
+  if (!tree || !run.baseline) return undefined;
+  const changes = completions.flatMap(({ flight: { serial }, delivery: { change } }) => {
+    const step = nodeOfAttempt(run, serial)?.id;
+    return change && step !== undefined ? { ...change, step, serial } : [];
+  });
+  const push = completions.filter(({ isClaim }) => !isClaim).length === attempts.size;
+  if (changes.length === 0 && !(push && tree.isAhead)) return undefined;
+  const baseline = { head: run.baseline.head, tree: run.baseline.tree };
+  return { locator, tree, changes, push, run: { id: run.id, language: run.language, baseline, at: now } };
+}
+
+function record(state: WorkflowState, { flight: { serial }, delivery }: PendingCompletion, conflict?: string): void {
+  const { ending, fingerprint, agent, files, records } = delivery;
+  if (files ?? records) state.log.add({ files, records });
+  const step = nodeOfAttempt(state.run, serial)?.id;
+  if (step === undefined) return;
+  if (fingerprint !== undefined) state.submit({ type: "note", step, serial, tree: fingerprint });
+  if (agent) state.submit({ type: "note", step, serial, ...agent });
+  const result: AttemptResult =
+    conflict === undefined ? ending : { ...resultOfText("unavailable", conflict), blocked: true, ...usageOf(ending) };
+  state.submit({ type: "end", serial, ...result });
+}
+
+function recordAll(attempts: ActiveAttemptManager, count: number, conflicts: Record<number, string> = {}): void {
+  for (const completion of attempts.completions.splice(0, count)) {
+    record(attempts.state, completion, conflicts[completion.flight.serial]);
+    if (!completion.isClaim) attempts.remove(completion.flight);
+  }
+}
+
+async function mergeAndRecord(
+  attempts: ActiveAttemptManager,
+  count: number,
+  merge: TreeMergeActivityInput,
+): Promise<void> {
+  const { state } = attempts;
+  const merged = await housekeeping.merge(merge).catch(() => undefined);
+  if (merged) {
+    const authority = { ...backendOf(state.run), tree: merged.tree };
+    state.submit({ type: "configure", setting: { authority } });
+  }
+  // If the merge failed, the completions stay queued and it is tried again. Only a cancelled run gives up.
+  if (merged || state.run.cancelled !== undefined) recordAll(attempts, count, merged?.conflicts);
+}
+
+/** Records the pending completions. Returns a promise if they have to be merged first. */
+export function recordCompletions(attempts: ActiveAttemptManager): Promise<void> | undefined {
+  while (attempts.completions.length > 0) {
+    const completions = attempts.completions.slice(0, MAX_AT_ONCE);
+    const merge = mergeRequestFor(attempts, completions);
+    if (merge) return mergeAndRecord(attempts, completions.length, merge);
+    recordAll(attempts, completions.length);
+  }
+  return undefined;
+}

@@ -1,0 +1,155 @@
+// Reads the events of `codex exec --json`, writes the attempt's log, and works out the attempt's result.
+import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
+import { type TokenCounts, tokensSince } from "../../core/token-usage.ts";
+import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
+import { words } from "../../messages/localization.ts";
+import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
+import type { AgentProcess } from "../agent-process.ts";
+import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../call-result.ts";
+import { isBillingError } from "../outages.ts";
+import { asReport, findReport } from "../parse-agent-report.ts";
+import type { AgentCallParameters } from "../provider-interface.ts";
+
+const UNAVAILABLE_ERRORS = [
+  /^(?:unexpected status|exceeded retry limit, last status:) (?:40[1238]|429|5\d\d)\b/,
+  /^(?:You.ve hit your usage limit|Quota exceeded|rate limit|Your workspace is out of credits)/i,
+  /^(?:We.re currently experiencing high demand|Selected model is at capacity|Policy-restricted capacity)/,
+  /^(?:To use Codex with your ChatGPT plan|Not logged in)|not supported when using Codex with a ChatGPT account/,
+  /^(?:stream disconnected|Connection failed|Reconnecting|request timed out|Error while reading the server response)/i,
+  /^(?:Missing environment variable|Your access token could not be refreshed)/,
+];
+
+/** Parses "try again at 5:46 PM" or "try again at Mar 17th, 2030 5:46 PM", in local time. */
+function resetTime(message: string): number | undefined {
+  const [, day, time] = /try again at (?:(\w{3} \d\d?\w\w, \d{4}) )?(\d\d?:\d\d [AP]M)/i.exec(message) ?? [];
+  const minute = Date.parse(`${day?.replace(/\w\w,/, ",") ?? new Date().toDateString()} ${time}`);
+  // The seconds are cut off, so the limit may hold until that minute ends.
+  return time && Number.isFinite(minute) ? minute + 60_000 : undefined;
+}
+
+/** A failed turn has only a message to go by. Codex or its API writes that message, never the model. */
+export function resultOfCodexError(call: AgentCallParameters, message: string): AttemptResult {
+  const error = `codex: ${excerpt(call, message, 600)}`;
+  const isUnavailable = UNAVAILABLE_ERRORS.some((pattern) => pattern.test(message)) || isBillingError(message);
+  return isUnavailable ? unavailable(error, resetTime(message)) : resultOfText("crashed", error);
+}
+
+/** OpenAI accepts only strict schemas, which a step's `output_schema` may not be, so `data` is JSON text here. */
+export const REPORT_SCHEMA: JsonValue = {
+  type: "object",
+  properties: {
+    outcome: { type: "string", enum: ["completed", "rejected", "failed"] },
+    summary: { type: "string", description: "The result in full: later steps see nothing else of your answer." },
+    data: {
+      type: ["string", "null"],
+      description: "The report's data as JSON text; null unless the task asks for it.",
+    },
+  },
+  required: ["outcome", "summary", "data"],
+  additionalProperties: false,
+};
+
+/** Codex would wait for the network for ever, so the call is ended after this many waits in a row. */
+const MAX_NETWORK_WAITS = 3;
+
+function withParsedData({ outcome, summary, data }: AgentStepReport): AgentStepReport {
+  if (typeof data !== "string") return { outcome, summary, data: data ?? undefined };
+  try {
+    return asReport({ outcome, summary, data: JSON.parse(data) }) ?? { outcome, summary, data };
+  } catch {
+    return { outcome, summary, data: data || undefined };
+  }
+}
+
+/** Codex's `input_tokens` includes those that were read from the cache or written to it. */
+function tokensIn(usage: JsonObject): TokenCounts {
+  const count = (key: string): number => amountOf(usage[key]) ?? 0;
+  const [read, written] = [count("cached_input_tokens"), count("cache_write_input_tokens")];
+  const input = Math.max(0, count("input_tokens") - read - written);
+  return { input, output: count("output_tokens"), cache_read: read, cache_write: written };
+}
+
+export class CodexTurnTracker implements AgentEventListener {
+  /** Whether Codex got as far as opening the conversation. */
+  hasConversation = false;
+  /** The tokens of this call. Codex reports them only for a turn that completes. */
+  tokens: TokenCounts | undefined;
+  private readonly call: AgentCallParameters;
+  private readonly agent: AgentProcess;
+  /** The agent's latest message. Undefined if its line was too long to keep. */
+  private answer: string | undefined = "";
+  private turnEnd: { failure?: string } | undefined;
+  private networkWaits = 0;
+
+  constructor(call: AgentCallParameters, agent: AgentProcess) {
+    this.call = call;
+    this.agent = agent;
+  }
+
+  event(event: JsonObject): void {
+    if (event.type === "thread.started") {
+      this.hasConversation = true;
+      if (textOf(event.thread_id)) this.call.note({ conversation: textOf(event.thread_id) });
+    } else if (event.type === "item.started") this.onStarted(fieldsOf(event.item));
+    else if (event.type === "item.completed") this.onCompleted(fieldsOf(event.item));
+    else if (event.type === "error") this.onError(textOf(event.message));
+    else if (event.type === "turn.completed" || event.type === "turn.failed") {
+      this.turnEnd = event.type === "turn.failed" ? { failure: textOf(fieldsOf(event.error).message) } : {};
+      // Codex's counts cover the whole conversation.
+      if (event.usage) this.tokens = tokensSince(tokensIn(fieldsOf(event.usage)), this.call.resume?.tokens);
+      this.agent.answered();
+    }
+  }
+
+  nonJsonLine(line: string): void {
+    logExcerpt(this.call, line);
+  }
+
+  oversizedLine(): void {
+    this.answer = undefined;
+  }
+
+  /** Undefined if the turn never ended. The process's exit status then explains the call's end. */
+  attemptResult(): AttemptResult | undefined {
+    const { call, answer, turnEnd } = this;
+    if (!turnEnd) return undefined;
+    if (turnEnd.failure !== undefined) return resultOfCodexError(call, turnEnd.failure);
+    if (answer === undefined) return crashed(call, TOO_LARGE);
+    const report = findReport(answer);
+    if (!report) return noReport(call, answer);
+    if (report.outcome !== "failed" || call.access === "full") return reported(call, withParsedData(report));
+    // Codex emits no event for what its sandbox blocks, so we can only name the likely cause.
+    const hint = words(
+      `(Codex worked in its sandbox for \`access: ${call.access}\`. If that blocked it, give the step more access.)`,
+      `（Codex 在 \`access: ${call.access}\` 对应的沙箱中运行。如果是沙箱阻止了它，请提高该步骤的权限。）`,
+    );
+    return reported(call, withParsedData({ ...report, summary: `${report.summary}\n${hint[call.language]}` }));
+  }
+
+  private onStarted(item: JsonObject): void {
+    if (item.type === "command_execution")
+      logExcerpt(this.call, `$ ${textOf(item.command).replace(/^\S*sh -l?c '(.*)'$/s, "$1")}`);
+    else if (item.type === "mcp_tool_call") logExcerpt(this.call, `${textOf(item.server)} ${textOf(item.tool)}`);
+  }
+
+  private onCompleted(item: JsonObject): void {
+    this.networkWaits = 0;
+    if (item.type === "agent_message") {
+      this.answer = textOf(item.text);
+      const report = this.answer.startsWith("{") ? findReport(this.answer) : undefined;
+      logLine(this.call, report ? `${report.outcome}: ${report.summary}` : this.answer);
+    } else if (item.type === "file_change")
+      for (const change of listOf(item.changes)) logExcerpt(this.call, `Edit ${textOf(fieldsOf(change).path)}`);
+    else if (item.type === "web_search") logExcerpt(this.call, `WebSearch ${textOf(item.query)}`);
+    else if (item.type === "error" || item.status === "failed")
+      logLine(this.call, `  ! ${excerpt(this.call, textOf(item.message ?? item.aggregated_output) || "failed")}`);
+  }
+
+  /** An `error` event does not end the turn: Codex reconnects and goes on. */
+  private onError(message: string): void {
+    logExcerpt(this.call, message);
+    if (!message.startsWith("Reconnecting... waiting for network") || ++this.networkWaits < MAX_NETWORK_WAITS) return;
+    this.turnEnd = { failure: message };
+    this.agent.terminate();
+  }
+}

@@ -1,0 +1,56 @@
+// Finds and validates the report, `{outcome, summary, data}`, with which an agent ends its answer.
+import type { CostAndTokenUsage } from "../core/token-usage.ts";
+import type { AgentStepReport, JsonValue } from "../core/workflow.ts";
+import { amountOf, parseObject, tokensOf } from "./agent-output.ts";
+
+/** Data that is nested deeper would overflow the stack when it is stored. */
+const MAX_DEPTH = 200;
+
+export function isShallow(value: unknown, depth = 0): boolean {
+  if (value === null || typeof value !== "object") return true;
+  return depth < MAX_DEPTH && Object.values(value).every((inner) => isShallow(inner, depth + 1));
+}
+
+/** Returns the value as a report, without extra keys, or undefined if it is not one. */
+export function asReport(value: unknown): AgentStepReport | undefined {
+  if (value === null || typeof value !== "object") return undefined;
+  const { outcome, summary, data } = value as { outcome?: unknown; summary?: unknown; data?: JsonValue };
+  if (outcome !== "completed" && outcome !== "rejected" && outcome !== "failed") return undefined;
+  if (typeof summary !== "string" || !isShallow(data)) return undefined;
+  return data === undefined ? { outcome, summary } : { outcome, summary, data };
+}
+
+function withoutClosingFence(text: string): string {
+  const trimmed = text.trimEnd();
+  let end = trimmed.length;
+  while (trimmed[end - 1] === "`" || trimmed[end - 1] === "~") end--;
+  return trimmed.slice(0, end).trimEnd();
+}
+
+/** The index of the `{` that opens the text's final object, or -1. Scanning backwards skips braces in prose. */
+function openingBrace(text: string): number {
+  let depth = 0;
+  let inString = false;
+  for (let at = text.length - 1; at >= 0; at--) {
+    const character = text[at];
+    if (character === '"') {
+      const quote = at;
+      while (text[at - 1] === "\\") at--;
+      if ((quote - at) % 2 === 0) inString = !inString;
+    } else if (!inString && character === "}") depth++;
+    else if (!inString && character === "{" && --depth === 0) return at;
+  }
+  return -1;
+}
+
+/** The report at the very end of an answer, bare or in a code fence. One that more text follows is ignored. */
+export function findReport(text: string): (AgentStepReport & CostAndTokenUsage) | undefined {
+  const body = withoutClosingFence(text);
+  const start = body.endsWith("}") ? openingBrace(body) : -1;
+  // An object after `"key":` is part of a larger object that was cut short.
+  if (start < 0 || body.slice(0, start).trimEnd().endsWith('":')) return undefined;
+  const value = parseObject(body.slice(start)) ?? {};
+  const report = asReport(value);
+  const [costUsd, tokens] = [amountOf(value.cost_usd), tokensOf(value.tokens)];
+  return report && { ...report, ...(costUsd !== undefined && { costUsd }), ...(tokens && { tokens }) };
+}

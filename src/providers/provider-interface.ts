@@ -1,0 +1,69 @@
+import type { AttemptResult } from "../core/attempt-result.ts";
+import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
+import type { TokenCounts } from "../core/token-usage.ts";
+import type { AccessLevel, JsonValue, Language } from "../core/workflow.ts";
+import { type Localized, words } from "../messages/localization.ts";
+
+/** The program that a built-in provider starts. */
+export interface AgentProgram {
+  name: string;
+  npmPackage: string;
+  /** The oldest version that wfe is tested with. */
+  oldest: string;
+}
+
+/** npm 12 skips a package's install script unless it is allowed by name, and `claude` cannot start without its own. */
+export const installCommand = ({ npmPackage }: AgentProgram): string =>
+  `npm install -g ${npmPackage} --allow-scripts=${npmPackage}`;
+
+/** The remedy to show when a step's agent program is not installed. */
+export const howToGet = (program: AgentProgram): Localized =>
+  words(
+    `Install it (${installCommand(program)}) and log in, or choose another with --provider.`,
+    `请先安装（${installCommand(program)}）并登录，或用 --provider 改用其他提供方。`,
+  );
+
+/** What a provider needs for one attempt of an agent step, with every template expression rendered. */
+export interface AgentCallParameters {
+  brief: string;
+  cwd: string;
+  /** The whole environment for the agent's process, with `WFE_RUN`, `WFE_STEP` and the rest. */
+  env: Record<string, string>;
+  model: string | undefined;
+  access: AccessLevel;
+  /** Command patterns (`npm test *`) and tools (`WebSearch`) granted beyond `access`. */
+  allow: string[];
+  /** Folders beyond `cwd` to which `access` applies. */
+  dirs: string[];
+  /** The run's folder, which every step may read. */
+  runFolder: string;
+  /** What the report's `data` must match. */
+  outputSchema: JsonValue | undefined;
+  language: Language;
+  /** The conversation of an interrupted attempt, and the usage that is already recorded for it. */
+  resume: { conversation: string; costUsd: number; tokens?: TokenCounts } | undefined;
+  /** Fires on a timeout, a cancel or Ctrl-C. The call then ends its processes and returns. */
+  signal: AbortSignal;
+  /** Adds to the attempt's log, which people read. */
+  log(text: string): void;
+  /** Records facts as soon as they are known, so that `wfe` can clean up or resume after a crash. */
+  note(facts: { process?: ProcessIdentity; conversation?: string; model?: string }): void;
+}
+
+/** An agent program that can carry out steps. */
+export interface AgentProvider {
+  /** The program that `wfe doctor` looks for. */
+  program?: AgentProgram;
+  /** Whether a model certainly belongs to another provider. */
+  isForeignModel?(model: string): boolean;
+  /** The model for a step that names none. Undefined leaves the choice to the program. */
+  defaultModel?(env: Record<string, string>, cwd: string): string | undefined;
+  /** What the user should know before a run whose steps use these levels of access. */
+  caveats?(accesses: ReadonlySet<AccessLevel>, env: Record<string, string>, cwd: string): Localized[];
+  /** The model that a call would use, if the provider reports costs but may not know that model's price. */
+  unpricedModel?(model: string | undefined, env: Record<string, string>, cwd: string): string | undefined;
+  /** Merges a provider's `env` from the settings into the inherited one, if simply adding it is not enough. */
+  environment?(inherited: Record<string, string>, own: Record<string, string>, cwd: string): Record<string, string>;
+  /** Resolves once the agent's processes have exited, with an unmasked result and the usage of this call alone. */
+  call(call: AgentCallParameters): Promise<AttemptResult>;
+}

@@ -1,0 +1,72 @@
+// Runs that an agent drives, through `wfe session`, MCP or Claude Code's hooks. The agent is given dispatches, launches
+// a subagent for each, and reports their results by ticket.
+import type { OwnerProcess } from "../core/owner-and-baseline-types.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { engineOwner, sessionOwner } from "../drivers/common/attempt-owner.ts";
+import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
+import type { ResumeOptions } from "../drivers/common/resume-answer-cancel.ts";
+import { runEngineWork } from "../drivers/session/background-step-runner.ts";
+import { awaitingReport, recordReport, sessionNext, sessionReport } from "../drivers/session/session-driver.ts";
+import { liveness } from "../process/pid-liveness.ts";
+import { keepResult } from "../store/large-result-files.ts";
+import type { RunStore } from "../store/store.ts";
+import { asOperation, beginOperation } from "./open.ts";
+
+export { defaultWaitMs } from "../drivers/session/background-step-runner.ts";
+export { sessionMessage } from "../drivers/session/next-action-message.ts";
+export {
+  awaitingReport,
+  type Dispatch,
+  dispatchOf,
+  type SessionDriverResponse as SessionView,
+} from "../drivers/session/session-driver.ts";
+export { outsideNotice } from "../drivers/session/subagent-eligibility.ts";
+export { readTicket } from "../drivers/session/ticket-id-format.ts";
+
+/** Whether the run's steps can be dispatched to the caller. On Temporal, only workers perform steps. */
+export const canDispatch = (run: Run): boolean => !run.authority;
+
+/** This process as the owner of dispatched attempts, for a server that lives as long as the agent that calls it. */
+export const serverOwner = (): OwnerProcess => ({ ...engineOwner(), kind: "session" });
+
+/** The first half of `dispatchSteps`: starts the commands and checks that are due, and waits for them at most `maxWaitMs`. */
+export async function awaitEngineWork(store: RunStore, maxWaitMs: number): Promise<void> {
+  beginOperation(store, "dispatch");
+  if (canDispatch(store.run)) await runEngineWork(store, { maxWaitMs });
+}
+
+/** Does the engine's own work, claims the ready steps for the caller, and says what the caller should do now. */
+export const dispatchSteps = asOperation("dispatch", sessionNext);
+
+/** Records an agent's report. The next `dispatchSteps` runs the step's checks. */
+export const reportAttempt = asOperation("report", recordReport);
+
+/** `reportAttempt` and then `dispatchSteps`, with one sync to disk for both. */
+export const reportAndDispatch = asOperation("report", sessionReport);
+
+/** Records that a dispatched agent ended with no usable report. */
+export function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {
+  beginOperation(store, "report");
+  request(store, { type: "end", serial, end, result: keepResult(store.path, { text }), byTicket: true });
+}
+
+/** Resumes a local run for the calling agent to drive. It starts nothing, and makes all earlier tickets invalid. */
+export async function resumeSession(store: RunStore, options?: ResumeOptions): Promise<void> {
+  beginOperation(store, "drive");
+  await (await import("../drivers/common/resume-answer-cancel.ts")).resumeRun(store, options);
+}
+
+/** The step for which an agent may be launched with this attempt's ticket, or the error that says why none may. */
+export function stepToLaunch(store: RunStore, serial: number): StepNode | Error {
+  if (store.run.cancelled !== undefined) return refusalErrorOf(store, { code: "cancelled" });
+  const node = awaitingReport(store.run, serial);
+  const owner = node?.progress.attempt?.owner;
+  const isOrphaned = owner && liveness(owner) === "dead";
+  return node && !isOrphaned ? node : refusalErrorOf(store, { code: "stale-ticket", serial });
+}
+
+/** Records the calling Claude Code as the owner of a dispatched attempt. */
+export function adoptAttempt(store: RunStore, step: string, serial: number): void {
+  beginOperation(store, "dispatch");
+  store.change((submit) => submit({ type: "note", step, serial, owner: sessionOwner() }));
+}

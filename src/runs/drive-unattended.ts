@@ -1,0 +1,107 @@
+// Driving a run without an agent: in this process, in a background process, or on Temporal's workers.
+import { existsSync, rmSync } from "node:fs";
+import { conversationFile } from "../brief/step-scope.ts";
+import type { RunOptions } from "../core/run.ts";
+import { asOwner } from "../drivers/common/attempt-owner.ts";
+import { type ResumeOptions, resumeRun } from "../drivers/common/resume-answer-cancel.ts";
+import { drive } from "../drivers/local/driver.ts";
+import { runDetached, runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
+import { isEngineWork } from "../drivers/session/background-step-runner.ts";
+import { requireSdk } from "../drivers/temporal/require-sdk.ts";
+import type { TemporalOptions } from "../drivers/temporal/start-run.ts";
+import { wfeHome } from "../files/paths.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { missingVariable } from "../providers/provider-env.ts";
+import { checkDefaultProvider } from "../providers/provider-registry.ts";
+import { loadSettings } from "../settings/load-settings.ts";
+import { runFolder } from "../store/paths.ts";
+import type { RunStore } from "../store/store.ts";
+import { temporalControl } from "./approve-reject-cancel.ts";
+import { beginOperation } from "./open.ts";
+
+export type { ResumeOptions, UnattendedOptions };
+
+export interface HandOverOptions {
+  /** Left out for a run that has just been created. */
+  resume?: ResumeOptions;
+  /** The driver waits for an unavailable provider instead of pausing. */
+  wait?: boolean;
+  /** Starts a background process to drive a local run. */
+  detach?: boolean;
+  /** Moves a local run to this Temporal server, for good. */
+  temporal?: Omit<TemporalOptions, "wait">;
+}
+
+/** Drops the options that are undefined. In a resume they would erase the run's stored ones. */
+export const withoutUnset = (options: RunOptions): RunOptions =>
+  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+
+const CONVERSATION_IS_SENT = words(
+  "The template reads run.conversation, so the conversation's recent text goes to the Temporal server or the git remote too.",
+  "模板读取了 run.conversation，因此最近的对话内容也会发送到 Temporal 服务器或 git 远程仓库。",
+);
+
+/** Drives a local run in this process until the run ends or pauses, or `signal` fires. */
+export async function driveRun(store: RunStore, options: UnattendedOptions): Promise<void> {
+  beginOperation(store, options.answers?.length ? "answer" : "drive");
+  await runUnattended(store, options);
+}
+
+async function moveRun(store: RunStore, { resume, wait, temporal }: HandOverOptions): Promise<void> {
+  requireSdk("client");
+  if (resume) await resumeRun(store, resume);
+  if (resume && store.run.top.unfinished === 0) return;
+  if (existsSync(conversationFile(store.path))) store.warn(CONVERSATION_IS_SENT);
+  try {
+    const { moveToTemporal } = await import("../drivers/temporal/start-run.ts");
+    await moveToTemporal(store, { ...temporal, wait: wait || undefined });
+  } catch (error) {
+    // A new run that never reached Temporal is not kept.
+    if (!resume && !store.run.authority)
+      for (const path of [store.path, runFolder(store.path)]) rmSync(path, { recursive: true });
+    throw error;
+  }
+}
+
+/**
+ * Gives the run to a driver that outlives this process, and returns which kind. A run on Temporal always goes on there.
+ * For a local run with neither `detach` nor `temporal` it does nothing and returns undefined: the caller must drive it.
+ */
+export async function handOverRun(
+  store: RunStore,
+  options: HandOverOptions,
+): Promise<"temporal" | "background" | undefined> {
+  const { resume, wait, detach, temporal } = options;
+  beginOperation(store, "drive");
+  if (store.run.authority) await (await temporalControl(store)).resume(resume ?? {}, wait);
+  else if (temporal) await moveRun(store, options);
+  else if (detach) await runDetached(store, { resume, wait });
+  else return undefined;
+  return store.run.authority || temporal ? "temporal" : "background";
+}
+
+/** Runs the commands and checks that are due in a run which an agent or a script drives. */
+export async function performEngineWork(store: RunStore, signal: AbortSignal): Promise<void> {
+  beginOperation(store, "engine-work");
+  const settings = await loadSettings(store.run.home);
+  await asOwner(store.path, (owner) => drive(store, { settings, owner, signal, only: isEngineWork }));
+}
+
+/** Performs the steps of runs on a Temporal server until `signal` fires. */
+export async function runTemporalWorker(
+  { address, jobs }: { address?: string; jobs?: number },
+  signal: AbortSignal,
+  tell: (message: Localized | string) => void,
+): Promise<void> {
+  requireSdk("worker");
+  const settings = await loadSettings(wfeHome(), tell);
+  checkDefaultProvider(settings);
+  for (const name of settings.providers.keys()) {
+    const missing = missingVariable(name, settings, process.env);
+    // Only the default provider must be usable. A step that needs another one pauses its run with the same message.
+    if (missing && name === settings.provider) throw missing;
+    if (missing) tell(missing.what);
+  }
+  const { runWorker } = await import("../drivers/temporal/worker/worker.ts");
+  await runWorker({ address, settings, jobs: jobs ?? settings.jobs, signal, tell });
+}

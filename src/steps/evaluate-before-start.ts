@@ -1,0 +1,92 @@
+// Works out the values that a step needs before it can begin: its `when`, `for_each`, `with` or question.
+import { scopeOf } from "../brief/step-scope.ts";
+import { exceedsStepLimit } from "../core/attempt-events.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { Evaluation } from "../core/requests.ts";
+import type { StepExpansionValues, StepNode } from "../core/run.ts";
+import { awaitsWhen, kindOf } from "../core/step-tree-queries.ts";
+import type { Expression, JsonValue, WorkflowStep } from "../core/workflow.ts";
+import { evaluate, isConditionTrue, render } from "../expressions/render.ts";
+import type { ExpressionScope } from "../expressions/scope.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
+import { explain, systemCode, WfeError } from "../messages/wfe-error.ts";
+import { hideSecrets } from "../secrets/hide-secret-inputs.ts";
+import { mask, maskJson, secretsIn } from "../secrets/mask.ts";
+import type { RunContext } from "../store/run-context.ts";
+import { bindInputs } from "../template/bind-run-inputs.ts";
+import { parseJson } from "./check-output-data.ts";
+import { renderEach } from "./environment.ts";
+import { nestedWorkingDirectory } from "./working-directory.ts";
+
+const masked = (text: string): string => mask(text, secretsIn(process.env));
+
+async function itemsOf(expression: Expression, scope: ExpressionScope): Promise<JsonValue[]> {
+  const value = await evaluate(expression, scope);
+  const [first, step = ""] = expression.path ?? [];
+  if (value === "" || (value === null && first === "steps" && scope.step(step)?.status === "skipped")) return [];
+  // An input is always text, so a list given as one arrives as JSON.
+  const list = typeof value === "string" ? parseJson(value) : value;
+  if (Array.isArray(list) && list.length > LIMITS.steps) throw tooManySteps();
+  if (Array.isArray(list)) return maskJson(list, secretsIn(process.env)) as JsonValue[];
+  const shown = oneLine(JSON.stringify(value) ?? "null", 80);
+  throw new WfeError(
+    "expression-failed",
+    words(
+      `for_each needs a list, and ${expression.source} is ${shown}.`,
+      `for_each 需要一个列表，而 ${expression.source} 的值是 ${shown}。`,
+    ),
+    words('Make one from text with a filter such as | split: ","', '可用 | split: "," 之类的过滤器把文本变成列表'),
+  );
+}
+
+async function expandWorkflow(
+  context: RunContext,
+  node: StepNode,
+  step: WorkflowStep,
+  scope: ExpressionScope,
+  mayReadDisk: boolean,
+): Promise<StepExpansionValues> {
+  const given = new Map(Object.entries(await renderEach(step.with, scope)));
+  const inner = { ...scope, item: undefined, index: undefined };
+  const { inputs } = await bindInputs(step.workflow, given, inner);
+  const { cwd } = step.workflow;
+  return {
+    inputs: hideSecrets(inputs),
+    env: step.env && hideSecrets(await renderEach(step.env, scope)),
+    workplace: cwd && mayReadDisk ? await nestedWorkingDirectory(context, node, cwd, { ...inner, inputs }) : undefined,
+  };
+}
+
+const tooManySteps = (): WfeError =>
+  new WfeError(
+    "limit",
+    words(`The run would pass the limit of ${LIMITS.steps} steps.`, `运行将超过 ${LIMITS.steps} 个步骤的上限。`),
+    words(
+      "Split the work into several runs, or let each step take several items.",
+      "请拆成多次运行，或让每个步骤处理多项。",
+    ),
+  );
+
+/** An expression's error is returned, not thrown. With the `simulatedScope` of `wfe test`, nothing on disk is read. */
+export async function evaluateStep(
+  context: RunContext,
+  node: StepNode,
+  simulatedScope?: ExpressionScope,
+): Promise<Evaluation> {
+  const { step } = node;
+  try {
+    const scope = simulatedScope ?? scopeOf(context, node);
+    if (step.when && awaitsWhen(node)) return { when: await isConditionTrue(step.when.condition, scope) };
+    if (node.children) return {};
+    let expansion: StepExpansionValues = {};
+    if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
+    else if (step.kind === "workflow") expansion = await expandWorkflow(context, node, step, scope, !simulatedScope);
+    else if (step.kind === "approval") return { question: masked(await render(step.question, scope)) };
+    if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
+    return { expansion };
+  } catch (error) {
+    if (systemCode(error)) throw error;
+    return { error: masked(explain(error, context.run.language)) };
+  }
+}

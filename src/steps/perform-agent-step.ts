@@ -1,0 +1,87 @@
+// Performs an agent step: calls its provider, and checks the report if that says `completed`.
+import { writeFileSync } from "node:fs";
+import { briefOf } from "../brief/brief.ts";
+import { ensureScratchFolder } from "../brief/step-scope.ts";
+import {
+  type AttemptResult,
+  hasVerdict,
+  resultOfText,
+  resultText,
+  type StepResult,
+  withText,
+} from "../core/attempt-result.ts";
+import { usageOf } from "../core/token-usage.ts";
+import type { AgentStep } from "../core/workflow.ts";
+import { PRIVATE_FILE } from "../files/write.ts";
+import { budgetWarnings } from "../messages/cost.ts";
+import { words } from "../messages/localization.ts";
+import { explain } from "../messages/wfe-error.ts";
+import { findReport } from "../providers/parse-agent-report.ts";
+import { missingVariable } from "../providers/provider-env.ts";
+import { wholeResult } from "../store/large-result-files.ts";
+import { briefFile } from "../store/paths.ts";
+import { permissionsOf } from "./agent-permissions.ts";
+import type { AttemptContext } from "./attempt-input-types.ts";
+import { parseJson, schemaFault } from "./check-output-data.ts";
+import { readOnlyFingerprint, readOnlyViolation } from "./read-only-check.ts";
+import { providerNameOf, resolveAgent } from "./resolve-agent.ts";
+import { runCommandLine } from "./run-step-command.ts";
+
+export async function performAgent(attempt: AttemptContext, step: AgentStep): Promise<AttemptResult> {
+  const { context, node, settings, cwd } = attempt;
+  const { run } = context;
+  const name = providerNameOf(run, step, settings);
+  // A Temporal worker's environment cannot be checked before the run starts, and a gap in it is not the step's fault.
+  const missing = missingVariable(name, settings, attempt.env);
+  if (missing) return { ...resultOfText("unavailable", explain(missing, run.language)), blocked: true };
+  const { provider, model, env } = await resolveAgent(run, step, settings, attempt.env, cwd);
+  const scratch = ensureScratchFolder(context.path);
+  const brief = (await briefOf(context, node, step)).text;
+  writeFileSync(briefFile(context.path, attempt.serial), brief, { mode: PRIVATE_FILE });
+  const permissions = await permissionsOf(context, node, step, cwd);
+  const { access, dirs } = permissions;
+  attempt.note({ provider: name, model, tree: await readOnlyFingerprint(context, node, attempt.hasOwnTree) });
+  const earlier = node.progress.conversation;
+  const result = await provider.call({
+    ...permissions,
+    brief,
+    env: { ...env, WFE_AGENT: step.agent ?? "", WFE_MODEL: model ?? "", WFE_ACCESS: access },
+    model,
+    dirs: [...new Set([...dirs, scratch, ...(access === "full" ? [run.home] : [])])],
+    outputSchema: step.outputSchema,
+    language: run.language,
+    resume: earlier && { conversation: earlier.id, costUsd: earlier.costUsd, tokens: earlier.tokens },
+    signal: attempt.signal,
+    log: attempt.log,
+    note: attempt.note,
+  });
+  for (const warning of budgetWarnings(run, hasVerdict(result) && result.costUsd === undefined)) context.warn(warning);
+  // The other checks may be repeated in another clone, so the attempt's own tree must be judged now.
+  const changed = attempt.hasOwnTree && result.end === "completed" ? await readOnlyViolation(attempt) : undefined;
+  return changed === undefined ? result : { ...resultOfText("crashed", changed), ...usageOf(result) };
+}
+
+/** A `verify` command that passes can add lines to the step's result by printing them in this form. */
+const NOTE = /^wfe-note: (.+)$/gm;
+
+/** A claim is a `completed` report that has yet to pass its checks: a `read` step's tree, `output_schema`, `verify`. */
+export async function checkClaim(attempt: AttemptContext, step: AgentStep, claim: StepResult): Promise<AttemptResult> {
+  const { context } = attempt;
+  const { language } = context.run;
+  let { text, data } = wholeResult(context.path, claim);
+  // `wfe update` passes only text, which may be the agent's whole answer or the data itself. `null` counts as data.
+  if (data === undefined) data = findReport(text)?.data;
+  if (data === undefined && step.outputSchema !== undefined) data = parseJson(text);
+  // For an attempt with its own tree, `performAgent` has made this check.
+  const changed = attempt.hasOwnTree ? undefined : await readOnlyViolation(attempt);
+  if (changed !== undefined) return resultOfText("crashed", changed);
+  const mismatch = step.outputSchema === undefined ? undefined : await schemaFault(step.outputSchema, data, language);
+  if (mismatch !== undefined) return resultOfText("failed", mismatch);
+  if (!step.verify) return { end: "completed", result: { text, data }, checked: true };
+  const report = JSON.stringify({ outcome: "completed", summary: text, data });
+  const verdict = await runCommandLine(attempt, step.verify, report);
+  if (verdict.end !== "completed")
+    return withText(verdict, words("verify failed: ", "verify 未通过：")[language] + resultText(verdict));
+  const notes = [...resultText(verdict).matchAll(NOTE)].map(([, note]) => note);
+  return { end: "completed", result: { text: [text, ...notes].join("\n"), data }, checked: true };
+}

@@ -1,0 +1,141 @@
+// Performs one attempt, for every driver.
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
+import { DEFAULT_TIMEOUT_MS } from "../core/limits.ts";
+import type { StepNode } from "../core/run.ts";
+import { type CostAndTokenUsage, usageOf } from "../core/token-usage.ts";
+import { PRIVATE_FILE } from "../files/write.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { duration } from "../messages/time.ts";
+import { asWfeError, explain, systemCode } from "../messages/wfe-error.ts";
+import { whileAwake } from "../process/keep-awake.ts";
+import { providerSecrets } from "../providers/provider-env.ts";
+import { maskingStream, secretsIn } from "../secrets/mask.ts";
+import { keepAttemptResult } from "../store/large-result-files.ts";
+import { logFile } from "../store/paths.ts";
+import { cwdOf, type RunContext } from "../store/run-context.ts";
+import type { AttemptContext, AttemptRequest } from "./attempt-input-types.ts";
+import { environmentOf } from "./environment.ts";
+import { checkClaim, performAgent } from "./perform-agent-step.ts";
+import { performCommand } from "./run-step-command.ts";
+
+/** Opens an attempt's log, which masks secrets. The file is created by the first output. */
+function openLog(context: RunContext, serial: number, secrets: string[]) {
+  let descriptor: number | undefined;
+  let broken = false;
+  const stream = maskingStream(secrets, (text) => {
+    if (broken) return;
+    try {
+      descriptor ??= openSync(logFile(context.path, serial), "a", PRIVATE_FILE);
+      writeFileSync(descriptor, text);
+    } catch (error) {
+      // The attempt goes on, because the agent's work is paid for and its result may still fit on the disk.
+      broken = true;
+      const { what } = asWfeError(error);
+      context.warn(words(`A step's log ends early: ${what.en}`, `某步骤的日志未能写完：${what.zh}`));
+    }
+  });
+  return {
+    write: stream.write,
+    close() {
+      stream.end();
+      if (descriptor !== undefined) closeSync(descriptor);
+    },
+  };
+}
+
+const TICK_MS = 250;
+
+/**
+ * Calls `expire` once this process has been running for `ms`, and returns a function that cancels that. Node's timers
+ * count the time that a Mac sleeps; here a pause of any length, such as sleep or Ctrl-Z, counts as two ticks at most.
+ */
+function setAwakeTimeout(ms: number, expire: () => void): () => void {
+  let timer: NodeJS.Timeout;
+  const countDown = (left: number): void => {
+    const since = performance.now();
+    const tick = (): void => {
+      const rest = left - Math.min(performance.now() - since, 2 * TICK_MS);
+      if (rest > 0) countDown(rest);
+      else expire();
+    };
+    timer = setTimeout(tick, Math.min(left, TICK_MS));
+  };
+  countDown(ms);
+  return () => clearTimeout(timer);
+}
+
+/** Only agent and command steps have attempts to perform. The other kinds only need to be evaluated. */
+function performKind(attempt: AttemptContext): Promise<AttemptResult> {
+  const { step, progress } = attempt.node;
+  if (step.kind === "command") return performCommand(attempt, step);
+  if (step.kind !== "agent") throw new Error(`a step of kind ${step.kind} has no attempts to perform`);
+  return progress.claim ? checkClaim(attempt, step, progress.claim) : performAgent(attempt, step);
+}
+
+function timeoutMessage({ step, progress }: StepNode, limit: string): Localized {
+  const [en, zh] = ['A longer "timeout" gives the step more time.', '可调大该步骤的 "timeout"。'];
+  if (step.kind !== "agent") return words(`Timed out after ${limit}. ${en}`, `超时（${limit}）。${zh}`);
+  return progress.claim
+    ? words(`Timed out after ${limit} in "verify". ${en}`, `"verify" 超时（${limit}）。${zh}`)
+    : words(`Timed out after ${limit} in the agent's call. ${en}`, `智能体调用超时（${limit}）。${zh}`);
+}
+
+/**
+ * The agent's call and the check of its report each get the step's whole `timeout`. They cannot share it, because the
+ * check may run in another process, or be repeated days later after an interruption.
+ */
+async function withinTimeout(
+  request: AttemptRequest,
+  env: Record<string, string>,
+  secrets: string[],
+): Promise<AttemptResult> {
+  const { context, node, serial, signal } = request;
+  const limit = node.step.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const stop = new AbortController();
+  let timedOut = false;
+  const abort = (): void => stop.abort();
+  const stopTimer = setAwakeTimeout(limit, () => {
+    timedOut = !signal.aborted;
+    abort();
+  });
+  if (signal.aborted) abort();
+  signal.addEventListener("abort", abort);
+  const log = openLog(context, serial, secrets);
+  try {
+    const attempt = { ...request, cwd: cwdOf(context.run, node), env, secrets, log: log.write, signal: stop.signal };
+    const result = await whileAwake(() => performKind(attempt));
+    if (!timedOut) return result;
+    const output = result.end === "crashed" ? `\n${resultText(result)}` : "";
+    const text = timeoutMessage(node, duration(limit))[context.run.language] + output;
+    return { ...resultOfText("crashed", text), ...usageOf(result) };
+  } finally {
+    stopTimer();
+    signal.removeEventListener("abort", abort);
+    log.close();
+  }
+}
+
+/**
+ * Calls the agent or runs the command, or checks the agent's report if the step already has one. Returns once the
+ * attempt's processes have exited, with a result that is masked and ready for the journal. Throws only on a system
+ * error such as a full disk, which is not the step's fault.
+ */
+export async function perform(request: AttemptRequest): Promise<AttemptResult> {
+  const { context, node, serial, signal } = request;
+  let secrets: string[] | undefined;
+  let usage: CostAndTokenUsage = {};
+  try {
+    const env = await environmentOf(context, node, serial);
+    secrets = secretsIn({ ...env, ...providerSecrets(request.settings, env) });
+    const result = await withinTimeout(request, env, secrets);
+    usage = usageOf(result);
+    if (signal.aborted && result.end === "crashed") return { end: "interrupted", ...usage };
+    return keepAttemptResult(context.path, result, secrets);
+  } catch (error) {
+    if (systemCode(error)) throw error;
+    if (signal.aborted) return { end: "interrupted", ...usage };
+    const crashed = resultOfText("crashed", explain(error, context.run.language));
+    return keepAttemptResult(context.path, { ...crashed, ...usage }, secrets);
+  }
+}

@@ -1,0 +1,123 @@
+// Runs a step's `run` or `verify` command.
+import { scopeOf } from "../brief/step-scope.ts";
+import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { CommandLine, CommandStep } from "../core/workflow.ts";
+import { render } from "../expressions/render.ts";
+import { words } from "../messages/localization.ts";
+import { runProcess } from "../process/run-process.ts";
+import { maskingStream } from "../secrets/mask.ts";
+import { logFile } from "../store/paths.ts";
+import type { AttemptContext } from "./attempt-input-types.ts";
+import { parseJson, schemaFault } from "./check-output-data.ts";
+
+const KEPT_AT_EACH_END = 6000;
+
+/** Collects a command's output in bounded memory. Beyond `maxBytes` it keeps only the start and the end. */
+class OutputCapture {
+  readonly #maxBytes: number;
+  #start = "";
+  #end = "";
+  #bytes = 0;
+
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes;
+  }
+
+  get isTruncated(): boolean {
+    return this.#bytes > this.#maxBytes;
+  }
+
+  add(text: string): void {
+    const wasTruncated = this.isTruncated;
+    this.#bytes += Buffer.byteLength(text);
+    if (wasTruncated) {
+      this.#end = text.length >= KEPT_AT_EACH_END ? text : this.#end.slice(-KEPT_AT_EACH_END) + text;
+      return;
+    }
+    this.#start += text;
+    if (this.isTruncated)
+      [this.#start, this.#end] = [this.#start.slice(0, KEPT_AT_EACH_END), this.#start.slice(-KEPT_AT_EACH_END)];
+  }
+
+  /** `gap` gives the text to show in place of the part that was left out. */
+  text(gap: () => string): string {
+    if (!this.isTruncated) return this.#start;
+    return `${this.#start.replace(/\p{Cs}$/u, "")}\n${gap()}\n${this.#end.slice(-KEPT_AT_EACH_END).replace(/^\p{Cs}/u, "")}`;
+  }
+}
+
+const MAX_ERROR_BYTES = 1024 * 1024;
+/** A shell exits with these if it cannot run or find a program. They are no verdict on the work. */
+const NOT_RUN_STATUSES = [126, 127];
+
+async function argvOf({ context, node }: AttemptContext, line: CommandLine): Promise<string[]> {
+  if ("shell" in line) return ["sh", "-ec", line.shell];
+  const scope = scopeOf(context, node);
+  const argv: string[] = [];
+  for (const word of line.argv) argv.push(await render(word, scope));
+  return argv;
+}
+
+/** Trims as a shell's `$(…)` does. A regular expression would take quadratic time on many blank lines. */
+function withoutFinalNewlines(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === "\n" || text[end - 1] === "\r") end -= 1;
+  return text.slice(0, end);
+}
+
+/** On exit 0 the result's text is the program's stdout. Otherwise it is stdout and stderr, then the exit status. */
+export async function runCommandLine(
+  attempt: AttemptContext,
+  line: CommandLine,
+  stdin?: string,
+): Promise<AttemptResult> {
+  const { language } = attempt.context.run;
+  const [stdout, everything] = [new OutputCapture(LIMITS.textBytes), new OutputCapture(MAX_ERROR_BYTES)];
+  const onOutput = (text: string): void => {
+    everything.add(text);
+    attempt.log(text);
+  };
+  // Each stream is masked separately and before truncation, because half a secret cannot be recognised.
+  const maskedStderr = maskingStream(attempt.secrets, onOutput);
+  const maskedStdout = maskingStream(attempt.secrets, (text) => {
+    stdout.add(text);
+    onOutput(text);
+  });
+  const { status, signal, failure } = await runProcess({
+    argv: await argvOf(attempt, line),
+    cwd: attempt.cwd,
+    env: attempt.env,
+    stdin,
+    language,
+    signal: attempt.signal,
+    onStdout: maskedStdout.write,
+    onStderr: maskedStderr.write,
+    onSpawn: (process) => attempt.note({ process }),
+  });
+  for (const stream of [maskedStdout, maskedStderr]) stream.end();
+  if (failure !== undefined) return resultOfText("crashed", failure);
+  const gap = (): string => {
+    const log = logFile(attempt.context.path, attempt.serial);
+    return words(`[… shortened. The whole output is in ${log}]`, `[……已节略，完整输出见 ${log}]`)[language];
+  };
+  if (status === 0 && !attempt.signal.aborted) return resultOfText("completed", withoutFinalNewlines(stdout.text(gap)));
+  const how =
+    status === null
+      ? words(`(ended by ${signal})`, `（被 ${signal} 终止）`)
+      : words(`(exit status ${status})`, `（退出码 ${status}）`);
+  const isVerdict = status !== null && !NOT_RUN_STATUSES.includes(status) && !attempt.signal.aborted;
+  const output = withoutFinalNewlines(everything.text(gap));
+  return resultOfText(isVerdict ? "failed" : "crashed", `${output}${output && "\n"}${how[language]}`);
+}
+
+export async function performCommand(attempt: AttemptContext, step: CommandStep): Promise<AttemptResult> {
+  const ran = await runCommandLine(attempt, step.run);
+  if (ran.end !== "completed" || step.outputSchema === undefined) return ran;
+  const text = resultText(ran);
+  const data = parseJson(text);
+  const fault = await schemaFault(step.outputSchema, data, attempt.context.run.language);
+  return fault === undefined
+    ? { end: "completed", result: { text, data } }
+    : resultOfText("failed", `${fault}\nstdout: ${text.slice(0, 2000)}`);
+}

@@ -1,0 +1,141 @@
+// A run's attempts, read back from its journal, and the overview of the run that follows from them.
+
+import { orphanedNodes } from "../core/attempt-ownership-and-resume.ts";
+import type { AttemptStatus, StepResult } from "../core/attempt-result.ts";
+import {
+  displayStatusOf,
+  type RunCost,
+  type RunDisplayStatus,
+  runCostOf,
+  STOPPED_BY_USER,
+  type StepDisplayStatus,
+  stepStateOf,
+  workingTime,
+} from "../core/display-status.ts";
+import type { FailureDecision, Run } from "../core/run.ts";
+import { isActive } from "../core/run-status.ts";
+import { addTokens, type CostAndTokenUsage } from "../core/token-usage.ts";
+import { liveness } from "../process/pid-liveness.ts";
+import { readLines } from "./journal.ts";
+import { journalFile } from "./paths.ts";
+
+interface RecordedAttempt extends CostAndTokenUsage {
+  serial: number;
+  step: string;
+  startedAt: number;
+  /** Missing while the attempt runs. */
+  endedAt?: number;
+  end?: AttemptStatus;
+  result?: StepResult;
+  /** The agent's `completed` report, in a step whose checks then gave the result. */
+  claim?: StepResult;
+  question?: string;
+  provider?: string;
+  model?: string;
+  action?: FailureDecision;
+  /** The journal lacks this attempt, and only the run file tells of it. */
+  isFromRunFile?: true;
+}
+
+/** The attempts in the journal, oldest first. A parent step's attempt does no work of its own, and is left out. */
+export function readHistory(path: string): RecordedAttempt[] {
+  const attempts = new Map<number, RecordedAttempt>();
+  const latest = new Map<string, RecordedAttempt>();
+  let previousAt = 0;
+  for (const { entry } of readLines(journalFile(path))) {
+    if (!entry || !("events" in entry)) continue;
+    // A resume ends the attempts of a driver that may have died days ago, so they end at the previous entry's time.
+    const endedAt = entry.events.some(({ type }) => type === "resumed") ? previousAt : entry.at;
+    previousAt = entry.at;
+    for (const event of entry.events) {
+      if (event.type === "started" || event.type === "asked") {
+        const attempt: RecordedAttempt = { serial: event.serial, step: event.step, startedAt: entry.at };
+        if (event.type === "asked") attempt.question = event.question;
+        attempts.set(event.serial, attempt);
+        latest.set(event.step, attempt);
+      } else if (event.type === "noted") {
+        const attempt = attempts.get(event.serial);
+        if (attempt && event.provider) attempt.provider = event.provider;
+        if (attempt && event.model) attempt.model = event.model;
+      } else if (event.type === "claimed" || event.type === "ended") {
+        const attempt = attempts.get(event.serial);
+        if (!attempt) continue;
+        if (event.costUsd !== undefined) attempt.costUsd = (attempt.costUsd ?? 0) + event.costUsd;
+        if (event.tokens) attempt.tokens = addTokens(attempt.tokens, event.tokens);
+        if (event.type === "claimed") attempt.claim = event.result;
+        else if (event.end === "unavailable" && event.result?.text === STOPPED_BY_USER)
+          Object.assign(attempt, { endedAt, end: "interrupted" });
+        else Object.assign(attempt, { endedAt, end: event.end, result: event.result });
+      } else if (event.type === "decided") {
+        const attempt = latest.get(event.step);
+        if (attempt) attempt.action ??= event.action;
+      } else if (event.type === "cancelled") {
+        for (const attempt of latest.values()) if (!attempt.end) Object.assign(attempt, { endedAt, end: "withdrawn" });
+      }
+    }
+  }
+  return [...attempts.values()];
+}
+
+/** Each step's last attempt, from the run file. A run of `engine.py`, or one that lost its folder, has no journal. */
+function lastAttempts(run: Run): RecordedAttempt[] {
+  return [...run.nodes.values()].flatMap(({ id: step, progress, children }): RecordedAttempt | [] => {
+    const { attempt, last, result, costUsd, tokens } = progress;
+    const serial = (attempt ?? last)?.serial;
+    const startedAt = progress.startedAt ?? progress.endedAt;
+    if (children || serial === undefined || startedAt === undefined) return [];
+    const begun = { serial, step, startedAt, isFromRunFile: true } as const;
+    if (attempt) return { ...begun, question: attempt.question };
+    const endedAt = progress.endedAt ?? startedAt;
+    return { ...begun, end: last?.end, action: last?.action, endedAt, result, costUsd, tokens };
+  });
+}
+
+/** A recorded attempt with the state to show. It has an `endedAt` once it has stopped, even if no end was recorded. */
+export interface DisplayedAttempt extends RecordedAttempt {
+  state: StepDisplayStatus;
+}
+
+/** Every attempt that the journal or the run file tells of, oldest first. */
+export function attemptsOf(path: string, run: Run): DisplayedAttempt[] {
+  const journalled = readHistory(path);
+  const known = new Set(journalled.map(({ serial }) => serial));
+  const orphaned = orphanedNodes(run, { liveness });
+  return [...journalled, ...lastAttempts(run).filter(({ serial }) => !known.has(serial))]
+    .sort((a, b) => a.startedAt - b.startedAt)
+    .map((attempt): DisplayedAttempt => {
+      if (attempt.end) return { ...attempt, state: attempt.end };
+      const node = run.nodes.get(attempt.step);
+      // The step was skipped or reset while this attempt was open.
+      if (node?.progress.attempt?.serial !== attempt.serial)
+        return { ...attempt, state: "withdrawn", endedAt: attempt.startedAt };
+      const state = stepStateOf(run, node, orphaned);
+      const hasStopped = state === "interrupted" || state === "cancelled";
+      return { ...attempt, state, endedAt: hasStopped ? run.updatedAt : undefined };
+    });
+}
+
+/** What every front end says of a run as a whole, under the keys that JSON output has for it. */
+export interface RunOverview extends RunCost {
+  display_status: RunDisplayStatus;
+  /** The time during which at least one step ran. Pauses and waits for an approval do not count. */
+  duration_ms: number;
+  /** A live process or a server is working on the run. */
+  active: boolean;
+  /** The user has ended the run. Its status is then `failed`. */
+  cancelled: boolean;
+}
+
+export function overviewOf(path: string, run: Run, attempts = attemptsOf(path, run)): RunOverview {
+  const active = isActive(run, liveness);
+  const work = attempts.filter(
+    ({ step, question }) => question === undefined && run.nodes.get(step)?.step.kind !== "approval",
+  );
+  return {
+    display_status: displayStatusOf(run, active),
+    duration_ms: workingTime(work, active ? Date.now() : run.updatedAt),
+    ...runCostOf(run),
+    active,
+    cancelled: run.cancelled !== undefined,
+  };
+}

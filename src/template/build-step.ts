@@ -1,0 +1,214 @@
+// Builds one step from its keys: an agent step, a command, an approval or a nested workflow.
+import type { CommandLine, CommonStepFields, Step, TemplateString, Workflow } from "../core/workflow.ts";
+import { words } from "../messages/localization.ts";
+import { type FaultCollector, forExample } from "../yaml/fault-collector.ts";
+import { checkEnvNames, keySpan, namesNoProgram } from "../yaml/schema.ts";
+import { toJson, type YamlScalar } from "../yaml/tree.ts";
+import type { CheckedExpression, ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
+import {
+  foreignKeys,
+  KEYS_BY_KIND,
+  KINDS,
+  type StepKindKey,
+  type WrittenStep,
+  type WrittenTemplate,
+} from "./key-declarations.ts";
+
+/** For each workflow step, the workflow that it names, unless that template has an error. */
+export type NestedWorkflowsByStep = ReadonlyMap<WrittenStep, Workflow>;
+
+/** What the inputs and steps of one template file share while they are built. */
+export interface TemplateBuildContext {
+  faults: FaultCollector;
+  variables: VariableChecker;
+  defaults: WrittenTemplate["defaults"];
+  nested: NestedWorkflowsByStep;
+}
+
+type StepBuildContext = TemplateBuildContext & { location: ExpressionUsageContext };
+
+const DEFAULT_LOOPS = 2;
+
+/** Deletes the keys whose value is undefined, so that a workflow is equal to itself read back from a run file. */
+export function compact<T extends object>(value: T): T {
+  for (const key in value) if (value[key] === undefined) delete value[key];
+  return value;
+}
+
+function kindOf(id: string, step: WrittenStep, faults: FaultCollector): StepKindKey | undefined {
+  const [kind, other] = KINDS.filter((key) => step[key] !== undefined);
+  if (!kind) {
+    if (KINDS.some((key) => step.misread?.includes(key))) return undefined;
+    return faults.error(
+      step.id ?? step.node,
+      words(`step "${id}" has nothing to do`, `步骤「${id}」没有要做的事`),
+      words(`give it one of: ${KINDS.join(", ")}`, `请写上 ${KINDS.join("、")} 之一`),
+    );
+  }
+  if (other) {
+    return faults.error(
+      keySpan(step, other),
+      words(`step "${id}" has both "${kind}" and "${other}"`, `步骤「${id}」同时有「${kind}」和「${other}」`),
+      words("keep one, and make the other a step of its own", "请只保留一个，把另一个写成单独的步骤"),
+    );
+  }
+  for (const foreign of foreignKeys(kind)) {
+    if (!(foreign in step) || foreign in KEYS_BY_KIND) continue;
+    const owner = KINDS.find((key) => foreign in KEYS_BY_KIND[key]);
+    faults.error(
+      keySpan(step, foreign),
+      words(`a step with "${kind}" takes no "${foreign}"`, `带「${kind}」的步骤不能有「${foreign}」`),
+      words(`remove it: it is for steps with "${owner}"`, `请删除：它只用于带「${owner}」的步骤`),
+    );
+  }
+  return kind;
+}
+
+function expressionIn(
+  key: "when" | "for_each",
+  step: WrittenStep,
+  context: StepBuildContext,
+): CheckedExpression | undefined {
+  const { faults, variables, location } = context;
+  const node = step[key];
+  // The list of `for_each` is evaluated before there is an item.
+  if (node?.kind === "text") return variables.expression(node, key === "when" ? location : { step: location.step });
+  if (!node) return undefined;
+  if (key === "when" || node.kind === "mapping") {
+    const example = key === "when" ? 'when: depth == "full"' : "for_each: steps.plan.data.files";
+    return faults.error(node, words(`"${key}" must be an expression`, `「${key}」必须是表达式`), forExample(example));
+  }
+  const source = JSON.stringify(toJson(node));
+  if (!source.includes("{{")) return { expression: { source }, perItem: false };
+  return faults.error(
+    node,
+    words("a list that is written out cannot hold variables", "直接写出的列表不能包含变量"),
+    words(
+      'build it with filters: a | append: "," | append: b | split: ","',
+      '请用过滤器构造：a | append: "," | append: b | split: ","',
+    ),
+  );
+}
+
+function policyOf({ on_failure: policy, retry }: WrittenStep): Step["onFailure"] {
+  if (typeof policy !== "object") return policy ?? retry?.on_failure ?? "abort";
+  const { goto, max_loops: maxLoops = DEFAULT_LOOPS, then: afterLoops = "abort" } = policy;
+  return { goto: goto?.text ?? "", maxLoops, afterLoops };
+}
+
+function commonPart(id: string, step: WrittenStep, context: StepBuildContext): CommonStepFields {
+  const { faults, variables, defaults, location } = context;
+  if (step.max_parallel && !location.hasItem) {
+    faults.error(
+      keySpan(step, "max_parallel"),
+      words('"max_parallel" needs "for_each"', "「max_parallel」需要与「for_each」同用"),
+      words("remove it; --jobs bounds how many steps run at once", "请删除；同时运行的步骤数由 --jobs 限制"),
+    );
+  }
+  const when = expressionIn("when", step, context);
+  checkEnvNames(step.env ?? [], faults);
+  const env = step.env?.map(({ key, value }) => [key.text, variables.templateString(value, location)]);
+  return {
+    id,
+    dependsOn: [...new Set(step.depends_on?.map(({ text }) => text))],
+    maxAttempts: step.retry?.max_attempts || 1,
+    retryDelayMs: step.retry?.delay || undefined,
+    onFailure: policyOf(step),
+    when: when && { condition: when.expression, perItem: when.perItem },
+    forEach: expressionIn("for_each", step, context)?.expression,
+    maxParallel: step.max_parallel,
+    timeoutMs: step.timeout ?? defaults?.timeout,
+    env: env && Object.fromEntries(env),
+  };
+}
+
+/** In unquoted text such as `Fix #12 now`, YAML drops all from the `#` on, which people rarely mean as a comment. */
+function warnOfLostText(task: YamlScalar, faults: FaultCollector): void {
+  const comment = task.plain ? /^ +#[^\s#]/.exec(faults.text.slice(task.end, task.end + 4)) : null;
+  if (!comment) return;
+  const end = task.end + comment[0].length;
+  faults.warn(
+    { at: end - 2, end },
+    words("YAML takes the rest of this line for a comment", "YAML 会把这一行的其余部分当成注释"),
+    words("to keep it, put the whole text in quotes", "若要保留，请给整段文本加上引号"),
+  );
+}
+
+/** Builds a `run` or a `verify`. A variable in shell text is refused, so that no value can run as a command. */
+function commandLine(key: "run" | "verify", step: WrittenStep, context: StepBuildContext): CommandLine {
+  const { faults, variables, location } = context;
+  const written = step[key] ?? [];
+  if (!(Array.isArray(written) ? written[0] : written)?.text.trim()) {
+    faults.error(keySpan(step, key), namesNoProgram(key), forExample(`${key}: [npm, test]`));
+  }
+  const reportVariableInShell = (script: YamlScalar, parts: TemplateString, severity: "error" | "warning"): void => {
+    const source = parts.find((part) => typeof part !== "string")?.source;
+    if (source === undefined) return;
+    const at = script.text.indexOf(source, script.text.indexOf("{{"));
+    const spellings = [`${key}: [program, "{{ ${source} }}"]`, `env: { VALUE: "{{ ${source} }}" }`];
+    faults.add(
+      severity,
+      faults.within(script, { at, end: at + source.length }),
+      words("a variable in shell text could run as a command", "写在 shell 文本里的变量可能被当成命令执行"),
+      words(
+        `write ${spellings[0]}, or set ${spellings[1]} and use "$VALUE"`,
+        `请写成 ${spellings[0]}，或设置 ${spellings[1]} 后使用 "$VALUE"`,
+      ),
+    );
+  };
+  if (!Array.isArray(written)) {
+    const parts = variables.templateString(written, location);
+    reportVariableInShell(written, parts, "error");
+    return { shell: parts.join("") };
+  }
+  const argv = written.map((word) => variables.templateString(word, location));
+  const [program, flags, script] = written;
+  const isShell = /(^|\/)(ba|da|z)?sh$/.test(program?.text ?? "") && /^-[a-z]*c$/.test(flags?.text ?? "");
+  // `sh -c "{{ test }}"` gets no warning: a variable that is the whole script is meant to be a command.
+  if (isShell && script && argv[2] && argv[2].length > 1) reportVariableInShell(script, argv[2], "warning");
+  return { argv };
+}
+
+/** Returns undefined if a fault has been reported. */
+export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildContext): Step | undefined {
+  const { faults, variables, defaults, nested } = shared;
+  const location = { step: id, hasItem: step.for_each !== undefined || step.misread?.includes("for_each") };
+  const context = { ...shared, location };
+  const templateString = (text: YamlScalar): TemplateString => variables.templateString(text, location);
+  const kind = kindOf(id, step, faults);
+  const common = commonPart(id, step, context);
+  if (!kind) return undefined;
+  const outputSchema = step.output_schema && toJson(step.output_schema);
+  if (step.prompt_template) {
+    warnOfLostText(step.prompt_template, faults);
+    return compact({
+      kind: "agent",
+      ...common,
+      prompt: templateString(step.prompt_template),
+      agent: step.agent?.text || undefined,
+      type: step.type?.text || undefined,
+      provider: (step.provider ?? defaults?.provider)?.text || undefined,
+      model: (step.model ?? defaults?.model)?.text || undefined,
+      access: step.access ?? defaults?.access,
+      allow: step.allow?.map(templateString),
+      dirs: (step.dirs ?? defaults?.dirs)?.map(templateString),
+      verify: step.verify && commandLine("verify", step, context),
+      outputSchema,
+    });
+  }
+  if (step.run) return compact({ kind: "command", ...common, run: commandLine("run", step, context), outputSchema });
+  if (step.approval) {
+    warnOfLostText(step.approval, faults);
+    if ("timeout" in step) {
+      faults.warn(
+        keySpan(step, "timeout"),
+        words('an approval waits without limit, so "timeout" is ignored', "审批会一直等待，「timeout」已忽略"),
+        words("remove it", "请删除"),
+      );
+    }
+    return compact({ kind: "approval", ...common, timeoutMs: undefined, question: templateString(step.approval) });
+  }
+  const given = Object.fromEntries(step.with?.map(({ key, value }) => [key.text, templateString(value)]) ?? []);
+  const workflow = nested.get(step);
+  return workflow && compact({ kind: "workflow", ...common, workflow, with: given });
+}

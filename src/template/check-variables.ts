@@ -1,0 +1,311 @@
+// Splits a template's texts at their `{{ … }}` variables, and checks that each can have a value where it is used.
+import type { Expression, TemplateString } from "../core/workflow.ts";
+import { type BracedText, findBraces } from "../expressions/find-variable-braces.ts";
+import { NAME, parseExpression, type VariableReference } from "../expressions/parse.ts";
+import { RUN_FIELDS } from "../expressions/scope.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { didYouMeanHint, type ProblemAndCure } from "../messages/source-problem.ts";
+import { type FaultCollector, forExample, type Severity } from "../yaml/fault-collector.ts";
+import { nodeAt, type SourceSpan, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
+import type { WrittenStep } from "./key-declarations.ts";
+
+/** The inputs and steps that a template declares, and the collector for that template's faults. */
+interface TemplateDeclarations {
+  inputs: ReadonlySet<string>;
+  steps: ReadonlyMap<string, WrittenStep>;
+  faults: FaultCollector;
+}
+
+/** Step `reader` names step `read`, in an expression or as its `goto`. */
+export type StepReference = { reader: string; read: string; span(): SourceSpan };
+
+/** `perItem` says whether the expression reads `item` or `index`. */
+export type CheckedExpression = { expression: Expression; perItem: boolean };
+
+/** Where in a template an expression is used, which decides the variables that it may read. */
+export interface ExpressionUsageContext {
+  /** The id of the step. Absent in `cwd` and in an input's default. */
+  step?: string;
+  /** Whether `item` and `index` exist here, as they do in a `for_each` step. */
+  hasItem?: boolean;
+  /** Set in the template's `cwd`, where the fields of `run` that depend on the folder are not yet known. */
+  isCwd?: boolean;
+  /** Set in an input's default. The inputs whose defaults have not been rendered yet. */
+  pendingInputs?: ReadonlySet<string>;
+}
+
+type ReferenceFault = (ProblemAndCure & { severity: Severity }) | undefined;
+type MemberPath = readonly (string | undefined)[];
+
+const error = (what: Localized, cure: Localized): ReferenceFault => ({ severity: "error", what, cure });
+
+const BUILT_IN = ["today", "loop", "run", "steps"];
+const KNOWN_BEFORE_CWD = ["id", "started_in", "home"];
+const FROM_GIT = ["root", "base", "dirty", "changed", "diff"];
+const STEP_FIELDS = ["result", "data", "status", "results"];
+
+const ONLY_IN_FOR_EACH = words(
+  '"item" and "index" exist only within a step that has "for_each"',
+  "「item」和「index」只存在于带「for_each」的步骤内部",
+);
+
+const isItemVariable = (name: string): boolean => name === "item" || name === "index";
+
+const isKnownAt = (
+  name: string,
+  { hasItem = false }: ExpressionUsageContext,
+  { inputs }: TemplateDeclarations,
+): boolean => inputs.has(name) || BUILT_IN.includes(name) || (hasItem && isItemVariable(name));
+
+const isListMember = (key: string | undefined): boolean => key === undefined || /^(-?\d+|first|last|size)$/.test(key);
+
+function textFault(name: string, [member]: MemberPath): ReferenceFault {
+  if (member === undefined || member === "size") return undefined;
+  return error(
+    words(`${name} is text, which has no "${member}"`, `${name} 是文本，没有「${member}」`),
+    words(`write ${name} alone, or with a filter after |`, `请只写 ${name}，或在 | 之后加过滤器`),
+  );
+}
+
+function listFault(name: string, [member]: MemberPath): ReferenceFault {
+  if (isListMember(member)) return undefined;
+  return error(
+    words(`${name} is a list, which has no "${member}"`, `${name} 是列表，没有「${member}」`),
+    forExample(`${name}[0].${member}, ${name} | map: "${member}"`),
+  );
+}
+
+/** Checks a path into a step's data against its `output_schema`, as far as the schema says which fields exist. */
+function dataPathFault(schema: YamlNode, name: string, path: MemberPath, faults: FaultCollector): ReferenceFault {
+  const [key, ...rest] = path;
+  if (path.length === 0 || schema.kind !== "mapping") return undefined;
+  const keyword = (word: string): YamlNode | undefined => schema.entries.get(word)?.value;
+  const [type, items, properties] = [keyword("type"), keyword("items"), keyword("properties")];
+  if (type?.kind === "text" && type.text === "string") return textFault(name, path);
+  if (type?.kind === "text" && type.text === "array") {
+    return listFault(name, path) ?? (items && dataPathFault(items, `${name}[0]`, rest, faults));
+  }
+  if (key === undefined || properties?.kind !== "mapping") return undefined;
+  if (properties.entries.has(key)) return dataPathFault(nodeAt(properties, [key]), `${name}.${key}`, rest, faults);
+  const additional = keyword("additionalProperties");
+  const allowsOtherKeys = additional && !(additional.kind === "text" && additional.text === "false");
+  if (allowsOtherKeys || key === "size" || ["patternProperties", "allOf", "anyOf", "oneOf", "if", "$ref"].some(keyword))
+    return;
+  return error(
+    words(`the output_schema has no field "${key}" in ${name}`, `按 output_schema，${name} 中没有字段「${key}」`),
+    faults.choose(key, properties.entries.keys()),
+  );
+}
+
+function dataFault(id: string, step: WrittenStep, path: MemberPath, faults: FaultCollector): ReferenceFault {
+  const name = `steps.${id}.data`;
+  if (step.workflow || step.misread?.includes("output_schema")) return undefined;
+  if (!step.output_schema) {
+    return {
+      // An agent may give data unasked; a command or an approval cannot.
+      severity: step.prompt_template ? "warning" : "error",
+      what: words(`step "${id}" has no output_schema to give it data`, `步骤「${id}」没有 output_schema，不会有 data`),
+      cure: words(`add one, or read steps.${id}.result`, `请加上 output_schema，或改读 steps.${id}.result`),
+    };
+  }
+  if (!step.for_each) return dataPathFault(step.output_schema, name, path, faults);
+  return listFault(name, path) ?? dataPathFault(step.output_schema, `${name}[0]`, path.slice(1), faults);
+}
+
+const BEFORE_ANY_STEP = error(
+  words("no step has run when this is filled", "填写此处时还没有任何步骤运行过"),
+  words('use an input, "today" or "run" here', "此处请使用输入、today 或 run"),
+);
+
+function stepFault([id, field, ...rest]: MemberPath, { steps, faults }: TemplateDeclarations): ReferenceFault {
+  if (id === undefined) {
+    return error(words('"steps" needs the id of a step', "「steps」后面需要步骤的 id"), forExample("steps.fix.result"));
+  }
+  const step = steps.get(id);
+  if (!step) return error(words(`there is no step "${id}"`, `没有步骤「${id}」`), faults.choose(id, steps.keys()));
+  const fields = step.for_each ? STEP_FIELDS : STEP_FIELDS.slice(0, -1);
+  if (field === undefined)
+    return error(words(`steps.${id} needs a field`, `steps.${id} 后面需要字段`), faults.choose("", fields));
+  if (!fields.includes(field)) {
+    const what = words(`step "${id}" has no "${field}"`, `步骤「${id}」没有「${field}」`);
+    return error(what, faults.choose(field, fields));
+  }
+  if (field === "data") return dataFault(id, step, rest, faults);
+  return (field === "results" ? listFault : textFault)(`steps.${id}.${field}`, rest);
+}
+
+function runFault([field = ""]: MemberPath, location: ExpressionUsageContext, faults: FaultCollector): ReferenceFault {
+  const fields: readonly string[] = location.isCwd ? KNOWN_BEFORE_CWD : RUN_FIELDS;
+  if (location.pendingInputs && FROM_GIT.includes(field)) {
+    return {
+      severity: "warning",
+      what: words(
+        `run.${field} is still empty when a new run's defaults are filled`,
+        `填写新运行的默认值时，run.${field} 还是空的`,
+      ),
+      cure: words(
+        `in the step, write {{ name | default: run.${field} }}`,
+        `请在步骤中写 {{ 输入名 | default: run.${field} }}`,
+      ),
+    };
+  }
+  if (fields.includes(field)) return undefined;
+  const what = RUN_FIELDS.some((known) => known === field)
+    ? words(`run.${field} is not known before "cwd" is`, `确定「cwd」之前还无法得知 run.${field}`)
+    : field === ""
+      ? words('"run" needs a field', "「run」后面需要字段")
+      : words(`"run" has no field "${field}"`, `「run」没有字段「${field}」`);
+  return error(what, faults.choose(field, fields));
+}
+
+function referenceFault({ path }: VariableReference, location: ExpressionUsageContext, declared: TemplateDeclarations) {
+  const [name, ...rest] = path;
+  const { inputs, steps, faults } = declared;
+  if (inputs.has(name) && !location.pendingInputs?.has(name)) return textFault(name, rest);
+  if (name === "steps") return location.step === undefined ? BEFORE_ANY_STEP : stepFault(rest, declared);
+  if (name === "run") return runFault(rest, location, faults);
+  if (name === "today") return textFault(name, rest);
+  if (inputs.has(name)) {
+    return error(
+      words(`the default of "${name}" is not filled yet`, `此时「${name}」的默认值还没有填好`),
+      words("a default can read the defaults above it only", "默认值只能读取写在它上面的默认值"),
+    );
+  }
+  if (isKnownAt(name, location, declared)) return undefined;
+  const what = words(`there is no variable "${name}"`, `没有变量「${name}」`);
+  if (isItemVariable(name)) return error(what, ONLY_IN_FOR_EACH);
+  if (steps.has(name)) return error(what, didYouMeanHint(`steps.${name}.${rest[0] ?? "result"}`));
+  const guess = faults.guess(name === "inputs" ? (rest[0] ?? name) : name, [...inputs, ...BUILT_IN]);
+  const cure = words(
+    'declare it under "inputs", or put it in quotes if it is text',
+    "请在「inputs」中声明；若是文本，请加引号",
+  );
+  return error(what, guess ? didYouMeanHint(guess) : cure);
+}
+
+/** A stray is a `{{ … }}` that is no variable and stays in the text as typed. At most this many are reported. */
+const MAX_STRAYS = 200;
+const MAX_VARIABLES = 200_000;
+
+export class VariableChecker {
+  /** Each use of `steps.<id>` by a step. `checkStepGraph` later checks that the step read is an ancestor. */
+  readonly stepReferences: StepReference[] = [];
+  readonly #declared: TemplateDeclarations;
+  readonly #faults: FaultCollector;
+  readonly #unusedInputs: Set<string>;
+  readonly #strays: { scalar: YamlScalar; braces: BracedText }[] = [];
+  #count = 0;
+
+  constructor(declared: TemplateDeclarations) {
+    this.#declared = declared;
+    this.#faults = declared.faults;
+    this.#unusedInputs = new Set(declared.inputs);
+  }
+
+  templateString(scalar: YamlScalar, location: ExpressionUsageContext): TemplateString {
+    const { text } = scalar;
+    const parts: TemplateString = [];
+    let [done, literal] = [0, ""];
+    for (const braces of findBraces(text, (name) => isKnownAt(name, location, this.#declared))) {
+      if (this.#faults.isFull("error") || this.#isPastLimit(scalar)) break;
+      if (braces.kind !== "ours" || this.#isForeignSyntax(braces, text, location)) {
+        if (this.#strays.length < MAX_STRAYS) this.#strays.push({ scalar, braces });
+        continue;
+      }
+      literal += text.slice(done, braces.at);
+      done = braces.end;
+      // `{{ "{{" }}` is how literal braces are written. It becomes plain text here, so shell text may hold it too.
+      if (/^("[^"\\]*"|'[^'\\]*')$/.test(braces.source)) literal += braces.source.slice(1, -1);
+      else {
+        if (literal) parts.push(literal);
+        literal = "";
+        parts.push(this.#parseAndCheck(braces.source, scalar, braces.sourceAt, location).expression);
+      }
+    }
+    literal += text.slice(done);
+    return literal ? [...parts, literal] : parts;
+  }
+
+  /** Parses a value that is one expression, such as `when`. Braces around it are optional. */
+  expression(scalar: YamlScalar, location: ExpressionUsageContext): CheckedExpression {
+    const whole = scalar.text.trim();
+    const source =
+      whole.startsWith("{{") && whole.indexOf("}}") === whole.length - 2 ? whole.slice(2, -2).trim() : whole;
+    return this.#parseAndCheck(source, scalar, scalar.text.indexOf(source), location);
+  }
+
+  /** Reports each `{{ … }}` that stays as typed. Call this last: a stray that resembles an unused input is an error. */
+  reportStrays(): void {
+    for (const { scalar, braces } of this.#strays) {
+      const typed = scalar.text.slice(braces.at, braces.end);
+      const name = /^inputs?\.(\S+)/.exec(braces.source)?.[1] ?? braces.name;
+      const unused = this.#faults.guess(name, this.#unusedInputs);
+      const meant = unused ?? this.#faults.guess(name, [...this.#declared.inputs, "today"]);
+      let what = words(`${typed} is no variable, and would stay as typed`, `${typed} 不是变量，将原样保留`);
+      let cure = words(
+        'declare it under "inputs"; or, to mean the braces, write {{ "{{" }} for the first two',
+        '请在「inputs」中声明；若本意就是花括号，请把开头两个写成 {{ "{{" }}',
+      );
+      if (braces.kind === "unclosed") {
+        what = words(`${typed} is never closed, and would stay as typed`, `${typed} 没有闭合，将原样保留`);
+        cure = words("end it with }}", "请以 }} 结尾");
+      } else if (unused || (meant && meant !== braces.name)) cure = didYouMeanHint(`{{ ${meant} }}`);
+      else if (isItemVariable(name)) cure = ONLY_IN_FOR_EACH;
+      this.#faults.add(unused ? "error" : "warning", this.#faults.within(scalar, braces), what, cure);
+    }
+  }
+
+  #isPastLimit(scalar: YamlScalar): boolean {
+    if (++this.#count === MAX_VARIABLES + 1) {
+      this.#faults.error(
+        scalar,
+        words(`a template is limited to ${MAX_VARIABLES} variables`, `一个模板最多只能有 ${MAX_VARIABLES} 处变量`),
+        words("keep long material in a file of its own, and name its path", "请把长内容放进单独的文件，只写它的路径"),
+      );
+    }
+    return this.#count > MAX_VARIABLES;
+  }
+
+  /** GitHub's `${{ steps.x.outputs.y }}` and Jinja's `{{ loop.index }}` start like our variables, but are not ours. */
+  #isForeignSyntax({ at, source, name }: BracedText, text: string, location: ExpressionUsageContext): boolean {
+    if (this.#declared.inputs.has(name)) return false;
+    if (source.startsWith("loop.")) return true;
+    if (text[at - 1] !== "$") return false;
+    const parsed = parseExpression(source);
+    return !Array.isArray(parsed) || parsed.some((each) => referenceFault(each, location, this.#declared));
+  }
+
+  #parseAndCheck(
+    source: string,
+    scalar: YamlScalar,
+    offset: number,
+    location: ExpressionUsageContext,
+  ): CheckedExpression {
+    const faults = this.#faults;
+    const spanInFile = ({ at, end }: SourceSpan): SourceSpan =>
+      faults.within(scalar, { at: offset + at, end: offset + end });
+    const parsed: ReturnType<typeof parseExpression> = this.#declared.inputs.has(source)
+      ? [{ path: [source], at: 0, end: source.length }]
+      : parseExpression(source);
+    if (!Array.isArray(parsed)) {
+      for (const [name] of source.matchAll(new RegExp(NAME, "g"))) this.#unusedInputs.delete(name);
+      faults.error(spanInFile(parsed), parsed.what, parsed.cure);
+      return { expression: { source }, perItem: false };
+    }
+    let perItem = false;
+    for (const reference of parsed) {
+      const [name, read] = reference.path;
+      const fault = referenceFault(reference, location, this.#declared);
+      if (fault && !faults.isFull(fault.severity))
+        faults.add(fault.severity, spanInFile(reference), fault.what, fault.cure);
+      if (this.#declared.inputs.has(name)) this.#unusedInputs.delete(name);
+      else if (isItemVariable(name)) perItem = true;
+      else if (name === "steps" && location.step && read !== undefined && this.#declared.steps.has(read)) {
+        this.stepReferences.push({ reader: location.step, read, span: () => spanInFile(reference) });
+      }
+    }
+    const [only] = parsed;
+    const path = only?.at === 0 && only.end === source.length ? only.path : undefined;
+    return { expression: path?.every((key) => key !== undefined) ? { source, path } : { source }, perItem };
+  }
+}

@@ -1,0 +1,146 @@
+// What `wfe show` prints: the run, and under each step its attempts.
+import { basename } from "node:path";
+import type { StepResult } from "../core/attempt-result.ts";
+import type { StepDisplayStatus } from "../core/display-status.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { progressOf } from "../core/run-status.ts";
+import { allNodes, kindOf } from "../core/step-tree-queries.ts";
+import { agentOf, type Language } from "../core/workflow.ts";
+import { budgetWarnings, dollars, tokenWords } from "../messages/cost.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { actionWords } from "../messages/events.ts";
+import { words } from "../messages/localization.ts";
+import { duration, localTime } from "../messages/time.ts";
+import { type DisplayedAttempt, overviewOf } from "../store/attempt-history.ts";
+import { wholeResult } from "../store/large-result-files.ts";
+import { runFolder } from "../store/paths.ts";
+import { attemptFiles } from "../views/attempts-json.ts";
+import { branchOf, stepStates } from "../views/run-status-queries.ts";
+import { stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import { dotted, fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
+import { table } from "./table.ts";
+
+const REPORT_LINES = 8;
+
+export interface RunPageData {
+  path: string;
+  run: Run;
+  /** The attempts that the journal records. */
+  history: DisplayedAttempt[];
+  language: Language;
+  columns: number;
+  /** Whether to show the step with this id. */
+  chosen(id: string): boolean;
+  /** Reports are shown in full, and not cut short. */
+  whole: boolean;
+}
+
+const factRow = (name: string, value: string | undefined): StyledLine[] =>
+  value ? [[span(oneLine(name), "dim"), span(value)]] : [];
+
+function heading({ path, run, history, language, columns }: RunPageData): StyledLine[] {
+  const { display_status: state, duration_ms: ms } = overviewOf(path, run);
+  const { completed, total } = progressOf(run);
+  const overview = dotted([
+    stateWord(state, language),
+    span(words(`${completed}/${total} steps`, `${completed}/${total} 步`)[language]),
+    span(ms > 0 ? duration(ms) : ""),
+    ...usageSpans(run, language),
+  ]);
+  const inputs = Object.entries(run.inputs).flatMap(([name, value]) => factRow(name, oneLine(value, 400)));
+  const facts = [
+    ...factRow(words("Created", "创建于")[language], run.createdAt.slice(0, 19).replace("T", " ")),
+    ...factRow(words("Works in", "工作目录")[language], run.cwd),
+    ...factRow(words("Branch", "分支")[language], branchOf(run)?.branch),
+    ...factRow(words("Files", "文件")[language], history.length > 0 ? runFolder(path) : ""),
+  ];
+  // Only inputs are cut to the terminal's width, because a path is there to be copied.
+  const rows = table([...inputs, ...facts]).map((row) => row.slice(0, -1));
+  const listed = rows.map((row, at) => (at < inputs.length ? fitted(row, columns) : row));
+  const description = oneLine(run.workflow.description);
+  return [
+    fitted([span(run.id, "bold"), span(`  ${description}`, "dim")], Math.max(columns, run.id.length * 2)),
+    [stateSign(state), ...overview],
+    ...budgetWarnings(run).flatMap((warning) => paragraph(warning[language], { indent: 0, columns })),
+    [],
+    ...listed,
+  ];
+}
+
+function report(page: RunPageData, result: StepResult | undefined, indent: number, label = ""): StyledLine[] {
+  const { path, columns, whole } = page;
+  if (!result?.text.trim()) return [];
+  const text = label + (whole ? wholeResult(path, result) : result).text;
+  return paragraph(text, { indent, columns, maxLines: whole ? undefined : REPORT_LINES });
+}
+
+function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boolean): StyledLine[] {
+  const { path, language, columns } = page;
+  const { serial, end, startedAt, endedAt, provider, model, costUsd, tokens, action, question } = attempt;
+  const noCost = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
+  const started = localTime(startedAt);
+  const facts = dotted([
+    stateWord(attempt.state, language),
+    span(oneLine([provider, model].filter(Boolean).join(" ")), "dim"),
+    span(started.slice(started.startsWith(page.run.today) ? 11 : 0, 19).replace("T", " "), "dim"),
+    span(duration((endedAt ?? Date.now()) - startedAt), "dim"),
+    span(costUsd === undefined ? noCost : dollars(costUsd), "dim"),
+    tokens && span(tokenWords(tokens)[language], "dim"),
+    action && span(actionWords(action, endedAt ?? startedAt)[language], "yellow"),
+  ]);
+  const files = Object.values(attemptFiles(path, serial)).filter((file) => file !== null);
+  // A terminal gets only the file names, because the heading names their folder. A pipe gets whole paths.
+  const names = Number.isFinite(columns) ? [files.map((file) => basename(file)).join("  ")].filter(Boolean) : files;
+  return [
+    [span(`  #${serial} `, "dim"), ...facts],
+    ...report(page, question === undefined ? undefined : { text: question }, 5),
+    ...(end === "completed" ? [] : report(page, attempt.claim, 5, words("Reported: ", "智能体汇报：")[language])),
+    ...report(page, attempt.result, 5, question === undefined ? "" : "→ "),
+    ...names.map((name) => [span(`     ${name}`, "dim")]),
+  ];
+}
+
+function stepLines(
+  page: RunPageData,
+  node: StepNode,
+  state: StepDisplayStatus,
+  attempts: DisplayedAttempt[],
+): StyledLine[] {
+  const { language } = page;
+  const { step, progress } = node;
+  const tries = attempts.length === 0 && progress.tries > 1 ? progress.tries : 0;
+  const facts = dotted([
+    span(oneLine(node.id), "bold"),
+    span(oneLine(agentOf(step) ?? "")),
+    stateWord(state, language),
+    span(tries ? words(`${tries} tries`, `尝试 ${tries} 次`)[language] : "", "dim"),
+  ]);
+  // A run of `engine.py`, or one without its folder, has a result but no record of the attempt that gave it.
+  const lacksAttempt = !attempts.some(({ result }) => result?.text === progress.result?.text);
+  return [
+    [stateSign(state), ...facts],
+    ...attempts.flatMap((attempt) => attemptLines(page, attempt, kindOf(node) === "agent")),
+    ...(lacksAttempt ? report(page, progress.result, 2) : []),
+  ];
+}
+
+export function runPage(page: RunPageData): StyledLine[] {
+  const { run, history, chosen, language } = page;
+  const byStep = new Map<string, DisplayedAttempt[]>();
+  for (const attempt of history) byStep.set(attempt.step, [...(byStep.get(attempt.step) ?? []), attempt]);
+  const stateOf = stepStates(run);
+  const steps = allNodes(run)
+    .filter(({ id }) => chosen(id))
+    .map((node) => stepLines(page, node, stateOf(node), byStep.get(node.id) ?? []));
+  const discarded = [...byStep]
+    .filter(([id]) => chosen(id) && !run.nodes.has(id))
+    .map(([id, attempts]) => [
+      [span(`– ${oneLine(id)} · ${words("no longer in the run", "已不在运行中")[language]}`, "dim")],
+      ...attempts.flatMap((attempt) => attemptLines(page, attempt, false)),
+    ]);
+  const blocks = [heading(page), ...steps, ...discarded];
+  // A blank line separates two blocks, unless each is a single line.
+  return blocks.flatMap((block, at) =>
+    at > 0 && block.length + (blocks[at - 1]?.length ?? 0) > 2 ? [[], ...block] : block,
+  );
+}

@@ -1,0 +1,75 @@
+// The JSON that `status` and `failure` print. Programs rely on its keys, so none may be renamed or removed.
+import { stepValuesOf } from "../brief/step-scope.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/run-status.ts";
+import { allNodes, lastAttemptOf } from "../core/step-tree-queries.ts";
+import type { TokenCounts } from "../core/token-usage.ts";
+import type { JsonValue, Language } from "../core/workflow.ts";
+import { reasonWords } from "../messages/stop-reasons.ts";
+import { overviewOf, type RunOverview } from "../store/attempt-history.ts";
+import { wholeResult } from "../store/large-result-files.ts";
+import type { RunContext } from "../store/run-context.ts";
+
+type RunWithPath = Pick<RunContext, "path" | "run">;
+
+export interface StepStatusJson {
+  status: StepStatus;
+  attempts: number;
+  result: string | null;
+  data?: JsonValue;
+  /** The question of an approval that waits for its answer. */
+  approval?: string;
+}
+
+export interface RunStatusJson extends RunOverview {
+  template: string;
+  status: RunStatus;
+  created_at: string;
+  steps: Record<string, StepStatusJson>;
+  step_order: string[];
+  reason: string | null;
+  /** The sum of the tokens that providers have counted; null where none has. */
+  tokens: TokenCounts | null;
+}
+
+function stepView(context: RunWithPath, node: StepNode): StepStatusJson {
+  const { phase, tries, result, attempt } = node.progress;
+  const own = result && wholeResult(context.path, result);
+  const ofChildren = node.children && phase === "completed" ? stepValuesOf(context, node) : undefined;
+  return {
+    status: stepStatusOf(context.run, node),
+    attempts: tries,
+    result: ofChildren?.result ?? own?.text ?? null,
+    data: ofChildren?.data ?? own?.data,
+    approval: attempt?.question,
+  };
+}
+
+export function statusView(context: RunWithPath, language: Language): RunStatusJson {
+  const { run } = context;
+  const nodes = allNodes(run);
+  return {
+    template: run.template,
+    status: statusOf(run),
+    created_at: run.createdAt,
+    steps: Object.fromEntries(nodes.map((node) => [node.id, stepView(context, node)])),
+    step_order: nodes.map((node) => node.id),
+    reason: reasonWords(run)?.[language] ?? null,
+    ...overviewOf(context.path, run),
+    tokens: run.tokens ?? null,
+  };
+}
+
+/** What `failure` prints: the action that followed the step's last attempt. */
+export function actionView(run: Run, step: string, language: Language): Record<string, JsonValue> {
+  const [last, progress] = [lastAttemptOf(run, step), run.nodes.get(step)?.progress];
+  const action = run.cancelled === undefined ? (last?.upshot ?? last?.action ?? progress?.stop) : undefined;
+  if (action?.action === "goto") return { action: "goto", target_step: action.target, loop_count: action.loop };
+  if (action && action.action !== "abort") return { action: action.action, step_id: step };
+  return { action: "abort", reason: reasonWords(run)?.[language] ?? progress?.result?.text ?? step };
+}
+
+/** What `status` prints, for an answer that must also say which run it is about. */
+export function runView(context: RunWithPath, language: Language): { run_path: string } & RunStatusJson {
+  return { run_path: context.path, ...statusView(context, language) };
+}

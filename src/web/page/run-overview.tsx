@@ -1,0 +1,92 @@
+// The graph, the timeline and the chosen step. Until the user chooses a step, the one that matters most is shown.
+import type { VNode } from "preact";
+import { actionWords } from "../../messages/events.ts";
+import type { GraphStep } from "../api-types.ts";
+import { Card } from "./components.tsx";
+import { cost, count, durationText, timeText } from "./format.ts";
+import { Graph } from "./graph.tsx";
+import { useKeys, useNow } from "./preact-hooks.ts";
+import { say, t } from "./preferences.ts";
+import { address, link, replace } from "./routing.ts";
+import { performer, StateIcon, stateName } from "./state-icons-and-badges.tsx";
+import { costOf, type RunDetailLookup, timeOf } from "./step-and-attempt-lookups.ts";
+import { StepPanel } from "./step-panel.tsx";
+import { Timeline } from "./timeline.tsx";
+
+const MAX_FAILURES = 5;
+
+function Failures({ index: { run } }: { index: RunDetailLookup }): VNode | null {
+  const all = run.attempts.filter(({ state }) => ["rejected", "failed", "crashed", "unavailable"].includes(state));
+  if (all.length === 0) return null;
+  const latest = all.slice(-MAX_FAILURES).reverse();
+  return (
+    <Card title={t("Rejections and failures", "驳回与失败")} aside={<span class="count">{count(all.length)}</span>}>
+      <ul class="rows">
+        {latest.map(({ serial, step, state, action, gist, endedAt = 0 }) => (
+          <li key={serial}>
+            <a class="entry" href={link("runs", run.name, { step, attempt: serial })}>
+              <StateIcon state={state} silent />
+              <span>
+                <strong>{step}</strong>{" "}
+                <span class="muted">
+                  · {stateName(state)}
+                  {action && ` · ${say(actionWords(action, endedAt))}`}
+                </span>
+              </span>
+              <span class="muted">{timeText(endedAt)}</span>
+              {gist && <span class="gist">{gist}</span>}
+            </a>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function captionOf(index: RunDetailLookup, step: GraphStep, now: number): string {
+  const children = index.children.get(step.id);
+  const attempts = index.attemptsAt(step.id);
+  const done = children?.filter(({ state }) => state === "completed" || state === "skipped");
+  const spent = costOf([...attempts, ...index.attemptsWithin(step.id)]);
+  const parts = [
+    performer(step),
+    children && `${done?.length}/${children.length}`,
+    attempts.length > 0 && durationText(timeOf(attempts, now)),
+    spent && cost(spent),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function Overview({ index }: { index: RunDetailLookup }): VNode {
+  const { run } = index;
+  const { query } = address.get();
+  const isGoing = run.active || run.attempts.some(({ endedAt }) => endedAt === undefined);
+  const now = useNow(isGoing ? 1000 : undefined);
+  const step = index.steps.get(query.step ?? "") ?? index.defaultStep;
+  const attempts = index.attemptsAt(step.id);
+  const attempt = attempts.find(({ serial }) => String(serial) === query.attempt) ?? attempts.at(-1);
+  const move = (by: number) => (): void => {
+    const next = run.steps[run.steps.indexOf(step) + by];
+    if (next) replace(link("runs", run.name, { step: next.id, part: query.part }));
+  };
+  useKeys({ j: move(1), k: move(-1) });
+  return (
+    <>
+      <Graph
+        steps={run.steps}
+        chosen={step.id}
+        opened={!query.closed}
+        linkTo={(id, closed) => link("runs", run.name, { step: id, closed })}
+        captionOf={(each) => captionOf(index, each, now)}
+        attemptsOf={(id) => index.attemptsAt(id).length}
+      />
+      <div class="columns">
+        <div class="stack">
+          <Timeline index={index} chosen={step.id} serial={attempt?.serial} now={now} />
+          <Failures index={index} />
+        </div>
+        <StepPanel index={index} step={step} attempt={attempt} now={now} />
+      </div>
+    </>
+  );
+}

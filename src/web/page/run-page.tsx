@@ -1,0 +1,127 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { dollars } from "../../messages/cost.ts";
+import type { RunDetail } from "../api-types.ts";
+import { runApi, urlOf, usePolledData } from "./api-client.ts";
+import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
+import { Diff } from "./diff.tsx";
+import { ago, capitalised, dateTimeText, durationText } from "./format.ts";
+import { useNow, useTitle } from "./preact-hooks.ts";
+import { say, t } from "./preferences.ts";
+import { address, link, linkWith } from "./routing.ts";
+import { Approvals, RunActions } from "./run-actions.tsx";
+import { Overview } from "./run-overview.tsx";
+import { Badge, hasEnded, Meter, StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
+import { RunDetailLookup } from "./step-and-attempt-lookups.ts";
+
+function Facts({ run }: { run: RunDetail }): VNode {
+  const now = useNow(20_000);
+  return (
+    <dl class="facts">
+      <Fact name={t("Status", "状态")}>
+        <span role="status">
+          <Badge state={run.state} />
+        </span>
+      </Fact>
+      <Fact name={t("Steps", "步骤")}>
+        <Meter share={run.completed / run.total} state={run.state} />
+        {run.completed}/{run.total}
+      </Fact>
+      <Fact name={t("Started", "开始")}>
+        <span title={dateTimeText(run.createdAt)}>{ago(run.createdAt, now)}</span>
+      </Fact>
+      <Fact name={t("Duration", "耗时")}>{durationText(run.durationMs)}</Fact>
+      <Fact name={t("Cost", "费用")}>
+        {capitalised(say(run.cost))}
+        {run.budgetUsd !== undefined && <span class="muted">/ {dollars(run.budgetUsd)}</span>}
+      </Fact>
+      {run.tokens && <TokensFact tokens={run.tokens} />}
+      {run.cwd && (
+        <Fact name={run.branch ? t("Branch", "分支") : t("Directory", "目录")}>
+          <code title={run.cwd}>{run.branch ?? run.cwd}</code>
+        </Fact>
+      )}
+    </dl>
+  );
+}
+
+function Reason({ run }: { run: RunDetail }): VNode | null {
+  const idle = t(
+    "No process is known to drive this run. Unless an agent is working through it by hand, resume it.",
+    "没有进程在驱动这次运行。如果也没有智能体在手动推进，可以点「继续」。",
+  );
+  const reason = run.reason ? say(run.reason) : run.state === "idle" && idle;
+  if (!reason) return null;
+  const state = run.state === "approval" ? "paused" : run.state;
+  return (
+    <div class={`callout ${toneOf(state)}`}>
+      <StateIcon state={state} silent />
+      <p>{reason}</p>
+    </div>
+  );
+}
+
+function Inputs({ run }: { run: RunDetail }): VNode {
+  return (
+    <Card title={t("Inputs", "输入")}>
+      {run.inputs.length === 0 ? (
+        <Empty title={t("This run has no inputs", "这次运行没有输入")} />
+      ) : (
+        <dl class="inputs rows">
+          {run.inputs.map(([name, value]) => (
+            <Fact key={name} name={name}>
+              {value ? <Text text={value} /> : <span class="muted">{t("empty", "空")}</span>}
+            </Fact>
+          ))}
+        </dl>
+      )}
+    </Card>
+  );
+}
+
+export function RunPage({ name }: { name: string }): VNode {
+  const { tab } = address.use().query;
+  // The first request asks for the run as stored, so that a slow Temporal server leaves no blank page.
+  const [mayBeBehind, setMayBeBehind] = useState(false);
+  const url = urlOf(runApi(name), { stored: mayBeBehind ? undefined : 1 });
+  const { data: run, problem } = usePolledData<RunDetail>(url, ({ state }) => (hasEnded(state) ? 2000 : 500));
+  useEffect(() => setMayBeBehind(run?.mirrored ?? false), [run?.mirrored]);
+  const index = useMemo(() => run && new RunDetailLookup(run), [run]);
+  useTitle(run ? `${stateName(run.state)} · ${run.title}` : name);
+  const crumbs = (
+    <Breadcrumbs href={link("runs")} from={t("Runs", "运行")}>
+      {run && <a href={link("templates", run.template)}>{run.template}</a>}
+      <code>{name}</code>
+    </Breadcrumbs>
+  );
+  if (!run || !index) {
+    return (
+      <>
+        {crumbs}
+        <Pending problem={problem} />
+      </>
+    );
+  }
+  const tabs = [
+    [undefined, t("Overview", "概览")],
+    ["changes", t("Changes", "改动")],
+    ["inputs", t("Inputs", "输入")],
+  ].map(([each, label]) => ({ href: linkWith({ tab: each }), label, current: tab === each }));
+  return (
+    <>
+      <div class="heading row wrap">
+        <div>
+          {crumbs}
+          <h1>{run.title}</h1>
+        </div>
+        <RunActions run={run} />
+      </div>
+      <Facts run={run} />
+      <Warnings warnings={run.warnings} />
+      <Reason run={run} />
+      <Approvals index={index} />
+      <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
+      {tab === "changes" ? <Diff run={run} /> : tab === "inputs" ? <Inputs run={run} /> : <Overview index={index} />}
+    </>
+  );
+}
