@@ -8,7 +8,7 @@ import { wfeHome } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { EXIT, WfeError } from "../messages/wfe-error.ts";
-import { driveRun, handOverRun, type ResumeOptions, withoutUnset } from "../runs/drive-unattended.ts";
+import { driveRun, handOverRun, type ResumeOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { loadSettings, type Settings } from "../settings/load-settings.ts";
 import { runReference } from "../store/paths.ts";

@@ -49,7 +49,7 @@ function isGbk(bytes: Buffer): boolean {
   // The detector gets only the words that are not ASCII: a template's English keys would outvote its few Chinese words.
   const sample = bytes.toString("latin1").match(/[a-z]{0,8}(?:[\x80-\xff].?){1,1000}[a-z]{0,8}/gi) ?? [];
   // One or two characters are too few to detect anything from, so they are read as GBK if they are common there.
-  if (/^(?:[a-z ]*[\xa1-\xa3\xb0-\xd7][\xa1-\xfe]){1,2}[a-z]*$/i.test(sample.join(" "))) return true;
+  if (/^(?:[A-Za-z ]*[\xa1-\xa3\xb0-\xd7][\xa1-\xfe]){1,2}[A-Za-z]*$/.test(sample.join(" "))) return true;
   const guesses = jschardet().detectAll(sample.join(" "), { detectEncodings: LEGACY_ENCODINGS, minimumThreshold: 0 });
   const gbk = guesses.find(({ encoding }) => encoding === "GB18030");
   const [best] = guesses;

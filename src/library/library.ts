@@ -8,7 +8,7 @@ import { wfeHome } from "../files/paths.ts";
 import { chooseLanguage, type Localized, withoutRepeats, words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
-import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive-unattended.ts";
+import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { openRun, withOpenRun } from "../runs/open.ts";
 import { loadSettings } from "../settings/load-settings.ts";

@@ -11,6 +11,7 @@ import { languageOf } from "../runs/open.ts";
 import type { RunStore } from "../store/store.ts";
 import { bytesOf, MAX_DISPATCH_BYTES } from "./answer-size.ts";
 
+/** `brief` is the brief's text or, if that does not fit in the answer, an instruction to read its file. */
 export type DispatchWithBrief = Dispatch & { brief: string };
 
 /** Identifies an attempt, however the client spells the run's path. */

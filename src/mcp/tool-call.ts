@@ -24,7 +24,7 @@ import {
 } from "../runs/agent-driven-runs.ts";
 import { answerApproval, cancelRun } from "../runs/approve-reject-cancel.ts";
 import { createRun } from "../runs/create.ts";
-import { handOverRun } from "../runs/drive-unattended.ts";
+import { handOverRun } from "../runs/drive-or-hand-over.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { currentUnfinishedRuns } from "../runs/list.ts";
 import { languageOf, openRun, withOpenRun } from "../runs/open.ts";

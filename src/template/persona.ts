@@ -31,7 +31,7 @@ export function headerValue(header: string, key: "name" | "model" | "tools" | "d
     .replace(/^(["'])(.*)\1$/, "$2");
 }
 
-/** How a step names its persona: `agent` is the name, and `type` the folder. */
+/** How a step names its persona: `agent` is the name, and `type` the subfolder to try first. */
 type PersonaNameAndFolder = { agent: string; type?: string };
 
 /** What decides the folders in which personas are looked for. */

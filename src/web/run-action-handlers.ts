@@ -8,7 +8,7 @@ import { type Localized, withoutRepeats, words } from "../messages/localization.
 import { WfeError } from "../messages/wfe-error.ts";
 import { answerApproval, cancelRun } from "../runs/approve-reject-cancel.ts";
 import { createRun } from "../runs/create.ts";
-import { handOverRun } from "../runs/drive-unattended.ts";
+import { handOverRun } from "../runs/drive-or-hand-over.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { withOpenRun } from "../runs/open.ts";
 import { loadSettings } from "../settings/load-settings.ts";

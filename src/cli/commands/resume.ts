@@ -2,7 +2,7 @@ import { wfeHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
-import type { ResumeOptions } from "../../runs/drive-unattended.ts";
+import type { ResumeOptions } from "../../runs/drive-or-hand-over.ts";
 import { currentUnfinishedRuns, isInCurrentDirectory } from "../../runs/list.ts";
 import { allRuns } from "../../store/listing.ts";
 import { runName } from "../../store/paths.ts";

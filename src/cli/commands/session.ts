@@ -4,7 +4,7 @@ import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
 import { isSandboxed, WfeError } from "../../messages/wfe-error.ts";
 import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/agent-driven-runs.ts";
-import type { ResumeOptions } from "../../runs/drive-unattended.ts";
+import type { ResumeOptions } from "../../runs/drive-or-hand-over.ts";
 import { parseJson } from "../../steps/check-output-data.ts";
 import type { RunStore } from "../../store/store.ts";
 import { oneOf, textOrStdin } from "../argument-and-stdin-readers.ts";

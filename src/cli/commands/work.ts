@@ -1,6 +1,6 @@
 import { words } from "../../messages/localization.ts";
 import { EXIT } from "../../messages/wfe-error.ts";
-import { performEngineWork } from "../../runs/drive-unattended.ts";
+import { performEngineWork } from "../../runs/drive-or-hand-over.ts";
 import type { CliCommand } from "../command-types.ts";
 import { withRun } from "../open-run-for-command.ts";
 import { untilInterrupted } from "../signals.ts";

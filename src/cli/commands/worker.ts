@@ -1,5 +1,5 @@
 import { words } from "../../messages/localization.ts";
-import { runTemporalWorker } from "../../runs/drive-unattended.ts";
+import { runTemporalWorker } from "../../runs/drive-or-hand-over.ts";
 import type { CliCommand } from "../command-types.ts";
 import { untilInterrupted } from "../signals.ts";
 

@@ -7,10 +7,10 @@ import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { type BareRepository, GitRemote, openBareRepository } from "../../workspace/remote.ts";
 import { BlobStore, blobCodec, serverBlobs } from "./blob-store.ts";
-import type { MessageArgument, MessageReply, RunLocator, TemporalRunConfig } from "./protocol.ts";
+import type { MessageArgument, MessageReply, RunLocator, TemporalBackendRecord } from "./protocol.ts";
 
 /** A run stores this, but never credentials: those come from the variables that Temporal's own tools read. */
-export type TemporalServerConfig = Pick<TemporalRunConfig, "address" | "namespace" | "taskQueue">;
+export type TemporalServerConfig = Pick<TemporalBackendRecord, "address" | "namespace" | "taskQueue">;
 
 export const serverAt = (address: string | undefined): TemporalServerConfig => ({
   address: address || process.env.TEMPORAL_ADDRESS || "localhost:7233",

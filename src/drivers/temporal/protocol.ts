@@ -28,7 +28,8 @@ export type SharedWorkingTreeState = {
   folders: { cwd: string; startedIn?: string; home?: string };
 };
 
-export type TemporalRunConfig = {
+/** Where a run lives on Temporal, and the state of its shared tree. A run stores this as `authority`. */
+export type TemporalBackendRecord = {
   kind: "temporal";
   address: string;
   namespace: string;
@@ -41,9 +42,9 @@ export type TemporalRunConfig = {
 };
 
 /** A run stores its backend under the key `authority`. */
-export const backendOf = (run: Pick<Run, "authority">): TemporalRunConfig => run.authority as TemporalRunConfig;
+export const backendOf = (run: Pick<Run, "authority">): TemporalBackendRecord => run.authority as TemporalBackendRecord;
 
-export type RunLocator = Pick<TemporalRunConfig, "workflowId" | "remote">;
+export type RunLocator = Pick<TemporalBackendRecord, "workflowId" | "remote">;
 
 /** A payload that may be large names its run, which tells the codec where to put it. */
 export interface PayloadWithRunLocator {

@@ -23,7 +23,7 @@ import {
   RUN_WORKFLOW,
   type RunLocator,
   type SharedWorkingTreeState,
-  type TemporalRunConfig,
+  type TemporalBackendRecord,
   type WorkflowInput,
 } from "./protocol.ts";
 import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-file-transfer.ts";
@@ -101,7 +101,7 @@ function fromRoot(root: string, folder: string | undefined): string | undefined 
 
 async function sendTree(
   store: RunStore,
-  backend: TemporalRunConfig,
+  backend: TemporalBackendRecord,
   committedOnly: boolean,
 ): Promise<Partial<RunConfig>> {
   const { path, run } = store;
@@ -145,7 +145,7 @@ export async function moveToTemporal(
   }
   // The id becomes part of git refs. Its suffix tells apart runs that two people started in the same second.
   const workflowId = `${safeName(store.run.id)}-${randomBytes(3).toString("hex")}`;
-  const backend: TemporalRunConfig = { kind: "temporal", ...server, workflowId, remote: url, wait };
+  const backend: TemporalBackendRecord = { kind: "temporal", ...server, workflowId, remote: url, wait };
   const setting = { ...(await sendTree(store, backend, committedOnly)), driver: null };
   // The move is recorded before the workflow starts. Otherwise a crash could leave the run both local and on Temporal.
   request(store, { type: "configure", setting });

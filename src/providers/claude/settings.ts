@@ -67,7 +67,10 @@ const FOR_AN_ENDPOINT = /^(?:ANTHROPIC_(?:\w*MODEL|CUSTOM_HEADERS)|CLAUDE_CODE_S
 
 const isEndpoint = (name: string): boolean => name === "ANTHROPIC_BASE_URL" || CLOUD_SWITCH.test(name);
 
-/** Claude Code sends every key that it finds, so a provider's own key or endpoint replaces the inherited ones. */
+/**
+ * A provider's own key replaces all inherited keys, because Claude Code sends every key that it finds. Its own endpoint
+ * replaces the inherited endpoint, models and headers, but not the keys.
+ */
 export function claudeEnvironment(inherited: EnvVariables, own: EnvVariables, cwd: string): EnvVariables {
   const hasKey = Object.keys(own).some((name) => CREDENTIAL.test(name));
   const hasEndpoint = Object.keys(own).some(isEndpoint);
