@@ -44,7 +44,7 @@ const externals: Record<string, unknown> = {};
 let isStale = false;
 
 // Node forks to start a program, and a fork takes longer the more memory the parent has. A driver mostly waits, so it does
-// without V8's growing space for new objects and its optimising compiler, which together would double its heap.
+// without V8's optimising compiler, and keeps V8's space for new objects small.
 // The flags are set first because V8 refuses bytecode that was made under other flags.
 if (DRIVERS.includes(command))
   (require("node:v8") as typeof import("node:v8")).setFlagsFromString("--semi-space-growth-factor=1 --no-opt");
