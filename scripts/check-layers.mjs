@@ -14,6 +14,7 @@ const LAYERS = [
   ["process", "files"],
   ["yaml", "expressions", "secrets"],
   ["template", "settings", "store", "workspace"],
+  ["changes"],
   ["providers", "brief"],
   ["steps"],
   ["views"],

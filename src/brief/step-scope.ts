@@ -53,12 +53,12 @@ async function activityOf(context: RunContext, date: string): Promise<JsonValue>
   return (await import("./daily-activity-filter.ts")).activityOn(date, context, ensureScratchFolder(context.path));
 }
 
-async function changesOf({ path, run }: RunContext, field: "changed" | "diff", node?: StepNode): Promise<JsonValue> {
-  const gitContext = baselineContextOf(path, run, node);
-  if (!gitContext) return field === "changed" ? [] : "";
-  const { changedFiles, diffSince } = await import("../workspace/changes-since-baseline.ts");
-  ensureRunFolder(path);
-  return field === "changed" ? changedFiles(gitContext) : diffSince(gitContext);
+async function changesOf(context: RunContext, field: "changed" | "diff", node?: StepNode): Promise<JsonValue> {
+  const baseline = baselineContextOf(context.path, context.run, node)?.baseline;
+  if (!baseline) return field === "changed" ? [] : "";
+  const work = await (await import("../changes/run-work.ts")).readWorkIn(context, baseline);
+  const { changedByRun, diffForBrief } = await import("../changes/work-variables.ts");
+  return field === "changed" ? changedByRun(work) : diffForBrief(work);
 }
 
 function runField(context: RunContext, field: RunVariableName, node?: StepNode): JsonValue | Promise<JsonValue> {

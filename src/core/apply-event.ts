@@ -2,12 +2,12 @@
 
 import { reload } from "./apply-edited-template.ts";
 import type { StepResult } from "./attempt-result.ts";
+import { applyCheckpoint, excuseChanges, outdateCheckpoints } from "./checkpoints.ts";
 import type { RunEvent } from "./events.ts";
 import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
 import { addFindings, addNote, dropGotosTo, redo, sendBack } from "./reset-steps.ts";
 import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
 import { growChildren } from "./run-state-conversion.ts";
-import { mayWrite } from "./step-access-levels.ts";
 import { changeNode } from "./step-sets-by-state.ts";
 import { descendants, isDone, kindOf, nodeOf, parentOf, sibling } from "./step-tree-queries.ts";
 import { addTokens, type CostAndTokenUsage } from "./token-usage.ts";
@@ -28,8 +28,8 @@ export function beginAttempt(
   changeNode(run, node, () => {
     progress.phase = phase;
     progress.tries += 1;
-    // An attempt that only checks an earlier attempt's report calls no agent, and compares with the same git tree.
-    progress.attempt = progress.claim ? { ...attempt, costUsd: 0, tree: progress.last?.found?.tree } : attempt;
+    // An attempt that only checks an earlier attempt's report calls no agent.
+    progress.attempt = progress.claim ? { ...attempt, costUsd: 0 } : attempt;
     progress.startedAt = run.updatedAt;
     progress.result = progress.endedAt = progress.notBefore = undefined;
     alongside?.();
@@ -74,13 +74,12 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   const { progress } = node;
   const { serial, end, result, deferred, byChild } = event;
   addUsage(run, node, event);
-  if (mayWrite(run, node)) run.writerEndedAt = run.updatedAt;
+  const { step } = node;
+  if (step.kind === "approval" || (step.kind === "agent" && step.verify && progress.claim)) outdateCheckpoints(run);
   const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
   changeNode(run, node, () => {
     progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };
-    const tree = progress.attempt?.tree;
-    if (tree !== undefined && end !== "completed") progress.last.found = { tree, at: progress.startedAt ?? 0 };
     progress.attempt = undefined;
     if (end === "interrupted" || end === "unavailable" || end === "withdrawn")
       return requeueWithoutTry(run, node, event);
@@ -151,6 +150,7 @@ export function applyFailureDecision(run: Run, node: StepNode, { action, granted
 function revive(run: Run, node: StepNode, freshLoops: boolean): void {
   const { progress } = node;
   if (freshLoops) run.loops.delete(loopKey(node));
+  if (freshLoops) excuseChanges(run, node.id);
   changeNode(run, node, () => {
     requeue(node, "pending");
     progress.tries = 0;
@@ -246,6 +246,9 @@ export function apply(run: Run, event: RunEvent, at: number): void {
       break;
     case "cancelled":
       cancel(run, event.reason, event.step);
+      break;
+    case "checkpointed":
+      applyCheckpoint(run, event);
       break;
     case "configured":
       Object.assign(run, event.setting);

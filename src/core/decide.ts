@@ -107,6 +107,8 @@ export function decide(run: Run, request: RunRequest, now: TimeAndLivenessCheck)
       return decideResume(run, request, now);
     case "cancel":
       return { events: cancelEvents(run, request.reason) };
+    case "checkpoint":
+      return { events: [{ ...request, type: "checkpointed" }] };
     case "configure":
       return { events: [{ type: "configured", setting: request.setting }] };
     default: {

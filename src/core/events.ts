@@ -1,5 +1,6 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
+import type { CheckpointRecord } from "./checkpoints.ts";
 import type { OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { FailureDecision, RunConfig, StepExpansionValues } from "./run.ts";
 import type { TokenCounts } from "./token-usage.ts";
@@ -46,6 +47,7 @@ export type RunEvent =
   | { type: "redone"; step: string }
   /** A step that had paused or aborted the run gets fresh tries. With `loops`, its goto count starts from 0 too. */
   | { type: "revived"; step: string; loops: boolean }
+  | ({ type: "checkpointed" } & CheckpointRecord)
   | { type: "resumed" }
   | { type: "cancelled"; reason: string; step?: string }
   | { type: "configured"; setting: Partial<RunConfig> }

@@ -28,6 +28,9 @@ export interface GitBaseline {
   head: string | null;
   /** A git tree of all the working files, uncommitted ones too; `head` itself where nothing was changed. */
   tree: string;
+  /** The branch and the index, as in a checkpoint. A baseline of format 1 has neither. */
+  branch?: string | null;
+  index?: string;
   /** A git tree of the index, where it held versions that were in neither HEAD nor the working files. */
   staged?: string;
   /** The files that had uncommitted changes, as paths from `root`. */

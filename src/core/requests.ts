@@ -1,5 +1,6 @@
 // What a driver can ask of the core, and what it gets back.
 import type { AttemptResult, StepResult } from "./attempt-result.ts";
+import type { CheckpointRecord } from "./checkpoints.ts";
 import type { AttemptRuntimeDetails, RunEvent } from "./events.ts";
 import type { OwnerProcess, ProcessLivenessStatus } from "./owner-and-baseline-types.ts";
 import type { RunConfig, StepExpansionValues } from "./run.ts";
@@ -39,6 +40,7 @@ export type RunRequest =
   | { type: "failure"; step: string; granted?: boolean }
   | { type: "answer"; step: string; approved: boolean; result: StepResult }
   | ({ type: "resume" } & ResumeRequest)
+  | ({ type: "checkpoint" } & CheckpointRecord)
   | { type: "cancel"; reason: string }
   | { type: "configure"; setting: Partial<RunConfig> };
 

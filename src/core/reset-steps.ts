@@ -1,5 +1,6 @@
 // Making steps pending again, for a goto or for `--from`.
 import type { StepResult } from "./attempt-result.ts";
+import { excuseChanges } from "./checkpoints.ts";
 import { reachable } from "./dependency-graph.ts";
 import { loopKey } from "./failure-policy.ts";
 import { resetSet } from "./goto.ts";
@@ -75,7 +76,10 @@ export function redoSet(node: StepNode): Set<StepNode> {
 
 export function redo(run: Run, start: StepNode): void {
   for (const node of redoSet(start)) {
-    for (const each of [node, ...descendants(node)]) run.loops.delete(loopKey(each));
+    for (const each of [node, ...descendants(node)]) {
+      run.loops.delete(loopKey(each));
+      excuseChanges(run, each.id);
+    }
     reset(run, node, false);
   }
   for (const parent of lineage(start).slice(1)) {

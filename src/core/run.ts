@@ -1,5 +1,6 @@
 // The state of a run. `SerializedRunState` is what a run file stores; `Run` is the same with its steps linked to each other.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
+import type { TreeHistory } from "./checkpoints.ts";
 import type { GitBaseline, OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { TokenCounts } from "./token-usage.ts";
 import type { AccessLevel, JsonValue, Language, Step, Workflow } from "./workflow.ts";
@@ -60,8 +61,6 @@ export interface EndedAttempt {
   action?: FailureDecision;
   /** If `action` is a child step's abort: what its parents' policies will do about that. */
   upshot?: FailureDecision;
-  /** The working tree as it was when this attempt of a `read` step began, and the time of that. */
-  found?: { tree: string; at: number };
 }
 
 /** Something that the step's next brief must say. */
@@ -177,8 +176,8 @@ interface RunCounters {
   unpriced: number;
   /** The sum over the attempts whose provider counted them. */
   tokens?: TokenCounts;
-  /** When an attempt that may change files last ended. */
-  writerEndedAt?: number;
+  /** The checkpoints of each repository that the run works in. */
+  trees?: TreeHistory[];
   cancelled?: string;
   unavailable?: { step: string; error: string; resetAt?: number; blocked?: true };
   gotos: PendingGoto[];

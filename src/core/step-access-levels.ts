@@ -16,17 +16,3 @@ export const accessOf = (run: Run, step: AgentStep): AccessLevel =>
 
 export const mayWrite = (run: Run, node: StepNode): boolean =>
   doesWork(node) && (node.step.kind !== "agent" || accessOf(run, node.step) !== "read");
-
-/** Whether a step that may change files is running, or has ended after the time `at`. */
-export function writerRanSince(run: Run, at: number): boolean {
-  return (
-    (run.writerEndedAt ?? 0) > at || [...run.tally.busy].some((node) => node.progress.attempt && mayWrite(run, node))
-  );
-}
-
-/** A `read` step's retry is compared with the tree from before its earlier try, so that try's edits cannot go unnoticed. */
-export function inheritedTree(run: Run, { progress: { last } }: StepNode): string | undefined {
-  return last?.action?.action === "retry" && last.found && !writerRanSince(run, last.found.at)
-    ? last.found.tree
-    : undefined;
-}

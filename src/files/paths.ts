@@ -1,6 +1,6 @@
 // The well-known folders and files: the user's, the package's and Claude Code's.
-import { existsSync, readFileSync } from "node:fs";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 
 export const userHome = (): string => process.env.HOME || (require("node:os") as typeof import("node:os")).homedir();
 
@@ -33,6 +33,15 @@ export function dataFolder(): string {
 
 export const packageVersion = (): string =>
   (JSON.parse(readFileSync(join(packageFolder(), "package.json"), "utf8")) as { version: string }).version;
+
+/** Resolves the symbolic links in the part of the path that exists. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  }
+}
 
 /** The top folder of the repository that a folder lies in; outside git, the folder itself. */
 export function repositoryRoot(folder: string): string {

@@ -133,7 +133,7 @@ export class ToolCallHandler {
     return this.#changeAndContinue(run, async (store) => {
       const step = nodeOfAttempt(store.run, serial)?.step;
       const data = await intendedData(report.data, step?.kind === "agent" ? step.outputSchema : undefined);
-      reportAttempt(store, serial, { ...report, data });
+      await reportAttempt(store, serial, { ...report, data });
     });
   }
 

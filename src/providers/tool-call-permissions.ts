@@ -1,7 +1,6 @@
 // Decides whether a step's `access`, `allow` and `dirs` permit a tool call, for agents that ask before they act.
-import { realpathSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
-import { expandTilde } from "../files/paths.ts";
+import { join, resolve, sep } from "node:path";
+import { expandTilde, realPath } from "../files/paths.ts";
 import { onlyReads, type SimpleCommand, simpleCommands } from "./classify-shell-commands.ts";
 import type { AgentCallParameters } from "./provider-interface.ts";
 
@@ -18,15 +17,6 @@ export type ToolAction = { tool: string } & (
 /** The entries of `allow` that are spelt like a tool: `WebSearch`, `WebFetch(domain:x.org)`, `mcp__server`. */
 export const allowedTools = ({ allow }: AgentPermissions): string[] =>
   allow.filter((entry) => /^(?:mcp__\S+|[A-Z][a-z][A-Za-z]*(?:\(.+\))?)$/s.test(entry));
-
-/** Resolves the symbolic links in the part of the path that exists. */
-function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
-}
 
 /** Whether the path lies in one of the folders. Both may be relative to `cwd`. */
 export function isWithin(path: string, cwd: string, folders: string[]): boolean {

@@ -1,14 +1,20 @@
 // Runs that an agent drives, through `wfe session`, MCP or Claude Code's hooks. The agent is given dispatches, launches
 // a subagent for each, and reports their results by ticket.
+import { resultOfText } from "../core/attempt-result.ts";
 import type { OwnerProcess } from "../core/owner-and-baseline-types.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { engineOwner, sessionOwner } from "../drivers/common/attempt-owner.ts";
-import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
+import { refusalErrorOf } from "../drivers/common/record-request.ts";
 import type { ResumeOptions } from "../drivers/common/resume-answer-cancel.ts";
 import { runEngineWork } from "../drivers/session/background-step-runner.ts";
-import { awaitingReport, recordReport, sessionNext, sessionReport } from "../drivers/session/session-driver.ts";
+import {
+  awaitingReport,
+  recordAgentEnd,
+  recordReport,
+  sessionNext,
+  sessionReport,
+} from "../drivers/session/session-driver.ts";
 import { liveness } from "../process/pid-liveness.ts";
-import { keepResult } from "../store/large-result-files.ts";
 import type { RunStore } from "../store/store.ts";
 import { asOperation, beginOperation } from "./open.ts";
 
@@ -45,9 +51,14 @@ export const reportAttempt = asOperation("report", recordReport);
 export const reportAndDispatch = asOperation("report", sessionReport);
 
 /** Records that a dispatched agent ended with no usable report. */
-export function endWithoutVerdict(store: RunStore, serial: number, end: "crashed" | "unavailable", text: string): void {
+export function endWithoutVerdict(
+  store: RunStore,
+  serial: number,
+  end: "crashed" | "unavailable",
+  text: string,
+): Promise<void> {
   beginOperation(store, "report");
-  request(store, { type: "end", serial, end, result: keepResult(store.path, { text }), byTicket: true });
+  return recordAgentEnd(store, serial, resultOfText(end, text));
 }
 
 /** Resumes a local run for the calling agent to drive. It starts nothing, and makes all earlier tickets invalid. */

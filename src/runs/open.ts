@@ -1,7 +1,8 @@
 // A front end opens or creates a run, calls the operations of runs/ inside `withOpenRun`, and never learns the backend.
 // `next`, `update`, `status` and the hooks pass through this file, so it loads drivers only when it needs them.
+import { atRunEnd } from "../changes/attempt-checkpoints.ts";
 import { checkPermission, type RunOperationKind } from "../core/run-operation-permissions.ts";
-import { statusOf } from "../core/run-status.ts";
+import { isFinished, statusOf } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { chooseLanguage, type Localized, withoutRepeats } from "../messages/localization.ts";
@@ -39,16 +40,20 @@ export function asOperation<Args extends unknown[], Result>(
   };
 }
 
-/** Calls `work` and closes the run. It also sends the user's notifications, and removes a completed run's worktree. */
+/** Calls `work` and closes the run. It also sends notifications, and takes an ended run's last checkpoint and removes its worktree. */
 export async function withOpenRun<T>(store: RunStore, work: (store: RunStore) => Promise<T> | T): Promise<T> {
   const notifications: Promise<void>[] = [];
-  store.listen((_events, _at, _own, event) => {
+  let hasRecorded = false;
+  store.listen((_events, _at, own, event) => {
+    hasRecorded ||= own;
     if (event) notifications.push(import("../drivers/common/notify.ts").then(({ notify }) => notify(store, event)));
   });
   if (store.warning) store.warn(store.warning);
   try {
     return await work(store);
   } finally {
+    if (hasRecorded && (store.run.baseline || store.run.trees) && isFinished(statusOf(store.run)))
+      await atRunEnd(store);
     if (operatedOn.has(store) && store.run.worktree && statusOf(store.run) === "completed")
       await (await import("./prune.ts")).removeCompletedWorktree(store);
     await Promise.all(notifications);

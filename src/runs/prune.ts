@@ -14,6 +14,7 @@ import { forgetReopened } from "../store/create-run-folders.ts";
 import { allRuns } from "../store/listing.ts";
 import { journalFile, privateFolder, runFolder } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
+import { removeLargeObjects } from "../workspace/run-objects.ts";
 import { removeWorktree } from "../workspace/worktree.ts";
 
 interface PruneOptions {
@@ -79,6 +80,7 @@ async function pruneRun(path: string, { before, dryRun, warn }: PruneOptions): P
       if (!isPrunable()) return false;
       rmSync(path, { force: true });
       forgetReopened(path);
+      removeLargeObjects(runFolder(path));
       rmSync(runFolder(path), { recursive: true, force: true });
       return true;
     }, false);

@@ -17,6 +17,8 @@ export interface Settings {
   model?: string;
   jobs: number;
   language: Language | undefined;
+  /** Patterns in gitignore syntax, for files that other programs keep rewriting. */
+  ignore?: string[];
   notify: string[] | undefined;
   providers: Map<string, UserProviderConfig>;
 }

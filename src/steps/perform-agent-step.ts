@@ -40,7 +40,8 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
   writeFileSync(briefFile(context.path, attempt.serial), brief, { mode: PRIVATE_FILE });
   const permissions = await permissionsOf(context, node, step, cwd);
   const { access, dirs } = permissions;
-  attempt.note({ provider: name, model, tree: await readOnlyFingerprint(context, node, attempt.hasOwnTree) });
+  const tree = attempt.hasOwnTree ? await readOnlyFingerprint(context, node) : undefined;
+  attempt.note({ provider: name, model, ...(tree && { tree }) });
   const earlier = node.progress.conversation;
   const result = await provider.call({
     ...permissions,

@@ -1,7 +1,7 @@
 // A run's baseline is the state of the git working tree when the run began. Later changes are measured against it.
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
-import { findRepository, pathBelow } from "./find-repository.ts";
-import type { RunStoragePaths } from "./snapshot.ts";
+import { findRepository } from "./find-repository.ts";
+import type { RunStoragePaths } from "./run-objects.ts";
 
 /** What is needed to compare a run's working tree with its baseline. */
 export interface BaselineContext extends RunStoragePaths {
@@ -14,16 +14,15 @@ export interface BaselineContext extends RunStoragePaths {
 export async function takeBaseline(cwd: string, folders: RunStoragePaths): Promise<GitBaseline | undefined> {
   const repository = findRepository(cwd);
   if (!repository) return undefined;
-  const { root } = repository;
-  const { listDirty, readStatus } = await import("./git-status.ts");
-  const status = await readStatus(repository, pathBelow(root, folders.runsFolder));
-  if (!status) return undefined;
-  const { head, entries } = status;
-  if (head && entries.length === 0) return { root, head, tree: head, dirty: [] };
-
-  const { openWorkspace, packSnapshot, snapshot, snapshotStaged } = await import("./snapshot.ts");
+  const { openWorkspace } = await import("./run-objects.ts");
+  const { listDirty } = await import("./git-status.ts");
+  const { checkpointOf, readTreeStatus, rememberUntracked } = await import("./snapshot.ts");
   const workspace = openWorkspace(repository, folders);
-  const [tree, staged] = await Promise.all([snapshot(workspace, status), snapshotStaged(workspace, status)]);
-  await packSnapshot(workspace, staged ? [tree, staged] : [tree], head);
-  return { root, head, tree, dirty: await listDirty(repository, status), ...(staged && { staged }) };
+  const status = await readTreeStatus(workspace, true);
+  if (!status) return undefined;
+  rememberUntracked(workspace, status);
+  const checkpoint = await checkpointOf(workspace, status);
+  const isRestaged = status.entries.some(({ state }) => state === "restaged");
+  const dirty = await listDirty(repository, status);
+  return { root: repository.root, ...checkpoint, dirty, ...(isRestaged && { staged: checkpoint.index }) };
 }

@@ -1,13 +1,15 @@
 // Compares a run's working tree with its baseline. All paths are relative to the repository's root.
-import { MAX_DIFF_BYTES } from "../core/limits.ts";
+import type { FileChange } from "../core/authorship.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import type { BaselineContext } from "./baseline.ts";
 import { listedIn, repositoryAt } from "./find-repository.ts";
-import { git, hasObject, treeDiffArgs } from "./git.ts";
-import { type GitStatus, readStatus } from "./git-status.ts";
-import { emptyTree, excludePathspec, openWorkspace, type RunGitContext, snapshot } from "./snapshot.ts";
-import { diffTrees, type FileChange } from "./tree-diff.ts";
+import { hasObject } from "./git.ts";
+import type { GitStatus } from "./git-status.ts";
+import { patchNotice, SNAPSHOT_LOST, shortPatchOf } from "./patch.ts";
+import { emptyTree, openWorkspace, type RunGitContext } from "./run-objects.ts";
+import { readTreeStatus, snapshot } from "./snapshot.ts";
+import { diffTrees } from "./tree-diff.ts";
 
 export interface BaselineComparison {
   workspace: RunGitContext;
@@ -35,9 +37,13 @@ export async function openRepository(
   const root = context.clone ?? context.baseline.root;
   const repository = repositoryAt(root);
   const workspace = repository && openWorkspace(repository, context);
-  const status = workspace && (await readStatus(workspace, workspace.runsPath));
+  const status = workspace && (await readTreeStatus(workspace));
   if (workspace && status) return { workspace, status };
-  throw new WfeError(
+  throw repositoryGone(root);
+}
+
+export function repositoryGone(root: string): WfeError {
+  return new WfeError(
     "repository-gone",
     words(
       `The run works in ${root}, where git finds no repository now.`,
@@ -47,7 +53,8 @@ export async function openRepository(
   );
 }
 
-async function baseOf(workspace: RunGitContext, head: string | null): Promise<string> {
+/** The commit at which the run began, or the empty tree. Throws if the repository lacks that commit. */
+export async function baseOf(workspace: RunGitContext, head: string | null): Promise<string> {
   if (head === null) return emptyTree(workspace);
   if (await hasObject(workspace, head)) return head;
   throw new WfeError(
@@ -79,56 +86,18 @@ export async function compareToBaseline(context: BaselineContext): Promise<Basel
   return { workspace, head: status.head, tree, base, start, snapshotLost, userChanges, changed, notByRun };
 }
 
-const MAX_FILE_BYTES = 50_000;
-/** How far a long diff is read in search of files that still fit. */
-const MAX_READ_BYTES = 16_000_000;
-const MAX_LISTED = 300;
-/** This many paths fit on a command line, and their diffs are more than `MAX_DIFF_BYTES` has room for. */
-const MAX_PATHS = 2500;
-
-/** `run.changed`: the files that differ from the baseline, committed or not. */
+/** The files that differ from the baseline, committed or not. */
 export const changedFiles = async (context: BaselineContext): Promise<string[]> =>
   (await compareToBaseline(context)).changed;
 
-function firstLines(text: string, bytes: number): string {
-  const start = Buffer.from(text.slice(0, bytes)).subarray(0, bytes).toString();
-  return start.slice(0, start.lastIndexOf("\n") + 1);
-}
-
-/** Cuts a diff to `MAX_DIFF_BYTES`. Each file gets a share, so that one generated file does not crowd out the rest. */
-function shorten(diff: string, changed: string[]): string {
-  let room = MAX_DIFF_BYTES;
-  const parts: string[] = [];
-  const files = diff.split(/^(?=diff --git )/m);
-  for (const file of files) {
-    if (room < 1000) break;
-    const part = firstLines(file, Math.min(room, Math.max(MAX_FILE_BYTES, MAX_DIFF_BYTES / files.length)));
-    parts.push(part.length < file.length ? `${part}[wfe: the rest of this file's diff is cut]\n` : part);
-    room -= Buffer.byteLength(part);
-  }
-  const more = changed.length > MAX_LISTED ? [`… and ${changed.length - MAX_LISTED} more`] : [];
-  return [
-    parts.join(""),
-    `[wfe: this diff is cut to ${MAX_DIFF_BYTES / 1000} KB. Read what is missing in the files. Changed (${changed.length}):]`,
-    ...changed.slice(0, MAX_LISTED),
-    ...more,
-  ].join("\n");
-}
-
-function patchOf({ workspace, start, tree, changed, notByRun }: BaselineComparison): Promise<string> {
-  const all = [".", ...(workspace.runsPath ? [excludePathspec(workspace.runsPath)] : [])];
-  const paths = notByRun.length === 0 ? all : changed.slice(0, MAX_PATHS).map((path) => `:(literal)${path}`);
-  return git(workspace, [...treeDiffArgs(start, tree), "--", ...paths], { maxBytes: MAX_READ_BYTES });
-}
-
-/** `run.diff`: the diff of `changedFiles`. A long one is cut, says so, and lists the files. */
+/** The diff of `changedFiles`. A long one is cut, says so, and lists the files. */
 export async function diffSince(context: BaselineContext): Promise<string> {
-  const comparison = await compareToBaseline(context);
-  const whole = comparison.changed.length > 0 ? `${await patchOf(comparison)}\n` : "";
-  const diff = Buffer.byteLength(whole) > MAX_DIFF_BYTES ? shorten(whole, comparison.changed) : whole;
-  if (!comparison.snapshotLost || comparison.notByRun.length === 0) return diff;
-  const files = comparison.notByRun.slice(0, MAX_LISTED).join(", ");
-  return `[wfe: the run's snapshot is lost, so this leaves out the files that the user had changed before: ${files}]\n${diff}`;
+  const { workspace, start, tree, notByRun, snapshotLost } = await compareToBaseline(context);
+  const files = await diffTrees(workspace, start, tree);
+  for (const path of notByRun) files.delete(path);
+  return (
+    patchNotice(SNAPSHOT_LOST, snapshotLost ? notByRun : []) + (await shortPatchOf(workspace, [...files.values()]))
+  );
 }
 
 /** Identifies HEAD and the working files as they are now, for `changedSince`. Parallel steps may call it at once. */

@@ -2,22 +2,15 @@
 // committed when the run began must be neither committed nor lost.
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import type { FileChange, FileModeAndObjectId } from "../core/authorship.ts";
 import { printable, shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import type { BaselineContext } from "./baseline.ts";
 import { type BaselineComparison, compareToBaseline } from "./changes-since-baseline.ts";
 import { findRepository, listedIn, parentFolders } from "./find-repository.ts";
 import { git, hasObject } from "./git.ts";
-import { asAlternate, emptyTree, GITLINK_MODE, type RunGitContext } from "./snapshot.ts";
-import {
-  type CommitChange,
-  changesByCommit,
-  diffTrees,
-  type FileChange,
-  type FileModeAndObjectId,
-  idOf,
-  modeOf,
-} from "./tree-diff.ts";
+import { asAlternate, emptyTree, GITLINK_MODE, type RunGitContext } from "./run-objects.ts";
+import { type CommitChange, changesByCommit, diffTrees, idOf, modeOf } from "./tree-diff.ts";
 import {
   holdsUserWork,
   leavesOnlyUserWork,

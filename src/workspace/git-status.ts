@@ -1,8 +1,10 @@
 // Reads `git status`.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import type { FileModeAndObjectId } from "../core/authorship.ts";
 import { isWithin, parentFolders } from "./find-repository.ts";
 import { type GitContext, git, gitFailed, NOT_INSTALLED, tryGit } from "./git.ts";
+import { textOfBytes } from "./path-bytes.ts";
 
 // Claude Code's Bash sandbox puts a placeholder at each path that a command may not create: a device inside the
 // sandbox, an empty read-only file outside it. They come and go with each command, and must not count as changes.
@@ -21,47 +23,65 @@ function isPlaceholder(root: string, path: string): boolean {
   return !stats || stats.isCharacterDevice() || (stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0);
 }
 
-/** Keeps placeholders out of `git add`, even those that appear while it runs. The names in `changed` are real files. */
-export function excludingPlaceholders(changed: string[]): string[] {
-  const isChanged = (name: string): boolean => changed.some((path) => `/${path}/`.includes(`/${name}/`));
-  return PLACEHOLDER_PATHS.filter((name) => !isChanged(name)).map((name) => `:(exclude,glob)**/${name}`);
-}
-
 interface GitStatusEntry {
   path: string;
-  /** `restaged`: the index holds a version that is neither HEAD's nor the working file. */
-  state: "changed" | "restaged" | "unmerged" | "untracked";
+  /** `staged`: the working file equals the index. `restaged`: the index holds neither HEAD's version nor the working file. */
+  state: "changed" | "staged" | "restaged" | "unmerged" | "untracked";
+  /** The file's versions in HEAD and in the index. Both are null if it is untracked or has unresolved conflicts. */
+  committed: FileModeAndObjectId;
+  staged: FileModeAndObjectId;
 }
 
 export interface GitStatus {
+  /** Null if HEAD is detached. */
+  branch: string | null;
   head: string | null;
   entries: GitStatusEntry[];
+  /** The ignored files and `folders/`, if they were asked for. */
+  ignored: string[];
 }
 
 const NO_REPOSITORY = /not a git repository|must be run in a work tree|dubious ownership|unsafe repository/;
 const ARGS = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=dirty"];
 
+export const versionOf = (mode?: string, id?: string): FileModeAndObjectId =>
+  mode === "000000" ? null : `${mode} ${id}`;
+
 function entryOf(line: string): GitStatusEntry | undefined {
   const fields = line.split(" ");
+  const [kind, letters = "", , headMode, indexMode, , headId, indexId] = fields;
   const pathFrom = (field: number): string => fields.slice(field).join(" ");
+  const unknown = { committed: null, staged: null };
   // Git lists a nested repository as a folder, with a trailing slash.
-  if (fields[0] === "?") return { path: pathFrom(1).replace(/\/$/, ""), state: "untracked" };
-  if (fields[0] === "u") return { path: pathFrom(10), state: "unmerged" };
-  if (fields[0] === "1") return { path: pathFrom(8), state: fields[1]?.includes(".") ? "changed" : "restaged" };
-  return undefined;
+  if (kind === "?") return { path: pathFrom(1).replace(/\/$/, ""), state: "untracked", ...unknown };
+  if (kind === "u") return { path: pathFrom(10), state: "unmerged", ...unknown };
+  if (kind !== "1") return undefined;
+  const state = letters.startsWith(".") ? "changed" : letters.endsWith(".") ? "staged" : "restaged";
+  return { path: pathFrom(8), state, committed: versionOf(headMode, headId), staged: versionOf(indexMode, indexId) };
 }
 
 /** HEAD, and the changed files outside `runsPath`. Undefined if git is not installed or finds no repository. */
-export async function readStatus(context: GitContext, runsPath?: string): Promise<GitStatus | undefined> {
-  const result = await tryGit(context, ["status", ...ARGS]);
+export async function readStatus(
+  context: GitContext,
+  runsPath?: string,
+  withIgnored = false,
+): Promise<GitStatus | undefined> {
+  const result = await tryGit(context, ["status", ...ARGS, ...(withIgnored ? ["--ignored=matching"] : [])]);
   if (result.status === NOT_INSTALLED || (result.status !== 0 && NO_REPOSITORY.test(result.stderr))) return undefined;
   if (result.status !== 0) throw gitFailed(context, "status", result);
-  const lines = result.stdout.toString().split("\0");
-  const head = /^# branch\.oid ([0-9a-f]+)$/.exec(lines.find((line) => line.startsWith("# branch.oid")) ?? "")?.[1];
+  const lines = textOfBytes(result.stdout).split("\0");
+  const after = (start: string): string[] =>
+    lines.flatMap((line) => (line.startsWith(start) ? line.slice(start.length) : []));
+  const [[head = "(initial)"], [branch = "(detached)"]] = [after("# branch.oid "), after("# branch.head ")];
   const entries = lines
     .flatMap((line) => entryOf(line) ?? [])
     .filter(({ path, state }) => state !== "untracked" || !isPlaceholder(context.root, path));
-  return { head: head ?? null, entries: entries.filter(({ path }) => !runsPath || !isWithin(path, runsPath)) };
+  return {
+    branch: branch === "(detached)" ? null : branch,
+    head: head === "(initial)" ? null : head,
+    entries: entries.filter(({ path }) => !runsPath || !isWithin(path, runsPath)),
+    ignored: after("! "),
+  };
 }
 
 /** The list of dirty files goes into the run file and into briefs, which an unignored `node_modules` would flood. */

@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
+import { bytesOfText, textOfBytes } from "./path-bytes.ts";
 
 /** These would point git at another repository, or change its paths and diffs. Git sets several for its hooks. */
 const IGNORED_VARIABLES =
@@ -14,7 +15,7 @@ const CONFIG_OVERRIDES = [
   "core.safecrlf=false",
   "core.quotePath=false",
   "status.showUntrackedFiles=all",
-].flatMap((setting) => ["-c", setting]);
+];
 
 /** The folder in which a git command runs, and the variables that it gets besides the inherited ones. */
 export interface GitContext {
@@ -24,6 +25,8 @@ export interface GitContext {
 
 interface GitOptions {
   input?: string | Buffer;
+  /** Further `name=value` settings for this command. They win over the usual overrides. */
+  settings?: string[];
   /** Git is stopped once it has printed more bytes than this, which counts as success. */
   maxBytes?: number;
 }
@@ -45,10 +48,11 @@ function environment(context: GitContext): NodeJS.ProcessEnv {
 
 /** Runs git and returns its exit status and output. A non-zero status is not an error here. */
 export function tryGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const { input, maxBytes = Infinity } = options;
+  const { input, settings = [], maxBytes = Infinity } = options;
+  const overrides = [...CONFIG_OVERRIDES, ...settings].flatMap((setting) => ["-c", setting]);
   const config = { env: environment(context), encoding: "buffer", maxBuffer: maxBytes + 1 } as const;
   return new Promise((resolve, reject) => {
-    const child = execFile("git", ["-C", context.root, ...CONFIG_OVERRIDES, ...args], config, (error, stdout, log) => {
+    const child = execFile("git", ["-C", context.root, ...overrides, ...args], config, (error, stdout, log) => {
       const code = error ? (error.code ?? KILLED) : 0;
       const status = code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER" ? 0 : code;
       if (typeof status === "number") resolve({ status, stdout, stderr: log.toString().slice(-2000).trim() });
@@ -56,7 +60,7 @@ export function tryGit(context: GitContext, args: string[], options: GitOptions 
       else reject(error);
     });
     // Ignore EPIPE: git may exit before it has read its input, and its exit status then reports why.
-    child.stdin?.on("error", () => {}).end(input);
+    child.stdin?.on("error", () => {}).end(typeof input === "string" ? bytesOfText(input) : input);
   });
 }
 
@@ -68,17 +72,33 @@ export function gitFailed(context: GitContext, command: string | undefined, { st
   );
 }
 
-/** Runs git and returns its stdout without the last newline. Throws if git fails. */
-export async function git(context: GitContext, args: string[], options?: GitOptions): Promise<string> {
+/** Runs git and returns its stdout. Throws if git fails. */
+export async function gitBytes(context: GitContext, args: string[], options?: GitOptions): Promise<Buffer> {
   const result = await tryGit(context, args, options);
   if (result.status !== 0) throw gitFailed(context, args[0], result);
-  return result.stdout.toString().replace(/\n$/, "");
+  return result.stdout;
 }
+
+/** Like `gitBytes`, but as text without the last newline. */
+export const git = async (context: GitContext, args: string[], options?: GitOptions): Promise<string> =>
+  textOfBytes(await gitBytes(context, args, options)).replace(/\n$/, "");
 
 export const hasObject = async (context: GitContext, id: string): Promise<boolean> =>
   (await tryGit(context, ["cat-file", "-e", id])).status === 0;
 
 /** The arguments for a patch between two trees, with the user's external diff and textconv programs turned off. */
-export function treeDiffArgs(from: string, to: string): string[] {
-  return ["diff-tree", "-r", "-p", "-M", "--no-ext-diff", "--no-textconv", "--no-color", "--end-of-options", from, to];
+export function treeDiffArgs(from: string, to: string, flags: string[] = []): string[] {
+  return [
+    "diff-tree",
+    "-r",
+    "-p",
+    "-M",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-color",
+    ...flags,
+    "--end-of-options",
+    from,
+    to,
+  ];
 }

@@ -11,7 +11,8 @@ import { openRepository } from "./changes-since-baseline.ts";
 import { findRepository } from "./find-repository.ts";
 import { type GitContext, git, gitFailed, hasObject, tryGit } from "./git.ts";
 import { Mutex } from "./mutex.ts";
-import { type RunGitContext, snapshot } from "./snapshot.ts";
+import type { RunGitContext } from "./run-objects.ts";
+import { snapshot } from "./snapshot.ts";
 import { commitTree, type TreeState } from "./tree-state.ts";
 
 /** Git must not prompt for a password, and must give up on a transfer that stalls. */

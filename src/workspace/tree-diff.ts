@@ -1,17 +1,9 @@
 // Compares git trees, file by file.
-
+import type { FileChange, FileModeAndObjectId } from "../core/authorship.ts";
 import { isWithin } from "./find-repository.ts";
 import { git } from "./git.ts";
-import type { RunGitContext } from "./snapshot.ts";
-
-/** A file's mode and object id, as `100644 8ab6…`; null where there is no such file. */
-export type FileModeAndObjectId = string | null;
-
-export interface FileChange {
-  path: string;
-  before: FileModeAndObjectId;
-  after: FileModeAndObjectId;
-}
+import { versionOf } from "./git-status.ts";
+import type { RunGitContext } from "./run-objects.ts";
 
 export type CommitChange = FileChange & { commit: string };
 
@@ -20,20 +12,17 @@ export const idOf = (version: FileModeAndObjectId): string | undefined => versio
 
 const RAW_DIFF_ARGS = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
 
-const versionOf = (mode?: string, id?: string): FileModeAndObjectId => (mode === "000000" ? null : `${mode} ${id}`);
-
 /** Runs `diff-tree --raw -z` and parses its output, in which a commit's id precedes the records of its files. */
 async function rawDiff(workspace: RunGitContext, args: string[], input?: string): Promise<CommitChange[]> {
   const fields = (await git(workspace, [...RAW_DIFF_ARGS, ...args], { input })).split("\0");
   const changes = [];
   let commit = "";
   for (let at = 0; at < fields.length; at++) {
-    const field = fields[at] ?? "";
-    if (!field.startsWith(":")) {
-      commit = field;
-      continue;
-    }
-    const [oldMode, newMode, oldId, newId] = field.slice(1).split(" ");
+    const [header, record] = (fields[at] ?? "").split(":");
+    // A pair of trees is a line before its first record. A pair that does not differ has only that line.
+    commit = header?.trim().split("\n").at(-1) || commit;
+    if (record === undefined) continue;
+    const [oldMode, newMode, oldId, newId] = record.split(" ");
     const path = fields[++at] ?? "";
     if (workspace.runsPath && isWithin(path, workspace.runsPath)) continue;
     changes.push({ commit, path, before: versionOf(oldMode, oldId), after: versionOf(newMode, newId) });
@@ -45,6 +34,22 @@ async function rawDiff(workspace: RunGitContext, args: string[], input?: string)
 export async function diffTrees(workspace: RunGitContext, from: string, to: string): Promise<Map<string, FileChange>> {
   const changes = from === to ? [] : await rawDiff(workspace, [from, to, "--"]);
   return new Map(changes.map((change) => [change.path, change]));
+}
+
+/** Like `diffTrees` for many pairs at once. The ids must be those of trees, as `resolveTrees` gives them. */
+export async function diffTreePairs(workspace: RunGitContext, pairs: [string, string][]): Promise<FileChange[][]> {
+  const byPair = new Map(pairs.flatMap(([from, to]) => (from === to ? [] : [[`${from} ${to}`, [] as FileChange[]]])));
+  const input = [...byPair.keys()].map((line) => `${line}\n`).join("");
+  for (const { commit, ...change } of input ? await rawDiff(workspace, ["--stdin"], input) : [])
+    byPair.get(commit)?.push(change);
+  return pairs.map((pair) => byPair.get(pair.join(" ")) ?? []);
+}
+
+/** The tree of each commit or tree. Undefined for one that git cannot find. */
+export async function resolveTrees(workspace: RunGitContext, ids: string[]): Promise<(string | undefined)[]> {
+  const input = ids.map((id) => `${id}^{tree}\n`).join("");
+  const lines = (await git(workspace, ["cat-file", "--batch-check=%(objectname)"], { input })).split("\n");
+  return lines.map((line) => (line.includes(" ") ? undefined : line));
 }
 
 /** What each commit after `base` changed, the oldest first. Merge commits are skipped. */

@@ -3,7 +3,7 @@ import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
-import { type RunGitContext, withIndexCopy } from "./snapshot.ts";
+import { type RunGitContext, withIndexCopy } from "./run-objects.ts";
 import { diffTrees } from "./tree-diff.ts";
 
 /** The state of a working tree: its HEAD commit, the tree of its index, and the tree of its working files. */

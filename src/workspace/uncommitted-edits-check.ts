@@ -1,7 +1,8 @@
 // Decides, line by line, whether a commit includes the user's uncommitted edits, and whether the file still has them.
+import type { FileModeAndObjectId } from "../core/authorship.ts";
 import { type GitContext, git } from "./git.ts";
-import { GITLINK_MODE } from "./snapshot.ts";
-import { type FileModeAndObjectId, idOf, modeOf } from "./tree-diff.ts";
+import { GITLINK_MODE } from "./run-objects.ts";
+import { idOf, modeOf } from "./tree-diff.ts";
 
 /** One edit in a diff. It replaces the old version's lines from `start` up to, but not including, `end`. */
 interface DiffHunk {

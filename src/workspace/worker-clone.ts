@@ -2,9 +2,9 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
-import { git, tryGit } from "./git.ts";
+import { git, gitFailed, tryGit } from "./git.ts";
 import type { GitRemote } from "./remote.ts";
-import { addAll, copyIndex } from "./snapshot.ts";
+import { copyIndex } from "./run-objects.ts";
 import { commitTree, isSameTreeState, type TreeState } from "./tree-state.ts";
 
 /** The entries of `.git` that survive a checkout. The rest was left by an earlier step: branches, locks, a rebase. */
@@ -62,7 +62,9 @@ export class WorkerClone {
     const head = await git(context, ["rev-parse", "--verify", "HEAD"]);
     // `write-tree` fails on an index with unresolved conflicts. The earlier index is kept in that case.
     const staged = await tryGit(context, ["write-tree"]);
-    await addAll(context);
+    const added = await tryGit(context, ["add", "--all", "--ignore-errors"]);
+    // Status 1 means that git skipped what it cannot store, such as a nested repository without a commit.
+    if (added.status > 1) throw gitFailed(context, "add", added);
     const tree = await git(context, ["write-tree"]);
     return { head, index: staged.status === 0 ? staged.stdout.toString().trim() : from.index, tree };
   }

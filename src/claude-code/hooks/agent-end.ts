@@ -39,47 +39,47 @@ const maySayMore = ({ agent_id, background_tasks = [] }: HookEvent): boolean =>
 /** The SubagentStop hook. It records the report at once: Claude Code may be closed before the conversation is told. */
 export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promise<HookAnswer | undefined> {
   const { call, path, serial } = launch;
-  return withRunInHook(path, (store) => {
+  return withRunInHook(path, async (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
     const answer = event.last_assistant_message ?? "";
     const report = findReport(answer);
     setHookState("answer", call, mask(answer, secretsIn(process.env)));
-    if (report && !maySayMore(event)) recordAnswer(store, serial, answer);
+    if (report && !maySayMore(event)) await recordAnswer(store, serial, answer);
     return report || event.stop_hook_active ? undefined : keepGoing(ASK_AGAIN[store.run.language]);
   });
 }
 
 /** An agent calls SubagentHandback only once, so its message is the report even if background tasks still run. */
 export function agentHandedBack({ tool_input }: HookEvent, launch: AgentLaunchRecord): Promise<undefined> {
-  return withRunInHook(launch.path, (store) => {
+  return withRunInHook(launch.path, async (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
     const answer = tool_input?.message ?? "";
     setHookState("answer", launch.call, mask(answer, secretsIn(process.env)));
-    recordAnswer(store, launch.serial, answer);
+    await recordAnswer(store, launch.serial, answer);
     return undefined;
   });
 }
 
-function recordAnswer(store: RunStore, serial: number, answer: string): void {
+async function recordAnswer(store: RunStore, serial: number, answer: string): Promise<void> {
   const { language } = store.run;
   const report = findReport(answer);
   try {
-    if (report) reportAttempt(store, serial, report);
-    else endWithoutVerdict(store, serial, "crashed", NO_REPORT[language] + answer.slice(-2000));
+    if (report) await reportAttempt(store, serial, report);
+    else await endWithoutVerdict(store, serial, "crashed", NO_REPORT[language] + answer.slice(-2000));
   } catch (error) {
     if (!(error instanceof WfeError && error.code === "limit")) throw error;
-    endWithoutVerdict(store, serial, "crashed", explain(error, language));
+    await endWithoutVerdict(store, serial, "crashed", explain(error, language));
   }
 }
 
 /** Records how the subagent ended. Returns whether the attempt was still this subagent's at that time. */
-function recordEnd(store: RunStore, end: SubagentOutcome): boolean {
+async function recordEnd(store: RunStore, end: SubagentOutcome): Promise<boolean> {
   const { call, serial } = end.launch;
   const answer = readHookState("answer", call);
   if (!stepOfLaunch(store, end.launch)) return answer !== undefined;
   // An API error or the user stopped the subagent. Neither is the task's fault, so the run pauses and uses no retry.
-  if ("error" in end) endWithoutVerdict(store, serial, "unavailable", end.byUser ? STOPPED_BY_USER : end.error);
-  else recordAnswer(store, serial, answer || end.answer);
+  if ("error" in end) await endWithoutVerdict(store, serial, "unavailable", end.byUser ? STOPPED_BY_USER : end.error);
+  else await recordAnswer(store, serial, answer || end.answer);
   return true;
 }
 
@@ -89,10 +89,11 @@ export async function agentsEnded(event: HookEvent, ends: SubagentOutcome[]): Pr
   const warnings: string[] = [];
   const recordAndDispatch = async (store: RunStore): Promise<string> => {
     const own = ends.filter(({ launch }) => launch.path === store.path);
-    const counted = own.filter((end) => recordEnd(store, end));
+    let counted = 0;
+    for (const end of own) if (await recordEnd(store, end)) counted += 1;
     for (const { launch } of own) for (const kind of ["launch", "answer"] as const) dropHookState(kind, launch.call);
     // These attempts were taken over, and whoever took them drives the run now.
-    if (counted.length === 0) return `wfe: ${TOO_LATE[languageOf(store)]}`;
+    if (counted === 0) return `wfe: ${TOO_LATE[languageOf(store)]}`;
     const view = await dispatchFromHook(store);
     followWhileRunning(view);
     return noteOf({ ...view, dispatch: dispatchesThatFit(view.dispatch, paths.length) });

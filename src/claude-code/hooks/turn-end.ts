@@ -40,15 +40,15 @@ const stepsToLaunch = (store: RunStore): StepNode[] =>
   unlaunchedSteps(store).filter((node) => !launchOf(store, node)?.caller);
 
 /** Esc ends a blocking agent without firing a hook. It cannot outlive the turn, so if it has no result, it was stopped. */
-function recordStoppedAgents(event: HookEvent, store: RunStore): void {
+async function recordStoppedAgents(event: HookEvent, store: RunStore): Promise<void> {
   for (const { call, serial } of stepsToLaunch(store).flatMap((node) => launchOf(store, node) ?? []))
-    if (startedAgent(event, call)) endWithoutVerdict(store, serial, "unavailable", STOPPED_BY_USER);
+    if (startedAgent(event, call)) await endWithoutVerdict(store, serial, "unavailable", STOPPED_BY_USER);
 }
 
 async function reminder(event: HookEvent, store: RunStore, runs: number): Promise<string | undefined> {
   const key = (serial: number): string => attemptKey(store.path, serial);
   if (isUnattended(store.run) || isTakenOver(store)) return void unfollow(store.path);
-  recordStoppedAgents(event, store);
+  await recordStoppedAgents(event, store);
   // If no agent is running, no notification will wake the conversation, so this hook waits for the engine's own work.
   const waits = ownSteps(store).length === 0 && !readHookState("awaited", key(store.run.serial));
   const view = await dispatchFromHook(store, waits);

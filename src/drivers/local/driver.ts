@@ -1,10 +1,13 @@
 // The local driver: a loop that asks the scheduler what to do, runs attempts as child processes, and records their results.
-
+import { atAttemptEnd, atAttemptStart } from "../../changes/attempt-checkpoints.ts";
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import type { AttemptResult } from "../../core/attempt-result.ts";
+import type { AttemptRuntimeDetails } from "../../core/events.ts";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import type { RunRequest } from "../../core/requests.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { type NextActions, nextActions } from "../../core/schedule.ts";
+import { workingDirectoryOf } from "../../core/step-tree-queries.ts";
 import type { Settings } from "../../settings/load-settings.ts";
 import { perform } from "../../steps/perform-attempt.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
@@ -170,25 +173,36 @@ class LocalDriver {
     this.#executing.set(serial, controller);
     try {
       await reapEarlierAttempt(store, node);
-      const result = await perform({
-        context: store,
-        node,
-        serial,
-        settings: this.#options.settings,
-        signal: controller.signal,
-        // Only facts that a resume needs are synced. A power cut ends the process too, so its pid is not one of them.
-        note: (facts) =>
-          store.change(
-            (submit) => submit({ type: "note", step: node.id, serial, ...facts }),
-            !facts.process && (facts.conversation ?? facts.tree) !== undefined,
-          ),
-      });
-      this.#results.push({ type: "end", serial, ...result });
+      const { baseline } = workingDirectoryOf(store.run, node);
+      if (
+        !baseline ||
+        (await atAttemptStart(store, node, (begin) => store.change((submit) => begin(submit, node), false)))
+      ) {
+        const isCheck = node.progress.claim !== undefined;
+        const result = await this.#perform(node, serial, controller.signal);
+        try {
+          if (baseline && !isCheck)
+            await atAttemptEnd(store, node, (end) => store.change((submit) => end(submit, serial), false));
+        } finally {
+          this.#results.push({ type: "end", serial, ...result });
+        }
+      }
     } catch (fault) {
       this.#fail(fault);
     }
     this.#executing.delete(serial);
     this.#wake?.();
+  }
+
+  #perform(node: StepNode, serial: number, signal: AbortSignal): Promise<AttemptResult> {
+    const store = this.#store;
+    // Only facts that a resume needs are synced. A power cut ends the process too, so its pid is not one of them.
+    const note = (facts: AttemptRuntimeDetails): unknown =>
+      store.change(
+        (submit) => submit({ type: "note", step: node.id, serial, ...facts }),
+        !facts.process && facts.conversation !== undefined,
+      );
+    return perform({ context: store, node, serial, settings: this.#options.settings, signal, note });
   }
 
   /** Whether a step is still to start, or another `wfe` process runs an attempt whose end may make one ready. */

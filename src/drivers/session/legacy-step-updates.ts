@@ -1,16 +1,16 @@
 // `wfe update` and `wfe failure`, the commands with which users of `engine.py` drive a run.
 import { copyFileSync, existsSync } from "node:fs";
+import { atAttemptEnd, atAttemptStart } from "../../changes/attempt-checkpoints.ts";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import type { LegacyUpdateStatus } from "../../core/requests.ts";
-import { nodeOfAttempt } from "../../core/step-tree-queries.ts";
+import { nodeOf, nodeOfAttempt } from "../../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { sleep } from "../../process/sleep.ts";
-import { readOnlyFingerprint } from "../../steps/read-only-check.ts";
 import { keepResult } from "../../store/large-result-files.ts";
 import { briefFile } from "../../store/paths.ts";
-import type { RunStore } from "../../store/store.ts";
+import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
 import { actionView } from "../../views/status-json.ts";
 import { sessionOwner } from "../common/attempt-owner.ts";
 import { evaluateSteps } from "../common/evaluate-due-steps.ts";
@@ -46,22 +46,28 @@ export async function updateStep(
   await reapOrphans(store);
   await evaluateSteps(store);
   const known = store.run.nodes.get(step);
-  const tree =
-    known && status === "running" && !known.progress.attempt ? await readOnlyFingerprint(store, known) : undefined;
   const result = text === undefined ? undefined : keepResult(store.path, { text });
   const owner = sessionOwner();
-  const reap = store.change((submit) => {
-    const { run } = store;
-    const node = run.nodes.get(step);
-    const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
-    const reapAll = reaperOf(store, runningNodes(run));
-    const refusal = submit({ type: "mark", step, status, result, owner, reported });
-    if (refusal) throw refusalErrorOf(store, refusal);
-    // The attempt keeps the brief that `next` gave.
-    if (run.serial >= serial && offered && existsSync(offered)) copyFileSync(offered, briefFile(store.path, serial));
-    if (tree !== undefined) submit({ type: "note", step, serial, tree });
-    return run.cancelled === undefined ? undefined : reapAll;
-  });
+  /** `checkpoint` is called with the attempt that the update has started, or else with the one that it has ended. */
+  const update = (checkpoint?: (submit: SubmitRequestFunction, serial: number) => void) =>
+    store.change((submit) => {
+      const { run } = store;
+      const node = run.nodes.get(step);
+      const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
+      const [seq, open, reapAll] = [run.seq, node?.progress.attempt?.serial, reaperOf(store, runningNodes(run))];
+      const refusal = submit({ type: "mark", step, status, result, owner, reported });
+      if (refusal) throw refusalErrorOf(store, refusal);
+      const hasStarted = run.serial >= serial;
+      // The attempt keeps the brief that `next` gave.
+      if (hasStarted && offered && existsSync(offered)) copyFileSync(offered, briefFile(store.path, serial));
+      const changed = run.seq === seq ? undefined : hasStarted && (status === "running" || !open) ? serial : open;
+      if (changed !== undefined) checkpoint?.(submit, changed);
+      return run.cancelled === undefined ? undefined : reapAll;
+    });
+  const reap =
+    known && status === "running"
+      ? await atAttemptStart(store, known, (begin) => update((submit) => begin(submit, nodeOf(store.run, step))))
+      : await atAttemptEnd(store, known?.step.kind === "agent" && !known.progress.claim ? known : undefined, update);
   await reap?.();
   if (store.run.seq > 0 && store.run.cancelled === undefined) adoptDirectory(store);
   const { claim, attempt } = store.run.nodes.get(step)?.progress ?? {};

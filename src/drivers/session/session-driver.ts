@@ -1,26 +1,24 @@
 // The session driver, behind `wfe session`, MCP and the hooks. The caller launches the agents: each call records their
 // reports, starts the attempts that are ready, and returns them as dispatches.
-
+import { atAttemptEnd, atAttemptStart, type BeginAttemptFunction } from "../../changes/attempt-checkpoints.ts";
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import { resultOfReport } from "../../core/attempt-result.ts";
+import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
-import type { RunRequest } from "../../core/requests.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { progressOf, type RunStatus, statusOf } from "../../core/run-status.ts";
 import { accessOf } from "../../core/step-access-levels.ts";
-import { inFileOrder, nodeOfAttempt } from "../../core/step-tree-queries.ts";
+import { inFileOrder, nodeOfAttempt, workingDirectoryOf } from "../../core/step-tree-queries.ts";
 import type { AccessLevel, AgentStep, AgentStepReport, Language } from "../../core/workflow.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { words } from "../../messages/localization.ts";
 import { loadSettings } from "../../settings/load-settings.ts";
-import { readOnlyFingerprint } from "../../steps/read-only-check.ts";
 import { ensureRunFolder } from "../../store/create-run-folders.ts";
 import { keepAttemptResult } from "../../store/large-result-files.ts";
 import { briefFile } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
-import type { RunStore } from "../../store/store.ts";
+import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
 import { sessionOwner } from "../common/attempt-owner.ts";
-import { adoptDirectory, refusalErrorOf, request } from "../common/record-request.ts";
+import { adoptDirectory, refusalErrorOf } from "../common/record-request.ts";
 import { callersSteps, type WaitOptions } from "./background-step-runner.ts";
 import { type ReadyStep, readySteps } from "./list-ready-steps.ts";
 import { sessionMessage } from "./next-action-message.ts";
@@ -98,25 +96,36 @@ export function dispatchOf(
 async function dispatchReadySteps(store: RunStore, options: SessionOptions): Promise<Dispatch[]> {
   const offered = await readySteps(store, options);
   if (offered.length === 0) return [];
-  const trees = new Map<ReadyStep, string | undefined>();
   const briefed = offered.map((offer) => ({ offer, progress: offer.node.progress, last: offer.node.progress.last }));
-  for (const offer of offered) trees.set(offer, await readOnlyFingerprint(store, offer.node));
   const owner = options.owner ?? sessionOwner();
   const settings = await loadSettings(store.run.home);
   const models = new Map(offered.map((offer) => [offer, subagentModel(store.run, offer.step, settings)]));
   ensureRunFolder(store.path);
-  return store.change((submit) =>
-    briefed.flatMap(({ offer, progress, last }) => {
-      const { node } = offer;
-      if (node.progress !== progress || progress.last !== last || submit({ type: "start", step: node.id, owner }))
-        return [];
-      const [{ serial }, tree] = [store.run, trees.get(offer)];
-      const model = models.get(offer);
-      submit({ type: "note", step: node.id, serial, tree, model, provider: options.owner ? undefined : "claude" });
-      writeAtomically(briefFile(store.path, serial), offer.brief.text);
-      return dispatchOf(store, node, options);
-    }),
-  );
+  const start = (
+    submit: SubmitRequestFunction,
+    begin: BeginAttemptFunction,
+    { offer, progress, last }: (typeof briefed)[number],
+  ): Dispatch | [] => {
+    const { node } = offer;
+    if (node.progress !== progress || progress.last !== last || submit({ type: "start", step: node.id, owner }))
+      return [];
+    const { serial } = store.run;
+    if (!begin(submit, node)) return [];
+    const [model, provider] = [models.get(offer), options.owner ? undefined : "claude"];
+    submit({ type: "note", step: node.id, serial, model, provider });
+    writeAtomically(briefFile(store.path, serial), offer.brief.text);
+    return dispatchOf(store, node, options);
+  };
+  const rootOf = ({ node }: ReadyStep): string | undefined => workingDirectoryOf(store.run, node).baseline?.root;
+  const dispatches: Dispatch[] = [];
+  // The steps in one repository share a checkpoint.
+  for (const [root, { node }] of new Map(offered.map((offer) => [rootOf(offer), offer]))) {
+    const together = briefed.filter(({ offer }) => rootOf(offer) === root);
+    await atAttemptStart(store, node, (begin) =>
+      store.change((submit) => dispatches.push(...together.flatMap((each) => start(submit, begin, each)))),
+    );
+  }
+  return dispatches;
 }
 
 /** What the user should hear before the run's steps begin, as the first lines of a message. */
@@ -153,27 +162,36 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   };
 }
 
-function endOf({ path }: RunContext, serial: number, report: AgentStepReport): RunRequest {
-  return { type: "end", serial, byTicket: true, ...keepAttemptResult(path, resultOfReport(report)) };
+/** Records how a dispatched agent ended, and the checkpoint at which it did. `sessionNext` then checks a report. */
+export function recordAgentEnd(store: RunStore, serial: number, result: AttemptResult, sync = true): Promise<void> {
+  const kept = keepAttemptResult(store.path, result);
+  return atAttemptEnd(store, awaitingReport(store.run, serial), (end) =>
+    store.change((submit) => {
+      const wasOpen = awaitingReport(store.run, serial) !== undefined;
+      const refusal = submit({ type: "end", serial, byTicket: true, ...kept });
+      if (refusal) throw refusalErrorOf(store, refusal);
+      if (wasOpen) end(submit, serial);
+    }, sync),
+  );
 }
 
-/** Records what the agent of that attempt reported. `sessionNext` then checks it and goes on. */
-export function recordReport(store: RunStore, serial: number, report: AgentStepReport): void {
-  request(store, endOf(store, serial, report));
-}
+export const recordReport = (store: RunStore, serial: number, report: AgentStepReport): Promise<void> =>
+  recordAgentEnd(store, serial, resultOfReport(report));
 
 /** `recordReport` and `sessionNext`. If a dispatch follows, the two share one sync and one write of the run file. */
-export function sessionReport(
+export async function sessionReport(
   store: RunStore,
   serial: number,
   report: AgentStepReport,
   options: SessionOptions,
 ): Promise<SessionDriverResponse> {
-  const [end, { defersSnapshots }] = [endOf(store, serial, report), store];
+  const { defersSnapshots } = store;
   store.defersSnapshots = true;
-  const refusal = store.change((submit) => submit(end), false);
-  store.defersSnapshots = defersSnapshots;
-  if (refusal) throw refusalErrorOf(store, refusal);
+  try {
+    await recordAgentEnd(store, serial, resultOfReport(report), false);
+  } finally {
+    store.defersSnapshots = defersSnapshots;
+  }
   // No dispatch follows, so an empty change syncs the report and writes the run file.
   if (callersSteps(store.run).length === 0) store.change(() => {});
   return sessionNext(store, options);

@@ -1,0 +1,123 @@
+// Takes the checkpoints of a run that works in a tree on this machine, and records them in its journal.
+import { join } from "node:path";
+import {
+  branchOfHistory,
+  type Checkpoint,
+  type CheckpointRecord,
+  historyOf,
+  nestedBaseline,
+} from "../core/checkpoints.ts";
+import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
+import type { Run } from "../core/run.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { sleep } from "../process/sleep.ts";
+import { ensureRunFolder } from "../store/create-run-folders.ts";
+import { FileLock } from "../store/lock.ts";
+import { runFoldersOf } from "../store/run-context.ts";
+import type { RunStore, SubmitRequestFunction } from "../store/store.ts";
+import { openRepository } from "../workspace/changes-since-baseline.ts";
+import { Mutex } from "../workspace/mutex.ts";
+import { checkpointOf } from "../workspace/snapshot.ts";
+import { openSpans, type RunAndPath } from "./open-spans.ts";
+import { markPresence } from "./other-runs.ts";
+
+/** An attempt that starts within this time of a checkpoint shares it. */
+const SHARED_FOR_MS = 300;
+
+/** The last look that one open run took at one working tree. */
+interface TreeObservation {
+  checkpoint: Checkpoint;
+  /** Values of `performance.now()`. */
+  beganAt: number;
+  endedAt: number;
+  /** The `seq` of the tree's history for which the look holds. */
+  seq: number | undefined;
+}
+
+const observations = new WeakMap<RunAndPath, Map<string, TreeObservation>>();
+const mutexes = new WeakMap<RunStore, Mutex>();
+
+const historyFor = (run: Run, baseline: GitBaseline) => historyOf(run, nestedBaseline(run, baseline));
+
+/** Looks at the working tree, unless a look that began after `notBefore` has only just ended. */
+async function observe(context: RunAndPath, baseline: GitBaseline, notBefore: number): Promise<TreeObservation> {
+  const known = observations.get(context) ?? new Map<string, TreeObservation>();
+  observations.set(context, known);
+  const [last, seq, beganAt] = [known.get(baseline.root), historyFor(context.run, baseline)?.seq, performance.now()];
+  if (last && last.seq === seq && last.beganAt >= notBefore && beganAt - last.endedAt < SHARED_FOR_MS) return last;
+  ensureRunFolder(context.path);
+  const { workspace, status } = await openRepository({ baseline, ...runFoldersOf(context.path) });
+  const observation = { checkpoint: await checkpointOf(workspace, status), beganAt, endedAt: performance.now(), seq };
+  known.set(baseline.root, observation);
+  return observation;
+}
+
+/** The working tree as it is now, or was a moment ago. Nothing is recorded. */
+export const currentCheckpoint = async (context: RunAndPath, baseline: GitBaseline): Promise<Checkpoint> =>
+  (await observe(context, baseline, 0)).checkpoint;
+
+/** Checkpoints must reach the journal in the order in which they were taken, whichever process takes them. */
+function oneAtATime<T>(store: RunStore, work: () => Promise<T>): Promise<T> {
+  const mutex = mutexes.get(store) ?? new Mutex();
+  mutexes.set(store, mutex);
+  return mutex.runExclusive(async () => {
+    const lock = new FileLock(join(ensureRunFolder(store.path), "checkpoint.lock"));
+    try {
+      while (!lock.tryAcquire()) await sleep(5);
+      store.refresh();
+      return await work();
+    } finally {
+      lock.close();
+    }
+  });
+}
+
+/** A checkpoint that has been taken, and is not recorded yet. */
+export interface TakenCheckpoint {
+  checkpoint: Checkpoint;
+  /** Records it, inside `RunStore.change`. The spans of attempts that were killed end at it too. */
+  record(submit: SubmitRequestFunction, marks?: Pick<CheckpointRecord, "opens" | "closes" | "final">): void;
+}
+
+/**
+ * Takes a checkpoint, and calls `use` before anyone can take the next. With `mayShare`, one that was taken a moment ago
+ * will do. Without it, the checkpoint holds all that was written before this call.
+ */
+export function withCheckpoint<T>(
+  store: RunStore,
+  baseline: GitBaseline,
+  { mayShare }: { mayShare: boolean },
+  use: (taken: TakenCheckpoint) => T | Promise<T>,
+): Promise<T> {
+  const notBefore = mayShare ? 0 : performance.now();
+  return oneAtATime(store, async () => {
+    const observation = await observe(store, baseline, notBefore);
+    const { checkpoint } = observation;
+    const record: TakenCheckpoint["record"] = (submit, { closes = [], ...marks } = {}) => {
+      const { run } = store;
+      const closed = new Set(closes.map(({ serial, engine }) => (engine ? undefined : serial)));
+      const open = openSpans(store, baseline.root, historyFor(run, baseline));
+      const all = [...closes, ...open.filter(({ lost, serial }) => lost && !closed.has(serial))];
+      const nested = nestedBaseline(run, baseline);
+      submit({ type: "checkpoint", baseline: nested, checkpoint, ...marks, ...(all.length > 0 && { closes: all }) });
+      observation.seq = historyFor(run, baseline)?.seq;
+      markPresence(store.path, baseline.root);
+    };
+    return use({ checkpoint, record });
+  });
+}
+
+/** The reason to pause, if someone else has switched the working tree away from the run's branch. */
+export function branchSwitch(run: Run, baseline: GitBaseline, { branch }: Checkpoint): Localized | undefined {
+  const own = branchOfHistory(baseline, historyFor(run, baseline));
+  if (own === undefined || own === branch) return undefined;
+  const name = (each: string | null): Localized =>
+    each === null ? words("a detached HEAD", "分离的 HEAD") : words(`the branch ${each}`, `分支 ${each}`);
+  const head = historyFor(run, baseline)?.checkpoints.findLast((each) => each.branch === null)?.head ?? baseline.head;
+  const command = `git -C ${shellWord(baseline.root)} switch ${own === null ? `--detach ${head}` : shellWord(own)}`;
+  return words(
+    `The run works on ${name(own).en}, and the working tree is now on ${name(branch).en}. Switch back, and then resume: ${command}`,
+    `此运行在${name(own).zh} 上工作，而工作区现在位于${name(branch).zh}。请切换回去后再继续：${command}`,
+  );
+}

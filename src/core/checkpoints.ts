@@ -1,0 +1,178 @@
+// The checkpoints of a run's working tree, and which attempts were open between them. These shapes are part of the
+// stored format. `authorship.ts` works out from them who changed what.
+import type { GitBaseline } from "./owner-and-baseline-types.ts";
+
+/** A git working tree at one moment. `index` and `tree` are git trees, or `head` itself where they equal it. */
+export interface Checkpoint {
+  /** Null if HEAD is detached. */
+  branch: string | null;
+  /** Null in a repository without a commit. */
+  head: string | null;
+  index: string;
+  /** The working files, untracked ones too. */
+  tree: string;
+}
+
+export interface RecordedCheckpoint extends Checkpoint {
+  /** When the working tree was first and last seen like this. */
+  at: number;
+  lastSeenAt: number;
+  /** The run had ended. What changes after this is no longer a correction of its work. */
+  final?: true;
+}
+
+/** What an attempt's tools did, as far as its provider tells. */
+export interface ToolUse {
+  /** The files that its edit tools named, as paths from the repository's root. */
+  edited: string[];
+  /** It ran a command or a tool that may write any file. */
+  ranCommand: boolean;
+  /** One of those commands may have made a commit or switched the branch. */
+  ranGit: boolean;
+}
+
+/**
+ * The stretch between two checkpoints during which an attempt was open, or during which the engine itself wrote files.
+ * Position 0 is the baseline, and position `n` is `checkpoints[n - 1]`.
+ */
+export interface AttemptSpan {
+  serial: number;
+  step: string;
+  /** False for a step with `access: read`. */
+  mayWrite: boolean;
+  from: number;
+  /** Missing while the attempt is open. */
+  to?: number;
+  startedAt: number;
+  endedAt?: number;
+  /** Missing if the provider does not tell what its tools did. */
+  tools?: ToolUse;
+  /** The attempt was killed, and `to` was taken at some later time. */
+  lost?: true;
+  /** The changes do not count against a `read` step: the user has resumed it since, or its start was not seen. */
+  excused?: true;
+  /** `wfe undo` has taken the changes back. */
+  undone?: true;
+  /** Set if this is not an attempt's own work, but what `wfe commit` or `wfe undo` wrote. */
+  engine?: "commit" | "undo";
+  /** The commits that the engine made in this span. */
+  commits?: string[];
+}
+
+/** What a run has recorded of one repository. */
+export interface TreeHistory {
+  /** Set for the repository of a nested workflow. Otherwise the run's own baseline applies. */
+  baseline?: GitBaseline;
+  checkpoints: RecordedCheckpoint[];
+  /** In the order of their starts. The spans of attempts during which nothing changed are dropped. */
+  spans: AttemptSpan[];
+  /** The number of the last event after which an earlier look at the working tree is no longer current. */
+  seq: number;
+}
+
+/** The part of a run that its checkpoints need. */
+interface RunWithTrees {
+  baseline?: GitBaseline;
+  trees?: TreeHistory[];
+  seq: number;
+  updatedAt: number;
+}
+
+export type SpanIdentity = Pick<AttemptSpan, "serial" | "step" | "mayWrite" | "engine">;
+
+export type SpanClosing = SpanIdentity & Pick<AttemptSpan, "tools" | "lost" | "commits">;
+
+/** A checkpoint to record, with the spans that end and begin at it. A span that was never opened begins at the last one. */
+export interface CheckpointRecord {
+  /** Set for the repository of a nested workflow. */
+  baseline?: GitBaseline;
+  checkpoint: Checkpoint;
+  closes?: SpanClosing[];
+  opens?: SpanIdentity[];
+  final?: true;
+}
+
+export const isSameCheckpoint = (a: Checkpoint, b: Checkpoint): boolean =>
+  a.branch === b.branch && a.head === b.head && a.index === b.index && a.tree === b.tree;
+
+/** A baseline of format 1 has no `index`, and its run has no checkpoints for what it did under that format. */
+export const predatesCheckpoints = (baseline: GitBaseline): boolean => baseline.index === undefined;
+
+export function checkpointOfBaseline({ branch = null, head, tree, index, staged }: GitBaseline): Checkpoint {
+  return { branch, head, index: index ?? staged ?? head ?? tree, tree };
+}
+
+/** What tells a nested workflow's repository from the run's own in a `CheckpointRecord`. */
+export const nestedBaseline = (run: RunWithTrees, baseline: GitBaseline): GitBaseline | undefined =>
+  baseline.root === run.baseline?.root ? undefined : baseline;
+
+export const historyOf = (run: RunWithTrees, nested: GitBaseline | undefined): TreeHistory | undefined =>
+  run.trees?.find(({ baseline }) => baseline?.root === nested?.root);
+
+function closeSpan(history: TreeHistory, closing: SpanClosing, previous: number, at: number): void {
+  const { spans, checkpoints } = history;
+  let span = closing.engine ? undefined : spans.findLast((each) => each.serial === closing.serial && !each.engine);
+  // A cancel may count an attempt as lost a moment before its driver closes it properly. Other repeats change nothing.
+  if (span?.to !== undefined && !span.lost) return;
+  if (!span) {
+    span = { ...closing, from: previous, startedAt: checkpoints[previous - 1]?.lastSeenAt ?? at, excused: true };
+    spans.push(span);
+  }
+  Object.assign(span, { lost: undefined }, closing, { to: checkpoints.length, endedAt: at });
+  if (span.from === span.to) spans.splice(spans.lastIndexOf(span), 1);
+}
+
+/** Adds a checkpoint to a history, in place. One that equals the last is not stored again. */
+export function addCheckpoint(history: TreeHistory, record: CheckpointRecord, at: number): void {
+  const { checkpoints, spans } = history;
+  const previous = checkpoints.length;
+  let last = checkpoints.at(-1);
+  if (!last || !isSameCheckpoint(last, record.checkpoint)) {
+    last = { ...record.checkpoint, at, lastSeenAt: at };
+    checkpoints.push(last);
+  }
+  for (const closing of record.closes ?? []) closeSpan(history, closing, previous, at);
+  for (const opening of record.opens ?? []) spans.push({ ...opening, from: checkpoints.length, startedAt: at });
+  last.lastSeenAt = at;
+  // An attempt that opens here revives the run.
+  if (record.final || record.opens?.length) last.final = record.final;
+}
+
+export function applyCheckpoint(run: RunWithTrees, record: CheckpointRecord): void {
+  let history = historyOf(run, record.baseline);
+  if (!history) {
+    history = { baseline: record.baseline, checkpoints: [], spans: [], seq: 0 };
+    run.trees = [...(run.trees ?? []), history];
+  }
+  addCheckpoint(history, record, run.updatedAt);
+  history.seq = run.seq;
+}
+
+/** A `verify`, or a person at an approval, has had time to change files. So the next attempt needs a new checkpoint. */
+export function outdateCheckpoints(run: RunWithTrees): void {
+  for (const history of run.trees ?? []) history.seq = run.seq;
+}
+
+/** The user has seen why a step stopped and goes on with it, so its earlier changes are no longer held against it. */
+export function excuseChanges(run: RunWithTrees, step: string): void {
+  for (const span of run.trees?.flatMap(({ spans }) => spans) ?? []) if (span.step === step) span.excused = true;
+}
+
+/** Whether the span can have moved HEAD, by a commit or by a switch of branch. */
+export const mayHaveRunGit = ({ tools, lost, engine }: AttemptSpan): boolean =>
+  !lost && !engine && (tools?.ranGit ?? true);
+
+/** The spans that were open between the checkpoint at `position` and the one before it. */
+export const spansLeadingTo = (spans: AttemptSpan[], position: number): AttemptSpan[] =>
+  spans.filter(({ from, to = Infinity }) => from < position && position <= to);
+
+/** The branch that the run works on: its first, unless an attempt has switched it. Undefined if that is not known yet. */
+export function branchOfHistory(baseline: GitBaseline, history: TreeHistory | undefined): string | null | undefined {
+  const checkpoints = history?.checkpoints ?? [];
+  let branch = predatesCheckpoints(baseline) ? checkpoints[0]?.branch : baseline.branch;
+  checkpoints.forEach((checkpoint, index) => {
+    if (checkpoint.branch !== branch && spansLeadingTo(history?.spans ?? [], index + 1).some(mayHaveRunGit))
+      branch = checkpoint.branch;
+  });
+  return branch;
+}

@@ -1,0 +1,38 @@
+// Tells commits that were made in this working tree from those that arrived from elsewhere.
+import { git, hasObject, tryGit } from "./git.ts";
+import type { RunGitContext } from "./run-objects.ts";
+import { changesByCommit } from "./tree-diff.ts";
+
+/** Lines of the reflog that only move HEAD to a commit which already existed. */
+const ONLY_MOVES = /^\w+ (?:checkout|reset|clone|branch|Branch|.*: Fast-forward$|.*\((?:start|finish|abort)\))/;
+
+/** The commits that a command created here, by the reflog of HEAD and of each branch. */
+export async function locallyMadeCommits(workspace: RunGitContext): Promise<Set<string>> {
+  const { stdout } = await tryGit(workspace, ["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--branches", "--"]);
+  const lines = stdout.toString().split("\n");
+  return new Set(lines.filter((line) => line && !ONLY_MOVES.test(line)).map((line) => line.split(" ", 1)[0] as string));
+}
+
+/** The commits that `head` has and `before` lacks, the oldest first, with the files that each changed. */
+export async function commitsGained(
+  workspace: RunGitContext,
+  before: string | null,
+  head: string,
+): Promise<{ id: string; paths: string[] }[]> {
+  // A commit that was amended or reset away may have been collected since.
+  const exist = await Promise.all([head, before ?? head].map((id) => hasObject(workspace, id)));
+  if (exist.includes(false)) return [];
+  const ids = await git(workspace, ["rev-list", "--reverse", "--topo-order", head, ...(before ? [`^${before}`] : [])]);
+  if (ids === "") return [];
+  const paths = new Map(ids.split("\n").map((id): [string, string[]] => [id, []]));
+  for (const { commit, path } of await changesByCommit(workspace, before, head)) paths.get(commit)?.push(path);
+  return [...paths].map(([id, changed]) => ({ id, paths: changed }));
+}
+
+/** Whether `head` is this commit or descends from it. */
+export const isUnder = async (workspace: RunGitContext, commit: string, head: string): Promise<boolean> =>
+  (await tryGit(workspace, ["merge-base", "--is-ancestor", commit, head])).status === 0;
+
+/** Whether a remote-tracking branch holds the commit. A push to a bare URL leaves no such trace. */
+export const isPushed = async (workspace: RunGitContext, commit: string): Promise<boolean> =>
+  (await git(workspace, ["for-each-ref", "--count=1", `--contains=${commit}`, "refs/remotes"])) !== "";

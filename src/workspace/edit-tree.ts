@@ -1,0 +1,132 @@
+// Builds a git tree from another and a few changed files. It reads and writes only the folders that lead to those
+// files, so its cost does not grow with the repository, as that of an index would.
+import type { FileModeAndObjectId } from "../core/authorship.ts";
+import { parentFolders } from "./find-repository.ts";
+import { git, gitBytes } from "./git.ts";
+import { nulTerminated, textOfBytes } from "./path-bytes.ts";
+import { emptyTree, GITLINK_MODE, type RunGitContext, writingTo } from "./run-objects.ts";
+
+const TREE_MODE = "040000";
+
+/** A folder's entries: each name with its mode and id. */
+type FolderEntries = Map<string, string>;
+
+function parseTree(raw: Buffer, idBytes: number): FolderEntries {
+  const entries: FolderEntries = new Map();
+  for (let at = 0; at < raw.length; ) {
+    const [space, end] = [raw.indexOf(" ", at), raw.indexOf(0, at)];
+    const mode = raw.toString("latin1", at, space).padStart(6, "0");
+    at = end + 1 + idBytes;
+    entries.set(textOfBytes(raw.subarray(space + 1, end)), `${mode} ${raw.toString("hex", end + 1, at)}`);
+  }
+  return entries;
+}
+
+async function readTrees(workspace: RunGitContext, ids: string[]): Promise<FolderEntries[]> {
+  if (ids.length === 0) return [];
+  const input = ids.map((id) => `${id}^{tree}\n`).join("");
+  const output = await gitBytes(workspace, ["cat-file", "--batch"], { input });
+  let at = 0;
+  return ids.map((wanted) => {
+    const start = output.indexOf("\n", at) + 1;
+    const [id = "", type, size] = output.toString("latin1", at, start - 1).split(" ");
+    if (type !== "tree") throw new Error(`git has no tree ${wanted} in ${workspace.root}`);
+    at = start + Number(size) + 1;
+    return parseTree(output.subarray(start, at - 1), id.length / 2);
+  });
+}
+
+async function writeTrees(workspace: RunGitContext, trees: FolderEntries[]): Promise<string[]> {
+  if (trees.length === 0) return [];
+  const lineOf = ([name, version]: [string, string]): string => {
+    const mode = version.slice(0, 6);
+    return `${mode} ${mode === TREE_MODE ? "tree" : mode === GITLINK_MODE ? "commit" : "blob"}${version.slice(6)}\t${name}`;
+  };
+  const input = trees.map((entries) => `${nulTerminated([...entries].map(lineOf))}\0`).join("");
+  const context = writingTo(workspace, workspace.objects);
+  return (await git(context, ["mktree", "-z", "--missing", "--batch"], { input })).split("\n");
+}
+
+/** `a/b/c` gives `a/b/` and `c`, and so does the folder `a/b/c/`. The top folder is the empty string. */
+function splitPath(path: string): [folder: string, name: string] {
+  const start = path.lastIndexOf("/", path.length - 2) + 1;
+  return [path.slice(0, start), path.slice(start).replace(/\/$/, "")];
+}
+
+/** The folders that lead to these paths, grouped by depth. */
+function foldersByDepth(paths: Iterable<string>): string[][] {
+  const levels = [new Set([""])];
+  for (const path of paths) {
+    parentFolders(path).forEach((folder, depth) => {
+      levels[depth + 1] = (levels[depth + 1] ?? new Set<string>()).add(folder);
+    });
+  }
+  return levels.map((level) => [...level]);
+}
+
+const treeIdOf = (version: string | undefined): string | undefined =>
+  version?.startsWith(TREE_MODE) ? version.slice(7) : undefined;
+
+/** Reads the folders of `base` that lead to these paths. A folder that it lacks is empty. */
+async function readFolders(workspace: RunGitContext, base: string | null, levels: string[][]) {
+  const folders = new Map<string, FolderEntries>();
+  const idOfFolder = (folder: string): string | undefined => {
+    const [parent, name] = splitPath(folder);
+    return folder === "" ? (base ?? undefined) : treeIdOf(folders.get(parent)?.get(name));
+  };
+  for (const level of levels) {
+    const existing = level.filter(idOfFolder);
+    const trees = await readTrees(workspace, existing.map(idOfFolder) as string[]);
+    for (const folder of level) folders.set(folder, new Map());
+    for (const [at, folder] of existing.entries()) folders.set(folder, trees[at] as FolderEntries);
+  }
+  return (folder: string): FolderEntries => folders.get(folder) as FolderEntries;
+}
+
+/** The version that a tree or commit has of each path. A folder counts as no file. */
+export async function versionsIn(
+  workspace: RunGitContext,
+  tree: string | null,
+  paths: string[],
+): Promise<Map<string, FileModeAndObjectId>> {
+  if (paths.length === 0) return new Map();
+  const entriesOf = await readFolders(workspace, tree, foldersByDepth(paths));
+  return new Map(
+    paths.map((path) => {
+      const [folder, name] = splitPath(path);
+      const version = entriesOf(folder).get(name);
+      return [path, version === undefined || treeIdOf(version) ? null : version];
+    }),
+  );
+}
+
+/**
+ * Writes `base` with these files set or removed into the run's objects, and returns the tree. With no files it returns
+ * `base`, which may be a commit. A null `base` is the empty tree.
+ */
+export async function editTree(
+  workspace: RunGitContext,
+  base: string | null,
+  files: ReadonlyMap<string, FileModeAndObjectId>,
+): Promise<string> {
+  if (files.size === 0) return base ?? emptyTree(workspace);
+  const levels = foldersByDepth(files.keys());
+  const entriesOf = await readFolders(workspace, base, levels);
+  for (const [path, version] of files) {
+    const [folder, name] = splitPath(path);
+    if (version) entriesOf(folder).set(name, version);
+    else if (!treeIdOf(entriesOf(folder).get(name))) entriesOf(folder).delete(name);
+  }
+  for (const level of levels.slice(1).reverse()) {
+    const kept = level.filter((folder) => entriesOf(folder).size > 0);
+    const ids = await writeTrees(workspace, kept.map(entriesOf));
+    const written = new Map(kept.map((folder, at) => [folder, ids[at]]));
+    for (const folder of level) {
+      const [parent, name] = splitPath(folder);
+      if (written.has(folder)) entriesOf(parent).set(name, `${TREE_MODE} ${written.get(folder)}`);
+      // A file may have taken the place of the emptied folder.
+      else if (treeIdOf(entriesOf(parent).get(name))) entriesOf(parent).delete(name);
+    }
+  }
+  return (await writeTrees(workspace, [entriesOf("")]))[0] as string;
+}
