@@ -13,6 +13,7 @@ import {
   branchOfHistory,
   checkpointOfBaseline,
   historyOf,
+  type LeftOutFile,
   nestedBaseline,
   predatesCheckpoints,
   type RecordedCheckpoint,
@@ -46,6 +47,8 @@ export interface RunWork {
   changes: AuthoredChange[];
   /** The commits that HEAD gained at each checkpoint, the oldest first. HEAD may have dropped some of them since. */
   commits: AuthoredCommit[];
+  /** What the latest commit step left out. */
+  left: LeftOutFile[];
   /** The branch that the run works on. Null for a detached HEAD. */
   branch: string | null;
   /** Up to this position there are no checkpoints, so all that changed counts as the run's. 0 if none is missing. */
@@ -162,7 +165,18 @@ export async function readWorkIn(context: RunAndPath, given: GitBaseline): Promi
         isOwnTree,
       });
   const branch = branchOfHistory(baseline, history) ?? null;
-  return { workspace, baseline, checkpoints, spans, changes, commits, branch, unrecordedUntil, lostFiles };
+  return {
+    workspace,
+    baseline,
+    checkpoints,
+    spans,
+    changes,
+    commits,
+    left: history.left ?? [],
+    branch,
+    unrecordedUntil,
+    lostFiles,
+  };
 }
 
 /** Who changed what in the run's repository, or in the one where `node` works. Undefined outside git. */

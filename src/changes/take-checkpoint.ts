@@ -77,7 +77,7 @@ function oneAtATime<T>(store: RunStore, work: () => Promise<T>): Promise<T> {
 export interface TakenCheckpoint {
   checkpoint: Checkpoint;
   /** Records it, inside `RunStore.change`. The spans of attempts that were killed end at it too. */
-  record(submit: SubmitRequestFunction, marks?: Pick<CheckpointRecord, "opens" | "closes" | "final">): void;
+  record(submit: SubmitRequestFunction, marks?: Pick<CheckpointRecord, "opens" | "closes" | "left" | "final">): void;
 }
 
 /**

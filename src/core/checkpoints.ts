@@ -59,6 +59,15 @@ export interface AttemptSpan {
   commits?: string[];
 }
 
+/**
+ * A file of the run's work that a commit step left out. `reported`: the report named it in `data.left`. `mixed`: the
+ * run's lines cannot be told apart from the user's. `not-copied`: it is too large or unreadable, so no checkpoint has it.
+ */
+export interface LeftOutFile {
+  path: string;
+  reason: "reported" | "mixed" | "not-copied";
+}
+
 /** What a run has recorded of one repository. */
 export interface TreeHistory {
   /** Set for the repository of a nested workflow. Otherwise the run's own baseline applies. */
@@ -66,6 +75,8 @@ export interface TreeHistory {
   checkpoints: RecordedCheckpoint[];
   /** In the order of their starts. The spans of attempts during which nothing changed are dropped. */
   spans: AttemptSpan[];
+  /** What the latest commit step left out. */
+  left?: LeftOutFile[];
   /** The number of the last event after which an earlier look at the working tree is no longer current. */
   seq: number;
 }
@@ -89,6 +100,7 @@ export interface CheckpointRecord {
   checkpoint: Checkpoint;
   closes?: SpanClosing[];
   opens?: SpanIdentity[];
+  left?: LeftOutFile[];
   final?: true;
 }
 
@@ -134,6 +146,7 @@ export function addCheckpoint(history: TreeHistory, record: CheckpointRecord, at
   for (const closing of record.closes ?? []) closeSpan(history, closing, previous, at);
   for (const opening of record.opens ?? []) spans.push({ ...opening, from: checkpoints.length, startedAt: at });
   last.lastSeenAt = at;
+  if (record.left) history.left = record.left;
   // An attempt that opens here revives the run.
   if (record.final || record.opens?.length) last.final = record.final;
 }

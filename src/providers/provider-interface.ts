@@ -1,3 +1,4 @@
+import type { ToolLogEntry } from "../changes/tool-log.ts";
 import type { AttemptResult } from "../core/attempt-result.ts";
 import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
@@ -46,6 +47,8 @@ export interface AgentCallParameters {
   signal: AbortSignal;
   /** Adds to the attempt's log, which people read. */
   log(text: string): void;
+  /** Records what the agent's tools do. If a provider never calls it, every change during the attempt is the attempt's. */
+  logToolUse(entry: ToolLogEntry): void;
   /** Records facts as soon as they are known, so that `wfe` can clean up or resume after a crash. */
   note(facts: { process?: ProcessIdentity; conversation?: string; model?: string }): void;
 }

@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder } from "../brief/step-scope.ts";
+import { logToolUse } from "../changes/tool-log.ts";
 import {
   type AttemptResult,
   hasVerdict,
@@ -54,6 +55,7 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
     resume: earlier && { conversation: earlier.id, costUsd: earlier.costUsd, tokens: earlier.tokens },
     signal: attempt.signal,
     log: attempt.log,
+    logToolUse: (entry) => logToolUse(context.path, attempt.serial, entry),
     note: attempt.note,
   });
   for (const warning of budgetWarnings(run, hasVerdict(result) && result.costUsd === undefined)) context.warn(warning);
