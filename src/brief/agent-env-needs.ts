@@ -1,5 +1,6 @@
 // Decides whether an agent step's `env` is meant for the agent or only for its `verify`. That matters because a Claude
 // Code subagent cannot be given environment variables.
+import { verifyText } from "../core/commit-step.ts";
 import { type AgentStep, asWritten } from "../core/workflow.ts";
 import { secretsIn } from "../secrets/mask.ts";
 
@@ -9,10 +10,8 @@ const CLAUDE_VARIABLE = /^(?:ANTHROPIC|CLAUDE|MAX_THINKING)_|^(?:HTTPS?|ALL)_PRO
 const namesIn = (text: string): string[] => text.match(/\w+/g) ?? [];
 
 /** The variables that the step's `verify` does not name, and that the agent's own commands may therefore need. */
-export function variablesForAgent({ env = {}, verify }: AgentStep): string[] {
-  const check = !verify ? "" : "shell" in verify ? verify.shell : verify.argv.map(asWritten).join(" ");
-  return Object.keys(env).filter((name) => !namesIn(check).includes(name));
-}
+export const variablesForAgent = (step: AgentStep): string[] =>
+  Object.keys(step.env ?? {}).filter((name) => !namesIn(verifyText(step)).includes(name));
 
 /** Whether the agent's own process needs the step's `env`, so that listing it in the brief is not enough. */
 export function needsOwnEnvironment(step: AgentStep): boolean {

@@ -1,0 +1,15 @@
+// Recognises the agent steps whose `verify` has the engine commit.
+import { asWritten, type Step } from "./workflow.ts";
+
+/** The `verify` of an agent step as one text, whether it is a list of words or shell. Empty if there is none. */
+export function verifyText(step: Step): string {
+  if (step.kind !== "agent" || !step.verify) return "";
+  return "shell" in step.verify ? step.verify.shell : step.verify.argv.map(asWritten).join(" ");
+}
+
+/** Whether the step's `verify` is `wfe commit` and nothing else. */
+export const isCommitStep = (step: Step): boolean => /^wfe +commit(?: [^;&|\n]*)?$/.test(verifyText(step).trim());
+
+/** Whether the step's `verify` commits with the report's summary as the message, alone or among other commands. */
+export const commitsWithSummary = (step: Step): boolean =>
+  /(?:^|[\s;&|(])wfe +commit(?![\w-])(?![^;&|\n]* (?:-m|--message))/.test(verifyText(step));
