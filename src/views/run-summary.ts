@@ -1,0 +1,68 @@
+// What a run did to its repositories: the files that it changed, its commits, what it left uncommitted, and the changes
+// that others made meanwhile.
+import type { RunAndPath } from "../changes/open-spans.ts";
+import { type RunWork, readWorkIn } from "../changes/run-work.ts";
+import { changedByRun } from "../changes/work-variables.ts";
+import { type AuthoredChange, pathsOf } from "../core/authorship.ts";
+import type { RunWorkSummary } from "../messages/run-summary.ts";
+import { git } from "../workspace/git.ts";
+import { branchOf } from "./run-status-queries.ts";
+
+export type { RunWorkSummary };
+
+/** The work of a run on this machine: in its own repository first, and then in those of its nested workflows. */
+export function localWorks(context: RunAndPath): Promise<RunWork[]> {
+  const { baseline, trees = [] } = context.run;
+  const baselines = [baseline, ...trees.map((tree) => tree.baseline)].filter((each) => each !== undefined);
+  return Promise.all(baselines.map((each) => readWorkIn(context, each)));
+}
+
+/** The commits that the run made, and that HEAD has at the last checkpoint. The oldest comes first. */
+async function keptCommits({ workspace, baseline, checkpoints, commits }: RunWork): Promise<RunWorkSummary["commits"]> {
+  const own = new Set(commits.filter(({ owners }) => owners.length > 0).map(({ id }) => id));
+  const head = checkpoints.at(-1)?.head;
+  if (own.size === 0 || !head) return [];
+  const range = [head, ...(baseline.head ? [`^${baseline.head}`] : [])];
+  const format = ["--no-commit-header", "--format=%H %s", "--encoding=UTF-8"];
+  const log = await git(workspace, ["rev-list", "--ignore-missing", "--reverse", "--topo-order", ...format, ...range]);
+  return log
+    .split("\n")
+    .map((line) => ({ id: line.slice(0, head.length), subject: line.slice(head.length + 1) }))
+    .filter(({ id }) => own.has(id));
+}
+
+function changesByAttempt(changes: AuthoredChange[]): Map<number, AuthoredChange[]> {
+  const bySerial = new Map<number, AuthoredChange[]>();
+  for (const change of changes.filter(({ author }) => author === "attempt"))
+    for (const serial of new Set(change.owners.map((owner) => owner.serial)))
+      bySerial.get(serial)?.push(change) ?? bySerial.set(serial, [change]);
+  return bySerial;
+}
+
+/** Sums up the work that was read from each of the run's repositories. Undefined if there is none. */
+export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): Promise<RunWorkSummary | undefined> {
+  if (works.length === 0) return undefined;
+  const isOwn = (work: RunWork): boolean => work === works[0] && run.baseline !== undefined;
+  const parts = await Promise.all(
+    works.map(async (work) => {
+      const named = (path: string): string => (isOwn(work) ? path : `${work.baseline.root}/${path}`);
+      const [commits, uncommitted] = [await keptCommits(work), work.left];
+      const attempts = [...changesByAttempt(work.changes)];
+      return {
+        commits,
+        changed: changedByRun(work).map(named),
+        uncommitted: uncommitted.map(({ path, reason }) => ({ path: named(path), reason })),
+        outside: pathsOf(work.changes.filter(({ author }) => author === "outside")).map(named),
+        attempts: attempts.map(([serial, changes]) => [serial, pathsOf(changes).map(named)] as const),
+      };
+    }),
+  );
+  return {
+    branch: branchOf(run)?.branch ?? works.find(isOwn)?.branch ?? null,
+    commits: parts.flatMap(({ commits }) => commits),
+    changed: parts.flatMap(({ changed }) => changed),
+    uncommitted: parts.flatMap(({ uncommitted }) => uncommitted),
+    outside: parts.flatMap(({ outside }) => outside),
+    attempts: Object.fromEntries(parts.flatMap(({ attempts }) => attempts)),
+  };
+}
