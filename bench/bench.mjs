@@ -1,10 +1,11 @@
 // `npm run bench [-- part…]` prints the table of docs/performance.md.
 import { cpus } from "node:os";
 import { calls, yearsOfRuns } from "./calls.mjs";
+import { checkpoints } from "./checkpoints.mjs";
 import { size } from "./size.mjs";
 import { commands, library, scale, uneven } from "./whole-runs.mjs";
 
-const PARTS = { calls, years: yearsOfRuns, commands, library, scale, uneven, size };
+const PARTS = { calls, years: yearsOfRuns, commands, library, scale, uneven, checkpoints, size };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = wanted.find((name) => !Object.hasOwn(PARTS, name));

@@ -6,6 +6,9 @@ import { git, gitBytes } from "./git.ts";
 import { nulTerminated, textOfBytes } from "./path-bytes.ts";
 import { emptyTree, GITLINK_MODE, type RunGitContext, writingTo } from "./run-objects.ts";
 
+/** Without this, a power cut can leave an empty object file, which git never repairs. Git 2.34 has no newer setting. */
+export const SYNC_OBJECTS = ["core.fsyncObjectFiles=true"];
+
 const TREE_MODE = "040000";
 
 /** A folder's entries: each name with its mode and id. */
@@ -44,7 +47,7 @@ async function writeTrees(workspace: RunGitContext, trees: FolderEntries[]): Pro
   };
   const input = trees.map((entries) => `${nulTerminated([...entries].map(lineOf))}\0`).join("");
   const context = writingTo(workspace, workspace.objects);
-  return (await git(context, ["mktree", "-z", "--missing", "--batch"], { input })).split("\n");
+  return (await git(context, ["mktree", "-z", "--missing", "--batch"], { input, settings: SYNC_OBJECTS })).split("\n");
 }
 
 /** `a/b/c` gives `a/b/` and `c`, and so does the folder `a/b/c/`. The top folder is the empty string. */

@@ -1,7 +1,18 @@
 // Stores working files in a run's git objects, as `git add` would, and returns their versions.
-import { accessSync, constants, existsSync, lstatSync, renameSync, type Stats } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  existsSync,
+  fsyncSync,
+  lstatSync,
+  openSync,
+  renameSync,
+  type Stats,
+} from "node:fs";
 import { join } from "node:path";
 import type { FileModeAndObjectId } from "../core/authorship.ts";
+import { SYNC_OBJECTS } from "./edit-tree.ts";
 import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
 import { bytesOfText, nulTerminated } from "./path-bytes.ts";
 import {
@@ -57,7 +68,9 @@ async function versionOfFolder(folder: string, staged: FileModeAndObjectId): Pro
 }
 
 async function addToIndex(context: GitContext, paths: string[], compression: number): Promise<void> {
-  const settings = [...SETTINGS, `core.looseCompression=${compression}`];
+  // To sync each of many thousand files would take minutes.
+  const sync = paths.length <= MAX_FILES_IN_HOME ? SYNC_OBJECTS : [];
+  const settings = [...SETTINGS, ...sync, `core.looseCompression=${compression}`];
   const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
   for (let tries = 1; paths.length > 0; tries++) {
     const result = await tryGit(context, args, { input: nulTerminated(paths), settings });
@@ -86,7 +99,12 @@ function addFiles(
     const env = { ...context.env, GIT_OBJECT_DIRECTORY: largeFolder, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
     await addToIndex({ root: context.root, env }, large, 0);
     const listing = await git(context, ["ls-files", "--stage", "-z"], { settings: SETTINGS });
-    if (existsSync(copy)) renameSync(copy, kept);
+    if (large.length > 0) {
+      const descriptor = openSync(copy, "r");
+      fsyncSync(descriptor);
+      closeSync(descriptor);
+      renameSync(copy, kept);
+    }
     return listing;
   };
   return withIndexCopy(workspace, add, kept);

@@ -27,7 +27,7 @@ export function rememberUntracked(workspace: RunGitContext, { entries, ignored }
   const untracked = entries.filter(({ state }) => state === "untracked").map(({ path }) => path);
   // Two nested workflows may begin in the same repository. The run's history of it starts with the first.
   if (untracked.length + ignored.length === 0 || existsSync(infoFile(workspace, "untracked"))) return;
-  writeAtomically(infoFile(workspace, "untracked"), JSON.stringify({ untracked, ignored }));
+  writeAtomically(infoFile(workspace, "untracked"), JSON.stringify({ untracked, ignored }), { sync: true });
 }
 
 function untrackedAtStart(workspace: RunGitContext): UntrackedAtStart {

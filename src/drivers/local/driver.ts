@@ -174,10 +174,7 @@ class LocalDriver {
     try {
       await reapEarlierAttempt(store, node);
       const { baseline } = workingDirectoryOf(store.run, node);
-      if (
-        !baseline ||
-        (await atAttemptStart(store, node, (begin) => store.change((submit) => begin(submit, node), false)))
-      ) {
+      if (!baseline || (await atAttemptStart(store, node, (begin) => store.change((submit) => begin(submit, node))))) {
         const isCheck = node.progress.claim !== undefined;
         const result = await this.#perform(node, serial, controller.signal);
         try {

@@ -1,0 +1,52 @@
+// What checkpoints cost a step in a large repository, against one `git status` there.
+import { randomBytes } from "node:crypto";
+import { ms, row, sandbox, sideBySide } from "./measure.mjs";
+
+const FILES = 100_000;
+const [FEW, MANY] = [2, 12];
+
+/** Each step changes a file, so that no checkpoint equals the last. */
+const EDIT = "echo $$ >> src/1/2/3.txt";
+const AGENT = `cat > /dev/null; ${EDIT}; echo '{"outcome": "completed", "summary": "done"}'`;
+const KINDS = {
+  "A step": `run: "${EDIT}"`,
+  "A step with a `verify`": "prompt_template: Edit, verify: ['true']",
+};
+
+function largeRepository() {
+  const box = sandbox();
+  for (let file = 0; file < FILES; file++)
+    box.write(`project/src/${Math.floor(file / 2500)}/${Math.floor(file / 50) % 50}/${file % 50}.txt`, `${file}\n`);
+  const settings = ["user.name=Bench", "user.email=bench@example.invalid", "gc.auto=0"].flatMap((each) => ["-c", each]);
+  for (const args of [["init"], ["add", "-A"], ["commit", "-qm", "Start"], ["gc", "--quiet"], ["status"]])
+    box.run("git", [...settings, ...args]);
+  box.write(
+    "home/workflows/config.yaml",
+    JSON.stringify({ provider: "sh", providers: { sh: { command: ["sh", "-c", AGENT] } } }),
+  );
+  return box;
+}
+
+/** The difference between a long and a short chain leaves out what a run costs only once. */
+function measureStep(box, work, keys) {
+  for (const length of [FEW, MANY]) {
+    const steps = Array.from({ length }, (_, at) => `id: s${at}, ${at > 0 ? `depends_on: s${at - 1}, ` : ""}${keys}`);
+    box.template(`chain${length}`, steps);
+  }
+  const { few, many, status } = sideBySide(5, {
+    few: () => box.wfe(["run", `chain${FEW}`]),
+    many: () => box.wfe(["run", `chain${MANY}`]),
+    status: () => box.run("git", ["status"]),
+  });
+  const step = (many - few) / (MANY - FEW);
+  const detail = `${ms(step)}; \`git status\` ${ms(status)}; a whole run of ${FEW} steps ${ms(few)}`;
+  row(work, detail, step / status, { max: 2.5 });
+}
+
+export function checkpoints() {
+  const box = largeRepository();
+  for (const [kind, keys] of Object.entries(KINDS)) measureStep(box, `${kind} among 100,000 files`, keys);
+  for (let file = 0; file < 6; file++) box.write(`project/video-${file}.mp4`, randomBytes(25_000_000));
+  for (const [kind, keys] of Object.entries(KINDS))
+    measureStep(box, `${kind}, also beside six untracked files of 25 MB`, keys);
+}
