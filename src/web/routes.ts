@@ -9,7 +9,7 @@ import type { Language } from "../core/workflow.ts";
 import { packageFolder } from "../files/paths.ts";
 import { chooseLanguage, demandedLanguage, words } from "../messages/localization.ts";
 import { asWfeError, WfeError } from "../messages/wfe-error.ts";
-import { diffOfRun } from "../runs/diff-and-earliest-start.ts";
+import { diffOfRun } from "../runs/run-changes.ts";
 import { languageSetting } from "../settings/load-settings.ts";
 import { readRun } from "../store/load-run.ts";
 import type { ApiErrorBody, RunDiffView } from "./api-types.ts";
