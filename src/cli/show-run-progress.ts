@@ -7,9 +7,11 @@ import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import { wfeHome } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
+import { summaryWords } from "../messages/run-summary.ts";
 import { EXIT, WfeError } from "../messages/wfe-error.ts";
 import { driveRun, handOverRun, type ResumeOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
+import { summaryOfRun } from "../runs/run-changes.ts";
 import { loadSettings, type Settings } from "../settings/load-settings.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
@@ -17,6 +19,7 @@ import { closingWords, completedWords, finalResult, whyStoppedWords } from "../t
 import { openProgressView, type ProgressView } from "../terminal/progress-view.ts";
 import { hasStopped, isAbandoned } from "../views/run-status-queries.ts";
 import { runView } from "../views/status-json.ts";
+import { summaryJson, summaryOrWarning } from "../views/summary-json.ts";
 import { oneOf } from "./argument-and-stdin-readers.ts";
 import { type CommandInvocation, type FlagDefinition, JSON_FLAG, type ParsedFlags } from "./command-types.ts";
 import type { CliOutput } from "./output.ts";
@@ -104,8 +107,12 @@ async function show(store: RunStore, { flags, out }: CommandInvocation, options:
   const wasInterrupted = interrupted && status !== "completed";
   if (status === "completed" && !flags.has("json")) printResult(store, out);
   if (status === "completed" && !view.isLive) out.tell(completedWords(store.run));
+  // Someone who only stops watching should not have to wait for git.
+  const isWanted = drives || !wasInterrupted || flags.has("json");
+  const summary = isWanted ? await summaryOrWarning(store, summaryOfRun) : undefined;
+  if (summary) for (const line of summaryWords(summary, runReference(store.path))) out.tell(line);
   for (const line of wasInterrupted ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
-  if (flags.has("json")) out.json(runView(store, out.language));
+  if (flags.has("json")) out.json({ ...runView(store, out.language), ...summaryJson(summary) });
   return wasInterrupted ? EXIT.interrupted : EXIT_BY_STATUS[status];
 }
 
@@ -115,8 +122,9 @@ async function awaitAnswer(store: RunStore, view: ProgressView, signal: AbortSig
 }
 
 /** The output of `--detach`: the run's path, where the run goes on, and how to follow it. */
-function reportHandOver(store: RunStore, { flags, out }: CommandInvocation, where: Localized): number {
-  if (flags.has("json")) out.json(runView(store, out.language));
+async function reportHandOver(store: RunStore, { flags, out }: CommandInvocation, where: Localized): Promise<number> {
+  if (flags.has("json"))
+    out.json({ ...runView(store, out.language), ...summaryJson(await summaryOrWarning(store, summaryOfRun)) });
   else out.print(store.path);
   const watch = watchCommand(store);
   out.tell(words(`${where.en}\nFollow it with: ${watch}`, `${where.zh}\n查看进展：${watch}`));

@@ -8,7 +8,7 @@ function pause(): void {
 }
 
 /** Writes all of the text. It is no error if the reader has gone (`| head`, a closed terminal), or stderr cannot be written. */
-export function writeStream(descriptor: 1 | 2, text: string): void {
+export function writeStream(descriptor: 1 | 2, text: string | Buffer): void {
   let rest = Buffer.from(text);
   while (rest.length > 0) {
     try {

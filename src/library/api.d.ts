@@ -157,3 +157,21 @@ export function resume(
 
 /** A run's events from its beginning, whoever drives it, until it ends or pauses, its driver dies, or `signal` fires. */
 export function follow(run: string, options?: Where & { signal?: AbortSignal }): AsyncIterable<StepEvent>;
+
+/** What a run did to its git repository, or null outside git. Paths start at the repository's root. */
+export function summary(
+  run: string,
+  options?: Where,
+): Promise<{
+  branch: string | null;
+  /** Those that the run made, the oldest first. */
+  commits: { id: string; subject: string }[];
+  changed: string[];
+  /** `reason` is `mixed`, `reported`, `not-copied`, `unknown-author` or `no-commit`. Later releases may add more. */
+  uncommitted: { path: string; reason: string }[];
+  /** What others changed meanwhile. */
+  outside: string[];
+} | null>;
+
+/** The work of a run, or of one step, as a patch that `git apply` takes. Throws `no-repository` outside git. */
+export function diff(run: string, options?: Where & { step?: string }): Promise<Uint8Array>;

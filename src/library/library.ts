@@ -11,6 +11,8 @@ import { createRun } from "../runs/create.ts";
 import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { openRun, withOpenRun } from "../runs/open.ts";
+import { summaryOfRun } from "../runs/run-changes.ts";
+import { patchOfRun } from "../runs/run-patch.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import type { SettingsWithPlugins } from "../steps/resolve-agent.ts";
 import { readLines } from "../store/journal.ts";
@@ -169,3 +171,26 @@ export const follow: typeof Api.follow = async function* (reference, options = {
     store.close();
   }
 };
+
+async function withCurrentRun<T>(
+  reference: string,
+  options: Api.Where,
+  work: (store: RunStore) => Promise<T>,
+): Promise<T> {
+  const { home, warn } = await libraryContextOf(options);
+  return withOpenRun(openRun(reference, warn, home), async (store) => {
+    await refreshRun(store);
+    return work(store);
+  });
+}
+
+export const summary: typeof Api.summary = (reference, options = {}) =>
+  withCurrentRun(reference, options, async (store) => {
+    const whole = await summaryOfRun(store.path, store.run);
+    if (!whole) return null;
+    const { branch, commits, changed, uncommitted, outside } = whole;
+    return { branch, commits, changed, uncommitted, outside };
+  });
+
+export const diff: typeof Api.diff = (reference, options = {}) =>
+  withCurrentRun(reference, options, (store) => patchOfRun(store, { step: options.step, format: "patch" }));

@@ -86,6 +86,25 @@ function addTools(server: McpServer, connection: McpConnectionState): void {
     annotations: READS,
     handle: (call, { run }) => call.status(run),
   });
+  add("summary", {
+    title: "Sum up a run's work",
+    description:
+      "The files that a run changed, its commits, what it left uncommitted and why, and what others changed meanwhile.",
+    inputSchema: { run },
+    annotations: READS,
+    handle: (call, { run }) => call.summary(run),
+  });
+  add("diff", {
+    title: "Show a run's changes",
+    description: "The work of a run, or of one step, as a diff. It leaves out the user's own changes.",
+    inputSchema: {
+      run,
+      step: z.string().optional(),
+      stat: z.boolean().optional().describe("Only the files, with their changed lines"),
+    },
+    annotations: READS,
+    handle: (call, { run, step, stat }) => call.diff(run, step, stat),
+  });
   add("resume", {
     title: "Resume a run",
     description: "Go on with an interrupted, paused or failed run. Earlier tickets become invalid.",

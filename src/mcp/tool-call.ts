@@ -8,7 +8,8 @@ import { nodeOfAttempt } from "../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
-import { chooseLanguage, type Localized, words } from "../messages/localization.ts";
+import { chooseLanguage, joinWords, type Localized, words } from "../messages/localization.ts";
+import { summaryWords } from "../messages/run-summary.ts";
 import { idList, reasonWords } from "../messages/stop-reasons.ts";
 import { explain } from "../messages/wfe-error.ts";
 import {
@@ -28,12 +29,16 @@ import { handOverRun } from "../runs/drive-or-hand-over.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { currentUnfinishedRuns } from "../runs/list.ts";
 import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
+import { summaryOfRun } from "../runs/run-changes.ts";
+import { patchOfRun } from "../runs/run-patch.ts";
 import { languageSetting, loadSettings } from "../settings/load-settings.ts";
 import { parseJson, schemaFault } from "../steps/check-output-data.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
+import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { runView } from "../views/status-json.ts";
+import { summaryJson } from "../views/summary-json.ts";
 import { fitAnswer, fitText } from "./answer-size.ts";
 import type { ApprovalAnswer, ApprovalFormManager } from "./approvals.ts";
 import type { DispatchTracker } from "./dispatches.ts";
@@ -54,6 +59,7 @@ async function intendedData(data?: JsonValue, schema?: JsonValue): Promise<JsonV
 /** Clients commonly give a tool 60 seconds. */
 const MAX_WAIT_MS = 45_000;
 const PROGRESS_MS = 1000;
+const TOOLS_WITH_FILE_LISTS = ["diff", "summary", "undo"];
 
 const LAUNCH = words(
   'Carry out each entry of "dispatch" as its "brief" says, each in a fresh agent if you have them, and give each report to the "report" tool.',
@@ -98,8 +104,9 @@ export class ToolCallHandler {
       const [result, language, store] = [await work(), await this.#language(), this.#store];
       const warnings = [...new Set(this.#warnings.map((warning) => warning[language]))];
       const whole = { ...result, ...(warnings.length > 0 && { warnings }) };
-      // Only answers with dispatches are shortened. Programs need `status` and `list` whole, and a client can drop those.
-      const fitted = store && "dispatch" in whole ? fitAnswer(whole, tool, () => ensureRunFolder(store.path)) : whole;
+      // Programs need `status` and `list` whole, and a client can drop those.
+      const mayShorten = "dispatch" in whole || TOOLS_WITH_FILE_LISTS.includes(tool);
+      const fitted = store && mayShorten ? fitAnswer(whole, tool, () => ensureRunFolder(store.path)) : whole;
       return { content: [{ type: "text", text: JSON.stringify(fitted) }], structuredContent: fitted };
     } catch (error) {
       this.#connection.dispatches.takeBack(this.#request.requestId);
@@ -164,6 +171,20 @@ export class ToolCallHandler {
     return this.#withRun(run, async (store) => runView(store, languageOf(store)));
   }
 
+  summary(run: string): Promise<object> {
+    return this.#withRun(run, async (store) => {
+      const summary = await summaryOfRun(store.path, store.run);
+      const lines = summary ? summaryWords(summary, runReference(store.path)) : [];
+      return { ...summaryJson(summary), message: joinWords(lines, "\n")[languageOf(store)] };
+    });
+  }
+
+  diff(run: string, step: string | undefined, stat = false): Promise<object> {
+    return this.#withRun(run, async (store) => ({
+      diff: (await patchOfRun(store, { step, format: stat ? "stat" : "text" })).toString(),
+    }));
+  }
+
   async #language(): Promise<Language> {
     return chooseLanguage(this.#store?.run.language ?? (await languageSetting(wfeHome())));
   }
@@ -225,11 +246,12 @@ export class ToolCallHandler {
     const unsent = dispatches.unsent(store);
     const fresh = new Set([...dispatch, ...unsent].map(({ id }) => id));
     const launch = LAUNCH[language] + (unsent.length > 0 ? MORE[language] : "");
+    const idle = view.status === "running" ? sessionMessage(store, 0)[language] : view.message;
     return {
       ...view,
       dispatch,
       running: view.running.filter((id) => !fresh.has(id)),
-      message: dispatch.length > 0 ? launch : sessionMessage(store, 0)[language],
+      message: dispatch.length > 0 ? launch : idle,
     };
   }
 }

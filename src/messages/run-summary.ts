@@ -1,6 +1,8 @@
 // A run's summary, and the words for it.
 import type { LeftOutFile } from "../core/checkpoints.ts";
-import { type Localized, words } from "./localization.ts";
+import { oneLine, shellWord } from "./escape-and-quote.ts";
+import { counted, type Localized, words } from "./localization.ts";
+import { withVisibleControls } from "./visible-controls.ts";
 
 export type UncommittedCause = LeftOutFile["reason"] | "unknown-author" | "no-commit";
 
@@ -16,6 +18,8 @@ export interface RunWorkSummary {
   outside: string[];
   /** The files that each attempt changed, by its serial. An attempt that changed none, or was undone, is left out. */
   attempts: Record<number, string[]>;
+  /** `wfe undo` has taken back some or all of the run's changes, and the lists leave those out. */
+  undone: boolean;
 }
 
 /** Why a file of the run's work is not committed. */
@@ -29,3 +33,75 @@ export const UNCOMMITTED_WORDS: Record<UncommittedCause, Localized> = {
   ),
   "no-commit": words("no step committed it", "没有步骤提交过"),
 };
+
+/** With these limits, a summary fits in a note to Claude Code. */
+const MAX_LISTED = 5;
+const MAX_NAME_CHARS = 120;
+
+/** A name that could pass for two names, or for another line of the message, is quoted. */
+const shownPath = (path: string): string =>
+  oneLine(withVisibleControls(/[\p{Cc},、"]|^\s|\s$/u.test(path) ? JSON.stringify(path) : path), MAX_NAME_CHARS);
+
+/** The first of these files on one line, and how many more there are. */
+function fileList(paths: string[], max = MAX_LISTED): Localized {
+  const [names, more] = [paths.slice(0, max).map(shownPath), paths.length - max];
+  return words(
+    `${names.join(", ")}${more > 0 ? ` and ${more} more` : ""}`,
+    `${names.join("、")}${more > 0 ? `，另有 ${more} 个` : ""}`,
+  );
+}
+
+/** The start of a line, followed by a list of files. Nothing if there are none. */
+export function lineWithFiles(start: Localized, paths: string[], max?: number): Localized[] {
+  const files = fileList(paths, max);
+  return paths.length === 0 ? [] : [words(`${start.en}: ${files.en}`, `${start.zh}：${files.zh}`)];
+}
+
+/** What to say beside "completed", if a commit step has left so many files out. */
+export const leftUncommittedWords = (count = 0): Localized | undefined =>
+  count > 0 ? words(`${counted(count, "file")} left uncommitted`, `${count} 个文件未提交`) : undefined;
+
+function commitLines(commits: RunWorkSummary["commits"], max: number): Localized[] {
+  const earlier = commits.length - max;
+  const lines = commits.slice(-max).map(({ id, subject }) => {
+    const commit = `${id.slice(0, 7)} ${oneLine(subject, MAX_NAME_CHARS)}`.trimEnd();
+    return words(`Committed: ${commit}`, `已提交：${commit}`);
+  });
+  const count = words(`Committed: ${counted(earlier, "earlier commit")}`, `已提交：更早的 ${earlier} 个提交`);
+  return earlier > 0 ? [count, ...lines] : lines;
+}
+
+function uncommittedLines({ changed, uncommitted }: RunWorkSummary, max: number): Localized[] {
+  const causes = Object.entries(UNCOMMITTED_WORDS) as [UncommittedCause, Localized][];
+  return causes.flatMap(([cause, why]) => {
+    const paths = uncommitted.filter(({ reason }) => reason === cause).map(({ path }) => path);
+    const start = words(`Left uncommitted (${why.en})`, `未提交（${why.zh}）`);
+    // A run without a commit step would otherwise list its files twice.
+    if (cause === "no-commit" && paths.length > 1 && paths.length === changed.length)
+      return [words(`${start.en}: all of them`, `${start.zh}：以上全部`)];
+    return lineWithFiles(start, paths, max);
+  });
+}
+
+/** The summary as lines, with at most `max` entries in each list. Empty if nobody has changed anything. */
+export function summaryWords(summary: RunWorkSummary, reference: string, max = MAX_LISTED): Localized[] {
+  const { changed, commits, outside, undone } = summary;
+  const [diff, undo] = ["diff", "undo"].map((command) => `wfe ${command} ${shellWord(reference)}`);
+  const count = words(`Changed ${counted(changed.length, "file")}`, `改动了 ${changed.length} 个文件`);
+  const undoneWords =
+    changed.length > 0
+      ? words("Some of the run's changes were undone.", "此运行的部分改动已撤销。")
+      : words("The run's changes were undone.", "此运行的改动已撤销。");
+  const commands = [
+    words(`See the changes: ${diff}`, `查看改动：${diff}`),
+    words(`Take them back: ${undo}`, `撤销改动：${undo}`),
+  ];
+  return [
+    ...(undone ? [undoneWords] : []),
+    ...lineWithFiles(count, changed, max),
+    ...commitLines(commits, max),
+    ...uncommittedLines(summary, max),
+    ...lineWithFiles(words("Changed meanwhile, not by the run", "期间的外部改动（非此运行所为）"), outside, max),
+    ...(changed.length > 0 ? commands : []),
+  ];
+}

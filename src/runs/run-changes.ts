@@ -2,13 +2,15 @@
 import { existsSync } from "node:fs";
 import { type RunWork, readRunWork } from "../changes/run-work.ts";
 import { diffForBrief } from "../changes/work-variables.ts";
-import { changesBy } from "../core/authorship.ts";
+import type { AuthoredChange } from "../core/authorship.ts";
+import type { AttemptSpan } from "../core/checkpoints.ts";
 import type { Run } from "../core/run.ts";
 import { stepFilter } from "../views/attempts-json.ts";
 import { branchOf } from "../views/run-status-queries.ts";
 import { localWorks, type RunWorkSummary, summaryOfWorks } from "../views/run-summary.ts";
+import { type FileLineCounts, lineCountsOf } from "../workspace/line-counts.ts";
 import { shortPatchOf } from "../workspace/patch.ts";
-import { diffOfRun as wholeDiff } from "./diff-and-earliest-start.ts";
+import { bytesOfText } from "../workspace/path-bytes.ts";
 
 /** Who changed what in the run's own repository. Undefined outside git. Throws if the repository is gone. */
 export const workOfRun = (path: string, run: Run): Promise<RunWork | undefined> => readRunWork({ path, run });
@@ -19,26 +21,53 @@ const worksOfRun = (path: string, run: Run): Promise<RunWork[]> => localWorks({ 
 export const summaryOfRun = async (path: string, run: Run): Promise<RunWorkSummary | undefined> =>
   summaryOfWorks(run, await worksOfRun(path, run));
 
-/** `diff` is null outside git. `branch` is set if the work is on a branch that has no working tree on this machine. */
-interface ShortDiff {
-  diff: string | null;
-  branch?: string;
+/** A step stands for all its attempts and its children. With neither key, the whole run is meant. */
+interface WorkSelection {
+  step?: string;
+  serial?: number;
 }
 
-/** The work of the run, of a step or of one attempt, as text for a page. A long diff is cut, and says so. */
+/** The changes that belong, or may belong, to the selection, for each of the run's repositories. */
+export async function selectChanges(
+  path: string,
+  run: Run,
+  { step, serial }: WorkSelection,
+): Promise<{ work: RunWork; changes: AuthoredChange[] }[]> {
+  const isChosen = stepFilter(path, run, step);
+  const matches = (span: AttemptSpan): boolean => isChosen(span.step) && (serial ?? span.serial) === span.serial;
+  const isSelected = ({ author, owners }: AuthoredChange): boolean =>
+    step === undefined && serial === undefined ? author !== "outside" : owners.some(matches);
+  return (await worksOfRun(path, run)).map((work) => ({ work, changes: work.changes.filter(isSelected) }));
+}
+
+interface ShortDiff {
+  /** Null outside git. */
+  diff: string | null;
+  /** Set if the work is on a branch that has no working tree on this machine. */
+  branch?: string;
+  /** All files, also those that a cut diff lacks. */
+  files?: FileLineCounts[];
+}
+
+/** The selected work as text for a page. A long diff is cut, and says so. `paths` narrows it to those files. */
 export async function diffOfRun(
   path: string,
   run: Run,
-  { step, serial }: { step?: string; serial?: number } = {},
+  { paths, ...selection }: WorkSelection & { paths?: string[] } = {},
 ): Promise<ShortDiff> {
-  const [isChosen, isWhole] = [stepFilter(path, run, step), step === undefined && serial === undefined];
-  if (run.authority && isWhole) return wholeDiff(path, run);
-  const works = await worksOfRun(path, run);
-  if (works.length === 0) return { diff: null };
-  const diffs = works.map((work) => {
-    const changes = changesBy(work.changes, (span) => isChosen(span.step) && (serial ?? span.serial) === span.serial);
-    return isWhole ? diffForBrief(work) : shortPatchOf(work.workspace, changes);
-  });
+  const selected = await selectChanges(path, run, selection);
+  if (selected.length === 0) return { diff: null };
+  const parts = await Promise.all(
+    selected.map(async ({ work, changes: all }) => {
+      const changes = all.filter((change) => paths?.includes(bytesOfText(change.path).toString()) ?? true);
+      const diff = paths ? shortPatchOf(work.workspace, changes) : diffForBrief({ ...work, changes });
+      return Promise.all([diff, lineCountsOf(work.workspace, changes)]);
+    }),
+  );
   const hasTree = run.worktree && existsSync(run.worktree.root);
-  return { diff: (await Promise.all(diffs)).join(""), branch: hasTree ? undefined : branchOf(run)?.branch };
+  return {
+    diff: parts.map(([diff]) => diff).join(""),
+    branch: hasTree ? undefined : branchOf(run)?.branch,
+    files: parts.flatMap(([, files]) => files),
+  };
 }

@@ -1,11 +1,13 @@
 // The lines that are printed once a run has ended or paused: its outcome, and the command to type next.
 import { stepValuesOf } from "../brief/step-scope.ts";
 import { runCostOf } from "../core/display-status.ts";
+import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/run-status.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
+import { leftUncommittedWords } from "../messages/run-summary.ts";
 import { reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { runReference } from "../store/paths.ts";
 import { branchOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
@@ -34,7 +36,9 @@ export function finalResult(path: string, run: Run): string {
 export function completedWords(run: Run): Localized {
   const spent = [costWords(runCostOf(run)), ...(run.tokens ? [tokenWords(run.tokens)] : [])];
   const [en, zh] = [spent.map(({ en }) => en).join(", "), spent.map(({ zh }) => zh).join("，")];
-  return words(`${run.id} completed (${en})`, `${run.id} 已完成（${zh}）`);
+  const left = leftUncommittedWords(leftUncommittedCount(run));
+  const but = left ? words(`, with ${left.en}`, `，但有 ${left.zh}`) : words("", "");
+  return words(`${run.id} completed${but.en} (${en})`, `${run.id} 已完成${but.zh}（${zh}）`);
 }
 
 function whereToLook(path: string, run: Run): Localized[] {

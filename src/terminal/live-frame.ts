@@ -1,6 +1,7 @@
 // What the live view draws: a frame with the run, as many of its steps as fit and a progress bar, and failures above it.
 import { displayStatusOf, type StepDisplayStatus, subjectOf } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
+import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { progressOf } from "../core/run-status.ts";
 import { allNodes, isDone, kindOf, lineage } from "../core/step-tree-queries.ts";
@@ -14,7 +15,7 @@ import { duration, timeOfDay } from "../messages/time.ts";
 import { logFile } from "../store/paths.ts";
 import { isAbandoned } from "../views/run-status-queries.ts";
 import { logText } from "./attempt-log-reader.ts";
-import { STATE_STYLES, stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import { leftUncommittedSpan, STATE_STYLES, stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { dotted, paragraph, type StyledLine, type StyledSpan, span, widthOfLine } from "./styled-text.ts";
 import { table } from "./table.ts";
 import { cut, cutStart } from "./width.ts";
@@ -150,6 +151,7 @@ function progressBar({ run, language, columns }: FrameContext, workedMs: number)
   const facts = dotted([
     span(`${completed}/${total}`),
     state === "running" ? undefined : stateWord(state, language),
+    state === "completed" ? leftUncommittedSpan(leftUncommittedCount(run), language) : undefined,
     span(duration(workedMs)),
     ...usageSpans(run, language),
   ]);

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import type { StepResult } from "../core/attempt-result.ts";
 import type { StepDisplayStatus } from "../core/display-status.ts";
+import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { progressOf } from "../core/run-status.ts";
 import { allNodes, kindOf } from "../core/step-tree-queries.ts";
@@ -10,23 +11,27 @@ import { budgetWarnings, dollars, tokenWords } from "../messages/cost.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { actionWords } from "../messages/events.ts";
 import { words } from "../messages/localization.ts";
+import { lineWithFiles, type RunWorkSummary, summaryWords } from "../messages/run-summary.ts";
 import { duration, localTime } from "../messages/time.ts";
 import { type DisplayedAttempt, overviewOf } from "../store/attempt-history.ts";
 import { wholeResult } from "../store/large-result-files.ts";
-import { runFolder } from "../store/paths.ts";
+import { runFolder, runReference } from "../store/paths.ts";
 import { attemptFiles } from "../views/attempts-json.ts";
 import { branchOf, stepStates } from "../views/run-status-queries.ts";
-import { stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import { leftUncommittedSpan, stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { dotted, fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
 import { table } from "./table.ts";
 
 const REPORT_LINES = 8;
+const MAX_LISTED = 20;
 
 export interface RunPageData {
   path: string;
   run: Run;
   /** The attempts that the journal records. */
   history: DisplayedAttempt[];
+  /** Undefined outside git. */
+  summary: RunWorkSummary | undefined;
   language: Language;
   columns: number;
   /** Whether to show the step with this id. */
@@ -38,11 +43,12 @@ export interface RunPageData {
 const factRow = (name: string, value: string | undefined): StyledLine[] =>
   value ? [[span(oneLine(name), "dim"), span(value)]] : [];
 
-function heading({ path, run, history, language, columns }: RunPageData): StyledLine[] {
+function heading({ path, run, history, summary, language, columns }: RunPageData): StyledLine[] {
   const { display_status: state, duration_ms: ms } = overviewOf(path, run);
   const { completed, total } = progressOf(run);
   const overview = dotted([
     stateWord(state, language),
+    leftUncommittedSpan(leftUncommittedCount(run), language),
     span(words(`${completed}/${total} steps`, `${completed}/${total} 步`)[language]),
     span(ms > 0 ? duration(ms) : ""),
     ...usageSpans(run, language),
@@ -51,7 +57,7 @@ function heading({ path, run, history, language, columns }: RunPageData): Styled
   const facts = [
     ...factRow(words("Created", "创建于")[language], run.createdAt.slice(0, 19).replace("T", " ")),
     ...factRow(words("Works in", "工作目录")[language], run.cwd),
-    ...factRow(words("Branch", "分支")[language], branchOf(run)?.branch),
+    ...factRow(words("Branch", "分支")[language], summary?.branch ?? branchOf(run)?.branch),
     ...factRow(words("Files", "文件")[language], history.length > 0 ? runFolder(path) : ""),
   ];
   // Only inputs are cut to the terminal's width, because a path is there to be copied.
@@ -91,11 +97,14 @@ function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boo
   const files = Object.values(attemptFiles(path, serial)).filter((file) => file !== null);
   // A terminal gets only the file names, because the heading names their folder. A pipe gets whole paths.
   const names = Number.isFinite(columns) ? [files.map((file) => basename(file)).join("  ")].filter(Boolean) : files;
+  const changed = page.summary?.attempts[serial] ?? [];
+  const changedLines = lineWithFiles(words("Changed", "改动"), changed, page.whole ? MAX_LISTED : undefined);
   return [
     [span(`  #${serial} `, "dim"), ...facts],
     ...report(page, question === undefined ? undefined : { text: question }, 5),
     ...(end === "completed" ? [] : report(page, attempt.claim, 5, words("Reported: ", "智能体汇报：")[language])),
     ...report(page, attempt.result, 5, question === undefined ? "" : "→ "),
+    ...changedLines.flatMap((line) => paragraph(line[language], { indent: 5, columns, style: "dim" })),
     ...names.map((name) => [span(`     ${name}`, "dim")]),
   ];
 }
@@ -125,7 +134,7 @@ function stepLines(
 }
 
 export function runPage(page: RunPageData): StyledLine[] {
-  const { run, history, chosen, language } = page;
+  const { path, run, history, summary, chosen, language } = page;
   const byStep = new Map<string, DisplayedAttempt[]>();
   for (const attempt of history) byStep.set(attempt.step, [...(byStep.get(attempt.step) ?? []), attempt]);
   const stateOf = stepStates(run);
@@ -138,9 +147,13 @@ export function runPage(page: RunPageData): StyledLine[] {
       [span(`– ${oneLine(id)} · ${words("no longer in the run", "已不在运行中")[language]}`, "dim")],
       ...attempts.flatMap((attempt) => attemptLines(page, attempt, false)),
     ]);
+  // These lines are not wrapped, because their commands are there to be copied.
+  const lines = summary ? summaryWords(summary, runReference(path), MAX_LISTED) : [];
+  const summaryBlock = lines.map((line) => [span(line[language])]);
   const blocks = [heading(page), ...steps, ...discarded];
   // A blank line separates two blocks, unless each is a single line.
-  return blocks.flatMap((block, at) =>
+  const body = blocks.flatMap((block, at) =>
     at > 0 && block.length + (blocks[at - 1]?.length ?? 0) > 2 ? [[], ...block] : block,
   );
+  return lines.length > 0 ? [...body, [], ...summaryBlock] : body;
 }

@@ -4,6 +4,7 @@ import type { Run } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { STATE_WORDS } from "../messages/events.ts";
+import { leftUncommittedWords } from "../messages/run-summary.ts";
 import { type StyledSpan, span, type TextStyle } from "./styled-text.ts";
 
 export const STATE_STYLES: Record<RunDisplayStatus | StepDisplayStatus, { sign: string; style: TextStyle }> = {
@@ -41,4 +42,9 @@ export function usageSpans(run: Run, language: Language): (StyledSpan | undefine
     cost.cost_usd === 0 ? undefined : span(costWords(cost)[language]),
     run.tokens && span(tokenWords(run.tokens)[language]),
   ];
+}
+
+export function leftUncommittedSpan(count: number | undefined, language: Language): StyledSpan | undefined {
+  const left = leftUncommittedWords(count);
+  return left && span(left[language], "yellow");
 }

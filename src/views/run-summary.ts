@@ -64,5 +64,9 @@ export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): 
     uncommitted: parts.flatMap(({ uncommitted }) => uncommitted),
     outside: parts.flatMap(({ outside }) => outside),
     attempts: Object.fromEntries(parts.flatMap(({ attempts }) => attempts)),
+    undone: works.some(({ spans }) => spans.some(({ undone, engine }) => undone && !engine)),
   };
 }
+
+export const localSummary = async (context: RunAndPath): Promise<RunWorkSummary | undefined> =>
+  summaryOfWorks(context.run, await localWorks(context));

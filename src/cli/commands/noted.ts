@@ -6,7 +6,7 @@ import { expandTilde } from "../../files/paths.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { EXIT, systemCode, WfeError } from "../../messages/wfe-error.ts";
 import { findReport } from "../../providers/parse-agent-report.ts";
-import { earliestStartOf } from "../../runs/diff-and-earliest-start.ts";
+import { earliestStartOf } from "../../runs/earliest-start.ts";
 import { readRun } from "../../store/load-run.ts";
 import { reportOnStdin } from "../argument-and-stdin-readers.ts";
 import type { CliCommand, ParsedFlags } from "../command-types.ts";

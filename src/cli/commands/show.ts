@@ -1,9 +1,11 @@
 import { words } from "../../messages/localization.ts";
 import { EXIT } from "../../messages/wfe-error.ts";
+import { summaryOfRun } from "../../runs/run-changes.ts";
 import { attemptsOf } from "../../store/attempt-history.ts";
 import { whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { attemptView, stepFilter } from "../../views/attempts-json.ts";
 import { statusView } from "../../views/status-json.ts";
+import { summaryJson, summaryOrWarning } from "../../views/summary-json.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 import { withRun } from "../open-run-for-command.ts";
 
@@ -27,15 +29,21 @@ export const command: CliCommand = {
       const chosen = stepFilter(path, run, step);
       if (flags.has("watch")) return (await import("../show-run-progress.ts")).watchRun(store, call);
       const history = attemptsOf(path, run).filter(({ isFromRunFile }) => !isFromRunFile);
+      const summary = await summaryOrWarning(store, summaryOfRun);
       if (flags.has("json")) {
-        const attempts = history.filter((attempt) => chosen(attempt.step)).map((attempt) => attemptView(path, attempt));
-        out.json({ run_path: path, ...statusView(store, out.language), attempts });
+        const attempts = history
+          .filter((attempt) => chosen(attempt.step))
+          .map((attempt) => ({ ...attemptView(path, attempt), changed: summary?.attempts[attempt.serial] ?? [] }));
+        out.json({ run_path: path, ...statusView(store, out.language), ...summaryJson(summary), attempts });
         return EXIT.done;
       }
       const { runPage } = await import("../../terminal/show-command-output.ts");
       const { printLines, capabilitiesOf } = await import("../../terminal/styled-text.ts");
       const [terminal, { language }, whole] = [capabilitiesOf(1), out, step !== undefined];
-      printLines(runPage({ path, run, history, language, columns: terminal.columns, chosen, whole }), terminal);
+      printLines(
+        runPage({ path, run, history, summary, language, columns: terminal.columns, chosen, whole }),
+        terminal,
+      );
       const advice = whyStoppedWords(path, run).map((line) => out.text(line));
       if (advice.length > 0) out.print(`\n${advice.join("\n")}`);
       return EXIT.done;

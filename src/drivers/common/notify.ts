@@ -3,12 +3,15 @@ import type { NotifyEventName } from "../../core/run-status.ts";
 import { readText } from "../../files/decode.ts";
 import { settingsFile } from "../../files/paths.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
-import { words } from "../../messages/localization.ts";
+import { joinWords, words } from "../../messages/localization.ts";
+import { summaryWords } from "../../messages/run-summary.ts";
 import { asWfeError } from "../../messages/wfe-error.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
 import { loadSettings } from "../../settings/load-settings.ts";
 import { summarise } from "../../store/listing.ts";
+import { runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
+import { type SummaryReader, summaryJson, summaryOrWarning } from "../../views/summary-json.ts";
 
 const TIMEOUT_MS = 10_000;
 const MAX_STDERR = 65_536;
@@ -23,18 +26,29 @@ async function programOf(home: string): Promise<string[] | undefined> {
   }
 }
 
+async function inputOf(context: RunContext, event: NotifyEventName, read?: SummaryReader): Promise<object> {
+  const { path, run } = context;
+  // The run may go on while git is read, so its state is taken first.
+  const state = summarise(path, run);
+  const summary = await summaryOrWarning(context, read);
+  const text = joinWords(summary ? summaryWords(summary, runReference(path)) : [], "\n")[run.language];
+  return { event, run_path: path, ...state, ...summaryJson(summary), summary: text };
+}
+
 /** Gives the user's `notify` program one JSON line. If the program fails, that is a warning and does not affect the run. */
-export async function notify({ path, run, warn }: RunContext, event: NotifyEventName): Promise<void> {
+export async function notify(context: RunContext, event: NotifyEventName, read?: SummaryReader): Promise<void> {
+  const { run, warn } = context;
   let fault = "";
   try {
     const argv = await programOf(run.home);
     if (!argv?.length) return;
+    const input = await inputOf(context, event, read);
     const { runProcess } = await import("../../process/run-process.ts");
     const { status, failure } = await runProcess({
       argv,
       cwd: run.home,
       env: process.env as Record<string, string>,
-      stdin: `${JSON.stringify({ event, run_path: path, ...summarise(path, run) })}\n`,
+      stdin: `${JSON.stringify(input)}\n`,
       signal: AbortSignal.timeout(TIMEOUT_MS),
       onStdout: () => {},
       onStderr: (text) => {

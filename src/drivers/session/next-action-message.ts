@@ -3,9 +3,11 @@ import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resum
 import { reasonOf, statusOf } from "../../core/run-status.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../../messages/localization.ts";
+import { summaryWords } from "../../messages/run-summary.ts";
 import { delayWords, idList, reasonWords, resumeHint } from "../../messages/stop-reasons.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
+import { summaryOrWarning } from "../../views/summary-json.ts";
 import { isDriven } from "../common/attempt-owner.ts";
 
 /** For a run that waits for the user. `owed` are the steps whose reports the agent must still pass on. */
@@ -73,4 +75,20 @@ export function sessionMessage({ path, run }: RunContext, dispatched: number, ho
     `wfe is still at work${own && ` on ${own}`}: wait for it with ${next}`,
     `wfe 仍在执行${own && ` ${own}`}：请用 ${next} 等待`,
   );
+}
+
+/** `sessionMessage`, and the run's summary once the run has ended or paused. */
+export async function sessionMessageWithSummary(
+  context: RunContext,
+  dispatched: number,
+  hooked = false,
+): Promise<Localized> {
+  const message = sessionMessage(context, dispatched, hooked);
+  const summary = statusOf(context.run) === "running" ? undefined : await summaryOrWarning(context);
+  const lines = summary ? summaryWords(summary, runReference(context.path)) : [];
+  const tell = words(
+    "Also tell the user this summary, above all what is left uncommitted. Undo nothing unless they ask for it.",
+    "另请把以下小结告诉用户，尤其是未提交的内容。除非用户要求，不要撤销任何改动。",
+  );
+  return lines.length === 0 ? message : joinWords([message, tell, ...lines], "\n");
 }

@@ -1,0 +1,16 @@
+// A patch as lines for a terminal: coloured, and with each control character spelled out.
+import { withVisibleControls } from "../messages/visible-controls.ts";
+import { type StyledLine, span, type TextStyle } from "./styled-text.ts";
+
+const STYLES: Record<string, TextStyle> = { "+": "green", "-": "red", "@": "cyan" };
+
+export function patchLines(patch: Buffer): StyledLine[] {
+  let isHeader = false;
+  return withVisibleControls(patch.toString())
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => {
+      isHeader = line.startsWith("diff --git ") || (isHeader && !line.startsWith("@@"));
+      return [span(line, isHeader ? "bold" : STYLES[line.charAt(0)])];
+    });
+}
