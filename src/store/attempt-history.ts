@@ -124,6 +124,8 @@ export interface RunOverview extends RunCost {
   active: boolean;
   /** The user has ended the run. Its status is then `failed`. */
   cancelled: boolean;
+  /** How many files the latest commit step left uncommitted. Missing if it left none. */
+  left_uncommitted?: number;
 }
 
 export function overviewOf(path: string, run: Run, attempts = attemptsOf(path, run)): RunOverview {
@@ -137,5 +139,6 @@ export function overviewOf(path: string, run: Run, attempts = attemptsOf(path, r
     ...runCostOf(run),
     active,
     cancelled: run.cancelled !== undefined,
+    left_uncommitted: run.trees?.flatMap(({ left = [] }) => left).length || undefined,
   };
 }

@@ -17,5 +17,8 @@ export const logFile = (path: string, serial: number): string => join(runFolder(
 /** The folder that a run's steps share, which templates know as `run.dir`. */
 export const scratchFolder = (path: string): string => join(runFolder(path), "scratch");
 
+/** Has a folder for each working tree, in which the runs that work there leave an empty file with their name. */
+export const presenceFolder = (path: string): string => join(privateFolder(dirname(path)), "trees");
+
 /** The shortest argument that names this run on the command line: its name, or its path if it lies outside `<home>`. */
 export const runReference = (path: string): string => (dirname(path) === runsFolder(wfeHome()) ? runName(path) : path);
