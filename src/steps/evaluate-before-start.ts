@@ -10,7 +10,7 @@ import { evaluate, isConditionTrue, render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
-import { explain, systemCode, WfeError } from "../messages/wfe-error.ts";
+import { explain, isInterruption, systemCode, WfeError } from "../messages/wfe-error.ts";
 import { hideSecrets } from "../secrets/hide-secret-inputs.ts";
 import { mask, maskJson, secretsIn } from "../secrets/mask.ts";
 import type { RunContext } from "../store/run-context.ts";
@@ -86,7 +86,7 @@ export async function evaluateStep(
     if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
     return { expansion };
   } catch (error) {
-    if (systemCode(error)) throw error;
+    if (systemCode(error) || isInterruption(error)) throw error;
     return { error: masked(explain(error, context.run.language)) };
   }
 }

@@ -7,7 +7,7 @@ import { type CostAndTokenUsage, usageOf } from "../core/token-usage.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { duration } from "../messages/time.ts";
-import { asWfeError, explain, systemCode } from "../messages/wfe-error.ts";
+import { asWfeError, explain, isInterruption, systemCode } from "../messages/wfe-error.ts";
 import { whileAwake } from "../process/keep-awake.ts";
 import { providerSecrets } from "../providers/provider-env.ts";
 import { maskingStream, secretsIn } from "../secrets/mask.ts";
@@ -134,7 +134,7 @@ export async function perform(request: AttemptRequest): Promise<AttemptResult> {
     return keepAttemptResult(context.path, result, secrets);
   } catch (error) {
     if (systemCode(error)) throw error;
-    if (signal.aborted) return { end: "interrupted", ...usage };
+    if (signal.aborted || isInterruption(error)) return { end: "interrupted", ...usage };
     const crashed = resultOfText("crashed", explain(error, context.run.language));
     return keepAttemptResult(context.path, { ...crashed, ...usage }, secrets);
   }

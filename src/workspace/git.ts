@@ -46,7 +46,27 @@ function environment(context: GitContext): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", LANGUAGE: "en", ...context.env };
 }
 
-/** Runs git and returns its exit status and output. A non-zero status is not an error here. */
+/** Ctrl-C and a closed terminal reach every process of the foreground job, and so git too. */
+const INTERRUPTING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+/** What a script that wraps git exits with after SIGINT and SIGTERM. */
+const INTERRUPTED_STATUSES = [130, 143];
+
+const interrupted = (command: string | undefined): WfeError =>
+  new WfeError(
+    "interrupted",
+    words(`git ${command} was interrupted.`, `git ${command} 被中断。`),
+    words("Try again.", "请重试。"),
+  );
+
+/** The end of git's error output, without its warning about a setting that older versions of git need. */
+const errorText = (log: Buffer): string =>
+  log
+    .toString()
+    .replace(/^warning: core\.fsyncObjectFiles .*\n/gim, "")
+    .slice(-2000)
+    .trim();
+
+/** Runs git and returns its exit status and output. A non-zero status is not an error here, but an interruption is. */
 export function tryGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { input, settings = [], maxBytes = Infinity } = options;
   const overrides = [...CONFIG_OVERRIDES, ...settings].flatMap((setting) => ["-c", setting]);
@@ -55,7 +75,9 @@ export function tryGit(context: GitContext, args: string[], options: GitOptions 
     const child = execFile("git", ["-C", context.root, ...overrides, ...args], config, (error, stdout, log) => {
       const code = error ? (error.code ?? KILLED) : 0;
       const status = code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER" ? 0 : code;
-      if (typeof status === "number") resolve({ status, stdout, stderr: log.toString().slice(-2000).trim() });
+      if (INTERRUPTING_SIGNALS.includes(error?.signal ?? "") || INTERRUPTED_STATUSES.includes(Number(status)))
+        reject(interrupted(args[0]));
+      else if (typeof status === "number") resolve({ status, stdout, stderr: errorText(log) });
       else if (status === "ENOENT") resolve({ status: NOT_INSTALLED, stdout, stderr: "git is not installed" });
       else reject(error);
     });

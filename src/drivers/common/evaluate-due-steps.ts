@@ -1,8 +1,12 @@
 import type { RunRequest } from "../../core/requests.ts";
 import { dueEvaluations } from "../../core/schedule.ts";
+import { isInterruption } from "../../messages/wfe-error.ts";
 import type { RunStore } from "../../store/store.ts";
 
-/** Evaluates conditions, expands `for_each` and nested workflows, and opens approvals, until none of these is due. */
+/**
+ * Evaluates conditions, expands `for_each` and nested workflows, and opens approvals, until none of these is due.
+ * If git is interrupted, it returns early, and the steps stay due.
+ */
 export async function evaluateSteps(store: RunStore): Promise<void> {
   for (;;) {
     const evaluate = dueEvaluations(store.run, Date.now()).due;
@@ -10,8 +14,13 @@ export async function evaluateSteps(store: RunStore): Promise<void> {
     const { evaluateStep } = await import("../../steps/evaluate-before-start.ts");
     const { seq } = store.run;
     const requests: RunRequest[] = [];
-    for (const node of evaluate)
-      requests.push({ type: "open", step: node.id, seq, opening: await evaluateStep(store, node) });
+    try {
+      for (const node of evaluate)
+        requests.push({ type: "open", step: node.id, seq, opening: await evaluateStep(store, node) });
+    } catch (error) {
+      if (isInterruption(error)) return;
+      throw error;
+    }
     // Values are computed outside the run's lock. The core refuses those that have become stale, and asks for them again.
     store.change((submit) => requests.forEach(submit));
   }

@@ -8,7 +8,7 @@ import type { AgentStep } from "../../core/workflow.ts";
 import { shortHash } from "../../files/hash.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { words } from "../../messages/localization.ts";
-import { explain, systemCode } from "../../messages/wfe-error.ts";
+import { explain, isInterruption, systemCode } from "../../messages/wfe-error.ts";
 import { ensureRunFolder } from "../../store/create-run-folders.ts";
 import { keepResult } from "../../store/large-result-files.ts";
 import { runFolder } from "../../store/paths.ts";
@@ -31,7 +31,7 @@ export function offeredBriefFile(path: string, { id, position, progress }: StepN
 
 /** Records a prompt that cannot be rendered as a crashed attempt, as an unattended run does. */
 function failToBrief(store: RunStore, node: StepNode, error: unknown): void {
-  if (systemCode(error)) throw error;
+  if (systemCode(error) || isInterruption(error)) throw error;
   const result = keepResult(store.path, { text: explain(error, store.run.language) });
   store.change((submit) => {
     if (!submit({ type: "start", step: node.id }))
