@@ -29,6 +29,9 @@ export interface ScriptedAttempt {
   outcome: SchemaOutput<typeof OUTCOME>;
   result?: string;
   data?: JsonValue;
+  /** What the attempt adds to its step's `changed` and `diff`. */
+  changed?: string[];
+  diff?: string;
 }
 
 export interface TemplateTestCase {
@@ -45,7 +48,7 @@ export interface TemplateTestCase {
 
 const ATTEMPT_MAPPING = record(
   "{ outcome: rejected, result: Too long }",
-  { outcome: OUTCOME, result: text, data: anything },
+  { outcome: OUTCOME, result: text, data: anything, changed: texts, diff: text },
   { synonyms: { summary: "result", stdout: "result", comment: "result", status: "outcome" } },
 );
 
@@ -53,8 +56,9 @@ const ATTEMPT: YamlSchema<ScriptedAttempt> = {
   schema: {},
   read(node, key, faults) {
     if (node.kind === "text") return { span: node, outcome: OUTCOME.read(node, key, faults) ?? "completed" };
-    const { outcome = "completed", result, data } = ATTEMPT_MAPPING.read(node, key, faults) ?? {};
-    return { span: node, outcome, result: result?.text, data: data && toJson(data) };
+    const { outcome = "completed", result, data, changed, diff } = ATTEMPT_MAPPING.read(node, key, faults) ?? {};
+    const changes = { changed: changed?.map((path) => path.text), diff: diff?.text };
+    return { span: node, outcome, result: result?.text, data: data && toJson(data), ...changes };
   },
 };
 
@@ -66,6 +70,7 @@ const CASE = record(
     name: text,
     inputs: INPUTS,
     run: record("run: { changed: [a.txt] }", {
+      branch: text,
       base: text,
       dirty: texts,
       changed: texts,
@@ -153,9 +158,11 @@ export function readCases(faults: FaultCollector, workflow: Workflow): TemplateT
       script.set(key.text, attempts);
     }
     const [dirty, changed, ids] = [run?.dirty, run?.changed, path].map((all) => all?.map((each) => each.text));
-    const [base, diff, conversation] = [run?.base, run?.diff, run?.conversation].map((each) => each?.text);
+    const [branch, base, diff, conversation] = [run?.branch, run?.base, run?.diff, run?.conversation].map(
+      (each) => each?.text,
+    );
     const values = new Map(given.map(({ key, value }) => [key.text, value.text]));
     if (!name) return [];
-    return { name, inputs: values, run: { base, diff, dirty, changed, conversation }, script, path: ids, end };
+    return { name, inputs: values, run: { branch, base, diff, dirty, changed, conversation }, script, path: ids, end };
   });
 }

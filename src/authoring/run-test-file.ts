@@ -1,11 +1,13 @@
 // Runs a template's test file, and returns the results as data.
 import { existsSync } from "node:fs";
+import type { StepChangeReader } from "../brief/git-variables.ts";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
 import type { AttemptResult, AttemptStatus } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import { type RunStatus, statusOf } from "../core/run-status.ts";
+import { isStepOrChild } from "../core/step-ids.ts";
 import { inFileOrder } from "../core/step-tree-queries.ts";
 import type { Step, TemplateString } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
@@ -54,6 +56,8 @@ class TestCaseRunner {
   readonly #context: RunContext;
   readonly #case: TemplateTestCase;
   readonly #attemptCounts = new Map<string, number>();
+  /** The scripted attempts that have been made, with the ids of their steps. */
+  readonly #made: [string, Partial<ScriptedAttempt>][] = [];
 
   constructor(context: RunContext, testCase: TemplateTestCase) {
     this.#context = context;
@@ -110,7 +114,15 @@ class TestCaseRunner {
 
   /** `run.dir` and the fields from git would touch the disk, so a placeholder and the case's values replace them. */
   #scopeOf(node?: StepNode): ExpressionScope {
-    const scope = node ? scopeOf(this.#context, node) : { ...creationScope(this.#context), inputs: {} };
+    const attemptsOf = (step: StepNode) => this.#made.flatMap(([id, made]) => (isStepOrChild(id, step.id) ? made : []));
+    const changes: StepChangeReader = {
+      changedBy: async (step) => [...new Set(attemptsOf(step).flatMap(({ changed = [] }) => changed))].sort(),
+      diffOf: async (step) =>
+        attemptsOf(step)
+          .map(({ diff = "" }) => diff)
+          .join(""),
+    };
+    const scope = node ? scopeOf(this.#context, node, changes) : { ...creationScope(this.#context), inputs: {} };
     const scripted: TemplateTestCase["run"] = { ...this.#case.run, dir: placeholder("run.dir") };
     return { ...scope, run: (field) => scripted[field] ?? scope.run(field) };
   }
@@ -122,7 +134,9 @@ class TestCaseRunner {
     const count = this.#attemptCounts.get(node.id) ?? 0;
     this.#attemptCounts.set(node.id, count + 1);
     this.unused.delete(key);
-    return attempts[Math.min(count, attempts.length - 1)] ?? {};
+    const attempt = attempts[Math.min(count, attempts.length - 1)] ?? {};
+    this.#made.push([node.id, attempt]);
+    return attempt;
   }
 
   async #resultOf(node: StepNode): Promise<AttemptResult> {

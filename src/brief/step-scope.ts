@@ -13,13 +13,14 @@ import {
   sibling,
 } from "../core/step-tree-queries.ts";
 import type { JsonValue } from "../core/workflow.ts";
-import type { ExpressionScope, RunVariableName, StepOutputVariables } from "../expressions/scope.ts";
+import type { ExpressionScope, RunVariableName, StepChangeField, StepOutputVariables } from "../expressions/scope.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { scratchFolder } from "../store/paths.ts";
 import { baselineContextOf, cwdOf, type RunContext } from "../store/run-context.ts";
+import { GitVariables, type StepChangeReader } from "./git-variables.ts";
 
 /** What `steps.<id>` holds. A parent joins its children's results. A skipped step has none, even if it failed first. */
 export function stepValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepOutputVariables {
@@ -53,15 +54,19 @@ async function activityOf(context: RunContext, date: string): Promise<JsonValue>
   return (await import("./daily-activity-filter.ts")).activityOn(date, context, ensureScratchFolder(context.path));
 }
 
-async function changesOf(context: RunContext, field: "changed" | "diff", node?: StepNode): Promise<JsonValue> {
-  const baseline = baselineContextOf(context.path, context.run, node)?.baseline;
-  if (!baseline) return field === "changed" ? [] : "";
-  const work = await (await import("../changes/run-work.ts")).readWorkIn(context, baseline);
-  const { changedByRun, diffForBrief } = await import("../changes/work-variables.ts");
-  return field === "changed" ? changedByRun(work) : diffForBrief(work);
+async function stepChangesOf(reader: StepChangeReader, step: StepNode, field: StepChangeField): Promise<JsonValue> {
+  if (field !== "diffs") return field === "changed" ? reader.changedBy(step) : reader.diffOf(step);
+  const diffs: string[] = [];
+  for (const instance of step.children?.nodes ?? []) diffs.push(await reader.diffOf(instance));
+  return diffs;
 }
 
-function runField(context: RunContext, field: RunVariableName, node?: StepNode): JsonValue | Promise<JsonValue> {
+function runField(
+  context: RunContext,
+  git: GitVariables,
+  field: RunVariableName,
+  node?: StepNode,
+): JsonValue | Promise<JsonValue> {
   const { path, run } = context;
   const baseline = baselineContextOf(path, run, node)?.baseline;
   switch (field) {
@@ -84,7 +89,7 @@ function runField(context: RunContext, field: RunVariableName, node?: StepNode):
     case "dirty":
       return baseline?.dirty ?? [];
     default:
-      return changesOf(context, field, node);
+      return git[field]();
   }
 }
 
@@ -92,19 +97,25 @@ function runField(context: RunContext, field: RunVariableName, node?: StepNode):
 export const itemOf = (node: StepNode): JsonValue | undefined =>
   isInstance(node) ? declaringNode(node).progress.expansion?.items?.[node.position] : undefined;
 
-export function scopeOf(context: RunContext, node: StepNode): ExpressionScope {
+/** `scriptedChanges` stands in for git in `wfe test`. */
+export function scopeOf(context: RunContext, node: StepNode, scriptedChanges?: StepChangeReader): ExpressionScope {
   const { run } = context;
+  const git = new GitVariables(context, node);
   const workflowStep = parentOf(declaringNode(node));
   return {
     inputs: revealSecrets(workflowStep?.progress.expansion?.inputs ?? run.inputs),
     today: run.today,
     loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
     ...(isInstance(node) && { item: itemOf(node), index: node.position }),
-    run: (field) => runField(context, field, node),
+    run: (field) => runField(context, git, field, node),
     activity: (date) => activityOf(context, date),
     step(id) {
       const other = sibling(run, node, id);
       return other && stepValuesOf(context, other);
+    },
+    stepChanges(id, field) {
+      const other = sibling(run, node, id);
+      return other ? stepChangesOf(scriptedChanges ?? git, other, field) : null;
     },
   };
 }
@@ -113,7 +124,8 @@ export function scopeOf(context: RunContext, node: StepNode): ExpressionScope {
 export const creationScope = (context: RunContext): Omit<ExpressionScope, "inputs"> => ({
   today: context.run.today,
   loop: 0,
-  run: (field) => runField(context, field),
+  run: (field) => runField(context, new GitVariables(context), field),
   activity: (date) => activityOf(context, date),
   step: () => undefined,
+  stepChanges: () => null,
 });

@@ -39,7 +39,7 @@ async function lookUp(path: string[], scope: ExpressionScope): Promise<JsonValue
   let value = variablesOf(scope) as JsonValue;
   for (const key of path) {
     value = memberOf(value, key);
-    // Some fields of `run` wait for git. A bare `await` would also ask `steps` for a step called "then".
+    // Some fields wait for git. A bare `await` would also ask `steps` for a step called "then".
     if (value instanceof Promise) value = await value;
   }
   return value;

@@ -10,6 +10,7 @@ export const RUN_FIELDS = [
   "dir",
   "conversation",
   "root",
+  "branch",
   "base",
   "dirty",
   "changed",
@@ -18,7 +19,12 @@ export const RUN_FIELDS = [
 
 export type RunVariableName = (typeof RUN_FIELDS)[number];
 
-/** What `steps.<id>` holds in an expression. */
+/** The members of `steps.<id>` that come from git. Only a step with `for_each` has `diffs`. */
+const STEP_CHANGE_FIELDS = ["changed", "diff", "diffs"] as const;
+
+export type StepChangeField = (typeof STEP_CHANGE_FIELDS)[number];
+
+/** What `steps.<id>` holds in an expression, besides its changes. */
 export interface StepOutputVariables {
   result: string;
   data: JsonValue;
@@ -27,7 +33,7 @@ export interface StepOutputVariables {
   results?: string[];
 }
 
-/** The values that an expression can read. `run` and `step` may be costly, so they are called only for what is read. */
+/** The values that an expression can read. Its functions may be costly, so they are called only for what is read. */
 export interface ExpressionScope {
   inputs: Readonly<Record<string, string>>;
   today: string;
@@ -38,6 +44,15 @@ export interface ExpressionScope {
   /** Computes the `activity` filter: the runs and commits of one day. */
   activity(date: string): JsonValue | Promise<JsonValue>;
   step(id: string): StepOutputVariables | undefined;
+  stepChanges(id: string, field: StepChangeField): JsonValue | Promise<JsonValue>;
+}
+
+/** A step's changes are not enumerable, so that a filter which is given the whole step neither shows them nor asks git. */
+function stepVariables(scope: ExpressionScope, id: string): StepOutputVariables | undefined {
+  const step = scope.step(id);
+  for (const field of STEP_CHANGE_FIELDS)
+    if (step) Object.defineProperty(step, field, { get: () => scope.stepChanges(id, field) });
+  return step;
 }
 
 /** The scope as one object of variables. Steps and the run's fields are fetched only when they are read. */
@@ -47,7 +62,7 @@ export function variablesOf(scope: ExpressionScope): object {
   const steps = new Proxy(
     {},
     {
-      get: (_, id) => (typeof id === "string" ? scope.step(id) : undefined),
+      get: (_, id) => (typeof id === "string" ? stepVariables(scope, id) : undefined),
       getOwnPropertyDescriptor: () => ({ configurable: true }),
     },
   );

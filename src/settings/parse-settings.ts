@@ -54,6 +54,7 @@ const SETTINGS = record("language: en", {
   jobs: wholeNumber(1),
   language,
   notify: program,
+  ignore: list(text, '[".idea/", "*.log"]'),
   providers: dictionary(PROVIDER, "{ mine: { command: [node, my-agent.mjs] } }"),
 });
 
@@ -110,7 +111,7 @@ function lenientSpans(root: YamlNode | undefined): SourceSpan[] {
     .map(({ value }) => value)
     .filter((provider) => entriesOf(provider).some(({ key }) => key.text === "command" || key.text === "acp"));
   return [
-    ...spansOfKeys(root, ["model"]),
+    ...spansOfKeys(root, ["model", "ignore"]),
     ...programs.flatMap((provider) => spansOfKeys(provider, ["use", "model", "env"])),
   ];
 }
@@ -119,11 +120,12 @@ function settingsIn(root: YamlNode | undefined, faults: FaultCollector): Partial
   const written = root && !isEmpty(root) ? SETTINGS.read(root, "config.yaml", faults) : undefined;
   if (!written) return {};
   const providers = new Map(written.providers?.map(({ key, value }) => [key.text, providerIn(key, value, faults)]));
-  const { provider, model, jobs, language, notify } = written;
+  const { provider, model, jobs, language, notify, ignore } = written;
   return {
     ...(provider && { provider: provider.text }),
     ...(model?.text && { model: model.text }),
     ...(jobs && { jobs }),
+    ...(ignore && { ignore: ignore.map((pattern) => pattern.text) }),
     language,
     notify,
     providers,

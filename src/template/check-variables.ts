@@ -41,8 +41,9 @@ const error = (what: Localized, cure: Localized): ReferenceFault => ({ severity:
 
 const BUILT_IN = ["today", "loop", "run", "steps"];
 const KNOWN_BEFORE_CWD = ["id", "started_in", "home"];
-const FROM_GIT = ["root", "base", "dirty", "changed", "diff"];
-const STEP_FIELDS = ["result", "data", "status", "results"];
+const FROM_GIT = ["root", "branch", "base", "dirty", "changed", "diff"];
+const STEP_FIELDS = ["result", "data", "status", "changed", "diff"];
+const FOR_EACH_FIELDS = ["results", "diffs"];
 
 const ONLY_IN_FOR_EACH = words(
   '"item" and "index" exist only within a step that has "for_each"',
@@ -123,7 +124,7 @@ function stepFault([id, field, ...rest]: MemberPath, { steps, faults }: Template
   }
   const step = steps.get(id);
   if (!step) return error(words(`there is no step "${id}"`, `没有步骤「${id}」`), faults.choose(id, steps.keys()));
-  const fields = step.for_each ? STEP_FIELDS : STEP_FIELDS.slice(0, -1);
+  const fields = step.for_each ? [...STEP_FIELDS, ...FOR_EACH_FIELDS] : STEP_FIELDS;
   if (field === undefined)
     return error(words(`steps.${id} needs a field`, `steps.${id} 后面需要字段`), faults.choose("", fields));
   if (!fields.includes(field)) {
@@ -131,7 +132,8 @@ function stepFault([id, field, ...rest]: MemberPath, { steps, faults }: Template
     return error(what, faults.choose(field, fields));
   }
   if (field === "data") return dataFault(id, step, rest, faults);
-  return (field === "results" ? listFault : textFault)(`steps.${id}.${field}`, rest);
+  const isList = field === "changed" || FOR_EACH_FIELDS.includes(field);
+  return (isList ? listFault : textFault)(`steps.${id}.${field}`, rest);
 }
 
 function runFault([field = ""]: MemberPath, location: ExpressionUsageContext, faults: FaultCollector): ReferenceFault {

@@ -252,3 +252,17 @@ test("a plain path gives what Liquid gives for it", async () => {
     SEEDED,
   );
 });
+
+test("a step's changes are fetched only when they are read, and are no part of the whole step", async () => {
+  const asked = [];
+  async function stepChanges(id, field) {
+    asked.push(`${id}.${field}`);
+    return ["a.ts"];
+  }
+  const scope = { ...scopeWith(), stepChanges };
+  expect(JSON.parse(await evaluate({ source: "steps.fix | json" }, scope))).toEqual(scope.step("fix"));
+  expect(await filled("{{ steps.fix.result }} {{ steps.fix.result | upcase }}", scope)).toBe("of fix OF FIX");
+  expect(asked).toEqual([]);
+  expect(await filled("{{ steps.fix.changed[0] }} {{ steps.fix.changed.first | upcase }}", scope)).toBe("a.ts A.TS");
+  expect(new Set(asked)).toEqual(new Set(["fix.changed"]));
+});
