@@ -1,4 +1,5 @@
 // Takes the checkpoints of a run that works in a tree on this machine, and records them in its journal.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import {
   branchOfHistory,
@@ -21,6 +22,7 @@ import { Mutex } from "../workspace/mutex.ts";
 import { checkpointOf } from "../workspace/snapshot.ts";
 import { openSpans, type RunAndPath } from "./open-spans.ts";
 import { markPresence } from "./other-runs.ts";
+import { writeJournalFile } from "./write-journal-file.ts";
 
 /** An attempt that starts within this time of a checkpoint shares it. */
 const SHARED_FOR_MS = 300;
@@ -66,6 +68,10 @@ function oneAtATime<T>(store: RunStore, work: () => Promise<T>): Promise<T> {
     try {
       while (!lock.tryAcquire()) await sleep(5);
       store.refresh();
+      if (existsSync(writeJournalFile(store.path))) {
+        await (await import("./write-journal.ts")).finishJournalledWrite(store);
+        observations.delete(store);
+      }
       return await work();
     } finally {
       lock.close();
@@ -73,11 +79,34 @@ function oneAtATime<T>(store: RunStore, work: () => Promise<T>): Promise<T> {
   });
 }
 
+/** Keeps everyone from taking a checkpoint of the run during `work`. An interrupted write is finished first. */
+export const withCheckpointLock = <T>(store: RunStore, work: () => Promise<T>): Promise<T> =>
+  oneAtATime(store, () => work().finally(() => observations.delete(store)));
+
+type CheckpointMarks = Pick<CheckpointRecord, "opens" | "closes" | "left" | "final">;
+
+/** Call this with the checkpoint lock, inside `RunStore.change`. The spans of killed attempts end at the checkpoint too. */
+export function recordCheckpoint(
+  store: RunStore,
+  baseline: GitBaseline,
+  submit: SubmitRequestFunction,
+  checkpoint: Checkpoint,
+  { closes = [], ...marks }: CheckpointMarks = {},
+): void {
+  const { run } = store;
+  const closed = new Set(closes.map(({ serial, engine }) => (engine ? undefined : serial)));
+  const open = openSpans(store, baseline.root, historyFor(run, baseline));
+  const all = [...closes, ...open.filter(({ lost, serial }) => lost && !closed.has(serial))];
+  const nested = nestedBaseline(run, baseline);
+  submit({ type: "checkpoint", baseline: nested, checkpoint, ...marks, ...(all.length > 0 && { closes: all }) });
+  markPresence(store.path, baseline.root);
+}
+
 /** A checkpoint that has been taken, and is not recorded yet. */
 export interface TakenCheckpoint {
   checkpoint: Checkpoint;
   /** Records it, inside `RunStore.change`. The spans of attempts that were killed end at it too. */
-  record(submit: SubmitRequestFunction, marks?: Pick<CheckpointRecord, "opens" | "closes" | "left" | "final">): void;
+  record(submit: SubmitRequestFunction, marks?: CheckpointMarks): void;
 }
 
 /**
@@ -94,15 +123,9 @@ export function withCheckpoint<T>(
   return oneAtATime(store, async () => {
     const observation = await observe(store, baseline, notBefore);
     const { checkpoint } = observation;
-    const record: TakenCheckpoint["record"] = (submit, { closes = [], ...marks } = {}) => {
-      const { run } = store;
-      const closed = new Set(closes.map(({ serial, engine }) => (engine ? undefined : serial)));
-      const open = openSpans(store, baseline.root, historyFor(run, baseline));
-      const all = [...closes, ...open.filter(({ lost, serial }) => lost && !closed.has(serial))];
-      const nested = nestedBaseline(run, baseline);
-      submit({ type: "checkpoint", baseline: nested, checkpoint, ...marks, ...(all.length > 0 && { closes: all }) });
-      observation.seq = historyFor(run, baseline)?.seq;
-      markPresence(store.path, baseline.root);
+    const record: TakenCheckpoint["record"] = (submit, marks) => {
+      recordCheckpoint(store, baseline, submit, checkpoint, marks);
+      observation.seq = historyFor(store.run, baseline)?.seq;
     };
     return use({ checkpoint, record });
   });

@@ -1,6 +1,8 @@
 // What follows an attempt that went wrong: a retry while tries remain, and then the step's `on_failure`.
 // A rejection goes to `on_failure` at once.
+
 import type { AttemptStatus } from "./attempt-result.ts";
+import { isCommitStep } from "./commit-step.ts";
 import type { FailureDecision, Run, StepNode, StepStopCauseCode } from "./run.ts";
 import { declaringNode, kindOf, parentOf, sibling } from "./step-tree-queries.ts";
 import type { FailureAction, GotoPolicy } from "./workflow.ts";
@@ -22,6 +24,8 @@ function retry({ step, progress }: StepNode, at: number): FailureDecision {
 }
 
 function sendBack(run: Run, node: StepNode, policy: GotoPolicy, end: AttemptStatus): FailureDecision {
+  // Only a pre-commit hook's refusal is about the work. Redoing the work would not mend a commit message.
+  if (end !== "rejected" && isCommitStep(node.step)) return { action: "pause", cause: "tries" };
   // A reviewer that crashed gave no findings, so there is nothing to rework.
   if (end === "crashed") return { action: "pause", cause: "unjudged" };
   const target = sibling(run, node, policy.goto);

@@ -1,6 +1,8 @@
 // A front end opens or creates a run, calls the operations of runs/ inside `withOpenRun`, and never learns the backend.
 // `next`, `update`, `status` and the hooks pass through this file, so it loads drivers only when it needs them.
+import { existsSync } from "node:fs";
 import { atRunEnd } from "../changes/attempt-checkpoints.ts";
+import { writeJournalFile } from "../changes/write-journal-file.ts";
 import { checkPermission, type RunOperationKind } from "../core/run-operation-permissions.ts";
 import { isFinished, statusOf } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
@@ -50,13 +52,16 @@ export async function withOpenRun<T>(store: RunStore, work: (store: RunStore) =>
   });
   if (store.warning) store.warn(store.warning);
   try {
+    // Even a command that only reads the run does this, since a killed write leaves the user's git locked.
+    if (existsSync(writeJournalFile(store.path)))
+      await (await import("../changes/take-checkpoint.ts")).withCheckpointLock(store, async () => {});
     return await work(store);
   } finally {
     if (hasRecorded && (store.run.baseline || store.run.trees) && isFinished(statusOf(store.run)))
       await atRunEnd(store);
+    await Promise.all(notifications);
     if (operatedOn.has(store) && store.run.worktree && statusOf(store.run) === "completed")
       await (await import("./prune.ts")).removeCompletedWorktree(store);
-    await Promise.all(notifications);
     store.close();
   }
 }

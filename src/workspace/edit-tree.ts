@@ -4,10 +4,7 @@ import type { FileModeAndObjectId } from "../core/authorship.ts";
 import { parentFolders } from "./find-repository.ts";
 import { git, gitBytes } from "./git.ts";
 import { nulTerminated, textOfBytes } from "./path-bytes.ts";
-import { emptyTree, GITLINK_MODE, type RunGitContext, writingTo } from "./run-objects.ts";
-
-/** Without this, a power cut can leave an empty object file, which git never repairs. Git 2.34 has no newer setting. */
-export const SYNC_OBJECTS = ["core.fsyncObjectFiles=true"];
+import { emptyTree, GITLINK_MODE, type RunGitContext, SYNC_OBJECTS, writingTo } from "./run-objects.ts";
 
 const TREE_MODE = "040000";
 

@@ -12,7 +12,6 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import type { FileModeAndObjectId } from "../core/authorship.ts";
-import { SYNC_OBJECTS } from "./edit-tree.ts";
 import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
 import { bytesOfText, nulTerminated } from "./path-bytes.ts";
 import {
@@ -23,6 +22,7 @@ import {
   infoFile,
   MAX_BYTES_IN_HOME,
   type RunGitContext,
+  SYNC_OBJECTS,
   withIndexCopy,
 } from "./run-objects.ts";
 

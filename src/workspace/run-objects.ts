@@ -12,6 +12,9 @@ import { type GitContext, git, gitBytes } from "./git.ts";
 /** The mode of a tree entry whose id names no object of this repository: a submodule, or a file that was not copied. */
 export const GITLINK_MODE = "160000";
 
+/** Without this, a power cut can leave an empty object file, which git never repairs. Git 2.34 has no newer setting. */
+export const SYNC_OBJECTS = ["core.fsyncObjectFiles=true"];
+
 /** Content above this size is stored outside `<home>`, which users sync. */
 export const MAX_BYTES_IN_HOME = 1024 * 1024;
 
@@ -86,7 +89,7 @@ export async function keepBlobs(workspace: RunGitContext, ids: string[]): Promis
   const args = ["pack-objects", "--stdout", "--quiet", "--window=0", "--compression=1"];
   const input = await gitBytes(workspace, args, { input: wanted.join("") });
   const folder = input.length > MAX_BYTES_IN_HOME ? ensureLargeFolder(workspace) : workspace.objects;
-  if (folder) await git(writingTo(workspace, folder), ["unpack-objects", "-q"], { input });
+  if (folder) await git(writingTo(workspace, folder), ["unpack-objects", "-q"], { input, settings: SYNC_OBJECTS });
 }
 
 export const emptyTree = (context: GitContext): Promise<string> =>

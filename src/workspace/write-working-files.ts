@@ -1,0 +1,165 @@
+// Replaces files in the user's working tree. Each new file is prepared in a folder of its own and then renamed into
+// place, so a kill never leaves half a file.
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import type { FileChange } from "../core/authorship.ts";
+import { systemCode } from "../messages/wfe-error.ts";
+import { isWithin, parentFolders } from "./find-repository.ts";
+import { git } from "./git.ts";
+import { statsOf } from "./hash-files.ts";
+import { isRegularFile } from "./merge-trees.ts";
+import { bytesOfText, nulTerminated, textOfBytes } from "./path-bytes.ts";
+import { GITLINK_MODE, type RunGitContext } from "./run-objects.ts";
+import { idOf, modeOf } from "./tree-diff.ts";
+
+const pathIn = (folder: string, path: string): Buffer => bytesOfText(join(folder, path));
+const foldersAbove = (path: string): string[] => parentFolders(path).map((folder) => folder.slice(0, -1));
+const preparedFiles = (scratch: string): string => join(scratch, "files");
+
+/** Whether the new version of a file is still waiting in `scratch`. */
+export const isPrepared = (scratch: string, path: string): boolean =>
+  statsOf(preparedFiles(scratch), path) !== undefined;
+
+/** A text that changes whenever the file is written. */
+export function fileStamp(root: string, path: string): string {
+  const stats = statsOf(root, path);
+  return !stats || stats.isDirectory() ? "" : `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+}
+
+/** A submodule, or a file of which no checkpoint has a copy. */
+export const hasNoContent = ({ before, after }: FileChange): boolean =>
+  modeOf(before) === GITLINK_MODE || modeOf(after) === GITLINK_MODE;
+
+/** Files above this size get the line ends that git gives them. */
+const MAX_CONVERTED_BYTES = 32 * 1024 * 1024;
+
+/** Where git converts line ends, it would give the file its configured ones. The file keeps those that it has. */
+async function keepLineEnds(workspace: RunGitContext, prepared: Buffer, { path, after }: FileChange): Promise<void> {
+  const [old, text] = [readFileSync(pathIn(workspace.root, path), "latin1"), readFileSync(prepared, "latin1")];
+  if (!old.includes("\n") || text.includes("\0")) return;
+  const converted = text.replace(/\r?\n/g, /(?<!\r)\n/.test(old) ? "\n" : "\r\n");
+  if (converted === text) return;
+  const input = Buffer.from(converted, "latin1");
+  if ((await git(workspace, ["hash-object", "--stdin", `--path=${path}`], { input })) === idOf(after))
+    writeFileSync(prepared, input);
+}
+
+/** Git knows only whether a file is executable. The other permissions stay as they are. */
+function permissionsAfter({ mode }: Stats, { before, after }: FileChange): number {
+  const permissions = mode & 0o777;
+  if (modeOf(before) === modeOf(after)) return permissions;
+  return modeOf(after) === "100755" ? permissions | ((permissions & 0o444) >> 2) : permissions & ~0o111;
+}
+
+/** Writes the new versions into `scratch`, through git's filters, such as that of LFS. */
+export async function prepareFiles(workspace: RunGitContext, scratch: string, changes: FileChange[]): Promise<void> {
+  const written = changes.filter(({ after }) => after);
+  if (written.length === 0) return;
+  const env = { ...workspace.env, GIT_INDEX_FILE: join(scratch, "files-index"), GIT_LFS_SKIP_SMUDGE: "0" };
+  const [context, settings] = [{ root: workspace.root, env }, ["core.sparseCheckout=false", "index.sparse=false"]];
+  const input = nulTerminated(written.map(({ path, after }) => `${after}\t${path}`));
+  await git(context, ["update-index", "-z", "--index-info"], { input, settings });
+  await git(context, ["checkout-index", "--all", `--prefix=${preparedFiles(scratch)}/`], { settings });
+  for (const change of written) {
+    const [old, prepared] = [statsOf(workspace.root, change.path), pathIn(preparedFiles(scratch), change.path)];
+    if (!old?.isFile() || !isRegularFile(change.after)) continue;
+    const size = Math.max(old.size, statsOf(preparedFiles(scratch), change.path)?.size ?? 0);
+    if (size <= MAX_CONVERTED_BYTES) await keepLineEnds(workspace, prepared, change);
+    chmodSync(prepared, permissionsAfter(old, change));
+  }
+}
+
+/** The names in a folder, as paths from the root. */
+const childrenOf = (root: string, folder: string): string[] =>
+  readdirSync(pathIn(root, folder), "buffer").map((name) => `${folder}/${textOfBytes(name)}`);
+
+/** The new files that would replace something which no checkpoint holds, such as a file that git ignores. */
+export function obstructedFiles(root: string, scratch: string, changes: FileChange[]): string[] {
+  // Inodes are compared, because a file system may take two spellings for the same name.
+  const deleted = new Set(changes.flatMap(({ path, after }) => (after ? [] : (statsOf(root, path)?.ino ?? []))));
+  const willBeGone = (path: string): boolean => {
+    const stats = statsOf(root, path);
+    return !stats || (stats.isDirectory() ? childrenOf(root, path).every(willBeGone) : deleted.has(stats.ino));
+  };
+  const isAlreadyThere = (path: string): boolean =>
+    [root, preparedFiles(scratch)].every((folder) => statsOf(folder, path)?.isFile()) &&
+    readFileSync(pathIn(root, path)).equals(readFileSync(pathIn(preparedFiles(scratch), path)));
+  const isFree = (path: string): boolean => {
+    const notFolder = foldersAbove(path).find((folder) => !statsOf(root, folder)?.isDirectory());
+    return notFolder === undefined ? willBeGone(path) || isAlreadyThere(path) : willBeGone(notFolder);
+  };
+  return changes.filter(({ path, before }) => !before && !isFree(path)).map(({ path }) => path);
+}
+
+/** Throws if a folder that holds one of the files cannot be written. */
+export function checkWritable(root: string, changes: FileChange[]): void {
+  const nearest = (path: string) => foldersAbove(path).findLast((folder) => statsOf(root, folder)?.isDirectory());
+  for (const folder of new Set(changes.map(({ path }) => nearest(path) ?? "")))
+    accessSync(pathIn(root, folder), constants.W_OK);
+}
+
+/** Git keeps no empty folders. The current one stays, or the user's shell would be left in a deleted folder. */
+function removeEmptyFoldersAbove(root: string, path: string): void {
+  for (const folder of foldersAbove(path).reverse()) {
+    if (!statsOf(root, folder)?.isDirectory() || childrenOf(root, folder).length > 0) return;
+    if (isWithin(process.cwd(), join(root, folder))) return;
+    rmdirSync(pathIn(root, folder));
+  }
+}
+
+/** Fails if the folder holds anything but empty folders. */
+function removeEmptyFolder(root: string, folder: string): void {
+  for (const child of childrenOf(root, folder)) removeEmptyFolder(root, child);
+  rmdirSync(pathIn(root, folder));
+}
+
+/** The name under which a file is copied beside its target, where a rename cannot reach that. */
+const copyBeside = (root: string, path: string): Buffer => pathIn(root, join(dirname(path), ".wfe-new-file"));
+
+/** Removes the copies that a kill has left. */
+export function removeCopies(root: string, changes: FileChange[]): void {
+  for (const { path } of changes)
+    if (statsOf(root, dirname(path))?.isDirectory()) rmSync(copyBeside(root, path), { force: true });
+}
+
+function moveIntoPlace(root: string, scratch: string, path: string): void {
+  const [prepared, target] = [pathIn(preparedFiles(scratch), path), pathIn(root, path)];
+  if (statsOf(root, path)?.isDirectory()) removeEmptyFolder(root, path);
+  mkdirSync(pathIn(root, dirname(path)), { recursive: true });
+  try {
+    renameSync(prepared, target);
+  } catch (error) {
+    // A linked worktree may lie on another file system than its git folder.
+    if (systemCode(error) !== "EXDEV") throw error;
+    const copy = copyBeside(root, path);
+    if (statsOf(preparedFiles(scratch), path)?.isSymbolicLink()) symlinkSync(readlinkSync(prepared, "buffer"), copy);
+    else copyFileSync(prepared, copy);
+    renameSync(copy, target);
+    unlinkSync(prepared);
+  }
+}
+
+/** Deletes first, since a file may take the place of a folder, or the other way round. */
+export function replaceFiles(root: string, scratch: string, changes: FileChange[]): void {
+  for (const { path } of changes.filter(({ after }) => !after)) {
+    rmSync(pathIn(root, path), { force: true });
+    removeEmptyFoldersAbove(root, path);
+  }
+  for (const { path } of changes.filter(({ after }) => after)) moveIntoPlace(root, scratch, path);
+}
