@@ -40,7 +40,8 @@ interface GitResult {
 export const NOT_INSTALLED = 127;
 const KILLED = 128;
 
-function environment(context: GitContext): NodeJS.ProcessEnv {
+/** The variables for a git process, without those that would point it elsewhere. */
+export function gitEnvironment(context: GitContext): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !IGNORED_VARIABLES.test(name));
   // GIT_OPTIONAL_LOCKS=0 stops `git status` from rewriting the user's index.
   return { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0", LANGUAGE: "en", ...context.env };
@@ -70,7 +71,7 @@ const errorText = (log: Buffer): string =>
 export function tryGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { input, settings = [], maxBytes = Infinity } = options;
   const overrides = [...CONFIG_OVERRIDES, ...settings].flatMap((setting) => ["-c", setting]);
-  const config = { env: environment(context), encoding: "buffer", maxBuffer: maxBytes + 1 } as const;
+  const config = { env: gitEnvironment(context), encoding: "buffer", maxBuffer: maxBytes + 1 } as const;
   return new Promise((resolve, reject) => {
     const child = execFile("git", ["-C", context.root, ...overrides, ...args], config, (error, stdout, log) => {
       const code = error ? (error.code ?? KILLED) : 0;
