@@ -12,6 +12,7 @@ import {
   stepStateOf,
   workingTime,
 } from "../core/display-status.ts";
+import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import type { FailureDecision, Run } from "../core/run.ts";
 import { isActive } from "../core/run-status.ts";
 import { addTokens, type CostAndTokenUsage } from "../core/token-usage.ts";
@@ -139,6 +140,6 @@ export function overviewOf(path: string, run: Run, attempts = attemptsOf(path, r
     ...runCostOf(run),
     active,
     cancelled: run.cancelled !== undefined,
-    left_uncommitted: run.trees?.flatMap(({ left = [] }) => left).length || undefined,
+    left_uncommitted: leftUncommittedCount(run) || undefined,
   };
 }

@@ -1,4 +1,5 @@
 // Checks the shape of a stored state that has no valid checksum, so that damage is reported when the run is opened.
+import type { TreeHistory } from "../core/checkpoints.ts";
 import type { SerializedRunState, StepPhase } from "../core/run.ts";
 import { isRecord } from "./format-version.ts";
 
@@ -66,6 +67,52 @@ const progress = objectWith({
   endedAt: optional(amount),
 });
 
+const nullOr =
+  (check: ShapePredicate): ShapePredicate =>
+  (value) =>
+    value === null || check(value);
+/** Ids become arguments of git, so nothing else may stand in their place. */
+const objectId: ShapePredicate = (value) => typeof value === "string" && /^[0-9a-f]{40,64}$/.test(value);
+const baseline = optional(
+  objectWith({
+    root: text,
+    head: nullOr(objectId),
+    tree: objectId,
+    index: optional(objectId),
+    branch: optional(nullOr(text)),
+    dirty: listOf(text),
+  }),
+);
+const checkpoint = objectWith({
+  branch: nullOr(text),
+  head: nullOr(objectId),
+  index: objectId,
+  tree: objectId,
+  at: amount,
+  lastSeenAt: amount,
+});
+const span = objectWith({
+  serial: amount,
+  step: text,
+  from: amount,
+  to: optional(amount),
+  startedAt: amount,
+  endedAt: optional(amount),
+  tools: optional(objectWith({ edited: listOf(text) })),
+  engine: optional(oneOf("commit", "undo")),
+  commits: optional(listOf(objectId)),
+});
+const historyFields = objectWith({
+  baseline,
+  checkpoints: listOf(checkpoint),
+  spans: listOf(span),
+  left: optional(listOf(objectWith({ path: text, reason: text }))),
+  seq: amount,
+});
+const spansFitCheckpoints = ({ checkpoints, spans }: TreeHistory): boolean =>
+  spans.every(({ from, to = from }) => from <= to && to <= checkpoints.length);
+const treeHistory: ShapePredicate = (value) => historyFields(value) && spansFitCheckpoints(value as TreeHistory);
+
 const STATE: Record<string, ShapePredicate> = {
   template: text,
   workflow,
@@ -81,6 +128,8 @@ const STATE: Record<string, ShapePredicate> = {
   updatedAt: amount,
   costUsd: amount,
   tokens,
+  baseline,
+  trees: optional(listOf(treeHistory)),
   cancelled: optional(text),
   unavailable: optional(objectWith({ step: text, error: text, resetAt: optional(amount) })),
   gotos: listOf(objectWith({ from: text, source: text, target: text, findings: result })),

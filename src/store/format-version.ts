@@ -1,7 +1,7 @@
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 
-/** The version of the run file and the journal. Later versions must still open the files in test/data/format-1. */
+/** The version of the run file and the journal. Later versions must still open the files in test/data/format-*. */
 export const FORMAT = 2;
 
 export function refuseNewerFormat(format: unknown, path: string): void {

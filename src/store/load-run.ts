@@ -1,18 +1,17 @@
 // Loads a run from its run file and its journal, or from whichever of them is intact. Writes nothing, takes no lock.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { apply } from "../core/apply-event.ts";
 import type { Run } from "../core/run.ts";
 import { fromState, toState } from "../core/run-state-conversion.ts";
 import { decodeText } from "../files/decode.ts";
-import { runsFolder } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { checkState } from "./check-state.ts";
-import { isRecord, refuseNewerFormat } from "./format-version.ts";
+import { FORMAT, isRecord, refuseNewerFormat } from "./format-version.ts";
 import { type ByteRange, holdsEntry, type JournalLine, readLines, withFileName } from "./journal.ts";
 import { readLegacyRun } from "./legacy-run-file.ts";
+import { followMovedHome } from "./moved-home.ts";
 import { journalFile, runFolder, runName } from "./paths.ts";
 import { readSnapshot } from "./run-file.ts";
 
@@ -20,6 +19,8 @@ export interface LoadedRun {
   run: Run;
   /** The journal's last intact line. Undefined if the journal does not lead to this state, and needs a base entry. */
   lastEntry: ByteRange | undefined;
+  /** The journal's latest base entry is of an older format, or from before `<home>` moved. A change must add a new one. */
+  isBaseOutdated?: boolean;
   /** The run file already holds this state, and need not be rewritten. */
   isCurrent?: boolean;
   /** The content of a run file that wfe did not write. It is backed up before the file is replaced. */
@@ -27,7 +28,10 @@ export interface LoadedRun {
   warning?: Localized;
 }
 
-type ParsedRunFile = { bytes?: Buffer } & ({ fault: string } | { run: Run; journal?: ByteRange; edited?: boolean });
+type ParsedRunFile = { bytes?: Buffer } & (
+  | { fault: string }
+  | { run: Run; format?: unknown; journal?: ByteRange; edited?: boolean }
+);
 
 /** Decodes a run file, which an editor may have saved in another encoding. Damaged characters are tolerated. */
 function textOf(bytes: Buffer, path: string): string {
@@ -49,7 +53,7 @@ function readRunFile(path: string): ParsedRunFile {
     if (file.format === undefined) return { bytes, run: readLegacyRun(file, source, runName(path)) };
     const { state, journal, edited } = readSnapshot(file);
     if (edited) checkState(state);
-    return { bytes, run: fromState(state), journal, edited };
+    return { bytes, run: fromState(state), format: file.format, journal, edited };
   } catch (error) {
     if (error instanceof WfeError || (systemCode(error) ?? "ENOENT") !== "ENOENT") throw withFileName(path, error);
     return { bytes, fault: bytes?.length === 0 ? "it is empty" : (error as Error).message };
@@ -85,6 +89,12 @@ export function replay(path: string, start: Run | undefined, lines: JournalLine[
   return run;
 }
 
+/** Whether the latest base entry among the lines is of an older format. Undefined if there is none. */
+export function hasOlderBase(lines: JournalLine[]): boolean | undefined {
+  const base = lines.findLast(({ entry }) => entry && "state" in entry)?.entry;
+  return base && "state" in base ? base.format !== FORMAT : undefined;
+}
+
 const rangeOf = ({ start, end }: ByteRange): ByteRange => ({ start, end });
 
 function fromJournal(path: string): LoadedRun | undefined {
@@ -97,7 +107,7 @@ function fromJournal(path: string): LoadedRun | undefined {
   } catch {
     throw damagedJournal(path, last);
   }
-  return run && { run, lastEntry: rangeOf(last) };
+  return run && { run, lastEntry: rangeOf(last), isBaseOutdated: hasOlderBase(lines) };
 }
 
 function unreadable(path: string, fault: string): WfeError {
@@ -146,7 +156,8 @@ function load(path: string): LoadedRun {
   if (journal && !edited && holdsEntry(journalFile(path), journal, run.seq, run.updatedAt)) {
     const tail = readLines(journalFile(path), journal.end);
     const lastEntry = rangeOf(tail.at(-1) ?? journal);
-    return { run: replay(path, run, tail) as Run, lastEntry, isCurrent: tail.length === 0 };
+    const isBaseOutdated = hasOlderBase(tail) ?? file.format !== FORMAT;
+    return { run: replay(path, run, tail) as Run, lastEntry, isBaseOutdated, isCurrent: tail.length === 0 };
   }
   // The run file and the journal disagree: one was rolled back, or the run went on elsewhere and git brought its file.
   const foreign = !journal || edited ? bytes : undefined;
@@ -169,10 +180,7 @@ export function loadRun(path: string): LoadedRun {
   const loaded = load(path);
   // A run file may have been copied or renamed.
   loaded.run.id = runName(path);
-  // The whole of <home> may have been moved too.
-  const home = dirname(dirname(dirname(path)));
-  if (home !== loaded.run.home && dirname(path) === runsFolder(home) && !existsSync(loaded.run.home))
-    loaded.run.home = home;
+  if (followMovedHome(path, loaded.run)) loaded.isBaseOutdated = true;
   return loaded;
 }
 

@@ -1,6 +1,7 @@
 // The local journal of a run that lives on Temporal. Its entries were decided there, and are only copied here.
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { toState } from "../core/run-state-conversion.ts";
 import { ensureRunFolder } from "./create-run-folders.ts";
 import { baseLine, eventsLine, type JournalEntry, JournalWriter, readBytes, readLines } from "./journal.ts";
 import { FileLock } from "./lock.ts";
@@ -31,6 +32,7 @@ export function copyEntries(store: RunStore, entries: JournalEntry[]): void {
       if (end > 0) store.refresh();
       const lastSeq = end > 0 ? store.run.seq : -1;
       const lines = entries.filter(({ seq }) => seq > lastSeq).map(lineOf);
+      if (end > 0 && lines.length > 0 && store.needsBase) lines.unshift(baseLine(toState(store.run)));
       journal.truncate(end);
       if (lines.length > 0) journal.append(lines, end, false);
     });

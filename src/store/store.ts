@@ -13,7 +13,7 @@ import { asWfeError, WfeError } from "../messages/wfe-error.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { ensureRunFolder, markReopened } from "./create-run-folders.ts";
 import { type ByteRange, baseLine, eventsLine, holdsEntry, JournalWriter, readLines } from "./journal.ts";
-import { type LoadedRun, loadRun, replay } from "./load-run.ts";
+import { hasOlderBase, type LoadedRun, loadRun, replay } from "./load-run.ts";
 import { FileLock } from "./lock.ts";
 import { journalFile, runFolder } from "./paths.ts";
 import { runFileText } from "./run-file.ts";
@@ -81,6 +81,14 @@ export class RunStore {
     return this.#loaded.warning;
   }
 
+  /**
+   * Whether new events need a base entry before them. An older wfe refuses a journal by the format of its base entries,
+   * and would take events that it does not know for damage.
+   */
+  get needsBase(): boolean {
+    return !this.#loaded.lastEntry || this.#loaded.isBaseOutdated === true;
+  }
+
   /** Returns a function that removes the listener. */
   listen(listener: RunEventListener): () => void {
     this.#listeners.add(listener);
@@ -98,7 +106,7 @@ export class RunStore {
     const result = this.#locked((journal, size) => {
       const { run } = this;
       const [seq, wasFinished] = [run.seq, isFinished(statusOf(run))];
-      const base = this.#loaded.lastEntry ? undefined : baseLine(toState(run));
+      const base = this.needsBase ? baseLine(toState(run)) : undefined;
       const lines: string[] = [];
       const submit: SubmitRequestFunction = (request) => {
         if (run.authority) throw readOnlyMirror(run);
@@ -122,7 +130,7 @@ export class RunStore {
           journal.sync();
         }
         if (sync) this.#needsSync = false;
-        if (!this.defersSnapshots) this.#tryToWriteSnapshot();
+        if (!this.defersSnapshots || (base && lines.length > 0)) this.#tryToWriteSnapshot();
         return result;
       } catch (error) {
         if (run.seq !== seq) {
@@ -194,6 +202,7 @@ export class RunStore {
       this.#syncState = "invalid";
       const run = replay(this.path, this.run, [line]) as Run;
       Object.assign(this.#loaded, { run, lastEntry: { start: line.start, end: line.end }, isCurrent: false });
+      this.#loaded.isBaseOutdated = hasOlderBase([line]) ?? this.#loaded.isBaseOutdated;
       this.#syncState = "synced";
       const { entry } = line;
       if (entry && "events" in entry) for (const listener of this.#listeners) listener(entry.events, entry.at, false);
@@ -221,7 +230,11 @@ export class RunStore {
     this.#backUpForeignFile();
     const end = readLines(journalFile(this.path)).at(-1)?.end ?? 0;
     journal.truncate(end);
-    Object.assign(this.#loaded, { lastEntry: journal.append([base], end, true), isCurrent: false });
+    Object.assign(this.#loaded, {
+      lastEntry: journal.append([base], end, true),
+      isCurrent: false,
+      isBaseOutdated: false,
+    });
     this.#syncState = "synced";
     syncFolder(runFolder(this.path));
     syncFolder(dirname(runFolder(this.path)));
@@ -238,10 +251,11 @@ export class RunStore {
 
   /** Rewrites the run file. It is not synced, because the journal can rebuild it. */
   #writeSnapshot(): void {
-    const { lastEntry, isCurrent } = this.#loaded;
-    if (!lastEntry || isCurrent) return;
+    if (!this.#loaded.lastEntry || this.#loaded.isCurrent) return;
+    // Whoever loads the run file takes its format and paths to be those of the journal too.
+    if (this.needsBase) this.#writeBase();
     this.#backUpForeignFile();
-    writeAtomically(this.path, runFileText(this.run, lastEntry), {
+    writeAtomically(this.path, runFileText(this.run, this.#loaded.lastEntry), {
       temporaryFile: join(runFolder(this.path), "snapshot.tmp"),
     });
     this.#loaded.isCurrent = true;

@@ -52,7 +52,7 @@ test("the first change adopts the file, keeps its bytes and its fields, and name
   expect(kept.map((name) => box.read(join(folder, name)))).toEqual([original]);
   const adopted = JSON.parse(box.read(path));
   const { steps, updated_at: _changed, ...same } = legacy;
-  expect(adopted).toMatchObject({ ...same, _loop_audit: 2, format: 1, step_order: Object.keys(steps) });
+  expect(adopted).toMatchObject({ ...same, _loop_audit: 2, format: 2, step_order: Object.keys(steps) });
   expect(adopted.steps.commit).toEqual(steps.commit);
 });
 

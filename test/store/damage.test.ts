@@ -98,7 +98,7 @@ test("a run follows its <home> to another place, and a link to it is no second r
 
 test("a newer format is refused, and nothing is touched", async () => {
   const { box, path } = await halfDone();
-  box.write(path, box.read(path).replace('"format": 1', '"format": 2'));
+  box.write(path, box.read(path).replace('"format": 2', '"format": 3'));
   const files = () => [box.read(path), box.read(journalOf(path))];
   const before = files();
   for (const args of [
@@ -106,7 +106,7 @@ test("a newer format is refused, and nothing is touched", async () => {
     ["resume", path],
     ["prune", "--days", "0"],
   ])
-    expect((await box.wfe(args)).stderr).toMatch(/format 2.*untouched/);
+    expect((await box.wfe(args)).stderr).toMatch(/format 3.*untouched/);
   expect(files()).toEqual(before);
 });
 
