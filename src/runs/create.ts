@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { conversationFile, creationScope, ensureScratchFolder } from "../brief/step-scope.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { RunOptions } from "../core/run.ts";
@@ -13,14 +13,14 @@ import { localTime } from "../messages/time.ts";
 import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { hideSecrets } from "../secrets/hide-secret-inputs.ts";
 import type { Settings } from "../settings/load-settings.ts";
+import { baselineWithNotices } from "../steps/start-notices.ts";
 import { resolveCwd } from "../steps/working-directory.ts";
 import { claimRunPath } from "../store/create-run-folders.ts";
-import { runFolder, runName } from "../store/paths.ts";
-import { type RunContext, runFoldersOf } from "../store/run-context.ts";
+import { runName } from "../store/paths.ts";
+import type { RunContext } from "../store/run-context.ts";
 import { RunStore } from "../store/store.ts";
 import { bindInputs } from "../template/bind-run-inputs.ts";
 import { loadTemplate } from "../template/load.ts";
-import { takeBaseline } from "../workspace/baseline.ts";
 
 export interface CreateRunOptions {
   /** The template's name or path. */
@@ -108,10 +108,10 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
       run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);
       run.cwd = run.worktree.cwd;
     }
-    run.baseline = await takeBaseline(run.cwd, runFoldersOf(path));
+    run.baseline = await baselineWithNotices(context, workflow, run.cwd, driver !== "temporal" && !run.worktree);
     return RunStore.create(path, run, warn);
   } catch (error) {
-    rmSync(runFolder(path), { recursive: true, force: true });
+    (await import("./remove-run-files.ts")).removeRunFiles(path);
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 // Driving a run without an agent: in this process, in a background process, or on Temporal's workers.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { conversationFile } from "../brief/step-scope.ts";
 import type { RunOptions } from "../core/run.ts";
 import { asOwner } from "../drivers/common/attempt-owner.ts";
@@ -14,10 +14,10 @@ import { type Localized, words } from "../messages/localization.ts";
 import { missingVariable } from "../providers/provider-env.ts";
 import { checkDefaultProvider } from "../providers/provider-registry.ts";
 import { loadSettings } from "../settings/load-settings.ts";
-import { runFolder } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { temporalControl } from "./approve-reject-cancel.ts";
 import { beginOperation } from "./open.ts";
+import { removeRunFiles } from "./remove-run-files.ts";
 
 export type { ResumeOptions, UnattendedOptions };
 
@@ -57,8 +57,7 @@ async function moveRun(store: RunStore, { resume, wait, temporal }: HandOverOpti
     await moveToTemporal(store, { ...temporal, wait: wait || undefined });
   } catch (error) {
     // A new run that never reached Temporal is not kept.
-    if (!resume && !store.run.authority)
-      for (const path of [store.path, runFolder(store.path)]) rmSync(path, { recursive: true });
+    if (!resume && !store.run.authority) removeRunFiles(store.path);
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 // Cleaning up after runs: the worktree of a completed run, and old finished runs.
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Run } from "../core/run.ts";
 import { isActive, isFinished, statusOf } from "../core/run-status.ts";
@@ -10,12 +10,11 @@ import { type Localized, words } from "../messages/localization.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { sleep } from "../process/sleep.ts";
-import { forgetReopened } from "../store/create-run-folders.ts";
 import { allRuns } from "../store/listing.ts";
-import { journalFile, privateFolder, runFolder } from "../store/paths.ts";
+import { journalFile, privateFolder } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
-import { removeLargeObjects } from "../workspace/run-objects.ts";
 import { removeWorktree } from "../workspace/worktree.ts";
+import { removeRunFiles } from "./remove-run-files.ts";
 
 interface PruneOptions {
   home: string;
@@ -78,10 +77,7 @@ async function pruneRun(path: string, { before, dryRun, warn }: PruneOptions): P
     // The check is repeated under the lock, because someone may be resuming the run.
     return store.change(() => {
       if (!isPrunable()) return false;
-      rmSync(path, { force: true });
-      forgetReopened(path);
-      removeLargeObjects(runFolder(path));
-      rmSync(runFolder(path), { recursive: true, force: true });
+      removeRunFiles(path);
       return true;
     }, false);
   } finally {

@@ -50,11 +50,12 @@ async function expandWorkflow(
   const given = new Map(Object.entries(await renderEach(step.with, scope)));
   const inner = { ...scope, item: undefined, index: undefined };
   const { inputs } = await bindInputs(step.workflow, given, inner);
-  const { cwd } = step.workflow;
   return {
     inputs: hideSecrets(inputs),
     env: step.env && hideSecrets(await renderEach(step.env, scope)),
-    workplace: cwd && mayReadDisk ? await nestedWorkingDirectory(context, node, cwd, { ...inner, inputs }) : undefined,
+    workplace: mayReadDisk
+      ? await nestedWorkingDirectory(context, node, step.workflow, { ...inner, inputs })
+      : undefined,
   };
 }
 

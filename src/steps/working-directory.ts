@@ -3,15 +3,15 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { CwdAndGitBaseline, StepNode } from "../core/run.ts";
 import { workingDirectoryOf } from "../core/step-tree-queries.ts";
-import type { TemplateString } from "../core/workflow.ts";
+import type { TemplateString, Workflow } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { expandTilde } from "../files/paths.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
-import { cwdOf, type RunContext, runFoldersOf } from "../store/run-context.ts";
-import { takeBaseline } from "../workspace/baseline.ts";
+import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { findRepository } from "../workspace/find-repository.ts";
+import { baselineWithNotices } from "./start-notices.ts";
 
 /** Renders `cwd` and resolves it against `from`. Throws if the result is not a folder. */
 export async function resolveCwd(cwd: TemplateString, scope: ExpressionScope, from: string): Promise<string> {
@@ -26,15 +26,18 @@ export async function resolveCwd(cwd: TemplateString, scope: ExpressionScope, fr
 
 /** The directory for a workflow step's children. Within the same repository they keep the parent's git baseline. */
 export async function nestedWorkingDirectory(
-  { path, run }: RunContext,
+  context: RunContext,
   node: StepNode,
-  cwd: TemplateString,
+  workflow: Workflow,
   scope: ExpressionScope,
 ): Promise<CwdAndGitBaseline | undefined> {
-  const folder = await resolveCwd(cwd, scope, cwdOf(run, node));
+  if (!workflow.cwd) return undefined;
+  const { run } = context;
+  const folder = await resolveCwd(workflow.cwd, scope, cwdOf(run, node));
   // If the run has its own worktree or runs on Temporal, that tree replaces the folder in which the run was started.
   if (folder === run.startedIn && (run.worktree || run.authority)) return undefined;
   const { baseline } = workingDirectoryOf(run, node);
   const isSameRepository = baseline !== undefined && findRepository(folder)?.root === baseline.root;
-  return { cwd: folder, baseline: isSameRepository ? baseline : await takeBaseline(folder, runFoldersOf(path)) };
+  if (isSameRepository) return { cwd: folder, baseline };
+  return { cwd: folder, baseline: await baselineWithNotices(context, workflow, folder, !run.authority) };
 }

@@ -1,5 +1,6 @@
 // A run's baseline is the state of the git working tree when the run began. Later changes are measured against it.
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
+import type { WfeError } from "../messages/wfe-error.ts";
 import { findRepository } from "./find-repository.ts";
 import type { RunStoragePaths } from "./run-objects.ts";
 
@@ -10,15 +11,22 @@ export interface BaselineContext extends RunStoragePaths {
   clone?: string;
 }
 
-/** Records the working tree that holds `cwd`. Undefined outside git, and where git is not installed. */
-export async function takeBaseline(cwd: string, folders: RunStoragePaths): Promise<GitBaseline | undefined> {
+/** Records the working tree that holds `cwd`. Undefined outside git, and where git is unusable: `onUnusable` hears why. */
+export async function takeBaseline(
+  cwd: string,
+  folders: RunStoragePaths,
+  onUnusable?: (cause: WfeError) => void,
+): Promise<GitBaseline | undefined> {
   const repository = findRepository(cwd);
   if (!repository) return undefined;
   const { openWorkspace } = await import("./run-objects.ts");
-  const { listDirty } = await import("./git-status.ts");
+  const { isGitUnusable, listDirty } = await import("./git-status.ts");
   const { checkpointOf, readTreeStatus, rememberUntracked } = await import("./snapshot.ts");
   const workspace = openWorkspace(repository, folders);
-  const status = await readTreeStatus(workspace, true);
+  const status = await readTreeStatus(workspace, true).catch((error: unknown) => {
+    if (!isGitUnusable(error)) throw error;
+    onUnusable?.(error);
+  });
   if (!status) return undefined;
   rememberUntracked(workspace, status);
   const checkpoint = await checkpointOf(workspace, status);

@@ -2,6 +2,9 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { FileModeAndObjectId } from "../core/authorship.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
 import { isWithin, parentFolders } from "./find-repository.ts";
 import { type GitContext, git, gitFailed, NOT_INSTALLED, tryGit } from "./git.ts";
 import { textOfBytes } from "./path-bytes.ts";
@@ -41,7 +44,8 @@ export interface GitStatus {
   ignored: string[];
 }
 
-const NO_REPOSITORY = /not a git repository|must be run in a work tree|dubious ownership|unsafe repository/;
+const NO_REPOSITORY = /not a git repository|must be run in a work tree/;
+const OTHER_OWNER = /dubious ownership|unsafe repository/;
 const ARGS = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=dirty"];
 
 export const versionOf = (mode?: string, id?: string): FileModeAndObjectId =>
@@ -60,14 +64,38 @@ function entryOf(line: string): GitStatusEntry | undefined {
   return { path: pathFrom(8), state, committed: versionOf(headMode, headId), staged: versionOf(indexMode, indexId) };
 }
 
-/** HEAD, and the changed files outside `runsPath`. Undefined if git is not installed or finds no repository. */
+const GIT_UNUSABLE = "git-unusable";
+
+/** Whether the error says that git will not work in a repository at all. */
+export const isGitUnusable = (error: unknown): error is WfeError =>
+  error instanceof WfeError && error.code === GIT_UNUSABLE;
+
+const notInstalled = (root: string): WfeError =>
+  new WfeError(
+    GIT_UNUSABLE,
+    words(`${root} is a git repository, but git is not installed.`, `${root} 是 git 仓库，但没有安装 git。`),
+    words("Install git, or add it to PATH.", "请安装 git，或把它加入 PATH。"),
+  );
+
+function ownedByAnother(root: string): WfeError {
+  const command = `git config --global --add safe.directory ${shellWord(root)}`;
+  return new WfeError(
+    GIT_UNUSABLE,
+    words(`Git refuses ${root}, because it belongs to another user.`, `${root} 属于另一个用户，git 拒绝使用它。`),
+    words(`If you trust that repository, run: ${command}`, `若信任该仓库，请执行：${command}`),
+  );
+}
+
+/** HEAD, and the changed files outside `runsPath`. Undefined if git finds no repository. */
 export async function readStatus(
   context: GitContext,
   runsPath?: string,
   withIgnored = false,
 ): Promise<GitStatus | undefined> {
   const result = await tryGit(context, ["status", ...ARGS, ...(withIgnored ? ["--ignored=matching"] : [])]);
-  if (result.status === NOT_INSTALLED || (result.status !== 0 && NO_REPOSITORY.test(result.stderr))) return undefined;
+  if (result.status === NOT_INSTALLED) throw notInstalled(context.root);
+  if (result.status !== 0 && OTHER_OWNER.test(result.stderr)) throw ownedByAnother(context.root);
+  if (result.status !== 0 && NO_REPOSITORY.test(result.stderr)) return undefined;
   if (result.status !== 0) throw gitFailed(context, "status", result);
   const lines = textOfBytes(result.stdout).split("\0");
   const after = (start: string): string[] =>
