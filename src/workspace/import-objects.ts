@@ -1,5 +1,6 @@
 // Copies objects from a run's private folders into the user's repository, before a ref or the index names them.
 import { git, gitBytes, tryGit } from "./git.ts";
+import { importLfsContent } from "./lfs-content.ts";
 import { type RunGitContext, SYNC_OBJECTS } from "./run-objects.ts";
 
 /** Imports these commits, trees or blobs, with all that they lead to. What HEAD already has is not read. */
@@ -9,5 +10,6 @@ export async function importObjects(workspace: RunGitContext, ids: string[]): Pr
   const revisions = [...ids, ...(head ? [`^${head}`, `^${head}^{tree}`] : [])];
   const args = ["pack-objects", "--revs", "--stdout", "--quiet", "--window=0", "--compression=1"];
   const pack = await gitBytes(workspace, args, { input: `${revisions.join("\n")}\n` });
+  await importLfsContent(workspace, revisions);
   await git({ root: workspace.root }, ["unpack-objects", "-q"], { input: pack, settings: SYNC_OBJECTS });
 }

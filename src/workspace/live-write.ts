@@ -173,8 +173,6 @@ export async function prepareWrite(
     ),
     words("Move them away, then try again.", "请先把它们移走，然后重试。"),
   );
-  const blobs = index.flatMap(({ after }) => (modeOf(after) === GITLINK_MODE ? [] : (idOf(after) ?? [])));
-  await importObjects(workspace, [...blobs, ...(to.head && to.head !== before.head ? [to.head] : [])]);
   const after = await checkpointAfter(workspace, before, to.head, { index, tree });
   return { before, after, index, files, stamps: files.map(({ path }) => stamps.get(path) ?? ""), scratch };
 }
@@ -227,7 +225,7 @@ async function moveHead(root: string, { before, after }: LiveWrite, reflog: stri
  * Carries out a prepared write. It calls `begin` after the last check, just before the first change. Returns the files
  * that it left alone, because they were saved in the moment in which HEAD moved.
  */
-export function applyWrite(
+export async function applyWrite(
   workspace: RunGitContext,
   write: LiveWrite,
   reflog: string,
@@ -236,6 +234,9 @@ export function applyWrite(
   const { root, repository } = workspace;
   const editedFiles = (): string[] =>
     write.files.map(({ path }) => path).filter((path, at) => fileStamp(root, path) !== write.stamps[at]);
+  const blobs = write.index.flatMap(({ after }) => (modeOf(after) === GITLINK_MODE ? [] : (idOf(after) ?? [])));
+  const { head } = write.after;
+  await importObjects(workspace, [...blobs, ...(head && head !== write.before.head ? [head] : [])]);
   return withIndexLock(workspace, write.scratch, async () => {
     await refuseIfHeadMoved(root, write.before);
     await prepareIndex(workspace, write);

@@ -1,6 +1,16 @@
 // A run's private git objects. Git reads the repository's objects, and writes new ones to the run's own folder. So the
 // user's repository gains no object and no ref, and `git gc` cannot remove what the run has recorded.
-import { appendFileSync, copyFileSync, existsSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
+import {
+  appendFileSync,
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { shortHash } from "../files/hash.ts";
 import { dataFolder } from "../files/paths.ts";
@@ -8,6 +18,7 @@ import { makePrivateFolder } from "../files/write.ts";
 import { systemCode } from "../messages/wfe-error.ts";
 import { type GitRepositoryPaths, pathBelow } from "./find-repository.ts";
 import { type GitContext, git, gitBytes } from "./git.ts";
+import { ownerFile, removeFoldersFromBeforeMove } from "./object-folders.ts";
 
 /** The mode of a tree entry whose id names no object of this repository: a submodule, or a file that was not copied. */
 export const GITLINK_MODE = "160000";
@@ -50,8 +61,11 @@ export function openWorkspace(
 }
 
 /** A file in which the run keeps something about this working tree. It lies with the objects, and is lost with them. */
-export const infoFile = ({ objects, root }: RunGitContext, name: string): string =>
-  join(objects, "info", `${name}-${shortHash(root)}`);
+export function infoFile({ objects, root, runsPath }: RunGitContext, name: string): string {
+  // A tree that holds `<home>`, or lies in it, keeps its name when both move to another path.
+  const home = realpathSync.native(join(objects, "../../../../.."));
+  return join(objects, "info", `${name}-${shortHash(runsPath ?? pathBelow(home, root) ?? root)}`);
+}
 
 const largeFolderOf = (objects: string): string =>
   join(dataFolder(), "checkpoints", `${basename(join(objects, ".."))}-${shortHash(objects)}`);
@@ -66,13 +80,16 @@ export function ensureLargeFolder({ objects }: RunGitContext): string | undefine
     if (systemCode(error)) return undefined;
     throw error;
   }
+  writeFileSync(ownerFile(folder), objects);
   appendFileSync(join(objects, "info", "alternates"), `${folder}\n`);
   makePrivateFolder(join(folder, "pack"));
   return folder;
 }
 
-export const removeLargeObjects = (runFolder: string): void =>
+export function removeLargeObjects(runFolder: string): void {
+  removeFoldersFromBeforeMove(objectFolderOf(runFolder));
   rmSync(largeFolderOf(objectFolderOf(runFolder)), { recursive: true, force: true });
+}
 
 /** Git does not write an object that it can already read. In this context it cannot read the repository's. */
 export const writingTo = ({ root, env }: GitContext, folder: string): GitContext => ({

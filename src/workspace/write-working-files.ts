@@ -23,6 +23,7 @@ import { systemCode } from "../messages/wfe-error.ts";
 import { isWithin, parentFolders } from "./find-repository.ts";
 import { git } from "./git.ts";
 import { statsOf } from "./hash-files.ts";
+import { importLfsContent } from "./lfs-content.ts";
 import { isRegularFile } from "./merge-trees.ts";
 import { bytesOfText, nulTerminated, textOfBytes } from "./path-bytes.ts";
 import { GITLINK_MODE, type RunGitContext } from "./run-objects.ts";
@@ -75,6 +76,10 @@ export async function prepareFiles(workspace: RunGitContext, scratch: string, ch
   const [context, settings] = [{ root: workspace.root, env }, ["core.sparseCheckout=false", "index.sparse=false"]];
   const input = nulTerminated(written.map(({ path, after }) => `${after}\t${path}`));
   await git(context, ["update-index", "-z", "--index-info"], { input, settings });
+  await importLfsContent(
+    workspace,
+    written.flatMap(({ after }) => idOf(after) ?? []),
+  );
   await git(context, ["checkout-index", "--all", `--prefix=${preparedFiles(scratch)}/`], { settings });
   for (const change of written) {
     const [old, prepared] = [statsOf(workspace.root, change.path), pathIn(preparedFiles(scratch), change.path)];
