@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { makeScratch, removeScratch } from "./scratch.ts";
+import { searchPath } from "./search-path.mjs";
 
 export const ROOT = resolve(__dirname, "../..");
 export const WFE = join(ROOT, "dist/wfe.js");
@@ -49,7 +50,7 @@ export function sandbox(extraEnv = {}) {
   for (const folder of [home, project]) mkdirSync(folder, { recursive: true });
   const env = {
     HOME: userHome,
-    PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+    PATH: searchPath(),
     LANG: "C.UTF-8",
     TZ: "UTC",
     GIT_CONFIG_NOSYSTEM: "1",

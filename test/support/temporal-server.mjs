@@ -1,24 +1,22 @@
 // A real Temporal server on loopback, and workers for it. The tests and the benchmark share this.
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { installFromConda, succeeds } from "./conda.mjs";
 import { quietPort } from "./port.mjs";
+import { searchPath } from "./search-path.mjs";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const CACHE = join(ROOT, ".cache", "temporal-cli");
 
-const runs = (program, args) => spawnSync(program, args, { stdio: "ignore", timeout: 600_000 }).status === 0;
-
 /** The `temporal` program: from PATH, else installed once into `.cache`. Undefined where neither can be had. */
 export function findTemporal() {
-  if (runs("temporal", ["--version"])) return "temporal";
-  const cached = join(CACHE, "bin", "temporal");
-  const install = ["create", "-y", "-p", CACHE, "-c", "conda-forge", "temporalio-cli"];
-  const isThere = existsSync(cached) || ["micromamba", "mamba", "conda"].some((tool) => runs(tool, install));
-  return isThere ? cached : undefined;
+  if (succeeds("temporal", ["--version"])) return "temporal";
+  const folder = installFromConda("temporal-cli", "temporalio-cli", "temporal");
+  return folder && join(folder, "temporal");
 }
 
 async function end(child, signal) {
@@ -70,7 +68,7 @@ export async function startWorker(home, { env, settings = {}, jobs = 4 }) {
     cwd: home,
     env: {
       HOME: home,
-      PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+      PATH: searchPath(),
       LANG: "C.UTF-8",
       GIT_CONFIG_NOSYSTEM: "1",
       ...env,
