@@ -8,9 +8,11 @@ import { PRIVATE_FILE } from "../files/write.ts";
 import { runFolder } from "../store/paths.ts";
 import { pathBelow } from "../workspace/find-repository.ts";
 
-/** An empty entry only says that the attempt's tools are watched from now on. `edited` is an absolute path. */
+/** An empty entry only says that the attempt's tools are watched from now on. `edited` has absolute paths. */
 export interface ToolLogEntry {
-  edited?: string;
+  /** Identifies the tool call. A later entry for the same call replaces this one, as when the call is refused. */
+  call?: string;
+  edited?: string | string[];
   ranCommand?: boolean;
   ranGit?: boolean;
 }
@@ -34,7 +36,8 @@ function parseEntry(line: string): ToolLogEntry {
 export function readToolUse(path: string, serial: number, root: string): ToolUse | undefined {
   const file = toolLogFile(path, serial);
   if (!existsSync(file)) return undefined;
-  const entries = readFileSync(file, "utf8").split("\n").filter(Boolean).map(parseEntry);
+  const logged = readFileSync(file, "utf8").split("\n").filter(Boolean).map(parseEntry);
+  const entries = [...new Map(logged.map((entry, index) => [entry.call ?? index, entry])).values()];
   const files = new Set(entries.flatMap(({ edited }) => edited ?? []));
   return {
     edited: [...new Set([...files].flatMap((each) => pathBelow(root, realPath(each)) ?? []))],
