@@ -92,4 +92,6 @@ export async function atRunEnd(store: RunStore): Promise<void> {
     await tryCheckpoint(store, baseline, true, (taken) => {
       if (taken) store.change((submit) => taken.record(submit, { final: true }), false);
     });
+  if (store.run.worktree && !store.run.authority)
+    await (await import("./keep-worktree-commits.ts")).keepWorktreeCommits(store);
 }

@@ -1,16 +1,34 @@
 // Tells commits that were made in this working tree from those that arrived from elsewhere.
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { git, hasObject, tryGit } from "./git.ts";
-import type { RunGitContext } from "./run-objects.ts";
+import { keepBlobs, type RunGitContext } from "./run-objects.ts";
 import { changesByCommit } from "./tree-diff.ts";
 
 /** Lines of the reflog that only move HEAD to a commit which already existed. */
 const ONLY_MOVES = /^\w+ (?:checkout|reset|clone|branch|Branch|.*: Fast-forward$|.*\((?:start|finish|abort)\))/;
 
-/** The commits that a command created here, by the reflog of HEAD and of each branch. */
+const keptListOf = ({ objects }: RunGitContext): string => join(objects, "info", "local-commits");
+
+/** The commits that a command created here, by the reflog of HEAD and of each branch, and those of `keepCommits`. */
 export async function locallyMadeCommits(workspace: RunGitContext): Promise<Set<string>> {
   const { stdout } = await tryGit(workspace, ["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--branches", "--"]);
-  const lines = stdout.toString().split("\n");
+  const kept = existsSync(keptListOf(workspace)) ? readFileSync(keptListOf(workspace), "utf8") : "";
+  const lines = `${kept}${stdout}`.split("\n");
   return new Set(lines.filter((line) => line && !ONLY_MOVES.test(line)).map((line) => line.split(" ", 1)[0] as string));
+}
+
+/**
+ * Copies what these commits add to `base` into the run's objects, and notes which of them were made here. When a
+ * worktree's branch is deleted, git drops its reflog and, after a squash or a rebase, its commits too.
+ */
+export async function keepCommits(workspace: RunGitContext, base: string, heads: string[]): Promise<void> {
+  const input = [...heads, `^${base}`].map((id) => `${id}\n`).join("");
+  const args = ["rev-list", "--objects", "--no-object-names", "--ignore-missing", "--stdin"];
+  const ids = (await git(workspace, args, { input })).split("\n").filter(Boolean);
+  if (ids.length === 0) return;
+  const [local] = await Promise.all([locallyMadeCommits(workspace), keepBlobs(workspace, ids)]);
+  appendFileSync(keptListOf(workspace), ids.flatMap((id) => (local.has(id) ? `${id}\n` : [])).join(""));
 }
 
 /** The commits that `head` has and `before` lacks, the oldest first, with the files that each changed. */
