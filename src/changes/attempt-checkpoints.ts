@@ -5,7 +5,7 @@ import type { StepNode } from "../core/run.ts";
 import { mayWrite } from "../core/step-access-levels.ts";
 import { workingDirectoryOf } from "../core/step-tree-queries.ts";
 import { words } from "../messages/localization.ts";
-import { WfeError } from "../messages/wfe-error.ts";
+import { isInterruption, WfeError } from "../messages/wfe-error.ts";
 import type { RunStore, SubmitRequestFunction } from "../store/store.ts";
 import { closingOf, spanOf } from "./open-spans.ts";
 import type { TakenCheckpoint } from "./take-checkpoint.ts";
@@ -16,6 +16,7 @@ async function tryCheckpoint<T>(
   baseline: GitBaseline | undefined,
   mayShare: boolean,
   use: (taken?: TakenCheckpoint) => T | Promise<T>,
+  tries = 1,
 ): Promise<T> {
   if (!baseline || store.run.authority) return use();
   const { withCheckpoint } = await import("./take-checkpoint.ts");
@@ -26,6 +27,9 @@ async function tryCheckpoint<T>(
       return use(taken);
     });
   } catch (error) {
+    // Ctrl-C ends git too, and the attempt's changes must still get their author.
+    if (!isTaken && isInterruption(error) && tries < 10)
+      return tryCheckpoint(store, baseline, mayShare, use, tries + 1);
     if (isTaken || !(error instanceof WfeError)) throw error;
     store.warn(
       words(

@@ -9,14 +9,13 @@ import { shortHash } from "../files/hash.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { readRun } from "../store/load-run.ts";
-import { privateFolder, runName } from "../store/paths.ts";
+import { presenceFolder, runName } from "../store/paths.ts";
 import { openSpans, type RunAndPath } from "./open-spans.ts";
 
 /** An attempt of another run that began longer than this before ours is not looked for. */
 const LONGEST_ATTEMPT_MS = 86_400_000;
 
-const folderOfTree = (path: string, root: string): string =>
-  join(privateFolder(dirname(path)), "trees", shortHash(root));
+const folderOfTree = (path: string, root: string): string => join(presenceFolder(path), shortHash(root));
 
 /** Says that the run is at work in the tree now. */
 export function markPresence(path: string, root: string): void {

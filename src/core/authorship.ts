@@ -77,6 +77,7 @@ function authorOf(
   open: AttemptSpan[],
   others: OtherRunSpan[],
 ): Authorship {
+  if (open.some(({ isolated }) => isolated)) return authorship("attempt", open);
   const named = open.filter(names(path));
   if (input.wasIgnoredByGit(path)) return authorship("outside");
   if (named.some(({ engine }) => engine))

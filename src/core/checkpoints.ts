@@ -55,6 +55,8 @@ export interface AttemptSpan {
   undone?: true;
   /** Set if this is not an attempt's own work, but what `wfe commit` or `wfe undo` wrote. */
   engine?: "commit" | "undo";
+  /** The attempt worked in a tree of its own, and this span is the merge of its work. So every change in it is its own. */
+  isolated?: true;
   /** The commits that the engine made in this span. */
   commits?: string[];
 }
@@ -89,7 +91,7 @@ interface RunWithTrees {
   updatedAt: number;
 }
 
-export type SpanIdentity = Pick<AttemptSpan, "serial" | "step" | "mayWrite" | "engine">;
+export type SpanIdentity = Pick<AttemptSpan, "serial" | "step" | "mayWrite" | "engine" | "isolated">;
 
 export type SpanClosing = SpanIdentity & Pick<AttemptSpan, "tools" | "lost" | "commits">;
 

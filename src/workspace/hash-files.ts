@@ -13,6 +13,7 @@ import {
 import { join } from "node:path";
 import type { FileModeAndObjectId } from "../core/authorship.ts";
 import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
+import { lfsStorageSetting } from "./lfs-content.ts";
 import { bytesOfText, nulTerminated } from "./path-bytes.ts";
 import {
   asAlternate,
@@ -70,7 +71,12 @@ async function versionOfFolder(folder: string, staged: FileModeAndObjectId): Pro
 async function addToIndex(context: GitContext, paths: string[], compression: number): Promise<void> {
   // To sync each of many thousand files would take minutes.
   const sync = paths.length <= MAX_FILES_IN_HOME ? SYNC_OBJECTS : [];
-  const settings = [...SETTINGS, ...sync, `core.looseCompression=${compression}`];
+  const settings = [
+    ...SETTINGS,
+    ...sync,
+    lfsStorageSetting(context.env?.GIT_OBJECT_DIRECTORY ?? ""),
+    `core.looseCompression=${compression}`,
+  ];
   const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
   for (let tries = 1; paths.length > 0; tries++) {
     const result = await tryGit(context, args, { input: nulTerminated(paths), settings });
@@ -114,6 +120,7 @@ function addFiles(
 export async function hashFiles(
   workspace: RunGitContext,
   staged: ReadonlyMap<string, FileModeAndObjectId>,
+  maxCopyBytes = MAX_COPY_BYTES,
 ): Promise<Map<string, FileModeAndObjectId>> {
   const { root } = workspace;
   const versions = new Map<string, FileModeAndObjectId>();
@@ -122,7 +129,7 @@ export async function hashFiles(
     const stats = statsOf(root, path);
     versions.set(path, null);
     if (stats?.isDirectory()) versions.set(path, await versionOfFolder(join(root, path), version));
-    else if (stats?.isFile() && ((!version && stats.size > MAX_COPY_BYTES) || !isReadable(root, path)))
+    else if (stats?.isFile() && ((!version && stats.size > maxCopyBytes) || !isReadable(root, path)))
       versions.set(path, await placeholderVersion(workspace, stats));
     else if (stats?.isFile() || stats?.isSymbolicLink()) files.set(path, stats);
   }

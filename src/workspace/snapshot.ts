@@ -55,6 +55,7 @@ export async function snapshot(
   workspace: RunGitContext,
   status: GitStatus,
   alwaysInclude: string[] = [],
+  maxCopyBytes?: number,
 ): Promise<string> {
   const start = untrackedAtStart(workspace);
   const wasIgnored = listedIn(start.ignored);
@@ -65,17 +66,21 @@ export async function snapshot(
   const files = stagedFiles(status);
   for (const path of [...start.untracked, ...alwaysInclude])
     if (!toHash.has(path) && !files.has(path) && statsOf(workspace.root, path)) toHash.set(path, null);
-  for (const [path, version] of await hashFiles(workspace, toHash))
+  for (const [path, version] of await hashFiles(workspace, toHash, maxCopyBytes))
     if (version !== overlooked.get(path)) files.set(path, version);
   return writeChanged(workspace, status.head, files);
 }
 
 /** A file with unresolved conflicts has HEAD's version in the checkpoint's `index`. */
-export async function checkpointOf(workspace: RunGitContext, status: GitStatus): Promise<Checkpoint> {
+export async function checkpointOf(
+  workspace: RunGitContext,
+  status: GitStatus,
+  maxCopyBytes?: number,
+): Promise<Checkpoint> {
   const { branch, head } = status;
   const [index, tree] = await Promise.all([
     writeChanged(workspace, head, stagedFiles(status)),
-    snapshot(workspace, status),
+    snapshot(workspace, status, [], maxCopyBytes),
   ]);
   return { branch, head, index, tree };
 }

@@ -21,7 +21,7 @@ import { sessionOwner } from "../common/attempt-owner.ts";
 import { adoptDirectory, refusalErrorOf } from "../common/record-request.ts";
 import { callersSteps, type WaitOptions } from "./background-step-runner.ts";
 import { type ReadyStep, readySteps } from "./list-ready-steps.ts";
-import { sessionMessage } from "./next-action-message.ts";
+import { sessionMessageWithSummary } from "./next-action-message.ts";
 import { outsideNotice, subagentModel, unusedModelNotice } from "./subagent-eligibility.ts";
 import { ticketOf } from "./ticket-id-format.ts";
 
@@ -158,7 +158,7 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
       id,
       question: progress.attempt?.question ?? "",
     })),
-    message: notice + sessionMessage(store, dispatch.length, options.hooked)[options.language],
+    message: notice + (await sessionMessageWithSummary(store, dispatch.length, options.hooked))[options.language],
   };
 }
 
