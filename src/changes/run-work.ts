@@ -5,11 +5,9 @@ import {
   type AuthoredCommit,
   attributeChanges,
   type CheckpointInterval,
-  committersOf,
 } from "../core/authorship.ts";
 import {
   type AttemptSpan,
-  addCheckpoint,
   branchOfHistory,
   checkpointOfBaseline,
   historyOf,
@@ -21,21 +19,20 @@ import {
 } from "../core/checkpoints.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { StepNode } from "../core/run.ts";
-import { isFinished, statusOf } from "../core/run-status.ts";
 import { workingDirectoryOf } from "../core/step-tree-queries.ts";
 import { ignoreMatcher } from "../settings/ignored-paths.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
 import { runFoldersOf } from "../store/run-context.ts";
-import { baseOf, repositoryGone } from "../workspace/changes-since-baseline.ts";
-import { commitsGained, locallyMadeCommits } from "../workspace/commit-origin.ts";
-import { editTree, versionsIn } from "../workspace/edit-tree.ts";
-import { listedIn, repositoryAt } from "../workspace/find-repository.ts";
+import { repositoryGone } from "../workspace/changes-since-baseline.ts";
+import { repositoryAt } from "../workspace/find-repository.ts";
 import { openWorkspace, type RunGitContext } from "../workspace/run-objects.ts";
 import { ignoredAtStart } from "../workspace/snapshot.ts";
-import { diffTreePairs, diffTrees, resolveTrees } from "../workspace/tree-diff.ts";
-import { openSpans, type RunAndPath } from "./open-spans.ts";
+import { diffTreePairs } from "../workspace/tree-diff.ts";
+import { readCommits } from "./gained-commits.ts";
+import { historyInClone, historyUpToNow } from "./history-up-to-now.ts";
+import { dropLostCheckpoints } from "./lost-checkpoints.ts";
+import type { RunAndPath } from "./open-spans.ts";
 import { spansOfOtherRuns } from "./other-runs.ts";
-import { currentCheckpoint } from "./take-checkpoint.ts";
 
 export interface RunWork {
   workspace: RunGitContext;
@@ -57,89 +54,22 @@ export interface RunWork {
   lostFiles: string[];
 }
 
-/** The recorded history, with the present state of the working tree at its end while the run goes on. */
-async function historyUpToNow(context: RunAndPath, baseline: GitBaseline, hasTree: boolean): Promise<TreeHistory> {
+/** Who changed what in a history whose spans are all closed. `workspace` must be able to read its objects. */
+export async function workOfHistory(
+  context: RunAndPath,
+  workspace: RunGitContext,
+  baseline: GitBaseline,
+  history: TreeHistory,
+): Promise<RunWork> {
   const { run } = context;
-  const recorded = historyOf(run, nestedBaseline(run, baseline));
-  // On Temporal, attempts work in clones of their own, so their checkpoints do not follow on from one another.
-  const history = structuredClone((!run.authority && recorded) || { checkpoints: [], spans: [], seq: 0 });
-  const closes = openSpans(context, baseline.root, history);
-  const last = history.checkpoints.at(-1);
-  const hasEnded = last?.final && isFinished(statusOf(run));
-  const now = hasTree && !hasEnded ? await currentCheckpoint(context, baseline) : undefined;
-  const branch = branchOfHistory(baseline, history);
-  // Another branch's files say nothing about the run's work, unless an attempt that is at work has switched to it.
-  const isOnBranch = branch === undefined || now?.branch === branch || closes.some(({ lost }) => !lost);
-  const checkpoint = (run.authority || isOnBranch ? now : undefined) ?? last ?? checkpointOfBaseline(baseline);
-  addCheckpoint(history, { checkpoint, closes }, Date.now());
-  return history;
-}
-
-/** The baseline's files where its snapshot is lost: its commit, with the user's files as `later` has them. */
-async function guessStart(workspace: RunGitContext, baseline: GitBaseline, later: string) {
-  const [base, wasDirty] = [await baseOf(workspace, baseline.head), listedIn(baseline.dirty)];
-  const files = [...(await diffTrees(workspace, base, later)).values()].filter(({ path }) => wasDirty(path));
-  const tree = await editTree(workspace, base, new Map(files.map(({ path, after }) => [path, after])));
-  return { start: { index: base, tree }, lostFiles: files.map(({ path }) => path) };
-}
-
-/** Replaces the checkpoints whose objects are lost, and all before them, with the start. Trees become plain tree ids. */
-async function dropLostCheckpoints(workspace: RunGitContext, baseline: GitBaseline, all: RecordedCheckpoint[]) {
-  const trees = await resolveTrees(
-    workspace,
-    all.map(({ tree }) => tree),
-  );
-  const lastLost = trees.lastIndexOf(undefined);
-  const guess = trees[0]
-    ? undefined
-    : await guessStart(workspace, baseline, trees[lastLost + 1] ?? trees.findLast(Boolean) ?? baseline.head ?? "");
-  const [startTree = ""] = guess ? await resolveTrees(workspace, [guess.start.tree]) : trees;
-  const start = { ...(all[0] as RecordedCheckpoint), ...guess?.start, tree: startTree };
-  const checkpoints = all.map((each, at) => (at === 0 || at <= lastLost ? start : { ...each, tree: trees[at] ?? "" }));
-  return { checkpoints, lostUntil: lastLost + 1, lostFiles: guess?.lostFiles ?? [] };
-}
-
-/** The commits that HEAD gained, and for each interval the files that came with commits made elsewhere. */
-async function readCommits(workspace: RunGitContext, checkpoints: RecordedCheckpoint[], spans: AttemptSpan[]) {
-  const commits: AuthoredCommit[] = [];
-  const pulled = new Map<number, Set<string>>();
-  let local: Set<string> | undefined;
-  for (const [position, { head, tree }] of checkpoints.entries()) {
-    const before = checkpoints[position - 1];
-    if (!before || head === null || head === before.head) continue;
-    local ??= await locallyMadeCommits(workspace);
-    const gained = await commitsGained(workspace, before.head, head);
-    const arrived = new Set<string>();
-    for (const { id, paths } of gained) {
-      const owners = committersOf(spans, position, id, local.has(id));
-      commits.push({ id, position, owners });
-      if (owners.length === 0 && !local.has(id)) for (const path of paths) arrived.add(path);
-    }
-    const [committed, working] = await Promise.all([head, tree].map((id) => versionsIn(workspace, id, [...arrived])));
-    pulled.set(position, new Set([...arrived].filter((path) => committed?.get(path) === working?.get(path))));
-  }
-  return { commits, pulled };
-}
-
-/** Who changed what in the repository of this baseline. Throws if the repository is gone. */
-export async function readWorkIn(context: RunAndPath, given: GitBaseline): Promise<RunWork> {
-  const { path, run } = context;
-  const baseline = historyOf(run, nestedBaseline(run, given))?.baseline ?? given;
-  const isOwnTree = baseline.root === run.worktree?.root;
-  const tree = repositoryAt(baseline.root);
-  // A completed run's worktree is removed, and the user's repository has all its commits.
-  const repository = tree ?? (isOwnTree && run.worktree ? repositoryAt(run.worktree.repository) : undefined);
-  if (!repository) throw repositoryGone(baseline.root);
-  ensureRunFolder(path);
-  const workspace = openWorkspace(repository, runFoldersOf(path));
-  const history = await historyUpToNow(context, baseline, tree !== undefined);
+  const isOnTemporal = run.authority !== undefined;
   const createdAt = Date.parse(run.createdAt);
   const first = { ...checkpointOfBaseline(baseline), at: createdAt, lastSeenAt: createdAt };
   const { checkpoints, lostUntil, lostFiles } = await dropLostCheckpoints(workspace, baseline, [
     first,
     ...history.checkpoints,
   ]);
-  const unrecordedUntil = Math.max(lostUntil, predatesCheckpoints(baseline) || run.authority ? 1 : 0);
+  const unrecordedUntil = Math.max(lostUntil, predatesCheckpoints(baseline) ? 1 : 0);
   const { spans } = history;
   const trees = checkpoints.map((each) => each.tree);
   const [diffs, { commits, pulled }] = await Promise.all([
@@ -147,7 +77,7 @@ export async function readWorkIn(context: RunAndPath, given: GitBaseline): Promi
       workspace,
       trees.slice(1).map((each, at) => [trees[at] as string, each]),
     ),
-    readCommits(workspace, checkpoints, spans),
+    readCommits(workspace, checkpoints, spans, isOnTemporal),
   ]);
   const intervals = diffs.map(
     (files, at): CheckpointInterval => ({ files, pulled: pulled.get(at + 1), isUnrecorded: at < unrecordedUntil }),
@@ -159,12 +89,12 @@ export async function readWorkIn(context: RunAndPath, given: GitBaseline): Promi
         checkpoints,
         intervals,
         spans,
-        otherRuns: spansOfOtherRuns(context, baseline),
+        otherRuns: isOnTemporal ? [] : spansOfOtherRuns(context, baseline),
         isIgnored: await ignoreMatcher(run.home),
         wasIgnoredByGit: ignoredAtStart(workspace),
-        isOwnTree,
+        isOwnTree: isOnTemporal ? run.worktree !== undefined : baseline.root === run.worktree?.root,
       });
-  const branch = branchOfHistory(baseline, history) ?? null;
+  const branch = (isOnTemporal ? checkpoints.at(-1)?.branch : branchOfHistory(baseline, history)) ?? null;
   return {
     workspace,
     baseline,
@@ -177,6 +107,26 @@ export async function readWorkIn(context: RunAndPath, given: GitBaseline): Promi
     unrecordedUntil,
     lostFiles,
   };
+}
+
+/**
+ * Who changed what in the repository of this baseline. Throws if the repository is gone. For a run on Temporal, the
+ * baseline's `root` must be a worker's clone.
+ */
+export async function readWorkIn(context: RunAndPath, given: GitBaseline): Promise<RunWork> {
+  const { path, run } = context;
+  const baseline = historyOf(run, nestedBaseline(run, given))?.baseline ?? given;
+  const isOwnTree = baseline.root === run.worktree?.root;
+  const tree = repositoryAt(baseline.root);
+  // A completed run's worktree is removed, and the user's repository has all its commits.
+  const repository = tree ?? (isOwnTree && run.worktree ? repositoryAt(run.worktree.repository) : undefined);
+  if (!repository) throw repositoryGone(baseline.root);
+  ensureRunFolder(path);
+  const workspace = openWorkspace(repository, runFoldersOf(path));
+  const history = await (run.authority
+    ? historyInClone(run, workspace)
+    : historyUpToNow(context, baseline, tree !== undefined));
+  return workOfHistory(context, workspace, baseline, history);
 }
 
 /** Who changed what in the run's repository, or in the one where `node` works. Undefined outside git. */

@@ -13,9 +13,13 @@ import { shortPatchOf } from "../workspace/patch.ts";
 import { bytesOfText } from "../workspace/path-bytes.ts";
 
 /** Who changed what in the run's own repository. Undefined outside git. Throws if the repository is gone. */
-export const workOfRun = (path: string, run: Run): Promise<RunWork | undefined> => readRunWork({ path, run });
+export const workOfRun = async (path: string, run: Run): Promise<RunWork | undefined> =>
+  run.authority
+    ? (await import("../drivers/temporal/remote-run-work.ts")).remoteWork(path, run)
+    : readRunWork({ path, run });
 
-const worksOfRun = (path: string, run: Run): Promise<RunWork[]> => localWorks({ path, run });
+const worksOfRun = async (path: string, run: Run): Promise<RunWork[]> =>
+  run.authority ? [await workOfRun(path, run)].filter((work) => work !== undefined) : localWorks({ path, run });
 
 /** Undefined outside git. Throws if a repository is gone. */
 export const summaryOfRun = async (path: string, run: Run): Promise<RunWorkSummary | undefined> =>

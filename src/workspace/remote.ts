@@ -6,14 +6,11 @@ import { join, resolve } from "node:path";
 import { makePrivateFolder } from "../files/write.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
-import type { BaselineContext } from "./baseline.ts";
-import { openRepository } from "./changes-since-baseline.ts";
 import { findRepository } from "./find-repository.ts";
 import { type GitContext, git, gitFailed, hasObject, tryGit } from "./git.ts";
 import { Mutex } from "./mutex.ts";
 import type { RunGitContext } from "./run-objects.ts";
-import { snapshot } from "./snapshot.ts";
-import { commitTree, type TreeState } from "./tree-state.ts";
+import { type CheckpointIds, commitOfStates, commitTree } from "./tree-state.ts";
 
 /** Git must not prompt for a password, and must give up on a transfer that stalls. */
 const NON_INTERACTIVE_ENV = { GIT_TERMINAL_PROMPT: "0", GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
@@ -45,8 +42,10 @@ export function openBareRepository(root: string): BareRepository {
   return { workspace, mutex };
 }
 
-async function hasAll(context: GitContext, ids: string[]): Promise<boolean> {
-  return !(await git(context, ["cat-file", "--batch-check"], { input: `${ids.join("\n")}\n` })).includes("missing");
+export async function hasAllObjects(context: GitContext, states: CheckpointIds[]): Promise<boolean> {
+  const ids = new Set(states.flatMap(({ head, index, tree }) => [head ?? tree, index, tree]));
+  const input = [...ids].map((id) => `${id}\n`).join("");
+  return !(await git(context, ["cat-file", "--batch-check"], { input })).includes("missing");
 }
 
 export class GitRemote {
@@ -83,19 +82,17 @@ export class GitRemote {
     });
   }
 
-  /** Pushes a working tree's state. `others` are further trees that the remote must hold. */
-  pushTreeState({ head, index, tree }: TreeState, others: string[] = []): Promise<void> {
+  /** Pushes states of a working tree, without their LFS files. */
+  pushTreeStates(states: CheckpointIds[]): Promise<void> {
     return this.#exclusive(async (workspace) => {
-      const parents: string[] = [];
-      for (const each of new Set([index, ...others])) parents.push(await commitTree(workspace, each, [head]));
-      await this.#pushOnTop("trees", tree, parents);
+      const commit = await commitOfStates(workspace, states);
+      await this.#pushOnTop("trees", `${commit}^{tree}`, [commit]);
     });
   }
 
-  fetchTreeStates(states: TreeState[]): Promise<void> {
-    const ids = states.flatMap(({ head, index, tree }) => [head, index, tree]);
+  fetchTreeStates(states: CheckpointIds[]): Promise<void> {
     return this.#exclusive(async (workspace) => {
-      if (!this.#hasFetchedTrees || !(await hasAll(workspace, ids))) await this.#fetch("trees");
+      if (!this.#hasFetchedTrees || !(await hasAllObjects(workspace, states))) await this.#fetch("trees");
       this.#hasFetchedTrees = true;
     });
   }
@@ -171,33 +168,4 @@ export async function remoteUrl(cwd: string, given: string | undefined): Promise
   const path = isNamed ? resolve(root ?? cwd, url) : resolve(url);
   if (!isNamed && (given === undefined || !existsSync(path))) throw noSuchRemote(name, root ?? cwd);
   return path;
-}
-
-/** Pushes the working tree and its baseline, or only HEAD, and creates the branch. The user's `.git` is untouched. */
-export async function pushWorkingTree(
-  context: BaselineContext,
-  { url, run, branch, committedOnly }: { url: string; run: string; branch: string; committedOnly: boolean },
-): Promise<TreeState> {
-  const { workspace, status } = await openRepository(context);
-  const { head } = status;
-  if (head === null) {
-    throw new WfeError(
-      "no-commit",
-      words(
-        `${workspace.root} has no commit for the workers to start from.`,
-        `${workspace.root} 还没有可供 worker 起步的提交。`,
-      ),
-      words("Make a first commit there.", "请先在那里提交一次。"),
-    );
-  }
-  const treeOf = (id: string): Promise<string> => git(workspace, ["rev-parse", `${id}^{tree}`]);
-  const index = await treeOf(head);
-  const state = { head, index, tree: committedOnly ? index : await treeOf(await snapshot(workspace, status)) };
-  const others: string[] = [];
-  for (const id of committedOnly ? [] : [context.baseline.tree, context.baseline.staged])
-    if (id && (await hasObject(workspace, id))) others.push(await treeOf(id));
-  const remote = new GitRemote(url, run, { workspace, mutex: new Mutex() });
-  await remote.pushTreeState(state, others);
-  await remote.moveBranch(branch, "", head);
-  return state;
 }

@@ -1,16 +1,32 @@
 // A working tree as three git ids, which can be pushed to other machines, and the merge of parallel steps' trees.
+import type { Checkpoint } from "../core/checkpoints.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
-import { words } from "../messages/localization.ts";
-import { WfeError } from "../messages/wfe-error.ts";
-import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
-import { type RunGitContext, withIndexCopy } from "./run-objects.ts";
-import { diffTrees } from "./tree-diff.ts";
+import { editTree } from "./edit-tree.ts";
+import { type GitContext, git, tryGit } from "./git.ts";
+import { mergeAcrossRenames } from "./merge-renames.ts";
+import { type MergedTree, mergeChanges } from "./merge-trees.ts";
+import { emptyTree, type RunGitContext } from "./run-objects.ts";
+import { diffTrees, resolveTrees } from "./tree-diff.ts";
 
 /** The state of a working tree: its HEAD commit, the tree of its index, and the tree of its working files. */
 export type TreeState = { head: string; index: string; tree: string };
 
-export const isSameTreeState = (a: TreeState, b: TreeState): boolean =>
+/** A tree state, or a checkpoint, which may have no commit, and may name a commit in place of its tree. */
+export type CheckpointIds = Omit<Checkpoint, "branch">;
+
+export const isSameTreeState = (a: CheckpointIds, b: CheckpointIds): boolean =>
   a.head === b.head && a.index === b.index && a.tree === b.tree;
+
+export async function treeStateOf(workspace: RunGitContext, checkpoint: TreeState): Promise<TreeState> {
+  const [index = checkpoint.index, tree = checkpoint.tree] = await resolveTrees(workspace, [
+    checkpoint.index,
+    checkpoint.tree,
+  ]);
+  return { head: checkpoint.head, index, tree };
+}
+
+/** The committer of the commits that carry trees between machines, or that merge parallel steps. */
+const ENGINE_EMAIL = "wfe@localhost";
 
 /** `at` is in milliseconds. The same arguments give the same commit on every machine, so that a push can be repeated. */
 export function commitTree(
@@ -20,7 +36,7 @@ export function commitTree(
   message = "wfe",
   at = 0,
 ): Promise<string> {
-  const identity = { NAME: "wfe", EMAIL: "wfe@localhost", DATE: `@${Math.floor(at / 1000)} +0000` };
+  const identity = { NAME: "wfe", EMAIL: ENGINE_EMAIL, DATE: `@${Math.floor(at / 1000)} +0000` };
   const env = Object.entries(identity).flatMap(([key, value]) => [
     [`GIT_AUTHOR_${key}`, value],
     [`GIT_COMMITTER_${key}`, value],
@@ -29,35 +45,29 @@ export function commitTree(
   return git({ root: context.root, env: { ...context.env, ...Object.fromEntries(env) } }, args);
 }
 
-type TreeMergeResult = { id: string; conflicts?: string[] };
+/** A commit from which git reaches every object of these states. Its own tree is the last state's working files. */
+export async function commitOfStates(context: GitContext, states: CheckpointIds[]): Promise<string> {
+  let commit = "";
+  for (const { head, index, tree } of states) {
+    const parents = [commit, head ?? ""].filter(Boolean);
+    const staged = index === tree ? parents : [await commitTree(context, `${index}^{tree}`, parents)];
+    commit = await commitTree(context, `${tree}^{tree}`, staged);
+  }
+  return commit;
+}
+
+/** The commits up to `heads` with which the engine has joined the commits of parallel steps. */
+export async function engineMerges(context: GitContext, base: string | null, heads: string[]): Promise<Set<string>> {
+  const filter = ["--merges", "--fixed-strings", `--committer=<${ENGINE_EMAIL}>`, "--ignore-missing"];
+  const input = [...new Set(heads), ...(base ? [`^${base}`] : [])].map((line) => `${line}\n`).join("");
+  return new Set((await git(context, ["rev-list", ...filter, "--stdin"], { input })).split("\n"));
+}
 
 type BaselineIds = Pick<GitBaseline, "head" | "tree">;
 
-const GIT_USAGE = 129;
-
-async function mergeCommits(context: GitContext, ours: string, theirs: string): Promise<TreeMergeResult> {
-  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories"];
-  const result = await tryGit(context, [...args, ours, theirs]);
-  if (result.status === GIT_USAGE) {
-    throw new WfeError(
-      "git",
-      words(
-        "Merging the work of parallel steps needs git 2.38 or later.",
-        "合并并行步骤的成果需要 git 2.38 或更高版本。",
-      ),
-      words("Update git on the workers.", "请升级各 worker 上的 git。"),
-    );
-  }
-  const [id, ...conflicts] = result.stdout.toString().split("\0").filter(Boolean);
-  if (result.status > 1 || id === undefined) throw gitFailed(context, "merge-tree", result);
-  return result.status === 0 ? { id } : { id, conflicts };
-}
-
-async function mergeTrees(context: GitContext, base: string, ours: string, theirs: string): Promise<TreeMergeResult> {
-  if (ours === base || ours === theirs) return { id: theirs };
-  if (theirs === base) return { id: ours };
-  const root = [await commitTree(context, base, [])];
-  return mergeCommits(context, await commitTree(context, ours, root), await commitTree(context, theirs, root));
+async function mergeCommits(workspace: RunGitContext, ours: string, theirs: string): Promise<MergedTree> {
+  const base = (await tryGit(workspace, ["merge-base", ours, theirs])).stdout.toString().trim();
+  return mergeAcrossRenames(workspace, base || (await emptyTree(workspace)), ours, theirs);
 }
 
 /** The working tree before and after a step. */
@@ -68,38 +78,42 @@ export interface TreeStateChange {
 
 /** Merges a step's change into `current`, which parallel steps may have moved. The step's commits stay as they are. */
 export async function mergeChange(
-  context: GitContext,
+  workspace: RunGitContext,
   current: TreeState,
   { from, to }: TreeStateChange,
   commit: { message: string; at: number },
 ): Promise<{ state: TreeState } | { conflicts: string[] }> {
-  const tree = await mergeTrees(context, from.tree, current.tree, to.tree);
-  if (tree.conflicts) return { conflicts: tree.conflicts };
-  const index = await mergeTrees(context, from.index, current.index, to.index);
-  if (index.conflicts) return { conflicts: index.conflicts };
-  let head = current.head === from.head ? to.head : current.head;
-  if (head !== to.head && to.head !== from.head) {
-    const merged = await mergeCommits(context, head, to.head);
-    if (merged.conflicts) return { conflicts: merged.conflicts };
-    head = await commitTree(context, merged.id, [head, to.head], commit.message, commit.at);
+  const state = { ...to };
+  for (const part of ["tree", "index"] as const) {
+    if (current[part] === from[part]) continue;
+    const { tree, conflicts } = await mergeAcrossRenames(workspace, from[part], current[part], to[part]);
+    if (conflicts.length > 0) return { conflicts };
+    state[part] = tree;
   }
-  return { state: { head, index: index.id, tree: tree.id } };
+  if (current.head === from.head || current.head === to.head) return { state };
+  if (to.head === from.head) return { state: { ...state, head: current.head } };
+  const { tree, conflicts } = await mergeCommits(workspace, current.head, to.head);
+  if (conflicts.length > 0) return { conflicts };
+  const head = await commitTree(workspace, tree, [current.head, to.head], commit.message, commit.at);
+  return { state: { ...state, head } };
 }
 
-/** The tree of the working files, minus the user's own uncommitted changes to files that no step has touched. */
+/**
+ * The tree of the working files without the user's own uncommitted changes. Those stay that a step has committed, or
+ * that cannot be told apart from a step's lines.
+ */
 async function runsOwnTree(workspace: RunGitContext, current: TreeState, baseline: BaselineIds): Promise<string> {
-  const userChanges = await diffTrees(workspace, baseline.head ?? baseline.tree, baseline.tree);
-  if (userChanges.size === 0) return current.tree;
-  const uncommitted = [...(await diffTrees(workspace, current.head, current.tree)).values()];
-  const input = uncommitted
-    .filter(({ path, after }) => userChanges.get(path)?.after === after)
-    .map(({ path, before }) => `${before ?? `0 ${"0".repeat(current.head.length)}`}\t${path}\0`)
-    .join("");
-  return withIndexCopy(workspace, async (indexContext) => {
-    await git(indexContext, ["read-tree", current.tree]);
-    await git(indexContext, ["update-index", "-z", "--index-info"], { input });
-    return git(indexContext, ["write-tree"]);
-  });
+  const reversal = await diffTrees(workspace, baseline.tree, baseline.head ?? baseline.tree);
+  if (reversal.size === 0) return current.tree;
+  const uncommitted = await diffTrees(workspace, current.head, current.tree);
+  const toReverse = [...reversal.values()].filter(({ path }) => uncommitted.has(path));
+  // Taking the user's change out of HEAD changes nothing, unless a step has committed it.
+  const headWithout = await mergeChanges(workspace, current.head, toReverse);
+  const committed = await diffTrees(workspace, current.head, headWithout.tree);
+  const untouched = toReverse.filter(({ path, before }) => uncommitted.get(path)?.after === before);
+  const asInHead = new Map(untouched.map(({ path }) => [path, uncommitted.get(path)?.before ?? null]));
+  const mixed = toReverse.filter(({ path }) => !asInHead.has(path) && !committed.has(path));
+  return (await mergeChanges(workspace, await editTree(workspace, current.tree, asInHead), mixed)).tree;
 }
 
 /** Returns one commit for the state: its HEAD, with a commit on top for whatever the steps left uncommitted. */

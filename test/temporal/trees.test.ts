@@ -1,4 +1,4 @@
-import { renameSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect } from "vitest";
 import { outcomeOf } from "../support/agent.ts";
@@ -13,6 +13,8 @@ beforeAll(async () => {
 });
 
 const workerOf = ({ cwd }) => workers.findIndex(({ home }) => cwd.startsWith(home));
+
+const changedLines = (patch) => patch.split("\n").filter((line) => /^[+-](?![+-])/.test(line));
 
 /** Turns for steps that do their `sh`, and end only once all have begun. */
 const together = (box, turns) =>
@@ -83,7 +85,8 @@ test("a step sees what parallel steps did elsewhere: committed, staged, loose, o
         depends_on: [left, right]
         env: { DIR: "{{ run.dir }}" }
         run: cat list.txt mine.txt "$DIR/left" "$DIR/deep/right"; git status --short
-      - { id: each, depends_on: look, for_each: run.changed, run: [echo, "{{ item }}"] }`,
+      - { id: each, depends_on: look, for_each: run.changed, run: [echo, "{{ item }}"] }
+      - { id: own, depends_on: look, run: [echo, "{{ run.branch }} {{ steps.left.changed | join: ',' }} {{ steps.right.diff }}"] }`,
   );
   crew.script(
     together(box, {
@@ -92,7 +95,7 @@ test("a step sees what parallel steps did elsewhere: committed, staged, loose, o
     }),
   );
   box.git(["config", "core.quotePath", "false"]);
-  const { steps, stderr, exit } = await outcomeOf(box, ["run", "both", "--temporal"], {
+  const { steps, stderr, exit, run_path } = await outcomeOf(box, ["run", "both", "--temporal"], {
     cwd: join(box.project, "sub"),
   });
   expect(exit, stderr).toBe(0);
@@ -106,6 +109,66 @@ test("a step sees what parallel steps did elsewhere: committed, staged, loose, o
     "Right",
   ]);
   expect(box.git(["ls-tree", "-rz", "--name-only", branch], box.remote)).toBe("sub/list.txt\0sub/新.txt\0");
+
+  // Both steps changed list.txt, and each is shown only its own line: on a worker, and on the user's machine.
+  expect(steps.own.result).toContain(`${branch} sub/list.txt,sub/新.txt diff --git`);
+  expect(changedLines(steps.own.result)).toEqual(["-x", "-6", "+six"]);
+  expect(changedLines((await box.wfe(["diff", run_path, "left"])).stdout)).toEqual(["-1", "+one", "+左"]);
+  expect(changedLines((await box.wfe(["diff", run_path])).stdout)).toEqual(["-x", "-1", "+one", "-6", "+six", "+左"]);
+  const shown = await box.json(["show", run_path, "--json"]);
+  expect(shown).toMatchObject({
+    branch,
+    changed: ["sub/gone.txt", "sub/list.txt", "sub/新.txt"],
+    uncommitted: ["sub/gone.txt", "sub/新.txt"],
+    outside: [],
+  });
+  expect(box.git(["log", "--author=Worker", "--format=%H", branch], box.remote).split("\n").sort()).toEqual(
+    shown.commits.sort(),
+  );
+});
+
+test("an edit follows a parallel rename, and LFS files, large files and Latin-1 names reach the next worker whole", async () => {
+  const box = crew.client({ "old.txt": "1\n2\n3\n4\n5\n6\n", ".gitattributes": "*.bin filter=lfs -text\n" });
+  box.git(["lfs", "install", "--skip-repo"]);
+  box.write("unpushed.bin", "unpushed\n");
+  box.git(["add", "unpushed.bin"]);
+  box.git(["commit", "-m", "Add a picture"]);
+  box.write("untracked.bin", "untracked\n");
+  box.template(
+    "whole",
+    `
+    steps:
+      - { id: left, prompt_template: Left }
+      - { id: right, prompt_template: Right }
+      - { id: one, depends_on: [left, right], prompt_template: Look }
+      - { id: two, depends_on: [left, right], prompt_template: Look }`,
+  );
+  const latin = (name) => `"$(printf '${name}\\351.txt')"`;
+  const look = (step) =>
+    `{ cat *.bin new.txt ${latin("caf")} ${latin("th")}; wc -c < large; } > ${box.root}/${step}.txt`;
+  crew.script({
+    ...together(box, {
+      left: `git mv old.txt new.txt && echo committed > a.bin && echo coffee > ${latin("caf")} && git add a.bin caf* && git commit -qm Left`,
+      right: `sed -i s/6/six/ old.txt && git commit -qam Right && echo loose > b.bin && echo tea > ${latin("th")} && head -c 34000000 /dev/zero > large`,
+    }),
+    ...together(box, { one: look("one"), two: look("two") }),
+  });
+  const { exit, stderr, run_path } = await outcomeOf(box, ["run", "whole", "--temporal"]);
+  expect(exit, stderr).toBe(0);
+  const seen = "committed\nloose\nunpushed\nuntracked\n1\n2\n3\n4\n5\nsix\ncoffee\ntea\n34000000\n";
+  expect(["one", "two"].map((step) => readFileSync(join(box.root, `${step}.txt`), "utf8"))).toEqual([seen, seen]);
+
+  const [branch] = box.branches();
+  expect(box.onBranch("a.bin")).toMatch(/^version https:\/\/git-lfs/);
+  const fetched = join(box.root, "fetched");
+  box.git(["clone", "--branch", branch, `file://${box.remote}`, fetched]);
+  expect(["a.bin", "b.bin"].map((name) => readFileSync(join(fetched, name), "utf8"))).toEqual([
+    "committed\n",
+    "loose\n",
+  ]);
+  const names = '.gitattributes a.bin b.bin "caf\\351.txt" large new.txt "th\\351.txt" unpushed.bin';
+  expect(box.git(["ls-files"], fetched).split("\n")).toEqual(names.split(" "));
+  expect(changedLines((await box.wfe(["diff", run_path, "left"])).stdout)).toContain("+coffee");
 });
 
 test("a conflict pauses the run and names the file, and a resume does the step again on the merged tree", async () => {
@@ -172,15 +235,23 @@ test("a run that began on the laptop goes on with the workers, and takes its wor
     steps:
       - { id: here, run: "echo b > b.txt; seq 9000" }
       - { id: ok, depends_on: here, approval: Go on? }
-      - { id: there, depends_on: ok, env: { SEQ: "{{ steps.here.result }}" }, run: 'cat b.txt; echo "$SEQ" | tail -1; pwd' }`,
+      - { id: there, depends_on: ok, env: { SEQ: "{{ steps.here.result }}" }, run: 'cat b.txt; echo "$SEQ" | tail -1; pwd; touch .DS_Store' }
+      - { id: sum, depends_on: there, run: [echo, "{{ steps.here.changed | join: ',' }} {{ run.changed | join: ',' }}"] }`,
   );
   const { run_path } = await outcomeOf(box, ["run", "move"]);
+  box.write("a.txt", "typed by the user meanwhile\n");
   await box.wfe(["approve", run_path, "ok"]);
   const { steps, exit } = await outcomeOf(box, ["resume", run_path, "--temporal"]);
   expect(exit).toBe(0);
   expect(steps.there.result).toMatch(/^b\n9000\n.*\/wfe\/workers\//);
   expect(endsOf(run_path).here).toEqual(["completed"]);
   expect(box.onBranch("b.txt")).toBe("b");
+  // In a clone even a file that the `ignore` setting covers is the step's.
+  expect(steps.sum.result).toBe("b.txt .DS_Store,b.txt");
+  expect(await box.json(["show", run_path, "--json"])).toMatchObject({
+    changed: [".DS_Store", "b.txt"],
+    outside: ["a.txt"],
+  });
 });
 
 test("finished work waits for a remote that is out of reach, and status says so", async () => {

@@ -7,6 +7,8 @@ import type { Run, SerializedRunState } from "../../core/run.ts";
 import type { NotifyEventName } from "../../core/run-status.ts";
 import type { Language } from "../../core/workflow.ts";
 import type { JournalEntry } from "../../store/journal.ts";
+import type { ActiveCommitHooks } from "../../workspace/active-hooks.ts";
+import type { CommitStepOutcome } from "../../workspace/checkout-record.ts";
 import type { TreeState, TreeStateChange } from "../../workspace/tree-state.ts";
 
 export const RUN_WORKFLOW = "wfeRun";
@@ -26,6 +28,8 @@ export type SharedWorkingTreeState = {
   isAhead: boolean;
   /** The run's folders, relative to the repository's root. A folder outside the repository is left out. */
   folders: { cwd: string; startedIn?: string; home?: string };
+  /** The hooks that a commit runs in the user's repository. */
+  hooks?: ActiveCommitHooks;
 };
 
 /** Where a run lives on Temporal, and the state of its shared tree. A run stores this as `authority`. */
@@ -108,6 +112,8 @@ export interface AttemptResultPayload extends PayloadWithRunLocator, Pick<Replic
   /** Only in older histories. Workers now send this with the `note` signal. */
   agent?: AgentProviderAndModel;
   change?: TreeStateChange;
+  /** What `wfe commit` did during the attempt. */
+  committed?: CommitStepOutcome;
 }
 
 /** A delivery that waits to be merged and recorded. `flight` is the attempt that it belongs to. */
@@ -141,10 +147,18 @@ export interface RequiredReplicaPosition extends PayloadWithRunLocator, Replicat
 
 export interface TreeMergeActivityInput extends PayloadWithRunLocator {
   tree: SharedWorkingTreeState;
-  changes: (TreeStateChange & { step: string; serial: number })[];
+  changes: (TreeStateChange & { step: string; serial: number; commits?: string[] })[];
   /** Whether to push the merged tree to the run's branch. */
   push: boolean;
   run: { id: string; language: Language; baseline: Pick<GitBaseline, "head" | "tree">; at: number };
+}
+
+export interface TreeMergeActivityResult {
+  tree: SharedWorkingTreeState;
+  /** The message for the user, by the serial of each attempt whose change was not merged. */
+  conflicts: Record<number, string>;
+  /** For each of the input's `changes`, the run's tree around its merge; null after a conflict. Older histories lack it. */
+  merges?: (TreeStateChange | null)[];
 }
 
 export interface WorkerActivityFunctions {
@@ -156,7 +170,7 @@ export interface WorkerActivityFunctions {
   open(
     request: RequiredReplicaPosition & { steps: string[] },
   ): Promise<PayloadWithRunLocator & { requests: RunRequest[] }>;
-  merge(request: TreeMergeActivityInput): Promise<{ tree: SharedWorkingTreeState; conflicts: Record<number, string> }>;
+  merge(request: TreeMergeActivityInput): Promise<TreeMergeActivityResult>;
   archive(request: PayloadWithRunLocator & { items: ReplicationLogItem[] }): Promise<string>;
   /** Runs the settings' `notify` program for the event in `occasion`. */
   notify(request: RequiredReplicaPosition & { occasion: NotifyEventName }): Promise<void>;

@@ -1,19 +1,18 @@
 // Moves a local run to Temporal. New Temporal runs also start here. A run stores its backend under the key `authority`.
 import { randomBytes, randomUUID } from "node:crypto";
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import type { Run, RunConfig } from "../../core/run.ts";
+import type { Run } from "../../core/run.ts";
 import { toState } from "../../core/run-state-conversion.ts";
 import { type Step, withNested } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { ensureRunFolder } from "../../store/create-run-folders.ts";
 import { FORMAT } from "../../store/format-version.ts";
-import { baselineContextOf, cwdOf } from "../../store/run-context.ts";
+import { cwdOf } from "../../store/run-context.ts";
 import type { RunStore } from "../../store/store.ts";
 import { findPersona } from "../../template/persona.ts";
-import { pathBelow } from "../../workspace/find-repository.ts";
-import { pushWorkingTree, remoteUrl } from "../../workspace/remote.ts";
+import { remoteUrl } from "../../workspace/remote.ts";
 import { safeName } from "../../workspace/worktree.ts";
 import { refusalErrorOf, request } from "../common/record-request.ts";
 import { serverAt, type TemporalConnection, unreachable } from "./connection.ts";
@@ -22,11 +21,11 @@ import {
   backendOf,
   RUN_WORKFLOW,
   type RunLocator,
-  type SharedWorkingTreeState,
   type TemporalBackendRecord,
   type WorkflowInput,
 } from "./protocol.ts";
 import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-file-transfer.ts";
+import { sendTree } from "./send-tree.ts";
 import { writeSyncState } from "./sync-state.ts";
 
 export function locatorOf(run: Run): RunLocator {
@@ -92,40 +91,6 @@ export interface TemporalOptions {
   /** Leaves the user's uncommitted changes out of the tree that is sent. */
   committedOnly?: boolean;
   wait?: boolean;
-}
-
-function fromRoot(root: string, folder: string | undefined): string | undefined {
-  if (folder === undefined || !existsSync(folder)) return undefined;
-  return realpathSync.native(folder) === root ? "" : pathBelow(root, folder);
-}
-
-async function sendTree(
-  store: RunStore,
-  backend: TemporalBackendRecord,
-  committedOnly: boolean,
-): Promise<Partial<RunConfig>> {
-  const { path, run } = store;
-  const [git, { remote: url, workflowId }] = [baselineContextOf(path, run), backend];
-  if (!git || url === undefined) return { authority: backend };
-  const { root, dirty } = git.baseline;
-  if (dirty.length > 0 && !committedOnly) {
-    store.warn(
-      words(
-        `Your uncommitted changes (${dirty.length}) go to the remote too, under refs/wfe/. --worktree leaves them here.`,
-        `你未提交的改动（${dirty.length} 处）也会发送到远程仓库的 refs/wfe/ 下；用 --worktree 可不带它们。`,
-      ),
-    );
-  }
-  const branch = `wfe/${workflowId}`;
-  const tip = await pushWorkingTree(git, { url, run: workflowId, branch, committedOnly });
-  const folders = {
-    cwd: fromRoot(root, run.cwd) ?? "",
-    startedIn: fromRoot(root, run.startedIn),
-    home: fromRoot(root, run.home),
-  };
-  const tree: SharedWorkingTreeState = { tip, branch, pushed: tip.head, isAhead: run.serial > 0, folders };
-  const baseline = committedOnly ? { root, head: tip.head, tree: tip.head, dirty: [] } : git.baseline;
-  return { authority: { ...backend, tree }, baseline };
 }
 
 export async function moveToTemporal(

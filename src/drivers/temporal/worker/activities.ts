@@ -6,8 +6,10 @@ import type { StepNode } from "../../../core/run.ts";
 import { needsEvaluation } from "../../../core/step-tree-queries.ts";
 import { evaluateStep } from "../../../steps/evaluate-before-start.ts";
 import type { RunContext } from "../../../store/run-context.ts";
+import { summaryOfWorks } from "../../../views/run-summary.ts";
 import { notify } from "../../common/notify.ts";
 import type { AttemptResultPayload, RequiredReplicaPosition, WorkerActivityFunctions } from "../protocol.ts";
+import { remoteWork } from "../remote-run-work.ts";
 import { WorkerAttemptRunner } from "./attempt.ts";
 import { type WorkerContext, workerErrorText } from "./context.ts";
 import { merge } from "./merge-step-changes.ts";
@@ -87,7 +89,7 @@ function awaitAttempt(
   return repeating(STILL_WANTED_MS, ask, repeating(HEARTBEAT_MS, beat, attempt.done));
 }
 
-/** Only `run.changed` and `run.diff` need the tree, and checking one out takes far longer than the rest. */
+/** Only the variables about the run's work need the tree, and checking one out takes far longer than the rest. */
 function mayReadTree({ step }: StepNode): boolean {
   const own = step.kind === "workflow" ? [step.with, step.workflow.inputs] : step.kind === "approval" && step.question;
   return /changed|diff/.test(JSON.stringify([step.when, step.forEach, step.env, own]));
@@ -148,7 +150,14 @@ export function activitiesOf(worker: WorkerContext, registry: ReplicaAndAttemptR
       return ref;
     },
     async notify({ occasion, ...offset }) {
-      if (worker.settings.notify) await withSyncedReplica(offset, (replica) => notify(replica.context(), occasion));
+      if (!worker.settings.notify) return;
+      await withSyncedReplica(offset, (replica) => {
+        const { path, run } = replica.store;
+        return notify(replica.context(), occasion, async () => {
+          const work = await remoteWork(path, run, connection.remoteOf(offset.locator));
+          return summaryOfWorks(run, work ? [work] : []);
+        });
+      });
     },
   };
 }

@@ -13,7 +13,9 @@ import { words } from "../../../messages/localization.ts";
 import { reap } from "../../../process/reap.ts";
 import { perform } from "../../../steps/perform-attempt.ts";
 import { processTagOf } from "../../../steps/process-tag.ts";
-import type { RunContext } from "../../../store/run-context.ts";
+import { type RunContext, runFoldersOf } from "../../../store/run-context.ts";
+import { readCheckoutRecord } from "../../../workspace/checkout-record.ts";
+import { isolatedSpan, statesOfRun } from "../checkpoints.ts";
 import {
   type ActivityHeartbeatDetails,
   type AgentProviderAndModel,
@@ -23,6 +25,7 @@ import {
 import { briefAndLogOf, filesOfResult, liveLog } from "../run-file-transfer.ts";
 import { type WorkerContext, workerErrorText } from "./context.ts";
 import type { CheckedOutClone, RunReplica } from "./replica.ts";
+import { withSkippedHooks } from "./skipped-hooks.ts";
 
 const MAX_PAUSE_MS = 5000;
 
@@ -114,9 +117,11 @@ export class WorkerAttemptRunner {
     // End the interrupted attempt's processes on this machine. Those on other machines cannot touch our files.
     if (last?.end === "interrupted") await reap({ tag: processTagOf(run, last.serial) });
     const [{ tree }, remote] = [backendOf(run), connection.remoteOf(replica.locator)];
-    if (tree && remote) await this.#retry(() => remote.fetchTreeStates([tree.tip]), FETCH_MS);
-    return replica.withCheckout((context, checkout) =>
-      dir.withProcessTag(processTagOf(run, serial), () => this.#perform(node, serial, context, checkout)),
+    if (tree && remote) await this.#retry(() => remote.fetchTreeStates(statesOfRun(run)), FETCH_MS);
+    return replica.withCheckout(
+      (context, checkout) =>
+        dir.withProcessTag(processTagOf(run, serial), () => this.#perform(node, serial, context, checkout)),
+      isolatedSpan(serial, node.id),
     );
   }
 
@@ -151,6 +156,7 @@ export class WorkerAttemptRunner {
     }
     // `verify` is a command, and may write even for a `read` step.
     const kept = localNode.progress.claim ? checkout : agentsTree;
+    if (kept) result = await withSkippedHooks(context.run, kept.clone.root, result);
     const delivery = await this.#upload(String(serial), result, kept);
     kept?.clone.markUnchanged(kept.state);
     return delivery;
@@ -173,14 +179,16 @@ export class WorkerAttemptRunner {
     // A large result's file is renamed, because its local name (a time and a pid) could also arise on another machine.
     const file = `result-${this.replica.cursor.chain.slice(0, 8)}-${name}.txt`;
     const { result } = attempt;
+    const record = checkout && readCheckoutRecord(checkout.clone.root);
     const delivery = await this.#retry(async (): Promise<AttemptResultPayload> => {
-      const to = await checkout?.clone.checkIn(checkout.remote, checkout.state);
+      const to = await checkout?.clone.capture(checkout.remote, checkout.state, runFoldersOf(store.path));
       const results = result && (await blobs.putNamed(filesOfResult(store.path, result, file)));
       const files = { ...results, ...(await this.replica.sendScratch()) };
       return {
         locator,
         ending: result?.file === undefined ? attempt : { ...attempt, result: { ...result, file } },
         change: checkout && to && { from: checkout.state, to },
+        committed: record?.commits && { commits: record.commits, left: record.left },
         files: Object.keys(files).length > 0 ? files : undefined,
         records: await blobs.putNamed(briefAndLogOf(store.path, this.#serial ?? 0)),
       };

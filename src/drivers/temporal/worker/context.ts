@@ -1,6 +1,6 @@
 // What all of a worker's activities share: its connection, its settings and its folder on disk.
 import { createHash } from "node:crypto";
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { OwnerProcess } from "../../../core/owner-and-baseline-types.ts";
 import type { Language } from "../../../core/workflow.ts";
@@ -12,6 +12,8 @@ import { reap } from "../../../process/reap.ts";
 import { mask, secretsIn } from "../../../secrets/mask.ts";
 import type { Settings } from "../../../settings/load-settings.ts";
 import { FileLock } from "../../../store/lock.ts";
+import { privateFolder } from "../../../store/paths.ts";
+import { removeLargeObjects } from "../../../workspace/run-objects.ts";
 import { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { TemporalConnection } from "../connection.ts";
 
@@ -33,6 +35,14 @@ export function workerErrorText({ host }: OwnerProcess, error: unknown, language
 }
 
 const hashOf = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+const pathsIn = (folder: string): string[] =>
+  existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+
+function removeCopiesOfRuns(folder: string): void {
+  for (const runFolder of pathsIn(folder).map(privateFolder).flatMap(pathsIn)) removeLargeObjects(runFolder);
+  rmSync(folder, { recursive: true, force: true });
+}
 
 /** Holds the worker's copies of runs, and git clones and caches that are reused after a restart. */
 export class WorkerDir {
@@ -59,7 +69,7 @@ export class WorkerDir {
         await reap({ tag });
         rmSync(join(folder, "marks", tag));
       }
-      rmSync(join(folder, "runs"), { recursive: true, force: true });
+      removeCopiesOfRuns(join(folder, "runs"));
       return new WorkerDir(folder);
     }
   }

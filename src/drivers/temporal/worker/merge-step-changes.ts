@@ -1,8 +1,14 @@
 // Merges the steps' changes into the run's tree, and pushes the result to the run's branch.
 import { words } from "../../../messages/localization.ts";
 import type { GitRemote } from "../../../workspace/remote.ts";
-import { asCommit, isSameTreeState, mergeChange, type TreeState } from "../../../workspace/tree-state.ts";
-import type { TreeMergeActivityInput, WorkerActivityFunctions } from "../protocol.ts";
+import {
+  asCommit,
+  isSameTreeState,
+  mergeChange,
+  type TreeState,
+  type TreeStateChange,
+} from "../../../workspace/tree-state.ts";
+import type { TreeMergeActivityInput, TreeMergeActivityResult } from "../protocol.ts";
 
 const MAX_NAMED = 20;
 
@@ -36,26 +42,26 @@ async function keepOnConflictBranch(
   )[request.run.language];
 }
 
-export async function merge(
-  remote: GitRemote,
-  request: TreeMergeActivityInput,
-): ReturnType<WorkerActivityFunctions["merge"]> {
+export async function merge(remote: GitRemote, request: TreeMergeActivityInput): Promise<TreeMergeActivityResult> {
   const { tree, changes, run } = request;
   await remote.fetchTreeStates([tree.tip, ...changes.flatMap(({ from, to }) => [from, to])]);
   const conflicts: Record<number, string> = {};
+  const merges: (TreeStateChange | null)[] = changes.map(() => null);
   let { tip } = tree;
-  for (const change of changes) {
+  for (const [at, change] of changes.entries()) {
     // The change that an attempt's checks made builds on its agent's change, which has already conflicted.
     if (change.serial in conflicts) continue;
     const message = words(`Merge the step ${change.step}`, `合并步骤 ${change.step}`)[run.language];
     const merged = await mergeChange(remote.cache.workspace, tip, change, { message, at: run.at });
-    if ("state" in merged) tip = merged.state;
+    if ("state" in merged) [merges[at], tip] = [{ from: tip, to: merged.state }, merged.state];
     else conflicts[change.serial] = await keepOnConflictBranch(remote, request, change, merged.conflicts);
   }
-  const isSent = [tree.tip, ...changes.map(({ to }) => to)].some((sent) => isSameTreeState(sent, tip));
-  if (!isSent) await remote.pushTreeState(tip);
-  if (!request.push) return { tree: { ...tree, tip, isAhead: true }, conflicts };
+  // Each merged state becomes a checkpoint, which other machines must be able to read.
+  const sent = [tree.tip, ...changes.map(({ to }) => to)];
+  const unsent = merges.flatMap((each) => each?.to ?? []).filter((a) => !sent.some((b) => isSameTreeState(a, b)));
+  if (unsent.length > 0) await remote.pushTreeStates(unsent);
+  if (!request.push) return { tree: { ...tree, tip, isAhead: true }, conflicts, merges };
   const pushed = await commitOf(remote, tip, request);
   const branch = await pushBranch(remote, tree.branch, tree.pushed, pushed);
-  return { tree: { ...tree, tip, branch, pushed, isAhead: false }, conflicts };
+  return { tree: { ...tree, tip, branch, pushed, isAhead: false }, conflicts, merges };
 }

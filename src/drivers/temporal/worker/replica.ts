@@ -1,6 +1,7 @@
 // A worker's copy of a run: all that the step code reads, in the same files as for a local run, and its working tree.
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { SpanIdentity } from "../../../core/checkpoints.ts";
 import { fromState } from "../../../core/run-state-conversion.ts";
 import { wfeHome } from "../../../files/paths.ts";
 import { makePrivateFolder } from "../../../files/write.ts";
@@ -12,11 +13,14 @@ import { copyEntries } from "../../../store/mirrored-journal.ts";
 import { runFolder } from "../../../store/paths.ts";
 import { cwdOf, type RunContext } from "../../../store/run-context.ts";
 import { RunStore } from "../../../store/store.ts";
+import { writeCheckoutRecord } from "../../../workspace/checkout-record.ts";
 import { Mutex } from "../../../workspace/mutex.ts";
 import type { GitRemote } from "../../../workspace/remote.ts";
+import { removeLargeObjects } from "../../../workspace/run-objects.ts";
 import type { TreeState } from "../../../workspace/tree-state.ts";
 import type { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { BlobStore } from "../blob-store.ts";
+import { checkpointOfTree, statesOfRun } from "../checkpoints.ts";
 import {
   type BlobRefsByPath,
   backendOf,
@@ -144,12 +148,17 @@ export class RunReplica {
     return { path, run: { ...run, ...folders, baseline }, warn, personaHome: join(runFolder(path), PERSONAS) };
   }
 
-  /** Gives `work` a clone of its own with the run's tree as it is now, if the run has one. */
-  withCheckout<T>(work: (context: RunContext, checkout?: CheckedOutClone) => Promise<T>): Promise<T> {
+  /** Gives `work` a clone of its own with the run's tree as it is now, if the run has one. `span` is its attempt. */
+  withCheckout<T>(
+    work: (context: RunContext, checkout?: CheckedOutClone) => Promise<T>,
+    span?: SpanIdentity,
+  ): Promise<T> {
     const [{ tree }, remote] = [backendOf(this.store.run), this.#worker.connection.remoteOf(this.locator)];
     if (!tree || !remote) return work(this.context());
     return this.#worker.dir.withClone(remote.url, async (clone) => {
-      await clone.checkOut(remote, tree.tip, tree.branch);
+      await remote.fetchTreeStates([tree.tip, ...statesOfRun(this.store.run)]);
+      await clone.restore(remote, tree.tip, tree.branch, tree.hooks?.folder);
+      writeCheckoutRecord(clone.root, { start: checkpointOfTree(tree), span });
       return work(this.context(clone.root), { clone, remote, state: tree.tip });
     });
   }
@@ -160,6 +169,7 @@ export class RunReplica {
 
   remove(): void {
     this.#opened?.store.close();
+    if (this.#opened) removeLargeObjects(runFolder(this.#opened.store.path));
     rmSync(this.#folder, { recursive: true, force: true });
   }
 

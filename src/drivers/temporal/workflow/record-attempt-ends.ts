@@ -2,7 +2,13 @@
 import { type AttemptResult, resultOfText } from "../../../core/attempt-result.ts";
 import { nodeOfAttempt } from "../../../core/step-tree-queries.ts";
 import { usageOf } from "../../../core/token-usage.ts";
-import { backendOf, type PendingCompletion, type TreeMergeActivityInput } from "../protocol.ts";
+import { checkpointOfTree, isolatedSpan } from "../checkpoints.ts";
+import {
+  backendOf,
+  type PendingCompletion,
+  type TreeMergeActivityInput,
+  type TreeMergeActivityResult,
+} from "../protocol.ts";
 import type { ActiveAttemptManager } from "./active-attempts.ts";
 import { housekeeping } from "./housekeeping.ts";
 import type { WorkflowState } from "./state.ts";
@@ -17,9 +23,9 @@ function mergeRequestFor(
   const { run, locator, now } = attempts.state;
   const { tree } = backendOf(run);
   if (!tree || !run.baseline) return undefined;
-  const changes = completions.flatMap(({ flight: { serial }, delivery: { change } }) => {
+  const changes = completions.flatMap(({ flight: { serial }, delivery: { change, committed } }) => {
     const step = nodeOfAttempt(run, serial)?.id;
-    return change && step !== undefined ? { ...change, step, serial } : [];
+    return change && step !== undefined ? { ...change, step, serial, commits: committed?.commits } : [];
   });
   const push = completions.filter(({ isClaim }) => !isClaim).length === attempts.size;
   if (changes.length === 0 && !(push && tree.isAhead)) return undefined;
@@ -27,13 +33,30 @@ function mergeRequestFor(
   return { locator, tree, changes, push, run: { id: run.id, language: run.language, baseline, at: now } };
 }
 
+/** Records the run's tree before and after each merge, so that what lies between the two is one attempt's work. */
+function recordCheckpoints(
+  state: WorkflowState,
+  { changes }: TreeMergeActivityInput,
+  { tree: { branch }, merges = [] }: TreeMergeActivityResult,
+): void {
+  for (const [at, { serial, step, commits }] of changes.entries()) {
+    const [merge, span] = [merges[at], isolatedSpan(serial, step)];
+    if (!merge) continue;
+    state.submit({ type: "checkpoint", checkpoint: { branch, ...merge.from }, opens: [span] });
+    state.submit({ type: "checkpoint", checkpoint: { branch, ...merge.to }, closes: [{ ...span, commits }] });
+  }
+}
+
 function record(state: WorkflowState, { flight: { serial }, delivery }: PendingCompletion, conflict?: string): void {
-  const { ending, fingerprint, agent, files, records } = delivery;
+  const { ending, fingerprint, agent, committed, files, records } = delivery;
   if (files ?? records) state.log.add({ files, records });
   const step = nodeOfAttempt(state.run, serial)?.id;
   if (step === undefined) return;
   if (fingerprint !== undefined) state.submit({ type: "note", step, serial, tree: fingerprint });
   if (agent) state.submit({ type: "note", step, serial, ...agent });
+  const { tree } = backendOf(state.run);
+  if (tree && committed?.left && conflict === undefined)
+    state.submit({ type: "checkpoint", checkpoint: checkpointOfTree(tree), left: committed.left });
   const result: AttemptResult =
     conflict === undefined ? ending : { ...resultOfText("unavailable", conflict), blocked: true, ...usageOf(ending) };
   state.submit({ type: "end", serial, ...result });
@@ -54,6 +77,7 @@ async function mergeAndRecord(
   const { state } = attempts;
   const merged = await housekeeping.merge(merge).catch(() => undefined);
   if (merged) {
+    recordCheckpoints(state, merge, merged);
     const authority = { ...backendOf(state.run), tree: merged.tree };
     state.submit({ type: "configure", setting: { authority } });
   }
