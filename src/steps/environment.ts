@@ -37,6 +37,8 @@ export async function environmentOf(
 ): Promise<Record<string, string>> {
   const env = { ...inheritedBy(context) };
   const outerTag = env.WFE_ATTEMPT;
+  // It says that a report is on stdin, which is not so for the steps of a run that a `verify` has started.
+  delete env.WFE_VERIFY;
   for (const { progress } of lineage(node).reverse()) Object.assign(env, revealSecrets(progress.expansion?.env ?? {}));
   if (node.step.env) Object.assign(env, await renderEach(node.step.env, scopeOf(context, node)));
   return Object.assign(env, {

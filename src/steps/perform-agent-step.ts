@@ -82,7 +82,8 @@ export async function checkClaim(attempt: AttemptContext, step: AgentStep, claim
   if (mismatch !== undefined) return resultOfText("failed", mismatch);
   if (!step.verify) return { end: "completed", result: { text, data }, checked: true };
   const report = JSON.stringify({ outcome: "completed", summary: text, data });
-  const verdict = await runCommandLine(attempt, step.verify, report);
+  const verdict = await runCommandLine({ ...attempt, env: { ...attempt.env, WFE_VERIFY: "1" } }, step.verify, report);
+  if (verdict.end === "rejected" || verdict.end === "unavailable") return verdict;
   if (verdict.end !== "completed")
     return withText(verdict, words("verify failed: ", "verify 未通过：")[language] + resultText(verdict));
   const notes = [...resultText(verdict).matchAll(NOTE)].map(([, note]) => note);

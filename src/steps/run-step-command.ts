@@ -66,6 +66,19 @@ function withoutFinalNewlines(text: string): string {
   return text.slice(0, end);
 }
 
+/** A command that fails can say how, in the last line of its stdout. `wfe commit` does. */
+const OUTCOME_LINE = /(?:^|\n)wfe-outcome: (rejected|paused)\n?$/;
+
+/** The result that a failed command has declared, with its output less that line. */
+function declaredResult(stdout: string, output: string): AttemptResult | undefined {
+  const outcome = OUTCOME_LINE.exec(stdout)?.[1] as "rejected" | "paused" | undefined;
+  if (!outcome) return undefined;
+  // The two streams are read apart, so the line need not be the last of both.
+  const [line, at] = [`wfe-outcome: ${outcome}`, output.lastIndexOf(`wfe-outcome: ${outcome}`)];
+  const text = (at < 0 ? output : output.slice(0, at) + output.slice(at + line.length + 1)).trim();
+  return outcome === "paused" ? { ...resultOfText("unavailable", text), blocked: true } : resultOfText(outcome, text);
+}
+
 /** On exit 0 the result's text is the program's stdout. Otherwise it is stdout and stderr, then the exit status. */
 export async function runCommandLine(
   attempt: AttemptContext,
@@ -108,6 +121,8 @@ export async function runCommandLine(
       : words(`(exit status ${status})`, `（退出码 ${status}）`);
   const isVerdict = status !== null && !NOT_RUN_STATUSES.includes(status) && !attempt.signal.aborted;
   const output = withoutFinalNewlines(everything.text(gap));
+  const declared = isVerdict ? declaredResult(stdout.text(gap), output) : undefined;
+  if (declared) return declared;
   return resultOfText(isVerdict ? "failed" : "crashed", `${output}${output && "\n"}${how[language]}`);
 }
 

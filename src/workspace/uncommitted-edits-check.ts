@@ -89,15 +89,11 @@ function keepsAll(users: DiffHunk[], others: DiffHunk[]): boolean {
 const sameEdits = (one: DiffHunk[], other: DiffHunk[]): boolean =>
   (["added", "removed"] as const).every((side) => sameLines(linesOf(one, side).sort(), linesOf(other, side).sort()));
 
-/** The versions of one file that the user had changed before the run. */
-export interface UserEditedFileVersions {
+/** A file that the user has edited: its committed version, and theirs. */
+interface UserEditedFileVersions {
   workspace: GitContext;
-  /** In HEAD and in the working tree, when the run began. */
   base: FileModeAndObjectId;
   user: FileModeAndObjectId;
-  /** In HEAD and in the working tree now. */
-  head: FileModeAndObjectId;
-  now: FileModeAndObjectId;
 }
 
 /** The user's edits to the base version, and the edits that lead from the base version to `other`. */
@@ -122,8 +118,11 @@ export async function holdsUserWork(
 }
 
 /** What became of the user's change. `reworked`: the run edited some of its lines, which may be the run's task. */
-export async function outcomeOf(file: UserEditedFileVersions): Promise<"kept" | "reworked" | "discarded"> {
-  const { workspace, base, user, now } = file;
+export async function outcomeOf(
+  file: UserEditedFileVersions,
+  now: FileModeAndObjectId,
+): Promise<"kept" | "reworked" | "discarded"> {
+  const { workspace, base, user } = file;
   if (now === user || user === base) return "kept";
   if (now === base || now === null) return "discarded";
   // The user created the file and wrote all of it, so any removed line was theirs.
@@ -137,14 +136,12 @@ export async function outcomeOf(file: UserEditedFileVersions): Promise<"kept" | 
   return keepsAll(users, others) ? "kept" : "reworked";
 }
 
-/** Whether every uncommitted change in the file is the user's. */
-export async function leavesOnlyUserWork({
-  workspace,
-  base,
-  user,
-  head,
-  now,
-}: UserEditedFileVersions): Promise<boolean> {
+/** Whether all that differs between the file's versions in HEAD and in the working tree is the user's. */
+export async function leavesOnlyUserWork(
+  { workspace, base, user }: UserEditedFileVersions,
+  head: FileModeAndObjectId,
+  now: FileModeAndObjectId,
+): Promise<boolean> {
   if (head === base) return now === user;
   const [users, left] = await Promise.all([hunksBetween(workspace, base, user), hunksBetween(workspace, head, now)]);
   return users !== undefined && left !== undefined && sameEdits(users, left);
