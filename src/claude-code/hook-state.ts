@@ -17,6 +17,8 @@ export interface AgentLaunchRecord {
   serial: number;
   /** The subagent that made the call, unless the main conversation did. */
   caller?: string;
+  /** PreToolUse reaches wfe for every tool with which this agent could write. */
+  seesAllTools?: boolean;
 }
 
 /** The kinds of fact, each with the type of its value. A fact is stored under its kind and a key. */

@@ -69,8 +69,8 @@ export async function scene({ shellIsGuarded = true, auto = false } = {}) {
     return { child, done };
   }
 
-  function interactive() {
-    const projects = { [box.project]: { hasTrustDialogAccepted: true } };
+  function interactive(cwd = box.project) {
+    const projects = { [cwd]: { hasTrustDialogAccepted: true } };
     const customApiKeyResponses = { approved: [DUMMY_KEY.slice(-20)] };
     box.write(
       join(box.userHome, ".claude.json"),
@@ -78,7 +78,7 @@ export async function scene({ shellIsGuarded = true, auto = false } = {}) {
     );
     const tmux = (...args) =>
       execFileSync("tmux", ["-u", "-S", join(box.root, "tmux"), ...args], {
-        cwd: box.project,
+        cwd,
         env: box.env,
         encoding: "utf8",
       });

@@ -57,6 +57,8 @@ test("a user of engine.py installs, keeps calling it wherever it was, and gets e
 });
 
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+const dataFolderOf = (box) => join(box.userHome, ".local/share/wfe");
+
 const crlf = THEIRS.replaceAll("\n", "\r\n");
 
 test.each([
@@ -84,7 +86,7 @@ test.each([
     expect(theirs).toBe("echo hello");
     expect(execFileSync("sh", ["-c", ours], { env: box.env, input: "{}" })).toHaveLength(0);
     expect(execFileSync("sh", ["-c", JSON.parse(text).statusLine.command], { env: box.env })).toHaveLength(0);
-    expect(JSON.parse(text).sandbox).toEqual({ filesystem: { allowWrite: [box.env.WFE_HOME] } });
+    expect(JSON.parse(text).sandbox).toEqual({ filesystem: { allowWrite: [box.env.WFE_HOME, dataFolderOf(box)] } });
     expect(await box.json(["install", "--json"])).toEqual({ changes: [] });
     expect(await box.json(["install", "--statusline", "--allow-home", "--json"])).toEqual({ changes: [] });
 
@@ -216,7 +218,10 @@ test("--allow-home adds only what is missing, and uninstall takes back only that
 
   await box.json(["install", "--allow-home", "--json"]);
   const installed = JSON.parse(box.read(settings));
-  expect(installed).toMatchObject({ ...theirs, sandbox: { filesystem: { allowWrite: [box.home] } } });
+  expect(installed).toMatchObject({
+    ...theirs,
+    sandbox: { filesystem: { allowWrite: [box.home, dataFolderOf(box)] } },
+  });
   expect(box.exists(box.home)).toBe(true);
   expect((await box.wfe(["install"])).stdout).not.toContain("--allow-home");
 
@@ -244,7 +249,7 @@ test("a home that is a link is allowed under its real path too, the only one tha
 
   expect(JSON.parse(box.read(settings))).toMatchObject({
     permissions: { additionalDirectories: [link, box.home] },
-    sandbox: { filesystem: { allowWrite: ["~/vault", box.home] } },
+    sandbox: { filesystem: { allowWrite: ["~/vault", box.home, dataFolderOf(box)] } },
   });
   expect((await box.wfe(["doctor"])).stdout).toContain("✓ The Bash sandbox may write");
 });
@@ -256,10 +261,10 @@ test.each([
   [ON, {}, "fault"],
   [{}, ON, "fault"],
   [ON, { sandbox: { enabled: false } }, undefined],
-  [ON, { sandbox: { filesystem: { allowWrite: ["~/mem/"] } } }, "ok"],
+  [ON, { sandbox: { filesystem: { allowWrite: ["~/mem/", "~/.local/share"] } } }, "ok"],
   [ON, { sandbox: { filesystem: { allowWrite: ["~/me", "~/mem/mem/agents"] } } }, "fault"],
-  [ON, { permissions: { additionalDirectories: ["~/mem/mem"] } }, "ok"],
-  [ON, { permissions: { allow: ["Edit(~/mem/**)"] } }, "ok"],
+  [ON, { permissions: { additionalDirectories: ["~/mem/mem"] } }, "warning"],
+  [ON, { permissions: { allow: ["Edit(~/mem/**)", "Edit(~/.local/**)"] } }, "ok"],
 ])(
   "with the user's settings %j and the project's %j, doctor's verdict on the sandbox is %s",
   async (own, local, level) => {
@@ -269,6 +274,7 @@ test.each([
     const { checks } = JSON.parse((await box.wfe(["doctor", "--json"])).stdout);
     const found = checks.find(({ check }) => check === "sandbox");
     expect(found?.level).toBe(level);
-    if (level === "fault") expect(found.cure).toMatch(/sandbox\.filesystem\.allowWrite.*wfe install --allow-home/);
+    if (level && level !== "ok")
+      expect(found.cure).toMatch(/sandbox\.filesystem\.allowWrite.*wfe install --allow-home/);
   },
 );

@@ -42,6 +42,7 @@ describe.each(ACP_AGENTS)("%s", (name) => {
     expect(end.log.split("\nThat is all.")[0]).toBe(`$ ${shell}`);
     expect([end.tokens, end.costUsd]).toEqual([tokensOfRequests(name === "opencode" ? 1 : 2), undefined]);
     expect(end.noted.model).toBe(usualModel);
+    expect(end.tools).toEqual({ edited: [], ranCommand: true, ranGit: true });
     if (ARE_REAL) expect(box.git(["log", "-1", "--format=%s"])).toBe("修复 [1]");
   });
 
@@ -68,6 +69,7 @@ describe.each(ACP_AGENTS)("%s", (name) => {
       expect.stringMatching(/^Denied: \$ touch allowed; touch chained .*`allow: /),
       `Denied: Edit ${box.project}/written (give the step \`access: edit\`)`,
     ]);
+    expect(end.tools).toEqual({ edited: [], ranCommand: true, ranGit: false });
     if (!ARE_REAL) return;
     expect(box.git(["status", "--porcelain"])).toBe("?? allowed\n?? too");
     expect(JSON.stringify(end.requests.at(-1).body)).toMatch(/an earlier result.*Author: Test/);
@@ -87,6 +89,7 @@ describe.each(ACP_AGENTS)("%s", (name) => {
     expect(end.result.text).toMatch(
       /Hm\.\n(?:Denied: Edit \S+outside .*\n)?Denied: Edit \S+forged .*\nDenied: \$ touch other /,
     );
+    expect(end.tools).toEqual({ edited: ["edited"], ranCommand: false, ranGit: false });
     if (ARE_REAL) expect([...files, "other"].filter(box.exists)).toEqual(["edited", "../notes/new"]);
   });
 

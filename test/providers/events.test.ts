@@ -54,6 +54,7 @@ const call = {
   runFolder: "/r",
   language: "en",
   log() {},
+  logToolUse() {},
   note() {},
 };
 

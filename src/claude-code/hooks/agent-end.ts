@@ -15,6 +15,7 @@ import {
   setHookState,
 } from "../hook-state.ts";
 import { dispatchesThatFit, dispatchFromHook, noteOf, stepOfLaunch, withRunInHook } from "./conversation-runs.ts";
+import { logSubagentEnd } from "./log-subagent-tools.ts";
 import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./protocol.ts";
 
 /** How a subagent ended, as the main conversation was told: with its answer, or with the error that stopped it. */
@@ -41,6 +42,7 @@ export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promi
   const { call, path, serial } = launch;
   return withRunInHook(path, async (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
+    logSubagentEnd(event, launch);
     const answer = event.last_assistant_message ?? "";
     const report = findReport(answer);
     setHookState("answer", call, mask(answer, secretsIn(process.env)));
@@ -50,10 +52,11 @@ export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promi
 }
 
 /** An agent calls SubagentHandback only once, so its message is the report even if background tasks still run. */
-export function agentHandedBack({ tool_input }: HookEvent, launch: AgentLaunchRecord): Promise<undefined> {
+export function agentHandedBack(event: HookEvent, launch: AgentLaunchRecord): Promise<undefined> {
   return withRunInHook(launch.path, async (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
-    const answer = tool_input?.message ?? "";
+    logSubagentEnd(event, launch);
+    const answer = event.tool_input?.message ?? "";
     setHookState("answer", launch.call, mask(answer, secretsIn(process.env)));
     await recordAnswer(store, launch.serial, answer);
     return undefined;

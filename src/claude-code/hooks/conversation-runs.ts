@@ -77,7 +77,8 @@ export const dispatchesOf = (store: RunStore, nodes = unlaunchedSteps(store)): D
 
 /** Adds the dispatches that were never launched to the answer of `session next`, so that the model gets them again. */
 export function withUnlaunched(store: RunStore, view: SessionView): SessionView {
-  const dispatch = view.status === "running" ? dispatchesOf(store) : [];
+  if (view.status !== "running") return view;
+  const dispatch = dispatchesOf(store);
   const running = view.running.filter((id) => !dispatch.some((entry) => entry.id === id));
   return { ...view, ...sessionSummary(store, dispatch), running };
 }

@@ -1,5 +1,5 @@
-// The PreToolUse hook in a step's subagent: keeps it to the step's folder and `access`. The hook only ever refuses; the
-// user's own permission rules decide the rest. It catches an agent's mistakes, and is no sandbox.
+// The PreToolUse hook in a step's subagent: keeps it to the step's folder and `access`, and logs the calls that it lets
+// pass. The user's own permission rules decide on those. It catches an agent's mistakes, and is no sandbox.
 import { resolve } from "node:path";
 import type { AgentStep } from "../../core/workflow.ts";
 import { userHome } from "../../files/paths.ts";
@@ -11,6 +11,7 @@ import { cwdOf } from "../../store/run-context.ts";
 import type { AgentLaunchRecord } from "../hook-state.ts";
 import { projectOf } from "../project-runs.ts";
 import { stepOfLaunch, withRunInHook } from "./conversation-runs.ts";
+import { logSubagentCall } from "./log-subagent-tools.ts";
 import { commandsOf, commitFolders } from "./parse-shell.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
@@ -78,19 +79,36 @@ function wrongFolder(event: HookEvent, permissions: AgentPermissions): Localized
   );
 }
 
-/** Without a `launch`, the subagent is a `wfe-reader` whose step is unknown, so it may only read. */
-export async function guardAgent(event: HookEvent, launch?: AgentLaunchRecord): Promise<HookAnswer | undefined> {
-  if (!launch) {
-    const cwd = event.cwd ?? process.cwd();
-    const reason = beyondAccess(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd });
-    return reason && refuseTool(reason[chooseLanguage(undefined)]);
-  }
+/** Only the user's permission rules decide on other tools, such as those of MCP servers. */
+const isGuarded = ({ tool_name = "" }: HookEvent): boolean =>
+  /^(?:Agent|Bash|Edit|Write|NotebookEdit)$/.test(tool_name);
+
+function refusalInStep(event: HookEvent, launch: AgentLaunchRecord): Promise<HookAnswer | undefined> {
   return withRunInHook(launch.path, async (store) => {
     const { run } = store;
     const node = stepOfLaunch(store, launch);
     if (!node) return refuseTool(ATTEMPT_IS_OVER[run.language]);
+    if (!isGuarded(event)) return undefined;
     const permissions = await permissionsOf(store, node, node.step as AgentStep, cwdOf(run, node));
     const reason = wrongFolder(event, permissions) ?? beyondAccess(event, permissions);
     return reason && refuseTool(reason[run.language]);
   });
+}
+
+/** Without a `launch`, the subagent is a `wfe-reader` whose step is unknown, so it may only read. */
+export async function guardAgent(event: HookEvent, launch?: AgentLaunchRecord): Promise<HookAnswer | undefined> {
+  if (!launch) {
+    if (!isGuarded(event)) return undefined;
+    const cwd = event.cwd ?? process.cwd();
+    const reason = beyondAccess(event, { access: "read", allow: [], cwd, dirs: [], runFolder: cwd });
+    return reason && refuseTool(reason[chooseLanguage(undefined)]);
+  }
+  let refusal: HookAnswer | undefined;
+  try {
+    refusal = await refusalInStep(event, launch);
+    return refusal;
+  } finally {
+    // A hook that fails blocks nothing, so the call goes ahead then too.
+    if (!refusal) logSubagentCall(event, launch);
+  }
 }

@@ -9,6 +9,8 @@ export interface HookEvent {
   /** Set in the events of a subagent. */
   agent_id?: string;
   agent_type?: string;
+  /** Set in SubagentStop. */
+  agent_transcript_path?: string;
   tool_name?: string;
   tool_use_id?: string;
   tool_input?: { prompt?: string; command?: string; file_path?: string; notebook_path?: string; message?: string };

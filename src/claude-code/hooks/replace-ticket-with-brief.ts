@@ -27,7 +27,9 @@ function replaceTicketWithBrief(event: HookEvent, store: RunStore, serial: numbe
     return refuseTool(twice[language]);
   }
   const call = event.tool_use_id ?? "";
-  setHookState("launch", call, { call, path, serial, caller: event.agent_id });
+  // hooks.json sets this variable. Hooks that lack it match only Bash and the edit tools, which is enough for the reader.
+  const seesAllTools = process.env.WFE_SEES_ALL_TOOLS === "1" || subagent_type === readerType();
+  setHookState("launch", call, { call, path, serial, caller: event.agent_id, seesAllTools });
   setHookState("call", attemptKey(path, serial), call);
   follow(path);
   // The attempt has no owner if it was dispatched inside the Bash sandbox, which hides Claude Code's process.

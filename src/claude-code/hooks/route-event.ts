@@ -33,7 +33,8 @@ function beforeTool(event: HookEvent): HookHandler | undefined {
     return async () => (await import("./guard-agent.ts")).guardAgent(event, launch);
   const ticket = event.tool_name === "Agent" && ticketIn(prompt);
   if (ticket) return async () => (await import("./replace-ticket-with-brief.ts")).launchAgent(event, ticket);
-  if (/\bcommit\b|\bsession\s+report\b|\bupdate\b/.test(command) && followedRuns().length > 0)
+  const mayCutShort = event.tool_name === "Bash" && /\bcommit\b|\bsession\s+report\b|\bupdate\b/.test(command);
+  if (mayCutShort && followedRuns().length > 0)
     return async () => (await import("./guard-conversation.ts")).guardConversation(event, command);
   return undefined;
 }

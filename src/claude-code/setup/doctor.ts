@@ -186,16 +186,21 @@ export function settingsWarnings(settings: SettingsFileEditor): UnnamedDoctorFin
 function checkSandbox(): DoctorCheckFindings {
   const [sandbox, home] = [sandboxState(), wfeHome()];
   if (!sandbox) return [];
-  if (sandbox.isHomeWritable) return ok(`The Bash sandbox may write ${home}`, `Bash 沙箱可以写入 ${home}`);
+  const [folder] = sandbox.unwritable;
+  if (folder === undefined) return ok(`The Bash sandbox may write ${home}`, `Bash 沙箱可以写入 ${home}`);
+  const purpose =
+    folder === home
+      ? words("where runs are kept", "保存运行的目录")
+      : words("where checkpoints keep large files", "检查点存放大文件的目录");
   const what = words(
-    `Claude Code's Bash sandbox is on (${sandbox.enabledIn}), and may not write ${home}, where runs are kept`,
-    `Claude Code 的 Bash 沙箱已开启（${sandbox.enabledIn}），但不能写入保存运行的目录 ${home}`,
+    `Claude Code's Bash sandbox is on (${sandbox.enabledIn}), and may not write ${folder}, ${purpose.en}`,
+    `Claude Code 的 Bash 沙箱已开启（${sandbox.enabledIn}），但不能写入${purpose.zh} ${folder}`,
   );
   const cure = words(
     "To add it to sandbox.filesystem.allowWrite, run in a terminal: wfe install --allow-home",
     "要把它加入 sandbox.filesystem.allowWrite，请在终端执行：wfe install --allow-home",
   );
-  return { level: "fault", what, cure };
+  return { level: folder === home ? "fault" : "warning", what, cure };
 }
 
 function checkStatusLine(): DoctorCheckFindings {

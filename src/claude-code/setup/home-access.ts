@@ -1,6 +1,6 @@
-// Whether Claude Code may reach `<home>`, which lies outside the project that it was started in.
+// Whether Claude Code may reach `<home>` and wfe's data folder, which lie outside the project that it was started in.
 import { dirname, resolve } from "node:path";
-import { expandTilde, wfeHome } from "../../files/paths.ts";
+import { dataFolder, expandTilde, wfeHome } from "../../files/paths.ts";
 import { claudeSettingsFile, projectSettingsFiles, SettingsFileEditor } from "./settings-file.ts";
 import { realPath } from "./symlink-aware-files.ts";
 
@@ -17,18 +17,22 @@ const absolute = (paths: string[]): string[] =>
 const contains = (folder: string, path: string): boolean =>
   path === folder || (dirname(path) !== path && contains(folder, dirname(path)));
 
-/** Which of `<home>` and its real path the list lacks. Both are needed, as the sandbox does not follow symlinks. */
-const missingFrom = (settings: SettingsFileEditor, keys: string[]): string[] =>
-  [...new Set([wfeHome(), realPath(wfeHome())])].filter(
-    (home) => !absolute(textsAt(settings, keys)).some((folder) => contains(folder, home)),
-  );
+/** The folders that wfe's commands write: runs go to the first, and the large files of checkpoints to the second. */
+export const foldersOfWfe = (): string[] => [wfeHome(), dataFolder()];
 
-export const isHomeAllowed = (settings: SettingsFileEditor): boolean =>
-  [FILE_TOOLS, SANDBOX].every((keys) => missingFrom(settings, keys).length === 0);
+/** The entries that the settings lack. A folder's real path is needed too, as the sandbox does not follow symlinks. */
+function missingEntries(settings: SettingsFileEditor): { keys: string[]; folder: string }[] {
+  const missingFrom = (keys: string[], wanted: string[]) =>
+    [...new Set(wanted.flatMap((folder) => [folder, realPath(folder)]))]
+      .filter((folder) => !absolute(textsAt(settings, keys)).some((listed) => contains(listed, folder)))
+      .map((folder) => ({ keys, folder }));
+  return [...missingFrom(FILE_TOOLS, [wfeHome()]), ...missingFrom(SANDBOX, foldersOfWfe())];
+}
+
+export const isHomeAllowed = (settings: SettingsFileEditor): boolean => missingEntries(settings).length === 0;
 
 export function allowHome(settings: SettingsFileEditor): void {
-  for (const keys of [FILE_TOOLS, SANDBOX])
-    for (const home of missingFrom(settings, keys)) settings.added.push(settings.add(keys, home, "item"));
+  for (const { keys, folder } of missingEntries(settings)) settings.added.push(settings.add(keys, folder, "item"));
 }
 
 /** The folders that the sandbox may write: its own list, the file tools' folders, and those in `Edit` rules. */
@@ -38,14 +42,14 @@ function writableFolders(settings: SettingsFileEditor): string[] {
   return absolute([...textsAt(settings, SANDBOX), ...textsAt(settings, FILE_TOOLS), ...edited]);
 }
 
-/** If the Bash sandbox is on here: the settings file that enables it, and whether it may write `<home>`. */
-export function sandboxState(): { enabledIn: string; isHomeWritable: boolean } | undefined {
+/** If the Bash sandbox is on here: the settings file that enables it, and those of wfe's folders that it may not write. */
+export function sandboxState(): { enabledIn: string; unwritable: string[] } | undefined {
   const projects = projectSettingsFiles();
   const paths = [claudeSettingsFile(), projects[0]?.shared ?? [], projects.map(({ local }) => local)].flat();
   const levels = paths.map((path) => new SettingsFileEditor(path));
   const deciding = levels.findLast((settings) => settings.find(["sandbox", "enabled"]));
   if (deciding?.find(["sandbox", "enabled"])?.value !== true) return undefined;
   const folders = [process.cwd(), ...levels.flatMap(writableFolders)];
-  const home = realPath(wfeHome());
-  return { enabledIn: deciding.path, isHomeWritable: folders.some((folder) => contains(folder, home)) };
+  const unwritable = foldersOfWfe().filter((own) => !folders.some((folder) => contains(folder, realPath(own))));
+  return { enabledIn: deciding.path, unwritable };
 }

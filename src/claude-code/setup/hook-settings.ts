@@ -12,8 +12,8 @@ type HookGroupsByEvent = Record<string, { matcher?: string; hooks: { command: st
 /** The plugin's hooks, with each command changed to call the installed launcher. */
 function wantedHooks(): HookGroupsByEvent {
   const text = readFileSync(join(pluginFolder(), "hooks/hooks.json"), "utf8");
-  const command = `${shellWord(inClaudeFolder(LAUNCHER))} hook`;
-  return JSON.parse(text, (key, value) => (key === "command" ? command : value)).hooks;
+  const installed = (command: string): string => command.replace(/".*"/, () => shellWord(inClaudeFolder(LAUNCHER)));
+  return JSON.parse(text, (key, value) => (key === "command" ? installed(value) : value)).hooks;
 }
 
 /** Every hook in the settings: its event, its command, and its JSON node with the group and list around it. */

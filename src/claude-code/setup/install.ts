@@ -5,7 +5,7 @@ import { settingsFile, wfeHome } from "../../files/paths.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { inClaudeFolder, SKILL } from "../installed-paths.ts";
 import { settingsWithChinese } from "./default-language.ts";
-import { allowHome } from "./home-access.ts";
+import { allowHome, foldersOfWfe } from "./home-access.ts";
 import { addHooks, removeHooks } from "./hook-settings.ts";
 import { installedFiles } from "./installed-files.ts";
 import {
@@ -94,8 +94,8 @@ export async function install(options: InstallOptions): Promise<InstallChange[]>
   );
   // Check every folder before the first write, so that no install is left half done.
   for (const { path } of outdated) accessSync(nearestExisting(dirname(realPath(path))), constants.W_OK);
-  // The sandbox allows writes only to a folder that exists, and a command inside the sandbox could not create `<home>`.
-  if (options.allowHome) mkdirSync(wfeHome(), { recursive: true });
+  // The sandbox allows writes only to a folder that exists, and a command inside the sandbox could not create it.
+  if (options.allowHome) for (const folder of foldersOfWfe()) mkdirSync(folder, { recursive: true });
   return outdated.map((file) => writeAndRecord(file, manifest));
 }
 

@@ -9,6 +9,7 @@ import { AgentProcess, promptOf, resultOfExit } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, TOO_LARGE, unavailable, withUsage } from "../call-result.ts";
 import { isBillingError, isOutageStatus } from "../outages.ts";
 import { type AgentCallParameters, type AgentProvider, howToGet } from "../provider-interface.ts";
+import { ANY_EFFECT } from "../tool-effects.ts";
 import { profileOf } from "./known-agents.ts";
 import { openSession } from "./open-session.ts";
 import { AcpTurnTracker } from "./turn-event-handler.ts";
@@ -104,6 +105,7 @@ async function converse(name: string, argv: string[], call: AgentCallParameters)
   let oversizedLine = false;
   const transport = openTransport(call, () => {
     oversizedLine = true;
+    if (call.access !== "read") call.logToolUse(ANY_EFFECT);
   });
   let interrupt = (): void => child.terminate();
   let chargedUsd = 0;
@@ -116,6 +118,9 @@ async function converse(name: string, argv: string[], call: AgentCallParameters)
     const { sessionId } = session;
     chargedUsd = session.call.resume?.costUsd ?? 0;
     isPriceKnown = session.isPriceKnown;
+    turn.isClaudeCode = session.isClaudeCode;
+    // The protocol does not oblige an agent to report its tool calls. Only the agents that wfe knows are trusted to.
+    call.logToolUse(profile.program || session.isClaudeCode ? {} : ANY_EFFECT);
     interrupt = () => void agent.notify(toAgent.session.cancel, { sessionId }).catch(() => child.terminate());
     const sendPrompt = async (text: string): Promise<acp.StopReason> => {
       turn.prompted();

@@ -128,6 +128,8 @@ interface AcpSession {
   call: AgentCallParameters;
   /** False if the agent would report a cost without knowing the model's price. */
   isPriceKnown: boolean;
+  /** Whether the agent is an adapter for Claude Code. */
+  isClaudeCode: boolean;
 }
 
 export async function openSession(agent: acp.ClientContext, requested: AgentCallParameters): Promise<AcpSession> {
@@ -143,7 +145,8 @@ export async function openSession(agent: acp.ClientContext, requested: AgentCall
     const model = await selectModel(send, modelSelector(fieldsOf(sessionInfo)), call, isClaudeCode);
     if (model && model !== "default") call.note({ model });
     // Claude Code makes up a price for another vendor's model. It calls the model that it starts with `default`.
-    return { sessionId, call, isPriceKnown: !isClaudeCode || model === "default" || mentionsClaude(model) };
+    const isPriceKnown = !isClaudeCode || model === "default" || mentionsClaude(model);
+    return { sessionId, call, isPriceKnown, isClaudeCode };
   };
   const additionalDirectories = requested.dirs.map((folder) => resolve(requested.cwd, folder));
   const sessionParams = {

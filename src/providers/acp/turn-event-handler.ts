@@ -1,12 +1,16 @@
-// Reads an ACP agent's updates, answers its requests for permission, writes the attempt's log, and finds its report.
+// Reads an ACP agent's updates, answers its requests for permission, writes the attempt's logs, and finds its report.
+import { randomUUID } from "node:crypto";
 import type * as acp from "@agentclientprotocol/sdk";
+import type { ToolLogEntry } from "../../changes/tool-log.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { addTokens, type TokenCounts } from "../../core/token-usage.ts";
 import { amountOf, fieldsOf, type JsonObject, TextTail, textOf } from "../agent-output.ts";
 import { describeAction, excerpt, logLine, MAX_ANSWER_BYTES, resultOfAnswer, withDenials } from "../call-result.ts";
+import { withUserHooks } from "../claude/tool-calls.ts";
 import { claudeResetTime } from "../outages.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
 import { permits, type ToolAction } from "../tool-call-permissions.ts";
+import { ANY_EFFECT, effectOf } from "../tool-effects.ts";
 
 interface AcpToolCall {
   kind: acp.ToolKind | undefined;
@@ -16,6 +20,9 @@ interface AcpToolCall {
   /** Undefined if the agent does not send the tool's input. */
   input: JsonObject | undefined;
   paths: string[];
+  /** Its id in the tool log. The agent's own ids may repeat from turn to turn. */
+  logId: string;
+  isRefused: boolean;
 }
 
 /** An agent describes a tool call in pieces: an announcement, updates, and perhaps a request for permission. */
@@ -29,6 +36,9 @@ function mergeToolCall(earlier: AcpToolCall | undefined, update: acp.ToolCallUpd
     name: textOf(update._meta?.toolName) || (earlier?.name ?? ""),
     input: update.rawInput == null ? earlier?.input : { ...earlier?.input, ...fieldsOf(update.rawInput) },
     paths: [...new Set([...(earlier?.paths ?? []), ...paths])],
+    logId: earlier?.logId ?? randomUUID(),
+    // A call that completes has run, whatever the answer to its request was.
+    isRefused: earlier?.isRefused === true && update.status !== "completed",
   };
 }
 
@@ -55,6 +65,15 @@ function actionOf(tool: AcpToolCall): ToolAction {
   }
 }
 
+function effectOfToolCall(tool: AcpToolCall, cwd: string): ToolLogEntry {
+  if (tool.isRefused) return {};
+  const effect = effectOf(actionOf(tool), cwd);
+  // A move may name only one of its two paths, and a deleted folder stands for all its files.
+  if (tool.kind === "move" || tool.kind === "delete") return { ...effect, ranCommand: true };
+  // Claude's adapter gives this kind to a subagent, whose own subagents it does not report.
+  return tool.kind === "think" && tool.input?.prompt !== undefined ? ANY_EFFECT : effect;
+}
+
 /**
  * Converts ACP's `usage` to counts that do not overlap. Agents differ on whether `inputTokens` includes cached tokens
  * and whether `outputTokens` includes thinking tokens; `totalTokens` shows which they mean.
@@ -74,6 +93,7 @@ export class AcpTurnTracker {
   /** The cost of the whole conversation so far. */
   totalUsd: number | undefined;
   resetAt: number | undefined;
+  isClaudeCode = false;
   private readonly call: AgentCallParameters;
   private answer = new TextTail(MAX_ANSWER_BYTES);
   private messageId: string | undefined;
@@ -127,8 +147,11 @@ export class AcpTurnTracker {
 
   /** Answers a request for permission. It never picks "always", which the agent would save in the user's settings. */
   decide({ toolCall, options }: acp.RequestPermissionRequest): acp.RequestPermissionResponse {
-    const action = actionOf(this.onTool(toolCall));
+    const tool = this.onTool(toolCall);
+    const action = actionOf(tool);
     const allowed = permits(this.call, action);
+    tool.isRefused = !allowed;
+    this.logEffect(tool);
     if (!allowed) {
       this.denied = [...this.denied.slice(-20), action];
       this.refusedSincePrompt = true;
@@ -170,9 +193,17 @@ export class AcpTurnTracker {
     const logged = earlier?.logged && tool.kind !== "execute" ? earlier.logged : this.lineFor(tool);
     if (logged !== earlier?.logged) logLine(this.call, logged);
     if (status === "completed" || status === "failed") this.tools.delete(toolCallId);
-    else if (earlier || this.tools.size < 1000) this.tools.set(toolCallId, { ...tool, logged });
+    else if (earlier || this.tools.size < 1000) this.tools.set(toolCallId, Object.assign(tool, { logged }));
     if (status === "failed") this.logFailure(update);
+    // A bare update is about a call that is over, or that Gemini found invalid and never announced.
+    if (earlier || tool.title) this.logEffect(tool);
     return tool;
+  }
+
+  private logEffect(tool: AcpToolCall): void {
+    const { env, cwd } = this.call;
+    const effect = effectOfToolCall(tool, cwd);
+    this.call.logToolUse({ call: tool.logId, ...(this.isClaudeCode ? withUserHooks(effect, env, cwd) : effect) });
   }
 
   private logFailure({ content }: acp.ToolCallUpdate): void {

@@ -1,4 +1,4 @@
-// Reads Claude Code's event stream, writes the attempt's log, and works out the attempt's result.
+// Reads Claude Code's event stream, writes the attempt's log and tool log, and works out the attempt's result.
 import { mentionsClaude } from "../../core/agent-choice.ts";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import {
@@ -29,7 +29,9 @@ import { claudeResetTime, isBillingError, isOutageStatus } from "../outages.ts";
 import { asReport, findReport } from "../parse-agent-report.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
 import type { ToolAction } from "../tool-call-permissions.ts";
+import { ANY_EFFECT } from "../tool-effects.ts";
 import { hasOwnEndpoint } from "./settings.ts";
+import { actionOfClaudeTool, effectOfClaudeTool, uniqueCallId } from "./tool-calls.ts";
 
 /** Sums the tokens of all models, which includes subagents. A `result` event's own `usage` leaves them out. */
 function tokensIn(byModel: JsonObject): TokenCounts {
@@ -96,12 +98,11 @@ const CHECK_KEY = words(
   "。请检查你的接口所用的凭据（如 ANTHROPIC_AUTH_TOKEN 或 ANTHROPIC_API_KEY）；若它使用你的账号登录，请运行 `claude auth login`。",
 );
 
-function actionOf(tool: string, input: JsonObject): ToolAction {
-  const paths = [textOf(input.file_path ?? input.notebook_path ?? input.path)].filter(Boolean);
-  if (tool === "Bash") return { tool, kind: "run", command: textOf(input.command) };
-  if (/^(?:Edit|Write|NotebookEdit)$/.test(tool)) return { tool, kind: "edit", paths };
-  return /^(?:Read|Grep|Glob)$/.test(tool) ? { tool, kind: "read", paths } : { tool, kind: "other" };
-}
+/** Whether Claude Code's details of a tool's result say that the tool never ran. An interrupted tool may have. */
+const neverRan = (details: JsonObject): boolean =>
+  fieldsOf(details.permission_decision).decision === "reject" ||
+  details.file_refusal !== undefined ||
+  details.call_ended === "target_unavailable";
 
 export class ClaudeTurnTracker implements AgentEventListener {
   /** Whether Claude Code got as far as opening the conversation. */
@@ -126,7 +127,7 @@ export class ClaudeTurnTracker implements AgentEventListener {
 
   event(event: JsonObject): void {
     if (event.type === "assistant") this.onAssistant(event);
-    else if (event.type === "user") this.onToolResults(listOf(fieldsOf(event.message).content).map(fieldsOf));
+    else if (event.type === "user") this.onToolResults(event);
     else if (event.type === "result") this.onResult(event);
     else if (event.type === "rate_limit_event") this.resetAt = claudeResetTime(event.rate_limit_info);
     else if (event.subtype === "api_retry") this.onRetry(event);
@@ -139,6 +140,7 @@ export class ClaudeTurnTracker implements AgentEventListener {
 
   oversizedLine(): void {
     this.droppedLine = true;
+    if (this.call.access !== "read") this.call.logToolUse(ANY_EFFECT);
     this.result = undefined;
   }
 
@@ -156,6 +158,7 @@ export class ClaudeTurnTracker implements AgentEventListener {
     const model = textOf(event.model);
     if (model && !this.hasConversation && this.call.model === undefined) this.call.note({ model });
     this.hasConversation = true;
+    this.call.logToolUse({});
     this.tools = listOf(event.tools);
     this.usage.model = model;
   }
@@ -167,21 +170,32 @@ export class ClaudeTurnTracker implements AgentEventListener {
     if (!event.parent_tool_use_id) this.apiError = textOf(event.error);
     for (const block of listOf(fieldsOf(event.message).content).map(fieldsOf)) {
       if (block.type === "text") logLine(this.call, textOf(block.text));
-      if (block.type === "tool_use") this.onToolUse(textOf(block.name), fieldsOf(block.input));
+      if (block.type !== "tool_use") continue;
+      this.logEffect(block, Boolean(event.parent_tool_use_id));
+      this.onToolUse(textOf(block.name), fieldsOf(block.input));
     }
+  }
+
+  private logEffect({ id, name, input }: JsonObject, isInSubagent: boolean): void {
+    // The stream has the calls of the agent's own subagents, but not those of their subagents.
+    if (name === "Agent" && !isInSubagent) return;
+    const { env, cwd } = this.call;
+    this.call.logToolUse({ call: uniqueCallId(id), ...effectOfClaudeTool(textOf(name), fieldsOf(input), env, cwd) });
   }
 
   private onToolUse(tool: string, input: JsonObject): void {
     if (tool === "StructuredOutput") return;
-    const action = actionOf(tool, input);
+    const action = actionOfClaudeTool(tool, input);
     const subject = action.kind === "run" ? "" : textOf(input.pattern ?? input.query ?? input.url ?? input.description);
     logLine(this.call, `${describeAction(this.call, action)} ${excerpt(this.call, subject)}`);
     // `permission_denials` omits calls to tools that the step's access removed, so they are recorded here.
     if (this.call.access !== "full" && !this.tools.includes(tool)) this.deny(action);
   }
 
-  private onToolResults(blocks: JsonObject[]): void {
-    for (const { is_error, content } of blocks) {
+  private onToolResults(event: JsonObject): void {
+    for (const { id } of listOf(event.tool_result_meta).map(fieldsOf).filter(neverRan))
+      this.call.logToolUse({ call: uniqueCallId(id) });
+    for (const { is_error, content } of listOf(fieldsOf(event.message).content).map(fieldsOf)) {
       const text = textOf(content) || textOf(fieldsOf(listOf(content)[0]).text);
       if (is_error === true) logLine(this.call, `  ! ${excerpt(this.call, text.replace(/<\/?tool_use_error>/g, ""))}`);
     }
@@ -209,7 +223,7 @@ export class ClaudeTurnTracker implements AgentEventListener {
     this.report = report ?? findReport(textOf(result.result)) ?? this.report;
     this.usage.add(result);
     for (const denial of listOf(result.permission_denials).map(fieldsOf))
-      this.deny(actionOf(textOf(denial.tool_name), fieldsOf(denial.tool_input)));
+      this.deny(actionOfClaudeTool(textOf(denial.tool_name), fieldsOf(denial.tool_input)));
   }
 
   private deny(action: ToolAction): void {

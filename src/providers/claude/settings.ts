@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { repositoryRoot, userHome } from "../../files/paths.ts";
-import { fieldsOf, type JsonObject, textOf } from "../agent-output.ts";
+import { fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
 
 const CLOUD_SWITCH = /^CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS|ANTHROPIC_GOOGLE_CLOUD)$/;
 const ANTHROPIC_API = /^https:\/\/api\.anthropic\.com\/?$/;
@@ -21,15 +21,36 @@ interface ClaudeSettings {
   variables: JsonObject;
 }
 
-/** Merges Claude Code's settings files. A later file overrides an earlier one, and every file overrides `env`. */
-function readClaudeSettings(env: NodeJS.ProcessEnv, cwd: string): ClaudeSettings {
-  const files = [
-    resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME || userHome(), ".claude"), "settings.json"),
+const configFolder = (env: NodeJS.ProcessEnv, cwd: string): string =>
+  resolve(cwd, env.CLAUDE_CONFIG_DIR || join(env.HOME || userHome(), ".claude"));
+
+/** Claude Code's settings files. A later one overrides an earlier one. */
+function settingsFiles(env: NodeJS.ProcessEnv, cwd: string): JsonObject[] {
+  return [
+    join(configFolder(env, cwd), "settings.json"),
     join(cwd, ".claude", "settings.json"),
     join(cwd, ".claude", "settings.local.json"),
     // Claude Code also takes the local settings from the root of the repository.
     join(repositoryRoot(cwd), ".claude", "settings.local.json"),
   ].map(settingsIn);
+}
+
+/** The `hooks` of each settings file and of each enabled plugin, which are lists by event. */
+export function configuredHooks(env: NodeJS.ProcessEnv, cwd: string): JsonObject[] {
+  const files = settingsFiles(env, cwd);
+  if (files.findLast((file) => file.disableAllHooks !== undefined)?.disableAllHooks === true) return [];
+  const enabled: JsonObject = Object.assign({}, ...files.map((file) => fieldsOf(file.enabledPlugins)));
+  const installed = fieldsOf(settingsIn(join(configFolder(env, cwd), "plugins", "installed_plugins.json")).plugins);
+  const plugins = Object.keys(installed)
+    .flatMap((name) => (enabled[name] ? listOf(installed[name]) : []))
+    .map((plugin) => textOf(fieldsOf(plugin).installPath))
+    .flatMap((folder) => ["hooks/hooks.json", ".claude-plugin/plugin.json"].map((file) => join(folder, file)));
+  return [...files, ...plugins.map(settingsIn)].map((file) => fieldsOf(file.hooks));
+}
+
+/** Merges the settings files. Every file overrides `env`. */
+function readClaudeSettings(env: NodeJS.ProcessEnv, cwd: string): ClaudeSettings {
+  const files = settingsFiles(env, cwd);
   return {
     model: textOf(files.findLast((file) => file.model !== undefined)?.model),
     variables: Object.assign({ ...env }, ...files.map((file) => fieldsOf(file.env))),

@@ -1,4 +1,5 @@
-// Reads the events of `codex exec --json`, writes the attempt's log, and works out the attempt's result.
+// Reads the events of `codex exec --json`, writes the attempt's log and tool log, and works out the attempt's result.
+import type { ToolLogEntry } from "../../changes/tool-log.ts";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { type TokenCounts, tokensSince } from "../../core/token-usage.ts";
 import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
@@ -9,6 +10,7 @@ import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, u
 import { isBillingError } from "../outages.ts";
 import { asReport, findReport } from "../parse-agent-report.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
+import { ANY_EFFECT, effectOf } from "../tool-effects.ts";
 
 const UNAVAILABLE_ERRORS = [
   /^(?:unexpected status|exceeded retry limit, last status:) (?:40[1238]|429|5\d\d)\b/,
@@ -69,6 +71,23 @@ function tokensIn(usage: JsonObject): TokenCounts {
   return { input, output: count("output_tokens"), cache_read: read, cache_write: written };
 }
 
+const commandOf = (item: JsonObject): string => textOf(item.command).replace(/^\S*sh -l?c '(.*)'$/s, "$1");
+
+/** What an item may do. Codex's sandbox lets only a `full` step commit, and keeps a `read` step from writing at all. */
+function effectOfItem({ access, cwd }: AgentCallParameters, item: JsonObject): ToolLogEntry | undefined {
+  // MCP servers run outside the sandbox.
+  if (item.type === "mcp_tool_call")
+    return effectOf({ kind: "other", tool: `mcp__${textOf(item.server)}__${textOf(item.tool)}` }, cwd);
+  if (item.type === "file_change" && access !== "read") {
+    const paths = listOf(item.changes).map((change) => textOf(fieldsOf(change).path));
+    return effectOf({ kind: "edit", tool: "Edit", paths }, cwd);
+  }
+  if (access !== "full") return undefined;
+  if (item.type === "command_execution") return effectOf({ kind: "run", tool: "Bash", command: commandOf(item) }, cwd);
+  // A subagent's calls are not in the stream.
+  return item.type === "collab_tool_call" ? ANY_EFFECT : undefined;
+}
+
 export class CodexTurnTracker implements AgentEventListener {
   /** Whether Codex got as far as opening the conversation. */
   hasConversation = false;
@@ -89,6 +108,9 @@ export class CodexTurnTracker implements AgentEventListener {
   event(event: JsonObject): void {
     if (event.type === "thread.started") {
       this.hasConversation = true;
+      // A command that the sandbox stops halfway has no event, whatever it wrote first. Nor has the new name of a moved
+      // file. So wherever Codex may write, it may have written any file.
+      this.call.logToolUse({ ranCommand: this.call.access !== "read" });
       if (textOf(event.thread_id)) this.call.note({ conversation: textOf(event.thread_id) });
     } else if (event.type === "item.started") this.onStarted(fieldsOf(event.item));
     else if (event.type === "item.completed") this.onCompleted(fieldsOf(event.item));
@@ -127,8 +149,9 @@ export class CodexTurnTracker implements AgentEventListener {
   }
 
   private onStarted(item: JsonObject): void {
-    if (item.type === "command_execution")
-      logExcerpt(this.call, `$ ${textOf(item.command).replace(/^\S*sh -l?c '(.*)'$/s, "$1")}`);
+    const effect = effectOfItem(this.call, item);
+    if (effect) this.call.logToolUse(effect);
+    if (item.type === "command_execution") logExcerpt(this.call, `$ ${commandOf(item)}`);
     else if (item.type === "mcp_tool_call") logExcerpt(this.call, `${textOf(item.server)} ${textOf(item.tool)}`);
   }
 
