@@ -59,13 +59,10 @@ const interrupted = (command: string | undefined): WfeError =>
     words("Try again.", "请重试。"),
   );
 
-/** The end of git's error output, without its warning about a setting that older versions of git need. */
-const errorText = (log: Buffer): string =>
-  log
-    .toString()
-    .replace(/^warning: core\.fsyncObjectFiles .*\n/gim, "")
-    .slice(-2000)
-    .trim();
+/** Git's warnings about a setting that its older versions need, and about an object folder that is on another machine. */
+const HARMLESS_LINES = /^(?:warning: core\.fsyncObjectFiles |error: object directory .* does not exist; check ).*\n/gim;
+
+const errorText = (log: Buffer): string => log.toString().replace(HARMLESS_LINES, "").slice(-2000).trim();
 
 /** Runs git and returns its exit status and output. A non-zero status is not an error here, but an interruption is. */
 export function tryGit(context: GitContext, args: string[], options: GitOptions = {}): Promise<GitResult> {

@@ -10,7 +10,7 @@ import {
   renameSync,
   type Stats,
 } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { FileModeAndObjectId } from "../core/authorship.ts";
 import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
 import { lfsStorageSetting } from "./lfs-content.ts";
@@ -94,7 +94,8 @@ function addFiles(
   large: string[],
   largeFolder = "",
 ): Promise<string> {
-  const kept = infoFile(workspace, "index");
+  // It lies with the large objects. Elsewhere it could outlive them, and git would trust it and not store them again.
+  const kept = join(largeFolder || workspace.objects, basename(infoFile(workspace, "index")));
   const add = async (context: GitContext, copy: string): Promise<string> => {
     // Git decides a file's mode and line ends partly by its staged version, so this index must have that too.
     const tracked = [...small, ...large].filter((path) => staged.get(path));

@@ -1,8 +1,8 @@
 // The files that `git status` is told to overlook: those marked assume-unchanged or skip-worktree, which includes all
 // that lie outside a sparse checkout. A step can change them all the same.
-import { existsSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { git } from "./git.ts";
+import { statSync } from "node:fs";
+import { dirname } from "node:path";
+import { git, tryGit } from "./git.ts";
 import { statsOf } from "./hash-files.ts";
 import type { RunGitContext } from "./run-objects.ts";
 
@@ -10,7 +10,8 @@ interface OverlookedFile {
   path: string;
   /** Its version in the index. */
   staged: string;
-  skipsWorktree: boolean;
+  /** A sparse checkout leaves it out, so it is not deleted just because it is absent. */
+  isOutsideCheckout: boolean;
 }
 
 /** Listing a large index is slow, and the index seldom changes. So the last listing of each is remembered. */
@@ -24,10 +25,13 @@ async function listOverlooked(workspace: RunGitContext): Promise<OverlookedFile[
   const known = listings.get(index);
   if (known?.stamp === stamp) return known.files;
   const listing = `\0${await git(workspace, ["ls-files", "-v", "--stage", "-z"])}`;
+  const skipsAny = /\0[sS] /.test(listing);
+  const setting = skipsAny ? await tryGit(workspace, ["config", "--bool", "core.sparseCheckout"]) : undefined;
+  const isSparse = setting?.stdout.toString().trim() === "true";
   const files = [...listing.matchAll(/\0([hsS]) (\d+ \w+) 0\t([^\0]+)/g)].map(([, tag, staged = "", path = ""]) => ({
     path,
     staged,
-    skipsWorktree: tag !== "h",
+    isOutsideCheckout: isSparse && tag !== "h",
   }));
   listings.set(index, { stamp, files });
   return files;
@@ -35,16 +39,13 @@ async function listOverlooked(workspace: RunGitContext): Promise<OverlookedFile[
 
 /** The overlooked files, each with its version in the index. Those that a sparse checkout leaves out are not listed. */
 export async function overlookedFiles(workspace: RunGitContext): Promise<Map<string, string>> {
-  const { root, repository } = workspace;
-  const isSparse = existsSync(join(dirname(repository.index), "info", "sparse-checkout"));
+  const { root } = workspace;
   const folders = new Map<string, boolean>();
   const exists = (path: string): boolean => {
     const folder = dirname(path);
     if (!folders.has(folder)) folders.set(folder, statsOf(root, folder) !== undefined);
     return folders.get(folder) === true && statsOf(root, path) !== undefined;
   };
-  const files = (await listOverlooked(workspace)).filter(
-    (file) => !isSparse || !file.skipsWorktree || exists(file.path),
-  );
+  const files = (await listOverlooked(workspace)).filter((file) => !file.isOutsideCheckout || exists(file.path));
   return new Map(files.map(({ path, staged }) => [path, staged]));
 }

@@ -1,19 +1,36 @@
 // Writes a list of file changes as a patch, and cuts a long patch down to what a brief can hold.
-import { type FileChange, netChanges } from "../core/authorship.ts";
+import { type FileChange, netChanges, pathsOf } from "../core/authorship.ts";
 import { MAX_DIFF_BYTES } from "../core/limits.ts";
 import { editTree } from "./edit-tree.ts";
-import { gitBytes, treeDiffArgs } from "./git.ts";
-import type { RunGitContext } from "./run-objects.ts";
+import { git, gitBytes, treeDiffArgs } from "./git.ts";
+import { GITLINK_MODE, type RunGitContext } from "./run-objects.ts";
+import { idOf, modeOf } from "./tree-diff.ts";
 
 const MAX_FILE_BYTES = 50_000;
 /** How far a long diff is read in search of files that still fit. */
 const MAX_READ_BYTES = 16_000_000;
 const MAX_LISTED = 300;
 
-/** Pairs of trees that differ by exactly these changes. A second pair holds the files that appear twice, and so on. */
-export async function treesAround(workspace: RunGitContext, changes: FileChange[]): Promise<[string, string][]> {
+const CONTENT_LOST = "this machine lacks the run's copy of these files, so this leaves them out";
+
+/** Parts the net changes by whether git has their content. Large content does not come along when `<home>` is synced. */
+async function partByContent(workspace: RunGitContext, changes: FileChange[]) {
+  const blobsOf = ({ before, after }: FileChange): string[] =>
+    [before, after].flatMap((version) => (modeOf(version) === GITLINK_MODE ? [] : (idOf(version) ?? [])));
+  const net = netChanges(changes);
+  const input = net
+    .flatMap(blobsOf)
+    .map((id) => `${id}\n`)
+    .join("");
+  const found = input && (await git(workspace, ["cat-file", "--batch-check=%(objectname)"], { input }));
+  const missing = new Set(found.match(/^\w+(?= missing$)/gm));
+  const isLost = (change: FileChange): boolean => blobsOf(change).some((id) => missing.has(id));
+  return { readable: net.filter((change) => !isLost(change)), lost: net.filter(isLost) };
+}
+
+function pairsOfTrees(workspace: RunGitContext, changes: FileChange[]): Promise<[string, string][]> {
   const layers: Map<string, FileChange>[] = [];
-  for (const change of netChanges(changes)) {
+  for (const change of changes) {
     const layer = layers.find((each) => !each.has(change.path));
     if (layer) layer.set(change.path, change);
     else layers.push(new Map([[change.path, change]]));
@@ -23,14 +40,19 @@ export async function treesAround(workspace: RunGitContext, changes: FileChange[
   return Promise.all(layers.map((layer) => Promise.all([treeOf(layer, "before"), treeOf(layer, "after")])));
 }
 
+/** Pairs of trees that differ by those of these changes that git can read. A second pair holds the files that appear twice. */
+export const treesAround = async (workspace: RunGitContext, changes: FileChange[]): Promise<[string, string][]> =>
+  pairsOfTrees(workspace, (await partByContent(workspace, changes)).readable);
+
 /** The whole patch, as bytes. `flags` are further flags of `git diff-tree`, such as `--binary`. */
 export async function patchOf(
   workspace: RunGitContext,
   changes: FileChange[],
   { flags = [], maxBytes }: { flags?: string[]; maxBytes?: number } = {},
 ): Promise<Buffer> {
-  const parts: Buffer[] = [];
-  for (const [before, after] of await treesAround(workspace, changes))
+  const { readable, lost } = await partByContent(workspace, changes);
+  const parts: Buffer[] = [Buffer.from(patchNotice(CONTENT_LOST, pathsOf(lost)))];
+  for (const [before, after] of await pairsOfTrees(workspace, readable))
     parts.push(await gitBytes(workspace, treeDiffArgs(before, after, flags), { maxBytes }));
   return Buffer.concat(parts);
 }
