@@ -27,6 +27,8 @@ interface RecordedAttempt extends CostAndTokenUsage {
   /** Missing while the attempt runs. */
   endedAt?: number;
   end?: AttemptStatus;
+  /** It ended as `unavailable` for a cause other than its provider, such as a switch of branch. */
+  blocked?: true;
   result?: StepResult;
   /** The agent's `completed` report, in a step whose checks then gave the result. */
   claim?: StepResult;
@@ -66,7 +68,7 @@ export function readHistory(path: string): RecordedAttempt[] {
         if (event.type === "claimed") attempt.claim = event.result;
         else if (event.end === "unavailable" && event.result?.text === STOPPED_BY_USER)
           Object.assign(attempt, { endedAt, end: "interrupted" });
-        else Object.assign(attempt, { endedAt, end: event.end, result: event.result });
+        else Object.assign(attempt, { endedAt, end: event.end, result: event.result, blocked: event.blocked });
       } else if (event.type === "decided") {
         const attempt = latest.get(event.step);
         if (attempt) attempt.action ??= event.action;
@@ -105,7 +107,7 @@ export function attemptsOf(path: string, run: Run): DisplayedAttempt[] {
   return [...journalled, ...lastAttempts(run).filter(({ serial }) => !known.has(serial))]
     .sort((a, b) => a.startedAt - b.startedAt)
     .map((attempt): DisplayedAttempt => {
-      if (attempt.end) return { ...attempt, state: attempt.end };
+      if (attempt.end) return { ...attempt, state: attempt.blocked ? "withdrawn" : attempt.end };
       const node = run.nodes.get(attempt.step);
       // The step was skipped or reset while this attempt was open.
       if (node?.progress.attempt?.serial !== attempt.serial)
