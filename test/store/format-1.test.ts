@@ -1,22 +1,14 @@
 // test/data/format-1 holds files as release 0.1 wrote them. They are never renewed: every later version must open them.
-import { randomUUID } from "node:crypto";
-import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { outcomeOf, scriptAgent } from "../support/agent.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { FORMAT_1, folderOf } from "./stored.ts";
+import { FORMAT_1, journalOf, onDisk, restoreRepository, restoreRun } from "./stored.ts";
 
 function restored(state) {
   const box = sandbox();
   const agent = scriptAgent(box, { plan: [{ summary: "plan ".repeat(3400), data: ["甲"] }] });
-  const source = join(
-    FORMAT_1,
-    readdirSync(FORMAT_1).find((name) => name.startsWith(`run_${state}_`)),
-  );
-  // Under a name of its own, for processes are found by their run's name, and another suite may be running.
-  const path = box.write(join(box.home, `workflows/runs/run_${randomUUID()}.json`), box.read(source));
-  cpSync(folderOf(source), folderOf(path), { recursive: true });
+  const path = restoreRun(box, FORMAT_1, state);
   return { box, agent, path };
 }
 
@@ -56,3 +48,55 @@ test("a stored run that was adopted from engine.py goes on", async () => {
   expect((await box.json(["resume", path, "--json"])).steps.audit.result).toBe("通过");
   expect(agent.steps()).toEqual(["docs", "commit"]);
 });
+
+const entriesOf = (box, path) =>
+  box
+    .read(journalOf(path))
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+/** A run in a vault that is a repository: `fix` has changed code.txt, `review` reads, and the user has unfinished work. */
+function halfwayInGit() {
+  const box = sandbox();
+  const folder = join(FORMAT_1, "git");
+  restoreRepository(box, folder, { "code.txt": "fixed\n", "notes.txt": "notes\nmine\n", "draft.txt": "draft\n" });
+  return { box, path: restoreRun(box, folder, "halfway") };
+}
+
+test("reading a stored run changes nothing, and its first change puts format 2 before any new event", async () => {
+  const { box, path } = halfwayInGit();
+  const files = () => [box.read(path), box.read(journalOf(path))];
+  const before = files();
+  for (const args of [["check"], ["runs"], ["status", path], ["show", path], ["next", path], ["diff", path]])
+    expect((await box.wfe(args)).status, args[0]).toBe(0);
+  expect(files()).toEqual(before);
+
+  // Release 0.1 refuses a newer base entry, also when the run file is still the one that it wrote itself.
+  await box.wfe(["update", path, "review", "completed"], onDisk({ killAt: 1, only: "snapshot.tmp" }));
+  expect(box.read(path)).toBe(before[0]);
+  const added = () => entriesOf(box, path).slice(before[1].split("\n").length - 1);
+  expect(added()[0]).toMatchObject({ format: 2, state: { home: box.home, baseline: { root: box.home } } });
+  await box.json(["update", path, "review", "completed"]);
+  await box.json(["update", path, "docs", "running"]);
+  expect([JSON.parse(box.read(path)).format, added().filter(({ state }) => state).length]).toEqual([2, 1]);
+
+  // The journal alone goes back, as after restoring a backup.
+  box.write(journalOf(path), before[1]);
+  await box.json(["update", path, "docs", "completed"]);
+  expect(added()[0].format).toBe(2);
+});
+
+test.each(["reports", "is run again"])(
+  "a stored run in git goes on, with checkpoints from then on, when its read step %s",
+  async (how) => {
+    const { box, path } = halfwayInGit();
+    const agent = scriptAgent(box, { docs: [{ sh: "echo docs > docs.txt" }] });
+    if (how === "reports") await box.json(["update", path, "review", "completed"]);
+    const end = await outcomeOf(box, ["resume", path]);
+    expect(end, end.stderr).toMatchObject({ status: "completed", changed: ["code.txt", "docs.txt"], outside: [] });
+    expect(agent.steps()).toEqual(how === "reports" ? ["docs"] : ["review", "docs"]);
+    expect(agent.callsOf("docs")[0].brief).toContain('Document ["code.txt"]');
+    expect((await box.wfe(["diff", path, "docs"])).stdout.match(/^[-+]\w+$/gm)).toEqual(["+docs"]);
+  },
+);
