@@ -42,10 +42,10 @@ steps:
     depends_on: [test]
     agent: tetsu
     type: 蚁工
+    access: edit
     prompt_template: |
-      Commit the migration from `{{ old }}` to `{{ new }}`. From the repository's root, commit these files by path
-      (`git commit -m <message> -- <paths>`): {{ run.changed }}
-      Leave out build output, and these files, which hold the user's own work: {{ run.dirty }}
-      Name what you leave out of the first list in `data.left`. Nothing to commit is completed too.
-    verify: [wfe, committed]
+      Word the commit message of the migration from `{{ old }}` to `{{ new }}`, in the style of `git log -5`. The
+      engine commits with your summary as the message, so do not commit.
+      Name any build output among these files in `data.left`, which keeps it out: {{ run.changed }}
+    verify: [wfe, commit]
     retry: { max_attempts: 2, on_failure: pause }

@@ -19,7 +19,16 @@ cases:
     path: [diary, changelog, changelog]
     end: paused
 
-  - name: commit keeps failing, so the run pauses
+  - name: the commit message is refused twice, so the run pauses and no work is redone
     steps: { commit: failed }
     path: [diary, changelog, commit, commit]
+    end: paused
+
+  - name: a pre-commit hook refuses once, and the work goes back to changelog
+    steps: { commit: [rejected, completed] }
+    path: [diary, changelog, commit, changelog, commit]
+
+  - name: a pre-commit hook keeps refusing, so the run pauses after 2 loops
+    steps: { commit: rejected }
+    path: [diary, changelog, commit, changelog, commit, changelog, commit]
     end: paused

@@ -20,7 +20,16 @@ cases:
     path: [define, docs, docs]
     end: paused
 
-  - name: commit keeps failing, so the run pauses
+  - name: the commit message is refused twice, so the run pauses and no work is redone
     steps: { commit: failed }
     path: [define, docs, commit, commit]
+    end: paused
+
+  - name: a pre-commit hook refuses once, and the work goes back to docs
+    steps: { commit: [rejected, completed] }
+    path: [define, docs, commit, docs, commit]
+
+  - name: a pre-commit hook keeps refusing, so the run pauses after 2 loops
+    steps: { commit: rejected }
+    path: [define, docs, commit, docs, commit, docs, commit]
     end: paused

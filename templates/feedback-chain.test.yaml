@@ -26,7 +26,16 @@ cases:
     path: [record, digest, docs, docs]
     end: paused
 
-  - name: commit keeps failing, so the run pauses
+  - name: the commit message is refused twice, so the run pauses and no work is redone
     steps: { commit: failed }
     path: [record, digest, docs, commit, commit]
+    end: paused
+
+  - name: a pre-commit hook refuses once, and the work goes back to docs
+    steps: { commit: [rejected, completed] }
+    path: [record, digest, docs, commit, docs, commit]
+
+  - name: a pre-commit hook keeps refusing, so the run pauses after 2 loops
+    steps: { commit: rejected }
+    path: [record, digest, docs, commit, docs, commit, docs, commit]
     end: paused

@@ -35,7 +35,16 @@ cases:
     path: [fix, audit, docs, docs]
     end: paused
 
-  - name: commit keeps failing, so the run pauses
+  - name: the commit message is refused twice, so the run pauses and no work is redone
     steps: { commit: failed }
     path: [fix, audit, docs, commit, commit]
+    end: paused
+
+  - name: a pre-commit hook refuses once, and the work goes back to fix
+    steps: { commit: [rejected, completed] }
+    path: [fix, audit, docs, commit, fix, audit, docs, commit]
+
+  - name: a pre-commit hook keeps refusing, so the run pauses after 2 loops
+    steps: { commit: rejected }
+    path: [fix, audit, docs, commit, fix, audit, docs, commit, fix, audit, docs, commit]
     end: paused

@@ -20,7 +20,16 @@ cases:
     path: [create, moc, moc]
     end: paused
 
-  - name: commit keeps failing, so the run pauses
+  - name: the commit message is refused twice, so the run pauses and no work is redone
     steps: { commit: failed }
     path: [create, moc, commit, commit]
+    end: paused
+
+  - name: a pre-commit hook refuses once, and the work goes back to moc
+    steps: { commit: [rejected, completed] }
+    path: [create, moc, commit, moc, commit]
+
+  - name: a pre-commit hook keeps refusing, so the run pauses after 2 loops
+    steps: { commit: rejected }
+    path: [create, moc, commit, moc, commit, moc, commit]
     end: paused

@@ -46,7 +46,16 @@ cases:
     path: [correctness, security, design, fix, recheck, recheck]
     end: paused
 
-  - name: commit keeps failing, so the run pauses
+  - name: the commit message is refused twice, so the run pauses and no work is redone
     steps: { commit: failed }
     path: [correctness, security, design, fix, recheck, commit, commit]
+    end: paused
+
+  - name: a pre-commit hook refuses once, and the work goes back to fix
+    steps: { commit: [rejected, completed] }
+    path: [correctness, security, design, fix, recheck, commit, fix, recheck, commit]
+
+  - name: a pre-commit hook keeps refusing, so the run pauses after 2 loops
+    steps: { commit: rejected }
+    path: [correctness, security, design, fix, recheck, commit, fix, recheck, commit, fix, recheck, commit]
     end: paused

@@ -49,7 +49,17 @@ cases:
     path: [edit, compile, audit, export, export]
     end: paused
 
-  - name: commit keeps failing, so the run pauses
+  - name: the commit message is refused twice, so the run pauses and no work is redone
     steps: { commit: failed }
     path: [edit, compile, audit, export, commit, commit]
+    end: paused
+
+  - name: a pre-commit hook refuses once, and the work goes back to edit
+    steps: { commit: [rejected, completed] }
+    path: [edit, compile, audit, export, commit, edit, compile, audit, export, commit]
+
+  - name: a pre-commit hook keeps refusing, so the run pauses after 2 loops
+    steps: { commit: rejected }
+    path:
+      [edit, compile, audit, export, commit, edit, compile, audit, export, commit, edit, compile, audit, export, commit]
     end: paused

@@ -1,5 +1,5 @@
 // The demo's stand-in for a model, and a whole `command` provider: the brief on stdin, a report on stdout.
-// Its decisions are scripted. Its edits, test runs and commit are real.
+// Its decisions are scripted. Its edits and test runs are real.
 import { execFileSync } from "node:child_process";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -56,11 +56,8 @@ const steps = {
     return completed(say("Added an entry to CHANGELOG.md.", "在 CHANGELOG.md 里加了一条。"));
   },
 
-  commit() {
-    const subject = say("Sort a copy by value in median", "median 改为对副本按数值排序");
-    run("git", "commit", "-m", subject, "--", "median.mjs", "test.mjs", "CHANGELOG.md");
-    return completed(run("git", "log", "-1", "--format=%h %s"));
-  },
+  // The engine makes the commit, with this summary as its message.
+  commit: () => completed(say("Sort a copy by value in median", "median 改为对副本按数值排序")),
 };
 
 console.log(JSON.stringify(await steps[process.env.WFE_STEP]()));

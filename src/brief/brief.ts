@@ -1,6 +1,7 @@
 // Builds the brief: all the text that an agent is given for a step. It is the same under every driver.
 
 import type { StepResult } from "../core/attempt-result.ts";
+import { commitsWithSummary, isCommitStep } from "../core/commit-step.ts";
 import { predictAction } from "../core/failure-policy.ts";
 import type { FailureDecision, NoteForNextBrief, Run, StepNode } from "../core/run.ts";
 import { accessOf } from "../core/step-access-levels.ts";
@@ -52,21 +53,33 @@ const INTERRUPTED = words(
   "### 此前一次尝试被中断\n\n它可能已完成一部分工作。请先检查现状，不要重复已完成的部分。",
 );
 
+/** A hook judges all of the run's work, so its findings may lie beyond the task of the step that gets them. */
+const ON_HOOK_FINDINGS = words(
+  "Mend what the hook names in any file that this run changed, even one that your task leaves to others. Do not commit, and do not change or skip the hook. If it objects to the user's own lines, or to nothing that you can mend, leave that alone and answer failed. Your new summary replaces the last one, so keep in it what that said of the work.",
+  "钩子指出的问题，只要在本次运行改动过的文件里就请修正，即使该文件本不归你的任务管。不要提交，也不要修改或跳过钩子。若它针对的是用户自己写的内容，或是你修不了的问题，请保持原样并报 failed。新的 summary 会取代上一轮的，请保留其中对这项工作的说明。",
+);
+
+function isFromHook(run: Run, { kind, from = "", addressed }: NoteForNextBrief): boolean {
+  const sender = run.nodes.get(from);
+  return kind === "finding" && !addressed && sender !== undefined && isCommitStep(sender.step);
+}
+
 /** A section for each finding or error that sent the step or its parent back, the latest last. */
 function noteSections(context: RunContext, node: StepNode): string[] {
   const { language } = context.run;
   const notes = lineage(node)
     .reverse()
     .flatMap((each) => each.progress.notes ?? []);
-  return notes.map((note) =>
-    note.kind === "interrupted"
-      ? INTERRUPTED[language]
-      : `### ${heading(note)[language]}\n\n${excerpt(context, note.result)}`,
-  );
+  return notes.map((note) => {
+    if (note.kind === "interrupted") return INTERRUPTED[language];
+    const advice = isFromHook(context.run, note) ? `\n\n${ON_HOOK_FINDINGS[language]}` : "";
+    return `### ${heading(note)[language]}\n\n${excerpt(context, note.result)}${advice}`;
+  });
 }
 
-function previousSection(context: RunContext, { progress }: StepNode): string[] {
-  if (!progress.previous?.text) return [];
+function previousSection(context: RunContext, { step, progress }: StepNode): string[] {
+  // A commit step's last result is what a hook or the engine said, which must not find its way into the next message.
+  if (!progress.previous?.text || isCommitStep(step)) return [];
   const title = words("Your own result last time", "你上一轮的结果")[context.run.language];
   return [`### ${title}\n\n${excerpt(context, progress.previous)}`];
 }
@@ -111,12 +124,29 @@ function reviewHint(node: StepNode, onRejection: FailureDecision): Localized {
   );
 }
 
+/** Tells the agent what the engine does with a `completed` report. */
+function afterCompletion(step: AgentStep): Localized {
+  if (commitsWithSummary(step)) {
+    return words(
+      'The engine then commits the run\'s work, with your summary, word for word, as the commit message. To keep files out of the commit, add "data": {"left": ["path"]} to the report.',
+      '引擎随后会提交本次运行的改动，你的 summary 将原样用作提交信息。有文件不该提交的话，请在报告里加上 "data": {"left": ["路径"]}。',
+    );
+  }
+  const checked = step.verify ? words("The engine then checks that claim. ", "引擎随后会核验。") : words("", "");
+  return words(
+    `${checked.en}The summary is all that later steps learn from you, so put the substance in it.`,
+    `${checked.zh}后续步骤只能从 summary 了解你的工作，请把实质内容写进去。`,
+  );
+}
+
 /** The last part of a brief: how the agent reports, and what each outcome leads to. */
 function reportingSection(run: Run, node: StepNode, step: AgentStep): string {
   const onRejection = predictAction(run, node, "rejected");
   const [rejected, failed] = [leadsTo(onRejection), leadsTo(predictAction(run, node, "failed"))];
-  const [access, hint] = [ACCESS[accessOf(run, step)], reviewHint(node, onRejection)];
-  const checked = step.verify ? words(" The engine then checks that claim.", "引擎随后会核验。") : words("", "");
+  const hint = reviewHint(node, onRejection);
+  // A commit step has `edit` only so that the engine may commit for it. That is no invitation to change files.
+  const access = isCommitStep(step) && accessOf(run, step) === "edit" ? words("", "") : ACCESS[accessOf(run, step)];
+  const completed = afterCompletion(step);
   const schema = step.outputSchema === undefined ? "" : JSON.stringify(step.outputSchema);
   const shape = `{"outcome": "completed" | "rejected" | "failed", "summary": "…"${schema && ', "data": …'}}`;
   const text = words(
@@ -127,7 +157,7 @@ Finish with this report: as structured output if you have a tool for that, else 
 
 ${shape}
 
-- \`completed\`: you did the task.${checked.en} The summary is all that later steps learn from you, so put the substance in it.
+- \`completed\`: you did the task. ${completed.en}
 - \`rejected\`: you were asked to judge work, and it does not pass. ${rejected.en}${hint.en}
 - \`failed\`: you could not do it; say why. ${failed.en}${schema && `\n\nWith \`completed\`, \`data\` must match this JSON Schema:\n\n${schema}`}`,
     `## 如何汇报
@@ -137,7 +167,7 @@ ${shape}
 
 ${shape}
 
-- \`completed\`：任务已完成。${checked.zh}后续步骤只能从 summary 了解你的工作，请把实质内容写进去。
+- \`completed\`：任务已完成。${completed.zh}
 - \`rejected\`：你受命评判某项工作，而它未通过。${rejected.zh}${hint.zh}
 - \`failed\`：你无法完成，请说明原因。${failed.zh}${schema && `\n\n报告 \`completed\` 时，\`data\` 必须符合以下 JSON Schema：\n\n${schema}`}`,
   );

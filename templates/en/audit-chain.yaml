@@ -65,7 +65,8 @@ steps:
       The findings:
       {{ steps.audit.result }}
 
-      All that this run changed, without the user's earlier work (empty outside git: read the files instead):
+      The user may be at work in these files too. Never ask to undo a change that may be theirs: only mention it.
+      All that this run changed (empty outside git: read the files instead):
       {{ run.diff }}
     retry: { max_attempts: 2 }
     on_failure: { goto: fix, max_loops: 2, then: pause }

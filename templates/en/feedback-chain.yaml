@@ -72,29 +72,22 @@ steps:
   - id: commit
     agent: tetsu
     type: 蚁工
-    access: full
     depends_on: [docs]
+    access: edit
     prompt_template: |
-      Commit the record of this feedback, and the rules that came of it:
+      Word the commit message of this feedback's record, and of the rules that came of it:
       {{ steps.digest.result }}
 
-      Files that this run changed: {{ run.changed }}
-      Files that the user had changed before it: {{ run.dirty }}
-      Both lists are paths from the root of the vault's repository. Your shell may be in another repository, so
-      begin every git command with `git -C "{{ run.root }}"`.
+      The engine commits this run's files by itself, so change no file and do not commit. Your summary is the commit
+      message and nothing else: a subject line and, if there is more to say, a blank line and a short body. Follow the
+      language and style of `git -C "{{ run.cwd }}" log -5`.
 
-      1. Read `git -C "{{ run.root }}" status`, the diff of the first list, and
-         `git -C "{{ run.root }}" log -5` for the language and style of messages.
-      2. Commit files of the first list only, and leave out: those also on the second list (they hold the user's
-         uncommitted work) and changes that make no sense without them; build output, caches and secrets; anything
-         unrelated to this work.
-      3. Run `git -C "{{ run.root }}" add -- <paths>`, then `git -C "{{ run.root }}" commit -m <message> -- <paths>`.
-         Without paths, the commit would also take whatever the user has staged.
-      4. Name every file of the first list that you left out in the report's `data.left`, as in
-         `{"left": ["path"]}`, and say why in the summary.
+      Files that this run changed (paths from the root of the vault's repository): {{ run.changed }}
+      Name in the report's `data.left`, as in `{"left": ["path"]}`, any of them that must stay out of the commit:
+      caches, secrets and files unrelated to this work.
 
-      Do not edit, push or skip hooks. Do not use `add -A`, `commit -a`, `stash` or `clean`, or discard any change.
-      Answer completed with the commit's hash and subject. With nothing to commit, or outside a git repository, say
-      so: that is completed too. If git or a hook refuses the commit, answer failed with its output.
-    verify: [wfe, committed]
-    retry: { max_attempts: 2, on_failure: pause }
+      Answer completed. If nothing changed, or outside a git repository, let the summary say so: no commit is made.
+    verify: [wfe, commit, --whole]
+    retry: { max_attempts: 2 }
+    # Only a pre-commit hook's refusal goes back. A refused message is worded again, and then the run pauses.
+    on_failure: { goto: docs, max_loops: 2, then: pause }

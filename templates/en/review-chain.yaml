@@ -101,7 +101,8 @@ steps:
       The design review:
       {{ steps.design.result }}
 
-      All that this run changed, without the user's earlier work (empty outside git: read the files instead):
+      The user may be at work in these files too. Never ask to undo a change that may be theirs: only mention it.
+      All that this run changed (empty outside git: read the files instead):
       {{ run.diff }}
     retry: { max_attempts: 2 }
     on_failure: { goto: fix, max_loops: 2, then: pause }
@@ -109,27 +110,26 @@ steps:
   - id: commit
     agent: tetsu
     type: 蚁工
-    access: full
     depends_on: [recheck]
+    access: edit
     prompt_template: |
-      Commit the fixes that followed the review. The fixer's account:
+      Word the commit message of the fixes that followed the review. The fixer's account:
       {{ steps.fix.result }}
 
-      Files that this run changed: {{ run.changed }}
-      Files that the user had changed before it: {{ run.dirty }}
-      Both lists are paths from the repository's root, so run git from there.
+      The engine commits this run's work by itself, so change no file and do not commit. Your summary is the commit
+      message and nothing else: a subject line and, after a blank line, why the change was made. Follow the language
+      and style of `git log -5`.
 
-      1. Read `git status`, the diff of the first list, and `git log -5` for the language and style of messages.
-      2. Commit files of the first list only, and leave out: those also on the second list (they hold the user's
-         uncommitted work) and changes that make no sense without them; build output, caches and secrets; anything
-         unrelated to this work.
-      3. Run `git add -- <paths>`, then `git commit -m <message> -- <paths>`. Without paths, the commit would also
-         take whatever the user has staged.
-      4. Name every file of the first list that you left out in the report's `data.left`, as in
-         `{"left": ["path"]}`, and say why in the summary.
+      Files that this run changed (paths from the repository's root): {{ run.changed }}
+      Name in the report's `data.left`, as in `{"left": ["path"]}`, any of them that must stay out of the commit: build
+      output, caches, secrets, files unrelated to this work, and files that make no sense without the user's
+      uncommitted edits. The engine keeps those edits out by itself. They are in: {{ run.dirty }}
 
-      Do not edit, push or skip hooks. Do not use `git add -A`, `commit -a`, `stash` or `clean`, or discard any change.
-      Answer completed with the commit's hash and subject. With nothing to commit, or outside a git repository, say
-      so: that is completed too. If git or a hook refuses the commit, answer failed with its output.
-    verify: [wfe, committed]
-    retry: { max_attempts: 2, on_failure: pause }
+      Answer completed. If nothing changed, or outside a git repository, let the summary say so: no commit is made.
+
+      The diff of this run's work:
+      {{ run.diff }}
+    verify: [wfe, commit]
+    retry: { max_attempts: 2 }
+    # Only a pre-commit hook's refusal goes back. A refused message is worded again, and then the run pauses.
+    on_failure: { goto: fix, max_loops: 2, then: pause }

@@ -57,7 +57,8 @@ steps:
       最初的发现：
       {{ steps.audit.result }}
 
-      本次运行的全部改动（不含用户此前的改动；不在 git 仓库里时为空，请直接读文件）：
+      用户也可能同时在改这些文件。可能出自用户之手的改动，提一句即可，不得要求撤销。
+      本次运行的全部改动（不在 git 仓库里时为空，请直接读文件）：
       {{ run.diff }}
     retry: { max_attempts: 2 }
     on_failure: { goto: fix, max_loops: 2, then: pause }

@@ -51,21 +51,18 @@ steps:
   - id: commit
     agent: tetsu
     type: 蚁工
-    access: full
     depends_on: [docs]
+    access: edit
     prompt_template: |
-      提交角色 {{ type }}/{{ agent }} 的定义和名册条目。
+      为角色 {{ type }}/{{ agent }} 的定义和名册条目写提交信息。
 
-      本次运行改动的文件：{{ run.changed }}
-      用户在运行之前就改过的文件：{{ run.dirty }}
-      两份清单都是相对笔记库所在仓库根目录的路径。你的 shell 可能在别的仓库里，所以每条 git 命令都要以 `git -C "{{ run.root }}"` 开头。
+      引擎会自己提交本次运行改动的文件，所以不要改文件，也不要提交。你的 summary 就是提交信息，不要夹带别的内容：一行标题；还有话要说，就空一行再写几句正文。语言和格式沿用 `git -C "{{ run.cwd }}" log -5`。
 
-      1. 先看 `git -C "{{ run.root }}" status` 和第一份清单的 diff，再看 `git -C "{{ run.root }}" log -5`，提交信息沿用仓库的语言和格式。
-      2. 只提交第一份清单里的文件，但要留下这几类：同时出现在第二份清单里的（里面有用户没提交的内容）以及离开它就不成立的改动；构建产物、缓存、密钥；与本次工作无关的。
-      3. 先 `git -C "{{ run.root }}" add -- <路径…>`，再 `git -C "{{ run.root }}" commit -m <信息> -- <路径…>`。commit 也要带路径，否则用户已暂存的内容会被一起提交。
-      4. 第一份清单里没有提交的文件，逐个写进报告的 `data.left`（如 `{"left": ["路径"]}`），并在总结里说明原因。
+      本次运行改动的文件（路径相对笔记库所在仓库的根目录）：{{ run.changed }}
+      其中不该提交的，逐个写进报告的 `data.left`（如 `{"left": ["路径"]}`）：缓存、密钥，以及与本次工作无关的文件。
 
-      不改文件，不推送，不跳过钩子；不用 `add -A`、`commit -a`、`stash`、`clean`，不丢弃任何改动。
-      提交成功就报 completed，写上哈希和标题。没有可提交的内容，或这里不是 git 仓库，如实说明，同样报 completed。git 或钩子拒绝提交时报 failed，附上它的输出。
-    verify: [wfe, committed]
-    retry: { max_attempts: 2, on_failure: pause }
+      写好就报 completed。没有改动，或这里不是 git 仓库，就在 summary 里如实说明：这时不会产生提交。
+    verify: [wfe, commit, --whole]
+    retry: { max_attempts: 2 }
+    # 只有 pre-commit 钩子拒绝时才退回。提交信息被拒则重写，仍不通过就暂停。
+    on_failure: { goto: docs, max_loops: 2, then: pause }

@@ -41,7 +41,8 @@ steps:
 
       有必须改的缺陷就报 rejected，一次列全，每条写明文件:行号、怎样出错、改成什么样才算通过。否则报 completed，写明核实了什么。风格偏好、原有的无关问题、还没更新的文档都不是驳回的理由。如果没有任何改动，就核实「无需修改」是否属实。
 
-      本次运行的全部改动（不含用户此前的改动；不在 git 仓库里时为空，请直接读文件）：
+      用户也可能同时在改这些文件。可能出自用户之手的改动，提一句即可，不得要求撤销。
+      本次运行的全部改动（不在 git 仓库里时为空，请直接读文件）：
       {{ run.diff }}
     retry: { max_attempts: 2 }
     on_failure: { goto: fix, max_loops: 2, then: pause }
@@ -67,24 +68,24 @@ steps:
   - id: commit
     agent: tetsu
     type: 蚁工
-    access: full
     depends_on: [docs]
+    access: edit
     prompt_template: |
-      提交这次修复：{{ task }}
+      为这次修复写提交信息：{{ task }}
 
       修复者的说明：
       {{ steps.fix.result }}
 
-      本次运行改动的文件：{{ run.changed }}
-      用户在运行之前就改过的文件：{{ run.dirty }}
-      两份清单都是相对仓库根目录的路径，请在根目录下执行 git。
+      引擎会自己提交本次运行的改动，所以不要改文件，也不要提交。你的 summary 就是提交信息，不要夹带别的内容：一行标题，空一行，再写为什么这样改。语言和格式沿用 `git log -5`。
 
-      1. 先看 `git status` 和第一份清单的 diff，再看 `git log -5`，提交信息沿用仓库的语言和格式。
-      2. 只提交第一份清单里的文件，但要留下这几类：同时出现在第二份清单里的（里面有用户没提交的内容）以及离开它就不成立的改动；构建产物、缓存、密钥；与本次工作无关的。
-      3. 先 `git add -- <路径…>`，再 `git commit -m <信息> -- <路径…>`。commit 也要带路径，否则用户已暂存的内容会被一起提交。
-      4. 第一份清单里没有提交的文件，逐个写进报告的 `data.left`（如 `{"left": ["路径"]}`），并在总结里说明原因。
+      本次运行改动的文件（路径相对仓库根目录）：{{ run.changed }}
+      其中不该提交的，逐个写进报告的 `data.left`（如 `{"left": ["路径"]}`）：构建产物、缓存、密钥、与本次工作无关的文件，以及离开用户尚未提交的改动就不成立的文件。用户的那些改动，引擎自会排除在外，它们在这些文件里：{{ run.dirty }}
 
-      不改文件，不推送，不跳过钩子；不用 `git add -A`、`commit -a`、`stash`、`clean`，不丢弃任何改动。
-      提交成功就报 completed，写上哈希和标题。没有可提交的内容，或这里不是 git 仓库，如实说明，同样报 completed。git 或钩子拒绝提交时报 failed，附上它的输出。
-    verify: [wfe, committed]
-    retry: { max_attempts: 2, on_failure: pause }
+      写好就报 completed。没有改动，或这里不是 git 仓库，就在 summary 里如实说明：这时不会产生提交。
+
+      本次运行的 diff：
+      {{ run.diff }}
+    verify: [wfe, commit]
+    retry: { max_attempts: 2 }
+    # 只有 pre-commit 钩子拒绝时才退回。提交信息被拒则重写，仍不通过就暂停。
+    on_failure: { goto: fix, max_loops: 2, then: pause }

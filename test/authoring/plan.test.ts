@@ -17,12 +17,12 @@ test("a plan shows the order, what runs in parallel and the number of calls", as
     1      ┌ correctness  agent shin   1–2    2 tries, then pause
            ├ security     agent haku   1–2    2 tries, then pause
            └ design       agent kaze   1–2    2 tries, then pause
-    2      fix            agent tetsu  1–6    2 tries, then pause
-    3      recheck        agent shin   1–6    2 tries, ↩ fix ×2, then pause
-    4      commit         agent tetsu  1–2    2 tries, then pause
+    2      fix            agent tetsu  1–10   2 tries, then pause
+    3      recheck        agent shin   1–10   2 tries, ↩ fix ×2, then pause
+    4      commit         agent tetsu  1–6    2 tries, ↩ fix ×2, then pause
 
     Provider: claude (sonnet)
-    Agent calls: 6 to 20
+    Agent calls: 6 to 32
     The least is a run in which every step passes at once; the greatest uses every try and loop.
     Resumes and interruptions are not counted.
     Steps of one stage can run in parallel.

@@ -9,17 +9,29 @@ import { LANGUAGES } from "./desk.ts";
 /** Description, inputs (* required), and each step as `id:persona<dependencies↩goto`. */
 const CATALOGUE = {
   "audit-chain": ["CLAUDE.md 审计→修复→复审", "file", "audit:shin fix:tetsu<audit recheck:shin<fix↩fix"],
-  "daily-close-chain": ["日记→changelog→提交", "date", "diary:fumio changelog:fumio<diary commit:tetsu<changelog"],
-  "define-chain": ["角色定义→文档→提交", "agent* type* purpose*", "define:norna docs:fumio<define commit:tetsu<docs"],
+  "daily-close-chain": [
+    "日记→changelog→提交",
+    "date",
+    "diary:fumio changelog:fumio<diary commit:tetsu<changelog↩changelog",
+  ],
+  "define-chain": [
+    "角色定义→文档→提交",
+    "agent* type* purpose*",
+    "define:norna docs:fumio<define commit:tetsu<docs↩docs",
+  ],
   "explore-chain": ["并行探索→文档记录", "topic*", "code:kaze context:mirin record:fumio<code,context"],
   "feedback-chain": [
     "反馈→吞食→文档→提交",
     "feedback*",
-    "record:fumio digest:raiga<record docs:fumio<digest commit:tetsu<docs",
+    "record:fumio digest:raiga<record docs:fumio<digest commit:tetsu<docs↩docs",
   ],
-  "fix-chain": ["修复→审计→文档→提交", "task* test", "fix:tetsu audit:shin<fix↩fix docs:fumio<audit commit:tetsu<docs"],
+  "fix-chain": [
+    "修复→审计→文档→提交",
+    "task* test",
+    "fix:tetsu audit:shin<fix↩fix docs:fumio<audit commit:tetsu<docs↩fix",
+  ],
   "memory-chain": ["记忆提取→关联→索引", "source*", "extract:yume link:yume<extract index:fumio<link"],
-  "project-init-chain": ["创建项目→MOC→提交", "name* purpose", "create:tetsu moc:fumio<create commit:tetsu<moc"],
+  "project-init-chain": ["创建项目→MOC→提交", "name* purpose", "create:tetsu moc:fumio<create commit:tetsu<moc↩moc"],
   "research-chain": [
     "三路调研→归档",
     "topic*",
@@ -28,12 +40,12 @@ const CATALOGUE = {
   "review-chain": [
     "并行审查→修复→复审→提交",
     "scope",
-    "correctness:shin security:haku design:kaze fix:tetsu<correctness,security,design recheck:shin<fix↩fix commit:tetsu<recheck",
+    "correctness:shin security:haku design:kaze fix:tetsu<correctness,security,design recheck:shin<fix↩fix commit:tetsu<recheck↩fix",
   ],
   "thesis-chain": [
     "编辑→编译→审计→导出→提交",
     "task* main",
-    "edit:tetsu compile:sora<edit↩edit audit:shin<compile↩edit export:sora<audit commit:tetsu<export",
+    "edit:tetsu compile:sora<edit↩edit audit:shin<compile↩edit export:sora<audit commit:tetsu<export↩edit",
   ],
 };
 const NAMES = Object.keys(CATALOGUE);
@@ -84,10 +96,17 @@ test.each(LANGUAGES)("in %s, a prompt tells of the words that excuse its step fr
   expect(untold).toEqual([]);
 });
 
-test("every commit is verified, and no auditor may write", () => {
+test("the engine makes every commit, of whole files in the vault, and no auditor may write", () => {
   const steps = NAMES.flatMap((name) => load("zh", name).steps);
-  const commits = steps.filter(({ id }) => id === "commit");
-  expect(commits.map(({ verify }) => verify)).toEqual(Array(7).fill(["wfe", "committed"]));
+  const commits = NAMES.map((name) => load("zh", name)).flatMap(({ cwd, steps }) =>
+    steps
+      .filter(({ id }) => id === "commit")
+      .map(({ access, verify }) => `${cwd ? "vault" : "project"}: ${access}, ${verify.join(" ")}`),
+  );
+  expect(commits.sort()).toEqual([
+    ...Array(3).fill("project: edit, wfe commit"),
+    ...Array(4).fill("vault: edit, wfe commit --whole"),
+  ]);
   expect(new Set(steps.filter(({ agent }) => agent === "shin").map(({ access }) => access))).toEqual(new Set(["read"]));
 });
 

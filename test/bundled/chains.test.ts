@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { ROOT } from "../support/sandbox.ts";
 import { desk, LANGUAGES } from "./desk.ts";
-import { FILES, FINDING, STORIES } from "./stories.ts";
+import { FILES, FINDING, MESSAGE, STORIES } from "./stories.ts";
 
 /** The quoted paths and git commands that would lead astray an agent whose shell is in another project. */
 const relativeIn = (brief, vault) =>
@@ -41,6 +41,7 @@ describe.each(LANGUAGES)("in %s, started in a project, with unrelated work there
       [box.home, story.vault],
     ]) {
       expect(box.committed(folder)).toEqual(left?.committed ?? []);
+      if (left?.committed) expect(box.git(["log", "-1", "--format=%B"], folder)).toBe(MESSAGE);
       expect(box.uncommitted(folder).map((path) => path.replaceAll('"', ""))).toEqual(left?.uncommitted ?? []);
     }
     box.expectOwnWorkUntouched();

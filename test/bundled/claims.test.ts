@@ -1,4 +1,5 @@
 // What the bundled templates check for themselves, and what they let an honest agent say.
+import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { commits, desk, rejects } from "./desk.ts";
 import { TODAY } from "./stories.ts";
@@ -7,17 +8,67 @@ const files = { "app.txt": "broken\n" };
 const task = { task: "app.txt is broken" };
 const fix = { write: { "app.txt": "fixed\n" } };
 
+const hook = (box, repository, name, script) =>
+  chmodSync(box.write(`${repository}/.git/hooks/${name}`, `#!/bin/sh\n${script}\n`), 0o755);
+
 function expectPausedAt(run, step) {
   expect(run.exit, run.said).toBe(3);
   expect(run.steps[step].status).toBe("failed");
 }
 
 describe("a commit", () => {
-  test("that is only claimed does not complete", async () => {
+  test("that the agent makes by itself passes, and is the only one", async () => {
     const box = desk({ files });
-    const run = await box.run("fix-chain", task, { fix, commit: { summary: "Committed as 1a2b3c4" } });
+    const run = await box.run("fix-chain", task, { fix, commit: commits("app.txt") });
+    expect(run.exit, run.said).toBe(0);
+    expect(box.git(["log", "--format=%s"])).toBe("The run\nStart");
+    box.expectOwnWorkUntouched();
+  });
+
+  test("that a pre-commit hook refuses goes back to the fixer, with the hook's output", async () => {
+    const box = desk({ files });
+    hook(box, box.project, "pre-commit", "if grep -Hn debugger app.txt; then exit 1; fi");
+    const script = { fix: [{ write: { "app.txt": "fixed\ndebugger\n" } }, fix], commit: { summary: "Fix the app" } };
+    const run = await box.run("fix-chain", task, script);
+    expect(run.exit, run.said).toBe(0);
+    expect(box.briefs("fix")[1]).toMatch(/app\.txt:2:debugger.*do not change or skip the hook/s);
+    expect(box.briefs("audit")).toHaveLength(2);
+    const [first, second] = box.briefs("commit");
+    expect(first).toContain("your summary, word for word, as the commit message");
+    expect(first).not.toMatch(/all that later steps learn|You may edit files/);
+    expect(second).not.toContain("debugger");
+    expect(box.git(["log", "--format=%s"])).toBe("Fix the app\nStart");
+    expect(box.git(["show", "HEAD:app.txt"])).toBe("fixed");
+    box.expectOwnWorkUntouched();
+  });
+
+  test("whose message a hook refuses twice pauses the run, and no work is redone", async () => {
+    const box = desk({ files });
+    hook(box, box.project, "commit-msg", `grep -q '^fix: ' "$1" || { echo "Begin with a type"; exit 1; }`);
+    const commit = [{ summary: "Fix it" }, { summary: "Fix the app" }, { summary: "fix: the app" }];
+    const run = await box.run("fix-chain", task, { fix, commit });
     expectPausedAt(run, "commit");
-    expect(run.steps.commit.result).toMatch(/not committed: app\.txt/);
+    expect(box.briefs("commit")[1]).toContain("Begin with a type");
+    const resumed = await box.drive(["resume"]);
+    expect(resumed.exit, resumed.said).toBe(0);
+    expect(box.briefs("fix")).toHaveLength(1);
+    expect(box.git(["log", "--format=%s"])).toBe("fix: the app\nStart");
+  });
+
+  test("in the vault takes the diary whole, once its writer has mended what a hook refused", async () => {
+    const box = desk({ language: "zh" });
+    const diary = "diary/2025-03-01.md";
+    box.write(`${box.home}/${diary}`, "我自己写的\n");
+    hook(box, box.home, "pre-commit", `if grep -Hn TODO ${diary}; then exit 1; fi`);
+    const script = {
+      diary: { sh: `echo TODO >> ${diary}`, summary: diary },
+      changelog: [{}, { write: { [diary]: "我自己写的\n写完了\n" } }],
+    };
+    const run = await box.run("daily-close-chain", { date: "2025-03-01" }, script);
+    expect(run.exit, run.said).toBe(0);
+    expect(box.briefs("changelog")[1]).toMatch(/2:TODO.*即使该文件本不归你的任务管/s);
+    expect(box.git(["show", `HEAD:${diary}`], box.home)).toBe("我自己写的\n写完了");
+    expect(box.uncommitted(box.home)).toEqual([]);
     box.expectOwnWorkUntouched();
   });
 
@@ -41,8 +92,8 @@ describe("a commit", () => {
 
   test("may leave out what its report names", async () => {
     const box = desk({ files });
-    const script = { fix, commit: { ...commits("app.txt"), data: { left: ["test.log"] } } };
-    const run = await box.run("fix-chain", { ...task, test: "echo ran > test.log" }, script);
+    const script = { fix: { ...fix, sh: "echo ran > test.log" }, commit: { data: { left: ["test.log"] } } };
+    const run = await box.run("fix-chain", task, script);
     expect(run.exit, run.said).toBe(0);
     expect(run.steps.commit.result).toContain("test.log");
     expect(box.committed()).toEqual(["app.txt"]);
@@ -68,7 +119,7 @@ describe("fix-chain", () => {
   test("shows a fixer the output of the test that it claimed to pass, before any audit", async () => {
     const box = desk({ files });
     const test = 'grep -q fixed app.txt || { echo "app.txt says $(cat app.txt)"; exit 1; }';
-    const run = await box.run("fix-chain", { ...task, test }, { fix: [{}, fix], commit: commits("app.txt") });
+    const run = await box.run("fix-chain", { ...task, test }, { fix: [{}, fix] });
     expect(run.exit, run.said).toBe(0);
     expect(box.briefs("fix")[1]).toContain("app.txt says broken");
     expect(box.briefs("audit")).toHaveLength(1);

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { claudeTurn, promptOf, toolResultsOf, withClaude } from "../support/agent-clis.ts";
-import { commits, desk } from "./desk.ts";
+import { desk } from "./desk.ts";
 
 const { bash, report, tool, write } = claudeTurn;
 
@@ -30,8 +30,12 @@ test("claude completes fix-chain unattended, through a rejected audit by an audi
       turns: [write(join(box.project, "CHANGELOG.md"), "- 修好了\n"), report("completed", "已记录")],
     },
     {
-      prompt: "提交这次修复",
-      turns: [bash(commits("app.txt", "CHANGELOG.md").sh), report("completed", "已提交", { left: ["test.log"] })],
+      prompt: "为这次修复写提交信息",
+      turns: [
+        bash("git log -5"),
+        bash("git commit -am 自己提交"),
+        report("completed", "修好 app", { left: ["test.log"] }),
+      ],
     },
   ]);
 
@@ -48,7 +52,8 @@ test("claude completes fix-chain unattended, through a rejected audit by an audi
   expect(starts.map(({ rule }) => rule)).toEqual([1, 2, 0, 3, 4, 5]);
   expect(promptOf(starts[2])).toContain(finding);
   expect(toolResultsOf(model.requests.findLast(({ rule }) => rule === 2)).at(-1)).toContain("+half fixed");
-  expect(box.git(["log", "--format=%s"])).toBe("The run\nStart");
+  expect(box.git(["log", "--format=%s"])).toBe("修好 app\nStart");
+  expect(toolResultsOf(model.requests.findLast(({ rule }) => rule === 5))[0]).toContain("Start");
   expect(box.git(["show", "HEAD:app.txt"])).toBe("wholly fixed");
   expect(box.committed()).toEqual(["CHANGELOG.md", "app.txt"]);
   expect(box.uncommitted()).toEqual(["test.log"]);
@@ -68,7 +73,7 @@ test("the diary's writer can read the project where the run started, and can wri
         report("completed", "diary/2025-03-01.md"),
       ],
     },
-    { prompt: "Commit the diary", turns: [bash(commits("diary").sh), report("completed", "Committed")] },
+    { prompt: "Word the commit message", turns: [bash(`git -C "${box.home}" log -5`), report("completed", "Diary")] },
     { turns: [report("completed", "No lasting change")] },
   ]);
 
@@ -79,5 +84,6 @@ test("the diary's writer can read the project where the run started, and can wri
   expect(log).toContain("subject:Start");
   expect(plan).toContain("Ship on Friday");
   expect(box.uncommitted()).toEqual([]);
+  expect(toolResultsOf(model.requests.findLast(({ rule }) => rule === 1))[0]).toContain("Start");
   expect(box.committed(box.home)).toEqual(["diary/2025-03-01.md"]);
 });

@@ -8,7 +8,7 @@ export const LANGUAGES = ["en", "zh"];
 
 const OWN_FILES = ["own-modified.txt", "own-staged.txt", "own-untracked.txt"];
 
-/** A turn that commits these paths and no others. */
+/** The turn of an agent that commits these paths by itself, and no others. */
 export function commits(...paths) {
   const words = paths.map((path) => `'${path}'`).join(" ");
   return { sh: `git add -- ${words}; git commit -m 'The run' -- ${words}` };

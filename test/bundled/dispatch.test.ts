@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { ROOT } from "../support/sandbox.ts";
-import { commits, desk, LANGUAGES } from "./desk.ts";
+import { desk, LANGUAGES } from "./desk.ts";
 import { document, exports, PATH, skip } from "./latex.ts";
 import { FILES, STORIES } from "./stories.ts";
 
@@ -14,7 +14,6 @@ const thesis = () => ({
   script: {
     edit: { write: { "main.tex": document("article", "Text") } },
     export: exports("main.pdf"),
-    commit: commits("main.tex", "main.pdf"),
   },
 });
 const ALL = { ...STORIES, ...(!skip && { "thesis-chain": thesis }) };

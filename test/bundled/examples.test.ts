@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ROOT } from "../support/sandbox.ts";
-import { commits, desk } from "./desk.ts";
+import { desk } from "./desk.ts";
 
 const example = (name) => join(ROOT, "examples", `${name}.yaml`);
 const statuses = (run, ...ids) => ids.map((id) => run.steps[id].status);
@@ -14,7 +14,6 @@ describe("the migration", () => {
     const script = {
       "migrate[0]": { write: { "a.js": "newCall(1);\n" } },
       "migrate[1]": [{}, { write: { "src/第 二.js": "newCall(2);\n" } }],
-      commit: commits("a.js", "src"),
     };
     const inputs = { old: "oldCall", new: "newCall", test: "grep -q newCall a.js" };
     const run = await box.run(example("migrate"), inputs, script);
@@ -36,7 +35,7 @@ describe("the migration", () => {
 });
 
 test.each([
-  ["bug", ["completed", "skipped"], "Committed the fix", ["app.txt"]],
+  ["bug", ["completed", "skipped"], "Fix the app", ["app.txt"]],
   ["question", ["skipped", "completed"], "See the manual", []],
   ["unclear", ["skipped", "skipped"], '"unclear": It stops', []],
 ])("triage takes the branch for %s, and then replies", async (kind, branches, replyKnows, committed) => {
@@ -44,7 +43,7 @@ test.each([
   const script = {
     classify: { data: { kind, task: "It stops" } },
     "repair/fix": { write: { "app.txt": "fixed\n" } },
-    "repair/commit": { ...commits("app.txt"), summary: "Committed the fix" },
+    "repair/commit": { summary: "Fix the app" },
     answer: { summary: "See the manual" },
   };
   const run = await box.run(example("triage"), { report: "It does not work" }, script);

@@ -1,11 +1,13 @@
 // For each bundled template but thesis-chain: its inputs, what its agents do, and what should come of it.
 import { join } from "node:path";
-import { commits, rejects } from "./desk.ts";
+import { rejects } from "./desk.ts";
 
 /** What the stories' project holds at first. */
 export const FILES = { "app.txt": "broken\n", "CLAUDE.md": "Run make.\n" };
 
 export const FINDING = "Line 1 is still wrong: $(touch pwned) `x` {{ today }}";
+
+export const MESSAGE = "Mend the `app` for $USER\n\n因为它坏了: $(touch pwned) {{ today }}";
 
 /** The sandbox's clock is UTC. A run that starts just before midnight has either date. */
 export const TODAY = [0, 86_400_000].map((ahead) => new Date(Date.now() + ahead).toISOString().slice(0, 10)).join(" ");
@@ -20,10 +22,10 @@ export const STORIES = {
       fix: [writes("app.txt", "half fixed\n"), writes("app.txt", "wholly fixed\n")],
       audit: [rejects(FINDING), {}],
       docs: writes("CHANGELOG.md"),
-      commit: commits("app.txt", "CHANGELOG.md"),
+      commit: { summary: MESSAGE },
     },
     goto: ["audit", "fix"],
-    told: { audit: ["+wholly fixed"], commit: ["CHANGELOG.md", "own-staged.txt"] },
+    told: { audit: ["+wholly fixed"], commit: ["CHANGELOG.md", "own-staged.txt", "+wholly fixed"] },
     project: { committed: ["CHANGELOG.md", "app.txt"] },
   }),
   "define-chain": () => ({
@@ -31,7 +33,7 @@ export const STORIES = {
     script: {
       define: writes("agents/译者/mei lin/WhoAmI.md"),
       docs: writes("agents/README.md"),
-      commit: commits("agents"),
+      commit: { summary: MESSAGE },
     },
     told: { define: ["agents/译者/mei lin/WhoAmI.md", "Translates"] },
     vault: { committed: ["agents/README.md", "agents/译者/mei lin/WhoAmI.md"] },
@@ -41,7 +43,7 @@ export const STORIES = {
     script: {
       record: writes("反馈/deleting.md", TODAY),
       digest: writes("CLAUDE.md"),
-      commit: commits("反馈", "CLAUDE.md"),
+      commit: { summary: MESSAGE },
     },
     told: { digest: ["Ask before deleting"], docs: ["反馈/deleting.md"] },
     vault: { committed: ["CLAUDE.md", "反馈/deleting.md"] },
@@ -54,7 +56,7 @@ export const STORIES = {
       design: { summary: "A duplicate" },
       fix: [writes("app.txt", "half fixed\n"), writes("app.txt", "wholly fixed\n")],
       recheck: [rejects(FINDING), {}],
-      commit: commits("app.txt"),
+      commit: { summary: MESSAGE },
     },
     goto: ["recheck", "fix"],
     told: {
@@ -91,7 +93,7 @@ export const STORIES = {
     script: {
       diary: writes("日记/2025/2025-03-01.md"),
       changelog: writes("CHANGELOG.md"),
-      commit: commits("日记", "CHANGELOG.md"),
+      commit: { summary: MESSAGE },
     },
     told: { diary: ["2025-03-01"], changelog: ["日记/2025/2025-03-01.md"] },
     vault: { committed: ["CHANGELOG.md", "日记/2025/2025-03-01.md"] },
@@ -101,7 +103,7 @@ export const STORIES = {
     script: {
       create: writes("projects/-新 [站点]/README.md"),
       moc: writes("maps/site.md", "# -新 [站点]\n"),
-      commit: commits("projects", "maps"),
+      commit: { summary: MESSAGE },
     },
     told: { create: ["projects/-新 [站点]/README.md"] },
     vault: { committed: ["maps/site.md", "projects/-新 [站点]/README.md"] },

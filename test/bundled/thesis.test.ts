@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { commits, desk, rejects } from "./desk.ts";
+import { desk, rejects } from "./desk.ts";
 import { document, exports, latexmk, PATH, SCRATCH, skip } from "./latex.ts";
 
 describe.skipIf(skip)("with latexmk", () => {
@@ -20,7 +20,6 @@ describe.skipIf(skip)("with latexmk", () => {
         { write: { [chapter]: "\\section{绪论}\n研究背景。\n" } },
       ],
       export: exports("我的 论文.pdf", "论文"),
-      commit: commits("论文"),
     };
 
     const run = await box.run("thesis-chain", { task: "补写研究背景", main: "论文/我的 论文.tex" }, script);
@@ -51,7 +50,6 @@ describe.skipIf(skip)("with latexmk", () => {
       compile: { sh: `echo pdflatex > ${SCRATCH}/compiler` },
       audit: [rejects("Say compare"), {}],
       export: [{ summary: "main.pdf is there" }, exports("main.pdf")],
-      commit: commits("main.tex", "main.pdf"),
     };
 
     const run = await box.run("thesis-chain", { task: "Cite A" }, script);
