@@ -81,9 +81,16 @@ const withNotInGroupsFixed = (source: string): string =>
     (_, quoted?: string) => quoted ?? "(true and ",
   );
 
+/** Liquid wraps what is thrown while a variable is read, which would hide an interruption. */
+function rethrowUnwrapped(error: Error & { originalError?: unknown }): never {
+  throw error.originalError instanceof WfeError ? error.originalError : error;
+}
+
 export async function evaluateWithLiquid(source: string, scope: ExpressionScope): Promise<JsonValue> {
   const variables = { ...variablesOf(scope), [SCOPE]: scope };
-  const value: unknown = toValue(await liquid.evalValue(withNotInGroupsFixed(source), variables));
+  const value: unknown = toValue(
+    await liquid.evalValue(withNotInGroupsFixed(source), variables).catch(rethrowUnwrapped),
+  );
   if (typeof value !== "number" || Number.isFinite(value)) return (value ?? null) as JsonValue;
   throw new WfeError("expression-failed", words("the arithmetic gives no number", "运算结果不是有效的数字"));
 }
