@@ -13,6 +13,7 @@ import {
   prepareWrite,
   removeScratchFolder,
 } from "../workspace/live-write.ts";
+import type { RunGitContext } from "../workspace/run-objects.ts";
 import { recordCheckpoint, withCheckpointLock } from "./take-checkpoint.ts";
 import {
   checkpointCount,
@@ -47,6 +48,19 @@ function checkpointsAround({ run }: RunStore, baseline: GitBaseline, wanted: Eng
   ];
 }
 
+function workspaceForWrite(store: RunStore, baseline: GitBaseline): RunGitContext {
+  if (existsSync(writeJournalFile(store.path)))
+    throw new WfeError(
+      "write-unfinished",
+      words(
+        "An interrupted commit or undo of this run is not finished yet.",
+        "此运行有一次被中断的提交或撤销尚未完成。",
+      ),
+      words("Do what the warning above says, then try again.", "请按上面的警告处理后重试。"),
+    );
+  return workspaceOf(store, baseline);
+}
+
 /**
  * Moves HEAD, the index and the working files, imports the objects that they need, and records a checkpoint before and
  * after. If HEAD or one of the paths is in neither state, it touches nothing and throws: see `planUntilUnchanged`.
@@ -55,7 +69,7 @@ function checkpointsAround({ run }: RunStore, baseline: GitBaseline, wanted: Eng
 export function writeAsEngine(store: RunStore, baseline: GitBaseline, wanted: EngineWrite): Promise<void> {
   const { from, to, reflog } = wanted;
   return withCheckpointLock(store, async () => {
-    const workspace = workspaceOf(store, baseline);
+    const workspace = workspaceForWrite(store, baseline);
     const prepare = (): Promise<LiveWrite> => prepareWrite(workspace, from, to, () => freshCheckpoint(store, baseline));
     // A worker's clone is checked out anew after a kill, so it needs no journal.
     if (store.run.authority) {
@@ -64,15 +78,6 @@ export function writeAsEngine(store: RunStore, baseline: GitBaseline, wanted: En
         .finally(() => removeScratchFolder(workspace));
       return;
     }
-    if (existsSync(writeJournalFile(store.path)))
-      throw new WfeError(
-        "write-unfinished",
-        words(
-          "An interrupted commit or undo of this run is not finished yet.",
-          "此运行有一次被中断的提交或撤销尚未完成。",
-        ),
-        words("Do what the warning above says, then try again.", "请按上面的警告处理后重试。"),
-      );
     let requests: RunRequest[] | undefined;
     saveJournal(store, { baseline });
     try {
@@ -93,3 +98,10 @@ export function writeAsEngine(store: RunStore, baseline: GitBaseline, wanted: En
     removeJournal(store, workspace);
   });
 }
+
+/** Throws what `writeAsEngine` would, and writes nothing. */
+export const checkEngineWrite = (store: RunStore, baseline: GitBaseline, from: Checkpoint, to: Checkpoint) =>
+  withCheckpointLock(store, async (): Promise<void> => {
+    const workspace = workspaceForWrite(store, baseline);
+    await prepareWrite(workspace, from, to, async () => from).finally(() => removeScratchFolder(workspace));
+  });

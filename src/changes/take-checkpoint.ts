@@ -18,7 +18,9 @@ import { FileLock } from "../store/lock.ts";
 import { runFoldersOf } from "../store/run-context.ts";
 import type { RunStore, SubmitRequestFunction } from "../store/store.ts";
 import { openRepository } from "../workspace/changes-since-baseline.ts";
+import { repositoryAt } from "../workspace/find-repository.ts";
 import { Mutex } from "../workspace/mutex.ts";
+import { keepCommits, openWorkspace } from "../workspace/run-objects.ts";
 import { checkpointOf } from "../workspace/snapshot.ts";
 import { openSpans, type RunAndPath } from "./open-spans.ts";
 import { markPresence } from "./other-runs.ts";
@@ -102,6 +104,14 @@ export function recordCheckpoint(
   markPresence(store.path, baseline.root);
 }
 
+/** A checkpoint of a clean tree is just HEAD, so the run needs its own copy of each commit on its branch. */
+async function keepNewCommits({ path, run }: RunStore, baseline: GitBaseline, { branch, head }: Checkpoint) {
+  const last = historyFor(run, baseline)?.checkpoints.at(-1) ?? baseline;
+  const repository = repositoryAt(baseline.root);
+  if (repository && head && head !== last.head && branch === last.branch)
+    await keepCommits(openWorkspace(repository, runFoldersOf(path)), last.head, head);
+}
+
 /** A checkpoint that has been taken, and is not recorded yet. */
 export interface TakenCheckpoint {
   checkpoint: Checkpoint;
@@ -123,6 +133,7 @@ export function withCheckpoint<T>(
   return oneAtATime(store, async () => {
     const observation = await observe(store, baseline, notBefore);
     const { checkpoint } = observation;
+    await keepNewCommits(store, baseline, checkpoint);
     const record: TakenCheckpoint["record"] = (submit, marks) => {
       recordCheckpoint(store, baseline, submit, checkpoint, marks);
       observation.seq = historyFor(store.run, baseline)?.seq;

@@ -11,6 +11,7 @@ import { growChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
 import { descendants, isDone, kindOf, nodeOf, parentOf, sibling } from "./step-tree-queries.ts";
 import { addTokens, type CostAndTokenUsage } from "./token-usage.ts";
+import { applyRedo, applyUndo } from "./undo.ts";
 
 type EventOfType<Type> = Extract<RunEvent, { type: Type }>;
 
@@ -230,6 +231,8 @@ function applyToStep(
 export function apply(run: Run, event: RunEvent, at: number): void {
   run.seq += 1;
   run.updatedAt = at;
+  // New work, or a new template, cannot be joined with the state from before an undo.
+  if (run.undos && (event.type === "started" || event.type === "reloaded")) run.undos = undefined;
   switch (event.type) {
     case "sent-back":
       sendBack(run, event.from);
@@ -249,6 +252,12 @@ export function apply(run: Run, event: RunEvent, at: number): void {
       break;
     case "checkpointed":
       applyCheckpoint(run, event);
+      break;
+    case "undone":
+      applyUndo(run, event);
+      break;
+    case "undo-reverted":
+      applyRedo(run);
       break;
     case "configured":
       Object.assign(run, event.setting);

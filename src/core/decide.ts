@@ -10,6 +10,7 @@ import type { RequestDecision, RequestRefusal, RunRequest, TimeAndLivenessCheck 
 import type { EndedAttempt, Run, StepNode } from "./run.ts";
 import { type NotifyEventName, notifyEventOf } from "./run-status.ts";
 import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./step-tree-queries.ts";
+import { decideRedo, decideUndo } from "./undo.ts";
 
 const NO_CHANGE: RequestDecision = { events: [] };
 
@@ -109,6 +110,10 @@ export function decide(run: Run, request: RunRequest, now: TimeAndLivenessCheck)
       return { events: cancelEvents(run, request.reason) };
     case "checkpoint":
       return { events: [{ ...request, type: "checkpointed" }] };
+    case "undo":
+      return decideUndo(run, request, now);
+    case "revert-undo":
+      return decideRedo(run, now);
     case "configure":
       return { events: [{ type: "configured", setting: request.setting }] };
     default: {
@@ -150,5 +155,6 @@ export function transition(
     }
   }
   const after = all.some((event) => event.type === "asked") ? "approval" : notifyEventOf(run);
-  return { events: all, notify: after === before ? undefined : after };
+  // A redo only brings back a state of which the user has been told.
+  return { events: all, notify: after === before || request.type === "revert-undo" ? undefined : after };
 }

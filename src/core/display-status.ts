@@ -31,7 +31,7 @@ export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNod
   const { phase, last, tries, interruptions, claim, stop } = node.progress;
   switch (phase) {
     case "pending":
-      if (run.unavailable?.step === node.id)
+      if (run.unavailable?.step === node.id && !run.unavailable.blocked)
         return run.unavailable.error === STOPPED_BY_USER ? "interrupted" : "unavailable";
       if (interruptions) return "interrupted";
       return tries > 0 ? "retrying" : "pending";

@@ -4,6 +4,7 @@ import type { CheckpointRecord } from "./checkpoints.ts";
 import type { OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { FailureDecision, RunConfig, StepExpansionValues } from "./run.ts";
 import type { TokenCounts } from "./token-usage.ts";
+import type { UndoFacts } from "./undo-records.ts";
 import type { Workflow } from "./workflow.ts";
 
 /** What a driver learns about an attempt while it runs. */
@@ -48,6 +49,10 @@ export type RunEvent =
   /** A step that had paused or aborted the run gets fresh tries. With `loops`, its goto count starts from 0 too. */
   | { type: "revived"; step: string; loops: boolean }
   | ({ type: "checkpointed" } & CheckpointRecord)
+  /** `wfe undo` has taken changes back. Events of their own reset the steps, or cancel the run. */
+  | ({ type: "undone" } & UndoFacts)
+  /** `wfe undo --redo` has brought back the changes and the steps as they were before the latest undo. */
+  | { type: "undo-reverted" }
   | { type: "resumed" }
   | { type: "cancelled"; reason: string; step?: string }
   | { type: "configured"; setting: Partial<RunConfig> }

@@ -4,6 +4,7 @@ import type { CheckpointRecord } from "./checkpoints.ts";
 import type { AttemptRuntimeDetails, RunEvent } from "./events.ts";
 import type { OwnerProcess, ProcessLivenessStatus } from "./owner-and-baseline-types.ts";
 import type { RunConfig, StepExpansionValues } from "./run.ts";
+import type { UndoFacts } from "./undo-records.ts";
 import type { AgentStepReport, Workflow } from "./workflow.ts";
 
 /** What a driver got by evaluating a step's `when`, question, `for_each` or `with`. */
@@ -18,6 +19,13 @@ export interface ResumeRequest {
   from?: string | string[];
   skip?: string[];
   reload?: { workflow: Workflow; inputs: Record<string, string> };
+}
+
+/** The files are taken back before this request is made. `reason` is for the cancellation, if there is one. */
+export interface UndoRequest extends UndoFacts {
+  /** The steps that become pending, with all that depends on them. Left out if the whole run is undone. */
+  from?: string[];
+  reason: string;
 }
 
 export type RunRequest =
@@ -41,6 +49,8 @@ export type RunRequest =
   | { type: "answer"; step: string; approved: boolean; result: StepResult }
   | ({ type: "resume" } & ResumeRequest)
   | ({ type: "checkpoint" } & CheckpointRecord)
+  | ({ type: "undo" } & UndoRequest)
+  | { type: "revert-undo" }
   | { type: "cancel"; reason: string }
   | { type: "configure"; setting: Partial<RunConfig> };
 
@@ -66,9 +76,15 @@ export type RequestRefusal =
   /** A live `wfe` process is running the step, or driving the run. */
   | { code: "driven"; step?: string; owner: OwnerProcess }
   | { code: "cancelled" }
+  | { code: "attempt-open"; step: string }
+  | { code: "no-checkpoints"; cause: NoCheckpointsCause }
+  | { code: "nothing-to-redo" }
   /** `--skip` names a child that `--from` would discard. */
   | { code: "skip-within-redo"; step: string }
   | { code: "reload-conflict"; step: string; conflict: ReloadConflictKind; other?: string };
+
+/** Why a run cannot be undone. `unrecorded`: it did its work in format 1, or its checkpoints are lost. */
+export type NoCheckpointsCause = "no-git" | "temporal" | "unrecorded";
 
 export type ReloadConflictKind = "removed" | "changed" | "new-dependency";
 

@@ -5,7 +5,8 @@
  * The operations that can change a run. `drive` starts or resumes it, `dispatch` claims steps for the caller's agents, and
  * `engine-work` runs the commands and checks that are due, whose results the caller cannot choose.
  */
-export type RunOperationKind = "answer" | "drive" | "dispatch" | "report" | "apply-failure" | "engine-work" | "cancel";
+export type RunOperationKind =
+  "answer" | "drive" | "dispatch" | "report" | "apply-failure" | "engine-work" | "cancel" | "undo";
 
 /** The error code of a refused operation. */
 export type PermissionDenialCode = "own-approval" | "own-run";

@@ -3,6 +3,7 @@ import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { TreeHistory } from "./checkpoints.ts";
 import type { GitBaseline, OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { TokenCounts } from "./token-usage.ts";
+import type { UndoRecord } from "./undo-records.ts";
 import type { AccessLevel, JsonValue, Language, Step, Workflow } from "./workflow.ts";
 
 export type StepPhase =
@@ -178,6 +179,8 @@ interface RunCounters {
   tokens?: TokenCounts;
   /** The checkpoints of each repository that the run works in. */
   trees?: TreeHistory[];
+  /** The undos that can still be taken back, the latest last. */
+  undos?: UndoRecord<StepsSnapshot>[];
   cancelled?: string;
   unavailable?: { step: string; error: string; resetAt?: number; blocked?: true };
   gotos: PendingGoto[];
@@ -190,6 +193,12 @@ export interface SerializedRunState extends RunDefinition, RunCounters {
   steps: [id: string, progress: StepExecutionState][];
   loops: [id: string, count: number][];
 }
+
+/** The part of a run's state that an undo changes. */
+export type StepsSnapshot = Pick<
+  SerializedRunState,
+  "steps" | "loops" | "gotos" | "discarded" | "cancelled" | "unavailable"
+>;
 
 /** A step in a run's tree of steps: one of the template's, an instance of a `for_each`, or a nested workflow's. */
 export interface StepNode {

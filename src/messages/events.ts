@@ -62,7 +62,10 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
       return words(`reported${spentWords(event).en}; checking`, `已汇报${spentWords(event).zh}，正在核验`);
     case "ended": {
       const spent = spentWords(event);
-      const [{ en, zh }, text] = [END_WORDS[event.end], oneLine(event.result?.text ?? "")];
+      const [{ en, zh }, text] = [
+        event.blocked ? words("cannot go on", "无法继续") : END_WORDS[event.end],
+        oneLine(event.result?.text ?? ""),
+      ];
       return words(`${en}${spent.en}${text && `: ${text}`}`, `${zh}${spent.zh}${text && `：${text}`}`);
     }
     case "decided":

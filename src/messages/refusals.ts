@@ -1,7 +1,7 @@
 // The errors for refused requests. Each says what can be done instead.
 
 import { readyNodes } from "../core/ready-steps.ts";
-import type { ReloadConflictKind, RequestRefusal } from "../core/requests.ts";
+import type { NoCheckpointsCause, ReloadConflictKind, RequestRefusal } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import type { PermissionDenialCode } from "../core/run-operation-permissions.ts";
 import { stepStatusOf } from "../core/run-status.ts";
@@ -85,6 +85,44 @@ function reloadConflict({
   ];
 }
 
+function noCheckpoints(cause: NoCheckpointsCause, name: string): CauseAndRemedy {
+  switch (cause) {
+    case "no-git":
+      return [
+        words(
+          "The run does not work in a git repository, so it has no checkpoints to go back to.",
+          "此运行不在 git 仓库中工作，因此没有可供回退的检查点。",
+        ),
+        words(
+          "Restore the files from a backup. Later runs can be undone if you first run git init in that folder.",
+          "请从备份恢复文件。先在该目录执行 git init，之后的运行即可撤销。",
+        ),
+      ];
+    case "temporal":
+      return [
+        words(
+          "A run on Temporal works in the workers' clones and on a branch of its own, so it has changed nothing here.",
+          "Temporal 上的运行在工作进程的克隆和独立分支上工作，并未改动本地文件。",
+        ),
+        words(
+          `Do not merge its branch, or use git revert if you have. To do a step again: wfe resume ${name} --from <step>`,
+          `不合并它的分支即可；若已合并，请使用 git revert。如需重做某一步：wfe resume ${name} --from <步骤>`,
+        ),
+      ];
+    case "unrecorded":
+      return [
+        words(
+          "The run has no checkpoints for this work, so its changes cannot be told from yours. An older wfe began it, or its folder was lost.",
+          "此运行缺少这部分工作的检查点，无法区分它的改动和你的改动。它可能由旧版 wfe 启动，或其目录已丢失。",
+        ),
+        words(
+          `Save its changes with wfe diff ${name} > run.patch, delete your own from that file, and run git apply -R run.patch`,
+          `请用 wfe diff ${name} > run.patch 保存改动，从中删去你自己的部分，再执行 git apply -R run.patch`,
+        ),
+      ];
+  }
+}
+
 function explainRefusal(run: Run, refusal: RequestRefusal, reference: string): CauseAndRemedy {
   const name = shellWord(reference);
   switch (refusal.code) {
@@ -109,6 +147,27 @@ function explainRefusal(run: Run, refusal: RequestRefusal, reference: string): C
         words(
           `Start a new one, or take it up again: wfe resume ${name} --from <step>`,
           `请新建运行，或重新启用：wfe resume ${name} --from <步骤>`,
+        ),
+      ];
+    case "no-checkpoints":
+      return noCheckpoints(refusal.cause, name);
+    case "nothing-to-redo":
+      return [
+        words(
+          "There is no undo to take back. An undo can be taken back only until the run starts another attempt.",
+          "没有可取消的撤销。撤销只能在该运行开始新的尝试之前取消。",
+        ),
+        words(`See what the run has changed: wfe diff ${name}`, `查看此运行的改动：wfe diff ${name}`),
+      ];
+    case "attempt-open":
+      return [
+        words(
+          `Step "${refusal.step}" is still at work, so nothing was changed.`,
+          `步骤「${refusal.step}」仍在执行，本次未做任何改动。`,
+        ),
+        words(
+          `Wait until it has reported, or end the run first: wfe cancel ${name}`,
+          `请等它汇报完毕，或先结束该运行：wfe cancel ${name}`,
         ),
       ];
     case "stale-ticket":

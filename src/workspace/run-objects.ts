@@ -1,7 +1,9 @@
 // A run's private git objects. Git reads the repository's objects, and writes new ones to the run's own folder. So the
 // user's repository gains no object and no ref, and `git gc` cannot remove what the run has recorded.
 import {
+  accessSync,
   appendFileSync,
+  constants,
   copyFileSync,
   existsSync,
   mkdtempSync,
@@ -17,7 +19,7 @@ import { dataFolder } from "../files/paths.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { systemCode } from "../messages/wfe-error.ts";
 import { type GitRepositoryPaths, pathBelow } from "./find-repository.ts";
-import { type GitContext, git, gitBytes } from "./git.ts";
+import { type GitContext, git, gitBytes, hasObject } from "./git.ts";
 import { ownerFile, removeFoldersFromBeforeMove } from "./object-folders.ts";
 
 /** The mode of a tree entry whose id names no object of this repository: a submodule, or a file that was not copied. */
@@ -73,13 +75,14 @@ const largeFolderOf = (objects: string): string =>
 /** The run's object folder for large content. Undefined where a sandbox forbids it. */
 export function ensureLargeFolder({ objects }: RunGitContext): string | undefined {
   const folder = largeFolderOf(objects);
-  if (existsSync(join(folder, "pack"))) return folder;
   try {
     makePrivateFolder(folder);
+    accessSync(folder, constants.W_OK);
   } catch (error) {
     if (systemCode(error)) return undefined;
     throw error;
   }
+  if (existsSync(join(folder, "pack"))) return folder;
   writeFileSync(ownerFile(folder), objects);
   appendFileSync(join(objects, "info", "alternates"), `${folder}\n`);
   makePrivateFolder(join(folder, "pack"));
@@ -97,16 +100,25 @@ export const writingTo = ({ root, env }: GitContext, folder: string): GitContext
   env: { ...env, GIT_OBJECT_DIRECTORY: folder, GIT_ALTERNATE_OBJECT_DIRECTORIES: "" },
 });
 
+async function keepObjects(workspace: RunGitContext, lines: string[], flags: string[] = []): Promise<void> {
+  const args = ["pack-objects", "--stdout", "--quiet", "--window=0", "--compression=1", ...flags];
+  const input = await gitBytes(workspace, args, { input: lines.map((line) => `${line}\n`).join("") });
+  const folder = input.length > MAX_BYTES_IN_HOME ? ensureLargeFolder(workspace) : workspace.objects;
+  if (folder) await git(writingTo(workspace, folder), ["unpack-objects", "-q"], { input, settings: SYNC_OBJECTS });
+}
+
 /** Copies those of these blobs that only the repository has. `git gc` deletes a blob once it is no longer staged. */
 export async function keepBlobs(workspace: RunGitContext, ids: string[]): Promise<void> {
   const folders = [workspace.objects, largeFolderOf(workspace.objects)];
   const isKept = (id: string): boolean => folders.some((each) => existsSync(join(each, id.slice(0, 2), id.slice(2))));
-  const wanted = ids.filter((id) => !isKept(id)).map((id) => `${id}\n`);
-  if (wanted.length === 0) return;
-  const args = ["pack-objects", "--stdout", "--quiet", "--window=0", "--compression=1"];
-  const input = await gitBytes(workspace, args, { input: wanted.join("") });
-  const folder = input.length > MAX_BYTES_IN_HOME ? ensureLargeFolder(workspace) : workspace.objects;
-  if (folder) await git(writingTo(workspace, folder), ["unpack-objects", "-q"], { input, settings: SYNC_OBJECTS });
+  const wanted = ids.filter((id) => !isKept(id));
+  if (wanted.length > 0) await keepObjects(workspace, wanted);
+}
+
+/** Copies the commits that HEAD gained. `git gc` deletes them once their branch is squashed, rebased or deleted. */
+export async function keepCommits(workspace: RunGitContext, from: string | null, to: string): Promise<void> {
+  if (from === null || (await hasObject(workspace, from)))
+    await keepObjects(workspace, [to, ...(from ? [`^${from}`] : [])], ["--revs"]);
 }
 
 export const emptyTree = (context: GitContext): Promise<string> =>

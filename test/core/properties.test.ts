@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { test } from "vitest";
 import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
+import { toState } from "../../src/core/run-state-conversion.ts";
 import { reasonOf, statusOf } from "../../src/core/run-status.ts";
-import { awaitsWhen, isDone, kindOf } from "../../src/core/step-tree-queries.ts";
+import { awaitsWhen, doesWork, isDone, kindOf, withDependents } from "../../src/core/step-tree-queries.ts";
 import { dice, randomWorkflow, runOf } from "./random-workflow.ts";
 import { referee } from "./referee.ts";
 
@@ -161,4 +162,53 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
       assertStopped(run);
     }
   });
+});
+
+test("an undo waits for open attempts, its redo brings back the state before it, and neither wedges a run", () => {
+  const seen = { refused: 0, undone: 0, redone: 0 };
+  forSeeds(200, (random) => {
+    const run = runOf(randomWorkflow(random, true));
+    const judge = referee(run);
+    const tree = { branch: "main", head: "h", index: "h", tree: "h" };
+    judge.submit({ type: "configure", setting: { baseline: { root: "/", dirty: [], ...tree } } });
+    const closes = [{ serial: 1, step: "any", mayWrite: true }];
+    judge.submit({ type: "checkpoint", checkpoint: tree, closes, left: [{ path: "a", reason: "mixed" }] });
+    const stateOf = () =>
+      JSON.parse(JSON.stringify(toState(run), (key, value) => (key === "seq" || key === "updatedAt" ? 0 : value)));
+    const undo = () => {
+      const from = random.chance(0.8) ? [random.pick([...run.nodes.keys()])] : undefined;
+      const [before, isAtWork, { seq }] = [stateOf(), run.tally.busy.size > 0, run];
+      const serials = run.trees[0].spans[0].undone ? [] : [1];
+      const refusal = judge.submit({ type: "undo", from, reason: "undone", serials, unowned: serials, trees: [] });
+      assert.equal(refusal?.code, isAtWork ? "attempt-open" : undefined);
+      seen[refusal ? "refused" : "undone"] += 1;
+      if (run.seq === seq) return undefined;
+      assert(run.trees[0].spans[0].undone && !run.trees[0].left);
+      if (!from) assert(run.cancelled !== undefined || statusOf(run) === "completed");
+      else for (const { progress } of withDependents([run.nodes.get(from[0])])) assert.equal(progress.phase, "pending");
+      return before;
+    };
+    let undos = 0;
+    const meddle = () => {
+      if (undos > 5 || !random.chance(0.3)) return;
+      const states = [undo(), random.chance(0.3) ? undo() : undefined].filter(Boolean);
+      undos += states.length;
+      for (const before of random.chance(0.6) ? states.reverse() : []) {
+        assert.equal(judge.submit({ type: "revert-undo" }), undefined);
+        assert.deepEqual(stateOf(), before);
+        seen.redone += 1;
+      }
+      judge.compare();
+    };
+    for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
+      assert(resumes < 40, "resumes do not lead to the end");
+      const [from, { serial }] = [run.cancelled && random.pick([...run.nodes.keys()]), run];
+      assert.equal(judge.submit({ type: "resume", from }), undefined);
+      playUntilStopped(random, run, judge, resumes < 3 ? { meddle } : { lucky: true });
+      assertStopped(run);
+      const hasWorked = [...run.nodes.values()].some((node) => node.progress.last?.serial > serial && doesWork(node));
+      if (resumes >= 3 && hasWorked) assert.equal(judge.submit({ type: "revert-undo" })?.code, "nothing-to-redo");
+    }
+  });
+  assert(Math.min(...Object.values(seen)) > 100, JSON.stringify(seen));
 });

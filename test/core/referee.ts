@@ -70,6 +70,11 @@ export function referee(run) {
     }
     if (event.type === "revived" && event.loops) rounds.delete(declaringNode(node).id);
     if (event.type === "redone") rounds.clear();
+    if (event.type === "undo-reverted") {
+      // The findings that were owed belong to a state that is gone, and the loops count as they did before the undo.
+      owed.length = 0;
+      rounds.clear();
+    }
   }
 
   return {
