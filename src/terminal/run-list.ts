@@ -7,7 +7,7 @@ import { words } from "../messages/localization.ts";
 import { duration } from "../messages/time.ts";
 import type { RunSummary } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import { STATE_STYLES, stateSign, stateWord } from "./state-styles.ts";
+import { leftUncommittedSpan, STATE_STYLES, stateSign, stateWord } from "./state-styles.ts";
 import { fitted, type StyledLine, span, widthOfLine } from "./styled-text.ts";
 import { table } from "./table.ts";
 
@@ -23,7 +23,7 @@ function whyWaiting(run: RunSummary, language: Language): string {
     : words(`Nothing drives it; it stands at ${step}`, `当前无人驱动，停在 ${step}`)[language];
 }
 
-/** A run that needs the user has a bold name, and a second line that says why. */
+/** A run that needs the user has a bold name, and a second line that says why. Work left uncommitted gets such a line too. */
 export function runList(runs: RunSummary[], language: Language, columns: number): StyledLine[] {
   const rows = runs.map((run) => [
     span(oneLine(runName(run.path), 255), needsUser(run) ? "bold" : undefined),
@@ -39,7 +39,8 @@ export function runList(runs: RunSummary[], language: Language, columns: number)
     const subject = oneLine(subjectOf(run.inputs, run.description), 100);
     const fitsSubject = columns - widthOfLine(row) - 2 >= MIN_SUBJECT_WIDTH;
     const first = fitsSubject ? fitted([...row, span(`  ${subject}`, "dim")], columns) : row;
-    if (!needsUser(run)) return [first];
+    const left = leftUncommittedSpan(run.left_uncommitted, language);
+    if (!needsUser(run)) return left ? [first, [span("  └ ", left.style), left]] : [first];
     return [first, fitted([span(`  └ ${oneLine(whyWaiting(run, language))}`, style)], columns)];
   });
 }

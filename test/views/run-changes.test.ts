@@ -36,14 +36,15 @@ test("a run's patch makes its work again, byte for byte, and holds nothing of th
     "t",
     `
     steps:
-      - { id: edit, prompt_template: x, retry: 1, verify: "echo typed > diary" }
-      - { id: pages, depends_on: edit, for_each: [a, b], prompt_template: x }
+      - { id: edit, prompt_template: x, retry: { max_attempts: 2 }, verify: "echo typed > diary" }
+      - { id: pages, depends_on: edit, for_each: [a, b], prompt_template: "{{ item }}" }
       - { id: look, depends_on: pages, run: "true" }`,
   );
   const done = await outcomeOf(box, ["run", "t", "-j", "1"]);
+  expect(done.exit, done.stderr).toBe(0);
   const name = basename(done.run_path, ".json");
   const changed = ["a, b", "data.bin", "gone", "long.txt", "new.txt", "old.txt", "shared.txt", "tool", "页.md"];
-  expect(done).toMatchObject({ exit: 0, branch: "main", commits: [], changed, uncommitted: changed, outside: ["diary"] });
+  expect(done).toMatchObject({ branch: "main", commits: [], changed, uncommitted: changed, outside: ["diary"] });
   expect(done.uncommitted_reasons.tool).toBe("no-commit");
   expect(done.stderr.split("\n").slice(-7)).toEqual([
     'Changed 9 files: "a, b", data.bin, gone, long.txt, new.txt and 4 more',
@@ -64,7 +65,10 @@ test("a run's patch makes its work again, byte for byte, and holds nothing of th
   box.write("tool", "later\n");
   expect(Buffer.from(await library.diff(name, { home: box.home })).equals(whole)).toBe(true);
 
-  const files = (step) => patchOf(box, `${name} '${step}' --stat`).toString().match(/(?<=^ )\S.*?(?= +\|)/gm);
+  const files = (step) =>
+    patchOf(box, `${name} '${step}' --stat`)
+      .toString()
+      .match(/(?<=^ )\S.*?(?= +\|)/gm);
   expect(files("edit")).toEqual(["a, b", "data.bin", "gone", "old.txt => new.txt", "shared.txt", "tool"]);
   expect(files("pages")).toEqual(["long.txt", "页.md"]);
   expect(files("pages[1]")).toEqual(["页.md"]);
