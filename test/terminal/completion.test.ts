@@ -34,6 +34,11 @@ test("completion knows commands, flags and their values, templates, inputs, runs
     "wfe show dep": [name.slice(4)],
     "wfe resume deploy --from ": ["build", "发布"],
     "wfe update deploy build c": ["completed"],
+    "wfe diff deploy ": ["build", "发布"],
+    "wfe diff deploy --s": ["--stat"],
+    "wfe undo deploy ": ["build", "发布"],
+    "wfe undo deploy --d": ["--dry-run"],
+    "wfe commit --w": ["--whole"],
     "wfe runs --status p": ["paused"],
     "wfe logs nowhere ": [],
   };
