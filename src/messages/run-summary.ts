@@ -20,6 +20,8 @@ export interface RunWorkSummary {
   attempts: Record<number, string[]>;
   /** `wfe undo` has taken back some or all of the run's changes, and the lists leave those out. */
   undone: boolean;
+  /** False while the run is at work, on Temporal, and where checkpoints are missing. */
+  offersUndo: boolean;
 }
 
 /** Why a file of the run's work is not committed. */
@@ -85,7 +87,7 @@ function uncommittedLines({ changed, uncommitted }: RunWorkSummary, max: number)
 
 /** The summary as lines, with at most `max` entries in each list. Empty if nobody has changed anything. */
 export function summaryWords(summary: RunWorkSummary, reference: string, max = MAX_LISTED): Localized[] {
-  const { changed, commits, outside, undone } = summary;
+  const { changed, commits, outside, undone, offersUndo } = summary;
   const [diff, undo] = ["diff", "undo"].map((command) => `wfe ${command} ${shellWord(reference)}`);
   const count = words(`Changed ${counted(changed.length, "file")}`, `改动了 ${changed.length} 个文件`);
   const undoneWords =
@@ -94,7 +96,7 @@ export function summaryWords(summary: RunWorkSummary, reference: string, max = M
       : words("The run's changes were undone.", "此运行的改动已撤销。");
   const commands = [
     words(`See the changes: ${diff}`, `查看改动：${diff}`),
-    words(`Take them back: ${undo}`, `撤销改动：${undo}`),
+    ...(offersUndo ? [words(`Take them back: ${undo}`, `撤销改动：${undo}`)] : []),
   ];
   return [
     ...(undone ? [undoneWords] : []),

@@ -1,6 +1,7 @@
 // A run's attempts as `show --json` prints them, and the choice of steps that `show` and `logs` share.
 import { existsSync } from "node:fs";
 import type { Run } from "../core/run.ts";
+import { isStepOrChild } from "../core/step-ids.ts";
 import { refusalError } from "../messages/refusals.ts";
 import { localTime } from "../messages/time.ts";
 import { type DisplayedAttempt, readHistory } from "../store/attempt-history.ts";
@@ -43,5 +44,5 @@ export function stepFilter(path: string, run: Run, step: string | undefined): (i
   if (step === undefined) return () => true;
   if (!run.nodes.has(step) && !readHistory(path).some((attempt) => attempt.step === step))
     throw refusalError(run, { code: "unknown-step", step }, runReference(path));
-  return (id) => id === step || id.startsWith(`${step}/`) || id.startsWith(`${step}[`);
+  return (id) => isStepOrChild(id, step);
 }

@@ -3,10 +3,12 @@
 import type { RunAndPath } from "../changes/open-spans.ts";
 import { type RunWork, readWorkIn } from "../changes/run-work.ts";
 import { changedByRun } from "../changes/work-variables.ts";
+import { uncommittedWork } from "../changes/uncommitted-work.ts";
+import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { type AuthoredChange, pathsOf } from "../core/authorship.ts";
 import type { RunWorkSummary } from "../messages/run-summary.ts";
 import { git } from "../workspace/git.ts";
-import { branchOf } from "./run-status-queries.ts";
+import { branchOf, hasDriver } from "./run-status-queries.ts";
 
 export type { RunWorkSummary };
 
@@ -46,7 +48,7 @@ export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): 
   const parts = await Promise.all(
     works.map(async (work) => {
       const named = (path: string): string => (isOwn(work) ? path : `${work.baseline.root}/${path}`);
-      const [commits, uncommitted] = [await keptCommits(work), work.left];
+      const [commits, uncommitted] = await Promise.all([keptCommits(work), uncommittedWork(work)]);
       const attempts = [...changesByAttempt(work.changes)];
       return {
         commits,
@@ -57,6 +59,7 @@ export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): 
       };
     }),
   );
+  const isAtWork = hasDriver(run) && runningNodes(run).length > 0;
   return {
     branch: branchOf(run)?.branch ?? works.find(isOwn)?.branch ?? null,
     commits: parts.flatMap(({ commits }) => commits),
@@ -65,6 +68,7 @@ export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): 
     outside: parts.flatMap(({ outside }) => outside),
     attempts: Object.fromEntries(parts.flatMap(({ attempts }) => attempts)),
     undone: works.some(({ spans }) => spans.some(({ undone, engine }) => undone && !engine)),
+    offersUndo: !run.authority && !isAtWork && works.every(({ unrecordedUntil }) => unrecordedUntil === 0),
   };
 }
 
