@@ -175,3 +175,20 @@ export function summary(
 
 /** The work of a run, or of one step, as a patch that `git apply` takes. Throws `no-repository` outside git. */
 export function diff(run: string, options?: Where & { step?: string }): Promise<Uint8Array>;
+
+/**
+ * Takes back a run's changes and commits, and cancels it if it is unfinished. With `step`, it takes back those of that
+ * step and of all that depend on it. `redo` takes back the latest undo. A refusal throws, and then nothing has changed.
+ */
+export function undo(
+  run: string,
+  options?: Where & { step?: string; dryRun?: boolean; redo?: boolean },
+): Promise<{
+  files: string[];
+  /** `action` is `removed` or `reverted`; after a redo, `restored` or `reapplied`. */
+  commits: { id: string; subject: string; action: string }[];
+  /** The steps that become pending. */
+  steps: string[];
+  /** The files that are not taken back in full. */
+  kept: { path: string; reason: string }[];
+}>;

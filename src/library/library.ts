@@ -13,6 +13,7 @@ import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { openRun, withOpenRun } from "../runs/open.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { patchOfRun } from "../runs/run-patch.ts";
+import { undoRun } from "../runs/undo.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import type { SettingsWithPlugins } from "../steps/resolve-agent.ts";
 import { readLines } from "../store/journal.ts";
@@ -194,3 +195,10 @@ export const summary: typeof Api.summary = (reference, options = {}) =>
 
 export const diff: typeof Api.diff = (reference, options = {}) =>
   withCurrentRun(reference, options, (store) => patchOfRun(store, { step: options.step, format: "patch" }));
+
+export const undo: typeof Api.undo = (reference, options = {}) =>
+  withCurrentRun(reference, options, async (store) => {
+    const { step, dryRun, redo } = options;
+    const { files, commits, steps, kept } = await undoRun(store, { step, dryRun, redo });
+    return { files, commits, steps, kept };
+  });

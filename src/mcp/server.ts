@@ -127,6 +127,20 @@ function addTools(server: McpServer, connection: McpConnectionState): void {
     annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
     handle: (call, { run }) => call.cancel(run),
   });
+  add("undo", {
+    title: "Undo a run's changes",
+    description:
+      "Take back a run's changes to files, and its commits, only when the user asks for that. Without a step, it also cancels an unfinished run. The user's own edits stay.",
+    inputSchema: {
+      run,
+      step: z.string().optional().describe("Only this step and all that depend on it, which become pending"),
+      dry_run: z.boolean().optional().describe("Only say what would happen"),
+      redo: z.boolean().optional().describe("Take back the latest undo instead"),
+    },
+    // A revert runs the repository's commit hooks.
+    annotations: RUNS_COMMANDS,
+    handle: (call, { run, step, dry_run, redo }) => call.undo(run, { step, dryRun: dry_run, redo }),
+  });
 }
 
 /** Serves on stdin and stdout. The process ends when stdin does. */

@@ -11,6 +11,7 @@ import { oneLine } from "../messages/escape-and-quote.ts";
 import { chooseLanguage, joinWords, type Localized, words } from "../messages/localization.ts";
 import { summaryWords } from "../messages/run-summary.ts";
 import { idList, reasonWords } from "../messages/stop-reasons.ts";
+import { undoWords } from "../messages/undo.ts";
 import { explain } from "../messages/wfe-error.ts";
 import {
   awaitEngineWork,
@@ -31,6 +32,7 @@ import { currentUnfinishedRuns } from "../runs/list.ts";
 import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { patchOfRun } from "../runs/run-patch.ts";
+import { type UndoOptions, undoRun } from "../runs/undo.ts";
 import { languageSetting, loadSettings } from "../settings/load-settings.ts";
 import { parseJson, schemaFault } from "../steps/check-output-data.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
@@ -183,6 +185,14 @@ export class ToolCallHandler {
     return this.#withRun(run, async (store) => ({
       diff: (await patchOfRun(store, { step, format: stat ? "stat" : "text" })).toString(),
     }));
+  }
+
+  undo(run: string, options: UndoOptions): Promise<object> {
+    return this.#withRun(run, async (store) => {
+      const result = await undoRun(store, options);
+      const lines = undoWords(store.run, runReference(store.path), options, result);
+      return { ...result, message: joinWords(lines, "\n")[languageOf(store)] };
+    });
   }
 
   async #language(): Promise<Language> {

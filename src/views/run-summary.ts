@@ -2,8 +2,8 @@
 // that others made meanwhile.
 import type { RunAndPath } from "../changes/open-spans.ts";
 import { type RunWork, readWorkIn } from "../changes/run-work.ts";
-import { changedByRun } from "../changes/work-variables.ts";
 import { uncommittedWork } from "../changes/uncommitted-work.ts";
+import { changedByRun } from "../changes/work-variables.ts";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { type AuthoredChange, pathsOf } from "../core/authorship.ts";
 import type { RunWorkSummary } from "../messages/run-summary.ts";

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { ROOT, sandbox, WFE } from "../support/sandbox.ts";
 
-const { diff, follow, load, resume, run, summary, WfeError, ...others } = createRequire(__filename)(ROOT);
+const { diff, follow, load, resume, run, summary, undo, WfeError, ...others } = createRequire(__filename)(ROOT);
 
 function given(template, agent) {
   const box = sandbox();

@@ -130,7 +130,7 @@ test("a waiting call tells what it waits for, and cancel ends that command", asy
   const { tools } = await client.listTools();
   const named = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
   expect(named("readOnlyHint")).toEqual(["list", "status", "summary", "diff"]);
-  expect(named("destructiveHint")).toEqual(["start", "report", "next", "resume", "approve", "cancel"]);
+  expect(named("destructiveHint")).toEqual(["start", "report", "next", "resume", "approve", "cancel", "undo"]);
 });
 
 test("a step that the client will not be given is announced at the start and at a resume", async () => {

@@ -165,7 +165,7 @@ test("what changed after a kill is in no patch, and is named as left out", async
   expect(stderr).toMatch(/^Left out.* killed.*: whose\n$/);
 });
 
-test("an agent that drives a run is told its summary at the end", async () => {
+test("an agent that drives a run is told its summary at the end, and MCP and the library can undo it", async () => {
   const box = sandbox();
   box.repository();
   box.template("t", "steps: [{ id: a, prompt_template: x }]");
@@ -183,4 +183,45 @@ test("an agent that drives a run is told its summary at the end", async () => {
     uncommitted: [{ path: "two\nlines", reason: "no-commit" }],
     outside: [],
   });
+
+  expect(await call("undo", { run, dry_run: true })).toMatchObject({ files: ["two\nlines"] });
+  expect(box.exists("two\nlines")).toBe(true);
+  await call("undo", { run });
+  expect(box.exists("two\nlines")).toBe(false);
+  expect(await call("summary", { run })).toMatchObject({ changed: [], message: "The run's changes were undone." });
+  expect((await call("diff", { run, step: "a" })).diff).toBe("");
+  expect(await library.undo(run, { home: box.home, redo: true })).toMatchObject({ files: ["two\nlines"] });
+  expect(box.read("two\nlines")).toBe("text\n");
+  expect((await call("summary", { run })).message).toMatch(/^Changed 1 file/);
+});
+
+test("work that a commit step left out is told wherever the run is called completed", async () => {
+  const box = sandbox();
+  box.repository({ both: "start\n" });
+  box.write("both", "mine\n");
+  scriptAgent(box, { fix: [{ sh: "echo theirs > both; echo a > a" }], commit: [{ summary: "Add a" }] });
+  box.template(
+    "t",
+    `
+    steps:
+      - { id: fix, prompt_template: x }
+      - { id: commit, depends_on: fix, prompt_template: x, verify: [wfe, commit] }`,
+  );
+  const done = await outcomeOf(box, ["run", "t"]);
+  expect(done).toMatchObject({
+    exit: 0,
+    commits: [box.git(["rev-parse", "HEAD"])],
+    changed: ["a", "both"],
+    uncommitted_reasons: { both: "mixed" },
+    left_uncommitted: 1,
+  });
+  expect(done.stderr).toContain(" completed, with 1 file left uncommitted (");
+  expect(done.stderr).toContain("\nLeft uncommitted (the run's lines cannot be told apart from yours): both\n");
+  expect((await box.wfe(["runs"])).stdout).toMatch(/completed.*\n {2}└ 1 file left uncommitted\n$/);
+  expect((await box.wfe(["show", done.run_path])).stdout).toContain("completed · 1 file left uncommitted");
+
+  if (!hasTmux) return;
+  const screen = await terminal(box, { columns: 100 });
+  screen.enter("wfe show t_ --watch");
+  expect(await screen.shows("Details:")).toMatch(/completed · 1 file left uncommitted.*\nChanged 2 files: a, both\n/s);
 });
