@@ -46,6 +46,7 @@ test("the tutorial works from its first command to its run with Claude Code", as
   const output = await follow(box, "tutorial.md");
 
   expect(output).toContain("No rhyme in the last line");
+  expect(output.match(/^\+\+\+ .*/gm)).toEqual(["+++ b/poem.txt"]);
   expect(output).toContain("Publish this? Slow snow");
 });
 

@@ -61,6 +61,16 @@ test("a step's changes span its tries, its instances and its nested steps, and l
   expect(changedLines(brief)).toEqual(["+four"]);
 });
 
+test("a step's changes leave out what was undone", async () => {
+  const box = sandbox();
+  box.repository();
+  scriptAgent(box, { fix: [{ sh: "echo x > first.txt" }, { sh: "echo x > second.txt" }] });
+  box.template("t", `steps: [{ id: fix, prompt_template: Fix }, ${show("fix", "steps.fix.changed")}]`);
+  expect(await shown(box, "t")).toEqual([["first.txt"]]);
+  expect((await box.wfe(["undo", "run_t", "fix"])).status).toBe(0);
+  expect((await outcomeOf(box, ["resume", "run_t"])).steps.show.result).toBe('["second.txt"]');
+});
+
 test("a verify reads the changes as they are after the agent, although its prompt has read them before", async () => {
   const box = sandbox();
   box.repository();
