@@ -77,10 +77,14 @@ async function stillHeld(workspace: RunGitContext, start: string | null, tree: s
 }
 
 /** The changes to working files that the undo is about. In a tree of the run's own, some belong to no attempt. */
-export function changesInScope({ changes, spans }: RunWork, { from, includes }: UndoScope): AuthoredChange[] {
+export function changesInScope(
+  { changes, spans, checkpoints }: RunWork,
+  { from, includes }: UndoScope,
+): AuthoredChange[] {
   const since = from ? Math.min(...spans.filter(includes).map((span) => span.from)) : 0;
+  const isDuringRun = (position: number): boolean => position > since && !checkpoints[position - 1]?.final;
   return changes.filter(({ author, owners, position }) =>
-    owners.length > 0 ? owners.some(includes) : author === "attempt" && position > since,
+    owners.length > 0 ? owners.some(includes) : author === "attempt" && isDuringRun(position),
   );
 }
 

@@ -40,14 +40,14 @@ export interface UndoResult {
 
 const MAX_LISTED = 20;
 
-const COMMIT_WORDS: Record<UndoneCommit["action"], Localized> = {
+export const COMMIT_WORDS: Record<UndoneCommit["action"], Localized> = {
   removed: words("Commit removed", "移除提交"),
   reverted: words("Commit reverted by a new one", "用新提交抵消"),
   restored: words("Commit restored", "恢复提交"),
   reapplied: words("Commit applied again as a new one", "用新提交重新应用"),
 };
 
-const KEPT_WORDS: Record<KeptFile["reason"], Localized> = {
+export const KEPT_WORDS: Record<KeptFile["reason"], Localized> = {
   "unknown-author": words("Left as they are, since someone else may have changed them", "保持原样（可能是他人的改动）"),
   "not-copied": words(
     "Left as they are, since no checkpoint has a copy (submodules, very large files)",
@@ -136,6 +136,27 @@ export function otherBranchError(root: string, own: string | null, current: stri
       `If the run's commits were merged here, use git revert. Otherwise switch back, then try again: ${command}`,
       `如果此运行的提交已合并到这里，请使用 git revert。否则请切换回去后重试：${command}`,
     ),
+  );
+}
+
+/** For a run whose own tree was removed. `checkedOutIn` is the tree that has its branch now; undefined if the branch is gone. */
+export function branchUnavailableError(branch: string, checkedOutIn: string | undefined): WfeError {
+  if (checkedOutIn === undefined)
+    return new WfeError(
+      "worktree-gone",
+      words(`The run's branch ${branch} no longer exists.`, `此运行的分支 ${branch} 已不存在。`),
+      words(
+        "If you have merged it, take its commits back with git revert.",
+        "如果已经合并，请用 git revert 抵消它的提交。",
+      ),
+    );
+  return new WfeError(
+    "other-branch",
+    words(
+      `Nothing was changed, because the run's branch ${branch} is checked out in ${checkedOutIn}.`,
+      `未做任何改动，因为此运行的分支 ${branch} 正在 ${checkedOutIn} 中检出。`,
+    ),
+    words("Switch to another branch there, then try again.", "请先在那里切换到其他分支，然后重试。"),
   );
 }
 

@@ -25,12 +25,13 @@ import { driverLock, now } from "../drivers/common/attempt-owner.ts";
 import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { words } from "../messages/localization.ts";
-import { conflictError, otherBranchError, type UndoResult } from "../messages/undo.ts";
+import { branchUnavailableError, conflictError, otherBranchError, type UndoResult } from "../messages/undo.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { sleep } from "../process/sleep.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { refuseDuringGitOperation } from "../workspace/commit-with-hooks.ts";
+import { repositoryAt } from "../workspace/find-repository.ts";
 import { git } from "../workspace/git.ts";
 import { planUntilUnchanged } from "../workspace/live-write.ts";
 import { restoreWorktree } from "../workspace/worktree.ts";
@@ -65,6 +66,15 @@ const baselinesOf = ({ baseline, trees = [] }: Run) =>
 /** Whether the work's tree was a worktree that has been removed. Only a dry run leaves it so. */
 const isRemoved = ({ workspace, baseline }: Pick<RunWork, "workspace" | "baseline">): boolean =>
   workspace.root !== baseline.root;
+
+/** A worktree that was removed is made again from the run's branch. Throws if that is not possible. */
+async function checkRunsBranch({ worktree }: Run): Promise<void> {
+  if (!worktree || repositoryAt(worktree.root)) return;
+  const args = ["for-each-ref", "--format=:%(worktreepath)", `refs/heads/${worktree.branch}`];
+  const found = await git({ root: worktree.repository }, args);
+  if (found !== ":" && found !== `:${worktree.root}`)
+    throw branchUnavailableError(worktree.branch, found.slice(1) || undefined);
+}
 
 /** The working tree that a plan starts from. Throws if git is in a state in which the plan must not be carried out. */
 async function startOf(store: RunStore, work: RunWork): Promise<Checkpoint> {
@@ -202,6 +212,7 @@ export async function undoRun(store: RunStore, options: UndoOptions = {}): Promi
     );
   if (!options.dryRun) beginOperation(store, "undo");
   throwIfRefused(store, options);
+  await checkRunsBranch(store.run);
   if (options.dryRun) return planAndWrite(store, options);
   // The driver's lock keeps out a resume and a second undo.
   const lock = driverLock(store.path);

@@ -2,7 +2,6 @@
 // place, so a kill never leaves half a file.
 import {
   accessSync,
-  chmodSync,
   constants,
   copyFileSync,
   mkdirSync,
@@ -12,19 +11,17 @@ import {
   renameSync,
   rmdirSync,
   rmSync,
-  type Stats,
   symlinkSync,
   unlinkSync,
-  writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
 import type { FileChange } from "../core/authorship.ts";
 import { systemCode } from "../messages/wfe-error.ts";
+import { keepFileTraits, rememberFileTraits } from "./file-traits.ts";
 import { isWithin, parentFolders } from "./find-repository.ts";
 import { git } from "./git.ts";
 import { statsOf } from "./hash-files.ts";
 import { importLfsContent } from "./lfs-content.ts";
-import { isRegularFile } from "./merge-trees.ts";
 import { bytesOfText, nulTerminated, textOfBytes } from "./path-bytes.ts";
 import { GITLINK_MODE, type RunGitContext } from "./run-objects.ts";
 import { idOf, modeOf } from "./tree-diff.ts";
@@ -47,30 +44,10 @@ export function fileStamp(root: string, path: string): string {
 export const hasNoContent = ({ before, after }: FileChange): boolean =>
   modeOf(before) === GITLINK_MODE || modeOf(after) === GITLINK_MODE;
 
-/** Files above this size get the line ends that git gives them. */
-const MAX_CONVERTED_BYTES = 32 * 1024 * 1024;
-
-/** Where git converts line ends, it would give the file its configured ones. The file keeps those that it has. */
-async function keepLineEnds(workspace: RunGitContext, prepared: Buffer, { path, after }: FileChange): Promise<void> {
-  const [old, text] = [readFileSync(pathIn(workspace.root, path), "latin1"), readFileSync(prepared, "latin1")];
-  if (!old.includes("\n") || text.includes("\0")) return;
-  const converted = text.replace(/\r?\n/g, /(?<!\r)\n/.test(old) ? "\n" : "\r\n");
-  if (converted === text) return;
-  const input = Buffer.from(converted, "latin1");
-  if ((await git(workspace, ["hash-object", "--stdin", `--path=${path}`], { input })) === idOf(after))
-    writeFileSync(prepared, input);
-}
-
-/** Git knows only whether a file is executable. The other permissions stay as they are. */
-function permissionsAfter({ mode }: Stats, { before, after }: FileChange): number {
-  const permissions = mode & 0o777;
-  if (modeOf(before) === modeOf(after)) return permissions;
-  return modeOf(after) === "100755" ? permissions | ((permissions & 0o444) >> 2) : permissions & ~0o111;
-}
-
 /** Writes the new versions into `scratch`, through git's filters, such as that of LFS. */
 export async function prepareFiles(workspace: RunGitContext, scratch: string, changes: FileChange[]): Promise<void> {
   const written = changes.filter(({ after }) => after);
+  rememberFileTraits(workspace, changes);
   if (written.length === 0) return;
   const env = { ...workspace.env, GIT_INDEX_FILE: join(scratch, "files-index"), GIT_LFS_SKIP_SMUDGE: "0" };
   const [context, settings] = [{ root: workspace.root, env }, ["core.sparseCheckout=false", "index.sparse=false"]];
@@ -81,13 +58,7 @@ export async function prepareFiles(workspace: RunGitContext, scratch: string, ch
     written.flatMap(({ after }) => idOf(after) ?? []),
   );
   await git(context, ["checkout-index", "--all", `--prefix=${preparedFiles(scratch)}/`], { settings });
-  for (const change of written) {
-    const [old, prepared] = [statsOf(workspace.root, change.path), pathIn(preparedFiles(scratch), change.path)];
-    if (!old?.isFile() || !isRegularFile(change.after)) continue;
-    const size = Math.max(old.size, statsOf(preparedFiles(scratch), change.path)?.size ?? 0);
-    if (size <= MAX_CONVERTED_BYTES) await keepLineEnds(workspace, prepared, change);
-    chmodSync(prepared, permissionsAfter(old, change));
-  }
+  await keepFileTraits(workspace, preparedFiles(scratch), changes);
 }
 
 /** The names in a folder, as paths from the root. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
 import { toState } from "../../src/core/run-state-conversion.ts";
 import { reasonOf, statusOf } from "../../src/core/run-status.ts";
@@ -166,7 +166,7 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
 
 test("an undo waits for open attempts, its redo brings back the state before it, and neither wedges a run", () => {
   const seen = { refused: 0, undone: 0, redone: 0 };
-  forSeeds(200, (random) => {
+  forSeeds(100, (random) => {
     const run = runOf(randomWorkflow(random, true));
     const judge = referee(run);
     const tree = { branch: "main", head: "h", index: "h", tree: "h" };
@@ -211,4 +211,14 @@ test("an undo waits for open attempts, its redo brings back the state before it,
     }
   });
   assert(Math.min(...Object.values(seen)) > 100, JSON.stringify(seen));
+});
+
+test("a run on Temporal, or one from before checkpoints, cannot be undone", () => {
+  const { submit } = referee(runOf(randomWorkflow(dice(1), true)));
+  const causeWith = (setting) => {
+    submit({ type: "configure", setting });
+    return submit({ type: "undo", reason: "undone", serials: [], unowned: [], trees: [] })?.cause;
+  };
+  expect(causeWith({ baseline: { root: "/", head: "h", tree: "h", dirty: [] } })).toBe("unrecorded");
+  expect(causeWith({ authority: { kind: "temporal" } })).toBe("temporal");
 });

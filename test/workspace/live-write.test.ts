@@ -66,6 +66,7 @@ test("a write brings back every kind of file, and keeps line ends, permissions, 
   for (const name of ODD_NAMES) rmSync(join(box.project, name));
   box.sh(`
     for file in secret assumed lf.bat caf* untracked.bin; do echo more >> "$file"; done; printf 'c\\r\\n' >> windows.txt
+    printf 'new\\r\\n' > private.txt; chmod 600 private.txt
     chmod u+x tool; ln -sf tool link; rm -r to-folder to-file; mkdir -p to-folder/deep; touch to-folder/deep/a to-file
     git update-index --no-assume-unchanged assumed; git add assumed to-f* secret; git update-index --assume-unchanged assumed
     git update-index --cacheinfo 100644,$(echo far | git hash-object -w --stdin),far/a; git update-index --skip-worktree far/a

@@ -223,6 +223,10 @@ test("a worktree run is undone on its branch after its tree is gone, and a neste
   await box.undo("--redo");
   expect([box.log(branch), await box.diff(), box.everything()]).toEqual([["Fix", "Start"], diff, atStart[0]]);
   expect(box.git(["worktree", "list"]).split("\n")).toHaveLength(1);
+  box.git(["switch", "-q", branch]);
+  expect((await box.undo()).stderr).toContain(`is checked out in ${box.project}.`);
+  box.sh(`git switch -q main; git branch -qD ${branch}`);
+  expect((await box.undo("--dry-run")).stderr).toMatch(/no longer exists.*git revert/s);
 });
 
 test("a killed undo is finished or dropped by the next command, which keeps what the user has typed since", async () => {
