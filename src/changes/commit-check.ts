@@ -1,7 +1,6 @@
 // The checks of `wfe committed`, which `wfe commit` makes too: the run's attempts must not have committed or lost the
 // user's uncommitted edits, nor dropped a commit of someone else's. Nobody is blamed for an outside change.
 import { isRunsWork } from "../core/authorship.ts";
-import { isPushed } from "../workspace/commit-origin.ts";
 import { versionsIn } from "../workspace/edit-tree.ts";
 import { git, hasObject } from "../workspace/git.ts";
 import type { RunGitContext } from "../workspace/run-objects.ts";
@@ -9,7 +8,7 @@ import { type CommitChange, changesByCommit, idOf } from "../workspace/tree-diff
 import { holdsUserWork } from "../workspace/uncommitted-edits-check.ts";
 import { findLosses, isAttemptsAlone, type LostUserVersion, lossesByName } from "./lost-user-work.ts";
 import type { RunAndPath } from "./open-spans.ts";
-import { droppedCommit, mayResetTo, type OwnCommit, ownCommits } from "./own-commits.ts";
+import { droppedCommit, isPushedAutoCommit, mayResetTo, type OwnCommit, ownCommits } from "./own-commits.ts";
 import type { RunWork } from "./run-work.ts";
 import { lastCheckpoint, pendingFiles, versionIn } from "./uncommitted-work.ts";
 import { stagedEdits, type UserEdit, workingEdits } from "./user-edits.ts";
@@ -94,10 +93,10 @@ export async function judgeCommits(
   const sweeps = await findSweeps(work, own, history, options);
   const excused = new Set<string>();
   for (const id of new Set(sweeps.map(({ commit }) => commit)))
-    if (own.get(id)?.mayBeAutoCommit && (await isPushed(workspace, id))) excused.add(id);
+    if (await isPushedAutoCommit(work, own, id)) excused.add(id);
   const faulty = sweeps.filter(({ commit }) => !excused.has(commit));
   const beforeSweep = (faulty[0] && (await git(workspace, ["rev-parse", `${faulty[0].commit}^@`]))) || null;
-  const dropped = await droppedCommit(work);
+  const dropped = await droppedCommit(work, own);
   const snapshotLost = !(await hasObject(workspace, baseline.tree));
   // The user's changes are in their own working tree, which a step in another clone cannot have damaged.
   const { lost, reworked } = options.isOtherClone ? { lost: [], reworked: [] } : await findLosses(work, history);

@@ -54,6 +54,10 @@ export async function ownCommits(context: RunAndPath, work: RunWork): Promise<Ma
   return own;
 }
 
+/** Whether the commit is pushed and may have been an auto-commit, for which the run is not blamed. */
+export const isPushedAutoCommit = async (work: RunWork, own: Map<string, OwnCommit>, id: string): Promise<boolean> =>
+  own.get(id)?.mayBeAutoCommit === true && isPushed(work.workspace, id);
+
 /** The last HEAD that someone other than the run's attempts set. */
 function lastOutsideHead({ checkpoints, spans, unrecordedUntil }: RunWork): string | null {
   const isSetOutside = (position: number): boolean =>
@@ -64,12 +68,14 @@ function lastOutsideHead({ checkpoints, spans, unrecordedUntil }: RunWork): stri
 }
 
 /** Someone else's commit whose changes the run has dropped from HEAD. A rebase or a new message keeps them, and passes. */
-export async function droppedCommit(work: RunWork): Promise<string | undefined> {
+export async function droppedCommit(work: RunWork, own: Map<string, OwnCommit>): Promise<string | undefined> {
   const [kept, { head }] = [lastOutsideHead(work), lastCheckpoint(work)];
   if (kept === null || head === kept || !(await hasObject(work.workspace, kept))) return undefined;
   if (head === null) return kept;
   const args = ["rev-list", "--left-only", "--cherry-pick", "--no-merges", "--max-count=1", `${kept}...${head}`, "--"];
-  return (await git(work.workspace, args)) === "" ? undefined : kept;
+  if ((await git(work.workspace, args)) === "") return undefined;
+  const replacement = (await commitsSince(work, kept, "--topo-order")).at(-1);
+  return replacement && (await isPushedAutoCommit(work, own, replacement)) ? undefined : kept;
 }
 
 /** Whether a reset of HEAD to `target` would drop only commits that the run made, and none that is pushed. */

@@ -48,6 +48,8 @@ async function merged(work: RunWork, version: FileModeAndObjectId, changes: File
 
 /** How many of a file's changes `committed` holds, because an agent, an auto-commit or the engine has committed them. */
 async function countCommitted(work: RunWork, committed: FileModeAndObjectId, changes: FileChange[]): Promise<number> {
+  const exact = changes.findLastIndex(({ after }) => after === committed);
+  if (exact >= 0) return exact + 1;
   const holds = async (some: FileChange[]): Promise<boolean> => (await merged(work, committed, some)) === committed;
   // The last change is tested alone too. If it takes back an earlier one, their sum shows neither.
   for (let count = changes.length; count > 0; count--)

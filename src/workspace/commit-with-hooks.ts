@@ -1,7 +1,7 @@
 // Makes a commit of a given tree through the repository's hooks, in a scratch clone. It moves no ref of the user's.
 import { accessSync, constants, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { expandTilde } from "../files/paths.ts";
+import { expandTilde, realPath } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
@@ -148,7 +148,9 @@ export async function commitWithHooks(
     let refusal = await tryCommit(clone, wrappers, message);
     if (refusal?.refusedBy === "pre-commit" && (await stageFixes(clone)))
       refusal = await tryCommit(clone, wrappers, message);
-    return refusal ?? keepCommit(workspace, clone, wanted);
+    if (!refusal) return keepCommit(workspace, clone, wanted);
+    // Whoever mends what the hook names must be led to the real files.
+    return { ...refusal, output: refusal.output.replaceAll(realPath(root), () => workspace.root) };
   });
 }
 

@@ -21,6 +21,7 @@ import { isLocked, tryLock } from "../process/file-lock.ts";
 import { type GitContext, git } from "./git.ts";
 import { readStatus } from "./git-status.ts";
 import { statsOf } from "./hash-files.ts";
+import { lfsFoldersOf } from "./lfs-content.ts";
 import { bytesOfText } from "./path-bytes.ts";
 import type { RunGitContext } from "./run-objects.ts";
 
@@ -122,8 +123,8 @@ export function withScratchClone<T>(
     for (const each of [clone.root, hooksFolder]) mkdirSync(each, { recursive: true });
     const format = await git(workspace, ["rev-parse", "--show-object-format"]);
     await git(clone, ["init", "--quiet", "--template=", `--object-format=${format}`]);
-    const alternates = `${workspace.repository.objects}\n${workspace.objects}\n`;
-    writeFileSync(join(gitFolder, "objects", "info", "alternates"), alternates);
+    const alternates = [workspace.repository.objects, workspace.objects, ...lfsFoldersOf(workspace)];
+    writeFileSync(join(gitFolder, "objects", "info", "alternates"), `${alternates.join("\n")}\n`);
     linkGitFiles(workspace, gitFolder);
     await copyConfig(workspace.root, gitFolder, hooksFolder);
     await copyRefs(workspace.root, clone, start);

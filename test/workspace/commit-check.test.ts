@@ -147,6 +147,7 @@ test.each([
   ["a sweep under a commit of the user's", "put a 2 mine", [["agent", `put b 2 fix; ${SWEEP}`], ["user", "put src/c 2 mine; commit src/c"]], { swept: "a", advice: "none" }],
   ["a sweep on top of a commit of the user's", "put a 2 mine", [["user", "put src/c 2 mine; commit src/c"], ["agent", SWEEP]], { swept: "a" }],
   ["the user's commit from mid-run, amended", "true", [["user", "put a 2 mine; commit a"], ["agent", "put b 2 fix; git commit -qa --amend -m Fix"]], { rewritten: "HEAD" }],
+  ["a pushed amend that may be the user's", REMOTE, [["agent", "put b 2 fix; git commit -qa --amend -m Fix; git push -qf"]], {}],
   ["an amend that is pushed", REMOTE, [["watched", "put b 2 fix; git commit -qa --amend -m Fix; git push -qf"]], { rewritten: "HEAD", advice: "none" }],
   ["a committed file that a later attempt takes back in part", "true", [["agent", "put b 2 fix; put b 9 more; commit b"], ["agent", "sed s/more/line\\ 9/ b > x; mv x b"]], { uncommitted: "b" }],
 ])("%s", async (_, user, turns, expected) => {

@@ -1,3 +1,4 @@
+import { printable } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { findReport } from "../../providers/parse-agent-report.ts";
@@ -47,6 +48,11 @@ export const command: CliCommand = {
     const report = isVerify ? reportOnStdin() : "";
     const message = call.flags.has("message") ? call.flags.all("message").join("\n\n") : summaryOf(report);
     const notePrefix = isVerify ? undefined : "";
-    return performInStep(call, { path, report }, (store, step) => commitRunWork(store, step, message), notePrefix);
+    return performInStep(
+      call,
+      { path, report },
+      (store, step) => commitRunWork(store, step, printable(message)),
+      notePrefix,
+    );
   },
 };
