@@ -37,14 +37,13 @@ test("daily-close-chain, started in a project, writes and commits in the vault a
   const { box } = stage;
   box.repository({ "CHANGELOG.md": "# Changes\n" }, box.home);
   const diary = join(box.home, "diary/2026-01-31.md");
-  const commit = "git add -- diary CHANGELOG.md && git commit -m 'Close the day'";
   Object.assign(stage.steps, {
     diary: () => [write(diary, "# 2026-01-31\n"), report("completed", `Wrote ${diary}`)],
     changelog: () => [
       write(join(box.project, "CHANGELOG.md"), "In the wrong repository\n"),
       report("completed", "Nothing lasting changed"),
     ],
-    commit: () => [bash(commit), bash(`cd ${box.home} && ${commit}`), report("completed", "Committed")],
+    commit: () => [bash("git log -5"), bash(`git -C ${box.home} log -5`), report("completed", "Close the day")],
   });
 
   expect(await complete(stage, "daily-close-chain date=2026-01-31")).toEqual(["diary", "changelog", "commit"]);

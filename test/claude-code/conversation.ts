@@ -35,7 +35,7 @@ function agentsOf(box, meddling) {
     security: review,
     design: review,
     docs: () => [report("completed", "No document is affected")],
-    commit: () => [bash("git commit -m 'Make sum add' -- sum.js"), report("completed", "Committed")],
+    commit: () => [report("completed", "Make sum add")],
   };
 }
 
