@@ -15,6 +15,10 @@ const optional =
   (check: ShapePredicate): ShapePredicate =>
   (value) =>
     value === undefined || check(value);
+const nullOr =
+  (check: ShapePredicate): ShapePredicate =>
+  (value) =>
+    value === null || check(value);
 const listOf =
   (check: ShapePredicate): ShapePredicate =>
   (value) =>
@@ -25,6 +29,44 @@ const objectWith =
   (fields: Record<string, ShapePredicate>): ShapePredicate =>
   (value) =>
     isRecord(value) && Object.entries(fields).every(([name, check]) => check(value[name]));
+
+const texts: ShapePredicate = (value) => isRecord(value) && Object.values(value).every(text);
+
+/** Ids become arguments of git, so nothing else may stand in their place. */
+const objectId: ShapePredicate = (value) => typeof value === "string" && /^[0-9a-f]{40,64}$/.test(value);
+const baseline = optional(
+  objectWith({
+    root: text,
+    head: nullOr(objectId),
+    tree: objectId,
+    index: optional(objectId),
+    branch: optional(nullOr(text)),
+    dirty: listOf(text),
+  }),
+);
+const CHECKPOINT = { branch: nullOr(text), head: nullOr(objectId), index: objectId, tree: objectId };
+const leftOutFiles = listOf(objectWith({ path: text, reason: text }));
+const span = objectWith({
+  serial: amount,
+  step: text,
+  from: amount,
+  to: optional(amount),
+  startedAt: amount,
+  endedAt: optional(amount),
+  tools: optional(objectWith({ edited: listOf(text) })),
+  engine: optional(oneOf("commit", "undo")),
+  commits: optional(listOf(objectId)),
+});
+const historyFields = objectWith({
+  baseline,
+  checkpoints: listOf(objectWith({ ...CHECKPOINT, at: amount, lastSeenAt: amount })),
+  spans: listOf(span),
+  left: optional(leftOutFiles),
+  seq: amount,
+});
+const spansFitCheckpoints = ({ checkpoints, spans }: TreeHistory): boolean =>
+  spans.every(({ from, to = from }) => from <= to && to <= checkpoints.length);
+const treeHistory: ShapePredicate = (value) => historyFields(value) && spansFitCheckpoints(value as TreeHistory);
 
 const WITHOUT_ATTEMPT: StepPhase[] = ["pending", "granted", "undecided", "failed", "completed", "skipped"];
 const WITH_ATTEMPT: StepPhase[] = ["running", "asking", "expanded"];
@@ -47,6 +89,7 @@ const kinds = [
 ];
 const workflow: ShapePredicate = objectWith({
   description: text,
+  reference: optional(text),
   inputs: listOf(objectWith({ name: text })),
   steps: listOf((step) => anyStep(step) && kinds.some((kind) => kind(step))),
 });
@@ -61,65 +104,51 @@ const progress = objectWith({
   claim: optional(result),
   notes: optional(listOf(objectWith({ from: text, result }))),
   stop: optional(objectWith({ action: oneOf("pause", "abort"), cause: text })),
-  expansion: optional(objectWith({ items: optional(Array.isArray), inputs: optional(isRecord) })),
+  expansion: optional(
+    objectWith({
+      items: optional(Array.isArray),
+      inputs: optional(texts),
+      env: optional(texts),
+      workplace: optional(objectWith({ cwd: optional(text), baseline })),
+    }),
+  ),
   tokens,
   startedAt: optional(amount),
   endedAt: optional(amount),
 });
 
-const nullOr =
-  (check: ShapePredicate): ShapePredicate =>
-  (value) =>
-    value === null || check(value);
-/** Ids become arguments of git, so nothing else may stand in their place. */
-const objectId: ShapePredicate = (value) => typeof value === "string" && /^[0-9a-f]{40,64}$/.test(value);
-const baseline = optional(
-  objectWith({
-    root: text,
-    head: nullOr(objectId),
-    tree: objectId,
-    index: optional(objectId),
-    branch: optional(nullOr(text)),
-    dirty: listOf(text),
-  }),
-);
-const checkpoint = objectWith({
-  branch: nullOr(text),
-  head: nullOr(objectId),
-  index: objectId,
-  tree: objectId,
-  at: amount,
-  lastSeenAt: amount,
+const STEPS_SNAPSHOT = {
+  cancelled: optional(text),
+  unavailable: optional(objectWith({ step: text, error: text, resetAt: optional(amount) })),
+  gotos: listOf(objectWith({ from: text, source: text, target: text, findings: result })),
+  steps: pairsOf((each) => progress(each) && phases.some((phase) => phase(each))),
+  loops: pairsOf(amount),
+};
+const undoneTree = objectWith({
+  root: optional(text),
+  before: objectWith(CHECKPOINT),
+  after: objectWith(CHECKPOINT),
+  commits: listOf(objectWith({ id: objectId, subject: text })),
+  revert: optional(objectId),
 });
-const span = objectWith({
-  serial: amount,
-  step: text,
-  from: amount,
-  to: optional(amount),
-  startedAt: amount,
-  endedAt: optional(amount),
-  tools: optional(objectWith({ edited: listOf(text) })),
-  engine: optional(oneOf("commit", "undo")),
-  commits: optional(listOf(objectId)),
+const undo = objectWith({
+  serials: listOf(amount),
+  unowned: listOf(amount),
+  trees: listOf(undoneTree),
+  state: objectWith(STEPS_SNAPSHOT),
+  left: listOf(leftOutFiles),
 });
-const historyFields = objectWith({
-  baseline,
-  checkpoints: listOf(checkpoint),
-  spans: listOf(span),
-  left: optional(listOf(objectWith({ path: text, reason: text }))),
-  seq: amount,
-});
-const spansFitCheckpoints = ({ checkpoints, spans }: TreeHistory): boolean =>
-  spans.every(({ from, to = from }) => from <= to && to <= checkpoints.length);
-const treeHistory: ShapePredicate = (value) => historyFields(value) && spansFitCheckpoints(value as TreeHistory);
 
 const STATE: Record<string, ShapePredicate> = {
   template: text,
   workflow,
-  inputs: (inputs) => isRecord(inputs) && Object.values(inputs).every(text),
+  inputs: texts,
   language: oneOf("en", "zh"),
   home: text,
   cwd: optional(text),
+  startedIn: optional(text),
+  templatePath: optional(text),
+  worktree: optional(objectWith({ cwd: text, root: text, branch: text, repository: text })),
   today: text,
   createdAt: text,
   options: isRecord,
@@ -130,11 +159,8 @@ const STATE: Record<string, ShapePredicate> = {
   tokens,
   baseline,
   trees: optional(listOf(treeHistory)),
-  cancelled: optional(text),
-  unavailable: optional(objectWith({ step: text, error: text, resetAt: optional(amount) })),
-  gotos: listOf(objectWith({ from: text, source: text, target: text, findings: result })),
-  steps: pairsOf((each) => progress(each) && phases.some((phase) => phase(each))),
-  loops: pairsOf(amount),
+  undos: optional(listOf(undo)),
+  ...STEPS_SNAPSHOT,
 };
 
 export function checkState(state: SerializedRunState): SerializedRunState {

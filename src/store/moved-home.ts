@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CwdAndGitBaseline, Run } from "../core/run.ts";
+import { toState } from "../core/run-state-conversion.ts";
 import { realPath, repositoryRoot, runsFolder } from "../files/paths.ts";
 
 /** The old and the new path of a folder. */
@@ -30,13 +31,16 @@ export function followMovedHome(path: string, run: Run): boolean {
   const home = dirname(dirname(dirname(path)));
   if (home === run.home || dirname(path) !== runsFolder(home) || existsSync(runsFolder(run.home))) return false;
   const homeMove: FolderMove = [run.home, home];
-  const expansions = [...run.nodes.values()].flatMap(({ progress }) => progress.expansion ?? []);
+  const undos = run.undos ?? [];
+  const steps = [...toState(run).steps, ...undos.flatMap(({ state }) => state.steps)];
+  const expansions = [...new Set(steps.flatMap(([, { expansion }]) => expansion ?? []))];
   const places = [run, ...expansions.flatMap(({ workplace }) => workplace ?? []), ...(run.trees ?? [])];
   const roots = new Map(places.map((place) => repositoryMove(homeMove, place)).filter((move) => move !== undefined));
   const move = <Key extends string>(holder: { [key in Key]?: string } | undefined, ...keys: Key[]): void => {
     for (const key of keys) if (holder?.[key]) holder[key] = afterMoves([homeMove, ...roots], holder[key]);
   };
-  for (const { baseline } of places) if (baseline) baseline.root = roots.get(baseline.root) ?? baseline.root;
+  for (const holder of [...places.map(({ baseline }) => baseline), ...undos.flatMap(({ trees }) => trees)])
+    if (holder?.root) holder.root = roots.get(holder.root) ?? holder.root;
   move(run, "home", "cwd", "startedIn", "templatePath");
   move(run.workflow, "reference");
   move(run.worktree, "repository");

@@ -9,11 +9,11 @@ import { readRun } from "../../src/store/load-run.ts";
 import { runFileText } from "../../src/store/run-file.ts";
 import { statusView } from "../../src/views/status-json.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
-import { FORMAT_1, journalOf } from "./stored.ts";
+import { FORMAT_1, FORMAT_2, journalOf } from "./stored.ts";
 
 const SEEDED = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 200), endOnFailure: true };
 const filesIn = (folder) => readdirSync(folder).flatMap((name) => (name.startsWith("run_") ? join(folder, name) : []));
-const stored = fc.constantFrom(...filesIn(FORMAT_1));
+const stored = fc.constantFrom(...filesIn(FORMAT_1), ...filesIn(FORMAT_2));
 
 /** Changes bytes: cuts, drops, overwrites or repeats a stretch. */
 const tear = fc
@@ -65,7 +65,9 @@ function runOnDisk() {
       if (!/^(run-damaged|journal-damaged|newer-format)$/.test(error.code)) throw error;
     }
   };
-  return { put, opensOrRefuses, state: () => JSON.parse(JSON.stringify(toState(readRun(path)))) };
+  // Only the run files of format 1 have `writerEndedAt`, which nothing reads.
+  const state = () => JSON.parse(JSON.stringify({ ...toState(readRun(path)), writerEndedAt: undefined }));
+  return { put, opensOrRefuses, state };
 }
 
 const both = (source) => [readFileSync(source), readFileSync(journalOf(source))];

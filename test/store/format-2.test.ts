@@ -1,0 +1,49 @@
+// test/data/format-2 holds two runs as the first version of that format wrote them, and the history of their repository.
+// They are never renewed: every later version must open them.
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { outcomeOf, scriptAgent } from "../support/agent.ts";
+import { sandbox } from "../support/sandbox.ts";
+import { FORMAT_2, journalOf, restoreRepository, restoreRun } from "./stored.ts";
+
+const USERS_FILES = { "notes.txt": "notes\nmine\n", "draft.txt": "draft\n", "outside.txt": "outside\n" };
+
+function restored(state, files = {}) {
+  const box = sandbox();
+  restoreRepository(box, FORMAT_2, { ...USERS_FILES, ...files });
+  return { box, path: restoreRun(box, FORMAT_2, state), read: (name) => box.read(join(box.home, name)) };
+}
+
+test("a stored run knows its commit and the outside changes, and can be undone", async () => {
+  const { box, path, read } = restored("committed");
+  expect(await box.json(["show", path, "--json"])).toMatchObject({
+    status: "completed",
+    commits: [box.git(["rev-parse", "HEAD"], box.home)],
+    changed: ["code.txt"],
+    outside: ["outside.txt"],
+  });
+  const { status, stderr } = await box.wfe(["undo", path]);
+  expect([status, box.git(["log", "--format=%s"], box.home)], stderr).toEqual([0, "Start"]);
+  expect(["code.txt", ...Object.keys(USERS_FILES)].map(read)).toEqual(["broken\n", ...Object.values(USERS_FILES)]);
+});
+
+test("a stored undo can be taken back, and the run goes on", async () => {
+  const { box, path, read } = restored("undone", { "docs.txt": "docs\n" });
+  const agent = scriptAgent(box);
+  const { status, stderr } = await box.wfe(["undo", path, "--redo"]);
+  expect([status, read("docs.txt")], stderr).toEqual([0, "docs\npolished\n"]);
+  expect(await outcomeOf(box, ["resume", path])).toMatchObject({ status: "completed", changed: ["docs.txt"] });
+  expect(agent.steps()).toEqual(["review"]);
+});
+
+test.each([
+  ["an option in place of a tree", ({ checkpoints }) => Object.assign(checkpoints[0], { tree: "--output=x" })],
+  ["a span past the last checkpoint", ({ spans }) => Object.assign(spans[0], { to: 99 })],
+])("a run file with %s is called damaged", async (_, damage) => {
+  const { box, path } = restored("committed");
+  const file = JSON.parse(box.read(path));
+  damage(file.state.trees[0]);
+  box.write(path, JSON.stringify(file));
+  box.write(journalOf(path), "");
+  expect((await box.wfe(["diff", path])).stderr).toContain('"trees" in its "state" is damaged');
+});
