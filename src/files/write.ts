@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, futimesSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 
 export const PRIVATE_FILE = 0o600;
 
@@ -10,6 +10,8 @@ interface AtomicWriteOptions {
   /** Whether the content must be on disk before the call returns. */
   sync?: boolean;
   mode?: number;
+  /** The file's modification time, in seconds since 1970. */
+  modifiedAt?: number;
   /** The temporary file that is written first and then renamed. It must be on the same file system. */
   temporaryFile?: string;
 }
@@ -20,6 +22,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, opti
   const descriptor = openSync(temporaryFile, "w", mode);
   try {
     writeFileSync(descriptor, content);
+    if (options.modifiedAt) futimesSync(descriptor, options.modifiedAt, options.modifiedAt);
     if (sync) fsyncSync(descriptor);
     renameSync(temporaryFile, path);
   } catch (error) {

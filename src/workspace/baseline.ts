@@ -7,8 +7,6 @@ import type { RunStoragePaths } from "./run-objects.ts";
 /** What is needed to compare a run's working tree with its baseline. */
 export interface BaselineContext extends RunStoragePaths {
   baseline: GitBaseline;
-  /** Set if the run works in another clone of the repository, and not in `baseline.root`: that clone's root. */
-  clone?: string;
 }
 
 /** Records the working tree that holds `cwd`. Undefined outside git, and where git is unusable: `onUnusable` hears why. */

@@ -6,16 +6,20 @@ import { keepBlobs, type RunGitContext } from "./run-objects.ts";
 import { changesByCommit } from "./tree-diff.ts";
 
 /** Lines of the reflog that only move HEAD to a commit which already existed. */
-const ONLY_MOVES = /^\w+ (?:checkout|reset|clone|branch|Branch|.*: Fast-forward$|.*\((?:start|finish|abort)\))/;
+const ONLY_MOVES = /^(?:checkout|reset|clone|branch|Branch|.*: Fast-forward$|.*\((?:start|finish|abort)\))/;
 
 const keptListOf = ({ objects }: RunGitContext): string => join(objects, "info", "local-commits");
 
-/** The commits that a command created here, by the reflog of HEAD and of each branch, and those of `keepCommits`. */
-export async function locallyMadeCommits(workspace: RunGitContext): Promise<Set<string>> {
-  const { stdout } = await tryGit(workspace, ["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--branches", "--"]);
+/**
+ * The commits that a command created here, by the reflog of HEAD and of each branch, and those of `keepCommits`. Each has
+ * the time of that, in whole seconds since 1970.
+ */
+export async function locallyMadeCommits(workspace: RunGitContext): Promise<Map<string, number>> {
+  const args = ["log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--branches", "--"];
+  const { stdout } = await tryGit(workspace, args);
   const kept = existsSync(keptListOf(workspace)) ? readFileSync(keptListOf(workspace), "utf8") : "";
-  const lines = `${kept}${stdout}`.split("\n");
-  return new Set(lines.filter((line) => line && !ONLY_MOVES.test(line)).map((line) => line.split(" ", 1)[0] as string));
+  const entries = [...`${kept}${stdout}`.matchAll(/^(\w+) \S*\{(\d+)\} (.*)$/gm)];
+  return new Map(entries.flatMap(([, id = "", at, what = ""]) => (ONLY_MOVES.test(what) ? [] : [[id, Number(at)]])));
 }
 
 /**
@@ -28,7 +32,10 @@ export async function keepCommits(workspace: RunGitContext, base: string, heads:
   const ids = (await git(workspace, args, { input })).split("\n").filter(Boolean);
   if (ids.length === 0) return;
   const [local] = await Promise.all([locallyMadeCommits(workspace), keepBlobs(workspace, ids)]);
-  appendFileSync(keptListOf(workspace), ids.flatMap((id) => (local.has(id) ? `${id}\n` : [])).join(""));
+  appendFileSync(
+    keptListOf(workspace),
+    ids.flatMap((id) => (local.has(id) ? `${id} {${local.get(id)}} kept\n` : [])).join(""),
+  );
 }
 
 /** The commits that `head` has and `before` lacks, the oldest first, with the files that each changed. */

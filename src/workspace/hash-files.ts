@@ -1,17 +1,8 @@
 // Stores working files in a run's git objects, as `git add` would, and returns their versions.
-import {
-  accessSync,
-  closeSync,
-  constants,
-  existsSync,
-  fsyncSync,
-  lstatSync,
-  openSync,
-  renameSync,
-  type Stats,
-} from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { FileModeAndObjectId } from "../core/authorship.ts";
+import { writeAtomically } from "../files/write.ts";
 import { type GitContext, git, gitFailed, tryGit } from "./git.ts";
 import { lfsStorageSetting } from "./lfs-content.ts";
 import { bytesOfText, nulTerminated } from "./path-bytes.ts";
@@ -107,10 +98,8 @@ function addFiles(
     await addToIndex({ root: context.root, env }, large, 0);
     const listing = await git(context, ["ls-files", "--stage", "-z"], { settings: SETTINGS });
     if (large.length > 0) {
-      const descriptor = openSync(copy, "r");
-      fsyncSync(descriptor);
-      closeSync(descriptor);
-      renameSync(copy, kept);
+      // The copy may be on another disk, so it cannot be renamed. Git must not take it for newer than it is.
+      writeAtomically(kept, readFileSync(copy), { sync: true, modifiedAt: Math.floor(statSync(copy).mtimeMs / 1000) });
     }
     return listing;
   };

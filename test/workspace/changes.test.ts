@@ -1,11 +1,22 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { changedFiles, changedSince, diffSince, fingerprint } from "../../src/workspace/changes-since-baseline.ts";
+import { readRunWork } from "../../src/changes/run-work.ts";
+import { changedByRun, diffForBrief } from "../../src/changes/work-variables.ts";
+import { changedSince, fingerprint } from "../../src/workspace/changes-since-baseline.ts";
 import { git } from "../../src/workspace/git.ts";
 import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
 
 const FILES = { "a.txt": "a\n", "b.txt": "b\n", "src/c.txt": "c\n", ".gitignore": "*.log\n" };
+
+/** The work of a run without checkpoints, which owns all that differs from its baseline. */
+function workSince({ baseline, runsFolder }) {
+  const run = { baseline: { ...baseline, index: undefined }, home: runsFolder, createdAt: new Date().toISOString() };
+  return readRunWork({ path: join(runsFolder, "run_test.json"), run });
+}
+
+const changedFiles = async (context) => changedByRun(await workSince(context));
+const diffSince = async (context) => diffForBrief(await workSince(context));
 
 function contentsOf(folder) {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -194,7 +205,7 @@ test("without the run's folder, the user's files are left out, and the diff says
   box.sh("echo user >> a.txt");
   const context = await box.begin();
   rmSync(context.runFolder, { recursive: true });
-  box.sh("echo run >> b.txt");
+  box.sh("echo run >> b.txt; echo more >> a.txt");
   expect(await changedFiles(context)).toEqual(["b.txt"]);
   const diff = await diffSince(context);
   expect(diff).toMatch(/^\[wfe: the run's snapshot is lost.*a\.txt\]/);
