@@ -3,8 +3,11 @@ import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status
 import type { TokenCounts } from "../core/token-usage.ts";
 import type { JsonValue } from "../core/workflow.ts";
 import type { Localized } from "../messages/localization.ts";
+import type { RunWorkSummary } from "../messages/run-summary.ts";
+import type { UndoResult } from "../messages/undo.ts";
 import type { DisplayedAttempt } from "../store/attempt-history.ts";
 import type { ListedTemplate } from "../template/catalogue.ts";
+import type { FileLineCounts } from "../workspace/line-counts.ts";
 import type { LocatedFault } from "../yaml/show-faults.ts";
 
 /** The body of every error response. */
@@ -34,6 +37,8 @@ export interface RunRow {
   durationMs: number;
   costUsd: number | null;
   unpricedAttempts: number;
+  /** How many files the latest commit step left uncommitted. Missing if it left none. */
+  leftUncommitted?: number;
 }
 
 export interface RunList {
@@ -86,6 +91,12 @@ export interface RunDetail extends Omit<RunRow, "reason"> {
   /** The run's files are a copy of what a Temporal server holds, so the page asks for refreshed answers. */
   mirrored: boolean;
   canReload: boolean;
+  /** Grows with every change to the run. The page asks for what needs git only once for each revision. */
+  revision: number;
+  /** Nothing in the run's state forbids an undo. Its files may still conflict with one. */
+  canUndo: boolean;
+  /** The latest undo can be taken back. */
+  canRedo: boolean;
   inputs: [name: string, value: string][];
   steps: GraphStepWithStatus[];
   attempts: AttemptRow[];
@@ -97,6 +108,8 @@ export interface StepDetail {
   written: string;
   /** The ids of the steps that a redo from this step resets. */
   redone: string[];
+  /** One of those steps has changed something that is not undone yet. */
+  hasWorkToUndo: boolean;
   brief?: string;
   report?: { text: string; data?: JsonValue };
   /** What the agent reported, where its checks then said otherwise. */
@@ -114,8 +127,24 @@ export interface LogPart {
 export interface RunDiffView {
   /** Null outside git. */
   diff: string | null;
-  /** Set where the diff is that of a branch, and not of the working tree as it is now. */
+  /** Every file, also those that a long diff leaves out. Missing outside git. */
+  files?: FileLineCounts[];
+  /** Set if the work is on a branch that has no working tree on this machine. */
   branch?: string;
+}
+
+export interface RunSummaryResponse {
+  /** The revision of the run that is summed up. */
+  revision: number;
+  /** Null outside git. */
+  summary: RunWorkSummary | null;
+  /** The run worked in a worktree whose branch has been deleted, so an undo has nowhere to work. */
+  isBranchGone?: true;
+}
+
+/** What an undo would do to this revision of the run. */
+export interface UndoPreview extends UndoResult {
+  revision: number;
 }
 
 export interface TemplateCatalogue {
@@ -146,7 +175,7 @@ export interface TemplateDetailResponse {
   record: { runs: number; steps: StepStats[] };
 }
 
-/** The answer to a POST that starts, answers, resumes or cancels a run. */
+/** The answer to a POST that starts, answers, resumes, cancels or undoes a run. */
 export interface ActionResponse {
   run: string;
   warnings: Localized[];

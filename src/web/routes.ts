@@ -9,10 +9,8 @@ import type { Language } from "../core/workflow.ts";
 import { packageFolder } from "../files/paths.ts";
 import { chooseLanguage, demandedLanguage, words } from "../messages/localization.ts";
 import { asWfeError, WfeError } from "../messages/wfe-error.ts";
-import { diffOfRun } from "../runs/run-changes.ts";
 import { languageSetting } from "../settings/load-settings.ts";
-import { readRun } from "../store/load-run.ts";
-import type { ApiErrorBody, RunDiffView } from "./api-types.ts";
+import type { ApiErrorBody } from "./api-types.ts";
 import { type DashboardContext, runPath } from "./find-run-or-template.ts";
 import { logPart, wholeLog } from "./read-logs-and-briefs.ts";
 import { guard } from "./request-guard.ts";
@@ -49,9 +47,10 @@ export async function pageHtml(home: string, token: string, accepted = ""): Prom
 /** Enough for an input of the greatest allowed size, however JSON escapes it. */
 const MAX_BODY_BYTES = 8 * LIMITS.textBytes;
 
-// These modules load the YAML, schema and process libraries, which the list of runs need not wait for.
+// These modules load the YAML, schema, git and process code, which the list of runs need not wait for.
 const templates = (): Promise<typeof import("./template-page-data.ts")> => import("./template-page-data.ts");
 const actions = (): Promise<typeof import("./run-action-handlers.ts")> => import("./run-action-handlers.ts");
+const changes = (): Promise<typeof import("./run-changes-data.ts")> => import("./run-changes-data.ts");
 
 const languageOf = (context: Context): Language => (context.req.query("language") === "zh" ? "zh" : "en");
 
@@ -89,9 +88,13 @@ export function routes(context: DashboardContext, lister: RunLister, token: stri
   });
   app.get("/api/runs/:run", async (c) => c.json(await runDetail(run(c), context, c.req.query("stored") !== undefined)));
   app.get("/api/runs/:run/step", (c) => c.json(stepDetail(run(c), c.req.query("id") ?? "", wholeNumber(c, "attempt"))));
-  app.get("/api/runs/:run/changes", async (c) => {
-    const path = run(c);
-    return c.json((await diffOfRun(path, readRun(path))) satisfies RunDiffView);
+  app.get("/api/runs/:run/changes", async (c) =>
+    c.json(await (await changes()).diffView(run(c), wholeNumber(c, "attempt"), c.req.query())),
+  );
+  app.get("/api/runs/:run/summary", async (c) => c.json(await (await changes()).summaryView(run(c))));
+  app.get("/api/runs/:run/undo", async (c) => {
+    const { step, redo } = c.req.query();
+    return c.json(await (await actions()).previewUndo(run(c), { step, redo: redo === "true" }));
   });
   app.get("/api/runs/:run/logs/:serial{[0-9]+}", (c) =>
     c.json(logPart(run(c), Number(c.req.param("serial")), wholeNumber(c, "after"), wholeNumber(c, "before"))),
@@ -108,7 +111,7 @@ export function routes(context: DashboardContext, lister: RunLister, token: stri
   );
 
   app.post("/api/runs", async (c) => c.json(await (await actions()).start(context, await bodyOf(c), languageOf(c))));
-  for (const name of ["answer", "resume", "cancel"] as const) {
+  for (const name of ["answer", "resume", "cancel", "undo"] as const) {
     app.post(`/api/runs/:run/${name}`, async (c) => c.json(await (await actions())[name](run(c), await bodyOf(c))));
   }
   return app;

@@ -1,4 +1,4 @@
-// The dashboard's actions: start, answer, resume and cancel. Runs go on in the background, so they outlive it.
+// The dashboard's actions: start, answer, resume, cancel and undo. Runs go on in the background, so they outlive it.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
@@ -11,10 +11,11 @@ import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive-or-hand-over.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { withOpenRun } from "../runs/open.ts";
+import { type UndoOptions, undoRun } from "../runs/undo.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
-import type { ActionResponse } from "./api-types.ts";
+import type { ActionResponse, UndoPreview } from "./api-types.ts";
 import { type DashboardContext, templateFile } from "./find-run-or-template.ts";
 
 const name = z.string().min(1).optional();
@@ -41,6 +42,12 @@ const RESUME = z.strictObject({
   skip: z.array(z.string()).optional(),
   reload: z.boolean().optional(),
   options: z.strictObject({ maxCostUsd: budget }).optional(),
+});
+const UNDO = z.strictObject({
+  step: z.string().optional(),
+  redo: z.boolean().optional(),
+  /** The revision of the run whose preview the user has read. */
+  revision: z.number(),
 });
 
 function parseBody<T>(schema: z.ZodType<T>, body: unknown): T {
@@ -121,3 +128,36 @@ export function resume(path: string, body: unknown): Promise<ActionResponse> {
 }
 
 export const cancel = (path: string): Promise<ActionResponse> => actOn(path, cancelRun);
+
+export function previewUndo(path: string, options: Pick<UndoOptions, "step" | "redo">): Promise<UndoPreview> {
+  // The run's page already shows the warnings that opening it gives.
+  return withOpenRun(
+    RunStore.open(path, () => {}),
+    async (store) => ({
+      revision: store.run.seq,
+      ...(await undoRun(store, { ...options, dryRun: true })),
+    }),
+  );
+}
+
+/** The runs in which an undo is under way. Their revision changes only when it ends. */
+const undoing = new Set<string>();
+
+export function undo(path: string, body: unknown): Promise<ActionResponse> {
+  const { revision, ...options } = parseBody(UNDO, body);
+  return actOn(path, async (store) => {
+    store.refresh();
+    if (undoing.has(path) || store.run.seq !== revision) {
+      throw new WfeError(
+        "stale-preview",
+        words(
+          "The run has changed since this preview, so nothing was done.",
+          "此预览之后运行已有变化，因此未做任何操作。",
+        ),
+        words("Close it, and ask again for a new one.", "请关闭后重新操作，以查看新的预览。"),
+      );
+    }
+    undoing.add(path);
+    await undoRun(store, options).finally(() => undoing.delete(path));
+  });
+}

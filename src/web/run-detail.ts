@@ -6,11 +6,14 @@ import { redoSet } from "../core/reset-steps.ts";
 import type { Run } from "../core/run.ts";
 import { reasonOf } from "../core/run-status.ts";
 import { allNodes, inFileOrder, isInstance, kindOf, parentOf, sibling } from "../core/step-tree-queries.ts";
+import { redoRefusal, undoRefusal } from "../core/undo.ts";
+import { undoScope } from "../core/undo-scope.ts";
 import { agentOf, asWritten, gotoOf, type JsonValue, type Step } from "../core/workflow.ts";
 import { budgetWarnings, costWords } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import type { Localized } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
+import { liveness } from "../process/pid-liveness.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { attemptsOf, type DisplayedAttempt, overviewOf } from "../store/attempt-history.ts";
 import { resultFile } from "../store/large-result-files.ts";
@@ -86,6 +89,9 @@ export async function runDetail(path: string, context: DashboardContext, asStore
     cwd: run.cwd && shortPath(run.cwd),
     dashboardCwd: shortPath(context.cwd),
     ...locationOf(run),
+    revision: run.seq,
+    canUndo: !undoRefusal(run, { liveness }),
+    canRedo: !redoRefusal(run, { liveness }),
     canReload: run.templatePath !== undefined,
     inputs: Object.entries(run.inputs).map(([name, value]) => [name, shortened(value)]),
     steps: [...runSteps(run), ...discardedSteps(run, attempts)],
@@ -121,9 +127,11 @@ export function stepDetail(path: string, id: string, serial: number | undefined)
   const attempt = attemptsOf(path, run).find((each) => each.serial === serial && each.step === id);
   const result = attempt ? attempt.result : node?.progress.result;
   const claim = attempt?.end === "completed" ? undefined : attempt?.claim;
+  const spans = run.trees?.flatMap((history) => history.spans) ?? [];
   return {
     written: node ? sourceTextOf(node.step) : "",
     redone: node ? inFileOrder(redoSet(node)).map((each) => each.id) : [],
+    hasWorkToUndo: node !== undefined && spans.some(undoScope(run, id, []).includes),
     brief: attempt && (attempt.question ?? plainText(briefFile(path, attempt.serial))),
     report: result && readWholeResult(path, result),
     claim: claim && readWholeResult(path, claim).text,

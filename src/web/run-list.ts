@@ -56,6 +56,7 @@ export function runRow(summary: RunSummary): RunRow {
     durationMs: summary.duration_ms,
     costUsd: summary.cost_usd,
     unpricedAttempts: summary.unpriced_attempts,
+    leftUncommitted: summary.left_uncommitted,
   };
 }
 

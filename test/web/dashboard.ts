@@ -16,6 +16,14 @@ export const REWORK = `
     - { id: tag, depends_on: [ship], run: echo tagged }
 `;
 
+/** `fix` commits its change, and `note` leaves its own uncommitted. */
+export const TWO_EDITS = `
+  steps:
+    - { id: fix, run: "echo count >> cart.js; git commit -qm 'Count the items' cart.js" }
+    - { id: note, depends_on: fix, run: "echo counted > notes.md" }
+    - { id: say, depends_on: note, run: echo done }
+`;
+
 /** A sandbox with a scripted agent, in which `wfe ui` can be started. */
 export function site(env = {}) {
   const box = sandbox(env);
@@ -28,8 +36,8 @@ export function site(env = {}) {
     async run(...args) {
       return basename(JSON.parse((await box.wfe(["run", ...args, "--json"])).stdout).run_path, ".json");
     },
-    async serve(port = 0) {
-      const ui = box.start(["ui", "--port", String(port)]);
+    async serve(port = 0, options = {}) {
+      const ui = box.start(["ui", "--port", String(port)], options);
       const url = new URL(await until(() => /^http.*\n/.exec(ui.output.stdout)?.[0].trim()));
       /** Sends the path exactly as given, which `fetch` would not. */
       const send = (path, { headers = {}, body, token = url.searchParams.get("token") } = {}) =>

@@ -9,5 +9,5 @@ test("a diff names each file in full, whatever its name holds", () => {
   box.write('say "hi"', "four\n");
   box.git(["mv", "plan b/old.md", "plan b/new.md"]);
   const names = readPatch(box.git(["diff", "-M", "HEAD"])).files.map(({ name }) => name);
-  expect(names).toEqual(["plan b/new.md", "plan b/notes.md", 'say \\"hi\\"']);
+  expect(names).toEqual(["plan b/new.md", "plan b/notes.md", 'say "hi"']);
 });

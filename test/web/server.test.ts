@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, readdirSync, readFileSync, rmSync, symlinkSync 
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ROOT, until } from "../support/sandbox.ts";
-import { REWORK, site } from "./dashboard.ts";
+import { REWORK, site, TWO_EDITS } from "./dashboard.ts";
 
 const ECHO = "{ name: echo, steps: [{ id: say, run: echo hello }] }";
 const LEGACY = join(ROOT, "test/data/legacy-runs");
@@ -160,6 +160,8 @@ test("runs of engine.py are shown, those that need the user first, and looking c
     written: expect.stringContaining("median"),
   });
   expect(await api(`${paused}/changes`)).toEqual({ diff: null });
+  expect(await api(`${paused}/summary`)).toMatchObject({ summary: null });
+  expect(await api(paused)).toMatchObject({ canUndo: false, canRedo: false });
 });
 
 test("of very many runs the latest show at once, and then all", async () => {
@@ -212,16 +214,64 @@ test("an answer to a question that has been asked anew is refused, and one may l
   expect(await api(`runs/${name}`)).toMatchObject({ standing: "idle", step: "tag" });
 });
 
-test("a finished run whose own working tree is gone shows the diff of its branch", async () => {
+test("a run in a worktree shows its work, also after its branch was merged and deleted", async () => {
   const box = site();
   box.repository();
   box.template("edit", '{ name: edit, steps: [{ id: edit, run: "echo more >> README.md; git commit -qam More" }] }');
   const name = await box.run("edit", "--worktree");
   const { api } = await box.serve();
-  expect(await api(`runs/${name}/changes`)).toEqual({
+  const changes = await api(`runs/${name}/changes`);
+  expect(changes).toEqual({
     diff: expect.stringMatching(/README\.md.* hello\n\+more/s),
     branch: expect.stringContaining("edit"),
+    files: [{ path: "README.md", added: 1, removed: 0 }],
   });
+
+  box.git(["merge", "--squash", changes.branch]);
+  box.write("README.md", "hello\nmore\nand mine\n");
+  box.git(["commit", "-am", "Merge"]);
+  box.git(["branch", "-D", changes.branch]);
+  box.git(["reflog", "expire", "--expire=now", "--all"]);
+  box.git(["gc", "--prune=now"]);
+  expect(await api(`runs/${name}/changes`)).toEqual(changes);
+  expect(await api(`runs/${name}/summary`)).toMatchObject({
+    summary: { changed: ["README.md"], commits: [{ subject: "More" }], uncommitted: [] },
+    isBranchGone: true,
+  });
+});
+
+test("an undo's preview changes nothing, and its confirmation counts once", async () => {
+  const box = site();
+  box.repository({ "cart.js": "price\n" });
+  box.template("edits", TWO_EDITS);
+  const run = `runs/${await box.run("edits")}`;
+  const { api, send } = await box.serve();
+  box.git(["init", "--bare", "../remote.git"]);
+  box.git(["remote", "add", "origin", "../remote.git"]);
+  box.git(["push", "origin", "main"]);
+
+  const { revision, ...preview } = await api(`${run}/undo`);
+  expect(preview).toMatchObject({
+    files: ["cart.js", "notes.md"],
+    commits: [{ subject: "Count the items", action: "reverted" }],
+  });
+  expect(await api(run)).toMatchObject({ revision, canUndo: true, canRedo: false });
+  expect((await api(`${run}/changes?attempt=2`)).files).toEqual([{ path: "notes.md", added: 1, removed: 0 }]);
+  expect(await api(`${run}/undo?step=nope`)).toMatchObject({ what: { en: expect.stringContaining("nope") } });
+  expect(await api(`${run}/undo?redo=true`)).toMatchObject({ code: "nothing-to-redo" });
+  expect((await send(`/api/${run}/undo`, { body: {} })).status).toBe(400);
+
+  await api(`${run}/undo`, { step: "note", revision });
+  expect(await api(`${run}/undo`, { revision })).toMatchObject({ code: "stale-preview" });
+  expect([box.exists("notes.md"), box.read("cart.js")]).toEqual([false, "price\ncount\n"]);
+  await api(`${run}/undo`, { revision: (await api(run)).revision });
+  expect(box.read("cart.js")).toBe("price\n");
+
+  // Two undos could be taken back now, so a repeated request must not reach the earlier one.
+  const redo = { redo: true, revision: (await api(run)).revision };
+  const answers = await Promise.all([api(`${run}/undo`, redo), api(`${run}/undo`, redo)]);
+  expect(answers.map(({ code }) => code).sort()).toEqual(["stale-preview", undefined]);
+  expect([box.exists("notes.md"), box.read("cart.js")]).toEqual([false, "price\ncount\n"]);
 });
 
 test("a template's record counts each instance for its step, and leaves out a template with a longer name", async () => {

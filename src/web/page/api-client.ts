@@ -7,6 +7,7 @@ import { language, storedItem } from "./preferences.ts";
 import { type UrlQuery, withQuery } from "./routing.ts";
 
 const RETRY_MS = 1000;
+const REVISION_CHECK_MS = 100;
 const HIDDEN_TAB_POLL_MS = 10_000;
 /** A connection that dies silently, as after a laptop's sleep, is given up after this long and tried again. */
 const TIMEOUT_MS = 30_000;
@@ -115,6 +116,28 @@ export function usePolledData<T>(url: string, wait: (data: T) => number | undefi
     }
   });
   return polled;
+}
+
+/**
+ * For answers that cost the server a run of git: asks for `url` once for each `revision`, one request at a time. An error
+ * is an answer too, so only a dropped connection makes it ask again.
+ */
+export function useDataOncePer<T>(revision: string, url: string): PolledData<T> {
+  const [answer, setAnswer] = useState<PolledData<T>>({});
+  const answered = useRef("");
+  usePolling(url, async (isWanted) => {
+    const question = `${revision} ${url}`;
+    if (answered.current === question) return REVISION_CHECK_MS;
+    const received = await get(url).then(
+      (text) => ({ data: JSON.parse(text) as T }),
+      (problem: ApiErrorBody) => (problem === UNREACHABLE ? Promise.reject(problem) : { problem }),
+    );
+    if (!isWanted()) return undefined;
+    answered.current = question;
+    setAnswer(received);
+    return RETRY_MS;
+  });
+  return answer;
 }
 
 export interface PostRequestHandle {

@@ -118,6 +118,25 @@ export function Text({ text, code }: { text: string; code?: boolean }): VNode {
   );
 }
 
+/** A list that starts with its first `first` items, and has a button for the rest. */
+export function LongList({ items, first, look = "" }: { items: VNode[]; first: number; look?: string }): VNode {
+  const [isWhole, setWhole] = useState(false);
+  const isCut = !isWhole && items.length > first;
+  const all = t(`Show all ${count(items.length)}`, `显示全部 ${count(items.length)} 项`);
+  return (
+    <ul class={`list ${look}`}>
+      {(isCut ? items.slice(0, first) : items).map((item, at) => (
+        <li key={item.key ?? at}>{item}</li>
+      ))}
+      {isCut && (
+        <li>
+          <Button look="small" label={all} onClick={() => setWhole(true)} />
+        </li>
+      )}
+    </ul>
+  );
+}
+
 interface TabLink {
   href: string;
   label: ComponentChildren;

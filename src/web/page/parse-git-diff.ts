@@ -15,6 +15,14 @@ export interface FilePatch {
   removed: number;
 }
 
+const ESCAPES: Record<string, string> = { a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r" };
+
+/** Git writes quotes, backslashes and control characters in a name as C does. */
+const unescaped = (name: string): string =>
+  name.replace(/\\([0-7]{3}|.)/g, (_, code: string) =>
+    code.length === 3 ? String.fromCharCode(Number.parseInt(code, 8)) : (ESCAPES[code] ?? code),
+  );
+
 /** A name may itself hold " b/", so the header is split where both halves are equal. A renamed file is named by its "rename to" line. */
 function nameOf(head: string, rest: string[]): string {
   const renamed = rest.find((line) => line.startsWith("rename to "))?.slice("rename to ".length);
@@ -23,7 +31,7 @@ function nameOf(head: string, rest: string[]): string {
 
 function fileOf(text: string): FilePatch {
   const [head = "", ...rest] = text.replace(/\n+$/, "").split("\n");
-  const file: FilePatch = { name: nameOf(head, rest), lines: [], added: 0, removed: 0 };
+  const file: FilePatch = { name: unescaped(nameOf(head, rest)), lines: [], added: 0, removed: 0 };
   let [before, after, inHunks] = [0, 0, false];
   for (const line of rest) {
     const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
@@ -39,9 +47,11 @@ function fileOf(text: string): FilePatch {
   return file;
 }
 
-/** `notes` are what the engine says before and after the files, such as that the diff is cut. */
+/** `notes` are what the engine says before the files. What it says about a cut is dropped, since the page loads the rest. */
 export function readPatch(diff: string): { files: FilePatch[]; notes: string[] } {
-  const parts = diff.split(/^(?=diff --git |\[wfe: this diff )/m).filter((part) => part.trim());
+  const parts = diff
+    .split(/^(?=diff --git |\[wfe: )/m)
+    .filter((part) => part.trim() && !/^\[wfe: (this|the rest of this file's) diff is cut/.test(part));
   const isFile = (part: string): boolean => part.startsWith("diff --git ");
   return { files: parts.filter(isFile).map(fileOf), notes: parts.filter((part) => !isFile(part)) };
 }

@@ -1,7 +1,7 @@
 // Routing. The part of the URL after `#` decides all that the page shows, so every view can be linked to.
 import { signal } from "./preact-hooks.ts";
 
-export type UrlQuery = Record<string, string | number | undefined>;
+export type UrlQuery = Record<string, string | number | boolean | undefined>;
 
 export function withQuery(path: string, query: UrlQuery): string {
   const pairs = Object.entries(query).flatMap(([key, value]) =>

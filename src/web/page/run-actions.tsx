@@ -1,9 +1,10 @@
 // Approve, resume, redo, skip and cancel. The engine judges each request; the page only hides what it would surely refuse.
 import type { ComponentChildren, VNode } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { GraphStepWithStatus, RunDetail } from "../api-types.ts";
 import { runApi, useAction } from "./api-client.ts";
 import { Button, ErrorCallout, Field, Text } from "./components.tsx";
+import { ConfirmDialog } from "./confirm-dialog.tsx";
 import { t } from "./preferences.ts";
 import { address } from "./routing.ts";
 import { hasEnded, StateIcon } from "./state-icons-and-badges.tsx";
@@ -49,33 +50,18 @@ interface ConfirmProps {
   children: ComponentChildren;
 }
 
-/** Asks before an action that spends money or ends work, and shows the server's refusal in the dialog. */
-function Confirm({ run, kind, request, title, verb, onClose, children }: ConfirmProps): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const action = useAction();
-  const heading = useId();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  const close = (): void => dialog.current?.close();
+function Confirm({ run, kind, request, children, ...dialog }: ConfirmProps): VNode {
   const isResume = kind === "resume";
   return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
-      <form
-        onSubmit={async (event) => {
-          event.preventDefault();
-          const body = isResume ? { ...resumeRequest(new FormData(event.currentTarget)), ...request } : {};
-          if (await action.send(runApi(run.name, `/${kind}`), body)) close();
-        }}
-      >
-        <h2 id={heading}>{title}</h2>
-        {children}
-        {isResume && <ResumeFields run={run} />}
-        <ErrorCallout problem={action.problem} />
-        <div class="buttons row wrap">
-          <Button label={t("Not now", "暂不")} onClick={close} />
-          <Button type="submit" look={isResume ? "primary" : "danger"} label={verb} aria-disabled={action.busy} />
-        </div>
-      </form>
-    </dialog>
+    <ConfirmDialog
+      {...dialog}
+      look={isResume ? "primary" : "danger"}
+      path={runApi(run.name, `/${kind}`)}
+      bodyOf={(form) => (isResume ? { ...resumeRequest(form), ...request } : {})}
+    >
+      {children}
+      {isResume && <ResumeFields run={run} />}
+    </ConfirmDialog>
   );
 }
 
@@ -91,7 +77,7 @@ function CopyLink(): VNode {
   return <Button icon={isCopied ? "check" : "link"} label={label} onClick={copy} />;
 }
 
-export function RunActions({ run }: { run: RunDetail }): VNode {
+export function RunActions({ run, children }: { run: RunDetail; children: ComponentChildren }): VNode {
   const [asking, ask] = useState<"resume" | "cancel" | undefined>(undefined);
   const { state } = run;
   const isStopped = state === "approval" ? run.reason !== undefined : state !== "completed";
@@ -99,6 +85,7 @@ export function RunActions({ run }: { run: RunDetail }): VNode {
   return (
     <div class="buttons row wrap">
       <CopyLink />
+      {children}
       {!hasEnded(state) && <Button icon="stopped" label={t("Cancel run", "取消运行")} onClick={() => ask("cancel")} />}
       {isStopped && !run.active && !run.cancelled && (
         <Button look="primary" icon="play" label={t("Resume", "继续")} onClick={() => ask("resume")} />

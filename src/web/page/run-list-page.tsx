@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { shortCost } from "../../messages/cost.ts";
 import { words } from "../../messages/localization.ts";
+import { leftUncommittedWords } from "../../messages/run-summary.ts";
 import type { RunCategory, RunList, RunRow } from "../api-types.ts";
 import { urlOf, usePolledData } from "./api-client.ts";
 import { Card, Empty, optionsFor, Pending, Tabs, Warnings } from "./components.tsx";
@@ -21,9 +22,13 @@ const SECTIONS = {
   finished: words("Finished", "已结束"),
 };
 
-function statusText({ state, reason, step }: RunRow): string {
-  if (reason) return reason;
-  return state === "completed" ? "" : [stateName(state), step].filter(Boolean).join(t(": ", "："));
+function StatusText({ row: { state, reason, step, leftUncommitted } }: { row: RunRow }): VNode | null {
+  if (state === "completed") {
+    const left = leftUncommittedWords(leftUncommitted);
+    return left ? <span class="status-text tone-warning">{say(left)}</span> : null;
+  }
+  const text = reason || [stateName(state), step].filter(Boolean).join(t(": ", "："));
+  return <span class={`status-text ${toneOf(state)}`}>{text}</span>;
 }
 
 function Row({ row, now }: { row: RunRow; now: number }): VNode {
@@ -36,7 +41,7 @@ function Row({ row, now }: { row: RunRow; now: number }): VNode {
           <strong>{row.title}</strong>
           <span class="row">
             <span class="tag">{row.template}</span>
-            <span class={`status-text ${toneOf(state)}`}>{statusText(row)}</span>
+            <StatusText row={row} />
           </span>
         </span>
         <span class="run-progress row">

@@ -1,13 +1,14 @@
-// The graph, the timeline and the chosen step. Until the user chooses a step, the one that matters most is shown.
+// The summary, the graph, the timeline and the chosen step. Until the user chooses a step, the one that matters most is shown.
 import type { VNode } from "preact";
 import { actionWords } from "../../messages/events.ts";
-import type { GraphStep } from "../api-types.ts";
+import type { GraphStep, RunSummaryResponse } from "../api-types.ts";
 import { Card } from "./components.tsx";
 import { cost, count, durationText, timeText } from "./format.ts";
 import { Graph } from "./graph.tsx";
 import { useKeys, useNow } from "./preact-hooks.ts";
 import { say, t } from "./preferences.ts";
 import { address, link, replace } from "./routing.ts";
+import { Summary } from "./run-summary.tsx";
 import { performer, StateIcon, stateName } from "./state-icons-and-badges.tsx";
 import { costOf, type RunDetailLookup, timeOf } from "./step-and-attempt-lookups.ts";
 import { StepPanel } from "./step-panel.tsx";
@@ -57,7 +58,13 @@ function captionOf(index: RunDetailLookup, step: GraphStep, now: number): string
   return parts.filter(Boolean).join(" · ");
 }
 
-export function Overview({ index }: { index: RunDetailLookup }): VNode {
+export function Overview({
+  index,
+  changes,
+}: {
+  index: RunDetailLookup;
+  changes: RunSummaryResponse | undefined;
+}): VNode {
   const { run } = index;
   const { query } = address.get();
   const isGoing = run.active || run.attempts.some(({ endedAt }) => endedAt === undefined);
@@ -69,9 +76,13 @@ export function Overview({ index }: { index: RunDetailLookup }): VNode {
     const next = run.steps[run.steps.indexOf(step) + by];
     if (next) replace(link("runs", run.name, { step: next.id, part: query.part }));
   };
+  const summary = changes?.summary && <Summary run={run} summary={changes.summary} />;
+  // A summary that is still growing would keep pushing the graph and the log down the page.
+  const isRunning = run.state === "running";
   useKeys({ j: move(1), k: move(-1) });
   return (
     <>
+      {!isRunning && summary}
       <Graph
         steps={run.steps}
         chosen={step.id}
@@ -84,8 +95,9 @@ export function Overview({ index }: { index: RunDetailLookup }): VNode {
         <div class="stack">
           <Timeline index={index} chosen={step.id} serial={attempt?.serial} now={now} />
           <Failures index={index} />
+          {isRunning && summary}
         </div>
-        <StepPanel index={index} step={step} attempt={attempt} now={now} />
+        <StepPanel index={index} step={step} attempt={attempt} now={now} changes={changes} />
       </div>
     </>
   );

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { dollars } from "../../messages/cost.ts";
-import type { RunDetail } from "../api-types.ts";
+import type { RunWorkSummary } from "../../messages/run-summary.ts";
+import type { RunDetail, RunSummaryResponse } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
 import { Diff } from "./diff.tsx";
@@ -11,16 +12,20 @@ import { say, t } from "./preferences.ts";
 import { address, link, linkWith } from "./routing.ts";
 import { Approvals, RunActions } from "./run-actions.tsx";
 import { Overview } from "./run-overview.tsx";
+import { UncommittedBadge } from "./run-summary.tsx";
 import { Badge, hasEnded, Meter, StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
 import { RunDetailLookup } from "./step-and-attempt-lookups.ts";
+import { offersUndo, UndoButton, UndoneNotice } from "./undo.tsx";
+import { useRunChanges } from "./use-run-changes.ts";
 
-function Facts({ run }: { run: RunDetail }): VNode {
+function Facts({ run, summary }: { run: RunDetail; summary: RunWorkSummary | undefined }): VNode {
   const now = useNow(20_000);
   return (
     <dl class="facts">
       <Fact name={t("Status", "状态")}>
-        <span role="status">
+        <span class="row wrap" role="status">
           <Badge state={run.state} />
+          {summary && <UncommittedBadge run={run} summary={summary} />}
         </span>
       </Fact>
       <Fact name={t("Steps", "步骤")}>
@@ -79,8 +84,58 @@ function Inputs({ run }: { run: RunDetail }): VNode {
   );
 }
 
-export function RunPage({ name }: { name: string }): VNode {
+function RunView({ index }: { index: RunDetailLookup }): VNode {
+  const { run } = index;
   const { tab } = address.use().query;
+  const { data: changes, problem } = useRunChanges<RunSummaryResponse>(run, "/summary");
+  const summary = changes?.summary ?? undefined;
+  const tabs = [
+    [undefined, t("Overview", "概览")],
+    ["changes", t("Changes", "改动")],
+    ["inputs", t("Inputs", "输入")],
+  ].map(([each, label]) => ({ href: linkWith({ tab: each }), label, current: tab === each }));
+  function body(): VNode {
+    if (tab === "changes") return <Diff run={run} />;
+    if (tab === "inputs") return <Inputs run={run} />;
+    return (
+      <>
+        <Warnings warnings={problem ? [problem.what] : []} />
+        <Overview index={index} changes={changes} />
+      </>
+    );
+  }
+  return (
+    <>
+      <div class="heading row wrap">
+        <div>
+          <RunBreadcrumbs name={run.name} template={run.template} />
+          <h1>{run.title}</h1>
+        </div>
+        <RunActions run={run}>
+          <UndoButton run={run} isOffered={offersUndo(run, changes)} />
+        </RunActions>
+      </div>
+      <Facts run={run} summary={summary} />
+      <Warnings warnings={run.warnings} />
+      <UndoneNotice run={run} changes={changes} />
+      <Reason run={run} />
+      <Approvals index={index} />
+      <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
+      {body()}
+    </>
+  );
+}
+
+function RunBreadcrumbs({ name, template }: { name: string; template?: string }): VNode {
+  return (
+    <Breadcrumbs href={link("runs")} from={t("Runs", "运行")}>
+      {template !== undefined && <a href={link("templates", template)}>{template}</a>}
+      <code>{name}</code>
+    </Breadcrumbs>
+  );
+}
+
+export function RunPage({ name }: { name: string }): VNode {
   // The first request asks for the run as stored, so that a slow Temporal server leaves no blank page.
   const [mayBeBehind, setMayBeBehind] = useState(false);
   const url = urlOf(runApi(name), { stored: mayBeBehind ? undefined : 1 });
@@ -88,40 +143,11 @@ export function RunPage({ name }: { name: string }): VNode {
   useEffect(() => setMayBeBehind(run?.mirrored ?? false), [run?.mirrored]);
   const index = useMemo(() => run && new RunDetailLookup(run), [run]);
   useTitle(run ? `${stateName(run.state)} · ${run.title}` : name);
-  const crumbs = (
-    <Breadcrumbs href={link("runs")} from={t("Runs", "运行")}>
-      {run && <a href={link("templates", run.template)}>{run.template}</a>}
-      <code>{name}</code>
-    </Breadcrumbs>
-  );
-  if (!run || !index) {
-    return (
-      <>
-        {crumbs}
-        <Pending problem={problem} />
-      </>
-    );
-  }
-  const tabs = [
-    [undefined, t("Overview", "概览")],
-    ["changes", t("Changes", "改动")],
-    ["inputs", t("Inputs", "输入")],
-  ].map(([each, label]) => ({ href: linkWith({ tab: each }), label, current: tab === each }));
+  if (index) return <RunView index={index} />;
   return (
     <>
-      <div class="heading row wrap">
-        <div>
-          {crumbs}
-          <h1>{run.title}</h1>
-        </div>
-        <RunActions run={run} />
-      </div>
-      <Facts run={run} />
-      <Warnings warnings={run.warnings} />
-      <Reason run={run} />
-      <Approvals index={index} />
-      <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
-      {tab === "changes" ? <Diff run={run} /> : tab === "inputs" ? <Inputs run={run} /> : <Overview index={index} />}
+      <RunBreadcrumbs name={name} />
+      <Pending problem={problem} />
     </>
   );
 }

@@ -1,17 +1,19 @@
-// One step: its attempts, and for each the report, the brief and the log.
+// One step: its attempts, and for each the report, the brief, the log and the diff.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
-import type { AttemptRow, GraphStepWithStatus, StepDetail } from "../api-types.ts";
+import type { AttemptRow, GraphStepWithStatus, RunSummaryResponse, StepDetail } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Button, Empty, Fact, Pending, Tabs, Text, TokensFact } from "./components.tsx";
-import { cost, counted, dateTimeText, durationText, timeText } from "./format.ts";
+import { Diff } from "./diff.tsx";
+import { cost, count, counted, dateTimeText, durationText, timeText } from "./format.ts";
 import { Log } from "./log.tsx";
 import { say, t } from "./preferences.ts";
 import { address, link } from "./routing.ts";
 import { StepActions } from "./run-actions.tsx";
 import { Badge, performer, StateIcon, stateName } from "./state-icons-and-badges.tsx";
 import { type RunDetailLookup, shortName, timeOf } from "./step-and-attempt-lookups.ts";
+import { offersUndo, UndoButton } from "./undo.tsx";
 
 const MAX_CHILDREN = 50;
 
@@ -20,6 +22,7 @@ interface StepPanelProps {
   step: GraphStepWithStatus;
   attempt: AttemptRow | undefined;
   now: number;
+  changes: RunSummaryResponse | undefined;
 }
 
 function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): VNode {
@@ -92,21 +95,23 @@ function Children({
   );
 }
 
-function partNames({ kind }: GraphStepWithStatus): Record<string, string> {
+function partNames({ kind }: GraphStepWithStatus, isInGit: boolean): Record<string, string> {
   if (kind === "approval") return { report: t("Answer", "答复"), brief: t("Question", "审批内容") };
-  if (kind === "command") return { report: t("Result", "结果"), brief: t("Command", "命令"), log: t("Log", "日志") };
-  return { report: t("Report", "报告"), brief: t("Brief", "任务书"), log: t("Log", "日志") };
+  const rest = { log: t("Log", "日志"), ...(isInGit && { diff: t("Diff", "差异") }) };
+  if (kind === "command") return { report: t("Result", "结果"), brief: t("Command", "命令"), ...rest };
+  return { report: t("Report", "报告"), brief: t("Brief", "任务书"), ...rest };
 }
 
-function Content({ index, step, attempt, now, widenButton }: StepPanelProps & { widenButton: VNode }): VNode {
+function Content({ index, step, attempt, now, changes, widenButton }: StepPanelProps & { widenButton: VNode }): VNode {
   const { run } = index;
+  const summary = changes?.summary;
   const isRunning = attempt !== undefined && attempt.endedAt === undefined;
   const { data: detail, problem } = usePolledData<StepDetail>(
     urlOf(runApi(run.name, "/step"), { id: step.id, attempt: attempt?.serial }),
     () => (attempt?.state === "running" || attempt?.state === "checking" ? 2000 : undefined),
-    `${step.state} ${attempt?.state}`,
+    `${step.state} ${attempt?.state} ${run.canUndo && run.revision}`,
   );
-  const names = partNames(step);
+  const names = partNames(step, Boolean(summary));
   const asked = address.get().query.part;
   const usual = !isRunning ? "report" : step.kind === "approval" ? "brief" : "log";
   const part = asked && Object.hasOwn(names, asked) ? asked : usual;
@@ -121,11 +126,21 @@ function Content({ index, step, attempt, now, widenButton }: StepPanelProps & { 
       </>
     ),
   }));
-  const parts = Object.entries(names).map(([name, label]) => ({ href: to(name), label, current: name === part }));
+  const changed = attempt && summary?.attempts[attempt.serial];
+  const parts = Object.entries(names).map(([name, label]) => ({
+    href: to(name),
+    current: name === part,
+    label: (
+      <>
+        {label} {name === "diff" && changed && <span class="count">{count(changed.length)}</span>}
+      </>
+    ),
+  }));
   const children = index.children.get(step.id);
 
   function body(): VNode {
     if (attempt && part === "log") return <Log run={run.name} serial={attempt.serial} isRunning={isRunning} />;
+    if (attempt && part === "diff") return <Diff run={run} attempt={attempt} />;
     if (!attempt && children) return <Children index={index} steps={children} now={now} />;
     if (!detail) return <Pending problem={problem} />;
     const showsBrief = attempt ? part === "brief" : !detail.report?.text;
@@ -142,6 +157,7 @@ function Content({ index, step, attempt, now, widenButton }: StepPanelProps & { 
           {children && ` · ${counted(children.length, "step", "个步骤")}`}
         </span>
         <div class="buttons row wrap">
+          <UndoButton run={run} step={step.id} isOffered={offersUndo(run, changes) && detail?.hasWorkToUndo === true} />
           <StepActions run={run} step={step} redone={detail?.redone ?? []} />
           {widenButton}
         </div>
