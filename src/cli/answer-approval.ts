@@ -1,7 +1,7 @@
 // What `wfe approve` and `wfe reject` share.
 import { areHooksLive } from "../claude-code/hook-state.ts";
 import { isWfeOwned, runningNodes } from "../core/attempt-ownership-and-resume.ts";
-import { statusOf } from "../core/run-status.ts";
+import { isFinished, statusOf } from "../core/run-status.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { reasonWords, resumeHint } from "../messages/stop-reasons.ts";
@@ -12,6 +12,7 @@ import { runView } from "../views/status-json.ts";
 import { textOrStdin } from "./argument-and-stdin-readers.ts";
 import type { CommandInvocation } from "./command-types.ts";
 import { withRunAsLastSeen } from "./open-run-for-command.ts";
+import { tellSummary } from "./tell-summary.ts";
 
 export function answer({ args, flags, out }: CommandInvocation, approved: boolean): Promise<void> {
   const [reference = "", step = "", ...comment] = args;
@@ -21,6 +22,7 @@ export function answer({ args, flags, out }: CommandInvocation, approved: boolea
     if (flags.has("json")) out.json(runView(store, out.language));
     else if (approved) out.print(words(`Approved ${step}.`, `已批准 ${step}。`));
     else out.print(words(`Rejected ${step}.`, `已驳回 ${step}。`));
+    if (isFinished(statusOf(run))) await tellSummary(store, out);
     // If an agent drives the run, advise `session next`: `wfe resume` would take the run and its steps away from it.
     const isInSession = areHooksLive() || runningNodes(run).some((node) => !isWfeOwned(node));
     const resume = `wfe ${isInSession ? "session next" : "resume"} ${shellWord(runReference(path))}`;

@@ -7,7 +7,6 @@ import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import { wfeHome } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
-import { summaryWords } from "../messages/run-summary.ts";
 import { EXIT, WfeError } from "../messages/wfe-error.ts";
 import { driveRun, handOverRun, type ResumeOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
@@ -24,6 +23,7 @@ import { oneOf } from "./argument-and-stdin-readers.ts";
 import { type CommandInvocation, type FlagDefinition, JSON_FLAG, type ParsedFlags } from "./command-types.ts";
 import type { CliOutput } from "./output.ts";
 import { untilInterrupted } from "./signals.ts";
+import { tellSummary } from "./tell-summary.ts";
 
 /** The flags that `run` and `resume` share. */
 export const RUN_FLAGS: Record<string, FlagDefinition> = {
@@ -109,8 +109,7 @@ async function show(store: RunStore, { flags, out }: CommandInvocation, options:
   if (status === "completed" && !view.isLive) out.tell(completedWords(store.run));
   // Someone who only stops watching should not have to wait for git.
   const isWanted = drives || !wasInterrupted || flags.has("json");
-  const summary = isWanted ? await summaryOrWarning(store, summaryOfRun) : undefined;
-  if (summary) for (const line of summaryWords(summary, runReference(store.path))) out.tell(line);
+  const summary = isWanted ? await tellSummary(store, out) : undefined;
   for (const line of wasInterrupted ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
   if (flags.has("json")) out.json({ ...runView(store, out.language), ...summaryJson(summary) });
   return wasInterrupted ? EXIT.interrupted : EXIT_BY_STATUS[status];

@@ -1,6 +1,6 @@
 // What a run has changed, read from this machine's checkpoints or from the remote of a run on Temporal.
 import { existsSync } from "node:fs";
-import { type RunWork, readRunWork } from "../changes/run-work.ts";
+import type { RunWork } from "../changes/run-work.ts";
 import { diffForBrief } from "../changes/work-variables.ts";
 import type { AuthoredChange } from "../core/authorship.ts";
 import type { AttemptSpan } from "../core/checkpoints.ts";
@@ -12,14 +12,12 @@ import { type FileLineCounts, lineCountsOf } from "../workspace/line-counts.ts";
 import { shortPatchOf } from "../workspace/patch.ts";
 import { bytesOfText } from "../workspace/path-bytes.ts";
 
-/** Who changed what in the run's own repository. Undefined outside git. Throws if the repository is gone. */
-export const workOfRun = async (path: string, run: Run): Promise<RunWork | undefined> =>
-  run.authority
-    ? (await import("../drivers/temporal/remote-run-work.ts")).remoteWork(path, run)
-    : readRunWork({ path, run });
-
-const worksOfRun = async (path: string, run: Run): Promise<RunWork[]> =>
-  run.authority ? [await workOfRun(path, run)].filter((work) => work !== undefined) : localWorks({ path, run });
+/** Who changed what in each of the run's repositories. Empty outside git. Throws if a repository is gone. */
+async function worksOfRun(path: string, run: Run): Promise<RunWork[]> {
+  if (!run.authority) return localWorks({ path, run });
+  const work = await (await import("../drivers/temporal/remote-run-work.ts")).remoteWork(path, run);
+  return work ? [work] : [];
+}
 
 /** Undefined outside git. Throws if a repository is gone. */
 export const summaryOfRun = async (path: string, run: Run): Promise<RunWorkSummary | undefined> =>

@@ -52,7 +52,15 @@ describe("show", () => {
     box.template("review", REVIEW);
     await box.wfe(["run", "review"]);
     const { attempts, run_path, ...status } = await box.json(["show", "review", "--json"]);
-    expect(status).toEqual(await box.json(["status", run_path]));
+    const outsideGit = {
+      branch: null,
+      commits: [],
+      changed: [],
+      uncommitted: [],
+      uncommitted_reasons: {},
+      outside: [],
+    };
+    expect(status).toEqual({ ...(await box.json(["status", run_path])), ...outsideGit });
     expect(attempts).toMatchObject([
       { step: "fix", end: "completed", result: "First fix", cost_usd: 0.25 },
       { step: "audit", end: "rejected", result: "No test", cost_usd: null, action: "goto" },

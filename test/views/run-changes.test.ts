@@ -147,12 +147,12 @@ test("a patch is for one repository, and says where else the run worked; outside
   expect(nested.stderr).toBe(`These changes are in ${other}.\n`);
 });
 
-test("what changed after a kill is in no patch, and is named as left out", async () => {
+test("what changed after a kill is in no patch, and a cancel names it as left out", async () => {
   const box = sandbox();
   box.repository();
   const release = join(box.root, "release");
   scriptAgent(box, { a: [{ sh: "echo ? > whose", waitFor: release }, { sh: "echo a > a" }] });
-  box.template("t", "steps: [{ id: a, prompt_template: x }]");
+  box.template("t", "steps: [{ id: a, prompt_template: x }, { id: ok, depends_on: a, approval: Go? }]");
   const { child, done } = box.start(["run", "t"]);
   await until(() => box.exists("whose"));
   child.kill("SIGKILL");
@@ -163,6 +163,7 @@ test("what changed after a kill is in no patch, and is named as left out", async
   const { stdout, stderr } = await box.wfe(["diff", resumed.run_path]);
   expect(stdout.match(/^diff .*/gm)).toEqual(["diff --git a/a b/a"]);
   expect(stderr).toMatch(/^Left out.* killed.*: whose\n$/);
+  expect((await box.wfe(["cancel", resumed.run_path])).stderr).toMatch(/^Changed 1 file: a\n.*killed.*: whose\n/s);
 });
 
 test("an agent that drives a run is told its summary at the end, and MCP and the library can undo it", async () => {

@@ -3,6 +3,7 @@ import { cancelRun } from "../../runs/approve-reject-cancel.ts";
 import { runView } from "../../views/status-json.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 import { withRunAsLastSeen } from "../open-run-for-command.ts";
+import { tellSummary } from "../tell-summary.ts";
 
 export const command: CliCommand = {
   group: "run",
@@ -16,5 +17,6 @@ export const command: CliCommand = {
       if (flags.has("json")) out.json(runView(store, out.language));
       else if (cancelled) out.print(words(`Cancelled ${id}`, `已取消 ${id}`));
       else out.print(words(`${id} had already ended.`, `${id} 此前已经结束。`));
+      if (cancelled) await tellSummary(store, out);
     }),
 };
