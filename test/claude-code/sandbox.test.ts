@@ -1,5 +1,6 @@
 // The real Claude Code with its Bash sandbox on, which on Linux is bubblewrap.
 import { execFile } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -39,6 +40,34 @@ test("after install --allow-home the run completes, and each command runs once, 
   const { box, output } = await runInSandbox("--allow-home");
   expect(output).toContain(`${THE_END}: completed`);
   expect(box.read("count")).toBe("build 1\nverify 1\n");
+});
+
+test.each([
+  ["after install --allow-home", ["--allow-home"]],
+  ["with only <home> allowed", []],
+])("%s, wfe commit passes the repository's hook in the sandbox, beside the user's large files", async (_, flags) => {
+  const stage = await installed({}, ...flags);
+  const { box } = stage;
+  box.template("flow", "steps: [{ id: fix, access: edit, prompt_template: Fix, verify: [wfe, commit] }]");
+  chmodSync(box.write(".git/hooks/commit-msg", '#!/bin/sh\necho "\nSandboxed: $SANDBOX_RUNTIME" >> "$1"'), 0o755);
+  box.write("sum.js", "// The user's line\n");
+  box.write("video.bin", randomBytes(3 * 2 ** 20));
+  stage.steps.fix = () => {
+    // The hook that takes the report stores this outside <home>, where the sandbox may be unable to write.
+    box.write("scan.bin", randomBytes(3 * 2 ** 20));
+    return [claudeTurn.write(join(box.project, "new.js"), "x\n"), report("completed", "Add a file")];
+  };
+  stage.main = mainConversation(() => [bash("wfe session start flow")]);
+  const settings = { sandbox: { enabled: true, failIfUnavailable: true, filesystem: { allowWrite: [box.home] } } };
+
+  const { output } = await stage.ask("run workflow flow", "--settings", JSON.stringify(settings)).done;
+
+  expect(output, stage.mainHeard().slice(-2500)).toContain(`${THE_END}: completed`);
+  expect(stage.mainHeard()).not.toContain("No checkpoint");
+  expect(box.git(["show", "--name-only", "--format=%B"])).toBe("Add a file\n\nSandboxed: 1\n\n\nnew.js");
+  expect(box.git(["status", "--porcelain"])).toBe(" M sum.js\n?? scan.bin\n?? video.bin");
+  const { changed, outside } = await box.json(["show", "flow", "--json"]);
+  expect({ changed, outside }).toEqual({ changed: ["new.js"], outside: ["scan.bin"] });
 });
 
 test("the placeholders of another agent's command do not fail a read step, and a real file of that name does", async () => {
