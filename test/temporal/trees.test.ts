@@ -1,4 +1,4 @@
-import { readFileSync, renameSync } from "node:fs";
+import { chmodSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect } from "vitest";
 import { outcomeOf } from "../support/agent.ts";
@@ -69,6 +69,42 @@ test("fix-chain completes on two workers that share only the remote, with one au
   ]);
   expect(box.git(["status", "--short"])).toBe(" M notes.txt");
   expect(box.git(["for-each-ref", "--format=%(refname)"])).toBe("refs/heads/main");
+});
+
+test("wfe commit on a worker takes the fix alone, runs tracked hooks, and names the hooks that the clone lacks", async () => {
+  const lines = (first, last) => `${first}\n\n\n${last}\n`;
+  const box = crew.client({
+    "sum.js": lines("a - b", "end"),
+    ".gitignore": "commit-msg\n",
+    "hooks/pre-commit": "#!/bin/sh\nif git grep --cached -n TODO sum.js; then exit 1; fi\n",
+  });
+  box.write("hooks/commit-msg", "#!/bin/sh\n");
+  for (const name of ["pre-commit", "commit-msg"]) chmodSync(join(box.project, "hooks", name), 0o755);
+  box.git(["commit", "-am", "Check commits"]);
+  box.git(["config", "core.hooksPath", "hooks"]);
+  box.write("sum.js", lines("a - b", "my own line"));
+  crew.script({
+    fix: [{ sh: "sed -i '1s/.*/a + b # TODO/' sum.js && echo x > debug.txt" }, { sh: "sed -i 's/ # TODO//' sum.js" }],
+    commit: [{ summary: "Make sums add", data: { left: ["debug.txt"] } }],
+  });
+  const { exit, stderr, steps, run_path } = await outcomeOf(box, ["run", "fix-chain", "task=sums", "test=true", "--temporal"]);
+  expect(exit, stderr).toBe(0);
+  expect(endsOf(run_path).commit).toEqual(["rejected", "completed"]);
+  expect(crew.callsOf("fix")[1].brief).toContain("sum.js:1:a + b # TODO");
+  expect(steps.commit.result).toMatch(/not installed in the worker's clone: commit-msg$/);
+
+  const [branch] = box.branches();
+  expect(box.git(["log", "-2", "--format=%s", "--name-only", branch], box.remote)).toMatch(
+    /^Uncommitted work of .*\n\ndebug.txt\nMake sums add\n\nsum.js$/,
+  );
+  expect(`${box.onBranch("sum.js")}\n`).toBe(lines("a + b", "end"));
+  expect(await box.json(["show", run_path, "--json"])).toMatchObject({
+    commits: [box.git(["rev-parse", `${branch}~`], box.remote)],
+    changed: ["debug.txt", "sum.js"],
+    uncommitted_reasons: { "debug.txt": "reported" },
+  });
+  expect(box.git(["log", "-1", "--format=%s"])).toBe("Check commits");
+  expect(readFileSync(join(box.project, "sum.js"), "utf8")).toBe(lines("a - b", "my own line"));
 });
 
 test("a step sees what parallel steps did elsewhere: committed, staged, loose, or in run.dir", async () => {
