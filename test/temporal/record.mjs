@@ -15,7 +15,7 @@ steps:
   - { id: long, run: "until test -e ../../go; do sleep 0.2; done" }
   - { id: flaky, run: "test -e tried || ! touch tried", retry: { max_attempts: 2, delay: 1s } }
   - { id: each, depends_on: flaky, for_each: '"a,b" | split: ","', run: [touch, "{{ item }}"] }
-  - { id: agent, depends_on: each, prompt_template: Work, verify: touch ../../go }
+  - { id: agent, depends_on: each, prompt_template: Work, verify: "wfe commit && touch ../../go" }
   - { id: ok, depends_on: [agent, long], approval: Ship? }
 `;
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));

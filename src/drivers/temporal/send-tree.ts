@@ -115,7 +115,7 @@ export async function sendTree(
     startedIn: fromRoot(root, run.startedIn),
     home: fromRoot(root, run.home),
   };
-  const hooks = await activeCommitHooks(repository);
+  const hooks = await activeCommitHooks(root);
   const tree: SharedWorkingTreeState = { tip, branch, pushed: tip.head, isAhead: run.serial > 0, folders, hooks };
   return { authority: { ...backend, tree }, baseline };
 }

@@ -4,17 +4,16 @@ import type { Run } from "../../../core/run.ts";
 import { words } from "../../../messages/localization.ts";
 import { activeCommitHooks } from "../../../workspace/active-hooks.ts";
 import { readCheckoutRecord } from "../../../workspace/checkout-record.ts";
-import { repositoryAt } from "../../../workspace/find-repository.ts";
 import { tryGit } from "../../../workspace/git.ts";
 import { backendOf } from "../protocol.ts";
 
 /** The hooks of the user's repository that were missing when a commit was made in the clone. */
 async function skippedHooks(run: Run, root: string): Promise<string[]> {
-  const [expected, repository] = [backendOf(run).tree?.hooks?.names ?? [], repositoryAt(root)];
-  if (expected.length === 0 || !repository) return [];
-  const head = (await tryGit(repository, ["rev-parse", "HEAD"])).stdout.toString().trim();
+  const expected = backendOf(run).tree?.hooks?.names ?? [];
+  if (expected.length === 0) return [];
+  const head = (await tryGit({ root }, ["rev-parse", "HEAD"])).stdout.toString().trim();
   if (head === readCheckoutRecord(root).start.head) return [];
-  const { names } = await activeCommitHooks(repository);
+  const { names } = await activeCommitHooks(root);
   return expected.filter((name) => !names.includes(name));
 }
 
