@@ -87,7 +87,13 @@ test("wfe commit on a worker takes the fix alone, runs tracked hooks, and names 
     fix: [{ sh: "sed -i '1s/.*/a + b # TODO/' sum.js && echo x > debug.txt" }, { sh: "sed -i 's/ # TODO//' sum.js" }],
     commit: [{ summary: "Make sums add", data: { left: ["debug.txt"] } }],
   });
-  const { exit, stderr, steps, run_path } = await outcomeOf(box, ["run", "fix-chain", "task=sums", "test=true", "--temporal"]);
+  const { exit, stderr, steps, run_path } = await outcomeOf(box, [
+    "run",
+    "fix-chain",
+    "task=sums",
+    "test=true",
+    "--temporal",
+  ]);
   expect(exit, stderr).toBe(0);
   expect(endsOf(run_path).commit).toEqual(["rejected", "completed"]);
   expect(crew.callsOf("fix")[1].brief).toContain("sum.js:1:a + b # TODO");
