@@ -14,7 +14,7 @@ import { statsOf } from "../workspace/hash-files.ts";
 import { mergeChanges } from "../workspace/merge-trees.ts";
 import { emptyTree, GITLINK_MODE } from "../workspace/run-objects.ts";
 import { changesByCommit, diffTrees, modeOf } from "../workspace/tree-diff.ts";
-import { leavesOnlyUserWork } from "../workspace/uncommitted-edits-check.ts";
+import { leavesOnlyUserWork, outcomeOf } from "../workspace/uncommitted-edits-check.ts";
 import type { RunWork } from "./run-work.ts";
 
 /** A file with work of the run that HEAD lacks. `before` is HEAD's version, and `after` the one to commit. */
@@ -81,11 +81,14 @@ async function replay(
   // The working file must hold all that is committed. Otherwise someone has since taken some of it back.
   const isInFile = after === now || (after !== undefined && (await merged(work, now, [{ ...file, after }])) === now);
   if (after !== undefined && isInFile) return { ...file, after };
-  // An auto-commit took the file in mid-edit. If the user had nothing uncommitted in it, all the rest is the run's.
+  // An auto-commit took the file in mid-edit. If the user has nothing uncommitted in it, all the rest is the run's.
+  const usersEdit = { workspace: work.workspace, base, user: first.before };
+  const isUsersCommitted = async (): Promise<boolean> =>
+    (await wasCommitted(first)) || (first.before !== base && (await outcomeOf(usersEdit, head)) === "kept");
   const isUnbroken = netChanges(all).length === 1 && all.at(-1)?.after === now;
-  if (isUnbroken && head !== base && (await wasCommitted(first))) return file;
+  if (isUnbroken && head !== base && (await isUsersCommitted())) return file;
   // An agent has committed just its own lines, right next to the user's.
-  if (await leavesOnlyUserWork({ workspace: work.workspace, base, user: first.before }, head, now)) return undefined;
+  if (await leavesOnlyUserWork(usersEdit, head, now)) return undefined;
   return { ...file, obstacle: "mixed" };
 }
 

@@ -191,6 +191,21 @@ test("work that an auto-commit takes while the hooks run is done", async () => {
   expect([box.subjects(), box.status()]).toEqual([["Backup", "Start"], ""]);
 });
 
+test("after an auto-commit and push in mid-edit, the rest is committed, and nobody is blamed", async () => {
+  const autoCommit = "git add -A; git commit -qm Backup; git push -q";
+  const box = project({ fix: [{ sh: `echo one | tee -a a >> new; ${autoCommit}; echo two | tee -a a >> new` }] });
+  box.repository(FILES);
+  box.sh("git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main; echo mine >> a");
+  const { exit, steps, uncommitted } = await box.run();
+  expect([exit, uncommitted, box.agent.steps()]).toEqual([0, [], ["fix", "commit"]]);
+  expect(steps.commit.result).toMatch(/committed and pushed .*: a$/);
+  expect([box.subjects(), box.filesOf("HEAD"), box.status()]).toEqual([
+    ["Fix it", "Backup", "Start"],
+    ["a", "new"],
+    "",
+  ]);
+});
+
 test("a kill inside lint-staged loses nothing, and one after the commit makes no second", async () => {
   const box = project({ fix: [{ sh: FIX_CART }] });
   realProject(box);
