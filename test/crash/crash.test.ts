@@ -5,13 +5,14 @@ import { expect, test } from "vitest";
 import { runScenario } from "./scenario.mjs";
 
 test("a short seeded run of the crash harness finds nothing", { timeout: 600_000 }, async () => {
-  const flags = ["--kills", "20", "--every", "40", "--jobs", "3"];
+  const flags = ["--kills", "20", "--every", "40", "--git-every", "25", "--jobs", "3"];
   const { stdout } = await promisify(execFile)(process.execPath, [join(__dirname, "harness.mjs"), ...flags]);
-  const { faults, random, atWrites } = JSON.parse(stdout);
+  const { faults, random, atWrites, inGit } = JSON.parse(stdout);
   const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count);
   expect(faults).toEqual([]);
   expect(total(random)).toBeGreaterThanOrEqual(20);
   expect(total(atWrites)).toBeGreaterThanOrEqual(6);
+  expect(Object.keys(inGit)).toEqual(expect.arrayContaining(["run", "commit", "undo"]));
 });
 
 const ON_FIRST_OUTPUT = { only: "writeFileSync .*\\.log$", write: 1 };

@@ -1,20 +1,25 @@
 // The crash harness. docs/reliability.md says what it does and what it proves.
 //
-//   node test/crash/harness.mjs [--kills 1000] [--every 1] [--seed 1] [--jobs 4] [--without sync|lock|reaping]
+//   node test/crash/harness.mjs [--kills 1000] [--every 1] [--git-every 1] [--seed 1] [--jobs 4] [--without sync|lock|reaping]
 //
 // --kills is the number of kills at random moments. --every n kills at every nth write, and 0 at none.
+// --git-every does the same for the checkpoints, the commit and the undo of a run in git.
 // It stops at the first run that goes wrong, and exits 1.
 import { parseArgs } from "node:util";
+import { runGitScenario } from "./git-scenario.mjs";
 import { removeSandboxes } from "./sandbox.mjs";
 import { runScenario } from "./scenario.mjs";
 import { TEMPLATES } from "./templates.mjs";
 
 const { values } = parseArgs({
-  options: Object.fromEntries(["kills", "every", "seed", "jobs", "without"].map((name) => [name, { type: "string" }])),
+  options: Object.fromEntries(
+    ["kills", "every", "git-every", "seed", "jobs", "without"].map((name) => [name, { type: "string" }]),
+  ),
 });
 const [kills, every, seed, jobs] = [values.kills ?? 1000, values.every ?? 1, values.seed ?? 1, values.jobs ?? 4].map(
   Number,
 );
+const gitEvery = Number(values["git-every"] ?? 1);
 const NAMES = Object.keys(TEMPLATES);
 const OF_THE_DRIVER = ["driver", "power", "both"];
 /** A resume's first writes are its recovery; the later ones are like any driver's. */
@@ -31,7 +36,7 @@ function generator(start) {
 
 const random = generator(seed);
 const below = (limit) => Math.floor(random() * limit);
-const tally = { runs: 0, random: {}, atWrites: {} };
+const tally = { runs: 0, random: {}, atWrites: {}, inGit: {} };
 const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 let failure;
 
@@ -66,10 +71,25 @@ function* atEveryWrite(writes) {
   }
 }
 
-const playAll = (plans) =>
+async function playInGit(crash) {
+  const result = await runGitScenario(crash);
+  tally.runs += 1;
+  const point = result.points[crash.at - 1] ?? "";
+  const place = /^wfe\S* (run|commit|undo):/.exec(point)?.[1] ?? "hook";
+  if (result.isHit) tally.inGit[place] = (tally.inGit[place] ?? 0) + 1;
+  if (result.faults.length > 0) failure ??= { template: "git", hits: [crash], faults: result.faults, record: point };
+  return result;
+}
+
+function* atEveryPointInGit(command, count) {
+  for (let at = 1 + below(gitEvery); at <= count; at += gitEvery)
+    yield [{ command, at, whom: ["all", "first"][below(2)] }];
+}
+
+const playAll = (plans, playOne = play) =>
   Promise.all(
     Array.from({ length: jobs }, async () => {
-      for (let plan = plans.next(); !plan.done && !failure; plan = plans.next()) await play(...plan.value);
+      for (let plan = plans.next(); !plan.done && !failure; plan = plans.next()) await playOne(...plan.value);
     }),
   );
 
@@ -87,6 +107,10 @@ if (every > 0) {
   await playAll(atEveryWrite(tally.writes));
 }
 await playAll(atRandomMoments());
+for (const command of gitEvery > 0 ? ["run", "undo"] : []) {
+  const { points } = await playInGit({ command, at: 0 });
+  await playAll(atEveryPointInGit(command, points.length), playInGit);
+}
 
 if (failure) {
   const record = failure.record.replace(/^(beat .*\n)\1+/gm, "$1");
