@@ -51,7 +51,14 @@ async function movesAt(work: RunWork, position: number, includes: (span: Attempt
   return own.length === gained.length ? [{ from, to, commits: own.map(summaryOf) }] : [];
 }
 
-export interface HeadPlan {
+/** The line by which a redo's new commit names a commit that it brings back. */
+export const reapplyLine = (id: string): string => `This reapplies commit ${id}.`;
+
+const isReapplied = async (workspace: RunGitContext, id: string, head: string): Promise<boolean> =>
+  (await git(workspace, ["rev-list", "-1", "--fixed-strings", `--grep=${reapplyLine(id)}`, head, `^${id}`, "--"])) !==
+  "";
+
+interface HeadPlan {
   /** HEAD once the `removed` moves are gone. */
   head: string | null;
   removed: HeadMove[];
@@ -70,7 +77,7 @@ export async function planHead(
     // Reverting an amend brings back the content of the commit that it replaced.
     for (const tip of [plan.head, ...plan.reverted.map(({ from }) => from)])
       if (tip && (await isUnder(workspace, commit, tip))) return true;
-    return false;
+    return plan.head !== null && isReapplied(workspace, commit, plan.head);
   };
   for (let position = work.checkpoints.length - 1; position > 0; position--) {
     for (const move of await movesAt(work, position, includes)) {

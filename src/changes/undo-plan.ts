@@ -1,5 +1,5 @@
 // Works out where an undo or a redo takes one repository, by three-way merges. It writes nothing that the user can see.
-import { type AuthoredChange, type FileChange, netChanges, pathsOf } from "../core/authorship.ts";
+import { type AuthoredChange, type FileChange, isRunsWork, netChanges, pathsOf } from "../core/authorship.ts";
 import type { AttemptSpan, Checkpoint } from "../core/checkpoints.ts";
 import type { CommitSummary, UndoneTree } from "../core/undo-records.ts";
 import type { UndoScope } from "../core/undo-scope.ts";
@@ -12,7 +12,7 @@ import { emptyTree, type RunGitContext } from "../workspace/run-objects.ts";
 import { diffTrees, resolveTrees } from "../workspace/tree-diff.ts";
 import { hasNoContent } from "../workspace/write-working-files.ts";
 import type { RunWork } from "./run-work.ts";
-import { gitUsersAt, type HeadMove, planHead } from "./undo-commits.ts";
+import { gitUsersAt, type HeadMove, planHead, reapplyLine } from "./undo-commits.ts";
 
 export interface TreePlan {
   from: Checkpoint;
@@ -57,8 +57,8 @@ const withAction = (commits: CommitSummary[], action: UndoneCommit["action"]): U
 /** In git's own words, which hooks that check messages know. */
 function messageOf(verb: "Revert" | "Reapply", commits: CommitSummary[]): string {
   const more = commits.length > 1 ? ` and ${commits.length - 1} more` : "";
-  const lines = commits.map(({ id }) => `This ${verb === "Revert" ? "reverts" : "reapplies"} commit ${id}.\n`);
-  return `${verb} "${commits[0]?.subject ?? "wfe undo"}"${more}\n\n${lines.join("")}`;
+  const lines = commits.map(({ id }) => (verb === "Revert" ? `This reverts commit ${id}.` : reapplyLine(id)));
+  return `${verb} "${commits[0]?.subject ?? "wfe undo"}"${more}\n\n${lines.join("\n")}\n`;
 }
 
 /** A commit on `head` with these changes. There is none if `head` has them already. */
@@ -119,6 +119,8 @@ export async function planUndo(
     await stillHeld(workspace, baseline.head, newCommit?.tree ?? head, undoing),
     await stillHeld(workspace, checkpoints[0]?.index ?? null, index.tree, undoing),
   );
+  // An attempt's `git add -A` also takes other people's files. One that they have staged or committed anew stays so.
+  const changedByRun = new Set(work.changes.filter(isRunsWork).map(({ path }) => path));
   const keptFor = (reason: KeptFile["reason"], paths: string[]): KeptFile[] => paths.map((path) => ({ path, reason }));
   return {
     from: now,
@@ -128,7 +130,7 @@ export async function planUndo(
       ...withAction(commitsOf(removed), "removed"),
       ...withAction(newCommit ? commitsOf(reverted) : [], "reverted"),
     ],
-    conflicts: sortedOnce(files.conflicts, index.conflicts, conflicts),
+    conflicts: sortedOnce(files.conflicts, index.conflicts, conflicts).filter((path) => changedByRun.has(path)),
     kept: [
       ...keptFor("unknown-author", pathsOf(inScope.filter((change) => !isCertain(change)))),
       ...keptFor("not-copied", [...notCopied]),

@@ -16,7 +16,9 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import type { FileChange } from "../core/authorship.ts";
-import { systemCode } from "../messages/wfe-error.ts";
+import { words } from "../messages/localization.ts";
+import { lineWithFiles } from "../messages/run-summary.ts";
+import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { keepFileTraits, rememberFileTraits } from "./file-traits.ts";
 import { isWithin, parentFolders } from "./find-repository.ts";
 import { git } from "./git.ts";
@@ -44,11 +46,30 @@ export function fileStamp(root: string, path: string): string {
 export const hasNoContent = ({ before, after }: FileChange): boolean =>
   modeOf(before) === GITLINK_MODE || modeOf(after) === GITLINK_MODE;
 
+/** A run's large objects lie outside `<home>`, so they do not come along when that is synced. */
+async function refuseMissingContent(workspace: RunGitContext, written: FileChange[]): Promise<void> {
+  const input = written.map(({ after }) => `${idOf(after)}\n`).join("");
+  const lines = (await git(workspace, ["cat-file", "--batch-check"], { input })).split("\n");
+  const missing = written.filter((_, at) => lines[at]?.endsWith(" missing")).map(({ path }) => path);
+  const start = words(
+    "Nothing was written, because this machine lacks the run's copy of",
+    "未写入任何内容，因为本机缺少此运行保存的文件副本",
+  );
+  const [what] = lineWithFiles(start, missing);
+  if (what)
+    throw new WfeError(
+      "no-copy",
+      what,
+      words("Do this on the machine where the run began.", "请在启动此运行的机器上操作。"),
+    );
+}
+
 /** Writes the new versions into `scratch`, through git's filters, such as that of LFS. */
 export async function prepareFiles(workspace: RunGitContext, scratch: string, changes: FileChange[]): Promise<void> {
   const written = changes.filter(({ after }) => after);
   rememberFileTraits(workspace, changes);
   if (written.length === 0) return;
+  await refuseMissingContent(workspace, written);
   const env = { ...workspace.env, GIT_INDEX_FILE: join(scratch, "files-index"), GIT_LFS_SKIP_SMUDGE: "0" };
   const [context, settings] = [{ root: workspace.root, env }, ["core.sparseCheckout=false", "index.sparse=false"]];
   const input = nulTerminated(written.map(({ path, after }) => `${after}\t${path}`));

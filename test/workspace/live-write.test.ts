@@ -2,10 +2,12 @@ import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openRepository } from "../../src/workspace/changes-since-baseline.ts";
+import { editTree } from "../../src/workspace/edit-tree.ts";
 import { git } from "../../src/workspace/git.ts";
 import { applyWrite, prepareWrite } from "../../src/workspace/live-write.ts";
 import { mergeTrees } from "../../src/workspace/merge-trees.ts";
 import { checkpointOf } from "../../src/workspace/snapshot.ts";
+import { until } from "../support/sandbox.ts";
 import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
 
 const LINES = "1\n2\n3\n4\n5\n";
@@ -82,15 +84,18 @@ test("a write brings back every kind of file, and keeps line ends, permissions, 
 test("a write waits for another program's lock, and touches nothing if its plan is out of date", async () => {
   const box = gitSandbox();
   box.repository({ a: "a\n", b: "b\n", c: "c\n" });
-  const { look, prepare, apply, move } = await liveTree(box);
+  const { workspace, look, prepare, apply, move } = await liveTree(box);
   const start = await look();
   box.sh("echo run >> a; git rm -q c; git commit -qam Work");
   const end = await look();
   const expectRefusal = async (writing, code, path) => {
     await expect(writing).rejects.toMatchObject({ code, message: expect.stringContaining(`\n  ${path}\n`) });
-    expect([box.git(["rev-list", "--count", "HEAD"]) > "1", box.exists(".git/index.lock")]).toEqual([true, false]);
+    expect(box.git(["log", "--format=%s"])).toContain("Work");
+    expect(box.exists(".git/index.lock")).toBe(false);
   };
 
+  const lost = await editTree(workspace, end.tree, new Map([["b", `100644 ${"1".repeat(40)}`]]));
+  await expect(move(end, { ...end, tree: lost })).rejects.toThrow("this machine lacks the run's copy of: b\n");
   const beforeEdit = await prepare(end, start);
   box.write("a", "typed\n");
   await expectRefusal(apply(beforeEdit), "tree-changed", "a");
@@ -107,6 +112,7 @@ test("a write waits for another program's lock, and touches nothing if its plan 
   const [write, { ino }] = [await prepare(end, start), statSync(join(box.project, "b"))];
   box.write(".git/index.lock", "");
   const writing = apply(write);
+  await until(() => box.exists(join(write.scratch, "lock")));
   expect([box.read(".git/index.lock"), box.read("a")]).toEqual(["", "a\nrun\n"]);
   rmSync(join(box.project, ".git/index.lock"));
   await writing;

@@ -41,6 +41,13 @@ function project(steps, scripts = {}) {
   };
 }
 
+/** An environment whose `git` runs `script` before each call of `command`. There, `$GIT` is the real git. */
+function withGitTrap(box, command, script) {
+  const lines = ["#!/bin/sh", `GIT=${box.sh("command -v git")}`, `case "$*" in *${command}*) ${script};; esac`];
+  chmodSync(box.write("../bin/git", `${lines.join("\n")}\nexec $GIT "$@"\n`), 0o755);
+  return { PATH: `${box.root}/bin:${box.env.PATH}` };
+}
+
 const chain = (...ids) => ids.map((id, at) => ({ id, depends_on: ids.slice(at - 1, at) }));
 const actions = ({ commits }) => commits.map(({ action, subject }) => `${action} ${subject}`);
 
@@ -145,6 +152,8 @@ test("a pushed or buried commit is reverted, an amended one comes back, and some
     ['Reapply "Local" and 2 more', 'Revert "Pushed" and 1 more'],
     "",
   ]);
+  expect(actions(await box.undo())).toEqual(["reverted Local", "reverted Pushed", "reverted Amended"]);
+  expect(box.git(["status", "--short"])).toBe(" D left.txt");
 });
 
 test("with a step, its joint owners and all behind them become pending, and a later commit holds only the new work", async () => {
@@ -229,17 +238,27 @@ test("a worktree run is undone on its branch after its tree is gone, and a neste
   expect((await box.undo("--dry-run")).stderr).toMatch(/no longer exists.*git revert/s);
 });
 
+test("an auto-commit in the middle of an undo makes it start over, and other programs' files do not block it", async () => {
+  const box = project(chain("fix"), { fix: `${FIX}; git commit -qam Fix` });
+  box.repository(FILES);
+  box.write("notes.txt", "rewritten\n");
+  await box.run();
+  box.write("notes.txt", "rewritten again\n");
+  const env = withGitTrap(box, "unpack-objects", "mkdir ../once 2>/dev/null && $GIT commit -qam Backup");
+  expect(actions(await outcomeOf(box, ["undo", box.name()], { env }))).toEqual(["reverted Fix"]);
+  expect([box.log(), box.git(["status", "--short"])]).toEqual([['Revert "Fix"', "Backup", "Fix", "Start"], ""]);
+  expect([box.read("code.txt"), box.read("notes.txt")]).toEqual([LINES, "rewritten again\n"]);
+});
+
 test("a killed undo is finished or dropped by the next command, which keeps what the user has typed since", async () => {
   const box = project(chain("fix"), { fix: `${FIX}; sed -i s/1/fixed/ notes.txt; git commit -qam Fix` });
   box.repository(FILES);
   await box.run();
   const atEnd = box.everything();
-  const git = box.sh("command -v git").trim();
-  /** Runs the undo with a `git` that kills it, just before or just after HEAD moves. */
+  /** Kills the undo just before or just after HEAD moves. */
   const killedUndo = async (moves) => {
-    const script = `#!/bin/sh\ncase "$*" in *update-ref*) ${moves ? `${git} "$@";` : ""} kill -9 $PPID; exit;; esac\nexec ${git} "$@"\n`;
-    chmodSync(box.write("../bin/git", script), 0o755);
-    const { signal } = await box.wfe(["undo", box.name()], { env: { PATH: `${box.root}/bin:${box.env.PATH}` } });
+    const env = withGitTrap(box, "update-ref", `${moves ? '$GIT "$@";' : ""} kill -9 $PPID; exit`);
+    const { signal } = await box.wfe(["undo", box.name()], { env });
     expect([signal, box.exists(".git/index.lock")]).toEqual(["SIGKILL", true]);
   };
   await killedUndo(false);
