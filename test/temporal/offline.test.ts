@@ -5,6 +5,9 @@ import { join } from "node:path";
 import { historyFromJSON } from "@temporalio/common/proto-utils";
 import { bundleWorkflowCode, DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { expect, test } from "vitest";
+import { repositoryAt } from "../../src/workspace/find-repository.ts";
+import { mergeAcrossRenames } from "../../src/workspace/merge-renames.ts";
+import { openWorkspace } from "../../src/workspace/run-objects.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 
 test("recorded histories replay against the workflow as it is now, and an altered one does not", async () => {
@@ -33,4 +36,23 @@ test("without Temporal's SDK, run --temporal and worker say what to install", ()
     });
     expect([status, `${stderr}`]).toEqual([1, expect.stringContaining("npm install -g @temporalio/client@1.28")]);
   }
+});
+
+test("two steps may rename a file alike, but a rename conflicts with a deletion or with another name", async () => {
+  const box = sandbox();
+  box.repository({ "a.txt": "1\n2\n3\n4\n5\n6\n" });
+  const treeAfter = (...args) => {
+    box.git(["reset", "--hard"]);
+    box.git(args);
+    return box.git(["write-tree"]);
+  };
+  const [toB, toC] = ["b.txt", "c.txt"].map((name) => treeAfter("mv", "a.txt", name));
+  const deleted = treeAfter("rm", "a.txt");
+  const workspace = openWorkspace(repositoryAt(box.project), {
+    runFolder: join(box.root, "run"),
+    runsFolder: box.root,
+  });
+  expect(await mergeAcrossRenames(workspace, "HEAD", toB, toB)).toEqual({ tree: toB, conflicts: [] });
+  for (const other of [toC, deleted])
+    expect((await mergeAcrossRenames(workspace, "HEAD", toB, other)).conflicts).toEqual(["a.txt"]);
 });
