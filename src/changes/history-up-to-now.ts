@@ -12,6 +12,7 @@ import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { Run } from "../core/run.ts";
 import { isFinished, statusOf } from "../core/run-status.ts";
 import { readCheckoutRecord } from "../workspace/checkout-record.ts";
+import { hasObject } from "../workspace/git.ts";
 import type { RunGitContext } from "../workspace/run-objects.ts";
 import { isSameTreeState } from "../workspace/tree-state.ts";
 import { checkpointOfClone } from "../workspace/worker-clone.ts";
@@ -24,6 +25,7 @@ const copyOf = (history: TreeHistory | undefined): TreeHistory =>
 /** The recorded history, with the present state of the working tree at its end while the run goes on. */
 export async function historyUpToNow(
   context: RunAndPath,
+  workspace: RunGitContext,
   baseline: GitBaseline,
   hasTree: boolean,
 ): Promise<TreeHistory> {
@@ -31,7 +33,8 @@ export async function historyUpToNow(
   const history = copyOf(historyOf(run, nestedBaseline(run, baseline)));
   const closes = openSpans(context, baseline.root, history);
   const last = history.checkpoints.at(-1);
-  const hasEnded = last?.final && isFinished(statusOf(run));
+  // If the final checkpoint is lost with the run's folder, only the working tree still shows the run's work.
+  const hasEnded = last?.final && isFinished(statusOf(run)) && (await hasObject(workspace, last.tree));
   const now = hasTree && !hasEnded ? await currentCheckpoint(context, baseline) : undefined;
   const branch = branchOfHistory(baseline, history);
   // Another branch's files say nothing about the run's work, unless an attempt that is at work has switched to it.

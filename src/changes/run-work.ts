@@ -125,7 +125,7 @@ export async function readWorkIn(context: RunAndPath, given: GitBaseline): Promi
   const workspace = openWorkspace(repository, runFoldersOf(path));
   const history = await (run.authority
     ? historyInClone(run, workspace)
-    : historyUpToNow(context, baseline, tree !== undefined));
+    : historyUpToNow(context, workspace, baseline, tree !== undefined));
   return workOfHistory(context, workspace, baseline, history);
 }
 
