@@ -1,5 +1,6 @@
 // The checkpoints that every local driver takes: when attempts start, when they report, and when the run ends.
 import { resultOfText } from "../core/attempt-result.ts";
+import { historyOf, nestedBaseline } from "../core/checkpoints.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { StepNode } from "../core/run.ts";
 import { mayWrite } from "../core/step-access-levels.ts";
@@ -7,7 +8,7 @@ import { workingDirectoryOf } from "../core/step-tree-queries.ts";
 import { words } from "../messages/localization.ts";
 import { isInterruption, WfeError } from "../messages/wfe-error.ts";
 import type { RunStore, SubmitRequestFunction } from "../store/store.ts";
-import { closingOf, spanOf } from "./open-spans.ts";
+import { closingOf, openSpans, spanOf } from "./open-spans.ts";
 import type { TakenCheckpoint } from "./take-checkpoint.ts";
 
 /** Where git fails, the run goes on without the checkpoint, and says so. */
@@ -62,6 +63,10 @@ export function atAttemptStart<T>(
       const { attempt, claim } = begun.progress;
       if (!attempt) return false;
       const { serial } = attempt;
+      // A parallel attempt that is still at work may have switched the branch. The checkpoint gives the switch to it.
+      const hasOneAtWork = (): boolean =>
+        openSpans(store, baseline.root, historyOf(run, nestedBaseline(run, baseline))).some(({ lost }) => !lost);
+      if (branchSwitch(run, baseline, taken.checkpoint) && hasOneAtWork()) taken.record(submit);
       const switched = branchSwitch(run, baseline, taken.checkpoint);
       if (switched)
         submit({ type: "end", serial, ...resultOfText("unavailable", switched[run.language]), blocked: true });

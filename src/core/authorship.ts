@@ -72,7 +72,7 @@ const authorship = (author: ChangeAuthor, owners: AttemptSpan[] = [], otherRuns:
 /** The author of one change, from the attempts that were open at the time: the run's own, and other runs'. */
 function authorOf(
   input: AuthorshipInput,
-  interval: CheckpointInterval,
+  interval: CheckpointInterval & { isAfterEnd: boolean },
   path: string,
   open: AttemptSpan[],
   others: OtherRunSpan[],
@@ -90,6 +90,7 @@ function authorOf(
   if (named.length > 0) return authorship("attempt", named.some(({ mayWrite }) => mayWrite) ? able : named);
   if (input.isIgnored(path) || others.some(names(path))) return authorship("outside");
   if (interval.isUnrecorded) return authorship("attempt");
+  if (interval.isAfterEnd && open.length === 0) return authorship("outside");
   if (input.isOwnTree) return authorship("attempt", able.length > 0 ? able : open.filter(({ lost }) => lost));
   if (interval.pulled?.has(path) && !able.some(({ tools }) => tools?.ranGit)) return authorship("outside");
   if (able.length > 0) return authorship("attempt", able, others.filter(mayWriteAnyFile));
@@ -137,7 +138,8 @@ export function attributeChanges(input: AuthorshipInput): AuthoredChange[] {
     const [since, until] = [checkpoints[index]?.lastSeenAt ?? 0, checkpoints[position]?.at ?? Infinity];
     const others = input.otherRuns.filter(({ startedAt, endedAt = Infinity }) => startedAt < until && endedAt > since);
     const open = spansLeadingTo(spans, position);
-    return interval.files.map((file) => ({ ...file, position, ...authorOf(input, interval, file.path, open, others) }));
+    const facts = { ...interval, isAfterEnd: checkpoints[index]?.final === true };
+    return interval.files.map((file) => ({ ...file, position, ...authorOf(input, facts, file.path, open, others) }));
   });
   adoptForSuccessors(all, spans);
   const changes = all.filter((change) => change.author === "unknown" || !isTakenBack(change));

@@ -118,10 +118,19 @@ test("a read step is not blamed for what another run's step writes beside it", a
   expect((await reading).steps.last).toMatchObject({ status: "completed", attempts: 1 });
 });
 
-test("a step may switch the run to a new branch", async () => {
+test("a step may switch the run to a new branch, also while another step starts", async () => {
+  const waitFor = (test) => `until ${test}; do sleep 0.05; done`;
   const box = project([
-    "{ id: first, run: git switch -qc topic }",
-    "{ id: last, depends_on: first, run: echo x >> a.txt }",
+    `{ id: first, run: "git switch -qc topic; ${waitFor("grep -q x a.txt")}" }`,
+    `{ id: wait, prompt_template: x, verify: "${waitFor("grep -q topic .git/HEAD")}" }`,
+    "{ id: last, depends_on: wait, run: echo x >> a.txt }",
   ]);
   expect(shown(await outcomeOf(box, ["run", "t"])).changed).toEqual(["a.txt"]);
+});
+
+test("what the user does in a run's worktree after the run has ended is not its work", async () => {
+  const box = project(["{ id: last, run: echo run >> a.txt }"]);
+  const { run_path: run } = await outcomeOf(box, ["run", "t", "--worktree"]);
+  box.write(join(JSON.parse(box.read(run)).cwd, "b.txt"), "afterwards\n");
+  expect(shown(await outcomeOf(box, ["resume", run, "--from", "show"])).changed).toEqual(["a.txt"]);
 });
