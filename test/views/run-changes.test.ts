@@ -166,6 +166,18 @@ test("what changed after a kill is in no patch, and a cancel names it as left ou
   expect((await box.wfe(["cancel", resumed.run_path])).stderr).toMatch(/^Changed 1 file: a\n.*killed.*: whose\n/s);
 });
 
+test("without the run's folder, the patch says what it can no longer know", async () => {
+  const box = sandbox();
+  box.repository();
+  box.write("draft", "mine\n");
+  box.template("t", 'steps: [{ id: a, run: "echo a > a" }]');
+  const { run_path } = await outcomeOf(box, ["run", "t"]);
+  rmSync(join(box.home, "workflows/runs/.wfe"), { recursive: true });
+  const { stdout, stderr } = await box.wfe(["diff", run_path]);
+  expect(stdout.match(/^diff .*/gm)).toEqual(["diff --git a/a b/a"]);
+  expect(stderr).toMatch(/checkpoints are missing.*\nLeft out.* snapshot is lost.*: draft\n$/);
+});
+
 test("an agent that drives a run is told its summary at the end, and MCP and the library can undo it", async () => {
   const box = sandbox();
   box.repository();
