@@ -69,7 +69,7 @@ async function findings(run, whole = false) {
 }
 
 /** Runs the commands of the error, as an agent would. */
-async function cure(box, run) {
+async function cure(run) {
   const faults = faultsOf(await run.verdict());
   const commands = (language) => faults.flatMap((fault) => fault[language].match(/^ {2}.*/gm) ?? []);
   expect(commands("zh")).toEqual(commands("en"));
@@ -171,7 +171,7 @@ describe("the commands in the error", () => {
       `put b 2 mine; git add b; rm src/c; echo mine > new; chmod +x new; ${ONLY_STAGED}`,
       "git reset -q --hard; git clean -fq; git gc -q --prune=now",
     );
-    await cure(box, run);
+    await cure(run);
     expect(await findings(run)).toEqual({});
     expect(box.git(["status", "--short"])).toBe(" M a\n M b\n D src/c\n?? new");
     expect([box.read("a"), box.read("b")]).toEqual(Array(2).fill(LINES.replace("line 2\n", "mine\n")));
@@ -188,7 +188,7 @@ describe("the commands in the error", () => {
     for (const name of names) box.write(name, name);
     const run = await begin(box);
     await run.agent("git clean -fdq");
-    await cure(box, run);
+    await cure(run);
     expect(names.map(box.read)).toEqual(names);
   });
 
@@ -197,7 +197,7 @@ describe("the commands in the error", () => {
       "put a 2 mine; echo mine > new",
       "put b 2 fix; commit b; put src/c 2 fix; git add -A; git commit -qm Sweep",
     );
-    await cure(box, run);
+    await cure(run);
     expect(box.git(["log", "--format=%s"])).toBe("Work\nStart");
     expect(box.git(["status", "--short"])).toBe(" M a\nM  src/c\n?? new");
     await run.agent("git commit -qm Fix");
@@ -205,8 +205,8 @@ describe("the commands in the error", () => {
   });
 
   test("undo a sweep of work that was only staged, and leave it staged", async () => {
-    const { box, run } = await afterRun(ONLY_STAGED, "put b 2 fix; git add b; git commit -qm Sweep");
-    await cure(box, run);
+    const { run } = await afterRun(ONLY_STAGED, "put b 2 fix; git add b; git commit -qm Sweep");
+    await cure(run);
     await run.agent("git commit -qm Fix -- b");
     expect(await findings(run)).toEqual({});
   });
@@ -217,7 +217,7 @@ describe("the commands in the error", () => {
     const run = await begin(box);
     await run.agent(`echo fix > fix; ${SWEEP}`);
     expect(await findings(run)).toEqual({ swept: "mine" });
-    await cure(box, run);
+    await cure(run);
     await run.agent("git commit -qm Fix");
     expect(await findings(run)).toEqual({});
   });
@@ -227,7 +227,7 @@ describe("the commands in the error", () => {
       "put b 9 mine; commit b; put a 2 mine",
       "put b 2 fix; git commit -qa --amend -m Fix",
     );
-    await cure(box, run);
+    await cure(run);
     await run.agent("git commit -qm Fix");
     expect(await findings(run)).toEqual({});
     expect(box.git(["log", "--format=%s"])).toBe("Fix\nWork\nStart");
@@ -246,7 +246,7 @@ describe("the commands in the error", () => {
 });
 
 test("without the run's folder, the user's files are checked by name, and the result says so", async () => {
-  const { box, run } = await afterRun("put a 2 mine; echo mine > new", "put a 18 fix; put b 2 fix; commit b");
+  const { run } = await afterRun("put a 2 mine; echo mine > new", "put a 18 fix; put b 2 fix; commit b");
   rmSync(run.runFolder, { recursive: true });
   const verdict = await run.verdict();
   expect(faultsOf(verdict)).toEqual([]);

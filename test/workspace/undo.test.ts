@@ -286,6 +286,8 @@ test("without checkpoints, an undo says why and what to do instead", async () =>
   box.repository();
   await box.run();
   rmSync(join(box.home, "workflows/runs/.wfe"), { recursive: true });
+  // An unchanged tree would give the lost checkpoint again.
+  box.write("mine", "typed since");
   expect(await box.undo()).toMatchObject({ exit: 1, stderr: expect.stringMatching(/folder was lost.*git apply -R/s) });
   expect(box.exists("a")).toBe(true);
 });
