@@ -68,11 +68,12 @@ test("a night's wait is folded, so that the work before and after it keeps most 
 
 test("a changed line that looks like a diff's header stays a line of its file", () => {
   const head = "diff --git a/a b.sql b/a b.sql\nindex 1..2 100644\n--- a/a b.sql\n+++ b/a b.sql\n";
-  const { files, notes } = readPatch(`${head}@@ -7,2 +7,2 @@\n keep\n--- old\n+++ new\n[wfe: this diff is cut]\nb.txt`);
+  const [note, cut] = ["[wfe: a note]\n", "[wfe: this diff is cut]\nb.txt"];
+  const { files, notes } = readPatch(`${note}${head}@@ -7,2 +7,2 @@\n keep\n--- old\n+++ new\n${cut}`);
   expect(files).toMatchObject([{ name: "a b.sql", added: 1, removed: 1 }]);
   expect(files[0].lines.slice(2)).toEqual([
     { kind: "removed", text: "-- old", before: 8 },
     { kind: "added", text: "++ new", after: 8 },
   ]);
-  expect(notes).toEqual(["[wfe: this diff is cut]\nb.txt"]);
+  expect(notes).toEqual([note]);
 });
