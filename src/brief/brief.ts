@@ -20,6 +20,7 @@ import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { findPersona } from "../template/persona.ts";
 import { needsOwnEnvironment, variablesForAgent } from "./agent-env-needs.ts";
 import { itemOf, scopeOf } from "./step-scope.ts";
+import { userWordSections } from "./user-words.ts";
 
 const MAX_RESULT_CHARACTERS = 16_384;
 
@@ -210,6 +211,8 @@ export interface Brief {
   prompt: string;
   /** The file of the persona that `text` includes. */
   personaPath?: string;
+  /** How many of the run's `userMessages` it holds. */
+  heard: number;
 }
 
 function personaOf(context: RunContext, { agent, type }: AgentStep): { sections: string[]; path?: string } {
@@ -266,14 +269,21 @@ export async function briefOf(context: RunContext, node: StepNode, step: AgentSt
   const task = await render(step.prompt, scopeOf(context, node));
   const notes = noteSections(context, node);
   const persona = personaOf(context, step);
+  const userWords = userWordSections(context);
   const text = paragraphs([
     await workingDirectorySection(context, node, step),
     ...persona.sections,
     ...withHeading(say("Task", "任务"), [task]),
+    ...withHeading(say("The user's words", "用户的话"), userWords),
     ...withHeading(say("Results of earlier steps", "前序步骤的结果"), dependencySections(context, node)),
     ...withHeading(say("This is a repeat", "这是一次重做"), [...previousSection(context, node), ...notes]),
     `${reportingSection(run, node, step)}\n`,
   ]);
   const secrets = secretsIn(process.env);
-  return { text: mask(text, secrets), prompt: mask(paragraphs([task, ...notes]), secrets), personaPath: persona.path };
+  return {
+    text: mask(text, secrets),
+    prompt: mask(paragraphs([task, ...notes]), secrets),
+    personaPath: persona.path,
+    heard: userWords.length,
+  };
 }

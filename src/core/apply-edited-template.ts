@@ -14,7 +14,7 @@ function definingKeys(step: Step): unknown[] {
     case "command":
       return [step.run, step.outputSchema, step.env];
     case "approval":
-      return [step.question];
+      return [step.question, step.choices];
     case "workflow":
       return [step.with, step.env, step.workflow.inputs, step.workflow.cwd];
   }

@@ -2,6 +2,7 @@
 
 import { reload } from "./apply-edited-template.ts";
 import type { StepResult } from "./attempt-result.ts";
+import { changeInputs } from "./change-inputs.ts";
 import { applyCheckpoint, excuseChanges, outdateCheckpoints } from "./checkpoints.ts";
 import type { RunEvent } from "./events.ts";
 import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
@@ -12,6 +13,7 @@ import { changeNode } from "./step-sets-by-state.ts";
 import { descendants, isDone, kindOf, nodeOf, parentOf, sibling } from "./step-tree-queries.ts";
 import { addTokens, type CostAndTokenUsage } from "./token-usage.ts";
 import { applyRedo, applyUndo } from "./undo.ts";
+import { addUserMessage } from "./user-messages.ts";
 
 type EventOfType<Type> = Extract<RunEvent, { type: Type }>;
 
@@ -38,10 +40,13 @@ export function beginAttempt(
 }
 
 export function recordFacts(
+  run: Run,
   { progress }: StepNode,
-  { type: _type, step: _step, conversation, ...facts }: EventOfType<"noted">,
+  { type: _type, step: _step, conversation, heard, ...facts }: EventOfType<"noted">,
 ): void {
   if (progress.attempt) Object.assign(progress.attempt, facts);
+  for (const listener of [run, progress.attempt])
+    if (listener && heard) listener.heard = Math.max(listener.heard ?? 0, heard);
   if (conversation && conversation !== progress.conversation?.id)
     progress.conversation = { id: conversation, costUsd: 0 };
 }
@@ -56,11 +61,16 @@ export function addUsage(run: Run, { progress }: StepNode, { costUsd, tokens }: 
   }
 }
 
-/** For an end that does not count as a try. The step is pending again, and its agent may continue its conversation. */
-function requeueWithoutTry(run: Run, node: StepNode, { end, result, resetAt, blocked }: EventOfType<"ended">): void {
-  const { progress } = node;
+/** For an end that does not count as a try. The step waits for its answer or its turn, and keeps its conversation. */
+function requeueWithoutTry(run: Run, node: StepNode, event: EventOfType<"ended">): void {
+  const [{ progress }, { serial, end, result, choices, resetAt, blocked }] = [node, event];
   progress.phase = "pending";
   progress.tries = Math.max(0, progress.tries - 1);
+  if (end === "question") {
+    progress.phase = "question";
+    progress.question = { serial, text: result ?? EMPTY_RESULT, choices };
+    progress.interruptions = undefined;
+  }
   if (end === "unavailable") run.unavailable = { step: node.id, error: result?.text ?? "", resetAt, blocked };
   if (end !== "interrupted") return;
   if (progress.notes?.at(-1)?.kind !== "interrupted")
@@ -77,12 +87,15 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   addUsage(run, node, event);
   const { step } = node;
   if (step.kind === "approval" || (step.kind === "agent" && step.verify && progress.claim)) outdateCheckpoints(run);
+  const { question, choices } = progress.attempt ?? {};
+  if (question !== undefined && end === "completed" && result?.text.trim())
+    addUserMessage(run, result, { step: node.id, serial, text: { text: question }, choices });
   const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
   changeNode(run, node, () => {
     progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };
     progress.attempt = undefined;
-    if (end === "interrupted" || end === "unavailable" || end === "withdrawn")
+    if (end === "interrupted" || end === "unavailable" || end === "withdrawn" || end === "question")
       return requeueWithoutTry(run, node, event);
     progress.phase = end === "completed" ? "completed" : "undecided";
     progress.result = result;
@@ -94,15 +107,24 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   });
 }
 
+function applyAnswer(run: Run, node: StepNode, answer: StepResult): void {
+  const { question } = node.progress;
+  if (!question) return;
+  addUserMessage(run, answer, { step: node.id, ...question });
+  addNote(node, { kind: "answered", from: node.id, result: question.text });
+  outdateCheckpoints(run);
+  changeNode(run, node, () => Object.assign(node.progress, { phase: "pending", question: undefined }));
+}
+
 export function skipStep(run: Run, node: StepNode, result: StepResult | undefined): void {
   const children = descendants(node);
   dropGotosTo(run, children);
-  // The children of a skipped step can no longer stop the run or ask for approval.
+  // The children of a skipped step can no longer stop the run or ask the user.
   for (const each of [...children, node]) {
     changeNode(run, each, () => {
       const { progress } = each;
-      if (progress.attempt) progress.phase = "pending";
-      progress.stop = progress.attempt = progress.claim = undefined;
+      if (progress.attempt || progress.question) progress.phase = "pending";
+      progress.stop = progress.attempt = progress.claim = progress.question = undefined;
       if (each === node) Object.assign(progress, { phase: "skipped", result, endedAt: run.updatedAt });
     });
   }
@@ -172,7 +194,7 @@ function cancel(run: Run, reason: string, step: string | undefined): void {
     changeNode(run, node, () => {
       if (progress.attempt) progress.last = { serial: progress.attempt.serial, end: "withdrawn" };
       progress.phase = "failed";
-      progress.attempt = progress.claim = progress.conversation = undefined;
+      progress.attempt = progress.claim = progress.conversation = progress.question = undefined;
       progress.stop = { action: "abort", cause: "cancelled" };
       progress.result ??= { text: reason };
     });
@@ -193,7 +215,10 @@ function applyToStep(
       beginAttempt(run, node, "running", { serial: event.serial, owner: event.owner });
       break;
     case "asked":
-      beginAttempt(run, node, "asking", { serial: event.serial, question: event.question });
+      beginAttempt(run, node, "asking", { serial: event.serial, question: event.question, choices: event.choices });
+      break;
+    case "answered":
+      applyAnswer(run, node, event.answer);
       break;
     case "expanded":
       beginAttempt(run, node, "expanded", { serial: event.serial }, () => {
@@ -203,7 +228,7 @@ function applyToStep(
       });
       break;
     case "noted":
-      recordFacts(node, event);
+      recordFacts(run, node, event);
       break;
     case "claimed":
       addUsage(run, node, event);
@@ -243,8 +268,17 @@ export function apply(run: Run, event: RunEvent, at: number): void {
       if (node) redo(run, node);
       break;
     }
+    case "told":
+      addUserMessage(run, event.note);
+      break;
+    case "paused":
+      run.paused = true;
+      break;
+    case "inputs-changed":
+      changeInputs(run, event);
+      break;
     case "resumed":
-      run.unavailable = run.cancelled = undefined;
+      run.unavailable = run.cancelled = run.paused = undefined;
       for (const { progress } of run.nodes.values()) if (progress.interruptions) progress.interruptions = undefined;
       break;
     case "cancelled":

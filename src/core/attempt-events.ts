@@ -35,7 +35,7 @@ export function decideEvaluation(run: Run, node: StepNode, evaluation: Evaluatio
   if ("when" in evaluation) {
     return [evaluation.when ? { type: "admitted", step: node.id } : { type: "skipped", step: node.id, cause: "when" }];
   }
-  if ("question" in evaluation) return [{ type: "asked", ...attempt, question: evaluation.question }];
+  if ("question" in evaluation) return [{ type: "asked", ...attempt, ...evaluation }];
   if ("error" in evaluation) {
     const result = { text: evaluation.error };
     return [...startEvents(run, node, undefined), { type: "ended", ...attempt, end: "crashed", result, costUsd: 0 }];

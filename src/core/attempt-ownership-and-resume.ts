@@ -6,7 +6,7 @@ import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
 import { applyPolicy, withdraw } from "./follow-up-events.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
-import type { RequestDecision, RequestRefusal, ResumeRequest, TimeAndLivenessCheck } from "./requests.ts";
+import type { RequestDecision, RequestRefusal, ResumeRequest, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import { redoSet } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { isDone, isWithin, nodeOf } from "./step-tree-queries.ts";
@@ -91,7 +91,7 @@ function refusalOf(
 export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLivenessCheck): RequestDecision {
   const refusal = refusalOf(run, request, now);
   if (refusal) return { refusal };
-  const { from = [], skip = [], reload } = request;
+  const { from = [], skip = [], reload, change } = request;
   const undecided = [...run.tally.busy].filter((node) => node.progress.phase === "undecided");
   const onNode = (id: string, events: (node: StepNode) => RunEvent[]) => (): RunEvent[] => {
     const node = run.nodes.get(id);
@@ -103,8 +103,9 @@ export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLiven
       ...[from].flat().map((step): RunEvent => ({ type: "redone", step })),
     ],
     further: [
-      // An open approval is asked anew, in the words of the edited template.
+      // An open approval is asked anew, in the words of the edited template or the new inputs.
       () => (reload ? [...withdraw(run.tally.asking), { type: "reloaded", ...reload }] : []),
+      () => (change ? [...withdraw(run.tally.asking), { type: "inputs-changed", ...change }] : []),
       ...skip.map((id) => onNode(id, (node) => (isDone(node) ? [] : skipByRequest(run, node, "resume")))),
       ...undecided.map(({ id }) =>
         onNode(id, (node) => (node.progress.phase === "undecided" ? applyPolicy(run, node, now.at) : [])),
@@ -112,4 +113,15 @@ export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLiven
       () => revive(run),
     ],
   };
+}
+
+/** Unlike a resume, a note with `from` ends the attempts that it makes pointless, whoever runs them. */
+export function decideTell(run: Run, { note, from }: Extract<RunRequest, { type: "tell" }>): RequestDecision {
+  const told: RunEvent = { type: "told", note };
+  if (from === undefined) return run.cancelled === undefined ? { events: [told] } : { refusal: { code: "cancelled" } };
+  const start = run.nodes.get(from);
+  if (!start) return { refusal: { code: "unknown-step", step: from } };
+  const redone = redoSet(start);
+  const open = [...run.tally.busy, ...run.tally.asking].filter((node) => isWithin(node, redone));
+  return { events: [told, ...withdraw(open), { type: "redone", step: from }], further: [() => revive(run)] };
 }

@@ -14,12 +14,14 @@ export interface StepResult {
  * is not the task's fault: login, quota, network. `withdrawn` means that the engine ended the attempt.
  */
 export type AttemptStatus =
-  "completed" | "rejected" | "failed" | "crashed" | "unavailable" | "interrupted" | "withdrawn";
+  "completed" | "rejected" | "failed" | "question" | "crashed" | "unavailable" | "interrupted" | "withdrawn";
 
 /** What a provider, a command or a check returns, and what the journal's `ended` event stores. */
 export interface AttemptResult extends CostAndTokenUsage {
   end: Exclude<AttemptStatus, "withdrawn">;
   result?: StepResult;
+  /** With `question`: the answers that the agent suggests. */
+  choices?: string[];
   /** When an unavailable provider expects to be back, in milliseconds since 1970. */
   resetAt?: number;
   /** Set with `unavailable` if waiting will not help, as with a merge conflict or a missing variable. */
@@ -31,9 +33,10 @@ export interface AttemptResult extends CostAndTokenUsage {
 /** The result of an attempt that has only a text to show, such as an error or a command's output. */
 export const resultOfText = (end: AttemptResult["end"], text: string): AttemptResult => ({ end, result: { text } });
 
-export const resultOfReport = ({ outcome, summary: text, data }: AgentStepReport): AttemptResult => ({
+export const resultOfReport = ({ outcome, summary: text, data, choices }: AgentStepReport): AttemptResult => ({
   end: outcome,
   result: data === undefined ? { text } : { text, data },
+  ...(outcome === "question" && choices?.length && { choices }),
 });
 
 export const resultText = ({ result }: AttemptResult): string => result?.text ?? "";
@@ -43,6 +46,6 @@ export const withText = (attempt: AttemptResult, text: string): AttemptResult =>
   result: { ...attempt.result, text },
 });
 
-/** Whether the attempt ended with a judgement of the work, such as an agent's report. */
+/** Whether the attempt ended with an agent's report, or with a command's exit status. */
 export const hasVerdict = ({ end }: AttemptResult): boolean =>
-  end === "completed" || end === "rejected" || end === "failed";
+  end === "completed" || end === "rejected" || end === "failed" || end === "question";

@@ -1,14 +1,15 @@
 // `decide` turns a request into events or a refusal. `transition`, which every driver calls, also applies those events.
 import { apply } from "./apply-event.ts";
 import { cancelEvents, decideEvaluation, endEvents, startEvents } from "./attempt-events.ts";
-import { decideResume, isLiveWfe, otherDriver } from "./attempt-ownership-and-resume.ts";
+import { decideResume, decideTell, isLiveWfe, otherDriver } from "./attempt-ownership-and-resume.ts";
 import type { RunEvent } from "./events.ts";
 import { applyPolicy, settle } from "./follow-up-events.ts";
 import { decideUpdate } from "./legacy-update.ts";
+import { decideApproval, decideReply } from "./questions.ts";
 import { isDue, mayBegin, mayStart } from "./ready-steps.ts";
 import type { RequestDecision, RequestRefusal, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import type { EndedAttempt, Run, StepNode } from "./run.ts";
-import { type NotifyEventName, notifyEventOf } from "./run-status.ts";
+import { isFinished, type NotifyEventName, notifyEventOf, statusOf } from "./run-status.ts";
 import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./step-tree-queries.ts";
 import { decideRedo, decideUndo } from "./undo.ts";
 
@@ -28,6 +29,7 @@ function decideEnd(
   if (node) {
     const { claim, attempt } = node.progress;
     if (claim && attemptResult.end === "completed" && !attemptResult.checked) return NO_CHANGE;
+    if (claim && attemptResult.end === "question") return { refusal: { code: "stale-ticket", serial } };
     if (byTicket && node.step.kind !== "agent") return { refusal: { code: "not-an-agent-step", step: node.id } };
     if (byTicket && attempt?.owner?.kind === "wfe" && !claim)
       return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
@@ -53,12 +55,9 @@ function decideStart(
   return isReady ? { events: startEvents(run, node, owner) } : { refusal: { code: "not-ready", step: node.id } };
 }
 
-function decideAnswer(node: StepNode, { approved, result }: Extract<RunRequest, { type: "answer" }>): RequestDecision {
-  const { phase, attempt, last } = node.progress;
-  const end = approved ? "completed" : "rejected";
-  if (phase === "asking" && attempt) return { events: endEvents(node, attempt.serial, { end, result }) };
-  const isRepeat = node.step.kind === "approval" && last?.end === end && (phase !== "pending" || !approved);
-  return isRepeat ? NO_CHANGE : { refusal: { code: "not-asking", step: node.id } };
+function decidePause(run: Run): RequestDecision {
+  if (isFinished(statusOf(run))) return { refusal: { code: run.cancelled === undefined ? "ended" : "cancelled" } };
+  return run.paused ? NO_CHANGE : { events: [{ type: "paused" }] };
 }
 
 function decideForStep(
@@ -91,11 +90,18 @@ function decideForStep(
     case "failure":
       if (progress.phase === "undecided")
         return { events: applyPolicy(run, node, now.at, request.granted && !needsEvaluation(node)) };
-      if (run.cancelled !== undefined || progress.stop || (lastAttemptOf(run, step)?.action && !progress.attempt))
+      if (
+        run.cancelled !== undefined ||
+        progress.stop ||
+        progress.question ||
+        (lastAttemptOf(run, step)?.action && !progress.attempt)
+      )
         return NO_CHANGE;
       return { refusal: { code: "not-failed", step } };
     case "answer":
-      return run.cancelled === undefined ? decideAnswer(node, request) : { refusal: { code: "cancelled" } };
+      return run.cancelled === undefined ? decideApproval(node, request) : { refusal: { code: "cancelled" } };
+    case "reply":
+      return run.cancelled === undefined ? decideReply(run, node, request) : { refusal: { code: "cancelled" } };
   }
 }
 
@@ -106,6 +112,10 @@ export function decide(run: Run, request: RunRequest, now: TimeAndLivenessCheck)
       return decideEnd(run, request);
     case "resume":
       return decideResume(run, request, now);
+    case "tell":
+      return decideTell(run, request);
+    case "pause":
+      return decidePause(run);
     case "cancel":
       return { events: cancelEvents(run, request.reason) };
     case "checkpoint":
@@ -133,6 +143,14 @@ export interface EventsAndNotification {
   notify?: NotifyEventName;
 }
 
+/** A question that stops the run is notified as `paused`, which a program that knows nothing of questions understands. */
+function notificationOf(run: Run, events: RunEvent[], before?: NotifyEventName): NotifyEventName | undefined {
+  if (events.some((event) => event.type === "asked")) return "approval";
+  const after = notifyEventOf(run);
+  if (after && after !== before) return after;
+  return events.some((event) => event.type === "ended" && event.end === "question") ? "question" : undefined;
+}
+
 /**
  * Decides a request and applies its events, with all that follows from them. The driver must make the events durable
  * before it acts on them. A refusal leaves the run as it was.
@@ -154,7 +172,6 @@ export function transition(
       }
     }
   }
-  const after = all.some((event) => event.type === "asked") ? "approval" : notifyEventOf(run);
   // A redo only brings back a state of which the user has been told.
-  return { events: all, notify: after === before || request.type === "revert-undo" ? undefined : after };
+  return { events: all, notify: request.type === "revert-undo" ? undefined : notificationOf(run, all, before) };
 }

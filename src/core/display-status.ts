@@ -7,20 +7,21 @@ import { isFinished, type RunStatus, statusOf } from "./run-status.ts";
 export const STOPPED_BY_USER = "stopped by the user";
 
 /**
- * A run's status, refined for people. `approval`: a step waits for an approval, even if other steps still run.
+ * A run's status, refined for people. `question`, `approval`: a step waits for the user, even if other steps still run.
  * `idle`: the run could go on, but nothing drives it. `cancelled`: the user ended it, and its status is `failed`.
  */
-export type RunDisplayStatus = RunStatus | "approval" | "idle" | "cancelled";
+export type RunDisplayStatus = RunStatus | "question" | "approval" | "idle" | "cancelled";
 
 export function displayStatusOf(run: Run, isActive: boolean): RunDisplayStatus {
   const status = statusOf(run);
   if (isFinished(status)) return run.cancelled === undefined ? status : "cancelled";
+  if (run.tally.questions.size > 0) return "question";
   if (run.tally.asking.size > 0) return "approval";
   return status === "running" && !isActive ? "idle" : status;
 }
 
 /** The states in which a run waits for the user, the most urgent first. */
-export const NEEDING_USER: RunDisplayStatus[] = ["approval", "paused", "idle"];
+export const NEEDING_USER: RunDisplayStatus[] = ["question", "approval", "paused", "idle"];
 
 /** A step's or an attempt's status, refined for people. `checking`: its report is being verified. `asking`: it is an open approval. */
 export type StepDisplayStatus =
@@ -44,6 +45,8 @@ export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNod
       return run.cancelled === undefined ? "running" : "cancelled";
     case "asking":
       return run.cancelled === undefined ? "asking" : "cancelled";
+    case "question":
+      return run.cancelled === undefined ? "question" : "cancelled";
     case "undecided":
     case "failed":
       if (stop?.cause === "cancelled") return "cancelled";

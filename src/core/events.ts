@@ -15,13 +15,21 @@ export interface AttemptRuntimeDetails {
   tree?: string;
   provider?: string;
   model?: string;
+  /** How many of the run's `userMessages` the agent has been given by now. */
+  heard?: number;
+}
+
+/** All the run's inputs after a change, and the values that follow from them for nested workflows that have begun. */
+export interface InputsChange {
+  inputs: Record<string, string>;
+  nested?: [step: string, values: Pick<StepExpansionValues, "inputs" | "env">][];
 }
 
 export type RunEvent =
   /** The step's `when` condition is true. */
   | { type: "admitted"; step: string }
   | { type: "started"; step: string; serial: number; owner?: OwnerProcess }
-  | { type: "asked"; step: string; serial: number; question: string }
+  | { type: "asked"; step: string; serial: number; question: string; choices?: string[] }
   /** A `for_each` or workflow step gets its children. With no `expansion`, it keeps those that it has. */
   | { type: "expanded"; step: string; serial: number; expansion?: StepExpansionValues }
   | ({ type: "noted"; step: string; serial: number } & AttemptRuntimeDetails)
@@ -32,6 +40,7 @@ export type RunEvent =
       serial: number;
       end: AttemptStatus;
       result?: StepResult;
+      choices?: string[];
       costUsd?: number;
       tokens?: TokenCounts;
       resetAt?: number;
@@ -39,6 +48,10 @@ export type RunEvent =
       deferred?: true;
       byChild?: true;
     }
+  /** The user has answered the question that this attempt asked. */
+  | { type: "answered"; step: string; serial: number; answer: StepResult }
+  /** The user has added a note. */
+  | { type: "told"; note: StepResult }
   /** The failure policy was applied. `granted`: `wfe failure` answered `retry`, so its caller has already begun the next try. */
   | { type: "decided"; step: string; action: FailureDecision; granted?: true }
   | { type: "skipped"; step: string; cause: "when" | "update" | "resume"; result?: StepResult }
@@ -53,7 +66,9 @@ export type RunEvent =
   | ({ type: "undone" } & UndoFacts)
   /** `wfe undo --redo` has brought back the changes and the steps as they were before the latest undo. */
   | { type: "undo-reverted" }
+  | { type: "paused" }
   | { type: "resumed" }
+  | ({ type: "inputs-changed" } & InputsChange)
   | { type: "cancelled"; reason: string; step?: string }
   | { type: "configured"; setting: Partial<RunConfig> }
   | { type: "reloaded"; workflow: Workflow; inputs: Record<string, string> };

@@ -6,7 +6,7 @@ import { mayStart } from "./ready-steps.ts";
 import type { RequestDecision, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
 import { kindOf, lineage } from "./step-tree-queries.ts";
-import { gotoOf } from "./workflow.ts";
+import { type AgentStepReport, gotoOf } from "./workflow.ts";
 
 type LegacyStepUpdateRequest = Extract<RunRequest, { type: "mark" }>;
 
@@ -40,6 +40,7 @@ function toRunning(
 function isRepeat({ progress }: StepNode, { status, result }: LegacyStepUpdateRequest): boolean {
   const { last, phase, previous } = progress;
   const said = last?.end === "completed" || last?.claimed ? "completed" : "failed";
+  if (last?.end === "question") return progress.question !== undefined && progress.question.text.text === result?.text;
   if (
     !last ||
     said !== (status === "rejected" ? "failed" : status) ||
@@ -52,7 +53,8 @@ function isRepeat({ progress }: StepNode, { status, result }: LegacyStepUpdateRe
 }
 
 /** `engine.py` had no `rejected`, so `failed` from a reviewer (a `read` step with a goto) counts as a rejection. */
-function endOf({ step }: StepNode, { status, reported }: LegacyStepUpdateRequest): "completed" | "rejected" | "failed" {
+function endOf({ step }: StepNode, { status, reported }: LegacyStepUpdateRequest): AgentStepReport["outcome"] {
+  if (status === "question" || reported === "question") return "question";
   if (status === "completed" || status === "rejected") return status;
   if (reported === "rejected" || reported === "failed") return reported;
   return step.kind === "agent" && step.access === "read" && gotoOf(step) ? "rejected" : "failed";
@@ -65,10 +67,11 @@ function toEnded(
   now: TimeAndLivenessCheck,
 ): RequestDecision {
   const { attempt, phase, claim } = node.progress;
-  const attemptResult = { end: endOf(node, request), result: request.result };
-  const deferred = request.status === "failed";
+  const attemptResult = { end: endOf(node, request), result: request.result, choices: request.choices };
+  const deferred = request.status === "failed" && attemptResult.end !== "question";
   if (attempt) {
     if (claim && attemptResult.end === "completed") return NO_CHANGE;
+    if (claim && attemptResult.end === "question") return refuse("out-of-order", node);
     if (isLiveWfe(attempt.owner, now)) return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
     return { events: endEvents(node, attempt.serial, attemptResult, deferred) };
   }

@@ -9,6 +9,9 @@ export const LIMITS = {
   steps: 20_000,
   /** How deep workflows may nest, and likewise runs that steps of other runs start. */
   depth: 8,
+  /** The choices of a question or an approval, and the length of each. */
+  choices: 20,
+  choiceCharacters: 500,
 } as const;
 
 /** A longer diff is cut, in a brief and in the dashboard. */

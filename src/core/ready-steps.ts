@@ -10,7 +10,7 @@ export const isOverBudget = (run: Run): boolean => run.costUsd + 1e-9 >= (budget
 
 /** Whether the run is paused, failed or cancelled, and so starts nothing new. */
 function isHalted(run: Run): boolean {
-  if (run.cancelled !== undefined || run.unavailable || isOverBudget(run)) return true;
+  if (run.cancelled !== undefined || run.paused || run.unavailable || isOverBudget(run)) return true;
   for (const node of run.tally.stopped) if (stopsRun(node)) return true;
   return false;
 }

@@ -1,7 +1,7 @@
 // What a driver can ask of the core, and what it gets back.
 import type { AttemptResult, StepResult } from "./attempt-result.ts";
 import type { CheckpointRecord } from "./checkpoints.ts";
-import type { AttemptRuntimeDetails, RunEvent } from "./events.ts";
+import type { AttemptRuntimeDetails, InputsChange, RunEvent } from "./events.ts";
 import type { OwnerProcess, ProcessLivenessStatus } from "./owner-and-baseline-types.ts";
 import type { RunConfig, StepExpansionValues } from "./run.ts";
 import type { UndoFacts } from "./undo-records.ts";
@@ -10,7 +10,7 @@ import type { AgentStepReport, Workflow } from "./workflow.ts";
 /** What a driver got by evaluating a step's `when`, question, `for_each` or `with`. */
 export type Evaluation =
   | { when: boolean }
-  | { question: string }
+  | { question: string; choices?: string[] }
   /** Left out for a parent that still has its children. */
   | { expansion?: StepExpansionValues }
   | { error: string };
@@ -19,6 +19,8 @@ export interface ResumeRequest {
   from?: string | string[];
   skip?: string[];
   reload?: { workflow: Workflow; inputs: Record<string, string> };
+  /** Applies after `reload`. */
+  change?: InputsChange;
 }
 
 /** The files are taken back before this request is made. `reason` is for the cancellation, if there is one. */
@@ -43,10 +45,17 @@ export type RunRequest =
       result?: StepResult;
       owner?: OwnerProcess;
       reported?: AgentStepReport["outcome"];
+      choices?: string[];
     }
   /** `wfe failure`: applies the policy of a step that `wfe update` marked failed. With `granted`, a retry begins at once. */
   | { type: "failure"; step: string; granted?: boolean }
-  | { type: "answer"; step: string; approved: boolean; result: StepResult }
+  /** `wfe approve` or `wfe reject`. `serial` names the approval that the user has read. */
+  | { type: "answer"; step: string; approved: boolean; result: StepResult; serial?: number }
+  /** `wfe answer`. `serial` names the question that the user has read. */
+  | { type: "reply"; step: string; result: StepResult; serial?: number }
+  /** `wfe tell`. With `from`, that step and all behind it are done again, even if they are at work now. */
+  | { type: "tell"; note: StepResult; from?: string }
+  | { type: "pause" }
   | ({ type: "resume" } & ResumeRequest)
   | ({ type: "checkpoint" } & CheckpointRecord)
   | ({ type: "undo" } & UndoRequest)
@@ -54,7 +63,10 @@ export type RunRequest =
   | { type: "cancel"; reason: string }
   | { type: "configure"; setting: Partial<RunConfig> };
 
-export type LegacyUpdateStatus = "running" | "completed" | "failed" | "skipped" | "pending" | "rejected";
+/** The requests by which a person talks to a run, whoever drives it. */
+export type UserRequest = Extract<RunRequest, { type: "answer" | "reply" | "tell" | "pause" }>;
+
+export type LegacyUpdateStatus = "running" | "completed" | "failed" | "skipped" | "pending" | "rejected" | "question";
 
 /** All that the core is told of the outside world: the time, and which processes are alive. */
 export interface TimeAndLivenessCheck {
@@ -71,6 +83,13 @@ export type RequestRefusal =
   | { code: "not-an-agent-step"; step: string }
   | { code: "not-failed"; step: string }
   | { code: "not-asking"; step: string }
+  | { code: "no-question"; step: string }
+  /** The answer is for a question or an approval that is no longer the open one. */
+  | { code: "stale-question"; step: string }
+  /** The step waits for another kind of answer: a text, one of its choices, or `approve` or `reject`. */
+  | { code: "needs-answer" | "needs-choice" | "needs-approval"; step: string }
+  /** A run that has completed or failed cannot be paused. */
+  | { code: "ended" }
   | { code: "stale-ticket"; serial: number }
   | { code: "stale-values"; step: string }
   /** A live `wfe` process is running the step, or driving the run. */

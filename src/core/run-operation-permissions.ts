@@ -6,7 +6,7 @@
  * `engine-work` runs the commands and checks that are due, whose results the caller cannot choose.
  */
 export type RunOperationKind =
-  "answer" | "drive" | "dispatch" | "report" | "apply-failure" | "engine-work" | "cancel" | "undo";
+  "answer" | "tell" | "pause" | "drive" | "dispatch" | "report" | "apply-failure" | "engine-work" | "cancel" | "undo";
 
 /** The error code of a refused operation. */
 export type PermissionDenialCode = "own-approval" | "own-run";

@@ -79,7 +79,14 @@ export function fromState({ steps, loops, ...rest }: SerializedRunState): Run {
     top: newGroup(undefined),
     nodes: new Map(),
     loops: new Map(loops),
-    tally: { offering: new Set(), busy: new Set(), asking: new Set(), stopped: new Set(), closing: new Set() },
+    tally: {
+      offering: new Set(),
+      busy: new Set(),
+      asking: new Set(),
+      questions: new Set(),
+      stopped: new Set(),
+      closing: new Set(),
+    },
   };
   const stored = new Map(steps);
   addSteps(run, run.top, run.workflow.steps, stored);

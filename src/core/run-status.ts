@@ -16,11 +16,19 @@ export type StopReason =
   | { kind: "stopped"; node: StepNode }
   | { kind: "unavailable"; step: string; error: string; resetAt?: number; blocked?: true }
   | { kind: "budget"; costUsd: number; maxCostUsd: number }
-  | { kind: "approval"; nodes: StepNode[] };
+  /** `wfe pause`. */
+  | { kind: "paused" }
+  /** Only the user's answers can move the run. With `question`, approvals may be open too. */
+  | { kind: "approval" | "question"; nodes: StepNode[] };
 
-function onlyApprovalsLeft(run: Run): boolean {
-  const { asking, busy } = run.tally;
-  return asking.size > 0 && busy.size === 0 && !readyNodes(run).next().value && !unevaluatedNodes(run).next().value;
+function onlyAnswersLeft(run: Run): boolean {
+  const { asking, questions, busy } = run.tally;
+  return (
+    asking.size + questions.size > 0 &&
+    busy.size === 0 &&
+    !readyNodes(run).next().value &&
+    !unevaluatedNodes(run).next().value
+  );
 }
 
 export function reasonOf(run: Run): StopReason | undefined {
@@ -29,9 +37,20 @@ export function reasonOf(run: Run): StopReason | undefined {
   const node = stopped.find(({ progress }) => progress.stop?.action === "abort") ?? stopped[0];
   if (node) return { kind: "stopped", node };
   if (run.top.unfinished === 0) return undefined;
+  if (run.paused) return { kind: "paused" };
   if (run.unavailable) return { kind: "unavailable", ...run.unavailable };
   if (isOverBudget(run)) return { kind: "budget", costUsd: run.costUsd, maxCostUsd: budgetOf(run) ?? 0 };
-  return onlyApprovalsLeft(run) ? { kind: "approval", nodes: inFileOrder(run.tally.asking) } : undefined;
+  if (!onlyAnswersLeft(run)) return undefined;
+  const { asking, questions } = run.tally;
+  return questions.size > 0
+    ? { kind: "question", nodes: inFileOrder(questions) }
+    : { kind: "approval", nodes: inFileOrder(asking) };
+}
+
+/** Whether the run is paused only because a question or an approval is open. */
+export function waitsForAnswer(run: Run): boolean {
+  const kind = reasonOf(run)?.kind;
+  return kind === "approval" || kind === "question";
 }
 
 export function statusOf(run: Run): RunStatus {
@@ -47,6 +66,7 @@ const SHOWN: Record<StepPhase, StepStatus> = {
   pending: "pending",
   granted: "pending",
   asking: "pending",
+  question: "pending",
   running: "running",
   expanded: "running",
   undecided: "failed",
@@ -90,10 +110,10 @@ export const isActive = (run: Run, liveness: TimeAndLivenessCheck["liveness"]): 
   ownersOf(run).some((owner) => liveness(owner) === "alive");
 
 /** The events for which the user's `notify` program is called. */
-export type NotifyEventName = "completed" | "failed" | "paused" | "approval";
+export type NotifyEventName = "completed" | "failed" | "paused" | "approval" | "question";
 
-/** The event to notify, if the run has stopped. Approvals are notified when they open. */
+/** The event to notify, if the run has stopped. Approvals are notified when they open, and the user's own pause never. */
 export function notifyEventOf(run: Run): NotifyEventName | undefined {
-  const status = statusOf(run);
-  return status === "running" || reasonOf(run)?.kind === "approval" ? undefined : status;
+  const [status, kind] = [statusOf(run), reasonOf(run)?.kind];
+  return status === "running" || kind === "approval" || kind === "paused" ? undefined : status;
 }

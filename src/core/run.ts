@@ -13,6 +13,8 @@ export type StepPhase =
   | "running"
   /** An open approval. */
   | "asking"
+  /** The step's agent has asked the user a question. No attempt is open. */
+  | "question"
   /** A `for_each` or workflow step whose children are running. */
   | "expanded"
   /** The last attempt went wrong, and the failure policy has not been applied yet. */
@@ -45,6 +47,9 @@ export interface OpenAttempt {
   tree?: string;
   /** The question, if the step is an approval. */
   question?: string;
+  choices?: string[];
+  /** How many of the run's `userMessages` the agent has been given. */
+  heard?: number;
   provider?: string;
   model?: string;
   costUsd?: number;
@@ -64,9 +69,24 @@ export interface EndedAttempt {
   upshot?: FailureDecision;
 }
 
-/** Something that the step's next brief must say. */
+/** A question that an agent has asked the user. */
+export interface AgentQuestion {
+  /** The attempt that asked it. */
+  serial: number;
+  text: StepResult;
+  choices?: string[];
+}
+
+/** A note from the user, or their answer to `question`. An approval's comment or choice counts as an answer. */
+export interface UserMessage {
+  at: number;
+  text: StepResult;
+  question?: AgentQuestion & { step: string };
+}
+
+/** Something that the step's next brief must say. `answered`: the step asked `result`, and the user has answered. */
 export interface NoteForNextBrief {
-  kind: "finding" | "error" | "interrupted";
+  kind: "finding" | "error" | "interrupted" | "answered";
   from: string;
   result: StepResult;
   /** The step has completed since this note was added. */
@@ -101,6 +121,8 @@ export interface StepExecutionState {
   waived?: true;
   attempt?: OpenAttempt;
   last?: EndedAttempt;
+  /** Set in the phase `question`. */
+  question?: AgentQuestion;
   /** A `completed` report that waits for its checks. It outlives an interruption, so that paid work is not redone. */
   claim?: StepResult;
   /** The agent's own conversation, kept while it can be continued, and what has been charged for it. */
@@ -181,6 +203,12 @@ interface RunCounters {
   trees?: TreeHistory[];
   /** The undos that can still be taken back, the latest last. */
   undos?: UndoRecord<StepsSnapshot>[];
+  /** All that the user has said to the run, oldest first. Nothing is ever taken out. */
+  userMessages?: UserMessage[];
+  /** How many of `userMessages` some agent has been given. */
+  heard?: number;
+  /** The user has paused the run. */
+  paused?: true;
   cancelled?: string;
   unavailable?: { step: string; error: string; resetAt?: number; blocked?: true };
   gotos: PendingGoto[];
@@ -240,7 +268,10 @@ export interface Run extends RunDefinition, RunCounters {
     offering: Set<StepGroup>;
     /** The steps whose phase is `granted`, `running` or `undecided`. */
     busy: Set<StepNode>;
+    /** The open approvals. */
     asking: Set<StepNode>;
+    /** The steps whose agents' questions are open. */
+    questions: Set<StepNode>;
     stopped: Set<StepNode>;
     /** Parents whose children have all finished, or one of which has aborted. */
     closing: Set<StepNode>;

@@ -36,6 +36,7 @@ function updateSets(run: Run, node: StepNode, present: boolean): void {
   const { phase, stop } = node.progress;
   include(run.tally.busy, node, present && BUSY.has(phase));
   include(run.tally.asking, node, present && phase === "asking");
+  include(run.tally.questions, node, present && phase === "question");
   include(run.tally.stopped, node, present && stop !== undefined);
   updateQueues(run, node, present);
 }

@@ -76,6 +76,8 @@ export interface CommandStep extends CommonStepFields {
 export interface ApprovalStep extends CommonStepFields {
   kind: "approval";
   question: TemplateString;
+  /** The answers from which the user picks one. It becomes the step's result. */
+  choices?: TemplateString[];
 }
 
 export interface WorkflowStep extends CommonStepFields {
@@ -98,11 +100,16 @@ export interface Workflow {
   steps: Step[];
 }
 
-/** What an agent answers. `rejected`: the work that it was to judge does not pass. `failed`: it could not do it. */
+/**
+ * What an agent answers. `rejected`: the work that it was to judge does not pass. `failed`: it could not do it.
+ * `question`: it needs a decision from the user, and `summary` asks for it.
+ */
 export interface AgentStepReport {
-  outcome: "completed" | "rejected" | "failed";
+  outcome: "completed" | "rejected" | "failed" | "question";
   summary: string;
   data?: JsonValue;
+  /** Answers that a question suggests. */
+  choices?: string[];
 }
 
 export const gotoOf = ({ onFailure }: Step): GotoPolicy | undefined =>

@@ -74,6 +74,7 @@ export interface StepEvent {
   type:
     | "started"
     | "asked"
+    | "question"
     | "completed"
     | "rejected"
     | "failed"

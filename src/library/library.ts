@@ -14,6 +14,7 @@ import { openRun, withOpenRun } from "../runs/open.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { patchOfRun } from "../runs/run-patch.ts";
 import { undoRun } from "../runs/undo.ts";
+import { approvalRequest } from "../runs/user-requests.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import type { SettingsWithPlugins } from "../steps/resolve-agent.ts";
 import { readLines } from "../store/journal.ts";
@@ -150,9 +151,11 @@ export const run: typeof Api.run = async (template, options = {}) => {
 export const resume: typeof Api.resume = async (reference, options = {}) => {
   const { home, settings, warn } = await libraryContextOf(options);
   const { from, skip, reload } = options;
-  const answers = answersOf(options.answers);
+  const given = answersOf(options.answers);
   const resumption = { from, skip, reload, options: runOptionsOf(options) };
-  return driveAndReport(openRun(reference, warn, home), options, { settings, resume: resumption, answers });
+  const store = openRun(reference, warn, home);
+  const answers = given.map(([step, { approved, comment }]) => approvalRequest(store, step, approved, comment));
+  return driveAndReport(store, options, { settings, resume: resumption, answers });
 };
 
 export const follow: typeof Api.follow = async function* (reference, options = {}) {

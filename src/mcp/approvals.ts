@@ -6,9 +6,9 @@ import { reasonOf } from "../core/run-status.ts";
 import { printable } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { sleep } from "../process/sleep.ts";
-import { answerApproval } from "../runs/approve-reject-cancel.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { languageOf } from "../runs/open.ts";
+import { answerApproval } from "../runs/user-requests.ts";
 import type { RunStore } from "../store/store.ts";
 import { attemptKey } from "./dispatches.ts";
 

@@ -24,7 +24,6 @@ import {
   resumeSession,
   sessionMessage,
 } from "../runs/agent-driven-runs.ts";
-import { answerApproval, cancelRun } from "../runs/approve-reject-cancel.ts";
 import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive-or-hand-over.ts";
 import { refreshRun } from "../runs/follow.ts";
@@ -33,6 +32,7 @@ import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { patchOfRun } from "../runs/run-patch.ts";
 import { type UndoOptions, undoRun } from "../runs/undo.ts";
+import { answerApproval, cancelRun } from "../runs/user-requests.ts";
 import { languageSetting, loadSettings } from "../settings/load-settings.ts";
 import { parseJson, schemaFault } from "../steps/check-output-data.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";

@@ -13,6 +13,7 @@ export const END_WORDS: Record<AttemptStatus, Localized> = {
   completed: words("completed", "完成"),
   rejected: words("rejected", "驳回"),
   failed: words("failed", "失败"),
+  question: words("question", "提问"),
   crashed: words("no verdict", "无结论"),
   unavailable: words("unavailable", "暂不可用"),
   interrupted: words("interrupted", "已中断"),
@@ -58,6 +59,8 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
     }
     case "asked":
       return words(`asks: ${oneLine(event.question)}`, `等待审批：${oneLine(event.question)}`);
+    case "answered":
+      return words(`is answered: ${oneLine(event.answer.text)}`, `已答复：${oneLine(event.answer.text)}`);
     case "claimed":
       return words(`reported${spentWords(event).en}; checking`, `已汇报${spentWords(event).zh}，正在核验`);
     case "ended": {
@@ -81,6 +84,7 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
 
 /** Undefined for an event that is only bookkeeping. */
 export function eventWords(run: Run, event: RunEvent, at: number): Localized | undefined {
+  if (event.type === "told") return words(`note: ${oneLine(event.note.text)}`, `留言：${oneLine(event.note.text)}`);
   if (event.type === "cancelled" || !("step" in event)) return undefined;
   const text = stepEventWords(run, event, at);
   const step = oneLine(event.step);

@@ -149,6 +149,11 @@ function explainRefusal(run: Run, refusal: RequestRefusal, reference: string): C
           `请新建运行，或重新启用：wfe resume ${name} --from <步骤>`,
         ),
       ];
+    case "ended":
+      return [
+        words("The run has ended, so there is nothing to pause.", "该运行已结束，无需暂停。"),
+        words(`See how it ended: wfe show ${name}`, `查看结果：wfe show ${name}`),
+      ];
     case "no-checkpoints":
       return noCheckpoints(refusal.cause, name);
     case "nothing-to-redo":
@@ -201,6 +206,28 @@ function explainRefusal(run: Run, refusal: RequestRefusal, reference: string): C
       return instead(words(`Step "${node.id}" has not failed.`, `步骤「${node.id}」没有失败。`));
     case "not-asking":
       return instead(words(`Step "${node.id}" is not waiting for an approval.`, `步骤「${node.id}」并未在等待审批。`));
+    case "no-question":
+      return instead(words(`Step "${node.id}" has no open question.`, `步骤「${node.id}」没有待答复的问题。`));
+    case "stale-question":
+      return instead(
+        words(
+          `That question of step "${node.id}" is no longer open, so the answer was not recorded.`,
+          `步骤「${node.id}」的那个问题已不再等待答复，本次答复未被记录。`,
+        ),
+      );
+    case "needs-answer":
+      return instead(
+        words(
+          `Step "${node.id}" has asked a question, which takes a text.`,
+          `步骤「${node.id}」提出的是问题，需要文字答复。`,
+        ),
+      );
+    case "needs-choice":
+      return instead(words(`Step "${node.id}" takes one of its choices.`, `步骤「${node.id}」只接受它列出的选项。`));
+    case "needs-approval":
+      return instead(
+        words(`Step "${node.id}" is an approval without choices.`, `步骤「${node.id}」是没有选项的审批。`),
+      );
     default:
       return instead(notReady(node));
   }
@@ -210,7 +237,7 @@ export function permissionError(denial: PermissionDenialCode): WfeError {
   if (denial === "own-approval") {
     return new WfeError(
       denial,
-      words("A step cannot answer an approval of its own run.", "步骤不能答复自己所在运行的审批。"),
+      words("A step cannot answer an approval or a question of its own run.", "步骤不能答复自己所在运行的审批或提问。"),
       words("Leave the answer to a person.", "请留给人来答复。"),
     );
   }

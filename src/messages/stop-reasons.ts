@@ -70,6 +70,12 @@ export function reasonWords(run: Run): Localized | undefined {
         `运行已花费 ${spent}，达到预算 ${budget}。`,
       );
     }
+    case "paused":
+      return words("The run was paused by the user.", "运行已由用户暂停。");
+    case "question": {
+      const [ids, question] = [idList(reason.nodes), quoted(reason.nodes[0]?.progress.question?.text.text ?? "", 1200)];
+      return words(`Waiting for an answer to ${ids}: ${question}`, `等待答复 ${ids}：${question}`);
+    }
     case "approval": {
       const [ids, question] = [idList(reason.nodes), quoted(reason.nodes[0]?.progress.attempt?.question ?? "", 1200)];
       return words(`Waiting for approval of ${ids}: ${question}`, `等待审批 ${ids}：${question}`);
@@ -95,6 +101,11 @@ export function resumeHint(run: Run, reference: string, resume = "wfe resume"): 
       return undefined;
     case "budget":
       return words(`Raise it: wfe resume ${name} --max-cost <usd>`, `提高预算：wfe resume ${name} --max-cost <美元>`);
+    case "question": {
+      const [node] = reason.nodes;
+      const command = `wfe answer ${name} ${shellWord(node?.id ?? "")}`;
+      return words(`Answer with: ${command} <text>`, `答复：${command} <内容>`);
+    }
     case "approval": {
       const step = `${name} ${shellWord(reason.nodes[0]?.id ?? "").replace(/^-/, "-- -")}`;
       return words(

@@ -1,4 +1,5 @@
 // Finds and validates the report, `{outcome, summary, data}`, with which an agent ends its answer.
+import { LIMITS } from "../core/limits.ts";
 import type { CostAndTokenUsage } from "../core/token-usage.ts";
 import type { AgentStepReport, JsonValue } from "../core/workflow.ts";
 import { amountOf, parseObject, tokensOf } from "./agent-output.ts";
@@ -11,12 +12,22 @@ export function isShallow(value: unknown, depth = 0): boolean {
   return depth < MAX_DEPTH && Object.values(value).every((inner) => isShallow(inner, depth + 1));
 }
 
+/** A question's choices are only suggestions, so those that cannot be shown are left out and the question still stands. */
+function choicesIn(value: JsonValue | undefined): string[] | undefined {
+  const texts = (Array.isArray(value) ? value : []).flatMap((each) =>
+    each === null || typeof each === "object" ? [] : String(each).trim(),
+  );
+  const choices = [...new Set(texts)].filter((text) => text && text.length <= LIMITS.choiceCharacters);
+  return choices.length > 0 ? choices.slice(0, LIMITS.choices) : undefined;
+}
+
 /** Returns the value as a report, without extra keys, or undefined if it is not one. */
 export function asReport(value: unknown): AgentStepReport | undefined {
   if (value === null || typeof value !== "object") return undefined;
-  const { outcome, summary, data } = value as { outcome?: unknown; summary?: unknown; data?: JsonValue };
-  if (outcome !== "completed" && outcome !== "rejected" && outcome !== "failed") return undefined;
+  const { outcome, summary, data, choices } = value as Record<string, JsonValue | undefined>;
   if (typeof summary !== "string" || !isShallow(data)) return undefined;
+  if (outcome === "question") return summary.trim() ? { outcome, summary, choices: choicesIn(choices) } : undefined;
+  if (outcome !== "completed" && outcome !== "rejected" && outcome !== "failed") return undefined;
   return data === undefined ? { outcome, summary } : { outcome, summary, data };
 }
 

@@ -24,6 +24,13 @@ export const howToGet = (program: AgentProgram): Localized =>
     `请先安装（${installCommand(program)}）并登录，或用 --provider 改用其他提供方。`,
   );
 
+/** What the user has said while an agent works, worded for that agent. */
+export interface LiveUserMessage {
+  text: string;
+  /** Call this once the agent's model has been given the text. */
+  markHeard(): void;
+}
+
 /** What a provider needs for one attempt of an agent step, with every template expression rendered. */
 export interface AgentCallParameters {
   brief: string;
@@ -41,8 +48,10 @@ export interface AgentCallParameters {
   /** What the report's `data` must match. */
   outputSchema: JsonValue | undefined;
   language: Language;
-  /** The conversation of an interrupted attempt, and the usage that is already recorded for it. */
-  resume: { conversation: string; costUsd: number; tokens?: TokenCounts } | undefined;
+  /** The conversation to continue, and the usage that is already recorded for it. `answer` is to its agent's question. */
+  resume: { conversation: string; costUsd: number; tokens?: TokenCounts; answer?: string } | undefined;
+  /** Calls `deliver` with what the user says from now on, until the call ends. For a program that can take it at work. */
+  onUserMessage(deliver: (message: LiveUserMessage) => void): void;
   /** Fires on a timeout, a cancel or Ctrl-C. The call then ends its processes and returns. */
   signal: AbortSignal;
   /** Adds to the attempt's log, which people read. */

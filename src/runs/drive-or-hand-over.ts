@@ -15,9 +15,9 @@ import { missingVariable } from "../providers/provider-env.ts";
 import { checkDefaultProvider } from "../providers/provider-registry.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import type { RunStore } from "../store/store.ts";
-import { temporalControl } from "./approve-reject-cancel.ts";
 import { beginOperation } from "./open.ts";
 import { removeRunFiles } from "./remove-run-files.ts";
+import { temporalControl } from "./user-requests.ts";
 
 export type { ResumeOptions, UnattendedOptions };
 

@@ -46,8 +46,9 @@ export function asOperation<Args extends unknown[], Result>(
 export async function withOpenRun<T>(store: RunStore, work: (store: RunStore) => Promise<T> | T): Promise<T> {
   const notifications: Promise<void>[] = [];
   let hasRecorded = false;
-  store.listen((_events, _at, own, event) => {
-    hasRecorded ||= own;
+  store.listen((events, _at, own, event) => {
+    // A note to a run that has ended must not move that end, or the user's edits since would join the run's work.
+    hasRecorded ||= own && events.some(({ type }) => type !== "told");
     if (event) notifications.push(import("../drivers/common/notify.ts").then(({ notify }) => notify(store, event)));
   });
   if (store.warning) store.warn(store.warning);

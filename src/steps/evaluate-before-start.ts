@@ -5,7 +5,7 @@ import { LIMITS } from "../core/limits.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepExpansionValues, StepNode } from "../core/run.ts";
 import { awaitsWhen, kindOf } from "../core/step-tree-queries.ts";
-import type { Expression, JsonValue, WorkflowStep } from "../core/workflow.ts";
+import type { ApprovalStep, Expression, JsonValue, WorkflowStep } from "../core/workflow.ts";
 import { evaluate, isConditionTrue, render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
@@ -59,6 +59,13 @@ async function expandWorkflow(
   };
 }
 
+async function approvalOf({ question, choices = [] }: ApprovalStep, scope: ExpressionScope): Promise<Evaluation> {
+  const rendered = new Set<string>();
+  for (const choice of choices) rendered.add(masked(await render(choice, scope)).trim());
+  rendered.delete("");
+  return { question: masked(await render(question, scope)), ...(rendered.size > 0 && { choices: [...rendered] }) };
+}
+
 const tooManySteps = (): WfeError =>
   new WfeError(
     "limit",
@@ -83,7 +90,7 @@ export async function evaluateStep(
     let expansion: StepExpansionValues = {};
     if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
     else if (step.kind === "workflow") expansion = await expandWorkflow(context, node, step, scope, !simulatedScope);
-    else if (step.kind === "approval") return { question: masked(await render(step.question, scope)) };
+    else if (step.kind === "approval") return await approvalOf(step, scope);
     if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
     return { expansion };
   } catch (error) {

@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder } from "../brief/step-scope.ts";
+import { answerFor } from "../brief/user-words.ts";
 import { logToolUse } from "../changes/tool-log.ts";
 import {
   type AttemptResult,
@@ -27,6 +28,7 @@ import { parseJson, schemaFault } from "./check-output-data.ts";
 import { readOnlyFingerprint, readOnlyViolation } from "./read-only-check.ts";
 import { providerNameOf, resolveAgent } from "./resolve-agent.ts";
 import { runCommandLine } from "./run-step-command.ts";
+import { watchUserMessages } from "./watch-user-messages.ts";
 
 export async function performAgent(attempt: AttemptContext, step: AgentStep): Promise<AttemptResult> {
   const { context, node, settings, cwd } = attempt;
@@ -37,14 +39,15 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
   if (missing) return { ...resultOfText("unavailable", explain(missing, run.language)), blocked: true };
   const { provider, model, env } = await resolveAgent(run, step, settings, attempt.env, cwd);
   const scratch = ensureScratchFolder(context.path);
-  const brief = (await briefOf(context, node, step)).text;
+  const { text: brief, heard } = await briefOf(context, node, step);
   writeFileSync(briefFile(context.path, attempt.serial), brief, { mode: PRIVATE_FILE });
   const permissions = await permissionsOf(context, node, step, cwd);
   const { access, dirs } = permissions;
   const tree = attempt.hasOwnTree ? await readOnlyFingerprint(context, node) : undefined;
-  attempt.note({ provider: name, model, ...(tree && { tree }) });
+  attempt.note({ provider: name, model, ...(tree && { tree }), ...(heard > 0 && { heard }) });
   const earlier = node.progress.conversation;
-  const result = await provider.call({
+  const messages = watchUserMessages(attempt, heard);
+  const call = provider.call({
     ...permissions,
     brief,
     env: { ...env, WFE_AGENT: step.agent ?? "", WFE_MODEL: model ?? "", WFE_ACCESS: access },
@@ -52,12 +55,19 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
     dirs: [...new Set([...dirs, scratch, ...(access === "full" ? [run.home] : [])])],
     outputSchema: step.outputSchema,
     language: run.language,
-    resume: earlier && { conversation: earlier.id, costUsd: earlier.costUsd, tokens: earlier.tokens },
+    resume: earlier && {
+      conversation: earlier.id,
+      costUsd: earlier.costUsd,
+      tokens: earlier.tokens,
+      answer: answerFor(context, node),
+    },
+    onUserMessage: messages.subscribe,
     signal: attempt.signal,
     log: attempt.log,
     logToolUse: (entry) => logToolUse(context.path, attempt.serial, entry),
     note: attempt.note,
   });
+  const result = await call.finally(messages.stop);
   for (const warning of budgetWarnings(run, hasVerdict(result) && result.costUsd === undefined)) context.warn(warning);
   // The other checks may be repeated in another clone, so the attempt's own tree must be judged now.
   const changed = attempt.hasOwnTree && result.end === "completed" ? await readOnlyViolation(attempt) : undefined;

@@ -32,7 +32,11 @@ interface RecordedAttempt extends CostAndTokenUsage {
   result?: StepResult;
   /** The agent's `completed` report, in a step whose checks then gave the result. */
   claim?: StepResult;
+  /** What an approval asks. An agent's question is the attempt's `result`. */
   question?: string;
+  choices?: string[];
+  /** The user's answer to the agent's question. */
+  answer?: StepResult;
   provider?: string;
   model?: string;
   action?: FailureDecision;
@@ -53,7 +57,7 @@ export function readHistory(path: string): RecordedAttempt[] {
     for (const event of entry.events) {
       if (event.type === "started" || event.type === "asked") {
         const attempt: RecordedAttempt = { serial: event.serial, step: event.step, startedAt: entry.at };
-        if (event.type === "asked") attempt.question = event.question;
+        if (event.type === "asked") Object.assign(attempt, { question: event.question, choices: event.choices });
         attempts.set(event.serial, attempt);
         latest.set(event.step, attempt);
       } else if (event.type === "noted") {
@@ -65,10 +69,14 @@ export function readHistory(path: string): RecordedAttempt[] {
         if (!attempt) continue;
         if (event.costUsd !== undefined) attempt.costUsd = (attempt.costUsd ?? 0) + event.costUsd;
         if (event.tokens) attempt.tokens = addTokens(attempt.tokens, event.tokens);
+        if (event.type === "ended" && event.choices) attempt.choices = event.choices;
         if (event.type === "claimed") attempt.claim = event.result;
         else if (event.end === "unavailable" && event.result?.text === STOPPED_BY_USER)
           Object.assign(attempt, { endedAt, end: "interrupted" });
         else Object.assign(attempt, { endedAt, end: event.end, result: event.result, blocked: event.blocked });
+      } else if (event.type === "answered") {
+        const attempt = attempts.get(event.serial);
+        if (attempt) attempt.answer = event.answer;
       } else if (event.type === "decided") {
         const attempt = latest.get(event.step);
         if (attempt) attempt.action ??= event.action;
@@ -121,7 +129,7 @@ export function attemptsOf(path: string, run: Run): DisplayedAttempt[] {
 /** What every front end says of a run as a whole, under the keys that JSON output has for it. */
 export interface RunOverview extends RunCost {
   display_status: RunDisplayStatus;
-  /** The time during which at least one step ran. Pauses and waits for an approval do not count. */
+  /** The time during which at least one step ran. Pauses and waits for the user do not count. */
   duration_ms: number;
   /** A live process or a server is working on the run. */
   active: boolean;

@@ -73,6 +73,8 @@ const WITH_ATTEMPT: StepPhase[] = ["running", "asking", "expanded"];
 
 const result = objectWith({ text, file: optional(text) });
 const tokens = optional(objectWith({ input: amount, output: amount, cache_read: amount, cache_write: amount }));
+const choices = optional(listOf(text));
+const question = objectWith({ serial: amount, text: result, choices });
 const templateString = listOf((part) => text(part) || objectWith({ source: text, path: optional(listOf(text)) })(part));
 const anyStep = objectWith({
   id: text,
@@ -95,13 +97,18 @@ const workflow: ShapePredicate = objectWith({
 });
 const phases = [
   objectWith({ phase: oneOf(...WITHOUT_ATTEMPT) }),
-  objectWith({ phase: oneOf(...WITH_ATTEMPT), attempt: objectWith({ serial: amount, question: optional(text) }) }),
+  objectWith({
+    phase: oneOf(...WITH_ATTEMPT),
+    attempt: objectWith({ serial: amount, question: optional(text), choices }),
+  }),
+  objectWith({ phase: oneOf("question"), question }),
 ];
 const progress = objectWith({
   tries: amount,
   result: optional(result),
   previous: optional(result),
   claim: optional(result),
+  question: optional(question),
   notes: optional(listOf(objectWith({ from: text, result }))),
   stop: optional(objectWith({ action: oneOf("pause", "abort"), cause: text })),
   expansion: optional(
@@ -158,6 +165,8 @@ const STATE: Record<string, ShapePredicate> = {
   costUsd: amount,
   tokens,
   baseline,
+  userMessages: optional(listOf(objectWith({ at: amount, text: result, question: optional(question) }))),
+  heard: optional(amount),
   trees: optional(listOf(treeHistory)),
   undos: optional(listOf(undo)),
   ...STEPS_SNAPSHOT,

@@ -43,8 +43,11 @@ export function keepResult(path: string, whole: StepResult, secrets = secretsIn(
 }
 
 /** Applies `keepResult` to what an attempt produced. */
-export const keepAttemptResult = (path: string, attempt: AttemptResult, secrets?: string[]): AttemptResult =>
-  attempt.result ? { ...attempt, result: keepResult(path, attempt.result, secrets) } : attempt;
+export function keepAttemptResult(path: string, attempt: AttemptResult, secrets?: string[]): AttemptResult {
+  if (!attempt.result) return attempt;
+  const choices = attempt.choices?.map((choice) => mask(choice, secrets ?? secretsIn(process.env)));
+  return { ...attempt, result: keepResult(path, attempt.result, secrets), ...(choices && { choices }) };
+}
 
 /** Reads a large result back from its file. */
 export function wholeResult(path: string, result: StepResult): StepResult {

@@ -1,6 +1,8 @@
 // Lists the runs of a <home>, each as a summary.
+
 import { statSync } from "node:fs";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
+import { openQuestions } from "../core/questions.ts";
 import { isFinished, progressOf, type RunStatus, statusOf } from "../core/run-status.ts";
 import { runsFolder } from "../files/paths.ts";
 import type { Localized } from "../messages/localization.ts";
@@ -33,6 +35,8 @@ export interface RunSummary extends RunOverview {
   reason: string | null;
   /** The steps that wait for an approval. */
   approvals: string[];
+  /** The steps whose agents wait for an answer. */
+  questions: string[];
   language: "en" | "zh";
 }
 
@@ -57,12 +61,13 @@ export function summarise(path: string, run = readRun(path), overview = overview
     active: overview.active && !isFinished(status),
     reason: reasonWords(run)?.[run.language] ?? null,
     approvals: [...run.tally.asking].map((node) => node.id),
+    questions: openQuestions(run, "question").map(({ step }) => step),
     language: run.language,
   };
 }
 
 /** Change the number when `RunSummary` changes, so that no build reads the summaries that another has cached. */
-const SUMMARY_CACHE = "summaries-3.json";
+const SUMMARY_CACHE = "summaries-4.json";
 /** A listing of the unfinished runs needs only the names of the finished ones, which take a tenth of the space. */
 const NAME_CACHE = "finished.json";
 

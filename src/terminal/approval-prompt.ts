@@ -7,7 +7,7 @@ import type { Language } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
-import { answerApproval } from "../runs/approve-reject-cancel.ts";
+import { answerApproval } from "../runs/user-requests.ts";
 import type { RunStore } from "../store/store.ts";
 import type { InputLine } from "./redraw-frame.ts";
 import { STATE_STYLES } from "./state-styles.ts";
@@ -25,7 +25,7 @@ const KEY_HELP = words(
 );
 const NOT_UNDERSTOOD = words("Start with y or n, as in: n the tests are missing", "请以 y 或 n 开头，例如：n 缺少测试");
 
-interface OpenQuestion {
+interface PromptState {
   step: string;
   serial: number;
   keys: Interface;
@@ -41,7 +41,7 @@ export class ApprovalPrompt {
   readonly #redraw: () => void;
   /** The serials of the approvals that were answered, or left for later. */
   readonly #settled = new Set<number>();
-  #question: OpenQuestion | undefined;
+  #question: PromptState | undefined;
   #recording: Promise<void> | undefined;
 
   constructor(store: RunStore, language: Language, redraw: () => void) {
@@ -103,7 +103,7 @@ export class ApprovalPrompt {
   /** Readline edits the line but prints nothing, because the live view draws the line. */
   #listen(step: string, serial: number): void {
     const keys = createInterface({ input: process.stdin, terminal: true, historySize: 0 });
-    const question: OpenQuestion = { step, serial, keys, ignoresKeys: true };
+    const question: PromptState = { step, serial, keys, ignoresKeys: true };
     this.#question = question;
     // Node reads pending keys before it runs an immediate, so they are dropped however late the timer fires.
     const timer = setTimeout(() => setImmediate(() => this.#acceptKeys(question)), IGNORE_KEYS_MS);
@@ -121,7 +121,7 @@ export class ApprovalPrompt {
     });
   }
 
-  #acceptKeys(question: OpenQuestion): void {
+  #acceptKeys(question: PromptState): void {
     if (this.#question !== question || this.#settled.has(question.serial)) return;
     question.keys.write(null, { ctrl: true, name: "e" });
     question.keys.write(null, { ctrl: true, name: "u" });
@@ -129,7 +129,7 @@ export class ApprovalPrompt {
     this.#redraw();
   }
 
-  #onLine(question: OpenQuestion, line: string): void {
+  #onLine(question: PromptState, line: string): void {
     const { step, serial, ignoresKeys } = question;
     if (ignoresKeys || !this.#unanswered().some(({ progress }) => progress.attempt?.serial === serial)) return;
     const [, letter, word = letter, comment] = ANSWER.exec(line.trim()) ?? [];

@@ -14,6 +14,7 @@ export const STATE_STYLES: Record<RunDisplayStatus | StepDisplayStatus, { sign: 
   running: { sign: "●", style: "cyan" },
   checking: { sign: "●", style: "cyan" },
   approval: { sign: "?", style: "magenta" },
+  question: { sign: "?", style: "magenta" },
   asking: { sign: "?", style: "magenta" },
   paused: { sign: "!", style: "yellow" },
   unavailable: { sign: "!", style: "yellow" },

@@ -34,6 +34,8 @@ export function attemptView(path: string, attempt: DisplayedAttempt): object {
     // The agent reported `completed`, but its checks said otherwise.
     claim: claim && end !== "completed" ? wholeResult(path, claim).text : undefined,
     approval: attempt.question,
+    choices: attempt.choices,
+    answer: attempt.answer && wholeResult(path, attempt.answer).text,
     action: attempt.action?.action,
     ...attemptFiles(path, serial),
   };

@@ -1,5 +1,6 @@
 // The JSON that `status` and `failure` print. Programs rely on its keys, so none may be renamed or removed.
 import { stepValuesOf } from "../brief/step-scope.ts";
+import { openQuestionOf } from "../core/questions.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/run-status.ts";
 import { allNodes, lastAttemptOf } from "../core/step-tree-queries.ts";
@@ -19,6 +20,11 @@ export interface StepStatusJson {
   data?: JsonValue;
   /** The question of an approval that waits for its answer. */
   approval?: string;
+  /** What the step's agent asks the user. */
+  question?: string;
+  /** With `approval` or `question`: the number by which an answer can name it, and its choices, if it has any. */
+  question_id?: number;
+  choices?: string[];
 }
 
 export interface RunStatusJson extends RunOverview {
@@ -34,6 +40,7 @@ export interface RunStatusJson extends RunOverview {
 
 function stepView(context: RunWithPath, node: StepNode): StepStatusJson {
   const { phase, tries, result, attempt } = node.progress;
+  const open = context.run.cancelled === undefined ? openQuestionOf(node) : undefined;
   const own = result && wholeResult(context.path, result);
   const ofChildren = node.children && phase === "completed" ? stepValuesOf(context, node) : undefined;
   return {
@@ -42,6 +49,9 @@ function stepView(context: RunWithPath, node: StepNode): StepStatusJson {
     result: ofChildren?.result ?? own?.text ?? null,
     data: ofChildren?.data ?? own?.data,
     approval: attempt?.question,
+    question: open?.kind === "question" ? wholeResult(context.path, open.text).text : undefined,
+    question_id: open?.serial,
+    choices: open?.choices.length ? open.choices : undefined,
   };
 }
 
@@ -63,6 +73,7 @@ export function statusView(context: RunWithPath, language: Language): RunStatusJ
 /** What `failure` prints: the action that followed the step's last attempt. */
 export function actionView(run: Run, step: string, language: Language): Record<string, JsonValue> {
   const [last, progress] = [lastAttemptOf(run, step), run.nodes.get(step)?.progress];
+  if (progress?.question && run.cancelled === undefined) return { action: "pause", step_id: step };
   const action = run.cancelled === undefined ? (last?.upshot ?? last?.action ?? progress?.stop) : undefined;
   if (action?.action === "goto") return { action: "goto", target_step: action.target, loop_count: action.loop };
   if (action && action.action !== "abort") return { action: action.action, step_id: step };

@@ -21,6 +21,7 @@ const MAX_PARSED_AT_ONCE = 1000;
 const MAX_WARNINGS = 5;
 
 const CATEGORY: Record<RunDisplayStatus, RunCategory> = {
+  question: "waiting",
   approval: "waiting",
   paused: "waiting",
   idle: "waiting",

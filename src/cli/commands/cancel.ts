@@ -1,5 +1,5 @@
 import { words } from "../../messages/localization.ts";
-import { cancelRun } from "../../runs/approve-reject-cancel.ts";
+import { cancelRun } from "../../runs/user-requests.ts";
 import { runView } from "../../views/status-json.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 import { withRunAsLastSeen } from "../open-run-for-command.ts";

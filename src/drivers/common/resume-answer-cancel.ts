@@ -1,13 +1,12 @@
-// Resumes a local run, answers its approvals, or cancels it.
+// Resumes a local run, records what the user says to it, or cancels it.
 import { existsSync } from "node:fs";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import type { ResumeRequest } from "../../core/requests.ts";
+import type { ResumeRequest, UserRequest } from "../../core/requests.ts";
 import type { RunOptions } from "../../core/run.ts";
 import { statusOf } from "../../core/run-status.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { missingSecrets } from "../../secrets/hide-secret-inputs.ts";
-import { keepResult } from "../../store/large-result-files.ts";
 import type { RunStore } from "../../store/store.ts";
 import { isDriven } from "./attempt-owner.ts";
 import { evaluateSteps } from "./evaluate-due-steps.ts";
@@ -19,6 +18,10 @@ export interface ResumeOptions {
   skip?: string[];
   /** Takes the template as it is now. */
   reload?: boolean;
+  /** New values for inputs, which hold for what is still to be done. */
+  inputs?: Record<string, string>;
+  /** The folder to which the run's directory has moved. */
+  cwd?: string;
   /** These replace the run's stored options of the same name. */
   options?: RunOptions;
 }
@@ -68,9 +71,10 @@ export async function resumeRun(store: RunStore, { from, skip, reload, options }
   }
 }
 
-export async function answerApproval(store: RunStore, step: string, approved: boolean, comment = ""): Promise<void> {
-  await evaluateSteps(store);
-  request(store, { type: "answer", step, approved, result: keepResult(store.path, { text: comment }) });
+/** Records an answer, a note or a pause. An approval that is due is opened first, so that it can be answered. */
+export async function recordUserRequest(store: RunStore, wanted: UserRequest): Promise<void> {
+  if (wanted.type === "answer" || wanted.type === "reply") await evaluateSteps(store);
+  request(store, wanted);
 }
 
 /** Ends the run and its processes. Says whether there was anything to end. */

@@ -1,6 +1,7 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
-import { reasonOf, statusOf } from "../../core/run-status.ts";
+import type { UserRequest } from "../../core/requests.ts";
+import { statusOf, waitsForAnswer } from "../../core/run-status.ts";
 import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetryCounts } from "../../core/schedule.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
@@ -15,7 +16,7 @@ import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { asOwner, driverLock, isDriven, now } from "../common/attempt-owner.ts";
 import { request } from "../common/record-request.ts";
-import { answerApproval, type ResumeOptions, resumeRun } from "../common/resume-answer-cancel.ts";
+import { type ResumeOptions, recordUserRequest, resumeRun } from "../common/resume-answer-cancel.ts";
 import { preflight } from "./check-providers.ts";
 import { drive } from "./driver.ts";
 
@@ -23,12 +24,12 @@ export interface UnattendedOptions {
   settings: Settings;
   /** Left out for a run that has just been created. */
   resume?: ResumeOptions;
-  /** Answers to open approvals. They are recorded before any step starts. */
-  answers?: [step: string, answer: { approved: boolean; comment?: string }][];
+  /** Answers to open questions and approvals. They are recorded before any step starts. */
+  answers?: UserRequest[];
   signal?: AbortSignal;
   /** `--wait`: waits for an unavailable provider to come back, instead of pausing. */
   wait?: boolean;
-  /** Called when the run waits only for approvals. Once it returns, the driver goes on if one has been answered. */
+  /** Called when the run waits only for questions and approvals. Once it returns, the driver goes on if one has been answered. */
   ask?(): Promise<void>;
 }
 
@@ -94,7 +95,7 @@ async function driveUntilStopped(
     await drive(store, { settings, owner, signal });
     if (signal?.aborted) return;
     if (wait && isInOutage(store.run)) retries = await whileAwake(() => waitForProvider(store, retries, signal));
-    else if (reasonOf(store.run)?.kind === "approval") await ask?.();
+    else if (waitsForAnswer(store.run)) await ask?.();
   } while (!releaseRun(store, owner));
 }
 
@@ -135,7 +136,7 @@ export async function runUnattended(store: RunStore, options: UnattendedOptions)
   try {
     if (resume) await checkAndResume(store, resume, settings);
     // Answers come after the resume, which would otherwise lift the stop that a rejection causes.
-    for (const [step, { approved, comment }] of answers) await answerApproval(store, step, approved, comment);
+    for (const answer of answers) await recordUserRequest(store, answer);
     if (statusOf(store.run) !== "completed") {
       await asOwner(store.path, async (owner) => {
         request(store, { type: "configure", setting: { driver: owner } });

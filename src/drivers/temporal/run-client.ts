@@ -1,15 +1,14 @@
-// Sends a user's requests (answer, cancel, resume) to a run on Temporal.
+// Sends a user's requests (answers, notes, pause, cancel, resume) to a run on Temporal.
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { transition } from "../../core/decide.ts";
-import type { RunRequest } from "../../core/requests.ts";
+import type { RunRequest, UserRequest } from "../../core/requests.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
 import { isFinished, statusOf } from "../../core/run-status.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import type { JournalEntry } from "../../store/journal.ts";
-import { keepResult } from "../../store/large-result-files.ts";
 import { copyEntries } from "../../store/mirrored-journal.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -45,11 +44,10 @@ export class TemporalRunClient {
     );
   }
 
-  async answer(step: string, approved: boolean, comment = ""): Promise<void> {
-    const { path } = this.#store;
-    const result = keepResult(path, { text: comment });
+  async record(request: UserRequest): Promise<void> {
+    const text = request.type === "pause" ? undefined : request.type === "tell" ? request.note : request.result;
     const workflow = await this.#mirror.sync();
-    await this.#send(workflow, [{ type: "answer", step, approved, result }], filesOfResult(path, result));
+    await this.#send(workflow, [request], text && filesOfResult(this.#store.path, text));
   }
 
   async cancel(): Promise<boolean> {

@@ -20,6 +20,7 @@ const LOOKS: Record<RunOrStepDisplayStatus, [tone: ColourTone, icon: IconName]> 
   unavailable: ["warning", "pause"],
   paused: ["warning", "pause"],
   approval: ["wait", "question"],
+  question: ["wait", "question"],
   asking: ["wait", "question"],
   running: ["busy", "arc"],
   checking: ["busy", "arc"],

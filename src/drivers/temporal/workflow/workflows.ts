@@ -14,7 +14,7 @@ import { TemporalDriver } from "./driver.ts";
 const update = <Name extends keyof WorkflowMessageHandlers>(name: Name) =>
   defineUpdate<MessageReply<Name>, [MessageArgument<Name>], string>(name);
 
-const USER_REQUESTS = ["answer", "resume", "cancel", "configure"];
+const USER_REQUESTS = ["answer", "reply", "tell", "pause", "resume", "cancel", "configure"];
 
 /** Rejects other requests before they enter the history, where an unreadable one would halt the workflow. */
 function validator({ requests }: MessageArgument<"request">): void {

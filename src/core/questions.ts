@@ -1,0 +1,81 @@
+// What a run asks of the user, and the rules for answers. An agent asks a question, and a template asks for an approval.
+import { endEvents } from "./attempt-events.ts";
+import type { StepResult } from "./attempt-result.ts";
+import type { RequestDecision, RunRequest } from "./requests.ts";
+import type { Run, StepNode } from "./run.ts";
+import { inFileOrder } from "./step-tree-queries.ts";
+import { userMessagesOf } from "./user-messages.ts";
+
+/** A question or an approval that waits for the user. */
+export interface OpenQuestion {
+  kind: "question" | "approval";
+  step: string;
+  /** The serial of the attempt that asked. An answer names it, so that it cannot reach a later question. */
+  serial: number;
+  text: StepResult;
+  /** For a question these are suggestions. An approval takes no other answer. */
+  choices: string[];
+}
+
+export function openQuestionOf({
+  id: step,
+  progress: { phase, question, attempt },
+}: StepNode): OpenQuestion | undefined {
+  if (question) return { kind: "question", step, ...question, choices: question.choices ?? [] };
+  if (phase !== "asking" || !attempt) return undefined;
+  const { serial, question: text = "", choices = [] } = attempt;
+  return { kind: "approval", step, serial, text: { text }, choices };
+}
+
+/** The agents' questions and the approvals that can be answered now, in the order of the template. */
+export function openQuestions({ cancelled, tally }: Run, kind?: OpenQuestion["kind"]): OpenQuestion[] {
+  const nodes = cancelled === undefined ? inFileOrder([...tally.questions, ...tally.asking]) : [];
+  return nodes.flatMap((node) => openQuestionOf(node) ?? []).filter((open) => !kind || open.kind === kind);
+}
+
+const folded = (text: string): string => text.normalize("NFKC").trim().toLowerCase();
+
+/** The choice that a person means by `text`: the choice itself, in any case or width, or else its number from 1. */
+export function choiceMeantBy(choices: readonly string[], text: string): string | undefined {
+  const typed = folded(text);
+  const numbered = /^\d+$/.test(typed) ? choices[Number(typed) - 1] : undefined;
+  return choices.find((choice) => choice === text) ?? choices.find((choice) => folded(choice) === typed) ?? numbered;
+}
+
+type ApprovalRequest = Extract<RunRequest, { type: "answer" }>;
+
+/** `wfe approve` and `wfe reject`. */
+export function decideApproval(node: StepNode, { approved, result, serial }: ApprovalRequest): RequestDecision {
+  const [open, step, end] = [openQuestionOf(node), node.id, approved ? "completed" : "rejected"] as const;
+  if (!open) {
+    const { phase, last } = node.progress;
+    const isRepeat = node.step.kind === "approval" && last?.end === end && (phase !== "pending" || !approved);
+    return isRepeat ? { events: [] } : { refusal: { code: "not-asking", step } };
+  }
+  if (open.kind === "question") return { refusal: { code: "needs-answer", step } };
+  if (serial !== undefined && serial !== open.serial) return { refusal: { code: "stale-question", step } };
+  if (!approved || open.choices.length === 0) return { events: endEvents(node, open.serial, { end, result }) };
+  const text = choiceMeantBy(open.choices, result.text);
+  if (text === undefined) return { refusal: { code: "needs-choice", step } };
+  return { events: endEvents(node, open.serial, { end, result: { text } }) };
+}
+
+/** `wfe answer`, for a question or for an approval with choices. */
+export function decideReply(
+  run: Run,
+  node: StepNode,
+  request: Extract<RunRequest, { type: "reply" }>,
+): RequestDecision {
+  const [open, step, { result, serial }] = [openQuestionOf(node), node.id, request];
+  if (!open) {
+    const last = userMessagesOf(run).findLast(({ question }) => question?.step === step);
+    const isSame = last?.text.text === result.text && (serial ?? last.question?.serial) === last.question?.serial;
+    if (isSame) return { events: [] };
+    return { refusal: { code: serial === undefined ? "no-question" : "stale-question", step } };
+  }
+  if (serial !== undefined && serial !== open.serial) return { refusal: { code: "stale-question", step } };
+  if (open.kind === "question") return { events: [{ type: "answered", step, serial: open.serial, answer: result }] };
+  // The answer "no" must not pass for an approval.
+  if (open.choices.length === 0) return { refusal: { code: "needs-approval", step } };
+  return decideApproval(node, { ...request, type: "answer", approved: true });
+}
