@@ -1,25 +1,12 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
+import { readyNodes } from "../../src/core/ready-steps.ts";
 import { toState } from "../../src/core/run-state-conversion.ts";
-import { reasonOf, statusOf } from "../../src/core/run-status.ts";
-import { awaitsWhen, doesWork, isDone, kindOf, withDependents } from "../../src/core/step-tree-queries.ts";
+import { statusOf } from "../../src/core/run-status.ts";
+import { doesWork, withDependents } from "../../src/core/step-tree-queries.ts";
+import { assertStopped, forSeeds, playUntilStopped } from "./random-play.ts";
 import { dice, randomWorkflow, runOf } from "./random-workflow.ts";
 import { referee } from "./referee.ts";
-
-const forSeeds = (numRuns, play) =>
-  fc.assert(
-    fc.property(fc.noShrink(fc.noBias(fc.integer())), (seed) => play(dice(seed))),
-    { seed: 20261225, numRuns: numRuns * Number(process.env.WFE_PROPERTY_SCALE ?? 1) },
-  );
-
-function assertStopped(run) {
-  const status = statusOf(run);
-  assert.notEqual(status, "running", "the run is wedged");
-  assert.equal(reasonOf(run) === undefined, status === "completed");
-  if (status === "completed") assert(run.top.nodes.every(isDone));
-}
 
 test("no call of engine.py's loop is refused, in whatever order its agents finish", () => {
   forSeeds(1000, (random) => {
@@ -65,54 +52,6 @@ test("no call of engine.py's loop is refused, in whatever order its agents finis
   });
 });
 
-function evaluation(random, node, text) {
-  if (random.chance(0.05)) return { error: text };
-  if (awaitsWhen(node)) return { when: random.chance(0.7) };
-  if (kindOf(node) === "approval") return { question: "?" };
-  return { expansion: kindOf(node) === "each" ? { items: Array(random.below(4)).fill(0) } : {} };
-}
-
-function attemptResult(random, { progress, step }, text, lucky) {
-  const wrong = step.kind === "agent" && !progress.claim ? ["rejected", "rejected", "unavailable"] : [];
-  const end =
-    lucky || random.chance(0.6) ? "completed" : random.pick([...wrong, "failed", "failed", "crashed", "interrupted"]);
-  return { type: "end", serial: progress.attempt.serial, end, result: { text }, checked: !!progress.claim };
-}
-
-/** All that a driver or a person asked for an approval could do now. */
-function moves(random, run, text, lucky) {
-  return [
-    ...[...unevaluatedNodes(run)].map((node) => ({
-      type: "open",
-      step: node.id,
-      seq: run.seq,
-      opening: evaluation(random, node, text),
-    })),
-    ...[...readyNodes(run)].map(({ id }) => ({ type: "start", step: id })),
-    ...[...run.tally.busy]
-      .filter(({ progress }) => progress.attempt)
-      .map((node) => attemptResult(random, node, text, lucky)),
-    ...[...run.tally.asking].map(({ id }) => ({
-      type: "answer",
-      step: id,
-      approved: lucky || random.chance(0.7),
-      result: { text },
-    })),
-  ];
-}
-
-function playUntilStopped(random, run, { submit, compare }, { lucky = false, meddle = undefined } = {}) {
-  for (let turn = 0; ; turn++) {
-    assert(turn < 50_000, "the run never ends");
-    const request = random.pick(moves(random, run, `r${run.seq}`, lucky));
-    if (!request) break;
-    assert.equal(submit(request), undefined, JSON.stringify(request));
-    if (turn < 60) meddle?.();
-    if (random.chance(0.05)) compare();
-  }
-  compare();
-}
-
 test("with steps of every kind, a run ends or pauses with a reason, and resumes lead it to its end", () => {
   forSeeds(400, (random) => {
     const run = runOf(randomWorkflow(random, true));
@@ -134,7 +73,7 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
     const meddle = () => {
       if (!random.chance(0.3)) return;
       const [step, result] = [anyStep(), { text: `m${run.seq}` }];
-      const status = random.pick(["running", "completed", "failed", "skipped", "pending"]);
+      const status = random.pick(["running", "completed", "failed", "skipped", "pending", "question"]);
       judge.submit(
         random.pick([
           ...Array(6).fill({ type: "mark", step, status, result }),
@@ -142,6 +81,10 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
           { type: "start", step },
           { type: "end", serial: random.below(run.serial + 2), end: "failed", result },
           { type: "answer", step, approved: false, result },
+          { type: "reply", step, result },
+          { type: "tell", note: result, from: random.pick([undefined, step]) },
+          { type: "pause" },
+          { type: "resume", change: { inputs: {} } },
           { type: "resume", from: random.pick([undefined, step]), skip: random.chance(0.4) ? [anyStep()] : [] },
           { type: "resume", reload: { workflow: run.workflow, inputs: {} } },
           random.chance(0.2) ? { type: "cancel", reason: "no" } : { type: "resume" },

@@ -60,6 +60,7 @@ export function referee(run) {
     if (event.type === "ended" && event.end === "completed" && node.step.verify && !node.children) {
       assert(node.progress.claim, `${node.id} completed without its verify`);
     }
+    if (event.type === "decided") assert.notEqual(node.progress.last.end, "question", `${node.id} failed by asking`);
     if (event.type === "decided" && event.action.action === "retry")
       assert.notEqual(node.progress.last.end, "rejected");
     if (event.type === "decided" && event.action.action === "goto") {
@@ -98,7 +99,7 @@ export function referee(run) {
       assert.deepEqual(stored(toState(replayed)), snapshot);
       const reopened = fromState(snapshot);
       assert.equal(statusOf(reopened), statusOf(run));
-      for (const set of ["busy", "asking", "stopped", "closing"])
+      for (const set of ["busy", "asking", "questions", "stopped", "closing"])
         assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]));
       for (const list of [readyNodes, unevaluatedNodes])
         assert.equal([...list(reopened)].length, [...list(run)].length);

@@ -1,0 +1,78 @@
+// Plays a run as its drivers, agents and user might, with choices that follow from a seed.
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { openQuestions } from "../../src/core/questions.ts";
+import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
+import { reasonOf, statusOf } from "../../src/core/run-status.ts";
+import { awaitsWhen, isDone, kindOf } from "../../src/core/step-tree-queries.ts";
+import { dice } from "./random-workflow.ts";
+
+export const forSeeds = (numRuns, play) =>
+  fc.assert(
+    fc.property(fc.noShrink(fc.noBias(fc.integer())), (seed) => play(dice(seed))),
+    { seed: 20261225, numRuns: numRuns * Number(process.env.WFE_PROPERTY_SCALE ?? 1) },
+  );
+
+export function assertStopped(run) {
+  const status = statusOf(run);
+  assert.notEqual(status, "running", "the run is wedged");
+  assert.equal(reasonOf(run) === undefined, status === "completed");
+  if (status === "completed") assert(run.top.nodes.every(isDone));
+}
+
+function evaluation(random, node, text) {
+  if (random.chance(0.05)) return { error: text };
+  if (awaitsWhen(node)) return { when: random.chance(0.7) };
+  if (kindOf(node) === "approval") return { question: "?", choices: random.pick([undefined, ["a", "b"]]) };
+  return { expansion: kindOf(node) === "each" ? { items: Array(random.below(4)).fill(0) } : {} };
+}
+
+function attemptResult(random, { progress, step }, text, lucky) {
+  const wrong =
+    step.kind === "agent" && !progress.claim ? ["rejected", "rejected", "unavailable", "question", "question"] : [];
+  const end =
+    lucky || random.chance(0.6) ? "completed" : random.pick([...wrong, "failed", "failed", "crashed", "interrupted"]);
+  return { type: "end", serial: progress.attempt.serial, end, result: { text }, checked: !!progress.claim };
+}
+
+function answerTo(random, { kind, step, serial, choices }, text, lucky) {
+  const named = { step, serial: random.pick([serial, undefined]) };
+  if (kind === "question") return { type: "reply", ...named, result: { text } };
+  if (!lucky && random.chance(0.3)) return { type: "answer", ...named, approved: false, result: { text } };
+  if (choices.length > 0) return { type: "reply", ...named, result: { text: random.pick(choices) } };
+  return { type: "answer", ...named, approved: true, result: { text } };
+}
+
+/** All that a driver or the user could do now. A user who `isAway` answers nothing. */
+function moves(random, run, text, { lucky, isAway }) {
+  return [
+    ...[...unevaluatedNodes(run)].map((node) => ({
+      type: "open",
+      step: node.id,
+      seq: run.seq,
+      opening: evaluation(random, node, text),
+    })),
+    ...[...readyNodes(run)].map(({ id }) => ({ type: "start", step: id })),
+    ...[...run.tally.busy]
+      .filter(({ progress }) => progress.attempt)
+      .map((node) => attemptResult(random, node, text, lucky)),
+    ...(isAway ? [] : openQuestions(run)).map((open) => answerTo(random, open, text, lucky)),
+  ];
+}
+
+export function playUntilStopped(
+  random,
+  run,
+  { submit, compare },
+  { lucky = false, isAway = false, meddle = undefined } = {},
+) {
+  for (let turn = 0; ; turn++) {
+    assert(turn < 50_000, "the run never ends");
+    const request = random.pick(moves(random, run, `r${run.seq}`, { lucky, isAway }));
+    if (!request) break;
+    assert.equal(submit(request), undefined, JSON.stringify(request));
+    if (turn < 60) meddle?.();
+    if (random.chance(0.05)) compare();
+  }
+  compare();
+}
