@@ -1,8 +1,22 @@
-// Finds and validates the report, `{outcome, summary, data}`, with which an agent ends its answer.
+// Finds and validates the report, `{outcome, summary, data, choices}`, with which an agent ends its answer.
 import { LIMITS } from "../core/limits.ts";
 import type { CostAndTokenUsage } from "../core/token-usage.ts";
 import type { AgentStepReport, JsonValue } from "../core/workflow.ts";
 import { amountOf, parseObject, tokensOf } from "./agent-output.ts";
+
+/** The parts of a report's JSON Schema that every provider words alike. */
+export const REPORT_FIELDS = {
+  outcome: { type: "string", enum: ["completed", "rejected", "failed", "question"] },
+  summary: {
+    type: "string",
+    description: 'The result in full: later steps see nothing else of your answer. With "question", the question.',
+  },
+  choices: {
+    type: "array",
+    items: { type: "string" },
+    description: 'Only with "question": a few short answers for the user to pick from, if there are obvious ones.',
+  },
+} satisfies Record<string, JsonValue>;
 
 /** Data that is nested deeper would overflow the stack when it is stored. */
 const MAX_DEPTH = 200;

@@ -88,6 +88,7 @@ export const claudeTurn = {
   write: (file_path, content) => claudeTurn.tool("Write", { file_path, content }),
   /** As structured output, which the `claude` provider asks for. */
   report: (outcome, summary, data) => claudeTurn.tool("StructuredOutput", { outcome, summary, data }),
+  question: (summary, choices) => claudeTurn.tool("StructuredOutput", { outcome: "question", summary, choices }),
   /** At the end of an answer, as a subagent or an ACP agent reports. */
   answer: (outcome, summary, data) => ({ text: `That is all.\n\n${JSON.stringify({ outcome, summary, data })}` }),
 };
@@ -96,6 +97,9 @@ export const claudeTurn = {
 export const codexTurn = {
   shell: (cmd) => ({ call: { name: "exec_command", arguments: { cmd, login: false, yield_time_ms: 30_000 } } }),
   report: (outcome, summary, data) => ({ text: JSON.stringify({ outcome, summary, data }) }),
+  question: (summary, choices = null) => ({
+    text: JSON.stringify({ outcome: "question", summary, choices, data: null }),
+  }),
 };
 
 /** All that the user's side said in one request to Claude's model, without the results of tools. */

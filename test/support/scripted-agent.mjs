@@ -1,6 +1,7 @@
 // A `command` provider that plays a script: `node scripted-agent.mjs script.json calls.jsonl`.
 // The script has a list of turns for each step, of which the last repeats; a step without any completes.
 // A turn is a report, or has `exit`; it may first run `sh`, and `waitFor` a file.
+// To ask, and to complete once answered: `[{ outcome: "question", summary: "Which?", choices: ["a", "b"] }, {}]`.
 import { execSync } from "node:child_process";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";

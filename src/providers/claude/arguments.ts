@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import type { JsonValue } from "../../core/workflow.ts";
 import { packageFolder } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
+import { REPORT_FIELDS } from "../parse-agent-report.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
 import { type AgentPermissions, allowedTools } from "../tool-call-permissions.ts";
 
@@ -26,8 +27,7 @@ function reportSchema(outputSchema: JsonValue | undefined): JsonValue {
     type: "object",
     description: outputSchema === undefined ? "Your report." : 'Your report. With "completed", data is required.',
     properties: {
-      outcome: { type: "string", enum: ["completed", "rejected", "failed"] },
-      summary: { type: "string", description: "The result in full: later steps see nothing else of your answer." },
+      ...REPORT_FIELDS,
       data: nestedSchema(outputSchema ?? { description: "Only where the task asks for it." }),
     },
     required: ["outcome", "summary"],

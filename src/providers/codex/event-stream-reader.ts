@@ -8,7 +8,7 @@ import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, t
 import type { AgentProcess } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../call-result.ts";
 import { isBillingError } from "../outages.ts";
-import { asReport, findReport } from "../parse-agent-report.ts";
+import { asReport, findReport, REPORT_FIELDS } from "../parse-agent-report.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
 import { ANY_EFFECT, effectOf } from "../tool-effects.ts";
 
@@ -40,21 +40,22 @@ export function resultOfCodexError(call: AgentCallParameters, message: string): 
 export const REPORT_SCHEMA: JsonValue = {
   type: "object",
   properties: {
-    outcome: { type: "string", enum: ["completed", "rejected", "failed"] },
-    summary: { type: "string", description: "The result in full: later steps see nothing else of your answer." },
+    ...REPORT_FIELDS,
+    choices: { ...REPORT_FIELDS.choices, type: ["array", "null"] },
     data: {
       type: ["string", "null"],
       description: "The report's data as JSON text; null unless the task asks for it.",
     },
   },
-  required: ["outcome", "summary", "data"],
+  required: ["outcome", "summary", "choices", "data"],
   additionalProperties: false,
 };
 
 /** Codex would wait for the network for ever, so the call is ended after this many waits in a row. */
 const MAX_NETWORK_WAITS = 3;
 
-function withParsedData({ outcome, summary, data }: AgentStepReport): AgentStepReport {
+function withParsedData({ outcome, summary, data, choices }: AgentStepReport): AgentStepReport {
+  if (outcome === "question") return { outcome, summary, choices };
   if (typeof data !== "string") return { outcome, summary, data: data ?? undefined };
   try {
     return asReport({ outcome, summary, data: JSON.parse(data) }) ?? { outcome, summary, data };
