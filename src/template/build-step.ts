@@ -7,6 +7,7 @@ import { toJson, type YamlScalar } from "../yaml/tree.ts";
 import type { CheckedExpression, ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
 import {
   foreignKeys,
+  isLenientKey,
   KEYS_BY_KIND,
   KINDS,
   type StepKindKey,
@@ -55,7 +56,11 @@ function kindOf(id: string, step: WrittenStep, faults: FaultCollector): StepKind
   for (const foreign of foreignKeys(kind)) {
     if (!(foreign in step) || foreign in KEYS_BY_KIND) continue;
     const owner = KINDS.find((key) => foreign in KEYS_BY_KIND[key]);
-    faults.error(
+    const isLenient = isLenientKey(foreign);
+    // A faulty value has had its warning, and one with an anchor may be there for its aliases.
+    if (isLenient && (step.misread?.includes(foreign) || step.node.entries.get(foreign)?.anchored)) continue;
+    faults.add(
+      isLenient ? "warning" : "error",
       keySpan(step, foreign),
       words(`a step with "${kind}" takes no "${foreign}"`, `带「${kind}」的步骤不能有「${foreign}」`),
       words(`remove it: it is for steps with "${owner}"`, `请删除：它只用于带「${owner}」的步骤`),
@@ -206,7 +211,8 @@ export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildCo
         words("remove it", "请删除"),
       );
     }
-    return compact({ kind: "approval", ...common, timeoutMs: undefined, question: templateString(step.approval) });
+    const [question, choices] = [templateString(step.approval), step.choices?.map(templateString)];
+    return compact({ kind: "approval", ...common, timeoutMs: undefined, question, choices });
   }
   const given = Object.fromEntries(step.with?.map(({ key, value }) => [key.text, templateString(value)]) ?? []);
   const workflow = nested.get(step);

@@ -1,7 +1,9 @@
 // Declares every key of a template. Both the reader and the published JSON Schema are built from these declarations.
+import { LIMITS } from "../core/limits.ts";
 import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import type { FailureAction, JsonValue } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
+import { forExample } from "../yaml/fault-collector.ts";
 import {
   anything,
   boolean,
@@ -10,6 +12,7 @@ import {
   dollars,
   duration,
   either,
+  lenient,
   list,
   oneOf,
   record,
@@ -39,6 +42,31 @@ const DEFAULTS = {
 const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", { ...anything, schema: { type: "object" } });
 const COMMAND_LINE = either("list", list(text, "[npm, test]"), text);
 
+const CHOICES_EXAMPLE = "[all, first part]";
+const CHOICE: typeof text = { ...text, read: (node, key, faults) => text.read(node, `${key}[…]`, faults) };
+const CHOICE_LIST = list(CHOICE, CHOICES_EXAMPLE);
+
+const CHOICES: typeof CHOICE_LIST = {
+  schema: { ...CHOICE_LIST.schema, minItems: 1, maxItems: LIMITS.choices },
+  read(node, key, faults) {
+    const { choices: maxCount, choiceCharacters: maxLength } = LIMITS;
+    if (node.kind === "list" && (node.items.length === 0 || node.items.length > maxCount)) {
+      const what = words(`"${key}" must list 1 to ${maxCount} texts`, `「${key}」必须列出 1 到 ${maxCount} 项`);
+      return faults.error(node, what, forExample(`${key}: ${CHOICES_EXAMPLE}`));
+    }
+    const choices = CHOICE_LIST.read(node, key, faults);
+    for (const choice of choices ?? []) {
+      if (choice.text.trim() && choice.text.length <= maxLength) continue;
+      faults.error(
+        choice,
+        words(`a choice must have 1 to ${maxLength} characters`, `每个选项必须有 1 到 ${maxLength} 个字符`),
+        words('name it in a few words, and explain it under "approval"', "请用几个字命名，详情写在「approval」中"),
+      );
+    }
+    return choices;
+  },
+};
+
 /** The keys of each kind of step, under the key that makes a step of that kind. */
 export const KEYS_BY_KIND = {
   prompt_template: {
@@ -54,7 +82,10 @@ export const KEYS_BY_KIND = {
     run: described("Makes a command step: a program and its arguments, or text for sh -e.", COMMAND_LINE),
     output_schema: OUTPUT_SCHEMA,
   },
-  approval: { approval: described("Makes an approval step: the question for a person.", text) },
+  approval: {
+    approval: described("Makes an approval step: the question for a person.", text),
+    choices: lenient(described("What the person picks from. The one chosen is the step's result.", CHOICES)),
+  },
   workflow: {
     workflow: described("Makes a workflow step: a template's name, or its path from this file.", text),
     with: described("The inputs of the nested workflow.", dictionary(text, '{ task: "{{ task }}" }')),
@@ -75,6 +106,9 @@ const KIND_KEYS = {
 /** The keys that only other kinds of step accept. */
 export const foreignKeys = (kind: StepKindKey): string[] =>
   Object.keys(KIND_KEYS).filter((key) => !(key in KEYS_BY_KIND[kind]));
+
+export const isLenientKey = (key: string): boolean =>
+  Object.entries(KIND_KEYS).some(([name, { isLenient }]) => name === key && isLenient);
 
 const RETRY = record(
   "retry: { max_attempts: 2 }",
@@ -121,7 +155,7 @@ const STEP = record(
   },
   {
     required: ["id"],
-    synonyms: { prompt: "prompt_template", needs: "depends_on", depends: "depends_on", if: "when" },
+    synonyms: { prompt: "prompt_template", needs: "depends_on", depends: "depends_on", if: "when", options: "choices" },
     misplaced: {
       max_attempts: UNDER_RETRY,
       delay: UNDER_RETRY,

@@ -2,9 +2,9 @@
 import type { JsonValue } from "../core/workflow.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
-import { type FaultCollector, forExample } from "./fault-collector.ts";
+import { FaultCollector, forExample } from "./fault-collector.ts";
 import { reportBadColon } from "./syntax-errors.ts";
-import { isEmpty, type SourceSpan, type YamlMapping, type YamlNode, type YamlScalar } from "./tree.ts";
+import { isEmpty, type SourceSpan, type YamlEntry, type YamlMapping, type YamlNode, type YamlScalar } from "./tree.ts";
 
 /** How to read one kind of YAML value as a `T`, and the JSON Schema that describes it to editors. */
 export interface YamlSchema<T> {
@@ -13,6 +13,8 @@ export interface YamlSchema<T> {
   read(node: YamlNode, key: string, faults: FaultCollector): T | undefined;
   /** If set, `null` and `~` are read as text. Otherwise they mean that the key was left out. */
   verbatim?: boolean;
+  /** Set by `lenient`. */
+  isLenient?: boolean;
 }
 
 function mustBe(node: YamlNode, key: string, wanted: Localized, cure: Localized, faults: FaultCollector): undefined {
@@ -28,6 +30,12 @@ export const described = <T>(description: string, inner: YamlSchema<T>): YamlSch
   ...inner,
   schema: { description, ...inner.schema },
 });
+
+/**
+ * Marks a key that was added after the first release. Unknown keys are accepted, so a template may use its name for
+ * something else. A near miss of it or a faulty value therefore only warns, and is ignored.
+ */
+export const lenient = <T>(inner: YamlSchema<T>): YamlSchema<T> => ({ ...inner, isLenient: true });
 
 /** Any scalar, kept as the text that was typed even if it looks like a number or a boolean. */
 export const text: YamlSchema<YamlScalar> = {
@@ -194,7 +202,7 @@ function reportUnknown(
   if (reportBadColon(key, faults)) return /^\w+/.exec(key.text)?.[0];
   const synonym = ownValue(rules.synonyms, key.text);
   const meant = synonym && !mapping.entries.has(synonym) ? synonym : faults.guess(key.text, Object.keys(fields));
-  if (meant) {
+  if (meant && !fields[meant]?.isLenient) {
     faults.error(key, words(`there is no key "${key.text}"`, `没有「${key.text}」这个键`), didYouMeanHint(meant));
     return meant;
   }
@@ -206,8 +214,18 @@ function reportUnknown(
   return faults.warn(
     key,
     words(`the key "${key.text}" means nothing here and is ignored`, `键「${key.text}」在这里没有含义，已忽略`),
-    ownValue(rules.misplaced, key.text) ?? cure,
+    meant ? didYouMeanHint(meant) : (ownValue(rules.misplaced, key.text) ?? cure),
   );
+}
+
+/** Reads the value of a lenient key. A faulty one that has an anchor may be there for its aliases, and gets no warning. */
+function readLeniently<T>(field: YamlSchema<T>, { key, value, anchored }: YamlEntry, faults: FaultCollector) {
+  const own = new FaultCollector(faults.path, faults.text);
+  const result = field.read(value, key.text, own);
+  if (own.errors === 0) return result;
+  for (const { what, cure, ...span } of anchored ? [] : own.found)
+    faults.warn(span, words(`${what.en}, so the key is ignored`, `${what.zh}，该键已忽略`), cure);
+  return undefined;
 }
 
 const isLeftOut = (value: YamlNode, field: YamlSchema<unknown>): boolean =>
@@ -230,13 +248,14 @@ export const record = <F extends FieldSchemas>(
     if (node.kind !== "mapping") return mustBeMapping(node, name, example, faults);
     const values: Record<string, unknown> = { node };
     const misread: string[] = [];
-    for (const { key, value, anchored } of node.entries.values()) {
+    for (const entry of node.entries.values()) {
+      const { key, value, anchored } = entry;
       const field = ownValue(fields, key.text);
       if (!field) {
         const meant = anchored || key.text.startsWith("x-") ? "" : reportUnknown(key, node, fields, rules, faults);
         if (meant) misread.push(meant);
       } else if (!isLeftOut(value, field)) {
-        values[key.text] = field.read(value, key.text, faults);
+        values[key.text] = field.isLenient ? readLeniently(field, entry, faults) : field.read(value, key.text, faults);
         if (values[key.text] === undefined) misread.push(key.text);
       }
     }

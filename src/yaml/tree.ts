@@ -17,10 +17,16 @@ interface YamlList extends SourceSpan {
   items: YamlNode[];
 }
 
+export interface YamlEntry {
+  key: YamlScalar;
+  value: YamlNode;
+  /** Whether the value has a YAML anchor, so that an unknown key may exist only to hold that value. */
+  anchored: boolean;
+}
+
 export interface YamlMapping extends SourceSpan {
   kind: "mapping";
-  /** `anchored` means that the value has a YAML anchor, so an unknown key may exist only to hold that value. */
-  entries: Map<string, { key: YamlScalar; value: YamlNode; anchored: boolean }>;
+  entries: Map<string, YamlEntry>;
 }
 
 export type YamlNode = YamlScalar | YamlList | YamlMapping;

@@ -39,6 +39,20 @@ test("YAML's looser spellings are read as they were meant", async () => {
   ]);
 });
 
+test("an approval's choices stay as typed, and a key of that name that only holds an anchor is ignored", async () => {
+  const { steps } = await load(`
+    inputs: [{ name: part }]
+    steps:
+      - { id: a, run: [echo], choices: &sizes [yes, No, 1.10, 007, "only {{ part }}"] }
+      - { id: b, approval: How much?, choices: *sizes }
+      - { id: c, approval: Ship?, choices: &other { any: thing } }`);
+  expect(steps.map(({ choices }) => choices)).toEqual([
+    undefined,
+    [["yes"], ["No"], ["1.10"], ["007"], ["only ", { source: "part", path: ["part"] }]],
+    undefined,
+  ]);
+});
+
 test("quoted text and brackets may go on at any indent, as PyYAML reads it", async () => {
   const { steps } = await load(`
     steps:
