@@ -25,6 +25,8 @@ export {
   type Dispatch,
   dispatchOf,
   type SessionDriverResponse as SessionView,
+  type SessionQuestion,
+  sessionQuestions,
 } from "../drivers/session/session-driver.ts";
 export { outsideNotice } from "../drivers/session/subagent-eligibility.ts";
 export { readTicket } from "../drivers/session/ticket-id-format.ts";

@@ -14,6 +14,7 @@ import {
   dispatchSteps,
   type SessionView,
   sessionMessage,
+  sessionQuestions,
 } from "../../runs/agent-driven-runs.ts";
 import { languageOf, openRun, withOpenRun } from "../../runs/open.ts";
 import { runReference } from "../../store/paths.ts";
@@ -22,7 +23,10 @@ import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "..
 import { readerType } from "../installed-paths.ts";
 import { MAX_NOTE_CHARS } from "./protocol.ts";
 
-type SessionStatusSummary = Pick<SessionView, "run_path" | "status" | "progress" | "dispatch" | "message">;
+type SessionStatusSummary = Pick<
+  SessionView,
+  "run_path" | "status" | "progress" | "dispatch" | "questions" | "message"
+>;
 
 /** This is well within the timeout that hooks.json gives the hooks. */
 const MAX_WAIT_MS = 60_000;
@@ -59,7 +63,8 @@ export function ownSteps({ run }: RunStore): StepNode[] {
 export function sessionSummary(store: RunStore, dispatch: Dispatch[]): SessionStatusSummary {
   const { completed, total } = progressOf(store.run);
   const message = sessionMessage(store, dispatch.length, true)[languageOf(store)];
-  return { run_path: store.path, status: statusOf(store.run), progress: { completed, total }, dispatch, message };
+  const [status, questions] = [statusOf(store.run), sessionQuestions(store, "question")];
+  return { run_path: store.path, status, progress: { completed, total }, dispatch, questions, message };
 }
 
 /** The dispatched steps that no background agent works on. A launch that Claude Code refused does not count. */

@@ -3,6 +3,7 @@ import { readerType } from "../../claude-code/installed-paths.ts";
 import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
 import { isSandboxed, WfeError } from "../../messages/wfe-error.ts";
+import { asReport } from "../../providers/parse-agent-report.ts";
 import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/agent-driven-runs.ts";
 import type { ResumeOptions } from "../../runs/drive-or-hand-over.ts";
 import { parseJson } from "../../steps/check-output-data.ts";
@@ -14,6 +15,7 @@ import type { CliOutput } from "../output.ts";
 
 const EXAMPLE = `wfe session start fix-chain task="the login test fails"
 wfe session report <ticket> completed|rejected|failed [summary|-] [--data JSON]
+wfe session report <ticket> question <question|-> [--choice TEXT]…
 wfe session next <run>
 wfe session resume <run> [--from <step>] [--skip <step>] [--reload]`;
 
@@ -27,12 +29,31 @@ function dataOf(typed: string | undefined): JsonValue {
   );
 }
 
+/** Reads `<question> [--choice TEXT]…`. */
+function questionOf(typed: string[]): AgentStepReport {
+  const args = typed.flatMap((word) => (word.startsWith("--choice=") ? ["--choice", word.slice(9)] : word));
+  const choices: string[] = [];
+  for (let at = args.indexOf("--choice"); at >= 0; at = args.indexOf("--choice"))
+    choices.push(args.splice(at, 2)[1] ?? "");
+  const report = asReport({ outcome: "question", summary: textOrStdin(args.join(" "))?.trim(), choices });
+  if (report) return report;
+  throw new WfeError(
+    "usage",
+    words("The question is empty, and nothing was recorded.", "问题为空，本次未记录任何内容。"),
+    words(
+      "Give the agent's question after the outcome, or - to read it from stdin.",
+      "请在 question 之后写出智能体的问题，或用 - 从标准输入读取。",
+    ),
+  );
+}
+
 /** Reads `<outcome> [summary] [--data JSON]`. A summary may start with a dash, so the flag parser is not used. */
 function reportOf([typed, ...rest]: string[]): AgentStepReport {
   const args = rest.flatMap((word) => (/^--data=[[{"]/.test(word) ? ["--data", word.slice(7)] : word));
   const at = args.length > 1 ? args.lastIndexOf("--data") : -1;
   const data = at < 0 ? undefined : dataOf(args.splice(at, 2)[1]);
-  const outcome = oneOf(["completed", "rejected", "failed"], typed, "<outcome>");
+  const outcome = oneOf(["completed", "rejected", "failed", "question"], typed, "<outcome>");
+  if (outcome === "question") return questionOf(args);
   return { outcome, summary: textOrStdin(args.join(" ")) ?? "", data };
 }
 

@@ -1,14 +1,14 @@
 import type { LegacyUpdateStatus } from "../../core/requests.ts";
 import { words } from "../../messages/localization.ts";
 import { idleWords } from "../../messages/stop-reasons.ts";
-import { setStepStatus } from "../../runs/manual-steps.ts";
+import { questionWords, setStepStatus } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
 import { actionView } from "../../views/status-json.ts";
 import { oneOf, textOrStdin } from "../argument-and-stdin-readers.ts";
 import type { CliCommand } from "../command-types.ts";
 import { withRun } from "../open-run-for-command.ts";
 
-const STATUSES: LegacyUpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected"];
+const STATUSES: LegacyUpdateStatus[] = ["running", "completed", "failed", "skipped", "pending", "rejected", "question"];
 
 export const command: CliCommand = {
   group: "agent",
@@ -21,9 +21,13 @@ export const command: CliCommand = {
     return withRun(reference, out, async (store) => {
       await setStepStatus(store, step, status, text);
       const { run, path } = store;
-      const { claim, last, result, previous } = run.nodes.get(step)?.progress ?? {};
+      const { claim, last, result, previous, question } = run.nodes.get(step)?.progress ?? {};
       // `claim` is a report of success whose checks are still running. `claimed` says that an attempt had such checks.
-      if (status === "completed" && claim) {
+      if (question) {
+        const reason = questionWords(store, step, question);
+        out.json({ ok: true, ...actionView(run, step, out.language), reason: reason[out.language] });
+        out.tell(reason);
+      } else if (status === "completed" && claim) {
         out.json({ ok: true, verified: null });
         out.tell(idleWords(run, runReference(path)));
       } else if (status === "completed" && last?.claimed && last.end !== "completed") {

@@ -2,14 +2,17 @@
 import { copyFileSync, existsSync } from "node:fs";
 import { atAttemptEnd, atAttemptStart } from "../../changes/attempt-checkpoints.ts";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
 import type { LegacyUpdateStatus } from "../../core/requests.ts";
+import type { AgentQuestion } from "../../core/run.ts";
 import { nodeOf, nodeOfAttempt } from "../../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../../core/workflow.ts";
-import { words } from "../../messages/localization.ts";
+import { quoted, shellWord } from "../../messages/escape-and-quote.ts";
+import { type Localized, words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { sleep } from "../../process/sleep.ts";
-import { keepResult } from "../../store/large-result-files.ts";
-import { briefFile } from "../../store/paths.ts";
+import { keepAttemptResult, keepResult } from "../../store/large-result-files.ts";
+import { briefFile, runReference } from "../../store/paths.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
 import { actionView } from "../../views/status-json.ts";
 import { sessionOwner } from "../common/attempt-owner.ts";
@@ -17,14 +20,16 @@ import { evaluateSteps } from "../common/evaluate-due-steps.ts";
 import { adoptDirectory, refusalErrorOf, request } from "../common/record-request.ts";
 import { reaperOf, reapOrphans } from "../common/recover.ts";
 import { defaultWaitMs, runEngineWork } from "./background-step-runner.ts";
-import { offeredBriefFile } from "./list-ready-steps.ts";
+import { heardInOfferedBrief, offeredBriefFile } from "./list-ready-steps.ts";
 
-/** The outcome of the report at the end of a pasted answer. Throws if the caller says `completed` and the report does not. */
-async function reportedOutcome(status: LegacyUpdateStatus, text = ""): Promise<AgentStepReport["outcome"] | undefined> {
-  const outcome = text.includes('"outcome"')
-    ? (await import("../../providers/parse-agent-report.ts")).findReport(text)?.outcome
-    : undefined;
-  if (status !== "completed" || !outcome || outcome === "completed") return outcome;
+const isResult = (status: LegacyUpdateStatus): boolean => !["running", "pending", "skipped"].includes(status);
+
+/** The report at the end of a pasted answer. Throws if the caller says `completed` and the report says that it went wrong. */
+async function pastedReport(status: LegacyUpdateStatus, text = ""): Promise<AgentStepReport | undefined> {
+  if (!isResult(status) || !text.includes('"outcome"')) return undefined;
+  const report = (await import("../../providers/parse-agent-report.ts")).findReport(text);
+  const outcome = report?.outcome;
+  if (status !== "completed" || (outcome !== "failed" && outcome !== "rejected")) return report;
   throw new WfeError(
     "contradiction",
     words(
@@ -42,11 +47,16 @@ export async function updateStep(
   status: LegacyUpdateStatus,
   text: string | undefined,
 ): Promise<void> {
-  const reported = await reportedOutcome(status, text);
+  const report = await pastedReport(status, text);
+  const reported = report?.outcome;
   await reapOrphans(store);
   await evaluateSteps(store);
   const known = store.run.nodes.get(step);
-  const result = text === undefined ? undefined : keepResult(store.path, { text });
+  // The user is shown only the question, and not all that the agent said before it.
+  const { result, choices }: Partial<AttemptResult> =
+    report?.outcome === "question"
+      ? keepAttemptResult(store.path, resultOfReport(report))
+      : { result: text === undefined ? undefined : keepResult(store.path, { text }) };
   const owner = sessionOwner();
   /** `checkpoint` is called with the attempt that the update has started, or else with the one that it has ended. */
   const update = (checkpoint?: (submit: SubmitRequestFunction, serial: number) => void) =>
@@ -55,7 +65,13 @@ export async function updateStep(
       const node = run.nodes.get(step);
       const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
       const [seq, open, reapAll] = [run.seq, node?.progress.attempt?.serial, reaperOf(store, runningNodes(run))];
-      const refusal = submit({ type: "mark", step, status, result, owner, reported });
+      const heard = offered && heardInOfferedBrief(offered);
+      // A result may come with no `running` before it, and only an open attempt can record what its agent has heard.
+      if (heard && isResult(status) && !open) submit({ type: "start", step, owner });
+      const recordHeard = () => heard && run.serial >= serial && submit({ type: "note", step, serial, heard });
+      if (isResult(status)) recordHeard();
+      const refusal = submit({ type: "mark", step, status, result, choices, owner, reported });
+      if (!isResult(status)) recordHeard();
       if (refusal) throw refusalErrorOf(store, refusal);
       const hasStarted = run.serial >= serial;
       // The attempt keeps the brief that `next` gave.
@@ -74,6 +90,16 @@ export async function updateStep(
   if (claim && attempt) await runEngineWork(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
 }
 
+/** Tells a script that knows nothing of questions why its step waits, even while other steps go on. */
+export function questionWords({ path }: RunStore, step: string, { text, serial }: AgentQuestion): Localized {
+  const question = quoted(text.text, 1200);
+  const command = `wfe answer ${shellWord(runReference(path))} --question ${serial} ${shellWord(step).replace(/^-/, "-- -")}`;
+  return words(
+    `Step "${step}" asks the user: ${question}\nPass on their answer with: ${command} <text>`,
+    `步骤「${step}」向用户提问：${question}\n转达用户的答复：${command} <内容>`,
+  );
+}
+
 /** Applies the policy of a step that `update` marked failed. The caller retries at once, so a retry delay is waited for here. */
 export async function applyFailure(
   store: RunStore,
@@ -83,5 +109,7 @@ export async function applyFailure(
   if (request(store, { type: "failure", step, granted: true })) adoptDirectory(store);
   const delay = (store.run.nodes.get(step)?.progress.notBefore ?? 0) - Date.now();
   if (delay > 0) await sleep(Math.min(delay, defaultWaitMs()));
-  return actionView(store.run, step, language);
+  const action = actionView(store.run, step, language);
+  const question = store.run.nodes.get(step)?.progress.question;
+  return question ? { ...action, reason: questionWords(store, step, question)[language] } : action;
 }

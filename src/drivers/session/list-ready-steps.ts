@@ -29,6 +29,12 @@ export function offeredBriefFile(path: string, { id, position, progress }: StepN
   );
 }
 
+const heardFile = (offered: string): string => `${offered}.heard`;
+
+/** How many of the run's `userMessages` the brief in this file holds. Undefined if it holds none. */
+export const heardInOfferedBrief = (offered: string): number | undefined =>
+  existsSync(heardFile(offered)) ? Number(readFileSync(heardFile(offered), "utf8")) : undefined;
+
 /** Records a prompt that cannot be rendered as a crashed attempt, as an unattended run does. */
 function failToBrief(store: RunStore, node: StepNode, error: unknown): void {
   if (systemCode(error) || isInterruption(error)) throw error;
@@ -61,6 +67,7 @@ function writeOfferedBrief(store: RunStore, { node, brief }: ReadyStep): string 
   // `next` is often asked again, and replacing a file costs more than reading it.
   if (existsSync(file) && readFileSync(file, "utf8") === brief.text) return file;
   ensureRunFolder(store.path);
+  if (brief.heard > 0) writeAtomically(heardFile(file), String(brief.heard));
   writeAtomically(file, brief.text);
   return file;
 }

@@ -1,5 +1,6 @@
 // The `message` of `wfe session`, which tells the agent that drives a run what to do next.
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { openQuestions } from "../../core/questions.ts";
 import { reasonOf, statusOf } from "../../core/run-status.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../../messages/localization.ts";
@@ -27,8 +28,34 @@ function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason:
   return joinWords(lines, "\n");
 }
 
+/** Has the driving agent put the open questions to the user. The answer goes on stdin, where no shell reads it. */
+function questionMessage({ path, run }: RunContext): Localized | undefined {
+  const [first, ...others] = openQuestions(run, "question");
+  if (!first) return undefined;
+  const name = shellWord(runReference(path));
+  const isNamed = others.length === 0 && !first.step.startsWith("-");
+  const target = isNamed
+    ? `${shellWord(first.step)} --question ${first.serial} -`
+    : "--question <question_id> -- <id> -";
+  const command = `wfe answer ${name} ${target} <<'WFE_END'`;
+  return words(
+    `Put each entry of "questions" to the user now, word for word and with its choices, unless you already have. Only the user answers: never answer or choose for them. Pass on their answer in their own words, with a choice written out:\n${command}\n<answer>\nWFE_END\nAfterwards: wfe session next ${name}`,
+    `请立即把 "questions" 中的每个问题连同选项原样转述给用户（已问过的不必再问）。只能由用户回答：不要替用户回答或选择。请按用户的原话转达答复，选项要写出全文：\n${command}\n<答复>\nWFE_END\n之后执行：wfe session next ${name}`,
+  );
+}
+
 /** What the driving agent is to do now. If `hooked`, Claude Code's hooks pass the reports on, and the agent need not. */
-export function sessionMessage({ path, run }: RunContext, dispatched: number, hooked = false): Localized {
+export function sessionMessage(context: RunContext, dispatched: number, hooked = false): Localized {
+  const question = questionMessage(context);
+  if (!question) return stepsMessage(context, dispatched, hooked);
+  const isOnlyReason = reasonOf(context.run)?.kind === "question";
+  const rest = isOnlyReason
+    ? words("The run waits for the user's answer.", "运行正在等待用户的答复。")
+    : stepsMessage(context, dispatched, hooked);
+  return joinWords([rest, question], "\n");
+}
+
+function stepsMessage({ path, run }: RunContext, dispatched: number, hooked: boolean): Localized {
   const reference = runReference(path);
   const next = `wfe session next ${shellWord(reference)}`;
   const report = "wfe session report <ticket> <outcome> -";
@@ -84,7 +111,9 @@ export async function sessionMessageWithSummary(
   hooked = false,
 ): Promise<Localized> {
   const message = sessionMessage(context, dispatched, hooked);
-  const summary = statusOf(context.run) === "running" ? undefined : await summaryOrWarning(context);
+  // A summary would bury a question, and the work is not over.
+  const isUnderWay = statusOf(context.run) === "running" || reasonOf(context.run)?.kind === "question";
+  const summary = isUnderWay ? undefined : await summaryOrWarning(context);
   const lines = summary ? summaryWords(summary, runReference(context.path)) : [];
   const tell = words(
     "Also tell the user this summary, above all what is left uncommitted. Undo nothing unless they ask for it.",

@@ -4,6 +4,7 @@ import { atAttemptEnd, atAttemptStart, type BeginAttemptFunction } from "../../c
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
+import { type OpenQuestion, openQuestions } from "../../core/questions.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { progressOf, type RunStatus, statusOf } from "../../core/run-status.ts";
 import { accessOf } from "../../core/step-access-levels.ts";
@@ -13,7 +14,7 @@ import { writeAtomically } from "../../files/write.ts";
 import { words } from "../../messages/localization.ts";
 import { loadSettings } from "../../settings/load-settings.ts";
 import { ensureRunFolder } from "../../store/create-run-folders.ts";
-import { keepAttemptResult } from "../../store/large-result-files.ts";
+import { keepAttemptResult, wholeResult } from "../../store/large-result-files.ts";
 import { briefFile } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
@@ -38,6 +39,15 @@ export interface Dispatch {
   access: AccessLevel;
 }
 
+/** An agent's question or an approval, which the caller puts to the user. */
+export interface SessionQuestion {
+  id: string;
+  question: string;
+  choices: string[];
+  /** The number by which an answer names this question, so that it cannot reach a later one. */
+  question_id: number;
+}
+
 export interface SessionDriverResponse {
   run_path: string;
   status: RunStatus;
@@ -45,7 +55,8 @@ export interface SessionDriverResponse {
   dispatch: Dispatch[];
   /** The ids of the steps that were already under way. */
   running: string[];
-  approvals: { id: string; question: string }[];
+  approvals: SessionQuestion[];
+  questions: SessionQuestion[];
   message: string;
 }
 
@@ -66,6 +77,14 @@ export function awaitingReport(run: Run, serial: number): StepNode | undefined {
   const node = run.cancelled === undefined ? nodeOfAttempt(run, serial) : undefined;
   return node?.step.kind === "agent" && !node.progress.claim && !isWfeOwned(node) ? node : undefined;
 }
+
+export const sessionQuestions = ({ path, run }: RunContext, kind: OpenQuestion["kind"]): SessionQuestion[] =>
+  openQuestions(run, kind).map(({ step, text, choices, serial }) => ({
+    id: step,
+    question: wholeResult(path, text).text,
+    choices,
+    question_id: serial,
+  }));
 
 /** How to launch the attempt that is under way on an agent step. */
 export function dispatchOf(
@@ -112,7 +131,7 @@ async function dispatchReadySteps(store: RunStore, options: SessionOptions): Pro
     const { serial } = store.run;
     if (!begin(submit, node)) return [];
     const [model, provider] = [models.get(offer), options.owner ? undefined : "claude"];
-    submit({ type: "note", step: node.id, serial, model, provider });
+    submit({ type: "note", step: node.id, serial, model, provider, heard: offer.brief.heard || undefined });
     writeAtomically(briefFile(store.path, serial), offer.brief.text);
     return dispatchOf(store, node, options);
   };
@@ -154,10 +173,8 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
     progress: { completed, total },
     dispatch,
     running: inFileOrder(runningNodes(run)).flatMap(({ id }) => (dispatched.has(id) ? [] : id)),
-    approvals: inFileOrder(run.tally.asking).map(({ id, progress }) => ({
-      id,
-      question: progress.attempt?.question ?? "",
-    })),
+    approvals: sessionQuestions(store, "approval"),
+    questions: sessionQuestions(store, "question"),
     message: notice + (await sessionMessageWithSummary(store, dispatch.length, options.hooked))[options.language],
   };
 }
