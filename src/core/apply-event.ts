@@ -6,6 +6,7 @@ import { changeInputs } from "./change-inputs.ts";
 import { applyCheckpoint, excuseChanges, outdateCheckpoints } from "./checkpoints.ts";
 import type { RunEvent } from "./events.ts";
 import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
+import { moveRun } from "./move-run.ts";
 import { addFindings, addNote, dropGotosTo, redo, sendBack } from "./reset-steps.ts";
 import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
 import { growChildren } from "./run-state-conversion.ts";
@@ -276,6 +277,9 @@ export function apply(run: Run, event: RunEvent, at: number): void {
       break;
     case "inputs-changed":
       changeInputs(run, event);
+      break;
+    case "moved":
+      moveRun(run, event.moves);
       break;
     case "resumed":
       run.unavailable = run.cancelled = run.paused = undefined;

@@ -124,6 +124,8 @@ export function decide(run: Run, request: RunRequest, now: TimeAndLivenessCheck)
       return decideUndo(run, request, now);
     case "revert-undo":
       return decideRedo(run, now);
+    case "move":
+      return { events: [{ type: "moved", moves: request.moves }] };
     case "configure":
       return { events: [{ type: "configured", setting: request.setting }] };
     default: {

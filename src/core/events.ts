@@ -1,6 +1,7 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { CheckpointRecord } from "./checkpoints.ts";
+import type { FolderMove } from "./move-run.ts";
 import type { OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { FailureDecision, RunConfig, StepExpansionValues } from "./run.ts";
 import type { TokenCounts } from "./token-usage.ts";
@@ -69,6 +70,8 @@ export type RunEvent =
   | { type: "paused" }
   | { type: "resumed" }
   | ({ type: "inputs-changed" } & InputsChange)
+  /** `resume --cwd`: the project lies in another folder now. */
+  | { type: "moved"; moves: FolderMove[] }
   | { type: "cancelled"; reason: string; step?: string }
   | { type: "configured"; setting: Partial<RunConfig> }
   | { type: "reloaded"; workflow: Workflow; inputs: Record<string, string> };

@@ -2,6 +2,7 @@
 import type { AttemptResult, StepResult } from "./attempt-result.ts";
 import type { CheckpointRecord } from "./checkpoints.ts";
 import type { AttemptRuntimeDetails, InputsChange, RunEvent } from "./events.ts";
+import type { FolderMove } from "./move-run.ts";
 import type { OwnerProcess, ProcessLivenessStatus } from "./owner-and-baseline-types.ts";
 import type { RunConfig, StepExpansionValues } from "./run.ts";
 import type { UndoFacts } from "./undo-records.ts";
@@ -60,6 +61,7 @@ export type RunRequest =
   | ({ type: "checkpoint" } & CheckpointRecord)
   | ({ type: "undo" } & UndoRequest)
   | { type: "revert-undo" }
+  | { type: "move"; moves: FolderMove[] }
   | { type: "cancel"; reason: string }
   | { type: "configure"; setting: Partial<RunConfig> };
 

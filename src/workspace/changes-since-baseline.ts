@@ -28,7 +28,10 @@ export function repositoryGone(root: string): WfeError {
       `The run works in ${root}, where git finds no repository now.`,
       `此运行的工作目录 ${root} 已不是可用的 git 仓库。`,
     ),
-    words("Put the repository back there, or start a new run.", "请把仓库放回原处，或重新开始一次运行。"),
+    words(
+      "If it has moved: wfe resume <run> --cwd <new folder>. Otherwise put it back, or start a new run.",
+      "如果它已移动：wfe resume <运行> --cwd <新目录>；否则请把它放回原处，或重新开始一次运行。",
+    ),
   );
 }
 
