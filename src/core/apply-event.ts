@@ -48,6 +48,7 @@ export function recordFacts(
   if (progress.attempt) Object.assign(progress.attempt, facts);
   for (const listener of [run, progress.attempt])
     if (listener && heard) listener.heard = Math.max(listener.heard ?? 0, heard);
+  if (conversation === null) progress.conversation = undefined;
   if (conversation && conversation !== progress.conversation?.id)
     progress.conversation = { id: conversation, costUsd: 0 };
 }

@@ -91,17 +91,16 @@ function refusalOf(
 export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLivenessCheck): RequestDecision {
   const refusal = refusalOf(run, request, now);
   if (refusal) return { refusal };
-  const { from = [], skip = [], reload, change } = request;
+  const { from = [], skip = [], reload, change, keep = [] } = request;
+  const keeps = [from, skip].flat().length === 0 && !reload ? new Set(keep) : undefined;
+  const abandoned = abandonedNodes(run, now).filter(({ progress }) => !keeps?.has(progress.attempt?.serial ?? 0));
   const undecided = [...run.tally.busy].filter((node) => node.progress.phase === "undecided");
   const onNode = (id: string, events: (node: StepNode) => RunEvent[]) => (): RunEvent[] => {
     const node = run.nodes.get(id);
     return node ? events(node) : [];
   };
   return {
-    events: [
-      ...interrupt(abandonedNodes(run, now)),
-      ...[from].flat().map((step): RunEvent => ({ type: "redone", step })),
-    ],
+    events: [...interrupt(abandoned), ...[from].flat().map((step): RunEvent => ({ type: "redone", step }))],
     further: [
       // An open approval is asked anew, in the words of the edited template or the new inputs.
       () => (reload ? [...withdraw(run.tally.asking), { type: "reloaded", ...reload }] : []),

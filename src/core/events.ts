@@ -12,7 +12,8 @@ import type { Workflow } from "./workflow.ts";
 export interface AttemptRuntimeDetails {
   owner?: OwnerProcess;
   process?: ProcessIdentity;
-  conversation?: string;
+  /** Null if an agent of the caller's does this attempt, so that the step's earlier conversation is out of date. */
+  conversation?: string | null;
   tree?: string;
   provider?: string;
   model?: string;

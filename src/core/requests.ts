@@ -20,6 +20,8 @@ export interface ResumeRequest {
   from?: string | string[];
   skip?: string[];
   reload?: { workflow: Workflow; inputs: Record<string, string> };
+  /** The serials of attempts whose agents the caller knows to be at work. They go on, except with `from`, `skip` or `reload`. */
+  keep?: number[];
   /** Applies after `reload`. */
   change?: InputsChange;
 }

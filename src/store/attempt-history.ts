@@ -37,6 +37,8 @@ interface RecordedAttempt extends CostAndTokenUsage {
   choices?: string[];
   /** The user's answer to the agent's question. */
   answer?: StepResult;
+  /** How many of the run's `userMessages` its agent was given. */
+  heard?: number;
   provider?: string;
   model?: string;
   action?: FailureDecision;
@@ -63,6 +65,7 @@ export function readHistory(path: string): RecordedAttempt[] {
       } else if (event.type === "noted") {
         const attempt = attempts.get(event.serial);
         if (attempt && event.provider) attempt.provider = event.provider;
+        if (attempt && event.heard) attempt.heard = Math.max(attempt.heard ?? 0, event.heard);
         if (attempt && event.model) attempt.model = event.model;
       } else if (event.type === "claimed" || event.type === "ended") {
         const attempt = attempts.get(event.serial);
