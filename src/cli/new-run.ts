@@ -1,14 +1,19 @@
 // Creates a run from a command's arguments, for `run`, `create` and `session start`.
-import { LIMITS } from "../core/limits.ts";
-import { readText } from "../files/decode.ts";
-import { expandTilde, wfeHome } from "../files/paths.ts";
-import { chooseLanguage, withoutRepeats } from "../messages/localization.ts";
+import { wfeHome } from "../files/paths.ts";
+import { chooseLanguage, withoutRepeats, words } from "../messages/localization.ts";
 import { type CreateRunOptions, createRun } from "../runs/create.ts";
 import { withOpenRun } from "../runs/open.ts";
 import { loadSettings, type Settings } from "../settings/load-settings.ts";
 import type { RunStore } from "../store/store.ts";
-import { splitPair } from "./argument-and-stdin-readers.ts";
+import type { FlagDefinition } from "./command-types.ts";
 import type { CliOutput } from "./output.ts";
+import { INPUT_FILE_FLAG, readInputs } from "./read-inputs.ts";
+
+/** The flags with which `run` and `rerun` create a run. */
+export const NEW_RUN_FLAGS: Record<string, FlagDefinition> = {
+  "input-file": INPUT_FILE_FLAG,
+  worktree: { help: words("Work on a branch and tree of its own", "在独立的分支和工作树中进行") },
+};
 
 interface RunArguments extends Pick<CreateRunOptions, "driver" | "runOptions" | "worktree"> {
   /** The template, and then the inputs as `name=value`. */
@@ -28,8 +33,7 @@ export async function withNewRun<T>(
 ): Promise<T> {
   const settings = await loadSettings(wfeHome(), out.tell);
   out.setLanguage(chooseLanguage(settings.language, [template, ...pairs]));
-  const inputs = new Map(pairs.map(splitPair));
-  for (const [name, path] of inputFiles.map(splitPair)) inputs.set(name, readText(expandTilde(path), LIMITS.textBytes));
+  const inputs = readInputs(pairs, inputFiles);
   const warn = withoutRepeats(out.tell);
   const store = await createRun({ template, inputs, settings, warn, conversation, ...rest });
   out.setLanguage(store.run.language);

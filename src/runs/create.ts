@@ -20,11 +20,11 @@ import { runName } from "../store/paths.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { RunStore } from "../store/store.ts";
 import { bindInputs } from "../template/bind-run-inputs.ts";
-import { loadTemplate } from "../template/load.ts";
+import { type LoadedTemplate, loadTemplate } from "../template/load.ts";
 
 export interface CreateRunOptions {
-  /** The template's name or path. */
-  template: string;
+  /** The template's name or path, or the template itself. */
+  template: string | LoadedTemplate;
   inputs: ReadonlyMap<string, string>;
   settings: Settings;
   /** What will drive the run: the calling agent or script, `wfe` on this machine, or Temporal. */
@@ -78,7 +78,9 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
   if (driver === "temporal") (await import("../drivers/temporal/require-sdk.ts")).requireSdk("client");
   refuseDeepNesting();
   const search = { home, cwd: startedIn, language: settings.language, hints: [...options.inputs.values()] };
-  const { workflow, name, path: templatePath, language, warnings } = await loadTemplate(options.template, search);
+  const template =
+    typeof options.template === "string" ? await loadTemplate(options.template, search) : options.template;
+  const { workflow, name, path: templatePath, language, warnings } = template;
   for (const warning of warnings) warn(warning);
   const at = Date.now();
   const createdAt = localTime(at);

@@ -5,12 +5,13 @@ import type { RunOptions } from "../core/run.ts";
 import { asOwner } from "../drivers/common/attempt-owner.ts";
 import { type ResumeOptions, resumeRun } from "../drivers/common/resume-answer-cancel.ts";
 import { drive } from "../drivers/local/driver.ts";
-import { runDetached, runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
+import { handBackToDriver, runDetached, runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
 import { isEngineWork } from "../drivers/session/background-step-runner.ts";
 import { requireSdk } from "../drivers/temporal/require-sdk.ts";
 import type { TemporalOptions } from "../drivers/temporal/start-run.ts";
 import { wfeHome } from "../files/paths.ts";
 import { type Localized, words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
 import { missingVariable } from "../providers/provider-env.ts";
 import { checkDefaultProvider } from "../providers/provider-registry.ts";
 import { loadSettings } from "../settings/load-settings.ts";
@@ -41,6 +42,16 @@ const CONVERSATION_IS_SENT = words(
   "模板读取了 run.conversation，因此最近的对话内容也会发送到 Temporal 服务器或 git 远程仓库。",
 );
 
+const noCwdOnTemporal = (): WfeError =>
+  new WfeError(
+    "cwd-on-temporal",
+    words(
+      "--cwd means nothing to a run on Temporal: its steps work in the workers' own folders.",
+      "--cwd 对 Temporal 上的运行没有意义：它的步骤在 worker 自己的目录中工作。",
+    ),
+    words("Resume it without --cwd.", "请去掉 --cwd 再继续。"),
+  );
+
 /** Drives a local run in this process until the run ends or pauses, or `signal` fires. */
 export async function driveRun(store: RunStore, options: UnattendedOptions): Promise<void> {
   beginOperation(store, options.answers?.length ? "answer" : "drive");
@@ -65,6 +76,7 @@ async function moveRun(store: RunStore, { resume, wait, temporal }: HandOverOpti
 /**
  * Gives the run to a driver that outlives this process, and returns which kind. A run on Temporal always goes on there.
  * For a local run with neither `detach` nor `temporal` it does nothing and returns undefined: the caller must drive it.
+ * A paused run whose driver has not left it yet goes back to that driver.
  */
 export async function handOverRun(
   store: RunStore,
@@ -72,8 +84,10 @@ export async function handOverRun(
 ): Promise<"temporal" | "background" | undefined> {
   const { resume, wait, detach, temporal } = options;
   beginOperation(store, "drive");
+  if (store.run.authority && resume?.cwd !== undefined) throw noCwdOnTemporal();
   if (store.run.authority) await (await temporalControl(store)).resume(resume ?? {}, wait);
   else if (temporal) await moveRun(store, options);
+  else if (resume && (await handBackToDriver(store, resume))) return "background";
   else if (detach) await runDetached(store, { resume, wait });
   else return undefined;
   return store.run.authority || temporal ? "temporal" : "background";

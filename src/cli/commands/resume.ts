@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { wfeHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
@@ -9,6 +10,7 @@ import { runName } from "../../store/paths.ts";
 import type { CliCommand, FlagDefinition, ParsedFlags } from "../command-types.ts";
 import { withRunAsLastSeen } from "../open-run-for-command.ts";
 import type { CliOutput } from "../output.ts";
+import { INPUT_FILE_FLAG, readInputs } from "../read-inputs.ts";
 import { driveAndShow, optionsOf, RUN_FLAGS } from "../show-run-progress.ts";
 
 /** The hint for when no run is unfinished. A failed run can be resumed too, but only by name. */
@@ -20,9 +22,11 @@ function finishedRunsWords(): Localized {
 }
 
 /** For `wfe resume` with no run named: the latest unfinished run of this directory, or else the only one anywhere. */
-async function runToResume(out: CliOutput): Promise<string> {
+async function runToResume(out: CliOutput, hasMoved: boolean): Promise<string> {
   const all = await currentUnfinishedRuns(wfeHome(), out.tell);
-  const here = all.filter(isInCurrentDirectory);
+  // With `--cwd`, the run that is meant is one that has lost its directory. Of several, the user must choose.
+  const lost = hasMoved ? all.filter((run) => run.started_in && !existsSync(run.started_in)) : [];
+  const here = lost.length === 1 ? lost : lost.length > 1 ? [] : all.filter(isInCurrentDirectory);
   const chosen = here.findLast((run) => !run.active) ?? here.at(-1) ?? (all.length === 1 ? all[0] : undefined);
   if (chosen) return chosen.path;
   const latest = all.slice(-10);
@@ -42,23 +46,32 @@ export const RESUME_FLAGS: Record<string, FlagDefinition> = {
   },
   skip: { value: "<step>", repeats: true, help: words("Go on without this step", "跳过该步骤") },
   reload: { help: words("Take the edited template", "采用修改后的模板") },
+  "input-file": INPUT_FILE_FLAG,
+  cwd: { value: "<folder>", help: words("The project has moved to this folder", "项目已移动到该目录") },
 };
 
-export function resumeOptionsOf(flags: ParsedFlags): ResumeOptions {
+/** `pairs` are the new inputs, as `name=value`. */
+export function resumeOptionsOf(flags: ParsedFlags, pairs: string[] = []): ResumeOptions {
   const from = flags.has("from") ? flags.all("from") : undefined;
-  return { from, skip: flags.all("skip"), reload: flags.has("reload") };
+  const inputs = Object.fromEntries(readInputs(pairs, flags.all("input-file")));
+  return { from, skip: flags.all("skip"), reload: flags.has("reload"), inputs, cwd: flags.text("cwd") };
 }
+
+/** A run's name or path may hold `=` too, if the template's does. */
+const isPair = (word: string): boolean =>
+  /^[^/]*[=＝]/.test(word) && !/^run_.*_\d{8}_\d{6}(_\d+)?(\.json)?$/.test(word);
 
 export const command: CliCommand = {
   group: "run",
-  usage: "[run]",
+  usage: "[run] [k=v…]",
   summary: words("Go on with a run, unattended", "无人值守地继续一次运行"),
-  example: "wfe resume fix-chain_20260131 --from audit",
+  example: 'wfe resume fix-chain_20260131 test="npm test"',
   flags: { ...RESUME_FLAGS, ...RUN_FLAGS },
   async run(call) {
     const { args, flags, out } = call;
-    const resume = { ...resumeOptionsOf(flags), options: optionsOf(flags) };
-    const reference = args[0] ?? (await runToResume(out));
+    const named = args[0] !== undefined && !isPair(args[0]) ? args[0] : undefined;
+    const resume = { ...resumeOptionsOf(flags, args.slice(named === undefined ? 0 : 1)), options: optionsOf(flags) };
+    const reference = named ?? (await runToResume(out, flags.has("cwd")));
     return withRunAsLastSeen(reference, out, (store) => driveAndShow(store, call, { resume }));
   },
 };

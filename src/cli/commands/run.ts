@@ -1,6 +1,6 @@
 import { words } from "../../messages/localization.ts";
 import type { CliCommand } from "../command-types.ts";
-import { withNewRun } from "../new-run.ts";
+import { NEW_RUN_FLAGS, withNewRun } from "../new-run.ts";
 import { driveAndShow, optionsOf, RUN_FLAGS } from "../show-run-progress.ts";
 
 export const command: CliCommand = {
@@ -8,11 +8,7 @@ export const command: CliCommand = {
   usage: "<template> [k=v…]",
   summary: words("Run a template unattended", "无人值守地运行一个模板"),
   example: 'wfe run fix-chain task="the login test fails" test="npm test"',
-  flags: {
-    "input-file": { value: "<k=path>", repeats: true, help: words("Read an input from a file", "从文件读取一个输入") },
-    worktree: { help: words("Work on a branch and tree of its own", "在独立的分支和工作树中进行") },
-    ...RUN_FLAGS,
-  },
+  flags: { ...NEW_RUN_FLAGS, ...RUN_FLAGS },
   run(call) {
     const { args, flags, out } = call;
     const driver = flags.has("temporal") ? "temporal" : "local";

@@ -1,64 +1,116 @@
 // Resumes a local run, records what the user says to it, or cancels it.
 import { existsSync } from "node:fs";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import type { ResumeRequest, UserRequest } from "../../core/requests.ts";
-import type { RunOptions } from "../../core/run.ts";
+import type { UserRequest } from "../../core/requests.ts";
+import type { Run } from "../../core/run.ts";
 import { statusOf } from "../../core/run-status.ts";
+import { isDone, lineage } from "../../core/step-tree-queries.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { missingSecrets } from "../../secrets/hide-secret-inputs.ts";
+import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
+import { repositoryAt } from "../../workspace/find-repository.ts";
 import { isDriven } from "./attempt-owner.ts";
 import { evaluateSteps } from "./evaluate-due-steps.ts";
+import { planResume, type ResumeOptions, type ResumePlan } from "./plan-resume.ts";
 import { adoptDirectory, refusalErrorOf, request } from "./record-request.ts";
 import { reapAbandoned, reaperOf } from "./recover.ts";
 
-export interface ResumeOptions {
-  from?: ResumeRequest["from"];
-  skip?: string[];
-  /** Takes the template as it is now. */
-  reload?: boolean;
-  /** New values for inputs, which hold for what is still to be done. */
-  inputs?: Record<string, string>;
-  /** The folder to which the run's directory has moved. */
-  cwd?: string;
-  /** These replace the run's stored options of the same name. */
-  options?: RunOptions;
-}
+export type { ResumeOptions };
 
-async function ensureDirectory({ run }: RunStore): Promise<void> {
-  if (run.worktree) await (await import("../../workspace/worktree.ts")).restoreWorktree(run.worktree);
-  if (run.cwd === undefined || existsSync(run.cwd)) return;
-  throw new WfeError(
+function folderGone({ path }: RunStore, folder: string): WfeError {
+  const resume = `wfe resume ${shellWord(runReference(path))} --cwd`;
+  return new WfeError(
     "no-such-folder",
-    words(`The run works in ${run.cwd}, which no longer exists.`, `该运行的工作目录 ${run.cwd} 已不存在。`),
+    words(`The run works in ${folder}, which no longer exists.`, `该运行的工作目录 ${folder} 已不存在。`),
     words(
-      "Bring the folder back (a link to its new place will do), or cancel the run.",
-      "请恢复该目录（指向新位置的链接也可以），或取消该运行。",
+      `If it has moved: ${resume} <new folder>\nOtherwise bring it back, or cancel the run.`,
+      `如果它已移动：${resume} <新目录>\n否则请恢复该目录，或取消该运行。`,
     ),
   );
 }
 
-/** Gives fresh tries to the steps that stopped the run, and requeues interrupted ones. It starts nothing: the caller drives. */
-export async function resumeRun(store: RunStore, { from, skip, reload, options }: ResumeOptions = {}): Promise<void> {
-  const isDone = statusOf(store.run) === "completed";
-  if (isDone && from === undefined && !skip?.length && !reload) {
-    await reapAbandoned(store);
-    // The run's driver may have died before it wrote the run file for the last time.
-    return store.snapshot();
+async function ensureDirectory(store: RunStore): Promise<void> {
+  const { worktree, cwd } = store.run;
+  if (worktree && !existsSync(worktree.repository) && !repositoryAt(worktree.root))
+    throw folderGone(store, worktree.repository);
+  if (worktree) await (await import("../../workspace/worktree.ts")).restoreWorktree(worktree);
+  if (cwd !== undefined && !existsSync(cwd)) throw folderGone(store, cwd);
+}
+
+/** A nested workflow that is under way may have a directory of its own. One that is redone or skipped does not need it. */
+function ensureNestedDirectories(store: RunStore): void {
+  for (const node of store.run.nodes.values()) {
+    const cwd = node.progress.expansion?.workplace?.cwd;
+    if (cwd !== undefined && !lineage(node).some(isDone) && !existsSync(cwd)) throw folderGone(store, cwd);
   }
-  const wanted: ResumeRequest = { from, skip };
-  if (reload) wanted.reload = await (await import("./load-edited-template.ts")).reloadedTemplate(store);
-  if (store.run.cancelled === undefined || from !== undefined) await ensureDirectory(store);
-  await reapAbandoned(store);
-  store.change((submit) => {
-    const { run } = store;
-    if (run.driver && isDriven(run)) throw refusalErrorOf(store, { code: "driven", owner: run.driver });
+}
+
+/** Records `--cwd`. It comes before the rest of a resume, which needs the project's files, and holds even if that is refused. */
+export async function followCwd(store: RunStore, { cwd }: ResumeOptions): Promise<void> {
+  if (cwd !== undefined) await (await import("./follow-moved-project.ts")).followMovedProject(store, cwd);
+}
+
+/** Records the resume, unless `mayResume` says no once the run is locked. Says whether it did. */
+function recordResume(
+  store: RunStore,
+  plan: ResumePlan,
+  options: ResumeOptions["options"],
+  mayResume: () => boolean,
+): boolean {
+  const isRecorded = store.change((submit) => {
+    if (!mayResume()) return false;
     // The options come first, so that a run with a raised budget does not count as pausing again.
     if (options && Object.keys(options).length > 0)
-      submit({ type: "configure", setting: { options: { ...run.options, ...options } } });
-    const refusal = submit({ type: "resume", ...wanted });
+      submit({ type: "configure", setting: { options: { ...store.run.options, ...options } } });
+    const refusal = submit({ type: "resume", ...plan.request });
     if (refusal) throw refusalErrorOf(store, refusal);
+    ensureNestedDirectories(store);
+    return true;
+  });
+  if (isRecorded) for (const notice of plan.notices) store.warn(notice);
+  return isRecorded;
+}
+
+/** Whether the user has paused the run, and its driver is still finishing the attempts that were at work. */
+const isPausing = (run: Run): boolean => run.paused === true && isDriven(run);
+
+/**
+ * Resumes a run that `isPausing`, and says whether it did. Its driver then goes on: it leaves a run only under the run's
+ * lock, and only if there is no work. A template or a folder cannot be exchanged under attempts that are at work.
+ */
+export async function liftPause(store: RunStore, resume: ResumeOptions): Promise<boolean> {
+  store.refresh();
+  if (!isPausing(store.run) || resume.reload || resume.cwd !== undefined) return false;
+  const plan = await planResume(store, resume);
+  if (!plan || !recordResume(store, plan, resume.options, () => isPausing(store.run))) return false;
+  const pid = store.run.driver?.pid;
+  store.warn(
+    words(
+      `The pause is lifted. The wfe that was still at work (pid ${pid}) goes on with the run.`,
+      `已解除暂停。仍在工作的 wfe（pid ${pid}）会继续该运行。`,
+    ),
+  );
+  return true;
+}
+
+/** Gives fresh tries to the steps that stopped the run, and requeues interrupted ones. It starts nothing: the caller drives. */
+export async function resumeRun(store: RunStore, resume: ResumeOptions = {}): Promise<void> {
+  await followCwd(store, resume);
+  const isOpen = store.run.cancelled === undefined && statusOf(store.run) !== "completed";
+  // A project's template is looked for in its directory, so a missing directory is the fault to name.
+  if (isOpen || resume.from !== undefined) await ensureDirectory(store);
+  const plan = await planResume(store, resume);
+  if (plan && !isOpen && store.run.cancelled === undefined) await ensureDirectory(store);
+  await reapAbandoned(store);
+  // The run's driver may have died before it wrote the run file for the last time.
+  if (!plan) return store.snapshot();
+  recordResume(store, plan, resume.options, () => {
+    const { driver } = store.run;
+    if (driver && isDriven(store.run)) throw refusalErrorOf(store, { code: "driven", owner: driver });
+    return true;
   });
   adoptDirectory(store);
   for (const name of missingSecrets(store.run.inputs)) {

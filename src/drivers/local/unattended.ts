@@ -16,7 +16,13 @@ import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { asOwner, driverLock, isDriven, now } from "../common/attempt-owner.ts";
 import { request } from "../common/record-request.ts";
-import { type ResumeOptions, recordUserRequest, resumeRun } from "../common/resume-answer-cancel.ts";
+import {
+  followCwd,
+  liftPause,
+  type ResumeOptions,
+  recordUserRequest,
+  resumeRun,
+} from "../common/resume-answer-cancel.ts";
 import { preflight } from "./check-providers.ts";
 import { drive } from "./driver.ts";
 
@@ -49,10 +55,12 @@ async function acquireDriverLock(store: RunStore, lock: FileLock, signal?: Abort
       `Another wfe${pid ? ` (pid ${pid})` : ""} is driving this run.`,
       `另一个 wfe${pid ? `（pid ${pid}）` : ""}正在驱动该运行。`,
     ),
-    words(
-      `Follow it with wfe show ${name}, or end it with wfe cancel ${name}`,
-      `可用 wfe show ${name} 查看，或用 wfe cancel ${name} 结束`,
-    ),
+    store.run.paused
+      ? words("It exits once its attempts have ended. Try again then.", "它会在进行中的尝试结束后退出，届时请重试。")
+      : words(
+          `Follow it with wfe show ${name}, pause it with wfe pause ${name}, or end it with wfe cancel ${name}`,
+          `可用 wfe show ${name} 查看，用 wfe pause ${name} 暂停，或用 wfe cancel ${name} 结束`,
+        ),
   );
 }
 
@@ -103,9 +111,10 @@ async function driveUntilStopped(
 async function checkAndResume(store: RunStore, resume: ResumeOptions, settings: Settings): Promise<void> {
   const changesSteps = resume.reload || resume.skip?.length || resume.from?.length;
   if (resume.options?.provider !== undefined) await providerNamed(resume.options.provider, settings);
+  await followCwd(store, resume);
   const options = { ...store.run.options, ...resume.options };
   if (!changesSteps) await preflight({ ...store.run, options }, settings, store.warn);
-  await resumeRun(store, resume);
+  await resumeRun(store, { ...resume, cwd: undefined });
   if (changesSteps) await preflight(store.run, settings, store.warn);
 }
 
@@ -126,10 +135,22 @@ function releaseAfterFault(store: RunStore, fault: unknown): unknown {
   );
 }
 
+/** Leaves a paused run to the driver that has not left it yet, and says whether there was one. */
+export async function handBackToDriver(store: RunStore, resume: ResumeOptions): Promise<boolean> {
+  const provider = resume.options?.provider;
+  if (provider !== undefined && store.run.paused) await providerNamed(provider, await loadSettings(store.run.home));
+  return liftPause(store, resume);
+}
+
 export async function runUnattended(store: RunStore, options: UnattendedOptions): Promise<void> {
-  const { resume, answers = [], settings } = options;
+  const { resume, answers = [], settings, signal } = options;
+  if (resume && (await handBackToDriver(store, resume))) {
+    for (const answer of answers) await recordUserRequest(store, answer);
+    for (; isDriven(store.run) && !signal?.aborted; store.refresh()) await sleep(100);
+    return;
+  }
   const lock = driverLock(store.path);
-  await acquireDriverLock(store, lock, options.signal).catch((error: unknown) => {
+  await acquireDriverLock(store, lock, signal).catch((error: unknown) => {
     lock.close();
     throw error;
   });

@@ -1,0 +1,134 @@
+// `wfe rerun`: a new run, as if the command that started an earlier one were typed again.
+import { existsSync, readFileSync } from "node:fs";
+import { conversationFile } from "../brief/step-scope.ts";
+import type { Run, RunOptions } from "../core/run.ts";
+import { userMessagesOf } from "../core/user-messages.ts";
+import type { Workflow } from "../core/workflow.ts";
+import { existingFolder } from "../drivers/common/follow-moved-project.ts";
+import { changedNames, changeWords, derivedInputs, refuseUnknownInputs } from "../drivers/common/input-values.ts";
+import { templateForRerun } from "../drivers/common/load-edited-template.ts";
+import { backendOf } from "../drivers/temporal/protocol.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
+import { counted, words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
+import { missingSecrets, revealSecrets } from "../secrets/hide-secret-inputs.ts";
+import { runReference } from "../store/paths.ts";
+import type { RunContext } from "../store/run-context.ts";
+import type { RunStore } from "../store/store.ts";
+import { type CreateRunOptions, createRun } from "./create.ts";
+import type { HandOverOptions } from "./drive-or-hand-over.ts";
+
+/** `inputs`, `runOptions`, `cwd` and `worktree` replace those of the earlier run. */
+export type RerunOptions = Pick<CreateRunOptions, "settings" | "warn" | "driver" | "runOptions" | "cwd" | "worktree"> &
+  Partial<Pick<CreateRunOptions, "inputs">>;
+
+/** Where a rerun is to be handed over to. Undefined for a local run. */
+export function temporalOptionsOf(run: Run): HandOverOptions["temporal"] {
+  if (!run.authority) return undefined;
+  const { address, remote } = backendOf(run);
+  return { address, remote, committedOnly: run.authority.committedOnly === true };
+}
+
+function directoryOf({ path, run, warn }: RunContext): string {
+  const folder = run.startedIn ?? run.cwd;
+  if (folder === undefined) {
+    warn(
+      words(
+        `That run of engine.py names no directory, so the new one starts in ${process.cwd()}`,
+        `那次 engine.py 的运行没有记录目录，因此新的运行从 ${process.cwd()} 开始`,
+      ),
+    );
+    return process.cwd();
+  }
+  if (existsSync(folder)) return folder;
+  const command = `wfe rerun ${shellWord(runReference(path))} --cwd`;
+  throw new WfeError(
+    "no-such-folder",
+    words(
+      `That run was started in ${folder}, which no longer exists.`,
+      `那次运行是在 ${folder} 中启动的，该目录已不存在。`,
+    ),
+    words(`Name the folder for the new one: ${command} <folder>`, `请为新的运行指明目录：${command} <目录>`),
+  );
+}
+
+/** The earlier values that the template still takes. Derived ones, such as today's date, are left to their defaults. */
+async function keptInputs(
+  context: RunContext,
+  workflow: Workflow,
+  given: ReadonlyMap<string, string>,
+): Promise<[string, string][]> {
+  const derived = await derivedInputs(context);
+  const declared = new Map(workflow.inputs.map((input) => [input.name, input]));
+  const kept = Object.entries(context.run.inputs).filter(([name, value]) => {
+    const input = declared.get(name);
+    if (!input || given.has(name)) return false;
+    // An optional input that was never given is stored as empty, and takes a default that the template has gained since.
+    const earlier = context.run.workflow.inputs.find((each) => each.name === name);
+    if (value === "" && !earlier?.required && !earlier?.default) return false;
+    return !(derived.has(name) && input.default);
+  });
+  for (const [name, value] of kept) {
+    const [secret] = missingSecrets({ value });
+    if (secret === undefined) continue;
+    throw new WfeError(
+      "bad-input",
+      words(
+        `The input "${name}" held the secret ${secret}, which is not set here.`,
+        `输入「${name}」含有机密 ${secret}，但当前环境未设置它。`,
+      ),
+      words(`Set ${secret}, or add ${shellWord(name)}="…"`, `请设置 ${secret}，或加上 ${shellWord(name)}="…"`),
+    );
+  }
+  return Object.entries(revealSecrets(Object.fromEntries(kept)));
+}
+
+/** A model's name means nothing to another provider. */
+function optionsAfter({ options }: Run, given: RunOptions = {}): RunOptions {
+  const { model: _model, ...withoutModel } = options;
+  const isOtherProvider = given.provider !== undefined && given.provider !== options.provider;
+  return { ...(isOtherProvider ? withoutModel : options), ...given };
+}
+
+function tellOfDifferences(
+  { path, run, warn }: RunContext,
+  created: RunStore,
+  given: ReadonlyMap<string, string>,
+): void {
+  const { inputs } = created.run;
+  const changed = [...changedNames(run.inputs, inputs)].filter((name) => !given.has(name) && inputs[name]);
+  if (changed.length > 0) warn(changeWords(changed, run.inputs, inputs));
+  const notes = userMessagesOf(run).filter(({ question }) => !question).length;
+  if (notes === 0) return;
+  const [show, tell] = [
+    `wfe show ${shellWord(runReference(path))}`,
+    `wfe tell ${shellWord(runReference(created.path))} "…"`,
+  ];
+  warn(
+    words(
+      `The earlier run had ${counted(notes, "note")}, and notes do not carry over. Read them with ${show}, and repeat one with: ${tell}`,
+      `之前的运行有 ${notes} 条留言，留言不会带到新的运行。可用 ${show} 查看；再次留言：${tell}`,
+    ),
+  );
+}
+
+/** Creates the new run, and leaves the earlier one as it is. */
+export async function createRerun({ path, run }: RunStore, options: RerunOptions): Promise<RunStore> {
+  const { inputs: given = new Map<string, string>(), warn } = options;
+  const earlier = { path, run, warn };
+  const cwd = options.cwd === undefined ? directoryOf(earlier) : existingFolder(options.cwd);
+  const template = await templateForRerun(earlier, cwd);
+  refuseUnknownInputs(template.workflow, given.keys());
+  const created = await createRun({
+    ...options,
+    template,
+    cwd,
+    home: run.home,
+    inputs: new Map([...(await keptInputs(earlier, template.workflow, given)), ...given]),
+    runOptions: optionsAfter(run, options.runOptions),
+    worktree: options.worktree ?? run.worktree !== undefined,
+    conversation: async () => (existsSync(conversationFile(path)) ? readFileSync(conversationFile(path), "utf8") : ""),
+  });
+  tellOfDifferences(earlier, created, given);
+  return created;
+}
