@@ -6,11 +6,13 @@ import { isFinished, statusOf } from "../core/run-status.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { unseenNotesWords } from "../messages/notes.ts";
-import { reasonWords, resumeHint } from "../messages/stop-reasons.ts";
+import { resumeHint } from "../messages/stop-reasons.ts";
 import { isUnattended } from "../runs/follow.ts";
 import { answerApproval } from "../runs/user-requests.ts";
 import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
+import { whyStoppedWords } from "../terminal/closing-lines.ts";
+import { goneFolderOf } from "../views/run-status-queries.ts";
 import { runView } from "../views/status-json.ts";
 import { textOrStdin } from "./argument-and-stdin-readers.ts";
 import { type CommandInvocation, type FlagDefinition, JSON_FLAG, type ParsedFlags } from "./command-types.ts";
@@ -44,10 +46,17 @@ export function confirm(store: RunStore, { flags, out }: CommandInvocation, reco
 
 /** Says nothing if the run is completed, or goes on by itself. */
 export function tellHowToGoOn({ run, path }: RunStore, out: CliOutput): void {
-  const next = `wfe ${isInSession(run) ? "session next" : "resume"} ${shellWord(runReference(path))}`;
-  if (statusOf(run) === "running" && !isUnattended(run)) out.tell(words(`Go on with: ${next}`, `继续：${next}`));
-  for (const line of [reasonWords(run), resumeHint(run, runReference(path), resumeCommandOf(run))])
-    if (line) out.tell(line);
+  if (statusOf(run) !== "running") {
+    for (const line of whyStoppedWords(path, run, resumeCommandOf(run))) out.tell(line);
+    return;
+  }
+  if (isUnattended(run)) return;
+  const reference = runReference(path);
+  const next = `wfe ${isInSession(run) ? "session next" : "resume"} ${shellWord(reference)}`;
+  out.tell(
+    resumeHint(run, reference, resumeCommandOf(run), goneFolderOf(run)) ??
+      words(`Go on with: ${next}`, `继续：${next}`),
+  );
 }
 
 /** An answer may have ended the run. */

@@ -4,7 +4,7 @@ import { oneLine, printable, quoted, shellWord } from "./escape-and-quote.ts";
 import { joinWords, type Localized, words } from "./localization.ts";
 
 const MAX_CHOICE_CHARS = 1000;
-const MAX_APPROVAL_CHARS = 1200;
+const MAX_QUOTED_CHARS = 1200;
 
 /** Beside the choices "4 spaces" and "2 spaces", the answer 2 must not count as a position. */
 export const areNumbered = (choices: readonly string[]): boolean =>
@@ -35,18 +35,25 @@ export function howToAnswerWords({ kind, step, serial, choices }: OpenQuestion, 
   return joinWords([...listed, answer, ...(kind === "approval" ? [reject] : [])], "\n");
 }
 
-/** `steps` are those that wait. An agent's question is given whole; an approval, which may quote a diff, is shortened. */
-export function waitingWords({ kind, step, text: { text } }: OpenQuestion, steps = step): Localized {
-  if (kind === "approval") {
-    const start = quoted(text, MAX_APPROVAL_CHARS);
-    return words(`Waiting for approval of ${steps}: ${start}`, `等待审批 ${steps}：${start}`);
-  }
-  // The indent keeps an agent's lines from passing for ours.
-  const whole = printable(text)
-    .trim()
-    .replace(/\n(?=.)/g, "\n  ");
-  return words(`Waiting for an answer to ${steps}: ${whole}`, `等待答复 ${steps}：${whole}`);
+function waitingFor(kind: OpenQuestion["kind"], steps: string, text: string): Localized {
+  return kind === "approval"
+    ? words(`Waiting for approval of ${steps}: ${text}`, `等待审批 ${steps}：${text}`)
+    : words(`Waiting for an answer to ${steps}: ${text}`, `等待答复 ${steps}：${text}`);
 }
 
-export const questionWords = (question: OpenQuestion, reference: string): Localized =>
-  joinWords([waitingWords(question), howToAnswerWords(question, reference)], "\n");
+/** The reason of a run that waits for these steps, with the first one's question in short. */
+export const waitingWords = ({ kind, text }: OpenQuestion, steps: string): Localized =>
+  waitingFor(kind, steps, quoted(text.text, MAX_QUOTED_CHARS));
+
+/** The indent keeps an agent's lines from passing for ours. */
+const indented = (text: string): string =>
+  printable(text)
+    .trim()
+    .replace(/\n(?=.)/g, "\n  ");
+
+/** An agent's question is given whole. An approval, which may quote a diff, is shortened. */
+export function questionWords(question: OpenQuestion, reference: string): Localized {
+  const { kind, step, text } = question;
+  const asked = kind === "question" ? waitingFor(kind, step, indented(text.text)) : waitingWords(question, step);
+  return joinWords([asked, howToAnswerWords(question, reference)], "\n");
+}

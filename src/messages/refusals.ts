@@ -1,13 +1,16 @@
 // The errors for refused requests. Each says what can be done instead.
 
+import { openQuestions } from "../core/questions.ts";
 import { readyNodes } from "../core/ready-steps.ts";
 import type { NoCheckpointsCause, ReloadConflictKind, RequestRefusal } from "../core/requests.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import type { PermissionDenialCode } from "../core/run-operation-permissions.ts";
 import { stepStatusOf } from "../core/run-status.ts";
 import { allNodes, kindOf, nodeOf } from "../core/step-tree-queries.ts";
-import { shellWord } from "./escape-and-quote.ts";
-import { type Localized, words } from "./localization.ts";
+import { userMessagesOf } from "../core/user-messages.ts";
+import { oneLine, shellWord } from "./escape-and-quote.ts";
+import { joinWords, type Localized, words } from "./localization.ts";
+import { questionWords } from "./questions.ts";
 import { idList, idleWords } from "./stop-reasons.ts";
 import { didYouMean, nearest } from "./suggest.ts";
 import { WfeError } from "./wfe-error.ts";
@@ -123,6 +126,52 @@ function noCheckpoints(cause: NoCheckpointsCause, name: string): CauseAndRemedy 
   }
 }
 
+const ANSWER_REFUSALS = {
+  "not-asking": (id: string) => words(`Step "${id}" is not waiting for an approval.`, `步骤「${id}」并未在等待审批。`),
+  "no-question": (id: string) => words(`Step "${id}" has no open question.`, `步骤「${id}」没有待答复的问题。`),
+  "stale-question": (id: string) =>
+    words(
+      `That question of step "${id}" is not open now, so the answer was not recorded.`,
+      `步骤「${id}」的那个问题现在并未等待答复，本次答复未被记录。`,
+    ),
+  "needs-answer": (id: string) =>
+    words(
+      `Step "${id}" has asked a question, which cannot be approved or rejected.`,
+      `步骤「${id}」提出的是问题，需要答复，不能批准或驳回。`,
+    ),
+  "needs-choice": (id: string) =>
+    words(
+      `Step "${id}" takes only one of its choices, so nothing was recorded.`,
+      `步骤「${id}」只接受它列出的选项，本次未做任何记录。`,
+    ),
+  "needs-approval": (id: string) =>
+    words(
+      `Step "${id}" is an approval, which must be approved or rejected.`,
+      `步骤「${id}」是一项审批，只能批准或驳回。`,
+    ),
+};
+
+/** For a refused answer: what the step asks now, or else what another step asks, or else how the answer can still be heard. */
+function whatIsOpen(run: Run, node: StepNode, reference: string): Localized {
+  const open = openQuestions(run);
+  const own = open.find(({ step }) => step === node.id);
+  if (own) return questionWords(own, reference);
+  const given = userMessagesOf(run).findLast(({ question }) => question?.step === node.id);
+  const [answer, tell] = [oneLine(given?.text.text ?? ""), `wfe tell ${shellWord(reference)}`];
+  const earlier = [
+    words(`Its last answer was: ${answer}`, `它最近得到的答复是：${answer}`),
+    words(`To add to that: ${tell} <text>`, `如需补充：${tell} <内容>`),
+  ];
+  const other = open[0] && questionWords(open[0], reference);
+  if (given) return joinWords(other ? [...earlier, other] : earlier, "\n");
+  if (other) return other;
+  if (node.step.kind === "approval") return whatCanBeDone(run, reference);
+  return words(
+    `Nothing waits for an answer. To give the run a note: ${tell} <text>`,
+    `当前没有等待答复的问题。如需给该运行留言：${tell} <内容>`,
+  );
+}
+
 function explainRefusal(run: Run, refusal: RequestRefusal, reference: string): CauseAndRemedy {
   const name = shellWord(reference);
   switch (refusal.code) {
@@ -205,29 +254,12 @@ function explainRefusal(run: Run, refusal: RequestRefusal, reference: string): C
     case "not-failed":
       return instead(words(`Step "${node.id}" has not failed.`, `步骤「${node.id}」没有失败。`));
     case "not-asking":
-      return instead(words(`Step "${node.id}" is not waiting for an approval.`, `步骤「${node.id}」并未在等待审批。`));
     case "no-question":
-      return instead(words(`Step "${node.id}" has no open question.`, `步骤「${node.id}」没有待答复的问题。`));
     case "stale-question":
-      return instead(
-        words(
-          `That question of step "${node.id}" is no longer open, so the answer was not recorded.`,
-          `步骤「${node.id}」的那个问题已不再等待答复，本次答复未被记录。`,
-        ),
-      );
     case "needs-answer":
-      return instead(
-        words(
-          `Step "${node.id}" has asked a question, which takes a text.`,
-          `步骤「${node.id}」提出的是问题，需要文字答复。`,
-        ),
-      );
     case "needs-choice":
-      return instead(words(`Step "${node.id}" takes one of its choices.`, `步骤「${node.id}」只接受它列出的选项。`));
     case "needs-approval":
-      return instead(
-        words(`Step "${node.id}" is an approval without choices.`, `步骤「${node.id}」是没有选项的审批。`),
-      );
+      return [ANSWER_REFUSALS[refusal.code](node.id), whatIsOpen(run, node, reference)];
     default:
       return instead(notReady(node));
   }

@@ -2,14 +2,17 @@
 
 import { isWfeOwned } from "../core/attempt-ownership-and-resume.ts";
 import { STOPPED_BY_USER } from "../core/display-status.ts";
+import { pauseRemedies } from "../core/pause-remedies.ts";
+import { openQuestionOf } from "../core/questions.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "../core/ready-steps.ts";
 import type { Run, StepNode, StepStopCauseCode } from "../core/run.ts";
 import { reasonOf, statusOf } from "../core/run-status.ts";
-import { inFileOrder, sibling } from "../core/step-tree-queries.ts";
-import { gotoOf } from "../core/workflow.ts";
+import { inFileOrder } from "../core/step-tree-queries.ts";
 import { dollars } from "./cost.ts";
 import { quoted, shellWord } from "./escape-and-quote.ts";
 import { joinWords, type Localized, words } from "./localization.ts";
+import { waitingWords } from "./questions.ts";
+import { remedyWords } from "./remedies.ts";
 import { localMinute, timeOfDay } from "./time.ts";
 
 /** Up to five ids, and how many more there are. */
@@ -72,13 +75,10 @@ export function reasonWords(run: Run): Localized | undefined {
     }
     case "paused":
       return words("The run was paused by the user.", "运行已由用户暂停。");
-    case "question": {
-      const [ids, question] = [idList(reason.nodes), quoted(reason.nodes[0]?.progress.question?.text.text ?? "", 1200)];
-      return words(`Waiting for an answer to ${ids}: ${question}`, `等待答复 ${ids}：${question}`);
-    }
+    case "question":
     case "approval": {
-      const [ids, question] = [idList(reason.nodes), quoted(reason.nodes[0]?.progress.attempt?.question ?? "", 1200)];
-      return words(`Waiting for approval of ${ids}: ${question}`, `等待审批 ${ids}：${question}`);
+      const first = reason.nodes[0] && openQuestionOf(reason.nodes[0]);
+      return first && waitingWords(first, idList(reason.nodes));
     }
   }
 }
@@ -91,36 +91,18 @@ export function delayWords(run: Run): Localized | undefined {
   return first && words(`Step "${first.id}" is tried again at ${time}.`, `步骤「${first.id}」将在 ${time} 重试。`);
 }
 
-/** The commands that continue a paused or failed run. `resume` is the resume command of the caller's driver. */
-export function resumeHint(run: Run, reference: string, resume = "wfe resume"): Localized | undefined {
-  const reason = reasonOf(run);
-  const name = shellWord(reference);
-  switch (reason?.kind) {
-    case undefined:
-    case "cancelled":
-      return undefined;
-    case "budget":
-      return words(`Raise it: wfe resume ${name} --max-cost <usd>`, `提高预算：wfe resume ${name} --max-cost <美元>`);
-    case "question": {
-      const [node] = reason.nodes;
-      const command = `wfe answer ${name} ${shellWord(node?.id ?? "")}`;
-      return words(`Answer with: ${command} <text>`, `答复：${command} <内容>`);
-    }
-    case "approval": {
-      const step = `${name} ${shellWord(reason.nodes[0]?.id ?? "").replace(/^-/, "-- -")}`;
-      return words(
-        `Answer with: wfe approve ${step} [comment]\n         or: wfe reject ${step} [comment]`,
-        `批准：wfe approve ${step} [意见]\n驳回：wfe reject ${step} [意见]`,
-      );
-    }
-  }
-  const resumeLine = words(`Go on with: ${resume} ${name}`, `继续：${resume} ${name}`);
-  const node = reason?.kind === "stopped" && reason.node.progress.stop?.cause === "loops" ? reason.node : undefined;
-  const goto = node && gotoOf(node.step);
-  const target = node && goto && sibling(run, node, goto.goto);
-  if (!target) return resumeLine;
-  const rework = `${resume} ${name} --from ${shellWord(target.id)}`;
-  return joinWords([resumeLine, words(`Or have it reworked once more: ${rework}`, `或再返工一轮：${rework}`)], "\n");
+/**
+ * The commands that would help a paused or failed run. `resume` is the resume command of the caller's driver, and
+ * `goneFolder` the run's folder if that no longer exists.
+ */
+export function resumeHint(
+  run: Run,
+  reference: string,
+  resume = "wfe resume",
+  goneFolder?: string,
+): Localized | undefined {
+  const lines = remedyWords(run, pauseRemedies(run, goneFolder), reference, resume);
+  return lines.length > 0 ? joinWords(lines, "\n") : undefined;
 }
 
 /** Why nothing can start just now, for someone who drives the run with `next`, `update` and `failure`. */

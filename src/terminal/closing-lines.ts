@@ -2,27 +2,56 @@
 import { stepValuesOf } from "../brief/step-scope.ts";
 import { runCostOf } from "../core/display-status.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
+import { type OpenQuestion, openQuestions } from "../core/questions.ts";
 import type { Run } from "../core/run.ts";
-import { reasonOf, statusOf } from "../core/run-status.ts";
+import { isFinished, reasonOf, statusOf, waitsForAnswer } from "../core/run-status.ts";
+import { nodeOf } from "../core/step-tree-queries.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
+import { unseenNotesWords } from "../messages/notes.ts";
+import { questionWords } from "../messages/questions.ts";
 import { leftUncommittedWords } from "../messages/run-summary.ts";
-import { reasonWords, resumeHint } from "../messages/stop-reasons.ts";
+import { idList, reasonWords, resumeHint } from "../messages/stop-reasons.ts";
+import { wholeResult } from "../store/large-result-files.ts";
 import { runReference } from "../store/paths.ts";
-import { branchOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
+import { branchOf, goneFolderOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
 
-/** Why the run has stopped, and how to go on. Empty for a run that is completed or still has a driver. */
-export function whyStoppedWords(path: string, run: Run): Localized[] {
-  const reference = runReference(path);
-  if (statusOf(run) !== "running") return [reasonWords(run) ?? [], resumeHint(run, reference) ?? []].flat();
-  const resume = `wfe resume ${shellWord(reference)}`;
-  const idle = words(
-    `Nothing drives this run just now.\nGo on with: ${resume}`,
-    `当前无人驱动该运行。\n继续：${resume}`,
-  );
-  return hasDriver(run) ? [] : [idle];
+/** Each is given whole, so more of them would push the first off the screen. */
+const MAX_QUESTIONS = 3;
+
+/** An open question, with all of a text that is too large for the run file. */
+export const wholeQuestion = (path: string, question: OpenQuestion): OpenQuestion => ({
+  ...question,
+  text: wholeResult(path, question.text),
+});
+
+function openQuestionLines(path: string, run: Run): Localized[] {
+  const open = isFinished(statusOf(run)) ? [] : openQuestions(run);
+  const others = idList(open.slice(MAX_QUESTIONS).map(({ step }) => nodeOf(run, step)));
+  return [
+    ...open.slice(0, MAX_QUESTIONS).map((each) => questionWords(wholeQuestion(path, each), runReference(path))),
+    ...(others ? [words(`Also waiting for you: ${others}`, `同样在等你答复：${others}`)] : []),
+  ];
 }
+
+/**
+ * Why the run has stopped, what would help, and what it asks of the user. `resume` is the resume command of the caller's
+ * driver. Empty for a run that is completed, or that has a driver and asks nothing.
+ */
+export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): Localized[] {
+  const [reference, questions] = [runReference(path), openQuestionLines(path, run)];
+  const isRunning = statusOf(run) === "running";
+  if (waitsForAnswer(run) || (isRunning && hasDriver(run))) return questions;
+  const remedies = resumeHint(run, reference, resume, goneFolderOf(run));
+  if (!isRunning) return [reasonWords(run) ?? [], remedies ?? [], questions].flat();
+  const command = `${resume} ${shellWord(reference)}`;
+  const idle = words("Nothing drives this run just now.", "当前无人驱动该运行。");
+  return [idle, remedies ?? words(`Go on with: ${command}`, `继续：${command}`), ...questions];
+}
+
+/** The notes that no agent was given, with the redo. */
+export const unseenNoteLines = (path: string, run: Run): Localized[] => unseenNotesWords(run, runReference(path));
 
 /** The results of the steps on which no other step depends. If there are several, each gets its id as a heading. */
 export function finalResult(path: string, run: Run): string {
@@ -56,5 +85,6 @@ function whereToLook(path: string, run: Run): Localized[] {
 /** Where the work is and where to read more, for a run that ended or paused without being interrupted. */
 export const closingWords = (path: string, run: Run): Localized[] => [
   ...unseenWarnings(run),
+  ...unseenNoteLines(path, run),
   ...whereToLook(path, run),
 ];

@@ -1,5 +1,6 @@
 // Questions that front ends ask about a run, answered alike for local runs and for runs on a server.
 
+import { existsSync } from "node:fs";
 import { orphanedNodes, runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { type StepDisplayStatus, stepStateOf } from "../core/display-status.ts";
 import type { Run, StepNode } from "../core/run.ts";
@@ -24,6 +25,12 @@ export const locationOf = (run: Run): { branch?: string; mirrored: boolean } => 
 export function branchOf({ authority, worktree }: Run): { branch: string; remote?: string } | undefined {
   const { tree, remote } = (authority ?? {}) as { tree?: { branch: string }; remote?: string };
   return tree ? { branch: tree.branch, remote } : worktree;
+}
+
+/** The folder that the run needs in order to go on, if that no longer exists. A resume makes a lost worktree anew. */
+export function goneFolderOf(run: Run): string | undefined {
+  const folder = isMirror(run) ? undefined : (run.worktree?.repository ?? run.cwd);
+  return folder === undefined || existsSync(folder) ? undefined : folder;
 }
 
 /** Whether a server drives the run, or a process that is not known to be dead. A process on another machine counts. */

@@ -1,5 +1,6 @@
 import { words } from "../../messages/localization.ts";
 import { cancelRun } from "../../runs/user-requests.ts";
+import { unseenNoteLines } from "../../terminal/closing-lines.ts";
 import { runView } from "../../views/status-json.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 import { withRunAsLastSeen } from "../open-run-for-command.ts";
@@ -17,6 +18,8 @@ export const command: CliCommand = {
       if (flags.has("json")) out.json(runView(store, out.language));
       else if (cancelled) out.print(words(`Cancelled ${id}`, `已取消 ${id}`));
       else out.print(words(`${id} had already ended.`, `${id} 此前已经结束。`));
-      if (cancelled) await tellSummary(store, out);
+      if (!cancelled) return;
+      await tellSummary(store, out);
+      for (const line of unseenNoteLines(store.path, store.run)) out.tell(line);
     }),
 };

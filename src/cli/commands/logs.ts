@@ -2,7 +2,7 @@ import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { runReference } from "../../store/paths.ts";
 import { asJsonLine, logChunks, underHeadings } from "../../terminal/attempt-log-reader.ts";
-import { whyStoppedWords } from "../../terminal/closing-lines.ts";
+import { unseenNoteLines, whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { stepFilter } from "../../views/attempts-json.ts";
 import type { CliCommand } from "../command-types.ts";
 import { withRun } from "../open-run-for-command.ts";
@@ -32,6 +32,7 @@ export const command: CliCommand = {
       const show = `wfe show ${shellWord(runReference(store.path))}`;
       if (!last) out.tell(words(`Nothing was logged. For the reports: ${show}`, `没有日志。查看报告：${show}`));
       else if (!last.endsWith("\n")) await write("\n");
-      if (follow) for (const line of whyStoppedWords(store.path, store.run)) out.tell(line);
+      const { path, run } = store;
+      if (follow) for (const line of [...unseenNoteLines(path, run), ...whyStoppedWords(path, run)]) out.tell(line);
     }),
 };

@@ -2,7 +2,7 @@ import { words } from "../../messages/localization.ts";
 import { EXIT } from "../../messages/wfe-error.ts";
 import { summaryOfRun } from "../../runs/run-changes.ts";
 import { attemptsOf } from "../../store/attempt-history.ts";
-import { whyStoppedWords } from "../../terminal/closing-lines.ts";
+import { unseenNoteLines, whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { attemptView, stepFilter } from "../../views/attempts-json.ts";
 import { statusView } from "../../views/status-json.ts";
 import { summaryJson, summaryOrWarning } from "../../views/summary-json.ts";
@@ -44,7 +44,7 @@ export const command: CliCommand = {
         runPage({ path, run, history, summary, language, columns: terminal.columns, chosen, whole }),
         terminal,
       );
-      const advice = whyStoppedWords(path, run).map((line) => out.text(line));
+      const advice = [...unseenNoteLines(path, run), ...whyStoppedWords(path, run)].map((line) => out.text(line));
       if (advice.length > 0) out.print(`\n${advice.join("\n")}`);
       return EXIT.done;
     });

@@ -1,0 +1,155 @@
+// What would help a run that has paused or failed. Front ends show these as commands or as buttons.
+import { isCommitStep } from "./commit-step.ts";
+import { reachable } from "./dependency-graph.ts";
+import { type OpenQuestion, openQuestionOf } from "./questions.ts";
+import type { Run, StepNode } from "./run.ts";
+import { reasonOf, statusOf } from "./run-status.ts";
+import { mayWrite } from "./step-access-levels.ts";
+import { doesWork, isInstance, lineage, sibling } from "./step-tree-queries.ts";
+import { unseenNotes } from "./user-messages.ts";
+import { asWritten, type CommandLine, gotoOf, type Step, type TemplateString, withNested } from "./workflow.ts";
+
+export type PauseRemedy =
+  /** A plain resume. */
+  | { kind: "resume" }
+  /** `resume --wait`, for a provider that has said when it is back. */
+  | { kind: "wait" }
+  /** `resume --max-cost`. */
+  | { kind: "budget" }
+  /** `resume --cwd`, with the new place of `folder`. */
+  | { kind: "cwd"; folder: string }
+  /** `resume name=…`, for the run's inputs that the failing command reads. */
+  | { kind: "inputs"; names: string[] }
+  /** `tell --from step`, `resume --from step` and `resume --skip step`. */
+  | { kind: "note" | "redo" | "skip"; step: string }
+  | { kind: "answer"; question: OpenQuestion };
+
+const MAX_REMEDIES = 3;
+const RESUME: PauseRemedy = { kind: "resume" };
+
+/** In an expression: quoted text, a member or a filter's name, and in the group a variable's name. */
+const TOKEN = /"[^"]*"|'[^']*'|(?:(?<!\.)\.|\|\s*)[\w\u00c0-\uffff-]+|([\w\u00c0-\uffff-]+)/g;
+
+const variablesIn = (texts: TemplateString[]): string[] =>
+  texts
+    .flat()
+    .flatMap((part) => (typeof part === "string" ? [] : [...part.source.matchAll(TOKEN)]))
+    .flatMap(([, name]) => name ?? []);
+
+/** The run's inputs that reach the command: in its arguments, through `env`, and through the `with` of nested workflows. */
+function inputsReadBy(run: Run, node: StepNode, command: CommandLine): string[] {
+  const texts = "argv" in command ? command.argv : [[command.shell]];
+  const named = new Set(texts.map(asWritten).join(" ").match(/\w+/g));
+  let names = variablesIn(texts);
+  for (const { step } of lineage(node).filter((each) => !isInstance(each))) {
+    if (step.kind === "workflow") {
+      const given = new Map(Object.entries(step.with));
+      const defaultOf = (name: string) => step.workflow.inputs.find((input) => input.name === name)?.default ?? [];
+      const inner = reachable(names, (name) => (given.has(name) ? [] : variablesIn([defaultOf(name)])));
+      names = variablesIn([...inner].map((name) => given.get(name) ?? []));
+    }
+    // A command step's own `env` is there for its program. Any other may be meant for an agent.
+    const env = Object.entries(step.env ?? {}).filter(([name]) => step.kind === "command" || named.has(name));
+    names.push(...variablesIn(env.map(([, value]) => value)));
+  }
+  return run.workflow.inputs.map(({ name }) => name).filter((name) => names.includes(name));
+}
+
+/** The step's `run` or `verify`, if that is what failed. The error of a `verify` names it in its first line. */
+function failedCommandOf(node: StepNode): CommandLine | undefined {
+  const { step, progress } = node;
+  if (!doesWork(node) || progress.stop?.cause === "interruptions") return undefined;
+  if (step.kind === "command") return step.run;
+  const isByVerify = progress.last?.claimed && /^.*verify/.test(progress.result?.text ?? "");
+  return step.kind === "agent" && isByVerify ? step.verify : undefined;
+}
+
+/** Whether every try of the step failed in the same words, apart from numbers such as times. */
+function failedAlike({ progress: { tries, notes = [], result } }: StepNode): boolean {
+  const errors = notes.flatMap((note) => (note.kind === "error" ? note.result : []));
+  const texts = [...errors, result].slice(-tries).map((error) => error?.text.replace(/\d+/g, ""));
+  return texts.length > 1 && new Set(texts).size === 1;
+}
+
+const hasKind = ({ step }: StepNode, kind: Step["kind"]): boolean =>
+  withNested([step]).some((each) => each.kind === kind);
+
+const isWorker = (run: Run, node: StepNode): boolean =>
+  hasKind(node, "agent") && (!doesWork(node) || mayWrite(run, node));
+
+/** The nearest agent step before this one that may write: the one whose work this step was to judge. */
+function workerBefore(run: Run, node: StepNode): StepNode | undefined {
+  const before = reachable(
+    lineage(node).flatMap((each) => each.dependencies),
+    (each) => each.dependencies,
+  );
+  return [...before].find((each) => each.progress.phase === "completed" && isWorker(run, each));
+}
+
+/** The step whose agent could mend the failure, if the user told it how. */
+function stepToTell(run: Run, node: StepNode): StepNode | undefined {
+  const { step, progress } = node;
+  const [cause, goto] = [progress.stop?.cause, gotoOf(step)];
+  if (cause === "loops") return goto && sibling(run, node, goto.goto);
+  if (cause === "rejected") return workerBefore(run, node) ?? (step.kind === "agent" ? node : undefined);
+  // Without a verdict, nothing speaks against the work.
+  if (progress.last?.end !== "failed" || !doesWork(node)) return undefined;
+  return step.kind === "agent" ? node : workerBefore(run, node);
+}
+
+/** Never an approval. Nor the step that does the work, if the steps behind it would then have nothing to judge. */
+function isWorthSkipping(run: Run, node: StepNode): boolean {
+  if (hasKind(node, "approval")) return false;
+  if (isInstance(node) || isCommitStep(node.step)) return true;
+  const isSentBackTo = node.group.nodes.some((other) => other !== node && gotoOf(other.step)?.goto === node.step.id);
+  const isFirstWorker = isWorker(run, node) && !workerBefore(run, node);
+  return run.nodes.size > 1 && !isSentBackTo && !isFirstWorker;
+}
+
+function remediesForStep(run: Run, node: StepNode): PauseRemedy[] {
+  const { stop, last } = node.progress;
+  const child = stop?.cause === "child" ? node.children?.nodes.find(({ progress }) => progress.stop) : undefined;
+  if (child) return remediesForStep(run, child);
+
+  const command = failedCommandOf(node);
+  const names = command ? inputsReadBy(run, node, command) : [];
+  const inputs: PauseRemedy[] = names.length > 0 ? [{ kind: "inputs", names }] : [];
+  const target = stepToTell(run, node);
+  const rework: PauseRemedy[] = [];
+  // A note that is already waiting needs only the redo. The stopped step itself gets it from a plain resume.
+  if (target && hasKind(target, "agent") && unseenNotes(run).length === 0)
+    rework.push({ kind: "note", step: target.id });
+  else if (target && target !== node) rework.push({ kind: "redo", step: target.id });
+  const skip: PauseRemedy[] = isWorthSkipping(run, node) ? [{ kind: "skip", step: node.id }] : [];
+
+  // A command that cannot be run, or whose error no try has changed, may itself be the mistake.
+  const suspectsCommand = last?.end === "crashed" || failedAlike(node);
+  const changes = suspectsCommand ? [...inputs, ...rework] : [...rework, ...inputs];
+  return [...changes, RESUME, ...skip].slice(0, MAX_REMEDIES);
+}
+
+/**
+ * At most three, the likeliest first. None for a run that is completed or cancelled, and only `cwd` for one that has not
+ * stopped. `goneFolder` is the run's folder, if that no longer exists.
+ */
+export function pauseRemedies(run: Run, goneFolder?: string): PauseRemedy[] {
+  const reason = reasonOf(run);
+  if (reason?.kind === "cancelled" || statusOf(run) === "completed") return [];
+  if (reason && "nodes" in reason) {
+    const question = reason.nodes[0] && openQuestionOf(reason.nodes[0]);
+    return question ? [{ kind: "answer", question }] : [];
+  }
+  if (goneFolder !== undefined) return [{ kind: "cwd", folder: goneFolder }];
+  switch (reason?.kind) {
+    case undefined:
+      return [];
+    case "stopped":
+      return remediesForStep(run, reason.node);
+    case "budget":
+      return [{ kind: "budget" }];
+    case "unavailable":
+      return reason.resetAt === undefined ? [RESUME] : [RESUME, { kind: "wait" }];
+    case "paused":
+      return [RESUME];
+  }
+}
