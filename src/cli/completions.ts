@@ -6,9 +6,9 @@ import type { CliCommand, FlagDefinition } from "./command-types.ts";
 /** The usage of each `session` subcommand. The command's own `usage` is too vague to complete from. */
 const SUBCOMMANDS = new Map([
   ["session start", "<start> <template> [k=v…]"],
-  ["session report", "<report> <ticket> <completed|rejected|failed>"],
+  ["session report", "<report> <ticket> <completed|rejected|failed|question>"],
   ["session next", "<next> <run>"],
-  ["session resume", "<resume> <run>"],
+  ["session resume", "<resume> <run> [k=v…]"],
 ]);
 
 const placeholderName = (placeholder: string): string => placeholder.replace(/^[<[]|…?[>\]]$/g, "");
@@ -33,7 +33,7 @@ export async function completions(typed: string[]): Promise<CompletionCandidate[
   const args = before.filter((word, at) => !(command.flags && word.startsWith("-")) && !takesNext(before[at - 1]));
   const placeholders = (SUBCOMMANDS.get(`${name} ${args[0]}`) ?? command.usage).split(" ");
   const given = (wanted: string): string | undefined => args[placeholders.map(placeholderName).indexOf(wanted)];
-  const context = { current, args, template: given("template"), run: given("run") };
+  const context = { current, args, template: given("template"), run: given("run"), step: given("step") };
 
   const attached = /^(--[^=]+)=(.*)$/s.exec(current);
   const [flagName, flag] = flagCalled(command, attached?.[1] ?? before.at(-1) ?? "") ?? [];

@@ -1,7 +1,7 @@
 // For `run`, `resume` and `show --watch`: drives or follows a run, shows its progress, and says how it ended.
 import { isatty } from "node:tty";
 import type { RunOptions } from "../core/run.ts";
-import { reasonOf, statusOf } from "../core/run-status.ts";
+import { statusOf, waitsForAnswer } from "../core/run-status.ts";
 import { isInOutage } from "../core/schedule.ts";
 import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import { wfeHome } from "../files/paths.ts";
@@ -115,9 +115,9 @@ async function show(store: RunStore, { flags, out }: CommandInvocation, options:
   return wasInterrupted ? EXIT.interrupted : EXIT_BY_STATUS[status];
 }
 
-/** Waits while the run needs only an approval and the view is still asking the user for it. */
+/** Waits while the run needs only answers and the view is still asking the user for one. */
 async function awaitAnswer(store: RunStore, view: ProgressView, signal: AbortSignal): Promise<void> {
-  while (reasonOf(store.run)?.kind === "approval" && view.isAsking() && !signal.aborted) await waitAndRefresh(store);
+  while (waitsForAnswer(store.run) && view.isAsking() && !signal.aborted) await waitAndRefresh(store);
 }
 
 /** The output of `--detach`: the run's path, where the run goes on, and how to follow it. */

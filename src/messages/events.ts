@@ -66,7 +66,11 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
     case "ended": {
       const spent = spentWords(event);
       const [{ en, zh }, text] = [
-        event.blocked ? words("cannot go on", "无法继续") : END_WORDS[event.end],
+        event.blocked
+          ? words("cannot go on", "无法继续")
+          : event.end === "question"
+            ? words("asks", "提问")
+            : END_WORDS[event.end],
         oneLine(event.result?.text ?? ""),
       ];
       return words(`${en}${spent.en}${text && `: ${text}`}`, `${zh}${spent.zh}${text && `：${text}`}`);
@@ -82,10 +86,15 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
   }
 }
 
+/** For what the user has said to the run as a whole. */
+export function userEventWords(event: RunEvent): Localized | undefined {
+  if (event.type === "told") return words(`note: ${oneLine(event.note.text)}`, `留言：${oneLine(event.note.text)}`);
+  return event.type === "paused" ? words("paused: no more steps start", "已暂停：不再开始新的步骤") : undefined;
+}
+
 /** Undefined for an event that is only bookkeeping. */
 export function eventWords(run: Run, event: RunEvent, at: number): Localized | undefined {
-  if (event.type === "told") return words(`note: ${oneLine(event.note.text)}`, `留言：${oneLine(event.note.text)}`);
-  if (event.type === "cancelled" || !("step" in event)) return undefined;
+  if (event.type === "cancelled" || !("step" in event)) return userEventWords(event);
   const text = stepEventWords(run, event, at);
   const step = oneLine(event.step);
   return text && words(`${step} ${text.en}`, `${step} ${text.zh}`);

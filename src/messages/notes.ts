@@ -19,11 +19,7 @@ function redoWords(run: Run, reference: string, resume: string): Localized[] {
 }
 
 /** For a note that has just been recorded: which agents get it, or that none is left. `from` is the step that it redoes. */
-export function noteFateWords(
-  run: Run,
-  reference: string,
-  { from, resume = "wfe resume" }: { from?: string; resume?: string } = {},
-): Localized {
+export function noteReadersWords(run: Run, from?: string): Localized {
   const left = agentStepsLeft(run);
   const atWork = idList(left.filter(({ progress }) => progress.phase === "running"));
   const toCome = idList(left.filter(({ progress }) => progress.phase !== "running"));
@@ -43,10 +39,23 @@ export function noteFateWords(
     left.length === 0 &&
       words("No agent step is left, so no agent will read it.", "已没有待执行的智能体步骤，因此不会有智能体读到它。"),
   ].flatMap((line) => line || []);
-  // The steps that are left may only review the work, or describe it.
+  return joinWords(lines, "\n");
+}
+
+/** Whether a note comes after the work. The agent steps that are left, if any, may only review it or describe it. */
+export function isTooLateForNote(run: Run): boolean {
   const worker = stepToRedo(run);
-  const isTooLate = left.length === 0 || (from === undefined && worker !== undefined && isDone(worker));
-  return joinWords([...lines, ...(isTooLate ? redoWords(run, reference, resume) : [])], "\n");
+  return agentStepsLeft(run).length === 0 || (worker !== undefined && isDone(worker));
+}
+
+/** `noteReadersWords`, and the redo if the note is too late for the work. */
+export function noteFateWords(
+  run: Run,
+  reference: string,
+  { from, resume = "wfe resume" }: { from?: string; resume?: string } = {},
+): Localized {
+  const offersRedo = from === undefined ? isTooLateForNote(run) : agentStepsLeft(run).length === 0;
+  return joinWords([noteReadersWords(run, from), ...(offersRedo ? redoWords(run, reference, resume) : [])], "\n");
 }
 
 /** Names the notes that no agent was given, with the redo. Empty while the run goes on, or is paused before an agent step. */

@@ -1,6 +1,7 @@
 // The lines that are printed once a run has ended or paused: its outcome, and the command to type next.
 import { stepValuesOf } from "../brief/step-scope.ts";
 import { runCostOf } from "../core/display-status.ts";
+import type { RunEvent } from "../core/events.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import { type OpenQuestion, openQuestions } from "../core/questions.ts";
 import type { Run } from "../core/run.ts";
@@ -21,10 +22,18 @@ import { branchOf, goneFolderOf, hasDriver, unseenWarnings } from "../views/run-
 const MAX_QUESTIONS = 3;
 
 /** An open question, with all of a text that is too large for the run file. */
-export const wholeQuestion = (path: string, question: OpenQuestion): OpenQuestion => ({
+const wholeQuestion = (path: string, question: OpenQuestion): OpenQuestion => ({
   ...question,
   text: wholeResult(path, question.text),
 });
+
+/** For a view that cannot ask: the questions that these events have opened, unless the closing lines are about to give them. */
+export function newQuestionWords(path: string, run: Run, events: RunEvent[]): Localized[] {
+  const serials = events.flatMap((event) => (event.type === "ended" && event.end === "question" ? event.serial : []));
+  if (serials.length === 0 || statusOf(run) !== "running") return [];
+  const opened = openQuestions(run).filter(({ serial }) => serials.includes(serial));
+  return opened.map((question) => questionWords(wholeQuestion(path, question), runReference(path)));
+}
 
 function openQuestionLines(path: string, run: Run): Localized[] {
   const open = isFinished(statusOf(run)) ? [] : openQuestions(run);

@@ -1,8 +1,11 @@
 // Shell completion: the words that can stand for a placeholder such as <run>. Nothing here changes a file.
 
 import { LIMITS } from "../core/limits.ts";
+import { type OpenQuestion, openQuestions } from "../core/questions.ts";
+import type { Run } from "../core/run.ts";
 import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import { allNodes } from "../core/step-tree-queries.ts";
+import type { TemplateInput } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
 import { runsFolder, wfeHome } from "../files/paths.ts";
 import { STATE_WORDS } from "../messages/events.ts";
@@ -24,6 +27,7 @@ interface CompletionContext {
   args: string[];
   template: string | undefined;
   run: string | undefined;
+  step: string | undefined;
 }
 
 const plain = (words: readonly string[]): CompletionCandidate[] => words.map((word) => ({ word }));
@@ -41,20 +45,37 @@ function runs({ current }: CompletionContext): CompletionCandidate[] {
   return plain(full.length > 0 ? full.map(({ name }) => name) : names.map(({ name }) => name.slice("run_".length)));
 }
 
+const runNamed = async (reference: string): Promise<Run> =>
+  (await import("../store/load-run.ts")).readRun(findRun(reference, wfeHome()));
+
 async function steps({ run: reference }: CompletionContext): Promise<CompletionCandidate[]> {
   if (reference === undefined) return [];
-  const run = (await import("../store/load-run.ts")).readRun(findRun(reference, wfeHome()));
+  const run = await runNamed(reference);
   const stateOf = (await import("../views/run-status-queries.ts")).stepStates(run);
   return allNodes(run).map((node) => ({ word: node.id, about: STATE_WORDS[stateOf(node)] }));
 }
 
-async function inputs({ template, args, current }: CompletionContext): Promise<CompletionCandidate[]> {
-  if (template === undefined) return [];
+/** The run's open questions and approvals; only that of the step, if one has been typed. */
+async function questionsOf({ run, step }: CompletionContext): Promise<OpenQuestion[]> {
+  const open = run === undefined ? [] : openQuestions(await runNamed(run));
+  return open.filter((question) => step === undefined || question.step === step);
+}
+
+const questionNumbers = async (context: CompletionContext): Promise<CompletionCandidate[]> =>
+  (await questionsOf(context)).map(({ serial, text }) => ({ word: String(serial), about: text.text }));
+
+/** The inputs of the template or the run that the command names. */
+async function declaredInputs({ template, run }: CompletionContext): Promise<TemplateInput[]> {
+  if (template === undefined) return run === undefined ? [] : (await runNamed(run)).workflow.inputs;
   const search = await templateSearch();
   const { path } = findTemplate(template, search);
   const { examineTemplate } = await import("../template/load.ts");
-  const { workflow } = await examineTemplate(readText(path, LIMITS.templateBytes), path, search);
-  return (workflow?.inputs ?? []).flatMap(({ name, description, choices = [] }) => {
+  return (await examineTemplate(readText(path, LIMITS.templateBytes), path, search)).workflow?.inputs ?? [];
+}
+
+async function inputs(context: CompletionContext): Promise<CompletionCandidate[]> {
+  const { args, current } = context;
+  return (await declaredInputs(context)).flatMap(({ name, description, choices = [] }) => {
     if (current.startsWith(`${name}=`)) return plain(choices.map((choice) => `${name}=${choice}`));
     return args.some((arg) => arg.startsWith(`${name}=`)) ? [] : { word: `${name}=`, about: description };
   });
@@ -72,7 +93,9 @@ const SOURCES = new Map<string, CompletionFunction>([
   ["k=path", (context) => (context.current.includes("=") ? [] : inputs(context))],
   ["run", runs],
   ["step", steps],
-  ["status", () => plain(["running", "completed", "failed", "skipped", "pending", "rejected"])],
+  ["question", questionNumbers],
+  ["answer", async (context) => plain((await questionsOf(context)).flatMap(({ choices }) => choices))],
+  ["status", () => plain(["running", "completed", "failed", "skipped", "pending", "rejected", "question"])],
   ["access", () => plain(ACCESS_LEVELS)],
   ["provider", async () => plain(providerNames((await loadSettings(wfeHome())).providers))],
 ]);

@@ -9,7 +9,7 @@ import { agentOf, type Language } from "../core/workflow.ts";
 import { readFileTail } from "../files/streams.ts";
 import { alignedDollars } from "../messages/cost.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
-import { actionWords, END_WORDS, loopOf, STATE_WORDS } from "../messages/events.ts";
+import { actionWords, END_WORDS, loopOf, STATE_WORDS, userEventWords } from "../messages/events.ts";
 import { words } from "../messages/localization.ts";
 import { duration, timeOfDay } from "../messages/time.ts";
 import { logFile } from "../store/paths.ts";
@@ -47,7 +47,7 @@ function detailOf({ run, now, language, stateOf }: FrameContext, node: StepNode)
   if (run.unavailable?.step === id) return stateOf(node) === "interrupted" ? "" : oneLine(run.unavailable.error);
   if (phase === "pending" && notBefore !== undefined && notBefore > now)
     return words(`in ${duration(notBefore - now)}`, `${duration(notBefore - now)} 后`)[language];
-  return oneLine(attempt?.question ?? result?.text ?? "");
+  return oneLine(attempt?.question ?? progress.question?.text.text ?? result?.text ?? "");
 }
 
 function repeatsOf({ language }: FrameContext, node: StepNode): string {
@@ -96,8 +96,8 @@ const REASON_LINES = 4;
 
 /** Picks the steps that have stopped, ask or run, then their parents, then those nearest to the first unfinished step. */
 function stepsToShow({ run }: FrameContext, nodes: StepNode[], maxRows: number): StepNode[] {
-  const { stopped, asking, busy } = run.tally;
-  const urgent = [...stopped, ...asking, ...busy].slice(0, maxRows);
+  const { stopped, questions, asking, busy } = run.tally;
+  const urgent = [...stopped, ...questions, ...asking, ...busy].slice(0, maxRows);
   const chosen = new Set([...new Set([...urgent, ...urgent.flatMap(lineage)])].slice(0, maxRows));
   const count = Math.min(maxRows, Math.max(chosen.size, NEIGHBOURS) + NEIGHBOURS);
   const firstUnfinished = nodes.findIndex((node) => !isDone(node) && !node.children);
@@ -182,5 +182,13 @@ export function failureLines(events: RunEvent[], at: number, language: Language,
     ]);
     const reason = event.result?.text.trim();
     return [facts, ...(reason ? paragraph(reason, { indent: 2, columns, maxLines: REASON_LINES }) : []), []];
+  });
+}
+
+/** The lines that stay above the frame for a note or a pause, which the user has sent from somewhere else. */
+export function noteLines(events: RunEvent[], language: Language, columns: number): StyledLine[] {
+  return events.flatMap((event) => {
+    const text = userEventWords(event)?.[language];
+    return text ? [...paragraph(`» ${text}`, { indent: 0, columns, style: "cyan" }), []] : [];
   });
 }

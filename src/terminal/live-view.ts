@@ -8,8 +8,9 @@ import type { Language } from "../core/workflow.ts";
 import { overviewOf } from "../store/attempt-history.ts";
 import type { RunStore } from "../store/store.ts";
 import { stepStates } from "../views/run-status-queries.ts";
-import { ApprovalPrompt } from "./approval-prompt.ts";
-import { failureLines, liveFrame } from "./live-frame.ts";
+import { newQuestionWords } from "./closing-lines.ts";
+import { failureLines, liveFrame, noteLines } from "./live-frame.ts";
+import { QuestionPrompt } from "./question-prompt.ts";
 import { TerminalFrameRenderer } from "./redraw-frame.ts";
 import { capabilitiesOf, paragraph, type StyledLine } from "./styled-text.ts";
 
@@ -47,7 +48,7 @@ export class LiveView {
   readonly #store: RunStore;
   readonly #out: ProgressOutput;
   readonly #screen = new TerminalFrameRenderer();
-  readonly #approvals: ApprovalPrompt | undefined;
+  readonly #prompt: QuestionPrompt | undefined;
   readonly #timer = setInterval(() => this.#tick(), FRAME_MS);
   readonly #stopListening: () => void;
   readonly #drives: boolean;
@@ -64,12 +65,18 @@ export class LiveView {
     this.#store = store;
     this.#out = out;
     this.#firstSeq = store.run.seq;
-    this.#approvals = drives && isatty(0) ? new ApprovalPrompt(store, out.language, () => this.#draw()) : undefined;
+    this.#prompt = drives && isatty(0) ? new QuestionPrompt(store, out.language, () => this.#draw()) : undefined;
     this.#durationMs = overviewOf(store.path, store.run).duration_ms;
     this.#advanceDuration();
     this.#stopListening = store.listen((events, at) => {
       this.#advanceDuration();
-      this.#scrollback.push(...failureLines(events, at, out.language, capabilitiesOf(2).columns - 1));
+      const columns = capabilitiesOf(2).columns - 1;
+      this.#scrollback.push(
+        ...failureLines(events, at, out.language, columns),
+        ...noteLines(events, out.language, columns),
+      );
+      if (!this.#prompt)
+        for (const text of newQuestionWords(store.path, store.run, events)) out.tell(text[out.language]);
     });
     out.listener = (text) => {
       this.#scrollback.push(...paragraph(text, { indent: 0, columns: Number.POSITIVE_INFINITY, style: "yellow" }), []);
@@ -78,13 +85,14 @@ export class LiveView {
   }
 
   isAsking(): boolean {
-    return this.#inForeground && this.#approvals?.isAsking === true;
+    return this.#inForeground && this.#prompt?.isAsking === true;
   }
 
   async close(): Promise<void> {
     clearInterval(this.#timer);
     process.off("SIGTSTP", this.#suspend);
-    await this.#approvals?.close();
+    this.#scrollback.push(...(this.#prompt?.release(capabilitiesOf(2).columns - 1) ?? []));
+    await this.#prompt?.flush();
     this.#stopListening();
     this.#out.listener = undefined;
     this.#durationMs = overviewOf(this.#store.path, this.#store.run).duration_ms;
@@ -96,7 +104,7 @@ export class LiveView {
 
   /** Handles Ctrl-Z: clears the frame for the shell. Drawing starts again once the job is back in the foreground. */
   readonly #suspend = (): void => {
-    this.#approvals?.release();
+    this.#scrollback.push(...(this.#prompt?.release(capabilitiesOf(2).columns - 1) ?? []));
     if (this.#inForeground) this.#screen.draw(this.#scrollback.splice(0), []);
     process.kill(process.pid, "SIGTSTP");
     process.once("SIGTSTP", this.#suspend);
@@ -114,7 +122,7 @@ export class LiveView {
     this.#advanceDuration();
     this.#frames += 1;
     if (!this.#inForeground && this.#frames % FRAMES_PER_FOREGROUND_CHECK === 0) this.#inForeground = isInForeground();
-    if (this.#inForeground) this.#scrollback.push(...(this.#approvals?.update(capabilitiesOf(2).columns - 1) ?? []));
+    if (this.#inForeground) this.#scrollback.push(...(this.#prompt?.update(capabilitiesOf(2).columns - 1) ?? []));
     this.#draw();
   }
 
@@ -127,7 +135,7 @@ export class LiveView {
 
   #draw(): void {
     if (!this.#inForeground) return;
-    const { lines = [], input } = this.#approvals?.prompt(capabilitiesOf(2).columns) ?? {};
+    const { lines = [], input } = this.#prompt?.prompt(capabilitiesOf(2).columns) ?? {};
     const frame = this.#frame(lines.length, SPINNER[this.#frames % SPINNER.length]);
     this.#screen.draw(this.#scrollback.splice(0), [...frame, ...lines], input);
   }

@@ -16,7 +16,9 @@ const MIN_SUBJECT_WIDTH = 8;
 export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(run.display_status);
 
 function whyWaiting(run: RunSummary, language: Language): string {
+  const questions = run.questions.join(", ");
   if (run.reason) return run.reason;
+  if (questions) return words(`Waiting for an answer to ${questions}`, `等待答复 ${questions}`)[language];
   const [asking, step] = [run.approvals.join(", "), run.current_step];
   return asking
     ? words(`Waiting for approval of ${asking}`, `等待审批 ${asking}`)[language]

@@ -11,12 +11,14 @@ import { budgetWarnings, dollars, tokenWords } from "../messages/cost.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { actionWords } from "../messages/events.ts";
 import { words } from "../messages/localization.ts";
+import { choiceLines } from "../messages/questions.ts";
 import { lineWithFiles, type RunWorkSummary, summaryWords } from "../messages/run-summary.ts";
 import { duration, localTime } from "../messages/time.ts";
 import { type DisplayedAttempt, overviewOf } from "../store/attempt-history.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { runFolder, runReference } from "../store/paths.ts";
 import { attemptFiles } from "../views/attempts-json.ts";
+import { noteViews } from "../views/notes-json.ts";
 import { branchOf, stepStates } from "../views/run-status-queries.ts";
 import { leftUncommittedSpan, stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { dotted, fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
@@ -42,6 +44,10 @@ export interface RunPageData {
 
 const factRow = (name: string, value: string | undefined): StyledLine[] =>
   value ? [[span(oneLine(name), "dim"), span(value)]] : [];
+
+/** Leaves out the date if it is the day on which the run began. */
+const shortTime = ({ today }: Run, time: string): string =>
+  time.slice(time.startsWith(today) ? 11 : 0, 19).replace("T", " ");
 
 function heading({ path, run, history, summary, language, columns }: RunPageData): StyledLine[] {
   const { display_status: state, duration_ms: ms } = overviewOf(path, run);
@@ -84,11 +90,10 @@ function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boo
   const { path, language, columns } = page;
   const { serial, end, startedAt, endedAt, provider, model, costUsd, tokens, action, question } = attempt;
   const noCost = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
-  const started = localTime(startedAt);
   const facts = dotted([
     stateWord(attempt.state, language),
     span(oneLine([provider, model].filter(Boolean).join(" ")), "dim"),
-    span(started.slice(started.startsWith(page.run.today) ? 11 : 0, 19).replace("T", " "), "dim"),
+    span(shortTime(page.run, localTime(startedAt)), "dim"),
     span(duration((endedAt ?? Date.now()) - startedAt), "dim"),
     span(costUsd === undefined ? noCost : dollars(costUsd), "dim"),
     tokens && span(tokenWords(tokens)[language], "dim"),
@@ -97,13 +102,16 @@ function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boo
   const files = Object.values(attemptFiles(path, serial)).filter((file) => file !== null);
   // A terminal gets only the file names, because the heading names their folder. A pipe gets whole paths.
   const names = Number.isFinite(columns) ? [files.map((file) => basename(file)).join("  ")].filter(Boolean) : files;
+  const isAnswered = question !== undefined || end === "question";
   const changed = page.summary?.attempts[serial] ?? [];
   const changedLines = lineWithFiles(words("Changed", "改动"), changed, page.whole ? MAX_LISTED : undefined);
   return [
     [span(`  #${serial} `, "dim"), ...facts],
     ...report(page, question === undefined ? undefined : { text: question }, 5),
     ...(end === "completed" ? [] : report(page, attempt.claim, 5, words("Reported: ", "智能体汇报：")[language])),
-    ...report(page, attempt.result, 5, question === undefined ? "" : "→ "),
+    ...(end === "question" ? report(page, attempt.result, 5) : []),
+    ...choiceLines(attempt.choices ?? []).flatMap((line) => paragraph(line, { indent: 7, columns, style: "dim" })),
+    ...report(page, end === "question" ? attempt.answer : attempt.result, 5, isAnswered ? "→ " : ""),
     ...changedLines.flatMap((line) => paragraph(line[language], { indent: 5, columns, style: "dim" })),
     ...names.map((name) => [span(`     ${name}`, "dim")]),
   ];
@@ -133,6 +141,21 @@ function stepLines(
   ];
 }
 
+/** A block for each note, with the steps whose agents were given it. */
+function noteBlocks(page: RunPageData): StyledLine[][] {
+  const { path, run, history, language } = page;
+  return noteViews(path, run, history).map(({ at, text, seen, given_to }) => {
+    const steps = [...new Set(given_to.map(({ step }) => oneLine(step)))];
+    const given = lineWithFiles(words("given to", "已送达"), steps, MAX_LISTED)[0]?.[language] ?? "";
+    const facts = dotted([
+      span(words("Your note", "你的留言")[language], "bold"),
+      span(shortTime(run, at), "dim"),
+      seen ? span(given, "dim") : span(words("no agent has been given it", "尚无智能体收到")[language], "yellow"),
+    ]);
+    return [[span("» ", "cyan"), ...facts], ...report(page, { text }, 2)];
+  });
+}
+
 export function runPage(page: RunPageData): StyledLine[] {
   const { path, run, history, summary, chosen, language } = page;
   const byStep = new Map<string, DisplayedAttempt[]>();
@@ -150,7 +173,7 @@ export function runPage(page: RunPageData): StyledLine[] {
   // These lines are not wrapped, because their commands are there to be copied.
   const lines = summary ? summaryWords(summary, runReference(path), MAX_LISTED) : [];
   const summaryBlock = lines.map((line) => [span(line[language])]);
-  const blocks = [heading(page), ...steps, ...discarded];
+  const blocks = [heading(page), ...steps, ...discarded, ...noteBlocks(page)];
   // A blank line separates two blocks, unless each is a single line.
   const body = blocks.flatMap((block, at) =>
     at > 0 && block.length + (blocks[at - 1]?.length ?? 0) > 2 ? [[], ...block] : block,

@@ -16,12 +16,17 @@ const MAX_STEPS = 2;
 const MAX_NAME = 24;
 
 /** Runs that were left long ago must not push out a run that is running. */
-const ORDER: RunDisplayStatus[] = ["approval", "running", "paused", "idle"];
+const ORDER: RunDisplayStatus[] = ["question", "approval", "running", "paused", "idle"];
 
 /** The steps that the run's state is about: those that ask, have stopped the run, or are running; else the next step. */
 function stepsOf(run: Run, state: RunDisplayStatus): StepNode[] {
-  const { asking, stopped, busy } = run.tally;
-  const nodes = inFileOrder(state === "approval" ? asking : state === "paused" ? stopped : busy);
+  const { questions, asking, stopped, busy } = run.tally;
+  const byState: Partial<Record<RunDisplayStatus, Set<StepNode>>> = {
+    question: questions,
+    approval: asking,
+    paused: stopped,
+  };
+  const nodes = inFileOrder(byState[state] ?? busy);
   return nodes.length > 0 ? nodes : [progressOf(run).current ?? []].flat();
 }
 

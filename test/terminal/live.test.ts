@@ -207,3 +207,63 @@ describe.skipIf(!hasTmux)("an approval on a terminal", () => {
     expect(statuses(await status())).toEqual({ slow: "completed", gate: "pending", ship: "pending" });
   });
 });
+
+describe.skipIf(!hasTmux)("a question on a terminal", () => {
+  const asks = (summary, choices) => ({ outcome: "question", summary, choices });
+  const answersOf = async (box) =>
+    (await box.json(["show", "asking", "--json"])).attempts.flatMap(({ answer }) => answer ?? []);
+
+  async function asking(script, gate = "") {
+    const box = sandbox();
+    scriptAgent(box, { slow: [{ waitFor: "go" }], ...script });
+    box.template("asking", `steps: [{ id: slow, prompt_template: Work }, { id: fix, prompt_template: Fix }, ${gate}]`);
+    const screen = await terminal(box);
+    screen.enter(`wfe run asking${THEN_STATUS}`);
+    return { box, screen };
+  }
+
+  test("takes a choice's number, Chinese and pasted lines while another step works, and then an approval's choice", async () => {
+    const { box, screen } = await asking(
+      { fix: [asks("Which name?", ["old", "new"]), asks("How wide?", ["4 spaces", "2 spaces"]), asks("Why?"), {}] },
+      "{ id: scope, depends_on: fix, approval: How much?, choices: [all, first part] }",
+    );
+    expect(await screen.shows(/slow +running[\s\S]*fix \[1-2\] >$/)).toContain("Which name?\n    1. old\n    2. new");
+    screen.enter("２");
+    await screen.shows(/→ new[\s\S]*- 2 spaces[\s\S]*fix >$/);
+    screen.enter("2");
+    await screen.shows(/Why\?[\s\S]*fix >$/);
+    screen.paste("第一行\nsecond line\n");
+    await screen.shows(/ {2}第一行\n {2}second line\nfix >$/);
+    screen.type("就这些样");
+    screen.press("BSpace");
+    screen.enter("");
+    await screen.shows(/scope \[1-2\/n\]$/);
+    screen.enter("y");
+    await screen.shows("That is no choice");
+    screen.press("C-u");
+    screen.enter("2");
+    await screen.shows(/scope +completed/);
+    box.write("go", "");
+    await screen.shows("exit=0");
+    expect(await answersOf(box)).toEqual(["new", "2", "第一行\nsecond line\n就这些"]);
+    expect((await box.json(["status", "asking"])).steps.scope.result).toBe("first part");
+  });
+
+  test("closes when it is answered elsewhere, and what was typed never answers the next", async () => {
+    const third = { ...asks("Third?"), sh: "touch busy", waitFor: "on" };
+    const { box, screen } = await asking({ slow: [{}], fix: [asks("First?"), asks("Second?"), third] });
+    await screen.shows(/First\?[\s\S]*fix >$/);
+    screen.type("half an ans");
+    await screen.shows(/fix > half an ans$/);
+    await box.json(["answer", "asking", "fix", "from afar", "--json"]);
+    await screen.shows(/Answered elsewhere[\s\S]*Second\?[\s\S]*fix >$/);
+    screen.enter("here");
+    await until(() => box.exists("busy"));
+    screen.type("too early\rand more");
+    box.write("on", "");
+    await screen.shows(/Third\?[\s\S]*fix >$/);
+    screen.press("C-d");
+    expect(await screen.shows("exit=3")).toMatch(/Third\?\nAnswer with: wfe answer run_asking_/);
+    expect(await answersOf(box)).toEqual(["from afar", "here"]);
+  });
+});

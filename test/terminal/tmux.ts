@@ -36,6 +36,8 @@ export async function terminal(box, { columns = 80, rows = 30, shell = "bash --n
     press: (...keys) => tmux("send-keys", ...keys),
     type: (typed) => tmux("send-keys", "-l", "--", typed),
     enter: (line) => tmux("send-keys", "-l", "--", `${line}\r`),
+    /** As a terminal pastes: between marks, if the program has asked for them. */
+    paste: (pasted) => tmux("set-buffer", "--", pasted, ";", "paste-buffer", "-p"),
     resize: (x, y = rows) => tmux("resize-window", "-x", String(x), "-y", String(y)),
   };
 }

@@ -4,6 +4,7 @@ import { summaryOfRun } from "../../runs/run-changes.ts";
 import { attemptsOf } from "../../store/attempt-history.ts";
 import { unseenNoteLines, whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { attemptView, stepFilter } from "../../views/attempts-json.ts";
+import { noteViews } from "../../views/notes-json.ts";
 import { statusView } from "../../views/status-json.ts";
 import { summaryJson, summaryOrWarning } from "../../views/summary-json.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
@@ -34,7 +35,8 @@ export const command: CliCommand = {
         const attempts = history
           .filter((attempt) => chosen(attempt.step))
           .map((attempt) => ({ ...attemptView(path, attempt), changed: summary?.attempts[attempt.serial] ?? [] }));
-        out.json({ run_path: path, ...statusView(store, out.language), ...summaryJson(summary), attempts });
+        const notes = noteViews(path, run, history);
+        out.json({ run_path: path, ...statusView(store, out.language), ...summaryJson(summary), attempts, notes });
         return EXIT.done;
       }
       const { runPage } = await import("../../terminal/show-command-output.ts");
