@@ -1,7 +1,9 @@
 // `wfe rerun`: a new run, as if the command that started an earlier one were typed again.
 import { existsSync, readFileSync } from "node:fs";
 import { conversationFile } from "../brief/step-scope.ts";
+import { moveRun } from "../core/move-run.ts";
 import type { Run, RunOptions } from "../core/run.ts";
+import { fromState, toState } from "../core/run-state-conversion.ts";
 import { userMessagesOf } from "../core/user-messages.ts";
 import type { Workflow } from "../core/workflow.ts";
 import { existingFolder } from "../drivers/common/follow-moved-project.ts";
@@ -9,7 +11,7 @@ import { changedNames, changeWords, derivedInputs, refuseUnknownInputs } from ".
 import { templateForRerun } from "../drivers/common/load-edited-template.ts";
 import { backendOf } from "../drivers/temporal/protocol.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
-import { counted, words } from "../messages/localization.ts";
+import { counted, type Localized, words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { missingSecrets, revealSecrets } from "../secrets/hide-secret-inputs.ts";
 import { runReference } from "../store/paths.ts";
@@ -25,8 +27,9 @@ export type RerunOptions = Pick<CreateRunOptions, "settings" | "warn" | "driver"
 /** Where a rerun is to be handed over to. Undefined for a local run. */
 export function temporalOptionsOf(run: Run): HandOverOptions["temporal"] {
   if (!run.authority) return undefined;
-  const { address, remote } = backendOf(run);
-  return { address, remote, committedOnly: run.authority.committedOnly === true };
+  const { address, namespace, taskQueue, remote } = backendOf(run);
+  const server = { address, namespace, taskQueue };
+  return { ...server, remote, committedOnly: run.authority.committedOnly === true };
 }
 
 function directoryOf({ path, run, warn }: RunContext): string {
@@ -52,6 +55,20 @@ function directoryOf({ path, run, warn }: RunContext): string {
   );
 }
 
+/** If the run's folder is gone, `cwd` is where it has moved, and so have the template and the inputs that lay in it. */
+function asSeenFrom(run: Run, cwd: string): Run {
+  if (run.startedIn === undefined || existsSync(run.startedIn)) return run;
+  const copy = fromState(structuredClone(toState(run)));
+  moveRun(copy, [[run.startedIn, cwd]]);
+  return copy;
+}
+
+const droppedInputWords = (name: string): Localized =>
+  words(
+    `The template has no input "${name}" now, so that value is left out.`,
+    `模板现在没有输入「${name}」，该值不再使用。`,
+  );
+
 /** The earlier values that the template still takes. Derived ones, such as today's date, are left to their defaults. */
 async function keptInputs(
   context: RunContext,
@@ -62,6 +79,7 @@ async function keptInputs(
   const declared = new Map(workflow.inputs.map((input) => [input.name, input]));
   const kept = Object.entries(context.run.inputs).filter(([name, value]) => {
     const input = declared.get(name);
+    if (!input && value) context.warn(droppedInputWords(name));
     if (!input || given.has(name)) return false;
     // An optional input that was never given is stored as empty, and takes a default that the template has gained since.
     const earlier = context.run.workflow.inputs.find((each) => each.name === name);
@@ -115,8 +133,8 @@ function tellOfDifferences(
 /** Creates the new run, and leaves the earlier one as it is. */
 export async function createRerun({ path, run }: RunStore, options: RerunOptions): Promise<RunStore> {
   const { inputs: given = new Map<string, string>(), warn } = options;
-  const earlier = { path, run, warn };
-  const cwd = options.cwd === undefined ? directoryOf(earlier) : existingFolder(options.cwd);
+  const cwd = options.cwd === undefined ? directoryOf({ path, run, warn }) : existingFolder(options.cwd);
+  const earlier = { path, run: asSeenFrom(run, cwd), warn };
   const template = await templateForRerun(earlier, cwd);
   refuseUnknownInputs(template.workflow, given.keys());
   const created = await createRun({

@@ -31,7 +31,7 @@ function withEarlierFlags(flags: ParsedFlags, run: Run): ParsedFlags {
   return {
     ...flags,
     has: (name) => flags.has(name) || earlier.has(name),
-    text: (name) => flags.text(name) ?? earlier.get(name),
+    text: (name) => flags.text(name) || (earlier.get(name) ?? flags.text(name)),
   };
 }
 

@@ -21,6 +21,8 @@ export interface ResumeOptions {
   inputs?: Record<string, string>;
   /** The folder to which the run's directory has moved. */
   cwd?: string;
+  /** The attempts whose agents the caller knows to be at work. */
+  keep?: ResumeRequest["keep"];
   /** These replace the run's stored options of the same name. */
   options?: RunOptions;
 }
@@ -80,8 +82,8 @@ async function withInputs(store: RunStore, request: ResumeRequest, given: Record
 
 /** Undefined if the run has completed and nothing is asked of it. */
 export async function planResume(store: RunStore, options: ResumeOptions): Promise<ResumePlan | undefined> {
-  const { from, skip, reload, inputs = {} } = options;
-  const request: ResumeRequest = { from, skip };
+  const { from, skip, keep, reload, inputs = {} } = options;
+  const request: ResumeRequest = { from, skip, keep };
   if (reload) request.reload = await (await import("./load-edited-template.ts")).reloadedTemplate(store, inputs);
   const plan = Object.keys(inputs).length > 0 ? await withInputs(store, request, inputs) : { request, notices: [] };
   const isIdle = statusOf(store.run) === "completed" && from === undefined && !skip?.length && !reload;

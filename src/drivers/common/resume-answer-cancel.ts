@@ -75,15 +75,14 @@ function recordResume(
 }
 
 /** Whether the user has paused the run, and its driver is still finishing the attempts that were at work. */
-const isPausing = (run: Run): boolean => run.paused === true && isDriven(run);
+export const isPausing = (run: Run): boolean => run.paused === true && isDriven(run);
 
 /**
  * Resumes a run that `isPausing`, and says whether it did. Its driver then goes on: it leaves a run only under the run's
  * lock, and only if there is no work. A template or a folder cannot be exchanged under attempts that are at work.
  */
 export async function liftPause(store: RunStore, resume: ResumeOptions): Promise<boolean> {
-  store.refresh();
-  if (!isPausing(store.run) || resume.reload || resume.cwd !== undefined) return false;
+  if (resume.reload || resume.cwd !== undefined) return false;
   const plan = await planResume(store, resume);
   if (!plan || !recordResume(store, plan, resume.options, () => isPausing(store.run))) return false;
   const pid = store.run.driver?.pid;

@@ -18,6 +18,7 @@ import { asOwner, driverLock, isDriven, now } from "../common/attempt-owner.ts";
 import { request } from "../common/record-request.ts";
 import {
   followCwd,
+  isPausing,
   liftPause,
   type ResumeOptions,
   recordUserRequest,
@@ -137,8 +138,11 @@ function releaseAfterFault(store: RunStore, fault: unknown): unknown {
 
 /** Leaves a paused run to the driver that has not left it yet, and says whether there was one. */
 export async function handBackToDriver(store: RunStore, resume: ResumeOptions): Promise<boolean> {
+  store.refresh();
+  if (!isPausing(store.run)) return false;
   const provider = resume.options?.provider;
-  if (provider !== undefined && store.run.paused) await providerNamed(provider, await loadSettings(store.run.home));
+  // That driver knows the providers of the settings, and none that the caller has defined for itself.
+  if (provider !== undefined) await providerNamed(provider, await loadSettings(store.run.home));
   return liftPause(store, resume);
 }
 
