@@ -1,7 +1,7 @@
-// Runs the process of an agent program, for a new conversation or to resume that of an interrupted attempt.
+// Runs the process of an agent program, for a new conversation or to continue one after an interruption or a question.
 import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
 import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
-import { words } from "../messages/localization.ts";
+import { type Localized, words } from "../messages/localization.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { type ProcessExit, type ProcessOptions, runProcess } from "../process/run-process.ts";
 import { TextTail } from "./agent-output.ts";
@@ -116,14 +116,23 @@ const RESUME_PROMPT = words(
   "这段对话曾被中断，并没有人拒绝任何操作。你的最后一次工具调用可能只执行了一部分。请先确认哪些已经完成，再把任务做完。任务重述如下。",
 );
 
+const answerPrompt = (answer: string): Localized =>
+  words(
+    `The user has answered your question:\n\n${answer}\n\nGo on from where you stopped. Files may have changed while you waited. The task follows once more.`,
+    `用户已答复你的问题：\n\n${answer}\n\n请从停下的地方继续。等待期间文件可能已有变化。任务重述如下。`,
+  );
+
 const NEW_CONVERSATION = words(
   "The earlier conversation cannot be continued; starting a new one.",
   "无法继续先前的对话，改为重新开始。",
 );
 
-/** A resume sends the whole brief again, because the agent may have been interrupted before it stored the brief. */
-export const promptOf = (call: AgentCallParameters): string =>
-  call.resume ? `${RESUME_PROMPT[call.language]}\n\n${call.brief}` : call.brief;
+/** A resume sends the whole brief again: the agent may not have stored it, and it may have gained notes since. */
+export function promptOf({ resume, brief, language }: AgentCallParameters): string {
+  if (!resume) return brief;
+  const leadIn = resume.answer === undefined ? RESUME_PROMPT : answerPrompt(resume.answer);
+  return `${leadIn[language]}\n\n${brief}`;
+}
 
 /** Returns the call without its earlier conversation, and logs that a new one starts. */
 export function withoutResume(call: AgentCallParameters): AgentCallParameters {

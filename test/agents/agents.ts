@@ -1,6 +1,6 @@
 // gemini-cli, qwen-code and opencode in a sandbox: the real programs on scripted models, or recordings of them.
 // A script is a list of moves: `{ shell }`, `{ read }`, `{ write }`, `{ tool: [name, args] }`, `{ say }`,
-// `{ report: [outcome, summary, data] }`, `{ rateLimit: true }` and `{ status, message }`.
+// `{ report: [outcome, summary, data] }`, `{ ask: [question, choices] }`, `{ rateLimit: true }` and `{ status, message }`.
 import { chmodSync, cpSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -91,6 +91,7 @@ function turnOf(move, tools) {
   const [name, args] = kind ? tools[kind](move[kind]) : (move.tool ?? []);
   if (name) return { call: { name, args } };
   if (move.report) return claudeTurn.answer(...move.report);
+  if (move.ask) return claudeTurn.questionInAnswer(...move.ask);
   if (move.rateLimit) return { status: 429, message: "429 Too Many Requests" };
   return move.status ? move : { text: move.say };
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { costOfCall } from "../../src/providers/acp/call-cost.ts";
 import { profileOf } from "../../src/providers/acp/known-agents.ts";
 import { tokensOf } from "../../src/providers/acp/turn-event-handler.ts";
 import { ACP_ADAPTER, toolResultsOf, claudeTurn as turn, withClaude } from "../support/agent-clis.ts";
@@ -51,6 +52,14 @@ test("a resumed conversation is loaded, and its replayed report is not taken for
   expect(JSON.stringify(model.requests.findLast(({ rule }) => rule === 0).body)).toContain("That is all.");
   expect(second.costUsd).toBeCloseTo(first.costUsd, 5);
   expect([first.tokens.input > 0, second.tokens]).toEqual([true, first.tokens]);
+});
+
+test.each([
+  ["goes on", 5],
+  ["starts again from 0", 3],
+])("a loaded session whose total %s is charged only for what is new", (_, totalUsd) => {
+  const tokens = (requests) => ({ input: 1000 * requests, output: 100 * requests, cache_read: 0, cache_write: 0 });
+  expect(costOfCall(totalUsd, { costUsd: 2, tokens: tokens(2) }, tokens(3))).toBe(3);
 });
 
 test("another vendor's model behind Claude's adapter has tokens and no cost", async () => {

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { codexTurn as turn, withCodex } from "../support/agent-clis.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -56,12 +56,17 @@ test.each([600, 3 * 86_400])("a usage limit that resets in %i s comes with that 
   });
 });
 
-test("a resumed conversation keeps its history and its access; one that is gone starts afresh", async () => {
+test("a resumed conversation keeps its history and its access, in a new folder; one that is gone starts afresh", async () => {
   const box = sandbox();
   const model = await withCodex(box, [{ text: "Remember 4711." }, turn.shell("touch file"), DONE]);
   const { conversation } = (await oneCall(box, "codex")).noted;
-  const resumed = await oneCall(box, "codex", { resume: { conversation, costUsd: 0 } });
-  expect([resumed.end, resumed.noted.conversation, box.exists("file")]).toEqual(["completed", conversation, true]);
+  const cwd = dirname(box.write("../moved/README.md", ""));
+  const resumed = await oneCall(box, "codex", { cwd, resume: { conversation, costUsd: 0 } });
+  expect([resumed.end, resumed.noted.conversation, box.exists("../moved/file")]).toEqual([
+    "completed",
+    conversation,
+    true,
+  ]);
   expect(JSON.stringify(model.requests.at(-1).body)).toContain("Remember 4711.");
 
   const gone = { conversation: "00000000-0000-7000-8000-000000000000", costUsd: 0 };

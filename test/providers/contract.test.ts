@@ -56,7 +56,19 @@ describe.each(Object.keys(AGENTS))("%s", (name) => {
     expect(/^.*Provider "mine".*access/m.test(stderr)).toBe(name !== "claude" && name !== "codex");
   });
 
-  test("a question instead of a report completes nothing", async () => {
+  test("a question needs no data, uses no try and skips verify, and its answer finishes the step", async () => {
+    const [question, choices] = ["保留旧接口吗？Or drop it?", ["保留", "Drop it"]];
+    const output_schema = { type: "object", required: ["kept"] };
+    const box = await job([{ ask: [question, choices] }], { output_schema, verify: "echo ran >> ../verified" });
+    const { exit, view, step } = await run(box);
+    expect([exit, view.status, box.exists("../verified")]).toEqual([3, "paused", false]);
+    expect(step).toMatchObject({ question, choices, attempts: 0 });
+    await AGENTS[name](box, [{ report: ["completed", "done", { kept: true }] }]);
+    expect((await box.wfe(["answer", "job", "work", "保留"])).status).toBe(0);
+    expect((await run(box, ["resume"])).step).toMatchObject({ status: "completed", attempts: 1, data: { kept: true } });
+  });
+
+  test("a question in prose, instead of a report, completes nothing", async () => {
     const { exit, step } = await run(await job([{ say: "Looks good! Shall I go on?" }]));
     expect([exit, step.status, step.result]).toEqual([1, "failed", expect.stringContaining("Shall I go on?")]);
   });

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { eventReader, TextTail } from "../../src/providers/agent-output.ts";
 import { ClaudeTurnTracker } from "../../src/providers/claude/event-stream-reader.ts";
+import { ClaudeInput } from "../../src/providers/claude/input-stream.ts";
 import { CodexTurnTracker } from "../../src/providers/codex/event-stream-reader.ts";
 
 function read(chunks, maxLength) {
@@ -56,6 +57,8 @@ const call = {
   log() {},
   logToolUse() {},
   note() {},
+  onUserMessage() {},
+  signal: new AbortController().signal,
 };
 
 /** Events with the real keys and names, in any order and with values of any type. */
@@ -88,7 +91,7 @@ test.each([
   ],
 ])("no stream without a report breaks its reader or completes a step (%#)", (Turn, types, keys, names) => {
   const property = fc.property(eventsFrom(types, keys, names), (events) => {
-    const turn = new Turn(call, control);
+    const turn = new Turn(call, control, new ClaudeInput(call, "Do it."));
     for (const event of events) turn.event(event);
     expect([undefined, "crashed", "unavailable"]).toContain(turn.attemptResult()?.end);
   });
@@ -108,7 +111,7 @@ test.each([
   ["a result after which the agent works on and dies completes nothing", [early, { type: "assistant" }], undefined],
   ["a report in a result that is an error completes nothing", [{ ...early, is_error: true }], "crashed"],
 ])("from Claude, %s", (_, events, outcome) => {
-  const turn = new ClaudeTurnTracker(call, control);
+  const turn = new ClaudeTurnTracker(call, control, new ClaudeInput(call, "Do it."));
   for (const event of events) turn.event(event);
   expect(turn.attemptResult()?.end).toBe(outcome);
 });

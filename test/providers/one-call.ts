@@ -22,6 +22,7 @@ export async function oneCall(box, provider, options = {}) {
     dirs: [],
     runFolder: join(box.root, "run"),
     language: "en",
+    onUserMessage() {},
     signal: new AbortController().signal,
     log: (text) => (log += text),
     logToolUse: (entry) => logToolUse(run, 1, entry),

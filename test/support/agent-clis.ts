@@ -91,6 +91,7 @@ export const claudeTurn = {
   question: (summary, choices) => claudeTurn.tool("StructuredOutput", { outcome: "question", summary, choices }),
   /** At the end of an answer, as a subagent or an ACP agent reports. */
   answer: (outcome, summary, data) => ({ text: `That is all.\n\n${JSON.stringify({ outcome, summary, data })}` }),
+  questionInAnswer: (summary, choices) => ({ text: JSON.stringify({ outcome: "question", summary, choices }) }),
 };
 
 /** Turns for Codex's model. */

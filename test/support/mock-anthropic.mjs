@@ -17,7 +17,7 @@ import { randomUUID } from "node:crypto";
 //            "stopReason": "...", "usage": {...}, "delayMs": 0 }
 //        | { "status": 429, "error": { "type": "...", "message": "..." }, "headers": {...} }
 //        | { "hang": true }     never answer
-//        | (body) => turn       worked out from the request
+//        | (body) => turn       worked out from the request; a promise holds the answer back
 import { appendFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -130,7 +130,7 @@ export async function startMock({ rules, log, port = 0 }) {
 
     if (path === "/v1/messages/count_tokens") return sendJson(res, 200, { input_tokens: 1000 });
     if (!picked) return sendJson(res, 404, { type: "error", error: { type: "not_found_error", message: path } });
-    const { turn } = picked;
+    const turn = await picked.turn;
     if (turn.hang) return;
     if (turn.delayMs) await sleep(turn.delayMs);
     if (turn.status)

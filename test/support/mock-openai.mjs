@@ -1,6 +1,7 @@
 // A scripted stand-in for the OpenAI Responses API (enough for `codex exec`). Binds 127.0.0.1 only.
 // turns are played in request order (the last repeats):
 //   { text } | { call: { name, arguments } } | { custom: { name, input } } | { status, error } | { hang: true }
+//   | () => turn      a promise holds the answer back
 import { appendFileSync } from "node:fs";
 import { createServer } from "node:http";
 
@@ -19,7 +20,8 @@ export async function startMock({ turns, log }) {
     requests.push(entry);
     if (log) appendFileSync(log, `${JSON.stringify(entry)}\n`);
     if (req.method !== "POST" || req.url !== "/v1/responses") return res.writeHead(404).end();
-    const turn = turns[Math.min(played++, turns.length - 1)];
+    const next = turns[Math.min(played++, turns.length - 1)];
+    const turn = typeof next === "function" ? await next() : next;
     if (turn.hang) return;
     if (turn.status)
       return res

@@ -2,14 +2,17 @@
 import { PassThrough } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
+import type { CostAndTokenUsage } from "../../core/token-usage.ts";
 import { words } from "../../messages/localization.ts";
 import { systemCode, WfeError } from "../../messages/wfe-error.ts";
 import { eventReader, fieldsOf, textOf } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, TOO_LARGE, unavailable, withUsage } from "../call-result.ts";
+import { keepingReport, NoteQueue } from "../live-notes.ts";
 import { isBillingError, isOutageStatus } from "../outages.ts";
 import { type AgentCallParameters, type AgentProvider, howToGet } from "../provider-interface.ts";
 import { ANY_EFFECT } from "../tool-effects.ts";
+import { costOfCall } from "./call-cost.ts";
 import { profileOf } from "./known-agents.ts";
 import { openSession } from "./open-session.ts";
 import { AcpTurnTracker } from "./turn-event-handler.ts";
@@ -102,13 +105,14 @@ async function converse(name: string, argv: string[], call: AgentCallParameters)
   const profile = profileOf(argv);
   const child = new AgentProcess(call);
   const turn = new AcpTurnTracker(call);
+  const notes = new NoteQueue(call);
   let oversizedLine = false;
   const transport = openTransport(call, () => {
     oversizedLine = true;
     if (call.access !== "read") call.logToolUse(ANY_EFFECT);
   });
   let interrupt = (): void => child.terminate();
-  let chargedUsd = 0;
+  let charged: CostAndTokenUsage = {};
   let isPriceKnown = true;
   let fault: unknown;
   let hasExited = false;
@@ -116,7 +120,7 @@ async function converse(name: string, argv: string[], call: AgentCallParameters)
   const runSession = async (agent: acp.ClientContext): Promise<AttemptResult> => {
     const session = await openSession(agent, call);
     const { sessionId } = session;
-    chargedUsd = session.call.resume?.costUsd ?? 0;
+    charged = session.call.resume ?? {};
     isPriceKnown = session.isPriceKnown;
     turn.isClaudeCode = session.isClaudeCode;
     // The protocol does not oblige an agent to report its tool calls. Only the agents that wfe knows are trusted to.
@@ -129,13 +133,16 @@ async function converse(name: string, argv: string[], call: AgentCallParameters)
       turn.answered(response);
       return response.stopReason;
     };
-    let stopReason = await sendPrompt(promptOf(session.call));
-    for (let prompts = 1; prompts < MAX_PROMPTS && stopReason === "end_turn" && turn.stoppedAtRefusal(); prompts++)
-      stopReason = await sendPrompt(AFTER_REFUSAL[call.language]);
-    const result = turn.attemptResult();
-    if (stopReason !== "end_turn")
-      return crashed(call, words(`${name} stopped early: ${stopReason}`, `${name} 提前停止：${stopReason}`));
-    return oversizedLine && result.end === "crashed" ? crashed(call, TOO_LARGE) : result;
+    const runTurn = async (text: string): Promise<AttemptResult> => {
+      let stopReason = await sendPrompt(text);
+      for (let prompts = 1; prompts < MAX_PROMPTS && stopReason === "end_turn" && turn.stoppedAtRefusal(); prompts++)
+        stopReason = await sendPrompt(AFTER_REFUSAL[call.language]);
+      const result = turn.attemptResult();
+      if (stopReason !== "end_turn")
+        return crashed(call, words(`${name} stopped early: ${stopReason}`, `${name} 提前停止：${stopReason}`));
+      return oversizedLine && result.end === "crashed" ? crashed(call, TOO_LARGE) : result;
+    };
+    return notes.deliverAfter(await runTurn(promptOf(session.call)), runTurn);
   };
   const sessionResult = acp
     .client({ name: "wfe" })
@@ -171,10 +178,9 @@ async function converse(name: string, argv: string[], call: AgentCallParameters)
     });
   const result = await sessionResult;
   if (fault !== undefined) throw fault;
-  // The total covers the whole conversation, unless it is below the earlier charges: then it restarted from 0.
-  const costUsd = turn.totalUsd && turn.totalUsd > chargedUsd ? turn.totalUsd - chargedUsd : turn.totalUsd;
+  const costUsd = turn.totalUsd && costOfCall(turn.totalUsd, charged, turn.isClaudeCode ? turn.tokens() : undefined);
   const end = result && !call.signal.aborted ? result : resultOfExit(call, exit);
-  return withUsage(end, isPriceKnown ? costUsd : undefined, turn.tokens());
+  return withUsage(keepingReport(call, end, notes.report), isPriceKnown ? costUsd : undefined, turn.tokens());
 }
 
 export function acpProvider(name: string, argv: string[]): AgentProvider {

@@ -116,6 +116,7 @@ export class AcpTurnTracker {
   prompted(): void {
     this.replaying = false;
     this.refusedSincePrompt = false;
+    this.answer = new TextTail(MAX_ANSWER_BYTES);
   }
 
   answered(response: acp.PromptResponse): void {

@@ -1,15 +1,16 @@
 // The `claude` provider: runs Claude Code headless, with `--print`.
 import { randomUUID } from "node:crypto";
-import { Readable } from "node:stream";
 import { mentionsClaude } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { words } from "../../messages/localization.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { logLine, withUsage } from "../call-result.ts";
+import { keepingReport } from "../live-notes.ts";
 import { type AgentCallParameters, type AgentProgram, type AgentProvider, howToGet } from "../provider-interface.ts";
 import { claudeArguments } from "./arguments.ts";
 import { ClaudeTurnTracker } from "./event-stream-reader.ts";
+import { ClaudeInput } from "./input-stream.ts";
 import { claudeEnvironment, configuredModel, defaultClaudeModel, hasOwnEndpoint } from "./settings.ts";
 
 export const CLAUDE_CODE: AgentProgram = { name: "claude", npmPackage: "@anthropic-ai/claude-code", oldest: "2.1.358" };
@@ -29,10 +30,9 @@ async function converse(call: AgentCallParameters): Promise<AttemptResult> {
   const conversation = resume?.conversation ?? randomUUID();
   call.note({ conversation });
   const agent = new AgentProcess(call);
-  const turn = new ClaudeTurnTracker(call, agent);
+  const input = new ClaudeInput(call, promptOf(call));
+  const turn = new ClaudeTurnTracker(call, agent, input);
   const events = eventReader(turn);
-  // Without `client_composed`, an `@path` in the brief would pull that file in, and a leading `/` would run a command.
-  const message = { type: "user", client_composed: true, message: { role: "user", content: promptOf(call) } };
   const exit = await agent.run({
     argv: [CLAUDE_CODE.name, ...claudeArguments(call), `${resume ? "--resume" : "--session-id"}=${conversation}`],
     env: {
@@ -40,14 +40,17 @@ async function converse(call: AgentCallParameters): Promise<AttemptResult> {
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
       CLAUDE_CODE_MAX_RETRIES: call.env.CLAUDE_CODE_MAX_RETRIES ?? "5",
     },
-    // The message goes through a pipe: Claude Code 2.1.185 ignores a file on stdin, and exits 0.
-    stdin: Readable.from([`${JSON.stringify(message)}\n`]),
+    stdin: input.stream,
     ifMissing: howToGet(CLAUDE_CODE),
     onStdout: events.write,
     onStderr: (text) => call.log(text),
     // On SIGINT, unlike SIGTERM, Claude Code still reports what the call has cost.
-    interrupt: () => agent.send("SIGINT"),
+    interrupt() {
+      agent.send("SIGINT");
+      input.close();
+    },
   });
+  input.close();
   events.end();
   if (!turn.hasConversation && exit.status && !call.signal.aborted) {
     // Claude Code checks the schema (as draft 7) before the conversation, and reports a bad one only on stderr.
@@ -59,7 +62,7 @@ async function converse(call: AgentCallParameters): Promise<AttemptResult> {
   }
   const result = call.signal.aborted ? undefined : turn.attemptResult();
   const { costUsd, tokens } = turn.usage.since(resume);
-  return withUsage(result ?? resultOfExit(call, exit), costUsd, tokens);
+  return withUsage(keepingReport(call, result ?? resultOfExit(call, exit), turn.reportBeforeNote), costUsd, tokens);
 }
 
 export const claude: AgentProvider = {

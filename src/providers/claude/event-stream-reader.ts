@@ -1,6 +1,6 @@
 // Reads Claude Code's event stream, writes the attempt's log and tool log, and works out the attempt's result.
 import { mentionsClaude } from "../../core/agent-choice.ts";
-import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
+import { type AttemptResult, hasVerdict, resultOfText } from "../../core/attempt-result.ts";
 import {
   addTokens,
   type CostAndTokenUsage,
@@ -30,6 +30,7 @@ import { asReport, findReport } from "../parse-agent-report.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
 import type { ToolAction } from "../tool-call-permissions.ts";
 import { ANY_EFFECT } from "../tool-effects.ts";
+import type { ClaudeInput } from "./input-stream.ts";
 import { hasOwnEndpoint } from "./settings.ts";
 import { actionOfClaudeTool, effectOfClaudeTool, uniqueCallId } from "./tool-calls.ts";
 
@@ -107,9 +108,12 @@ const neverRan = (details: JsonObject): boolean =>
 export class ClaudeTurnTracker implements AgentEventListener {
   /** Whether Claude Code got as far as opening the conversation. */
   hasConversation = false;
+  /** The latest report after which a note started another turn. */
+  reportBeforeNote: AttemptResult | undefined;
   readonly usage = new ClaudeUsageTracker();
   private readonly call: AgentCallParameters;
   private readonly agent: AgentProcess;
+  private readonly input: ClaudeInput;
   private tools: unknown[] = [];
   private denied: ToolAction[] = [];
   /** The latest `result` event, unless the agent went on working after it. */
@@ -120,15 +124,17 @@ export class ClaudeTurnTracker implements AgentEventListener {
   private droppedLine = false;
   private resetAt: number | undefined;
 
-  constructor(call: AgentCallParameters, agent: AgentProcess) {
+  constructor(call: AgentCallParameters, agent: AgentProcess, input: ClaudeInput) {
     this.call = call;
     this.agent = agent;
+    this.input = input;
   }
 
   event(event: JsonObject): void {
     if (event.type === "assistant") this.onAssistant(event);
     else if (event.type === "user") this.onToolResults(event);
     else if (event.type === "result") this.onResult(event);
+    else if (event.type === "command_lifecycle") this.input.onLifecycle(event);
     else if (event.type === "rate_limit_event") this.resetAt = claudeResetTime(event.rate_limit_info);
     else if (event.subtype === "api_retry") this.onRetry(event);
     else if (event.subtype === "init") this.onInit(event);
@@ -161,6 +167,8 @@ export class ClaudeTurnTracker implements AgentEventListener {
     this.call.logToolUse({});
     this.tools = listOf(event.tools);
     this.usage.model = model;
+    // A note's turn has begun, and the model may take longer to answer than a finished agent gets to exit.
+    if (this.input.hasOpenNotes) this.agent.working();
   }
 
   private onAssistant(event: JsonObject): void {
@@ -168,6 +176,8 @@ export class ClaudeTurnTracker implements AgentEventListener {
     this.result = undefined;
     this.agent.working();
     if (!event.parent_tool_use_id) this.apiError = textOf(event.error);
+    // After a report, a note counts as heard only once its turn ends well. Otherwise the report would stand without it.
+    if (!event.parent_tool_use_id && !event.error && !this.reportBeforeNote) this.input.onModelAnswer();
     for (const block of listOf(fieldsOf(event.message).content).map(fieldsOf)) {
       if (block.type === "text") logLine(this.call, textOf(block.text));
       if (block.type !== "tool_use") continue;
@@ -224,6 +234,9 @@ export class ClaudeTurnTracker implements AgentEventListener {
     this.usage.add(result);
     for (const denial of listOf(result.permission_denials).map(fieldsOf))
       this.deny(actionOfClaudeTool(textOf(denial.tool_name), fieldsOf(denial.tool_input)));
+    this.input.onResult(result);
+    const end = this.input.hasOpenNotes ? this.attemptResult() : undefined;
+    if (end && hasVerdict(end)) this.reportBeforeNote = end;
   }
 
   private deny(action: ToolAction): void {

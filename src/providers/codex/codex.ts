@@ -4,12 +4,14 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isClaudeModel } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
+import { addTokens, type TokenCounts } from "../../core/token-usage.ts";
 import { makePrivateFolder, PRIVATE_FILE } from "../../files/write.ts";
 import { words } from "../../messages/localization.ts";
 import { git } from "../../workspace/git.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { withUsage } from "../call-result.ts";
+import { keepingReport, NoteQueue } from "../live-notes.ts";
 import { type AgentCallParameters, type AgentProgram, type AgentProvider, howToGet } from "../provider-interface.ts";
 import { CodexTurnTracker, REPORT_SCHEMA } from "./event-stream-reader.ts";
 
@@ -45,7 +47,16 @@ async function sandboxArguments(call: AgentCallParameters): Promise<string[]> {
   ];
 }
 
-async function converse(call: AgentCallParameters, schemaFile: string): Promise<AttemptResult> {
+interface CodexTurn {
+  result: AttemptResult;
+  tokens: TokenCounts | undefined;
+  /** Undefined if Codex did not get as far as opening it. */
+  conversation: string | undefined;
+  exitStatus: number | null;
+}
+
+/** `codex exec` takes one prompt, so each turn is a process of its own. */
+async function runTurn(call: AgentCallParameters, prompt: string, schemaFile: string): Promise<CodexTurn> {
   const agent = new AgentProcess(call);
   const turn = new CodexTurnTracker(call, agent);
   const events = eventReader(turn);
@@ -59,19 +70,37 @@ async function converse(call: AgentCallParameters, schemaFile: string): Promise<
       `--output-schema=${schemaFile}`,
       ...(call.model ? [`--model=${call.model}`] : []),
       ...(call.allow.includes("WebSearch") ? ['--config=web_search="live"'] : []),
+      // Without this, a resumed conversation stays in its earlier folder.
+      "--cd=.",
       // The sandbox options must come before `resume`, and a resumed conversation does not remember them.
       ...(await sandboxArguments(call)),
       ...(call.resume ? ["resume", call.resume.conversation] : []),
       "-",
     ],
-    stdin: promptOf(call),
+    stdin: prompt,
     ifMissing: howToGet(CODEX),
     onStdout: events.write,
   });
   events.end();
-  if (call.signal.aborted) return withUsage(resultOfExit(call, exit), undefined, turn.tokens);
-  if (call.resume && !turn.hasConversation && exit.status) return converse(withoutResume(call), schemaFile);
-  return withUsage(turn.attemptResult() ?? resultOfExit(call, exit), undefined, turn.tokens);
+  const result = (call.signal.aborted ? undefined : turn.attemptResult()) ?? resultOfExit(call, exit);
+  return { result, tokens: turn.tokens, conversation: turn.conversation, exitStatus: exit.status };
+}
+
+async function converse(call: AgentCallParameters, schemaFile: string): Promise<AttemptResult> {
+  const notes = new NoteQueue(call);
+  const first = await runTurn(call, promptOf(call), schemaFile);
+  const { conversation } = first;
+  if (call.resume && conversation === undefined && first.exitStatus && !call.signal.aborted)
+    return converse(withoutResume(call), schemaFile);
+  let { tokens } = first;
+  if (!conversation) return withUsage(first.result, undefined, tokens);
+  const last = await notes.deliverAfter(first.result, async (prompt) => {
+    const resume = { conversation, costUsd: 0, tokens: addTokens(call.resume?.tokens, tokens) };
+    const turn = await runTurn({ ...call, resume }, prompt, schemaFile);
+    tokens = addTokens(tokens, turn.tokens);
+    return turn.result;
+  });
+  return withUsage(keepingReport(call, last, notes.report), undefined, tokens);
 }
 
 export const codex: AgentProvider = {

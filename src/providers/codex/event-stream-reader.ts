@@ -90,9 +90,9 @@ function effectOfItem({ access, cwd }: AgentCallParameters, item: JsonObject): T
 }
 
 export class CodexTurnTracker implements AgentEventListener {
-  /** Whether Codex got as far as opening the conversation. */
-  hasConversation = false;
-  /** The tokens of this call. Codex reports them only for a turn that completes. */
+  /** The conversation's id, once Codex has opened it. */
+  conversation: string | undefined;
+  /** The tokens of this turn. Codex reports them only for a turn that completes. */
   tokens: TokenCounts | undefined;
   private readonly call: AgentCallParameters;
   private readonly agent: AgentProcess;
@@ -108,11 +108,11 @@ export class CodexTurnTracker implements AgentEventListener {
 
   event(event: JsonObject): void {
     if (event.type === "thread.started") {
-      this.hasConversation = true;
+      this.conversation = textOf(event.thread_id);
       // A command that the sandbox stops halfway has no event, whatever it wrote first. Nor has the new name of a moved
       // file. So wherever Codex may write, it may have written any file.
       this.call.logToolUse({ ranCommand: this.call.access !== "read" });
-      if (textOf(event.thread_id)) this.call.note({ conversation: textOf(event.thread_id) });
+      if (this.conversation) this.call.note({ conversation: this.conversation });
     } else if (event.type === "item.started") this.onStarted(fieldsOf(event.item));
     else if (event.type === "item.completed") this.onCompleted(fieldsOf(event.item));
     else if (event.type === "error") this.onError(textOf(event.message));
