@@ -8,7 +8,13 @@ import { wfeHome } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { EXIT, WfeError } from "../messages/wfe-error.ts";
-import { driveRun, handOverRun, type ResumeOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
+import {
+  driveRun,
+  type HandOverOptions,
+  handOverRun,
+  type ResumeOptions,
+  withoutUnset,
+} from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { loadSettings, type Settings } from "../settings/load-settings.ts";
@@ -134,12 +140,16 @@ async function reportHandOver(store: RunStore, { flags, out }: CommandInvocation
 export async function driveAndShow(
   store: RunStore,
   call: CommandInvocation,
-  { settings: loaded, resume }: { settings?: Settings; resume?: ResumeOptions },
+  {
+    settings: loaded,
+    resume,
+    server,
+  }: { settings?: Settings; resume?: ResumeOptions; server?: HandOverOptions["temporal"] },
 ): Promise<number> {
   const { flags, out } = call;
   const [wait, detach, name] = [flags.has("wait"), flags.has("detach"), nameOf(store)];
   const temporal = flags.has("temporal")
-    ? { address: flags.text("temporal"), remote: flags.text("remote"), committedOnly: flags.has("worktree") }
+    ? { ...server, address: flags.text("temporal"), remote: flags.text("remote"), committedOnly: flags.has("worktree") }
     : undefined;
   const driver = await handOverRun(store, { resume, wait, detach, temporal });
   if (driver) return detach ? reportHandOver(store, call, HANDED_OVER[driver]) : watchRun(store, call);
