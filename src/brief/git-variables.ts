@@ -1,16 +1,23 @@
 // The variables that ask git: what the run and its steps changed, and the run's branch. Git is asked only when one is read.
 import type { RunWork } from "../changes/run-work.ts";
+import type { DiffSource } from "../changes/work-variables.ts";
 import { branchOfHistory, historyOf, nestedBaseline } from "../core/checkpoints.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { StepNode } from "../core/run.ts";
 import { descendants, needsEvaluation, workingDirectoryOf } from "../core/step-tree-queries.ts";
 import type { RunContext } from "../store/run-context.ts";
 
+/**
+ * How a diff is given. `whole`: the patch. `stored`: the patch, cut if it is too long to keep in the run's state.
+ * `prompt`: laid out for an agent.
+ */
+export type DiffForm = "whole" | "stored" | "prompt";
+
 /** What git has answered about one repository. */
 interface GitAnswers {
   work: RunWork;
   changed?: string[];
-  diff?: string;
+  diffs: Partial<Record<DiffForm, string>>;
 }
 
 /** By the repository's root. */
@@ -33,6 +40,9 @@ function answersFor(context: RunContext, node: StepNode | undefined): AnswersByR
 
 const workVariables = () => import("../changes/work-variables.ts");
 
+/** For each open run, the last diff of each step. Every one of 300 instances may read all 300 of another step's diffs. */
+const stepDiffs = new WeakMap<RunContext, Map<string, { changes: string; diff: string }>>();
+
 /** What one step changed, with the steps within it. */
 export interface StepChangeReader {
   changedBy(step: StepNode): Promise<string[]>;
@@ -44,8 +54,10 @@ export class GitVariables implements StepChangeReader {
   readonly #context: RunContext;
   readonly #baseline: GitBaseline | undefined;
   readonly #answers: AnswersByRoot;
+  readonly #form: DiffForm;
 
-  constructor(context: RunContext, node?: StepNode) {
+  constructor(context: RunContext, node?: StepNode, form: DiffForm = "stored") {
+    this.#form = form;
     this.#context = context;
     this.#baseline = workingDirectoryOf(context.run, node).baseline;
     this.#answers = answersFor(context, node);
@@ -54,6 +66,7 @@ export class GitVariables implements StepChangeReader {
   async #answersAbout(baseline: GitBaseline): Promise<GitAnswers> {
     const answers = this.#answers.get(baseline.root) ?? {
       work: await (await import("../changes/run-work.ts")).readWorkIn(this.#context, baseline),
+      diffs: {},
     };
     this.#answers.set(baseline.root, answers);
     return answers;
@@ -69,8 +82,16 @@ export class GitVariables implements StepChangeReader {
   async diff(): Promise<string> {
     if (!this.#baseline) return "";
     const answers = await this.#answersAbout(this.#baseline);
-    answers.diff ??= await (await workVariables()).diffForBrief(answers.work);
-    return answers.diff;
+    const diff =
+      answers.diffs[this.#form] ?? (await this.#textOf((await workVariables()).diffOfRunsWork(answers.work)));
+    answers.diffs[this.#form] = diff;
+    return diff;
+  }
+
+  async #textOf(source: DiffSource): Promise<string> {
+    if (this.#form === "prompt") return (await import("./prompt-diff.ts")).diffForPrompt(this.#context, source);
+    const { wholeDiff, shortDiff } = await workVariables();
+    return this.#form === "whole" ? wholeDiff(source) : shortDiff(source);
   }
 
   async branch(): Promise<string> {
@@ -104,8 +125,19 @@ export class GitVariables implements StepChangeReader {
 
   async diffOf(step: StepNode): Promise<string> {
     let diff = "";
-    for (const work of await this.#worksOf(step))
-      diff += await (await workVariables()).diffOfStep(this.#context, work, step.id);
+    for (const work of await this.#worksOf(step)) diff += await this.#diffIn(work, step.id);
+    return diff;
+  }
+
+  async #diffIn(work: RunWork, step: string): Promise<string> {
+    const known = stepDiffs.get(this.#context) ?? new Map();
+    stepDiffs.set(this.#context, known);
+    const source = (await workVariables()).diffOfStep(work, step);
+    const [key, changes] = [`${this.#form}\0${step}\0${work.baseline.root}`, JSON.stringify(source.changes)];
+    const last = known.get(key);
+    if (last?.changes === changes) return last.diff;
+    const diff = await this.#textOf(source);
+    known.set(key, { changes, diff });
     return diff;
   }
 }

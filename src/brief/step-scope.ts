@@ -20,7 +20,7 @@ import { ensureRunFolder } from "../store/create-run-folders.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { scratchFolder } from "../store/paths.ts";
 import { baselineContextOf, cwdOf, type RunContext } from "../store/run-context.ts";
-import { GitVariables, type StepChangeReader } from "./git-variables.ts";
+import { type DiffForm, GitVariables, type StepChangeReader } from "./git-variables.ts";
 
 /** What `steps.<id>` holds. A parent joins its children's results. A skipped step has none, even if it failed first. */
 export function stepValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepOutputVariables {
@@ -97,10 +97,18 @@ function runField(
 export const itemOf = (node: StepNode): JsonValue | undefined =>
   isInstance(node) ? declaringNode(node).progress.expansion?.items?.[node.position] : undefined;
 
-/** `scriptedChanges` stands in for git in `wfe test`. */
-export function scopeOf(context: RunContext, node: StepNode, scriptedChanges?: StepChangeReader): ExpressionScope {
+/** The scope of commands and conditions, which get diffs whole. `scriptedChanges` stands in for git in `wfe test`. */
+export const scopeOf = (context: RunContext, node: StepNode, scriptedChanges?: StepChangeReader): ExpressionScope =>
+  scopeWithDiffs("whole", context, node, scriptedChanges);
+
+export function scopeWithDiffs(
+  form: DiffForm,
+  context: RunContext,
+  node: StepNode,
+  scriptedChanges?: StepChangeReader,
+): ExpressionScope {
   const { run } = context;
-  const git = new GitVariables(context, node);
+  const git = new GitVariables(context, node, form);
   const workflowStep = parentOf(declaringNode(node));
   return {
     inputs: revealSecrets(workflowStep?.progress.expansion?.inputs ?? run.inputs),

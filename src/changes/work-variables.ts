@@ -1,8 +1,17 @@
 // The values of `run.changed` and `run.diff`, and of a step's `changed` and `diff`.
-import { type AuthoredChange, changesBy, isRunsWork, netChanges, pathsOf } from "../core/authorship.ts";
+import {
+  type AuthoredChange,
+  changesBy,
+  type FileChange,
+  isRunsWork,
+  netChanges,
+  pathsOf,
+} from "../core/authorship.ts";
 import { isStepOrChild } from "../core/step-ids.ts";
-import { patchNotice, SNAPSHOT_LOST, shortPatchOf } from "../workspace/patch.ts";
-import type { RunAndPath } from "./open-spans.ts";
+import { words } from "../messages/localization.ts";
+import { WfeError } from "../messages/wfe-error.ts";
+import { patchNotice, patchOf, SNAPSHOT_LOST, shortPatchOf } from "../workspace/patch.ts";
+import type { RunGitContext } from "../workspace/run-objects.ts";
 import type { RunWork } from "./run-work.ts";
 
 const UNKNOWN_AUTHOR =
@@ -12,8 +21,15 @@ const CORRECTED =
 
 export const changedByRun = ({ changes }: RunWork): string[] => pathsOf(changes.filter(isRunsWork));
 
+/** The changes that a diff shows, and the lines that go before it. */
+export interface DiffSource {
+  workspace: RunGitContext;
+  changes: FileChange[];
+  notices: string;
+}
+
 /** The diff for a judge. It also shows the user's corrections and what a killed attempt may have changed, and says so. */
-export async function diffForBrief({ workspace, changes, lostFiles }: RunWork): Promise<string> {
+export function diffOfRunsWork({ workspace, changes, lostFiles }: RunWork): DiffSource {
   const pathsBy = (who: AuthoredChange["author"]): string[] => pathsOf(changes.filter(({ author }) => author === who));
   const shown = changes.filter(({ author }) => author !== "outside");
   const notices = [
@@ -21,7 +37,7 @@ export async function diffForBrief({ workspace, changes, lostFiles }: RunWork): 
     patchNotice(UNKNOWN_AUTHOR, pathsBy("unknown")),
     patchNotice(CORRECTED, pathsBy("correction")),
   ];
-  return notices.join("") + (await shortPatchOf(workspace, shown));
+  return { workspace, changes: shown, notices: notices.join("") };
 }
 
 const changesOfStep = ({ changes }: RunWork, step: string): AuthoredChange[] =>
@@ -29,17 +45,29 @@ const changesOfStep = ({ changes }: RunWork, step: string): AuthoredChange[] =>
 
 export const changedByStep = (work: RunWork, step: string): string[] => pathsOf(changesOfStep(work, step));
 
-/** For each open run, the last diff of each step. Every one of 300 instances may read all 300 of another step's diffs. */
-const stepDiffs = new WeakMap<RunAndPath, Map<string, { changes: string; diff: string }>>();
+export const diffOfStep = (work: RunWork, step: string): DiffSource => ({
+  workspace: work.workspace,
+  changes: netChanges(changesOfStep(work, step)),
+  notices: "",
+});
 
-export async function diffOfStep(context: RunAndPath, work: RunWork, step: string): Promise<string> {
-  const known = stepDiffs.get(context) ?? new Map();
-  stepDiffs.set(context, known);
-  const net = netChanges(changesOfStep(work, step));
-  const [key, changes] = [`${step}\0${work.baseline.root}`, JSON.stringify(net)];
-  const last = known.get(key);
-  if (last?.changes === changes) return last.diff;
-  const diff = await shortPatchOf(work.workspace, net);
-  known.set(key, { changes, diff });
-  return diff;
+const MAX_WHOLE_BYTES = 64 * 1024 * 1024;
+
+/** Throws rather than let a command or a condition take a part of the diff for all of it. */
+export async function wholeDiff({ workspace, changes, notices }: DiffSource): Promise<string> {
+  const patch = await patchOf(workspace, changes, { maxBytes: MAX_WHOLE_BYTES });
+  if (patch.length < MAX_WHOLE_BYTES) return notices + patch.toString();
+  throw new WfeError(
+    "limit",
+    words(
+      "the diff is larger than 64 MiB; a command can read it with wfe diff",
+      "diff 超过了 64 MiB；可在命令里用 wfe diff 读取",
+    ),
+  );
 }
+
+export const shortDiff = async ({ workspace, changes, notices }: DiffSource): Promise<string> =>
+  notices + (await shortPatchOf(workspace, changes));
+
+/** The run's work as a patch that is cut if it is long. */
+export const diffForBrief = (work: RunWork): Promise<string> => shortDiff(diffOfRunsWork(work));

@@ -1,6 +1,6 @@
 // Evaluates expressions, and renders text that holds them. A plain name is looked up without Liquid, whose loading
 // would add about a sixth of Node's own start to `wfe next`. A test checks that both give the same value.
-import type { Expression, JsonValue, TemplateString } from "../core/workflow.ts";
+import type { Expression, JsonValue, Language, TemplateString } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { isInterruption, WfeError } from "../messages/wfe-error.ts";
@@ -63,15 +63,34 @@ export async function isConditionTrue(condition: Expression, scope: ExpressionSc
   return isTrue(await evaluate(condition, scope));
 }
 
-/** Inserts text as it is, lists and objects as JSON, and nothing for a missing value. Values are not rendered again. */
-export async function render(text: TemplateString, scope: ExpressionScope): Promise<string> {
+const asText = (value: JsonValue): string => (typeof value === "string" ? value : JSON.stringify(value));
+
+async function renderWith(
+  text: TemplateString,
+  scope: ExpressionScope,
+  show: (value: JsonValue) => string,
+): Promise<string> {
   let rendered = "";
   for (const part of text) {
-    const value = typeof part === "string" ? part : ((await evaluate(part, scope)) ?? "");
-    rendered += typeof value === "string" ? value : JSON.stringify(value);
+    rendered += typeof part === "string" ? part : show((await evaluate(part, scope)) ?? "");
     if (rendered.length > MAX_CHARACTERS && typeof part !== "string") {
       throw evaluationError(part, words("the text grows past the limit of 64 MiB", "文本超过了 64 MiB 的上限"));
     }
   }
   return rendered;
+}
+
+/** Inserts text as it is, lists and objects as JSON, and nothing for a missing value. Values are not rendered again. */
+export const render = (text: TemplateString, scope: ExpressionScope): Promise<string> =>
+  renderWith(text, scope, asText);
+
+/** Like `render`, for an agent or a person: an empty list is a word. Each value passes through `insert`. */
+export function renderForReader(
+  text: TemplateString,
+  scope: ExpressionScope,
+  language: Language,
+  insert = (value: string): string => value,
+): Promise<string> {
+  const none = words("none", "无")[language];
+  return renderWith(text, scope, (value) => insert(Array.isArray(value) && value.length === 0 ? none : asText(value)));
 }

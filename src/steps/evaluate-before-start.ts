@@ -1,12 +1,12 @@
 // Works out the values that a step needs before it can begin: its `when`, `for_each`, `with` or question.
-import { scopeOf } from "../brief/step-scope.ts";
+import { scopeOf, scopeWithDiffs } from "../brief/step-scope.ts";
 import { exceedsStepLimit } from "../core/attempt-events.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepExpansionValues, StepNode } from "../core/run.ts";
 import { awaitsWhen, kindOf } from "../core/step-tree-queries.ts";
-import type { ApprovalStep, Expression, JsonValue, WorkflowStep } from "../core/workflow.ts";
-import { evaluate, isConditionTrue, render } from "../expressions/render.ts";
+import type { ApprovalStep, Expression, JsonValue, Language, WorkflowStep } from "../core/workflow.ts";
+import { evaluate, isConditionTrue, render, renderForReader } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
@@ -52,18 +52,23 @@ async function expandWorkflow(
   const { inputs } = await bindInputs(step.workflow, given, inner);
   return {
     inputs: hideSecrets(inputs),
-    env: step.env && hideSecrets(await renderEach(step.env, scope)),
+    env: step.env && hideSecrets(await renderEach(step.env, mayReadDisk ? scopeOf(context, node) : scope)),
     workplace: mayReadDisk
       ? await nestedWorkingDirectory(context, node, step.workflow, { ...inner, inputs })
       : undefined,
   };
 }
 
-async function approvalOf({ question, choices = [] }: ApprovalStep, scope: ExpressionScope): Promise<Evaluation> {
+async function approvalOf(
+  { question, choices = [] }: ApprovalStep,
+  scope: ExpressionScope,
+  language: Language,
+): Promise<Evaluation> {
   const rendered = new Set<string>();
   for (const choice of choices) rendered.add(masked(await render(choice, scope)).trim());
   rendered.delete("");
-  return { question: masked(await render(question, scope)), ...(rendered.size > 0 && { choices: [...rendered] }) };
+  const text = masked(await renderForReader(question, scope, language));
+  return { question: text, ...(rendered.size > 0 && { choices: [...rendered] }) };
 }
 
 const tooManySteps = (): WfeError =>
@@ -84,13 +89,14 @@ export async function evaluateStep(
 ): Promise<Evaluation> {
   const { step } = node;
   try {
-    const scope = simulatedScope ?? scopeOf(context, node);
-    if (step.when && awaitsWhen(node)) return { when: await isConditionTrue(step.when.condition, scope) };
+    if (step.when && awaitsWhen(node))
+      return { when: await isConditionTrue(step.when.condition, simulatedScope ?? scopeOf(context, node)) };
     if (node.children) return {};
+    const scope = simulatedScope ?? scopeWithDiffs("stored", context, node);
     let expansion: StepExpansionValues = {};
     if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
     else if (step.kind === "workflow") expansion = await expandWorkflow(context, node, step, scope, !simulatedScope);
-    else if (step.kind === "approval") return await approvalOf(step, scope);
+    else if (step.kind === "approval") return await approvalOf(step, scope, context.run.language);
     if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
     return { expansion };
   } catch (error) {

@@ -1,4 +1,4 @@
-// Writes a list of file changes as a patch, and cuts a long patch down to what a brief can hold.
+// Writes a list of file changes as a patch, and cuts a long patch down to what a page or a run file can hold.
 import { type FileChange, netChanges, pathsOf } from "../core/authorship.ts";
 import { MAX_DIFF_BYTES } from "../core/limits.ts";
 import { editTree } from "./edit-tree.ts";
@@ -8,7 +8,7 @@ import { idOf, modeOf } from "./tree-diff.ts";
 
 const MAX_FILE_BYTES = 50_000;
 /** How far a long diff is read in search of files that still fit. */
-const MAX_READ_BYTES = 16_000_000;
+export const MAX_READ_BYTES = 16_000_000;
 const MAX_LISTED = 300;
 
 const CONTENT_LOST = "this machine lacks the run's copy of these files, so this leaves them out";
@@ -82,7 +82,7 @@ function shorten(diff: string, changed: string[]): string {
   ].join("\n");
 }
 
-/** The patch as text for a brief or a page. A long one is cut, says so, and lists the files. */
+/** The patch as text for a page or a run file. A long one is cut, says so, and lists the files. */
 export async function shortPatchOf(workspace: RunGitContext, changes: FileChange[]): Promise<string> {
   const whole = (await patchOf(workspace, changes, { maxBytes: MAX_READ_BYTES })).toString();
   const paths = [...new Set(netChanges(changes).map(({ path }) => path))];

@@ -23,8 +23,9 @@ steps:
       Keep the user's uncommitted changes in these files (paths from the repository's root): {{ run.dirty }}
 
       Answer completed once the fault is gone and the tests pass, with the cause, the change, and what you ran and
-      saw. If there was no such fault, show the evidence: that is completed too. Otherwise answer failed, with what
-      you tried and what is in the way.
+      saw. If there was no such fault, show the evidence: that is completed too. If a test contradicts the task, or
+      the fix needs a decision that is the user's, answer question. Otherwise answer failed, with what you tried and
+      what is in the way.
     verify: [sh, -ec, "{{ test }}"]
     retry: { max_attempts: 3, on_failure: pause }
 
@@ -36,7 +37,9 @@ steps:
     prompt_template: |
       Audit the fix for: {{ task }}
 
-      Test command that the engine has seen pass: {{ test | default: "none" }}
+      Test command: {{ test | default: "none, so the engine has run no test" }}
+      The step fix is {{ steps.fix.status }}. Completed means that the test command, as it was set then, passed.
+      Skipped means that nobody has seen the tests pass.
 
       Read the diff below together with the code around it and its callers, and decide:
       - Does it remove the cause, or only the symptom? Is every part of the task done?
@@ -61,7 +64,7 @@ steps:
     depends_on: [audit]
     access: edit
     prompt_template: |
-      Bring the documentation in line with this fix, which has passed its audit: {{ task }}
+      Bring the documentation in line with this fix: {{ task }}
 
       Changed files (paths from the repository's root): {{ run.changed }}
       The fixer's account:

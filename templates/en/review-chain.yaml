@@ -76,8 +76,8 @@ steps:
       from the repository's root), so touch only what a finding points to: {{ run.dirty }}
 
       Answer completed with the tests' result and each finding's fate: fixed (where), untrue (the evidence) or
-      declined (why). If nothing needs fixing, change nothing: that is completed too. Answer failed if a must fix is
-      beyond you.
+      declined (why). If nothing needs fixing, change nothing: that is completed too. Answer question if a must fix
+      needs a decision that is the user's, and failed if it is beyond you.
     retry: { max_attempts: 2, on_failure: pause }
 
   - id: recheck

@@ -22,7 +22,7 @@ steps:
       Keep the user's uncommitted changes in these files (paths from the repository's root): {{ run.dirty }}
 
       Answer completed with what you changed, and where. If essential material is missing, or the build fails for
-      want of a program, package or font, answer failed with what the user must supply.
+      want of a program, package or font, answer question, and ask for what the user must supply.
     env: { MAIN: "{{ main }}" }
     verify: |
       test -f "$MAIN" || { printf 'The main file %s does not exist. Name it with main=PATH.\n' "$MAIN"; exit 1; }
@@ -86,8 +86,8 @@ steps:
     prompt_template: |
       Audit this change to the thesis: {{ task }}
 
-      The engine has compiled it; the PDF and the log are in `{{ run.dir }}/build`. Read the diff below in its
-      context, and decide:
+      The step compile is {{ steps.compile.status }}. Only if it is completed has the engine built the thesis; the PDF
+      and the log are then in `{{ run.dir }}/build`. Read the diff below in its context, and decide:
       - Is the whole task done? Was anything dropped to make it compile, or changed without need?
       - Does each new claim, figure and citation have a basis in the thesis or its bibliography?
       - Do terms, notation and numbering agree with the rest?
@@ -113,7 +113,7 @@ steps:
     access: edit
     allow: ["cp *"]
     prompt_template: |
-      Export the PDF that passed the audit. It is in `{{ run.dir }}/build`, named after the main file. Copy it with
+      Export the PDF that the engine built. It is in `{{ run.dir }}/build`, named after the main file. Copy it with
       `cp` to lie beside `{{ main }}`, under the same name, replacing an older one.
 
       Do not compile again, copy any other file or change a source.

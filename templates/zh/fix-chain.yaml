@@ -19,7 +19,7 @@ steps:
       不要为了通过而删除、跳过或放宽测试。不做无关的重构，不提交；文档留给后面的步骤。
       这些文件里有用户尚未提交的改动（路径相对仓库根目录），必须原样保留：{{ run.dirty }}
 
-      问题消除且测试通过才报 completed，写明根因、改了什么、跑了什么命令及其结果。问题本来就不存在，拿出证据，同样报 completed。修不好就报 failed，写明试过什么、卡在哪里。
+      问题消除且测试通过才报 completed，写明根因、改了什么、跑了什么命令及其结果。问题本来就不存在，拿出证据，同样报 completed。测试与任务互相矛盾，或需要用户来做决定，报 question。修不好就报 failed，写明试过什么、卡在哪里。
     verify: [sh, -ec, "{{ test }}"]
     retry: { max_attempts: 3, on_failure: pause }
 
@@ -31,7 +31,8 @@ steps:
     prompt_template: |
       审计针对这个问题的修复：{{ task }}
 
-      引擎已确认通过的测试命令：{{ test | default: "无" }}
+      测试命令：{{ test | default: "无，因此引擎没有运行任何测试" }}
+      fix 步骤的状态是 {{ steps.fix.status }}。只有当时的测试命令通过，它才会是 completed；若是 skipped，就没有人见过测试通过。
 
       对照下面的 diff，连同周围的代码和调用方一起读，判断：
       - 消除的是根因还是症状？任务的每一项要求都做到了吗？
@@ -53,7 +54,7 @@ steps:
     depends_on: [audit]
     access: edit
     prompt_template: |
-      让文档跟上这次已通过审计的修复：{{ task }}
+      让文档跟上这次修复：{{ task }}
 
       改动的文件（路径相对仓库根目录）：{{ run.changed }}
       修复者的说明：

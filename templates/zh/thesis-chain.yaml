@@ -17,7 +17,7 @@ steps:
       不要编译，不要提交。下一步会编译，报错会交回给你；从第一条错误改起，不要靠删内容来消除报错。
       这些文件里有用户尚未提交的改动（路径相对仓库根目录），必须保留：{{ run.dirty }}
 
-      报 completed，写明改了哪些文件的哪些地方。缺少必需的材料，或编译失败是因为没装程序、宏包或字体，报 failed，写明需要用户提供什么。
+      报 completed，写明改了哪些文件的哪些地方。缺少必需的材料，或编译失败是因为没装程序、宏包或字体，报 question，写明需要用户提供什么。
     env: { MAIN: "{{ main }}" }
     verify: |
       test -f "$MAIN" || { printf '主文件 %s 不存在。可用 main=路径 指定。\n' "$MAIN"; exit 1; }
@@ -77,7 +77,7 @@ steps:
     prompt_template: |
       审计论文的这次修改：{{ task }}
 
-      引擎已经编译通过，PDF 和日志在 `{{ run.dir }}/build`。连同上下文读下面的 diff，判断：
+      compile 步骤的状态是 {{ steps.compile.status }}。只有 completed 才表示引擎已编译通过，此时 PDF 和日志在 `{{ run.dir }}/build`。连同上下文读下面的 diff，判断：
       - 任务是否全部完成？有没有为了通过编译而删掉内容，或改了不该改的地方？
       - 新增的论断、数字和引文，在论文或参考文献库里有没有依据？
       - 术语、符号、编号是否与全文一致？
@@ -101,7 +101,7 @@ steps:
     access: edit
     allow: ["cp *"]
     prompt_template: |
-      导出通过审计的 PDF：把 `{{ run.dir }}/build` 里与主文件同名的 PDF 用 `cp` 复制到 `{{ main }}` 旁边，文件名不变，覆盖旧版。
+      导出引擎编译好的 PDF：把 `{{ run.dir }}/build` 里与主文件同名的 PDF 用 `cp` 复制到 `{{ main }}` 旁边，文件名不变，覆盖旧版。
 
       不要重新编译，不复制其他文件，不改源文件。
       报 completed，给出 PDF 的路径。找不到编译好的 PDF 就报 failed，并说明需要从 compile 重做。

@@ -57,7 +57,7 @@ test("a step's changes span its tries, its instances and its nested steps, and l
   expect(diffs.map(changedLines)).toEqual([["+b"], [], ["+c"]]);
   expect([inVault, changedLines(vaultDiff), byJudge]).toEqual([[join(box.home, "note.md")], ["+new"], []]);
   const [{ brief }] = agent.callsOf("judge[1]");
-  expect(brief).toContain("c.txt: diff --git a/a.txt");
+  expect(brief).toContain("c.txt: Changed files (1):\n- a.txt (+1 -0)\n\n```diff\ndiff --git a/a.txt");
   expect(changedLines(brief)).toEqual(["+four"]);
 });
 

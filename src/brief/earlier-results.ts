@@ -1,0 +1,75 @@
+// The results of the steps that a step depends on.
+import { reachable } from "../core/dependency-graph.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { inFileOrder, isInstance, lastChildren, lineage } from "../core/step-tree-queries.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { wholeResult } from "../store/large-result-files.ts";
+import type { RunContext } from "../store/run-context.ts";
+import type { BriefEntry, BriefSection } from "./budget.ts";
+import { excerptOf, excerptOfResult } from "./excerpt.ts";
+import { itemOf } from "./step-scope.ts";
+import { numberOfAnswer, USER_WORDS_TITLE } from "./user-words.ts";
+
+/** The first steps of a nested workflow, and the instances of a `for_each`, have their parent's dependencies. */
+const dependenciesOf = (node: StepNode): StepNode[] =>
+  lineage(node).find((each) => each.dependencies.length > 0)?.dependencies ?? [];
+
+const standsForChildren = (node: StepNode): boolean => node.children !== undefined && node.progress.phase !== "skipped";
+
+/** A parent's result is that of its last children. An approval, skipped or not, passes on what it was to approve. */
+function sourcesOf(node: StepNode): StepNode[] {
+  const passedOn = (each: StepNode): StepNode[] => [
+    ...(standsForChildren(each) ? lastChildren(each) : []),
+    ...(each.step.kind === "approval" ? dependenciesOf(each) : []),
+  ];
+  return inFileOrder([...reachable(dependenciesOf(node), passedOn)].filter((each) => !standsForChildren(each)));
+}
+
+function skipRemark({ step, progress }: StepNode): Localized {
+  if (step.kind === "approval") return words("(skipped: nobody approved this)", "（已跳过：无人批准）");
+  if (progress.startedAt === undefined) return words("(skipped)", "（已跳过）");
+  return words(
+    "(skipped) It began but did not complete, so count none of its checks as passed. What it changed may still be there.",
+    "（已跳过）该步骤开始过但没有完成，它的各项检查都不能算通过；它改动过的内容可能还在。",
+  );
+}
+
+/** An approval's comment or choice is among the user's words, except in a run from before those were kept. */
+function approvalParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
+  const { run } = context;
+  const { last, result = { text: "" } } = node.progress;
+  const number = numberOfAnswer(run, node.id, last?.serial);
+  if (number === 0)
+    return [words("The user approved.", "用户已批准。")[run.language], excerptOfResult(context, result)];
+  const remark = words(
+    `The user approved, with answer ${number} under "${USER_WORDS_TITLE.en}".`,
+    `用户已批准，答复见「${USER_WORDS_TITLE.zh}」第 ${number} 条。`,
+  );
+  return [remark[run.language]];
+}
+
+function resultParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
+  const { phase, result = { text: "" } } = node.progress;
+  if (phase === "skipped") return [skipRemark(node)[context.run.language]];
+  if (node.step.kind === "approval") return approvalParts(context, node);
+  // Only an agent's data is shown, since a command's data would repeat its output.
+  const data = node.step.kind === "agent" ? (wholeResult(context.path, result).data ?? null) : null;
+  const shownData = data === null ? [] : [excerptOf(context, `data: ${JSON.stringify(data)}`)];
+  return [excerptOfResult(context, result), ...shownData];
+}
+
+function entryOf(context: RunContext, node: StepNode): BriefEntry {
+  const item = itemOf(node);
+  const title = `### ${oneLine(node.id)}${item === undefined ? "" : ` (${oneLine(JSON.stringify(item), 120)})`}`;
+  // A thousand instances of one dependency must not crowd out the other dependencies.
+  return { parts: [title, ...resultParts(context, node)], rank: lineage(node).find(isInstance)?.position };
+}
+
+export const earlierResultsSection = (context: RunContext, node: StepNode): BriefSection => ({
+  entries: sourcesOf(node).map((source) => entryOf(context, source)),
+  shortestExcerpt: 600,
+});
+
+export const earlierResultsLead = (run: Run, { entries }: BriefSection): string =>
+  entries.length > 0 ? words("## Results of earlier steps", "## 前序步骤的结果")[run.language] : "";
