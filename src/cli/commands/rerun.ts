@@ -6,7 +6,7 @@ import { createRerun, temporalOptionsOf } from "../../runs/rerun.ts";
 import { loadSettings } from "../../settings/load-settings.ts";
 import type { CliCommand, ParsedFlags } from "../command-types.ts";
 import { NEW_RUN_FLAGS } from "../new-run.ts";
-import { withRun } from "../open-run-for-command.ts";
+import { withRunAsLastSeen } from "../open-run-for-command.ts";
 import { readInputs } from "../read-inputs.ts";
 import { driveAndShow, optionsOf, RUN_FLAGS } from "../show-run-progress.ts";
 
@@ -48,7 +48,7 @@ export const command: CliCommand = {
     ...RUN_FLAGS,
   },
   async run({ args: [reference = "", ...pairs], flags: typed, out }) {
-    const { store, settings, flags } = await withRun(reference, out, async (earlier) => {
+    const { store, settings, flags, server } = await withRunAsLastSeen(reference, out, async (earlier) => {
       const flags = withEarlierFlags(typed, earlier.run);
       const settings = await loadSettings(earlier.run.home, out.tell);
       const store = await createRerun(earlier, {
@@ -60,8 +60,9 @@ export const command: CliCommand = {
         cwd: flags.text("cwd"),
         worktree: flags.has("worktree"),
       });
-      return { store, settings, flags };
+      // The namespace and the task queue go with the address.
+      return { store, settings, flags, server: typed.text("temporal") ? undefined : temporalOptionsOf(earlier.run) };
     });
-    return withOpenRun(store, () => driveAndShow(store, { args: [], flags, out }, { settings }));
+    return withOpenRun(store, () => driveAndShow(store, { args: [], flags, out }, { settings, server }));
   },
 };

@@ -141,8 +141,9 @@ export async function handBackToDriver(store: RunStore, resume: ResumeOptions): 
   store.refresh();
   if (!isPausing(store.run)) return false;
   const provider = resume.options?.provider;
-  // That driver knows the providers of the settings, and none that the caller has defined for itself.
-  if (provider !== undefined) await providerNamed(provider, await loadSettings(store.run.home));
+  // That driver knows its own provider and those of the settings, but none that the caller has defined for itself.
+  if (provider !== undefined && provider !== store.run.options.provider)
+    await providerNamed(provider, await loadSettings(store.run.home));
   return liftPause(store, resume);
 }
 
