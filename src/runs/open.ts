@@ -47,8 +47,8 @@ export async function withOpenRun<T>(store: RunStore, work: (store: RunStore) =>
   const notifications: Promise<void>[] = [];
   let hasRecorded = false;
   store.listen((events, _at, own, event) => {
-    // A note to a run that has ended must not move that end, or the user's edits since would join the run's work.
-    hasRecorded ||= own && events.some(({ type }) => type !== "told");
+    // A note or a new path must not take an ended run's last checkpoint again, or the user's edits since would join the run's work.
+    hasRecorded ||= own && events.some(({ type }) => type !== "told" && type !== "moved");
     if (event) notifications.push(import("../drivers/common/notify.ts").then(({ notify }) => notify(store, event)));
   });
   if (store.warning) store.warn(store.warning);
