@@ -1,5 +1,7 @@
 // The JSON that the dashboard's server sends to its page.
 import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status.ts";
+import type { PauseRemedy } from "../core/pause-remedies.ts";
+import type { StopReason } from "../core/run-status.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
 import type { JsonValue } from "../core/workflow.ts";
 import type { Localized } from "../messages/localization.ts";
@@ -65,19 +67,41 @@ export interface GraphStep {
 
 export interface GraphStepWithStatus extends GraphStep {
   state: StepDisplayStatus;
-  /** The question of an open approval. */
+  /** What the step's open question or approval asks. */
   question?: string;
+  /** The serial of the attempt that asked. An answer names it. */
+  questionId?: number;
+  choices?: string[];
+  /** The step to which a rejection of the open approval would send the work back. */
+  rejectsTo?: string;
   /** The run no longer has this step, and only its attempts are left. */
   discarded?: true;
 }
 
-export interface AttemptRow extends Omit<DisplayedAttempt, "end" | "result" | "claim" | "question" | "isFromRunFile"> {
+export interface AttemptRow
+  extends Omit<DisplayedAttempt, "end" | "result" | "claim" | "question" | "choices" | "answer" | "isFromRunFile"> {
   /** The start of the report, for an attempt that did not complete. */
   gist?: string;
 }
 
+/** A note from the user, or their answer to `question`. Long texts are cut. */
+export interface UserMessageRow {
+  at: number;
+  text: string;
+  question?: { step: string; serial: number; text: string };
+  /** An agent has been given it. */
+  isHeard: boolean;
+  /** The steps of those agents. Empty if the run has lost its journal. */
+  givenTo: string[];
+}
+
 export interface RunDetail extends Omit<RunRow, "reason"> {
+  /** Missing where the run only waits for answers, since the page shows each question in a box of its own. */
   reason?: Localized;
+  /** The kind of reason for which the run is paused or failed. */
+  stop?: StopReason["kind"];
+  /** What would help a run that has stopped, the likeliest first. */
+  remedies: Exclude<PauseRemedy, { kind: "answer" }>[];
   cost: Localized;
   tokens?: TokenCounts;
   budgetUsd?: number;
@@ -98,8 +122,16 @@ export interface RunDetail extends Omit<RunRow, "reason"> {
   /** The latest undo can be taken back. */
   canRedo: boolean;
   inputs: [name: string, value: string][];
+  /** The inputs that a resume or a rerun can change. One whose value is too long for the page is left out. */
+  editableInputs: { name: string; description?: string; choices?: string[] }[];
+  /** The run's folder is not where it was. */
+  isCwdGone: boolean;
   steps: GraphStepWithStatus[];
   attempts: AttemptRow[];
+  messages: UserMessageRow[];
+  hasAgentStepsLeft: boolean;
+  /** The step to redo so that a note is acted on. Missing while that step has yet to end, and in a run without agents. */
+  redoForNote?: string;
   warnings: Localized[];
 }
 
@@ -114,6 +146,10 @@ export interface StepDetail {
   report?: { text: string; data?: JsonValue };
   /** What the agent reported, where its checks then said otherwise. */
   claim?: string;
+  /** The choices that the attempt's question or approval had. */
+  choices?: string[];
+  /** The user's answer to the agent's question, which is its `report`. */
+  answer?: string;
 }
 
 /** The bytes of a log from `start` to `end`. */
@@ -175,8 +211,10 @@ export interface TemplateDetailResponse {
   record: { runs: number; steps: StepStats[] };
 }
 
-/** The answer to a POST that starts, answers, resumes, cancels or undoes a run. */
+/** The answer to a POST that starts or changes a run. */
 export interface ActionResponse {
   run: string;
   warnings: Localized[];
+  /** For a note: which agents will be given it. */
+  noteFate?: Localized;
 }

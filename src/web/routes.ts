@@ -111,8 +111,10 @@ export function routes(context: DashboardContext, lister: RunLister, token: stri
   );
 
   app.post("/api/runs", async (c) => c.json(await (await actions()).start(context, await bodyOf(c), languageOf(c))));
-  for (const name of ["answer", "resume", "cancel", "undo"] as const) {
-    app.post(`/api/runs/:run/${name}`, async (c) => c.json(await (await actions())[name](run(c), await bodyOf(c))));
+  for (const name of ["answer", "reply", "tell", "pause", "resume", "rerun", "cancel", "undo"] as const) {
+    app.post(`/api/runs/:run/${name}`, async (c) =>
+      c.json(await (await actions())[name](run(c), await bodyOf(c), context)),
+    );
   }
   return app;
 }

@@ -1,17 +1,19 @@
-// The dashboard's actions: start, answer, resume, cancel and undo. Runs go on in the background, so they outlive it.
+// The dashboard's actions: all that starts or changes a run. Runs go on in the background, so they outlive it.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
 import type { Language } from "../core/workflow.ts";
 import { expandTilde } from "../files/paths.ts";
 import { type Localized, withoutRepeats, words } from "../messages/localization.ts";
-import { WfeError } from "../messages/wfe-error.ts";
+import { noteReadersWords } from "../messages/notes.ts";
+import { asWfeError, WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive-or-hand-over.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { withOpenRun } from "../runs/open.ts";
+import { createRerun, temporalOptionsOf } from "../runs/rerun.ts";
 import { type UndoOptions, undoRun } from "../runs/undo.ts";
-import { answerApproval, cancelRun } from "../runs/user-requests.ts";
+import { answerApproval, answerQuestion, cancelRun, pauseRun, tellRun } from "../runs/user-requests.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
@@ -20,27 +22,30 @@ import { type DashboardContext, templateFile } from "./find-run-or-template.ts";
 
 const name = z.string().min(1).optional();
 const budget = z.number().min(0).optional();
+const inputs = z.array(z.tuple([z.string(), z.string()]));
 
 const START = z.strictObject({
   template: z.string(),
-  inputs: z.array(z.tuple([z.string(), z.string()])),
+  inputs,
   cwd: z.string().default(""),
   worktree: z.boolean().optional(),
   options: z.strictObject({ provider: name, model: name, maxCostUsd: budget }).default({}),
 });
-const ANSWER = z.strictObject({
-  step: z.string(),
-  /** The attempt whose question the user has read. */
-  attempt: z.number(),
-  approved: z.boolean(),
-  comment: z.string().default(""),
-  /** Also resumes the run, if nothing drives it. */
-  goOn: z.boolean().default(false),
-});
-const RESUME = z.strictObject({
+/** Also resumes the run, if nothing drives it. */
+const goOn = z.boolean().default(false);
+/** `attempt` is the one whose question the user has read. */
+const QUESTION = z.strictObject({ step: z.string(), attempt: z.number(), goOn });
+const ANSWER = QUESTION.extend({ approved: z.boolean(), comment: z.string().default("") });
+const REPLY = QUESTION.extend({ text: z.string() });
+const TELL = z.strictObject({ text: z.string(), from: z.string().optional(), goOn });
+/** Only the inputs that change, and the folder if the run's own is gone. */
+const RERUN = z.strictObject({ inputs: inputs.optional(), cwd: name });
+const RESUME = RERUN.extend({
   from: z.string().optional(),
   skip: z.array(z.string()).optional(),
   reload: z.boolean().optional(),
+  /** Waits for an unavailable provider, instead of pausing again. */
+  wait: z.boolean().optional(),
   options: z.strictObject({ maxCostUsd: budget }).optional(),
 });
 const UNDO = z.strictObject({
@@ -104,27 +109,70 @@ export function start(context: DashboardContext, body: unknown, language: Langua
   return act(create, (store) => handOverRun(store, { detach: true }));
 }
 
-export function answer(path: string, body: unknown): Promise<ActionResponse> {
-  const { step, attempt, approved, comment, goOn } = parseBody(ANSWER, body);
-  return actOn(path, async (store) => {
-    await refreshRun(store);
-    const asked = store.run.nodes.get(step)?.progress.attempt;
-    if (asked && asked.serial !== attempt) {
-      throw new WfeError(
-        "stale-question",
-        words(`Step "${step}" has asked again since this question.`, `步骤「${step}」在此之后已重新发起审批。`),
-        words("Read the new question, then answer that.", "请先阅读新的审批内容，再作答复。"),
-      );
-    }
-    await answerApproval(store, step, approved, comment);
-    const { status, active } = summarise(path, store.run);
-    if (goOn && status === "running" && !active) await handOverRun(store, { detach: true, resume: {} });
-  });
+/** A run that cannot go on is only a warning here: the user's words are recorded, and must not be sent twice. */
+async function resumeIfIdle(store: RunStore): Promise<void> {
+  const { status, active } = summarise(store.path, store.run);
+  if (status !== "running" || active) return;
+  try {
+    await handOverRun(store, { detach: true, resume: {} });
+  } catch (error) {
+    const { what, remedy } = asWfeError(error);
+    store.warn(words("That was recorded, but the run could not go on.", "已记录，但运行未能继续。"));
+    for (const line of [what, remedy]) if (line) store.warn(line);
+  }
 }
 
-export function resume(path: string, body: unknown): Promise<ActionResponse> {
-  const options = parseBody(RESUME, body);
-  return actOn(path, (store) => handOverRun(store, { detach: true, resume: options }));
+const recordThenGoOn = (path: string, goOn: boolean, record: RunActionCallback): Promise<ActionResponse> =>
+  actOn(path, async (store) => {
+    await refreshRun(store);
+    await record(store);
+    if (goOn) await resumeIfIdle(store);
+  });
+
+/** Approves or rejects. */
+export function answer(path: string, body: unknown): Promise<ActionResponse> {
+  const { step, attempt, approved, comment, goOn } = parseBody(ANSWER, body);
+  return recordThenGoOn(path, goOn, (store) => answerApproval(store, step, approved, comment, attempt));
+}
+
+/** Answers an agent's question, or picks one of an approval's choices. */
+export function reply(path: string, body: unknown): Promise<ActionResponse> {
+  const { step, attempt, text, goOn } = parseBody(REPLY, body);
+  return recordThenGoOn(path, goOn, (store) => answerQuestion(store, step, text, attempt));
+}
+
+export async function tell(path: string, body: unknown): Promise<ActionResponse> {
+  const { text, from, goOn } = parseBody(TELL, body);
+  let noteFate: Localized | undefined;
+  const response = await recordThenGoOn(path, goOn, async (store) => {
+    await tellRun(store, text, from);
+    noteFate = noteReadersWords(store.run, from);
+  });
+  return { ...response, noteFate };
+}
+
+export const pause = (path: string): Promise<ActionResponse> => actOn(path, pauseRun);
+
+export function resume(path: string, body: unknown, context: DashboardContext): Promise<ActionResponse> {
+  const { inputs, cwd, wait, ...rest } = parseBody(RESUME, body);
+  const options = { ...rest, inputs: inputs && Object.fromEntries(inputs), cwd: cwd && existingFolder(context, cwd) };
+  return actOn(path, (store) => handOverRun(store, { detach: true, resume: options, wait }));
+}
+
+/** The response names the new run. */
+export async function rerun(path: string, body: unknown, context: DashboardContext): Promise<ActionResponse> {
+  const { inputs, cwd } = parseBody(RERUN, body);
+  const changes = { inputs: new Map(inputs), cwd: cwd && existingFolder(context, cwd) };
+  // The earlier run's page already shows the warnings that opening it gives.
+  return withOpenRun(
+    RunStore.open(path, () => {}),
+    (earlier) =>
+      act(
+        async (warn) =>
+          createRerun(earlier, { ...changes, settings: await loadSettings(context.home, warn), driver: "local", warn }),
+        (store) => handOverRun(store, { detach: true, temporal: temporalOptionsOf(earlier.run) }),
+      ),
+  );
 }
 
 export const cancel = (path: string): Promise<ActionResponse> => actOn(path, cancelRun);

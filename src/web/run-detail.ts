@@ -1,17 +1,21 @@
 // One run, and one step's brief and report, as the run's page shows them.
 import type { StepResult } from "../core/attempt-result.ts";
-import { loopKey } from "../core/failure-policy.ts";
+import { loopKey, predictAction } from "../core/failure-policy.ts";
+import { pauseRemedies } from "../core/pause-remedies.ts";
+import { openQuestionOf } from "../core/questions.ts";
 import { budgetOf, isOverBudget } from "../core/ready-steps.ts";
 import { redoSet } from "../core/reset-steps.ts";
-import type { Run } from "../core/run.ts";
-import { reasonOf } from "../core/run-status.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { reasonOf, waitsForAnswer } from "../core/run-status.ts";
 import { allNodes, inFileOrder, isInstance, kindOf, parentOf, sibling } from "../core/step-tree-queries.ts";
 import { redoRefusal, undoRefusal } from "../core/undo.ts";
 import { undoScope } from "../core/undo-scope.ts";
+import { agentStepsLeft, stepToRedo, userMessagesOf } from "../core/user-messages.ts";
 import { agentOf, asWritten, gotoOf, type JsonValue, type Step } from "../core/workflow.ts";
 import { budgetWarnings, costWords } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import type { Localized } from "../messages/localization.ts";
+import { isTooLateForNote } from "../messages/notes.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { refreshRun } from "../runs/follow.ts";
@@ -21,8 +25,8 @@ import { summarise } from "../store/listing.ts";
 import { readRun } from "../store/load-run.ts";
 import { briefFile } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
-import { locationOf, stepStates } from "../views/run-status-queries.ts";
-import type { AttemptRow, GraphStepWithStatus, RunDetail, StepDetail } from "./api-types.ts";
+import { goneFolderOf, locationOf, stepStates } from "../views/run-status-queries.ts";
+import type { AttemptRow, GraphStepWithStatus, RunDetail, StepDetail, UserMessageRow } from "./api-types.ts";
 import { type DashboardContext, shortPath } from "./find-run-or-template.ts";
 import { plainText } from "./read-logs-and-briefs.ts";
 import { runRow } from "./run-list.ts";
@@ -32,6 +36,35 @@ const MAX_INPUT_LENGTH = 20_000;
 
 const shortened = (input: string): string =>
   input.length > MAX_INPUT_LENGTH ? `${input.slice(0, MAX_INPUT_LENGTH)}…` : input;
+
+const editableInputs = ({ workflow, inputs }: Run): RunDetail["editableInputs"] =>
+  workflow.inputs
+    .filter(({ name }) => (inputs[name]?.length ?? 0) <= MAX_INPUT_LENGTH)
+    .map(({ name, description, choices }) => ({ name, description, choices }));
+
+const previewOf = ({ text, file }: StepResult): string => (file === undefined ? text : `${text}…`);
+
+function openQuestionKeys(run: Run, node: StepNode): Partial<GraphStepWithStatus> {
+  const open = run.cancelled === undefined ? openQuestionOf(node) : undefined;
+  if (!open) return {};
+  const action = open.kind === "approval" ? predictAction(run, node, "rejected") : undefined;
+  return {
+    question: previewOf(open.text),
+    questionId: open.serial,
+    choices: open.choices,
+    rejectsTo: action?.action === "goto" ? action.target : undefined,
+  };
+}
+
+function messageRows(run: Run, attempts: DisplayedAttempt[]): UserMessageRow[] {
+  return userMessagesOf(run).map(({ at, text, question }, index) => ({
+    at,
+    text: previewOf(text),
+    question: question && { step: question.step, serial: question.serial, text: oneLine(question.text.text, 300) },
+    isHeard: index < (run.heard ?? 0),
+    givenTo: [...new Set(attempts.filter(({ heard = 0 }) => heard > index).map(({ step }) => step))],
+  }));
+}
 
 function runSteps(run: Run): GraphStepWithStatus[] {
   const stateOf = stepStates(run);
@@ -46,7 +79,7 @@ function runSteps(run: Run): GraphStepWithStatus[] {
       dependsOn: node.dependencies.map(({ id }) => id),
       goto: target && { target: target.id, maxLoops: goto.maxLoops, loops: run.loops.get(loopKey(node)) ?? 0 },
       state: stateOf(node),
-      question: node.progress.attempt?.question,
+      ...openQuestionKeys(run, node),
     };
   });
 }
@@ -75,12 +108,14 @@ export async function runDetail(path: string, context: DashboardContext, asStore
   }
   const { run } = store;
   warnings.push(...budgetWarnings(run));
+  const goneFolder = goneFolderOf(run);
   const attempts = attemptsOf(path, run);
   const summary = summarise(path, run, overviewOf(path, run, attempts));
   return {
     ...runRow(summary),
-    // The page shows an open approval in a box of its own.
-    reason: reasonOf(run)?.kind === "approval" ? undefined : reasonWords(run),
+    reason: waitsForAnswer(run) ? undefined : reasonWords(run),
+    stop: reasonOf(run)?.kind,
+    remedies: pauseRemedies(run, goneFolder).filter((remedy) => remedy.kind !== "answer"),
     cost: costWords(summary),
     tokens: run.tokens,
     budgetUsd: budgetOf(run),
@@ -94,8 +129,13 @@ export async function runDetail(path: string, context: DashboardContext, asStore
     canRedo: !redoRefusal(run, { liveness }),
     canReload: run.templatePath !== undefined,
     inputs: Object.entries(run.inputs).map(([name, value]) => [name, shortened(value)]),
+    editableInputs: editableInputs(run),
+    isCwdGone: goneFolder !== undefined,
     steps: [...runSteps(run), ...discardedSteps(run, attempts)],
     attempts: attempts.map(attemptRow),
+    messages: messageRows(run, attempts),
+    hasAgentStepsLeft: agentStepsLeft(run).length > 0,
+    redoForNote: isTooLateForNote(run) ? stepToRedo(run)?.id : undefined,
     warnings: store.warning ? [store.warning, ...warnings] : warnings,
   };
 }
@@ -135,5 +175,7 @@ export function stepDetail(path: string, id: string, serial: number | undefined)
     brief: attempt && (attempt.question ?? plainText(briefFile(path, attempt.serial))),
     report: result && readWholeResult(path, result),
     claim: claim && readWholeResult(path, claim).text,
+    choices: attempt?.choices,
+    answer: attempt?.answer && readWholeResult(path, attempt.answer).text,
   };
 }

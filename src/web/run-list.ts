@@ -49,7 +49,7 @@ export function runRow(summary: RunSummary): RunRow {
     standing: summary.cancelled ? "failed" : summary.display_status,
     cancelled: summary.cancelled,
     reason: summary.reason,
-    step: summary.approvals[0] ?? summary.current_step,
+    step: summary.questions[0] ?? summary.approvals[0] ?? summary.current_step,
     completed: summary.completed_steps,
     total: summary.total_steps,
     createdAt: Date.parse(summary.created_at) || updatedAt,

@@ -56,6 +56,32 @@ export const optionsFor = (values: string[]): VNode[] =>
     </option>
   ));
 
+type CheckboxProps = Pick<ComponentProps<"input">, "name" | "checked" | "defaultChecked" | "onChange">;
+
+export function Checkbox({ label, ...input }: CheckboxProps & { label: string }): VNode {
+  return (
+    <label class="choice row">
+      <input {...input} type="checkbox" />
+      {label}
+    </label>
+  );
+}
+
+const MAX_TAGS = 12;
+
+export function Tags({ names }: { names: string[] }): VNode {
+  return (
+    <p class="tags row wrap">
+      {names.slice(0, MAX_TAGS).map((name, at) => (
+        <span key={at} class="tag">
+          {printable(name)}
+        </span>
+      ))}
+      {names.length > MAX_TAGS && `+${names.length - MAX_TAGS}`}
+    </p>
+  );
+}
+
 export function Empty({ title, children }: WithChildren & { title: string }): VNode {
   return (
     <div class="empty">

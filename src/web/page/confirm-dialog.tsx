@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
-import type { ApiErrorBody } from "../api-types.ts";
+import type { ActionResponse, ApiErrorBody } from "../api-types.ts";
 import { useAction } from "./api-client.ts";
 import { Button, ErrorCallout } from "./components.tsx";
 import { t } from "./preferences.ts";
@@ -16,6 +16,8 @@ interface ConfirmDialogProps {
   bodyOf?: (form: FormData) => object;
   /** A refusal that is known before anything is posted. */
   refusal?: ApiErrorBody;
+  /** Called once the server has accepted the request. */
+  onDone?(response: ActionResponse): void;
   onClose(): void;
   children: ComponentChildren;
 }
@@ -28,6 +30,7 @@ export function ConfirmDialog({
   path,
   bodyOf,
   refusal,
+  onDone,
   onClose,
   children,
 }: ConfirmDialogProps): VNode {
@@ -47,7 +50,10 @@ export function ConfirmDialog({
       <form
         onSubmit={async (event) => {
           event.preventDefault();
-          if (bodyOf && (await action.send(path, bodyOf(new FormData(event.currentTarget))))) close();
+          const response = bodyOf && (await action.send(path, bodyOf(new FormData(event.currentTarget))));
+          if (!response) return;
+          close();
+          onDone?.(response);
         }}
       >
         <h2 id={heading}>{title}</h2>

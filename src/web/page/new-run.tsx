@@ -4,7 +4,7 @@ import { useId } from "preact/hooks";
 import type { ListedTemplate } from "../../template/catalogue.ts";
 import type { TemplateCatalogue } from "../api-types.ts";
 import { useAction } from "./api-client.ts";
-import { ErrorCallout, Field, optionsFor, Pending } from "./components.tsx";
+import { Checkbox, ErrorCallout, Field, optionsFor, Pending } from "./components.tsx";
 import { Icon } from "./icons.tsx";
 import { useTitle } from "./preact-hooks.ts";
 import { t } from "./preferences.ts";
@@ -56,10 +56,10 @@ function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
         <Field label={t("Model", "模型")} name="model" placeholder={inherited} />
         <Field label={budget} name="budget" type="number" min="0" step="any" placeholder={inherited} />
       </div>
-      <label class="choice row">
-        <input name="worktree" type="checkbox" />
-        {t("Work on a git branch and tree of its own", "在独立的 git 分支和工作树中进行")}
-      </label>
+      <Checkbox
+        name="worktree"
+        label={t("Work on a git branch and tree of its own", "在独立的 git 分支和工作树中进行")}
+      />
     </details>
   );
 }

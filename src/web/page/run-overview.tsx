@@ -5,6 +5,7 @@ import type { GraphStep, RunSummaryResponse } from "../api-types.ts";
 import { Card } from "./components.tsx";
 import { cost, count, durationText, timeText } from "./format.ts";
 import { Graph } from "./graph.tsx";
+import { NotesAndAnswers } from "./notes.tsx";
 import { useKeys, useNow } from "./preact-hooks.ts";
 import { say, t } from "./preferences.ts";
 import { address, link, replace } from "./routing.ts";
@@ -94,6 +95,7 @@ export function Overview({
       <div class="columns">
         <div class="stack">
           <Timeline index={index} chosen={step.id} serial={attempt?.serial} now={now} />
+          <NotesAndAnswers run={run} />
           <Failures index={index} />
           {isRunning && summary}
         </div>

@@ -1,16 +1,20 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { dollars } from "../../messages/cost.ts";
+import type { Localized } from "../../messages/localization.ts";
 import type { RunWorkSummary } from "../../messages/run-summary.ts";
 import type { RunDetail, RunSummaryResponse } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
 import { Diff } from "./diff.tsx";
 import { ago, capitalised, dateTimeText, durationText } from "./format.ts";
+import { NoteDialog, NoteNotice } from "./notes.tsx";
 import { useNow, useTitle } from "./preact-hooks.ts";
 import { say, t } from "./preferences.ts";
+import { Questions } from "./questions.tsx";
 import { address, link, linkWith } from "./routing.ts";
-import { Approvals, RunActions } from "./run-actions.tsx";
+import { Remedies, RunActions } from "./run-actions.tsx";
+import { type DialogRequest, OpenDialog, RunDialog } from "./run-dialogs.tsx";
 import { Overview } from "./run-overview.tsx";
 import { UncommittedBadge } from "./run-summary.tsx";
 import { Badge, hasEnded, Meter, StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
@@ -57,11 +61,20 @@ function Reason({ run }: { run: RunDetail }): VNode | null {
   );
   const reason = run.reason ? say(run.reason) : run.state === "idle" && idle;
   if (!reason) return null;
-  const state = run.state === "approval" ? "paused" : run.state;
+  const state = run.state === "approval" || run.state === "question" ? "paused" : run.state;
   return (
     <div class={`callout ${toneOf(state)}`}>
       <StateIcon state={state} silent />
-      <p>{reason}</p>
+      <div>
+        <p>{reason}</p>
+        {run.stop === "paused" && run.active && (
+          <p>{t("Steps that are at work finish first.", "正在执行的步骤会先做完。")}</p>
+        )}
+        {run.remedies.some(({ kind }) => kind === "cwd") && (
+          <p>{t(`Its folder, ${run.cwd}, is gone.`, `它的目录 ${run.cwd} 已不存在。`)}</p>
+        )}
+        <Remedies run={run} />
+      </div>
     </div>
   );
 }
@@ -89,6 +102,9 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
   const { tab } = address.use().query;
   const { data: changes, problem } = useRunChanges<RunSummaryResponse>(run, "/summary");
   const summary = changes?.summary ?? undefined;
+  // The dialog belongs to the page, so that it stays open when the button that opened it goes.
+  const [dialog, openDialog] = useState<DialogRequest | undefined>(undefined);
+  const [sentNote, setSentNote] = useState<Localized | undefined>(undefined);
   const tabs = [
     [undefined, t("Overview", "概览")],
     ["changes", t("Changes", "改动")],
@@ -105,7 +121,7 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
     );
   }
   return (
-    <>
+    <OpenDialog.Provider value={openDialog}>
       <div class="heading row wrap">
         <div>
           <RunBreadcrumbs name={run.name} template={run.template} />
@@ -118,11 +134,17 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
       <Facts run={run} summary={summary} />
       <Warnings warnings={run.warnings} />
       <UndoneNotice run={run} changes={changes} />
+      <NoteNotice run={run} fate={sentNote} onDismiss={() => setSentNote(undefined)} />
       <Reason run={run} />
-      <Approvals index={index} />
+      <Questions run={run} />
       <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
       {body()}
-    </>
+      {dialog?.kind === "note" ? (
+        <NoteDialog run={run} from={dialog.step} onSent={setSentNote} onClose={() => openDialog(undefined)} />
+      ) : (
+        dialog && <RunDialog run={run} request={dialog} onClose={() => openDialog(undefined)} />
+      )}
+    </OpenDialog.Provider>
   );
 }
 

@@ -15,6 +15,7 @@ export function costOf(attempts: AttemptRow[]): number | undefined {
 }
 
 const BY_INTEREST: StepDisplayStatus[] = [
+  "question",
   "asking",
   "failed",
   "crashed",

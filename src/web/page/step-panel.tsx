@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
 import type { AttemptRow, GraphStepWithStatus, RunSummaryResponse, StepDetail } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
-import { Button, Empty, Fact, Pending, Tabs, Text, TokensFact } from "./components.tsx";
+import { Button, Empty, Fact, Pending, Tabs, Tags, Text, TokensFact } from "./components.tsx";
 import { Diff } from "./diff.tsx";
 import { cost, count, counted, dateTimeText, durationText, timeText } from "./format.ts";
 import { Log } from "./log.tsx";
@@ -61,6 +61,21 @@ function Report({ detail: { report, claim }, isRunning }: { detail: StepDetail; 
   );
 }
 
+/** An attempt that ended with a question has that for its report. */
+function QuestionAndAnswer({ detail, isOpen }: { detail: StepDetail; isOpen: boolean }): VNode {
+  const { report, choices = [], answer } = detail;
+  const unanswered = isOpen ? t("Not answered yet", "尚未答复") : t("It was never answered", "未曾答复");
+  return (
+    <>
+      <Text text={report?.text ?? ""} />
+      {choices.length > 0 && <h3>{t("Suggested answers", "建议的答复")}</h3>}
+      {choices.length > 0 && <Tags names={choices} />}
+      <h3>{t("Your answer", "你的答复")}</h3>
+      {answer === undefined ? <p class="muted">{unanswered}</p> : <Text text={answer} />}
+    </>
+  );
+}
+
 function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step: GraphStepWithStatus }): VNode {
   return (
     <>
@@ -109,9 +124,10 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
   const { data: detail, problem } = usePolledData<StepDetail>(
     urlOf(runApi(run.name, "/step"), { id: step.id, attempt: attempt?.serial }),
     () => (attempt?.state === "running" || attempt?.state === "checking" ? 2000 : undefined),
-    `${step.state} ${attempt?.state} ${run.canUndo && run.revision}`,
+    `${step.state} ${attempt?.state} ${step.questionId} ${run.canUndo && run.revision}`,
   );
   const names = partNames(step, Boolean(summary));
+  if (attempt?.state === "question") names.report = t("Question", "提问");
   const asked = address.get().query.part;
   const usual = !isRunning ? "report" : step.kind === "approval" ? "brief" : "log";
   const part = asked && Object.hasOwn(names, asked) ? asked : usual;
@@ -144,7 +160,9 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
     if (!attempt && children) return <Children index={index} steps={children} now={now} />;
     if (!detail) return <Pending problem={problem} />;
     const showsBrief = attempt ? part === "brief" : !detail.report?.text;
-    return showsBrief ? <Brief detail={detail} step={step} /> : <Report detail={detail} isRunning={isRunning} />;
+    if (showsBrief) return <Brief detail={detail} step={step} />;
+    if (attempt?.state !== "question") return <Report detail={detail} isRunning={isRunning} />;
+    return <QuestionAndAnswer detail={detail} isOpen={step.questionId === attempt.serial} />;
   }
 
   return (
@@ -158,7 +176,7 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
         </span>
         <div class="buttons row wrap">
           <UndoButton run={run} step={step.id} isOffered={offersUndo(run, changes) && detail?.hasWorkToUndo === true} />
-          <StepActions run={run} step={step} redone={detail?.redone ?? []} />
+          <StepActions run={run} step={step} />
           {widenButton}
         </div>
       </header>

@@ -1,0 +1,193 @@
+// The dialogs that confirm a resume, a redo, a skip, a rerun, a pause or a cancel.
+import { type ComponentChildren, createContext, type VNode } from "preact";
+import type { RunDetail, StepDetail } from "../api-types.ts";
+import { runApi, urlOf, usePolledData } from "./api-client.ts";
+import { changesIn, FolderField, InputFields, useEditableInputs } from "./changed-inputs.tsx";
+import { Checkbox, Field, Tags } from "./components.tsx";
+import { ConfirmDialog } from "./confirm-dialog.tsx";
+import { t } from "./preferences.ts";
+import { link } from "./routing.ts";
+
+type RunDialogRequest =
+  | { kind: "pause" | "cancel" | "rerun" | "wait" }
+  | { kind: "resume"; suspects?: string[] }
+  | { kind: "redo" | "skip"; step: string };
+
+/** A note's `step` is the one that its dialog proposes to redo. */
+export type DialogRequest = RunDialogRequest | { kind: "note"; step?: string };
+
+/** Opens one of the dialogs of the run's page. */
+export const OpenDialog = createContext<(request: DialogRequest) => void>(() => {});
+
+export interface RunDialogProps {
+  run: RunDetail;
+  onClose(): void;
+}
+
+/** Names the steps that a redo from `step` resets. */
+export function RedoneSteps({ run, step }: { run: RunDetail; step: string }): VNode {
+  const { data } = usePolledData<StepDetail>(urlOf(runApi(run.name, "/step"), { id: step }), () => undefined);
+  return <Tags names={data?.redone ?? [step]} />;
+}
+
+interface ResumeDialogProps extends RunDialogProps {
+  title: string;
+  verb: string;
+  /** Further keys of the request. */
+  request?: { from: string } | { skip: string[] } | { wait: true };
+  suspects?: string[];
+  children: ComponentChildren;
+}
+
+function ResumeDialog({ run, request, suspects, children, ...dialog }: ResumeDialogProps): VNode {
+  const inputs = useEditableInputs(run);
+  const bodyOf = (form: FormData): object => {
+    const budget = form.get("budget");
+    const options = budget ? { maxCostUsd: Number(budget) } : undefined;
+    return { ...request, ...changesIn(form, inputs), reload: form.has("reload"), options };
+  };
+  const budget = t("New budget in US dollars", "新的预算（美元）");
+  return (
+    <ConfirmDialog {...dialog} look="primary" path={runApi(run.name, "/resume")} bodyOf={bodyOf}>
+      {children}
+      {!run.cwd && (
+        <p>
+          {t("This run names no directory, so it will work in ", "这次运行没有记录目录，将在此目录中工作：")}
+          <code>{run.dashboardCwd}</code>
+        </p>
+      )}
+      <FolderField run={run} />
+      {run.overBudget && <Field label={budget} name="budget" type="number" step="any" min={run.budgetUsd} required />}
+      {/* A live driver keeps the template and the inputs that it has. */}
+      {!run.active && <InputFields inputs={inputs} suspects={suspects} />}
+      {!run.active && run.canReload && (
+        <Checkbox name="reload" label={t("Take the template as it is now", "采用模板的最新内容")} />
+      )}
+    </ConfirmDialog>
+  );
+}
+
+function RerunDialog({ run, onClose }: RunDialogProps): VNode {
+  const inputs = useEditableInputs(run);
+  return (
+    <ConfirmDialog
+      title={t("Run this again?", "再次运行？")}
+      verb={t("Start run", "开始运行")}
+      look="primary"
+      path={runApi(run.name, "/rerun")}
+      bodyOf={(form) => changesIn(form, inputs)}
+      onDone={(response) => location.assign(link("runs", response.run))}
+      onClose={onClose}
+    >
+      <p>
+        {t(
+          "A new run starts unattended, with the same template, inputs, options and directory. This one stays as it is.",
+          "将以无人值守的方式新建一次运行，模板、输入、选项和目录都相同。这次运行保持不变。",
+        )}
+      </p>
+      <FolderField run={run} />
+      <InputFields inputs={inputs} />
+    </ConfirmDialog>
+  );
+}
+
+export function RunDialog({ run, request, onClose }: RunDialogProps & { request: RunDialogRequest }): VNode {
+  const shared = { run, onClose };
+  const withoutFields = { path: runApi(run.name, `/${request.kind}`), bodyOf: () => ({}), onClose };
+  switch (request.kind) {
+    case "resume":
+      return (
+        <ResumeDialog
+          {...shared}
+          title={t("Resume this run?", "继续这次运行？")}
+          verb={t("Resume", "继续")}
+          suspects={request.suspects}
+        >
+          <p>
+            {t(
+              "It goes on unattended. Completed steps are kept, and a step that stopped it gets fresh tries.",
+              "将以无人值守的方式继续。已完成的步骤保持不变，导致停下的步骤会重新获得尝试次数。",
+            )}
+          </p>
+        </ResumeDialog>
+      );
+    case "wait":
+      return (
+        <ResumeDialog
+          {...shared}
+          title={t("Wait for the agent?", "等待智能体恢复？")}
+          verb={t("Wait", "等待")}
+          request={{ wait: true }}
+        >
+          <p>
+            {t(
+              "The run goes on unattended as soon as its provider is back, also if you close this page.",
+              "提供方一恢复，运行就会以无人值守的方式继续，关闭本页也不影响。",
+            )}
+          </p>
+        </ResumeDialog>
+      );
+    case "redo":
+      return (
+        <ResumeDialog
+          {...shared}
+          title={t(`Redo from ${request.step}?`, `从 ${request.step} 重做？`)}
+          verb={t("Redo", "重做")}
+          request={{ from: request.step }}
+        >
+          <p>
+            {t(
+              "These steps run again, unattended. Earlier attempts stay on record, and no file is put back.",
+              "以下步骤将以无人值守的方式重新执行。之前的尝试仍有记录，文件不会还原。",
+            )}
+          </p>
+          <RedoneSteps run={run} step={request.step} />
+        </ResumeDialog>
+      );
+    case "skip":
+      return (
+        <ResumeDialog
+          {...shared}
+          title={t(`Go on without ${request.step}?`, `跳过 ${request.step} 并继续？`)}
+          verb={t("Skip", "跳过")}
+          request={{ skip: [request.step] }}
+        >
+          <p>{t("The step is skipped, and the run goes on unattended.", "跳过该步骤，并以无人值守的方式继续。")}</p>
+        </ResumeDialog>
+      );
+    case "rerun":
+      return <RerunDialog {...shared} />;
+    case "pause":
+      return (
+        <ConfirmDialog
+          {...withoutFields}
+          look="primary"
+          title={t("Pause this run?", "暂停这次运行？")}
+          verb={t("Pause", "暂停")}
+        >
+          <p>
+            {t(
+              "Steps at work finish as usual, and nothing more starts until you resume.",
+              "正在执行的步骤会照常结束；在你继续之前，不会再启动新的步骤。",
+            )}
+          </p>
+        </ConfirmDialog>
+      );
+    case "cancel":
+      return (
+        <ConfirmDialog
+          {...withoutFields}
+          look="danger"
+          title={t("Cancel this run?", "取消这次运行？")}
+          verb={t("Cancel run", "取消运行")}
+        >
+          <p>
+            {t(
+              "Its running steps are stopped. Its history, and the files that it has changed, are kept.",
+              "正在执行的步骤会被终止。历史记录和已改动的文件都会保留。",
+            )}
+          </p>
+        </ConfirmDialog>
+      );
+  }
+}
