@@ -45,11 +45,14 @@ export function remedyWords(run: Run, remedies: PauseRemedy[], reference: string
         return inputsWords(run, remedy.names, resume);
       case "note":
         return words(
-          `Tell ${remedy.step} what to do differently: wfe tell ${name} <text> --from ${step}`,
-          `告诉 ${remedy.step} 该怎么改：wfe tell ${name} <内容> --from ${step}`,
+          `To tell ${remedy.step} what to do differently: wfe tell ${name} <text> --from ${step}`,
+          `如需告诉 ${remedy.step} 该怎么改：wfe tell ${name} <内容> --from ${step}`,
         );
       case "redo":
-        return words(`Have it reworked once more: ${resume} --from ${step}`, `再返工一轮：${resume} --from ${step}`);
+        return words(
+          `To have it reworked once more: ${resume} --from ${step}`,
+          `如需再返工一轮：${resume} --from ${step}`,
+        );
       case "skip":
         return words(
           `Or go on without ${remedy.step}: ${resume} --skip ${step}`,

@@ -42,7 +42,9 @@ function readAnswer({ kind, choices }: OpenQuestion, typed: string): TypedAnswer
 function promptWords({ kind, choices }: OpenQuestion): { sign: string; help: Localized; correction: Localized } {
   const numbers = areNumbered(choices) ? `1-${choices.length}` : "";
   if (kind === "question") {
-    const what = numbers ? words("a number, or your own answer", "序号或你自己的答复") : words("your answer", "答复");
+    const what = numbers
+      ? words("a choice's number, or your own answer", "选项的序号，或你自己的答复")
+      : words("your answer", "答复");
     const help = words(`Type ${what.en}. Ctrl-D: later`, `请输入${what.zh}；Ctrl-D 稍后再答`);
     return { sign: numbers ? `[${numbers}] >` : ">", help, correction: help };
   }

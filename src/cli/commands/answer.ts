@@ -1,4 +1,3 @@
-import { openQuestions } from "../../core/questions.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { choiceNumbered } from "../../messages/questions.ts";
@@ -6,7 +5,7 @@ import { answerQuestion } from "../../runs/user-requests.ts";
 import { textOrStdin } from "../argument-and-stdin-readers.ts";
 import type { CliCommand } from "../command-types.ts";
 import { withRun } from "../open-run-for-command.ts";
-import { ANSWER_FLAGS, confirm, namedQuestion, tellWhatFollowsAnswer } from "../talk-to-run.ts";
+import { ANSWER_FLAGS, confirm, namedQuestion, openQuestionAt, tellWhatFollowsAnswer } from "../talk-to-run.ts";
 
 export const command: CliCommand = {
   group: "run",
@@ -19,13 +18,13 @@ export const command: CliCommand = {
     const serial = namedQuestion(call.flags);
     return withRun(reference, call.out, async (store) => {
       const typed = textOrStdin(rest.join(" "))?.trimEnd() ?? "";
-      const open = openQuestions(store.run).find((question) => question.step === step);
+      const open = openQuestionAt(store, step);
       const choice = open && choiceNumbered(open.choices, typed);
       // A choice belongs to the question from which it was taken, even if another opens just now.
       await answerQuestion(store, step, choice ?? typed, serial ?? (choice ? open?.serial : undefined));
       const shown = oneLine(choice ?? typed);
       confirm(store, call, words(`Answered ${step}: ${shown}`, `已答复 ${step}：${shown}`));
-      await tellWhatFollowsAnswer(store, call.out);
+      await tellWhatFollowsAnswer(store, call.out, open);
     });
   },
 };

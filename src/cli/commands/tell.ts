@@ -1,3 +1,4 @@
+import { userMessagesOf } from "../../core/user-messages.ts";
 import { words } from "../../messages/localization.ts";
 import { noteFateWords } from "../../messages/notes.ts";
 import { tellRun } from "../../runs/user-requests.ts";
@@ -26,8 +27,11 @@ export const command: CliCommand = {
     const { args, flags, out } = call;
     const [[reference = "", ...text], from] = [args, flags.text("from")];
     return withRunAsLastSeen(reference, out, async (store) => {
+      const before = userMessagesOf(store.run).length;
       await tellRun(store, textOrStdin(text.join(" "))?.trimEnd() ?? "", from);
       const { run, path } = store;
+      // A server keeps the note until one of its workers is back, so the run does not show yet who will get it.
+      if (userMessagesOf(run).length === before) return confirm(store, call, words("Noted.", "已记下留言。"));
       const fate = noteFateWords(run, runReference(path), { from, resume: resumeCommandOf(run) });
       confirm(store, call, fate);
       if (flags.has("json")) out.tell(fate);
