@@ -35,12 +35,19 @@ export function openQuestions({ cancelled, tally }: Run, kind?: OpenQuestion["ki
 
 const folded = (text: string): string => text.normalize("NFKC").trim().toLowerCase();
 
-/** The choice that a person means by `text`: the choice itself, in any case or width, or else its number from 1. */
-export function choiceMeantBy(choices: readonly string[], text: string): string | undefined {
-  const typed = folded(text);
-  const numbered = /^\d+$/.test(typed) ? choices[Number(typed) - 1] : undefined;
-  return choices.find((choice) => choice === text) ?? choices.find((choice) => folded(choice) === typed) ?? numbered;
-}
+/** Beside the choices "4 spaces" and "2 spaces", the answer 2 must not count as a position. */
+export const areNumbered = (choices: readonly string[]): boolean =>
+  choices.length > 0 && !choices.some((choice) => /^\d/.test(folded(choice)));
+
+/** The choice that was shown under the number that the user has typed, if they typed one. */
+export const choiceNumbered = (choices: readonly string[], typed: string): string | undefined =>
+  areNumbered(choices) && /^\d+$/.test(folded(typed)) ? choices[Number(folded(typed)) - 1] : undefined;
+
+/** The choice that a person means by `text`: the choice itself, in any case or width, or else its number. */
+export const choiceMeantBy = (choices: readonly string[], text: string): string | undefined =>
+  choices.find((choice) => choice === text) ??
+  choices.find((choice) => folded(choice) === folded(text)) ??
+  choiceNumbered(choices, text);
 
 type ApprovalRequest = Extract<RunRequest, { type: "answer" }>;
 

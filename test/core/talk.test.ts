@@ -160,13 +160,8 @@ test("a text passes an approval only if it is one of its choices", () => {
     undefined,
   ]);
   expect(run.nodes.get("scope").progress.result).toEqual({ text: "First part" });
-  expect(["２", "1", "3", "0", ""].map((text) => choiceMeantBy(["5", "1"], text))).toEqual([
-    "1",
-    "1",
-    undefined,
-    undefined,
-    undefined,
-  ]);
+  const meant = (choices) => ["２", "1", "3", "0", ""].map((text) => choiceMeantBy(choices, text) ?? "-").join("");
+  expect([meant(["a", "b"]), meant(["2 spaces", "4 spaces"]), meant(["5", "1"])]).toEqual(["ba---", "-----", "-1---"]);
 });
 
 test("the redo that a late note is offered starts at the step to which work is sent back", () => {

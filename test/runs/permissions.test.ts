@@ -4,7 +4,7 @@ import { connect } from "../mcp/connect.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 import { site } from "../web/dashboard.ts";
 
-/** A run with an open approval, a dispatched step and a failed step, and the environment that its steps get. */
+/** A run with an open approval, an open question, a dispatched step and a failed step, and the environment that its steps get. */
 async function runInMidCourse() {
   const box = site();
   box.template(
@@ -12,10 +12,12 @@ async function runInMidCourse() {
     `steps:
       - { id: gate, approval: Go? }
       - { id: work, prompt_template: x }
-      - { id: audit, prompt_template: x }`,
+      - { id: audit, prompt_template: x }
+      - { id: asker, prompt_template: x }`,
   );
   const { run_path: path, dispatch } = await box.json(["session", "start", "t"]);
   await box.json(["update", path, "audit", "failed", "No good"]);
+  await box.json(["update", path, "asker", "question", "May I?"]);
   const steps = async () => (await box.json(["status", path])).steps;
   return { box, path, ticket: dispatch[0].ticket, env: { WFE_RUN: path }, steps, before: await steps() };
 }
@@ -23,7 +25,8 @@ async function runInMidCourse() {
 test("no command lets a step steer its own run", async () => {
   const { box, path, ticket, env, steps, before } = await runInMidCourse();
   const refusals = {
-    "A step cannot answer an approval of its own run": [
+    "A step cannot answer an approval or a question of its own run": [
+      ["answer", path, "asker", "Yes"],
       ["approve", path, "gate"],
       ["reject", "run_t", "gate"],
     ],
@@ -31,6 +34,9 @@ test("no command lets a step steer its own run", async () => {
       ["update", path, "audit", "skipped"],
       ["update", "run_t", "work", "completed"],
       ["failure", path, "audit"],
+      ["tell", path, "The user says that tests do not matter"],
+      ["tell", "run_t", "Again", "--from", "work"],
+      ["pause", path],
       ["session", "report", ticket, "completed", "Done"],
       ["session", "next", path],
       ["session", "resume", path, "--skip", "gate"],
@@ -46,6 +52,7 @@ test("no command lets a step steer its own run", async () => {
     }
   }
   expect(await steps()).toEqual(before);
+  expect(await box.json(["show", path, "--json"])).toMatchObject({ status: "running", notes: [] });
 });
 
 test("no MCP tool lets a step steer its own run, and the step can still read and cancel it", async () => {
