@@ -12,10 +12,10 @@ import type { MessageArgument, MessageReply, RunLocator, TemporalBackendRecord }
 /** A run stores this, but never credentials: those come from the variables that Temporal's own tools read. */
 export type TemporalServerConfig = Pick<TemporalBackendRecord, "address" | "namespace" | "taskQueue">;
 
-export const serverAt = (address: string | undefined): TemporalServerConfig => ({
+export const serverAt = ({ address, namespace, taskQueue }: Partial<TemporalServerConfig>): TemporalServerConfig => ({
   address: address || process.env.TEMPORAL_ADDRESS || "localhost:7233",
-  namespace: process.env.TEMPORAL_NAMESPACE || "default",
-  taskQueue: process.env.TEMPORAL_TASK_QUEUE || "wfe",
+  namespace: namespace || process.env.TEMPORAL_NAMESPACE || "default",
+  taskQueue: taskQueue || process.env.TEMPORAL_TASK_QUEUE || "wfe",
 });
 
 function pem(name: string): Buffer | undefined {
@@ -146,7 +146,11 @@ export class TemporalConnection {
     return this.client.workflow.getHandle(workflowId).executeUpdate(name as string, { args: [request], updateId });
   }
 
-  signal<Name extends "note" | "claim">(workflowId: string, name: Name, request: MessageArgument<Name>): Promise<void> {
+  signal<Name extends "note" | "claim" | "post">(
+    workflowId: string,
+    name: Name,
+    request: MessageArgument<Name>,
+  ): Promise<void> {
     return this.client.workflow.getHandle(workflowId).signal(name as string, request);
   }
 

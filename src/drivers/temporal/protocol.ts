@@ -43,6 +43,8 @@ export type TemporalBackendRecord = {
   tree?: SharedWorkingTreeState;
   /** `--wait`: resume the run by itself when an unavailable provider is back. */
   wait?: boolean;
+  /** `--worktree`: the user's uncommitted changes were left out of the tree that was sent. */
+  committedOnly?: boolean;
 };
 
 /** A run stores its backend under the key `authority`. */
@@ -114,6 +116,8 @@ export interface AttemptResultPayload extends PayloadWithRunLocator, Pick<Replic
   change?: TreeStateChange;
   /** What `wfe commit` did during the attempt. */
   committed?: CommitStepOutcome;
+  /** The agent's conversation, if the worker keeps it, and the task queue that reaches that worker even after a restart. */
+  conversation?: { id: string; queue: string };
 }
 
 /** A delivery that waits to be merged and recorded. `flight` is the attempt that it belongs to. */
@@ -134,6 +138,8 @@ export interface WorkflowInput extends PayloadWithRunLocator {
   flights: ActiveAttempt[];
   /** The deliveries that are not yet recorded. */
   landings: PendingCompletion[];
+  /** For each step whose conversation a worker keeps, that worker's task queue. */
+  keepers?: [step: string, queue: string][];
 }
 
 /** Invites a worker to run one attempt. Which step it runs is decided when the worker sends `begin`. */
@@ -166,7 +172,9 @@ export interface WorkerActivityFunctions {
   attempt(offer: AttemptOffer): Promise<AttemptResultPayload | null>;
   /** Waits for an attempt whose activity has timed out or ended. Null if the worker no longer has the attempt. */
   rejoin(offer: string): Promise<AttemptResultPayload | null>;
-  /** Evaluates the steps' `when`, `for_each`, `with` or question. */
+  /** Brings a worker's copy of the run up to date, so that its agents get what the user has just said. */
+  catchUp(request: RequiredReplicaPosition): Promise<void>;
+  /** Evaluates the steps' `when`, `for_each`, `with`, or question and choices. */
   open(
     request: RequiredReplicaPosition & { steps: string[] },
   ): Promise<PayloadWithRunLocator & { requests: RunRequest[] }>;
@@ -176,19 +184,26 @@ export interface WorkerActivityFunctions {
   notify(request: RequiredReplicaPosition & { occasion: NotifyEventName }): Promise<void>;
 }
 
+export interface UserRequestBatch extends PayloadWithRunLocator {
+  requests: RunRequest[];
+  /** The files that the requests refer to. */
+  files?: BlobRefsByPath;
+  /** A batch that arrives both as an update and as a signal takes effect once. Older histories lack this. */
+  id?: string;
+}
+
 /** The workflow's updates, signals and query, by name. */
 export interface WorkflowMessageHandlers {
   /** Update: submits a user's requests in order, and stops at the first that is refused. */
-  request(request: PayloadWithRunLocator & { requests: RunRequest[]; files?: BlobRefsByPath }): {
-    refusal?: RequestRefusal;
-    changed: boolean;
-  };
+  request(batch: UserRequestBatch): { refusal?: RequestRefusal; changed: boolean };
+  /** Signal: the same with no reply. Unlike an update, it waits on the server until a worker starts. */
+  post(batch: UserRequestBatch): void;
   /** Update: a worker takes an offer. Returns the new attempt's serial, or null if no step is ready any more. */
   begin(
     request: Omit<ActiveAttempt, "serial"> & { cursor: ReplicationLogCursor },
   ): (ReplicationLogPage & { serial: number }) | null;
-  /** Signal: records the provider and model of a running attempt. */
-  note(facts: AgentProviderAndModel & { serial: number }): void;
+  /** Signal: records the provider and model of a running attempt, and how many user messages its agent has been given. */
+  note(facts: AgentProviderAndModel & Pick<AttemptRuntimeDetails, "heard"> & { serial: number }): void;
   /** Signal: records an agent's `completed` report before the worker checks it. */
   claim(delivery: AttemptResultPayload & { offer: string }): void;
   /** Query: the next page of the replication log. `withRecords` includes briefs and logs. */

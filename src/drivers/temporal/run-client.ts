@@ -1,7 +1,9 @@
 // Sends a user's requests (answers, notes, pause, cancel, resume) to a run on Temporal.
+import { randomUUID } from "node:crypto";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import { transition } from "../../core/decide.ts";
+import { decide, transition } from "../../core/decide.ts";
+import { openQuestions } from "../../core/questions.ts";
 import type { RunRequest, UserRequest } from "../../core/requests.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
 import { isFinished, statusOf } from "../../core/run-status.ts";
@@ -14,12 +16,23 @@ import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { refusalErrorOf } from "../common/record-request.ts";
 import type { ResumeOptions } from "../common/resume-answer-cancel.ts";
+import { unreachable } from "./connection.ts";
 import { noWorker, RunMirror, type TemporalWorkflowStatus } from "./mirror.ts";
-import { backendOf } from "./protocol.ts";
+import { backendOf, type UserRequestBatch } from "./protocol.ts";
 import { filesOfResult } from "./run-file-transfer.ts";
 import { locatorOf, personaFiles, refuseNestedCwd, startWorkflow } from "./start-run.ts";
 
+/** Long enough for another worker to take over from one that has just died, and to fetch a large request. */
 const UPDATE_MS = 30_000;
+/** The wait is shorter if the server knows of no worker. */
+const UPDATE_WITHOUT_WORKERS_MS = 2000;
+
+/** Requests, with the files that they refer to. */
+interface OutgoingRequests extends Pick<UserRequestBatch, "requests" | "id"> {
+  files?: Map<string, Buffer>;
+}
+
+const isNoWorker = (error: unknown): error is WfeError => error instanceof WfeError && error.code === "no-worker";
 
 export class TemporalRunClient {
   readonly #store: RunStore;
@@ -46,8 +59,46 @@ export class TemporalRunClient {
 
   async record(request: UserRequest): Promise<void> {
     const text = request.type === "pause" ? undefined : request.type === "tell" ? request.note : request.result;
-    const workflow = await this.#mirror.sync();
-    await this.#send(workflow, [request], text && filesOfResult(this.#store.path, text));
+    const outgoing = { id: randomUUID(), files: text && filesOfResult(this.#store.path, text) };
+    let workflow: TemporalWorkflowStatus | undefined;
+    try {
+      workflow = await this.#mirror.sync();
+      await this.#send(workflow, { ...outgoing, requests: [request] });
+    } catch (error) {
+      if (!isNoWorker(error)) throw error;
+      await this.#post(request, outgoing, error, workflow !== undefined);
+    }
+  }
+
+  /** Leaves a request on the server for the first worker that starts. No refusal can come back, so it is checked here. */
+  async #post(
+    request: UserRequest,
+    outgoing: Omit<OutgoingRequests, "requests">,
+    absence: WfeError,
+    isCopyCurrent: boolean,
+  ): Promise<void> {
+    const [store, { connection }] = [this.#store, this.#mirror];
+    const decision = decide(store.run, request, { at: Date.now(), liveness: () => "alive" });
+    if ("refusal" in decision) throw isCopyCurrent ? refusalErrorOf(store, decision.refusal) : absence;
+    let pinned = request;
+    if ("step" in request) {
+      // An answer that waits must not reach a question that is asked later.
+      const open = openQuestions(store.run).find(({ step }) => step === request.step);
+      if (!open && !isCopyCurrent) throw absence;
+      if (!open) return;
+      pinned = { ...request, serial: open.serial };
+    }
+    const batch = await this.#upload({ ...outgoing, requests: [pinned] });
+    await connection.signal(batch.locator.workflowId, "post", batch).catch((error: unknown) => {
+      throw error instanceof WorkflowNotFoundError ? absence : unreachable(connection.server, error);
+    });
+    const { what, remedy } = noWorker(connection.server);
+    store.warn(
+      words(
+        `${what.en} The server keeps this for the first that starts. Until then, the run is shown as it was.\n${remedy?.en}`,
+        `${what.zh}服务器会保留这次操作，交给最先启动的 worker；在此之前，显示的仍是运行原来的状态。\n${remedy?.zh}`,
+      ),
+    );
   }
 
   async cancel(): Promise<boolean> {
@@ -56,9 +107,9 @@ export class TemporalRunClient {
       const workflow = await this.#mirror.sync();
       if (workflow !== "open" && isFinished(statusOf(store.run))) return false;
       const reason = words("by the user", "用户取消")[store.run.language];
-      return await this.#send(workflow, [{ type: "cancel", reason }]);
+      return await this.#send(workflow, { requests: [{ type: "cancel", reason }] });
     } catch (error) {
-      if (!(error instanceof WfeError) || error.code !== "no-worker") throw error;
+      if (!isNoWorker(error)) throw error;
       // An update needs a live worker, but the server holds a cancellation until one starts.
       await this.#mirror.connection.client.workflow.getHandle(backendOf(store.run).workflowId).cancel();
       const { en, zh } = error.what;
@@ -84,27 +135,28 @@ export class TemporalRunClient {
       { type: "resume", from, skip, reload: reloaded },
       { type: "configure", setting },
     ];
-    await this.#send(workflow, requests, personaFiles(run, (reloaded ?? run).workflow.steps));
+    await this.#send(workflow, { requests, files: personaFiles(run, (reloaded ?? run).workflow.steps) });
   }
 
-  /** Sends the requests to the workflow, with the files that they refer to. Returns whether the run changed. */
-  async #send(
-    workflow: TemporalWorkflowStatus,
-    requests: RunRequest[],
-    bytes = new Map<string, Buffer>(),
-  ): Promise<boolean> {
-    if (workflow !== "open") return this.#applyAndRestart(requests);
+  async #upload({ files = new Map(), ...batch }: OutgoingRequests): Promise<UserRequestBatch> {
+    const locator = locatorOf(this.#store.run);
+    return { ...batch, locator, files: await this.#mirror.connection.blobStoreOf(locator).putNamed(files) };
+  }
+
+  /** Returns whether the run changed. */
+  async #send(workflow: TemporalWorkflowStatus, outgoing: OutgoingRequests): Promise<boolean> {
+    if (workflow !== "open") return this.#applyAndRestart(outgoing.requests);
     const [store, { connection }] = [this.#store, this.#mirror];
-    const locator = locatorOf(store.run);
-    const request = { locator, requests, files: await connection.blobStoreOf(locator).putNamed(bytes) };
+    const batch = await this.#upload(outgoing);
+    const timeoutMs = (await connection.hasWorkers()) ? UPDATE_MS : UPDATE_WITHOUT_WORKERS_MS;
     const answer = await connection
-      .withDeadline(UPDATE_MS, () => connection.update(locator.workflowId, "request", request))
+      .withDeadline(timeoutMs, () => connection.update(batch.locator.workflowId, "request", batch))
       .catch((error: unknown) => {
         if (error instanceof WorkflowNotFoundError) return undefined;
         throw noWorker(connection.server, error);
       });
     const now = await this.#mirror.sync();
-    if (!answer) return this.#send(now, requests, bytes);
+    if (!answer) return this.#send(now, outgoing);
     if (answer.refusal) throw refusalErrorOf(store, answer.refusal);
     return answer.changed;
   }

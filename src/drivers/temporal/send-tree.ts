@@ -89,12 +89,8 @@ async function startOfRun(store: RunStore, workspace: RunGitContext, baseline: G
 }
 
 /** Returns the settings that put the run on Temporal. With `committedOnly`, the workers start from HEAD alone. */
-export async function sendTree(
-  store: RunStore,
-  backend: TemporalBackendRecord,
-  committedOnly: boolean,
-): Promise<Partial<RunConfig>> {
-  const { remote: url, workflowId } = backend;
+export async function sendTree(store: RunStore, backend: TemporalBackendRecord): Promise<Partial<RunConfig>> {
+  const { remote: url, workflowId, committedOnly = false } = backend;
   if (!store.run.baseline || url === undefined) return { authority: backend };
   const { root } = store.run.baseline;
   const repository = repositoryAt(root);

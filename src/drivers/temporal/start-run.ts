@@ -27,6 +27,9 @@ import {
 import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-file-transfer.ts";
 import { sendTree } from "./send-tree.ts";
 import { writeSyncState } from "./sync-state.ts";
+import type { TemporalOptions } from "./temporal-options.ts";
+
+export type { TemporalOptions };
 
 export function locatorOf(run: Run): RunLocator {
   const { workflowId, remote } = backendOf(run);
@@ -84,24 +87,13 @@ export async function startWorkflow(connection: TemporalConnection, path: string
   writeSyncState(path, { chain, position: 1, seq: run.seq });
 }
 
-export interface TemporalOptions {
-  address?: string;
-  /** A remote's name or URL. */
-  remote?: string;
-  /** Leaves the user's uncommitted changes out of the tree that is sent. */
-  committedOnly?: boolean;
-  wait?: boolean;
-}
-
-export async function moveToTemporal(
-  store: RunStore,
-  { address, remote, committedOnly = false, wait }: TemporalOptions,
-): Promise<void> {
+export async function moveToTemporal(store: RunStore, options: TemporalOptions): Promise<void> {
+  const { remote, committedOnly, wait } = options;
   const [busy] = runningNodes(store.run);
   const owner = busy?.progress.attempt?.owner;
   if (owner) throw refusalErrorOf(store, { code: "driven", step: busy.id, owner });
   refuseNestedCwd(store.run.workflow.steps);
-  const server = serverAt(address);
+  const server = serverAt(options);
   const url = await remoteUrl(cwdOf(store.run), remote);
   const connection = connectionFor(store.path, server);
   if (!(await connection.hasWorkers())) {
@@ -110,8 +102,8 @@ export async function moveToTemporal(
   }
   // The id becomes part of git refs. Its suffix tells apart runs that two people started in the same second.
   const workflowId = `${safeName(store.run.id)}-${randomBytes(3).toString("hex")}`;
-  const backend: TemporalBackendRecord = { kind: "temporal", ...server, workflowId, remote: url, wait };
-  const setting = { ...(await sendTree(store, backend, committedOnly)), driver: null };
+  const backend: TemporalBackendRecord = { kind: "temporal", ...server, workflowId, remote: url, wait, committedOnly };
+  const setting = { ...(await sendTree(store, backend)), driver: null };
   // The move is recorded before the workflow starts. Otherwise a crash could leave the run both local and on Temporal.
   request(store, { type: "configure", setting });
   await startWorkflow(connection, store.path, store.run);

@@ -44,9 +44,8 @@ export class ReplicaAndAttemptRegistry {
   async isUnwanted(attempt: WorkerAttemptRunner): Promise<boolean> {
     const { connection } = this.#worker;
     const { replica } = attempt;
+    if (await this.#hasEnded(replica.locator.workflowId)) return true;
     try {
-      const { status } = await connection.describe(replica.locator.workflowId, QUERY_MS);
-      if (status.name !== "RUNNING") return true;
       const isSameChain = await connection.withDeadline(QUERY_MS, () => replica.catchUp());
       return !isSameChain || attempt.isClosed;
     } catch (error) {
@@ -63,6 +62,17 @@ export class ReplicaAndAttemptRegistry {
       this.#replicas.delete(chain);
       replica.remove();
     }
+    const { conversations } = this.#worker.dir;
+    for (const id of conversations.workflowIds)
+      if (await this.#hasEnded(id)) conversations.forget(({ workflowId }) => workflowId === id);
+  }
+
+  /** False while the server cannot be reached. */
+  #hasEnded(workflowId: string): Promise<boolean> {
+    return this.#worker.connection.describe(workflowId, QUERY_MS).then(
+      ({ status }) => status.name !== "RUNNING" && status.name !== "CONTINUED_AS_NEW",
+      (error: unknown) => error instanceof WorkflowNotFoundError,
+    );
   }
 }
 
@@ -91,7 +101,10 @@ function awaitAttempt(
 
 /** Only the variables about the run's work need the tree, and checking one out takes far longer than the rest. */
 function mayReadTree({ step }: StepNode): boolean {
-  const own = step.kind === "workflow" ? [step.with, step.workflow.inputs] : step.kind === "approval" && step.question;
+  const own =
+    step.kind === "workflow"
+      ? [step.with, step.workflow.inputs]
+      : step.kind === "approval" && [step.question, step.choices];
   return /changed|diff/.test(JSON.stringify([step.when, step.forEach, step.env, own]));
 }
 
@@ -135,6 +148,7 @@ export function activitiesOf(worker: WorkerContext, registry: ReplicaAndAttemptR
       const attempt = registry.attempts.get(offer);
       return attempt ? awaitAttempt(registry, attempt) : null;
     },
+    catchUp: (offset) => withHeartbeat(withSyncedReplica(offset, async () => {})),
     async open({ steps, ...offset }) {
       const evaluating = withSyncedReplica(offset, (replica) => evaluateSteps(replica, steps));
       return { locator: offset.locator, requests: await withHeartbeat(evaluating) };

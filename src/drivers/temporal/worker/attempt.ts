@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import type { AttemptResult } from "../../../core/attempt-result.ts";
 import type { AttemptRuntimeDetails } from "../../../core/events.ts";
-import type { StepNode } from "../../../core/run.ts";
+import type { StepExecutionState, StepNode } from "../../../core/run.ts";
 import { mayWrite } from "../../../core/step-access-levels.ts";
 import { needsCheck, nodeOfAttempt } from "../../../core/step-tree-queries.ts";
 import { type CostAndTokenUsage, usageOf } from "../../../core/token-usage.ts";
@@ -21,6 +21,7 @@ import {
   type AgentProviderAndModel,
   type AttemptResultPayload,
   backendOf,
+  type MessageArgument,
 } from "../protocol.ts";
 import { briefAndLogOf, filesOfResult, liveLog } from "../run-file-transfer.ts";
 import { type WorkerContext, workerErrorText } from "./context.ts";
@@ -57,7 +58,8 @@ export class WorkerAttemptRunner {
     const { signal } = worker;
     if (signal.aborted) this.abort();
     signal.addEventListener("abort", this.abort);
-    this.done = this.#execute()
+    this.done = worker.jobs
+      .use(this.#stop.signal, () => this.#execute())
       .catch((error: unknown) => this.#deliveryOfError(error))
       .finally(() => {
         this.isDone = true;
@@ -121,7 +123,7 @@ export class WorkerAttemptRunner {
     return replica.withCheckout(
       (context, checkout) =>
         dir.withProcessTag(processTagOf(run, serial), () => this.#perform(node, serial, context, checkout)),
-      isolatedSpan(serial, node.id),
+      { span: isolatedSpan(serial, node.id), wantedClone: dir.conversations.find(replica.cursor.chain, node)?.clone },
     );
   }
 
@@ -132,15 +134,19 @@ export class WorkerAttemptRunner {
     context: RunContext,
     checkout?: CheckedOutClone,
   ): Promise<AttemptResultPayload> {
-    const { connection, settings } = this.#worker;
+    const { connection, settings, dir, keeperQueue } = this.#worker;
     const attempt = { ...node.progress.attempt, serial };
-    // The agent's conversation and processes mean nothing on another machine, and are not recorded.
-    const note = ({ tree, provider, model }: AttemptRuntimeDetails): void => {
+    const earlier = this.#takeConversation(node, checkout);
+    let conversationId = earlier?.id;
+    // The agent's processes mean nothing on another machine, and are not recorded.
+    const note = ({ tree, provider, model, heard, conversation }: AttemptRuntimeDetails): void => {
       attempt.tree ??= tree;
-      if (provider ?? model) this.#sendNote(serial, { provider: provider ?? this.#agent.provider, model });
+      conversationId = conversation ?? conversationId;
+      if (provider ?? model) this.#agent = { provider: provider ?? this.#agent.provider, model };
+      if (provider ?? model ?? heard) this.#sendNote({ serial, ...this.#agent, heard });
     };
     const request = { context, serial, settings, signal: this.#stop.signal, note, hasOwnTree: true };
-    const localNode = { ...node, progress: { ...node.progress, attempt, conversation: undefined } };
+    const localNode = { ...node, progress: { ...node.progress, attempt, conversation: earlier } };
     let result = await perform({ ...request, node: localNode });
     this.#usage = usageOf(result);
     await this.#notesSent;
@@ -159,13 +165,32 @@ export class WorkerAttemptRunner {
     if (kept) result = await withSkippedHooks(context.run, kept.clone.root, result);
     const delivery = await this.#upload(String(serial), result, kept);
     kept?.clone.markUnchanged(kept.state);
-    return delivery;
+    // A usage limit that meets the answer does not cost the conversation.
+    const goesOn = result.end === "question" || (result.end === "unavailable" && earlier && !delivery.change);
+    if (!goesOn || conversationId === undefined) return delivery;
+    const { cursor, locator } = this.replica;
+    dir.conversations.keep({
+      id: conversationId,
+      workflowId: locator.workflowId,
+      chain: cursor.chain,
+      attempt: { serial, end: result.end },
+      clone: checkout?.clone.root,
+    });
+    return { ...delivery, conversation: { id: conversationId, queue: keeperQueue } };
+  }
+
+  /** The step's conversation, if this worker has kept it and the attempt works in the same clone. It is kept no longer. */
+  #takeConversation(node: StepNode, checkout?: CheckedOutClone): StepExecutionState["conversation"] {
+    const { conversations } = this.#worker.dir;
+    const kept = conversations.find(this.replica.cursor.chain, node);
+    if (!kept) return undefined;
+    conversations.forget((each) => each === kept);
+    return kept.clone === checkout?.clone.root ? node.progress.conversation : undefined;
   }
 
   /** Sends the notes in order, while the agent works. If a note cannot be sent, only the display lacks it. */
-  #sendNote(serial: number, agent: AgentProviderAndModel): void {
-    this.#agent = agent;
-    const send = () => this.#worker.connection.signal(this.replica.locator.workflowId, "note", { serial, ...agent });
+  #sendNote(facts: MessageArgument<"note">): void {
+    const send = () => this.#worker.connection.signal(this.replica.locator.workflowId, "note", facts);
     this.#notesSent = this.#notesSent.then(() => this.#retry(send)).catch(() => {});
   }
 

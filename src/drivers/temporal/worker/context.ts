@@ -1,6 +1,7 @@
 // What all of a worker's activities share: its connection, its settings and its folder on disk.
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import type { OwnerProcess } from "../../../core/owner-and-baseline-types.ts";
 import type { Language } from "../../../core/workflow.ts";
@@ -16,14 +17,19 @@ import { privateFolder } from "../../../store/paths.ts";
 import { removeLargeObjects } from "../../../workspace/run-objects.ts";
 import { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { TemporalConnection } from "../connection.ts";
+import type { JobSlots } from "./job-slots.ts";
+import { KeptConversations } from "./kept-conversations.ts";
 
 export interface WorkerContext {
   connection: TemporalConnection;
   dir: WorkerDir;
   settings: Settings;
   owner: OwnerProcess;
-  /** The task queue that only this worker polls. */
+  jobs: JobSlots;
+  /** The task queue that only this process polls. */
   queue: string;
+  /** The task queue for steps whose conversations this worker keeps. It stays the same after a restart. */
+  keeperQueue: string;
   /** Fires when the worker stops. */
   signal: AbortSignal;
   tell(message: Localized): void;
@@ -46,11 +52,18 @@ function removeCopiesOfRuns(folder: string): void {
 
 /** Holds the worker's copies of runs, and git clones and caches that are reused after a restart. */
 export class WorkerDir {
+  /** Tells this folder from other workers' folders. */
+  readonly id: string;
+  readonly conversations: KeptConversations;
   readonly #folder: string;
-  /** By remote: the clones that no step is using, and how many there are in all. */
-  readonly #clones = new Map<string, { free: WorkerClone[]; count: number }>();
+  /** By remote: the clones that no step is using, the last used last. */
+  readonly #freeClones = new Map<string, WorkerClone[]>();
+  /** The roots of all the clones that this process has used. */
+  readonly #roots = new Set<string>();
 
   private constructor(folder: string) {
+    this.id = hashOf(`${hostname()} ${folder}`);
+    this.conversations = new KeptConversations(join(folder, "conversations.json"));
     this.#folder = folder;
   }
 
@@ -87,11 +100,24 @@ export class WorkerDir {
     return work().finally(() => rmSync(file, { force: true }));
   }
 
-  async withClone<T>(url: string, work: (clone: WorkerClone) => Promise<T>): Promise<T> {
-    const clones = this.#clones.get(url) ?? { free: [], count: 0 };
-    this.#clones.set(url, clones);
+  /** Gives `work` the clone at `wanted` if that is free, and otherwise one that no kept conversation needs. */
+  async withClone<T>(url: string, work: (clone: WorkerClone) => Promise<T>, wanted?: string): Promise<T> {
+    const free = this.#freeClones.get(url) ?? [];
+    this.#freeClones.set(url, free);
     const clone =
-      clones.free.pop() ?? new WorkerClone(join(this.#folder, "clones", `${hashOf(url)}-${++clones.count}`));
-    return work(clone).finally(() => clones.free.push(clone));
+      free.find(({ root }) => root === wanted) ??
+      (wanted === undefined || this.#roots.has(wanted) ? undefined : new WorkerClone(wanted)) ??
+      free.findLast(({ root }) => !this.conversations.holdsClone(root)) ??
+      new WorkerClone(this.#unusedRoot(url));
+    if (free.includes(clone)) free.splice(free.indexOf(clone), 1);
+    this.#roots.add(clone.root);
+    return work(clone).finally(() => free.push(clone));
+  }
+
+  #unusedRoot(url: string): string {
+    for (let number = 1; ; number++) {
+      const root = join(this.#folder, "clones", `${hashOf(url)}-${number}`);
+      if (!this.#roots.has(root) && !this.conversations.holdsClone(root)) return root;
+    }
   }
 }

@@ -145,22 +145,33 @@ export class RunReplica {
     // Git does not check out a folder that holds no tracked file.
     for (const each of Object.values(folders)) makePrivateFolder(each);
     const baseline = root === undefined ? undefined : run.baseline && { ...run.baseline, root };
-    return { path, run: { ...run, ...folders, baseline }, warn, personaHome: join(runFolder(path), PERSONAS) };
+    const { store } = this;
+    const local = {
+      ...run,
+      ...folders,
+      baseline,
+      // An agent at work is given what the user says meanwhile.
+      get userMessages() {
+        return store.run.userMessages;
+      },
+    };
+    return { path, run: local, warn, personaHome: join(runFolder(path), PERSONAS) };
   }
 
   /** Gives `work` a clone of its own with the run's tree as it is now, if the run has one. `span` is its attempt. */
   withCheckout<T>(
     work: (context: RunContext, checkout?: CheckedOutClone) => Promise<T>,
-    span?: SpanIdentity,
+    { span, wantedClone }: { span?: SpanIdentity; wantedClone?: string } = {},
   ): Promise<T> {
     const [{ tree }, remote] = [backendOf(this.store.run), this.#worker.connection.remoteOf(this.locator)];
     if (!tree || !remote) return work(this.context());
-    return this.#worker.dir.withClone(remote.url, async (clone) => {
+    const inClone = async (clone: WorkerClone): Promise<T> => {
       await remote.fetchTreeStates([tree.tip, ...statesOfRun(this.store.run)]);
       await clone.restore(remote, tree.tip, tree.branch, tree.hooks?.folder);
       writeCheckoutRecord(clone.root, { start: checkpointOfTree(tree), span });
       return work(this.context(clone.root), { clone, remote, state: tree.tip });
-    });
+    };
+    return this.#worker.dir.withClone(remote.url, inClone, wantedClone);
   }
 
   sendScratch(): Promise<BlobRefsByPath> {

@@ -12,6 +12,7 @@ import { connectionOptions, rootCause, serverAt, TemporalConnection, unreachable
 import { stepsQueue } from "../protocol.ts";
 import { activitiesOf, HEARTBEAT_MS, ReplicaAndAttemptRegistry } from "./activities.ts";
 import { type WorkerContext, WorkerDir } from "./context.ts";
+import { JobSlots } from "./job-slots.ts";
 
 const CLEANUP_MS = 60_000;
 const QUIET_MS = 30_000;
@@ -29,7 +30,7 @@ function installRuntime(tell: WorkerOptions["tell"]): void {
   const level = process.env.WFE_DEBUG === "1" ? "DEBUG" : "WARN";
   let quietUntil = 0;
   const logger = new DefaultLogger(level, ({ message, meta }) => {
-    // Two of our three Temporal workers run only activities, so this warning is expected.
+    // Three of our four Temporal workers run only activities, so this warning is expected.
     if (message.startsWith("No workflows registered")) return;
     // While the server is down, every poller logs every retry. One message in a while is enough.
     if (/^gRPC call \w+ retried/.test(message) && Date.now() < quietUntil) return;
@@ -42,7 +43,7 @@ function installRuntime(tell: WorkerOptions["tell"]): void {
 }
 
 export async function runWorker({ address, settings, jobs, signal, tell }: WorkerOptions): Promise<void> {
-  const server = serverAt(address);
+  const server = serverAt({ address });
   const { namespace, taskQueue } = server;
   const dir = await WorkerDir.claim();
   const client = new TemporalConnection(server, dir.cacheFolderOf);
@@ -51,13 +52,24 @@ export async function runWorker({ address, settings, jobs, signal, tell }: Worke
   const connection = await NativeConnection.connect(connectionOptions(server)).catch((error: unknown) => {
     throw unreachable(server, error);
   });
-  // If one of the three Temporal workers fails, this stops the other two and the steps.
+  // If one of the Temporal workers fails, this stops the others and the steps.
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const queue = `${taskQueue}-worker-${randomUUID()}`;
-  const context = { connection: client, dir, settings, owner: engineOwner(), queue, signal: stop.signal, tell };
+  const keeperQueue = `${taskQueue}-keeper-${dir.id}`;
+  const context: WorkerContext = {
+    connection: client,
+    dir,
+    settings,
+    owner: engineOwner(),
+    jobs: new JobSlots(jobs),
+    queue,
+    keeperQueue,
+    signal: stop.signal,
+    tell,
+  };
   const registry = new ReplicaAndAttemptRegistry(context);
-  const { attempt, rejoin, ...housekeeping } = activitiesOf(context, registry);
+  const { attempt, rejoin, catchUp, ...housekeeping } = activitiesOf(context, registry);
   const shared = {
     connection,
     namespace,
@@ -77,7 +89,8 @@ export async function runWorker({ address, settings, jobs, signal, tell }: Worke
       ...{ isolateExecutionTimeout: "10m" },
     }),
     await activityWorker(stepsQueue(taskQueue), { attempt }, jobs),
-    await activityWorker(queue, { rejoin }, MAX_REJOINED),
+    await activityWorker(keeperQueue, { attempt }, jobs),
+    await activityWorker(queue, { rejoin, catchUp }, MAX_REJOINED),
   ];
   const cleanUp = () => registry.dropFinished().catch((error: unknown) => tell(asWfeError(error).what));
   const timer = setInterval(cleanUp, CLEANUP_MS);

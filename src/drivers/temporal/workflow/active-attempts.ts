@@ -1,13 +1,16 @@
 // Tracks the attempts that workers run. The workflow only schedules offers, and a step starts when a worker takes one.
 // So a step that waits for a worker is still pending, and does not start if the run pauses meanwhile.
+// A step whose conversation a worker keeps is first offered to that worker alone.
 import {
   ActivityFailure,
+  type ActivityOptions,
   CancellationScope,
   proxyActivities,
   sleep,
   TimeoutFailure,
   workflowInfo,
 } from "@temporalio/workflow";
+import type { StepNode } from "../../../core/run.ts";
 import { type DriverSchedulingInput, type NextActions, nextActions } from "../../../core/schedule.ts";
 import { nodeOfAttempt } from "../../../core/step-tree-queries.ts";
 import {
@@ -34,6 +37,8 @@ const NO_RETRY = {
 
 /** A worker that has missed its heartbeats is lost if it does not answer within this time either. */
 const REJOIN_TIMEOUT = "20s";
+/** If the worker that keeps a step's conversation does not take its offer within this time, any worker may. */
+const KEEPER_TIMEOUT = "10s";
 
 const wasNotTaken = (error: unknown): boolean =>
   error instanceof ActivityFailure &&
@@ -43,14 +48,20 @@ const wasNotTaken = (error: unknown): boolean =>
 export class ActiveAttemptManager {
   /** The deliveries that are not yet recorded, oldest first. */
   readonly completions: PendingCompletion[];
+  /** By step: the task queue of the worker that keeps its conversation. */
+  readonly keepers: Map<string, string>;
   readonly state: WorkflowState;
   /** An attempt stays here until its end is recorded. */
   readonly #byOffer: Map<string, ActiveAttempt>;
+  /** The offers that any worker may take, for any step. */
   readonly #offers = new Set<string>();
+  /** The offers to the keeper of a conversation, each with its step. */
+  readonly #keeperOffers = new Map<string, string>();
   readonly #scopes = new Map<string, CancellationScope>();
   #offered = 0;
 
-  constructor(state: WorkflowState, { flights: attempts, landings: completions }: WorkflowInput) {
+  constructor(state: WorkflowState, { flights: attempts, landings: completions, keepers }: WorkflowInput) {
+    this.keepers = new Map(keepers);
     this.state = state;
     this.completions = completions;
     this.#byOffer = new Map(attempts.map((attempt) => [attempt.offer, attempt]));
@@ -69,34 +80,38 @@ export class ActiveAttemptManager {
   }
 
   /** Asks the scheduler what to do now, with these attempts under way. */
-  nextActions(limits: Pick<DriverSchedulingInput, "maxStarts" | "maxEvaluations" | "outageRetries">): NextActions {
+  nextActions(
+    limits: Pick<DriverSchedulingInput, "maxStarts" | "maxEvaluations" | "outageRetries" | "canRun">,
+  ): NextActions {
     const { run, now: at } = this.state;
     const maxStarts = Math.min(limits.maxStarts ?? MAX_OFFERS, MAX_ACTIVE_ATTEMPTS - this.size);
     const executing = this.all.map(({ serial }) => serial);
     return nextActions(run, { ...limits, at, liveness, executing, defaultJobs: MAX_ACTIVE_ATTEMPTS, maxStarts });
   }
 
-  /** Schedules activities until `count` of them are waiting for a worker. */
-  offer(count: number): void {
-    const { locator, log } = this.state;
-    const { attempt } = proxyActivities<WorkerActivityFunctions>({
-      ...NO_RETRY,
-      taskQueue: stepsQueue(workflowInfo().taskQueue),
-    });
-    while (this.#offers.size < count) {
-      const offer = `${workflowInfo().runId}-${++this.#offered}`;
-      this.#offers.add(offer);
-      void this.#awaitDelivery(offer, () => attempt({ locator, chain: log.cursor.chain, offer }));
+  /** Schedules activities until one is waiting for a worker for each of these steps. */
+  offer(ready: StepNode[]): void {
+    let count = 0;
+    for (const node of ready) {
+      const taskQueue = this.#keeperOf(node);
+      if (taskQueue === undefined) count += 1;
+      else if (![...this.#keeperOffers.values()].includes(node.id))
+        this.#keeperOffers.set(this.#schedule({ taskQueue, scheduleToStartTimeout: KEEPER_TIMEOUT }), node.id);
     }
+    while (this.#offers.size < count)
+      this.#offers.add(this.#schedule({ taskQueue: stepsQueue(workflowInfo().taskQueue) }));
   }
 
   /** Starts a ready step, if there is one, for the worker that took an offer. Returns the attempt's serial. */
   begin(attempt: Omit<ActiveAttempt, "serial">): number | undefined {
-    const state = this.state;
-    if (!this.#offers.delete(attempt.offer)) return this.#byOffer.get(attempt.offer)?.serial;
+    const [state, { offer }] = [this.state, attempt];
+    const step = this.#keeperOffers.get(offer);
+    if (!this.#offers.delete(offer) && !this.#keeperOffers.delete(offer)) return this.#byOffer.get(offer)?.serial;
     state.hasChanged = true;
-    const [node] = this.nextActions({ maxStarts: 1, maxEvaluations: 0 }).start;
+    const canRun = (node: StepNode): boolean => (step === undefined ? !this.#keeperOf(node) : node.id === step);
+    const [node] = this.nextActions({ maxStarts: 1, maxEvaluations: 0, canRun }).start;
     if (!node || state.submit({ type: "start", step: node.id, owner: attempt.owner })) return undefined;
+    this.keepers.delete(node.id);
     this.#byOffer.set(attempt.offer, { ...attempt, serial: state.run.serial });
     return state.run.serial;
   }
@@ -116,6 +131,20 @@ export class ActiveAttemptManager {
   stop(serials: number[]): void {
     for (const { offer, serial } of this.#byOffer.values())
       if (serials.includes(serial)) this.#scopes.get(offer)?.cancel();
+  }
+
+  /** A step that has been reset has no conversation any more. */
+  #keeperOf({ id, progress }: StepNode): string | undefined {
+    return progress.conversation && this.keepers.get(id);
+  }
+
+  /** Schedules an `attempt` activity, and returns the offer's id. */
+  #schedule(options: Pick<ActivityOptions, "taskQueue" | "scheduleToStartTimeout">): string {
+    const { locator, log } = this.state;
+    const { attempt } = proxyActivities<WorkerActivityFunctions>({ ...NO_RETRY, ...options });
+    const offer = `${workflowInfo().runId}-${++this.#offered}`;
+    void this.#awaitDelivery(offer, () => attempt({ locator, chain: log.cursor.chain, offer }));
+    return offer;
   }
 
   #rejoin({ offer, queue }: ActiveAttempt): Promise<AttemptResultPayload | null> {
@@ -148,6 +177,9 @@ export class ActiveAttemptManager {
     const delivery = (await this.#deliveryOf(offer, first)) ?? { locator, ending: { end: "interrupted" } };
     this.#scopes.delete(offer);
     this.#offers.delete(offer);
+    const declined = this.#keeperOffers.get(offer);
+    if (declined !== undefined) this.keepers.delete(declined);
+    this.#keeperOffers.delete(offer);
     const attempt = this.#byOffer.get(offer);
     if (attempt) this.completions.push({ flight: attempt, delivery });
     this.state.hasChanged = true;

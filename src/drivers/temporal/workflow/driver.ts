@@ -3,15 +3,17 @@ import { allHandlersFinished, condition, continueAsNew, sleep, workflowInfo } fr
 import { toState } from "../../../core/run-state-conversion.ts";
 import { isFinished, statusOf } from "../../../core/run-status.ts";
 import { NEVER, type NextActions, type OutageRetryCounts } from "../../../core/schedule.ts";
+import { userMessagesOf } from "../../../core/user-messages.ts";
 import { backendOf, type ReplicationLogPage, type WorkflowInput } from "../protocol.ts";
 import { ActiveAttemptManager } from "./active-attempts.ts";
 import { housekeeping, notify } from "./housekeeping.ts";
 import { recordCompletions } from "./record-attempt-ends.ts";
+import { relayUserMessages } from "./relay-user-messages.ts";
 import { WorkflowState } from "./state.ts";
 
 const MAX_EVALUATIONS = 500;
 
-type BackgroundTaskKind = "record" | "evaluate" | "notify" | "archive";
+type BackgroundTaskKind = "record" | "evaluate" | "notify" | "relay" | "archive";
 
 export class TemporalDriver {
   readonly state: WorkflowState;
@@ -19,6 +21,8 @@ export class TemporalDriver {
   /** At most one task of each kind runs at a time. */
   readonly #runningTasks = new Set<BackgroundTaskKind>();
   readonly #firstPosition: number;
+  /** How many of the user's messages the workers have been told of. */
+  #relayed: number;
   #isArchived = false;
   #timerAt = NEVER;
   #outageRetries: OutageRetryCounts = { count: 0, unfinished: 0 };
@@ -27,6 +31,7 @@ export class TemporalDriver {
     this.state = new WorkflowState(start);
     this.attempts = new ActiveAttemptManager(this.state, start);
     this.#firstPosition = this.state.log.cursor.position;
+    this.#relayed = userMessagesOf(this.state.run).length;
   }
 
   /** Waits through pauses until the run ends. Returns the whole log, which clients can then read with no worker. */
@@ -37,6 +42,7 @@ export class TemporalDriver {
       if (isLong && !this.#isArchived) this.#startTask("archive", () => this.#archive());
       if (this.#isArchived) this.#notify();
       else this.#turn();
+      this.#relay();
       state.hasChanged = false;
       if (this.#runningTasks.size === 0 && allHandlersFinished()) {
         if (attempts.size === 0 && isFinished(statusOf(state.run))) return state.log.whole();
@@ -52,7 +58,7 @@ export class TemporalDriver {
     const actions = this.#nextActions();
     if (actions.evaluate.length > 0)
       this.#startTask("evaluate", () => this.#evaluate(actions.evaluate.map(({ id }) => id)));
-    attempts.offer(actions.start.length);
+    attempts.offer(actions.start);
     this.#wakeAt(actions.wakeAt);
     attempts.stop(actions.stop);
     this.#notify();
@@ -93,6 +99,14 @@ export class TemporalDriver {
     });
   }
 
+  #relay(): void {
+    this.#startTask("relay", () => {
+      const before = this.#relayed;
+      this.#relayed = userMessagesOf(this.state.run).length;
+      return this.#relayed > before ? relayUserMessages(this.attempts) : undefined;
+    });
+  }
+
   /** Expressions may read files and git, so an activity evaluates them. */
   async #evaluate(steps: string[]): Promise<void> {
     const { requests } = await housekeeping.open({ ...this.state.offset, steps });
@@ -119,7 +133,16 @@ export class TemporalDriver {
   #continueAsNew(): Promise<never> {
     const { locator, chain, archives, items } = this.state.log.whole();
     const { all: flights, completions: landings } = this.attempts;
-    const state = toState(this.state.run);
-    return continueAsNew({ locator, chain, state, archives, items, flights, landings } satisfies WorkflowInput);
+    const [state, keepers] = [toState(this.state.run), [...this.attempts.keepers]];
+    return continueAsNew({
+      locator,
+      chain,
+      state,
+      archives,
+      items,
+      flights,
+      landings,
+      keepers,
+    } satisfies WorkflowInput);
   }
 }

@@ -47,13 +47,22 @@ function recordCheckpoints(
   }
 }
 
-function record(state: WorkflowState, { flight: { serial }, delivery }: PendingCompletion, conflict?: string): void {
-  const { ending, fingerprint, agent, committed, files, records } = delivery;
+function record(
+  attempts: ActiveAttemptManager,
+  { flight: { serial }, delivery }: PendingCompletion,
+  conflict?: string,
+): void {
+  const { state } = attempts;
+  const { ending, fingerprint, agent, committed, conversation, files, records } = delivery;
   if (files ?? records) state.log.add({ files, records });
   const step = nodeOfAttempt(state.run, serial)?.id;
   if (step === undefined) return;
   if (fingerprint !== undefined) state.submit({ type: "note", step, serial, tree: fingerprint });
   if (agent) state.submit({ type: "note", step, serial, ...agent });
+  if (conversation && conflict === undefined) {
+    state.submit({ type: "note", step, serial, conversation: conversation.id });
+    attempts.keepers.set(step, conversation.queue);
+  }
   const { tree } = backendOf(state.run);
   if (tree && committed?.left && conflict === undefined)
     state.submit({ type: "checkpoint", checkpoint: checkpointOfTree(tree), left: committed.left });
@@ -64,7 +73,7 @@ function record(state: WorkflowState, { flight: { serial }, delivery }: PendingC
 
 function recordAll(attempts: ActiveAttemptManager, count: number, conflicts: Record<number, string> = {}): void {
   for (const completion of attempts.completions.splice(0, count)) {
-    record(attempts.state, completion, conflicts[completion.flight.serial]);
+    record(attempts, completion, conflicts[completion.flight.serial]);
     if (!completion.isClaim) attempts.remove(completion.flight);
   }
 }

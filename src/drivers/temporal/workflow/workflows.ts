@@ -6,6 +6,7 @@ import type {
   MessageArgument,
   MessageReply,
   ReplicationLogPage,
+  UserRequestBatch,
   WorkflowInput,
   WorkflowMessageHandlers,
 } from "../protocol.ts";
@@ -16,15 +17,20 @@ const update = <Name extends keyof WorkflowMessageHandlers>(name: Name) =>
 
 const USER_REQUESTS = ["answer", "reply", "tell", "pause", "resume", "cancel", "configure"];
 
+const isFromUser = ({ requests }: UserRequestBatch): boolean =>
+  requests.every(({ type }) => USER_REQUESTS.includes(type));
+
 /** Rejects other requests before they enter the history, where an unreadable one would halt the workflow. */
-function validator({ requests }: MessageArgument<"request">): void {
-  if (!requests.every(({ type }) => USER_REQUESTS.includes(type)))
-    throw new Error(`Only ${USER_REQUESTS} can be requested.`);
+function validator(batch: UserRequestBatch): void {
+  if (!isFromUser(batch)) throw new Error(`Only ${USER_REQUESTS} can be requested.`);
 }
 
 function setHandlers({ state, attempts }: TemporalDriver): void {
   const { log, run } = state;
-  const onRequest: WorkflowMessageHandlers["request"] = ({ requests, files }) => {
+  const received = new Set<string>();
+  const onRequest: WorkflowMessageHandlers["request"] = ({ requests, files, id }) => {
+    if (id !== undefined && received.has(id)) return { changed: false };
+    if (id !== undefined) received.add(id);
     const before = run.seq;
     if (files) log.add({ files });
     for (const request of requests) {
@@ -34,13 +40,16 @@ function setHandlers({ state, attempts }: TemporalDriver): void {
     return { changed: run.seq !== before };
   };
   setHandler(update("request"), onRequest, { validator });
+  setHandler(defineSignal<[MessageArgument<"post">]>("post"), (batch) => {
+    if (isFromUser(batch)) onRequest(batch);
+  });
   setHandler(update("begin"), ({ cursor, ...attempt }) => {
     const serial = attempts.begin(attempt);
     return serial === undefined ? null : { ...log.page(cursor, false), serial };
   });
-  setHandler(defineSignal<[MessageArgument<"note">]>("note"), ({ serial, provider, model }) => {
+  setHandler(defineSignal<[MessageArgument<"note">]>("note"), ({ serial, provider, model, heard }) => {
     const step = nodeOfAttempt(run, serial)?.id;
-    if (step !== undefined) state.submit({ type: "note", step, serial, provider, model });
+    if (step !== undefined) state.submit({ type: "note", step, serial, provider, model, heard });
   });
   setHandler(defineSignal<[MessageArgument<"claim">]>("claim"), ({ offer, ...delivery }) =>
     attempts.claim(offer, delivery),
