@@ -100,6 +100,31 @@ const SCENARIOS = [
     ends: { "part/greet": ["completed"], "part/judge": ["failed", "failed"], part: ["failed", "failed"] },
     status: "failed",
   },
+  {
+    name: "a question, and while it is open a pause, a note and a changed input",
+    template: `
+      inputs: [{ name: test, default: typo }]
+      steps:
+        - { id: fix, prompt_template: "Fix {{ test }}" }
+        - { id: part, depends_on: fix, workflow: inner, with: { name: "{{ test }}" } }
+        - { id: ok, depends_on: part, approval: Where to?, choices: [staging, "{{ test }}"] }`,
+    script: { fix: [{ outcome: "question", summary: "Which API?", choices: ["old", "new"] }, {}] },
+    after: [
+      ["pause"],
+      ["answer", "fix", "2"],
+      ["tell", "Keep the old one too"],
+      ["resume", "test=login"],
+      ["answer", "ok", "login"],
+    ],
+    ends: {
+      fix: ["question", "completed"],
+      "part/greet": ["completed"],
+      "part/judge": ["completed"],
+      part: ["completed"],
+      ok: ["completed"],
+    },
+    status: "completed",
+  },
 ];
 
 const INNER = `

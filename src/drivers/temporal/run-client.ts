@@ -14,8 +14,8 @@ import type { JournalEntry } from "../../store/journal.ts";
 import { copyEntries } from "../../store/mirrored-journal.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
+import { planResume, type ResumeOptions } from "../common/plan-resume.ts";
 import { refusalErrorOf } from "../common/record-request.ts";
-import type { ResumeOptions } from "../common/resume-answer-cancel.ts";
 import { unreachable } from "./connection.ts";
 import { noWorker, RunMirror, type TemporalWorkflowStatus } from "./mirror.ts";
 import { backendOf, type UserRequestBatch } from "./protocol.ts";
@@ -118,24 +118,24 @@ export class TemporalRunClient {
     }
   }
 
-  async resume({ from, skip, reload, options }: ResumeOptions, wait = false): Promise<void> {
+  async resume(wanted: ResumeOptions, wait = false): Promise<void> {
     const store = this.#store;
     const workflow = await this.#mirror.sync();
-    if (statusOf(store.run) === "completed" && from === undefined && !skip?.length && !reload) return;
-    const reloaded = reload
-      ? await (await import("../common/load-edited-template.ts")).reloadedTemplate(store)
-      : undefined;
-    if (reloaded) refuseNestedCwd(reloaded.workflow.steps);
+    const plan = await planResume(store, wanted);
+    if (!plan) return;
     const { run } = store;
+    const { steps } = (plan.request.reload ?? run).workflow;
+    refuseNestedCwd(steps);
     const setting = {
-      options: { ...run.options, ...options },
+      options: { ...run.options, ...wanted.options },
       ...(wait && { authority: { ...backendOf(run), wait } }),
     };
     const requests: RunRequest[] = [
-      { type: "resume", from, skip, reload: reloaded },
+      { type: "resume", ...plan.request },
       { type: "configure", setting },
     ];
-    await this.#send(workflow, { requests, files: personaFiles(run, (reloaded ?? run).workflow.steps) });
+    await this.#send(workflow, { requests, files: personaFiles(run, steps) });
+    for (const notice of plan.notices) store.warn(notice);
   }
 
   async #upload({ files = new Map(), ...batch }: OutgoingRequests): Promise<UserRequestBatch> {

@@ -27,9 +27,6 @@ import {
 import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-file-transfer.ts";
 import { sendTree } from "./send-tree.ts";
 import { writeSyncState } from "./sync-state.ts";
-import type { TemporalOptions } from "./temporal-options.ts";
-
-export type { TemporalOptions };
 
 export function locatorOf(run: Run): RunLocator {
   const { workflowId, remote } = backendOf(run);
@@ -86,6 +83,11 @@ export async function startWorkflow(connection: TemporalConnection, path: string
   });
   writeSyncState(path, { chain, position: 1, seq: run.seq });
 }
+
+/** A server setting that is left out comes from the environment. `remote` is a remote's name or URL. */
+export type TemporalOptions = Partial<
+  Pick<TemporalBackendRecord, "address" | "namespace" | "taskQueue" | "remote" | "committedOnly" | "wait">
+>;
 
 export async function moveToTemporal(store: RunStore, options: TemporalOptions): Promise<void> {
   const { remote, committedOnly, wait } = options;

@@ -1,14 +1,17 @@
 // The entry of the workflow bundle. Running histories replay against this code, so a change to the order or kind of its
 // commands needs `patched()`; test/temporal/offline.test.ts notices one that lacks it.
 import { CancellationScope, defineQuery, defineSignal, defineUpdate, setHandler } from "@temporalio/workflow";
+import type { RunRequest } from "../../../core/requests.ts";
+import type { Run } from "../../../core/run.ts";
 import { nodeOfAttempt } from "../../../core/step-tree-queries.ts";
-import type {
-  MessageArgument,
-  MessageReply,
-  ReplicationLogPage,
-  UserRequestBatch,
-  WorkflowInput,
-  WorkflowMessageHandlers,
+import {
+  backendOf,
+  type MessageArgument,
+  type MessageReply,
+  type ReplicationLogPage,
+  type UserRequestBatch,
+  type WorkflowInput,
+  type WorkflowMessageHandlers,
 } from "../protocol.ts";
 import { TemporalDriver } from "./driver.ts";
 
@@ -25,6 +28,13 @@ function validator(batch: UserRequestBatch): void {
   if (!isFromUser(batch)) throw new Error(`Only ${USER_REQUESTS} can be requested.`);
 }
 
+/** A client sets `--wait` in its own copy of the backend's record, and a step's work may have been merged since. */
+function withCurrentTree(run: Run, request: RunRequest): RunRequest {
+  if (request.type !== "configure" || !request.setting.authority) return request;
+  const authority = { ...backendOf(run), wait: backendOf(request.setting).wait === true };
+  return { ...request, setting: { ...request.setting, authority } };
+}
+
 function setHandlers({ state, attempts }: TemporalDriver): void {
   const { log, run } = state;
   const received = new Set<string>();
@@ -34,7 +44,7 @@ function setHandlers({ state, attempts }: TemporalDriver): void {
     const before = run.seq;
     if (files) log.add({ files });
     for (const request of requests) {
-      const refusal = state.submit(request);
+      const refusal = state.submit(withCurrentTree(run, request));
       if (refusal) return { refusal, changed: run.seq !== before };
     }
     return { changed: run.seq !== before };
