@@ -49,7 +49,8 @@ function differences(result: TestCaseResult, language: Language): StyledText[][]
   const wrong = words(`The run ends as ${end}, not ${expected.end}.`, `运行的结局是 ${end}，而不是 ${expected.end}。`);
   return [
     ...(isSamePath(path, expected.path) ? [] : pathDifference(result, language)),
-    ...(end === expected.end ? [] : [...linesOf(wrong[language]), ...linesOf(reason)]),
+    ...(end === expected.end ? [] : linesOf(wrong[language])),
+    ...(end === expected.end && !expected.reason ? [] : linesOf(reason)),
     ...linesOf(error),
   ];
 }

@@ -1,7 +1,7 @@
 // A workflow's graph for other programs: as Mermaid, and as JSON.
 import { gotoOf, type Language, type Step, type Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
-import { conditionLabels, finalActionOf, kindLabelOf } from "./step-labels.ts";
+import { choiceLabels, conditionLabels, finalActionOf, kindLabelOf, writtenChoices } from "./step-labels.ts";
 
 const SHAPES = { agent: ["(", ")"], command: ["[", "]"], approval: ["{{", "}}"] };
 
@@ -14,7 +14,8 @@ function linesOf(steps: Step[], prefix: string, language: Language): string[] {
   const names = new Map(steps.map(({ id }, at) => [id, `${prefix}${at + 1}`]));
   const nodes = steps.flatMap((step) => {
     const name = names.get(step.id) ?? "";
-    const parts = [step.id, kindLabelOf(step, language), ...conditionLabels(step, language)].map(escaped);
+    const labels = [...conditionLabels(step, language), ...choiceLabels(writtenChoices(step), language)];
+    const parts = [step.id, kindLabelOf(step, language), ...labels].map(escaped);
     if (step.kind !== "workflow") return name + SHAPES[step.kind].join(`"${parts.join("<br/>")}"`);
     const inner = linesOf(step.workflow.steps, `${name}_`, language);
     return [`subgraph ${name} ["${parts.join(" · ")}"]`, ...inner, "end"];
@@ -44,6 +45,7 @@ export function stepsJson(steps: Step[], parent?: string): object[] {
       depends_on: step.dependsOn.map(fullId),
       when: step.when?.condition.source,
       for_each: step.forEach?.source,
+      choices: writtenChoices(step),
       max_attempts: step.maxAttempts,
       ...(goto && { goto: fullId(goto.goto), max_loops: goto.maxLoops }),
       on_failure: finalActionOf(step),

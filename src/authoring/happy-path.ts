@@ -4,7 +4,14 @@ import { scopeOf } from "../brief/step-scope.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import { awaitsWhen, declaringNode, kindOf, lineage, parentOf } from "../core/step-tree-queries.ts";
-import type { Expression, TemplateInput, TemplateString, Workflow, WorkflowStep } from "../core/workflow.ts";
+import type {
+  ApprovalStep,
+  Expression,
+  TemplateInput,
+  TemplateString,
+  Workflow,
+  WorkflowStep,
+} from "../core/workflow.ts";
 import { parseExpression } from "../expressions/parse.ts";
 import { render } from "../expressions/render.ts";
 import { readsActivity } from "../expressions/variables-in-use.ts";
@@ -69,12 +76,16 @@ export function withPlaceholderInputs(workflow: Workflow, given: ReadonlyMap<str
 
 const resultOf = ({ id }: StepNode): { text: string } => ({ text: placeholder(`steps.${id}.result`) });
 
-/** A `when` that only a real run can evaluate counts as true here, and such a `for_each` list has one item. */
+/**
+ * A `when` that only a real run can evaluate counts as true here, and such a `for_each` list has one item. No agent
+ * asks a question, and an approval gets its first choice.
+ */
 export class HappyPathSimulation implements RuntimeDependentSteps {
   readonly conditions = new Set<StepNode>();
   readonly lists = new Set<StepNode>();
-  /** Each step's brief, command line or question. Of a `for_each` step, only one instance has an entry. */
+  /** Each step's brief, command line or question. Of a `for_each` step, only one instance is sure to have an entry. */
   readonly texts = new Map<StepNode, string>();
+  readonly choices = new Map<StepNode, string[]>();
   readonly #context: RunContext;
   /** Which inputs are known, for each nested workflow step. The run's own inputs are under the key `undefined`. */
   readonly #inputs = new Map<StepNode | undefined, KnownVariableFlags["inputs"]>();
@@ -91,8 +102,13 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
       for (const node of nextSimulatedActions(run).evaluate)
         submit(run, { type: "open", step: node.id, seq: run.seq, opening: await this.#evaluate(node) });
       for (const node of [...run.tally.asking]) {
-        await this.#recordText(node);
-        submit(run, { type: "answer", step: node.id, approved: true, result: resultOf(node) });
+        const choice = this.choices.get(node)?.[0];
+        submit(run, {
+          type: "answer",
+          step: node.id,
+          approved: true,
+          result: choice ? { text: choice } : resultOf(node),
+        });
       }
       for (const node of nextSimulatedActions(run).start) {
         submit(run, { type: "start", step: node.id });
@@ -120,7 +136,8 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
     const { step } = node;
     const isCondition = awaitsWhen(node);
     const expression = isCondition ? step.when?.condition : kindOf(node) === "each" ? step.forEach : undefined;
-    if (!expression) return step.kind === "workflow" ? this.#evaluateWorkflow(node, step) : { question: "" };
+    if (!expression && step.kind === "approval") return this.#evaluateApproval(node, step);
+    if (!expression) return step.kind === "workflow" ? this.#evaluateWorkflow(node, step) : {};
     if (isKnown(expression, this.#knownValues(node))) {
       const evaluation = await evaluateStep(this.#context, node);
       if (!("error" in evaluation)) return evaluation;
@@ -128,6 +145,21 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
     }
     (isCondition ? this.conditions : this.lists).add(node);
     return isCondition ? { when: true } : { expansion: { items: [placeholder("item")] } };
+  }
+
+  async #evaluateApproval(node: StepNode, step: ApprovalStep): Promise<Evaluation> {
+    try {
+      const texts = await Promise.all([step.question, ...(step.choices ?? [])].map((text) => this.#render(node, text)));
+      const [question = "", ...rendered] = texts.map((text) => mask(text, secretsIn(process.env)));
+      const choices = [...new Set(rendered.map((choice) => choice.trim()))].filter(Boolean);
+      this.texts.set(node, question);
+      if (choices.length > 0) this.choices.set(node, choices);
+      return { question, choices: this.choices.get(node) };
+    } catch (error) {
+      if (!(error instanceof WfeError)) throw error;
+      if (lineage(node).every(isShown)) this.#warn(node, error);
+      return { question: "" };
+    }
   }
 
   /** Binds the inputs of a nested workflow, with placeholders for the values that are not known. */
@@ -155,7 +187,7 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
       const prompt = withPlaceholders(step.prompt, this.#knownValues(node));
       return (await briefOf(this.#context, node, { ...step, prompt })).text;
     }
-    if (step.kind !== "command") return step.kind === "approval" ? this.#render(node, step.question) : "";
+    if (step.kind !== "command") return "";
     if ("shell" in step.run) return step.run.shell;
     return (await Promise.all(step.run.argv.map((word) => this.#render(node, word)))).map(shellWord).join(" ");
   }

@@ -7,7 +7,7 @@ import { counted, joinWords, type Localized, words } from "../messages/localizat
 import type { AgentCallCount, CallCountRange } from "./count-agent-calls.ts";
 import type { PlannedStep, RunPlan } from "./plan.ts";
 import type { PlannedProviderAndModel } from "./planned-agent-models.ts";
-import { conditionLabels, failureLabels, kindLabelOf, type StyledText } from "./step-labels.ts";
+import { choiceLabels, conditionLabels, failureLabels, kindLabelOf, type StyledText } from "./step-labels.ts";
 
 const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
 
@@ -50,7 +50,7 @@ export function orderRows({ steps }: RunPlan, language: Language): StyledText[][
   /** For each depth of nesting, the prefix of its rows. It continues the bracket of the enclosing step's stage. */
   const margins = [""];
   const rows = steps.map((planned, at): StyledText[] => {
-    const { id, step, calls, runs } = planned;
+    const { id, step, calls, runs, choices } = planned;
     const key = keys[at] ?? "";
     if (!first.has(key)) first.set(key, at);
     const [opens, closes] = [first.get(key) === at, last.get(key) === at];
@@ -58,7 +58,8 @@ export function orderRows({ steps }: RunPlan, language: Language): StyledText[][
     const margin = margins[planned.stage.length - 1] ?? "";
     margins[planned.stage.length] = margin + (closes ? "  " : "│ ") + (bracket && "  ");
     const policy = runs === "no" ? [] : failureLabels(step, language);
-    const labels = [...conditionLabels(step, language), runCountLabel(planned)?.[language] ?? [], ...policy].flat();
+    const count = runCountLabel(planned)?.[language] ?? [];
+    const labels = [conditionLabels(step, language), count, choiceLabels(choices, language), policy].flat();
     return [
       { text: opens ? planned.stage.join(".") : "", style: "dim" },
       { text: margin + bracket + oneLine(id, 60), style: runs === "no" ? "dim" : "bold" },
@@ -111,7 +112,7 @@ export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, lang
         "The greatest is a ceiling here: some of these branches and loops may exclude each other.",
         "此处的最多次数是上限：有些分支和返工可能互斥，实际未必能达到。",
       ),
-    words("Resumes and interruptions are not counted.", "恢复运行和中断带来的调用不计在内。"),
+    words("Questions, resumes and interruptions are not counted.", "提问、恢复运行和中断带来的调用不计在内。"),
     stages.size < steps.length && words("Steps of one stage can run in parallel.", "同一阶段的步骤可以并行。"),
     budget !== undefined &&
       words(
@@ -129,7 +130,7 @@ export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, lang
 
 /** Each brief, command and question under its step's name. */
 export function textLines({ steps }: RunPlan, language: Language): StyledText[][] {
-  return steps.flatMap(({ id, step, text, items }): StyledText[][] => {
+  return steps.flatMap(({ id, step, text, items, choices = [] }): StyledText[][] => {
     if (text === undefined) return [];
     const example = items ? words(" · its first item", " · 第一项")[language] : "";
     const heading: StyledText[] = [
@@ -137,7 +138,9 @@ export function textLines({ steps }: RunPlan, language: Language): StyledText[][
       { text: oneLine(id), style: "bold" },
       { text: `  ${kindLabelOf(step, language)}${example}`, style: "dim" },
     ];
-    const lines = text.trimEnd().split("\n");
+    const assumed = words("  (assumed in the briefs below)", "（下文的任务书假定选了此项）")[language];
+    const listed = choices.map((choice, at) => `  ${at + 1}. ${oneLine(choice)}${at === 0 ? assumed : ""}`);
+    const lines = [...text.trimEnd().split("\n"), ...listed];
     return [
       heading,
       ...lines.map((line): StyledText[] => [{ text: line ? "│ " : "│", style: "dim" }, { text: line }]),

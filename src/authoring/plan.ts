@@ -25,6 +25,8 @@ export interface PlannedStep {
   calls?: CallCountRange;
   /** The brief, the command or the question. */
   text?: string;
+  /** An approval's choices. */
+  choices?: string[];
 }
 
 export interface RunPlan {
@@ -52,6 +54,7 @@ function* planSteps(nodes: StepNode[], happyPath: HappyPathSimulation, parent?: 
       runs: !shown || isSkipped(node) ? "no" : isConditional ? "maybe" : "yes",
       ...(isEach && { items: happyPath.lists.has(node) ? null : instances }),
       text: shown && happyPath.texts.get(shown),
+      choices: shown && happyPath.choices.get(shown),
     };
     yield step;
     if (shown?.children) yield* planSteps(shown.children.nodes, happyPath, step);

@@ -21,7 +21,7 @@ import {
 } from "../yaml/schema.ts";
 import { type SourceSpan, toJson, type YamlScalar } from "../yaml/tree.ts";
 
-const OUTCOME = oneOf("completed", "rejected", "failed", "crashed");
+const OUTCOME = oneOf("completed", "rejected", "failed", "crashed", "question");
 
 /** The outcome that a test case prescribes for one attempt of a step. */
 export interface ScriptedAttempt {
@@ -29,6 +29,10 @@ export interface ScriptedAttempt {
   outcome: SchemaOutput<typeof OUTCOME>;
   result?: string;
   data?: JsonValue;
+  /** The user's answer to the agent's question, or the choice at an approval. */
+  answer?: string;
+  /** What the user tells the run during the attempt. */
+  note?: string;
   /** What the attempt adds to its step's `changed` and `diff`. */
   changed?: string[];
   diff?: string;
@@ -44,21 +48,58 @@ export interface TemplateTestCase {
   /** The expected step ids, one for each attempt. */
   path?: string[];
   end: "completed" | "paused" | "failed";
+  /** Texts that the reason of the paused or failed run must hold. */
+  reason?: string[];
+  /** By step id, texts that its last brief must hold. */
+  briefs: Map<string, string[]>;
 }
 
 const ATTEMPT_MAPPING = record(
   "{ outcome: rejected, result: Too long }",
-  { outcome: OUTCOME, result: text, data: anything, changed: texts, diff: text },
-  { synonyms: { summary: "result", stdout: "result", comment: "result", status: "outcome" } },
+  {
+    outcome: OUTCOME,
+    result: text,
+    data: anything,
+    changed: texts,
+    diff: text,
+    question: text,
+    answer: text,
+    note: text,
+  },
+  {
+    synonyms: {
+      summary: "result",
+      stdout: "result",
+      comment: "result",
+      status: "outcome",
+      choice: "answer",
+      tell: "note",
+    },
+  },
 );
 
 const ATTEMPT: YamlSchema<ScriptedAttempt> = {
   schema: {},
   read(node, key, faults) {
     if (node.kind === "text") return { span: node, outcome: OUTCOME.read(node, key, faults) ?? "completed" };
-    const { outcome = "completed", result, data, changed, diff } = ATTEMPT_MAPPING.read(node, key, faults) ?? {};
+    const written = ATTEMPT_MAPPING.read(node, key, faults);
+    const { question, answer, note, result = question, data, changed, diff } = written ?? {};
+    const outcome = written?.outcome ?? (question ? "question" : "completed");
+    if (question && (outcome !== "question" || result !== question)) {
+      const what = words("an attempt that asks has no other outcome or result", "提问的那次尝试不能再有别的结局或结果");
+      faults.error(question, what, forExample("[{ question: Which one?, answer: Both }, failed]"));
+    }
+    for (const said of [question, answer, note]) {
+      if (said?.text.trim() === "")
+        faults.error(
+          said,
+          words("this text is empty", "这段文本是空的"),
+          words("write it, or remove the key", "请填写，或删除该键"),
+        );
+    }
     const changes = { changed: changed?.map((path) => path.text), diff: diff?.text };
-    return { span: node, outcome, result: result?.text, data: data && toJson(data), ...changes };
+    const talk = { answer: answer?.text, note: note?.text };
+    return { span: node, outcome, result: result?.text, data: data && toJson(data), ...changes, ...talk };
   },
 };
 
@@ -80,6 +121,8 @@ const CASE = record(
     steps: dictionary(either("list", list(ATTEMPT, ""), ATTEMPT), "{ review: [rejected, completed] }"),
     path: list(text, "[work, review]"),
     end: oneOf("completed", "paused", "failed"),
+    reason: texts,
+    briefs: dictionary(texts, "{ review: Keep the old API }"),
   },
   { required: ["name"], synonyms: { status: "end", expect: "path", script: "steps", outcomes: "steps" } },
 );
@@ -91,7 +134,7 @@ const FILE = record(
 );
 
 const POSSIBLE_OUTCOMES: Record<Step["kind"], ScriptedAttempt["outcome"][]> = {
-  agent: ["completed", "rejected", "failed", "crashed"],
+  agent: ["completed", "rejected", "failed", "crashed", "question"],
   command: ["completed", "failed", "crashed"],
   approval: ["completed", "rejected"],
   workflow: [],
@@ -129,12 +172,41 @@ function findStep(id: YamlScalar, steps: Map<string, Step>, faults: FaultCollect
 function checkAttempts(id: YamlScalar, attempts: ScriptedAttempt[], step: Step, faults: FaultCollector): void {
   if (attempts.length === 0)
     faults.error(id, words("this step has no outcome", "该步骤没有写结果"), forExample("[failed, completed]"));
-  for (const { outcome, span } of attempts) {
+  const hasChoices = step.kind === "approval" && step.choices !== undefined;
+  for (const { outcome, span, answer } of attempts) {
+    if (answer !== undefined && outcome !== (hasChoices ? "completed" : "question")) {
+      faults.error(
+        span,
+        words("there is nothing to answer here", "这里没有可答复的问题"),
+        words(
+          '"answer" goes with an agent\'s "question", or picks one of an approval\'s choices',
+          "「answer」要与智能体的「question」同用，或用来选择审批的选项",
+        ),
+      );
+    }
     if (POSSIBLE_OUTCOMES[step.kind].includes(outcome)) continue;
     const what = words(`a step of this kind cannot end as "${outcome}"`, `这类步骤不会以「${outcome}」结束`);
     faults.error(span, what, faults.choose(outcome, POSSIBLE_OUTCOMES[step.kind]));
   }
 }
+
+/** A step's last attempt repeats, and a question that is answered each time would never end. So the step then completes. */
+function withEnd(attempts: ScriptedAttempt[]): ScriptedAttempt[] {
+  const last = attempts.at(-1);
+  return last?.outcome === "question" && last.answer
+    ? [...attempts, { span: last.span, outcome: "completed" }]
+    : attempts;
+}
+
+function checkHasBrief(id: YamlScalar, steps: Map<string, Step>, faults: FaultCollector): void {
+  const step = findStep(id, steps, faults);
+  if (!step || step.kind === "agent") return;
+  const agents = [...steps].flatMap(([name, { kind }]) => (kind === "agent" ? name : []));
+  const what = words(`"${id.text}" is no agent step, so it has no brief`, `「${id.text}」不是智能体步骤，没有任务书`);
+  faults.error(id, what, faults.choose("", agents));
+}
+
+const textsOf = (scalars: YamlScalar[]): string[] => scalars.map((each) => each.text);
 
 /** Reads the cases. They are valid only if this adds no error to `faults`. */
 export function readCases(faults: FaultCollector, workflow: Workflow): TemplateTestCase[] {
@@ -144,7 +216,8 @@ export function readCases(faults: FaultCollector, workflow: Workflow): TemplateT
   const declared = workflow.inputs.map(({ name }) => name);
   if (file?.cases?.length === 0 && faults.errors === 0)
     faults.error(file.node, words("there is no case", "没有任何用例"), forExample("cases: [{ name: all goes well }]"));
-  return (file?.cases ?? []).flatMap(({ name, inputs = [], run, steps: scripted = [], path, end = "completed" }) => {
+  return (file?.cases ?? []).flatMap((written) => {
+    const { name, inputs = [], run, steps: scripted = [], path, end = "completed", briefs: expected = [] } = written;
     const given = [...(file?.inputs ?? []), ...inputs];
     for (const { key } of given.filter(({ key }) => !declared.includes(key.text))) {
       const what = words(`the template has no input "${key.text}"`, `模板没有输入「${key.text}」`);
@@ -155,14 +228,19 @@ export function readCases(faults: FaultCollector, workflow: Workflow): TemplateT
     for (const { key, value } of scripted) {
       const [step, attempts] = [findStep(key, steps, faults), [value].flat()];
       if (step) checkAttempts(key, attempts, step, faults);
-      script.set(key.text, attempts);
+      script.set(key.text, withEnd(attempts));
     }
-    const [dirty, changed, ids] = [run?.dirty, run?.changed, path].map((all) => all?.map((each) => each.text));
+    for (const { key } of expected) checkHasBrief(key, steps, faults);
+    const briefs = new Map(expected.map(({ key, value }) => [key.text, textsOf(value)]));
+    const [dirty, changed, ids, reason] = [run?.dirty, run?.changed, path, written.reason].map(
+      (all) => all && textsOf(all),
+    );
     const [branch, base, diff, conversation] = [run?.branch, run?.base, run?.diff, run?.conversation].map(
       (each) => each?.text,
     );
     const values = new Map(given.map(({ key, value }) => [key.text, value.text]));
     if (!name) return [];
-    return { name, inputs: values, run: { branch, base, diff, dirty, changed, conversation }, script, path: ids, end };
+    const fields = { branch, base, diff, dirty, changed, conversation };
+    return { name, inputs: values, run: fields, script, path: ids, end, reason, briefs };
   });
 }

@@ -1,19 +1,22 @@
 // Runs a template's test file, and returns the results as data.
 import { existsSync } from "node:fs";
+import { briefOf } from "../brief/brief.ts";
 import type { StepChangeReader } from "../brief/git-variables.ts";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
 import type { AttemptResult, AttemptStatus } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
+import { choiceMeantBy } from "../core/questions.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import { type RunStatus, statusOf } from "../core/run-status.ts";
 import { isStepOrChild } from "../core/step-ids.ts";
 import { inFileOrder } from "../core/step-tree-queries.ts";
-import type { Step, TemplateString } from "../core/workflow.ts";
-import { render } from "../expressions/render.ts";
+import type { AgentStep, Step, TemplateString } from "../core/workflow.ts";
+import { render, renderForReader } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { readText } from "../files/decode.ts";
-import { words } from "../messages/localization.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
+import { joinWords, type Localized, words } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { explain, WfeError } from "../messages/wfe-error.ts";
 import { parseJson, schemaFault } from "../steps/check-output-data.ts";
@@ -45,6 +48,19 @@ function templateStringsOf(step: Step): TemplateString[] {
   return [...own, ...(line && "argv" in line ? line.argv : []), ...Object.values(step.env ?? {})];
 }
 
+/** The text with which an approval is granted. One that has choices gets the first, unless the case names another. */
+function grantedText({ id, progress }: StepNode, scripted: string | undefined): string {
+  const choices = progress.attempt?.choices;
+  if (!choices) return scripted ?? "";
+  const choice = scripted === undefined ? choices[0] : choiceMeantBy(choices, scripted);
+  if (choice !== undefined) return choice;
+  throw new WfeError(
+    "bad-input",
+    words(`Step "${id}" has no choice "${scripted}".`, `步骤「${id}」没有选项「${scripted}」。`),
+    words(`Use one of: ${choices.join(", ")}`, `可选：${choices.join("、")}`),
+  );
+}
+
 /** Runs one test case through the real core and the real expressions, with scripted outcomes for its steps. */
 class TestCaseRunner {
   /** Every attempt of an agent, command or approval step, in the order in which they ended. */
@@ -53,6 +69,8 @@ class TestCaseRunner {
   readonly branches = new Set<string>();
   /** The step ids that the case gives outcomes for, but that have not run. */
   readonly unused: Set<string>;
+  /** The last brief of each step or instance whose brief the case looks at, and the id under which it does. */
+  readonly #briefs = new Map<string, { key: string; text: string }>();
   readonly #context: RunContext;
   readonly #case: TemplateTestCase;
   readonly #attemptCounts = new Map<string, number>();
@@ -89,18 +107,54 @@ class TestCaseRunner {
     }
   }
 
+  /** A sentence for each expected text that a brief lacks. */
+  briefFaults(): Localized[] {
+    return [...this.#case.briefs].flatMap(([key, expected]) => {
+      const briefs = [...this.#briefs].filter(([id, brief]) => id === key || brief.key === key);
+      if (briefs.length === 0) return words(`"${key}" got no brief.`, `「${key}」没有收到任务书。`);
+      return expected.flatMap((part) => {
+        const [id] = briefs.find(([, { text }]) => !text.includes(part)) ?? [];
+        const lacking = oneLine(part);
+        return id
+          ? words(`The last brief of "${id}" lacks: ${lacking}`, `「${id}」的最后一份任务书中没有：${lacking}`)
+          : [];
+      });
+    });
+  }
+
   /** Starts all ready steps together, and ends them in the order of the template. */
   async #runReadySteps(): Promise<void> {
     const { run } = this.#context;
     for (const { id } of nextSimulatedActions(run).start) this.#submit({ type: "start", step: id });
+    // All briefs are made first, so that none holds a note or an answer that came after its attempt began.
+    for (const node of run.tally.busy) if (node.step.kind === "agent") await this.#recordBrief(node, node.step);
     for (const node of inFileOrder([...run.tally.busy, ...run.tally.asking])) {
       const { attempt, phase } = node.progress;
       // A goto earlier in this loop may have reset the step, or withdrawn its approval.
       if (!attempt || run.nodes.get(node.id) !== node) continue;
-      const { end, result = { text: "" } } = await this.#resultOf(node);
+      const { end, result = { text: "" }, note, answer } = await this.#resultOf(node);
       this.path.push({ id: node.id, end });
+      if (note) this.#submit({ type: "tell", note: { text: note } });
       if (phase === "asking") this.#submit({ type: "answer", step: node.id, approved: end === "completed", result });
       else this.#submit({ type: "end", serial: attempt.serial, end, result, checked: true });
+      if (end === "question" && answer) this.#submit({ type: "reply", step: node.id, result: { text: answer } });
+    }
+  }
+
+  async #recordBrief(node: StepNode, step: AgentStep): Promise<void> {
+    const key = idWithoutIndexes(node);
+    if (!this.#case.briefs.has(key) && !this.#case.briefs.has(node.id)) return;
+    const scope = this.#scopeOf(node);
+    try {
+      // The texts are rendered here, where the scope has the case's values in place of git's.
+      const env: AgentStep["env"] = {};
+      for (const [name, value] of Object.entries(step.env ?? {})) env[name] = [await render(value, scope)];
+      const prompt = await renderForReader(step.prompt, scope, this.#context.run.language);
+      const rendered = { ...step, prompt: [prompt], env: step.env && env };
+      this.#briefs.set(node.id, { key, text: (await briefOf(this.#context, node, rendered)).text });
+    } catch (error) {
+      // An expression's error crashes the attempt, which then has no brief.
+      if (!(error instanceof WfeError)) throw error;
     }
   }
 
@@ -139,7 +193,7 @@ class TestCaseRunner {
     return attempt;
   }
 
-  async #resultOf(node: StepNode): Promise<AttemptResult> {
+  async #resultOf(node: StepNode): Promise<AttemptResult & Pick<ScriptedAttempt, "answer" | "note">> {
     const { id, step } = node;
     const { language } = this.#context.run;
     try {
@@ -148,13 +202,15 @@ class TestCaseRunner {
     } catch (error) {
       return { end: "crashed", result: { text: explain(error, language) } };
     }
-    const { outcome = "completed", result, data: scripted } = this.#nextAttempt(node);
+    const { outcome = "completed", result, data: scripted, answer, note } = this.#nextAttempt(node);
+    if (step.kind === "approval" && outcome === "completed")
+      return { end: outcome, result: { text: grantedText(node, answer ?? result) }, note };
     const schema = "outputSchema" in step ? step.outputSchema : undefined;
     const isJson = step.kind === "command" && schema !== undefined;
     const data = isJson && scripted === undefined ? parseJson(result ?? "") : scripted;
     const text = result ?? (isJson ? JSON.stringify(data) : undefined) ?? "";
     const fault = outcome === "completed" && schema !== undefined && (await schemaFault(schema, data, language));
-    if (!fault) return { end: outcome, result: { text, data } };
+    if (!fault) return { end: outcome, result: { text, data }, answer, note };
     throw new WfeError(
       "bad-input",
       words(`Step "${id}" cannot complete. ${fault}`, `步骤「${id}」无法完成。${fault}`),
@@ -174,8 +230,8 @@ export interface TestCaseResult {
   end: RunStatus;
   /** Why the run paused or failed. */
   reason?: string;
-  expected: Pick<TemplateTestCase, "path" | "end">;
-  /** Why the case could not be run, or which of its scripted steps never ran. */
+  expected: Pick<TemplateTestCase, "path" | "end" | "reason">;
+  /** Why the case could not be run, which of its scripted steps never ran, or what a brief or the reason lacks. */
   error?: string;
 }
 
@@ -203,22 +259,35 @@ function noTestFile({ name, workflow }: LoadedTemplate, file: string): WfeError 
   );
 }
 
+const reasonFaults = (expected: string[] = [], reason = ""): Localized[] =>
+  expected
+    .filter((part) => !reason.includes(part))
+    .map((part) => words(`The run's reason lacks: ${oneLine(part)}`, `运行停下的原因中没有：${oneLine(part)}`));
+
 async function runCase(testCase: TemplateTestCase, context: RunContext, taken: Set<string>) {
   const { language } = context.run;
   const runner = new TestCaseRunner(context, testCase);
   let error: string | undefined;
+  // A case that is stopped by its own error has not ended, even if the run waits for an approval just then.
+  let end: RunStatus = "running";
   try {
     await runner.runToEnd();
+    end = statusOf(context.run);
     const ids = [...runner.unused].join(", ");
-    if (ids) error = words(`Scripted, but never ran: ${ids}`, `写了结果却从未执行：${ids}`)[language];
+    const faults = [
+      ...(ids ? [words(`Scripted, but never ran: ${ids}`, `写了结果却从未执行：${ids}`)] : []),
+      ...runner.briefFaults(),
+      ...reasonFaults(testCase.reason, reasonWords(context.run)?.[language]),
+    ];
+    if (faults.length > 0) error = joinWords(faults, "\n")[language];
   } catch (fault) {
     if (!(fault instanceof WfeError)) throw fault;
     error = explain(fault, language);
   }
   for (const branch of runner.branches) taken.add(branch);
-  const [{ path }, end] = [runner, statusOf(context.run)];
+  const { path } = runner;
   const ok = error === undefined && end === testCase.end && isSamePath(path, testCase.path);
-  const expected = { path: testCase.path, end: testCase.end };
+  const expected = { path: testCase.path, end: testCase.end, reason: testCase.reason };
   return { ok, path, end, reason: reasonWords(context.run)?.[language], expected, error };
 }
 

@@ -41,6 +41,17 @@ export function conditionLabels({ when, forEach, maxParallel }: Step, language: 
   ].flatMap((label) => label?.[language] ?? []);
 }
 
+/** An approval's choices as the template has them, with their variables. */
+export const writtenChoices = (step: Step): string[] | undefined =>
+  (step.kind === "approval" ? step.choices : undefined)?.map((choice) =>
+    choice.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join(""),
+  );
+
+export function choiceLabels(choices: string[] | undefined, language: Language): string[] {
+  const list = oneLine(choices?.join(" | ") ?? "", 80);
+  return list ? [words(`one of ${list}`, `选项 ${list}`)[language]] : [];
+}
+
 /** A label for what follows a failure: tries, goto, and the final action. The default, an abort, is left out. */
 export function failureLabels(step: Step, language: Language): string[] {
   const [goto, finalAction, tries] = [gotoOf(step), finalActionOf(step), step.maxAttempts];

@@ -3,7 +3,15 @@ import { gotoOf, type Language, type Step, type Workflow } from "../core/workflo
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { type AsciiGraphRow, asciiGraphRows, inDrawingOrder, joint } from "./graph-layout.ts";
-import { conditionLabels, failureLabels, kindLabelOf, STEP_KINDS, type StyledText } from "./step-labels.ts";
+import {
+  choiceLabels,
+  conditionLabels,
+  failureLabels,
+  kindLabelOf,
+  STEP_KINDS,
+  type StyledText,
+  writtenChoices,
+} from "./step-labels.ts";
 
 interface TerminalGraphRow extends AsciiGraphRow {
   id: string;
@@ -84,7 +92,8 @@ function styledEdges({ edges, step }: TerminalGraphRow, width: number): StyledTe
 function labelsOf(step: Step, after: string[], language: Language): string {
   const ids = oneLine(after.join(", "));
   const waits = ids ? [words(`after ${ids}`, `依赖 ${ids}`)[language]] : [];
-  return [...waits, ...conditionLabels(step, language), ...failureLabels(step, language)].join(" · ");
+  const choices = choiceLabels(writtenChoices(step), language);
+  return [...waits, ...conditionLabels(step, language), ...choices, ...failureLabels(step, language)].join(" · ");
 }
 
 /** `widthOf` gives the cells that a text takes in a terminal. */

@@ -26,7 +26,7 @@ async function planned(seed) {
   const random = dice(seed);
   const workflow = withExpressions(randomWorkflow(random, seed % 3 > 0), random);
   const { calls } = await planOf(
-    { path: "/nowhere/run.json", run: runOf(workflow), warn: expect.fail, isSimulated: true },
+    { path: "/nowhere/run.json", run: runOf(workflow), warn: ({ en }) => expect.fail(en), isSimulated: true },
     new Map(),
   );
   const total = (end) => [...calls.perItem.values()].reduce((sum, range) => sum + ITEMS * range[end], calls[end]);

@@ -24,7 +24,7 @@ test("a plan shows the order, what runs in parallel and the number of calls", as
     Provider: claude (sonnet)
     Agent calls: 6 to 32
     The least is a run in which every step passes at once; the greatest uses every try and loop.
-    Resumes and interruptions are not counted.
+    Questions, resumes and interruptions are not counted.
     Steps of one stage can run in parallel.
     "
   `);
