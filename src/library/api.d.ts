@@ -58,9 +58,14 @@ export interface AgentTask {
 }
 
 export interface AgentReport {
-  /** `unavailable` (login, quota, network) pauses the run and uses no try. */
-  outcome: "completed" | "rejected" | "failed" | "unavailable";
+  /**
+   * `unavailable` (login, quota, network) pauses the run and uses no try. `question` puts `summary` to the user and uses
+   * no try either: once it is answered, the provider is called again, with both in its brief.
+   */
+  outcome: "completed" | "rejected" | "failed" | "unavailable" | "question";
   summary: string;
+  /** With `question`: answers to suggest. The user may give any other. */
+  choices?: string[];
   data?: Json;
   costUsd?: number;
   tokens?: Partial<Tokens>;
@@ -69,12 +74,13 @@ export interface AgentReport {
 /** An agent of your own. If it throws, the attempt ends as `crashed`. */
 export type Provider = (task: AgentTask) => AgentReport | Promise<AgentReport>;
 
-/** Something that happened to a step. Later releases may add types. */
+/** Something that happened to a step. An approval is `asked`, and an agent has a `question`. Later releases may add types. */
 export interface StepEvent {
   type:
     | "started"
     | "asked"
     | "question"
+    | "answered"
     | "completed"
     | "rejected"
     | "failed"
@@ -89,10 +95,12 @@ export interface StepEvent {
     | "abort";
   step: string;
   at: Date;
-  /** The attempt's serial number in the run. */
+  /** The attempt's serial number in the run. For `asked`, `question` and `answered`, it is the `question_id`. */
   attempt?: number;
-  /** The result, error or question. A long one is cut short. */
+  /** The result, error, question or answer. A long one is cut short. */
   text?: string;
+  /** For `asked` and `question`, if there are any. */
+  choices?: string[];
   /** For a `goto`: the step that the run goes back to. */
   target?: string;
   costUsd?: number;
@@ -135,6 +143,12 @@ export interface RunResult {
       data?: Json;
       /** The question of an approval that waits for its answer. */
       approval?: string;
+      /** What the step's agent asks the user. */
+      question?: string;
+      /** With `approval` or `question`. An answer that names it is refused if another question has taken its place. */
+      question_id?: number;
+      /** An approval takes only one of these. For a question they are suggestions. */
+      choices?: string[];
     }
   >;
 }
@@ -145,16 +159,53 @@ export function run(
   options?: DriveOptions & { inputs?: Record<string, string>; cwd?: string },
 ): Promise<RunResult>;
 
-/** Goes on with a run. `answers` settles approvals first, by step id. */
+/** Goes on with a run. `answers` settles questions and approvals first, by step id. */
 export function resume(
   run: string,
   options?: DriveOptions & {
     from?: string;
     skip?: string[];
     reload?: boolean;
-    answers?: Record<string, { approved: boolean; comment?: string }>;
+    /** New values, for what is still to be done. */
+    inputs?: Record<string, string>;
+    /** Where the project is now, if it has moved. */
+    cwd?: string;
+    /** A text answers a question, or picks one of an approval's choices. */
+    answers?: Record<
+      string,
+      string | { text: string; question_id?: number } | { approved: boolean; comment?: string; question_id?: number }
+    >;
   },
 ): Promise<RunResult>;
+
+/** Starts a new run with the template, inputs, options and folder of an earlier one. What is given here replaces those. */
+export function rerun(run: string, options?: DriveOptions & { inputs?: Record<string, string> }): Promise<RunResult>;
+
+/**
+ * Answers a step's question, or picks one of an approval's choices. Like `tell` and `pause`, it works whoever drives the
+ * run, and starts no driver: a run that has paused goes on with `resume`.
+ */
+export function answer(
+  run: string,
+  step: string,
+  text: string,
+  options?: Where & { question_id?: number },
+): Promise<void>;
+
+/** Adds a note to all later briefs. With `from`, that step and all that depends on it become pending. */
+export function tell(
+  run: string,
+  text: string,
+  options?: Where & { from?: string },
+): Promise<{
+  /** The steps whose agents have yet to report. If there is none, only a redo acts on the note. */
+  steps: string[];
+  /** Says who will see the note, and how to redo the work where that would help. */
+  message: string;
+}>;
+
+/** Starts nothing more until a `resume`. Attempts at work end as usual. */
+export function pause(run: string, options?: Where): Promise<void>;
 
 /** A run's events from its beginning, whoever drives it, until it ends or pauses, its driver dies, or `signal` fires. */
 export function follow(run: string, options?: Where & { signal?: AbortSignal }): AsyncIterable<StepEvent>;

@@ -1,24 +1,28 @@
 // The package's entry point for programs. `api.d.ts` declares its public API.
 import { resolve } from "node:path";
 import type { RunEvent } from "../core/events.ts";
+import type { UserRequest } from "../core/requests.ts";
 import type { RunOptions } from "../core/run.ts";
 import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import { type CostAndTokenUsage, usageOf } from "../core/token-usage.ts";
+import { agentStepsLeft } from "../core/user-messages.ts";
 import { wfeHome } from "../files/paths.ts";
 import { chooseLanguage, type Localized, withoutRepeats, words } from "../messages/localization.ts";
+import { noteFateWords } from "../messages/notes.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
 import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
-import { openRun, withOpenRun } from "../runs/open.ts";
+import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
+import { createRerun } from "../runs/rerun.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { patchOfRun } from "../runs/run-patch.ts";
 import { undoRun } from "../runs/undo.ts";
-import { approvalRequest } from "../runs/user-requests.ts";
+import { answerQuestion, answerRequest, approvalRequest, pauseRun, tellRun } from "../runs/user-requests.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import type { SettingsWithPlugins } from "../steps/resolve-agent.ts";
 import { readLines } from "../store/journal.ts";
-import { journalFile } from "../store/paths.ts";
+import { journalFile, runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { mustBeGiven } from "../template/bind-run-inputs.ts";
 import { loadTemplate } from "../template/load.ts";
@@ -53,12 +57,32 @@ function runOptionsOf({ provider, model, jobs, maxCostUsd, access }: Api.DriveOp
   return withoutUnset({ provider, model, jobs, maxCostUsd, access });
 }
 
-/** The answers to approvals. `approved` must be a boolean, because the string "false" would otherwise approve. */
-function answersOf(answers: Record<string, { approved: boolean; comment?: string }> = {}) {
-  if (Object.values(answers).some(({ approved }) => typeof approved !== "boolean"))
-    throw usageError("approved must be true or false.", "approved 必须是 true 或 false。");
-  return Object.entries(answers);
+const inputsOf = (given: Record<string, string> = {}): Map<string, string> =>
+  new Map(Object.entries(given).map(([name, value]) => [name, String(value)]));
+
+function checkedText(text: unknown): string {
+  if (typeof text === "string") return text;
+  throw usageError("An answer or a note must be a string.", "答复和留言必须是字符串。");
 }
+
+function checkedQuestionId(id: number | undefined): number | undefined {
+  if (id === undefined || Number.isInteger(id)) return id;
+  throw usageError("question_id must be the number that the step shows.", "question_id 必须是步骤上给出的那个数字。");
+}
+
+type GivenAnswer = NonNullable<NonNullable<Parameters<typeof Api.resume>[1]>["answers"]>[string];
+
+function requestOf(store: RunStore, step: string, given: GivenAnswer): UserRequest {
+  if (typeof given !== "object" || given === null) return answerRequest(store, step, checkedText(given));
+  const serial = checkedQuestionId(given.question_id);
+  if (!("approved" in given) && "text" in given) return answerRequest(store, step, checkedText(given.text), serial);
+  // The string "false" would otherwise approve.
+  if (typeof given.approved !== "boolean")
+    throw usageError("approved must be true or false.", "approved 必须是 true 或 false。");
+  return approvalRequest(store, step, given.approved, given.comment, serial);
+}
+
+const choicesOf = ({ choices }: { choices?: string[] }): Pick<StepEvent, "choices"> => (choices ? { choices } : {});
 
 function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, "step" | "at"> | undefined {
   switch (event.type) {
@@ -66,9 +90,17 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
     case "expanded":
       return { type: "started", attempt: event.serial };
     case "asked":
-      return { type: "asked", attempt: event.serial, text: event.question };
+      return { type: "asked", attempt: event.serial, text: event.question, ...choicesOf(event) };
+    case "answered":
+      return { type: "answered", attempt: event.serial, text: event.answer.text };
     case "ended":
-      return { type: event.end, attempt: event.serial, text: event.result?.text, ...usageOf(event) };
+      return {
+        type: event.end,
+        attempt: event.serial,
+        text: event.result?.text,
+        ...choicesOf(event),
+        ...usageOf(event),
+      };
     case "skipped":
       return { type: "skipped" };
     case "decided": {
@@ -111,10 +143,11 @@ export const load: typeof Api.load = async (template, options = {}) => {
   return { name, description: workflow.description, path, inputs, steps: workflow.steps.map((step) => step.id) };
 };
 
+/** Closes the store, also if `driving` throws. */
 function driveAndReport(
   store: RunStore,
   { signal, onEvent }: Api.DriveOptions,
-  driving: Omit<UnattendedOptions, "signal">,
+  driving: () => Omit<UnattendedOptions, "signal">,
 ): Promise<Api.RunResult> {
   const [listenerFailed, translate] = [new AbortController(), eventTranslator()];
   if (onEvent) {
@@ -128,7 +161,7 @@ function driveAndReport(
   }
   return withOpenRun(store, async () => {
     const stop = AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]);
-    await driveRun(store, { ...driving, signal: stop });
+    await driveRun(store, { ...driving(), signal: stop });
     listenerFailed.signal.throwIfAborted();
     const { status, reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
     return { path: store.path, status, reason, costUsd: cost_usd, ...(tokens && { tokens }), steps };
@@ -140,22 +173,34 @@ export const run: typeof Api.run = async (template, options = {}) => {
   const store = await createRun({
     ...context,
     template: typeof template === "string" ? template : template.path,
-    inputs: new Map(Object.entries(options.inputs ?? {}).map(([name, value]) => [name, String(value)])),
+    inputs: inputsOf(options.inputs),
     cwd: resolve(options.cwd ?? "."),
     runOptions: runOptionsOf(options),
     driver: "local",
   });
-  return driveAndReport(store, options, { settings: context.settings });
+  return driveAndReport(store, options, () => ({ settings: context.settings }));
 };
 
 export const resume: typeof Api.resume = async (reference, options = {}) => {
   const { home, settings, warn } = await libraryContextOf(options);
   const { from, skip, reload } = options;
-  const given = answersOf(options.answers);
-  const resumption = { from, skip, reload, options: runOptionsOf(options) };
+  const inputs = options.inputs && Object.fromEntries(inputsOf(options.inputs));
+  const cwd = options.cwd === undefined ? undefined : resolve(options.cwd);
+  const resumption = { from, skip, reload, inputs, cwd, options: runOptionsOf(options) };
   const store = openRun(reference, warn, home);
-  const answers = given.map(([step, { approved, comment }]) => approvalRequest(store, step, approved, comment));
-  return driveAndReport(store, options, { settings, resume: resumption, answers });
+  return driveAndReport(store, options, () => {
+    const answers = Object.entries(options.answers ?? {}).map(([step, given]) => requestOf(store, step, given));
+    return { settings, resume: resumption, answers };
+  });
+};
+
+export const rerun: typeof Api.rerun = async (reference, options = {}) => {
+  const { home, settings, warn } = await libraryContextOf(options);
+  const changes = { inputs: inputsOf(options.inputs), runOptions: runOptionsOf(options) };
+  const store = await withOpenRun(openRun(reference, warn, home), (earlier) =>
+    createRerun(earlier, { settings, warn, driver: "local", ...changes }),
+  );
+  return driveAndReport(store, options, () => ({ settings }));
 };
 
 export const follow: typeof Api.follow = async function* (reference, options = {}) {
@@ -187,6 +232,21 @@ async function withCurrentRun<T>(
     return work(store);
   });
 }
+
+export const answer: typeof Api.answer = (reference, step, text, options = {}) =>
+  withCurrentRun(reference, options, (store) =>
+    answerQuestion(store, step, checkedText(text), checkedQuestionId(options.question_id)),
+  );
+
+export const tell: typeof Api.tell = (reference, text, options = {}) =>
+  withCurrentRun(reference, options, async (store) => {
+    const { from } = options;
+    await tellRun(store, checkedText(text), from);
+    const fate = noteFateWords(store.run, runReference(store.path), { from });
+    return { steps: agentStepsLeft(store.run).map(({ id }) => id), message: fate[languageOf(store)] };
+  });
+
+export const pause: typeof Api.pause = (reference, options = {}) => withCurrentRun(reference, options, pauseRun);
 
 export const summary: typeof Api.summary = (reference, options = {}) =>
   withCurrentRun(reference, options, async (store) => {

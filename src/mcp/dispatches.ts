@@ -15,8 +15,9 @@ import { bytesOf, MAX_DISPATCH_BYTES } from "./answer-size.ts";
 export type DispatchWithBrief = Dispatch & { brief: string };
 
 /** Identifies an attempt, however the client spells the run's path. */
-export const attemptKey = ({ run }: RunStore, { progress }: StepNode): string =>
-  `${run.id} ${run.createdAt} ${progress.attempt?.serial}`;
+export const attemptKey = ({ run }: RunStore, serial: number): string => `${run.id} ${run.createdAt} ${serial}`;
+
+export const serialOf = ({ progress }: StepNode): number => progress.attempt?.serial ?? 0;
 
 function withBriefAsPath(entry: Dispatch, language: Language): DispatchWithBrief {
   const brief = words(
@@ -55,20 +56,25 @@ export class DispatchTracker {
   readonly owner = serverOwner();
   readonly #sentIn = new Map<string, RequestId>();
 
-  /** The steps that were claimed for the client, and that it has not been given. */
-  unsent(store: RunStore): StepNode[] {
-    return inFileOrder(runningNodes(store.run)).filter((node) => {
-      const { owner, serial = 0 } = node.progress.attempt ?? {};
+  /** The steps that were claimed for the client, and that have had no report. */
+  claimed({ run }: RunStore): StepNode[] {
+    return inFileOrder(runningNodes(run)).filter((node) => {
+      const owner = node.progress.attempt?.owner;
       const isOurs = owner?.pid === this.owner.pid && owner.started === this.owner.started;
-      return isOurs && awaitingReport(store.run, serial) && !this.#sentIn.has(attemptKey(store, node));
+      return isOurs && awaitingReport(run, serialOf(node));
     });
+  }
+
+  /** Those of them that the client has not been given. */
+  unsent(store: RunStore): StepNode[] {
+    return this.claimed(store).filter((node) => !this.#sentIn.has(attemptKey(store, serialOf(node))));
   }
 
   /** Returns the dispatches for the answer to this request, and records them as sent. */
   take(store: RunStore, request: RequestId): DispatchWithBrief[] {
     const nodes = this.unsent(store);
     const entries = pack(store, nodes);
-    for (const node of nodes.slice(0, entries.length)) this.#sentIn.set(attemptKey(store, node), request);
+    for (const node of nodes.slice(0, entries.length)) this.#sentIn.set(attemptKey(store, serialOf(node)), request);
     return entries;
   }
 

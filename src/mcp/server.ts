@@ -4,19 +4,27 @@ import type { ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import type { JsonValue } from "../core/workflow.ts";
 import { packageVersion } from "../files/paths.ts";
-import { ApprovalFormManager } from "./approvals.ts";
 import { DispatchTracker } from "./dispatches.ts";
+import { FormManager } from "./form-manager.ts";
 import { type McpConnectionState, ToolCallHandler } from "./tool-call.ts";
 
 const INSTRUCTIONS = `Runs the user's workflow templates. Call "start", carry out each entry of "dispatch" as its "brief" says, \
 and give each outcome to "report", whose answer holds what is due next. Go on until "status" is no longer "running". \
-Never do a step that was not dispatched. Where a message names a command such as "wfe session next" or "wfe approve", \
-use the tool of that last word. After a call that timed out or was cancelled, call "next": it repeats the dispatches \
+Never do a step that was not dispatched. Put each entry of "questions" and "approvals" to the user, and never answer one \
+yourself. Give "tell" whatever the user adds or corrects while a run is under way. Where a message names a command such \
+as "wfe session next" or "wfe answer", use the tool of that name; "--question" is "question_id", and "wfe reject" is \
+"approve" with approved false. After a call that timed out or was cancelled, call "next": it repeats the dispatches \
 of the lost answer, so start no ticket twice. If "running" names an agent's step that never reached you, call "resume". \
 An answer with "answer_path" is shortened, and that file has all of it.`;
 
 const run = z.string().describe("The run_path, or a part of the run's name that only it has");
 const cwd = z.string().optional().describe("The project's folder; the server's own unless given");
+const inputs = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional();
+const questionId = z
+  .number()
+  .int()
+  .optional()
+  .describe("The question_id of what the user was shown. Always give it: it keeps the answer from a later question");
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 /** A call that moves a run on starts the template's commands, which can do anything. */
@@ -51,7 +59,7 @@ function addTools(server: McpServer, connection: McpConnectionState): void {
     description: "Start a run of a template, which may run commands. Gives the first steps to carry out.",
     inputSchema: {
       template: z.string().describe("A name from list, or a path"),
-      inputs: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+      inputs,
       cwd,
     },
     annotations: RUNS_COMMANDS,
@@ -63,9 +71,12 @@ function addTools(server: McpServer, connection: McpConnectionState): void {
     inputSchema: {
       ticket: z.string().describe("The ticket of the dispatch"),
       outcome: z
-        .enum(["completed", "rejected", "failed"])
-        .describe("rejected: the work that the step judged does not pass"),
-      summary: z.string().describe("The result, the findings or the error, in full"),
+        .enum(["completed", "rejected", "failed", "question"])
+        .describe(
+          "rejected: the work that the step judged does not pass. question: the step needs the user's decision",
+        ),
+      summary: z.string().describe("The result, the findings, the error or the question, in full"),
+      choices: z.array(z.string()).optional().describe("With a question: answers to suggest"),
       data: z.unknown().optional().describe("Where the brief asks for it"),
     },
     annotations: RUNS_COMMANDS,
@@ -74,7 +85,7 @@ function addTools(server: McpServer, connection: McpConnectionState): void {
   add("next", {
     title: "Wait for the next steps",
     description:
-      "Wait for the commands and checks that the engine is running. Gives the steps that are due. Where the client has forms, it also puts an open approval to the user again.",
+      "Wait for the commands and checks that the engine is running. Gives the steps that are due. Where the client has forms, it also puts an open question or approval to the user again.",
     inputSchema: { run },
     annotations: RUNS_COMMANDS,
     handle: (call, { run }) => call.next(run),
@@ -107,17 +118,73 @@ function addTools(server: McpServer, connection: McpConnectionState): void {
   });
   add("resume", {
     title: "Resume a run",
-    description: "Go on with an interrupted, paused or failed run. Earlier tickets become invalid.",
-    inputSchema: { run },
+    description:
+      'Go on with an interrupted, paused or failed run. Earlier tickets become invalid, except those that the answer lists under "running". Give inputs, cwd, from or skip only when the user asks for that.',
+    inputSchema: {
+      run,
+      inputs: inputs.describe("New values, for what is still to be done"),
+      cwd: z.string().optional().describe("Where the project is now, if it has moved"),
+      from: z.string().optional().describe("Do this step again, with all that depends on it"),
+      skip: z.array(z.string()).optional().describe("Steps to go on without"),
+    },
     annotations: RUNS_COMMANDS,
-    handle: (call, { run }) => call.resume(run),
+    handle: (call, { run, ...changes }) => call.resume(run, changes),
+  });
+  add("rerun", {
+    title: "Run again",
+    description: "Start a new run with the template, inputs, options and folder of an earlier one.",
+    inputSchema: { run, inputs: inputs.describe("Values to change") },
+    annotations: RUNS_COMMANDS,
+    handle: (call, { run, inputs }) => call.rerun(run, inputs),
   });
   add("approve", {
     title: "Answer an approval",
     description: "Pass on the user's answer to an approval. Ask the user first: never decide it yourself.",
-    inputSchema: { run, step: z.string(), approved: z.boolean(), comment: z.string().optional() },
+    inputSchema: {
+      run,
+      step: z.string(),
+      approved: z.boolean(),
+      comment: z.string().optional(),
+      question_id: questionId,
+    },
     annotations: RUNS_COMMANDS,
-    handle: (call, { run, step, approved, comment }) => call.approve(run, step, approved, comment),
+    handle: (call, { run, step, approved, comment, question_id }) =>
+      call.approve(run, step, approved, comment, question_id),
+  });
+  add("answer", {
+    title: "Answer a question",
+    description:
+      "Pass on the user's answer to a step's question, or their choice at an approval that has choices. Ask the user first: never answer it yourself.",
+    inputSchema: {
+      run,
+      step: z.string(),
+      text: z.string().describe("The user's own words. Write a choice out"),
+      question_id: questionId,
+    },
+    annotations: RUNS_COMMANDS,
+    handle: (call, { run, step, text, question_id }) => call.answerQuestion(run, step, text, question_id),
+  });
+  add("tell", {
+    title: "Give a run a note",
+    description:
+      "Pass on what the user adds or corrects during a run. All later briefs hold it as the user's words, so add nothing of your own.",
+    inputSchema: {
+      run,
+      text: z.string().describe("The user's own words"),
+      from: z
+        .string()
+        .optional()
+        .describe("Also do this step again, with all that depends on it. Stop your own agents of those steps"),
+    },
+    annotations: RUNS_COMMANDS,
+    handle: (call, { run, text, from }) => call.tell(run, text, from),
+  });
+  add("pause", {
+    title: "Pause a run",
+    description: 'Start no more steps until "resume", when the user asks for that. Steps at work end as usual.',
+    inputSchema: { run },
+    annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+    handle: (call, { run }) => call.pause(run),
   });
   add("cancel", {
     title: "Cancel a run",
@@ -148,7 +215,7 @@ export async function serve(): Promise<void> {
   const server = new McpServer({ name: "workflow-engine", version: packageVersion() }, { instructions: INSTRUCTIONS });
   const [dispatches, disconnection] = [new DispatchTracker(), new AbortController()];
   process.stdin.once("end", () => disconnection.abort());
-  addTools(server, { dispatches, approvals: new ApprovalFormManager(server.server, disconnection.signal) });
+  addTools(server, { dispatches, forms: new FormManager(server.server, disconnection.signal) });
   const transport = new StdioServerTransport();
   // A client discards an answer that crosses its cancellation, and the SDK does not tell us of such late cancellations.
   transport.onmessage = (message) => {

@@ -3,7 +3,8 @@ import { createRequire } from "node:module";
 import { expect, test } from "vitest";
 import { ROOT, sandbox, WFE } from "../support/sandbox.ts";
 
-const { diff, follow, load, resume, run, summary, undo, WfeError, ...others } = createRequire(__filename)(ROOT);
+const library = createRequire(__filename)(ROOT);
+const { follow, load, resume, run, WfeError } = library;
 
 function given(template, agent) {
   const box = sandbox();
@@ -137,7 +138,9 @@ test("faults are WfeErrors with a code, and nothing else is exported", async () 
   const error = await load("t", options).catch((thrown) => thrown);
   expect([error instanceof WfeError, error.code]).toEqual([true, "template-invalid"]);
   await expect(run("t", { ...options, jobs: 0 })).rejects.toMatchObject({ code: "usage" });
-  expect(others).toEqual({});
+  expect(Object.keys(library).sort().join(" ")).toBe(
+    "WfeError answer diff follow load pause rerun resume run summary tell undo",
+  );
 });
 
 test("a program's provider gives tokens, and gets the model and env that the settings have for its name", async () => {

@@ -130,7 +130,7 @@ test("a waiting call tells what it waits for, and cancel ends that command", asy
   const { tools } = await client.listTools();
   const named = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
   expect(named("readOnlyHint")).toEqual(["list", "status", "summary", "diff"]);
-  expect(named("destructiveHint")).toEqual(["start", "report", "next", "resume", "approve", "cancel", "undo"]);
+  expect(named("destructiveHint").join(" ")).toBe("start report next resume rerun approve answer tell cancel undo");
 });
 
 test("a step that the client will not be given is announced at the start and at a resume", async () => {
@@ -256,7 +256,7 @@ describe("approvals in the client's form", () => {
     const form = await nextForm();
     expect(form.message).toMatch(/^t · ok .*dismiss this form.*\nShip\?\n1\n2$/);
     form.reply({ action: "cancel" });
-    expect((await waiting).approvals).toEqual([{ id: "ok", question: "Ship?\n1\n2" }]);
+    expect((await waiting).approvals).toMatchObject([{ id: "ok", question: "Ship?\n1\n2" }]);
   });
 
   test("a form outlives its cancelled call, and the user is asked once", async () => {

@@ -1,13 +1,16 @@
 import { LIMITS } from "../../core/limits.ts";
+import { openQuestions } from "../../core/questions.ts";
 import type { NotifyEventName } from "../../core/run-status.ts";
 import { readText } from "../../files/decode.ts";
 import { settingsFile } from "../../files/paths.ts";
-import { oneLine } from "../../messages/escape-and-quote.ts";
+import { oneLine, shellWord } from "../../messages/escape-and-quote.ts";
 import { joinWords, words } from "../../messages/localization.ts";
+import { unseenNotesWords } from "../../messages/notes.ts";
 import { summaryWords } from "../../messages/run-summary.ts";
 import { asWfeError } from "../../messages/wfe-error.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
 import { loadSettings } from "../../settings/load-settings.ts";
+import { wholeResult } from "../../store/large-result-files.ts";
 import { summarise } from "../../store/listing.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
@@ -26,12 +29,24 @@ async function programOf(home: string): Promise<string[] | undefined> {
   }
 }
 
+/** Each `command` takes the answer, or an approval's comment, as one more word. It answers this question and no later one. */
+function openQuestionsJson({ path, run }: RunContext): object[] {
+  return openQuestions(run).map(({ kind, step, serial, text, choices }) => {
+    const verb = kind === "approval" && choices.length === 0 ? "approve" : "answer";
+    const command = ["wfe", verb, "--question", String(serial), "--", path, step].map(shellWord).join(" ");
+    return { kind, step, question: wholeResult(path, text).text, choices, question_id: serial, command };
+  });
+}
+
 async function inputOf(context: RunContext, event: NotifyEventName, read?: SummaryReader): Promise<object> {
   const { path, run } = context;
   // The run may go on while git is read, so its state is taken first.
-  const state = summarise(path, run);
+  const state = { ...summarise(path, run), open_questions: openQuestionsJson(context) };
+  const unseen = unseenNotesWords(run, runReference(path));
   const summary = await summaryOrWarning(context, read);
-  const text = joinWords(summary ? summaryWords(summary, runReference(path)) : [], "\n")[run.language];
+  const text = joinWords([...(summary ? summaryWords(summary, runReference(path)) : []), ...unseen], "\n")[
+    run.language
+  ];
   return { event, run_path: path, ...state, ...summaryJson(summary), summary: text };
 }
 
