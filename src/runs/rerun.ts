@@ -27,9 +27,8 @@ export type RerunOptions = Pick<CreateRunOptions, "settings" | "warn" | "driver"
 /** Where a rerun is to be handed over to. Undefined for a local run. */
 export function temporalOptionsOf(run: Run): HandOverOptions["temporal"] {
   if (!run.authority) return undefined;
-  const { address, namespace, taskQueue, remote } = backendOf(run);
-  const server = { address, namespace, taskQueue };
-  return { ...server, remote, committedOnly: run.authority.committedOnly === true };
+  const { address, namespace, taskQueue, remote, committedOnly } = backendOf(run);
+  return { address, namespace, taskQueue, remote, committedOnly };
 }
 
 function directoryOf({ path, run, warn }: RunContext): string {

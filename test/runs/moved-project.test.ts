@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, renameSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { outcomeOf, scriptAgent } from "../support/agent.ts";
@@ -61,6 +61,16 @@ test("a run in a subfolder follows its project, and diff, commit, undo and reloa
   expect((await wfe(["undo", "run_t", "--redo"])).status).toBe(0);
   expect(box.git(["log", "-1", "--format=%s"], again)).toBe("Add two lines");
   expect(box.exists(box.project)).toBe(false);
+
+  // An undo that was killed just after it had moved HEAD is finished in the next place.
+  const trap = `PATH="${box.env.PATH}"\ncase "$*" in *update-ref*) git "$@"; kill -9 $PPID; exit;; esac\nexec git "$@"`;
+  chmodSync(box.write(join(box.root, "bin/git"), `#!/bin/sh\n${trap}\n`), 0o755);
+  const env = { PATH: `${box.root}/bin:${box.env.PATH}` };
+  expect((await box.wfe(["undo", "run_t"], { cwd: box.root, env })).signal).toBe("SIGKILL");
+  renameSync(again, moved);
+  await wfe(["resume", "run_t", "--cwd", moved]);
+  expect(box.read(join(moved, "pkg/app.txt"))).toBe("start\n");
+  expect(box.exists(join(moved, ".git/index.lock"))).toBe(false);
 });
 
 test("a run's worktree is connected to the moved repository, and never taken from the original by a copy", async () => {

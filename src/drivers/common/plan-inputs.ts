@@ -86,7 +86,7 @@ function settledParts(node: StepNode): unknown[] {
   const { forEach: _forEach, ...own } = step;
   if (progress.phase === "completed") return [own];
   // The agent has its brief, and will not get another. The step's `verify` is still to come.
-  const isBriefed = progress.phase === "running" || progress.claim || progress.question;
+  const isBriefed = progress.phase === "running" || progress.claim;
   return isBriefed ? [{ ...own, verify: progress.claim && progress.attempt && "verify" in own && own.verify }] : [];
 }
 
