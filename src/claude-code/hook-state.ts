@@ -19,6 +19,8 @@ export interface AgentLaunchRecord {
   caller?: string;
   /** PreToolUse reaches wfe for every tool with which this agent could write. */
   seesAllTools?: boolean;
+  /** Set if the call is a SendMessage to an agent that asked a question: its earlier call, and the `heard` of the message. */
+  continues?: { call: string; heard: number };
 }
 
 /** The kinds of fact, each with the type of its value. A fact is stored under its kind and a key. */
@@ -31,6 +33,12 @@ interface HookStateValueTypes {
   agent: string;
   /** By the id of the call: the agent's last message, kept until the main conversation is told that the agent is done. */
   answer: string;
+  /** By the id of the call: a report that was not recorded, because the agent was given a note and another turn. */
+  held: string;
+  /** By the id of an agent: the attempt in which it asked a question. */
+  asked: Pick<AgentLaunchRecord, "path" | "serial">;
+  /** The id of the present conversation. It is known only if the installed hooks see SendMessage. */
+  session: string;
   /** By `attemptKey`: the id of the latest call of the Agent tool for the attempt. Claude Code may yet refuse it. */
   call: string;
   /** The conversation's commands run in Claude Code's sandbox. */
@@ -115,6 +123,14 @@ export const unfollow = (path: string): void => dropHookState("run", shortHash(p
 export function followWhileRunning({ run_path, status }: { run_path: string; status: string }): void {
   if (status === "running") follow(run_path);
   else unfollow(run_path);
+}
+
+/** hooks.json sets this variable. The hooks that an earlier release installed lack it. */
+export const hooksSeeAllTools = (): boolean => process.env.WFE_SEES_ALL_TOOLS === "1";
+
+/** Without hooks on SendMessage, no subagent can be continued, and so the conversation's id stays unknown. */
+export function noteSession(id: string | undefined): void {
+  if (id && hooksSeeAllTools()) setHookState("session", "", id);
 }
 
 /** Hooks run outside the sandbox, so they learn from the conversation's own commands whether it is on. */

@@ -3,8 +3,9 @@
 import { resultOfText } from "../core/attempt-result.ts";
 import type { OwnerProcess } from "../core/owner-and-baseline-types.ts";
 import type { Run, StepNode } from "../core/run.ts";
+import { userMessagesOf } from "../core/user-messages.ts";
 import { engineOwner, sessionOwner } from "../drivers/common/attempt-owner.ts";
-import { refusalErrorOf } from "../drivers/common/record-request.ts";
+import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
 import type { ResumeOptions } from "../drivers/common/resume-answer-cancel.ts";
 import { runEngineWork } from "../drivers/session/background-step-runner.ts";
 import {
@@ -24,6 +25,7 @@ export {
   awaitingReport,
   type Dispatch,
   dispatchOf,
+  type LaunchOptions,
   type SessionDriverResponse as SessionView,
   type SessionQuestion,
   sessionQuestions,
@@ -69,6 +71,12 @@ export async function resumeSession(store: RunStore, options?: ResumeOptions): P
   await (await import("../drivers/common/resume-answer-cancel.ts")).resumeRun(store, options);
 }
 
+/** Lifts the user's pause. Unlike `resumeSession`, it lets the attempts in `keep` go on, whose agents are still at work. */
+export function liftPause(store: RunStore, keep: number[]): void {
+  beginOperation(store, "drive");
+  request(store, { type: "resume", keep });
+}
+
 /** The step for which an agent may be launched with this attempt's ticket, or the error that says why none may. */
 export function stepToLaunch(store: RunStore, serial: number): StepNode | Error {
   if (store.run.cancelled !== undefined) return refusalErrorOf(store, { code: "cancelled" });
@@ -76,6 +84,21 @@ export function stepToLaunch(store: RunStore, serial: number): StepNode | Error 
   const owner = node?.progress.attempt?.owner;
   const isOrphaned = owner && liveness(owner) === "dead";
   return node && !isOrphaned ? node : refusalErrorOf(store, { code: "stale-ticket", serial });
+}
+
+/** Records that an attempt's agent is given all that the user has said. If that is news, returns how much it had before. */
+export function recordHeard(store: RunStore, step: string, serial: number): number | undefined {
+  const heardSoFar = (): number | undefined => {
+    const heard = awaitingReport(store.run, serial)?.progress.attempt?.heard ?? 0;
+    return heard < userMessagesOf(store.run).length ? heard : undefined;
+  };
+  if (heardSoFar() === undefined) return undefined;
+  beginOperation(store, "dispatch");
+  // It is read again under the lock, because the hooks of parallel tool calls run side by side.
+  return store.change((submit) => {
+    const [before, heard] = [heardSoFar(), userMessagesOf(store.run).length];
+    return before === undefined || submit({ type: "note", step, serial, heard }) ? undefined : before;
+  });
 }
 
 /** Records the calling Claude Code as the owner of a dispatched attempt. */

@@ -10,7 +10,7 @@ import { runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { asOperation, beginOperation } from "./open.ts";
 
-export { questionWords } from "../drivers/session/legacy-step-updates.ts";
+export { questionReason } from "../drivers/session/legacy-step-updates.ts";
 
 /** Does the engine's own work, and lists the steps that the caller can start. It claims none of them. */
 export async function listReadySteps(store: RunStore): Promise<Record<string, string | null>[]> {

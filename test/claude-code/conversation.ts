@@ -69,27 +69,30 @@ export async function scene({ shellIsGuarded = true, auto = false } = {}) {
     return { child, done };
   }
 
-  function interactive(cwd = box.project) {
+  let terminals = 0;
+  function interactive(cwd = box.project, ...flags) {
     const projects = { [cwd]: { hasTrustDialogAccepted: true } };
     const customApiKeyResponses = { approved: [DUMMY_KEY.slice(-20)] };
     box.write(
       join(box.userHome, ".claude.json"),
       JSON.stringify({ hasCompletedOnboarding: true, customApiKeyResponses, projects }),
     );
+    const socket = join(box.root, `tmux${++terminals}`);
     const tmux = (...args) =>
-      execFileSync("tmux", ["-u", "-S", join(box.root, "tmux"), ...args], {
+      execFileSync("tmux", ["-u", "-S", socket, ...args], {
         cwd,
         env: box.env,
         encoding: "utf8",
       });
     // The sandbox ends the server and Claude Code with all else that lives in it.
-    tmux("new-session", "-d", "-x", "200", "-y", "200", model.program, ...permissions);
+    tmux("new-session", "-d", "-x", "200", "-y", "200", model.program, ...permissions, ...flags);
     const screen = () => tmux("capture-pane", "-pJ").replaceAll("\u00a0", " ");
     const shows = (text) => until(() => screen().includes(text)).catch(() => expect(screen()).toContain(text));
     return {
       shows,
       /** With all that has scrolled off. */
       history: () => tmux("capture-pane", "-pJ", "-S", "-"),
+      kill: () => process.kill(Number(tmux("display", "-p", "#{pane_pid}")), "SIGKILL"),
       press: (...keys) => tmux("send-keys", ...keys),
       async say(text) {
         await shows("❯");

@@ -51,9 +51,17 @@ export function mainConversation(opening, agent = {}) {
       ...new Map(answers.flatMap(({ dispatch }) => dispatch).map((entry) => [entry.prompt, entry])).values(),
     ];
     const isRefused = (call) => resultOf(body, call).includes("denied by");
-    const launchOf = ({ prompt }) => agents.find((call) => call.input.prompt === prompt && !isRefused(call));
+    const isDelivered = (call) => resultOf(body, call).includes('"success":true');
+    const launchOf = ({ prompt }) =>
+      agents.find((call) => call.input.prompt === prompt && !isRefused(call)) ??
+      callsOf(body, "SendMessage").find((call) => call.input.message === prompt && isDelivered(call));
     const tools = dispatches.flatMap((entry) => {
-      const { description, subagent_type, model, prompt, ticket } = entry;
+      const { description, subagent_type, model, prompt, ticket, agent_id } = entry;
+      if (agent_id && !launchOf(entry)) {
+        if (callsOf(body, "ToolSearch").length === 0)
+          return { name: "ToolSearch", input: { query: "select:SendMessage" } };
+        return { name: "SendMessage", input: { to: agent_id, summary: description, message: prompt } };
+      }
       if (!launchOf(entry)) return { name: "Agent", input: { description, subagent_type, model, prompt, ...agent } };
       const isAsked = answers.some(({ message }) => message.includes("wfe session report"));
       const report =
@@ -66,7 +74,9 @@ export function mainConversation(opening, agent = {}) {
     const waits = answers.flatMap(({ message }) => /(?:with|请用) wfe (session next \S+)/.exec(message)?.[1] ?? []);
     if (waits.length > commands.filter(({ input }) => input.command.includes("session next")).length)
       return claudeTurn.bash(`${wfe} ${waits.at(-1)}`);
-    const last = answers.findLast(({ status }) => status !== "running");
+    const asked = answers.at(-1)?.questions?.[0];
+    if (asked) return { text: `The agent asks: ${asked.question} (${asked.choices.join(" / ")})` };
+    const last = answers.slice(-1).find(({ status }) => status !== "running");
     return { text: last ? `${THE_END}: ${last.status}` : "Waiting." };
   };
 }
@@ -79,7 +89,7 @@ export const stepOf = (body) => STEP.exec(heard(body))?.slice(1).find(Boolean);
 export const isAgent = (body) => stepOf(body) !== undefined || /^wfe ticket: /m.test(heard(body));
 
 /** Stands for a report, in whichever form the agent can give one. */
-export const report = (outcome, summary) => ({ outcome, summary });
+export const report = (outcome, summary, choices) => ({ outcome, summary, choices });
 
 /** Rules for the mock. `steps[id](brief)` gives that step's agent's turns, and `mainOf()` the main conversation. */
 export function rulesFor(steps, mainOf, isUnsafe = () => false) {
@@ -92,7 +102,7 @@ export function rulesFor(steps, mainOf, isUnsafe = () => false) {
     const turns = steps[step](heard(body));
     const turn = turns[Math.min(played, turns.length - 1)];
     if (turn.outcome && has("StructuredOutput")) return claudeTurn.report(turn.outcome, turn.summary);
-    const said = turn.outcome ? claudeTurn.answer(turn.outcome, turn.summary) : turn;
+    const said = turn.outcome ? { text: `That is all.\n\n${JSON.stringify(turn)}` } : turn;
     const ends = said.text !== undefined && !said.tools && has("SubagentHandback");
     return ends ? claudeTurn.tool("SubagentHandback", { message: said.text }) : said;
   };

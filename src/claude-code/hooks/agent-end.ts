@@ -7,6 +7,7 @@ import { endWithoutVerdict, reportAttempt } from "../../runs/agent-driven-runs.t
 import { languageOf } from "../../runs/open.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
 import type { RunStore } from "../../store/store.ts";
+import { rememberAskingAgent } from "../asking-agents.ts";
 import {
   type AgentLaunchRecord,
   dropHookState,
@@ -16,17 +17,23 @@ import {
 } from "../hook-state.ts";
 import { dispatchesThatFit, dispatchFromHook, noteOf, stepOfLaunch, withRunInHook } from "./conversation-runs.ts";
 import { logSubagentEnd } from "./log-subagent-tools.ts";
+import { takeUnheardWords } from "./pass-on-notes.ts";
 import { type HookAnswer, type HookEvent, keepGoing, tellModel } from "./protocol.ts";
 
 /** How a subagent ended, as the main conversation was told: with its answer, or with the error that stopped it. */
 export type SubagentOutcome = { launch: AgentLaunchRecord } & ({ answer: string } | { error: string; byUser: boolean });
 
-const SHAPE = '{"outcome": "completed" | "rejected" | "failed", "summary": "…"}';
+const SHAPE = '{"outcome": "completed" | "rejected" | "failed" | "question", "summary": "…"}';
 const ASK_AGAIN = words(
   `Your answer does not end with a report. Finish any work that is left, then end with the JSON that your brief asks for, and nothing after it: ${SHAPE}`,
   `你的回答没有以报告结尾。请先完成剩余工作，再以任务书要求的 JSON 结尾，其后不要再写任何内容：${SHAPE}`,
 );
 const NO_REPORT = words("The agent ended without a report. It last said: ", "智能体结束时没有给出报告。它最后说：");
+
+const REPORT_AGAIN = words(
+  "Your report is not recorded yet. Do what this calls for, and then end with your whole report again.",
+  "你的报告尚未记录。请先按上述内容处理，再重新以完整的报告结尾。",
+);
 
 const TOO_LATE = words(
   "That agent's attempt was already over, so its result changes nothing. Do not report it.",
@@ -43,9 +50,17 @@ export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promi
   return withRunInHook(path, async (store) => {
     if (!stepOfLaunch(store, launch)) return undefined;
     logSubagentEnd(event, launch);
-    const answer = event.last_assistant_message ?? "";
+    const last = event.last_assistant_message ?? "";
+    const answer = findReport(last) ? last : (readHookState("held", call) ?? last);
     const report = findReport(answer);
-    setHookState("answer", call, mask(answer, secretsIn(process.env)));
+    const masked = mask(answer, secretsIn(process.env));
+    setHookState("answer", call, masked);
+    const news = takeUnheardWords(store, launch);
+    if (news !== undefined) {
+      if (report) setHookState("held", call, masked);
+      return keepGoing(`${news}\n\n${(report ? REPORT_AGAIN : ASK_AGAIN)[store.run.language]}`);
+    }
+    noteQuestion(event, store, launch, answer);
     if (report && !maySayMore(event)) await recordAnswer(store, serial, answer);
     return report || event.stop_hook_active ? undefined : keepGoing(ASK_AGAIN[store.run.language]);
   });
@@ -58,9 +73,18 @@ export function agentHandedBack(event: HookEvent, launch: AgentLaunchRecord): Pr
     logSubagentEnd(event, launch);
     const answer = event.tool_input?.message ?? "";
     setHookState("answer", launch.call, mask(answer, secretsIn(process.env)));
+    noteQuestion(event, store, launch, answer);
     await recordAnswer(store, launch.serial, answer);
     return undefined;
   });
+}
+
+/** If the answer ends with a question, remembers the agent, which is to go on once the user has answered. */
+function noteQuestion(event: HookEvent, store: RunStore, launch: AgentLaunchRecord, answer: string): void {
+  const node = stepOfLaunch(store, launch);
+  if (!node || !event.agent_id || findReport(answer)?.outcome !== "question") return;
+  setHookState("asked", event.agent_id, { path: launch.path, serial: launch.serial });
+  rememberAskingAgent(store, node, event.agent_id, launch.call);
 }
 
 async function recordAnswer(store: RunStore, serial: number, answer: string): Promise<void> {
@@ -80,8 +104,12 @@ async function recordEnd(store: RunStore, end: SubagentOutcome): Promise<boolean
   const { call, serial } = end.launch;
   const answer = readHookState("answer", call);
   if (!stepOfLaunch(store, end.launch)) return answer !== undefined;
+  const held = "error" in end && !end.byUser ? readHookState("held", call) : undefined;
+  // An error in the turn that a late note gave the agent does not cost the report that it had already given.
+  if (held) await recordAnswer(store, serial, held);
   // An API error or the user stopped the subagent. Neither is the task's fault, so the run pauses and uses no retry.
-  if ("error" in end) await endWithoutVerdict(store, serial, "unavailable", end.byUser ? STOPPED_BY_USER : end.error);
+  else if ("error" in end)
+    await endWithoutVerdict(store, serial, "unavailable", end.byUser ? STOPPED_BY_USER : end.error);
   else await recordAnswer(store, serial, answer || end.answer);
   return true;
 }
@@ -94,7 +122,8 @@ export async function agentsEnded(event: HookEvent, ends: SubagentOutcome[]): Pr
     const own = ends.filter(({ launch }) => launch.path === store.path);
     let counted = 0;
     for (const end of own) if (await recordEnd(store, end)) counted += 1;
-    for (const { launch } of own) for (const kind of ["launch", "answer"] as const) dropHookState(kind, launch.call);
+    for (const { launch } of own)
+      for (const kind of ["launch", "answer", "held"] as const) dropHookState(kind, launch.call);
     // These attempts were taken over, and whoever took them drives the run now.
     if (counted === 0) return `wfe: ${TOO_LATE[languageOf(store)]}`;
     const view = await dispatchFromHook(store);

@@ -12,6 +12,7 @@ import {
   defaultWaitMs,
   dispatchOf,
   dispatchSteps,
+  type LaunchOptions,
   type SessionView,
   sessionMessage,
   sessionQuestions,
@@ -19,6 +20,7 @@ import {
 import { languageOf, openRun, withOpenRun } from "../../runs/open.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
+import { askingAgentOf } from "../asking-agents.ts";
 import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
 import { readerType } from "../installed-paths.ts";
 import { MAX_NOTE_CHARS } from "./protocol.ts";
@@ -31,6 +33,9 @@ type SessionStatusSummary = Pick<
 /** This is well within the timeout that hooks.json gives the hooks. */
 const MAX_WAIT_MS = 60_000;
 
+/** What a note needs for its message and its other keys. */
+const MESSAGE_ROOM = 2000;
+
 /** Opens a run for `work`. Warnings go into `warnings`, since nobody reads a hook's stderr. */
 export function withRunInHook<T>(
   reference: string,
@@ -41,10 +46,15 @@ export function withRunInHook<T>(
   return withOpenRun(store, work);
 }
 
+const launchOptions = (store: RunStore): LaunchOptions => ({
+  reader: readerType(),
+  agentToContinue: (node) => askingAgentOf(store, node)?.agent,
+});
+
 export const dispatchFromHook = (store: RunStore, waits = true): Promise<SessionView> =>
   dispatchSteps(store, {
     language: languageOf(store),
-    reader: readerType(),
+    ...launchOptions(store),
     hooked: true,
     startsNoWork: readHookState("sandboxed"),
     maxWaitMs: waits ? Math.min(defaultWaitMs(), MAX_WAIT_MS) : 0,
@@ -62,7 +72,8 @@ export function ownSteps({ run }: RunStore): StepNode[] {
 /** The run's status and progress, with these dispatches to launch. It changes nothing. */
 export function sessionSummary(store: RunStore, dispatch: Dispatch[]): SessionStatusSummary {
   const { completed, total } = progressOf(store.run);
-  const message = sessionMessage(store, dispatch.length, true)[languageOf(store)];
+  const continues = dispatch.some(({ agent_id }) => agent_id);
+  const message = sessionMessage(store, dispatch.length, true, continues)[languageOf(store)];
   const [status, questions] = [statusOf(store.run), sessionQuestions(store, "question")];
   return { run_path: store.path, status, progress: { completed, total }, dispatch, questions, message };
 }
@@ -71,6 +82,12 @@ export function sessionSummary(store: RunStore, dispatch: Dispatch[]): SessionSt
 export const unlaunchedSteps = (store: RunStore): StepNode[] =>
   ownSteps(store).filter((node) => !readHookState("launched", attemptKey(store.path, serialOf(node))));
 
+/** The serials of the attempts on which this Claude Code's background agents are at work. */
+export const launchedSerials = (store: RunStore): number[] =>
+  ownSteps(store)
+    .map(serialOf)
+    .filter((serial) => readHookState("launched", attemptKey(store.path, serial)));
+
 /** The step that a launched agent works on. Undefined if its attempt is over, or a later call has used its ticket. */
 export function stepOfLaunch({ run }: RunStore, { call, path, serial }: AgentLaunchRecord): StepNode | undefined {
   return (readHookState("call", attemptKey(path, serial)) ?? call) === call ? awaitingReport(run, serial) : undefined;
@@ -78,7 +95,7 @@ export function stepOfLaunch({ run }: RunStore, { call, path, serial }: AgentLau
 
 /** The dispatches of these steps: by default, of all that have yet to be launched. */
 export const dispatchesOf = (store: RunStore, nodes = unlaunchedSteps(store)): Dispatch[] =>
-  nodes.map((node) => dispatchOf(store, node, { reader: readerType() }));
+  nodes.map((node) => dispatchOf(store, node, launchOptions(store)));
 
 /** Adds the dispatches that were never launched to the answer of `session next`, so that the model gets them again. */
 export function withUnlaunched(store: RunStore, view: SessionView): SessionView {
@@ -88,14 +105,14 @@ export function withUnlaunched(store: RunStore, view: SessionView): SessionView 
   return { ...view, ...sessionSummary(store, dispatch), running };
 }
 
-/** The fields of a dispatch that the model passes to the Agent tool. */
-function agentCall({ description, subagent_type, model, prompt }: Dispatch): object {
-  return { description, subagent_type, model, prompt };
+/** The fields of a dispatch that the model passes to the Agent tool, or to SendMessage. */
+function agentCall({ description, subagent_type, model, prompt, agent_id }: Dispatch): object {
+  return { description, subagent_type, model, prompt, agent_id };
 }
 
 /** The first dispatches that fit in a note which `runs` runs share, and at least one. The Stop hook brings the rest. */
 export function dispatchesThatFit(dispatch: Dispatch[], runs = 1): Dispatch[] {
-  let room = MAX_NOTE_CHARS / runs - 1000;
+  let room = MAX_NOTE_CHARS / runs - MESSAGE_ROOM;
   return dispatch.filter((entry, at) => {
     room -= JSON.stringify(agentCall(entry)).length + 1;
     return at === 0 || room >= 0;
@@ -103,9 +120,14 @@ export function dispatchesThatFit(dispatch: Dispatch[], runs = 1): Dispatch[] {
 }
 
 /** The note that tells the model what to do next. It is short, and can be followed without any earlier context. */
-export function noteOf({ run_path, status, progress, dispatch, message }: SessionStatusSummary): string {
+export function noteOf({ run_path, status, progress, dispatch, questions, message }: SessionStatusSummary): string {
   const run = runReference(run_path);
-  return `wfe: ${JSON.stringify({ run, status, progress, dispatch: dispatch.map(agentCall), message })}`;
+  const noteWith = (shown: unknown): string =>
+    `wfe: ${JSON.stringify({ run, status, progress, dispatch: dispatch.map(agentCall), questions: shown, message })}`;
+  if (questions.length === 0) return noteWith(undefined);
+  // A question is never cut, since the user is to read it word for word.
+  const whole = noteWith(questions);
+  return whole.length <= MAX_NOTE_CHARS ? whole : noteWith(`→ wfe session next ${shellWord(run)}`);
 }
 
 /** After compaction the model may have forgotten its runs. Returns a note for each on how to go on, and changes none. */

@@ -5,14 +5,17 @@ import type { AgentStep } from "../../core/workflow.ts";
 import { userHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { chooseLanguage, type Localized, words } from "../../messages/localization.ts";
+import { explain } from "../../messages/wfe-error.ts";
 import { type AgentPermissions, isWithin, permits, type ToolAction } from "../../providers/tool-call-permissions.ts";
 import { permissionsOf } from "../../steps/agent-permissions.ts";
 import { cwdOf } from "../../store/run-context.ts";
 import type { AgentLaunchRecord } from "../hook-state.ts";
 import { projectOf } from "../project-runs.ts";
 import { stepOfLaunch, withRunInHook } from "./conversation-runs.ts";
+import { ownRunError } from "./guard-own-run.ts";
 import { logSubagentCall } from "./log-subagent-tools.ts";
 import { commandsOf, commitFolders } from "./parse-shell.ts";
+import { passOnNotes } from "./pass-on-notes.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
 const ATTEMPT_IS_OVER = words(
@@ -88,6 +91,8 @@ function refusalInStep(event: HookEvent, launch: AgentLaunchRecord): Promise<Hoo
     const { run } = store;
     const node = stepOfLaunch(store, launch);
     if (!node) return refuseTool(ATTEMPT_IS_OVER[run.language]);
+    const steering = ownRunError(event, store.path);
+    if (steering) return refuseTool(explain(steering, run.language));
     if (!isGuarded(event)) return undefined;
     const permissions = await permissionsOf(store, node, node.step as AgentStep, cwdOf(run, node));
     const reason = wrongFolder(event, permissions) ?? beyondAccess(event, permissions);
@@ -106,7 +111,7 @@ export async function guardAgent(event: HookEvent, launch?: AgentLaunchRecord): 
   let refusal: HookAnswer | undefined;
   try {
     refusal = await refusalInStep(event, launch);
-    return refusal;
+    return refusal ?? (await passOnNotes(event, launch));
   } finally {
     // A hook that fails blocks nothing, so the call goes ahead then too.
     if (!refusal) logSubagentCall(event, launch);

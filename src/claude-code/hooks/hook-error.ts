@@ -10,7 +10,9 @@ export async function faultAnswer(event: HookEvent, error: unknown): Promise<Hoo
   const language = chooseLanguage(await languageSetting(wfeHome()));
   const cause = printable(explain(error, language));
   const systemMessage = words(`A hook of wfe failed: ${cause}`, `wfe 的钩子出错：${cause}`)[language];
-  if (!/^(?:PostToolUse|UserPromptSubmit)/.test(event.hook_event_name ?? "")) return { systemMessage };
+  const isSubagentsTool = event.agent_id !== undefined && event.tool_name !== "Agent";
+  if (isSubagentsTool || !/^(?:PostToolUse|UserPromptSubmit)/.test(event.hook_event_name ?? ""))
+    return { systemMessage };
   const byHand = words(
     "Pass on the agent's report yourself: wfe session report <ticket> <outcome> -",
     "请自行转交智能体的报告：wfe session report <ticket> <outcome> -",

@@ -2,6 +2,7 @@
 
 export interface HookEvent {
   hook_event_name?: string;
+  session_id?: string;
   cwd?: string;
   transcript_path?: string;
   /** Why a session starts: `startup`, `resume`, `clear`, `compact`, `fork`. */
@@ -13,7 +14,18 @@ export interface HookEvent {
   agent_transcript_path?: string;
   tool_name?: string;
   tool_use_id?: string;
-  tool_input?: { prompt?: string; command?: string; file_path?: string; notebook_path?: string; message?: string };
+  tool_input?: {
+    prompt?: string;
+    command?: string;
+    file_path?: string;
+    notebook_path?: string;
+    message?: string;
+    /** The agent to which SendMessage goes. */
+    to?: string;
+    /** Arguments of wfe's MCP tools. Another server's may be of any type. */
+    run?: unknown;
+    ticket?: unknown;
+  };
   tool_response?: { status?: string; agentId?: string; content?: { text?: string }[]; success?: boolean };
   error?: string;
   /** Set if the error is that the user interrupted the tool. */

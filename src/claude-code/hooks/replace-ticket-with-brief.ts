@@ -1,4 +1,5 @@
 // The PreToolUse hook on the Agent tool: replaces a ticket with its brief, which the main conversation never sees.
+// On SendMessage, it replaces the ticket with the user's answer.
 import { readFileSync } from "node:fs";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { chooseLanguage, words } from "../../messages/localization.ts";
@@ -7,8 +8,17 @@ import { adoptAttempt, dispatchOf, readTicket, stepToLaunch } from "../../runs/a
 import { languageOf } from "../../runs/open.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
-import { attemptKey, follow, followedRuns, readHookState, setHookState } from "../hook-state.ts";
+import {
+  attemptKey,
+  follow,
+  followedRuns,
+  hooksSeeAllTools,
+  noteSession,
+  readHookState,
+  setHookState,
+} from "../hook-state.ts";
 import { readerType } from "../installed-paths.ts";
+import { continuation, newAgentNote } from "./continue-agent.ts";
 import { withRunInHook } from "./conversation-runs.ts";
 import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
@@ -27,17 +37,31 @@ function replaceTicketWithBrief(event: HookEvent, store: RunStore, serial: numbe
     return refuseTool(twice[language]);
   }
   const call = event.tool_use_id ?? "";
-  // hooks.json sets this variable. Hooks that lack it match only Bash and the edit tools, which is enough for the reader.
-  const seesAllTools = process.env.WFE_SEES_ALL_TOOLS === "1" || subagent_type === readerType();
-  setHookState("launch", call, { call, path, serial, caller: event.agent_id, seesAllTools });
+  const isMessage = event.tool_name === "SendMessage";
+  const continued = isMessage ? continuation(event, store, node) : undefined;
+  if (isMessage && !continued) return refuseTool(newAgentNote(store, node));
+  // Older hooks match only Bash and the edit tools, which is enough for the reader.
+  const seesAllTools = hooksSeeAllTools() || subagent_type === readerType();
+  setHookState("launch", call, {
+    call,
+    path,
+    serial,
+    caller: event.agent_id,
+    seesAllTools,
+    continues: continued?.continues,
+  });
   setHookState("call", attemptKey(path, serial), call);
   follow(path);
+  noteSession(event.session_id);
   // The attempt has no owner if it was dispatched inside the Bash sandbox, which hides Claude Code's process.
   if (!node.progress.attempt?.owner) adoptAttempt(store, node.id, serial);
   // `isolation` would put the agent's work in a worktree that the next step never sees. A name would make the agent a
   // teammate, whose end fires no hook.
   const dropped = { isolation: undefined, name: undefined, team_name: undefined };
-  const updatedInput = { ...event.tool_input, description, subagent_type, model, prompt, ...dropped };
+  const updatedInput = {
+    ...event.tool_input,
+    ...(continued?.input ?? { description, subagent_type, model, prompt, ...dropped }),
+  };
   return { hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } };
 }
 

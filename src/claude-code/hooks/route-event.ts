@@ -27,12 +27,15 @@ function ticketIn(prompt: string): string | undefined {
 }
 
 function beforeTool(event: HookEvent): HookHandler | undefined {
-  const { prompt = "", command = "" } = event.tool_input ?? {};
+  const { prompt = "", command = "", message, to } = event.tool_input ?? {};
   const launch = launchOf(event);
   if (launch || event.agent_type?.endsWith("wfe-reader"))
     return async () => (await import("./guard-agent.ts")).guardAgent(event, launch);
-  const ticket = event.tool_name === "Agent" && ticketIn(prompt);
+  const isMessage = event.tool_name === "SendMessage";
+  const ticket = event.tool_name === "Agent" ? ticketIn(prompt) : isMessage && ticketIn(String(message));
   if (ticket) return async () => (await import("./replace-ticket-with-brief.ts")).launchAgent(event, ticket);
+  const addressee = isMessage && (readHookState("launch", readHookState("agent", to)) ?? readHookState("asked", to));
+  if (addressee) return async () => (await import("./continue-agent.ts")).guardMessage(addressee);
   const mayCutShort = event.tool_name === "Bash" && /\bcommit\b|\bsession\s+report\b|\bupdate\b/.test(command);
   if (mayCutShort && followedRuns().length > 0)
     return async () => (await import("./guard-conversation.ts")).guardConversation(event, command);
@@ -52,14 +55,19 @@ function afterHandback(event: HookEvent): HookHandler | undefined {
 function afterTool(event: HookEvent): HookHandler | undefined {
   if (event.tool_name === "SubagentHandback") return afterHandback(event);
   const launch = readHookState("launch", event.tool_use_id);
-  if (!launch) return undefined;
-  const { status, agentId = "", content = [] } = event.tool_response ?? {};
+  if (!launch) {
+    const own = launchOf(event);
+    return own && (async () => (await import("./pass-on-notes.ts")).passOnNotes(event, own));
+  }
+  const { status, agentId, content = [], success } = event.tool_response ?? {};
+  if (launch.continues && !success && !event.is_interrupt)
+    return async () => (await import("./continue-agent.ts")).continuationFailed(event, launch);
   if (event.error !== undefined)
     return afterAgents(event, [{ launch, error: event.error, byUser: event.is_interrupt === true }]);
   if (status === "completed") return afterAgents(event, [{ launch, answer: content.map(({ text }) => text).join("") }]);
   // The call has only launched a background agent, which has not ended yet.
   return async () => {
-    setHookState("agent", agentId, launch.call);
+    if (agentId) setHookState("agent", agentId, launch.call);
     setHookState("launched", attemptKey(launch.path, launch.serial), true);
     return undefined;
   };
@@ -78,6 +86,8 @@ function notifiedEnds(prompt = ""): SubagentOutcome[] {
       const launch = readHookState("launch", readHookState("agent", tag("task-id")) ?? tag("tool-use-id"));
       const status = tag("status");
       if (!launch || !status || status === "running") return [];
+      // This tells of the question, late, and the agent is at work again on the answer.
+      if (launch.continues && launch.continues.call === tag("tool-use-id")) return [];
       return status === "completed"
         ? { launch, answer: unescaped(tag("result")) }
         : { launch, error: unescaped(tag("summary")) || status, byUser: status === "killed" };

@@ -3,7 +3,7 @@ import { appendFileSync, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { runsFolder, wfeHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
-import { clearOldHookState, followedRuns, hookStateFolder, unfollow } from "../hook-state.ts";
+import { clearOldHookState, followedRuns, hookStateFolder, noteSession, unfollow } from "../hook-state.ts";
 import { launcher } from "../installed-paths.ts";
 import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";
 
@@ -24,6 +24,7 @@ export async function sessionStarted(event: HookEvent): Promise<HookAnswer | und
   if (!isCompacted) followedRuns().forEach(unfollow);
   const runs = (await import("../../store/listing.ts")).unfinishedRuns(wfeHome(), () => {});
   if (runs.length === 0) return undefined;
+  noteSession(event.session_id);
   const driven = followedRuns().filter((path) => runs.some((run) => run.path === path));
   const notes = driven.length > 0 ? await (await import("./conversation-runs.ts")).recap(driven) : [];
   const { noticeOf } = await import("./unfinished-runs-notice.ts");

@@ -1,9 +1,12 @@
 // The notice of unfinished runs at a conversation's start. It is a few lines long, and shows this project's runs first.
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import { ownersOf } from "../../core/run-status.ts";
+import { openQuestions } from "../../core/questions.ts";
+import { ownersOf, reasonOf } from "../../core/run-status.ts";
+import type { Language } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/paths.ts";
-import { oneLine, shellWord } from "../../messages/escape-and-quote.ts";
+import { oneLine, quoted, shellWord } from "../../messages/escape-and-quote.ts";
 import { chooseLanguage, demandedLanguage, type Localized, words } from "../../messages/localization.ts";
+import { choiceLines } from "../../messages/questions.ts";
 import { reasonWords } from "../../messages/stop-reasons.ts";
 import { languageSetting } from "../../settings/load-settings.ts";
 import type { RunSummary } from "../../store/listing.ts";
@@ -24,8 +27,13 @@ const HOW = words(
   '继续：wfe session resume <run>，然后按返回的 "message" 行事（详见技能 workflow-engine）。放弃：wfe cancel <run>',
 );
 const ANSWER = words(
-  "To pass on the user's answer to an approval: wfe approve <run> <step>, or wfe reject <run> <step> '<why>'. Then: wfe session next <run>",
-  "转达用户对审批的答复：wfe approve <run> <step>，或 wfe reject <run> <step> '<原因>'。之后执行：wfe session next <run>",
+  "To pass on the user's answer to an approval: wfe approve <run> <step> ['<choice>'], or wfe reject <run> <step> '<why>'. Then: wfe session next <run>",
+  "转达用户对审批的答复：wfe approve <run> <step> ['<选项>']，或 wfe reject <run> <step> '<原因>'。之后执行：wfe session next <run>",
+);
+const REPLY = words('Type your answer, or say "give up".', "可直接回复你的答复，或回复「放弃」。");
+const PASS_ON = words(
+  "Only the user answers a question. Pass on their own words, with a choice written out: wfe answer <run> <step> --question <question_id> - (with the text on stdin, in a quoted heredoc). Then: wfe session next <run>",
+  "问题只能由用户回答。请按用户的原话转达，选项要写出全文：wfe answer <run> <step> --question <question_id> -（内容用带引号的 heredoc 从标准输入传入）。之后执行：wfe session next <run>",
 );
 const ASK = words(
   "Unless the user has said which, ask whether to go on or give up. Do neither unasked.",
@@ -70,6 +78,21 @@ function headline({ template, completed_steps, total_steps, current_step, isAtWo
 
 const indented = (text?: string): string[] => (text ? [`  ${text.replaceAll("\n", "\n  ")}`] : []);
 
+/** Why the run waits, with the first open question or approval. A question is shown even if other steps could go on. */
+function waitOf(path: string, language: Language): { reason?: string; question?: object } {
+  const run = readRun(path);
+  const kind = reasonOf(run)?.kind;
+  const [open] = openQuestions(run, kind === "approval" ? kind : "question");
+  const lines = [kind === "question" ? undefined : reasonWords(run)?.[language]];
+  if (open?.kind === "question") {
+    const text = quoted(open.text.text, 1200);
+    const choices = choiceLines(open.choices).map((line) => `  ${oneLine(line, 80)}`);
+    lines.push(words(`Step "${open.step}" asks: ${text}`, `步骤「${open.step}」提问：${text}`)[language], ...choices);
+  }
+  const question = open && { step: open.step, question_id: open.serial };
+  return { reason: lines.filter(Boolean).join("\n"), question };
+}
+
 function counts(more: number, elsewhere: number): Localized[] {
   const here = words(`${more} more here; wfe check lists them.`, `此处另有 ${more} 个，可用 wfe check 查看。`);
   const there = words(
@@ -98,20 +121,23 @@ export async function noticeOf(
   for (const run of shown) {
     const line = headline(run)[language];
     const inputs = oneLine(Object.values(run.inputs).filter(Boolean).join("; "), 120) || undefined;
-    // For an approval, the reason is its question.
-    const reason = run.reason === null ? undefined : reasonWords(readRun(run.path))?.[language];
+    const { reason, question } = run.reason === null && run.questions.length === 0 ? {} : waitOf(run.path, language);
     forUser.push(line, ...(reason ? [inputs, reason].flatMap(indented) : []));
-    forModel.push(line, `  <run> = ${shellWord(runReference(run.path))} ${JSON.stringify({ inputs, reason })}`);
+    const details = JSON.stringify({ inputs, reason, ...question });
+    forModel.push(line, `  <run> = ${shellWord(runReference(run.path))} ${details}`);
   }
   const add = (lines: string[], ...more: Localized[]) => lines.push(...more.map((line) => line[language]));
   for (const lines of [forUser, forModel])
     add(lines, ...counts(here.length - shown.length, waiting.length - here.length));
   const stopped = shown.filter(({ isAtWork }) => !isAtWork);
   const asking = stopped.filter(({ approvals }) => approvals.length > 0);
+  const hasQuestion = shown.some(({ questions }) => questions.length > 0);
+  if (hasQuestion) add(forUser, REPLY);
   if (asking.length > 0) add(forUser, DECISION);
-  if (stopped.length > asking.length) add(forUser, CHOICE);
+  if (stopped.some(({ approvals, questions }) => approvals.length + questions.length === 0)) add(forUser, CHOICE);
   if (shown.length > stopped.length) add(forModel, LEAVE);
   if (stopped.length > 0) add(forModel, isCompacted ? GO_ON : ASK, HOW);
   if (asking.length > 0) add(forModel, ANSWER);
+  if (hasQuestion) add(forModel, PASS_ON);
   return { forUser, forModel };
 }

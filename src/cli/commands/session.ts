@@ -1,10 +1,18 @@
+import { askingAgentOf } from "../../claude-code/asking-agents.ts";
 import { areHooksLive, followWhileRunning, noteSandbox } from "../../claude-code/hook-state.ts";
 import { readerType } from "../../claude-code/installed-paths.ts";
+import type { StepNode } from "../../core/run.ts";
 import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
 import { isSandboxed, WfeError } from "../../messages/wfe-error.ts";
 import { asReport } from "../../providers/parse-agent-report.ts";
-import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/agent-driven-runs.ts";
+import {
+  dispatchSteps,
+  liftPause,
+  readTicket,
+  reportAndDispatch,
+  resumeSession,
+} from "../../runs/agent-driven-runs.ts";
 import type { ResumeOptions } from "../../runs/drive-or-hand-over.ts";
 import { parseJson } from "../../steps/check-output-data.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -67,6 +75,9 @@ async function parseResumeFlags(verb: "next" | "resume", typed: string[], out: C
   return resumeOptionsOf(flags);
 }
 
+const agentsAtWork = async (store: RunStore): Promise<number[]> =>
+  areHooksLive() ? (await import("../../claude-code/hooks/conversation-runs.ts")).launchedSerials(store) : [];
+
 export const command: CliCommand = {
   group: "agent",
   usage: "<start|report|next|resume> <subject> [more…]",
@@ -84,7 +95,8 @@ export const command: CliCommand = {
       const hooked = areHooksLive();
       if (hooked) noteSandbox(isSandboxed());
       const isFirstCall = verb === "start" || verb === "resume";
-      const options = { language: out.language, reader: readerType(), hooked, isFirstCall };
+      const agentToContinue = (node: StepNode) => (hooked ? askingAgentOf(store, node)?.agent : undefined);
+      const options = { language: out.language, reader: readerType(), hooked, isFirstCall, agentToContinue };
       const view = reported
         ? await reportAndDispatch(store, reported.serial, reported.report, options)
         : await dispatchSteps(store, options);
@@ -103,7 +115,9 @@ export const command: CliCommand = {
     }
     const resumeOptions = await parseResumeFlags(verb, rest, out);
     return withRun(subject, out, async (store) => {
-      if (verb === "resume") await resumeSession(store, resumeOptions);
+      const atWork = verb === "resume" && rest.length === 0 && store.run.paused ? await agentsAtWork(store) : [];
+      if (atWork.length > 0) liftPause(store, atWork);
+      else if (verb === "resume") await resumeSession(store, resumeOptions);
       return printNextActions(store);
     });
   },

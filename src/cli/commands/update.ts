@@ -1,7 +1,7 @@
 import type { LegacyUpdateStatus } from "../../core/requests.ts";
 import { words } from "../../messages/localization.ts";
 import { idleWords } from "../../messages/stop-reasons.ts";
-import { questionWords, setStepStatus } from "../../runs/manual-steps.ts";
+import { questionReason, setStepStatus } from "../../runs/manual-steps.ts";
 import { runReference } from "../../store/paths.ts";
 import { actionView } from "../../views/status-json.ts";
 import { oneOf, textOrStdin } from "../argument-and-stdin-readers.ts";
@@ -21,10 +21,10 @@ export const command: CliCommand = {
     return withRun(reference, out, async (store) => {
       await setStepStatus(store, step, status, text);
       const { run, path } = store;
-      const { claim, last, result, previous, question } = run.nodes.get(step)?.progress ?? {};
+      const { claim, last, result, previous } = run.nodes.get(step)?.progress ?? {};
+      const reason = questionReason(store, step);
       // `claim` is a report of success whose checks are still running. `claimed` says that an attempt had such checks.
-      if (question) {
-        const reason = questionWords(store, step, question);
+      if (reason) {
         out.json({ ok: true, ...actionView(run, step, out.language), reason: reason[out.language] });
         out.tell(reason);
       } else if (status === "completed" && claim) {

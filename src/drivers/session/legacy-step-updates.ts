@@ -3,12 +3,12 @@ import { copyFileSync, existsSync } from "node:fs";
 import { atAttemptEnd, atAttemptStart } from "../../changes/attempt-checkpoints.ts";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
+import { openQuestions } from "../../core/questions.ts";
 import type { LegacyUpdateStatus } from "../../core/requests.ts";
-import type { AgentQuestion } from "../../core/run.ts";
 import { nodeOf, nodeOfAttempt } from "../../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../../core/workflow.ts";
-import { quoted, shellWord } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
+import { questionWords } from "../../messages/questions.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { sleep } from "../../process/sleep.ts";
 import { keepAttemptResult, keepResult } from "../../store/large-result-files.ts";
@@ -65,13 +65,14 @@ export async function updateStep(
       const node = run.nodes.get(step);
       const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
       const [seq, open, reapAll] = [run.seq, node?.progress.attempt?.serial, reaperOf(store, runningNodes(run))];
-      const heard = offered && heardInOfferedBrief(offered);
-      // A result may come with no `running` before it, and only an open attempt can record what its agent has heard.
-      if (heard && isResult(status) && !open) submit({ type: "start", step, owner });
-      const recordHeard = () => heard && run.serial >= serial && submit({ type: "note", step, serial, heard });
-      if (isResult(status)) recordHeard();
+      const [heard, conversation] = [offered && heardInOfferedBrief(offered), node?.progress.conversation && null];
+      const hasFacts = Boolean(heard) || conversation === null;
+      const recordFacts = () =>
+        hasFacts && submit({ type: "note", step, serial, heard: heard || undefined, conversation });
+      // A result may come with no `running` before it, and facts can be recorded only for an open attempt.
+      if (hasFacts && isResult(status) && !submit({ type: "start", step, owner })) recordFacts();
       const refusal = submit({ type: "mark", step, status, result, choices, owner, reported });
-      if (!isResult(status)) recordHeard();
+      if (status === "running") recordFacts();
       if (refusal) throw refusalErrorOf(store, refusal);
       const hasStarted = run.serial >= serial;
       // The attempt keeps the brief that `next` gave.
@@ -90,14 +91,10 @@ export async function updateStep(
   if (claim && attempt) await runEngineWork(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
 }
 
-/** Tells a script that knows nothing of questions why its step waits, even while other steps go on. */
-export function questionWords({ path }: RunStore, step: string, { text, serial }: AgentQuestion): Localized {
-  const question = quoted(text.text, 1200);
-  const command = `wfe answer ${shellWord(runReference(path))} --question ${serial} ${shellWord(step).replace(/^-/, "-- -")}`;
-  return words(
-    `Step "${step}" asks the user: ${question}\nPass on their answer with: ${command} <text>`,
-    `步骤「${step}」向用户提问：${question}\n转达用户的答复：${command} <内容>`,
-  );
+/** Why the step waits, if its agent has asked a question. Unlike the run's reason, it is there while other steps go on. */
+export function questionReason({ path, run }: RunStore, step: string): Localized | undefined {
+  const open = openQuestions(run, "question").find((question) => question.step === step);
+  return open && questionWords(open, runReference(path));
 }
 
 /** Applies the policy of a step that `update` marked failed. The caller retries at once, so a retry delay is waited for here. */
@@ -110,6 +107,6 @@ export async function applyFailure(
   const delay = (store.run.nodes.get(step)?.progress.notBefore ?? 0) - Date.now();
   if (delay > 0) await sleep(Math.min(delay, defaultWaitMs()));
   const action = actionView(store.run, step, language);
-  const question = store.run.nodes.get(step)?.progress.question;
-  return question ? { ...action, reason: questionWords(store, step, question)[language] } : action;
+  const reason = questionReason(store, step)?.[language];
+  return reason ? { ...action, reason } : action;
 }

@@ -4,12 +4,18 @@ import { openQuestions } from "../../core/questions.ts";
 import { reasonOf, statusOf } from "../../core/run-status.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../../messages/localization.ts";
+import { unseenNotesWords } from "../../messages/notes.ts";
 import { summaryWords } from "../../messages/run-summary.ts";
 import { delayWords, idList, reasonWords, resumeHint } from "../../messages/stop-reasons.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
 import { summaryOrWarning } from "../../views/summary-json.ts";
 import { isDriven } from "../common/attempt-owner.ts";
+
+const CONTINUE_AGENT = words(
+  'For an entry with "agent_id", call SendMessage in place of Agent (load it with ToolSearch if need be), with to = its agent_id, summary = its description and message = its prompt, unchanged. If that cannot be done, call Agent as for the others.',
+  '带有 "agent_id" 的项请改用 SendMessage（必要时先用 ToolSearch 加载）：to 填其 agent_id，summary 填其 description，message 原样填其 prompt。若无法这样做，再像其他项一样调用 Agent。',
+);
 
 /** For a run that waits for the user. `owed` are the steps whose reports the agent must still pass on. */
 function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason: Localized, owed: string): Localized {
@@ -23,7 +29,7 @@ function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason:
       : words("Do not go on unless the user asks for it.", "未经用户同意，不要继续。"),
     resumeHint(run, reference, "wfe session resume"),
     asks && words(`Afterwards: ${next}`, `之后执行：${next}`),
-    owed && words(`Still report ${owed}.`, `${owed} 结束后仍需汇报。`),
+    owed && words(`Still report ${owed}, before any resume.`, `${owed} 结束后仍需汇报，之后才可 resume。`),
   ].flatMap((line) => line || []);
   return joinWords(lines, "\n");
 }
@@ -44,15 +50,19 @@ function questionMessage({ path, run }: RunContext): Localized | undefined {
   );
 }
 
-/** What the driving agent is to do now. If `hooked`, Claude Code's hooks pass the reports on, and the agent need not. */
-export function sessionMessage(context: RunContext, dispatched: number, hooked = false): Localized {
-  const question = questionMessage(context);
-  if (!question) return stepsMessage(context, dispatched, hooked);
-  const isOnlyReason = reasonOf(context.run)?.kind === "question";
-  const rest = isOnlyReason
-    ? words("The run waits for the user's answer.", "运行正在等待用户的答复。")
-    : stepsMessage(context, dispatched, hooked);
-  return joinWords([rest, question], "\n");
+/**
+ * What the driving agent is to do now. If `hooked`, Claude Code's hooks pass the reports on, and the agent need not.
+ * `continues` is set if one of the dispatches has an `agent_id`.
+ */
+export function sessionMessage(context: RunContext, dispatched: number, hooked = false, continues = false): Localized {
+  const lines = [
+    reasonOf(context.run)?.kind === "question" && dispatched === 0
+      ? words("The run waits for the user's answer.", "运行正在等待用户的答复。")
+      : stepsMessage(context, dispatched, hooked),
+    continues && CONTINUE_AGENT,
+    questionMessage(context),
+  ].flatMap((line) => line || []);
+  return joinWords(lines, "\n");
 }
 
 function stepsMessage({ path, run }: RunContext, dispatched: number, hooked: boolean): Localized {
@@ -107,14 +117,21 @@ function stepsMessage({ path, run }: RunContext, dispatched: number, hooked: boo
 /** `sessionMessage`, and the run's summary once the run has ended or paused. */
 export async function sessionMessageWithSummary(
   context: RunContext,
-  dispatched: number,
+  dispatch: { agent_id?: string }[],
   hooked = false,
 ): Promise<Localized> {
-  const message = sessionMessage(context, dispatched, hooked);
+  const message = sessionMessage(
+    context,
+    dispatch.length,
+    hooked,
+    dispatch.some(({ agent_id }) => agent_id),
+  );
   // A summary would bury a question, and the work is not over.
   const isUnderWay = statusOf(context.run) === "running" || reasonOf(context.run)?.kind === "question";
   const summary = isUnderWay ? undefined : await summaryOrWarning(context);
-  const lines = summary ? summaryWords(summary, runReference(context.path)) : [];
+  const reference = runReference(context.path);
+  const unseen = unseenNotesWords(context.run, reference, "wfe session resume");
+  const lines = [...(summary ? summaryWords(summary, reference) : []), ...unseen];
   const tell = words(
     "Also tell the user this summary, above all what is left uncommitted. Undo nothing unless they ask for it.",
     "另请把以下小结告诉用户，尤其是未提交的内容。除非用户要求，不要撤销任何改动。",

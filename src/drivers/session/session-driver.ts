@@ -37,6 +37,8 @@ export interface Dispatch {
   prompt: string;
   brief_path: string;
   access: AccessLevel;
+  /** The subagent that asked the question which the user has now answered, if it can go on. */
+  agent_id?: string;
 }
 
 /** An agent's question or an approval, which the caller puts to the user. */
@@ -60,12 +62,17 @@ export interface SessionDriverResponse {
   message: string;
 }
 
-export interface SessionOptions extends WaitOptions {
+export interface LaunchOptions {
+  /** The type of subagent that cannot write, where the caller has one. */
+  reader?: string;
+  /** The id of the caller's subagent that can go on with the step, in place of a new one. */
+  agentToContinue?(node: StepNode): string | undefined;
+}
+
+export interface SessionOptions extends WaitOptions, LaunchOptions {
   language: Language;
   /** Who owns the dispatched attempts. By default, the Claude Code process that called this command. */
   owner?: OwnerProcess;
-  /** The type of subagent that cannot write, where the caller has one. */
-  reader?: string;
   /** Hooks take the agents' reports, so the caller passes on none. */
   hooked?: boolean;
   /** The caller starts or resumes the run, and so may know nothing of it. */
@@ -90,7 +97,7 @@ export const sessionQuestions = ({ path, run }: RunContext, kind: OpenQuestion["
 export function dispatchOf(
   { path, run }: RunContext,
   node: StepNode,
-  { reader }: Pick<SessionOptions, "reader">,
+  { reader, agentToContinue }: LaunchOptions,
 ): Dispatch {
   const [step, serial] = [node.step as AgentStep, node.progress.attempt?.serial ?? 0];
   const access = accessOf(run, step);
@@ -108,6 +115,7 @@ export function dispatchOf(
     prompt: prompt[run.language],
     brief_path: file,
     access,
+    agent_id: agentToContinue?.(node),
   };
 }
 
@@ -131,7 +139,8 @@ async function dispatchReadySteps(store: RunStore, options: SessionOptions): Pro
     const { serial } = store.run;
     if (!begin(submit, node)) return [];
     const [model, provider] = [models.get(offer), options.owner ? undefined : "claude"];
-    submit({ type: "note", step: node.id, serial, model, provider, heard: offer.brief.heard || undefined });
+    const [heard, conversation] = [offer.brief.heard || undefined, progress.conversation && null];
+    submit({ type: "note", step: node.id, serial, model, provider, heard, conversation });
     writeAtomically(briefFile(store.path, serial), offer.brief.text);
     return dispatchOf(store, node, options);
   };
@@ -175,7 +184,7 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
     running: inFileOrder(runningNodes(run)).flatMap(({ id }) => (dispatched.has(id) ? [] : id)),
     approvals: sessionQuestions(store, "approval"),
     questions: sessionQuestions(store, "question"),
-    message: notice + (await sessionMessageWithSummary(store, dispatch.length, options.hooked))[options.language],
+    message: notice + (await sessionMessageWithSummary(store, dispatch, options.hooked))[options.language],
   };
 }
 
