@@ -45,7 +45,7 @@ interface HookStateValueTypes {
   sandboxed: true;
   /** By `attemptKey`: the attempt's agent is at work in the background. */
   launched: true;
-  /** By `attemptKey`: the model has been reminded to launch the attempt. */
+  /** By `attemptKey`: the model has been reminded to launch the attempt, or of its question. */
   reminded: true;
   /** By the `attemptKey` of the run's latest attempt: the model has been told to wait for the engine's work. */
   awaited: true;

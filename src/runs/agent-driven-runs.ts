@@ -5,7 +5,7 @@ import type { OwnerProcess } from "../core/owner-and-baseline-types.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { userMessagesOf } from "../core/user-messages.ts";
 import { engineOwner, sessionOwner } from "../drivers/common/attempt-owner.ts";
-import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
+import { refusalErrorOf } from "../drivers/common/record-request.ts";
 import type { ResumeOptions } from "../drivers/common/resume-answer-cancel.ts";
 import { runEngineWork } from "../drivers/session/background-step-runner.ts";
 import {
@@ -65,16 +65,10 @@ export function endWithoutVerdict(
   return recordAgentEnd(store, serial, resultOfText(end, text));
 }
 
-/** Resumes a local run for the calling agent to drive. It starts nothing, and makes all earlier tickets invalid. */
+/** Resumes a local run for the calling agent to drive. It starts nothing, and makes all earlier tickets invalid, except those in `keep`. */
 export async function resumeSession(store: RunStore, options?: ResumeOptions): Promise<void> {
   beginOperation(store, "drive");
   await (await import("../drivers/common/resume-answer-cancel.ts")).resumeRun(store, options);
-}
-
-/** Lifts the user's pause. Unlike `resumeSession`, it lets the attempts in `keep` go on, whose agents are still at work. */
-export function liftPause(store: RunStore, keep: number[]): void {
-  beginOperation(store, "drive");
-  request(store, { type: "resume", keep });
 }
 
 /** The step for which an agent may be launched with this attempt's ticket, or the error that says why none may. */

@@ -40,6 +40,7 @@ export async function hooked(env = {}) {
     const tool_response = { status: "async_launched", agentId: agent_id };
     expect(await hook("PostToolUse", { tool_name: "Agent", tool_use_id, tool_response })).toBeUndefined();
     const agent = {
+      id: agent_id,
       input: updatedInput,
       uses: (tool_name, tool_input) => hook("PreToolUse", { agent_id, tool_name, tool_input }),
       stops: (last_assistant_message, more) => hook("SubagentStop", { agent_id, last_assistant_message, ...more }),

@@ -44,33 +44,42 @@ async function expectDoneWithOneTry({ box, attemptsOf }) {
   for (const words of [QUESTION, ANSWER]) expect(heard(attemptsOf("audit")[0])).toContain(words);
 }
 
-test.each([
-  ["manual", false],
-  ["auto", true],
-])(
-  "in %s mode a subagent asks, Claude Code is killed, and after --continue the answer reaches that subagent",
-  async (_, auto) => {
-    const stage = await asking({ auto });
-    const first = stage.interactive();
-    await first.say("run workflow flow");
-    await first.shows("The agent asks: Should sum round");
-    const transcripts = join(stage.box.userHome, ".claude/projects");
-    const saved = () => readdirSync(transcripts, { recursive: true }).filter((name) => name.endsWith(".jsonl"));
-    await until(() => saved().some((name) => stage.box.read(join(transcripts, name)).includes("The agent asks")));
-    first.kill();
+async function expectOneConversation(stage) {
+  const [conversation, ...others] = stage.attemptsOf("fix");
+  expect(others).toEqual([]);
+  expect(heard(conversation)).toMatch(/looked at sum\.js.*exact\)` cents/s);
+  expect(stage.mainCalls("Agent").map(({ description }) => description)).toEqual(["fix", "audit"]);
+  await expectDoneWithOneTry(stage);
+}
 
-    const second = stage.interactive(stage.box.project, "--continue");
-    await second.shows(`Step "fix" asks: ${QUESTION}`);
-    await second.say("no, exact");
-    await second.shows(`${THE_END}: completed`);
+test("a subagent asks, Claude Code is killed, and after --continue the answer reaches that same subagent", async () => {
+  const stage = await asking();
+  const first = stage.interactive();
+  await first.say("run workflow flow");
+  await first.shows("The agent asks: Should sum round");
+  const transcripts = join(stage.box.userHome, ".claude/projects");
+  const saved = () => readdirSync(transcripts, { recursive: true }).filter((name) => name.endsWith(".jsonl"));
+  await until(() => saved().some((name) => stage.box.read(join(transcripts, name)).includes("The agent asks")));
+  first.kill();
 
-    const [conversation, ...others] = stage.attemptsOf("fix");
-    expect(others).toEqual([]);
-    expect(heard(conversation)).toMatch(/looked at sum\.js.*exact\)` cents/s);
-    expect(stage.mainCalls("Agent").map(({ description }) => description)).toEqual(["fix", "audit"]);
-    await expectDoneWithOneTry(stage);
-  },
-);
+  const second = stage.interactive(stage.box.project, "--continue");
+  await second.shows(`Step "fix" asks: ${QUESTION}`);
+  await second.say("no, exact");
+  await second.shows(`${THE_END}: completed`);
+
+  await expectOneConversation(stage);
+});
+
+test("in auto mode, the subagent that handed back a question goes on with the answer", async () => {
+  const stage = await asking({ auto: true });
+  const ui = stage.interactive();
+  await ui.say("run workflow flow");
+  await ui.shows("The agent asks: Should sum round");
+  await ui.say("no, exact");
+  await ui.shows(`${THE_END}: completed`);
+
+  await expectOneConversation(stage);
+});
 
 test("if Claude Code has lost the subagent that asked, a new one starts whose brief holds question and answer", async () => {
   const stage = await asking();

@@ -1,5 +1,6 @@
 // The hooks for a subagent's end: they record its report and dispatch the next steps, so the model relays nothing.
 import { STOPPED_BY_USER } from "../../core/display-status.ts";
+import { openQuestions } from "../../core/questions.ts";
 import { words } from "../../messages/localization.ts";
 import { explain, WfeError } from "../../messages/wfe-error.ts";
 import { findReport } from "../../providers/parse-agent-report.ts";
@@ -126,7 +127,8 @@ export async function agentsEnded(event: HookEvent, ends: SubagentOutcome[]): Pr
       for (const kind of ["launch", "answer", "held"] as const) dropHookState(kind, launch.call);
     // These attempts were taken over, and whoever took them drives the run now.
     if (counted === 0) return `wfe: ${TOO_LATE[languageOf(store)]}`;
-    const view = await dispatchFromHook(store);
+    const hasAsked = openQuestions(store.run).some(({ serial }) => own.some(({ launch }) => launch.serial === serial));
+    const view = await dispatchFromHook(store, !hasAsked);
     followWhileRunning(view);
     return noteOf({ ...view, dispatch: dispatchesThatFit(view.dispatch, paths.length) });
   };

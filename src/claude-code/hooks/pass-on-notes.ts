@@ -1,15 +1,11 @@
 // Gives a step's subagent what the user has said to the run since its brief was written.
-import { join } from "node:path";
 import { userWordsSince } from "../../brief/user-words.ts";
 import { userMessagesOf } from "../../core/user-messages.ts";
-import { writeAtomically } from "../../files/write.ts";
-import { words } from "../../messages/localization.ts";
 import { recordHeard } from "../../runs/agent-driven-runs.ts";
-import { runFolder } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import type { AgentLaunchRecord } from "../hook-state.ts";
 import { stepOfLaunch, withRunInHook } from "./conversation-runs.ts";
-import { type HookAnswer, type HookEvent, MAX_NOTE_CHARS, tellModel } from "./protocol.ts";
+import { type HookAnswer, type HookEvent, tellModel } from "./protocol.ts";
 
 /** The words that the agent has yet to be given. They count as given from here on, so the caller must pass them on. */
 export function takeUnheardWords(store: RunStore, launch: AgentLaunchRecord): string | undefined {
@@ -17,15 +13,7 @@ export function takeUnheardWords(store: RunStore, launch: AgentLaunchRecord): st
   const before = node && recordHeard(store, node.id, launch.serial);
   if (before === undefined) return undefined;
   const from = Math.max(before, launch.continues?.heard ?? 0);
-  if (from >= userMessagesOf(store.run).length) return undefined;
-  const text = userWordsSince(store, from);
-  if (text.length <= MAX_NOTE_CHARS) return text;
-  const file = join(runFolder(store.path), `${launch.serial}.note-${from}.md`);
-  writeAtomically(file, text);
-  return words(
-    `The user has added to your task. Read all of ${file} before you go on.`,
-    `用户为你的任务补充了内容。请先完整阅读 ${file}，再继续。`,
-  )[store.run.language];
+  return from < userMessagesOf(store.run).length ? userWordsSince(store, from) : undefined;
 }
 
 /** The hook around a subagent's tool call. The words reach the agent with that call's result. */

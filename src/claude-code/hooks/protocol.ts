@@ -26,7 +26,13 @@ export interface HookEvent {
     run?: unknown;
     ticket?: unknown;
   };
-  tool_response?: { status?: string; agentId?: string; content?: { text?: string }[]; success?: boolean };
+  tool_response?: {
+    status?: string;
+    agentId?: string;
+    content?: { text?: string }[];
+    success?: boolean;
+    resumedAgentId?: string;
+  };
   error?: string;
   /** Set if the error is that the user interrupted the tool. */
   is_interrupt?: boolean;

@@ -59,12 +59,15 @@ function afterTool(event: HookEvent): HookHandler | undefined {
     const own = launchOf(event);
     return own && (async () => (await import("./pass-on-notes.ts")).passOnNotes(event, own));
   }
-  const { status, agentId, content = [], success } = event.tool_response ?? {};
+  const { status, agentId, content = [], success, resumedAgentId } = event.tool_response ?? {};
   if (launch.continues && !success && !event.is_interrupt)
     return async () => (await import("./continue-agent.ts")).continuationFailed(event, launch);
   if (event.error !== undefined)
     return afterAgents(event, [{ launch, error: event.error, byUser: event.is_interrupt === true }]);
   if (status === "completed") return afterAgents(event, [{ launch, answer: content.map(({ text }) => text).join("") }]);
+  // With background tasks switched off, SendMessage returns only once the agent has stopped.
+  const answer = launch.continues && !resumedAgentId ? readHookState("answer", launch.call) : undefined;
+  if (answer !== undefined) return afterAgents(event, [{ launch, answer }]);
   // The call has only launched a background agent, which has not ended yet.
   return async () => {
     if (agentId) setHookState("agent", agentId, launch.call);

@@ -60,7 +60,11 @@ async function reminder(event: HookEvent, store: RunStore, runs: number): Promis
     return setHookStateOnce("awaited", key(store.run.serial)) ? noteOf(view) : undefined;
   const forgotten = stepsToLaunch(store).filter((node) => !readHookState("reminded", key(serialOf(node))));
   const dispatch = dispatchesThatFit(dispatchesOf(store, forgotten), runs);
-  if (dispatch.length === 0) return undefined;
+  // An agent outside the conversation asks with no notification, so the model may not have heard of its question.
+  const untold = view.questions
+    .map(({ question_id }) => key(question_id))
+    .filter((asker) => !readHookState("call", asker) && setHookStateOnce("reminded", asker));
+  if (dispatch.length + untold.length === 0) return undefined;
   for (const node of forgotten.slice(0, dispatch.length)) setHookStateOnce("reminded", key(serialOf(node)));
   return noteOf(sessionSummary(store, dispatch));
 }

@@ -6,13 +6,7 @@ import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
 import { isSandboxed, WfeError } from "../../messages/wfe-error.ts";
 import { asReport } from "../../providers/parse-agent-report.ts";
-import {
-  dispatchSteps,
-  liftPause,
-  readTicket,
-  reportAndDispatch,
-  resumeSession,
-} from "../../runs/agent-driven-runs.ts";
+import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/agent-driven-runs.ts";
 import type { ResumeOptions } from "../../runs/drive-or-hand-over.ts";
 import { parseJson } from "../../steps/check-output-data.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -25,7 +19,7 @@ const EXAMPLE = `wfe session start fix-chain task="the login test fails"
 wfe session report <ticket> completed|rejected|failed [summary|-] [--data JSON]
 wfe session report <ticket> question <question|-> [--choice TEXT]…
 wfe session next <run>
-wfe session resume <run> [--from <step>] [--skip <step>] [--reload]`;
+wfe session resume <run> [k=v…] [--from <step>] [--skip <step>] [--reload] [--cwd <folder>]`;
 
 function dataOf(typed: string | undefined): JsonValue {
   const data = parseJson(typed ?? "");
@@ -65,18 +59,22 @@ function reportOf([typed, ...rest]: string[]): AgentStepReport {
   return { outcome, summary: textOrStdin(args.join(" ")) ?? "", data };
 }
 
-/** Parses what follows `session next <run>`, which takes nothing, or `session resume <run>`, which takes only flags. */
+/** Parses what follows `session next <run>`, which takes nothing, or `session resume <run>`, which takes inputs and flags. */
 async function parseResumeFlags(verb: "next" | "resume", typed: string[], out: CliOutput): Promise<ResumeOptions> {
   if (typed.length === 0) return {};
   const { RESUME_FLAGS, resumeOptionsOf } = await import("./resume.ts");
   const withFlags = { ...command, flags: verb === "resume" ? RESUME_FLAGS : {} };
   const { args, flags } = await (await import("../parse-flags.ts")).parseCommandLine("session", withFlags, typed, out);
-  if (args.length > 0 || flags.has("help")) throw (await import("../help.ts")).wrongUsage("session", command);
-  return resumeOptionsOf(flags);
+  if ((verb === "next" && args.length > 0) || flags.has("help"))
+    throw (await import("../help.ts")).wrongUsage("session", command);
+  return resumeOptionsOf(flags, args);
 }
 
-const agentsAtWork = async (store: RunStore): Promise<number[]> =>
-  areHooksLive() ? (await import("../../claude-code/hooks/conversation-runs.ts")).launchedSerials(store) : [];
+/** The user's pause lets agents finish, so lifting it must not cut them off. Only the hooks know which are at work. */
+async function attemptsToKeep(store: RunStore): Promise<number[] | undefined> {
+  if (!store.run.paused || !areHooksLive()) return undefined;
+  return (await import("../../claude-code/hooks/conversation-runs.ts")).launchedSerials(store);
+}
 
 export const command: CliCommand = {
   group: "agent",
@@ -115,9 +113,7 @@ export const command: CliCommand = {
     }
     const resumeOptions = await parseResumeFlags(verb, rest, out);
     return withRun(subject, out, async (store) => {
-      const atWork = verb === "resume" && rest.length === 0 && store.run.paused ? await agentsAtWork(store) : [];
-      if (atWork.length > 0) liftPause(store, atWork);
-      else if (verb === "resume") await resumeSession(store, resumeOptions);
+      if (verb === "resume") await resumeSession(store, { ...resumeOptions, keep: await attemptsToKeep(store) });
       return printNextActions(store);
     });
   },

@@ -45,6 +45,7 @@ const killsWorkerOnExit = (): boolean => isSandboxed() || process.pid === 1;
  */
 export async function runEngineWork(store: RunStore, wait: WaitOptions, until?: () => boolean): Promise<void> {
   const [start, maxWait] = [Date.now(), wait.maxWaitMs ?? defaultWaitMs()];
+  const asked = new Set([...store.run.tally.questions].map(({ id }) => id));
   let worker: DetachedProcess | undefined;
   for (; !isDriven(store.run); await sleep(POLL_MS), store.refresh()) {
     await recover(store);
@@ -62,6 +63,8 @@ export async function runEngineWork(store: RunStore, wait: WaitOptions, until?: 
     const waited = Date.now() - start;
     const caller = callersActions(run);
     if (waited >= maxWait || until?.() || !(needsWorker || isWorking || caller.wakeAt !== NEVER)) break;
+    // The user should not wait for a build to hear of a question.
+    if (!until && [...run.tally.questions].some(({ id }) => !asked.has(id))) break;
     const isChecking = running.some(({ progress }) => progress.claim);
     if (!until && !isChecking && waited >= SHORT_WAIT_MS && caller.start.length > 0) break;
   }

@@ -9,6 +9,7 @@ import { summaryWords } from "../../messages/run-summary.ts";
 import { delayWords, idList, reasonWords, resumeHint } from "../../messages/stop-reasons.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
+import { goneFolderOf } from "../../views/run-status-queries.ts";
 import { summaryOrWarning } from "../../views/summary-json.ts";
 import { isDriven } from "../common/attempt-owner.ts";
 
@@ -27,7 +28,7 @@ function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason:
     asks
       ? words("Only the user decides. Ask, and then pass on their answer.", "只能由用户决定：请询问，然后转达其答复。")
       : words("Do not go on unless the user asks for it.", "未经用户同意，不要继续。"),
-    resumeHint(run, reference, "wfe session resume"),
+    resumeHint(run, reference, "wfe session resume", goneFolderOf(run)),
     asks && words(`Afterwards: ${next}`, `之后执行：${next}`),
     owed && words(`Still report ${owed}, before any resume.`, `${owed} 结束后仍需汇报，之后才可 resume。`),
   ].flatMap((line) => line || []);

@@ -220,5 +220,5 @@ export async function sessionReport(
   }
   // No dispatch follows, so an empty change syncs the report and writes the run file.
   if (callersSteps(store.run).length === 0) store.change(() => {});
-  return sessionNext(store, options);
+  return sessionNext(store, report.outcome === "question" ? { ...options, maxWaitMs: 0 } : options);
 }
