@@ -44,10 +44,11 @@ function personaOf(context: RunContext, { agent, type }: AgentStep): { text: str
   return { text: "" };
 }
 
-/** The prompt's variables may hold what an agent wrote. */
+/** The prompt's variables may hold what an agent wrote. The run's inputs come from the user. */
 function taskOf(context: RunContext, node: StepNode, { prompt }: AgentStep): Promise<string> {
-  const { language } = context.run;
-  const insert = (value: string): string => withoutImitation(masked(context, value), language);
+  const { language, inputs } = context.run;
+  const insert = (value: string): string =>
+    Object.values(inputs).includes(value) ? value : withoutImitation(masked(context, value), language);
   return renderForReader(prompt, scopeWithDiffs("prompt", context, node), language, insert);
 }
 

@@ -110,7 +110,7 @@ export function reportingText(run: Run, node: StepNode, step: AgentStep): string
     "\n",
   );
   const onData =
-    hasData && step.outputSchema === undefined
+    hasData && step.outputSchema === undefined && !commitsWithSummary(step)
       ? words(
           "\n\nLeave `data` out unless you are asked to put something there.",
           "\n\n没有要求你写入 `data` 的内容时，请省略它。",
