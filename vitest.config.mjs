@@ -7,6 +7,7 @@ import { defineConfig } from "vitest/config";
  */
 const QUICK = [
   "authoring/graph.test.ts",
+  "brief/budget.test.ts",
   "claude-code/session.test.ts",
   "core/",
   "engine/seven-commands.test.ts",

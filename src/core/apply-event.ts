@@ -15,6 +15,7 @@ import { descendants, isDone, kindOf, nodeOf, parentOf, sibling } from "./step-t
 import { addTokens, type CostAndTokenUsage } from "./token-usage.ts";
 import { applyRedo, applyUndo } from "./undo.ts";
 import { addUserMessage } from "./user-messages.ts";
+import { gotoOf } from "./workflow.ts";
 
 type EventOfType<Type> = Extract<RunEvent, { type: Type }>;
 
@@ -90,8 +91,10 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   const { step } = node;
   if (step.kind === "approval" || (step.kind === "agent" && step.verify && progress.claim)) outdateCheckpoints(run);
   const { question, choices } = progress.attempt ?? {};
-  if (question !== undefined && end === "completed" && result?.text.trim())
-    addUserMessage(run, result, { step: node.id, serial, text: { text: question }, choices });
+  // The judges of a rework must know what the user has asked for in it.
+  const sentBack = (end === "rejected" && gotoOf(step) !== undefined) || undefined;
+  if (question !== undefined && (end === "completed" || sentBack) && result?.text.trim())
+    addUserMessage(run, result, { step: node.id, serial, text: { text: question }, choices, sentBack });
   const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
   changeNode(run, node, () => {

@@ -76,7 +76,10 @@ export function decideReply(
   const [open, step, { result, serial }] = [openQuestionOf(node), node.id, request];
   if (!open) {
     const last = userMessagesOf(run).findLast(({ question }) => question?.step === step);
-    const isSame = last?.text.text === result.text && (serial ?? last.question?.serial) === last.question?.serial;
+    const isSame =
+      last?.text.text === result.text &&
+      !last.question?.sentBack &&
+      (serial ?? last.question?.serial) === last.question?.serial;
     if (isSame) return { events: [] };
     return { refusal: { code: serial === undefined ? "no-question" : "stale-question", step } };
   }

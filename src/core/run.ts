@@ -81,7 +81,11 @@ export interface AgentQuestion {
 export interface UserMessage {
   at: number;
   text: StepResult;
-  question?: AgentQuestion & { step: string };
+  question?: AgentQuestion & {
+    step: string;
+    /** The text is the comment of a rejection that sends work back. */
+    sentBack?: true;
+  };
 }
 
 /** Something that the step's next brief must say. `answered`: the step asked `result`, and the user has answered. */

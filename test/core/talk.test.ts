@@ -19,8 +19,9 @@ function listeningReferee(run, counts) {
     const [{ seq }, tries] = [run, node?.progress.tries];
     const refusal = judge.submit(request);
     if (refusal || run.seq === seq) return refusal;
+    const sendsBack = request.type === "answer" && node.step.onFailure.goto;
     if (request.type === "tell") notes.push(request.note.text);
-    if (request.type === "tell" || request.type === "reply" || request.approved)
+    if (request.type === "tell" || request.type === "reply" || request.approved || sendsBack)
       said.push((request.note ?? request.result).text);
     // A goto that waited for this attempt may have reset the step.
     if (request.end === "question" && node.progress.question) {
