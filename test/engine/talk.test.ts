@@ -150,6 +150,17 @@ describe("a pause offers", () => {
     expect((await follow(varied.stderr, "test=", "true")).status).toBe(0);
   });
 
+  test("the session's own commands to an agent that drives the run", async () => {
+    const { box, follow, wfe } = given(`
+      inputs: [{ name: test }]
+      steps: [{ id: check, run: [sh, -ec, "{{ test }}"], on_failure: pause }]`);
+    await wfe("run", "t", "test=ture");
+    const { message } = await box.json(["session", "next", "run_t"]);
+    expect(offersIn(message)).toEqual(["session resume test=<value>", "session resume"]);
+    expect((await follow(message, "test=", "true")).status).toBe(0);
+    await until(async () => (await box.json(["status", "run_t"])).status === "completed");
+  });
+
   test("the run's own input for a command in a nested workflow", async () => {
     const { box, follow, wfe } = given(`
       inputs: [{ name: tool }, { name: lint }, { name: size }]

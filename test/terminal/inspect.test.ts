@@ -59,6 +59,7 @@ describe("show", () => {
       uncommitted: [],
       uncommitted_reasons: {},
       outside: [],
+      notes: [],
     };
     expect(status).toEqual({ ...(await box.json(["status", run_path])), ...outsideGit });
     expect(attempts).toMatchObject([
