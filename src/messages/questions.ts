@@ -1,18 +1,10 @@
 // An open question or approval as the user reads it: its text, its choices, and the command that answers it.
-import { choiceMeantBy, type OpenQuestion } from "../core/questions.ts";
+import { areNumbered, type OpenQuestion } from "../core/questions.ts";
 import { oneLine, printable, quoted, shellWord } from "./escape-and-quote.ts";
 import { joinWords, type Localized, words } from "./localization.ts";
 
 const MAX_CHOICE_CHARS = 1000;
 const MAX_QUOTED_CHARS = 1200;
-
-/** Beside the choices "4 spaces" and "2 spaces", the answer 2 must not count as a position. */
-export const areNumbered = (choices: readonly string[]): boolean =>
-  choices.length > 0 && !choices.some((choice) => /^\s*\d/.test(choice.normalize("NFKC")));
-
-/** The choice that was shown under the number that the user has typed, if they typed one. */
-export const choiceNumbered = (choices: readonly string[], typed: string): string | undefined =>
-  areNumbered(choices) && /^\d+$/.test(typed.normalize("NFKC").trim()) ? choiceMeantBy(choices, typed) : undefined;
 
 export function choiceLines(choices: readonly string[]): string[] {
   const numbered = areNumbered(choices);

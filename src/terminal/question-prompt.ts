@@ -1,10 +1,10 @@
 // Asks questions and approvals at the keyboard, one at a time, while the rest of the run goes on.
-import { choiceMeantBy, type OpenQuestion, openQuestions } from "../core/questions.ts";
+import { areNumbered, choiceMeantBy, choiceNumbered, type OpenQuestion, openQuestions } from "../core/questions.ts";
 import { isFinished, statusOf } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
-import { areNumbered, choiceLines, choiceNumbered } from "../messages/questions.ts";
+import { choiceLines } from "../messages/questions.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
 import { answerApproval, answerQuestion } from "../runs/user-requests.ts";
 import { wholeResult } from "../store/large-result-files.ts";

@@ -1,6 +1,6 @@
+import { choiceNumbered } from "../../core/questions.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
-import { choiceNumbered } from "../../messages/questions.ts";
 import { answerQuestion } from "../../runs/user-requests.ts";
 import { textOrStdin } from "../argument-and-stdin-readers.ts";
 import type { CliCommand } from "../command-types.ts";
