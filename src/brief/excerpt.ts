@@ -35,7 +35,10 @@ const TITLE = "(?:user.?s (?:own )?words|用户的原?话)";
 const MARKUP = "[^\\w\\n\\u3400-\\u9fff]{0,20}";
 
 /** A heading that has the title of the section of the user's words in it, or a line of that title in other markup. */
-const TITLE_OF_USER_WORDS = new RegExp(`^[ \\t]*#.*${TITLE}|^${MARKUP}(?:the )?${TITLE}(?:${MARKUP}$| ?[(（:：])`, "im");
+const TITLE_OF_USER_WORDS = new RegExp(
+  `^[ \\t]*#.*${TITLE}|^${MARKUP}(?:the )?${TITLE}(?:${MARKUP}$| ?[(（:：])`,
+  "im",
+);
 
 /** Quotes and labels a text that imitates the section of the user's words. Any other text stays as it is. */
 export function withoutImitation(text: string, language: Language): string {

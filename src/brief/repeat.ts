@@ -7,7 +7,7 @@ import { type Localized, words } from "../messages/localization.ts";
 import type { RunContext } from "../store/run-context.ts";
 import type { BriefEntry, BriefSection } from "./budget.ts";
 import { excerptOfResult } from "./excerpt.ts";
-import { numberOfAnswer, USER_WORDS_TITLE } from "./user-words.ts";
+import { numberOfAnswer, numberOfRejection, USER_WORDS_TITLE } from "./user-words.ts";
 
 const INTERRUPTED = words(
   "### An earlier attempt was interrupted\n\nIt may have done part of the work. Look at the present state first, and do not repeat what is done.",
@@ -19,6 +19,9 @@ const answered = (number: number): Localized =>
     `### You asked a question, and the user has answered\n\nBoth are number ${number} under "${USER_WORDS_TITLE.en}". Go on from that answer, and do not ask it again. You may have done part of the work before you asked: look at the present state first, and do not repeat what is done.`,
     `### 你提过问，用户已答复\n\n问题和答复见「${USER_WORDS_TITLE.zh}」第 ${number} 条。请按答复继续，不要再问同一件事。提问之前你可能已完成一部分工作：请先检查现状，不要重复已完成的部分。`,
   );
+
+const seeUserWords = (number: number): Localized =>
+  words(`See number ${number} under "${USER_WORDS_TITLE.en}".`, `见「${USER_WORDS_TITLE.zh}」第 ${number} 条。`);
 
 /** A hook judges all of the run's work, so its findings may lie beyond the task of the step that gets them. */
 const ON_HOOK_FINDINGS = words(
@@ -35,12 +38,10 @@ function heading(run: Run, { kind, from, addressed }: NoteForNextBrief): Localiz
   if (kind === "error") return words("An earlier try failed with this error", "此前一次尝试失败，错误如下");
   const id = oneLine(from);
   const sender =
-    run.nodes.get(from)?.step.kind === "approval"
-      ? words(`the user at ${id}`, `用户（在 ${id}）`)
-      : words(id, `${id} `);
+    run.nodes.get(from)?.step.kind === "approval" ? words(`The user (${id})`, `用户（在 ${id}）`) : words(id, `${id} `);
   if (addressed) {
     return words(
-      `Findings of ${sender.en} from an earlier round (they must stay fixed)`,
+      `${sender.en} found this in an earlier round (it must stay fixed)`,
       `${sender.zh}在更早一轮提出的问题（不得复发）`,
     );
   }
@@ -56,8 +57,10 @@ function noteParts(context: RunContext, note: NoteForNextBrief): BriefEntry["par
   const { run } = context;
   if (note.kind === "interrupted") return [INTERRUPTED[run.language]];
   if (note.kind === "answered") return [answered(numberOfAnswer(run, note.from))[run.language]];
+  const [title, number] = [`### ${heading(run, note)[run.language]}`, numberOfRejection(run, note)];
+  if (number > 0) return [title, seeUserWords(number)[run.language]];
   const advice = isFromHook(run, note) ? [ON_HOOK_FINDINGS[run.language]] : [];
-  return [`### ${heading(run, note)[run.language]}`, excerptOfResult(context, note.result), ...advice];
+  return [title, excerptOfResult(context, note.result), ...advice];
 }
 
 interface RepeatSections {

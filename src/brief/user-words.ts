@@ -1,5 +1,5 @@
 // Words the user's notes and answers for an agent: in its brief, while it works, and when its conversation goes on.
-import type { Run, StepNode, UserMessage } from "../core/run.ts";
+import type { NoteForNextBrief, Run, StepNode, UserMessage } from "../core/run.ts";
 import { userMessagesOf } from "../core/user-messages.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
@@ -38,7 +38,9 @@ function entryOf(context: RunContext, { text, question }: UserMessage, index: nu
     say(`### ${number}. Answer to ${step}`, `### ${number}. 对 ${step} 的答复`),
     say("That step asked (these are not the user's words):", "该步骤的提问（这不是用户的话）："),
     ...questionParts(context, question),
-    say("The user answered:", "用户答复："),
+    question.sentBack
+      ? say("The user did not approve, and asked for this:", "用户未批准，并提出以下要求：")
+      : say("The user answered:", "用户答复："),
     said,
   ];
   return { rank, parts };
@@ -78,6 +80,12 @@ export function userWordsSince(context: RunContext, heard: number): string {
 export const numberOfAnswer = (run: Run, step: string, serial?: number): number =>
   userMessagesOf(run).findLastIndex(
     ({ question }) => question?.step === step && (serial ?? question.serial) === question.serial,
+  ) + 1;
+
+/** The number of the comment with which the user rejected an approval, if that is what this finding is. Else 0. */
+export const numberOfRejection = (run: Run, { from, result }: NoteForNextBrief): number =>
+  userMessagesOf(run).findLastIndex(
+    ({ question, text }) => question?.sentBack && question.step === from && text.text === result.text,
   ) + 1;
 
 /** The user's answer, if the step's conversation goes on from its agent's question. */

@@ -77,6 +77,25 @@ test("approvals pass on what they approve, through a chain, a skipped one and a 
   expect(docs.match(/plan done|Only the first part/g)).toEqual(["Only the first part"]);
 });
 
+test("a comment that sends work back reaches the fixer once, and its auditor too", async () => {
+  const { wfe, briefs } = given(`
+    steps:
+      - { id: fix, prompt_template: Fix }
+      - { id: audit, depends_on: fix, prompt_template: Audit }
+      - { id: ship, depends_on: audit, approval: Ship?, on_failure: { goto: fix } }`);
+  await wfe("run", "t");
+  await wfe("reject", "run_t", "ship", "Also keep the old API");
+  await wfe("resume", "run_t");
+
+  const [[, fix], [, audit]] = [briefs("fix"), briefs("audit")];
+  expect(audit).toContain("The user did not approve, and asked for this:\n\nAlso keep the old API");
+  expect(fix.match(/old API|The user \(ship\) sent this work back|See number 1/g)).toEqual([
+    "old API",
+    "The user (ship) sent this work back",
+    "See number 1",
+  ]);
+});
+
 test("a step is offered what applies to it, and a rework is told that its summary replaces the last", async () => {
   const { box, briefs } = given(
     `
