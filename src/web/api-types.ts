@@ -211,10 +211,19 @@ export interface TemplateDetailResponse {
   record: { runs: number; steps: StepStats[] };
 }
 
+/** What is to become of a note that has just been recorded. */
+export interface SentNote {
+  /** Its place among the run's `messages`. */
+  index: number;
+  /** Says which agents will be given it. */
+  readers: Localized;
+  /** The step that does the work had already ended, so only a redo acts on the note. */
+  isLate: boolean;
+}
+
 /** The answer to a POST that starts or changes a run. */
 export interface ActionResponse {
   run: string;
   warnings: Localized[];
-  /** For a note: which agents will be given it. */
-  noteFate?: Localized;
+  note?: SentNote;
 }

@@ -2,10 +2,11 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
+import { userMessagesOf } from "../core/user-messages.ts";
 import type { Language } from "../core/workflow.ts";
 import { expandTilde } from "../files/paths.ts";
 import { type Localized, withoutRepeats, words } from "../messages/localization.ts";
-import { noteReadersWords } from "../messages/notes.ts";
+import { isTooLateForNote, noteReadersWords } from "../messages/notes.ts";
 import { asWfeError, WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive-or-hand-over.ts";
@@ -17,7 +18,7 @@ import { answerApproval, answerQuestion, cancelRun, pauseRun, tellRun } from "..
 import { loadSettings } from "../settings/load-settings.ts";
 import { summarise } from "../store/listing.ts";
 import { RunStore } from "../store/store.ts";
-import type { ActionResponse, UndoPreview } from "./api-types.ts";
+import type { ActionResponse, SentNote, UndoPreview } from "./api-types.ts";
 import { type DashboardContext, templateFile } from "./find-run-or-template.ts";
 
 const name = z.string().min(1).optional();
@@ -143,12 +144,14 @@ export function reply(path: string, body: unknown): Promise<ActionResponse> {
 
 export async function tell(path: string, body: unknown): Promise<ActionResponse> {
   const { text, from, goOn } = parseBody(TELL, body);
-  let noteFate: Localized | undefined;
+  let note: SentNote | undefined;
   const response = await recordThenGoOn(path, goOn, async (store) => {
     await tellRun(store, text, from);
-    noteFate = noteReadersWords(store.run, from);
+    const { run } = store;
+    const index = userMessagesOf(run).findLastIndex(({ question }) => !question);
+    note = { index, readers: noteReadersWords(run, from), isLate: from === undefined && isTooLateForNote(run) };
   });
-  return { ...response, noteFate };
+  return { ...response, note };
 }
 
 export const pause = (path: string): Promise<ActionResponse> => actOn(path, pauseRun);

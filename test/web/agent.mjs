@@ -13,7 +13,7 @@ while (existsSync(`hold-${step}`)) await sleep(20);
 console.error(`${step} has ended`);
 
 const questions = existsSync(`questions-${step}.json`) ? JSON.parse(readFileSync(`questions-${step}.json`)) : [];
-const question = questions.find(({ summary }) => !brief.includes(summary));
+const question = questions.find(({ summary }) => !brief.includes(summary.split("\n")[0]));
 
 if (step === "fix" && !question) writeFileSync("cart.js", brief.includes(FINDING) ? "price * count\n" : "price + 0\n");
 const rejects = step === "audit" && !readFileSync("cart.js", "utf8").includes("count");

@@ -197,7 +197,7 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     await press("Redo build with a note");
     await dialog.getByLabel("Note").fill("Write the proof");
     await press("Send and redo");
-    await sees("Given to build");
+    await sees("Your note was given to build.");
     expect(briefOf(box, "build")).toContain("Write the proof");
     await press("Change check");
     await dialog.getByLabel("check").fill("proof");

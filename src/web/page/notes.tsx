@@ -2,8 +2,7 @@
 import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import { printable } from "../../messages/escape-and-quote.ts";
-import type { Localized } from "../../messages/localization.ts";
-import type { RunDetail, UserMessageRow } from "../api-types.ts";
+import type { RunDetail, SentNote, UserMessageRow } from "../api-types.ts";
 import { runApi } from "./api-client.ts";
 import { Button, Card, Checkbox, LongList, optionsFor, Text } from "./components.tsx";
 import { ConfirmDialog } from "./confirm-dialog.tsx";
@@ -34,7 +33,7 @@ function adviceWithoutRedo(run: RunDetail): string {
 interface NoteDialogProps extends RunDialogProps {
   /** The step that the dialog proposes to redo. */
   from?: string;
-  onSent(fate: Localized | undefined): void;
+  onSent(note: SentNote | undefined): void;
 }
 
 export function NoteDialog({ run, from: proposed, onSent, onClose }: NoteDialogProps): VNode {
@@ -50,9 +49,9 @@ export function NoteDialog({ run, from: proposed, onSent, onClose }: NoteDialogP
       look="primary"
       path={runApi(run.name, "/tell")}
       bodyOf={(form) => ({ text, from: from || undefined, goOn: form.has("goOn") })}
-      onDone={({ noteFate }) => {
+      onDone={({ note }) => {
         setText("");
-        onSent(noteFate);
+        onSent(note);
       }}
       onClose={onClose}
     >
@@ -89,38 +88,51 @@ export function NoteDialog({ run, from: proposed, onSent, onClose }: NoteDialogP
   );
 }
 
-/** Says what became of the note that was just sent, and of any that no agent is left to read. It offers the redo. */
+function readersOf({ givenTo }: UserMessageRow): string {
+  const more = givenTo.length > MAX_NAMED ? ` +${count(givenTo.length - MAX_NAMED)}` : "";
+  return givenTo.slice(0, MAX_NAMED).join(t(", ", "、")) + more || t("an agent", "智能体");
+}
+
+function fateOf(run: RunDetail, { index, readers }: SentNote): string {
+  const message = run.messages[index];
+  if (!message?.isHeard) return say(readers);
+  return t(`Your note was given to ${readersOf(message)}.`, `你的留言已转达 ${readersOf(message)}。`);
+}
+
+/** Says what became of the note that was just sent, or of those that no agent is left to read. It offers the redo. */
 export function NoteNotice({
   run,
-  fate,
+  sent,
   onDismiss,
 }: {
   run: RunDetail;
-  fate?: Localized;
+  sent?: SentNote;
   onDismiss(): void;
 }): VNode | null {
   const open = useContext(OpenDialog);
   const unseen = run.messages.filter(({ question, isHeard }) => !question && !isHeard).length;
   const isStranded = unseen > 0 && !hasReaders(run);
-  // Once an agent has the note, the list says so, and who was to get it is old news.
-  if (!isStranded && !(fate && unseen > 0)) return null;
+  if (!isStranded && !sent) return null;
   const stranded = t(
     `No agent was given ${unseen > 1 ? `${unseen} of your notes` : "your note"}, and no agent step is left.`,
     `有 ${unseen} 条留言没有智能体收到，且已没有待执行的智能体步骤。`,
   );
-  const step = run.redoForNote;
+  const step = (isStranded || sent?.isLate) && !run.active ? run.redoForNote : undefined;
+  const redo = (step: string) => (): void => {
+    onDismiss();
+    open({ kind: "redo", step });
+  };
   return (
     <div class={`callout ${isStranded ? "tone-warning" : "tone-busy"}`}>
       <Icon name={isStranded ? "alert" : "check"} solid />
-      <p role="status">{fate && !isStranded ? say(fate) : stranded}</p>
-      {step !== undefined && !run.active && (
-        <Button
-          look="small"
-          icon="redo"
-          label={t(`Redo from ${step}`, `从 ${step} 重做`)}
-          onClick={() => open({ kind: "redo", step })}
-        />
-      )}
+      <div>
+        <p role="status">{sent && !isStranded ? fateOf(run, sent) : stranded}</p>
+        {step !== undefined && (
+          <div class="remedies">
+            <Button look="small" icon="redo" label={t(`Redo from ${step}`, `从 ${step} 重做`)} onClick={redo(step)} />
+          </div>
+        )}
+      </div>
       {!isStranded && (
         <Button look="plain small" icon="close" label={t("Dismiss", "关闭")} iconOnly onClick={onDismiss} />
       )}
@@ -128,15 +140,9 @@ export function NoteNotice({
   );
 }
 
-function Delivery({
-  run,
-  message: { isHeard, givenTo, question },
-}: {
-  run: RunDetail;
-  message: UserMessageRow;
-}): VNode {
-  const more = givenTo.length > MAX_NAMED ? ` +${count(givenTo.length - MAX_NAMED)}` : "";
-  const who = givenTo.slice(0, MAX_NAMED).join(t(", ", "、")) + more || t("an agent", "智能体");
+function Delivery({ run, message }: { run: RunDetail; message: UserMessageRow }): VNode {
+  const { isHeard, question } = message;
+  const who = readersOf(message);
   if (isHeard) return <span class="delivery tone-good">{t(`Given to ${who}`, `已转达 ${who}`)}</span>;
   if (hasReaders(run)) return <span class="delivery tone-quiet">{t("Waits for an agent", "等待智能体接收")}</span>;
   // An answer to the last approval has done its job without an agent.

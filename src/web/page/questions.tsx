@@ -34,10 +34,15 @@ interface QuestionProps {
   isSettled: boolean;
 }
 
-function placeholderOf({ state, choices = [], rejectsTo }: GraphStepWithStatus): string {
+function placeholderOf({ state, choices = [], rejectsTo, goto }: GraphStepWithStatus): string {
   if (state === "question")
     return choices.length > 0 ? t("Or answer in your own words", "也可以自己写答复") : t("Your answer", "你的答复");
   if (rejectsTo) return t(`Comment (if you reject, ${rejectsTo} gets it)`, `意见（驳回时会转交给 ${rejectsTo}）`);
+  if (goto)
+    return t(
+      `Comment (no loop is left, so a rejection does not go back to ${goto.target})`,
+      `意见（返工次数已用完，驳回不会再退回 ${goto.target}）`,
+    );
   return choices.length > 0 ? t("Comment, if you reject", "驳回时的意见") : t("Comment (optional)", "意见（可不填）");
 }
 

@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { dollars } from "../../messages/cost.ts";
-import type { Localized } from "../../messages/localization.ts";
 import type { RunWorkSummary } from "../../messages/run-summary.ts";
-import type { RunDetail, RunSummaryResponse } from "../api-types.ts";
+import type { RunDetail, RunSummaryResponse, SentNote } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
 import { Diff } from "./diff.tsx";
@@ -104,7 +103,7 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
   const summary = changes?.summary ?? undefined;
   // The dialog belongs to the page, so that it stays open when the button that opened it goes.
   const [dialog, openDialog] = useState<DialogRequest | undefined>(undefined);
-  const [sentNote, setSentNote] = useState<Localized | undefined>(undefined);
+  const [sentNote, setSentNote] = useState<SentNote | undefined>(undefined);
   const tabs = [
     [undefined, t("Overview", "概览")],
     ["changes", t("Changes", "改动")],
@@ -134,9 +133,9 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
       <Facts run={run} summary={summary} />
       <Warnings warnings={run.warnings} />
       <UndoneNotice run={run} changes={changes} />
-      <NoteNotice run={run} fate={sentNote} onDismiss={() => setSentNote(undefined)} />
       <Reason run={run} />
       <Questions run={run} />
+      <NoteNotice run={run} sent={sentNote} onDismiss={() => setSentNote(undefined)} />
       <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
       {body()}
       {dialog?.kind === "note" ? (

@@ -31,7 +31,7 @@ export function Names({ names }: { names: string[] }): VNode {
 export function Commits({ commits }: Pick<RunWorkSummary, "commits">): VNode {
   const items = commits.map(({ id, subject }) => (
     <span key={id}>
-      <code class="muted" title={id}>
+      <code class="muted hash" title={id}>
         {id.slice(0, 7)}
       </code>{" "}
       {printable(subject)}
@@ -100,8 +100,10 @@ export function Summary({ run, summary }: SummaryProps): VNode | null {
           <Commits commits={commits} />
         </Group>
         <Group title={t("Outside changes", "外部改动")} size={outside.length}>
-          <p class="muted">{t("Not made by the run, and left alone", "不是这次运行所为，保持原样")}</p>
-          <Names names={outside} />
+          <div>
+            <p class="muted">{t("Not made by the run, and left alone", "不是这次运行所为，保持原样")}</p>
+            <Names names={outside} />
+          </div>
         </Group>
       </div>
     </Card>
