@@ -88,7 +88,8 @@ export interface AttemptRow
 export interface UserMessageRow {
   at: number;
   text: string;
-  question?: { step: string; serial: number; text: string };
+  /** With `sentBack`, the answer is the comment of a rejection. */
+  question?: { step: string; serial: number; text: string; sentBack?: true };
   /** An agent has been given it. */
   isHeard: boolean;
   /** The steps of those agents. Empty if the run has lost its journal. */

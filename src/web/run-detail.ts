@@ -60,7 +60,12 @@ function messageRows(run: Run, attempts: DisplayedAttempt[]): UserMessageRow[] {
   return userMessagesOf(run).map(({ at, text, question }, index) => ({
     at,
     text: previewOf(text),
-    question: question && { step: question.step, serial: question.serial, text: oneLine(question.text.text, 300) },
+    question: question && {
+      step: question.step,
+      serial: question.serial,
+      text: oneLine(question.text.text, 300),
+      sentBack: question.sentBack,
+    },
     isHeard: index < (run.heard ?? 0),
     givenTo: [...new Set(attempts.filter(({ heard = 0 }) => heard > index).map(({ step }) => step))],
   }));

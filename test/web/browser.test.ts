@@ -102,6 +102,7 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     await sees("fix has begun", region("所选步骤"));
     await follow("任务书");
     await sees("请补上测试", region("所选步骤"));
+    await sees("驳回 ship", region("留言与答复"));
 
     await press("取消运行");
     await press("取消运行", page.getByRole("dialog"));

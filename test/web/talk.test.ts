@@ -199,7 +199,7 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     await press("Send and redo");
     await sees("Your note was given to build.");
     expect(briefOf(box, "build")).toContain("Write the proof");
-    await press("Change check");
+    await press("Change input: check");
     await dialog.getByLabel("check").fill("proof");
     await isAccessible();
     await press("Resume", dialog);

@@ -157,7 +157,9 @@ function Message({ run, message }: { run: RunDetail; message: UserMessageRow }):
       <p class="row wrap">
         {question ? (
           <a href={link("runs", run.name, { step: question.step, attempt: question.serial })}>
-            {t(`Answer to ${question.step}`, `答复 ${question.step}`)}
+            {question.sentBack
+              ? t(`Rejection of ${question.step}`, `驳回 ${question.step}`)
+              : t(`Answer to ${question.step}`, `答复 ${question.step}`)}
           </a>
         ) : (
           <strong>{t("Note", "留言")}</strong>

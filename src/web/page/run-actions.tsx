@@ -61,7 +61,7 @@ function offerOf(remedy: RunDetail["remedies"][number]): [label: string, dialog:
       return [t("Name the new folder", "指定新目录"), { kind: "resume" }];
     case "inputs": {
       const names = remedy.names.join(t(", ", "、"));
-      return [t(`Change ${names}`, `修改 ${names}`), { kind: "resume", suspects: remedy.names }];
+      return [t(`Change input: ${names}`, `修改输入：${names}`), { kind: "resume", suspects: remedy.names }];
     }
     case "note":
       return [t(`Redo ${remedy.step} with a note`, `留言并重做 ${remedy.step}`), { kind: "note", step: remedy.step }];
