@@ -4,6 +4,7 @@ import { reload } from "./apply-edited-template.ts";
 import type { StepResult } from "./attempt-result.ts";
 import { changeInputs } from "./change-inputs.ts";
 import { applyCheckpoint, excuseChanges, outdateCheckpoints } from "./checkpoints.ts";
+import { isCommitStep } from "./commit-step.ts";
 import type { RunEvent } from "./events.ts";
 import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
 import { moveRun } from "./move-run.ts";
@@ -43,11 +44,12 @@ export function beginAttempt(
 
 export function recordFacts(
   run: Run,
-  { progress }: StepNode,
+  { step, progress }: StepNode,
   { type: _type, step: _step, conversation, heard, ...facts }: EventOfType<"noted">,
 ): void {
   if (progress.attempt) Object.assign(progress.attempt, facts);
-  for (const listener of [run, progress.attempt])
+  // An agent that only words the commit message cannot act on a note, so for the run that note stays unseen.
+  for (const listener of [isCommitStep(step) ? undefined : run, progress.attempt])
     if (listener && heard) listener.heard = Math.max(listener.heard ?? 0, heard);
   if (conversation === null) progress.conversation = undefined;
   if (conversation && conversation !== progress.conversation?.id)

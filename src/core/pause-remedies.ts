@@ -83,7 +83,10 @@ function workerBefore(run: Run, node: StepNode): StepNode | undefined {
     lineage(node).flatMap((each) => each.dependencies),
     (each) => each.dependencies,
   );
-  return [...before].find((each) => each.progress.phase === "completed" && isWorker(run, each));
+  const nearest = [...before].find((each) => each.progress.phase === "completed" && isWorker(run, each));
+  // A step that sends work back is a judge, even without `access: read`.
+  const goto = nearest && gotoOf(nearest.step);
+  return (goto && sibling(run, nearest, goto.goto)) ?? nearest;
 }
 
 /** The step whose agent could mend the failure, if the user told it how. */

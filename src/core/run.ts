@@ -209,7 +209,7 @@ interface RunCounters {
   undos?: UndoRecord<StepsSnapshot>[];
   /** All that the user has said to the run, oldest first. Nothing is ever taken out. */
   userMessages?: UserMessage[];
-  /** How many of `userMessages` some agent has been given. */
+  /** How many of `userMessages` some agent has been given, other than a commit step's. */
   heard?: number;
   /** The user has paused the run. */
   paused?: true;

@@ -8,7 +8,7 @@ import { type CostAndTokenUsage, usageOf } from "../core/token-usage.ts";
 import { agentStepsLeft } from "../core/user-messages.ts";
 import { wfeHome } from "../files/paths.ts";
 import { chooseLanguage, type Localized, withoutRepeats, words } from "../messages/localization.ts";
-import { noteFateWords } from "../messages/notes.ts";
+import { noteFateWords, unseenNotesWords } from "../messages/notes.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
 import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
@@ -163,6 +163,7 @@ function driveAndReport(
     const stop = AbortSignal.any([listenerFailed.signal, ...(signal ? [signal] : [])]);
     await driveRun(store, { ...driving(), signal: stop });
     listenerFailed.signal.throwIfAborted();
+    for (const line of unseenNotesWords(store.run, runReference(store.path))) store.warn(line);
     const { status, reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
     return { path: store.path, status, reason, costUsd: cost_usd, ...(tokens && { tokens }), steps };
   });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { expect, test } from "vitest";
 import { transition } from "../../src/core/decide.ts";
+import { pauseRemedies } from "../../src/core/pause-remedies.ts";
 import { choiceMeantBy, openQuestions } from "../../src/core/questions.ts";
 import { isFinished, reasonOf, statusOf, waitsForAnswer } from "../../src/core/run-status.ts";
 import { isDone, nodeOfAttempt } from "../../src/core/step-tree-queries.ts";
@@ -170,4 +171,27 @@ test("the redo that a late note is offered starts at the step to which work is s
   const [plan, notes] = [agent("plan", { access: "read" }), agent("notes")];
   expect(stepToRedo(story(plan, notes, agent("fix"), agent("audit", { onFailure: sendsBack })).run).id).toBe("fix");
   expect(stepToRedo(story(plan, notes).run).id).toBe("notes");
+});
+
+test("a note that only the commit message's author is given stays unseen", () => {
+  const { run, submit } = story(agent("commit", { verify: { argv: [["wfe"], ["commit"]] } }), agent("docs"));
+  submit({ type: "tell", note: { text: "Use UTC" } });
+  const unseenAfter = (step) => {
+    submit({ type: "start", step });
+    submit({ type: "note", step, serial: run.serial, heard: 1 });
+    return unseenNotes(run).length;
+  };
+  expect([unseenAfter("commit"), unseenAfter("docs")]).toEqual([1, 0]);
+});
+
+test("after a failed command, the note is offered to the step that did the work, and not to its judge", () => {
+  const { run, report } = story(
+    agent("build"),
+    agent("review", { dependsOn: ["build"], onFailure: { goto: "build", maxLoops: 1, afterLoops: "pause" } }),
+    agent("check", { kind: "command", run: { shell: "false" }, dependsOn: ["review"] }),
+  );
+  report("build", "completed");
+  report("review", "completed");
+  report("check", "failed");
+  expect(pauseRemedies(run)[0]).toEqual({ kind: "note", step: "build" });
 });

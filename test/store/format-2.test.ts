@@ -1,4 +1,4 @@
-// test/data/format-2 holds two runs as the first version of that format wrote them, and the history of their repository.
+// test/data/format-2 holds runs as the first version of that format wrote them, and the history of their repository.
 // They are never renewed: every later version must open them.
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -34,6 +34,17 @@ test("a stored undo can be taken back, and the run goes on", async () => {
   expect([status, read("docs.txt")], stderr).toEqual([0, "docs\npolished\n"]);
   expect(await outcomeOf(box, ["resume", path])).toMatchObject({ status: "completed", changed: ["docs.txt"] });
   expect(agent.steps()).toEqual(["review"]);
+});
+
+test("a stored run keeps its notes, answers, changed input, pause and open question", async () => {
+  const box = sandbox();
+  const [agent, path] = [scriptAgent(box), restoreRun(box, FORMAT_2, "asking")];
+  const { steps, reason } = await box.json(["status", path]);
+  expect([reason, steps.scope.result]).toEqual(["The run was paused by the user.", "the first part"]);
+  expect(steps.build).toMatchObject({ question: "Which zone?", choices: ["UTC", "local"], attempts: 0 });
+  await box.json(["answer", path, "build", "--question", String(steps.build.question_id), "Tokyo", "--json"]);
+  expect(await outcomeOf(box, ["resume", path])).toMatchObject({ status: "completed" });
+  expect(agent.callsOf("audit")[0].brief).toMatch(/the new task.*the first part.*Keep it.*旧接口也要保留.*Tokyo/s);
 });
 
 test.each([
