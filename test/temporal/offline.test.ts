@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { historyFromJSON } from "@temporalio/common/proto-utils";
 import { bundleWorkflowCode, DefaultLogger, Runtime, Worker } from "@temporalio/worker";
 import { expect, test } from "vitest";
+import { JobSlots } from "../../src/drivers/temporal/worker/job-slots.ts";
 import { repositoryAt } from "../../src/workspace/find-repository.ts";
 import { mergeAcrossRenames } from "../../src/workspace/merge-renames.ts";
 import { openWorkspace } from "../../src/workspace/run-objects.ts";
@@ -36,6 +37,27 @@ test("without Temporal's SDK, run --temporal and worker say what to install", ()
     });
     expect([status, `${stderr}`]).toEqual([1, expect.stringContaining("npm install -g @temporalio/client@1.28")]);
   }
+});
+
+test("attempts from both of a worker's queues share its jobs in order of arrival, and a stopped one gives its offer back", async () => {
+  const [jobs, stop] = [new JobSlots(1), new AbortController()];
+  let finish: () => void;
+  const finished = new Promise<void>((resolve) => {
+    finish = resolve;
+  });
+  const begun = [];
+  const use = (name, signal = new AbortController().signal) =>
+    jobs.use(signal, async () => {
+      begun.push(name);
+      await finished;
+      return name;
+    });
+  const attempts = [use("a"), use("stopped", stop.signal), use("b"), use("c")];
+  stop.abort();
+  expect([await attempts[1], begun]).toEqual([null, ["a"]]);
+  finish();
+  await Promise.all(attempts);
+  expect([await use("d"), begun]).toEqual(["d", ["a", "b", "c", "d"]]);
 });
 
 test("two steps may rename a file alike, but a rename conflicts with a deletion or with another name", async () => {

@@ -1,9 +1,19 @@
 // `node test/temporal/record.mjs`, after a build, adds the histories of one run to histories.jsonl. Do so when the
 // workflow learns something new. Keep the older ones: runs that were started with them may still be under way.
 import { execFile } from "node:child_process";
-import { appendFileSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { Client, Connection } from "@temporalio/client";
@@ -11,18 +21,37 @@ import { historyToJSON } from "@temporalio/common/proto-utils";
 import { findTemporal, startServer, startWorker } from "../support/temporal-server.mjs";
 
 const TEMPLATE = `
+inputs: [{ name: target, default: typo }]
 steps:
   - { id: long, run: "until test -e ../../go; do sleep 0.2; done" }
   - { id: flaky, run: "test -e tried || ! touch tried", retry: { max_attempts: 2, delay: 1s } }
   - { id: each, depends_on: flaky, for_each: '"a,b" | split: ","', run: [touch, "{{ item }}"] }
   - { id: agent, depends_on: each, prompt_template: Work, verify: "wfe commit && touch ../../go" }
-  - { id: ok, depends_on: [agent, long], approval: Ship? }
+  - { id: ok, depends_on: [agent, long], approval: Ship?, choices: [staging, "{{ target }}"] }
+`;
+/** Speaks ACP, so that it has a conversation. It asks in a new one, and in a loaded one it works until it has been told. */
+const AGENT = `
+const { existsSync, writeFileSync } = require("node:fs");
+const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+const [sessionId, root] = ["conversation", process.argv[1]];
+let outcome = "question";
+require("node:readline").createInterface(process.stdin).on("line", async (line) => {
+  const { id, method } = JSON.parse(line);
+  if (method === "session/load") outcome = "completed";
+  if (method === "session/prompt") {
+    if (outcome === "completed") writeFileSync(root + "/working", "");
+    while (outcome === "completed" && !existsSync(root + "/told")) await new Promise((go) => setTimeout(go, 100));
+    const content = { type: "text", text: JSON.stringify({ outcome, summary: "Which API" }) };
+    send({ method: "session/update", params: { sessionId, update: { sessionUpdate: "agent_message_chunk", content } } });
+  }
+  send({ id, result: { protocolVersion: 1, agentCapabilities: { loadSession: true }, sessionId, stopReason: "end_turn" } });
+});
 `;
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const root = realpathSync(mkdtempSync(join(tmpdir(), "wfe-record-")));
 const server = await startServer(findTemporal(), { config: { "limit.historyCount.suggestContinueAsNew": 60 } });
 const env = { PATH: process.env.PATH, HOME: root, TEMPORAL_ADDRESS: server.address };
-const agent = { command: ["echo", '{"outcome": "completed", "summary": "done"}'] };
+const agent = { acp: [process.execPath, "-e", AGENT, root] };
 const settings = { provider: "agent", providers: { agent } };
 const worker = await startWorker(join(root, "worker"), { env: { TEMPORAL_ADDRESS: server.address }, settings });
 
@@ -44,11 +73,20 @@ try {
     "-ec",
     "git init; git -c user.name=Test -c user.email=test@example.invalid commit --allow-empty -m Start; git init --bare ../remote",
   );
-  const paused = await wfe("run", "../recorded.yaml", "--temporal", "--remote", "../remote", "--json").catch(
-    (exit) => exit,
-  );
-  const { run_path } = JSON.parse(paused.stdout);
-  await wfe("approve", run_path, "ok");
+  const flags = ["--temporal", "--remote", "../remote", "--detach", "--json"];
+  const { run_path } = JSON.parse((await wfe("run", "../recorded.yaml", ...flags)).stdout);
+  const untilAsked = async (step) => {
+    while (!JSON.parse((await wfe("status", run_path)).stdout).steps[step].question_id) await sleep(1000);
+  };
+  await untilAsked("agent");
+  await wfe("pause", run_path);
+  await wfe("answer", run_path, "agent", "The new one");
+  await wfe("resume", run_path, "target=production", "--detach");
+  while (!existsSync(join(root, "working"))) await sleep(100);
+  await wfe("tell", run_path, "Keep the old one too");
+  writeFileSync(join(root, "told"), "");
+  await untilAsked("ok");
+  await wfe("answer", run_path, "ok", "production");
   const { workflow } = new Client({ connection: Connection.lazy({ address: server.address }) });
   const { workflowId } = JSON.parse(readFileSync(run_path, "utf8")).state.authority;
   await workflow.getHandle(workflowId).result();
