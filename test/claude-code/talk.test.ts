@@ -96,6 +96,29 @@ test("if Claude Code has lost the subagent that asked, a new one starts whose br
   await expectDoneWithOneTry(stage);
 });
 
+test("an unattended agent and a subagent take turns to ask, and neither is given the other's conversation", async () => {
+  const stage = await asking();
+  const { box } = stage;
+  stage.steps.fix = (told) => [
+    told.includes("Second answer")
+      ? report("completed", "Done")
+      : report("question", told.includes("First answer") ? "Second question?" : "First question?"),
+  ];
+  await box.wfe(["run", "flow"]);
+  await box.wfe(["answer", "flow", "fix", "First answer"]);
+  stage.main = mainConversation(() => [bash("wfe session resume flow")]);
+  expect((await stage.ask("go on").done).output).toContain("The agent asks: Second question?");
+  expect(stage.mainCalls("SendMessage")).toEqual([]);
+
+  await box.wfe(["answer", "flow", "fix", "Second answer"]);
+  expect(await box.json(["resume", "flow", "--json"])).toMatchObject({
+    steps: { fix: { result: "Done", attempts: 1 } },
+  });
+  const last = stage.attemptsOf("fix").at(-1);
+  expect(callsOf(last)).toEqual([]);
+  expect(heard(last)).toMatch(/First answer.*Second question\?.*Second answer/s);
+});
+
 test("a note reaches a subagent with the result of the tool call that it is in, once, and it cannot send one itself", async () => {
   const stage = await installed();
   const { box } = stage;
