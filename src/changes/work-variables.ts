@@ -70,4 +70,4 @@ export const shortDiff = async ({ workspace, changes, notices }: DiffSource): Pr
   notices + (await shortPatchOf(workspace, changes));
 
 /** The run's work as a patch that is cut if it is long. */
-export const diffForBrief = (work: RunWork): Promise<string> => shortDiff(diffOfRunsWork(work));
+export const shortDiffOfRun = (work: RunWork): Promise<string> => shortDiff(diffOfRunsWork(work));

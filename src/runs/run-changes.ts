@@ -1,7 +1,7 @@
 // What a run has changed, read from this machine's checkpoints or from the remote of a run on Temporal.
 import { existsSync } from "node:fs";
 import type { RunWork } from "../changes/run-work.ts";
-import { diffForBrief } from "../changes/work-variables.ts";
+import { shortDiffOfRun } from "../changes/work-variables.ts";
 import type { AuthoredChange } from "../core/authorship.ts";
 import type { AttemptSpan } from "../core/checkpoints.ts";
 import type { Run } from "../core/run.ts";
@@ -62,7 +62,7 @@ export async function diffOfRun(
   const parts = await Promise.all(
     selected.map(async ({ work, changes: all }) => {
       const changes = all.filter((change) => paths?.includes(bytesOfText(change.path).toString()) ?? true);
-      const diff = paths ? shortPatchOf(work.workspace, changes) : diffForBrief({ ...work, changes });
+      const diff = paths ? shortPatchOf(work.workspace, changes) : shortDiffOfRun({ ...work, changes });
       return Promise.all([diff, lineCountsOf(work.workspace, changes)]);
     }),
   );

@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, truncat
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readRunWork } from "../../src/changes/run-work.ts";
-import { changedByRun, diffForBrief } from "../../src/changes/work-variables.ts";
+import { changedByRun, shortDiffOfRun } from "../../src/changes/work-variables.ts";
 import { changedSince, fingerprint } from "../../src/workspace/changes-since-baseline.ts";
 import { git } from "../../src/workspace/git.ts";
 import { gitSandbox, ODD_NAMES } from "./git-sandbox.ts";
@@ -16,7 +16,7 @@ function workSince({ baseline, runsFolder }) {
 }
 
 const changedFiles = async (context) => changedByRun(await workSince(context));
-const diffSince = async (context) => diffForBrief(await workSince(context));
+const diffSince = async (context) => shortDiffOfRun(await workSince(context));
 
 function contentsOf(folder) {
   return readdirSync(folder, { recursive: true, withFileTypes: true })
