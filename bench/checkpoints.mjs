@@ -1,6 +1,6 @@
 // What checkpoints cost a step in a large repository, against one `git status` there.
 import { randomBytes } from "node:crypto";
-import { ms, row, sandbox, sideBySide } from "./measure.mjs";
+import { median, ms, row, sandbox, sideBySide } from "./measure.mjs";
 
 const FILES = 100_000;
 const [FEW, MANY] = [2, 12];
@@ -33,10 +33,11 @@ function measureStep(box, work, keys) {
     const steps = Array.from({ length }, (_, at) => `id: s${at}, ${at > 0 ? `depends_on: s${at - 1}, ` : ""}${keys}`);
     box.template(`chain${length}`, steps);
   }
-  const { few, many, status } = sideBySide(5, {
+  const { few, many, status } = sideBySide(7, {
     few: () => box.wfe(["run", `chain${FEW}`]),
     many: () => box.wfe(["run", `chain${MANY}`]),
-    status: () => box.run("git", ["status"]),
+    // One call varies by a fifth, which would show in every ratio.
+    status: () => ({ ms: median(Array.from({ length: 11 }, () => box.run("git", ["status"]).ms)) }),
   });
   const step = (many - few) / (MANY - FEW);
   const detail = `${ms(step)}; \`git status\` ${ms(status)}; a whole run of ${FEW} steps ${ms(few)}`;

@@ -3,13 +3,16 @@
 import type { FileModeAndObjectId } from "../core/authorship.ts";
 import { parentFolders } from "./find-repository.ts";
 import { git, gitBytes } from "./git.ts";
-import { nulTerminated, textOfBytes } from "./path-bytes.ts";
-import { emptyTree, GITLINK_MODE, type RunGitContext, SYNC_OBJECTS, writingTo } from "./run-objects.ts";
+import { bytesOfText, nulTerminated, textOfBytes } from "./path-bytes.ts";
+import { emptyTree, GITLINK_MODE, hasLooseObject, type RunGitContext, SYNC_OBJECTS, writingTo } from "./run-objects.ts";
 
 const TREE_MODE = "040000";
 
 /** A folder's entries: each name with its mode and id. */
 type FolderEntries = Map<string, string>;
+
+const treeIdOf = (version: string | undefined): string | undefined =>
+  version?.startsWith(TREE_MODE) ? version.slice(7) : undefined;
 
 function parseTree(raw: Buffer, idBytes: number): FolderEntries {
   const entries: FolderEntries = new Map();
@@ -22,29 +25,61 @@ function parseTree(raw: Buffer, idBytes: number): FolderEntries {
   return entries;
 }
 
+/** Checkpoints read the same few folders of HEAD again and again, and what an id names never changes. */
+const knownTrees = new Map<string, { raw: Buffer; idBytes: number }>();
+const MAX_KNOWN_TREES = 256;
+
 async function readTrees(workspace: RunGitContext, ids: string[]): Promise<FolderEntries[]> {
-  if (ids.length === 0) return [];
-  const input = ids.map((id) => `${id}^{tree}\n`).join("");
-  const output = await gitBytes(workspace, ["cat-file", "--batch"], { input });
+  const trees = new Map(ids.map((id) => [id, knownTrees.get(id)]));
+  const unknown = [...trees.keys()].filter((id) => !trees.get(id));
+  const input = unknown.map((id) => `${id}^{tree}\n`).join("");
+  const output = input ? await gitBytes(workspace, ["cat-file", "--batch"], { input }) : Buffer.alloc(0);
   let at = 0;
-  return ids.map((wanted) => {
+  for (const wanted of unknown) {
     const start = output.indexOf("\n", at) + 1;
     const [id = "", type, size] = output.toString("latin1", at, start - 1).split(" ");
     if (type !== "tree") throw new Error(`git has no tree ${wanted} in ${workspace.root}`);
     at = start + Number(size) + 1;
-    return parseTree(output.subarray(start, at - 1), id.length / 2);
-  });
+    const tree = { raw: Buffer.from(output.subarray(start, at - 1)), idBytes: id.length / 2 };
+    trees.set(wanted, tree);
+    if (knownTrees.size >= MAX_KNOWN_TREES) knownTrees.clear();
+    if (/^[0-9a-f]{40,}$/.test(wanted)) knownTrees.set(wanted, tree);
+  }
+  return ids.flatMap((id) => trees.get(id) ?? []).map(({ raw, idBytes }) => parseTree(raw, idBytes));
 }
 
-async function writeTrees(workspace: RunGitContext, trees: FolderEntries[]): Promise<string[]> {
-  if (trees.length === 0) return [];
+/** The id that git gives a folder. Knowing it, all levels of a tree can be written by one call of git. */
+async function idOfTree(workspace: RunGitContext, entries: FolderEntries): Promise<string> {
+  if (entries.size === 0) return emptyTree(workspace);
+  const { createHash } = await import("node:crypto");
+  const sorted = [...entries]
+    .map(([name, version]) => ({ name, version, key: bytesOfText(treeIdOf(version) ? `${name}/` : name) }))
+    .sort((a, b) => Buffer.compare(a.key, b.key));
+  const raw = Buffer.concat(
+    sorted.flatMap(({ name, version }) => [
+      bytesOfText(`${version.slice(0, 6).replace(/^0/, "")} ${name}\0`),
+      Buffer.from(version.slice(7), "hex"),
+    ]),
+  );
+  const isSha1 = sorted[0]?.version.slice(7).length === 40;
+  return createHash(isSha1 ? "sha1" : "sha256")
+    .update(`tree ${raw.length}\0`)
+    .update(raw)
+    .digest("hex");
+}
+
+/** Writes those of the trees, given by id, that the run does not have yet. */
+async function writeTrees(workspace: RunGitContext, trees: Map<string, FolderEntries>): Promise<void> {
   const lineOf = ([name, version]: [string, string]): string => {
     const mode = version.slice(0, 6);
     return `${mode} ${mode === TREE_MODE ? "tree" : mode === GITLINK_MODE ? "commit" : "blob"}${version.slice(6)}\t${name}`;
   };
-  const input = trees.map((entries) => `${nulTerminated([...entries].map(lineOf))}\0`).join("");
+  const missing = [...trees].filter(([id]) => !hasLooseObject(workspace.objects, id));
+  if (missing.length === 0) return;
+  const input = missing.map(([, entries]) => `${nulTerminated([...entries].map(lineOf))}\0`).join("");
   const context = writingTo(workspace, workspace.objects);
-  return (await git(context, ["mktree", "-z", "--missing", "--batch"], { input, settings: SYNC_OBJECTS })).split("\n");
+  const written = await git(context, ["mktree", "-z", "--missing", "--batch"], { input, settings: SYNC_OBJECTS });
+  if (written !== missing.map(([id]) => id).join("\n")) throw new Error(`git wrote other trees in ${workspace.root}`);
 }
 
 /** `a/b/c` gives `a/b/` and `c`, and so does the folder `a/b/c/`. The top folder is the empty string. */
@@ -63,9 +98,6 @@ function foldersByDepth(paths: Iterable<string>): string[][] {
   }
   return levels.map((level) => [...level]);
 }
-
-const treeIdOf = (version: string | undefined): string | undefined =>
-  version?.startsWith(TREE_MODE) ? version.slice(7) : undefined;
 
 /** Reads the folders of `base` that lead to these paths. A folder that it lacks is empty. */
 async function readFolders(workspace: RunGitContext, base: string | null, levels: string[][]) {
@@ -117,16 +149,19 @@ export async function editTree(
     if (version) entriesOf(folder).set(name, version);
     else if (!treeIdOf(entriesOf(folder).get(name))) entriesOf(folder).delete(name);
   }
-  for (const level of levels.slice(1).reverse()) {
-    const kept = level.filter((folder) => entriesOf(folder).size > 0);
-    const ids = await writeTrees(workspace, kept.map(entriesOf));
-    const written = new Map(kept.map((folder, at) => [folder, ids[at]]));
-    for (const folder of level) {
-      const [parent, name] = splitPath(folder);
-      if (written.has(folder)) entriesOf(parent).set(name, `${TREE_MODE} ${written.get(folder)}`);
-      // A file may have taken the place of the emptied folder.
-      else if (treeIdOf(entriesOf(parent).get(name))) entriesOf(parent).delete(name);
-    }
+  const trees = new Map<string, FolderEntries>();
+  const add = async (entries: FolderEntries): Promise<string> => {
+    const id = await idOfTree(workspace, entries);
+    trees.set(id, entries);
+    return id;
+  };
+  for (const folder of levels.slice(1).reverse().flat()) {
+    const [parent, name] = splitPath(folder);
+    if (entriesOf(folder).size > 0) entriesOf(parent).set(name, `${TREE_MODE} ${await add(entriesOf(folder))}`);
+    // A file may have taken the place of the emptied folder.
+    else if (treeIdOf(entriesOf(parent).get(name))) entriesOf(parent).delete(name);
   }
-  return (await writeTrees(workspace, [entriesOf("")]))[0] as string;
+  const id = await add(entriesOf(""));
+  await writeTrees(workspace, trees);
+  return id;
 }

@@ -107,11 +107,13 @@ async function keepObjects(workspace: RunGitContext, lines: string[], flags: str
   if (folder) await git(writingTo(workspace, folder), ["unpack-objects", "-q"], { input, settings: SYNC_OBJECTS });
 }
 
+export const hasLooseObject = (folder: string, id: string): boolean =>
+  existsSync(join(folder, id.slice(0, 2), id.slice(2)));
+
 /** Copies those of these blobs that only the repository has. `git gc` deletes a blob once it is no longer staged. */
 export async function keepBlobs(workspace: RunGitContext, ids: string[]): Promise<void> {
   const folders = [workspace.objects, largeFolderOf(workspace.objects)];
-  const isKept = (id: string): boolean => folders.some((each) => existsSync(join(each, id.slice(0, 2), id.slice(2))));
-  const wanted = ids.filter((id) => !isKept(id));
+  const wanted = ids.filter((id) => !folders.some((folder) => hasLooseObject(folder, id)));
   if (wanted.length > 0) await keepObjects(workspace, wanted);
 }
 
