@@ -1,9 +1,10 @@
 // What checkpoints cost a step in a large repository, against one `git status` there.
 import { randomBytes } from "node:crypto";
-import { median, ms, row, sandbox, sideBySide } from "./measure.mjs";
+import { median, ms, row, sandbox } from "./measure.mjs";
 
 const FILES = 100_000;
 const [FEW, MANY] = [2, 12];
+const ROUNDS = 7;
 
 /** Each step changes a file, so that no checkpoint equals the last. */
 const EDIT = "echo $$ >> src/1/2/3.txt";
@@ -33,15 +34,17 @@ function measureStep(box, work, keys) {
     const steps = Array.from({ length }, (_, at) => `id: s${at}, ${at > 0 ? `depends_on: s${at - 1}, ` : ""}${keys}`);
     box.template(`chain${length}`, steps);
   }
-  const { few, many, status } = sideBySide(7, {
-    few: () => box.wfe(["run", `chain${FEW}`]),
-    many: () => box.wfe(["run", `chain${MANY}`]),
-    // One call varies by a fifth, which would show in every ratio.
-    status: () => ({ ms: median(Array.from({ length: 11 }, () => box.run("git", ["status"]).ms)) }),
-  });
-  const step = (many - few) / (MANY - FEW);
-  const detail = `${ms(step)}; \`git status\` ${ms(status)}; a whole run of ${FEW} steps ${ms(few)}`;
-  row(work, detail, step / status, { max: 2.5 });
+  // The machine's pace drifts by a fifth within a minute, so each run is set against the `git status` calls around it.
+  const status = () => median(Array.from({ length: 5 }, () => box.run("git", ["status"]).ms));
+  const rounds = Array.from({ length: 1 + ROUNDS }, () => {
+    const [before, few, between] = [status(), box.wfe(["run", `chain${FEW}`]).ms, status()];
+    const [many, after] = [box.wfe(["run", `chain${MANY}`]).ms, status()];
+    const ratio = (many / ((between + after) / 2) - few / ((before + between) / 2)) / (MANY - FEW);
+    return { few, step: (many - few) / (MANY - FEW), between, ratio };
+  }).slice(1);
+  const of = (key) => median(rounds.map((round) => round[key]));
+  const detail = `${ms(of("step"))}; \`git status\` ${ms(of("between"))}; a whole run of ${FEW} steps ${ms(of("few"))}`;
+  row(work, detail, of("ratio"), { max: 2.5 });
 }
 
 export function checkpoints() {
