@@ -5,7 +5,6 @@ import { statusOf, waitsForAnswer } from "../core/run-status.ts";
 import { isInOutage } from "../core/schedule.ts";
 import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import { wfeHome } from "../files/paths.ts";
-import { shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { EXIT, WfeError } from "../messages/wfe-error.ts";
 import {
@@ -18,7 +17,7 @@ import {
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { loadSettings, type Settings } from "../settings/load-settings.ts";
-import { runReference } from "../store/paths.ts";
+import { runArgument } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { closingWords, completedWords, finalResult, whyStoppedWords } from "../terminal/closing-lines.ts";
 import { openProgressView, type ProgressView } from "../terminal/progress-view.ts";
@@ -85,7 +84,7 @@ const HANDED_OVER = {
   background: words("Running in the background.", "已转入后台。"),
 };
 
-const nameOf = (store: RunStore): string => shellWord(runReference(store.path));
+const nameOf = (store: RunStore): string => runArgument(store.path);
 
 const watchCommand = (store: RunStore): string => `wfe show ${nameOf(store)} --watch`;
 

@@ -9,7 +9,7 @@ import type { OwnerProcess } from "./owner-and-baseline-types.ts";
 import type { RequestDecision, RequestRefusal, ResumeRequest, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import { redoSet } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
-import { isDone, isWithin, nodeOf } from "./step-tree-queries.ts";
+import { isDone, isWithin, nodeOf, serialOf } from "./step-tree-queries.ts";
 
 export const isLiveWfe = (
   owner: OwnerProcess | null | undefined,
@@ -41,12 +41,7 @@ export function abandonedNodes(run: Run, now: Pick<TimeAndLivenessCheck, "livene
 }
 
 export function interrupt(nodes: StepNode[]): RunEvent[] {
-  return nodes.map(({ id, progress }) => ({
-    type: "ended",
-    step: id,
-    serial: progress.attempt?.serial ?? 0,
-    end: "interrupted",
-  }));
+  return nodes.map((node) => ({ type: "ended", step: node.id, serial: serialOf(node), end: "interrupted" }));
 }
 
 /** Gives every step that stopped the run fresh tries and loops. */
@@ -93,7 +88,7 @@ export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLiven
   if (refusal) return { refusal };
   const { from = [], skip = [], reload, change, keep = [] } = request;
   const keeps = [from, skip].flat().length === 0 && !reload ? new Set(keep) : undefined;
-  const abandoned = abandonedNodes(run, now).filter(({ progress }) => !keeps?.has(progress.attempt?.serial ?? 0));
+  const abandoned = abandonedNodes(run, now).filter((node) => !keeps?.has(serialOf(node)));
   const undecided = [...run.tally.busy].filter((node) => node.progress.phase === "undecided");
   const onNode = (id: string, events: (node: StepNode) => RunEvent[]) => (): RunEvent[] => {
     const node = run.nodes.get(id);

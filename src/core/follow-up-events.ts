@@ -4,7 +4,7 @@ import type { RunEvent } from "./events.ts";
 import { afterFailure } from "./failure-policy.ts";
 import { dueGotos } from "./goto.ts";
 import type { Run, StepNode } from "./run.ts";
-import { descendants, inFileOrder, isWithin } from "./step-tree-queries.ts";
+import { descendants, inFileOrder, isWithin, serialOf } from "./step-tree-queries.ts";
 
 /** Ends these steps' open attempts because the engine no longer wants them. This uses no try. */
 export function withdraw(nodes: Iterable<StepNode>): RunEvent[] {
@@ -34,7 +34,7 @@ function findingsOf(children: StepNode[]): StepResult {
 
 /** A parent completes when all its children have. If one aborts, the parent fails once the running ones have ended. */
 function close(run: Run, parent: StepNode): RunEvent[] {
-  const ended = { type: "ended", step: parent.id, serial: parent.progress.attempt?.serial ?? 0 } as const;
+  const ended = { type: "ended", step: parent.id, serial: serialOf(parent) } as const;
   const inside = new Set([parent]);
   if (parent.children?.unfinished === 0) {
     const reworkWaits = run.gotos.some((goto) => run.nodes.get(goto.target)?.group === parent.children);

@@ -84,6 +84,9 @@ export function inFileOrder(nodes: Iterable<StepNode>): StepNode[] {
 export const lastChildren = (node: StepNode): StepNode[] =>
   (node.children?.nodes ?? []).filter((child) => child.dependents.length === 0);
 
+/** The serial of the step's open attempt. 0, which no attempt has, if none is open. */
+export const serialOf = ({ progress }: StepNode): number => progress.attempt?.serial ?? 0;
+
 /** The step whose open attempt has this serial. */
 export function nodeOfAttempt(run: Run, serial: number): StepNode | undefined {
   for (const node of run.tally.busy) if (node.progress.attempt?.serial === serial) return node;

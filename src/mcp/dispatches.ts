@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import type { StepNode } from "../core/run.ts";
-import { inFileOrder } from "../core/step-tree-queries.ts";
+import { inFileOrder, serialOf } from "../core/step-tree-queries.ts";
 import type { Language } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
 import { awaitingReport, type Dispatch, dispatchOf, serverOwner } from "../runs/agent-driven-runs.ts";
@@ -16,8 +16,6 @@ export type DispatchWithBrief = Dispatch & { brief: string };
 
 /** Identifies an attempt, however the client spells the run's path. */
 export const attemptKey = ({ run }: RunStore, serial: number): string => `${run.id} ${run.createdAt} ${serial}`;
-
-export const serialOf = ({ progress }: StepNode): number => progress.attempt?.serial ?? 0;
 
 function withBriefAsPath(entry: Dispatch, language: Language): DispatchWithBrief {
   const brief = words(

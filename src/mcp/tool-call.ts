@@ -5,7 +5,7 @@ import type { CallToolResult, ServerNotification, ServerRequest } from "@modelco
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { choiceNumbered, openQuestions } from "../core/questions.ts";
 import { progressOf, statusOf } from "../core/run-status.ts";
-import { nodeOfAttempt } from "../core/step-tree-queries.ts";
+import { nodeOfAttempt, serialOf } from "../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
@@ -46,7 +46,7 @@ import { describeTemplates } from "../template/catalogue.ts";
 import { runView } from "../views/status-json.ts";
 import { summaryJson } from "../views/summary-json.ts";
 import { fitAnswer, fitText } from "./answer-size.ts";
-import { type DispatchTracker, serialOf } from "./dispatches.ts";
+import type { DispatchTracker } from "./dispatches.ts";
 import type { FormManager } from "./form-manager.ts";
 import type { FormAnswer } from "./question-form.ts";
 

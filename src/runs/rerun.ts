@@ -14,7 +14,7 @@ import { shellWord } from "../messages/escape-and-quote.ts";
 import { counted, type Localized, words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { missingSecrets, revealSecrets } from "../secrets/hide-secret-inputs.ts";
-import { runReference } from "../store/paths.ts";
+import { runArgument } from "../store/paths.ts";
 import type { RunContext } from "../store/run-context.ts";
 import type { RunStore } from "../store/store.ts";
 import { type CreateRunOptions, createRun } from "./create.ts";
@@ -43,7 +43,7 @@ function directoryOf({ path, run, warn }: RunContext): string {
     return process.cwd();
   }
   if (existsSync(folder)) return folder;
-  const command = `wfe rerun ${shellWord(runReference(path))} --cwd`;
+  const command = `wfe rerun ${runArgument(path)} --cwd`;
   throw new WfeError(
     "no-such-folder",
     words(
@@ -117,10 +117,7 @@ function tellOfDifferences(
   if (changed.length > 0) warn(changeWords(changed, run.inputs, inputs));
   const notes = userMessagesOf(run).filter(({ question }) => !question).length;
   if (notes === 0) return;
-  const [show, tell] = [
-    `wfe show ${shellWord(runReference(path))}`,
-    `wfe tell ${shellWord(runReference(created.path))} "…"`,
-  ];
+  const [show, tell] = [`wfe show ${runArgument(path)}`, `wfe tell ${runArgument(created.path)} "…"`];
   warn(
     words(
       `The earlier run had ${counted(notes, "note")}, and notes do not carry over. Read them with ${show}, and repeat one with: ${tell}`,

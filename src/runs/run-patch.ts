@@ -5,7 +5,7 @@ import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { lineWithFiles } from "../messages/run-summary.ts";
 import { WfeError } from "../messages/wfe-error.ts";
-import { runReference } from "../store/paths.ts";
+import { runArgument } from "../store/paths.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { gitBytes, treeDiffArgs } from "../workspace/git.ts";
 import { patchOf, treesAround } from "../workspace/patch.ts";
@@ -67,7 +67,7 @@ async function statOf({ workspace }: RunWork, changes: AuthoredChange[]): Promis
 
 function otherRepositoryWords(path: string, { baseline }: RunWork, changes: AuthoredChange[]): Localized {
   const [root, step = ""] = [oneLine(baseline.root, 400), changes.flatMap(({ owners }) => owners)[0]?.step];
-  const command = `wfe diff ${shellWord(runReference(path))} ${shellWord(step.replace(/\/[^/]*$/, ""))}`;
+  const command = `wfe diff ${runArgument(path)} ${shellWord(step.replace(/\/[^/]*$/, ""))}`;
   return words(`There are also changes in ${root}: ${command}`, `${root} 中也有改动：${command}`);
 }
 

@@ -1,6 +1,7 @@
 // The paths of a run's files. Only numbers and hashes become file names, never step ids or other text from the user.
 import { basename, dirname, join } from "node:path";
 import { runsFolder, wfeHome } from "../files/paths.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
 
 export const runName = (path: string): string => basename(path, ".json");
 
@@ -22,3 +23,6 @@ export const presenceFolder = (path: string): string => join(privateFolder(dirna
 
 /** The shortest argument that names this run on the command line: its name, or its path if it lies outside `<home>`. */
 export const runReference = (path: string): string => (dirname(path) === runsFolder(wfeHome()) ? runName(path) : path);
+
+/** `runReference`, quoted for a command that the user can paste into a shell. */
+export const runArgument = (path: string): string => shellWord(runReference(path));

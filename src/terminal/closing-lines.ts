@@ -15,7 +15,7 @@ import { questionWords } from "../messages/questions.ts";
 import { leftUncommittedWords } from "../messages/run-summary.ts";
 import { idList, reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { wholeResult } from "../store/large-result-files.ts";
-import { runReference } from "../store/paths.ts";
+import { runArgument, runReference } from "../store/paths.ts";
 import { branchOf, goneFolderOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
 
 /** Each is given whole, so more of them would push the first off the screen. */
@@ -80,7 +80,7 @@ export function completedWords(run: Run): Localized {
 }
 
 function whereToLook(path: string, run: Run): Localized[] {
-  const [name, reason, work] = [shellWord(runReference(path)), reasonOf(run), branchOf(run)];
+  const [name, reason, work] = [runArgument(path), reasonOf(run), branchOf(run)];
   const show = `wfe show ${name}${reason?.kind === "stopped" ? ` ${shellWord(reason.node.id)}` : ""}`;
   const details = words(`Details: ${show}`, `详情：${show}`);
   if (statusOf(run) !== "completed")

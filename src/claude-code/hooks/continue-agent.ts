@@ -2,10 +2,9 @@
 import { userWordsSince } from "../../brief/user-words.ts";
 import type { StepNode } from "../../core/run.ts";
 import { userMessagesOf } from "../../core/user-messages.ts";
-import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { languageOf } from "../../runs/open.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { askingAgentOf, forgetAskingAgent } from "../asking-agents.ts";
 import { type AgentLaunchRecord, dropHookState, setHookState } from "../hook-state.ts";
@@ -55,7 +54,7 @@ export function continuationFailed(event: HookEvent, launch: AgentLaunchRecord):
 export function guardMessage(launch: Pick<AgentLaunchRecord, "path" | "serial">): Promise<HookAnswer | undefined> {
   return withRunInHook(launch.path, (store) => {
     const { run, path } = store;
-    const name = shellWord(runReference(path));
+    const name = runArgument(path);
     const node = [...run.nodes.values()].find(({ progress: { attempt, last } }) =>
       [attempt?.serial, last?.end === "question" && last.serial].includes(launch.serial),
     );

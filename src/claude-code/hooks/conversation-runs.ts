@@ -3,7 +3,7 @@
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import type { StepNode } from "../../core/run.ts";
 import { progressOf, statusOf } from "../../core/run-status.ts";
-import { inFileOrder } from "../../core/step-tree-queries.ts";
+import { inFileOrder, serialOf } from "../../core/step-tree-queries.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import {
@@ -18,7 +18,7 @@ import {
   sessionQuestions,
 } from "../../runs/agent-driven-runs.ts";
 import { languageOf, openRun, withOpenRun } from "../../runs/open.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument, runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { askingAgentOf } from "../asking-agents.ts";
 import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
@@ -59,8 +59,6 @@ export const dispatchFromHook = (store: RunStore, waits = true): Promise<Session
     startsNoWork: readHookState("sandboxed"),
     maxWaitMs: waits ? Math.min(defaultWaitMs(), MAX_WAIT_MS) : 0,
   });
-
-export const serialOf = (node: StepNode): number => node.progress.attempt?.serial ?? 0;
 
 /** The steps that were dispatched to this Claude Code and have had no report. */
 export function ownSteps({ run }: RunStore): StepNode[] {
@@ -133,7 +131,7 @@ export function noteOf({ run_path, status, progress, dispatch, questions, messag
 /** After compaction the model may have forgotten its runs. Returns a note for each on how to go on, and changes none. */
 export function recap(paths: string[]): Promise<string[]> {
   const recapOne = (store: RunStore): string => {
-    const [{ template }, name] = [store.run, shellWord(runReference(store.path))];
+    const [{ template }, name] = [store.run, runArgument(store.path)];
     const role = words(
       `You are driving the workflow ${template}. You only launch the agents that wfe dispatches, and do no step yourself. If no agent is at work and nothing is dispatched, run: wfe session resume ${name}`,
       `你正在驱动工作流 ${template}。你只负责启动 wfe 派发的智能体，不要自己执行任何步骤。若既没有智能体在工作，也没有派发，请执行：wfe session resume ${name}`,

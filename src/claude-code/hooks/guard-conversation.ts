@@ -1,12 +1,11 @@
 // The PreToolUse hook on the main conversation's Bash tool. While the conversation drives a run, the hook refuses a
 // commit, and a report for an agent that never ran. It catches a model's short cuts, and is no sandbox.
 import { progressOf, statusOf } from "../../core/run-status.ts";
-import { shellWord } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import type { Dispatch } from "../../runs/agent-driven-runs.ts";
 import { isUnattended } from "../../runs/follow.ts";
 import { languageOf } from "../../runs/open.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import { cwdOf } from "../../store/run-context.ts";
 import type { RunStore } from "../../store/store.ts";
 import { followedRuns } from "../hook-state.ts";
@@ -28,7 +27,7 @@ function objection({ run, path }: RunStore, line: string, cwd: string, due: Disp
   if (commands.some((args) => due.some((dispatch) => reportsOn(args, dispatch))))
     return words("No agent was launched for that ticket.", "还没有为这张票据启动智能体。");
   if (!commitFolders(commands, cwd).some((folder) => projectOf(folder) === projectOf(cwdOf(run)))) return undefined;
-  const [step, name] = [progressOf(run).current?.id, shellWord(runReference(path))];
+  const [step, name] = [progressOf(run).current?.id, runArgument(path)];
   return words(
     `Do not commit now: ${run.template} is under way in this repository, and its step "${step}" has not passed. Let the run go on. If the user wants to give it up: wfe cancel ${name}`,
     `现在不能提交：${run.template} 正在此仓库中运行，步骤「${step}」尚未通过。请让它继续。若用户要放弃：wfe cancel ${name}`,

@@ -1,12 +1,11 @@
 // The PreToolUse hook on the Agent tool: replaces a ticket with its brief, which the main conversation never sees.
 // On SendMessage, it replaces the ticket with the user's answer.
 import { readFileSync } from "node:fs";
-import { shellWord } from "../../messages/escape-and-quote.ts";
 import { chooseLanguage, words } from "../../messages/localization.ts";
 import { explain, WfeError } from "../../messages/wfe-error.ts";
 import { adoptAttempt, dispatchOf, readTicket, stepToLaunch } from "../../runs/agent-driven-runs.ts";
 import { languageOf } from "../../runs/open.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import {
   attemptKey,
@@ -24,7 +23,7 @@ import { type HookAnswer, type HookEvent, refuseTool } from "./protocol.ts";
 
 function replaceTicketWithBrief(event: HookEvent, store: RunStore, serial: number): HookAnswer {
   const [{ path }, language] = [store, languageOf(store)];
-  const name = shellWord(runReference(path));
+  const name = runArgument(path);
   const node = stepToLaunch(store, serial);
   if (node instanceof Error) return refuseTool(explain(node, language));
   const { brief_path, description, subagent_type, model } = dispatchOf(store, node, { reader: readerType() });

@@ -1,7 +1,9 @@
 // The Stop hook. The main conversation may end its turn while agents work, but is reminded once of each unlaunched step.
+
 import { STOPPED_BY_USER } from "../../core/display-status.ts";
 import type { StepNode } from "../../core/run.ts";
 import { ownersOf } from "../../core/run-status.ts";
+import { serialOf } from "../../core/step-tree-queries.ts";
 import { endWithoutVerdict } from "../../runs/agent-driven-runs.ts";
 import { isUnattended } from "../../runs/follow.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -20,7 +22,6 @@ import {
   dispatchFromHook,
   noteOf,
   ownSteps,
-  serialOf,
   sessionSummary,
   unlaunchedSteps,
   withRunInHook,

@@ -1,17 +1,19 @@
 // The notice of unfinished runs at a conversation's start. It is a few lines long, and shows this project's runs first.
+
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { ownersOf, reasonOf } from "../../core/run-status.ts";
+import { serialOf } from "../../core/step-tree-queries.ts";
 import type { Language } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/paths.ts";
-import { oneLine, quoted, shellWord } from "../../messages/escape-and-quote.ts";
+import { oneLine, quoted } from "../../messages/escape-and-quote.ts";
 import { chooseLanguage, demandedLanguage, type Localized, words } from "../../messages/localization.ts";
 import { choiceLines } from "../../messages/questions.ts";
 import { reasonWords } from "../../messages/stop-reasons.ts";
 import { languageSetting } from "../../settings/load-settings.ts";
 import type { RunSummary } from "../../store/listing.ts";
 import { readRun } from "../../store/load-run.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import { attemptKey, claudePid, readHookState } from "../hook-state.ts";
 import { runsOfProject } from "../project-runs.ts";
 
@@ -56,7 +58,7 @@ function toNoticedRun(summary: RunSummary): UnfinishedRunSummary[] {
   if (!summary.active) return [summary];
   const run = readRun(summary.path);
   if (!ownersOf(run).every(({ pid }) => pid === claudePid())) return [];
-  const serials = runningNodes(run).map(({ progress }) => progress.attempt?.serial ?? 0);
+  const serials = runningNodes(run).map(serialOf);
   const isLaunched = serials.some((serial) => readHookState("launched", attemptKey(summary.path, serial)));
   return [{ ...summary, isAtWork: isLaunched && summary.status === "running" }];
 }
@@ -124,7 +126,7 @@ export async function noticeOf(
     const { reason, question } = run.reason === null && run.questions.length === 0 ? {} : waitOf(run.path, language);
     forUser.push(line, ...(reason ? [inputs, reason].flatMap(indented) : []));
     const details = JSON.stringify({ inputs, reason, ...question });
-    forModel.push(line, `  <run> = ${shellWord(runReference(run.path))} ${details}`);
+    forModel.push(line, `  <run> = ${runArgument(run.path)} ${details}`);
   }
   const add = (lines: string[], ...more: Localized[]) => lines.push(...more.map((line) => line[language]));
   for (const lines of [forUser, forModel])

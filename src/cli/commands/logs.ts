@@ -1,6 +1,5 @@
-import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import { asJsonLine, logChunks, underHeadings } from "../../terminal/attempt-log-reader.ts";
 import { unseenNoteLines, whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { stepFilter } from "../../views/attempts-json.ts";
@@ -29,7 +28,7 @@ export const command: CliCommand = {
         last = format(chunk);
         if (!(await write(last))) return;
       }
-      const show = `wfe show ${shellWord(runReference(store.path))}`;
+      const show = `wfe show ${runArgument(store.path)}`;
       if (!last) out.tell(words(`Nothing was logged. For the reports: ${show}`, `没有日志。查看报告：${show}`));
       else if (!last.endsWith("\n")) await write("\n");
       const { path, run } = store;

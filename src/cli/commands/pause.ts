@@ -1,9 +1,8 @@
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { idList } from "../../messages/stop-reasons.ts";
 import { pauseRun } from "../../runs/user-requests.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import { stepStates } from "../../views/run-status-queries.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 import { withRunAsLastSeen } from "../open-run-for-command.ts";
@@ -24,7 +23,7 @@ export const command: CliCommand = {
       const stateOf = stepStates(run);
       const ids = idList(runningNodes(run).filter((node) => stateOf(node) !== "interrupted"));
       if (ids) out.tell(words(`Still at work, and left to finish: ${ids}`, `仍在执行，将照常结束：${ids}`));
-      const resume = `${resumeCommandOf(run)} ${shellWord(runReference(path))}`;
+      const resume = `${resumeCommandOf(run)} ${runArgument(path)}`;
       out.tell(words(`${ids ? "Afterwards, go" : "Go"} on with: ${resume}`, `${ids ? "之后" : ""}继续：${resume}`));
     });
   },

@@ -11,7 +11,7 @@ import { type Localized, words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { hideSecrets, revealSecrets } from "../../secrets/hide-secret-inputs.ts";
 import { renderEach } from "../../steps/environment.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import { cwdOf, type RunContext } from "../../store/run-context.ts";
 import { bindInputs } from "../../template/bind-run-inputs.ts";
 import {
@@ -110,7 +110,7 @@ export const fromFlags = (nodes: StepNode[]): string =>
 
 function usedOldValueWords({ path }: RunContext, nodes: StepNode[]): Localized {
   const ids = oneLine(nodes.map(({ id }) => id).join(", "), 200);
-  const command = `wfe resume ${shellWord(runReference(path))} ${fromFlags(nodes)}`;
+  const command = `wfe resume ${runArgument(path)} ${fromFlags(nodes)}`;
   return words(
     `Already used the old value: ${ids}. To redo that work with the new one: ${command}`,
     `以下步骤已使用旧值：${ids}。如需用新值重做：${command}`,
@@ -118,7 +118,7 @@ function usedOldValueWords({ path }: RunContext, nodes: StepNode[]): Localized {
 }
 
 function keptDirectoryWords({ path, run }: RunContext): Localized {
-  const rerun = `wfe rerun ${shellWord(runReference(path))}`;
+  const rerun = `wfe rerun ${runArgument(path)}`;
   return words(
     `The run's directory came from the old value, and stays ${cwdOf(run)}. A new run would take the new one: ${rerun}`,
     `运行的工作目录由旧值决定，仍是 ${cwdOf(run)}。新的运行才会采用新值：${rerun}`,

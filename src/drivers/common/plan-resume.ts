@@ -4,10 +4,9 @@ import type { ResumeRequest } from "../../core/requests.ts";
 import type { Run, RunOptions } from "../../core/run.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
 import { statusOf } from "../../core/run-status.ts";
-import { shellWord } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { now } from "./attempt-owner.ts";
 import { refusalErrorOf } from "./record-request.ts";
@@ -42,7 +41,7 @@ function preview(store: RunStore, request: ResumeRequest): Run {
 }
 
 function nothingLeftError({ path }: RunStore, fromFlags: string): WfeError {
-  const [name, from] = [shellWord(runReference(path)), fromFlags || "--from <step>"];
+  const [name, from] = [runArgument(path), fromFlags || "--from <step>"];
   return new WfeError(
     "run-completed",
     words(

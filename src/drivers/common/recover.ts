@@ -1,6 +1,8 @@
 // Cleans up after drivers that died. An old attempt's processes must be gone before its step starts again.
+
 import { abandonedNodes, orphanedNodes } from "../../core/attempt-ownership-and-resume.ts";
 import type { StepNode } from "../../core/run.ts";
+import { serialOf } from "../../core/step-tree-queries.ts";
 import { liveness } from "../../process/pid-liveness.ts";
 import type { reap } from "../../process/reap.ts";
 import { processTagOf } from "../../steps/process-tag.ts";
@@ -40,7 +42,7 @@ export const reapOrphans = (store: RunStore): Promise<void> =>
 export async function recover(store: RunStore): Promise<void> {
   const dead = orphanedNodes(store.run, { liveness });
   if (dead.length === 0) return;
-  const serials = dead.map((node) => node.progress.attempt?.serial ?? 0);
+  const serials = dead.map(serialOf);
   await reaperOf(store, dead)();
   store.change((submit) => {
     for (const serial of serials) submit({ type: "end", serial, end: "interrupted" });

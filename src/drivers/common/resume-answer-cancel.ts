@@ -5,11 +5,10 @@ import type { UserRequest } from "../../core/requests.ts";
 import type { Run } from "../../core/run.ts";
 import { statusOf } from "../../core/run-status.ts";
 import { isDone, lineage } from "../../core/step-tree-queries.ts";
-import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { missingSecrets } from "../../secrets/hide-secret-inputs.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { repositoryAt } from "../../workspace/find-repository.ts";
 import { isDriven } from "./attempt-owner.ts";
@@ -21,7 +20,7 @@ import { reapAbandoned, reaperOf } from "./recover.ts";
 export type { ResumeOptions };
 
 function folderGone({ path }: RunStore, folder: string): WfeError {
-  const resume = `wfe resume ${shellWord(runReference(path))} --cwd`;
+  const resume = `wfe resume ${runArgument(path)} --cwd`;
   return new WfeError(
     "no-such-folder",
     words(`The run works in ${folder}, which no longer exists.`, `该运行的工作目录 ${folder} 已不存在。`),

@@ -7,7 +7,7 @@ import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import type { RunRequest } from "../../core/requests.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { type NextActions, nextActions } from "../../core/schedule.ts";
-import { workingDirectoryOf } from "../../core/step-tree-queries.ts";
+import { serialOf, workingDirectoryOf } from "../../core/step-tree-queries.ts";
 import type { Settings } from "../../settings/load-settings.ts";
 import { perform } from "../../steps/perform-attempt.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
@@ -52,8 +52,6 @@ export interface LocalDriverOptions {
   /** Runs only the steps that pass this test, and leaves the others to whoever drives the run. */
   only?: (node: StepNode, run: Run) => boolean;
 }
-
-const serialOf = ({ progress }: StepNode): number => progress.attempt?.serial ?? 0;
 
 class LocalDriver {
   readonly #store: RunStore;

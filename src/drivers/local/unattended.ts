@@ -3,7 +3,6 @@ import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import type { UserRequest } from "../../core/requests.ts";
 import { statusOf, waitsForAnswer } from "../../core/run-status.ts";
 import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetryCounts } from "../../core/schedule.ts";
-import { shellWord } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { localMinute } from "../../messages/time.ts";
 import { asWfeError, isSandboxed, WfeError } from "../../messages/wfe-error.ts";
@@ -12,7 +11,7 @@ import { sleep } from "../../process/sleep.ts";
 import { loadSettings, type Settings } from "../../settings/load-settings.ts";
 import { providerNamed } from "../../steps/resolve-agent.ts";
 import type { FileLock } from "../../store/lock.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { asOwner, driverLock, isDriven, now } from "../common/attempt-owner.ts";
 import { request } from "../common/record-request.ts";
@@ -49,7 +48,7 @@ async function acquireDriverLock(store: RunStore, lock: FileLock, signal?: Abort
     store.refresh();
     if (isDriven(store.run) || signal?.aborted || Date.now() > deadline) break;
   }
-  const [name, pid] = [shellWord(runReference(store.path)), store.run.driver?.pid];
+  const [name, pid] = [runArgument(store.path), store.run.driver?.pid];
   throw new WfeError(
     "driven",
     words(
@@ -128,7 +127,7 @@ function releaseAfterFault(store: RunStore, fault: unknown): unknown {
   }
   const { code, what, remedy } = asWfeError(fault);
   if (code !== "system") return fault;
-  const resume = `wfe resume ${shellWord(runReference(store.path))}`;
+  const resume = `wfe resume ${runArgument(store.path)}`;
   return new WfeError(
     code,
     what,
@@ -178,7 +177,7 @@ export async function runUnattended(store: RunStore, options: UnattendedOptions)
 }
 
 function cannotDetach({ path }: RunStore): WfeError {
-  const name = shellWord(runReference(path));
+  const name = runArgument(path);
   return new WfeError(
     "sandboxed",
     words(

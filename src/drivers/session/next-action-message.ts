@@ -7,7 +7,7 @@ import { joinWords, type Localized, words } from "../../messages/localization.ts
 import { unseenNotesWords } from "../../messages/notes.ts";
 import { summaryWords } from "../../messages/run-summary.ts";
 import { delayWords, idList, reasonWords, resumeHint } from "../../messages/stop-reasons.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument, runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
 import { goneFolderOf } from "../../views/run-status-queries.ts";
 import { summaryOrWarning } from "../../views/summary-json.ts";
@@ -39,7 +39,7 @@ function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason:
 function questionMessage({ path, run }: RunContext): Localized | undefined {
   const [first, ...others] = openQuestions(run, "question");
   if (!first) return undefined;
-  const name = shellWord(runReference(path));
+  const name = runArgument(path);
   const isNamed = others.length === 0 && !first.step.startsWith("-");
   const target = isNamed
     ? `${shellWord(first.step)} --question ${first.serial} -`

@@ -8,7 +8,7 @@ import { type OpenQuestion, openQuestions } from "../../core/questions.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { progressOf, type RunStatus, statusOf } from "../../core/run-status.ts";
 import { accessOf } from "../../core/step-access-levels.ts";
-import { inFileOrder, nodeOfAttempt, workingDirectoryOf } from "../../core/step-tree-queries.ts";
+import { inFileOrder, nodeOfAttempt, serialOf, workingDirectoryOf } from "../../core/step-tree-queries.ts";
 import type { AccessLevel, AgentStep, AgentStepReport, Language } from "../../core/workflow.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { words } from "../../messages/localization.ts";
@@ -99,7 +99,7 @@ export function dispatchOf(
   node: StepNode,
   { reader, agentToContinue }: LaunchOptions,
 ): Dispatch {
-  const [step, serial] = [node.step as AgentStep, node.progress.attempt?.serial ?? 0];
+  const [step, serial] = [node.step as AgentStep, serialOf(node)];
   const access = accessOf(run, step);
   const [ticket, file] = [ticketOf(path, serial), briefFile(path, serial)];
   const prompt = words(

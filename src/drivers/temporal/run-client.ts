@@ -1,4 +1,5 @@
 // Sends a user's requests (answers, notes, pause, cancel, resume) to a run on Temporal.
+
 import { randomUUID } from "node:crypto";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
@@ -7,12 +8,12 @@ import { openQuestions } from "../../core/questions.ts";
 import type { RunRequest, UserRequest } from "../../core/requests.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
 import { isFinished, statusOf } from "../../core/run-status.ts";
-import { shellWord } from "../../messages/escape-and-quote.ts";
+import { serialOf } from "../../core/step-tree-queries.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import type { JournalEntry } from "../../store/journal.ts";
 import { copyEntries } from "../../store/mirrored-journal.ts";
-import { runReference } from "../../store/paths.ts";
+import { runArgument } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { planResume, type ResumeOptions } from "../common/plan-resume.ts";
 import { refusalErrorOf } from "../common/record-request.ts";
@@ -46,7 +47,7 @@ export class TemporalRunClient {
   async refresh(): Promise<void> {
     const store = this.#store;
     if ((await this.#mirror.sync()) === "open" || isFinished(statusOf(store.run))) return;
-    const resume = `wfe resume ${shellWord(runReference(store.path))}`;
+    const resume = `wfe resume ${runArgument(store.path)}`;
     throw new WfeError(
       "workflow-gone",
       words(
@@ -167,7 +168,7 @@ export class TemporalRunClient {
     const run = fromState(structuredClone(toState(store.run)));
     const entries: JournalEntry[] = [];
     const lost = runningNodes(run).map(
-      ({ progress }): RunRequest => ({ type: "end", serial: progress.attempt?.serial ?? 0, end: "interrupted" }),
+      (node): RunRequest => ({ type: "end", serial: serialOf(node), end: "interrupted" }),
     );
     for (const request of [...lost, ...requests]) {
       const at = Math.max(Date.now(), run.updatedAt);
