@@ -16,7 +16,6 @@ import { descendants, isDone, kindOf, nodeOf, parentOf, sibling } from "./step-t
 import { addTokens, type CostAndTokenUsage } from "./token-usage.ts";
 import { applyRedo, applyUndo } from "./undo.ts";
 import { addUserMessage } from "./user-messages.ts";
-import { gotoOf } from "./workflow.ts";
 
 type EventOfType<Type> = Extract<RunEvent, { type: Type }>;
 
@@ -92,11 +91,11 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   addUsage(run, node, event);
   const { step } = node;
   if (step.kind === "approval" || (step.kind === "agent" && step.verify && progress.claim)) outdateCheckpoints(run);
-  const { question, choices } = progress.attempt ?? {};
-  // The judges of a rework must know what the user has asked for in it.
-  const sentBack = (end === "rejected" && gotoOf(step) !== undefined) || undefined;
-  if (question !== undefined && (end === "completed" || sentBack) && result?.text.trim())
-    addUserMessage(run, result, { step: node.id, serial, text: { text: question }, choices, sentBack });
+  if (event.forBriefs && result) {
+    const { question: text = "", choices } = progress.attempt ?? {};
+    const sentBack = end === "rejected" || undefined;
+    addUserMessage(run, result, { step: node.id, serial, text: { text }, choices, sentBack });
+  }
   const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
   changeNode(run, node, () => {

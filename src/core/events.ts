@@ -49,6 +49,8 @@ export type RunEvent =
       blocked?: true;
       deferred?: true;
       byChild?: true;
+      /** An approval's comment or choice, which enters all later briefs as the user's words. */
+      forBriefs?: true;
     }
   /** The user has answered the question that this attempt asked. */
   | { type: "answered"; step: string; serial: number; answer: StepResult }

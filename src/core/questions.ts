@@ -1,10 +1,10 @@
 // What a run asks of the user, and the rules for answers. An agent asks a question, and a template asks for an approval.
-import { endEvents } from "./attempt-events.ts";
 import type { StepResult } from "./attempt-result.ts";
 import type { RequestDecision, RunRequest } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
 import { inFileOrder } from "./step-tree-queries.ts";
 import { userMessagesOf } from "./user-messages.ts";
+import { gotoOf } from "./workflow.ts";
 
 /** A question or an approval that waits for the user. */
 export interface OpenQuestion {
@@ -61,10 +61,13 @@ export function decideApproval(node: StepNode, { approved, result, serial }: App
   }
   if (open.kind === "question") return { refusal: { code: "needs-answer", step } };
   if (serial !== undefined && serial !== open.serial) return { refusal: { code: "stale-question", step } };
-  if (!approved || open.choices.length === 0) return { events: endEvents(node, open.serial, { end, result }) };
-  const text = choiceMeantBy(open.choices, result.text);
+  const isChoice = approved && open.choices.length > 0;
+  const text = isChoice ? choiceMeantBy(open.choices, result.text) : result.text;
   if (text === undefined) return { refusal: { code: "needs-choice", step } };
-  return { events: endEvents(node, open.serial, { end, result: { text } }) };
+  // A rejection counts if it sends work back: the judges of that rework must know what the user has asked for.
+  const forBriefs = text.trim() !== "" && (approved || gotoOf(node.step) !== undefined);
+  const ended = { type: "ended", step, serial: open.serial, end, result: isChoice ? { text } : result } as const;
+  return { events: [{ ...ended, ...(forBriefs && { forBriefs }) }] };
 }
 
 /** `wfe answer`, for a question or for an approval with choices. */

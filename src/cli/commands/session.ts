@@ -19,7 +19,8 @@ const EXAMPLE = `wfe session start fix-chain task="the login test fails"
 wfe session report <ticket> completed|rejected|failed [summary|-] [--data JSON]
 wfe session report <ticket> question <question|-> [--choice TEXT]…
 wfe session next <run>
-wfe session resume <run> [k=v…] [--from <step>] [--skip <step>] [--reload] [--cwd <folder>]`;
+wfe session resume <run> [k=v…] [--from <step>] [--skip <step>] [--reload]
+                   [--cwd <folder>]`;
 
 function dataOf(typed: string | undefined): JsonValue {
   const data = parseJson(typed ?? "");
