@@ -1,7 +1,7 @@
 // What `approve`, `reject`, `answer`, `tell` and `pause` share: each records something, and then says how the run goes on.
 import { areHooksLive } from "../claude-code/hook-state.ts";
 import { isWfeOwned, runningNodes } from "../core/attempt-ownership-and-resume.ts";
-import { type OpenQuestion, openQuestions } from "../core/questions.ts";
+import { type OpenQuestion, openQuestionAt } from "../core/questions.ts";
 import type { Run } from "../core/run.ts";
 import { isFinished, statusOf } from "../core/run-status.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
@@ -60,14 +60,11 @@ export function tellHowToGoOn({ run, path }: RunStore, out: CliOutput): void {
   );
 }
 
-export const openQuestionAt = ({ run }: RunStore, step: string): OpenQuestion | undefined =>
-  openQuestions(run).find((question) => question.step === step);
-
 /** An answer may have ended the run. `answered` is the question that was open before it. */
 export async function tellWhatFollowsAnswer(store: RunStore, out: CliOutput, answered?: OpenQuestion): Promise<void> {
   const { run, path } = store;
   // A server keeps the answer until one of its workers is back. The user has been warned, and must not be asked again.
-  if (answered && openQuestionAt(store, answered.step)?.serial === answered.serial) return;
+  if (answered && openQuestionAt(run, answered.step)?.serial === answered.serial) return;
   if (isFinished(statusOf(run))) await tellSummary(store, out);
   for (const line of unseenNotesWords(run, runReference(path), resumeCommandOf(run))) out.tell(line);
   tellHowToGoOn(store, out);
@@ -77,7 +74,7 @@ export function approveOrReject(call: CommandInvocation, approved: boolean): Pro
   const [reference = "", step = "", ...comment] = call.args;
   const serial = namedQuestion(call.flags);
   return withRunAsLastSeen(reference, call.out, async (store) => {
-    const open = openQuestionAt(store, step);
+    const open = openQuestionAt(store.run, step);
     await answerApproval(store, step, approved, textOrStdin(comment.join(" ")), serial);
     const [en, zh] = approved ? ["Approved", "已批准"] : ["Rejected", "已驳回"];
     confirm(store, call, words(`${en} ${step}.`, `${zh} ${step}。`));

@@ -27,6 +27,12 @@ export function openQuestionOf({
   return { kind: "approval", step, serial, text: { text }, choices };
 }
 
+/** What this step asks, if it can be answered now. */
+export function openQuestionAt(run: Run, step: string): OpenQuestion | undefined {
+  const node = run.cancelled === undefined ? run.nodes.get(step) : undefined;
+  return node && openQuestionOf(node);
+}
+
 /** The agents' questions and the approvals that can be answered now, in the order of the template. */
 export function openQuestions({ cancelled, tally }: Run, kind?: OpenQuestion["kind"]): OpenQuestion[] {
   const nodes = cancelled === undefined ? inFileOrder([...tally.questions, ...tally.asking]) : [];

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import type { CallToolResult, ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
-import { choiceNumbered, openQuestions } from "../core/questions.ts";
+import { choiceNumbered, openQuestionAt } from "../core/questions.ts";
 import { progressOf, statusOf } from "../core/run-status.ts";
 import { nodeOfAttempt, serialOf } from "../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../core/workflow.ts";
@@ -227,7 +227,7 @@ export class ToolCallHandler {
   answerQuestion(run: string, step: string, text: string, serial?: number): Promise<object> {
     return this.#changeAndContinue(run, (store) => {
       // Messages number the choices, so the user may have answered with a number.
-      const open = openQuestions(store.run).find((question) => question.step === step);
+      const open = openQuestionAt(store.run, step);
       const choice = open && choiceNumbered(open.choices, text);
       return answerQuestion(store, step, choice ?? text, serial ?? open?.serial);
     });

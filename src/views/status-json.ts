@@ -1,6 +1,6 @@
 // The JSON that `status` and `failure` print. Programs rely on its keys, so none may be renamed or removed.
 import { stepValuesOf } from "../brief/step-scope.ts";
-import { openQuestionOf } from "../core/questions.ts";
+import { openQuestionAt } from "../core/questions.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core/run-status.ts";
 import { allNodes, lastAttemptOf } from "../core/step-tree-queries.ts";
@@ -40,7 +40,7 @@ export interface RunStatusJson extends RunOverview {
 
 function stepView(context: RunWithPath, node: StepNode): StepStatusJson {
   const { phase, tries, result, attempt } = node.progress;
-  const open = context.run.cancelled === undefined ? openQuestionOf(node) : undefined;
+  const open = openQuestionAt(context.run, node.id);
   const own = result && wholeResult(context.path, result);
   const ofChildren = node.children && phase === "completed" ? stepValuesOf(context, node) : undefined;
   return {

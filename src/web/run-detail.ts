@@ -2,7 +2,7 @@
 import type { StepResult } from "../core/attempt-result.ts";
 import { loopKey, predictAction } from "../core/failure-policy.ts";
 import { pauseRemedies } from "../core/pause-remedies.ts";
-import { openQuestionOf } from "../core/questions.ts";
+import { openQuestionAt } from "../core/questions.ts";
 import { budgetOf, isOverBudget } from "../core/ready-steps.ts";
 import { redoSet } from "../core/reset-steps.ts";
 import type { Run, StepNode } from "../core/run.ts";
@@ -45,7 +45,7 @@ const editableInputs = ({ workflow, inputs }: Run): RunDetail["editableInputs"] 
 const previewOf = ({ text, file }: StepResult): string => (file === undefined ? text : `${text}…`);
 
 function openQuestionKeys(run: Run, node: StepNode): Partial<GraphStepWithStatus> {
-  const open = run.cancelled === undefined ? openQuestionOf(node) : undefined;
+  const open = openQuestionAt(run, node.id);
   if (!open) return {};
   const action = open.kind === "approval" ? predictAction(run, node, "rejected") : undefined;
   return {

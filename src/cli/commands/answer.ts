@@ -1,11 +1,11 @@
-import { choiceNumbered } from "../../core/questions.ts";
+import { choiceNumbered, openQuestionAt } from "../../core/questions.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
 import { answerQuestion } from "../../runs/user-requests.ts";
 import { textOrStdin } from "../argument-and-stdin-readers.ts";
 import type { CliCommand } from "../command-types.ts";
 import { withRun } from "../open-run-for-command.ts";
-import { ANSWER_FLAGS, confirm, namedQuestion, openQuestionAt, tellWhatFollowsAnswer } from "../talk-to-run.ts";
+import { ANSWER_FLAGS, confirm, namedQuestion, tellWhatFollowsAnswer } from "../talk-to-run.ts";
 
 export const command: CliCommand = {
   group: "run",
@@ -18,7 +18,7 @@ export const command: CliCommand = {
     const serial = namedQuestion(call.flags);
     return withRun(reference, call.out, async (store) => {
       const typed = textOrStdin(rest.join(" "))?.trimEnd() ?? "";
-      const open = openQuestionAt(store, step);
+      const open = openQuestionAt(store.run, step);
       const choice = open && choiceNumbered(open.choices, typed);
       // A choice belongs to the question from which it was taken, even if another opens just now.
       await answerQuestion(store, step, choice ?? typed, serial ?? (choice ? open?.serial : undefined));

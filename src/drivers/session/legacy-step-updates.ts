@@ -3,7 +3,7 @@ import { copyFileSync, existsSync } from "node:fs";
 import { atAttemptEnd, atAttemptStart } from "../../changes/attempt-checkpoints.ts";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
-import { openQuestions } from "../../core/questions.ts";
+import { openQuestionAt } from "../../core/questions.ts";
 import type { LegacyUpdateStatus } from "../../core/requests.ts";
 import { nodeOf, nodeOfAttempt } from "../../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../../core/workflow.ts";
@@ -93,8 +93,8 @@ export async function updateStep(
 
 /** Why the step waits, if its agent has asked a question. Unlike the run's reason, it is there while other steps go on. */
 export function questionReason({ path, run }: RunStore, step: string): Localized | undefined {
-  const open = openQuestions(run, "question").find((question) => question.step === step);
-  return open && questionWords(open, runReference(path));
+  const open = openQuestionAt(run, step);
+  return open?.kind === "question" ? questionWords(open, runReference(path)) : undefined;
 }
 
 /** Applies the policy of a step that `update` marked failed. The caller retries at once, so a retry delay is waited for here. */

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { decide, transition } from "../../core/decide.ts";
-import { openQuestions } from "../../core/questions.ts";
+import { openQuestionAt } from "../../core/questions.ts";
 import type { RunRequest, UserRequest } from "../../core/requests.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
 import { isFinished, statusOf } from "../../core/run-status.ts";
@@ -84,7 +84,7 @@ export class TemporalRunClient {
     let pinned = request;
     if ("step" in request) {
       // An answer that waits must not reach a question that is asked later.
-      const open = openQuestions(store.run).find(({ step }) => step === request.step);
+      const open = openQuestionAt(store.run, request.step);
       if (!open && !isCopyCurrent) throw absence;
       if (!open) return;
       pinned = { ...request, serial: open.serial };
