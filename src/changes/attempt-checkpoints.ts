@@ -3,7 +3,7 @@ import { resultOfText } from "../core/attempt-result.ts";
 import { historyOf, nestedBaseline } from "../core/checkpoints.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { StepNode } from "../core/run.ts";
-import { mayWrite } from "../core/step-access-levels.ts";
+import { isRestricted } from "../core/step-access-levels.ts";
 import { workingDirectoryOf } from "../core/step-tree-queries.ts";
 import { words } from "../messages/localization.ts";
 import { isInterruption, WfeError } from "../messages/wfe-error.ts";
@@ -72,8 +72,9 @@ export function atAttemptStart<T>(
         submit({ type: "end", serial, ...resultOfText("unavailable", switched[run.language]), blocked: true });
       if (switched || claim) return !switched;
       taken.record(submit, { opens: [spanOf(run, begun, serial)] });
-      // With a `tree`, the agent's report waits for the check that the step wrote nothing.
-      if (!mayWrite(run, begun)) submit({ type: "note", step: begun.id, serial, tree: taken.checkpoint.tree });
+      // With a `tree`, the agent's report waits for the check of which files the step changed.
+      if (begun.step.kind === "agent" && isRestricted(run, begun))
+        submit({ type: "note", step: begun.id, serial, tree: taken.checkpoint.tree });
       return true;
     });
   });

@@ -3,6 +3,7 @@ import type { AttemptSpan, SpanClosing, SpanIdentity, ToolUse, TreeHistory } fro
 import type { Run, StepNode } from "../core/run.ts";
 import { mayWrite } from "../core/step-access-levels.ts";
 import { nodeOfAttempt } from "../core/step-tree-queries.ts";
+import { writeLimitsOf } from "../core/write-limits.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { readToolUse } from "./tool-log.ts";
@@ -15,13 +16,14 @@ export const spanOf = (run: Run, node: StepNode, serial: number): SpanIdentity =
   serial,
   step: node.id,
   mayWrite: mayWrite(run, node),
+  writes: writeLimitsOf(node),
 });
 
 /** The span with what its tools did in the repository at `root`. */
 export function closingOf({ path, run }: RunAndPath, root: string, span: SpanIdentity): SpanClosing {
-  const { serial, step, mayWrite } = span;
+  const { serial, step, mayWrite, writes } = span;
   const isCommand = run.nodes.get(step)?.step.kind === "command";
-  return { serial, step, mayWrite, tools: isCommand ? ANY_COMMAND : readToolUse(path, serial, root) };
+  return { serial, step, mayWrite, writes, tools: isCommand ? ANY_COMMAND : readToolUse(path, serial, root) };
 }
 
 /** Whether the span's agent or command may still be running. */

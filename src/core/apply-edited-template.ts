@@ -72,6 +72,7 @@ export function reload(run: Run, workflow: Workflow, inputs: Record<string, stri
     if (hasBegun(node) || isDone(node)) continue;
     // Conditions, reports and conversations that came from the old template do not hold for the new one.
     Object.assign(node.progress, { admitted: undefined, claim: undefined, conversation: undefined, since: run.seq });
+    node.progress.writes = undefined;
     if (node.progress.phase === "granted") node.progress.phase = "pending";
   }
   Object.assign(

@@ -8,6 +8,7 @@ import { isCommitStep } from "./commit-step.ts";
 import type { RunEvent } from "./events.ts";
 import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
 import { moveRun } from "./move-run.ts";
+import { applyReferral, applyRuling } from "./referrals.ts";
 import { addFindings, addNote, dropGotosTo, redo, sendBack } from "./reset-steps.ts";
 import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
 import { growChildren } from "./run-state-conversion.ts";
@@ -217,6 +218,9 @@ function applyToStep(
     case "admitted":
       changeNode(run, node, () => Object.assign(progress, { admitted: true }));
       break;
+    case "bounded":
+      changeNode(run, node, () => Object.assign(progress, { writes: event.writes }));
+      break;
     case "started":
       beginAttempt(run, node, "running", { serial: event.serial, owner: event.owner });
       break;
@@ -239,6 +243,15 @@ function applyToStep(
     case "claimed":
       addUsage(run, node, event);
       progress.claim = event.result;
+      break;
+    case "checked":
+      progress.check = event.check;
+      break;
+    case "referred":
+      applyReferral(run, node, event);
+      break;
+    case "ruled":
+      applyRuling(run, node, event);
       break;
     case "ended":
       applyAttemptEnd(run, node, event);

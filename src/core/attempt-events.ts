@@ -16,12 +16,15 @@ export function startEvents(run: Run, node: StepNode, owner: OwnerProcess | unde
 
 /** On a step with checks, such as `verify`, an agent's `completed` is only recorded as a claim until they pass. */
 export function endEvents(node: StepNode, serial: number, attemptResult: AttemptResult, deferred = false): RunEvent[] {
-  const { checked, ...facts } = attemptResult;
+  const { checked, check, referral, ...facts } = attemptResult;
   const attempt = { step: node.id, serial };
   if (facts.end === "completed" && !checked && needsCheck(node)) {
     return [{ type: "claimed", ...attempt, result: facts.result ?? { text: "" }, ...usageOf(facts) }];
   }
-  return [{ type: "ended", ...attempt, ...facts, ...(deferred && { deferred }) }];
+  const checks: RunEvent[] = check ? [{ type: "checked", ...attempt, check }] : [];
+  if (referral && facts.end === "completed")
+    return [...checks, { type: "referred", ...attempt, referral, result: facts.result }];
+  return [...checks, { type: "ended", ...attempt, ...facts, ...(deferred && { deferred }) }];
 }
 
 /** Whether expanding the step would give the run too many steps. Drivers ask first, to word the error in the run's language. */
@@ -35,6 +38,7 @@ export function decideEvaluation(run: Run, node: StepNode, evaluation: Evaluatio
   if ("when" in evaluation) {
     return [evaluation.when ? { type: "admitted", step: node.id } : { type: "skipped", step: node.id, cause: "when" }];
   }
+  if ("writes" in evaluation) return [{ type: "bounded", step: node.id, ...evaluation }];
   if ("question" in evaluation) return [{ type: "asked", ...attempt, ...evaluation }];
   if ("error" in evaluation) {
     const result = { text: evaluation.error };

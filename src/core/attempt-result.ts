@@ -1,4 +1,5 @@
 // How an attempt ended, and what it produced. Journals and Temporal histories store these shapes.
+import type { CheckRecord, Referral } from "./checks.ts";
 import type { CostAndTokenUsage } from "./token-usage.ts";
 import type { AgentStepReport, JsonValue } from "./workflow.ts";
 
@@ -28,6 +29,10 @@ export interface AttemptResult extends CostAndTokenUsage {
   blocked?: true;
   /** The step's checks have run. Without this, `completed` is only a claim on a step that has any. */
   checked?: boolean;
+  /** Set if a `verify` has run. The journal stores this and `referral` in events of their own. */
+  check?: CheckRecord;
+  /** With `completed`: the step waits for a person's decision. */
+  referral?: Referral;
 }
 
 /** The result of an attempt that has only a text to show, such as an error or a command's output. */

@@ -40,6 +40,8 @@ export interface AttemptSpan {
   step: string;
   /** False for a step with `access: read`. */
   mayWrite: boolean;
+  /** The `writes` lists that apply to the step. */
+  writes?: string[][];
   from: number;
   /** Missing while the attempt is open. */
   to?: number;
@@ -49,7 +51,7 @@ export interface AttemptSpan {
   tools?: ToolUse;
   /** The attempt was killed, and `to` was taken at some later time. */
   lost?: true;
-  /** The changes do not count against a `read` step: the user has resumed it since, or its start was not seen. */
+  /** The changes do not count against `read` or `writes`: the user has resumed the step since, or its start was not seen. */
   excused?: true;
   /** `wfe undo` has taken the changes back. */
   undone?: true;
@@ -91,7 +93,7 @@ interface RunWithTrees {
   updatedAt: number;
 }
 
-export type SpanIdentity = Pick<AttemptSpan, "serial" | "step" | "mayWrite" | "engine" | "isolated">;
+export type SpanIdentity = Pick<AttemptSpan, "serial" | "step" | "mayWrite" | "writes" | "engine" | "isolated">;
 
 export type SpanClosing = SpanIdentity & Pick<AttemptSpan, "tools" | "lost" | "commits">;
 

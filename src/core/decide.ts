@@ -35,6 +35,10 @@ function decideEnd(
       return { refusal: { code: "driven", step: node.id, owner: attempt.owner } };
     return { events: endEvents(node, serial, attemptResult) };
   }
+  const isReferred = [...run.tally.asking].some(
+    ({ progress }) => progress.claim && progress.attempt?.serial === serial,
+  );
+  if (isReferred && attemptResult.end === "completed") return NO_CHANGE;
   const last = endedAttempt(run, serial);
   const wasReported = last && last.end !== "interrupted" && last.end !== "withdrawn";
   const isRepeat =
@@ -99,7 +103,7 @@ function decideForStep(
         return NO_CHANGE;
       return { refusal: { code: "not-failed", step } };
     case "answer":
-      return run.cancelled === undefined ? decideApproval(node, request) : { refusal: { code: "cancelled" } };
+      return run.cancelled === undefined ? decideApproval(run, node, request) : { refusal: { code: "cancelled" } };
     case "reply":
       return run.cancelled === undefined ? decideReply(run, node, request) : { refusal: { code: "cancelled" } };
   }
@@ -147,7 +151,7 @@ export interface EventsAndNotification {
 
 /** A question that stops the run is notified as `paused`, which a program that knows nothing of questions understands. */
 function notificationOf(run: Run, events: RunEvent[], before?: NotifyEventName): NotifyEventName | undefined {
-  if (events.some((event) => event.type === "asked")) return "approval";
+  if (events.some((event) => event.type === "asked" || event.type === "referred")) return "approval";
   const after = notifyEventOf(run);
   if (after && after !== before) return after;
   return events.some((event) => event.type === "ended" && event.end === "question") ? "question" : undefined;

@@ -1,6 +1,7 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { CheckpointRecord } from "./checkpoints.ts";
+import type { CheckRecord, Referral } from "./checks.ts";
 import type { FolderMove } from "./move-run.ts";
 import type { OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { FailureDecision, RunConfig, StepExpansionValues } from "./run.ts";
@@ -30,12 +31,19 @@ export interface InputsChange {
 export type RunEvent =
   /** The step's `when` condition is true. */
   | { type: "admitted"; step: string }
+  /** The variables in the step's `writes` have been evaluated. */
+  | { type: "bounded"; step: string; writes: string[] }
   | { type: "started"; step: string; serial: number; owner?: OwnerProcess }
   | { type: "asked"; step: string; serial: number; question: string; choices?: string[] }
   /** A `for_each` or workflow step gets its children. With no `expansion`, it keeps those that it has. */
   | { type: "expanded"; step: string; serial: number; expansion?: StepExpansionValues }
   | ({ type: "noted"; step: string; serial: number } & AttemptRuntimeDetails)
   | { type: "claimed"; step: string; serial: number; result: StepResult; costUsd?: number; tokens?: TokenCounts }
+  | { type: "checked"; step: string; serial: number; check: CheckRecord }
+  /** The step's checks leave the decision to a person. `result` is the step's if they accept. */
+  | { type: "referred"; step: string; serial: number; referral: Referral; result?: StepResult }
+  /** The person has decided. An `ended` event follows. */
+  | { type: "ruled"; step: string; serial: number; accepted: boolean; comment?: StepResult }
   | {
       type: "ended";
       step: string;

@@ -5,7 +5,7 @@ import type { RunEvent } from "./events.ts";
 import { mayStart } from "./ready-steps.ts";
 import type { RequestDecision, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
-import { kindOf, lineage } from "./step-tree-queries.ts";
+import { isWithin, kindOf, lineage } from "./step-tree-queries.ts";
 import { type AgentStepReport, gotoOf } from "./workflow.ts";
 
 type LegacyStepUpdateRequest = Extract<RunRequest, { type: "mark" }>;
@@ -90,7 +90,8 @@ function toSkipped(run: Run, node: StepNode, { result }: LegacyStepUpdateRequest
   // Skipping an approval, or a workflow that contains one, would amount to approving it.
   const asks = (step: StepNode["step"]): boolean =>
     step.kind === "approval" || (step.kind === "workflow" && step.workflow.steps.some(asks));
-  if (asks(node.step)) return refuse("not-an-agent-step", node);
+  const isReferred = [...run.tally.asking].some((each) => isWithin(each, new Set([node])));
+  if (asks(node.step) || isReferred) return refuse("not-an-agent-step", node);
   // Parents that failed because of this step are revived, and go on without it.
   const failed = lineage(node).filter((each) => each !== node && each.progress.stop?.cause === "child");
   const revivals = failed.map(({ id }): RunEvent => ({ type: "revived", step: id, loops: false }));

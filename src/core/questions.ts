@@ -1,5 +1,6 @@
 // What a run asks of the user, and the rules for answers. An agent asks a question, and a template asks for an approval.
 import type { StepResult } from "./attempt-result.ts";
+import { rulingEvents } from "./referrals.ts";
 import type { RequestDecision, RunRequest } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
 import { inFileOrder } from "./step-tree-queries.ts";
@@ -58,15 +59,19 @@ export const choiceMeantBy = (choices: readonly string[], text: string): string 
 type ApprovalRequest = Extract<RunRequest, { type: "answer" }>;
 
 /** `wfe approve` and `wfe reject`. */
-export function decideApproval(node: StepNode, { approved, result, serial }: ApprovalRequest): RequestDecision {
+export function decideApproval(run: Run, node: StepNode, request: ApprovalRequest): RequestDecision {
+  const { approved, result, serial } = request;
   const [open, step, end] = [openQuestionOf(node), node.id, approved ? "completed" : "rejected"] as const;
   if (!open) {
     const { phase, last } = node.progress;
     const isRepeat = node.step.kind === "approval" && last?.end === end && (phase !== "pending" || !approved);
-    return isRepeat ? { events: [] } : { refusal: { code: "not-asking", step } };
+    const wasAccepted = approved && run.acceptances?.some((each) => each.serial === last?.serial);
+    return isRepeat || wasAccepted ? { events: [] } : { refusal: { code: "not-asking", step } };
   }
   if (open.kind === "question") return { refusal: { code: "needs-answer", step } };
   if (serial !== undefined && serial !== open.serial) return { refusal: { code: "stale-question", step } };
+  const referral = node.progress.attempt?.referral;
+  if (referral) return { events: rulingEvents(node, referral, approved, result) };
   const isChoice = approved && open.choices.length > 0;
   const text = isChoice ? choiceMeantBy(open.choices, result.text) : result.text;
   if (text === undefined) return { refusal: { code: "needs-choice", step } };
@@ -96,5 +101,5 @@ export function decideReply(
   if (open.kind === "question") return { events: [{ type: "answered", step, serial: open.serial, answer: result }] };
   // The answer "no" must not pass for an approval.
   if (open.choices.length === 0) return { refusal: { code: "needs-approval", step } };
-  return decideApproval(node, { ...request, type: "answer", approved: true });
+  return decideApproval(run, node, { ...request, type: "answer", approved: true });
 }

@@ -8,9 +8,10 @@ import type { RunConfig, StepExpansionValues } from "./run.ts";
 import type { UndoFacts } from "./undo-records.ts";
 import type { AgentStepReport, Workflow } from "./workflow.ts";
 
-/** What a driver got by evaluating a step's `when`, question, `for_each` or `with`. */
+/** What a driver got by evaluating a step's `when`, `writes`, question, `for_each` or `with`. */
 export type Evaluation =
   | { when: boolean }
+  | { writes: string[] }
   | { question: string; choices?: string[] }
   /** Left out for a parent that still has its children. */
   | { expansion?: StepExpansionValues }

@@ -1,7 +1,10 @@
 // The state of a run. `SerializedRunState` is what a run file stores; `Run` is the same with its steps linked to each other.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { TreeHistory } from "./checkpoints.ts";
+import type { Acceptance, CheckRecord, Referral } from "./checks.ts";
+import type { MergeRecord } from "./merge-run.ts";
 import type { GitBaseline, OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
+import type { QueueEntry } from "./queue.ts";
 import type { TokenCounts } from "./token-usage.ts";
 import type { UndoRecord } from "./undo-records.ts";
 import type { AccessLevel, JsonValue, Language, Step, Workflow } from "./workflow.ts";
@@ -11,7 +14,7 @@ export type StepPhase =
   /** `wfe failure` has answered `retry`. The step shows as pending, but its caller has already called the agent again. */
   | "granted"
   | "running"
-  /** An open approval. */
+  /** An open approval, or a check that has been referred to a person. */
   | "asking"
   /** The step's agent has asked the user a question. No attempt is open. */
   | "question"
@@ -43,11 +46,12 @@ export interface OpenAttempt {
   serial: number;
   owner?: OwnerProcess;
   process?: ProcessIdentity;
-  /** The working tree before a `read` step began. */
+  /** The working tree before a step began that may not change every file. */
   tree?: string;
-  /** The question, if the step is an approval. */
+  /** The question, if the step is an approval or its check has been referred to a person. */
   question?: string;
   choices?: string[];
+  referral?: Omit<Referral, "question">;
   /** How many of the run's `userMessages` the agent has been given. */
   heard?: number;
   provider?: string;
@@ -121,6 +125,8 @@ export interface StepExecutionState {
   since?: number;
   /** The step's `when` condition was true. */
   admitted?: true;
+  /** The step's `writes`, evaluated. Set only if that holds variables. */
+  writes?: string[];
   /** The user skipped the step with `resume --skip`. It stays skipped when a goto resets the steps around it. */
   waived?: true;
   attempt?: OpenAttempt;
@@ -129,6 +135,7 @@ export interface StepExecutionState {
   question?: AgentQuestion;
   /** A `completed` report that waits for its checks. It outlives an interruption, so that paid work is not redone. */
   claim?: StepResult;
+  check?: CheckRecord;
   /** The agent's own conversation, kept while it can be continued, and what has been charged for it. */
   conversation?: { id: string; costUsd: number; tokens?: TokenCounts };
   result?: StepResult;
@@ -162,6 +169,8 @@ export interface RunOptions {
   /** The most access that any agent step gets. */
   access?: AccessLevel;
   jobs?: number;
+  /** Shell text, in place of the template's `setup`. */
+  setup?: string;
   maxCostUsd?: number;
 }
 
@@ -170,6 +179,8 @@ export interface RunConfig extends CwdAndGitBaseline {
   startedIn?: string;
   worktree?: { cwd: string; root: string; branch: string; repository: string };
   options: RunOptions;
+  queue?: QueueEntry | null;
+  merged?: MergeRecord;
   /** The long-lived process that drives the run, if one does. */
   driver?: OwnerProcess | null;
   /** The run's backend, if that is a server such as Temporal. The local files are then only a copy of the run. */
@@ -211,6 +222,8 @@ interface RunCounters {
   userMessages?: UserMessage[];
   /** How many of `userMessages` some agent has been given, other than a commit step's. */
   heard?: number;
+  /** What people have accepted where a check could not decide, oldest first. */
+  acceptances?: Acceptance[];
   /** The user has paused the run. */
   paused?: true;
   cancelled?: string;

@@ -3,6 +3,7 @@
 import type { Run, StepNode } from "./run.ts";
 import { doesWork } from "./step-tree-queries.ts";
 import type { AccessLevel, AgentStep } from "./workflow.ts";
+import { writeLimitsOf } from "./write-limits.ts";
 
 export const ACCESS_LEVELS: readonly AccessLevel[] = ["read", "edit", "full"];
 
@@ -16,3 +17,7 @@ export const accessOf = (run: Run, step: AgentStep): AccessLevel =>
 
 export const mayWrite = (run: Run, node: StepNode): boolean =>
   doesWork(node) && (node.step.kind !== "agent" || accessOf(run, node.step) !== "read");
+
+/** Whether the step's changes must be checked, because it is a `read` step or has `writes`. */
+export const isRestricted = (run: Run, node: StepNode): boolean =>
+  !mayWrite(run, node) || writeLimitsOf(node) !== undefined;

@@ -1,7 +1,7 @@
 // Queries on a run's tree of steps: parents, children, dependents and attempts.
 import { reachable } from "./dependency-graph.ts";
 import type { CwdAndGitBaseline, EndedAttempt, Run, StepNode } from "./run.ts";
-import { type Step, withNested } from "./workflow.ts";
+import { hasVariable, type Step, withNested } from "./workflow.ts";
 
 export const parentOf = (node: StepNode): StepNode | undefined => node.group.parent;
 
@@ -24,16 +24,20 @@ export function awaitsWhen(node: StepNode): boolean {
   return when !== undefined && when.perItem === isInstance(node) && !node.progress.admitted;
 }
 
+/** Whether the variables in the node's `writes` are still to be evaluated. */
+export const awaitsWrites = (node: StepNode): boolean =>
+  node.step.writes?.some(hasVariable) === true && kindOf(node) !== "each" && !node.progress.writes;
+
 /** Whether the step runs an agent or a command, rather than asking a person or expanding into child steps. */
 export function doesWork(node: StepNode): boolean {
   const kind = kindOf(node);
   return kind !== "each" && kind !== "workflow" && kind !== "approval";
 }
 
-/** Whether a driver must evaluate the step's `when`, `for_each`, `with` or question before the step can begin. */
-export const needsEvaluation = (node: StepNode): boolean => awaitsWhen(node) || !doesWork(node);
+/** Whether a driver must evaluate the step's `when`, `writes`, `for_each`, `with` or question before the step can begin. */
+export const needsEvaluation = (node: StepNode): boolean => awaitsWhen(node) || awaitsWrites(node) || !doesWork(node);
 
-/** Whether the agent's `completed` must first pass `verify`, `output_schema`, or the check that a `read` step wrote nothing. */
+/** Whether the agent's `completed` must first pass `verify`, `output_schema`, or the check of which files it changed. */
 export function needsCheck({ step, progress }: StepNode): boolean {
   return step.kind === "agent" && (step.verify ?? step.outputSchema ?? progress.attempt?.tree) !== undefined;
 }

@@ -49,6 +49,10 @@ export interface CommonStepFields {
   maxParallel?: number;
   timeoutMs?: number;
   env?: Record<string, TemplateString>;
+  /** Patterns for the only paths that the step may change. */
+  writes?: TemplateString[];
+  /** The step works in a tree of its own. With `hold`, only `wfe merge` brings its work into the run's tree. */
+  isolate?: true | "hold";
 }
 
 export interface AgentStep extends CommonStepFields {
@@ -64,6 +68,8 @@ export interface AgentStep extends CommonStepFields {
   personaAllow?: string[];
   dirs?: TemplateString[];
   verify?: CommandLine;
+  /** Patterns for the files that `verify` depends on: tests and their configuration. */
+  protect?: TemplateString[];
   outputSchema?: JsonValue;
 }
 
@@ -96,6 +102,8 @@ export interface Workflow {
   reference?: string;
   maxCostUsd?: number;
   cwd?: TemplateString;
+  /** Runs once in each new tree. */
+  setup?: CommandLine;
   inputs: TemplateInput[];
   steps: Step[];
 }
@@ -120,6 +128,8 @@ export const agentOf = (step: Step): string | undefined => (step.kind === "agent
 /** The steps, with each nested workflow replaced by its own. */
 export const withNested = (steps: Step[]): Step[] =>
   steps.flatMap((step) => (step.kind === "workflow" ? withNested(step.workflow.steps) : step));
+
+export const hasVariable = (text: TemplateString): boolean => text.some((part) => typeof part !== "string");
 
 /** The text as the template wrote it, with `{{ … }}` in place of values. */
 export const asWritten = (text: TemplateString): string =>

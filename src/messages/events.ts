@@ -59,6 +59,12 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
     }
     case "asked":
       return words(`asks: ${oneLine(event.question)}`, `等待审批：${oneLine(event.question)}`);
+    case "referred": {
+      const question = oneLine(event.referral.question.split("\n", 1)[0] ?? "");
+      return words(`asks: ${question}`, `等待审批：${question}`);
+    }
+    case "ruled":
+      return event.accepted ? words("is accepted", "已获接受") : undefined;
     case "answered":
       return words(`is answered: ${oneLine(event.answer.text)}`, `已答复：${oneLine(event.answer.text)}`);
     case "claimed":

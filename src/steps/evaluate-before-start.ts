@@ -1,12 +1,13 @@
-// Works out the values that a step needs before it can begin: its `when`, `for_each`, `with` or question.
+// Works out the values that a step needs before it can begin: its `when`, `writes`, `for_each`, `with` or question.
 import { scopeOf, scopeWithDiffs } from "../brief/step-scope.ts";
 import { exceedsStepLimit } from "../core/attempt-events.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepExpansionValues, StepNode } from "../core/run.ts";
-import { awaitsWhen, kindOf } from "../core/step-tree-queries.ts";
+import { awaitsWhen, awaitsWrites, kindOf } from "../core/step-tree-queries.ts";
 import type { ApprovalStep, Expression, JsonValue, Language, WorkflowStep } from "../core/workflow.ts";
 import { evaluate, isConditionTrue, render, renderForReader } from "../expressions/render.ts";
+import { renderPatterns } from "../expressions/render-patterns.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
@@ -91,6 +92,8 @@ export async function evaluateStep(
   try {
     if (step.when && awaitsWhen(node))
       return { when: await isConditionTrue(step.when.condition, simulatedScope ?? scopeOf(context, node)) };
+    if (step.writes && awaitsWrites(node))
+      return { writes: (await renderPatterns(step.writes, simulatedScope ?? scopeOf(context, node))).map(masked) };
     if (node.children) return {};
     const scope = simulatedScope ?? scopeWithDiffs("stored", context, node);
     let expansion: StepExpansionValues = {};

@@ -30,6 +30,9 @@ function gitVariablesIn(steps: Step[]): string[] {
   return [...new Set(names.filter((name) => GIT_VARIABLE.test(name)))].sort();
 }
 
+const hasWrites = ({ steps }: Workflow): boolean =>
+  steps.some((step) => step.writes || (step.kind === "workflow" && !step.workflow.cwd && hasWrites(step.workflow)));
+
 /** What the workflow asks for that only git can give. */
 function checksThatNeedGit(run: Run, workflow: Workflow): Localized[] {
   const steps = stepsInFolder(workflow);
@@ -37,6 +40,9 @@ function checksThatNeedGit(run: Run, workflow: Workflow): Localized[] {
   return [
     steps.some((step) => step.kind === "agent" && accessOf(run, step) === "read") &&
       words("read steps are not checked for changes", "不检查只读步骤是否改动了文件"),
+    hasWrites(workflow) && words('"writes" is not checked', '不检查 "writes"'),
+    steps.some((step) => step.kind === "agent" && step.protect) &&
+      words('"protect" cannot restore the original tests', '"protect" 无法还原最初的测试'),
     steps.some((step) => /\bwfe +commit(?:ted)?\b/.test(verifyText(step))) &&
       words("commits are neither made nor checked", "不会提交，也不检查提交"),
     variables && words(`${variables} will be empty`, `${variables} 为空`),

@@ -2,6 +2,7 @@
 
 import { orphanedNodes } from "../core/attempt-ownership-and-resume.ts";
 import type { AttemptStatus, StepResult } from "../core/attempt-result.ts";
+import type { CheckRecord } from "../core/checks.ts";
 import {
   displayStatusOf,
   type RunCost,
@@ -32,6 +33,9 @@ interface RecordedAttempt extends CostAndTokenUsage {
   result?: StepResult;
   /** The agent's `completed` report, in a step whose checks then gave the result. */
   claim?: StepResult;
+  check?: CheckRecord;
+  /** Set if the check was referred to a person. `accepted` is missing until they have decided. */
+  referral?: { at: number; question: string; accepted?: boolean };
   /** What an approval asks. An agent's question is the attempt's `result`. */
   question?: string;
   choices?: string[];
@@ -77,6 +81,15 @@ export function readHistory(path: string): RecordedAttempt[] {
         else if (event.end === "unavailable" && event.result?.text === STOPPED_BY_USER)
           Object.assign(attempt, { endedAt, end: "interrupted" });
         else Object.assign(attempt, { endedAt, end: event.end, result: event.result, blocked: event.blocked });
+      } else if (event.type === "checked") {
+        const attempt = attempts.get(event.serial);
+        if (attempt) attempt.check = event.check;
+      } else if (event.type === "referred") {
+        const attempt = attempts.get(event.serial);
+        if (attempt) attempt.referral = { at: entry.at, question: event.referral.question };
+      } else if (event.type === "ruled") {
+        const referral = attempts.get(event.serial)?.referral;
+        if (referral) referral.accepted = event.accepted;
       } else if (event.type === "answered") {
         const attempt = attempts.get(event.serial);
         if (attempt) attempt.answer = event.answer;
@@ -88,6 +101,8 @@ export function readHistory(path: string): RecordedAttempt[] {
       }
     }
   }
+  // The wait for a person's decision is no part of an attempt's time.
+  for (const attempt of attempts.values()) if (attempt.referral) attempt.endedAt = attempt.referral.at;
   return [...attempts.values()];
 }
 
@@ -125,7 +140,7 @@ export function attemptsOf(path: string, run: Run): DisplayedAttempt[] {
         return { ...attempt, state: "withdrawn", endedAt: attempt.startedAt };
       const state = stepStateOf(run, node, orphaned);
       const hasStopped = state === "interrupted" || state === "cancelled";
-      return { ...attempt, state, endedAt: hasStopped ? run.updatedAt : undefined };
+      return { ...attempt, state, endedAt: hasStopped ? run.updatedAt : attempt.referral?.at };
     });
 }
 

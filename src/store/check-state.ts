@@ -53,6 +53,7 @@ const span = objectWith({
   to: optional(amount),
   startedAt: amount,
   endedAt: optional(amount),
+  writes: optional(listOf(listOf(text))),
   tools: optional(objectWith({ edited: listOf(text) })),
   engine: optional(oneOf("commit", "undo")),
   commits: optional(listOf(objectId)),
@@ -75,12 +76,18 @@ const result = objectWith({ text, file: optional(text) });
 const tokens = optional(objectWith({ input: amount, output: amount, cache_read: amount, cache_write: amount }));
 const choices = optional(listOf(text));
 const question = objectWith({ serial: amount, text: result, choices });
+const subject: ShapePredicate = (value) =>
+  objectWith({ about: oneOf("tests"), files: pairsOf(nullOr(text)) })(value) ||
+  objectWith({ about: oneOf("commit"), tree: objectId })(value);
+const referral = optional(objectWith({ subject, ifRejected: text }));
 const templateString = listOf((part) => text(part) || objectWith({ source: text, path: optional(listOf(text)) })(part));
 const anyStep = objectWith({
   id: text,
   kind: oneOf("agent", "command", "approval", "workflow"),
   dependsOn: listOf(text),
   maxAttempts: amount,
+  writes: optional(listOf(templateString)),
+  protect: optional(listOf(templateString)),
   onFailure: (policy) => text(policy) || objectWith({ goto: text, maxLoops: amount })(policy),
 });
 const kinds = [
@@ -99,7 +106,7 @@ const phases = [
   objectWith({ phase: oneOf(...WITHOUT_ATTEMPT) }),
   objectWith({
     phase: oneOf(...WITH_ATTEMPT),
-    attempt: objectWith({ serial: amount, question: optional(text), choices }),
+    attempt: objectWith({ serial: amount, question: optional(text), choices, referral }),
   }),
   objectWith({ phase: oneOf("question"), question }),
 ];
@@ -108,6 +115,15 @@ const progress = objectWith({
   result: optional(result),
   previous: optional(result),
   claim: optional(result),
+  writes: optional(listOf(text)),
+  check: optional(
+    objectWith({
+      command: text,
+      position: optional(amount),
+      tests: optional(objectWith({ changed: listOf(text), proof: text })),
+      passedTrees: optional(listOf(objectId)),
+    }),
+  ),
   question: optional(question),
   notes: optional(listOf(objectWith({ from: text, result }))),
   stop: optional(objectWith({ action: oneOf("pause", "abort"), cause: text })),
@@ -167,6 +183,7 @@ const STATE: Record<string, ShapePredicate> = {
   baseline,
   userMessages: optional(listOf(objectWith({ at: amount, text: result, question: optional(question) }))),
   heard: optional(amount),
+  acceptances: optional(listOf(objectWith({ step: text, subject, comment: optional(text) }))),
   trees: optional(listOf(treeHistory)),
   undos: optional(listOf(undo)),
   ...STEPS_SNAPSHOT,

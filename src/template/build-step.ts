@@ -124,6 +124,8 @@ function commonPart(id: string, step: WrittenStep, context: StepBuildContext): C
     maxParallel: step.max_parallel,
     timeoutMs: step.timeout ?? defaults?.timeout,
     env: env && Object.fromEntries(env),
+    writes: step.writes?.map((pattern) => variables.templateString(pattern, location)),
+    isolate: step.isolate === "hold" ? "hold" : step.isolate === "true" || undefined,
   };
 }
 
@@ -198,6 +200,7 @@ export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildCo
       allow: step.allow?.map(templateString),
       dirs: (step.dirs ?? defaults?.dirs)?.map(templateString),
       verify: step.verify && commandLine("verify", step, context),
+      protect: step.protect?.map(templateString),
       outputSchema,
     });
   }

@@ -42,6 +42,8 @@ const DEFAULTS = {
 const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", { ...anything, schema: { type: "object" } });
 const COMMAND_LINE = either("list", list(text, "[npm, test]"), text);
 
+const ISOLATE = oneOf("true", "false", "hold");
+
 const CHOICES_EXAMPLE = "[all, first part]";
 const CHOICE: typeof text = { ...text, read: (node, key, faults) => text.read(node, `${key}[…]`, faults) };
 const CHOICE_LIST = list(CHOICE, CHOICES_EXAMPLE);
@@ -76,6 +78,7 @@ export const KEYS_BY_KIND = {
     ...AGENT_DEFAULTS,
     allow: described("Command patterns and tools that the agent may also use.", texts),
     verify: described("A command that gets the report on stdin, and must exit 0.", COMMAND_LINE),
+    protect: lenient(described("With verify: the tests and their configuration, as gitignore patterns.", texts)),
     output_schema: OUTPUT_SCHEMA,
   },
   run: {
@@ -151,6 +154,10 @@ const STEP = record(
       schema: { type: ["string", "array"] },
     }),
     max_parallel: described("How many instances of a for_each step run at once.", wholeNumber(1)),
+    writes: lenient(described("The only paths that the step may change, as gitignore patterns. [] is none.", texts)),
+    isolate: lenient(
+      described("Gives the step a tree of its own. With hold, only wfe merge merges its work.", ISOLATE),
+    ),
     env: described("Variables for the step's processes.", dictionary(text, "{ CI: 1 }")),
   },
   {
@@ -186,6 +193,7 @@ export const TEMPLATE = record(
     version: described("For the author's own use.", anything),
     max_cost_usd: described("The run pauses when it has cost this much.", dollars),
     cwd: described("Where the steps work. Default: where the run was started.", text),
+    setup: lenient(described("A command that runs once in each new tree, such as npm ci.", COMMAND_LINE)),
     defaults: described("For every step that does not say otherwise.", record("defaults: { model: sonnet }", DEFAULTS)),
     inputs: described("What a run is given.", list(INPUT, "[{ name: task, required: true }]")),
     steps: described("The work.", list(STEP, "[{ id: fix, prompt_template: Fix the test }]")),

@@ -1,0 +1,6 @@
+// The queue of runs.
+
+/** Stored with a run that was started with `--queue`. */
+export interface QueueEntry {
+  queuedAt: number;
+}
