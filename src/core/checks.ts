@@ -15,9 +15,10 @@ export type TestsProof = "original" | "unproved" | "accepted" | "undecided";
  * Where the command passed when `wfe commit --recheck` ran it.
  * - `alone`: in a copy of the commit, with the installed dependencies.
  * - `with-ignored`: in such a copy, once it had the ignored files that the run did not touch, such as `.env`.
+ * - `uncommitted`: the run has committed nothing, so it passed in a copy of the working files.
  * - `accepted`, `undecided`: only in the working tree. A person has accepted that, or has been asked.
  */
-export type CommitProof = "alone" | "with-ignored" | "accepted" | "undecided";
+export type CommitProof = "alone" | "with-ignored" | "uncommitted" | "accepted" | "undecided";
 
 /** The latest run of a step's `verify`. */
 export interface CheckRecord {

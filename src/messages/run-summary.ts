@@ -18,6 +18,8 @@ export interface RunWorkSummary {
   outside: string[];
   /** The files that each attempt changed, by its serial. An attempt that changed none, or was undone, is left out. */
   attempts: Record<number, string[]>;
+  /** The steps whose `verify` saw files that the run has changed since. */
+  staleChecks: string[];
   /** `wfe undo` has taken back some or all of the run's changes, and the lists leave those out. */
   undone: boolean;
   /** False while the run is at work, on Temporal, and where checkpoints are missing. */
@@ -45,7 +47,7 @@ const shownPath = (path: string): string =>
   oneLine(withVisibleControls(/[\p{Cc},、"]|^\s|\s$/u.test(path) ? JSON.stringify(path) : path), MAX_NAME_CHARS);
 
 /** The first of these files on one line, and how many more there are. */
-function fileList(paths: string[], max = MAX_LISTED): Localized {
+export function fileList(paths: string[], max = MAX_LISTED): Localized {
   const [names, more] = [paths.slice(0, max).map(shownPath), paths.length - max];
   return words(
     `${names.join(", ")}${more > 0 ? ` and ${more} more` : ""}`,

@@ -6,6 +6,8 @@ import { uncommittedWork } from "../changes/uncommitted-work.ts";
 import { changedByRun } from "../changes/work-variables.ts";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { type AuthoredChange, pathsOf } from "../core/authorship.ts";
+import { isStale } from "../core/evidence.ts";
+import { workingDirectoryOf } from "../core/step-tree-queries.ts";
 import type { RunWorkSummary } from "../messages/run-summary.ts";
 import { git } from "../workspace/git.ts";
 import { branchOf, hasDriver } from "./run-status-queries.ts";
@@ -41,6 +43,15 @@ function changesByAttempt(changes: AuthoredChange[]): Map<number, AuthoredChange
   return bySerial;
 }
 
+function staleChecksOf(run: RunAndPath["run"], works: RunWork[]): string[] {
+  const checked = [...run.nodes.values()].filter(({ progress }) => progress.check);
+  return checked.flatMap((node) => {
+    const root = workingDirectoryOf(run, node).baseline?.root;
+    const work = works.find(({ baseline }) => baseline.root === root) ?? works[0];
+    return work && isStale(node, work.changes) ? node.id : [];
+  });
+}
+
 /** Sums up the work that was read from each of the run's repositories. Undefined if there is none. */
 export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): Promise<RunWorkSummary | undefined> {
   if (works.length === 0) return undefined;
@@ -67,6 +78,7 @@ export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): 
     uncommitted: parts.flatMap(({ uncommitted }) => uncommitted),
     outside: parts.flatMap(({ outside }) => outside),
     attempts: Object.fromEntries(parts.flatMap(({ attempts }) => attempts)),
+    staleChecks: staleChecksOf(run, works),
     undone: works.some(({ spans }) => spans.some(({ undone, engine }) => undone && !engine)),
     offersUndo: !run.authority && !isAtWork && works.every(({ unrecordedUntil }) => unrecordedUntil === 0),
   };

@@ -4,6 +4,7 @@ import { summaryOfRun } from "../../runs/run-changes.ts";
 import { attemptsOf } from "../../store/attempt-history.ts";
 import { unseenNoteLines, whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { attemptView, stepFilter } from "../../views/attempts-json.ts";
+import { evidenceJson } from "../../views/evidence-json.ts";
 import { noteViews } from "../../views/notes-json.ts";
 import { statusView } from "../../views/status-json.ts";
 import { summaryJson, summaryOrWarning } from "../../views/summary-json.ts";
@@ -36,7 +37,8 @@ export const command: CliCommand = {
           .filter((attempt) => chosen(attempt.step))
           .map((attempt) => ({ ...attemptView(path, attempt), changed: summary?.attempts[attempt.serial] ?? [] }));
         const notes = noteViews(path, run, history);
-        out.json({ run_path: path, ...statusView(store, out.language), ...summaryJson(summary), attempts, notes });
+        const work = { ...summaryJson(summary), ...evidenceJson(run, summary) };
+        out.json({ run_path: path, ...statusView(store, out.language), ...work, attempts, notes });
         return EXIT.done;
       }
       const { runPage } = await import("../../terminal/show-command-output.ts");

@@ -1,0 +1,72 @@
+// What a run's result rests on: what the engine checked, what a model only claimed, and what a person accepted.
+import { type AuthoredChange, isRunsWork, netChanges } from "./authorship.ts";
+import type { CheckRecord, ReferralSubject } from "./checks.ts";
+import { isCommitStep } from "./commit-step.ts";
+import type { Run, StepNode } from "./run.ts";
+import { isRestricted, mayWrite } from "./step-access-levels.ts";
+import { allNodes, kindOf, workingDirectoryOf } from "./step-tree-queries.ts";
+
+export interface CheckEvidence extends Pick<CheckRecord, "command" | "passed" | "tests" | "commit"> {
+  step: string;
+  /** The run's work has changed since the command began. */
+  stale: boolean;
+}
+
+export interface AcceptanceEvidence {
+  step: string;
+  about: ReferralSubject["about"] | "approval";
+  /** With `tests`: the protected files whose change was accepted. */
+  files: string[];
+  comment: string;
+}
+
+export interface RunEvidence {
+  checks: CheckEvidence[];
+  /** The command steps that completed. */
+  commands: string[];
+  /** The completed steps whose changes were checked against `access: read` or `writes`. */
+  limited: string[];
+  /** The completed agent steps that no `verify` has checked. */
+  claimed: string[];
+  accepted: AcceptanceEvidence[];
+}
+
+/** A check holds for the files that it saw. On Temporal its own step's work is merged after it, and does not count. */
+export function isStale({ id, progress: { check } }: StepNode, changes: AuthoredChange[]): boolean {
+  const isOwn = ({ owners }: AuthoredChange): boolean => owners.length > 0 && owners.every(({ step }) => step === id);
+  const later = changes.filter((change) => change.position > (check?.position ?? Infinity) && !isOwn(change));
+  return netChanges(later.filter(isRunsWork)).length > 0;
+}
+
+/** `staleSteps` comes from `isStale`. Where git cannot tell, any later step that may write makes a check stale. */
+export function evidenceOf(run: Run, staleSteps: readonly string[] | undefined): RunEvidence {
+  const nodes = allNodes(run);
+  const completed = nodes.filter(({ progress }) => progress.phase === "completed");
+  const ofKind = (kind: ReturnType<typeof kindOf>): StepNode[] => completed.filter((node) => kindOf(node) === kind);
+  const ids = (some: StepNode[]): string[] => some.map(({ id }) => id);
+  const writers = nodes.filter((node) => mayWrite(run, node));
+  const lastWriter = writers.reduce((last, { progress }) => Math.max(last, progress.last?.serial ?? 0), 0);
+  const stale = staleSteps && new Set(staleSteps);
+  const checks = nodes.flatMap(({ id: step, progress: { check, last } }): CheckEvidence[] => {
+    if (!check) return [];
+    const { command, passed, tests, commit, position } = check;
+    const isOld = stale && position !== undefined ? stale.has(step) : lastWriter > (last?.serial ?? Infinity);
+    return [{ step, command, passed, stale: isOld, tests, commit }];
+  });
+  const decisions = (run.acceptances ?? []).map(({ step, subject, comment = "" }) => {
+    const files = subject.about === "tests" ? subject.files.map(([path]) => path) : [];
+    return { step, about: subject.about, files, comment };
+  });
+  const approvals = ofKind("approval").map(({ id: step, progress }) => {
+    return { step, about: "approval" as const, files: [], comment: progress.result?.text ?? "" };
+  });
+  const isLimited = (node: StepNode): boolean =>
+    isRestricted(run, node) && workingDirectoryOf(run, node).baseline !== undefined;
+  return {
+    checks,
+    commands: ids(ofKind("command")),
+    limited: ids([...ofKind("agent"), ...ofKind("command")].filter(isLimited)),
+    claimed: ids(ofKind("agent").filter(({ step, progress }) => !progress.check && !isCommitStep(step))),
+    accepted: [...decisions, ...approvals],
+  };
+}

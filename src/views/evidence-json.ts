@@ -1,0 +1,18 @@
+// A run's evidence, for JSON output and for people. Outside git there is no summary, and the evidence still holds.
+import { evidenceOf, type RunEvidence } from "../core/evidence.ts";
+import type { Run } from "../core/run.ts";
+import { evidenceLines } from "../messages/evidence.ts";
+import type { Localized } from "../messages/localization.ts";
+import type { RunWorkSummary } from "../messages/run-summary.ts";
+
+/** Programs rely on these keys. */
+export function evidenceJson(
+  run: Run,
+  summary: RunWorkSummary | undefined,
+): Pick<RunEvidence, "checks" | "claimed" | "accepted"> {
+  const { checks, claimed, accepted } = evidenceOf(run, summary?.staleChecks);
+  return { checks, claimed, accepted };
+}
+
+export const evidenceWords = (run: Run, summary: RunWorkSummary | undefined, max?: number): Localized[] =>
+  evidenceLines(evidenceOf(run, summary?.staleChecks), max);
