@@ -20,6 +20,7 @@ export async function takeBaseline(
   const { openWorkspace } = await import("./run-objects.ts");
   const { isGitUnusable, listDirty } = await import("./git-status.ts");
   const { checkpointOf, readTreeStatus, rememberUntracked } = await import("./snapshot.ts");
+  const { rememberStart } = await import("./tree-start.ts");
   const workspace = openWorkspace(repository, folders);
   const status = await readTreeStatus(workspace, true).catch((error: unknown) => {
     if (!isGitUnusable(error)) throw error;
@@ -27,6 +28,7 @@ export async function takeBaseline(
   });
   if (!status) return undefined;
   rememberUntracked(workspace, status);
+  rememberStart(workspace);
   const checkpoint = await checkpointOf(workspace, status);
   const isRestaged = status.entries.some(({ state }) => state === "restaged");
   const dirty = await listDirty(repository, status);

@@ -1,0 +1,111 @@
+// What a run changed among the files that git ignores. No checkpoint, diff or commit shows it, yet a test may rest on it.
+import type { Stats } from "node:fs";
+import { hasPatch, projectFoldersOf, undeclaredAmong } from "../workspace/declared-packages.ts";
+import { isWithin } from "../workspace/find-repository.ts";
+import { readStatus } from "../workspace/git-status.ts";
+import { filesWhere, type InstalledPackage, packagesIn, statsAt } from "../workspace/installed-packages.ts";
+import type { RunGitContext } from "../workspace/run-objects.ts";
+import { ignoredAtStart } from "../workspace/snapshot.ts";
+import { preparedAt, startOf } from "../workspace/tree-start.ts";
+
+/** What git ignores now, as `git status` lists it: a folder ends in a slash. */
+export interface IgnoredPaths {
+  added: string[];
+  /** Ignored already when the run began, or put into a new tree by the engine. */
+  fromStart: string[];
+  /** When the run began, or the engine prepared this tree if that was later, in file-system milliseconds. */
+  startedAt: number | undefined;
+}
+
+/** Not every file system records when a file was created. */
+const createdAt = (stats: Stats | undefined): number => stats?.birthtimeMs || stats?.ctimeMs || 0;
+
+export async function ignoredPathsOf(workspace: RunGitContext): Promise<IgnoredPaths> {
+  const { root, runsPath } = workspace;
+  const { ignored = [] } = (await readStatus(workspace, runsPath, true)) ?? {};
+  const paths = ignored.filter((path) => !runsPath || !isWithin(path, runsPath));
+  const [began = 0, prepared = 0] = [startOf(workspace)?.at, preparedAt(workspace)];
+  const wasIgnored = ignoredAtStart(workspace);
+  const isOld = (path: string): boolean =>
+    wasIgnored(path) || (prepared > began && createdAt(statsAt(root, path)) <= prepared);
+  return {
+    added: paths.filter((path) => !isOld(path)),
+    fromStart: paths.filter(isOld),
+    startedAt: Math.max(began, prepared) || undefined,
+  };
+}
+
+/** What npm, pnpm and Yarn write into `node_modules` at the end of an installation. */
+const INSTALL_MARKERS = [
+  ".package-lock.json",
+  ".modules.yaml",
+  ".pnpm-workspace-state.json",
+  ".pnpm-workspace-state-v1.json",
+  ".yarn-integrity",
+  ".yarn-state.yml",
+];
+
+/** When a package manager last finished with this `node_modules`, or 0. A workspace's marker is in the project's. */
+function lastInstallOf(root: string, folder: string): number {
+  const markers = projectFoldersOf(folder).flatMap((each) =>
+    INSTALL_MARKERS.map((name) => `${each}node_modules/${name}`),
+  );
+  return Math.max(...markers.map((path) => statsAt(root, path)?.ctimeMs ?? 0));
+}
+
+/** Copying and `touch` can set the mtime back, but not the ctime. That also moves when pnpm links a file elsewhere. */
+const changedAt = ({ nlink, mtimeMs, ctimeMs }: Stats): number => (nlink > 1 ? Math.min(mtimeMs, ctimeMs) : ctimeMs);
+
+function isInstalledAfter(root: string, { path }: InstalledPackage, time: number): boolean {
+  const stats = statsAt(root, path);
+  const manifest = stats?.isDirectory() ? statsAt(root, `${path}/package.json`) : undefined;
+  return createdAt(stats) > time && (!manifest || manifest.ctimeMs > time);
+}
+
+function editsIn(root: string, each: InstalledPackage, startedAt: number, installedAt: number): string[] {
+  const isManaged = each.name === ".bin" || isInstalledAfter(root, each, startedAt);
+  // Bun leaves no marker, so what it has just installed cannot be told from an edit.
+  if (isManaged && installedAt === 0 && projectFoldersOf(each.path).some((at) => isBunProject(root, at))) return [];
+  // An installation leaves the content of other packages alone, so it does not excuse an earlier edit to them.
+  const isEarlierEdit = (stats: Stats): boolean =>
+    !isManaged && stats.isFile() && Math.min(stats.mtimeMs, stats.ctimeMs) > startedAt;
+  const since = Math.max(startedAt, installedAt);
+  const files = filesWhere(root, each.path, (stats) => changedAt(stats) > since || isEarlierEdit(stats));
+  if (files.length === 0 || hasPatch(root, each)) return [];
+  // `npm rebuild` compiles into this folder, and leaves no marker.
+  const isAddon = statsAt(root, `${each.path}/binding.gyp`) !== undefined;
+  return files.filter((path) => !(isAddon && isWithin(path, `${each.path}/build`)));
+}
+
+const isBunProject = (root: string, folder: string): boolean =>
+  ["bun.lock", "bun.lockb"].some((name) => statsAt(root, folder + name));
+
+/**
+ * What a fresh clone would lack after an installation: the files in ignored `node_modules` folders that changed during
+ * the run other than by a package manager, and, as `folder/`, the packages installed then that nothing declares.
+ */
+export async function editedDependencies(workspace: RunGitContext, ignored?: IgnoredPaths): Promise<string[]> {
+  const { root } = workspace;
+  const { added, fromStart, startedAt = 0 } = ignored ?? (await ignoredPathsOf(workspace));
+  const folders = new Set(
+    [...added, ...fromStart].flatMap((path) => /^(?:.*?\/)??node_modules(?=\/|$)/.exec(path) ?? []),
+  );
+  const installations = [...folders]
+    .map((folder) => ({ folder, installedAt: lastInstallOf(root, folder) }))
+    .filter(({ installedAt }) => Math.max(startedAt, installedAt) > 0)
+    .map((each) => ({ ...each, packages: packagesIn(root, each.folder) }));
+  const fresh = installations.flatMap(({ folder, packages }) =>
+    packages.filter(
+      (each) =>
+        each.name !== ".bin" && each.path === `${folder}/${each.name}` && isInstalledAfter(root, each, startedAt),
+    ),
+  );
+  const installed = installations.flatMap(({ packages }) => packages);
+  const undeclared = new Set(await undeclaredAmong(workspace, fresh, installed));
+  const whole = ({ path }: InstalledPackage): string => (statsAt(root, path)?.isDirectory() ? `${path}/` : path);
+  return installations
+    .flatMap(({ packages, installedAt }) =>
+      packages.flatMap((each) => (undeclared.has(each) ? whole(each) : editsIn(root, each, startedAt, installedAt))),
+    )
+    .sort();
+}

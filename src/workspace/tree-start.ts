@@ -1,0 +1,48 @@
+// When a run began in a working tree, by the file system's clock. Git keeps no record of ignored files, so only their
+// times tell whether they changed since. `Date.now()` will not do: it runs ahead of the clock that stamps files.
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { writeAtomically } from "../files/write.ts";
+import { type GitRepositoryPaths, repositoryAt } from "./find-repository.ts";
+import { infoFile, type RunGitContext } from "./run-objects.ts";
+
+interface TreeStart {
+  at: number;
+  /** The text of `.git/info/exclude`, which no checkpoint holds. */
+  exclude: string;
+}
+
+export function excludeText({ objects }: GitRepositoryPaths): string {
+  const file = join(dirname(objects), "info", "exclude");
+  return existsSync(file) ? readFileSync(file, "utf8") : "";
+}
+
+function stamp(file: string): number {
+  writeFileSync(file, "\n");
+  return statSync(file).mtimeMs;
+}
+
+export function rememberStart(workspace: RunGitContext): void {
+  const file = infoFile(workspace, "start");
+  // Two nested workflows may begin in the same repository. The run's history of it starts with the first.
+  if (existsSync(file)) return;
+  const start: TreeStart = { at: stamp(join(dirname(file), "clock")), exclude: excludeText(workspace.repository) };
+  writeAtomically(file, JSON.stringify(start), { sync: true });
+}
+
+/** Undefined in a tree in which the run did not begin, such as an isolated one or a Temporal worker's clone. */
+export function startOf(workspace: RunGitContext): TreeStart | undefined {
+  const file = infoFile(workspace, "start");
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+}
+
+const preparedFile = ({ index }: GitRepositoryPaths): string => join(dirname(index), "wfe-prepared");
+
+/** Notes that the engine has just copied ignored files into a new tree, or run `setup` there. Those are no step's work. */
+export function markTreePrepared(root: string): void {
+  const repository = repositoryAt(root);
+  if (repository) stamp(preparedFile(repository));
+}
+
+export const preparedAt = ({ repository }: RunGitContext): number | undefined =>
+  statSync(preparedFile(repository), { throwIfNoEntry: false })?.mtimeMs;
