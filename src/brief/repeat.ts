@@ -14,6 +14,16 @@ const INTERRUPTED = words(
   "### 此前一次尝试被中断\n\n它可能已完成一部分工作。请先检查现状，不要重复已完成的部分。",
 );
 
+const CONFLICTED = words(
+  "### Your earlier work could not be merged\n\nOthers changed the same lines meanwhile, so none of it was kept. The files now have their changes. Do the whole task again, and keep what they did. The conflict was in:",
+  "### 你之前的成果未能合并\n\n其间别人改动了相同的行，因此那些成果全部未保留。现在的文件已包含他们的改动。请重做整个任务，并保留他们的改动。发生冲突的文件：",
+);
+
+const TRY_DISCARDED = words(
+  "That try worked in a tree of its own, and none of its changes were kept.",
+  "那次尝试在独立的工作树中进行，它的改动全部未保留。",
+);
+
 const answered = (number: number): Localized =>
   words(
     `### You asked a question, and the user has answered\n\nBoth are number ${number} under "${USER_WORDS_TITLE.en}". Go on from that answer, and do not ask it again. You may have done part of the work before you asked: look at the present state first, and do not repeat what is done.`,
@@ -57,9 +67,11 @@ function noteParts(context: RunContext, note: NoteForNextBrief): BriefEntry["par
   const { run } = context;
   if (note.kind === "interrupted") return [INTERRUPTED[run.language]];
   if (note.kind === "answered") return [answered(numberOfAnswer(run, note.from))[run.language]];
+  if (note.kind === "conflict") return [CONFLICTED[run.language], excerptOfResult(context, note.result)];
   const [title, number] = [`### ${heading(run, note)[run.language]}`, numberOfRejection(run, note)];
   if (number > 0) return [title, seeUserWords(number)[run.language]];
   const advice = isFromHook(run, note) ? [ON_HOOK_FINDINGS[run.language]] : [];
+  if (note.kind === "error" && run.nodes.get(note.from)?.step.isolate) advice.push(TRY_DISCARDED[run.language]);
   return [title, excerptOfResult(context, note.result), ...advice];
 }
 

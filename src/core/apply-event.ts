@@ -7,9 +7,10 @@ import { applyCheckpoint, excuseChanges, outdateCheckpoints } from "./checkpoint
 import { isCommitStep } from "./commit-step.ts";
 import type { RunEvent } from "./events.ts";
 import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
+import { applyConflict, applyIsolation, applyMerge, settleIsolation } from "./merges.ts";
 import { moveRun } from "./move-run.ts";
 import { applyReferral, applyRuling } from "./referrals.ts";
-import { addFindings, addNote, dropGotosTo, redo, sendBack } from "./reset-steps.ts";
+import { addFindings, addNote, dropGotosTo, markNotesDealtWith, redo, sendBack } from "./reset-steps.ts";
 import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
 import { growChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
@@ -102,15 +103,18 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   changeNode(run, node, () => {
     progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };
     progress.attempt = undefined;
-    if (end === "interrupted" || end === "unavailable" || end === "withdrawn" || end === "question")
-      return requeueWithoutTry(run, node, event);
+    if (end === "interrupted" || end === "unavailable" || end === "withdrawn" || end === "question") {
+      requeueWithoutTry(run, node, event);
+      settleIsolation(node);
+      return;
+    }
     progress.phase = end === "completed" ? "completed" : "undecided";
     progress.result = result;
     progress.endedAt = run.updatedAt;
     if (end !== "completed" && progress.claim) progress.previous = progress.claim;
     progress.claim = progress.conversation = progress.interruptions = undefined;
-    if (end !== "completed" || !progress.notes) return;
-    progress.notes = progress.notes.flatMap((note) => (note.kind === "finding" ? { ...note, addressed: true } : []));
+    settleIsolation(node);
+    if (isDone(node)) markNotesDealtWith(node);
   });
 }
 
@@ -132,6 +136,7 @@ export function skipStep(run: Run, node: StepNode, result: StepResult | undefine
       const { progress } = each;
       if (progress.attempt || progress.question) progress.phase = "pending";
       progress.stop = progress.attempt = progress.claim = progress.question = undefined;
+      if (progress.isolation && !progress.isolation.outcome) progress.isolation = undefined;
       if (each === node) Object.assign(progress, { phase: "skipped", result, endedAt: run.updatedAt });
     });
   }
@@ -203,6 +208,7 @@ function cancel(run: Run, reason: string, step: string | undefined): void {
       progress.phase = "failed";
       progress.attempt = progress.claim = progress.conversation = progress.question = undefined;
       progress.stop = { action: "abort", cause: "cancelled" };
+      if (progress.isolation && !node.children) progress.isolation = undefined;
       progress.result ??= { text: reason };
     });
   }
@@ -255,6 +261,15 @@ function applyToStep(
       break;
     case "ended":
       applyAttemptEnd(run, node, event);
+      break;
+    case "isolated":
+      applyIsolation(run, node, event);
+      break;
+    case "merged":
+      applyMerge(run, node, event);
+      break;
+    case "conflicted":
+      applyConflict(run, node, event);
       break;
     case "decided":
       applyFailureDecision(run, node, event);

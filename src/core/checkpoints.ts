@@ -85,10 +85,22 @@ export interface TreeHistory {
   seq: number;
 }
 
+/** The history of a tree that was made for a step with `isolate`. Its first checkpoint is the tree after `setup`. */
+export interface IsolatedTree extends TreeHistory {
+  /** The attempt for which it was made. */
+  serial: number;
+  step: string;
+  /** The serial of the isolated tree that it was made from, if it was not made from a shared one. */
+  outer?: number;
+  /** How many checkpoints that outer tree had then. */
+  position: number;
+}
+
 /** The part of a run that its checkpoints need. */
 interface RunWithTrees {
   baseline?: GitBaseline;
   trees?: TreeHistory[];
+  isolatedTrees?: IsolatedTree[];
   seq: number;
   updatedAt: number;
 }
@@ -99,7 +111,7 @@ export type SpanClosing = SpanIdentity & Pick<AttemptSpan, "tools" | "lost" | "c
 
 /** A checkpoint to record, with the spans that end and begin at it. A span that was never opened begins at the last one. */
 export interface CheckpointRecord {
-  /** Set for the repository of a nested workflow. */
+  /** Set for the repository of a nested workflow, and for an isolated tree. */
   baseline?: GitBaseline;
   checkpoint: Checkpoint;
   closes?: SpanClosing[];
@@ -118,12 +130,17 @@ export function checkpointOfBaseline({ branch = null, head, tree, index, staged 
   return { branch, head, index: index ?? staged ?? head ?? tree, tree };
 }
 
-/** What tells a nested workflow's repository from the run's own in a `CheckpointRecord`. */
+/** What tells a nested workflow's repository, or an isolated tree, from the run's own in a `CheckpointRecord`. */
 export const nestedBaseline = (run: RunWithTrees, baseline: GitBaseline): GitBaseline | undefined =>
-  baseline.root === run.baseline?.root ? undefined : baseline;
+  baseline.root === run.baseline?.root && baseline.isolated === undefined ? undefined : baseline;
 
 export const historyOf = (run: RunWithTrees, nested: GitBaseline | undefined): TreeHistory | undefined =>
-  run.trees?.find(({ baseline }) => baseline?.root === nested?.root);
+  nested?.isolated === undefined
+    ? run.trees?.find(({ baseline }) => baseline?.root === nested?.root)
+    : run.isolatedTrees?.findLast(({ serial }) => serial === nested.isolated);
+
+/** The histories of the run's repositories, and of its isolated trees. */
+export const allHistories = (run: RunWithTrees): TreeHistory[] => [...(run.trees ?? []), ...(run.isolatedTrees ?? [])];
 
 function closeSpan(history: TreeHistory, closing: SpanClosing, previous: number, at: number): void {
   const { spans, checkpoints } = history;
@@ -167,17 +184,41 @@ export function applyCheckpoint(run: RunWithTrees, record: CheckpointRecord): vo
 
 /** A `verify`, or a person at an approval, has had time to change files. So the next attempt needs a new checkpoint. */
 export function outdateCheckpoints(run: RunWithTrees): void {
-  for (const history of run.trees ?? []) history.seq = run.seq;
+  for (const history of allHistories(run)) history.seq = run.seq;
 }
 
 /** The user has seen why a step stopped and goes on with it, so its earlier changes are no longer held against it. */
 export function excuseChanges(run: RunWithTrees, step: string): void {
-  for (const span of run.trees?.flatMap(({ spans }) => spans) ?? []) if (span.step === step) span.excused = true;
+  for (const span of allHistories(run).flatMap(({ spans }) => spans)) if (span.step === step) span.excused = true;
 }
 
 /** Whether the span can have moved HEAD, by a commit or by a switch of branch. */
 export const mayHaveRunGit = ({ tools, lost, engine }: AttemptSpan): boolean =>
   !lost && !engine && (tools?.ranGit ?? true);
+
+/** A tree's history as it was at `position`. The spans that were open then end there. */
+function historyUntil(history: TreeHistory | undefined, position: number): TreeHistory {
+  const spans = (history?.spans ?? []).filter(({ from }) => from < position);
+  return {
+    checkpoints: history?.checkpoints.slice(0, position) ?? [],
+    spans: spans.map((span) => ({ ...span, to: Math.min(span.to ?? position, position) })),
+    seq: 0,
+  };
+}
+
+/** All that led to an isolated tree: the history of the trees around it until it was made, and then `own`. */
+export function historyThrough(run: RunWithTrees, tree: IsolatedTree, own: TreeHistory): TreeHistory {
+  const outer = run.isolatedTrees?.findLast(({ serial }) => serial === tree.outer);
+  const cut = historyUntil(outer ?? historyOf(run, tree.baseline), tree.position);
+  const { checkpoints, spans } = outer ? historyThrough(run, outer, cut) : cut;
+  const shift = checkpoints.length;
+  const shifted = own.spans.map(({ from, to, ...span }) => ({
+    ...span,
+    from: from + shift,
+    to: to === undefined ? to : to + shift,
+  }));
+  return { ...own, checkpoints: [...checkpoints, ...own.checkpoints], spans: [...spans, ...shifted] };
+}
 
 /** The spans that were open between the checkpoint at `position` and the one before it. */
 export const spansLeadingTo = (spans: AttemptSpan[], position: number): AttemptSpan[] =>

@@ -5,6 +5,7 @@ import { decideResume, decideTell, isLiveWfe, otherDriver } from "./attempt-owne
 import type { RunEvent } from "./events.ts";
 import { applyPolicy, settle } from "./follow-up-events.ts";
 import { decideUpdate } from "./legacy-update.ts";
+import { decideIsolation, decideMerge } from "./merges.ts";
 import { decideApproval, decideReply } from "./questions.ts";
 import { isDue, mayBegin, mayStart } from "./ready-steps.ts";
 import type { RequestDecision, RequestRefusal, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
@@ -89,6 +90,10 @@ function decideForStep(
         return { refusal: { code: "driven", step, owner: attempt.owner } };
       return { events: [{ ...request, type: "noted" }] };
     }
+    case "isolate":
+      return decideIsolation(node, request);
+    case "merge":
+      return decideMerge(node, request);
     case "mark":
       return decideUpdate(run, node, request, now);
     case "failure":

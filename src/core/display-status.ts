@@ -43,6 +43,8 @@ export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNod
       return claim ? "checking" : "running";
     case "expanded":
       return run.cancelled === undefined ? "running" : "cancelled";
+    case "merging":
+      return node.progress.isolation?.blocked && run.unavailable ? "pending" : "running";
     case "asking":
       return run.cancelled === undefined ? "asking" : "cancelled";
     case "question":

@@ -1,10 +1,10 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
-import type { CheckpointRecord } from "./checkpoints.ts";
+import type { Checkpoint, CheckpointRecord } from "./checkpoints.ts";
 import type { CheckRecord, Referral } from "./checks.ts";
 import type { FolderMove } from "./move-run.ts";
 import type { OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
-import type { FailureDecision, RunConfig, StepExpansionValues } from "./run.ts";
+import type { FailureDecision, RunConfig, StepExpansionValues, TreeFolder } from "./run.ts";
 import type { TokenCounts } from "./token-usage.ts";
 import type { UndoFacts } from "./undo-records.ts";
 import type { Workflow } from "./workflow.ts";
@@ -26,6 +26,15 @@ export interface AttemptRuntimeDetails {
 export interface InputsChange {
   inputs: Record<string, string>;
   nested?: [step: string, values: Pick<StepExpansionValues, "inputs" | "env">][];
+}
+
+/** A step's own tree. `from` is its state after `setup`, and `position` the number of the outer tree's checkpoints. */
+export interface IsolationFacts {
+  step: string;
+  serial: number;
+  from: Checkpoint;
+  position: number;
+  folder?: TreeFolder;
 }
 
 export type RunEvent =
@@ -60,6 +69,12 @@ export type RunEvent =
       /** An approval's comment or choice, which enters all later briefs as the user's words. */
       forBriefs?: true;
     }
+  /** The step has got a tree of its own, or the one that it has was checked out anew. */
+  | ({ type: "isolated" } & IsolationFacts)
+  /** The work in the isolated tree with this serial is now in the tree around it. */
+  | { type: "merged"; step: string; serial: number }
+  /** That work was not merged, and the step is done again. With `pause`, the work is kept and the run pauses with that text. */
+  | { type: "conflicted"; step: string; serial: number; files: string[]; pause?: string }
   /** The user has answered the question that this attempt asked. */
   | { type: "answered"; step: string; serial: number; answer: StepResult }
   /** The user has added a note. */

@@ -2,6 +2,7 @@
 import { cancelEvents, endEvents, startEvents } from "./attempt-events.ts";
 import { interrupt, isLiveWfe, revive, skipByRequest } from "./attempt-ownership-and-resume.ts";
 import type { RunEvent } from "./events.ts";
+import { isolatingNodes } from "./isolated-trees.ts";
 import { mayStart } from "./ready-steps.ts";
 import type { RequestDecision, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
@@ -117,7 +118,7 @@ export function decideUpdate(
   if (run.cancelled !== undefined) return { refusal: { code: "cancelled" } };
   if (status === "skipped") return toSkipped(run, node, request);
   if (status === "pending") return toPending(run, node);
-  if (kindOf(node) !== "agent") return refuse("not-an-agent-step", node);
+  if (kindOf(node) !== "agent" || isolatingNodes(node).length > 0) return refuse("not-an-agent-step", node);
   if (isLiveWfe(run.driver, now)) return { refusal: { code: "driven", owner: run.driver } };
   return status === "running" ? toRunning(run, node, request, now) : toEnded(run, node, request, now);
 }

@@ -35,4 +35,6 @@ export interface GitBaseline {
   staged?: string;
   /** The files that had uncommitted changes, as paths from `root`. */
   dirty: string[];
+  /** Set where this stands for an isolated tree of that repository: the tree's serial. `root` is then the tree's. */
+  isolated?: number;
 }

@@ -1,7 +1,8 @@
 // Which steps may begin. A pending step is ready once all its ancestors are completed or skipped, while the run is running.
 import { awaitsReset, letsChildrenRun, stopsRun } from "./goto.ts";
+import { isolatingNodes } from "./isolated-trees.ts";
 import type { Run, StepGroup, StepNode } from "./run.ts";
-import { kindOf, lineage, needsEvaluation } from "./step-tree-queries.ts";
+import { descendants, kindOf, lineage, needsEvaluation, parentOf } from "./step-tree-queries.ts";
 
 export const budgetOf = (run: Run): number | undefined => run.options.maxCostUsd ?? run.workflow.maxCostUsd;
 
@@ -23,13 +24,32 @@ function freeSlots(run: Run, { parent, occupied }: StepGroup): number {
   return (max ?? Number.POSITIVE_INFINITY) - occupied;
 }
 
+/** A step that waits for a person, or cannot go on, must not keep the others waiting too. */
+const isAtWork = (run: Run, node: StepNode): boolean =>
+  [node, ...descendants(node)].some((each) => run.tally.busy.has(each) || (each !== node && mayBegin(run, each)));
+
+const outerNodeOf = (node: StepNode): StepNode | undefined => isolatingNodes(parentOf(node))[0];
+
+/** Whether another step, whose work goes into the same tree, is being done again after a conflict. */
+export const isOtherRedoAtWork = (run: Run, node: StepNode): boolean =>
+  [...run.tally.redoing].some(
+    (each) => each !== node && outerNodeOf(each) === outerNodeOf(node) && isAtWork(run, each),
+  );
+
+/** Steps that have conflicted are done again one at a time, or all but one could lose a second time. */
+const awaitsTurn = (run: Run, node: StepNode): boolean =>
+  node.progress.conflicted === true && isOtherRedoAtWork(run, node);
+
 function* candidates(run: Run, which: "startable" | "unevaluated"): Generator<StepNode> {
   if (isHalted(run)) return;
+  const turnsTaken = new Set<StepNode | undefined>();
   for (const group of run.tally.offering) {
     let slots = group[which].size > 0 ? freeSlots(run, group) : 0;
     for (const node of group[which]) {
       if (slots <= 0) break;
-      if (awaitsReset(run, node)) continue;
+      if (awaitsReset(run, node) || awaitsTurn(run, node)) continue;
+      if (node.progress.conflicted && turnsTaken.has(outerNodeOf(node))) continue;
+      if (node.progress.conflicted) turnsTaken.add(outerNodeOf(node));
       slots -= 1;
       yield node;
     }
@@ -52,7 +72,7 @@ export const unevaluatedNodes = (run: Run): Generator<StepNode> => candidates(ru
 export function mayBegin(run: Run, node: StepNode): boolean {
   if (node.progress.phase === "granted") return run.cancelled === undefined;
   if (node.progress.phase !== "pending" || node.blockers > 0) return false;
-  return !isHalted(run) && !awaitsReset(run, node) && freeSlots(run, node.group) > 0;
+  return !isHalted(run) && !awaitsReset(run, node) && freeSlots(run, node.group) > 0 && !awaitsTurn(run, node);
 }
 
 /** Whether an attempt of the step may start. A node that a goto has meanwhile removed from the run may not. */

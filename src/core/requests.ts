@@ -1,7 +1,7 @@
 // What a driver can ask of the core, and what it gets back.
 import type { AttemptResult, StepResult } from "./attempt-result.ts";
 import type { CheckpointRecord } from "./checkpoints.ts";
-import type { AttemptRuntimeDetails, InputsChange, RunEvent } from "./events.ts";
+import type { AttemptRuntimeDetails, InputsChange, IsolationFacts, RunEvent } from "./events.ts";
 import type { FolderMove } from "./move-run.ts";
 import type { OwnerProcess, ProcessLivenessStatus } from "./owner-and-baseline-types.ts";
 import type { RunConfig, StepExpansionValues } from "./run.ts";
@@ -41,6 +41,13 @@ export type RunRequest =
   | ({ type: "note"; step: string; serial: number } & AttemptRuntimeDetails)
   /** `byTicket` marks a report passed on by a client. It is accepted only for an agent that the client launched itself. */
   | ({ type: "end"; serial: number; byTicket?: boolean } & AttemptResult)
+  /** `serial` is the open attempt of the step that has `isolate`. */
+  | ({ type: "isolate" } & IsolationFacts)
+  /**
+   * How the merge of the isolated tree with this serial went. `pause` says why doing the step again is not the remedy: the
+   * `conflicts` are with an outside change or, without any, the merge could not be written.
+   */
+  | { type: "merge"; step: string; serial: number; conflicts?: string[]; pause?: string }
   /** `wfe update`. If the result's text ends with an agent's JSON report, `reported` is that report's outcome. */
   | {
       type: "mark";

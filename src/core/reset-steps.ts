@@ -13,6 +13,12 @@ export function addNote({ progress }: StepNode, note: NoteForNextBrief): void {
   progress.notes = [...(progress.notes ?? []), note];
 }
 
+/** Once a step has completed, its later briefs only name the findings, which must stay fixed. */
+export function markNotesDealtWith({ progress }: StepNode): void {
+  if (progress.notes)
+    progress.notes = progress.notes.flatMap((note) => (note.kind === "finding" ? { ...note, addressed: true } : []));
+}
+
 /** Adds a reviewer's findings to the target's next brief. If the target has no brief, the first agent steps after it get them. */
 export function addFindings(target: StepNode, from: string, result: StepResult): void {
   const hasNoBrief = ({ step }: StepNode): boolean => step.kind !== "agent" && step.kind !== "workflow";
@@ -85,8 +91,11 @@ export function redo(run: Run, start: StepNode): void {
   for (const parent of lineage(start).slice(1)) {
     if (parent.progress.phase === "expanded") continue;
     changeNode(run, parent, () => {
-      const { resets, notes, expansion, admitted } = parent.progress;
+      const { resets, notes, expansion, admitted, isolation } = parent.progress;
       parent.progress = { phase: "pending", tries: 0, since: run.seq, resets, notes, expansion, admitted };
+      // What the workflow's other steps have done is only in its tree, unless that was merged.
+      if (isolation && isolation.outcome !== "merged")
+        parent.progress.isolation = { serial: isolation.serial, folder: isolation.folder };
     });
     // Children that had failed when their parent was skipped have no stop for a resume to lift, so they are reset here.
     for (const child of descendants(parent)) {

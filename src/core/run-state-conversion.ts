@@ -82,6 +82,7 @@ export function fromState({ steps, loops, ...rest }: SerializedRunState): Run {
     tally: {
       offering: new Set(),
       busy: new Set(),
+      redoing: new Set(),
       asking: new Set(),
       questions: new Set(),
       stopped: new Set(),

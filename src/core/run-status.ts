@@ -69,6 +69,7 @@ const SHOWN: Record<StepPhase, StepStatus> = {
   question: "pending",
   running: "running",
   expanded: "running",
+  merging: "running",
   undecided: "failed",
   failed: "failed",
   completed: "completed",

@@ -1,6 +1,6 @@
 // The state of a run. `SerializedRunState` is what a run file stores; `Run` is the same with its steps linked to each other.
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
-import type { TreeHistory } from "./checkpoints.ts";
+import type { IsolatedTree, TreeHistory } from "./checkpoints.ts";
 import type { Acceptance, CheckRecord, Referral } from "./checks.ts";
 import type { MergeRecord } from "./merge-run.ts";
 import type { GitBaseline, OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
@@ -22,6 +22,8 @@ export type StepPhase =
   | "expanded"
   /** The last attempt went wrong, and the failure policy has not been applied yet. */
   | "undecided"
+  /** The step has completed its work in an isolated tree, and that work is not merged yet. No attempt is open. */
+  | "merging"
   | "failed"
   | "completed"
   | "skipped";
@@ -92,9 +94,12 @@ export interface UserMessage {
   };
 }
 
-/** Something that the step's next brief must say. `answered`: the step asked `result`, and the user has answered. */
+/**
+ * Something that the step's next brief must say. `answered`: the step asked `result`, and the user has answered.
+ * `conflict`: its work could not be merged, because of the files in `result`, one on each line.
+ */
 export interface NoteForNextBrief {
-  kind: "finding" | "error" | "interrupted" | "answered";
+  kind: "finding" | "error" | "interrupted" | "answered" | "conflict";
   from: string;
   result: StepResult;
   /** The step has completed since this note was added. */
@@ -114,6 +119,26 @@ export interface StepExpansionValues {
 export interface CwdAndGitBaseline {
   cwd?: string;
   baseline?: GitBaseline;
+}
+
+/** Where an isolated tree is checked out on this machine. `cwd` is the step's folder in it. */
+export interface TreeFolder {
+  root: string;
+  cwd: string;
+  /** The ignored paths of the run's tree that it has no copy of. */
+  lacks?: string[];
+}
+
+/** A step's hold on its isolated tree. It is taken away when the tree's work is discarded. */
+export interface Isolation {
+  /** The tree's `serial`. */
+  serial: number;
+  /** Set while attempts can work in the tree, and never on Temporal, where each attempt has a worker's clone. */
+  folder?: TreeFolder;
+  /** Set once the step has completed. */
+  outcome?: "held" | "merged";
+  /** The merge has paused the run: for a conflict with an outside change, or because it could not be written. */
+  blocked?: "outside" | "error";
 }
 
 export interface StepExecutionState {
@@ -136,6 +161,9 @@ export interface StepExecutionState {
   /** A `completed` report that waits for its checks. It outlives an interruption, so that paid work is not redone. */
   claim?: StepResult;
   check?: CheckRecord;
+  isolation?: Isolation;
+  /** The step is being done again after a conflict. While it is at work, other merges into the same tree wait. */
+  conflicted?: true;
   /** The agent's own conversation, kept while it can be continued, and what has been charged for it. */
   conversation?: { id: string; costUsd: number; tokens?: TokenCounts };
   result?: StepResult;
@@ -216,6 +244,8 @@ interface RunCounters {
   tokens?: TokenCounts;
   /** The checkpoints of each repository that the run works in. */
   trees?: TreeHistory[];
+  /** Every isolated tree that was made, oldest first. Those of discarded work stay, so that its diff can be read. */
+  isolatedTrees?: IsolatedTree[];
   /** The undos that can still be taken back, the latest last. */
   undos?: UndoRecord<StepsSnapshot>[];
   /** All that the user has said to the run, oldest first. Nothing is ever taken out. */
@@ -283,8 +313,10 @@ export interface Run extends RunDefinition, RunCounters {
   tally: {
     /** The groups that have a startable or unevaluated step. */
     offering: Set<StepGroup>;
-    /** The steps whose phase is `granted`, `running` or `undecided`. */
+    /** The steps whose phase is `granted`, `running`, `undecided` or `merging`. */
     busy: Set<StepNode>;
+    /** The `conflicted` steps that have begun again. */
+    redoing: Set<StepNode>;
     /** The open approvals. */
     asking: Set<StepNode>;
     /** The steps whose agents' questions are open. */

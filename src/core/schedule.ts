@@ -1,6 +1,7 @@
 // The scheduler. `nextActions` says what a driver must do now, and the driver only carries that out.
 
 import { isWfeOwned, otherDriver, runningNodes } from "./attempt-ownership-and-resume.ts";
+import { dueMerges } from "./merges.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "./ready-steps.ts";
 import type { TimeAndLivenessCheck } from "./requests.ts";
@@ -42,6 +43,8 @@ export interface NextActions {
   start: StepNode[];
   /** Steps whose agent has reported `completed`, and whose checks no `wfe` process has taken on yet. */
   check: StepNode[];
+  /** Steps whose completed work is to be merged from their isolated trees, in this order. */
+  merge: StepNode[];
   /** The serials of attempts that the driver still executes, although the run has closed them. */
   stop: number[];
   /** Set when the wait for a provider is over: resume the run, and keep this value for the next call. */
@@ -110,6 +113,7 @@ export function nextActions(run: Run, driver: DriverSchedulingInput): NextAction
     evaluate: evaluate.due,
     start: start.due,
     check,
+    merge: dueMerges(run),
     stop,
     resume: outage ? outage.resume : undefined,
     wakeAt: Math.min(evaluate.wakeAt, start.wakeAt, outage ? outage.wakeAt : NEVER),

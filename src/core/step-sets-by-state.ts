@@ -3,7 +3,7 @@
 import type { Run, StepGroup, StepNode, StepPhase } from "./run.ts";
 import { isDone, needsEvaluation } from "./step-tree-queries.ts";
 
-const BUSY = new Set<StepPhase>(["granted", "running", "undecided"]);
+const BUSY = new Set<StepPhase>(["granted", "running", "undecided", "merging"]);
 const OCCUPYING = new Set<StepPhase>([...BUSY, "asking", "expanded"]);
 
 function include<T>(set: Set<T>, member: T, included: boolean): void {
@@ -33,7 +33,8 @@ function countIn(group: StepGroup, node: StepNode, sign: 1 | -1): void {
 }
 
 function updateSets(run: Run, node: StepNode, present: boolean): void {
-  const { phase, stop } = node.progress;
+  const { phase, stop, conflicted } = node.progress;
+  include(run.tally.redoing, node, present && conflicted === true && OCCUPYING.has(phase));
   include(run.tally.busy, node, present && BUSY.has(phase));
   include(run.tally.asking, node, present && phase === "asking");
   include(run.tally.questions, node, present && phase === "question");

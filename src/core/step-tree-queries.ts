@@ -1,5 +1,6 @@
 // Queries on a run's tree of steps: parents, children, dependents and attempts.
 import { reachable } from "./dependency-graph.ts";
+import { placeWithin } from "./isolated-trees.ts";
 import type { CwdAndGitBaseline, EndedAttempt, Run, StepNode } from "./run.ts";
 import { hasVariable, type Step, withNested } from "./workflow.ts";
 
@@ -111,10 +112,14 @@ export function lastAttemptOf(run: Run, id: string): EndedAttempt | undefined {
 }
 
 /** The directory of the innermost nested workflow around the step that sets a `cwd`, or else the run's. */
-export function workingDirectoryOf(run: Run, node: StepNode | undefined): CwdAndGitBaseline {
+export function sharedDirectoryOf(run: Run, node: StepNode | undefined): CwdAndGitBaseline {
   const parents = node ? lineage(node).slice(1) : [];
   return parents.find(({ progress }) => progress.expansion?.workplace)?.progress.expansion?.workplace ?? run;
 }
+
+/** Where the step works: its `sharedDirectoryOf`, or the same folder in its isolated tree. */
+export const workingDirectoryOf = (run: Run, node: StepNode | undefined): CwdAndGitBaseline =>
+  placeWithin(run, node, sharedDirectoryOf(run, node));
 
 /** The steps that are not done yet, with each nested workflow replaced by its own. */
 export const unfinishedSteps = (run: Run): Step[] =>

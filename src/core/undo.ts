@@ -22,7 +22,9 @@ export function undoRefusal(run: Run, now: LivenessCheck, step?: string): Reques
   if (step !== undefined && !run.nodes.has(step)) return { code: "unknown-step", step };
   if (isLiveWfe(run.driver, now)) return { code: "driven", owner: run.driver };
   const orphaned = orphanedNodes(run, now);
-  const open = [...run.tally.busy].find((node) => node.progress.phase !== "undecided" && !orphaned.includes(node));
+  const open = [...run.tally.busy].find(
+    (node) => !["undecided", "merging"].includes(node.progress.phase) && !orphaned.includes(node),
+  );
   return open && { code: "attempt-open", step: open.id };
 }
 

@@ -81,6 +81,17 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
       ];
       return words(`${en}${spent.en}${text && `: ${text}`}`, `${zh}${spent.zh}${text && `：${text}`}`);
     }
+    case "merged":
+      return words("merged", "已合并");
+    case "conflicted": {
+      const files = oneLine(event.files.join(", "));
+      return event.pause === undefined
+        ? words(
+            `conflicts in ${files}; it is done again on the merged files`,
+            `与 ${files} 冲突，将在合并后的文件上重做`,
+          )
+        : words(`cannot be merged: ${oneLine(event.pause)}`, `无法合并：${oneLine(event.pause)}`);
+    }
     case "decided":
       return actionWords(event.action, at);
     case "skipped":

@@ -16,6 +16,7 @@ import {
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import type { FailureDecision, Run } from "../core/run.ts";
 import { isActive } from "../core/run-status.ts";
+import { isStepOrChild } from "../core/step-ids.ts";
 import { addTokens, type CostAndTokenUsage } from "../core/token-usage.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { readLines } from "./journal.ts";
@@ -36,6 +37,8 @@ interface RecordedAttempt extends CostAndTokenUsage {
   check?: CheckRecord;
   /** Set if the check was referred to a person. `accepted` is missing until they have decided. */
   referral?: { at: number; question: string; accepted?: boolean };
+  /** For completed work in an isolated tree. A workflow's merge shows on the last attempt that worked in it. */
+  merge?: { outcome: "merged" } | { outcome: "conflict"; files: string[] };
   /** What an approval asks. An agent's question is the attempt's `result`. */
   question?: string;
   choices?: string[];
@@ -90,6 +93,12 @@ export function readHistory(path: string): RecordedAttempt[] {
       } else if (event.type === "ruled") {
         const referral = attempts.get(event.serial)?.referral;
         if (referral) referral.accepted = event.accepted;
+      } else if (event.type === "merged" || event.type === "conflicted") {
+        const attempt =
+          latest.get(event.step) ?? [...attempts.values()].findLast(({ step }) => isStepOrChild(step, event.step));
+        if (attempt && event.type === "merged") attempt.merge = { outcome: "merged" };
+        if (attempt && event.type === "conflicted" && event.files.length > 0)
+          attempt.merge = { outcome: "conflict", files: event.files };
       } else if (event.type === "answered") {
         const attempt = attempts.get(event.serial);
         if (attempt) attempt.answer = event.answer;

@@ -68,8 +68,12 @@ const historyFields = objectWith({
 const spansFitCheckpoints = ({ checkpoints, spans }: TreeHistory): boolean =>
   spans.every(({ from, to = from }) => from <= to && to <= checkpoints.length);
 const treeHistory: ShapePredicate = (value) => historyFields(value) && spansFitCheckpoints(value as TreeHistory);
+const isolatedTree: ShapePredicate = (value) =>
+  treeHistory(value) &&
+  objectWith({ serial: amount, step: text, outer: optional(amount), position: amount })(value) &&
+  (value as TreeHistory).checkpoints.length > 0;
 
-const WITHOUT_ATTEMPT: StepPhase[] = ["pending", "granted", "undecided", "failed", "completed", "skipped"];
+const WITHOUT_ATTEMPT: StepPhase[] = ["pending", "granted", "undecided", "merging", "failed", "completed", "skipped"];
 const WITH_ATTEMPT: StepPhase[] = ["running", "asking", "expanded"];
 
 const result = objectWith({ text, file: optional(text) });
@@ -116,6 +120,13 @@ const progress = objectWith({
   previous: optional(result),
   claim: optional(result),
   writes: optional(listOf(text)),
+  isolation: optional(
+    objectWith({
+      serial: amount,
+      folder: optional(objectWith({ root: text, cwd: text, lacks: optional(listOf(text)) })),
+      outcome: optional(oneOf("held", "merged")),
+    }),
+  ),
   check: optional(
     objectWith({
       command: text,
@@ -185,6 +196,7 @@ const STATE: Record<string, ShapePredicate> = {
   heard: optional(amount),
   acceptances: optional(listOf(objectWith({ step: text, subject, comment: optional(text) }))),
   trees: optional(listOf(treeHistory)),
+  isolatedTrees: optional(listOf(isolatedTree)),
   undos: optional(listOf(undo)),
   ...STEPS_SNAPSHOT,
 };
