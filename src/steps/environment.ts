@@ -1,5 +1,5 @@
 // The environment of a step's processes.
-import { delimiter, join } from "node:path";
+import { delimiter, isAbsolute, join, relative } from "node:path";
 import { scopeOf } from "../brief/step-scope.ts";
 import type { StepNode } from "../core/run.ts";
 import { lineage } from "../core/step-tree-queries.ts";
@@ -9,6 +9,9 @@ import type { ExpressionScope } from "../expressions/scope.ts";
 import { packageFolder, programFile } from "../files/paths.ts";
 import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
 import type { RunContext } from "../store/run-context.ts";
+import { samePlaceIn, type TreePair } from "../workspace/copy-into-tree.ts";
+import { listedIn } from "../workspace/find-repository.ts";
+import { pathsLackedBy } from "../workspace/tree-record.ts";
 import { processTagOf } from "./process-tag.ts";
 
 export async function renderEach(
@@ -18,6 +21,28 @@ export async function renderEach(
   const rendered: [string, string][] = [];
   for (const [name, text] of Object.entries(texts)) rendered.push([name, await render(text, scope)]);
   return Object.fromEntries(rendered);
+}
+
+/** Variables that tell a program where it is, or where its project is. */
+const PLACES =
+  /^(?:PWD|OLDPWD|INIT_CWD|PROJECT_CWD|PROJECT_ROOT|npm_config_local_prefix|npm_package_json|PNPM_SCRIPT_SRC_DIR|(?:CLAUDE|GEMINI|CI)_PROJECT_DIR|GITHUB_WORKSPACE|BUNDLE_GEMFILE|GOWORK|CARGO_MANIFEST_DIR)$/;
+/** Lists of folders in which programs and modules are looked up. */
+const SEARCH_PATHS = /^(?:(?:|PYTHON|MYPY|NODE_|GO|CLASS|GEM_|LD_LIBRARY_|DYLD_LIBRARY_)PATH|PERL5LIB|RUBYLIB)$/;
+/** These would point git at the first tree, or make both trees share a build folder, whose stale results pass tests. */
+const SHARED_STATE = /^(?:GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX)|CARGO_(?:BUILD_)?TARGET_DIR)$/;
+
+/** The variables for a process in another tree: those that led into the first tree lead into the second. */
+export function environmentIn(env: Record<string, string>, trees: TreePair): Record<string, string> {
+  const isLacked = listedIn(pathsLackedBy(trees.to));
+  const moved = (path: string): string => (isAbsolute(path) && samePlaceIn(trees, path)) || path;
+  // The user's `.venv/bin` goes on serving, unless `setup` makes one in the new tree.
+  const searched = (path: string): string[] =>
+    isLacked(`${relative(trees.to, moved(path))}/`) ? [moved(path), path] : [moved(path)];
+  const entries = Object.entries(env).flatMap(([name, value]) => {
+    if (SEARCH_PATHS.test(name)) return [[name, value.split(delimiter).flatMap(searched).join(delimiter)]];
+    return SHARED_STATE.test(name) ? [] : [[name, PLACES.test(name) ? moved(value) : value]];
+  });
+  return Object.fromEntries(entries);
 }
 
 // Reading `process.env` is slow enough to show in a run of a thousand short commands.

@@ -1,8 +1,8 @@
 // The hooks that a commit in a repository would run. Git does not clone them, so a Temporal worker may lack some.
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { hooksFolderOf } from "./commit-with-hooks.ts";
 import { isWithin, pathBelow } from "./find-repository.ts";
+import { hooksFolderOf } from "./scratch-clone.ts";
 
 const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 

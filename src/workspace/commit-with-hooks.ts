@@ -1,16 +1,15 @@
 // Makes a commit of a given tree through the repository's hooks, in a scratch clone. It moves no ref of the user's.
 import { accessSync, constants, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
-import { expandTilde, realPath } from "../files/paths.ts";
+import { join } from "node:path";
+import { realPath } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { runProcess } from "../process/run-process.ts";
-import { repositoryAt } from "./find-repository.ts";
 import { type GitContext, git, gitBytes, gitEnvironment } from "./git.ts";
 import { nulTerminated } from "./path-bytes.ts";
 import { type RunGitContext, SYNC_OBJECTS, writingTo } from "./run-objects.ts";
-import { configOf, linkIgnoredFiles, withScratchClone } from "./scratch-clone.ts";
+import { hooksFolderOf, linkIgnoredFiles, withScratchClone } from "./scratch-clone.ts";
 
 /** The hooks that can refuse a commit, in the order in which git runs them. */
 const REFUSING_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"] as const;
@@ -37,13 +36,6 @@ export interface HookRefusal {
 export interface MadeCommit {
   commit: string;
   tree: string;
-}
-
-/** The folder in which git looks for the hooks of the working tree at `root`. */
-export async function hooksFolderOf(root: string): Promise<string> {
-  const configured = (await configOf(root)).findLast(([key]) => key === "core.hookspath")?.[1];
-  if (configured !== undefined) return resolve(root, expandTilde(configured));
-  return join(dirname(repositoryAt(root)?.objects ?? join(root, ".git", "objects")), "hooks");
 }
 
 /** husky's folder is ignored, so a new worktree lacks it, and git would skip the hooks in silence. */

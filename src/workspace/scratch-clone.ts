@@ -3,6 +3,7 @@
 import {
   appendFileSync,
   closeSync,
+  copyFileSync,
   existsSync,
   mkdirSync,
   openSync,
@@ -13,11 +14,12 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
-import { dataFolder } from "../files/paths.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import { dataFolder, expandTilde } from "../files/paths.ts";
 import { makePrivateFolder, PRIVATE_FILE } from "../files/write.ts";
 import { isSandboxed } from "../messages/wfe-error.ts";
 import { isLocked, tryLock } from "../process/file-lock.ts";
+import { type GitRepositoryPaths, repositoryAt } from "./find-repository.ts";
 import { type GitContext, git } from "./git.ts";
 import { readStatus } from "./git-status.ts";
 import { statsOf } from "./hash-files.ts";
@@ -33,7 +35,7 @@ function removeScratch(folder: string): void {
 }
 
 /** Gives `use` an empty folder. Its owner holds a lock on a file beside it, so the next call removes what a kill left. */
-async function withScratchFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
+export async function withScratchFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
   // Claude Code's sandbox forbids the data folder, and provides a temporary one.
   const parent = isSandboxed() ? join(tmpdir(), "wfe-commits") : join(dataFolder(), "commits");
   makePrivateFolder(parent);
@@ -51,8 +53,10 @@ async function withScratchFolder<T>(use: (folder: string) => Promise<T>): Promis
   }
 }
 
+type GitSetting = [key: string, value: string];
+
 /** The settings that apply in a repository, in git's order. One without a value is `true`. */
-export async function configOf(root: string): Promise<[key: string, value: string][]> {
+export async function configOf(root: string): Promise<GitSetting[]> {
   const fields = (await git({ root }, ["config", "--list", "--show-scope", "-z"])).split("\0");
   // The scope `command` holds the engine's own overrides, and those of the environment, which every git inherits.
   const entries = fields.filter((_, at) => at % 2 === 1 && fields[at - 1] !== "command");
@@ -65,50 +69,88 @@ export async function configOf(root: string): Promise<[key: string, value: strin
 /** These describe the layout of one repository, or include files whose settings are listed anyway. */
 const NOT_COPIED = /^(?:include|includeif|extensions)\.|^core\.(?:bare|worktree|repositoryformatversion)$/;
 
-function configText([key, value]: [string, string]): string {
+function configText([key, value]: GitSetting): string {
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const [first, last] = [key.indexOf("."), key.lastIndexOf(".")];
   const subsection = first < last ? ` ${quoted(key.slice(first + 1, last))}` : "";
   return `[${key.slice(0, first)}${subsection}]\n${key.slice(last + 1)} = ${quoted(value)}\n`;
 }
 
-/** The settings are copied by value, because an `includeIf` for the user's folder would not match the clone's. */
-async function copyConfig(root: string, gitFolder: string, hooksFolder: string): Promise<void> {
-  const own = { "core.hooksPath": hooksFolder, "core.fsmonitor": "", "gc.auto": "0", "maintenance.auto": "false" };
-  const copied = (await configOf(root)).filter(([key]) => !NOT_COPIED.test(key));
-  appendFileSync(join(gitFolder, "config"), bytesOfText([...copied, ...Object.entries(own)].map(configText).join("")));
+/** The folder in which git looks for the hooks of the working tree at `root`. */
+export async function hooksFolderOf(root: string, config?: GitSetting[]): Promise<string> {
+  const configured = (config ?? (await configOf(root))).findLast(([key]) => key === "core.hookspath")?.[1];
+  if (configured !== undefined) return resolve(root, expandTilde(configured));
+  return join(dirname(repositoryAt(root)?.objects ?? join(root, ".git", "objects")), "hooks");
 }
 
-/** The parts of the user's git folder that git, its filters or a hook may need. */
-function linkGitFiles({ repository }: RunGitContext, gitFolder: string): void {
+const OWN_SETTINGS = { "core.fsmonitor": "", "core.splitIndex": "false", "gc.auto": "0", "maintenance.auto": "false" };
+
+/** The parts of the user's git folder that git or its filters may need. */
+function linkGitFiles(repository: GitRepositoryPaths, gitFolder: string): void {
   const [shared, own] = [dirname(repository.objects), dirname(repository.index)];
-  const link = (from: string, name: string): void => {
-    if (existsSync(join(from, name))) symlinkSync(join(from, name), join(gitFolder, name));
+  const take = (from: string, name: string, how: (source: string, target: string) => void): void => {
+    if (existsSync(join(from, name))) how(join(from, name), join(gitFolder, name));
   };
-  mkdirSync(join(gitFolder, "info"), { recursive: true });
-  for (const name of ["hooks", "lfs", "shallow", "info/attributes"]) link(shared, name);
-  for (const name of ["git-crypt", "info/sparse-checkout"]) link(own, name);
+  take(shared, "lfs", symlinkSync);
+  take(own, "git-crypt", symlinkSync);
+  for (const name of ["shallow", "info/attributes"]) take(shared, name, copyFileSync);
+  take(own, "info/sparse-checkout", copyFileSync);
   const exclude = join(shared, "info", "exclude");
   writeFileSync(join(gitFolder, "info", "exclude"), existsSync(exclude) ? `${readFileSync(exclude)}\n` : "");
-}
-
-/** Hooks often read the branch's name, or compare with `origin/main`. */
-async function copyRefs(root: string, clone: GitContext, { branch, head }: ScratchCloneStart): Promise<void> {
-  const args = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"];
-  const refs = await git({ root }, args);
-  if (refs) writeFileSync(join(clone.root, ".git", "packed-refs"), bytesOfText(`${refs}\n`));
-  if (branch !== null) await git(clone, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
-  await git(clone, [
-    "update-ref",
-    ...(branch === null ? ["--no-deref"] : []),
-    ...(head ? ["HEAD", head] : ["-d", "HEAD"]),
-  ]);
 }
 
 interface ScratchCloneStart {
   /** Null for a detached HEAD. */
   branch: string | null;
   head: string | null;
+}
+
+/** Hooks often read the branch's name, or compare with `origin/main`. */
+function writeRefs(gitFolder: string, refs: string, { branch, head }: ScratchCloneStart): void {
+  const ref = branch === null ? undefined : `refs/heads/${branch}`;
+  const lines = refs.split("\n").filter((line) => line !== "" && !line.endsWith(` ${ref}`));
+  if (ref && head) lines.push(`${head} ${ref}`);
+  writeFileSync(join(gitFolder, "packed-refs"), bytesOfText(lines.map((line) => `${line}\n`).join("")));
+  writeFileSync(join(gitFolder, "HEAD"), bytesOfText(`${ref ? `ref: ${ref}` : head}\n`));
+}
+
+/** What a clone is made from. */
+export interface CloneSource {
+  repository: GitRepositoryPaths;
+  /** The object folders that the clone borrows. */
+  alternates: string[];
+  /** The settings are copied by value, because an `includeIf` for the user's folder would not match the clone's. */
+  config: GitSetting[];
+}
+
+export async function cloneSourceOf(repository: GitRepositoryPaths, run?: RunGitContext): Promise<CloneSource> {
+  const alternates = [repository.objects, ...(run ? [run.objects, ...lfsFoldersOf(run)] : [])];
+  return { repository, alternates, config: await configOf(repository.root) };
+}
+
+/** Writes the `.git` of a clone at `root`, all but its index and hooks. `git init` and its kin would take five processes. */
+export async function writeGitFolder(
+  { repository, alternates, config }: CloneSource,
+  root: string,
+  start: ScratchCloneStart,
+  hooksPath: string | undefined,
+): Promise<void> {
+  const gitFolder = join(root, ".git");
+  const args = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags"];
+  const refs = await git({ root: repository.root }, args);
+  for (const name of ["info", "objects/info", "objects/pack", "refs/heads", "refs/tags"])
+    mkdirSync(join(gitFolder, name), { recursive: true });
+  writeFileSync(join(gitFolder, "objects", "info", "alternates"), `${alternates.join("\n")}\n`);
+  linkGitFiles(repository, gitFolder);
+  const format = config.filter(([key]) => key === "extensions.objectformat");
+  const own = { ...OWN_SETTINGS, "core.repositoryFormatVersion": `${format.length}`, "core.hooksPath": hooksPath };
+  const settings = [
+    ...format,
+    ...config.filter(([key]) => !NOT_COPIED.test(key)),
+    ...Object.entries(own).filter((entry): entry is GitSetting => entry[1] !== undefined),
+  ];
+  writeFileSync(join(gitFolder, "config"), bytesOfText(settings.map(configText).join("")));
+  writeRefs(gitFolder, refs, start);
 }
 
 /** Gives `use` a clone with an empty index and no files, and an empty folder from which that clone takes its hooks. */
@@ -118,19 +160,17 @@ export function withScratchClone<T>(
   use: (clone: GitContext, hooksFolder: string) => Promise<T>,
 ): Promise<T> {
   return withScratchFolder(async (folder) => {
-    const clone = { root: join(folder, "tree", basename(workspace.root)) };
-    const [gitFolder, hooksFolder] = [join(clone.root, ".git"), join(folder, "hooks")];
-    for (const each of [clone.root, hooksFolder]) mkdirSync(each, { recursive: true });
-    const format = await git(workspace, ["rev-parse", "--show-object-format"]);
-    await git(clone, ["init", "--quiet", "--template=", `--object-format=${format}`]);
-    const alternates = [workspace.repository.objects, workspace.objects, ...lfsFoldersOf(workspace)];
-    writeFileSync(join(gitFolder, "objects", "info", "alternates"), `${alternates.join("\n")}\n`);
-    linkGitFiles(workspace, gitFolder);
-    await copyConfig(workspace.root, gitFolder, hooksFolder);
-    await copyRefs(workspace.root, clone, start);
-    return use(clone, hooksFolder);
+    const [root, hooksFolder] = [join(folder, "tree", basename(workspace.root)), join(folder, "hooks")];
+    mkdirSync(hooksFolder);
+    await writeGitFolder(await cloneSourceOf(workspace.repository, workspace), root, start, hooksFolder);
+    // A hook may call another by this path.
+    symlinkSync(join(dirname(workspace.repository.objects), "hooks"), join(root, ".git", "hooks"));
+    return use({ root }, hooksFolder);
   });
 }
+
+/** The gitignore pattern that matches just this path. */
+export const patternOfPath = (path: string): string => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;
 
 /** Links the files and folders that git ignores in `root`, such as `node_modules`, into the clone, if it lacks them. */
 export async function linkIgnoredFiles(root: string, clone: GitContext): Promise<void> {
@@ -142,6 +182,6 @@ export async function linkIgnoredFiles(root: string, clone: GitContext): Promise
     symlinkSync(bytesOfText(join(root, path)), bytesOfText(join(clone.root, path)));
   }
   // A pattern such as `node_modules/` does not match a link, so a hook's `git add --all` would take it.
-  const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}\n`);
+  const patterns = paths.map((path) => `${patternOfPath(path)}\n`);
   appendFileSync(join(clone.root, ".git", "info", "exclude"), bytesOfText(patterns.join("")));
 }
