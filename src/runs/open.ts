@@ -3,15 +3,15 @@
 import { existsSync } from "node:fs";
 import { atRunEnd } from "../changes/attempt-checkpoints.ts";
 import { writeJournalFile } from "../changes/write-journal-file.ts";
-import { checkPermission, type RunOperationKind } from "../core/run-operation-permissions.ts";
+import { denialForOwnStep, type RunOperationKind } from "../core/run-operation-permissions.ts";
 import { isFinished, statusOf } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { chooseLanguage, type Localized, withoutRepeats } from "../messages/localization.ts";
 import { permissionError } from "../messages/refusals.ts";
 import { findRun } from "../store/find-run.ts";
-import { runName } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
+import { isCalledByOwnStep } from "./caller.ts";
 
 /** The open runs that this process has set out to change. A process that only reads a run cleans nothing up. */
 const operatedOn = new WeakSet<RunStore>();
@@ -24,10 +24,8 @@ export const languageOf = ({ run }: RunStore): Language => chooseLanguage(run.la
 
 /** Every operation that can change a run calls this first. It throws if the caller is not allowed the operation. */
 export function beginOperation(store: RunStore, operation: RunOperationKind): void {
-  // Names are compared, because a Temporal worker's copy of the run has another path.
-  const callersRun = process.env.WFE_RUN && runName(process.env.WFE_RUN);
-  const denial = checkPermission(operation, runName(store.path), callersRun);
-  if (denial) throw permissionError(denial);
+  const denial = denialForOwnStep(operation);
+  if (denial && isCalledByOwnStep(store)) throw permissionError(denial);
   operatedOn.add(store);
 }
 

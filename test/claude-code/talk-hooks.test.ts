@@ -88,6 +88,7 @@ test("a step's subagent can read its run and steer another, but not its own", as
     bash(`cd .. && /usr/bin/wfe tell ${view.run_path} -`),
     bash('wfe pause "$RUN"'),
     bash("npx wfe approve flow gate"),
+    bash("env -i sh -c 'cd .. && wfe resume --all'"),
     bash(`wfe session report ${view.dispatch[0].ticket} completed ok`),
     ...["answer", "tell", "pause", "approve"].map((tool) => [`mcp__wfe__${tool}`, { run: "flow" }]),
   ]))

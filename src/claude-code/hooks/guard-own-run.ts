@@ -1,7 +1,7 @@
 // A subagent has no `$WFE_RUN` by which wfe could tell that a step is calling. So the PreToolUse hook finds the commands
 // and MCP calls that would steer the step's own run, and asks the core whether a step may make them.
 import { basename } from "node:path";
-import { checkPermission, type RunOperationKind } from "../../core/run-operation-permissions.ts";
+import { denialForOwnStep, type RunOperationKind } from "../../core/run-operation-permissions.ts";
 import { wfeHome } from "../../files/paths.ts";
 import { permissionError } from "../../messages/refusals.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
@@ -24,6 +24,7 @@ const OPERATIONS = new Map<string | undefined, RunOperationKind>([
   ["update", "report"],
   ["failure", "apply-failure"],
   ["undo", "undo"],
+  ["hook", "report"],
 ]);
 
 /** `runs` are the words that may name the run. It is empty if only the shell or wfe can tell which run is meant. */
@@ -34,9 +35,16 @@ interface SteeringCall {
 
 const isWfe = (word: string): boolean => /^(?:wfe|wfe\.js|engine\.py)$/.test(basename(word));
 
+/** Programs that run their arguments. A flag comes first where the parser has dropped `env` or `sudo`, as in `env -i wfe`. */
+const RUNNER = /^(?:-.*|node|npx|bunx?|pnpm|python3?|env|timeout|nohup|nice|setsid|xargs|eval|(?:ba|da|z)?sh)$/;
+const SHELL = /^(?:eval|(?:ba|da|z)?sh)$/;
+
 function callInCommand(command: string[]): SteeringCall[] {
-  const at = command.findIndex(isWfe);
-  if (at < 0 || (at > 0 && !/^(?:node|npx|python3?|timeout|nohup)$/.test(basename(command[0] ?? "")))) return [];
+  const [at, isRunner] = [command.findIndex(isWfe), RUNNER.test(basename(command[0] ?? ""))];
+  const shell = isRunner ? command.findIndex((word) => SHELL.test(basename(word))) : -1;
+  const script = shell < 0 ? undefined : command.slice(shell + 1).find((word) => !word.startsWith("-"));
+  if (script && /\s/.test(script)) return commandsOf(script).flatMap(callInCommand);
+  if (at < 0 || (at > 0 && !isRunner)) return [];
   const isSession = command[at + 1] === "session";
   const [name, ...args] = command.slice(at + (isSession ? 2 : 1));
   if ((name === "next" && !isSession) || args.includes("--help") || args.includes("-h")) return [];
@@ -68,7 +76,7 @@ export function ownRunError(event: HookEvent, path: string): WfeError | undefine
   for (const { name, runs } of callsIn(event)) {
     const operation = OPERATIONS.get(name);
     if (!operation || (runs.length > 0 && !runs.some((word) => mayMean(word, own)))) continue;
-    const denial = checkPermission(operation, own, own);
+    const denial = denialForOwnStep(operation);
     if (denial) return permissionError(denial);
   }
   return undefined;
