@@ -9,7 +9,7 @@ import { type Localized, words } from "../messages/localization.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
 import { findReport } from "./parse-agent-report.ts";
 import type { AgentCallParameters } from "./provider-interface.ts";
-import { permits, type ToolAction } from "./tool-call-permissions.ts";
+import { beyondWrites, permits, type ToolAction } from "./tool-call-permissions.ts";
 
 const LIMIT = `${LIMITS.textBytes / 2 ** 20} MiB`;
 
@@ -100,6 +100,7 @@ function remedyFor(call: AgentCallParameters, action: ToolAction): Localized {
     return words(`give the step ${allow} or \`access: full\``, `请为该步骤设置 ${allow} 或 \`access: full\``);
   }
   if (action.kind === "edit" && call.access === "read") return add("`access: edit`");
+  if (beyondWrites(call, action)) return words("it is outside the step's `writes`", "它不在该步骤的 `writes` 之内");
   return add(list("dirs", dirname(resolve(call.cwd, action.paths[0] ?? "."))));
 }
 

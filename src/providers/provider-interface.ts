@@ -4,6 +4,7 @@ import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
 import type { AccessLevel, JsonValue, Language } from "../core/workflow.ts";
 import { type Localized, words } from "../messages/localization.ts";
+import type { EditLimits } from "./edit-limits.ts";
 
 /** The program that a built-in provider starts. */
 export interface AgentProgram {
@@ -43,6 +44,8 @@ export interface AgentCallParameters {
   allow: string[];
   /** Folders beyond `cwd` to which `access` applies. */
   dirs: string[];
+  /** Set if the step has `writes`. */
+  writes?: EditLimits;
   /** The run's folder, which every step may read. */
   runFolder: string;
   /** What the report's `data` must match. */

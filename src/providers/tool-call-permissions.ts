@@ -1,11 +1,13 @@
-// Decides whether a step's `access`, `allow` and `dirs` permit a tool call, for agents that ask before they act.
+// Decides whether a step's `access`, `allow`, `dirs` and `writes` permit a tool call, for agents that ask before they act.
 import { join, resolve, sep } from "node:path";
 import { expandTilde, realPath } from "../files/paths.ts";
+import type { Localized } from "../messages/localization.ts";
 import { onlyReads, type SimpleCommand, simpleCommands } from "./classify-shell-commands.ts";
+import { editRefusal } from "./edit-limits.ts";
 import type { AgentCallParameters } from "./provider-interface.ts";
 
 /** What a step's agent may do, and in which folders. */
-export type AgentPermissions = Pick<AgentCallParameters, "access" | "allow" | "cwd" | "dirs" | "runFolder">;
+export type AgentPermissions = Pick<AgentCallParameters, "access" | "allow" | "cwd" | "dirs" | "runFolder" | "writes">;
 
 /** A tool call that an agent wants to make. `tool` is the agent's name for the tool. */
 export type ToolAction = { tool: string } & (
@@ -60,7 +62,12 @@ function mayRun(permissions: AgentPermissions, line: string): boolean {
   );
 }
 
+/** Why the step's `writes` forbids the action, if it does. */
+export const beyondWrites = ({ writes, cwd }: AgentPermissions, action: ToolAction): Localized | undefined =>
+  action.kind === "edit" ? editRefusal(writes, action.paths, cwd) : undefined;
+
 export function permits(permissions: AgentPermissions, action: ToolAction): boolean {
+  if (beyondWrites(permissions, action)) return false;
   if (allowedTools(permissions).some((tool) => action.tool === tool || action.tool.startsWith(`${tool}__`)))
     return true;
   switch (action.kind) {

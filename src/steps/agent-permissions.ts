@@ -1,13 +1,34 @@
 import { resolve } from "node:path";
+import { GitVariables } from "../brief/git-variables.ts";
 import { scopeOf } from "../brief/step-scope.ts";
 import type { StepNode } from "../core/run.ts";
 import { accessOf, isCapped } from "../core/step-access-levels.ts";
 import type { AgentStep, TemplateString } from "../core/workflow.ts";
+import { isWithinLimits, writeLimitsOf } from "../core/write-limits.ts";
 import { render } from "../expressions/render.ts";
+import { matchesPatterns } from "../files/path-patterns.ts";
 import { expandTilde } from "../files/paths.ts";
+import type { EditLimits } from "../providers/edit-limits.ts";
 import type { AgentPermissions } from "../providers/tool-call-permissions.ts";
-import { runFolder } from "../store/paths.ts";
+import { runFolder, scratchFolder } from "../store/paths.ts";
 import type { RunContext } from "../store/run-context.ts";
+import { findRepository } from "../workspace/find-repository.ts";
+
+async function editLimitsOf(context: RunContext, node: StepNode, cwd: string): Promise<EditLimits | undefined> {
+  const limits = writeLimitsOf(node);
+  if (!limits) return undefined;
+  // Spans in which nothing changed are dropped, so on a first try git need not be asked.
+  const hasChanged = context.run.trees?.some(({ spans }) =>
+    spans.some(({ step, to }) => step === node.id && to !== undefined),
+  );
+  const changed = hasChanged ? await new GitVariables(context, node).changedBy(node) : [];
+  return {
+    root: findRepository(cwd)?.root ?? cwd,
+    limits,
+    scratch: scratchFolder(context.path),
+    toPutBack: changed.filter((path) => !isWithinLimits(limits, path, matchesPatterns)),
+  };
+}
 
 /** What the template and the run's `--access` permit a step's agent, under any driver. */
 export async function permissionsOf(
@@ -28,5 +49,6 @@ export async function permissionsOf(
     allow: isCapped(context.run, step) ? [] : [...(await rendered(step.allow)), ...fromPersona],
     cwd,
     runFolder: runFolder(context.path),
+    writes: await editLimitsOf(context, node, cwd),
   };
 }

@@ -1,11 +1,12 @@
-// The PreToolUse hook in a step's subagent: keeps it to the step's folder and `access`, and logs the calls that it lets
-// pass. The user's own permission rules decide on those. It catches an agent's mistakes, and is no sandbox.
+// The PreToolUse hook in a step's subagent: keeps it to the step's folder, `access` and `writes`, and logs the calls that
+// it lets pass. The user's own permission rules decide on those. It catches an agent's mistakes, and is no sandbox.
 import { resolve } from "node:path";
 import type { AgentStep } from "../../core/workflow.ts";
 import { userHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { chooseLanguage, type Localized, words } from "../../messages/localization.ts";
 import { explain } from "../../messages/wfe-error.ts";
+import { editRefusal } from "../../providers/edit-limits.ts";
 import { type AgentPermissions, isWithin, permits, type ToolAction } from "../../providers/tool-call-permissions.ts";
 import { permissionsOf } from "../../steps/agent-permissions.ts";
 import { cwdOf } from "../../store/run-context.ts";
@@ -45,6 +46,11 @@ function beyondAccess(event: HookEvent, permissions: AgentPermissions): Localize
     `This step has "${permissions.access}" access, which does not cover that. It may run reading commands within its folders (git diff, log, show, status; ls, cat, grep, find)${further}, without variables, substitutions or redirections.${instead.en} If the task needs more, report "failed" and say what.`,
     `本步骤的权限是 "${permissions.access}"，不包含该操作。它只能在自己的目录内运行只读命令（git diff、log、show、status；ls、cat、grep、find）${further}，且不得使用变量、命令替换或重定向。${instead.zh}若任务确实需要更多权限，请报告 "failed" 并说明。`,
   );
+}
+
+function outsideWrites(event: HookEvent, { access, writes, cwd }: AgentPermissions): Localized | undefined {
+  const file = fileOf(event);
+  return file === undefined || access === "read" ? undefined : editRefusal(writes, [file], event.cwd ?? cwd);
 }
 
 /** Whether the shell line names an absolute path or changes to one, and so does not rely on the shell's directory. */
@@ -95,7 +101,8 @@ function refusalInStep(event: HookEvent, launch: AgentLaunchRecord): Promise<Hoo
     if (steering) return refuseTool(explain(steering, run.language));
     if (!isGuarded(event)) return undefined;
     const permissions = await permissionsOf(store, node, node.step as AgentStep, cwdOf(run, node));
-    const reason = wrongFolder(event, permissions) ?? beyondAccess(event, permissions);
+    const reason =
+      wrongFolder(event, permissions) ?? outsideWrites(event, permissions) ?? beyondAccess(event, permissions);
     return reason && refuseTool(reason[run.language]);
   });
 }

@@ -136,7 +136,7 @@ async function converse(name: string, argv: string[], call: AgentCallParameters)
     const runTurn = async (text: string): Promise<AttemptResult> => {
       let stopReason = await sendPrompt(text);
       for (let prompts = 1; prompts < MAX_PROMPTS && stopReason === "end_turn" && turn.stoppedAtRefusal(); prompts++)
-        stopReason = await sendPrompt(AFTER_REFUSAL[call.language]);
+        stopReason = await sendPrompt([AFTER_REFUSAL[call.language], turn.writesRefusal() ?? []].flat().join("\n"));
       const result = turn.attemptResult();
       if (stopReason !== "end_turn")
         return crashed(call, words(`${name} stopped early: ${stopReason}`, `${name} 提前停止：${stopReason}`));

@@ -67,7 +67,7 @@ function opencodePermissions(call: AgentCallParameters): Record<string, string> 
     ...parseObject(call.env.OPENCODE_PERMISSION ?? ""),
     // A subagent's requests for permission never reach the client, so it would wait for ever.
     task: "deny",
-    ...(call.access === "read" && { edit: "ask" }),
+    ...((call.access === "read" || call.writes) && { edit: "ask" }),
     ...(call.access !== "full" && { bash: "ask", ...askUnlessAllowed("WebFetch"), ...askUnlessAllowed("WebSearch") }),
   };
   return { OPENCODE_PERMISSION: JSON.stringify(rules) };

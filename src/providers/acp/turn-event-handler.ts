@@ -9,7 +9,7 @@ import { describeAction, excerpt, logLine, MAX_ANSWER_BYTES, resultOfAnswer, wit
 import { withUserHooks } from "../claude/tool-calls.ts";
 import { claudeResetTime } from "../outages.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
-import { permits, type ToolAction } from "../tool-call-permissions.ts";
+import { beyondWrites, permits, type ToolAction } from "../tool-call-permissions.ts";
 import { ANY_EFFECT, effectOf } from "../tool-effects.ts";
 
 interface AcpToolCall {
@@ -131,6 +131,12 @@ export class AcpTurnTracker {
   /** Whether the agent was refused something, and has said nothing after its last tool call. */
   stoppedAtRefusal(): boolean {
     return this.refusedSincePrompt && !this.answer.text().trim() && !this.call.signal.aborted;
+  }
+
+  /** Why the last refused call was refused, if `writes` is the reason. ACP's answer to a request has no room for it. */
+  writesRefusal(): string | undefined {
+    const action = this.denied.at(-1);
+    return action && beyondWrites(this.call, action)?.[this.call.language];
   }
 
   update(update: acp.SessionUpdate): void {

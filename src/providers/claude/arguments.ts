@@ -37,26 +37,36 @@ function reportSchema(outputSchema: JsonValue | undefined): JsonValue {
 /** A permission rule for a folder. Claude Code reads the path as a glob, which is absolute if it starts with `//`. */
 const folderRule = (tool: string, folder: string): string => `${tool}(/${folder.replace(/[\\*?[\]]/g, "\\$&")}/**)`;
 
+/** The settings are one argument, which Linux limits to 128 KiB. Longer `writes` are checked only after the attempt. */
+const MAX_HOOK_BYTES = 50_000;
+
+function hookFor(matcher: string, permissions: AgentPermissions, { language }: AgentCallParameters): JsonValue {
+  const script = join(packageFolder(), "dist", "claude-permission-hook.js");
+  const command = [process.execPath, script, JSON.stringify(permissions), language].map(shellWord).join(" ");
+  return [{ matcher, hooks: [{ type: "command", command }] }];
+}
+
 /**
  * Unless access is `full`, the user's own rules that allow Bash must not apply, but their other settings (deny rules,
  * login, CLAUDE.md) must. An `ask` rule outranks `allow` and yields to `deny`, and our permission hook answers it.
  */
 function settingsFor(call: AgentCallParameters, dirs: string[]): JsonValue {
-  const { access, cwd, runFolder } = call;
+  const { access, cwd, runFolder, writes } = call;
   const allow = [
     ...allowedTools(call),
     ...[runFolder, ...dirs].map((folder) => folderRule("Read", folder)),
     // `--add-dir` skips a folder that the step has yet to make.
     ...(access === "read" ? [] : dirs.map((folder) => folderRule("Edit", folder))),
   ];
-  if (access === "full") return { permissions: { allow: [...allow, "Bash"] } };
   const permissions: AgentPermissions = { access, allow: call.allow, cwd, dirs, runFolder };
-  const script = join(packageFolder(), "dist", "claude-permission-hook.js");
-  const command = [process.execPath, script, JSON.stringify(permissions)].map(shellWord).join(" ");
+  const hooks: Record<string, JsonValue> = {};
+  if (writes && Buffer.byteLength(JSON.stringify(writes)) <= MAX_HOOK_BYTES)
+    hooks.PreToolUse = hookFor(EDITING_TOOLS.join("|"), { ...permissions, writes }, call);
+  if (access === "full") return { permissions: { allow: [...allow, "Bash"] }, ...(writes && { hooks }) };
   return {
     permissions: { allow, ask: ["Bash"] },
     sandbox: { autoAllowBashIfSandboxed: false },
-    hooks: { PermissionRequest: [{ matcher: "Bash", hooks: [{ type: "command", command }] }] },
+    hooks: { ...hooks, PermissionRequest: hookFor("Bash", permissions, call) },
   };
 }
 
