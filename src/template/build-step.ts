@@ -1,9 +1,9 @@
 // Builds one step from its keys: an agent step, a command, an approval or a nested workflow.
 import type { CommandLine, CommonStepFields, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
-import { type FaultCollector, forExample } from "../yaml/fault-collector.ts";
+import { type FaultCollector, forExample, keyIsIgnored } from "../yaml/fault-collector.ts";
 import { checkEnvNames, keySpan, namesNoProgram } from "../yaml/schema.ts";
-import { toJson, type YamlScalar } from "../yaml/tree.ts";
+import { toJson, type YamlMapping, type YamlScalar } from "../yaml/tree.ts";
 import type { CheckedExpression, ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
 import {
   foreignKeys,
@@ -125,7 +125,7 @@ function commonPart(id: string, step: WrittenStep, context: StepBuildContext): C
     timeoutMs: step.timeout ?? defaults?.timeout,
     env: env && Object.fromEntries(env),
     writes: step.writes?.map((pattern) => variables.templateString(pattern, location)),
-    isolate: step.isolate === "hold" ? "hold" : step.isolate === "true" || undefined,
+    isolate: step.isolate || undefined,
   };
 }
 
@@ -141,12 +141,16 @@ function warnOfLostText(task: YamlScalar, faults: FaultCollector): void {
   );
 }
 
-/** Builds a `run` or a `verify`. A variable in shell text is refused, so that no value can run as a command. */
-function commandLine(key: "run" | "verify", step: WrittenStep, context: StepBuildContext): CommandLine {
+/** Builds a `run`, `verify` or `setup`. A variable in shell text is refused, so that no value can run as a command. */
+export function commandLine<Key extends "run" | "verify" | "setup">(
+  key: Key,
+  holder: { node: YamlMapping } & { [K in Key]?: YamlScalar | YamlScalar[] },
+  context: StepBuildContext,
+): CommandLine {
   const { faults, variables, location } = context;
-  const written = step[key] ?? [];
+  const written: YamlScalar | YamlScalar[] = holder[key] ?? [];
   if (!(Array.isArray(written) ? written[0] : written)?.text.trim()) {
-    faults.error(keySpan(step, key), namesNoProgram(key), forExample(`${key}: [npm, test]`));
+    faults.error(keySpan(holder, key), namesNoProgram(key), forExample(`${key}: [npm, test]`));
   }
   const reportVariableInShell = (script: YamlScalar, parts: TemplateString, severity: "error" | "warning"): void => {
     const source = parts.find((part) => typeof part !== "string")?.source;
@@ -176,6 +180,19 @@ function commandLine(key: "run" | "verify", step: WrittenStep, context: StepBuil
   return { argv };
 }
 
+function protectOf(step: WrittenStep, { faults, variables, location }: StepBuildContext): TemplateString[] | undefined {
+  const patterns = step.protect?.map((pattern) => variables.templateString(pattern, location));
+  if (!patterns || step.verify || step.misread?.includes("verify")) return patterns;
+  return faults.warn(
+    keySpan(step, "protect"),
+    keyIsIgnored(words('"protect" needs "verify"', "「protect」需要与「verify」同用")),
+    words(
+      'add the command that runs these tests, as in "verify: npm test"; to forbid changes, use "writes"',
+      "请加上运行这些测试的命令，如「verify: npm test」；若想禁止改动，请用「writes」",
+    ),
+  );
+}
+
 /** Returns undefined if a fault has been reported. */
 export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildContext): Step | undefined {
   const { faults, variables, defaults, nested } = shared;
@@ -200,7 +217,7 @@ export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildCo
       allow: step.allow?.map(templateString),
       dirs: (step.dirs ?? defaults?.dirs)?.map(templateString),
       verify: step.verify && commandLine("verify", step, context),
-      protect: step.protect?.map(templateString),
+      protect: protectOf(step, context),
       outputSchema,
     });
   }
@@ -214,8 +231,17 @@ export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildCo
         words("remove it", "请删除"),
       );
     }
+    for (const key of ["writes", "isolate"] as const) {
+      if (!step[key]) continue;
+      faults.warn(
+        keySpan(step, key),
+        words(`an approval changes no file, so "${key}" is ignored`, `审批不会改动文件，「${key}」已忽略`),
+        words("move it to the step that does the work", "请把它移到实际干活的步骤上"),
+      );
+    }
+    const unused = { timeoutMs: undefined, writes: undefined, isolate: undefined };
     const [question, choices] = [templateString(step.approval), step.choices?.map(templateString)];
-    return compact({ kind: "approval", ...common, timeoutMs: undefined, question, choices });
+    return compact({ kind: "approval", ...common, ...unused, question, choices });
   }
   const given = Object.fromEntries(step.with?.map(({ key, value }) => [key.text, templateString(value)]) ?? []);
   const workflow = nested.get(step);

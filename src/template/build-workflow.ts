@@ -7,7 +7,13 @@ import { readYaml } from "../yaml/parse.ts";
 import { keySpan } from "../yaml/schema.ts";
 import { isEmpty, nodeAt, toJson, type YamlScalar } from "../yaml/tree.ts";
 import { mustBeGiven } from "./bind-run-inputs.ts";
-import { buildStep, compact, type NestedWorkflowsByStep, type TemplateBuildContext } from "./build-step.ts";
+import {
+  buildStep,
+  commandLine,
+  compact,
+  type NestedWorkflowsByStep,
+  type TemplateBuildContext,
+} from "./build-step.ts";
 import { checkStepGraph } from "./check-step-graph.ts";
 import { type ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
 import { stemOf } from "./find.ts";
@@ -170,6 +176,7 @@ export function buildWorkflow(
     description: written.description?.text ?? "",
     maxCostUsd: written.max_cost_usd,
     cwd: written.cwd && variables.templateString(written.cwd, { isCwd: true }),
+    setup: written.setup && faults.leniently(() => commandLine("setup", written, { ...context, location: {} })),
     inputs: [...inputs].map(([name, each]) => {
       const input = buildInput(name, each, { pendingInputs }, context);
       pendingInputs.delete(name);

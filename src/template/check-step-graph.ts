@@ -1,8 +1,8 @@
-// Checks that dependencies exist and form no cycle, and that each `goto` and each `steps.<id>` names an ancestor.
+// Checks that dependencies exist and form no cycle, and that each `goto`, `--recheck` and `steps.<id>` names an ancestor.
 import { executionGroups } from "../core/dependency-graph.ts";
 import { words } from "../messages/localization.ts";
 import type { FaultCollector } from "../yaml/fault-collector.ts";
-import type { YamlScalar } from "../yaml/tree.ts";
+import type { SourceSpan, YamlScalar } from "../yaml/tree.ts";
 import type { StepReference } from "./check-variables.ts";
 import type { WrittenStep } from "./key-declarations.ts";
 
@@ -110,6 +110,55 @@ function checkGotos(steps: WrittenStepsById, graph: DependencyGraph, order: stri
   }
 }
 
+/** The step that `wfe commit --recheck` names, as a part of the command. None if a variable gives it. */
+function recheckedBy(
+  { verify, run }: WrittenStep,
+  faults: FaultCollector,
+): (SourceSpan & { text: string }) | undefined {
+  const command = verify ?? run ?? [];
+  if (Array.isArray(command)) {
+    if (command[0]?.text !== "wfe" || command[1]?.text !== "commit") return undefined;
+    const at = command.findIndex(({ text }) => /^--recheck(=|$)/.test(text));
+    const word = command[at]?.text === "--recheck" ? (command[at + 1] ?? command[at]) : command[at];
+    return word && !word.text.includes("{{") ? { ...word, text: word.text.replace(/^--recheck=?/, "") } : undefined;
+  }
+  // Quoted words before the flag are passed over whole, since a message may mention it.
+  const found = /(?:^|[\s;&|(])wfe +commit +(?:[^;&|\n"']|"[^"]*"|'[^']*')*?--recheck[= ]+["']?([^\s;&|)"']+)/d.exec(
+    command.text,
+  );
+  const [text, range] = [found?.[1], found?.indices?.[1]];
+  if (!text || !range || /[$`]/.test(text)) return undefined;
+  return { ...faults.within(command, { at: range[0], end: range[1] }), text };
+}
+
+function checkRechecks(steps: WrittenStepsById, graph: DependencyGraph, order: string[], faults: FaultCollector): void {
+  const hasVerify = (step?: WrittenStep) => step?.verify ?? step?.misread?.includes("verify");
+  const rechecks = [...steps].flatMap(([reader, step]) => {
+    const target = recheckedBy(step, faults);
+    if (!target) return [];
+    const { text: read } = target;
+    if (hasVerify(steps.get(read))) return { reader, read, span: () => target };
+    const what = steps.has(read)
+      ? words(`--recheck names "${read}", which has no "verify"`, `--recheck 指向的「${read}」没有「verify」`)
+      : words(
+          `--recheck names "${read}", which is no step of this template`,
+          `--recheck 指向的「${read}」不是本模板的步骤`,
+        );
+    const verified = [...steps].flatMap(([id, other]) => (id !== reader && hasVerify(other) ? id : []));
+    return faults.error(target, what, faults.choose(read, verified)) ?? [];
+  });
+  for (const { reader, read, span } of notAncestors(rechecks, graph, order)) {
+    faults.error(
+      span(),
+      words(
+        `step "${reader}" cannot recheck "${read}", which it does not depend on`,
+        `步骤「${reader}」不依赖「${read}」，无法重跑它的检查`,
+      ),
+      words("name a step before it, or add to its depends_on", "请指向它的上游步骤，或补上 depends_on"),
+    );
+  }
+}
+
 export function checkStepGraph(steps: WrittenStepsById, references: StepReference[], faults: FaultCollector): void {
   const graph = graphOf(steps, faults);
   const order = executionGroups([...graph].map(([id, dependsOn]) => ({ id, dependsOn }))).flat();
@@ -124,6 +173,7 @@ export function checkStepGraph(steps: WrittenStepsById, references: StepReferenc
   for (const id of order) if (graph.get(id)?.some((parent) => uncertain.has(parent))) uncertain.add(id);
   const certain = order.filter((id) => !uncertain.has(id));
   checkGotos(steps, graph, certain, faults);
+  checkRechecks(steps, graph, certain, faults);
   for (const { reader, read, span } of notAncestors(references, graph, certain)) {
     faults.error(
       span(),

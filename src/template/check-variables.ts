@@ -24,7 +24,7 @@ export type CheckedExpression = { expression: Expression; perItem: boolean };
 
 /** Where in a template an expression is used, which decides the variables that it may read. */
 export interface ExpressionUsageContext {
-  /** The id of the step. Absent in `cwd` and in an input's default. */
+  /** The id of the step. Absent in `cwd`, in `setup` and in an input's default. */
   step?: string;
   /** Whether `item` and `index` exist here, as they do in a `for_each` step. */
   hasItem?: boolean;

@@ -3,7 +3,7 @@ import { LIMITS } from "../core/limits.ts";
 import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import type { FailureAction, JsonValue } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
-import { forExample } from "../yaml/fault-collector.ts";
+import { FaultCollector, forExample } from "../yaml/fault-collector.ts";
 import {
   anything,
   boolean,
@@ -14,14 +14,18 @@ import {
   either,
   lenient,
   list,
+  namesNoProgram,
   oneOf,
   record,
   type SchemaOutput,
   text,
   texts,
+  unlessOnlyAnchor,
   wholeNumber,
   type YamlSchema,
 } from "../yaml/schema.ts";
+import { toJson } from "../yaml/tree.ts";
+import { PATH_PATTERNS } from "./path-pattern-schema.ts";
 
 const action = oneOf<FailureAction>("pause", "skip", "abort");
 const expression: YamlSchema<SchemaOutput<typeof anything>> = { ...anything, schema: text.schema };
@@ -42,7 +46,22 @@ const DEFAULTS = {
 const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", { ...anything, schema: { type: "object" } });
 const COMMAND_LINE = either("list", list(text, "[npm, test]"), text);
 
-const ISOLATE = oneOf("true", "false", "hold");
+const PATTERNS = lenient(unlessOnlyAnchor(["writes", "protect"], PATH_PATTERNS));
+
+const ISOLATE: YamlSchema<boolean | "hold"> = {
+  schema: { anyOf: [boolean.schema, { const: "hold" }] },
+  read: (node, key, faults) =>
+    boolean.read(node, key, new FaultCollector(faults.path, faults.text)) ??
+    (oneOf("true", "false", "hold").read(node, key, faults) && "hold"),
+};
+
+const SETUP: typeof COMMAND_LINE = {
+  ...COMMAND_LINE,
+  read(node, key, faults) {
+    if (node.kind !== "text" || typeof toJson(node) === "string") return COMMAND_LINE.read(node, key, faults);
+    return faults.error(node, namesNoProgram(key), forExample(`${key}: npm ci`));
+  },
+};
 
 const CHOICES_EXAMPLE = "[all, first part]";
 const CHOICE: typeof text = { ...text, read: (node, key, faults) => text.read(node, `${key}[…]`, faults) };
@@ -78,7 +97,7 @@ export const KEYS_BY_KIND = {
     ...AGENT_DEFAULTS,
     allow: described("Command patterns and tools that the agent may also use.", texts),
     verify: described("A command that gets the report on stdin, and must exit 0.", COMMAND_LINE),
-    protect: lenient(described("With verify: the tests and their configuration, as gitignore patterns.", texts)),
+    protect: described("With verify: the tests and their configuration, as gitignore patterns.", PATTERNS),
     output_schema: OUTPUT_SCHEMA,
   },
   run: {
@@ -154,9 +173,10 @@ const STEP = record(
       schema: { type: ["string", "array"] },
     }),
     max_parallel: described("How many instances of a for_each step run at once.", wholeNumber(1)),
-    writes: lenient(described("The only paths that the step may change, as gitignore patterns. [] is none.", texts)),
-    isolate: lenient(
-      described("Gives the step a tree of its own. With hold, only wfe merge merges its work.", ISOLATE),
+    writes: described("The only paths that the step may change, as gitignore patterns. [] is none.", PATTERNS),
+    isolate: described(
+      "Gives the step a tree of its own. With hold, only wfe merge merges its work.",
+      lenient(unlessOnlyAnchor(["isolate"], ISOLATE)),
     ),
     env: described("Variables for the step's processes.", dictionary(text, "{ CI: 1 }")),
   },
@@ -193,7 +213,10 @@ export const TEMPLATE = record(
     version: described("For the author's own use.", anything),
     max_cost_usd: described("The run pauses when it has cost this much.", dollars),
     cwd: described("Where the steps work. Default: where the run was started.", text),
-    setup: lenient(described("A command that runs once in each new tree, such as npm ci.", COMMAND_LINE)),
+    setup: described(
+      "A command that runs once in each new tree, such as npm ci.",
+      lenient(unlessOnlyAnchor(["setup"], SETUP)),
+    ),
     defaults: described("For every step that does not say otherwise.", record("defaults: { model: sonnet }", DEFAULTS)),
     inputs: described("What a run is given.", list(INPUT, "[{ name: task, required: true }]")),
     steps: described("The work.", list(STEP, "[{ id: fix, prompt_template: Fix the test }]")),

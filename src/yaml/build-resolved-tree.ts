@@ -20,6 +20,8 @@ class AliasResolver {
   #aliasedWeight = 0;
   #deepest = 0;
   #overflowed = false;
+  /** The key whose value is being resolved. */
+  #key = "";
 
   constructor(faults: FaultCollector) {
     this.#faults = faults;
@@ -50,6 +52,7 @@ class AliasResolver {
       );
     }
     if (source.anchor) {
+      node.aliasedUnder = new Set();
       this.#anchors.set(source.anchor, { node, weight: this.#weight - weight, levels: this.#deepest - level });
     }
     this.#deepest = Math.max(deepest, this.#deepest);
@@ -58,7 +61,13 @@ class AliasResolver {
 
   #alias({ source: name }: Alias, span: SourceSpan, level: number): YamlNode {
     const anchor = this.#anchors.get(name);
-    if (!anchor) {
+    if (!anchor && /^[.*/]/.test(name)) {
+      this.#faults.error(
+        span,
+        words(`YAML takes *${name} for an alias, not for a pattern`, `YAML 把 *${name} 当成了别名，而不是路径模式`),
+        words(`put it in quotes: "*${name}"`, `请加上引号："*${name}"`),
+      );
+    } else if (!anchor) {
       const guess = this.#faults.guess(name, this.#anchors.keys());
       this.#faults.error(
         span,
@@ -69,6 +78,7 @@ class AliasResolver {
       );
     }
     if (!anchor || this.#overflowed) return emptyScalarAt(span.at);
+    anchor.node.aliasedUnder?.add(this.#key);
     this.#weight += anchor.weight;
     this.#aliasedWeight += anchor.weight;
     this.#deepest = Math.max(this.#deepest, level + anchor.levels);
@@ -90,6 +100,7 @@ class AliasResolver {
     const merged: YamlNode[] = [];
     for (const pair of source.items) {
       const key = this.resolve(pair.key, level);
+      if (key.kind === "text") this.#key = key.text;
       const value = pair.value ? this.resolve(pair.value, level) : emptyScalarAt(key.end);
       if (key.kind !== "text") this.#reportComplexKey(key, span);
       else if (key.plain && key.text === "<<") merged.push(value);

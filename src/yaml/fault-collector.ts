@@ -10,6 +10,9 @@ const MAX_FAULTS = 100;
 
 export const forExample = (example: string): Localized => words(`for example: ${example}`, `例如：${example}`);
 
+export const keyIsIgnored = ({ en, zh }: Localized): Localized =>
+  words(`${en}, so the key is ignored`, `${zh}，该键已忽略`);
+
 /** Collects the errors and warnings of one file, so that all of them are reported together. */
 export class FaultCollector {
   readonly path: string;
@@ -45,6 +48,17 @@ export class FaultCollector {
 
   warn(span: SourceSpan, what: Localized, cure: Localized): undefined {
     this.add("warning", span, what, cure);
+  }
+
+  /** Runs `build` on the value of a lenient key. Its errors become warnings, and then there is no result. */
+  leniently<T>(build: () => T): T | undefined {
+    const from = this.found.length;
+    const result = build();
+    const errors = this.found.slice(from).filter(({ severity }) => severity === "error");
+    for (const fault of errors) Object.assign(fault, { severity: "warning", what: keyIsIgnored(fault.what) });
+    this.#counts.error -= errors.length;
+    this.#counts.warning += errors.length;
+    return errors.length === 0 ? result : undefined;
   }
 
   guess(typed: string, known: Iterable<string>): string | undefined {

@@ -2,7 +2,7 @@
 import type { JsonValue } from "../core/workflow.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { didYouMeanHint } from "../messages/source-problem.ts";
-import { FaultCollector, forExample } from "./fault-collector.ts";
+import { FaultCollector, forExample, keyIsIgnored } from "./fault-collector.ts";
 import { reportBadColon } from "./syntax-errors.ts";
 import { isEmpty, type SourceSpan, type YamlEntry, type YamlMapping, type YamlNode, type YamlScalar } from "./tree.ts";
 
@@ -36,6 +36,28 @@ export const described = <T>(description: string, inner: YamlSchema<T>): YamlSch
  * something else. A near miss of it or a faulty value therefore only warns, and is ignored.
  */
 export const lenient = <T>(inner: YamlSchema<T>): YamlSchema<T> => ({ ...inner, isLenient: true });
+
+/**
+ * For a lenient key: a value with an anchor may be there only for its aliases, as under any unknown key. It counts
+ * only if one of them stands under one of `ownKeys`.
+ */
+export const unlessOnlyAnchor = <T>(ownKeys: string[], inner: YamlSchema<T>): YamlSchema<T> => ({
+  ...inner,
+  read(node, key, faults) {
+    const value = inner.read(node, key, faults);
+    const anchored = [node, ...(node.kind === "list" ? node.items : [])].flatMap((each) => each.aliasedUnder ?? []);
+    if (anchored.length === 0 || anchored.some((keys) => ownKeys.some((own) => keys.has(own)))) return value;
+    if (faults.errors > 0) return undefined;
+    return faults.warn(
+      node,
+      keyIsIgnored(words(`"${key}" holds a YAML anchor`, `「${key}」存放的是 YAML 锚点`)),
+      words(
+        `put the anchor under "x-${key}"; if you mean the key too, give it the alias`,
+        `请把锚点放到「x-${key}」之下；若也想使用该键，请在这里写别名`,
+      ),
+    );
+  },
+});
 
 /** Any scalar, kept as the text that was typed even if it looks like a number or a boolean. */
 export const text: YamlSchema<YamlScalar> = {
@@ -222,9 +244,11 @@ function reportUnknown(
 function readLeniently<T>(field: YamlSchema<T>, { key, value, anchored }: YamlEntry, faults: FaultCollector) {
   const own = new FaultCollector(faults.path, faults.text);
   const result = field.read(value, key.text, own);
-  if (own.errors === 0) return result;
-  for (const { what, cure, ...span } of anchored ? [] : own.found)
-    faults.warn(span, words(`${what.en}, so the key is ignored`, `${what.zh}，该键已忽略`), cure);
+  if (own.errors === 0) {
+    for (const { what, cure, ...span } of own.found) faults.warn(span, what, cure);
+    return result;
+  }
+  for (const { what, cure, ...span } of anchored ? [] : own.found) faults.warn(span, keyIsIgnored(what), cure);
   return undefined;
 }
 

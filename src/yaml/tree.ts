@@ -5,14 +5,19 @@ import type { SourceSpan } from "../messages/source-problem.ts";
 
 export type { SourceSpan };
 
-export interface YamlScalar extends SourceSpan {
+interface YamlValue extends SourceSpan {
+  /** Set if the value has a YAML anchor. The keys under which its aliases stand. */
+  aliasedUnder?: Set<string>;
+}
+
+export interface YamlScalar extends YamlValue {
   kind: "text";
   text: string;
   /** Whether the text may stand for a number, a boolean or null: it is unquoted, or has a tag such as `!!int`. */
   plain: boolean;
 }
 
-interface YamlList extends SourceSpan {
+interface YamlList extends YamlValue {
   kind: "list";
   items: YamlNode[];
 }
@@ -24,7 +29,7 @@ export interface YamlEntry {
   anchored: boolean;
 }
 
-export interface YamlMapping extends SourceSpan {
+export interface YamlMapping extends YamlValue {
   kind: "mapping";
   entries: Map<string, YamlEntry>;
 }
