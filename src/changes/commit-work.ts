@@ -28,6 +28,16 @@ export interface CommitWish {
   /** Whether the report has named a file as one to leave out. */
   isLeftOut(path: string): boolean;
   span: SpanIdentity;
+  /** Is called before the branch moves, also if there is nothing to commit. If it returns false, nothing is written. */
+  mayProceed?(planned: PlannedCommit): Promise<boolean>;
+}
+
+/** What HEAD will be once the commit is made. */
+export interface PlannedCommit {
+  head: string | null;
+  /** HEAD's files as they were given to the hooks. */
+  beforeHooks: string | null;
+  left: LeftOutFile[];
 }
 
 export interface CommitOutcome {
@@ -74,7 +84,7 @@ function hookTouchedUserFiles(paths: string[]): WfeError {
 }
 
 /** A commit that has passed the hooks, with the working tree that goes with it; or the files that are in the way. */
-type PreparedCommit = { to: Checkpoint } | { conflicts: string[] } | HookRefusal;
+type PreparedCommit = { to: Checkpoint; beforeHooks: string } | { conflicts: string[] } | HookRefusal;
 
 async function prepareCommit(
   { run }: RunStore,
@@ -106,15 +116,21 @@ async function prepareCommit(
     return { conflicts: [...new Set([...staged.conflicts, ...working.conflicts])] };
   // A formatter may have taken back all that there was to commit.
   const isEmpty = head !== null && (await resolveTrees(workspace, [head]))[0] === made.tree;
-  return { to: { branch, head: isEmpty ? head : made.commit, index: staged.tree, tree: working.tree } };
+  return {
+    to: { branch, head: isEmpty ? head : made.commit, index: staged.tree, tree: working.tree },
+    beforeHooks: wanted.tree,
+  };
 }
 
-/** Throws if git fails, or if the tree has changed since `work` was read. It has then touched nothing. */
+/**
+ * Undefined if `mayProceed` has objected. Throws if git fails, or if the tree has changed since `work` was read. In
+ * all these cases it has touched nothing.
+ */
 export async function commitWork(
   store: RunStore,
   work: RunWork,
   wish: CommitWish,
-): Promise<CommitOutcome | HookRefusal> {
+): Promise<CommitOutcome | HookRefusal | undefined> {
   const { worktree } = store.run;
   const mainTree = worktree?.root === work.baseline.root ? worktree.repository : undefined;
   const from = lastCheckpoint(work);
@@ -123,7 +139,9 @@ export async function commitWork(
   for (;;) {
     const files = pending.filter(({ obstacle }) => !obstacle);
     const left = pending.flatMap(({ path, obstacle }) => (obstacle ? { path, reason: obstacle } : []));
-    if (files.length === 0) return { left };
+    const mayProceed = async (head: string | null, beforeHooks = head): Promise<boolean> =>
+      (await wish.mayProceed?.({ head, beforeHooks, left })) ?? true;
+    if (files.length === 0) return (await mayProceed(from.head)) ? { left } : undefined;
     const prepared = await prepareCommit(store, work, files, wish, mainTree);
     if ("refusedBy" in prepared) return prepared;
     if ("conflicts" in prepared) {
@@ -132,7 +150,8 @@ export async function commitWork(
       for (const file of mixed) file.obstacle = "mixed";
       continue;
     }
-    const { to } = prepared;
+    const { to, beforeHooks } = prepared;
+    if (!(await mayProceed(to.head, beforeHooks))) return undefined;
     const commit = to.head === from.head ? undefined : (to.head ?? undefined);
     const span = { ...wish.span, engine: "commit" as const, commits: commit ? [commit] : [] };
     const reflog = `commit: ${oneLine(wish.message.split("\n", 1)[0] ?? "")}`;

@@ -20,6 +20,7 @@ import {
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { StepNode } from "../core/run.ts";
 import { workingDirectoryOf } from "../core/step-tree-queries.ts";
+import { matchesPatterns } from "../files/path-patterns.ts";
 import { ignoreMatcher } from "../settings/ignored-paths.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
 import { runFoldersOf } from "../store/run-context.ts";
@@ -92,6 +93,7 @@ export async function workOfHistory(
         otherRuns: isOnTemporal ? [] : spansOfOtherRuns(context, baseline),
         isIgnored: await ignoreMatcher(run.home),
         wasIgnoredByGit: ignoredAtStart(workspace),
+        matches: matchesPatterns,
         isOwnTree: isOnTemporal ? run.worktree !== undefined : baseline.root === run.worktree?.root,
       });
   const branch = (isOnTemporal ? checkpoints.at(-1)?.branch : branchOfHistory(baseline, history)) ?? null;

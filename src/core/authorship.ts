@@ -1,5 +1,6 @@
 // Who changed what: gives every change between two checkpoints its author, and says which changes are the run's work.
 import { type AttemptSpan, mayHaveRunGit, type RecordedCheckpoint, spansLeadingTo } from "./checkpoints.ts";
+import { isWithinLimits, type PatternTest } from "./write-limits.ts";
 
 /** A file's mode and object id, as `100644 8ab6…`; null where there is no such file. */
 export type FileModeAndObjectId = string | null;
@@ -29,7 +30,9 @@ export interface AuthoredChange extends FileChange {
 }
 
 /** An attempt of another run in the same working tree. */
-export type OtherRunSpan = Pick<AttemptSpan, "mayWrite" | "startedAt" | "endedAt" | "tools"> & { run: string };
+export type OtherRunSpan = Pick<AttemptSpan, "mayWrite" | "writes" | "startedAt" | "endedAt" | "tools"> & {
+  run: string;
+};
 
 /** What happened between one checkpoint and the next. */
 export interface CheckpointInterval {
@@ -52,9 +55,16 @@ export interface AuthorshipInput {
   isIgnored(path: string): boolean;
   /** Whether git ignored a path when the run began. */
   wasIgnoredByGit(path: string): boolean;
+  matches: PatternTest;
   /** The working tree is the run's own, so nobody else works in it. */
   isOwnTree: boolean;
 }
+
+/** What an attempt was allowed to change. */
+export type WriteAllowance = Pick<AttemptSpan, "mayWrite" | "writes">;
+
+const allows = ({ mayWrite, writes }: WriteAllowance, path: string, matches: PatternTest): boolean =>
+  mayWrite && isWithinLimits(writes, path, matches);
 
 type SpanWithTools = Pick<AttemptSpan, "tools">;
 
@@ -86,8 +96,9 @@ function authorOf(
       named.filter(({ engine }) => engine),
     );
   const able = open.filter((span) => named.includes(span) || (!span.lost && mayWriteAnyFile(span)));
-  // A writer that only ran commands beside it is no excuse for a `read` step whose own edit tool named the file.
-  if (named.length > 0) return authorship("attempt", named.some(({ mayWrite }) => mayWrite) ? able : named);
+  // A writer that only ran commands beside it is no excuse for a step whose own edit tool named a forbidden file.
+  if (named.length > 0)
+    return authorship("attempt", named.some((span) => allows(span, path, input.matches)) ? able : named);
   if (input.isIgnored(path) || others.some(names(path))) return authorship("outside");
   if (interval.isUnrecorded) return authorship("attempt");
   if (interval.isAfterEnd && open.length === 0) return authorship("outside");
@@ -173,16 +184,26 @@ export function netChanges(changes: FileChange[]): FileChange[] {
 export const pathsOf = (changes: FileChange[]): string[] =>
   [...new Set(netChanges(changes).map(({ path }) => path))].sort();
 
-/** A change is a step's fault only if none of the attempts that may have made it, in any run, was allowed to write. */
-const isHeldAgainst = (step: string, owners: AttemptSpan[], otherRuns: OtherRunSpan[] = []): boolean =>
-  owners.some((span) => span.step === step && !span.excused && !span.lost) &&
-  ![...owners, ...otherRuns].some(({ mayWrite }) => mayWrite);
+const isAnswerable = (step: string, owners: AttemptSpan[]): boolean =>
+  owners.some((span) => span.step === step && !span.excused && !span.lost);
 
-/** The files that a `read` step has changed and not put back, over all its tries and loops. */
-export function forbiddenChanges(changes: AuthoredChange[], step: string): string[] {
+/**
+ * The files that a step has changed against `allowance` and not put back, over all its tries and loops. A change is its
+ * fault only if none of the attempts that may have made it, in any run, was allowed to.
+ */
+export function forbiddenChanges(
+  changes: AuthoredChange[],
+  step: string,
+  allowance: WriteAllowance,
+  matches: PatternTest,
+): string[] {
   const originals = new Map<string, FileModeAndObjectId>();
   for (const { path, before, after, author, owners, otherRuns } of changes) {
-    const isFault = author === "attempt" && isHeldAgainst(step, owners, otherRuns);
+    const others = [...owners.filter((span) => span.step !== step || span.engine), ...otherRuns];
+    const isFault =
+      author === "attempt" &&
+      isAnswerable(step, owners) &&
+      ![allowance, ...others].some((each) => allows(each, path, matches));
     if (isFault && !originals.has(path)) originals.set(path, before);
     else if (!isFault || originals.get(path) === after) originals.delete(path);
   }
@@ -205,4 +226,4 @@ export function committersOf(spans: AttemptSpan[], position: number, id: string,
 
 /** The commits that a `read` step made, with no step beside it that was allowed to. */
 export const forbiddenCommits = (commits: AuthoredCommit[], step: string): AuthoredCommit[] =>
-  commits.filter(({ owners }) => isHeldAgainst(step, owners));
+  commits.filter(({ owners }) => isAnswerable(step, owners) && !owners.some(({ mayWrite }) => mayWrite));

@@ -1,6 +1,5 @@
 // What the engine has checked by itself, and what a person has accepted in its place. These shapes are part of the
 // stored format.
-import type { FileModeAndObjectId } from "./authorship.ts";
 
 /**
  * What is known of a passing command when protected files have changed.
@@ -22,6 +21,7 @@ export type CommitProof = "alone" | "with-ignored" | "uncommitted" | "accepted" 
 
 /** The latest run of a step's `verify`. */
 export interface CheckRecord {
+  /** Blank if the command came to nothing, as when an input for it is empty. That is no check. */
   command: string;
   passed: boolean;
   /** How many checkpoints the run had when the command began. Missing outside git. */
@@ -34,7 +34,7 @@ export interface CheckRecord {
 
 /** What a person is asked to accept: changed protected files, or a commit that passes only in the working tree. */
 export type ReferralSubject =
-  { about: "tests"; files: [path: string, version: FileModeAndObjectId][] } | { about: "commit"; tree: string };
+  { about: "tests"; files: [path: string, modeAndObjectId: string | null][] } | { about: "commit"; tree: string };
 
 /** A check that the engine cannot settle, and so refers to a person. It shows as an approval on the checked step. */
 export interface Referral {

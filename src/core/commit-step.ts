@@ -13,3 +13,14 @@ export const isCommitStep = (step: Step): boolean => /^wfe +commit(?: [^;&|\n]*)
 /** Whether the step's `verify` commits with the report's summary as the message, alone or among other commands. */
 export const commitsWithSummary = (step: Step): boolean =>
   /(?:^|[\s;&|(])wfe +commit(?![\w-])(?![^;&|\n]* (?:-m|--message))/.test(verifyText(step));
+
+/** Whether the step's `verify` calls `wfe commit` or `wfe committed` and nothing else. That is no check of the work. */
+export const onlyCommits = (step: Step): boolean =>
+  /^wfe +commit(?:ted)?(?: [^;&|\n]*)?$/.test(verifyText(step).trim());
+
+/** A command as people know it: a shell's script alone, or else its words. Blank if it does nothing. */
+export function commandText(argv: string[]): string {
+  const [program = "", flags = "", script = ""] = argv;
+  const isScript = argv.length === 3 && /(^|\/)(ba|da|z)?sh$/.test(program) && /^-[a-z]*c$/.test(flags);
+  return (isScript ? script : argv.join(" ")).trim();
+}

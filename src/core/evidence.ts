@@ -1,10 +1,11 @@
 // What a run's result rests on: what the engine checked, what a model only claimed, and what a person accepted.
 import { type AuthoredChange, isRunsWork, netChanges } from "./authorship.ts";
 import type { CheckRecord, ReferralSubject } from "./checks.ts";
-import { isCommitStep } from "./commit-step.ts";
+import { commandText, onlyCommits } from "./commit-step.ts";
 import type { Run, StepNode } from "./run.ts";
 import { isRestricted, mayWrite } from "./step-access-levels.ts";
-import { allNodes, kindOf, workingDirectoryOf } from "./step-tree-queries.ts";
+import { allNodes, kindOf, parentOf, workingDirectoryOf } from "./step-tree-queries.ts";
+import { asWritten, type Expression } from "./workflow.ts";
 
 export interface CheckEvidence extends Pick<CheckRecord, "command" | "passed" | "tests" | "commit"> {
   step: string;
@@ -38,6 +39,17 @@ export function isStale({ id, progress: { check } }: StepNode, changes: Authored
   return netChanges(later.filter(isRunsWork)).length > 0;
 }
 
+/** Format 1 records no checks. There, a step with a `verify` has completed only if that passed. */
+function checkOf({ inputs }: Run, node: StepNode): CheckRecord | undefined {
+  const { step, progress } = node;
+  if (progress.check || step.kind !== "agent" || !step.verify) return progress.check;
+  if (progress.phase !== "completed" || !progress.last?.claimed || onlyCommits(step)) return undefined;
+  const fill = (part: string | Expression): string =>
+    typeof part === "string" ? part : ((!parentOf(node) ? inputs[part.source] : undefined) ?? asWritten([part]));
+  const argv = "shell" in step.verify ? [step.verify.shell] : step.verify.argv.map((word) => word.map(fill).join(""));
+  return { command: commandText(argv), passed: true };
+}
+
 /** `staleSteps` comes from `isStale`. Where git cannot tell, any later step that may write makes a check stale. */
 export function evidenceOf(run: Run, staleSteps: readonly string[] | undefined): RunEvidence {
   const nodes = allNodes(run);
@@ -47,8 +59,9 @@ export function evidenceOf(run: Run, staleSteps: readonly string[] | undefined):
   const writers = nodes.filter((node) => mayWrite(run, node));
   const lastWriter = writers.reduce((last, { progress }) => Math.max(last, progress.last?.serial ?? 0), 0);
   const stale = staleSteps && new Set(staleSteps);
-  const checks = nodes.flatMap(({ id: step, progress: { check, last } }): CheckEvidence[] => {
-    if (!check) return [];
+  const checks = nodes.flatMap((node): CheckEvidence[] => {
+    const [step, { last }, check] = [node.id, node.progress, checkOf(run, node)];
+    if (!check?.command) return [];
     const { command, passed, tests, commit, position } = check;
     const isOld = stale && position !== undefined ? stale.has(step) : lastWriter > (last?.serial ?? Infinity);
     return [{ step, command, passed, stale: isOld, tests, commit }];
@@ -66,7 +79,7 @@ export function evidenceOf(run: Run, staleSteps: readonly string[] | undefined):
     checks,
     commands: ids(ofKind("command")),
     limited: ids([...ofKind("agent"), ...ofKind("command")].filter(isLimited)),
-    claimed: ids(ofKind("agent").filter(({ step, progress }) => !progress.check && !isCommitStep(step))),
+    claimed: ids(ofKind("agent").filter((node) => !checkOf(run, node)?.command && !onlyCommits(node.step))),
     accepted: [...decisions, ...approvals],
   };
 }

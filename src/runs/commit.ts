@@ -2,7 +2,7 @@
 import { relative, resolve } from "node:path";
 import { filesToCommit, judgeCommits } from "../changes/commit-check.ts";
 import { faultsOf, leftNote, notesOf, uncommittedFault } from "../changes/commit-check-messages.ts";
-import { type CommitOutcome, commitWork } from "../changes/commit-work.ts";
+import { type CommitOutcome, commitWork, type PlannedCommit } from "../changes/commit-work.ts";
 import { type RunWork, readWorkIn } from "../changes/run-work.ts";
 import { branchSwitch, currentCheckpoint, withCheckpoint } from "../changes/take-checkpoint.ts";
 import { filesOfUnknownAuthor, lastCheckpoint } from "../changes/uncommitted-work.ts";
@@ -32,6 +32,8 @@ export interface CommitStepCall {
   whole: boolean;
   /** The files or folders to leave uncommitted, from the repository's root or from `cwd`. */
   left: string[];
+  /** The step whose `verify` must pass on the commit. */
+  recheck?: string;
 }
 
 /** `lines` are notes for the step's result if it is `completed`, and else say what is wrong. */
@@ -149,11 +151,14 @@ async function commitNotes(work: RunWork, { commit, left, postCommitError }: Com
 export async function commitRunWork(store: RunStore, call: CommitStepCall, message: string): Promise<CommitStepResult> {
   beginOperation(store, "engine-work");
   const baseline = baselineOf(store, call);
-  if (!baseline)
-    return {
-      outcome: "completed",
-      lines: [words("Not committed: this is no git repository.", "未提交：这里不是 git 仓库。")],
-    };
+  const recheck =
+    call.recheck === undefined
+      ? undefined
+      : await (await import("../steps/recheck-commit.ts")).openRecheck(store, { ...call, of: call.recheck, baseline });
+  if (!baseline) {
+    const lines = [words("Not committed: this is no git repository.", "未提交：这里不是 git 仓库。")];
+    return (await recheck?.inWorkingTree()) ?? { outcome: "completed", lines };
+  }
   if (message.trim() === "") return { outcome: "failed", lines: [NO_MESSAGE] };
   return planUntilUnchanged(async () => {
     const work = await readWorkNow(store, baseline);
@@ -162,12 +167,19 @@ export async function commitRunWork(store: RunStore, call: CommitStepCall, messa
     if (faults.length > 0) return { outcome: "failed", lines: faults };
     const serial = store.run.nodes.get(call.step)?.progress.attempt?.serial ?? 0;
     const span = { serial, step: call.step, mayWrite: true };
+    let objection: CommitStepResult | undefined;
+    const mayProceed = async (planned: PlannedCommit): Promise<boolean> => {
+      objection = await recheck?.onCommit(work, planned);
+      return !objection;
+    };
     const made = await commitWork(store, work, {
       message,
       whole: call.whole,
       isLeftOut: leftOutTest(call, work),
       span,
+      mayProceed,
     });
+    if (!made) return objection as CommitStepResult;
     if ("refusedBy" in made) return refusalResult(made, message);
     if (store.run.authority)
       noteCommitStep(baseline.root, { commits: made.commit ? [made.commit] : [], left: made.left });

@@ -4,19 +4,11 @@ import { briefOf } from "../brief/brief.ts";
 import { ensureScratchFolder } from "../brief/step-scope.ts";
 import { answerFor } from "../brief/user-words.ts";
 import { logToolUse } from "../changes/tool-log.ts";
-import {
-  type AttemptResult,
-  hasVerdict,
-  resultOfText,
-  resultText,
-  type StepResult,
-  withText,
-} from "../core/attempt-result.ts";
+import { type AttemptResult, hasVerdict, resultOfText, type StepResult } from "../core/attempt-result.ts";
 import { usageOf } from "../core/token-usage.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
 import { budgetWarnings } from "../messages/cost.ts";
-import { words } from "../messages/localization.ts";
 import { explain } from "../messages/wfe-error.ts";
 import { findReport } from "../providers/parse-agent-report.ts";
 import { missingVariable } from "../providers/provider-env.ts";
@@ -24,10 +16,10 @@ import { wholeResult } from "../store/large-result-files.ts";
 import { briefFile } from "../store/paths.ts";
 import { permissionsOf } from "./agent-permissions.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
+import { readOnlyFingerprint, readOnlyViolation, writesViolation } from "./check-changed-files.ts";
 import { parseJson, schemaFault } from "./check-output-data.ts";
-import { readOnlyFingerprint, readOnlyViolation } from "./read-only-check.ts";
 import { providerNameOf, resolveAgent } from "./resolve-agent.ts";
-import { runCommandLine } from "./run-step-command.ts";
+import { verifyReport } from "./verify-report.ts";
 import { watchUserMessages } from "./watch-user-messages.ts";
 
 export async function performAgent(attempt: AttemptContext, step: AgentStep): Promise<AttemptResult> {
@@ -74,10 +66,7 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
   return changed === undefined ? result : { ...resultOfText("crashed", changed), ...usageOf(result) };
 }
 
-/** A `verify` command that passes can add lines to the step's result by printing them in this form. */
-const NOTE = /^wfe-note: (.+)$/gm;
-
-/** A claim is a `completed` report that has yet to pass its checks: a `read` step's tree, `output_schema`, `verify`. */
+/** A claim is a `completed` report that has yet to pass its checks: the files changed, `output_schema`, `verify`. */
 export async function checkClaim(attempt: AttemptContext, step: AgentStep, claim: StepResult): Promise<AttemptResult> {
   const { context } = attempt;
   const { language } = context.run;
@@ -85,17 +74,12 @@ export async function checkClaim(attempt: AttemptContext, step: AgentStep, claim
   // `wfe update` passes only text, which may be the agent's whole answer or the data itself. `null` counts as data.
   if (data === undefined) data = findReport(text)?.data;
   if (data === undefined && step.outputSchema !== undefined) data = parseJson(text);
-  // For an attempt with its own tree, `performAgent` has made this check.
-  const changed = attempt.hasOwnTree ? undefined : await readOnlyViolation(attempt);
+  // For an attempt with its own tree, `performAgent` has made the check of a `read` step.
+  const written = attempt.hasOwnTree ? undefined : await readOnlyViolation(attempt);
+  const changed = written ?? (await writesViolation(attempt));
   if (changed !== undefined) return resultOfText("crashed", changed);
   const mismatch = step.outputSchema === undefined ? undefined : await schemaFault(step.outputSchema, data, language);
   if (mismatch !== undefined) return resultOfText("failed", mismatch);
   if (!step.verify) return { end: "completed", result: { text, data }, checked: true };
-  const report = JSON.stringify({ outcome: "completed", summary: text, data });
-  const verdict = await runCommandLine({ ...attempt, env: { ...attempt.env, WFE_VERIFY: "1" } }, step.verify, report);
-  if (verdict.end === "rejected" || verdict.end === "unavailable") return verdict;
-  if (verdict.end !== "completed")
-    return withText(verdict, words("verify failed: ", "verify 未通过：")[language] + resultText(verdict));
-  const notes = [...resultText(verdict).matchAll(NOTE)].map(([, note]) => note);
-  return { end: "completed", result: { text: [text, ...notes].join("\n"), data }, checked: true };
+  return verifyReport(attempt, step, step.verify, { text, data });
 }

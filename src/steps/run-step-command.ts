@@ -9,6 +9,7 @@ import { runProcess } from "../process/run-process.ts";
 import { maskingStream } from "../secrets/mask.ts";
 import { logFile } from "../store/paths.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
+import { writesViolation } from "./check-changed-files.ts";
 import { parseJson, schemaFault } from "./check-output-data.ts";
 
 const KEPT_AT_EACH_END = 6000;
@@ -51,7 +52,10 @@ const MAX_ERROR_BYTES = 1024 * 1024;
 /** A shell exits with these if it cannot run or find a program. They are no verdict on the work. */
 const NOT_RUN_STATUSES = [126, 127];
 
-async function argvOf({ context, node }: AttemptContext, line: CommandLine): Promise<string[]> {
+export async function argvOf(
+  { context, node }: Pick<AttemptContext, "context" | "node">,
+  line: CommandLine,
+): Promise<string[]> {
   if ("shell" in line) return ["sh", "-ec", line.shell];
   const scope = scopeOf(context, node);
   const argv: string[] = [];
@@ -80,11 +84,7 @@ function declaredResult(stdout: string, output: string): AttemptResult | undefin
 }
 
 /** On exit 0 the result's text is the program's stdout. Otherwise it is stdout and stderr, then the exit status. */
-export async function runCommandLine(
-  attempt: AttemptContext,
-  line: CommandLine,
-  stdin?: string,
-): Promise<AttemptResult> {
+export async function runArgv(attempt: AttemptContext, argv: string[], stdin?: string): Promise<AttemptResult> {
   const { language } = attempt.context.run;
   const [stdout, everything] = [new OutputCapture(LIMITS.textBytes), new OutputCapture(MAX_ERROR_BYTES)];
   const onOutput = (text: string): void => {
@@ -98,7 +98,7 @@ export async function runCommandLine(
     onOutput(text);
   });
   const { status, signal, failure } = await runProcess({
-    argv: await argvOf(attempt, line),
+    argv,
     cwd: attempt.cwd,
     env: attempt.env,
     stdin,
@@ -126,8 +126,13 @@ export async function runCommandLine(
   return resultOfText(isVerdict ? "failed" : "crashed", `${output}${output && "\n"}${how[language]}`);
 }
 
+export const runCommandLine = async (attempt: AttemptContext, line: CommandLine): Promise<AttemptResult> =>
+  runArgv(attempt, await argvOf(attempt, line));
+
 export async function performCommand(attempt: AttemptContext, step: CommandStep): Promise<AttemptResult> {
   const ran = await runCommandLine(attempt, step.run);
+  const forbidden = ran.end === "completed" ? await writesViolation(attempt) : undefined;
+  if (forbidden !== undefined) return resultOfText("crashed", forbidden);
   if (ran.end !== "completed" || step.outputSchema === undefined) return ran;
   const text = resultText(ran);
   const data = parseJson(text);

@@ -40,6 +40,10 @@ export const command: CliCommand = {
       ),
     },
     whole: WHOLE_FLAG,
+    recheck: {
+      value: "<step>",
+      help: words("That step's verify must pass on the commit", "该步骤的 verify 必须在这次提交上通过"),
+    },
   },
   run(call) {
     const path = runOfStep("commit");
@@ -51,7 +55,7 @@ export const command: CliCommand = {
     return performInStep(
       call,
       { path, report },
-      (store, step) => commitRunWork(store, step, printable(message)),
+      (store, step) => commitRunWork(store, { ...step, recheck: call.flags.all("recheck").at(-1) }, printable(message)),
       notePrefix,
     );
   },

@@ -1,14 +1,17 @@
-// Checks that an agent step with `access: read` changed nothing in the git working tree.
+// Checks that a step changed nothing in the git working tree that its `access: read` or its `writes` forbids.
 import type { StepNode } from "../core/run.ts";
-import { mayWrite } from "../core/step-access-levels.ts";
+import { isRestricted, mayWrite } from "../core/step-access-levels.ts";
+import { writeLimitsOf } from "../core/write-limits.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
+import { fileList } from "../messages/run-summary.ts";
 import { baselineContextOf, type RunContext } from "../store/run-context.ts";
 import type { AttemptRequest } from "./attempt-input-types.ts";
 
-/** For a `read` step in a clone of its own: the fingerprint of the tree that it must leave unchanged. */
+/** For a step in a clone of its own that may not change every file: the fingerprint of the tree at its start. */
 export async function readOnlyFingerprint({ path, run }: RunContext, node: StepNode): Promise<string | undefined> {
   const git = baselineContextOf(path, run, node);
-  if (!git || mayWrite(run, node)) return undefined;
+  if (!git || !isRestricted(run, node)) return undefined;
   return (await import("../workspace/changes-since-baseline.ts")).fingerprint(git);
 }
 
@@ -17,7 +20,10 @@ async function changedByReader({ context, node, hasOwnTree }: AttemptRequest): P
   const { path, run } = context;
   const [git, before] = [baselineContextOf(path, run, node), node.progress.attempt?.tree];
   if (!git || mayWrite(run, node)) return [];
-  if (!hasOwnTree) return (await import("../changes/reader-changes.ts")).changesOfReader(context, node);
+  if (!hasOwnTree) {
+    const { changesOfReader, mayHaveChangedFiles } = await import("../changes/forbidden-changes.ts");
+    return mayHaveChangedFiles(context, node) ? changesOfReader(context, node) : [];
+  }
   return before === undefined ? [] : (await import("../workspace/changes-since-baseline.ts")).changedSince(git, before);
 }
 
@@ -39,4 +45,19 @@ export async function readOnlyViolation(attempt: AttemptRequest): Promise<string
     `The step has "access: read", but the working tree changed while it ran: ${files}. ${remedy.en}`,
     `该步骤是 "access: read"，但执行期间工作区发生了变动：${files}。${remedy.zh}`,
   )[attempt.context.run.language];
+}
+
+/** The error for a step that changed files outside its `writes`. The engine does not put them back itself. */
+export async function writesViolation({ context, node, hasOwnTree }: AttemptRequest): Promise<string | undefined> {
+  const { path, run } = context;
+  const limits = writeLimitsOf(node);
+  if (!limits || !mayWrite(run, node) || !baselineContextOf(path, run, node)) return undefined;
+  const { changesOutsideWrites, mayHaveChangedFiles } = await import("../changes/forbidden-changes.ts");
+  const changed = hasOwnTree || mayHaveChangedFiles(context, node) ? await changesOutsideWrites(context, node) : [];
+  if (changed.length === 0) return undefined;
+  const [files, writes] = [fileList(changed, 20), oneLine(limits.map((each) => `[${each.join(", ")}]`).join(" "), 300)];
+  return words(
+    `The step changed files that its "writes" does not allow: ${files.en}. It must put back what it changed there itself, and nothing else. If the user made the change, they can resume the run. Allowed: ${writes}`,
+    `该步骤改动了 "writes" 不允许的文件：${files.zh}。它须恢复自己在这些文件中的改动（其余一概不动）；若是用户改的，用户继续运行即可。允许的范围：${writes}`,
+  )[run.language];
 }

@@ -1,0 +1,87 @@
+// The trees on which `wfe commit --recheck` runs a test: the commit, and the commit with other versions of the tests.
+import type { FileChange } from "../core/authorship.ts";
+import type { Acceptance } from "../core/checks.ts";
+import type { CommitGaps } from "../messages/referrals.ts";
+import { editTree, versionsIn } from "../workspace/edit-tree.ts";
+import { mergeTrees } from "../workspace/merge-trees.ts";
+import { emptyTree } from "../workspace/run-objects.ts";
+import { diffTrees } from "../workspace/tree-diff.ts";
+import type { PlannedCommit } from "./commit-work.ts";
+import { editedDependencies, ignoredPathsOf } from "./ignored-changes.ts";
+import { filesAtStart, protectedChanges, withChangesTakenBack } from "./protected-files.ts";
+import type { RunWork } from "./run-work.ts";
+import { lastCheckpoint } from "./uncommitted-work.ts";
+
+export interface CommitVariants {
+  /** The run has committed nothing, though no report asked for that. `commit` is then the working files. */
+  isUncommitted: boolean;
+  commit: string;
+  /** The commit before its hooks ran. An acceptance names this tree, since a hook may write something new each time. */
+  beforeHooks: string;
+  /** The commit, and the present state of the protected files in which the user had uncommitted work. */
+  withUsersTests: string;
+  /** How the protected files in `withUsersTests` differ from the run's start. */
+  testChanges: FileChange[];
+  withOriginalTests: string;
+  /** Like `withOriginalTests`, but with the changes that a person has accepted. Missing if there are none. */
+  withAcceptedTests?: string;
+  /**
+   * Set if the user had uncommitted tests, which may need their uncommitted code. The first tree has the tests as they
+   * were last committed. The second has the original tests and all of the user's work.
+   */
+  apart?: [withCommittedTests: string, withUsersWork: string];
+}
+
+export async function commitVariants(
+  work: RunWork,
+  { head, beforeHooks, left }: PlannedCommit,
+  patterns: string[],
+  acceptances: Acceptance[],
+): Promise<CommitVariants> {
+  const { workspace, baseline } = work;
+  const [start, now] = [filesAtStart(work), lastCheckpoint(work).tree];
+  const base = baseline.head ?? (await emptyTree(workspace));
+  const isUncommitted = head === baseline.head && beforeHooks === head && !left.some(({ reason }) => reason === "reported");
+  const commit = isUncommitted ? now : (head ?? base);
+  const withTestsOf = async (source: string, tree: string): Promise<string> =>
+    withChangesTakenBack(work, tree, await protectedChanges(work, patterns, source, tree));
+  const usersTests = (await protectedChanges(work, patterns, base, start)).map(({ path }) => path);
+  const withUsersTests = await editTree(workspace, commit, await versionsIn(workspace, now, usersTests));
+  const testChanges = await protectedChanges(work, patterns, start, withUsersTests);
+  const withOriginalTests = await withChangesTakenBack(work, withUsersTests, testChanges);
+  const changed = new Set(testChanges.map(({ path }) => path));
+  const accepted = acceptances
+    .flatMap(({ subject }) => (subject.about === "tests" ? subject.files : []))
+    .filter(([path]) => changed.has(path));
+  const withUsersWork = async () => withTestsOf(start, (await mergeTrees(workspace, base, commit, start)).tree);
+  return {
+    isUncommitted,
+    commit,
+    beforeHooks: isUncommitted ? now : (beforeHooks ?? base),
+    withUsersTests,
+    testChanges,
+    withOriginalTests,
+    withAcceptedTests:
+      accepted.length > 0 ? await editTree(workspace, withOriginalTests, new Map(accepted)) : undefined,
+    apart: usersTests.length > 0 ? [await withTestsOf(base, commit), await withUsersWork()] : undefined,
+  };
+}
+
+/** What may explain that a test passes in the working tree and not on the commit. */
+export async function gapsOfCommit(
+  work: RunWork,
+  { commit, beforeHooks }: CommitVariants,
+  planned: PlannedCommit,
+): Promise<CommitGaps> {
+  const { workspace } = work;
+  const differing = async (from: string, to: string) => [...(await diffTrees(workspace, from, to)).keys()];
+  const left = planned.left.map(({ path }) => path);
+  const { added, fromStart } = await ignoredPathsOf(workspace);
+  return {
+    left,
+    usersWork: (await differing(beforeHooks, lastCheckpoint(work).tree)).filter((path) => !left.includes(path)),
+    byHooks: await differing(beforeHooks, commit),
+    ignored: [...added, ...fromStart].filter((path) => !/(?:^|\/)node_modules\/$/.test(path)),
+    dependencies: await editedDependencies(workspace),
+  };
+}

@@ -1,0 +1,65 @@
+// What a step has changed against its `access: read` or its `writes`.
+import { type AuthoredChange, changesBy, forbiddenChanges, forbiddenCommits, pathsOf } from "../core/authorship.ts";
+import type { StepNode } from "../core/run.ts";
+import { mayWrite } from "../core/step-access-levels.ts";
+import { writeLimitsOf } from "../core/write-limits.ts";
+import { matchesPatterns } from "../files/path-patterns.ts";
+import { words } from "../messages/localization.ts";
+import type { RunContext } from "../store/run-context.ts";
+import { activeCommitHooks } from "../workspace/active-hooks.ts";
+import { isPushed, isUnder } from "../workspace/commit-origin.ts";
+import { versionsIn } from "../workspace/edit-tree.ts";
+import { type RunWork, readRunWork } from "./run-work.ts";
+
+/** A step's own `git commit` may have a hook reformat the files that it commits. No tool of the step's named those. */
+async function editsOfHooks({ workspace, changes, checkpoints }: RunWork, paths: string[]): Promise<Set<string>> {
+  const edits = new Set<string>();
+  if (paths.length === 0 || !(await activeCommitHooks(workspace.root)).names.includes("pre-commit")) return edits;
+  for (const path of paths) {
+    const { position, owners, before, after } = changes.findLast((each) => each.path === path) as AuthoredChange;
+    const heads = [position - 1, position].map((at) => checkpoints[at]?.head ?? null);
+    const [old, now] = await Promise.all(heads.map(async (id) => (await versionsIn(workspace, id, [path])).get(path)));
+    const onlyRanGit = owners.every(({ tools }) => tools?.ranGit && !tools.edited.includes(path));
+    if (onlyRanGit && old !== before && now === after && heads[0] !== heads[1]) edits.add(path);
+  }
+  return edits;
+}
+
+/** The files that a step with `writes` changed outside them, and did not put back. */
+export async function changesOutsideWrites(context: RunContext, node: StepNode): Promise<string[]> {
+  const work = await readRunWork(context, node);
+  if (!work) return [];
+  const allowance = { mayWrite: mayWrite(context.run, node), writes: writeLimitsOf(node) };
+  const paths = forbiddenChanges(work.changes, node.id, allowance, matchesPatterns);
+  const byHooks = await editsOfHooks(work, paths);
+  return paths.filter((path) => !byHooks.has(path));
+}
+
+/** Spans in which nothing changed are dropped, so most steps in a shared tree have none, and git need not be asked. */
+export const mayHaveChangedFiles = ({ run }: RunContext, node: StepNode): boolean =>
+  run.trees?.some(({ spans }) => spans.some(({ step, excused }) => step === node.id && !excused)) === true;
+
+/** The files that a `read` step changed and did not put back. `HEAD` comes first if it made a commit that is still there. */
+export async function changesOfReader(context: RunContext, node: StepNode): Promise<string[]> {
+  const work = await readRunWork(context, node);
+  if (!work) return [];
+  const { workspace, changes, commits, checkpoints } = work;
+  const head = checkpoints.at(-1)?.head;
+  let hasCommitted = false;
+  // A step cannot take a pushed commit back, and it is more likely that of a program which commits and pushes on a timer.
+  for (const { id } of forbiddenCommits(commits, node.id))
+    hasCommitted ||= Boolean(head && (await isUnder(workspace, id, head)) && !(await isPushed(workspace, id)));
+  const written = forbiddenChanges(changes, node.id, { mayWrite: false }, matchesPatterns);
+  const forbidden = [...(hasCommitted ? ["HEAD"] : []), ...written];
+  const joint = changesBy(changes, ({ serial }) => serial === node.progress.attempt?.serial);
+  const files = pathsOf(joint).slice(0, 20).join(", ");
+  if (forbidden.length === 0 && joint.some(({ owners, otherRuns }) => owners.length + otherRuns.length > 1) && files) {
+    context.warn(
+      words(
+        `Files changed during the read step "${node.id}", beside a step that may write: ${files}`,
+        `只读步骤「${node.id}」执行期间有文件变动（同时有可写步骤在运行）：${files}`,
+      ),
+    );
+  }
+  return forbidden;
+}
