@@ -1,4 +1,4 @@
-// The one way in which the engine writes into a working tree: for a commit, an undo or a redo.
+// The one way in which the engine writes into a working tree: for a commit, a merge, an undo or a redo.
 import { existsSync } from "node:fs";
 import { type Checkpoint, type LeftOutFile, nestedBaseline, type SpanClosing } from "../core/checkpoints.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
@@ -29,8 +29,8 @@ export interface EngineWrite {
   /** Only the paths in which these two differ are written. */
   from: Checkpoint;
   to: Checkpoint;
-  /** Its `tools` are filled in: they name the files that were written. */
-  span: SpanClosing;
+  /** Its `tools` are filled in: they name the files that were written. Missing if the run does not work in this tree. */
+  span?: SpanClosing;
   left?: LeftOutFile[];
   /** The message for git's reflog, if HEAD moves. */
   reflog: string;
@@ -40,6 +40,7 @@ export interface EngineWrite {
 
 /** The first is recorded already. It is repeated in case others come between it and the end of an interrupted write. */
 function checkpointsAround({ run }: RunStore, baseline: GitBaseline, wanted: EngineWrite, write: LiveWrite) {
+  if (!wanted.span) return [];
   const tools = { edited: write.files.map(({ path }) => path), ranCommand: false, ranGit: false };
   const request = { type: "checkpoint" as const, baseline: nestedBaseline(run, baseline) };
   return [
@@ -53,8 +54,8 @@ function workspaceForWrite(store: RunStore, baseline: GitBaseline): RunGitContex
     throw new WfeError(
       "write-unfinished",
       words(
-        "An interrupted commit or undo of this run is not finished yet.",
-        "此运行有一次被中断的提交或撤销尚未完成。",
+        "An interrupted commit, merge or undo of this run is not finished yet.",
+        "此运行有一次被中断的提交、合并或撤销尚未完成。",
       ),
       words("Do what the warning above says, then try again.", "请按上面的警告处理后重试。"),
     );
@@ -72,7 +73,7 @@ export function writeAsEngine(store: RunStore, baseline: GitBaseline, wanted: En
     const workspace = workspaceForWrite(store, baseline);
     const prepare = (): Promise<LiveWrite> => prepareWrite(workspace, from, to, () => freshCheckpoint(store, baseline));
     // A worker's clone is checked out anew after a kill, so it needs no journal.
-    if (store.run.authority) {
+    if (store.run.authority && wanted.span) {
       await prepare()
         .then((write) => applyWrite(workspace, write, reflog, () => {}))
         .finally(() => removeScratchFolder(workspace));
@@ -84,7 +85,7 @@ export function writeAsEngine(store: RunStore, baseline: GitBaseline, wanted: En
       const write = await prepare();
       const edited = await applyWrite(workspace, write, reflog, () => {
         const further = wanted.onBegin?.() ?? [];
-        store.change((submit) => recordCheckpoint(store, baseline, submit, write.before));
+        if (wanted.span) store.change((submit) => recordCheckpoint(store, baseline, submit, write.before));
         requests = [...checkpointsAround(store, baseline, wanted, write), ...further];
         const position = checkpointCount(store, baseline);
         saveJournal(store, { baseline, begun: { write, reflog, beganAt: Date.now(), requests, position } });

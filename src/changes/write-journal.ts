@@ -127,8 +127,8 @@ export async function finishJournalledWrite(store: RunStore): Promise<void> {
     const text = (language: Language): string => explain(error, language);
     store.warn(
       words(
-        `An interrupted commit or undo cannot be finished yet. ${text("en")}`,
-        `被中断的提交或撤销暂时无法完成。${text("zh")}`,
+        `An interrupted commit, merge or undo cannot be finished yet. ${text("en")}`,
+        `被中断的提交、合并或撤销暂时无法完成。${text("zh")}`,
       ),
     );
   }

@@ -1,6 +1,51 @@
-// `wfe merge` of a run's branch.
+// The rules and records of `wfe merge`, which brings a run's branch into the user's.
+import type { Run } from "./run.ts";
 
-/** Stored with a run whose branch has been merged. */
-export interface MergeRecord {
-  at: number;
+export interface MergeResult {
+  /** `resolving`: the run that resolves the conflicts has stopped before its end, or is still at work. */
+  outcome: "merged" | "already-merged" | "conflict" | "resolving";
+  /** The files that the merge changed, or those that conflict. */
+  files: string[];
+  /** The run's branch, and the one that it goes into. Missing for a step's held work. */
+  branch?: string;
+  into?: string;
+  /** The commit of `into` that holds the work. */
+  commit?: string;
+  /** The name of the run that resolves the conflicts. */
+  resolver?: string;
 }
+
+/** The two commits that a resolution joins: the user's HEAD, and the tip of the run's branch. */
+export interface MergeSides {
+  ours: string;
+  tip: string;
+}
+
+/** Conflicts that have been given to a run of their own. */
+export interface OpenResolution extends MergeSides {
+  /** `tip`, or an earlier resolution of it. */
+  theirs: string;
+  /** The commit at which that run starts: the merge, with conflict markers. */
+  start: string;
+  files: string[];
+  worktree: NonNullable<Run["worktree"]>;
+}
+
+/** How far the merge of a run has come. It is a file of its own, because a Temporal run's journal is only a copy. */
+export interface MergeRecord {
+  resolving?: OpenResolution;
+  /** A merge commit whose conflicts are resolved, and which is on no branch yet. */
+  resolved?: MergeSides & { commit: string; resolver: string };
+  /** `serial` is the run's latest attempt. A run that has gone on since has more to merge. */
+  merged?: { serial: number; into: string; commit: string };
+}
+
+/** The name of any other branch of a run ends in a number. */
+export const resolverBranchOf = (branch: string): string => `${branch}-resolve`;
+
+/** If `wfe merge --resolve` started this run: the name of the run whose conflicts it resolves. */
+export const runResolvedBy = ({ worktree, inputs }: Run): string | undefined =>
+  worktree?.branch.endsWith(resolverBranchOf("")) ? inputs.merging : undefined;
+
+export const mergeOf = (run: Run, { merged }: MergeRecord): MergeRecord["merged"] =>
+  merged?.serial === run.serial ? merged : undefined;

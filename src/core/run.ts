@@ -2,7 +2,6 @@
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { IsolatedTree, TreeHistory } from "./checkpoints.ts";
 import type { Acceptance, CheckRecord, Referral } from "./checks.ts";
-import type { MergeRecord } from "./merge-run.ts";
 import type { GitBaseline, OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { QueueEntry } from "./queue.ts";
 import type { TokenCounts } from "./token-usage.ts";
@@ -208,7 +207,6 @@ export interface RunConfig extends CwdAndGitBaseline {
   worktree?: { cwd: string; root: string; branch: string; repository: string };
   options: RunOptions;
   queue?: QueueEntry | null;
-  merged?: MergeRecord;
   /** The long-lived process that drives the run, if one does. */
   driver?: OwnerProcess | null;
   /** The run's backend, if that is a server such as Temporal. The local files are then only a copy of the run. */

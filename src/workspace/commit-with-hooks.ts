@@ -21,6 +21,8 @@ export interface CommitToMake {
   head: string | null;
   tree: string;
   message: string;
+  /** Makes it a merge with this commit. As in git, `pre-merge-commit` replaces `pre-commit` unless conflicts were resolved. */
+  merge?: { commit: string; isResolved: boolean };
   /** For a worktree that the engine made: the user's own tree. It has the hooks and ignored files that this one lacks. */
   mainTree?: string;
   /** Further variables for git and the hooks. */
@@ -115,7 +117,8 @@ async function stageFixes(clone: GitContext): Promise<boolean> {
 /** Copies the clone's new commit, with the files that hooks changed, into the run's objects. */
 async function keepCommit(workspace: RunGitContext, clone: GitContext, wanted: CommitToMake): Promise<MadeCommit> {
   const [commit = "", tree = ""] = (await git(clone, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
-  const input = `${commit}\n^${wanted.tree}^{tree}\n${wanted.head ? `^${wanted.head}\n` : ""}`;
+  const known = [`${wanted.tree}^{tree}`, wanted.head, wanted.merge?.commit].filter(Boolean);
+  const input = `${commit}\n${known.map((id) => `^${id}\n`).join("")}`;
   const pack = await gitBytes(clone, ["pack-objects", "--revs", "--stdout", "--quiet", "--window=0"], { input });
   await git(writingTo(workspace, workspace.objects), ["unpack-objects", "-q"], { input: pack, settings: SYNC_OBJECTS });
   return { commit, tree };
@@ -126,9 +129,11 @@ export async function commitWithHooks(
   workspace: RunGitContext,
   wanted: CommitToMake,
 ): Promise<MadeCommit | HookRefusal> {
-  const { tree, message, mainTree, env } = wanted;
+  const { tree, message, merge, mainTree, env } = wanted;
   const folder = await hooksFolderFor(workspace.root, mainTree);
-  const hooks = REFUSING_HOOKS.filter((hook) => isExecutable(join(folder, hook)));
+  const fileOf = (hook: string): string =>
+    join(folder, hook === "pre-commit" && merge && !merge.isResolved ? "pre-merge-commit" : hook);
+  const hooks = REFUSING_HOOKS.filter((hook) => isExecutable(fileOf(hook)));
   return withScratchClone(workspace, wanted, async ({ root }, wrappers) => {
     const clone = { root, env };
     // Only hooks need the files, and in a large repository writing them is most of the cost.
@@ -136,7 +141,12 @@ export async function commitWithHooks(
     await git(clone, ["read-tree", "--reset", ...(hooks.length > 0 ? ["-u"] : []), tree], { settings });
     for (const source of hooks.length > 0 ? [workspace.root, mainTree] : [])
       if (source !== undefined) await linkIgnoredFiles(source, clone);
-    for (const hook of hooks) writeHookWrapper(join(wrappers, hook), join(folder, hook));
+    for (const hook of hooks) writeHookWrapper(join(wrappers, hook), fileOf(hook));
+    if (merge) {
+      writeFileSync(join(root, ".git", "MERGE_HEAD"), `${merge.commit}\n`);
+      writeFileSync(join(root, ".git", "MERGE_MODE"), "no-ff");
+      writeFileSync(join(root, ".git", "MERGE_MSG"), message);
+    }
     let refusal = await tryCommit(clone, wrappers, message);
     if (refusal?.refusedBy === "pre-commit" && (await stageFixes(clone)))
       refusal = await tryCommit(clone, wrappers, message);
@@ -146,14 +156,21 @@ export async function commitWithHooks(
   });
 }
 
-/** Runs the post-commit hook in the real working tree. Returns its output if it failed, which does not undo a commit. */
-export async function runPostCommitHook({ root }: GitContext, mainTree?: string): Promise<string | undefined> {
-  const hook = join(await hooksFolderFor(root, mainTree), "post-commit");
+/** Runs a hook such as post-merge in the real working tree. Returns its output if it failed, which undoes nothing. */
+export async function runHookAfter(
+  { root }: GitContext,
+  [name, ...args]: [string, ...string[]],
+  mainTree?: string,
+): Promise<string | undefined> {
+  const hook = join(await hooksFolderFor(root, mainTree), name);
   if (!isExecutable(hook)) return undefined;
   // Like git, a shell also runs a script that has no `#!` line.
-  const { succeeded, output } = await runAsUser({ root }, ["sh", "-c", '"$0"', hook]);
+  const { succeeded, output } = await runAsUser({ root }, ["sh", "-c", '"$0" "$@"', hook, ...args]);
   return succeeded ? undefined : output;
 }
+
+export const runPostCommitHook = (context: GitContext, mainTree?: string): Promise<string | undefined> =>
+  runHookAfter(context, ["post-commit"], mainTree);
 
 /** What git keeps in its folder while an operation waits for the user. */
 const OPERATION_FILES = {

@@ -1,0 +1,30 @@
+// Where a completed run's work is, and how to take it.
+import { dirname, join } from "node:path";
+import { mergeStateOf } from "../changes/merge-branch-record.ts";
+import { runResolvedBy } from "../core/merge-run.ts";
+import type { Run } from "../core/run.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { runArgument } from "../store/paths.ts";
+import { branchOf } from "./run-status-queries.ts";
+
+/** Empty for a run that has no branch of its own. */
+export function branchWords(path: string, run: Run): Localized[] {
+  const [work, merge, resolved] = [branchOf(run), mergeStateOf(path, run), runResolvedBy(run)];
+  if (resolved) {
+    const other = join(dirname(path), `${resolved}.json`);
+    const command = `wfe merge ${runArgument(other)}`;
+    return [words(`The conflicts are resolved for: ${command}`, `冲突已解决，供此命令使用：${command}`)];
+  }
+  if (!work) return [];
+  if (merge?.state === "merged") {
+    const id = merge.commit.slice(0, 7);
+    return [words(`The work is merged into ${merge.into} (${id})`, `成果已合并到 ${merge.into}（${id}）`)];
+  }
+  const { branch, remote } = work;
+  const where = remote ? words(` of ${remote}`, ` ${remote} 的`) : words("", "");
+  const command = `wfe merge ${runArgument(path)}`;
+  return [
+    words(`The work is on the branch ${branch}${where.en}`, `成果在${where.zh}分支 ${branch} 上`),
+    words(`Merge it: ${command}`, `合并：${command}`),
+  ];
+}
