@@ -15,7 +15,7 @@ export const NEW_RUN_FLAGS: Record<string, FlagDefinition> = {
   worktree: { help: words("Work on a branch and tree of its own", "在独立的分支和工作树中进行") },
 };
 
-interface RunArguments extends Pick<CreateRunOptions, "driver" | "runOptions" | "worktree"> {
+interface RunArguments extends Pick<CreateRunOptions, "driver" | "runOptions" | "worktree" | "queue"> {
   /** The template, and then the inputs as `name=value`. */
   args: string[];
   /** Inputs to read from files, as `name=path`. */

@@ -1,7 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { conversationFile, creationScope, ensureScratchFolder } from "../brief/step-scope.ts";
 import { LIMITS } from "../core/limits.ts";
-import type { RunOptions } from "../core/run.ts";
+import type { QueueEntry } from "../core/queue.ts";
+import type { Run, RunOptions } from "../core/run.ts";
 import { newRun } from "../core/run-state-conversion.ts";
 import type { Language } from "../core/workflow.ts";
 import { evaluate } from "../expressions/render.ts";
@@ -21,6 +22,7 @@ import type { RunContext } from "../store/run-context.ts";
 import { RunStore } from "../store/store.ts";
 import { bindInputs } from "../template/bind-run-inputs.ts";
 import { type LoadedTemplate, loadTemplate } from "../template/load.ts";
+import type { RunWorktree } from "../workspace/worktree.ts";
 
 export interface CreateRunOptions {
   /** The template's name or path, or the template itself. */
@@ -33,8 +35,10 @@ export interface CreateRunOptions {
   cwd?: string;
   home?: string;
   runOptions?: RunOptions;
-  /** Gives the run a branch and a working tree of its own. */
-  worktree?: boolean;
+  /** Gives the run a branch and a working tree of its own: new ones, or these, of which the branch exists. */
+  worktree?: boolean | RunWorktree;
+  /** Gives the run's place in the queue. Its worktree and its baseline then wait for its turn. */
+  queue?(context: RunContext): Promise<QueueEntry>;
   /** Reads the conversation that starts the run. Called only if the template uses `run.conversation`. */
   conversation?(language: Language): Promise<string>;
   warn(message: Localized): void;
@@ -72,6 +76,13 @@ async function saveConversation({ path, run, warn }: RunContext, { conversation 
   writeAtomically(conversationFile(path), text);
 }
 
+async function worktreeFor(run: Run, cwd: string, wanted: true | RunWorktree): Promise<RunWorktree> {
+  const { addWorktree, restoreWorktree, taskOf } = await import("../workspace/worktree.ts");
+  if (wanted === true) return addWorktree(cwd, run.id, taskOf(run));
+  await restoreWorktree(wanted);
+  return wanted;
+}
+
 /** Loads the template, binds the inputs and stores the run. Its date and directory are fixed from here on. */
 export async function createRun(options: CreateRunOptions): Promise<RunStore> {
   const { settings, warn, driver, home = wfeHome(), cwd: startedIn = process.cwd() } = options;
@@ -105,9 +116,13 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
     // Evaluating `activity` stores it. A Temporal worker could not do that: it cannot see the user's runs and repositories.
     // A failure is ignored here, because the step that uses the expression evaluates it again.
     for (const expression of expressions.filter(readsActivity)) await evaluate(expression, scope()).catch(() => {});
+    if (options.queue) {
+      run.queue = await options.queue(context);
+      return RunStore.create(path, run, warn);
+    }
     // On Temporal, every step already has a tree of its own.
     if (options.worktree && driver !== "temporal") {
-      run.worktree = await (await import("../workspace/worktree.ts")).addWorktree(run.cwd, run.id);
+      run.worktree = await worktreeFor(run, run.cwd, options.worktree);
       run.cwd = run.worktree.cwd;
     }
     run.baseline = await baselineWithNotices(context, workflow, run.cwd, driver !== "temporal" && !run.worktree);

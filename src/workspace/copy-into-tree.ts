@@ -6,11 +6,13 @@ import {
   lstatSync,
   mkdirSync,
   readlinkSync,
+  renameSync,
   rmSync,
   statSync,
   symlinkSync,
   utimesSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { realPath } from "../files/paths.ts";
 import { words } from "../messages/localization.ts";
@@ -69,22 +71,37 @@ const cannotCopy = (path: string, fault: string): WfeError =>
     ),
   );
 
-async function copyFolder(trees: TreePair, original: string, copy: string): Promise<void> {
+/** A folder beside a tree, for what is on its way in or out. */
+export const stagingFolderOf = (root: string): string => `${root}.staging`;
+
+async function copyWithTool(original: string, copy: string): Promise<string[]> {
   let fault: string | undefined;
   // The second try also serves where a file vanished under the first, as those of a cache do.
   for (const flags of COPY_FLAGS) {
-    rmSync(copy, { recursive: true, force: true });
+    await rm(copy, { recursive: true, force: true });
     ({ fault } = await runTool(["cp", ...flags, realPath(original), copy]));
     if (fault === undefined) break;
   }
   const found = fault === undefined ? await runTool(["find", copy, "-type", "l", "-print0"]) : { stdout: "", fault };
   if (found.fault !== undefined) throw cannotCopy(original, found.fault);
-  for (const link of found.stdout.split("\0").filter(Boolean)) {
-    const target = targetOf(link);
-    const wanted = newTarget(trees, join(original, relative(copy, link)), link, target);
-    if (wanted === target) continue;
-    rmSync(link);
-    symlinkSync(bytesOfText(wanted), link);
+  return found.stdout.split("\0").filter(Boolean);
+}
+
+/** The folder is moved into place once it is whole, so that a kill never leaves half of it. */
+async function copyFolder(trees: TreePair, original: string, copy: string): Promise<void> {
+  const staged = join(stagingFolderOf(trees.to), crypto.randomUUID());
+  mkdirSync(dirname(staged), { recursive: true });
+  try {
+    for (const link of await copyWithTool(original, staged)) {
+      const [target, path] = [targetOf(link), relative(staged, link)];
+      const wanted = newTarget(trees, join(original, path), join(copy, path), target);
+      if (wanted === target) continue;
+      rmSync(link);
+      symlinkSync(bytesOfText(wanted), link);
+    }
+    renameSync(staged, copy);
+  } finally {
+    await rm(dirname(staged), { recursive: true, force: true, maxRetries: 3 });
   }
 }
 

@@ -48,26 +48,34 @@ async function renewGitFolder(source: CloneSource, trees: TreePair, state: Check
     if (!name.endsWith(".sample")) await copyIntoTree(trees, join(hooks, name), join(gitFolder, "hooks", name));
 }
 
-/** Writes the files of `tree`, and returns the index as `ls-files -v --stage -z` lists it. */
+/** Each entry of the index, after a NUL. */
+const listIndex = async (root: string): Promise<string> =>
+  `\0${await git({ root }, ["ls-files", "-v", "--stage", "-z"])}`;
+
+/** Writes the files of `tree`, and returns the listing of the index. */
 async function checkOut(root: string, tree: string, isUsed: boolean): Promise<string> {
   const settings = ["lfs.skipDownloadErrors=true", "submodule.recurse=false", "checkout.workers=0"];
   await git({ root }, ["read-tree", "--reset", "-u", tree], { settings });
-  const listing = `\0${await git({ root }, ["ls-files", "-v", "--stage", "-z"])}`;
+  const listing = await listIndex(root);
   // A file that an earlier step told git to overlook keeps that mark, and may have kept its content.
   if (!isUsed || !/\0[hsS] /.test(listing)) return listing;
   rmSync(join(root, ".git", "index"));
   return checkOut(root, tree, false);
 }
 
-const gitlinksIn = (listing: string): { id: string; path: string }[] =>
+type Gitlink = { id: string; path: string };
+
+const gitlinksIn = (listing: string): Gitlink[] =>
   [...listing.matchAll(new RegExp(`\\0H ${GITLINK_MODE} (\\w+) 0\\t([^\\0]+)`, "g"))].map(([, id = "", path = ""]) => ({
     id,
     path,
   }));
 
+export const gitlinksOf = async (root: string): Promise<Gitlink[]> => gitlinksIn(await listIndex(root));
+
 /** Checks out each submodule that the source has checked out, and copies each file that is too large for a checkpoint. */
-async function fillGitlinks(trees: TreePair, listing: string): Promise<void> {
-  for (const { id, path } of gitlinksIn(listing)) {
+async function fillGitlinks(trees: TreePair, gitlinks: Gitlink[]): Promise<void> {
+  for (const { id, path } of gitlinks) {
     const [original, copy] = [join(trees.from, path), join(trees.to, path)];
     const repository = statsOf(trees.from, path)?.isDirectory() ? repositoryAt(original) : undefined;
     if (repository && (await hasObject({ root: original }, id))) {
@@ -80,8 +88,11 @@ async function fillGitlinks(trees: TreePair, listing: string): Promise<void> {
 }
 
 /** Checks out, in a linked worktree, the submodules that are checked out in the tree that it was made from. */
-export const copySubmodules = async (trees: TreePair): Promise<void> =>
-  fillGitlinks(trees, `\0${await git({ root: trees.to }, ["ls-files", "-v", "--stage", "-z"])}`);
+export async function copySubmodules(trees: TreePair): Promise<void> {
+  // One that a step has checked out with `git submodule` has a file for its `.git`, and may hold work.
+  const isFree = ({ path }: Gitlink): boolean => !statsOf(trees.to, join(path, ".git"))?.isFile();
+  await fillGitlinks(trees, (await gitlinksOf(trees.to)).filter(isFree));
+}
 
 /** Brings the folder to `state`, whatever it holds. A tree without a record is half made, and is made anew. */
 async function fill(source: CloneSource, state: Checkpoint, folder: string, runsPath?: string): Promise<NewTree> {
@@ -99,7 +110,7 @@ async function fill(source: CloneSource, state: Checkpoint, folder: string, runs
     const paths = [...kept.copies.map(([path]) => path), ...(kept.setup?.ignored ?? [])];
     await git({ root }, ["clean", "-ffdxq", ...paths.map((path) => `--exclude=${patternOfPath(path)}`)]);
   }
-  await fillGitlinks(trees, listing);
+  await fillGitlinks(trees, gitlinksIn(listing));
   if (state.index !== state.tree) await git({ root }, ["read-tree", "--reset", state.index]);
   await copyIgnored(trees, ignored, kept);
   return { root, lacks: pathsLackedBy(root) };

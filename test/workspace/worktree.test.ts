@@ -16,7 +16,7 @@ test("runs of one name that start at once each get a branch and a tree, from the
     expect(box.git(["status", "--short", "--branch"], cwd)).toBe(`## ${branch}`);
   }
   expect(box.git(["status", "--short", "--branch"])).toBe("## main\n M a.txt\n?? sub/");
-  expect(await Promise.all(trees.map(removeWorktree))).toEqual([true, true, true]);
+  expect(await Promise.all(trees.map((tree) => removeWorktree(tree)))).toEqual([true, true, true]);
 });
 
 test("a home folder that is kept in git does not see the tree", async () => {
