@@ -30,6 +30,8 @@ steps:
     type: 蚁工
     depends_on: [audit]
     access: edit
+    # The file may be a link to another file of instructions, such as AGENTS.md.
+    writes: ['{{ file | split: "/" | last }}', "*.md", "*.mdc", ".*rules"]
     # The file's folder: its path without the last part.
     dirs: ['{{ file | split: "/" | reverse | slice: 1, 99 | reverse | join: "/" }}']
     prompt_template: |

@@ -53,6 +53,7 @@ steps:
     type: 蚁工
     depends_on: [changelog]
     access: edit
+    writes: []
     prompt_template: |
       Word the commit message of the diary and the changelog for {{ date }}.
 

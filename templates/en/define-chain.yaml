@@ -11,6 +11,7 @@ steps:
     agent: norna
     type: 母体
     access: edit
+    writes: [WhoAmI.md]
     prompt_template: |
       Define the persona "{{ agent }}", of type "{{ type }}". Its purpose: {{ purpose }}
 
@@ -59,6 +60,7 @@ steps:
     type: 蚁工
     depends_on: [docs]
     access: edit
+    writes: []
     prompt_template: |
       Word the commit message of the persona {{ type }}/{{ agent }} and its entry in the roster.
 

@@ -41,6 +41,7 @@ steps:
     type: 织者
     depends_on: [code, context]
     access: edit
+    writes: ["*.md"]
     dirs: ["{{ run.home }}"]
     prompt_template: |
       Make one note of the two explorations of: {{ topic }}

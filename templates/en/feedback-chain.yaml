@@ -74,6 +74,7 @@ steps:
     type: 蚁工
     depends_on: [docs]
     access: edit
+    writes: []
     prompt_template: |
       Word the commit message of this feedback's record, and of the rules that came of it:
       {{ steps.digest.result }}

@@ -4,6 +4,9 @@ version: 1
 inputs:
   - { name: task, required: true, description: What to fix }
   - { name: test, description: "A command that must pass after the fix, such as npm test" }
+  - name: protect
+    default: ":tests"
+    description: Patterns for the tests and their configuration, parted by commas or spaces; :tests is the usual ones
 steps:
   - id: fix
     agent: tetsu
@@ -27,6 +30,7 @@ steps:
       the fix needs a decision that is the user's, answer question. Otherwise answer failed, with what you tried and
       what is in the way.
     verify: [sh, -ec, "{{ test }}"]
+    protect: '{{ protect | replace: ",", " " | replace: "，", " " | normalize_whitespace | split: " " }}'
     retry: { max_attempts: 3, on_failure: pause }
 
   - id: audit
@@ -38,8 +42,8 @@ steps:
       Audit the fix for: {{ task }}
 
       Test command: {{ test | default: "none, so the engine has run no test" }}
-      The step fix is {{ steps.fix.status }}. Completed means that the test command, as it was set then, passed.
-      Skipped means that nobody has seen the tests pass.
+      The step fix is {{ steps.fix.status }}. Only if it is completed, and had a test command when it ran, has the
+      engine seen that command pass. Otherwise nothing is verified, whatever the fixer says.
 
       Read the diff below together with the code around it and its callers, and decide:
       - Does it remove the cause, or only the symptom? Is every part of the task done?
@@ -63,6 +67,13 @@ steps:
     type: 织者
     depends_on: [audit]
     access: edit
+    # By the kind of file, since docs/ may hold code. "!*/" keeps a folder with such a name from matching.
+    writes:
+      [
+        "*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "**/doc/**/*.txt", "**/docs/**/*.txt", "**/man/*.[1-9]",
+        README, README.txt, CHANGELOG, CHANGELOG.txt, ChangeLog, CHANGES, CHANGES.txt, NEWS, NEWS.txt, HISTORY.txt,
+        "!*requirements*.txt", "!**/requirements/*.txt", "!constraints*.txt", "!CMakeLists.txt", "!*/",
+      ]
     prompt_template: |
       Bring the documentation in line with this fix: {{ task }}
 
@@ -72,7 +83,8 @@ steps:
 
       Search the README and the docs for the behaviour concerned, and correct what is no longer true. If the project
       keeps a changelog, add one entry in its format (today is {{ today }}) on what a user will notice.
-      Start no new document. Leave code and tests alone: nobody audits them again.
+      Start no new document. Leave code and tests alone, their comments too: nobody audits them again. If one of them
+      needs a new wording, say so in the summary.
       Keep the user's changes in these files: {{ run.dirty }}
 
       Answer completed with the files that you edited or, if none needed it, with where you looked.
@@ -83,6 +95,7 @@ steps:
     type: 蚁工
     depends_on: [docs]
     access: edit
+    writes: []
     prompt_template: |
       Word the commit message of the fix for: {{ task }}
 
@@ -102,7 +115,8 @@ steps:
 
       The diff of this run's work:
       {{ run.diff }}
-    verify: [wfe, commit]
+    verify: [wfe, commit, --recheck, fix]
     retry: { max_attempts: 2 }
-    # Only a pre-commit hook's refusal goes back. A refused message is worded again, and then the run pauses.
+    # The work goes back if a pre-commit hook refuses it, or if the test fails on the very files of the commit.
+    # A refused message is worded again, and then the run pauses.
     on_failure: { goto: fix, max_loops: 2, then: pause }

@@ -52,6 +52,7 @@ steps:
     type: 蚁工
     depends_on: [moc]
     access: edit
+    writes: []
     prompt_template: |
       Word the commit message of the new project "{{ name }}" and its map of content.
 

@@ -58,6 +58,7 @@ steps:
     type: 织者
     depends_on: [sources, practice, alternatives]
     access: edit
+    writes: ["*.md"]
     dirs: ["{{ run.home }}"]
     prompt_template: |
       Make one note of the three lines of research on: {{ topic }}

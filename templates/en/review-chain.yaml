@@ -4,6 +4,10 @@ version: 1
 inputs:
   - name: scope
     description: Paths, commits or a feature to review; without it, the uncommitted changes, else the last commit
+  - { name: test, description: "A command that must pass after the fixes, such as npm test" }
+  - name: protect
+    default: ":tests"
+    description: Patterns for the tests and their configuration, parted by commas or spaces; :tests is the usual ones
 steps:
   - id: correctness
     agent: shin
@@ -71,13 +75,16 @@ steps:
       Scope: {{ scope | default: "the uncommitted changes or, if there are none, the last commit" }}
 
       Merge duplicates and check each finding against the code: reviewers err too. Mend every true must fix, with a
-      test where behaviour changes. Take a suggestion only if it is small and safe. Then run the project's tests.
+      test where behaviour changes. Take a suggestion only if it is small and safe.
+      Then run the tests: {{ test | default: "no command was given, so use the project's own" }}
       Stay within the scope, weaken no test, and do not commit. These files hold the user's uncommitted work (paths
       from the repository's root), so touch only what a finding points to: {{ run.dirty }}
 
       Answer completed with the tests' result and each finding's fate: fixed (where), untrue (the evidence) or
       declined (why). If nothing needs fixing, change nothing: that is completed too. Answer question if a must fix
       needs a decision that is the user's, and failed if it is beyond you.
+    verify: [sh, -ec, "{{ test }}"]
+    protect: '{{ protect | replace: ",", " " | replace: "，", " " | normalize_whitespace | split: " " }}'
     retry: { max_attempts: 2, on_failure: pause }
 
   - id: recheck
@@ -91,6 +98,10 @@ steps:
 
       Answer rejected if a must fix is open or there is a new defect. List them all at once, with file:line and what
       would pass. Otherwise answer completed. Do not start the review afresh, or reject over a declined suggestion.
+
+      Test command: {{ test | default: "none, so the engine has run no test" }}
+      The step fix is {{ steps.fix.status }}. Only if it is completed, and had a test command when it ran, has the
+      engine seen that command pass. Otherwise nothing is verified, whatever the fixer says.
 
       The correctness review:
       {{ steps.correctness.result }}
@@ -112,6 +123,7 @@ steps:
     type: 蚁工
     depends_on: [recheck]
     access: edit
+    writes: []
     prompt_template: |
       Word the commit message of the fixes that followed the review. The fixer's account:
       {{ steps.fix.result }}
@@ -129,7 +141,8 @@ steps:
 
       The diff of this run's work:
       {{ run.diff }}
-    verify: [wfe, commit]
+    verify: [wfe, commit, --recheck, fix]
     retry: { max_attempts: 2 }
-    # Only a pre-commit hook's refusal goes back. A refused message is worded again, and then the run pauses.
+    # The work goes back if a pre-commit hook refuses it, or if the test fails on the very files of the commit.
+    # A refused message is worded again, and then the run pauses.
     on_failure: { goto: fix, max_loops: 2, then: pause }

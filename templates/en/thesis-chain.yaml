@@ -111,6 +111,7 @@ steps:
     type: Operator
     depends_on: [audit]
     access: edit
+    writes: ["*.pdf"]
     allow: ["cp *"]
     prompt_template: |
       Export the PDF that the engine built. It is in `{{ run.dir }}/build`, named after the main file. Copy it with
@@ -131,6 +132,7 @@ steps:
     type: 蚁工
     depends_on: [export]
     access: edit
+    writes: []
     prompt_template: |
       Word the commit message of this change to the thesis: {{ task }}
 

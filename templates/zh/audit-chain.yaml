@@ -28,6 +28,8 @@ steps:
     type: 蚁工
     depends_on: [audit]
     access: edit
+    # 该文件可能是指向 AGENTS.md 等其他指令文件的链接。
+    writes: ['{{ file | split: "/" | last }}', "*.md", "*.mdc", ".*rules"]
     # 文件所在的文件夹：路径去掉最后一段。
     dirs: ['{{ file | split: "/" | reverse | slice: 1, 99 | reverse | join: "/" }}']
     prompt_template: |

@@ -44,6 +44,7 @@ steps:
     type: 蚁工
     depends_on: [changelog]
     access: edit
+    writes: []
     prompt_template: |
       为 {{ date }} 的日记和 changelog 写提交信息。
 

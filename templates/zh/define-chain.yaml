@@ -11,6 +11,7 @@ steps:
     agent: norna
     type: 母体
     access: edit
+    writes: [WhoAmI.md]
     prompt_template: |
       定义角色「{{ agent }}」，类型「{{ type }}」。职责：{{ purpose }}
 
@@ -53,6 +54,7 @@ steps:
     type: 蚁工
     depends_on: [docs]
     access: edit
+    writes: []
     prompt_template: |
       为角色 {{ type }}/{{ agent }} 的定义和名册条目写提交信息。
 

@@ -34,6 +34,7 @@ steps:
     type: 织者
     depends_on: [code, context]
     access: edit
+    writes: ["*.md"]
     dirs: ["{{ run.home }}"]
     prompt_template: |
       把两路探索合成一篇笔记。主题：{{ topic }}

@@ -65,6 +65,7 @@ steps:
     type: 蚁工
     depends_on: [docs]
     access: edit
+    writes: []
     prompt_template: |
       为这条反馈的记录，以及由它产生的规则写提交信息：
       {{ steps.digest.result }}

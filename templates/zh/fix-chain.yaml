@@ -4,6 +4,9 @@ version: 1
 inputs:
   - { name: task, required: true, description: 要修复的问题 }
   - { name: test, description: 修复后必须通过的命令，如 npm test }
+  - name: protect
+    default: ":tests"
+    description: 测试及其配置的路径模式，用逗号或空格分隔；:tests 代表常见的那些
 steps:
   - id: fix
     agent: tetsu
@@ -21,6 +24,7 @@ steps:
 
       问题消除且测试通过才报 completed，写明根因、改了什么、跑了什么命令及其结果。问题本来就不存在，拿出证据，同样报 completed。测试与任务互相矛盾，或需要用户来做决定，报 question。修不好就报 failed，写明试过什么、卡在哪里。
     verify: [sh, -ec, "{{ test }}"]
+    protect: '{{ protect | replace: ",", " " | replace: "，", " " | normalize_whitespace | split: " " }}'
     retry: { max_attempts: 3, on_failure: pause }
 
   - id: audit
@@ -32,7 +36,7 @@ steps:
       审计针对这个问题的修复：{{ task }}
 
       测试命令：{{ test | default: "无，因此引擎没有运行任何测试" }}
-      fix 步骤的状态是 {{ steps.fix.status }}。只有当时的测试命令通过，它才会是 completed；若是 skipped，就没有人见过测试通过。
+      fix 步骤的状态是 {{ steps.fix.status }}。只有它是 completed、且运行时设有测试命令，引擎才见过该命令通过；否则无论修复者怎么说，都没有任何验证。
 
       对照下面的 diff，连同周围的代码和调用方一起读，判断：
       - 消除的是根因还是症状？任务的每一项要求都做到了吗？
@@ -53,6 +57,13 @@ steps:
     type: 织者
     depends_on: [audit]
     access: edit
+    # 按文件类型限定，因为 docs/ 里也可能有代码。"!*/" 使同名的目录不算匹配。
+    writes:
+      [
+        "*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "**/doc/**/*.txt", "**/docs/**/*.txt", "**/man/*.[1-9]",
+        README, README.txt, CHANGELOG, CHANGELOG.txt, ChangeLog, CHANGES, CHANGES.txt, NEWS, NEWS.txt, HISTORY.txt,
+        "!*requirements*.txt", "!**/requirements/*.txt", "!constraints*.txt", "!CMakeLists.txt", "!*/",
+      ]
     prompt_template: |
       让文档跟上这次修复：{{ task }}
 
@@ -61,7 +72,7 @@ steps:
       {{ steps.fix.result }}
 
       搜索 README 和文档中描述相关行为的地方，改掉不再成立的内容。项目已有 changelog 的话，按它的格式加一条（今天是 {{ today }}），写用户能感知到的变化。
-      不新建文档；不碰代码和测试，它们不会再被审计。保留用户在这些文件里的改动：{{ run.dirty }}
+      不新建文档；不碰代码和测试（包括其中的注释），它们不会再被审计；若其中有措辞需要更新，写在 summary 里。保留用户在这些文件里的改动：{{ run.dirty }}
 
       报 completed，列出改过的文件；没有需要改的文档，说明查过哪里即可。
     retry: { max_attempts: 2, on_failure: pause }
@@ -71,6 +82,7 @@ steps:
     type: 蚁工
     depends_on: [docs]
     access: edit
+    writes: []
     prompt_template: |
       为这次修复写提交信息：{{ task }}
 
@@ -86,7 +98,7 @@ steps:
 
       本次运行的 diff：
       {{ run.diff }}
-    verify: [wfe, commit]
+    verify: [wfe, commit, --recheck, fix]
     retry: { max_attempts: 2 }
-    # 只有 pre-commit 钩子拒绝时才退回。提交信息被拒则重写，仍不通过就暂停。
+    # pre-commit 钩子拒绝，或测试在待提交的文件上不通过时才退回。提交信息被拒则重写，仍不通过就暂停。
     on_failure: { goto: fix, max_loops: 2, then: pause }

@@ -43,6 +43,7 @@ steps:
     type: 蚁工
     depends_on: [moc]
     access: edit
+    writes: []
     prompt_template: |
       为新项目「{{ name }}」和它的 MOC 写提交信息。
 

@@ -49,6 +49,7 @@ steps:
     type: 织者
     depends_on: [sources, practice, alternatives]
     access: edit
+    writes: ["*.md"]
     dirs: ["{{ run.home }}"]
     prompt_template: |
       把三路调研归档成一篇笔记。主题：{{ topic }}

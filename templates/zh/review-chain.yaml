@@ -4,6 +4,10 @@ version: 1
 inputs:
   - name: scope
     description: 要审查的路径、提交范围或功能；不填则是未提交的改动，没有就是最近一次提交
+  - { name: test, description: 修复后必须通过的命令，如 npm test }
+  - name: protect
+    default: ":tests"
+    description: 测试及其配置的路径模式，用逗号或空格分隔；:tests 代表常见的那些
 steps:
   - id: correctness
     agent: shin
@@ -56,10 +60,12 @@ steps:
       处理三份审查的发现。
       范围：{{ scope | default: "尚未提交的改动；没有的话，就是最近一次提交" }}
 
-      合并重复的发现，逐条对照代码核实：审查者也会看错。属实的「必须修」全部修掉，行为有变化的补上测试；「建议」只采纳改动小、没有风险的。最后运行项目的测试。
+      合并重复的发现，逐条对照代码核实：审查者也会看错。属实的「必须修」全部修掉，行为有变化的补上测试；「建议」只采纳改动小、没有风险的。最后运行测试：{{ test | default: "未指定命令，请用项目自己的测试" }}
       不扩大范围，不放宽测试，不提交。这些文件里有用户尚未提交的改动（路径相对仓库根目录），只动发现所指的地方：{{ run.dirty }}
 
       报 completed，逐条写明结果：已修（在哪里）、不成立（证据）或未采纳（理由），并附测试结果。没有需要修的，就什么都不改，同样报 completed。有「必须修」的问题需要用户来做决定，报 question；修不了，报 failed。
+    verify: [sh, -ec, "{{ test }}"]
+    protect: '{{ protect | replace: ",", " " | replace: "，", " " | normalize_whitespace | split: " " }}'
     retry: { max_attempts: 2, on_failure: pause }
 
   - id: recheck
@@ -71,6 +77,9 @@ steps:
       复审：下面每一条「必须修」，是否确实修好了，或被有理有据地否定了？修改本身有没有带来新的缺陷、放宽测试？以代码为准，不以修复者的说法为准。
 
       还有没解决的「必须修」或新的缺陷，报 rejected，一次列全，写明文件:行号和怎样才算通过。否则报 completed。不要重新做一遍审查，也不要因为「建议」没被采纳而驳回。
+
+      测试命令：{{ test | default: "无，因此引擎没有运行任何测试" }}
+      fix 步骤的状态是 {{ steps.fix.status }}。只有它是 completed、且运行时设有测试命令，引擎才见过该命令通过；否则无论修复者怎么说，都没有任何验证。
 
       正确性审查：
       {{ steps.correctness.result }}
@@ -92,6 +101,7 @@ steps:
     type: 蚁工
     depends_on: [recheck]
     access: edit
+    writes: []
     prompt_template: |
       为审查之后所做的修复写提交信息。修复者的说明：
       {{ steps.fix.result }}
@@ -105,7 +115,7 @@ steps:
 
       本次运行的 diff：
       {{ run.diff }}
-    verify: [wfe, commit]
+    verify: [wfe, commit, --recheck, fix]
     retry: { max_attempts: 2 }
-    # 只有 pre-commit 钩子拒绝时才退回。提交信息被拒则重写，仍不通过就暂停。
+    # pre-commit 钩子拒绝，或测试在待提交的文件上不通过时才退回。提交信息被拒则重写，仍不通过就暂停。
     on_failure: { goto: fix, max_loops: 2, then: pause }

@@ -99,6 +99,7 @@ steps:
     type: Operator
     depends_on: [audit]
     access: edit
+    writes: ["*.pdf"]
     allow: ["cp *"]
     prompt_template: |
       导出引擎编译好的 PDF：把 `{{ run.dir }}/build` 里与主文件同名的 PDF 用 `cp` 复制到 `{{ main }}` 旁边，文件名不变，覆盖旧版。
@@ -117,6 +118,7 @@ steps:
     type: 蚁工
     depends_on: [export]
     access: edit
+    writes: []
     prompt_template: |
       为论文的这次修改写提交信息：{{ task }}
 

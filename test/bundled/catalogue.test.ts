@@ -27,7 +27,7 @@ const CATALOGUE = {
   ],
   "fix-chain": [
     "修复→审计→文档→提交",
-    "task* test",
+    "task* test protect",
     "fix:tetsu audit:shin<fix↩fix docs:fumio<audit commit:tetsu<docs↩fix",
   ],
   "memory-chain": ["记忆提取→关联→索引", "source*", "extract:yume link:yume<extract index:fumio<link"],
@@ -39,7 +39,7 @@ const CATALOGUE = {
   ],
   "review-chain": [
     "并行审查→修复→复审→提交",
-    "scope",
+    "scope test protect",
     "correctness:shin security:haku design:kaze fix:tetsu<correctness,security,design recheck:shin<fix↩fix commit:tetsu<recheck↩fix",
   ],
   "thesis-chain": [
@@ -101,11 +101,12 @@ test("the engine makes every commit, of whole files in the vault, and no auditor
   const commits = NAMES.map((name) => load("zh", name)).flatMap(({ cwd, steps }) =>
     steps
       .filter(({ id }) => id === "commit")
-      .map(({ access, verify }) => `${cwd ? "vault" : "project"}: ${access}, ${verify.join(" ")}`),
+      .map(({ writes, verify }) => `${cwd ? "vault" : "project"}: ${JSON.stringify(writes)}, ${verify.join(" ")}`),
   );
   expect(commits.sort()).toEqual([
-    ...Array(3).fill("project: edit, wfe commit"),
-    ...Array(4).fill("vault: edit, wfe commit --whole"),
+    "project: [], wfe commit",
+    ...Array(2).fill("project: [], wfe commit --recheck fix"),
+    ...Array(4).fill("vault: [], wfe commit --whole"),
   ]);
   expect(new Set(steps.filter(({ agent }) => agent === "shin").map(({ access }) => access))).toEqual(new Set(["read"]));
 });
