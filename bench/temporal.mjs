@@ -1,7 +1,7 @@
 // `node bench/temporal.mjs [scaling] [items] [tree]`, after a build, prints the Temporal figures of docs/performance.md.
 // The server is the development one with its state in memory, on this machine, as are the workers and the remote.
 import { execFile } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { cpus, loadavg } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -9,7 +9,8 @@ import { Client, Connection } from "@temporalio/client";
 import { findTemporal, startServer, startWorker } from "../test/support/temporal-server.mjs";
 import { sandbox, WFE } from "./measure.mjs";
 
-const [JOBS, SLEEP_SECONDS, ROUNDS, ITEMS, TREE_ITEMS] = [4, 3, 12, 2000, 300];
+const [JOBS, SLEEP_SECONDS, ROUNDS, ITEMS] = [4, 3, 12, 2000];
+const TREE_ITEMS = Number(process.env.TREE_ITEMS ?? 300);
 
 const server = await startServer(findTemporal());
 const { workflow } = new Client({ connection: Connection.lazy({ address: server.address }) });
@@ -68,12 +69,11 @@ function peakMemory(workers) {
   return `${Math.max(...peaks).toFixed(0)} MB`;
 }
 
-/** Of the workers and all that they ran. Unlike the rate, it hardly depends on what else the machine is doing. */
+/** Of the workers, and of all that they ran. Unlike the rate, it hardly depends on what else the machine is doing. */
 function cpuMs(workers) {
-  const ticks = workers.flatMap(({ pid }) =>
-    readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15),
-  );
-  return 10 * ticks.reduce((sum, each) => sum + Number(each), 0);
+  const stats = workers.map(({ pid }) => readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" "));
+  const sumOf = (at) => 10 * stats.reduce((sum, fields) => sum + Number(fields[at]) + Number(fields[at + 1]), 0);
+  return { own: sumOf(11), children: sumOf(13) };
 }
 
 async function rowsOf(work, items, { seconds, rate, authority }, workers) {
@@ -82,7 +82,21 @@ async function rowsOf(work, items, { seconds, rate, authority }, workers) {
   row(work, `${seconds.toFixed(0)} s, ${rate.toFixed(1)} steps/s`);
   row("… its history", `${each}; ${executions} executions, the longest of ${longest} events`);
   if (process.platform !== "linux") return;
-  row("… its workers", `${(cpuMs(workers) / items).toFixed(0)} ms of CPU a step; at most ${peakMemory(workers)} each`);
+  const { own, children } = cpuMs(workers);
+  const cpu = `${((own + children) / items).toFixed(0)} ms of CPU a step, ${(children / items).toFixed(0)} of them in git and the command`;
+  row("… its workers", `${cpu}; at most ${peakMemory(workers)} each`);
+}
+
+/** Has git log each of its processes on the workers. Returns a function that counts them by command. */
+function traceGit(box, workers) {
+  const trace = box.write("git-trace", "");
+  for (const { home } of workers) appendFileSync(join(home, ".gitconfig"), `[trace2]\nnormalTarget = ${trace}\n`);
+  return () => {
+    const counts = new Map();
+    for (const [, name] of readFileSync(trace, "utf8").matchAll(/ cmd_name (\S+)/g))
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+    return [...counts].sort(([, a], [, b]) => b - a);
+  };
 }
 
 const PARTS = {
@@ -118,6 +132,7 @@ const PARTS = {
         "-ec",
         `git init -q; git add .; ${commit}; git init -q --bare ../remote; git remote add origin ../remote`,
       ]);
+      const countGit = traceGit(box, workers);
       const done = await forEach(TREE_ITEMS, { env: { N: "{{ item }}" }, run: 'echo "new $N" > "src/$N.txt"' });
       const { stdout } = box.run("git", ["-C", "../remote", "grep", "-l", "new", done.authority.tree.branch]);
       if (stdout.trimEnd().split("\n").length !== TREE_ITEMS) throw new Error("The branch lacks some of the work.");
@@ -127,6 +142,10 @@ const PARTS = {
         done,
         workers,
       );
+      const counts = countGit();
+      const perStep = (count) => (count / TREE_ITEMS).toFixed(1);
+      const most = counts.filter(([, count]) => count >= TREE_ITEMS / 5).map(([name, n]) => `${name} ${perStep(n)}`);
+      row("… its git processes", `${perStep(counts.reduce((sum, [, n]) => sum + n, 0))} a step: ${most.join(", ")}`);
     }),
 };
 

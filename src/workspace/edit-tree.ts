@@ -29,6 +29,11 @@ function parseTree(raw: Buffer, idBytes: number): FolderEntries {
 const knownTrees = new Map<string, { raw: Buffer; idBytes: number }>();
 const MAX_KNOWN_TREES = 256;
 
+function rememberTree(id: string, raw: Buffer): void {
+  if (knownTrees.size >= MAX_KNOWN_TREES) knownTrees.clear();
+  knownTrees.set(id, { raw, idBytes: id.length / 2 });
+}
+
 async function readTrees(workspace: RunGitContext, ids: string[]): Promise<FolderEntries[]> {
   const trees = new Map(ids.map((id) => [id, knownTrees.get(id)]));
   const unknown = [...trees.keys()].filter((id) => !trees.get(id));
@@ -42,8 +47,7 @@ async function readTrees(workspace: RunGitContext, ids: string[]): Promise<Folde
     at = start + Number(size) + 1;
     const tree = { raw: Buffer.from(output.subarray(start, at - 1)), idBytes: id.length / 2 };
     trees.set(wanted, tree);
-    if (knownTrees.size >= MAX_KNOWN_TREES) knownTrees.clear();
-    if (/^[0-9a-f]{40,}$/.test(wanted)) knownTrees.set(wanted, tree);
+    if (/^[0-9a-f]{40,}$/.test(wanted)) rememberTree(wanted, tree.raw);
   }
   return ids.flatMap((id) => trees.get(id) ?? []).map(({ raw, idBytes }) => parseTree(raw, idBytes));
 }
@@ -62,10 +66,13 @@ async function idOfTree(workspace: RunGitContext, entries: FolderEntries): Promi
     ]),
   );
   const isSha1 = sorted[0]?.version.slice(7).length === 40;
-  return createHash(isSha1 ? "sha1" : "sha256")
+  const id = createHash(isSha1 ? "sha1" : "sha256")
     .update(`tree ${raw.length}\0`)
     .update(raw)
     .digest("hex");
+  // In a row of merges, each starts from the tree that the last one wrote.
+  rememberTree(id, raw);
+  return id;
 }
 
 /** Writes those of the trees, given by id, that the run does not have yet. */

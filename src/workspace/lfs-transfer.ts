@@ -2,7 +2,7 @@
 import { type GitContext, git, tryGit } from "./git.ts";
 import { importLfsContent } from "./lfs-content.ts";
 import type { RunGitContext } from "./run-objects.ts";
-import { commitOfStates, type TreeState } from "./tree-state.ts";
+import { commitOfState, type TreeState } from "./tree-state.ts";
 
 /** What `git lfs install` sets. Without it, a checkout would give pointers, and a commit would hold the large file. */
 export const LFS_CONFIG = `[filter "lfs"]
@@ -11,6 +11,9 @@ export const LFS_CONFIG = `[filter "lfs"]
 \tprocess = git-lfs filter-process
 \trequired = true
 `;
+
+/** With these settings, git fails rather than store a pointer to a file that nobody has uploaded. */
+export const REFUSE_LFS_FILES = ["filter.lfs.process=", "filter.lfs.clean=false"];
 
 const usesLfs = async (context: GitContext, tree: string): Promise<boolean> =>
   (await tryGit(context, ["grep", "-qF", "filter=lfs", tree, "--", ":(glob)**/.gitattributes"])).status === 0;
@@ -23,8 +26,8 @@ export async function pushLfsFiles(
   from?: TreeState,
 ): Promise<void> {
   if (!(await usesLfs(workspace, state.tree))) return;
-  const commit = await commitOfStates(workspace, [state]);
-  const sent = from && (await commitOfStates(workspace, [from]));
+  const commit = await commitOfState(workspace, state);
+  const sent = from && (await commitOfState(workspace, from));
   await importLfsContent(workspace, [commit, `^${state.head}`]);
   // A user's clone need not have downloaded the old versions of its files.
   const settings = [`remote.wfe.url=${url}`, "lfs.locksverify=false", `lfs.allowIncompletePush=${sent === undefined}`];

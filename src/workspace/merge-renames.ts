@@ -2,8 +2,9 @@
 import type { FileModeAndObjectId } from "../core/authorship.ts";
 import { editTree, versionsIn } from "./edit-tree.ts";
 import { git } from "./git.ts";
-import { type MergedTree, mergeTrees } from "./merge-trees.ts";
+import { type MergedTree, mergeChanges, mergeTrees } from "./merge-trees.ts";
 import type { RunGitContext } from "./run-objects.ts";
+import { diffTrees } from "./tree-diff.ts";
 
 /** The new path of each renamed file, by its old one. */
 type RenamedPaths = Map<string, string>;
@@ -37,6 +38,10 @@ export async function mergeAcrossRenames(
   ours: string,
   theirs: string,
 ): Promise<MergedTree> {
+  // Looking for renames costs more than the merge. Theirs would show as a deletion, and one of ours as a conflict.
+  const changes = [...(await diffTrees(workspace, base, theirs)).values()];
+  const plain = changes.every(({ after }) => after) ? await mergeChanges(workspace, ours, changes) : undefined;
+  if (plain?.conflicts.length === 0) return plain;
   const [byUs, byThem] = await Promise.all([
     renamesBetween(workspace, base, ours),
     renamesBetween(workspace, base, theirs),

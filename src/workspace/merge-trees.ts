@@ -103,7 +103,9 @@ export async function mergeChanges(
     else versions.set(change.path, merged);
   }
   const edits = new Map([...versions].filter(([path, each]) => !conflicts.has(path) && each !== original.get(path)));
-  const tree = await writeMerged(workspace, start, edits, conflicts);
+  // Only a new file can clash with a folder.
+  const addsFiles = [...edits.keys()].some((path) => !original.get(path));
+  const tree = await (addsFiles ? writeMerged(workspace, start, edits, conflicts) : editTree(workspace, start, edits));
   return { tree, conflicts: [...conflicts].sort() };
 }
 

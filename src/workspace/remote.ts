@@ -10,7 +10,7 @@ import { findRepository } from "./find-repository.ts";
 import { type GitContext, git, gitFailed, hasObject, tryGit } from "./git.ts";
 import { Mutex } from "./mutex.ts";
 import type { RunGitContext } from "./run-objects.ts";
-import { type CheckpointIds, commitOfStates, commitTree } from "./tree-state.ts";
+import { type CheckpointIds, commitTree } from "./tree-state.ts";
 
 /** Git must not prompt for a password, and must give up on a transfer that stalls. */
 const NON_INTERACTIVE_ENV = { GIT_TERMINAL_PROMPT: "0", GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
@@ -22,6 +22,8 @@ type RemoteRefKind = "files" | "trees";
 export interface BareRepository {
   workspace: RunGitContext;
   mutex: Mutex;
+  /** Ids that it is known to hold, so that git need not be asked at every step. */
+  present: Set<string>;
 }
 
 /** Opens the bare repository in `root`, and creates it if it is missing. */
@@ -36,15 +38,19 @@ export function openBareRepository(root: string): BareRepository {
     // With these, a killed fetch leaves a whole pack or nothing, and `git gc` never runs in the background.
     await git(workspace, ["config", "fetch.unpackLimit", "1"]);
     await git(workspace, ["config", "gc.autoDetach", "false"]);
+    await git(workspace, ["config", "receive.autogc", "false"]);
   };
   // A failure can be ignored here: the next git command fails too, and reports the cause.
   if (!existsSync(objects)) mutex.runExclusive(init).catch(() => {});
-  return { workspace, mutex };
+  return { workspace, mutex, present: new Set() };
 }
 
+const idsOf = (states: CheckpointIds[]): string[] => [
+  ...new Set(states.flatMap(({ head, index, tree }) => [head ?? tree, index, tree])),
+];
+
 export async function hasAllObjects(context: GitContext, states: CheckpointIds[]): Promise<boolean> {
-  const ids = new Set(states.flatMap(({ head, index, tree }) => [head ?? tree, index, tree]));
-  const input = [...ids].map((id) => `${id}\n`).join("");
+  const input = `${idsOf(states).join("\n")}\n`;
   return !(await git(context, ["cat-file", "--batch-check"], { input })).includes("missing");
 }
 
@@ -54,6 +60,10 @@ export class GitRemote {
   readonly #refs: string;
   readonly #writer = randomUUID();
   readonly #pushed = new Map<RemoteRefKind, string>();
+  /** The commits and trees that this writer's ref leads to. */
+  #pushedIds = new Set<string>();
+  /** The push that has not begun yet. Further states can still join it. */
+  #nextPush: { states: CheckpointIds[]; done: Promise<void> } | undefined;
   #hasFetchedTrees = false;
 
   constructor(url: string, run: string, cache: BareRepository) {
@@ -68,7 +78,8 @@ export class GitRemote {
       const ids: string[] = [];
       for (const input of files) ids.push(await git(workspace, ["hash-object", "-w", "--stdin"], { input }));
       const input = [...new Set(ids)].map((id) => `100644 blob ${id}\t${id}\n`).join("");
-      await this.#pushOnTop("files", await git(workspace, ["mktree"], { input }), []);
+      const [tree, last] = [await git(workspace, ["mktree"], { input }), this.#pushed.get("files")];
+      await this.#push("files", await commitTree(workspace, tree, last ? [last] : []));
       return ids;
     });
   }
@@ -82,17 +93,29 @@ export class GitRemote {
     });
   }
 
-  /** Pushes states of a working tree, without their LFS files. */
+  /** Pushes states of a working tree, without their LFS files. Those that wait for the same push share it. */
   pushTreeStates(states: CheckpointIds[]): Promise<void> {
-    return this.#exclusive(async (workspace) => {
-      const commit = await commitOfStates(workspace, states);
-      await this.#pushOnTop("trees", `${commit}^{tree}`, [commit]);
-    });
+    if (!this.#nextPush) {
+      const waiting: CheckpointIds[] = [];
+      const done = this.#exclusive(() => {
+        this.#nextPush = undefined;
+        return this.#pushStates(waiting);
+      });
+      this.#nextPush = { states: waiting, done };
+    }
+    this.#nextPush.states.push(...states);
+    return this.#nextPush.done;
   }
 
-  fetchTreeStates(states: CheckpointIds[]): Promise<void> {
-    return this.#exclusive(async (workspace) => {
-      if (!this.#hasFetchedTrees || !(await hasAllObjects(workspace, states))) await this.#fetch("trees");
+  /** Returns at once, even during a push, if the cache is known to hold these states. */
+  async fetchTreeStates(states: CheckpointIds[]): Promise<void> {
+    const [{ present }, ids] = [this.cache, idsOf(states)];
+    const areKnown = (): boolean => this.#hasFetchedTrees && ids.every((id) => present.has(id));
+    if (areKnown()) return;
+    await this.#exclusive(async (workspace) => {
+      if (areKnown()) return;
+      if (this.#hasFetchedTrees && (await hasAllObjects(workspace, states))) for (const id of ids) present.add(id);
+      else await this.#fetch("trees");
       this.#hasFetchedTrees = true;
     });
   }
@@ -112,18 +135,36 @@ export class GitRemote {
     return this.cache.mutex.runExclusive(() => work(this.cache.workspace));
   }
 
-  /** Pushes a commit of `tree` on top of this writer's last one, which keeps all earlier objects reachable. */
-  async #pushOnTop(kind: RemoteRefKind, tree: string, parents: string[]): Promise<void> {
-    const { workspace } = this.cache;
-    const last = this.#pushed.get(kind);
-    const commit = await commitTree(workspace, tree, [...(last ? [last] : []), ...parents]);
+  /** Adds a commit for each tree that this writer has not pushed yet. */
+  async #pushStates(states: CheckpointIds[]): Promise<void> {
+    const ids = new Set(this.#pushedIds);
+    let last = this.#pushed.get("trees");
+    for (const { head, index, tree } of states) {
+      // The working files come last, because git leaves out of a push what the previous commit's tree has.
+      for (const each of [index, tree]) {
+        const newHead = head === null || ids.has(head) ? [] : [head];
+        if (ids.has(each) && newHead.length === 0) continue;
+        last = await commitTree(this.cache.workspace, `${each}^{tree}`, [...(last ? [last] : []), ...newHead]);
+        for (const id of [each, ...newHead]) ids.add(id);
+      }
+    }
+    if (last !== undefined && last !== this.#pushed.get("trees")) await this.#push("trees", last);
+    this.#pushedIds = ids;
+    for (const id of idsOf(states)) this.cache.present.add(id);
+  }
+
+  /** `commit` must descend from this writer's last one, which keeps all earlier objects reachable. */
+  async #push(kind: RemoteRefKind, commit: string): Promise<void> {
     // The push is forced, because an earlier push may have arrived although it seemed to fail.
-    await git(workspace, ["push", "--quiet", "--", this.url, `+${commit}:${this.#refs}/${kind}/${this.#writer}`]);
+    const target = `+${commit}:${this.#refs}/${kind}/${this.#writer}`;
+    await git(this.cache.workspace, ["push", "--quiet", "--", this.url, target]);
     this.#pushed.set(kind, commit);
   }
 
   async #fetch(kind: RemoteRefKind): Promise<void> {
     const refs = `${this.#refs}/${kind}/*`;
+    // A fetch may end in `git gc`, which drops old objects that no ref leads to.
+    this.cache.present.clear();
     await git(this.cache.workspace, ["fetch", "--quiet", "--no-tags", "--", this.url, `+${refs}:${refs}`]);
   }
 }

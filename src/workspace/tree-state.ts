@@ -45,15 +45,9 @@ export function commitTree(
   return git({ root: context.root, env: { ...context.env, ...Object.fromEntries(env) } }, args);
 }
 
-/** A commit from which git reaches every object of these states. Its own tree is the last state's working files. */
-export async function commitOfStates(context: GitContext, states: CheckpointIds[]): Promise<string> {
-  let commit = "";
-  for (const { head, index, tree } of states) {
-    const parents = [commit, head ?? ""].filter(Boolean);
-    const staged = index === tree ? parents : [await commitTree(context, `${index}^{tree}`, parents)];
-    commit = await commitTree(context, `${tree}^{tree}`, staged);
-  }
-  return commit;
+/** A commit from which git reaches every object of the state. Its own tree is the working files. */
+export async function commitOfState(context: GitContext, { head, index, tree }: TreeState): Promise<string> {
+  return commitTree(context, tree, [index === tree ? head : await commitTree(context, index, [head])]);
 }
 
 /** The commits up to `heads` with which the engine has joined the commits of parallel steps. */

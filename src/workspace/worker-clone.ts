@@ -1,19 +1,43 @@
 // A Temporal worker's working tree: restored before a step, and captured after it. It borrows the cache's objects.
-import { appendFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Checkpoint } from "../core/checkpoints.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { repositoryGone } from "./changes-since-baseline.ts";
 import { repositoryAt } from "./find-repository.ts";
-import { git } from "./git.ts";
-import { LFS_CONFIG, pushLfsFiles } from "./lfs-transfer.ts";
+import { type GitContext, git, tryGit } from "./git.ts";
+import { readStatus } from "./git-status.ts";
+import { statsOf } from "./hash-files.ts";
+import { LFS_CONFIG, pushLfsFiles, REFUSE_LFS_FILES } from "./lfs-transfer.ts";
+import { nulTerminated } from "./path-bytes.ts";
 import type { GitRemote } from "./remote.ts";
-import { openWorkspace, type RunGitContext, type RunStoragePaths } from "./run-objects.ts";
+import {
+  copyIndex,
+  openWorkspace,
+  type RunGitContext,
+  type RunStoragePaths,
+  SYNC_OBJECTS,
+  writingTo,
+} from "./run-objects.ts";
 import { checkpointOf, readTreeStatus } from "./snapshot.ts";
-import { commitOfStates, isSameTreeState, type TreeState, treeStateOf } from "./tree-state.ts";
+import { commitOfState, isSameTreeState, type TreeState, treeStateOf } from "./tree-state.ts";
+
+/**
+ * A second index, which holds the working files. With the step's own index, each checkout would rewrite, and each
+ * capture would hash again, every file that the run has changed and not staged.
+ */
+const FILES_INDEX = "wfe-files-index";
 
 /** The entries of `.git` that survive a checkout. The rest was left by an earlier step: branches, locks, a rebase. */
-const KEPT = ["index", "objects", "lfs"];
+const KEPT = [FILES_INDEX, "objects", "lfs"];
+
+/** To sync each of many thousand files would take minutes. */
+const MAX_SYNCED_FILES = 500;
+
+function stampOf(file: string): string | undefined {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+}
 
 /** A clone's checkpoint holds even the largest file, because the next step may run on another machine. */
 export async function checkpointOfClone(workspace: RunGitContext): Promise<Checkpoint> {
@@ -27,9 +51,21 @@ export class WorkerClone {
   /** The state that the files are known to be in. Unset while a step may be changing them. */
   #known: { state: TreeState; branch: string } | undefined;
   #branch = "";
+  /** What the two indexes hold, and the stamp that the step's own had after the checkout. */
+  #indexed: { state: TreeState; stamp: string | undefined } | undefined;
+  /** The text of `.git/config` as git wrote it for this `hooksPath`. */
+  #config: { text: string; hooksPath: string | undefined } | undefined;
 
   constructor(root: string) {
     this.root = root;
+  }
+
+  #gitFile(name: string): string {
+    return join(this.root, ".git", name);
+  }
+
+  get #withFilesIndex(): GitContext {
+    return { root: this.root, env: { GIT_INDEX_FILE: this.#gitFile(FILES_INDEX) } };
   }
 
   /**
@@ -40,18 +76,36 @@ export class WorkerClone {
     const known = this.#known;
     [this.#known, this.#branch] = [undefined, branch];
     if (known?.branch === branch && isSameTreeState(known.state, state)) return;
-    const folder = join(this.root, ".git");
+    this.#indexed = undefined;
+    await this.#renewGitFolder(remote, state.head, hooksPath);
+    await git(this.#withFilesIndex, ["read-tree", "--reset", "-u", state.tree]);
+    await git(this.#withFilesIndex, ["clean", "-ffdq"]);
+    copyIndex(this.#gitFile(FILES_INDEX), this.#gitFile("index"));
+    if (state.index !== state.tree) await git(this, ["read-tree", "--reset", state.index]);
+    this.#indexed = { state, stamp: stampOf(this.#gitFile("index")) };
+  }
+
+  /** Git writes the configuration once. After that, plain files take the place of four calls of git for every step. */
+  async #renewGitFolder(remote: GitRemote, head: string, hooksPath: string | undefined): Promise<void> {
+    const folder = this.#gitFile("");
     makePrivateFolder(folder);
     for (const name of readdirSync(folder)) if (!KEPT.includes(name)) rmSync(join(folder, name), { recursive: true });
-    await git(this, ["init", "--quiet", "--template=", `--initial-branch=${branch}`]);
-    writeFileSync(join(folder, "objects", "info", "alternates"), `${remote.cache.workspace.objects}\n`);
-    appendFileSync(join(folder, "config"), LFS_CONFIG);
-    if (hooksPath !== undefined) await git(this, ["config", "--", "core.hooksPath", hooksPath]);
-    await git(this, ["remote", "add", "--", "origin", remote.url]);
-    await git(this, ["update-ref", "HEAD", state.head]);
-    await git(this, ["read-tree", "--reset", "-u", state.tree]);
-    await git(this, ["clean", "-ffdq"]);
-    if (state.index !== state.tree) await git(this, ["read-tree", "--reset", state.index]);
+    if (!this.#config || this.#config.hooksPath !== hooksPath) {
+      await git({ root: this.root, env: { GIT_DEFAULT_REF_FORMAT: "files" } }, ["init", "--quiet", "--template="]);
+      if (hooksPath !== undefined) await git(this, ["config", "--", "core.hooksPath", hooksPath]);
+      await git(this, ["remote", "add", "--", "origin", remote.url]);
+      this.#config = { text: readFileSync(this.#gitFile("config"), "utf8") + LFS_CONFIG, hooksPath };
+    }
+    const files = {
+      config: this.#config.text,
+      HEAD: `ref: refs/heads/${this.#branch}\n`,
+      [`refs/heads/${this.#branch}`]: `${head}\n`,
+      "objects/info/alternates": `${remote.cache.workspace.objects}\n`,
+    };
+    for (const [name, text] of Object.entries(files)) {
+      mkdirSync(dirname(this.#gitFile(name)), { recursive: true });
+      writeFileSync(this.#gitFile(name), text);
+    }
   }
 
   /** Pushes the present state of the files and returns it. Undefined if nothing has changed since `from`. */
@@ -59,15 +113,45 @@ export class WorkerClone {
     const repository = repositoryAt(this.root);
     if (!repository) throw repositoryGone(this.root);
     const workspace = openWorkspace(repository, folders);
+    const state = (await this.#storeEdits(remote, workspace)) ?? (await this.#storeAll(remote, workspace, from));
+    if (isSameTreeState(state, from)) return undefined;
+    await remote.pushTreeStates([state]);
+    return state;
+  }
+
+  /**
+   * Writes the edited files straight into the cache. Undefined if the step has done more: if it has committed or staged,
+   * changed how git sees files, or made something that needs care, such as an LFS file or a nested repository.
+   */
+  async #storeEdits({ cache }: GitRemote, { runsPath }: RunGitContext): Promise<TreeState | undefined> {
+    const indexed = this.#indexed;
+    if (!indexed || indexed.stamp !== stampOf(this.#gitFile("index"))) return undefined;
+    const status = await readStatus(this.#withFilesIndex, runsPath);
+    if (status?.head !== indexed.state.head) return undefined;
+    // An earlier step deleted it, so this index cannot tell whether the file is tracked or ignored.
+    if (status.entries.some(({ path, committed, staged }) => committed && !staged && statsOf(this.root, path)))
+      return undefined;
+    const paths = status.entries.filter(({ state }) => state !== "staged").map(({ path }) => path);
+    if (paths.length === 0) return indexed.state;
+    if (paths.some((path) => basename(path).startsWith(".git"))) return undefined;
+    const context = writingTo(this.#withFilesIndex, cache.workspace.objects);
+    const settings = [...(paths.length <= MAX_SYNCED_FILES ? SYNC_OBJECTS : []), ...REFUSE_LFS_FILES];
+    const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+    this.#indexed = undefined;
+    if ((await tryGit(context, args, { input: nulTerminated(paths), settings })).status !== 0) return undefined;
+    const state = { ...indexed.state, tree: await git(context, ["write-tree"], { settings: SYNC_OBJECTS }) };
+    this.#indexed = { ...indexed, state };
+    return state;
+  }
+
+  /** Takes a whole checkpoint, copies it into the cache, and uploads its LFS files. */
+  async #storeAll({ cache, url }: GitRemote, workspace: RunGitContext, from: TreeState): Promise<TreeState> {
     const checkpoint = await checkpointOfClone(workspace);
     const state = await treeStateOf(workspace, { ...checkpoint, head: checkpoint.head ?? from.head });
-    if (isSameTreeState(state, from)) return undefined;
-    const { cache, url } = remote;
+    if (isSameTreeState(state, from)) return state;
     await pushLfsFiles(workspace, url, state, from);
-    const commit = await commitOfStates(workspace, [state]);
-    const target = `+${commit}:refs/clones/${basename(this.root)}`;
+    const target = `+${await commitOfState(workspace, state)}:refs/clones/${basename(this.root)}`;
     await cache.mutex.runExclusive(() => git(workspace, ["push", "--quiet", "--", cache.workspace.root, target]));
-    await remote.pushTreeStates([state]);
     return state;
   }
 

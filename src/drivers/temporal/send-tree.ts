@@ -102,7 +102,7 @@ export async function sendTree(store: RunStore, backend: TemporalBackendRecord):
   const earlier: CheckpointIds[] = [];
   for (const state of statesOfRun({ ...run, baseline }))
     if (await hasAllObjects(workspace, [state])) earlier.push(state);
-  const remote = new GitRemote(url, workflowId, { workspace, mutex: new Mutex() });
+  const remote = new GitRemote(url, workflowId, { workspace, mutex: new Mutex(), present: new Set() });
   await pushLfsFiles(workspace, url, tip);
   await remote.pushTreeStates([...earlier, tip]);
   await remote.moveBranch(branch, "", tip.head);
