@@ -22,7 +22,7 @@ import { readTreeRecord } from "./tree-record.ts";
 export type RunWorktree = NonNullable<Run["worktree"]>;
 
 /** Worktrees lie outside the project and `<home>`, where a notes app, test runner or sync would see files twice. */
-function worktreesFolder(): string {
+export function worktreesFolder(): string {
   const folder = join(dataFolder(), "worktrees");
   makePrivateFolder(folder);
   // Some people keep their whole home folder in git.
