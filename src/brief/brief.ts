@@ -9,9 +9,11 @@ import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { findPersona } from "../template/persona.ts";
 import { type BriefSection, fitSections, paragraphs } from "./budget.ts";
 import { earlierResultsLead, earlierResultsSection } from "./earlier-results.ts";
+import { engineFindings } from "./engine-findings.ts";
 import { masked, withoutImitation } from "./excerpt.ts";
 import { repeatSections } from "./repeat.ts";
 import { reportingText, schemaSection } from "./reporting.ts";
+import { hasCheck, limitsText } from "./step-limits.ts";
 import { scopeWithDiffs } from "./step-scope.ts";
 import { userWordsLead, userWordsSection } from "./user-words.ts";
 import { variablesSection, workingFolderText } from "./working-folder.ts";
@@ -21,7 +23,7 @@ const MAX_BRIEF_BYTES = 32_000;
 
 export interface Brief {
   text: string;
-  /** What `wfe next` prints as `prompt`: the rendered task, the user's words and, on a repeat, the findings or errors. */
+  /** What `wfe next` prints as `prompt`: `text` without the folder, the persona, the results and how to report. */
   prompt: string;
   /** The file of the persona that `text` includes. */
   personaPath?: string;
@@ -56,6 +58,9 @@ export async function briefOf(context: RunContext, node: StepNode, step: AgentSt
   const { run } = context;
   const task = await taskOf(context, node, step);
   const variables = await variablesSection(context, node, step);
+  const isChecked = await hasCheck(context, node, step);
+  const limits = await limitsText(context, node, step, isChecked);
+  const found = await engineFindings(context, node, step);
   // Nothing is awaited from here on, so no note can arrive between the user's words and their count.
   const persona = personaOf(context, step);
   const [userWords, results] = [userWordsSection(context), earlierResultsSection(context, node)];
@@ -71,21 +76,35 @@ export async function briefOf(context: RunContext, node: StepNode, step: AgentSt
   ];
   const taskTitle = words("## Task", "## 任务")[run.language];
   const after = [
+    limits,
     ...[userWordsLead(run), userWords],
     ...[earlierResultsLead(run, results), results],
+    ...[found.lead, found.section],
     ...[title, advice, previous, older, latest],
-    ...[reportingText(run, node, step), schema],
+    ...[reportingText(run, node, step, isChecked), schema],
   ];
   const fixed = [...before, taskTitle, ...after].filter((part) => typeof part === "string");
   // Each is followed by a blank line, and so are the persona and the task.
   const room = MAX_BRIEF_BYTES - Buffer.byteLength([...fixed, "", "", ""].join("\n\n"));
-  const fitted = fitSections(context, [[userWords, latest], [variables, schema, results, previous], [older]], room);
+  const fitted = fitSections(
+    context,
+    [[userWords, latest, found.section], [variables, schema, results, previous], [older]],
+    room,
+  );
   const textOf = (parts: (string | BriefSection)[]): string =>
     masked(context, paragraphs(parts.map((part) => (typeof part === "string" ? part : (fitted.get(part) ?? "")))));
   const hasNotes = older.entries.length + latest.entries.length > 0;
   return {
     text: `${textOf([...before, persona.text, taskTitle, task, ...after])}\n`,
-    prompt: textOf([task, userWordsLead(run), userWords, ...(hasNotes ? [title, advice, older, latest] : [])]),
+    prompt: textOf([
+      task,
+      limits,
+      userWordsLead(run),
+      userWords,
+      found.lead,
+      found.section,
+      ...(hasNotes ? [title, advice, older, latest] : []),
+    ]),
     personaPath: persona.path,
     heard: userMessagesOf(run).length,
   };

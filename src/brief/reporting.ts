@@ -53,21 +53,21 @@ function reviewHint(node: StepNode, onRejection: FailureDecision): Localized {
 }
 
 /** Tells the agent what the engine does with a `completed` report. */
-function afterCompletion(step: AgentStep): Localized {
+function afterCompletion(step: AgentStep, isChecked: boolean): Localized {
   if (commitsWithSummary(step)) {
     return words(
       'The engine then commits the run\'s work, with your summary, word for word, as the commit message. To keep files out of the commit, add "data": {"left": ["path"]} to the report.',
       '引擎随后会提交本次运行的改动，你的 summary 将原样用作提交信息。有文件不该提交的话，请在报告里加上 "data": {"left": ["路径"]}。',
     );
   }
-  const checked = step.verify ? words("The engine then checks that claim. ", "引擎随后会核验。") : words("", "");
+  const checked = isChecked ? words("The engine then checks that claim. ", "引擎随后会核验。") : words("", "");
   return words(
     `${checked.en}The summary is all that later steps learn from you, so put the substance in it.`,
     `${checked.zh}后续步骤只能从 summary 了解你的工作，请把实质内容写进去。`,
   );
 }
 
-const promptMentions = ({ prompt }: AgentStep, word: RegExp): boolean =>
+export const promptMentions = ({ prompt }: AgentStep, word: RegExp): boolean =>
   prompt.some((part) => typeof part === "string" && word.test(part));
 
 /** A step that the template lets write is no judge, unless it can send work back or its prompt speaks of rejecting. */
@@ -83,10 +83,10 @@ const WHEN_TO_ASK = words(
 );
 
 /** The outcomes that apply to the step, each with its meaning. The engine accepts the others too. */
-function outcomesOf(run: Run, node: StepNode, step: AgentStep): Map<string, Localized> {
+function outcomesOf(run: Run, node: StepNode, step: AgentStep, isChecked: boolean): Map<string, Localized> {
   const outcomes = new Map<string, Localized>();
   const add = (name: string, ...sentences: Localized[]) => outcomes.set(name, joinWords(sentences, ""));
-  add("completed", words("you did the task. ", "任务已完成。"), afterCompletion(step));
+  add("completed", words("you did the task. ", "任务已完成。"), afterCompletion(step, isChecked));
   if (mayJudge(node, step)) {
     const action = predictAction(run, node, "rejected");
     const meaning = words("you were asked to judge work, and it does not pass. ", "你受命评判某项工作，而它未通过。");
@@ -98,10 +98,10 @@ function outcomesOf(run: Run, node: StepNode, step: AgentStep): Map<string, Loca
   return outcomes;
 }
 
-export function reportingText(run: Run, node: StepNode, step: AgentStep): string {
+export function reportingText(run: Run, node: StepNode, step: AgentStep, isChecked: boolean): string {
   // A commit step has `edit` only so that the engine may commit for it. That is no invitation to change files.
   const access = isCommitStep(step) && accessOf(run, step) === "edit" ? words("", "") : ACCESS[accessOf(run, step)];
-  const [id, cwd, outcomes] = [oneLine(node.id, 300), cwdOf(run, node), [...outcomesOf(run, node, step)]];
+  const [id, cwd, outcomes] = [oneLine(node.id, 300), cwdOf(run, node), [...outcomesOf(run, node, step, isChecked)]];
   const hasData = step.outputSchema !== undefined || commitsWithSummary(step) || promptMentions(step, /\bdata\b/);
   const names = outcomes.map(([name]) => `"${name}"`).join(" | ");
   const shape = `{"outcome": ${names}, "summary": "…"${hasData ? ', "data": …' : ""}}`;
