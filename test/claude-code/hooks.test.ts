@@ -336,7 +336,7 @@ test("a first step that leaves the conversation starts only after the call that 
   expect(box.exists("started")).toBe(false);
 
   const next = await box.json(["session", "next", "flow"]);
-  expect(next).toMatchObject({ status: "completed", message: "The run is completed: tell the user the result." });
+  expect(next).toMatchObject({ status: "completed", message: expect.stringMatching(/^The run is completed/) });
   expect(box.exists("started")).toBe(true);
 });
 

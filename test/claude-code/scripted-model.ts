@@ -76,6 +76,8 @@ export function mainConversation(opening, agent = {}) {
       return claudeTurn.bash(`${wfe} ${waits.at(-1)}`);
     const asked = answers.at(-1)?.questions?.[0];
     if (asked) return { text: `The agent asks: ${asked.question} (${asked.choices.join(" / ")})` };
+    const referred = answers.at(-1)?.message.includes('"approvals"') && answers.at(-1).approvals[0];
+    if (referred) return { text: `Please decide:\n\n\`\`\`\n${referred.question}\n\`\`\`` };
     const last = answers.slice(-1).find(({ status }) => status !== "running");
     return { text: last ? `${THE_END}: ${last.status}` : "Waiting." };
   };

@@ -153,5 +153,5 @@ test("a script that knows nothing of questions sees a paused run with a reason, 
   expect((await box.json(["next", "flow"]))[0].prompt).toMatch(/Lisbon.*Keep the old API/s);
   await box.json(["update", "flow", "fix", "completed", "Fixed"]);
   await box.json(["update", "flow", "audit", "skipped"]);
-  expect((await box.json(["session", "next", "flow"])).message).toBe("The run is completed: tell the user the result.");
+  expect((await box.json(["session", "next", "flow"])).message).toMatch(/^The run is completed.*Nothing was verified/s);
 });

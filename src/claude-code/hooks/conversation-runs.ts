@@ -27,7 +27,7 @@ import { MAX_NOTE_CHARS } from "./protocol.ts";
 
 type SessionStatusSummary = Pick<
   SessionView,
-  "run_path" | "status" | "progress" | "dispatch" | "questions" | "message"
+  "run_path" | "status" | "progress" | "dispatch" | "questions" | "approvals" | "message"
 >;
 
 /** This is well within the timeout that hooks.json gives the hooks. */
@@ -73,7 +73,8 @@ export function sessionSummary(store: RunStore, dispatch: Dispatch[]): SessionSt
   const continues = dispatch.some(({ agent_id }) => agent_id);
   const message = sessionMessage(store, dispatch.length, true, continues)[languageOf(store)];
   const [status, questions] = [statusOf(store.run), sessionQuestions(store, "question")];
-  return { run_path: store.path, status, progress: { completed, total }, dispatch, questions, message };
+  const approvals = sessionQuestions(store, "approval");
+  return { run_path: store.path, status, progress: { completed, total }, dispatch, questions, approvals, message };
 }
 
 /** The dispatched steps that no background agent works on. A launch that Claude Code refused does not count. */
@@ -118,13 +119,16 @@ export function dispatchesThatFit(dispatch: Dispatch[], runs = 1): Dispatch[] {
 }
 
 /** The note that tells the model what to do next. It is short, and can be followed without any earlier context. */
-export function noteOf({ run_path, status, progress, dispatch, questions, message }: SessionStatusSummary): string {
+export function noteOf({ run_path, status, progress, dispatch, message, ...open }: SessionStatusSummary): string {
   const run = runReference(run_path);
-  const noteWith = (shown: unknown): string =>
-    `wfe: ${JSON.stringify({ run, status, progress, dispatch: dispatch.map(agentCall), questions: shown, message })}`;
-  if (questions.length === 0) return noteWith(undefined);
+  const noteWith = (instead?: string): string => {
+    const [questions, approvals] = [open.questions, open.approvals].map((list) =>
+      list.length > 0 ? (instead ?? list) : undefined,
+    );
+    return `wfe: ${JSON.stringify({ run, status, progress, dispatch: dispatch.map(agentCall), questions, approvals, message })}`;
+  };
   // A question is never cut, since the user is to read it word for word.
-  const whole = noteWith(questions);
+  const whole = noteWith();
   return whole.length <= MAX_NOTE_CHARS ? whole : noteWith(`→ wfe session next ${shellWord(run)}`);
 }
 

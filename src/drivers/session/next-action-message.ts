@@ -1,7 +1,8 @@
 // The `message` of `wfe session`, which tells the agent that drives a run what to do next.
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import { openQuestions } from "../../core/questions.ts";
-import { reasonOf, statusOf } from "../../core/run-status.ts";
+import { type OpenQuestion, openQuestions } from "../../core/questions.ts";
+import type { Run, StepNode } from "../../core/run.ts";
+import { isFinished, reasonOf, statusOf } from "../../core/run-status.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../../messages/localization.ts";
 import { unseenNotesWords } from "../../messages/notes.ts";
@@ -9,6 +10,7 @@ import { summaryWords } from "../../messages/run-summary.ts";
 import { delayWords, idList, reasonWords, resumeHint } from "../../messages/stop-reasons.ts";
 import { runArgument, runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
+import { evidenceWords } from "../../views/evidence-json.ts";
 import { goneFolderOf } from "../../views/run-status-queries.ts";
 import { summaryOrWarning } from "../../views/summary-json.ts";
 import { isDriven } from "../common/attempt-owner.ts";
@@ -17,6 +19,12 @@ const CONTINUE_AGENT = words(
   'For an entry with "agent_id", call SendMessage in place of Agent (load it with ToolSearch if need be), with to = its agent_id, summary = its description and message = its prompt, unchanged. If that cannot be done, call Agent as for the others.',
   '带有 "agent_id" 的项请改用 SendMessage（必要时先用 ToolSearch 加载）：to 填其 agent_id，summary 填其 description，message 原样填其 prompt。若无法这样做，再像其他项一样调用 Agent。',
 );
+
+const isReferred = (node: StepNode | undefined): boolean => node?.progress.attempt?.referral !== undefined;
+
+/** The checks that wait for a person's decision. */
+const openReferrals = (run: Run): OpenQuestion[] =>
+  openQuestions(run, "approval").filter(({ step }) => isReferred(run.nodes.get(step)));
 
 /** For a run that waits for the user. `owed` are the steps whose reports the agent must still pass on. */
 function stoppedMessage({ path, run }: Pick<RunContext, "path" | "run">, reason: Localized, owed: string): Localized {
@@ -51,17 +59,38 @@ function questionMessage({ path, run }: RunContext): Localized | undefined {
   );
 }
 
+/** Has the driving agent put the referred checks to the user, also while other steps go on. */
+function referralMessage({ path, run }: RunContext): Localized | undefined {
+  const [first, ...others] = openReferrals(run);
+  if (!first) return undefined;
+  const name = runArgument(path);
+  const isNamed = others.length === 0 && !first.step.startsWith("-");
+  const target = isNamed ? `${shellWord(first.step)} --question ${first.serial}` : "--question <question_id> -- <id>";
+  const steps = idList([first, ...others].flatMap(({ step }) => run.nodes.get(step) ?? []));
+  return words(
+    `The engine's check of ${steps} needs the user's decision. Unless you already have, show them its entry of "approvals" now, word for word, with any diff and output. Only the user decides: never approve or reject for them, and change no file meanwhile.\nIf they accept: wfe approve ${name} ${target}\nIf not, the work is redone with their reason: wfe reject ${name} ${target} '<their words>'\nAfterwards: wfe session next ${name}`,
+    `引擎对 ${steps} 的核验需要用户来决定。请立即把 "approvals" 中对应的内容连同其中的 diff 和输出原样展示给用户（已展示过的不必重复）。只能由用户决定：不要替用户批准或驳回，其间也不要改动文件。\n用户接受：wfe approve ${name} ${target}\n用户不接受（会按其理由返工）：wfe reject ${name} ${target} '<用户的原话>'\n之后执行：wfe session next ${name}`,
+  );
+}
+
+/** Whether the run has stopped, and `questionMessage` and `referralMessage` name all that it waits for. */
+function waitsForAnswer(run: Run): boolean {
+  const reason = reasonOf(run);
+  return reason?.kind === "question" || (reason?.kind === "approval" && reason.nodes.every(isReferred));
+}
+
 /**
  * What the driving agent is to do now. If `hooked`, Claude Code's hooks pass the reports on, and the agent need not.
  * `continues` is set if one of the dispatches has an `agent_id`.
  */
 export function sessionMessage(context: RunContext, dispatched: number, hooked = false, continues = false): Localized {
   const lines = [
-    reasonOf(context.run)?.kind === "question" && dispatched === 0
+    waitsForAnswer(context.run) && dispatched === 0
       ? words("The run waits for the user's answer.", "运行正在等待用户的答复。")
       : stepsMessage(context, dispatched, hooked),
     continues && CONTINUE_AGENT,
     questionMessage(context),
+    referralMessage(context),
   ].flatMap((line) => line || []);
   return joinWords(lines, "\n");
 }
@@ -128,14 +157,15 @@ export async function sessionMessageWithSummary(
     dispatch.some(({ agent_id }) => agent_id),
   );
   // A summary would bury a question, and the work is not over.
-  const isUnderWay = statusOf(context.run) === "running" || reasonOf(context.run)?.kind === "question";
+  const isUnderWay = statusOf(context.run) === "running" || waitsForAnswer(context.run);
   const summary = isUnderWay ? undefined : await summaryOrWarning(context);
   const reference = runReference(context.path);
   const unseen = unseenNotesWords(context.run, reference, "wfe session resume");
-  const lines = [...(summary ? summaryWords(summary, reference) : []), ...unseen];
+  const evidence = isFinished(statusOf(context.run)) ? evidenceWords(context.run, summary) : [];
+  const lines = [...evidence, ...(summary ? summaryWords(summary, reference) : []), ...unseen];
   const tell = words(
-    "Also tell the user this summary, above all what is left uncommitted. Undo nothing unless they ask for it.",
-    "另请把以下小结告诉用户，尤其是未提交的内容。除非用户要求，不要撤销任何改动。",
+    "Also tell the user this summary, above all what was not verified and what is left uncommitted. Undo nothing unless they ask for it.",
+    "另请把以下小结告诉用户，尤其是未经核验和未提交的内容。除非用户要求，不要撤销任何改动。",
   );
   return lines.length === 0 ? message : joinWords([message, tell, ...lines], "\n");
 }
