@@ -153,6 +153,13 @@ export function attemptsOf(path: string, run: Run): DisplayedAttempt[] {
     });
 }
 
+/** A run of `engine.py` has no journal, and tells only how often its work was sent back. */
+export function rejectionCount(run: Run, attempts: DisplayedAttempt[]): number {
+  const recorded = attempts.filter(({ end, referral }) => end === "rejected" || referral?.accepted === false).length;
+  const loops = run.adopted ? [...run.loops.values()].reduce((sum, count) => sum + count, 0) : 0;
+  return Math.max(recorded, loops);
+}
+
 /** What every front end says of a run as a whole, under the keys that JSON output has for it. */
 export interface RunOverview extends RunCost {
   display_status: RunDisplayStatus;

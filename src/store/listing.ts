@@ -4,12 +4,13 @@ import { statSync } from "node:fs";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { openQuestions } from "../core/questions.ts";
 import { isFinished, progressOf, type RunStatus, statusOf } from "../core/run-status.ts";
+import type { TokenCounts } from "../core/token-usage.ts";
 import { runsFolder } from "../files/paths.ts";
 import type { Localized } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { localTime } from "../messages/time.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
-import { overviewOf, type RunOverview } from "./attempt-history.ts";
+import { attemptsOf, overviewOf, type RunOverview, rejectionCount } from "./attempt-history.ts";
 import { reopenedRuns } from "./create-run-folders.ts";
 import { runFileNames } from "./find-run.ts";
 import { FinishedRunCache } from "./finished-run-cache.ts";
@@ -38,9 +39,14 @@ export interface RunSummary extends RunOverview {
   /** The steps whose agents wait for an answer. */
   questions: string[];
   language: "en" | "zh";
+  /** How often a judge or a person has rejected work. */
+  rejections: number;
+  /** Null where no provider has counted any. */
+  tokens: TokenCounts | null;
 }
 
-export function summarise(path: string, run = readRun(path), overview = overviewOf(path, run)): RunSummary {
+export function summarise(path: string, run = readRun(path), attempts = attemptsOf(path, run)): RunSummary {
+  const overview = overviewOf(path, run, attempts);
   const status = statusOf(run);
   const { completed, total, current } = progressOf(run);
   const shortened = Object.entries(run.inputs).map(([name, value]) => [name, value.slice(0, 200)]);
@@ -63,11 +69,13 @@ export function summarise(path: string, run = readRun(path), overview = overview
     approvals: [...run.tally.asking].map((node) => node.id),
     questions: openQuestions(run, "question").map(({ step }) => step),
     language: run.language,
+    rejections: rejectionCount(run, attempts),
+    tokens: run.tokens ?? null,
   };
 }
 
 /** Change the number when `RunSummary` changes, so that no build reads the summaries that another has cached. */
-const SUMMARY_CACHE = "summaries-4.json";
+const SUMMARY_CACHE = "summaries-6.json";
 /** A listing of the unfinished runs needs only the names of the finished ones, which take a tenth of the space. */
 const NAME_CACHE = "finished.json";
 

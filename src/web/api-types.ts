@@ -9,6 +9,7 @@ import type { RunWorkSummary } from "../messages/run-summary.ts";
 import type { UndoResult } from "../messages/undo.ts";
 import type { DisplayedAttempt } from "../store/attempt-history.ts";
 import type { ListedTemplate } from "../template/catalogue.ts";
+import type { RunStats } from "../views/stats.ts";
 import type { FileLineCounts } from "../workspace/line-counts.ts";
 import type { LocatedFault } from "../yaml/show-faults.ts";
 
@@ -51,6 +52,11 @@ export interface RunList {
   /** While a large folder is read for the first time, the list holds only the latest of this many runs. */
   reading?: number;
   warnings: Localized[];
+}
+
+export interface StatsResponse extends Pick<RunList, "templates" | "reading" | "warnings"> {
+  /** Missing while a large folder is read for the first time. */
+  stats?: RunStats;
 }
 
 /** A step of a run or a template, as the page's graph needs it. */

@@ -86,6 +86,7 @@ export function routes(context: DashboardContext, lister: RunLister, token: stri
     const { search, template, shelf } = c.req.query();
     return c.json(lister.list({ search, template, category: shelf, limit: wholeNumber(c, "most") }));
   });
+  app.get("/api/stats", (c) => c.json(lister.stats(c.req.query())));
   app.get("/api/runs/:run", async (c) => c.json(await runDetail(run(c), context, c.req.query("stored") !== undefined)));
   app.get("/api/runs/:run/step", (c) => c.json(stepDetail(run(c), c.req.query("id") ?? "", wholeNumber(c, "attempt"))));
   app.get("/api/runs/:run/changes", async (c) =>

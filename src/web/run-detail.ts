@@ -19,7 +19,7 @@ import { isTooLateForNote } from "../messages/notes.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { refreshRun } from "../runs/follow.ts";
-import { attemptsOf, type DisplayedAttempt, overviewOf } from "../store/attempt-history.ts";
+import { attemptsOf, type DisplayedAttempt } from "../store/attempt-history.ts";
 import { resultFile } from "../store/large-result-files.ts";
 import { summarise } from "../store/listing.ts";
 import { readRun } from "../store/load-run.ts";
@@ -115,7 +115,7 @@ export async function runDetail(path: string, context: DashboardContext, asStore
   warnings.push(...budgetWarnings(run));
   const goneFolder = goneFolderOf(run);
   const attempts = attemptsOf(path, run);
-  const summary = summarise(path, run, overviewOf(path, run, attempts));
+  const summary = summarise(path, run, attempts);
   return {
     ...runRow(summary),
     reason: waitsForAnswer(run) ? undefined : reasonWords(run),

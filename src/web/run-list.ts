@@ -11,7 +11,9 @@ import { refreshMirrors } from "../runs/list.ts";
 import { runFileNames } from "../store/find-run.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
 import { runName } from "../store/paths.ts";
-import type { RunCategory, RunList, RunRow } from "./api-types.ts";
+import { statsOf } from "../views/stats.ts";
+import { parseSince } from "../views/stats-periods.ts";
+import type { RunCategory, RunList, RunRow, StatsResponse } from "./api-types.ts";
 
 const PAGE_SIZE = 50;
 /** The limit for each unfinished section of the unfiltered list, so that many abandoned runs do not bury the rest. */
@@ -129,21 +131,34 @@ export class RunLister {
   }
 
   list(filter: RunListFilter): RunList {
+    const { runs, ...about } = this.#read();
+    return { ...arrange(runs, filter), ...about };
+  }
+
+  stats({ since, template }: { since?: string; template?: string }): StatsResponse {
+    const now = Date.now();
+    const from = since === undefined ? undefined : parseSince(since, now);
+    const { runs, ...about } = this.#read();
+    return { stats: about.reading ? undefined : statsOf(matching(runs, { template }), from, now), ...about };
+  }
+
+  async close(): Promise<void> {
+    await this.#warming?.thread.terminate();
+  }
+
+  /** The runs, newest first. */
+  #read(): { runs: RunSummary[] } & Omit<StatsResponse, "stats"> {
     const warnings: Localized[] = [];
     const runs = this.#latest() ?? allRuns(this.#home, (warning) => warnings.push(warning)).reverse();
     this.#refreshing ??= this.#refresh(runs).finally(() => {
       this.#refreshing = undefined;
     });
     return {
-      ...arrange(runs, filter),
+      runs,
       templates: [...new Set(runs.map((run) => run.template))].sort(),
       reading: this.#warming?.names.length,
       warnings: [...warnings, ...this.#refreshWarnings].slice(0, MAX_WARNINGS),
     };
-  }
-
-  async close(): Promise<void> {
-    await this.#warming?.thread.terminate();
   }
 
   /** Refreshes the runs on Temporal in the background. The next listing shows the result. */

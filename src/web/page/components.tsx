@@ -56,6 +56,20 @@ export const optionsFor = (values: string[]): VNode[] =>
     </option>
   ));
 
+export function TemplateFilter(props: { templates: string[]; chosen?: string; onChoose(name: string): void }): VNode {
+  const { templates, chosen = "", onChoose } = props;
+  return (
+    <select
+      aria-label={t("Template", "模板")}
+      value={chosen}
+      onChange={({ currentTarget }) => onChoose(currentTarget.value)}
+    >
+      <option value="">{t("All templates", "全部模板")}</option>
+      {optionsFor([...new Set([...templates, chosen])].filter(Boolean))}
+    </select>
+  );
+}
+
 type CheckboxProps = Pick<ComponentProps<"input">, "name" | "checked" | "defaultChecked" | "onChange">;
 
 export function Checkbox({ label, ...input }: CheckboxProps & { label: string }): VNode {

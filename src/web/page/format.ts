@@ -30,7 +30,7 @@ export const bytes = (size: number): string =>
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
-function formatted(at: number, options: Intl.DateTimeFormatOptions): string {
+export function formatted(at: number, options: Intl.DateTimeFormatOptions): string {
   const key = locale() + JSON.stringify(options);
   const format = formats.get(key) ?? new Intl.DateTimeFormat(locale(), { ...options, hourCycle: "h23" });
   formats.set(key, format);

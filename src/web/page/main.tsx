@@ -8,6 +8,7 @@ import { isDark, language, switchLanguage, switchTheme, t } from "./preferences.
 import { address, link } from "./routing.ts";
 import { Runs } from "./run-list-page.tsx";
 import { RunPage } from "./run-page.tsx";
+import { StatsPage } from "./stats-page.tsx";
 import { TemplatePage, Templates } from "./templates.tsx";
 
 function TopBar({ view }: { view: string }): VNode {
@@ -27,6 +28,7 @@ function TopBar({ view }: { view: string }): VNode {
       <nav aria-label={t("Main", "主导航")}>
         {entry("runs", t("Runs", "运行"))}
         {entry("templates", t("Templates", "模板"))}
+        {entry("stats", t("Stats", "统计"))}
       </nav>
       <Button look="plain" label={t("中文", "English")} lang={t("zh-CN", "en")} onClick={switchLanguage} />
       <Button look="plain" icon={dark ? "sun" : "moon"} label={theme} iconOnly onClick={switchTheme} />
@@ -56,6 +58,7 @@ function Connection(): VNode {
 
 function View({ view, name }: { view: string; name: string }): VNode {
   if (view === "new") return <NewRun name={name} />;
+  if (view === "stats") return <StatsPage />;
   if (view === "templates") return name ? <TemplatePage key={name} name={name} /> : <Templates />;
   return name ? <RunPage key={name} name={name} /> : <Runs />;
 }

@@ -5,7 +5,7 @@ import { words } from "../../messages/localization.ts";
 import { leftUncommittedWords } from "../../messages/run-summary.ts";
 import type { RunCategory, RunList, RunRow } from "../api-types.ts";
 import { urlOf, usePolledData } from "./api-client.ts";
-import { Card, Empty, optionsFor, Pending, Tabs, Warnings } from "./components.tsx";
+import { Card, Empty, Pending, Tabs, TemplateFilter, Warnings } from "./components.tsx";
 import { ago, count, dateTimeText, durationText } from "./format.ts";
 import { Icon } from "./icons.tsx";
 import { useKeys, useNow, useTitle } from "./preact-hooks.ts";
@@ -96,7 +96,7 @@ function Section({ section: { name, total, rows } }: { section: RunList["section
 }
 
 function Filters({ list }: { list: RunList }): VNode {
-  const { shelf, template = "", search = "" } = address.get().query;
+  const { shelf, template, search = "" } = address.get().query;
   const field = useRef<HTMLInputElement>(null);
   useKeys({ "/": () => field.current?.focus() });
   const all = Object.values(list.counts).reduce((sum, each) => sum + each);
@@ -125,14 +125,11 @@ function Filters({ list }: { list: RunList }): VNode {
         />
         <kbd>/</kbd>
       </label>
-      <select
-        aria-label={t("Template", "模板")}
-        value={template}
-        onChange={({ currentTarget }) => replace(linkWith({ template: currentTarget.value, most: undefined }))}
-      >
-        <option value="">{t("All templates", "全部模板")}</option>
-        {optionsFor([...new Set([...list.templates, template])].filter(Boolean))}
-      </select>
+      <TemplateFilter
+        templates={list.templates}
+        chosen={template}
+        onChoose={(chosen) => replace(linkWith({ template: chosen, most: undefined }))}
+      />
     </div>
   );
 }
