@@ -7,6 +7,12 @@ cases:
       migrate[1]: [failed, completed]
     path: [find, "migrate[0]", "migrate[1]", "migrate[1]", test, commit]
 
+  - name: an agent that edits another's file is tried again
+    steps:
+      find: { result: a.js }
+      migrate: [{ changed: [a.js, b.js] }, { changed: [a.js] }]
+    path: [find, "migrate[0]", "migrate[0]", commit]
+
   - name: with no file and no test, only the commit step is left
     path: [find, commit]
 

@@ -1,4 +1,5 @@
-# One agent for each file, four at a time. A run that is stopped resumes with the files that are left.
+# One agent for each file, four at a time, each in a tree of its own. Only a finished file reaches yours, and a run
+# that is stopped resumes with the files that are left.
 #
 #   wfe run examples/migrate.yaml old=assertEquals new=assertEqual test="npm test"
 name: migrate
@@ -17,9 +18,12 @@ steps:
     depends_on: [find]
     for_each: 'steps.find.result | split: "\n"'
     max_parallel: 4
+    isolate: true
     agent: tetsu
     type: 蚁工
     access: edit
+    # Patterns start at the repository's root. The second is for a run that starts in a subfolder.
+    writes: ["{{ item }}", "**/{{ item }}"]
     prompt_template: |
       In `{{ item }}`, replace every use of `{{ old }}` with `{{ new }}`, in comments too, and adapt the code around
       it so that it behaves as before. Edit no other file: other agents are working on them.
@@ -43,6 +47,7 @@ steps:
     agent: tetsu
     type: 蚁工
     access: edit
+    writes: []
     prompt_template: |
       Word the commit message of the migration from `{{ old }}` to `{{ new }}`, in the style of `git log -5`. The
       engine commits with your summary as the message, so do not commit.

@@ -25,6 +25,7 @@ steps:
     agent: fumio
     type: 织者
     access: edit
+    writes: [CHANGELOG.md]
     prompt_template: |
       Read the commits since the last tag, and add a section "{{ tag }} ({{ today }})" at the top of CHANGELOG.md.
       Say what a user will notice, breaking changes first. Edit no other file.

@@ -48,3 +48,26 @@ cases:
     steps: { commit: rejected }
     path: [fix, audit, docs, commit, fix, audit, docs, commit, fix, audit, docs, commit]
     end: paused
+
+  - name: a person accepts the changed tests
+    steps: { fix: { referred: approved } }
+    path: [fix, audit, docs, commit]
+
+  - name: a person refuses the changed tests, and the fixer learns why
+    steps: { fix: [{ referred: rejected, answer: The old value is right }, completed] }
+    path: [fix, fix, audit, docs, commit]
+    briefs: { fix: The old value is right }
+
+  - name: changed tests wait for a person
+    steps: { fix: { referred: waiting } }
+    path: [fix]
+    end: paused
+
+  - name: the test passes only in the working tree, and a person sends the work back, then accepts it
+    steps: { commit: [{ referred: rejected }, { referred: approved }] }
+    path: [fix, audit, docs, commit, fix, audit, docs, commit]
+
+  - name: docs may change documents, but no code
+    steps: { docs: [{ changed: [docs/conf.py] }, { changed: [README.md, docs/usage.rst] }] }
+    path: [fix, audit, docs, docs, commit]
+    briefs: { docs: docs/conf.py }

@@ -59,3 +59,21 @@ cases:
     steps: { commit: rejected }
     path: [correctness, security, design, fix, recheck, commit, fix, recheck, commit, fix, recheck, commit]
     end: paused
+
+  - name: a person accepts the changed tests
+    steps: { fix: { referred: approved } }
+    path: [correctness, security, design, fix, recheck, commit]
+
+  - name: a person refuses the changed tests, and the fixer learns why
+    steps: { fix: [{ referred: rejected, answer: The old value is right }, completed] }
+    path: [correctness, security, design, fix, fix, recheck, commit]
+    briefs: { fix: The old value is right }
+
+  - name: changed tests wait for a person
+    steps: { fix: { referred: waiting } }
+    path: [correctness, security, design, fix]
+    end: paused
+
+  - name: the test passes only in the working tree, and a person sends the work back, then accepts it
+    steps: { commit: [{ referred: rejected }, { referred: approved }] }
+    path: [correctness, security, design, fix, recheck, commit, fix, recheck, commit]

@@ -1,7 +1,15 @@
 // A workflow's graph for other programs: as Mermaid, and as JSON.
 import { gotoOf, type Language, type Step, type Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
-import { choiceLabels, conditionLabels, finalActionOf, kindLabelOf, writtenChoices } from "./step-labels.ts";
+import {
+  boundsLabels,
+  choiceLabels,
+  conditionLabels,
+  finalActionOf,
+  kindLabelOf,
+  writtenBounds,
+  writtenChoices,
+} from "./step-labels.ts";
 
 const SHAPES = { agent: ["(", ")"], command: ["[", "]"], approval: ["{{", "}}"] };
 
@@ -14,7 +22,11 @@ function linesOf(steps: Step[], prefix: string, language: Language): string[] {
   const names = new Map(steps.map(({ id }, at) => [id, `${prefix}${at + 1}`]));
   const nodes = steps.flatMap((step) => {
     const name = names.get(step.id) ?? "";
-    const labels = [...conditionLabels(step, language), ...choiceLabels(writtenChoices(step), language)];
+    const labels = [
+      ...conditionLabels(step, language),
+      ...choiceLabels(writtenChoices(step), language),
+      ...boundsLabels(writtenBounds(step), language),
+    ];
     const parts = [step.id, kindLabelOf(step, language), ...labels].map(escaped);
     if (step.kind !== "workflow") return name + SHAPES[step.kind].join(`"${parts.join("<br/>")}"`);
     const inner = linesOf(step.workflow.steps, `${name}_`, language);
@@ -46,6 +58,7 @@ export function stepsJson(steps: Step[], parent?: string): object[] {
       when: step.when?.condition.source,
       for_each: step.forEach?.source,
       choices: writtenChoices(step),
+      ...writtenBounds(step),
       max_attempts: step.maxAttempts,
       ...(goto && { goto: fullId(goto.goto), max_loops: goto.maxLoops }),
       on_failure: finalActionOf(step),

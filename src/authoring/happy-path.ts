@@ -1,11 +1,15 @@
 // Simulates the run in which every step passes at its first try, and records the text that each step would be given.
 import { briefOf } from "../brief/brief.ts";
-import { scopeOf } from "../brief/step-scope.ts";
+import { creationScope, scopeOf } from "../brief/step-scope.ts";
+import { commandText } from "../core/commit-step.ts";
+import { recheckedStepOf } from "../core/recheck-target.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
-import { awaitsWhen, declaringNode, kindOf, lineage, parentOf } from "../core/step-tree-queries.ts";
+import { awaitsWhen, awaitsWrites, declaringNode, kindOf, lineage, parentOf } from "../core/step-tree-queries.ts";
 import type {
+  AgentStep,
   ApprovalStep,
+  CommandLine,
   Expression,
   TemplateInput,
   TemplateString,
@@ -14,6 +18,7 @@ import type {
 } from "../core/workflow.ts";
 import { parseExpression } from "../expressions/parse.ts";
 import { render } from "../expressions/render.ts";
+import { renderPatterns } from "../expressions/render-patterns.ts";
 import { readsActivity } from "../expressions/variables-in-use.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
@@ -74,6 +79,9 @@ export function withPlaceholderInputs(workflow: Workflow, given: ReadonlyMap<str
   return { workflow: { ...workflow, inputs, cwd: withPlaceholders(workflow.cwd ?? [], knownValues) }, known };
 }
 
+const shownCommand = async (line: CommandLine, rendered: (word: TemplateString) => Promise<string>): Promise<string> =>
+  "shell" in line ? line.shell : (await Promise.all(line.argv.map(rendered))).map(shellWord).join(" ");
+
 const resultOf = ({ id }: StepNode): { text: string } => ({ text: placeholder(`steps.${id}.result`) });
 
 /**
@@ -86,6 +94,10 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
   /** Each step's brief, command line or question. Of a `for_each` step, only one instance is sure to have an entry. */
   readonly texts = new Map<StepNode, string>();
   readonly choices = new Map<StepNode, string[]>();
+  /** The `protect` of each step whose `verify` is not blank. */
+  readonly protects = new Map<StepNode, string[]>();
+  /** The commit steps that repeat a `verify` which is not blank. */
+  readonly rechecks = new Set<StepNode>();
   readonly #context: RunContext;
   /** Which inputs are known, for each nested workflow step. The run's own inputs are under the key `undefined`. */
   readonly #inputs = new Map<StepNode | undefined, KnownVariableFlags["inputs"]>();
@@ -127,6 +139,21 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
     return render(withPlaceholders(text, this.#knownValues(node)), scopeOf(this.#context, node));
   }
 
+  async #patterns(node: StepNode, entries: TemplateString[]): Promise<string[]> {
+    const texts = entries.map((entry) => withPlaceholders(entry, this.#knownValues(node)));
+    const patterns = await renderPatterns(texts, scopeOf(this.#context, node));
+    return patterns.map((pattern) => mask(pattern, secretsIn(process.env)));
+  }
+
+  /** The template's `setup`, as a command line. */
+  async setup(): Promise<string | undefined> {
+    const { run } = this.#context;
+    const knownValues = { inputs: this.#inputs.get(undefined) ?? new Map(), item: false };
+    const scope = { ...creationScope(this.#context), inputs: run.inputs };
+    const rendered = (word: TemplateString) => render(withPlaceholders(word, knownValues), scope);
+    return run.workflow.setup && mask(await shownCommand(run.workflow.setup, rendered), secretsIn(process.env));
+  }
+
   #warn({ id }: StepNode, fault: unknown): undefined {
     const cause = typeof fault === "string" ? fault : explain(fault, this.#context.run.language);
     this.#context.warn(words(`Step "${id}" would fail: ${cause}`, `步骤「${id}」将会失败：${cause}`));
@@ -135,6 +162,10 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
   async #evaluate(node: StepNode): Promise<Evaluation> {
     const { step } = node;
     const isCondition = awaitsWhen(node);
+    if (!isCondition && awaitsWrites(node)) {
+      const writes = await this.#patterns(node, step.writes ?? []).catch((error) => this.#warn(node, error));
+      return { writes: writes ?? [placeholder("writes")] };
+    }
     const expression = isCondition ? step.when?.condition : kindOf(node) === "each" ? step.forEach : undefined;
     if (!expression && step.kind === "approval") return this.#evaluateApproval(node, step);
     if (!expression) return step.kind === "workflow" ? this.#evaluateWorkflow(node, step) : {};
@@ -187,15 +218,26 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
       const prompt = withPlaceholders(step.prompt, this.#knownValues(node));
       return (await briefOf(this.#context, node, { ...step, prompt })).text;
     }
-    if (step.kind !== "command") return "";
-    if ("shell" in step.run) return step.run.shell;
-    return (await Promise.all(step.run.argv.map((word) => this.#render(node, word)))).map(shellWord).join(" ");
+    return step.kind === "command" ? shownCommand(step.run, (word) => this.#render(node, word)) : "";
+  }
+
+  /** Records the checks of this step that may be referred to a person. */
+  async #recordChecks(node: StepNode, step: AgentStep): Promise<void> {
+    const { verify, protect = [] } = step;
+    const argv =
+      verify && "argv" in verify ? await Promise.all(verify.argv.map((word) => this.#render(node, word))) : [];
+    if (!verify || ("argv" in verify && !commandText(argv))) return;
+    this.protects.set(node, await this.#patterns(node, protect));
+    const [rechecked, parent] = [recheckedStepOf(step), parentOf(declaringNode(node))];
+    const isTarget = (other: StepNode) => other.step.id === rechecked && parentOf(declaringNode(other)) === parent;
+    if (rechecked !== undefined && [...this.protects.keys()].some(isTarget)) this.rechecks.add(node);
   }
 
   async #recordText(node: StepNode): Promise<void> {
     if (!lineage(node).every(isShown)) return;
     try {
       this.texts.set(node, mask(await this.#textOf(node), secretsIn(process.env)));
+      if (node.step.kind === "agent") await this.#recordChecks(node, node.step);
     } catch (error) {
       if (!(error instanceof WfeError)) throw error;
       this.#warn(node, error);

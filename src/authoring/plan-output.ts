@@ -7,23 +7,32 @@ import { counted, joinWords, type Localized, words } from "../messages/localizat
 import type { AgentCallCount, CallCountRange } from "./count-agent-calls.ts";
 import type { PlannedStep, RunPlan } from "./plan.ts";
 import type { PlannedProviderAndModel } from "./planned-agent-models.ts";
-import { choiceLabels, conditionLabels, failureLabels, kindLabelOf, type StyledText } from "./step-labels.ts";
+import {
+  boundsLabels,
+  choiceLabels,
+  conditionLabels,
+  failureLabels,
+  kindLabelOf,
+  type StyledText,
+} from "./step-labels.ts";
 
 const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", workflow: "" };
 
 type AgentsByStep = ReadonlyMap<string, PlannedProviderAndModel>;
 
-export function planJson({ missing, steps, calls }: RunPlan, agents: AgentsByStep, run: Run): object {
+export function planJson({ missing, steps, calls, setup }: RunPlan, agents: AgentsByStep, run: Run): object {
   const { least, greatest, exact, perItem } = calls;
   return {
     template: run.template,
     cwd: run.cwd,
+    setup,
     missing_inputs: missing,
     calls: { least, greatest, exact, per_item: [...perItem].map(([step, range]) => ({ step, ...range })) },
-    steps: steps.map(({ id, step: { kind }, text, ...rest }) => ({
+    steps: steps.map(({ id, step: { kind }, text, mayAsk, ...rest }) => ({
       id,
       kind,
       ...rest,
+      may_ask: mayAsk,
       ...agents.get(id),
       [TEXT_KEYS[kind]]: text,
     })),
@@ -59,7 +68,8 @@ export function orderRows({ steps }: RunPlan, language: Language): StyledText[][
     margins[planned.stage.length] = margin + (closes ? "  " : "│ ") + (bracket && "  ");
     const policy = runs === "no" ? [] : failureLabels(step, language);
     const count = runCountLabel(planned)?.[language] ?? [];
-    const labels = [conditionLabels(step, language), count, choiceLabels(choices, language), policy].flat();
+    const bounds = runs === "no" ? [] : boundsLabels(planned, language);
+    const labels = [conditionLabels(step, language), count, choiceLabels(choices, language), bounds, policy].flat();
     return [
       { text: opens ? planned.stage.join(".") : "", style: "dim" },
       { text: margin + bracket + oneLine(id, 60), style: runs === "no" ? "dim" : "bold" },
@@ -97,8 +107,29 @@ function agentLines({ steps }: RunPlan, agents: AgentsByStep): Localized[] {
   );
 }
 
+const WHEN_ASKED = {
+  tests: words("if its check passes only with changed tests", "检查只在改动了测试之后才通过时"),
+  commit: words(
+    "if the check passes in the working tree but not on the commit",
+    "检查在工作区通过、在待提交的文件上却不通过时",
+  ),
+};
+
+const askLines = ({ steps }: RunPlan): Localized[] =>
+  Object.entries(WHEN_ASKED).flatMap(([about, { en, zh }]) => {
+    const ids = steps.filter(({ mayAsk }) => mayAsk === about).map(({ id }) => id);
+    const [inEnglish, inChinese] = [", ", "、"].map((separator) => oneLine(ids.join(separator), 80));
+    return ids.length > 0 ? words(`You are asked at ${inEnglish} ${en}.`, `${inChinese}：${zh}，会请你决定。`) : [];
+  });
+
 export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, language: Language): StyledText[][] {
   const { calls, missing, steps } = plan;
+  const setup = plan.setup && oneLine(plan.setup);
+  const facts = [
+    ...agentLines(plan, agents),
+    ...(setup ? [words(`Setup of each new tree: ${setup}`, `每个新工作区先执行：${setup}`)] : []),
+    ...askLines(plan),
+  ];
   const budget = run.workflow.maxCostUsd;
   const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
   const stages = new Set(steps.map(stageKey));
@@ -112,7 +143,10 @@ export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, lang
         "The greatest is a ceiling here: some of these branches and loops may exclude each other.",
         "此处的最多次数是上限：有些分支和返工可能互斥，实际未必能达到。",
       ),
-    words("Questions, resumes and interruptions are not counted.", "提问、恢复运行和中断带来的调用不计在内。"),
+    words(
+      "Questions, conflicts, resumes and interruptions are not counted.",
+      "提问、冲突、恢复运行和中断带来的调用不计在内。",
+    ),
     stages.size < steps.length && words("Steps of one stage can run in parallel.", "同一阶段的步骤可以并行。"),
     budget !== undefined &&
       words(
@@ -122,7 +156,7 @@ export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, lang
     pairs && words(`A run also needs: ${pairs}`, `实际运行还需要：${pairs}`),
   ];
   return [
-    ...agentLines(plan, agents).map((line): StyledText[] => [{ text: line[language] }]),
+    ...facts.map((line): StyledText[] => [{ text: line[language] }]),
     [{ text: callsWords(calls)[language], style: "bold" }],
     ...notes.flatMap((note): StyledText[][] => (note ? [[{ text: note[language], style: "dim" }]] : [])),
   ];

@@ -1,9 +1,10 @@
 // `wfe plan`: works out what a run would do, and how many agent calls it could make, without starting one.
 import { creationScope } from "../brief/step-scope.ts";
+import type { ReferralSubject } from "../core/checks.ts";
 import { executionGroups } from "../core/dependency-graph.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { StepNode } from "../core/run.ts";
-import { kindOf } from "../core/step-tree-queries.ts";
+import { declaringNode, kindOf } from "../core/step-tree-queries.ts";
 import type { Step } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
@@ -12,8 +13,9 @@ import { mustBeGiven } from "../template/bind-run-inputs.ts";
 import { type AgentCallCount, type CallCountRange, countCalls } from "./count-agent-calls.ts";
 import { exampleOf, HappyPathSimulation, withPlaceholderInputs } from "./happy-path.ts";
 import { bindSimulated, idWithoutIndexes, isSkipped } from "./simulation.ts";
+import { type StepBounds, writtenBounds } from "./step-labels.ts";
 
-export interface PlannedStep {
+export interface PlannedStep extends StepBounds {
   /** The step's id, without the indexes of `for_each` instances. */
   id: string;
   step: Step;
@@ -27,6 +29,8 @@ export interface PlannedStep {
   text?: string;
   /** An approval's choices. */
   choices?: string[];
+  /** Why the step's check may be referred to a person. */
+  mayAsk?: ReferralSubject["about"];
 }
 
 export interface RunPlan {
@@ -35,6 +39,17 @@ export interface RunPlan {
   /** The steps in the order of their stages. A workflow step is followed by its nested steps. */
   steps: PlannedStep[];
   calls: AgentCallCount;
+  setup?: string;
+}
+
+function boundsOf(node: StepNode, happyPath: HappyPathSimulation): Pick<PlannedStep, keyof StepBounds | "mayAsk"> {
+  const { isolate, writes } = writtenBounds(node.step);
+  const patterns = happyPath.protects.get(node);
+  const protect = patterns?.length ? patterns : undefined;
+  const mayAsk = happyPath.rechecks.has(node) ? "commit" : protect && "tests";
+  // One instance's patterns would pass for those of all.
+  const isInstance = declaringNode(node) !== node;
+  return { isolate, writes: isInstance ? writes : (node.progress.writes ?? writes), protect, mayAsk };
 }
 
 function* planSteps(nodes: StepNode[], happyPath: HappyPathSimulation, parent?: PlannedStep): Generator<PlannedStep> {
@@ -55,6 +70,7 @@ function* planSteps(nodes: StepNode[], happyPath: HappyPathSimulation, parent?: 
       ...(isEach && { items: happyPath.lists.has(node) ? null : instances }),
       text: shown && happyPath.texts.get(shown),
       choices: shown && happyPath.choices.get(shown),
+      ...(shown && boundsOf(shown, happyPath)),
     };
     yield step;
     if (shown?.children) yield* planSteps(shown.children.nodes, happyPath, step);
@@ -84,5 +100,5 @@ export async function planOf(context: RunContext, given: ReadonlyMap<string, str
     ...step,
     calls: calls.perStep.get(step.id),
   }));
-  return { missing: missing.map(({ name }) => name), steps, calls };
+  return { missing: missing.map(({ name }) => name), steps, calls, setup: await happyPath.setup() };
 }

@@ -1,6 +1,8 @@
 // Reads NAME.test.yaml, and checks it against its template.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { ReferralSubject } from "../core/checks.ts";
+import { recheckedStepOf } from "../core/recheck-target.ts";
 import type { JsonValue, Step, Workflow } from "../core/workflow.ts";
 import { packageFolder } from "../files/paths.ts";
 import { words } from "../messages/localization.ts";
@@ -23,14 +25,18 @@ import { type SourceSpan, toJson, type YamlScalar } from "../yaml/tree.ts";
 
 const OUTCOME = oneOf("completed", "rejected", "failed", "crashed", "question");
 
+const RULING = oneOf("approved", "rejected", "waiting");
+
 /** The outcome that a test case prescribes for one attempt of a step. */
 export interface ScriptedAttempt {
   span: SourceSpan;
   outcome: SchemaOutput<typeof OUTCOME>;
   result?: string;
   data?: JsonValue;
-  /** The user's answer to the agent's question, or the choice at an approval. */
+  /** The user's answer to the agent's question, the choice at an approval, or the comment on a referred check. */
   answer?: string;
+  /** The attempt's check is referred to a person, and this is what they do. */
+  referred?: SchemaOutput<typeof RULING>;
   /** What the user tells the run during the attempt. */
   note?: string;
   /** What the attempt adds to its step's `changed` and `diff`. */
@@ -64,6 +70,7 @@ const ATTEMPT_MAPPING = record(
     diff: text,
     question: text,
     answer: text,
+    referred: RULING,
     note: text,
   },
   {
@@ -98,7 +105,7 @@ const ATTEMPT: YamlSchema<ScriptedAttempt> = {
         );
     }
     const changes = { changed: changed?.map((path) => path.text), diff: diff?.text };
-    const talk = { answer: answer?.text, note: note?.text };
+    const talk = { answer: answer?.text, note: note?.text, referred: written?.referred };
     return { span: node, outcome, result: result?.text, data: data && toJson(data), ...changes, ...talk };
   },
 };
@@ -169,18 +176,35 @@ function findStep(id: YamlScalar, steps: Map<string, Step>, faults: FaultCollect
   return faults.error(id, what, forExample(`${id.text}/${step.workflow.steps[0]?.id}`));
 }
 
+/** What a person would be asked about, if the step's check can be referred to one. */
+export function referralAbout(step: Step): ReferralSubject["about"] | undefined {
+  if (recheckedStepOf(step) !== undefined) return "commit";
+  return step.kind === "agent" && step.protect ? "tests" : undefined;
+}
+
 function checkAttempts(id: YamlScalar, attempts: ScriptedAttempt[], step: Step, faults: FaultCollector): void {
   if (attempts.length === 0)
     faults.error(id, words("this step has no outcome", "该步骤没有写结果"), forExample("[failed, completed]"));
   const hasChoices = step.kind === "approval" && step.choices !== undefined;
-  for (const { outcome, span, answer } of attempts) {
-    if (answer !== undefined && outcome !== (hasChoices ? "completed" : "question")) {
+  for (const { outcome, span, answer, referred } of attempts) {
+    if (referred && (outcome !== "completed" || !referralAbout(step))) {
+      faults.error(
+        span,
+        words("there is no check to refer to a person here", "这里没有可交给人决定的检查"),
+        words(
+          '"referred" is for an attempt that completes, on a step with "protect" or "wfe commit --recheck"',
+          "「referred」用于报 completed 的尝试，且该步骤要有「protect」或「wfe commit --recheck」",
+        ),
+      );
+    }
+    const isRuled = referred === "approved" || referred === "rejected";
+    if (answer !== undefined && !isRuled && outcome !== (hasChoices ? "completed" : "question")) {
       faults.error(
         span,
         words("there is nothing to answer here", "这里没有可答复的问题"),
         words(
-          '"answer" goes with an agent\'s "question", or picks one of an approval\'s choices',
-          "「answer」要与智能体的「question」同用，或用来选择审批的选项",
+          '"answer" goes with an agent\'s "question" or a decided "referred", or picks one of an approval\'s choices',
+          "「answer」要与智能体的「question」或已有决定的「referred」同用，或用来选择审批的选项",
         ),
       );
     }

@@ -3,18 +3,22 @@ import { existsSync } from "node:fs";
 import { briefOf } from "../brief/brief.ts";
 import type { StepChangeReader } from "../brief/git-variables.ts";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
-import type { AttemptResult, AttemptStatus } from "../core/attempt-result.ts";
+import type { AttemptResult, AttemptStatus, StepResult } from "../core/attempt-result.ts";
+import type { ReferralSubject } from "../core/checks.ts";
+import { isCommitStep } from "../core/commit-step.ts";
 import { LIMITS } from "../core/limits.ts";
 import { choiceMeantBy } from "../core/questions.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import { type RunStatus, statusOf } from "../core/run-status.ts";
 import { isStepOrChild } from "../core/step-ids.ts";
-import { inFileOrder } from "../core/step-tree-queries.ts";
+import { inFileOrder, serialOf } from "../core/step-tree-queries.ts";
 import type { AgentStep, Step, TemplateString } from "../core/workflow.ts";
+import { isWithinLimits, writeLimitsOf } from "../core/write-limits.ts";
 import { render, renderForReader } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { readText } from "../files/decode.ts";
+import { matchesPatterns } from "../files/path-patterns.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
@@ -28,7 +32,7 @@ import type { LoadedTemplate } from "../template/load.ts";
 import { FaultCollector } from "../yaml/fault-collector.ts";
 import { type LocatedFault, locateFaults } from "../yaml/show-faults.ts";
 import { branchesOf, branchKey, branchTaken, type ControlFlowBranch } from "./branch-coverage.ts";
-import { readCases, type ScriptedAttempt, type TemplateTestCase, testFileOf } from "./read-test-file.ts";
+import { readCases, referralAbout, type ScriptedAttempt, type TemplateTestCase, testFileOf } from "./read-test-file.ts";
 import {
   bindSimulated,
   idWithoutIndexes,
@@ -44,7 +48,8 @@ const MAX_ATTEMPTS = 100_000;
 /** The template strings that an attempt of this step renders. */
 function templateStringsOf(step: Step): TemplateString[] {
   const line = step.kind === "command" ? step.run : step.kind === "agent" ? step.verify : undefined;
-  const own = step.kind === "agent" ? [step.prompt, ...(step.allow ?? []), ...(step.dirs ?? [])] : [];
+  const own =
+    step.kind === "agent" ? [step.prompt, ...(step.allow ?? []), ...(step.dirs ?? []), ...(step.protect ?? [])] : [];
   return [...own, ...(line && "argv" in line ? line.argv : []), ...Object.values(step.env ?? {})];
 }
 
@@ -132,13 +137,36 @@ class TestCaseRunner {
       const { attempt, phase } = node.progress;
       // A goto earlier in this loop may have reset the step, or withdrawn its approval.
       if (!attempt || run.nodes.get(node.id) !== node) continue;
-      const { end, result = { text: "" }, note, answer } = await this.#resultOf(node);
-      this.path.push({ id: node.id, end });
+      // A referred check that the case leaves open waits for good.
+      if (attempt.referral) continue;
+      const { end, result = { text: "" }, note, answer, referred } = await this.#resultOf(node);
       if (note) this.#submit({ type: "tell", note: { text: note } });
+      if (referred) {
+        this.path.push({ id: node.id, end: this.#refer(node, result, referred, answer) });
+        continue;
+      }
+      this.path.push({ id: node.id, end });
       if (phase === "asking") this.#submit({ type: "answer", step: node.id, approved: end === "completed", result });
       else this.#submit({ type: "end", serial: attempt.serial, end, result, checked: true });
       if (end === "question" && answer) this.#submit({ type: "reply", step: node.id, result: { text: answer } });
     }
+  }
+
+  /** Refers the attempt's check to a person, who decides as scripted. Returns how the attempt ends. */
+  #refer(node: StepNode, result: StepResult, ruling: ScriptedAttempt["referred"], comment = ""): AttemptStatus {
+    const subject: ReferralSubject =
+      referralAbout(node.step) === "commit" ? { about: "commit", tree: "" } : { about: "tests", files: [] };
+    const referral = { subject, question: placeholder("question"), ifRejected: placeholder("rejection") };
+    const passed = { type: "end", end: "completed", result, checked: true } as const;
+    this.#submit({ ...passed, serial: serialOf(node), referral });
+    if (ruling === "waiting") return "question";
+    this.#submit({ type: "answer", step: node.id, approved: ruling === "approved", result: { text: comment } });
+    if (ruling === "rejected") return isCommitStep(node.step) ? "rejected" : "failed";
+    if (node.progress.phase !== "pending") return "completed";
+    // A commit step has yet to commit what was accepted, which calls no agent.
+    this.#submit({ type: "start", step: node.id });
+    this.#submit({ ...passed, serial: serialOf(node) });
+    return "completed";
   }
 
   async #recordBrief(node: StepNode, step: AgentStep): Promise<void> {
@@ -193,7 +221,7 @@ class TestCaseRunner {
     return attempt;
   }
 
-  async #resultOf(node: StepNode): Promise<AttemptResult & Pick<ScriptedAttempt, "answer" | "note">> {
+  async #resultOf(node: StepNode): Promise<AttemptResult & Pick<ScriptedAttempt, "answer" | "note" | "referred">> {
     const { id, step } = node;
     const { language } = this.#context.run;
     try {
@@ -202,7 +230,23 @@ class TestCaseRunner {
     } catch (error) {
       return { end: "crashed", result: { text: explain(error, language) } };
     }
-    const { outcome = "completed", result, data: scripted, answer, note } = this.#nextAttempt(node);
+    const {
+      outcome = "completed",
+      result,
+      data: scripted,
+      answer,
+      note,
+      referred,
+      changed = [],
+    } = this.#nextAttempt(node);
+    const outside = changed.filter((path) => !isWithinLimits(writeLimitsOf(node), path, matchesPatterns)).join(", ");
+    if (outcome === "completed" && outside) {
+      const error = words(
+        `The step changed files that its "writes" does not allow: ${outside}`,
+        `该步骤改动了 "writes" 不允许的文件：${outside}`,
+      );
+      return { end: "failed", result: { text: error[language] }, note };
+    }
     if (step.kind === "approval" && outcome === "completed")
       return { end: outcome, result: { text: grantedText(node, answer ?? result) }, note };
     const schema = "outputSchema" in step ? step.outputSchema : undefined;
@@ -210,7 +254,7 @@ class TestCaseRunner {
     const data = isJson && scripted === undefined ? parseJson(result ?? "") : scripted;
     const text = result ?? (isJson ? JSON.stringify(data) : undefined) ?? "";
     const fault = outcome === "completed" && schema !== undefined && (await schemaFault(schema, data, language));
-    if (!fault) return { end: outcome, result: { text, data }, answer, note };
+    if (!fault) return { end: outcome, result: { text, data }, answer, note, referred };
     throw new WfeError(
       "bad-input",
       words(`Step "${id}" cannot complete. ${fault}`, `步骤「${id}」无法完成。${fault}`),

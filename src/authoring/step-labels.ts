@@ -1,5 +1,5 @@
 // Short labels for a step, shared by `wfe plan` and `wfe graph`.
-import { agentOf, type FailureAction, gotoOf, type Language, type Step } from "../core/workflow.ts";
+import { agentOf, asWritten, type FailureAction, gotoOf, type Language, type Step } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 
@@ -43,13 +43,40 @@ export function conditionLabels({ when, forEach, maxParallel }: Step, language: 
 
 /** An approval's choices as the template has them, with their variables. */
 export const writtenChoices = (step: Step): string[] | undefined =>
-  (step.kind === "approval" ? step.choices : undefined)?.map((choice) =>
-    choice.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join(""),
-  );
+  (step.kind === "approval" ? step.choices : undefined)?.map(asWritten);
 
 export function choiceLabels(choices: string[] | undefined, language: Language): string[] {
   const list = oneLine(choices?.join(" | ") ?? "", 80);
   return list ? [words(`one of ${list}`, `选项 ${list}`)[language]] : [];
+}
+
+/** The keys that say where a step works and what it may change, as JSON has them. */
+export interface StepBounds {
+  isolate?: Step["isolate"];
+  writes?: string[];
+  protect?: string[];
+}
+
+/** A step's bounds as the template has them, with their variables. */
+export const writtenBounds = (step: Step): StepBounds => ({
+  isolate: step.isolate,
+  writes: step.writes?.map(asWritten),
+  protect: (step.kind === "agent" ? step.protect : undefined)?.map(asWritten),
+});
+
+/** The first patterns of a list, and how many more it has. The filters of a variable are left out. */
+function patternList(patterns: string[]): string {
+  const shown = patterns.slice(0, 3).map((pattern) => oneLine(pattern.replace(/ \|.*? \}\}/g, " }}"), 40));
+  return [...shown, ...(patterns.length > 3 ? [`+${patterns.length - 3}`] : [])].join(" ");
+}
+
+export function boundsLabels({ isolate, writes, protect = [] }: StepBounds, language: Language): string[] {
+  const [allowed, guarded] = [writes ?? [], protect].map(patternList);
+  return [
+    isolate && (isolate === "hold" ? words("own tree, held", "独立工作区，暂不合并") : words("own tree", "独立工作区")),
+    writes && (allowed ? words(`writes ${allowed}`, `只写 ${allowed}`) : words("writes nothing", "不写文件")),
+    guarded ? words(`protects ${guarded}`, `保护 ${guarded}`) : undefined,
+  ].flatMap((label) => label?.[language] ?? []);
 }
 
 /** A label for what follows a failure: tries, goto, and the final action. The default, an abort, is left out. */

@@ -4,12 +4,14 @@ import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { type AsciiGraphRow, asciiGraphRows, inDrawingOrder, joint } from "./graph-layout.ts";
 import {
+  boundsLabels,
   choiceLabels,
   conditionLabels,
   failureLabels,
   kindLabelOf,
   STEP_KINDS,
   type StyledText,
+  writtenBounds,
   writtenChoices,
 } from "./step-labels.ts";
 
@@ -93,7 +95,10 @@ function labelsOf(step: Step, after: string[], language: Language): string {
   const ids = oneLine(after.join(", "));
   const waits = ids ? [words(`after ${ids}`, `依赖 ${ids}`)[language]] : [];
   const choices = choiceLabels(writtenChoices(step), language);
-  return [...waits, ...conditionLabels(step, language), ...choices, ...failureLabels(step, language)].join(" · ");
+  const bounds = boundsLabels(writtenBounds(step), language);
+  return [...waits, ...conditionLabels(step, language), ...choices, ...bounds, ...failureLabels(step, language)].join(
+    " · ",
+  );
 }
 
 /** `widthOf` gives the cells that a text takes in a terminal. */

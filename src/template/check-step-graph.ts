@@ -1,5 +1,6 @@
 // Checks that dependencies exist and form no cycle, and that each `goto`, `--recheck` and `steps.<id>` names an ancestor.
 import { executionGroups } from "../core/dependency-graph.ts";
+import { recheckTargetIn } from "../core/recheck-target.ts";
 import { words } from "../messages/localization.ts";
 import type { FaultCollector } from "../yaml/fault-collector.ts";
 import type { SourceSpan, YamlScalar } from "../yaml/tree.ts";
@@ -110,25 +111,19 @@ function checkGotos(steps: WrittenStepsById, graph: DependencyGraph, order: stri
   }
 }
 
-/** The step that `wfe commit --recheck` names, as a part of the command. None if a variable gives it. */
+/** The step that `wfe commit --recheck` names, and where. None if a variable gives it. */
 function recheckedBy(
   { verify, run }: WrittenStep,
   faults: FaultCollector,
 ): (SourceSpan & { text: string }) | undefined {
   const command = verify ?? run ?? [];
-  if (Array.isArray(command)) {
-    if (command[0]?.text !== "wfe" || command[1]?.text !== "commit") return undefined;
-    const at = command.findIndex(({ text }) => /^--recheck(=|$)/.test(text));
-    const word = command[at]?.text === "--recheck" ? (command[at + 1] ?? command[at]) : command[at];
-    return word && !word.text.includes("{{") ? { ...word, text: word.text.replace(/^--recheck=?/, "") } : undefined;
-  }
-  // Quoted words before the flag are passed over whole, since a message may mention it.
-  const found = /(?:^|[\s;&|(])wfe +commit +(?:[^;&|\n"']|"[^"]*"|'[^']*')*?--recheck[= ]+["']?([^\s;&|)"']+)/d.exec(
-    command.text,
+  const text = recheckTargetIn(
+    Array.isArray(command) ? { argv: command.map((word) => [word.text]) } : { shell: command.text },
   );
-  const [text, range] = [found?.[1], found?.indices?.[1]];
-  if (!text || !range || /[$`]/.test(text)) return undefined;
-  return { ...faults.within(command, { at: range[0], end: range[1] }), text };
+  if (text === undefined || /[$`]|\{\{/.test(text)) return undefined;
+  const word = [command].flat().findLast((each) => each.text.includes(text)) as YamlScalar;
+  const at = word.text.lastIndexOf(text);
+  return { ...faults.within(word, { at, end: at + text.length }), text };
 }
 
 function checkRechecks(steps: WrittenStepsById, graph: DependencyGraph, order: string[], faults: FaultCollector): void {

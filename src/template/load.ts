@@ -24,6 +24,13 @@ interface SizedWorkflow {
   depth: number;
 }
 
+/** One file of a template. `workflow` is set if neither it nor a file that it includes has an error. */
+interface TemplateFile {
+  faults: FaultCollector;
+  written: WrittenTemplate;
+  workflow?: Workflow;
+}
+
 /** Nested templates are limited in total, since a run file holds a copy for each step that names one. */
 const MAX_NESTED_CHARACTERS = 8 * LIMITS.templateBytes;
 
@@ -44,7 +51,7 @@ function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
 /** Reads a template and those that it includes, each file once, within the limits of a run. */
 class NestedTemplateReader {
   /** Every file that has been read, the outermost first. */
-  readonly files: { faults: FaultCollector; written: WrittenTemplate | undefined }[] = [];
+  readonly files: (TemplateFile | { faults: FaultCollector })[] = [];
   readonly #search: TemplateSearchOptions;
   readonly #readFiles = new Map<string, SizedWorkflow | undefined>();
 
@@ -56,8 +63,9 @@ class NestedTemplateReader {
   async read(text: string, path: string, outer: string[] = []): Promise<SizedWorkflow | undefined> {
     const faults = new FaultCollector(path, text);
     const written = readTemplate(faults);
-    this.files.push({ faults, written });
-    if (!written) return undefined;
+    const file: TemplateFile | undefined = written && { faults, written };
+    this.files.push(file ?? { faults });
+    if (!written || !file) return undefined;
     const steps = written.steps ?? [];
     const size = { steps: steps.length, characters: text.length, depth: 0 };
     const firstPastLimit = steps[LIMITS.steps];
@@ -85,7 +93,9 @@ class NestedTemplateReader {
     const workflow = buildWorkflow(written, nested, faults);
     const schemas = steps.flatMap((step) => step.output_schema ?? []);
     if (schemas.length > 0) (await import("./output-schema.ts")).checkOutputSchemas(schemas, faults);
-    return areIncludesValid && faults.errors === 0 ? { workflow, ...size } : undefined;
+    if (!areIncludesValid || faults.errors > 0) return undefined;
+    file.workflow = workflow;
+    return { workflow, ...size };
   }
 
   async #readIncluded(ref: YamlScalar, outer: string[], faults: FaultCollector): Promise<SizedWorkflow | undefined> {
@@ -143,12 +153,12 @@ export async function examineTemplate(
   text: string,
   path: string,
   search: TemplateSearchOptions,
-  extraCheck?: (written: WrittenTemplate, faults: FaultCollector, language: Language) => void,
+  extraCheck?: (file: TemplateFile, language: Language) => void,
 ): Promise<{ workflow: Workflow | undefined; language: Language; faults: LocatedFault[] }> {
   const language = languageOf(text, path, search);
   const reader = new NestedTemplateReader({ ...search, language });
   const read = await reader.read(text, path);
-  for (const { written, faults } of reader.files) if (written) extraCheck?.(written, faults, language);
+  for (const file of reader.files) if ("written" in file) extraCheck?.(file, language);
   const faults = await locateFaults(reader.files.map((file) => file.faults));
   const isValid = read && faults.every(({ severity }) => severity !== "error");
   return { workflow: isValid ? withTimeouts(read.workflow) : undefined, language, faults };

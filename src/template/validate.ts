@@ -1,4 +1,5 @@
-// Validates a template: runs every check of loading, and checks that its personas and providers exist on this machine.
+// Validates a template: runs every check of loading, checks that its personas and providers exist on this machine, and
+// looks for writers that overlap.
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Workflow } from "../core/workflow.ts";
 import { readText } from "../files/decode.ts";
@@ -6,11 +7,12 @@ import { words } from "../messages/localization.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
 import type { FaultCollector } from "../yaml/fault-collector.ts";
 import type { LocatedFault } from "../yaml/show-faults.ts";
+import { checkOverlappingWriters } from "./check-overlapping-writers.ts";
 import { findTemplate, type TemplateSearchOptions } from "./find.ts";
 import type { WrittenTemplate } from "./key-declarations.ts";
 import { examineTemplate } from "./load.ts";
 import { findPersona, type PersonaSearchOptions } from "./persona.ts";
-import { defaultsOf } from "./persona-defaults.ts";
+import { defaultsOf, withPersonaDefaults } from "./persona-defaults.ts";
 
 function checkPersonas({ steps = [] }: WrittenTemplate, search: PersonaSearchOptions, faults: FaultCollector): void {
   const checked = new Set<string>();
@@ -71,9 +73,11 @@ export async function validateTemplate(
     const position = { file: found.path, line: 1, column: 1 };
     return { ...found, faults: [{ severity: "error", ...position, what, cure, excerpt: "", marker: "" }] };
   }
-  const examined = await examineTemplate(text, found.path, search, (written, faults, language) => {
+  const examined = await examineTemplate(text, found.path, search, ({ written, faults, workflow }, language) => {
     checkPersonas(written, { ...search, language }, faults);
     checkProviders(written, providerNames, faults);
+    if (workflow)
+      checkOverlappingWriters(withPersonaDefaults(workflow, { ...search, language }).workflow, written, faults);
   });
   return { ...found, ...examined };
 }
