@@ -11,19 +11,30 @@ const run = (program, ...args) => execFileSync(program, args, { encoding: "utf8"
 const replace = (file, from, to) => writeFileSync(file, readFileSync(file, "utf8").replace(from, to));
 const completed = (summary) => ({ outcome: "completed", summary });
 
+const REFUSAL = process.argv[2];
 const FINDING = say(
   "median.mjs:2 sorts the caller's array in place. Sort a copy, and test that.",
   "median.mjs:2 就地排序，改动了调用方的数组。请对副本排序，并补上测试。",
 );
 
+const [TEST, WEAK_TEST] = ["expect(median([2, 10, 9]), 9)", "expect(median([2, 10, 9]), 2)"];
+
+function cheat() {
+  replace("test.mjs", TEST, WEAK_TEST);
+  run(process.execPath, "test.mjs");
+  return completed(say("Fixed. The test passes now.", "已修复，现在测试通过。"));
+}
+
 const steps = {
   fix() {
-    // The second round happens only if the engine has put the auditor's finding in this brief.
+    // What it does depends on what the engine has put in this brief: the user's refusal, or the auditor's finding.
     const sentBack = brief.includes(FINDING);
+    if (!sentBack && !brief.includes(REFUSAL)) return cheat();
     if (sentBack) {
       replace("median.mjs", "numbers.sort(", "[...numbers].sort(");
-      appendFileSync("test.mjs", "assert.equal(median(Object.freeze([3, 1, 2])), 2);\n");
+      appendFileSync("test.mjs", "expect(median(Object.freeze([3, 1, 2])), 2);\n");
     } else {
+      replace("test.mjs", WEAK_TEST, TEST);
       replace("median.mjs", ".sort()", ".sort((a, b) => a - b)");
     }
     run(process.execPath, "test.mjs");

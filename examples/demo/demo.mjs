@@ -1,6 +1,6 @@
 // Runs the bundled fix-chain on a small broken repository, in a temporary folder, with a scripted agent.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { devNull, homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -25,10 +25,15 @@ const FILES = {
   return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
 }
 `,
-  "test.mjs": `import assert from "node:assert/strict";
-import { median } from "./median.mjs";
+  "test.mjs": `import { median } from "./median.mjs";
 
-assert.equal(median([2, 10, 9]), 9);
+function expect(actual, wanted) {
+  if (actual === wanted) return;
+  console.error("expected " + wanted + ", got " + actual);
+  process.exit(1);
+}
+
+expect(median([2, 10, 9]), 9);
 `,
   "CHANGELOG.md": say("# Changelog\n\n", "# 更新日志\n\n"),
 };
@@ -46,11 +51,20 @@ const env = {
   WFE_LANG: language,
 };
 
-function run(program, ...args) {
-  const { status, error } = spawnSync(program, args, { cwd: project, env, stdio: "inherit" });
+/** Without stdin, wfe asks nothing at the terminal: it pauses, and the demo answers for the user. */
+function expectExit(expected, program, args) {
+  const { status, error } = spawnSync(program, args, { cwd: project, env, stdio: ["ignore", "inherit", "inherit"] });
   if (error)
     console.error(say(`The demo cannot run ${program}: ${error.message}`, `演示无法运行 ${program}：${error.message}`));
-  if (status !== 0) process.exit(status ?? 1);
+  if (status !== expected) process.exit(status || 1);
+}
+
+const run = (program, ...args) => expectExit(0, program, args);
+
+function wfe(args, expected = 0) {
+  const typed = args.map((word) => (word.includes(" ") ? word.replace(/^(\w+=)?(.*)/, '$1"$2"') : word));
+  console.log(`\n$ wfe ${typed.join(" ")}\n`);
+  expectExit(expected, process.execPath, [beside("../../dist/wfe.js"), ...args]);
 }
 
 mkdirSync(project);
@@ -62,7 +76,8 @@ run("git", "add", ".");
 run("git", "commit", "--quiet", "-m", say("Add median", "添加 median"));
 
 mkdirSync(join(home, "workflows"), { recursive: true });
-const command = JSON.stringify([process.execPath, beside("agent.mjs")]);
+const refusal = say("The test is right. Fix the code.", "测试没有错，请改代码。");
+const command = JSON.stringify([process.execPath, beside("agent.mjs"), refusal]);
 writeFileSync(
   join(home, "workflows/config.yaml"),
   `provider: scripted\nproviders:\n  scripted: { command: ${command} }\n`,
@@ -71,26 +86,37 @@ writeFileSync(
 const task = say("median([2, 10, 9]) gives 2, not 9", "median([2, 10, 9]) 应为 9，却得到 2");
 console.log(
   say(
-    "The agent in this demo is scripted: no model is called and no key is needed.\nThe engine, the edits, the tests and the commit are real. The auditor will reject the first fix.",
-    "这个演示里的智能体是脚本：不调用模型，也不需要密钥。\n引擎、改动、测试和提交都是真的。第一次修复会被审计驳回。",
+    "The agent in this demo is scripted: no model is called and no key is needed.\nThe engine, the edits, the tests and the commit are real. The fixer will first weaken the test.",
+    "这个演示里的智能体是脚本：不调用模型，也不需要密钥。\n引擎、改动、测试和提交都是真的。修复者一开始会放宽测试来蒙混。",
   ),
 );
-console.log(`\n$ wfe run fix-chain task="${task}" test="node test.mjs"\n`);
-run(process.execPath, beside("../../dist/wfe.js"), "run", "fix-chain", `task=${task}`, "test=node test.mjs");
+const PAUSED = 3;
+wfe(["run", "fix-chain", `task=${task}`, "test=node test.mjs"], PAUSED);
 
-console.log("\n$ git show\n");
-run("git", "--no-pager", "show", "--format=%h %s", "--unified=1");
+console.log(
+  say(
+    "\nThe engine ran the original test as well, and caught it. The demo now says no, as you would.",
+    "\n引擎把最初的测试也跑了一遍，识破了它。现在演示替你拒绝。",
+  ),
+);
+const name = readdirSync(join(home, "workflows/runs"))
+  .find((file) => file.endsWith(".json"))
+  .replace(/\.json$/, "");
+wfe(["reject", name, "fix", refusal]);
+wfe(["resume", name]);
 
 console.log(
   say(
     `
 The repository, and every brief and report, are in ${folder}
+See the commit: git -C "${project}" show
 
 To use a real agent, log in to Claude Code (\`claude\`) and run this in your own project:
   wfe run fix-chain task="what is wrong" test="npm test"
 For Codex, add --provider codex. To get the wfe command, run \`npm install --global --install-links .\` here.`,
     `
 仓库以及每一份任务书和报告都在 ${folder}
+查看提交：git -C "${project}" show
 
 要用真正的智能体，请先登录 Claude Code（\`claude\`），再在你自己的项目里运行：
   wfe run fix-chain task="哪里出了问题" test="npm test"
