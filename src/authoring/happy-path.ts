@@ -36,6 +36,8 @@ interface KnownVariableFlags {
   inputs: ReadonlyMap<string, boolean>;
   /** Whether `item` and `index` are known. */
   item: boolean;
+  /** The inputs' values, once they are bound. */
+  values?: Record<string, string>;
 }
 
 const KNOWN_RUN_FIELDS = ["cwd", "started_in", "home"];
@@ -62,6 +64,9 @@ const isAllKnown = (text: TemplateString, knownValues: KnownVariableFlags): bool
 function withPlaceholders(text: TemplateString, knownValues: KnownVariableFlags): TemplateString {
   return text.map((part) => {
     if (typeof part === "string" || isKnown(part, knownValues)) return part;
+    // The default of an input that has a value is never used, so it need not be known.
+    const [, name = ""] = /^([\w-]+)(?: *\| *default: *[^|]+)+$/.exec(part.source) ?? [];
+    if (knownValues.inputs.has(name) && knownValues.values?.[name]) return { source: name, path: [name] };
     return part.path?.length === 1 && knownValues.inputs.has(part.path[0] ?? "") ? part : placeholder(part.source);
   });
 }
@@ -131,8 +136,10 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
   }
 
   #knownValues(node: StepNode): KnownVariableFlags {
-    const inputs = this.#inputs.get(parentOf(declaringNode(node))) ?? new Map();
-    return { inputs, item: !this.lists.has(declaringNode(node)) };
+    const parent = parentOf(declaringNode(node));
+    const inputs = this.#inputs.get(parent) ?? new Map();
+    const values = parent ? parent.progress.expansion?.inputs : this.#context.run.inputs;
+    return { inputs, values, item: !this.lists.has(declaringNode(node)) };
   }
 
   #render(node: StepNode, text: TemplateString): Promise<string> {

@@ -144,6 +144,15 @@ function warnOfInnerBudget(step: WrittenStep, { name, maxCostUsd }: Workflow, fa
   );
 }
 
+function warnOfInnerSetup(step: WrittenStep, { name, setup }: Workflow, faults: FaultCollector): void {
+  if (setup === undefined) return;
+  faults.warn(
+    step.workflow ?? step.node,
+    words(`the setup of "${name}" is not used when it is nested`, `「${name}」被嵌套时，它的 setup 不生效`),
+    words("set setup in this template", "请在本模板中设置 setup"),
+  );
+}
+
 /** An input called `item` or `index` hides the variable of step `id`'s `for_each`, so all instances read one value. */
 function warnOfHiddenItems(inputs: Map<string, WrittenInput>, id: string, faults: FaultCollector): void {
   for (const name of ["item", "index"]) {
@@ -187,6 +196,7 @@ export function buildWorkflow(
   for (const [step, inner] of nested) {
     checkWith(step, inner, faults);
     if (written.max_cost_usd === undefined) warnOfInnerBudget(step, inner, faults);
+    if (written.setup === undefined) warnOfInnerSetup(step, inner, faults);
   }
   const [firstForEach] = [...steps].find(([, step]) => step.for_each) ?? [];
   if (firstForEach) warnOfHiddenItems(inputs, firstForEach, faults);

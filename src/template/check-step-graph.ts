@@ -127,19 +127,22 @@ function recheckedBy(
 }
 
 function checkRechecks(steps: WrittenStepsById, graph: DependencyGraph, order: string[], faults: FaultCollector): void {
-  const hasVerify = (step?: WrittenStep) => step?.verify ?? step?.misread?.includes("verify");
+  const hasOneVerify = (step?: WrittenStep) => !step?.for_each && (step?.verify ?? step?.misread?.includes("verify"));
   const rechecks = [...steps].flatMap(([reader, step]) => {
     const target = recheckedBy(step, faults);
     if (!target) return [];
     const { text: read } = target;
-    if (hasVerify(steps.get(read))) return { reader, read, span: () => target };
+    if (hasOneVerify(steps.get(read))) return { reader, read, span: () => target };
     const what = steps.has(read)
-      ? words(`--recheck names "${read}", which has no "verify"`, `--recheck 指向的「${read}」没有「verify」`)
+      ? words(
+          `--recheck names "${read}", which needs a "verify" and no "for_each"`,
+          `--recheck 指向的「${read}」必须有「verify」且没有「for_each」`,
+        )
       : words(
           `--recheck names "${read}", which is no step of this template`,
           `--recheck 指向的「${read}」不是本模板的步骤`,
         );
-    const verified = [...steps].flatMap(([id, other]) => (id !== reader && hasVerify(other) ? id : []));
+    const verified = [...steps].flatMap(([id, other]) => (id !== reader && hasOneVerify(other) ? id : []));
     return faults.error(target, what, faults.choose(read, verified)) ?? [];
   });
   for (const { reader, read, span } of notAncestors(rechecks, graph, order)) {

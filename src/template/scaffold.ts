@@ -23,6 +23,7 @@ steps:
       {{ task }}
     retry: { max_attempts: 2, on_failure: pause }
     # verify: npm test  # The step counts as done only if this passes.
+    # protect: [":tests"]  # If the step changes tests, the original ones must pass too.
 
   - id: review
     depends_on: [work]
@@ -43,6 +44,7 @@ steps:
       {{ task }}
     retry: { max_attempts: 2, on_failure: pause }
     # verify: npm test  # 此命令通过后，步骤才算完成
+    # protect: [":tests"]  # 若步骤改动了测试，最初的测试也必须通过
 
   - id: review
     depends_on: [work]

@@ -15,7 +15,8 @@ steps:
     access: read
     prompt_template: |
       Review for correctness. Others cover security and design.
-      Scope: {{ scope | default: "the uncommitted changes or, if there are none, the last commit" }}
+      Scope: {{ scope | default: run.dirty | default: "the last commit" }}
+      A list in brackets means the uncommitted changes in those files.
 
       Learn what the code should do from its tests, docs and callers, then trace real inputs through it: boundaries
       and empty values, error paths, concurrency and order, resources never released, callers that break, tests that
@@ -33,7 +34,8 @@ steps:
     access: read
     prompt_template: |
       Review for security. Others cover correctness and design.
-      Scope: {{ scope | default: "the uncommitted changes or, if there are none, the last commit" }}
+      Scope: {{ scope | default: run.dirty | default: "the last commit" }}
+      A list in brackets means the uncommitted changes in those files.
 
       Find where untrusted data enters and follow it to where it is used: a shell, SQL, a path, HTML, a deserialiser,
       an outgoing request. Then look at permission checks, secrets in code and logs, unsafe defaults and new
@@ -52,7 +54,8 @@ steps:
     access: read
     prompt_template: |
       Review the design. Others cover correctness and security.
-      Scope: {{ scope | default: "the uncommitted changes or, if there are none, the last commit" }}
+      Scope: {{ scope | default: run.dirty | default: "the last commit" }}
+      A list in brackets means the uncommitted changes in those files.
 
       Read the project's conventions and the neighbouring modules, and judge by those: code that repeats what exists,
       crosses a layer, is dead or needlessly abstract; names that mislead; interfaces that invite misuse. For each
@@ -72,7 +75,8 @@ steps:
     access: full
     prompt_template: |
       Act on the findings of the three reviews.
-      Scope: {{ scope | default: "the uncommitted changes or, if there are none, the last commit" }}
+      Scope: {{ scope | default: run.dirty | default: "the last commit" }}
+      A list in brackets means the uncommitted changes in those files.
 
       Merge duplicates and check each finding against the code: reviewers err too. Mend every true must fix, with a
       test where behaviour changes. Take a suggestion only if it is small and safe.

@@ -22,13 +22,13 @@ test("a drawing shows branches, a nested workflow, its goto and the conditions",
     ●       classify           agent kaze          2 tries, then pause
     ├─╮
     ◎ │     repair             workflow fix-chain  when steps.classify.data.kind == "bug"
-    │ │ ┊ ● repair/fix ◄────╮  agent tetsu         3 tries, then pause
+    │ │ ┊ ● repair/fix ◄────╮  agent tetsu         protects {{ protect }} · 3 tries, then pause
     │ │ ┊ │                 │
     │ │ ┊ ● repair/audit ───┤  agent shin          2 tries, ↩ fix ×2, then pause
     │ │ ┊ │                 │
-    │ │ ┊ ● repair/docs     │  agent fumio         2 tries, then pause
+    │ │ ┊ ● repair/docs     │  agent fumio         writes *.md *.mdx *.markdown +20 · 2 tries, then pause
     │ │ ┊ │                 │
-    │ │ ┊ ● repair/commit ──╯  agent tetsu         2 tries, ↩ fix ×2, then pause
+    │ │ ┊ ● repair/commit ──╯  agent tetsu         writes nothing · 2 tries, ↩ fix ×2, then pause
     │ ●     answer             agent mirin         when steps.classify.data.kind == "question"
     ├─╯
     ●       reply              agent fumio

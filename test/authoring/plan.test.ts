@@ -19,12 +19,12 @@ test("a plan shows the order, what runs in parallel and the number of calls", as
            └ design       agent kaze   1–2    2 tries, then pause
     2      fix            agent tetsu  1–10   2 tries, then pause
     3      recheck        agent shin   1–10   2 tries, ↩ fix ×2, then pause
-    4      commit         agent tetsu  1–6    2 tries, ↩ fix ×2, then pause
+    4      commit         agent tetsu  1–6    writes nothing · 2 tries, ↩ fix ×2, then pause
 
     Provider: claude (sonnet)
     Agent calls: 6 to 32
     The least is a run in which every step passes at once; the greatest uses every try and loop.
-    Questions, resumes and interruptions are not counted.
+    Questions, conflicts, resumes and interruptions are not counted.
     Steps of one stage can run in parallel.
     "
   `);

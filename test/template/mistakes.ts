@@ -95,6 +95,10 @@ export const MISTAKES = {
   "with-lacks-input": step("workflow: ‹./inner.yaml"),
   "with-misspelt": step("workflow: ./inner.yaml", "with: { ‹dept: full }"),
   "with-outside-choices": step("workflow: ./inner.yaml", "with: { depth: ‹deep }"),
+  "unquoted-pattern": agent("writes: [‹*.md]"),
+  "recheck-no-step": audit("prompt_template: Commit", "depends_on: fix", "verify: [wfe, commit, --recheck, ‹fxi]"),
+  "recheck-no-verify": audit("prompt_template: Commit", "depends_on: fix", "verify: wfe commit --recheck=‹fix"),
+  "recheck-not-before": `${agent("verify: make")}  - { id: b, prompt_template: x, verify: [wfe, commit, --recheck, ‹fix], writes: [] }\n`,
 };
 
 /** These load, with a warning. */
@@ -113,6 +117,17 @@ export const DOUBTS = {
   "choice-empty": step("approval: How much?", 'choices: [all, ‹""]'),
   "choice-not-text": step("approval: How much?", "choices: [all, ‹{ part: 1 }]"),
   "choices-of-an-agent": agent("‹choices: [all, part]"),
+  "writes-misspelt": agent("‹write: [src/]"),
+  "writes-a-switch": agent("writes: ‹true"),
+  "writes-in-one-text": agent("writes: ‹src/, docs/"),
+  "writes-outside-root": agent("writes: [/src, ‹~/notes]"),
+  "writes-of-an-approval": step("approval: Ship?", "‹writes: []"),
+  "protect-without-verify": agent("‹protect: [test/]"),
+  "isolate-misspelt": agent("isolate: ‹held"),
+  "setup-holds-anchor": `setup: &intro ‹Read the README\n${step("prompt_template: *intro")}`,
+  "setup-variable-in-script": `setup: npm i {{ ‹task }}\n${task("run: [ls]")}`,
+  "instances-overlap": agent("‹for_each: [a, b]"),
+  "writers-overlap": `${agent("writes: [src/]")}  - { id: ‹style, prompt_template: x, writes: ["*.ts"] }\n`,
   "spliced-script": task('run: [sh, -c, "echo {{ ‹task }}"]'),
   "missing-persona": agent("agent: ‹nobody", "type: Worker"),
   "unknown-provider": agent("provider: ‹cluade"),
