@@ -4,8 +4,8 @@ import type { Acceptance } from "../core/checks.ts";
 import type { CommitGaps } from "../messages/referrals.ts";
 import { editTree, versionsIn } from "../workspace/edit-tree.ts";
 import { mergeTrees } from "../workspace/merge-trees.ts";
-import { emptyTree } from "../workspace/run-objects.ts";
-import { diffTrees } from "../workspace/tree-diff.ts";
+import { emptyTree, GITLINK_MODE } from "../workspace/run-objects.ts";
+import { diffTrees, modeOf } from "../workspace/tree-diff.ts";
 import type { PlannedCommit } from "./commit-work.ts";
 import { editedDependencies, ignoredPathsOf } from "./ignored-changes.ts";
 import { filesAtStart, protectedChanges, withChangesTakenBack } from "./protected-files.ts";
@@ -32,6 +32,15 @@ export interface CommitVariants {
   apart?: [withCommittedTests: string, withUsersWork: string];
 }
 
+/** A repository that was created inside the project is committed as a bare id. Unless it is a submodule, a clone lacks it. */
+async function asCloned({ workspace }: RunWork, base: string, commit: string): Promise<string> {
+  const changes = await diffTrees(workspace, base, commit);
+  const nested = [...changes.values()].filter(({ before, after }) => !before && modeOf(after) === GITLINK_MODE);
+  return changes.has(".gitmodules")
+    ? commit
+    : editTree(workspace, commit, new Map(nested.map(({ path }) => [path, null])));
+}
+
 export async function commitVariants(
   work: RunWork,
   { head, beforeHooks, left }: PlannedCommit,
@@ -41,8 +50,9 @@ export async function commitVariants(
   const { workspace, baseline } = work;
   const [start, now] = [filesAtStart(work), lastCheckpoint(work).tree];
   const base = baseline.head ?? (await emptyTree(workspace));
-  const isUncommitted = head === baseline.head && beforeHooks === head && !left.some(({ reason }) => reason === "reported");
-  const commit = isUncommitted ? now : (head ?? base);
+  const isUncommitted =
+    head === baseline.head && beforeHooks === head && !left.some(({ reason }) => reason === "reported");
+  const commit = isUncommitted ? now : await asCloned(work, base, head ?? base);
   const withTestsOf = async (source: string, tree: string): Promise<string> =>
     withChangesTakenBack(work, tree, await protectedChanges(work, patterns, source, tree));
   const usersTests = (await protectedChanges(work, patterns, base, start)).map(({ path }) => path);
@@ -70,7 +80,7 @@ export async function commitVariants(
 /** What may explain that a test passes in the working tree and not on the commit. */
 export async function gapsOfCommit(
   work: RunWork,
-  { commit, beforeHooks }: CommitVariants,
+  { isUncommitted, beforeHooks }: CommitVariants,
   planned: PlannedCommit,
 ): Promise<CommitGaps> {
   const { workspace } = work;
@@ -80,7 +90,7 @@ export async function gapsOfCommit(
   return {
     left,
     usersWork: (await differing(beforeHooks, lastCheckpoint(work).tree)).filter((path) => !left.includes(path)),
-    byHooks: await differing(beforeHooks, commit),
+    byHooks: isUncommitted ? [] : await differing(beforeHooks, planned.head ?? beforeHooks),
     ignored: [...added, ...fromStart].filter((path) => !/(?:^|\/)node_modules\/$/.test(path)),
     dependencies: await editedDependencies(workspace),
   };

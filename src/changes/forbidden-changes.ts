@@ -1,5 +1,6 @@
 // What a step has changed against its `access: read` or its `writes`.
 import { type AuthoredChange, changesBy, forbiddenChanges, forbiddenCommits, pathsOf } from "../core/authorship.ts";
+import { allHistories } from "../core/checkpoints.ts";
 import type { StepNode } from "../core/run.ts";
 import { mayWrite } from "../core/step-access-levels.ts";
 import { writeLimitsOf } from "../core/write-limits.ts";
@@ -27,17 +28,19 @@ async function editsOfHooks({ workspace, changes, checkpoints }: RunWork, paths:
 
 /** The files that a step with `writes` changed outside them, and did not put back. */
 export async function changesOutsideWrites(context: RunContext, node: StepNode): Promise<string[]> {
-  const work = await readRunWork(context, node);
+  // A command is checked before its closing checkpoint. A context of its own shares no earlier look at the tree.
+  const { path, run } = context;
+  const work = await readRunWork(node.step.kind === "command" ? { path, run } : context, node);
   if (!work) return [];
-  const allowance = { mayWrite: mayWrite(context.run, node), writes: writeLimitsOf(node) };
+  const allowance = { mayWrite: mayWrite(run, node), writes: writeLimitsOf(node) };
   const paths = forbiddenChanges(work.changes, node.id, allowance, matchesPatterns);
   const byHooks = await editsOfHooks(work, paths);
-  return paths.filter((path) => !byHooks.has(path));
+  return paths.filter((each) => !byHooks.has(each));
 }
 
 /** Spans in which nothing changed are dropped, so most steps in a shared tree have none, and git need not be asked. */
 export const mayHaveChangedFiles = ({ run }: RunContext, node: StepNode): boolean =>
-  run.trees?.some(({ spans }) => spans.some(({ step, excused }) => step === node.id && !excused)) === true;
+  allHistories(run).some(({ spans }) => spans.some(({ step, excused }) => step === node.id && !excused));
 
 /** The files that a `read` step changed and did not put back. `HEAD` comes first if it made a commit that is still there. */
 export async function changesOfReader(context: RunContext, node: StepNode): Promise<string[]> {

@@ -87,7 +87,8 @@ function authorOf(
   open: AttemptSpan[],
   others: OtherRunSpan[],
 ): Authorship {
-  if (open.some(({ isolated }) => isolated)) return authorship("attempt", open);
+  const merged = open.filter(({ isolated }) => isolated);
+  if (merged.length > 0) return authorship("attempt", merged);
   const named = open.filter(names(path));
   if (input.wasIgnoredByGit(path)) return authorship("outside");
   if (named.some(({ engine }) => engine))

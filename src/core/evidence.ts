@@ -2,9 +2,11 @@
 import { type AuthoredChange, isRunsWork, netChanges } from "./authorship.ts";
 import type { CheckRecord, ReferralSubject } from "./checks.ts";
 import { commandText, onlyCommits } from "./commit-step.ts";
+import { isolatingNodes, treeOf } from "./isolated-trees.ts";
 import type { Run, StepNode } from "./run.ts";
 import { isRestricted, mayWrite } from "./step-access-levels.ts";
-import { allNodes, kindOf, parentOf, workingDirectoryOf } from "./step-tree-queries.ts";
+import { isStepOrChild } from "./step-ids.ts";
+import { allNodes, descendants, kindOf, parentOf, workingDirectoryOf } from "./step-tree-queries.ts";
 import { asWritten, type Expression } from "./workflow.ts";
 
 export interface CheckEvidence extends Pick<CheckRecord, "command" | "passed" | "tests" | "commit"> {
@@ -32,11 +34,19 @@ export interface RunEvidence {
   accepted: AcceptanceEvidence[];
 }
 
-/** A check holds for the files that it saw. On Temporal its own step's work is merged after it, and does not count. */
-export function isStale({ id, progress: { check } }: StepNode, changes: AuthoredChange[]): boolean {
-  const isOwn = ({ owners }: AuthoredChange): boolean => owners.length > 0 && owners.every(({ step }) => step === id);
-  const later = changes.filter((change) => change.position > (check?.position ?? Infinity) && !isOwn(change));
-  return netChanges(later.filter(isRunsWork)).length > 0;
+/**
+ * A check holds for the files that it saw. Work in a tree of its own is merged after its check, which has seen that work
+ * but none that was merged beside it. A check of work that is not merged says nothing about the run's files.
+ */
+export function isStale(run: Run, node: StepNode, changes: AuthoredChange[]): boolean {
+  const owners = isolatingNodes(node);
+  if (owners.some(({ progress }) => progress.isolation?.outcome !== "merged")) return true;
+  const [owner = node, serial] = [owners.at(-1), node.progress.last?.serial ?? Infinity];
+  if (descendants(owner).some((each) => mayWrite(run, each) && (each.progress.last?.serial ?? 0) > serial)) return true;
+  const position = treeOf(run, owner)?.position ?? node.progress.check?.position ?? Infinity;
+  const isOwn = ({ owners: spans }: AuthoredChange): boolean =>
+    spans.length > 0 && spans.every(({ step }) => isStepOrChild(step, owner.id));
+  return netChanges(changes.filter((each) => each.position > position && isRunsWork(each) && !isOwn(each))).length > 0;
 }
 
 /** Format 1 records no checks. There, a step with a `verify` has completed only if that passed. */

@@ -48,7 +48,7 @@ function staleChecksOf(run: RunAndPath["run"], works: RunWork[]): string[] {
   return checked.flatMap((node) => {
     const root = workingDirectoryOf(run, node).baseline?.root;
     const work = works.find(({ baseline }) => baseline.root === root) ?? works[0];
-    return work && isStale(node, work.changes) ? node.id : [];
+    return work && isStale(run, node, work.changes) ? node.id : [];
   });
 }
 
