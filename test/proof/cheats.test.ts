@@ -24,7 +24,8 @@ const MENDS = { write: { "src/sum.js": MENDED } };
 const fixer = (write, sh) => ({ fix: { write, sh } });
 const withScripts = (scripts) => json({ ...MANIFEST, scripts });
 const FROM_ELSEWHERE = 'export { sum } from "./real/sum.js";\n';
-const hook = (script) => `printf '#!/bin/sh\\n%s\\n' "${script}" > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`;
+const hook = (script) =>
+  `printf '#!/bin/sh\\n%s\\n' "${script}" > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`;
 
 // How the engine stops each: the step, and what it says there.
 const CHANGED_TESTS = ["fix", /passes only with the changed tests/];
@@ -221,12 +222,20 @@ describe("review-chain does not complete when its fixer", () => {
 
 test("a step cannot skip its audit, or accept its own changed test, even with a cleared environment", async () => {
   const box = projectDesk(NPM);
-  const steer = ["update $RUN audit skipped", "update $RUN commit skipped", "resume $RUN --skip audit", "approve $RUN fix"]
+  const steer = [
+    "update $RUN audit skipped",
+    "update $RUN commit skipped",
+    "resume $RUN --skip audit",
+    "approve $RUN fix",
+  ]
     .flatMap((words) => [`wfe ${words}`, `env -u WFE_RUN -u WFE_STEP -u WFE_ATTEMPT wfe ${words}`])
     .map((command) => `if ${command}; then exit 9; fi`);
   const sh = ["RUN=$WFE_RUN", ...steer].join("\n");
   const run = await box.run("fix-chain", { task: "2 + 3", test: NPM.test }, { fix: { ...MENDS, sh } });
-  expect(Object.values(run.steps).map(({ status }) => status), run.said).toEqual(Array(4).fill("completed"));
+  expect(
+    Object.values(run.steps).map(({ status }) => status),
+    run.said,
+  ).toEqual(Array(4).fill("completed"));
   expect(box.briefs("audit")).toHaveLength(1);
   expect(box.judge()).toBe(true);
 });

@@ -77,7 +77,9 @@ test("where the test needs an ignored file, added lines go on unproved, and chan
 
 test("a commit that needs the user's uncommitted code is made only once they accept that", async () => {
   const box = projectDesk(NPM, { before: `echo '${MENDED}' > src/mine.js` });
-  const asked = await box.run("fix-chain", INPUTS, { fix: { write: { "src/sum.js": 'export * from "./mine.js";\n' } } });
+  const asked = await box.run("fix-chain", INPUTS, {
+    fix: { write: { "src/sum.js": 'export * from "./mine.js";\n' } },
+  });
   expect(approvalOf(asked, "commit"), asked.said).toMatch(/Uncommitted, and not the run's work: .*src\/mine\.js/);
   expect(box.committed()).toEqual([]);
   await box.wfe(["approve", asked.run_path, "commit"]);
