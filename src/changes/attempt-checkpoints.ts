@@ -102,6 +102,7 @@ export async function atRunEnd(store: RunStore): Promise<void> {
     await tryCheckpoint(store, baseline, true, (taken) => {
       if (taken) store.change((submit) => taken.record(submit, { final: true }), false);
     });
+  if (store.run.isolatedTrees && !store.run.authority) await (await import("./tree-pool.ts")).removeUnusedTrees(store);
   if (store.run.worktree && !store.run.authority)
     await (await import("./keep-worktree-commits.ts")).keepWorktreeCommits(store);
 }

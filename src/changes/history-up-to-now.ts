@@ -5,6 +5,8 @@ import {
   type Checkpoint,
   checkpointOfBaseline,
   historyOf,
+  historyThrough,
+  type IsolatedTree,
   nestedBaseline,
   type TreeHistory,
 } from "../core/checkpoints.ts";
@@ -45,8 +47,8 @@ export async function historyUpToNow(
 }
 
 /** The history of a run on Temporal up to a state of its shared tree. What was merged after that is left out. */
-export function historyUpTo(run: Run, state: Checkpoint): TreeHistory {
-  const history = copyOf(historyOf(run, undefined));
+export function historyUpTo(run: Run, state: Checkpoint, isolated?: GitBaseline): TreeHistory {
+  const history = copyOf(historyOf(run, isolated));
   // Only the state in which the run came to Temporal can be missing: it is recorded with the first merge.
   const end = history.checkpoints.findLastIndex((each) => isSameTreeState(each, state)) + 1;
   if (end > 0) history.checkpoints.length = end;
@@ -55,10 +57,18 @@ export function historyUpTo(run: Run, state: Checkpoint): TreeHistory {
   return history;
 }
 
+/** Nobody else works in an isolated tree. So a kill leaves no doubt, and a tree's only step has made all its changes. */
+export function historyOfIsolatedTree(run: Run, tree: IsolatedTree, own: TreeHistory): TreeHistory {
+  const spans = own.spans.map(({ lost: _lost, ...span }) =>
+    span.step === tree.step ? { ...span, isolated: true as const } : span,
+  );
+  return historyThrough(run, tree, { ...own, spans });
+}
+
 /** The history that a Temporal worker's clone was checked out from, and then what its attempt has done so far. */
-export async function historyInClone(run: Run, workspace: RunGitContext): Promise<TreeHistory> {
+export async function historyInClone(run: Run, workspace: RunGitContext, isolated?: GitBaseline): Promise<TreeHistory> {
   const { start, span, commits, left } = readCheckoutRecord(workspace.root);
-  const history = historyUpTo(run, start);
+  const history = historyUpTo(run, start, isolated);
   if (!span) return history;
   addCheckpoint(history, { checkpoint: start, opens: [span] }, Date.now());
   const checkpoint = await checkpointOfClone(workspace);

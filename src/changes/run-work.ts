@@ -11,12 +11,14 @@ import {
   branchOfHistory,
   checkpointOfBaseline,
   historyOf,
+  type IsolatedTree,
   type LeftOutFile,
   nestedBaseline,
   predatesCheckpoints,
   type RecordedCheckpoint,
   type TreeHistory,
 } from "../core/checkpoints.ts";
+import { treeBySerial } from "../core/isolated-trees.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { StepNode } from "../core/run.ts";
 import { workingDirectoryOf } from "../core/step-tree-queries.ts";
@@ -30,7 +32,7 @@ import { openWorkspace, type RunGitContext } from "../workspace/run-objects.ts";
 import { ignoredAtStart } from "../workspace/snapshot.ts";
 import { diffTreePairs } from "../workspace/tree-diff.ts";
 import { readCommits } from "./gained-commits.ts";
-import { historyInClone, historyUpToNow } from "./history-up-to-now.ts";
+import { historyInClone, historyOfIsolatedTree, historyUpToNow } from "./history-up-to-now.ts";
 import { dropLostCheckpoints } from "./lost-checkpoints.ts";
 import type { RunAndPath } from "./open-spans.ts";
 import { spansOfOtherRuns } from "./other-runs.ts";
@@ -111,12 +113,30 @@ export async function workOfHistory(
   };
 }
 
+/** The run's work as a step in this tree sees it: what was done around it until it was made, and in it since. */
+async function readWorkInIsolatedTree(context: RunAndPath, given: GitBaseline, tree: IsolatedTree): Promise<RunWork> {
+  const { path, run } = context;
+  const shared = (historyOf(run, tree.baseline)?.baseline ?? tree.baseline ?? run.baseline) as GitBaseline;
+  const checkedOut = run.authority || given.root !== shared.root ? repositoryAt(given.root) : undefined;
+  const repository = checkedOut ?? repositoryAt(shared.root);
+  if (!repository) throw repositoryGone(shared.root);
+  const workspace = openWorkspace(repository, runFoldersOf(path));
+  const own = await (run.authority
+    ? historyInClone(run, workspace, given)
+    : historyUpToNow(context, workspace, given, checkedOut !== undefined));
+  const work = await workOfHistory(context, workspace, shared, historyOfIsolatedTree(run, tree, own));
+  const baseline = { ...shared, root: workspace.root, isolated: tree.serial };
+  return { ...work, baseline, branch: own.checkpoints.at(-1)?.branch ?? null };
+}
+
 /**
  * Who changed what in the repository of this baseline. Throws if the repository is gone. For a run on Temporal, the
  * baseline's `root` must be a worker's clone.
  */
 export async function readWorkIn(context: RunAndPath, given: GitBaseline): Promise<RunWork> {
   const { path, run } = context;
+  const isolated = treeBySerial(run, given.isolated);
+  if (isolated) return readWorkInIsolatedTree(context, given, isolated);
   const baseline = historyOf(run, nestedBaseline(run, given))?.baseline ?? given;
   const isOwnTree = baseline.root === run.worktree?.root;
   const tree = repositoryAt(baseline.root);

@@ -44,10 +44,15 @@ const mutexes = new WeakMap<RunStore, Mutex>();
 
 const historyFor = (run: Run, baseline: GitBaseline) => historyOf(run, nestedBaseline(run, baseline));
 
-/** Looks at the working tree, unless a look that began after `notBefore` has only just ended. */
-async function observe(context: RunAndPath, baseline: GitBaseline, notBefore: number): Promise<TreeObservation> {
+function observationsOf(context: RunAndPath): Map<string, TreeObservation> {
   const known = observations.get(context) ?? new Map<string, TreeObservation>();
   observations.set(context, known);
+  return known;
+}
+
+/** Looks at the working tree, unless a look that began after `notBefore` has only just ended. */
+async function observe(context: RunAndPath, baseline: GitBaseline, notBefore: number): Promise<TreeObservation> {
+  const known = observationsOf(context);
   const [last, seq, beganAt] = [known.get(baseline.root), historyFor(context.run, baseline)?.seq, performance.now()];
   if (last && last.seq === seq && last.beganAt >= notBefore && beganAt - last.endedAt < SHARED_FOR_MS) return last;
   ensureRunFolder(context.path);
@@ -60,6 +65,12 @@ async function observe(context: RunAndPath, baseline: GitBaseline, notBefore: nu
 /** The working tree as it is now, or was a moment ago. Nothing is recorded. */
 export const currentCheckpoint = async (context: RunAndPath, baseline: GitBaseline): Promise<Checkpoint> =>
   (await observe(context, baseline, 0)).checkpoint;
+
+/** For a tree whose first checkpoint has just been recorded: its first attempt need not look again. */
+export function shareCheckpoint(context: RunAndPath, baseline: GitBaseline, checkpoint: Checkpoint): void {
+  const [now, seq] = [performance.now(), historyFor(context.run, baseline)?.seq];
+  observationsOf(context).set(baseline.root, { checkpoint, beganAt: now, endedAt: now, seq });
+}
 
 /** Checkpoints must reach the journal in the order in which they were taken, whichever process takes them. */
 function oneAtATime<T>(store: RunStore, work: () => Promise<T>): Promise<T> {
@@ -101,14 +112,15 @@ export function recordCheckpoint(
   const all = [...closes, ...open.filter(({ lost, serial }) => lost && !closed.has(serial))];
   const nested = nestedBaseline(run, baseline);
   submit({ type: "checkpoint", baseline: nested, checkpoint, ...marks, ...(all.length > 0 && { closes: all }) });
-  markPresence(store.path, baseline.root);
+  if (baseline.isolated === undefined) markPresence(store.path, baseline.root);
 }
 
 /** A checkpoint of a clean tree is just HEAD, so the run needs its own copy of each commit on its branch. */
 async function keepNewCommits({ path, run }: RunStore, baseline: GitBaseline, { branch, head }: Checkpoint) {
   const last = historyFor(run, baseline)?.checkpoints.at(-1) ?? baseline;
   const repository = repositoryAt(baseline.root);
-  if (repository && head && head !== last.head && branch === last.branch)
+  const isOwnBranch = branch === last.branch || baseline.isolated !== undefined;
+  if (repository && head && head !== last.head && isOwnBranch)
     await keepCommits(openWorkspace(repository, runFoldersOf(path)), last.head, head);
 }
 
@@ -145,7 +157,7 @@ export function withCheckpoint<T>(
 /** The reason to pause, if someone else has switched the working tree away from the run's branch. */
 export function branchSwitch(run: Run, baseline: GitBaseline, { branch }: Checkpoint): Localized | undefined {
   const own = branchOfHistory(baseline, historyFor(run, baseline));
-  if (own === undefined || own === branch) return undefined;
+  if (own === undefined || own === branch || baseline.isolated !== undefined) return undefined;
   const name = (each: string | null): Localized =>
     each === null ? words("a detached HEAD", "分离的 HEAD") : words(`the branch ${each}`, `分支 ${each}`);
   const head = historyFor(run, baseline)?.checkpoints.findLast((each) => each.branch === null)?.head ?? baseline.head;

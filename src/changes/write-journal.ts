@@ -118,7 +118,7 @@ export async function finishJournalledWrite(store: RunStore): Promise<void> {
     const movesHead = begun && begun.write.before.head !== begun.write.after.head;
     await removeStaleLocks(workspace, begun?.write.before.branch ?? null, movesHead ? begun.beganAt : undefined);
     const spans = historyOf(store.run, nestedBaseline(store.run, baseline))?.spans ?? [];
-    if (begun && !spans.some(({ engine, from }) => engine && from >= begun.position)) {
+    if (begun && !spans.some(({ engine, isolated, from }) => (engine || isolated) && from >= begun.position)) {
       removeCopies(workspace.root, begun.write.files);
       await planUntilUnchanged(() => finishWrite(store, workspace, baseline, begun));
     }

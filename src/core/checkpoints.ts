@@ -227,6 +227,8 @@ export const spansLeadingTo = (spans: AttemptSpan[], position: number): AttemptS
 /** The branch that the run works on: its first, unless an attempt has switched it. Undefined if that is not known yet. */
 export function branchOfHistory(baseline: GitBaseline, history: TreeHistory | undefined): string | null | undefined {
   const checkpoints = history?.checkpoints ?? [];
+  // Nobody else works in an isolated tree.
+  if (baseline.isolated !== undefined) return checkpoints.at(-1)?.branch;
   let branch = predatesCheckpoints(baseline) ? checkpoints[0]?.branch : baseline.branch;
   checkpoints.forEach((checkpoint, index) => {
     if (checkpoint.branch !== branch && spansLeadingTo(history?.spans ?? [], index + 1).some(mayHaveRunGit))

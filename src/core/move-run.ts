@@ -1,6 +1,6 @@
 // `resume --cwd`: the paths that a run has stored follow a folder to its new place.
 import type { CwdAndGitBaseline, Run, StepExecutionState } from "./run.ts";
-import { workingDirectoryOf } from "./step-tree-queries.ts";
+import { sharedDirectoryOf } from "./step-tree-queries.ts";
 
 /** The old and the new path of a folder. */
 export type FolderMove = [from: string, to: string];
@@ -40,12 +40,14 @@ export function moveRun(run: Run, moves: FolderMove[]): void {
 
   for (const node of run.nodes.values()) {
     // An agent's conversation is full of the old paths, and would lead it to work there.
-    const { cwd } = workingDirectoryOf(run, node);
+    const { cwd } = sharedDirectoryOf(run, node);
     if (cwd !== undefined && afterMoves(moves, cwd) !== cwd) node.progress.conversation = undefined;
   }
   for (const { state } of run.undos ?? []) for (const [, progress] of state.steps) progress.conversation = undefined;
 
   for (const progress of new Set(allProgress(run))) {
+    // An isolated tree borrows objects by their old path, so it is checked out anew.
+    progress.isolation &&= { ...progress.isolation, folder: undefined };
     if (!progress.expansion) continue;
     const { items, inputs, env, workplace } = progress.expansion;
     progress.expansion = {
@@ -59,6 +61,7 @@ export function moveRun(run: Run, moves: FolderMove[]): void {
   run.inputs = moved(run.inputs);
   run.workflow = moved(run.workflow, ["reference"]);
   run.worktree &&= moved(run.worktree, ["repository"]);
+  run.isolatedTrees &&= run.isolatedTrees.map(movedPlace);
   run.trees &&= run.trees.map(movedPlace);
   for (const undo of run.undos ?? []) undo.trees = undo.trees.map((tree) => moved(tree, ["root"]));
 }

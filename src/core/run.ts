@@ -124,8 +124,6 @@ export interface CwdAndGitBaseline {
 export interface TreeFolder {
   root: string;
   cwd: string;
-  /** The ignored paths of the run's tree that it has no copy of. */
-  lacks?: string[];
 }
 
 /** A step's hold on its isolated tree. It is taken away when the tree's work is discarded. */

@@ -65,8 +65,11 @@ function setAwakeTimeout(ms: number, expire: () => void): () => void {
   return () => clearTimeout(timer);
 }
 
+/** What is done with an attempt's environment, log and timeout. */
+type AttemptWork = (attempt: AttemptContext) => Promise<AttemptResult>;
+
 /** Only agent and command steps have attempts to perform. The other kinds only need to be evaluated. */
-function performKind(attempt: AttemptContext): Promise<AttemptResult> {
+export function performKind(attempt: AttemptContext): Promise<AttemptResult> {
   const { step, progress } = attempt.node;
   if (step.kind === "command") return performCommand(attempt, step);
   if (step.kind !== "agent") throw new Error(`a step of kind ${step.kind} has no attempts to perform`);
@@ -89,6 +92,7 @@ async function withinTimeout(
   request: AttemptRequest,
   env: Record<string, string>,
   secrets: string[],
+  work: AttemptWork,
 ): Promise<AttemptResult> {
   const { context, node, serial, signal } = request;
   const limit = node.step.timeoutMs ?? DEFAULT_TIMEOUT_MS;
@@ -104,7 +108,7 @@ async function withinTimeout(
   const log = openLog(context, serial, secrets);
   try {
     const attempt = { ...request, cwd: cwdOf(context.run, node), env, secrets, log: log.write, signal: stop.signal };
-    const result = await whileAwake(() => performKind(attempt));
+    const result = await whileAwake(() => work(attempt));
     if (!timedOut) return result;
     const output = result.end === "crashed" ? `\n${resultText(result)}` : "";
     const text = timeoutMessage(node, duration(limit))[context.run.language] + output;
@@ -121,14 +125,14 @@ async function withinTimeout(
  * attempt's processes have exited, with a result that is masked and ready for the journal. Throws only on a system
  * error such as a full disk, which is not the step's fault.
  */
-export async function perform(request: AttemptRequest): Promise<AttemptResult> {
+export async function perform(request: AttemptRequest, work: AttemptWork = performKind): Promise<AttemptResult> {
   const { context, node, serial, signal } = request;
   let secrets: string[] | undefined;
   let usage: CostAndTokenUsage = {};
   try {
     const env = await environmentOf(context, node, serial);
     secrets = secretsIn({ ...env, ...providerSecrets(request.settings, env) });
-    const result = await withinTimeout(request, env, secrets);
+    const result = await withinTimeout(request, env, secrets, work);
     usage = usageOf(result);
     if (signal.aborted && result.end === "crashed") return { end: "interrupted", ...usage };
     return keepAttemptResult(context.path, result, secrets);

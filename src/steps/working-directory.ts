@@ -1,8 +1,9 @@
 // Resolves a template's `cwd` to the directory in which its steps run.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { isolatingNodes } from "../core/isolated-trees.ts";
 import type { CwdAndGitBaseline, StepNode } from "../core/run.ts";
-import { workingDirectoryOf } from "../core/step-tree-queries.ts";
+import { sharedDirectoryOf, workingDirectoryOf } from "../core/step-tree-queries.ts";
 import type { TemplateString, Workflow } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
@@ -10,6 +11,7 @@ import { expandTilde } from "../files/paths.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { cwdOf, type RunContext } from "../store/run-context.ts";
+import { samePlaceIn } from "../workspace/copy-into-tree.ts";
 import { findRepository } from "../workspace/find-repository.ts";
 import { baselineWithNotices } from "./start-notices.ts";
 
@@ -33,11 +35,15 @@ export async function nestedWorkingDirectory(
 ): Promise<CwdAndGitBaseline | undefined> {
   if (!workflow.cwd) return undefined;
   const { run } = context;
-  const folder = await resolveCwd(workflow.cwd, scope, cwdOf(run, node));
+  const resolved = await resolveCwd(workflow.cwd, scope, cwdOf(run, node));
+  const { baseline } = sharedDirectoryOf(run, node);
+  // An isolated tree's path may change, so a folder in one is stored as the same folder of the shared tree.
+  const trees = baseline && { from: workingDirectoryOf(run, node).baseline?.root ?? baseline.root, to: baseline.root };
+  const folder = (trees && isolatingNodes(node).length > 0 && samePlaceIn(trees, resolved)) || resolved;
   // If the run has its own worktree or runs on Temporal, that tree replaces the folder in which the run was started.
   if (folder === run.startedIn && (run.worktree || run.authority)) return undefined;
-  const { baseline } = workingDirectoryOf(run, node);
-  const isSameRepository = baseline !== undefined && findRepository(folder)?.root === baseline.root;
+  const found = findRepository(resolved)?.root;
+  const isSameRepository = baseline !== undefined && (found === baseline.root || found === trees?.from);
   if (isSameRepository) return { cwd: folder, baseline };
   return { cwd: folder, baseline: await baselineWithNotices(context, workflow, folder, !run.authority) };
 }

@@ -123,7 +123,7 @@ const progress = objectWith({
   isolation: optional(
     objectWith({
       serial: amount,
-      folder: optional(objectWith({ root: text, cwd: text, lacks: optional(listOf(text)) })),
+      folder: optional(objectWith({ root: text, cwd: text })),
       outcome: optional(oneOf("held", "merged")),
     }),
   ),

@@ -1,19 +1,20 @@
 // The local driver: a loop that asks the scheduler what to do, runs attempts as child processes, and records their results.
-import { atAttemptEnd, atAttemptStart } from "../../changes/attempt-checkpoints.ts";
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
-import type { AttemptResult } from "../../core/attempt-result.ts";
 import type { AttemptRuntimeDetails } from "../../core/events.ts";
+import { isolatingNodes } from "../../core/isolated-trees.ts";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import type { RunRequest } from "../../core/requests.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { type NextActions, nextActions } from "../../core/schedule.ts";
-import { serialOf, workingDirectoryOf } from "../../core/step-tree-queries.ts";
+import { serialOf } from "../../core/step-tree-queries.ts";
 import type { Settings } from "../../settings/load-settings.ts";
+import type { AttemptRequest } from "../../steps/attempt-input-types.ts";
 import { perform } from "../../steps/perform-attempt.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
 import { isDriven, now } from "../common/attempt-owner.ts";
 import { evaluateSteps } from "../common/evaluate-due-steps.ts";
 import { reapEarlierAttempt, recover } from "../common/recover.ts";
+import { SharedWorkspace } from "./shared-workspace.ts";
 
 /** Rewriting the run file at every event costs several times the journal, so a driver does it now and then. */
 export class RunSnapshotScheduler {
@@ -61,6 +62,9 @@ class LocalDriver {
   /** Results that are not yet in the journal. They are written with the starts that follow from them, in one sync. */
   #results: Extract<RunRequest, { type: "end" }>[] = [];
   #faults: unknown[] = [];
+  /** Merges are made one at a time. */
+  #isMerging = false;
+  #hasUsedTrees = false;
   #wake: (() => void) | undefined;
 
   constructor(store: RunStore, options: LocalDriverOptions) {
@@ -97,7 +101,7 @@ class LocalDriver {
           // Results have been paid for, so writing them is tried again now, and again whenever a process ends.
           if (!wasStopping) continue;
         }
-        if (this.#executing.size === 0 && (this.#isStopping || !this.#expectsWork())) break;
+        if (this.#executing.size === 0 && !this.#isMerging && (this.#isStopping || !this.#expectsWork())) break;
         await new Promise<void>((resolve) => {
           this.#wake = resolve;
         });
@@ -111,6 +115,7 @@ class LocalDriver {
     } catch (fault) {
       this.#faults.push(fault);
     }
+    if (this.#hasUsedTrees) await (await import("../../changes/tree-pool.ts")).removeUnusedTrees(this.#store);
     if (this.#faults.length > 0) throw this.#faults[0];
   }
 
@@ -137,7 +142,19 @@ class LocalDriver {
     this.#results = [];
     for (const serial of this.#isStopping ? this.#executing.keys() : actions.stop) this.#executing.get(serial)?.abort();
     for (const node of this.#notYetExecuting()) void this.#execute(node);
+    if (actions.merge[0] && !this.#isMerging && !this.#isStopping) void this.#merge(actions.merge[0]);
     return actions;
+  }
+
+  async #merge(node: StepNode): Promise<void> {
+    this.#isMerging = this.#hasUsedTrees = true;
+    try {
+      await (await import("./merge-step.ts")).mergeCompletedWork(this.#store, node);
+    } catch (fault) {
+      this.#fail(fault);
+    }
+    this.#isMerging = false;
+    this.#wake?.();
   }
 
   #recordStarts(submit: SubmitRequestFunction): NextActions {
@@ -171,17 +188,8 @@ class LocalDriver {
     this.#executing.set(serial, controller);
     try {
       await reapEarlierAttempt(store, node);
-      const { baseline } = workingDirectoryOf(store.run, node);
-      if (!baseline || (await atAttemptStart(store, node, (begin) => store.change((submit) => begin(submit, node))))) {
-        const isCheck = node.progress.claim !== undefined;
-        const result = await this.#perform(node, serial, controller.signal);
-        try {
-          if (baseline && !isCheck)
-            await atAttemptEnd(store, node, (end) => store.change((submit) => end(submit, serial), false));
-        } finally {
-          this.#results.push({ type: "end", serial, ...result });
-        }
-      }
+      const request = this.#requestFor(node, serial, controller.signal);
+      await (isolatingNodes(node).length > 0 ? this.#performIsolated(request) : this.#performShared(request));
     } catch (fault) {
       this.#fail(fault);
     }
@@ -189,7 +197,24 @@ class LocalDriver {
     this.#wake?.();
   }
 
-  #perform(node: StepNode, serial: number, signal: AbortSignal): Promise<AttemptResult> {
+  async #performShared(request: AttemptRequest): Promise<void> {
+    const workspace = new SharedWorkspace(this.#store, request.node);
+    if (await workspace.acquire()) return;
+    const result = await perform(request);
+    try {
+      await workspace.capture();
+    } finally {
+      this.#results.push({ type: "end", serial: request.serial, ...result });
+    }
+  }
+
+  async #performIsolated(request: AttemptRequest): Promise<void> {
+    this.#hasUsedTrees = true;
+    const result = await (await import("./isolated-attempt.ts")).performIsolated(this.#store, request);
+    this.#results.push({ type: "end", serial: request.serial, ...result });
+  }
+
+  #requestFor(node: StepNode, serial: number, signal: AbortSignal): AttemptRequest {
     const store = this.#store;
     // Only facts that a resume needs are synced. A power cut ends the process too, so its pid is not one of them.
     const note = (facts: AttemptRuntimeDetails): unknown =>
@@ -197,13 +222,14 @@ class LocalDriver {
         (submit) => submit({ type: "note", step: node.id, serial, ...facts }),
         !facts.process && facts.conversation !== undefined,
       );
-    return perform({ context: store, node, serial, settings: this.#options.settings, signal, note });
+    return { context: store, node, serial, settings: this.#options.settings, signal, note };
   }
 
   /** Whether a step is still to start, or another `wfe` process runs an attempt whose end may make one ready. */
   #expectsWork(): boolean {
     const { run } = this.#store;
-    const { hasWork } = this.#nextActions();
+    const actions = this.#nextActions();
+    const hasWork = actions.hasWork || actions.merge.length > 0;
     return this.#options.only ? hasWork && !isDriven(run) : hasWork || runningNodes(run).some(isWfeOwned);
   }
 }

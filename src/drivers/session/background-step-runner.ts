@@ -1,6 +1,7 @@
 // When an agent drives a run, `wfe` still runs its commands, its checks, and agents that cannot be subagents. That work goes
 // to a detached `wfe work` process, because a build may take longer than the calling agent's tool is allowed to.
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { isolatingNodes } from "../../core/isolated-trees.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { NEVER, type NextActions, nextActions } from "../../core/schedule.ts";
 import { isSandboxed } from "../../messages/wfe-error.ts";
@@ -20,8 +21,11 @@ const POLL_MS = 10;
 export const defaultWaitMs = (): number => 1000 * Number(process.env.WFE_WAIT_SECONDS ?? 60) || 0;
 
 /** Whether `wfe` runs the step itself: a command, the checks of a report, or an agent that the caller cannot launch. */
-export const isEngineWork = ({ step, progress }: StepNode, run: Run): boolean =>
-  step.kind !== "agent" || progress.claim !== undefined || whyNotSubagent(run, step) !== undefined;
+export const isEngineWork = (node: StepNode, run: Run): boolean =>
+  node.step.kind !== "agent" ||
+  node.progress.claim !== undefined ||
+  whyNotSubagent(run, node.step) !== undefined ||
+  isolatingNodes(node).length > 0;
 
 const callersActions = (run: Run): NextActions =>
   nextActions(run, { ...now(), canRun: (node) => !isEngineWork(node, run) });
@@ -54,7 +58,7 @@ export async function runEngineWork(store: RunStore, wait: WaitOptions, until?: 
     const running = runningNodes(run);
     const engine = nextActions(run, { ...now(), canRun: (node) => isEngineWork(node, run), maxStarts: 0 });
     const isWorking = running.some(isWfeOwned);
-    const needsWorker = !isWorking && (engine.hasWork || engine.check.length > 0);
+    const needsWorker = !isWorking && (engine.hasWork || engine.check.length + engine.merge.length > 0);
     if (needsWorker && wait.startsNoWork) break;
     if (needsWorker && worker?.status) throw worker.failure();
     if (needsWorker && (!worker || worker.status === 0))
@@ -65,7 +69,7 @@ export async function runEngineWork(store: RunStore, wait: WaitOptions, until?: 
     if (waited >= maxWait || until?.() || !(needsWorker || isWorking || caller.wakeAt !== NEVER)) break;
     // The user should not wait for a build to hear of a question.
     if (!until && [...run.tally.questions].some(({ id }) => !asked.has(id))) break;
-    const isChecking = running.some(({ progress }) => progress.claim);
+    const isChecking = running.some(({ progress }) => progress.claim) || engine.merge.length > 0;
     if (!until && !isChecking && waited >= SHORT_WAIT_MS && caller.start.length > 0) break;
   }
   const warnings = worker?.output();

@@ -3,7 +3,7 @@ import { needsOwnEnvironment } from "../../brief/agent-env-needs.ts";
 import { choiceBeyondSubagent, chooseModel, SUBAGENT_MODELS } from "../../core/agent-choice.ts";
 import type { Run } from "../../core/run.ts";
 import { unfinishedSteps } from "../../core/step-tree-queries.ts";
-import { type AgentStep, withNested } from "../../core/workflow.ts";
+import { type AgentStep, type Step, withNested } from "../../core/workflow.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { defaultClaudeModel } from "../../providers/claude/settings.ts";
@@ -11,13 +11,18 @@ import type { Settings } from "../../settings/load-settings.ts";
 
 /** Why the step cannot run as a subagent, as the flag or the template spells it. Undefined if it can. */
 export const whyNotSubagent = ({ options }: Run, step: AgentStep): string | undefined =>
-  choiceBeyondSubagent(options, step) ?? (needsOwnEnvironment(step) ? "env" : undefined);
+  choiceBeyondSubagent(options, step) ?? (needsOwnEnvironment(step) ? "env" : step.isolate && "isolate");
+
+const stepsOfIsolatedWorkflows = (steps: Step[]): Step[] =>
+  steps.flatMap((step) =>
+    step.kind !== "workflow" ? [] : step.isolate ? withNested([step]) : stepsOfIsolatedWorkflows(step.workflow.steps),
+  );
 
 /** Names the unfinished steps that will run outside the conversation, if there are any. */
 export function outsideNotice(run: Run): Localized | undefined {
-  const steps = unfinishedSteps(run);
+  const [steps, isolated] = [unfinishedSteps(run), new Set(stepsOfIsolatedWorkflows(run.workflow.steps))];
   const named = steps.flatMap((step) => {
-    const cause = step.kind === "agent" && whyNotSubagent(run, step);
+    const cause = step.kind === "agent" && (isolated.has(step) ? "isolate" : whyNotSubagent(run, step));
     return cause ? `${step.id} (${cause})` : [];
   });
   if (named.length === 0) return undefined;
