@@ -4,7 +4,7 @@ import type { DiffSource } from "../changes/work-variables.ts";
 import { branchOfHistory, historyOf, nestedBaseline } from "../core/checkpoints.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { StepNode } from "../core/run.ts";
-import { descendants, needsEvaluation, workingDirectoryOf } from "../core/step-tree-queries.ts";
+import { descendants, needsEvaluation, sharedDirectoryOf, workingDirectoryOf } from "../core/step-tree-queries.ts";
 import type { RunContext } from "../store/run-context.ts";
 
 /**
@@ -20,7 +20,7 @@ interface GitAnswers {
   diffs: Partial<Record<DiffForm, string>>;
 }
 
-/** By the repository's root. */
+/** By the repository's root, and the isolated tree if there is one. */
 type AnswersByRoot = Map<string, GitAnswers>;
 
 const sharedAnswers = new WeakMap<RunContext, { seq: number; answers: AnswersByRoot }>();
@@ -53,6 +53,7 @@ export interface StepChangeReader {
 export class GitVariables implements StepChangeReader {
   readonly #context: RunContext;
   readonly #baseline: GitBaseline | undefined;
+  readonly #sharedRoot: string | undefined;
   readonly #answers: AnswersByRoot;
   readonly #form: DiffForm;
 
@@ -60,15 +61,17 @@ export class GitVariables implements StepChangeReader {
     this.#form = form;
     this.#context = context;
     this.#baseline = workingDirectoryOf(context.run, node).baseline;
+    this.#sharedRoot = sharedDirectoryOf(context.run, node).baseline?.root;
     this.#answers = answersFor(context, node);
   }
 
   async #answersAbout(baseline: GitBaseline): Promise<GitAnswers> {
-    const answers = this.#answers.get(baseline.root) ?? {
+    const key = `${baseline.isolated ?? ""}:${baseline.root}`;
+    const answers = this.#answers.get(key) ?? {
       work: await (await import("../changes/run-work.ts")).readWorkIn(this.#context, baseline),
       diffs: {},
     };
-    this.#answers.set(baseline.root, answers);
+    this.#answers.set(key, answers);
     return answers;
   }
 
@@ -105,19 +108,29 @@ export class GitVariables implements StepChangeReader {
 
   /** The work in each repository where the step has worked. A nested workflow may have a repository of its own. */
   async #worksOf(step: StepNode): Promise<RunWork[]> {
+    const { run } = this.#context;
     const works = new Set<RunWork>();
     for (const node of [step, ...descendants(step)]) {
-      const { baseline } = workingDirectoryOf(this.#context.run, node);
-      if (baseline) works.add((await this.#answersAbout(baseline)).work);
+      const { baseline } = sharedDirectoryOf(run, node);
+      // A reader in an isolated tree sees its repository as it is there.
+      const seen = baseline?.root === this.#sharedRoot ? this.#baseline : baseline;
+      if (seen) works.add((await this.#answersAbout(seen)).work);
     }
-    return [...works];
+    if (!run.isolatedTrees) return [...works];
+    const { heldChanges } = await import("../changes/unmerged-work.ts");
+    const withHeld = async (work: RunWork): Promise<RunWork> => ({
+      ...work,
+      changes: [...work.changes, ...(await heldChanges(run, work, step.id))],
+    });
+    return Promise.all([...works].map(withHeld));
   }
 
   /** A file in another repository than the reader's has its absolute path. */
   async changedBy(step: StepNode): Promise<string[]> {
     const paths: string[][] = [];
     for (const work of await this.#worksOf(step)) {
-      const prefix = work.baseline.root === this.#baseline?.root ? "" : `${work.baseline.root}/`;
+      const isOwn = work.baseline.isolated !== undefined || work.baseline.root === this.#baseline?.root;
+      const prefix = isOwn ? "" : `${work.baseline.root}/`;
       paths.push((await workVariables()).changedByStep(work, step.id).map((path) => prefix + path));
     }
     return paths.flat();

@@ -1,5 +1,6 @@
 // Which attempts an undo takes back.
 import type { AttemptSpan } from "./checkpoints.ts";
+import { isolatingNodes } from "./isolated-trees.ts";
 import { redoSet } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { isWithin, nodeOf } from "./step-tree-queries.ts";
@@ -25,8 +26,10 @@ const canBeUndone = ({ undone, engine }: AttemptSpan): boolean => !undone && eng
  */
 export function undoScope(run: Run, step: string | undefined, jointOwners: AttemptSpan[][]): UndoScope {
   if (step === undefined) return { from: undefined, includes: canBeUndone };
-  const from = [step];
-  const nodes = redoSet(nodeOf(run, step));
+  // An isolated workflow's work was merged as one, so it is taken back as one.
+  const merged = isolatingNodes(nodeOf(run, step)).findLast(({ progress }) => progress.isolation?.outcome === "merged");
+  const from = [merged?.id ?? step];
+  const nodes = redoSet(merged ?? nodeOf(run, step));
   const includes = (span: AttemptSpan): boolean => {
     const node = canBeUndone(span) ? nearestNode(run, span.step) : undefined;
     return node !== undefined && isWithin(node, nodes);

@@ -1,6 +1,7 @@
 // What a run has changed, read from this machine's checkpoints or from the remote of a run on Temporal.
 import { existsSync } from "node:fs";
 import type { RunWork } from "../changes/run-work.ts";
+import { changesInLastTree, heldChanges } from "../changes/unmerged-work.ts";
 import { shortDiffOfRun } from "../changes/work-variables.ts";
 import type { AuthoredChange } from "../core/authorship.ts";
 import type { AttemptSpan } from "../core/checkpoints.ts";
@@ -29,7 +30,10 @@ interface WorkSelection {
   serial?: number;
 }
 
-/** The changes that belong, or may belong, to the selection, for each of the run's repositories. */
+/**
+ * The changes that belong, or may belong, to the selection, for each of the run's repositories. For a step they include
+ * its held work. One that has brought nothing into the run's tree shows what it last did in an isolated tree.
+ */
 export async function selectChanges(
   path: string,
   run: Run,
@@ -39,7 +43,13 @@ export async function selectChanges(
   const matches = (span: AttemptSpan): boolean => isChosen(span.step) && (serial ?? span.serial) === span.serial;
   const isSelected = ({ author, owners }: AuthoredChange): boolean =>
     step === undefined && serial === undefined ? author !== "outside" : owners.some(matches);
-  return (await worksOfRun(path, run)).map((work) => ({ work, changes: work.changes.filter(isSelected) }));
+  const select = async (work: RunWork): Promise<AuthoredChange[]> => {
+    const changes = work.changes.filter(isSelected);
+    if (!run.isolatedTrees || (step ?? serial) === undefined) return changes;
+    if (step !== undefined && serial === undefined) changes.push(...(await heldChanges(run, work, step)));
+    return changes.length > 0 ? changes : changesInLastTree(run, work, { step, serial });
+  };
+  return Promise.all((await worksOfRun(path, run)).map(async (work) => ({ work, changes: await select(work) })));
 }
 
 interface ShortDiff {

@@ -1,6 +1,8 @@
 // A run's work as a whole patch that `git apply` takes, for `wfe diff`, MCP and the library.
 import type { RunWork } from "../changes/run-work.ts";
 import { type AuthoredChange, isRunsWork, pathsOf } from "../core/authorship.ts";
+import { isolatingNodes } from "../core/isolated-trees.ts";
+import type { Run } from "../core/run.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { lineWithFiles } from "../messages/run-summary.ts";
@@ -37,6 +39,17 @@ const UNRECORDED = words(
   "Some of this run's checkpoints are missing, so not every change can be traced to its step or its author.",
   "此运行缺少部分检查点，因此并非每处改动都能对应到步骤或作者。",
 );
+
+const UNMERGED = words(
+  "This shows work from an isolated tree, which has not been merged into the run's.",
+  "其中有独立工作树中的改动，它们并未合并到运行的工作树。",
+);
+
+/** A step of an isolated workflow is merged with that workflow. */
+function isMerged(run: Run, step = ""): boolean {
+  const owners = isolatingNodes(run.nodes.get(step));
+  return owners.length > 0 && owners.every(({ progress }) => progress.isolation?.outcome === "merged");
+}
 
 const outsideGit = (cwd = "?"): WfeError =>
   new WfeError(
@@ -90,6 +103,7 @@ export async function patchOfRun(
   const isUncertain = work.unrecordedUntil > 0 && (!run.authority || step !== undefined);
   const warnings = [
     ...(isNested ? [words(`These changes are in ${root}.`, `这些改动位于 ${root}。`)] : []),
+    ...(changes.some(({ position }) => position === 0) && !isMerged(run, step) ? [UNMERGED] : []),
     ...(isUncertain ? [UNRECORDED] : []),
     ...lineWithFiles(LEFT_OUT.lost, work.lostFiles, MAX_LISTED),
     ...lineWithFiles(LEFT_OUT.unknown, pathsOf(changes.filter((change) => !isRunsWork(change))), MAX_LISTED),

@@ -9,7 +9,7 @@ import { freshCheckpoint, workspaceOf } from "../../changes/write-journal.ts";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
 import { type Checkpoint, historyOf, nestedBaseline } from "../../core/checkpoints.ts";
 import { changeOf, hasOpenTree, treeOf } from "../../core/isolated-trees.ts";
-import { outerPlaceOf } from "../../core/merges.ts";
+import { outerPlaceOf, sharedPlaceOf } from "../../core/merges.ts";
 import type { GitBaseline } from "../../core/owner-and-baseline-types.ts";
 import type { StepNode, TreeFolder } from "../../core/run.ts";
 import { serialOf, workingDirectoryOf } from "../../core/step-tree-queries.ts";
@@ -108,12 +108,13 @@ export class IsolatedWorkspace implements Workspace {
   async #setUp({ root }: TreeFolder): Promise<AttemptResult | undefined> {
     const [{ run }, request, outer] = [this.#store, this.#request, this.#outer];
     if (!request || (run.options.setup ?? run.workflow.setup) === undefined) return undefined;
-    // It is the run's `setup`, so it runs in the run's folder even for a nested workflow that has another.
-    const cwd = outerPlaceOf(run, this.#owner).baseline?.root === run.baseline?.root ? cwdOf(run) : outer.cwd;
+    const shared = sharedPlaceOf(run, this.#owner).baseline?.root ?? outer.baseline.root;
+    // `setup` is the run's, so it runs in the run's folder, and not in another repository that a nested workflow uses.
+    if (shared !== run.baseline?.root) return undefined;
     const result = await perform(
       request,
       async (attempt) =>
-        (await runSetup(attemptIn({ ...attempt, cwd }, outer.baseline.root, root))) ?? resultOfText("completed", ""),
+        (await runSetup(attemptIn({ ...attempt, cwd: cwdOf(run) }, shared, root))) ?? resultOfText("completed", ""),
     );
     return result.end === "completed" ? undefined : result;
   }
