@@ -42,13 +42,18 @@ function checkLine({ step, command, passed, stale, tests, commit }: CheckEvidenc
   );
 }
 
+export const isSound = ({ passed, stale, tests, commit }: CheckEvidence): boolean =>
+  passed && !stale && (tests?.proof ?? "original") === "original" && commit !== "accepted" && commit !== "undecided";
+
 /** The commit's own check says all that an earlier pass of the same command does. Failures and doubts come first. */
-function checkLines(checks: CheckEvidence[], max: number): Localized[] {
+export function checksToShow(checks: CheckEvidence[]): CheckEvidence[] {
   const repeated = new Set(checks.filter(({ commit, passed }) => commit && passed).map(({ command }) => command));
   const shown = checks.filter(({ command, commit, passed }) => commit || !passed || !repeated.has(command));
-  const isSound = ({ passed, stale, tests }: CheckEvidence): boolean =>
-    passed && !stale && (tests?.proof ?? "original") === "original";
-  const sorted = [...shown.filter((each) => !isSound(each)), ...shown.filter(isSound)];
+  return [...shown.filter((each) => !isSound(each)), ...shown.filter(isSound)];
+}
+
+function checkLines(checks: CheckEvidence[], max: number): Localized[] {
+  const sorted = checksToShow(checks);
   const more = sorted.length - max;
   const rest = words(
     `Checked by the engine: ${more} more, which show --json lists`,
