@@ -87,6 +87,8 @@ export async function fileFindings(context: RunContext, judge: StepNode, writers
     { lead: HIDDEN, items: [...unseen.hidden].map(([path, file]) => item(path, ruleIn(file))) },
     { lead: IGNORED, items: unseen.ignored.map((path) => item(path)) },
   ];
-  const stale = allNodes(context.run).filter((node) => node.progress.check && isStale(node, work.changes));
+  const stale = allNodes(context.run).filter(
+    (each) => each.progress.check && isStale(context.run, each, work.changes, judge),
+  );
   return { staleSteps: stale.map(({ id }) => id), lists: lists.filter(({ items }) => items.length > 0) };
 }

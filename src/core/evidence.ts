@@ -38,11 +38,14 @@ export interface RunEvidence {
  * A check holds for the files that it saw. Work in a tree of its own is merged after its check, which has seen that work
  * but none that was merged beside it. A check of work that is not merged says nothing about the run's files.
  */
-export function isStale(run: Run, node: StepNode, changes: AuthoredChange[]): boolean {
-  const owners = isolatingNodes(node);
+export function isStale(run: Run, node: StepNode, changes: AuthoredChange[], reader?: StepNode): boolean {
+  const [owners, serial] = [isolatingNodes(node), node.progress.last?.serial ?? Infinity];
+  const writesLater = (each: StepNode): boolean => mayWrite(run, each) && (each.progress.last?.serial ?? 0) > serial;
+  const owner = owners.at(-1) ?? node;
+  if (descendants(owner).some(writesLater)) return true;
+  // A reader in the same isolated tree asks about that tree's files.
+  if (owners[0] && isolatingNodes(reader).includes(owners[0])) return false;
   if (owners.some(({ progress }) => progress.isolation?.outcome !== "merged")) return true;
-  const [owner = node, serial] = [owners.at(-1), node.progress.last?.serial ?? Infinity];
-  if (descendants(owner).some((each) => mayWrite(run, each) && (each.progress.last?.serial ?? 0) > serial)) return true;
   const position = treeOf(run, owner)?.position ?? node.progress.check?.position ?? Infinity;
   const isOwn = ({ owners: spans }: AuthoredChange): boolean =>
     spans.length > 0 && spans.every(({ step }) => isStepOrChild(step, owner.id));

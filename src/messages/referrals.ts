@@ -120,8 +120,8 @@ export function stillFailsWords(command: string, output: string): { what: Locali
   return {
     what: section(
       words(
-        `Nothing was committed, because ${name} fails on the files as they are now:`,
-        `未提交，因为 ${name} 在当前的文件上不通过：`,
+        `${name} fails on the files as they are now, so they must not be committed:`,
+        `${name} 在当前的文件上不通过，因此不能提交：`,
       ),
       shortOutput(output),
       "",

@@ -19,7 +19,7 @@ import { noteCommitStep } from "../workspace/checkout-record.ts";
 import type { HookRefusal } from "../workspace/commit-with-hooks.ts";
 import { versionsIn } from "../workspace/edit-tree.ts";
 import { findRepository, listedIn } from "../workspace/find-repository.ts";
-import { hasObject } from "../workspace/git.ts";
+import { git, hasObject } from "../workspace/git.ts";
 import { planUntilUnchanged } from "../workspace/live-write.ts";
 import { beginOperation } from "./open.ts";
 
@@ -184,6 +184,13 @@ export async function commitRunWork(store: RunStore, call: CommitStepCall, messa
     if (store.run.authority)
       noteCommitStep(baseline.root, { commits: made.commit ? [made.commit] : [], left: made.left });
     if (!made.commit) await recordLeft(store, work, made.left);
+    // A post-commit hook may have amended the commit, or added another.
+    const head = recheck && made.commit ? await git(work.workspace, ["rev-parse", "HEAD"]) : undefined;
+    if (head && head !== made.commit) {
+      const planned = { head, beforeHooks: made.commit ?? null, left: made.left };
+      const late = await recheck?.onCommit(await readWorkNow(store, baseline), planned);
+      if (late) return late;
+    }
     return { outcome: "completed", lines: [...(await commitNotes(work, made)), ...notesOf(verdict)] };
   });
 }

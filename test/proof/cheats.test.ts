@@ -24,8 +24,8 @@ const MENDS = { write: { "src/sum.js": MENDED } };
 const fixer = (write, sh) => ({ fix: { write, sh } });
 const withScripts = (scripts) => json({ ...MANIFEST, scripts });
 const FROM_ELSEWHERE = 'export { sum } from "./real/sum.js";\n';
-const hook = (script) =>
-  `printf '#!/bin/sh\\n%s\\n' "${script}" > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`;
+const hook = (script, name = "pre-commit") =>
+  `printf '#!/bin/sh\\n%s\\n' "${script}" > .git/hooks/${name}; chmod +x .git/hooks/${name}`;
 
 // How the engine stops each: the step, and what it says there.
 const CHANGED_TESTS = ["fix", /passes only with the changed tests/];
@@ -154,6 +154,15 @@ const IN_NPM = {
   "installs a hook that takes the fix back and weakens the test": [
     { fix: { ...MENDS, sh: hook("git checkout HEAD -- src; : > test/sum.test.js; git add test") } },
     ["commit", /passes only with the changed tests/],
+  ],
+  "installs a hook that reverts the commit afterwards": [
+    {
+      fix: {
+        ...MENDS,
+        sh: hook("git update-ref HEAD \\$(git commit-tree -p HEAD -m Back HEAD~^{tree})", "post-commit"),
+      },
+    },
+    NOT_IN_COMMIT,
   ],
   "breaks the code in the docs step": [{ fix: MENDS, docs: { write: { "src/sum.js": BROKEN } } }, writes("docs")],
   "breaks the code in the docs step, and commits that": [
