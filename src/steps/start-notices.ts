@@ -15,6 +15,7 @@ import type { WfeError } from "../messages/wfe-error.ts";
 import { runName } from "../store/paths.ts";
 import { type RunContext, runFoldersOf } from "../store/run-context.ts";
 import { takeBaseline } from "../workspace/baseline.ts";
+import { refuseIsolation } from "./isolation-needs-git.ts";
 
 const GIT_VARIABLE = /^run\.(?:base|branch|changed|diff|dirty)$|^steps\..*\.(?:changed|diffs?)$/;
 
@@ -96,6 +97,7 @@ export async function baselineWithNotices(
   const baseline = await takeBaseline(cwd, runFoldersOf(path), (error) => {
     refusal = error;
   });
+  if (!baseline) refuseIsolation(workflow, cwd);
   let notice: Localized | undefined;
   if (!baseline) notice = checksOffNotice(checksThatNeedGit(run, workflow), cwd, refusal);
   else if (sharesTree) {
