@@ -1,4 +1,5 @@
 // For `run`, `resume` and `show --watch`: drives or follows a run, shows its progress, and says how it ended.
+import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
 import type { RunOptions } from "../core/run.ts";
 import { statusOf, waitsForAnswer } from "../core/run-status.ts";
@@ -6,7 +7,10 @@ import { isInOutage } from "../core/schedule.ts";
 import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import { wfeHome } from "../files/paths.ts";
 import { type Localized, words } from "../messages/localization.ts";
+import { queueWords } from "../messages/queue.ts";
+import type { RunWorkSummary } from "../messages/run-summary.ts";
 import { EXIT, WfeError } from "../messages/wfe-error.ts";
+import type { CreateRunOptions } from "../runs/create.ts";
 import {
   driveRun,
   type HandOverOptions,
@@ -15,13 +19,15 @@ import {
   withoutUnset,
 } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
+import { noQueueOnTemporal, queueEntryFor } from "../runs/queue.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { loadSettings, type Settings } from "../settings/load-settings.ts";
-import { runArgument } from "../store/paths.ts";
+import { runArgument, runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { closingWords, completedWords, finalResult, whyStoppedWords } from "../terminal/closing-lines.ts";
 import { openProgressView, type ProgressView } from "../terminal/progress-view.ts";
-import { hasStopped, isAbandoned } from "../views/run-status-queries.ts";
+import { evidenceJson } from "../views/evidence-json.ts";
+import { hasDriver, hasStopped, isAbandoned } from "../views/run-status-queries.ts";
 import { runView } from "../views/status-json.ts";
 import { summaryJson, summaryOrWarning } from "../views/summary-json.ts";
 import { oneOf } from "./argument-and-stdin-readers.ts";
@@ -41,6 +47,9 @@ export const RUN_FLAGS: Record<string, FlagDefinition> = {
     help: words("A ceiling for every step: read, edit or full", "所有步骤的权限上限：read、edit 或 full"),
   },
   detach: { help: words("Go on in the background", "转入后台运行") },
+  queue: {
+    help: words("Go on in the background when its turn comes", "加入队列，轮到时在后台运行"),
+  },
   wait: { help: words("Wait until a usage limit ends, then go on", "遇到用量限制时等待恢复后继续") },
   temporal: {
     value: "[address]",
@@ -65,6 +74,7 @@ export function optionsOf(flags: ParsedFlags): RunOptions {
       words("Add --temporal, or leave --remote out.", "请加上 --temporal，或去掉 --remote。"),
     );
   }
+  if (flags.has("queue") && flags.has("temporal")) throw noQueueOnTemporal();
   return withoutUnset({
     provider: flags.text("provider"),
     model: flags.text("model"),
@@ -73,6 +83,10 @@ export function optionsOf(flags: ParsedFlags): RunOptions {
     access: flags.has("access") ? oneOf(ACCESS_LEVELS, flags.text("access"), "--access") : undefined,
   });
 }
+
+/** The `queue` option of a new run. */
+export const queueOptionOf = (flags: ParsedFlags): CreateRunOptions["queue"] =>
+  flags.has("queue") ? queueEntryFor({ worktree: flags.has("worktree"), wait: flags.has("wait") }) : undefined;
 
 const EXIT_BY_STATUS = { completed: EXIT.done, failed: EXIT.failed, paused: EXIT.paused, running: EXIT.paused };
 /** On a terminal only a result's first lines are shown, so that the summary stays in sight. A pipe gets all of it. */
@@ -87,6 +101,12 @@ const HANDED_OVER = {
 const nameOf = (store: RunStore): string => runArgument(store.path);
 
 const watchCommand = (store: RunStore): string => `wfe show ${nameOf(store)} --watch`;
+
+const runJson = (store: RunStore, out: CliOutput, summary: RunWorkSummary | undefined): object => ({
+  ...runView(store, out.language),
+  ...summaryJson(summary),
+  ...evidenceJson(store.run, summary),
+});
 
 function printResult({ path, run }: RunStore, out: CliOutput): void {
   const whole = finalResult(path, run);
@@ -116,7 +136,7 @@ async function show(store: RunStore, { flags, out }: CommandInvocation, options:
   const isWanted = drives || !wasInterrupted || flags.has("json");
   const summary = isWanted ? await tellSummary(store, out) : undefined;
   for (const line of wasInterrupted ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
-  if (flags.has("json")) out.json({ ...runView(store, out.language), ...summaryJson(summary) });
+  if (flags.has("json")) out.json(runJson(store, out, summary));
   return wasInterrupted ? EXIT.interrupted : EXIT_BY_STATUS[status];
 }
 
@@ -126,11 +146,15 @@ async function awaitAnswer(store: RunStore, view: ProgressView, signal: AbortSig
 }
 
 /** The output of `--detach`: the run's path, where the run goes on, and how to follow it. */
-async function reportHandOver(store: RunStore, { flags, out }: CommandInvocation, where: Localized): Promise<number> {
-  if (flags.has("json"))
-    out.json({ ...runView(store, out.language), ...summaryJson(await summaryOrWarning(store, summaryOfRun)) });
+async function reportHandOver(
+  store: RunStore,
+  { flags, out }: CommandInvocation,
+  handedOver: Localized,
+): Promise<number> {
+  if (flags.has("json")) out.json(runJson(store, out, await summaryOrWarning(store, summaryOfRun)));
   else out.print(store.path);
   const watch = watchCommand(store);
+  const where = queueWords(store.run, hasDriver(store.run), runReference(store.path)) ?? handedOver;
   out.tell(words(`${where.en}\nFollow it with: ${watch}`, `${where.zh}\n查看进展：${watch}`));
   return EXIT.done;
 }
@@ -146,7 +170,7 @@ export async function driveAndShow(
   }: { settings?: Settings; resume?: ResumeOptions; server?: HandOverOptions["temporal"] },
 ): Promise<number> {
   const { flags, out } = call;
-  const [wait, detach, name] = [flags.has("wait"), flags.has("detach"), nameOf(store)];
+  const [wait, detach, name] = [flags.has("wait"), flags.has("detach") || flags.has("queue"), nameOf(store)];
   const temporal = flags.has("temporal")
     ? { ...server, address: flags.text("temporal"), remote: flags.text("remote"), committedOnly: flags.has("worktree") }
     : undefined;
@@ -161,6 +185,19 @@ export async function driveAndShow(
   });
 }
 
+/** The background process of a queued run. It stays while the run waits for an answer, so that the run then goes on by itself. */
+export async function driveFromQueue(store: RunStore, call: CommandInvocation): Promise<number> {
+  const settings = await loadSettings(store.run.home, call.out.tell);
+  const ask = async (signal: AbortSignal): Promise<void> => {
+    while (waitsForAnswer(store.run) && !signal.aborted && existsSync(store.path)) await waitAndRefresh(store);
+  };
+  return show(store, call, {
+    drives: true,
+    interruption: words("Interrupted. Go on with: wfe resume --all", "已中断。继续：wfe resume --all"),
+    work: (signal) => driveRun(store, { settings, signal, ask: () => ask(signal) }),
+  });
+}
+
 /** Shows a run that something else drives until it ends or pauses. Returns the exit status. */
 export function watchRun(store: RunStore, call: CommandInvocation): Promise<number> {
   const watch = watchCommand(store);
@@ -172,7 +209,8 @@ export function watchRun(store: RunStore, call: CommandInvocation): Promise<numb
     ),
     async work(signal) {
       // With `--wait`, the driver goes on by itself when the provider is back.
-      const willResume = (): boolean => call.flags.has("wait") && isInOutage(store.run);
+      const waits = (): boolean => call.flags.has("wait") || (store.run.queue?.wait === true && hasDriver(store.run));
+      const willResume = (): boolean => isInOutage(store.run) && waits();
       const goesOn = (): boolean =>
         !signal.aborted && (!hasStopped(store.run) || willResume()) && !isAbandoned(store.run);
       await refreshRun(store);

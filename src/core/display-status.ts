@@ -1,5 +1,6 @@
 // The state, cost and duration that every front end shows for a run, a step or an attempt.
 import type { AttemptStatus } from "./attempt-result.ts";
+import { isQueued } from "./queued-runs.ts";
 import type { Run, StepNode } from "./run.ts";
 import { isFinished, type RunStatus, statusOf } from "./run-status.ts";
 
@@ -8,16 +9,18 @@ export const STOPPED_BY_USER = "stopped by the user";
 
 /**
  * A run's status, refined for people. `question`, `approval`: a step waits for the user, even if other steps still run.
- * `idle`: the run could go on, but nothing drives it. `cancelled`: the user ended it, and its status is `failed`.
+ * `idle`: the run could go on, but nothing drives it. `queued`: it waits for its turn. `cancelled`: the user ended it, and
+ * its status is `failed`.
  */
-export type RunDisplayStatus = RunStatus | "question" | "approval" | "idle" | "cancelled";
+export type RunDisplayStatus = RunStatus | "question" | "approval" | "idle" | "queued" | "cancelled";
 
 export function displayStatusOf(run: Run, isActive: boolean): RunDisplayStatus {
   const status = statusOf(run);
   if (isFinished(status)) return run.cancelled === undefined ? status : "cancelled";
   if (run.tally.questions.size > 0) return "question";
   if (run.tally.asking.size > 0) return "approval";
-  return status === "running" && !isActive ? "idle" : status;
+  if (status === "running" && !isActive) return "idle";
+  return isQueued(run) ? "queued" : status;
 }
 
 /** The states in which a run waits for the user, the most urgent first. */
@@ -59,9 +62,9 @@ export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNod
   }
 }
 
-/** What a run is about: its first input that is not blank, or else its template's description. */
+/** What a run is about: its first input that is not blank, or else its template's description. `protect` only says how it is checked. */
 export const subjectOf = (inputs: Record<string, string>, description: string): string =>
-  Object.values(inputs).find((value) => value.trim()) ?? description;
+  Object.entries(inputs).find(([name, value]) => name !== "protect" && value.trim())?.[1] ?? description;
 
 /** A run's cost, under the keys that JSON output has for it. */
 export interface RunCost {

@@ -1,6 +1,7 @@
 // Which steps may begin. A pending step is ready once all its ancestors are completed or skipped, while the run is running.
 import { awaitsReset, letsChildrenRun, stopsRun } from "./goto.ts";
 import { isolatingNodes } from "./isolated-trees.ts";
+import { awaitsFirstTurn } from "./queue.ts";
 import type { Run, StepGroup, StepNode } from "./run.ts";
 import { descendants, kindOf, lineage, needsEvaluation, parentOf } from "./step-tree-queries.ts";
 
@@ -9,9 +10,10 @@ export const budgetOf = (run: Run): number | undefined => run.options.maxCostUsd
 // Sums of cents are inexact in binary: 0.7 + 0.1 must count as having reached 0.8.
 export const isOverBudget = (run: Run): boolean => run.costUsd + 1e-9 >= (budgetOf(run) ?? Number.POSITIVE_INFINITY);
 
-/** Whether the run is paused, failed or cancelled, and so starts nothing new. */
+/** Whether the run is paused, failed, cancelled or yet to have its turn, and so starts nothing new. */
 function isHalted(run: Run): boolean {
   if (run.cancelled !== undefined || run.paused || run.unavailable || isOverBudget(run)) return true;
+  if (awaitsFirstTurn(run)) return true;
   for (const node of run.tally.stopped) if (stopsRun(node)) return true;
   return false;
 }

@@ -128,6 +128,7 @@ export const STATE_WORDS: Record<RunDisplayStatus | StepDisplayStatus, Localized
   approval: NEEDS_APPROVAL,
   asking: NEEDS_APPROVAL,
   paused: words("paused", "已暂停"),
+  queued: words("queued", "排队中"),
   idle: words("idle", "待继续"),
   skipped: words("skipped", "已跳过"),
   cancelled: words("cancelled", "已取消"),

@@ -1,8 +1,10 @@
 // Driving a run without an agent: in this process, in a background process, or on Temporal's workers.
 import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import { conversationFile } from "../brief/step-scope.ts";
 import type { RunOptions } from "../core/run.ts";
 import { asOwner } from "../drivers/common/attempt-owner.ts";
+import { withQueueLock } from "../drivers/common/queue-folder.ts";
 import { type ResumeOptions, resumeRun } from "../drivers/common/resume-answer-cancel.ts";
 import { drive } from "../drivers/local/driver.ts";
 import { handBackToDriver, runDetached, runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
@@ -73,17 +75,36 @@ async function moveRun(store: RunStore, { resume, wait, temporal }: HandOverOpti
   }
 }
 
+async function handOverInQueue(store: RunStore, options: HandOverOptions): Promise<"background" | undefined> {
+  const { wait, detach } = options;
+  // The queue keeps `--wait`, so that it outlives the driver.
+  const resume =
+    wait && options.resume ? { ...options.resume, queue: { ...options.resume.queue, wait } } : options.resume;
+  if (!resume || !(await handBackToDriver(store, resume))) {
+    if (!detach) return undefined;
+    // Until the driver is in line, a later run could take this one's turn.
+    await withQueueLock(dirname(store.path), () => runDetached(store, { resume }));
+  }
+  await (await import("./queue.ts")).awaitPlaceInQueue(store);
+  return "background";
+}
+
 /**
  * Gives the run to a driver that outlives this process, and returns which kind. A run on Temporal always goes on there.
  * For a local run with neither `detach` nor `temporal` it does nothing and returns undefined: the caller must drive it.
- * A paused run whose driver has not left it yet goes back to that driver.
+ * A paused or queued run whose driver has not left it yet goes back to that driver.
  */
 export async function handOverRun(
   store: RunStore,
   options: HandOverOptions,
 ): Promise<"temporal" | "background" | undefined> {
-  const { resume, wait, detach, temporal } = options;
+  const { wait, detach, temporal } = options;
   beginOperation(store, "drive");
+  const isInQueue = Boolean(store.run.queue ?? options.resume?.queue);
+  if (options.resume?.queue && (temporal || store.run.authority))
+    throw (await import("./queue.ts")).noQueueOnTemporal();
+  if (isInQueue && !temporal && !store.run.authority) return handOverInQueue(store, options);
+  const { resume } = options;
   if (store.run.authority && resume?.cwd !== undefined) throw noCwdOnTemporal();
   if (store.run.authority) await (await temporalControl(store)).resume(resume ?? {}, wait);
   else if (temporal) await moveRun(store, options);

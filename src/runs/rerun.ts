@@ -22,7 +22,7 @@ import type { HandOverOptions } from "./drive-or-hand-over.ts";
 
 /** `inputs`, `runOptions`, `cwd` and `worktree` replace those of the earlier run. */
 export type RerunOptions = Pick<CreateRunOptions, "settings" | "warn" | "driver" | "runOptions" | "cwd" | "worktree"> &
-  Partial<Pick<CreateRunOptions, "inputs">>;
+  Partial<Pick<CreateRunOptions, "inputs" | "queue">>;
 
 /** Where a rerun is to be handed over to. Undefined for a local run. */
 export function temporalOptionsOf(run: Run): HandOverOptions["temporal"] {

@@ -5,6 +5,7 @@ import { isolatingNodes } from "../core/isolated-trees.ts";
 import type { Run } from "../core/run.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
+import { refuseBeforeFirstTurn } from "../messages/queue.ts";
 import { lineWithFiles } from "../messages/run-summary.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { runArgument } from "../store/paths.ts";
@@ -92,6 +93,7 @@ export async function patchOfRun(
   { path, run, warn }: RunContext,
   { step, format }: { step?: string; format: PatchFormat },
 ): Promise<Buffer> {
+  refuseBeforeFirstTurn(run);
   const selected = await selectChanges(path, run, { step });
   const [shown = selected[0], ...others] = selected.filter(({ changes }) => pathsOf(changes).length > 0);
   if (!shown) throw outsideGit(run.cwd);

@@ -25,6 +25,7 @@ import { driverLock, now } from "../drivers/common/attempt-owner.ts";
 import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { words } from "../messages/localization.ts";
+import { refuseBeforeFirstTurn } from "../messages/queue.ts";
 import { branchUnavailableError, conflictError, otherBranchError, type UndoResult } from "../messages/undo.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { sleep } from "../process/sleep.ts";
@@ -211,6 +212,7 @@ export async function undoRun(store: RunStore, options: UndoOptions = {}): Promi
       words("Leave the step out.", "请去掉步骤名。"),
     );
   if (!options.dryRun) beginOperation(store, "undo");
+  refuseBeforeFirstTurn(store.run);
   throwIfRefused(store, options);
   await checkRunsBranch(store.run);
   if (options.dryRun) return planAndWrite(store, options);

@@ -16,7 +16,15 @@ export async function loadSettings(home: string, warn?: (warning: Localized) => 
   const path = settingsFile(home);
   const text = textOf(path);
   const written = text && (await (await import("./parse-settings.ts")).readSettings(text, path, warn));
-  return { provider: "claude", jobs: 4, language: undefined, notify: undefined, providers: new Map(), ...written };
+  return {
+    provider: "claude",
+    jobs: 4,
+    maxRuns: 2,
+    language: undefined,
+    notify: undefined,
+    providers: new Map(),
+    ...written,
+  };
 }
 
 /** The `language` setting, even from faulty settings. Never throws, since the message about a fault needs a language. */

@@ -52,6 +52,7 @@ const SETTINGS = record("language: en", {
   provider: text,
   model: text,
   jobs: wholeNumber(1),
+  max_runs: wholeNumber(1),
   language,
   notify: program,
   ignore: list(text, '[".idea/", "*.log"]'),
@@ -111,7 +112,7 @@ function lenientSpans(root: YamlNode | undefined): SourceSpan[] {
     .map(({ value }) => value)
     .filter((provider) => entriesOf(provider).some(({ key }) => key.text === "command" || key.text === "acp"));
   return [
-    ...spansOfKeys(root, ["model", "ignore"]),
+    ...spansOfKeys(root, ["model", "ignore", "max_runs"]),
     ...programs.flatMap((provider) => spansOfKeys(provider, ["use", "model", "env"])),
   ];
 }
@@ -120,11 +121,12 @@ function settingsIn(root: YamlNode | undefined, faults: FaultCollector): Partial
   const written = root && !isEmpty(root) ? SETTINGS.read(root, "config.yaml", faults) : undefined;
   if (!written) return {};
   const providers = new Map(written.providers?.map(({ key, value }) => [key.text, providerIn(key, value, faults)]));
-  const { provider, model, jobs, language, notify, ignore } = written;
+  const { provider, model, jobs, max_runs: maxRuns, language, notify, ignore } = written;
   return {
     ...(provider && { provider: provider.text }),
     ...(model?.text && { model: model.text }),
     ...(jobs && { jobs }),
+    ...(maxRuns && { maxRuns }),
     ...(ignore && { ignore: ignore.map((pattern) => pattern.text) }),
     language,
     notify,

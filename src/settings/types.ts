@@ -16,6 +16,8 @@ export interface Settings {
   /** The model of steps that run on the default provider and name no model. */
   model?: string;
   jobs: number;
+  /** How many queued runs work at once. */
+  maxRuns: number;
   language: Language | undefined;
   /** Patterns in gitignore syntax, for files that other programs keep rewriting. */
   ignore?: string[];

@@ -14,10 +14,12 @@ import {
   workingTime,
 } from "../core/display-status.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
+import { isQueued } from "../core/queued-runs.ts";
 import type { FailureDecision, Run } from "../core/run.ts";
 import { isActive } from "../core/run-status.ts";
 import { isStepOrChild } from "../core/step-ids.ts";
 import { addTokens, type CostAndTokenUsage } from "../core/token-usage.ts";
+import { queueWords } from "../messages/queue.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { readLines } from "./journal.ts";
 import { journalFile } from "./paths.ts";
@@ -169,6 +171,10 @@ export interface RunOverview extends RunCost {
   active: boolean;
   /** The user has ended the run. Its status is then `failed`. */
   cancelled: boolean;
+  /** The run waits for its turn in the queue. Its status is then `running`. */
+  queued: boolean;
+  /** What it waits for, and on further lines what would help. Also set if it could not take its turn. */
+  queue_reason: string | null;
   /** How many files the latest commit step left uncommitted. Missing if it left none. */
   left_uncommitted?: number;
 }
@@ -184,6 +190,8 @@ export function overviewOf(path: string, run: Run, attempts = attemptsOf(path, r
     ...runCostOf(run),
     active,
     cancelled: run.cancelled !== undefined,
+    queued: isQueued(run),
+    queue_reason: queueWords(run, active)?.[run.language] ?? null,
     left_uncommitted: leftUncommittedCount(run) || undefined,
   };
 }

@@ -186,6 +186,7 @@ const STATE: Record<string, ShapePredicate> = {
   today: text,
   createdAt: text,
   options: isRecord,
+  queue: (value) => value === undefined || value === null || objectWith({ queuedAt: amount })(value),
   seq: amount,
   serial: amount,
   updatedAt: amount,

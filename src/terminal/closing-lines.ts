@@ -12,6 +12,7 @@ import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { unseenNotesWords } from "../messages/notes.ts";
 import { questionWords } from "../messages/questions.ts";
+import { queueWords } from "../messages/queue.ts";
 import { leftUncommittedWords } from "../messages/run-summary.ts";
 import { idList, reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { wholeResult } from "../store/large-result-files.ts";
@@ -51,9 +52,11 @@ function openQuestionLines(path: string, run: Run): Localized[] {
 export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): Localized[] {
   const [reference, questions] = [runReference(path), openQuestionLines(path, run)];
   const isRunning = statusOf(run) === "running";
+  const inQueue = queueWords(run, hasDriver(run), reference);
+  if (inQueue && isRunning) return [inQueue, ...questions];
   if (waitsForAnswer(run) || (isRunning && hasDriver(run))) return questions;
   const remedies = resumeHint(run, reference, resume, goneFolderOf(run));
-  if (!isRunning) return [reasonWords(run) ?? [], remedies ?? [], questions].flat();
+  if (!isRunning) return [inQueue ?? reasonWords(run) ?? [], remedies ?? [], questions].flat();
   const command = `${resume} ${shellWord(reference)}`;
   const idle = words("Nothing drives this run just now.", "当前无人驱动该运行。");
   return [idle, remedies ?? words(`Go on with: ${command}`, `继续：${command}`), ...questions];

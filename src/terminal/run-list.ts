@@ -17,6 +17,7 @@ export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(run
 
 function whyWaiting(run: RunSummary, language: Language): string {
   const questions = run.questions.join(", ");
+  if (run.queue_reason) return run.queue_reason.replaceAll("\n", " ");
   if (run.reason) return run.reason;
   if (questions) return words(`Waiting for an answer to ${questions}`, `等待答复 ${questions}`)[language];
   const [asking, step] = [run.approvals.join(", "), run.current_step];
@@ -25,7 +26,7 @@ function whyWaiting(run: RunSummary, language: Language): string {
     : words(`Nothing drives it; it stands at ${step}`, `当前无人驱动，停在 ${step}`)[language];
 }
 
-/** A run that needs the user has a bold name, and a second line that says why. Work left uncommitted gets such a line too. */
+/** A run that needs the user has a bold name, and a second line that says why. A queued run and work left uncommitted get such a line too. */
 export function runList(runs: RunSummary[], language: Language, columns: number): StyledLine[] {
   const rows = runs.map((run) => [
     span(oneLine(runName(run.path), 255), needsUser(run) ? "bold" : undefined),
@@ -42,7 +43,7 @@ export function runList(runs: RunSummary[], language: Language, columns: number)
     const fitsSubject = columns - widthOfLine(row) - 2 >= MIN_SUBJECT_WIDTH;
     const first = fitsSubject ? fitted([...row, span(`  ${subject}`, "dim")], columns) : row;
     const left = leftUncommittedSpan(run.left_uncommitted, language);
-    if (!needsUser(run)) return left ? [first, [span("  └ ", left.style), left]] : [first];
+    if (!needsUser(run) && !run.queued) return left ? [first, [span("  └ ", left.style), left]] : [first];
     return [first, fitted([span(`  └ ${oneLine(whyWaiting(run, language))}`, style)], columns)];
   });
 }

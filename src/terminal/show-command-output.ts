@@ -18,6 +18,7 @@ import { type DisplayedAttempt, overviewOf } from "../store/attempt-history.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { runFolder, runReference } from "../store/paths.ts";
 import { attemptFiles } from "../views/attempts-json.ts";
+import { evidenceWords } from "../views/evidence-json.ts";
 import { noteViews } from "../views/notes-json.ts";
 import { branchOf, stepStates } from "../views/run-status-queries.ts";
 import { leftUncommittedSpan, stateSign, stateWord, usageSpans } from "./state-styles.ts";
@@ -171,7 +172,10 @@ export function runPage(page: RunPageData): StyledLine[] {
       ...attempts.flatMap((attempt) => attemptLines(page, attempt, false)),
     ]);
   // These lines are not wrapped, because their commands are there to be copied.
-  const lines = summary ? summaryWords(summary, runReference(path), MAX_LISTED) : [];
+  const lines = [
+    ...evidenceWords(run, summary, MAX_LISTED),
+    ...(summary ? summaryWords(summary, runReference(path), MAX_LISTED) : []),
+  ];
   const summaryBlock = lines.map((line) => [span(line[language])]);
   const blocks = [heading(page), ...steps, ...discarded, ...noteBlocks(page)];
   // A blank line separates two blocks, unless each is a single line.

@@ -9,6 +9,7 @@ import { type StyledSpan, span, type TextStyle } from "./styled-text.ts";
 
 export const STATE_STYLES: Record<RunDisplayStatus | StepDisplayStatus, { sign: string; style: TextStyle }> = {
   pending: { sign: "○", style: "dim" },
+  queued: { sign: "○", style: "cyan" },
   idle: { sign: "○", style: "yellow" },
   retrying: { sign: "↻", style: "yellow" },
   running: { sign: "●", style: "cyan" },

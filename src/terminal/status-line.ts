@@ -16,7 +16,7 @@ const MAX_STEPS = 2;
 const MAX_NAME = 24;
 
 /** Runs that were left long ago must not push out a run that is running. */
-const ORDER: RunDisplayStatus[] = ["question", "approval", "running", "paused", "idle"];
+const ORDER: RunDisplayStatus[] = ["question", "approval", "running", "paused", "idle", "queued"];
 
 /** The steps that the run's state is about: those that ask, have stopped the run, or are running; else the next step. */
 function stepsOf(run: Run, state: RunDisplayStatus): StepNode[] {

@@ -6,6 +6,7 @@ import { type RunStatus, type StepStatus, statusOf, stepStatusOf } from "../core
 import { allNodes, lastAttemptOf } from "../core/step-tree-queries.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
 import type { JsonValue, Language } from "../core/workflow.ts";
+import { queueWords } from "../messages/queue.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { overviewOf, type RunOverview } from "../store/attempt-history.ts";
 import { wholeResult } from "../store/large-result-files.ts";
@@ -57,7 +58,7 @@ function stepView(context: RunWithPath, node: StepNode): StepStatusJson {
 
 export function statusView(context: RunWithPath, language: Language): RunStatusJson {
   const { run } = context;
-  const nodes = allNodes(run);
+  const [nodes, overview] = [allNodes(run), overviewOf(context.path, run)];
   return {
     template: run.template,
     status: statusOf(run),
@@ -65,7 +66,8 @@ export function statusView(context: RunWithPath, language: Language): RunStatusJ
     steps: Object.fromEntries(nodes.map((node) => [node.id, stepView(context, node)])),
     step_order: nodes.map((node) => node.id),
     reason: reasonWords(run)?.[language] ?? null,
-    ...overviewOf(context.path, run),
+    ...overview,
+    queue_reason: queueWords(run, overview.active)?.[language] ?? null,
     tokens: run.tokens ?? null,
   };
 }

@@ -28,6 +28,7 @@ const CATEGORY: Record<RunDisplayStatus, RunCategory> = {
   paused: "waiting",
   idle: "waiting",
   running: "running",
+  queued: "running",
   completed: "completed",
   failed: "failed",
   cancelled: "failed",

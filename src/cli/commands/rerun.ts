@@ -8,7 +8,7 @@ import type { CliCommand, ParsedFlags } from "../command-types.ts";
 import { NEW_RUN_FLAGS } from "../new-run.ts";
 import { withRunAsLastSeen } from "../open-run-for-command.ts";
 import { readInputs } from "../read-inputs.ts";
-import { driveAndShow, optionsOf, RUN_FLAGS } from "../show-run-progress.ts";
+import { driveAndShow, optionsOf, queueOptionOf, RUN_FLAGS } from "../show-run-progress.ts";
 
 function refuseBoth(flags: ParsedFlags, one: string, other: string): void {
   if (!flags.has(one) || !flags.has(other)) return;
@@ -59,6 +59,7 @@ export const command: CliCommand = {
         runOptions: optionsOf(flags),
         cwd: flags.text("cwd"),
         worktree: flags.has("worktree"),
+        queue: queueOptionOf(flags),
       });
       // The namespace and the task queue go with the address.
       return { store, settings, flags, server: typed.text("temporal") ? undefined : temporalOptionsOf(earlier.run) };

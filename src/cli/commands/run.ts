@@ -1,7 +1,7 @@
 import { words } from "../../messages/localization.ts";
 import type { CliCommand } from "../command-types.ts";
 import { NEW_RUN_FLAGS, withNewRun } from "../new-run.ts";
-import { driveAndShow, optionsOf, RUN_FLAGS } from "../show-run-progress.ts";
+import { driveAndShow, optionsOf, queueOptionOf, RUN_FLAGS } from "../show-run-progress.ts";
 
 export const command: CliCommand = {
   group: "run",
@@ -13,7 +13,8 @@ export const command: CliCommand = {
     const { args, flags, out } = call;
     const driver = flags.has("temporal") ? "temporal" : "local";
     const [runOptions, worktree, inputFiles] = [optionsOf(flags), flags.has("worktree"), flags.all("input-file")];
-    return withNewRun({ args, inputFiles, driver, runOptions, worktree }, out, (store, settings) =>
+    const queue = queueOptionOf(flags);
+    return withNewRun({ args, inputFiles, driver, runOptions, worktree, queue }, out, (store, settings) =>
       driveAndShow(store, call, { settings }),
     );
   },

@@ -14,6 +14,7 @@ import { wholeResult } from "../../store/large-result-files.ts";
 import { summarise } from "../../store/listing.ts";
 import { runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
+import { evidenceJson, evidenceWords } from "../../views/evidence-json.ts";
 import { type SummaryReader, summaryJson, summaryOrWarning } from "../../views/summary-json.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -44,10 +45,9 @@ async function inputOf(context: RunContext, event: NotifyEventName, read?: Summa
   const state = { ...summarise(path, run), open_questions: openQuestionsJson(context) };
   const unseen = unseenNotesWords(run, runReference(path));
   const summary = await summaryOrWarning(context, read);
-  const text = joinWords([...(summary ? summaryWords(summary, runReference(path)) : []), ...unseen], "\n")[
-    run.language
-  ];
-  return { event, run_path: path, ...state, ...summaryJson(summary), summary: text };
+  const work = summary ? summaryWords(summary, runReference(path)) : [];
+  const text = joinWords([...evidenceWords(run, summary), ...work, ...unseen], "\n")[run.language];
+  return { event, run_path: path, ...state, ...summaryJson(summary), ...evidenceJson(run, summary), summary: text };
 }
 
 /** Gives the user's `notify` program one JSON line. If the program fails, that is a warning and does not affect the run. */

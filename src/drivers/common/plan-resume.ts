@@ -1,5 +1,6 @@
 // Turns what the user asks of a resume into the core's request, for a local run or one on Temporal. It records nothing.
 import { transition } from "../../core/decide.ts";
+import type { QueueRequest } from "../../core/queue.ts";
 import type { ResumeRequest } from "../../core/requests.ts";
 import type { Run, RunOptions } from "../../core/run.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
@@ -24,6 +25,8 @@ export interface ResumeOptions {
   keep?: ResumeRequest["keep"];
   /** These replace the run's stored options of the same name. */
   options?: RunOptions;
+  /** Puts the run in the queue, unless it is there. */
+  queue?: QueueRequest;
 }
 
 export interface ResumePlan {

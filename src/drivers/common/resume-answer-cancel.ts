@@ -31,7 +31,7 @@ function folderGone({ path }: RunStore, folder: string): WfeError {
   );
 }
 
-async function ensureDirectory(store: RunStore): Promise<void> {
+export async function ensureDirectory(store: RunStore): Promise<void> {
   const { worktree, cwd } = store.run;
   if (worktree && !existsSync(worktree.repository) && !repositoryAt(worktree.root))
     throw folderGone(store, worktree.repository);
@@ -56,7 +56,7 @@ export async function followCwd(store: RunStore, { cwd }: ResumeOptions): Promis
 function recordResume(
   store: RunStore,
   plan: ResumePlan,
-  options: ResumeOptions["options"],
+  { options, queue }: ResumeOptions,
   mayResume: () => boolean,
 ): boolean {
   const isRecorded = store.change((submit) => {
@@ -67,23 +67,29 @@ function recordResume(
     const refusal = submit({ type: "resume", ...plan.request });
     if (refusal) throw refusalErrorOf(store, refusal);
     ensureNestedDirectories(store);
+    // A run that has been at work joins the queue as of its creation.
+    const entry = store.run.queue ?? { queuedAt: Date.parse(store.run.createdAt) };
+    if (queue) submit({ type: "configure", setting: { queue: { ...entry, ...queue } } });
     return true;
   });
   if (isRecorded) for (const notice of plan.notices) store.warn(notice);
   return isRecorded;
 }
 
-/** Whether the user has paused the run, and its driver is still finishing the attempts that were at work. */
-export const isPausing = (run: Run): boolean => run.paused === true && isDriven(run);
+/** Whether a resume leaves the run to its live driver: one that keeps its place in the queue, or has yet to obey a pause. */
+export const keepsItsDriver = (run: Run): boolean => (run.paused === true || Boolean(run.queue)) && isDriven(run);
 
 /**
- * Resumes a run that `isPausing`, and says whether it did. Its driver then goes on: it leaves a run only under the run's
+ * Resumes a run that `keepsItsDriver`, and says whether it did. Its driver then goes on: it leaves a run only under the run's
  * lock, and only if there is no work. A template or a folder cannot be exchanged under attempts that are at work.
  */
-export async function liftPause(store: RunStore, resume: ResumeOptions): Promise<boolean> {
-  if (resume.reload || resume.cwd !== undefined) return false;
-  const plan = await planResume(store, resume);
-  if (!plan || !recordResume(store, plan, resume.options, () => isPausing(store.run))) return false;
+export async function resumeUnderDriver(store: RunStore, resume: ResumeOptions): Promise<boolean> {
+  const mayResume = ({ run } = store): boolean =>
+    keepsItsDriver(run) && resume.cwd === undefined && (!resume.reload || (Boolean(run.queue) && !run.queue?.hasTurn));
+  if (!mayResume()) return false;
+  const [wasPaused, plan] = [store.run.paused, await planResume(store, resume)];
+  if (!plan || !recordResume(store, plan, resume, mayResume)) return false;
+  if (!wasPaused) return true;
   const pid = store.run.driver?.pid;
   store.warn(
     words(
@@ -95,7 +101,7 @@ export async function liftPause(store: RunStore, resume: ResumeOptions): Promise
 }
 
 /** Gives fresh tries to the steps that stopped the run, and requeues interrupted ones. It starts nothing: the caller drives. */
-export async function resumeRun(store: RunStore, resume: ResumeOptions = {}): Promise<void> {
+export async function resumeInPlace(store: RunStore, resume: ResumeOptions): Promise<void> {
   await followCwd(store, resume);
   const isOpen = store.run.cancelled === undefined && statusOf(store.run) !== "completed";
   // A project's template is looked for in its directory, so a missing directory is the fault to name.
@@ -105,7 +111,7 @@ export async function resumeRun(store: RunStore, resume: ResumeOptions = {}): Pr
   await reapAbandoned(store);
   // The run's driver may have died before it wrote the run file for the last time.
   if (!plan) return store.snapshot();
-  recordResume(store, plan, resume.options, () => {
+  recordResume(store, plan, resume, () => {
     const { driver } = store.run;
     if (driver && isDriven(store.run)) throw refusalErrorOf(store, { code: "driven", owner: driver });
     return true;
@@ -119,6 +125,14 @@ export async function resumeRun(store: RunStore, resume: ResumeOptions = {}): Pr
       ),
     );
   }
+}
+
+/** Resumes a run for an agent or Temporal to drive, which takes it out of the queue. */
+export async function resumeRun(store: RunStore, resume: ResumeOptions = {}): Promise<void> {
+  await resumeInPlace(store, resume);
+  const { queue, driver } = store.run;
+  if ((queue || driver) && statusOf(store.run) !== "completed")
+    await (await import("./first-turn.ts")).leaveQueue(store);
 }
 
 /** Records an answer, a note or a pause. An approval that is due is opened first, so that it can be answered. */

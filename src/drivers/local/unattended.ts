@@ -1,6 +1,9 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
+import { existsSync } from "node:fs";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
+import { isQueued } from "../../core/queued-runs.ts";
 import type { UserRequest } from "../../core/requests.ts";
+import type { RunConfig } from "../../core/run.ts";
 import { statusOf, waitsForAnswer } from "../../core/run-status.ts";
 import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetryCounts } from "../../core/schedule.ts";
 import { words } from "../../messages/localization.ts";
@@ -14,14 +17,13 @@ import type { FileLock } from "../../store/lock.ts";
 import { runArgument } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { asOwner, driverLock, isDriven, now } from "../common/attempt-owner.ts";
-import { request } from "../common/record-request.ts";
 import {
   followCwd,
-  isPausing,
-  liftPause,
+  keepsItsDriver,
   type ResumeOptions,
   recordUserRequest,
-  resumeRun,
+  resumeInPlace,
+  resumeUnderDriver,
 } from "../common/resume-answer-cancel.ts";
 import { preflight } from "./check-providers.ts";
 import { drive } from "./driver.ts";
@@ -83,12 +85,18 @@ async function waitForProvider(
   });
 }
 
+/** The run's place in the queue, if it has one, for a driver that stops working. */
+const withoutTurn = ({ run: { queue } }: RunStore): Partial<RunConfig> =>
+  queue ? { queue: { ...queue, hasTurn: undefined } } : {};
+
 /** Takes this process off the record as the run's driver. Says whether it did. */
 function releaseRun(store: RunStore, unlessWorkFor?: OwnerProcess): boolean {
   return store.change((submit) => {
     // Whoever has just given the run more work saw a live driver, and relies on it.
-    if (unlessWorkFor && nextActions(store.run, { ...now(), owner: unlessWorkFor, maxStarts: 0 }).hasWork) return false;
-    if (store.run.driver) submit({ type: "configure", setting: { driver: null } });
+    const { run } = store;
+    if (unlessWorkFor && (isQueued(run) || nextActions(run, { ...now(), owner: unlessWorkFor, maxStarts: 0 }).hasWork))
+      return false;
+    if (run.driver) submit({ type: "configure", setting: { driver: null, ...withoutTurn(store) } });
     return true;
   });
 }
@@ -100,10 +108,17 @@ async function driveUntilStopped(
 ): Promise<void> {
   let retries: OutageRetryCounts = { count: 0, unfinished: 0 };
   do {
-    await drive(store, { settings, owner, signal });
-    if (signal?.aborted) return;
-    if (wait && isInOutage(store.run)) retries = await whileAwake(() => waitForProvider(store, retries, signal));
-    else if (waitsForAnswer(store.run)) await ask?.();
+    const mayWork = !store.run.queue || (await (await import("./await-turn.ts")).awaitTurn(store, settings, signal));
+    if (mayWork) await drive(store, { settings, owner, signal });
+    if (signal?.aborted || (!mayWork && !existsSync(store.path))) return;
+    if ((wait || store.run.queue?.wait) && isInOutage(store.run))
+      retries = await whileAwake(() => waitForProvider(store, retries, signal));
+    else if (waitsForAnswer(store.run)) {
+      // An answer may take all night, so the next run gets the turn.
+      if (store.run.queue?.hasTurn)
+        store.change((submit) => submit({ type: "configure", setting: withoutTurn(store) }));
+      await ask?.();
+    }
   } while (!releaseRun(store, owner));
 }
 
@@ -114,7 +129,7 @@ async function checkAndResume(store: RunStore, resume: ResumeOptions, settings: 
   await followCwd(store, resume);
   const options = { ...store.run.options, ...resume.options };
   if (!changesSteps) await preflight({ ...store.run, options }, settings, store.warn);
-  await resumeRun(store, { ...resume, cwd: undefined });
+  await resumeInPlace(store, { ...resume, cwd: undefined });
   if (changesSteps) await preflight(store.run, settings, store.warn);
 }
 
@@ -135,15 +150,15 @@ function releaseAfterFault(store: RunStore, fault: unknown): unknown {
   );
 }
 
-/** Leaves a paused run to the driver that has not left it yet, and says whether there was one. */
+/** Leaves a paused or queued run to the driver that has not left it yet, and says whether there was one. */
 export async function handBackToDriver(store: RunStore, resume: ResumeOptions): Promise<boolean> {
   store.refresh();
-  if (!isPausing(store.run)) return false;
+  if (!keepsItsDriver(store.run)) return false;
   const provider = resume.options?.provider;
   // That driver knows its own provider and those of the settings, but none that the caller has defined for itself.
   if (provider !== undefined && provider !== store.run.options.provider)
     await providerNamed(provider, await loadSettings(store.run.home));
-  return liftPause(store, resume);
+  return resumeUnderDriver(store, resume);
 }
 
 export async function runUnattended(store: RunStore, options: UnattendedOptions): Promise<void> {
@@ -164,9 +179,14 @@ export async function runUnattended(store: RunStore, options: UnattendedOptions)
     for (const answer of answers) await recordUserRequest(store, answer);
     if (statusOf(store.run) !== "completed") {
       await asOwner(store.path, async (owner) => {
-        request(store, { type: "configure", setting: { driver: owner } });
+        store.change((submit) => {
+          const queue = store.run.queue && { ...store.run.queue, hasTurn: undefined, waitsFor: undefined };
+          submit({ type: "configure", setting: { driver: owner, ...(queue && { queue }) } });
+        });
         await driveUntilStopped(store, owner, options);
-        if (store.run.driver) releaseRun(store);
+        // A driver that is killed stays on record, so that `resume --all` goes on with its run. Ctrl-C is the user's own stop.
+        const isKilled = signal?.reason === "SIGTERM" || signal?.reason === "SIGHUP";
+        if (store.run.driver && !isKilled && existsSync(store.path)) releaseRun(store);
       });
     }
   } catch (fault) {
@@ -199,11 +219,8 @@ export async function runDetached(
   if (isSandboxed()) throw cannotDetach(store);
   // The resume happens in this process, so that a refusal reaches the caller.
   if (resume) await checkAndResume(store, resume, await loadSettings(store.run.home));
-  const driver = (await import("../common/spawn-detached.ts")).detach(store, [
-    "resume",
-    store.path,
-    ...(wait ? ["--wait"] : []),
-  ]);
+  const args = store.run.queue ? ["await-turn", store.path] : ["resume", store.path, ...(wait ? ["--wait"] : [])];
+  const driver = (await import("../common/spawn-detached.ts")).detach(store, args);
   let tookOver = false;
   const stopListening = store.listen((events) => {
     tookOver ||= events.some((event) => event.type === "configured" && event.setting.driver?.pid === driver.pid);

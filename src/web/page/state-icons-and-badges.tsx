@@ -25,6 +25,7 @@ const LOOKS: Record<RunOrStepDisplayStatus, [tone: ColourTone, icon: IconName]> 
   running: ["busy", "arc"],
   checking: ["busy", "arc"],
   retrying: ["quiet", "redo"],
+  queued: ["quiet", "ring"],
   idle: ["quiet", "idle"],
   interrupted: ["quiet", "idle"],
   withdrawn: ["quiet", "stopped"],

@@ -1,0 +1,38 @@
+// What a queued run gets only when it starts: its worktree and its baseline. So an earlier run's commits are no changes
+// of this one.
+import type { QueuedStart, QueueEntry } from "../../core/queue.ts";
+import type { Run } from "../../core/run.ts";
+import { baselineWithNotices } from "../../steps/start-notices.ts";
+import { cwdOf } from "../../store/run-context.ts";
+import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
+
+/** Call this inside `RunStore.change`. It records nothing if nothing changes. */
+export function updateQueueEntry({ run }: RunStore, submit: SubmitRequestFunction, change: Partial<QueueEntry>): void {
+  const queue = run.queue && { ...run.queue, ...change };
+  if (JSON.stringify(queue) !== JSON.stringify(run.queue)) submit({ type: "configure", setting: { queue } });
+}
+
+async function worktreeAtStart(store: RunStore, _start: QueuedStart): Promise<Run["worktree"]> {
+  return (await import("../../workspace/worktree.ts")).addWorktree(cwdOf(store.run), store.run.id);
+}
+
+/** Does nothing for a run that has had a turn. */
+export async function prepareFirstTurn(store: RunStore): Promise<void> {
+  const start = store.run.queue?.start;
+  if (!start) return;
+  const worktree = start.worktree && (await worktreeAtStart(store, start));
+  const cwd = worktree?.cwd ?? cwdOf(store.run);
+  const baseline = await baselineWithNotices(store, store.run.workflow, cwd, !worktree);
+  store.change((submit) => {
+    const { queue } = store.run;
+    if (queue?.start)
+      submit({ type: "configure", setting: { worktree, cwd, baseline, queue: { ...queue, start: undefined } } });
+  });
+}
+
+/** For a run that an agent or Temporal takes over, so that the queue and `resume --all` leave it alone from now on. */
+export async function leaveQueue(store: RunStore): Promise<void> {
+  await prepareFirstTurn(store);
+  if (store.run.queue || store.run.driver)
+    store.change((submit) => submit({ type: "configure", setting: { queue: null, driver: null } }));
+}
