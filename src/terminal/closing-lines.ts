@@ -4,12 +4,13 @@ import { runCostOf } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import { type OpenQuestion, openQuestions } from "../core/questions.ts";
-import type { Run } from "../core/run.ts";
+import { heldNodes } from "../core/merges.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import { isFinished, reasonOf, statusOf, waitsForAnswer } from "../core/run-status.ts";
-import { nodeOf } from "../core/step-tree-queries.ts";
+import { kindOf, nodeOf } from "../core/step-tree-queries.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
-import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
-import { type Localized, words } from "../messages/localization.ts";
+import { oneLine, printable, shellWord } from "../messages/escape-and-quote.ts";
+import { joinWords, type Localized, words } from "../messages/localization.ts";
 import { unseenNotesWords } from "../messages/notes.ts";
 import { questionWords } from "../messages/questions.ts";
 import { queueWords } from "../messages/queue.ts";
@@ -18,29 +19,36 @@ import { idList, reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { runArgument, runReference } from "../store/paths.ts";
 import { branchOf, goneFolderOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
+import { isReferred, referralParts } from "./referral-text.ts";
 
 /** Each is given whole, so more of them would push the first off the screen. */
 const MAX_QUESTIONS = 3;
 
-/** An open question, with all of a text that is too large for the run file. */
-const wholeQuestion = (path: string, question: OpenQuestion): OpenQuestion => ({
-  ...question,
-  text: wholeResult(path, question.text),
-});
+/** A referred check is given whole, since its diff is what the user decides on. What it asks comes last, next to the commands. */
+function askedWords(path: string, run: Run, open: OpenQuestion): Localized {
+  const [text, reference] = [wholeResult(path, open.text), runReference(path)];
+  if (!isReferred(run, open)) return questionWords({ ...open, text }, reference);
+  const { question, details } = referralParts(text.text);
+  const asked = questionWords({ ...open, text: { text: question } }, reference);
+  const indented = details.map(({ text }) => `  ${printable(text)}`.trimEnd()).join("\n");
+  return indented ? joinWords([words(indented, indented), asked], "\n\n") : asked;
+}
 
 /** For a view that cannot ask: the questions that these events have opened, unless the closing lines are about to give them. */
 export function newQuestionWords(path: string, run: Run, events: RunEvent[]): Localized[] {
-  const serials = events.flatMap((event) => (event.type === "ended" && event.end === "question" ? event.serial : []));
+  const serials = events.flatMap((event) =>
+    event.type === "referred" || (event.type === "ended" && event.end === "question") ? event.serial : [],
+  );
   if (serials.length === 0 || statusOf(run) !== "running") return [];
   const opened = openQuestions(run).filter(({ serial }) => serials.includes(serial));
-  return opened.map((question) => questionWords(wholeQuestion(path, question), runReference(path)));
+  return opened.map((question) => askedWords(path, run, question));
 }
 
 function openQuestionLines(path: string, run: Run): Localized[] {
   const open = isFinished(statusOf(run)) ? [] : openQuestions(run);
   const others = idList(open.slice(MAX_QUESTIONS).map(({ step }) => nodeOf(run, step)));
   return [
-    ...open.slice(0, MAX_QUESTIONS).map((each) => questionWords(wholeQuestion(path, each), runReference(path))),
+    ...open.slice(0, MAX_QUESTIONS).map((each) => askedWords(path, run, each)),
     ...(others ? [words(`Also waiting for you: ${others}`, `同样在等你答复：${others}`)] : []),
   ];
 }
@@ -60,6 +68,21 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
   const command = `${resume} ${shellWord(reference)}`;
   const idle = words("Nothing drives this run just now.", "当前无人驱动该运行。");
   return [idle, remedies ?? words(`Go on with: ${command}`, `继续：${command}`), ...questions];
+}
+
+/** The work that waits for `wfe merge`. Once one of a `for_each`'s instances is merged, the others are passed over. */
+export function heldWorkLines(path: string, run: Run): Localized[] {
+  const isPassedOver = ({ group: { parent, nodes } }: StepNode): boolean =>
+    parent !== undefined && kindOf(parent) === "each" && nodes.some(({ progress }) => progress.isolation?.outcome === "merged");
+  const held = heldNodes(run).filter((node) => !isPassedOver(node));
+  if (!held[0]) return [];
+  const [ids, target] = [idList(held), `${runArgument(path)} ${shellWord(held[0].id)}`];
+  return [
+    words(
+      `Held, and not merged: ${ids}\nSee it: wfe diff ${target}\nTake it: wfe merge ${target}`,
+      `已保留，尚未合并：${ids}\n查看：wfe diff ${target}\n采用：wfe merge ${target}`,
+    ),
+  ];
 }
 
 /** The notes that no agent was given, with the redo. */
@@ -97,6 +120,7 @@ function whereToLook(path: string, run: Run): Localized[] {
 /** Where the work is and where to read more, for a run that ended or paused without being interrupted. */
 export const closingWords = (path: string, run: Run): Localized[] => [
   ...unseenWarnings(run),
+  ...heldWorkLines(path, run),
   ...unseenNoteLines(path, run),
   ...whereToLook(path, run),
 ];

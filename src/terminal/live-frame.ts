@@ -9,13 +9,14 @@ import { agentOf, type Language } from "../core/workflow.ts";
 import { readFileTail } from "../files/streams.ts";
 import { alignedDollars } from "../messages/cost.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
-import { actionWords, END_WORDS, loopOf, STATE_WORDS, userEventWords } from "../messages/events.ts";
+import { actionWords, END_WORDS, eventWords, loopOf, STATE_WORDS, userEventWords } from "../messages/events.ts";
 import { words } from "../messages/localization.ts";
 import { duration, timeOfDay } from "../messages/time.ts";
 import { logFile } from "../store/paths.ts";
 import { isAbandoned } from "../views/run-status-queries.ts";
 import { logText } from "./attempt-log-reader.ts";
-import { leftUncommittedSpan, STATE_STYLES, stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import { referralParts } from "./referral-text.ts";
+import { isolationSpan, leftUncommittedSpan, STATE_STYLES, stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { dotted, paragraph, type StyledLine, type StyledSpan, span, widthOfLine } from "./styled-text.ts";
 import { table } from "./table.ts";
 import { cut, cutStart } from "./width.ts";
@@ -47,13 +48,17 @@ function detailOf({ run, now, language, stateOf }: FrameContext, node: StepNode)
   if (run.unavailable?.step === id) return stateOf(node) === "interrupted" ? "" : oneLine(run.unavailable.error);
   if (phase === "pending" && notBefore !== undefined && notBefore > now)
     return words(`in ${duration(notBefore - now)}`, `${duration(notBefore - now)} 后`)[language];
+  if (attempt?.referral) return oneLine(referralParts(attempt.question ?? "").question);
   return oneLine(attempt?.question ?? progress.question?.text.text ?? result?.text ?? "");
 }
 
-function repeatsOf({ language }: FrameContext, node: StepNode): string {
+/** The step's try and loop, and what has become of its isolated work. */
+function remarksOf({ language }: FrameContext, node: StepNode): StyledSpan {
   const [tries, max] = [node.progress.tries, node.step.maxAttempts];
   const tried = tries > 1 && words(`try ${tries}/${max}`, `第${tries}/${max}次`)[language];
-  return [tried, loopOf(node)?.[language]].filter(Boolean).join(" ");
+  const [repeats, isolation] = [[tried, loopOf(node)?.[language]].filter(Boolean), isolationSpan(node, language)];
+  if (repeats.length === 0 && isolation) return isolation;
+  return span([...repeats, isolation?.text].filter(Boolean).join(" "), "yellow");
 }
 
 function costOf(node: StepNode): string {
@@ -65,7 +70,7 @@ function costOf(node: StepNode): string {
 /** The indexes of the cells that are aligned right: time and cost. */
 const RIGHT_ALIGNED_CELLS = [4, 5];
 
-/** The step's name, agent, state, try and loop, time and cost. */
+/** The step's name, agent, state, remarks, time and cost. */
 function cellsOf(context: FrameContext, node: StepNode): StyledSpan[] {
   const { now, language, columns } = context;
   const { step, progress } = node;
@@ -80,7 +85,7 @@ function cellsOf(context: FrameContext, node: StepNode): StyledSpan[] {
     span(indent + name, state === "pending" ? "dim" : isDone(node) ? undefined : "bold"),
     span(cut(oneLine(agentOf(step) ?? ""), 12), "dim"),
     stateWord(state, language),
-    span(repeatsOf(context, node), "yellow"),
+    remarksOf(context, node),
     span(time.padStart(5), "dim"),
     span(costOf(node), "dim"),
   ];
@@ -182,6 +187,14 @@ export function failureLines(events: RunEvent[], at: number, language: Language,
     ]);
     const reason = event.result?.text.trim();
     return [facts, ...(reason ? paragraph(reason, { indent: 2, columns, maxLines: REASON_LINES }) : []), []];
+  });
+}
+
+/** The lines that stay above the frame for work that is done again because of a conflict. One that pauses is left to the closing lines. */
+export function conflictLines(run: Run, events: RunEvent[], at: number, language: Language, columns: number): StyledLine[] {
+  return events.flatMap((event) => {
+    const text = event.type === "conflicted" && event.pause === undefined && eventWords(run, event, at)?.[language];
+    return text ? [...paragraph(`${STATE_STYLES.retrying.sign} ${text}`, { indent: 0, columns, style: "yellow" }), []] : [];
   });
 }
 

@@ -11,6 +11,7 @@ import { wholeResult } from "../store/large-result-files.ts";
 import type { RunStore } from "../store/store.ts";
 import { AnswerEditor } from "./answer-editor.ts";
 import type { InputLine } from "./redraw-frame.ts";
+import { isReferred, referralDetailLines, referralParts } from "./referral-text.ts";
 import { STATE_STYLES } from "./state-styles.ts";
 import { fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
 import { cutStart, widthOf } from "./width.ts";
@@ -163,9 +164,18 @@ export class QuestionPrompt {
       `? ${oneLine(step)} asks`,
       `? ${oneLine(step)} ${kind === "approval" ? "请你审批" : "向你提问"}`,
     );
+    const whole = wholeResult(this.#store.path, text).text;
+    // A diff may fill several screens, so what is asked comes last, next to the prompt.
+    const body = isReferred(this.#store.run, question)
+      ? [
+          ...referralDetailLines(whole, 2, columns),
+          [],
+          ...paragraph(referralParts(whole).question, { indent: 2, columns, style: "bold" }),
+        ]
+      : paragraph(whole, { indent: 2, columns, maxLines: QUESTION_LINES });
     return [
       [span(heading[this.#language], STYLE)],
-      ...paragraph(wholeResult(this.#store.path, text).text, { indent: 2, columns, maxLines: QUESTION_LINES }),
+      ...body,
       ...choiceLines(choices).flatMap((line) => paragraph(line, { indent: 4, columns })),
       [],
     ];

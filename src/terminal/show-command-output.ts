@@ -21,7 +21,9 @@ import { attemptFiles } from "../views/attempts-json.ts";
 import { evidenceWords } from "../views/evidence-json.ts";
 import { noteViews } from "../views/notes-json.ts";
 import { branchOf, stepStates } from "../views/run-status-queries.ts";
-import { leftUncommittedSpan, stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import { heldWorkLines } from "./closing-lines.ts";
+import { referralDetailLines, referralParts } from "./referral-text.ts";
+import { isolationSpan, leftUncommittedSpan, stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { dotted, fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
 import { table } from "./table.ts";
 
@@ -87,6 +89,23 @@ function report(page: RunPageData, result: StepResult | undefined, indent: numbe
   return paragraph(text, { indent, columns, maxLines: whole ? undefined : REPORT_LINES });
 }
 
+/** What a person was asked about the attempt's check, and what they decided. The closing advice has an open one's details. */
+function referralLines({ whole, language, columns }: RunPageData, { referral, end }: DisplayedAttempt): StyledLine[] {
+  if (!referral) return [];
+  const { question, accepted } = referral;
+  const decision = accepted ? words("→ Accepted", "→ 已接受") : words("→ Not accepted", "→ 未接受");
+  return [
+    ...paragraph(`? ${referralParts(question).question}`, { indent: 5, columns }),
+    ...(whole && end ? referralDetailLines(question, 7, columns) : []),
+    ...(accepted === undefined ? [] : paragraph(decision[language], { indent: 5, columns })),
+  ];
+}
+
+function conflictLines({ language, columns }: RunPageData, { merge }: DisplayedAttempt): StyledLine[] {
+  const lines = merge?.outcome === "conflict" ? lineWithFiles(words("Not merged, for a conflict in", "未合并，冲突的文件"), merge.files) : [];
+  return lines.flatMap((line) => paragraph(line[language], { indent: 5, columns, style: "yellow" }));
+}
+
 function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boolean): StyledLine[] {
   const { path, language, columns } = page;
   const { serial, end, startedAt, endedAt, provider, model, costUsd, tokens, action, question } = attempt;
@@ -110,10 +129,12 @@ function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boo
     [span(`  #${serial} `, "dim"), ...facts],
     ...report(page, question === undefined ? undefined : { text: question }, 5),
     ...(end === "completed" ? [] : report(page, attempt.claim, 5, words("Reported: ", "智能体汇报：")[language])),
+    ...referralLines(page, attempt),
     ...(end === "question" ? report(page, attempt.result, 5) : []),
     ...choiceLines(attempt.choices ?? []).flatMap((line) => paragraph(line, { indent: 7, columns, style: "dim" })),
     ...report(page, end === "question" ? attempt.answer : attempt.result, 5, isAnswered ? "→ " : ""),
     ...changedLines.flatMap((line) => paragraph(line[language], { indent: 5, columns, style: "dim" })),
+    ...conflictLines(page, attempt),
     ...names.map((name) => [span(`     ${name}`, "dim")]),
   ];
 }
@@ -131,6 +152,7 @@ function stepLines(
     span(oneLine(node.id), "bold"),
     span(oneLine(agentOf(step) ?? "")),
     stateWord(state, language),
+    isolationSpan(node, language),
     span(tries ? words(`${tries} tries`, `尝试 ${tries} 次`)[language] : "", "dim"),
   ]);
   // A run of `engine.py`, or one without its folder, has a result but no record of the attempt that gave it.
@@ -176,7 +198,8 @@ export function runPage(page: RunPageData): StyledLine[] {
     ...evidenceWords(run, summary, MAX_LISTED),
     ...(summary ? summaryWords(summary, runReference(path), MAX_LISTED) : []),
   ];
-  const summaryBlock = lines.map((line) => [span(line[language])]);
+  lines.push(...heldWorkLines(path, run));
+  const summaryBlock = lines.flatMap((line) => line[language].split("\n").map((text) => [span(text)]));
   const blocks = [heading(page), ...steps, ...discarded, ...noteBlocks(page)];
   // A blank line separates two blocks, unless each is a single line.
   const body = blocks.flatMap((block, at) =>

@@ -1,9 +1,10 @@
 // How a state and a run's usage look in the terminal. A state's word must be clear alone, because colours may be off.
 import { type RunDisplayStatus, runCostOf, type StepDisplayStatus } from "../core/display-status.ts";
-import type { Run } from "../core/run.ts";
+import type { Run, StepNode } from "../core/run.ts";
 import type { Language } from "../core/workflow.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { STATE_WORDS } from "../messages/events.ts";
+import { words } from "../messages/localization.ts";
 import { leftUncommittedWords } from "../messages/run-summary.ts";
 import { type StyledSpan, span, type TextStyle } from "./styled-text.ts";
 
@@ -44,6 +45,16 @@ export function usageSpans(run: Run, language: Language): (StyledSpan | undefine
     cost.cost_usd === 0 ? undefined : span(costWords(cost)[language]),
     run.tokens && span(tokenWords(run.tokens)[language]),
   ];
+}
+
+/** Where the work of a step with `isolate` is. */
+export function isolationSpan({ progress }: StepNode, language: Language): StyledSpan | undefined {
+  const { phase, isolation, conflicted } = progress;
+  if (isolation?.outcome === "held") return span(words("held", "已保留")[language], "yellow");
+  if (isolation?.outcome === "merged") return span(words("merged", "已合并")[language], "dim");
+  if (isolation?.blocked) return span(words("not merged", "未能合并")[language], "yellow");
+  if (phase === "merging") return span(words("merging", "合并中")[language], "dim");
+  return conflicted && span(words("after a conflict", "冲突后重做")[language], "yellow");
 }
 
 export function leftUncommittedSpan(count: number | undefined, language: Language): StyledSpan | undefined {
