@@ -46,6 +46,10 @@ export const RUN_FLAGS: Record<string, FlagDefinition> = {
     value: "<level>",
     help: words("A ceiling for every step: read, edit or full", "所有步骤的权限上限：read、edit 或 full"),
   },
+  setup: {
+    value: "<command>",
+    help: words("Run this once in each new tree, such as npm ci", "在每个新工作树中执行一次的命令，如 npm ci"),
+  },
   detach: { help: words("Go on in the background", "转入后台运行") },
   queue: {
     help: words("Go on in the background when its turn comes", "加入队列，轮到时在后台运行"),
@@ -79,6 +83,7 @@ export function optionsOf(flags: ParsedFlags): RunOptions {
     provider: flags.text("provider"),
     model: flags.text("model"),
     jobs: flags.number("jobs", { min: 1 }),
+    setup: flags.text("setup"),
     maxCostUsd: flags.number("max-cost", { fractional: true }),
     access: flags.has("access") ? oneOf(ACCESS_LEVELS, flags.text("access"), "--access") : undefined,
   });
@@ -118,6 +123,8 @@ function printResult({ path, run }: RunStore, out: CliOutput): void {
 interface ShowRunOptions {
   /** True if this process drives the run, and false if it only watches. */
   drives: boolean;
+  /** The run is one part of a command that goes on afterwards, and has stdout and the last word for itself. */
+  isPart?: boolean;
   /** What to say after Ctrl-C. */
   interruption: Localized;
   /** Drives or follows the run until it ends or pauses, or the signal fires. */
@@ -125,17 +132,18 @@ interface ShowRunOptions {
 }
 
 async function show(store: RunStore, { flags, out }: CommandInvocation, options: ShowRunOptions): Promise<number> {
-  const { drives, interruption, work } = options;
+  const { drives, isPart, interruption, work } = options;
   const view = await openProgressView(store, out, drives);
   const interrupted = await untilInterrupted((signal) => work(signal, view).finally(() => view.close()));
   const status = statusOf(store.run);
   const wasInterrupted = interrupted && status !== "completed";
-  if (status === "completed" && !flags.has("json")) printResult(store, out);
+  if (status === "completed" && !flags.has("json") && !isPart) printResult(store, out);
   if (status === "completed" && !view.isLive) out.tell(completedWords(store.run));
   // Someone who only stops watching should not have to wait for git.
   const isWanted = drives || !wasInterrupted || flags.has("json");
   const summary = isWanted ? await tellSummary(store, out) : undefined;
-  for (const line of wasInterrupted ? [interruption] : closingWords(store.path, store.run)) out.tell(line);
+  if (wasInterrupted) out.tell(interruption);
+  else if (!isPart || status !== "completed") for (const line of closingWords(store.path, store.run)) out.tell(line);
   if (flags.has("json")) out.json(runJson(store, out, summary));
   return wasInterrupted ? EXIT.interrupted : EXIT_BY_STATUS[status];
 }
@@ -167,7 +175,8 @@ export async function driveAndShow(
     settings: loaded,
     resume,
     server,
-  }: { settings?: Settings; resume?: ResumeOptions; server?: HandOverOptions["temporal"] },
+    isPart,
+  }: { settings?: Settings; resume?: ResumeOptions; server?: HandOverOptions["temporal"]; isPart?: boolean },
 ): Promise<number> {
   const { flags, out } = call;
   const [wait, detach, name] = [flags.has("wait"), flags.has("detach") || flags.has("queue"), nameOf(store)];
@@ -179,6 +188,7 @@ export async function driveAndShow(
   const settings = loaded ?? (await loadSettings(wfeHome(), out.tell));
   return show(store, call, {
     drives: true,
+    isPart,
     interruption: words(`Interrupted. Go on with: wfe resume ${name}`, `已中断。继续：wfe resume ${name}`),
     work: (signal, view) =>
       driveRun(store, { settings, resume, signal, wait, ask: () => awaitAnswer(store, view, signal) }),

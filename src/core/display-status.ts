@@ -74,7 +74,7 @@ export interface RunCost {
   unpriced_attempts: number;
 }
 
-export const runCostOf = ({ costUsd, unpriced }: Run): RunCost => ({
+export const runCostOf = ({ costUsd, unpriced }: Pick<Run, "costUsd" | "unpriced">): RunCost => ({
   cost_usd: costUsd === 0 && unpriced > 0 ? null : costUsd,
   unpriced_attempts: unpriced,
 });

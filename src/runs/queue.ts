@@ -47,7 +47,7 @@ async function startOf(context: RunContext, worktree?: boolean): Promise<QueuedS
       if (!isGitUnusable(error) || worktree) throw error;
     }));
   // Without a commit, this throws the reason why there can be no worktree.
-  if (worktree && !status?.head) await (await import("../workspace/worktree.ts")).addWorktree(cwd, context.run.id);
+  if (worktree && !status?.head) await (await import("../workspace/worktree.ts")).planWorktree(cwd, context.run.id);
   if (!status) await baselineWithNotices(context, context.run.workflow, cwd, false);
   return { branch: status?.branch ?? null, head: status?.head ?? null, worktree: worktree || undefined };
 }

@@ -3,8 +3,8 @@ import { stepValuesOf } from "../brief/step-scope.ts";
 import { runCostOf } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
-import { type OpenQuestion, openQuestions } from "../core/questions.ts";
 import { heldNodes } from "../core/merges.ts";
+import { type OpenQuestion, openQuestions } from "../core/questions.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { isFinished, reasonOf, statusOf, waitsForAnswer } from "../core/run-status.ts";
 import { kindOf, nodeOf } from "../core/step-tree-queries.ts";
@@ -18,7 +18,8 @@ import { leftUncommittedWords } from "../messages/run-summary.ts";
 import { idList, reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { runArgument, runReference } from "../store/paths.ts";
-import { branchOf, goneFolderOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
+import { branchWords } from "../views/merge-offer.ts";
+import { goneFolderOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
 import { isReferred, referralParts } from "./referral-text.ts";
 
 /** Each is given whole, so more of them would push the first off the screen. */
@@ -73,7 +74,9 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
 /** The work that waits for `wfe merge`. Once one of a `for_each`'s instances is merged, the others are passed over. */
 export function heldWorkLines(path: string, run: Run): Localized[] {
   const isPassedOver = ({ group: { parent, nodes } }: StepNode): boolean =>
-    parent !== undefined && kindOf(parent) === "each" && nodes.some(({ progress }) => progress.isolation?.outcome === "merged");
+    parent !== undefined &&
+    kindOf(parent) === "each" &&
+    nodes.some(({ progress }) => progress.isolation?.outcome === "merged");
   const held = heldNodes(run).filter((node) => !isPassedOver(node));
   if (!held[0]) return [];
   const [ids, target] = [idList(held), `${runArgument(path)} ${shellWord(held[0].id)}`];
@@ -106,15 +109,12 @@ export function completedWords(run: Run): Localized {
 }
 
 function whereToLook(path: string, run: Run): Localized[] {
-  const [name, reason, work] = [runArgument(path), reasonOf(run), branchOf(run)];
+  const [name, reason] = [runArgument(path), reasonOf(run)];
   const show = `wfe show ${name}${reason?.kind === "stopped" ? ` ${shellWord(reason.node.id)}` : ""}`;
   const details = words(`Details: ${show}`, `详情：${show}`);
   if (statusOf(run) !== "completed")
     return [...whyStoppedWords(path, run), ...(reason?.kind === "stopped" ? [details] : [])];
-  if (!work) return [details];
-  const { branch, remote } = work;
-  const where = remote ? words(` of ${remote}`, ` ${remote} 的`) : words("", "");
-  return [words(`The work is on the branch ${branch}${where.en}`, `成果在${where.zh}分支 ${branch} 上`), details];
+  return [...branchWords(path, run), details];
 }
 
 /** Where the work is and where to read more, for a run that ended or paused without being interrupted. */

@@ -191,10 +191,18 @@ export function failureLines(events: RunEvent[], at: number, language: Language,
 }
 
 /** The lines that stay above the frame for work that is done again because of a conflict. One that pauses is left to the closing lines. */
-export function conflictLines(run: Run, events: RunEvent[], at: number, language: Language, columns: number): StyledLine[] {
+export function conflictLines(
+  run: Run,
+  events: RunEvent[],
+  at: number,
+  language: Language,
+  columns: number,
+): StyledLine[] {
   return events.flatMap((event) => {
     const text = event.type === "conflicted" && event.pause === undefined && eventWords(run, event, at)?.[language];
-    return text ? [...paragraph(`${STATE_STYLES.retrying.sign} ${text}`, { indent: 0, columns, style: "yellow" }), []] : [];
+    return text
+      ? [...paragraph(`${STATE_STYLES.retrying.sign} ${text}`, { indent: 0, columns, style: "yellow" }), []]
+      : [];
   });
 }
 

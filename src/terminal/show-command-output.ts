@@ -102,7 +102,10 @@ function referralLines({ whole, language, columns }: RunPageData, { referral, en
 }
 
 function conflictLines({ language, columns }: RunPageData, { merge }: DisplayedAttempt): StyledLine[] {
-  const lines = merge?.outcome === "conflict" ? lineWithFiles(words("Not merged, for a conflict in", "未合并，冲突的文件"), merge.files) : [];
+  const lines =
+    merge?.outcome === "conflict"
+      ? lineWithFiles(words("Not merged, for a conflict in", "未合并，冲突的文件"), merge.files)
+      : [];
   return lines.flatMap((line) => paragraph(line[language], { indent: 5, columns, style: "yellow" }));
 }
 

@@ -5,6 +5,7 @@ import type { Run } from "../../core/run.ts";
 import { baselineWithNotices } from "../../steps/start-notices.ts";
 import { cwdOf } from "../../store/run-context.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
+import { tryGit } from "../../workspace/git.ts";
 
 /** Call this inside `RunStore.change`. It records nothing if nothing changes. */
 export function updateQueueEntry({ run }: RunStore, submit: SubmitRequestFunction, change: Partial<QueueEntry>): void {
@@ -12,8 +13,17 @@ export function updateQueueEntry({ run }: RunStore, submit: SubmitRequestFunctio
   if (JSON.stringify(queue) !== JSON.stringify(run.queue)) submit({ type: "configure", setting: { queue } });
 }
 
-async function worktreeAtStart(store: RunStore, _start: QueuedStart): Promise<Run["worktree"]> {
-  return (await import("../../workspace/worktree.ts")).addWorktree(cwdOf(store.run), store.run.id);
+/** The tree starts from the tip of the branch on which the run was queued, whichever one the user is on by now. */
+async function worktreeAtStart(store: RunStore, start: QueuedStart): Promise<Run["worktree"]> {
+  const { makeWorktree, planWorktree, taskOf } = await import("../../workspace/worktree.ts");
+  const { run } = store;
+  const planned = typeof start.worktree === "object" ? start.worktree : undefined;
+  const worktree = planned ?? (await planWorktree(cwdOf(run), run.id, taskOf(run)));
+  store.change((submit) => updateQueueEntry(store, submit, { start: { ...start, worktree } }));
+  const args = ["rev-parse", "--verify", "--quiet", `refs/heads/${start.branch}`];
+  const tip = start.branch === null ? undefined : await tryGit({ root: worktree.repository }, args);
+  await makeWorktree(worktree, tip?.stdout.toString().trim() || (start.head ?? "HEAD"));
+  return worktree;
 }
 
 /** Does nothing for a run that has had a turn. */
