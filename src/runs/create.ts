@@ -116,6 +116,8 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
     // Evaluating `activity` stores it. A Temporal worker could not do that: it cannot see the user's runs and repositories.
     // A failure is ignored here, because the step that uses the expression evaluates it again.
     for (const expression of expressions.filter(readsActivity)) await evaluate(expression, scope()).catch(() => {});
+    if (options.worktree === true || options.queue)
+      await (await import("./check-uncommitted-work.ts")).checkUncommittedWork(context, run.cwd);
     if (options.queue) {
       run.queue = await options.queue(context);
       return RunStore.create(path, run, warn);

@@ -8,7 +8,7 @@ import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { packageFolder, programFile } from "../files/paths.ts";
 import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
-import type { RunContext } from "../store/run-context.ts";
+import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { samePlaceIn, type TreePair } from "../workspace/copy-into-tree.ts";
 import { listedIn } from "../workspace/find-repository.ts";
 import { pathsLackedBy } from "../workspace/tree-record.ts";
@@ -46,26 +46,35 @@ export function environmentIn(env: Record<string, string>, trees: TreePair): Rec
 }
 
 // Reading `process.env` is slow enough to show in a run of a thousand short commands.
-const inherited = new WeakMap<RunContext, Record<string, string>>();
+const inherited = new WeakMap<object, Record<string, string>>();
 
 function inheritedBy(context: RunContext): Record<string, string> {
-  const env = inherited.get(context) ?? ({ ...process.env } as Record<string, string>);
-  inherited.set(context, env);
+  const worktree = context.run.authority ? undefined : context.run.worktree;
+  const known = inherited.get(worktree ?? context);
+  if (known) return known;
+  const own = { ...process.env } as Record<string, string>;
+  const env = worktree ? environmentIn(own, { from: worktree.repository, to: worktree.root }) : own;
+  inherited.set(worktree ?? context, env);
   return env;
 }
 
-/** Later ones win: the driver's environment, the enclosing steps' `env`, the step's own `env`, then `WFE_*`. */
+/**
+ * Later ones win: the driver's environment, the enclosing steps' `env`, the step's own `env`, then `WFE_*`. For the
+ * run's `setup`, no step's `env` applies.
+ */
 export async function environmentOf(
   context: RunContext,
   node: StepNode,
   serial: number,
+  isSetup = false,
 ): Promise<Record<string, string>> {
-  const env = { ...inheritedBy(context) };
+  const env: Record<string, string> = { ...inheritedBy(context), PWD: cwdOf(context.run, node) };
   const outerTag = env.WFE_ATTEMPT;
   // It says that a report is on stdin, which is not so for the steps of a run that a `verify` has started.
   delete env.WFE_VERIFY;
-  for (const { progress } of lineage(node).reverse()) Object.assign(env, revealSecrets(progress.expansion?.env ?? {}));
-  if (node.step.env) Object.assign(env, await renderEach(node.step.env, scopeOf(context, node)));
+  for (const { progress } of isSetup ? [] : lineage(node).reverse())
+    Object.assign(env, revealSecrets(progress.expansion?.env ?? {}));
+  if (node.step.env && !isSetup) Object.assign(env, await renderEach(node.step.env, scopeOf(context, node)));
   return Object.assign(env, {
     PATH: [join(packageFolder(), "dist", "bin"), env.PATH ?? "/usr/bin:/bin"].join(delimiter),
     WFE_NODE: process.execPath,

@@ -1,21 +1,20 @@
 // Moves an attempt into another working tree, and runs `setup` there.
 import { mkdirSync } from "node:fs";
-import { scopeOf } from "../brief/step-scope.ts";
 import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
 import { lineage } from "../core/step-tree-queries.ts";
 import type { CommandLine } from "../core/workflow.ts";
-import { render } from "../expressions/render.ts";
 import { realPath } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { mask } from "../secrets/mask.ts";
+import { logFile, runArgument } from "../store/paths.ts";
 import { samePlaceIn } from "../workspace/copy-into-tree.ts";
 import { findRepository } from "../workspace/find-repository.ts";
 import { recordSetup } from "../workspace/ignored-copies.ts";
-import { readTreeRecord } from "../workspace/tree-record.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
 import { environmentIn } from "./environment.ts";
-import { runCommandLine } from "./run-step-command.ts";
+import { argvOf, runArgv } from "./run-step-command.ts";
+import { needsSetup, setupKey, setupOf } from "./setup-state.ts";
 
 /** The attempt as it runs in the tree at `toRoot`: in the same subfolder, with variables that lead into that tree. */
 export function attemptIn(attempt: AttemptContext, fromRoot: string, toRoot: string): AttemptContext {
@@ -25,34 +24,41 @@ export function attemptIn(attempt: AttemptContext, fromRoot: string, toRoot: str
   return { ...attempt, cwd, env: { ...environmentIn(attempt.env, trees), PWD: cwd } };
 }
 
-/** The run's `setup`, and its text. Its variables are those of the run, whichever step needs the tree. */
-async function setupOf({ context, node }: AttemptContext): Promise<{ line: CommandLine; text: string } | undefined> {
-  const { options, workflow } = context.run;
-  const line = options.setup === undefined ? workflow.setup : { shell: options.setup };
-  if (!line || "shell" in line) return line?.shell.trim() ? { line, text: line.shell.trim() } : undefined;
-  const argv: string[] = [];
-  for (const word of line.argv) argv.push(await render(word, scopeOf(context, lineage(node).at(-1) ?? node)));
-  return { line: { argv: argv.map((word) => [word]) }, text: argv.map(shellWord).join(" ") };
+/** The program and arguments of `setup`, and its text for the user. Whichever step needs the tree, it has the run's inputs. */
+async function setupCommand({ context, node, secrets }: AttemptContext, line: CommandLine) {
+  const argv = await argvOf({ context, node: lineage(node).at(-1) ?? node }, line);
+  return { argv, text: mask("shell" in line ? line.shell.trim() : argv.map(shellWord).join(" "), secrets) };
+}
+
+const MAX_OUTPUT_CHARACTERS = 1500;
+
+function setupFailure({ context, cwd, serial }: AttemptContext, command: string, output: string): AttemptResult {
+  const [log, resume] = [logFile(context.path, serial), `wfe resume ${runArgument(context.path)}`];
+  const isLong = output.length > MAX_OUTPUT_CHARACTERS;
+  const end = isLong ? output.slice(-MAX_OUTPUT_CHARACTERS).replace(/^.*\n(?=.*\n)/, "") : output;
+  const text = words(
+    `The setup of a new tree failed: ${command}\n${isLong ? `[… all of it is in ${log}]\n` : ""}${end}\nIt ran in ${cwd}\nFix the cause and resume, or give another command: ${resume} --setup '…'`,
+    `新工作树的 setup 失败：${command}\n${isLong ? `[……完整输出见 ${log}]\n` : ""}${end}\n执行目录：${cwd}\n请排除原因后继续，或换一条命令：${resume} --setup '…'`,
+  );
+  return { ...resultOfText("unavailable", text[context.run.language]), blocked: true };
 }
 
 /**
  * Runs `setup` in the attempt's folder, unless it has passed in that tree. Returns a result only if it did not pass:
- * one that pauses the run and uses no try, since the step's own work has not begun.
+ * one that pauses the run and uses no try, since the step's own work has not begun. `onStart` gets the command's text.
  */
-export async function runSetup(attempt: AttemptContext): Promise<AttemptResult | undefined> {
-  const setup = await setupOf(attempt);
-  if (!setup) return undefined;
-  const [root, command] = [findRepository(attempt.cwd)?.root, mask(setup.text, attempt.secrets)];
-  if (root && readTreeRecord(root)?.setup?.command === command) return undefined;
-  const result = await runCommandLine(attempt, setup.line);
-  if (result.end === "completed") {
-    if (root) await recordSetup(root, command);
-    return undefined;
-  }
-  if (attempt.signal.aborted) return result;
-  const text = words(
-    `The setup of a new tree failed: ${command}\nIt ran in ${attempt.cwd}\n${resultText(result)}\nFix the cause and resume the run. To use another command, resume with --setup CMD.`,
-    `新工作树的 setup 失败：${command}\n执行目录：${attempt.cwd}\n${resultText(result)}\n请排除原因后继续运行。若要换一条命令，请在继续时加上 --setup CMD。`,
-  );
-  return { ...resultOfText("unavailable", text[attempt.context.run.language]), blocked: true };
+export async function runSetup(
+  attempt: AttemptContext,
+  onStart?: (command: string) => void,
+): Promise<AttemptResult | undefined> {
+  const { run } = attempt.context;
+  const [line, root] = [setupOf(run), findRepository(attempt.cwd)?.root];
+  if (!line || (root && !needsSetup(run, root))) return undefined;
+  const { argv, text } = await setupCommand(attempt, line);
+  onStart?.(text);
+  const result = await runArgv(attempt, argv);
+  if (result.end !== "completed")
+    return attempt.signal.aborted ? result : setupFailure(attempt, text, resultText(result));
+  if (root) await recordSetup(root, setupKey(run, line));
+  return undefined;
 }

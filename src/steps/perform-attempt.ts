@@ -76,6 +76,12 @@ export function performKind(attempt: AttemptContext): Promise<AttemptResult> {
   return progress.claim ? checkClaim(attempt, step, progress.claim) : performAgent(attempt, step);
 }
 
+const setupTimeoutMessage = (limit: string): Localized =>
+  words(
+    `setup timed out after ${limit}. Resume with --setup and a command that ends by itself.`,
+    `setup 超时（${limit}）。请在继续时用 --setup 给出一条会自行结束的命令。`,
+  );
+
 function timeoutMessage({ step, progress }: StepNode, limit: string): Localized {
   const [en, zh] = ['A longer "timeout" gives the step more time.', '可调大该步骤的 "timeout"。'];
   if (step.kind !== "agent") return words(`Timed out after ${limit}. ${en}`, `超时（${limit}）。${zh}`);
@@ -95,7 +101,7 @@ async function withinTimeout(
   work: AttemptWork,
 ): Promise<AttemptResult> {
   const { context, node, serial, signal } = request;
-  const limit = node.step.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const limit = (request.isSetup ? undefined : node.step.timeoutMs) ?? DEFAULT_TIMEOUT_MS;
   const stop = new AbortController();
   let timedOut = false;
   const abort = (): void => stop.abort();
@@ -111,6 +117,10 @@ async function withinTimeout(
     const result = await whileAwake(() => work(attempt));
     if (!timedOut) return result;
     const output = result.end === "crashed" ? `\n${resultText(result)}` : "";
+    if (request.isSetup) {
+      const text = setupTimeoutMessage(duration(limit))[context.run.language] + output;
+      return { ...resultOfText("unavailable", text), blocked: true };
+    }
     const text = timeoutMessage(node, duration(limit))[context.run.language] + output;
     return { ...resultOfText("crashed", text), ...usageOf(result) };
   } finally {
@@ -130,7 +140,7 @@ export async function perform(request: AttemptRequest, work: AttemptWork = perfo
   let secrets: string[] | undefined;
   let usage: CostAndTokenUsage = {};
   try {
-    const env = await environmentOf(context, node, serial);
+    const env = await environmentOf(context, node, serial, request.isSetup);
     secrets = secretsIn({ ...env, ...providerSecrets(request.settings, env) });
     const result = await withinTimeout(request, env, secrets, work);
     usage = usageOf(result);

@@ -6,10 +6,12 @@ import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { runProcess } from "../process/run-process.ts";
+import { isWithin } from "./find-repository.ts";
 import { type GitContext, git, gitBytes, gitEnvironment } from "./git.ts";
 import { nulTerminated } from "./path-bytes.ts";
 import { type RunGitContext, SYNC_OBJECTS, writingTo } from "./run-objects.ts";
 import { hooksFolderOf, linkIgnoredFiles, withScratchClone } from "./scratch-clone.ts";
+import { readTreeRecord } from "./tree-record.ts";
 
 /** The hooks that can refuse a commit, in the order in which git runs them. */
 const REFUSING_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg"] as const;
@@ -40,10 +42,14 @@ export interface MadeCommit {
   tree: string;
 }
 
-/** husky's folder is ignored, so a new worktree lacks it, and git would skip the hooks in silence. */
+/** husky's folder is ignored, so a worktree lacks it or has only a copy, which a step could have emptied. */
 async function hooksFolderFor(root: string, mainTree: string | undefined): Promise<string> {
   const own = await hooksFolderOf(root);
-  return mainTree === undefined || existsSync(own) ? own : hooksFolderOf(mainTree);
+  const isCopy = readTreeRecord(root)?.copies.some(([path]) => {
+    const copy = join(root, path);
+    return isWithin(copy, own) || isWithin(own, copy);
+  });
+  return mainTree === undefined || (existsSync(own) && !isCopy) ? own : hooksFolderOf(mainTree);
 }
 
 function isExecutable(file: string): boolean {

@@ -115,12 +115,12 @@ export async function copyIgnored(
 }
 
 /** Records that `setup` has passed. What it has made of the ignored files is what a reset of the tree keeps. */
-export async function recordSetup(root: string, command: string): Promise<void> {
+export async function recordSetup(root: string, key: string): Promise<void> {
   const { copies = [], lacks = [] } = readTreeRecord(root) ?? {};
   markTreePrepared(root);
   writeTreeRecord(root, {
     copies: copies.map(([path, original]) => [path, original, stampOf(root, path)]),
     lacks,
-    setup: { command, ignored: await ignoredIn(root) },
+    setup: { key, ignored: await ignoredIn(root) },
   });
 }

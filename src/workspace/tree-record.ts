@@ -12,8 +12,8 @@ export interface TreeRecord {
   copies: [path: string, original: string, copy: string][];
   /** The other ignored files and `folders/` of the tree that it was made from. */
   lacks: string[];
-  /** Set once `setup` has passed: the command, and the ignored paths that the tree then had. */
-  setup?: { command: string; ignored: string[] };
+  /** Set once `setup` has passed: a hash of the command, and the ignored paths that the tree then had. */
+  setup?: { key: string; ignored: string[] };
 }
 
 export function recordFile(root: string): string | undefined {

@@ -210,6 +210,18 @@ export async function restoreWorktree(worktree: RunWorktree): Promise<void> {
   await copyWhatGitLeavesOut(worktree);
 }
 
+/** Moves the run's branch. If that would leave commits on no branch, they get one, whose name is returned. */
+export async function moveRunBranch({ repository, branch }: RunWorktree, commit: string): Promise<string | undefined> {
+  const [context, ref] = [{ root: repository }, `refs/heads/${branch}`];
+  const tip = await git(context, ["for-each-ref", "--format=%(objectname)", ref]);
+  const others = ["--not", commit, `--exclude=${branch}`, "--branches"];
+  const losesWork = tip !== "" && (await git(context, ["rev-list", "--max-count=1", tip, ...others])) !== "";
+  const earlier = losesWork ? await claimBranch(repository, `${branch.replace(/^wfe\//, "")}-earlier`, tip) : undefined;
+  // Unlike `update-ref`, this refuses a branch that is checked out somewhere.
+  if (tip !== commit) await git(context, ["branch", "--force", "--no-track", branch, commit]);
+  return earlier;
+}
+
 /** Whether a submodule, at any depth, has a commit that neither a remote nor the user's checkout of it has. */
 async function hasOwnSubmoduleCommit(root: string, original: string): Promise<boolean> {
   for (const { path } of await gitlinksOf(root)) {

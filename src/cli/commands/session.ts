@@ -16,6 +16,7 @@ import { withRun } from "../open-run-for-command.ts";
 import type { CliOutput } from "../output.ts";
 
 const EXAMPLE = `wfe session start fix-chain task="the login test fails"
+                  [--worktree] [--setup <command>]
 wfe session report <ticket> completed|rejected|failed [summary|-] [--data JSON]
 wfe session report <ticket> question <question|-> [--choice TEXT]…
 wfe session next <run>
@@ -58,6 +59,22 @@ function reportOf([typed, ...rest]: string[]): AgentStepReport {
   const outcome = oneOf(["completed", "rejected", "failed", "question"], typed, "<outcome>");
   if (outcome === "question") return questionOf(args);
   return { outcome, summary: textOrStdin(args.join(" ")) ?? "", data };
+}
+
+const START_FLAGS = ["worktree", "setup", "input-file"];
+
+/** Parses what follows `session start`: the template, its inputs and the flags. */
+async function parseStartFlags(typed: string[], out: CliOutput) {
+  if (!typed.some((word) => word.startsWith("-"))) return { args: typed };
+  const [{ NEW_RUN_FLAGS }, { RUN_FLAGS, optionsOf }] = [
+    await import("../new-run.ts"),
+    await import("../show-run-progress.ts"),
+  ];
+  const known = Object.entries({ ...NEW_RUN_FLAGS, ...RUN_FLAGS }).filter(([name]) => START_FLAGS.includes(name));
+  const withFlags = { ...command, flags: Object.fromEntries(known) };
+  const { args, flags } = await (await import("../parse-flags.ts")).parseCommandLine("session", withFlags, typed, out);
+  if (args.length === 0 || flags.has("help")) throw (await import("../help.ts")).wrongUsage("session", command);
+  return { args, inputFiles: flags.all("input-file"), worktree: flags.has("worktree"), runOptions: optionsOf(flags) };
 }
 
 /** Parses what follows `session next <run>`, which takes nothing, or `session resume <run>`, which takes inputs and flags. */
@@ -106,7 +123,8 @@ export const command: CliCommand = {
     };
     if (verb === "start") {
       const { withNewRun } = await import("../new-run.ts");
-      return withNewRun({ args: [subject, ...rest], driver: "caller" }, out, (store) => printNextActions(store));
+      const wanted = await parseStartFlags([subject, ...rest], out);
+      return withNewRun({ ...wanted, driver: "caller" }, out, (store) => printNextActions(store));
     }
     if (verb === "report") {
       const [{ run, serial }, report] = [readTicket(subject), reportOf(rest)];

@@ -6,10 +6,11 @@ import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import type { RunRequest } from "../../core/requests.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { type NextActions, nextActions } from "../../core/schedule.ts";
-import { serialOf } from "../../core/step-tree-queries.ts";
+import { kindOf, serialOf } from "../../core/step-tree-queries.ts";
 import type { Settings } from "../../settings/load-settings.ts";
 import type { AttemptRequest } from "../../steps/attempt-input-types.ts";
 import { perform } from "../../steps/perform-attempt.ts";
+import { awaitsSetup } from "../../steps/setup-state.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
 import { isDriven, now } from "../common/attempt-owner.ts";
 import { evaluateSteps } from "../common/evaluate-due-steps.ts";
@@ -189,12 +190,24 @@ class LocalDriver {
     try {
       await reapEarlierAttempt(store, node);
       const request = this.#requestFor(node, serial, controller.signal);
-      await (isolatingNodes(node).length > 0 ? this.#performIsolated(request) : this.#performShared(request));
+      if (!store.run.worktree || (await this.#isTreeReady(request)))
+        await (isolatingNodes(node).length > 0 ? this.#performIsolated(request) : this.#performShared(request));
     } catch (fault) {
       this.#fail(fault);
     }
     this.#executing.delete(serial);
     this.#wake?.();
+  }
+
+  /** Runs the worktree's `setup`. If this returns false, the attempt has ended. */
+  async #isTreeReady(request: AttemptRequest): Promise<boolean> {
+    const [{ node, serial }, { run }] = [request, this.#store];
+    const failure = awaitsSetup(run) && (await (await import("../../steps/set-up-worktree.ts")).setUpWorktree(request));
+    // A subagent's step is this driver's only for as long as its tree needs the setup.
+    const isCallers = this.#options.only?.(node, run) === false;
+    const result = failure || (isCallers && ({ end: "withdrawn" } as const));
+    if (result) this.#results.push({ type: "end", serial, ...result, ...(kindOf(node) === "agent" && { costUsd: 0 }) });
+    return !result;
   }
 
   async #performShared(request: AttemptRequest): Promise<void> {

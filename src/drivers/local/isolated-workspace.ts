@@ -112,7 +112,7 @@ export class IsolatedWorkspace implements Workspace {
     // `setup` is the run's, so it runs in the run's folder, and not in another repository that a nested workflow uses.
     if (shared !== run.baseline?.root) return undefined;
     const result = await perform(
-      request,
+      { ...request, isSetup: true },
       async (attempt) =>
         (await runSetup(attemptIn({ ...attempt, cwd: cwdOf(run) }, shared, root))) ?? resultOfText("completed", ""),
     );

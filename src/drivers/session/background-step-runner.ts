@@ -6,6 +6,7 @@ import type { Run, StepNode } from "../../core/run.ts";
 import { NEVER, type NextActions, nextActions } from "../../core/schedule.ts";
 import { isSandboxed } from "../../messages/wfe-error.ts";
 import { sleep } from "../../process/sleep.ts";
+import { awaitsSetup } from "../../steps/setup-state.ts";
 import type { RunStore } from "../../store/store.ts";
 import { isDriven, now } from "../common/attempt-owner.ts";
 import { evaluateSteps } from "../common/evaluate-due-steps.ts";
@@ -20,10 +21,11 @@ const POLL_MS = 10;
 /** How long `next` and its like wait for a running command, before they return and say that it is still running. */
 export const defaultWaitMs = (): number => 1000 * Number(process.env.WFE_WAIT_SECONDS ?? 60) || 0;
 
-/** Whether `wfe` runs the step itself: a command, the checks of a report, or an agent that the caller cannot launch. */
+/** Whether `wfe` runs the step itself: a command, the checks of a report, a worktree's setup, or an agent that the caller cannot launch. */
 export const isEngineWork = (node: StepNode, run: Run): boolean =>
   node.step.kind !== "agent" ||
   node.progress.claim !== undefined ||
+  awaitsSetup(run) ||
   whyNotSubagent(run, node.step) !== undefined ||
   isolatingNodes(node).length > 0;
 
