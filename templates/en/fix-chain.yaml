@@ -42,8 +42,8 @@ steps:
       Audit the fix for: {{ task }}
 
       Test command: {{ test | default: "none, so the engine has run no test" }}
-      The step fix is {{ steps.fix.status }}. Only if it is completed, and had a test command when it ran, has the
-      engine seen that command pass. Otherwise nothing is verified, whatever the fixer says.
+      The step fix is {{ steps.fix.status }}. Count a test as passed only if the engine's own findings in this
+      brief say so, whatever the fixer says.
 
       Read the diff below together with the code around it and its callers, and decide:
       - Does it remove the cause, or only the symptom? Is every part of the task done?

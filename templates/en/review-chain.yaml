@@ -104,8 +104,8 @@ steps:
       would pass. Otherwise answer completed. Do not start the review afresh, or reject over a declined suggestion.
 
       Test command: {{ test | default: "none, so the engine has run no test" }}
-      The step fix is {{ steps.fix.status }}. Only if it is completed, and had a test command when it ran, has the
-      engine seen that command pass. Otherwise nothing is verified, whatever the fixer says.
+      The step fix is {{ steps.fix.status }}. Count a test as passed only if the engine's own findings in this
+      brief say so, whatever the fixer says.
 
       The correctness review:
       {{ steps.correctness.result }}

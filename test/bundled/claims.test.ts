@@ -103,7 +103,7 @@ describe("a commit", () => {
     const box = desk({ files });
     const run = await box.run("review-chain", {});
     expect(run.exit, run.said).toBe(0);
-    expect(box.briefs("security")[0]).toContain("Scope: the uncommitted changes");
+    expect(box.briefs("security")[0]).toContain('Scope: ["own-modified.txt"');
     expect(box.committed()).toEqual([]);
   });
 

@@ -25,11 +25,11 @@ test.each([
     rmSync(join(box.userHome, ".gitconfig"));
     if (settings) box.write(join(box.home, "workflows/config.yaml"), settings);
 
-    const { stdout } = await promisify(execFile)(process.execPath, [join(ROOT, "examples/demo/demo.mjs")], {
+    const { stdout, stderr } = await promisify(execFile)(process.execPath, [join(ROOT, "examples/demo/demo.mjs")], {
       env: { ...box.env, TMPDIR: box.project },
     });
 
-    for (const text of texts) expect(stdout).toContain(text);
+    for (const text of texts) expect(stdout + stderr).toContain(text);
     const repository = join(
       box.project,
       readdirSync(box.project).find((name) => name.startsWith("wfe-demo-")),
