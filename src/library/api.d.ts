@@ -74,7 +74,7 @@ export interface AgentReport {
 /** An agent of your own. If it throws, the attempt ends as `crashed`. */
 export type Provider = (task: AgentTask) => AgentReport | Promise<AgentReport>;
 
-/** Something that happened to a step. An approval is `asked`, and an agent has a `question`. Later releases may add types. */
+/** Something that happened to a step. An approval, or a check that a person must decide, is `asked`, and an agent has a `question`. Later releases may add types. */
 export interface StepEvent {
   type:
     | "started"
@@ -123,7 +123,27 @@ export interface DriveOptions extends Where {
   onEvent?(event: StepEvent): void;
 }
 
-export interface RunResult {
+/** What a run's result rests on. With no `checks`, no `verify` has run. */
+export interface Evidence {
+  /** The latest run of each step's `verify`. */
+  checks: {
+    step: string;
+    command: string;
+    passed: boolean;
+    /** The run has changed files since. */
+    stale: boolean;
+    /** Set if protected files have changed. `proof` is `original`, `unproved`, `accepted` or `undecided`. */
+    tests?: { changed: string[]; proof: string };
+    /** Where a commit's recheck passed: `alone`, `with-ignored`, `uncommitted`, `accepted` or `undecided`. */
+    commit?: string;
+  }[];
+  /** The completed agent steps for which there is only the model's word. */
+  claimed: string[];
+  /** What people accepted. `about` is `tests`, `commit` or `approval`. */
+  accepted: { step: string; about: string; files: string[]; comment: string }[];
+}
+
+export interface RunResult extends Evidence {
   /** The run file. It names the run in `resume`, `follow` and the commands. */
   path: string;
   /** It is `running` only if `signal` stopped the driver. */
@@ -141,7 +161,7 @@ export interface RunResult {
       attempts: number;
       result: string | null;
       data?: Json;
-      /** The question of an approval that waits for its answer. */
+      /** The question of an approval, or of a check that a person must decide, while it waits for its answer. */
       approval?: string;
       /** What the step's agent asks the user. */
       question?: string;
@@ -214,16 +234,19 @@ export function follow(run: string, options?: Where & { signal?: AbortSignal }):
 export function summary(
   run: string,
   options?: Where,
-): Promise<{
-  branch: string | null;
-  /** Those that the run made, the oldest first. */
-  commits: { id: string; subject: string }[];
-  changed: string[];
-  /** `reason` is `mixed`, `reported`, `not-copied`, `unknown-author` or `no-commit`. Later releases may add more. */
-  uncommitted: { path: string; reason: string }[];
-  /** What others changed meanwhile. */
-  outside: string[];
-} | null>;
+): Promise<
+  | (Evidence & {
+      branch: string | null;
+      /** Those that the run made, the oldest first. */
+      commits: { id: string; subject: string }[];
+      changed: string[];
+      /** `reason` is `mixed`, `reported`, `not-copied`, `unknown-author` or `no-commit`. Later releases may add more. */
+      uncommitted: { path: string; reason: string }[];
+      /** What others changed meanwhile. */
+      outside: string[];
+    })
+  | null
+>;
 
 /** The work of a run, or of one step, as a patch that `git apply` takes. Throws `no-repository` outside git. */
 export function diff(run: string, options?: Where & { step?: string }): Promise<Uint8Array>;
@@ -244,3 +267,28 @@ export function undo(
   /** The files that are not taken back in full. */
   kept: { path: string; reason: string }[];
 }>;
+
+export interface Figures {
+  runs: number;
+  completed: number;
+  failed: number;
+  cancelled: number;
+  unfinished: number;
+  rejections: number;
+  duration_ms: number;
+  tokens: Tokens | null;
+  /** Null where no attempt's cost is known. With `unpriced_attempts` above 0 it is a lower bound. */
+  cost_usd: number | null;
+  unpriced_attempts: number;
+}
+
+/** What `wfe stats --json` prints. `since` is a length of time, such as `7d`, or a date. */
+export function stats(options?: Where & { since?: string }): Promise<
+  Figures & {
+    since: string | null;
+    templates: (Figures & { template: string })[];
+    /** `hour`, `day`, `week`, `month` or `year`. */
+    period: string;
+    periods: (Figures & { start: string })[];
+  }
+>;

@@ -13,10 +13,12 @@ import { WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
 import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
+import { inputsOf } from "../runs/given-inputs.ts";
 import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
 import { createRerun } from "../runs/rerun.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { patchOfRun } from "../runs/run-patch.ts";
+import { currentStats } from "../runs/stats.ts";
 import { undoRun } from "../runs/undo.ts";
 import { answerQuestion, answerRequest, approvalRequest, pauseRun, tellRun } from "../runs/user-requests.ts";
 import { loadSettings } from "../settings/load-settings.ts";
@@ -26,8 +28,10 @@ import { journalFile, runReference } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { mustBeGiven } from "../template/bind-run-inputs.ts";
 import { loadTemplate } from "../template/load.ts";
+import { evidenceJson } from "../views/evidence-json.ts";
 import { hasStopped, isAbandoned } from "../views/run-status-queries.ts";
 import { statusView } from "../views/status-json.ts";
+import { summaryOrWarning } from "../views/summary-json.ts";
 import type * as Api from "./api.d.ts";
 import type { StepEvent } from "./api.d.ts";
 import { functionProvider } from "./function-provider.ts";
@@ -56,9 +60,6 @@ function runOptionsOf({ provider, model, jobs, maxCostUsd, access }: Api.DriveOp
     throw usageError("access must be read, edit or full.", "access 必须是 read、edit 或 full。");
   return withoutUnset({ provider, model, jobs, maxCostUsd, access });
 }
-
-const inputsOf = (given: Record<string, string> = {}): Map<string, string> =>
-  new Map(Object.entries(given).map(([name, value]) => [name, String(value)]));
 
 function checkedText(text: unknown): string {
   if (typeof text === "string") return text;
@@ -91,6 +92,8 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
       return { type: "started", attempt: event.serial };
     case "asked":
       return { type: "asked", attempt: event.serial, text: event.question, ...choicesOf(event) };
+    case "referred":
+      return { type: "asked", attempt: event.serial, text: event.referral.question };
     case "answered":
       return { type: "answered", attempt: event.serial, text: event.answer.text };
     case "ended":
@@ -165,7 +168,8 @@ function driveAndReport(
     listenerFailed.signal.throwIfAborted();
     for (const line of unseenNotesWords(store.run, runReference(store.path))) store.warn(line);
     const { status, reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
-    return { path: store.path, status, reason, costUsd: cost_usd, ...(tokens && { tokens }), steps };
+    const evidence = evidenceJson(store.run, await summaryOrWarning(store));
+    return { path: store.path, status, reason, costUsd: cost_usd, ...(tokens && { tokens }), steps, ...evidence };
   });
 }
 
@@ -254,7 +258,7 @@ export const summary: typeof Api.summary = (reference, options = {}) =>
     const whole = await summaryOfRun(store.path, store.run);
     if (!whole) return null;
     const { branch, commits, changed, uncommitted, outside } = whole;
-    return { branch, commits, changed, uncommitted, outside };
+    return { branch, commits, changed, uncommitted, outside, ...evidenceJson(store.run, whole) };
   });
 
 export const diff: typeof Api.diff = (reference, options = {}) =>
@@ -266,3 +270,8 @@ export const undo: typeof Api.undo = (reference, options = {}) =>
     const { files, commits, steps, kept } = await undoRun(store, { step, dryRun, redo });
     return { files, commits, steps, kept };
   });
+
+export const stats: typeof Api.stats = async (options = {}) => {
+  const { home, warn } = await libraryContextOf(options);
+  return currentStats(home, options.since, warn);
+};

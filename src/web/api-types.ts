@@ -1,5 +1,7 @@
 // The JSON that the dashboard's server sends to its page.
+import type { CheckRecord } from "../core/checks.ts";
 import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status.ts";
+import type { RunEvidence } from "../core/evidence.ts";
 import type { PauseRemedy } from "../core/pause-remedies.ts";
 import type { StopReason } from "../core/run-status.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
@@ -80,12 +82,19 @@ export interface GraphStepWithStatus extends GraphStep {
   choices?: string[];
   /** The step to which a rejection of the open approval would send the work back. */
   rejectsTo?: string;
+  /** The open approval is a check that the engine has referred to a person. */
+  isReferral?: true;
+  /** Its work lies in a tree of its own, until someone merges it. */
+  isHeld?: true;
   /** The run no longer has this step, and only its attempts are left. */
   discarded?: true;
 }
 
 export interface AttemptRow
-  extends Omit<DisplayedAttempt, "end" | "result" | "claim" | "question" | "choices" | "answer" | "isFromRunFile"> {
+  extends Omit<
+    DisplayedAttempt,
+    "end" | "result" | "claim" | "question" | "choices" | "answer" | "isFromRunFile" | "check" | "referral"
+  > {
   /** The start of the report, for an attempt that did not complete. */
   gist?: string;
 }
@@ -157,6 +166,9 @@ export interface StepDetail {
   choices?: string[];
   /** The user's answer to the agent's question, which is its `report`. */
   answer?: string;
+  /** How the attempt's `verify` ended, and what a person was asked about it. */
+  check?: Omit<CheckRecord, "position" | "passedTrees">;
+  referral?: DisplayedAttempt["referral"];
 }
 
 /** The bytes of a log from `start` to `end`. */
@@ -181,6 +193,7 @@ export interface RunSummaryResponse {
   revision: number;
   /** Null outside git. */
   summary: RunWorkSummary | null;
+  evidence: RunEvidence;
   /** The run worked in a worktree whose branch has been deleted, so an undo has nowhere to work. */
   isBranchGone?: true;
 }

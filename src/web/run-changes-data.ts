@@ -1,4 +1,5 @@
 // What the run's page shows of a run's changes. All of it needs git, so the page asks only when the run has changed.
+import { evidenceOf } from "../core/evidence.ts";
 import type { Run } from "../core/run.ts";
 import { diffOfRun, summaryOfRun } from "../runs/run-changes.ts";
 import { readRun } from "../store/load-run.ts";
@@ -10,9 +11,11 @@ const isBranchGone = async ({ worktree }: Run): Promise<boolean> =>
 
 export async function summaryView(path: string): Promise<RunSummaryResponse> {
   const run = readRun(path);
+  const summary = await summaryOfRun(path, run);
   return {
     revision: run.seq,
-    summary: (await summaryOfRun(path, run)) ?? null,
+    summary: summary ?? null,
+    evidence: evidenceOf(run, summary?.staleChecks),
     isBranchGone: (await isBranchGone(run)) || undefined,
   };
 }

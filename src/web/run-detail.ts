@@ -1,6 +1,8 @@
 // One run, and one step's brief and report, as the run's page shows them.
 import type { StepResult } from "../core/attempt-result.ts";
+import { isCommitStep } from "../core/commit-step.ts";
 import { loopKey, predictAction } from "../core/failure-policy.ts";
+import { isHeld } from "../core/merges.ts";
 import { pauseRemedies } from "../core/pause-remedies.ts";
 import { openQuestionAt } from "../core/questions.ts";
 import { budgetOf, isOverBudget } from "../core/ready-steps.ts";
@@ -47,12 +49,16 @@ const previewOf = ({ text, file }: StepResult): string => (file === undefined ? 
 function openQuestionKeys(run: Run, node: StepNode): Partial<GraphStepWithStatus> {
   const open = openQuestionAt(run, node.id);
   if (!open) return {};
-  const action = open.kind === "approval" ? predictAction(run, node, "rejected") : undefined;
+  const isReferral = node.progress.attempt?.referral !== undefined;
+  const end = isReferral && !isCommitStep(node.step) ? "failed" : "rejected";
+  const action = open.kind === "approval" ? predictAction(run, node, end) : undefined;
+  const retried = action?.action === "retry" ? node.id : undefined;
   return {
     question: previewOf(open.text),
     questionId: open.serial,
     choices: open.choices,
-    rejectsTo: action?.action === "goto" ? action.target : undefined,
+    rejectsTo: action?.action === "goto" ? action.target : retried,
+    isReferral: isReferral || undefined,
   };
 }
 
@@ -84,15 +90,16 @@ function runSteps(run: Run): GraphStepWithStatus[] {
       dependsOn: node.dependencies.map(({ id }) => id),
       goto: target && { target: target.id, maxLoops: goto.maxLoops, loops: run.loops.get(loopKey(node)) ?? 0 },
       state: stateOf(node),
+      isHeld: isHeld(node) || undefined,
       ...openQuestionKeys(run, node),
     };
   });
 }
 
 function attemptRow(attempt: DisplayedAttempt): AttemptRow {
-  const { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, result } = attempt;
+  const { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, merge, result } = attempt;
   const gist = state === "completed" || !result ? undefined : oneLine(result.text, 300);
-  return { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, gist };
+  return { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, merge, gist };
 }
 
 /** Steps that a goto or a reload has removed from the run, and whose attempts remain. */
@@ -181,6 +188,8 @@ export function stepDetail(path: string, id: string, serial: number | undefined)
     report: result && readWholeResult(path, result),
     claim: claim && readWholeResult(path, claim).text,
     choices: attempt?.choices,
+    check: attempt?.check?.command ? attempt.check : undefined,
+    referral: attempt?.referral,
     answer: attempt?.answer && readWholeResult(path, attempt.answer).text,
   };
 }

@@ -129,7 +129,7 @@ test("a waiting call tells what it waits for, and cancel ends that command", asy
 
   const { tools } = await client.listTools();
   const named = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
-  expect(named("readOnlyHint")).toEqual(["list", "status", "summary", "diff"]);
+  expect(named("readOnlyHint")).toEqual(["list", "status", "stats", "summary", "diff"]);
   expect(named("destructiveHint").join(" ")).toBe("start report next resume rerun approve answer tell cancel undo");
 });
 

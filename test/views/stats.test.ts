@@ -43,5 +43,7 @@ test("--since takes a length of time or a date, and periods follow the local cal
 
   const weeks = periodsBetween(parseSince("2026-01-01", now), now);
   expect([weeks.unit, weeks.starts.length]).toEqual(["week", 16]);
-  expect(new Set(weeks.starts.map((at) => `${new Date(at).getDay()} ${new Date(at).getHours()}`))).toEqual(new Set(["1 0"]));
+  expect(new Set(weeks.starts.map((at) => `${new Date(at).getDay()} ${new Date(at).getHours()}`))).toEqual(
+    new Set(["1 0"]),
+  );
 });

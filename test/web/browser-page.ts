@@ -6,6 +6,8 @@ import { CHROMIUM, launchChromium } from "./chromium.mjs";
 export const isSkipped = !CHROMIUM && !process.env.CI;
 if (isSkipped) console.warn("Chromium is not on PATH, so the dashboard's browser tests are skipped.");
 
+export const PHONE = { locale: "zh-CN", colorScheme: "dark", viewport: { width: 360, height: 740 } };
+
 let browser: Browser;
 
 /** Starts one browser for the tests of the current suite. */

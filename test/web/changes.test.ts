@@ -1,10 +1,8 @@
 import { chmodSync } from "node:fs";
 import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
-import { isSkipped, open, withBrowser } from "./browser-page.ts";
+import { isSkipped, open, PHONE, withBrowser } from "./browser-page.ts";
 import { site, TWO_EDITS } from "./dashboard.ts";
-
-const PHONE = { locale: "zh-CN", colorScheme: "dark", viewport: { width: 360, height: 740 } };
 
 /** Starts the dashboard with a `git` that counts its calls. */
 async function serveCountingGit(box) {

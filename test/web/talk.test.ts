@@ -2,10 +2,8 @@ import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { until } from "../support/sandbox.ts";
-import { isSkipped, open, withBrowser } from "./browser-page.ts";
+import { isSkipped, open, PHONE, withBrowser } from "./browser-page.ts";
 import { site } from "./dashboard.ts";
-
-const PHONE = { locale: "zh-CN", colorScheme: "dark", viewport: { width: 360, height: 740 } };
 
 const briefOf = (box, step) => box.read(join(box.userHome, `brief-${step}`));
 

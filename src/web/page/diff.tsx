@@ -107,6 +107,24 @@ function File({ file, patches, startsOpen, ...diff }: FileProps): VNode {
   );
 }
 
+/** A diff that came as part of a text. */
+export function QuotedDiff({ diff }: { diff: string }): VNode {
+  return (
+    <div class="files">
+      {readPatch(diff).files.map((patch, at) => (
+        <details key={at} class="card file" open>
+          <summary>
+            <Icon name="chevron" />
+            <code>{withVisibleControls(patch.name)}</code>
+            <LineCounts files={[patch]} />
+          </summary>
+          <Lines patches={[patch]} />
+        </details>
+      ))}
+    </div>
+  );
+}
+
 function NoDiff({ isInGit, attempt }: { isInGit: boolean; attempt: AttemptRow | undefined }): VNode {
   if (attempt)
     return <Empty title={t("No change of this attempt is in the run's work", "运行的成果中没有这次尝试的改动")} />;

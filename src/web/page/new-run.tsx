@@ -1,15 +1,19 @@
 // The form that starts a run, made from the template's inputs.
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
+import { oneLine } from "../../messages/escape-and-quote.ts";
 import type { ListedTemplate } from "../../template/catalogue.ts";
 import type { TemplateCatalogue } from "../api-types.ts";
 import { useAction } from "./api-client.ts";
-import { Checkbox, ErrorCallout, Field, optionsFor, Pending } from "./components.tsx";
+import { Checkbox, ErrorCallout, Field, optionsFor, Pending, Text } from "./components.tsx";
 import { Icon } from "./icons.tsx";
 import { useTitle } from "./preact-hooks.ts";
 import { t } from "./preferences.ts";
 import { link, replace } from "./routing.ts";
 import { bySource, useCatalogue } from "./templates.tsx";
+
+/** A field grows to hold its placeholder. */
+const MAX_PLACEHOLDER_CHARS = 70;
 
 /** An empty field is not sent, so that the engine renders the default. */
 function InputField({ input, at }: { input: ListedTemplate["inputs"][number]; at: number }): VNode {
@@ -29,9 +33,18 @@ function InputField({ input, at }: { input: ListedTemplate["inputs"][number]; at
           {optionsFor(choices.filter((choice) => choice !== preset))}
         </select>
       ) : (
-        <textarea {...shared} rows={1} placeholder={preset} />
+        <textarea {...shared} rows={1} placeholder={preset && oneLine(preset, MAX_PLACEHOLDER_CHARS)} />
       )}
       {description && <small id={`${id}-about`}>{description}</small>}
+      {!choices && preset && oneLine(preset, MAX_PLACEHOLDER_CHARS) !== preset && (
+        <details>
+          <summary>
+            <Icon name="chevron" />
+            <small>{t("The whole default", "完整的默认值")}</small>
+          </summary>
+          <Text text={preset} code />
+        </details>
+      )}
     </div>
   );
 }

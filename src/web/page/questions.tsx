@@ -7,6 +7,7 @@ import { type PostRequestHandle, runApi, useAction } from "./api-client.ts";
 import { Button, Checkbox, ErrorCallout, Text } from "./components.tsx";
 import { DraftField, useDraft } from "./draft-field.tsx";
 import { t } from "./preferences.ts";
+import { ReferralText } from "./referral.tsx";
 import { address } from "./routing.ts";
 import { StateIcon } from "./state-icons-and-badges.tsx";
 
@@ -34,11 +35,17 @@ interface QuestionProps {
   isSettled: boolean;
 }
 
-function placeholderOf({ state, choices = [], rejectsTo, goto }: GraphStepWithStatus): string {
+function titleOf({ id, state, isReferral }: GraphStepWithStatus): string {
+  if (isReferral) return t(`The check of ${id} needs your decision`, `${id} 的核验需要你来决定`);
+  if (state === "asking") return t(`${id} needs your approval`, `${id} 等待你审批`);
+  return t(`${id} has a question`, `${id} 向你提问`);
+}
+
+function placeholderOf({ state, choices = [], rejectsTo, goto, isReferral }: GraphStepWithStatus): string {
   if (state === "question")
     return choices.length > 0 ? t("Or answer in your own words", "也可以自己写答复") : t("Your answer", "你的答复");
   if (rejectsTo) return t(`Comment (if you reject, ${rejectsTo} gets it)`, `意见（驳回时会转交给 ${rejectsTo}）`);
-  if (goto)
+  if (goto && !isReferral)
     return t(
       `Comment (no loop is left, so a rejection does not go back to ${goto.target})`,
       `意见（返工次数已用完，驳回不会再退回 ${goto.target}）`,
@@ -61,9 +68,7 @@ function Question({ run, step, action, isSettled }: QuestionProps): VNode {
   const [goOn, setGoOn] = useState(true);
   const [isAnswered, setAnswered] = useState(false);
   const [isApproval, hasText] = [step.state === "asking", text.trim() !== ""];
-  const title = isApproval
-    ? t(`${id} needs your approval`, `${id} 等待你审批`)
-    : t(`${id} has a question`, `${id} 向你提问`);
+  const title = titleOf(step);
 
   async function send(route: string, body: object): Promise<void> {
     if (isAnswered || !(await action.send(runApi(run.name, route), { step: id, attempt, goOn, ...body }))) return;
@@ -99,7 +104,7 @@ function Question({ run, step, action, isSettled }: QuestionProps): VNode {
           />
         )}
       </header>
-      <Text text={step.question ?? ""} />
+      {step.isReferral ? <ReferralText text={step.question ?? ""} /> : <Text text={step.question ?? ""} />}
       {choices.length > 0 && (
         <div class="choices row wrap">
           {choices.map((choice) => button(printable(choice), choose(choice), isApproval ? "primary" : ""))}

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { actionWords } from "../../messages/events.ts";
 import type { GraphStep, RunSummaryResponse } from "../api-types.ts";
 import { Card } from "./components.tsx";
+import { Evidence } from "./evidence.tsx";
 import { cost, count, durationText, timeText } from "./format.ts";
 import { Graph } from "./graph.tsx";
 import { NotesAndAnswers } from "./notes.tsx";
@@ -77,7 +78,12 @@ export function Overview({
     const next = run.steps[run.steps.indexOf(step) + by];
     if (next) replace(link("runs", run.name, { step: next.id, part: query.part }));
   };
-  const summary = changes?.summary && <Summary run={run} summary={changes.summary} />;
+  const summary = changes && (
+    <>
+      <Evidence evidence={changes.evidence} />
+      {changes.summary && <Summary run={run} summary={changes.summary} />}
+    </>
+  );
   // A summary that is still growing would keep pushing the graph and the log down the page.
   const isRunning = run.state === "running";
   useKeys({ j: move(1), k: move(-1) });

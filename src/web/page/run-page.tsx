@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { dollars } from "../../messages/cost.ts";
-import type { RunWorkSummary } from "../../messages/run-summary.ts";
 import type { RunDetail, RunSummaryResponse, SentNote } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
 import { Diff } from "./diff.tsx";
+import { EvidenceBadge } from "./evidence.tsx";
 import { ago, capitalised, dateTimeText, durationText } from "./format.ts";
 import { NoteDialog, NoteNotice } from "./notes.tsx";
 import { useNow, useTitle } from "./preact-hooks.ts";
@@ -21,14 +21,15 @@ import { RunDetailLookup } from "./step-and-attempt-lookups.ts";
 import { offersUndo, UndoButton, UndoneNotice } from "./undo.tsx";
 import { useRunChanges } from "./use-run-changes.ts";
 
-function Facts({ run, summary }: { run: RunDetail; summary: RunWorkSummary | undefined }): VNode {
+function Facts({ run, changes }: { run: RunDetail; changes: RunSummaryResponse | undefined }): VNode {
   const now = useNow(20_000);
   return (
     <dl class="facts">
       <Fact name={t("Status", "状态")}>
         <span class="row wrap" role="status">
           <Badge state={run.state} />
-          {summary && <UncommittedBadge run={run} summary={summary} />}
+          {changes && <EvidenceBadge run={run} evidence={changes.evidence} />}
+          {changes?.summary && <UncommittedBadge run={run} summary={changes.summary} />}
         </span>
       </Fact>
       <Fact name={t("Steps", "步骤")}>
@@ -100,7 +101,6 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
   const { run } = index;
   const { tab } = address.use().query;
   const { data: changes, problem } = useRunChanges<RunSummaryResponse>(run, "/summary");
-  const summary = changes?.summary ?? undefined;
   // The dialog belongs to the page, so that it stays open when the button that opened it goes.
   const [dialog, openDialog] = useState<DialogRequest | undefined>(undefined);
   const [sentNote, setSentNote] = useState<SentNote | undefined>(undefined);
@@ -130,7 +130,7 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
           <UndoButton run={run} isOffered={offersUndo(run, changes)} />
         </RunActions>
       </div>
-      <Facts run={run} summary={summary} />
+      <Facts run={run} changes={changes} />
       <Warnings warnings={run.warnings} />
       <UndoneNotice run={run} changes={changes} />
       <Reason run={run} />

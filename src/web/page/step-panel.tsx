@@ -2,13 +2,17 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actionWords } from "../../messages/events.ts";
+import { fileList } from "../../messages/run-summary.ts";
 import type { AttemptRow, GraphStepWithStatus, RunSummaryResponse, StepDetail } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Button, Empty, Fact, Pending, Tabs, Tags, Text, TokensFact } from "./components.tsx";
 import { Diff } from "./diff.tsx";
+import { CheckResult } from "./evidence.tsx";
 import { cost, count, counted, dateTimeText, durationText, timeText } from "./format.ts";
+import { Icon } from "./icons.tsx";
 import { Log } from "./log.tsx";
 import { say, t } from "./preferences.ts";
+import { ReferralText } from "./referral.tsx";
 import { address, link } from "./routing.ts";
 import { StepActions } from "./run-actions.tsx";
 import { Badge, performer, StateIcon, stateName } from "./state-icons-and-badges.tsx";
@@ -25,8 +29,14 @@ interface StepPanelProps {
   changes: RunSummaryResponse | undefined;
 }
 
+function mergeText(merge: NonNullable<AttemptRow["merge"]>): string {
+  if (merge.outcome === "merged") return t("Merged", "已合并");
+  const files = say(fileList(merge.files));
+  return t(`Not merged: conflicts in ${files}`, `未合并：${files} 有冲突`);
+}
+
 function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): VNode {
-  const { startedAt, endedAt = now, action } = attempt;
+  const { startedAt, endedAt = now, action, merge } = attempt;
   return (
     <dl class="facts">
       <Fact name={t("Started", "开始")}>
@@ -41,6 +51,7 @@ function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): V
           <code title={attempt.model}>{attempt.model}</code>
         </Fact>
       )}
+      {merge && <Fact name={t("Its tree", "独立工作树")}>{mergeText(merge)}</Fact>}
       {action && <Fact name={t("Then", "随后")}>{say(actionWords(action, endedAt))}</Fact>}
     </dl>
   );
@@ -57,6 +68,28 @@ function Report({ detail: { report, claim }, isRunning }: { detail: StepDetail; 
       {data && <Text text={data} code />}
       {claim && <h3>{t("What the agent reported before the checks", "智能体在核验之前的汇报")}</h3>}
       {claim && <Text text={claim} />}
+    </>
+  );
+}
+
+/** How the attempt's `verify` ended, and what a person was asked about it. */
+function Check({ detail: { check, referral }, step }: { detail: StepDetail; step: string }): VNode {
+  const decision = referral?.accepted
+    ? t("A person accepted this", "已获人工接受")
+    : t("A person rejected this", "已被人工驳回");
+  return (
+    <>
+      {check && <h3>{t("Checked by the engine", "引擎核验")}</h3>}
+      {check && <CheckResult check={{ ...check, step, stale: false }} />}
+      {referral?.accepted !== undefined && (
+        <details>
+          <summary>
+            <Icon name="chevron" />
+            {decision}
+          </summary>
+          <ReferralText text={referral.question} />
+        </details>
+      )}
     </>
   );
 }
@@ -161,7 +194,13 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
     if (!detail) return <Pending problem={problem} />;
     const showsBrief = attempt ? part === "brief" : !detail.report?.text;
     if (showsBrief) return <Brief detail={detail} step={step} />;
-    if (attempt?.state !== "question") return <Report detail={detail} isRunning={isRunning} />;
+    if (attempt?.state !== "question")
+      return (
+        <>
+          <Report detail={detail} isRunning={isRunning} />
+          <Check detail={detail} step={step.id} />
+        </>
+      );
     return <QuestionAndAnswer detail={detail} isOpen={step.questionId === attempt.serial} />;
   }
 
