@@ -18,6 +18,8 @@ export interface RunWorkSummary {
   outside: string[];
   /** The files that each attempt changed, by its serial. An attempt that changed none, or was undone, is left out. */
   attempts: Record<number, string[]>;
+  /** The steps with `isolate: hold` whose work waits for `wfe merge`. */
+  held: string[];
   /** The steps whose `verify` saw files that the run has changed since. */
   staleChecks: string[];
   /** `wfe undo` has taken back some or all of the run's changes, and the lists leave those out. */
@@ -87,6 +89,12 @@ function uncommittedLines({ changed, uncommitted }: RunWorkSummary, max: number)
   });
 }
 
+function heldLines(held: string[], reference: string, max: number): Localized[] {
+  const [diff, merge] = ["diff", "merge"].map((command) => `wfe ${command} ${shellWord(reference)} STEP`);
+  const lines = lineWithFiles(words("Held, and not in your files", "已保留，尚未进入你的文件"), held, max);
+  return lines.flatMap((line) => [line, words(`Read it: ${diff}; take it: ${merge}`, `查看：${diff}；合并：${merge}`)]);
+}
+
 /** The summary as lines, with at most `max` entries in each list. Empty if nobody has changed anything. */
 export function summaryWords(summary: RunWorkSummary, reference: string, max = MAX_LISTED): Localized[] {
   const { changed, commits, outside, undone, offersUndo } = summary;
@@ -105,6 +113,7 @@ export function summaryWords(summary: RunWorkSummary, reference: string, max = M
     ...lineWithFiles(count, changed, max),
     ...commitLines(commits, max),
     ...uncommittedLines(summary, max),
+    ...heldLines(summary.held, reference, max),
     ...lineWithFiles(words("Changed meanwhile, not by the run", "期间的外部改动（非此运行所为）"), outside, max),
     ...(changed.length > 0 ? commands : []),
   ];

@@ -32,15 +32,16 @@ export async function readOnlyViolation(attempt: AttemptRequest): Promise<string
   const changed = await changedByReader(attempt);
   if (changed.length === 0) return undefined;
   const files = changed.slice(0, 20).join(", ") + (changed.length > 20 ? ", …" : "");
-  const remedy = attempt.hasOwnTree
-    ? words(
-        'The change was discarded. If the step is meant to write, give it "access: edit".',
-        '改动已被丢弃。若该步骤本应写入，请给它 "access: edit"。',
-      )
-    : words(
-        'The step must put back what it changed itself, and nothing else, or get "access: edit". If the user made the change, they can resume the run.',
-        '该步骤须恢复它自己改动的内容（其余一概不动），或获得 "access: edit"；若是用户改的，用户继续运行即可。',
-      );
+  const remedy =
+    attempt.hasOwnTree || attempt.node.step.isolate
+      ? words(
+          'The change was discarded. If the step is meant to write, give it "access: edit".',
+          '改动已被丢弃。若该步骤本应写入，请给它 "access: edit"。',
+        )
+      : words(
+          'The step must put back what it changed itself, and nothing else, or get "access: edit". If the user made the change, they can resume the run.',
+          '该步骤须恢复它自己改动的内容（其余一概不动），或获得 "access: edit"；若是用户改的，用户继续运行即可。',
+        );
   return words(
     `The step has "access: read", but the working tree changed while it ran: ${files}. ${remedy.en}`,
     `该步骤是 "access: read"，但执行期间工作区发生了变动：${files}。${remedy.zh}`,
@@ -56,8 +57,14 @@ export async function writesViolation({ context, node, hasOwnTree }: AttemptRequ
   const changed = hasOwnTree || mayHaveChangedFiles(context, node) ? await changesOutsideWrites(context, node) : [];
   if (changed.length === 0) return undefined;
   const [files, writes] = [fileList(changed, 20), oneLine(limits.map((each) => `[${each.join(", ")}]`).join(" "), 300)];
+  const remedy = node.step.isolate
+    ? words("All its work was discarded.", "它的全部改动已被丢弃。")
+    : words(
+        "It must put back what it changed there itself, and nothing else. If the user made the change, they can resume the run.",
+        "它须恢复自己在这些文件中的改动（其余一概不动）；若是用户改的，用户继续运行即可。",
+      );
   return words(
-    `The step changed files that its "writes" does not allow: ${files.en}. It must put back what it changed there itself, and nothing else. If the user made the change, they can resume the run. Allowed: ${writes}`,
-    `该步骤改动了 "writes" 不允许的文件：${files.zh}。它须恢复自己在这些文件中的改动（其余一概不动）；若是用户改的，用户继续运行即可。允许的范围：${writes}`,
+    `The step changed files that its "writes" does not allow: ${files.en}. ${remedy.en} Allowed: ${writes}`,
+    `该步骤改动了 "writes" 不允许的文件：${files.zh}。${remedy.zh}允许的范围：${writes}`,
   )[run.language];
 }

@@ -7,7 +7,9 @@ import { changedByRun } from "../changes/work-variables.ts";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { type AuthoredChange, pathsOf } from "../core/authorship.ts";
 import { isStale } from "../core/evidence.ts";
-import { workingDirectoryOf } from "../core/step-tree-queries.ts";
+import { heldNodes } from "../core/merges.ts";
+import type { StepNode } from "../core/run.ts";
+import { isInstance, workingDirectoryOf } from "../core/step-tree-queries.ts";
 import type { RunWorkSummary } from "../messages/run-summary.ts";
 import { git } from "../workspace/git.ts";
 import { branchOf, hasDriver } from "./run-status-queries.ts";
@@ -41,6 +43,13 @@ function changesByAttempt(changes: AuthoredChange[]): Map<number, AuthoredChange
     for (const serial of new Set(change.owners.map((owner) => owner.serial)))
       bySerial.get(serial)?.push(change) ?? bySerial.set(serial, [change]);
   return bySerial;
+}
+
+/** Once one instance of a `for_each` has been picked, the others are not worth naming. */
+function heldWorkToOffer(run: RunAndPath["run"]): string[] {
+  const isPassedOver = (node: StepNode): boolean =>
+    isInstance(node) && node.group.nodes.some(({ progress }) => progress.isolation?.outcome === "merged");
+  return heldNodes(run).flatMap((node) => (isPassedOver(node) ? [] : node.id));
 }
 
 function staleChecksOf(run: RunAndPath["run"], works: RunWork[]): string[] {
@@ -78,6 +87,7 @@ export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): 
     uncommitted: parts.flatMap(({ uncommitted }) => uncommitted),
     outside: parts.flatMap(({ outside }) => outside),
     attempts: Object.fromEntries(parts.flatMap(({ attempts }) => attempts)),
+    held: heldWorkToOffer(run),
     staleChecks: staleChecksOf(run, works),
     undone: works.some(({ spans }) => spans.some(({ undone, engine }) => undone && !engine)),
     offersUndo: !run.authority && !isAtWork && works.every(({ unrecordedUntil }) => unrecordedUntil === 0),

@@ -32,11 +32,12 @@ interface RunSummaryJson {
   uncommitted: string[];
   uncommitted_reasons: Record<string, UncommittedCause>;
   outside: string[];
+  held: string[];
 }
 
 /** Programs rely on these keys. Without a summary, `branch` is null and the lists are empty. */
 export function summaryJson(summary: RunWorkSummary | undefined): RunSummaryJson {
-  const { branch = null, commits = [], changed = [], uncommitted = [], outside = [] } = summary ?? {};
+  const { branch = null, commits = [], changed = [], uncommitted = [], outside = [], held = [] } = summary ?? {};
   return {
     branch,
     commits: commits.map(({ id }) => id),
@@ -44,5 +45,6 @@ export function summaryJson(summary: RunWorkSummary | undefined): RunSummaryJson
     uncommitted: uncommitted.map(({ path }) => path),
     uncommitted_reasons: Object.fromEntries(uncommitted.map(({ path, reason }) => [path, reason])),
     outside,
+    held,
   };
 }
