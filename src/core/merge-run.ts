@@ -40,12 +40,13 @@ export interface MergeRecord {
   merged?: { serial: number; into: string; commit: string };
 }
 
-/** The name of any other branch of a run ends in a number. */
+export const RESOLVER_TEMPLATE = "resolve-conflicts";
+
 export const resolverBranchOf = (branch: string): string => `${branch}-resolve`;
 
 /** If `wfe merge --resolve` started this run: the name of the run whose conflicts it resolves. */
-export const runResolvedBy = ({ worktree, inputs }: Run): string | undefined =>
-  worktree?.branch.endsWith(resolverBranchOf("")) ? inputs.merging : undefined;
+export const runResolvedBy = ({ template, worktree, inputs }: Run): string | undefined =>
+  (template === RESOLVER_TEMPLATE && worktree && inputs.merging) || undefined;
 
 export const mergeOf = (run: Run, { merged }: MergeRecord): MergeRecord["merged"] =>
   merged?.serial === run.serial ? merged : undefined;

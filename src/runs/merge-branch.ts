@@ -1,0 +1,203 @@
+// Takes the merge of a run's branch as far as it can go without an agent. Each call works out from git and from the
+// run's merge record where things stand, so a call after a kill, or after the end, does only what is left.
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { type MergeConflicts, type MergeTarget, mergeInto } from "../changes/merge-branch.ts";
+import { readMergeRecord, saveMergeRecord } from "../changes/merge-branch-record.ts";
+import { deleteBranch, type RunBranch, tipOf } from "../changes/merge-branch-source.ts";
+import { freshCheckpoint, workspaceOf } from "../changes/write-journal.ts";
+import { writeJournalFile } from "../changes/write-journal-file.ts";
+import { branchOfHistory, historyOf } from "../core/checkpoints.ts";
+import { type MergeResult, type MergeSides, mergeOf } from "../core/merge-run.ts";
+import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
+import type { Run } from "../core/run.ts";
+import { statusOf } from "../core/run-status.ts";
+import { realPath } from "../files/paths.ts";
+import {
+  branchGoneError,
+  leftItsBranchError,
+  MERGE_WARNINGS,
+  noTargetBranchError,
+  uncommittedWorkError,
+} from "../messages/merge.ts";
+import { asWfeError } from "../messages/wfe-error.ts";
+import { runArgument } from "../store/paths.ts";
+import type { RunStore } from "../store/store.ts";
+import { isUnder } from "../workspace/commit-origin.ts";
+import { refuseDuringGitOperation } from "../workspace/commit-with-hooks.ts";
+import { findRepository, repositoryAt } from "../workspace/find-repository.ts";
+import { hasObject } from "../workspace/git.ts";
+import { listDirty, readStatus } from "../workspace/git-status.ts";
+import { diffTrees } from "../workspace/tree-diff.ts";
+import { removeWorktree } from "../workspace/worktree.ts";
+import {
+  commitResolution,
+  createResolver,
+  discardResolver,
+  findResolver,
+  planResolution,
+  refuseWhileAtWork,
+} from "./merge-resolver.ts";
+import { openRun, withOpenRun } from "./open.ts";
+
+export interface BranchMergeCall {
+  store: RunStore;
+  baseline: GitBaseline;
+  source: RunBranch;
+  cwd?: string;
+  resolve?: boolean;
+}
+
+/** `toDrive` is the path of the resolver that must complete before the merge can go on. */
+export type MergeProgress = MergeResult & { toDrive?: string };
+
+/** The caller's tree if that belongs to the run's repository, and else the one from which the run was started. */
+function targetRoot({ store: { run }, baseline, cwd }: BranchMergeCall): string {
+  const root = run.worktree?.repository ?? baseline.root;
+  const [own, here] = [repositoryAt(root), cwd === undefined ? undefined : findRepository(cwd)];
+  const isSame = own && here && realPath(own.objects) === realPath(here.objects);
+  return isSame && here.root !== run.worktree?.root ? here.root : root;
+}
+
+/** Another run's killed merge may have left the user's git locked. Opening that run finishes it. */
+async function finishOthersWrites({ path, warn }: RunStore): Promise<void> {
+  const others = readdirSync(dirname(path)).map((name) => join(dirname(path), name));
+  for (const other of others.filter((each) => each.endsWith(".json") && existsSync(writeJournalFile(each))))
+    await withOpenRun(openRun(other, warn), () => {});
+}
+
+async function openTarget(call: BranchMergeCall): Promise<MergeTarget> {
+  const { store, source } = call;
+  const tree = { ...call.baseline, root: targetRoot(call) };
+  await finishOthersWrites(store);
+  const workspace = workspaceOf(store, tree);
+  await refuseDuringGitOperation(workspace);
+  const { branch, head, ...contents } = await freshCheckpoint(store, tree);
+  if (branch === null || head === null || branch === source.branch) throw noTargetBranchError(tree.root, source.branch);
+  return { workspace, now: { branch, head, ...contents } };
+}
+
+const lastHeadOf = (run: Run): string | undefined =>
+  (historyOf(run, undefined)?.checkpoints.at(-1) ?? run.baseline)?.head ?? undefined;
+
+/** Throws if some of a local run's work is not on its branch. */
+async function refuseWorkOffBranch({ store: { run }, baseline, source }: BranchMergeCall): Promise<void> {
+  if (!run.worktree || run.authority) return;
+  const ended = branchOfHistory(baseline, historyOf(run, undefined));
+  if (ended !== undefined && ended !== source.branch)
+    throw leftItsBranchError(source.branch, ended, lastHeadOf(run) ?? "");
+  const tree = repositoryAt(run.worktree.root);
+  const status = tree && (await readStatus(tree));
+  // On another branch, the tree is the resolver's.
+  if (tree && status?.branch === source.branch && status.entries.length > 0)
+    throw uncommittedWorkError(tree.root, await listDirty(tree, status));
+}
+
+/** Records the merge, and removes the trees and branches. What cannot be removed is only a warning. */
+async function cleanUp(
+  { store, source }: BranchMergeCall,
+  { workspace, now }: MergeTarget,
+  head: string,
+  tip?: string,
+) {
+  const { path, run, warn } = store;
+  const { resolving, ...record } = readMergeRecord(path);
+  const merged = mergeOf(run, record) ?? { serial: run.serial, into: now.branch, commit: head };
+  saveMergeRecord(path, { merged, resolving });
+  if (resolving) {
+    await discardResolver(store, workspace, resolving);
+    saveMergeRecord(path, { merged });
+  }
+  if (run.worktree && !(await removeWorktree(run.worktree))) warn(MERGE_WARNINGS.treeKept(run.worktree.root));
+  const remove = (each: RunBranch, at: string): Promise<void> =>
+    deleteBranch(workspace, each, at).catch((error: unknown) =>
+      warn(MERGE_WARNINGS.branchKept(each.branch, asWfeError(error).what)),
+    );
+  if (tip) await remove(source, tip);
+  // A run that moved from its worktree to Temporal has a branch here too.
+  const local = run.authority && run.worktree && (await tipOf(workspace, run.worktree));
+  if (run.worktree && local && (await isUnder(workspace, local, head))) await remove(run.worktree, local);
+}
+
+/** A resolution is of no use once the run's branch has moved, or the user's has lost the commit that it was made for. */
+const stillApplies = async ({ workspace, now }: MergeTarget, sides: MergeSides, tip: string): Promise<boolean> =>
+  sides.tip === tip && isUnder(workspace, sides.ours, now.head);
+
+/** What to merge: the branch's tip, or a commit that already joins it with the user's branch. */
+async function commitToMerge({ store, source }: BranchMergeCall, target: MergeTarget, tip: string) {
+  let { resolving, resolved } = readMergeRecord(store.path);
+  const resolver = resolving && findResolver(store, resolving);
+  refuseWhileAtWork(resolver);
+  if (resolving && resolver && statusOf(resolver.run) === "completed" && (await stillApplies(target, resolving, tip))) {
+    if (resolved?.resolver !== resolver.run.id) {
+      const commit = await commitResolution(resolver, target, source.branch, resolving);
+      resolved = { ours: resolving.ours, tip, commit, resolver: resolver.run.id };
+      saveMergeRecord(store.path, { resolving, resolved });
+    }
+    await discardResolver(store, target.workspace, resolving);
+    saveMergeRecord(store.path, { resolved });
+  }
+  const isUsable =
+    resolved && (await stillApplies(target, resolved, tip)) && (await hasObject(target.workspace, resolved.commit));
+  return isUsable && resolved ? { theirs: resolved.commit, resolver: resolved.resolver } : { theirs: tip };
+}
+
+/** The resolver that is under way, or with `resolve` a new one. */
+async function resolverFor(
+  { store, source, resolve }: BranchMergeCall,
+  target: MergeTarget,
+  commits: { tip: string; theirs: string },
+  conflicts: MergeConflicts,
+): Promise<string | undefined> {
+  const { resolving, resolved } = readMergeRecord(store.path);
+  const found = resolving && (await stillApplies(target, resolving, commits.tip)) && findResolver(store, resolving);
+  if (found && found.run.cancelled === undefined) return found.path;
+  if (!resolve) return undefined;
+  if (resolving) await discardResolver(store, target.workspace, resolving);
+  const { worktree, authority } = store.run;
+  if (worktree && !authority && !(await removeWorktree(worktree))) throw uncommittedWorkError(worktree.root, []);
+  const open = await planResolution(store, target, { ...commits, branch: source.branch }, conflicts);
+  saveMergeRecord(store.path, { resolving: open, resolved });
+  return createResolver(store, target.workspace, open, conflicts.report).catch(async (error: unknown) => {
+    await discardResolver(store, target.workspace, open);
+    throw error;
+  });
+}
+
+async function warnOfWhatCameAlong({ store, baseline }: BranchMergeCall, { workspace, now }: MergeTarget, tip: string) {
+  const { run, warn } = store;
+  if (statusOf(run) !== "completed") warn(MERGE_WARNINGS.failed);
+  const last = lastHeadOf(run);
+  if (run.authority && last !== tip) warn(MERGE_WARNINGS.uncommittedOnTop);
+  if (baseline.head && !(await isUnder(workspace, baseline.head, now.head))) warn(MERGE_WARNINGS.otherBase(now.branch));
+}
+
+/** Call this with the run's driver lock. If it throws, the user's tree is as it was. */
+export async function advanceMerge(call: BranchMergeCall): Promise<MergeProgress> {
+  const { store, source } = call;
+  const target = await openTarget(call);
+  const { workspace, now } = target;
+  const names = { branch: source.branch, into: now.branch };
+  const [tip, earlier] = [await tipOf(workspace, source), mergeOf(store.run, readMergeRecord(store.path))];
+  if (tip === undefined && earlier) {
+    await cleanUp(call, target, now.head);
+    return { outcome: "already-merged", files: [], ...names, into: earlier.into, commit: earlier.commit };
+  }
+  if (!earlier) await refuseWorkOffBranch(call);
+  const work = tip ?? (store.run.authority ? undefined : lastHeadOf(store.run));
+  if (work !== undefined && (await isUnder(workspace, work, now.head))) {
+    await cleanUp(call, target, now.head, tip);
+    return { outcome: "already-merged", files: [], ...names, commit: now.head };
+  }
+  if (tip === undefined) throw branchGoneError(source.branch, source.remote ?? workspace.root, runArgument(store.path));
+  const { theirs, resolver } = await commitToMerge(call, target, tip);
+  const commit = await mergeInto(store, target, source.branch, theirs);
+  if (typeof commit !== "string") {
+    const toDrive = await resolverFor(call, target, { tip, theirs }, commit);
+    return { outcome: toDrive ? "resolving" : "conflict", files: commit.files, ...names, toDrive };
+  }
+  await warnOfWhatCameAlong(call, target, tip);
+  await cleanUp(call, target, commit, tip);
+  const files = [...(await diffTrees(workspace, now.head, commit)).keys()];
+  return { outcome: "merged", files, ...names, commit, resolver };
+}
