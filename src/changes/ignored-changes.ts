@@ -62,23 +62,29 @@ function isInstalledAfter(root: string, { path }: InstalledPackage, time: number
   return createdAt(stats) > time && (!manifest || manifest.ctimeMs > time);
 }
 
+const hasProjectFile = (root: string, { path }: InstalledPackage, names: string[]): boolean =>
+  projectFoldersOf(path).some((folder) => names.some((name) => statsAt(root, folder + name)));
+
+/** pnpm writes its marker first, and then fills `.bin` and makes the packages' commands executable. */
+const PNPM_LINKING_MS = 5000;
+const EXECUTABLE = 0o100;
+
 function editsIn(root: string, each: InstalledPackage, startedAt: number, installedAt: number): string[] {
   const isManaged = each.name === ".bin" || isInstalledAfter(root, each, startedAt);
   // Bun leaves no marker, so what it has just installed cannot be told from an edit.
-  if (isManaged && installedAt === 0 && projectFoldersOf(each.path).some((at) => isBunProject(root, at))) return [];
+  if (isManaged && installedAt === 0 && hasProjectFile(root, each, ["bun.lock", "bun.lockb"])) return [];
   // An installation leaves the content of other packages alone, so it does not excuse an earlier edit to them.
   const isEarlierEdit = (stats: Stats): boolean =>
     !isManaged && stats.isFile() && Math.min(stats.mtimeMs, stats.ctimeMs) > startedAt;
-  const since = Math.max(startedAt, installedAt);
-  const files = filesWhere(root, each.path, (stats) => changedAt(stats) > since || isEarlierEdit(stats));
+  const isLinking = installedAt > startedAt && hasProjectFile(root, each, ["node_modules/.modules.yaml"]);
+  const since = ({ mode }: Stats): number =>
+    isLinking && mode & EXECUTABLE ? installedAt + PNPM_LINKING_MS : Math.max(startedAt, installedAt);
+  const files = filesWhere(root, each.path, (stats) => changedAt(stats) > since(stats) || isEarlierEdit(stats));
   if (files.length === 0 || hasPatch(root, each)) return [];
   // `npm rebuild` compiles into this folder, and leaves no marker.
   const isAddon = statsAt(root, `${each.path}/binding.gyp`) !== undefined;
   return files.filter((path) => !(isAddon && isWithin(path, `${each.path}/build`)));
 }
-
-const isBunProject = (root: string, folder: string): boolean =>
-  ["bun.lock", "bun.lockb"].some((name) => statsAt(root, folder + name));
 
 /**
  * What a fresh clone would lack after an installation: the files in ignored `node_modules` folders that changed during
