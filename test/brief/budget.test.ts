@@ -59,6 +59,13 @@ function withNamedFiles(text, seen = new Set()) {
 
 const sizeOf = ({ text }) => Buffer.byteLength(text) - TASK.length;
 
+test("thousands of writes are counted rather than listed", async () => {
+  const writes = Array.from({ length: 5000 }, (_, at) => [`文档/第${at}章.md`]);
+  const { text } = await playable({ fix: { writes } }).brief();
+  expect(text).toMatch(/`文档\/第0章.md`.* and 49\d\d more/);
+  expect(Buffer.byteLength(text)).toBeLessThan(5000);
+});
+
 test("whatever a run has gathered, a brief is within 32,000 bytes, and its files have the rest", async () => {
   for (let seed = 1; seed <= SEEDS; seed++) {
     const random = dice(seed);

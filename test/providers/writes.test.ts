@@ -3,7 +3,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { editRefusal } from "../../src/providers/edit-limits.ts";
-import { ACP_ADAPTER, claudeTurn, withClaude } from "../support/agent-clis.ts";
+import { ACP_ADAPTER, claudeTurn, toolResultsOf, withClaude } from "../support/agent-clis.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { oneCall } from "./one-call.ts";
 
@@ -27,6 +27,21 @@ test("an edit is judged by the file that it would reach", () => {
     "../.git/info/exclude",
   ];
   expect([...allowed, ...refused].filter(isRefused)).toEqual(refused);
+});
+
+test("a retry may put back with its edit tools what a command has changed outside writes", async () => {
+  const box = sandbox();
+  box.repository({ "app/code.js": "old\n" });
+  box.template("job", "steps: [{ id: docs, writes: [docs/], prompt_template: Write., retry: { max_attempts: 2 } }]");
+  const done = claudeTurn.report("completed", "done");
+  const putBack = [claudeTurn.tool("Read", { file_path: "code.js" }), claudeTurn.write("code.js", "old\n")];
+  const model = await withClaude(box, [
+    { prompt: "This is a repeat", turns: [...putBack, claudeTurn.write("new.js", "x"), done] },
+    { turns: [claudeTurn.bash("echo new > code.js"), done] },
+  ]);
+  const { status, stderr } = await box.wfe(["run", "job", "--worktree"], { cwd: join(box.project, "app") });
+  expect(status, stderr).toBe(0);
+  expect(toolResultsOf(model.requests.at(-1)).at(-1)).toMatch(/^app\/new\.js is outside .*worktrees.*`docs\/`/);
 });
 
 test.each([

@@ -68,8 +68,8 @@ function referralMessage({ path, run }: RunContext): Localized | undefined {
   const target = isNamed ? `${shellWord(first.step)} --question ${first.serial}` : "--question <question_id> -- <id>";
   const steps = idList([first, ...others].flatMap(({ step }) => run.nodes.get(step) ?? []));
   return words(
-    `The engine's check of ${steps} needs the user's decision. Unless you already have, show them its entry of "approvals" now, word for word, with any diff and output. Only the user decides: never approve or reject for them, and change no file meanwhile.\nIf they accept: wfe approve ${name} ${target}\nIf not, the work is redone with their reason: wfe reject ${name} ${target} '<their words>'\nAfterwards: wfe session next ${name}`,
-    `引擎对 ${steps} 的核验需要用户来决定。请立即把 "approvals" 中对应的内容连同其中的 diff 和输出原样展示给用户（已展示过的不必重复）。只能由用户决定：不要替用户批准或驳回，其间也不要改动文件。\n用户接受：wfe approve ${name} ${target}\n用户不接受（会按其理由返工）：wfe reject ${name} ${target} '<用户的原话>'\n之后执行：wfe session next ${name}`,
+    `The engine's check of ${steps} needs the user's decision. Unless you already have, show them its entry of "approvals" now, word for word, with any diff and output. Only the user decides: never approve or reject for them, and change no file meanwhile.\nIf they accept: wfe approve ${name} ${target}\nIf not, the work is redone with their reason: wfe reject ${name} ${target} - <<'WFE_END'\n<their words>\nWFE_END\nAfterwards: wfe session next ${name}`,
+    `引擎对 ${steps} 的核验需要用户来决定。请立即把 "approvals" 中对应的内容连同其中的 diff 和输出原样展示给用户（已展示过的不必重复）。只能由用户决定：不要替用户批准或驳回，其间也不要改动文件。\n用户接受：wfe approve ${name} ${target}\n用户不接受（会按其理由返工）：wfe reject ${name} ${target} - <<'WFE_END'\n<用户的原话>\nWFE_END\n之后执行：wfe session next ${name}`,
   );
 }
 
