@@ -3,7 +3,7 @@ import type { Stats } from "node:fs";
 import { hasPatch, projectFoldersOf, undeclaredAmong } from "../workspace/declared-packages.ts";
 import { isWithin } from "../workspace/find-repository.ts";
 import { readStatus } from "../workspace/git-status.ts";
-import { filesWhere, type InstalledPackage, packagesIn, statsAt } from "../workspace/installed-packages.ts";
+import { filesWhere, type InstalledPackage, packagesIn, statsAt, textAt } from "../workspace/installed-packages.ts";
 import type { RunGitContext } from "../workspace/run-objects.ts";
 import { ignoredAtStart } from "../workspace/snapshot.ts";
 import { preparedAt, startOf } from "../workspace/tree-start.ts";
@@ -53,8 +53,8 @@ function lastInstallOf(root: string, folder: string): number {
   return Math.max(...markers.map((path) => statsAt(root, path)?.ctimeMs ?? 0));
 }
 
-/** Copying and `touch` can set the mtime back, but not the ctime. That also moves when pnpm links a file elsewhere. */
-const changedAt = ({ nlink, mtimeMs, ctimeMs }: Stats): number => (nlink > 1 ? Math.min(mtimeMs, ctimeMs) : ctimeMs);
+/** The ctime is the better sign of an edit, since `touch` cannot set it back. But pnpm moves it too, with links and modes. */
+const writtenAt = ({ mtimeMs, ctimeMs }: Stats): number => Math.min(mtimeMs, ctimeMs);
 
 function isInstalledAfter(root: string, { path }: InstalledPackage, time: number): boolean {
   const stats = statsAt(root, path);
@@ -65,21 +65,31 @@ function isInstalledAfter(root: string, { path }: InstalledPackage, time: number
 const hasProjectFile = (root: string, { path }: InstalledPackage, names: string[]): boolean =>
   projectFoldersOf(path).some((folder) => names.some((name) => statsAt(root, folder + name)));
 
-/** pnpm writes its marker first, and then fills `.bin` and makes the packages' commands executable. */
+/** pnpm writes its marker first, and then fills `.bin`. */
 const PNPM_LINKING_MS = 5000;
-const EXECUTABLE = 0o100;
+
+/** Yarn upgrades a package in its old folder, and runs the install scripts of unchanged packages again. */
+function mayBeRewritten(root: string, { path }: InstalledPackage, startedAt: number): boolean {
+  const manifest = `${path}/package.json`;
+  return (
+    (statsAt(root, manifest)?.ctimeMs ?? 0) > startedAt || /"(?:pre|post)?install"\s*:/.test(textAt(root, manifest))
+  );
+}
 
 function editsIn(root: string, each: InstalledPackage, startedAt: number, installedAt: number): string[] {
-  const isManaged = each.name === ".bin" || isInstalledAfter(root, each, startedAt);
+  const isBin = each.name === ".bin";
+  const isManaged = isBin || isInstalledAfter(root, each, startedAt);
   // Bun leaves no marker, so what it has just installed cannot be told from an edit.
   if (isManaged && installedAt === 0 && hasProjectFile(root, each, ["bun.lock", "bun.lockb"])) return [];
-  // An installation leaves the content of other packages alone, so it does not excuse an earlier edit to them.
-  const isEarlierEdit = (stats: Stats): boolean =>
-    !isManaged && stats.isFile() && Math.min(stats.mtimeMs, stats.ctimeMs) > startedAt;
-  const isLinking = installedAt > startedAt && hasProjectFile(root, each, ["node_modules/.modules.yaml"]);
-  const since = ({ mode }: Stats): number =>
-    isLinking && mode & EXECUTABLE ? installedAt + PNPM_LINKING_MS : Math.max(startedAt, installedAt);
-  const files = filesWhere(root, each.path, (stats) => changedAt(stats) > since(stats) || isEarlierEdit(stats));
+  const hasInstalled = installedAt > startedAt;
+  const isPnpm = hasInstalled && hasProjectFile(root, each, ["node_modules/.modules.yaml"]);
+  const since = Math.max(startedAt, installedAt) + (isPnpm && isBin ? PNPM_LINKING_MS : 0);
+  // An installation does not excuse an earlier edit to a package that it had no reason to touch.
+  const isUntouched = hasInstalled && !isManaged && !mayBeRewritten(root, each, startedAt);
+  const isEdited = (stats: Stats): boolean =>
+    (isPnpm || stats.nlink > 1 ? writtenAt(stats) : stats.ctimeMs) > since ||
+    (isUntouched && stats.isFile() && writtenAt(stats) > startedAt);
+  const files = filesWhere(root, each.path, isEdited);
   if (files.length === 0 || hasPatch(root, each)) return [];
   // `npm rebuild` compiles into this folder, and leaves no marker.
   const isAddon = statsAt(root, `${each.path}/binding.gyp`) !== undefined;
