@@ -1,5 +1,6 @@
 // The results of the steps that a step depends on.
 import { reachable } from "../core/dependency-graph.ts";
+import { isHeld } from "../core/merges.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { inFileOrder, isInstance, lastChildren, lineage } from "../core/step-tree-queries.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
@@ -29,9 +30,12 @@ function sourcesOf(node: StepNode): StepNode[] {
 function skipRemark({ step, progress }: StepNode): Localized {
   if (step.kind === "approval") return words("(skipped: nobody approved this)", "（已跳过：无人批准）");
   if (progress.startedAt === undefined) return words("(skipped)", "（已跳过）");
+  const changes = step.isolate
+    ? words("Nothing that it changed was kept.", "它的改动没有保留。")
+    : words("What it changed may still be there.", "它改动过的内容可能还在。");
   return words(
-    "(skipped) It began but did not complete, so count none of its checks as passed. What it changed may still be there.",
-    "（已跳过）该步骤开始过但没有完成，它的各项检查都不能算通过；它改动过的内容可能还在。",
+    `(skipped) It began but did not complete, so count none of its checks as passed. ${changes.en}`,
+    `（已跳过）该步骤开始过但没有完成，它的各项检查都不能算通过；${changes.zh}`,
   );
 }
 
@@ -49,6 +53,11 @@ function approvalParts(context: RunContext, node: StepNode): BriefEntry["parts"]
   return [remark[run.language]];
 }
 
+const HELD = words(
+  "(Its work is held apart, and is not in the files.)",
+  "（它的改动另行保存，尚未合并，不在当前文件中。）",
+);
+
 function resultParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
   const { phase, result = { text: "" } } = node.progress;
   if (phase === "skipped") return [skipRemark(node)[context.run.language]];
@@ -56,7 +65,8 @@ function resultParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
   // Only an agent's data is shown, since a command's data would repeat its output.
   const data = node.step.kind === "agent" ? (wholeResult(context.path, result).data ?? null) : null;
   const shownData = data === null ? [] : [excerptOf(context, `data: ${JSON.stringify(data)}`)];
-  return [excerptOfResult(context, result), ...shownData];
+  const held = lineage(node).some(isHeld) ? [HELD[context.run.language]] : [];
+  return [...held, excerptOfResult(context, result), ...shownData];
 }
 
 function entryOf(context: RunContext, node: StepNode): BriefEntry {
