@@ -67,10 +67,16 @@ export function historyOfIsolatedTree(run: Run, tree: IsolatedTree, own: TreeHis
 
 /** The history that a Temporal worker's clone was checked out from, and then what its attempt has done so far. */
 export async function historyInClone(run: Run, workspace: RunGitContext, isolated?: GitBaseline): Promise<TreeHistory> {
-  const { start, span, commits, left } = readCheckoutRecord(workspace.root);
+  const { start, span, commits, left, heldWork = [] } = readCheckoutRecord(workspace.root);
   const history = historyUpTo(run, start, isolated);
   if (!span) return history;
   addCheckpoint(history, { checkpoint: start, opens: [span] }, Date.now());
+  // What `wfe merge` has brought in is the work of the step that held it.
+  for (const { step, serial, from, to } of heldWork) {
+    const held = { ...span, step, serial };
+    addCheckpoint(history, { checkpoint: { ...start, ...from }, closes: [span], opens: [held] }, Date.now());
+    addCheckpoint(history, { checkpoint: { ...start, ...to }, closes: [held], opens: [span] }, Date.now());
+  }
   const checkpoint = await checkpointOfClone(workspace);
   addCheckpoint(history, { checkpoint, closes: [{ ...span, commits }], left }, Date.now());
   return history;

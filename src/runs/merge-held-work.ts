@@ -37,13 +37,17 @@ function nothingHeld(run: Run, id: string): WfeError {
 export async function mergeHeldWork(store: RunStore, step: string): Promise<HeldWorkMerge> {
   beginOperation(store, "engine-work");
   store.refresh();
+  const temporal =
+    store.run.authority && (await (await import("../drivers/temporal/merge-held.ts")).openHeldWork(store));
   const { run } = store;
   const node = run.nodes.get(step);
   if (!node) throw refusalErrorOf(store, { code: "unknown-step", step });
   const [tree, { baseline }] = [treeOf(run, node), sharedPlaceOf(run, node)];
   if (!tree || !baseline || !node.progress.isolation?.outcome) throw nothingHeld(run, step);
   const { from, to } = changeOf(tree);
-  const files = [...(await diffTrees(workspaceOf(store, baseline), from.tree, to.tree)).keys()].sort();
+  const files = [
+    ...(await diffTrees(temporal?.workspace ?? workspaceOf(store, baseline), from.tree, to.tree)).keys(),
+  ].sort();
   if (!isHeld(node)) return { files, conflicts: [], wasMerged: true };
-  return { files, conflicts: await mergeWorkOf(store, node) };
+  return { files, conflicts: await (temporal ? temporal.merge(node) : mergeWorkOf(store, node)) };
 }

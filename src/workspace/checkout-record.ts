@@ -6,6 +6,7 @@ import type { Checkpoint, LeftOutFile, SpanIdentity } from "../core/checkpoints.
 import { writeAtomically } from "../files/write.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
+import type { TreeStateChange } from "./tree-state.ts";
 
 /** What `wfe commit` did in a clone. */
 export interface CommitStepOutcome {
@@ -13,11 +14,21 @@ export interface CommitStepOutcome {
   left?: LeftOutFile[];
 }
 
+/** A clone before and after `wfe merge` brought a step's held work into it. */
+export interface MergeInClone extends TreeStateChange {
+  step: string;
+  /** The serials of the step's last attempt, and of its tree. */
+  serial: number;
+  tree: number;
+}
+
 export interface CheckoutRecord extends CommitStepOutcome {
-  /** The run's tree as it was checked out. */
+  /** The run's tree, or an isolated one, as it was checked out. */
   start: Checkpoint;
   /** The attempt that works in the clone. Missing if the clone only serves to evaluate expressions. */
   span?: SpanIdentity;
+  /** The oldest first. */
+  heldWork?: MergeInClone[];
 }
 
 const fileOf = (root: string): string => join(root, ".git", "wfe-checkout.json");

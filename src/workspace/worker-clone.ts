@@ -20,6 +20,8 @@ import {
   writingTo,
 } from "./run-objects.ts";
 import { checkpointOf, readTreeStatus } from "./snapshot.ts";
+import { TREE_RECORD } from "./tree-record.ts";
+import { markTreePrepared } from "./tree-start.ts";
 import { commitOfState, isSameTreeState, type TreeState, treeStateOf } from "./tree-state.ts";
 
 /**
@@ -33,6 +35,10 @@ const KEPT = [FILES_INDEX, "objects", "lfs"];
 
 /** To sync each of many thousand files would take minutes. */
 const MAX_SYNCED_FILES = 500;
+
+/** Within one run, the engine's notes on the clone survive too, and so do the hooks that `setup` has installed. */
+const isKeptInRun = (name: string, names: string[]): boolean =>
+  (name.startsWith("wfe-") && !name.endsWith(".lock")) || (name === "hooks" && names.includes(TREE_RECORD));
 
 function stampOf(file: string): string | undefined {
   const stats = statSync(file, { throwIfNoEntry: false });
@@ -60,6 +66,11 @@ export class WorkerClone {
     this.root = root;
   }
 
+  /** Each run has a branch of its own, so this tells which run used the clone last. */
+  get branch(): string {
+    return this.#branch;
+  }
+
   #gitFile(name: string): string {
     return join(this.root, ".git", name);
   }
@@ -73,11 +84,12 @@ export class WorkerClone {
    * step too. `hooksPath` is a folder of the working tree.
    */
   async restore(remote: GitRemote, state: TreeState, branch: string, hooksPath?: string): Promise<void> {
-    const known = this.#known;
+    const [known, isSameRun] = [this.#known, this.#branch === branch];
     [this.#known, this.#branch] = [undefined, branch];
     if (known?.branch === branch && isSameTreeState(known.state, state)) return;
     this.#indexed = undefined;
-    await this.#renewGitFolder(remote, state.head, hooksPath);
+    await this.#renewGitFolder(remote, state.head, hooksPath, isSameRun);
+    if (!isSameRun) markTreePrepared(this.root);
     await git(this.#withFilesIndex, ["read-tree", "--reset", "-u", state.tree]);
     await git(this.#withFilesIndex, ["clean", "-ffdq"]);
     copyIndex(this.#gitFile(FILES_INDEX), this.#gitFile("index"));
@@ -86,10 +98,13 @@ export class WorkerClone {
   }
 
   /** Git writes the configuration once. After that, plain files take the place of four calls of git for every step. */
-  async #renewGitFolder(remote: GitRemote, head: string, hooksPath: string | undefined): Promise<void> {
+  async #renewGitFolder(remote: GitRemote, head: string, hooksPath: string | undefined, isSameRun: boolean) {
     const folder = this.#gitFile("");
     makePrivateFolder(folder);
-    for (const name of readdirSync(folder)) if (!KEPT.includes(name)) rmSync(join(folder, name), { recursive: true });
+    const names = readdirSync(folder);
+    for (const name of names)
+      if (!KEPT.includes(name) && !(isSameRun && isKeptInRun(name, names)))
+        rmSync(join(folder, name), { recursive: true });
     if (!this.#config || this.#config.hooksPath !== hooksPath) {
       await git({ root: this.root, env: { GIT_DEFAULT_REF_FORMAT: "files" } }, ["init", "--quiet", "--template="]);
       if (hooksPath !== undefined) await git(this, ["config", "--", "core.hooksPath", hooksPath]);
@@ -108,14 +123,23 @@ export class WorkerClone {
     }
   }
 
-  /** Pushes the present state of the files and returns it. Undefined if nothing has changed since `from`. */
-  async capture(remote: GitRemote, from: TreeState, folders: RunStoragePaths): Promise<TreeState | undefined> {
+  /**
+   * Pushes the present state of the files, and those that it has passed through, and returns it. Undefined if nothing
+   * has happened since `from`.
+   */
+  async capture(
+    remote: GitRemote,
+    from: TreeState,
+    folders: RunStoragePaths,
+    passed: TreeState[],
+  ): Promise<TreeState | undefined> {
     const repository = repositoryAt(this.root);
     if (!repository) throw repositoryGone(this.root);
     const workspace = openWorkspace(repository, folders);
+    for (const each of passed) await this.#copyToCache(remote, workspace, each, from);
     const state = (await this.#storeEdits(remote, workspace)) ?? (await this.#storeAll(remote, workspace, from));
-    if (isSameTreeState(state, from)) return undefined;
-    await remote.pushTreeStates([state]);
+    if (passed.length === 0 && isSameTreeState(state, from)) return undefined;
+    await remote.pushTreeStates([...passed, state]);
     return state;
   }
 
@@ -144,15 +168,19 @@ export class WorkerClone {
     return state;
   }
 
-  /** Takes a whole checkpoint, copies it into the cache, and uploads its LFS files. */
-  async #storeAll({ cache, url }: GitRemote, workspace: RunGitContext, from: TreeState): Promise<TreeState> {
+  async #storeAll(remote: GitRemote, workspace: RunGitContext, from: TreeState): Promise<TreeState> {
     const checkpoint = await checkpointOfClone(workspace);
     const state = await treeStateOf(workspace, { ...checkpoint, head: checkpoint.head ?? from.head });
-    if (isSameTreeState(state, from)) return state;
+    await this.#copyToCache(remote, workspace, state, from);
+    return state;
+  }
+
+  /** Also uploads the LFS files that `from` lacks. */
+  async #copyToCache({ cache, url }: GitRemote, workspace: RunGitContext, state: TreeState, from: TreeState) {
+    if (isSameTreeState(state, from)) return;
     await pushLfsFiles(workspace, url, state, from);
     const target = `+${await commitOfState(workspace, state)}:refs/clones/${basename(this.root)}`;
     await cache.mutex.runExclusive(() => git(workspace, ["push", "--quiet", "--", cache.workspace.root, target]));
-    return state;
   }
 
   /** Records that the files are still as `capture` found them, so that the next step can skip its checkout. */

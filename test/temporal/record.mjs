@@ -27,7 +27,11 @@ steps:
   - { id: flaky, run: "test -e tried || ! touch tried", retry: { max_attempts: 2, delay: 1s } }
   - { id: each, depends_on: flaky, for_each: '"a,b" | split: ","', run: [touch, "{{ item }}"] }
   - { id: agent, depends_on: each, prompt_template: Work, verify: "wfe commit && touch ../../go" }
-  - { id: ok, depends_on: [agent, long], approval: Ship?, choices: [staging, "{{ target }}"] }
+  - { id: clash, for_each: '"a,b" | split: ","', isolate: true, run: "echo $WFE_STEP >> log; sleep 2" }
+  - { id: held, isolate: hold, writes: ["{{ target }}", held], run: touch held }
+  - { id: picked, isolate: hold, run: touch picked }
+  - { id: pick, depends_on: picked, run: wfe merge "$WFE_RUN" picked }
+  - { id: ok, depends_on: [agent, long, clash, held, pick], approval: Ship?, choices: [staging, "{{ target }}"] }
 `;
 /** Speaks ACP, so that it has a conversation. It asks in a new one, and in a loaded one it works until it has been told. */
 const AGENT = `
@@ -86,6 +90,7 @@ try {
   await wfe("tell", run_path, "Keep the old one too");
   writeFileSync(join(root, "told"), "");
   await untilAsked("ok");
+  await wfe("merge", run_path, "held");
   await wfe("answer", run_path, "ok", "production");
   const { workflow } = new Client({ connection: Connection.lazy({ address: server.address }) });
   const { workflowId } = JSON.parse(readFileSync(run_path, "utf8")).state.authority;

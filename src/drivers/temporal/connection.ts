@@ -137,7 +137,7 @@ export class TemporalConnection {
   }
 
   /** An update with an `updateId` takes effect once, however often it is sent. */
-  update<Name extends "request" | "begin">(
+  update<Name extends "request" | "begin" | "mergeHeld">(
     workflowId: string,
     name: Name,
     request: MessageArgument<Name>,

@@ -8,7 +8,7 @@ import type { NotifyEventName } from "../../core/run-status.ts";
 import type { Language } from "../../core/workflow.ts";
 import type { JournalEntry } from "../../store/journal.ts";
 import type { ActiveCommitHooks } from "../../workspace/active-hooks.ts";
-import type { CommitStepOutcome } from "../../workspace/checkout-record.ts";
+import type { CommitStepOutcome, MergeInClone } from "../../workspace/checkout-record.ts";
 import type { TreeState, TreeStateChange } from "../../workspace/tree-state.ts";
 
 export const RUN_WORKFLOW = "wfeRun";
@@ -114,6 +114,8 @@ export interface AttemptResultPayload extends PayloadWithRunLocator, Pick<Replic
   /** Only in older histories. Workers now send this with the `note` signal. */
   agent?: AgentProviderAndModel;
   change?: TreeStateChange;
+  /** The parts of `change` that `wfe merge` brought in. */
+  heldWork?: MergeInClone[];
   /** What `wfe commit` did during the attempt. */
   committed?: CommitStepOutcome;
   /** The agent's conversation, if the worker keeps it, and the task queue that reaches that worker even after a restart. */
@@ -151,9 +153,23 @@ export interface AttemptOffer extends PayloadWithRunLocator {
 /** The position that a worker's copy of the run must reach before an activity uses it. */
 export interface RequiredReplicaPosition extends PayloadWithRunLocator, ReplicationLogCursor {}
 
+export interface StepChange extends TreeStateChange {
+  step: string;
+  serial: number;
+  commits?: string[];
+  /** The serial of the isolated tree that gets the change. Without it, the run's own tree does. */
+  into?: number;
+  /** The serial of the isolated tree whose completed work this is. Without it, this is one attempt's change. */
+  workOf?: number;
+  /** Set if an attempt has brought that work in with `wfe merge`: its serial. A conflict is then that attempt's. */
+  by?: number;
+}
+
 export interface TreeMergeActivityInput extends PayloadWithRunLocator {
   tree: SharedWorkingTreeState;
-  changes: (TreeStateChange & { step: string; serial: number; commits?: string[] })[];
+  /** The latest state of each isolated tree that gets a change, by serial. Older histories lack it. */
+  isolatedTips?: Record<number, TreeState>;
+  changes: StepChange[];
   /** Whether to push the merged tree to the run's branch. */
   push: boolean;
   run: { id: string; language: Language; baseline: Pick<GitBaseline, "head" | "tree">; at: number };
@@ -163,8 +179,10 @@ export interface TreeMergeActivityResult {
   tree: SharedWorkingTreeState;
   /** The message for the user, by the serial of each attempt whose change was not merged. */
   conflicts: Record<number, string>;
-  /** For each of the input's `changes`, the run's tree around its merge; null after a conflict. Older histories lack it. */
+  /** For each of the input's `changes`, the tree around its merge; null after a conflict. Older histories lack it. */
   merges?: (TreeStateChange | null)[];
+  /** For completed work that was not merged, by its index in `changes`. */
+  conflictingFiles?: Record<number, string[]>;
 }
 
 export interface WorkerActivityFunctions {
@@ -174,7 +192,7 @@ export interface WorkerActivityFunctions {
   rejoin(offer: string): Promise<AttemptResultPayload | null>;
   /** Brings a worker's copy of the run up to date, so that its agents get what the user has just said. */
   catchUp(request: RequiredReplicaPosition): Promise<void>;
-  /** Evaluates the steps' `when`, `for_each`, `with`, or question and choices. */
+  /** Evaluates the steps' `when`, `writes`, `for_each`, `with`, or question and choices. */
   open(
     request: RequiredReplicaPosition & { steps: string[] },
   ): Promise<PayloadWithRunLocator & { requests: RunRequest[] }>;
@@ -198,6 +216,8 @@ export interface WorkflowMessageHandlers {
   request(batch: UserRequestBatch): { refusal?: RequestRefusal; changed: boolean };
   /** Signal: the same with no reply. Unlike an update, it waits on the server until a worker starts. */
   post(batch: UserRequestBatch): void;
+  /** Update: merges a step's held work, and returns the files that conflict. Null if the merge could not be made. */
+  mergeHeld(request: { step: string }): Promise<string[] | null>;
   /** Update: a worker takes an offer. Returns the new attempt's serial, or null if no step is ready any more. */
   begin(
     request: Omit<ActiveAttempt, "serial"> & { cursor: ReplicationLogCursor },
@@ -211,7 +231,9 @@ export interface WorkflowMessageHandlers {
 }
 
 export type MessageArgument<Name extends keyof WorkflowMessageHandlers> = Parameters<WorkflowMessageHandlers[Name]>[0];
-export type MessageReply<Name extends keyof WorkflowMessageHandlers> = ReturnType<WorkflowMessageHandlers[Name]>;
+export type MessageReply<Name extends keyof WorkflowMessageHandlers> = Awaited<
+  ReturnType<WorkflowMessageHandlers[Name]>
+>;
 
 /** An activity's heartbeat: the end of the attempt's log in base64, and any error that is being retried. */
 export interface ActivityHeartbeatDetails {

@@ -20,10 +20,12 @@ export async function clientFor(store: RunStore): Promise<TemporalRunClient> {
   return client;
 }
 
+/** Inside a step, the run's files are the worker's copy, which the worker keeps up to date. */
+export const isCalledOnWorker = ({ path }: RunStore): boolean => process.env.WFE_RUN === path;
+
 export async function refreshMirror(store: RunStore): Promise<void> {
   store.refresh();
-  // Inside a step, the run's files are the worker's copy, which the worker keeps up to date.
-  if (process.env.WFE_RUN === store.path) return;
+  if (isCalledOnWorker(store)) return;
   if (performance.now() - (askedAt.get(store) ?? -Infinity) < MIN_REFRESH_MS) return;
   if (isFinished(statusOf(store.run)) && readSyncState(store.path)?.isClosed) return;
   try {

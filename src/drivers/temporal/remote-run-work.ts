@@ -33,8 +33,8 @@ async function remoteOfUser(path: string, run: Run, url: string, root: string): 
   return new GitRemote(url, backendOf(run).workflowId, cache);
 }
 
-/** The work up to the last merge that this machine knows of. Undefined outside git. A worker gives its own `remote`. */
-export async function remoteWork(path: string, run: Run, remote?: GitRemote): Promise<RunWork | undefined> {
+/** The remote, once its cache holds the run's checkpoints. Undefined outside git. A worker gives its own `remote`. */
+export async function fetchRunTrees(path: string, run: Run, remote?: GitRemote): Promise<GitRemote | undefined> {
   const { tree, remote: url, workflowId } = backendOf(run);
   if (!tree || url === undefined || !run.baseline) return undefined;
   remote ??= await remoteOfUser(path, run, url, run.baseline.root);
@@ -43,5 +43,12 @@ export async function remoteWork(path: string, run: Run, remote?: GitRemote): Pr
     await remote.fetchTreeStates(states);
     if (!(await hasAllObjects(workspace, [tree.tip]))) throw dataGone(url, workflowId, tree.branch);
   }
-  return workOfHistory({ path, run }, workspace, run.baseline, historyUpTo(run, checkpointOfTree(tree)));
+  return remote;
+}
+
+/** The work up to the last merge that this machine knows of. Undefined outside git. */
+export async function remoteWork(path: string, run: Run, own?: GitRemote): Promise<RunWork | undefined> {
+  const [remote, { tree }] = [await fetchRunTrees(path, run, own), backendOf(run)];
+  if (!remote || !tree || !run.baseline) return undefined;
+  return workOfHistory({ path, run }, remote.cache.workspace, run.baseline, historyUpTo(run, checkpointOfTree(tree)));
 }

@@ -4,8 +4,10 @@ import { randomUUID } from "node:crypto";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { decide, transition } from "../../core/decide.ts";
+import { isHeld } from "../../core/merges.ts";
 import { openQuestionAt } from "../../core/questions.ts";
 import type { RunRequest, UserRequest } from "../../core/requests.ts";
+import type { Run } from "../../core/run.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
 import { isFinished, statusOf } from "../../core/run-status.ts";
 import { serialOf } from "../../core/step-tree-queries.ts";
@@ -18,15 +20,31 @@ import type { RunStore } from "../../store/store.ts";
 import { planResume, type ResumeOptions } from "../common/plan-resume.ts";
 import { refusalErrorOf } from "../common/record-request.ts";
 import { unreachable } from "./connection.ts";
+import { merge } from "./merge-step-changes.ts";
 import { noWorker, RunMirror, type TemporalWorkflowStatus } from "./mirror.ts";
 import { backendOf, type UserRequestBatch } from "./protocol.ts";
+import { fetchRunTrees } from "./remote-run-work.ts";
 import { filesOfResult } from "./run-file-transfer.ts";
-import { locatorOf, personaFiles, refuseNestedCwd, startWorkflow } from "./start-run.ts";
+import { locatorOf, personaFiles, refuseUnsupported, startWorkflow } from "./start-run.ts";
+import { isolatedWorkOf, mergeInputOf, requestsAfterMerge } from "./tree-merges.ts";
 
 /** Long enough for another worker to take over from one that has just died, and to fetch a large request. */
 const UPDATE_MS = 30_000;
 /** The wait is shorter if the server knows of no worker. */
 const UPDATE_WITHOUT_WORKERS_MS = 2000;
+
+/** A merge waits for the one before it, and fetches and pushes. */
+const MERGE_MS = 300_000;
+
+const mergeFailed = (run: Run): WfeError =>
+  new WfeError(
+    "git",
+    words("The workers could not make the merge.", "worker 未能完成合并。"),
+    words(
+      `Check that they can reach ${backendOf(run).remote}, then try again.`,
+      `请确认它们能访问 ${backendOf(run).remote}，然后重试。`,
+    ),
+  );
 
 /** Requests, with the files that they refer to. */
 interface OutgoingRequests extends Pick<UserRequestBatch, "requests" | "id"> {
@@ -125,8 +143,8 @@ export class TemporalRunClient {
     const plan = await planResume(store, wanted);
     if (!plan) return;
     const { run } = store;
-    const { steps } = (plan.request.reload ?? run).workflow;
-    refuseNestedCwd(steps);
+    const { workflow: template } = plan.request.reload ?? run;
+    refuseUnsupported(run, template);
     const setting = {
       options: { ...run.options, ...wanted.options },
       ...(wait && { authority: { ...backendOf(run), wait } }),
@@ -135,8 +153,39 @@ export class TemporalRunClient {
       { type: "resume", ...plan.request },
       { type: "configure", setting },
     ];
-    await this.#send(workflow, { requests, files: personaFiles(run, steps) });
+    await this.#send(workflow, { requests, files: personaFiles(run, template.steps) });
     for (const notice of plan.notices) store.warn(notice);
+  }
+
+  /** Merges a step's held work into the run's tree. Returns the files that conflict, and has then changed nothing. */
+  async mergeHeld(step: string): Promise<string[]> {
+    const [store, { connection }] = [this.#store, this.#mirror];
+    if ((await this.#mirror.sync()) !== "open") return this.#mergeHeldHere(step);
+    const timeoutMs = (await connection.hasWorkers()) ? MERGE_MS : UPDATE_WITHOUT_WORKERS_MS;
+    const conflicts = await connection
+      .withDeadline(timeoutMs, () => connection.update(backendOf(store.run).workflowId, "mergeHeld", { step }))
+      .catch((error: unknown) => {
+        if (error instanceof WorkflowNotFoundError) return undefined;
+        throw noWorker(connection.server, error);
+      });
+    if (conflicts === undefined) return this.mergeHeld(step);
+    if (conflicts === null) throw mergeFailed(store.run);
+    await this.#mirror.sync();
+    return conflicts;
+  }
+
+  /** With no workflow open, nothing else changes the run's tree, so this machine does what a worker would. */
+  async #mergeHeldHere(step: string): Promise<string[]> {
+    const { path, run } = this.#store;
+    const [node, locator] = [run.nodes.get(step), locatorOf(run)];
+    if (!node || !isHeld(node)) return [];
+    const input = mergeInputOf(run, { locator, changes: [isolatedWorkOf(run, node)], push: true }, Date.now());
+    const remote = await fetchRunTrees(path, run);
+    if (!input || !remote) return [];
+    const merged = await merge(remote, input);
+    const conflicts = merged.conflictingFiles?.[0] ?? [];
+    if (conflicts.length === 0) await this.#applyAndRestart(requestsAfterMerge(run, input, merged));
+    return conflicts;
   }
 
   async #upload({ files = new Map(), ...batch }: OutgoingRequests): Promise<UserRequestBatch> {

@@ -4,16 +4,17 @@ import { readdirSync } from "node:fs";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import type { Run } from "../../core/run.ts";
 import { toState } from "../../core/run-state-conversion.ts";
-import { type Step, withNested } from "../../core/workflow.ts";
+import { type Step, type Workflow, withNested } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
+import { refuseIsolation } from "../../steps/isolation-needs-git.ts";
 import { ensureRunFolder } from "../../store/create-run-folders.ts";
 import { FORMAT } from "../../store/format-version.ts";
 import { cwdOf } from "../../store/run-context.ts";
 import type { RunStore } from "../../store/store.ts";
 import { findPersona } from "../../template/persona.ts";
 import { remoteUrl } from "../../workspace/remote.ts";
-import { safeName } from "../../workspace/worktree.ts";
+import { branchNameOf, taskOf } from "../../workspace/worktree.ts";
 import { refusalErrorOf, request } from "../common/record-request.ts";
 import { serverAt, type TemporalConnection, unreachable } from "./connection.ts";
 import { connectionFor, noWorker } from "./mirror.ts";
@@ -46,7 +47,7 @@ export function personaFiles(run: Run, steps: Step[]): Map<string, Buffer> {
 }
 
 /** Workers share only one tree, and the path of a nested `cwd` on one worker would mean nothing on the next. */
-export function refuseNestedCwd(steps: Step[]): void {
+function refuseNestedCwd(steps: Step[]): void {
   for (const step of steps) {
     if (step.kind !== "workflow") continue;
     refuseNestedCwd(step.workflow.steps);
@@ -63,6 +64,12 @@ export function refuseNestedCwd(steps: Step[]): void {
       ),
     );
   }
+}
+
+/** Throws if the workers could not carry out this workflow for the run. */
+export function refuseUnsupported(run: Run, workflow: Workflow): void {
+  refuseNestedCwd(workflow.steps);
+  if (!run.baseline) refuseIsolation(workflow, cwdOf(run));
 }
 
 export async function startWorkflow(connection: TemporalConnection, path: string, run: Run): Promise<void> {
@@ -94,7 +101,7 @@ export async function moveToTemporal(store: RunStore, options: TemporalOptions):
   const [busy] = runningNodes(store.run);
   const owner = busy?.progress.attempt?.owner;
   if (owner) throw refusalErrorOf(store, { code: "driven", step: busy.id, owner });
-  refuseNestedCwd(store.run.workflow.steps);
+  refuseUnsupported(store.run, store.run.workflow);
   const server = serverAt(options);
   const url = await remoteUrl(cwdOf(store.run), remote);
   const connection = connectionFor(store.path, server);
@@ -103,7 +110,7 @@ export async function moveToTemporal(store: RunStore, options: TemporalOptions):
     store.warn(words(`${what.en} The run waits for one.\n${remedy?.en}`, `${what.zh}运行会一直等待。\n${remedy?.zh}`));
   }
   // The id becomes part of git refs. Its suffix tells apart runs that two people started in the same second.
-  const workflowId = `${safeName(store.run.id)}-${randomBytes(3).toString("hex")}`;
+  const workflowId = `${branchNameOf(store.run.id, taskOf(store.run))}-${randomBytes(3).toString("hex")}`;
   const backend: TemporalBackendRecord = { kind: "temporal", ...server, workflowId, remote: url, wait, committedOnly };
   const setting = { ...(await sendTree(store, backend)), driver: null };
   // The move is recorded before the workflow starts. Otherwise a crash could leave the run both local and on Temporal.

@@ -3,16 +3,16 @@ import { Context } from "@temporalio/activity";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import type { RunRequest } from "../../../core/requests.ts";
 import type { StepNode } from "../../../core/run.ts";
-import { needsEvaluation } from "../../../core/step-tree-queries.ts";
+import { needsEvaluation, workingDirectoryOf } from "../../../core/step-tree-queries.ts";
 import { evaluateStep } from "../../../steps/evaluate-before-start.ts";
 import type { RunContext } from "../../../store/run-context.ts";
 import { summaryOfWorks } from "../../../views/run-summary.ts";
 import { notify } from "../../common/notify.ts";
+import { merge } from "../merge-step-changes.ts";
 import type { AttemptResultPayload, RequiredReplicaPosition, WorkerActivityFunctions } from "../protocol.ts";
 import { remoteWork } from "../remote-run-work.ts";
 import { WorkerAttemptRunner } from "./attempt.ts";
 import { type WorkerContext, workerErrorText } from "./context.ts";
-import { merge } from "./merge-step-changes.ts";
 import { type ReplicationLogIdentity, RunReplica } from "./replica.ts";
 
 /** The copy of a run that has been unused this long is deleted. It is fetched again if it is needed. */
@@ -105,19 +105,27 @@ function mayReadTree({ step }: StepNode): boolean {
     step.kind === "workflow"
       ? [step.with, step.workflow.inputs]
       : step.kind === "approval" && [step.question, step.choices];
-  return /changed|diff/.test(JSON.stringify([step.when, step.forEach, step.env, own]));
+  return /changed|diff/.test(JSON.stringify([step.when, step.writes, step.forEach, step.env, own]));
 }
 
 async function evaluateSteps(replica: RunReplica, steps: string[]): Promise<RunRequest[]> {
-  const { seq, nodes: all } = replica.store.run;
-  const nodes = steps.flatMap((id) => all.get(id) ?? []).filter(needsEvaluation);
-  const evaluateAll = async (context: RunContext): Promise<RunRequest[]> => {
-    const requests: RunRequest[] = [];
-    for (const node of nodes)
-      requests.push({ type: "open", step: node.id, seq, opening: await evaluateStep(context, node) });
-    return requests;
-  };
-  return nodes.some(mayReadTree) ? replica.withCheckout(evaluateAll) : evaluateAll(replica.context());
+  const { run } = replica.store;
+  const { seq } = run;
+  const byTree = new Map<number | undefined, StepNode[]>();
+  for (const node of steps.flatMap((id) => run.nodes.get(id) ?? []).filter(needsEvaluation)) {
+    const tree = workingDirectoryOf(run, node).baseline?.isolated;
+    byTree.set(tree, [...(byTree.get(tree) ?? []), node]);
+  }
+  const requests: RunRequest[] = [];
+  for (const nodes of byTree.values()) {
+    const evaluateAll = async (context: RunContext): Promise<void> => {
+      for (const node of nodes)
+        requests.push({ type: "open", step: node.id, seq, opening: await evaluateStep(context, node) });
+    };
+    const reader = nodes.find(mayReadTree);
+    await (reader ? replica.withCheckout(reader, evaluateAll) : evaluateAll(replica.context()));
+  }
+  return requests;
 }
 
 export function activitiesOf(worker: WorkerContext, registry: ReplicaAndAttemptRegistry): WorkerActivityFunctions {

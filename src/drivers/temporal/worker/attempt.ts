@@ -13,9 +13,8 @@ import { words } from "../../../messages/localization.ts";
 import { reap } from "../../../process/reap.ts";
 import { perform } from "../../../steps/perform-attempt.ts";
 import { processTagOf } from "../../../steps/process-tag.ts";
-import { type RunContext, runFoldersOf } from "../../../store/run-context.ts";
-import { readCheckoutRecord } from "../../../workspace/checkout-record.ts";
-import { isolatedSpan, statesOfRun } from "../checkpoints.ts";
+import type { RunContext } from "../../../store/run-context.ts";
+import { statesOfRun } from "../checkpoints.ts";
 import {
   type ActivityHeartbeatDetails,
   type AgentProviderAndModel,
@@ -24,8 +23,9 @@ import {
   type MessageArgument,
 } from "../protocol.ts";
 import { briefAndLogOf, filesOfResult, liveLog } from "../run-file-transfer.ts";
+import { CloneWorkspace, type ReservedClone } from "./clone-workspace.ts";
 import { type WorkerContext, workerErrorText } from "./context.ts";
-import type { CheckedOutClone, RunReplica } from "./replica.ts";
+import type { RunReplica } from "./replica.ts";
 import { withSkippedHooks } from "./skipped-hooks.ts";
 
 const MAX_PAUSE_MS = 5000;
@@ -121,9 +121,10 @@ export class WorkerAttemptRunner {
     const [{ tree }, remote] = [backendOf(run), connection.remoteOf(replica.locator)];
     if (tree && remote) await this.#retry(() => remote.fetchTreeStates(statesOfRun(run)), FETCH_MS);
     return replica.withCheckout(
-      (context, checkout) =>
-        dir.withProcessTag(processTagOf(run, serial), () => this.#perform(node, serial, context, checkout)),
-      { span: isolatedSpan(serial, node.id), wantedClone: dir.conversations.find(replica.cursor.chain, node)?.clone },
+      node,
+      (context, reserved) =>
+        dir.withProcessTag(processTagOf(run, serial), () => this.#perform(node, serial, context, reserved)),
+      dir.conversations.find(replica.cursor.chain, node)?.clone,
     );
   }
 
@@ -132,11 +133,11 @@ export class WorkerAttemptRunner {
     node: StepNode,
     serial: number,
     context: RunContext,
-    checkout?: CheckedOutClone,
+    reserved?: ReservedClone,
   ): Promise<AttemptResultPayload> {
     const { connection, settings, dir, keeperQueue } = this.#worker;
     const attempt = { ...node.progress.attempt, serial };
-    const earlier = this.#takeConversation(node, checkout);
+    const earlier = this.#takeConversation(node, reserved?.clone.root);
     let conversationId = earlier?.id;
     // The agent's processes mean nothing on another machine, and are not recorded.
     const note = ({ tree, provider, model, heard, conversation }: AttemptRuntimeDetails): void => {
@@ -147,6 +148,9 @@ export class WorkerAttemptRunner {
     };
     const request = { context, serial, settings, signal: this.#stop.signal, note, hasOwnTree: true };
     const localNode = { ...node, progress: { ...node.progress, attempt, conversation: earlier } };
+    const checkout = reserved && new CloneWorkspace(reserved, { ...request, node: localNode });
+    const failure = await checkout?.acquire();
+    if (failure) return this.#upload(String(serial), failure, undefined);
     let result = await perform({ ...request, node: localNode });
     this.#usage = usageOf(result);
     await this.#notesSent;
@@ -162,9 +166,11 @@ export class WorkerAttemptRunner {
     }
     // `verify` is a command, and may write even for a `read` step.
     const kept = localNode.progress.claim ? checkout : agentsTree;
-    if (kept) result = await withSkippedHooks(context.run, kept.clone.root, result);
+    if (kept) result = await withSkippedHooks(context.run, kept.root, result);
+    // The check saw the tree as it was checked out, whatever has been merged since.
+    if (result.check && checkout) result = { ...result, check: { ...result.check, position: checkout.position } };
     const delivery = await this.#upload(String(serial), result, kept);
-    kept?.clone.markUnchanged(kept.state);
+    kept?.release();
     // A usage limit that meets the answer does not cost the conversation.
     const goesOn = result.end === "question" || (result.end === "unavailable" && earlier && !delivery.change);
     if (!goesOn || conversationId === undefined) return delivery;
@@ -174,18 +180,18 @@ export class WorkerAttemptRunner {
       workflowId: locator.workflowId,
       chain: cursor.chain,
       attempt: { serial, end: result.end },
-      clone: checkout?.clone.root,
+      clone: checkout?.root,
     });
     return { ...delivery, conversation: { id: conversationId, queue: keeperQueue } };
   }
 
   /** The step's conversation, if this worker has kept it and the attempt works in the same clone. It is kept no longer. */
-  #takeConversation(node: StepNode, checkout?: CheckedOutClone): StepExecutionState["conversation"] {
+  #takeConversation(node: StepNode, clone?: string): StepExecutionState["conversation"] {
     const { conversations } = this.#worker.dir;
     const kept = conversations.find(this.replica.cursor.chain, node);
     if (!kept) return undefined;
     conversations.forget((each) => each === kept);
-    return kept.clone === checkout?.clone.root ? node.progress.conversation : undefined;
+    return kept.clone === clone ? node.progress.conversation : undefined;
   }
 
   /** Sends the notes in order, while the agent works. If a note cannot be sent, only the display lacks it. */
@@ -198,28 +204,24 @@ export class WorkerAttemptRunner {
   async #upload(
     name: string,
     attempt: AttemptResult,
-    checkout: CheckedOutClone | undefined,
+    checkout: CloneWorkspace | undefined,
   ): Promise<AttemptResultPayload> {
     const { locator, blobs, store } = this.replica;
     // A large result's file is renamed, because its local name (a time and a pid) could also arise on another machine.
     const file = `result-${this.replica.cursor.chain.slice(0, 8)}-${name}.txt`;
     const { result } = attempt;
-    const record = checkout && readCheckoutRecord(checkout.clone.root);
-    const delivery = await this.#retry(async (): Promise<AttemptResultPayload> => {
-      const to = await checkout?.clone.capture(checkout.remote, checkout.state, runFoldersOf(store.path));
+    if (checkout) await this.#retry(() => checkout.capture(), SEND_MS);
+    return this.#retry(async (): Promise<AttemptResultPayload> => {
       const results = result && (await blobs.putNamed(filesOfResult(store.path, result, file)));
       const files = { ...results, ...(await this.replica.sendScratch()) };
       return {
         locator,
         ending: result?.file === undefined ? attempt : { ...attempt, result: { ...result, file } },
-        change: checkout && to && { from: checkout.state, to },
-        committed: record?.commits && { commits: record.commits, left: record.left },
+        ...checkout?.captured,
         files: Object.keys(files).length > 0 ? files : undefined,
         records: await blobs.putNamed(briefAndLogOf(store.path, this.#serial ?? 0)),
       };
     }, SEND_MS);
-    if (checkout && delivery.change) checkout.state = delivery.change.to;
-    return delivery;
   }
 
   /** An error here comes from the worker's disk or network, so it does not count as a try of the step. */

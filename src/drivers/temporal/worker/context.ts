@@ -100,14 +100,24 @@ export class WorkerDir {
     return work().finally(() => rmSync(file, { force: true }));
   }
 
-  /** Gives `work` the clone at `wanted` if that is free, and otherwise one that no kept conversation needs. */
-  async withClone<T>(url: string, work: (clone: WorkerClone) => Promise<T>, wanted?: string): Promise<T> {
+  /**
+   * Gives `work` the clone at `wanted` if that is free, and otherwise one that no kept conversation needs. One that was
+   * last on `branch` comes first, since it has had that run's `setup`.
+   */
+  async withClone<T>(
+    url: string,
+    branch: string,
+    work: (clone: WorkerClone) => Promise<T>,
+    wanted?: string,
+  ): Promise<T> {
     const free = this.#freeClones.get(url) ?? [];
     this.#freeClones.set(url, free);
+    const spare = free.filter(({ root }) => !this.conversations.holdsClone(root));
     const clone =
       free.find(({ root }) => root === wanted) ??
       (wanted === undefined || this.#roots.has(wanted) ? undefined : new WorkerClone(wanted)) ??
-      free.findLast(({ root }) => !this.conversations.holdsClone(root)) ??
+      spare.findLast((each) => each.branch === branch) ??
+      spare.at(-1) ??
       new WorkerClone(this.#unusedRoot(url));
     if (free.includes(clone)) free.splice(free.indexOf(clone), 1);
     this.#roots.add(clone.root);

@@ -1,8 +1,9 @@
 // A worker's copy of a run: all that the step code reads, in the same files as for a local run, and its working tree.
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { SpanIdentity } from "../../../core/checkpoints.ts";
+import type { StepNode } from "../../../core/run.ts";
 import { fromState } from "../../../core/run-state-conversion.ts";
+import { workingDirectoryOf } from "../../../core/step-tree-queries.ts";
 import { wfeHome } from "../../../files/paths.ts";
 import { makePrivateFolder } from "../../../files/write.ts";
 import { withoutRepeats } from "../../../messages/localization.ts";
@@ -15,12 +16,10 @@ import { cwdOf, type RunContext } from "../../../store/run-context.ts";
 import { RunStore } from "../../../store/store.ts";
 import { writeCheckoutRecord } from "../../../workspace/checkout-record.ts";
 import { Mutex } from "../../../workspace/mutex.ts";
-import type { GitRemote } from "../../../workspace/remote.ts";
 import { removeLargeObjects } from "../../../workspace/run-objects.ts";
-import type { TreeState } from "../../../workspace/tree-state.ts";
 import type { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { BlobStore } from "../blob-store.ts";
-import { checkpointOfTree, statesOfRun } from "../checkpoints.ts";
+import { latestOf, statesOfRun } from "../checkpoints.ts";
 import {
   type BlobRefsByPath,
   backendOf,
@@ -30,6 +29,7 @@ import {
   type RunLocator,
 } from "../protocol.ts";
 import { batchesOf, bytesToSend, namesIn, PERSONAS, receiveFile, SCRATCH } from "../run-file-transfer.ts";
+import type { ReservedClone } from "./clone-workspace.ts";
 import type { WorkerContext } from "./context.ts";
 
 /** Syncs `run.dir` between workers. If two steps write the same file, the step that ends later wins. */
@@ -87,13 +87,6 @@ class RunDirSync {
       return undefined;
     }
   }
-}
-
-/** A clone in which `state` is checked out. */
-export interface CheckedOutClone {
-  clone: WorkerClone;
-  remote: GitRemote;
-  state: TreeState;
 }
 
 /** A run, and the replication log that a copy of it follows. */
@@ -158,20 +151,24 @@ export class RunReplica {
     return { path, run: local, warn, personaHome: join(runFolder(path), PERSONAS) };
   }
 
-  /** Gives `work` a clone of its own with the run's tree as it is now, if the run has one. `span` is its attempt. */
+  /** Gives `work` a clone of its own with the tree in which `node` works, as it is now, if the run has a tree. */
   withCheckout<T>(
-    work: (context: RunContext, checkout?: CheckedOutClone) => Promise<T>,
-    { span, wantedClone }: { span?: SpanIdentity; wantedClone?: string } = {},
+    node: StepNode,
+    work: (context: RunContext, reserved?: ReservedClone) => Promise<T>,
+    wantedClone?: string,
   ): Promise<T> {
-    const [{ tree }, remote] = [backendOf(this.store.run), this.#worker.connection.remoteOf(this.locator)];
+    const { run } = this.store;
+    const [{ tree }, remote] = [backendOf(run), this.#worker.connection.remoteOf(this.locator)];
     if (!tree || !remote) return work(this.context());
+    const { state, position } = latestOf(run, tree, workingDirectoryOf(run, node).baseline?.isolated);
+    const start = { branch: tree.branch, ...state };
     const inClone = async (clone: WorkerClone): Promise<T> => {
-      await remote.fetchTreeStates([tree.tip, ...statesOfRun(this.store.run)]);
-      await clone.restore(remote, tree.tip, tree.branch, tree.hooks?.folder);
-      writeCheckoutRecord(clone.root, { start: checkpointOfTree(tree), span });
-      return work(this.context(clone.root), { clone, remote, state: tree.tip });
+      await remote.fetchTreeStates(statesOfRun(run));
+      await clone.restore(remote, state, tree.branch, tree.hooks?.folder);
+      writeCheckoutRecord(clone.root, { start });
+      return work(this.context(clone.root), { clone, remote, start, position });
     };
-    return this.#worker.dir.withClone(remote.url, inClone, wantedClone);
+    return this.#worker.dir.withClone(remote.url, tree.branch, inClone, wantedClone);
   }
 
   sendScratch(): Promise<BlobRefsByPath> {

@@ -10,12 +10,16 @@ import {
   TimeoutFailure,
   workflowInfo,
 } from "@temporalio/workflow";
+import { nodesLackingTree } from "../../../core/isolated-trees.ts";
+import { outerPlaceOf } from "../../../core/merges.ts";
 import type { StepNode } from "../../../core/run.ts";
 import { type DriverSchedulingInput, type NextActions, nextActions } from "../../../core/schedule.ts";
-import { nodeOfAttempt } from "../../../core/step-tree-queries.ts";
+import { nodeOfAttempt, serialOf } from "../../../core/step-tree-queries.ts";
+import { latestOf } from "../checkpoints.ts";
 import {
   type ActiveAttempt,
   type AttemptResultPayload,
+  backendOf,
   type PendingCompletion,
   stepsQueue,
   type WorkerActivityFunctions,
@@ -51,6 +55,10 @@ export class ActiveAttemptManager {
   /** By step: the task queue of the worker that keeps its conversation. */
   readonly keepers: Map<string, string>;
   readonly state: WorkflowState;
+  /** By step: the calls of `wfe merge` that wait for its held work to be merged. */
+  readonly heldMerges = new Map<string, ((conflicts: string[] | null) => void)[]>();
+  /** Set while a `merge` activity is under way. */
+  isMerging = false;
   /** An attempt stays here until its end is recorded. */
   readonly #byOffer: Map<string, ActiveAttempt>;
   /** The offers that any worker may take, for any step. */
@@ -86,7 +94,30 @@ export class ActiveAttemptManager {
     const { run, now: at } = this.state;
     const maxStarts = Math.min(limits.maxStarts ?? MAX_OFFERS, MAX_ACTIVE_ATTEMPTS - this.size);
     const executing = this.all.map(({ serial }) => serial);
-    return nextActions(run, { ...limits, at, liveness, executing, defaultJobs: MAX_ACTIVE_ATTEMPTS, maxStarts });
+    // A step that is done again after a conflict must start from the result of that merge, or it could lose twice.
+    const awaitsMerge = (node: StepNode): boolean =>
+      this.isMerging && nodesLackingTree(node).some(({ progress }) => progress.conflicted);
+    const canRun = (node: StepNode): boolean => !awaitsMerge(node) && (limits.canRun?.(node) ?? true);
+    return nextActions(run, {
+      ...limits,
+      at,
+      liveness,
+      executing,
+      defaultJobs: MAX_ACTIVE_ATTEMPTS,
+      maxStarts,
+      canRun,
+    });
+  }
+
+  /** Has the step's held work merged, in turn with all other merges. */
+  mergeHeld(step: string): Promise<string[] | null> {
+    this.state.hasChanged = true;
+    return new Promise((resolve) => this.heldMerges.set(step, [...(this.heldMerges.get(step) ?? []), resolve]));
+  }
+
+  settleHeldMerge(step: string, conflicts: string[] | null): void {
+    for (const resolve of this.heldMerges.get(step) ?? []) resolve(conflicts);
+    this.heldMerges.delete(step);
   }
 
   /** Schedules activities until one is waiting for a worker for each of these steps. */
@@ -111,6 +142,7 @@ export class ActiveAttemptManager {
     const canRun = (node: StepNode): boolean => (step === undefined ? !this.#keeperOf(node) : node.id === step);
     const [node] = this.nextActions({ maxStarts: 1, maxEvaluations: 0, canRun }).start;
     if (!node || state.submit({ type: "start", step: node.id, owner: attempt.owner })) return undefined;
+    this.#isolate(node);
     this.keepers.delete(node.id);
     this.#byOffer.set(attempt.offer, { ...attempt, serial: state.run.serial });
     return state.run.serial;
@@ -131,6 +163,18 @@ export class ActiveAttemptManager {
   stop(serials: number[]): void {
     for (const { offer, serial } of this.#byOffer.values())
       if (serials.includes(serial)) this.#scopes.get(offer)?.cancel();
+  }
+
+  /** An isolated tree is only a history of states. Whichever worker has an attempt in it checks out the latest. */
+  #isolate(node: StepNode): void {
+    const { run } = this.state;
+    const { tree } = backendOf(run);
+    if (!tree) return;
+    for (const owner of nodesLackingTree(node)) {
+      const { state, position } = latestOf(run, tree, outerPlaceOf(run, owner).baseline?.isolated);
+      const from = { branch: tree.branch, ...state };
+      this.state.submit({ type: "isolate", step: owner.id, serial: serialOf(owner), from, position });
+    }
   }
 
   /** A step that has been reset has no conversation any more. */

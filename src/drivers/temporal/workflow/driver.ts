@@ -40,7 +40,8 @@ export class TemporalDriver {
     for (;;) {
       const isLong = workflowInfo().continueAsNewSuggested && state.log.cursor.position > this.#firstPosition;
       if (isLong && !this.#isArchived) this.#startTask("archive", () => this.#archive());
-      if (this.#isArchived) this.#notify();
+      // The workflow cannot continue as new while a `wfe merge` waits for its reply.
+      if (this.#isArchived && attempts.heldMerges.size === 0) this.#notify();
       else this.#turn();
       this.#relay();
       state.hasChanged = false;

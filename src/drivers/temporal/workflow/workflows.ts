@@ -53,6 +53,12 @@ function setHandlers({ state, attempts }: TemporalDriver): void {
   setHandler(defineSignal<[MessageArgument<"post">]>("post"), (batch) => {
     if (isFromUser(batch)) onRequest(batch);
   });
+  setHandler(update("mergeHeld"), async ({ step }) => {
+    const conflicts = await attempts.mergeHeld(step);
+    // The driver may be waiting for this handler to finish.
+    state.hasChanged = true;
+    return conflicts;
+  });
   setHandler(update("begin"), ({ cursor, ...attempt }) => {
     const serial = attempts.begin(attempt);
     return serial === undefined ? null : { ...log.page(cursor, false), serial };

@@ -1,16 +1,20 @@
-// Merges the steps' changes into the run's tree, and pushes the result to the run's branch.
-import { words } from "../../../messages/localization.ts";
-import type { GitRemote } from "../../../workspace/remote.ts";
+// Merges the steps' changes into the run's tree or into isolated ones, and pushes the run's tree to its branch.
+import type { Language } from "../../core/workflow.ts";
+import { words } from "../../messages/localization.ts";
+import type { GitRemote } from "../../workspace/remote.ts";
 import {
   asCommit,
   isSameTreeState,
   mergeChange,
   type TreeState,
   type TreeStateChange,
-} from "../../../workspace/tree-state.ts";
-import type { TreeMergeActivityInput, TreeMergeActivityResult } from "../protocol.ts";
+} from "../../workspace/tree-state.ts";
+import type { StepChange, TreeMergeActivityInput, TreeMergeActivityResult } from "./protocol.ts";
 
 const MAX_NAMED = 20;
+
+export const mergeMessage = (step: string, language: Language): string =>
+  words(`Merge the step ${step}`, `合并步骤 ${step}`)[language];
 
 /** Returns the branch that was pushed. If someone else has pushed to `branch`, the run takes the next free name. */
 async function pushBranch(remote: GitRemote, branch: string, before: string, commit: string): Promise<string> {
@@ -29,7 +33,7 @@ function commitOf(remote: GitRemote, state: TreeState, { run }: TreeMergeActivit
 async function keepOnConflictBranch(
   remote: GitRemote,
   request: TreeMergeActivityInput,
-  { serial, to }: TreeMergeActivityInput["changes"][number],
+  { serial, to }: StepChange,
   paths: string[],
 ): Promise<string> {
   const commit = await commitOf(remote, to, request);
@@ -43,25 +47,34 @@ async function keepOnConflictBranch(
 }
 
 export async function merge(remote: GitRemote, request: TreeMergeActivityInput): Promise<TreeMergeActivityResult> {
-  const { tree, changes, run } = request;
-  await remote.fetchTreeStates([tree.tip, ...changes.flatMap(({ from, to }) => [from, to])]);
+  const { tree, changes, isolatedTips = {}, run } = request;
+  const known = [tree.tip, ...Object.values(isolatedTips), ...changes.flatMap(({ from, to }) => [from, to])];
+  await remote.fetchTreeStates(known);
   const conflicts: Record<number, string> = {};
+  const conflictingFiles: Record<number, string[]> = {};
   const merges: (TreeStateChange | null)[] = changes.map(() => null);
-  let { tip } = tree;
+  const tips = new Map<number | undefined, TreeState>();
+  const tipOf = (into?: number): TreeState =>
+    tips.get(into) ?? (into === undefined ? tree.tip : (isolatedTips[into] as TreeState));
   for (const [at, change] of changes.entries()) {
+    const attempt = change.workOf === undefined ? change.serial : change.by;
     // The change that an attempt's checks made builds on its agent's change, which has already conflicted.
-    if (change.serial in conflicts) continue;
-    const message = words(`Merge the step ${change.step}`, `合并步骤 ${change.step}`)[run.language];
-    const merged = await mergeChange(remote.cache.workspace, tip, change, { message, at: run.at });
-    if ("state" in merged) [merges[at], tip] = [{ from: tip, to: merged.state }, merged.state];
-    else conflicts[change.serial] = await keepOnConflictBranch(remote, request, change, merged.conflicts);
+    if (attempt !== undefined && attempt in conflicts) continue;
+    const [from, message] = [tipOf(change.into), mergeMessage(change.step, run.language)];
+    const merged = await mergeChange(remote.cache.workspace, from, change, { message, at: run.at });
+    if ("state" in merged) {
+      merges[at] = { from, to: merged.state };
+      tips.set(change.into, merged.state);
+    } else if (attempt === undefined) conflictingFiles[at] = merged.conflicts;
+    else conflicts[attempt] = await keepOnConflictBranch(remote, request, change, merged.conflicts);
   }
   // Each merged state becomes a checkpoint, which other machines must be able to read.
-  const sent = [tree.tip, ...changes.map(({ to }) => to)];
-  const unsent = merges.flatMap((each) => each?.to ?? []).filter((a) => !sent.some((b) => isSameTreeState(a, b)));
+  const unsent = merges.flatMap((each) => each?.to ?? []).filter((a) => !known.some((b) => isSameTreeState(a, b)));
   if (unsent.length > 0) await remote.pushTreeStates(unsent);
-  if (!request.push) return { tree: { ...tree, tip, isAhead: true }, conflicts, merges };
+  const [tip, outcome] = [tipOf(), { conflicts, conflictingFiles, merges }];
+  const isAhead = tree.isAhead || !isSameTreeState(tip, tree.tip);
+  if (!request.push || !isAhead) return { tree: { ...tree, tip, isAhead }, ...outcome };
   const pushed = await commitOf(remote, tip, request);
   const branch = await pushBranch(remote, tree.branch, tree.pushed, pushed);
-  return { tree: { ...tree, tip, branch, pushed, isAhead: false }, conflicts, merges };
+  return { tree: { ...tree, tip, branch, pushed, isAhead: false }, ...outcome };
 }
