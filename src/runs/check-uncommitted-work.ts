@@ -32,8 +32,8 @@ export async function checkUncommittedWork({ path, run, warn }: RunContext, cwd:
         `未给出 ${input}=… 时，${run.template} 处理的是你未提交的改动（${list}），而独立的工作树中不会有它们。`,
       ),
       words(
-        `Commit them, give ${input}=…, or run it in your own tree, without --worktree or --queue.`,
-        `请先提交它们、给出 ${input}=…，或去掉 --worktree 和 --queue，直接在你的工作区中运行。`,
+        `Commit them, give ${input}=…, or run it in your own tree, without --worktree.`,
+        `请先提交它们、给出 ${input}=…，或去掉 --worktree，直接在你的工作区中运行。`,
       ),
     );
   }

@@ -116,7 +116,7 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
     // Evaluating `activity` stores it. A Temporal worker could not do that: it cannot see the user's runs and repositories.
     // A failure is ignored here, because the step that uses the expression evaluates it again.
     for (const expression of expressions.filter(readsActivity)) await evaluate(expression, scope()).catch(() => {});
-    if (options.worktree === true || options.queue)
+    if (options.worktree === true)
       await (await import("./check-uncommitted-work.ts")).checkUncommittedWork(context, run.cwd);
     if (options.queue) {
       run.queue = await options.queue(context);

@@ -10,6 +10,7 @@ import { packageFolder, programFile } from "../files/paths.ts";
 import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
 import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { samePlaceIn, type TreePair } from "../workspace/copy-into-tree.ts";
+import { editableFolders } from "../workspace/editable-installs.ts";
 import { listedIn } from "../workspace/find-repository.ts";
 import { pathsLackedBy } from "../workspace/tree-record.ts";
 import { processTagOf } from "./process-tag.ts";
@@ -31,6 +32,15 @@ const SEARCH_PATHS = /^(?:(?:|PYTHON|MYPY|NODE_|GO|CLASS|GEM_|LD_LIBRARY_|DYLD_L
 /** These would point git at the first tree, or make both trees share a build folder, whose stale results pass tests. */
 const SHARED_STATE = /^(?:GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX)|CARGO_(?:BUILD_)?TARGET_DIR)$/;
 
+/** `PYTHONPATH` comes before an editable install, so the active Python environment then imports the new tree's source. */
+function withEditableInstalls(env: Record<string, string>, trees: TreePair): Record<string, string> {
+  const prefix = env.VIRTUAL_ENV || env.CONDA_PREFIX;
+  const folders = prefix ? editableFolders(prefix).flatMap((folder) => samePlaceIn(trees, folder) ?? []) : [];
+  if (folders.length === 0) return env;
+  const given = env.PYTHONPATH ? env.PYTHONPATH.split(delimiter) : [];
+  return { ...env, PYTHONPATH: [...new Set([...given, ...folders])].join(delimiter) };
+}
+
 /** The variables for a process in another tree: those that led into the first tree lead into the second. */
 export function environmentIn(env: Record<string, string>, trees: TreePair): Record<string, string> {
   const isLacked = listedIn(pathsLackedBy(trees.to));
@@ -42,7 +52,7 @@ export function environmentIn(env: Record<string, string>, trees: TreePair): Rec
     if (SEARCH_PATHS.test(name)) return [[name, value.split(delimiter).flatMap(searched).join(delimiter)]];
     return SHARED_STATE.test(name) ? [] : [[name, PLACES.test(name) ? moved(value) : value]];
   });
-  return Object.fromEntries(entries);
+  return withEditableInstalls(Object.fromEntries(entries), trees);
 }
 
 // Reading `process.env` is slow enough to show in a run of a thousand short commands.

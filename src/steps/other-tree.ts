@@ -7,7 +7,7 @@ import { realPath } from "../files/paths.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { mask } from "../secrets/mask.ts";
-import { logFile, runArgument } from "../store/paths.ts";
+import { logFile } from "../store/paths.ts";
 import { samePlaceIn } from "../workspace/copy-into-tree.ts";
 import { findRepository } from "../workspace/find-repository.ts";
 import { recordSetup } from "../workspace/ignored-copies.ts";
@@ -30,15 +30,20 @@ async function setupCommand({ context, node, secrets }: AttemptContext, line: Co
   return { argv, text: mask("shell" in line ? line.shell.trim() : argv.map(shellWord).join(" "), secrets) };
 }
 
-const MAX_OUTPUT_CHARACTERS = 1500;
+const [MAX_OUTPUT_LINES, MAX_OUTPUT_CHARACTERS] = [20, 2000];
 
 function setupFailure({ context, cwd, serial }: AttemptContext, command: string, output: string): AttemptResult {
-  const [log, resume] = [logFile(context.path, serial), `wfe resume ${runArgument(context.path)}`];
-  const isLong = output.length > MAX_OUTPUT_CHARACTERS;
-  const end = isLong ? output.slice(-MAX_OUTPUT_CHARACTERS).replace(/^.*\n(?=.*\n)/, "") : output;
+  const log = logFile(context.path, serial);
+  const end = output
+    .slice(-MAX_OUTPUT_CHARACTERS)
+    .replace(/^\p{Cs}/u, "")
+    .split("\n")
+    .slice(-MAX_OUTPUT_LINES)
+    .join("\n");
+  const isCut = end.length < output.length;
   const text = words(
-    `The setup of a new tree failed: ${command}\n${isLong ? `[… all of it is in ${log}]\n` : ""}${end}\nIt ran in ${cwd}\nFix the cause and resume, or give another command: ${resume} --setup '…'`,
-    `新工作树的 setup 失败：${command}\n${isLong ? `[……完整输出见 ${log}]\n` : ""}${end}\n执行目录：${cwd}\n请排除原因后继续，或换一条命令：${resume} --setup '…'`,
+    `The setup of a new tree failed: ${command}\n${isCut ? `[… all of it is in ${log}]\n` : ""}${end}\nIt ran in ${cwd}\nFix the cause and resume, or resume with another command: --setup '…'`,
+    `新工作树的 setup 失败：${command}\n${isCut ? `[……完整输出见 ${log}]\n` : ""}${end}\n执行目录：${cwd}\n请排除原因后继续，或在继续时换一条命令：--setup '…'`,
   );
   return { ...resultOfText("unavailable", text[context.run.language]), blocked: true };
 }

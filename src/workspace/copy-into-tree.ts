@@ -17,7 +17,6 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import { realPath } from "../files/paths.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
-import { runProcess } from "../process/run-process.ts";
 import { isWithin } from "./find-repository.ts";
 import { bytesOfText, textOfBytes } from "./path-bytes.ts";
 
@@ -51,6 +50,7 @@ const COPY_FLAGS = process.platform === "darwin" ? [["-cRPp"], ["-RPp"]] : [["-a
 
 async function runTool(argv: string[]): Promise<{ stdout: string; fault?: string }> {
   let [stdout, stderr] = ["", ""];
+  const { runProcess } = await import("../process/run-process.ts");
   const { status, failure } = await runProcess({
     argv,
     cwd: "/",

@@ -10,10 +10,10 @@ import { readStatus } from "./git-status.ts";
 import { statsOf } from "./hash-files.ts";
 import { bytesOfText } from "./path-bytes.ts";
 import { patternOfPath, withScratchFolder } from "./scratch-clone.ts";
-import { readTreeRecord, recordFile, type TreeRecord, writeTreeRecord } from "./tree-record.ts";
+import { pathsLackedBy, readTreeRecord, recordFile, type TreeRecord, writeTreeRecord } from "./tree-record.ts";
 import { markTreePrepared } from "./tree-start.ts";
 
-type KeptFiles = Pick<TreeRecord, "copies" | "setup">;
+type KeptFiles = Pick<TreeRecord, "copies" | "setup" | "lockfiles">;
 
 const withoutSlash = (path: string): string => path.replace(/\/$/, "");
 
@@ -34,7 +34,7 @@ function matchInclude(root: string, file: string, defaults: string[]): Promise<s
 export interface IgnoredListing {
   /** Those to copy, with no slash at the end. */
   wanted: string[];
-  /** All the ignored files and `folders/`. */
+  /** All the ignored files and `folders/`, with those that the tree lacks of its own original. */
   all: string[];
 }
 
@@ -44,7 +44,10 @@ export async function listIgnored(trees: TreePair, hooksFolder: string, runsPath
   const all = (await ignoredIn(from)).filter((path) => !runsPath || !isWithin(path, runsPath));
   const hooks = pathBelow(from, hooksFolder);
   const modules = all.flatMap((path) => /^(?:.*?\/)??node_modules(?:\/|$)/s.exec(path)?.[0] ?? []);
-  const defaults = [...new Set(modules), ...(hooks && existsSync(hooksFolder) ? [`${hooks}/`] : [])];
+  // A tree that is itself a copy may lack the `.worktreeinclude` that named its copies.
+  const copied =
+    readTreeRecord(from)?.copies.map(([path]) => (statsOf(from, path)?.isDirectory() ? `${path}/` : path)) ?? [];
+  const defaults = [...new Set([...modules, ...copied]), ...(hooks && existsSync(hooksFolder) ? [`${hooks}/`] : [])];
   const file = join(from, ".worktreeinclude");
   const matched = statSync(file, { throwIfNoEntry: false })?.isFile()
     ? await matchInclude(from, file, defaults)
@@ -54,7 +57,10 @@ export async function listIgnored(trees: TreePair, hooksFolder: string, runsPath
   const isInWantedFolder = listedIn([...both].map((path) => `${path}/`));
   const holdsOwnFiles = (path: string): boolean =>
     [runsPath, pathBelow(from, to)].some((own) => own !== undefined && (isWithin(own, path) || isWithin(path, own)));
-  return { wanted: [...both].filter((path) => !isInWantedFolder(path) && !holdsOwnFiles(path)), all };
+  return {
+    wanted: [...both].filter((path) => !isInWantedFolder(path) && !holdsOwnFiles(path)),
+    all: [...all, ...pathsLackedBy(from)],
+  };
 }
 
 /** Changes when a file is written, or a package is added, removed or replaced. To read a whole folder would take too long. */
@@ -72,7 +78,7 @@ function stampOf(root: string, path: string): string {
 
 /** What a used tree can keep: the copies that neither side has changed, and, if that is all of them, the work of `setup`. */
 export async function stillValid({ from, to }: TreePair, { wanted }: IgnoredListing): Promise<KeptFiles> {
-  const { copies: before = [], setup } = readTreeRecord(to) ?? {};
+  const { copies: before = [], setup, lockfiles } = readTreeRecord(to) ?? {};
   const isWanted = listedIn(wanted);
   const copies: TreeRecord["copies"] = [];
   for (const [path, original, copy] of before) {
@@ -80,7 +86,11 @@ export async function stillValid({ from, to }: TreePair, { wanted }: IgnoredList
     const isEdited = statsOf(to, path)?.isDirectory() && (await changedAfter(join(to, path), recordFile(to) ?? to));
     if (!isEdited) copies.push([path, original, copy]);
   }
-  return { copies, setup: copies.length === before.length && copies.length === wanted.length ? setup : undefined };
+  return {
+    copies,
+    lockfiles,
+    setup: copies.length === before.length && copies.length === wanted.length ? setup : undefined,
+  };
 }
 
 /** A copy that the new tree's own `.gitignore` does not cover would be committed, and it may well be a secret. */
@@ -116,11 +126,12 @@ export async function copyIgnored(
 
 /** Records that `setup` has passed. What it has made of the ignored files is what a reset of the tree keeps. */
 export async function recordSetup(root: string, key: string): Promise<void> {
-  const { copies = [], lacks = [] } = readTreeRecord(root) ?? {};
+  const { copies = [], lacks = [], lockfiles } = readTreeRecord(root) ?? {};
   markTreePrepared(root);
   writeTreeRecord(root, {
     copies: copies.map(([path, original]) => [path, original, stampOf(root, path)]),
     lacks,
+    lockfiles,
     setup: { key, ignored: await ignoredIn(root) },
   });
 }

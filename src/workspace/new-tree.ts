@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:f
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Checkpoint } from "../core/checkpoints.ts";
+import { shortHash } from "../files/hash.ts";
 import { isInterruption } from "../messages/wfe-error.ts";
 import { copyIntoTree, type TreePair } from "./copy-into-tree.ts";
 import { isWithin, pathBelow, repositoryAt } from "./find-repository.ts";
@@ -94,6 +95,10 @@ export async function copySubmodules(trees: TreePair): Promise<void> {
   await fillGitlinks(trees, (await gitlinksOf(trees.to)).filter(isFree));
 }
 
+/** Their entries in a listing of the index. Once one has changed, what `setup` installed is out of date. */
+const LOCKFILES =
+  / \w+ 0\t[^\0]*(?:[.-]lock(?:b|file|\.json|\.yaml)?|go\.sum|requirements[^/\0]*\.txt|pyproject\.toml)(?=\0)/g;
+
 /** Brings the folder to `state`, whatever it holds. A tree without a record is half made, and is made anew. */
 async function fill(source: CloneSource, state: Checkpoint, folder: string, runsPath?: string): Promise<NewTree> {
   const isUsed = statsOf(folder, ".git")?.isDirectory() === true && existsSync(join(folder, ".git", TREE_RECORD));
@@ -103,9 +108,11 @@ async function fill(source: CloneSource, state: Checkpoint, folder: string, runs
   const trees = { from: source.repository.root, to: root };
   const hooks = await hooksFolderOf(trees.from, source.config);
   const ignored = await listIgnored(trees, hooks, runsPath);
-  const kept = await stillValid(trees, ignored);
+  const valid = await stillValid(trees, ignored);
   await renewGitFolder(source, trees, state, hooks);
   const listing = await checkOut(root, state.tree, isUsed);
+  const lockfiles = shortHash(listing.match(LOCKFILES)?.join() ?? "");
+  const kept = { ...valid, lockfiles, setup: valid.lockfiles === lockfiles ? valid.setup : undefined };
   if (isUsed) {
     const paths = [...kept.copies.map(([path]) => path), ...(kept.setup?.ignored ?? [])];
     await git({ root }, ["clean", "-ffdxq", ...paths.map((path) => `--exclude=${patternOfPath(path)}`)]);

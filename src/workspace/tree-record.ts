@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { writeAtomically } from "../files/write.ts";
 import { repositoryAt } from "./find-repository.ts";
-import { statsOf } from "./hash-files.ts";
+import { bytesOfText } from "./path-bytes.ts";
 
 export const TREE_RECORD = "wfe-tree.json";
 
@@ -12,6 +12,8 @@ export interface TreeRecord {
   copies: [path: string, original: string, copy: string][];
   /** The other ignored files and `folders/` of the tree that it was made from. */
   lacks: string[];
+  /** A hash of the lockfiles that the tree was made with. */
+  lockfiles?: string;
   /** Set once `setup` has passed: a hash of the command, and the ignored paths that the tree then had. */
   setup?: { key: string; ignored: string[] };
 }
@@ -34,4 +36,4 @@ export function writeTreeRecord(root: string, record: TreeRecord): void {
 
 /** The ignored paths of the original tree that this one still lacks, after `setup` and the steps so far. */
 export const pathsLackedBy = (root: string): string[] =>
-  (readTreeRecord(root)?.lacks ?? []).filter((path) => !statsOf(root, path));
+  (readTreeRecord(root)?.lacks ?? []).filter((path) => !existsSync(bytesOfText(join(root, path))));

@@ -47,7 +47,9 @@ steps:
   - { id: look, run: [node, -p, "[process.env.PWD, process.env.INIT_CWD, process.env.PYTHONPATH, fs.readFileSync('.env')].join()"] }
   - { id: fix, depends_on: look, prompt_template: "{{ task }}", verify: npm test }`,
   );
-  const env = { PWD: box.project, INIT_CWD: box.project, PYTHONPATH: `${box.project}/packages:/opt/lib` };
+  box.write(".venv/lib/python3.12/site-packages/__editable__.sum.pth", `${box.project}/src\n`);
+  const python = { VIRTUAL_ENV: `${box.project}/.venv`, PYTHONPATH: `${box.project}/packages:/opt/lib` };
+  const env = { PWD: box.project, INIT_CWD: box.project, ...python };
   const { stdout, stderr } = await box.wfe(["run", "t", "task=Fix: the sum is wrong!", "--worktree", "--json"], {
     env,
   });
@@ -58,7 +60,7 @@ steps:
   expect(stderr).toContain("without your uncommitted changes (.gitignore)");
   const [tree] = steps.look.result.split(",");
   expect(tree).toContain("/worktrees/");
-  expect(steps.look.result).toBe(`${tree},${tree},${tree}/packages:/opt/lib,mine`);
+  expect(steps.look.result).toBe(`${tree},${tree},${tree}/packages:/opt/lib:${tree}/src,mine`);
   expect(box.read(inHome(box, "brief"))).toMatch(/lacks these paths.*: \.env\.production, \.venv\/, private\.key\n/);
   expect(linesOf(box, "hook")).toEqual(["refused"]);
   expect(branch).toMatch(/^wfe\/run_t_.*-fix-the-sum-is-wrong$/);
@@ -82,7 +84,7 @@ steps:
   );
   const failed = await box.wfe(["run", "t", "--worktree"]);
   expect(failed.status).toBe(3);
-  expect(failed.stderr).toMatch(/setup of a new tree failed.*no such package.*exit status 7.*wfe resume \S+ --setup/s);
+  expect(failed.stderr).toMatch(/setup of a new tree failed.*no such package.*exit status 7.*--setup.*wfe resume/s);
 
   const setup = "echo $$ >> ~/setups; until [ -e ~/go ]; do sleep 0.05; done; echo yes > built";
   const killed = box.start(["resume", "run_t", "--setup", setup]);

@@ -21,7 +21,7 @@ wfe session report <ticket> completed|rejected|failed [summary|-] [--data JSON]
 wfe session report <ticket> question <question|-> [--choice TEXT]…
 wfe session next <run>
 wfe session resume <run> [k=v…] [--from <step>] [--skip <step>] [--reload]
-                   [--cwd <folder>]`;
+                   [--cwd <folder>] [--setup <command>]`;
 
 function dataOf(typed: string | undefined): JsonValue {
   const data = parseJson(typed ?? "");
@@ -61,31 +61,32 @@ function reportOf([typed, ...rest]: string[]): AgentStepReport {
   return { outcome, summary: textOrStdin(args.join(" ")) ?? "", data };
 }
 
-const START_FLAGS = ["worktree", "setup", "input-file"];
+/** Parses the arguments and flags that follow a verb. `--setup` is the one run option that a session can take. */
+async function parseAfterVerb(typed: string[], own: CliCommand["flags"], out: CliOutput) {
+  const { RUN_FLAGS } = await import("../show-run-progress.ts");
+  const withFlags = { ...command, flags: own && RUN_FLAGS.setup ? { ...own, setup: RUN_FLAGS.setup } : {} };
+  const { args, flags } = await (await import("../parse-flags.ts")).parseCommandLine("session", withFlags, typed, out);
+  if (flags.has("help")) throw await wrongUsage();
+  return { args, flags, options: flags.has("setup") ? { setup: flags.text("setup") } : undefined };
+}
+
+const wrongUsage = async (): Promise<Error> => (await import("../help.ts")).wrongUsage("session", command);
 
 /** Parses what follows `session start`: the template, its inputs and the flags. */
 async function parseStartFlags(typed: string[], out: CliOutput) {
   if (!typed.some((word) => word.startsWith("-"))) return { args: typed };
-  const [{ NEW_RUN_FLAGS }, { RUN_FLAGS, optionsOf }] = [
-    await import("../new-run.ts"),
-    await import("../show-run-progress.ts"),
-  ];
-  const known = Object.entries({ ...NEW_RUN_FLAGS, ...RUN_FLAGS }).filter(([name]) => START_FLAGS.includes(name));
-  const withFlags = { ...command, flags: Object.fromEntries(known) };
-  const { args, flags } = await (await import("../parse-flags.ts")).parseCommandLine("session", withFlags, typed, out);
-  if (args.length === 0 || flags.has("help")) throw (await import("../help.ts")).wrongUsage("session", command);
-  return { args, inputFiles: flags.all("input-file"), worktree: flags.has("worktree"), runOptions: optionsOf(flags) };
+  const { args, flags, options } = await parseAfterVerb(typed, (await import("../new-run.ts")).NEW_RUN_FLAGS, out);
+  if (args.length === 0) throw await wrongUsage();
+  return { args, inputFiles: flags.all("input-file"), worktree: flags.has("worktree"), runOptions: options };
 }
 
 /** Parses what follows `session next <run>`, which takes nothing, or `session resume <run>`, which takes inputs and flags. */
 async function parseResumeFlags(verb: "next" | "resume", typed: string[], out: CliOutput): Promise<ResumeOptions> {
   if (typed.length === 0) return {};
   const { RESUME_FLAGS, resumeOptionsOf } = await import("./resume.ts");
-  const withFlags = { ...command, flags: verb === "resume" ? RESUME_FLAGS : {} };
-  const { args, flags } = await (await import("../parse-flags.ts")).parseCommandLine("session", withFlags, typed, out);
-  if ((verb === "next" && args.length > 0) || flags.has("help"))
-    throw (await import("../help.ts")).wrongUsage("session", command);
-  return resumeOptionsOf(flags, args);
+  const { args, flags, options } = await parseAfterVerb(typed, verb === "resume" ? RESUME_FLAGS : undefined, out);
+  if (verb === "next" && args.length > 0) throw await wrongUsage();
+  return { ...resumeOptionsOf(flags, args), options };
 }
 
 /** The user's pause lets agents finish, so lifting it must not cut them off. Only the hooks know which are at work. */
