@@ -31,6 +31,9 @@ export function dataFolder(): string {
   return join(isAbsolute(data) ? data : join(userHome(), ".local", "share"), "wfe");
 }
 
+/** Where the trees of `--worktree` runs are. */
+export const worktreesPath = (): string => join(dataFolder(), "worktrees");
+
 export const packageVersion = (): string =>
   (JSON.parse(readFileSync(join(packageFolder(), "package.json"), "utf8")) as { version: string }).version;
 

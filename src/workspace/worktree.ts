@@ -4,7 +4,7 @@ import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Run } from "../core/run.ts";
-import { dataFolder, runsFolder, wfeHome } from "../files/paths.ts";
+import { runsFolder, wfeHome, worktreesPath } from "../files/paths.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
@@ -23,7 +23,7 @@ export type RunWorktree = NonNullable<Run["worktree"]>;
 
 /** Worktrees lie outside the project and `<home>`, where a notes app, test runner or sync would see files twice. */
 export function worktreesFolder(): string {
-  const folder = join(dataFolder(), "worktrees");
+  const folder = worktreesPath();
   makePrivateFolder(folder);
   // Some people keep their whole home folder in git.
   if (!existsSync(join(folder, ".gitignore"))) writeFileSync(join(folder, ".gitignore"), "*\n");

@@ -219,7 +219,7 @@ test("--allow-home adds only what is missing, and uninstall takes back only that
   await box.json(["install", "--allow-home", "--json"]);
   const installed = JSON.parse(box.read(settings));
   expect(installed).toMatchObject({
-    ...theirs,
+    permissions: { additionalDirectories: ["~/mem", join(dataFolderOf(box), "worktrees")] },
     sandbox: { filesystem: { allowWrite: [box.home, dataFolderOf(box)] } },
   });
   expect(box.exists(box.home)).toBe(true);
@@ -248,7 +248,7 @@ test("a home that is a link is allowed under its real path too, the only one tha
   await box.json(["install", "--allow-home", "--json"]);
 
   expect(JSON.parse(box.read(settings))).toMatchObject({
-    permissions: { additionalDirectories: [link, box.home] },
+    permissions: { additionalDirectories: [link, box.home, join(dataFolderOf(box), "worktrees")] },
     sandbox: { filesystem: { allowWrite: ["~/vault", box.home, dataFolderOf(box)] } },
   });
   expect((await box.wfe(["doctor"])).stdout).toContain("✓ The Bash sandbox may write");

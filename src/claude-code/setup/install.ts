@@ -1,7 +1,7 @@
 // `wfe install` and `wfe uninstall`.
 import { accessSync, constants, mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { settingsFile, wfeHome } from "../../files/paths.ts";
+import { settingsFile, wfeHome, worktreesPath } from "../../files/paths.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { inClaudeFolder, SKILL } from "../installed-paths.ts";
 import { settingsWithChinese } from "./default-language.ts";
@@ -95,7 +95,10 @@ export async function install(options: InstallOptions): Promise<InstallChange[]>
   // Check every folder before the first write, so that no install is left half done.
   for (const { path } of outdated) accessSync(nearestExisting(dirname(realPath(path))), constants.W_OK);
   // The sandbox allows writes only to a folder that exists, and a command inside the sandbox could not create it.
-  if (options.allowHome) for (const folder of foldersOfWfe()) mkdirSync(folder, { recursive: true });
+  if (options.allowHome) {
+    for (const folder of foldersOfWfe()) mkdirSync(folder, { recursive: true });
+    mkdirSync(worktreesPath(), { recursive: true, mode: 0o700 });
+  }
   return outdated.map((file) => writeAndRecord(file, manifest));
 }
 

@@ -44,8 +44,8 @@ export const command: CliCommand = {
     },
     "allow-home": {
       help: words(
-        "Also let Claude Code's file tools and Bash sandbox reach wfe's home folder ($WFE_HOME, or ~/mem/mem)",
-        "同时允许 Claude Code 的文件工具和 Bash 沙箱访问 wfe 的主目录（$WFE_HOME 或 ~/mem/mem）",
+        "Also let Claude Code's file tools and Bash sandbox reach wfe's home folder ($WFE_HOME, or ~/mem/mem) and the runs' worktrees",
+        "同时允许 Claude Code 的文件工具和 Bash 沙箱访问 wfe 的主目录（$WFE_HOME 或 ~/mem/mem）和各运行的工作树",
       ),
     },
     json: JSON_FLAG,

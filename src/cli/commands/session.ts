@@ -4,7 +4,7 @@ import { readerType } from "../../claude-code/installed-paths.ts";
 import type { StepNode } from "../../core/run.ts";
 import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
-import { isSandboxed, WfeError } from "../../messages/wfe-error.ts";
+import { isSandboxed, systemCode, WfeError } from "../../messages/wfe-error.ts";
 import { asReport } from "../../providers/parse-agent-report.ts";
 import { dispatchSteps, readTicket, reportAndDispatch, resumeSession } from "../../runs/agent-driven-runs.ts";
 import type { ResumeOptions } from "../../runs/drive-or-hand-over.ts";
@@ -95,6 +95,20 @@ async function attemptsToKeep(store: RunStore): Promise<number[] | undefined> {
   return (await import("../../claude-code/hooks/conversation-runs.ts")).launchedSerials(store);
 }
 
+/** A subagent's file tools follow the user's permission mode only in Claude Code's working folders. */
+async function accessNotice({ run: { worktree } }: RunStore, out: CliOutput): Promise<string> {
+  if (!worktree || !process.env.CLAUDECODE) return "";
+  const { worktreeAccessNotice } = await import("../../claude-code/setup/home-access.ts");
+  try {
+    const notice = worktreeAccessNotice(worktree.root);
+    return notice ? `${out.text(notice)}\n` : "";
+  } catch (error) {
+    // Steps have been dispatched, and a faulty settings file must not lose them. `wfe doctor` reports it.
+    if (error instanceof WfeError || systemCode(error)) return "";
+    throw error;
+  }
+}
+
 export const command: CliCommand = {
   group: "agent",
   usage: "<start|report|next|resume> <subject> [more…]",
@@ -118,6 +132,7 @@ export const command: CliCommand = {
         ? await reportAndDispatch(store, reported.serial, reported.report, options)
         : await dispatchSteps(store, options);
       if (hooked) followWhileRunning(view);
+      if (isFirstCall && view.status === "running") view.message = (await accessNotice(store, out)) + view.message;
       if (!hooked || verb !== "next") return out.json(view);
       const { withUnlaunched } = await import("../../claude-code/hooks/conversation-runs.ts");
       out.json(withUnlaunched(store, view));
