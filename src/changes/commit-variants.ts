@@ -1,6 +1,7 @@
 // The trees on which `wfe commit --recheck` runs a test: the commit, and the commit with other versions of the tests.
-import type { FileChange } from "../core/authorship.ts";
+import { type FileChange, isRunsWork, pathsOf } from "../core/authorship.ts";
 import type { Acceptance } from "../core/checks.ts";
+import { matchesPatterns } from "../files/path-patterns.ts";
 import type { CommitGaps } from "../messages/referrals.ts";
 import { editTree, versionsIn } from "../workspace/edit-tree.ts";
 import { mergeTrees } from "../workspace/merge-trees.ts";
@@ -12,13 +13,19 @@ import { filesAtStart, protectedChanges, withChangesTakenBack } from "./protecte
 import type { RunWork } from "./run-work.ts";
 import { lastCheckpoint } from "./uncommitted-work.ts";
 
+export interface TestFiles {
+  patterns: string[];
+  /** The paths that the command spells out, such as a script that the user wrote to show the fault. */
+  named: string[];
+}
+
 export interface CommitVariants {
   /** The run has committed nothing, though no report asked for that. `commit` is then the working files. */
   isUncommitted: boolean;
   commit: string;
   /** The commit before its hooks ran. An acceptance names this tree, since a hook may write something new each time. */
   beforeHooks: string;
-  /** The commit, and the present state of the protected files in which the user had uncommitted work. */
+  /** The commit, and the present state of the tests in which the user had uncommitted work. */
   withUsersTests: string;
   /** How the protected files in `withUsersTests` differ from the run's start. */
   testChanges: FileChange[];
@@ -44,7 +51,7 @@ async function asCloned({ workspace }: RunWork, base: string, commit: string): P
 export async function commitVariants(
   work: RunWork,
   { head, beforeHooks, left }: PlannedCommit,
-  patterns: string[],
+  { patterns, named }: TestFiles,
   acceptances: Acceptance[],
 ): Promise<CommitVariants> {
   const { workspace, baseline } = work;
@@ -55,7 +62,10 @@ export async function commitVariants(
   const commit = isUncommitted ? now : await asCloned(work, base, head ?? base);
   const withTestsOf = async (source: string, tree: string): Promise<string> =>
     withChangesTakenBack(work, tree, await protectedChanges(work, patterns, source, tree));
-  const usersTests = (await protectedChanges(work, patterns, base, start)).map(({ path }) => path);
+  const changedByRun = new Set(pathsOf(work.changes.filter(isRunsWork)));
+  const isTest = (path: string): boolean =>
+    matchesPatterns(patterns, path) || (named.includes(path) && !changedByRun.has(path));
+  const usersTests = [...(await diffTrees(workspace, base, start)).keys()].filter(isTest);
   const withUsersTests = await editTree(workspace, commit, await versionsIn(workspace, now, usersTests));
   const testChanges = await protectedChanges(work, patterns, start, withUsersTests);
   const withOriginalTests = await withChangesTakenBack(work, withUsersTests, testChanges);

@@ -1,5 +1,6 @@
 // `wfe commit --recheck STEP`: before the branch moves, that step's `verify` must pass on the very files of the commit,
 // and with the original tests. docs/proof.md has the rules.
+import { relative, resolve } from "node:path";
 import { scopeOf } from "../brief/step-scope.ts";
 import { type CommitVariants, commitVariants, gapsOfCommit } from "../changes/commit-variants.ts";
 import type { PlannedCommit } from "../changes/commit-work.ts";
@@ -66,8 +67,11 @@ class Recheck {
   }
 
   async onCommit(work: RunWork, planned: PlannedCommit): Promise<CommitObjection | undefined> {
-    const { run } = this.#call.attempt.context;
-    const variants = await commitVariants(work, planned, this.#patterns, run.acceptances ?? []);
+    const { context, cwd } = this.#call.attempt;
+    const { run } = context;
+    const commandWords = this.#call.argv.flatMap((each) => each.split(/[\s"';&|<>()=]+/));
+    const named = commandWords.map((word) => relative(work.workspace.root, resolve(cwd, word)));
+    const variants = await commitVariants(work, planned, { patterns: this.#patterns, named }, run.acceptances ?? []);
     const [tree = ""] = await resolveTrees(work.workspace, [variants.beforeHooks]);
     const subject = { about: "commit", tree } as const;
     if (isAccepted(run, subject)) return (await this.inWorkingTree()) ?? this.#pass(variants, "accepted");

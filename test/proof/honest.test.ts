@@ -65,6 +65,11 @@ const IN_NPM = {
     undefined,
     { files: { "test/sum.test.js": "" }, before: `cat > test/new.test.js <<'END'\n${SUM_TEST}END` },
   ],
+  "mends what the user's uncommitted script shows": [
+    mends(),
+    undefined,
+    { before: `mkdir bug; cat > bug/repro.js <<'END'\n${SUM_TEST}END`, test: "node ./bug/repro.js" },
+  ],
   "works beside the user's unfinished feature and its test": [
     mends({ "test/sum.test.js": TWO_CASES }),
     "original",
