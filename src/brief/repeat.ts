@@ -35,8 +35,8 @@ const seeUserWords = (number: number): Localized =>
 
 /** A hook judges all of the run's work, so its findings may lie beyond the task of the step that gets them. */
 const ON_HOOK_FINDINGS = words(
-  "Mend what the hook names in any file that this run changed, even one that your task leaves to others. Do not commit, and do not change or skip the hook. If it objects to the user's own lines, leave them alone and ask the user. If it objects to nothing that you can mend, answer failed.",
-  "钩子指出的问题，只要在本次运行改动过的文件里就请修正，即使该文件本不归你的任务管。不要提交，也不要修改或跳过钩子。若它针对的是用户自己写的内容，请保持原样并向用户提问；若是你修不了的问题，请报 failed。",
+  "If a git hook refused the commit, mend what it names in any file that this run changed, even one that your task leaves to others. Do not commit, and do not change or skip the hook. If it objects to the user's own lines, leave them alone and ask the user. If it objects to nothing that you can mend, answer failed.",
+  "若是 git 钩子拒绝了提交：它指出的问题，只要在本次运行改动过的文件里就请修正，即使该文件本不归你的任务管。不要提交，也不要修改或跳过钩子。若它针对的是用户自己写的内容，请保持原样并向用户提问；若是你修不了的问题，请报 failed。",
 );
 
 const SUMMARY_REPLACES = words(

@@ -17,7 +17,7 @@ export interface HeadMove {
 
 /** The spans that may have staged, committed or reset between the checkpoint at `position` and the one before it. */
 export const gitUsersAt = (spans: AttemptSpan[], position: number): AttemptSpan[] =>
-  spansLeadingTo(spans, position).filter((span) => span.engine === "commit" || mayHaveRunGit(span));
+  spansLeadingTo(spans, position).filter((span) => span.engine === "commit" || span.isolated || mayHaveRunGit(span));
 
 /** The commits from `to` back to `from` along first parents, the newest first. */
 async function commitsBetween(workspace: RunGitContext, from: string | null, to: string) {
@@ -42,7 +42,9 @@ async function movesAt(work: RunWork, position: number, includes: (span: Attempt
     work.commits.find((commit) => commit.id === id && commit.position === position)?.owners ?? [];
   // A merge or a switch of branch also brings commits that were made here, but earlier, and so by someone else.
   const own = gained.filter(({ id, seconds }) =>
-    ownersOf(id).some((span) => includes(span) && (span.engine || seconds >= Math.floor(span.startedAt / 1000))),
+    ownersOf(id).some(
+      (span) => includes(span) && (span.engine || span.isolated || seconds >= Math.floor(span.startedAt / 1000)),
+    ),
   );
   const summaryOf = ({ id, subject }: CommitSummary): CommitSummary => ({ id, subject });
   if (from === null || before.branch !== after.branch || (await isUnder(workspace, from, to)))

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { expect, test } from "vitest";
+import { runningNodes } from "../../src/core/attempt-ownership-and-resume.ts";
 import { readyNodes } from "../../src/core/ready-steps.ts";
 import { toState } from "../../src/core/run-state-conversion.ts";
 import { statusOf } from "../../src/core/run-status.ts";
@@ -120,7 +121,7 @@ test("an undo waits for open attempts, its redo brings back the state before it,
       JSON.parse(JSON.stringify(toState(run), (key, value) => (key === "seq" || key === "updatedAt" ? 0 : value)));
     const undo = () => {
       const from = random.chance(0.8) ? [random.pick([...run.nodes.keys()])] : undefined;
-      const [before, isAtWork, { seq }] = [stateOf(), run.tally.busy.size > 0, run];
+      const [before, isAtWork, { seq }] = [stateOf(), runningNodes(run).length > 0, run];
       const serials = run.trees[0].spans[0].undone ? [] : [1];
       const refusal = judge.submit({ type: "undo", from, reason: "undone", serials, unowned: serials, trees: [] });
       assert.equal(refusal?.code, isAtWork ? "attempt-open" : undefined);
@@ -128,7 +129,10 @@ test("an undo waits for open attempts, its redo brings back the state before it,
       if (run.seq === seq) return undefined;
       assert(run.trees[0].spans[0].undone && !run.trees[0].left);
       if (!from) assert(run.cancelled !== undefined || statusOf(run) === "completed");
-      else for (const { progress } of withDependents([run.nodes.get(from[0])])) assert.equal(progress.phase, "pending");
+      // A goto that waited for a merge may have discarded the step with its parent's other children.
+      else
+        for (const { progress } of withDependents([run.nodes.get(from[0]) ?? []].flat()))
+          assert.equal(progress.phase, "pending");
       return before;
     };
     let undos = 0;

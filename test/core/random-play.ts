@@ -1,11 +1,13 @@
 // Plays a run as its drivers, agents and user might, with choices that follow from a seed.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { nodesLackingTree } from "../../src/core/isolated-trees.ts";
+import { dueMerges, heldNodes } from "../../src/core/merges.ts";
 import { openQuestions } from "../../src/core/questions.ts";
 import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
 import { reasonOf, statusOf } from "../../src/core/run-status.ts";
-import { awaitsWhen, isDone, kindOf } from "../../src/core/step-tree-queries.ts";
-import { dice } from "./random-workflow.ts";
+import { awaitsWhen, awaitsWrites, isDone, kindOf } from "../../src/core/step-tree-queries.ts";
+import { dice, TREE } from "./random-workflow.ts";
 
 export const forSeeds = (numRuns, play) =>
   fc.assert(
@@ -23,16 +25,30 @@ export function assertStopped(run) {
 function evaluation(random, node, text) {
   if (random.chance(0.05)) return { error: text };
   if (awaitsWhen(node)) return { when: random.chance(0.7) };
+  if (awaitsWrites(node)) return { writes: [text] };
   if (kindOf(node) === "approval") return { question: "?", choices: random.pick([undefined, ["a", "b"]]) };
   return { expansion: kindOf(node) === "each" ? { items: Array(random.below(4)).fill(0) } : {} };
 }
 
-function attemptResult(random, { progress, step }, text, lucky) {
+const referralOf = (text) => ({ subject: { about: "tests", files: [[text, null]] }, question: "?", ifRejected: text });
+
+function mergeResult(random, { id: step, progress }, text, lucky) {
+  const trouble = [{ conflicts: [text] }, { conflicts: [text] }, { conflicts: [text], pause: text }, { pause: text }];
+  const outcome = lucky || progress.phase === "completed" || random.chance(0.6) ? {} : random.pick(trouble);
+  return { type: "merge", step, serial: progress.isolation.serial, ...outcome };
+}
+
+function attemptResult(random, node, text, lucky) {
+  const { progress, step } = node;
+  const [owner] = nodesLackingTree(node);
+  if (owner) return { type: "isolate", step: owner.id, serial: owner.progress.attempt.serial, from: TREE, position: 0 };
   const wrong =
     step.kind === "agent" && !progress.claim ? ["rejected", "rejected", "unavailable", "question", "question"] : [];
   const end =
     lucky || random.chance(0.6) ? "completed" : random.pick([...wrong, "failed", "failed", "crashed", "interrupted"]);
-  return { type: "end", serial: progress.attempt.serial, end, result: { text }, checked: !!progress.claim };
+  const check = progress.claim && { command: "true", passed: end === "completed" };
+  const referral = check && random.chance(0.3) ? referralOf(text) : undefined;
+  return { type: "end", serial: progress.attempt.serial, end, result: { text }, checked: !!check, check, referral };
 }
 
 function answerTo(random, { kind, step, serial, choices }, text, lucky) {
@@ -56,6 +72,9 @@ function moves(random, run, text, { lucky, isAway }) {
     ...[...run.tally.busy]
       .filter(({ progress }) => progress.attempt)
       .map((node) => attemptResult(random, node, text, lucky)),
+    ...[...dueMerges(run), ...(random.chance(0.1) ? heldNodes(run) : [])].map((node) =>
+      mergeResult(random, node, text, lucky),
+    ),
     ...(isAway ? [] : openQuestions(run)).map((open) => answerTo(random, open, text, lucky)),
   ];
 }

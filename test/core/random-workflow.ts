@@ -37,12 +37,16 @@ export function randomWorkflow(random, allKinds, depth = 0) {
       Object.assign(step, { forEach: { source: "x" }, maxParallel: random.pick([1, 2, undefined]) });
     if (allKinds && random.chance(0.2))
       step.when = { condition: { source: "x" }, perItem: !!step.forEach && random.chance(0.5) };
+    if (allKinds && random.chance(0.3)) step.isolate = random.pick([true, true, true, "hold"]);
+    if (allKinds && random.chance(0.15)) step.writes = [[random.pick(["docs/", { source: "x" }])]];
     steps.push({ ...step, ...randomKind(random, allKinds, depth) });
   }
   // The order of the file need not be that of the graph.
   if (random.chance(0.3)) steps.reverse();
   return { name: "random", description: "", inputs: [], steps };
 }
+
+export const TREE = { branch: "main", head: "h", index: "h", tree: "h" };
 
 export const runOf = (workflow) =>
   newRun(

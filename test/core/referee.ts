@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { apply } from "../../src/core/apply-event.ts";
 import { transition } from "../../src/core/decide.ts";
+import { isolatingNodes } from "../../src/core/isolated-trees.ts";
 import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
 import { fromState, toState } from "../../src/core/run-state-conversion.ts";
 import { statusOf } from "../../src/core/run-status.ts";
@@ -33,6 +34,9 @@ export function referee(run) {
   function judgeBeginning(node) {
     for (const ancestor of ancestorsOf(replayed, node))
       assert(isDone(ancestor), `${node.id} began before ${ancestor.id}`);
+    for (const { id, step, progress } of ancestorsOf(replayed, node))
+      if (step.isolate === true && progress.phase === "completed" && progress.isolation)
+        assert.equal(progress.isolation.outcome, "merged", `${node.id} began before ${id} was merged`);
     assert(node.progress.tries < node.step.maxAttempts, `${node.id} passed its tries`);
     const isNew = node.progress.phase === "pending";
     assert(!isNew || statusOf(replayed) === "running", `${node.id} began in a run that was not running`);
@@ -54,8 +58,37 @@ export function referee(run) {
     }
   }
 
+  /** The other steps that are being done again after a conflict, in an attempt at work, for the same tree. */
+  const rivalsOf = (node) =>
+    allNodes(replayed).filter(
+      (each) =>
+        each !== node &&
+        each.progress.conflicted &&
+        each.progress.phase === "running" &&
+        isolatingNodes(each)[1] === isolatingNodes(node)[1],
+    );
+
+  function judgeIsolation(event, node) {
+    const { phase, last, conflicted, isolation, writes } = node.progress;
+    if (event.type === "started" && conflicted) assert.deepEqual(ids(rivalsOf(node)), [], `${node.id} may lose twice`);
+    if (event.type === "claimed" && node.step.writes?.[0][0].source)
+      assert(writes, `${node.id} worked without its writes`);
+    if (event.type === "isolated") assert(!isolation?.outcome, `${node.id} lost finished work`);
+    if (event.type !== "merged" && event.type !== "conflicted") return;
+    assert.equal(last.end, "completed", `${node.id} was merged without having completed`);
+    assert.equal(phase, node.step.isolate === "hold" ? "completed" : "merging");
+    assert.notEqual(isolation.outcome, "merged", `${node.id} was merged twice`);
+    if (phase === "merging" && !conflicted) assert.deepEqual(ids(rivalsOf(node)), [], `${node.id} did not wait`);
+    // A workflow that is done again starts with new steps, and so with fresh loops.
+    if (event.type === "conflicted" && node.children) {
+      rounds.clear();
+      for (const debt of owed) debt.paid ||= debt.target.startsWith(`${node.id}/`);
+    }
+  }
+
   function judge(event) {
     const node = replayed.nodes.get(event.step);
+    if (node) judgeIsolation(event, node);
     if (["started", "asked", "expanded"].includes(event.type)) judgeBeginning(node);
     if (event.type === "ended" && event.end === "completed" && node.step.verify && !node.children) {
       assert(node.progress.claim, `${node.id} completed without its verify`);
@@ -99,7 +132,7 @@ export function referee(run) {
       assert.deepEqual(stored(toState(replayed)), snapshot);
       const reopened = fromState(snapshot);
       assert.equal(statusOf(reopened), statusOf(run));
-      for (const set of ["busy", "asking", "questions", "stopped", "closing"])
+      for (const set of ["busy", "asking", "questions", "stopped", "closing", "redoing"])
         assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]));
       for (const list of [readyNodes, unevaluatedNodes])
         assert.equal([...list(reopened)].length, [...list(run)].length);

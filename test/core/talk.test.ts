@@ -18,9 +18,10 @@ function listeningReferee(run, counts) {
   function submit(request) {
     const node = request.type === "end" ? nodeOfAttempt(run, request.serial) : run.nodes.get(request.step);
     const [{ seq }, tries] = [run, node?.progress.tries];
+    const isReferred = node?.progress.attempt?.referral !== undefined;
     const refusal = judge.submit(request);
     if (refusal || run.seq === seq) return refusal;
-    const sendsBack = request.type === "answer" && node.step.onFailure.goto;
+    const sendsBack = request.type === "answer" && (node.step.onFailure.goto || isReferred);
     if (request.type === "tell") notes.push(request.note.text);
     if (request.type === "tell" || request.type === "reply" || request.approved || sendsBack)
       said.push((request.note ?? request.result).text);

@@ -30,7 +30,7 @@ test("three writers of one line are each merged once, and those that conflict ar
     `
     setup: touch built
     steps:
-      - { id: add, for_each: [a, b, c], isolate: true, max_attempts: 1, prompt_template: "Add {{ item }}.", verify: test -f log.txt }
+      - { id: add, for_each: [a, b, c], isolate: true, prompt_template: "Add {{ item }}.", verify: test -f log.txt }
       - { id: count, depends_on: add, run: [echo, "{{ steps.add.changed }}"] }
     `,
   );
@@ -60,7 +60,7 @@ test("a judge reads three held tries and merges one, while a failed try leaves o
     "best",
     `
     steps:
-      - { id: try, for_each: [a, b, c], isolate: hold, writes: [idea.txt], max_attempts: 2, on_failure: skip, prompt_template: Try. }
+      - { id: try, for_each: [a, b, c], isolate: hold, writes: [idea.txt], retry: { max_attempts: 2 }, on_failure: skip, prompt_template: Try. }
       - { id: judge, depends_on: try, access: read, prompt_template: "{{ steps.try.diffs | join: '=====' }}" }
     `,
   );
