@@ -6,7 +6,7 @@ import { toState } from "../../src/core/run-state-conversion.ts";
 import { statusOf } from "../../src/core/run-status.ts";
 import { doesWork, withDependents } from "../../src/core/step-tree-queries.ts";
 import { assertStopped, forSeeds, playUntilStopped } from "./random-play.ts";
-import { dice, randomWorkflow, runOf } from "./random-workflow.ts";
+import { dice, fullWorkflow, randomWorkflow, runOf } from "./random-workflow.ts";
 import { referee } from "./referee.ts";
 
 test("no call of engine.py's loop is refused, in whatever order its agents finish", () => {
@@ -55,7 +55,7 @@ test("no call of engine.py's loop is refused, in whatever order its agents finis
 
 test("with steps of every kind, a run ends or pauses with a reason, and resumes lead it to its end", () => {
   forSeeds(400, (random) => {
-    const run = runOf(randomWorkflow(random, true));
+    const run = runOf(fullWorkflow(random));
     const judge = referee(run);
     for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
       assert(resumes < 40, "resumes do not lead to the end");
@@ -68,7 +68,7 @@ test("with steps of every kind, a run ends or pauses with a reason, and resumes 
 
 test("requests at the wrong time are refused or harmless, and never wedge a run", () => {
   forSeeds(400, (random) => {
-    const run = runOf(randomWorkflow(random, true));
+    const run = runOf(fullWorkflow(random));
     const judge = referee(run);
     const anyStep = () => random.pick([...run.nodes.keys()]);
     const meddle = () => {
@@ -111,7 +111,7 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
 test("an undo waits for open attempts, its redo brings back the state before it, and neither wedges a run", () => {
   const seen = { refused: 0, undone: 0, redone: 0 };
   forSeeds(100, (random) => {
-    const run = runOf(randomWorkflow(random, true));
+    const run = runOf(fullWorkflow(random));
     const judge = referee(run);
     const tree = { branch: "main", head: "h", index: "h", tree: "h" };
     judge.submit({ type: "configure", setting: { baseline: { root: "/", dirty: [], ...tree } } });

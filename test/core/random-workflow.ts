@@ -37,13 +37,21 @@ export function randomWorkflow(random, allKinds, depth = 0) {
       Object.assign(step, { forEach: { source: "x" }, maxParallel: random.pick([1, 2, undefined]) });
     if (allKinds && random.chance(0.2))
       step.when = { condition: { source: "x" }, perItem: !!step.forEach && random.chance(0.5) };
-    if (allKinds && random.chance(0.3)) step.isolate = random.pick([true, true, true, "hold"]);
-    if (allKinds && random.chance(0.15)) step.writes = [[random.pick(["docs/", { source: "x" }])]];
     steps.push({ ...step, ...randomKind(random, allKinds, depth) });
   }
   // The order of the file need not be that of the graph.
   if (random.chance(0.3)) steps.reverse();
   return { name: "random", description: "", inputs: [], steps };
+}
+
+/** A workflow with steps of every kind, some of which have `isolate` or `writes`. */
+export function fullWorkflow(random, workflow = randomWorkflow(random, true)) {
+  for (const step of workflow.steps) {
+    if (random.chance(0.3)) step.isolate = random.pick([true, true, true, "hold"]);
+    if (random.chance(0.15)) step.writes = [[random.pick(["docs/", { source: "x" }])]];
+    if (step.workflow) fullWorkflow(random, step.workflow);
+  }
+  return workflow;
 }
 
 export const TREE = { branch: "main", head: "h", index: "h", tree: "h" };

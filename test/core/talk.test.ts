@@ -7,7 +7,7 @@ import { isFinished, reasonOf, statusOf, waitsForAnswer } from "../../src/core/r
 import { isDone, nodeOfAttempt } from "../../src/core/step-tree-queries.ts";
 import { agentStepsLeft, stepToRedo, unseenNotes, userMessagesOf } from "../../src/core/user-messages.ts";
 import { assertStopped, forSeeds, playUntilStopped } from "./random-play.ts";
-import { randomWorkflow, runOf } from "./random-workflow.ts";
+import { fullWorkflow, runOf } from "./random-workflow.ts";
 import { referee } from "./referee.ts";
 
 /** A referee that also keeps its own account of what the user has said, and of what agents were given. */
@@ -47,7 +47,7 @@ function listeningReferee(run, counts) {
 test("with questions, notes, pauses and changed inputs, nothing said is lost, and a run ends or says what it waits for", () => {
   const counts = { questions: 0, notes: 0, redos: 0, pauses: 0, changes: 0, stale: 0, waits: 0, late: 0 };
   forSeeds(300, (random) => {
-    const run = runOf(randomWorkflow(random, true));
+    const run = runOf(fullWorkflow(random));
     const judge = listeningReferee(run, counts);
     const accepted = (request) => assert.equal(judge.submit(request), undefined, JSON.stringify(request));
     const doneSteps = () => [...run.nodes.values()].filter(isDone).map(({ id }) => id);

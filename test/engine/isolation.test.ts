@@ -62,10 +62,11 @@ test("a judge reads three held tries and merges one, while a failed try leaves o
     steps:
       - { id: try, for_each: [a, b, c], isolate: hold, writes: [idea.txt], retry: { max_attempts: 2 }, on_failure: skip, prompt_template: Try. }
       - { id: judge, depends_on: try, access: read, prompt_template: "{{ steps.try.diffs | join: '=====' }}" }
+      - { id: take, depends_on: judge, run: [wfe, merge, "{{ run.id }}", "try[{{ steps.judge.data.best }}]"] }
     `,
   );
   const run = await outcomeOf(box, ["run", "best"]);
-  expect(run, run.stderr).toMatchObject({ exit: 0, changed: [] });
+  expect(run, run.stderr).toMatchObject({ exit: 0, changed: ["idea.txt"] });
   expect(agent.callsOf("judge")[0].brief).toMatch(/\+first[\s\S]*=====[\s\S]*\+second[\s\S]*=====/);
   expect(agent.callsOf("judge")[0].brief).not.toMatch(/\+junk|\+third/);
   expect(agent.callsOf("try[1]")[1].brief).toMatch(/junk\.txt[\s\S]*none of its changes were kept/);
@@ -74,8 +75,12 @@ test("a judge reads three held tries and merges one, while a failed try leaves o
     expect.stringContaining("+third"),
     expect.stringContaining("not been merged"),
   ]);
-  expect(box.git(["status", "--porcelain"])).toBe("");
+  expect(box.git(["status", "--porcelain"])).toBe("?? idea.txt");
   expect(treesLeft(box)).toEqual([]);
+
+  const second = await box.wfe(["merge", "best", "try[0]"]);
+  expect([second.status, second.stdout + second.stderr]).toEqual([1, expect.stringContaining("idea.txt")]);
+  expect(box.read("idea.txt")).toBe("second\n");
 });
 
 test("an isolated workflow keeps its tree through a question and a kill, and its commit arrives with the merge", async () => {

@@ -4,7 +4,7 @@ import { isolatingNodes, nodesLackingTree } from "../../core/isolated-trees.ts";
 import { sharedDirectoryOf, workingDirectoryOf } from "../../core/step-tree-queries.ts";
 import { usageOf } from "../../core/token-usage.ts";
 import { words } from "../../messages/localization.ts";
-import { explain, isInterruption } from "../../messages/wfe-error.ts";
+import { asWfeError, explain, isInterruption } from "../../messages/wfe-error.ts";
 import type { AttemptContext, AttemptRequest } from "../../steps/attempt-input-types.ts";
 import { attemptIn } from "../../steps/other-tree.ts";
 import { perform, performKind } from "../../steps/perform-attempt.ts";
@@ -12,7 +12,10 @@ import type { RunStore } from "../../store/store.ts";
 import { IsolatedWorkspace } from "./isolated-workspace.ts";
 import { SharedWorkspace } from "./shared-workspace.ts";
 
-const NOT_CAPTURED = words("The step's isolated tree cannot be read any more: ", "已无法读取该步骤的独立工作树：");
+const NOT_CAPTURED = words(
+  "The step's work is lost, because git cannot read its isolated tree any more. A step must leave .git in place.",
+  "git 已无法读取该步骤的独立工作树，因此它的成果已丢失。步骤不得删除或破坏 .git。",
+);
 
 /** A cancel, a skip or a reset takes a step's tree away. Its attempt must then not go on in the tree around it. */
 async function performInTree(attempt: AttemptContext): Promise<AttemptResult> {
@@ -51,7 +54,7 @@ export async function performIsolated(store: RunStore, request: AttemptRequest):
   } catch (error) {
     // Only what was captured is merged, so the step must not complete without that.
     const { language } = store.run;
-    const text = NOT_CAPTURED[language] + explain(error, language);
+    const text = `${NOT_CAPTURED[language]}\n${asWfeError(error).what[language]}`;
     return { ...(isInterruption(error) ? { end: "interrupted" } : resultOfText("crashed", text)), ...usageOf(result) };
   }
 }
