@@ -16,7 +16,7 @@ import { mergeChange, type TreeState } from "../workspace/tree-state.ts";
 import type { CheckpointChange } from "../workspace/workspace.ts";
 import { writeAsEngine } from "./engine-writes.ts";
 import { readWorkIn } from "./run-work.ts";
-import { branchSwitch, currentCheckpoint } from "./take-checkpoint.ts";
+import { branchSwitch, currentCheckpoint, lastRecordedCheckpoint, shareLastCheckpoint } from "./take-checkpoint.ts";
 import { workspaceOf } from "./write-journal.ts";
 
 /** The code of the error that stops a merge which another process has made, or which has to wait after all. */
@@ -50,6 +50,12 @@ export class IsolatedWorkMerge {
       MERGE_NOT_DUE,
       words(`The work of "${step}" is no longer waiting to be merged.`, `「${step}」的成果已不再等待合并。`),
     );
+  }
+
+  /** Undefined if the target was last seen on another branch. */
+  get targetAsRecorded(): Checkpoint | undefined {
+    const recorded = lastRecordedCheckpoint(this.#store.run, this.target);
+    return recorded && !branchSwitch(this.#store.run, this.target, recorded) ? recorded : undefined;
   }
 
   targetNow(): Promise<Checkpoint> {
@@ -89,6 +95,7 @@ export class IsolatedWorkMerge {
       return [request];
     };
     await writeAsEngine(store, target, { ...change, span, left, reflog: `wfe: merge ${request.step}`, onBegin });
+    shareLastCheckpoint(store, target);
   }
 
   /** For a target that has no files now. It is restored from its history when a step needs it. */

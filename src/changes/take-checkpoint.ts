@@ -66,10 +66,17 @@ async function observe(context: RunAndPath, baseline: GitBaseline, notBefore: nu
 export const currentCheckpoint = async (context: RunAndPath, baseline: GitBaseline): Promise<Checkpoint> =>
   (await observe(context, baseline, 0)).checkpoint;
 
-/** For a tree whose first checkpoint has just been recorded: its first attempt need not look again. */
-export function shareCheckpoint(context: RunAndPath, baseline: GitBaseline, checkpoint: Checkpoint): void {
-  const [now, seq] = [performance.now(), historyFor(context.run, baseline)?.seq];
-  observationsOf(context).set(baseline.root, { checkpoint, beganAt: now, endedAt: now, seq });
+/** The working tree as it was last recorded. Undefined before the first checkpoint. */
+export function lastRecordedCheckpoint(run: Run, baseline: GitBaseline): Checkpoint | undefined {
+  const last = historyFor(run, baseline)?.checkpoints.at(-1);
+  return last && { branch: last.branch, head: last.head, index: last.index, tree: last.tree };
+}
+
+/** Call this when the engine has just made or written a tree, and recorded it. An attempt that starts now shares that. */
+export function shareLastCheckpoint(context: RunAndPath, baseline: GitBaseline): void {
+  const [checkpoint, seq] = [lastRecordedCheckpoint(context.run, baseline), historyFor(context.run, baseline)?.seq];
+  if (checkpoint)
+    observationsOf(context).set(baseline.root, { checkpoint, beganAt: 0, endedAt: performance.now(), seq });
 }
 
 /** Checkpoints must reach the journal in the order in which they were taken, whichever process takes them. */

@@ -98,11 +98,13 @@ export function nextActions(run: Run, driver: DriverSchedulingInput): NextAction
   const { at, executing = [], defaultJobs, maxStarts = Infinity, maxEvaluations, outageRetries } = driver;
   const running = runningNodes(run);
   const check = running.filter((node) => node.progress.claim && !isWfeOwned(node));
+  const merge = dueMerges(run);
   const open = new Set(running.map(({ progress }) => progress.attempt?.serial));
   const stop = executing.filter((serial) => !open.has(serial));
 
   const jobs = defaultJobs === undefined ? Infinity : (run.options.jobs ?? defaultJobs);
-  const usedJobs = running.filter(isWfeOwned).length + check.length + stop.length;
+  // A step keeps its job until it is merged, or the next one would start without its work and conflict for nothing.
+  const usedJobs = running.filter(isWfeOwned).length + check.length + stop.length + merge.length;
   const freeJobs = driver.sharesTree && stop.length > 0 ? 0 : Math.min(jobs - usedJobs, maxStarts);
   const ready = otherDriver(run, driver.owner, driver) ? [] : readyNodes(run);
   const start = takeDue(ready, freeJobs, at, driver.canRun);
@@ -113,7 +115,7 @@ export function nextActions(run: Run, driver: DriverSchedulingInput): NextAction
     evaluate: evaluate.due,
     start: start.due,
     check,
-    merge: dueMerges(run),
+    merge,
     stop,
     resume: outage ? outage.resume : undefined,
     wakeAt: Math.min(evaluate.wakeAt, start.wakeAt, outage ? outage.wakeAt : NEVER),

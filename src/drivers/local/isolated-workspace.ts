@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { IsolatedWorkMerge } from "../../changes/merge-isolated-work.ts";
 import { closingOf, spanOf } from "../../changes/open-spans.ts";
-import { branchSwitch, shareCheckpoint, withCheckpoint } from "../../changes/take-checkpoint.ts";
+import { branchSwitch, shareLastCheckpoint, withCheckpoint } from "../../changes/take-checkpoint.ts";
 import { withFreeFolder } from "../../changes/tree-pool.ts";
 import { freshCheckpoint, workspaceOf } from "../../changes/write-journal.ts";
 import { type AttemptResult, resultOfText } from "../../core/attempt-result.ts";
@@ -100,7 +100,7 @@ export class IsolatedWorkspace implements Workspace {
       const request = { type: "isolate", step: owner.id, serial, from, position, folder } as const;
       if (store.change((submit) => submit(request), false)) return { end: "interrupted" };
       const { baseline } = workingDirectoryOf(store.run, this.#user);
-      if (baseline?.root === root && !kept) shareCheckpoint(store, baseline, from);
+      if (baseline?.root === root && !kept) shareLastCheckpoint(store, baseline);
       return undefined;
     });
   }

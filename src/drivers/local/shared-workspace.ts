@@ -43,14 +43,22 @@ export class SharedWorkspace implements Workspace {
 
   async merge(change: CheckpointChange): Promise<string[]> {
     const merge = await mergeOf(this.#store, this.#node);
-    const { planUntilUnchanged } = await import("../../workspace/live-write.ts");
-    return planUntilUnchanged(async () => {
-      this.#seen = await merge.targetNow();
-      const planned = await merge.plan(this.#seen, change);
+    const { isTreeChanged, planUntilUnchanged } = await import("../../workspace/live-write.ts");
+    const mergeInto = async (state: Checkpoint): Promise<string[]> => {
+      this.#seen = state;
+      const planned = await merge.plan(state, change);
       if ("conflicts" in planned) return planned.conflicts;
       await this.restore(planned.state);
       return [];
-    });
+    };
+    // The write checks the files that it touches, so a plan for the recorded state mostly saves a look at the whole tree.
+    const recorded = merge.targetAsRecorded;
+    try {
+      if (recorded && (await mergeInto(recorded)).length === 0) return [];
+    } catch (error) {
+      if (!isTreeChanged(error)) throw error;
+    }
+    return planUntilUnchanged(async () => mergeInto(await merge.targetNow()));
   }
 
   /** It writes only what differs from the state last seen, so it keeps what the user has done elsewhere since. */
