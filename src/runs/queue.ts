@@ -72,9 +72,6 @@ async function finishForDeadDriver(store: RunStore): Promise<void> {
   beginOperation(store, "drive");
   await recover(store);
   if (lacksLastCheckpoint(store.run)) await atRunEnd(store);
-  store.change((submit) => {
-    if (store.run.driver && !hasDriver(store.run)) submit({ type: "configure", setting: { driver: null } });
-  }, false);
 }
 
 const elsewhereWords = ({ path, run }: RunStore): Localized =>

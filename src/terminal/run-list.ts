@@ -17,7 +17,9 @@ export const needsUser = (run: RunSummary): boolean => NEEDING_USER.includes(run
 
 function whyWaiting(run: RunSummary, language: Language): string {
   const questions = run.questions.join(", ");
-  if (run.queue_reason) return run.queue_reason.replaceAll("\n", " ");
+  // Most remedies are too long for one line, and `wfe show` has them.
+  const [cause, ...remedies] = run.queue_reason?.split("\n") ?? [];
+  if (cause) return run.display_status === "idle" ? [cause, ...remedies].join(" ") : cause;
   if (run.reason) return run.reason;
   if (questions) return words(`Waiting for an answer to ${questions}`, `等待答复 ${questions}`)[language];
   const [asking, step] = [run.approvals.join(", "), run.current_step];

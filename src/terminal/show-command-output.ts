@@ -63,9 +63,13 @@ function heading({ path, run, history, summary, language, columns }: RunPageData
     ...usageSpans(run, language),
   ]);
   const inputs = Object.entries(run.inputs).flatMap(([name, value]) => factRow(name, oneLine(value, 400)));
+  const worktreeToCome = words(`a worktree of ${run.cwd}, made at its start`, `${run.cwd} 的独立工作树，开始时创建`);
   const facts = [
     ...factRow(words("Created", "创建于")[language], run.createdAt.slice(0, 19).replace("T", " ")),
-    ...factRow(words("Works in", "工作目录")[language], run.cwd),
+    ...factRow(
+      words("Works in", "工作目录")[language],
+      run.queue?.start?.worktree ? worktreeToCome[language] : run.cwd,
+    ),
     ...factRow(words("Branch", "分支")[language], summary?.branch ?? branchOf(run)?.branch),
     ...factRow(words("Files", "文件")[language], history.length > 0 ? runFolder(path) : ""),
   ];

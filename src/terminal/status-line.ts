@@ -16,7 +16,7 @@ const MAX_STEPS = 2;
 const MAX_NAME = 24;
 
 /** Runs that were left long ago must not push out a run that is running. */
-const ORDER: RunDisplayStatus[] = ["question", "approval", "running", "paused", "idle", "queued"];
+const ORDER: RunDisplayStatus[] = ["question", "approval", "running", "paused", "idle"];
 
 /** The steps that the run's state is about: those that ask, have stopped the run, or are running; else the next step. */
 function stepsOf(run: Run, state: RunDisplayStatus): StepNode[] {
@@ -50,11 +50,14 @@ function runText(summary: RunSummary, language: Language): string {
   return parts.filter(Boolean).join(" ");
 }
 
-/** `runs` are newest first. */
+/** `runs` are newest first. Those that wait for their turn are only counted. */
 export function statusLine(runs: RunSummary[], language: Language): string {
-  const ordered = runs.toSorted((a, b) => ORDER.indexOf(a.display_status) - ORDER.indexOf(b.display_status));
+  const ordered = runs
+    .filter((run) => run.display_status !== "queued")
+    .sort((a, b) => ORDER.indexOf(a.display_status) - ORDER.indexOf(b.display_status));
   const parts = ordered.slice(0, MAX_RUNS).map((run) => runText(run, language));
-  const more = runs.length - parts.length;
+  const [more, queued] = [ordered.length - parts.length, runs.length - ordered.length];
   if (more > 0) parts.push(words(`${more} more`, `另有 ${more} 个`)[language]);
+  if (queued > 0) parts.push(words(`${queued} queued`, `${queued} 个排队中`)[language]);
   return `wfe ${parts.join(" · ")}`;
 }

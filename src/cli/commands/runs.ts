@@ -7,7 +7,7 @@ import { runName } from "../../store/paths.ts";
 import { oneOf } from "../argument-and-stdin-readers.ts";
 import { type CliCommand, type CommandInvocation, JSON_FLAG } from "../command-types.ts";
 
-const STATUSES: RunStatus[] = ["running", "paused", "completed", "failed"];
+const STATUSES: (RunStatus | "queued")[] = ["running", "queued", "paused", "completed", "failed"];
 const DEFAULT_LIMIT = 20;
 
 function filterOf({ args: [text = ""], flags }: CommandInvocation): (run: RunSummary) => boolean {
@@ -16,7 +16,7 @@ function filterOf({ args: [text = ""], flags }: CommandInvocation): (run: RunSum
     .flatMap((typed) => typed.split(",").map((word) => oneOf(STATUSES, word, "--status")));
   const sought = text.toLowerCase();
   return (run) =>
-    (statuses.length === 0 || statuses.includes(run.status)) &&
+    (statuses.length === 0 || statuses.includes(run.status) || (run.queued && statuses.includes("queued"))) &&
     (!flags.has("here") || isInCurrentDirectory(run)) &&
     [runName(run.path), ...Object.values(run.inputs)].some((each) => each.toLowerCase().includes(sought));
 }

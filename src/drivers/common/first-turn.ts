@@ -5,6 +5,7 @@ import type { Run } from "../../core/run.ts";
 import { baselineWithNotices } from "../../steps/start-notices.ts";
 import { cwdOf } from "../../store/run-context.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
+import { repositoryAt } from "../../workspace/find-repository.ts";
 import { tryGit } from "../../workspace/git.ts";
 
 /** Call this inside `RunStore.change`. It records nothing if nothing changes. */
@@ -38,6 +39,14 @@ export async function prepareFirstTurn(store: RunStore): Promise<void> {
     if (queue?.start)
       submit({ type: "configure", setting: { worktree, cwd, baseline, queue: { ...queue, start: undefined } } });
   });
+}
+
+/** For a cancelled run whose worktree a kill or a fault has left half made. No step has worked in it. */
+export async function discardPlannedWorktree({ run }: RunStore): Promise<void> {
+  const worktree = run.queue?.start?.worktree;
+  if (typeof worktree !== "object" || !repositoryAt(worktree.repository)) return;
+  await (await import("../../workspace/worktree.ts")).removeWorktree(worktree, { force: true });
+  await tryGit({ root: worktree.repository }, ["branch", "--delete", "--force", worktree.branch]);
 }
 
 /** For a run that an agent or Temporal takes over, so that the queue and `resume --all` leave it alone from now on. */

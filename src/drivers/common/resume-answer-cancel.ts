@@ -151,5 +151,7 @@ export async function cancelRun(store: RunStore, reason?: string): Promise<boole
     return run.seq === before ? undefined : reapAll;
   });
   await reap?.();
+  if (reap && store.run.queue?.start?.worktree && !isDriven(store.run))
+    await (await import("./first-turn.ts")).discardPlannedWorktree(store);
   return reap !== undefined;
 }

@@ -11,10 +11,11 @@ import { WfeError } from "../../messages/wfe-error.ts";
 import { cwdOf } from "../../store/run-context.ts";
 import { RunStore } from "../../store/store.ts";
 import { localSummary } from "../../views/run-summary.ts";
+import { repositoryAt } from "../../workspace/find-repository.ts";
 import { tryGit } from "../../workspace/git.ts";
 import { type GitStatus, readStatus } from "../../workspace/git-status.ts";
 import { textOfBytes } from "../../workspace/path-bytes.ts";
-import { now } from "../common/attempt-owner.ts";
+import { isDriven, now } from "../common/attempt-owner.ts";
 import { forgetQueued, markedRuns } from "../common/queue-folder.ts";
 
 /** An obstacle is stored in the journal, and only its first files are shown. */
@@ -50,7 +51,7 @@ export class QueueRivals {
       if (other !== path) this.#refresh(other);
     for (const other of marked) {
       const ended = this.#others.get(other)?.run;
-      if (ended && isFinished(statusOf(ended)) && !ended.driver && !lacksLastCheckpoint(ended)) forgetQueued(other);
+      if (ended && isFinished(statusOf(ended)) && !isDriven(ended) && !lacksLastCheckpoint(ended)) forgetQueued(other);
     }
     const others = [...this.#others.values()].map(({ run }) => rivalOf(run, treeOf(run), now()));
     return [rivalOf(run, tree, now()) as QueuedRival, others];
@@ -60,7 +61,7 @@ export class QueueRivals {
   async obstacleInFiles(): Promise<QueueObstacle | undefined> {
     const { run } = this.#store;
     const root = treeOf(run);
-    const status = root && run.queue?.start?.head !== null && (await readStatus({ root }).catch(ignoreOurs));
+    const status = root && repositoryAt(root) && (await readStatus({ root }).catch(ignoreOurs));
     if (!status) return undefined;
     const branch = run.queue?.start?.branch;
     if (branch && branch !== status.branch) return { kind: "branch", branch };
