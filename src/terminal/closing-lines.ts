@@ -3,11 +3,10 @@ import { stepValuesOf } from "../brief/step-scope.ts";
 import { runCostOf } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
-import { heldNodes } from "../core/merges.ts";
 import { type OpenQuestion, openQuestions } from "../core/questions.ts";
-import type { Run, StepNode } from "../core/run.ts";
+import type { Run } from "../core/run.ts";
 import { isFinished, reasonOf, statusOf, waitsForAnswer } from "../core/run-status.ts";
-import { kindOf, nodeOf } from "../core/step-tree-queries.ts";
+import { nodeOf } from "../core/step-tree-queries.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { oneLine, printable, shellWord } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
@@ -32,7 +31,9 @@ function askedWords(path: string, run: Run, open: OpenQuestion): Localized {
   const { question, details } = referralParts(text.text);
   const asked = questionWords({ ...open, text: { text: question } }, reference);
   const indented = details.map(({ text }) => `  ${printable(text)}`.trimEnd()).join("\n");
-  return indented ? joinWords([words(indented, indented), asked], "\n\n") : asked;
+  const step = oneLine(open.step);
+  const found = words(`\nWhat the check of ${step} found:\n${indented}`, `\n${step} 的核验结果：\n${indented}`);
+  return indented ? joinWords([found, asked], "\n\n") : asked;
 }
 
 /** For a view that cannot ask: the questions that these events have opened, unless the closing lines are about to give them. */
@@ -71,23 +72,6 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
   return [idle, remedies ?? words(`Go on with: ${command}`, `继续：${command}`), ...questions];
 }
 
-/** The work that waits for `wfe merge`. Once one of a `for_each`'s instances is merged, the others are passed over. */
-export function heldWorkLines(path: string, run: Run): Localized[] {
-  const isPassedOver = ({ group: { parent, nodes } }: StepNode): boolean =>
-    parent !== undefined &&
-    kindOf(parent) === "each" &&
-    nodes.some(({ progress }) => progress.isolation?.outcome === "merged");
-  const held = heldNodes(run).filter((node) => !isPassedOver(node));
-  if (!held[0]) return [];
-  const [ids, target] = [idList(held), `${runArgument(path)} ${shellWord(held[0].id)}`];
-  return [
-    words(
-      `Held, and not merged: ${ids}\nSee it: wfe diff ${target}\nTake it: wfe merge ${target}`,
-      `已保留，尚未合并：${ids}\n查看：wfe diff ${target}\n采用：wfe merge ${target}`,
-    ),
-  ];
-}
-
 /** The notes that no agent was given, with the redo. */
 export const unseenNoteLines = (path: string, run: Run): Localized[] => unseenNotesWords(run, runReference(path));
 
@@ -120,7 +104,6 @@ function whereToLook(path: string, run: Run): Localized[] {
 /** Where the work is and where to read more, for a run that ended or paused without being interrupted. */
 export const closingWords = (path: string, run: Run): Localized[] => [
   ...unseenWarnings(run),
-  ...heldWorkLines(path, run),
   ...unseenNoteLines(path, run),
   ...whereToLook(path, run),
 ];

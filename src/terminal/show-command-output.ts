@@ -21,7 +21,6 @@ import { attemptFiles } from "../views/attempts-json.ts";
 import { evidenceWords } from "../views/evidence-json.ts";
 import { noteViews } from "../views/notes-json.ts";
 import { branchOf, stepStates } from "../views/run-status-queries.ts";
-import { heldWorkLines } from "./closing-lines.ts";
 import { referralDetailLines, referralParts } from "./referral-text.ts";
 import { isolationSpan, leftUncommittedSpan, stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { dotted, fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
@@ -205,7 +204,6 @@ export function runPage(page: RunPageData): StyledLine[] {
     ...evidenceWords(run, summary, MAX_LISTED),
     ...(summary ? summaryWords(summary, runReference(path), MAX_LISTED) : []),
   ];
-  lines.push(...heldWorkLines(path, run));
   const summaryBlock = lines.flatMap((line) => line[language].split("\n").map((text) => [span(text)]));
   const blocks = [heading(page), ...steps, ...discarded, ...noteBlocks(page)];
   // A blank line separates two blocks, unless each is a single line.

@@ -15,15 +15,15 @@ test.skipIf(!hasTmux)(
     const { status, stderr } = await box.wfe(["run", "t"], { env: { WFE_LANG: "zh" } });
     expect(status).toBe(3);
     expect(stderr.match(/\+# line/g)).toHaveLength(250);
-    expect(stderr).toMatch(/expected old\n\n等待审批 fix：sh check.sh 只有.*\n批准：wfe approve /);
+    expect(stderr).toMatch(/expected old\n.*\n\n等待审批 fix：sh check.sh 只有.*\n批准：wfe approve /);
 
     const screen = await terminal(box);
     screen.enter('WFE_LANG=en wfe resume; echo "exit=$?"');
     const asked = await screen.shows("fix [y/n]");
     expect(asked).toContain("+# line 250\n  +grep -q new value");
-    expect(screen.coloured()).toContain("\u001b[32m  +grep -q new value");
+    expect(screen.coloured()).toContain("\u001b[31m  -grep -q old value");
     screen.enter("y");
-    expect(await screen.shows("exit=0")).toMatch(/Accepted by you/i);
+    expect(await screen.shows("exit=0")).toContain("Accepted by a person: the change to check.sh");
     screen.close();
   },
 );
@@ -40,7 +40,7 @@ test("a conflict, a merge and held work show in wfe show and at the run's end", 
 
   const { stderr } = await box.wfe(["run", "t"]);
 
-  expect(stderr).toMatch(/Held, and not merged: idea\n.*\nTake it: wfe merge run_t_\w+ idea/);
+  expect(stderr).toMatch(/conflicts in list.txt.*Held, .*: idea\n/s);
   const { stdout } = await box.wfe(["show", "run_t"]);
   for (const text of ["a · completed · merged", "idea · completed · held", "Not merged, for a conflict in: list.txt"])
     expect(stdout).toContain(text);
