@@ -89,6 +89,8 @@ export interface StepEvent {
     | "interrupted"
     | "withdrawn"
     | "skipped"
+    | "merged"
+    | "conflicted"
     | "retry"
     | "goto"
     | "pause"
@@ -103,6 +105,8 @@ export interface StepEvent {
   choices?: string[];
   /** For a `goto`: the step that the run goes back to. */
   target?: string;
+  /** For `conflicted`: the files in which an isolated step's work conflicts. */
+  files?: string[];
   costUsd?: number;
   tokens?: Tokens;
 }
@@ -117,6 +121,8 @@ export interface DriveOptions extends Where {
   maxCostUsd?: number;
   /** The most access that any step gets. */
   access?: Access;
+  /** Shell text to run in each new tree, in place of the template's `setup`. */
+  setup?: string;
   /** Stops the agents and keeps the run, which can then be resumed. */
   signal?: AbortSignal;
   /** Called once the event is on disk. If it throws, the run is stopped as by `signal`, and the call rejects. */
@@ -146,9 +152,11 @@ export interface Evidence {
 export interface RunResult extends Evidence {
   /** The run file. It names the run in `resume`, `follow` and the commands. */
   path: string;
-  /** It is `running` only if `signal` stopped the driver. */
+  /** It is `running` only with `queue`, or if `signal` stopped the driver. */
   status: "running" | "paused" | "completed" | "failed";
-  /** Why the run is paused or failed. */
+  /** The run waits for its turn. */
+  queued: boolean;
+  /** Why the run is paused, failed or queued. */
   reason: string | null;
   /** Null where no attempt's cost is known. */
   costUsd: number | null;
@@ -176,7 +184,18 @@ export interface RunResult extends Evidence {
 /** Runs a template until it ends or pauses. A failed run is a result, not an exception. */
 export function run(
   template: string | Template,
-  options?: DriveOptions & { inputs?: Record<string, string>; cwd?: string },
+  options?: DriveOptions & {
+    inputs?: Record<string, string>;
+    cwd?: string;
+    /** Works on a branch and in a tree of its own. `merge` brings the work in. */
+    worktree?: boolean;
+    /**
+     * Returns at once, and leaves the run to a background process, which starts it when its turn comes. That process has
+     * none of your functions, so `providers`, `onEvent` and `signal` are refused: use `follow`. With `wait`, it outlasts a
+     * usage limit.
+     */
+    queue?: boolean | { wait?: boolean };
+  },
 ): Promise<RunResult>;
 
 /** Goes on with a run. `answers` settles questions and approvals first, by step id. */
@@ -197,6 +216,9 @@ export function resume(
     >;
   },
 ): Promise<RunResult>;
+
+/** Goes on in the background with every run that is queued or whose unattended driver has died. Both lists hold paths. */
+export function resumeAll(options?: Where & { wait?: boolean }): Promise<{ resumed: string[]; failed: string[] }>;
 
 /** Starts a new run with the template, inputs, options and folder of an earlier one. What is given here replaces those. */
 export function rerun(run: string, options?: DriveOptions & { inputs?: Record<string, string> }): Promise<RunResult>;
@@ -244,6 +266,8 @@ export function summary(
       uncommitted: { path: string; reason: string }[];
       /** What others changed meanwhile. */
       outside: string[];
+      /** The steps whose work waits for `merge`. */
+      held: string[];
     })
   | null
 >;
@@ -266,6 +290,29 @@ export function undo(
   steps: string[];
   /** The files that are not taken back in full. */
   kept: { path: string; reason: string }[];
+}>;
+
+/**
+ * Merges a finished run's branch into the current branch of `cwd`, or of the folder that it was started in, and removes its
+ * tree and branch. With `step`, it brings that step's held work into the run's tree. With `resolve`, an agent resolves
+ * conflicts first, in a run that this call drives. A conflict is a result and a refusal throws; neither changes anything.
+ */
+export function merge(
+  run: string,
+  options?: Pick<DriveOptions, keyof Where | "providers" | "signal"> & {
+    step?: string;
+    resolve?: boolean;
+    cwd?: string;
+  },
+): Promise<{
+  /** `resolving`: the run `resolver` has stopped before its end. */
+  outcome: "merged" | "already-merged" | "conflict" | "resolving";
+  /** The files that the merge changed, or those that conflict. */
+  files: string[];
+  branch?: string;
+  into?: string;
+  commit?: string;
+  resolver?: string;
 }>;
 
 export interface Figures {

@@ -11,10 +11,12 @@ import { chooseLanguage, type Localized, withoutRepeats, words } from "../messag
 import { noteFateWords, unseenNotesWords } from "../messages/notes.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
-import { driveRun, type UnattendedOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
+import { driveRun, handOverRun, type UnattendedOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { refreshRun, waitAndRefresh } from "../runs/follow.ts";
 import { inputsOf } from "../runs/given-inputs.ts";
+import { mergeRun } from "../runs/merge.ts";
 import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
+import { queueEntryFor, resumeAll as resumeAllRuns } from "../runs/queue.ts";
 import { createRerun } from "../runs/rerun.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { patchOfRun } from "../runs/run-patch.ts";
@@ -51,14 +53,16 @@ async function libraryContextOf(options: Api.DriveOptions): Promise<LibraryConte
 
 const usageError = (en: string, zh: string): WfeError => new WfeError("usage", words(en, zh));
 
-function runOptionsOf({ provider, model, jobs, maxCostUsd, access }: Api.DriveOptions): RunOptions {
+function runOptionsOf({ provider, model, jobs, maxCostUsd, access, setup }: Api.DriveOptions): RunOptions {
   if (jobs !== undefined && !(Number.isInteger(jobs) && jobs >= 1))
     throw usageError("jobs must be a whole number of at least 1.", "jobs 必须是不小于 1 的整数。");
   if (maxCostUsd !== undefined && !(Number.isFinite(maxCostUsd) && maxCostUsd >= 0))
     throw usageError("maxCostUsd must be a number of at least 0.", "maxCostUsd 必须是不小于 0 的数字。");
   if (access !== undefined && !ACCESS_LEVELS.includes(access))
     throw usageError("access must be read, edit or full.", "access 必须是 read、edit 或 full。");
-  return withoutUnset({ provider, model, jobs, maxCostUsd, access });
+  if (setup !== undefined && typeof setup !== "string")
+    throw usageError("setup must be a string.", "setup 必须是字符串。");
+  return withoutUnset({ provider, model, jobs, maxCostUsd, access, setup });
 }
 
 function checkedText(text: unknown): string {
@@ -106,6 +110,10 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
       };
     case "skipped":
       return { type: "skipped" };
+    case "merged":
+      return { type: "merged" };
+    case "conflicted":
+      return { type: "conflicted", files: event.files, text: event.pause };
     case "decided": {
       const { action } = event;
       if (action.action === "goto") return { type: "goto", target: action.target };
@@ -146,6 +154,13 @@ export const load: typeof Api.load = async (template, options = {}) => {
   return { name, description: workflow.description, path, inputs, steps: workflow.steps.map((step) => step.id) };
 };
 
+async function resultOf(store: RunStore): Promise<Api.RunResult> {
+  const { status, queued, reason, queue_reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
+  const evidence = evidenceJson(store.run, await summaryOrWarning(store));
+  const usage = { costUsd: cost_usd, ...(tokens && { tokens }) };
+  return { path: store.path, status, queued, reason: queue_reason ?? reason, ...usage, steps, ...evidence };
+}
+
 /** Closes the store, also if `driving` throws. */
 function driveAndReport(
   store: RunStore,
@@ -167,13 +182,17 @@ function driveAndReport(
     await driveRun(store, { ...driving(), signal: stop });
     listenerFailed.signal.throwIfAborted();
     for (const line of unseenNotesWords(store.run, runReference(store.path))) store.warn(line);
-    const { status, reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
-    const evidence = evidenceJson(store.run, await summaryOrWarning(store));
-    return { path: store.path, status, reason, costUsd: cost_usd, ...(tokens && { tokens }), steps, ...evidence };
+    return resultOf(store);
   });
 }
 
 export const run: typeof Api.run = async (template, options = {}) => {
+  const { worktree, queue, providers, onEvent, signal } = options;
+  if (queue && (providers || onEvent || signal))
+    throw usageError(
+      "A queued run goes on in another process, so it takes no providers, onEvent or signal.",
+      "排队的运行在另一个进程中执行，因此不能使用 providers、onEvent 或 signal。",
+    );
   const context = await libraryContextOf(options);
   const store = await createRun({
     ...context,
@@ -182,8 +201,14 @@ export const run: typeof Api.run = async (template, options = {}) => {
     cwd: resolve(options.cwd ?? "."),
     runOptions: runOptionsOf(options),
     driver: "local",
+    worktree: Boolean(worktree),
+    queue: queue ? queueEntryFor({ worktree, wait: queue !== true && queue.wait }) : undefined,
   });
-  return driveAndReport(store, options, () => ({ settings: context.settings }));
+  if (!queue) return driveAndReport(store, options, () => ({ settings: context.settings }));
+  return withOpenRun(store, async () => {
+    await handOverRun(store, { detach: true });
+    return resultOf(store);
+  });
 };
 
 export const resume: typeof Api.resume = async (reference, options = {}) => {
@@ -197,6 +222,11 @@ export const resume: typeof Api.resume = async (reference, options = {}) => {
     const answers = Object.entries(options.answers ?? {}).map(([step, given]) => requestOf(store, step, given));
     return { settings, resume: resumption, answers };
   });
+};
+
+export const resumeAll: typeof Api.resumeAll = async (options = {}) => {
+  const { home, warn } = await libraryContextOf(options);
+  return resumeAllRuns(home, { wait: options.wait, warn });
 };
 
 export const rerun: typeof Api.rerun = async (reference, options = {}) => {
@@ -257,8 +287,8 @@ export const summary: typeof Api.summary = (reference, options = {}) =>
   withCurrentRun(reference, options, async (store) => {
     const whole = await summaryOfRun(store.path, store.run);
     if (!whole) return null;
-    const { branch, commits, changed, uncommitted, outside } = whole;
-    return { branch, commits, changed, uncommitted, outside, ...evidenceJson(store.run, whole) };
+    const { branch, commits, changed, uncommitted, outside, held } = whole;
+    return { branch, commits, changed, uncommitted, outside, held, ...evidenceJson(store.run, whole) };
   });
 
 export const diff: typeof Api.diff = (reference, options = {}) =>
@@ -270,6 +300,16 @@ export const undo: typeof Api.undo = (reference, options = {}) =>
     const { files, commits, steps, kept } = await undoRun(store, { step, dryRun, redo });
     return { files, commits, steps, kept };
   });
+
+export const merge: typeof Api.merge = async (reference, options = {}) => {
+  const { home, settings, warn } = await libraryContextOf(options);
+  const { step, signal } = options;
+  const cwd = options.cwd === undefined ? undefined : resolve(options.cwd);
+  const drive = (resolver: RunStore): Promise<void> => driveRun(resolver, { settings, resume: {}, signal });
+  return withOpenRun(openRun(reference, warn, home), (store) =>
+    mergeRun(store, { step, resolve: options.resolve, cwd, drive }),
+  );
+};
 
 export const stats: typeof Api.stats = async (options = {}) => {
   const { home, warn } = await libraryContextOf(options);

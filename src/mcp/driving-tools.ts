@@ -6,17 +6,28 @@ import type { JsonValue } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { outsideNotice, readTicket, reportAttempt, resumeSession } from "../runs/agent-driven-runs.ts";
 import { createRun } from "../runs/create.ts";
-import { handOverRun } from "../runs/drive-or-hand-over.ts";
+import { handOverRun, type ResumeOptions, withoutUnset } from "../runs/drive-or-hand-over.ts";
 import { inputsOf } from "../runs/given-inputs.ts";
+import { languageOf } from "../runs/open.ts";
+import { queueEntryFor, resumeAll } from "../runs/queue.ts";
 import { createRerun, temporalOptionsOf } from "../runs/rerun.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import type { RunStore } from "../store/store.ts";
+import { runView } from "../views/status-json.ts";
 import { cwd, defineTool, inputs, RUNS_COMMANDS, run } from "./define-tool.ts";
 import { checkedQuestion, intendedData } from "./read-report.ts";
 
 function warnOfOutsideSteps({ run, warn }: RunStore): void {
   const notice = outsideNotice(run);
   if (notice) warn(notice);
+}
+
+const wait = z.boolean().optional().describe("In the queue: wait out a usage limit, and then go on");
+
+/** A run of the queue has a driver of its own, so nothing is dispatched to the client. */
+async function inBackground(store: RunStore, resume?: ResumeOptions): Promise<object> {
+  await handOverRun(store, { detach: true, resume });
+  return { ...runView(store, languageOf(store)), dispatch: [] };
 }
 
 export const DRIVING_TOOLS = [
@@ -28,19 +39,32 @@ export const DRIVING_TOOLS = [
       template: z.string().describe("A name from list, or a path"),
       inputs,
       cwd,
+      worktree: z.boolean().optional().describe('Work on a branch and in a tree of its own, which "merge" brings in'),
+      setup: z.string().optional().describe("A shell command to run in each new tree, in place of the template's"),
+      queue: z
+        .boolean()
+        .optional()
+        .describe(
+          "Only when the user asks for that: wfe carries the run out itself, in the background, when its turn comes. Nothing is dispatched to you",
+        ),
+      wait,
     },
     annotations: RUNS_COMMANDS,
-    async handle(call, { template, inputs, cwd = "." }) {
+    async handle(call, { template, inputs, cwd = ".", worktree, setup, queue, wait }) {
       const { warn } = call;
       const settings = await loadSettings(wfeHome(), warn);
       const created = await createRun({
         template,
         inputs: inputsOf(inputs),
         settings,
-        driver: "caller",
+        driver: queue ? "local" : "caller",
         cwd: resolve(cwd),
+        runOptions: withoutUnset({ setup }),
+        worktree,
+        queue: queue ? queueEntryFor({ worktree, wait }) : undefined,
         warn,
       });
+      if (queue) return call.withNewRun(created, (store) => inBackground(store));
       warnOfOutsideSteps(created);
       return call.withNewRun(created, (store) => call.nextActions(store));
     },
@@ -91,19 +115,32 @@ export const DRIVING_TOOLS = [
       cwd: z.string().optional().describe("Where the project is now, if it has moved"),
       from: z.string().optional().describe("Do this step again, with all that depends on it"),
       skip: z.array(z.string()).optional().describe("Steps to go on without"),
+      now: z.boolean().optional().describe("Start a queued run out of turn"),
     },
     annotations: RUNS_COMMANDS,
-    handle(call, { run, ...given }) {
+    handle(call, { run, now, ...given }) {
       const inputs = given.inputs && Object.fromEntries(inputsOf(given.inputs));
       const resume = { ...given, inputs, cwd: given.cwd === undefined ? undefined : resolve(given.cwd) };
-      return call.changeAndContinue(run, async (store) => {
-        if (await handOverRun(store, { resume })) return;
+      return call.withRun(run, async (store) => {
+        if (store.run.queue && !temporalOptionsOf(store.run))
+          return inBackground(store, { ...resume, queue: now ? { now } : undefined });
+        if (await handOverRun(store, { resume })) return call.nextActions(store);
         // A pause leaves the client's agents at work. Otherwise a resume means that the client has lost them.
         const keep = store.run.paused ? call.dispatches.claimed(store).map(serialOf) : [];
         await resumeSession(store, { ...resume, keep });
         warnOfOutsideSteps(store);
+        return call.nextActions(store);
       });
     },
+  }),
+  defineTool({
+    name: "resume_all",
+    title: "Resume the queue",
+    description:
+      "When the user asks for that, as after a restart: go on in the background with every run that is queued or whose unattended driver has died. Gives their paths.",
+    inputSchema: { wait },
+    annotations: RUNS_COMMANDS,
+    handle: (call, { wait }) => resumeAll(wfeHome(), { wait, warn: call.warn }),
   }),
   defineTool({
     name: "rerun",

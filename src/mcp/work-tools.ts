@@ -1,9 +1,11 @@
-// The tools that show a run's work and what it rests on, and that take it back.
+// The tools that show a run's work and what it rests on, and that merge it or take it back.
 
 import * as z from "zod";
-import { joinWords } from "../messages/localization.ts";
+import { joinWords, words } from "../messages/localization.ts";
+import { mergeWords } from "../messages/merge.ts";
 import { summaryWords } from "../messages/run-summary.ts";
 import { undoWords } from "../messages/undo.ts";
+import { mergeWithoutWaiting } from "../runs/merge-in-background.ts";
 import { languageOf } from "../runs/open.ts";
 import { summaryOfRun } from "../runs/run-changes.ts";
 import { patchOfRun } from "../runs/run-patch.ts";
@@ -12,6 +14,11 @@ import { runReference } from "../store/paths.ts";
 import { evidenceJson, evidenceWords } from "../views/evidence-json.ts";
 import { summaryJson } from "../views/summary-json.ts";
 import { defineTool, READS, RUNS_COMMANDS, run } from "./define-tool.ts";
+
+const RESOLVING = words(
+  'The run in "resolver" resolves the conflicts in the background, and the branch is then merged. Follow it with "status", and once it has ended call "merge" again to learn the outcome.',
+  '"resolver" 所指的运行正在后台解决冲突，随后分支会被合并。可用 "status" 查看进展；它结束后，再次调用 "merge" 即可得知结果。',
+);
 
 export const WORK_TOOLS = [
   defineTool({
@@ -75,5 +82,28 @@ export const WORK_TOOLS = [
         return { ...result, message: joinWords(lines, "\n")[languageOf(store)] };
       });
     },
+  }),
+  defineTool({
+    name: "merge",
+    title: "Merge a run's work",
+    description:
+      'Only when the user asks for that: merge a finished run\'s branch into the current branch of the folder that it was started in, and remove its tree and branch. On a conflict nothing changes, and "files" names those that conflict.',
+    inputSchema: {
+      run,
+      step: z.string().optional().describe("Instead bring this step's held work into the run's tree"),
+      resolve: z
+        .boolean()
+        .optional()
+        .describe('On a conflict, wfe starts the run "resolver" in the background, and merges once that has completed'),
+    },
+    annotations: RUNS_COMMANDS,
+    shortens: true,
+    handle: (call, { run, step, resolve }) =>
+      call.withRun(run, async (store) => {
+        const result = await mergeWithoutWaiting(store, { step, resolve });
+        const isHandedOver = resolve && result.outcome === "resolving";
+        const lines = isHandedOver ? [RESOLVING] : mergeWords(runReference(store.path), result);
+        return { ...result, message: joinWords(lines, "\n")[languageOf(store)] };
+      }),
   }),
 ];

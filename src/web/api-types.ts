@@ -2,6 +2,7 @@
 import type { CheckRecord } from "../core/checks.ts";
 import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status.ts";
 import type { RunEvidence } from "../core/evidence.ts";
+import type { MergeResult } from "../core/merge-run.ts";
 import type { PauseRemedy } from "../core/pause-remedies.ts";
 import type { StopReason } from "../core/run-status.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
@@ -44,13 +45,17 @@ export interface RunRow {
   unpricedAttempts: number;
   /** How many files the latest commit step left uncommitted. Missing if it left none. */
   leftUncommitted?: number;
+  /** The branch into which the run's own has been merged. */
+  mergedInto?: string;
 }
 
 export interface RunList {
   /** The number of runs in each category, among those that match the search and the template. */
   counts: Record<RunCategory, number>;
-  sections: { name: RunCategory | "finished"; total: number; rows: RunRow[] }[];
+  sections: { name: RunCategory | "queued" | "finished"; total: number; rows: RunRow[] }[];
   templates: string[];
+  /** Some run may have lost its driver, or waits for a usage limit to end. */
+  offersResumeAll: boolean;
   /** While a large folder is read for the first time, the list holds only the latest of this many runs. */
   reading?: number;
   warnings: Localized[];
@@ -97,6 +102,8 @@ export interface AttemptRow
   > {
   /** The start of the report, for an attempt that did not complete. */
   gist?: string;
+  /** It worked in an isolated tree, and its work was dropped with that tree. */
+  isDiscarded?: true;
 }
 
 /** A note from the user, or their answer to `question`. Long texts are cut. */
@@ -128,6 +135,15 @@ export interface RunDetail extends Omit<RunRow, "reason"> {
   /** The dashboard's directory, in which a run that has none would be resumed. */
   dashboardCwd: string;
   branch?: string;
+  /** The directory whose current branch a merge goes into. */
+  startedIn?: string;
+  canMerge: boolean;
+  /** The run whose merge conflicts this one resolves. */
+  resolves?: string;
+  /** The run was queued, whether or not it waits now. */
+  isOfQueue: boolean;
+  /** It has not had its first turn in the queue. */
+  awaitsFirstTurn: boolean;
   /** The run's files are a copy of what a Temporal server holds, so the page asks for refreshed answers. */
   mirrored: boolean;
   canReload: boolean;
@@ -246,4 +262,10 @@ export interface ActionResponse {
   run: string;
   warnings: Localized[];
   note?: SentNote;
+  merge?: MergeResult;
+}
+
+export interface ResumeAllResponse extends Pick<ActionResponse, "warnings"> {
+  /** The names of the runs that go on. */
+  resumed: string[];
 }

@@ -112,7 +112,8 @@ export function routes(context: DashboardContext, lister: RunLister, token: stri
   );
 
   app.post("/api/runs", async (c) => c.json(await (await actions()).start(context, await bodyOf(c), languageOf(c))));
-  for (const name of ["answer", "reply", "tell", "pause", "resume", "rerun", "cancel", "undo"] as const) {
+  app.post("/api/resume-all", async (c) => c.json(await (await actions()).resumeAllRuns(context, await bodyOf(c))));
+  for (const name of ["answer", "reply", "tell", "pause", "resume", "rerun", "cancel", "undo", "merge"] as const) {
     app.post(`/api/runs/:run/${name}`, async (c) =>
       c.json(await (await actions())[name](run(c), await bodyOf(c), context)),
     );

@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
+import type { MergeResult } from "../core/merge-run.ts";
 import { userMessagesOf } from "../core/user-messages.ts";
 import type { Language } from "../core/workflow.ts";
 import { expandTilde } from "../files/paths.ts";
@@ -11,18 +12,23 @@ import { asWfeError, WfeError } from "../messages/wfe-error.ts";
 import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive-or-hand-over.ts";
 import { refreshRun } from "../runs/follow.ts";
+import { mergeWithoutWaiting } from "../runs/merge-in-background.ts";
 import { withOpenRun } from "../runs/open.ts";
+import { noQueueOnTemporal, queueEntryFor, resumeAll } from "../runs/queue.ts";
 import { createRerun, temporalOptionsOf } from "../runs/rerun.ts";
 import { type UndoOptions, undoRun } from "../runs/undo.ts";
 import { answerApproval, answerQuestion, cancelRun, pauseRun, tellRun } from "../runs/user-requests.ts";
 import { loadSettings } from "../settings/load-settings.ts";
 import { summarise } from "../store/listing.ts";
+import { runName } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
-import type { ActionResponse, SentNote, UndoPreview } from "./api-types.ts";
+import type { ActionResponse, ResumeAllResponse, SentNote, UndoPreview } from "./api-types.ts";
 import { type DashboardContext, templateFile } from "./find-run-or-template.ts";
 
 const name = z.string().min(1).optional();
 const budget = z.number().min(0).optional();
+/** Waits for an unavailable provider, instead of pausing. */
+const wait = z.boolean().optional();
 const inputs = z.array(z.tuple([z.string(), z.string()]));
 
 const START = z.strictObject({
@@ -30,7 +36,9 @@ const START = z.strictObject({
   inputs,
   cwd: z.string().default(""),
   worktree: z.boolean().optional(),
-  options: z.strictObject({ provider: name, model: name, maxCostUsd: budget }).default({}),
+  queue: z.boolean().optional(),
+  wait,
+  options: z.strictObject({ provider: name, model: name, setup: name, maxCostUsd: budget }).default({}),
 });
 /** Also resumes the run, if nothing drives it. */
 const goOn = z.boolean().default(false);
@@ -40,15 +48,19 @@ const ANSWER = QUESTION.extend({ approved: z.boolean(), comment: z.string().defa
 const REPLY = QUESTION.extend({ text: z.string() });
 const TELL = z.strictObject({ text: z.string(), from: z.string().optional(), goOn });
 /** Only the inputs that change, and the folder if the run's own is gone. */
-const RERUN = z.strictObject({ inputs: inputs.optional(), cwd: name });
-const RESUME = RERUN.extend({
+const CHANGES = z.strictObject({ inputs: inputs.optional(), cwd: name });
+const RERUN = CHANGES.extend({ queue: z.boolean().optional() });
+const RESUME = CHANGES.extend({
   from: z.string().optional(),
   skip: z.array(z.string()).optional(),
   reload: z.boolean().optional(),
-  /** Waits for an unavailable provider, instead of pausing again. */
-  wait: z.boolean().optional(),
+  wait,
+  /** Starts a queued run out of turn. */
+  now: z.boolean().optional(),
   options: z.strictObject({ maxCostUsd: budget }).optional(),
 });
+const RESUME_ALL = z.strictObject({ wait });
+const MERGE = z.strictObject({ step: z.string().optional(), resolve: z.boolean().optional() });
 const UNDO = z.strictObject({
   step: z.string().optional(),
   redo: z.boolean().optional(),
@@ -103,11 +115,12 @@ export function start(context: DashboardContext, body: unknown, language: Langua
       cwd: existingFolder(context, request.cwd),
       runOptions: request.options,
       worktree: request.worktree,
+      queue: request.queue ? queueEntryFor(request) : undefined,
       driver: "local",
       warn,
     });
   };
-  return act(create, (store) => handOverRun(store, { detach: true }));
+  return act(create, (store) => handOverRun(store, { detach: true, wait: request.wait }));
 }
 
 /** A run that cannot go on is only a warning here: the user's words are recorded, and must not be sent twice. */
@@ -157,28 +170,65 @@ export async function tell(path: string, body: unknown): Promise<ActionResponse>
 export const pause = (path: string): Promise<ActionResponse> => actOn(path, pauseRun);
 
 export function resume(path: string, body: unknown, context: DashboardContext): Promise<ActionResponse> {
-  const { inputs, cwd, wait, ...rest } = parseBody(RESUME, body);
+  const { inputs, cwd, wait, now, ...rest } = parseBody(RESUME, body);
   const options = { ...rest, inputs: inputs && Object.fromEntries(inputs), cwd: cwd && existingFolder(context, cwd) };
-  return actOn(path, (store) => handOverRun(store, { detach: true, resume: options, wait }));
+  return actOn(path, (store) => {
+    const queue = now && store.run.queue ? { now } : undefined;
+    return handOverRun(store, { detach: true, resume: { ...options, queue }, wait });
+  });
+}
+
+export async function resumeAllRuns({ home }: DashboardContext, body: unknown): Promise<ResumeAllResponse> {
+  const warnings: Localized[] = [];
+  const { resumed, failed } = await resumeAll(home, {
+    ...parseBody(RESUME_ALL, body),
+    warn: (each) => warnings.push(each),
+  });
+  if (resumed.length + failed.length === 0)
+    warnings.push(
+      words(
+        "No run has lost its driver. To resume a paused run, open it.",
+        "没有失去驱动进程的运行。要继续已暂停的运行，请打开它。",
+      ),
+    );
+  return { resumed: resumed.map(runName), warnings };
 }
 
 /** The response names the new run. */
 export async function rerun(path: string, body: unknown, context: DashboardContext): Promise<ActionResponse> {
-  const { inputs, cwd } = parseBody(RERUN, body);
+  const { inputs, cwd, queue } = parseBody(RERUN, body);
   const changes = { inputs: new Map(inputs), cwd: cwd && existingFolder(context, cwd) };
   // The earlier run's page already shows the warnings that opening it gives.
   return withOpenRun(
     RunStore.open(path, () => {}),
     (earlier) =>
       act(
-        async (warn) =>
-          createRerun(earlier, { ...changes, settings: await loadSettings(context.home, warn), driver: "local", warn }),
+        async (warn) => {
+          if (queue && temporalOptionsOf(earlier.run)) throw noQueueOnTemporal();
+          const entry = queue
+            ? queueEntryFor({
+                worktree: Boolean(earlier.run.worktree ?? earlier.run.queue?.start?.worktree),
+                wait: earlier.run.queue?.wait,
+              })
+            : undefined;
+          const settings = await loadSettings(context.home, warn);
+          return createRerun(earlier, { ...changes, settings, queue: entry, driver: "local", warn });
+        },
         (store) => handOverRun(store, { detach: true, temporal: temporalOptionsOf(earlier.run) }),
       ),
   );
 }
 
 export const cancel = (path: string): Promise<ActionResponse> => actOn(path, cancelRun);
+
+export async function merge(path: string, body: unknown): Promise<ActionResponse> {
+  const options = parseBody(MERGE, body);
+  let result: MergeResult | undefined;
+  const response = await actOn(path, async (store) => {
+    result = await mergeWithoutWaiting(store, options);
+  });
+  return { ...response, merge: result };
+}
 
 export function previewUndo(path: string, options: Pick<UndoOptions, "step" | "redo">): Promise<UndoPreview> {
   // The run's page already shows the warnings that opening it gives.

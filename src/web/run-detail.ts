@@ -1,10 +1,14 @@
 // One run, and one step's brief and report, as the run's page shows them.
+
+import { mergeStateOf } from "../changes/merge-branch-record.ts";
 import type { StepResult } from "../core/attempt-result.ts";
 import { isCommitStep } from "../core/commit-step.ts";
 import { loopKey, predictAction } from "../core/failure-policy.ts";
+import { runResolvedBy } from "../core/merge-run.ts";
 import { isHeld } from "../core/merges.ts";
 import { pauseRemedies } from "../core/pause-remedies.ts";
 import { openQuestionAt } from "../core/questions.ts";
+import { awaitsFirstTurn } from "../core/queue.ts";
 import { budgetOf, isOverBudget } from "../core/ready-steps.ts";
 import { redoSet } from "../core/reset-steps.ts";
 import type { Run, StepNode } from "../core/run.ts";
@@ -18,6 +22,7 @@ import { budgetWarnings, costWords } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import type { Localized } from "../messages/localization.ts";
 import { isTooLateForNote } from "../messages/notes.ts";
+import { queueWords } from "../messages/queue.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { refreshRun } from "../runs/follow.ts";
@@ -102,6 +107,16 @@ function attemptRow(attempt: DisplayedAttempt): AttemptRow {
   return { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, merge, gist };
 }
 
+function attemptRows({ isolatedTrees = [] }: Run, attempts: DisplayedAttempt[]): AttemptRow[] {
+  // The steps of an isolated workflow share a tree, which outlasts their failed attempts.
+  const ownSpans = isolatedTrees.flatMap(({ step, spans }) => spans.filter((span) => span.step === step));
+  const inOwnTree = new Set(ownSpans.map(({ serial }) => serial));
+  return attempts.map((attempt) => {
+    const hasFailed = attempt.end === "failed" || attempt.end === "crashed" || attempt.end === "rejected";
+    return { ...attemptRow(attempt), isDiscarded: (hasFailed && inOwnTree.has(attempt.serial)) || undefined };
+  });
+}
+
 /** Steps that a goto or a reload has removed from the run, and whose attempts remain. */
 function discardedSteps(run: Run, attempts: DisplayedAttempt[]): GraphStepWithStatus[] {
   return [...new Set(attempts.map(({ step }) => step))]
@@ -122,10 +137,17 @@ export async function runDetail(path: string, context: DashboardContext, asStore
   warnings.push(...budgetWarnings(run));
   const goneFolder = goneFolderOf(run);
   const attempts = attemptsOf(path, run);
+  const merge = mergeStateOf(path, run);
   const summary = summarise(path, run, attempts);
   return {
     ...runRow(summary),
-    reason: waitsForAnswer(run) ? undefined : reasonWords(run),
+    mergedInto: merge?.state === "merged" ? merge.into : undefined,
+    canMerge: merge?.state === "mergeable",
+    resolves: runResolvedBy(run),
+    startedIn: run.startedIn && shortPath(run.startedIn),
+    isOfQueue: Boolean(run.queue),
+    awaitsFirstTurn: awaitsFirstTurn(run),
+    reason: queueWords(run, summary.active) ?? (waitsForAnswer(run) ? undefined : reasonWords(run)),
     stop: reasonOf(run)?.kind,
     remedies: pauseRemedies(run, goneFolder).filter((remedy) => remedy.kind !== "answer"),
     cost: costWords(summary),
@@ -144,7 +166,7 @@ export async function runDetail(path: string, context: DashboardContext, asStore
     editableInputs: editableInputs(run),
     isCwdGone: goneFolder !== undefined,
     steps: [...runSteps(run), ...discardedSteps(run, attempts)],
-    attempts: attempts.map(attemptRow),
+    attempts: attemptRows(run, attempts),
     messages: messageRows(run, attempts),
     hasAgentStepsLeft: agentStepsLeft(run).length > 0,
     redoForNote: isTooLateForNote(run) ? stepToRedo(run)?.id : undefined,

@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
+import { mergeStateOf, readMergeRecord } from "../changes/merge-branch-record.ts";
 import { NEEDING_USER, type RunDisplayStatus, subjectOf } from "../core/display-status.ts";
 import { packageFolder, runsFolder } from "../files/paths.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
@@ -10,6 +11,7 @@ import { asWfeError } from "../messages/wfe-error.ts";
 import { refreshMirrors } from "../runs/list.ts";
 import { runFileNames } from "../store/find-run.ts";
 import { allRuns, type RunSummary, summarise } from "../store/listing.ts";
+import { readRun } from "../store/load-run.ts";
 import { runName } from "../store/paths.ts";
 import { statsOf } from "../views/stats.ts";
 import { parseSince } from "../views/stats-periods.ts";
@@ -51,7 +53,7 @@ export function runRow(summary: RunSummary): RunRow {
     state: summary.display_status,
     standing: summary.cancelled ? "failed" : summary.display_status,
     cancelled: summary.cancelled,
-    reason: summary.reason,
+    reason: summary.queue_reason?.split("\n", 1)[0] ?? summary.reason,
     step: summary.questions[0] ?? summary.approvals[0] ?? summary.current_step,
     completed: summary.completed_steps,
     total: summary.total_steps,
@@ -62,6 +64,17 @@ export function runRow(summary: RunSummary): RunRow {
     unpricedAttempts: summary.unpriced_attempts,
     leftUncommitted: summary.left_uncommitted,
   };
+}
+
+/** Only a merged run's own file is read, since it may have gone on after the merge. */
+function listedRow(summary: RunSummary): RunRow {
+  try {
+    const merge = readMergeRecord(summary.path).merged && mergeStateOf(summary.path, readRun(summary.path));
+    return { ...runRow(summary), mergedInto: merge?.state === "merged" ? merge.into : undefined };
+  } catch {
+    // The run's own page reports the file that cannot be read.
+    return runRow(summary);
+  }
 }
 
 function matching(runs: RunSummary[], { search = "", template }: RunListFilter): RunSummary[] {
@@ -84,15 +97,23 @@ function arrange(newestFirst: RunSummary[], filter: RunListFilter): Pick<RunList
   const waiting = runsIn("waiting").sort((a, b) => urgency(a) - urgency(b));
   const [running, completed, failed] = [runsIn("running"), runsIn("completed"), runsIn("failed")];
   const section = (name: RunList["sections"][number]["name"], all: RunSummary[], shown: number) =>
-    all.length > 0 ? [{ name, total: all.length, rows: all.slice(0, shown).map(runRow) }] : [];
+    all.length > 0 ? [{ name, total: all.length, rows: all.slice(0, shown).map(listedRow) }] : [];
+  const queued = running.filter((run) => run.display_status === "queued").reverse();
+  const atWork = running.filter((run) => run.display_status !== "queued");
+  const runningSections = (shown: number) => [
+    ...section("running", atWork, shown),
+    ...section("queued", queued, shown),
+  ];
+  const chosenSections = (name: RunCategory) =>
+    name === "running" ? runningSections(limit) : section(name, { waiting, completed, failed }[name], limit);
   const chosen = Object.values(CATEGORY).find((category) => category === filter.category);
   return {
     counts: { waiting: waiting.length, running: running.length, completed: completed.length, failed: failed.length },
     sections: chosen
-      ? section(chosen, { waiting, running, completed, failed }[chosen], limit)
+      ? chosenSections(chosen)
       : [
           ...section("waiting", waiting, MAX_UNFINISHED),
-          ...section("running", running, MAX_UNFINISHED),
+          ...runningSections(MAX_UNFINISHED),
           ...section("finished", runsIn("completed", "failed"), limit),
         ],
   };
@@ -133,7 +154,8 @@ export class RunLister {
 
   list(filter: RunListFilter): RunList {
     const { runs, ...about } = this.#read();
-    return { ...arrange(runs, filter), ...about };
+    const offersResumeAll = runs.some(({ display_status: state }) => state === "idle" || state === "paused");
+    return { ...arrange(runs, filter), offersResumeAll, ...about };
   }
 
   stats({ since, template }: { since?: string; template?: string }): StatsResponse {

@@ -43,6 +43,10 @@ test("a program loads a template, runs it with its own provider, answers its app
   });
   const done = await resume(paused.path, { ...options, answers: { ship: { approved: true, comment: "Go" } }, onEvent });
   expect(done).toMatchObject({ status: "completed", steps: { ship: { result: "Go" } } });
+  expect(done).toMatchObject({
+    checks: [{ step: "fix", command: "true", passed: true, stale: false }],
+    accepted: [{ step: "ship", about: "approval", comment: "Go" }],
+  });
 
   const round = (verdict) => ["fix started", "fix completed", "audit started", `audit ${verdict}`];
   expect(heard.map(({ step, type }) => `${step} ${type}`)).toEqual([
@@ -138,8 +142,9 @@ test("faults are WfeErrors with a code, and nothing else is exported", async () 
   const error = await load("t", options).catch((thrown) => thrown);
   expect([error instanceof WfeError, error.code]).toEqual([true, "template-invalid"]);
   await expect(run("t", { ...options, jobs: 0 })).rejects.toMatchObject({ code: "usage" });
+  await expect(run("t", { ...options, queue: true })).rejects.toMatchObject({ code: "usage" });
   expect(Object.keys(library).sort().join(" ")).toBe(
-    "WfeError answer diff follow load pause rerun resume run summary tell undo",
+    "WfeError answer diff follow load merge pause rerun resume resumeAll run stats summary tell undo",
   );
 });
 
@@ -155,4 +160,40 @@ test("a program's provider gives tokens, and gets the model and env that the set
   const done = await run("t", { ...options, onEvent: (event) => heard.push(event) });
   expect(done).toMatchObject({ costUsd: null, tokens, steps: { a: { result: "small here" } } });
   expect(heard.at(-1)).toMatchObject({ type: "completed", tokens });
+});
+
+test("a program queues one run and drives another, each in a worktree, and merges both with its own resolver", () => {
+  const box = sandbox();
+  box.repository({ "list.md": "start\n" });
+  box.template(
+    "add",
+    `inputs: [{ name: line }]
+    steps: [{ id: add, isolate: true, env: { LINE: "{{ line }}" }, run: 'echo $LINE >> list.md' },
+      { id: commit, depends_on: add, run: git commit -qam Add }]`.replace(/^ {4}/gm, ""),
+  );
+  // A program of its own, so that its worktrees lie in the sandbox's home.
+  const program = `
+    import { writeFileSync } from "node:fs";
+    import { createRequire } from "node:module";
+    const { follow, merge, resumeAll, run, stats } = createRequire("/")(${JSON.stringify(ROOT)});
+    const mine = ({ step, cwd }) => {
+      if (step === "resolve") writeFileSync(cwd + "/list.md", "start\\none\\ntwo\\n");
+      return { outcome: "completed", summary: "done" };
+    };
+    const one = await run("add", { inputs: { line: "one" }, worktree: true, queue: true });
+    const two = await run("add", { inputs: { line: "two" }, worktree: true, providers: { mine }, provider: "mine" });
+    const events = [];
+    for await (const { step, type } of follow(one.path)) if (step === "add") events.push(type);
+    const merges = [await merge(one.path), await merge(two.path), await merge(two.path, { resolve: true, providers: { mine } })];
+    console.log(JSON.stringify({ events, merges, all: await resumeAll(), stats: await stats() }));`;
+  const options = { cwd: box.project, env: box.env, encoding: "utf8" };
+  const { stdout, stderr } = spawnSync(process.execPath, ["--input-type=module", "-e", program], options);
+  expect(stderr).toBe("");
+  expect(JSON.parse(stdout)).toMatchObject({
+    events: ["started", "completed", "merged"],
+    merges: [{ outcome: "merged" }, { outcome: "conflict", files: ["list.md"] }, { outcome: "merged" }],
+    all: { resumed: [], failed: [] },
+    stats: { runs: 3, completed: 3, cost_usd: null },
+  });
+  expect(box.read("list.md")).toBe("start\none\ntwo\n");
 });

@@ -130,7 +130,9 @@ test("a waiting call tells what it waits for, and cancel ends that command", asy
   const { tools } = await client.listTools();
   const named = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
   expect(named("readOnlyHint")).toEqual(["list", "status", "stats", "summary", "diff"]);
-  expect(named("destructiveHint").join(" ")).toBe("start report next resume rerun approve answer tell cancel undo");
+  expect(named("destructiveHint").join(" ")).toBe(
+    "start report next resume resume_all rerun approve answer tell cancel undo merge",
+  );
 });
 
 test("a step that the client will not be given is announced at the start and at a resume", async () => {

@@ -16,6 +16,7 @@ const questions = existsSync(`questions-${step}.json`) ? JSON.parse(readFileSync
 const question = questions.find(({ summary }) => !brief.includes(summary.split("\n")[0]));
 
 if (step === "fix" && !question) writeFileSync("cart.js", brief.includes(FINDING) ? "price * count\n" : "price + 0\n");
+if (step === "resolve") writeFileSync("cart.js", "price * count\n");
 const rejects = step === "audit" && !readFileSync("cart.js", "utf8").includes("count");
 const report = rejects
   ? { outcome: "rejected", summary: FINDING }

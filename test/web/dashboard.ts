@@ -25,10 +25,10 @@ export const TWO_EDITS = `
 `;
 
 /** A sandbox with a scripted agent, in which `wfe ui` can be started. */
-export function site(env = {}) {
+export function site(env = {}, settings = {}) {
   const box = sandbox(env);
   const command = [process.execPath, join(__dirname, "agent.mjs")];
-  box.settings({ provider: "scripted", providers: { scripted: { command } } });
+  box.settings({ provider: "scripted", providers: { scripted: { command } }, ...settings });
 
   return {
     ...box,

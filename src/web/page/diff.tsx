@@ -151,6 +151,7 @@ export function Diff({ run, attempt }: DiffProps): VNode {
   if (!data) return <Pending problem={problem} />;
   const { branch } = data;
   const files = onePerPath(data.files ?? []);
+  if (run.awaitsFirstTurn) return <Empty title={t("The run has not had its turn in the queue", "这次运行尚未轮到")} />;
   if (files.length + patch.notes.length === 0) return <NoDiff isInGit={data.diff !== null} attempt={attempt} />;
   const patchesByName = Map.groupBy(patch.files, ({ name }) => name);
   let lines = 0;

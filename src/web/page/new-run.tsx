@@ -9,6 +9,7 @@ import { Checkbox, ErrorCallout, Field, optionsFor, Pending, Text } from "./comp
 import { Icon } from "./icons.tsx";
 import { useTitle } from "./preact-hooks.ts";
 import { t } from "./preferences.ts";
+import { WaitCheckbox } from "./resume-all.tsx";
 import { link, replace } from "./routing.ts";
 import { bySource, useCatalogue } from "./templates.tsx";
 
@@ -69,10 +70,15 @@ function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
         <Field label={t("Model", "模型")} name="model" placeholder={inherited} />
         <Field label={budget} name="budget" type="number" min="0" step="any" placeholder={inherited} />
       </div>
-      <Checkbox
-        name="worktree"
-        label={t("Work on a git branch and tree of its own", "在独立的 git 分支和工作树中进行")}
-      />
+      <div class="stack">
+        <Field
+          label={t("Setup command for each new tree", "每个新工作树的准备命令")}
+          name="setup"
+          placeholder={inherited}
+          spellcheck={false}
+        />
+        <WaitCheckbox />
+      </div>
     </details>
   );
 }
@@ -85,7 +91,14 @@ function startRequest({ name, inputs }: ListedTemplate, form: FormData): object 
     inputs: inputs.map((input, at) => [input.name, typed(`input-${at}`)]).filter(([, value]) => value !== undefined),
     cwd: typed("cwd"),
     worktree: form.has("worktree"),
-    options: { provider: typed("provider"), model: typed("model"), maxCostUsd: budget && Number(budget) },
+    queue: form.has("queue"),
+    wait: form.has("wait"),
+    options: {
+      provider: typed("provider"),
+      model: typed("model"),
+      setup: typed("setup"),
+      maxCostUsd: budget && Number(budget),
+    },
   };
 }
 
@@ -133,6 +146,16 @@ function Form({ catalogue, name }: { catalogue: TemplateCatalogue; name: string 
       ))}
       <hr />
       <Field label={cwdLabel} name="cwd" class="code" defaultValue={catalogue.cwd} spellcheck={false} />
+      <div class="switches">
+        <Checkbox
+          name="worktree"
+          label={t("Work on a git branch and tree of its own", "在独立的 git 分支和工作树中进行")}
+        />
+        <Checkbox
+          name="queue"
+          label={t("Put it in the queue, to start when its turn comes", "加入队列，轮到时再开始")}
+        />
+      </div>
       <Options providers={catalogue.providers} />
       <ErrorCallout problem={action.problem} />
       <div class="buttons row wrap">

@@ -3,6 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { GraphStepWithStatus, RunDetail } from "../api-types.ts";
 import { Button } from "./components.tsx";
+import { MergeButton } from "./merge.tsx";
 import { t } from "./preferences.ts";
 import { type DialogRequest, OpenDialog } from "./run-dialogs.tsx";
 import { hasEnded } from "./state-icons-and-badges.tsx";
@@ -25,7 +26,15 @@ function canResume({ state, stop, active, cancelled }: RunDetail): boolean {
   return !active || stop === "paused";
 }
 
-export function RunActions({ run, children }: { run: RunDetail; children: ComponentChildren }): VNode {
+export function RunActions({
+  run,
+  canMerge,
+  children,
+}: {
+  run: RunDetail;
+  canMerge: boolean;
+  children: ComponentChildren;
+}): VNode {
   const open = useContext(OpenDialog);
   const isOver = hasEnded(run.state);
   const hasAgents = run.hasAgentStepsLeft || run.redoForNote !== undefined;
@@ -41,6 +50,10 @@ export function RunActions({ run, children }: { run: RunDetail; children: Compon
         <Button icon="stopped" label={t("Cancel run", "取消运行")} onClick={() => open({ kind: "cancel" })} />
       )}
       {isOver && <Button icon="redo" label={t("Run again", "再次运行")} onClick={() => open({ kind: "rerun" })} />}
+      {run.state === "queued" && (
+        <Button icon="play" label={t("Start now", "立即开始")} onClick={() => open({ kind: "now" })} />
+      )}
+      {canMerge && <MergeButton />}
       {canResume(run) && (
         <Button look="primary" icon="play" label={t("Resume", "继续")} onClick={() => open({ kind: "resume" })} />
       )}

@@ -9,12 +9,18 @@ import { t } from "./preferences.ts";
 import { link } from "./routing.ts";
 
 type RunDialogRequest =
-  | { kind: "pause" | "cancel" | "rerun" | "wait" }
+  | { kind: "pause" | "cancel" | "rerun" | "wait" | "now" }
   | { kind: "resume"; suspects?: string[] }
   | { kind: "redo" | "skip"; step: string };
 
+export interface MergeDialogRequest {
+  kind: "merge";
+  step?: string;
+  resolve?: true;
+}
+
 /** A note's `step` is the one that its dialog proposes to redo. */
-export type DialogRequest = RunDialogRequest | { kind: "note"; step?: string };
+export type DialogRequest = RunDialogRequest | MergeDialogRequest | { kind: "note"; step?: string };
 
 /** Opens one of the dialogs of the run's page. */
 export const OpenDialog = createContext<(request: DialogRequest) => void>(() => {});
@@ -34,7 +40,7 @@ interface ResumeDialogProps extends RunDialogProps {
   title: string;
   verb: string;
   /** Further keys of the request. */
-  request?: { from: string } | { skip: string[] } | { wait: true };
+  request?: { from: string } | { skip: string[] } | { wait: true } | { now: true };
   suspects?: string[];
   children: ComponentChildren;
 }
@@ -75,7 +81,7 @@ function RerunDialog({ run, onClose }: RunDialogProps): VNode {
       verb={t("Start run", "开始运行")}
       look="primary"
       path={runApi(run.name, "/rerun")}
-      bodyOf={(form) => changesIn(form, inputs)}
+      bodyOf={(form) => ({ ...changesIn(form, inputs), queue: form.has("queue") })}
       onDone={(response) => location.assign(link("runs", response.run))}
       onClose={onClose}
     >
@@ -87,6 +93,9 @@ function RerunDialog({ run, onClose }: RunDialogProps): VNode {
       </p>
       <FolderField run={run} />
       <InputFields inputs={inputs} />
+      {!run.mirrored && (
+        <Checkbox name="queue" defaultChecked={run.isOfQueue} label={t("Put it in the queue", "加入队列")} />
+      )}
     </ConfirmDialog>
   );
 }
@@ -123,6 +132,22 @@ export function RunDialog({ run, request, onClose }: RunDialogProps & { request:
             {t(
               "The run goes on unattended as soon as its provider is back, also if you close this page.",
               "提供方一恢复，运行就会以无人值守的方式继续，关闭本页也不影响。",
+            )}
+          </p>
+        </ResumeDialog>
+      );
+    case "now":
+      return (
+        <ResumeDialog
+          {...shared}
+          title={t("Start out of turn?", "不等排队，立即开始？")}
+          verb={t("Start now", "立即开始")}
+          request={{ now: true }}
+        >
+          <p>
+            {t(
+              "The run starts whatever it waits for, even if another run is working in the same tree.",
+              "无论在等什么，这次运行都会立即开始，即使同一工作树中还有其他运行在工作。",
             )}
           </p>
         </ResumeDialog>

@@ -10,6 +10,7 @@ import { ago, count, dateTimeText, durationText } from "./format.ts";
 import { Icon } from "./icons.tsx";
 import { useKeys, useNow, useTitle } from "./preact-hooks.ts";
 import { say, t } from "./preferences.ts";
+import { ResumeAll } from "./resume-all.tsx";
 import { address, link, linkWith, replace } from "./routing.ts";
 import { Meter, StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
 
@@ -17,12 +18,15 @@ const CATEGORIES: RunCategory[] = ["waiting", "running", "completed", "failed"];
 const SECTIONS = {
   waiting: words("Needs you", "等你处理"),
   running: words("Running", "运行中"),
+  queued: words("Queued", "排队中"),
   completed: words("Completed", "已完成"),
   failed: words("Failed", "失败"),
   finished: words("Finished", "已结束"),
 };
 
-function StatusText({ row: { state, reason, step, leftUncommitted } }: { row: RunRow }): VNode | null {
+function StatusText({ row: { state, reason, step, leftUncommitted, mergedInto } }: { row: RunRow }): VNode | null {
+  if (mergedInto)
+    return <span class="status-text tone-good">{t(`Merged into ${mergedInto}`, `已合并到 ${mergedInto}`)}</span>;
   if (state === "completed") {
     const left = leftUncommittedWords(leftUncommitted);
     return left ? <span class="status-text tone-warning">{say(left)}</span> : null;
@@ -78,7 +82,8 @@ function CountAndColumns({ total }: { total: number }): VNode {
 
 function Section({ section: { name, total, rows } }: { section: RunList["sections"][number] }): VNode {
   const now = useNow(20_000);
-  const isPreview = name !== "finished" && address.get().query.shelf !== name;
+  const shelf = name === "queued" ? "running" : name;
+  const isPreview = name !== "finished" && address.get().query.shelf !== shelf;
   return (
     <Card title={say(SECTIONS[name])} aside={<CountAndColumns total={total} />}>
       <ul class="rows">
@@ -87,7 +92,7 @@ function Section({ section: { name, total, rows } }: { section: RunList["section
         ))}
       </ul>
       {total > rows.length && (
-        <a class="more" href={linkWith(isPreview ? { shelf: name } : { most: rows.length + 100 })}>
+        <a class="more" href={linkWith(isPreview ? { shelf } : { most: rows.length + 100 })}>
           {isPreview ? t(`Show all ${count(total)}`, `查看全部 ${count(total)} 个`) : t("Show more", "显示更多")}
         </a>
       )}
@@ -175,6 +180,7 @@ export function Runs(): VNode {
             )}
           </p>
         )}
+        <ResumeAll isOffered={list?.offersResumeAll ?? false} />
       </div>
       {list ? <Filters list={list} /> : <Pending problem={problem} />}
       <Warnings warnings={list?.warnings ?? []} />

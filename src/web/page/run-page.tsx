@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
+import type { MergeResult } from "../../core/merge-run.ts";
 import { dollars } from "../../messages/cost.ts";
 import type { RunDetail, RunSummaryResponse, SentNote } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
@@ -7,6 +8,7 @@ import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnin
 import { Diff } from "./diff.tsx";
 import { EvidenceBadge } from "./evidence.tsx";
 import { ago, capitalised, dateTimeText, durationText } from "./format.ts";
+import { MergeDialog, MergeNotice } from "./merge.tsx";
 import { NoteDialog, NoteNotice } from "./notes.tsx";
 import { useNow, useTitle } from "./preact-hooks.ts";
 import { say, t } from "./preferences.ts";
@@ -28,6 +30,9 @@ function Facts({ run, changes }: { run: RunDetail; changes: RunSummaryResponse |
       <Fact name={t("Status", "状态")}>
         <span class="row wrap" role="status">
           <Badge state={run.state} />
+          {run.mergedInto && (
+            <span class="badge tone-good">{t(`Merged into ${run.mergedInto}`, `已合并到 ${run.mergedInto}`)}</span>
+          )}
           {changes && <EvidenceBadge run={run} evidence={changes.evidence} />}
           {changes?.summary && <UncommittedBadge run={run} summary={changes.summary} />}
         </span>
@@ -104,11 +109,18 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
   // The dialog belongs to the page, so that it stays open when the button that opened it goes.
   const [dialog, openDialog] = useState<DialogRequest | undefined>(undefined);
   const [sentNote, setSentNote] = useState<SentNote | undefined>(undefined);
+  const [mergeResult, setMergeResult] = useState<MergeResult | undefined>(undefined);
   const tabs = [
     [undefined, t("Overview", "概览")],
     ["changes", t("Changes", "改动")],
     ["inputs", t("Inputs", "输入")],
   ].map(([each, label]) => ({ href: linkWith({ tab: each }), label, current: tab === each }));
+  function dialogFor(request: DialogRequest): VNode {
+    const shared = { run, onClose: () => openDialog(undefined) };
+    if (request.kind === "note") return <NoteDialog {...shared} from={request.step} onSent={setSentNote} />;
+    if (request.kind === "merge") return <MergeDialog {...shared} request={request} onResult={setMergeResult} />;
+    return <RunDialog {...shared} request={request} />;
+  }
   function body(): VNode {
     if (tab === "changes") return <Diff run={run} />;
     if (tab === "inputs") return <Inputs run={run} />;
@@ -126,23 +138,20 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
           <RunBreadcrumbs name={run.name} template={run.template} />
           <h1>{run.title}</h1>
         </div>
-        <RunActions run={run}>
+        <RunActions run={run} canMerge={run.canMerge && changes !== undefined && !changes.isBranchGone}>
           <UndoButton run={run} isOffered={offersUndo(run, changes)} />
         </RunActions>
       </div>
       <Facts run={run} changes={changes} />
       <Warnings warnings={run.warnings} />
       <UndoneNotice run={run} changes={changes} />
+      <MergeNotice run={run} result={mergeResult} />
       <Reason run={run} />
       <Questions run={run} />
       <NoteNotice run={run} sent={sentNote} onDismiss={() => setSentNote(undefined)} />
       <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
       {body()}
-      {dialog?.kind === "note" ? (
-        <NoteDialog run={run} from={dialog.step} onSent={setSentNote} onClose={() => openDialog(undefined)} />
-      ) : (
-        dialog && <RunDialog run={run} request={dialog} onClose={() => openDialog(undefined)} />
-      )}
+      {dialog && dialogFor(dialog)}
     </OpenDialog.Provider>
   );
 }

@@ -72,9 +72,9 @@ export function UncommittedBadge(props: SummaryProps): VNode | null {
 }
 
 export function Summary({ run, summary }: SummaryProps): VNode | null {
-  const { branch, changed, commits, outside } = summary;
+  const { branch, changed, commits, outside, held } = summary;
   const uncommitted = leftUncommitted({ run, summary });
-  const isEmpty = changed.length + commits.length + uncommitted.length + outside.length === 0;
+  const isEmpty = changed.length + commits.length + uncommitted.length + outside.length + held.length === 0;
   if (isEmpty) return null;
   const aside = (
     <>
@@ -92,6 +92,16 @@ export function Summary({ run, summary }: SummaryProps): VNode | null {
               <Names names={files.map(({ path }) => path)} />
             </div>
           ))}
+        </Group>
+        <Group title={t("Held, not merged", "已暂存，未合并")} size={held.length}>
+          <LongList
+            first={MAX_AT_FIRST}
+            items={held.map((step) => (
+              <a key={step} href={link("runs", run.name, { step, part: "diff" })}>
+                {step}
+              </a>
+            ))}
+          />
         </Group>
         <Group title={t("Changed", "已改动")} size={changed.length}>
           <Names names={changed} />

@@ -11,6 +11,7 @@ import { CheckResult } from "./evidence.tsx";
 import { cost, count, counted, dateTimeText, durationText, timeText } from "./format.ts";
 import { Icon } from "./icons.tsx";
 import { Log } from "./log.tsx";
+import { MergeButton } from "./merge.tsx";
 import { say, t } from "./preferences.ts";
 import { ReferralText } from "./referral.tsx";
 import { address, link } from "./routing.ts";
@@ -29,14 +30,16 @@ interface StepPanelProps {
   changes: RunSummaryResponse | undefined;
 }
 
-function mergeText(merge: NonNullable<AttemptRow["merge"]>): string {
+function treeText({ merge, isDiscarded }: AttemptRow): string | undefined {
+  if (!merge) return isDiscarded && t("Discarded; its diff is kept", "已丢弃，差异仍可查看");
   if (merge.outcome === "merged") return t("Merged", "已合并");
   const files = say(fileList(merge.files));
   return t(`Not merged: conflicts in ${files}`, `未合并：${files} 有冲突`);
 }
 
 function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): VNode {
-  const { startedAt, endedAt = now, action, merge } = attempt;
+  const { startedAt, endedAt = now, action } = attempt;
+  const tree = treeText(attempt);
   return (
     <dl class="facts">
       <Fact name={t("Started", "开始")}>
@@ -51,7 +54,7 @@ function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): V
           <code title={attempt.model}>{attempt.model}</code>
         </Fact>
       )}
-      {merge && <Fact name={t("Its tree", "独立工作树")}>{mergeText(merge)}</Fact>}
+      {tree && <Fact name={t("Isolated work", "隔离的成果")}>{tree}</Fact>}
       {action && <Fact name={t("Then", "随后")}>{say(actionWords(action, endedAt))}</Fact>}
     </dl>
   );
@@ -209,12 +212,14 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
       <header class="card-head row wrap">
         <h2>{step.id}</h2>
         <Badge state={step.state} />
+        {step.isHeld && <span class="badge tone-wait">{t("Held, not merged", "已暂存，未合并")}</span>}
         <span class="muted">
           {!step.discarded && performer(step)}
           {children && ` · ${counted(children.length, "step", "个步骤")}`}
         </span>
         <div class="buttons row wrap">
           <UndoButton run={run} step={step.id} isOffered={offersUndo(run, changes) && detail?.hasWorkToUndo === true} />
+          {step.isHeld && !run.mirrored && <MergeButton step={step.id} />}
           <StepActions run={run} step={step} />
           {widenButton}
         </div>

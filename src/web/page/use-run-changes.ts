@@ -20,6 +20,7 @@ export function useRunChanges<T>(run: RunDetail, route: string, query: UrlQuery 
   const revision = [
     run.revision,
     run.active,
+    run.mergedInto,
     hasEnded(run.state) || returns,
     isLive && Math.floor(now / LIVE_EVERY_MS),
   ];
