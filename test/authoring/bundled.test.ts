@@ -17,7 +17,7 @@ const latexmk = spawnSync("sh", ["-c", "command -v latexmk"], { encoding: "utf8"
 test.each(["en", "zh"])("every bundled template and example passes cases that take every branch: %s", async (lang) => {
   const { templates } = await sandbox({ WFE_LANG: lang }).json(["test", "--json", ...NAMES, ...EXAMPLES]);
 
-  expect(templates.filter(({ template }) => template.includes(`/templates/${lang}/`))).toHaveLength(11);
+  expect(templates.filter(({ template }) => template.includes(`/templates/${lang}/`))).toHaveLength(12);
   expect(templates.map(({ ok, untaken }) => [ok, untaken])).toEqual([...NAMES, ...EXAMPLES].map(() => [true, []]));
 });
 
@@ -39,7 +39,9 @@ function adversary(steps, rejections) {
   return Object.fromEntries(steps.map((step) => [step.id, turnsOf(step)]));
 }
 
-test.for(NAMES)("an adversary reaches the greatest number of calls of %s, and cannot pass it", async (name, t) => {
+const CHAINS = NAMES.filter((name) => name.endsWith("-chain"));
+
+test.for(CHAINS)("an adversary reaches the greatest number of calls of %s, and cannot pass it", async (name, t) => {
   t.skip(name === "thesis-chain" && !latexmk && !process.env.CI, "latexmk is not installed");
   const language = NAMES.indexOf(name) % 2 ? "zh" : "en";
   const box = sandbox({ PATH: [dirname(process.execPath), "/usr/bin", "/bin", dirname(latexmk)].join(":") });

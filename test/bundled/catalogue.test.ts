@@ -37,6 +37,11 @@ const CATALOGUE = {
     "topic*",
     "sources:yomi practice:kaze alternatives:mirin archive:fumio<sources,practice,alternatives",
   ],
+  "resolve-conflicts": [
+    "解决冲突→检查标记→审计；由 wfe merge --resolve 启动",
+    "files* ours theirs conflicts writes merging task test protect",
+    "resolve:tetsu markers:command<resolve↩resolve audit:shin<markers↩resolve",
+  ],
   "review-chain": [
     "并行审查→修复→复审→提交",
     "scope test protect",
@@ -60,8 +65,9 @@ function skeleton({ description: _, inputs, steps, ...rest }) {
   return {
     ...rest,
     inputs: inputs.map(({ description: _, ...input }) => input),
-    steps: steps.map(({ prompt_template, verify, ...step }) => ({
+    steps: steps.map(({ prompt_template = "", run = "", verify, ...step }) => ({
       ...step,
+      run: code(run),
       variables: new Set(prompt_template.match(/(?<=\{\{ )[\w.]+/g)),
       verify: typeof verify === "string" ? code(verify) : verify?.map((word) => word.replace(/(?<=--unless=).*/, "")),
     })),
@@ -72,7 +78,7 @@ test.each(NAMES)("%s has the steps and inputs that users rely on, in both langua
   const template = load("zh", name);
   const inputs = template.inputs.map((input) => input.name + (input.required ? "*" : ""));
   const steps = template.steps.map(
-    ({ id, agent, depends_on, on_failure }) =>
+    ({ id, agent = "command", depends_on, on_failure }) =>
       `${id}:${agent}${depends_on ? `<${depends_on}` : ""}${on_failure ? `↩${on_failure.goto}` : ""}`,
   );
   expect([template.description, inputs.join(" "), steps.join(" ")]).toEqual(CATALOGUE[name]);
@@ -83,7 +89,7 @@ test.each(LANGUAGES)("%s has just these templates, and just the personas that th
   const templates = filesIn("templates", language).filter((file) => !file.endsWith(".test.yaml"));
   expect(templates).toEqual(NAMES.map((name) => `${name}.yaml`));
   const used = NAMES.flatMap((name) =>
-    load(language, name).steps.map((step) => `${step.type}/${step.agent}/WhoAmI.md`),
+    load(language, name).steps.flatMap(({ type, agent }) => (agent ? `${type}/${agent}/WhoAmI.md` : [])),
   );
   expect(filesIn("personas", language).filter((file) => file.endsWith(".md"))).toEqual([...new Set(used)].sort());
 });
@@ -112,7 +118,9 @@ test("the engine makes every commit, of whole files in the vault, and no auditor
 });
 
 test.each(LANGUAGES)("in %s, the templates and the examples validate without a warning", async (language) => {
-  const examples = ["migrate", "triage", "release"].map((name) => join(ROOT, "examples", `${name}.yaml`));
+  const examples = ["migrate", "best-of-three", "triage", "release"].map((name) =>
+    join(ROOT, "examples", `${name}.yaml`),
+  );
   const { status, stdout, stderr } = await sandbox({ WFE_LANG: language }).wfe([
     "validate",
     "--strict",

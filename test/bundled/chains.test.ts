@@ -1,4 +1,4 @@
-// Every bundled template, run to its end in both languages. thesis-chain has a file of its own.
+// Every bundled chain, run to its end in both languages. thesis-chain has a file of its own.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";

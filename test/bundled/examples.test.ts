@@ -34,6 +34,22 @@ describe("the migration", () => {
   });
 });
 
+test("of three tries, only the one that the judge picks reaches the tree, and a failed one cannot be picked", async () => {
+  const box = desk({ files: { "app.txt": "broken\n" } });
+  const script = {
+    "try[0]": { write: { "app.txt": "fixed briefly\n", "zero.txt": "0\n" } },
+    "try[1]": { write: { "app.txt": "still broken\n" } },
+    "try[2]": { write: { "app.txt": "fixed well\n" } },
+    judge: [{ data: { pick: 1 } }, { data: { pick: 2 } }],
+  };
+  const run = await box.run(example("best-of-three"), { task: "Mend it", test: "grep -q fixed app.txt" }, script);
+  expect(run.exit, run.said).toBe(0);
+  expect(box.briefs("judge")[0]).toMatch(/\+fixed briefly.*Try 1\. Its report: none.*\+fixed well/s);
+  expect(box.read("app.txt")).toBe("fixed well\n");
+  expect(box.uncommitted()).toEqual(["app.txt"]);
+  box.expectOwnWorkUntouched();
+});
+
 test.each([
   ["bug", ["completed", "skipped"], "Fix the app", ["app.txt"]],
   ["question", ["skipped", "completed"], "See the manual", []],

@@ -1,4 +1,4 @@
-// For each bundled template but thesis-chain: its inputs, what its agents do, and what should come of it.
+// For each bundled chain but thesis-chain: its inputs, what its agents do, and what should come of it.
 import { join } from "node:path";
 import { rejects } from "./desk.ts";
 

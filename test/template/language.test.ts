@@ -162,7 +162,7 @@ test.each([
 test("an input that hides a list's item, and a nested budget that would not count, each draw a warning", async () => {
   const box = sandbox();
   box.template("inner", "max_cost_usd: 1\nsteps: [{ id: a, prompt_template: x }]");
-  box.template("t", "inputs: [{ name: item }]\nsteps: [{ id: each, for_each: [1], workflow: inner }]");
+  box.template("t", "inputs: [{ name: item }]\nsteps: [{ id: each, for_each: [1], workflow: inner, isolate: true }]");
 
   expect((await box.json(["validate", "t", "--json"])).faults).toMatchObject([
     { severity: "warning", line: 1, column: 18, message: expect.stringContaining('hides the "item"') },
