@@ -27,7 +27,7 @@ steps:
   - { id: flaky, run: "test -e tried || ! touch tried", retry: { max_attempts: 2, delay: 1s } }
   - { id: each, depends_on: flaky, for_each: '"a,b" | split: ","', run: [touch, "{{ item }}"] }
   - { id: agent, depends_on: each, prompt_template: Work, verify: "wfe commit && touch ../../go" }
-  - { id: clash, for_each: '"a,b" | split: ","', isolate: true, run: "echo $WFE_STEP >> log; sleep 2" }
+  - { id: clash, for_each: '"a,b" | split: ","', isolate: true, run: "echo $WFE_STEP | tee -a log ../../met; until test $(wc -l < ../../met) -gt 1; do sleep 0.2; done" }
   - { id: held, isolate: hold, writes: ["{{ target }}", held], run: touch held }
   - { id: picked, isolate: hold, run: touch picked }
   - { id: pick, depends_on: picked, run: wfe merge "$WFE_RUN" picked }

@@ -5,10 +5,10 @@ import type { Checkpoint } from "../../../core/checkpoints.ts";
 import type { AttemptRequest } from "../../../steps/attempt-input-types.ts";
 import { runSetup } from "../../../steps/other-tree.ts";
 import { perform } from "../../../steps/perform-attempt.ts";
+import { needsSetup } from "../../../steps/setup-state.ts";
 import { runFoldersOf } from "../../../store/run-context.ts";
 import { readCheckoutRecord, writeCheckoutRecord } from "../../../workspace/checkout-record.ts";
 import type { GitRemote } from "../../../workspace/remote.ts";
-import { readTreeRecord } from "../../../workspace/tree-record.ts";
 import type { TreeState } from "../../../workspace/tree-state.ts";
 import type { WorkerClone } from "../../../workspace/worker-clone.ts";
 import type { Workspace } from "../../../workspace/workspace.ts";
@@ -44,12 +44,10 @@ export class CloneWorkspace implements Omit<Workspace, "merge"> {
   /** Runs `setup` if this clone has not had it for this run. Of what that makes, only what git ignores is kept. */
   async acquire(): Promise<AttemptResult | undefined> {
     const [request, { start }] = [this.#request, this.#reserved];
-    const { options, workflow } = request.context.run;
-    if ((options.setup ?? workflow.setup) !== undefined) {
-      const before = readTreeRecord(this.root)?.setup?.key;
+    if (needsSetup(request.context.run, this.root)) {
       const result = await perform(request, async (each) => (await runSetup(each)) ?? resultOfText("completed", ""));
       if (result.end !== "completed") return result;
-      if (readTreeRecord(this.root)?.setup?.key !== before) await this.restore(start);
+      await this.restore(start);
     }
     writeCheckoutRecord(this.root, { start, span: isolatedSpan(request.serial, request.node.id) });
     return undefined;

@@ -1,6 +1,7 @@
 // Records an attempt's end only after its changes are merged into the tree that it worked in, so that the next steps see
 // them. The completed work of isolated trees is merged by the same activity, so no two merges overlap.
 import { type AttemptResult, resultOfText } from "../../../core/attempt-result.ts";
+import { nodesLackingTree } from "../../../core/isolated-trees.ts";
 import { dueMerges, isHeld, outerPlaceOf } from "../../../core/merges.ts";
 import type { Run } from "../../../core/run.ts";
 import { nodeOfAttempt, workingDirectoryOf } from "../../../core/step-tree-queries.ts";
@@ -19,7 +20,8 @@ const isEmpty = ({ from, to }: StepChange): boolean =>
 /** An attempt's change. Held work that it has brought in stays the work of the step that did it. */
 function changesOf(run: Run, { flight: { serial }, delivery }: PendingCompletion): StepChange[] {
   const [node, { change, committed, heldWork = [] }] = [nodeOfAttempt(run, serial), delivery];
-  if (!change || !node) return [];
+  // A step whose isolated tree has been taken away must not write into the tree around it.
+  if (!change || !node || nodesLackingTree(node).length > 0) return [];
   const into = workingDirectoryOf(run, node).baseline?.isolated;
   const own = { step: node.id, serial, commits: committed?.commits, into };
   const changes: StepChange[] = [];
