@@ -8,6 +8,7 @@ import type { RunRequest } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
+import { runName } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { refuseDuringGitOperation } from "../workspace/commit-with-hooks.ts";
 import { git } from "../workspace/git.ts";
@@ -79,7 +80,9 @@ export class IsolatedWorkMerge {
 
   async #spanOf({ from, to }: CheckpointChange): Promise<SpanClosing> {
     const { id: step, progress } = this.#node;
-    const span = { serial: progress.last?.serial ?? 0, step, mayWrite: true, isolated: true } as const;
+    const isCalledByStep = isHeld(this.#node) && runName(process.env.WFE_RUN ?? "") === runName(this.#store.path);
+    const mergedBy = isCalledByStep ? process.env.WFE_STEP : undefined;
+    const span = { serial: progress.last?.serial ?? 0, step, mayWrite: true, isolated: true, mergedBy } as const;
     if (to.head === null || to.head === from.head) return span;
     const commits = await git(this.#objects, ["rev-list", to.head, ...(from.head ? [`^${from.head}`] : [])]);
     return { ...span, commits: commits.split("\n").filter(Boolean) };

@@ -291,7 +291,8 @@ export function apply(run: Run, event: RunEvent, at: number): void {
   run.seq += 1;
   run.updatedAt = at;
   // New work, or a new template, cannot be joined with the state from before an undo.
-  if (run.undos && (event.type === "started" || event.type === "reloaded")) run.undos = undefined;
+  if (run.undos && (event.type === "started" || event.type === "merged" || event.type === "reloaded"))
+    run.undos = undefined;
   switch (event.type) {
     case "sent-back":
       sendBack(run, event.from);

@@ -59,6 +59,8 @@ export interface AttemptSpan {
   engine?: "commit" | "undo";
   /** The attempt worked in a tree of its own, and this span is the merge of its work. So every change in it is its own. */
   isolated?: true;
+  /** For the merge of held work: the step that called `wfe merge`, if a step did. Undoing that step undoes the merge. */
+  mergedBy?: string;
   /** The commits that the engine made in this span. */
   commits?: string[];
 }
@@ -107,7 +109,7 @@ interface RunWithTrees {
 
 export type SpanIdentity = Pick<AttemptSpan, "serial" | "step" | "mayWrite" | "writes" | "engine" | "isolated">;
 
-export type SpanClosing = SpanIdentity & Pick<AttemptSpan, "tools" | "lost" | "commits">;
+export type SpanClosing = SpanIdentity & Pick<AttemptSpan, "tools" | "lost" | "commits" | "mergedBy">;
 
 /** A checkpoint to record, with the spans that end and begin at it. A span that was never opened begins at the last one. */
 export interface CheckpointRecord {
@@ -144,7 +146,10 @@ export const allHistories = (run: RunWithTrees): TreeHistory[] => [...(run.trees
 
 function closeSpan(history: TreeHistory, closing: SpanClosing, previous: number, at: number): void {
   const { spans, checkpoints } = history;
-  let span = closing.engine ? undefined : spans.findLast((each) => each.serial === closing.serial && !each.engine);
+  // Held work whose merge was undone can be merged again.
+  const isSame = (each: AttemptSpan): boolean =>
+    each.serial === closing.serial && !each.engine && !(each.undone && closing.isolated);
+  let span = closing.engine ? undefined : spans.findLast(isSame);
   // A cancel may count an attempt as lost a moment before its driver closes it properly. Other repeats change nothing.
   if (span?.to !== undefined && !span.lost) return;
   if (!span) {

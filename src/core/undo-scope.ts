@@ -31,8 +31,8 @@ export function undoScope(run: Run, step: string | undefined, jointOwners: Attem
   const from = [merged?.id ?? step];
   const nodes = redoSet(merged ?? nodeOf(run, step));
   const includes = (span: AttemptSpan): boolean => {
-    const node = canBeUndone(span) ? nearestNode(run, span.step) : undefined;
-    return node !== undefined && isWithin(node, nodes);
+    const authors = [span.step, span.mergedBy ?? []].flat().flatMap((id) => nearestNode(run, id) ?? []);
+    return canBeUndone(span) && authors.some((node) => isWithin(node, nodes));
   };
   const groups = jointOwners.filter((owners) => owners.length > 1);
   for (let known = 0; known < from.length; ) {

@@ -82,6 +82,12 @@ export function applyUndo(run: Run, { serials, unowned, trees }: UndoFacts): voi
   const left = (run.trees ?? []).map((history) => history.left ?? []);
   run.undos = [...(run.undos ?? []), { serials, unowned, trees, state, left }];
   markSpans(run, serials, true);
+  // Work that `wfe merge` brought in is held again.
+  for (const { step, progress } of run.nodes.values()) {
+    const isTakenBack = progress.isolation?.outcome === "merged" && serials.includes(progress.last?.serial ?? 0);
+    if (step.isolate === "hold" && progress.isolation && isTakenBack)
+      progress.isolation = { ...progress.isolation, outcome: "held" };
+  }
   for (const history of run.trees ?? []) history.left = undefined;
   // Changes within a span of the undo are no part of the run's work, so one is laid over those that no attempt made.
   const times = { startedAt: run.updatedAt, endedAt: run.updatedAt };

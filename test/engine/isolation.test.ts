@@ -81,6 +81,11 @@ test("a judge reads three held tries and merges one, while a failed try leaves o
   const second = await box.wfe(["merge", "best", "try[0]"]);
   expect([second.status, second.stdout + second.stderr]).toEqual([1, expect.stringContaining("idea.txt")]);
   expect(box.read("idea.txt")).toBe("second\n");
+
+  await box.wfe(["undo", "best", "take"]);
+  expect(box.exists("idea.txt")).toBe(false);
+  await box.wfe(["merge", "best", "try[1]"]);
+  expect((await box.wfe(["diff", "best"])).stdout).toContain("+second");
 });
 
 test("an isolated workflow keeps its tree through a question and a kill, and its commit arrives with the merge", async () => {
