@@ -254,6 +254,11 @@ function applyToStep(
       progress.check = event.check;
       break;
     case "referred":
+      // The agent's call is over, so its unknown cost counts now, and only once, however the wait ends.
+      if (progress.attempt && progress.attempt.costUsd === undefined) {
+        run.unpriced += 1;
+        progress.attempt.costUsd = 0;
+      }
       applyReferral(run, node, event);
       break;
     case "ruled":
