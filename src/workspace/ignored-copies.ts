@@ -6,7 +6,6 @@ import { shortHash } from "../files/hash.ts";
 import { changedAfter, copyIntoTree, type TreePair } from "./copy-into-tree.ts";
 import { isWithin, listedIn, pathBelow } from "./find-repository.ts";
 import { git } from "./git.ts";
-import { readStatus } from "./git-status.ts";
 import { statsOf } from "./hash-files.ts";
 import { bytesOfText } from "./path-bytes.ts";
 import { patternOfPath, withScratchFolder } from "./scratch-clone.ts";
@@ -17,8 +16,14 @@ type KeptFiles = Pick<TreeRecord, "copies" | "setup" | "lockfiles">;
 
 const withoutSlash = (path: string): string => path.replace(/\/$/, "");
 
-const ignoredIn = async (root: string): Promise<string[]> =>
-  (await readStatus({ root }, undefined, true))?.ignored ?? [];
+const LIST_IGNORED = ["ls-files", "-z", "--others", "--ignored", "--directory"];
+
+/** The ignored files and `folders/`. This costs a third of `git status`, which also looks at every tracked file. */
+async function ignoredIn(root: string): Promise<string[]> {
+  const paths = (await git({ root }, [...LIST_IGNORED, "--exclude-standard"])).split("\0").filter(Boolean);
+  // A folder that is not ignored itself, but holds only ignored files, is listed just before them.
+  return paths.filter((path, at) => !(path.endsWith("/") && paths[at + 1]?.startsWith(path)));
+}
 
 /** The untracked paths that `.worktreeinclude` matches. The defaults come first, so that a `!` line can take one back. */
 function matchInclude(root: string, file: string, defaults: string[]): Promise<string[]> {
@@ -26,8 +31,7 @@ function matchInclude(root: string, file: string, defaults: string[]): Promise<s
     const patterns = join(folder, "patterns");
     const lines = [...defaults.map(patternOfPath), readFileSync(file, "utf8").replace(/^\uFEFF/, "")];
     writeFileSync(patterns, bytesOfText(lines.join("\n")));
-    const args = ["ls-files", "-z", "--others", "--ignored", "--directory", `--exclude-from=${patterns}`];
-    return (await git({ root }, args)).split("\0").filter(Boolean);
+    return (await git({ root }, [...LIST_IGNORED, `--exclude-from=${patterns}`])).split("\0").filter(Boolean);
   });
 }
 
