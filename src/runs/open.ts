@@ -58,6 +58,14 @@ export async function withOpenRun<T>(store: RunStore, work: (store: RunStore) =>
   } finally {
     if (hasRecorded && (store.run.baseline || store.run.trees) && isFinished(statusOf(store.run)))
       await atRunEnd(store);
+    // A driver that was killed just after the run's last merge has left its trees.
+    else if (
+      operatedOn.has(store) &&
+      store.run.isolatedTrees &&
+      !store.run.authority &&
+      isFinished(statusOf(store.run))
+    )
+      await (await import("../changes/tree-pool.ts")).removeUnusedTrees(store);
     await Promise.all(notifications);
     if (operatedOn.has(store) && store.run.worktree && statusOf(store.run) === "completed")
       await (await import("./prune.ts")).removeCompletedWorktree(store);
