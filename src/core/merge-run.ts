@@ -1,5 +1,7 @@
 // The rules and records of `wfe merge`, which brings a run's branch into the user's.
+import { historyOf } from "./checkpoints.ts";
 import type { Run } from "./run.ts";
+import { statusOf } from "./run-status.ts";
 
 export interface MergeResult {
   /** `resolving`: the run that resolves the conflicts has stopped before its end, or is still at work. */
@@ -47,6 +49,13 @@ export const resolverBranchOf = (branch: string): string => `${branch}-resolve`;
 /** If `wfe merge --resolve` started this run: the name of the run whose conflicts it resolves. */
 export const runResolvedBy = ({ template, worktree, inputs }: Run): string | undefined =>
   (template === RESOLVER_TEMPLATE && worktree && inputs.merging) || undefined;
+
+/** `given-up`: it was cancelled, or undone. An undo leaves it completed, with the conflict markers back in its files. */
+export function resolverStateOf(run: Run): "completed" | "unfinished" | "given-up" {
+  if (statusOf(run) !== "completed") return run.cancelled === undefined ? "unfinished" : "given-up";
+  const isUndone = Boolean(run.undos?.length) && historyOf(run, undefined)?.spans.at(-1)?.engine === "undo";
+  return isUndone ? "given-up" : "completed";
+}
 
 export const mergeOf = (run: Run, { merged }: MergeRecord): MergeRecord["merged"] =>
   merged?.serial === run.serial ? merged : undefined;

@@ -8,7 +8,7 @@ import { deleteBranch, type RunBranch, tipOf } from "../changes/merge-branch-sou
 import { freshCheckpoint, workspaceOf } from "../changes/write-journal.ts";
 import { writeJournalFile } from "../changes/write-journal-file.ts";
 import { branchOfHistory, historyOf } from "../core/checkpoints.ts";
-import { type MergeResult, type MergeSides, mergeOf } from "../core/merge-run.ts";
+import { type MergeResult, type MergeSides, mergeOf, resolverStateOf } from "../core/merge-run.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { Run } from "../core/run.ts";
 import { statusOf } from "../core/run-status.ts";
@@ -128,7 +128,12 @@ async function commitToMerge({ store, source }: BranchMergeCall, target: MergeTa
   let { resolving, resolved } = readMergeRecord(store.path);
   const resolver = resolving && findResolver(store, resolving);
   refuseWhileAtWork(resolver);
-  if (resolving && resolver && statusOf(resolver.run) === "completed" && (await stillApplies(target, resolving, tip))) {
+  if (
+    resolving &&
+    resolver &&
+    resolverStateOf(resolver.run) === "completed" &&
+    (await stillApplies(target, resolving, tip))
+  ) {
     if (resolved?.resolver !== resolver.run.id) {
       const commit = await commitResolution(resolver, target, source.branch, resolving);
       resolved = { ours: resolving.ours, tip, commit, resolver: resolver.run.id };
@@ -151,7 +156,7 @@ async function resolverFor(
 ): Promise<string | undefined> {
   const { resolving, resolved } = readMergeRecord(store.path);
   const found = resolving && (await stillApplies(target, resolving, commits.tip)) && findResolver(store, resolving);
-  if (found && found.run.cancelled === undefined) return found.path;
+  if (found && resolverStateOf(found.run) !== "given-up") return found.path;
   if (!resolve) return undefined;
   if (resolving) await discardResolver(store, target.workspace, resolving);
   const { worktree, authority } = store.run;

@@ -75,7 +75,7 @@ steps:
 
       What each side changed: git log -p --left-right {{ ours }}...{{ theirs }} -- <file>
       Test command: {{ test | default: "none, so the engine has run no test" }}
-      The step resolve is {{ steps.resolve.status }}. Only completed means that the test command passed.
+      Count a test as passed only if the engine's own findings in this brief say so, whatever the resolver says.
 
       Decide:
       - Does the result still do what each side meant? Was a line, an entry or a test of either side dropped?

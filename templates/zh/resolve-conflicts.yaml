@@ -72,7 +72,7 @@ steps:
 
       双方各自的改动：git log -p --left-right {{ ours }}...{{ theirs }} -- <文件>
       测试命令：{{ test | default: "无，因此引擎没有运行任何测试" }}
-      resolve 步骤的状态是 {{ steps.resolve.status }}。只有 completed 才表示测试命令通过了。
+      测试是否通过，只以本任务书中引擎自己的检查结果为准，不以解决冲突者的说法为准。
 
       判断：
       - 结果是否仍然实现了双方的意图？有没有丢掉任何一方的代码、条目或测试？

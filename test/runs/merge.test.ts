@@ -93,6 +93,21 @@ test("it refuses an unfinished run, a run's own step, uncommitted work in the ru
   expect(box.git(["log", "--format=%s"])).toBe("Start");
 });
 
+test("a resolution that a hook refuses is not merged, and one that the user undoes is made anew", async () => {
+  const box = project();
+  const agent = scriptAgent(box, {
+    resolve: ["First", "Second"].map((text) => ({ sh: `echo ${text} >CHANGELOG.md` })),
+  });
+  const run = await box.work(entry("Theirs"));
+  box.commit("CHANGELOG.md", "Mine\n");
+  box.hook("pre-commit", "! grep First CHANGELOG.md");
+  expect((await box.wfe(["merge", run, "--resolve"])).stderr).toMatch(/pre-commit hook refused.*\nFirst\n.*wfe tell/);
+  await box.wfe(["undo", "run_resolve"]);
+  expect(await outcomeOf(box, ["merge", run])).toMatchObject({ outcome: "conflict" });
+  expect(await outcomeOf(box, ["merge", run, "--resolve"])).toMatchObject({ outcome: "merged" });
+  expect([box.read("CHANGELOG.md"), agent.callsOf("resolve").length, ...box.leftovers()]).toEqual(["Second\n", 2]);
+});
+
 test("a conflict changes nothing, and --resolve outlasts cheats, a kill and a new commit of the user's", async () => {
   const box = project();
   const resolved = "# Changes\nMine\nTheirs\n";
