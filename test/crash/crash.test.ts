@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { runScenario } from "./scenario.mjs";
 
 test("a short seeded run of the crash harness finds nothing", { timeout: 600_000 }, async () => {
-  const flags = ["--kills", "20", "--every", "40", "--git-every", "25", "--jobs", "3"];
+  const flags = ["--kills", "20", "--every", "40", "--git-every", "25", "--git", "run,undo", "--jobs", "3"];
   const { stdout } = await promisify(execFile)(process.execPath, [join(__dirname, "harness.mjs"), ...flags]);
   const { faults, random, atWrites, inGit } = JSON.parse(stdout);
   const total = (counts) => Object.values(counts).reduce((sum, count) => sum + count);

@@ -1,38 +1,40 @@
 // The crash harness. docs/reliability.md says what it does and what it proves.
 //
 //   node test/crash/harness.mjs [--kills 1000] [--every 1] [--git-every 1] [--seed 1] [--jobs 4] [--without sync|lock|reaping]
+//     [--git run,undo,merge,resolve,isolated]
 //
 // --kills is the number of kills at random moments. --every n kills at every nth write, and 0 at none.
-// --git-every does the same for the checkpoints, the commit and the undo of a run in git.
+// --git-every does the same for the checkpoints, the commit and the undo of a run in git, for `wfe merge` with and
+// without a conflict, and for isolated steps. --git picks some of those five.
 // It stops at the first run that goes wrong, and exits 1.
 import { parseArgs } from "node:util";
 import { runGitScenario } from "./git-scenario.mjs";
+import { runIsolatedScenario, runMergeScenario } from "./merge-scenarios.mjs";
+import { generator } from "./random.mjs";
 import { removeSandboxes } from "./sandbox.mjs";
 import { runScenario } from "./scenario.mjs";
 import { TEMPLATES } from "./templates.mjs";
 
 const { values } = parseArgs({
   options: Object.fromEntries(
-    ["kills", "every", "git-every", "seed", "jobs", "without"].map((name) => [name, { type: "string" }]),
+    ["kills", "every", "git-every", "git", "seed", "jobs", "without"].map((name) => [name, { type: "string" }]),
   ),
 });
 const [kills, every, seed, jobs] = [values.kills ?? 1000, values.every ?? 1, values.seed ?? 1, values.jobs ?? 4].map(
   Number,
 );
 const gitEvery = Number(values["git-every"] ?? 1);
+const GIT_SCENARIOS = {
+  run: runGitScenario,
+  undo: runGitScenario,
+  merge: runMergeScenario,
+  resolve: runMergeScenario,
+  isolated: runIsolatedScenario,
+};
 const NAMES = Object.keys(TEMPLATES);
 const OF_THE_DRIVER = ["driver", "power", "both"];
 /** A resume's first writes are its recovery; the later ones are like any driver's. */
 const RECOVERY_WRITES = 6;
-
-/** A linear congruential generator. The seed fixes the crashes; the scheduler still moves what they hit. */
-function generator(start) {
-  let state = Math.imul(start, 0x9e3779b1);
-  return () => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 32;
-  };
-}
 
 const random = generator(seed);
 const below = (limit) => Math.floor(random() * limit);
@@ -72,10 +74,11 @@ function* atEveryWrite(writes) {
 }
 
 async function playInGit(crash) {
-  const result = await runGitScenario(crash);
+  const result = await GIT_SCENARIOS[crash.command](crash);
   tally.runs += 1;
   const point = result.points[crash.at - 1] ?? "";
-  const place = /^wfe\S* (run|commit|undo):/.exec(point)?.[1] ?? "hook";
+  const killed = /^wfe\S* (\w+):/.exec(point)?.[1] ?? "hook";
+  const place = crash.command === "run" || killed === "hook" ? killed : crash.command;
   if (result.isHit) tally.inGit[place] = (tally.inGit[place] ?? 0) + 1;
   if (result.faults.length > 0) failure ??= { template: "git", hits: [crash], faults: result.faults, record: point };
   return result;
@@ -107,8 +110,9 @@ if (every > 0) {
   await playAll(atEveryWrite(tally.writes));
 }
 await playAll(atRandomMoments());
-for (const command of gitEvery > 0 ? ["run", "undo"] : []) {
+for (const command of gitEvery > 0 ? (values.git?.split(",") ?? Object.keys(GIT_SCENARIOS)) : []) {
   const { points } = await playInGit({ command, at: 0 });
+  tally.points = { ...tally.points, [command]: points.length };
   await playAll(atEveryPointInGit(command, points.length), playInGit);
 }
 
