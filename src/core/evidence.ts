@@ -13,6 +13,8 @@ export interface CheckEvidence extends Pick<CheckRecord, "command" | "passed" | 
   step: string;
   /** The run's work has changed since the command began. */
   stale: boolean;
+  /** It checked work in a tree of its own, which has not been merged. Such a check is `stale` too. */
+  unmerged?: true;
 }
 
 export interface AcceptanceEvidence {
@@ -34,6 +36,9 @@ export interface RunEvidence {
   accepted: AcceptanceEvidence[];
 }
 
+const isUnmerged = (node: StepNode): boolean =>
+  isolatingNodes(node).some(({ progress }) => progress.isolation?.outcome !== "merged");
+
 /**
  * A check holds for the files that it saw. Work in a tree of its own is merged after its check, which has seen that work
  * but none that was merged beside it. A check of work that is not merged says nothing about the run's files.
@@ -45,7 +50,7 @@ export function isStale(run: Run, node: StepNode, changes: AuthoredChange[], rea
   if (descendants(owner).some(writesLater)) return true;
   // A reader in the same isolated tree asks about that tree's files.
   if (owners[0] && isolatingNodes(reader).includes(owners[0])) return false;
-  if (owners.some(({ progress }) => progress.isolation?.outcome !== "merged")) return true;
+  if (isUnmerged(node)) return true;
   const position = treeOf(run, owner)?.position ?? node.progress.check?.position ?? Infinity;
   const isOwn = ({ owners: spans }: AuthoredChange): boolean =>
     spans.length > 0 && spans.every(({ step }) => isStepOrChild(step, owner.id));
@@ -77,7 +82,7 @@ export function evidenceOf(run: Run, staleSteps: readonly string[] | undefined):
     if (!check?.command) return [];
     const { command, passed, tests, commit, position } = check;
     const isOld = stale && position !== undefined ? stale.has(step) : lastWriter > (last?.serial ?? Infinity);
-    return [{ step, command, passed, stale: isOld, tests, commit }];
+    return [{ step, command, passed, stale: isOld, unmerged: isUnmerged(node) || undefined, tests, commit }];
   });
   const decisions = (run.acceptances ?? []).map(({ step, subject, comment = "" }) => {
     const files = subject.about === "tests" ? subject.files.map(([path]) => path) : [];

@@ -32,13 +32,17 @@ export const COMMIT_PROOF_WORDS: Record<CommitProof, Localized> = {
   undecided: words("only in the working tree", "仅在工作区中"),
 };
 
-function checkLine({ step, command, passed, stale, tests, commit }: CheckEvidence): Localized {
+const STALE = words(". Stale: files have changed since", "。已过时：此后文件又有改动");
+const UNMERGED = words(", on work that is not merged", "，但这些改动尚未合并");
+
+function checkLine({ step, command, passed, stale, unmerged, tests, commit }: CheckEvidence): Localized {
   const [name, id] = [oneLine(command, MAX_COMMAND_CHARS), oneLine(step)];
   if (!passed) return words(`Checked by the engine: ${name} did not pass (${id})`, `引擎核验：${name} 未通过（${id}）`);
+  const doubt = unmerged ? UNMERGED : stale ? STALE : words("", "");
   const [where, how] = [commit && COMMIT_PROOF_WORDS[commit], tests && TESTS_PROOF_WORDS[tests.proof]];
   return words(
-    `Checked by the engine: ${name} passed${where ? ` ${where.en}` : ""}${how ? `, ${how.en}` : ""} (${id})${stale ? ". Stale: files have changed since" : ""}`,
-    `引擎核验：${name} ${where?.zh ?? ""}通过${how ? `，${how.zh}` : ""}（${id}）${stale ? "。已过时：此后文件又有改动" : ""}`,
+    `Checked by the engine: ${name} passed${where ? ` ${where.en}` : ""}${how ? `, ${how.en}` : ""} (${id})${doubt.en}`,
+    `引擎核验：${name} ${where?.zh ?? ""}通过${how ? `，${how.zh}` : ""}（${id}）${doubt.zh}`,
   );
 }
 
