@@ -1,5 +1,5 @@
 // Figures over many runs: in all, by template and over time. Programs rely on the keys, which `wfe stats --json` prints.
-import type { RunCost } from "../core/display-status.ts";
+import { type RunCost, runCostOf } from "../core/display-status.ts";
 import { addTokens, type TokenCounts } from "../core/token-usage.ts";
 import { localTime } from "../messages/time.ts";
 import type { RunSummary } from "../store/listing.ts";
@@ -46,8 +46,7 @@ function figuresOf(runs: RunSummary[]): RunFigures {
     rejections: sum((run) => run.rejections),
     duration_ms: sum((run) => run.duration_ms),
     tokens: tokens ?? null,
-    cost_usd: costUsd === 0 && unpriced > 0 ? null : costUsd,
-    unpriced_attempts: unpriced,
+    ...runCostOf({ costUsd, unpriced }),
   };
 }
 

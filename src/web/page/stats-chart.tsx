@@ -103,7 +103,7 @@ export function StatsChart({ stats, figure }: { stats: RunStats; figure: StatsFi
             <g key={amount} transform={`translate(0 ${MARGIN.top + PLOT_HEIGHT - amount * scale})`}>
               <line x1={MARGIN.left} x2="100%" />
               <text x={MARGIN.left - 8} y={4} text-anchor="end">
-                {amountText(amount, figure)}
+                {amountText(amount, figure).replace(/\.00$/, "")}
               </text>
             </g>
           ))}

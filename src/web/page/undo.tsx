@@ -19,7 +19,8 @@ interface UndoTarget {
 /** Whether an undo of the whole run can work, and has something to take back. */
 export function offersUndo(run: RunDetail, changes: RunSummaryResponse | undefined): boolean {
   const { summary, isBranchGone } = changes ?? {};
-  if (!run.canUndo || !summary?.offersUndo || isBranchGone || changes?.revision !== run.revision) return false;
+  if (!run.canUndo || run.mergedInto || !summary?.offersUndo || isBranchGone || changes?.revision !== run.revision)
+    return false;
   return summary.commits.length + summary.changed.length + Object.keys(summary.attempts).length > 0;
 }
 
