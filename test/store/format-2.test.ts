@@ -47,6 +47,19 @@ test("a stored run keeps its notes, answers, changed input, pause and open quest
   expect(agent.callsOf("audit")[0].brief).toMatch(/the new task.*the first part.*Keep it.*旧接口也要保留.*Tokyo/s);
 });
 
+test("a stored run keeps its merged and held work, and the check that it referred to a person", async () => {
+  const { box, path, read } = restored("deciding", { "docs.txt": "docs\n", "code.txt": "weakened\n" });
+  expect((await box.json(["status", path])).steps.fix.approval).toContain("-fixed\n+weakened\n");
+  await box.json(["approve", path, "fix", "--json"]);
+  const { status, stderr } = await box.wfe(["merge", path, "spare"]);
+  expect([status, read("spare.txt")], stderr).toEqual([0, "spare\n"]);
+  expect(await box.json(["show", path, "--json"])).toMatchObject({
+    status: "completed",
+    changed: ["code.txt", "docs.txt", "spare.txt"],
+    accepted: [{ step: "fix", about: "tests", files: ["code.txt"] }],
+  });
+});
+
 test.each([
   ["an option in place of a tree", ({ checkpoints }) => Object.assign(checkpoints[0], { tree: "--output=x" })],
   ["a span past the last checkpoint", ({ spans }) => Object.assign(spans[0], { to: 99 })],

@@ -59,6 +59,10 @@ describe("show", () => {
       uncommitted: [],
       uncommitted_reasons: {},
       outside: [],
+      held: [],
+      checks: [],
+      claimed: ["fix", "audit"],
+      accepted: [],
       notes: [],
     };
     expect(status).toEqual({ ...(await box.json(["status", run_path])), ...outsideGit });
