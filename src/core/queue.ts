@@ -46,6 +46,9 @@ export interface QueueEntry extends QueueRequest {
 /** Such a run has no baseline yet, so none of its steps may begin. */
 export const awaitsFirstTurn = (run: { queue?: QueueEntry | null }): boolean => run.queue?.start !== undefined;
 
+/** Whether the run's driver, if it has one, does nothing but keep its place. */
+export const isBetweenTurns = ({ queue }: { queue?: QueueEntry | null }): boolean => Boolean(queue) && !queue?.hasTurn;
+
 /** What the rule needs to know of a run, which need not be in the queue itself. */
 export interface QueueRival {
   id: string;

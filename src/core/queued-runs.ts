@@ -1,14 +1,14 @@
 // A run as the queue sees it.
 
 import { isLiveWfe, isWfeOwned, runningNodes } from "./attempt-ownership-and-resume.ts";
-import type { QueueRival } from "./queue.ts";
+import { isBetweenTurns, type QueueRival } from "./queue.ts";
 import type { TimeAndLivenessCheck } from "./requests.ts";
 import type { Run } from "./run.ts";
 import { isActive, isFinished, statusOf, waitsForAnswer } from "./run-status.ts";
 import { isInOutage } from "./schedule.ts";
 
 /** Whether the run could go on, and waits for its turn. */
-export const isQueued = (run: Run): boolean => Boolean(run.queue) && !run.queue?.hasTurn && statusOf(run) === "running";
+export const isQueued = (run: Run): boolean => isBetweenTurns(run) && statusOf(run) === "running";
 
 /** If no last checkpoint follows within this time of a run's end, the process that was to take it has been killed. */
 const LAST_CHECKPOINT_MS = 30_000;
@@ -19,7 +19,7 @@ export const lacksLastCheckpoint = (run: Run): boolean =>
 
 export function rivalOf(run: Run, tree: string | undefined, now: TimeAndLivenessCheck): QueueRival {
   const { id, queue, updatedAt } = run;
-  const holdsOnlyItsPlace = Boolean(queue) && !queue?.hasTurn && runningNodes(run).length === 0;
+  const holdsOnlyItsPlace = isBetweenTurns(run) && runningNodes(run).length === 0;
   const isEnding = lacksLastCheckpoint(run) && now.at < updatedAt + LAST_CHECKPOINT_MS;
   return {
     id,

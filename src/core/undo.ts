@@ -3,6 +3,7 @@ import { interrupt, isLiveWfe, orphanedNodes } from "./attempt-ownership-and-res
 import { historyOf, predatesCheckpoints } from "./checkpoints.ts";
 import type { RunEvent } from "./events.ts";
 import { withdraw } from "./follow-up-events.ts";
+import { isBetweenTurns } from "./queue.ts";
 import type { RequestDecision, RequestRefusal, TimeAndLivenessCheck, UndoRequest } from "./requests.ts";
 import { redoSet } from "./reset-steps.ts";
 import type { Run, StepNode, StepsSnapshot } from "./run.ts";
@@ -20,7 +21,7 @@ export function undoRefusal(run: Run, now: LivenessCheck, step?: string): Reques
   if (!run.trees && run.baseline && predatesCheckpoints(run.baseline))
     return { code: "no-checkpoints", cause: "unrecorded" };
   if (step !== undefined && !run.nodes.has(step)) return { code: "unknown-step", step };
-  if (isLiveWfe(run.driver, now)) return { code: "driven", owner: run.driver };
+  if (isLiveWfe(run.driver, now) && !isBetweenTurns(run)) return { code: "driven", owner: run.driver };
   const orphaned = orphanedNodes(run, now);
   const open = [...run.tally.busy].find(
     (node) => !["undecided", "merging"].includes(node.progress.phase) && !orphaned.includes(node),

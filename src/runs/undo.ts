@@ -15,13 +15,14 @@ import { checkPlans, type RepositoryPlan, writePlans } from "../changes/undo-wri
 import { freshCheckpoint } from "../changes/write-journal.ts";
 import type { Checkpoint } from "../core/checkpoints.ts";
 import { decide } from "../core/decide.ts";
+import { isBetweenTurns } from "../core/queue.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
 import { allNodes, isWithin } from "../core/step-tree-queries.ts";
 import { redoRefusal, stepsToReset, undoCancels, undoRefusal } from "../core/undo.ts";
 import type { UndoneTree } from "../core/undo-records.ts";
 import { type UndoScope, undoScope } from "../core/undo-scope.ts";
-import { driverLock, now } from "../drivers/common/attempt-owner.ts";
+import { driverLock, isDriven, now } from "../drivers/common/attempt-owner.ts";
 import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { words } from "../messages/localization.ts";
@@ -216,6 +217,11 @@ export async function undoRun(store: RunStore, options: UndoOptions = {}): Promi
   throwIfRefused(store, options);
   await checkRunsBranch(store.run);
   if (options.dryRun) return planAndWrite(store, options);
+  // A queued run's driver leaves once the run is paused. An undo that would be refused must not pause it.
+  if (isBetweenTurns(store.run) && isDriven(store.run)) {
+    await planAndWrite(store, { ...options, dryRun: true });
+    store.change((submit) => submit({ type: "pause" }));
+  }
   // The driver's lock keeps out a resume and a second undo.
   const lock = driverLock(store.path);
   try {

@@ -31,8 +31,8 @@ function evening() {
   return {
     box,
     drivers,
-    async queue(args, options) {
-      const answer = await box.json(["run", ...args, "--queue", "--json"], options);
+    async queue(args, options, flag = "--queue") {
+      const answer = await box.json(["run", ...args, flag, "--json"], options);
       paths.push(answer.run_path);
       return { ...answer, path: answer.run_path, id: basename(answer.run_path, ".json") };
     },
@@ -90,21 +90,22 @@ test("a stopped run's uncommitted work holds up its tree's queue, as does anothe
   expect(box.git(["log", "--format=%s"])).toBe("b\nStart");
 });
 
-test("after every process is killed, resume --all goes on in order and within max_runs", async () => {
+test("after every process is killed, resume --all goes on with queued and detached runs, in order and within max_runs", async () => {
   const { box, drivers, queue, started, go, ended } = evening();
-  box.settings({ max_runs: 2 });
+  box.settings({ max_runs: 1 });
   const runs = [];
-  for (const name of "abc") runs.push(await queue(["task", `name=${name}`, "--worktree"]));
+  runs.push(await queue(["task", "name=a", "--worktree"], {}, "--detach"));
+  for (const name of "bc") runs.push(await queue(["task", `name=${name}`, "--worktree"]));
   await until(() => started().length === 2);
-  expect(runs[2].queue_reason).toContain("2 runs at a time");
+  expect(runs[2].queue_reason).toContain("1 run at a time");
   const pids = drivers();
-  for (const pid of pids.toReversed()) process.kill(pid, "SIGKILL");
+  // A shutdown sends SIGTERM, which the first driver gets.
+  for (const pid of pids.toReversed()) process.kill(pid, pid === pids[0] ? "SIGTERM" : "SIGKILL");
   await until(() => !pids.some(isAlive));
   expect((await box.json(["check"]))[2]).toMatchObject({ queued: true, display_status: "idle" });
 
   // The user's later commit is in a tree that is made after it.
   box.git(["commit", "--allow-empty", "-m", "Mine"]);
-  box.settings({ max_runs: 1 });
   expect((await box.json(["resume", "--all", "--json"])).map(({ queued }) => queued)).toEqual([false, true, true]);
   expect(await box.json(["resume", "--all", "--json"])).toEqual([]);
   go("a", "b", "c");
@@ -135,6 +136,18 @@ test("a run that waits for an approval gives up its turn, and goes on by itself 
   go("b");
   await ended(asking, b);
   expect(started()).toEqual(["b", "c", "then"]);
+});
+
+test("work that waits for an approval holds up its tree's queue until it is undone", async () => {
+  const { box, queue, go, waitsFor, ended } = evening();
+  box.template("ask", "steps: [{ id: work, run: touch draft }, { id: ok, depends_on: work, approval: Keep it? }]");
+  const asking = await queue(["ask"]);
+  const b = await queue(["task", "name=b"]);
+  go("b");
+  await waitsFor(b, "uncommitted");
+  expect((await box.wfe(["undo", asking.id])).status).toBe(0);
+  await ended(asking, b);
+  expect(box.git(["show", "--format=", "--name-only"])).toBe("b.txt");
 });
 
 test("a usage limit holds the queue, and with --wait it goes on by itself", async () => {

@@ -1,6 +1,7 @@
 // Resumes a local run, records what the user says to it, or cancels it.
 import { existsSync } from "node:fs";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { isBetweenTurns } from "../../core/queue.ts";
 import type { UserRequest } from "../../core/requests.ts";
 import type { Run } from "../../core/run.ts";
 import { statusOf } from "../../core/run-status.ts";
@@ -85,7 +86,7 @@ export const keepsItsDriver = (run: Run): boolean => (run.paused === true || Boo
  */
 export async function resumeUnderDriver(store: RunStore, resume: ResumeOptions): Promise<boolean> {
   const mayResume = ({ run } = store): boolean =>
-    keepsItsDriver(run) && resume.cwd === undefined && (!resume.reload || (Boolean(run.queue) && !run.queue?.hasTurn));
+    keepsItsDriver(run) && resume.cwd === undefined && (!resume.reload || isBetweenTurns(run));
   if (!mayResume()) return false;
   const [wasPaused, plan] = [store.run.paused, await planResume(store, resume)];
   if (!plan || !recordResume(store, plan, resume, mayResume)) return false;

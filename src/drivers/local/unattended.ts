@@ -1,6 +1,7 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
 import { existsSync } from "node:fs";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
+import { isBetweenTurns } from "../../core/queue.ts";
 import { isQueued } from "../../core/queued-runs.ts";
 import type { UserRequest } from "../../core/requests.ts";
 import type { RunConfig } from "../../core/run.ts";
@@ -165,7 +166,9 @@ export async function runUnattended(store: RunStore, options: UnattendedOptions)
   const { resume, answers = [], settings, signal } = options;
   if (resume && (await handBackToDriver(store, resume))) {
     for (const answer of answers) await recordUserRequest(store, answer);
-    for (; isDriven(store.run) && !signal?.aborted; store.refresh()) await sleep(100);
+    // A queued run's driver stays while the run waits for an answer.
+    const goesOn = ({ run } = store): boolean => isDriven(run) && !(isBetweenTurns(run) && waitsForAnswer(run));
+    for (; goesOn() && !signal?.aborted; store.refresh()) await sleep(100);
     return;
   }
   const lock = driverLock(store.path);
