@@ -1,6 +1,7 @@
 // Queueing a new run, and going on with all runs that have lost their driver.
 import { dirname } from "node:path";
 import { atRunEnd } from "../changes/attempt-checkpoints.ts";
+import { isWfeOwned, runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { inQueueOrder, type QueuedStart, type QueueEntry } from "../core/queue.ts";
 import { isQueued, lacksLastCheckpoint, wantsNewDriver } from "../core/queued-runs.ts";
 import type { Run } from "../core/run.ts";
@@ -94,7 +95,7 @@ async function resumeInQueue(store: RunStore, wait?: true): Promise<boolean> {
     return false;
   }
   if (!wantsNewDriver(run)) {
-    if (run.queue) await finishForDeadDriver(store);
+    if (lacksLastCheckpoint(run) || runningNodes(run).some(isWfeOwned)) await finishForDeadDriver(store);
     return false;
   }
   beginOperation(store, "drive");

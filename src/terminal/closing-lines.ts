@@ -63,7 +63,7 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
   const [reference, questions] = [runReference(path), openQuestionLines(path, run)];
   const isRunning = statusOf(run) === "running";
   const inQueue = queueWords(run, hasDriver(run), reference);
-  if (inQueue && isRunning) return [inQueue, ...questions];
+  if (inQueue && (isRunning || goneFolderOf(run))) return [inQueue, ...questions];
   if (waitsForAnswer(run) || (isRunning && hasDriver(run))) return questions;
   const remedies = resumeHint(run, reference, resume, goneFolderOf(run));
   if (!isRunning) return [inQueue ?? reasonWords(run) ?? [], remedies ?? [], questions].flat();

@@ -56,7 +56,8 @@ describe.skipIf(!hasTmux)("the live view", () => {
     expect(screen.coloured()).toContain("\u001b[33m");
     box.write("go", "");
     const after = await screen.shows("exit=0");
-    expect(after).toMatch(/2\/2 · completed · .* · at least \$0\.60\n\nAll is well\n\nDetails: wfe show run_review_/);
+    expect(after).toMatch(/2\/2 · completed · .* · at least \$0\.60\n\nAll is well\n\nNothing was verified/);
+    expect(after).toContain("Only claimed by a model: fix, audit\nDetails: wfe show run_review_");
     expect(count(after, "tetsu")).toBe(1);
   });
 
