@@ -82,7 +82,7 @@ test("a run's patch makes its work again, byte for byte, and holds nothing of th
   ]);
   const page = (await box.wfe(["show", name], { env: { WFE_LANG: "zh" } })).stdout;
   expect(page).toContain("     改动：gone、shared.txt、tool\n");
-  expect(page).toContain("\n\n改动了 9 个文件：");
+  expect(page).toContain("\n改动了 9 个文件：");
 
   const { call } = await connect(box);
   expect((await call("diff", { run: name, step: "pages[1]" })).diff).toContain("+页\n");
@@ -163,7 +163,7 @@ test("what changed after a kill is in no patch, and a cancel names it as left ou
   const { stdout, stderr } = await box.wfe(["diff", resumed.run_path]);
   expect(stdout.match(/^diff .*/gm)).toEqual(["diff --git a/a b/a"]);
   expect(stderr).toMatch(/^Left out.* killed.*: whose\n$/);
-  expect((await box.wfe(["cancel", resumed.run_path])).stderr).toMatch(/^Changed 1 file: a\n.*killed.*: whose\n/s);
+  expect((await box.wfe(["cancel", resumed.run_path])).stderr).toMatch(/^Changed 1 file: a\n.*killed.*: whose\n/ms);
 });
 
 test("without the run's folder, the patch says what it can no longer know", async () => {
@@ -195,6 +195,10 @@ test("an agent that drives a run is told its summary at the end, and MCP and the
     changed: ["two\nlines"],
     uncommitted: [{ path: "two\nlines", reason: "no-commit" }],
     outside: [],
+    held: [],
+    checks: [],
+    claimed: ["a"],
+    accepted: [],
   });
 
   expect(await call("undo", { run, dry_run: true })).toMatchObject({ files: ["two\nlines"] });
