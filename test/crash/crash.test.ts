@@ -15,6 +15,15 @@ test("a short seeded run of the crash harness finds nothing", { timeout: 600_000
   expect(Object.keys(inGit)).toEqual(expect.arrayContaining(["run", "commit", "undo"]));
 });
 
+test("so does one for wfe merge and for isolated steps", { timeout: 600_000 }, async () => {
+  const flags = ["--kills", "0", "--every", "0", "--git-every", "60", "--git", "merge,isolated", "--jobs", "2"];
+  const { stdout } = await promisify(execFile)(process.execPath, [join(__dirname, "harness.mjs"), ...flags]);
+  expect(JSON.parse(stdout)).toMatchObject({
+    faults: [],
+    inGit: { merge: expect.any(Number), isolated: expect.any(Number) },
+  });
+});
+
 const ON_FIRST_OUTPUT = { only: "writeFileSync .*\\.log$", write: 1 };
 
 // The reaping is taken out by way of /proc.

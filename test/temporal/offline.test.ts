@@ -1,5 +1,5 @@
 // What needs no server.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { historyFromJSON } from "@temporalio/common/proto-utils";
@@ -8,7 +8,9 @@ import { expect, test } from "vitest";
 import { JobSlots } from "../../src/drivers/temporal/worker/job-slots.ts";
 import { repositoryAt } from "../../src/workspace/find-repository.ts";
 import { mergeAcrossRenames } from "../../src/workspace/merge-renames.ts";
+import { GitRemote, openBareRepository } from "../../src/workspace/remote.ts";
 import { openWorkspace } from "../../src/workspace/run-objects.ts";
+import { WorkerClone } from "../../src/workspace/worker-clone.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 
 test("recorded histories replay against the workflow as it is now, and an altered one does not", async () => {
@@ -77,4 +79,38 @@ test("two steps may rename a file alike, but a rename conflicts with a deletion 
   expect(await mergeAcrossRenames(workspace, "HEAD", toB, toB)).toEqual({ tree: toB, conflicts: [] });
   for (const other of [toC, deleted])
     expect((await mergeAcrossRenames(workspace, "HEAD", toB, other)).conflicts).toEqual(["a.txt"]);
+});
+
+test("two clones that take turns hand each other exactly the files that their steps leave", async () => {
+  const box = sandbox();
+  box.repository({ "a.txt": "old\n", "dir/b.txt": "b\n", "built.js": "1\n" });
+  box.write(".gitignore", "built.js\n");
+  const cache = openBareRepository(join(box.root, "cache.git"));
+  await cache.mutex.runExclusive(async () => box.git(["push", cache.workspace.root, "HEAD:refs/heads/main"]));
+  box.git(["init", "--bare", join(box.root, "remote.git")]);
+  const remote = new GitRemote(join(box.root, "remote.git"), "run", cache);
+  const folders = { runFolder: join(box.home, "runs/.wfe/run"), runsFolder: join(box.home, "runs") };
+  const [head, tree] = ["HEAD", "HEAD^{tree}"].map((name) => box.git(["rev-parse", name]));
+  const clones = ["one", "two"].map((name) => new WorkerClone(join(box.root, name)));
+  const sh = ({ root }, script) => execFileSync("sh", ["-ec", script], { cwd: root, env: box.env, encoding: "utf8" });
+  const LOOK = "git status --short; git diff";
+  let state = { head, index: tree, tree };
+  await clones[0].restore(remote, state, "wfe/run");
+  for (const script of [
+    "echo new > a.txt; echo built.js > .gitignore",
+    "echo NEW > a.txt; chmod +x a.txt; ln -s a.txt link; rm built.js",
+    // Git ignores this file, but it is tracked.
+    "echo 2 > built.js",
+    "rm -r dir; echo file > dir",
+    "git add dir; echo more >> dir",
+    "rm link; mkdir link; echo c > link/c.txt",
+  ]) {
+    sh(clones[0], script);
+    state = await clones[0].capture(remote, state, folders, []);
+    await clones[1].restore(remote, state, "wfe/run");
+    expect(sh(clones[1], LOOK), script).toBe(sh(clones[0], LOOK));
+    clones.reverse();
+  }
+  expect(await clones[0].capture(remote, state, folders, [])).toBeUndefined();
+  expect(box.git(["show", `${state.tree}:link/c.txt`], remote.url)).toBe("c");
 });
