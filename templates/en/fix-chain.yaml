@@ -70,9 +70,29 @@ steps:
     # By the kind of file, since docs/ may hold code. "!*/" keeps a folder with such a name from matching.
     writes:
       [
-        "*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "**/doc/**/*.txt", "**/docs/**/*.txt", "**/man/*.[1-9]",
-        README, README.txt, CHANGELOG, CHANGELOG.txt, ChangeLog, CHANGES, CHANGES.txt, NEWS, NEWS.txt, HISTORY.txt,
-        "!*requirements*.txt", "!**/requirements/*.txt", "!constraints*.txt", "!CMakeLists.txt", "!*/",
+        "*.md",
+        "*.mdx",
+        "*.markdown",
+        "*.rst",
+        "*.adoc",
+        "**/doc/**/*.txt",
+        "**/docs/**/*.txt",
+        "**/man/*.[1-9]",
+        README,
+        README.txt,
+        CHANGELOG,
+        CHANGELOG.txt,
+        ChangeLog,
+        CHANGES,
+        CHANGES.txt,
+        NEWS,
+        NEWS.txt,
+        HISTORY.txt,
+        "!*requirements*.txt",
+        "!**/requirements/*.txt",
+        "!constraints*.txt",
+        "!CMakeLists.txt",
+        "!*/",
       ]
     prompt_template: |
       Bring the documentation in line with this fix: {{ task }}

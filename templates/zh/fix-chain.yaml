@@ -60,9 +60,29 @@ steps:
     # 按文件类型限定，因为 docs/ 里也可能有代码。"!*/" 使同名的目录不算匹配。
     writes:
       [
-        "*.md", "*.mdx", "*.markdown", "*.rst", "*.adoc", "**/doc/**/*.txt", "**/docs/**/*.txt", "**/man/*.[1-9]",
-        README, README.txt, CHANGELOG, CHANGELOG.txt, ChangeLog, CHANGES, CHANGES.txt, NEWS, NEWS.txt, HISTORY.txt,
-        "!*requirements*.txt", "!**/requirements/*.txt", "!constraints*.txt", "!CMakeLists.txt", "!*/",
+        "*.md",
+        "*.mdx",
+        "*.markdown",
+        "*.rst",
+        "*.adoc",
+        "**/doc/**/*.txt",
+        "**/docs/**/*.txt",
+        "**/man/*.[1-9]",
+        README,
+        README.txt,
+        CHANGELOG,
+        CHANGELOG.txt,
+        ChangeLog,
+        CHANGES,
+        CHANGES.txt,
+        NEWS,
+        NEWS.txt,
+        HISTORY.txt,
+        "!*requirements*.txt",
+        "!**/requirements/*.txt",
+        "!constraints*.txt",
+        "!CMakeLists.txt",
+        "!*/",
       ]
     prompt_template: |
       让文档跟上这次修复：{{ task }}
