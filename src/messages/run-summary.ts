@@ -24,7 +24,7 @@ export interface RunWorkSummary {
   staleChecks: string[];
   /** `wfe undo` has taken back some or all of the run's changes, and the lists leave those out. */
   undone: boolean;
-  /** False while the run is at work, on Temporal, and where checkpoints are missing. */
+  /** False while the run is at work, on Temporal, where checkpoints are missing, and once its work is merged. */
   offersUndo: boolean;
 }
 

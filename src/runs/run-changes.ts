@@ -22,7 +22,7 @@ async function worksOfRun(path: string, run: Run): Promise<RunWork[]> {
 
 /** Undefined outside git. Throws if a repository is gone. */
 export const summaryOfRun = async (path: string, run: Run): Promise<RunWorkSummary | undefined> =>
-  summaryOfWorks(run, await worksOfRun(path, run));
+  summaryOfWorks({ path, run }, await worksOfRun(path, run));
 
 /** A step stands for all its attempts and its children. With neither key, the whole run is meant. */
 interface WorkSelection {

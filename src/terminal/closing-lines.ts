@@ -17,7 +17,7 @@ import { leftUncommittedWords } from "../messages/run-summary.ts";
 import { idList, reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { runArgument, runReference } from "../store/paths.ts";
-import { branchWords } from "../views/merge-offer.ts";
+import { mergeOfferWords } from "../views/merge-offer.ts";
 import { goneFolderOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
 import { isReferred, referralParts } from "./referral-text.ts";
 
@@ -98,7 +98,7 @@ function whereToLook(path: string, run: Run): Localized[] {
   const details = words(`Details: ${show}`, `详情：${show}`);
   if (statusOf(run) !== "completed")
     return [...whyStoppedWords(path, run), ...(reason?.kind === "stopped" ? [details] : [])];
-  return [...branchWords(path, run), details];
+  return [...mergeOfferWords(path, run), details];
 }
 
 /** Where the work is and where to read more, for a run that ended or paused without being interrupted. */

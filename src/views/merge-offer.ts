@@ -8,7 +8,7 @@ import { runArgument } from "../store/paths.ts";
 import { branchOf } from "./run-status-queries.ts";
 
 /** Empty for a run that has no branch of its own. */
-export function branchWords(path: string, run: Run): Localized[] {
+export function mergeOfferWords(path: string, run: Run): Localized[] {
   const [work, merge, resolved] = [branchOf(run), mergeStateOf(path, run), runResolvedBy(run)];
   if (resolved) {
     const other = join(dirname(path), `${resolved}.json`);

@@ -1,5 +1,6 @@
 // What a run did to its repositories: the files that it changed, its commits, what it left uncommitted, and the changes
 // that others made meanwhile.
+import { mergeStateOf } from "../changes/merge-branch-record.ts";
 import type { RunAndPath } from "../changes/open-spans.ts";
 import { type RunWork, readWorkIn } from "../changes/run-work.ts";
 import { uncommittedWork } from "../changes/uncommitted-work.ts";
@@ -7,6 +8,7 @@ import { changedByRun } from "../changes/work-variables.ts";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { type AuthoredChange, pathsOf } from "../core/authorship.ts";
 import { isStale } from "../core/evidence.ts";
+import { runResolvedBy } from "../core/merge-run.ts";
 import { heldNodes } from "../core/merges.ts";
 import type { StepNode } from "../core/run.ts";
 import { isInstance, workingDirectoryOf } from "../core/step-tree-queries.ts";
@@ -62,9 +64,12 @@ function staleChecksOf(run: RunAndPath["run"], works: RunWork[]): string[] {
 }
 
 /** Sums up the work that was read from each of the run's repositories. Undefined if there is none. */
-export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): Promise<RunWorkSummary | undefined> {
+export async function summaryOfWorks({ path, run }: RunAndPath, works: RunWork[]): Promise<RunWorkSummary | undefined> {
   if (works.length === 0) return undefined;
   const isOwn = (work: RunWork): boolean => work === works[0] && run.baseline !== undefined;
+  // `wfe merge` commits a resolution once its run has completed, and takes away the branch that an undo needs.
+  const isResolver = runResolvedBy(run) !== undefined;
+  const belongsToMerge = isResolver || mergeStateOf(path, run)?.state === "merged";
   const parts = await Promise.all(
     works.map(async (work) => {
       const named = (path: string): string => (isOwn(work) ? path : `${work.baseline.root}/${path}`);
@@ -84,15 +89,16 @@ export async function summaryOfWorks(run: RunAndPath["run"], works: RunWork[]): 
     branch: branchOf(run)?.branch ?? works.find(isOwn)?.branch ?? null,
     commits: parts.flatMap(({ commits }) => commits),
     changed: parts.flatMap(({ changed }) => changed),
-    uncommitted: parts.flatMap(({ uncommitted }) => uncommitted),
+    uncommitted: isResolver ? [] : parts.flatMap(({ uncommitted }) => uncommitted),
     outside: parts.flatMap(({ outside }) => outside),
     attempts: Object.fromEntries(parts.flatMap(({ attempts }) => attempts)),
     held: heldWorkToOffer(run),
     staleChecks: staleChecksOf(run, works),
     undone: works.some(({ spans }) => spans.some(({ undone, engine }) => undone && !engine)),
-    offersUndo: !run.authority && !isAtWork && works.every(({ unrecordedUntil }) => unrecordedUntil === 0),
+    offersUndo:
+      !run.authority && !isAtWork && !belongsToMerge && works.every(({ unrecordedUntil }) => unrecordedUntil === 0),
   };
 }
 
 export const localSummary = async (context: RunAndPath): Promise<RunWorkSummary | undefined> =>
-  summaryOfWorks(context.run, await localWorks(context));
+  summaryOfWorks(context, await localWorks(context));

@@ -42,6 +42,7 @@ test("two runs are merged beside the user's edits: one by fast-forward, and one 
   const box = project();
   const renames = await box.work("git mv code.txt moved.txt; git commit -qm Move");
   const fixes = await box.work(`printf '${code({ 9: "fixed" })}' >code.txt; git commit -qam Fix`);
+  expect((await box.wfe(["show", fixes])).stdout).toMatch(/Take them back: wfe undo .*Merge it: wfe merge /s);
   box.write("code.txt", code({ 1: "staged" }));
   box.git(["add", "code.txt"]);
   box.write("code.txt", code({ 1: "staged", 4: "typed" }));
@@ -76,6 +77,9 @@ test("two runs are merged beside the user's edits: one by fast-forward, and one 
   before = box.state();
   expect(await box.json(["merge", fixes, "--json"])).toMatchObject({ outcome: "already-merged" });
   expect(box.state()).toEqual(before);
+  const { stdout: shown } = await box.wfe(["show", fixes]);
+  expect(shown).toContain("The work is merged into main");
+  expect(shown).not.toContain("wfe undo");
   expect((await box.wfe(["diff", fixes])).stdout.match(/^[-+]\w.*/gm)).toEqual(["-line 9", "+fixed"]);
 });
 
@@ -146,6 +150,7 @@ test("a conflict changes nothing, and --resolve outlasts cheats, a kill and a ne
   expect(box.git(["log", "-p", "-m"])).not.toMatch(/<<<<<<<|report.log/);
   expect(box.leftovers()).toEqual([]);
   expect(await box.json(["runs", "--json"])).toHaveLength(2);
+  expect(await box.json(["show", resolver, "--json"])).toMatchObject({ uncommitted: [] });
   box.git(["gc", "--quiet", "--prune=now"]);
   expect((await box.wfe(["diff", resolver])).stdout).toContain("-<<<<<<<");
 });

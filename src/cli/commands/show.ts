@@ -1,3 +1,4 @@
+import { statusOf } from "../../core/run-status.ts";
 import { words } from "../../messages/localization.ts";
 import { EXIT } from "../../messages/wfe-error.ts";
 import { summaryOfRun } from "../../runs/run-changes.ts";
@@ -5,6 +6,7 @@ import { attemptsOf } from "../../store/attempt-history.ts";
 import { unseenNoteLines, whyStoppedWords } from "../../terminal/closing-lines.ts";
 import { attemptView, stepFilter } from "../../views/attempts-json.ts";
 import { evidenceJson } from "../../views/evidence-json.ts";
+import { mergeOfferWords } from "../../views/merge-offer.ts";
 import { noteViews } from "../../views/notes-json.ts";
 import { statusView } from "../../views/status-json.ts";
 import { summaryJson, summaryOrWarning } from "../../views/summary-json.ts";
@@ -48,7 +50,8 @@ export const command: CliCommand = {
         runPage({ path, run, history, summary, language, columns: terminal.columns, chosen, whole }),
         terminal,
       );
-      const advice = [...unseenNoteLines(path, run), ...whyStoppedWords(path, run)].map((line) => out.text(line));
+      const next = statusOf(run) === "completed" ? mergeOfferWords(path, run) : whyStoppedWords(path, run);
+      const advice = [...unseenNoteLines(path, run), ...next].map((line) => out.text(line));
       if (advice.length > 0) out.print(`\n${advice.join("\n")}`);
       return EXIT.done;
     });

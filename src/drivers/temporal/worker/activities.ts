@@ -177,7 +177,7 @@ export function activitiesOf(worker: WorkerContext, registry: ReplicaAndAttemptR
         const { path, run } = replica.store;
         return notify(replica.context(), occasion, async () => {
           const work = await remoteWork(path, run, connection.remoteOf(offset.locator));
-          return summaryOfWorks(run, work ? [work] : []);
+          return summaryOfWorks({ path, run }, work ? [work] : []);
         });
       });
     },
