@@ -38,10 +38,10 @@ function findingsAbout(context: RunContext, node: StepNode, writers: StepNode[])
 
 /** A step that is to be done again keeps its last check, which says nothing about the present work. */
 function checkLines(run: Run, judge: StepNode, staleSteps: string[] | undefined): Localized[] {
-  const evidence = evidenceOf(run, staleSteps);
+  const evidence = evidenceOf(run, staleSteps && { staleChecks: staleSteps });
   const isCurrent = (step: string): boolean => step !== judge.id && run.nodes.get(step)?.progress.phase !== "pending";
   const checks = evidence.checks.filter(({ step }) => isCurrent(step));
-  return evidenceLines({ checks, commands: [], limited: [], claimed: [], accepted: [] });
+  return evidenceLines({ checks, commands: [], limited: [], forbidden: [], claimed: [], accepted: [] });
 }
 
 const TITLE = words(

@@ -1,8 +1,10 @@
 // What a step has changed against its `access: read` or its `writes`.
 import { type AuthoredChange, changesBy, forbiddenChanges, forbiddenCommits, pathsOf } from "../core/authorship.ts";
 import { allHistories } from "../core/checkpoints.ts";
-import type { StepNode } from "../core/run.ts";
-import { mayWrite } from "../core/step-access-levels.ts";
+import type { KeptChange } from "../core/evidence.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { isRestricted, mayWrite } from "../core/step-access-levels.ts";
+import { doesWork } from "../core/step-tree-queries.ts";
 import { writeLimitsOf } from "../core/write-limits.ts";
 import { matchesPatterns } from "../files/path-patterns.ts";
 import { words } from "../messages/localization.ts";
@@ -26,16 +28,33 @@ async function editsOfHooks({ workspace, changes, checkpoints }: RunWork, paths:
   return edits;
 }
 
+async function forbiddenIn(run: Run, node: StepNode, work: RunWork, withExcused: boolean): Promise<string[]> {
+  const allowance = { mayWrite: mayWrite(run, node), writes: writeLimitsOf(node) };
+  const paths = forbiddenChanges(work.changes, node.id, allowance, matchesPatterns, { withExcused });
+  const byHooks = await editsOfHooks(work, paths);
+  return paths.filter((each) => !byHooks.has(each));
+}
+
+/** The forbidden changes that are still in the files, because the run was resumed or the step was skipped. */
+export async function keptForbiddenChanges(run: Run, work: RunWork): Promise<KeptChange[]> {
+  const passedOver = work.spans.filter(
+    ({ step, excused }) => excused || run.nodes.get(step)?.progress.phase === "skipped",
+  );
+  const kept: KeptChange[] = [];
+  for (const step of new Set(passedOver.map((span) => span.step))) {
+    const node = run.nodes.get(step);
+    const files = node && doesWork(node) && isRestricted(run, node) ? await forbiddenIn(run, node, work, true) : [];
+    if (files.length > 0) kept.push({ step, files });
+  }
+  return kept;
+}
+
 /** The files that a step with `writes` changed outside them, and did not put back. */
 export async function changesOutsideWrites(context: RunContext, node: StepNode): Promise<string[]> {
   // A command is checked before its closing checkpoint. A context of its own shares no earlier look at the tree.
   const { path, run } = context;
   const work = await readRunWork(node.step.kind === "command" ? { path, run } : context, node);
-  if (!work) return [];
-  const allowance = { mayWrite: mayWrite(run, node), writes: writeLimitsOf(node) };
-  const paths = forbiddenChanges(work.changes, node.id, allowance, matchesPatterns);
-  const byHooks = await editsOfHooks(work, paths);
-  return paths.filter((each) => !byHooks.has(each));
+  return work ? forbiddenIn(run, node, work, false) : [];
 }
 
 /** Spans in which nothing changed are dropped, so most steps in a shared tree have none, and git need not be asked. */

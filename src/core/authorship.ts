@@ -185,30 +185,35 @@ export function netChanges(changes: FileChange[]): FileChange[] {
 export const pathsOf = (changes: FileChange[]): string[] =>
   [...new Set(netChanges(changes).map(({ path }) => path))].sort();
 
-const isAnswerable = (step: string, owners: AttemptSpan[]): boolean =>
-  owners.some((span) => span.step === step && !span.excused && !span.lost);
+const isAnswerable = (step: string, owners: AttemptSpan[], withExcused = false): boolean =>
+  owners.some((span) => span.step === step && (withExcused || !span.excused) && !span.lost);
 
 /**
  * The files that a step has changed against `allowance` and not put back, over all its tries and loops. A change is its
- * fault only if none of the attempts that may have made it, in any run, was allowed to.
+ * fault only if none of the attempts that may have made it, in any run, was allowed to. Excused changes count only
+ * `withExcused`, and putting one of them back is never a fault.
  */
 export function forbiddenChanges(
   changes: AuthoredChange[],
   step: string,
   allowance: WriteAllowance,
   matches: PatternTest,
+  { withExcused = false } = {},
 ): string[] {
+  const stillChanged = withExcused
+    ? undefined
+    : new Set(forbiddenChanges(changes, step, allowance, matches, { withExcused: true }));
   const originals = new Map<string, FileModeAndObjectId>();
   for (const { path, before, after, author, owners, otherRuns } of changes) {
     const others = [...owners.filter((span) => span.step !== step || span.engine), ...otherRuns];
     const isFault =
       author === "attempt" &&
-      isAnswerable(step, owners) &&
+      isAnswerable(step, owners, withExcused) &&
       ![allowance, ...others].some((each) => allows(each, path, matches));
     if (isFault && !originals.has(path)) originals.set(path, before);
     else if (!isFault || originals.get(path) === after) originals.delete(path);
   }
-  return [...originals.keys()].sort();
+  return [...originals.keys()].filter((path) => stillChanged?.has(path) ?? true).sort();
 }
 
 /** A commit that HEAD gained while the run went on. */

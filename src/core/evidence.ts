@@ -25,12 +25,26 @@ export interface AcceptanceEvidence {
   comment: string;
 }
 
+/** Files that a step changed against its `access: read` or `writes`, and with which the run went on. */
+export interface KeptChange {
+  step: string;
+  files: string[];
+}
+
+/** What only a look at the run's checkpoints can tell. */
+export interface FileEvidence {
+  /** The steps whose `verify` saw files that the run has changed since. */
+  staleChecks: readonly string[];
+  forbidden?: KeptChange[];
+}
+
 export interface RunEvidence {
   checks: CheckEvidence[];
   /** The command steps that completed. */
   commands: string[];
-  /** The completed steps whose changes were checked against `access: read` or `writes`. */
+  /** The completed steps that changed nothing against their `access: read` or `writes`. */
   limited: string[];
+  forbidden: KeptChange[];
   /** The completed agent steps that no `verify` has checked. */
   claimed: string[];
   accepted: AcceptanceEvidence[];
@@ -68,15 +82,16 @@ function checkOf({ inputs }: Run, node: StepNode): CheckRecord | undefined {
   return { command: commandText(argv), passed: true };
 }
 
-/** `staleSteps` comes from `isStale`. Where git cannot tell, any later step that may write makes a check stale. */
-export function evidenceOf(run: Run, staleSteps: readonly string[] | undefined): RunEvidence {
+/** `staleChecks` comes from `isStale`. Where git cannot tell, any later step that may write makes a check stale. */
+export function evidenceOf(run: Run, inFiles: FileEvidence | undefined): RunEvidence {
   const nodes = allNodes(run);
   const completed = nodes.filter(({ progress }) => progress.phase === "completed");
   const ofKind = (kind: ReturnType<typeof kindOf>): StepNode[] => completed.filter((node) => kindOf(node) === kind);
   const ids = (some: StepNode[]): string[] => some.map(({ id }) => id);
   const writers = nodes.filter((node) => mayWrite(run, node));
   const lastWriter = writers.reduce((last, { progress }) => Math.max(last, progress.last?.serial ?? 0), 0);
-  const stale = staleSteps && new Set(staleSteps);
+  const stale = inFiles && new Set(inFiles.staleChecks);
+  const forbidden = inFiles?.forbidden ?? [];
   const checks = nodes.flatMap((node): CheckEvidence[] => {
     const [step, { last }, check] = [node.id, node.progress, checkOf(run, node)];
     if (!check?.command) return [];
@@ -92,11 +107,14 @@ export function evidenceOf(run: Run, staleSteps: readonly string[] | undefined):
     return { step, about: "approval" as const, files: [], comment: progress.result?.text ?? "" };
   });
   const isLimited = (node: StepNode): boolean =>
-    isRestricted(run, node) && workingDirectoryOf(run, node).baseline !== undefined;
+    isRestricted(run, node) &&
+    workingDirectoryOf(run, node).baseline !== undefined &&
+    !forbidden.some(({ step }) => step === node.id);
   return {
     checks,
     commands: ids(ofKind("command")),
     limited: ids([...ofKind("agent"), ...ofKind("command")].filter(isLimited)),
+    forbidden,
     claimed: ids(ofKind("agent").filter((node) => !checkOf(run, node)?.command && !onlyCommits(node.step))),
     accepted: [...decisions, ...approvals],
   };

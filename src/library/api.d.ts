@@ -147,6 +147,8 @@ export interface Evidence {
   claimed: string[];
   /** What people accepted. `about` is `tests`, `commit` or `approval`. */
   accepted: { step: string; about: string; files: string[]; comment: string }[];
+  /** What steps changed against their `access: read` or `writes`, and a resume or a skip has kept. */
+  forbidden: { step: string; files: string[] }[];
 }
 
 export interface RunResult extends Evidence {

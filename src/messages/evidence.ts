@@ -1,6 +1,6 @@
 // The lines of a run's summary that say what its result rests on.
 import type { CommitProof, TestsProof } from "../core/checks.ts";
-import type { AcceptanceEvidence, CheckEvidence, RunEvidence } from "../core/evidence.ts";
+import type { AcceptanceEvidence, CheckEvidence, KeptChange, RunEvidence } from "../core/evidence.ts";
 import { oneLine } from "./escape-and-quote.ts";
 import { type Localized, words } from "./localization.ts";
 import { fileList, lineWithFiles } from "./run-summary.ts";
@@ -73,6 +73,11 @@ export function acceptedWords({ about, files, step }: AcceptanceEvidence): Local
   return words(`a commit that does not pass by itself (${id})`, `单独无法通过测试的提交（${id}）`);
 }
 
+export function keptChangeWords({ step, files }: KeptChange): Localized {
+  const [list, id] = [fileList(files), oneLine(step)];
+  return words(`Kept, though ${id} was not allowed to change: ${list.en}`, `${id} 无权改动，但改动已保留：${list.zh}`);
+}
+
 export const NOTHING_VERIFIED = words(
   "Nothing was verified: the engine ran no test.",
   "没有任何内容经过核验：引擎没有运行测试。",
@@ -82,10 +87,13 @@ export const NOTHING_VERIFIED = words(
 export const isUnverified = ({ checks, commands, claimed }: RunEvidence): boolean =>
   claimed.length > 0 && checks.length + commands.length === 0;
 
-/** Empty for a run in which no agent has completed a step or met a check. */
+/** Whether an agent has completed a step or met a check, or a forbidden change was kept. */
+export const hasEvidence = ({ checks, claimed, forbidden }: RunEvidence): boolean =>
+  checks.length + claimed.length + forbidden.length > 0;
+
 export function evidenceLines(evidence: RunEvidence, max = MAX_CHECKS): Localized[] {
-  const { checks, commands, limited, claimed, accepted } = evidence;
-  if (checks.length + claimed.length === 0) return [];
+  const { checks, commands, limited, forbidden, claimed, accepted } = evidence;
+  if (!hasEvidence(evidence)) return [];
   const kept = words(
     "Checked by the engine: no forbidden file was changed by",
     "引擎核验：以下步骤没有改动不该改的文件",
@@ -94,6 +102,7 @@ export function evidenceLines(evidence: RunEvidence, max = MAX_CHECKS): Localize
     ...(isUnverified(evidence) ? [NOTHING_VERIFIED] : checkLines(checks, max)),
     ...lineWithFiles(words("Commands that succeeded", "执行成功的命令步骤"), commands, max),
     ...(checks.length > 0 ? lineWithFiles(kept, limited, max) : []),
+    ...forbidden.slice(0, max).map(keptChangeWords),
     ...lineWithFiles(words("Only claimed by a model", "仅是模型的说法"), claimed, max),
     ...accepted
       .slice(0, max)

@@ -1,5 +1,6 @@
 // A run's summary, and the words for it.
 import type { LeftOutFile } from "../core/checkpoints.ts";
+import type { FileEvidence } from "../core/evidence.ts";
 import { oneLine, shellWord } from "./escape-and-quote.ts";
 import { counted, type Localized, words } from "./localization.ts";
 import { withVisibleControls } from "./visible-controls.ts";
@@ -7,7 +8,7 @@ import { withVisibleControls } from "./visible-controls.ts";
 export type UncommittedCause = LeftOutFile["reason"] | "unknown-author" | "no-commit";
 
 /** Paths start at the root of the run's repository. Those in a nested workflow's other repository are absolute. */
-export interface RunWorkSummary {
+export interface RunWorkSummary extends Required<FileEvidence> {
   /** Null for a detached HEAD. */
   branch: string | null;
   /** The commits that the run made and that its HEAD still has, the oldest first. */
@@ -20,8 +21,6 @@ export interface RunWorkSummary {
   attempts: Record<number, string[]>;
   /** The steps with `isolate: hold` whose work waits for `wfe merge`. */
   held: string[];
-  /** The steps whose `verify` saw files that the run has changed since. */
-  staleChecks: string[];
   /** `wfe undo` has taken back some or all of the run's changes, and the lists leave those out. */
   undone: boolean;
   /** False while the run is at work, on Temporal, where checkpoints are missing, and once its work is merged. */

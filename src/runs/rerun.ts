@@ -12,11 +12,14 @@ import { templateForRerun } from "../drivers/common/load-edited-template.ts";
 import { backendOf } from "../drivers/temporal/protocol.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { counted, type Localized, words } from "../messages/localization.ts";
+import { fileList } from "../messages/run-summary.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { missingSecrets, revealSecrets } from "../secrets/hide-secret-inputs.ts";
 import { runArgument } from "../store/paths.ts";
 import type { RunContext } from "../store/run-context.ts";
 import type { RunStore } from "../store/store.ts";
+import { summaryOrWarning } from "../views/summary-json.ts";
+import { listedIn } from "../workspace/find-repository.ts";
 import { type CreateRunOptions, createRun } from "./create.ts";
 import type { HandOverOptions } from "./drive-or-hand-over.ts";
 
@@ -126,6 +129,26 @@ function tellOfDifferences(
   );
 }
 
+/** To the new run these files are the user's. So it would judge a fix by tests that the earlier run has weakened. */
+async function tellOfLeftWork({ path, run, warn }: RunContext, created: RunStore): Promise<void> {
+  const { baseline } = created.run;
+  if (!baseline?.dirty.length || baseline.root !== run.baseline?.root) return;
+  const summary = await summaryOrWarning({ path, run, warn });
+  const left = summary?.uncommitted.map((file) => file.path).filter(listedIn(baseline.dirty)) ?? [];
+  if (left.length === 0) return;
+  const [files, cancel, undo] = [
+    fileList(left),
+    `wfe cancel ${runArgument(created.path)}`,
+    `wfe undo ${runArgument(path)}`,
+  ];
+  warn(
+    words(
+      `The earlier run left uncommitted changes in ${files.en}. The new run takes them for yours, changed tests too, and will not commit them. To start without them: ${cancel}; ${undo}; and rerun.`,
+      `之前的运行在 ${files.zh} 中留有未提交的改动。新的运行会把它们（包括被改过的测试）当作你的改动，也不会提交它们。若不想带着它们开始：${cancel}；${undo}；然后重新运行。`,
+    ),
+  );
+}
+
 /** Creates the new run, and leaves the earlier one as it is. */
 export async function createRerun({ path, run }: RunStore, options: RerunOptions): Promise<RunStore> {
   const { inputs: given = new Map<string, string>(), warn } = options;
@@ -144,5 +167,6 @@ export async function createRerun({ path, run }: RunStore, options: RerunOptions
     conversation: async () => (existsSync(conversationFile(path)) ? readFileSync(conversationFile(path), "utf8") : ""),
   });
   tellOfDifferences(earlier, created, given);
+  await tellOfLeftWork(earlier, created);
   return created;
 }

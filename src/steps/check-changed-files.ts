@@ -60,8 +60,8 @@ export async function writesViolation({ context, node, hasOwnTree }: AttemptRequ
   const remedy = node.step.isolate
     ? words("All its work was discarded.", "它的全部改动已被丢弃。")
     : words(
-        "It must put back what it changed there itself, and nothing else. If the user made the change, they can resume the run.",
-        "它须恢复自己在这些文件中的改动（其余一概不动）；若是用户改的，用户继续运行即可。",
+        "It must put back what it changed there itself, and nothing else. If the user made the change, they can resume the run: a resume or a skip keeps the change, unchecked.",
+        "它须恢复自己在这些文件中的改动（其余一概不动）；若是用户改的，用户继续运行即可：继续或跳过都会不经检查地保留这些改动。",
       );
   return words(
     `The step changed files that its "writes" does not allow: ${files.en}. ${remedy.en} Allowed: ${writes}`,

@@ -9,10 +9,10 @@ import type { RunWorkSummary } from "../messages/run-summary.ts";
 export function evidenceJson(
   run: Run,
   summary: RunWorkSummary | undefined,
-): Pick<RunEvidence, "checks" | "claimed" | "accepted"> {
-  const { checks, claimed, accepted } = evidenceOf(run, summary?.staleChecks);
-  return { checks, claimed, accepted };
+): Pick<RunEvidence, "checks" | "claimed" | "accepted" | "forbidden"> {
+  const { checks, claimed, accepted, forbidden } = evidenceOf(run, summary);
+  return { checks, claimed, accepted, forbidden };
 }
 
 export const evidenceWords = (run: Run, summary: RunWorkSummary | undefined, max?: number): Localized[] =>
-  evidenceLines(evidenceOf(run, summary?.staleChecks), max);
+  evidenceLines(evidenceOf(run, summary), max);

@@ -1,5 +1,6 @@
 // What a run did to its repositories: the files that it changed, its commits, what it left uncommitted, and the changes
 // that others made meanwhile.
+import { keptForbiddenChanges } from "../changes/forbidden-changes.ts";
 import { mergeStateOf } from "../changes/merge-branch-record.ts";
 import type { RunAndPath } from "../changes/open-spans.ts";
 import { type RunWork, readWorkIn } from "../changes/run-work.ts";
@@ -74,12 +75,14 @@ export async function summaryOfWorks({ path, run }: RunAndPath, works: RunWork[]
     works.map(async (work) => {
       const named = (path: string): string => (isOwn(work) ? path : `${work.baseline.root}/${path}`);
       const [commits, uncommitted] = await Promise.all([keptCommits(work), uncommittedWork(work)]);
+      const forbidden = await keptForbiddenChanges(run, work);
       const attempts = [...changesByAttempt(work.changes)];
       return {
         commits,
         changed: changedByRun(work).map(named),
         uncommitted: uncommitted.map(({ path, reason }) => ({ path: named(path), reason })),
         outside: pathsOf(work.changes.filter(({ author }) => author === "outside")).map(named),
+        forbidden: forbidden.map(({ step, files }) => ({ step, files: files.map(named) })),
         attempts: attempts.map(([serial, changes]) => [serial, pathsOf(changes).map(named)] as const),
       };
     }),
@@ -94,6 +97,7 @@ export async function summaryOfWorks({ path, run }: RunAndPath, works: RunWork[]
     attempts: Object.fromEntries(parts.flatMap(({ attempts }) => attempts)),
     held: heldWorkToOffer(run),
     staleChecks: staleChecksOf(run, works),
+    forbidden: parts.flatMap(({ forbidden }) => forbidden),
     undone: works.some(({ spans }) => spans.some(({ undone, engine }) => undone && !engine)),
     offersUndo:
       !run.authority && !isAtWork && !belongsToMerge && works.every(({ unrecordedUntil }) => unrecordedUntil === 0),

@@ -29,7 +29,7 @@ export async function summaryView(path: string): Promise<RunSummaryResponse> {
   return {
     revision: run.seq,
     summary: summary ?? null,
-    evidence: evidenceOf(run, summary?.staleChecks),
+    evidence: evidenceOf(run, summary),
     isBranchGone: (await isBranchGone(run)) || undefined,
   };
 }

@@ -6,8 +6,10 @@ import {
   acceptedWords,
   COMMIT_PROOF_WORDS,
   checksToShow,
+  hasEvidence,
   isSound,
   isUnverified,
+  keptChangeWords,
   NOTHING_VERIFIED,
   TESTS_PROOF_WORDS,
 } from "../../messages/evidence.ts";
@@ -53,6 +55,7 @@ export function CheckResult({ check }: { check: CheckEvidence }): VNode {
 
 function doubtOf(evidence: RunEvidence): string | undefined {
   if (isUnverified(evidence)) return t("Nothing verified", "未经核验");
+  if (evidence.forbidden.length > 0) return t("Forbidden changes kept", "保留了越权改动");
   const checks = checksToShow(evidence.checks);
   if (checks.some(({ passed }) => !passed)) return t("A check did not pass", "有核验未通过");
   const isAllStale = checks.length > 0 && checks.every(({ stale }) => stale);
@@ -72,9 +75,9 @@ export function EvidenceBadge({ run, evidence }: EvidenceProps): VNode | null {
 }
 
 export function Evidence({ evidence }: Pick<EvidenceProps, "evidence">): VNode | null {
-  const { commands, limited, claimed, accepted } = evidence;
+  const { commands, limited, forbidden, claimed, accepted } = evidence;
   const checks = checksToShow(evidence.checks);
-  if (checks.length + claimed.length === 0) return null;
+  if (!hasEvidence(evidence)) return null;
   const acceptances = accepted.map((each, at) => (
     <div key={at}>
       {capitalised(say(acceptedWords(each)))}
@@ -97,6 +100,12 @@ export function Evidence({ evidence }: Pick<EvidenceProps, "evidence">): VNode |
             items={checks.map((check) => <CheckResult key={check.step} check={check} />)}
           />
           {kept && <p class="muted">{t(`No forbidden file was changed by ${kept}`, `${kept} 没有改动不该改的文件`)}</p>}
+        </Group>
+        <Group title={t("Forbidden changes", "越权改动")} size={forbidden.length} look="tone-warning">
+          <LongList
+            first={MAX_AT_FIRST}
+            items={forbidden.map((each) => <p key={each.step}>{say(keptChangeWords(each))}</p>)}
+          />
         </Group>
         <Group title={t("Commands that succeeded", "执行成功的命令步骤")} size={commands.length}>
           <Names names={commands} />
