@@ -99,6 +99,8 @@ async function resumeInQueue(store: RunStore, wait?: true): Promise<boolean> {
     return false;
   }
   beginOperation(store, "drive");
+  // A run that joins the queue here must be in sight of the others before the first of them asks for a turn.
+  markQueued(store.path);
   await runDetached(store, { resume: { queue: wait ? { wait } : {} } });
   return true;
 }

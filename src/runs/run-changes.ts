@@ -1,5 +1,6 @@
 // What a run has changed, read from this machine's checkpoints or from the remote of a run on Temporal.
 import { existsSync } from "node:fs";
+import { despiteRemoval } from "../changes/despite-removal.ts";
 import type { RunWork } from "../changes/run-work.ts";
 import { changesInLastTree, heldChanges } from "../changes/unmerged-work.ts";
 import { shortDiffOfRun } from "../changes/work-variables.ts";
@@ -21,8 +22,8 @@ async function worksOfRun(path: string, run: Run): Promise<RunWork[]> {
 }
 
 /** Undefined outside git. Throws if a repository is gone. */
-export const summaryOfRun = async (path: string, run: Run): Promise<RunWorkSummary | undefined> =>
-  summaryOfWorks({ path, run }, await worksOfRun(path, run));
+export const summaryOfRun = (path: string, run: Run): Promise<RunWorkSummary | undefined> =>
+  despiteRemoval(run, async () => summaryOfWorks({ path, run }, await worksOfRun(path, run)));
 
 /** A step stands for all its attempts and its children. With neither key, the whole run is meant. */
 interface WorkSelection {
@@ -61,12 +62,14 @@ interface ShortDiff {
   files?: FileLineCounts[];
 }
 
-/** The selected work as text for a page. A long diff is cut, and says so. `paths` narrows it to those files. */
-export async function diffOfRun(
-  path: string,
-  run: Run,
-  { paths, ...selection }: WorkSelection & { paths?: string[] } = {},
-): Promise<ShortDiff> {
+/** `paths` narrows a diff to those files. */
+type DiffSelection = WorkSelection & { paths?: string[] };
+
+/** The selected work as text for a page. A long diff is cut, and says so. */
+export const diffOfRun = (path: string, run: Run, selection: DiffSelection = {}): Promise<ShortDiff> =>
+  despiteRemoval(run, () => readDiff(path, run, selection));
+
+async function readDiff(path: string, run: Run, { paths, ...selection }: DiffSelection): Promise<ShortDiff> {
   const selected = await selectChanges(path, run, selection);
   if (selected.length === 0) return { diff: null };
   const parts = await Promise.all(

@@ -1,4 +1,5 @@
 // A run's work as a whole patch that `git apply` takes, for `wfe diff`, MCP and the library.
+import { despiteRemoval } from "../changes/despite-removal.ts";
 import type { RunWork } from "../changes/run-work.ts";
 import { type AuthoredChange, isRunsWork, pathsOf } from "../core/authorship.ts";
 import { isolatingNodes } from "../core/isolated-trees.ts";
@@ -18,6 +19,11 @@ import { selectChanges } from "./run-changes.ts";
 
 /** `patch` has binary files too, `text` only names them, and `stat` counts each file's changed lines. */
 export type PatchFormat = "patch" | "text" | "stat";
+
+interface PatchRequest {
+  step?: string;
+  format: PatchFormat;
+}
 
 const MAX_LISTED = 20;
 
@@ -89,10 +95,10 @@ function otherRepositoryWords(path: string, { baseline }: RunWork, changes: Auth
  * The work of the run, or of one step, in the first repository that it changed. A patch applies to one repository only,
  * so a warning names each other one. Warnings also tell what else is left out.
  */
-export async function patchOfRun(
-  { path, run, warn }: RunContext,
-  { step, format }: { step?: string; format: PatchFormat },
-): Promise<Buffer> {
+export const patchOfRun = (context: RunContext, request: PatchRequest): Promise<Buffer> =>
+  despiteRemoval(context.run, () => readPatch(context, request));
+
+async function readPatch({ path, run, warn }: RunContext, { step, format }: PatchRequest): Promise<Buffer> {
   refuseBeforeFirstTurn(run);
   const selected = await selectChanges(path, run, { step });
   const [shown = selected[0], ...others] = selected.filter(({ changes }) => pathsOf(changes).length > 0);

@@ -1,5 +1,6 @@
 // What a run did to its repositories: the files that it changed, its commits, what it left uncommitted, and the changes
 // that others made meanwhile.
+import { despiteRemoval } from "../changes/despite-removal.ts";
 import { keptForbiddenChanges } from "../changes/forbidden-changes.ts";
 import { mergeStateOf } from "../changes/merge-branch-record.ts";
 import type { RunAndPath } from "../changes/open-spans.ts";
@@ -104,5 +105,5 @@ export async function summaryOfWorks({ path, run }: RunAndPath, works: RunWork[]
   };
 }
 
-export const localSummary = async (context: RunAndPath): Promise<RunWorkSummary | undefined> =>
-  summaryOfWorks(context, await localWorks(context));
+export const localSummary = (context: RunAndPath): Promise<RunWorkSummary | undefined> =>
+  despiteRemoval(context.run, async () => summaryOfWorks(context, await localWorks(context)));

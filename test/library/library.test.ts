@@ -16,7 +16,7 @@ const CHAIN = `
   inputs: [{ name: task, required: true }]
   steps:
     - { id: fix, prompt_template: "Fix {{ task }}", verify: "true" }
-    - { id: audit, depends_on: fix, prompt_template: x, on_failure: { goto: fix } }
+    - { id: audit, depends_on: fix, access: read, prompt_template: x, on_failure: { goto: fix } }
     - { id: ship, depends_on: audit, approval: Ship? }`;
 
 test("a program loads a template, runs it with its own provider, answers its approval and follows its events", async () => {

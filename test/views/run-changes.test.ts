@@ -198,6 +198,7 @@ test("an agent that drives a run is told its summary at the end, and MCP and the
     held: [],
     checks: [],
     claimed: ["a"],
+    forbidden: [],
     accepted: [],
   });
 
@@ -205,11 +206,14 @@ test("an agent that drives a run is told its summary at the end, and MCP and the
   expect(box.exists("two\nlines")).toBe(true);
   await call("undo", { run });
   expect(box.exists("two\nlines")).toBe(false);
-  expect(await call("summary", { run })).toMatchObject({ changed: [], message: "The run's changes were undone." });
+  expect(await call("summary", { run })).toMatchObject({
+    changed: [],
+    message: expect.stringMatching(/\nThe run's changes were undone.$/),
+  });
   expect((await call("diff", { run, step: "a" })).diff).toBe("");
   expect(await library.undo(run, { home: box.home, redo: true })).toMatchObject({ files: ["two\nlines"] });
   expect(box.read("two\nlines")).toBe("text\n");
-  expect((await call("summary", { run })).message).toMatch(/^Changed 1 file/);
+  expect((await call("summary", { run })).message).toMatch(/^Changed 1 file/m);
 });
 
 test("work that a commit step left out is told wherever the run is called completed", async () => {
