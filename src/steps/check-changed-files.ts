@@ -53,6 +53,8 @@ export async function writesViolation({ context, node, hasOwnTree }: AttemptRequ
   const { path, run } = context;
   const limits = writeLimitsOf(node);
   if (!limits || !mayWrite(run, node) || !baselineContextOf(path, run, node)) return undefined;
+  // A command may just have called `wfe merge`, whose writes are not its own.
+  context.refresh?.();
   const { changesOutsideWrites, mayHaveChangedFiles } = await import("../changes/forbidden-changes.ts");
   const changed = hasOwnTree || mayHaveChangedFiles(context, node) ? await changesOutsideWrites(context, node) : [];
   if (changed.length === 0) return undefined;

@@ -14,6 +14,8 @@ export interface RunContext {
   /** Set for the in-memory run of `wfe plan` or `wfe test`, for which no file may be written. */
   readonly isSimulated?: true;
   warn(message: Localized): void;
+  /** Reads what other processes have recorded meanwhile, where they can. */
+  refresh?(): void;
 }
 
 export const runFoldersOf = (path: string) => ({ runFolder: runFolder(path), runsFolder: dirname(path) });
