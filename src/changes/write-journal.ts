@@ -71,7 +71,7 @@ export const checkpointCount = ({ run }: RunStore, baseline: GitBaseline): numbe
   historyOf(run, nestedBaseline(run, baseline))?.checkpoints.length ?? 0;
 
 /** The working tree as it is now. Unlike a shared checkpoint, it is never a moment old. */
-export async function freshCheckpoint({ path }: RunStore, baseline: GitBaseline): Promise<Checkpoint> {
+export async function freshCheckpoint({ path }: { path: string }, baseline: GitBaseline): Promise<Checkpoint> {
   const { workspace, status } = await openRepository({ baseline, ...runFoldersOf(path) });
   return checkpointOf(workspace, status);
 }

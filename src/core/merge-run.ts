@@ -1,5 +1,5 @@
 // The rules and records of `wfe merge`, which brings a run's branch into the user's.
-import { historyOf } from "./checkpoints.ts";
+import { type Checkpoint, historyOf } from "./checkpoints.ts";
 import type { Run } from "./run.ts";
 import { statusOf } from "./run-status.ts";
 
@@ -56,6 +56,10 @@ export function resolverStateOf(run: Run): "completed" | "unfinished" | "given-u
   const isUndone = Boolean(run.undos?.length) && historyOf(run, undefined)?.spans.at(-1)?.engine === "undo";
   return isUndone ? "given-up" : "completed";
 }
+
+/** The run's own tree as it was last seen. */
+export const lastStateOf = (run: Run): Pick<Checkpoint, "head" | "tree"> | undefined =>
+  historyOf(run, undefined)?.checkpoints.at(-1) ?? run.baseline;
 
 export const mergeOf = (run: Run, { merged }: MergeRecord): MergeRecord["merged"] =>
   merged?.serial === run.serial ? merged : undefined;

@@ -305,9 +305,8 @@ export const merge: typeof Api.merge = async (reference, options = {}) => {
   const { home, settings, warn } = await libraryContextOf(options);
   const { step, signal } = options;
   const cwd = options.cwd === undefined ? undefined : resolve(options.cwd);
-  const drive = (resolver: RunStore): Promise<void> => driveRun(resolver, { settings, resume: {}, signal });
   return withOpenRun(openRun(reference, warn, home), (store) =>
-    mergeRun(store, { step, resolve: options.resolve, cwd, drive }),
+    mergeRun(store, { step, resolve: options.resolve, cwd, settings, signal }),
   );
 };
 

@@ -108,6 +108,47 @@ export const uncommittedWorkError = (root: string, files: string[]): WfeError =>
     words("Commit or delete it there, then try again.", "请在那里提交或删除这些改动，然后重试。"),
   );
 
+export const editedResolutionError = (root: string): WfeError =>
+  new WfeError(
+    "uncommitted-work",
+    words(
+      `${root} was edited after its resolver ended, and going on would remove it.`,
+      `解决冲突的运行结束后，${root} 又被改动过，继续操作会删除它。`,
+    ),
+    words(
+      "Copy what you need from that folder, delete it, then try again.",
+      "请先从该文件夹取走需要的内容并删除它，然后重试。",
+    ),
+  );
+
+export const mergedElsewhereError = ({ into, commit }: { into: string; commit: string }, now: string): WfeError =>
+  new WfeError(
+    "merged-elsewhere",
+    words(
+      `The run was merged into ${into} as ${commit.slice(0, 7)}, and ${now} does not have that commit now.`,
+      `此运行曾合并到 ${into}（${commit.slice(0, 7)}），而 ${now} 现在不包含该提交。`,
+    ),
+    words(
+      `Unless a rebase has replaced it, get the work with: git merge ${commit}`,
+      `如果它不是被 rebase 替换了，可这样取回成果：git merge ${commit}`,
+    ),
+  );
+
+export function otherBaseError(branch: string, into: string, holder: string, base: string): WfeError {
+  const command = `git cherry-pick ${shellWord(`${base.slice(0, 12)}..${branch}`)}`;
+  return new WfeError(
+    "other-base",
+    words(
+      `Nothing was merged, because the run began on commits of ${holder} that ${into} lacks, and they would come along.`,
+      `未合并，因为此运行基于 ${holder} 上的一些提交，而 ${into} 没有它们，合并会把它们一起带进来。`,
+    ),
+    words(
+      `Switch to ${holder}, or merge that first. To take only the run's commits: ${command}`,
+      `请切换到 ${holder}，或先合并它。只取此运行的提交：${command}`,
+    ),
+  );
+}
+
 export const editsInTheWayError = (files: string[]): WfeError =>
   new WfeError(
     "edits-in-the-way",
@@ -188,6 +229,22 @@ export const MERGE_WARNINGS = {
     words(
       `The run began on commits that ${into} lacked. They are merged too.`,
       `此运行起步时所基于的一些提交不在 ${into} 中，它们也一并合并了。`,
+    ),
+  notMerged: (run: string, files: string[]): Localized =>
+    withFiles(
+      words(
+        `What the run left uncommitted is not merged. wfe diff ${run} still has it:`,
+        `此运行未提交的改动没有合并，仍可用 wfe diff ${run} 查看：`,
+      ),
+      files,
+    ),
+  stillHeld: (run: string, steps: string[]): Localized =>
+    withFiles(
+      words(
+        `The held work of these steps is not merged. To take it: wfe diff ${run} STEP | git apply`,
+        `以下步骤保留的成果没有合并。如需取用：wfe diff ${run} 步骤 | git apply`,
+      ),
+      steps,
     ),
   newFilesLeftOut: (files: string[]): Localized =>
     withFiles(words("New files in the resolver's tree are not merged:", "解决冲突时新产生的文件不会合并："), files),

@@ -8,7 +8,8 @@ import { deleteBranch, type RunBranch, tipOf } from "../changes/merge-branch-sou
 import { freshCheckpoint, workspaceOf } from "../changes/write-journal.ts";
 import { writeJournalFile } from "../changes/write-journal-file.ts";
 import { branchOfHistory, historyOf } from "../core/checkpoints.ts";
-import { type MergeResult, type MergeSides, mergeOf, resolverStateOf } from "../core/merge-run.ts";
+import { lastStateOf, type MergeResult, type MergeSides, mergeOf, resolverStateOf } from "../core/merge-run.ts";
+import { heldNodes } from "../core/merges.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { Run } from "../core/run.ts";
 import { statusOf } from "../core/run-status.ts";
@@ -17,16 +18,19 @@ import {
   branchGoneError,
   leftItsBranchError,
   MERGE_WARNINGS,
+  mergedElsewhereError,
   noTargetBranchError,
+  otherBaseError,
   uncommittedWorkError,
 } from "../messages/merge.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
+import type { Settings } from "../settings/types.ts";
 import { runArgument } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { isUnder } from "../workspace/commit-origin.ts";
 import { refuseDuringGitOperation } from "../workspace/commit-with-hooks.ts";
 import { findRepository, repositoryAt } from "../workspace/find-repository.ts";
-import { hasObject } from "../workspace/git.ts";
+import { git, hasObject } from "../workspace/git.ts";
 import { listDirty, readStatus } from "../workspace/git-status.ts";
 import { diffTrees } from "../workspace/tree-diff.ts";
 import { removeWorktree } from "../workspace/worktree.ts";
@@ -46,6 +50,7 @@ export interface BranchMergeCall {
   source: RunBranch;
   cwd?: string;
   resolve?: boolean;
+  settings?: Settings;
 }
 
 /** `toDrive` is the path of the resolver that must complete before the merge can go on. */
@@ -77,8 +82,7 @@ async function openTarget(call: BranchMergeCall): Promise<MergeTarget> {
   return { workspace, now: { branch, head, ...contents } };
 }
 
-const lastHeadOf = (run: Run): string | undefined =>
-  (historyOf(run, undefined)?.checkpoints.at(-1) ?? run.baseline)?.head ?? undefined;
+const lastHeadOf = (run: Run): string | undefined => lastStateOf(run)?.head ?? undefined;
 
 /** Throws if some of a local run's work is not on its branch. */
 async function refuseWorkOffBranch({ store: { run }, baseline, source }: BranchMergeCall): Promise<void> {
@@ -104,10 +108,11 @@ async function cleanUp(
   const { resolving, ...record } = readMergeRecord(path);
   const merged = mergeOf(run, record) ?? { serial: run.serial, into: now.branch, commit: head };
   saveMergeRecord(path, { merged, resolving });
-  if (resolving) {
-    await discardResolver(store, workspace, resolving);
-    saveMergeRecord(path, { merged });
-  }
+  if (resolving)
+    await discardResolver(store, workspace, resolving).then(
+      () => saveMergeRecord(path, { merged }),
+      (error: unknown) => warn(asWfeError(error).what),
+    );
   if (run.worktree && !(await removeWorktree(run.worktree))) warn(MERGE_WARNINGS.treeKept(run.worktree.root));
   const remove = (each: RunBranch, at: string): Promise<void> =>
     deleteBranch(workspace, each, at).catch((error: unknown) =>
@@ -149,7 +154,7 @@ async function commitToMerge({ store, source }: BranchMergeCall, target: MergeTa
 
 /** The resolver that is under way, or with `resolve` a new one. */
 async function resolverFor(
-  { store, source, resolve }: BranchMergeCall,
+  { store, source, resolve, settings }: BranchMergeCall,
   target: MergeTarget,
   commits: { tip: string; theirs: string },
   conflicts: MergeConflicts,
@@ -163,7 +168,7 @@ async function resolverFor(
   if (worktree && !authority && !(await removeWorktree(worktree))) throw uncommittedWorkError(worktree.root, []);
   const open = await planResolution(store, target, { ...commits, branch: source.branch }, conflicts);
   saveMergeRecord(store.path, { resolving: open, resolved });
-  return createResolver(store, target.workspace, open, conflicts.report).catch(async (error: unknown) => {
+  return createResolver(store, target.workspace, open, conflicts.report, settings).catch(async (error: unknown) => {
     await discardResolver(store, target.workspace, open);
     throw error;
   });
@@ -177,6 +182,38 @@ async function warnOfWhatCameAlong({ store, baseline }: BranchMergeCall, { works
   if (baseline.head && !(await isUnder(workspace, baseline.head, now.head))) warn(MERGE_WARNINGS.otherBase(now.branch));
 }
 
+/** The branch is about to go, so this is the last moment to say what it lacks. */
+async function warnOfWhatStaysOut(
+  { store: { path, run, warn } }: BranchMergeCall,
+  { workspace }: MergeTarget,
+  tip: string,
+) {
+  const [name, held, last] = [runArgument(path), heldNodes(run).map(({ id }) => id), lastStateOf(run)];
+  if (held.length > 0) warn(MERGE_WARNINGS.stillHeld(name, held));
+  if (run.authority || !last?.head || !(await hasObject(workspace, last.tree))) return;
+  const committedSince = await diffTrees(workspace, last.head, tip);
+  const files = [...(await diffTrees(workspace, last.head, last.tree)).keys()].filter(
+    (file) => !committedSince.has(file),
+  );
+  if (files.length > 0) warn(MERGE_WARNINGS.notMerged(name, files));
+}
+
+/** Commits that only an amend or a rebase has taken off the user's branch get a warning, and are not refused. */
+async function refuseOtherBranchsCommits(
+  { baseline: { head }, source }: BranchMergeCall,
+  { workspace, now }: MergeTarget,
+) {
+  if (!head || (await isUnder(workspace, head, now.head)) || !(await hasObject(workspace, head))) return;
+  const branches = await git(workspace, [
+    "for-each-ref",
+    "--format=%(refname:lstrip=2)",
+    `--contains=${head}`,
+    "refs/heads",
+  ]);
+  const holder = branches.split("\n").find((name) => name !== "" && !name.startsWith("wfe/"));
+  if (holder) throw otherBaseError(source.branch, now.branch, holder, head);
+}
+
 /** Call this with the run's driver lock. If it throws, the user's tree is as it was. */
 export async function advanceMerge(call: BranchMergeCall): Promise<MergeProgress> {
   const { store, source } = call;
@@ -185,16 +222,19 @@ export async function advanceMerge(call: BranchMergeCall): Promise<MergeProgress
   const names = { branch: source.branch, into: now.branch };
   const [tip, earlier] = [await tipOf(workspace, source), mergeOf(store.run, readMergeRecord(store.path))];
   if (tip === undefined && earlier) {
+    if (!(await isUnder(workspace, earlier.commit, now.head))) throw mergedElsewhereError(earlier, now.branch);
     await cleanUp(call, target, now.head);
     return { outcome: "already-merged", files: [], ...names, into: earlier.into, commit: earlier.commit };
   }
   if (!earlier) await refuseWorkOffBranch(call);
   const work = tip ?? (store.run.authority ? undefined : lastHeadOf(store.run));
   if (work !== undefined && (await isUnder(workspace, work, now.head))) {
+    await warnOfWhatStaysOut(call, target, work);
     await cleanUp(call, target, now.head, tip);
     return { outcome: "already-merged", files: [], ...names, commit: now.head };
   }
   if (tip === undefined) throw branchGoneError(source.branch, source.remote ?? workspace.root, runArgument(store.path));
+  await refuseOtherBranchsCommits(call, target);
   const { theirs, resolver } = await commitToMerge(call, target, tip);
   const commit = await mergeInto(store, target, source.branch, theirs);
   if (typeof commit !== "string") {
@@ -202,6 +242,7 @@ export async function advanceMerge(call: BranchMergeCall): Promise<MergeProgress
     return { outcome: toDrive ? "resolving" : "conflict", files: commit.files, ...names, toDrive };
   }
   await warnOfWhatCameAlong(call, target, tip);
+  await warnOfWhatStaysOut(call, target, tip);
   await cleanUp(call, target, commit, tip);
   const files = [...(await diffTrees(workspace, now.head, commit)).keys()];
   return { outcome: "merged", files, ...names, commit, resolver };

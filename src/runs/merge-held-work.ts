@@ -11,6 +11,7 @@ import { idList } from "../messages/stop-reasons.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import type { RunStore } from "../store/store.ts";
 import { diffTrees } from "../workspace/tree-diff.ts";
+import { restoreWorktree } from "../workspace/worktree.ts";
 import { beginOperation } from "./open.ts";
 
 export interface HeldWorkMerge {
@@ -44,6 +45,8 @@ export async function mergeHeldWork(store: RunStore, step: string): Promise<Held
   if (!node) throw refusalErrorOf(store, { code: "unknown-step", step });
   const [tree, { baseline }] = [treeOf(run, node), sharedPlaceOf(run, node)];
   if (!tree || !baseline || !node.progress.isolation?.outcome) throw nothingHeld(run, step);
+  // A completed run's worktree has been removed.
+  if (run.worktree && !temporal) await restoreWorktree(run.worktree);
   const { from, to } = changeOf(tree);
   const files = [
     ...(await diffTrees(temporal?.workspace ?? workspaceOf(store, baseline), from.tree, to.tree)).keys(),

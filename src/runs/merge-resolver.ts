@@ -7,24 +7,26 @@ import { commitMerge, type MergeConflicts, type MergeTarget } from "../changes/m
 import { deleteBranch, tipOf } from "../changes/merge-branch-source.ts";
 import { readRunWork } from "../changes/run-work.ts";
 import { lastCheckpoint } from "../changes/uncommitted-work.ts";
-import { type OpenResolution, RESOLVER_TEMPLATE, resolverBranchOf } from "../core/merge-run.ts";
+import { freshCheckpoint } from "../changes/write-journal.ts";
+import { lastStateOf, type OpenResolution, RESOLVER_TEMPLATE, resolverBranchOf } from "../core/merge-run.ts";
 import type { Run } from "../core/run.ts";
-import { isActive } from "../core/run-status.ts";
+import { isActive, isFinished, statusOf } from "../core/run-status.ts";
 import { hasVariable, type Workflow } from "../core/workflow.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { words } from "../messages/localization.ts";
-import { MERGE_WARNINGS, resolverAtWorkError } from "../messages/merge.ts";
+import { editedResolutionError, MERGE_WARNINGS, resolverAtWorkError } from "../messages/merge.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
 import { loadSettings } from "../settings/load-settings.ts";
+import type { Settings } from "../settings/types.ts";
 import { allRuns } from "../store/listing.ts";
 import { readRun } from "../store/load-run.ts";
 import { runArgument } from "../store/paths.ts";
 import { type RunContext, runFoldersOf } from "../store/run-context.ts";
 import { loadTemplate } from "../template/load.ts";
 import { editTree } from "../workspace/edit-tree.ts";
-import { pathBelow } from "../workspace/find-repository.ts";
+import { pathBelow, repositoryAt } from "../workspace/find-repository.ts";
 import { git } from "../workspace/git.ts";
 import { importObjects } from "../workspace/import-objects.ts";
 import { keepCommits, openWorkspace, type RunGitContext } from "../workspace/run-objects.ts";
@@ -47,10 +49,22 @@ export function refuseWhileAtWork(resolver: RunContext | undefined): void {
   if (resolver && isActive(resolver.run, liveness)) throw resolverAtWorkError(runArgument(resolver.path));
 }
 
-/** Ends the resolver if it is unfinished, and removes its tree and branch. `wfe diff` still shows what it did. */
+/** The user may have gone on by hand where a resolver ended. No checkpoint has that work. */
+async function isEditedSinceEnd({ path, run }: RunContext): Promise<boolean> {
+  const [{ baseline }, last] = [run, lastStateOf(run)];
+  if (!baseline || !last || !isFinished(statusOf(run)) || !repositoryAt(baseline.root)) return false;
+  const now = await freshCheckpoint({ path }, baseline);
+  return now.branch === baseline.branch && (now.tree !== last.tree || now.head !== last.head);
+}
+
+/**
+ * Ends the resolver if it is unfinished, and removes its tree and branch. `wfe diff` still shows what it did. Throws if
+ * that would lose the user's work.
+ */
 export async function discardResolver(context: RunContext, workspace: RunGitContext, open: OpenResolution) {
   const resolver = findResolver(context, open);
   refuseWhileAtWork(resolver);
+  if (resolver && (await isEditedSinceEnd(resolver))) throw editedResolutionError(open.worktree.root);
   if (resolver)
     await withOpenRun(openRun(resolver.path, context.warn), async (store) => {
       await reapAbandoned(store);
@@ -105,6 +119,7 @@ export async function createResolver(
   workspace: RunGitContext,
   { ours, theirs, start, files, worktree }: OpenResolution,
   report: string,
+  settings?: Settings,
 ): Promise<string> {
   const { home, language } = run;
   const cwd = run.startedIn && existsSync(run.startedIn) ? run.startedIn : workspace.root;
@@ -127,7 +142,7 @@ export async function createResolver(
   const store = await createRun({
     template: { ...loaded, workflow },
     inputs: new Map(inputs),
-    settings: await loadSettings(home, warn),
+    settings: settings ?? (await loadSettings(home, warn)),
     driver: "local",
     runOptions: run.options,
     cwd,

@@ -8,6 +8,7 @@ import { mergeBusyError, noBranchError, resolveWithStepError, unfinishedError } 
 import { liveness } from "../process/pid-liveness.ts";
 import { sleep } from "../process/sleep.ts";
 import { loadSettings } from "../settings/load-settings.ts";
+import type { Settings } from "../settings/types.ts";
 import { runArgument, runName } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
 import { branchOf } from "../views/run-status-queries.ts";
@@ -29,6 +30,8 @@ export interface MergeOptions {
   cwd?: string;
   /** Interrupts the resolver. */
   signal?: AbortSignal;
+  /** The resolver's settings, for a program that has providers of its own. */
+  settings?: Settings;
   /** Drives the resolver in place of `driveRun`, for a caller that shows its progress. */
   drive?(resolver: RunStore): Promise<unknown>;
 }
@@ -36,13 +39,14 @@ export interface MergeOptions {
 /** A driver still holds its lock for a moment after its run has ended, and another merge for as long as its hooks run. */
 const LOCK_WAIT_MS = 60_000;
 
-async function advanceWithLock(store: RunStore, { cwd, resolve }: MergeOptions): Promise<MergeProgress> {
+async function advanceWithLock(store: RunStore, { cwd, resolve, settings }: MergeOptions): Promise<MergeProgress> {
   const check = () => {
     store.refresh();
     const { run, path } = store;
     const [source, { baseline }] = [branchOf(run), run];
+    // A queued run gets its branch when its turn comes.
+    if ((source || run.queue) && !isFinished(statusOf(run))) throw unfinishedError(runArgument(path));
     if (!source || !baseline) throw noBranchError(runArgument(path));
-    if (!isFinished(statusOf(run))) throw unfinishedError(runArgument(path));
     return { source, baseline };
   };
   // The driver's lock keeps out a resume, an undo and a second merge.
@@ -50,7 +54,7 @@ async function advanceWithLock(store: RunStore, { cwd, resolve }: MergeOptions):
   try {
     for (const deadline = Date.now() + LOCK_WAIT_MS; check() && !lock.tryAcquire(); await sleep(25))
       if (Date.now() > deadline) throw mergeBusyError();
-    const call = { store, ...check(), cwd, resolve };
+    const call = { store, ...check(), cwd, resolve, settings };
     if (!store.run.authority) {
       if (isActive(store.run, liveness)) throw mergeBusyError();
       await reapAbandoned(store);
@@ -62,10 +66,15 @@ async function advanceWithLock(store: RunStore, { cwd, resolve }: MergeOptions):
 }
 
 /** Says whether the resolver has completed. */
-function driveResolver({ warn }: RunStore, path: string, { drive, signal }: MergeOptions): Promise<boolean> {
+function driveResolver({ warn }: RunStore, path: string, { drive, signal, settings }: MergeOptions): Promise<boolean> {
   return withOpenRun(openRun(path, warn), async (resolver) => {
     if (drive) await drive(resolver);
-    else await driveRun(resolver, { settings: await loadSettings(resolver.run.home, warn), resume: {}, signal });
+    else
+      await driveRun(resolver, {
+        settings: settings ?? (await loadSettings(resolver.run.home, warn)),
+        resume: {},
+        signal,
+      });
     return statusOf(resolver.run) === "completed";
   });
 }

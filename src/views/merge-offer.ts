@@ -1,7 +1,8 @@
 // Where a completed run's work is, and how to take it.
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { mergeStateOf } from "../changes/merge-branch-record.ts";
-import { runResolvedBy } from "../core/merge-run.ts";
+import { lastStateOf, runResolvedBy } from "../core/merge-run.ts";
 import type { Run } from "../core/run.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { runArgument } from "../store/paths.ts";
@@ -23,8 +24,14 @@ export function mergeOfferWords(path: string, run: Run): Localized[] {
   const { branch, remote } = work;
   const where = remote ? words(` of ${remote}`, ` ${remote} 的`) : words("", "");
   const command = `wfe merge ${runArgument(path)}`;
+  const [root, last] = [remote ? undefined : run.worktree?.root, lastStateOf(run)];
+  const uncommitted = words(
+    `What is not committed is in ${root}. Commit it there before you merge.`,
+    `未提交的改动在 ${root} 中，请在合并前先在那里提交。`,
+  );
   return [
     words(`The work is on the branch ${branch}${where.en}`, `成果在${where.zh}分支 ${branch} 上`),
+    ...(root && last?.tree !== last?.head && existsSync(root) ? [uncommitted] : []),
     words(`Merge it: ${command}`, `合并：${command}`),
   ];
 }

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { outcomeOf, scriptAgent } from "../support/agent.ts";
@@ -95,6 +95,60 @@ test("it refuses an unfinished run, a run's own step, uncommitted work in the ru
   await box.wfe(["run", "plain"]);
   expect((await box.wfe(["merge", "run_plain"])).stderr).toContain("no branch to merge");
   expect(box.git(["log", "--format=%s"])).toBe("Start");
+});
+
+test("a merge brings no other branch's commits, and does not claim work that a reset has taken away", async () => {
+  const box = project();
+  box.git(["switch", "-qc", "feature"]);
+  box.commit("wip.txt", "wip\n");
+  const run = await box.work(entry("Done"));
+  box.git(["switch", "-q", "main"]);
+  expect((await box.wfe(["merge", run])).stderr).toMatch(/commits of feature that main lacks.*git cherry-pick/s);
+  expect(box.git(["log", "--format=%s"])).toBe("Start");
+
+  box.git(["switch", "-q", "feature"]);
+  const { commit } = await box.json(["merge", run, "--json"]);
+  box.git(["reset", "-q", "--hard", "HEAD~"]);
+  expect(await box.wfe(["merge", run])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(`git merge ${commit}`),
+  });
+});
+
+test("a completed run's held work can be taken, and a merge names what it leaves out", async () => {
+  const box = project();
+  const steps = ["a", "b"].map((id) => `{ id: ${id}, isolate: hold, run: "echo ${id} >${id}.txt" }`);
+  box.template("tries", `steps: [${steps}]`);
+  await box.wfe(["run", "tries", "--worktree"]);
+  expect(await outcomeOf(box, ["merge", "run_tries", "a"])).toMatchObject({ outcome: "merged", files: ["a.txt"] });
+  const [, tree] = /What is not committed is in (.*)\. Commit it/.exec((await box.wfe(["show", "run_tries"])).stdout);
+  expect(box.read(join(tree, "a.txt"))).toBe("a\n");
+
+  rmSync(tree, { recursive: true });
+  const { stderr } = await box.wfe(["merge", "run_tries"]);
+  expect(stderr).toMatch(
+    /held work of these steps is not merged.*\n {2}b\n.*left uncommitted is not merged.*\n {2}a.txt/,
+  );
+  expect((await box.wfe(["diff", "run_tries", "b"])).stdout).toContain("+b");
+});
+
+test("the user's own resolution in a cancelled resolver's tree is not removed", async () => {
+  const box = project();
+  const agent = scriptAgent(box, {
+    resolve: [{ outcome: "question", summary: "Which?" }, { sh: "echo Both >CHANGELOG.md" }],
+  });
+  const run = await box.work(entry("Theirs"));
+  box.commit("CHANGELOG.md", "Mine\n");
+  expect(await outcomeOf(box, ["merge", run, "--resolve"])).toMatchObject({ outcome: "resolving" });
+  await box.wfe(["cancel", "run_resolve"]);
+  const { cwd } = agent.callsOf("resolve")[0];
+  const file = box.write(join(cwd, "CHANGELOG.md"), "By hand\n");
+  expect((await box.wfe(["merge", run, "--resolve"])).stderr).toContain("was edited after its resolver ended");
+  expect(box.read(file)).toBe("By hand\n");
+
+  rmSync(cwd, { recursive: true });
+  expect(await outcomeOf(box, ["merge", run, "--resolve"])).toMatchObject({ outcome: "merged" });
+  expect(box.leftovers()).toEqual([]);
 });
 
 test("a resolution that a hook refuses is not merged, and one that the user undoes is made anew", async () => {

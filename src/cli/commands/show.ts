@@ -1,3 +1,4 @@
+import { mergeStateOf } from "../../changes/merge-branch-record.ts";
 import { statusOf } from "../../core/run-status.ts";
 import { words } from "../../messages/localization.ts";
 import { EXIT } from "../../messages/wfe-error.ts";
@@ -50,7 +51,8 @@ export const command: CliCommand = {
         runPage({ path, run, history, summary, language, columns: terminal.columns, chosen, whole }),
         terminal,
       );
-      const next = statusOf(run) === "completed" ? mergeOfferWords(path, run) : whyStoppedWords(path, run);
+      const isOver = statusOf(run) === "completed" || mergeStateOf(path, run)?.state === "merged";
+      const next = isOver ? mergeOfferWords(path, run) : whyStoppedWords(path, run);
       const advice = [...unseenNoteLines(path, run), ...next].map((line) => out.text(line));
       if (advice.length > 0) out.print(`\n${advice.join("\n")}`);
       return EXIT.done;
