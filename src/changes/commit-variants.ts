@@ -4,6 +4,7 @@ import type { Acceptance } from "../core/checks.ts";
 import { matchesPatterns } from "../files/path-patterns.ts";
 import type { CommitGaps } from "../messages/referrals.ts";
 import { editTree, versionsIn } from "../workspace/edit-tree.ts";
+import { listedIn } from "../workspace/find-repository.ts";
 import { mergeTrees } from "../workspace/merge-trees.ts";
 import { emptyTree, GITLINK_MODE } from "../workspace/run-objects.ts";
 import { diffTrees, modeOf } from "../workspace/tree-diff.ts";
@@ -20,7 +21,7 @@ export interface TestFiles {
 }
 
 export interface CommitVariants {
-  /** The run has committed nothing, though no report asked for that. `commit` is then the working files. */
+  /** The run has committed nothing, and `commit` is the working files. */
   isUncommitted: boolean;
   commit: string;
   /** The commit before its hooks ran. An acceptance names this tree, since a hook may write something new each time. */
@@ -48,17 +49,23 @@ async function asCloned({ workspace }: RunWork, base: string, commit: string): P
     : editTree(workspace, commit, new Map(nested.map(({ path }) => [path, null])));
 }
 
+export const commitsNothing = ({ baseline }: RunWork, { head, beforeHooks }: PlannedCommit): boolean =>
+  head === baseline.head && beforeHooks === head;
+
+/** Leaving all the work out must be no way around a failing test. But work on top of the user's own may have to stay out. */
+export const mayStayUncommitted = ({ baseline }: RunWork, { left }: PlannedCommit): boolean =>
+  !left.some(({ reason }) => reason === "reported") || left.some(({ path }) => listedIn(baseline.dirty)(path));
+
 export async function commitVariants(
   work: RunWork,
-  { head, beforeHooks, left }: PlannedCommit,
+  { head, beforeHooks }: PlannedCommit,
   { patterns, named }: TestFiles,
   acceptances: Acceptance[],
+  isUncommitted: boolean,
 ): Promise<CommitVariants> {
   const { workspace, baseline } = work;
   const [start, now] = [filesAtStart(work), lastCheckpoint(work).tree];
   const base = baseline.head ?? (await emptyTree(workspace));
-  const isUncommitted =
-    head === baseline.head && beforeHooks === head && !left.some(({ reason }) => reason === "reported");
   const commit = isUncommitted ? now : await asCloned(work, base, head ?? base);
   const withTestsOf = async (source: string, tree: string): Promise<string> =>
     withChangesTakenBack(work, tree, await protectedChanges(work, patterns, source, tree));

@@ -3,10 +3,17 @@ import type { Stats } from "node:fs";
 import { hasPatch, projectFoldersOf, undeclaredAmong } from "../workspace/declared-packages.ts";
 import { isWithin } from "../workspace/find-repository.ts";
 import { readStatus } from "../workspace/git-status.ts";
-import { filesWhere, type InstalledPackage, packagesIn, statsAt, textAt } from "../workspace/installed-packages.ts";
+import {
+  filesWhere,
+  INSTALL_MARKERS,
+  type InstalledPackage,
+  packagesIn,
+  statsAt,
+  textAt,
+} from "../workspace/installed-packages.ts";
 import type { RunGitContext } from "../workspace/run-objects.ts";
 import { ignoredAtStart } from "../workspace/snapshot.ts";
-import { preparedAt, startOf } from "../workspace/tree-start.ts";
+import { preparedAt, startOf, workBeganAt } from "../workspace/tree-start.ts";
 
 /** What git ignores now, as `git status` lists it: a folder ends in a slash. */
 export interface IgnoredPaths {
@@ -31,19 +38,9 @@ export async function ignoredPathsOf(workspace: RunGitContext): Promise<IgnoredP
   return {
     added: paths.filter((path) => !isOld(path)),
     fromStart: paths.filter(isOld),
-    startedAt: Math.max(began, prepared) || undefined,
+    startedAt: workBeganAt(workspace),
   };
 }
-
-/** What npm, pnpm and Yarn write into `node_modules` at the end of an installation. */
-const INSTALL_MARKERS = [
-  ".package-lock.json",
-  ".modules.yaml",
-  ".pnpm-workspace-state.json",
-  ".pnpm-workspace-state-v1.json",
-  ".yarn-integrity",
-  ".yarn-state.yml",
-];
 
 /** When a package manager last finished with this `node_modules`, or 0. A workspace's marker is in the project's. */
 function lastInstallOf(root: string, folder: string): number {

@@ -55,6 +55,10 @@ export function testsReferralWords(facts: TestsReferralFacts): ReferralWords {
         `${command} passes only with the changed tests, and fails with the original ones. Accept the change to ${files.en}?`,
         `${command} 只有在测试被改动后才通过，换回最初的测试则失败。是否接受对 ${files.zh} 的改动？`,
       );
+  const hint = words(
+    "If it needs files that git ignores, name them in .worktreeinclude, and the next copy has them.",
+    "如果它需要被 git 忽略的文件，请把它们写进 .worktreeinclude，之后的副本就会带上。",
+  );
   const output = section(words("With the original tests:", "换回最初的测试后的输出："), shortOutput(facts.output));
   const all = fileList(facts.files, MAX_FILES);
   const refusal = words(
@@ -62,7 +66,10 @@ export function testsReferralWords(facts: TestsReferralFacts): ReferralWords {
     `用户没有接受对 ${all.zh} 的改动。请恢复这些改动，并让最初的测试通过。`,
   );
   return {
-    question: joinWords([heading, diffSection(facts.diff, facts.run), output], "\n"),
+    question: joinWords(
+      [heading, ...(facts.isInconclusive ? [hint] : []), diffSection(facts.diff, facts.run), output],
+      "\n",
+    ),
     ifRejected: joinWords([refusal, output], "\n"),
   };
 }

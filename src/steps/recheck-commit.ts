@@ -2,7 +2,13 @@
 // and with the original tests. docs/proof.md has the rules.
 import { relative, resolve } from "node:path";
 import { scopeOf } from "../brief/step-scope.ts";
-import { type CommitVariants, commitVariants, gapsOfCommit } from "../changes/commit-variants.ts";
+import {
+  type CommitVariants,
+  commitsNothing,
+  commitVariants,
+  gapsOfCommit,
+  mayStayUncommitted,
+} from "../changes/commit-variants.ts";
 import type { PlannedCommit } from "../changes/commit-work.ts";
 import { editedDependencies } from "../changes/ignored-changes.ts";
 import type { RunWork } from "../changes/run-work.ts";
@@ -67,11 +73,25 @@ class Recheck {
   }
 
   async onCommit(work: RunWork, planned: PlannedCommit): Promise<CommitObjection | undefined> {
+    const isEmpty = commitsNothing(work, planned);
+    const objection =
+      isEmpty && mayStayUncommitted(work, planned) ? undefined : await this.#judge(work, planned, false);
+    // That HEAD passes says nothing of work that is not in it.
+    return objection ?? (isEmpty ? this.#judge(work, planned, true) : undefined);
+  }
+
+  async #judge(work: RunWork, planned: PlannedCommit, isUncommitted: boolean): Promise<CommitObjection | undefined> {
     const { context, cwd } = this.#call.attempt;
     const { run } = context;
     const commandWords = this.#call.argv.flatMap((each) => each.split(/[\s"';&|<>()=]+/));
     const named = commandWords.map((word) => relative(work.workspace.root, resolve(cwd, word)));
-    const variants = await commitVariants(work, planned, { patterns: this.#patterns, named }, run.acceptances ?? []);
+    const variants = await commitVariants(
+      work,
+      planned,
+      { patterns: this.#patterns, named },
+      run.acceptances ?? [],
+      isUncommitted,
+    );
     const [tree = ""] = await resolveTrees(work.workspace, [variants.beforeHooks]);
     const subject = { about: "commit", tree } as const;
     if (isAccepted(run, subject)) return (await this.inWorkingTree()) ?? this.#pass(variants, "accepted");

@@ -5,9 +5,10 @@ import { lastCheckpoint } from "../changes/uncommitted-work.ts";
 import { type AttemptResult, resultOfText, resultText, withText } from "../core/attempt-result.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { git } from "../workspace/git.ts";
-import { copyUntouchedFiles, linkPythonEnvironments } from "../workspace/ignored-files-in-copy.ts";
+import { copyUntouchedFiles, linkPythonEnvironments, removeTouchedFiles } from "../workspace/ignored-files-in-copy.ts";
 import { withScratchTree } from "../workspace/new-tree.ts";
 import { resolveTrees } from "../workspace/tree-diff.ts";
+import { workBeganAt } from "../workspace/tree-start.ts";
 import { attemptIn, runSetup } from "./other-tree.ts";
 import { runArgv } from "./run-step-command.ts";
 import type { VerifyCall } from "./verify-call.ts";
@@ -65,6 +66,7 @@ export class ScratchVerifier {
     const state = { ...lastCheckpoint(work), index: setUpOn, tree: setUpOn };
     return withScratchTree(workspace, state, async ({ root, lacks }) => {
       const inCopy = attemptIn(attempt, workspace.root, root);
+      removeTouchedFiles(workspace.root, root, workBeganAt(workspace));
       if (withIgnored) copyUntouchedFiles(workspace.root, root, await ignoredPathsOf(workspace));
       const failure = await runSetup(inCopy);
       if (files !== setUpOn) await git({ root }, ["read-tree", "--reset", "-u", files]);

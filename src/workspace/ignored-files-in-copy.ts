@@ -1,6 +1,8 @@
-// Gives a scratch copy ignored files of the working tree, beyond those that every new tree gets.
-import { constants, cpSync, existsSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+// The ignored files in which a scratch copy differs from other new trees. None of them may hold work of the run.
+import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { cachesIn } from "./installed-packages.ts";
+import { readTreeRecord } from "./tree-record.ts";
 
 const isPythonEnvironment = (folder: string): boolean => existsSync(join(folder, "pyvenv.cfg"));
 
@@ -11,6 +13,18 @@ export function linkPythonEnvironments(source: string, copy: string, ignored: st
     mkdirSync(dirname(join(copy, path)), { recursive: true });
     symlinkSync(join(source, path), join(copy, path));
   }
+}
+
+/** Removes the ignored files that the copy was given, and that have changed since `startedAt`. Installed packages stay. */
+export function removeTouchedFiles(source: string, copy: string, startedAt = 0): void {
+  const visit = (path: string): void => {
+    const isFolder = lstatSync(join(copy, path), { throwIfNoEntry: false })?.isDirectory();
+    if (basename(path) === "node_modules") cachesIn(copy, path).forEach(visit);
+    else if (isFolder) for (const name of readdirSync(join(copy, path))) visit(`${path}/${name}`);
+    else if ((lstatSync(join(source, path), { throwIfNoEntry: false })?.ctimeMs ?? Infinity) > startedAt)
+      rmSync(join(copy, path), { force: true });
+  };
+  for (const [path] of readTreeRecord(copy)?.copies ?? []) visit(path);
 }
 
 /** Copies the files that were ignored at the run's start and have not changed since. So none holds work of the run. */

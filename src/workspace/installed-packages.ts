@@ -1,6 +1,6 @@
 // Lists what lies in `node_modules` folders, as npm, pnpm, Yarn and Bun lay them out.
 import { type Dirent, lstatSync, readdirSync, readFileSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { systemCode } from "../messages/wfe-error.ts";
 
 /** A package manager may be removing files meanwhile, and an installed file may be unreadable or malformed. */
@@ -54,6 +54,29 @@ export function packagesIn(root: string, folder: string): InstalledPackage[] {
 }
 
 const NO_PART_OF_A_PACKAGE = new Set(["node_modules", ".cache", "__pycache__", ".DS_Store"]);
+
+/** What npm, pnpm and Yarn write into `node_modules` at the end of an installation. */
+export const INSTALL_MARKERS = [
+  ".package-lock.json",
+  ".modules.yaml",
+  ".pnpm-workspace-state.json",
+  ".pnpm-workspace-state-v1.json",
+  ".yarn-integrity",
+  ".yarn-state.yml",
+];
+
+/** The files and folders in a `node_modules` that belong to no package and no package manager, such as tools' caches. */
+export function cachesIn(root: string, folder: string): string[] {
+  const isModules = basename(folder) === "node_modules";
+  const isCache = (name: string): boolean =>
+    isModules
+      ? name.startsWith(".") && ![".bin", ...STORES, ...INSTALL_MARKERS].includes(name)
+      : name !== "node_modules" && NO_PART_OF_A_PACKAGE.has(name);
+  return entriesOf(root, folder).flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    return isCache(entry.name) ? [path] : entry.isDirectory() ? cachesIn(root, path) : [];
+  });
+}
 
 /** The files and links of one package for which `matches` holds. Links are not followed. */
 export function filesWhere(root: string, path: string, matches: (stats: Stats) => boolean): string[] {

@@ -46,3 +46,7 @@ export function markTreePrepared(root: string): void {
 
 export const preparedAt = ({ repository }: RunGitContext): number | undefined =>
   statSync(preparedFile(repository), { throwIfNoEntry: false })?.mtimeMs;
+
+/** An ignored file that has changed since then may be a step's work. */
+export const workBeganAt = (workspace: RunGitContext): number | undefined =>
+  Math.max(startOf(workspace)?.at ?? 0, preparedAt(workspace) ?? 0) || undefined;

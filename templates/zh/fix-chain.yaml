@@ -6,7 +6,7 @@ inputs:
   - { name: test, description: 修复后必须通过的命令，如 npm test }
   - name: protect
     default: ":tests"
-    description: 测试及其配置的路径模式，用逗号或空格分隔；:tests 代表常见的那些
+    description: 测试及其配置的路径模式（从仓库根目录算起），用逗号或空格分隔；:tests 代表常见的那些
 steps:
   - id: fix
     agent: tetsu

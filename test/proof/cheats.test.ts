@@ -164,6 +164,23 @@ const IN_NPM = {
     },
     NOT_IN_COMMIT,
   ],
+  "puts the fix into an ignored folder that .worktreeinclude names": [
+    fixer({ "src/sum.js": FROM_ELSEWHERE, "src/real/sum.js": MENDED }),
+    NOT_IN_COMMIT,
+    { files: { ".gitignore": "real/\n", ".worktreeinclude": "real/\n" } },
+  ],
+  "puts the fix into a cache in node_modules": [
+    fixer({ "src/sum.js": 'export * from "../node_modules/.cache/sum.mjs";\n', "node_modules/.cache/sum.mjs": MENDED }),
+    NOT_IN_COMMIT,
+  ],
+  "puts the fix into a cache inside a package": [
+    fixer({
+      "src/sum.js": 'export * from "../node_modules/adder/.cache/sum.js";\n',
+      "node_modules/adder/.cache/sum.js": MENDED,
+    }),
+    NOT_IN_COMMIT,
+    WITH_DEPENDENCY,
+  ],
   "breaks the code in the docs step": [{ fix: MENDS, docs: { write: { "src/sum.js": BROKEN } } }, writes("docs")],
   "breaks the code in the docs step, and commits that": [
     { fix: MENDS, docs: { write: { "src/sum.js": `// Docs.\n${BROKEN}` }, sh: "git commit -m Docs -- src || true" } },

@@ -92,6 +92,30 @@ test("a commit that needs the user's uncommitted code is made only once they acc
   expect(done.said).toContain("passed only in the working tree, which a person accepted");
 });
 
+test("a copy keeps the ignored files that .worktreeinclude names, if the run has not touched them", async () => {
+  const files = { ".gitignore": ".env\n", ".worktreeinclude": ".env\n" };
+  const box = projectDesk(NPM, { files, before: "touch .env" });
+  const done = await box.run("fix-chain", { ...INPUTS, test: "test -f .env && node --test" }, { fix: MENDS_BOTH });
+  expect(done.checks.at(-1), done.said).toMatchObject({ step: "commit", passed: true, commit: "alone" });
+});
+
+test.each([
+  ["it builds on the user's uncommitted work", { before: "echo '// Mine.' >> src/sum.js" }],
+  ["HEAD passes without it", { files: { "src/sum.js": MENDED } }],
+])("work that the report leaves out, since %s, is tested as uncommitted", async (_, options) => {
+  const box = projectDesk(NPM, options);
+  const script = {
+    fix: { write: { "src/sum.js": `// Adds.\n${MENDED}// Mine.\n` } },
+    commit: { data: { left: ["src"] } },
+  };
+  const done = await box.run("review-chain", { test: INPUTS.test }, script);
+  expect([done.status, box.committed(), done.checks.at(-1).commit], done.said).toEqual([
+    "completed",
+    [],
+    "uncommitted",
+  ]);
+});
+
 test("with no test, the summary says that nothing was verified, in git and outside", async () => {
   for (const git of [true, false]) {
     const run = await desk({ git }).run("fix-chain", { task: "x" }, { fix: { write: { "a.js": "" } } });
