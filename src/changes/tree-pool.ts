@@ -10,7 +10,7 @@ import { ensureRunFolder } from "../store/create-run-folders.ts";
 import { FileLock } from "../store/lock.ts";
 import { runFolder } from "../store/paths.ts";
 import type { RunStore } from "../store/store.ts";
-import { discardTreeFolder, ensureTreePool, removeTreePools, treeFoldersOf } from "../workspace/tree-folders.ts";
+import { emptyTrash, ensureTreePool, moveToTrash, removeTreePools, treeFoldersOf } from "../workspace/tree-folders.ts";
 
 const foldersInUse = ({ nodes }: Run): Set<string> =>
   new Set(
@@ -24,7 +24,7 @@ const foldersToKeep = (run: Run): Set<string> =>
   isFinished(statusOf(run)) && runningNodes(run).length === 0 ? new Set() : foldersInUse(run);
 
 const lockOf = ({ path }: RunStore, folder: string): FileLock =>
-  new FileLock(join(ensureRunFolder(path), `tree-${Number.parseInt(basename(folder), 10)}.lock`));
+  new FileLock(join(ensureRunFolder(path), `tree-${basename(folder)}.lock`));
 
 /** Gives `use` a folder that no step has. It must record the folder as a step's before it returns, or lose it. */
 export async function withFreeFolder<T>(store: RunStore, use: (folder: string) => Promise<T>): Promise<T> {
@@ -41,12 +41,12 @@ export async function withFreeFolder<T>(store: RunStore, use: (folder: string) =
   }
 }
 
-async function removeIfUnused(store: RunStore, folder: string): Promise<void> {
+function discardIfUnused(store: RunStore, folder: string): void {
   const lock = lockOf(store, folder);
   try {
     if (!lock.tryAcquire()) return;
     store.refresh();
-    if (!foldersToKeep(store.run).has(folder) && existsSync(folder)) await discardTreeFolder(folder);
+    if (!foldersToKeep(store.run).has(folder) && existsSync(folder)) moveToTrash(folder);
   } finally {
     lock.close();
   }
@@ -56,13 +56,9 @@ async function removeIfUnused(store: RunStore, folder: string): Promise<void> {
 export async function removeUnusedTrees(store: RunStore): Promise<void> {
   const own = runFolder(store.path);
   try {
-    const folders = treeFoldersOf(own);
-    // What a killed removal has left shares its number, and so its lock, with a tree.
-    for (const isRemains of [true, false])
-      await Promise.all(
-        folders.filter((each) => each.endsWith(".old") === isRemains).map((each) => removeIfUnused(store, each)),
-      );
+    for (const folder of treeFoldersOf(own)) discardIfUnused(store, folder);
     if (treeFoldersOf(own).length === 0 && runningNodes(store.run).length === 0) removeTreePools(own);
+    await emptyTrash(own);
   } catch (error) {
     const { what } = asWfeError(error);
     store.warn(words(`An isolated tree was not removed: ${what.en}`, `未能删除独立工作树：${what.zh}`));

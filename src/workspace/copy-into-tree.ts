@@ -48,13 +48,16 @@ function newTarget(trees: TreePair, original: string, copy: string, target: stri
 /** Both make clones that cost no space, where the file system can. An older Mac refuses `-c` where it cannot. */
 const COPY_FLAGS = process.platform === "darwin" ? [["-cRPp"], ["-RPp"]] : [["-a", "--reflink=auto"], ["-a"]];
 
+/** The system's own tools come first, since their flags are known. */
+export const toolPath = (): string => `/usr/bin:/bin:${process.env.PATH ?? ""}`;
+
 async function runTool(argv: string[]): Promise<{ stdout: string; fault?: string }> {
   let [stdout, stderr] = ["", ""];
   const { runProcess } = await import("../process/run-process.ts");
   const { status, failure } = await runProcess({
     argv,
     cwd: "/",
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` },
+    env: { PATH: toolPath() },
     onStdout: (text) => (stdout += text),
     onStderr: (text) => (stderr += text),
   });

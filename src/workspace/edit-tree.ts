@@ -55,7 +55,7 @@ async function readTrees(workspace: RunGitContext, ids: string[]): Promise<Folde
 /** The id that git gives a folder. Knowing it, all levels of a tree can be written by one call of git. */
 async function idOfTree(workspace: RunGitContext, entries: FolderEntries): Promise<string> {
   if (entries.size === 0) return emptyTree(workspace);
-  const { createHash } = await import("node:crypto");
+  const { createHash } = require("node:crypto") as typeof import("node:crypto");
   const sorted = [...entries]
     .map(([name, version]) => ({ name, version, key: bytesOfText(treeIdOf(version) ? `${name}/` : name) }))
     .sort((a, b) => Buffer.compare(a.key, b.key));

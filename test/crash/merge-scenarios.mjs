@@ -11,10 +11,11 @@ const DONE = `echo '{"outcome": "completed", "summary": "Done"}'`;
 
 /** The working trees that wfe has made and not removed. */
 function treesLeft(box) {
-  const data = join(box.root, ".local/share/wfe");
-  const names = fs.existsSync(data) ? fs.readdirSync(data, { recursive: true }) : [];
-  // A scratch clone that a kill has left is removed when the next one is made.
-  return names.filter((name) => name.endsWith("/.git") && !name.startsWith("commits/"));
+  // A scratch clone that a kill has left is removed when the next one is made, and the trash is emptied in the background.
+  return ["worktrees", "isolated"]
+    .map((name) => join(box.root, ".local/share/wfe", name))
+    .flatMap((folder) => (fs.existsSync(folder) ? fs.readdirSync(folder, { recursive: true }) : []))
+    .filter((name) => name.endsWith("/.git"));
 }
 
 const stateOf = (box) => ({

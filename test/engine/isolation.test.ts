@@ -12,6 +12,17 @@ function treesLeft(box) {
   return existsSync(pools) ? readdirSync(pools).flatMap((pool) => readdirSync(join(pools, pool))) : [];
 }
 
+test("a run's trees are deleted, and so is one that an earlier kill has left in the trash", async () => {
+  const box = sandbox();
+  box.repository({ "a.txt": "a\n" });
+  const trash = join(box.userHome, ".local/share/wfe/isolated-trash");
+  box.write(join(trash, "left/project/.env"), "secret\n");
+  box.template("one", "steps: [{ id: a, isolate: true, run: echo b > a.txt }]");
+  expect((await box.wfe(["run", "one"])).status).toBe(0);
+  expect(treesLeft(box)).toEqual([]);
+  await until(() => readdirSync(trash).length === 0);
+});
+
 test("three writers of one line are each merged once, and those that conflict are done again without a try", async () => {
   const box = sandbox();
   box.repository({ "log.txt": "start\n", "notes.txt": "old\n", ".gitignore": "node_modules/\nbuilt\n" });

@@ -25,10 +25,17 @@ import { cwdOf } from "../../store/run-context.ts";
 import type { RunStore } from "../../store/store.ts";
 import { samePlaceIn } from "../../workspace/copy-into-tree.ts";
 import { repositoryAt } from "../../workspace/find-repository.ts";
+import { Mutex } from "../../workspace/mutex.ts";
 import { resetTree } from "../../workspace/new-tree.ts";
 import { infoFile } from "../../workspace/run-objects.ts";
 import type { CheckpointChange, Workspace } from "../../workspace/workspace.ts";
 import { SharedWorkspace } from "./shared-workspace.ts";
+
+/**
+ * Trees are prepared and merged one at a time. Done side by side, each would end as late as the last, and steps of equal
+ * length would meet there again in every round.
+ */
+export const treeWork = new Mutex();
 
 /** The tree of `owner`, as one step uses it: for the attempt in `request`, or for the merge of `user`'s isolated work. */
 export class IsolatedWorkspace implements Workspace {
@@ -87,10 +94,14 @@ export class IsolatedWorkspace implements Workspace {
     const [store, owner, outer] = [this.#store, this.#owner, this.#outer];
     const serial = serialOf(owner);
     const kept = hasOpenTree(owner) ? treeOf(store.run, owner) : undefined;
-    const { state, position } = kept ? { ...kept, state: changeOf(kept).to } : await this.#recordOuterTree();
     return withFreeFolder(store, async (free) => {
       this.#root = join(free, basename(outer.baseline.root));
-      await this.restore(state);
+      const position = await treeWork.runExclusive(async () => {
+        this.#request?.signal.throwIfAborted();
+        const start = kept ? { ...kept, state: changeOf(kept).to } : await this.#recordOuterTree();
+        await this.restore(start.state);
+        return start.position;
+      });
       const root = this.#root;
       const folder = { root, cwd: samePlaceIn({ from: outer.baseline.root, to: root }, outer.cwd) ?? root };
       mkdirSync(folder.cwd, { recursive: true });

@@ -1,4 +1,5 @@
 // Merges an isolated step's work, and tells the core how that went.
+import { setImmediate } from "node:timers/promises";
 import { IsolatedWorkMerge, MERGE_NOT_DUE } from "../../changes/merge-isolated-work.ts";
 import { isSameCheckpoint } from "../../core/checkpoints.ts";
 import { changeOf, isolatingNodes, treeOf } from "../../core/isolated-trees.ts";
@@ -8,7 +9,7 @@ import { oneLine } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { explain, isInterruption, WfeError } from "../../messages/wfe-error.ts";
 import type { RunStore } from "../../store/store.ts";
-import { IsolatedWorkspace } from "./isolated-workspace.ts";
+import { IsolatedWorkspace, treeWork } from "./isolated-workspace.ts";
 import { SharedWorkspace } from "./shared-workspace.ts";
 
 /** Returns the paths that conflict, and has then changed and recorded nothing. Throws if the tree cannot be written. */
@@ -36,8 +37,10 @@ function outsideConflict(paths: string[]): Localized {
 
 export async function mergeCompletedWork(store: RunStore, node: StepNode): Promise<void> {
   const [merge, { language }] = [new IsolatedWorkMerge(store, node), store.run];
+  // The step that has taken the last merged one's place asks for its tree first.
+  await setImmediate();
   try {
-    const conflicts = await mergeWorkOf(store, node);
+    const conflicts = await treeWork.runExclusive(() => mergeWorkOf(store, node));
     if (conflicts.length === 0) return;
     const outside = await merge.changedOutside(conflicts);
     const pause = outside.length > 0 ? outsideConflict(outside)[language] : undefined;
