@@ -1,5 +1,5 @@
 // What a person is asked when a check cannot decide, and what the agent is told if they reject.
-import { oneLine } from "./escape-and-quote.ts";
+import { oneLine, shellWord } from "./escape-and-quote.ts";
 import { joinWords, type Localized, words } from "./localization.ts";
 import { fileList, lineWithFiles } from "./run-summary.ts";
 
@@ -96,7 +96,14 @@ const gapLines = ({ left, usersWork, byHooks, ignored, dependencies }: CommitGap
 ];
 
 /** Without `output`, the commit was not tested, because its copy would have had the changed packages. */
-export function commitReferralWords(command: string, gaps: CommitGaps, output?: string): ReferralWords {
+export function commitReferralWords(
+  command: string,
+  gaps: CommitGaps,
+  { run, step }: { run: string; step: string },
+  output?: string,
+): ReferralWords {
+  const skip = `wfe resume ${run} --skip ${shellWord(step)}`;
+  const otherWay = words(`To leave the work uncommitted: ${skip}`, `如果不想提交这些改动：${skip}`);
   const name = oneLine(command, 80);
   const fact =
     output === undefined
@@ -117,7 +124,7 @@ export function commitReferralWords(command: string, gaps: CommitGaps, output?: 
     `用户没有接受这次提交。${fact.zh}修复必须位于 git 会提交的文件中。`,
   );
   return {
-    question: joinWords([words(`${fact.en} Commit anyway?`, `${fact.zh}仍要提交吗？`), ...details], "\n"),
+    question: joinWords([words(`${fact.en} Commit anyway?`, `${fact.zh}仍要提交吗？`), otherWay, ...details], "\n"),
     ifRejected: joinWords([refusal, ...details], "\n"),
   };
 }

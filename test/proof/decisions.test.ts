@@ -92,6 +92,17 @@ test("a commit that needs the user's uncommitted code is made only once they acc
   expect(done.said).toContain("passed only in the working tree, which a person accepted");
 });
 
+test("the user can also leave such work uncommitted, as the question says", async () => {
+  const box = projectDesk(NPM, { before: `echo '${MENDED}' > src/mine.js` });
+  const asked = await box.run("fix-chain", INPUTS, {
+    fix: { write: { "src/sum.js": 'export * from "./mine.js";\n' } },
+  });
+  const [, command] = /leave the work uncommitted: wfe (.*)/.exec(approvalOf(asked, "commit"));
+  const done = await box.drive(command.split(" "));
+  expect([done.status, box.committed(), done.accepted], done.said).toEqual(["completed", [], []]);
+  expect(box.read("src/sum.js")).toContain("mine.js");
+});
+
 test("a copy keeps the ignored files that .worktreeinclude names, if the run has not touched them", async () => {
   const files = { ".gitignore": ".env\n", ".worktreeinclude": ".env\n" };
   const box = projectDesk(NPM, { files, before: "touch .env" });
