@@ -15,15 +15,21 @@ import { commandText } from "../core/commit-step.ts";
 import { isAccepted, proofWithoutOriginals } from "../core/referrals.ts";
 import type { TemplateString } from "../core/workflow.ts";
 import { renderPatterns } from "../expressions/render-patterns.ts";
+import { shellWord } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { type ReferralWords, testsReferralWords } from "../messages/referrals.ts";
 import { mask } from "../secrets/mask.ts";
 import { runArgument } from "../store/paths.ts";
+import type { RunContext } from "../store/run-context.ts";
 import { shortPatchOf } from "../workspace/patch.ts";
 import { ScratchVerifier } from "./scratch-verifier.ts";
 import type { VerifyCall } from "./verify-call.ts";
 
 export const ORIGINAL_TESTS = words("the original tests", "换回最初的测试");
+
+/** The run as an argument in the user's shell. A Temporal worker's copy lies at a path that only the worker has. */
+export const runForUser = ({ path, run }: RunContext): string =>
+  run.authority ? shellWord(run.id) : runArgument(path);
 
 export function referralOf({ attempt }: VerifyCall, subject: ReferralSubject, texts: ReferralWords): Referral {
   const shown = (text: Localized): string => mask(text[attempt.context.run.language], attempt.secrets);
@@ -44,7 +50,7 @@ export async function referTests(
     diff: await shortPatchOf(work.workspace, changes),
     output: resultText(failure),
     isInconclusive,
-    run: runArgument(call.attempt.context.path),
+    run: runForUser(call.attempt.context),
   });
   return referralOf(call, subjectOfTests(changes), texts);
 }

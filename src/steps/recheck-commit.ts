@@ -20,10 +20,9 @@ import { renderPatterns } from "../expressions/render-patterns.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { commitReferralWords, leftOutWords, stillFailsWords } from "../messages/referrals.ts";
 import { WfeError } from "../messages/wfe-error.ts";
-import { runArgument } from "../store/paths.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { resolveTrees } from "../workspace/tree-diff.ts";
-import { ORIGINAL_TESTS, referralOf, referTests } from "./prove-protected.ts";
+import { ORIGINAL_TESTS, referralOf, referTests, runForUser } from "./prove-protected.ts";
 import { type RecheckRequest, recheckCallOf } from "./recheck-call.ts";
 import { saveRecheckResult } from "./recheck-result-file.ts";
 import { runArgv } from "./run-step-command.ts";
@@ -121,7 +120,7 @@ class Recheck {
       this.#save({ passed: false });
       return { outcome: "failed", lines: [leftOutWords(this.#begun.command, reported, output)] };
     }
-    const names = { run: runArgument(context.path), step: this.#commitStep.id };
+    const names = { run: runForUser(context), step: this.#commitStep.id };
     const texts = commitReferralWords(this.#begun.command, await gaps(), names, output);
     return this.#refer(referralOf(this.#call, subject, texts), { commit: "undecided" });
   }

@@ -59,6 +59,7 @@ describe("show", () => {
       uncommitted: [],
       uncommitted_reasons: {},
       outside: [],
+      forbidden: [],
       held: [],
       checks: [],
       claimed: ["fix", "audit"],
