@@ -7,20 +7,13 @@ import { readMergeRecord, saveMergeRecord } from "../changes/merge-branch-record
 import { deleteBranch, type RunBranch, tipOf } from "../changes/merge-branch-source.ts";
 import { freshCheckpoint, workspaceOf } from "../changes/write-journal.ts";
 import { writeJournalFile } from "../changes/write-journal-file.ts";
-import { branchOfHistory, historyOf } from "../core/checkpoints.ts";
-import { lastStateOf, type MergeResult, type MergeSides, mergeOf, resolverStateOf } from "../core/merge-run.ts";
-import { heldNodes } from "../core/merges.ts";
-import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
-import type { Run } from "../core/run.ts";
-import { statusOf } from "../core/run-status.ts";
+import { type MergeResult, type MergeSides, mergeOf, resolverStateOf } from "../core/merge-run.ts";
 import { realPath } from "../files/paths.ts";
 import {
   branchGoneError,
-  leftItsBranchError,
   MERGE_WARNINGS,
   mergedElsewhereError,
   noTargetBranchError,
-  otherBaseError,
   uncommittedWorkError,
 } from "../messages/merge.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
@@ -30,10 +23,17 @@ import type { RunStore } from "../store/store.ts";
 import { isUnder } from "../workspace/commit-origin.ts";
 import { refuseDuringGitOperation } from "../workspace/commit-with-hooks.ts";
 import { findRepository, repositoryAt } from "../workspace/find-repository.ts";
-import { git, hasObject } from "../workspace/git.ts";
-import { listDirty, readStatus } from "../workspace/git-status.ts";
+import { hasObject } from "../workspace/git.ts";
 import { diffTrees } from "../workspace/tree-diff.ts";
 import { removeWorktree } from "../workspace/worktree.ts";
+import {
+  lastHeadOf,
+  type RunToMerge,
+  refuseOtherBranchsCommits,
+  refuseWorkOffBranch,
+  warnOfWhatCameAlong,
+  warnOfWhatStaysOut,
+} from "./merge-checks.ts";
 import {
   commitResolution,
   createResolver,
@@ -44,10 +44,7 @@ import {
 } from "./merge-resolver.ts";
 import { openRun, withOpenRun } from "./open.ts";
 
-export interface BranchMergeCall {
-  store: RunStore;
-  baseline: GitBaseline;
-  source: RunBranch;
+export interface BranchMergeCall extends RunToMerge {
   cwd?: string;
   resolve?: boolean;
   settings?: Settings;
@@ -80,21 +77,6 @@ async function openTarget(call: BranchMergeCall): Promise<MergeTarget> {
   const { branch, head, ...contents } = await freshCheckpoint(store, tree);
   if (branch === null || head === null || branch === source.branch) throw noTargetBranchError(tree.root, source.branch);
   return { workspace, now: { branch, head, ...contents } };
-}
-
-const lastHeadOf = (run: Run): string | undefined => lastStateOf(run)?.head ?? undefined;
-
-/** Throws if some of a local run's work is not on its branch. */
-async function refuseWorkOffBranch({ store: { run }, baseline, source }: BranchMergeCall): Promise<void> {
-  if (!run.worktree || run.authority) return;
-  const ended = branchOfHistory(baseline, historyOf(run, undefined));
-  if (ended !== undefined && ended !== source.branch)
-    throw leftItsBranchError(source.branch, ended, lastHeadOf(run) ?? "");
-  const tree = repositoryAt(run.worktree.root);
-  const status = tree && (await readStatus(tree));
-  // On another branch, the tree is the resolver's.
-  if (tree && status?.branch === source.branch && status.entries.length > 0)
-    throw uncommittedWorkError(tree.root, await listDirty(tree, status));
 }
 
 /** Records the merge, and removes the trees and branches. What cannot be removed is only a warning. */
@@ -172,46 +154,6 @@ async function resolverFor(
     await discardResolver(store, target.workspace, open);
     throw error;
   });
-}
-
-async function warnOfWhatCameAlong({ store, baseline }: BranchMergeCall, { workspace, now }: MergeTarget, tip: string) {
-  const { run, warn } = store;
-  if (statusOf(run) !== "completed") warn(MERGE_WARNINGS.failed);
-  const last = lastHeadOf(run);
-  if (run.authority && last !== tip) warn(MERGE_WARNINGS.uncommittedOnTop);
-  if (baseline.head && !(await isUnder(workspace, baseline.head, now.head))) warn(MERGE_WARNINGS.otherBase(now.branch));
-}
-
-/** The branch is about to go, so this is the last moment to say what it lacks. */
-async function warnOfWhatStaysOut(
-  { store: { path, run, warn } }: BranchMergeCall,
-  { workspace }: MergeTarget,
-  tip: string,
-) {
-  const [name, held, last] = [runArgument(path), heldNodes(run).map(({ id }) => id), lastStateOf(run)];
-  if (held.length > 0) warn(MERGE_WARNINGS.stillHeld(name, held));
-  if (run.authority || !last?.head || !(await hasObject(workspace, last.tree))) return;
-  const committedSince = await diffTrees(workspace, last.head, tip);
-  const files = [...(await diffTrees(workspace, last.head, last.tree)).keys()].filter(
-    (file) => !committedSince.has(file),
-  );
-  if (files.length > 0) warn(MERGE_WARNINGS.notMerged(name, files));
-}
-
-/** Commits that only an amend or a rebase has taken off the user's branch get a warning, and are not refused. */
-async function refuseOtherBranchsCommits(
-  { baseline: { head }, source }: BranchMergeCall,
-  { workspace, now }: MergeTarget,
-) {
-  if (!head || (await isUnder(workspace, head, now.head)) || !(await hasObject(workspace, head))) return;
-  const branches = await git(workspace, [
-    "for-each-ref",
-    "--format=%(refname:lstrip=2)",
-    `--contains=${head}`,
-    "refs/heads",
-  ]);
-  const holder = branches.split("\n").find((name) => name !== "" && !name.startsWith("wfe/"));
-  if (holder) throw otherBaseError(source.branch, now.branch, holder, head);
 }
 
 /** Call this with the run's driver lock. If it throws, the user's tree is as it was. */
