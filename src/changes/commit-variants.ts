@@ -54,7 +54,7 @@ export const commitsNothing = ({ baseline }: RunWork, { head, beforeHooks }: Pla
 
 /** Leaving all the work out must be no way around a failing test. But work on top of the user's own may have to stay out. */
 export const mayStayUncommitted = ({ baseline }: RunWork, { left }: PlannedCommit): boolean =>
-  !left.some(({ reason }) => reason === "reported") || left.some(({ path }) => listedIn(baseline.dirty)(path));
+  !left.some(({ reason }) => reason === "reported") || left.map(({ path }) => path).some(listedIn(baseline.dirty));
 
 export async function commitVariants(
   work: RunWork,

@@ -13,7 +13,7 @@ import {
 } from "../workspace/installed-packages.ts";
 import type { RunGitContext } from "../workspace/run-objects.ts";
 import { ignoredAtStart } from "../workspace/snapshot.ts";
-import { preparedAt, startOf, workBeganAt } from "../workspace/tree-start.ts";
+import { workStartOf } from "../workspace/tree-start.ts";
 
 /** What git ignores now, as `git status` lists it: a folder ends in a slash. */
 export interface IgnoredPaths {
@@ -31,14 +31,14 @@ export async function ignoredPathsOf(workspace: RunGitContext): Promise<IgnoredP
   const { root, runsPath } = workspace;
   const { ignored = [] } = (await readStatus(workspace, runsPath, true)) ?? {};
   const paths = ignored.filter((path) => !runsPath || !isWithin(path, runsPath));
-  const [began = 0, prepared = 0] = [startOf(workspace)?.at, preparedAt(workspace)];
+  const { startedAt, preparedAt } = workStartOf(workspace);
   const wasIgnored = ignoredAtStart(workspace);
   const isOld = (path: string): boolean =>
-    wasIgnored(path) || (prepared > began && createdAt(statsAt(root, path)) <= prepared);
+    wasIgnored(path) || (preparedAt !== undefined && createdAt(statsAt(root, path)) <= preparedAt);
   return {
     added: paths.filter((path) => !isOld(path)),
     fromStart: paths.filter(isOld),
-    startedAt: workBeganAt(workspace),
+    startedAt,
   };
 }
 

@@ -73,11 +73,10 @@ class Recheck {
   }
 
   async onCommit(work: RunWork, planned: PlannedCommit): Promise<CommitObjection | undefined> {
-    const isEmpty = commitsNothing(work, planned);
-    const objection =
-      isEmpty && mayStayUncommitted(work, planned) ? undefined : await this.#judge(work, planned, false);
+    if (!commitsNothing(work, planned)) return this.#judge(work, planned, false);
+    const objection = mayStayUncommitted(work, planned) ? undefined : await this.#judge(work, planned, false);
     // That HEAD passes says nothing of work that is not in it.
-    return objection ?? (isEmpty ? this.#judge(work, planned, true) : undefined);
+    return objection ?? this.#judge(work, planned, true);
   }
 
   async #judge(work: RunWork, planned: PlannedCommit, isUncommitted: boolean): Promise<CommitObjection | undefined> {

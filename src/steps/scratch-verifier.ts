@@ -8,7 +8,7 @@ import { git } from "../workspace/git.ts";
 import { copyUntouchedFiles, linkPythonEnvironments, removeTouchedFiles } from "../workspace/ignored-files-in-copy.ts";
 import { withScratchTree } from "../workspace/new-tree.ts";
 import { resolveTrees } from "../workspace/tree-diff.ts";
-import { workBeganAt } from "../workspace/tree-start.ts";
+import { workStartOf } from "../workspace/tree-start.ts";
 import { attemptIn, runSetup } from "./other-tree.ts";
 import { runArgv } from "./run-step-command.ts";
 import type { VerifyCall } from "./verify-call.ts";
@@ -66,7 +66,7 @@ export class ScratchVerifier {
     const state = { ...lastCheckpoint(work), index: setUpOn, tree: setUpOn };
     return withScratchTree(workspace, state, async ({ root, lacks }) => {
       const inCopy = attemptIn(attempt, workspace.root, root);
-      removeTouchedFiles(workspace.root, root, workBeganAt(workspace));
+      removeTouchedFiles(workspace.root, root, workStartOf(workspace).startedAt);
       if (withIgnored) copyUntouchedFiles(workspace.root, root, await ignoredPathsOf(workspace));
       const failure = await runSetup(inCopy);
       if (files !== setUpOn) await git({ root }, ["read-tree", "--reset", "-u", files]);

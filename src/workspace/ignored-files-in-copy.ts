@@ -1,7 +1,7 @@
 // The ignored files in which a scratch copy differs from other new trees. None of them may hold work of the run.
 import { constants, cpSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { cachesIn } from "./installed-packages.ts";
+import { cachesIn, statsAt } from "./installed-packages.ts";
 import { readTreeRecord } from "./tree-record.ts";
 
 const isPythonEnvironment = (folder: string): boolean => existsSync(join(folder, "pyvenv.cfg"));
@@ -18,11 +18,10 @@ export function linkPythonEnvironments(source: string, copy: string, ignored: st
 /** Removes the ignored files that the copy was given, and that have changed since `startedAt`. Installed packages stay. */
 export function removeTouchedFiles(source: string, copy: string, startedAt = 0): void {
   const visit = (path: string): void => {
-    const isFolder = lstatSync(join(copy, path), { throwIfNoEntry: false })?.isDirectory();
     if (basename(path) === "node_modules") cachesIn(copy, path).forEach(visit);
-    else if (isFolder) for (const name of readdirSync(join(copy, path))) visit(`${path}/${name}`);
-    else if ((lstatSync(join(source, path), { throwIfNoEntry: false })?.ctimeMs ?? Infinity) > startedAt)
-      rmSync(join(copy, path), { force: true });
+    else if (statsAt(copy, path)?.isDirectory())
+      for (const name of readdirSync(join(copy, path))) visit(`${path}/${name}`);
+    else if ((statsAt(source, path)?.ctimeMs ?? Infinity) > startedAt) rmSync(join(copy, path), { force: true });
   };
   for (const [path] of readTreeRecord(copy)?.copies ?? []) visit(path);
 }

@@ -44,9 +44,16 @@ export function markTreePrepared(root: string): void {
   if (repository) stamp(preparedFile(repository));
 }
 
-export const preparedAt = ({ repository }: RunGitContext): number | undefined =>
-  statSync(preparedFile(repository), { throwIfNoEntry: false })?.mtimeMs;
+interface WorkStart {
+  /** An ignored file that has changed since then may be a step's work. */
+  startedAt: number | undefined;
+  /** Set if the engine prepared this tree after the run began. What was created until then is the engine's. */
+  preparedAt: number | undefined;
+}
 
-/** An ignored file that has changed since then may be a step's work. */
-export const workBeganAt = (workspace: RunGitContext): number | undefined =>
-  Math.max(startOf(workspace)?.at ?? 0, preparedAt(workspace) ?? 0) || undefined;
+export function workStartOf(workspace: RunGitContext): WorkStart {
+  const began = startOf(workspace)?.at;
+  const prepared = statSync(preparedFile(workspace.repository), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const preparedAt = prepared > (began ?? 0) ? prepared : undefined;
+  return { startedAt: preparedAt ?? began, preparedAt };
+}
