@@ -12,9 +12,10 @@ const DONE = `echo '{"outcome": "completed", "summary": "Done"}'`;
 /** The working trees that wfe has made and not removed. */
 function treesLeft(box) {
   // A scratch clone that a kill has left is removed when the next one is made, and the trash is emptied in the background.
-  return ["worktrees", "isolated"]
-    .map((name) => join(box.root, ".local/share/wfe", name))
-    .flatMap((folder) => (fs.existsSync(folder) ? fs.readdirSync(folder, { recursive: true }) : []))
+  const data = join(box.root, ".local/share/wfe");
+  return (fs.existsSync(data) ? fs.readdirSync(data, { withFileTypes: true }) : [])
+    .filter((entry) => entry.isDirectory() && !["commits", "isolated-trash"].includes(entry.name))
+    .flatMap(({ name }) => fs.readdirSync(join(data, name), { recursive: true }).map((path) => join(name, path)))
     .filter((name) => name.endsWith("/.git"));
 }
 
