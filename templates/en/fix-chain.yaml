@@ -6,7 +6,7 @@ inputs:
   - { name: test, description: "A command that must pass after the fix, such as npm test" }
   - name: protect
     default: ":tests"
-    description: The tests and their configuration, as patterns from the repository's root, parted by spaces; :tests is the usual ones
+    description: Test and configuration patterns, from the repository's root, parted by commas or spaces; :tests is the usual ones
 steps:
   - id: fix
     agent: tetsu
