@@ -96,7 +96,7 @@ class TestCaseRunner {
     for (let before = -1; before < run.seq; ) {
       before = run.seq;
       for (const node of nextSimulatedActions(run).evaluate) {
-        const evaluation = await evaluateStep(this.#context, node, this.#scopeOf(node));
+        const evaluation = await evaluateStep(this.#context, node, (each) => this.#scopeOf(each));
         this.#submit({ type: "open", step: node.id, seq: run.seq, opening: evaluation });
       }
       if (before === run.seq) await this.#runReadySteps();

@@ -20,6 +20,7 @@ export const FINAL_ACTION_WORDS: Record<FailureAction, Localized> = {
   pause: words("pause", "暂停"),
   skip: words("skip", "跳过"),
   abort: words("abort", "中止"),
+  continue: words("continue", "继续"),
 };
 
 /** What happens once the step's tries and loops are used up. */

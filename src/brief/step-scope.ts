@@ -1,6 +1,7 @@
 // Builds the scope of a step's expressions from the state of its run.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { outputsOf, roundOf } from "../core/conclusions.ts";
 import type { StepNode } from "../core/run.ts";
 import { stepStatusOf } from "../core/run-status.ts";
 import {
@@ -22,19 +23,31 @@ import { scratchFolder } from "../store/paths.ts";
 import { baselineContextOf, cwdOf, type RunContext } from "../store/run-context.ts";
 import { type DiffForm, GitVariables, type StepChangeReader } from "./git-variables.ts";
 
+function exitCodeOf(node: StepNode): JsonValue {
+  const { phase, result } = node.progress;
+  if (kindOf(node) === "each") return phase === "skipped" ? [] : (node.children?.nodes.map(exitCodeOf) ?? []);
+  if (phase === "completed" || phase === "evaluating") return 0;
+  return phase === "skipped" ? null : (result?.exitCode ?? null);
+}
+
 /** What `steps.<id>` holds. A parent joins its children's results. A skipped step has none, even if it failed first. */
 export function stepValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepOutputVariables {
+  const values = resultValuesOf(context, node);
+  return node.step.kind === "command" ? { ...values, exit_code: exitCodeOf(node) } : values;
+}
+
+function resultValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepOutputVariables {
   const status = stepStatusOf(context.run, node);
   const isEach = kindOf(node) === "each";
   if (status === "skipped") return { status, result: "", data: isEach ? [] : null, ...(isEach && { results: [] }) };
-  if (!node.children) {
-    const { text, data = null } = wholeResult(context.path, node.progress.result ?? { text: "" });
-    return { status, result: text, data };
-  }
+  const own = wholeResult(context.path, node.progress.result ?? { text: "" });
+  if (!node.children || (status === "failed" && !isEach))
+    return { status, result: own.text, data: own.data ?? (isEach ? [] : null), ...(isEach && { results: [] }) };
   const children = lastChildren(node).map((child) => ({ id: child.step.id, ...stepValuesOf(context, child) }));
   const results = children.map((child) => child.result);
   const result = results.filter(Boolean).join("\n\n");
   if (isEach) return { status, result, results, data: children.map((child) => child.data) };
+  if (outputsOf(node)) return { status, result, data: own.data ?? null };
   const data =
     children.length === 1 ? children[0]?.data : Object.fromEntries(children.map((child) => [child.id, child.data]));
   return { status, result, data: data ?? null };
@@ -114,6 +127,7 @@ export function scopeWithDiffs(
     inputs: revealSecrets(workflowStep?.progress.expansion?.inputs ?? run.inputs),
     today: run.today,
     loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
+    ...(node.step.until && { round: roundOf(node) }),
     ...(isInstance(node) && { item: itemOf(node), index: node.position }),
     run: (field) => runField(context, git, field, node),
     activity: (date) => activityOf(context, date),

@@ -1,6 +1,5 @@
 // Which provider and model carry out an agent step. The run's flags win over the template, and the template over the settings.
-import type { RunOptions } from "./run.ts";
-import type { AgentStep } from "./workflow.ts";
+import type { AgentStep, ProviderChoice } from "./workflow.ts";
 
 /** Whether this is one of Claude Code's aliases, such as `opus[1m]`, or the id of a model on Anthropic's API. */
 export const isClaudeModel = (model: string): boolean =>
@@ -9,9 +8,20 @@ export const isClaudeModel = (model: string): boolean =>
 /** Also true of the ids that clouds and gateways give Claude's models, such as `us.anthropic.claude-…`. */
 export const mentionsClaude = (model: string): boolean => isClaudeModel(model) || /claude/i.test(model);
 
-/** The part of the user's settings that bears on the choice. */
-export interface ProviderChoiceSettings {
+/** The flags that bear on the choice. */
+export interface ProviderFlags {
+  provider?: string;
+  model?: string;
+  fallback?: ProviderChoice[];
+}
+
+export interface ProviderDefaults {
   provider: string;
+  fallback?: ProviderChoice[];
+}
+
+/** The part of the user's settings that bears on the choice. */
+export interface ProviderChoiceSettings extends ProviderDefaults {
   model?: string;
   providers: ReadonlyMap<string, { model?: string; env?: Record<string, string> }>;
 }
@@ -22,15 +32,25 @@ export const SUBAGENT_MODELS = ["sonnet", "opus", "haiku", "fable"];
 /** Inside a conversation the default provider is that conversation's Claude Code, whatever the settings say. */
 const IN_CONVERSATION: ProviderChoiceSettings = { provider: "claude", providers: new Map() };
 
-export const chooseProvider = (options: RunOptions, step: AgentStep, settings: ProviderChoiceSettings): string =>
+export const chooseProvider = (options: ProviderFlags, step: AgentStep, settings: ProviderDefaults): string =>
   options.provider ?? step.provider ?? settings.provider;
+
+export const isSameChoice = (a: ProviderChoice, b: ProviderChoice): boolean =>
+  a.provider === b.provider && a.model === b.model;
+
+/** The step's own provider, and then its fallbacks. */
+export function providersOf(options: ProviderFlags, step: AgentStep, settings: ProviderDefaults): ProviderChoice[] {
+  const fallback = options.fallback ?? step.fallback ?? settings.fallback ?? [];
+  const all = [{ provider: chooseProvider(options, step, settings) }, ...fallback];
+  return all.filter((choice, at) => all.findIndex((other) => isSameChoice(choice, other)) === at);
+}
 
 /**
  * The model for a step on `provider`: the flag's, else the step's, else that provider's in the settings, else the
  * settings' own. The step's model is passed over if it was meant for another provider. Undefined leaves it to the program.
  */
 export function chooseModel(
-  options: RunOptions,
+  options: ProviderFlags,
   step: AgentStep,
   settings: ProviderChoiceSettings,
   provider: string,
@@ -48,7 +68,7 @@ export function chooseModel(
 }
 
 /** The flag or template key, as the user wrote it, that asks for a provider or model which a subagent cannot have. */
-export function choiceBeyondSubagent(options: RunOptions, step: AgentStep): string | undefined {
+export function choiceBeyondSubagent(options: ProviderFlags, step: AgentStep): string | undefined {
   const spell = (key: "provider" | "model", value: string): string =>
     options[key] === undefined ? `${key}: ${value}` : `--${key} ${value}`;
   const provider = chooseProvider(options, step, IN_CONVERSATION);

@@ -1,5 +1,6 @@
 // `--reload`: a run takes an edited template, as long as that does not contradict what has been done.
 
+import { reconcileCleanUps } from "./clean-ups.ts";
 import type { RequestRefusal } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
 import { fromState, toState } from "./run-state-conversion.ts";
@@ -78,7 +79,8 @@ export function reload(run: Run, workflow: Workflow, inputs: Record<string, stri
   Object.assign(
     run,
     withWorkflow(run, workflow, () => true),
-    { inputs },
+    { inputs, outputs: undefined },
   );
+  reconcileCleanUps(run);
   run.gotos = run.gotos.filter((goto) => run.nodes.has(goto.source) && run.nodes.has(goto.target));
 }

@@ -4,17 +4,32 @@ import { reload } from "./apply-edited-template.ts";
 import type { StepResult } from "./attempt-result.ts";
 import { changeInputs } from "./change-inputs.ts";
 import { applyCheckpoint, excuseChanges, outdateCheckpoints } from "./checkpoints.ts";
+import { oweCleanUpsOf, postponeCleanUps, resetCleanUpsOf } from "./clean-ups.ts";
 import { isCommitStep } from "./commit-step.ts";
+import { applyConclusion, applyRepeat, awaitConclusion, excuseRounds } from "./conclusions.ts";
+import { endConversation, noteConversation } from "./conversations.ts";
 import type { RunEvent } from "./events.ts";
 import { loopKey, MAX_INTERRUPTIONS, predictAction } from "./failure-policy.ts";
 import { applyConflict, applyIsolation, applyMerge, settleIsolation } from "./merges.ts";
 import { moveRun } from "./move-run.ts";
+import { applyOutage, applyRecovery, forgetOutage } from "./outages.ts";
 import { applyReferral, applyRuling } from "./referrals.ts";
-import { addFindings, addNote, dropGotosTo, markNotesDealtWith, redo, sendBack } from "./reset-steps.ts";
-import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
+import { addFindings, addNote, dropGotosTo, markNotesDealtWith, oweIfCleanUp, redo, sendBack } from "./reset-steps.ts";
+import type { OpenAttempt, Run, StepExecutionState, StepNode, StepPhase } from "./run.ts";
 import { growChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
-import { descendants, isDone, kindOf, nodeOf, parentOf, sibling } from "./step-tree-queries.ts";
+import {
+  declaringNode,
+  descendants,
+  isCleanUp,
+  isCleanUpWork,
+  isDone,
+  isWithinOwn,
+  kindOf,
+  nodeOf,
+  parentOf,
+  sibling,
+} from "./step-tree-queries.ts";
 import { addTokens, type CostAndTokenUsage } from "./token-usage.ts";
 import { applyRedo, applyUndo } from "./undo.ts";
 import { addUserMessage } from "./user-messages.ts";
@@ -41,20 +56,20 @@ export function beginAttempt(
     progress.result = progress.endedAt = progress.notBefore = undefined;
     alongside?.();
   });
+  oweCleanUpsOf(run, node);
 }
 
 export function recordFacts(
   run: Run,
-  { step, progress }: StepNode,
+  node: StepNode,
   { type: _type, step: _step, conversation, heard, ...facts }: EventOfType<"noted">,
 ): void {
+  const { step, progress } = node;
   if (progress.attempt) Object.assign(progress.attempt, facts);
   // An agent that only words the commit message cannot act on a note, so for the run that note stays unseen.
   for (const listener of [isCommitStep(step) ? undefined : run, progress.attempt])
     if (listener && heard) listener.heard = Math.max(listener.heard ?? 0, heard);
-  if (conversation === null) progress.conversation = undefined;
-  if (conversation && conversation !== progress.conversation?.id)
-    progress.conversation = { id: conversation, costUsd: 0 };
+  if (conversation !== undefined) noteConversation(run, node, conversation);
 }
 
 export function addUsage(run: Run, { progress }: StepNode, { costUsd, tokens }: CostAndTokenUsage): void {
@@ -67,9 +82,14 @@ export function addUsage(run: Run, { progress }: StepNode, { costUsd, tokens }: 
   }
 }
 
+function noteInterruption(node: StepNode): void {
+  if (node.progress.notes?.at(-1)?.kind !== "interrupted")
+    addNote(node, { kind: "interrupted", from: node.id, result: EMPTY_RESULT });
+}
+
 /** For an end that does not count as a try. The step waits for its answer or its turn, and keeps its conversation. */
 function requeueWithoutTry(run: Run, node: StepNode, event: EventOfType<"ended">): void {
-  const [{ progress }, { serial, end, result, choices, resetAt, blocked }] = [node, event];
+  const [{ progress }, { serial, end, result, choices, resetAt, blocked, providers }] = [node, event];
   progress.phase = "pending";
   progress.tries = Math.max(0, progress.tries - 1);
   if (end === "question") {
@@ -77,10 +97,10 @@ function requeueWithoutTry(run: Run, node: StepNode, event: EventOfType<"ended">
     progress.question = { serial, text: result ?? EMPTY_RESULT, choices };
     progress.interruptions = undefined;
   }
-  if (end === "unavailable") run.unavailable = { step: node.id, error: result?.text ?? "", resetAt, blocked };
+  if (end === "unavailable" && !providers)
+    run.unavailable = { step: node.id, error: result?.text ?? "", resetAt, blocked };
   if (end !== "interrupted") return;
-  if (progress.notes?.at(-1)?.kind !== "interrupted")
-    addNote(node, { kind: "interrupted", from: node.id, result: EMPTY_RESULT });
+  noteInterruption(node);
   progress.interruptions = (progress.interruptions ?? 0) + 1;
   if (progress.interruptions < MAX_INTERRUPTIONS) return;
   progress.phase = "failed";
@@ -100,6 +120,10 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   }
   const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
+  // Another provider cannot go on with the conversation, and so must be told that work may be half done.
+  if (event.providers && applyOutage(run, node, event.providers, event) && progress.conversation)
+    noteInterruption(node);
+  if (end !== "unavailable" && end !== "interrupted" && end !== "withdrawn") forgetOutage(run, node);
   changeNode(run, node, () => {
     progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };
     progress.attempt = undefined;
@@ -112,9 +136,12 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
     progress.result = result;
     progress.endedAt = run.updatedAt;
     if (end !== "completed" && progress.claim) progress.previous = progress.claim;
-    progress.claim = progress.conversation = progress.interruptions = undefined;
+    progress.claim = progress.interruptions = undefined;
+    endConversation(node);
     settleIsolation(node);
-    if (isDone(node)) markNotesDealtWith(node);
+    if (!isDone(node)) return;
+    markNotesDealtWith(node);
+    awaitConclusion(run, node);
   });
 }
 
@@ -127,19 +154,27 @@ function applyAnswer(run: Run, node: StepNode, answer: StepResult): void {
   changeNode(run, node, () => Object.assign(node.progress, { phase: "pending", question: undefined }));
 }
 
-export function skipStep(run: Run, node: StepNode, result: StepResult | undefined): void {
-  const children = descendants(node);
+/** Ends a step that did not complete, so that the steps behind it can run. */
+function passOver(run: Run, node: StepNode, ending: Partial<StepExecutionState>): void {
+  const children = descendants(node).filter((child) => isWithinOwn(child, node));
   dropGotosTo(run, children);
-  // The children of a skipped step can no longer stop the run or ask the user.
+  // Its children can no longer stop the run or ask the user.
   for (const each of [...children, node]) {
     changeNode(run, each, () => {
       const { progress } = each;
       if (progress.attempt || progress.question) progress.phase = "pending";
       progress.stop = progress.attempt = progress.claim = progress.question = undefined;
-      if (progress.isolation && !progress.isolation.outcome) progress.isolation = undefined;
-      if (each === node) Object.assign(progress, { phase: "skipped", result, endedAt: run.updatedAt });
+      if (progress.isolation && !progress.isolation.outcome && each.innerCleanUps === 0) progress.isolation = undefined;
+      if (each === node)
+        Object.assign(progress, { blocked: undefined, continued: undefined, endedAt: run.updatedAt }, ending);
     });
   }
+}
+
+function applySkip(run: Run, node: StepNode, { cause, by, result }: EventOfType<"skipped">): void {
+  passOver(run, node, { phase: "skipped", result });
+  if (by !== undefined) node.progress.finishedBy = by;
+  if (cause === "resume" || (cause === "update" && isCleanUp(node))) node.progress.waived = true;
 }
 
 /** Queues the step for another try, whose brief will say what went wrong. */
@@ -159,8 +194,9 @@ export function applyFailureDecision(run: Run, node: StepNode, { action, granted
   const isOutOfLoops = "cause" in action && action.cause === "loops";
   const target = isOutOfLoops && typeof onFailure !== "string" ? sibling(run, node, onFailure.goto) : undefined;
   if (target && target !== node) addFindings(target, node.id, progress.result ?? EMPTY_RESULT);
-  if (action.action === "skip") {
-    skipStep(run, node, progress.result);
+  if (target || action.action === "goto") declaringNode(node).progress.sentBack = true;
+  if (action.action === "skip" || action.action === "continue") {
+    passOver(run, node, action.action === "skip" ? { phase: "skipped" } : { phase: "failed", continued: true });
     return;
   }
   changeNode(run, node, () => {
@@ -176,7 +212,7 @@ export function applyFailureDecision(run: Run, node: StepNode, { action, granted
         target: action.target,
         findings: progress.result ?? EMPTY_RESULT,
       });
-    } else {
+    } else if ("cause" in action) {
       progress.stop = action;
     }
   });
@@ -188,25 +224,37 @@ function revive(run: Run, node: StepNode, freshLoops: boolean): void {
   if (freshLoops) excuseChanges(run, node.id);
   changeNode(run, node, () => {
     requeue(node, "pending");
+    if (freshLoops) excuseRounds(node);
     progress.tries = 0;
     progress.stop = progress.interruptions = undefined;
     // After a resume, `wfe failure` has no decision to repeat. After a parent's retry, it repeats that retry.
     if (progress.last) progress.last.action = freshLoops ? undefined : progress.last.upshot;
     if (progress.last) progress.last.upshot = undefined;
   });
+  oweIfCleanUp(run, node);
+  resetCleanUpsOf(run, node);
+}
+
+function resume(run: Run, { cleanUp }: EventOfType<"resumed">): void {
+  run.unavailable = undefined;
+  for (const { progress } of run.nodes.values())
+    if (progress.interruptions || progress.blocked) progress.interruptions = progress.blocked = undefined;
+  if (cleanUp) return;
+  run.cancelled = run.paused = undefined;
+  postponeCleanUps(run);
 }
 
 function cancel(run: Run, reason: string, step: string | undefined): void {
   run.cancelled = reason;
   const named = step === undefined ? [] : [nodeOf(run, step)];
-  for (const node of [...run.tally.busy, ...named]) {
+  for (const node of [...[...run.tally.busy].filter((each) => !isCleanUpWork(each)), ...named]) {
     const { progress } = node;
     if (isDone(node) || progress.phase === "expanded") continue;
     if (progress.attempt && node.step.kind === "agent" && progress.attempt.costUsd === undefined) run.unpriced += 1;
     changeNode(run, node, () => {
       if (progress.attempt) progress.last = { serial: progress.attempt.serial, end: "withdrawn" };
       progress.phase = "failed";
-      progress.attempt = progress.claim = progress.conversation = progress.question = undefined;
+      progress.attempt = progress.claim = progress.conversation = progress.question = progress.blocked = undefined;
       progress.stop = { action: "abort", cause: "cancelled" };
       if (progress.isolation && !node.children) progress.isolation = undefined;
       progress.result ??= { text: reason };
@@ -227,9 +275,11 @@ function applyToStep(
     case "bounded":
       changeNode(run, node, () => Object.assign(progress, { writes: event.writes }));
       break;
-    case "started":
-      beginAttempt(run, node, "running", { serial: event.serial, owner: event.owner });
+    case "started": {
+      const { serial, owner, fallback } = event;
+      beginAttempt(run, node, "running", { serial, owner, ...(fallback && { fallback }) });
       break;
+    }
     case "asked":
       beginAttempt(run, node, "asking", { serial: event.serial, question: event.question, choices: event.choices });
       break;
@@ -280,8 +330,20 @@ function applyToStep(
       applyFailureDecision(run, node, event);
       break;
     case "skipped":
-      skipStep(run, node, event.result);
-      if (event.cause === "resume") progress.waived = true;
+      applySkip(run, node, event);
+      break;
+    case "repeated":
+      applyRepeat(run, node, event);
+      break;
+    case "concluded":
+      applyConclusion(run, node, event);
+      break;
+    case "blocked":
+      if (progress.phase === "evaluating") progress.blocked = true;
+      run.unavailable = { step: node.id, error: event.error, blocked: true };
+      break;
+    case "released":
+      changeNode(run, node, () => Object.assign(progress, { cleanUp: "due" }));
       break;
     case "revived":
       revive(run, node, event.loops);
@@ -321,8 +383,13 @@ export function apply(run: Run, event: RunEvent, at: number): void {
       moveRun(run, event.moves);
       break;
     case "resumed":
-      run.unavailable = run.cancelled = run.paused = undefined;
-      for (const { progress } of run.nodes.values()) if (progress.interruptions) progress.interruptions = undefined;
+      resume(run, event);
+      break;
+    case "rendered":
+      run.outputs = event.outputs;
+      break;
+    case "recovered":
+      applyRecovery(run, event.choices);
       break;
     case "cancelled":
       cancel(run, event.reason, event.step);

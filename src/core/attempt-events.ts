@@ -3,15 +3,17 @@
 import type { RunEvent } from "./events.ts";
 import { withdraw } from "./follow-up-events.ts";
 import { LIMITS } from "./limits.ts";
+import { fallbackFor } from "./outages.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
 import type { AttemptEnding, Evaluation } from "./requests.ts";
 import type { Run, StepExpansionValues, StepNode } from "./run.ts";
 import { isFinished, statusOf } from "./run-status.ts";
-import { needsCheck } from "./step-tree-queries.ts";
+import { isCleanUpWork, needsCheck } from "./step-tree-queries.ts";
 import { usageOf } from "./token-usage.ts";
 
 export function startEvents(run: Run, node: StepNode, owner: OwnerProcess | undefined): RunEvent[] {
-  return [{ type: "started", step: node.id, serial: run.serial + 1, owner }];
+  const fallback = fallbackFor(run, node);
+  return [{ type: "started", step: node.id, serial: run.serial + 1, owner, ...(fallback && { fallback }) }];
 }
 
 /** On a step with checks, such as `verify`, an agent's `completed` is only recorded as a claim until they pass. */
@@ -33,7 +35,12 @@ export function exceedsStepLimit(run: Run, { step }: StepNode, { items }: StepEx
   return run.nodes.size + children > LIMITS.steps;
 }
 
-export function decideEvaluation(run: Run, node: StepNode, evaluation: Evaluation): RunEvent[] {
+/** For an evaluation from before the step's beginning. */
+export function decideEvaluation(
+  run: Run,
+  node: StepNode,
+  evaluation: Exclude<Evaluation, { conclusion: unknown } | { outputs: unknown }>,
+): RunEvent[] {
   const attempt = { step: node.id, serial: run.serial + 1 };
   if ("when" in evaluation) {
     return [evaluation.when ? { type: "admitted", step: node.id } : { type: "skipped", step: node.id, cause: "when" }];
@@ -50,8 +57,11 @@ export function decideEvaluation(run: Run, node: StepNode, evaluation: Evaluatio
   return [{ type: "expanded", ...attempt, expansion }];
 }
 
-/** Cancelling a completed or failed run changes nothing, unless some of its steps are still running. */
+/** Cancelling a completed or failed run changes nothing, unless some of its steps are still running. Clean-ups go on. */
 export function cancelEvents(run: Run, reason: string, step?: string): RunEvent[] {
-  if (run.cancelled !== undefined || (isFinished(statusOf(run)) && run.tally.busy.size === 0)) return [];
-  return [...withdraw(run.tally.asking), { type: "cancelled", reason, step }];
+  if (run.cancelled !== undefined || (isFinished(statusOf(run)) && [...run.tally.busy].every(isCleanUpWork))) return [];
+  return [
+    ...withdraw([...run.tally.asking].filter((node) => !isCleanUpWork(node))),
+    { type: "cancelled", reason, step },
+  ];
 }

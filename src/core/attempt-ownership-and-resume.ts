@@ -5,11 +5,13 @@ import { reloadConflict } from "./apply-edited-template.ts";
 import type { StepResult } from "./attempt-result.ts";
 import type { RunEvent } from "./events.ts";
 import { applyPolicy, withdraw } from "./follow-up-events.ts";
+import { isAnyProviderAwaited } from "./outages.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
 import type { RequestDecision, RequestRefusal, ResumeRequest, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
-import { redoSet } from "./reset-steps.ts";
+import { discardedCleanUp, redoSet } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
-import { isDone, isWithin, nodeOf, serialOf } from "./step-tree-queries.ts";
+import { awaitsCleanUp } from "./run-status.ts";
+import { isCleanUpWork, isDone, isWithin, isWithinOwn, nodeOf, serialOf } from "./step-tree-queries.ts";
 
 export const isLiveWfe = (
   owner: OwnerProcess | null | undefined,
@@ -44,16 +46,19 @@ export function interrupt(nodes: StepNode[]): RunEvent[] {
   return nodes.map((node) => ({ type: "ended", step: node.id, serial: serialOf(node), end: "interrupted" }));
 }
 
-/** Gives every step that stopped the run fresh tries and loops. */
-export function revive(run: Run): RunEvent[] {
+/** Gives every step that stopped the run fresh tries and loops, or only those within its clean-ups. */
+export function revive(run: Run, onlyCleanUps = false): RunEvent[] {
+  const stopped = [...run.tally.stopped].filter((node) => !onlyCleanUps || isCleanUpWork(node));
   return [
-    { type: "resumed" },
-    ...[...run.tally.stopped].map((node): RunEvent => ({ type: "revived", step: node.id, loops: true })),
+    { type: "resumed", ...(onlyCleanUps && { cleanUp: true }) },
+    // Whoever resumes a run that waits for a provider may have logged in, or paid.
+    ...(isAnyProviderAwaited(run) ? [{ type: "recovered" } as const] : []),
+    ...stopped.map((node): RunEvent => ({ type: "revived", step: node.id, loops: true })),
   ];
 }
 
 export function skipByRequest(run: Run, node: StepNode, cause: "update" | "resume", result?: StepResult): RunEvent[] {
-  const inside = [...run.tally.busy, ...run.tally.asking].filter((each) => isWithin(each, new Set([node])));
+  const inside = [...run.tally.busy, ...run.tally.asking].filter((each) => isWithinOwn(each, node));
   const passedOver = inside.filter((each) => each !== node && each.progress.phase !== "asking");
   return [
     ...withdraw(inside),
@@ -69,8 +74,11 @@ function refusalOf(
   const unknown = [from, skip].flat().find((id) => !run.nodes.has(id));
   if (unknown !== undefined) return { code: "unknown-step", step: unknown };
   const redone = new Set([from].flat().flatMap((id) => [...redoSet(nodeOf(run, id))]));
-  if (run.cancelled !== undefined && redone.size === 0) return { code: "cancelled" };
   const skipped = skip.map((id) => nodeOf(run, id));
+  const isForCleanUps = awaitsCleanUp(run) && skipped.every((node) => isWithin(node, run.tally.cleanUps));
+  if (run.cancelled !== undefined && redone.size === 0 && !isForCleanUps) return { code: "cancelled" };
+  const owed = discardedCleanUp(run, redone);
+  if (owed) return { code: "clean-up-owed", step: owed.id };
   const discarded = skipped.find(({ group }) => group.parent && isWithin(group.parent, redone));
   if (discarded) return { code: "skip-within-redo", step: discarded.id };
   const finished = skipped.find((node) => node.progress.phase === "completed" && !isWithin(node, redone));
@@ -83,12 +91,20 @@ function refusalOf(
   return reload && reloadConflict(run, reload.workflow, redone, new Set(abandonedNodes(run, now)));
 }
 
+/** A resume of a run that a kill has left in mid clean-up only finishes that, as the run would have without the kill. */
+export const onlyCleansUp = (run: Run, { from = [], skip = [], reload, change }: ResumeRequest): boolean =>
+  awaitsCleanUp(run) &&
+  from.length === 0 &&
+  (run.cancelled !== undefined ||
+    (!reload && !change && skip.every((id) => isWithin(nodeOf(run, id), run.tally.cleanUps))));
+
 export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLivenessCheck): RequestDecision {
   const refusal = refusalOf(run, request, now);
   if (refusal) return { refusal };
   const { from = [], skip = [], reload, change, keep = [] } = request;
   const keeps = [from, skip].flat().length === 0 && !reload ? new Set(keep) : undefined;
   const abandoned = abandonedNodes(run, now).filter((node) => !keeps?.has(serialOf(node)));
+  const onlyCleanUps = onlyCleansUp(run, request);
   const undecided = [...run.tally.busy].filter((node) => node.progress.phase === "undecided");
   const onNode = (id: string, events: (node: StepNode) => RunEvent[]) => (): RunEvent[] => {
     const node = run.nodes.get(id);
@@ -104,7 +120,7 @@ export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLiven
       ...undecided.map(({ id }) =>
         onNode(id, (node) => (node.progress.phase === "undecided" ? applyPolicy(run, node, now.at) : [])),
       ),
-      () => revive(run),
+      () => revive(run, onlyCleanUps),
     ],
   };
 }
@@ -116,6 +132,8 @@ export function decideTell(run: Run, { note, from }: Extract<RunRequest, { type:
   const start = run.nodes.get(from);
   if (!start) return { refusal: { code: "unknown-step", step: from } };
   const redone = redoSet(start);
+  const owed = discardedCleanUp(run, redone);
+  if (owed) return { refusal: { code: "clean-up-owed", step: owed.id } };
   const open = [...run.tally.busy, ...run.tally.asking].filter((node) => isWithin(node, redone));
   return { events: [told, ...withdraw(open), { type: "redone", step: from }], further: [() => revive(run)] };
 }

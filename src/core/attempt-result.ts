@@ -1,4 +1,5 @@
 // How an attempt ended, and what it produced. Journals and Temporal histories store these shapes.
+import type { ProviderDefaults } from "./agent-choice.ts";
 import type { CheckRecord, Referral } from "./checks.ts";
 import type { CostAndTokenUsage } from "./token-usage.ts";
 import type { AgentStepReport, JsonValue } from "./workflow.ts";
@@ -8,6 +9,8 @@ export interface StepResult {
   text: string;
   data?: JsonValue;
   file?: string;
+  /** The exit status of a command step that did not complete. */
+  exitCode?: number;
 }
 
 /**
@@ -27,6 +30,11 @@ export interface AttemptResult extends CostAndTokenUsage {
   resetAt?: number;
   /** Set with `unavailable` if waiting will not help, as with a merge conflict or a missing variable. */
   blocked?: true;
+  /**
+   * Set with `unavailable` if only the attempt's provider is: what the settings give steps that name no provider or fallback.
+   * Without it, the whole run pauses.
+   */
+  providers?: ProviderDefaults;
   /** The step's checks have run. Without this, `completed` is only a claim on a step that has any. */
   checked?: boolean;
   /** Set if a `verify` has run. The journal stores this and `referral` in events of their own. */

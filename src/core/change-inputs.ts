@@ -12,7 +12,7 @@ export function changeInputs(run: Run, { inputs, nested = [] }: InputsChange): v
   for (const node of run.nodes.values()) {
     const { phase, last, admitted } = node.progress;
     // The new values may be meant to widen the `writes` of a step that has stopped the run.
-    if (phase === "failed") node.progress.writes = undefined;
+    if (phase === "failed" && !node.progress.continued) node.progress.writes = undefined;
     if (phase !== "pending") continue;
     // A `when` is evaluated again, unless the step has already been at work under it.
     const evaluated = { admitted: last && admitted, writes: undefined };

@@ -2,16 +2,18 @@
 import { apply } from "./apply-event.ts";
 import { cancelEvents, decideEvaluation, endEvents, startEvents } from "./attempt-events.ts";
 import { decideResume, decideTell, isLiveWfe, otherDriver } from "./attempt-ownership-and-resume.ts";
+import { decideConclusion } from "./conclusions.ts";
 import type { RunEvent } from "./events.ts";
 import { applyPolicy, settle } from "./follow-up-events.ts";
 import { decideUpdate } from "./legacy-update.ts";
 import { decideIsolation, decideMerge } from "./merges.ts";
+import { recoveryEvents } from "./outages.ts";
 import { decideApproval, decideReply } from "./questions.ts";
-import { isDue, mayBegin, mayStart } from "./ready-steps.ts";
+import { isDue, mayBegin, mayConclude, mayStart, outputsNode } from "./ready-steps.ts";
 import type { RequestDecision, RequestRefusal, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import type { EndedAttempt, Run, StepNode } from "./run.ts";
 import { isFinished, type NotifyEventName, notifyEventOf, statusOf } from "./run-status.ts";
-import { lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./step-tree-queries.ts";
+import { isCancelled, lastAttemptOf, lineage, needsEvaluation, nodeOfAttempt } from "./step-tree-queries.ts";
 import { decideRedo, decideUndo } from "./undo.ts";
 
 const NO_CHANGE: RequestDecision = { events: [] };
@@ -57,7 +59,26 @@ function decideStart(
   const driver = otherDriver(run, owner, now);
   if (driver) return { refusal: { code: "driven", owner: driver } };
   const isReady = mayStart(run, node) && isDue(node, now.at);
-  return isReady ? { events: startEvents(run, node, owner) } : { refusal: { code: "not-ready", step: node.id } };
+  if (!isReady) return { refusal: { code: "not-ready", step: node.id } };
+  return { events: recoveryEvents(run, now.at), further: [() => startEvents(run, node, owner)] };
+}
+
+function decideOpening(
+  run: Run,
+  node: StepNode,
+  request: Extract<RunRequest, { type: "open" }>,
+  at: number,
+): RequestDecision {
+  const [{ step, seq, opening }, isForRun] = [request, outputsNode(run) === node];
+  const stale: RequestDecision = { refusal: { code: "stale-values", step } };
+  if ((isForRun ? run.top.nodes : lineage(node)).some(({ progress }) => (progress.since ?? 0) > seq)) return stale;
+  if ("outputs" in opening) return isForRun ? { events: [{ type: "rendered", ...opening }] } : stale;
+  if ("conclusion" in opening)
+    return mayConclude(node) ? { events: decideConclusion(run, node, opening.conclusion) } : stale;
+  // Another try would pay for the work again, and fail in the same expression.
+  if ("error" in opening && (isForRun || mayConclude(node))) return { events: [{ type: "blocked", step, ...opening }] };
+  const isReady = mayBegin(run, node) && needsEvaluation(node) && isDue(node, at);
+  return isReady ? { events: decideEvaluation(run, node, opening) } : stale;
 }
 
 function decidePause(run: Run): RequestDecision {
@@ -74,13 +95,8 @@ function decideForStep(
   const { progress } = node;
   const step = node.id;
   switch (request.type) {
-    case "open": {
-      const isFresh = lineage(node).every((each) => (each.progress.since ?? 0) <= request.seq);
-      const isReady = isFresh && mayBegin(run, node) && needsEvaluation(node) && isDue(node, now.at);
-      return isReady
-        ? { events: decideEvaluation(run, node, request.opening) }
-        : { refusal: { code: "stale-values", step } };
-    }
+    case "open":
+      return decideOpening(run, node, request, now.at);
     case "start":
       return decideStart(run, node, request, now);
     case "note": {
@@ -100,7 +116,7 @@ function decideForStep(
       if (progress.phase === "undecided")
         return { events: applyPolicy(run, node, now.at, request.granted && !needsEvaluation(node)) };
       if (
-        run.cancelled !== undefined ||
+        isCancelled(run, node) ||
         progress.stop ||
         progress.question ||
         (lastAttemptOf(run, step)?.action && !progress.attempt)
@@ -108,9 +124,9 @@ function decideForStep(
         return NO_CHANGE;
       return { refusal: { code: "not-failed", step } };
     case "answer":
-      return run.cancelled === undefined ? decideApproval(run, node, request) : { refusal: { code: "cancelled" } };
+      return isCancelled(run, node) ? { refusal: { code: "cancelled" } } : decideApproval(run, node, request);
     case "reply":
-      return run.cancelled === undefined ? decideReply(run, node, request) : { refusal: { code: "cancelled" } };
+      return isCancelled(run, node) ? { refusal: { code: "cancelled" } } : decideReply(run, node, request);
   }
 }
 
@@ -125,6 +141,8 @@ export function decide(run: Run, request: RunRequest, now: TimeAndLivenessCheck)
       return decideTell(run, request);
     case "pause":
       return decidePause(run);
+    case "recover":
+      return { events: recoveryEvents(run, now.at) };
     case "cancel":
       return { events: cancelEvents(run, request.reason) };
     case "checkpoint":
@@ -175,7 +193,10 @@ export function transition(
   if ("refusal" in decision) return decision;
   const before = notifyEventOf(run);
   const all: RunEvent[] = [];
-  for (const stage of [() => decision.events, ...(decision.further ?? [])]) {
+  // A step that becomes ready after a long wait must not pause the run for an outage that is over.
+  const recover = (): RunEvent[] =>
+    all.some(({ type }) => type === "ended" || type === "answered") ? recoveryEvents(run, now.at) : [];
+  for (const stage of [() => decision.events, ...(decision.further ?? []), recover]) {
     for (let events = stage(); events.length > 0; events = settle(run, now.at)) {
       for (const event of events) {
         apply(run, event, now.at);

@@ -1,8 +1,10 @@
 // The state, cost and duration that every front end shows for a run, a step or an attempt.
 import type { AttemptStatus } from "./attempt-result.ts";
+import { lacksProvider } from "./outages.ts";
 import { isQueued } from "./queued-runs.ts";
 import type { Run, StepNode } from "./run.ts";
 import { isFinished, type RunStatus, statusOf } from "./run-status.ts";
+import { isCancelled } from "./step-tree-queries.ts";
 
 /** The error that is stored with an `unavailable` attempt when the user has stopped its agent. */
 export const STOPPED_BY_USER = "stopped by the user";
@@ -37,6 +39,8 @@ export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNod
     case "pending":
       if (run.unavailable?.step === node.id && !run.unavailable.blocked)
         return run.unavailable.error === STOPPED_BY_USER ? "interrupted" : "unavailable";
+      if (last?.end === "unavailable" && node.progress.startedAt !== undefined && lacksProvider(run, node))
+        return "unavailable";
       if (interruptions) return "interrupted";
       return tries > 0 ? "retrying" : "pending";
     case "granted":
@@ -45,13 +49,15 @@ export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNod
       if (orphaned.includes(node)) return "interrupted";
       return claim ? "checking" : "running";
     case "expanded":
-      return run.cancelled === undefined ? "running" : "cancelled";
+      return isCancelled(run, node) ? "cancelled" : "running";
     case "merging":
       return node.progress.isolation?.blocked && run.unavailable ? "pending" : "running";
+    case "evaluating":
+      return node.progress.blocked ? "pending" : "running";
     case "asking":
-      return run.cancelled === undefined ? "asking" : "cancelled";
+      return isCancelled(run, node) ? "cancelled" : "asking";
     case "question":
-      return run.cancelled === undefined ? "question" : "cancelled";
+      return isCancelled(run, node) ? "cancelled" : "question";
     case "undecided":
     case "failed":
       if (stop?.cause === "cancelled") return "cancelled";

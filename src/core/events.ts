@@ -1,4 +1,5 @@
 // What can happen to a run. The journal stores these, so they are part of the stored format.
+import type { ProviderDefaults } from "./agent-choice.ts";
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { Checkpoint, CheckpointRecord } from "./checkpoints.ts";
 import type { CheckRecord, Referral } from "./checks.ts";
@@ -7,7 +8,7 @@ import type { OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.t
 import type { FailureDecision, RunConfig, StepExpansionValues, TreeFolder } from "./run.ts";
 import type { TokenCounts } from "./token-usage.ts";
 import type { UndoFacts } from "./undo-records.ts";
-import type { Workflow } from "./workflow.ts";
+import type { ProviderChoice, Workflow } from "./workflow.ts";
 
 /** What a driver learns about an attempt while it runs. */
 export interface AttemptRuntimeDetails {
@@ -42,7 +43,7 @@ export type RunEvent =
   | { type: "admitted"; step: string }
   /** The variables in the step's `writes` have been evaluated. */
   | { type: "bounded"; step: string; writes: string[] }
-  | { type: "started"; step: string; serial: number; owner?: OwnerProcess }
+  | { type: "started"; step: string; serial: number; owner?: OwnerProcess; fallback?: ProviderChoice }
   | { type: "asked"; step: string; serial: number; question: string; choices?: string[] }
   /** A `for_each` or workflow step gets its children. With no `expansion`, it keeps those that it has. */
   | { type: "expanded"; step: string; serial: number; expansion?: StepExpansionValues }
@@ -64,6 +65,7 @@ export type RunEvent =
       tokens?: TokenCounts;
       resetAt?: number;
       blocked?: true;
+      providers?: ProviderDefaults;
       deferred?: true;
       byChild?: true;
       /** An approval's comment or choice, which enters all later briefs as the user's words. */
@@ -81,7 +83,26 @@ export type RunEvent =
   | { type: "told"; note: StepResult }
   /** The failure policy was applied. `granted`: `wfe failure` answered `retry`, so its caller has already begun the next try. */
   | { type: "decided"; step: string; action: FailureDecision; granted?: true }
-  | { type: "skipped"; step: string; cause: "when" | "update" | "resume"; result?: StepResult }
+  /** `finish`: the `finish_when` of step `by` holds. `unneeded`: the step is a clean-up for work that never began. */
+  | {
+      type: "skipped";
+      step: string;
+      cause: "when" | "update" | "resume" | "finish" | "unneeded";
+      by?: string;
+      result?: StepResult;
+    }
+  /** The step's `until` is false after this round. With `isLast`, its rounds are used up, and it pauses the run. */
+  | { type: "repeated"; step: string; round: number; isLast?: true }
+  /** The step's conditions let it complete. `outputs` holds those of a nested workflow as its data. */
+  | { type: "concluded"; step: string; outputs?: StepResult; finishes?: true }
+  /** The template's `outputs` are rendered, which completes the run. */
+  | { type: "rendered"; outputs: StepResult }
+  /** An expression about finished work has failed. The work is kept, and the run pauses. */
+  | { type: "blocked"; step: string; error: string }
+  /** The `always` step may run now. */
+  | { type: "released"; step: string }
+  /** These providers may be tried again. Without `choices`, every outage is forgotten. */
+  | { type: "recovered"; choices?: ProviderChoice[] }
   /** The pending gotos of these steps reset their targets. */
   | { type: "sent-back"; from: string[] }
   /** `resume --from` resets the step and all that depends on it. */
@@ -94,7 +115,8 @@ export type RunEvent =
   /** `wfe undo --redo` has brought back the changes and the steps as they were before the latest undo. */
   | { type: "undo-reverted" }
   | { type: "paused" }
-  | { type: "resumed" }
+  /** With `cleanUp`, only the clean-ups go on, and the run stays failed or cancelled. */
+  | { type: "resumed"; cleanUp?: true }
   | ({ type: "inputs-changed" } & InputsChange)
   /** `resume --cwd`: the project lies in another folder now. */
   | { type: "moved"; moves: FolderMove[] }

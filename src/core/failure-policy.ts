@@ -16,7 +16,7 @@ const LONGEST_DELAY_MS = 86_400_000;
 export const loopKey = (node: StepNode): string => declaringNode(node).id;
 
 const stopOrSkip = (action: FailureAction, cause: StepStopCauseCode): FailureDecision =>
-  action === "skip" ? { action: "skip" } : { action: action, cause };
+  action === "skip" || action === "continue" ? { action } : { action, cause };
 
 function retry({ step, progress }: StepNode, at: number): FailureDecision {
   if (!step.retryDelayMs) return { action: "retry" };

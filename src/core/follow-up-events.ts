@@ -1,10 +1,11 @@
-// Events that need no request: failure policies apply, parents end with their children, and pending gotos reset their steps.
-import type { StepResult } from "./attempt-result.ts";
+// Events that need no request: failure policies apply, parents end with their children, pending gotos reset their steps,
+// and clean-ups become due.
+import { cleanUpEvents } from "./clean-ups.ts";
 import type { RunEvent } from "./events.ts";
 import { afterFailure } from "./failure-policy.ts";
 import { dueGotos } from "./goto.ts";
 import type { Run, StepNode } from "./run.ts";
-import { descendants, inFileOrder, isWithin, serialOf } from "./step-tree-queries.ts";
+import { descendants, inFileOrder, isCancelled, isWithin, joinResults, nodeOf, serialOf } from "./step-tree-queries.ts";
 
 /** Ends these steps' open attempts because the engine no longer wants them. This uses no try. */
 export function withdraw(nodes: Iterable<StepNode>): RunEvent[] {
@@ -24,14 +25,6 @@ export function applyPolicy(run: Run, node: StepNode, at: number, granted = fals
   ];
 }
 
-/** Joins the children's results into one. Where several are long, each gives its start and the name of its file. */
-function findingsOf(children: StepNode[]): StepResult {
-  const parts = children.map(({ id, progress: { result } }) => ({ ...result, text: `${id}: ${result?.text ?? ""}` }));
-  const [only] = parts;
-  if (only && parts.length === 1) return { text: only.text, file: only.file };
-  return { text: parts.map(({ text, file }) => (file ? `${text}\n[… ${file}]` : text)).join("\n\n") };
-}
-
 /** A parent completes when all its children have. If one aborts, the parent fails once the running ones have ended. */
 function close(run: Run, parent: StepNode): RunEvent[] {
   const ended = { type: "ended", step: parent.id, serial: serialOf(parent) } as const;
@@ -48,20 +41,20 @@ function close(run: Run, parent: StepNode): RunEvent[] {
   const end = (["rejected", "failed", "crashed"] as const).find((each) => ends.includes(each)) ?? "failed";
   return [
     ...withdraw([...run.tally.asking].filter((node) => isWithin(node, inside))),
-    { ...ended, end, result: findingsOf(aborted), byChild: true },
+    { ...ended, end, result: joinResults(aborted), byChild: true },
   ];
 }
 
 /** The next events that need no request. It is called until it gives none. */
 export function settle(run: Run, at: number): RunEvent[] {
-  if (run.cancelled !== undefined) return [];
   for (const node of run.tally.busy) {
-    if (node.progress.phase === "undecided" && !node.progress.last?.deferred) return applyPolicy(run, node, at);
+    const { phase, last } = node.progress;
+    if (phase === "undecided" && !last?.deferred && !isCancelled(run, node)) return applyPolicy(run, node, at);
   }
   for (const parent of run.tally.closing) {
-    const events = close(run, parent);
+    const events = isCancelled(run, parent) ? [] : close(run, parent);
     if (events.length > 0) return events;
   }
-  const due = dueGotos(run);
-  return due.length > 0 ? [{ type: "sent-back", from: due.map((goto) => goto.from) }] : [];
+  const due = dueGotos(run).filter(({ source }) => !isCancelled(run, nodeOf(run, source)));
+  return due.length > 0 ? [{ type: "sent-back", from: due.map((goto) => goto.from) }] : cleanUpEvents(run);
 }

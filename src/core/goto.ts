@@ -2,7 +2,7 @@
 // running or has stopped the run, so that reviewers who reject in parallel cause one rework, with all their findings.
 
 import type { PendingGoto, Run, StepNode } from "./run.ts";
-import { isWithin, lineage, nodeOf, parentOf, withDependents } from "./step-tree-queries.ts";
+import { governingLineage, isDueCleanUp, isWithin, nodeOf, parentOf, withConsequences } from "./step-tree-queries.ts";
 
 const resetSets = new WeakMap<PendingGoto, { top: Run["top"]; nodes: Set<StepNode> }>();
 
@@ -10,7 +10,7 @@ const resetSets = new WeakMap<PendingGoto, { top: Run["top"]; nodes: Set<StepNod
 export function resetSet(run: Run, goto: PendingGoto): Set<StepNode> {
   const known = resetSets.get(goto);
   if (known?.top === run.top) return known.nodes;
-  const nodes = withDependents([nodeOf(run, goto.target), nodeOf(run, goto.source)]);
+  const nodes = withConsequences([nodeOf(run, goto.target), nodeOf(run, goto.source)]);
   resetSets.set(goto, { top: run.top, nodes });
   return nodes;
 }
@@ -28,8 +28,12 @@ export const letsChildrenRun = (parent: StepNode): boolean =>
 
 function mustWait(run: Run, goto: PendingGoto, unsettled: StepNode[]): boolean {
   const nodes = resetSet(run, goto);
-  const parents = lineage(nodeOf(run, goto.target)).slice(1);
-  return !parents.every(letsChildrenRun) || unsettled.some((node) => isWithin(node, nodes));
+  const parents = governingLineage(nodeOf(run, goto.target)).slice(1);
+  // The reset would discard a nested workflow's clean-up, so that runs first.
+  const awaitsCleanUp = [...run.tally.cleanUps].some((node) =>
+    nodes.has(node) ? isDueCleanUp(node) : isWithin(node, nodes),
+  );
+  return !parents.every(letsChildrenRun) || awaitsCleanUp || unsettled.some((node) => isWithin(node, nodes));
 }
 
 /** The gotos that can apply now. A goto also waits if another, which must still wait, is going to reset its target. */

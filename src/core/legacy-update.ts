@@ -3,10 +3,12 @@ import { cancelEvents, endEvents, startEvents } from "./attempt-events.ts";
 import { interrupt, isLiveWfe, revive, skipByRequest } from "./attempt-ownership-and-resume.ts";
 import type { RunEvent } from "./events.ts";
 import { isolatingNodes } from "./isolated-trees.ts";
+import { lacksProvider } from "./outages.ts";
 import { mayStart } from "./ready-steps.ts";
 import type { RequestDecision, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
-import { isWithin, kindOf, lineage } from "./step-tree-queries.ts";
+import { awaitsCleanUp } from "./run-status.ts";
+import { isCancelled, isCleanUpWork, isWithin, kindOf, lineage } from "./step-tree-queries.ts";
 import { type AgentStepReport, gotoOf } from "./workflow.ts";
 
 type LegacyStepUpdateRequest = Extract<RunRequest, { type: "mark" }>;
@@ -20,6 +22,11 @@ const refuse = (code: "out-of-order" | "not-ready" | "not-an-agent-step", { id }
   refusal: { code, step: id },
 });
 
+const isUnavailable = (run: Run, node: StepNode): boolean =>
+  run.unavailable?.step === node.id || (node.progress.phase === "pending" && lacksProvider(run, node));
+
+const resumeFor = (run: Run, node: StepNode): RunEvent[] => revive(run, awaitsCleanUp(run) && isCleanUpWork(node));
+
 function toRunning(
   run: Run,
   node: StepNode,
@@ -32,7 +39,7 @@ function toRunning(
     if (!attempt?.owner || now.liveness(attempt.owner) !== "dead") return NO_CHANGE;
     return { events: interrupt([node]), further: [beginIfReady] };
   }
-  if (stop || run.unavailable?.step === node.id) return { events: revive(run), further: [beginIfReady] };
+  if (stop || isUnavailable(run, node)) return { events: resumeFor(run, node), further: [beginIfReady] };
   if (phase !== "pending" && phase !== "granted") return refuse("out-of-order", node);
   return mayStart(run, node) ? { events: startEvents(run, node, owner) } : refuse("not-ready", node);
 }
@@ -101,10 +108,10 @@ function toSkipped(run: Run, node: StepNode, { result }: LegacyStepUpdateRequest
 
 function toPending(run: Run, node: StepNode): RequestDecision {
   const { phase, stop } = node.progress;
-  if (stop) return { events: revive(run) };
+  if (stop) return { events: resumeFor(run, node) };
   if (phase === "running") return { events: interrupt([node]) };
   if (phase !== "pending" && phase !== "granted") return refuse("out-of-order", node);
-  return run.unavailable?.step === node.id ? { events: revive(run) } : NO_CHANGE;
+  return isUnavailable(run, node) ? { events: resumeFor(run, node) } : NO_CHANGE;
 }
 
 export function decideUpdate(
@@ -115,7 +122,7 @@ export function decideUpdate(
 ): RequestDecision {
   const { status, result } = request;
   if (status === "failed" && result?.text.trim() === GIVEN_UP) return { events: cancelEvents(run, GIVEN_UP, node.id) };
-  if (run.cancelled !== undefined) return { refusal: { code: "cancelled" } };
+  if (isCancelled(run, node)) return { refusal: { code: "cancelled" } };
   if (status === "skipped") return toSkipped(run, node, request);
   if (status === "pending") return toPending(run, node);
   if (kindOf(node) !== "agent" || isolatingNodes(node).length > 0) return refuse("not-an-agent-step", node);

@@ -1,6 +1,7 @@
 // How isolated work gets into the tree around it. Only completed work is merged. A conflict uses no try: the step is done
 // again on the merged tree, while other merges wait.
 import { addCheckpoint, type IsolatedTree, nestedBaseline } from "./checkpoints.ts";
+import { awaitConclusion } from "./conclusions.ts";
 import type { RunEvent } from "./events.ts";
 import { loopKey } from "./failure-policy.ts";
 import { hasOpenTree, isolatingNodes, placeWithin, treeOf } from "./isolated-trees.ts";
@@ -10,7 +11,7 @@ import { addNote, markNotesDealtWith } from "./reset-steps.ts";
 import type { CwdAndGitBaseline, Run, StepNode } from "./run.ts";
 import { discardChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
-import { descendants, inFileOrder, parentOf, serialOf, sharedDirectoryOf } from "./step-tree-queries.ts";
+import { descendants, inFileOrder, isCancelled, parentOf, serialOf, sharedDirectoryOf } from "./step-tree-queries.ts";
 
 type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
@@ -31,7 +32,7 @@ export const heldNodes = (run: Run): StepNode[] =>
 /** Whether the step's completed work is to be merged now. */
 export function isMergeDue(run: Run, node: StepNode): boolean {
   const { phase, isolation, conflicted } = node.progress;
-  if (phase !== "merging" || run.cancelled !== undefined || (isolation?.blocked && run.unavailable)) return false;
+  if (phase !== "merging" || isCancelled(run, node) || (isolation?.blocked && run.unavailable)) return false;
   return conflicted === true || !isOtherRedoAtWork(run, node);
 }
 
@@ -74,8 +75,11 @@ export function decideMerge(node: StepNode, request: Extract<RunRequest, { type:
 export function applyMerge(run: Run, node: StepNode, { serial }: EventOf<"merged">): void {
   changeNode(run, node, () => {
     const { progress } = node;
-    if (progress.phase === "merging") markNotesDealtWith(node);
-    Object.assign(progress, { phase: "completed", isolation: { serial, outcome: "merged" }, conflicted: undefined });
+    Object.assign(progress, { isolation: { serial, outcome: "merged" }, conflicted: undefined });
+    if (progress.phase !== "merging") return;
+    progress.phase = "completed";
+    markNotesDealtWith(node);
+    awaitConclusion(run, node);
   });
 }
 

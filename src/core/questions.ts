@@ -3,7 +3,7 @@ import type { StepResult } from "./attempt-result.ts";
 import { rulingEvents } from "./referrals.ts";
 import type { RequestDecision, RunRequest } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
-import { inFileOrder } from "./step-tree-queries.ts";
+import { inFileOrder, isCancelled } from "./step-tree-queries.ts";
 import { userMessagesOf } from "./user-messages.ts";
 import { gotoOf } from "./workflow.ts";
 
@@ -30,13 +30,13 @@ export function openQuestionOf({
 
 /** What this step asks, if it can be answered now. */
 export function openQuestionAt(run: Run, step: string): OpenQuestion | undefined {
-  const node = run.cancelled === undefined ? run.nodes.get(step) : undefined;
-  return node && openQuestionOf(node);
+  const node = run.nodes.get(step);
+  return node && !isCancelled(run, node) ? openQuestionOf(node) : undefined;
 }
 
 /** The agents' questions and the approvals that can be answered now, in the order of the template. */
-export function openQuestions({ cancelled, tally }: Run, kind?: OpenQuestion["kind"]): OpenQuestion[] {
-  const nodes = cancelled === undefined ? inFileOrder([...tally.questions, ...tally.asking]) : [];
+export function openQuestions(run: Run, kind?: OpenQuestion["kind"]): OpenQuestion[] {
+  const nodes = inFileOrder([...run.tally.questions, ...run.tally.asking]).filter((node) => !isCancelled(run, node));
   return nodes.flatMap((node) => openQuestionOf(node) ?? []).filter((open) => !kind || open.kind === kind);
 }
 

@@ -4,7 +4,7 @@ import { isLiveWfe, isWfeOwned, runningNodes } from "./attempt-ownership-and-res
 import { isBetweenTurns, type QueueRival } from "./queue.ts";
 import type { TimeAndLivenessCheck } from "./requests.ts";
 import type { Run } from "./run.ts";
-import { isActive, isFinished, statusOf, waitsForAnswer } from "./run-status.ts";
+import { awaitsCleanUp, hasEnded, isActive, reasonOf, statusOf, waitsForAnswer } from "./run-status.ts";
 import { isInOutage } from "./schedule.ts";
 
 /** Whether the run could go on, and waits for its turn. */
@@ -15,12 +15,13 @@ const LAST_CHECKPOINT_MS = 30_000;
 
 /** Until a run that has ended has its last checkpoint, changes to its files count as corrections of its work. */
 export const lacksLastCheckpoint = (run: Run): boolean =>
-  isFinished(statusOf(run)) && (run.trees ?? []).some(({ checkpoints }) => !checkpoints.at(-1)?.final);
+  hasEnded(run) && (run.trees ?? []).some(({ checkpoints }) => !checkpoints.at(-1)?.final);
 
 export function rivalOf(run: Run, tree: string | undefined, now: TimeAndLivenessCheck): QueueRival {
   const { id, queue, updatedAt } = run;
   const holdsOnlyItsPlace = isBetweenTurns(run) && runningNodes(run).length === 0;
   const isEnding = lacksLastCheckpoint(run) && now.at < updatedAt + LAST_CHECKPOINT_MS;
+  const reason = isInOutage(run) ? reasonOf(run) : undefined;
   return {
     id,
     queue,
@@ -28,7 +29,7 @@ export function rivalOf(run: Run, tree: string | undefined, now: TimeAndLiveness
     isRunning: statusOf(run) === "running",
     isDriven: isLiveWfe(run.driver, now),
     isAtWork: isEnding || (!holdsOnlyItsPlace && isActive(run, now.liveness)),
-    outage: isInOutage(run) ? { since: updatedAt, resetAt: run.unavailable?.resetAt } : undefined,
+    outage: reason?.kind === "unavailable" ? { since: updatedAt, resetAt: reason.resetAt } : undefined,
   };
 }
 
@@ -38,6 +39,6 @@ export function rivalOf(run: Run, tree: string | undefined, now: TimeAndLiveness
  */
 export function wantsNewDriver(run: Run): boolean {
   if (run.authority || !runningNodes(run).every(isWfeOwned)) return false;
-  const couldGoOn = statusOf(run) === "running" || isInOutage(run);
+  const couldGoOn = statusOf(run) === "running" || isInOutage(run) || awaitsCleanUp(run);
   return run.queue ? couldGoOn || waitsForAnswer(run) : couldGoOn && Boolean(run.driver);
 }

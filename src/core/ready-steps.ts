@@ -1,9 +1,24 @@
-// Which steps may begin. A pending step is ready once all its ancestors are completed or skipped, while the run is running.
+// Which steps may begin. A pending step is ready once all its ancestors are done, while the run is running.
+// A clean-up is ready once it is due, also in a run that has failed.
 import { awaitsReset, letsChildrenRun, stopsRun } from "./goto.ts";
 import { isolatingNodes } from "./isolated-trees.ts";
+import { lacksProvider } from "./outages.ts";
 import { awaitsFirstTurn } from "./queue.ts";
 import type { Run, StepGroup, StepNode } from "./run.ts";
-import { descendants, kindOf, lineage, needsEvaluation, parentOf } from "./step-tree-queries.ts";
+import {
+  awaitsOutputs,
+  descendants,
+  governingLineage,
+  hasFailed,
+  isCancelled,
+  isCleanUp,
+  isCleanUpWork,
+  isDueCleanUp,
+  isInstance,
+  kindOf,
+  needsEvaluation,
+  parentOf,
+} from "./step-tree-queries.ts";
 
 export const budgetOf = (run: Run): number | undefined => run.options.maxCostUsd ?? run.workflow.maxCostUsd;
 
@@ -18,10 +33,28 @@ function isHalted(run: Run): boolean {
   return false;
 }
 
+/** A failure outranks every pause, except one that a clean-up has met itself. An agent must still keep to the budget. */
+function outlivesHalt(run: Run, node: StepNode): boolean {
+  if (!hasFailed(run) || !isCleanUpWork(node) || (kindOf(node) === "agent" && isOverBudget(run))) return false;
+  const stuck = run.unavailable && run.nodes.get(run.unavailable.step);
+  return !stuck || !isCleanUpWork(stuck);
+}
+
+const isHeldByGoto = (run: Run, node: StepNode): boolean => !isDueCleanUp(node) && awaitsReset(run, node);
+
+/** Work that a resume has revived must not begin beside its own clean-up, which the failure had set going. */
+const awaitsOwnCleanUp = (run: Run, node: StepNode): boolean =>
+  run.tally.cleanUps.size > 0 &&
+  governingLineage(node).some(({ dependents }) =>
+    dependents.some(
+      (each) => isDueCleanUp(each) || (isCleanUp(each) && !each.progress.cleanUp && each.innerCleanUps > 0),
+    ),
+  );
+
 /** How many more of the group's steps may begin. */
 function freeSlots(run: Run, { parent, occupied }: StepGroup): number {
   if (!parent) return Number.POSITIVE_INFINITY;
-  if (!lineage(parent).every((node) => letsChildrenRun(node) && !awaitsReset(run, node))) return 0;
+  if (!governingLineage(parent).every((node) => letsChildrenRun(node) && !isHeldByGoto(run, node))) return 0;
   const max = kindOf(parent) === "each" ? parent.step.maxParallel : undefined;
   return (max ?? Number.POSITIVE_INFINITY) - occupied;
 }
@@ -42,14 +75,27 @@ export const isOtherRedoAtWork = (run: Run, node: StepNode): boolean =>
 const awaitsTurn = (run: Run, node: StepNode): boolean =>
   node.progress.conflicted === true && isOtherRedoAtWork(run, node);
 
-function* candidates(run: Run, which: "startable" | "unevaluated"): Generator<StepNode> {
-  if (isHalted(run)) return;
+/** The steps that may begin. With `lacking`, those instead that only lack a provider. */
+function* candidates(run: Run, which: "startable" | "unevaluated", lacking = false): Generator<StepNode> {
+  const halted = isHalted(run);
+  if (halted && run.tally.cleanUps.size === 0) return;
+  const isWanted = (node: StepNode): boolean =>
+    (!halted || outlivesHalt(run, node)) && (which === "unevaluated" || lacksProvider(run, node) === lacking);
+  for (const node of run.tally.cleanUps) {
+    const isQueued = isDueCleanUp(node) && node.progress.phase === "pending" && !awaitsTurn(run, node);
+    if (isQueued && needsEvaluation(node) === (which === "unevaluated") && isWanted(node)) yield node;
+  }
   const turnsTaken = new Set<StepNode | undefined>();
   for (const group of run.tally.offering) {
     let slots = group[which].size > 0 ? freeSlots(run, group) : 0;
     for (const node of group[which]) {
       if (slots <= 0) break;
-      if (awaitsReset(run, node) || awaitsTurn(run, node)) continue;
+      if (!isWanted(node)) {
+        // What holds for one instance holds for thousands, so they are not all asked.
+        if (isInstance(node)) break;
+        continue;
+      }
+      if (awaitsReset(run, node) || awaitsTurn(run, node) || awaitsOwnCleanUp(run, node)) continue;
       if (node.progress.conflicted && turnsTaken.has(outerNodeOf(node))) continue;
       if (node.progress.conflicted) turnsTaken.add(outerNodeOf(node));
       slots -= 1;
@@ -63,18 +109,39 @@ function* candidates(run: Run, which: "startable" | "unevaluated"): Generator<St
  * one free job does not pay for 10,000 ready steps; take what you need before you change the run.
  */
 export function* readyNodes(run: Run): Generator<StepNode> {
-  if (!isHalted(run)) for (const node of run.tally.busy) if (node.progress.phase === "granted") yield node;
+  for (const node of run.tally.busy)
+    if (node.progress.phase === "granted" && (!isHalted(run) || outlivesHalt(run, node))) yield node;
   yield* candidates(run, "startable");
 }
 
-/** The steps that may begin once a driver has evaluated their `when`, `for_each`, `with` or question. */
-export const unevaluatedNodes = (run: Run): Generator<StepNode> => candidates(run, "unevaluated");
+/** The first step that would be ready if one of its providers were available. */
+export const nodeLackingProvider = (run: Run): StepNode | undefined =>
+  run.outages && candidates(run, "startable", true).next().value;
+
+/** Whether the expressions that follow the step's work are due. Finished work is concluded even in a paused run. */
+export const mayConclude = ({ progress }: StepNode): boolean => progress.phase === "evaluating" && !progress.blocked;
+
+/** The run's outputs have no step of their own, so the first step stands for them. */
+export const outputsNode = (run: Run): StepNode | undefined =>
+  awaitsOutputs(run) && !run.unavailable && run.cancelled === undefined ? run.top.nodes[0] : undefined;
+
+/** The steps for which a driver must evaluate expressions: before they begin, or after their work. */
+export function* unevaluatedNodes(run: Run): Generator<StepNode> {
+  for (const node of run.tally.busy) if (mayConclude(node)) yield node;
+  yield* candidates(run, "unevaluated");
+  const last = outputsNode(run);
+  if (last) yield last;
+}
 
 /** Whether the step may start or be evaluated, leaving aside any retry delay. */
 export function mayBegin(run: Run, node: StepNode): boolean {
-  if (node.progress.phase === "granted") return run.cancelled === undefined;
-  if (node.progress.phase !== "pending" || node.blockers > 0) return false;
-  return !isHalted(run) && !awaitsReset(run, node) && freeSlots(run, node.group) > 0 && !awaitsTurn(run, node);
+  if (node.progress.phase === "granted") return !isCancelled(run, node);
+  if (node.progress.phase !== "pending" || (isHalted(run) && !outlivesHalt(run, node))) return false;
+  if (awaitsTurn(run, node) || (!needsEvaluation(node) && lacksProvider(run, node))) return false;
+  if (isCleanUp(node)) return isDueCleanUp(node);
+  return (
+    node.blockers === 0 && !awaitsReset(run, node) && freeSlots(run, node.group) > 0 && !awaitsOwnCleanUp(run, node)
+  );
 }
 
 /** Whether an attempt of the step may start. A node that a goto has meanwhile removed from the run may not. */

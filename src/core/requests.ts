@@ -8,14 +8,24 @@ import type { RunConfig, StepExpansionValues } from "./run.ts";
 import type { UndoFacts } from "./undo-records.ts";
 import type { AgentStepReport, Workflow } from "./workflow.ts";
 
-/** What a driver got by evaluating a step's `when`, `writes`, question, `for_each` or `with`. */
+/** What a driver got by evaluating a step's `when`, `writes`, question, `for_each` or `with`, or what follows its work. */
 export type Evaluation =
   | { when: boolean }
   | { writes: string[] }
   | { question: string; choices?: string[] }
   /** Left out for a parent that still has its children. */
   | { expansion?: StepExpansionValues }
+  | { conclusion: Conclusion }
+  /** The run's own outputs, as the result's data. */
+  | { outputs: StepResult }
   | { error: string };
+
+/** The values of a step's `outputs`, `until` and `finish_when`, as far as it has them. */
+export interface Conclusion {
+  outputs?: StepResult;
+  until?: boolean;
+  finishWhen?: boolean;
+}
 
 export interface ResumeRequest {
   from?: string | string[];
@@ -70,6 +80,8 @@ export type RunRequest =
   /** `wfe tell`. With `from`, that step and all behind it are done again, even if they are at work now. */
   | { type: "tell"; note: StepResult; from?: string }
   | { type: "pause" }
+  /** The time has come to try an unavailable provider again. */
+  | { type: "recover" }
   | ({ type: "resume" } & ResumeRequest)
   | ({ type: "checkpoint" } & CheckpointRecord)
   | ({ type: "undo" } & UndoRequest)
@@ -113,6 +125,8 @@ export type RequestRefusal =
   | { code: "attempt-open"; step: string }
   | { code: "no-checkpoints"; cause: NoCheckpointsCause }
   | { code: "nothing-to-redo" }
+  /** Redoing a nested workflow would discard its clean-up `step`, which has not run. */
+  | { code: "clean-up-owed"; step: string }
   /** `--skip` names a child that `--from` would discard. */
   | { code: "skip-within-redo"; step: string }
   | { code: "reload-conflict"; step: string; conflict: ReloadConflictKind; other?: string };

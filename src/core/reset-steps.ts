@@ -7,7 +7,7 @@ import { resetSet } from "./goto.ts";
 import type { EndedAttempt, NoteForNextBrief, PendingGoto, Run, StepNode } from "./run.ts";
 import { discardChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
-import { descendants, lineage, nodeOf, withDependents } from "./step-tree-queries.ts";
+import { descendants, isCleanUp, isDone, isWithin, lineage, nodeOf, withConsequences } from "./step-tree-queries.ts";
 
 export function addNote({ progress }: StepNode, note: NoteForNextBrief): void {
   progress.notes = [...(progress.notes ?? []), note];
@@ -39,20 +39,30 @@ export function dropGotosTo(run: Run, nodes: StepNode[]): void {
   run.gotos = run.gotos.filter((goto) => !ids.has(goto.target));
 }
 
-function reset(run: Run, node: StepNode, byGoto: boolean): void {
+export function reset(run: Run, node: StepNode, byGoto: boolean): void {
   const children = descendants(node);
+  run.outputs = undefined;
   dropGotosTo(run, children);
   // Findings that a discarded child never dealt with move to the parent, and so reach all its new children's briefs.
   for (const note of children.flatMap((child) => child.progress.notes ?? [])) {
     if (note.kind === "finding" && !note.addressed) addNote(node, note);
   }
   changeNode(run, node, () => {
-    const { resets = 0, last, notes, result, previous, costUsd, tokens } = node.progress;
+    const { resets = 0, last, notes, result, previous, costUsd, tokens, cleanUp } = node.progress;
+    const mustJudge = node.progress.sentBack && !isDone(node);
     discardChildren(run, node);
     node.progress = { phase: "pending", tries: 0, since: run.seq, last, notes, previous: result ?? previous, costUsd };
     if (tokens) node.progress.tokens = tokens;
+    if (cleanUp) node.progress.cleanUp = "owed";
+    if (mustJudge) node.progress.sentBack = true;
     if (resets > 0 || byGoto) node.progress.resets = resets + (byGoto ? 1 : 0);
   });
+}
+
+/** A clean-up that is itself to be done again runs, whether or not its dependencies do. */
+export function oweIfCleanUp(run: Run, node: StepNode | undefined): void {
+  if (node && isCleanUp(node) && !node.progress.cleanUp)
+    changeNode(run, node, () => Object.assign(node.progress, { cleanUp: "owed" }));
 }
 
 /** Gotos that apply together reset each step once, and all their findings arrive. */
@@ -63,22 +73,29 @@ export function sendBack(run: Run, from: string[]): void {
   for (const goto of gotos) deliver(run, goto);
   run.gotos = run.gotos.filter((goto) => !ids.has(goto.from));
   const targets = new Set(gotos.map((goto) => goto.target));
-  const reworked = [...nodes].filter((node) => !node.progress.waived || targets.has(node.id));
+  const staysSkipped = ({ progress: { waived, finishedBy } }: StepNode): boolean =>
+    waived ?? (finishedBy !== undefined && !nodes.has(run.nodes.get(finishedBy) as StepNode));
+  const reworked = [...nodes].filter((node) => !staysSkipped(node) || targets.has(node.id));
   const children = reworked.flatMap(descendants).filter(({ progress }) => progress.last?.action);
   run.discarded =
     children.length > 0 ? children.map(({ id, progress }) => [id, progress.last as EndedAttempt]) : undefined;
   for (const node of reworked) if (run.nodes.get(node.id) === node) reset(run, node, true);
+  for (const target of targets) oweIfCleanUp(run, run.nodes.get(target));
 }
 
 /** What `--from` redoes: the step and all that depends on it, in its own workflow and in those around it. */
 export function redoSet(node: StepNode): Set<StepNode> {
-  return withDependents([
+  return withConsequences([
     node,
     ...lineage(node)
       .slice(1)
       .flatMap((parent) => parent.dependents),
   ]);
 }
+
+/** A clean-up that has yet to run, and that resetting these steps would discard with their children. */
+export const discardedCleanUp = (run: Run, redone: ReadonlySet<StepNode>): StepNode | undefined =>
+  [...run.tally.cleanUps].find(({ group: { parent } }) => parent && isWithin(parent, redone));
 
 export function redo(run: Run, start: StepNode): void {
   for (const node of redoSet(start)) {
@@ -91,8 +108,9 @@ export function redo(run: Run, start: StepNode): void {
   for (const parent of lineage(start).slice(1)) {
     if (parent.progress.phase === "expanded") continue;
     changeNode(run, parent, () => {
-      const { resets, notes, expansion, admitted, isolation } = parent.progress;
-      parent.progress = { phase: "pending", tries: 0, since: run.seq, resets, notes, expansion, admitted };
+      const { resets, notes, expansion, admitted, isolation, rounds, cleanUp } = parent.progress;
+      const kept = { resets, notes, expansion, admitted, rounds, cleanUp };
+      parent.progress = { phase: "pending", tries: 0, since: run.seq, ...kept };
       // What the workflow's other steps have done is only in its tree, unless that was merged.
       if (isolation && isolation.outcome !== "merged")
         parent.progress.isolation = { serial: isolation.serial, folder: isolation.folder };
@@ -100,9 +118,10 @@ export function redo(run: Run, start: StepNode): void {
     // Children that had failed when their parent was skipped have no stop for a resume to lift, so they are reset here.
     for (const child of descendants(parent)) {
       const { progress } = child;
-      if (progress.phase === "failed" && !progress.stop)
+      if (progress.phase === "failed" && !progress.stop && !progress.continued)
         changeNode(run, child, () => Object.assign(progress, { phase: "pending", tries: 0 }));
       if (progress.phase === "pending" && child.children) progress.tries = 0;
     }
   }
+  for (const node of lineage(start)) oweIfCleanUp(run, node);
 }

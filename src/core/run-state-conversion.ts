@@ -2,7 +2,7 @@
 
 import type { Run, RunDefinition, SerializedRunState, StepExecutionState, StepGroup, StepNode } from "./run.ts";
 import { addToTally, removeFromTally } from "./step-sets-by-state.ts";
-import { allNodes, descendants, kindOf } from "./step-tree-queries.ts";
+import { allNodes, descendants, kindOf, lineage } from "./step-tree-queries.ts";
 import type { Step } from "./workflow.ts";
 
 type ProgressByStepId = ReadonlyMap<string, StepExecutionState>;
@@ -22,7 +22,9 @@ function addNode(run: Run, group: StepGroup, id: string, step: Step, stored: Pro
     progress: stored?.get(id) ?? { phase: "pending", tries: 0, ...(run.seq > 0 && { since: run.seq }) },
     blockers: 0,
     cleared: false,
+    innerCleanUps: 0,
   };
+  if (node.progress.cleanUp) for (const parent of lineage(node).slice(1)) parent.innerCleanUps += 1;
   group.nodes.push(node);
   run.nodes.set(id, node);
   return node;
@@ -87,6 +89,8 @@ export function fromState({ steps, loops, ...rest }: SerializedRunState): Run {
       questions: new Set(),
       stopped: new Set(),
       closing: new Set(),
+      cleanUps: new Set(),
+      unneeded: new Set(),
     },
   };
   const stored = new Map(steps);

@@ -1,10 +1,11 @@
 // A run's status, which is always computed from its steps and never stored.
 import { stopsRun } from "./goto.ts";
+import { describeOutages } from "./outages.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
-import { budgetOf, isOverBudget, readyNodes, unevaluatedNodes } from "./ready-steps.ts";
+import { budgetOf, isOverBudget, nodeLackingProvider, readyNodes, unevaluatedNodes } from "./ready-steps.ts";
 import type { TimeAndLivenessCheck } from "./requests.ts";
 import type { Run, StepNode, StepPhase } from "./run.ts";
-import { inFileOrder, isDone } from "./step-tree-queries.ts";
+import { awaitsOutputs, inFileOrder, isCancelled, isDone } from "./step-tree-queries.ts";
 
 export type RunStatus = "running" | "paused" | "completed" | "failed";
 
@@ -21,27 +22,23 @@ export type StopReason =
   /** Only the user's answers can move the run. With `question`, approvals may be open too. */
   | { kind: "approval" | "question"; nodes: StepNode[] };
 
-function onlyAnswersLeft(run: Run): boolean {
-  const { asking, questions, busy } = run.tally;
-  return (
-    asking.size + questions.size > 0 &&
-    busy.size === 0 &&
-    !readyNodes(run).next().value &&
-    !unevaluatedNodes(run).next().value
-  );
-}
+const isAtStandstill = (run: Run): boolean =>
+  run.tally.busy.size === 0 && !readyNodes(run).next().value && !unevaluatedNodes(run).next().value;
 
 export function reasonOf(run: Run): StopReason | undefined {
   if (run.cancelled !== undefined) return { kind: "cancelled", text: run.cancelled };
   const stopped = inFileOrder([...run.tally.stopped].filter(stopsRun));
   const node = stopped.find(({ progress }) => progress.stop?.action === "abort") ?? stopped[0];
   if (node) return { kind: "stopped", node };
-  if (run.top.unfinished === 0) return undefined;
+  if (run.top.unfinished === 0)
+    return awaitsOutputs(run) && run.unavailable ? { kind: "unavailable", ...run.unavailable } : undefined;
   if (run.paused) return { kind: "paused" };
   if (run.unavailable) return { kind: "unavailable", ...run.unavailable };
   if (isOverBudget(run)) return { kind: "budget", costUsd: run.costUsd, maxCostUsd: budgetOf(run) ?? 0 };
-  if (!onlyAnswersLeft(run)) return undefined;
   const { asking, questions } = run.tally;
+  const lacking = nodeLackingProvider(run);
+  if ((!lacking && asking.size + questions.size === 0) || !isAtStandstill(run)) return undefined;
+  if (lacking) return { kind: "unavailable", ...describeOutages(run, lacking) };
   return questions.size > 0
     ? { kind: "question", nodes: inFileOrder(questions) }
     : { kind: "approval", nodes: inFileOrder(asking) };
@@ -55,12 +52,18 @@ export function waitsForAnswer(run: Run): boolean {
 
 export function statusOf(run: Run): RunStatus {
   const reason = reasonOf(run);
-  if (!reason) return run.top.unfinished === 0 ? "completed" : "running";
+  if (!reason) return run.top.unfinished === 0 && !awaitsOutputs(run) ? "completed" : "running";
   const aborted = reason.kind === "stopped" && reason.node.progress.stop?.action === "abort";
   return aborted || reason.kind === "cancelled" ? "failed" : "paused";
 }
 
 export const isFinished = (status: RunStatus): boolean => status === "completed" || status === "failed";
+
+/** Whether the run has failed or is cancelled, and an `always` step has yet to end. */
+export const awaitsCleanUp = (run: Run): boolean => run.tally.cleanUps.size > 0 && statusOf(run) === "failed";
+
+/** Whether the run has completed or failed, and no clean-up is left. */
+export const hasEnded = (run: Run): boolean => run.tally.cleanUps.size === 0 && isFinished(statusOf(run));
 
 const SHOWN: Record<StepPhase, StepStatus> = {
   pending: "pending",
@@ -70,17 +73,19 @@ const SHOWN: Record<StepPhase, StepStatus> = {
   running: "running",
   expanded: "running",
   merging: "running",
+  evaluating: "running",
   undecided: "failed",
   failed: "failed",
   completed: "completed",
   skipped: "skipped",
 };
 
-export function stepStatusOf(run: Run, { progress }: StepNode): StepStatus {
-  return progress.phase === "expanded" && run.cancelled !== undefined ? "failed" : SHOWN[progress.phase];
+export function stepStatusOf(run: Run, node: StepNode): StepStatus {
+  const { phase } = node.progress;
+  return phase === "expanded" && isCancelled(run, node) ? "failed" : SHOWN[phase];
 }
 
-/** Counts the leaf steps, and those of them that are completed or skipped. A parent with no children yet counts as one. */
+/** Counts the leaf steps, and those of them that are done. A parent with no children yet counts as one. */
 export function progressOf(run: Run): { completed: number; total: number; current: StepNode | undefined } {
   let [completed, total] = [0, 0];
   let current: StepNode | undefined;
@@ -105,9 +110,9 @@ export function ownersOf(run: Run): OwnerProcess[] {
   );
 }
 
-/** A run is active while a live process drives it or one of its attempts. A run on Temporal is active while it is running. */
+/** A run is active while a live process drives it or one of its attempts. A run on Temporal is active while it is running or cleaning up. */
 export const isActive = (run: Run, liveness: TimeAndLivenessCheck["liveness"]): boolean =>
-  (run.authority !== undefined && statusOf(run) === "running") ||
+  (run.authority !== undefined && (statusOf(run) === "running" || awaitsCleanUp(run))) ||
   ownersOf(run).some((owner) => liveness(owner) === "alive");
 
 /** The events for which the user's `notify` program is called. */

@@ -1,4 +1,5 @@
 // The state of a run. `SerializedRunState` is what a run file stores; `Run` is the same with its steps linked to each other.
+import type { ProviderDefaults, ProviderFlags } from "./agent-choice.ts";
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { IsolatedTree, TreeHistory } from "./checkpoints.ts";
 import type { Acceptance, CheckRecord, Referral } from "./checks.ts";
@@ -6,7 +7,7 @@ import type { GitBaseline, OwnerProcess, ProcessIdentity } from "./owner-and-bas
 import type { QueueEntry } from "./queue.ts";
 import type { TokenCounts } from "./token-usage.ts";
 import type { UndoRecord } from "./undo-records.ts";
-import type { AccessLevel, JsonValue, Language, Step, Workflow } from "./workflow.ts";
+import type { AccessLevel, JsonValue, Language, ProviderChoice, Step, Workflow } from "./workflow.ts";
 
 export type StepPhase =
   | "pending"
@@ -23,11 +24,14 @@ export type StepPhase =
   | "undecided"
   /** The step has completed its work in an isolated tree, and that work is not merged yet. No attempt is open. */
   | "merging"
+  /** The step has done its work, and its `outputs`, `until` or `finish_when` are yet to be evaluated. No attempt is open. */
+  | "evaluating"
   | "failed"
   | "completed"
   | "skipped";
 
-export type StepStopCauseCode = "tries" | "rejected" | "loops" | "unjudged" | "interruptions" | "child" | "cancelled";
+export type StepStopCauseCode =
+  "tries" | "rejected" | "loops" | "unjudged" | "rounds" | "interruptions" | "child" | "cancelled";
 
 /** How a step has paused or aborted the run, and why. */
 export interface PauseOrAbortDecision {
@@ -38,7 +42,7 @@ export interface PauseOrAbortDecision {
 /** What follows an attempt that went wrong. */
 export type FailureDecision =
   | { action: "retry"; notBefore?: number }
-  | { action: "skip" }
+  | { action: "skip" | "continue" }
   | { action: "goto"; target: string; loop: number }
   | PauseOrAbortDecision;
 
@@ -55,6 +59,8 @@ export interface OpenAttempt {
   referral?: Omit<Referral, "question">;
   /** How many of the run's `userMessages` the agent has been given. */
   heard?: number;
+  /** Set if the step's own provider was unavailable when the attempt started. */
+  fallback?: ProviderChoice;
   provider?: string;
   model?: string;
   costUsd?: number;
@@ -138,6 +144,38 @@ export interface Isolation {
   blocked?: "outside" | "error";
 }
 
+/** An agent's own conversation, and what has been charged for it. */
+export interface AgentConversation {
+  id: string;
+  /** Missing in format 1. */
+  provider?: string;
+  costUsd: number;
+  tokens?: TokenCounts;
+}
+
+/** The rounds of an `until` step that is past its first. */
+export interface Rounds {
+  /** The number of the round that is under way, or is next. */
+  current: number;
+  /** The rounds that do not count towards `max_rounds`, because the user has resumed the run since. */
+  excused?: number;
+  /** The result of the round before. */
+  last: StepResult;
+}
+
+/** A provider that was unavailable. The record stays until the provider answers again. */
+export interface Outage {
+  choice: ProviderChoice;
+  /** The step that met it. */
+  step: string;
+  error: string;
+  resetAt?: number;
+  /** When the provider may be tried again. Unset once that time has come. */
+  until?: number;
+  /** How often in a row it was unavailable. */
+  count: number;
+}
+
 export interface StepExecutionState {
   phase: StepPhase;
   tries: number;
@@ -161,8 +199,21 @@ export interface StepExecutionState {
   isolation?: Isolation;
   /** The step is being done again after a conflict. While it is at work, other merges into the same tree wait. */
   conflicted?: true;
-  /** The agent's own conversation, kept while it can be continued, and what has been charged for it. */
-  conversation?: { id: string; costUsd: number; tokens?: TokenCounts };
+  /** Kept while the step's own next attempt can continue it. */
+  conversation?: AgentConversation;
+  /** The conversation in which the step completed, if another step `continues` it. */
+  finalConversation?: AgentConversation;
+  rounds?: Rounds;
+  /** On an `always` step that has yet to end. `owed`: its dependencies have begun. `due`: it may run now. */
+  cleanUp?: "owed" | "due";
+  /** The step has failed, and `on_failure: continue` lets the steps behind it run. */
+  continued?: true;
+  /** The step whose `finish_when` has skipped this one. */
+  finishedBy?: string;
+  /** The step has sent work back, and must see it again. */
+  sentBack?: true;
+  /** In the phase `evaluating`: an expression has failed, which has paused the run. */
+  blocked?: true;
   result?: StepResult;
   /** The step's result from before it was last reset. */
   previous?: StepResult;
@@ -188,9 +239,7 @@ export interface PendingGoto {
 }
 
 /** The flags with which the user started the run. They hold for later resumes too. */
-export interface RunOptions {
-  provider?: string;
-  model?: string;
+export interface RunOptions extends ProviderFlags {
   /** The most access that any agent step gets. */
   access?: AccessLevel;
   jobs?: number;
@@ -253,7 +302,13 @@ interface RunCounters {
   /** The user has paused the run. */
   paused?: true;
   cancelled?: string;
+  /** Why no step may start. One provider's outage is in `outages` instead, except in format 1 and for a subagent. */
   unavailable?: { step: string; error: string; resetAt?: number; blocked?: true };
+  outages?: Outage[];
+  /** The settings as they were at the latest outage. The core needs them only while there is one. */
+  providerDefaults?: ProviderDefaults;
+  /** Holds the template's rendered `outputs` as its data. */
+  outputs?: StepResult;
   gotos: PendingGoto[];
   /** The last attempts of children that the latest goto discarded, so that a repeated report is still recognised. */
   discarded?: [id: string, last: EndedAttempt][];
@@ -268,7 +323,7 @@ export interface SerializedRunState extends RunDefinition, RunCounters {
 /** The part of a run's state that an undo changes. */
 export type StepsSnapshot = Pick<
   SerializedRunState,
-  "steps" | "loops" | "gotos" | "discarded" | "cancelled" | "unavailable"
+  "steps" | "loops" | "gotos" | "discarded" | "cancelled" | "unavailable" | "outputs"
 >;
 
 /** A step in a run's tree of steps: one of the template's, an instance of a `for_each`, or a nested workflow's. */
@@ -284,8 +339,10 @@ export interface StepNode {
   children?: StepGroup;
   /** The number of dependencies that are not yet `cleared`. */
   blockers: number;
-  /** The step and all its ancestors are completed or skipped. */
+  /** The step and all its ancestors are done, with the clean-ups within them. */
   cleared: boolean;
+  /** The number of clean-ups among the step's descendants that are owed or due. */
+  innerCleanUps: number;
 }
 
 /** The steps of one workflow, or the instances of one `for_each`, with counts that spare us from walking them. */
@@ -309,7 +366,7 @@ export interface Run extends RunDefinition, RunCounters {
   tally: {
     /** The groups that have a startable or unevaluated step. */
     offering: Set<StepGroup>;
-    /** The steps whose phase is `granted`, `running`, `undecided` or `merging`. */
+    /** The steps whose phase is `granted`, `running`, `undecided`, `merging` or `evaluating`. */
     busy: Set<StepNode>;
     /** The `conflicted` steps that have begun again. */
     redoing: Set<StepNode>;
@@ -320,5 +377,9 @@ export interface Run extends RunDefinition, RunCounters {
     stopped: Set<StepNode>;
     /** Parents whose children have all finished, or one of which has aborted. */
     closing: Set<StepNode>;
+    /** The clean-ups that are owed or due. */
+    cleanUps: Set<StepNode>;
+    /** The pending clean-ups whose dependencies are done without having begun. */
+    unneeded: Set<StepNode>;
   };
 }

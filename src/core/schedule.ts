@@ -2,17 +2,14 @@
 
 import { isWfeOwned, otherDriver, runningNodes } from "./attempt-ownership-and-resume.ts";
 import { dueMerges } from "./merges.ts";
+import { nextRecoveryAt, waitAfter } from "./outages.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
-import { isDue, readyNodes, unevaluatedNodes } from "./ready-steps.ts";
+import { isDue, nodeLackingProvider, readyNodes, unevaluatedNodes } from "./ready-steps.ts";
 import type { TimeAndLivenessCheck } from "./requests.ts";
 import type { Run, StepNode } from "./run.ts";
 import { reasonOf } from "./run-status.ts";
 
 export const NEVER = Number.POSITIVE_INFINITY;
-
-/** If a provider names no time for its return, `--wait` tries again after this long, and doubles the wait each time. */
-const FIRST_WAIT_MS = 30_000;
-const LONGEST_WAIT_MS = 1_800_000;
 
 /** How often in a row `--wait` has resumed the run, and how many steps were unfinished at the last of those resumes. */
 export interface OutageRetryCounts {
@@ -38,7 +35,7 @@ export interface DriverSchedulingInput extends TimeAndLivenessCheck {
 }
 
 export interface NextActions {
-  /** Steps whose `when`, `for_each`, `with` or question must be evaluated. */
+  /** Steps whose `when`, `for_each`, `with` or question must be evaluated, or the expressions that follow their work. */
   evaluate: StepNode[];
   start: StepNode[];
   /** Steps whose agent has reported `completed`, and whose checks no `wfe` process has taken on yet. */
@@ -49,6 +46,8 @@ export interface NextActions {
   stop: number[];
   /** Set when the wait for a provider is over: resume the run, and keep this value for the next call. */
   resume?: OutageRetryCounts;
+  /** Set when a provider that a step waits for may be tried again: make a `recover` request. */
+  recover: boolean;
   /** When a retry delay or the wait for a provider ends. */
   wakeAt: number;
   /** Whether a step is left for this driver to evaluate or start, now or after a delay or once a job is free. */
@@ -81,16 +80,15 @@ export const dueEvaluations = (run: Run, at: number, max = Infinity): DueSteps =
 
 /** Whether the run is paused by something that passes with time, such as a usage limit, so that `--wait` can help. */
 export function isInOutage(run: Run): boolean {
-  const reason = run.unavailable && reasonOf(run);
+  const reason = (run.unavailable ?? run.outages) && reasonOf(run);
   return reason?.kind === "unavailable" && !reason.blocked;
 }
 
+/** The wait in a run that `run.unavailable` has paused as a whole. */
 function waitForProvider(run: Run, at: number, retries: OutageRetryCounts): Pick<NextActions, "resume" | "wakeAt"> {
   const { unfinished } = run.top;
   const count = unfinished === retries.unfinished ? retries.count : 0;
-  const resetAt = run.unavailable?.resetAt ?? 0;
-  const backoff = Math.min(FIRST_WAIT_MS * 2 ** count, LONGEST_WAIT_MS);
-  const wakeAt = resetAt > run.updatedAt ? resetAt + 1000 : run.updatedAt + backoff;
+  const wakeAt = waitAfter(run.updatedAt, count, run.unavailable?.resetAt);
   return at < wakeAt ? { wakeAt } : { wakeAt: NEVER, resume: { count: count + 1, unfinished } };
 }
 
@@ -110,7 +108,11 @@ export function nextActions(run: Run, driver: DriverSchedulingInput): NextAction
   const start = takeDue(ready, freeJobs, at, driver.canRun);
   const evaluate = dueEvaluations(run, at, maxEvaluations);
 
-  const outage = outageRetries && executing.length === 0 && isInOutage(run) && waitForProvider(run, at, outageRetries);
+  const waits = outageRetries && run.unavailable && executing.length === 0 && isInOutage(run);
+  const outage = waits && waitForProvider(run, at, outageRetries);
+  // Once an outage has paused the run, only `--wait` goes on by itself.
+  const mayRecover = nodeLackingProvider(run) && (outageRetries || !isInOutage(run));
+  const recoverAt = mayRecover ? nextRecoveryAt(run) : NEVER;
   return {
     evaluate: evaluate.due,
     start: start.due,
@@ -118,7 +120,8 @@ export function nextActions(run: Run, driver: DriverSchedulingInput): NextAction
     merge,
     stop,
     resume: outage ? outage.resume : undefined,
-    wakeAt: Math.min(evaluate.wakeAt, start.wakeAt, outage ? outage.wakeAt : NEVER),
+    recover: recoverAt <= at,
+    wakeAt: Math.min(evaluate.wakeAt, start.wakeAt, recoverAt > at ? recoverAt : NEVER, outage ? outage.wakeAt : NEVER),
     hasWork: evaluate.hasWork || start.hasWork,
   };
 }

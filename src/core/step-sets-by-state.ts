@@ -1,9 +1,9 @@
 // Keeps `run.tally` up to date: the sets of ready, busy and stopped steps. With it, no event has to walk the whole run.
 
 import type { Run, StepGroup, StepNode, StepPhase } from "./run.ts";
-import { isDone, needsEvaluation } from "./step-tree-queries.ts";
+import { isCleanUp, isDone, lineage, needsEvaluation } from "./step-tree-queries.ts";
 
-const BUSY = new Set<StepPhase>(["granted", "running", "undecided", "merging"]);
+const BUSY = new Set<StepPhase>(["granted", "running", "undecided", "merging", "evaluating"]);
 const OCCUPYING = new Set<StepPhase>([...BUSY, "asking", "expanded"]);
 
 function include<T>(set: Set<T>, member: T, included: boolean): void {
@@ -11,9 +11,14 @@ function include<T>(set: Set<T>, member: T, included: boolean): void {
   else set.delete(member);
 }
 
+const isSettled = (node: StepNode): boolean => isDone(node) && node.innerCleanUps === 0;
+
 function updateQueues(run: Run, node: StepNode, present = true): void {
   const { group } = node;
-  const isQueued = present && node.progress.phase === "pending" && node.blockers === 0;
+  const isUnblocked = present && node.progress.phase === "pending" && node.blockers === 0;
+  // A clean-up has rules of its own for when it begins.
+  const isQueued = isUnblocked && !isCleanUp(node);
+  include(run.tally.unneeded, node, isUnblocked && !isQueued && !node.progress.cleanUp);
   const unevaluated = isQueued && needsEvaluation(node);
   include(group.unevaluated, node, unevaluated);
   include(group.startable, node, isQueued && !unevaluated);
@@ -27,7 +32,7 @@ function updateClosing(run: Run, { parent, unfinished, aborted }: StepGroup): vo
 
 function countIn(group: StepGroup, node: StepNode, sign: 1 | -1): void {
   const { phase, stop } = node.progress;
-  if (!isDone(node)) group.unfinished += sign;
+  if (!isSettled(node)) group.unfinished += sign;
   if (OCCUPYING.has(phase)) group.occupied += sign;
   if (stop?.action === "abort") group.aborted += sign;
 }
@@ -39,6 +44,7 @@ function updateSets(run: Run, node: StepNode, present: boolean): void {
   include(run.tally.asking, node, present && phase === "asking");
   include(run.tally.questions, node, present && phase === "question");
   include(run.tally.stopped, node, present && stop !== undefined);
+  include(run.tally.cleanUps, node, present && node.progress.cleanUp !== undefined);
   updateQueues(run, node, present);
 }
 
@@ -46,7 +52,7 @@ function updateSets(run: Run, node: StepNode, present: boolean): void {
 function propagate(run: Run, start: StepNode): void {
   const changed = [start];
   for (let node = changed.pop(); node; node = changed.pop()) {
-    const cleared = isDone(node) && node.blockers === 0;
+    const cleared = isSettled(node) && node.blockers === 0;
     if (cleared === node.cleared) continue;
     node.cleared = cleared;
     for (const dependent of node.dependents) {
@@ -72,10 +78,24 @@ export function removeFromTally(run: Run, node: StepNode): void {
   run.tally.closing.delete(node);
 }
 
-/** Every edit of a step's `phase` or `stop` must go through here, or the tally goes wrong. */
+function countCleanUp(run: Run, parent: StepNode, sign: 1 | -1): void {
+  changeNode(run, parent, () => {
+    const { progress } = parent;
+    parent.innerCleanUps += sign;
+    // A workflow that was given up has kept its tree only for its clean-ups.
+    if (isSettled(parent) && progress.isolation && !progress.isolation.outcome) progress.isolation = undefined;
+  });
+}
+
+/** Every edit of a step's `phase`, `stop` or `cleanUp` must go through here, or the tally goes wrong. */
 export function changeNode(run: Run, node: StepNode, edit: () => void): void {
   countIn(node.group, node, -1);
   run.tally.closing.delete(node);
+  const wasOwed = node.progress.cleanUp !== undefined;
   edit();
+  // However a clean-up ends, it is no longer owed.
+  if (node.progress.cleanUp && (isDone(node) || node.progress.stop)) node.progress.cleanUp = undefined;
   addToTally(run, node);
+  if (wasOwed === (node.progress.cleanUp !== undefined)) return;
+  for (const parent of lineage(node).slice(1)) countCleanUp(run, parent, wasOwed ? -1 : 1);
 }

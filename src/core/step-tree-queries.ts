@@ -1,4 +1,5 @@
 // Queries on a run's tree of steps: parents, children, dependents and attempts.
+import type { StepResult } from "./attempt-result.ts";
 import { reachable } from "./dependency-graph.ts";
 import { placeWithin } from "./isolated-trees.ts";
 import type { CwdAndGitBaseline, EndedAttempt, Run, StepNode } from "./run.ts";
@@ -16,8 +17,34 @@ export function kindOf(node: StepNode): Step["kind"] | "each" {
   return node.step.forEach && !isInstance(node) ? "each" : node.step.kind;
 }
 
+/** Whether the steps behind this one may run: it is completed, skipped, or has failed with `on_failure: continue`. */
 export const isDone = ({ progress }: StepNode): boolean =>
-  progress.phase === "completed" || progress.phase === "skipped";
+  progress.phase === "completed" || progress.phase === "skipped" || progress.continued === true;
+
+/** Whether the node is an `always` step. The instances of its `for_each` are only parts of it. */
+export const isCleanUp = (node: StepNode): boolean => node.step.always === true && !isInstance(node);
+
+export const isDueCleanUp = ({ progress }: StepNode): boolean => progress.cleanUp === "due";
+
+/** Whether the node is a clean-up that is due, or lies within one. Such a step goes on in a failed or cancelled run. */
+export const isCleanUpWork = (node: StepNode): boolean => lineage(node).some(isDueCleanUp);
+
+/** The node's lineage, up to the nearest clean-up that is due. That runs whatever has become of the steps around it. */
+export function governingLineage(node: StepNode): StepNode[] {
+  const line = lineage(node);
+  const at = line.findIndex(isDueCleanUp);
+  return at < 0 ? line : line.slice(0, at + 1);
+}
+
+/** Whether the run is cancelled, or a step has aborted it. */
+export const hasFailed = (run: Run): boolean => run.cancelled !== undefined || run.top.aborted > 0;
+
+/** Whether a cancellation has put an end to this step. */
+export const isCancelled = (run: Run, node: StepNode): boolean => run.cancelled !== undefined && !isCleanUpWork(node);
+
+/** Whether all steps are done, and only the template's `outputs` are left to render. */
+export const awaitsOutputs = (run: Run): boolean =>
+  run.top.unfinished === 0 && run.workflow.outputs !== undefined && !run.outputs;
 
 /** Whether the node's `when` is still to be evaluated. */
 export function awaitsWhen(node: StepNode): boolean {
@@ -71,9 +98,19 @@ export const descendants = (node: StepNode): StepNode[] => withChildren(node.chi
 
 export const withDependents = (nodes: StepNode[]): Set<StepNode> => reachable(nodes, (node) => node.dependents);
 
+const finishedBy = ({ id, step, group }: StepNode): StepNode[] =>
+  step.finishWhen ? group.nodes.filter(({ progress }) => progress.finishedBy === id) : [];
+
+/** What is reset with these steps: all that depends on them, and all that their `finish_when` has skipped. */
+export const withConsequences = (nodes: StepNode[]): Set<StepNode> =>
+  reachable(nodes, (node) => [...node.dependents, ...finishedBy(node)]);
+
 /** Whether the node is one of these, or lies within one. */
 export const isWithin = (node: StepNode, nodes: ReadonlySet<StepNode>): boolean =>
   lineage(node).some((at) => nodes.has(at));
+
+/** Whether the node is `parent` or lies within it, but not in a clean-up there that is due, and so goes on without it. */
+export const isWithinOwn = (node: StepNode, parent: StepNode): boolean => governingLineage(node).includes(parent);
 
 export function inFileOrder(nodes: Iterable<StepNode>): StepNode[] {
   const withPaths = [...nodes].map((node) => ({ node, path: lineage(node).map((at) => at.position) }));
@@ -88,6 +125,14 @@ export function inFileOrder(nodes: Iterable<StepNode>): StepNode[] {
 /** The children whose results make up a parent's: every instance, or a workflow's last steps. */
 export const lastChildren = (node: StepNode): StepNode[] =>
   (node.children?.nodes ?? []).filter((child) => child.dependents.length === 0);
+
+/** Joins the children's results into one. Where several are long, each gives its start and the name of its file. */
+export function joinResults(children: StepNode[]): StepResult {
+  const parts = children.map(({ id, progress: { result } }) => ({ ...result, text: `${id}: ${result?.text ?? ""}` }));
+  const [only] = parts;
+  if (only && parts.length === 1) return { text: only.text, file: only.file };
+  return { text: parts.map(({ text, file }) => (file ? `${text}\n[… ${file}]` : text)).join("\n\n") };
+}
 
 /** The serial of the step's open attempt. 0, which no attempt has, if none is open. */
 export const serialOf = ({ progress }: StepNode): number => progress.attempt?.serial ?? 0;

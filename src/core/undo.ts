@@ -5,11 +5,11 @@ import type { RunEvent } from "./events.ts";
 import { withdraw } from "./follow-up-events.ts";
 import { isBetweenTurns } from "./queue.ts";
 import type { RequestDecision, RequestRefusal, TimeAndLivenessCheck, UndoRequest } from "./requests.ts";
-import { redoSet } from "./reset-steps.ts";
+import { discardedCleanUp, redoSet } from "./reset-steps.ts";
 import type { Run, StepNode, StepsSnapshot } from "./run.ts";
 import { fromState, toState } from "./run-state-conversion.ts";
 import { statusOf } from "./run-status.ts";
-import { inFileOrder, nodeOf } from "./step-tree-queries.ts";
+import { inFileOrder, isCleanUpWork, nodeOf } from "./step-tree-queries.ts";
 import type { UndoFacts } from "./undo-records.ts";
 
 type LivenessCheck = Pick<TimeAndLivenessCheck, "liveness">;
@@ -24,7 +24,7 @@ export function undoRefusal(run: Run, now: LivenessCheck, step?: string): Reques
   if (isLiveWfe(run.driver, now) && !isBetweenTurns(run)) return { code: "driven", owner: run.driver };
   const orphaned = orphanedNodes(run, now);
   const open = [...run.tally.busy].find(
-    (node) => !["undecided", "merging"].includes(node.progress.phase) && !orphaned.includes(node),
+    (node) => !["undecided", "merging", "evaluating"].includes(node.progress.phase) && !orphaned.includes(node),
   );
   return open && { code: "attempt-open", step: open.id };
 }
@@ -43,17 +43,24 @@ export function stepsToReset(run: Run, from: string[]): StepNode[] {
   );
 }
 
+/** Why these steps cannot be made pending. Ask before any file is taken back. */
+export function resetRefusal(run: Run, from: string[] = []): RequestRefusal | undefined {
+  const owed = discardedCleanUp(run, new Set(from.flatMap((id) => [...redoSet(nodeOf(run, id))])));
+  return owed && { code: "clean-up-owed", step: owed.id };
+}
+
 /** An undo of the whole run cancels it, since a resume would go on without the work that was taken back. */
 export const undoCancels = (run: Run, from: string[] | undefined): boolean =>
   from === undefined && run.cancelled === undefined && statusOf(run) !== "completed";
 
 export function decideUndo(run: Run, request: UndoRequest, now: TimeAndLivenessCheck): RequestDecision {
   const { from, reason, serials, unowned, trees } = request;
-  const refusal = undoRefusal(
-    run,
-    now,
-    from?.find((id) => !run.nodes.has(id)),
-  );
+  const refusal =
+    undoRefusal(
+      run,
+      now,
+      from?.find((id) => !run.nodes.has(id)),
+    ) ?? resetRefusal(run, from);
   if (refusal) return { refusal };
   const cancels = undoCancels(run, from);
   if (!cancels && serials.length + unowned.length + stepsToReset(run, from ?? []).length === 0) return { events: [] };
@@ -62,7 +69,11 @@ export function decideUndo(run: Run, request: UndoRequest, now: TimeAndLivenessC
     { type: "undone", serials, unowned, trees },
     ...(from ?? []).map((step): RunEvent => ({ type: "redone", step })),
   ];
-  if (cancels) events.push(...withdraw(run.tally.asking), { type: "cancelled", reason });
+  if (cancels)
+    events.push(...withdraw([...run.tally.asking].filter((node) => !isCleanUpWork(node))), {
+      type: "cancelled",
+      reason,
+    });
   return { events };
 }
 
@@ -78,8 +89,10 @@ function markSpans(run: Run, serials: number[], undone: true | undefined): void 
 }
 
 export function applyUndo(run: Run, { serials, unowned, trees }: UndoFacts): void {
-  const { steps, loops, gotos, discarded, cancelled, unavailable } = toState(run);
-  const state: StepsSnapshot = JSON.parse(JSON.stringify({ steps, loops, gotos, discarded, cancelled, unavailable }));
+  const { steps, loops, gotos, discarded, cancelled, unavailable, outputs } = toState(run);
+  const state: StepsSnapshot = JSON.parse(
+    JSON.stringify({ steps, loops, gotos, discarded, cancelled, unavailable, outputs }),
+  );
   const left = (run.trees ?? []).map((history) => history.left ?? []);
   run.undos = [...(run.undos ?? []), { serials, unowned, trees, state, left }];
   markSpans(run, serials, true);
@@ -102,7 +115,7 @@ export function applyRedo(run: Run): void {
   const record = run.undos?.at(-1);
   if (!record) return;
   const earlier = run.undos?.slice(0, -1);
-  const unset = { discarded: undefined, cancelled: undefined, unavailable: undefined };
+  const unset = { discarded: undefined, cancelled: undefined, unavailable: undefined, outputs: undefined };
   Object.assign(run, fromState({ ...toState(run), ...unset, ...record.state }));
   run.undos = earlier?.length ? earlier : undefined;
   markSpans(run, record.serials, undefined);

@@ -19,7 +19,14 @@ export type CommandLine = { argv: TemplateString[] } | { shell: string };
 
 export type AccessLevel = "read" | "edit" | "full";
 
-export type FailureAction = "pause" | "skip" | "abort";
+/** With `continue` the step stays failed, and the steps behind it run. */
+export type FailureAction = "pause" | "skip" | "abort" | "continue";
+
+/** A provider to go on with. Without `model`, it gets the one that the settings give it, or its own default. */
+export interface ProviderChoice {
+  provider: string;
+  model?: string;
+}
 
 export interface GotoPolicy {
   goto: string;
@@ -53,6 +60,12 @@ export interface CommonStepFields {
   writes?: TemplateString[];
   /** The step works in a tree of its own. With `hold`, only `wfe merge` brings its work into the run's tree. */
   isolate?: true | "hold";
+  /** The step is done again, round after round, until the condition holds. Each instance of a `for_each` has its own rounds. */
+  until?: { condition: Expression; maxRounds: number };
+  /** The step is a clean-up, which `clean-ups.ts` describes. */
+  always?: true;
+  /** If this holds once the step has completed, the steps of its workflow that have not started are skipped. */
+  finishWhen?: Expression;
 }
 
 export interface AgentStep extends CommonStepFields {
@@ -62,6 +75,11 @@ export interface AgentStep extends CommonStepFields {
   type?: string;
   provider?: string;
   model?: string;
+  effort?: string;
+  /** The providers to go on with, in order, while the step's own is unavailable. An empty list overrides the settings. */
+  fallback?: ProviderChoice[];
+  /** The earlier agent step whose conversation goes on. */
+  continues?: string;
   access?: AccessLevel;
   allow?: TemplateString[];
   /** Further entries of `allow`, from the `tools` of a persona that gave the step its `access`. */
@@ -105,6 +123,8 @@ export interface Workflow {
   /** Runs once in each new tree. */
   setup?: CommandLine;
   inputs: TemplateInput[];
+  /** Rendered when the workflow completes. */
+  outputs?: Record<string, TemplateString>;
   steps: Step[];
 }
 

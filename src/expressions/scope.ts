@@ -29,6 +29,8 @@ export interface StepOutputVariables {
   result: string;
   data: JsonValue;
   status: string;
+  /** Of a command that has exited. For a `for_each`, a list. */
+  exit_code?: JsonValue;
   /** The result of each instance, if the step has `for_each`. */
   results?: string[];
 }
@@ -38,6 +40,9 @@ export interface ExpressionScope {
   inputs: Readonly<Record<string, string>>;
   today: string;
   loop: number;
+  round?: number;
+  /** Set in `until` and `finish_when`. These names outrank inputs, which outrank all others. */
+  own?: Pick<StepOutputVariables, "result" | "data">;
   item?: JsonValue;
   index?: number;
   run(field: RunVariableName): JsonValue | Promise<JsonValue>;
@@ -66,8 +71,8 @@ export function variablesOf(scope: ExpressionScope): object {
       getOwnPropertyDescriptor: () => ({ configurable: true }),
     },
   );
-  const { today, loop, item, index, inputs } = scope;
-  return { today, loop, item, index, run, steps, ...inputs };
+  const { today, loop, round, item, index, inputs, own } = scope;
+  return { today, loop, round, item, index, run, steps, ...inputs, ...own };
 }
 
 /** Inputs and results are always text, so in a condition the texts `false` and `[]` are false too. */

@@ -92,6 +92,7 @@ export interface StepEvent {
     | "merged"
     | "conflicted"
     | "retry"
+    | "continue"
     | "goto"
     | "pause"
     | "abort";

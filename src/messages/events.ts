@@ -33,6 +33,8 @@ export function actionWords(action: FailureDecision, at: number): Localized {
       );
     case "skip":
       return words("skipped", "已跳过");
+    case "continue":
+      return words("stays failed; the steps behind it go on", "保持失败状态，后续步骤继续");
     case "pause":
       return words("pauses the run", "运行暂停");
     case "abort":
@@ -50,12 +52,23 @@ function spentWords({ costUsd, tokens }: CostAndTokenUsage): Localized {
   return spent ? words(` (${spent.en})`, ` (${spent.zh})`) : words("", "");
 }
 
+function skipWords({ cause, by = "" }: Extract<RunEvent, { type: "skipped" }>): Localized {
+  if (cause === "when") return words("skipped: its condition is false", "已跳过：条件不成立");
+  if (cause === "unneeded") return words("skipped: there is nothing to clean up", "已跳过：没有需要清理的内容");
+  if (cause !== "finish") return words("skipped", "已跳过");
+  return words(`skipped: ${oneLine(by)} has ended the workflow`, `已跳过：${oneLine(by)} 已结束该工作流`);
+}
+
 function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Localized | undefined {
   const node = run.nodes.get(event.step);
   switch (event.type) {
     case "started": {
       const agent = node?.step.kind === "agent" && node.step.agent ? ` (${node.step.agent})` : "";
-      return words(`started${agent}`, `开始${agent}`);
+      const other = event.fallback && oneLine([event.fallback.provider, event.fallback.model ?? []].flat().join(" "));
+      return words(
+        `started${agent}${other ? ` on the fallback ${other}` : ""}`,
+        `开始${agent}${other ? `，改用备用的 ${other}` : ""}`,
+      );
     }
     case "asked":
       return words(`asks: ${oneLine(event.question)}`, `等待审批：${oneLine(event.question)}`);
@@ -95,9 +108,18 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
     case "decided":
       return actionWords(event.action, at);
     case "skipped":
-      return event.cause === "when"
-        ? words("skipped: its condition is false", "已跳过：条件不成立")
-        : words("skipped", "已跳过");
+      return skipWords(event);
+    case "repeated":
+      return event.isLast
+        ? words(
+            `is not done after round ${event.round}, its last; pauses the run`,
+            `第 ${event.round} 轮（最后一轮）后仍未完成，运行暂停`,
+          )
+        : words(`is not done yet; round ${event.round + 1} follows`, `尚未完成，进入第 ${event.round + 1} 轮`);
+    case "concluded":
+      return event.finishes && words("ends its workflow early", "提前结束了所在的工作流");
+    case "blocked":
+      return words(`cannot go on: ${oneLine(event.error)}`, `无法继续：${oneLine(event.error)}`);
     default:
       return undefined;
   }

@@ -179,6 +179,16 @@ function explainRefusal(run: Run, refusal: RequestRefusal, reference: string): C
       return unknownStep(run, refusal.step);
     case "reload-conflict":
       return reloadConflict(refusal);
+    case "clean-up-owed": {
+      const cancel = `wfe cancel ${shellWord(reference)}`;
+      return [
+        words(
+          `That would discard the clean-up "${refusal.step}", which has not run yet.`,
+          `这样会丢弃尚未执行的清理步骤「${refusal.step}」。`,
+        ),
+        words(`Run it first with ${cancel}, and then repeat this command.`, `请先用 ${cancel} 执行它，再重复本命令。`),
+      ];
+    }
     case "skip-within-redo":
       return [
         words(

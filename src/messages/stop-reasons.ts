@@ -22,18 +22,19 @@ export function idList(nodes: Iterable<StepNode>): string {
 }
 
 function stopWords({ id, progress }: StepNode): Localized {
-  const { tries } = progress;
+  const [{ tries }, rounds] = [progress, (progress.rounds?.current ?? 1) - 1];
   const causes: Record<StepStopCauseCode, Localized> = {
     tries: tries > 1 ? words(`failed ${tries} times`, `失败了 ${tries} 次`) : words("failed", "失败"),
     rejected: words("rejected the work", "驳回了这项工作"),
     loops: words("still does not pass, and its loops are used up", "仍未通过，返工次数已用完"),
+    rounds: words(`is not done after ${rounds} round${rounds === 1 ? "" : "s"}`, `经过 ${rounds} 轮仍未完成`),
     unjudged: words("ended without a verdict", "未给出结论就结束了"),
     interruptions: words("was interrupted three times in a row", "连续三次被中断"),
     child: words("failed in one of its steps", "中有步骤失败"),
     cancelled: words("was cancelled", "已取消"),
   };
   const cause = causes[progress.stop?.cause ?? "tries"];
-  const detail = quoted(progress.result?.text ?? "", 400);
+  const detail = quoted((progress.stop?.cause === "rounds" ? progress.rounds?.last : progress.result)?.text ?? "", 400);
   return words(
     `Step "${id}" ${cause.en}${detail ? `: ${detail}` : "."}`,
     `步骤「${id}」${cause.zh}${detail ? `：${detail}` : "。"}`,

@@ -3,6 +3,7 @@ import type { Language } from "../core/workflow.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { nearest } from "../messages/suggest.ts";
 import { WfeError } from "../messages/wfe-error.ts";
+import { FALLBACK, fallbackOf } from "../yaml/fallback-schema.ts";
 import { FaultCollector } from "../yaml/fault-collector.ts";
 import { readYaml } from "../yaml/parse.ts";
 import {
@@ -51,6 +52,7 @@ const PROVIDER = record("{ command: [node, my-agent.mjs] }", {
 const SETTINGS = record("language: en", {
   provider: text,
   model: text,
+  fallback: FALLBACK,
   jobs: wholeNumber(1),
   max_runs: wholeNumber(1),
   language,
@@ -112,7 +114,7 @@ function lenientSpans(root: YamlNode | undefined): SourceSpan[] {
     .map(({ value }) => value)
     .filter((provider) => entriesOf(provider).some(({ key }) => key.text === "command" || key.text === "acp"));
   return [
-    ...spansOfKeys(root, ["model", "ignore", "max_runs"]),
+    ...spansOfKeys(root, ["model", "fallback", "ignore", "max_runs"]),
     ...programs.flatMap((provider) => spansOfKeys(provider, ["use", "model", "env"])),
   ];
 }
@@ -121,10 +123,11 @@ function settingsIn(root: YamlNode | undefined, faults: FaultCollector): Partial
   const written = root && !isEmpty(root) ? SETTINGS.read(root, "config.yaml", faults) : undefined;
   if (!written) return {};
   const providers = new Map(written.providers?.map(({ key, value }) => [key.text, providerIn(key, value, faults)]));
-  const { provider, model, jobs, max_runs: maxRuns, language, notify, ignore } = written;
+  const { provider, model, fallback, jobs, max_runs: maxRuns, language, notify, ignore } = written;
   return {
     ...(provider && { provider: provider.text }),
     ...(model?.text && { model: model.text }),
+    ...(fallback && { fallback: fallbackOf(fallback) }),
     ...(jobs && { jobs }),
     ...(maxRuns && { maxRuns }),
     ...(ignore && { ignore: ignore.map((pattern) => pattern.text) }),

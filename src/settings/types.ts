@@ -1,4 +1,4 @@
-import type { Language } from "../core/workflow.ts";
+import type { Language, ProviderChoice } from "../core/workflow.ts";
 
 export const BUILT_IN_PROVIDERS = ["claude", "codex", "gemini", "qwen", "opencode"] as const;
 
@@ -15,6 +15,8 @@ export interface Settings {
   provider: string;
   /** The model of steps that run on the default provider and name no model. */
   model?: string;
+  /** For steps that have no `fallback` of their own. */
+  fallback?: ProviderChoice[];
   jobs: number;
   /** How many queued runs work at once. */
   maxRuns: number;

@@ -4,7 +4,7 @@ import { exceedsStepLimit } from "../core/attempt-events.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Evaluation } from "../core/requests.ts";
 import type { StepExpansionValues, StepNode } from "../core/run.ts";
-import { awaitsWhen, awaitsWrites, kindOf } from "../core/step-tree-queries.ts";
+import { awaitsOutputs, awaitsWhen, awaitsWrites, kindOf } from "../core/step-tree-queries.ts";
 import type { ApprovalStep, Expression, JsonValue, Language, WorkflowStep } from "../core/workflow.ts";
 import { evaluate, isConditionTrue, render, renderForReader } from "../expressions/render.ts";
 import { renderPatterns } from "../expressions/render-patterns.ts";
@@ -18,6 +18,7 @@ import type { RunContext } from "../store/run-context.ts";
 import { bindInputs } from "../template/bind-run-inputs.ts";
 import { parseJson } from "./check-output-data.ts";
 import { renderEach } from "./environment.ts";
+import { conclusionOf, keepOutputs, renderOutputs } from "./evaluate-after-work.ts";
 import { nestedWorkingDirectory } from "./working-directory.ts";
 
 const masked = (text: string): string => mask(text, secretsIn(process.env));
@@ -82,20 +83,24 @@ const tooManySteps = (): WfeError =>
     ),
   );
 
-/** An expression's error is returned, not thrown. With the `simulatedScope` of `wfe test`, nothing on disk is read. */
+/** An expression's error is returned, not thrown. With the `simulatedScopeAt` of `wfe test`, nothing on disk is read. */
 export async function evaluateStep(
   context: RunContext,
   node: StepNode,
-  simulatedScope?: ExpressionScope,
+  simulatedScopeAt?: (node: StepNode) => ExpressionScope,
 ): Promise<Evaluation> {
-  const { step } = node;
+  const [{ step }, { run }, simulatedScope] = [node, context, simulatedScopeAt?.(node)];
+  const storedScopeAt = simulatedScopeAt ?? ((each: StepNode) => scopeWithDiffs("stored", context, each));
   try {
+    if (run.workflow.outputs && awaitsOutputs(run))
+      return { outputs: keepOutputs(context, await renderOutputs(run.workflow.outputs, storedScopeAt(node))) };
+    if (node.progress.phase === "evaluating") return { conclusion: await conclusionOf(context, node, storedScopeAt) };
     if (step.when && awaitsWhen(node))
       return { when: await isConditionTrue(step.when.condition, simulatedScope ?? scopeOf(context, node)) };
     if (step.writes && awaitsWrites(node))
       return { writes: (await renderPatterns(step.writes, simulatedScope ?? scopeOf(context, node))).map(masked) };
     if (node.children) return {};
-    const scope = simulatedScope ?? scopeWithDiffs("stored", context, node);
+    const scope = storedScopeAt(node);
     let expansion: StepExpansionValues = {};
     if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
     else if (step.kind === "workflow") expansion = await expandWorkflow(context, node, step, scope, !simulatedScope);

@@ -60,6 +60,8 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
     note: attempt.note,
   });
   const result = await call.finally(messages.stop);
+  if (result.end === "unavailable" && !result.blocked)
+    result.providers = { provider: settings.provider, fallback: settings.fallback };
   for (const warning of budgetWarnings(run, hasVerdict(result) && result.costUsd === undefined)) context.warn(warning);
   // The other checks may be repeated in another clone, so the attempt's own tree must be judged now.
   const changed = attempt.hasOwnTree && result.end === "completed" ? await readOnlyViolation(attempt) : undefined;

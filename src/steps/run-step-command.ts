@@ -83,6 +83,11 @@ function declaredResult(stdout: string, output: string): AttemptResult | undefin
   return outcome === "paused" ? { ...resultOfText("unavailable", text), blocked: true } : resultOfText(outcome, text);
 }
 
+const withExitCode = (failed: AttemptResult, exitCode: number): AttemptResult => ({
+  ...failed,
+  result: { text: resultText(failed), exitCode },
+});
+
 /** On exit 0 the result's text is the program's stdout. Otherwise it is stdout and stderr, then the exit status. */
 export async function runArgv(attempt: AttemptContext, argv: string[], stdin?: string): Promise<AttemptResult> {
   const { language } = attempt.context.run;
@@ -122,8 +127,9 @@ export async function runArgv(attempt: AttemptContext, argv: string[], stdin?: s
   const isVerdict = status !== null && !NOT_RUN_STATUSES.includes(status) && !attempt.signal.aborted;
   const output = withoutFinalNewlines(everything.text(gap));
   const declared = isVerdict ? declaredResult(stdout.text(gap), output) : undefined;
-  if (declared) return declared;
-  return resultOfText(isVerdict ? "failed" : "crashed", `${output}${output && "\n"}${how[language]}`);
+  const failed =
+    declared ?? resultOfText(isVerdict ? "failed" : "crashed", `${output}${output && "\n"}${how[language]}`);
+  return attempt.node.step.kind === "command" && status !== null ? withExitCode(failed, status) : failed;
 }
 
 export const runCommandLine = async (attempt: AttemptContext, line: CommandLine): Promise<AttemptResult> =>
@@ -132,12 +138,12 @@ export const runCommandLine = async (attempt: AttemptContext, line: CommandLine)
 export async function performCommand(attempt: AttemptContext, step: CommandStep): Promise<AttemptResult> {
   const ran = await runCommandLine(attempt, step.run);
   const forbidden = ran.end === "completed" ? await writesViolation(attempt) : undefined;
-  if (forbidden !== undefined) return resultOfText("crashed", forbidden);
+  if (forbidden !== undefined) return withExitCode(resultOfText("crashed", forbidden), 0);
   if (ran.end !== "completed" || step.outputSchema === undefined) return ran;
   const text = resultText(ran);
   const data = parseJson(text);
   const fault = await schemaFault(step.outputSchema, data, attempt.context.run.language);
   return fault === undefined
     ? { end: "completed", result: { text, data } }
-    : resultOfText("failed", `${fault}\nstdout: ${text.slice(0, 2000)}`);
+    : withExitCode(resultOfText("failed", `${fault}\nstdout: ${text.slice(0, 2000)}`), 0);
 }

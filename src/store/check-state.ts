@@ -73,7 +73,16 @@ const isolatedTree: ShapePredicate = (value) =>
   objectWith({ serial: amount, step: text, outer: optional(amount), position: amount })(value) &&
   (value as TreeHistory).checkpoints.length > 0;
 
-const WITHOUT_ATTEMPT: StepPhase[] = ["pending", "granted", "undecided", "merging", "failed", "completed", "skipped"];
+const WITHOUT_ATTEMPT: StepPhase[] = [
+  "pending",
+  "granted",
+  "undecided",
+  "merging",
+  "evaluating",
+  "failed",
+  "completed",
+  "skipped",
+];
 const WITH_ATTEMPT: StepPhase[] = ["running", "asking", "expanded"];
 
 const result = objectWith({ text, file: optional(text) });
@@ -84,6 +93,7 @@ const subject: ShapePredicate = (value) =>
   objectWith({ about: oneOf("tests"), files: pairsOf(nullOr(text)) })(value) ||
   objectWith({ about: oneOf("commit"), tree: objectId })(value);
 const referral = optional(objectWith({ subject, ifRejected: text }));
+const choice = objectWith({ provider: text, model: optional(text) });
 const templateString = listOf((part) => text(part) || objectWith({ source: text, path: optional(listOf(text)) })(part));
 const anyStep = objectWith({
   id: text,
@@ -95,7 +105,7 @@ const anyStep = objectWith({
   onFailure: (policy) => text(policy) || objectWith({ goto: text, maxLoops: amount })(policy),
 });
 const kinds = [
-  objectWith({ kind: oneOf("agent"), prompt: templateString }),
+  objectWith({ kind: oneOf("agent"), prompt: templateString, fallback: optional(listOf(choice)) }),
   objectWith({ kind: oneOf("command"), run: isRecord }),
   objectWith({ kind: oneOf("approval"), question: templateString }),
   objectWith({ kind: oneOf("workflow"), workflow: (value) => workflow(value), with: isRecord }),
@@ -119,6 +129,8 @@ const progress = objectWith({
   result: optional(result),
   previous: optional(result),
   claim: optional(result),
+  rounds: optional(objectWith({ current: amount, excused: optional(amount), last: result })),
+  cleanUp: optional(oneOf("owed", "due")),
   writes: optional(listOf(text)),
   isolation: optional(
     objectWith({
@@ -154,6 +166,7 @@ const progress = objectWith({
 const STEPS_SNAPSHOT = {
   cancelled: optional(text),
   unavailable: optional(objectWith({ step: text, error: text, resetAt: optional(amount) })),
+  outputs: optional(result),
   gotos: listOf(objectWith({ from: text, source: text, target: text, findings: result })),
   steps: pairsOf((each) => progress(each) && phases.some((phase) => phase(each))),
   loops: pairsOf(amount),
@@ -194,6 +207,8 @@ const STATE: Record<string, ShapePredicate> = {
   tokens,
   baseline,
   userMessages: optional(listOf(objectWith({ at: amount, text: result, question: optional(question) }))),
+  outages: optional(listOf(objectWith({ choice, step: text, error: text, until: optional(amount), count: amount }))),
+  providerDefaults: optional(objectWith({ provider: text, fallback: optional(listOf(choice)) })),
   heard: optional(amount),
   acceptances: optional(listOf(objectWith({ step: text, subject, comment: optional(text) }))),
   trees: optional(listOf(treeHistory)),

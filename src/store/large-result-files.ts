@@ -46,7 +46,8 @@ export function keepResult(path: string, whole: StepResult, secrets = secretsIn(
 export function keepAttemptResult(path: string, attempt: AttemptResult, secrets?: string[]): AttemptResult {
   if (!attempt.result) return attempt;
   const choices = attempt.choices?.map((choice) => mask(choice, secrets ?? secretsIn(process.env)));
-  return { ...attempt, result: keepResult(path, attempt.result, secrets), ...(choices && { choices }) };
+  const [kept, { exitCode }] = [keepResult(path, attempt.result, secrets), attempt.result];
+  return { ...attempt, result: exitCode === undefined ? kept : { ...kept, exitCode }, ...(choices && { choices }) };
 }
 
 /** Reads a large result back from its file. */

@@ -1,9 +1,11 @@
 // Builds one step from its keys: an agent step, a command, an approval or a nested workflow.
 import type { CommandLine, CommonStepFields, Step, TemplateString, Workflow } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
+import { fallbackOf } from "../yaml/fallback-schema.ts";
 import { type FaultCollector, forExample, keyIsIgnored } from "../yaml/fault-collector.ts";
 import { checkEnvNames, keySpan, namesNoProgram } from "../yaml/schema.ts";
 import { toJson, type YamlMapping, type YamlScalar } from "../yaml/tree.ts";
+import { controlKeysOf } from "./build-control-keys.ts";
 import type { CheckedExpression, ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
 import {
   foreignKeys,
@@ -24,6 +26,7 @@ export interface TemplateBuildContext {
   variables: VariableChecker;
   defaults: WrittenTemplate["defaults"];
   nested: NestedWorkflowsByStep;
+  stepIds: ReadonlySet<string>;
 }
 
 type StepBuildContext = TemplateBuildContext & { location: ExpressionUsageContext };
@@ -126,6 +129,7 @@ function commonPart(id: string, step: WrittenStep, context: StepBuildContext): C
     env: env && Object.fromEntries(env),
     writes: step.writes?.map((pattern) => variables.templateString(pattern, location)),
     isolate: step.isolate || undefined,
+    ...controlKeysOf(step, context),
   };
 }
 
@@ -196,7 +200,11 @@ function protectOf(step: WrittenStep, { faults, variables, location }: StepBuild
 /** Returns undefined if a fault has been reported. */
 export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildContext): Step | undefined {
   const { faults, variables, defaults, nested } = shared;
-  const location = { step: id, hasItem: step.for_each !== undefined || step.misread?.includes("for_each") };
+  const location = {
+    step: id,
+    hasItem: step.for_each !== undefined || step.misread?.includes("for_each"),
+    hasRound: step.until !== undefined,
+  };
   const context = { ...shared, location };
   const templateString = (text: YamlScalar): TemplateString => variables.templateString(text, location);
   const kind = kindOf(id, step, faults);
@@ -205,14 +213,18 @@ export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildCo
   const outputSchema = step.output_schema && toJson(step.output_schema);
   if (step.prompt_template) {
     warnOfLostText(step.prompt_template, faults);
+    const fallback = step.fallback ?? defaults?.fallback;
     return compact({
       kind: "agent",
       ...common,
-      prompt: templateString(step.prompt_template),
+      prompt: variables.templateString(step.prompt_template, { ...location, file: step.promptFaults }),
       agent: step.agent?.text || undefined,
       type: step.type?.text || undefined,
       provider: (step.provider ?? defaults?.provider)?.text || undefined,
       model: (step.model ?? defaults?.model)?.text || undefined,
+      effort: step.effort ?? defaults?.effort,
+      fallback: fallback && fallbackOf(fallback),
+      continues: step.continues && shared.stepIds.has(step.continues.text) ? step.continues.text : undefined,
       access: step.access ?? defaults?.access,
       allow: step.allow?.map(templateString),
       dirs: (step.dirs ?? defaults?.dirs)?.map(templateString),

@@ -169,6 +169,11 @@ function warnOfHiddenItems(inputs: Map<string, WrittenInput>, id: string, faults
   }
 }
 
+function outputsOf({ outputs }: WrittenTemplate, variables: VariableChecker): Workflow["outputs"] {
+  const entries = outputs?.map(({ key, value }) => [key.text, variables.templateString(value, { isOutputs: true })]);
+  return entries?.length ? Object.fromEntries(entries) : undefined;
+}
+
 /** The result is usable only if no error was added to `faults`. */
 export function buildWorkflow(
   written: WrittenTemplate,
@@ -178,7 +183,7 @@ export function buildWorkflow(
   const inputs = byName(written.inputs ?? [], ({ name }) => name, words("an input", "输入"), faults);
   const steps = byName(written.steps ?? [], ({ id }) => id, words("a step", "步骤"), faults);
   const variables = new VariableChecker({ inputs: new Set(inputs.keys()), steps, faults });
-  const context = { faults, variables, defaults: written.defaults, nested };
+  const context = { faults, variables, defaults: written.defaults, nested, stepIds: new Set(steps.keys()) };
   const pendingInputs = new Set([...inputs].flatMap(([name, input]) => (input.default ? name : [])));
   const workflow = compact({
     name: written.name?.text ?? stemOf(faults.path),
@@ -192,6 +197,7 @@ export function buildWorkflow(
       return input;
     }),
     steps: [...steps].flatMap(([id, step]) => buildStep(id, step, context) ?? []),
+    outputs: faults.leniently(() => outputsOf(written, variables)),
   });
   for (const [step, inner] of nested) {
     checkWith(step, inner, faults);

@@ -1,8 +1,8 @@
-// Checks that dependencies exist and form no cycle, and that each `goto`, `--recheck` and `steps.<id>` names an ancestor.
+// Checks that dependencies exist and form no cycle, and that each `goto`, `continues`, `--recheck` and `steps.<id>` names an ancestor.
 import { executionGroups } from "../core/dependency-graph.ts";
 import { recheckTargetIn } from "../core/recheck-target.ts";
 import { words } from "../messages/localization.ts";
-import type { FaultCollector } from "../yaml/fault-collector.ts";
+import { type FaultCollector, keyIsIgnored } from "../yaml/fault-collector.ts";
 import type { SourceSpan, YamlScalar } from "../yaml/tree.ts";
 import type { StepReference } from "./check-variables.ts";
 import type { WrittenStep } from "./key-declarations.ts";
@@ -111,6 +111,40 @@ function checkGotos(steps: WrittenStepsById, graph: DependencyGraph, order: stri
   }
 }
 
+/** The first release ignored `continues`, so only the name of a step that cannot be continued is an error. */
+function checkContinues(
+  steps: WrittenStepsById,
+  graph: DependencyGraph,
+  order: string[],
+  faults: FaultCollector,
+): void {
+  const references = [...steps].flatMap(([reader, { continues: name, prompt_template: prompt }]) => {
+    if (!name?.text || !prompt) return [];
+    const [read, other] = [name.text, steps.get(name.text)];
+    if (!other) {
+      const what = words(`"continues" names "${read}", which does not exist`, `「continues」指向的「${read}」不存在`);
+      return faults.warn(name, keyIsIgnored(what), faults.choose(read, steps.keys())) ?? [];
+    }
+    if ((other.prompt_template ?? other.prompt_file) && !other.for_each) return { reader, read, span: () => name };
+    faults.error(
+      name,
+      words(`step "${read}" has no single conversation to continue`, `步骤「${read}」没有唯一的对话可供延续`),
+      words('name an agent step without "for_each"', "请指向一个不带「for_each」的智能体步骤"),
+    );
+    return [];
+  });
+  for (const { reader, read, span } of notAncestors(references, graph, order)) {
+    faults.error(
+      span(),
+      words(
+        `step "${reader}" cannot continue "${read}", which it does not depend on`,
+        `步骤「${reader}」不依赖「${read}」，无法延续它的对话`,
+      ),
+      words("name a step before it, or add to its depends_on", "请指向它的上游步骤，或补上 depends_on"),
+    );
+  }
+}
+
 /** The step that `wfe commit --recheck` names, and where. None if a variable gives it. */
 function recheckedBy(
   { verify, run }: WrittenStep,
@@ -172,8 +206,9 @@ export function checkStepGraph(steps: WrittenStepsById, references: StepReferenc
   const certain = order.filter((id) => !uncertain.has(id));
   checkGotos(steps, graph, certain, faults);
   checkRechecks(steps, graph, certain, faults);
-  for (const { reader, read, span } of notAncestors(references, graph, certain)) {
-    faults.error(
+  checkContinues(steps, graph, certain, faults);
+  for (const { reader, read, span, file = faults } of notAncestors(references, graph, certain)) {
+    file.error(
       span(),
       words(
         `step "${reader}" reads "${read}", which it does not depend on`,

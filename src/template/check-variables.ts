@@ -17,7 +17,7 @@ interface TemplateDeclarations {
 }
 
 /** Step `reader` names step `read`, in an expression or as its `goto`. */
-export type StepReference = { reader: string; read: string; span(): SourceSpan };
+export type StepReference = { reader: string; read: string; span(): SourceSpan; file?: FaultCollector };
 
 /** `perItem` says whether the expression reads `item` or `index`. */
 export type CheckedExpression = { expression: Expression; perItem: boolean };
@@ -28,6 +28,14 @@ export interface ExpressionUsageContext {
   step?: string;
   /** Whether `item` and `index` exist here, as they do in a `for_each` step. */
   hasItem?: boolean;
+  /** Whether `round` exists here, as it does in a step with `until`. */
+  hasRound?: boolean;
+  /** Set in `until` and `finish_when`, which read the step's own `result` and `data`. */
+  isAfterWork?: boolean;
+  /** Set in the template's `outputs`, which can read every step. */
+  isOutputs?: boolean;
+  /** Set if the text is that of a `prompt_file`: where its faults belong. */
+  file?: FaultCollector;
   /** Set in the template's `cwd`, where the fields of `run` that depend on the folder are not yet known. */
   isCwd?: boolean;
   /** Set in an input's default. The inputs whose defaults have not been rendered yet. */
@@ -42,7 +50,7 @@ const error = (what: Localized, cure: Localized): ReferenceFault => ({ severity:
 const BUILT_IN = ["today", "loop", "run", "steps"];
 const KNOWN_BEFORE_CWD = ["id", "started_in", "home"];
 const FROM_GIT = ["root", "branch", "base", "dirty", "changed", "diff"];
-const STEP_FIELDS = ["result", "data", "status", "changed", "diff"];
+const STEP_FIELDS = ["result", "data", "status", "exit_code", "changed", "diff"];
 const FOR_EACH_FIELDS = ["results", "diffs"];
 
 const ONLY_IN_FOR_EACH = words(
@@ -50,13 +58,19 @@ const ONLY_IN_FOR_EACH = words(
   "「item」和「index」只存在于带「for_each」的步骤内部",
 );
 
+const ONLY_WITH_UNTIL = words(
+  '"round" exists only in a step that has "until"; a nested workflow can get it through "with"',
+  "「round」只存在于带「until」的步骤中；嵌套的工作流可通过「with」获得它",
+);
+
 const isItemVariable = (name: string): boolean => name === "item" || name === "index";
 
 const isKnownAt = (
   name: string,
-  { hasItem = false }: ExpressionUsageContext,
+  { hasItem = false, hasRound = false }: ExpressionUsageContext,
   { inputs }: TemplateDeclarations,
-): boolean => inputs.has(name) || BUILT_IN.includes(name) || (hasItem && isItemVariable(name));
+): boolean =>
+  inputs.has(name) || BUILT_IN.includes(name) || (hasItem && isItemVariable(name)) || (hasRound && name === "round");
 
 const isListMember = (key: string | undefined): boolean => key === undefined || /^(-?\d+|first|last|size)$/.test(key);
 
@@ -98,18 +112,25 @@ function dataPathFault(schema: YamlNode, name: string, path: MemberPath, faults:
   );
 }
 
-function dataFault(id: string, step: WrittenStep, path: MemberPath, faults: FaultCollector): ReferenceFault {
-  const name = `steps.${id}.data`;
+/** `name` is how the expression calls the data. `isList` is set if it is that of all a `for_each`'s instances. */
+function dataFault(
+  id: string,
+  step: WrittenStep,
+  path: MemberPath,
+  faults: FaultCollector,
+  { name = `steps.${id}.data`, isList = step.for_each !== undefined } = {},
+): ReferenceFault {
   if (step.workflow || step.misread?.includes("output_schema")) return undefined;
   if (!step.output_schema) {
+    const result = name.replace(/data$/, "result");
     return {
       // An agent may give data unasked; a command or an approval cannot.
       severity: step.prompt_template ? "warning" : "error",
       what: words(`step "${id}" has no output_schema to give it data`, `步骤「${id}」没有 output_schema，不会有 data`),
-      cure: words(`add one, or read steps.${id}.result`, `请加上 output_schema，或改读 steps.${id}.result`),
+      cure: words(`add one, or read ${result}`, `请加上 output_schema，或改读 ${result}`),
     };
   }
-  if (!step.for_each) return dataPathFault(step.output_schema, name, path, faults);
+  if (!isList) return dataPathFault(step.output_schema, name, path, faults);
   return listFault(name, path) ?? dataPathFault(step.output_schema, `${name}[0]`, path.slice(1), faults);
 }
 
@@ -132,7 +153,14 @@ function stepFault([id, field, ...rest]: MemberPath, { steps, faults }: Template
     return error(what, faults.choose(field, fields));
   }
   if (field === "data") return dataFault(id, step, rest, faults);
-  const isList = field === "changed" || FOR_EACH_FIELDS.includes(field);
+  if (field === "exit_code" && !step.run) {
+    const what = words(
+      `step "${id}" runs no command, so it has no exit_code`,
+      `步骤「${id}」不执行命令，没有 exit_code`,
+    );
+    return error(what, words(`read steps.${id}.status`, `请改读 steps.${id}.status`));
+  }
+  const isList = field === "changed" || (field === "exit_code" && step.for_each) || FOR_EACH_FIELDS.includes(field);
   return (isList ? listFault : textFault)(`steps.${id}.${field}`, rest);
 }
 
@@ -163,8 +191,16 @@ function runFault([field = ""]: MemberPath, location: ExpressionUsageContext, fa
 function referenceFault({ path }: VariableReference, location: ExpressionUsageContext, declared: TemplateDeclarations) {
   const [name, ...rest] = path;
   const { inputs, steps, faults } = declared;
+  const own = location.isAfterWork ? steps.get(location.step ?? "") : undefined;
+  if (own && name === "result") return textFault(name, rest);
+  if (own && name === "data")
+    return dataFault(location.step ?? "", own, rest, faults, {
+      name,
+      isList: own.for_each !== undefined && !location.hasItem,
+    });
   if (inputs.has(name) && !location.pendingInputs?.has(name)) return textFault(name, rest);
-  if (name === "steps") return location.step === undefined ? BEFORE_ANY_STEP : stepFault(rest, declared);
+  if (name === "steps")
+    return location.step === undefined && !location.isOutputs ? BEFORE_ANY_STEP : stepFault(rest, declared);
   if (name === "run") return runFault(rest, location, faults);
   if (name === "today") return textFault(name, rest);
   if (inputs.has(name)) {
@@ -176,6 +212,7 @@ function referenceFault({ path }: VariableReference, location: ExpressionUsageCo
   if (isKnownAt(name, location, declared)) return undefined;
   const what = words(`there is no variable "${name}"`, `没有变量「${name}」`);
   if (isItemVariable(name)) return error(what, ONLY_IN_FOR_EACH);
+  if (name === "round") return error(what, ONLY_WITH_UNTIL);
   if (steps.has(name)) return error(what, didYouMeanHint(`steps.${name}.${rest[0] ?? "result"}`));
   const guess = faults.guess(name === "inputs" ? (rest[0] ?? name) : name, [...inputs, ...BUILT_IN]);
   const cure = words(
@@ -195,7 +232,7 @@ export class VariableChecker {
   readonly #declared: TemplateDeclarations;
   readonly #faults: FaultCollector;
   readonly #unusedInputs: Set<string>;
-  readonly #strays: { scalar: YamlScalar; braces: BracedText }[] = [];
+  readonly #strays: { scalar: YamlScalar; braces: BracedText; file?: FaultCollector }[] = [];
   #count = 0;
 
   constructor(declared: TemplateDeclarations) {
@@ -209,9 +246,9 @@ export class VariableChecker {
     const parts: TemplateString = [];
     let [done, literal] = [0, ""];
     for (const braces of findBraces(text, (name) => isKnownAt(name, location, this.#declared))) {
-      if (this.#faults.isFull("error") || this.#isPastLimit(scalar)) break;
+      if (this.#faults.isFull("error") || this.#isPastLimit(scalar, location.file)) break;
       if (braces.kind !== "ours" || this.#isForeignSyntax(braces, text, location)) {
-        if (this.#strays.length < MAX_STRAYS) this.#strays.push({ scalar, braces });
+        if (this.#strays.length < MAX_STRAYS) this.#strays.push({ scalar, braces, file: location.file });
         continue;
       }
       literal += text.slice(done, braces.at);
@@ -238,7 +275,7 @@ export class VariableChecker {
 
   /** Reports each `{{ … }}` that stays as typed. Call this last: a stray that resembles an unused input is an error. */
   reportStrays(): void {
-    for (const { scalar, braces } of this.#strays) {
+    for (const { scalar, braces, file = this.#faults } of this.#strays) {
       const typed = scalar.text.slice(braces.at, braces.end);
       const name = /^inputs?\.(\S+)/.exec(braces.source)?.[1] ?? braces.name;
       const unused = this.#faults.guess(name, this.#unusedInputs);
@@ -253,13 +290,14 @@ export class VariableChecker {
         cure = words("end it with }}", "请以 }} 结尾");
       } else if (unused || (meant && meant !== braces.name)) cure = didYouMeanHint(`{{ ${meant} }}`);
       else if (isItemVariable(name)) cure = ONLY_IN_FOR_EACH;
-      this.#faults.add(unused ? "error" : "warning", this.#faults.within(scalar, braces), what, cure);
+      else if (name === "round") cure = ONLY_WITH_UNTIL;
+      file.add(unused ? "error" : "warning", file.within(scalar, braces), what, cure);
     }
   }
 
-  #isPastLimit(scalar: YamlScalar): boolean {
+  #isPastLimit(scalar: YamlScalar, file = this.#faults): boolean {
     if (++this.#count === MAX_VARIABLES + 1) {
-      this.#faults.error(
+      file.error(
         scalar,
         words(`a template is limited to ${MAX_VARIABLES} variables`, `一个模板最多只能有 ${MAX_VARIABLES} 处变量`),
         words("keep long material in a file of its own, and name its path", "请把长内容放进单独的文件，只写它的路径"),
@@ -283,7 +321,7 @@ export class VariableChecker {
     offset: number,
     location: ExpressionUsageContext,
   ): CheckedExpression {
-    const faults = this.#faults;
+    const faults = location.file ?? this.#faults;
     const spanInFile = ({ at, end }: SourceSpan): SourceSpan =>
       faults.within(scalar, { at: offset + at, end: offset + end });
     const parsed: ReturnType<typeof parseExpression> = this.#declared.inputs.has(source)
@@ -303,7 +341,14 @@ export class VariableChecker {
       if (this.#declared.inputs.has(name)) this.#unusedInputs.delete(name);
       else if (isItemVariable(name)) perItem = true;
       else if (name === "steps" && location.step && read !== undefined && this.#declared.steps.has(read)) {
-        this.stepReferences.push({ reader: location.step, read, span: () => spanInFile(reference) });
+        const readsOwnWork = read === location.step && location.isAfterWork && !location.hasItem;
+        if (!readsOwnWork)
+          this.stepReferences.push({
+            reader: location.step,
+            read,
+            span: () => spanInFile(reference),
+            file: location.file,
+          });
       }
     }
     const [only] = parsed;

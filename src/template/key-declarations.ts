@@ -3,6 +3,7 @@ import { LIMITS } from "../core/limits.ts";
 import { ACCESS_LEVELS } from "../core/step-access-levels.ts";
 import type { FailureAction, JsonValue } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
+import { FALLBACK } from "../yaml/fallback-schema.ts";
 import { FaultCollector, forExample } from "../yaml/fault-collector.ts";
 import {
   anything,
@@ -27,13 +28,27 @@ import {
 import { toJson } from "../yaml/tree.ts";
 import { PATH_PATTERNS } from "./path-pattern-schema.ts";
 
-const action = oneOf<FailureAction>("pause", "skip", "abort");
+const action = oneOf<FailureAction>("pause", "skip", "abort", "continue");
 const expression: YamlSchema<SchemaOutput<typeof anything>> = { ...anything, schema: text.schema };
+
+const condition = (key: string): typeof text => lenient(unlessOnlyAnchor([key], text));
+
+/** Claude knows those from `low` to `max`, and Codex those up to `xhigh`. */
+const EFFORT = oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max");
 
 /** The keys of an agent step that can also be set under `defaults`. */
 const AGENT_DEFAULTS = {
   provider: described("What runs the agent: claude, codex, gemini, qwen, opencode, or a name from the settings.", text),
   model: described("The model, as the provider names it.", text),
+  effort: lenient(
+    described("How hard Claude or Codex thinks, such as low, medium or high.", unlessOnlyAnchor(["effort"], EFFORT)),
+  ),
+  fallback: lenient(
+    described(
+      "The providers to go on with, in order, while the step's own is unavailable.",
+      unlessOnlyAnchor(["fallback"], FALLBACK),
+    ),
+  ),
   access: described("What the agent may do. Default: full.", oneOf(...ACCESS_LEVELS)),
   dirs: described("Further folders that the agent may use.", texts),
 };
@@ -92,6 +107,8 @@ const CHOICES: typeof CHOICE_LIST = {
 export const KEYS_BY_KIND = {
   prompt_template: {
     prompt_template: described("Makes an agent step: its task.", text),
+    prompt_file: lenient(described("In place of prompt_template: the file that holds the task, from this one.", text)),
+    continues: lenient(described("An earlier agent step, whose conversation goes on.", text)),
     agent: described("The persona's name.", text),
     type: described("The persona's folder.", text),
     ...AGENT_DEFAULTS,
@@ -168,6 +185,18 @@ const STEP = record(
     retry: described("How often a failed step is tried.", RETRY),
     on_failure: described("What follows a failure. Overrides retry.on_failure.", either("mapping", GOTO, action)),
     when: described("A condition. If it is false, this step is skipped.", expression),
+    until: described(
+      "A condition on the step's result and data. The step is done again until it holds.",
+      condition("until"),
+    ),
+    max_rounds: lenient(described("With until: the run pauses after this many rounds. Default: 10.", wholeNumber(1))),
+    finish_when: described(
+      "A condition on the step's result and data. If it holds, the steps that have not started are skipped.",
+      condition("finish_when"),
+    ),
+    always: lenient(
+      described("Makes the step a clean-up, which also runs when the run fails or is cancelled.", boolean),
+    ),
     for_each: described("A list, or an expression that gives one. The step runs once for each item.", {
       ...anything,
       schema: { type: ["string", "array"] },
@@ -219,6 +248,10 @@ export const TEMPLATE = record(
     ),
     defaults: described("For every step that does not say otherwise.", record("defaults: { model: sonnet }", DEFAULTS)),
     inputs: described("What a run is given.", list(INPUT, "[{ name: task, required: true }]")),
+    outputs: described(
+      "What a completed run gives: in status, and as the data of a workflow step.",
+      lenient(unlessOnlyAnchor(["outputs"], dictionary(text, '{ plan: "{{ steps.plan.result }}" }'))),
+    ),
     steps: described("The work.", list(STEP, "[{ id: fix, prompt_template: Fix the test }]")),
   },
   {
@@ -229,15 +262,20 @@ export const TEMPLATE = record(
 
 /** A template's keys as the file has them, with positions. `buildWorkflow` turns this into a `Workflow`. */
 export type WrittenTemplate = SchemaOutput<typeof TEMPLATE>;
-export type WrittenStep = SchemaOutput<typeof STEP>;
+export type WrittenStep = SchemaOutput<typeof STEP> & {
+  /** Set if `prompt_template` holds the text of the step's `prompt_file`: the faults of that file. */
+  promptFaults?: FaultCollector;
+};
 export type WrittenInput = SchemaOutput<typeof INPUT>;
 
 export function templateSchema(): JsonValue {
   const oneKind = KINDS.map((kind) => ({
-    required: [kind],
+    ...(kind === "prompt_template"
+      ? { oneOf: [{ required: [kind] }, { required: ["prompt_file"] }] }
+      : { required: [kind] }),
     properties: Object.fromEntries(foreignKeys(kind).map((key) => [key, false])),
   }));
-  const step = { ...STEP.schema, oneOf: oneKind, dependencies: { max_parallel: ["for_each"] } };
+  const step = { ...STEP.schema, oneOf: oneKind, dependencies: { max_parallel: ["for_each"], max_rounds: ["until"] } };
   const properties = TEMPLATE.schema.properties as Record<string, Record<string, JsonValue>>;
   return {
     $schema: "http://json-schema.org/draft-07/schema#",

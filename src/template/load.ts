@@ -15,6 +15,7 @@ import { buildWorkflow, readTemplate } from "./build-workflow.ts";
 import { findTemplate, matchingTemplates, stemOf, type TemplateSearchOptions, templateNotFound } from "./find.ts";
 import type { WrittenStep, WrittenTemplate } from "./key-declarations.ts";
 import { withPersonaDefaults } from "./persona-defaults.ts";
+import { readPromptFiles } from "./prompt-files.ts";
 
 /** A workflow and its size, which counts all the workflows that it includes. */
 interface SizedWorkflow {
@@ -70,6 +71,9 @@ class NestedTemplateReader {
     const size = { steps: steps.length, characters: text.length, depth: 0 };
     const firstPastLimit = steps[LIMITS.steps];
     if (firstPastLimit) return faults.error(firstPastLimit.node, TOO_MANY_STEPS, SPLIT_ADVICE);
+    const prompts = readPromptFiles(steps, faults);
+    this.files.push(...prompts.map((prompt) => ({ faults: prompt })));
+    size.characters += steps.reduce((sum, step: WrittenStep) => sum + (step.promptFaults?.text.length ?? 0), 0);
     const nested = new Map<WrittenStep, Workflow>();
     let areIncludesValid = true;
     for (const step of steps) {
@@ -93,7 +97,7 @@ class NestedTemplateReader {
     const workflow = buildWorkflow(written, nested, faults);
     const schemas = steps.flatMap((step) => step.output_schema ?? []);
     if (schemas.length > 0) (await import("./output-schema.ts")).checkOutputSchemas(schemas, faults);
-    if (!areIncludesValid || faults.errors > 0) return undefined;
+    if (!areIncludesValid || [faults, ...prompts].some(({ errors }) => errors > 0)) return undefined;
     file.workflow = workflow;
     return { workflow, ...size };
   }

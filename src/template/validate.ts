@@ -47,7 +47,8 @@ function checkPersonas({ steps = [] }: WrittenTemplate, search: PersonaSearchOpt
 }
 
 function checkProviders({ defaults, steps = [] }: WrittenTemplate, known: string[], faults: FaultCollector): void {
-  for (const provider of [defaults, ...steps].flatMap((holder) => holder?.provider ?? [])) {
+  const holders = [defaults, ...steps].flatMap((holder) => [holder, ...(holder?.fallback ?? [])]);
+  for (const provider of holders.flatMap((holder) => holder?.provider ?? [])) {
     if (!provider.text || known.includes(provider.text)) continue;
     faults.warn(
       provider,

@@ -161,6 +161,10 @@ class LocalDriver {
   #recordStarts(submit: SubmitRequestFunction): NextActions {
     const { owner } = this.#options;
     const actions = this.#nextActions();
+    if (actions.recover && !this.#isStopping) {
+      submit({ type: "recover" });
+      return this.#recordStarts(submit);
+    }
     if (this.#isStopping) {
       for (const node of this.#notYetExecuting()) submit({ type: "end", serial: serialOf(node), end: "interrupted" });
     } else {

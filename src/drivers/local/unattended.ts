@@ -74,14 +74,15 @@ async function waitForProvider(
   signal?: AbortSignal,
 ): Promise<OutageRetryCounts> {
   const next = (): NextActions => nextActions(store.run, { ...now(), maxStarts: 0, outageRetries });
+  const isOver = ({ resume, recover }: NextActions): boolean => resume !== undefined || recover;
   const { wakeAt } = next();
   if (wakeAt !== NEVER)
     store.warn(words(`Waiting until ${localMinute(wakeAt)} to go on.`, `等待至 ${localMinute(wakeAt)} 后继续。`));
   // It polls the clock, because a timer stands still while a laptop sleeps.
-  for (; !signal?.aborted && isInOutage(store.run) && !next().resume; store.refresh()) await sleep(200);
+  for (; !signal?.aborted && isInOutage(store.run) && !isOver(next()); store.refresh()) await sleep(200);
   return store.change((submit) => {
-    const resume = signal?.aborted ? undefined : next().resume;
-    if (resume) submit({ type: "resume" });
+    const { resume, recover }: Partial<NextActions> = signal?.aborted ? {} : next();
+    if (resume || recover) submit({ type: resume ? "resume" : "recover" });
     return resume ?? outageRetries;
   });
 }

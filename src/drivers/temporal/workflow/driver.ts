@@ -1,7 +1,7 @@
 // The Temporal driver. Like the local one, it asks the core's scheduler what to do, and carries that out.
 import { allHandlersFinished, condition, continueAsNew, sleep, workflowInfo } from "@temporalio/workflow";
 import { toState } from "../../../core/run-state-conversion.ts";
-import { isFinished, statusOf } from "../../../core/run-status.ts";
+import { hasEnded } from "../../../core/run-status.ts";
 import { NEVER, type NextActions, type OutageRetryCounts } from "../../../core/schedule.ts";
 import { userMessagesOf } from "../../../core/user-messages.ts";
 import { backendOf, type ReplicationLogPage, type WorkflowInput } from "../protocol.ts";
@@ -46,7 +46,7 @@ export class TemporalDriver {
       this.#relay();
       state.hasChanged = false;
       if (this.#runningTasks.size === 0 && allHandlersFinished()) {
-        if (attempts.size === 0 && isFinished(statusOf(state.run))) return state.log.whole();
+        if (attempts.size === 0 && hasEnded(state.run)) return state.log.whole();
         if (this.#isArchived) return this.#continueAsNew();
       }
       await condition(() => state.hasChanged);
@@ -71,9 +71,9 @@ export class TemporalDriver {
       maxEvaluations: this.#runningTasks.has("evaluate") ? 0 : MAX_EVALUATIONS,
       outageRetries: backendOf(this.state.run).wait ? this.#outageRetries : undefined,
     });
-    if (!actions.resume) return actions;
-    this.#outageRetries = actions.resume;
-    this.state.submit({ type: "resume" });
+    if (!actions.resume && !actions.recover) return actions;
+    this.#outageRetries = actions.resume ?? this.#outageRetries;
+    this.state.submit({ type: actions.resume ? "resume" : "recover" });
     return this.#nextActions();
   }
 

@@ -1,0 +1,93 @@
+// What follows a step's completed work: its `until` may ask for another round, its `finish_when` may end the workflow early,
+// and a nested workflow renders its `outputs`.
+import { reachable } from "./dependency-graph.ts";
+import type { RunEvent } from "./events.ts";
+import { loopKey } from "./failure-policy.ts";
+import { awaitsReset } from "./goto.ts";
+import type { Conclusion } from "./requests.ts";
+import type { Run, StepNode } from "./run.ts";
+import { discardChildren } from "./run-state-conversion.ts";
+import { changeNode } from "./step-sets-by-state.ts";
+import { descendants, isDone, isInstance, joinResults, kindOf, lastChildren, serialOf } from "./step-tree-queries.ts";
+import type { Expression, Step, Workflow } from "./workflow.ts";
+
+type EventOfKind<Type> = Extract<RunEvent, { type: Type }>;
+
+/** Each instance of a `for_each` has its own rounds. */
+export const untilOf = (node: StepNode): Step["until"] => (kindOf(node) === "each" ? undefined : node.step.until);
+
+/** A `for_each` is judged as a whole, once all its instances have ended. */
+export const finishWhenOf = (node: StepNode): Expression | undefined =>
+  isInstance(node) ? undefined : node.step.finishWhen;
+
+export const outputsOf = (node: StepNode): Workflow["outputs"] =>
+  node.step.kind === "workflow" && kindOf(node) === "workflow" ? node.step.workflow.outputs : undefined;
+
+/** The round that is under way or is next, from 1. */
+export const roundOf = ({ progress }: StepNode): number => progress.rounds?.current ?? 1;
+
+/** Holds a step that has just completed until its expressions are evaluated. Call it inside `changeNode`. */
+export function awaitConclusion(run: Run, node: StepNode): void {
+  if (untilOf(node) ?? finishWhenOf(node) ?? outputsOf(node))
+    Object.assign(node.progress, { phase: "evaluating", since: run.seq });
+}
+
+/** An open approval has only asked whether later steps may run. */
+const hasNotStarted = ({ step, progress, children }: StepNode): boolean =>
+  progress.phase === "pending"
+    ? progress.startedAt === undefined && !children
+    : progress.phase === "asking" && step.kind === "approval";
+
+/** The steps that an early end skips. Undefined if it does not apply, because a judge must see this step's work again. */
+function stepsToSkip(run: Run, node: StepNode): StepNode[] | undefined {
+  const { nodes } = node.group;
+  const judges = nodes.filter((each) => each !== node && each.progress.sentBack && !isDone(each));
+  const rework = reachable(judges, (each) => each.dependencies);
+  if (awaitsReset(run, node) || rework.has(node)) return undefined;
+  return nodes.filter((each) => hasNotStarted(each) && !each.step.always && !rework.has(each));
+}
+
+export function decideConclusion(run: Run, node: StepNode, { outputs, until, finishWhen }: Conclusion): RunEvent[] {
+  const [step, round, loop] = [node.id, roundOf(node), untilOf(node)];
+  if (loop && until === false) {
+    const isLast = round - (node.progress.rounds?.excused ?? 0) >= loop.maxRounds;
+    return [{ type: "repeated", step, round, ...(isLast && { isLast }) }];
+  }
+  const skipped = finishWhen ? stepsToSkip(run, node) : undefined;
+  return [
+    { type: "concluded", step, outputs, ...(skipped && { finishes: true }) },
+    ...(skipped ?? []).flatMap((each): RunEvent[] => [
+      ...(each.progress.attempt
+        ? [{ type: "ended", step: each.id, serial: serialOf(each), end: "withdrawn" } as const]
+        : []),
+      { type: "skipped", step: each.id, cause: "finish", by: step },
+    ]),
+  ];
+}
+
+export function applyConclusion(run: Run, node: StepNode, { outputs }: EventOfKind<"concluded">): void {
+  changeNode(run, node, () => Object.assign(node.progress, { phase: "completed" }, outputs && { result: outputs }));
+}
+
+const lastLeaves = (node: StepNode): StepNode[] =>
+  node.children && node.progress.phase !== "skipped" ? lastChildren(node).flatMap(lastLeaves) : [node];
+
+/** A round is no failure: the next one has fresh tries and, in a nested workflow, fresh steps and loops. */
+export function applyRepeat(run: Run, node: StepNode, { round, isLast }: EventOfKind<"repeated">): void {
+  const { progress } = node;
+  const last = node.children ? joinResults(lastLeaves(node)) : (progress.result ?? { text: "" });
+  for (const child of descendants(node)) run.loops.delete(loopKey(child));
+  changeNode(run, node, () => {
+    discardChildren(run, node);
+    Object.assign(progress, { phase: "pending", tries: 0, since: run.seq });
+    progress.rounds = { ...progress.rounds, current: round + 1, last };
+    progress.result = progress.previous = progress.endedAt = progress.check = undefined;
+    progress.isolation = progress.expansion = progress.writes = undefined;
+    if (isLast) Object.assign(progress, { phase: "failed", stop: { action: "pause", cause: "rounds" } });
+  });
+}
+
+/** A resume grants a step whose rounds are used up as many again. */
+export function excuseRounds({ progress: { rounds, stop } }: StepNode): void {
+  if (rounds && stop?.cause === "rounds") rounds.excused = rounds.current - 1;
+}
