@@ -3,7 +3,7 @@
 import { reachable } from "./dependency-graph.ts";
 import type { RunEvent } from "./events.ts";
 import { awaitsReset } from "./goto.ts";
-import { oweIfCleanUp, reset } from "./reset-steps.ts";
+import { hasWorkBegun, oweIfCleanUp, reset } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { changeNode } from "./step-sets-by-state.ts";
 import {
@@ -107,11 +107,10 @@ export function postponeCleanUps(run: Run): void {
 /** For an edited template, in which a step may have gained or lost its `always`. */
 export function reconcileCleanUps(run: Run): void {
   for (const node of run.nodes.values()) {
-    const { progress, dependencies } = node;
+    const { progress } = node;
     if (progress.cleanUp && !isCleanUp(node))
       changeNode(run, node, () => Object.assign(progress, { cleanUp: undefined }));
-    const hasWorkBegun = dependencies.some((each) => each.progress.startedAt !== undefined);
-    if (progress.phase === "pending" && progress.startedAt === undefined && hasWorkBegun) oweIfCleanUp(run, node);
+    if (progress.phase === "pending" && progress.startedAt === undefined && hasWorkBegun(node)) oweIfCleanUp(run, node);
   }
 }
 

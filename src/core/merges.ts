@@ -23,7 +23,9 @@ export const sharedPlaceOf = (run: Run, node: StepNode): CwdAndGitBaseline =>
 export const outerPlaceOf = (run: Run, node: StepNode): CwdAndGitBaseline =>
   placeWithin(run, parentOf(node), sharedPlaceOf(run, node));
 
-export const isHeld = ({ progress }: StepNode): boolean => progress.isolation?.outcome === "held";
+/** A step that is cancelled or skipped before its conditions are evaluated has not completed, and holds nothing. */
+export const isHeld = ({ progress: { isolation, phase } }: StepNode): boolean =>
+  isolation?.outcome === "held" && (phase === "completed" || phase === "evaluating");
 
 /** The steps whose work waits for `wfe merge`, in the order of the template. */
 export const heldNodes = (run: Run): StepNode[] =>

@@ -59,6 +59,9 @@ export function reset(run: Run, node: StepNode, byGoto: boolean): void {
   });
 }
 
+export const hasWorkBegun = ({ dependencies }: StepNode): boolean =>
+  dependencies.some(({ progress }) => progress.startedAt !== undefined);
+
 /** A clean-up that is itself to be done again runs, whether or not its dependencies do. */
 export function oweIfCleanUp(run: Run, node: StepNode | undefined): void {
   if (node && isCleanUp(node) && !node.progress.cleanUp)
@@ -123,5 +126,6 @@ export function redo(run: Run, start: StepNode): void {
       if (progress.phase === "pending" && child.children) progress.tries = 0;
     }
   }
-  for (const node of lineage(start)) oweIfCleanUp(run, node);
+  for (const node of lineage(start))
+    if (node.children || node.blockers === 0 || hasWorkBegun(node)) oweIfCleanUp(run, node);
 }

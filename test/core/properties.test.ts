@@ -6,8 +6,14 @@ import { toState } from "../../src/core/run-state-conversion.ts";
 import { statusOf } from "../../src/core/run-status.ts";
 import { doesWork, withDependents } from "../../src/core/step-tree-queries.ts";
 import { assertStopped, forSeeds, playUntilStopped } from "./random-play.ts";
-import { dice, fullWorkflow, randomWorkflow, runOf } from "./random-workflow.ts";
+import { controlWorkflow, dice, randomWorkflow, runOf } from "./random-workflow.ts";
 import { referee } from "./referee.ts";
+
+/** A clean-up that the redo would discard is finished first. */
+function resumeFrom({ submit }, from) {
+  const refusal = submit({ type: "resume", from });
+  assert.equal(refusal?.code === "clean-up-owed" ? submit({ type: "resume" }) : refusal, undefined);
+}
 
 test("no call of engine.py's loop is refused, in whatever order its agents finish", () => {
   forSeeds(1000, (random) => {
@@ -55,7 +61,7 @@ test("no call of engine.py's loop is refused, in whatever order its agents finis
 
 test("with steps of every kind, a run ends or pauses with a reason, and resumes lead it to its end", () => {
   forSeeds(400, (random) => {
-    const run = runOf(fullWorkflow(random));
+    const run = runOf(controlWorkflow(random));
     const judge = referee(run);
     for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
       assert(resumes < 40, "resumes do not lead to the end");
@@ -68,7 +74,7 @@ test("with steps of every kind, a run ends or pauses with a reason, and resumes 
 
 test("requests at the wrong time are refused or harmless, and never wedge a run", () => {
   forSeeds(400, (random) => {
-    const run = runOf(fullWorkflow(random));
+    const run = runOf(controlWorkflow(random));
     const judge = referee(run);
     const anyStep = () => random.pick([...run.nodes.keys()]);
     const meddle = () => {
@@ -101,7 +107,7 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
     }
     for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
       assert(resumes < 40, "resumes do not lead to the end");
-      assert.equal(judge.submit({ type: "resume", from: run.cancelled && anyStep() }), undefined);
+      resumeFrom(judge, run.cancelled && anyStep());
       playUntilStopped(random, run, judge, { lucky: true });
       assertStopped(run);
     }
@@ -111,7 +117,7 @@ test("requests at the wrong time are refused or harmless, and never wedge a run"
 test("an undo waits for open attempts, its redo brings back the state before it, and neither wedges a run", () => {
   const seen = { refused: 0, undone: 0, redone: 0 };
   forSeeds(100, (random) => {
-    const run = runOf(fullWorkflow(random));
+    const run = runOf(controlWorkflow(random));
     const judge = referee(run);
     const tree = { branch: "main", head: "h", index: "h", tree: "h" };
     judge.submit({ type: "configure", setting: { baseline: { root: "/", dirty: [], ...tree } } });
@@ -124,6 +130,7 @@ test("an undo waits for open attempts, its redo brings back the state before it,
       const [before, isAtWork, { seq }] = [stateOf(), runningNodes(run).length > 0, run];
       const serials = run.trees[0].spans[0].undone ? [] : [1];
       const refusal = judge.submit({ type: "undo", from, reason: "undone", serials, unowned: serials, trees: [] });
+      if (refusal?.code === "clean-up-owed" && run.nodes.get(refusal.step).progress.cleanUp) return undefined;
       assert.equal(refusal?.code, isAtWork ? "attempt-open" : undefined);
       seen[refusal ? "refused" : "undone"] += 1;
       if (run.seq === seq) return undefined;
@@ -150,7 +157,7 @@ test("an undo waits for open attempts, its redo brings back the state before it,
     for (let resumes = 0; statusOf(run) !== "completed"; resumes++) {
       assert(resumes < 40, "resumes do not lead to the end");
       const [from, { serial }] = [run.cancelled && random.pick([...run.nodes.keys()]), run];
-      assert.equal(judge.submit({ type: "resume", from }), undefined);
+      resumeFrom(judge, from);
       playUntilStopped(random, run, judge, resumes < 3 ? { meddle } : { lucky: true });
       assertStopped(run);
       const hasWorked = [...run.nodes.values()].some((node) => node.progress.last?.serial > serial && doesWork(node));

@@ -1,12 +1,13 @@
 // Plays a run as its drivers, agents and user might, with choices that follow from a seed.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { finishWhenOf, outputsOf, untilOf } from "../../src/core/conclusions.ts";
 import { nodesLackingTree } from "../../src/core/isolated-trees.ts";
 import { dueMerges, heldNodes } from "../../src/core/merges.ts";
 import { openQuestions } from "../../src/core/questions.ts";
 import { readyNodes, unevaluatedNodes } from "../../src/core/ready-steps.ts";
 import { reasonOf, statusOf } from "../../src/core/run-status.ts";
-import { awaitsWhen, awaitsWrites, isDone, kindOf } from "../../src/core/step-tree-queries.ts";
+import { awaitsOutputs, awaitsWhen, awaitsWrites, isDone, kindOf } from "../../src/core/step-tree-queries.ts";
 import { dice, TREE } from "./random-workflow.ts";
 
 export const forSeeds = (numRuns, play) =>
@@ -19,11 +20,24 @@ export function assertStopped(run) {
   const status = statusOf(run);
   assert.notEqual(status, "running", "the run is wedged");
   assert.equal(reasonOf(run) === undefined, status === "completed");
-  if (status === "completed") assert(run.top.nodes.every(isDone));
+  if (status !== "completed") return;
+  assert(run.top.nodes.every(isDone));
+  assert.equal(run.tally.cleanUps.size, 0, "a run completed before its clean-up");
+  assert.equal(run.outputs !== undefined, run.workflow.outputs !== undefined);
 }
 
-function evaluation(random, node, text) {
-  if (random.chance(0.05)) return { error: text };
+/** The settings under which every agent is played. */
+export const PROVIDER_DEFAULTS = { provider: "claude", fallback: [{ provider: "qwen" }] };
+
+function conclusion(random, node, text, lucky) {
+  if (untilOf(node) && !lucky && random.chance(0.5)) return { until: false };
+  return { outputs: outputsOf(node) && { text: "", data: text }, finishWhen: finishWhenOf(node) && random.chance(0.5) };
+}
+
+function evaluation(random, run, node, text, lucky) {
+  if (random.chance(lucky ? 0.01 : 0.05)) return { error: text };
+  if (awaitsOutputs(run)) return { outputs: { text: "", data: text } };
+  if (node.progress.phase === "evaluating") return { conclusion: conclusion(random, node, text, lucky) };
   if (awaitsWhen(node)) return { when: random.chance(0.7) };
   if (awaitsWrites(node)) return { writes: [text] };
   if (kindOf(node) === "approval") return { question: "?", choices: random.pick([undefined, ["a", "b"]]) };
@@ -34,21 +48,24 @@ const referralOf = (text) => ({ subject: { about: "tests", files: [[text, null]]
 
 function mergeResult(random, { id: step, progress }, text, lucky) {
   const trouble = [{ conflicts: [text] }, { conflicts: [text] }, { conflicts: [text], pause: text }, { pause: text }];
-  const outcome = lucky || progress.phase === "completed" || random.chance(0.6) ? {} : random.pick(trouble);
+  const outcome = lucky || progress.phase !== "merging" || random.chance(0.6) ? {} : random.pick(trouble);
   return { type: "merge", step, serial: progress.isolation.serial, ...outcome };
 }
 
 function attemptResult(random, node, text, lucky) {
   const { progress, step } = node;
   const [owner] = nodesLackingTree(node);
-  if (owner) return { type: "isolate", step: owner.id, serial: owner.progress.attempt.serial, from: TREE, position: 0 };
+  if (owner)
+    return { type: "isolate", step: owner.id, serial: owner.progress.attempt?.serial ?? 0, from: TREE, position: 0 };
   const wrong =
     step.kind === "agent" && !progress.claim ? ["rejected", "rejected", "unavailable", "question", "question"] : [];
   const end =
     lucky || random.chance(0.6) ? "completed" : random.pick([...wrong, "failed", "failed", "crashed", "interrupted"]);
   const check = progress.claim && { command: "true", passed: end === "completed" };
   const referral = check && random.chance(0.3) ? referralOf(text) : undefined;
-  return { type: "end", serial: progress.attempt.serial, end, result: { text }, checked: !!check, check, referral };
+  const providers = end === "unavailable" && random.chance(0.85) ? PROVIDER_DEFAULTS : undefined;
+  const facts = { end, result: { text }, checked: !!check, check, referral, providers };
+  return { type: "end", serial: progress.attempt.serial, ...facts };
 }
 
 function answerTo(random, { kind, step, serial, choices }, text, lucky) {
@@ -66,7 +83,7 @@ function moves(random, run, text, { lucky, isAway }) {
       type: "open",
       step: node.id,
       seq: run.seq,
-      opening: evaluation(random, node, text),
+      opening: evaluation(random, run, node, text, lucky),
     })),
     ...[...readyNodes(run)].map(({ id }) => ({ type: "start", step: id })),
     ...[...run.tally.busy]

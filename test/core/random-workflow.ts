@@ -54,6 +54,39 @@ export function fullWorkflow(random, workflow = randomWorkflow(random, true)) {
   return workflow;
 }
 
+const FALLBACKS = [[], [{ provider: "codex" }], [{ provider: "codex" }, { provider: "claude", model: "haiku" }]];
+
+function addAgentKeys(random, step, steps) {
+  if (random.chance(0.3)) step.provider = "codex";
+  if (random.chance(0.4)) step.fallback = random.pick(FALLBACKS);
+  if (random.chance(0.2)) step.effort = "high";
+  const earlier = steps.find(({ id, kind, forEach }) => step.dependsOn.includes(id) && kind === "agent" && !forEach);
+  if (earlier && random.chance(0.5)) step.continues = earlier.id;
+}
+
+/** Adds loops, clean-ups, early ends, `continue`, outputs and fallbacks, wherever a template may have them. */
+export function withControlKeys(random, workflow) {
+  const condition = { source: "x" };
+  if (random.chance(0.3)) workflow.outputs = { out: [condition] };
+  for (const step of workflow.steps) {
+    const works = step.kind !== "approval";
+    if (works && step.dependsOn.length > 0 && random.chance(0.35)) {
+      step.always = true;
+      step.onFailure = step.onFailure.afterLoops ?? step.onFailure;
+    }
+    if (random.chance(0.2))
+      step.onFailure = step.onFailure.goto ? { ...step.onFailure, afterLoops: "continue" } : "continue";
+    if (works && step.isolate !== "hold" && random.chance(0.2))
+      step.until = { condition, maxRounds: 1 + random.below(3) };
+    if (random.chance(0.15)) step.finishWhen = condition;
+    if (step.kind === "agent") addAgentKeys(random, step, workflow.steps);
+    if (step.workflow) withControlKeys(random, step.workflow);
+  }
+  return workflow;
+}
+
+export const controlWorkflow = (random) => withControlKeys(random, fullWorkflow(random));
+
 export const TREE = { branch: "main", head: "h", index: "h", tree: "h" };
 
 export const runOf = (workflow) =>

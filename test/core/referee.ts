@@ -7,6 +7,8 @@ import { fromState, toState } from "../../src/core/run-state-conversion.ts";
 import { statusOf } from "../../src/core/run-status.ts";
 import { allNodes, declaringNode, isDone, lineage, sibling } from "../../src/core/step-tree-queries.ts";
 
+import { controlReferee } from "./control-referee.ts";
+
 const stored = (value) => JSON.parse(JSON.stringify(value));
 const ids = (nodes) => [...nodes].map((node) => node.id).sort();
 
@@ -20,7 +22,10 @@ function ancestorsOf(run, node) {
       found.add(ancestor);
     }
   };
-  for (const each of lineage(node)) visit(each);
+  // A clean-up, with all that is in it, does not wait for its ancestors to succeed.
+  const line = lineage(node);
+  const cleanUp = line.findIndex((each) => each.step.always);
+  for (const each of cleanUp < 0 ? line : line.slice(0, cleanUp)) visit(each);
   return [...found];
 }
 
@@ -29,6 +34,7 @@ export function referee(run) {
   const replayed = fromState(stored(toState(run)));
   const owed = [];
   const rounds = new Map();
+  const control = controlReferee(replayed);
   let at = 0;
 
   function judgeBeginning(node) {
@@ -39,7 +45,8 @@ export function referee(run) {
         assert.equal(progress.isolation.outcome, "merged", `${node.id} began before ${id} was merged`);
     assert(node.progress.tries < node.step.maxAttempts, `${node.id} passed its tries`);
     const isNew = node.progress.phase === "pending";
-    assert(!isNew || statusOf(replayed) === "running", `${node.id} began in a run that was not running`);
+    const allowed = lineage(node).some(({ step }) => step.always) ? ["running", "failed"] : ["running"];
+    assert(!isNew || allowed.includes(statusOf(replayed)), `${node.id} began in a run that was not running`);
     if (declaringNode(node) !== node && isNew) {
       const busy = node.group.nodes.filter(({ progress }) => progress.attempt || progress.phase === "granted");
       assert(busy.length < (node.step.maxParallel ?? Infinity), `${node.id} passed max_parallel`);
@@ -76,19 +83,23 @@ export function referee(run) {
     if (event.type === "isolated") assert(!isolation?.outcome, `${node.id} lost finished work`);
     if (event.type !== "merged" && event.type !== "conflicted") return;
     assert.equal(last.end, "completed", `${node.id} was merged without having completed`);
-    assert.equal(phase, node.step.isolate === "hold" ? "completed" : "merging");
+    assert((node.step.isolate === "hold" ? ["completed", "evaluating"] : ["merging"]).includes(phase));
     assert.notEqual(isolation.outcome, "merged", `${node.id} was merged twice`);
     if (phase === "merging" && !conflicted) assert.deepEqual(ids(rivalsOf(node)), [], `${node.id} did not wait`);
-    // A workflow that is done again starts with new steps, and so with fresh loops.
-    if (event.type === "conflicted" && node.children) {
-      rounds.clear();
-      for (const debt of owed) debt.paid ||= debt.target.startsWith(`${node.id}/`);
-    }
+    if (event.type === "conflicted") forgetChildren(node);
+  }
+
+  /** A workflow that is done again starts with new steps, and so with fresh loops. */
+  function forgetChildren({ id }) {
+    const isChild = (other) => other.startsWith(`${id}/`);
+    for (const source of [...rounds.keys()].filter(isChild)) rounds.delete(source);
+    for (const debt of owed) debt.paid ||= isChild(debt.target);
   }
 
   function judge(event) {
     const node = replayed.nodes.get(event.step);
     if (node) judgeIsolation(event, node);
+    if (event.type === "repeated") forgetChildren(node);
     if (["started", "asked", "expanded"].includes(event.type)) judgeBeginning(node);
     if (event.type === "ended" && event.end === "completed" && node.step.verify && !node.children) {
       assert(node.progress.claim, `${node.id} completed without its verify`);
@@ -112,6 +123,9 @@ export function referee(run) {
   }
 
   return {
+    control,
+    /** Lets time pass. */
+    wait: (ms) => (at += ms),
     /** Gives the refusal, if there is one. */
     submit(request) {
       const before = JSON.stringify(toState(run));
@@ -122,7 +136,9 @@ export function referee(run) {
       }
       for (const event of stored(outcome.events)) {
         judge(event);
+        control.before(event, at);
         apply(replayed, event, at);
+        control.after(event);
       }
       return undefined;
     },
@@ -132,10 +148,13 @@ export function referee(run) {
       assert.deepEqual(stored(toState(replayed)), snapshot);
       const reopened = fromState(snapshot);
       assert.equal(statusOf(reopened), statusOf(run));
-      for (const set of ["busy", "asking", "questions", "stopped", "closing", "redoing"])
+      for (const set of ["busy", "asking", "questions", "stopped", "closing", "redoing", "cleanUps", "unneeded"])
         assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]));
       for (const list of [readyNodes, unevaluatedNodes])
         assert.equal([...list(reopened)].length, [...list(run)].length);
+      for (const node of run.nodes.values())
+        for (const key of ["innerCleanUps", "blockers", "cleared"])
+          assert.equal(reopened.nodes.get(node.id)[key], node[key]);
       assert.deepEqual(ids(allNodes(run)), [...run.nodes.keys()].sort());
     },
   };
