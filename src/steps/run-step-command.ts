@@ -50,7 +50,7 @@ class OutputCapture {
 
 const MAX_ERROR_BYTES = 1024 * 1024;
 /** A shell exits with these if it cannot run or find a program. They are no verdict on the work. */
-const NOT_RUN_STATUSES = [126, 127];
+export const NOT_RUN_STATUSES = [126, 127];
 
 export async function argvOf(
   { context, node }: Pick<AttemptContext, "context" | "node">,
