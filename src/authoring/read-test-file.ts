@@ -5,7 +5,8 @@ import type { ReferralSubject } from "../core/checks.ts";
 import { recheckedStepOf } from "../core/recheck-target.ts";
 import type { JsonValue, Step, Workflow } from "../core/workflow.ts";
 import { packageFolder } from "../files/paths.ts";
-import { words } from "../messages/localization.ts";
+import { type Localized, words } from "../messages/localization.ts";
+import { NOT_RUN_STATUSES } from "../steps/run-step-command.ts";
 import { stemOf } from "../template/find.ts";
 import { type FaultCollector, forExample } from "../yaml/fault-collector.ts";
 import { readYaml } from "../yaml/parse.ts";
@@ -19,11 +20,12 @@ import {
   type SchemaOutput,
   text,
   texts,
+  wholeNumber,
   type YamlSchema,
 } from "../yaml/schema.ts";
-import { type SourceSpan, toJson, type YamlScalar } from "../yaml/tree.ts";
+import { type SourceSpan, toJson, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 
-const OUTCOME = oneOf("completed", "rejected", "failed", "crashed", "question");
+const OUTCOME = oneOf("completed", "rejected", "failed", "crashed", "question", "unavailable", "cancelled");
 
 const RULING = oneOf("approved", "rejected", "waiting");
 
@@ -33,6 +35,7 @@ export interface ScriptedAttempt {
   outcome: SchemaOutput<typeof OUTCOME>;
   result?: string;
   data?: JsonValue;
+  exitCode?: number;
   /** The user's answer to the agent's question, the choice at an approval, or the comment on a referred check. */
   answer?: string;
   /** The attempt's check is referred to a person, and this is what they do. */
@@ -58,6 +61,10 @@ export interface TemplateTestCase {
   reason?: string[];
   /** By step id, texts that its last brief must hold. */
   briefs: Map<string, string[]>;
+  /** By step id, the provider of its last attempt. */
+  providers: Map<string, string>;
+  /** The expected values of some of the template's `outputs`. */
+  outputs: Map<string, YamlNode>;
 }
 
 const ATTEMPT_MAPPING = record(
@@ -66,6 +73,7 @@ const ATTEMPT_MAPPING = record(
     outcome: OUTCOME,
     result: text,
     data: anything,
+    exit_code: wholeNumber(0),
     changed: texts,
     diff: text,
     question: text,
@@ -81,17 +89,21 @@ const ATTEMPT_MAPPING = record(
       status: "outcome",
       choice: "answer",
       tell: "note",
+      exit: "exit_code",
     },
   },
 );
+
+const outcomeOfExit = (code: number): ScriptedAttempt["outcome"] =>
+  code === 0 ? "completed" : NOT_RUN_STATUSES.includes(code) ? "crashed" : "failed";
 
 const ATTEMPT: YamlSchema<ScriptedAttempt> = {
   schema: {},
   read(node, key, faults) {
     if (node.kind === "text") return { span: node, outcome: OUTCOME.read(node, key, faults) ?? "completed" };
     const written = ATTEMPT_MAPPING.read(node, key, faults);
-    const { question, answer, note, result = question, data, changed, diff } = written ?? {};
-    const outcome = written?.outcome ?? (question ? "question" : "completed");
+    const { question, answer, note, result = question, data, changed, diff, exit_code: exitCode } = written ?? {};
+    const outcome = written?.outcome ?? (question ? "question" : outcomeOfExit(exitCode ?? 0));
     if (question && (outcome !== "question" || result !== question)) {
       const what = words("an attempt that asks has no other outcome or result", "提问的那次尝试不能再有别的结局或结果");
       faults.error(question, what, forExample("[{ question: Which one?, answer: Both }, failed]"));
@@ -106,7 +118,7 @@ const ATTEMPT: YamlSchema<ScriptedAttempt> = {
     }
     const changes = { changed: changed?.map((path) => path.text), diff: diff?.text };
     const talk = { answer: answer?.text, note: note?.text, referred: written?.referred };
-    return { span: node, outcome, result: result?.text, data: data && toJson(data), ...changes, ...talk };
+    return { span: node, outcome, result: result?.text, data: data && toJson(data), exitCode, ...changes, ...talk };
   },
 };
 
@@ -130,6 +142,8 @@ const CASE = record(
     end: oneOf("completed", "paused", "failed"),
     reason: texts,
     briefs: dictionary(texts, "{ review: Keep the old API }"),
+    providers: dictionary(text, "{ work: codex }"),
+    outputs: dictionary(anything, "{ plan: Two steps }"),
   },
   { required: ["name"], synonyms: { status: "end", expect: "path", script: "steps", outcomes: "steps" } },
 );
@@ -141,9 +155,9 @@ const FILE = record(
 );
 
 const POSSIBLE_OUTCOMES: Record<Step["kind"], ScriptedAttempt["outcome"][]> = {
-  agent: ["completed", "rejected", "failed", "crashed", "question"],
-  command: ["completed", "failed", "crashed"],
-  approval: ["completed", "rejected"],
+  agent: ["completed", "rejected", "failed", "crashed", "question", "unavailable", "cancelled"],
+  command: ["completed", "failed", "crashed", "cancelled"],
+  approval: ["completed", "rejected", "cancelled"],
   workflow: [],
 };
 
@@ -186,7 +200,17 @@ function checkAttempts(id: YamlScalar, attempts: ScriptedAttempt[], step: Step, 
   if (attempts.length === 0)
     faults.error(id, words("this step has no outcome", "该步骤没有写结果"), forExample("[failed, completed]"));
   const hasChoices = step.kind === "approval" && step.choices !== undefined;
-  for (const { outcome, span, answer, referred } of attempts) {
+  for (const { outcome, span, answer, referred, exitCode } of attempts) {
+    if (exitCode !== undefined && (step.kind !== "command" || (exitCode > 0 && outcome !== outcomeOfExit(exitCode)))) {
+      faults.error(
+        span,
+        words(`this attempt cannot have the exit code ${exitCode}`, `这次尝试不会有退出码 ${exitCode}`),
+        words(
+          '"exit_code" is for a command step, and needs no "outcome" beside it',
+          "「exit_code」只用于命令步骤，且无需再写「outcome」",
+        ),
+      );
+    }
     if (referred && (outcome !== "completed" || !referralAbout(step))) {
       faults.error(
         span,
@@ -222,12 +246,23 @@ function withEnd(attempts: ScriptedAttempt[]): ScriptedAttempt[] {
     : attempts;
 }
 
-function checkHasBrief(id: YamlScalar, steps: Map<string, Step>, faults: FaultCollector): void {
+function checkIsAgent(id: YamlScalar, lacks: Localized, steps: Map<string, Step>, faults: FaultCollector): void {
   const step = findStep(id, steps, faults);
   if (!step || step.kind === "agent") return;
   const agents = [...steps].flatMap(([name, { kind }]) => (kind === "agent" ? name : []));
-  const what = words(`"${id.text}" is no agent step, so it has no brief`, `「${id.text}」不是智能体步骤，没有任务书`);
+  const what = words(
+    `"${id.text}" is no agent step, so it has no ${lacks.en}`,
+    `「${id.text}」不是智能体步骤，没有${lacks.zh}`,
+  );
   faults.error(id, what, faults.choose("", agents));
+}
+
+function checkIsOutput(name: YamlScalar, { outputs = {} }: Workflow, faults: FaultCollector): void {
+  if (Object.hasOwn(outputs, name.text)) return;
+  const what = words(`the template has no output "${name.text}"`, `模板没有输出「${name.text}」`);
+  const declare = words('declare it under the template\'s "outputs"', "请在模板的「outputs」下声明它");
+  const names = Object.keys(outputs);
+  faults.error(name, what, names.length > 0 ? faults.choose(name.text, names) : declare);
 }
 
 const textsOf = (scalars: YamlScalar[]): string[] => scalars.map((each) => each.text);
@@ -254,7 +289,11 @@ export function readCases(faults: FaultCollector, workflow: Workflow): TemplateT
       if (step) checkAttempts(key, attempts, step, faults);
       script.set(key.text, withEnd(attempts));
     }
-    for (const { key } of expected) checkHasBrief(key, steps, faults);
+    for (const { key } of expected) checkIsAgent(key, words("brief", "任务书"), steps, faults);
+    for (const { key } of written.providers ?? []) checkIsAgent(key, words("provider", "提供方"), steps, faults);
+    for (const { key } of written.outputs ?? []) checkIsOutput(key, workflow, faults);
+    const providers = new Map(written.providers?.map(({ key, value }) => [key.text, value.text]));
+    const outputs = new Map(written.outputs?.map(({ key, value }) => [key.text, value]));
     const briefs = new Map(expected.map(({ key, value }) => [key.text, textsOf(value)]));
     const [dirty, changed, ids, reason] = [run?.dirty, run?.changed, path, written.reason].map(
       (all) => all && textsOf(all),
@@ -265,6 +304,6 @@ export function readCases(faults: FaultCollector, workflow: Workflow): TemplateT
     const values = new Map(given.map(({ key, value }) => [key.text, value.text]));
     if (!name) return [];
     const fields = { branch, base, diff, dirty, changed, conversation };
-    return { name, inputs: values, run: fields, script, path: ids, end, reason, briefs };
+    return { name, inputs: values, run: fields, script, path: ids, end, reason, briefs, providers, outputs };
   });
 }

@@ -1,270 +1,25 @@
 // Runs a template's test file, and returns the results as data.
 import { existsSync } from "node:fs";
-import { briefOf } from "../brief/brief.ts";
-import type { StepChangeReader } from "../brief/git-variables.ts";
-import { creationScope, scopeOf } from "../brief/step-scope.ts";
-import type { AttemptResult, AttemptStatus, StepResult } from "../core/attempt-result.ts";
-import type { ReferralSubject } from "../core/checks.ts";
-import { isCommitStep } from "../core/commit-step.ts";
+import { isDeepStrictEqual } from "node:util";
 import { LIMITS } from "../core/limits.ts";
-import { choiceMeantBy } from "../core/questions.ts";
-import type { RunRequest } from "../core/requests.ts";
-import type { StepNode } from "../core/run.ts";
+import type { Run } from "../core/run.ts";
 import { type RunStatus, statusOf } from "../core/run-status.ts";
-import { isStepOrChild } from "../core/step-ids.ts";
-import { inFileOrder, serialOf } from "../core/step-tree-queries.ts";
-import type { AgentStep, Step, TemplateString } from "../core/workflow.ts";
-import { isWithinLimits, writeLimitsOf } from "../core/write-limits.ts";
-import { render, renderForReader } from "../expressions/render.ts";
-import type { ExpressionScope } from "../expressions/scope.ts";
 import { readText } from "../files/decode.ts";
-import { matchesPatterns } from "../files/path-patterns.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { explain, WfeError } from "../messages/wfe-error.ts";
-import { parseJson, schemaFault } from "../steps/check-output-data.ts";
-import { evaluateStep } from "../steps/evaluate-before-start.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { mustBeGiven } from "../template/bind-run-inputs.ts";
 import type { TemplateSearchOptions } from "../template/find.ts";
 import type { LoadedTemplate } from "../template/load.ts";
 import { FaultCollector } from "../yaml/fault-collector.ts";
 import { type LocatedFault, locateFaults } from "../yaml/show-faults.ts";
-import { branchesOf, branchKey, branchTaken, type ControlFlowBranch } from "./branch-coverage.ts";
-import { readCases, referralAbout, type ScriptedAttempt, type TemplateTestCase, testFileOf } from "./read-test-file.ts";
-import {
-  bindSimulated,
-  idWithoutIndexes,
-  nextSimulatedActions,
-  placeholder,
-  simulationOf,
-  submit,
-} from "./simulation.ts";
-
-/** A template may allow a billion tries, and a step whose last scripted outcome is a failure would use them all. */
-const MAX_ATTEMPTS = 100_000;
-
-/** The template strings that an attempt of this step renders. */
-function templateStringsOf(step: Step): TemplateString[] {
-  const line = step.kind === "command" ? step.run : step.kind === "agent" ? step.verify : undefined;
-  const own =
-    step.kind === "agent" ? [step.prompt, ...(step.allow ?? []), ...(step.dirs ?? []), ...(step.protect ?? [])] : [];
-  return [...own, ...(line && "argv" in line ? line.argv : []), ...Object.values(step.env ?? {})];
-}
-
-/** The text with which an approval is granted. One that has choices gets the first, unless the case names another. */
-function grantedText({ id, progress }: StepNode, scripted: string | undefined): string {
-  const choices = progress.attempt?.choices;
-  if (!choices) return scripted ?? "";
-  const choice = scripted === undefined ? choices[0] : choiceMeantBy(choices, scripted);
-  if (choice !== undefined) return choice;
-  throw new WfeError(
-    "bad-input",
-    words(`Step "${id}" has no choice "${scripted}".`, `步骤「${id}」没有选项「${scripted}」。`),
-    words(`Use one of: ${choices.join(", ")}`, `可选：${choices.join("、")}`),
-  );
-}
-
-/** Runs one test case through the real core and the real expressions, with scripted outcomes for its steps. */
-class TestCaseRunner {
-  /** Every attempt of an agent, command or approval step, in the order in which they ended. */
-  readonly path: { id: string; end: AttemptStatus }[] = [];
-  /** The keys of the branches that the case has taken. */
-  readonly branches = new Set<string>();
-  /** The step ids that the case gives outcomes for, but that have not run. */
-  readonly unused: Set<string>;
-  /** The last brief of each step or instance whose brief the case looks at, and the id under which it does. */
-  readonly #briefs = new Map<string, { key: string; text: string }>();
-  readonly #context: RunContext;
-  readonly #case: TemplateTestCase;
-  readonly #attemptCounts = new Map<string, number>();
-  /** The scripted attempts that have been made, with the ids of their steps. */
-  readonly #made: [string, Partial<ScriptedAttempt>][] = [];
-
-  constructor(context: RunContext, testCase: TemplateTestCase) {
-    this.#context = context;
-    this.#case = testCase;
-    this.unused = new Set(testCase.script.keys());
-  }
-
-  /** Runs the case to its end. Throws a `WfeError` if the case itself is wrong. */
-  async runToEnd(): Promise<void> {
-    const { run } = this.#context;
-    const { inputs, cwd } = await bindSimulated(run.workflow, this.#case.inputs, this.#scopeOf());
-    [run.inputs, run.cwd] = [inputs, cwd];
-    for (let before = -1; before < run.seq; ) {
-      before = run.seq;
-      for (const node of nextSimulatedActions(run).evaluate) {
-        const evaluation = await evaluateStep(this.#context, node, (each) => this.#scopeOf(each));
-        this.#submit({ type: "open", step: node.id, seq: run.seq, opening: evaluation });
-      }
-      if (before === run.seq) await this.#runReadySteps();
-      if (run.serial <= MAX_ATTEMPTS) continue;
-      throw new WfeError(
-        "limit",
-        words(`The case has not ended after ${MAX_ATTEMPTS} attempts.`, `该用例尝试了 ${MAX_ATTEMPTS} 次仍未结束。`),
-        words(
-          "A step's last outcome repeats: end its list with completed.",
-          "步骤的最后一个结果会一直重复，请以 completed 结尾。",
-        ),
-      );
-    }
-  }
-
-  /** A sentence for each expected text that a brief lacks. */
-  briefFaults(): Localized[] {
-    return [...this.#case.briefs].flatMap(([key, expected]) => {
-      const briefs = [...this.#briefs].filter(([id, brief]) => id === key || brief.key === key);
-      if (briefs.length === 0) return words(`"${key}" got no brief.`, `「${key}」没有收到任务书。`);
-      return expected.flatMap((part) => {
-        const [id] = briefs.find(([, { text }]) => !text.includes(part)) ?? [];
-        const lacking = oneLine(part);
-        return id
-          ? words(`The last brief of "${id}" lacks: ${lacking}`, `「${id}」的最后一份任务书中没有：${lacking}`)
-          : [];
-      });
-    });
-  }
-
-  /** Starts all ready steps together, and ends them in the order of the template. */
-  async #runReadySteps(): Promise<void> {
-    const { run } = this.#context;
-    for (const { id } of nextSimulatedActions(run).start) this.#submit({ type: "start", step: id });
-    // All briefs are made first, so that none holds a note or an answer that came after its attempt began.
-    for (const node of run.tally.busy) if (node.step.kind === "agent") await this.#recordBrief(node, node.step);
-    for (const node of inFileOrder([...run.tally.busy, ...run.tally.asking])) {
-      const { attempt, phase } = node.progress;
-      // A goto earlier in this loop may have reset the step, or withdrawn its approval.
-      if (!attempt || run.nodes.get(node.id) !== node) continue;
-      // A referred check that the case leaves open waits for good.
-      if (attempt.referral) continue;
-      const { end, result = { text: "" }, note, answer, referred } = await this.#resultOf(node);
-      if (note) this.#submit({ type: "tell", note: { text: note } });
-      if (referred) {
-        this.path.push({ id: node.id, end: this.#refer(node, result, referred, answer) });
-        continue;
-      }
-      this.path.push({ id: node.id, end });
-      if (phase === "asking") this.#submit({ type: "answer", step: node.id, approved: end === "completed", result });
-      else this.#submit({ type: "end", serial: attempt.serial, end, result, checked: true });
-      if (end === "question" && answer) this.#submit({ type: "reply", step: node.id, result: { text: answer } });
-    }
-  }
-
-  /** Refers the attempt's check to a person, who decides as scripted. Returns how the attempt ends. */
-  #refer(node: StepNode, result: StepResult, ruling: ScriptedAttempt["referred"], comment = ""): AttemptStatus {
-    const subject: ReferralSubject =
-      referralAbout(node.step) === "commit" ? { about: "commit", tree: "" } : { about: "tests", files: [] };
-    const referral = { subject, question: placeholder("question"), ifRejected: placeholder("rejection") };
-    const passed = { type: "end", end: "completed", result, checked: true } as const;
-    this.#submit({ ...passed, serial: serialOf(node), referral });
-    if (ruling === "waiting") return "question";
-    this.#submit({ type: "answer", step: node.id, approved: ruling === "approved", result: { text: comment } });
-    if (ruling === "rejected") return isCommitStep(node.step) ? "rejected" : "failed";
-    if (node.progress.phase !== "pending") return "completed";
-    // A commit step has yet to commit what was accepted, which calls no agent.
-    this.#submit({ type: "start", step: node.id });
-    this.#submit({ ...passed, serial: serialOf(node) });
-    return "completed";
-  }
-
-  async #recordBrief(node: StepNode, step: AgentStep): Promise<void> {
-    const key = idWithoutIndexes(node);
-    if (!this.#case.briefs.has(key) && !this.#case.briefs.has(node.id)) return;
-    const scope = this.#scopeOf(node);
-    try {
-      // The texts are rendered here, where the scope has the case's values in place of git's.
-      const env: AgentStep["env"] = {};
-      for (const [name, value] of Object.entries(step.env ?? {})) env[name] = [await render(value, scope)];
-      const prompt = await renderForReader(step.prompt, scope, this.#context.run.language);
-      const rendered = { ...step, prompt: [prompt], env: step.env && env };
-      this.#briefs.set(node.id, { key, text: (await briefOf(this.#context, node, rendered)).text });
-    } catch (error) {
-      // An expression's error crashes the attempt, which then has no brief.
-      if (!(error instanceof WfeError)) throw error;
-    }
-  }
-
-  #submit(request: RunRequest): void {
-    const { run } = this.#context;
-    for (const event of submit(run, request)) {
-      const branch = branchTaken(run, event);
-      if (branch) this.branches.add(branch);
-    }
-  }
-
-  /** `run.dir` and the fields from git would touch the disk, so a placeholder and the case's values replace them. */
-  #scopeOf(node?: StepNode): ExpressionScope {
-    const attemptsOf = (step: StepNode) => this.#made.flatMap(([id, made]) => (isStepOrChild(id, step.id) ? made : []));
-    const changes: StepChangeReader = {
-      changedBy: async (step) => [...new Set(attemptsOf(step).flatMap(({ changed = [] }) => changed))].sort(),
-      diffOf: async (step) =>
-        attemptsOf(step)
-          .map(({ diff = "" }) => diff)
-          .join(""),
-    };
-    const scope = node ? scopeOf(this.#context, node, changes) : { ...creationScope(this.#context), inputs: {} };
-    const scripted: TemplateTestCase["run"] = { ...this.#case.run, dir: placeholder("run.dir") };
-    return { ...scope, run: (field) => scripted[field] ?? scope.run(field) };
-  }
-
-  /** The step's next scripted attempt. The last one repeats. */
-  #nextAttempt(node: StepNode): Partial<ScriptedAttempt> {
-    const key = this.#case.script.has(node.id) ? node.id : idWithoutIndexes(node);
-    const attempts = this.#case.script.get(key) ?? [];
-    const count = this.#attemptCounts.get(node.id) ?? 0;
-    this.#attemptCounts.set(node.id, count + 1);
-    this.unused.delete(key);
-    const attempt = attempts[Math.min(count, attempts.length - 1)] ?? {};
-    this.#made.push([node.id, attempt]);
-    return attempt;
-  }
-
-  async #resultOf(node: StepNode): Promise<AttemptResult & Pick<ScriptedAttempt, "answer" | "note" | "referred">> {
-    const { id, step } = node;
-    const { language } = this.#context.run;
-    try {
-      const scope = this.#scopeOf(node);
-      for (const text of templateStringsOf(step)) await render(text, scope);
-    } catch (error) {
-      return { end: "crashed", result: { text: explain(error, language) } };
-    }
-    const {
-      outcome = "completed",
-      result,
-      data: scripted,
-      answer,
-      note,
-      referred,
-      changed = [],
-    } = this.#nextAttempt(node);
-    const outside = changed.filter((path) => !isWithinLimits(writeLimitsOf(node), path, matchesPatterns)).join(", ");
-    if (outcome === "completed" && outside) {
-      const error = words(
-        `The step changed files that its "writes" does not allow: ${outside}`,
-        `该步骤改动了 "writes" 不允许的文件：${outside}`,
-      );
-      return { end: "failed", result: { text: error[language] }, note };
-    }
-    if (step.kind === "approval" && outcome === "completed")
-      return { end: outcome, result: { text: grantedText(node, answer ?? result) }, note };
-    const schema = "outputSchema" in step ? step.outputSchema : undefined;
-    const isJson = step.kind === "command" && schema !== undefined;
-    const data = isJson && scripted === undefined ? parseJson(result ?? "") : scripted;
-    const text = result ?? (isJson ? JSON.stringify(data) : undefined) ?? "";
-    const fault = outcome === "completed" && schema !== undefined && (await schemaFault(schema, data, language));
-    if (!fault) return { end: outcome, result: { text, data }, answer, note, referred };
-    throw new WfeError(
-      "bad-input",
-      words(`Step "${id}" cannot complete. ${fault}`, `步骤「${id}」无法完成。${fault}`),
-      words(
-        `Give it data that fits, under steps: ${id}: { data: … }`,
-        `请在 steps 下给出符合要求的数据：${id}: { data: … }`,
-      ),
-    );
-  }
-}
+import { toJson } from "../yaml/tree.ts";
+import { branchesOf, branchKey, type ControlFlowBranch } from "./branch-coverage.ts";
+import { readCases, type TemplateTestCase, testFileOf } from "./read-test-file.ts";
+import { simulationOf } from "./simulation.ts";
+import { TestCaseRunner } from "./test-case-runner.ts";
 
 export interface TestCaseResult {
   name: string;
@@ -275,7 +30,7 @@ export interface TestCaseResult {
   /** Why the run paused or failed. */
   reason?: string;
   expected: Pick<TemplateTestCase, "path" | "end" | "reason">;
-  /** Why the case could not be run, which of its scripted steps never ran, or what a brief or the reason lacks. */
+  /** Why the case could not be run, which of its scripted steps never ran, or which other expectation it has missed. */
   error?: string;
 }
 
@@ -308,6 +63,20 @@ const reasonFaults = (expected: string[] = [], reason = ""): Localized[] =>
     .filter((part) => !reason.includes(part))
     .map((part) => words(`The run's reason lacks: ${oneLine(part)}`, `运行停下的原因中没有：${oneLine(part)}`));
 
+/** An output that is text is compared with the text that was typed, even if that looks like a number. */
+function outputFaults(expected: TemplateTestCase["outputs"], { outputs }: Run): Localized[] {
+  if (expected.size > 0 && !outputs)
+    return [words("The run has no outputs, as it has not completed.", "运行没有完成，因此没有输出。")];
+  const values = new Map(Object.entries(outputs?.data ?? {}));
+  return [...expected].flatMap(([name, node]) => {
+    const value = values.get(name) ?? null;
+    const wanted = typeof value === "string" && node.kind === "text" ? node.text : toJson(node);
+    if (isDeepStrictEqual(value, wanted)) return [];
+    const [is, isNot] = [value, wanted].map((each) => oneLine(JSON.stringify(each)));
+    return words(`The output "${name}" is ${is}, not ${isNot}.`, `输出「${name}」是 ${is}，而不是 ${isNot}。`);
+  });
+}
+
 async function runCase(testCase: TemplateTestCase, context: RunContext, taken: Set<string>) {
   const { language } = context.run;
   const runner = new TestCaseRunner(context, testCase);
@@ -321,6 +90,8 @@ async function runCase(testCase: TemplateTestCase, context: RunContext, taken: S
     const faults = [
       ...(ids ? [words(`Scripted, but never ran: ${ids}`, `写了结果却从未执行：${ids}`)] : []),
       ...runner.briefFaults(),
+      ...runner.providerFaults(),
+      ...outputFaults(testCase.outputs, context.run),
       ...reasonFaults(testCase.reason, reasonWords(context.run)?.[language]),
     ];
     if (faults.length > 0) error = joinWords(faults, "\n")[language];
