@@ -121,7 +121,7 @@ test("every mistake in a test file is shown with its line, column and cure", asy
 
     t.test.yaml:4:39  a step of this kind cannot end as "rejected"
       4 |     steps: { reveiw: rejected, build: rejected, work: [faild] }
-        |                                       ^^^^^^^^ use one of: completed, failed, crashed
+        |                                       ^^^^^^^^ use one of: completed, failed, crashed, cancelled
 
     t.test.yaml:4:56  "work" cannot be "faild"
       4 |     steps: { reveiw: rejected, build: rejected, work: [faild] }
