@@ -1,5 +1,6 @@
 // Builds the events that start and end attempts. Several kinds of request share them.
 
+import { roundOf, untilOf } from "./conclusions.ts";
 import type { RunEvent } from "./events.ts";
 import { withdraw } from "./follow-up-events.ts";
 import { LIMITS } from "./limits.ts";
@@ -8,12 +9,26 @@ import type { OwnerProcess } from "./owner-and-baseline-types.ts";
 import type { AttemptEnding, Evaluation } from "./requests.ts";
 import type { Run, StepExpansionValues, StepNode } from "./run.ts";
 import { isFinished, statusOf } from "./run-status.ts";
-import { isCleanUpWork, needsCheck } from "./step-tree-queries.ts";
+import { isCleanUpWork, lineage, needsCheck } from "./step-tree-queries.ts";
 import { usageOf } from "./token-usage.ts";
+
+function roundAround(node: StepNode): { round?: number } {
+  const looping = lineage(node).find(untilOf);
+  return looping ? { round: roundOf(looping) } : {};
+}
 
 export function startEvents(run: Run, node: StepNode, owner: OwnerProcess | undefined): RunEvent[] {
   const fallback = fallbackFor(run, node);
-  return [{ type: "started", step: node.id, serial: run.serial + 1, owner, ...(fallback && { fallback }) }];
+  return [
+    {
+      type: "started",
+      step: node.id,
+      serial: run.serial + 1,
+      owner,
+      ...(fallback && { fallback }),
+      ...roundAround(node),
+    },
+  ];
 }
 
 /** On a step with checks, such as `verify`, an agent's `completed` is only recorded as a claim until they pass. */
@@ -46,7 +61,7 @@ export function decideEvaluation(
     return [evaluation.when ? { type: "admitted", step: node.id } : { type: "skipped", step: node.id, cause: "when" }];
   }
   if ("writes" in evaluation) return [{ type: "bounded", step: node.id, ...evaluation }];
-  if ("question" in evaluation) return [{ type: "asked", ...attempt, ...evaluation }];
+  if ("question" in evaluation) return [{ type: "asked", ...attempt, ...evaluation, ...roundAround(node) }];
   if ("error" in evaluation) {
     const result = { text: evaluation.error };
     return [...startEvents(run, node, undefined), { type: "ended", ...attempt, end: "crashed", result, costUsd: 0 }];

@@ -43,8 +43,9 @@ export type RunEvent =
   | { type: "admitted"; step: string }
   /** The variables in the step's `writes` have been evaluated. */
   | { type: "bounded"; step: string; writes: string[] }
-  | { type: "started"; step: string; serial: number; owner?: OwnerProcess; fallback?: ProviderChoice }
-  | { type: "asked"; step: string; serial: number; question: string; choices?: string[] }
+  /** `round` is that of the step's `until`, or of the nearest one around it. It is only there for the attempt's history. */
+  | { type: "started"; step: string; serial: number; owner?: OwnerProcess; fallback?: ProviderChoice; round?: number }
+  | { type: "asked"; step: string; serial: number; question: string; choices?: string[]; round?: number }
   /** A `for_each` or workflow step gets its children. With no `expansion`, it keeps those that it has. */
   | { type: "expanded"; step: string; serial: number; expansion?: StepExpansionValues }
   | ({ type: "noted"; step: string; serial: number } & AttemptRuntimeDetails)

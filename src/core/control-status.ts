@@ -1,0 +1,42 @@
+// What front ends show of loops, clean-ups, early ends and outages, beside a step's state.
+import { roundOf, untilOf } from "./conclusions.ts";
+import { describeOutages, lacksProvider } from "./outages.ts";
+import type { Outage, Run, StepNode } from "./run.ts";
+import { allNodes, inFileOrder, isCancelled, isCleanUp, lineage } from "./step-tree-queries.ts";
+
+/** The round that an `until` step is in or has ended with, and the one after which it pauses. Undefined until it begins. */
+export function roundsOf(node: StepNode): { round: number; max: number } | undefined {
+  const [until, { rounds, startedAt, stop }] = [untilOf(node), node.progress];
+  if (!until || (startedAt === undefined && !rounds)) return undefined;
+  return { round: roundOf(node) - (stop?.cause === "rounds" ? 1 : 0), max: (rounds?.excused ?? 0) + until.maxRounds };
+}
+
+/** The steps that have failed with `on_failure: continue`. */
+export const continuedNodes = (run: Run): StepNode[] => allNodes(run).filter(({ progress }) => progress.continued);
+
+/** The steps that have stopped a clean-up. In a failed or cancelled run, the run's own reason does not tell of them. */
+export const failedCleanUps = (run: Run): StepNode[] =>
+  inFileOrder(
+    [...run.tally.stopped].filter(
+      (node) => lineage(node).some(isCleanUp) && !["child", "cancelled"].includes(node.progress.stop?.cause ?? ""),
+    ),
+  );
+
+/** The steps that early ends have skipped, by the id of the step whose `finish_when` held. */
+export function earlyEnds(run: Run): Map<string, StepNode[]> {
+  const skipped = new Map<string, StepNode[]>();
+  for (const node of allNodes(run)) {
+    const by = node.progress.finishedBy;
+    if (by !== undefined) skipped.get(by)?.push(node) ?? skipped.set(by, [node]);
+  }
+  return skipped;
+}
+
+/** Why the step's provider is unavailable, and until when, if that is what the step waits for. */
+export function awaitedOutage(run: Run, node: StepNode): Pick<Outage, "error" | "resetAt"> | undefined {
+  const { phase, cleanUp } = node.progress;
+  const hasTurn = isCleanUp(node) ? cleanUp === "due" : node.blockers === 0;
+  if (phase !== "pending" || !hasTurn || isCancelled(run, node) || !lacksProvider(run, node)) return undefined;
+  const { error, resetAt } = describeOutages(run, node);
+  return { error, resetAt };
+}
