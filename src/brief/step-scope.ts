@@ -23,7 +23,7 @@ import { scratchFolder } from "../store/paths.ts";
 import { baselineContextOf, cwdOf, type RunContext } from "../store/run-context.ts";
 import { type DiffForm, GitVariables, type StepChangeReader } from "./git-variables.ts";
 
-function exitCodeOf(node: StepNode): JsonValue {
+export function exitCodeOf(node: StepNode): JsonValue {
   const { phase, result } = node.progress;
   if (kindOf(node) === "each") return phase === "skipped" ? [] : (node.children?.nodes.map(exitCodeOf) ?? []);
   if (phase === "completed" || phase === "evaluating") return 0;

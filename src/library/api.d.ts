@@ -165,6 +165,12 @@ export interface RunResult extends Evidence {
   costUsd: number | null;
   /** Left out if no provider counted tokens. */
   tokens?: Tokens;
+  /** The template's `outputs`. Null if it has none, and until the run has completed. */
+  outputs: Record<string, Json> | null;
+  /** The run has failed or is cancelled, and an `always` step has yet to end. `resume` finishes it. */
+  awaitsCleanUp: boolean;
+  /** The steps that have stopped a clean-up. `reason` names only what stopped the run first. */
+  failedCleanUps: string[];
   steps: Record<
     string,
     {
@@ -172,6 +178,18 @@ export interface RunResult extends Evidence {
       attempts: number;
       result: string | null;
       data?: Json;
+      /** Of a command that has ended with one. */
+      exit_code?: number;
+      /** Of an `until` step that has begun, from 1. */
+      round?: number;
+      /** The step has failed, and `on_failure: continue` lets the steps behind it run. */
+      continued?: true;
+      /** The step whose `finish_when` has skipped this one. */
+      finished_by?: string;
+      /** On an `always` step that has yet to end. `owed`: its dependencies have begun. `due`: it may run now, or is running. */
+      clean_up?: "owed" | "due";
+      /** The step waits, because all its providers are unavailable. `reset_at` is a local time. */
+      unavailable?: { error: string; reset_at: string | null };
       /** The question of an approval, or of a check that a person must decide, while it waits for its answer. */
       approval?: string;
       /** What the step's agent asks the user. */

@@ -155,10 +155,22 @@ export const load: typeof Api.load = async (template, options = {}) => {
 };
 
 async function resultOf(store: RunStore): Promise<Api.RunResult> {
-  const { status, queued, reason, queue_reason, cost_usd, tokens, steps } = statusView(store, store.run.language);
+  const view = statusView(store, store.run.language);
+  const { status, queued, reason, queue_reason, cost_usd, tokens, steps, outputs } = view;
+  const cleanUps = { awaitsCleanUp: view.awaits_clean_up, failedCleanUps: view.failed_clean_ups ?? [] };
   const evidence = evidenceJson(store.run, await summaryOrWarning(store));
   const usage = { costUsd: cost_usd, ...(tokens && { tokens }) };
-  return { path: store.path, status, queued, reason: queue_reason ?? reason, ...usage, steps, ...evidence };
+  return {
+    path: store.path,
+    status,
+    queued,
+    reason: queue_reason ?? reason,
+    ...usage,
+    steps,
+    outputs,
+    ...cleanUps,
+    ...evidence,
+  };
 }
 
 /** Closes the store, also if `driving` throws. */

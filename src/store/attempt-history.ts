@@ -3,6 +3,7 @@
 import { orphanedNodes } from "../core/attempt-ownership-and-resume.ts";
 import type { AttemptStatus, StepResult } from "../core/attempt-result.ts";
 import type { CheckRecord } from "../core/checks.ts";
+import { continuedNodes, failedCleanUps } from "../core/control-status.ts";
 import {
   displayStatusOf,
   type RunCost,
@@ -15,8 +16,8 @@ import {
 } from "../core/display-status.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import { isQueued } from "../core/queued-runs.ts";
-import type { FailureDecision, Run } from "../core/run.ts";
-import { isActive } from "../core/run-status.ts";
+import type { FailureDecision, Run, StepNode } from "../core/run.ts";
+import { awaitsCleanUp, isActive } from "../core/run-status.ts";
 import { isStepOrChild } from "../core/step-ids.ts";
 import { addTokens, type CostAndTokenUsage } from "../core/token-usage.ts";
 import { queueWords } from "../messages/queue.ts";
@@ -27,6 +28,8 @@ import { journalFile } from "./paths.ts";
 interface RecordedAttempt extends CostAndTokenUsage {
   serial: number;
   step: string;
+  /** The round of the step's `until`, or of the nearest one around it. */
+  round?: number;
   startedAt: number;
   /** Missing while the attempt runs. */
   endedAt?: number;
@@ -50,6 +53,8 @@ interface RecordedAttempt extends CostAndTokenUsage {
   heard?: number;
   provider?: string;
   model?: string;
+  /** The step's own provider was unavailable, so `provider` is one of its fallbacks. */
+  isFallback?: true;
   action?: FailureDecision;
   /** The journal lacks this attempt, and only the run file tells of it. */
   isFromRunFile?: true;
@@ -59,6 +64,8 @@ interface RecordedAttempt extends CostAndTokenUsage {
 export function readHistory(path: string): RecordedAttempt[] {
   const attempts = new Map<number, RecordedAttempt>();
   const latest = new Map<string, RecordedAttempt>();
+  // A cancel leaves the attempts of these clean-ups at work.
+  const released = new Set<string>();
   let previousAt = 0;
   for (const { entry } of readLines(journalFile(path))) {
     if (!entry || !("events" in entry)) continue;
@@ -69,6 +76,8 @@ export function readHistory(path: string): RecordedAttempt[] {
       if (event.type === "started" || event.type === "asked") {
         const attempt: RecordedAttempt = { serial: event.serial, step: event.step, startedAt: entry.at };
         if (event.type === "asked") Object.assign(attempt, { question: event.question, choices: event.choices });
+        else if (event.fallback) Object.assign(attempt, event.fallback, { isFallback: true });
+        if (event.round) attempt.round = event.round;
         attempts.set(event.serial, attempt);
         latest.set(event.step, attempt);
       } else if (event.type === "noted") {
@@ -108,7 +117,11 @@ export function readHistory(path: string): RecordedAttempt[] {
         const attempt = latest.get(event.step);
         if (attempt) attempt.action ??= event.action;
       } else if (event.type === "cancelled") {
-        for (const attempt of latest.values()) if (!attempt.end) Object.assign(attempt, { endedAt, end: "withdrawn" });
+        for (const attempt of latest.values())
+          if (!attempt.end && ![...released].some((cleanUp) => isStepOrChild(attempt.step, cleanUp)))
+            Object.assign(attempt, { endedAt, end: "withdrawn" });
+      } else if (event.type === "released") {
+        released.add(event.step);
       }
     }
   }
@@ -171,6 +184,12 @@ export interface RunOverview extends RunCost {
   active: boolean;
   /** The user has ended the run. Its status is then `failed`. */
   cancelled: boolean;
+  /** The run has failed or is cancelled, and an `always` step has yet to end. Unless the run is `active`, that takes a resume. */
+  awaits_clean_up: boolean;
+  /** The steps that have stopped a clean-up. Missing if there is none. */
+  failed_clean_ups?: string[];
+  /** The steps that have failed with `on_failure: continue`. Missing if there is none. */
+  continued?: string[];
   /** The run waits for its turn in the queue. Its status is then `running`. */
   queued: boolean;
   /** What it waits for, and on further lines what would help. Also set if it could not take its turn. */
@@ -178,6 +197,9 @@ export interface RunOverview extends RunCost {
   /** How many files the latest commit step left uncommitted. Missing if it left none. */
   left_uncommitted?: number;
 }
+
+const idsIfAny = (nodes: StepNode[]): string[] | undefined =>
+  nodes.length > 0 ? nodes.map(({ id }) => id) : undefined;
 
 export function overviewOf(path: string, run: Run, attempts = attemptsOf(path, run)): RunOverview {
   const active = isActive(run, liveness);
@@ -190,6 +212,9 @@ export function overviewOf(path: string, run: Run, attempts = attemptsOf(path, r
     ...runCostOf(run),
     active,
     cancelled: run.cancelled !== undefined,
+    awaits_clean_up: awaitsCleanUp(run),
+    failed_clean_ups: idsIfAny(failedCleanUps(run)),
+    continued: idsIfAny(continuedNodes(run)),
     queued: isQueued(run),
     queue_reason: queueWords(run, active)?.[run.language] ?? null,
     left_uncommitted: leftUncommittedCount(run) || undefined,

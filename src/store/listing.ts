@@ -75,7 +75,7 @@ export function summarise(path: string, run = readRun(path), attempts = attempts
 }
 
 /** Change the number when `RunSummary` changes, so that no build reads the summaries that another has cached. */
-const SUMMARY_CACHE = "summaries-7.json";
+const SUMMARY_CACHE = "summaries-8.json";
 /** A listing of the unfinished runs needs only the names of the finished ones, which take a tenth of the space. */
 const NAME_CACHE = "finished.json";
 
