@@ -12,7 +12,7 @@ import {
 } from "../core/checkpoints.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { Run } from "../core/run.ts";
-import { isFinished, statusOf } from "../core/run-status.ts";
+import { hasEnded } from "../core/run-status.ts";
 import { readCheckoutRecord } from "../workspace/checkout-record.ts";
 import { hasObject } from "../workspace/git.ts";
 import type { RunGitContext } from "../workspace/run-objects.ts";
@@ -36,8 +36,8 @@ export async function historyUpToNow(
   const closes = openSpans(context, baseline.root, history);
   const last = history.checkpoints.at(-1);
   // If the final checkpoint is lost with the run's folder, only the working tree still shows the run's work.
-  const hasEnded = last?.final && isFinished(statusOf(run)) && (await hasObject(workspace, last.tree));
-  const now = hasTree && !hasEnded ? await currentCheckpoint(context, baseline) : undefined;
+  const isOver = last?.final && hasEnded(run) && (await hasObject(workspace, last.tree));
+  const now = hasTree && !isOver ? await currentCheckpoint(context, baseline) : undefined;
   const branch = branchOfHistory(baseline, history);
   // Another branch's files say nothing about the run's work, unless an attempt that is at work has switched to it.
   const isOnBranch = branch === undefined || now?.branch === branch || closes.some(({ lost }) => !lost);

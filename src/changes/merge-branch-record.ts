@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type MergeRecord, mergeOf, runResolvedBy } from "../core/merge-run.ts";
 import type { Run } from "../core/run.ts";
-import { isFinished, statusOf } from "../core/run-status.ts";
+import { hasEnded } from "../core/run-status.ts";
 import { writeAtomically } from "../files/write.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
 import { runFolder } from "../store/paths.ts";
@@ -23,7 +23,7 @@ export type MergeState = { state: "mergeable" } | { state: "merged"; into: strin
 /** Undefined for a run that is unfinished, has no branch of its own, or resolves another's conflicts. */
 export function mergeStateOf(path: string, run: Run): MergeState | undefined {
   const hasBranch = run.worktree !== undefined || run.authority?.tree !== undefined;
-  if (!hasBranch || !isFinished(statusOf(run)) || runResolvedBy(run)) return undefined;
+  if (!hasBranch || !hasEnded(run) || runResolvedBy(run)) return undefined;
   const merged = mergeOf(run, readMergeRecord(path));
   return merged ? { state: "merged", into: merged.into, commit: merged.commit } : { state: "mergeable" };
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import type { Run } from "../core/run.ts";
-import { isFinished, statusOf } from "../core/run-status.ts";
+import { hasEnded } from "../core/run-status.ts";
 import { words } from "../messages/localization.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
@@ -21,7 +21,7 @@ const foldersInUse = ({ nodes }: Run): Set<string> =>
 
 /** A finished run keeps no tree. If it is resumed, its trees are restored from their checkpoints. */
 const foldersToKeep = (run: Run): Set<string> =>
-  isFinished(statusOf(run)) && runningNodes(run).length === 0 ? new Set() : foldersInUse(run);
+  hasEnded(run) && runningNodes(run).length === 0 ? new Set() : foldersInUse(run);
 
 const lockOf = ({ path }: RunStore, folder: string): FileLock =>
   new FileLock(join(ensureRunFolder(path), `tree-${basename(folder)}.lock`));

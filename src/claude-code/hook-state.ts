@@ -119,10 +119,16 @@ export const follow = (path: string): void => setHookState("run", shortHash(path
 
 export const unfollow = (path: string): void => dropHookState("run", shortHash(path));
 
+type ReportedStatus = { status: string; cleaning_up?: true };
+
+/** Whether the run needs its driver still. */
+export const goesOn = ({ status, cleaning_up }: ReportedStatus): boolean =>
+  status === "running" || cleaning_up === true;
+
 /** A run that has paused or ended goes on only if the user asks, so the hooks stop following it. */
-export function followWhileRunning({ run_path, status }: { run_path: string; status: string }): void {
-  if (status === "running") follow(run_path);
-  else unfollow(run_path);
+export function followWhileRunning(view: ReportedStatus & { run_path: string }): void {
+  if (goesOn(view)) follow(view.run_path);
+  else unfollow(view.run_path);
 }
 
 /** hooks.json sets this variable. The hooks that an earlier release installed lack it. */

@@ -30,7 +30,7 @@ interface LoadedChunk {
 }
 
 /** The commands that drive a local run. */
-const DRIVERS = ["run", "resume", "work", "await-turn"];
+const DRIVERS = ["run", "resume", "work", "await-turn", "clean-up"];
 const SERVERS = ["worker", "mcp", "ui"];
 /** A larger chunk, such as the encoding detector, would slow every later call of a command that needed it once. */
 const MAX_CACHED_CHUNK = 300_000;

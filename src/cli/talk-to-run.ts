@@ -19,6 +19,7 @@ import { textOrStdin } from "./argument-and-stdin-readers.ts";
 import { type CommandInvocation, type FlagDefinition, JSON_FLAG, type ParsedFlags } from "./command-types.ts";
 import { withRunAsLastSeen } from "./open-run-for-command.ts";
 import type { CliOutput } from "./output.ts";
+import { showCleanUp } from "./show-clean-up.ts";
 import { tellSummary } from "./tell-summary.ts";
 
 export const ANSWER_FLAGS: Record<string, FlagDefinition> = {
@@ -62,9 +63,11 @@ export function tellHowToGoOn({ run, path }: RunStore, out: CliOutput): void {
 
 /** An answer may have ended the run. `answered` is the question that was open before it. */
 export async function tellWhatFollowsAnswer(store: RunStore, out: CliOutput, answered?: OpenQuestion): Promise<void> {
-  const { run, path } = store;
   // A server keeps the answer until one of its workers is back. The user has been warned, and must not be asked again.
-  if (answered && openQuestionAt(run, answered.step)?.serial === answered.serial) return;
+  if (answered && openQuestionAt(store.run, answered.step)?.serial === answered.serial) return;
+  // Nobody would think of resuming a run that their rejection has ended.
+  if ((await showCleanUp(store, out)) !== "stopped") return;
+  const { run, path } = store;
   if (isFinished(statusOf(run))) await tellSummary(store, out);
   for (const line of unseenNotesWords(run, runReference(path), resumeCommandOf(run))) out.tell(line);
   tellHowToGoOn(store, out);

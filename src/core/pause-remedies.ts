@@ -1,11 +1,14 @@
 // What would help a run that has paused or failed. Front ends show these as commands or as buttons.
+
+import { setUpStepOf } from "./clean-up-progress.ts";
+import { earlyCleanUps } from "./clean-ups.ts";
 import { isCommitStep } from "./commit-step.ts";
 import { reachable } from "./dependency-graph.ts";
-import { type OpenQuestion, openQuestionOf } from "./questions.ts";
+import { type OpenQuestion, openQuestionOf, openQuestions } from "./questions.ts";
 import type { Run, StepNode } from "./run.ts";
-import { reasonOf, statusOf } from "./run-status.ts";
+import { awaitsCleanUp, reasonOf, statusOf } from "./run-status.ts";
 import { mayWrite } from "./step-access-levels.ts";
-import { doesWork, isInstance, lineage, sibling } from "./step-tree-queries.ts";
+import { doesWork, isCleanUpWork, isInstance, lineage, nodeOf, sibling } from "./step-tree-queries.ts";
 import { unseenNotes } from "./user-messages.ts";
 import { asWritten, type CommandLine, gotoOf, type Step, type TemplateString, withNested } from "./workflow.ts";
 
@@ -22,6 +25,8 @@ export type PauseRemedy =
   | { kind: "inputs"; names: string[] }
   /** `tell --from step`, `resume --from step` and `resume --skip step`. */
   | { kind: "note" | "redo" | "skip"; step: string }
+  /** `resume --from step`, because `cleanUp` has ended what that step set up. */
+  | { kind: "redo"; step: string; cleanUp: string }
   | { kind: "answer"; question: OpenQuestion };
 
 const MAX_REMEDIES = 3;
@@ -109,10 +114,31 @@ function isWorthSkipping(run: Run, node: StepNode): boolean {
   return run.nodes.size > 1 && !isSentBackTo && !isFirstWorker;
 }
 
+/** A resume grants as many rounds again. A note needs no `--from`, which would begin at the first round. */
+function remediesForRounds(run: Run, node: StepNode): PauseRemedy[] {
+  const skip: PauseRemedy[] = run.nodes.size > 1 && !hasKind(node, "approval") ? [{ kind: "skip", step: node.id }] : [];
+  return [RESUME, ...skip];
+}
+
+/** The work that a resume revives would lack what a clean-up has ended meanwhile. */
+const setUpRemedies = (run: Run): PauseRemedy[] =>
+  earlyCleanUps(run).flatMap((cleanUp): PauseRemedy[] => {
+    const setUp = setUpStepOf(cleanUp);
+    return setUp ? [{ kind: "redo", step: setUp.id, cleanUp: cleanUp.id }] : [];
+  });
+
+/** Only these can move a failed or cancelled run whose clean-up is left. */
+function remediesForCleanUp(run: Run): PauseRemedy[] {
+  const question = openQuestions(run).find(({ step }) => isCleanUpWork(nodeOf(run, step)));
+  return [question ? { kind: "answer", question } : RESUME];
+}
+
 function remediesForStep(run: Run, node: StepNode): PauseRemedy[] {
   const { stop, last } = node.progress;
   const child = stop?.cause === "child" ? node.children?.nodes.find(({ progress }) => progress.stop) : undefined;
   if (child) return remediesForStep(run, child);
+
+  if (stop?.cause === "rounds") return remediesForRounds(run, node);
 
   const command = failedCommandOf(node);
   const names = command ? inputsReadBy(run, node, command) : [];
@@ -132,11 +158,13 @@ function remediesForStep(run: Run, node: StepNode): PauseRemedy[] {
 }
 
 /**
- * At most three, the likeliest first. None for a run that is completed or cancelled, and only `cwd` for one that has not
- * stopped. `goneFolder` is the run's folder, if that no longer exists.
+ * At most three, the likeliest first. None for a run that is completed, or cancelled and cleaned up, and only `cwd` for one
+ * that has not stopped. `goneFolder` is the run's folder, if that no longer exists.
  */
 export function pauseRemedies(run: Run, goneFolder?: string): PauseRemedy[] {
   const reason = reasonOf(run);
+  if (awaitsCleanUp(run))
+    return goneFolder === undefined ? remediesForCleanUp(run) : [{ kind: "cwd", folder: goneFolder }];
   if (reason?.kind === "cancelled" || statusOf(run) === "completed") return [];
   if (reason && "nodes" in reason) {
     const question = reason.nodes[0] && openQuestionOf(reason.nodes[0]);
@@ -147,7 +175,7 @@ export function pauseRemedies(run: Run, goneFolder?: string): PauseRemedy[] {
     case undefined:
       return [];
     case "stopped":
-      return remediesForStep(run, reason.node);
+      return [...setUpRemedies(run).slice(0, 1), ...remediesForStep(run, reason.node)].slice(0, MAX_REMEDIES);
     case "budget":
       return [{ kind: "budget" }];
     case "unavailable":

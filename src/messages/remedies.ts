@@ -1,8 +1,11 @@
 // The commands that would help a run that has stopped.
 import type { PauseRemedy } from "../core/pause-remedies.ts";
-import type { Run } from "../core/run.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { awaitsCleanUp, reasonOf } from "../core/run-status.ts";
+import { withNested } from "../core/workflow.ts";
+import { setUpAgainWords, unfinishedCleanUpWords } from "./clean-ups.ts";
 import { oneLine, shellWord } from "./escape-and-quote.ts";
-import { type Localized, words } from "./localization.ts";
+import { joinWords, type Localized, words } from "./localization.ts";
 import { howToAnswerWords } from "./questions.ts";
 
 const MAX_INPUTS = 3;
@@ -18,16 +21,33 @@ function inputsWords({ inputs }: Run, all: string[], resume: string): Localized 
   );
 }
 
+function moreRoundsWords({ step }: StepNode, name: string, resume: string): Localized {
+  const [rounds, condition] = [step.until?.maxRounds, oneLine(step.until?.condition.source ?? "", 120)];
+  const more = words(
+    `It is done once this holds: ${condition}\nGive it ${rounds === 1 ? "another round" : `up to ${rounds} more rounds`}: ${resume}`,
+    `它的完成条件是：${condition}\n再给它最多 ${rounds} 轮：${resume}`,
+  );
+  const tell = words(
+    `To steer them, first: wfe tell ${name} <text>`,
+    `如需指点后面几轮，请先执行：wfe tell ${name} <内容>`,
+  );
+  return withNested([step]).some(({ kind }) => kind === "agent") ? joinWords([more, tell], "\n") : more;
+}
+
 /** A line for each remedy. `resumeCommand` is that of the caller's driver: `wfe resume` or `wfe session resume`. */
 export function remedyWords(run: Run, remedies: PauseRemedy[], reference: string, resumeCommand: string): Localized[] {
   const name = shellWord(reference);
   const [resume, unattended] = [`${resumeCommand} ${name}`, `wfe resume ${name}`];
+  const reason = reasonOf(run);
+  const outOfRounds = reason?.kind === "stopped" && reason.node.progress.stop?.cause === "rounds" && reason.node;
   const wordsOf = (remedy: PauseRemedy, at: number): Localized | [] => {
     const step = "step" in remedy ? shellWord(remedy.step) : "";
     switch (remedy.kind) {
       case "answer":
         return howToAnswerWords(remedy.question, reference);
       case "resume":
+        if (awaitsCleanUp(run)) return unfinishedCleanUpWords(run, resume);
+        if (outOfRounds) return moreRoundsWords(outOfRounds, name, resume);
         return at === 0
           ? words(`Go on with: ${resume}`, `继续：${resume}`)
           : words(`Or just try again: ${resume}`, `或直接再试：${resume}`);
@@ -49,11 +69,18 @@ export function remedyWords(run: Run, remedies: PauseRemedy[], reference: string
           `如需告诉 ${remedy.step} 该怎么改：wfe tell ${name} <内容> --from ${step}`,
         );
       case "redo":
+        if ("cleanUp" in remedy) return setUpAgainWords(remedy.cleanUp, remedy.step, `${resume} --from ${step}`);
         return words(
           `To have it reworked once more: ${resume} --from ${step}`,
           `如需再返工一轮：${resume} --from ${step}`,
         );
       case "skip":
+        if (outOfRounds) {
+          return words(
+            `Or go on with its work as it is, and without its result: ${resume} --skip ${step}`,
+            `或就此保留它已做的工作、不要它的结果而继续：${resume} --skip ${step}`,
+          );
+        }
         return words(
           `Or go on without ${remedy.step}: ${resume} --skip ${step}`,
           `或跳过 ${remedy.step} 继续：${resume} --skip ${step}`,

@@ -1,13 +1,15 @@
 // Messages that say why a run is not moving, and which command continues it.
 
 import { isWfeOwned } from "../core/attempt-ownership-and-resume.ts";
+import { isCleaningUp } from "../core/clean-up-progress.ts";
 import { STOPPED_BY_USER } from "../core/display-status.ts";
 import { pauseRemedies } from "../core/pause-remedies.ts";
 import { openQuestionOf } from "../core/questions.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "../core/ready-steps.ts";
 import type { Run, StepNode, StepStopCauseCode } from "../core/run.ts";
-import { reasonOf, statusOf } from "../core/run-status.ts";
+import { awaitsCleanUp, reasonOf, statusOf } from "../core/run-status.ts";
 import { inFileOrder } from "../core/step-tree-queries.ts";
+import { failedCleanUpWords, owedCleanUpWords, stuckCleanUpWords } from "./clean-ups.ts";
 import { dollars } from "./cost.ts";
 import { quoted, shellWord } from "./escape-and-quote.ts";
 import { joinWords, type Localized, words } from "./localization.ts";
@@ -92,6 +94,17 @@ export function delayWords(run: Run): Localized | undefined {
   return first && words(`Step "${first.id}" is tried again at ${time}.`, `步骤「${first.id}」将在 ${time} 重试。`);
 }
 
+const cleanUpTroubles = (run: Run, reference: string): Localized[] => [
+  ...failedCleanUpWords(run, reference),
+  ...stuckCleanUpWords(run),
+];
+
+/** What has gone wrong with the clean-up of a failed or cancelled run, and what would finish it. */
+export const cleanUpHint = (run: Run, reference: string, resume: string): Localized[] => [
+  ...cleanUpTroubles(run, reference),
+  ...(awaitsCleanUp(run) ? remedyWords(run, pauseRemedies(run), reference, resume) : []),
+];
+
 /**
  * The commands that would help a paused or failed run. `resume` is the resume command of the caller's driver, and
  * `goneFolder` the run's folder if that no longer exists.
@@ -102,7 +115,8 @@ export function resumeHint(
   resume = "wfe resume",
   goneFolder?: string,
 ): Localized | undefined {
-  const lines = remedyWords(run, pauseRemedies(run, goneFolder), reference, resume);
+  const remedies = remedyWords(run, pauseRemedies(run, goneFolder), reference, resume);
+  const lines = [...cleanUpTroubles(run, reference), ...remedies, ...owedCleanUpWords(run, reference)];
   return lines.length > 0 ? joinWords(lines, "\n") : undefined;
 }
 
@@ -110,6 +124,14 @@ export function resumeHint(
 export function idleWords(run: Run, reference: string): Localized {
   const reason = reasonWords(run);
   const name = shellWord(reference);
+  if (reason && isCleaningUp(run)) {
+    const ids = idList(run.tally.cleanUps);
+    const left = words(
+      `Its clean-up is left: ${ids}. Ask again: wfe next ${name}`,
+      `还剩清理步骤 ${ids}。请再问：wfe next ${name}`,
+    );
+    return joinWords([reason, left], "\n");
+  }
   if (reason) {
     const commands = resumeHint(run, reference, "wfe session resume");
     return commands ? joinWords([reason, commands], "\n") : reason;

@@ -73,8 +73,8 @@ export async function resumeSession(store: RunStore, options?: ResumeOptions): P
 
 /** The step for which an agent may be launched with this attempt's ticket, or the error that says why none may. */
 export function stepToLaunch(store: RunStore, serial: number): StepNode | Error {
-  if (store.run.cancelled !== undefined) return refusalErrorOf(store, { code: "cancelled" });
   const node = awaitingReport(store.run, serial);
+  if (!node && store.run.cancelled !== undefined) return refusalErrorOf(store, { code: "cancelled" });
   const owner = node?.progress.attempt?.owner;
   const isOrphaned = owner && liveness(owner) === "dead";
   return node && !isOrphaned ? node : refusalErrorOf(store, { code: "stale-ticket", serial });

@@ -3,9 +3,11 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { conversationFile } from "../brief/step-scope.ts";
 import type { RunOptions } from "../core/run.ts";
+import { awaitsCleanUp, hasEnded } from "../core/run-status.ts";
 import { asOwner } from "../drivers/common/attempt-owner.ts";
 import { withQueueLock } from "../drivers/common/queue-folder.ts";
-import { type ResumeOptions, resumeRun } from "../drivers/common/resume-answer-cancel.ts";
+import { reapAbandoned } from "../drivers/common/recover.ts";
+import { ensureDirectory, type ResumeOptions, resumeRun } from "../drivers/common/resume-answer-cancel.ts";
 import { drive } from "../drivers/local/driver.ts";
 import { handBackToDriver, runDetached, runUnattended, type UnattendedOptions } from "../drivers/local/unattended.ts";
 import { isEngineWork } from "../drivers/session/background-step-runner.ts";
@@ -13,7 +15,7 @@ import { requireSdk } from "../drivers/temporal/require-sdk.ts";
 import type { TemporalOptions } from "../drivers/temporal/start-run.ts";
 import { wfeHome } from "../files/paths.ts";
 import { type Localized, words } from "../messages/localization.ts";
-import { WfeError } from "../messages/wfe-error.ts";
+import { asWfeError, WfeError } from "../messages/wfe-error.ts";
 import { missingVariable } from "../providers/provider-env.ts";
 import { checkDefaultProvider } from "../providers/provider-registry.ts";
 import { loadSettings } from "../settings/load-settings.ts";
@@ -63,7 +65,7 @@ export async function driveRun(store: RunStore, options: UnattendedOptions): Pro
 async function moveRun(store: RunStore, { resume, wait, temporal }: HandOverOptions): Promise<void> {
   requireSdk("client");
   if (resume) await resumeRun(store, resume);
-  if (resume && store.run.top.unfinished === 0) return;
+  if (resume && hasEnded(store.run)) return;
   if (existsSync(conversationFile(store.path))) store.warn(CONVERSATION_IS_SENT);
   try {
     const { moveToTemporal } = await import("../drivers/temporal/start-run.ts");
@@ -119,6 +121,19 @@ export async function performEngineWork(store: RunStore, signal: AbortSignal): P
   beginOperation(store, "engine-work");
   const settings = await loadSettings(store.run.home);
   await asOwner(store.path, (owner) => drive(store, { settings, owner, signal, only: isEngineWork }));
+}
+
+/** Drives a failed or cancelled run until its clean-up has ended. Unlike a resume, it never revives the run's work. */
+export async function driveCleanUp(store: RunStore, signal: AbortSignal): Promise<void> {
+  beginOperation(store, "drive");
+  if (!awaitsCleanUp(store.run)) return;
+  await ensureDirectory(store);
+  // Whoever cancelled the run may have been killed before they had ended its processes.
+  await reapAbandoned(store);
+  await runUnattended(store, { settings: await loadSettings(store.run.home), signal }).catch((error: unknown) => {
+    // Another driver has come first, and does the same.
+    if (asWfeError(error).code !== "driven") throw error;
+  });
 }
 
 /** Performs the steps of runs on a Temporal server until `signal` fires. */

@@ -6,7 +6,7 @@ import { type RunSummary, unfinishedRuns } from "../store/listing.ts";
 
 /** Updates the mirrors of the unfinished Temporal runs in a listing. Returns true if there were any: list again then. */
 export async function refreshMirrors(runs: RunSummary[], warn: (message: Localized) => void): Promise<boolean> {
-  const mirrors = runs.filter(({ path, status }) => !isFinished(status) && readSyncState(path));
+  const mirrors = runs.filter((run) => (!isFinished(run.status) || run.awaits_clean_up) && readSyncState(run.path));
   if (mirrors.length === 0) return false;
   const { refreshMirrorAt } = await import("../drivers/temporal/refresh-mirror.ts");
   await Promise.all(mirrors.map(({ path }) => refreshMirrorAt(path, warn)));

@@ -10,7 +10,7 @@ import { lastCheckpoint } from "../changes/uncommitted-work.ts";
 import { freshCheckpoint } from "../changes/write-journal.ts";
 import { lastStateOf, type OpenResolution, RESOLVER_TEMPLATE, resolverBranchOf } from "../core/merge-run.ts";
 import type { Run } from "../core/run.ts";
-import { isActive, isFinished, statusOf } from "../core/run-status.ts";
+import { hasEnded, isActive } from "../core/run-status.ts";
 import { hasVariable, type Workflow } from "../core/workflow.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { words } from "../messages/localization.ts";
@@ -52,7 +52,7 @@ export function refuseWhileAtWork(resolver: RunContext | undefined): void {
 /** The user may have gone on by hand where a resolver ended. No checkpoint has that work. */
 async function isEditedSinceEnd({ path, run }: RunContext): Promise<boolean> {
   const [{ baseline }, last] = [run, lastStateOf(run)];
-  if (!baseline || !last || !isFinished(statusOf(run)) || !repositoryAt(baseline.root)) return false;
+  if (!baseline || !last || !hasEnded(run) || !repositoryAt(baseline.root)) return false;
   const now = await freshCheckpoint({ path }, baseline);
   return now.branch === baseline.branch && (now.tree !== last.tree || now.head !== last.head);
 }

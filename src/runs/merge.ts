@@ -1,7 +1,7 @@
 // `wfe merge`: brings a run's branch into the user's, or a step's held work into the run's tree.
 import { dirname, join } from "node:path";
 import { type MergeResult, runResolvedBy } from "../core/merge-run.ts";
-import { isActive, isFinished, statusOf } from "../core/run-status.ts";
+import { hasEnded, isActive, statusOf } from "../core/run-status.ts";
 import { driverLock } from "../drivers/common/attempt-owner.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { mergeBusyError, noBranchError, resolveWithStepError, unfinishedError } from "../messages/merge.ts";
@@ -45,7 +45,7 @@ async function advanceWithLock(store: RunStore, { cwd, resolve, settings }: Merg
     const { run, path } = store;
     const [source, { baseline }] = [branchOf(run), run];
     // A queued run gets its branch when its turn comes.
-    if ((source || run.queue) && !isFinished(statusOf(run))) throw unfinishedError(runArgument(path));
+    if ((source || run.queue) && !hasEnded(run)) throw unfinishedError(runArgument(path));
     if (!source || !baseline) throw noBranchError(runArgument(path));
     return { source, baseline };
   };

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { atRunEnd } from "../changes/attempt-checkpoints.ts";
 import { writeJournalFile } from "../changes/write-journal-file.ts";
 import { denialForOwnStep, type RunOperationKind } from "../core/run-operation-permissions.ts";
-import { isFinished, statusOf } from "../core/run-status.ts";
+import { hasEnded, statusOf } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
 import { chooseLanguage, type Localized, withoutRepeats } from "../messages/localization.ts";
@@ -56,15 +56,9 @@ export async function withOpenRun<T>(store: RunStore, work: (store: RunStore) =>
       await (await import("../changes/take-checkpoint.ts")).withCheckpointLock(store, async () => {});
     return await work(store);
   } finally {
-    if (hasRecorded && (store.run.baseline || store.run.trees) && isFinished(statusOf(store.run)))
-      await atRunEnd(store);
+    if (hasRecorded && (store.run.baseline || store.run.trees) && hasEnded(store.run)) await atRunEnd(store);
     // A driver that was killed just after the run's last merge has left its trees.
-    else if (
-      operatedOn.has(store) &&
-      store.run.isolatedTrees &&
-      !store.run.authority &&
-      isFinished(statusOf(store.run))
-    )
+    else if (operatedOn.has(store) && store.run.isolatedTrees && !store.run.authority && hasEnded(store.run))
       await (await import("../changes/tree-pool.ts")).removeUnusedTrees(store);
     await Promise.all(notifications);
     if (operatedOn.has(store) && store.run.worktree && statusOf(store.run) === "completed")

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Run } from "../core/run.ts";
-import { isActive, isFinished, statusOf } from "../core/run-status.ts";
+import { hasEnded, isActive, isFinished, statusOf } from "../core/run-status.ts";
 import { driverLock, isDriven } from "../drivers/common/attempt-owner.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { runsFolder } from "../files/paths.ts";
@@ -63,7 +63,7 @@ const changedAt = (path: string, run: Run): number => run.updatedAt || statSync(
 async function pruneRun(path: string, { before, dryRun, warn }: PruneOptions): Promise<boolean> {
   const store = RunStore.open(path, warn);
   const isPrunable = ({ run } = store): boolean =>
-    isFinished(statusOf(run)) && changedAt(path, run) < before && !isActive(run, liveness);
+    hasEnded(run) && changedAt(path, run) < before && !isActive(run, liveness);
   if (dryRun || !isPrunable()) return isPrunable();
   const { worktree } = store.run;
   // This must come first: only the run's record can tell which processes a dead driver left running.

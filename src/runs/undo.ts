@@ -14,19 +14,23 @@ import {
 import { checkPlans, type RepositoryPlan, writePlans } from "../changes/undo-write.ts";
 import { freshCheckpoint } from "../changes/write-journal.ts";
 import type { Checkpoint } from "../core/checkpoints.ts";
+import { isCleaningUp } from "../core/clean-up-progress.ts";
 import { decide } from "../core/decide.ts";
 import { isBetweenTurns } from "../core/queue.ts";
 import type { RunRequest } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
 import { allNodes, isWithin } from "../core/step-tree-queries.ts";
-import { redoRefusal, stepsToReset, undoCancels, undoRefusal } from "../core/undo.ts";
+import { redoRefusal, resetRefusal, stepsToReset, undoCancels, undoRefusal } from "../core/undo.ts";
 import type { UndoneTree } from "../core/undo-records.ts";
 import { type UndoScope, undoScope } from "../core/undo-scope.ts";
 import { driverLock, isDriven, now } from "../drivers/common/attempt-owner.ts";
 import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
+import { cancelRun } from "../drivers/common/resume-answer-cancel.ts";
+import { completedCleanUpWords, pendingCleanUps } from "../messages/clean-ups.ts";
 import { words } from "../messages/localization.ts";
 import { refuseBeforeFirstTurn } from "../messages/queue.ts";
+import { cleanUpHint } from "../messages/stop-reasons.ts";
 import { branchUnavailableError, conflictError, otherBranchError, type UndoResult } from "../messages/undo.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { sleep } from "../process/sleep.ts";
@@ -37,6 +41,7 @@ import { repositoryAt } from "../workspace/find-repository.ts";
 import { git } from "../workspace/git.ts";
 import { planUntilUnchanged } from "../workspace/live-write.ts";
 import { restoreWorktree } from "../workspace/worktree.ts";
+import { runCleanUp } from "./clean-up.ts";
 import { beginOperation } from "./open.ts";
 
 export type { UndoResult };
@@ -48,6 +53,8 @@ export interface UndoOptions {
   dryRun?: boolean;
   /** Takes back the latest undo instead. */
   redo?: boolean;
+  /** How long an undo of the whole run waits for the run's clean-up, before it is refused. */
+  cleanUpWaitMs?: number;
 }
 
 interface UndoOrRedoPlan {
@@ -55,6 +62,9 @@ interface UndoOrRedoPlan {
   from?: string[];
   requestFor(trees: UndoneTree[]): RunRequest;
 }
+
+const UNDONE = words("undone by the user", "已被用户撤销");
+const CLEAN_UP_WAIT_MS = 60_000;
 
 function throwIfRefused(store: RunStore, { step, redo }: UndoOptions): void {
   store.refresh();
@@ -111,6 +121,8 @@ async function planForUndo(store: RunStore, step: string | undefined): Promise<U
     step,
     owned.map(({ owners }) => owners),
   );
+  const refusal = resetRefusal(run, scope.from);
+  if (refusal) throw refusalErrorOf(store, refusal);
   const [plans, serials, unowned] = [[] as RepositoryPlan[], new Set<number>(), new Set<number>()];
   for (const [at, work] of works.entries()) {
     if (isUnrecorded(run, work, scope)) throw refusalErrorOf(store, { code: "no-checkpoints", cause: "unrecorded" });
@@ -126,7 +138,7 @@ async function planForUndo(store: RunStore, step: string | undefined): Promise<U
     const plan = await planUndo(work, staged[at] ?? [], scope, await startOf(store, work));
     plans.push({ ...plan, workspace: work.workspace, baseline: work.baseline });
   }
-  const reason = words("undone by the user", "已被用户撤销")[run.language];
+  const reason = UNDONE[run.language];
   const facts = { from: scope.from, reason, serials: [...serials], unowned: [...unowned] };
   return { plans, from: scope.from, requestFor: (trees) => ({ type: "undo", ...facts, trees }) };
 }
@@ -201,6 +213,28 @@ async function planAndWrite(store: RunStore, options: UndoOptions): Promise<Undo
   return result;
 }
 
+/**
+ * Cancels the run, and runs its clean-up while the files that it may need are still there. The undo then takes back the
+ * clean-up's changes too, and can itself be undone. Says whether it cancelled the run.
+ */
+async function cleanUpFirst(store: RunStore, options: UndoOptions): Promise<boolean> {
+  await planAndWrite(store, { ...options, dryRun: true });
+  const [cancels, ids] = [await cancelRun(store, UNDONE[store.run.language]), pendingCleanUps(store.run)];
+  await runCleanUp(store, { waitMs: options.cleanUpWaitMs ?? CLEAN_UP_WAIT_MS });
+  const [{ run }, reference] = [store, runReference(store.path)];
+  for (const line of [...completedCleanUpWords(run, ids), ...cleanUpHint(run, reference, "wfe resume")])
+    store.warn(line);
+  if (!isCleaningUp(run)) return cancels;
+  throw new WfeError(
+    "clean-up-running",
+    words(
+      "The run is given up, but its clean-up is still at work, so no file was taken back.",
+      "运行已放弃，但它的清理步骤仍在执行，因此尚未还原任何文件。",
+    ),
+    words("Undo it again once that has ended.", "请等清理结束后再次撤销。"),
+  );
+}
+
 /** Takes the changes back by three-way merges. A refusal is thrown, and then nothing has changed. */
 export async function undoRun(store: RunStore, options: UndoOptions = {}): Promise<UndoResult> {
   if (options.redo && options.step !== undefined)
@@ -217,6 +251,8 @@ export async function undoRun(store: RunStore, options: UndoOptions = {}): Promi
   throwIfRefused(store, options);
   await checkRunsBranch(store.run);
   if (options.dryRun) return planAndWrite(store, options);
+  const isWhole = options.step === undefined && !options.redo;
+  const hasCancelled = isWhole && store.run.tally.cleanUps.size > 0 && (await cleanUpFirst(store, options));
   // A queued run's driver leaves once the run is paused. An undo that would be refused must not pause it.
   if (isBetweenTurns(store.run) && isDriven(store.run)) {
     await planAndWrite(store, { ...options, dryRun: true });
@@ -229,7 +265,8 @@ export async function undoRun(store: RunStore, options: UndoOptions = {}): Promi
     throwIfRefused(store, options);
     await reapAbandoned(store);
     if (store.run.worktree) await restoreWorktree(store.run.worktree);
-    return await planUntilUnchanged(() => planAndWrite(store, options));
+    const result = await planUntilUnchanged(() => planAndWrite(store, options));
+    return hasCancelled ? { ...result, changed: true, cancels: true } : result;
   } finally {
     lock.close();
   }

@@ -1,5 +1,5 @@
 // What a person can say to a run, whoever drives it. Afterwards `store.run` shows the effect. A refusal is thrown.
-// None of these starts a driver. One that is alive goes on by itself.
+// None of these starts a driver, except for a clean-up. One that is alive goes on by itself.
 import type { StepResult } from "../core/attempt-result.ts";
 import type { UserRequest } from "../core/requests.ts";
 import type { TemporalRunClient } from "../drivers/temporal/run-client.ts";
@@ -7,6 +7,7 @@ import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import { keepResult } from "../store/large-result-files.ts";
 import type { RunStore } from "../store/store.ts";
+import { type CleanUpOptions, runCleanUp } from "./clean-up.ts";
 import { beginOperation } from "./open.ts";
 
 export const temporalControl = async (store: RunStore): Promise<TemporalRunClient> =>
@@ -59,7 +60,10 @@ export async function answerQuestion(...args: Parameters<typeof answerRequest>):
 /** Adds a note. With `from`, that step and all behind it become pending. */
 export async function tellRun(store: RunStore, text: string, from?: string): Promise<void> {
   beginOperation(store, "tell");
-  await record(store, { type: "tell", note: keepText(store, text), from });
+  const request: UserRequest = { type: "tell", note: keepText(store, text), from };
+  const notices = from ? (await import("../drivers/common/plan-resume.ts")).earlyCleanUpNotices(store, request) : [];
+  await record(store, request);
+  for (const notice of notices) store.warn(notice);
 }
 
 /** Starts nothing more until a resume. Attempts at work end as usual. */
@@ -68,9 +72,16 @@ export async function pauseRun(store: RunStore): Promise<void> {
   await record(store, { type: "pause" });
 }
 
-/** Ends the run and its processes. Returns false if the run had already ended. */
-export async function cancelRun(store: RunStore): Promise<boolean> {
+/** The first half of `cancelRun`: ends the run and its processes. Returns false if the run had already stopped for good. */
+export async function recordCancel(store: RunStore): Promise<boolean> {
   beginOperation(store, "cancel");
   if (store.run.authority) return (await temporalControl(store)).cancel();
   return (await localControl()).cancelRun(store);
+}
+
+/** Ends the run and its processes, and sets its clean-up going, also one that a kill has left unfinished. */
+export async function cancelRun(store: RunStore, options?: CleanUpOptions): Promise<boolean> {
+  const cancelled = await recordCancel(store);
+  await runCleanUp(store, options);
+  return cancelled;
 }

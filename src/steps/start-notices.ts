@@ -3,7 +3,7 @@
 import { verifyText } from "../core/commit-step.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { Run } from "../core/run.ts";
-import { isFinished, statusOf } from "../core/run-status.ts";
+import { hasEnded } from "../core/run-status.ts";
 import { accessOf } from "../core/step-access-levels.ts";
 import { unfinishedSteps } from "../core/step-tree-queries.ts";
 import { type Step, type Workflow, withNested } from "../core/workflow.ts";
@@ -74,7 +74,7 @@ async function otherWritersNotice(context: RunContext, root: string): Promise<Lo
   const caller = runName(process.env.WFE_RUN ?? "");
   const names = otherRunsInTree(context, root)
     .map(({ run }) => run)
-    .filter((run) => run.id !== caller && !run.authority && !isFinished(statusOf(run)))
+    .filter((run) => run.id !== caller && !run.authority && !hasEnded(run))
     .filter((run) => writes(run, unfinishedSteps(run)))
     .map(({ id }) => id);
   if (names.length === 0) return undefined;

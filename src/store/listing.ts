@@ -3,9 +3,10 @@
 import { statSync } from "node:fs";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { openQuestions } from "../core/questions.ts";
-import { isFinished, progressOf, type RunStatus, statusOf } from "../core/run-status.ts";
+import { awaitsCleanUp, hasEnded, isFinished, progressOf, type RunStatus, statusOf } from "../core/run-status.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
 import { runsFolder } from "../files/paths.ts";
+import { pendingCleanUps } from "../messages/clean-ups.ts";
 import type { Localized } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { localTime } from "../messages/time.ts";
@@ -38,6 +39,8 @@ export interface RunSummary extends RunOverview {
   approvals: string[];
   /** The steps whose agents wait for an answer. */
   questions: string[];
+  /** The `always` steps for which a failed or cancelled run still counts as unfinished. Missing if there are none. */
+  awaits_clean_up?: string[];
   language: "en" | "zh";
   /** How often a judge or a person has rejected work. */
   rejections: number;
@@ -64,10 +67,11 @@ export function summarise(path: string, run = readRun(path), attempts = attempts
     started_in: run.startedIn ?? null,
     inputs: isFinished(status) ? Object.fromEntries(shortened) : run.inputs,
     ...overview,
-    active: overview.active && !isFinished(status),
+    active: overview.active && !hasEnded(run),
     reason: reasonWords(run)?.[run.language] ?? null,
     approvals: [...run.tally.asking].map((node) => node.id),
     questions: openQuestions(run, "question").map(({ step }) => step),
+    awaits_clean_up: awaitsCleanUp(run) ? pendingCleanUps(run) : undefined,
     language: run.language,
     rejections: rejectionCount(run, attempts),
     tokens: run.tokens ?? null,
@@ -93,7 +97,7 @@ function list(home: string, withFinished: boolean, warn: (message: Localized) =>
       const size = ownSize + (journal?.size ?? 0);
       if (finished.keepIfUnchanged(name, mtimeMs, size)) continue;
       const run = readRun(path);
-      const hasFinished = isFinished(statusOf(run));
+      const hasFinished = hasEnded(run);
       // Steps that still run after an abort will change the summary.
       if (hasFinished && runningNodes(run).length === 0) {
         finished.add(withFinished ? [name, mtimeMs, size, summarise(path, run)] : [name, mtimeMs, size]);

@@ -5,7 +5,7 @@ import type { RunEvent } from "../core/events.ts";
 import type { RequestRefusal, RunRequest } from "../core/requests.ts";
 import type { Run } from "../core/run.ts";
 import { toState } from "../core/run-state-conversion.ts";
-import { isFinished, type NotifyEventName, statusOf } from "../core/run-status.ts";
+import { hasEnded, type NotifyEventName } from "../core/run-status.ts";
 import { shortHash } from "../files/hash.ts";
 import { syncFolder, writeAtomically } from "../files/write.ts";
 import { type Localized, words } from "../messages/localization.ts";
@@ -105,7 +105,7 @@ export class RunStore {
     const decisions: (EventsAndNotification & { at: number })[] = [];
     const result = this.#locked((journal, size) => {
       const { run } = this;
-      const [seq, wasFinished] = [run.seq, isFinished(statusOf(run))];
+      const [seq, hadEnded] = [run.seq, hasEnded(run)];
       const base = this.needsBase ? baseLine(toState(run)) : undefined;
       const lines: string[] = [];
       const submit: SubmitRequestFunction = (request) => {
@@ -122,7 +122,7 @@ export class RunStore {
       try {
         const result = work(submit);
         if (lines.length > 0) {
-          if (wasFinished && !isFinished(statusOf(run))) markReopened(this.path);
+          if (hadEnded && !hasEnded(run)) markReopened(this.path);
           if (base) this.#writeBase(base);
           this.#append(journal, lines, size, sync);
         } else if (sync && this.#needsSync) {

@@ -1,6 +1,7 @@
 // The hooks on the SendMessage tool, by which the subagent that asked a question goes on with the user's answer.
 import { userWordsSince } from "../../brief/user-words.ts";
 import type { StepNode } from "../../core/run.ts";
+import { isCancelled } from "../../core/step-tree-queries.ts";
 import { userMessagesOf } from "../../core/user-messages.ts";
 import { words } from "../../messages/localization.ts";
 import { languageOf } from "../../runs/open.ts";
@@ -58,7 +59,7 @@ export function guardMessage(launch: Pick<AgentLaunchRecord, "path" | "serial">)
     const node = [...run.nodes.values()].find(({ progress: { attempt, last } }) =>
       [attempt?.serial, last?.end === "question" && last.serial].includes(launch.serial),
     );
-    if (!node || run.cancelled !== undefined) return undefined;
+    if (!node || isCancelled(run, node)) return undefined;
     const reason =
       node.progress.attempt?.serial === launch.serial
         ? words(

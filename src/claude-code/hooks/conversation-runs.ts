@@ -21,7 +21,7 @@ import { languageOf, openRun, withOpenRun } from "../../runs/open.ts";
 import { runArgument, runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { askingAgentOf } from "../asking-agents.ts";
-import { type AgentLaunchRecord, attemptKey, claudePid, readHookState } from "../hook-state.ts";
+import { type AgentLaunchRecord, attemptKey, claudePid, goesOn, readHookState } from "../hook-state.ts";
 import { readerType } from "../installed-paths.ts";
 import { MAX_NOTE_CHARS } from "./protocol.ts";
 
@@ -98,7 +98,7 @@ export const dispatchesOf = (store: RunStore, nodes = unlaunchedSteps(store)): D
 
 /** Adds the dispatches that were never launched to the answer of `session next`, so that the model gets them again. */
 export function withUnlaunched(store: RunStore, view: SessionView): SessionView {
-  if (view.status !== "running") return view;
+  if (!goesOn(view)) return view;
   const dispatch = dispatchesOf(store);
   const running = view.running.filter((id) => !dispatch.some((entry) => entry.id === id));
   return { ...view, ...sessionSummary(store, dispatch), running };

@@ -2,7 +2,7 @@
 
 import { STOPPED_BY_USER } from "../../core/display-status.ts";
 import type { StepNode } from "../../core/run.ts";
-import { ownersOf } from "../../core/run-status.ts";
+import { awaitsCleanUp, ownersOf } from "../../core/run-status.ts";
 import { serialOf } from "../../core/step-tree-queries.ts";
 import { endWithoutVerdict } from "../../runs/agent-driven-runs.ts";
 import { isUnattended } from "../../runs/follow.ts";
@@ -12,6 +12,7 @@ import {
   attemptKey,
   claudePid,
   followedRuns,
+  goesOn,
   readHookState,
   setHookStateOnce,
   unfollow,
@@ -52,10 +53,12 @@ async function reminder(event: HookEvent, store: RunStore, runs: number): Promis
   await recordStoppedAgents(event, store);
   // If no agent is running, no notification will wake the conversation, so this hook waits for the engine's own work.
   const waits = ownSteps(store).length === 0 && !readHookState("awaited", key(store.run.serial));
+  const hadCleanUp = awaitsCleanUp(store.run);
   const view = await dispatchFromHook(store, waits);
-  if (view.status !== "running") {
+  if (!goesOn(view)) {
     unfollow(store.path);
-    return store.run.cancelled === undefined ? noteOf(view) : undefined;
+    // Whoever has cancelled the run knows that, but not how its clean-up has gone since.
+    return store.run.cancelled === undefined || hadCleanUp ? noteOf(view) : undefined;
   }
   if (ownSteps(store).length === 0)
     return setHookStateOnce("awaited", key(store.run.serial)) ? noteOf(view) : undefined;

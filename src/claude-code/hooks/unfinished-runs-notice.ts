@@ -1,6 +1,7 @@
 // The notice of unfinished runs at a conversation's start. It is a few lines long, and shows this project's runs first.
 
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { isCleaningUp } from "../../core/clean-up-progress.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { ownersOf, reasonOf } from "../../core/run-status.ts";
 import { serialOf } from "../../core/step-tree-queries.ts";
@@ -60,16 +61,24 @@ function toNoticedRun(summary: RunSummary): UnfinishedRunSummary[] {
   if (!ownersOf(run).every(({ pid }) => pid === claudePid())) return [];
   const serials = runningNodes(run).map(serialOf);
   const isLaunched = serials.some((serial) => readHookState("launched", attemptKey(summary.path, serial)));
-  return [{ ...summary, isAtWork: isLaunched && summary.status === "running" }];
+  return [{ ...summary, isAtWork: isLaunched && (summary.status === "running" || isCleaningUp(run)) }];
 }
 
-function headline({ template, completed_steps, total_steps, current_step, isAtWork }: UnfinishedRunSummary): Localized {
+function headline(run: UnfinishedRunSummary): Localized {
+  const { template, completed_steps, total_steps, awaits_clean_up, isAtWork } = run;
+  const current_step = awaits_clean_up?.join(", ") ?? run.current_step;
   const [name, step] = [oneLine(template, 60), oneLine(current_step ?? "", 60)];
   const done = `${completed_steps}/${total_steps}`;
   if (isAtWork) {
     return words(
       `Workflow at work: ${name} (${done} steps done), on ${step}. It goes on by itself.`,
       `工作流运行中：${name} (${done} 步完成)，正在执行 ${step}，会自行继续。`,
+    );
+  }
+  if (awaits_clean_up) {
+    return words(
+      `Unfinished workflow: ${name} has stopped, but its clean-up has not ended: ${step}. Going on only finishes that.`,
+      `发现未完成工作流：${name} 已停止，但清理步骤 ${step} 尚未结束。继续只会完成清理。`,
     );
   }
   return words(

@@ -18,7 +18,7 @@ export const command: CliCommand = {
   run: ({ args: [reference = "", step], flags, out }) =>
     withRunAsLastSeen(reference, out, async (store) => {
       const call = { step, dryRun: flags.has("dry-run"), redo: flags.has("redo") };
-      const result = await undoRun(store, call);
+      const result = await undoRun(store, { ...call, cleanUpWaitMs: Infinity });
       if (flags.has("json")) out.json({ run: store.run.id, dry_run: call.dryRun, redo: call.redo, ...result });
       else for (const line of undoWords(store.run, runReference(store.path), call, result)) out.print(line);
     }),

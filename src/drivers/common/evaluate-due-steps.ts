@@ -1,3 +1,4 @@
+import { mayConclude, outputsNode } from "../../core/ready-steps.ts";
 import type { RunRequest } from "../../core/requests.ts";
 import { dueEvaluations } from "../../core/schedule.ts";
 import { isInterruption } from "../../messages/wfe-error.ts";
@@ -24,4 +25,9 @@ export async function evaluateSteps(store: RunStore): Promise<void> {
     // Values are computed outside the run's lock. The core refuses those that have become stale, and asks for them again.
     store.change((submit) => requests.forEach(submit));
   }
+}
+
+/** For a command that records finished work and drives nothing: evaluates what follows that work, if anything does. */
+export async function concludeSteps(store: RunStore): Promise<void> {
+  if ([...store.run.tally.busy].some(mayConclude) || outputsNode(store.run)) await evaluateSteps(store);
 }

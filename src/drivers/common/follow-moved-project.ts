@@ -10,7 +10,7 @@ import { historyOf, nestedBaseline } from "../../core/checkpoints.ts";
 import { afterMoves, type FolderMove, liesIn, placesOf } from "../../core/move-run.ts";
 import type { GitBaseline } from "../../core/owner-and-baseline-types.ts";
 import type { CwdAndGitBaseline, Run } from "../../core/run.ts";
-import { isFinished, ownersOf, statusOf } from "../../core/run-status.ts";
+import { hasEnded, ownersOf } from "../../core/run-status.ts";
 import { expandTilde } from "../../files/paths.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
@@ -163,7 +163,7 @@ function moveRunFiles({ path, run }: RunStore, baseline: GitBaseline, repository
 /** A fresh clone passes for the project, but lacks the work that the run has not pushed. */
 async function warnOfOtherFiles(store: RunStore, baseline: GitBaseline, repository: GitRepositoryPaths): Promise<void> {
   const last = historyOf(store.run, nestedBaseline(store.run, baseline))?.checkpoints.at(-1);
-  if (!last || isFinished(statusOf(store.run))) return;
+  if (!last || hasEnded(store.run)) return;
   const workspace = openWorkspace(repository, runFoldersOf(store.path));
   if (!(await hasObject(workspace, last.tree))) return;
   const { tree } = await currentCheckpoint(store, baseline);

@@ -1,5 +1,6 @@
 // `resume k=v`: the run's new inputs, what follows from them in nested workflows, and which work they come too late for.
 import { scopeOf } from "../../brief/step-scope.ts";
+import { finishWhenOf, untilOf } from "../../core/conclusions.ts";
 import type { InputsChange } from "../../core/events.ts";
 import { redoSet } from "../../core/reset-steps.ts";
 import type { Run, StepExpansionValues, StepNode } from "../../core/run.ts";
@@ -77,14 +78,19 @@ async function nestedValues(
   }
 }
 
+/** Whether the step's work stands, and a resume will not do it again. */
+const hasWorked = ({ progress }: StepNode): boolean =>
+  progress.phase === "completed" || progress.phase === "evaluating" || progress.continued === true;
+
 /** The parts of a step that have been evaluated, and that a resume will not evaluate again. */
 function settledParts(node: StepNode): unknown[] {
   const { step, progress } = node;
   if (progress.phase === "skipped") return progress.waived || progress.last ? [] : [step.when];
-  if (kindOf(node) === "each") return node.children ? [step.forEach, !step.when?.perItem && step.when] : [];
-  if (step.kind === "workflow") return node.children ? [step.when] : [];
-  const { forEach: _forEach, ...own } = step;
-  if (progress.phase === "completed") return [own];
+  const concluded = progress.phase === "completed" ? [untilOf(node), finishWhenOf(node)] : [];
+  if (kindOf(node) === "each") return node.children ? [step.forEach, !step.when?.perItem && step.when, concluded] : [];
+  if (step.kind === "workflow") return node.children ? [step.when, concluded] : [];
+  const { forEach: _forEach, until: _until, finishWhen: _finishWhen, ...own } = step;
+  if (hasWorked(node)) return [own, concluded];
   // The agent has its brief, and will not get another. The step's `verify` is still to come.
   const isBriefed = progress.phase === "running" || progress.claim;
   return isBriefed ? [{ ...own, verify: progress.claim && progress.attempt && "verify" in own && own.verify }] : [];
@@ -149,8 +155,8 @@ export async function planInputs(
   for (const node of allNodes(run)) {
     const { step, progress } = node;
     const changed = changedIn.get(parentOf(declaringNode(node))) ?? new Set<string>();
-    const hasWorked = !node.children && step.kind !== "approval" && progress.phase === "completed";
-    if (readsAny(settledParts(node), changed) || (hasWorked && isWithin(node, withNewEnv)))
+    const hasUsedEnv = !node.children && step.kind !== "approval" && hasWorked(node);
+    if (readsAny(settledParts(node), changed) || (hasUsedEnv && isWithin(node, withNewEnv)))
       stale.add(declaringNode(node));
     const { expansion } = progress;
     if (step.kind !== "workflow" || !expansion?.inputs || !readsAny([step.with, step.env], changed)) continue;
@@ -158,7 +164,8 @@ export async function planInputs(
     const inner = changedNames(expansion.inputs, values.inputs ?? {});
     changedIn.set(node, inner);
     if (changedNames(expansion.env ?? {}, values.env ?? {}).size > 0) withNewEnv.add(node);
-    if (readsAny(step.workflow.cwd, inner)) stale.add(declaringNode(node));
+    if (readsAny([step.workflow.cwd, progress.phase === "completed" && step.workflow.outputs], inner))
+      stale.add(declaringNode(node));
     progress.expansion = { ...expansion, ...values };
     nested.push([node.id, values]);
   }

@@ -1,10 +1,15 @@
 // Turns what the user asks of a resume into the core's request, for a local run or one on Temporal. It records nothing.
+
+import { cleanUpsIn, setUpStepOf } from "../../core/clean-up-progress.ts";
+import { earlyCleanUps } from "../../core/clean-ups.ts";
 import { transition } from "../../core/decide.ts";
 import type { QueueRequest } from "../../core/queue.ts";
-import type { ResumeRequest } from "../../core/requests.ts";
-import type { Run, RunOptions } from "../../core/run.ts";
+import type { ResumeRequest, RunRequest } from "../../core/requests.ts";
+import type { Run, RunOptions, StepNode } from "../../core/run.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
-import { statusOf } from "../../core/run-status.ts";
+import { isFinished, statusOf } from "../../core/run-status.ts";
+import { cleanUpHasRunWords, setUpAgainWords } from "../../messages/clean-ups.ts";
+import { shellWord } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { runArgument } from "../../store/paths.ts";
@@ -35,12 +40,34 @@ export interface ResumePlan {
   notices: Localized[];
 }
 
+const MAX_CLEAN_UP_NOTICES = 3;
+
+const copyOf = (run: Run): Run => fromState(structuredClone(toState(run)));
+
 /** A copy of the run, as it would be after the request. */
 function preview(store: RunStore, request: ResumeRequest): Run {
-  const run = fromState(structuredClone(toState(store.run)));
+  const run = copyOf(store.run);
   const outcome = transition(run, { type: "resume", ...request }, now());
   if ("refusal" in outcome) throw refusalErrorOf(store, outcome.refusal);
   return run;
+}
+
+/** Says which clean-ups have already run for the work that this request revives, and how to set up again what they ended. */
+export function earlyCleanUpNotices({ path, run }: RunStore, request: RunRequest): Localized[] {
+  const ran = cleanUpsIn(run, "completed");
+  const after = ran.length > 0 ? copyOf(run) : undefined;
+  if (!after || "refusal" in transition(after, request, now()) || isFinished(statusOf(after))) return [];
+  const early = new Set(earlyCleanUps(after).map(({ id }) => id));
+  const phaseAfter = ({ id }: StepNode) => after.nodes.get(id)?.progress.phase;
+  return ran
+    .filter((cleanUp) => early.has(cleanUp.id) || phaseAfter(cleanUp) === "pending")
+    .slice(0, MAX_CLEAN_UP_NOTICES)
+    .flatMap((cleanUp) => {
+      const setUp = setUpStepOf(cleanUp);
+      if (!setUp) return cleanUpHasRunWords(cleanUp.id);
+      const command = `wfe resume ${runArgument(path)} --from ${shellWord(setUp.id)}`;
+      return phaseAfter(setUp) === "completed" ? setUpAgainWords(cleanUp.id, setUp.id, command) : [];
+    });
 }
 
 function nothingLeftError({ path }: RunStore, fromFlags: string): WfeError {
@@ -89,5 +116,6 @@ export async function planResume(store: RunStore, options: ResumeOptions): Promi
   if (reload) request.reload = await (await import("./load-edited-template.ts")).reloadedTemplate(store, inputs);
   const plan = Object.keys(inputs).length > 0 ? await withInputs(store, request, inputs) : { request, notices: [] };
   const isIdle = statusOf(store.run) === "completed" && from === undefined && !skip?.length && !reload;
-  return isIdle ? undefined : plan;
+  if (isIdle) return undefined;
+  return { ...plan, notices: [...plan.notices, ...earlyCleanUpNotices(store, { type: "resume", ...plan.request })] };
 }

@@ -1,8 +1,8 @@
 // Cleans up after drivers that died. An old attempt's processes must be gone before its step starts again.
 
-import { abandonedNodes, orphanedNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { abandonedNodes, orphanedNodes, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import type { StepNode } from "../../core/run.ts";
-import { serialOf } from "../../core/step-tree-queries.ts";
+import { isCleanUpWork, serialOf } from "../../core/step-tree-queries.ts";
 import { liveness } from "../../process/pid-liveness.ts";
 import type { reap } from "../../process/reap.ts";
 import { processTagOf } from "../../steps/process-tag.ts";
@@ -19,6 +19,13 @@ export function reaperOf(store: RunStore, nodes: StepNode[]): () => Promise<void
   );
   return () => reapAll(trees);
 }
+
+/** The `reaperOf` the attempts that a cancellation ends, which are all but a clean-up's. Ask before it is recorded. */
+export const reaperOfCancelled = (store: RunStore): (() => Promise<void>) =>
+  reaperOf(
+    store,
+    runningNodes(store.run).filter((node) => !isCleanUpWork(node)),
+  );
 
 /** The tag of the step's last attempt, if that was cut short: its driver may have died before killing its processes. */
 function closedAttempt({ run }: RunStore, { progress: { last } }: StepNode): { tag: string }[] {

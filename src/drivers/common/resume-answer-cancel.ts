@@ -1,10 +1,9 @@
 // Resumes a local run, records what the user says to it, or cancels it.
 import { existsSync } from "node:fs";
-import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { isBetweenTurns } from "../../core/queue.ts";
 import type { UserRequest } from "../../core/requests.ts";
 import type { Run } from "../../core/run.ts";
-import { statusOf } from "../../core/run-status.ts";
+import { awaitsCleanUp, statusOf } from "../../core/run-status.ts";
 import { isDone, lineage } from "../../core/step-tree-queries.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
@@ -13,10 +12,10 @@ import { runArgument } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { repositoryAt } from "../../workspace/find-repository.ts";
 import { isDriven } from "./attempt-owner.ts";
-import { evaluateSteps } from "./evaluate-due-steps.ts";
+import { concludeSteps, evaluateSteps } from "./evaluate-due-steps.ts";
 import { planResume, type ResumeOptions, type ResumePlan } from "./plan-resume.ts";
 import { adoptDirectory, refusalErrorOf, request } from "./record-request.ts";
-import { reapAbandoned, reaperOf } from "./recover.ts";
+import { reapAbandoned, reaperOfCancelled } from "./recover.ts";
 
 export type { ResumeOptions };
 
@@ -106,7 +105,7 @@ export async function resumeInPlace(store: RunStore, resume: ResumeOptions): Pro
   await followCwd(store, resume);
   const isOpen = store.run.cancelled === undefined && statusOf(store.run) !== "completed";
   // A project's template is looked for in its directory, so a missing directory is the fault to name.
-  if (isOpen || resume.from !== undefined) await ensureDirectory(store);
+  if (isOpen || resume.from !== undefined || awaitsCleanUp(store.run)) await ensureDirectory(store);
   const plan = await planResume(store, resume);
   if (plan && !isOpen && store.run.cancelled === undefined) await ensureDirectory(store);
   await reapAbandoned(store);
@@ -140,14 +139,16 @@ export async function resumeRun(store: RunStore, resume: ResumeOptions = {}): Pr
 export async function recordUserRequest(store: RunStore, wanted: UserRequest): Promise<void> {
   if (wanted.type === "answer" || wanted.type === "reply") await evaluateSteps(store);
   request(store, wanted);
+  // The answer may have been all that the run lacked, but for its conditions and outputs.
+  if (wanted.type === "answer" || wanted.type === "reply") await concludeSteps(store);
 }
 
-/** Ends the run and its processes. Says whether there was anything to end. */
+/** Ends the run and its processes, but starts no clean-up. Says whether there was anything to end. */
 export async function cancelRun(store: RunStore, reason?: string): Promise<boolean> {
   await reapAbandoned(store);
   const reap = store.change((submit) => {
     const { run } = store;
-    const [before, reapAll] = [run.seq, reaperOf(store, runningNodes(run))];
+    const [before, reapAll] = [run.seq, reaperOfCancelled(store)];
     submit({ type: "cancel", reason: reason ?? words("by the user", "用户取消")[run.language] });
     return run.seq === before ? undefined : reapAll;
   });

@@ -4,6 +4,7 @@ import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { inQueueOrder, isHeldByFiles, obstacleOf, type QueuedRival, type QueueObstacle } from "../../core/queue.ts";
 import { isQueued } from "../../core/queued-runs.ts";
+import { awaitsCleanUp } from "../../core/run-status.ts";
 import { settingsFile } from "../../files/paths.ts";
 import { obstacleWords } from "../../messages/queue.ts";
 import { asWfeError } from "../../messages/wfe-error.ts";
@@ -33,6 +34,8 @@ function maxRunsReader(home: string, { maxRuns }: Settings): () => Promise<numbe
   };
 }
 
+const turnFromNow = () => ({ hasTurn: true, turnAt: Date.now(), now: undefined }) as const;
+
 /** Takes the turn if it has come, and otherwise records why not. Gives the number of runs that wait ahead of this one. */
 async function askForTurn(store: RunStore, rivals: QueueRivals, maxRuns: number): Promise<number> {
   markQueued(store.path);
@@ -45,8 +48,7 @@ async function askForTurn(store: RunStore, rivals: QueueRivals, maxRuns: number)
     obstacle = obstacleOf(self, others, { maxRuns, at: Date.now(), inFiles: await rivals.obstacleInFiles() });
   }
   store.change((submit) => {
-    const turn = { hasTurn: true, turnAt: Date.now(), now: undefined } as const;
-    if (isQueued(store.run)) updateQueueEntry(store, submit, { waitsFor: obstacle, ...(!obstacle && turn) });
+    if (isQueued(store.run)) updateQueueEntry(store, submit, { waitsFor: obstacle, ...(!obstacle && turnFromNow()) });
   });
   return others.filter((other) => other.queue && other.isRunning && inQueueOrder(other as QueuedRival, self) < 0)
     .length;
@@ -83,6 +85,12 @@ export async function awaitTurn(store: RunStore, settings: Settings, signal?: Ab
       for (; waits() && store.run.seq === seq && Date.now() < until; store.refresh()) await sleep(POLL_MS);
     };
     await (passesByItself(queue.waitsFor) ? whileAwake(rest) : rest());
+  }
+  // What a clean-up is to end, such as a server, may be in the way of the very runs for which it would wait.
+  if (awaitsCleanUp(store.run) && !signal?.aborted && existsSync(store.path)) {
+    store.change((submit) => updateQueueEntry(store, submit, { waitsFor: undefined, ...turnFromNow() }));
+    await ensureDirectory(store);
+    return true;
   }
   if (!store.run.queue?.hasTurn || signal?.aborted) return false;
   try {

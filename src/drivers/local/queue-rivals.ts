@@ -5,7 +5,7 @@ import { otherRunsInTree } from "../../changes/other-runs.ts";
 import type { QueuedRival, QueueObstacle, QueueRival } from "../../core/queue.ts";
 import { lacksLastCheckpoint, rivalOf } from "../../core/queued-runs.ts";
 import type { Run } from "../../core/run.ts";
-import { isFinished, statusOf } from "../../core/run-status.ts";
+import { hasEnded, statusOf } from "../../core/run-status.ts";
 import { realPath, repositoryRoot } from "../../files/paths.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { cwdOf } from "../../store/run-context.ts";
@@ -51,7 +51,7 @@ export class QueueRivals {
       if (other !== path) this.#refresh(other);
     for (const other of marked) {
       const ended = this.#others.get(other)?.run;
-      if (ended && isFinished(statusOf(ended)) && !isDriven(ended) && !lacksLastCheckpoint(ended)) forgetQueued(other);
+      if (ended && hasEnded(ended) && !isDriven(ended) && !lacksLastCheckpoint(ended)) forgetQueued(other);
     }
     const others = [...this.#others.values()].map(({ run }) => rivalOf(run, treeOf(run), now()));
     return [rivalOf(run, tree, now()) as QueuedRival, others];

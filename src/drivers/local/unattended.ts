@@ -5,7 +5,7 @@ import { isBetweenTurns } from "../../core/queue.ts";
 import { isQueued } from "../../core/queued-runs.ts";
 import type { UserRequest } from "../../core/requests.ts";
 import type { RunConfig } from "../../core/run.ts";
-import { statusOf, waitsForAnswer } from "../../core/run-status.ts";
+import { awaitsCleanUp, statusOf, waitsForAnswer } from "../../core/run-status.ts";
 import { isInOutage, NEVER, type NextActions, nextActions, type OutageRetryCounts } from "../../core/schedule.ts";
 import { words } from "../../messages/localization.ts";
 import { localMinute } from "../../messages/time.ts";
@@ -130,9 +130,11 @@ async function checkAndResume(store: RunStore, resume: ResumeOptions, settings: 
   if (resume.options?.provider !== undefined) await providerNamed(resume.options.provider, settings);
   await followCwd(store, resume);
   const options = { ...store.run.options, ...resume.options };
-  if (!changesSteps) await preflight({ ...store.run, options }, settings, store.warn);
+  // A clean-up must not wait for the providers of steps that will never run.
+  const checksAfter = changesSteps || awaitsCleanUp(store.run);
+  if (!checksAfter) await preflight({ ...store.run, options }, settings, store.warn);
   await resumeInPlace(store, { ...resume, cwd: undefined });
-  if (changesSteps) await preflight(store.run, settings, store.warn);
+  if (checksAfter && statusOf(store.run) !== "failed") await preflight(store.run, settings, store.warn);
 }
 
 /** Releases the run after a fault, and gives the error to show. That is the first fault, even if the release fails too. */
@@ -223,7 +225,9 @@ export async function runDetached(
   if (isSandboxed()) throw cannotDetach(store);
   // The resume happens in this process, so that a refusal reaches the caller.
   if (resume) await checkAndResume(store, resume, await loadSettings(store.run.home));
-  const args = store.run.queue ? ["await-turn", store.path] : ["resume", store.path, ...(wait ? ["--wait"] : [])];
+  // A second resume would revive a failed run whose clean-up has ended by then.
+  const inPlace = statusOf(store.run) === "failed" ? ["clean-up"] : ["resume", ...(wait ? ["--wait"] : [])];
+  const args = [...(store.run.queue ? ["await-turn"] : inPlace), store.path];
   const driver = (await import("../common/spawn-detached.ts")).detach(store, args);
   let tookOver = false;
   const stopListening = store.listen((events) => {

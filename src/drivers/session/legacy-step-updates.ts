@@ -1,24 +1,27 @@
 // `wfe update` and `wfe failure`, the commands with which users of `engine.py` drive a run.
 import { copyFileSync, existsSync } from "node:fs";
 import { atAttemptEnd, atAttemptStart } from "../../changes/attempt-checkpoints.ts";
-import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
+import { isCleaningUp } from "../../core/clean-up-progress.ts";
 import { openQuestionAt } from "../../core/questions.ts";
 import type { LegacyUpdateStatus } from "../../core/requests.ts";
+import { awaitsCleanUp } from "../../core/run-status.ts";
 import { nodeOf, nodeOfAttempt } from "../../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../../core/workflow.ts";
+import { failedCleanUpWords } from "../../messages/clean-ups.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { questionWords } from "../../messages/questions.ts";
+import { idleWords } from "../../messages/stop-reasons.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { sleep } from "../../process/sleep.ts";
 import { keepAttemptResult, keepResult } from "../../store/large-result-files.ts";
 import { briefFile, runReference } from "../../store/paths.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
 import { actionView } from "../../views/status-json.ts";
-import { sessionOwner } from "../common/attempt-owner.ts";
-import { evaluateSteps } from "../common/evaluate-due-steps.ts";
+import { isDriven, sessionOwner } from "../common/attempt-owner.ts";
+import { concludeSteps, evaluateSteps } from "../common/evaluate-due-steps.ts";
 import { adoptDirectory, refusalErrorOf, request } from "../common/record-request.ts";
-import { reaperOf, reapOrphans } from "../common/recover.ts";
+import { reaperOfCancelled, reapOrphans } from "../common/recover.ts";
 import { defaultWaitMs, runEngineWork } from "./background-step-runner.ts";
 import { heardInOfferedBrief, offeredBriefFile } from "./list-ready-steps.ts";
 
@@ -38,6 +41,17 @@ async function pastedReport(status: LegacyUpdateStatus, text = ""): Promise<Agen
     ),
     words('Record it as "failed", and then call wfe failure.', '请记为 "failed"，然后调用 wfe failure。'),
   );
+}
+
+/** A script stops asking once its run has failed. So the clean-up's commands are run now, and it is told of any agents. */
+async function cleanUpForScript(store: RunStore): Promise<void> {
+  if (!isCleaningUp(store.run) || isDriven(store.run)) return;
+  await runEngineWork(store, {});
+  const { run, path } = store;
+  for (const line of awaitsCleanUp(run)
+    ? [idleWords(run, runReference(path))]
+    : failedCleanUpWords(run, runReference(path)))
+    store.warn(line);
 }
 
 /** Records the step's new status. If `completed` needs checks, it starts them and waits a while for their result. */
@@ -64,7 +78,7 @@ export async function updateStep(
       const { run } = store;
       const node = run.nodes.get(step);
       const [serial, offered] = [run.serial + 1, node && offeredBriefFile(store.path, node)];
-      const [seq, open, reapAll] = [run.seq, node?.progress.attempt?.serial, reaperOf(store, runningNodes(run))];
+      const [seq, open, reapAll] = [run.seq, node?.progress.attempt?.serial, reaperOfCancelled(store)];
       const [heard, conversation] = [offered && heardInOfferedBrief(offered), node?.progress.conversation && null];
       const hasFacts = Boolean(heard) || conversation === null;
       const recordFacts = () =>
@@ -89,6 +103,8 @@ export async function updateStep(
   if (store.run.seq > 0 && store.run.cancelled === undefined) adoptDirectory(store);
   const { claim, attempt } = store.run.nodes.get(step)?.progress ?? {};
   if (claim && attempt) await runEngineWork(store, {}, () => !nodeOfAttempt(store.run, attempt.serial));
+  await concludeSteps(store);
+  if (status !== "running") await cleanUpForScript(store);
 }
 
 /** Why the step waits, if its agent has asked a question. Unlike the run's reason, it is there while other steps go on. */
@@ -106,7 +122,9 @@ export async function applyFailure(
   if (request(store, { type: "failure", step, granted: true })) adoptDirectory(store);
   const delay = (store.run.nodes.get(step)?.progress.notBefore ?? 0) - Date.now();
   if (delay > 0) await sleep(Math.min(delay, defaultWaitMs()));
+  await concludeSteps(store);
   const action = actionView(store.run, step, language);
+  await cleanUpForScript(store);
   const reason = questionReason(store, step)?.[language];
   return reason ? { ...action, reason } : action;
 }

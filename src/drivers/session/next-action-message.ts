@@ -1,8 +1,10 @@
 // The `message` of `wfe session`, which tells the agent that drives a run what to do next.
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { isCleaningUp } from "../../core/clean-up-progress.ts";
 import { type OpenQuestion, openQuestions } from "../../core/questions.ts";
 import type { Run, StepNode } from "../../core/run.ts";
-import { isFinished, reasonOf, statusOf } from "../../core/run-status.ts";
+import { hasEnded, reasonOf, statusOf } from "../../core/run-status.ts";
+import { failedCleanUpWords } from "../../messages/clean-ups.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../../messages/localization.ts";
 import { unseenNotesWords } from "../../messages/notes.ts";
@@ -18,6 +20,16 @@ import { isDriven } from "../common/attempt-owner.ts";
 const CONTINUE_AGENT = words(
   'For an entry with "agent_id", call SendMessage in place of Agent (load it with ToolSearch if need be), with to = its agent_id, summary = its description and message = its prompt, unchanged. If that cannot be done, call Agent as for the others.',
   '带有 "agent_id" 的项请改用 SendMessage（必要时先用 ToolSearch 加载）：to 填其 agent_id，summary 填其 description，message 原样填其 prompt。若无法这样做，再像其他项一样调用 Agent。',
+);
+
+const CLEANING_UP = words(
+  "The run has failed or was given up, but its clean-up must still be done. See that through as usual.",
+  "运行已失败或已放弃，但它的清理步骤仍须完成，请照常执行。",
+);
+
+const GIVEN_UP = words(
+  "The run was given up, and nothing more is to be done for it.",
+  "运行已放弃，无需再为它做任何事。",
 );
 
 const isReferred = (node: StepNode | undefined): boolean => node?.progress.attempt?.referral !== undefined;
@@ -85,6 +97,7 @@ function waitsForAnswer(run: Run): boolean {
  */
 export function sessionMessage(context: RunContext, dispatched: number, hooked = false, continues = false): Localized {
   const lines = [
+    isCleaningUp(context.run) && CLEANING_UP,
     waitsForAnswer(context.run) && dispatched === 0
       ? words("The run waits for the user's answer.", "运行正在等待用户的答复。")
       : stepsMessage(context, dispatched, hooked),
@@ -111,10 +124,14 @@ function stepsMessage({ path, run }: RunContext, dispatched: number, hooked: boo
       `请为 "dispatch" 中的每一项同时启动一个智能体；每个结束后转交它的报告：${report}`,
     );
   }
-  const reason = reasonWords(run);
+  const reason = isCleaningUp(run) ? undefined : reasonWords(run);
   const agents = idList(runningNodes(run).filter((node) => !node.progress.claim && !isWfeOwned(node)));
-  if (run.cancelled !== undefined)
-    return words("The run was given up, and nothing more is to be done for it.", "运行已放弃，无需再为它做任何事。");
+  if (run.cancelled !== undefined && hasEnded(run)) {
+    const failures = failedCleanUpWords(run, reference).map(({ en, zh }) =>
+      words(`Tell the user: ${en}`, `请告知用户：${zh}`),
+    );
+    return joinWords([GIVEN_UP, ...failures], "\n");
+  }
   if (reason) return stoppedMessage({ path, run }, reason, hooked ? "" : agents);
   if (statusOf(run) === "completed")
     return words("The run is completed: tell the user the result.", "运行已完成：请把结果告诉用户。");
@@ -157,11 +174,11 @@ export async function sessionMessageWithSummary(
     dispatch.some(({ agent_id }) => agent_id),
   );
   // A summary would bury a question, and the work is not over.
-  const isUnderWay = statusOf(context.run) === "running" || waitsForAnswer(context.run);
+  const isUnderWay = statusOf(context.run) === "running" || waitsForAnswer(context.run) || isCleaningUp(context.run);
   const summary = isUnderWay ? undefined : await summaryOrWarning(context);
   const reference = runReference(context.path);
   const unseen = unseenNotesWords(context.run, reference, "wfe session resume");
-  const evidence = isFinished(statusOf(context.run)) ? evidenceWords(context.run, summary) : [];
+  const evidence = hasEnded(context.run) ? evidenceWords(context.run, summary) : [];
   const lines = [...evidence, ...(summary ? summaryWords(summary, reference) : []), ...unseen];
   const tell = words(
     "Also tell the user this summary, above all what was not verified and what is left uncommitted. Undo nothing unless they ask for it.",

@@ -3,12 +3,13 @@
 import { atAttemptEnd, atAttemptStart, type BeginAttemptFunction } from "../../changes/attempt-checkpoints.ts";
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
+import { isCleaningUp } from "../../core/clean-up-progress.ts";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import { type OpenQuestion, openQuestions } from "../../core/questions.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { progressOf, type RunStatus, statusOf } from "../../core/run-status.ts";
 import { accessOf } from "../../core/step-access-levels.ts";
-import { inFileOrder, nodeOfAttempt, serialOf, workingDirectoryOf } from "../../core/step-tree-queries.ts";
+import { inFileOrder, isCancelled, nodeOfAttempt, serialOf, workingDirectoryOf } from "../../core/step-tree-queries.ts";
 import type { AccessLevel, AgentStep, AgentStepReport, Language } from "../../core/workflow.ts";
 import { writeAtomically } from "../../files/write.ts";
 import { words } from "../../messages/localization.ts";
@@ -53,6 +54,8 @@ export interface SessionQuestion {
 export interface SessionDriverResponse {
   run_path: string;
   status: RunStatus;
+  /** The run has failed or is cancelled, and the caller must still drive it through its clean-up. */
+  cleaning_up?: true;
   progress: { completed: number; total: number };
   dispatch: Dispatch[];
   /** The ids of the steps that were already under way. */
@@ -81,8 +84,10 @@ export interface SessionOptions extends WaitOptions, LaunchOptions {
 
 /** The step of a dispatched attempt that has had no report yet. */
 export function awaitingReport(run: Run, serial: number): StepNode | undefined {
-  const node = run.cancelled === undefined ? nodeOfAttempt(run, serial) : undefined;
-  return node?.step.kind === "agent" && !node.progress.claim && !isWfeOwned(node) ? node : undefined;
+  const node = nodeOfAttempt(run, serial);
+  return node?.step.kind === "agent" && !node.progress.claim && !isWfeOwned(node) && !isCancelled(run, node)
+    ? node
+    : undefined;
 }
 
 export const sessionQuestions = ({ path, run }: RunContext, kind: OpenQuestion["kind"]): SessionQuestion[] =>
@@ -179,6 +184,7 @@ export async function sessionNext(store: RunStore, options: SessionOptions): Pro
   return {
     run_path: path,
     status: statusOf(run),
+    cleaning_up: isCleaningUp(run) || undefined,
     progress: { completed, total },
     dispatch,
     running: inFileOrder(runningNodes(run)).flatMap(({ id }) => (dispatched.has(id) ? [] : id)),

@@ -1,5 +1,5 @@
 // Keeps the local copies of Temporal runs up to date. Temporal's SDK is loaded only when the server must be asked.
-import { isFinished, statusOf } from "../../core/run-status.ts";
+import { hasEnded } from "../../core/run-status.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { asWfeError } from "../../messages/wfe-error.ts";
 import { RunStore } from "../../store/store.ts";
@@ -27,7 +27,7 @@ export async function refreshMirror(store: RunStore): Promise<void> {
   store.refresh();
   if (isCalledOnWorker(store)) return;
   if (performance.now() - (askedAt.get(store) ?? -Infinity) < MIN_REFRESH_MS) return;
-  if (isFinished(statusOf(store.run)) && readSyncState(store.path)?.isClosed) return;
+  if (hasEnded(store.run) && readSyncState(store.path)?.isClosed) return;
   try {
     await (await clientFor(store)).refresh();
   } catch (error) {

@@ -9,7 +9,7 @@ import { openQuestionAt } from "../../core/questions.ts";
 import type { RunRequest, UserRequest } from "../../core/requests.ts";
 import type { Run } from "../../core/run.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
-import { isFinished, statusOf } from "../../core/run-status.ts";
+import { awaitsCleanUp, hasEnded } from "../../core/run-status.ts";
 import { serialOf } from "../../core/step-tree-queries.ts";
 import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
@@ -64,7 +64,7 @@ export class TemporalRunClient {
 
   async refresh(): Promise<void> {
     const store = this.#store;
-    if ((await this.#mirror.sync()) === "open" || isFinished(statusOf(store.run))) return;
+    if ((await this.#mirror.sync()) === "open" || hasEnded(store.run)) return;
     const resume = `wfe resume ${runArgument(store.path)}`;
     throw new WfeError(
       "workflow-gone",
@@ -124,8 +124,13 @@ export class TemporalRunClient {
     const store = this.#store;
     try {
       const workflow = await this.#mirror.sync();
-      if (workflow !== "open" && isFinished(statusOf(store.run))) return false;
+      if (workflow !== "open" && hasEnded(store.run)) return false;
       const reason = words("by the user", "用户取消")[store.run.language];
+      // A workflow that was terminated in mid clean-up needs a successor, and this resume only finishes the clean-up.
+      if (workflow !== "open" && awaitsCleanUp(store.run)) {
+        await this.#send(workflow, { requests: [{ type: "resume" }] });
+        return false;
+      }
       return await this.#send(workflow, { requests: [{ type: "cancel", reason }] });
     } catch (error) {
       if (!isNoWorker(error)) throw error;

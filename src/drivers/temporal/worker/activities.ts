@@ -1,9 +1,11 @@
 // The activities that a worker offers, and the copies of runs and the attempts that it keeps between them.
 import { Context } from "@temporalio/activity";
 import { WorkflowNotFoundError } from "@temporalio/client";
+import { outputsOf } from "../../../core/conclusions.ts";
+import { mayConclude, outputsNode } from "../../../core/ready-steps.ts";
 import type { RunRequest } from "../../../core/requests.ts";
-import type { StepNode } from "../../../core/run.ts";
-import { needsEvaluation, workingDirectoryOf } from "../../../core/step-tree-queries.ts";
+import type { Run, StepNode } from "../../../core/run.ts";
+import { awaitsOutputs, needsEvaluation, workingDirectoryOf } from "../../../core/step-tree-queries.ts";
 import { evaluateStep } from "../../../steps/evaluate-before-start.ts";
 import type { RunContext } from "../../../store/run-context.ts";
 import { summaryOfWorks } from "../../../views/run-summary.ts";
@@ -100,19 +102,25 @@ function awaitAttempt(
 }
 
 /** Only the variables about the run's work need the tree, and checking one out takes far longer than the rest. */
-function mayReadTree({ step }: StepNode): boolean {
+function mayReadTree(run: Run, node: StepNode): boolean {
+  const { step } = node;
+  const reads = (parts: unknown[]): boolean =>
+    /changed|diff|run\W+(?:root|base|branch|dirty)/.test(JSON.stringify(parts));
+  if (awaitsOutputs(run)) return reads([run.workflow.outputs]);
+  if (mayConclude(node)) return reads([step.until, step.finishWhen, outputsOf(node)]);
   const own =
     step.kind === "workflow"
       ? [step.with, step.workflow.inputs]
       : step.kind === "approval" && [step.question, step.choices];
-  return /changed|diff/.test(JSON.stringify([step.when, step.writes, step.forEach, step.env, own]));
+  return reads([step.when, step.writes, step.forEach, step.env, own]);
 }
 
 async function evaluateSteps(replica: RunReplica, steps: string[]): Promise<RunRequest[]> {
   const { run } = replica.store;
   const { seq } = run;
   const byTree = new Map<number | undefined, StepNode[]>();
-  for (const node of steps.flatMap((id) => run.nodes.get(id) ?? []).filter(needsEvaluation)) {
+  const isDue = (node: StepNode): boolean => needsEvaluation(node) || mayConclude(node) || node === outputsNode(run);
+  for (const node of steps.flatMap((id) => run.nodes.get(id) ?? []).filter(isDue)) {
     const tree = workingDirectoryOf(run, node).baseline?.isolated;
     byTree.set(tree, [...(byTree.get(tree) ?? []), node]);
   }
@@ -122,7 +130,7 @@ async function evaluateSteps(replica: RunReplica, steps: string[]): Promise<RunR
       for (const node of nodes)
         requests.push({ type: "open", step: node.id, seq, opening: await evaluateStep(context, node) });
     };
-    const reader = nodes.find(mayReadTree);
+    const reader = nodes.find((node) => mayReadTree(run, node));
     await (reader ? replica.withCheckout(reader, evaluateAll) : evaluateAll(replica.context()));
   }
   return requests;
