@@ -3,12 +3,12 @@
 import * as z from "zod";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { choiceNumbered, openQuestionAt } from "../core/questions.ts";
-import { statusOf } from "../core/run-status.ts";
+import { awaitsCleanUp, statusOf } from "../core/run-status.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
 import { noteFateWords } from "../messages/notes.ts";
 import { idList } from "../messages/stop-reasons.ts";
 import { languageOf } from "../runs/open.ts";
-import { answerApproval, answerQuestion, cancelRun, pauseRun, tellRun } from "../runs/user-requests.ts";
+import { answerApproval, answerQuestion, pauseRun, recordCancel, tellRun } from "../runs/user-requests.ts";
 import { runReference } from "../store/paths.ts";
 import { runView } from "../views/status-json.ts";
 import { defineTool, RUNS_COMMANDS, run } from "./define-tool.ts";
@@ -121,13 +121,13 @@ export const STEERING_TOOLS = [
     name: "cancel",
     title: "Cancel a run",
     description:
-      "Give a run up and end its commands, when the user asks for that. Stop your own agents of that run too.",
+      "Give a run up and end its commands, when the user asks for that. Stop your own agents of that run too. If the answer has a message, the run has a clean-up: follow it.",
     inputSchema: { run },
     annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
     handle(call, { run }) {
       return call.withRun(run, async (store) => {
-        await cancelRun(store);
-        return runView(store, languageOf(store));
+        await recordCancel(store);
+        return awaitsCleanUp(store.run) ? call.nextActions(store) : runView(store, languageOf(store));
       });
     },
   }),

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { orphanedNodes, runningNodes } from "../core/attempt-ownership-and-resume.ts";
+import { isCleaningUp } from "../core/clean-up-progress.ts";
 import { type StepDisplayStatus, stepStateOf } from "../core/display-status.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { ownersOf, statusOf } from "../core/run-status.ts";
@@ -37,9 +38,9 @@ export function goneFolderOf(run: Run): string | undefined {
 export const hasDriver = (run: Run): boolean =>
   isMirror(run) || ownersOf(run).some((owner) => liveness(owner) !== "dead");
 
-/** Whether the run has ended or paused, and the steps that were still running then have ended too. */
+/** Whether the run has ended or paused, and the steps that were still running then have ended too, as has its clean-up. */
 export const hasStopped = (run: Run): boolean =>
-  statusOf(run) !== "running" && (runningNodes(run).length === 0 || !hasDriver(run));
+  statusOf(run) !== "running" && ((runningNodes(run).length === 0 && !isCleaningUp(run)) || !hasDriver(run));
 
 /** Whether the run's driver has died. A run that Claude Code or a script drives has no owner between steps, and is not abandoned. */
 export const isAbandoned = (run: Run): boolean => Boolean(run.driver) && !hasDriver(run);

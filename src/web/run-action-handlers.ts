@@ -9,6 +9,7 @@ import { expandTilde } from "../files/paths.ts";
 import { type Localized, withoutRepeats, words } from "../messages/localization.ts";
 import { isTooLateForNote, noteReadersWords } from "../messages/notes.ts";
 import { asWfeError, WfeError } from "../messages/wfe-error.ts";
+import { runCleanUp } from "../runs/clean-up.ts";
 import { createRun } from "../runs/create.ts";
 import { handOverRun } from "../runs/drive-or-hand-over.ts";
 import { refreshRun } from "../runs/follow.ts";
@@ -140,6 +141,7 @@ const recordThenGoOn = (path: string, goOn: boolean, record: RunActionCallback):
   actOn(path, async (store) => {
     await refreshRun(store);
     await record(store);
+    await runCleanUp(store);
     if (goOn) await resumeIfIdle(store);
   });
 
@@ -219,7 +221,7 @@ export async function rerun(path: string, body: unknown, context: DashboardConte
   );
 }
 
-export const cancel = (path: string): Promise<ActionResponse> => actOn(path, cancelRun);
+export const cancel = (path: string): Promise<ActionResponse> => actOn(path, (store) => cancelRun(store));
 
 export async function merge(path: string, body: unknown): Promise<ActionResponse> {
   const options = parseBody(MERGE, body);
