@@ -14,8 +14,8 @@ export const isCleaningUp = (run: Run): boolean =>
     !readyNodes(run).next().done ||
     !unevaluatedNodes(run).next().done);
 
-export const cleanUpsIn = (run: Run, phase: "completed" | "failed"): StepNode[] =>
-  allNodes(run).filter((node) => isCleanUp(node) && node.progress.phase === phase);
+export const completedCleanUps = (run: Run): StepNode[] =>
+  allNodes(run).filter((node) => isCleanUp(node) && node.progress.phase === "completed");
 
 const stepsBefore = (nodes: StepNode[]): Set<StepNode> =>
   reachable(

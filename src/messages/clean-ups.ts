@@ -1,5 +1,6 @@
 // What the user is told about a run's `always` steps.
-import { cleanUpsIn } from "../core/clean-up-progress.ts";
+
+import { failedCleanUps } from "../core/control-status.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { awaitsCleanUp, isFinished, reasonOf, statusOf } from "../core/run-status.ts";
 import { inFileOrder } from "../core/step-tree-queries.ts";
@@ -35,7 +36,7 @@ function failedWords({ id, progress }: StepNode, name: string): Localized {
 /** The clean-ups of a failed or cancelled run that have failed. One that is the run's own reason is not named twice. */
 export function failedCleanUpWords(run: Run, reference: string): Localized[] {
   const reason = reasonOf(run);
-  const failed = statusOf(run) === "failed" ? cleanUpsIn(run, "failed") : [];
+  const failed = statusOf(run) === "failed" ? failedCleanUps(run) : [];
   return failed
     .filter((node) => reason?.kind !== "stopped" || reason.node !== node)
     .slice(0, MAX_FAILURES)

@@ -3,10 +3,9 @@
 import { statSync } from "node:fs";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { openQuestions } from "../core/questions.ts";
-import { awaitsCleanUp, hasEnded, isFinished, progressOf, type RunStatus, statusOf } from "../core/run-status.ts";
+import { hasEnded, isFinished, progressOf, type RunStatus, statusOf } from "../core/run-status.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
 import { runsFolder } from "../files/paths.ts";
-import { pendingCleanUps } from "../messages/clean-ups.ts";
 import type { Localized } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
 import { localTime } from "../messages/time.ts";
@@ -39,8 +38,6 @@ export interface RunSummary extends RunOverview {
   approvals: string[];
   /** The steps whose agents wait for an answer. */
   questions: string[];
-  /** The `always` steps for which a failed or cancelled run still counts as unfinished. Missing if there are none. */
-  awaits_clean_up?: string[];
   language: "en" | "zh";
   /** How often a judge or a person has rejected work. */
   rejections: number;
@@ -71,7 +68,6 @@ export function summarise(path: string, run = readRun(path), attempts = attempts
     reason: reasonWords(run)?.[run.language] ?? null,
     approvals: [...run.tally.asking].map((node) => node.id),
     questions: openQuestions(run, "question").map(({ step }) => step),
-    awaits_clean_up: awaitsCleanUp(run) ? pendingCleanUps(run) : undefined,
     language: run.language,
     rejections: rejectionCount(run, attempts),
     tokens: run.tokens ?? null,

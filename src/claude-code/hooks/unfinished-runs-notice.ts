@@ -7,6 +7,7 @@ import { ownersOf, reasonOf } from "../../core/run-status.ts";
 import { serialOf } from "../../core/step-tree-queries.ts";
 import type { Language } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/paths.ts";
+import { pendingCleanUps } from "../../messages/clean-ups.ts";
 import { oneLine, quoted } from "../../messages/escape-and-quote.ts";
 import { chooseLanguage, demandedLanguage, type Localized, words } from "../../messages/localization.ts";
 import { choiceLines } from "../../messages/questions.ts";
@@ -66,8 +67,8 @@ function toNoticedRun(summary: RunSummary): UnfinishedRunSummary[] {
 
 function headline(run: UnfinishedRunSummary): Localized {
   const { template, completed_steps, total_steps, awaits_clean_up, isAtWork } = run;
-  const current_step = awaits_clean_up?.join(", ") ?? run.current_step;
-  const [name, step] = [oneLine(template, 60), oneLine(current_step ?? "", 60)];
+  const current = awaits_clean_up ? pendingCleanUps(readRun(run.path)).join(", ") : run.current_step;
+  const [name, step] = [oneLine(template, 60), oneLine(current ?? "", 60)];
   const done = `${completed_steps}/${total_steps}`;
   if (isAtWork) {
     return words(

@@ -1,4 +1,4 @@
-import { cleanUpsIn } from "../../core/clean-up-progress.ts";
+import { failedCleanUps } from "../../core/control-status.ts";
 import type { Run } from "../../core/run.ts";
 import { awaitsCleanUp } from "../../core/run-status.ts";
 import { type Localized, words } from "../../messages/localization.ts";
@@ -24,7 +24,7 @@ function headline(run: Run, cancelled: boolean): Localized {
 
 function exitStatusOf(run: Run): number {
   if (awaitsCleanUp(run)) return EXIT.paused;
-  return cleanUpsIn(run, "failed").length > 0 ? EXIT.failed : EXIT.done;
+  return failedCleanUps(run).length > 0 ? EXIT.failed : EXIT.done;
 }
 
 export const command: CliCommand = {

@@ -1,6 +1,6 @@
 // Turns what the user asks of a resume into the core's request, for a local run or one on Temporal. It records nothing.
 
-import { cleanUpsIn, setUpStepOf } from "../../core/clean-up-progress.ts";
+import { completedCleanUps, setUpStepOf } from "../../core/clean-up-progress.ts";
 import { earlyCleanUps } from "../../core/clean-ups.ts";
 import { transition } from "../../core/decide.ts";
 import type { QueueRequest } from "../../core/queue.ts";
@@ -54,7 +54,7 @@ function preview(store: RunStore, request: ResumeRequest): Run {
 
 /** Says which clean-ups have already run for the work that this request revives, and how to set up again what they ended. */
 export function earlyCleanUpNotices({ path, run }: RunStore, request: RunRequest): Localized[] {
-  const ran = cleanUpsIn(run, "completed");
+  const ran = completedCleanUps(run);
   const after = ran.length > 0 ? copyOf(run) : undefined;
   if (!after || "refusal" in transition(after, request, now()) || isFinished(statusOf(after))) return [];
   const early = new Set(earlyCleanUps(after).map(({ id }) => id));
