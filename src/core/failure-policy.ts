@@ -4,7 +4,7 @@
 import type { AttemptStatus } from "./attempt-result.ts";
 import { isCommitStep } from "./commit-step.ts";
 import type { FailureDecision, Run, StepNode, StepStopCauseCode } from "./run.ts";
-import { declaringNode, kindOf, parentOf, sibling } from "./step-tree-queries.ts";
+import { declaringNode, isCleanUp, isDone, kindOf, lineage, parentOf, sibling } from "./step-tree-queries.ts";
 import type { FailureAction, GotoPolicy } from "./workflow.ts";
 
 /** After this many interruptions in a row the run pauses: something keeps killing the step, and more tries only cost money. */
@@ -15,8 +15,11 @@ const LONGEST_DELAY_MS = 86_400_000;
 /** The id under which a step's goto loops are counted. The instances of a `for_each` share their parent's count. */
 export const loopKey = (node: StepNode): string => declaringNode(node).id;
 
-const stopOrSkip = (action: FailureAction, cause: StepStopCauseCode): FailureDecision =>
-  action === "skip" || action === "continue" ? { action } : { action, cause };
+function finalAction(node: StepNode, action: FailureAction, cause: StepStopCauseCode): FailureDecision {
+  // A clean-up in a workflow that has been passed over has nothing left to abort.
+  if (action === "abort" && isCleanUp(node) && lineage(node).some(isDone)) return { action: "continue" };
+  return action === "skip" || action === "continue" ? { action } : { action, cause };
+}
 
 function retry({ step, progress }: StepNode, at: number): FailureDecision {
   if (!step.retryDelayMs) return { action: "retry" };
@@ -33,7 +36,7 @@ function sendBack(run: Run, node: StepNode, policy: GotoPolicy, end: AttemptStat
   // Instances that reject in the same round cause one rework, and so use one loop.
   const joins = run.gotos.some((goto) => goto.source === key);
   const loop = (run.loops.get(key) ?? 0) + (joins ? 0 : 1);
-  if (!target || loop > policy.maxLoops) return stopOrSkip(policy.afterLoops, "loops");
+  if (!target || loop > policy.maxLoops) return finalAction(node, policy.afterLoops, "loops");
   return { action: "goto", target: target.id, loop };
 }
 
@@ -42,11 +45,11 @@ export function afterFailure(run: Run, node: StepNode, at: number): FailureDecis
   const end = progress.last?.end ?? "failed";
   const byChild = progress.last?.byChild === true;
   // A `for_each` and its instances share one policy, which the failed instance has already been through.
-  if (byChild && kindOf(node) === "each") return { action: "abort", cause: "child" };
+  if (byChild && kindOf(node) === "each") return finalAction(node, "abort", "child");
   // Asking a judge again about unchanged work only buys a luckier answer.
   if (end !== "rejected" && progress.tries < step.maxAttempts) return retry(node, at);
   if (typeof step.onFailure !== "string") return sendBack(run, node, step.onFailure, end);
-  return stopOrSkip(step.onFailure, byChild ? "child" : end === "rejected" ? "rejected" : "tries");
+  return finalAction(node, step.onFailure, byChild ? "child" : end === "rejected" ? "rejected" : "tries");
 }
 
 /** What would follow if the step's attempt ended with `end`. A child's abort is followed up through its parents' policies. */

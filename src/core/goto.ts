@@ -42,7 +42,8 @@ export function dueGotos(run: Run): PendingGoto[] {
   const unsettled = [...run.tally.busy, ...[...run.tally.stopped].filter(stopsRun)];
   const waiting = run.gotos.filter((goto) => mustWait(run, goto, unsettled));
   return run.gotos.filter((goto) => {
-    const target = nodeOf(run, goto.target);
-    return !waiting.some((other) => isWithin(target, resetSet(run, other)));
+    // A clean-up that is due finishes first, with the gotos within it.
+    const around = governingLineage(nodeOf(run, goto.target)).filter((node) => !isDueCleanUp(node));
+    return !waiting.some((other) => around.some((node) => resetSet(run, other).has(node)));
   });
 }

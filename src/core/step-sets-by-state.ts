@@ -93,8 +93,9 @@ export function changeNode(run: Run, node: StepNode, edit: () => void): void {
   run.tally.closing.delete(node);
   const wasOwed = node.progress.cleanUp !== undefined;
   edit();
-  // However a clean-up ends, it is no longer owed.
-  if (node.progress.cleanUp && (isDone(node) || node.progress.stop)) node.progress.cleanUp = undefined;
+  // However a clean-up ends, it is no longer owed. One that has paused the run has not ended.
+  if (node.progress.cleanUp && (isDone(node) || node.progress.stop?.action === "abort"))
+    node.progress.cleanUp = undefined;
   addToTally(run, node);
   if (wasOwed === (node.progress.cleanUp !== undefined)) return;
   for (const parent of lineage(node).slice(1)) countCleanUp(run, parent, wasOwed ? -1 : 1);

@@ -6,7 +6,7 @@ import { PROVIDER_DEFAULTS } from "./random-play.ts";
 
 const BEGINS = ["started", "asked", "expanded"];
 const isAlways = (node) => node.step.always && declaringNode(node) === node;
-const isOver = (node) => isDone(node) || node.progress.stop !== undefined;
+const isOver = (node) => isDone(node) || node.progress.stop?.action === "abort";
 const keyOf = ({ provider, model }) => `${provider}/${model ?? ""}`;
 
 function upstreamOf(node, found = new Set()) {
