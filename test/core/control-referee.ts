@@ -45,6 +45,14 @@ export function controlReferee(run) {
         `${node.id} ran beside ${other.id}`,
       );
     }
+    const isOrdinary = statusOf(run) === "running" && !node.group.parent && node.progress.startedAt === undefined;
+    for (const judge of isOrdinary ? node.group.nodes.filter((each) => !isDone(each)) : []) {
+      const couldReset = [...upstream].some(({ step }) => step.id === judge.step.onFailure.goto);
+      assert(
+        !couldReset || [...upstreamOf(judge)].some(isAlways),
+        `${node.id} ran while ${judge.id} could send its work back`,
+      );
+    }
     if (statusOf(run) === "failed") seen[run.cancelled === undefined ? "afterFailure" : "afterCancel"] += 1;
     if (node.group.parent) seen.nested += 1;
   }

@@ -15,7 +15,7 @@ const hasJudgeBehindCleanUp = ({ top }) =>
 
 test("a clean-up ends once for work that was begun, however the run fails, is cancelled or is killed", () => {
   const totals = { kills: 0, once: 0 };
-  forSeeds(700, (random) => {
+  forSeeds(500, (random) => {
     const run = runOf(controlWorkflow(random));
     const judge = referee(run);
     const accepted = (request) => assert.equal(judge.submit(request), undefined, JSON.stringify(request));

@@ -82,6 +82,17 @@ export function withControlKeys(random, workflow) {
     if (step.kind === "agent") addAgentKeys(random, step, workflow.steps);
     if (step.workflow) withControlKeys(random, step.workflow);
   }
+  // Most templates have their clean-up last, behind the step that starts a service.
+  const last = {
+    id: "last",
+    kind: "command",
+    run: { shell: "true" },
+    maxAttempts: 2,
+    onFailure: "abort",
+    always: true,
+  };
+  if (random.chance(0.6))
+    workflow.steps.push({ ...last, dependsOn: [...new Set(["s0", random.pick(workflow.steps).id])] });
   return workflow;
 }
 
