@@ -40,6 +40,11 @@ import { tellSummary } from "./tell-summary.ts";
 export const RUN_FLAGS: Record<string, FlagDefinition> = {
   provider: { value: "<name>", help: words("The agent program for every step", "所有步骤使用的智能体程序") },
   model: { value: "<name>", help: words("The model for every step", "所有步骤使用的模型") },
+  fallback: {
+    value: "<provider>",
+    repeats: true,
+    help: words("Go on with this one while a step's own is unavailable", "步骤的提供方不可用时改用它"),
+  },
   jobs: { value: "<n>", short: "j", help: words("Steps at once", "同时执行的步骤数") },
   "max-cost": { value: "<usd>", help: words("Pause when the run has cost this much", "总费用达到此数时暂停") },
   access: {
@@ -69,6 +74,10 @@ export const RUN_FLAGS: Record<string, FlagDefinition> = {
   json: JSON_FLAG,
 };
 
+/** `--fallback ""` names none, and so switches off those of the template and the settings. */
+const fallbackOf = (typed: string[]): RunOptions["fallback"] =>
+  typed.flatMap((names) => names.split(/[,，]/)).flatMap((name) => (name.trim() ? { provider: name.trim() } : []));
+
 /** The run options that the flags set. An option whose flag is absent is left out. */
 export function optionsOf(flags: ParsedFlags): RunOptions {
   if (flags.has("remote") && !flags.has("temporal")) {
@@ -82,6 +91,7 @@ export function optionsOf(flags: ParsedFlags): RunOptions {
   return withoutUnset({
     provider: flags.text("provider"),
     model: flags.text("model"),
+    fallback: flags.has("fallback") ? fallbackOf(flags.all("fallback")) : undefined,
     jobs: flags.number("jobs", { min: 1 }),
     setup: flags.text("setup"),
     maxCostUsd: flags.number("max-cost", { fractional: true }),

@@ -35,6 +35,9 @@ const IN_CONVERSATION: ProviderChoiceSettings = { provider: "claude", providers:
 export const chooseProvider = (options: ProviderFlags, step: AgentStep, settings: ProviderDefaults): string =>
   options.provider ?? step.provider ?? settings.provider;
 
+export const providersNamedIn = ({ provider, fallback = [] }: ProviderFlags = {}): string[] =>
+  [provider ?? [], fallback.map((choice) => choice.provider)].flat();
+
 export const isSameChoice = (a: ProviderChoice, b: ProviderChoice): boolean =>
   a.provider === b.provider && a.model === b.model;
 
@@ -51,7 +54,7 @@ export function providersOf(options: ProviderFlags, step: AgentStep, settings: P
  */
 export function chooseModel(
   options: ProviderFlags,
-  step: AgentStep,
+  step: Pick<AgentStep, "provider" | "model">,
   settings: ProviderChoiceSettings,
   provider: string,
   isForeignModel?: (model: string) => boolean,
@@ -66,6 +69,18 @@ export function chooseModel(
   const general = own === undefined && provider === settings.provider ? settings.model : undefined;
   return options.model ?? (displacesOwn || isForAnother ? undefined : step.model) ?? setting?.model ?? general;
 }
+
+/** The flag's and the step's model are for the step's own provider, so a fallback has only its own and the settings'. */
+export const chooseFallbackModel = (
+  { provider, model }: ProviderChoice,
+  settings: ProviderChoiceSettings,
+): string | undefined => model ?? chooseModel({}, {}, settings, provider);
+
+/** What steps get in a Claude Code conversation, given the user's settings. */
+export const defaultsInConversation = ({ fallback }: ProviderDefaults): ProviderDefaults => ({
+  provider: IN_CONVERSATION.provider,
+  fallback,
+});
 
 /** The flag or template key, as the user wrote it, that asks for a provider or model which a subagent cannot have. */
 export function choiceBeyondSubagent(options: ProviderFlags, step: AgentStep): string | undefined {

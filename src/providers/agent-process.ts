@@ -5,7 +5,7 @@ import { type Localized, words } from "../messages/localization.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { type ProcessExit, type ProcessOptions, runProcess } from "../process/run-process.ts";
 import { TextTail } from "./agent-output.ts";
-import { crashed, excerptOfEnd, logLine, STOPPED } from "./call-result.ts";
+import { crashed, excerptOfEnd, logLine, STOPPED, unavailable } from "./call-result.ts";
 import type { AgentCallParameters } from "./provider-interface.ts";
 
 /** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
@@ -95,19 +95,23 @@ export class AgentProcess {
   }
 }
 
+/** How a shell or a launcher exits if the program behind it cannot be run or found. */
+const NOT_INSTALLED = new Set<number | null>([126, 127]);
+
 /** The result of a call whose process exited without a usable answer. */
 export function resultOfExit(
   call: AgentCallParameters,
   { program, status, signal, failure, stderr }: AgentExit,
 ): AttemptResult {
   if (call.signal.aborted) return crashed(call, STOPPED);
-  if (failure !== undefined) return resultOfText("crashed", failure);
+  if (failure !== undefined) return call.isFallback ? unavailable(failure) : resultOfText("crashed", failure);
   const detail = excerptOfEnd(call, stderr);
   const how = signal
     ? words(`was ended by ${signal}`, `被 ${signal} 终止`)
     : words(`exited with status ${status}`, `以状态码 ${status} 退出`);
   const rest = detail ? words(`: ${detail}`, `：${detail}`) : words(".", "。");
-  return crashed(call, words(`${program} ${how.en}${rest.en}`, `${program} ${how.zh}${rest.zh}`));
+  const why = words(`${program} ${how.en}${rest.en}`, `${program} ${how.zh}${rest.zh}`);
+  return call.isFallback && NOT_INSTALLED.has(status) ? unavailable(why[call.language]) : crashed(call, why);
 }
 
 /** Agents record an interrupted tool call as refused by the user, and would not try it again without this prompt. */

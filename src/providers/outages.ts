@@ -11,6 +11,20 @@ export function claudeResetTime(info: unknown): number | undefined {
   return seconds && seconds < 1e11 ? seconds * 1000 : undefined;
 }
 
+/**
+ * The same from Claude Code's words, which are all that a hook hears of a subagent's limit: "resets 10:42pm" within a
+ * day, and else "resets Jan 3, 5pm", in this machine's time zone. The year is there only if it is another.
+ */
+export function claudeResetTimeIn(error: string, now = new Date()): number | undefined {
+  const pattern = /resets (?:(\w{3} \d\d?)(?:, (\d{4}))?(?:,| at) )?(\d\d?)(?::(\d\d))?([ap]m)/;
+  const [, day, year = now.getFullYear(), hour, minute = "00", half] = pattern.exec(error) ?? [];
+  const time = new Date(`${day ? `${day} ${year}` : now.toDateString()} ${hour}:${minute} ${half}`);
+  // The seconds are cut off, so the limit may hold until that minute ends.
+  time.setSeconds(60);
+  if (!day && time < now) time.setDate(time.getDate() + 1);
+  return hour ? time.getTime() || undefined : undefined;
+}
+
 /** Many APIs send these as HTTP 400, like a bad request, so only the text identifies them. */
 const BILLING_ERRORS = [
   /credit balance|extra usage|usage limit|spend(?:ing)? (?:cap|limit)|billing[ _](?:error|details|hard[ _]limit)|payment required|purchase (?:more )?credits/i,

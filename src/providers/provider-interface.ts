@@ -39,6 +39,8 @@ export interface AgentCallParameters {
   /** The whole environment for the agent's process, with `WFE_RUN`, `WFE_STEP` and the rest. */
   env: Record<string, string>;
   model: string | undefined;
+  /** The provider stands in for the step's own. If it cannot be used at all, that is an outage and no fault of the step. */
+  isFallback?: boolean;
   access: AccessLevel;
   /** Command patterns (`npm test *`) and tools (`WebSearch`) granted beyond `access`. */
   allow: string[];

@@ -38,9 +38,10 @@ function unknownProvider(name: string, configured: ProviderConfigsByName): WfeEr
   );
 }
 
-/** Throws if the settings' default `provider` does not exist. It loads no provider. */
-export function checkDefaultProvider({ provider, providers }: Settings): void {
-  if (!providerNames(providers).includes(provider)) throw unknownProvider(provider, providers);
+/** Throws if the settings' default `provider`, or one in their `fallback`, does not exist. It loads no provider. */
+export function checkDefaultProvider({ provider, fallback = [], providers }: Settings): void {
+  for (const name of [provider, ...fallback.map((choice) => choice.provider)])
+    if (!providerNames(providers).includes(name)) throw unknownProvider(name, providers);
 }
 
 /** A provider from the settings wins over a built-in one of the same name. */

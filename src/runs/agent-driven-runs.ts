@@ -1,5 +1,6 @@
 // Runs that an agent drives, through `wfe session`, MCP or Claude Code's hooks. The agent is given dispatches, launches
 // a subagent for each, and reports their results by ticket.
+import { defaultsInConversation } from "../core/agent-choice.ts";
 import { resultOfText } from "../core/attempt-result.ts";
 import type { OwnerProcess } from "../core/owner-and-baseline-types.ts";
 import type { Run, StepNode } from "../core/run.ts";
@@ -15,7 +16,9 @@ import {
   sessionNext,
   sessionReport,
 } from "../drivers/session/session-driver.ts";
+import { subagentFallbacks, takeOverNotice } from "../drivers/session/subagent-eligibility.ts";
 import { liveness } from "../process/pid-liveness.ts";
+import { loadSettings } from "../settings/load-settings.ts";
 import type { RunStore } from "../store/store.ts";
 import { asOperation, beginOperation } from "./open.ts";
 
@@ -63,6 +66,19 @@ export function endWithoutVerdict(
 ): Promise<void> {
   beginOperation(store, "report");
   return recordAgentEnd(store, serial, resultOfText(end, text));
+}
+
+/** Records that an API error has stopped a subagent. Its step goes on with a fallback, and without one the run pauses. */
+export async function endInOutage(store: RunStore, serial: number, error: string, resetAt?: number): Promise<void> {
+  beginOperation(store, "report");
+  const settings = await loadSettings(store.run.home);
+  const node = awaitingReport(store.run, serial);
+  const hasFallback = node?.step.kind === "agent" && subagentFallbacks(store.run, node.step, settings).length > 0;
+  const outage = hasFallback && { providers: defaultsInConversation(settings), resetAt };
+  await recordAgentEnd(store, serial, { ...resultOfText("unavailable", error), ...outage });
+  // This reaches the user without the conversation's model, which may be unavailable too.
+  const notice = node && takeOverNotice(store.run, node);
+  if (notice) store.warn(notice);
 }
 
 /** Resumes a local run for the calling agent to drive. It starts nothing, and makes all earlier tickets invalid, except those in `keep`. */

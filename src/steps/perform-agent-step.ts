@@ -5,11 +5,13 @@ import { ensureScratchFolder } from "../brief/step-scope.ts";
 import { answerFor } from "../brief/user-words.ts";
 import { logToolUse } from "../changes/tool-log.ts";
 import { type AttemptResult, hasVerdict, resultOfText, type StepResult } from "../core/attempt-result.ts";
+import { isHeldBy } from "../core/conversations.ts";
+import type { AttemptRuntimeDetails } from "../core/events.ts";
 import { usageOf } from "../core/token-usage.ts";
 import type { AgentStep } from "../core/workflow.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
 import { budgetWarnings } from "../messages/cost.ts";
-import { explain } from "../messages/wfe-error.ts";
+import { explain, WfeError } from "../messages/wfe-error.ts";
 import { findReport } from "../providers/parse-agent-report.ts";
 import { missingVariable } from "../providers/provider-env.ts";
 import { wholeResult } from "../store/large-result-files.ts";
@@ -18,18 +20,44 @@ import { permissionsOf } from "./agent-permissions.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
 import { readOnlyFingerprint, readOnlyViolation, writesViolation } from "./check-changed-files.ts";
 import { parseJson, schemaFault } from "./check-output-data.ts";
-import { providerNameOf, resolveAgent } from "./resolve-agent.ts";
+import { providerNameOf, type ResolvedAgent, resolveAgent } from "./resolve-agent.ts";
 import { verifyReport } from "./verify-report.ts";
 import { watchUserMessages } from "./watch-user-messages.ts";
 
 export async function performAgent(attempt: AttemptContext, step: AgentStep): Promise<AttemptResult> {
   const { context, node, settings, cwd } = attempt;
+  const [{ run }, fallback] = [context, node.progress.attempt?.fallback];
+  const name = fallback?.provider ?? providerNameOf(run, step, settings);
+  const providers = { provider: settings.provider, fallback: settings.fallback };
+  let agent: ResolvedAgent;
+  try {
+    agent = await resolveAgent(run, step, settings, attempt.env, cwd, fallback);
+  } catch (error) {
+    // A Temporal worker's environment cannot be checked before the run starts, and a gap in it is not the step's fault.
+    if (!(error instanceof WfeError && (fallback || missingVariable(name, settings, attempt.env)))) throw error;
+    attempt.note({ provider: name });
+    // A fallback that cannot be used is passed over, like one that is down.
+    return {
+      ...resultOfText("unavailable", explain(error, run.language)),
+      ...(fallback ? { providers } : { blocked: true }),
+    };
+  }
+  const result = await callAgent(attempt, step, name, agent);
+  if (result.end === "unavailable" && !result.blocked) result.providers = providers;
+  for (const warning of budgetWarnings(run, hasVerdict(result) && result.costUsd === undefined)) context.warn(warning);
+  // The other checks may be repeated in another clone, so the attempt's own tree must be judged now.
+  const changed = attempt.hasOwnTree && result.end === "completed" ? await readOnlyViolation(attempt) : undefined;
+  return changed === undefined ? result : { ...resultOfText("crashed", changed), ...usageOf(result) };
+}
+
+async function callAgent(
+  attempt: AttemptContext,
+  step: AgentStep,
+  name: string,
+  { provider, model, env }: ResolvedAgent,
+): Promise<AttemptResult> {
+  const { context, node, cwd } = attempt;
   const { run } = context;
-  const name = providerNameOf(run, step, settings);
-  // A Temporal worker's environment cannot be checked before the run starts, and a gap in it is not the step's fault.
-  const missing = missingVariable(name, settings, attempt.env);
-  if (missing) return { ...resultOfText("unavailable", explain(missing, run.language)), blocked: true };
-  const { provider, model, env } = await resolveAgent(run, step, settings, attempt.env, cwd);
   const scratch = ensureScratchFolder(context.path);
   const { text: brief, heard } = await briefOf(context, node, step);
   writeFileSync(briefFile(context.path, attempt.serial), brief, { mode: PRIVATE_FILE });
@@ -37,13 +65,20 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
   const { access, dirs } = permissions;
   const tree = attempt.hasOwnTree ? await readOnlyFingerprint(context, node) : undefined;
   attempt.note({ provider: name, model, ...(tree && { tree }), ...(heard > 0 && { heard }) });
-  const earlier = node.progress.conversation;
+  const { conversation } = node.progress;
+  const earlier = conversation && isHeldBy(conversation, name) ? conversation : undefined;
+  let keepsOthers = conversation !== earlier;
+  const note = (facts: AttemptRuntimeDetails): void => {
+    keepsOthers &&= facts.conversation === undefined;
+    attempt.note(facts);
+  };
   const messages = watchUserMessages(attempt, heard);
   const call = provider.call({
     ...permissions,
     brief,
     env: { ...env, WFE_AGENT: step.agent ?? "", WFE_MODEL: model ?? "", WFE_ACCESS: access },
     model,
+    isFallback: node.progress.attempt?.fallback !== undefined,
     dirs: [...new Set([...dirs, scratch, ...(access === "full" ? [run.home] : [])])],
     outputSchema: step.outputSchema,
     language: run.language,
@@ -57,15 +92,12 @@ export async function performAgent(attempt: AttemptContext, step: AgentStep): Pr
     signal: attempt.signal,
     log: attempt.log,
     logToolUse: (entry) => logToolUse(context.path, attempt.serial, entry),
-    note: attempt.note,
+    note,
   });
   const result = await call.finally(messages.stop);
-  if (result.end === "unavailable" && !result.blocked)
-    result.providers = { provider: settings.provider, fallback: settings.fallback };
-  for (const warning of budgetWarnings(run, hasVerdict(result) && result.costUsd === undefined)) context.warn(warning);
-  // The other checks may be repeated in another clone, so the attempt's own tree must be judged now.
-  const changed = attempt.hasOwnTree && result.end === "completed" ? await readOnlyViolation(attempt) : undefined;
-  return changed === undefined ? result : { ...resultOfText("crashed", changed), ...usageOf(result) };
+  // Another provider's conversation is out of date, unless this one never got to work.
+  if (keepsOthers && (result.end !== "unavailable" || result.costUsd || result.tokens)) note({ conversation: null });
+  return result;
 }
 
 /** A claim is a `completed` report that has yet to pass its checks: the files changed, `output_schema`, `verify`. */

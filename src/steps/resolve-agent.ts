@@ -1,7 +1,7 @@
 // Loads the provider that the core has chosen for a step, and builds its environment.
-import { chooseModel, chooseProvider } from "../core/agent-choice.ts";
+import { chooseFallbackModel, chooseModel, chooseProvider } from "../core/agent-choice.ts";
 import type { Run } from "../core/run.ts";
-import type { AgentStep } from "../core/workflow.ts";
+import type { AgentStep, ProviderChoice } from "../core/workflow.ts";
 import { providerSecrets, variablesOf } from "../providers/provider-env.ts";
 import type { AgentProvider } from "../providers/provider-interface.ts";
 import { findProvider } from "../providers/provider-registry.ts";
@@ -18,7 +18,7 @@ export const providerNamed = async (name: string, settings: SettingsWithPlugins)
 export const providerNameOf = (run: Run, step: AgentStep, settings: Settings): string =>
   chooseProvider(run.options, step, settings);
 
-interface ResolvedAgent {
+export interface ResolvedAgent {
   provider: AgentProvider;
   /** Undefined if the agent program chooses the model. */
   model: string | undefined;
@@ -32,13 +32,16 @@ export async function resolveAgent(
   settings: Settings,
   inherited: Record<string, string>,
   cwd: string,
+  fallback?: ProviderChoice,
 ): Promise<ResolvedAgent> {
-  const name = providerNameOf(run, step, settings);
+  const name = fallback?.provider ?? providerNameOf(run, step, settings);
   const provider = await providerNamed(name, settings);
   const own = variablesOf(name, settings, inherited);
   // The secrets go into the environment so that the provider can mask them in a text before it shortens that text.
   const secrets = providerSecrets(settings, inherited, name);
   const env = { ...(provider.environment?.(inherited, own, cwd) ?? { ...inherited, ...own }), ...secrets };
-  const chosen = chooseModel(run.options, step, settings, name, provider.isForeignModel);
+  const chosen = fallback
+    ? chooseFallbackModel(fallback, settings)
+    : chooseModel(run.options, step, settings, name, provider.isForeignModel);
   return { provider, env, model: chosen ?? provider.defaultModel?.(env, cwd) };
 }

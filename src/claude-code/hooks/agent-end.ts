@@ -3,8 +3,9 @@ import { STOPPED_BY_USER } from "../../core/display-status.ts";
 import { openQuestions } from "../../core/questions.ts";
 import { words } from "../../messages/localization.ts";
 import { explain, WfeError } from "../../messages/wfe-error.ts";
+import { claudeResetTimeIn } from "../../providers/outages.ts";
 import { findReport } from "../../providers/parse-agent-report.ts";
-import { endWithoutVerdict, reportAttempt } from "../../runs/agent-driven-runs.ts";
+import { endInOutage, endWithoutVerdict, reportAttempt } from "../../runs/agent-driven-runs.ts";
 import { languageOf } from "../../runs/open.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
 import type { RunStore } from "../../store/store.ts";
@@ -108,9 +109,9 @@ async function recordEnd(store: RunStore, end: SubagentOutcome): Promise<boolean
   const held = "error" in end && !end.byUser ? readHookState("held", call) : undefined;
   // An error in the turn that a late note gave the agent does not cost the report that it had already given.
   if (held) await recordAnswer(store, serial, held);
-  // An API error or the user stopped the subagent. Neither is the task's fault, so the run pauses and uses no retry.
-  else if ("error" in end)
-    await endWithoutVerdict(store, serial, "unavailable", end.byUser ? STOPPED_BY_USER : end.error);
+  // An API error or the user stopped the subagent. Neither is the task's fault, so no try is used.
+  else if ("error" in end && end.byUser) await endWithoutVerdict(store, serial, "unavailable", STOPPED_BY_USER);
+  else if ("error" in end) await endInOutage(store, serial, end.error, claudeResetTimeIn(end.error));
   else await recordAnswer(store, serial, answer || end.answer);
   return true;
 }

@@ -1,4 +1,4 @@
-import { chooseProvider } from "../../core/agent-choice.ts";
+import { providersOf } from "../../core/agent-choice.ts";
 import { type Step, withNested } from "../../core/workflow.ts";
 import { wfeHome } from "../../files/paths.ts";
 import { counted, type Localized, words } from "../../messages/localization.ts";
@@ -23,8 +23,10 @@ function templatesToCheck(args: string[], where: TemplateSearchOptions): string[
 
 /** The warnings for environment variables that these steps' providers need and that are not set. */
 function missingVariables(steps: Step[], settings: Settings): Localized[] {
-  const used = withNested(steps).flatMap((step) => (step.kind === "agent" ? chooseProvider({}, step, settings) : []));
-  return [...new Set(used)].flatMap((name) => missingVariable(name, settings, process.env)?.what ?? []);
+  const used = withNested(steps).flatMap((step) => (step.kind === "agent" ? providersOf({}, step, settings) : []));
+  return [...new Set(used.map(({ provider }) => provider))].flatMap(
+    (name) => missingVariable(name, settings, process.env)?.what ?? [],
+  );
 }
 
 function verdict(path: string, faults: LocatedFault[]): Localized {

@@ -1,7 +1,9 @@
 // Cleans up after drivers that died. An old attempt's processes must be gone before its step starts again.
 
 import { abandonedNodes, orphanedNodes, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { nextRecoveryAt } from "../../core/outages.ts";
 import type { StepNode } from "../../core/run.ts";
+import { isInOutage } from "../../core/schedule.ts";
 import { isCleanUpWork, serialOf } from "../../core/step-tree-queries.ts";
 import { liveness } from "../../process/pid-liveness.ts";
 import type { reap } from "../../process/reap.ts";
@@ -45,8 +47,11 @@ export async function reapAbandoned(store: RunStore): Promise<void> {
 export const reapOrphans = (store: RunStore): Promise<void> =>
   reaperOf(store, orphanedNodes(store.run, { liveness }))();
 
-/** Kills and requeues the attempts whose owners are dead. */
+/** Kills and requeues the attempts whose owners are dead. Ends the outages whose time is up, unless the run is paused for them. */
 export async function recover(store: RunStore): Promise<void> {
+  // Whether a step is a subagent's or a fallback's depends on this, so it cannot be left to the step's start.
+  if (nextRecoveryAt(store.run) <= Date.now() && !isInOutage(store.run))
+    store.change((submit) => submit({ type: "recover" }));
   const dead = orphanedNodes(store.run, { liveness });
   if (dead.length === 0) return;
   const serials = dead.map(serialOf);

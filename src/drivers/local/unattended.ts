@@ -1,5 +1,6 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
 import { existsSync } from "node:fs";
+import { providersNamedIn } from "../../core/agent-choice.ts";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import { isBetweenTurns } from "../../core/queue.ts";
 import { isQueued } from "../../core/queued-runs.ts";
@@ -127,7 +128,7 @@ async function driveUntilStopped(
 /** Runs the preflight check before the resume, or after it if the resume changes which steps are left to do. */
 async function checkAndResume(store: RunStore, resume: ResumeOptions, settings: Settings): Promise<void> {
   const changesSteps = resume.reload || resume.skip?.length || resume.from?.length;
-  if (resume.options?.provider !== undefined) await providerNamed(resume.options.provider, settings);
+  for (const name of providersNamedIn(resume.options)) await providerNamed(name, settings);
   await followCwd(store, resume);
   const options = { ...store.run.options, ...resume.options };
   // A clean-up must not wait for the providers of steps that will never run.
@@ -158,10 +159,10 @@ function releaseAfterFault(store: RunStore, fault: unknown): unknown {
 export async function handBackToDriver(store: RunStore, resume: ResumeOptions): Promise<boolean> {
   store.refresh();
   if (!keepsItsDriver(store.run)) return false;
-  const provider = resume.options?.provider;
-  // That driver knows its own provider and those of the settings, but none that the caller has defined for itself.
-  if (provider !== undefined && provider !== store.run.options.provider)
-    await providerNamed(provider, await loadSettings(store.run.home));
+  // That driver knows its own providers and those of the settings, but none that the caller has defined for itself.
+  for (const name of providersNamedIn(resume.options))
+    if (!providersNamedIn(store.run.options).includes(name))
+      await providerNamed(name, await loadSettings(store.run.home));
   return resumeUnderDriver(store, resume);
 }
 

@@ -12,7 +12,7 @@ import { isDriven, now } from "../common/attempt-owner.ts";
 import { evaluateSteps } from "../common/evaluate-due-steps.ts";
 import { recover } from "../common/recover.ts";
 import type { DetachedProcess } from "../common/spawn-detached.ts";
-import { whyNotSubagent } from "./subagent-eligibility.ts";
+import { fallbackOfStep, whyNotSubagent } from "./subagent-eligibility.ts";
 
 /** How long to wait for a command although agents are ready, so that the steps after a quick one are dispatched with them. */
 const SHORT_WAIT_MS = 5000;
@@ -27,6 +27,7 @@ export const isEngineWork = (node: StepNode, run: Run): boolean =>
   node.progress.claim !== undefined ||
   awaitsSetup(run) ||
   whyNotSubagent(run, node.step) !== undefined ||
+  fallbackOfStep(run, node) !== undefined ||
   isolatingNodes(node).length > 0;
 
 const callersActions = (run: Run): NextActions =>

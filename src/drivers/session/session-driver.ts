@@ -24,7 +24,7 @@ import { adoptDirectory, refusalErrorOf } from "../common/record-request.ts";
 import { callersSteps, type WaitOptions } from "./background-step-runner.ts";
 import { type ReadyStep, readySteps } from "./list-ready-steps.ts";
 import { sessionMessageWithSummary } from "./next-action-message.ts";
-import { outsideNotice, subagentModel, unusedModelNotice } from "./subagent-eligibility.ts";
+import { fallbackNotice, outsideNotice, subagentModel, unusedModelNotice } from "./subagent-eligibility.ts";
 import { ticketOf } from "./ticket-id-format.ts";
 
 export interface Dispatch {
@@ -163,7 +163,8 @@ async function dispatchReadySteps(store: RunStore, options: SessionOptions): Pro
 
 /** What the user should hear before the run's steps begin, as the first lines of a message. */
 async function firstNotice(run: Run, language: Language): Promise<string> {
-  const notices = [outsideNotice(run), unusedModelNotice(run, await loadSettings(run.home))];
+  const settings = await loadSettings(run.home);
+  const notices = [outsideNotice(run), fallbackNotice(run, settings), unusedModelNotice(run, settings)];
   const tell = words("First tell the user: ", "请先告知用户：")[language];
   return notices.map((notice) => (notice ? `${tell}${notice[language]}\n` : "")).join("");
 }

@@ -1,9 +1,16 @@
 // Which steps can run as subagents of the caller's conversation. For the others, wfe starts an agent of its own.
 import { needsOwnEnvironment } from "../../brief/agent-env-needs.ts";
-import { choiceBeyondSubagent, chooseModel, SUBAGENT_MODELS } from "../../core/agent-choice.ts";
-import type { Run } from "../../core/run.ts";
+import {
+  choiceBeyondSubagent,
+  chooseModel,
+  defaultsInConversation,
+  providersOf,
+  SUBAGENT_MODELS,
+} from "../../core/agent-choice.ts";
+import { fallbackFor } from "../../core/outages.ts";
+import type { Run, StepNode } from "../../core/run.ts";
 import { unfinishedSteps } from "../../core/step-tree-queries.ts";
-import { type AgentStep, type Step, withNested } from "../../core/workflow.ts";
+import { type AgentStep, type ProviderChoice, type Step, withNested } from "../../core/workflow.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { defaultClaudeModel } from "../../providers/claude/settings.ts";
@@ -12,6 +19,43 @@ import type { Settings } from "../../settings/load-settings.ts";
 /** Why the step cannot run as a subagent, as the flag or the template spells it. Undefined if it can. */
 export const whyNotSubagent = ({ options }: Run, step: AgentStep): string | undefined =>
   choiceBeyondSubagent(options, step) ?? (needsOwnEnvironment(step) ? "env" : step.isolate && "isolate");
+
+/** The provider that has the step's open attempt, or would get its next, in place of the step's own. */
+export const fallbackOfStep = (run: Run, node: StepNode): ProviderChoice | undefined =>
+  node.progress.attempt ? node.progress.attempt.fallback : fallbackFor(run, node);
+
+/** The providers that take over from the step's subagent if Claude is unavailable. */
+export const subagentFallbacks = ({ options }: Run, step: AgentStep, settings: Settings): ProviderChoice[] =>
+  providersOf(options, step, defaultsInConversation(settings)).slice(1);
+
+const choiceWords = ({ provider, model }: ProviderChoice): string => (model ? `${provider} ${model}` : provider);
+
+/** Names the steps that leave the conversation while Claude is unavailable, if there are any. */
+export function fallbackNotice(run: Run, settings: Settings): Localized | undefined {
+  const named = unfinishedSteps(run).flatMap((step) => {
+    const others = step.kind === "agent" && !whyNotSubagent(run, step) ? subagentFallbacks(run, step, settings) : [];
+    return others.length > 0 ? `${step.id} (${others.map(choiceWords).join(", ")})` : [];
+  });
+  if (named.length === 0) return undefined;
+  const list = oneLine([...new Set(named)].join(", "), 600);
+  return words(
+    `While Claude is unavailable, these steps go on outside the conversation, with a fallback that wfe starts and that asks for no permission: ${list}.`,
+    `Claude 不可用期间，以下步骤改在对话之外由后备提供方继续，它由 wfe 启动，不会请求授权：${list}。`,
+  );
+}
+
+/** For the moment at which a fallback takes over from a subagent. */
+export function takeOverNotice(run: Run, node: StepNode): Localized | undefined {
+  const fallback = fallbackOfStep(run, node);
+  const [id, name] = [oneLine(node.id), oneLine(fallback ? choiceWords(fallback) : "")];
+  return (
+    fallback &&
+    words(
+      `Claude is unavailable. Step "${id}" goes on outside the conversation, with the fallback ${name}, which asks for no permission.`,
+      `Claude 暂不可用。步骤「${id}」改在对话之外由后备提供方 ${name} 继续，它不会请求授权。`,
+    )
+  );
+}
 
 const stepsOfIsolatedWorkflows = (steps: Step[]): Step[] =>
   steps.flatMap((step) =>

@@ -253,7 +253,8 @@ export class ClaudeTurnTracker implements AgentEventListener {
       status === undefined
         ? fromApi && !PERMANENT_ERRORS.has(this.apiError) && result.stop_reason !== "refusal"
         : isOutageStatus(status) || this.apiError === "billing_error" || isBillingError(textOf(result.result));
-    return isUnavailable ? this.unavailable(detail) : resultOfText("crashed", `claude: ${detail}`);
+    const lacksModel = this.call.isFallback && this.apiError === "model_not_found";
+    return isUnavailable || lacksModel ? this.unavailable(detail) : resultOfText("crashed", `claude: ${detail}`);
   }
 
   private unavailable(detail: string): AttemptResult {

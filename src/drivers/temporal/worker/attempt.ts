@@ -142,7 +142,7 @@ export class WorkerAttemptRunner {
     // The agent's processes mean nothing on another machine, and are not recorded.
     const note = ({ tree, provider, model, heard, conversation }: AttemptRuntimeDetails): void => {
       attempt.tree ??= tree;
-      conversationId = conversation ?? conversationId;
+      if (conversation !== undefined) conversationId = conversation ?? undefined;
       if (provider ?? model) this.#agent = { provider: provider ?? this.#agent.provider, model };
       if (provider ?? model ?? heard) this.#sendNote({ serial, ...this.#agent, heard });
     };
