@@ -121,8 +121,7 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
   const wasCalled = kindOf(node) === "agent" && (end !== "unavailable" || event.tokens !== undefined);
   if (wasCalled && progress.attempt?.costUsd === undefined) run.unpriced += 1;
   // Another provider cannot go on with the conversation, and so must be told that work may be half done.
-  if (event.providers && applyOutage(run, node, event.providers, event) && progress.conversation)
-    noteInterruption(node);
+  if (event.providers && applyOutage(run, node, event.providers, event)) noteInterruption(node);
   if (end !== "unavailable" && end !== "interrupted" && end !== "withdrawn") forgetOutage(run, node);
   changeNode(run, node, () => {
     progress.last = { serial, end, deferred, byChild, ...(progress.claim && { claimed: true }) };

@@ -74,7 +74,7 @@ const choiceOfAttempt = (run: Run, { step, progress }: StepNode): ProviderChoice
   progress.attempt?.fallback ??
   (step.kind === "agent" && run.providerDefaults ? providersOf(run.options, step, run.providerDefaults)[0] : undefined);
 
-/** Records that the open attempt's provider is unavailable. Says whether the step has another provider to go on with. */
+/** Records that the open attempt's provider is unavailable. Says whether the step has any other provider. */
 export function applyOutage(
   run: Run,
   node: StepNode,
@@ -90,7 +90,7 @@ export function applyOutage(
   const until = waitAfter(run.updatedAt, count - 1, resetAt);
   const others = (run.outages ?? []).filter((outage) => outage !== known);
   run.outages = [...others, { choice, step: node.id, error: result?.text ?? "", resetAt, until, count }];
-  return !lacksProvider(run, node);
+  return choicesOf(run, node).length > 1;
 }
 
 /** The open attempt's provider has answered. An attempt from before the outage does not show that it is over. */
