@@ -1,8 +1,11 @@
 // What front ends show of loops, clean-ups, early ends and outages, beside a step's state.
 import { roundOf, untilOf } from "./conclusions.ts";
 import { describeOutages, lacksProvider } from "./outages.ts";
+import { type OpenQuestion, openQuestions } from "./questions.ts";
 import type { Outage, Run, StepNode } from "./run.ts";
-import { allNodes, inFileOrder, isCancelled, isCleanUp, lineage } from "./step-tree-queries.ts";
+import { isFinished, statusOf } from "./run-status.ts";
+import { allNodes, inFileOrder, isCancelled, isCleanUp, isCleanUpWork, lineage, nodeOf } from "./step-tree-queries.ts";
+import type { ProviderChoice } from "./workflow.ts";
 
 /** The round that an `until` step is in or has ended with, and the one after which it pauses. Undefined until it begins. */
 export function roundsOf(node: StepNode): { round: number; max: number } | undefined {
@@ -39,4 +42,36 @@ export function awaitedOutage(run: Run, node: StepNode): Pick<Outage, "error" | 
   if (phase !== "pending" || !hasTurn || isCancelled(run, node) || !lacksProvider(run, node)) return undefined;
   const { error, resetAt } = describeOutages(run, node);
   return { error, resetAt };
+}
+
+export interface StepControlStatus {
+  rounds?: { round: number; max: number };
+  /** Set on every `always` step. `owed`: its work has begun, and it has yet to run. */
+  cleanUp?: "owed" | true;
+  continued?: true;
+  finishedBy?: string;
+  /** The provider of the open attempt, if that is not the step's own. */
+  fallback?: ProviderChoice;
+  outage?: Pick<Outage, "error" | "resetAt">;
+}
+
+export function controlStatusOf(run: Run, node: StepNode): StepControlStatus {
+  const { phase, cleanUp, continued, finishedBy, attempt } = node.progress;
+  const isOwed = cleanUp !== undefined && phase === "pending";
+  return {
+    rounds: roundsOf(node),
+    cleanUp: isOwed ? "owed" : isCleanUp(node) || undefined,
+    continued,
+    finishedBy,
+    fallback: attempt?.fallback,
+    outage: awaitedOutage(run, node),
+  };
+}
+
+/** The open questions and approvals whose answers would move the run: in one that has failed, only its clean-ups'. */
+export function questionsToAsk(run: Run): OpenQuestion[] {
+  const open = openQuestions(run);
+  return open.length > 0 && isFinished(statusOf(run))
+    ? open.filter(({ step }) => isCleanUpWork(nodeOf(run, step)))
+    : open;
 }

@@ -44,6 +44,8 @@ export interface AgentTask {
   step: string;
   agent: string | undefined;
   model: string | undefined;
+  /** The step's `effort`, such as `high`. */
+  effort: string | undefined;
   /** What the agent may do. Your provider must enforce it. */
   access: Access;
   cwd: string;
@@ -59,8 +61,8 @@ export interface AgentTask {
 
 export interface AgentReport {
   /**
-   * `unavailable` (login, quota, network) pauses the run and uses no try. `question` puts `summary` to the user and uses
-   * no try either: once it is answered, the provider is called again, with both in its brief.
+   * `unavailable` (login, quota, network) uses no try: the step goes on with a fallback, or else waits. `question` puts
+   * `summary` to the user and uses no try either: once it is answered, the provider is called again, with both in its brief.
    */
   outcome: "completed" | "rejected" | "failed" | "unavailable" | "question";
   summary: string;
@@ -91,6 +93,7 @@ export interface StepEvent {
     | "skipped"
     | "merged"
     | "conflicted"
+    | "round"
     | "retry"
     | "continue"
     | "goto"
@@ -104,6 +107,14 @@ export interface StepEvent {
   text?: string;
   /** For `asked` and `question`, if there are any. */
   choices?: string[];
+  /** For `round`: the step's `until` does not hold yet, and this round follows. For `started`: the attempt's round. */
+  round?: number;
+  /** For `started`: the attempt runs on this provider, because the step's own is unavailable. */
+  fallback?: { provider: string; model?: string };
+  /** For `unavailable`: when the provider expects to be back. */
+  resetAt?: Date;
+  /** For `skipped`: the step whose `finish_when` has ended the workflow. */
+  by?: string;
   /** For a `goto`: the step that the run goes back to. */
   target?: string;
   /** For `conflicted`: the files in which an isolated step's work conflicts. */
@@ -118,6 +129,8 @@ export interface DriveOptions extends Where {
   /** The provider for every step. */
   provider?: string;
   model?: string;
+  /** The providers to go on with, in order, while a step's own is unavailable. In place of the template's and the settings'. */
+  fallback?: (string | { provider: string; model?: string })[];
   jobs?: number;
   maxCostUsd?: number;
   /** The most access that any step gets. */

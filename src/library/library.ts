@@ -53,7 +53,21 @@ async function libraryContextOf(options: Api.DriveOptions): Promise<LibraryConte
 
 const usageError = (en: string, zh: string): WfeError => new WfeError("usage", words(en, zh));
 
-function runOptionsOf({ provider, model, jobs, maxCostUsd, access, setup }: Api.DriveOptions): RunOptions {
+function fallbackOf(given: Api.DriveOptions["fallback"]): RunOptions["fallback"] {
+  if (given === undefined) return undefined;
+  const isName = (name: unknown): boolean => typeof name === "string" && name !== "";
+  const choices = Array.isArray(given)
+    ? given.map((each) => (typeof each === "string" ? { provider: each } : each))
+    : undefined;
+  if (choices?.every((each) => isName(each?.provider) && (each.model === undefined || isName(each.model))))
+    return choices.map(({ provider, model }) => ({ provider, ...(model && { model }) }));
+  throw usageError(
+    "fallback must be a list of providers, each a name or {provider, model}.",
+    "fallback 必须是提供方的列表，每一项是名称或 {provider, model}。",
+  );
+}
+
+function runOptionsOf({ provider, model, fallback, jobs, maxCostUsd, access, setup }: Api.DriveOptions): RunOptions {
   if (jobs !== undefined && !(Number.isInteger(jobs) && jobs >= 1))
     throw usageError("jobs must be a whole number of at least 1.", "jobs 必须是不小于 1 的整数。");
   if (maxCostUsd !== undefined && !(Number.isFinite(maxCostUsd) && maxCostUsd >= 0))
@@ -62,7 +76,7 @@ function runOptionsOf({ provider, model, jobs, maxCostUsd, access, setup }: Api.
     throw usageError("access must be read, edit or full.", "access 必须是 read、edit 或 full。");
   if (setup !== undefined && typeof setup !== "string")
     throw usageError("setup must be a string.", "setup 必须是字符串。");
-  return withoutUnset({ provider, model, jobs, maxCostUsd, access, setup });
+  return withoutUnset({ provider, model, fallback: fallbackOf(fallback), jobs, maxCostUsd, access, setup });
 }
 
 function checkedText(text: unknown): string {
@@ -91,7 +105,10 @@ const choicesOf = ({ choices }: { choices?: string[] }): Pick<StepEvent, "choice
 
 function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, "step" | "at"> | undefined {
   switch (event.type) {
-    case "started":
+    case "started": {
+      const { serial, round, fallback } = event;
+      return { type: "started", attempt: serial, ...withoutUnset({ round, fallback }) };
+    }
     case "expanded":
       return { type: "started", attempt: event.serial };
     case "asked":
@@ -107,9 +124,14 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
         text: event.result?.text,
         ...choicesOf(event),
         ...usageOf(event),
+        ...(event.resetAt !== undefined && { resetAt: new Date(event.resetAt) }),
       };
     case "skipped":
-      return { type: "skipped" };
+      return { type: "skipped", ...withoutUnset({ by: event.by }) };
+    case "repeated":
+      return event.isLast ? { type: "pause" } : { type: "round", round: event.round + 1 };
+    case "blocked":
+      return { type: "pause", text: event.error };
     case "merged":
       return { type: "merged" };
     case "conflicted":

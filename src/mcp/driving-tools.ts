@@ -41,6 +41,10 @@ export const DRIVING_TOOLS = [
       cwd,
       worktree: z.boolean().optional().describe('Work on a branch and in a tree of its own, which "merge" brings in'),
       setup: z.string().optional().describe("A shell command to run in each new tree, in place of the template's"),
+      fallback: z
+        .array(z.object({ provider: z.string().min(1), model: z.string().min(1).optional() }))
+        .optional()
+        .describe("For the agents that wfe itself runs: providers to go on with while a step's own is unavailable"),
       queue: z
         .boolean()
         .optional()
@@ -50,7 +54,7 @@ export const DRIVING_TOOLS = [
       wait,
     },
     annotations: RUNS_COMMANDS,
-    async handle(call, { template, inputs, cwd = ".", worktree, setup, queue, wait }) {
+    async handle(call, { template, inputs, cwd = ".", worktree, setup, fallback, queue, wait }) {
       const { warn } = call;
       const settings = await loadSettings(wfeHome(), warn);
       const created = await createRun({
@@ -59,7 +63,7 @@ export const DRIVING_TOOLS = [
         settings,
         driver: queue ? "local" : "caller",
         cwd: resolve(cwd),
-        runOptions: withoutUnset({ setup }),
+        runOptions: withoutUnset({ setup, fallback }),
         worktree,
         queue: queue ? queueEntryFor({ worktree, wait }) : undefined,
         warn,

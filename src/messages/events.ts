@@ -3,11 +3,13 @@ import type { AttemptStatus } from "../core/attempt-result.ts";
 import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import type { FailureDecision, Run, StepNode } from "../core/run.ts";
+import { isCleanUp } from "../core/step-tree-queries.ts";
 import type { CostAndTokenUsage } from "../core/token-usage.ts";
+import { choiceText, roundWords } from "./control.ts";
 import { dollars, tokenWords } from "./cost.ts";
 import { oneLine } from "./escape-and-quote.ts";
 import { type Localized, words } from "./localization.ts";
-import { duration } from "./time.ts";
+import { duration, localMinute } from "./time.ts";
 
 export const END_WORDS: Record<AttemptStatus, Localized> = {
   completed: words("completed", "完成"),
@@ -59,15 +61,23 @@ function skipWords({ cause, by = "" }: Extract<RunEvent, { type: "skipped" }>): 
   return words(`skipped: ${oneLine(by)} has ended the workflow`, `已跳过：${oneLine(by)} 已结束该工作流`);
 }
 
+function endWords({ end, blocked, resetAt }: Extract<RunEvent, { type: "ended" }>): Localized {
+  if (blocked) return words("cannot go on", "无法继续");
+  if (end === "question") return words("asks", "提问");
+  if (resetAt === undefined) return END_WORDS[end];
+  return words(`unavailable until ${localMinute(resetAt)}`, `暂不可用（${localMinute(resetAt)} 恢复）`);
+}
+
 function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at: number): Localized | undefined {
   const node = run.nodes.get(event.step);
   switch (event.type) {
     case "started": {
       const agent = node?.step.kind === "agent" && node.step.agent ? ` (${node.step.agent})` : "";
-      const other = event.fallback && oneLine([event.fallback.provider, event.fallback.model ?? []].flat().join(" "));
+      const other = event.fallback && choiceText(event.fallback);
+      const [round, cleansUp] = [event.round && roundWords(event.round), node && isCleanUp(node)];
       return words(
-        `started${agent}${other ? ` on the fallback ${other}` : ""}`,
-        `开始${agent}${other ? `，改用备用的 ${other}` : ""}`,
+        `started${agent}${cleansUp ? " as a clean-up" : ""}${other ? ` on the fallback ${other}` : ""}${round ? `, ${round.en}` : ""}`,
+        `开始${cleansUp ? "清理" : ""}${agent}${other ? `，改用备用的 ${other}` : ""}${round ? `，${round.zh}` : ""}`,
       );
     }
     case "asked":
@@ -84,14 +94,7 @@ function stepEventWords(run: Run, event: Extract<RunEvent, { step: string }>, at
       return words(`reported${spentWords(event).en}; checking`, `已汇报${spentWords(event).zh}，正在核验`);
     case "ended": {
       const spent = spentWords(event);
-      const [{ en, zh }, text] = [
-        event.blocked
-          ? words("cannot go on", "无法继续")
-          : event.end === "question"
-            ? words("asks", "提问")
-            : END_WORDS[event.end],
-        oneLine(event.result?.text ?? ""),
-      ];
+      const [{ en, zh }, text] = [endWords(event), oneLine(event.result?.text ?? "")];
       return words(`${en}${spent.en}${text && `: ${text}`}`, `${zh}${spent.zh}${text && `：${text}`}`);
     }
     case "merged":

@@ -1,12 +1,18 @@
 // The lines that are printed once a run has ended or paused: its outcome, and the command to type next.
 import { stepValuesOf } from "../brief/step-scope.ts";
+import { isCleaningUp } from "../core/clean-up-progress.ts";
+import { questionsToAsk } from "../core/control-status.ts";
+import { reachable } from "../core/dependency-graph.ts";
 import { runCostOf } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
-import { type OpenQuestion, openQuestions } from "../core/questions.ts";
-import type { Run } from "../core/run.ts";
-import { isFinished, reasonOf, statusOf, waitsForAnswer } from "../core/run-status.ts";
-import { nodeOf } from "../core/step-tree-queries.ts";
+import type { OpenQuestion } from "../core/questions.ts";
+import type { Run, StepNode } from "../core/run.ts";
+import { awaitsCleanUp, reasonOf, statusOf, waitsForAnswer } from "../core/run-status.ts";
+import { isCleanUp, nodeOf } from "../core/step-tree-queries.ts";
+import type { JsonValue } from "../core/workflow.ts";
+import { failedCleanUpWords } from "../messages/clean-ups.ts";
+import { outputText, runNotices } from "../messages/control.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { oneLine, printable, shellWord } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
@@ -19,6 +25,7 @@ import { wholeResult } from "../store/large-result-files.ts";
 import { runArgument, runReference } from "../store/paths.ts";
 import { mergeOfferWords } from "../views/merge-offer.ts";
 import { goneFolderOf, hasDriver, unseenWarnings } from "../views/run-status-queries.ts";
+import { renderedOutputs } from "../views/status-json.ts";
 import { isReferred, referralParts } from "./referral-text.ts";
 
 /** Each is given whole, so more of them would push the first off the screen. */
@@ -41,13 +48,13 @@ export function newQuestionWords(path: string, run: Run, events: RunEvent[]): Lo
   const serials = events.flatMap((event) =>
     event.type === "referred" || (event.type === "ended" && event.end === "question") ? event.serial : [],
   );
-  if (serials.length === 0 || statusOf(run) !== "running") return [];
-  const opened = openQuestions(run).filter(({ serial }) => serials.includes(serial));
+  if (serials.length === 0 || (statusOf(run) !== "running" && !isCleaningUp(run))) return [];
+  const opened = questionsToAsk(run).filter(({ serial }) => serials.includes(serial));
   return opened.map((question) => askedWords(path, run, question));
 }
 
 function openQuestionLines(path: string, run: Run): Localized[] {
-  const open = isFinished(statusOf(run)) ? [] : openQuestions(run);
+  const open = questionsToAsk(run);
   const others = idList(open.slice(MAX_QUESTIONS).map(({ step }) => nodeOf(run, step)));
   return [
     ...open.slice(0, MAX_QUESTIONS).map((each) => askedWords(path, run, each)),
@@ -65,6 +72,9 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
   const inQueue = queueWords(run, hasDriver(run), reference);
   if (inQueue && (isRunning || goneFolderOf(run))) return [inQueue, ...questions];
   if (waitsForAnswer(run) || (isRunning && hasDriver(run))) return questions;
+  // A clean-up's question comes with the command that answers it, which is also the only remedy.
+  if (awaitsCleanUp(run) && questions.length > 0)
+    return [reasonWords(run) ?? [], failedCleanUpWords(run, reference), questions].flat();
   const remedies = resumeHint(run, reference, resume, goneFolderOf(run));
   if (!isRunning) return [inQueue ?? reasonWords(run) ?? [], remedies ?? [], questions].flat();
   const command = `${resume} ${shellWord(reference)}`;
@@ -75,10 +85,25 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
 /** The notes that no agent was given, with the redo. */
 export const unseenNoteLines = (path: string, run: Run): Localized[] => unseenNotesWords(run, runReference(path));
 
-/** The results of the steps on which no other step depends. If there are several, each gets its id as a heading. */
+/** The steps on which no other depends, leaving aside clean-ups and what an early end has skipped. */
+function lastSteps(run: Run): StepNode[] {
+  const work = run.top.nodes.filter((node) => !isCleanUp(node) && node.progress.finishedBy === undefined);
+  const dependenciesOf = (node: StepNode): StepNode[] => node.dependencies;
+  const earlier = reachable(work.flatMap(dependenciesOf), dependenciesOf);
+  return work.filter((node) => !earlier.has(node));
+}
+
+/** A value of several lines is indented, so that none of them passes for another output. */
+function outputLines([name, value]: [string, JsonValue]): string {
+  const text = outputText(value);
+  return `${oneLine(name)}:${/[\r\n]/.test(text) ? `\n${text.replace(/^(?=.)/gm, "  ")}` : text && ` ${text}`}`;
+}
+
+/** The template's outputs, or else the results of the last steps. If there are several, each gets its id as a heading. */
 export function finalResult(path: string, run: Run): string {
-  const results = run.top.nodes
-    .filter((node) => node.dependents.length === 0)
+  const outputs = renderedOutputs({ path, run });
+  if (outputs) return Object.entries(outputs).map(outputLines).join("\n");
+  const results = lastSteps(run)
     .map((node) => ({ id: node.id, text: stepValuesOf({ path, run }, node).result.trimEnd() }))
     .filter(({ text }) => text);
   return results.map(({ id, text }) => (results.length > 1 ? `── ${oneLine(id)} ──\n${text}` : text)).join("\n\n");
@@ -105,5 +130,6 @@ function whereToLook(path: string, run: Run): Localized[] {
 export const closingWords = (path: string, run: Run): Localized[] => [
   ...unseenWarnings(run),
   ...unseenNoteLines(path, run),
+  ...runNotices(run).map(({ text }) => text),
   ...whereToLook(path, run),
 ];

@@ -1,27 +1,38 @@
 // What the live view draws: a frame with the run, as many of its steps as fit and a progress bar, and failures above it.
+import { awaitedOutage, controlStatusOf } from "../core/control-status.ts";
 import { displayStatusOf, type StepDisplayStatus, subjectOf } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { progressOf } from "../core/run-status.ts";
+import { progressOf, statusOf } from "../core/run-status.ts";
 import { allNodes, isDone, kindOf, lineage } from "../core/step-tree-queries.ts";
 import { agentOf, type Language } from "../core/workflow.ts";
 import { readFileTail } from "../files/streams.ts";
+import { awaitedOutageWords, controlLabels } from "../messages/control.ts";
 import { alignedDollars } from "../messages/cost.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { actionWords, END_WORDS, eventWords, loopOf, STATE_WORDS, userEventWords } from "../messages/events.ts";
 import { words } from "../messages/localization.ts";
 import { duration, timeOfDay } from "../messages/time.ts";
 import { logFile } from "../store/paths.ts";
-import { isAbandoned } from "../views/run-status-queries.ts";
+import { hasStopped, isAbandoned } from "../views/run-status-queries.ts";
 import { logText } from "./attempt-log-reader.ts";
 import { referralParts } from "./referral-text.ts";
-import { isolationSpan, leftUncommittedSpan, STATE_STYLES, stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import {
+  cleanUpSpan,
+  isolationSpan,
+  leftUncommittedSpan,
+  STATE_STYLES,
+  stateSign,
+  stateWord,
+  usageSpans,
+} from "./state-styles.ts";
 import { dotted, paragraph, type StyledLine, type StyledSpan, span, widthOfLine } from "./styled-text.ts";
 import { table } from "./table.ts";
 import { cut, cutStart } from "./width.ts";
 
 const TAIL_BYTES = 4096;
+const MAX_REMARKS_WIDTH = 36;
 
 /** What one frame of the live view is drawn from. */
 export interface FrameContext {
@@ -46,19 +57,24 @@ function detailOf({ run, now, language, stateOf }: FrameContext, node: StepNode)
   const { phase, attempt, notBefore, result } = progress;
   if (children) return `${children.nodes.length - children.unfinished}/${children.nodes.length}`;
   if (run.unavailable?.step === id) return stateOf(node) === "interrupted" ? "" : oneLine(run.unavailable.error);
+  const outage = awaitedOutage(run, node);
+  if (outage) return awaitedOutageWords(outage)[language];
   if (phase === "pending" && notBefore !== undefined && notBefore > now)
     return words(`in ${duration(notBefore - now)}`, `${duration(notBefore - now)} 后`)[language];
   if (attempt?.referral) return oneLine(referralParts(attempt.question ?? "").question);
-  return oneLine(attempt?.question ?? progress.question?.text.text ?? result?.text ?? "");
+  return oneLine(attempt?.question ?? progress.question?.text.text ?? (result ?? progress.rounds?.last)?.text ?? "");
 }
 
-/** The step's try and loop, and what has become of its isolated work. */
-function remarksOf({ language }: FrameContext, node: StepNode): StyledSpan {
+/** The step's round, try and loop, and what has become of its isolated work. Only what may be amiss is yellow. */
+function remarksOf({ run, language }: FrameContext, node: StepNode): StyledSpan {
   const [tries, max] = [node.progress.tries, node.step.maxAttempts];
   const tried = tries > 1 && words(`try ${tries}/${max}`, `第${tries}/${max}次`)[language];
   const [repeats, isolation] = [[tried, loopOf(node)?.[language]].filter(Boolean), isolationSpan(node, language)];
-  if (repeats.length === 0 && isolation) return isolation;
-  return span([...repeats, isolation?.text].filter(Boolean).join(" "), "yellow");
+  const control = controlStatusOf(run, node);
+  const labels = controlLabels(control).map((label) => label[language]);
+  const isAmiss = repeats.length > 0 || control.continued || control.fallback;
+  const text = [labels.join(", "), ...repeats, isolation?.text].filter(Boolean).join(" ");
+  return span(cut(text, MAX_REMARKS_WIDTH), isAmiss ? "yellow" : (isolation?.style ?? "dim"));
 }
 
 function costOf(node: StepNode): string {
@@ -156,6 +172,7 @@ function progressBar({ run, language, columns }: FrameContext, workedMs: number)
   const facts = dotted([
     span(`${completed}/${total}`),
     state === "running" ? undefined : stateWord(state, language),
+    cleanUpSpan(run, !hasStopped(run), language),
     state === "completed" ? leftUncommittedSpan(leftUncommittedCount(run), language) : undefined,
     span(duration(workedMs)),
     ...usageSpans(run, language),
@@ -190,8 +207,11 @@ export function failureLines(events: RunEvent[], at: number, language: Language,
   });
 }
 
-/** The lines that stay above the frame for work that is done again because of a conflict. One that pauses is left to the closing lines. */
-export function conflictLines(
+/**
+ * The lines that stay above the frame for work that is done again, because of a conflict or an unavailable provider. What
+ * pauses the run is left to the closing lines.
+ */
+export function setbackLines(
   run: Run,
   events: RunEvent[],
   at: number,
@@ -199,7 +219,9 @@ export function conflictLines(
   columns: number,
 ): StyledLine[] {
   return events.flatMap((event) => {
-    const text = event.type === "conflicted" && event.pause === undefined && eventWords(run, event, at)?.[language];
+    const isConflict = event.type === "conflicted" && event.pause === undefined;
+    const isOutage = event.type === "ended" && event.providers !== undefined && statusOf(run) === "running";
+    const text = (isConflict || isOutage) && eventWords(run, event, at)?.[language];
     return text
       ? [...paragraph(`${STATE_STYLES.retrying.sign} ${text}`, { indent: 0, columns, style: "yellow" }), []]
       : [];

@@ -9,7 +9,7 @@ import { overviewOf } from "../store/attempt-history.ts";
 import type { RunStore } from "../store/store.ts";
 import { stepStates } from "../views/run-status-queries.ts";
 import { newQuestionWords } from "./closing-lines.ts";
-import { conflictLines, failureLines, liveFrame, noteLines } from "./live-frame.ts";
+import { failureLines, liveFrame, noteLines, setbackLines } from "./live-frame.ts";
 import { QuestionPrompt } from "./question-prompt.ts";
 import { TerminalFrameRenderer } from "./redraw-frame.ts";
 import { capabilitiesOf, paragraph, type StyledLine } from "./styled-text.ts";
@@ -73,7 +73,7 @@ export class LiveView {
       const columns = capabilitiesOf(2).columns - 1;
       this.#scrollback.push(
         ...failureLines(events, at, out.language, columns),
-        ...conflictLines(store.run, events, at, out.language, columns),
+        ...setbackLines(store.run, events, at, out.language, columns),
         ...noteLines(events, out.language, columns),
       );
       if (!this.#prompt)

@@ -1,6 +1,6 @@
 // Asks questions and approvals at the keyboard, one at a time, while the rest of the run goes on.
-import { areNumbered, choiceMeantBy, choiceNumbered, type OpenQuestion, openQuestions } from "../core/questions.ts";
-import { isFinished, statusOf } from "../core/run-status.ts";
+import { questionsToAsk } from "../core/control-status.ts";
+import { areNumbered, choiceMeantBy, choiceNumbered, type OpenQuestion } from "../core/questions.ts";
 import type { Language } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
@@ -151,8 +151,7 @@ export class QuestionPrompt {
   #unanswered(): OpenQuestion[] {
     const { run } = this.#store;
     if (this.#state?.editor.isClosed) this.#settled.add(this.#state.question.serial);
-    const open = openQuestions(run).filter(({ serial }) => !this.#settled.has(serial));
-    return open.length === 0 || isFinished(statusOf(run)) ? [] : open;
+    return questionsToAsk(run).filter(({ serial }) => !this.#settled.has(serial));
   }
 
   #ask(question: OpenQuestion, columns: number): StyledLine[] {

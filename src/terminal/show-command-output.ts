@@ -1,12 +1,14 @@
 // What `wfe show` prints: the run, and under each step its attempts.
 import { basename } from "node:path";
 import type { StepResult } from "../core/attempt-result.ts";
+import { controlStatusOf } from "../core/control-status.ts";
 import type { StepDisplayStatus } from "../core/display-status.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { progressOf } from "../core/run-status.ts";
 import { allNodes, kindOf } from "../core/step-tree-queries.ts";
 import { agentOf, type Language } from "../core/workflow.ts";
+import { awaitedOutageWords, controlLabels, outputText, roundWords, runNotices } from "../messages/control.ts";
 import { budgetWarnings, dollars, tokenWords } from "../messages/cost.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { actionWords } from "../messages/events.ts";
@@ -21,13 +23,15 @@ import { attemptFiles } from "../views/attempts-json.ts";
 import { evidenceWords } from "../views/evidence-json.ts";
 import { noteViews } from "../views/notes-json.ts";
 import { branchOf, stepStates } from "../views/run-status-queries.ts";
+import { renderedOutputs } from "../views/status-json.ts";
 import { referralDetailLines, referralParts } from "./referral-text.ts";
-import { isolationSpan, leftUncommittedSpan, stateSign, stateWord, usageSpans } from "./state-styles.ts";
+import { cleanUpSpan, isolationSpan, leftUncommittedSpan, stateSign, stateWord, usageSpans } from "./state-styles.ts";
 import { dotted, fitted, paragraph, type StyledLine, span } from "./styled-text.ts";
 import { table } from "./table.ts";
 
 const REPORT_LINES = 8;
 const MAX_LISTED = 20;
+const MAX_ONE_LINE_OUTPUT = 400;
 
 export interface RunPageData {
   path: string;
@@ -52,10 +56,11 @@ const shortTime = ({ today }: Run, time: string): string =>
   time.slice(time.startsWith(today) ? 11 : 0, 19).replace("T", " ");
 
 function heading({ path, run, history, summary, language, columns }: RunPageData): StyledLine[] {
-  const { display_status: state, duration_ms: ms } = overviewOf(path, run);
+  const { display_status: state, duration_ms: ms, active } = overviewOf(path, run);
   const { completed, total } = progressOf(run);
   const overview = dotted([
     stateWord(state, language),
+    cleanUpSpan(run, active, language),
     leftUncommittedSpan(leftUncommittedCount(run), language),
     span(words(`${completed}/${total} steps`, `${completed}/${total} 步`)[language]),
     span(ms > 0 ? duration(ms) : ""),
@@ -118,7 +123,9 @@ function attemptLines(page: RunPageData, attempt: DisplayedAttempt, isAgent: boo
   const noCost = isAgent && end && end !== "unavailable" ? words("cost unknown", "费用未知")[language] : "";
   const facts = dotted([
     stateWord(attempt.state, language),
+    span(attempt.round ? roundWords(attempt.round)[language] : ""),
     span(oneLine([provider, model].filter(Boolean).join(" ")), "dim"),
+    attempt.isFallback && span(words("fallback", "备用")[language], "yellow"),
     span(shortTime(page.run, localTime(startedAt)), "dim"),
     span(duration((endedAt ?? Date.now()) - startedAt), "dim"),
     span(costUsd === undefined ? noCost : dollars(costUsd), "dim"),
@@ -151,13 +158,15 @@ function stepLines(
   state: StepDisplayStatus,
   attempts: DisplayedAttempt[],
 ): StyledLine[] {
-  const { language } = page;
+  const { run, language, columns } = page;
   const { step, progress } = node;
+  const control = controlStatusOf(run, node);
   const tries = attempts.length === 0 && progress.tries > 1 ? progress.tries : 0;
   const facts = dotted([
     span(oneLine(node.id), "bold"),
     span(oneLine(agentOf(step) ?? "")),
     stateWord(state, language),
+    ...controlLabels(control).map((label) => span(label[language], "dim")),
     isolationSpan(node, language),
     span(tries ? words(`${tries} tries`, `尝试 ${tries} 次`)[language] : "", "dim"),
   ]);
@@ -167,7 +176,20 @@ function stepLines(
     [stateSign(state), ...facts],
     ...attempts.flatMap((attempt) => attemptLines(page, attempt, kindOf(node) === "agent")),
     ...(lacksAttempt ? report(page, progress.result, 2) : []),
+    ...(control.outage
+      ? paragraph(awaitedOutageWords(control.outage)[language], { indent: 2, columns, style: "yellow" })
+      : []),
   ];
+}
+
+/** The block of a completed run's outputs, if its template has any. Those of one line are not wrapped, so that a URL can be copied. */
+function outputBlocks({ path, run, language, columns }: RunPageData): StyledLine[][] {
+  const lines = Object.entries(renderedOutputs({ path, run }) ?? {}).flatMap(([name, value]) => {
+    const [label, text] = [span(`  ${oneLine(name)}: `, "dim"), outputText(value)];
+    if (oneLine(text, MAX_ONE_LINE_OUTPUT) === text) return [[label, span(text)]];
+    return [[label], ...paragraph(text, { indent: 4, columns, maxLines: MAX_LISTED })];
+  });
+  return lines.length > 0 ? [[[span(words("Outputs", "输出")[language], "bold")], ...lines]] : [];
 }
 
 /** A block for each note, with the steps whose agents were given it. */
@@ -201,11 +223,18 @@ export function runPage(page: RunPageData): StyledLine[] {
     ]);
   // These lines are not wrapped, because their commands are there to be copied.
   const lines = [
+    ...runNotices(run).map(({ text }) => text),
     ...evidenceWords(run, summary, MAX_LISTED),
     ...(summary ? summaryWords(summary, runReference(path), MAX_LISTED) : []),
   ];
   const summaryBlock = lines.flatMap((line) => line[language].split("\n").map((text) => [span(text)]));
-  const blocks = [heading(page), ...steps, ...discarded, ...noteBlocks(page)];
+  const blocks = [
+    heading(page),
+    ...steps,
+    ...discarded,
+    ...noteBlocks(page),
+    ...(page.whole ? [] : outputBlocks(page)),
+  ];
   // A blank line separates two blocks, unless each is a single line.
   const body = blocks.flatMap((block, at) =>
     at > 0 && block.length + (blocks[at - 1]?.length ?? 0) > 2 ? [[], ...block] : block,

@@ -1,7 +1,9 @@
 // How a state and a run's usage look in the terminal. A state's word must be clear alone, because colours may be off.
 import { type RunDisplayStatus, runCostOf, type StepDisplayStatus } from "../core/display-status.ts";
 import type { Run, StepNode } from "../core/run.ts";
+import { awaitsCleanUp } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
+import type { RunNotice } from "../messages/control.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { STATE_WORDS } from "../messages/events.ts";
 import { words } from "../messages/localization.ts";
@@ -55,6 +57,16 @@ export function isolationSpan({ progress }: StepNode, language: Language): Style
   if (isolation?.blocked) return span(words("not merged", "未能合并")[language], "yellow");
   if (phase === "merging") return span(words("merging", "合并中")[language], "dim");
   return conflicted && span(words("after a conflict", "冲突后重做")[language], "yellow");
+}
+
+export const noticeSpan = ({ text, isWarning }: RunNotice, language: Language): StyledSpan =>
+  span(text[language], isWarning ? "yellow" : "dim");
+
+/** For a failed or cancelled run whose clean-up has yet to end. */
+export function cleanUpSpan(run: Run, isActive: boolean, language: Language): StyledSpan | undefined {
+  if (!awaitsCleanUp(run)) return undefined;
+  const text = isActive ? words("cleaning up", "正在清理") : words("clean-up left", "清理未完成");
+  return span(text[language], isActive ? "cyan" : "yellow");
 }
 
 export function leftUncommittedSpan(count: number | undefined, language: Language): StyledSpan | undefined {

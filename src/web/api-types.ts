@@ -1,5 +1,6 @@
 // The JSON that the dashboard's server sends to its page.
 import type { CheckRecord } from "../core/checks.ts";
+import type { StepControlStatus } from "../core/control-status.ts";
 import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status.ts";
 import type { RunEvidence } from "../core/evidence.ts";
 import type { MergeResult } from "../core/merge-run.ts";
@@ -7,6 +8,7 @@ import type { PauseRemedy } from "../core/pause-remedies.ts";
 import type { StopReason } from "../core/run-status.ts";
 import type { TokenCounts } from "../core/token-usage.ts";
 import type { JsonValue } from "../core/workflow.ts";
+import type { RunNotice } from "../messages/control.ts";
 import type { Localized } from "../messages/localization.ts";
 import type { RunWorkSummary } from "../messages/run-summary.ts";
 import type { UndoResult } from "../messages/undo.ts";
@@ -45,6 +47,10 @@ export interface RunRow {
   unpricedAttempts: number;
   /** How many files the latest commit step left uncommitted. Missing if it left none. */
   leftUncommitted?: number;
+  /** The run has failed or is cancelled, and a clean-up has yet to end. */
+  awaitsCleanUp: boolean;
+  /** On its clean-up, or on the failures that it went past. */
+  notice?: RunNotice;
   /** The branch into which the run's own has been merged. */
   mergedInto?: string;
 }
@@ -78,7 +84,14 @@ export interface GraphStep {
   state?: StepDisplayStatus;
 }
 
-export interface GraphStepWithStatus extends GraphStep {
+export interface TemplateGraphStep extends GraphStep {
+  maxRounds?: number;
+  always?: true;
+  /** Its keys for loops, clean-ups and providers, each as `key: value`. */
+  keys: string[];
+}
+
+export interface GraphStepWithStatus extends GraphStep, StepControlStatus {
   state: StepDisplayStatus;
   /** What the step's open question or approval asks. */
   question?: string;
@@ -91,6 +104,8 @@ export interface GraphStepWithStatus extends GraphStep {
   isReferral?: true;
   /** Its work lies in a tree of its own, until someone merges it. */
   isHeld?: true;
+  /** The run has gone past it, or past a step around it, so there is nothing to skip. */
+  isDone?: true;
   /** The run no longer has this step, and only its attempts are left. */
   discarded?: true;
 }
@@ -154,6 +169,11 @@ export interface RunDetail extends Omit<RunRow, "reason"> {
   /** The latest undo can be taken back. */
   canRedo: boolean;
   inputs: [name: string, value: string][];
+  /** Empty until the run has completed. Long values are cut. */
+  outputs: [name: string, value: string][];
+  /** The clean-ups that are owed or under way. */
+  cleanUps: string[];
+  notices: RunNotice[];
   /** The inputs that a resume or a rerun can change. One whose value is too long for the page is left out. */
   editableInputs: { name: string; description?: string; choices?: string[] }[];
   /** The run's folder is not where it was. */
@@ -170,6 +190,10 @@ export interface RunDetail extends Omit<RunRow, "reason"> {
 export interface StepDetail {
   /** The step's prompt, command or question, as the template has it. */
   written: string;
+  /** Its keys for loops, clean-ups and providers, each as `key: value`. */
+  keys: string[];
+  /** A redo from this step would drop a clean-up that is owed, and so be refused. */
+  isRedoRefused: boolean;
   /** The ids of the steps that a redo from this step resets. */
   redone: string[];
   /** One of those steps has changed something that is not undone yet. */
@@ -241,7 +265,9 @@ export interface TemplateDetailResponse {
   source: ListedTemplate["source"];
   description: string;
   /** Empty where the template has errors. */
-  steps: GraphStep[];
+  steps: TemplateGraphStep[];
+  /** As the template has them. */
+  outputs: [name: string, value: string][];
   faults: LocatedFault[];
   /** Statistics for each step, over the template's latest `runs` runs. */
   record: { runs: number; steps: StepStats[] };

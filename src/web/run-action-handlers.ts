@@ -32,6 +32,8 @@ const budget = z.number().min(0).optional();
 const wait = z.boolean().optional();
 const inputs = z.array(z.tuple([z.string(), z.string()]));
 
+const fallback = z.array(z.strictObject({ provider: z.string().min(1), model: name })).optional();
+
 const START = z.strictObject({
   template: z.string(),
   inputs,
@@ -39,7 +41,7 @@ const START = z.strictObject({
   worktree: z.boolean().optional(),
   queue: z.boolean().optional(),
   wait,
-  options: z.strictObject({ provider: name, model: name, setup: name, maxCostUsd: budget }).default({}),
+  options: z.strictObject({ provider: name, model: name, fallback, setup: name, maxCostUsd: budget }).default({}),
 });
 /** Also resumes the run, if nothing drives it. */
 const goOn = z.boolean().default(false);

@@ -3,6 +3,7 @@
 import { mergeStateOf } from "../changes/merge-branch-record.ts";
 import type { StepResult } from "../core/attempt-result.ts";
 import { isCommitStep } from "../core/commit-step.ts";
+import { controlStatusOf } from "../core/control-status.ts";
 import { loopKey, predictAction } from "../core/failure-policy.ts";
 import { runResolvedBy } from "../core/merge-run.ts";
 import { isHeld } from "../core/merges.ts";
@@ -10,14 +11,25 @@ import { pauseRemedies } from "../core/pause-remedies.ts";
 import { openQuestionAt } from "../core/questions.ts";
 import { awaitsFirstTurn } from "../core/queue.ts";
 import { budgetOf, isOverBudget } from "../core/ready-steps.ts";
-import { redoSet } from "../core/reset-steps.ts";
+import { discardedCleanUp, redoSet } from "../core/reset-steps.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { reasonOf, waitsForAnswer } from "../core/run-status.ts";
-import { allNodes, inFileOrder, isInstance, kindOf, parentOf, sibling } from "../core/step-tree-queries.ts";
+import {
+  allNodes,
+  inFileOrder,
+  isDone,
+  isInstance,
+  kindOf,
+  lineage,
+  parentOf,
+  sibling,
+} from "../core/step-tree-queries.ts";
 import { redoRefusal, undoRefusal } from "../core/undo.ts";
 import { undoScope } from "../core/undo-scope.ts";
 import { agentStepsLeft, stepToRedo, userMessagesOf } from "../core/user-messages.ts";
 import { agentOf, asWritten, gotoOf, type JsonValue, type Step } from "../core/workflow.ts";
+import { pendingCleanUps } from "../messages/clean-ups.ts";
+import { outputText, runNotices } from "../messages/control.ts";
 import { budgetWarnings, costWords } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import type { Localized } from "../messages/localization.ts";
@@ -33,10 +45,13 @@ import { readRun } from "../store/load-run.ts";
 import { briefFile } from "../store/paths.ts";
 import { RunStore } from "../store/store.ts";
 import { goneFolderOf, locationOf, stepStates } from "../views/run-status-queries.ts";
+import { renderedOutputs } from "../views/status-json.ts";
 import type { AttemptRow, GraphStepWithStatus, RunDetail, StepDetail, UserMessageRow } from "./api-types.ts";
+import { cleanUpNotices } from "./clean-up-notices.ts";
 import { type DashboardContext, shortPath } from "./find-run-or-template.ts";
 import { plainText } from "./read-logs-and-briefs.ts";
 import { runRow } from "./run-list.ts";
+import { stepKeys } from "./step-keys.ts";
 
 /** The page asks again every second, and an input may be megabytes long. */
 const MAX_INPUT_LENGTH = 20_000;
@@ -96,6 +111,8 @@ function runSteps(run: Run): GraphStepWithStatus[] {
       goto: target && { target: target.id, maxLoops: goto.maxLoops, loops: run.loops.get(loopKey(node)) ?? 0 },
       state: stateOf(node),
       isHeld: isHeld(node) || undefined,
+      isDone: lineage(node).some(isDone) || undefined,
+      ...controlStatusOf(run, node),
       ...openQuestionKeys(run, node),
     };
   });
@@ -104,7 +121,8 @@ function runSteps(run: Run): GraphStepWithStatus[] {
 function attemptRow(attempt: DisplayedAttempt): AttemptRow {
   const { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, merge, result } = attempt;
   const gist = state === "completed" || !result ? undefined : oneLine(result.text, 300);
-  return { serial, step, state, startedAt, endedAt, provider, model, costUsd, tokens, action, merge, gist };
+  const agent = { provider, model, isFallback: attempt.isFallback, costUsd, tokens };
+  return { serial, step, round: attempt.round, state, startedAt, endedAt, ...agent, action, merge, gist };
 }
 
 function attemptRows({ isolatedTrees = [] }: Run, attempts: DisplayedAttempt[]): AttemptRow[] {
@@ -163,6 +181,9 @@ export async function runDetail(path: string, context: DashboardContext, asStore
     canRedo: !redoRefusal(run, { liveness }),
     canReload: run.templatePath !== undefined,
     inputs: Object.entries(run.inputs).map(([name, value]) => [name, shortened(value)]),
+    outputs: Object.entries(renderedOutputs(store) ?? {}).map(([name, value]) => [name, shortened(outputText(value))]),
+    cleanUps: pendingCleanUps(run),
+    notices: [...runNotices(run), ...cleanUpNotices(run, summary.active)],
     editableInputs: editableInputs(run),
     isCwdGone: goneFolder !== undefined,
     steps: [...runSteps(run), ...discardedSteps(run, attempts)],
@@ -204,6 +225,8 @@ export function stepDetail(path: string, id: string, serial: number | undefined)
   const spans = run.trees?.flatMap((history) => history.spans) ?? [];
   return {
     written: node ? sourceTextOf(node.step) : "",
+    keys: node ? stepKeys(node.step) : [],
+    isRedoRefused: node !== undefined && discardedCleanUp(run, redoSet(node)) !== undefined,
     redone: node ? inFileOrder(redoSet(node)).map((each) => each.id) : [],
     hasWorkToUndo: node !== undefined && spans.some(undoScope(run, id, []).includes),
     brief: attempt && (attempt.question ?? plainText(briefFile(path, attempt.serial))),

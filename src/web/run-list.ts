@@ -5,6 +5,7 @@ import { Worker } from "node:worker_threads";
 import { mergeStateOf, readMergeRecord } from "../changes/merge-branch-record.ts";
 import { NEEDING_USER, type RunDisplayStatus, subjectOf } from "../core/display-status.ts";
 import { packageFolder, runsFolder } from "../files/paths.ts";
+import { listedNotice } from "../messages/control.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import type { Localized } from "../messages/localization.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
@@ -36,6 +37,11 @@ const CATEGORY: Record<RunDisplayStatus, RunCategory> = {
   cancelled: "failed",
 };
 
+function categoryOf({ display_status, awaits_clean_up, active }: RunSummary): RunCategory {
+  if (awaits_clean_up) return active ? "running" : "waiting";
+  return CATEGORY[display_status];
+}
+
 interface RunListFilter {
   search?: string;
   category?: string;
@@ -63,6 +69,8 @@ export function runRow(summary: RunSummary): RunRow {
     costUsd: summary.cost_usd,
     unpricedAttempts: summary.unpriced_attempts,
     leftUncommitted: summary.left_uncommitted,
+    awaitsCleanUp: summary.awaits_clean_up,
+    notice: listedNotice(summary),
   };
 }
 
@@ -92,7 +100,7 @@ function arrange(newestFirst: RunSummary[], filter: RunListFilter): Pick<RunList
   const { limit = PAGE_SIZE } = filter;
   const runs = matching(newestFirst, filter);
   const runsIn = (...categories: RunCategory[]): RunSummary[] =>
-    runs.filter((run) => categories.includes(CATEGORY[run.display_status]));
+    runs.filter((run) => categories.includes(categoryOf(run)));
   const urgency = (run: RunSummary): number => NEEDING_USER.indexOf(run.display_status);
   const waiting = runsIn("waiting").sort((a, b) => urgency(a) - urgency(b));
   const [running, completed, failed] = [runsIn("running"), runsIn("completed"), runsIn("failed")];

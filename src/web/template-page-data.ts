@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import type { StepNode } from "../core/run.ts";
 import { declaringNode, parentOf } from "../core/step-tree-queries.ts";
-import { agentOf, gotoOf, type Language, type Step } from "../core/workflow.ts";
+import { agentOf, asWritten, gotoOf, type Language, type Step } from "../core/workflow.ts";
 import { runsFolder } from "../files/paths.ts";
 import { providerNames } from "../providers/provider-registry.ts";
 import { loadSettings } from "../settings/load-settings.ts";
@@ -11,9 +11,10 @@ import { runFileNames } from "../store/find-run.ts";
 import { readRun } from "../store/load-run.ts";
 import { describeTemplates } from "../template/catalogue.ts";
 import { validateTemplate } from "../template/validate.ts";
-import type { GraphStep, StepStats, TemplateCatalogue, TemplateDetailResponse } from "./api-types.ts";
+import type { StepStats, TemplateCatalogue, TemplateDetailResponse, TemplateGraphStep } from "./api-types.ts";
 import { type DashboardContext, shortPath, templateFile } from "./find-run-or-template.ts";
 import { latestFirst } from "./run-list.ts";
+import { stepKeys } from "./step-keys.ts";
 
 // Recent runs say most about a template that gets edited, and these bounds keep its page quick.
 const MAX_RUNS = 200;
@@ -84,17 +85,20 @@ export async function catalogue(context: DashboardContext, language: Language): 
 }
 
 /** A template's steps, each followed by those of the workflow that it nests. */
-function templateSteps(steps: Step[], parent?: string): GraphStep[] {
+function templateSteps(steps: Step[], parent?: string): TemplateGraphStep[] {
   const named = (id: string): string => (parent === undefined ? id : `${parent}/${id}`);
   return steps.flatMap((step) => {
     const goto = gotoOf(step);
-    const own: GraphStep = {
+    const own: TemplateGraphStep = {
       id: named(step.id),
       kind: step.forEach ? "each" : step.kind,
       agent: agentOf(step),
       parent,
       dependsOn: step.dependsOn.map(named),
       goto: goto && { target: named(goto.goto), maxLoops: goto.maxLoops, loops: 0 },
+      maxRounds: step.until?.maxRounds,
+      always: step.always,
+      keys: stepKeys(step),
     };
     return step.kind === "workflow" ? [own, ...templateSteps(step.workflow.steps, own.id)] : own;
   });
@@ -112,5 +116,7 @@ export async function templateView(
   const parents = new Set(steps.map(({ parent }) => parent));
   const leafIds = steps.map(({ id }) => id).filter((id) => !parents.has(id));
   const record = templateStats(context.home, name, leafIds);
-  return { name, path: shortPath(path), source, description: workflow?.description ?? "", steps, faults, record };
+  const { description = "", outputs: declared = {} } = workflow ?? {};
+  const outputs = Object.entries(declared).map(([key, text]): [string, string] => [key, asWritten(text)]);
+  return { name, path: shortPath(path), source, description, steps, outputs, faults, record };
 }

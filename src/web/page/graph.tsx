@@ -51,6 +51,12 @@ const DRAWN_OF_MANY = 5;
 const MIN_SCALE = 0.72;
 const MIN_HORIZONTAL_WIDTH = 560;
 
+/** What stands in a box's corner. */
+export interface BoxCount {
+  text: string;
+  title?: string;
+}
+
 interface GraphProps {
   steps: (GraphStep & { discarded?: true })[];
   chosen?: string;
@@ -59,7 +65,7 @@ interface GraphProps {
   /** The link that chooses a step. With `closed`, a workflow step is drawn as one box among its neighbours. */
   linkTo(id: string, closed?: 1): string;
   captionOf(step: GraphStep): string;
-  attemptsOf?(id: string): number;
+  countOf?(id: string): BoxCount | undefined;
 }
 
 /** `frame` is the workflow step whose steps are drawn. `highlighted` is the drawn step that is, or holds, the chosen step. */
@@ -129,7 +135,7 @@ function Arrows({ drawing, steps }: { drawing: GraphLayout; steps: GraphStep[] }
   );
 }
 
-function Canvas({ steps, chosen, linkTo, captionOf, attemptsOf }: GraphProps): VNode {
+function Canvas({ steps, chosen, linkTo, captionOf, countOf }: GraphProps): VNode {
   const [view, viewWidth] = useWidth();
   const downward = viewWidth > 0 && viewWidth < MIN_HORIZONTAL_WIDTH;
   const shape = JSON.stringify(steps.map(({ id, dependsOn, goto }) => [id, dependsOn, goto?.target]));
@@ -150,7 +156,7 @@ function Canvas({ steps, chosen, linkTo, captionOf, attemptsOf }: GraphProps): V
           {steps.map((step) => {
             const { id, state, kind } = step;
             const { x = 0, y = 0 } = drawing.boxes.get(id) ?? {};
-            const attempts = attemptsOf?.(id) ?? 0;
+            const corner = countOf?.(id);
             return (
               <a
                 key={id}
@@ -162,7 +168,11 @@ function Canvas({ steps, chosen, linkTo, captionOf, attemptsOf }: GraphProps): V
               >
                 {state ? <StateIcon state={state} /> : <Icon name={kind} />}
                 <strong>{shortName(step)}</strong>
-                {attempts > 1 && <span class="count">×{attempts}</span>}
+                {corner && (
+                  <span class="count" title={corner.title}>
+                    {corner.text}
+                  </span>
+                )}
                 <small>{captionOf(step)}</small>
               </a>
             );

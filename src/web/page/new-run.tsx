@@ -68,6 +68,13 @@ function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
           </select>
         </label>
         <Field label={t("Model", "模型")} name="model" placeholder={inherited} />
+        <label class="field">
+          <span>{t("Fallback provider", "备用提供方")}</span>
+          <select name="fallback">
+            <option value="">{inherited}</option>
+            {optionsFor(providers)}
+          </select>
+        </label>
         <Field label={budget} name="budget" type="number" min="0" step="any" placeholder={inherited} />
       </div>
       <div class="stack">
@@ -85,7 +92,7 @@ function Options({ providers }: Pick<TemplateCatalogue, "providers">): VNode {
 
 function startRequest({ name, inputs }: ListedTemplate, form: FormData): object {
   const typed = (field: string): string | undefined => String(form.get(field) ?? "") || undefined;
-  const budget = typed("budget");
+  const [budget, fallback] = [typed("budget"), typed("fallback")];
   return {
     template: name,
     inputs: inputs.map((input, at) => [input.name, typed(`input-${at}`)]).filter(([, value]) => value !== undefined),
@@ -96,6 +103,7 @@ function startRequest({ name, inputs }: ListedTemplate, form: FormData): object 
     options: {
       provider: typed("provider"),
       model: typed("model"),
+      fallback: fallback && [{ provider: fallback }],
       setup: typed("setup"),
       maxCostUsd: budget && Number(budget),
     },

@@ -20,7 +20,8 @@ function CopyLink(): VNode {
   return <Button icon={isCopied ? "check" : "link"} label={label} onClick={copy} />;
 }
 
-function canResume({ state, stop, active, cancelled }: RunDetail): boolean {
+function canResume({ state, stop, active, cancelled, awaitsCleanUp }: RunDetail): boolean {
+  if (awaitsCleanUp) return !active;
   if (state === "completed" || cancelled || stop === "question" || stop === "approval") return false;
   // The user's own pause can be lifted while its last attempts are still at work.
   return !active || stop === "paused";
@@ -79,6 +80,11 @@ function offerOf(remedy: RunDetail["remedies"][number]): [label: string, dialog:
     case "note":
       return [t(`Redo ${remedy.step} with a note`, `留言并重做 ${remedy.step}`), { kind: "note", step: remedy.step }];
     case "redo":
+      if ("cleanUp" in remedy)
+        return [
+          t(`Set up again from ${remedy.step}`, `从 ${remedy.step} 重新准备`),
+          { kind: "redo", step: remedy.step },
+        ];
       return [t(`Redo from ${remedy.step}`, `从 ${remedy.step} 重做`), { kind: "redo", step: remedy.step }];
     case "skip":
       return [t(`Go on without ${remedy.step}`, `跳过 ${remedy.step}`), { kind: "skip", step: remedy.step }];
@@ -98,16 +104,27 @@ export function Remedies({ run }: { run: RunDetail }): VNode | null {
   );
 }
 
-export function StepActions({ run, step }: { run: RunDetail; step: GraphStepWithStatus }): VNode | null {
+function canSkip(run: RunDetail, { id, state, isDone }: GraphStepWithStatus): boolean {
+  if (run.awaitsCleanUp && run.cleanUps.includes(id)) return true;
+  return !run.cancelled && !isDone && ["failed", "crashed", "rejected", "interrupted", "question"].includes(state);
+}
+
+interface StepActionsProps {
+  run: RunDetail;
+  step: GraphStepWithStatus;
+  isRedoRefused: boolean;
+}
+
+export function StepActions({ run, step, isRedoRefused }: StepActionsProps): VNode | null {
   const open = useContext(OpenDialog);
   const { id, state } = step;
   if (run.active || step.discarded) return null;
   return (
     <>
-      {!run.cancelled && ["failed", "crashed", "rejected", "interrupted", "question"].includes(state) && (
+      {canSkip(run, step) && (
         <Button look="small" label={t("Skip", "跳过")} onClick={() => open({ kind: "skip", step: id })} />
       )}
-      {(state !== "pending" || run.cancelled) && (
+      {(state !== "pending" || run.cancelled) && !isRedoRefused && (
         <Button
           look="small"
           icon="redo"

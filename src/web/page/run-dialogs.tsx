@@ -36,6 +36,14 @@ export function RedoneSteps({ run, step }: { run: RunDetail; step: string }): VN
   return <Tags names={data?.redone ?? [step]} />;
 }
 
+function BudgetField({ run, required }: { run: RunDetail; required?: true }): VNode {
+  const label = t("New budget in US dollars", "新的预算（美元）");
+  return <Field label={label} name="budget" type="number" step="any" min={run.budgetUsd} required={required} />;
+}
+
+const budgetIn = (form: FormData): object | undefined =>
+  form.get("budget") ? { maxCostUsd: Number(form.get("budget")) } : undefined;
+
 interface ResumeDialogProps extends RunDialogProps {
   title: string;
   verb: string;
@@ -47,12 +55,12 @@ interface ResumeDialogProps extends RunDialogProps {
 
 function ResumeDialog({ run, request, suspects, children, ...dialog }: ResumeDialogProps): VNode {
   const inputs = useEditableInputs(run);
-  const bodyOf = (form: FormData): object => {
-    const budget = form.get("budget");
-    const options = budget ? { maxCostUsd: Number(budget) } : undefined;
-    return { ...request, ...changesIn(form, inputs), reload: form.has("reload"), options };
-  };
-  const budget = t("New budget in US dollars", "新的预算（美元）");
+  const bodyOf = (form: FormData): object => ({
+    ...request,
+    ...changesIn(form, inputs),
+    reload: form.has("reload"),
+    options: budgetIn(form),
+  });
   return (
     <ConfirmDialog {...dialog} look="primary" path={runApi(run.name, "/resume")} bodyOf={bodyOf}>
       {children}
@@ -63,12 +71,41 @@ function ResumeDialog({ run, request, suspects, children, ...dialog }: ResumeDia
         </p>
       )}
       <FolderField run={run} />
-      {run.overBudget && <Field label={budget} name="budget" type="number" step="any" min={run.budgetUsd} required />}
+      {run.overBudget && <BudgetField run={run} required />}
       {/* A live driver keeps the template and the inputs that it has. */}
       {!run.active && <InputFields inputs={inputs} suspects={suspects} />}
       {!run.active && run.canReload && (
         <Checkbox name="reload" label={t("Take the template as it is now", "采用模板的最新内容")} />
       )}
+    </ConfirmDialog>
+  );
+}
+
+/** It has no field for inputs or the template: changing those would make the resume go on with the work of a failed run. */
+function CleanUpDialog({ run, onClose }: RunDialogProps): VNode {
+  return (
+    <ConfirmDialog
+      title={t("Finish the clean-up?", "完成清理？")}
+      verb={t("Resume", "继续")}
+      look="primary"
+      path={runApi(run.name, "/resume")}
+      bodyOf={(form) => ({ ...changesIn(form, []), options: budgetIn(form) })}
+      onClose={onClose}
+    >
+      <p>
+        {run.cancelled
+          ? t(
+              "Only these steps run, unattended. The run stays cancelled.",
+              "只会以无人值守的方式执行以下步骤，运行仍是已取消。",
+            )
+          : t(
+              "Only these steps run, unattended. The run stays failed.",
+              "只会以无人值守的方式执行以下步骤，运行仍是失败。",
+            )}
+      </p>
+      <Tags names={run.cleanUps} />
+      <FolderField run={run} />
+      {run.overBudget && <BudgetField run={run} />}
     </ConfirmDialog>
   );
 }
@@ -105,6 +142,7 @@ export function RunDialog({ run, request, onClose }: RunDialogProps & { request:
   const withoutFields = { path: runApi(run.name, `/${request.kind}`), bodyOf: () => ({}), onClose };
   switch (request.kind) {
     case "resume":
+      if (run.awaitsCleanUp && !request.suspects) return <CleanUpDialog {...shared} />;
       return (
         <ResumeDialog
           {...shared}
@@ -177,7 +215,11 @@ export function RunDialog({ run, request, onClose }: RunDialogProps & { request:
           verb={t("Skip", "跳过")}
           request={{ skip: [request.step] }}
         >
-          <p>{t("The step is skipped, and the run goes on unattended.", "跳过该步骤，并以无人值守的方式继续。")}</p>
+          <p>
+            {run.awaitsCleanUp && run.cleanUps.includes(request.step)
+              ? t("This clean-up will not run, so its work is left to you.", "该清理步骤不再执行，需要你自行清理。")
+              : t("The step is skipped, and the run goes on unattended.", "跳过该步骤，并以无人值守的方式继续。")}
+          </p>
         </ResumeDialog>
       );
     case "rerun":
@@ -212,6 +254,8 @@ export function RunDialog({ run, request, onClose }: RunDialogProps & { request:
               "正在执行的步骤会被终止。历史记录和已改动的文件都会保留。",
             )}
           </p>
+          {run.cleanUps.length > 0 && <p>{t("Its clean-up will still run:", "清理步骤仍会执行：")}</p>}
+          {run.cleanUps.length > 0 && <Tags names={run.cleanUps} />}
         </ConfirmDialog>
       );
   }

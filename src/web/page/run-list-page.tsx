@@ -12,7 +12,7 @@ import { useKeys, useNow, useTitle } from "./preact-hooks.ts";
 import { say, t } from "./preferences.ts";
 import { ResumeAll } from "./resume-all.tsx";
 import { address, link, linkWith, replace } from "./routing.ts";
-import { Meter, StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
+import { hasEnded, Meter, StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
 
 const CATEGORIES: RunCategory[] = ["waiting", "running", "completed", "failed"];
 const SECTIONS = {
@@ -24,14 +24,22 @@ const SECTIONS = {
   finished: words("Finished", "已结束"),
 };
 
-function StatusText({ row: { state, reason, step, leftUncommitted, mergedInto } }: { row: RunRow }): VNode | null {
+function StatusText({ row }: { row: RunRow }): VNode | null {
+  const { state, reason, step, leftUncommitted, mergedInto } = row;
+  const notice = hasEnded(state) ? row.notice : undefined;
   if (mergedInto)
     return <span class="status-text tone-good">{t(`Merged into ${mergedInto}`, `已合并到 ${mergedInto}`)}</span>;
   if (state === "completed") {
-    const left = leftUncommittedWords(leftUncommitted);
-    return left ? <span class="status-text tone-warning">{say(left)}</span> : null;
+    const left = [notice?.text, leftUncommittedWords(leftUncommitted)].flatMap((each) => (each ? say(each) : []));
+    return left.length > 0 ? <span class="status-text tone-warning">{left.join(" · ")}</span> : null;
   }
   const text = reason || [stateName(state), step].filter(Boolean).join(t(": ", "："));
+  if (notice)
+    return (
+      <span class={`status-text tone-${notice.isWarning ? "warning" : "busy"}`}>
+        {say(notice.text)} · {text}
+      </span>
+    );
   return <span class={`status-text ${toneOf(state)}`}>{text}</span>;
 }
 

@@ -1,11 +1,12 @@
 // The summary, the graph, the timeline and the chosen step. Until the user chooses a step, the one that matters most is shown.
 import type { VNode } from "preact";
+import { CLEAN_UP, roundWords } from "../../messages/control.ts";
 import { actionWords } from "../../messages/events.ts";
 import type { GraphStep, RunSummaryResponse } from "../api-types.ts";
 import { Card } from "./components.tsx";
 import { Evidence } from "./evidence.tsx";
 import { cost, count, durationText, timeText } from "./format.ts";
-import { Graph } from "./graph.tsx";
+import { type BoxCount, Graph } from "./graph.tsx";
 import { NotesAndAnswers } from "./notes.tsx";
 import { useKeys, useNow } from "./preact-hooks.ts";
 import { say, t } from "./preferences.ts";
@@ -49,15 +50,23 @@ function Failures({ index: { run } }: { index: RunDetailLookup }): VNode | null 
 function captionOf(index: RunDetailLookup, step: GraphStep, now: number): string {
   const children = index.children.get(step.id);
   const attempts = index.attemptsAt(step.id);
-  const done = children?.filter(({ state }) => state === "completed" || state === "skipped");
+  const done = children?.filter(({ state, continued }) => state === "completed" || state === "skipped" || continued);
   const spent = costOf([...attempts, ...index.attemptsWithin(step.id)]);
   const parts = [
-    performer(step),
+    index.steps.get(step.id)?.cleanUp ? say(CLEAN_UP) : performer(step),
     children && `${done?.length}/${children.length}`,
     attempts.length > 0 && durationText(timeOf(attempts, now)),
     spent && cost(spent),
   ];
   return parts.filter(Boolean).join(" · ");
+}
+
+/** The rounds of a loop are no retries, so its box counts those in place of its attempts. */
+function countOf(index: RunDetailLookup, id: string): BoxCount | undefined {
+  const [rounds, attempts] = [index.steps.get(id)?.rounds, index.attemptsAt(id)];
+  if (rounds) return { text: `${rounds.round}/${rounds.max}`, title: say(roundWords(rounds.round, rounds.max)) };
+  const { length } = attempts.filter(({ round }) => round === attempts.at(-1)?.round);
+  return length > 1 ? { text: `×${length}` } : undefined;
 }
 
 export function Overview({
@@ -96,7 +105,7 @@ export function Overview({
         opened={!query.closed}
         linkTo={(id, closed) => link("runs", run.name, { step: id, closed })}
         captionOf={(each) => captionOf(index, each, now)}
-        attemptsOf={(id) => index.attemptsAt(id).length}
+        countOf={(id) => countOf(index, id)}
       />
       <div class="columns">
         <div class="stack">

@@ -4,7 +4,7 @@ import type { MergeResult } from "../../core/merge-run.ts";
 import { dollars } from "../../messages/cost.ts";
 import type { RunDetail, RunSummaryResponse, SentNote } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
-import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, Text, TokensFact, Warnings } from "./components.tsx";
+import { Breadcrumbs, Card, Empty, Fact, Pending, Tabs, TokensFact, Warnings } from "./components.tsx";
 import { Diff } from "./diff.tsx";
 import { EvidenceBadge } from "./evidence.tsx";
 import { ago, capitalised, dateTimeText, durationText } from "./format.ts";
@@ -16,6 +16,7 @@ import { Questions } from "./questions.tsx";
 import { address, link, linkWith } from "./routing.ts";
 import { Remedies, RunActions } from "./run-actions.tsx";
 import { type DialogRequest, OpenDialog, RunDialog } from "./run-dialogs.tsx";
+import { NamedTexts, Outputs, RunNotices } from "./run-outcome.tsx";
 import { Overview } from "./run-overview.tsx";
 import { UncommittedBadge } from "./run-summary.tsx";
 import { Badge, hasEnded, Meter, StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
@@ -30,6 +31,7 @@ function Facts({ run, changes }: { run: RunDetail; changes: RunSummaryResponse |
       <Fact name={t("Status", "状态")}>
         <span class="row wrap" role="status">
           <Badge state={run.state} />
+          {run.awaitsCleanUp && run.active && <span class="badge tone-busy">{t("Cleaning up", "正在清理")}</span>}
           {run.mergedInto && (
             <span class="badge tone-good">{t(`Merged into ${run.mergedInto}`, `已合并到 ${run.mergedInto}`)}</span>
           )}
@@ -90,13 +92,7 @@ function Inputs({ run }: { run: RunDetail }): VNode {
       {run.inputs.length === 0 ? (
         <Empty title={t("This run has no inputs", "这次运行没有输入")} />
       ) : (
-        <dl class="inputs rows">
-          {run.inputs.map(([name, value]) => (
-            <Fact key={name} name={name}>
-              {value ? <Text text={value} /> : <span class="muted">{t("empty", "空")}</span>}
-            </Fact>
-          ))}
-        </dl>
+        <NamedTexts texts={run.inputs} />
       )}
     </Card>
   );
@@ -127,6 +123,7 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
     return (
       <>
         <Warnings warnings={problem ? [problem.what] : []} />
+        <Outputs outputs={run.outputs} />
         <Overview index={index} changes={changes} />
       </>
     );
@@ -147,6 +144,7 @@ function RunView({ index }: { index: RunDetailLookup }): VNode {
       <UndoneNotice run={run} changes={changes} />
       <MergeNotice run={run} result={mergeResult} />
       <Reason run={run} />
+      <RunNotices run={run} />
       <Questions run={run} />
       <NoteNotice run={run} sent={sentNote} onDismiss={() => setSentNote(undefined)} />
       <Tabs name={t("Views of the run", "运行的视图")} tabs={tabs} />
@@ -169,7 +167,9 @@ export function RunPage({ name }: { name: string }): VNode {
   // The first request asks for the run as stored, so that a slow Temporal server leaves no blank page.
   const [mayBeBehind, setMayBeBehind] = useState(false);
   const url = urlOf(runApi(name), { stored: mayBeBehind ? undefined : 1 });
-  const { data: run, problem } = usePolledData<RunDetail>(url, ({ state }) => (hasEnded(state) ? 2000 : 500));
+  const { data: run, problem } = usePolledData<RunDetail>(url, ({ state, active }) =>
+    hasEnded(state) && !active ? 2000 : 500,
+  );
   useEffect(() => setMayBeBehind(run?.mirrored ?? false), [run?.mirrored]);
   const index = useMemo(() => run && new RunDetailLookup(run), [run]);
   useTitle(run ? `${stateName(run.state)} · ${run.title}` : name);

@@ -41,7 +41,7 @@ export class RunDetailLookup {
     this.children = Map.groupBy(run.steps, (step) => step.parent);
     this.#attempts = Map.groupBy(run.attempts, (attempt) => attempt.step);
     const leaves = run.steps.filter(({ id }) => !this.children.has(id));
-    const [notable] = BY_INTEREST.flatMap((state) => leaves.find((step) => step.state === state) ?? []);
+    const [notable] = BY_INTEREST.flatMap((state) => leaves.find((step) => step.state === state && !step.isDone) ?? []);
     this.defaultStep =
       notable ?? this.steps.get(run.attempts.at(-1)?.step ?? "") ?? (run.steps[0] as GraphStepWithStatus);
   }

@@ -1,6 +1,7 @@
 // One step: its attempts, and for each the report, the brief, the log and the diff.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { awaitedOutageWords, controlLabels, roundWords } from "../../messages/control.ts";
 import { actionWords } from "../../messages/events.ts";
 import { fileList } from "../../messages/run-summary.ts";
 import type { AttemptRow, GraphStepWithStatus, RunSummaryResponse, StepDetail } from "../api-types.ts";
@@ -8,7 +9,7 @@ import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { Button, Empty, Fact, Pending, Tabs, Tags, Text, TokensFact } from "./components.tsx";
 import { Diff } from "./diff.tsx";
 import { CheckResult } from "./evidence.tsx";
-import { cost, count, counted, dateTimeText, durationText, timeText } from "./format.ts";
+import { capitalised, cost, count, counted, dateTimeText, durationText, timeText } from "./format.ts";
 import { Icon } from "./icons.tsx";
 import { Log } from "./log.tsx";
 import { MergeButton } from "./merge.tsx";
@@ -48,7 +49,11 @@ function AttemptFacts({ attempt, now }: { attempt: AttemptRow; now: number }): V
       <Fact name={t("Duration", "耗时")}>{durationText(endedAt - startedAt)}</Fact>
       {attempt.costUsd !== undefined && <Fact name={t("Cost", "费用")}>{cost(attempt.costUsd)}</Fact>}
       {attempt.tokens && <TokensFact tokens={attempt.tokens} />}
-      {attempt.provider && <Fact name={t("Provider", "提供方")}>{attempt.provider}</Fact>}
+      {attempt.provider && (
+        <Fact name={attempt.isFallback ? t("Fallback provider", "备用提供方") : t("Provider", "提供方")}>
+          {attempt.provider}
+        </Fact>
+      )}
       {attempt.model && (
         <Fact name={t("Model", "模型")}>
           <code title={attempt.model}>{attempt.model}</code>
@@ -112,11 +117,13 @@ function QuestionAndAnswer({ detail, isOpen }: { detail: StepDetail; isOpen: boo
   );
 }
 
-function Brief({ detail: { brief, written }, step }: { detail: StepDetail; step: GraphStepWithStatus }): VNode {
+function Brief({ detail: { brief, written, keys }, step }: { detail: StepDetail; step: GraphStepWithStatus }): VNode {
   return (
     <>
       {brief === undefined && <h3>{t("As the template has it", "模板中的写法")}</h3>}
       <Text text={brief ?? written} code={step.kind === "command"} />
+      {keys.length > 0 && <h3>{t("Keys in the template", "模板中的设置")}</h3>}
+      {keys.length > 0 && <Text text={keys.join("\n")} code />}
     </>
   );
 }
@@ -160,7 +167,7 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
   const { data: detail, problem } = usePolledData<StepDetail>(
     urlOf(runApi(run.name, "/step"), { id: step.id, attempt: attempt?.serial }),
     () => (attempt?.state === "running" || attempt?.state === "checking" ? 2000 : undefined),
-    `${step.state} ${attempt?.state} ${step.questionId} ${run.canUndo && run.revision}`,
+    `${step.state} ${attempt?.state} ${step.questionId} ${run.canUndo && run.revision} ${run.cleanUps.length}`,
   );
   const names = partNames(step, Boolean(summary));
   if (attempt?.state === "question") names.report = t("Question", "提问");
@@ -169,12 +176,13 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
   const part = asked && Object.hasOwn(names, asked) ? asked : usual;
   const to = (part: string | undefined, serial = attempt?.serial): string =>
     link("runs", run.name, { step: step.id, attempt: serial, part });
-  const attempts = index.attemptsAt(step.id).map(({ serial, state }, at) => ({
+  const attempts = index.attemptsAt(step.id).map(({ serial, state, round }, at) => ({
     href: to(asked, serial),
     current: serial === attempt?.serial,
     label: (
       <>
-        <StateIcon state={state} silent />#{at + 1} {stateName(state)}
+        <StateIcon state={state} silent />
+        {round ? `${capitalised(say(roundWords(round)))} ·` : `#${at + 1}`} {stateName(state)}
       </>
     ),
   }));
@@ -212,6 +220,11 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
       <header class="card-head row wrap">
         <h2>{step.id}</h2>
         <Badge state={step.state} />
+        {controlLabels(step).map((label) => (
+          <span key={label.en} class="badge tone-quiet">
+            {capitalised(say(label))}
+          </span>
+        ))}
         {step.isHeld && <span class="badge tone-wait">{t("Held, not merged", "已暂存，未合并")}</span>}
         <span class="muted">
           {!step.discarded && performer(step)}
@@ -220,10 +233,11 @@ function Content({ index, step, attempt, now, changes, widenButton }: StepPanelP
         <div class="buttons row wrap">
           <UndoButton run={run} step={step.id} isOffered={offersUndo(run, changes) && detail?.hasWorkToUndo === true} />
           {step.isHeld && !run.mirrored && <MergeButton step={step.id} />}
-          <StepActions run={run} step={step} />
+          <StepActions run={run} step={step} isRedoRefused={detail?.isRedoRefused === true} />
           {widenButton}
         </div>
       </header>
+      {step.outage && <p class="panel-note tone-warning">{say(awaitedOutageWords(step.outage))}</p>}
       {attempts.length > 1 && <Tabs name={t("Attempts", "各次尝试")} look="pills" tabs={attempts} />}
       {attempt && <AttemptFacts attempt={attempt} now={now} />}
       {attempt && <Tabs name={t("Parts of the attempt", "这次尝试的内容")} tabs={parts} />}

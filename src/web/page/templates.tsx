@@ -1,17 +1,19 @@
 // The list of templates, and one template's page: its graph, its faults, and statistics for each step.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { CLEAN_UP } from "../../messages/control.ts";
 import { words } from "../../messages/localization.ts";
 import type { ListedTemplate } from "../../template/catalogue.ts";
 import type { TemplateCatalogue, TemplateDetailResponse } from "../api-types.ts";
 import { type PolledData, urlOf, usePolledData } from "./api-client.ts";
 import { Breadcrumbs, Card, Empty, Pending } from "./components.tsx";
 import { cost, count, counted, durationText } from "./format.ts";
-import { Graph } from "./graph.tsx";
+import { type BoxCount, Graph } from "./graph.tsx";
 import { Icon } from "./icons.tsx";
 import { useTitle } from "./preact-hooks.ts";
 import { language, say, t } from "./preferences.ts";
 import { address, link } from "./routing.ts";
+import { NamedTexts, Outputs } from "./run-outcome.tsx";
 import { Meter, performer, type RunOrStepDisplayStatus } from "./state-icons-and-badges.tsx";
 
 const SOURCES = {
@@ -180,12 +182,29 @@ function StepStatsTable({
   );
 }
 
+function StepKeys({ steps }: Pick<TemplateDetailResponse, "steps">): VNode | null {
+  const texts = steps
+    .filter(({ keys }) => keys.length > 0)
+    .map(({ id, keys }): [string, string] => [id, keys.join("\n")]);
+  if (texts.length === 0) return null;
+  return (
+    <Card title={t("Loops, clean-ups and providers", "循环、清理与提供方")}>
+      <NamedTexts texts={texts} code />
+    </Card>
+  );
+}
+
 export function TemplatePage({ name }: { name: string }): VNode {
   const { step, closed } = address.use().query;
   const url = urlOf(`templates/${encodeURIComponent(name)}`, { language: language.get() });
   const { data: template, problem } = usePolledData<TemplateDetailResponse>(url, () => 4000);
   useTitle(name);
   const isValid = template !== undefined && template.steps.length > 0;
+  const byId = new Map(template?.steps.map((each) => [each.id, each]));
+  const roundsOf = (id: string): BoxCount | undefined => {
+    const max = byId.get(id)?.maxRounds;
+    return max ? { text: `≤ ${max}`, title: t(`at most ${max} rounds`, `最多 ${max} 轮`) } : undefined;
+  };
   return (
     <>
       <div class="heading row wrap">
@@ -218,10 +237,13 @@ export function TemplatePage({ name }: { name: string }): VNode {
           chosen={step}
           opened={!closed}
           linkTo={(id, closed) => link("templates", name, { step: id, closed })}
-          captionOf={performer}
+          captionOf={(each) => (byId.get(each.id)?.always ? `${performer(each)} · ${say(CLEAN_UP)}` : performer(each))}
+          countOf={roundsOf}
         />
       )}
       {template && template.faults.length > 0 && <Faults faults={template.faults} />}
+      {isValid && <StepKeys steps={template.steps} />}
+      {isValid && <Outputs outputs={template.outputs} code />}
       {isValid && <StepStatsTable template={template} chosen={step} />}
     </>
   );

@@ -1,11 +1,12 @@
 // One row for each step, one bar for each attempt. Only the rows in view are on the page.
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { roundWords } from "../../messages/control.ts";
 import type { AttemptRow, GraphStepWithStatus } from "../api-types.ts";
 import { Card } from "./components.tsx";
 import { cost, counted, durationText, percent, px } from "./format.ts";
 import { useWidth } from "./preact-hooks.ts";
-import { t } from "./preferences.ts";
+import { say, t } from "./preferences.ts";
 import { link } from "./routing.ts";
 import { StateIcon, stateName, toneOf } from "./state-icons-and-badges.tsx";
 import { costOf, type RunDetailLookup, shortName, timeOf } from "./step-and-attempt-lookups.ts";
@@ -69,8 +70,11 @@ function Row({
         {within.length > 0 && (
           <span class={`parent-span ${toneOf(step.state)}`} style={rangeStyle(scale, [from, until])} />
         )}
-        {attempts.map(({ serial: own, state, startedAt, endedAt = now }, at) => {
-          const about = `${step.id} #${at + 1} · ${stateName(state)} · ${durationText(endedAt - startedAt)}`;
+        {attempts.map(({ serial: own, state, round, isFallback, startedAt, endedAt = now }, at) => {
+          const marks = [round && say(roundWords(round)), isFallback && t("fallback", "备用")].filter(Boolean);
+          const about = [`${step.id} #${at + 1}`, ...marks, stateName(state), durationText(endedAt - startedAt)].join(
+            " · ",
+          );
           return (
             // biome-ignore lint/a11y/useAnchorContent: aria-label names the link
             <a
