@@ -1,6 +1,7 @@
 // For `run`, `resume` and `show --watch`: drives or follows a run, shows its progress, and says how it ended.
 import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
+import { needsOnlyAnswers } from "../core/control-status.ts";
 import type { RunOptions } from "../core/run.ts";
 import { statusOf, waitsForAnswer } from "../core/run-status.ts";
 import { isInOutage } from "../core/schedule.ts";
@@ -160,7 +161,7 @@ async function show(store: RunStore, { flags, out }: CommandInvocation, options:
 
 /** Waits while the run needs only answers and the view is still asking the user for one. */
 async function awaitAnswer(store: RunStore, view: ProgressView, signal: AbortSignal): Promise<void> {
-  while (waitsForAnswer(store.run) && view.isAsking() && !signal.aborted) await waitAndRefresh(store);
+  while (needsOnlyAnswers(store.run) && view.isAsking() && !signal.aborted) await waitAndRefresh(store);
 }
 
 /** The output of `--detach`: the run's path, where the run goes on, and how to follow it. */

@@ -1,9 +1,10 @@
 // What front ends show of loops, clean-ups, early ends and outages, beside a step's state.
+import { isCleaningUp } from "./clean-up-progress.ts";
 import { roundOf, untilOf } from "./conclusions.ts";
 import { describeOutages, lacksProvider } from "./outages.ts";
 import { type OpenQuestion, openQuestions } from "./questions.ts";
 import type { Outage, Run, StepNode } from "./run.ts";
-import { isFinished, statusOf } from "./run-status.ts";
+import { awaitsCleanUp, isFinished, statusOf, waitsForAnswer } from "./run-status.ts";
 import { allNodes, inFileOrder, isCancelled, isCleanUp, isCleanUpWork, lineage, nodeOf } from "./step-tree-queries.ts";
 import type { ProviderChoice } from "./workflow.ts";
 
@@ -75,3 +76,7 @@ export function questionsToAsk(run: Run): OpenQuestion[] {
     ? open.filter(({ step }) => isCleanUpWork(nodeOf(run, step)))
     : open;
 }
+
+/** Whether only the user's answers can move the run, or the clean-up of one that has failed. */
+export const needsOnlyAnswers = (run: Run): boolean =>
+  waitsForAnswer(run) || (awaitsCleanUp(run) && !isCleaningUp(run) && questionsToAsk(run).length > 0);

@@ -1,6 +1,7 @@
 // An unattended run: one driver, from the start or a resume until the run ends or pauses.
 import { existsSync } from "node:fs";
 import { providersNamedIn } from "../../core/agent-choice.ts";
+import { needsOnlyAnswers } from "../../core/control-status.ts";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import { isBetweenTurns } from "../../core/queue.ts";
 import { isQueued } from "../../core/queued-runs.ts";
@@ -116,7 +117,7 @@ async function driveUntilStopped(
     if (signal?.aborted || (!mayWork && !existsSync(store.path))) return;
     if ((wait || store.run.queue?.wait) && isInOutage(store.run))
       retries = await whileAwake(() => waitForProvider(store, retries, signal));
-    else if (waitsForAnswer(store.run)) {
+    else if (needsOnlyAnswers(store.run)) {
       // An answer may take all night, so the next run gets the turn.
       if (store.run.queue?.hasTurn)
         store.change((submit) => submit({ type: "configure", setting: withoutTurn(store) }));
