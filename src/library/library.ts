@@ -107,7 +107,7 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
   switch (event.type) {
     case "started": {
       const { serial, round, fallback } = event;
-      return { type: "started", attempt: serial, ...withoutUnset({ round, fallback }) };
+      return { type: "started", attempt: serial, ...(round && { round }), ...(fallback && { fallback }) };
     }
     case "expanded":
       return { type: "started", attempt: event.serial };
@@ -127,7 +127,7 @@ function detailsOf(event: Extract<RunEvent, { step: string }>): Omit<StepEvent, 
         ...(event.resetAt !== undefined && { resetAt: new Date(event.resetAt) }),
       };
     case "skipped":
-      return { type: "skipped", ...withoutUnset({ by: event.by }) };
+      return { type: "skipped", ...(event.by !== undefined && { by: event.by }) };
     case "repeated":
       return event.isLast ? { type: "pause" } : { type: "round", round: event.round + 1 };
     case "blocked":

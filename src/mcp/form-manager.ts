@@ -1,8 +1,8 @@
 // Puts questions and approvals to the user in forms that the client shows (MCP's "elicitation"), so no model relays the answer.
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { type OpenQuestion, openQuestionOf, openQuestions } from "../core/questions.ts";
+import { needsOnlyAnswers, questionsToAsk } from "../core/control-status.ts";
+import { type OpenQuestion, openQuestionAt } from "../core/questions.ts";
 import type { Run } from "../core/run.ts";
-import { waitsForAnswer } from "../core/run-status.ts";
 import { sleep } from "../process/sleep.ts";
 import { refreshRun } from "../runs/follow.ts";
 import { answerApproval, answerQuestion, tellRun } from "../runs/user-requests.ts";
@@ -15,10 +15,7 @@ const FORM_TIMEOUT_MS = 24 * 3600 * 1000;
 const POLL_MS = 500;
 
 /** A question may have been answered elsewhere, and its step may even have asked another since. */
-function isOpen(run: Run, { step, serial }: OpenQuestion): boolean {
-  const node = run.cancelled === undefined ? run.nodes.get(step) : undefined;
-  return node !== undefined && openQuestionOf(node)?.serial === serial;
-}
+const isOpen = (run: Run, { step, serial }: OpenQuestion): boolean => openQuestionAt(run, step)?.serial === serial;
 
 async function record(store: RunStore, { step, serial }: OpenQuestion, given: FormAnswer): Promise<void> {
   if ("answer" in given) return answerQuestion(store, step, given.answer, serial);
@@ -45,10 +42,10 @@ export class FormManager {
    * answer. A form that the user has dismissed is shown again only with `again`.
    */
   async ask(store: RunStore, again: boolean): Promise<FormAnswer | undefined> {
-    if (!waitsForAnswer(store.run) || !this.#server.getClientCapabilities()?.elicitation?.form) return undefined;
-    for (const question of openQuestions(store.run)) {
+    if (!needsOnlyAnswers(store.run) || !this.#server.getClientCapabilities()?.elicitation?.form) return undefined;
+    for (const question of questionsToAsk(store.run)) {
       // An answer given elsewhere may have made steps due, which must not wait behind the next form.
-      if (!waitsForAnswer(store.run)) break;
+      if (!needsOnlyAnswers(store.run)) break;
       const key = attemptKey(store, question.serial);
       if (!isOpen(store.run, question) || (this.#dismissed.has(key) && !again)) continue;
       const form = this.#open.get(key) ?? this.#show(store, question).finally(() => this.#open.delete(key));

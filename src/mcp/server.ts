@@ -11,7 +11,8 @@ import { type McpConnectionState, ToolCall } from "./tool-call.ts";
 import { WORK_TOOLS } from "./work-tools.ts";
 
 const INSTRUCTIONS = `Runs the user's workflow templates. Call "start", carry out each entry of "dispatch" as its "brief" says, \
-and give each outcome to "report", whose answer holds what is due next. Go on until "status" is no longer "running". \
+and give each outcome to "report", whose answer holds what is due next. Go on until "status" is no longer "running" \
+and "cleaning_up" is not set: a run that has failed or was cancelled may still dispatch its clean-up. \
 Never do a step that was not dispatched. Put each entry of "questions" and "approvals" to the user, and never answer one \
 yourself. Give "tell" whatever the user adds or corrects while a run is under way. Where a message names a command such \
 as "wfe session next" or "wfe answer", use the tool of that name; "--question" is "question_id", and "wfe reject" is \

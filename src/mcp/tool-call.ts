@@ -2,9 +2,11 @@
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import type { CallToolResult, ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
+import { isCleaningUp } from "../core/clean-up-progress.ts";
 import { progressOf } from "../core/run-status.ts";
 import type { Language } from "../core/workflow.ts";
 import { wfeHome } from "../files/paths.ts";
+import { runningCleanUpWords } from "../messages/clean-ups.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { chooseLanguage, type Localized, words } from "../messages/localization.ts";
 import { idList, reasonWords } from "../messages/stop-reasons.ts";
@@ -21,7 +23,7 @@ import { languageOf, openRun, withOpenRun } from "../runs/open.ts";
 import { languageSetting } from "../settings/load-settings.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
 import type { RunStore } from "../store/store.ts";
-import { runView } from "../views/status-json.ts";
+import { renderedOutputs, runView } from "../views/status-json.ts";
 import { fitAnswer, fitText } from "./answer-size.ts";
 import type { DispatchTracker } from "./dispatches.ts";
 import type { FormManager } from "./form-manager.ts";
@@ -46,7 +48,8 @@ const ASK = words(
 /** One line on what a tool call is waiting for. */
 function progressLine(store: RunStore): string {
   const { completed, total } = progressOf(store.run);
-  const doing = reasonWords(store.run)?.[languageOf(store)] ?? idList(runningNodes(store.run));
+  const said = isCleaningUp(store.run) ? runningCleanUpWords(store.run) : reasonWords(store.run);
+  const doing = said?.[languageOf(store)] ?? idList(runningNodes(store.run));
   return oneLine(`${store.run.template} ${completed}/${total} ${doing}`);
 }
 
@@ -159,9 +162,11 @@ export class ToolCall {
     const fresh = new Set([...dispatch, ...unsent].map(({ id }) => id));
     const asks = view.questions.length > 0 ? ASK[language] : "";
     const launch = LAUNCH[language] + (unsent.length > 0 ? MORE[language] : "") + asks;
-    const idle = view.status === "running" ? sessionMessage(store, 0)[language] : view.message;
+    const outputs = renderedOutputs(store);
+    const idle = view.status === "running" || view.cleaning_up ? sessionMessage(store, 0)[language] : view.message;
     return {
       ...view,
+      ...(outputs && { outputs }),
       dispatch,
       running: view.running.filter((id) => !fresh.has(id)),
       message: dispatch.length > 0 ? launch : idle,

@@ -130,7 +130,7 @@ export class QuestionPrompt {
     const state = this.#state;
     if (!state) return [];
     const { question, editor, answer } = state;
-    const isOpen = openQuestions(this.#store.run).some(({ serial }) => serial === question.serial);
+    const isOpen = questionsToAsk(this.#store.run).some(({ serial }) => serial === question.serial);
     this.#state = undefined;
     this.#wasCutOff = editor.text !== "";
     editor.close();
