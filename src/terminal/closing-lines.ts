@@ -11,7 +11,7 @@ import type { Run, StepNode } from "../core/run.ts";
 import { awaitsCleanUp, reasonOf, statusOf, waitsForAnswer } from "../core/run-status.ts";
 import { isCleanUp, nodeOf } from "../core/step-tree-queries.ts";
 import type { JsonValue } from "../core/workflow.ts";
-import { failedCleanUpWords } from "../messages/clean-ups.ts";
+import { failedCleanUpWords, owedCleanUpWords } from "../messages/clean-ups.ts";
 import { outputText, runNotices } from "../messages/control.ts";
 import { costWords, tokenWords } from "../messages/cost.ts";
 import { oneLine, printable, shellWord } from "../messages/escape-and-quote.ts";
@@ -71,7 +71,8 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
   const isRunning = statusOf(run) === "running";
   const inQueue = queueWords(run, hasDriver(run), reference);
   if (inQueue && (isRunning || goneFolderOf(run))) return [inQueue, ...questions];
-  if (waitsForAnswer(run) || (isRunning && hasDriver(run))) return questions;
+  if (waitsForAnswer(run)) return [...questions, ...owedCleanUpWords(run, reference)];
+  if (isRunning && hasDriver(run)) return questions;
   // A clean-up's question comes with the command that answers it, which is also the only remedy.
   if (awaitsCleanUp(run) && questions.length > 0)
     return [reasonWords(run) ?? [], failedCleanUpWords(run, reference), questions].flat();
