@@ -24,7 +24,7 @@ const judgesByCleanUp = new WeakMap<StepNode, StepNode[]>();
  * The steps whose goto would reset the clean-up, or reset another such step. One that itself waits for a clean-up cannot be
  * waited for; if it sends the work back, the clean-up runs again.
  */
-function judgesOf(run: Run, cleanUp: StepNode): StepNode[] {
+export function judgesOf(run: Run, cleanUp: StepNode): StepNode[] {
   const known = judgesByCleanUp.get(cleanUp);
   if (known) return known;
   const { nodes } = cleanUp.group;
