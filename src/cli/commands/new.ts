@@ -2,11 +2,18 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expandTilde, wfeHome } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
-import { chooseLanguage, words } from "../../messages/localization.ts";
+import { chooseLanguage, type Localized, words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { languageSetting } from "../../settings/load-settings.ts";
 import { findTemplate, matchingTemplates, stemOf, templatesFolder } from "../../template/find.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
+
+const alreadyThere = (path: string, cure: Localized): WfeError =>
+  new WfeError(
+    "template-exists",
+    words(`${path} already exists, and was left as it is.`, `${path} 已存在，未作改动。`),
+    cure,
+  );
 
 /** The file for the new template. A name with a slash or an extension is a path. */
 function pathFor(name: string, home: string): string {
@@ -24,11 +31,14 @@ function pathFor(name: string, home: string): string {
   }
   const taken = [path, ...[".yaml", ".yml"].map((end) => join(dirname(path), stemOf(path) + end))].find(existsSync);
   if (!taken) return path;
-  throw new WfeError(
-    "template-exists",
-    words(`${taken} already exists, and was left as it is.`, `${taken} 已存在，未作改动。`),
-    words("Edit that file, or choose another name.", "请直接编辑该文件，或换一个名字。"),
-  );
+  throw alreadyThere(taken, words("Edit that file, or choose another name.", "请直接编辑该文件，或换一个名字。"));
+}
+
+function writePrompts(folder: string, prompts: ReadonlyMap<string, string>): void {
+  if (existsSync(folder))
+    throw alreadyThere(folder, words("Move that folder, or choose another name.", "请移走该目录，或换一个名字。"));
+  mkdirSync(folder);
+  for (const [name, text] of prompts) writeFileSync(join(folder, name), text);
 }
 
 async function copyTestFile(source: string, copy: string): Promise<void> {
@@ -53,14 +63,17 @@ export const command: CliCommand = {
     const where = { home, cwd: process.cwd(), language };
     const path = pathFor(name, home);
     const from = flags.text("from");
-    const { copiedText, starterText } = await import("../../template/scaffold.ts");
+    const { copyOf, promptsFolderOf, starterText } = await import("../../template/scaffold.ts");
     const source = from === undefined ? undefined : findTemplate(from, where).path;
-    const text = source === undefined ? starterText(path, language) : copiedText(source, path, where);
+    const copy = source === undefined ? undefined : copyOf(source, path, where);
+    const prompts = copy?.prompts.size ? promptsFolderOf(path) : undefined;
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text, { flag: "wx" });
+    if (copy && prompts) writePrompts(prompts, copy.prompts);
+    writeFileSync(path, copy?.text ?? starterText(path, language), { flag: "wx" });
     if (source !== undefined) await copyTestFile(source, path);
-    if (flags.has("json")) out.json({ name: stemOf(path), path });
+    if (flags.has("json")) out.json({ name: stemOf(path), path, prompts });
     else out.print(path);
+    if (prompts) out.tell(words(`Its prompts are in ${prompts}.`, `它的提示词在 ${prompts}。`));
     const [first, second] = matchingTemplates(stemOf(path), where);
     const isFirst = first?.path === path;
     if (isFirst && second) out.tell(words(`It takes the place of ${second.path}.`, `它将取代 ${second.path}。`));
