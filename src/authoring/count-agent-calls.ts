@@ -1,20 +1,18 @@
 // Counts the least and greatest number of agent calls, from a simulated run in which every step has passed. A step runs
-// once, and once more for each loop of a goto that can reset it after it ran. Each time, it has all its tries.
+// once, and once more for each loop of a goto that can reset it after it ran. Each time it has all its rounds, and in each
+// round all its tries.
+import { judgesOf } from "../core/clean-ups.ts";
+import { untilOf } from "../core/conclusions.ts";
 import { reachable } from "../core/dependency-graph.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { kindOf, withDependents } from "../core/step-tree-queries.ts";
+import { declaringNode, isCleanUp, kindOf, parentOf, sibling, withDependents } from "../core/step-tree-queries.ts";
 import { gotoOf } from "../core/workflow.ts";
 import { idWithoutIndexes, isSkipped } from "./simulation.ts";
 import { finalActionOf } from "./step-labels.ts";
-
-/** The steps whose `when`, or whose `for_each` list, only a real run can evaluate. */
-export interface RuntimeDependentSteps {
-  conditions: ReadonlySet<StepNode>;
-  lists: ReadonlySet<StepNode>;
-}
+import { conditionalIn, type RuntimeDependentSteps, uncertainIn } from "./uncertain-steps.ts";
 
 export interface CallCountRange {
-  /** The calls if every step passes at its first try, and every unknown `when` is false. */
+  /** The calls that are made even if every step passes at once, every unknown `when` is false, and the run ends early. */
   least: number;
   greatest: number;
 }
@@ -28,14 +26,18 @@ export interface AgentCallCount extends CallCountRange {
   perStep: Map<string, CallCountRange>;
 }
 
-/** The counts that a group of steps inherits from the workflow and `for_each` steps around it. */
+/** The counts that a step or a group of steps inherits from the workflow and `for_each` steps around it. */
 interface EnclosingRepeatCounts {
-  /** How many times the group can be run afresh. */
-  rounds: number;
+  /** How many times it can be run afresh. */
+  starts: number;
+  /** How many times it is sure to be. */
+  sureStarts: number;
+  /** How many times its gotos get all their loops: once in a run, and again for each further round of a workflow around them. */
+  loopGrants: number;
   /** How many times a parent's retry can give fresh tries to a step that aborted. */
   parentRetries: number;
-  /** No enclosing step has an unknown `when`. */
-  isSure: boolean;
+  /** It runs only if an unknown `when` is true. */
+  isConditional: boolean;
   total: CallCountRange;
 }
 
@@ -47,22 +49,36 @@ function canFail(node: StepNode): boolean {
 
 const canAbort = (node: StepNode): boolean => finalActionOf(node.step) === "abort" && canFail(node);
 
-/** How often gotos can rerun each step. Loops count per run, so they add to the group's rounds, not multiply them. */
-function reworksIn(nodes: StepNode[]): { reworks: Map<StepNode, number>; exact: boolean } {
+const loopsOf = (node: StepNode): number => gotoOf(node.step)?.maxLoops ?? 0;
+
+/** How often gotos can rerun each step, for one grant of their loops. */
+function reworksIn(run: Run, nodes: StepNode[], { earlyEnds }: RuntimeDependentSteps) {
   const reworks = new Map<StepNode, number>();
-  const byId = new Map(nodes.map((node) => [node.step.id, node]));
-  const gotoSteps = nodes.filter((node) => gotoOf(node.step)?.maxLoops && canFail(node));
+  const gotoSteps = new Set(nodes.filter((node) => loopsOf(node) > 0 && canFail(node)));
+  const targetOf = (node: StepNode): StepNode => sibling(run, node, gotoOf(node.step)?.goto ?? "") ?? node;
+  const cleanUps = nodes.filter((node) => isCleanUp(node) && !isSkipped(node));
+  const behindCleanUps = withDependents(cleanUps);
+  /** A clean-up waits for the judges of its work. But a judge that is itself reset, or that an early end had skipped, judges anew. */
+  const mayResetNext = (node: StepNode): StepNode[] => [
+    ...(earlyEnds.has(node) ? nodes : node.dependents),
+    ...(gotoSteps.has(node) && !behindCleanUps.has(node) ? [targetOf(node)] : []),
+  ];
+  /** The steps that run only once the step with the goto has passed. */
+  const waitingFor = (judge: StepNode): Set<StepNode> =>
+    withDependents([...judge.dependents, ...cleanUps.filter((cleanUp) => judgesOf(run, cleanUp).includes(judge))]);
+  const gates = new Map([...gotoSteps].map((judge) => [judge, waitingFor(judge)]));
   let exact = true;
-  for (const gotoStep of gotoSteps) {
-    const { goto = "", maxLoops = 0 } = gotoOf(gotoStep.step) ?? {};
+  for (const [gotoStep, later] of gates) {
     const ancestors = reachable([gotoStep], (node) => node.dependencies);
-    const descendants = withDependents(gotoStep.dependents);
-    // A step behind another step with a goto runs only after that step has passed, so it may miss some of the loops.
-    const gated = withDependents(gotoSteps.flatMap((other) => (ancestors.has(other) ? [] : other.dependents)));
-    for (const node of withDependents([byId.get(goto) ?? gotoStep])) {
-      if (descendants.has(node)) continue;
-      reworks.set(node, (reworks.get(node) ?? 0) + maxLoops);
-      if (gated.has(node)) exact = false;
+    // A step that waits for another step with a goto may miss some of this one's loops.
+    const isGated = (node: StepNode) =>
+      [...gates].some(([other, waiting]) => !ancestors.has(other) && waiting.has(node));
+    const direct = withDependents([targetOf(gotoStep)]);
+    const indirect = cleanUps.length > 0 ? [...reachable([targetOf(gotoStep)], mayResetNext)] : [];
+    for (const node of new Set([...direct, ...indirect.filter((each) => behindCleanUps.has(each))])) {
+      if (later.has(node)) continue;
+      reworks.set(node, (reworks.get(node) ?? 0) + loopsOf(gotoStep));
+      exact &&= direct.has(node) && !isGated(node);
     }
   }
   return { reworks, exact };
@@ -75,39 +91,61 @@ function rangeIn(ranges: Map<string, CallCountRange>, id: string): CallCountRang
 }
 
 export function countCalls(run: Run, unknown: RuntimeDependentSteps): AgentCallCount {
-  const calls: AgentCallCount = { least: 0, greatest: 0, exact: true, perItem: new Map(), perStep: new Map() };
+  const exact = unknown.cutShort.size === 0;
+  const calls: AgentCallCount = { least: 0, greatest: 0, exact, perItem: new Map(), perStep: new Map() };
 
   function countGroup(nodes: StepNode[], inherited: EnclosingRepeatCounts): void {
-    const { reworks, exact } = reworksIn(nodes);
+    const { reworks, exact } = reworksIn(run, nodes, unknown);
     if (!exact) calls.exact = false;
-    for (const node of nodes) count(node, { ...inherited, rounds: inherited.rounds + (reworks.get(node) ?? 0) });
+    const [conditional, uncertain] = [conditionalIn(nodes, unknown), uncertainIn(nodes, unknown)];
+    for (const node of nodes) {
+      count(node, {
+        ...inherited,
+        starts: inherited.starts + inherited.loopGrants * (reworks.get(node) ?? 0),
+        sureStarts: uncertain.has(node) ? 0 : inherited.sureStarts,
+        isConditional: inherited.isConditional || conditional.has(node),
+      });
+    }
+  }
+
+  function countInstances(node: StepNode, inherited: EnclosingRepeatCounts): void {
+    const total = unknown.lists.has(node) ? rangeIn(calls.perItem, idWithoutIndexes(node)) : inherited.total;
+    for (const instance of node.children?.nodes ?? []) {
+      const doubt = unknown.conditions.has(instance) && { sureStarts: 0, isConditional: true };
+      count(instance, { ...inherited, total, ...doubt });
+    }
   }
 
   function count(node: StepNode, inherited: EnclosingRepeatCounts): void {
     if (isSkipped(node)) return;
     const { step, children } = node;
-    const isSure = inherited.isSure && !unknown.conditions.has(node);
-    const loops = gotoOf(step)?.maxLoops ?? 0;
-    const freshTries = inherited.rounds + (inherited.parentRetries > 0 && canAbort(node) ? inherited.parentRetries : 0);
     // Unknown conditions may exclude each other, so `greatest` may be out of reach.
-    if (!isSure && (step.kind === "agent" || loops > 0)) calls.exact = false;
+    if (inherited.isConditional && (step.kind === "agent" || loopsOf(node) > 0)) calls.exact = false;
+    const fixedRounds = unknown.fixedRounds.get(node);
+    const starts = inherited.starts * (fixedRounds ?? untilOf(node)?.maxRounds ?? 1);
+    const sureStarts = inherited.sureStarts * (fixedRounds ?? 1);
+    const freshTries = starts + (inherited.parentRetries > 0 && canAbort(node) ? inherited.parentRetries : 0);
     if (kindOf(node) === "each") {
-      const total = unknown.lists.has(node) ? rangeIn(calls.perItem, idWithoutIndexes(node)) : inherited.total;
-      for (const instance of children?.nodes ?? []) count(instance, { ...inherited, isSure, total });
+      countInstances(node, inherited);
     } else if (children) {
-      // A failing round of a workflow ends before all of its steps have run.
-      if ((step.maxAttempts > 1 || loops > 0) && canFail(node)) calls.exact = false;
-      const parentRetries = inherited.parentRetries + freshTries * (step.maxAttempts - 1);
-      countGroup(children.nodes, { ...inherited, isSure, parentRetries });
+      // A failing try of a workflow ends before all of its steps have run.
+      if ((step.maxAttempts > 1 || loopsOf(node) > 0) && canFail(node)) calls.exact = false;
+      const parentRetries = inherited.parentRetries + (canFail(node) ? freshTries * (step.maxAttempts - 1) : 0);
+      // Rounds that are used up grant the loops too. Only a failure of the workflow around the step can lift that pause.
+      const mayOutlivePause = untilOf(node) !== undefined && parentOf(declaringNode(node)) !== undefined;
+      const loopGrants = mayOutlivePause ? starts : inherited.loopGrants + starts - inherited.starts;
+      if (mayOutlivePause && inherited.starts > inherited.loopGrants) calls.exact = false;
+      countGroup(children.nodes, { ...inherited, starts, sureStarts, loopGrants, parentRetries });
     } else if (step.kind === "agent") {
       for (const range of [inherited.total, rangeIn(calls.perStep, idWithoutIndexes(node))]) {
-        range.least += isSure ? 1 : 0;
+        range.least += sureStarts;
         range.greatest += freshTries * step.maxAttempts;
       }
     }
   }
 
-  countGroup(run.top.nodes, { rounds: 1, parentRetries: 0, isSure: true, total: calls });
+  const once = { starts: 1, sureStarts: 1, loopGrants: 1, parentRetries: 0 };
+  countGroup(run.top.nodes, { ...once, isConditional: false, total: calls });
   for (const [id, { greatest }] of calls.perItem) if (greatest === 0) calls.perItem.delete(id);
   return calls;
 }

@@ -1,14 +1,16 @@
 // A workflow's graph for other programs: as Mermaid, and as JSON.
-import { gotoOf, type Language, type Step, type Workflow } from "../core/workflow.ts";
+import { asWritten, gotoOf, type Language, type Step, type Workflow } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import {
-  boundsLabels,
-  choiceLabels,
-  conditionLabels,
+  controlKeysJson,
+  failureLabels,
   finalActionOf,
   kindLabelOf,
+  outputLabels,
   writtenBounds,
   writtenChoices,
+  writtenFallback,
+  writtenLabels,
 } from "./step-labels.ts";
 
 const SHAPES = { agent: ["(", ")"], command: ["[", "]"], approval: ["{{", "}}"] };
@@ -22,11 +24,9 @@ function linesOf(steps: Step[], prefix: string, language: Language): string[] {
   const names = new Map(steps.map(({ id }, at) => [id, `${prefix}${at + 1}`]));
   const nodes = steps.flatMap((step) => {
     const name = names.get(step.id) ?? "";
-    const labels = [
-      ...conditionLabels(step, language),
-      ...choiceLabels(writtenChoices(step), language),
-      ...boundsLabels(writtenBounds(step), language),
-    ];
+    // Without this label, the arrows from the step would seem to need its success.
+    const goesOn = finalActionOf(step) === "continue" ? failureLabels(step, language) : [];
+    const labels = [...writtenLabels(step, language), ...goesOn];
     const parts = [step.id, kindLabelOf(step, language), ...labels].map(escaped);
     if (step.kind !== "workflow") return name + SHAPES[step.kind].join(`"${parts.join("<br/>")}"`);
     const inner = linesOf(step.workflow.steps, `${name}_`, language);
@@ -42,8 +42,18 @@ function linesOf(steps: Step[], prefix: string, language: Language): string[] {
   return [...nodes, ...edges].map((line) => `  ${line}`);
 }
 
-export const mermaidOf = ({ steps }: Workflow, language: Language): string =>
-  ["flowchart TD", ...linesOf(steps, "s", language)].join("\n");
+/** A node for the template's outputs, behind its last steps. */
+function outputLines({ steps, outputs }: Workflow, language: Language): string[] {
+  const awaited = new Set(steps.flatMap((step) => step.dependsOn));
+  const edges = steps.flatMap(({ id }, at) => (awaited.has(id) ? [] : `  s${at + 1} --> outputs`));
+  return outputLabels(outputs, language).flatMap((label) => [`  outputs[/"${escaped(label)}"/]`, ...edges]);
+}
+
+export const mermaidOf = (workflow: Workflow, language: Language): string =>
+  ["flowchart TD", ...linesOf(workflow.steps, "s", language), ...outputLines(workflow, language)].join("\n");
+
+export const outputsJson = ({ outputs }: Workflow): Record<string, string> | undefined =>
+  outputs && Object.fromEntries(Object.entries(outputs).map(([name, text]) => [name, asWritten(text)]));
 
 /** Each step, followed by its nested steps. All ids are full paths, as in `parent/child`. */
 export function stepsJson(steps: Step[], parent?: string): object[] {
@@ -57,6 +67,9 @@ export function stepsJson(steps: Step[], parent?: string): object[] {
       depends_on: step.dependsOn.map(fullId),
       when: step.when?.condition.source,
       for_each: step.forEach?.source,
+      ...controlKeysJson(step, fullId),
+      fallback: writtenFallback(step),
+      outputs: step.kind === "workflow" ? outputsJson(step.workflow) : undefined,
       choices: writtenChoices(step),
       ...writtenBounds(step),
       max_attempts: step.maxAttempts,

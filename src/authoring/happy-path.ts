@@ -2,100 +2,72 @@
 import { briefOf } from "../brief/brief.ts";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
 import { commandText } from "../core/commit-step.ts";
+import { finishWhenOf, outputsOf, untilOf } from "../core/conclusions.ts";
+import { mayConclude, outputsNode } from "../core/ready-steps.ts";
 import { recheckedStepOf } from "../core/recheck-target.ts";
 import type { Evaluation } from "../core/requests.ts";
+import { oweIfCleanUp } from "../core/reset-steps.ts";
 import type { StepNode } from "../core/run.ts";
-import { awaitsWhen, awaitsWrites, declaringNode, kindOf, lineage, parentOf } from "../core/step-tree-queries.ts";
+import {
+  awaitsWhen,
+  awaitsWrites,
+  declaringNode,
+  kindOf,
+  lineage,
+  parentOf,
+  sibling,
+} from "../core/step-tree-queries.ts";
 import type {
   AgentStep,
   ApprovalStep,
   CommandLine,
   Expression,
-  TemplateInput,
   TemplateString,
   Workflow,
   WorkflowStep,
 } from "../core/workflow.ts";
-import { parseExpression } from "../expressions/parse.ts";
-import { render } from "../expressions/render.ts";
+import { gotoOf } from "../core/workflow.ts";
+import { isConditionTrue, render } from "../expressions/render.ts";
 import { renderPatterns } from "../expressions/render-patterns.ts";
-import { readsActivity } from "../expressions/variables-in-use.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { explain, WfeError } from "../messages/wfe-error.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
 import { evaluateStep } from "../steps/evaluate-before-start.ts";
 import type { RunContext } from "../store/run-context.ts";
-import { mustBeGiven } from "../template/bind-run-inputs.ts";
-import type { RuntimeDependentSteps } from "./count-agent-calls.ts";
+import {
+  isAllKnown,
+  isKnown,
+  type KnownVariableFlags,
+  pathsIn,
+  withPlaceholderInputs,
+  withPlaceholders,
+} from "./known-values.ts";
 import { bindSimulated, isSkipped, nextSimulatedActions, placeholder, submit } from "./simulation.ts";
+import type { RuntimeDependentSteps } from "./uncertain-steps.ts";
 
-/** Which variables have a known value, for the expressions of one step. */
-interface KnownVariableFlags {
-  /** Each input, and whether its value is known. */
-  inputs: ReadonlyMap<string, boolean>;
-  /** Whether `item` and `index` are known. */
-  item: boolean;
-  /** The inputs' values, once they are bound. */
-  values?: Record<string, string>;
-}
-
-const KNOWN_RUN_FIELDS = ["cwd", "started_in", "home"];
-
-function isKnown({ source, path }: Expression, { inputs, item }: KnownVariableFlags): boolean {
-  // A literal list under `for_each` is always known.
-  if (source.startsWith("[") && !path) return true;
-  if (readsActivity({ source })) return false;
-  const read = path ? [{ path }] : parseExpression(source);
-  return (
-    Array.isArray(read) &&
-    read.every(({ path: [name = "", field = ""] }) => {
-      if (inputs.has(name)) return inputs.get(name);
-      if (name === "item" || name === "index") return item;
-      return name === "today" || (name === "run" && KNOWN_RUN_FIELDS.includes(field));
-    })
-  );
-}
-
-const isAllKnown = (text: TemplateString, knownValues: KnownVariableFlags): boolean =>
-  text.every((part) => typeof part === "string" || isKnown(part, knownValues));
-
-/** Replaces unknown expressions with placeholders. A bare input name stays, as its value has placeholders already. */
-function withPlaceholders(text: TemplateString, knownValues: KnownVariableFlags): TemplateString {
-  return text.map((part) => {
-    if (typeof part === "string" || isKnown(part, knownValues)) return part;
-    // The default of an input that has a value is never used, so it need not be known.
-    const [, name = ""] = /^([\w-]+)(?: *\| *default: *[^|]+)+$/.exec(part.source) ?? [];
-    if (knownValues.inputs.has(name) && knownValues.values?.[name]) return { source: name, path: [name] };
-    return part.path?.length === 1 && knownValues.inputs.has(part.path[0] ?? "") ? part : placeholder(part.source);
-  });
-}
-
-/** Puts placeholders in unknown defaults and `cwd`. `given` says for each passed input whether its value is known. */
-export function withPlaceholderInputs(workflow: Workflow, given: ReadonlyMap<string, boolean>) {
-  const known = new Map(workflow.inputs.map((input) => [input.name, given.get(input.name) ?? !mustBeGiven(input)]));
-  const knownValues = { inputs: known, item: false };
-  const inputs = workflow.inputs.map((input): TemplateInput => {
-    const { name, default: preset } = input;
-    if (preset && !given.has(name)) known.set(name, isAllKnown(preset, knownValues));
-    if (known.get(name)) return input;
-    return { name, required: false, default: preset ? withPlaceholders(preset, knownValues) : [placeholder(name)] };
-  });
-  return { workflow: { ...workflow, inputs, cwd: withPlaceholders(workflow.cwd ?? [], knownValues) }, known };
-}
+/** An `until` that reads only known values is tried with this many rounds at most. Beyond that, it counts as unknown. */
+const MAX_TRIED_ROUNDS = 1000;
 
 const shownCommand = async (line: CommandLine, rendered: (word: TemplateString) => Promise<string>): Promise<string> =>
   "shell" in line ? line.shell : (await Promise.all(line.argv.map(rendered))).map(shellWord).join(" ");
+
+const readsRound = (condition: Expression): boolean => pathsIn(condition)?.some(([name]) => name === "round") ?? false;
 
 const resultOf = ({ id }: StepNode): { text: string } => ({ text: placeholder(`steps.${id}.result`) });
 
 /**
  * A `when` that only a real run can evaluate counts as true here, and such a `for_each` list has one item. No agent
- * asks a question, and an approval gets its first choice.
+ * asks a question, and an approval gets its first choice. Each step has one round, and no workflow ends early.
  */
 export class HappyPathSimulation implements RuntimeDependentSteps {
   readonly conditions = new Set<StepNode>();
   readonly lists = new Set<StepNode>();
+  readonly earlyEnds = new Set<StepNode>();
+  readonly fixedRounds = new Map<StepNode, number>();
+  readonly cutShort = new Set<StepNode>();
+  /** The `outputs` of each nested workflow step. The run's own are under the key `undefined`. */
+  readonly outputs = new Map<StepNode | undefined, Record<string, string>>();
   /** Each step's brief, command line or question. Of a `for_each` step, only one instance is sure to have an entry. */
   readonly texts = new Map<StepNode, string>();
   readonly choices = new Map<StepNode, string[]>();
@@ -114,10 +86,14 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
 
   async simulate(): Promise<void> {
     const { run } = this.#context;
+    this.#oweGotoTargets(run.top.nodes);
     for (let before = -1; before < run.seq; ) {
       before = run.seq;
-      for (const node of nextSimulatedActions(run).evaluate)
+      for (const node of nextSimulatedActions(run).evaluate) {
         submit(run, { type: "open", step: node.id, seq: run.seq, opening: await this.#evaluate(node) });
+        if (kindOf(node) === "workflow" && node.progress.phase === "expanded")
+          this.#oweGotoTargets(node.children?.nodes ?? []);
+      }
       for (const node of [...run.tally.asking]) {
         const choice = this.choices.get(node)?.[0];
         submit(run, {
@@ -133,6 +109,12 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
         submit(run, { type: "end", serial: run.serial, end: "completed", checked: true, result: resultOf(node) });
       }
     }
+  }
+
+  /** A clean-up that a goto names runs then, even if its work never began. So it must not be skipped here. */
+  #oweGotoTargets(nodes: StepNode[]): void {
+    const { run } = this.#context;
+    for (const node of nodes) oweIfCleanUp(run, sibling(run, node, gotoOf(node.step)?.goto ?? ""));
   }
 
   #knownValues(node: StepNode): KnownVariableFlags {
@@ -167,7 +149,17 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
   }
 
   async #evaluate(node: StepNode): Promise<Evaluation> {
-    const { step } = node;
+    const [{ step }, { run }] = [node, this.#context];
+    if (outputsNode(run) === node) {
+      await this.#recordOutputs(undefined, run.workflow.outputs, node);
+      return { outputs: { text: "" } };
+    }
+    if (mayConclude(node)) {
+      await this.#recordOutputs(node, outputsOf(node), node.children?.nodes[0]);
+      await this.#recordRounds(node);
+      await this.#recordEarlyEnd(node);
+      return { conclusion: {} };
+    }
     const isCondition = awaitsWhen(node);
     if (!isCondition && awaitsWrites(node)) {
       const writes = await this.#patterns(node, step.writes ?? []).catch((error) => this.#warn(node, error));
@@ -183,6 +175,51 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
     }
     (isCondition ? this.conditions : this.lists).add(node);
     return isCondition ? { when: true } : { expansion: { items: [placeholder("item")] } };
+  }
+
+  /** `inner` is any step of the workflow that has the outputs. */
+  async #recordOutputs(owner: StepNode | undefined, outputs: Workflow["outputs"], inner?: StepNode): Promise<void> {
+    if (!outputs || !inner || (owner && !lineage(owner).every(isShown))) return;
+    const entries: [string, string][] = [];
+    for (const [name, text] of Object.entries(outputs)) {
+      const value = await this.#render(inner, text).catch((error) => {
+        const cause = explain(error, this.#context.run.language);
+        this.#context.warn(words(`The output "${name}" would fail: ${cause}`, `输出「${name}」将会失败：${cause}`));
+      });
+      entries.push([name, mask(value ?? placeholder(name), secretsIn(process.env))]);
+    }
+    this.outputs.set(owner, Object.fromEntries(entries));
+  }
+
+  /** The value of an `until` or `finish_when` in this round. Undefined if only a real run can tell. */
+  async #holds(node: StepNode, condition: Expression, round: number): Promise<boolean | undefined> {
+    if (!isKnown(condition, { ...this.#knownValues(node), isAfterWork: true })) return undefined;
+    const scope = { ...scopeOf(this.#context, node), round };
+    return isConditionTrue(condition, scope).catch((error) => this.#warn(node, error));
+  }
+
+  async #recordRounds(node: StepNode): Promise<void> {
+    const until = untilOf(node);
+    if (!until) return;
+    for (let round = 1; round <= Math.min(until.maxRounds, MAX_TRIED_ROUNDS); round++) {
+      const holds = await this.#holds(node, until.condition, round);
+      if (holds === undefined) break;
+      if (holds || round === until.maxRounds) this.fixedRounds.set(node, round);
+      if (holds) return;
+    }
+    if (this.fixedRounds.has(node)) {
+      const never = words(`its "until" is false in each of its rounds`, "它的「until」在每一轮都不成立");
+      this.#warn(node, never[this.#context.run.language]);
+    }
+    if (this.fixedRounds.has(node) || readsRound(until.condition)) this.cutShort.add(node);
+  }
+
+  async #recordEarlyEnd(node: StepNode): Promise<void> {
+    const condition = finishWhenOf(node);
+    if (!condition) return;
+    const holds = readsRound(condition) ? undefined : await this.#holds(node, condition, 1);
+    if (holds !== false) this.earlyEnds.add(node);
+    if (holds || readsRound(condition)) this.cutShort.add(node);
   }
 
   async #evaluateApproval(node: StepNode, step: ApprovalStep): Promise<Evaluation> {

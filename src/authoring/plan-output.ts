@@ -8,11 +8,16 @@ import type { AgentCallCount, CallCountRange } from "./count-agent-calls.ts";
 import type { PlannedStep, RunPlan } from "./plan.ts";
 import type { PlannedProviderAndModel } from "./planned-agent-models.ts";
 import {
+  agentLabels,
   boundsLabels,
   choiceLabels,
   conditionLabels,
+  controlKeysJson,
   failureLabels,
+  finalActionOf,
   kindLabelOf,
+  outputLabels,
+  providerLabel,
   type StyledText,
 } from "./step-labels.ts";
 
@@ -20,7 +25,7 @@ const TEXT_KEYS = { agent: "brief", command: "command", approval: "question", wo
 
 type AgentsByStep = ReadonlyMap<string, PlannedProviderAndModel>;
 
-export function planJson({ missing, steps, calls, setup }: RunPlan, agents: AgentsByStep, run: Run): object {
+export function planJson({ missing, steps, calls, setup, outputs }: RunPlan, agents: AgentsByStep, run: Run): object {
   const { least, greatest, exact, perItem } = calls;
   return {
     template: run.template,
@@ -28,14 +33,17 @@ export function planJson({ missing, steps, calls, setup }: RunPlan, agents: Agen
     setup,
     missing_inputs: missing,
     calls: { least, greatest, exact, per_item: [...perItem].map(([step, range]) => ({ step, ...range })) },
-    steps: steps.map(({ id, step: { kind }, text, mayAsk, ...rest }) => ({
+    steps: steps.map(({ id, step, text, mayAsk, ...rest }) => ({
       id,
-      kind,
+      kind: step.kind,
       ...rest,
+      ...controlKeysJson(step, (other) => id.slice(0, -step.id.length) + other),
+      on_failure: finalActionOf(step),
       may_ask: mayAsk,
       ...agents.get(id),
-      [TEXT_KEYS[kind]]: text,
+      [TEXT_KEYS[step.kind]]: text,
     })),
+    outputs,
   };
 }
 
@@ -66,10 +74,19 @@ export function orderRows({ steps }: RunPlan, language: Language): StyledText[][
     const bracket = opens ? (closes ? "" : "┌ ") : closes ? "└ " : "├ ";
     const margin = margins[planned.stage.length - 1] ?? "";
     margins[planned.stage.length] = margin + (closes ? "  " : "│ ") + (bracket && "  ");
-    const policy = runs === "no" ? [] : failureLabels(step, language);
     const count = runCountLabel(planned)?.[language] ?? [];
-    const bounds = runs === "no" ? [] : boundsLabels(planned, language);
-    const labels = [conditionLabels(step, language), count, choiceLabels(choices, language), bounds, policy].flat();
+    const work = [
+      agentLabels(step, language),
+      boundsLabels(planned, language),
+      outputLabels(planned.outputs, language),
+      failureLabels(step, language),
+    ];
+    const labels = [
+      conditionLabels(step, language),
+      count,
+      choiceLabels(choices, language),
+      runs === "no" ? [] : work,
+    ].flat(2);
     return [
       { text: opens ? planned.stage.join(".") : "", style: "dim" },
       { text: margin + bracket + oneLine(id, 60), style: runs === "no" ? "dim" : "bold" },
@@ -93,12 +110,12 @@ function callsWords(calls: AgentCallCount): Localized {
 }
 
 /** One line for each provider and model. If there are several, each line names its steps. */
-function agentLines({ steps }: RunPlan, agents: AgentsByStep): Localized[] {
+function agentLines({ steps }: RunPlan, agents: AgentsByStep, language: Language): Localized[] {
   const groups = new Map<string, string[]>();
   for (const { id, runs } of steps) {
     const agent = agents.get(id);
     if (!agent || runs === "no") continue;
-    const name = oneLine(agent.model === null ? agent.provider : `${agent.provider} (${agent.model})`);
+    const name = [agent, ...(agent.fallback ?? [])].map(providerLabel).join(words(", then ", "，其次 ")[language]);
     groups.set(name, [...(groups.get(name) ?? []), id]);
   }
   if (groups.size === 1) return [...groups.keys()].map((name) => words(`Provider: ${name}`, `提供方：${name}`));
@@ -126,17 +143,23 @@ export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, lang
   const { calls, missing, steps } = plan;
   const setup = plan.setup && oneLine(plan.setup);
   const facts = [
-    ...agentLines(plan, agents),
+    ...agentLines(plan, agents, language),
     ...(setup ? [words(`Setup of each new tree: ${setup}`, `每个新工作区先执行：${setup}`)] : []),
     ...askLines(plan),
+    ...Object.entries(plan.outputs ?? {}).map(([name, value]) =>
+      words(oneLine(`Output ${name}: ${value}`), oneLine(`输出 ${name}：${value}`)),
+    ),
   ];
   const budget = run.workflow.maxCostUsd;
   const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
   const stages = new Set(steps.map(stageKey));
+  const has = (key: "until" | "finishWhen"): boolean => steps.some(({ step, runs }) => runs !== "no" && step[key]);
+  const early = has("finishWhen") ? words(" and ends it early if it can", "，且能提前结束就提前结束") : words("", "");
+  const repeats = has("until") ? words("try, round and loop", "重试、轮次与返工") : words("try and loop", "重试与返工");
   const notes = [
     words(
-      "The least is a run in which every step passes at once; the greatest uses every try and loop.",
-      "最少：每个步骤一次通过；最多：用尽全部重试与返工。",
+      `The least is a run in which every step passes at once${early.en}; the greatest uses every ${repeats.en}.`,
+      `最少：每个步骤一次通过${early.zh}；最多：用尽全部${repeats.zh}。`,
     ),
     !calls.exact &&
       words(

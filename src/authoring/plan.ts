@@ -11,9 +11,11 @@ import { WfeError } from "../messages/wfe-error.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { mustBeGiven } from "../template/bind-run-inputs.ts";
 import { type AgentCallCount, type CallCountRange, countCalls } from "./count-agent-calls.ts";
-import { exampleOf, HappyPathSimulation, withPlaceholderInputs } from "./happy-path.ts";
+import { exampleOf, HappyPathSimulation } from "./happy-path.ts";
+import { withPlaceholderInputs } from "./known-values.ts";
 import { bindSimulated, idWithoutIndexes, isSkipped } from "./simulation.ts";
 import { type StepBounds, writtenBounds } from "./step-labels.ts";
+import { uncertainIn } from "./uncertain-steps.ts";
 
 export interface PlannedStep extends StepBounds {
   /** The step's id, without the indexes of `for_each` instances. */
@@ -31,6 +33,8 @@ export interface PlannedStep extends StepBounds {
   choices?: string[];
   /** Why the step's check may be referred to a person. */
   mayAsk?: ReferralSubject["about"];
+  /** A nested workflow's outputs. */
+  outputs?: Record<string, string>;
 }
 
 export interface RunPlan {
@@ -40,6 +44,7 @@ export interface RunPlan {
   steps: PlannedStep[];
   calls: AgentCallCount;
   setup?: string;
+  outputs?: Record<string, string>;
 }
 
 function boundsOf(node: StepNode, happyPath: HappyPathSimulation): Pick<PlannedStep, keyof StepBounds | "mayAsk"> {
@@ -56,11 +61,11 @@ function* planSteps(nodes: StepNode[], happyPath: HappyPathSimulation, parent?: 
   const groups = executionGroups(nodes.map((node) => node.step));
   const stages = new Map(groups.flatMap((ids, at) => ids.map((id) => [id, at + 1] as const)));
   const stageOf = ({ step }: StepNode): number => stages.get(step.id) ?? 0;
+  const uncertain = uncertainIn(nodes, happyPath);
   for (const node of nodes.toSorted((a, b) => stageOf(a) - stageOf(b))) {
     const isEach = kindOf(node) === "each";
     const shown = isEach ? exampleOf(node) : node;
-    const isConditional =
-      parent?.runs === "maybe" || [node, shown].some((each) => each && happyPath.conditions.has(each));
+    const isConditional = parent?.runs === "maybe" || uncertain.has(node) || (shown && happyPath.conditions.has(shown));
     const instances = node.children?.nodes.filter((instance) => !isSkipped(instance)).length ?? 0;
     const step: PlannedStep = {
       id: idWithoutIndexes(node),
@@ -70,6 +75,7 @@ function* planSteps(nodes: StepNode[], happyPath: HappyPathSimulation, parent?: 
       ...(isEach && { items: happyPath.lists.has(node) ? null : instances }),
       text: shown && happyPath.texts.get(shown),
       choices: shown && happyPath.choices.get(shown),
+      outputs: shown && happyPath.outputs.get(shown),
       ...(shown && boundsOf(shown, happyPath)),
     };
     yield step;
@@ -100,5 +106,6 @@ export async function planOf(context: RunContext, given: ReadonlyMap<string, str
     ...step,
     calls: calls.perStep.get(step.id),
   }));
-  return { missing: missing.map(({ name }) => name), steps, calls, setup: await happyPath.setup() };
+  const [setup, outputs] = [await happyPath.setup(), happyPath.outputs.get(undefined)];
+  return { missing: missing.map(({ name }) => name), steps, calls, setup, outputs };
 }

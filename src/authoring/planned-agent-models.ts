@@ -1,5 +1,6 @@
-// The provider and model of each agent step of a plan, for an unattended run that is started here without flags.
-import { chooseModel } from "../core/agent-choice.ts";
+// The provider and model of each agent step of a plan, for an unattended run that is started here with the same flags.
+import { chooseFallbackModel, chooseModel, providersOf } from "../core/agent-choice.ts";
+import type { AgentStep, ProviderChoice } from "../core/workflow.ts";
 import { WfeError } from "../messages/wfe-error.ts";
 import type { Settings } from "../settings/load-settings.ts";
 import { providerNameOf, resolveAgent } from "../steps/resolve-agent.ts";
@@ -10,25 +11,43 @@ export interface PlannedProviderAndModel {
   provider: string;
   /** Null if the agent program chooses the model. */
   model: string | null;
+  /** What the step goes on with, in order, while that provider is unavailable. */
+  fallback?: PlannedProviderAndModel[];
 }
 
-/** Maps each agent step's id to its provider and model. Warns of a provider that a run would refuse. */
-export async function agentsOf(
-  { steps }: RunPlan,
+/** Warns of a provider that a run would refuse. */
+async function agentOf(
+  step: AgentStep,
   { run, warn }: RunContext,
   settings: Settings,
-): Promise<Map<string, PlannedProviderAndModel>> {
+  fallback?: ProviderChoice,
+): Promise<PlannedProviderAndModel> {
   const env = { ...process.env } as Record<string, string>;
+  const provider = fallback?.provider ?? providerNameOf(run, step, settings);
+  const { model } = await resolveAgent(run, step, settings, env, cwdOf(run), fallback).catch((error) => {
+    if (!(error instanceof WfeError)) throw error;
+    warn(error.what);
+    return {
+      model: fallback ? chooseFallbackModel(fallback, settings) : chooseModel(run.options, step, settings, provider),
+    };
+  });
+  return { provider, model: model ?? null };
+}
+
+/** Maps each agent step's id to its provider and model, and those of its fallbacks. */
+export async function agentsOf(
+  { steps }: RunPlan,
+  context: RunContext,
+  settings: Settings,
+): Promise<Map<string, PlannedProviderAndModel>> {
   const agents = new Map<string, PlannedProviderAndModel>();
   for (const { id, step } of steps) {
     if (step.kind !== "agent") continue;
-    const provider = providerNameOf(run, step, settings);
-    const { model } = await resolveAgent(run, step, settings, env, cwdOf(run)).catch((error) => {
-      if (!(error instanceof WfeError)) throw error;
-      warn(error.what);
-      return { model: chooseModel(run.options, step, settings, provider) };
-    });
-    agents.set(id, { provider, model: model ?? null });
+    const own = await agentOf(step, context, settings);
+    const fallback: PlannedProviderAndModel[] = [];
+    for (const choice of providersOf(context.run.options, step, settings).slice(1))
+      fallback.push(await agentOf(step, context, settings, choice));
+    agents.set(id, { ...own, ...(fallback.length > 0 && { fallback }) });
   }
   return agents;
 }

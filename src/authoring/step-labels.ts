@@ -1,7 +1,16 @@
 // Short labels for a step, shared by `wfe plan` and `wfe graph`.
-import { agentOf, asWritten, type FailureAction, gotoOf, type Language, type Step } from "../core/workflow.ts";
+import {
+  agentOf,
+  asWritten,
+  type FailureAction,
+  gotoOf,
+  type Language,
+  type ProviderChoice,
+  type Step,
+  type Workflow,
+} from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
-import { type Localized, words } from "../messages/localization.ts";
+import { counted, type Localized, words } from "../messages/localization.ts";
 
 /** Text and how it looks in a terminal. */
 export interface StyledText {
@@ -33,13 +42,54 @@ export function kindLabelOf(step: Step, language: Language): string {
   return oneLine(`${STEP_KINDS[step.kind].word[language]} ${name ?? ""}`, 40);
 }
 
-export function conditionLabels({ when, forEach, maxParallel }: Step, language: Language): string[] {
-  const [condition, list] = [when?.condition, forEach].map((each) => oneLine(each?.source ?? "", 80));
+/** Labels for the keys that say whether and how often the step runs, and whether the steps behind it do. */
+export function conditionLabels(step: Step, language: Language): string[] {
+  const { when, forEach, maxParallel, until, finishWhen, always } = step;
+  const expressions = [when?.condition, forEach, until?.condition, finishWhen];
+  const [condition, list, goal, end] = expressions.map((each) => oneLine(each?.source ?? "", 80));
   return [
+    always && words("always", "总会执行"),
     forEach && words(`for each of ${list}`, `遍历 ${list}`),
     maxParallel ? words(`${maxParallel} at a time`, `每次 ${maxParallel} 个`) : undefined,
     when && words(`when ${condition}`, `当 ${condition}`),
+    until &&
+      words(`until ${goal}, at most ${counted(until.maxRounds, "round")}`, `直到 ${goal}，最多 ${until.maxRounds} 轮`),
+    finishWhen && words(`ends early if ${end}`, `若 ${end} 则提前结束`),
   ].flatMap((label) => label?.[language] ?? []);
+}
+
+/** The keys that `plan` and `graph` both give in JSON as the template has them. */
+export const controlKeysJson = (step: Step, fullId: (id: string) => string): object => ({
+  until: step.until?.condition.source,
+  max_rounds: step.until?.maxRounds,
+  finish_when: step.finishWhen?.source,
+  always: step.always,
+  ...(step.kind === "agent" && { effort: step.effort, continues: step.continues && fullId(step.continues) }),
+});
+
+export const providerLabel = ({ provider, model }: { provider: string; model?: string | null }): string =>
+  oneLine(model ? `${provider} (${model})` : provider);
+
+export function agentLabels(step: Step, language: Language): string[] {
+  if (step.kind !== "agent") return [];
+  const [effort, earlier] = [step.effort, step.continues].map((text) => oneLine(text ?? "", 40));
+  return [
+    earlier ? words(`continues ${earlier}`, `延续 ${earlier} 的对话`) : undefined,
+    effort ? words(`effort ${effort}`, `思考强度 ${effort}`) : undefined,
+  ].flatMap((label) => label?.[language] ?? []);
+}
+
+export const writtenFallback = (step: Step): ProviderChoice[] | undefined =>
+  step.kind === "agent" ? step.fallback : undefined;
+
+function fallbackLabels(step: Step, language: Language): string[] {
+  const list = oneLine(writtenFallback(step)?.map(providerLabel).join(", ") ?? "", 80);
+  return list ? [words(`falls back to ${list}`, `备用 ${list}`)[language]] : [];
+}
+
+export function outputLabels(outputs: Workflow["outputs"] | Record<string, string>, language: Language): string[] {
+  const names = oneLine(Object.keys(outputs ?? {}).join(", "), 80);
+  return names ? [words(`outputs ${names}`, `输出 ${names}`)[language]] : [];
 }
 
 /** An approval's choices as the template has them, with their variables. */
@@ -79,6 +129,16 @@ export function boundsLabels({ isolate, writes, protect = [] }: StepBounds, lang
     guarded ? words(`protects ${guarded}`, `保护 ${guarded}`) : undefined,
   ].flatMap((label) => label?.[language] ?? []);
 }
+
+/** The labels of a step in a graph, except those for a failure. */
+export const writtenLabels = (step: Step, language: Language): string[] => [
+  ...conditionLabels(step, language),
+  ...choiceLabels(writtenChoices(step), language),
+  ...agentLabels(step, language),
+  ...fallbackLabels(step, language),
+  ...boundsLabels(writtenBounds(step), language),
+  ...(step.kind === "workflow" ? outputLabels(step.workflow.outputs, language) : []),
+];
 
 /** A label for what follows a failure: tries, goto, and the final action. The default, an abort, is left out. */
 export function failureLabels(step: Step, language: Language): string[] {

@@ -3,17 +3,7 @@ import { gotoOf, type Language, type Step, type Workflow } from "../core/workflo
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { type AsciiGraphRow, asciiGraphRows, inDrawingOrder, joint } from "./graph-layout.ts";
-import {
-  boundsLabels,
-  choiceLabels,
-  conditionLabels,
-  failureLabels,
-  kindLabelOf,
-  STEP_KINDS,
-  type StyledText,
-  writtenBounds,
-  writtenChoices,
-} from "./step-labels.ts";
+import { failureLabels, kindLabelOf, outputLabels, STEP_KINDS, type StyledText, writtenLabels } from "./step-labels.ts";
 
 interface TerminalGraphRow extends AsciiGraphRow {
   id: string;
@@ -94,15 +84,15 @@ function styledEdges({ edges, step }: TerminalGraphRow, width: number): StyledTe
 function labelsOf(step: Step, after: string[], language: Language): string {
   const ids = oneLine(after.join(", "));
   const waits = ids ? [words(`after ${ids}`, `依赖 ${ids}`)[language]] : [];
-  const choices = choiceLabels(writtenChoices(step), language);
-  const bounds = boundsLabels(writtenBounds(step), language);
-  return [...waits, ...conditionLabels(step, language), ...choices, ...bounds, ...failureLabels(step, language)].join(
-    " · ",
-  );
+  return [...waits, ...writtenLabels(step, language), ...failureLabels(step, language)].join(" · ");
 }
 
 /** `widthOf` gives the cells that a text takes in a terminal. */
-export function drawingOf({ steps }: Workflow, language: Language, widthOf: (text: string) => number): StyledText[][] {
+export function drawingOf(
+  { steps, outputs }: Workflow,
+  language: Language,
+  widthOf: (text: string) => number,
+): StyledText[][] {
   const rows = rowsOf(steps, "");
   const tracks = tracksOf(rows);
   const ids = rows.map(({ id }) => oneLine(id, 48));
@@ -110,7 +100,7 @@ export function drawingOf({ steps }: Workflow, language: Language, widthOf: (tex
   const widest = (texts: string[]): number => texts.reduce((max, text) => Math.max(max, widthOf(text)), 0);
   const edgesWidth = rows.reduce((max, { edges }) => Math.max(max, edges.length), 0) + 1;
   const [idWidth, kindWidth] = [widest(ids), widest(kindLabels)];
-  return rows.map((row, at) => {
+  const lines = rows.map((row, at): StyledText[] => {
     const [id = "", kindLabel = ""] = [ids[at], kindLabels[at]];
     const passing = tracks.map((track) => track[at]);
     return [
@@ -121,4 +111,5 @@ export function drawingOf({ steps }: Workflow, language: Language, widthOf: (tex
       { text: row.step ? labelsOf(row.step, row.after ?? [], language) : "", style: "dim" },
     ];
   });
+  return [...lines, ...outputLabels(outputs, language).flatMap((label) => [[], [{ text: `→ ${label}` }]])];
 }

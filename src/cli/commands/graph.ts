@@ -10,13 +10,14 @@ export const command: CliCommand = {
   flags: { mermaid: { help: words("Print a Mermaid flowchart", "输出 Mermaid 流程图") }, json: JSON_FLAG },
   async run({ args, flags, out }) {
     const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../template-command-helpers.ts");
-    const { mermaidOf, stepsJson } = await import("../../authoring/graph-export.ts");
+    const { mermaidOf, outputsJson, stepsJson } = await import("../../authoring/graph-export.ts");
     const where = await templateSearchOf(args, out);
     if (flags.has("json") && flags.has("mermaid"))
       throw new WfeError("usage", words("Give --json or --mermaid, not both.", "--json 和 --mermaid 只能选一个。"));
     const template = await openTemplate(args[0] ?? "", where, out);
     const { name, workflow } = template;
-    if (flags.has("json")) return out.json({ template: name, steps: stepsJson(workflow.steps) });
+    if (flags.has("json"))
+      return out.json({ template: name, steps: stepsJson(workflow.steps), outputs: outputsJson(workflow) });
     if (flags.has("mermaid")) return out.print(mermaidOf(workflow, out.language));
     const { drawingOf } = await import("../../authoring/terminal-graph.ts");
     const { widthOf } = await import("../../terminal/width.ts");

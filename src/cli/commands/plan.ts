@@ -1,6 +1,9 @@
 import { withoutRepeats, words } from "../../messages/localization.ts";
 import { splitPair } from "../argument-and-stdin-readers.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
+import { optionsOf, RUN_FLAGS } from "../show-run-progress.ts";
+
+const PROVIDER_FLAGS = Object.entries(RUN_FLAGS).filter(([name]) => ["provider", "model", "fallback"].includes(name));
 
 export const command: CliCommand = {
   group: "author",
@@ -10,7 +13,11 @@ export const command: CliCommand = {
     "预览一次运行：任务书、执行顺序和智能体调用次数",
   ),
   example: 'wfe plan fix-chain task="the login test fails"\nwfe plan review-chain --short',
-  flags: { short: { help: words("Leave out the briefs", "不显示任务书") }, json: JSON_FLAG },
+  flags: {
+    short: { help: words("Leave out the briefs", "不显示任务书") },
+    ...Object.fromEntries(PROVIDER_FLAGS),
+    json: JSON_FLAG,
+  },
   async run({ args, flags, out }) {
     const [ref = "", ...pairs] = args;
     const { openTemplate, printPage, titleOf, templateSearchOf } = await import("../template-command-helpers.ts");
@@ -24,6 +31,7 @@ export const command: CliCommand = {
     const inputs = new Map(pairs.map(splitPair));
     const template = await openTemplate(ref, { ...where, hints: [...inputs.values()] }, out);
     const context = simulationOf(template, where, withoutRepeats(out.tell));
+    context.run.options = optionsOf(flags);
     const plan = await planOf(context, inputs);
     const agents = await agentsOf(plan, context, await loadSettings(where.home));
     if (flags.has("json")) return out.json(planJson(plan, agents, context.run));
