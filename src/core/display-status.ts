@@ -68,9 +68,10 @@ export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNod
   }
 }
 
-/** What a run is about: its first input that is not blank, or else its template's description. `protect` only says how it is checked. */
+/** What a run is about: its first input that is not blank, or else its template's description. `protect` and a switch only say how it is done. */
 export const subjectOf = (inputs: Record<string, string>, description: string): string =>
-  Object.entries(inputs).find(([name, value]) => name !== "protect" && value.trim())?.[1] ?? description;
+  Object.entries(inputs).find(([name, value]) => name !== "protect" && !/^(?:true|false|\s*)$/.test(value))?.[1] ??
+  description;
 
 /** A run's cost, under the keys that JSON output has for it. */
 export interface RunCost {
