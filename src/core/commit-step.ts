@@ -1,11 +1,13 @@
 // Recognises the agent steps whose `verify` has the engine commit.
-import { asWritten, type Step } from "./workflow.ts";
+import { asWritten, type CommandLine, type Step } from "./workflow.ts";
+
+const lineText = (line: CommandLine): string => ("shell" in line ? line.shell : line.argv.map(asWritten).join(" "));
 
 /** The `verify` of an agent step as one text, whether it is a list of words or shell. Empty if there is none. */
-export function verifyText(step: Step): string {
-  if (step.kind !== "agent" || !step.verify) return "";
-  return "shell" in step.verify ? step.verify.shell : step.verify.argv.map(asWritten).join(" ");
-}
+export const verifyText = (step: Step): string => (step.kind === "agent" && step.verify ? lineText(step.verify) : "");
+
+/** The same for the `run` of a command step. */
+export const runText = (step: Step): string => (step.kind === "command" ? lineText(step.run) : "");
 
 /** Whether the step's `verify` is `wfe commit` and nothing else. */
 export const isCommitStep = (step: Step): boolean => /^wfe +commit(?: [^;&|\n]*)?$/.test(verifyText(step).trim());

@@ -1,7 +1,7 @@
 // What a run's result rests on: what the engine checked, what a model only claimed, and what a person accepted.
 import { type AuthoredChange, isRunsWork, netChanges } from "./authorship.ts";
 import type { CheckRecord, ReferralSubject } from "./checks.ts";
-import { commandText, onlyCommits } from "./commit-step.ts";
+import { commandText, onlyCommits, runText } from "./commit-step.ts";
 import { isolatingNodes, treeOf } from "./isolated-trees.ts";
 import type { Run, StepNode } from "./run.ts";
 import { isRestricted, mayWrite } from "./step-access-levels.ts";
@@ -40,7 +40,7 @@ export interface FileEvidence {
 
 export interface RunEvidence {
   checks: CheckEvidence[];
-  /** The command steps that completed. */
+  /** The command steps that completed, and that may have tested something. */
   commands: string[];
   /** The completed steps that changed nothing against their `access: read` or `writes`. */
   limited: string[];
@@ -82,6 +82,9 @@ function checkOf({ inputs }: Run, node: StepNode): CheckRecord | undefined {
   return { command: commandText(argv), passed: true };
 }
 
+/** Commands that only fetch, print or publish. Their success must not hide that nothing was verified. */
+const ONLY_CARRIES = /^(?:wfe +(?:scope|github)|git +push|printf) [^;&\n]*$/;
+
 /** `staleChecks` comes from `isStale`. Where git cannot tell, any later step that may write makes a check stale. */
 export function evidenceOf(run: Run, inFiles: FileEvidence | undefined): RunEvidence {
   const nodes = allNodes(run);
@@ -112,7 +115,7 @@ export function evidenceOf(run: Run, inFiles: FileEvidence | undefined): RunEvid
     !forbidden.some(({ step }) => step === node.id);
   return {
     checks,
-    commands: ids(ofKind("command")),
+    commands: ids(ofKind("command").filter(({ step }) => !ONLY_CARRIES.test(runText(step)))),
     limited: ids([...ofKind("agent"), ...ofKind("command")].filter(isLimited)),
     forbidden,
     claimed: ids(ofKind("agent").filter((node) => !checkOf(run, node)?.command && !onlyCommits(node.step))),
