@@ -50,7 +50,7 @@ const NO_MESSAGE = words(
 const MAX_NAMED = 40;
 
 /** A Temporal worker's copy of the run has the user's path, which is not the clone in which the step works. */
-function baselineOf({ run }: RunStore, { step, cwd }: CommitStepCall): GitBaseline | undefined {
+function baselineOf({ run }: RunStore, { step, cwd }: Pick<CommitStepCall, "step" | "cwd">): GitBaseline | undefined {
   const { baseline } = workingDirectoryOf(run, run.nodes.get(step));
   return baseline && run.authority ? { ...baseline, root: findRepository(cwd)?.root ?? cwd } : baseline;
 }
@@ -65,6 +65,12 @@ async function readWorkNow(store: RunStore, baseline: GitBaseline): Promise<RunW
   const switched = now.branch !== work.branch && branchSwitch(store.run, work.baseline, now);
   if (switched) throw new WfeError("branch-switched", switched);
   return work;
+}
+
+/** The run's work for a command that a step has called. Undefined outside git. */
+export async function workSeenByStep(store: RunStore, call: Pick<CommitStepCall, "step" | "cwd">) {
+  const baseline = baselineOf(store, call);
+  return baseline && readWorkNow(store, baseline);
 }
 
 /** If `cwd` is in another clone of the run's repository: all that differs there, but for the user's work that it lacks. */
