@@ -25,6 +25,7 @@ import {
   type TemporalBackendRecord,
   type WorkflowInput,
 } from "./protocol.ts";
+import { refusePullRequests } from "./refuse-pull-requests.ts";
 import { bytesToSend, namesIn, PERSONAS, SCRATCH } from "./run-file-transfer.ts";
 import { sendTree } from "./send-tree.ts";
 import { writeSyncState } from "./sync-state.ts";
@@ -69,6 +70,7 @@ function refuseNestedCwd(steps: Step[]): void {
 /** Throws if the workers could not carry out this workflow for the run. */
 export function refuseUnsupported(run: Run, workflow: Workflow): void {
   refuseNestedCwd(workflow.steps);
+  refusePullRequests(workflow.steps);
   if (!run.baseline) refuseIsolation(workflow, cwdOf(run));
 }
 
