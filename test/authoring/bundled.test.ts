@@ -17,7 +17,7 @@ const latexmk = spawnSync("sh", ["-c", "command -v latexmk"], { encoding: "utf8"
 test.each(["en", "zh"])("every bundled template and example passes cases that take every branch: %s", async (lang) => {
   const { templates } = await sandbox({ WFE_LANG: lang }).json(["test", "--json", ...NAMES, ...EXAMPLES]);
 
-  expect(templates.filter(({ template }) => template.includes(`/templates/${lang}/`))).toHaveLength(12);
+  expect(templates.filter(({ template }) => template.includes(`/templates/${lang}/`))).toHaveLength(14);
   expect(templates.map(({ ok, untaken }) => [ok, untaken])).toEqual([...NAMES, ...EXAMPLES].map(() => [true, []]));
 });
 
@@ -39,7 +39,8 @@ function adversary(steps, rejections) {
   return Object.fromEntries(steps.map((step) => [step.id, turnsOf(step)]));
 }
 
-const CHAINS = NAMES.filter((name) => name.endsWith("-chain"));
+/** Those that need no person. */
+const CHAINS = NAMES.filter((name) => /(?<!feature|issue)-chain$/.test(name));
 
 test.for(CHAINS)("an adversary reaches the greatest number of calls of %s, and cannot pass it", async (name, t) => {
   t.skip(name === "thesis-chain" && !latexmk && !process.env.CI, "latexmk is not installed");
@@ -47,10 +48,10 @@ test.for(CHAINS)("an adversary reaches the greatest number of calls of %s, and c
   const box = sandbox({ PATH: [dirname(process.execPath), "/usr/bin", "/bin", dirname(latexmk)].join(":") });
   box.write("main.tex", "\\documentclass{article}\\begin{document}Hello\\end{document}\n");
   const { inputs, steps } = parse(readFileSync(join(ROOT, "templates", language, `${name}.yaml`), "utf8"));
-  const given = inputs.filter(({ required }) => required).map(({ name }) => `${name}=x`);
+  const given = inputs.filter(({ name, required }) => required || name === "scope").map(({ name }) => `${name}=x`);
   const planIn = async (WFE_LANG) => (await box.json(["plan", name, ...given, "--json"], { env: { WFE_LANG } })).calls;
   const calls = await planIn("en");
-  expect(calls).toMatchObject({ least: steps.length, exact: true, per_item: [] });
+  expect(calls).toMatchObject({ least: steps.filter(({ agent }) => agent).length, exact: true, per_item: [] });
   expect(await planIn("zh")).toEqual(calls);
   async function against(rejections) {
     const agent = scriptAgent(box, adversary(steps, rejections), { language });

@@ -14,14 +14,21 @@ test("a plan shows the order, what runs in parallel and the number of calls", as
     "review-chain  Review in parallel → fix → recheck → commit
 
     Stage  Step           Kind         Calls
-    1      ┌ correctness  agent shin   1–2    2 tries, then pause
+    1      scope          command
+    2      ┌ correctness  agent shin   1–2    2 tries, then pause
            ├ security     agent haku   1–2    2 tries, then pause
            └ design       agent kaze   1–2    2 tries, then pause
-    2      fix            agent tetsu  1–10   2 tries, then pause
-    3      recheck        agent shin   1–10   2 tries, ↩ fix ×2, then pause
-    4      commit         agent tetsu  1–6    writes nothing · 2 tries, ↩ fix ×2, then pause
+    3      ┌ fix          agent tetsu  1–10   when fix · 2 tries, then pause
+           └ findings     command             when not fix · does not run with these inputs
+    4      recheck        agent shin   1–10   when fix · 2 tries, ↩ fix ×2, then pause
+    5      commit         agent tetsu  1–6    when fix · writes nothing · 2 tries, ↩ fix ×2, then pause
 
     Provider: claude (sonnet)
+    Output correctness: ‹steps.correctness.result›
+    Output security: ‹steps.security.result›
+    Output design: ‹steps.design.result›
+    Output fixes: ‹steps.fix.result›
+    Output commit: ‹steps.commit.result›
     Agent calls: 6 to 32
     The least is a run in which every step passes at once; the greatest uses every try and loop.
     Questions, conflicts, resumes and interruptions are not counted.

@@ -20,6 +20,11 @@ const CATALOGUE = {
     "define:norna docs:fumio<define commit:tetsu<docs↩docs",
   ],
   "explore-chain": ["并行探索→文档记录", "topic*", "code:kaze context:mirin record:fumio<code,context"],
+  "feature-chain": [
+    "规划→审批→逐项实现→测试→审查→文档→提交",
+    "task* test protect",
+    "plan:kaze approve:approval<plan↩plan build:tetsu<approve test:tetsu<build review:shin<build,test↩build docs:fumio<review commit:tetsu<docs↩build",
+  ],
   "feedback-chain": [
     "反馈→吞食→文档→提交",
     "feedback*",
@@ -29,6 +34,11 @@ const CATALOGUE = {
     "修复→审计→文档→提交",
     "task* test protect",
     "fix:tetsu audit:shin<fix↩fix docs:fumio<audit commit:tetsu<docs↩fix",
+  ],
+  "issue-chain": [
+    "读取 GitHub issue→fix-chain→审批→推送→拉取请求",
+    "issue* test protect my_commits",
+    "issue:command base:command<issue fix:fix-chain<base proposal:command<fix approve:approval<proposal↩fix push:command<approve pull_request:command<push",
   ],
   "memory-chain": ["记忆提取→关联→索引", "source*", "extract:yume link:yume<extract index:fumio<link"],
   "project-init-chain": ["创建项目→MOC→提交", "name* purpose", "create:tetsu moc:fumio<create commit:tetsu<moc↩moc"],
@@ -44,8 +54,8 @@ const CATALOGUE = {
   ],
   "review-chain": [
     "并行审查→修复→复审→提交",
-    "scope test protect",
-    "correctness:shin security:haku design:kaze fix:tetsu<correctness,security,design recheck:shin<fix↩fix commit:tetsu<recheck↩fix",
+    "scope test protect fix",
+    "scope:command correctness:shin<scope security:haku<scope design:kaze<scope fix:tetsu<correctness,security,design recheck:shin<fix↩fix commit:tetsu<recheck↩fix findings:command<correctness,security,design",
   ],
   "thesis-chain": [
     "编辑→编译→审计→导出→提交",
@@ -65,10 +75,11 @@ function skeleton({ description: _, inputs, steps, ...rest }) {
   return {
     ...rest,
     inputs: inputs.map(({ description: _, ...input }) => input),
-    steps: steps.map(({ prompt_template = "", run = "", verify, ...step }) => ({
+    steps: steps.map(({ prompt_template, approval, with: given, run = "", verify, ...step }) => ({
       ...step,
-      run: code(run),
-      variables: new Set(prompt_template.match(/(?<=\{\{ )[\w.]+/g)),
+      run: typeof run === "string" ? code(run) : run.map((word) => word.replace(/## [^\\]+/g, "")),
+      with: { ...given, task: undefined },
+      variables: new Set((prompt_template ?? approval ?? given?.task)?.match(/(?<=\{\{ )[\w.]+/g)),
       verify: typeof verify === "string" ? code(verify) : verify?.map((word) => word.replace(/(?<=--unless=).*/, "")),
     })),
   };
@@ -78,8 +89,8 @@ test.each(NAMES)("%s has the steps and inputs that users rely on, in both langua
   const template = load("zh", name);
   const inputs = template.inputs.map((input) => input.name + (input.required ? "*" : ""));
   const steps = template.steps.map(
-    ({ id, agent = "command", depends_on, on_failure }) =>
-      `${id}:${agent}${depends_on ? `<${depends_on}` : ""}${on_failure ? `↩${on_failure.goto}` : ""}`,
+    ({ id, approval, workflow, agent = workflow ?? (approval ? "approval" : "command"), depends_on, on_failure }) =>
+      `${id}:${agent}${depends_on ? `<${depends_on}` : ""}${on_failure?.goto ? `↩${on_failure.goto}` : ""}`,
   );
   expect([template.description, inputs.join(" "), steps.join(" ")]).toEqual(CATALOGUE[name]);
   expect(skeleton(load("en", name))).toEqual(skeleton(template));
@@ -112,6 +123,7 @@ test("the engine makes every commit, of whole files in the vault, and no auditor
   expect(commits.sort()).toEqual([
     "project: [], wfe commit",
     ...Array(2).fill("project: [], wfe commit --recheck fix"),
+    "project: [], wfe commit --recheck test",
     ...Array(4).fill("vault: [], wfe commit --whole"),
   ]);
   expect(new Set(steps.filter(({ agent }) => agent === "shin").map(({ access }) => access))).toEqual(new Set(["read"]));

@@ -1,4 +1,4 @@
-// Every bundled chain, run to its end in both languages. thesis-chain has a file of its own.
+// Every bundled chain, run to its end in both languages. thesis-chain, feature-chain and issue-chain have files of their own.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -22,7 +22,7 @@ describe.each(LANGUAGES)("in %s, started in a project, with unrelated work there
 
     expect(run.exit, run.said).toBe(0);
     const { cwd: inVault, steps } = parse(readFileSync(join(ROOT, "templates", language, `${name}.yaml`), "utf8"));
-    for (const step of steps) {
+    for (const step of steps.filter(({ agent }) => agent)) {
       const briefs = box.briefs(step.id);
       const persona = readFileSync(join(ROOT, "personas", language, step.type, step.agent, "WhoAmI.md"), "utf8");
       expect(run.steps[step.id].status).toBe("completed");

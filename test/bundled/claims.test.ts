@@ -103,7 +103,8 @@ describe("a commit", () => {
     const box = desk({ files });
     const run = await box.run("review-chain", {});
     expect(run.exit, run.said).toBe(0);
-    expect(box.briefs("security")[0]).toContain('Scope: ["own-modified.txt"');
+    expect(box.briefs("security")[0]).toContain("- own-modified.txt (+1 -1)");
+    expect(run.said).toContain("Nothing was verified");
     expect(box.committed()).toEqual([]);
   });
 

@@ -59,7 +59,7 @@ describe.each(LANGUAGES.flatMap((language) => Object.keys(DRIVERS).map((driver) 
 
       const status = await DRIVERS[driver](box, [name, ...Object.entries(inputs).map((pair) => pair.join("="))], work);
 
-      expect([status, handedOut]).toEqual(["completed", steps.map(({ id }) => id)]);
+      expect([status, handedOut]).toEqual(["completed", steps.flatMap(({ id, agent }) => (agent ? id : []))]);
     });
   },
 );

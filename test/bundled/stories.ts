@@ -1,4 +1,4 @@
-// For each bundled chain but thesis-chain: its inputs, what its agents do, and what should come of it.
+// For each bundled chain that has no test file to itself: its inputs, what its agents do, and what should come of it.
 import { join } from "node:path";
 import { rejects } from "./desk.ts";
 

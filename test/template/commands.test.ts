@@ -48,7 +48,7 @@ test("list shows every template once, marks the broken and the hidden, and leave
   box.template("broken", "steps: [");
   box.write(".workflows/mine.yaml", titled("y"));
   const listed = await box.json(["list", "--json"]);
-  expect(listed.filter(({ source }) => source === "bundled")).toHaveLength(12);
+  expect(listed.filter(({ source }) => source === "bundled")).toHaveLength(14);
   const inputs = [
     { name: "a", required: true },
     { name: "b", required: false, default: "{{ today }}" },
