@@ -13,8 +13,10 @@ import { engineFindings } from "./engine-findings.ts";
 import { masked, withoutImitation } from "./excerpt.ts";
 import { repeatSections } from "./repeat.ts";
 import { reportingText, schemaSection } from "./reporting.ts";
+import { roundSections } from "./rounds.ts";
 import { hasCheck, limitsText } from "./step-limits.ts";
 import { scopeWithDiffs } from "./step-scope.ts";
+import { unfinishedWorkText } from "./unfinished-work.ts";
 import { userWordsLead, userWordsSection } from "./user-words.ts";
 import { variablesSection, workingFolderText } from "./working-folder.ts";
 
@@ -68,6 +70,7 @@ export async function briefOf(context: RunContext, node: StepNode, step: AgentSt
     repeatSections(context, node),
     schemaSection(context, step),
   ];
+  const [rounds, unfinished] = [roundSections(context, node), unfinishedWorkText(run, node)];
   const name = oneLine(step.agent ?? "");
   const before = [
     workingFolderText(run, node),
@@ -78,8 +81,10 @@ export async function briefOf(context: RunContext, node: StepNode, step: AgentSt
   const after = [
     limits,
     ...[userWordsLead(run), userWords],
+    unfinished,
     ...[earlierResultsLead(run, results), results],
     ...[found.lead, found.section],
+    ...[rounds.lead, rounds.last],
     ...[title, advice, previous, older, latest],
     ...[reportingText(run, node, step, isChecked), schema],
   ];
@@ -88,7 +93,7 @@ export async function briefOf(context: RunContext, node: StepNode, step: AgentSt
   const room = MAX_BRIEF_BYTES - Buffer.byteLength([...fixed, "", "", ""].join("\n\n"));
   const fitted = fitSections(
     context,
-    [[userWords, latest, found.section], [variables, schema, results, previous], [older]],
+    [[userWords, latest, found.section, rounds.last], [variables, schema, results, previous], [older]],
     room,
   );
   const textOf = (parts: (string | BriefSection)[]): string =>
@@ -101,8 +106,11 @@ export async function briefOf(context: RunContext, node: StepNode, step: AgentSt
       limits,
       userWordsLead(run),
       userWords,
+      unfinished,
       found.lead,
       found.section,
+      rounds.lead,
+      rounds.last,
       ...(hasNotes ? [title, advice, older, latest] : []),
     ]),
     personaPath: persona.path,

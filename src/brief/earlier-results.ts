@@ -1,8 +1,10 @@
 // The results of the steps that a step depends on.
+
+import type { StepResult } from "../core/attempt-result.ts";
 import { reachable } from "../core/dependency-graph.ts";
 import { isHeld } from "../core/merges.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { inFileOrder, isInstance, lastChildren, lineage } from "../core/step-tree-queries.ts";
+import { inFileOrder, isInstance, kindOf, lastChildren, lineage } from "../core/step-tree-queries.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { wholeResult } from "../store/large-result-files.ts";
@@ -10,13 +12,18 @@ import type { RunContext } from "../store/run-context.ts";
 import type { BriefEntry, BriefSection } from "./budget.ts";
 import { excerptOf, excerptOfResult } from "./excerpt.ts";
 import { itemOf } from "./step-scope.ts";
+import { fateOf, isUnfinished } from "./unfinished-work.ts";
 import { numberOfAnswer, USER_WORDS_TITLE } from "./user-words.ts";
 
 /** The first steps of a nested workflow, and the instances of a `for_each`, have their parent's dependencies. */
 const dependenciesOf = (node: StepNode): StepNode[] =>
   lineage(node).find((each) => each.dependencies.length > 0)?.dependencies ?? [];
 
-const standsForChildren = (node: StepNode): boolean => node.children !== undefined && node.progress.phase !== "skipped";
+/** A nested workflow that has failed has a result of its own, with the errors of its steps. */
+const standsForChildren = (node: StepNode): boolean =>
+  node.children !== undefined &&
+  node.progress.phase !== "skipped" &&
+  !(isUnfinished(node) && kindOf(node) === "workflow");
 
 /** A parent's result is that of its last children. An approval, skipped or not, passes on what it was to approve. */
 function sourcesOf(node: StepNode): StepNode[] {
@@ -58,15 +65,33 @@ const HELD = words(
   "（它的改动另行保存，尚未合并，不在当前文件中。）",
 );
 
+export function resultWithData(context: RunContext, result: StepResult): BriefEntry["parts"] {
+  const data = wholeResult(context.path, result).data ?? null;
+  return [
+    excerptOfResult(context, result),
+    ...(data === null ? [] : [excerptOf(context, `data: ${JSON.stringify(data)}`)]),
+  ];
+}
+
+/** A cancelled step's result is only the reason for the cancel. */
+function unfinishedParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
+  const [{ result, stop, rounds }, { en, zh }] = [node.progress, fateOf(node)];
+  const said = stop?.cause === "cancelled" ? undefined : stop?.cause === "rounds" ? rounds?.last : result;
+  const remark = words(`(This step ${en}.)`, `（该步骤${zh}。）`)[context.run.language];
+  return said?.text ? [remark, excerptOfResult(context, said)] : [remark];
+}
+
 function resultParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
   const { phase, result = { text: "" } } = node.progress;
   if (phase === "skipped") return [skipRemark(node)[context.run.language]];
+  if (isUnfinished(node)) return unfinishedParts(context, node);
   if (node.step.kind === "approval") return approvalParts(context, node);
-  // Only an agent's data is shown, since a command's data would repeat its output.
-  const data = node.step.kind === "agent" ? (wholeResult(context.path, result).data ?? null) : null;
-  const shownData = data === null ? [] : [excerptOf(context, `data: ${JSON.stringify(data)}`)];
   const held = lineage(node).some(isHeld) ? [HELD[context.run.language]] : [];
-  return [...held, excerptOfResult(context, result), ...shownData];
+  // Only an agent's data is shown, since a command's data would repeat its output.
+  return [
+    ...held,
+    ...(node.step.kind === "agent" ? resultWithData(context, result) : [excerptOfResult(context, result)]),
+  ];
 }
 
 function entryOf(context: RunContext, node: StepNode): BriefEntry {

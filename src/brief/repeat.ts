@@ -7,6 +7,7 @@ import { type Localized, words } from "../messages/localization.ts";
 import type { RunContext } from "../store/run-context.ts";
 import type { BriefEntry, BriefSection } from "./budget.ts";
 import { excerptOfResult } from "./excerpt.ts";
+import { isInLaterRound } from "./rounds.ts";
 import { numberOfAnswer, numberOfRejection, USER_WORDS_TITLE } from "./user-words.ts";
 
 const INTERRUPTED = words(
@@ -104,9 +105,14 @@ export function repeatSections(context: RunContext, node: StepNode): RepeatSecti
   const previous = commits || !node.progress.previous?.text ? undefined : node.progress.previous;
   const previousTitle = words("### Your own result last time", "### 你上一轮的结果")[language];
   const hasReported = previous !== undefined || (!commits && notes.some(({ kind }) => kind === "finding"));
+  // A further round is no repeat, even if an earlier one had findings to deal with.
+  const onlyReminds = isInLaterRound(node) && !previous && latest.size === 0;
+  const title = onlyReminds
+    ? words("## Earlier findings", "## 此前提出的问题")
+    : words("## This is a repeat", "## 这是一次重做");
   return {
-    title: previous || notes.length > 0 ? words("## This is a repeat", "## 这是一次重做")[language] : "",
-    advice: hasReported ? SUMMARY_REPLACES[language] : "",
+    title: previous || notes.length > 0 ? title[language] : "",
+    advice: hasReported && !onlyReminds ? SUMMARY_REPLACES[language] : "",
     previous: {
       entries: previous ? [{ parts: [previousTitle, excerptOfResult(context, previous)] }] : [],
       shortestExcerpt: 2000,

@@ -11,6 +11,7 @@ import { idList } from "../messages/stop-reasons.ts";
 import { cwdOf, type RunContext } from "../store/run-context.ts";
 import type { BriefSection } from "./budget.ts";
 import { excerptOf } from "./excerpt.ts";
+import { earlyEndWords, isDataJudged } from "./rounds.ts";
 
 const ACCESS: Record<AccessLevel, Localized> = {
   read: words(" Read only: change no file.", "本步骤只读：不得改动任何文件。"),
@@ -35,6 +36,11 @@ function leadsTo(action: FailureDecision): Localized {
       return words(
         "This step is skipped, and the run goes on without its result.",
         "本步骤会被跳过，工作流在没有其结果的情况下继续。",
+      );
+    case "continue":
+      return words(
+        "The run goes on, and later steps are told of this, with your summary.",
+        "工作流会继续，后续步骤会得知此事并看到你的 summary。",
       );
     default:
       return words("This stops the run.", "这会使整个工作流停止。");
@@ -86,7 +92,7 @@ const WHEN_TO_ASK = words(
 function outcomesOf(run: Run, node: StepNode, step: AgentStep, isChecked: boolean): Map<string, Localized> {
   const outcomes = new Map<string, Localized>();
   const add = (name: string, ...sentences: Localized[]) => outcomes.set(name, joinWords(sentences, ""));
-  add("completed", words("you did the task. ", "任务已完成。"), afterCompletion(step, isChecked));
+  add("completed", words("you did the task. ", "任务已完成。"), afterCompletion(step, isChecked), earlyEndWords(node));
   if (mayJudge(node, step)) {
     const action = predictAction(run, node, "rejected");
     const meaning = words("you were asked to judge work, and it does not pass. ", "你受命评判某项工作，而它未通过。");
@@ -102,7 +108,8 @@ export function reportingText(run: Run, node: StepNode, step: AgentStep, isCheck
   // A commit step has `edit` only so that the engine may commit for it. That is no invitation to change files.
   const access = isCommitStep(step) && accessOf(run, step) === "edit" ? words("", "") : ACCESS[accessOf(run, step)];
   const [id, cwd, outcomes] = [oneLine(node.id, 300), cwdOf(run, node), [...outcomesOf(run, node, step, isChecked)]];
-  const hasData = step.outputSchema !== undefined || commitsWithSummary(step) || promptMentions(step, /\bdata\b/);
+  const needsData = step.outputSchema !== undefined || commitsWithSummary(step) || isDataJudged(node);
+  const hasData = needsData || promptMentions(step, /\bdata\b/);
   const names = outcomes.map(([name]) => `"${name}"`).join(" | ");
   const shape = `{"outcome": ${names}, "summary": "…"${hasData ? ', "data": …' : ""}}`;
   const list = joinWords(
@@ -110,7 +117,7 @@ export function reportingText(run: Run, node: StepNode, step: AgentStep, isCheck
     "\n",
   );
   const onData =
-    hasData && step.outputSchema === undefined && !commitsWithSummary(step)
+    hasData && !needsData
       ? words(
           "\n\nLeave `data` out unless you are asked to put something there.",
           "\n\n没有要求你写入 `data` 的内容时，请省略它。",
