@@ -122,9 +122,16 @@ export function inFileOrder(nodes: Iterable<StepNode>): StepNode[] {
   return withPaths.map(({ node }) => node);
 }
 
-/** The children whose results make up a parent's: every instance, or a workflow's last steps. */
+/** Those of these steps on which none of the others depends, directly or not. */
+export function lastAmong(nodes: StepNode[]): StepNode[] {
+  const dependenciesOf = (node: StepNode): StepNode[] => node.dependencies;
+  const earlier = reachable(nodes.flatMap(dependenciesOf), dependenciesOf);
+  return nodes.filter((node) => !earlier.has(node));
+}
+
+/** The children whose results make up a parent's: every instance, or a workflow's last steps other than its clean-ups. */
 export const lastChildren = (node: StepNode): StepNode[] =>
-  (node.children?.nodes ?? []).filter((child) => child.dependents.length === 0);
+  lastAmong((node.children?.nodes ?? []).filter((child) => !isCleanUp(child)));
 
 /** Joins the children's results into one. Where several are long, each gives its start and the name of its file. */
 export function joinResults(children: StepNode[]): StepResult {

@@ -2,14 +2,13 @@
 import { stepValuesOf } from "../brief/step-scope.ts";
 import { isCleaningUp } from "../core/clean-up-progress.ts";
 import { questionsToAsk } from "../core/control-status.ts";
-import { reachable } from "../core/dependency-graph.ts";
 import { runCostOf } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import { leftUncommittedCount } from "../core/left-uncommitted.ts";
 import type { OpenQuestion } from "../core/questions.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { awaitsCleanUp, reasonOf, statusOf, waitsForAnswer } from "../core/run-status.ts";
-import { isCleanUp, nodeOf } from "../core/step-tree-queries.ts";
+import { isCleanUp, lastAmong, nodeOf } from "../core/step-tree-queries.ts";
 import type { JsonValue } from "../core/workflow.ts";
 import { failedCleanUpWords, owedCleanUpWords } from "../messages/clean-ups.ts";
 import { outputText, runNotices } from "../messages/control.ts";
@@ -87,12 +86,8 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
 export const unseenNoteLines = (path: string, run: Run): Localized[] => unseenNotesWords(run, runReference(path));
 
 /** The steps on which no other depends, leaving aside clean-ups and what an early end has skipped. */
-function lastSteps(run: Run): StepNode[] {
-  const work = run.top.nodes.filter((node) => !isCleanUp(node) && node.progress.finishedBy === undefined);
-  const dependenciesOf = (node: StepNode): StepNode[] => node.dependencies;
-  const earlier = reachable(work.flatMap(dependenciesOf), dependenciesOf);
-  return work.filter((node) => !earlier.has(node));
-}
+const lastSteps = (run: Run): StepNode[] =>
+  lastAmong(run.top.nodes.filter((node) => !isCleanUp(node) && node.progress.finishedBy === undefined));
 
 /** A value of several lines is indented, so that none of them passes for another output. */
 function outputLines([name, value]: [string, JsonValue]): string {
