@@ -14,6 +14,7 @@ function readRecord(text) {
       for (const token of shown) acknowledged.add(token);
     }
     if (what !== "beat" && what !== "end") continue;
+    Object.assign(calls.findLast((call) => call.pid === pid) ?? {}, { aliveAt: at }, what === "end" && { ended: true });
     const latest = calls.findLast((call) => call.step === step);
     if (latest.serial !== serial) faults.push(`two attempts alive at once: ${step}, ${serial} and ${latest.serial}`);
   }
@@ -37,14 +38,30 @@ function* repeats({ calls, kills, acknowledged }) {
   }
 }
 
-function* miscounts({ calls, kills, acknowledged }, status, runFile, { loops, approvals = [] }) {
+/** A clean-up runs to its end once after each stretch of its work, and never beside that work. `repeats` judges its retries. */
+function* missedCleanUps({ calls }, { cleanUps = {} }) {
+  for (const [id, { after, times }] of Object.entries(cleanUps)) {
+    const own = calls.filter(({ step }) => step === id || after.includes(step));
+    const lastOfEach = own.filter(({ step }, at) => step === id && own[at + 1]?.step !== id);
+    if (lastOfEach.length !== times || own.at(-1).step !== id)
+      yield `the clean-up ${id} followed its work ${lastOfEach.length} times, not ${times}`;
+    if (!lastOfEach.every(({ ended }) => ended)) yield `the clean-up ${id} was left half done`;
+    for (const { at } of own.filter(({ step }) => step === id))
+      if (own.some((work) => work.step !== id && work.at < at && work.aliveAt > at))
+        yield `the clean-up ${id} began beside its work`;
+  }
+}
+
+function* miscounts({ calls, kills, acknowledged }, status, runFile, template) {
+  const { loops, approvals = [], states = {}, end = "completed", outputs } = template;
   const work = calls.filter(({ role }) => role !== "verify");
   const agentKills = kills.filter(({ whom }) => whom === "agent");
   for (const [id, { status: state, attempts, result }] of Object.entries(status.steps)) {
     const isParent = status.step_order.some((other) => other.startsWith(`${id}/`) || other.startsWith(`${id}[`));
     const last = work.findLast(({ step }) => step === id);
-    if (state !== "completed") yield `${id} is ${state}`;
-    if (isParent || approvals.includes(id)) continue;
+    if (state !== (states[id] ?? "completed")) yield `${id} is ${state}`;
+    if (last && (state === "skipped" || state === "pending")) yield `${id} is ${state}, and yet was called`;
+    if (isParent || approvals.includes(id) || states[id]) continue;
     if (!last?.task.endsWith("/completed") || !result?.includes(tokenOf(last)))
       yield `the result of ${id} is not that of its last call`;
     const tries = attempts - (last?.role === "flaky" ? 2 : 1);
@@ -59,12 +76,16 @@ function* miscounts({ calls, kills, acknowledged }, status, runFile, { loops, ap
   const most = new Set(paid.map(({ step, task }) => `${step} ${task}`)).size + agentKills.length;
   if (!(status.cost_usd >= least && status.cost_usd <= most))
     yield `the cost is ${status.cost_usd}, not between ${least} and ${most}`;
-  if (runFile.status !== "completed") yield `the run file still says ${runFile.status}`;
+  if (runFile.status !== end) yield `the run file still says ${runFile.status}`;
+  if (outputs && status.outputs?.last !== status.steps.build.result)
+    yield "the outputs are not those of the last round";
 }
 
 /** What went wrong. `end` holds the run's last `status` and its run file; it is left out where the run never ended. */
 export function judge(text, template, end) {
   const record = readRecord(text);
-  const counts = end ? miscounts(record, end.status, end.runFile, template) : [];
+  const counts = end
+    ? [...miscounts(record, end.status, end.runFile, template), ...missedCleanUps(record, template)]
+    : [];
   return [...new Set([...record.faults, ...repeats(record), ...counts])];
 }

@@ -45,7 +45,7 @@ export class CrashSandbox {
     const files = {
       "record/lines": "",
       "workflows/config.yaml": JSON.stringify({ provider: "sh", providers: { sh: { command: script() } } }),
-      "workflows/templates/t.yaml": JSON.stringify({ steps: this.template.steps }),
+      "workflows/templates/t.yaml": JSON.stringify({ outputs: this.template.outputs, steps: this.template.steps }),
       "workflows/templates/inner.yaml": JSON.stringify({ steps: this.template.inner }),
     };
     for (const [path, content] of Object.entries(files)) {

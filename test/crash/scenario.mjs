@@ -94,22 +94,26 @@ class CrashScenario {
   /** A `resume` without a name finds the run through the listing of `check`. */
   async toTheEnd() {
     const { box } = this;
+    const fails = box.template.end === "failed";
     for (;;) {
       if (judge(box.lines(), box.template).length > 0) return undefined;
       const args = box.runFile ? ["resume"] : ["run", "t"];
       if (!box.runFile && box.lines().includes("start")) throw new Error("the run is lost");
-      const isContested = box.runFile && this.random() < 0.25;
+      // The later of two resumes would revive a run that has failed meanwhile.
+      const isContested = box.runFile && !fails && this.random() < 0.25;
       const end = await (this.crashes.length > 0
         ? this.runUntilCrash(args)
         : isContested
           ? this.contested()
           : box.start(args).done);
       if (end?.status === 3) await this.approveAll();
-      else if (end?.status === 0 || end?.stderr.includes("no unfinished run")) break;
+      else if (end?.status === (fails ? 1 : 0) || end?.stderr.includes("no unfinished run")) break;
       else if (end) throw new Error(`wfe ${args[0]} ended with ${end.status ?? end.signal}: ${end.stderr}`);
     }
     const before = box.lines().match(/^start/gm)?.length;
-    const { status, stdout, stderr } = await box.start(["resume", box.runFile, "--json"]).done;
+    const { status, stdout, stderr } = await box.start(
+      fails ? ["status", box.runFile] : ["resume", box.runFile, "--json"],
+    ).done;
     if (status !== 0 || box.lines().match(/^start/gm)?.length !== before)
       throw new Error(`the run is lost: it was unfinished and not listed. ${stderr}`);
     return { status: JSON.parse(stdout), runFile: JSON.parse(readFileSync(box.runFile, "utf8")) };

@@ -113,7 +113,7 @@ test.each([
   child.kill("SIGKILL");
   await done;
   expect(await listed()).toBe(1);
-  expect((await box.wfe(["prune", "--older-than", "0d"])).status).toBe(0);
+  expect((await box.wfe(["prune", "--days", "0.000001"])).status).toBe(0);
 
   box.write(file("stopping"), "");
   const finishing = box.wfe(command);
