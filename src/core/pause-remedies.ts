@@ -1,10 +1,11 @@
 // What would help a run that has paused or failed. Front ends show these as commands or as buttons.
 
-import { setUpStepOf } from "./clean-up-progress.ts";
+import { isCleaningUp, setUpStepOf } from "./clean-up-progress.ts";
 import { earlyCleanUps } from "./clean-ups.ts";
 import { isCommitStep } from "./commit-step.ts";
 import { reachable } from "./dependency-graph.ts";
 import { type OpenQuestion, openQuestionOf, openQuestions } from "./questions.ts";
+import { isOverBudget } from "./ready-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { awaitsCleanUp, reasonOf, statusOf } from "./run-status.ts";
 import { mayWrite } from "./step-access-levels.ts";
@@ -130,7 +131,8 @@ const setUpRemedies = (run: Run): PauseRemedy[] =>
 /** Only these can move a failed or cancelled run whose clean-up is left. */
 function remediesForCleanUp(run: Run): PauseRemedy[] {
   const question = openQuestions(run).find(({ step }) => isCleanUpWork(nodeOf(run, step)));
-  return [question ? { kind: "answer", question } : RESUME];
+  if (question) return [{ kind: "answer", question }];
+  return isOverBudget(run) && !isCleaningUp(run) ? [RESUME, { kind: "budget" }] : [RESUME];
 }
 
 function remediesForStep(run: Run, node: StepNode): PauseRemedy[] {

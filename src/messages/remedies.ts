@@ -55,6 +55,12 @@ export function remedyWords(run: Run, remedies: PauseRemedy[], reference: string
         if (resume !== unattended) return [];
         return words(`Or have it wait until then: ${resume} --wait`, `或等到那时自动继续：${resume} --wait`);
       case "budget":
+        if (awaitsCleanUp(run)) {
+          return words(
+            `The budget is spent, so an agent also needs: ${unattended} --max-cost <usd>`,
+            `预算已用完，若要调用智能体还需：${unattended} --max-cost <美元>`,
+          );
+        }
         return words(`Raise it: ${unattended} --max-cost <usd>`, `提高预算：${unattended} --max-cost <美元>`);
       case "cwd":
         return words(

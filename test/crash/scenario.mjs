@@ -111,9 +111,7 @@ class CrashScenario {
       else if (end) throw new Error(`wfe ${args[0]} ended with ${end.status ?? end.signal}: ${end.stderr}`);
     }
     const before = box.lines().match(/^start/gm)?.length;
-    const { status, stdout, stderr } = await box.start(
-      fails ? ["status", box.runFile] : ["resume", box.runFile, "--json"],
-    ).done;
+    const { status, stdout, stderr } = await box.start([fails ? "cancel" : "resume", box.runFile, "--json"]).done;
     if (status !== 0 || box.lines().match(/^start/gm)?.length !== before)
       throw new Error(`the run is lost: it was unfinished and not listed. ${stderr}`);
     return { status: JSON.parse(stdout), runFile: JSON.parse(readFileSync(box.runFile, "utf8")) };
