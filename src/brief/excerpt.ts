@@ -2,9 +2,11 @@
 import type { StepResult } from "../core/attempt-result.ts";
 import type { Language } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
-import { mask, secretsIn } from "../secrets/mask.ts";
+import { mask } from "../secrets/mask.ts";
+import { knownSecrets, variablesIn } from "../secrets/seal.ts";
 import { resultFile, wholeResult } from "../store/large-result-files.ts";
 import type { RunContext } from "../store/run-context.ts";
+import { warnOfMaskedBrief } from "./stored-values.ts";
 
 /** A text of any length, ready to be shown, which the brief's budget may shorten. */
 export interface Excerpt {
@@ -17,13 +19,15 @@ export interface Excerpt {
 }
 
 /** Reading the environment is slow, and one brief may quote thousands of results. */
-const knownSecrets = new WeakMap<RunContext, string[]>();
+const secretsByRun = new WeakMap<RunContext, string[]>();
 
 /** Text is masked before it is quoted or cut, since a secret cannot be recognised afterwards. */
 export function masked(context: RunContext, text: string): string {
-  const secrets = knownSecrets.get(context) ?? secretsIn(process.env);
-  knownSecrets.set(context, secrets);
-  return mask(text, secrets);
+  const secrets = secretsByRun.get(context) ?? knownSecrets();
+  secretsByRun.set(context, secrets);
+  const safe = mask(text, secrets);
+  if (safe !== text) warnOfMaskedBrief(context, variablesIn(text, secrets));
+  return safe;
 }
 
 export const blockQuote = (text: string): string => `> ${text.trimEnd().replace(/\r\n|[\n\r\u2028\u2029]/g, "$&> ")}`;
@@ -65,6 +69,7 @@ export function excerptOf(context: RunContext, source: string, layout: ExcerptLa
 
 export function excerptOfResult(context: RunContext, result: StepResult, layout?: ExcerptLayout): Excerpt {
   const { text } = wholeResult(context.path, result);
+  warnOfMaskedBrief(context, result.sealed?.variables);
   // `wholeResult` gives the stored start and a remark if the file is missing.
   const hasFile = result.file !== undefined && text.length > 2 * result.text.length;
   return {

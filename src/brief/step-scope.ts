@@ -1,6 +1,7 @@
 // Builds the scope of a step's expressions from the state of its run.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { StepResult } from "../core/attempt-result.ts";
 import { outputsOf, roundOf } from "../core/conclusions.ts";
 import type { StepNode } from "../core/run.ts";
 import { stepStatusOf } from "../core/run-status.ts";
@@ -16,12 +17,13 @@ import {
 import type { JsonValue } from "../core/workflow.ts";
 import type { ExpressionScope, RunVariableName, StepChangeField, StepOutputVariables } from "../expressions/scope.ts";
 import { makePrivateFolder } from "../files/write.ts";
-import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
+import { mapStrings } from "../secrets/mask.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { scratchFolder } from "../store/paths.ts";
 import { baselineContextOf, cwdOf, type RunContext } from "../store/run-context.ts";
 import { type DiffForm, GitVariables, type StepChangeReader } from "./git-variables.ts";
+import { type SecretForm, StoredValueReader } from "./stored-values.ts";
 
 export function exitCodeOf(node: StepNode): JsonValue {
   const { phase, result } = node.progress;
@@ -31,19 +33,36 @@ export function exitCodeOf(node: StepNode): JsonValue {
 }
 
 /** What `steps.<id>` holds. A parent joins its children's results. A skipped step has none, even if it failed first. */
-export function stepValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepOutputVariables {
-  const values = resultValuesOf(context, node);
+export function stepValuesOf(
+  context: Pick<RunContext, "path" | "run">,
+  node: StepNode,
+  reader?: StoredValueReader,
+): StepOutputVariables {
+  const values = resultValuesOf(context, node, reader);
   return node.step.kind === "command" ? { ...values, exit_code: exitCodeOf(node) } : values;
 }
 
-function resultValuesOf(context: Pick<RunContext, "path" | "run">, node: StepNode): StepOutputVariables {
+/** Without a `reader`, secrets are masked. */
+function ownResultOf(path: string, { step, progress }: StepNode, reader?: StoredValueReader): StepResult {
+  const { result = { text: "" }, phase } = progress;
+  if (!reader) return wholeResult(path, result);
+  // The result is then one of the choices, which are stored sealed.
+  const isChoice = step.kind === "approval" && step.choices && phase !== "failed" && !result.sealed && !result.file;
+  return isChoice ? { text: reader.text(result.text) } : reader.result(result);
+}
+
+function resultValuesOf(
+  context: Pick<RunContext, "path" | "run">,
+  node: StepNode,
+  reader?: StoredValueReader,
+): StepOutputVariables {
   const status = stepStatusOf(context.run, node);
   const isEach = kindOf(node) === "each";
   if (status === "skipped") return { status, result: "", data: isEach ? [] : null, ...(isEach && { results: [] }) };
-  const own = wholeResult(context.path, node.progress.result ?? { text: "" });
+  const own = ownResultOf(context.path, node, reader);
   if (!node.children || (status === "failed" && !isEach))
     return { status, result: own.text, data: own.data ?? (isEach ? [] : null), ...(isEach && { results: [] }) };
-  const children = lastChildren(node).map((child) => ({ id: child.step.id, ...stepValuesOf(context, child) }));
+  const children = lastChildren(node).map((child) => ({ id: child.step.id, ...stepValuesOf(context, child, reader) }));
   const results = children.map((child) => child.result);
   const result = results.filter(Boolean).join("\n\n");
   if (isEach) return { status, result, results, data: children.map((child) => child.data) };
@@ -106,40 +125,57 @@ function runField(
   }
 }
 
-/** The item of a `for_each` instance. Undefined for any other step. */
+/** The item of a `for_each` instance, sealed. Undefined for any other step. */
 export const itemOf = (node: StepNode): JsonValue | undefined =>
   isInstance(node) ? declaringNode(node).progress.expansion?.items?.[node.position] : undefined;
 
-/** The scope of commands and conditions, which get diffs whole. `scriptedChanges` stands in for git in `wfe test`. */
+/** `stepValuesOf`, as an expression reads it. */
+export function stepVariablesOf(context: RunContext, node: StepNode, secrets: SecretForm): StepOutputVariables {
+  const reader = new StoredValueReader(context, secrets);
+  return reader.guard(stepValuesOf(context, node, reader), ["result", "data", "results"]);
+}
+
+/** A scope with whole diffs and real values. `scriptedChanges` stands in for git in `wfe test`. */
 export const scopeOf = (context: RunContext, node: StepNode, scriptedChanges?: StepChangeReader): ExpressionScope =>
-  scopeWithDiffs("whole", context, node, scriptedChanges);
+  scopeWithDiffs("whole", context, node, "real", scriptedChanges);
+
+/** The scope of commands and conditions. Unlike `scopeOf`, it never gives a placeholder for a secret. */
+export const commandScopeOf = (context: RunContext, node: StepNode): ExpressionScope =>
+  scopeWithDiffs("whole", context, node, "required");
 
 export function scopeWithDiffs(
   form: DiffForm,
   context: RunContext,
   node: StepNode,
+  secrets: SecretForm = form === "prompt" ? "brief" : "required",
   scriptedChanges?: StepChangeReader,
 ): ExpressionScope {
   const { run } = context;
   const git = new GitVariables(context, node, form);
-  const workflowStep = parentOf(declaringNode(node));
-  return {
-    inputs: revealSecrets(workflowStep?.progress.expansion?.inputs ?? run.inputs),
+  const reader = new StoredValueReader(context, secrets);
+  const inputs = { ...(parentOf(declaringNode(node))?.progress.expansion?.inputs ?? run.inputs) };
+  for (const [name, value] of Object.entries(inputs)) {
+    inputs[name] = reader.text(value);
+    reader.guard(inputs, [name]);
+  }
+  const scope: ExpressionScope = {
+    inputs,
     today: run.today,
     loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
     ...(node.step.until && { round: roundOf(node) }),
-    ...(isInstance(node) && { item: itemOf(node), index: node.position }),
+    ...(isInstance(node) && { item: mapStrings(itemOf(node) ?? null, reader.text), index: node.position }),
     run: (field) => runField(context, git, field, node),
     activity: (date) => activityOf(context, date),
     step(id) {
       const other = sibling(run, node, id);
-      return other && stepValuesOf(context, other);
+      return other && stepVariablesOf(context, other, secrets);
     },
     stepChanges(id, field) {
       const other = sibling(run, node, id);
       return other ? stepChangesOf(scriptedChanges ?? git, other, field) : null;
     },
   };
+  return reader.guard(scope, ["item"]);
 }
 
 /** The scope of input defaults and of `cwd`, which are rendered before any step runs. */

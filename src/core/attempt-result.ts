@@ -11,6 +11,11 @@ export interface StepResult {
   file?: string;
   /** The exit status of a command step that did not complete. */
   exitCode?: number;
+  /**
+   * Set if `text` or `data` has `***` for a secret: the secrets' variables, and both again with a placeholder for each
+   * secret, which is what commands read. A large result has these two in a file.
+   */
+  sealed?: { variables: string[]; text?: string; data?: JsonValue };
 }
 
 /**

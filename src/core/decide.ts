@@ -76,8 +76,9 @@ function decideOpening(
   if ("conclusion" in opening)
     return mayConclude(node) ? { events: decideConclusion(run, node, opening.conclusion) } : stale;
   // Another try would pay for the work again, and fail in the same expression.
-  if ("error" in opening && (isForRun || mayConclude(node))) return { events: [{ type: "blocked", step, ...opening }] };
   const isReady = mayBegin(run, node) && needsEvaluation(node) && isDue(node, at);
+  if ("error" in opening && (isForRun || mayConclude(node) || (isReady && opening.blocked)))
+    return { events: [{ type: "blocked", step, error: opening.error }] };
   return isReady ? { events: decideEvaluation(run, node, opening) } : stale;
 }
 

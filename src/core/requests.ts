@@ -18,7 +18,8 @@ export type Evaluation =
   | { conclusion: Conclusion }
   /** The run's own outputs, as the result's data. */
   | { outputs: StepResult }
-  | { error: string };
+  /** `blocked`: the fault is not the step's, so the run pauses and no try is used. */
+  | { error: string; blocked?: true };
 
 /** The values of a step's `outputs`, `until` and `finish_when`, as far as it has them. */
 export interface Conclusion {

@@ -87,7 +87,7 @@ function rethrowUnwrapped(error: Error & { originalError?: unknown }): never {
 }
 
 export async function evaluateWithLiquid(source: string, scope: ExpressionScope): Promise<JsonValue> {
-  const variables = { ...variablesOf(scope), [SCOPE]: scope };
+  const variables = Object.assign(variablesOf(scope), { [SCOPE]: scope });
   const value: unknown = toValue(
     await liquid.evalValue(withNotInGroupsFixed(source), variables).catch(rethrowUnwrapped),
   );

@@ -3,7 +3,7 @@
 import type { Expression, JsonValue, Language, TemplateString } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
-import { isInterruption, WfeError } from "../messages/wfe-error.ts";
+import { isInterruption, isSecretNotSet, WfeError } from "../messages/wfe-error.ts";
 import { type ExpressionScope, isTrue, variablesOf } from "./scope.ts";
 
 const MAX_CHARACTERS = 64 * 1024 * 1024;
@@ -53,7 +53,7 @@ export async function evaluate(expression: Expression, scope: ExpressionScope): 
     if (expression.source.startsWith("[")) return JSON.parse(expression.source) as JsonValue;
     return await (await import("./liquid.ts")).evaluateWithLiquid(expression.source, scope);
   } catch (error) {
-    if (isInterruption(error)) throw error;
+    if (isInterruption(error) || isSecretNotSet(error)) throw error;
     const text = oneLine(error instanceof Error ? error.message : String(error), 400);
     throw evaluationError(expression, error instanceof WfeError ? error.what : words(text, text));
   }

@@ -71,8 +71,21 @@ export function variablesOf(scope: ExpressionScope): object {
       getOwnPropertyDescriptor: () => ({ configurable: true }),
     },
   );
-  const { today, loop, round, item, index, inputs, own } = scope;
-  return { today, loop, round, item, index, run, steps, ...inputs, ...own };
+  const { today, loop, round, index, inputs, own = {} } = scope;
+  const variables = {
+    today,
+    loop,
+    round,
+    index,
+    run,
+    steps,
+    get item() {
+      return scope.item;
+    },
+  };
+  // These may have getters, which a spread would call.
+  for (const named of [inputs, own]) Object.defineProperties(variables, Object.getOwnPropertyDescriptors(named));
+  return variables;
 }
 
 /** Inputs and results are always text, so in a condition the texts `false` and `[]` are false too. */

@@ -30,6 +30,9 @@ export class WfeError extends Error {
 /** Whether a signal such as Ctrl-C ended git before it had answered. That is nobody's fault, and the work can be repeated. */
 export const isInterruption = (error: unknown): boolean => error instanceof WfeError && error.code === "interrupted";
 
+/** Whether the environment lacks a secret that a stored value names. That is not the step's fault either. */
+export const isSecretNotSet = (error: unknown): boolean => error instanceof WfeError && error.code === "secret-not-set";
+
 /** The `code` of an error from the operating system, such as `ENOENT`. */
 export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && "syscall" in error && "code" in error ? String(error.code) : undefined;

@@ -12,7 +12,7 @@ import { writeAtomically } from "../files/write.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { localTime } from "../messages/time.ts";
 import { systemCode, WfeError } from "../messages/wfe-error.ts";
-import { hideSecrets } from "../secrets/hide-secret-inputs.ts";
+import { sealValues } from "../secrets/hide-secret-inputs.ts";
 import type { Settings } from "../settings/load-settings.ts";
 import { baselineWithNotices } from "../steps/start-notices.ts";
 import { resolveCwd } from "../steps/working-directory.ts";
@@ -108,7 +108,7 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
     if (expressions.some(readsConversation)) await saveConversation(context, options);
     const bound = await bindInputs(workflow, options.inputs, creationScope(context));
     for (const warning of bound.warnings) warn(warning);
-    run.inputs = hideSecrets(bound.inputs);
+    run.inputs = sealValues(bound.inputs);
     const scope = () => ({ ...creationScope(context), inputs: run.inputs });
     run.cwd = workflow.cwd ? await resolveCwd(workflow.cwd, scope(), startedIn) : startedIn;
     // Only a local driver uses this machine's providers, so only then are they checked.

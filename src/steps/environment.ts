@@ -1,6 +1,6 @@
 // The environment of a step's processes.
 import { delimiter, isAbsolute, join, relative } from "node:path";
-import { scopeOf } from "../brief/step-scope.ts";
+import { commandScopeOf } from "../brief/step-scope.ts";
 import type { StepNode } from "../core/run.ts";
 import { lineage } from "../core/step-tree-queries.ts";
 import type { TemplateString } from "../core/workflow.ts";
@@ -8,6 +8,7 @@ import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { packageFolder, programFile } from "../files/paths.ts";
 import { revealSecrets } from "../secrets/hide-secret-inputs.ts";
+import { requireSecret } from "../secrets/seal.ts";
 import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { samePlaceIn, type TreePair } from "../workspace/copy-into-tree.ts";
 import { editableFolders } from "../workspace/editable-installs.ts";
@@ -83,8 +84,8 @@ export async function environmentOf(
   // It says that a report is on stdin, which is not so for the steps of a run that a `verify` has started.
   delete env.WFE_VERIFY;
   for (const { progress } of isSetup ? [] : lineage(node).reverse())
-    Object.assign(env, revealSecrets(progress.expansion?.env ?? {}));
-  if (node.step.env && !isSetup) Object.assign(env, await renderEach(node.step.env, scopeOf(context, node)));
+    Object.assign(env, revealSecrets(progress.expansion?.env ?? {}, requireSecret));
+  if (node.step.env && !isSetup) Object.assign(env, await renderEach(node.step.env, commandScopeOf(context, node)));
   return Object.assign(env, {
     PATH: [join(packageFolder(), "dist", "bin"), env.PATH ?? "/usr/bin:/bin"].join(delimiter),
     WFE_NODE: process.execPath,

@@ -1,5 +1,5 @@
 // Works out what follows finished work: a step's `until` and `finish_when`, and a workflow's `outputs`.
-import { stepValuesOf } from "../brief/step-scope.ts";
+import { stepVariablesOf } from "../brief/step-scope.ts";
 import type { StepResult } from "../core/attempt-result.ts";
 import { finishWhenOf, outputsOf, untilOf } from "../core/conclusions.ts";
 import type { Conclusion } from "../core/requests.ts";
@@ -42,7 +42,8 @@ export async function conclusionOf(
     node.children?.nodes[0],
   ];
   const rendered = outputs && child ? await renderOutputs(outputs, scopeAt(child)) : undefined;
-  const { result, data } = stepValuesOf(context, node);
+  const { result, data } =
+    until || finishWhen ? stepVariablesOf(context, node, "required") : { result: "", data: null };
   const scope = { ...scopeAt(node), own: { result, data: rendered ?? data } };
   if (until && !(await isConditionTrue(until.condition, scope))) return { until: false };
   return {

@@ -1,5 +1,5 @@
 // Works out the values that a step needs before it can begin: its `when`, `writes`, `for_each`, `with` or question.
-import { scopeOf, scopeWithDiffs } from "../brief/step-scope.ts";
+import { commandScopeOf, scopeWithDiffs } from "../brief/step-scope.ts";
 import { exceedsStepLimit } from "../core/attempt-events.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { Evaluation } from "../core/requests.ts";
@@ -11,9 +11,10 @@ import { renderPatterns } from "../expressions/render-patterns.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
-import { explain, isInterruption, systemCode, WfeError } from "../messages/wfe-error.ts";
-import { hideSecrets } from "../secrets/hide-secret-inputs.ts";
-import { mask, maskJson, secretsIn } from "../secrets/mask.ts";
+import { explain, isInterruption, isSecretNotSet, systemCode, WfeError } from "../messages/wfe-error.ts";
+import { sealValues } from "../secrets/hide-secret-inputs.ts";
+import { mapStrings, mask } from "../secrets/mask.ts";
+import { knownSecrets, sealer } from "../secrets/seal.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { bindInputs } from "../template/bind-run-inputs.ts";
 import { parseJson } from "./check-output-data.ts";
@@ -21,7 +22,7 @@ import { renderEach } from "./environment.ts";
 import { conclusionOf, keepOutputs, renderOutputs } from "./evaluate-after-work.ts";
 import { nestedWorkingDirectory } from "./working-directory.ts";
 
-const masked = (text: string): string => mask(text, secretsIn(process.env));
+const masked = (text: string): string => mask(text, knownSecrets());
 
 async function itemsOf(expression: Expression, scope: ExpressionScope): Promise<JsonValue[]> {
   const value = await evaluate(expression, scope);
@@ -30,8 +31,8 @@ async function itemsOf(expression: Expression, scope: ExpressionScope): Promise<
   // An input is always text, so a list given as one arrives as JSON.
   const list = typeof value === "string" ? parseJson(value) : value;
   if (Array.isArray(list) && list.length > LIMITS.steps) throw tooManySteps();
-  if (Array.isArray(list)) return maskJson(list, secretsIn(process.env)) as JsonValue[];
-  const shown = oneLine(JSON.stringify(value) ?? "null", 80);
+  if (Array.isArray(list)) return mapStrings(list, sealer()) as JsonValue[];
+  const shown = oneLine(masked(JSON.stringify(value) ?? "null"), 80);
   throw new WfeError(
     "expression-failed",
     words(
@@ -53,8 +54,8 @@ async function expandWorkflow(
   const inner = { ...scope, item: undefined, index: undefined };
   const { inputs } = await bindInputs(step.workflow, given, inner);
   return {
-    inputs: hideSecrets(inputs),
-    env: step.env && hideSecrets(await renderEach(step.env, mayReadDisk ? scopeOf(context, node) : scope)),
+    inputs: sealValues(inputs),
+    env: step.env && sealValues(await renderEach(step.env, mayReadDisk ? commandScopeOf(context, node) : scope)),
     workplace: mayReadDisk
       ? await nestedWorkingDirectory(context, node, step.workflow, { ...inner, inputs })
       : undefined,
@@ -64,12 +65,16 @@ async function expandWorkflow(
 async function approvalOf(
   { question, choices = [] }: ApprovalStep,
   scope: ExpressionScope,
+  maskedScope: ExpressionScope,
   language: Language,
 ): Promise<Evaluation> {
   const rendered = new Set<string>();
-  for (const choice of choices) rendered.add(masked(await render(choice, scope)).trim());
+  for (const choice of choices) {
+    const text = (await render(choice, scope)).trim();
+    rendered.add(sealer()(text));
+  }
   rendered.delete("");
-  const text = masked(await renderForReader(question, scope, language));
+  const text = masked(await renderForReader(question, maskedScope, language));
   return { question: text, ...(rendered.size > 0 && { choices: [...rendered] }) };
 }
 
@@ -96,19 +101,24 @@ export async function evaluateStep(
       return { outputs: keepOutputs(context, await renderOutputs(run.workflow.outputs, storedScopeAt(node))) };
     if (node.progress.phase === "evaluating") return { conclusion: await conclusionOf(context, node, storedScopeAt) };
     if (step.when && awaitsWhen(node))
-      return { when: await isConditionTrue(step.when.condition, simulatedScope ?? scopeOf(context, node)) };
+      return { when: await isConditionTrue(step.when.condition, simulatedScope ?? commandScopeOf(context, node)) };
     if (step.writes && awaitsWrites(node))
-      return { writes: (await renderPatterns(step.writes, simulatedScope ?? scopeOf(context, node))).map(masked) };
+      return {
+        writes: (await renderPatterns(step.writes, simulatedScope ?? commandScopeOf(context, node))).map(masked),
+      };
     if (node.children) return {};
     const scope = storedScopeAt(node);
     let expansion: StepExpansionValues = {};
     if (step.forEach && kindOf(node) === "each") expansion = { items: await itemsOf(step.forEach, scope) };
     else if (step.kind === "workflow") expansion = await expandWorkflow(context, node, step, scope, !simulatedScope);
-    else if (step.kind === "approval") return await approvalOf(step, scope, context.run.language);
+    else if (step.kind === "approval") {
+      const maskedScope = simulatedScope ?? scopeWithDiffs("stored", context, node, "masked");
+      return await approvalOf(step, scope, maskedScope, run.language);
+    }
     if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
     return { expansion };
   } catch (error) {
     if (systemCode(error) || isInterruption(error)) throw error;
-    return { error: masked(explain(error, context.run.language)) };
+    return { error: masked(explain(error, run.language)), ...(isSecretNotSet(error) && { blocked: true }) };
   }
 }

@@ -14,7 +14,7 @@ import { budgetWarnings } from "../messages/cost.ts";
 import { explain, WfeError } from "../messages/wfe-error.ts";
 import { findReport } from "../providers/parse-agent-report.ts";
 import { missingVariable } from "../providers/provider-env.ts";
-import { wholeResult } from "../store/large-result-files.ts";
+import { realResult } from "../store/large-result-files.ts";
 import { briefFile } from "../store/paths.ts";
 import { permissionsOf } from "./agent-permissions.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
@@ -104,7 +104,7 @@ async function callAgent(
 export async function checkClaim(attempt: AttemptContext, step: AgentStep, claim: StepResult): Promise<AttemptResult> {
   const { context } = attempt;
   const { language } = context.run;
-  let { text, data } = wholeResult(context.path, claim);
+  let { text, data } = realResult(context.path, claim);
   // `wfe update` passes only text, which may be the agent's whole answer or the data itself. `null` counts as data.
   if (data === undefined) data = findReport(text)?.data;
   if (data === undefined && step.outputSchema !== undefined) data = parseJson(text);

@@ -7,14 +7,14 @@ import { type CostAndTokenUsage, usageOf } from "../core/token-usage.ts";
 import { PRIVATE_FILE } from "../files/write.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { duration } from "../messages/time.ts";
-import { asWfeError, explain, isInterruption, systemCode } from "../messages/wfe-error.ts";
+import { asWfeError, explain, isInterruption, isSecretNotSet, systemCode } from "../messages/wfe-error.ts";
 import { whileAwake } from "../process/keep-awake.ts";
-import { providerSecrets } from "../providers/provider-env.ts";
-import { maskingStream, secretsIn } from "../secrets/mask.ts";
-import { keepAttemptResult } from "../store/large-result-files.ts";
+import { maskingStream } from "../secrets/mask.ts";
+import { keepAttemptResult, type ResultSecrets } from "../store/large-result-files.ts";
 import { logFile } from "../store/paths.ts";
 import { cwdOf, type RunContext } from "../store/run-context.ts";
 import type { AttemptContext, AttemptRequest } from "./attempt-input-types.ts";
+import { secretsOfAttempt } from "./attempt-secrets.ts";
 import { environmentOf } from "./environment.ts";
 import { checkClaim, performAgent } from "./perform-agent-step.ts";
 import { performCommand } from "./run-step-command.ts";
@@ -137,19 +137,21 @@ async function withinTimeout(
  */
 export async function perform(request: AttemptRequest, work: AttemptWork = performKind): Promise<AttemptResult> {
   const { context, node, serial, signal } = request;
-  let secrets: string[] | undefined;
+  let hidden: ResultSecrets | undefined;
   let usage: CostAndTokenUsage = {};
   try {
     const env = await environmentOf(context, node, serial, request.isSetup);
-    secrets = secretsIn({ ...env, ...providerSecrets(request.settings, env) });
-    const result = await withinTimeout(request, env, secrets, work);
+    hidden = await secretsOfAttempt(request, env);
+    const result = await withinTimeout(request, env, hidden.secrets, work);
     usage = usageOf(result);
     if (signal.aborted && result.end === "crashed") return { end: "interrupted", ...usage };
-    return keepAttemptResult(context.path, result, secrets);
+    return keepAttemptResult(context.path, result, hidden);
   } catch (error) {
     if (systemCode(error)) throw error;
     if (signal.aborted || isInterruption(error)) return { end: "interrupted", ...usage };
+    if (isSecretNotSet(error))
+      return { ...resultOfText("unavailable", explain(error, context.run.language)), blocked: true };
     const crashed = resultOfText("crashed", explain(error, context.run.language));
-    return keepAttemptResult(context.path, { ...crashed, ...usage }, secrets);
+    return keepAttemptResult(context.path, { ...crashed, ...usage }, hidden);
   }
 }

@@ -9,7 +9,7 @@ import { WfeError } from "../messages/wfe-error.ts";
 import { providerSecrets } from "../providers/provider-env.ts";
 import { secretsIn } from "../secrets/mask.ts";
 import { loadSettings } from "../settings/load-settings.ts";
-import { wholeResult } from "../store/large-result-files.ts";
+import { realResult } from "../store/large-result-files.ts";
 import { logFile } from "../store/paths.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { environmentOf } from "./environment.ts";
@@ -60,6 +60,6 @@ export async function recheckCallOf({ path, run, warn }: RunContext, request: Re
     note: (): void => {},
     log: (text: string): void => appendFileSync(logFile(path, serial), text, { mode: PRIVATE_FILE }),
   };
-  const report = wholeResult(path, node.progress.result ?? { text: "" });
+  const report = realResult(path, node.progress.result ?? { text: "" });
   return { call: await verifyCallOf(attempt, node.step.verify, report), commitStep, protect: node.step.protect ?? [] };
 }

@@ -1,12 +1,12 @@
 // Runs a step's `run` or `verify` command.
-import { scopeOf } from "../brief/step-scope.ts";
+import { commandScopeOf } from "../brief/step-scope.ts";
 import { type AttemptResult, resultOfText, resultText } from "../core/attempt-result.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { CommandLine, CommandStep } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import { words } from "../messages/localization.ts";
 import { runProcess } from "../process/run-process.ts";
-import { maskingStream } from "../secrets/mask.ts";
+import { mask, maskingStream } from "../secrets/mask.ts";
 import { logFile } from "../store/paths.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
 import { writesViolation } from "./check-changed-files.ts";
@@ -17,6 +17,8 @@ const KEPT_AT_EACH_END = 6000;
 /** Collects a command's output in bounded memory. Beyond `maxBytes` it keeps only the start and the end. */
 class OutputCapture {
   readonly #maxBytes: number;
+  /** All of the output with its secrets, while it fits. */
+  #real = "";
   #start = "";
   #end = "";
   #bytes = 0;
@@ -29,9 +31,10 @@ class OutputCapture {
     return this.#bytes > this.#maxBytes;
   }
 
-  add(text: string): void {
+  add(text: string, real: string): void {
     const wasTruncated = this.isTruncated;
     this.#bytes += Buffer.byteLength(text);
+    this.#real = this.isTruncated ? "" : this.#real + real;
     if (wasTruncated) {
       this.#end = text.length >= KEPT_AT_EACH_END ? text : this.#end.slice(-KEPT_AT_EACH_END) + text;
       return;
@@ -41,9 +44,9 @@ class OutputCapture {
       [this.#start, this.#end] = [this.#start.slice(0, KEPT_AT_EACH_END), this.#start.slice(-KEPT_AT_EACH_END)];
   }
 
-  /** `gap` gives the text to show in place of the part that was left out. */
-  text(gap: () => string): string {
-    if (!this.isTruncated) return this.#start;
+  /** `gap` gives the text to show in place of the part that was left out. A shortened text is always masked. */
+  text(gap: () => string, keepsSecrets: boolean): string {
+    if (!this.isTruncated) return keepsSecrets ? this.#real : this.#start;
     return `${this.#start.replace(/\p{Cs}$/u, "")}\n${gap()}\n${this.#end.slice(-KEPT_AT_EACH_END).replace(/^\p{Cs}/u, "")}`;
   }
 }
@@ -57,7 +60,7 @@ export async function argvOf(
   line: CommandLine,
 ): Promise<string[]> {
   if ("shell" in line) return ["sh", "-ec", line.shell];
-  const scope = scopeOf(context, node);
+  const scope = commandScopeOf(context, node);
   const argv: string[] = [];
   for (const word of line.argv) argv.push(await render(word, scope));
   return argv;
@@ -88,19 +91,27 @@ const withExitCode = (failed: AttemptResult, exitCode: number): AttemptResult =>
   result: { text: resultText(failed), exitCode },
 });
 
-/** On exit 0 the result's text is the program's stdout. Otherwise it is stdout and stderr, then the exit status. */
-export async function runArgv(attempt: AttemptContext, argv: string[], stdin?: string): Promise<AttemptResult> {
+/**
+ * On exit 0 the result's text is the program's stdout. Otherwise it is stdout and stderr, then the exit status.
+ * It is masked, unless `keepsSecrets` is set for a text that goes to `keepResult` uncut.
+ */
+export async function runArgv(
+  attempt: AttemptContext,
+  argv: string[],
+  stdin?: string,
+  keepsSecrets = false,
+): Promise<AttemptResult> {
   const { language } = attempt.context.run;
   const [stdout, everything] = [new OutputCapture(LIMITS.textBytes), new OutputCapture(MAX_ERROR_BYTES)];
-  const onOutput = (text: string): void => {
-    everything.add(text);
+  const onOutput = (text: string, real: string): void => {
+    everything.add(text, real);
     attempt.log(text);
   };
   // Each stream is masked separately and before truncation, because half a secret cannot be recognised.
   const maskedStderr = maskingStream(attempt.secrets, onOutput);
-  const maskedStdout = maskingStream(attempt.secrets, (text) => {
-    stdout.add(text);
-    onOutput(text);
+  const maskedStdout = maskingStream(attempt.secrets, (text, real) => {
+    stdout.add(text, real);
+    onOutput(text, real);
   });
   const { status, signal, failure } = await runProcess({
     argv,
@@ -119,24 +130,22 @@ export async function runArgv(attempt: AttemptContext, argv: string[], stdin?: s
     const log = logFile(attempt.context.path, attempt.serial);
     return words(`[… shortened. The whole output is in ${log}]`, `[……已节略，完整输出见 ${log}]`)[language];
   };
-  if (status === 0 && !attempt.signal.aborted) return resultOfText("completed", withoutFinalNewlines(stdout.text(gap)));
+  if (status === 0 && !attempt.signal.aborted)
+    return resultOfText("completed", withoutFinalNewlines(stdout.text(gap, keepsSecrets)));
   const how =
     status === null
       ? words(`(ended by ${signal})`, `（被 ${signal} 终止）`)
       : words(`(exit status ${status})`, `（退出码 ${status}）`);
   const isVerdict = status !== null && !NOT_RUN_STATUSES.includes(status) && !attempt.signal.aborted;
-  const output = withoutFinalNewlines(everything.text(gap));
-  const declared = isVerdict ? declaredResult(stdout.text(gap), output) : undefined;
+  const output = withoutFinalNewlines(everything.text(gap, keepsSecrets));
+  const declared = isVerdict ? declaredResult(stdout.text(gap, keepsSecrets), output) : undefined;
   const failed =
     declared ?? resultOfText(isVerdict ? "failed" : "crashed", `${output}${output && "\n"}${how[language]}`);
   return attempt.node.step.kind === "command" && status !== null ? withExitCode(failed, status) : failed;
 }
 
-export const runCommandLine = async (attempt: AttemptContext, line: CommandLine): Promise<AttemptResult> =>
-  runArgv(attempt, await argvOf(attempt, line));
-
 export async function performCommand(attempt: AttemptContext, step: CommandStep): Promise<AttemptResult> {
-  const ran = await runCommandLine(attempt, step.run);
+  const ran = await runArgv(attempt, await argvOf(attempt, step.run), undefined, true);
   const forbidden = ran.end === "completed" ? await writesViolation(attempt) : undefined;
   if (forbidden !== undefined) return withExitCode(resultOfText("crashed", forbidden), 0);
   if (ran.end !== "completed" || step.outputSchema === undefined) return ran;
@@ -145,5 +154,5 @@ export async function performCommand(attempt: AttemptContext, step: CommandStep)
   const fault = await schemaFault(step.outputSchema, data, attempt.context.run.language);
   return fault === undefined
     ? { end: "completed", result: { text, data } }
-    : withExitCode(resultOfText("failed", `${fault}\nstdout: ${text.slice(0, 2000)}`), 0);
+    : withExitCode(resultOfText("failed", `${fault}\nstdout: ${mask(text, attempt.secrets).slice(0, 2000)}`), 0);
 }

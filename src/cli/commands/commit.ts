@@ -3,6 +3,7 @@ import { words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
 import { findReport } from "../../providers/parse-agent-report.ts";
 import { commitRunWork } from "../../runs/commit.ts";
+import { mask, secretsIn } from "../../secrets/mask.ts";
 import { reportOnStdin } from "../argument-and-stdin-readers.ts";
 import type { CliCommand } from "../command-types.ts";
 import { performInStep, runOfStep, WHOLE_FLAG } from "../commit-step-command.ts";
@@ -51,11 +52,13 @@ export const command: CliCommand = {
     const isVerify = process.env.WFE_VERIFY === "1";
     const report = isVerify ? reportOnStdin() : "";
     const message = call.flags.has("message") ? call.flags.all("message").join("\n\n") : summaryOf(report);
+    // A `verify` gets the report with its secrets, and a commit's message is kept for good.
+    const safeMessage = printable(mask(message, secretsIn(process.env)));
     const notePrefix = isVerify ? undefined : "";
     return performInStep(
       call,
       { path, report },
-      (store, step) => commitRunWork(store, { ...step, recheck: call.flags.all("recheck").at(-1) }, printable(message)),
+      (store, step) => commitRunWork(store, { ...step, recheck: call.flags.all("recheck").at(-1) }, safeMessage),
       notePrefix,
     );
   },

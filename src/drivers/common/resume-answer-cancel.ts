@@ -120,8 +120,8 @@ export async function resumeInPlace(store: RunStore, resume: ResumeOptions): Pro
   for (const name of missingSecrets(store.run.inputs)) {
     store.warn(
       words(
-        `An input of this run holds the secret ${name}, which is not set here: steps will get a placeholder.`,
-        `该运行的输入含有机密 ${name}，但当前环境未设置它：步骤只会得到占位符。`,
+        `An input of this run holds the secret ${name}, which is not set here: the run pauses at a step that needs it.`,
+        `该运行的输入含有机密 ${name}，但当前环境未设置它：运行会在需要它的步骤处暂停。`,
       ),
     );
   }

@@ -5,7 +5,7 @@ import type { StepResult } from "../../core/attempt-result.ts";
 import { readFileTail } from "../../files/streams.ts";
 import { makePrivateFolder, writeAtomically } from "../../files/write.ts";
 import { mask, secretsIn } from "../../secrets/mask.ts";
-import { resultFile } from "../../store/large-result-files.ts";
+import { RESULT_FILE_ENDS, resultFile } from "../../store/large-result-files.ts";
 import { briefFile, logFile, runFolder } from "../../store/paths.ts";
 import type { BlobStore } from "./blob-store.ts";
 import type { ActivityHeartbeatDetails, ReplicationLogItem, ReplicationLogPage } from "./protocol.ts";
@@ -48,7 +48,7 @@ export function bytesToSend(path: string, name: string): Buffer {
 
 /** The files of a large result, keyed by the `name` that they will have on other machines. */
 export function filesOfResult(path: string, { file }: StepResult, name = file): Map<string, Buffer> {
-  const suffixes = file === undefined ? [] : ["", ".json"].filter((end) => existsSync(resultFile(path, file + end)));
+  const suffixes = file === undefined ? [] : RESULT_FILE_ENDS.filter((end) => existsSync(resultFile(path, file + end)));
   return new Map(suffixes.map((end) => [name + end, readFileSync(resultFile(path, file + end))]));
 }
 
