@@ -6,6 +6,7 @@ import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { StepNode } from "../core/run.ts";
 import { descendants, needsEvaluation, sharedDirectoryOf, workingDirectoryOf } from "../core/step-tree-queries.ts";
 import type { RunContext } from "../store/run-context.ts";
+import { warnOfUnreadableFiles } from "./unreadable-diff.ts";
 
 /**
  * How a diff is given. `whole`: the patch. `stored`: the patch, cut if it is too long to keep in the run's state.
@@ -92,6 +93,12 @@ export class GitVariables implements StepChangeReader {
   }
 
   async #textOf(source: DiffSource): Promise<string> {
+    const diff = await this.#inForm(source);
+    warnOfUnreadableFiles(this.#context, diff);
+    return diff;
+  }
+
+  async #inForm(source: DiffSource): Promise<string> {
     if (this.#form === "prompt") return (await import("./prompt-diff.ts")).diffForPrompt(this.#context, source);
     const { wholeDiff, shortDiff } = await workVariables();
     return this.#form === "whole" ? wholeDiff(source) : shortDiff(source);

@@ -10,6 +10,7 @@ import { MAX_READ_BYTES, patchOf } from "../workspace/patch.ts";
 import { fairShare, paragraphs } from "./budget.ts";
 import { firstBytes, masked } from "./excerpt.ts";
 import { saveOverflow } from "./overflow-file.ts";
+import { unreadableFilesNotice } from "./unreadable-diff.ts";
 
 const MAX_PATCH_BYTES = 20_000;
 const MAX_LIST_BYTES = 3000;
@@ -99,7 +100,14 @@ export async function diffForPrompt(context: RunContext, source: DiffSource): Pr
     firstLines(list, MAX_LIST_BYTES, "- …\n"),
     patchesThatFit(written, generated, language).join(""),
   ] as const;
-  const text = paragraphs([shown[0], shown[1], fenced(shown[2])]);
+  const unreadable = unreadableFilesNotice(shown[2]);
+  const advice = words(" Read those files themselves, in their encoding.\n", "请按其编码直接读取这些文件。\n");
+  const text = paragraphs([
+    shown[0],
+    shown[1],
+    unreadable ? unreadable[language] + advice[language] : "",
+    fenced(shown[2]),
+  ]);
   if (shown.every((part, at) => part === whole[at])) return text;
   const file = saveOverflow(context, paragraphs([...whole]));
   const rest = words(

@@ -4,6 +4,7 @@ import { words } from "../messages/localization.ts";
 import { maskSealed, requireSecret, unseal } from "../secrets/seal.ts";
 import { editResult, sealedResult, wholeResult } from "../store/large-result-files.ts";
 import type { RunContext } from "../store/run-context.ts";
+import { warnOnce } from "../store/warn-once.ts";
 
 /**
  * `required`: the real values, for commands and conditions. Reading one whose secret is not set throws.
@@ -12,15 +13,11 @@ import type { RunContext } from "../store/run-context.ts";
  */
 export type SecretForm = "required" | "real" | "sealed" | "masked" | "brief";
 
-const warned = new WeakMap<RunContext, Set<string>>();
-
 /** An agent that is told to open `notes/***.md` may do the wrong work and still complete. Said once for each variable. */
 export function warnOfMaskedBrief(context: RunContext, variables: readonly string[] = []): void {
   for (const variable of variables) {
-    const known = warned.get(context) ?? new Set();
-    if (known.has(variable)) continue;
-    warned.set(context, known.add(variable));
-    context.warn(
+    warnOnce(
+      context,
       words(
         `A brief has *** in place of the value of ${variable}, which counts as a secret. An agent that needs it must read it from its environment. If it is no secret, rename the variable or unset it.`,
         `任务书中 ${variable} 的值被换成了 ***，因为它被视为机密。智能体若需要它，须从环境变量中读取。若它并非机密，请给该变量改名，或取消设置。`,

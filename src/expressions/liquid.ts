@@ -1,10 +1,11 @@
 // Evaluates operators and filters through Liquid, which gets no files, no prototypes and limited memory.
-import { defaultOperators, Liquid, type Operators, toValue, toValueSync } from "liquidjs";
+import { type Context, defaultOperators, Liquid, type Operators, toValue, toValueSync } from "liquidjs";
 import type { JsonValue } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
-import { FILTERS } from "./allowed-filters.ts";
+import { FILTERS, TEXT_FILTERS } from "./allowed-filters.ts";
+import { coerceTo, folded, isNumeral } from "./compare.ts";
 import { type ExpressionScope, isTrue, variablesOf } from "./scope.ts";
 
 type ComparisonOperator = (left: unknown, right: unknown) => boolean;
@@ -13,17 +14,6 @@ type ComparisonOperator = (left: unknown, right: unknown) => boolean;
 function applyBuiltIn(operator: string, left: unknown, right: unknown): boolean {
   const start = defaultOperators[operator] as (left: unknown, right: unknown) => unknown;
   return toValueSync(start(left, right)) === true;
-}
-
-const isNumeral = (value: unknown): boolean =>
-  typeof value === "string" && /^[-+]?(\d+(\.\d*)?|\.\d+)$/.test(value.trim());
-
-/** Converts text such as "10" or "true" to a number or a boolean, if `other` is of that type. */
-function coerceTo(other: unknown, value: unknown): unknown {
-  if (typeof value !== "string") return value;
-  if (typeof other === "number" && isNumeral(value)) return Number(value);
-  const word = value.trim().toLowerCase();
-  return typeof other === "boolean" && (word === "true" || word === "false") ? word === "true" : value;
 }
 
 const equal: ComparisonOperator = (left, right) =>
@@ -41,15 +31,40 @@ function ordered(operator: "<" | ">" | "<=" | ">="): ComparisonOperator {
   };
 }
 
+/** The key under which operators and filters find the scope. It is a symbol, so no expression can reach it. */
+const SCOPE = Symbol("scope");
+
+const scopeIn = (context: Context): ExpressionScope => (context.environments as { [SCOPE]: ExpressionScope })[SCOPE];
+
+/** Asks the scope about two texts that `test` refuses as they are, if it would accept them folded. */
+function isNearMiss(
+  context: Context,
+  left: unknown,
+  right: unknown,
+  test: (left: string, right: string) => boolean,
+): boolean {
+  const scope = scopeIn(context);
+  if (!scope.nearMiss || typeof left !== "string" || typeof right !== "string") return false;
+  return test(folded(left), folded(right)) && scope.nearMiss(left, right);
+}
+
+const isEqualIn = (left: unknown, right: unknown, context: Context): boolean =>
+  equal(left, right) || isNearMiss(context, left, right, Object.is);
+
+function contains(whole: unknown, part: unknown, context: Context): boolean {
+  if (Array.isArray(whole)) return whole.some((item) => isEqualIn(item, part, context));
+  const includes = (text: string, word: string): boolean => word !== "" && text.includes(word);
+  return applyBuiltIn("contains", whole, part) || isNearMiss(context, whole, part, includes);
+}
+
 const operators: Operators = {
-  "==": equal,
-  "!=": (left: unknown, right: unknown) => !equal(left, right),
+  "==": isEqualIn,
+  "!=": (left: unknown, right: unknown, context: Context) => !isEqualIn(left, right, context),
   "<": ordered("<"),
   ">": ordered(">"),
   "<=": ordered("<="),
   ">=": ordered(">="),
-  contains: (whole: unknown, part: unknown) =>
-    Array.isArray(whole) ? whole.some((item) => equal(item, part)) : applyBuiltIn("contains", whole, part),
+  contains,
   not: (value: unknown) => !isTrue(toValue(value)),
   and: (left: unknown, right: unknown) => isTrue(toValue(left)) && isTrue(toValue(right)),
   or: (left: unknown, right: unknown) => isTrue(toValue(left)) || isTrue(toValue(right)),
@@ -67,12 +82,57 @@ const liquid = new Liquid({
 });
 for (const name of Object.keys(liquid.filters)) if (!FILTERS.has(name)) delete liquid.filters[name];
 
-/** The key under which the `activity` filter finds the scope. It is a symbol, so no expression can reach it. */
-const SCOPE = Symbol("scope");
-
 liquid.registerFilter("activity", function (date: unknown) {
-  return (this.context.environments as { [SCOPE]: ExpressionScope })[SCOPE].activity(String(date ?? ""));
+  return scopeIn(this.context).activity(String(date ?? ""));
 });
+
+type FilterHandler = (this: { context: Context }, value: unknown, ...args: unknown[]) => unknown;
+
+function wrapFilter(name: string, wrap: (builtIn: FilterHandler) => FilterHandler): void {
+  liquid.registerFilter(name, wrap(liquid.filters[name] as FilterHandler));
+}
+
+const isStructure = (value: unknown): boolean => typeof toValue(value) === "object" && toValue(value) !== null;
+const asJson = (value: unknown): unknown => (isStructure(value) ? JSON.stringify(value) : value);
+/** Liquid runs a list of plain values together, and templates may rely on that. */
+const asJsonIfNested = (value: unknown): unknown =>
+  Array.isArray(value) && !value.some(isStructure) ? value : asJson(value);
+
+// Liquid would make "[object Object]" of an object wherever it needs text.
+wrapFilter(
+  "join",
+  (builtIn) =>
+    function (list, ...args) {
+      return builtIn.call(this, Array.isArray(list) ? list.map(asJson) : asJson(list), ...args);
+    },
+);
+for (const name of TEXT_FILTERS)
+  wrapFilter(
+    name,
+    (builtIn) =>
+      function (text, ...args) {
+        return builtIn.call(this, asJsonIfNested(text), ...args.map(asJsonIfNested));
+      },
+  );
+
+/** Liquid takes these filters' first argument for the name of a field, which a text or a number does not have. */
+const SEARCHES: Record<string, (list: unknown[], matches: (item: unknown) => boolean) => unknown> = {
+  has: (list, matches) => list.some(matches),
+  find: (list, matches) => list.find(matches),
+  find_index: (list, matches) => (list.some(matches) ? list.findIndex(matches) : undefined),
+  where: (list, matches) => list.filter(matches),
+  reject: (list, matches) => list.filter((item) => !matches(item)),
+};
+for (const [name, search] of Object.entries(SEARCHES))
+  wrapFilter(
+    name,
+    (builtIn) =>
+      function (list, ...args) {
+        if (args.length !== 1 || !Array.isArray(list) || list.some(isStructure))
+          return builtIn.call(this, list, ...args);
+        return search(list, (item) => isEqualIn(item, args[0], this.context));
+      },
+  );
 
 /** Liquid mistakes the `not` in `(not x)` for a variable. `(true and not x)` has the same value and is read rightly. */
 const withNotInGroupsFixed = (source: string): string =>

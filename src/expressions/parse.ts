@@ -11,6 +11,28 @@ export interface VariableReference extends SourceSpan {
   path: [string, ...(string | undefined)[]];
 }
 
+/** A value in a condition. With neither `reference` nor `literal`, it is computed in some other way. */
+export interface Operand extends SourceSpan {
+  reference?: VariableReference;
+  /** The filters that the reference passes through. */
+  filters?: string[];
+  literal?: string | number | boolean;
+}
+
+/** A comparison, or without `operator` a value that counts as true or false by itself. */
+export interface ConditionTerm {
+  left: Operand;
+  operator?: string;
+  right?: Operand;
+}
+
+export interface ExpressionParts {
+  references: VariableReference[];
+  terms: ConditionTerm[];
+  /** The filters that are given no argument. */
+  bareFilters: (SourceSpan & { name: string })[];
+}
+
 // Letters are listed as ranges, because V8 spends a millisecond on each `\p{L}`. The ranges leave out spaces and
 // Chinese punctuation.
 const LETTER = "\\w\\u00c0-\\u1fff\\u3005-\\u3007\\u3040-\\ufaff";
@@ -43,6 +65,12 @@ export function matchAt(pattern: RegExp, text: string, at: number): string | und
   return pattern.exec(text)?.[0];
 }
 
+/** Undefined for `nil`, `empty` and `blank`, and for a text with escapes, whose value is Liquid's to work out. */
+function literalOf(token: string): Operand["literal"] {
+  if (/^["']/.test(token)) return token.includes("\\") ? undefined : token.slice(1, -1);
+  return token === "true" || token === "false" ? token === "true" : /^-?\d/.test(token) ? Number(token) : undefined;
+}
+
 class ExpressionSyntaxError extends Error {
   readonly problem: SourceProblem;
 
@@ -54,6 +82,8 @@ class ExpressionSyntaxError extends Error {
 
 class ExpressionParser {
   readonly #references: VariableReference[] = [];
+  readonly #terms: ConditionTerm[] = [];
+  readonly #bareFilters: ExpressionParts["bareFilters"] = [];
   readonly #source: string;
   #at = 0;
   #level = 0;
@@ -62,11 +92,12 @@ class ExpressionParser {
     this.#source = source;
   }
 
-  parse(): VariableReference[] {
+  parse(): ExpressionParts {
     if (this.#source.length > MAX_CHARACTERS) this.#tooLarge();
-    this.#filtered();
+    const whole = this.#filtered();
+    if (whole) this.#terms.push({ left: whole });
     if (this.#skipSpace() < this.#source.length) this.#unexpected();
-    return this.#references;
+    return { references: this.#references, terms: this.#terms, bareFilters: this.#bareFilters };
   }
 
   #skipSpace(): number {
@@ -120,8 +151,9 @@ class ExpressionParser {
     );
   }
 
-  #filtered(): void {
-    this.#condition();
+  /** Gives the operand if this is a single value, with or without filters. */
+  #filtered(): Operand | undefined {
+    let operand = this.#condition();
     while (this.#take(/\|(?!\|)/y)) {
       const name = this.#take(NAME) ?? this.#unexpected();
       if (!FILTERS.has(name)) {
@@ -130,21 +162,36 @@ class ExpressionParser {
         const guess = nearest(name, FILTERS);
         this.#fail(name.length, what, guess ? didYouMeanHint(guess) : seeList);
       }
-      if (!this.#take(/:/y)) continue;
+      const span = { at: this.#at - name.length, end: this.#at };
+      operand &&= {
+        at: operand.at,
+        end: this.#at,
+        reference: operand.reference,
+        filters: [...(operand.filters ?? []), name],
+      };
+      if (!this.#take(/:/y)) {
+        this.#bareFilters.push({ name, ...span });
+        continue;
+      }
       do {
         this.#take(/\w+:/y);
         this.#value();
       } while (this.#take(/,/y));
     }
+    return operand;
   }
 
-  #condition(): void {
+  /** Records the terms, unless the condition is a single value: then it gives that. */
+  #condition(): Operand | undefined {
     for (let first: string | undefined; ; ) {
-      this.#take(NOT);
-      this.#value();
-      if (this.#take(COMPARISON) ?? this.#take(CONTAINS)) this.#value();
+      const isNegated = this.#take(NOT) !== undefined;
+      const left = this.#value();
+      const operator = this.#take(COMPARISON) ?? this.#take(CONTAINS);
+      const right = operator ? this.#value() : undefined;
       const joiner = this.#take(JOINER);
-      if (!joiner) return;
+      if (!(isNegated || operator || joiner || first)) return left;
+      this.#terms.push({ left, operator, right });
+      if (!joiner) return undefined;
       first ??= joiner;
       if (joiner === first) continue;
       this.#fail(
@@ -155,19 +202,28 @@ class ExpressionParser {
     }
   }
 
-  #value(): void {
+  #value(): Operand {
     if (++this.#level > MAX_LEVELS) this.#tooLarge();
+    const at = this.#skipSpace();
+    let operand: Omit<Operand, "at" | "end"> | undefined;
     if (this.#take(/\(/y)) {
       // A range starts with a number or a name. Liquid takes no comparison or filter there.
       const isRange = /^[^\s|=<>()]+\s*\.\./.test(this.#source.slice(this.#skipSpace()));
-      this.#filtered();
-      if (isRange && this.#take(/\.\./y)) this.#value();
+      operand = this.#filtered();
+      if (isRange && this.#take(/\.\./y)) {
+        this.#value();
+        operand = undefined;
+      }
       if (!this.#take(/\)/y)) this.#unexpected();
-    } else if (!(this.#take(QUOTED) ?? this.#take(NUMBER) ?? this.#take(CONSTANT))) this.#reference();
+    } else {
+      const token = this.#take(QUOTED) ?? this.#take(NUMBER) ?? this.#take(CONSTANT);
+      operand = token ? { literal: literalOf(token) } : { reference: this.#reference() };
+    }
     this.#level--;
+    return { ...operand, at, end: this.#at };
   }
 
-  #reference(): void {
+  #reference(): VariableReference {
     const at = this.#at;
     const path: VariableReference["path"] = [this.#take(NAME) ?? this.#unexpected()];
     for (let link = this.#adjacent(/\.(?!\.)|\[/y); link; link = this.#adjacent(/\.(?!\.)|\[/y)) {
@@ -180,16 +236,24 @@ class ExpressionParser {
       path.push(fixed);
       if (!this.#take(/\]/y)) this.#unexpected();
     }
-    this.#references.push({ path, at, end: this.#at });
+    const reference = { path, at, end: this.#at };
+    this.#references.push(reference);
+    return reference;
   }
 }
 
-/** Returns the variables that the expression reads, or its first syntax error. Offsets are in `source`. */
-export function parseExpression(source: string): VariableReference[] | SourceProblem {
+/** Returns the parts of the expression, or its first syntax error. Offsets are in `source`. */
+export function partsOfExpression(source: string): ExpressionParts | SourceProblem {
   try {
     return new ExpressionParser(source).parse();
   } catch (error) {
     if (error instanceof ExpressionSyntaxError) return error.problem;
     throw error;
   }
+}
+
+/** Returns the variables that the expression reads, or its first syntax error. */
+export function parseExpression(source: string): VariableReference[] | SourceProblem {
+  const parts = partsOfExpression(source);
+  return "references" in parts ? parts.references : parts;
 }

@@ -59,8 +59,22 @@ export async function evaluate(expression: Expression, scope: ExpressionScope): 
   }
 }
 
-export async function isConditionTrue(condition: Expression, scope: ExpressionScope): Promise<boolean> {
-  return isTrue(await evaluate(condition, scope));
+/** `nearMiss` is set if the answer would be the other one but for case or white space: the first two such texts. */
+export async function decideCondition(
+  condition: Expression,
+  scope: ExpressionScope,
+): Promise<{ isTrue: boolean; nearMiss?: [string, string] }> {
+  let first: [string, string] | undefined;
+  const answerIf = async (areEqual: boolean): Promise<boolean> => {
+    const nearMiss = (left: string, right: string): boolean => {
+      first ??= [left, right];
+      return areEqual;
+    };
+    // A spread would call the scope's getters.
+    return isTrue(await evaluate(condition, Object.assign(Object.create(scope), { nearMiss })));
+  };
+  const answer = await answerIf(false);
+  return { isTrue: answer, nearMiss: first && (await answerIf(true)) !== answer ? first : undefined };
 }
 
 const asText = (value: JsonValue): string => (typeof value === "string" ? value : JSON.stringify(value));

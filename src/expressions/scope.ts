@@ -45,6 +45,8 @@ export interface ExpressionScope {
   own?: Pick<StepOutputVariables, "result" | "data">;
   item?: JsonValue;
   index?: number;
+  /** Told of two texts that a comparison finds different only in case or white space. Says whether they count as equal. */
+  nearMiss?(left: string, right: string): boolean;
   run(field: RunVariableName): JsonValue | Promise<JsonValue>;
   /** Computes the `activity` filter: the runs and commits of one day. */
   activity(date: string): JsonValue | Promise<JsonValue>;

@@ -2,11 +2,19 @@
 import type { AgentStepReport, JsonValue } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
+import { lostDigitsFault } from "../providers/long-numbers.ts";
 import { asReport } from "../providers/parse-agent-report.ts";
 import { parseJson, schemaFault } from "../steps/check-output-data.ts";
 
 /** Models often send a report's `data` as JSON text. This parses it, unless the step's `output_schema` asks for a string. */
 export async function intendedData(data?: JsonValue, schema?: JsonValue): Promise<JsonValue | undefined> {
+  const fault = lostDigitsFault(data);
+  if (fault)
+    throw new WfeError(
+      "bad-data",
+      fault,
+      words("Nothing was recorded. Report again.", "未做任何记录，请重新提交报告。"),
+    );
   const parsed = typeof data === "string" ? parseJson(data) : undefined;
   if (parsed === undefined) return data;
   const fits = async (value: JsonValue | undefined): Promise<boolean> =>

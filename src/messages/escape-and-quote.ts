@@ -6,8 +6,10 @@ const ESCAPE_SEQUENCE =
 // biome-ignore lint/suspicious/noControlCharactersInRegex: removing them is the point
 const CONTROL = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
 
+export const withoutEscapeSequences = (text: string): string => text.replace(ESCAPE_SEQUENCE, "");
+
 /** Without escape sequences, and without control characters other than tab and newline. */
-export const printable = (text: string): string => text.replace(ESCAPE_SEQUENCE, "").replace(CONTROL, "");
+export const printable = (text: string): string => withoutEscapeSequences(text).replace(CONTROL, "");
 
 /** The text on one line of at most `max` characters. */
 export function oneLine(text: string, max = 160): string {

@@ -2,9 +2,11 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import type { Readable } from "node:stream";
 import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
 import type { Language } from "../core/workflow.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { inputFile, type OutputPipe, OutputReader, outputPipe } from "./child-stdio-pipes.ts";
 import { identifyProcess } from "./pid-liveness.ts";
@@ -74,18 +76,51 @@ async function start({ argv, cwd, env, stdin }: ProcessOptions): Promise<Started
   }
 }
 
-function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing }: ProcessOptions): Localized {
-  const [program] = argv;
+/** The first variable or argument of which `isFaulty` holds, by its name or position. */
+function partThat({ argv, env }: ProcessOptions, isFaulty: (text: string) => boolean): Localized | undefined {
+  const name = Object.keys(env).find((each) => isFaulty(`${each}=${env[each]}`));
+  if (name !== undefined) return words(`the variable ${name}`, `环境变量 ${name} `);
+  const at = argv.findIndex(isFaulty);
+  return at < 0 ? undefined : words(`argument ${at}`, `第 ${at} 个参数`);
+}
+
+function tooLong(options: ProcessOptions): [string, string] {
+  const texts = [...options.argv, ...Object.entries(options.env).map((entry) => entry.join("="))];
+  const longest = texts.reduce((most, text) => Math.max(most, Buffer.byteLength(text)), 0);
+  const part = partThat(options, (text) => Buffer.byteLength(text) === longest);
+  const size = `${Math.ceil(longest / 1024)} KiB`;
+  return [
+    `its arguments and variables are too long for the system. The longest is ${part?.en}, of ${size}. Pass long text in a file.`,
+    `参数和环境变量超过了系统的长度上限，其中最长的是${part?.zh}（${size}）。请改用文件传递长文本。`,
+  ];
+}
+
+/** The advice if the program is on this process's PATH, and was missed only because the step has another. */
+function replacedPathAdvice(program: string, { PATH = "" }: Record<string, string>): Localized | undefined {
+  const isOnOwnPath = process.env.PATH?.split(delimiter).some((folder) => existsSync(join(folder, program)));
+  if (program.includes("/") || !isOnOwnPath) return undefined;
+  const shown = oneLine(PATH.split(delimiter).slice(-5).join(delimiter), 200);
+  return words(
+    `The step has a PATH of its own, which ends in ${shown}. A PATH under "env" replaces yours, and $PATH in it is not expanded. Remove it, and extend PATH in the command: PATH="./bin:$PATH" …`,
+    `该步骤有自己的 PATH，结尾是 ${shown}。「env」中的 PATH 会取代你的 PATH，其中的 $PATH 也不会展开。请删除它，改在命令里扩展：PATH="./bin:$PATH" …`,
+  );
+}
+
+function whyNotStarted(error: NodeJS.ErrnoException, options: ProcessOptions): Localized {
+  const [program] = options.argv;
+  const { cwd, env } = options;
   if (!program) return words("The command names no program.", "命令没有指定程序。");
   const cannotStart = (en: string, zh: string): Localized =>
     words(`Cannot start "${program}": ${en}`, `无法启动「${program}」：${zh}`);
-  if ([...argv, ...Object.entries(env).flat()].some((text) => text.includes("\0")))
+  const withNul = partThat(options, (text) => text.includes("\0"));
+  if (withNul)
     return cannotStart(
-      "an argument or a variable holds a NUL character. Pass such data in a file.",
-      "参数或环境变量中含有 NUL 字符。请改用文件传递这类数据。",
+      `${withNul.en} holds a NUL character. Pass such data in a file.`,
+      `${withNul.zh}中含有 NUL 字符。请改用文件传递这类数据。`,
     );
   // With the slash, a file does not pass for a folder.
   if (!existsSync(`${cwd}/`)) return cannotStart(`the folder ${cwd} does not exist.`, `目录 ${cwd} 不存在。`);
+  const ifMissing = replacedPathAdvice(program, env) ?? options.ifMissing;
   if (error.code === "ENOENT")
     return words(
       `The program "${program}" was not found. ${ifMissing?.en ?? "Install it, or put it on PATH."}`,
@@ -93,11 +128,7 @@ function whyNotStarted(error: NodeJS.ErrnoException, { argv, cwd, env, ifMissing
     );
   if (error.code === "EACCES")
     return cannotStart("permission denied. Check that it is an executable file.", "没有权限。请确认它是可执行文件。");
-  if (error.code === "E2BIG")
-    return cannotStart(
-      "an argument or a variable is too long for the system. Pass long text in a file.",
-      "参数或环境变量超过了系统的长度上限。请改用文件传递长文本。",
-    );
+  if (error.code === "E2BIG") return cannotStart(...tooLong(options));
   return cannotStart(error.message, error.message);
 }
 

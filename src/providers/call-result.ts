@@ -7,6 +7,7 @@ import type { AgentStepReport } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
+import { lostDigitsFault } from "./long-numbers.ts";
 import { findReport } from "./parse-agent-report.ts";
 import type { AgentCallParameters } from "./provider-interface.ts";
 import { beyondWrites, permits, type ToolAction } from "./tool-call-permissions.ts";
@@ -57,7 +58,8 @@ export function excerptOfEnd(call: AgentCallParameters, text: string, maxLength 
 
 export function reported(call: AgentCallParameters, report: AgentStepReport): AttemptResult {
   const size = Buffer.byteLength(report.summary) + Buffer.byteLength(JSON.stringify(report.data) ?? "");
-  return size > LIMITS.textBytes ? crashed(call, TOO_LARGE) : resultOfReport(report);
+  const fault = size > LIMITS.textBytes ? TOO_LARGE : lostDigitsFault(report.data);
+  return fault ? crashed(call, fault) : resultOfReport(report);
 }
 
 export function noReport(call: AgentCallParameters, answer: string): AttemptResult {

@@ -2,7 +2,9 @@
 import { LIMITS } from "../core/limits.ts";
 import type { CostAndTokenUsage } from "../core/token-usage.ts";
 import type { AgentStepReport, JsonValue } from "../core/workflow.ts";
-import { amountOf, parseObject, tokensOf } from "./agent-output.ts";
+import { withoutEscapeSequences } from "../messages/escape-and-quote.ts";
+import { amountOf, fieldsOf, tokensOf } from "./agent-output.ts";
+import { parseKeepingDigits } from "./long-numbers.ts";
 
 /** The parts of a report's JSON Schema that every provider words alike. */
 export const REPORT_FIELDS = {
@@ -24,6 +26,20 @@ const MAX_DEPTH = 200;
 export function isShallow(value: unknown, depth = 0): boolean {
   if (value === null || typeof value !== "object") return true;
   return depth < MAX_DEPTH && Object.values(value).every((inner) => isShallow(inner, depth + 1));
+}
+
+/** JSON never holds a raw control character, so a program's colours and the like can go without changing a value. */
+const withoutTerminalCodes = (text: string): string =>
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: removing them is the point
+  withoutEscapeSequences(text).replace(/^\ufeff|[\u0000-\u0008\u000b\u000c\u000e-\u001f]/g, "");
+
+/** Parses what a program or an agent wrote. Undefined if it is not JSON. */
+export function parseOutput(text: string): JsonValue | undefined {
+  try {
+    return parseKeepingDigits(withoutTerminalCodes(text));
+  } catch {
+    return undefined;
+  }
 }
 
 /** A question's choices are only suggestions, so those that cannot be shown are left out and the question still stands. */
@@ -70,11 +86,11 @@ function openingBrace(text: string): number {
 
 /** The report at the very end of an answer, bare or in a code fence. One that more text follows is ignored. */
 export function findReport(text: string): (AgentStepReport & CostAndTokenUsage) | undefined {
-  const body = withoutClosingFence(text);
+  const body = withoutClosingFence(withoutTerminalCodes(text));
   const start = body.endsWith("}") ? openingBrace(body) : -1;
   // An object after `"key":` is part of a larger object that was cut short.
   if (start < 0 || body.slice(0, start).trimEnd().endsWith('":')) return undefined;
-  const value = parseObject(body.slice(start)) ?? {};
+  const value = fieldsOf(parseOutput(body.slice(start)));
   const report = asReport(value);
   const [costUsd, tokens] = [amountOf(value.cost_usd), tokensOf(value.tokens)];
   return report && { ...report, ...(costUsd !== undefined && { costUsd }), ...(tokens && { tokens }) };

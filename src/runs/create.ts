@@ -15,6 +15,7 @@ import { systemCode, WfeError } from "../messages/wfe-error.ts";
 import { sealValues } from "../secrets/hide-secret-inputs.ts";
 import type { Settings } from "../settings/load-settings.ts";
 import { baselineWithNotices } from "../steps/start-notices.ts";
+import { warnOfInputScripts } from "../steps/warn-of-values.ts";
 import { resolveCwd } from "../steps/working-directory.ts";
 import { claimRunPath } from "../store/create-run-folders.ts";
 import { runName } from "../store/paths.ts";
@@ -109,6 +110,7 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
     const bound = await bindInputs(workflow, options.inputs, creationScope(context));
     for (const warning of bound.warnings) warn(warning);
     run.inputs = sealValues(bound.inputs);
+    warnOfInputScripts(context);
     const scope = () => ({ ...creationScope(context), inputs: run.inputs });
     run.cwd = workflow.cwd ? await resolveCwd(workflow.cwd, scope(), startedIn) : startedIn;
     // Only a local driver uses this machine's providers, so only then are they checked.

@@ -1,16 +1,13 @@
 // Parses a step's `data` and checks it against the step's `output_schema`.
 import type { JsonValue, Language } from "../core/workflow.ts";
 import { words } from "../messages/localization.ts";
-import { isShallow } from "../providers/parse-agent-report.ts";
+import { withRoundedNumbers } from "../providers/long-numbers.ts";
+import { isShallow, parseOutput } from "../providers/parse-agent-report.ts";
 
 /** Returns undefined if the text is not JSON, or is nested too deeply to be stored. */
 export function parseJson(text: string): JsonValue | undefined {
-  try {
-    const value = JSON.parse(text) as JsonValue;
-    return isShallow(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseOutput(text);
+  return isShallow(value) ? value : undefined;
 }
 
 /** The message for data that does not match the schema, or undefined if it matches. */
@@ -26,8 +23,9 @@ export async function schemaFault(
       `没有给出 JSON 数据，而 output_schema 要求：${wanted}`,
     )[language];
   }
-  const violations = (await import("../template/output-schema.ts")).schemaViolations(schema, data);
-  if (violations.length === 0) return undefined;
+  const { schemaViolations } = await import("../template/output-schema.ts");
+  const violations = schemaViolations(schema, data);
+  if (violations.length === 0 || schemaViolations(schema, withRoundedNumbers(data)).length === 0) return undefined;
   const lines = violations.slice(0, 20).map((violation) => `\n- ${violation}`);
   return words("The data does not match output_schema:", "数据不符合 output_schema：")[language] + lines.join("");
 }

@@ -5,10 +5,11 @@ import { finishWhenOf, outputsOf, untilOf } from "../core/conclusions.ts";
 import type { Conclusion } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import type { JsonValue, TemplateString } from "../core/workflow.ts";
-import { evaluate, isConditionTrue, render } from "../expressions/render.ts";
+import { evaluate, render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { keepResult } from "../store/large-result-files.ts";
 import type { RunContext } from "../store/run-context.ts";
+import { holds } from "./warn-of-values.ts";
 
 /** An output that is a single variable keeps its type, such as a list or a number. Any other is text. */
 export async function renderOutputs(
@@ -45,9 +46,9 @@ export async function conclusionOf(
   const { result, data } =
     until || finishWhen ? stepVariablesOf(context, node, "required") : { result: "", data: null };
   const scope = { ...scopeAt(node), own: { result, data: rendered ?? data } };
-  if (until && !(await isConditionTrue(until.condition, scope))) return { until: false };
+  if (until && !(await holds(context, node, until.condition, scope))) return { until: false };
   return {
     outputs: rendered === undefined ? undefined : keepOutputs(context, rendered),
-    finishWhen: finishWhen && (await isConditionTrue(finishWhen, scope)),
+    finishWhen: finishWhen && (await holds(context, node, finishWhen, scope)),
   };
 }

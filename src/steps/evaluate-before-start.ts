@@ -6,7 +6,7 @@ import type { Evaluation } from "../core/requests.ts";
 import type { StepExpansionValues, StepNode } from "../core/run.ts";
 import { awaitsOutputs, awaitsWhen, awaitsWrites, kindOf } from "../core/step-tree-queries.ts";
 import type { ApprovalStep, Expression, JsonValue, Language, WorkflowStep } from "../core/workflow.ts";
-import { evaluate, isConditionTrue, render, renderForReader } from "../expressions/render.ts";
+import { evaluate, render, renderForReader } from "../expressions/render.ts";
 import { renderPatterns } from "../expressions/render-patterns.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
@@ -20,6 +20,7 @@ import { bindInputs } from "../template/bind-run-inputs.ts";
 import { parseJson } from "./check-output-data.ts";
 import { renderEach } from "./environment.ts";
 import { conclusionOf, keepOutputs, renderOutputs } from "./evaluate-after-work.ts";
+import { holds, warnOfEscapedNames } from "./warn-of-values.ts";
 import { nestedWorkingDirectory } from "./working-directory.ts";
 
 const masked = (text: string): string => mask(text, knownSecrets());
@@ -101,7 +102,7 @@ export async function evaluateStep(
       return { outputs: keepOutputs(context, await renderOutputs(run.workflow.outputs, storedScopeAt(node))) };
     if (node.progress.phase === "evaluating") return { conclusion: await conclusionOf(context, node, storedScopeAt) };
     if (step.when && awaitsWhen(node))
-      return { when: await isConditionTrue(step.when.condition, simulatedScope ?? commandScopeOf(context, node)) };
+      return { when: await holds(context, node, step.when.condition, simulatedScope ?? commandScopeOf(context, node)) };
     if (step.writes && awaitsWrites(node))
       return {
         writes: (await renderPatterns(step.writes, simulatedScope ?? commandScopeOf(context, node))).map(masked),
@@ -115,6 +116,7 @@ export async function evaluateStep(
       const maskedScope = simulatedScope ?? scopeWithDiffs("stored", context, node, "masked");
       return await approvalOf(step, scope, maskedScope, run.language);
     }
+    warnOfEscapedNames(context, node, expansion.items ?? []);
     if (exceedsStepLimit(context.run, node, expansion)) throw tooManySteps();
     return { expansion };
   } catch (error) {

@@ -11,6 +11,7 @@ import { logFile } from "../store/paths.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
 import { writesViolation } from "./check-changed-files.ts";
 import { parseJson, schemaFault } from "./check-output-data.ts";
+import { warnOfRenderedScript, warnOfUnreadableOutput } from "./warn-of-values.ts";
 
 const KEPT_AT_EACH_END = 6000;
 
@@ -63,6 +64,7 @@ export async function argvOf(
   const scope = commandScopeOf(context, node);
   const argv: string[] = [];
   for (const word of line.argv) argv.push(await render(word, scope));
+  warnOfRenderedScript(context, line, argv);
   return argv;
 }
 
@@ -130,6 +132,10 @@ export async function runArgv(
     const log = logFile(attempt.context.path, attempt.serial);
     return words(`[… shortened. The whole output is in ${log}]`, `[……已节略，完整输出见 ${log}]`)[language];
   };
+  // A passing `verify`'s output is not used, and a killed program may have stopped within a character.
+  const used = status !== 0 ? everything : attempt.node.step.kind === "command" ? stdout : undefined;
+  if (status !== null && used?.text(gap, false).includes("\ufffd"))
+    warnOfUnreadableOutput(attempt.context, attempt.node);
   if (status === 0 && !attempt.signal.aborted)
     return resultOfText("completed", withoutFinalNewlines(stdout.text(gap, keepsSecrets)));
   const how =

@@ -1,12 +1,14 @@
 // Builds one step from its keys: an agent step, a command, an approval or a nested workflow.
-import type { CommandLine, CommonStepFields, Step, TemplateString, Workflow } from "../core/workflow.ts";
+import type { CommandLine, CommonStepFields, JsonValue, Step, TemplateString, Workflow } from "../core/workflow.ts";
+import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { fallbackOf } from "../yaml/fallback-schema.ts";
 import { type FaultCollector, forExample, keyIsIgnored } from "../yaml/fault-collector.ts";
 import { checkEnvNames, keySpan, namesNoProgram } from "../yaml/schema.ts";
-import { toJson, type YamlMapping, type YamlScalar } from "../yaml/tree.ts";
+import { toJson, type YamlMapping, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import { controlKeysOf } from "./build-control-keys.ts";
 import type { CheckedExpression, ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
+import { hiddenExitStatus, scriptPosition } from "./hidden-exit-status.ts";
 import {
   foreignKeys,
   isLenientKey,
@@ -72,6 +74,44 @@ function kindOf(id: string, step: WrittenStep, faults: FaultCollector): StepKind
   return kind;
 }
 
+/** Like `toJson`, but a number too long to be exact, such as an id, stays the text that was typed. */
+function itemsOf(node: YamlNode): JsonValue {
+  if (node.kind === "list") return node.items.map(itemsOf);
+  if (node.kind === "mapping")
+    return Object.fromEntries([...node.entries].map(([key, { value }]) => [key, itemsOf(value)]));
+  return /^-?\d+$/.test(node.text) && !Number.isSafeInteger(Number(node.text)) ? node.text : toJson(node);
+}
+
+/** `env` goes through no shell, so `./bin:$PATH` stays just that. Other texts with a `$` may be meant as they are. */
+function warnOfUnexpanded(name: string, value: YamlScalar, faults: FaultCollector): void {
+  const { text } = value;
+  for (const { 0: typed, 1: braced, 2: bare, index } of text.matchAll(
+    /^~(?=\/)|\$\{([A-Z_][A-Z\d_]*)\}|\$([A-Z_][A-Z\d_]*)\b/g,
+  )) {
+    const isWholeOrFolder = index === 0 && /^(?:$|[/:])/.test(text.slice(typed.length));
+    if (!isWholeOrFolder && (braced ?? bare) !== name && !name.endsWith("PATH")) continue;
+    const example = `${name}="${oneLine(text.replace(/^~/, "$HOME"), 60)}"`;
+    faults.warn(
+      faults.within(value, { at: index, end: index + typed.length }),
+      words(
+        `${typed} is not expanded in "env", so ${name} gets it as typed`,
+        `「env」中的 ${typed} 不会展开，${name} 得到的就是这几个字符`,
+      ),
+      words(
+        `set it in the command's script, or where wfe is started: export ${example}`,
+        `请在命令的脚本里设置，或在启动 wfe 之前设置：export ${example}`,
+      ),
+    );
+    return;
+  }
+}
+
+function warnOfHiddenStatus(script: YamlScalar | undefined, faults: FaultCollector): void {
+  const problem =
+    script && hiddenExitStatus(script.text.replace(/\{\{.*?\}\}/g, (braces) => braces.replaceAll("|", " ")));
+  if (problem) faults.warn(faults.within(script, problem), problem.what, problem.cure);
+}
+
 function expressionIn(
   key: "when" | "for_each",
   step: WrittenStep,
@@ -80,13 +120,14 @@ function expressionIn(
   const { faults, variables, location } = context;
   const node = step[key];
   // The list of `for_each` is evaluated before there is an item.
-  if (node?.kind === "text") return variables.expression(node, key === "when" ? location : { step: location.step });
+  if (node?.kind === "text")
+    return variables.expression(node, key === "when" ? location : { step: location.step, isList: true });
   if (!node) return undefined;
   if (key === "when" || node.kind === "mapping") {
     const example = key === "when" ? 'when: depth == "full"' : "for_each: steps.plan.data.files";
     return faults.error(node, words(`"${key}" must be an expression`, `「${key}」必须是表达式`), forExample(example));
   }
-  const source = JSON.stringify(toJson(node));
+  const source = JSON.stringify(itemsOf(node));
   if (!source.includes("{{")) return { expression: { source }, perItem: false };
   return faults.error(
     node,
@@ -115,6 +156,7 @@ function commonPart(id: string, step: WrittenStep, context: StepBuildContext): C
   }
   const when = expressionIn("when", step, context);
   checkEnvNames(step.env ?? [], faults);
+  for (const { key, value } of step.env ?? []) warnOfUnexpanded(key.text, value, faults);
   const env = step.env?.map(({ key, value }) => [key.text, variables.templateString(value, location)]);
   return {
     id,
@@ -174,6 +216,7 @@ export function commandLine<Key extends "run" | "verify" | "setup">(
   if (!Array.isArray(written)) {
     const parts = variables.templateString(written, location);
     reportVariableInShell(written, parts, "error");
+    warnOfHiddenStatus(written, faults);
     return { shell: parts.join("") };
   }
   const argv = written.map((word) => variables.templateString(word, location));
@@ -181,6 +224,7 @@ export function commandLine<Key extends "run" | "verify" | "setup">(
   const isShell = /(^|\/)(ba|da|z)?sh$/.test(program?.text ?? "") && /^-[a-z]*c$/.test(flags?.text ?? "");
   // `sh -c "{{ test }}"` gets no warning: a variable that is the whole script is meant to be a command.
   if (isShell && script && argv[2] && argv[2].length > 1) reportVariableInShell(script, argv[2], "warning");
+  warnOfHiddenStatus(written[scriptPosition(written.map(({ text }) => text)) ?? -1], faults);
   return { argv };
 }
 

@@ -14,6 +14,7 @@ import {
   type NestedWorkflowsByStep,
   type TemplateBuildContext,
 } from "./build-step.ts";
+import { checkConditions } from "./check-conditions.ts";
 import { checkStepGraph } from "./check-step-graph.ts";
 import { type ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
 import { stemOf } from "./find.ts";
@@ -207,6 +208,7 @@ export function buildWorkflow(
   const [firstForEach] = [...steps].find(([, step]) => step.for_each) ?? [];
   if (firstForEach) warnOfHiddenItems(inputs, firstForEach, faults);
   checkChildNames(steps, faults);
+  checkConditions({ inputs, steps }, faults);
   checkStepGraph(steps, variables.stepReferences, faults);
   // If `inputs` could not be read, every variable would be reported as unknown.
   if (!written.misread?.includes("inputs")) variables.reportStrays();

@@ -1,7 +1,8 @@
 // Splits a template's texts at their `{{ … }}` variables, and checks that each can have a value where it is used.
 import type { Expression, TemplateString } from "../core/workflow.ts";
+import { NEEDED_ARGUMENTS } from "../expressions/allowed-filters.ts";
 import { type BracedText, findBraces } from "../expressions/find-variable-braces.ts";
-import { NAME, parseExpression, type VariableReference } from "../expressions/parse.ts";
+import { NAME, parseExpression, partsOfExpression, type VariableReference } from "../expressions/parse.ts";
 import { RUN_FIELDS } from "../expressions/scope.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { didYouMeanHint, type ProblemAndCure } from "../messages/source-problem.ts";
@@ -32,6 +33,8 @@ export interface ExpressionUsageContext {
   hasRound?: boolean;
   /** Set in `until` and `finish_when`, which read the step's own `result` and `data`. */
   isAfterWork?: boolean;
+  /** Set in `for_each`. */
+  isList?: boolean;
   /** Set in the template's `outputs`, which can read every step. */
   isOutputs?: boolean;
   /** Set if the text is that of a `prompt_file`: where its faults belong. */
@@ -43,7 +46,7 @@ export interface ExpressionUsageContext {
 }
 
 type ReferenceFault = (ProblemAndCure & { severity: Severity }) | undefined;
-type MemberPath = readonly (string | undefined)[];
+export type MemberPath = readonly (string | undefined)[];
 
 const error = (what: Localized, cure: Localized): ReferenceFault => ({ severity: "error", what, cure });
 
@@ -222,6 +225,30 @@ function referenceFault({ path }: VariableReference, location: ExpressionUsageCo
   return error(what, guess ? didYouMeanHint(guess) : cure);
 }
 
+/** The source of a value that is one expression. */
+export function withoutBraces(text: string): string {
+  const whole = text.trim();
+  return whole.startsWith("{{") && whole.indexOf("}}") === whole.length - 2 ? whole.slice(2, -2).trim() : whole;
+}
+
+/** Without a separator, `split` gives the characters. No template can mean that for a `for_each`, which pays for each. */
+function missingArgumentFault(filter: string, { isList }: ExpressionUsageContext): ReferenceFault {
+  const example = NEEDED_ARGUMENTS.get(filter);
+  if (example === undefined) return undefined;
+  if (filter !== "split") {
+    const what = words(`the filter "${filter}" needs an argument`, `过滤器「${filter}」需要参数`);
+    return { severity: "warning", what, cure: forExample(`${filter}: ${example}`) };
+  }
+  return {
+    severity: isList ? "error" : "warning",
+    what: words(
+      'without a separator, "split" gives each character by itself',
+      "「split」没有分隔符时，会把文本拆成单个字符",
+    ),
+    cure: words('write split: "\\n" for lines, or split: ","', '按行拆分请写 split: "\\n"，按逗号请写 split: ","'),
+  };
+}
+
 /** A stray is a `{{ … }}` that is no variable and stays in the text as typed. At most this many are reported. */
 const MAX_STRAYS = 200;
 const MAX_VARIABLES = 200_000;
@@ -267,9 +294,7 @@ export class VariableChecker {
 
   /** Parses a value that is one expression, such as `when`. Braces around it are optional. */
   expression(scalar: YamlScalar, location: ExpressionUsageContext): CheckedExpression {
-    const whole = scalar.text.trim();
-    const source =
-      whole.startsWith("{{") && whole.indexOf("}}") === whole.length - 2 ? whole.slice(2, -2).trim() : whole;
+    const source = withoutBraces(scalar.text);
     return this.#parseAndCheck(source, scalar, scalar.text.indexOf(source), location);
   }
 
@@ -324,16 +349,21 @@ export class VariableChecker {
     const faults = location.file ?? this.#faults;
     const spanInFile = ({ at, end }: SourceSpan): SourceSpan =>
       faults.within(scalar, { at: offset + at, end: offset + end });
-    const parsed: ReturnType<typeof parseExpression> = this.#declared.inputs.has(source)
-      ? [{ path: [source], at: 0, end: source.length }]
-      : parseExpression(source);
-    if (!Array.isArray(parsed)) {
+    const parts: ReturnType<typeof partsOfExpression> = this.#declared.inputs.has(source)
+      ? { references: [{ path: [source], at: 0, end: source.length }], terms: [], bareFilters: [] }
+      : partsOfExpression(source);
+    if (!("references" in parts)) {
       for (const [name] of source.matchAll(new RegExp(NAME, "g"))) this.#unusedInputs.delete(name);
-      faults.error(spanInFile(parsed), parsed.what, parsed.cure);
+      faults.error(spanInFile(parts), parts.what, parts.cure);
       return { expression: { source }, perItem: false };
     }
+    for (const filter of parts.bareFilters) {
+      const fault = missingArgumentFault(filter.name, location);
+      if (fault && !faults.isFull(fault.severity))
+        faults.add(fault.severity, spanInFile(filter), fault.what, fault.cure);
+    }
     let perItem = false;
-    for (const reference of parsed) {
+    for (const reference of parts.references) {
       const [name, read] = reference.path;
       const fault = referenceFault(reference, location, this.#declared);
       if (fault && !faults.isFull(fault.severity))
@@ -351,7 +381,7 @@ export class VariableChecker {
           });
       }
     }
-    const [only] = parsed;
+    const [only] = parts.references;
     const path = only?.at === 0 && only.end === source.length ? only.path : undefined;
     return { expression: path?.every((key) => key !== undefined) ? { source, path } : { source }, perItem };
   }

@@ -7,7 +7,7 @@ import { claudeResetTimeIn } from "../../providers/outages.ts";
 import { findReport } from "../../providers/parse-agent-report.ts";
 import { endInOutage, endWithoutVerdict, reportAttempt } from "../../runs/agent-driven-runs.ts";
 import { languageOf } from "../../runs/open.ts";
-import { mask, secretsIn } from "../../secrets/mask.ts";
+import { sealer, unseal } from "../../secrets/seal.ts";
 import type { RunStore } from "../../store/store.ts";
 import { rememberAskingAgent } from "../asking-agents.ts";
 import {
@@ -53,13 +53,13 @@ export function agentStopped(event: HookEvent, launch: AgentLaunchRecord): Promi
     if (!stepOfLaunch(store, launch)) return undefined;
     logSubagentEnd(event, launch);
     const last = event.last_assistant_message ?? "";
-    const answer = findReport(last) ? last : (readHookState("held", call) ?? last);
+    const answer = findReport(last) ? last : unseal(readHookState("held", call) ?? sealer()(last));
     const report = findReport(answer);
-    const masked = mask(answer, secretsIn(process.env));
-    setHookState("answer", call, masked);
+    const sealed = sealer()(answer);
+    setHookState("answer", call, sealed);
     const news = takeUnheardWords(store, launch);
     if (news !== undefined) {
-      if (report) setHookState("held", call, masked);
+      if (report) setHookState("held", call, sealed);
       return keepGoing(`${news}\n\n${(report ? REPORT_AGAIN : ASK_AGAIN)[store.run.language]}`);
     }
     noteQuestion(event, store, launch, answer);
@@ -74,7 +74,7 @@ export function agentHandedBack(event: HookEvent, launch: AgentLaunchRecord): Pr
     if (!stepOfLaunch(store, launch)) return undefined;
     logSubagentEnd(event, launch);
     const answer = event.tool_input?.message ?? "";
-    setHookState("answer", launch.call, mask(answer, secretsIn(process.env)));
+    setHookState("answer", launch.call, sealer()(answer));
     noteQuestion(event, store, launch, answer);
     await recordAnswer(store, launch.serial, answer);
     return undefined;
@@ -108,11 +108,11 @@ async function recordEnd(store: RunStore, end: SubagentOutcome): Promise<boolean
   if (!stepOfLaunch(store, end.launch)) return answer !== undefined;
   const held = "error" in end && !end.byUser ? readHookState("held", call) : undefined;
   // An error in the turn that a late note gave the agent does not cost the report that it had already given.
-  if (held) await recordAnswer(store, serial, held);
+  if (held) await recordAnswer(store, serial, unseal(held));
   // An API error or the user stopped the subagent. Neither is the task's fault, so no try is used.
   else if ("error" in end && end.byUser) await endWithoutVerdict(store, serial, "unavailable", STOPPED_BY_USER);
   else if ("error" in end) await endInOutage(store, serial, end.error, claudeResetTimeIn(end.error));
-  else await recordAnswer(store, serial, answer || end.answer);
+  else await recordAnswer(store, serial, answer ? unseal(answer) : end.answer);
   return true;
 }
 

@@ -7,6 +7,7 @@ import { words } from "../../messages/localization.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
 import type { AgentProcess } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../call-result.ts";
+import { parseKeepingDigits } from "../long-numbers.ts";
 import { isBillingError } from "../outages.ts";
 import { asReport, findReport, REPORT_FIELDS } from "../parse-agent-report.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
@@ -58,7 +59,7 @@ function withParsedData({ outcome, summary, data, choices }: AgentStepReport): A
   if (outcome === "question") return { outcome, summary, choices };
   if (typeof data !== "string") return { outcome, summary, data: data ?? undefined };
   try {
-    return asReport({ outcome, summary, data: JSON.parse(data) }) ?? { outcome, summary, data };
+    return asReport({ outcome, summary, data: parseKeepingDigits(data) }) ?? { outcome, summary, data };
   } catch {
     return { outcome, summary, data: data || undefined };
   }
