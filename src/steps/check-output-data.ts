@@ -24,8 +24,9 @@ export async function schemaFault(
     )[language];
   }
   const { schemaViolations } = await import("../template/output-schema.ts");
-  const violations = schemaViolations(schema, data);
-  if (violations.length === 0 || schemaViolations(schema, withRoundedNumbers(data)).length === 0) return undefined;
-  const lines = violations.slice(0, 20).map((violation) => `\n- ${violation}`);
+  const violations = await schemaViolations(schema, data);
+  if (violations.length === 0 || (await schemaViolations(schema, withRoundedNumbers(data))).length === 0)
+    return undefined;
+  const lines = violations.slice(0, 20).map((violation) => `\n- ${violation[language]}`);
   return words("The data does not match output_schema:", "数据不符合 output_schema：")[language] + lines.join("");
 }

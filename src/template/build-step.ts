@@ -241,6 +241,10 @@ function protectOf(step: WrittenStep, { faults, variables, location }: StepBuild
   );
 }
 
+/** `true` and `false` are schemas too, but providers take only objects. */
+const schemaObjectOf = (schema: JsonValue): JsonValue =>
+  typeof schema !== "boolean" ? schema : schema ? {} : { not: {} };
+
 /** Returns undefined if a fault has been reported. */
 export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildContext): Step | undefined {
   const { faults, variables, defaults, nested } = shared;
@@ -254,7 +258,7 @@ export function buildStep(id: string, step: WrittenStep, shared: TemplateBuildCo
   const kind = kindOf(id, step, faults);
   const common = commonPart(id, step, context);
   if (!kind) return undefined;
-  const outputSchema = step.output_schema && toJson(step.output_schema);
+  const outputSchema = step.output_schema && schemaObjectOf(toJson(step.output_schema));
   if (step.prompt_template) {
     warnOfLostText(step.prompt_template, faults);
     const fallback = step.fallback ?? defaults?.fallback;

@@ -58,7 +58,10 @@ const DEFAULTS = {
   timeout: described("The limit for one attempt: 90s, 10m, 2h. Default: 1h.", duration(1)),
 };
 
-const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", { ...anything, schema: { type: "object" } });
+const OUTPUT_SCHEMA = described("A JSON Schema for the step's data.", {
+  ...anything,
+  schema: { type: ["object", "boolean"] },
+});
 const COMMAND_LINE = either("list", list(text, "[npm, test]"), text);
 
 const PATTERNS = lenient(unlessOnlyAnchor(["writes", "protect"], PATH_PATTERNS));

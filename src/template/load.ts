@@ -96,7 +96,7 @@ class NestedTemplateReader {
     }
     const workflow = buildWorkflow(written, nested, faults);
     const schemas = steps.flatMap((step) => step.output_schema ?? []);
-    if (schemas.length > 0) (await import("./output-schema.ts")).checkOutputSchemas(schemas, faults);
+    if (schemas.length > 0) await (await import("./output-schema.ts")).checkOutputSchemas(schemas, faults);
     if (!areIncludesValid || [faults, ...prompts].some(({ errors }) => errors > 0)) return undefined;
     file.workflow = workflow;
     return { workflow, ...size };

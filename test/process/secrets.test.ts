@@ -1,6 +1,7 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { mask, maskingStream, maskJson, secretsIn } from "../../src/secrets/mask.ts";
+import { sealer, unseal } from "../../src/secrets/seal.ts";
 
 test.each([
   ["ANTHROPIC_API_KEY", "sk-test-0123456789"],
@@ -8,6 +9,9 @@ test.each([
   ["PGPASSWORD", "hunter2hunter2"],
   ["db_pass", "correct horse battery"],
   ["AWS_SECRET_ACCESS_KEY", "/Made+Up0123456789/abcdefghijklmnopqrstu"],
+  ["STRIPE_KEY", "made-up-value"],
+  ["CACHE_KEY_SECRET", "made-up-value"],
+  ["SHOP_API_KEY", "SHOP-123456"],
   ["TOKEN2", "0123456789"],
 ])("the value of %s is a secret", (name, value) => {
   expect(secretsIn({ [name]: value })).toEqual([value]);
@@ -28,6 +32,12 @@ test("paths, switches, plain words and mere likenesses of a name are not", () =>
     GIT_AUTHOR_EMAIL: "me@example.invalid",
     GIT_CONFIG_KEY_0: "safe.directory",
     KEYBOARD_LAYOUT: "us-international",
+    ISSUE_KEY: "login-redirect-2",
+    JIRA_KEY: "PROJ-1234",
+    SORT_KEY: "created_at",
+    S3_OBJECT_KEY: "reports/2024.csv",
+    SSH_PUBLIC_KEY: "ssh-ed25519 AAAA",
+    KEY_PREFIX: "staging-eu-1",
     UNSET_TOKEN: undefined,
   };
   expect(secretsIn(env)).toEqual([]);
@@ -63,4 +73,17 @@ test("wherever the chunks are cut, the stream gives what masking the whole text 
     expect(secrets.filter((secret) => written.includes(secret))).toEqual([]);
   });
   fc.assert(property, { seed: 1, numRuns: 3000 });
+});
+
+test("a sealed text has no secret, and unseals to itself, even if it imitates a placeholder", () => {
+  const env = { A_TOKEN: 'abc-1234"x', "npm_config_//host/:_authToken": "npm-5678-y", B_URL: "x://me:pass-9012@db" };
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const pieces = [...Object.values(env), 'abc-1234\\"x', "<secret:", "<secret:A_TOKEN>", "A_TOKEN>", ":", "***"];
+  const seal = sealer();
+  const property = fc.property(fc.string({ unit: fc.constantFrom(...pieces) }), (text) => {
+    expect(seal(text)).not.toMatch(/1234|5678|9012/);
+    expect(unseal(seal(text))).toBe(text);
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });
