@@ -59,6 +59,10 @@ export async function evaluate(expression: Expression, scope: ExpressionScope): 
   }
 }
 
+export async function isConditionTrue(condition: Expression, scope: ExpressionScope): Promise<boolean> {
+  return isTrue(await evaluate(condition, scope));
+}
+
 /** `nearMiss` is set if the answer would be the other one but for case or white space: the first two such texts. */
 export async function decideCondition(
   condition: Expression,

@@ -1,5 +1,6 @@
 // Builds the keys that decide what follows a step's work: `until`, `max_rounds`, `finish_when` and `always`.
 import type { CommonStepFields, Expression } from "../core/workflow.ts";
+import { parseExpression } from "../expressions/parse.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { type FaultCollector, keyIsIgnored } from "../yaml/fault-collector.ts";
 import { keySpan } from "../yaml/schema.ts";
@@ -17,7 +18,12 @@ const DEFAULT_ROUNDS = 10;
 const ignore = (step: WrittenStep, key: string, faults: FaultCollector, what: Localized, cure: Localized): undefined =>
   faults.warn(keySpan(step, key), keyIsIgnored(what), cure);
 
-/** The first release ignored these keys, so a text that reads nothing of a step, such as `until: next May`, only warns. */
+/** Whether the text reads something of a step, and is no sentence such as "all steps pass". */
+const isMeantAsCondition = (text: string): boolean =>
+  /\b(?:result|data|steps|round)\b/.test(text) &&
+  (/\.[a-z_]|[=<>|&[{]/i.test(text) || Array.isArray(parseExpression(text)));
+
+/** The first release ignored these keys, so a text that is no condition, such as `until: next May`, only warns. */
 function conditionOf(
   step: WrittenStep,
   key: "until" | "finish_when",
@@ -28,7 +34,7 @@ function conditionOf(
   // A `for_each` has rounds for each item, and ends its workflow as a whole.
   const place = { ...location, isAfterWork: true, hasItem: key === "until" && location.hasItem };
   const build = (): Expression => variables.expression(written, place).expression;
-  return /\b(?:result|data|steps|round)\b/.test(written.text) ? build() : faults.leniently(build);
+  return isMeantAsCondition(written.text) ? build() : faults.leniently(build);
 }
 
 function untilOf(step: WrittenStep, context: ControlKeyContext): CommonStepFields["until"] {

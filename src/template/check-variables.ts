@@ -123,6 +123,14 @@ function dataFault(
   faults: FaultCollector,
   { name = `steps.${id}.data`, isList = step.for_each !== undefined } = {},
 ): ReferenceFault {
+  const [output, outputs] = [path[isList ? 1 : 0], step.outputNames];
+  if (outputs && output !== undefined && output !== "size" && !outputs.includes(output)) {
+    const what = words(
+      `the workflow of step "${id}" has no output "${output}"`,
+      `步骤「${id}」的工作流没有名为「${output}」的输出`,
+    );
+    return { severity: "warning", what, cure: faults.choose(output, outputs) };
+  }
   if (step.workflow || step.misread?.includes("output_schema")) return undefined;
   if (!step.output_schema) {
     const result = name.replace(/data$/, "result");

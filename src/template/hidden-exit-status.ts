@@ -60,7 +60,8 @@ export function hiddenExitStatus(script: string): SourceProblem | undefined {
     if (judge === undefined || !PASSES_ON.test(last)) continue;
     const at = index + pipeline.indexOf(judge);
     const first = script.slice(at, at + judge.trimEnd().length).trim();
-    return { at: index + pipe, end, what: hides(first.slice(0, 60), last.split(/\s/)[0] ?? ""), cure: CURE };
+    const from = pipeline.slice(pipe).trimEnd().includes("\n") ? end - last.length : index + pipe;
+    return { at: from, end, what: hides(first.slice(0, 60), last.split(/\s/)[0] ?? ""), cure: CURE };
   }
   return undefined;
 }

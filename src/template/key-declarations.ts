@@ -111,7 +111,9 @@ export const KEYS_BY_KIND = {
   prompt_template: {
     prompt_template: described("Makes an agent step: its task.", text),
     prompt_file: lenient(described("In place of prompt_template: the file that holds the task, from this one.", text)),
-    continues: lenient(described("An earlier agent step, whose conversation goes on.", text)),
+    continues: lenient(
+      described("An earlier agent step, whose conversation goes on.", unlessOnlyAnchor(["continues"], text)),
+    ),
     agent: described("The persona's name.", text),
     type: described("The persona's folder.", text),
     ...AGENT_DEFAULTS,
@@ -198,7 +200,10 @@ const STEP = record(
       condition("finish_when"),
     ),
     always: lenient(
-      described("Makes the step a clean-up, which also runs when the run fails or is cancelled.", boolean),
+      described(
+        "Makes the step a clean-up, which also runs when the run fails or is cancelled.",
+        unlessOnlyAnchor(["always"], boolean),
+      ),
     ),
     for_each: described("A list, or an expression that gives one. The step runs once for each item.", {
       ...anything,
@@ -268,6 +273,8 @@ export type WrittenTemplate = SchemaOutput<typeof TEMPLATE>;
 export type WrittenStep = SchemaOutput<typeof STEP> & {
   /** Set if `prompt_template` holds the text of the step's `prompt_file`: the faults of that file. */
   promptFaults?: FaultCollector;
+  /** Of a workflow step whose template has `outputs`: their names, which are the fields of its data. */
+  outputNames?: string[];
 };
 export type WrittenInput = SchemaOutput<typeof INPUT>;
 

@@ -53,6 +53,8 @@ function withTimeouts(workflow: Workflow, inherited?: number): Workflow {
 class NestedTemplateReader {
   /** Every file that has been read, the outermost first. */
   readonly files: (TemplateFile | { faults: FaultCollector })[] = [];
+  /** The text of the outermost template's prompt files. */
+  readonly promptTexts: string[] = [];
   readonly #search: TemplateSearchOptions;
   readonly #readFiles = new Map<string, SizedWorkflow | undefined>();
 
@@ -73,6 +75,7 @@ class NestedTemplateReader {
     if (firstPastLimit) return faults.error(firstPastLimit.node, TOO_MANY_STEPS, SPLIT_ADVICE);
     const prompts = readPromptFiles(steps, faults);
     this.files.push(...prompts.map((prompt) => ({ faults: prompt })));
+    if (outer.length === 0) this.promptTexts.push(...prompts.map((prompt) => prompt.text));
     size.characters += steps.reduce((sum, step: WrittenStep) => sum + (step.promptFaults?.text.length ?? 0), 0);
     const nested = new Map<WrittenStep, Workflow>();
     let areIncludesValid = true;
@@ -82,6 +85,7 @@ class NestedTemplateReader {
       areIncludesValid &&= inner !== undefined;
       if (!inner) continue;
       nested.set(step, inner.workflow);
+      Object.assign(step, { outputNames: inner.workflow.outputs && Object.keys(inner.workflow.outputs) });
       size.steps += inner.steps;
       size.characters += inner.characters;
       size.depth = Math.max(size.depth, inner.depth + 1);
@@ -162,6 +166,10 @@ export async function examineTemplate(
   const language = languageOf(text, path, search);
   const reader = new NestedTemplateReader({ ...search, language });
   const read = await reader.read(text, path);
+  // A prompt file's text counts as the template's. The language decides which bundled templates are included.
+  const hints = [...(search.hints ?? []), ...reader.promptTexts];
+  if (languageOf(text, path, { ...search, hints }) !== language)
+    return examineTemplate(text, path, { ...search, hints }, extraCheck);
   for (const file of reader.files) if ("written" in file) extraCheck?.(file, language);
   const faults = await locateFaults(reader.files.map((file) => file.faults));
   const isValid = read && faults.every(({ severity }) => severity !== "error");

@@ -248,7 +248,8 @@ function readLeniently<T>(field: YamlSchema<T>, { key, value, anchored }: YamlEn
     for (const { what, cure, ...span } of own.found) faults.warn(span, what, cure);
     return result;
   }
-  for (const { what, cure, ...span } of anchored ? [] : own.found) faults.warn(span, keyIsIgnored(what), cure);
+  const errors = own.found.filter(({ severity }) => severity === "error");
+  for (const { what, cure, ...span } of anchored ? [] : errors) faults.warn(span, keyIsIgnored(what), cure);
   return undefined;
 }
 

@@ -58,6 +58,7 @@ test.each([
   [agent(DONE, "until: data.done ‹&& round > 1"), 'write "and"'],
   [after("run: [ls]", "finish_when: ‹data.done"), "add one, or read result"],
   [agent(DONE, "‹until: data.done", "isolate: hold"), "nested workflow"],
+  [agent("continues: ‹test"), "name an agent step"],
   [agent("when: ‹round > 1"), 'only in a step that has "until"'],
   [agent("when: ‹steps.plan.exit_code == 0"), "read steps.plan.status"],
   [agent(DONE, "when: ‹data.done"), 'there is no variable "data"'],
@@ -88,7 +89,6 @@ test.each([
   [after("run: [ls]", "‹effort: high"), true],
   [agent("fallback: ‹{ ask: the user }"), true],
   [agent("continues: ‹tomorrow"), false],
-  [agent("continues: ‹test"), false],
   [agent("‹prompt_file: notes.md"), true],
   [after("run: [ls]", "‹prompt_file: notes.md"), true],
 ])("released use %#: only a warning, and the key is ignored", async (text, isSeenByEditor) => {
@@ -112,6 +112,14 @@ test.each(["until", "max_rounds", "finish_when", "always", "prompt_file", "fallb
 test("outputs that only hold an anchor stay ignored", async () => {
   const { workflow } = await examine(`outputs: &folders { OUT: dist }\n${agent("env: *folders")}`);
   expect([workflow.outputs, workflow.steps[2].env]).toEqual([undefined, { OUT: ["dist"] }]);
+});
+
+test("a field that a nested workflow's outputs lack gets a warning", async () => {
+  const box = sandbox();
+  box.write("inner.yaml", "outputs: { url: x }\nsteps: [{ id: a, run: [ls] }]");
+  const text = "steps:\n  - { id: pr, workflow: ./inner.yaml, finish_when: data.url and ‹data.ulr }\n";
+  const { faults, place } = await examine(text, join(box.project, "t.yaml"));
+  expect(faults).toEqual([expect.stringMatching(`^${place} warning: .* no output "ulr" .*url`)]);
 });
 
 const withPromptFile = (file) => `inputs: [{ name: task }]\nsteps:\n  - { id: fix, prompt_file: ${file} }\n`;

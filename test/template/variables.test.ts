@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findBraces } from "../../src/expressions/find-variable-braces.ts";
 import { parseExpression } from "../../src/expressions/parse.ts";
-import { decideCondition, evaluate, render } from "../../src/expressions/render.ts";
+import { evaluate, isConditionTrue, render } from "../../src/expressions/render.ts";
 import { examineTemplate } from "../../src/template/load.ts";
 
 const SEEDED = { seed: 20_261_225, numRuns: 500 };
@@ -124,7 +124,7 @@ test.each([
 ])("when: %s is %s", async (when, expected) => {
   const { step, faults } = await load({ when });
   expect(faults.filter((fault) => !/is only text|even when it is 0/.test(fault))).toEqual([]);
-  expect((await decideCondition(step.when.condition, scopeWith())).isTrue).toBe(expected);
+  expect(await isConditionTrue(step.when.condition, scopeWith())).toBe(expected);
 });
 
 /** Pairs of values, and the operators that hold between them. All the others must not. */
@@ -177,7 +177,7 @@ test("any condition that validation accepts is decided as it reads", async () =>
   await fc.assert(
     fc.asyncProperty(conditions, async ([source, expected]) => {
       expect(parseExpression(source)).toBeInstanceOf(Array);
-      expect((await decideCondition({ source }, scopeWith())).isTrue, source).toBe(expected);
+      expect(await isConditionTrue({ source }, scopeWith()), source).toBe(expected);
     }),
     SEEDED,
   );
