@@ -29,6 +29,10 @@ export interface ProviderChoiceSettings extends ProviderDefaults {
 /** The only models that Claude Code's Agent tool accepts. */
 export const SUBAGENT_MODELS = ["sonnet", "opus", "haiku", "fable"];
 
+/** Claude's nearest level of `effort`: it has none below `low`. */
+export const claudeEffort = (effort: string | undefined): string | undefined =>
+  effort === "none" || effort === "minimal" ? "low" : effort;
+
 /** Inside a conversation the default provider is that conversation's Claude Code, whatever the settings say. */
 const IN_CONVERSATION: ProviderChoiceSettings = { provider: "claude", providers: new Map() };
 

@@ -44,6 +44,8 @@ export interface AgentTask {
   step: string;
   agent: string | undefined;
   model: string | undefined;
+  /** The step's `effort`, such as `low` or `high`. */
+  effort: string | undefined;
   /** What the agent may do. Your provider must enforce it. */
   access: Access;
   cwd: string;

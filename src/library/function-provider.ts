@@ -18,9 +18,9 @@ const NO_REPORT = words(
 );
 
 async function callFunction(provider: Api.Provider, call: AgentCallParameters): Promise<AttemptResult> {
-  const { brief, model, access, cwd, env, outputSchema, signal, log } = call;
+  const { brief, model, effort, access, cwd, env, outputSchema, signal, log } = call;
   const [step, agent] = [env.WFE_STEP ?? "", env.WFE_AGENT || undefined];
-  const request = { brief, step, agent, model, access, cwd, env, outputSchema, signal, log };
+  const request = { brief, step, agent, model, effort, access, cwd, env, outputSchema, signal, log };
   try {
     const answer: Api.AgentReport | undefined = await provider(request);
     const [costUsd, tokens] = [amountOf(answer?.costUsd), tokensOf(answer?.tokens)];

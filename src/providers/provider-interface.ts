@@ -39,6 +39,8 @@ export interface AgentCallParameters {
   /** The whole environment for the agent's process, with `WFE_RUN`, `WFE_STEP` and the rest. */
   env: Record<string, string>;
   model: string | undefined;
+  /** How hard the model is to think. Undefined leaves it to the program. */
+  effort?: string;
   /** The provider stands in for the step's own. If it cannot be used at all, that is an outage and no fault of the step. */
   isFallback?: boolean;
   access: AccessLevel;
@@ -77,6 +79,8 @@ export interface AgentProvider {
   defaultModel?(env: Record<string, string>, cwd: string): string | undefined;
   /** What the user should know before a run whose steps use these levels of access. */
   caveats?(accesses: ReadonlySet<AccessLevel>, env: Record<string, string>, cwd: string): Localized[];
+  /** What the user should know before a run that asks this `effort` of this model. */
+  effortCaveat?(effort: string, model: string | undefined): Localized | undefined;
   /** The model that a call would use, if the provider reports costs but may not know that model's price. */
   unpricedModel?(model: string | undefined, env: Record<string, string>, cwd: string): string | undefined;
   /** Merges a provider's `env` from the settings into the inherited one, if simply adding it is not enough. */

@@ -76,8 +76,15 @@ async function callAgent(
   const call = provider.call({
     ...permissions,
     brief,
-    env: { ...env, WFE_AGENT: step.agent ?? "", WFE_MODEL: model ?? "", WFE_ACCESS: access },
+    env: {
+      ...env,
+      WFE_AGENT: step.agent ?? "",
+      WFE_MODEL: model ?? "",
+      WFE_EFFORT: step.effort ?? "",
+      WFE_ACCESS: access,
+    },
     model,
+    effort: step.effort,
     isFallback: node.progress.attempt?.fallback !== undefined,
     dirs: [...new Set([...dirs, scratch, ...(access === "full" ? [run.home] : [])])],
     outputSchema: step.outputSchema,

@@ -26,7 +26,7 @@ function replaceTicketWithBrief(event: HookEvent, store: RunStore, serial: numbe
   const name = runArgument(path);
   const node = stepToLaunch(store, serial);
   if (node instanceof Error) return refuseTool(explain(node, language));
-  const { brief_path, description, subagent_type, model } = dispatchOf(store, node, { reader: readerType() });
+  const { brief_path, description, subagent_type, model, effort } = dispatchOf(store, node, { reader: readerType() });
   const prompt = readFileSync(brief_path, "utf8");
   if (readHookState("launched", attemptKey(path, serial))) {
     const twice = words(
@@ -59,7 +59,7 @@ function replaceTicketWithBrief(event: HookEvent, store: RunStore, serial: numbe
   const dropped = { isolation: undefined, name: undefined, team_name: undefined };
   const updatedInput = {
     ...event.tool_input,
-    ...(continued?.input ?? { description, subagent_type, model, prompt, ...dropped }),
+    ...(continued?.input ?? { description, subagent_type, model, effort, prompt, ...dropped }),
   };
   return { hookSpecificOutput: { hookEventName: "PreToolUse", updatedInput } };
 }

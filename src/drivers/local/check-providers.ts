@@ -68,13 +68,15 @@ async function warningsOf(
   if (missing) return [passedOver(fallback, missing.what)];
   const accesses = new Set(steps.map((step) => accessOf(run, step)));
   const caveats: Localized[] = [];
-  for (const step of new Map(steps.map((each) => [each.model, each])).values()) {
+  for (const step of new Map(steps.map((each) => [`${each.model} ${each.effort}`, each])).values()) {
     const { provider, model, env } = await resolveAgent(run, step, settings, inherited, cwd, fallback);
     const { program } = provider;
     const holdsProgram = (folder: string): boolean => existsSync(resolve(cwd, folder, program?.name ?? ""));
     if (fallback && program && !env.PATH?.split(delimiter).some(holdsProgram))
       return [passedOver(fallback, notInstalled(program))];
     const doubtful = budgetOf(run) === undefined ? undefined : provider.unpricedModel?.(model, env, cwd);
+    const ofEffort = step.effort && provider.effortCaveat?.(step.effort, model);
+    if (ofEffort) caveats.push(ofEffort);
     caveats.push(...(provider.caveats?.(accesses, env, cwd) ?? []), ...(doubtful ? [unpriced(doubtful)] : []));
   }
   const unsaid = caveats.filter((caveat) => !said.some(({ en }) => en === caveat.en));

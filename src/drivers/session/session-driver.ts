@@ -1,6 +1,7 @@
 // The session driver, behind `wfe session`, MCP and the hooks. The caller launches the agents: each call records their
 // reports, starts the attempts that are ready, and returns them as dispatches.
 import { atAttemptEnd, atAttemptStart, type BeginAttemptFunction } from "../../changes/attempt-checkpoints.ts";
+import { claudeEffort } from "../../core/agent-choice.ts";
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
 import { isCleaningUp } from "../../core/clean-up-progress.ts";
@@ -33,6 +34,7 @@ export interface Dispatch {
   description: string;
   /** Left out where the subagent is to use the conversation's own. */
   model?: string;
+  effort?: string;
   subagent_type: string;
   /** A few lines that carry the ticket and point to the brief. */
   prompt: string;
@@ -116,6 +118,7 @@ export function dispatchOf(
     ticket,
     description: step.agent ? `${step.agent} | ${node.id}` : node.id,
     model: node.progress.attempt?.model ?? step.model,
+    effort: claudeEffort(step.effort),
     subagent_type: (access === "read" && reader) || "general-purpose",
     prompt: prompt[run.language],
     brief_path: file,

@@ -196,6 +196,11 @@ export function acpProvider(name: string, argv: string[]): AgentProvider {
     ...(program?.name === argv[0] && { program }),
     isForeignModel,
     caveats: (accesses) => (accesses.has("read") || accesses.has("edit") ? [access, usage] : [usage]),
+    effortCaveat: () =>
+      words(
+        `Provider "${name}" (ACP) ignores "effort": the agent's own setting applies.`,
+        `提供方「${name}」（ACP）会忽略「effort」，以该智能体自己的设置为准。`,
+      ),
     call: (call) => converse(name, argv, call),
   };
 }

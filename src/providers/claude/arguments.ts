@@ -1,5 +1,6 @@
 // Builds the command line that gives Claude Code a step's model, permissions and report schema.
 import { join, resolve } from "node:path";
+import { claudeEffort } from "../../core/agent-choice.ts";
 import type { JsonValue } from "../../core/workflow.ts";
 import { packageFolder } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
@@ -50,7 +51,7 @@ function hookFor(matcher: string, permissions: AgentPermissions, { language }: A
  * Unless access is `full`, the user's own rules that allow Bash must not apply, but their other settings (deny rules,
  * login, CLAUDE.md) must. An `ask` rule outranks `allow` and yields to `deny`, and our permission hook answers it.
  */
-function settingsFor(call: AgentCallParameters, dirs: string[]): JsonValue {
+function settingsFor(call: AgentCallParameters, dirs: string[]): Record<string, JsonValue> {
   const { access, cwd, runFolder, writes } = call;
   const allow = [
     ...allowedTools(call),
@@ -82,15 +83,19 @@ function toolArguments(call: AgentCallParameters): string[] {
 /** A resumed conversation needs these arguments too, because Claude Code does not remember them. */
 export function claudeArguments(call: AgentCallParameters): string[] {
   const dirs = call.dirs.map((folder) => resolve(call.cwd, folder));
+  const effort = claudeEffort(call.effort);
+  // The user's own value of this variable would win over the flag.
+  const env = effort && { CLAUDE_CODE_EFFORT_LEVEL: effort };
   return [
     "--print",
     "--verbose",
     "--input-format=stream-json",
     "--output-format=stream-json",
     ...(call.model ? [`--model=${call.model}`] : []),
+    ...(effort ? [`--effort=${effort}`] : []),
     `--json-schema=${JSON.stringify(reportSchema(call.outputSchema))}`,
     `--permission-mode=${call.access === "read" ? "default" : "acceptEdits"}`,
-    `--settings=${JSON.stringify(settingsFor(call, dirs))}`,
+    `--settings=${JSON.stringify({ ...settingsFor(call, dirs), env })}`,
     ...toolArguments(call),
     ...dirs.map((folder) => `--add-dir=${folder}`),
   ];

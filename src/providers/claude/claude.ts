@@ -1,6 +1,6 @@
 // The `claude` provider: runs Claude Code headless, with `--print`.
 import { randomUUID } from "node:crypto";
-import { mentionsClaude } from "../../core/agent-choice.ts";
+import { claudeEffort, mentionsClaude } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { words } from "../../messages/localization.ts";
 import { eventReader } from "../agent-output.ts";
@@ -73,6 +73,20 @@ export const claude: AgentProvider = {
     // A key that belongs to the user's own endpoint or provider is there on purpose.
     const isIntended = hasOwnEndpoint(env, cwd) || env.CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST;
     return env.ANTHROPIC_API_KEY && !isIntended ? [API_KEY_NOTICE] : [];
+  },
+  effortCaveat(effort, model = "") {
+    if (/claude-(?:3|haiku-4)/.test(model))
+      return words(
+        `${model} has no levels of effort, and ignores "effort".`,
+        `${model} 没有思考强度之分，会忽略「effort」。`,
+      );
+    const level = claudeEffort(effort);
+    return level === effort
+      ? undefined
+      : words(
+          `Claude has no effort "${effort}", and gets "${level}".`,
+          `Claude 没有「${effort}」这一思考强度，改用「${level}」。`,
+        );
   },
   unpricedModel(chosen, env, cwd) {
     const model = chosen ?? configuredModel(env, cwd);

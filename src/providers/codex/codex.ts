@@ -6,7 +6,7 @@ import { isClaudeModel } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { addTokens, type TokenCounts } from "../../core/token-usage.ts";
 import { makePrivateFolder, PRIVATE_FILE } from "../../files/write.ts";
-import { words } from "../../messages/localization.ts";
+import { type Localized, words } from "../../messages/localization.ts";
 import { git } from "../../workspace/git.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
@@ -25,6 +25,12 @@ const RUNS_COMMANDS = words(
   "Codex cannot be kept from running commands in an `edit` step. Its sandbox confines their writes to the step's folders.",
   "在 `edit` 步骤中无法禁止 Codex 运行命令；它的沙箱会把写入限制在该步骤的目录内。",
 );
+
+const rareEffort = (effort: string): Localized =>
+  words(
+    `Codex's own models have no effort below "low". "${effort}" is passed on as it is, and the model may refuse it.`,
+    `Codex 自带的模型没有低于「low」的思考强度。「${effort}」会原样传给模型，模型可能拒绝。`,
+  );
 
 /** The repository's git folders, which Codex's sandbox keeps read-only unless they are named. A worktree has two. */
 async function gitFoldersOf(root: string, { env }: AgentCallParameters): Promise<string[]> {
@@ -69,6 +75,7 @@ async function runTurn(call: AgentCallParameters, prompt: string, schemaFile: st
       '--config=approval_policy="never"',
       `--output-schema=${schemaFile}`,
       ...(call.model ? [`--model=${call.model}`] : []),
+      ...(call.effort ? [`--config=model_reasoning_effort=${JSON.stringify(call.effort)}`] : []),
       ...(call.allow.includes("WebSearch") ? ['--config=web_search="live"'] : []),
       // Without this, a resumed conversation stays in its earlier folder.
       "--cd=.",
@@ -107,6 +114,7 @@ export const codex: AgentProvider = {
   program: CODEX,
   isForeignModel: isClaudeModel,
   caveats: (accesses) => (accesses.has("edit") ? [NO_COST, RUNS_COMMANDS] : [NO_COST]),
+  effortCaveat: (effort) => (effort === "none" || effort === "minimal" ? rareEffort(effort) : undefined),
   async call(call) {
     const schemaFile = join(call.runFolder, `codex-schema-${randomUUID()}.json`);
     makePrivateFolder(call.runFolder);
