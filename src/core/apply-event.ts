@@ -62,14 +62,14 @@ export function beginAttempt(
 export function recordFacts(
   run: Run,
   node: StepNode,
-  { type: _type, step: _step, conversation, heard, ...facts }: EventOfType<"noted">,
+  { type: _type, step: _step, conversation, inherited, heard, ...facts }: EventOfType<"noted">,
 ): void {
   const { step, progress } = node;
   if (progress.attempt) Object.assign(progress.attempt, facts);
   // An agent that only words the commit message cannot act on a note, so for the run that note stays unseen.
   for (const listener of [isCommitStep(step) ? undefined : run, progress.attempt])
     if (listener && heard) listener.heard = Math.max(listener.heard ?? 0, heard);
-  if (conversation !== undefined) noteConversation(run, node, conversation);
+  if (conversation !== undefined) noteConversation(node, conversation, inherited);
 }
 
 export function addUsage(run: Run, { progress }: StepNode, { costUsd, tokens }: CostAndTokenUsage): void {

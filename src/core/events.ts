@@ -6,7 +6,7 @@ import type { CheckRecord, Referral } from "./checks.ts";
 import type { FolderMove } from "./move-run.ts";
 import type { OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { FailureDecision, RunConfig, StepExpansionValues, TreeFolder } from "./run.ts";
-import type { TokenCounts } from "./token-usage.ts";
+import type { CostAndTokenUsage, TokenCounts } from "./token-usage.ts";
 import type { UndoFacts } from "./undo-records.ts";
 import type { ProviderChoice, Workflow } from "./workflow.ts";
 
@@ -16,6 +16,8 @@ export interface AttemptRuntimeDetails {
   process?: ProcessIdentity;
   /** Null if an agent of the caller's does this attempt, so that the step's earlier conversation is out of date. */
   conversation?: string | null;
+  /** If that conversation goes on from an earlier step's: the usage in its totals that is already recorded for that step. */
+  inherited?: CostAndTokenUsage;
   tree?: string;
   provider?: string;
   model?: string;

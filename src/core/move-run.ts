@@ -41,9 +41,11 @@ export function moveRun(run: Run, moves: FolderMove[]): void {
   for (const node of run.nodes.values()) {
     // An agent's conversation is full of the old paths, and would lead it to work there.
     const { cwd } = sharedDirectoryOf(run, node);
-    if (cwd !== undefined && afterMoves(moves, cwd) !== cwd) node.progress.conversation = undefined;
+    if (cwd !== undefined && afterMoves(moves, cwd) !== cwd)
+      node.progress.conversation = node.progress.finalConversation = undefined;
   }
-  for (const { state } of run.undos ?? []) for (const [, progress] of state.steps) progress.conversation = undefined;
+  for (const { state } of run.undos ?? [])
+    for (const [, progress] of state.steps) progress.conversation = progress.finalConversation = undefined;
 
   for (const progress of new Set(allProgress(run))) {
     // An isolated tree borrows objects by their old path, so it is checked out anew.

@@ -1,12 +1,13 @@
 // Runs the process of an agent program, for a new conversation or to continue one after an interruption or a question.
 import { type AttemptResult, resultOfText } from "../core/attempt-result.ts";
 import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
+import { usageOf } from "../core/token-usage.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { liveness } from "../process/pid-liveness.ts";
 import { type ProcessExit, type ProcessOptions, runProcess } from "../process/run-process.ts";
 import { TextTail } from "./agent-output.ts";
 import { crashed, excerptOfEnd, logLine, STOPPED, unavailable } from "./call-result.ts";
-import type { AgentCallParameters } from "./provider-interface.ts";
+import type { AgentCallParameters, StoredConversation } from "./provider-interface.ts";
 
 /** How long an agent may take to exit once it has given its final answer, or has been asked to stop. */
 const GRACE_MS = 3000;
@@ -126,20 +127,35 @@ const answerPrompt = (answer: string): Localized =>
     `用户已答复你的问题：\n\n${answer}\n\n请从停下的地方继续。等待期间文件可能已有变化。任务重述如下。`,
   );
 
+const nextStepPrompt = (step: string): Localized =>
+  words(
+    `Step "${step}" is over. You now do another step, whose brief follows. Its task, persona, permissions and report replace those above. Files may have changed since.`,
+    `步骤「${step}」已经结束。现在请你执行另一个步骤，任务书如下。其中的任务、角色、权限和汇报要求取代上文。其间文件可能已有变化。`,
+  );
+
 const NEW_CONVERSATION = words(
   "The earlier conversation cannot be continued; starting a new one.",
   "无法继续先前的对话，改为重新开始。",
 );
 
 /** A resume sends the whole brief again: the agent may not have stored it, and it may have gained notes since. */
-export function promptOf({ resume, brief, language }: AgentCallParameters): string {
-  if (!resume) return brief;
+export function promptOf({ resume, continues, brief, language }: AgentCallParameters): string {
+  if (!resume) return continues ? `${nextStepPrompt(continues.step)[language]}\n\n${brief}` : brief;
   const leadIn = resume.answer === undefined ? RESUME_PROMPT : answerPrompt(resume.answer);
   return `${leadIn[language]}\n\n${brief}`;
 }
 
-/** Returns the call without its earlier conversation, and logs that a new one starts. */
+/** The conversation that the call goes on from, if any. */
+export const earlierOf = ({ resume, continues }: AgentCallParameters): StoredConversation | undefined =>
+  resume ?? continues;
+
+/** Records the call's conversation. If it goes on from an earlier step's, its totals include what that step has used. */
+export function noteConversation({ resume, continues, note }: AgentCallParameters, conversation: string): void {
+  note({ conversation, ...(!resume && continues && { inherited: usageOf(continues) }) });
+}
+
+/** Returns the call without `earlierOf` it, and logs that a new conversation starts. */
 export function withoutResume(call: AgentCallParameters): AgentCallParameters {
   logLine(call, NEW_CONVERSATION[call.language]);
-  return { ...call, resume: undefined };
+  return call.resume ? { ...call, resume: undefined } : { ...call, continues: undefined };
 }

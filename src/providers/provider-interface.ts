@@ -1,7 +1,7 @@
 import type { ToolLogEntry } from "../changes/tool-log.ts";
 import type { AttemptResult } from "../core/attempt-result.ts";
 import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
-import type { TokenCounts } from "../core/token-usage.ts";
+import type { CostAndTokenUsage, TokenCounts } from "../core/token-usage.ts";
 import type { AccessLevel, JsonValue, Language } from "../core/workflow.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import type { EditLimits } from "./edit-limits.ts";
@@ -32,6 +32,13 @@ export interface LiveUserMessage {
   markHeard(): void;
 }
 
+/** A conversation that the agent's program has stored, and the usage that is already recorded for it. */
+export interface StoredConversation {
+  conversation: string;
+  costUsd: number;
+  tokens?: TokenCounts;
+}
+
 /** What a provider needs for one attempt of an agent step, with every template expression rendered. */
 export interface AgentCallParameters {
   brief: string;
@@ -55,8 +62,10 @@ export interface AgentCallParameters {
   /** What the report's `data` must match. */
   outputSchema: JsonValue | undefined;
   language: Language;
-  /** The conversation to continue, and the usage that is already recorded for it. `answer` is to its agent's question. */
-  resume: { conversation: string; costUsd: number; tokens?: TokenCounts; answer?: string } | undefined;
+  /** The step's own conversation, to go on with. `answer` is to its agent's question. */
+  resume: (StoredConversation & { answer?: string }) | undefined;
+  /** An earlier step's conversation, for a call without `resume`. It must be forked, unless `isSoleUse`. */
+  continues?: StoredConversation & { step: string; isSoleUse: boolean };
   /** Calls `deliver` with what the user says from now on, until the call ends. For a program that can take it at work. */
   onUserMessage(deliver: (message: LiveUserMessage) => void): void;
   /** Fires on a timeout, a cancel or Ctrl-C. The call then ends its processes and returns. */
@@ -66,7 +75,12 @@ export interface AgentCallParameters {
   /** Records what the agent's tools do. If a provider never calls it, every change during the attempt is the attempt's. */
   logToolUse(entry: ToolLogEntry): void;
   /** Records facts as soon as they are known, so that `wfe` can clean up or resume after a crash. */
-  note(facts: { process?: ProcessIdentity; conversation?: string; model?: string }): void;
+  note(facts: {
+    process?: ProcessIdentity;
+    conversation?: string;
+    inherited?: CostAndTokenUsage;
+    model?: string;
+  }): void;
 }
 
 /** An agent program that can carry out steps. */

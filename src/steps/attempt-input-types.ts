@@ -11,6 +11,8 @@ export interface AttemptRequest {
   settings: Settings;
   /** The attempt works in a fresh clone that no other attempt uses, as on a Temporal worker. */
   hasOwnTree?: boolean;
+  /** The conversation that the step `continues` was not held on this worker, or not in this clone. */
+  lacksContinued?: boolean;
   /** The work is the run's `setup`, to which the step's `timeout` and `env` do not apply. */
   isSetup?: true;
   /** Fires when the driver wants the attempt stopped. */

@@ -20,6 +20,7 @@ import { permissionsOf } from "./agent-permissions.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
 import { readOnlyFingerprint, readOnlyViolation, writesViolation } from "./check-changed-files.ts";
 import { parseJson, schemaFault } from "./check-output-data.ts";
+import { conversationToGoOnFrom } from "./continue-conversation.ts";
 import { providerNameOf, type ResolvedAgent, resolveAgent } from "./resolve-agent.ts";
 import { verifyReport } from "./verify-report.ts";
 import { watchUserMessages } from "./watch-user-messages.ts";
@@ -95,6 +96,7 @@ async function callAgent(
       tokens: earlier.tokens,
       answer: answerFor(context, node),
     },
+    continues: conversationToGoOnFrom(attempt, name, earlier !== undefined),
     onUserMessage: messages.subscribe,
     signal: attempt.signal,
     log: attempt.log,

@@ -5,6 +5,7 @@ import { claudeEffort } from "../../core/agent-choice.ts";
 import { isWfeOwned, runningNodes } from "../../core/attempt-ownership-and-resume.ts";
 import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
 import { isCleaningUp } from "../../core/clean-up-progress.ts";
+import { continuedNode } from "../../core/conversations.ts";
 import type { OwnerProcess } from "../../core/owner-and-baseline-types.ts";
 import { type OpenQuestion, openQuestions } from "../../core/questions.ts";
 import type { Run, StepNode } from "../../core/run.ts";
@@ -13,11 +14,12 @@ import { accessOf } from "../../core/step-access-levels.ts";
 import { inFileOrder, isCancelled, nodeOfAttempt, serialOf, workingDirectoryOf } from "../../core/step-tree-queries.ts";
 import type { AccessLevel, AgentStep, AgentStepReport, Language } from "../../core/workflow.ts";
 import { writeAtomically } from "../../files/write.ts";
+import { newConversationWords } from "../../messages/conversations.ts";
 import { words } from "../../messages/localization.ts";
 import { loadSettings } from "../../settings/load-settings.ts";
 import { ensureRunFolder } from "../../store/create-run-folders.ts";
 import { keepAttemptResult, wholeResult } from "../../store/large-result-files.ts";
-import { briefFile } from "../../store/paths.ts";
+import { briefFile, logFile } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
 import { sessionOwner } from "../common/attempt-owner.ts";
@@ -25,7 +27,13 @@ import { adoptDirectory, refusalErrorOf } from "../common/record-request.ts";
 import { callersSteps, type WaitOptions } from "./background-step-runner.ts";
 import { type ReadyStep, readySteps } from "./list-ready-steps.ts";
 import { sessionMessageWithSummary } from "./next-action-message.ts";
-import { fallbackNotice, outsideNotice, subagentModel, unusedModelNotice } from "./subagent-eligibility.ts";
+import {
+  fallbackNotice,
+  newConversationNotice,
+  outsideNotice,
+  subagentModel,
+  unusedModelNotice,
+} from "./subagent-eligibility.ts";
 import { ticketOf } from "./ticket-id-format.ts";
 
 export interface Dispatch {
@@ -150,6 +158,12 @@ async function dispatchReadySteps(store: RunStore, options: SessionOptions): Pro
     const [heard, conversation] = [offer.brief.heard || undefined, progress.conversation && null];
     submit({ type: "note", step: node.id, serial, model, provider, heard, conversation });
     writeAtomically(briefFile(store.path, serial), offer.brief.text);
+    const from = continuedNode(store.run, node);
+    if (from)
+      writeAtomically(
+        logFile(store.path, serial),
+        `${newConversationWords(from.id, "subagent")[store.run.language]}\n`,
+      );
     return dispatchOf(store, node, options);
   };
   const rootOf = ({ node }: ReadyStep): string | undefined => workingDirectoryOf(store.run, node).baseline?.root;
@@ -167,7 +181,12 @@ async function dispatchReadySteps(store: RunStore, options: SessionOptions): Pro
 /** What the user should hear before the run's steps begin, as the first lines of a message. */
 async function firstNotice(run: Run, language: Language): Promise<string> {
   const settings = await loadSettings(run.home);
-  const notices = [outsideNotice(run), fallbackNotice(run, settings), unusedModelNotice(run, settings)];
+  const notices = [
+    outsideNotice(run),
+    fallbackNotice(run, settings),
+    unusedModelNotice(run, settings),
+    newConversationNotice(run),
+  ];
   const tell = words("First tell the user: ", "请先告知用户：")[language];
   return notices.map((notice) => (notice ? `${tell}${notice[language]}\n` : "")).join("");
 }

@@ -77,6 +77,19 @@ export function outsideNotice(run: Run): Localized | undefined {
   );
 }
 
+/** A warning, if a step that `continues` another is to run as a subagent. */
+export function newConversationNotice(run: Run): Localized | undefined {
+  const steps = unfinishedSteps(run).filter(
+    (step) => step.kind === "agent" && step.continues && !whyNotSubagent(run, step),
+  );
+  if (steps.length === 0) return undefined;
+  const list = oneLine([...new Set(steps.map(({ id }) => id))].join(", "), 600);
+  return words(
+    `"continues" does not apply to subagents, so these steps start a new conversation, from their briefs: ${list}.`,
+    `「continues」不适用于子智能体，以下步骤会依据各自的任务书重新开始对话：${list}。`,
+  );
+}
+
 /** The model for a step's subagent. Undefined if it is to use the conversation's. */
 export function subagentModel(run: Run, step: AgentStep, settings: Settings): string | undefined {
   const project = process.env.CLAUDE_PROJECT_DIR ?? run.startedIn ?? process.cwd();

@@ -119,7 +119,7 @@ export interface AttemptResultPayload extends PayloadWithRunLocator, Pick<Replic
   /** What `wfe commit` did during the attempt. */
   committed?: CommitStepOutcome;
   /** The agent's conversation, if the worker keeps it, and the task queue that reaches that worker even after a restart. */
-  conversation?: { id: string; queue: string };
+  conversation?: { id: string; queue: string } & Pick<AttemptRuntimeDetails, "inherited">;
 }
 
 /** A delivery that waits to be merged and recorded. `flight` is the attempt that it belongs to. */

@@ -6,7 +6,7 @@ import type { CostAndTokenUsage } from "../../core/token-usage.ts";
 import { words } from "../../messages/localization.ts";
 import { systemCode, WfeError } from "../../messages/wfe-error.ts";
 import { eventReader, fieldsOf, textOf } from "../agent-output.ts";
-import { AgentProcess, promptOf, resultOfExit } from "../agent-process.ts";
+import { AgentProcess, earlierOf, promptOf, resultOfExit } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, TOO_LARGE, unavailable, withUsage } from "../call-result.ts";
 import { keepingReport, NoteQueue } from "../live-notes.ts";
 import { isBillingError, isOutageStatus } from "../outages.ts";
@@ -120,7 +120,7 @@ async function converse(name: string, argv: string[], call: AgentCallParameters)
   const runSession = async (agent: acp.ClientContext): Promise<AttemptResult> => {
     const session = await openSession(agent, call);
     const { sessionId } = session;
-    charged = session.call.resume ?? {};
+    charged = earlierOf(session.call) ?? {};
     isPriceKnown = session.isPriceKnown;
     turn.isClaudeCode = session.isClaudeCode;
     // The protocol does not oblige an agent to report its tool calls. Only the agents that wfe knows are trusted to.

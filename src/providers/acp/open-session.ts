@@ -4,7 +4,7 @@ import * as acp from "@agentclientprotocol/sdk";
 import { isClaudeModel, mentionsClaude } from "../../core/agent-choice.ts";
 import { words } from "../../messages/localization.ts";
 import { fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
-import { withoutResume } from "../agent-process.ts";
+import { earlierOf, noteConversation, withoutResume } from "../agent-process.ts";
 import { logLine } from "../call-result.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
 
@@ -124,7 +124,7 @@ async function selectModel(
 
 interface AcpSession {
   sessionId: string;
-  /** The call, without `resume` if the earlier conversation could not be loaded. */
+  /** The call, without an earlier conversation that could not be loaded. */
   call: AgentCallParameters;
   /** False if the agent would report a cost without knowing the model's price. */
   isPriceKnown: boolean;
@@ -139,7 +139,7 @@ export async function openSession(agent: acp.ClientContext, requested: AgentCall
   });
   const isClaudeCode = /claude/i.test(agentInfo?.name ?? "");
   const configure = async (call: AgentCallParameters, sessionId: string, sessionInfo: unknown): Promise<AcpSession> => {
-    call.note({ conversation: sessionId });
+    noteConversation(call, sessionId);
     const send: SessionRequestFunction = (method, params) => agent.request(method, { sessionId, ...params });
     await selectMode(send, modeSelector(fieldsOf(sessionInfo)), call);
     const model = await selectModel(send, modelSelector(fieldsOf(sessionInfo)), call, isClaudeCode);
@@ -154,12 +154,14 @@ export async function openSession(agent: acp.ClientContext, requested: AgentCall
     mcpServers: [],
     ...(capabilities?.sessionCapabilities?.additionalDirectories && { additionalDirectories }),
   };
-  if (requested.resume && capabilities?.loadSession) {
-    const sessionId = requested.resume.conversation;
+  let call = requested;
+  for (let earlier = earlierOf(call); earlier; call = withoutResume(call), earlier = earlierOf(call)) {
+    // Forking is not part of the stable protocol, and loading changes the session for everyone else who needs it.
+    if (!capabilities?.loadSession || !(call.resume || call.continues?.isSoleUse)) continue;
+    const sessionId = earlier.conversation;
     const loaded = await agent.request(session.load, { ...sessionParams, sessionId }).catch(() => undefined);
-    if (loaded !== undefined) return configure(requested, sessionId, loaded);
+    if (loaded !== undefined) return configure(call, sessionId, loaded);
   }
-  const call = requested.resume ? withoutResume(requested) : requested;
   const created = await agent.request<acp.NewSessionResponse>(session.new, sessionParams);
   return configure(call, created.sessionId, created);
 }

@@ -4,7 +4,7 @@ import { claudeEffort, mentionsClaude } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
 import { words } from "../../messages/localization.ts";
 import { eventReader } from "../agent-output.ts";
-import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
+import { AgentProcess, earlierOf, noteConversation, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { logLine, withUsage } from "../call-result.ts";
 import { keepingReport } from "../live-notes.ts";
 import { type AgentCallParameters, type AgentProgram, type AgentProvider, howToGet } from "../provider-interface.ts";
@@ -25,16 +25,21 @@ const SCHEMA_REFUSED = words(
   "Claude Code 未能带着该步骤的 output_schema 启动，改为不带它重试。报告仍会按它校验。",
 );
 
+function conversationArguments({ resume, continues }: AgentCallParameters, id: string): string[] {
+  if (resume) return [`--resume=${id}`];
+  return [...(continues ? [`--resume=${continues.conversation}`, "--fork-session"] : []), `--session-id=${id}`];
+}
+
 async function converse(call: AgentCallParameters): Promise<AttemptResult> {
-  const { resume } = call;
-  const conversation = resume?.conversation ?? randomUUID();
-  call.note({ conversation });
+  const earlier = earlierOf(call);
+  const conversation = call.resume?.conversation ?? randomUUID();
+  noteConversation(call, conversation);
   const agent = new AgentProcess(call);
   const input = new ClaudeInput(call, promptOf(call));
   const turn = new ClaudeTurnTracker(call, agent, input);
   const events = eventReader(turn);
   const exit = await agent.run({
-    argv: [CLAUDE_CODE.name, ...claudeArguments(call), `${resume ? "--resume" : "--session-id"}=${conversation}`],
+    argv: [CLAUDE_CODE.name, ...claudeArguments(call), ...conversationArguments(call, conversation)],
     env: {
       // A background task would outlive the report.
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
@@ -58,10 +63,10 @@ async function converse(call: AgentCallParameters): Promise<AttemptResult> {
       logLine(call, SCHEMA_REFUSED[call.language]);
       return converse({ ...call, outputSchema: undefined });
     }
-    if (resume) return converse(withoutResume(call));
+    if (earlier) return converse(withoutResume(call));
   }
   const result = call.signal.aborted ? undefined : turn.attemptResult();
-  const { costUsd, tokens } = turn.usage.since(resume);
+  const { costUsd, tokens } = turn.usage.since(earlier);
   return withUsage(keepingReport(call, result ?? resultOfExit(call, exit), turn.reportBeforeNote), costUsd, tokens);
 }
 

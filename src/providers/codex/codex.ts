@@ -9,7 +9,7 @@ import { makePrivateFolder, PRIVATE_FILE } from "../../files/write.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { git } from "../../workspace/git.ts";
 import { eventReader } from "../agent-output.ts";
-import { AgentProcess, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
+import { AgentProcess, earlierOf, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
 import { withUsage } from "../call-result.ts";
 import { keepingReport, NoteQueue } from "../live-notes.ts";
 import { type AgentCallParameters, type AgentProgram, type AgentProvider, howToGet } from "../provider-interface.ts";
@@ -66,6 +66,7 @@ async function runTurn(call: AgentCallParameters, prompt: string, schemaFile: st
   const agent = new AgentProcess(call);
   const turn = new CodexTurnTracker(call, agent);
   const events = eventReader(turn);
+  const earlier = earlierOf(call);
   const exit = await agent.run({
     argv: [
       CODEX.name,
@@ -81,7 +82,7 @@ async function runTurn(call: AgentCallParameters, prompt: string, schemaFile: st
       "--cd=.",
       // The sandbox options must come before `resume`, and a resumed conversation does not remember them.
       ...(await sandboxArguments(call)),
-      ...(call.resume ? ["resume", call.resume.conversation] : []),
+      ...(earlier ? [call.resume ? "resume" : "fork", earlier.conversation] : []),
       "-",
     ],
     stdin: prompt,
@@ -97,12 +98,12 @@ async function converse(call: AgentCallParameters, schemaFile: string): Promise<
   const notes = new NoteQueue(call);
   const first = await runTurn(call, promptOf(call), schemaFile);
   const { conversation } = first;
-  if (call.resume && conversation === undefined && first.exitStatus && !call.signal.aborted)
+  if (earlierOf(call) && conversation === undefined && first.exitStatus && !call.signal.aborted)
     return converse(withoutResume(call), schemaFile);
   let { tokens } = first;
   if (!conversation) return withUsage(first.result, undefined, tokens);
   const last = await notes.deliverAfter(first.result, async (prompt) => {
-    const resume = { conversation, costUsd: 0, tokens: addTokens(call.resume?.tokens, tokens) };
+    const resume = { conversation, costUsd: 0, tokens: addTokens(earlierOf(call)?.tokens, tokens) };
     const turn = await runTurn({ ...call, resume }, prompt, schemaFile);
     tokens = addTokens(tokens, turn.tokens);
     return turn.result;

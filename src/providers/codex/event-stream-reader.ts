@@ -5,7 +5,7 @@ import { type TokenCounts, tokensSince } from "../../core/token-usage.ts";
 import type { AgentStepReport, JsonValue } from "../../core/workflow.ts";
 import { words } from "../../messages/localization.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
-import type { AgentProcess } from "../agent-process.ts";
+import { type AgentProcess, earlierOf, noteConversation } from "../agent-process.ts";
 import { crashed, excerpt, logExcerpt, logLine, noReport, reported, TOO_LARGE, unavailable } from "../call-result.ts";
 import { parseKeepingDigits } from "../long-numbers.ts";
 import { isBillingError } from "../outages.ts";
@@ -113,14 +113,14 @@ export class CodexTurnTracker implements AgentEventListener {
       // A command that the sandbox stops halfway has no event, whatever it wrote first. Nor has the new name of a moved
       // file. So wherever Codex may write, it may have written any file.
       this.call.logToolUse({ ranCommand: this.call.access !== "read" });
-      if (this.conversation) this.call.note({ conversation: this.conversation });
+      if (this.conversation) noteConversation(this.call, this.conversation);
     } else if (event.type === "item.started") this.onStarted(fieldsOf(event.item));
     else if (event.type === "item.completed") this.onCompleted(fieldsOf(event.item));
     else if (event.type === "error") this.onError(textOf(event.message));
     else if (event.type === "turn.completed" || event.type === "turn.failed") {
       this.turnEnd = event.type === "turn.failed" ? { failure: textOf(fieldsOf(event.error).message) } : {};
       // Codex's counts cover the whole conversation.
-      if (event.usage) this.tokens = tokensSince(tokensIn(fieldsOf(event.usage)), this.call.resume?.tokens);
+      if (event.usage) this.tokens = tokensSince(tokensIn(fieldsOf(event.usage)), earlierOf(this.call)?.tokens);
       this.agent.answered();
     }
   }

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import type { AttemptResult } from "../../../core/attempt-result.ts";
+import { isContinued } from "../../../core/conversations.ts";
 import type { AttemptRuntimeDetails } from "../../../core/events.ts";
 import type { StepExecutionState, StepNode } from "../../../core/run.ts";
 import { mayWrite } from "../../../core/step-access-levels.ts";
@@ -120,11 +121,12 @@ export class WorkerAttemptRunner {
     if (last?.end === "interrupted") await reap({ tag: processTagOf(run, last.serial) });
     const [{ tree }, remote] = [backendOf(run), connection.remoteOf(replica.locator)];
     if (tree && remote) await this.#retry(() => remote.fetchTreeStates(statesOfRun(run)), FETCH_MS);
+    const [{ conversations }, { chain }] = [dir, replica.cursor];
     return replica.withCheckout(
       node,
       (context, reserved) =>
         dir.withProcessTag(processTagOf(run, serial), () => this.#perform(node, serial, context, reserved)),
-      dir.conversations.find(replica.cursor.chain, node)?.clone,
+      (conversations.find(chain, node) ?? conversations.findContinued(chain, run, node))?.clone,
     );
   }
 
@@ -138,15 +140,32 @@ export class WorkerAttemptRunner {
     const { connection, settings, dir, keeperQueue } = this.#worker;
     const attempt = { ...node.progress.attempt, serial };
     const earlier = this.#takeConversation(node, reserved?.clone.root);
-    let conversationId = earlier?.id;
+    const { cursor, locator } = this.replica;
+    const continued = dir.conversations.findContinued(cursor.chain, context.run, node);
+    const lacksContinued = !continued || continued.clone !== reserved?.clone.root;
+    let noted: AttemptRuntimeDetails = { conversation: earlier?.id };
+    /** Keeps the agent's conversation on this worker, and gives what the workflow needs to find it again. */
+    const keep = (end: AttemptResult["end"]): AttemptResultPayload["conversation"] => {
+      const { conversation: id, inherited } = noted;
+      if (!id) return undefined;
+      const clone = reserved?.clone.root;
+      dir.conversations.keep({
+        id,
+        workflowId: locator.workflowId,
+        chain: cursor.chain,
+        attempt: { serial, end },
+        clone,
+      });
+      return { id, queue: keeperQueue, inherited };
+    };
     // The agent's processes mean nothing on another machine, and are not recorded.
-    const note = ({ tree, provider, model, heard, conversation }: AttemptRuntimeDetails): void => {
+    const note = ({ tree, provider, model, heard, conversation, inherited }: AttemptRuntimeDetails): void => {
       attempt.tree ??= tree;
-      if (conversation !== undefined) conversationId = conversation ?? undefined;
+      if (conversation !== undefined && conversation !== noted.conversation) noted = { conversation, inherited };
       if (provider ?? model) this.#agent = { provider: provider ?? this.#agent.provider, model };
       if (provider ?? model ?? heard) this.#sendNote({ serial, ...this.#agent, heard });
     };
-    const request = { context, serial, settings, signal: this.#stop.signal, note, hasOwnTree: true };
+    const request = { context, serial, settings, signal: this.#stop.signal, note, hasOwnTree: true, lacksContinued };
     const localNode = { ...node, progress: { ...node.progress, attempt, conversation: earlier } };
     const checkout = reserved && new CloneWorkspace(reserved, { ...request, node: localNode });
     const failure = await checkout?.acquire();
@@ -154,11 +173,13 @@ export class WorkerAttemptRunner {
     let result = await perform({ ...request, node: localNode });
     this.#usage = usageOf(result);
     await this.#notesSent;
+    // It goes with the agent's usage, which is charged to it: with the claim, if there is one.
+    const conversation = result.end === "completed" && isContinued(node) ? keep(result.end) : undefined;
     // Whatever a `read` step's agent changed stays in this clone, until the next checkout resets it.
     const agentsTree = mayWrite(context.run, localNode) ? checkout : undefined;
     if (result.end === "completed" && !result.checked && needsCheck(localNode)) {
       const uploaded = await this.#upload(`${serial}-claim`, result, agentsTree);
-      const claim = { ...uploaded, fingerprint: attempt.tree, offer: this.offer };
+      const claim = { ...uploaded, conversation, fingerprint: attempt.tree, offer: this.offer };
       await this.#retry(() => connection.signal(this.replica.locator.workflowId, "claim", claim));
       this.#usage = {};
       localNode.progress.claim = result.result;
@@ -173,16 +194,7 @@ export class WorkerAttemptRunner {
     kept?.release();
     // A usage limit that meets the answer does not cost the conversation.
     const goesOn = result.end === "question" || (result.end === "unavailable" && earlier && !delivery.change);
-    if (!goesOn || conversationId === undefined) return delivery;
-    const { cursor, locator } = this.replica;
-    dir.conversations.keep({
-      id: conversationId,
-      workflowId: locator.workflowId,
-      chain: cursor.chain,
-      attempt: { serial, end: result.end },
-      clone: checkout?.root,
-    });
-    return { ...delivery, conversation: { id: conversationId, queue: keeperQueue } };
+    return { ...delivery, conversation: goesOn ? keep(result.end) : conversation };
   }
 
   /** The step's conversation, if this worker has kept it and the attempt works in the same clone. It is kept no longer. */

@@ -1,7 +1,8 @@
-// The conversations of agents that wait for an answer. An agent's program stores them on this machine, and they are full
-// of the paths of one clone. So only this worker can continue one, and only in that clone.
+// The conversations of agents that wait for an answer, and those that another step `continues`. An agent's program stores
+// them on this machine, and they are full of the paths of one clone. So only this worker can continue one, and only in that clone.
 import { readFileSync } from "node:fs";
-import type { EndedAttempt, StepNode } from "../../../core/run.ts";
+import { continuedNode, conversationToContinue } from "../../../core/conversations.ts";
+import type { EndedAttempt, Run, StepNode } from "../../../core/run.ts";
 import { writeAtomically } from "../../../files/write.ts";
 
 export interface KeptConversation {
@@ -46,6 +47,15 @@ export class KeptConversations {
   find(chain: string, { progress: { conversation, last } }: StepNode): KeptConversation | undefined {
     const kept = this.#kept.find((each) => each.chain === chain && each.attempt.serial === last?.serial);
     return kept?.id === conversation?.id && kept?.attempt.end === last?.end ? kept : undefined;
+  }
+
+  /** The earlier step's conversation that this step `continues`. It is kept for every try, until the run ends. */
+  findContinued(chain: string, run: Run, node: StepNode): KeptConversation | undefined {
+    const from = continuedNode(run, node);
+    const found = from && conversationToContinue(node, from);
+    return typeof found === "object"
+      ? this.#kept.find((each) => each.chain === chain && each.id === found.id)
+      : undefined;
   }
 
   keep(conversation: KeptConversation): void {

@@ -1,6 +1,6 @@
 // Tracks the attempts that workers run. The workflow only schedules offers, and a step starts when a worker takes one.
 // So a step that waits for a worker is still pending, and does not start if the run pauses meanwhile.
-// A step whose conversation a worker keeps is first offered to that worker alone.
+// A step whose conversation a worker keeps, or the one that it `continues`, is first offered to that worker alone.
 import {
   ActivityFailure,
   type ActivityOptions,
@@ -10,6 +10,7 @@ import {
   TimeoutFailure,
   workflowInfo,
 } from "@temporalio/workflow";
+import { continuedNode, conversationToContinue } from "../../../core/conversations.ts";
 import { nodesLackingTree } from "../../../core/isolated-trees.ts";
 import { outerPlaceOf } from "../../../core/merges.ts";
 import type { StepNode } from "../../../core/run.ts";
@@ -177,9 +178,16 @@ export class ActiveAttemptManager {
     }
   }
 
-  /** A step that has been reset has no conversation any more. */
-  #keeperOf({ id, progress }: StepNode): string | undefined {
-    return progress.conversation && this.keepers.get(id);
+  /** The step whose conversation the next attempt goes on with. A step that has been reset has none of its own any more. */
+  #sourceOf(node: StepNode | undefined): string | undefined {
+    if (!node || node.progress.conversation) return node?.id;
+    const from = continuedNode(this.state.run, node);
+    return from && typeof conversationToContinue(node, from) === "object" ? from.id : undefined;
+  }
+
+  #keeperOf(node: StepNode): string | undefined {
+    const source = this.#sourceOf(node);
+    return source === undefined ? undefined : this.keepers.get(source);
   }
 
   /** Schedules an `attempt` activity, and returns the offer's id. */
@@ -222,7 +230,7 @@ export class ActiveAttemptManager {
     this.#scopes.delete(offer);
     this.#offers.delete(offer);
     const declined = this.#keeperOffers.get(offer);
-    if (declined !== undefined) this.keepers.delete(declined);
+    if (declined !== undefined) this.keepers.delete(this.#sourceOf(this.state.run.nodes.get(declined)) ?? declined);
     this.#keeperOffers.delete(offer);
     const attempt = this.#byOffer.get(offer);
     if (attempt) this.completions.push({ flight: attempt, delivery });

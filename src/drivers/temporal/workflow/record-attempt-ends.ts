@@ -66,7 +66,7 @@ function record(
   if (fingerprint !== undefined) state.submit({ type: "note", step, serial, tree: fingerprint });
   if (agent) state.submit({ type: "note", step, serial, ...agent });
   if (conversation && conflict === undefined) {
-    state.submit({ type: "note", step, serial, conversation: conversation.id });
+    state.submit({ type: "note", step, serial, conversation: conversation.id, inherited: conversation.inherited });
     attempts.keepers.set(step, conversation.queue);
   }
   const { tree } = backendOf(state.run);
