@@ -99,6 +99,8 @@ function requeueWithoutTry(run: Run, node: StepNode, event: EventOfType<"ended">
   }
   if (end === "unavailable" && !providers)
     run.unavailable = { step: node.id, error: result?.text ?? "", resetAt, blocked };
+  // Only an agent that the budget has stopped at work is withdrawn with a result.
+  if (end === "withdrawn" && result) noteInterruption(node);
   if (end !== "interrupted") return;
   noteInterruption(node);
   progress.interruptions = (progress.interruptions ?? 0) + 1;

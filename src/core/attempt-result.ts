@@ -20,14 +20,14 @@ export interface StepResult {
 
 /**
  * How an attempt ended. `crashed` means no verdict on the work: a timeout, no report, a missing program. `unavailable`
- * is not the task's fault: login, quota, network. `withdrawn` means that the engine ended the attempt.
+ * is not the task's fault: login, quota, network. `withdrawn` means that the engine ended the attempt, or the run's budget did.
  */
 export type AttemptStatus =
   "completed" | "rejected" | "failed" | "question" | "crashed" | "unavailable" | "interrupted" | "withdrawn";
 
 /** What a provider, a command or a check returns, and what the journal's `ended` event stores. */
 export interface AttemptResult extends CostAndTokenUsage {
-  end: Exclude<AttemptStatus, "withdrawn">;
+  end: AttemptStatus;
   result?: StepResult;
   /** With `question`: the answers that the agent suggests. */
   choices?: string[];

@@ -48,6 +48,8 @@ export interface AgentCallParameters {
   model: string | undefined;
   /** How hard the model is to think. Undefined leaves it to the program. */
   effort?: string;
+  /** The most that the call is to cost. A provider that stops its agent there ends the call as `withdrawn`. */
+  budgetUsd?: number;
   /** The provider stands in for the step's own. If it cannot be used at all, that is an outage and no fault of the step. */
   isFallback?: boolean;
   access: AccessLevel;

@@ -5,6 +5,7 @@ import { ensureScratchFolder } from "../brief/step-scope.ts";
 import { answerFor } from "../brief/user-words.ts";
 import { logToolUse } from "../changes/tool-log.ts";
 import { type AttemptResult, hasVerdict, resultOfText, type StepResult } from "../core/attempt-result.ts";
+import { budgetShare } from "../core/budget-share.ts";
 import { isHeldBy } from "../core/conversations.ts";
 import type { AttemptRuntimeDetails } from "../core/events.ts";
 import { usageOf } from "../core/token-usage.ts";
@@ -73,6 +74,7 @@ async function callAgent(
     keepsOthers &&= facts.conversation === undefined;
     attempt.note(facts);
   };
+  const share = budgetShare(run);
   const messages = watchUserMessages(attempt, heard);
   const call = provider.call({
     ...permissions,
@@ -86,6 +88,8 @@ async function callAgent(
     },
     model,
     effort: step.effort,
+    // At a made-up price, the agent would be stopped for money that the run never counts.
+    budgetUsd: share === undefined || provider.unpricedModel?.(model, env, cwd) ? undefined : share,
     isFallback: node.progress.attempt?.fallback !== undefined,
     dirs: [...new Set([...dirs, scratch, ...(access === "full" ? [run.home] : [])])],
     outputSchema: step.outputSchema,

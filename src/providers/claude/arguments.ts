@@ -93,6 +93,8 @@ export function claudeArguments(call: AgentCallParameters): string[] {
     "--output-format=stream-json",
     ...(call.model ? [`--model=${call.model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),
+    // Claude Code refuses a budget of 0. It counts only what this process spends, also in a resumed conversation.
+    ...(call.budgetUsd === undefined ? [] : [`--max-budget-usd=${Math.max(call.budgetUsd, 1e-6).toFixed(6)}`]),
     `--json-schema=${JSON.stringify(reportSchema(call.outputSchema))}`,
     `--permission-mode=${call.access === "read" ? "default" : "acceptEdits"}`,
     `--settings=${JSON.stringify({ ...settingsFor(call, dirs), env })}`,

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { claudeEffort, mentionsClaude } from "../../core/agent-choice.ts";
 import type { AttemptResult } from "../../core/attempt-result.ts";
+import { addTokens } from "../../core/token-usage.ts";
 import { words } from "../../messages/localization.ts";
 import { eventReader } from "../agent-output.ts";
 import { AgentProcess, earlierOf, noteConversation, promptOf, resultOfExit, withoutResume } from "../agent-process.ts";
@@ -67,6 +68,12 @@ async function converse(call: AgentCallParameters): Promise<AttemptResult> {
   }
   const result = call.signal.aborted ? undefined : turn.attemptResult();
   const { costUsd, tokens } = turn.usage.since(earlier);
+  // The model has turned out to have no known price, so what it has spent does not count towards the budget.
+  if (result?.end === "withdrawn" && costUsd === undefined && call.budgetUsd !== undefined) {
+    const resume = { conversation, costUsd: earlier?.costUsd ?? 0, tokens: addTokens(earlier?.tokens, tokens) };
+    const rest = await converse({ ...call, budgetUsd: undefined, resume });
+    return withUsage(rest, undefined, addTokens(tokens, rest.tokens));
+  }
   return withUsage(keepingReport(call, result ?? resultOfExit(call, exit), turn.reportBeforeNote), costUsd, tokens);
 }
 

@@ -10,6 +10,7 @@ import {
   totalTokens,
 } from "../../core/token-usage.ts";
 import type { AgentStepReport } from "../../core/workflow.ts";
+import { dollars } from "../../messages/cost.ts";
 import { words } from "../../messages/localization.ts";
 import { type AgentEventListener, amountOf, fieldsOf, type JsonObject, listOf, textOf } from "../agent-output.ts";
 import type { AgentProcess } from "../agent-process.ts";
@@ -119,6 +120,8 @@ export class ClaudeTurnTracker implements AgentEventListener {
   /** The latest `result` event, unless the agent went on working after it. */
   private result: JsonObject | undefined;
   private report: AgentStepReport | undefined;
+  /** The agent's own tool calls that have had no result yet. */
+  private openCalls: JsonObject[] = [];
   private apiError = "";
   private loginRefused = false;
   private droppedLine = false;
@@ -155,6 +158,7 @@ export class ClaudeTurnTracker implements AgentEventListener {
     const { call, result } = this;
     if (this.loginRefused) return this.unavailable("HTTP 401");
     if (!result) return this.droppedLine ? crashed(call, TOO_LARGE) : undefined;
+    if (result.subtype === "error_max_budget_usd") return this.atEndOfBudget();
     if (result.is_error !== false) return withDenials(call, this.failure(result), this.denied);
     const end = this.report ? reported(call, this.report) : noReport(call, textOf(result.result));
     return withDenials(call, end, this.denied);
@@ -181,6 +185,7 @@ export class ClaudeTurnTracker implements AgentEventListener {
     for (const block of listOf(fieldsOf(event.message).content).map(fieldsOf)) {
       if (block.type === "text") logLine(this.call, textOf(block.text));
       if (block.type !== "tool_use") continue;
+      if (!event.parent_tool_use_id) this.openCalls.push(block);
       this.logEffect(block, Boolean(event.parent_tool_use_id));
       this.onToolUse(textOf(block.name), fieldsOf(block.input));
     }
@@ -205,7 +210,8 @@ export class ClaudeTurnTracker implements AgentEventListener {
   private onToolResults(event: JsonObject): void {
     for (const { id } of listOf(event.tool_result_meta).map(fieldsOf).filter(neverRan))
       this.call.logToolUse({ call: uniqueCallId(id) });
-    for (const { is_error, content } of listOf(fieldsOf(event.message).content).map(fieldsOf)) {
+    for (const { is_error, content, tool_use_id } of listOf(fieldsOf(event.message).content).map(fieldsOf)) {
+      this.openCalls = this.openCalls.filter(({ id }) => id !== tool_use_id);
       const text = textOf(content) || textOf(fieldsOf(listOf(content)[0]).text);
       if (is_error === true) logLine(this.call, `  ! ${excerpt(this.call, text.replace(/<\/?tool_use_error>/g, ""))}`);
     }
@@ -241,6 +247,18 @@ export class ClaudeTurnTracker implements AgentEventListener {
 
   private deny(action: ToolAction): void {
     this.denied = [...this.denied.slice(-20), action];
+  }
+
+  /** Claude Code drops the calls of the answer that crosses the budget. If that was the report alone, the work is done. */
+  private atEndOfBudget(): AttemptResult {
+    const { call, openCalls } = this;
+    const report = openCalls.every(({ name }) => name === "StructuredOutput") && asReport(openCalls.at(-1)?.input);
+    const share = dollars(call.budgetUsd ?? 0);
+    const spent = words(
+      `Claude has spent the ${share} that it had of the run's budget, and was stopped.`,
+      `Claude 已用完本次分到的 ${share} 运行预算，已被停止。`,
+    );
+    return report ? reported(call, report) : resultOfText("withdrawn", spent[call.language]);
   }
 
   /** Without an HTTP status the model may have written the text, so it is not searched for billing errors. */

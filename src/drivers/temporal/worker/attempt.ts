@@ -193,7 +193,10 @@ export class WorkerAttemptRunner {
     const delivery = await this.#upload(String(serial), result, kept);
     kept?.release();
     // A usage limit that meets the answer does not cost the conversation.
-    const goesOn = result.end === "question" || (result.end === "unavailable" && earlier && !delivery.change);
+    const goesOn =
+      result.end === "question" ||
+      result.end === "withdrawn" ||
+      (result.end === "unavailable" && earlier && !delivery.change);
     return { ...delivery, conversation: goesOn ? keep(result.end) : conversation };
   }
 
