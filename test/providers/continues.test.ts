@@ -21,8 +21,9 @@ async function usageOf(box) {
   return attempts.map(({ step, tokens }) => `${step} ${tokens?.input / 1000}`).sort();
 }
 
-test("Claude goes on under each step's own access and effort, forks for each instance and try, and is charged once", async () => {
+test("Claude goes on under each step's own access, model and effort, forks for each instance and try, and is charged once", async () => {
   const box = sandbox();
+  box.write(join(box.userHome, ".claude/settings.json"), '{ "model": "opus" }');
   const done = report("completed", "done");
   const model = await withClaude(box, [
     {
@@ -38,7 +39,7 @@ test("Claude goes on under each step's own access and effort, forks for each ins
     "job",
     `
     steps:
-      - { id: plan, access: read, effort: max, env: { CLAUDE_CODE_EFFORT_LEVEL: high }, prompt_template: TASK-plan }
+      - { id: plan, access: read, model: sonnet, effort: max, env: { CLAUDE_CODE_EFFORT_LEVEL: high }, prompt_template: TASK-plan }
       - { id: build, depends_on: plan, continues: plan, effort: minimal, retry: { max_attempts: 2 }, prompt_template: TASK-build }
       - { id: check, depends_on: build, continues: build, access: read, for_each: [a, b], prompt_template: "TASK-check{{ item }}" }`,
   );
@@ -60,7 +61,8 @@ test("Claude goes on under each step's own access and effort, forks for each ins
   ]);
   expect([box.exists("by-writer"), box.exists("by-reader")]).toEqual([true, false]);
   expect(await usageOf(box)).toEqual(["build 1", "build 1", "build 2", "check[0] 3", "check[1] 3", "plan 1"]);
-  expect(run.cost_usd).toBeCloseTo(0.006 * model.requests.length, 5);
+  // Only the plan is on Sonnet, at half the price of the user's own model.
+  expect(run.cost_usd).toBeCloseTo(0.003 + 0.006 * (model.requests.length - 1), 5);
   expect(await logOf(box, "check[0]")).toContain('Going on from the conversation of "build".');
 });
 

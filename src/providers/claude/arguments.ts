@@ -4,9 +4,11 @@ import { claudeEffort } from "../../core/agent-choice.ts";
 import type { JsonValue } from "../../core/workflow.ts";
 import { packageFolder } from "../../files/paths.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
+import { earlierOf } from "../agent-process.ts";
 import { REPORT_FIELDS } from "../parse-agent-report.ts";
 import type { AgentCallParameters } from "../provider-interface.ts";
 import { type AgentPermissions, allowedTools } from "../tool-call-permissions.ts";
+import { configuredModel } from "./settings.ts";
 
 const READING_TOOLS = ["Read", "Grep", "Glob", "Bash"];
 const EDITING_TOOLS = ["Edit", "Write", "NotebookEdit"];
@@ -83,6 +85,8 @@ function toolArguments(call: AgentCallParameters): string[] {
 /** A resumed conversation needs these arguments too, because Claude Code does not remember them. */
 export function claudeArguments(call: AgentCallParameters): string[] {
   const dirs = call.dirs.map((folder) => resolve(call.cwd, folder));
+  // A stored conversation would keep the model of the earlier step or fallback, over the user's own.
+  const model = call.model ?? (earlierOf(call) && configuredModel(call.env, call.cwd));
   const effort = claudeEffort(call.effort);
   // The user's own value of this variable would win over the flag.
   const env = effort && { CLAUDE_CODE_EFFORT_LEVEL: effort };
@@ -91,7 +95,7 @@ export function claudeArguments(call: AgentCallParameters): string[] {
     "--verbose",
     "--input-format=stream-json",
     "--output-format=stream-json",
-    ...(call.model ? [`--model=${call.model}`] : []),
+    ...(model ? [`--model=${model}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),
     // Claude Code refuses a budget of 0. It counts only what this process spends, also in a resumed conversation.
     ...(call.budgetUsd === undefined ? [] : [`--max-budget-usd=${Math.max(call.budgetUsd, 1e-6).toFixed(6)}`]),
