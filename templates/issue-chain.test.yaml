@@ -7,7 +7,7 @@ cases:
       pull_request: { result: https://github.com/acme/app/pull/13 }
     path: [issue, base, fix/fix, fix/audit, fix/docs, fix/commit, proposal, approve, push, pull_request]
     briefs: { fix/fix: "issue> It drops a row", fix/audit: "issue> It drops a row" }
-    outputs: { pull_request: https://github.com/acme/app/pull/13 }
+    outputs: { pull_request: https://github.com/acme/app/pull/13, not_opened: "" }
 
   - name: the issue cannot be read, so no agent is called
     steps: { issue: failed }

@@ -14,7 +14,7 @@ inputs:
 outputs:
   pull_request: "{{ steps.pull_request.result }}"
   issue: "{{ steps.issue.data.url }}"
-  not_opened: "{{ steps.proposal.data.not_opened }}"
+  not_opened: '{{ steps.proposal.data.not_opened | default: "" }}'
 steps:
   # Both fail, with the remedy, if a pull request could not follow.
   - id: issue

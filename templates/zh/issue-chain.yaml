@@ -14,7 +14,7 @@ inputs:
 outputs:
   pull_request: "{{ steps.pull_request.result }}"
   issue: "{{ steps.issue.data.url }}"
-  not_opened: "{{ steps.proposal.data.not_opened }}"
+  not_opened: '{{ steps.proposal.data.not_opened | default: "" }}'
 steps:
   # 如果最后发不了拉取请求，这两步就会失败，并给出解决办法。
   - id: issue
