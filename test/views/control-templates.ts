@@ -1,4 +1,6 @@
 // Templates with loops, clean-ups, early ends and outputs, which the tests of every front end share.
+import { subscribe, usageLimit } from "../providers/usage-limit.ts";
+import { withClaude } from "../support/agent-clis.ts";
 
 /** `build` takes three rounds, `lint` fails and is gone past, and `review` ends the run before `ship`. */
 export const LOOPING = `
@@ -32,3 +34,26 @@ export const SERVING = `
       always: true
       run: "echo $$ > began; until [ -e go ]; do sleep 0.05; done; echo no such container; exit 1"
 `;
+
+/** `work` aborts the run. Its clean-up is the agent `down`, whose result the run's outputs would give. */
+export const ABORTING = `
+  outputs: { never: "{{ steps.down.result }}" }
+  steps:
+    - { id: work, run: "echo broken; exit 1", on_failure: abort }
+    - { id: down, depends_on: work, always: true, prompt_template: Stop it. }
+`;
+
+/** With `withLimitedClaude`: `build` goes on with its fallback, and then `review`, which has none, waits. */
+export const FALLING_BACK = `
+  description: Outlast a limit
+  defaults: { provider: claude, model: haiku }
+  steps:
+    - { id: build, prompt_template: Build., fallback: [scripted], effort: high }
+    - { id: review, depends_on: build, prompt_template: Review. }
+`;
+
+/** The real `claude`, whose usage limit resets in an hour. */
+export async function withLimitedClaude(box) {
+  await withClaude(box, [{ turns: [usageLimit(3600)] }]);
+  subscribe(box);
+}
