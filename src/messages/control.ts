@@ -63,7 +63,7 @@ export function listedNotice(run: ListedRunFacts): RunNotice | undefined {
   if (failed) return { text: words(`Clean-up failed: ${failed}`, `清理失败：${failed}`), isWarning: true };
   if (run.awaits_clean_up)
     return {
-      text: words("A clean-up is left; a resume finishes it", "清理尚未完成，继续运行即可完成"),
+      text: words("Its clean-up has not ended", "清理尚未结束"),
       isWarning: true,
     };
   if (run.status !== "completed") return undefined;

@@ -20,8 +20,9 @@ function CopyLink(): VNode {
   return <Button icon={isCopied ? "check" : "link"} label={label} onClick={copy} />;
 }
 
-function canResume({ state, stop, active, cancelled, awaitsCleanUp }: RunDetail): boolean {
-  if (awaitsCleanUp) return !active;
+function canResume({ state, stop, active, cancelled, awaitsCleanUp, remedies }: RunDetail): boolean {
+  // A clean-up that waits for an answer has no other remedy.
+  if (awaitsCleanUp) return !active && remedies.length > 0;
   if (state === "completed" || cancelled || stop === "question" || stop === "approval") return false;
   // The user's own pause can be lifted while its last attempts are still at work.
   return !active || stop === "paused";

@@ -205,6 +205,14 @@ export function RunDialog({ run, request, onClose }: RunDialogProps & { request:
             )}
           </p>
           <RedoneSteps run={run} step={request.step} />
+          {run.cancelled && (
+            <p>
+              {t(
+                "This also takes the cancel back, so all other unfinished steps go on too.",
+                "这也会撤回取消，其余未完成的步骤都将继续。",
+              )}
+            </p>
+          )}
         </ResumeDialog>
       );
     case "skip":

@@ -43,7 +43,10 @@ export class RunDetailLookup {
     const leaves = run.steps.filter(({ id }) => !this.children.has(id));
     const [notable] = BY_INTEREST.flatMap((state) => leaves.find((step) => step.state === state && !step.isDone) ?? []);
     this.defaultStep =
-      notable ?? this.steps.get(run.attempts.at(-1)?.step ?? "") ?? (run.steps[0] as GraphStepWithStatus);
+      notable ??
+      leaves.find(({ outage }) => outage) ??
+      this.steps.get(run.attempts.at(-1)?.step ?? "") ??
+      (run.steps[0] as GraphStepWithStatus);
   }
 
   attemptsAt(id: string): AttemptRow[] {
