@@ -1,5 +1,6 @@
 // Works out what a run would publish, for a person to approve. The push and the pull request then take these very values,
 // so nothing that happens meanwhile can add to them.
+import { masked } from "../../brief/excerpt.ts";
 import { diffForPrompt } from "../../brief/prompt-diff.ts";
 import { ownCommits } from "../../changes/own-commits.ts";
 import type { RunWork } from "../../changes/run-work.ts";
@@ -10,6 +11,7 @@ import { oneLine, printable } from "../../messages/escape-and-quote.ts";
 import { counted, joinWords, type Localized, words } from "../../messages/localization.ts";
 import { lineWithFiles } from "../../messages/run-summary.ts";
 import { withVisibleControls } from "../../messages/visible-controls.ts";
+import { knownSecrets, variablesIn } from "../../secrets/seal.ts";
 import type { RunContext } from "../../store/run-context.ts";
 import { git } from "../../workspace/git.ts";
 import { changesByCommit, diffTrees } from "../../workspace/tree-diff.ts";
@@ -20,6 +22,7 @@ import type { PullRequestTarget } from "./read-issue.ts";
 /** GitHub takes 256 characters for a title. The text must also fit in a program's argument. */
 const MAX_TITLE = 250;
 const MAX_TEXT = 20_000;
+const MAX_SEARCHED_BYTES = 64 * 1024 * 1024;
 
 /** `text` is for the person who approves. `not_opened` says why there is nothing to publish. */
 type Proposal =
@@ -33,9 +36,10 @@ async function tipOfWork(work: RunWork, unpublished: ListedCommit[], own: Readon
   return unpublished.find(({ id }) => own.has(id) || touching.has(id))?.id;
 }
 
-async function draftOf({ run }: RunContext, work: RunWork, target: PullRequestTarget, commit: string) {
+async function draftOf(context: RunContext, work: RunWork, target: PullRequestTarget, commit: string) {
   const message = await git(work.workspace, ["log", "-1", "--no-show-signature", "--format=%B", commit, "--"]);
-  const [subject = "", ...rest] = printable(message).trim().split("\n");
+  const { run } = context;
+  const [subject = "", ...rest] = masked(context, printable(message)).trim().split("\n");
   const text = [...rest.join("\n").trim()].slice(0, MAX_TEXT).join("");
   return {
     host: target.host,
@@ -66,6 +70,18 @@ function commitWords(commits: ListedCommit[], own: ReadonlyMap<string, unknown>)
   );
   const ofRun = words(`The run's commits:\n${commitLines(runs)}`, `本次运行的提交：\n${commitLines(runs)}`);
   return [...(others.length > 0 ? [ofOthers] : []), ...(runs.length > 0 ? [ofRun] : [])];
+}
+
+/** The approval masks a secret, and a later commit may have removed it again. It would be published all the same. */
+async function secretWords({ workspace }: RunWork, base: string, tip: string): Promise<Localized[]> {
+  const raw = ["--patch", "--unified=0", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--format=%B"];
+  const log = await git(workspace, ["log", ...raw, tip, `^${base}`, "--"], { maxBytes: MAX_SEARCHED_BYTES });
+  const names = [...new Set(variablesIn(log, knownSecrets()))].join(", ");
+  const warning = words(
+    `Warning: these commits hold the secret ${names} of your environment. Below it is shown as ***, but the push would publish it.`,
+    `警告：这些提交里含有你环境中的机密 ${names}。下文把它显示为 ***，但推送会将它原样公开。`,
+  );
+  return names ? [warning] : [];
 }
 
 function draftWords({ title, body }: PullRequestDraft): Localized {
@@ -100,6 +116,7 @@ export async function propose(context: RunContext, work: RunWork, target: PullRe
   return {
     text: say([
       destinationWords(target, draft, commits.length),
+      ...(await secretWords(work, base, tip)),
       ...commitWords(commits, own),
       ...left,
       draftWords(draft),
