@@ -115,7 +115,7 @@ describe.skipIf(skip)("issue-chain", () => {
     expect(["第0条", "第60条", "第129条"].filter((text) => !whole.includes(text))).toEqual([]);
 
     await box.wfe(["approve", run, "approve"]);
-    expect((await box.json(["session", "resume", run])).status).toBe("completed");
+    expect((await box.json(["session", "resume", run])).message).toContain(`pull_request: ${PULL_URL}`);
     expect(site.pulls).toMatchObject([{ html_url: PULL_URL, head: { label: expect.stringMatching(/^me:wfe\//) } }]);
     expect([Object.keys(site.branchesOf("acme")), box.read("app.txt")]).toEqual([["main"], "broken\n"]);
   });

@@ -5,7 +5,8 @@ import { type OpenQuestion, openQuestions } from "../../core/questions.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { hasEnded, reasonOf, statusOf } from "../../core/run-status.ts";
 import { failedCleanUpWords } from "../../messages/clean-ups.ts";
-import { shellWord } from "../../messages/escape-and-quote.ts";
+import { outputText } from "../../messages/control.ts";
+import { oneLine, shellWord } from "../../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../../messages/localization.ts";
 import { unseenNotesWords } from "../../messages/notes.ts";
 import { summaryWords } from "../../messages/run-summary.ts";
@@ -14,6 +15,7 @@ import { runArgument, runReference } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
 import { evidenceWords } from "../../views/evidence-json.ts";
 import { goneFolderOf } from "../../views/run-status-queries.ts";
+import { renderedOutputs } from "../../views/status-json.ts";
 import { summaryOrWarning } from "../../views/summary-json.ts";
 import { isDriven } from "../common/attempt-owner.ts";
 
@@ -161,6 +163,20 @@ function stepsMessage({ path, run }: RunContext, dispatched: number, hooked: boo
   );
 }
 
+/** With these limits, the outputs fit in a note to Claude Code. */
+const MAX_OUTPUTS = 8;
+const MAX_OUTPUT_CHARS = 200;
+
+function outputWords(context: RunContext): Localized[] {
+  const given = Object.entries(renderedOutputs(context) ?? {}).filter(([, value]) => value !== "" && value !== null);
+  const list = given
+    .slice(0, MAX_OUTPUTS)
+    .map(([name, value]) => `\n  ${oneLine(name, 40)}: ${oneLine(outputText(value), MAX_OUTPUT_CHARS)}`)
+    .join("");
+  const status = `wfe status ${runArgument(context.path)}`;
+  return list ? [words(`Outputs (${status} has them whole):${list}`, `输出（完整内容见 ${status}）：${list}`)] : [];
+}
+
 /** `sessionMessage`, and the run's summary once the run has ended or paused. */
 export async function sessionMessageWithSummary(
   context: RunContext,
@@ -179,7 +195,7 @@ export async function sessionMessageWithSummary(
   const reference = runReference(context.path);
   const unseen = unseenNotesWords(context.run, reference, "wfe session resume");
   const evidence = hasEnded(context.run) ? evidenceWords(context.run, summary) : [];
-  const lines = [...evidence, ...(summary ? summaryWords(summary, reference) : []), ...unseen];
+  const lines = [...outputWords(context), ...evidence, ...(summary ? summaryWords(summary, reference) : []), ...unseen];
   const tell = words(
     "Also tell the user this summary, above all what was not verified and what is left uncommitted. Undo nothing unless they ask for it.",
     "另请把以下小结告诉用户，尤其是未经核验和未提交的内容。除非用户要求，不要撤销任何改动。",
