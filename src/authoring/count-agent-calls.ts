@@ -63,22 +63,21 @@ function reworksIn(run: Run, nodes: StepNode[], { earlyEnds }: RuntimeDependentS
     ...(earlyEnds.has(node) ? nodes : node.dependents),
     ...(gotoSteps.has(node) && !behindCleanUps.has(node) ? [targetOf(node)] : []),
   ];
-  /** The steps that run only once the step with the goto has passed. */
-  const waitingFor = (judge: StepNode): Set<StepNode> =>
-    withDependents([...judge.dependents, ...cleanUps.filter((cleanUp) => judgesOf(run, cleanUp).includes(judge))]);
-  const gates = new Map([...gotoSteps].map((judge) => [judge, waitingFor(judge)]));
+  // These steps, and those behind them, run only once the step with the goto has passed.
+  const waiting = new Map([...gotoSteps].map((judge) => [judge, [...judge.dependents]]));
+  for (const cleanUp of cleanUps) for (const judge of judgesOf(run, cleanUp)) waiting.get(judge)?.push(cleanUp);
   let exact = true;
-  for (const [gotoStep, later] of gates) {
+  for (const [gotoStep, own] of waiting) {
     const ancestors = reachable([gotoStep], (node) => node.dependencies);
+    const later = withDependents(own);
     // A step that waits for another step with a goto may miss some of this one's loops.
-    const isGated = (node: StepNode) =>
-      [...gates].some(([other, waiting]) => !ancestors.has(other) && waiting.has(node));
+    const gated = withDependents([...waiting].flatMap(([other, steps]) => (ancestors.has(other) ? [] : steps)));
     const direct = withDependents([targetOf(gotoStep)]);
     const indirect = cleanUps.length > 0 ? [...reachable([targetOf(gotoStep)], mayResetNext)] : [];
     for (const node of new Set([...direct, ...indirect.filter((each) => behindCleanUps.has(each))])) {
       if (later.has(node)) continue;
       reworks.set(node, (reworks.get(node) ?? 0) + loopsOf(gotoStep));
-      exact &&= direct.has(node) && !isGated(node);
+      exact &&= direct.has(node) && !gated.has(node);
     }
   }
   return { reworks, exact };

@@ -154,11 +154,11 @@ export function summaryLines(plan: RunPlan, agents: AgentsByStep, run: Run, lang
   const pairs = missing.map((name) => `${shellWord(name)}=…`).join(" ");
   const stages = new Set(steps.map(stageKey));
   const has = (key: "until" | "finishWhen"): boolean => steps.some(({ step, runs }) => runs !== "no" && step[key]);
-  const early = has("finishWhen") ? words(" and ends it early if it can", "，且能提前结束就提前结束") : words("", "");
+  const early = has("finishWhen") ? words("that ends early, and ", "，且运行提前结束") : words("", "");
   const repeats = has("until") ? words("try, round and loop", "重试、轮次与返工") : words("try and loop", "重试与返工");
   const notes = [
     words(
-      `The least is a run in which every step passes at once${early.en}; the greatest uses every ${repeats.en}.`,
+      `The least is a run ${early.en}in which every step passes at once; the greatest uses every ${repeats.en}.`,
       `最少：每个步骤一次通过${early.zh}；最多：用尽全部${repeats.zh}。`,
     ),
     !calls.exact &&

@@ -62,7 +62,7 @@ test("a plan shows every key, and counts rounds and the early end", async () => 
     Output task: THE PORT
     Output plan: ‹steps.plan.result›
     Agent calls: 1 to 5
-    The least is a run in which every step passes at once and ends it early if it can; the greatest uses every try, round and loop.
+    The least is a run that ends early, and in which every step passes at once; the greatest uses every try, round and loop.
     Questions, conflicts, resumes and interruptions are not counted.
     "
   `);
