@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { ROOT } from "../support/sandbox.ts";
+import { isAlive, ROOT, until } from "../support/sandbox.ts";
 import { desk } from "./desk.ts";
 
 const example = (name) => join(ROOT, "examples", `${name}.yaml`);
@@ -99,4 +99,85 @@ describe("the release", () => {
     expect(run.steps.check.result).toContain("Commit or stash your changes first");
     expect(box.briefs("notes")).toEqual([]);
   });
+});
+
+test("the loop does a plan's tasks in rounds, each with its own tries, and gives its outputs", async () => {
+  const box = desk();
+  const script = {
+    plan: { data: { tasks: ["Parse", "Use"] } },
+    build: [
+      { write: { "parse.txt": "broken\n" }, data: { left: ["Use"] } },
+      { write: { "parse.txt": "good\n" }, summary: "Parsed. Open: Use", data: { left: ["Use"] } },
+      { write: { "use.txt": "broken\n" }, data: { left: [] } },
+      { write: { "use.txt": "good\n" }, data: { left: [] } },
+    ],
+  };
+  const run = await box.run(example("task-by-task"), { goal: "Settings", test: "! grep broken *.txt" }, script);
+  expect(run.exit, run.said).toBe(0);
+  expect(box.briefs("build").map((brief) => /This is round (\d)/.exec(brief)[1])).toEqual(["1", "1", "2", "2"]);
+  expect(box.briefs("build")[2]).toContain("Parsed. Open: Use");
+  expect(run.outputs).toEqual({ planned: ["Parse", "Use"], changed: ["parse.txt", "use.txt"] });
+});
+
+describe("the live test", () => {
+  const files = {
+    "page.txt": "broken",
+    "server.js": `
+      const fs = require("node:fs");
+      fs.writeFileSync("../server.pid", String(process.pid));
+      require("node:http")
+        .createServer((_, response) => response.end(fs.readFileSync("page.txt")))
+        .listen(process.env.PORT, "127.0.0.1");`,
+    "e2e.mjs": `
+      const page = await (await fetch(process.env.URL)).text();
+      console.log("The page says " + page);
+      process.exitCode = page === "mended" ? 0 : 1;`,
+  };
+  const inputs = { serve: "node server.js", test: "node e2e.mjs" };
+  const serverEnds = (box) => until(() => !isAlive(Number(box.read("../server.pid"))), "the server ends");
+
+  test.each([
+    ["the agent mends the page", { write: { "page.txt": "mended" } }, 0, "completed"],
+    ["the agent's work fails its check", {}, 1, "failed"],
+  ])("has a server for the test and the check, and none afterwards, if %s", async (_, mend, exit, status) => {
+    const box = desk({ files });
+    const run = await box.run(example("live-test"), inputs, { mend });
+    expect(run.exit, run.said).toBe(exit);
+    expect(statuses(run, "test", "mend", "stop")).toEqual(["failed", status, "completed"]);
+    expect(box.briefs("mend").at(-1)).toContain("The page says broken");
+    if (exit === 1) expect(run.steps.mend.result).toContain("The page says broken");
+    await serverEnds(box);
+  });
+
+  test("keeps the server through a pause, and stops it at a cancel", async () => {
+    const box = desk({ files });
+    const run = await box.run(example("live-test"), inputs, { mend: { outcome: "question", summary: "Which page?" } });
+    expect(run.exit, run.said).toBe(3);
+    expect(await (await fetch(run.steps.start.result)).text()).toBe("broken");
+
+    await box.wfe(["cancel", run.run_path]);
+    await serverEnds(box);
+  });
+
+  test("says why a server did not start, and has nothing to stop", async () => {
+    const run = await desk().run(example("live-test"), inputs);
+    expect(statuses(run, "start", "test", "stop"), run.said).toEqual(["failed", "pending", "completed"]);
+    expect(run.steps.start.result).toContain("Cannot find module");
+  });
+});
+
+test("the check of the manual ends early twice, and commits only what was stale", async () => {
+  const box = desk({ files: { "docs/a.md": "old\n", "docs/b.md": "old\n" } });
+  const check = async (inputs, pages) => {
+    const script = { compare: { data: { pages } }, correct: { write: { "docs/a.md": "new\n", "docs/b.md": "new\n" } } };
+    const run = await box.run(example("stale-docs"), inputs, script);
+    expect(run.exit, run.said).toBe(0);
+    return [...statuses(run, "compare", "correct"), run.outputs.pages, box.committed()];
+  };
+  const both = ["docs/a.md", "docs/b.md"];
+
+  expect(await check({ since: "2090-01-01" })).toEqual(["skipped", "skipped", null, []]);
+  expect(await check({}, [])).toEqual(["completed", "skipped", [], []]);
+  expect(await check({}, both)).toEqual(["completed", "completed", both, both]);
+  box.expectOwnWorkUntouched();
 });
