@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { chmodSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { scriptAgent } from "../support/agent.ts";
 import { claudeTurn, withClaude } from "../support/agent-clis.ts";
 import { ROOT, sandbox, WFE } from "../support/sandbox.ts";
 
@@ -18,7 +19,7 @@ function scriptOf(page) {
   return { script: commands.join(""), shown: blocks.flatMap(([, kind, text]) => (kind === "text" ? text : [])) };
 }
 
-async function follow(box, page) {
+async function follow(box, page, leastShown = 3) {
   const { script, shown } = scriptOf(page);
   const wfe = box.write(join(box.root, "bin/wfe"), `#!/bin/sh\nexec '${process.execPath}' '${WFE}' "$@"\n`);
   chmodSync(wfe, 0o755);
@@ -29,7 +30,7 @@ async function follow(box, page) {
     output += text;
   });
   expect(await new Promise((end) => shell.on("close", end)), output).toBe(0);
-  expect(shown.length).toBeGreaterThan(2);
+  expect(shown.length).toBeGreaterThanOrEqual(leastShown);
   for (const text of shown) expect(output).toContain(text);
   return output;
 }
@@ -52,4 +53,13 @@ test("the tutorial works from its first command to its run with Claude Code", as
 
 test("the page on checking shows what the commands print", async () => {
   await follow(sandbox(), "checking.md");
+});
+
+test("the page on control shows what its runs print, and they end before any agent", async () => {
+  const box = sandbox();
+  const agent = scriptAgent(box);
+
+  await follow(box, "control.md", 2);
+
+  expect(agent.steps()).toEqual([]);
 });
