@@ -31,10 +31,10 @@ const notInstalled = (program: AgentProgram): Localized =>
   );
 
 const passedOver = ({ provider }: ProviderChoice, why: Localized): Localized =>
-  words(`The fallback "${provider}" cannot take over. ${why.en}`, `后备提供方「${provider}」无法接手。${why.zh}`);
+  words(`The fallback "${provider}" cannot take over. ${why.en}`, `备用提供方「${provider}」无法接手。${why.zh}`);
 
 const ifTakingOver = ({ provider }: ProviderChoice, caveat: Localized): Localized =>
-  words(`If the fallback "${provider}" takes over: ${caveat.en}`, `若由后备提供方「${provider}」接手：${caveat.zh}`);
+  words(`If the fallback "${provider}" takes over: ${caveat.en}`, `若由备用提供方「${provider}」接手：${caveat.zh}`);
 
 /** The steps that one provider may get, as their own or as a fallback. */
 interface ProviderUse {

@@ -40,7 +40,7 @@ export function fallbackNotice(run: Run, settings: Settings): Localized | undefi
   const list = oneLine([...new Set(named)].join(", "), 600);
   return words(
     `While Claude is unavailable, these steps go on outside the conversation, with a fallback that wfe starts and that asks for no permission: ${list}.`,
-    `Claude 不可用期间，以下步骤改在对话之外由后备提供方继续，它由 wfe 启动，不会请求授权：${list}。`,
+    `Claude 不可用期间，以下步骤改在对话之外由备用提供方继续，它由 wfe 启动，不会请求授权：${list}。`,
   );
 }
 
@@ -52,7 +52,7 @@ export function takeOverNotice(run: Run, node: StepNode): Localized | undefined 
     fallback &&
     words(
       `Claude is unavailable. Step "${id}" goes on outside the conversation, with the fallback ${name}, which asks for no permission.`,
-      `Claude 暂不可用。步骤「${id}」改在对话之外由后备提供方 ${name} 继续，它不会请求授权。`,
+      `Claude 暂不可用。步骤「${id}」改在对话之外由备用提供方 ${name} 继续，它不会请求授权。`,
     )
   );
 }
