@@ -5,6 +5,7 @@ import { render } from "../expressions/render.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
 import { mask, secretsIn } from "../secrets/mask.ts";
+import { variablesIn } from "../secrets/seal.ts";
 import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { findRepository, parentFolders } from "../workspace/find-repository.ts";
 import { pathsLackedBy, readTreeRecord } from "../workspace/tree-record.ts";
@@ -12,6 +13,7 @@ import { needsOwnEnvironment, variablesForAgent } from "./agent-env-needs.ts";
 import type { BriefSection } from "./budget.ts";
 import { excerptOf } from "./excerpt.ts";
 import { scopeOf } from "./step-scope.ts";
+import { warnOfMaskedBrief } from "./stored-values.ts";
 
 const MAX_LACKED_PATHS = 20;
 /** No agent misses these. */
@@ -59,6 +61,7 @@ export async function variablesSection(context: RunContext, node: StepNode, step
     values[name] = await render(step.env?.[name] ?? [], scopeOf(context, node));
   const settings = Object.entries(values).map(([name, value]) => `${name}=${shellWord(value)}`);
   const list = mask(settings.join(" "), secretsIn(values));
+  warnOfMaskedBrief(context, variablesIn(settings.join(" "), secretsIn(values), values));
   const line = words(
     `This step's commands run with these variables. If your shell lacks them, set them in each command: ${list}`,
     `本步骤的命令使用以下环境变量。若你的 shell 中没有，请在每条命令里设置：${list}`,

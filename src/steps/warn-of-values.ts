@@ -10,7 +10,7 @@ import { mask } from "../secrets/mask.ts";
 import { knownSecrets } from "../secrets/seal.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { warnOnce } from "../store/warn-once.ts";
-import { hiddenExitStatus, scriptPosition } from "../template/hidden-exit-status.ts";
+import { hiddenExitStatus, unguardedScriptPosition } from "../template/hidden-exit-status.ts";
 
 const shown = (text: string): string => oneLine(mask(text, knownSecrets()), 100);
 
@@ -29,7 +29,7 @@ function warnOfScript(context: RunContext, script: string): void {
 
 /** `argv` is the command, rendered. A script that the template spells out has had its warning when it was loaded. */
 export function warnOfRenderedScript(context: RunContext, line: CommandLine, argv: string[]): void {
-  const at = scriptPosition(argv);
+  const at = unguardedScriptPosition(argv);
   if (at !== undefined && "argv" in line && hasVariable(line.argv[at] ?? [])) warnOfScript(context, argv[at] ?? "");
 }
 
@@ -39,7 +39,7 @@ export function warnOfInputScripts(context: RunContext): void {
   for (const step of workflow.steps) {
     const line = step.kind === "command" ? step.run : step.kind === "agent" ? step.verify : undefined;
     const argv = line && "argv" in line ? line.argv : [];
-    const [only, ...rest] = argv[scriptPosition(argv.map(asWritten)) ?? -1] ?? [];
+    const [only, ...rest] = argv[unguardedScriptPosition(argv.map(asWritten)) ?? -1] ?? [];
     if (typeof only === "object" && rest.length === 0 && Object.hasOwn(inputs, only.source))
       warnOfScript(context, inputs[only.source] ?? "");
   }

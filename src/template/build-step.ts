@@ -8,7 +8,7 @@ import { checkEnvNames, keySpan, namesNoProgram } from "../yaml/schema.ts";
 import { toJson, type YamlMapping, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import { controlKeysOf } from "./build-control-keys.ts";
 import type { CheckedExpression, ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
-import { hiddenExitStatus, scriptPosition } from "./hidden-exit-status.ts";
+import { hiddenExitStatus, scriptPosition, unguardedScriptPosition } from "./hidden-exit-status.ts";
 import {
   foreignKeys,
   isLenientKey,
@@ -220,11 +220,12 @@ export function commandLine<Key extends "run" | "verify" | "setup">(
     return { shell: parts.join("") };
   }
   const argv = written.map((word) => variables.templateString(word, location));
-  const [program, flags, script] = written;
-  const isShell = /(^|\/)(ba|da|z)?sh$/.test(program?.text ?? "") && /^-[a-z]*c$/.test(flags?.text ?? "");
+  const texts = written.map(({ text }) => text);
+  const at = scriptPosition(texts) ?? -1;
+  const [script, parts = []] = [written[at], argv[at]];
   // `sh -c "{{ test }}"` gets no warning: a variable that is the whole script is meant to be a command.
-  if (isShell && script && argv[2] && argv[2].length > 1) reportVariableInShell(script, argv[2], "warning");
-  warnOfHiddenStatus(written[scriptPosition(written.map(({ text }) => text)) ?? -1], faults);
+  if (script && parts.length > 1) reportVariableInShell(script, parts, "warning");
+  warnOfHiddenStatus(written[unguardedScriptPosition(texts) ?? -1], faults);
   return { argv };
 }
 

@@ -66,9 +66,13 @@ export function hiddenExitStatus(script: string): SourceProblem | undefined {
   return undefined;
 }
 
-/** The position of the script in a command such as `sh -ec SCRIPT`. Undefined for any other, and with `pipefail`. */
+/** The position of the script in a command such as `sh -ec SCRIPT`. Undefined for any other. */
 export function scriptPosition([program = "", ...args]: string[]): number | undefined {
   const flag = args.findIndex((word) => /^-[a-z]*c$/.test(word));
   const isShell = /(^|\/)(ba|da|z)?sh$/.test(program) && flag >= 0;
-  return isShell && !args.slice(0, flag).includes("pipefail") ? flag + 2 : undefined;
+  return isShell ? flag + 2 : undefined;
 }
+
+/** Like `scriptPosition`, unless the shell is started with `pipefail`. */
+export const unguardedScriptPosition = (argv: string[]): number | undefined =>
+  argv.includes("pipefail") ? undefined : scriptPosition(argv);

@@ -184,7 +184,7 @@ test("an agent's last message is kept masked, and an empty one does not hide the
     readdirSync(marks)
       .map((name) => box.read(join(marks, name)))
       .join(),
-  ).toContain("The token is ***");
+  ).toContain("The token is <secret:MY_API_TOKEN>");
   await agent.stops(undefined, { stop_hook_active: true });
   await agent.notifies("completed", `<result>${reportText("completed", "found")}</result>`);
   expect(await step("fix")).toMatchObject({ status: "completed", result: "found" });

@@ -35,6 +35,9 @@ test("a cost counts only where it is an amount", () => {
 
 const awkward = fc.string({ unit: fc.constantFrom(...'{}[]"\\`~:, \n中a', "😀", DONE) });
 
+const longAsText = (_, value) =>
+  typeof value === "number" && Math.abs(value) > 2 ** 53 && Math.abs(value) < 1e21 ? String(value) : value;
+
 test("any report comes back whole after any prose", () => {
   const report = fc.record({
     outcome: fc.constantFrom("completed", "rejected", "failed"),
@@ -43,7 +46,9 @@ test("any report comes back whole after any prose", () => {
   });
   const property = fc.property(awkward, report, fc.boolean(), fc.nat(2), (prose, value, fenced, indent) => {
     const json = JSON.stringify(value, null, indent);
-    expect(findReport(`${prose}.\n${fenced ? `\`\`\`json\n${json}\n\`\`\`` : json}`)).toEqual(JSON.parse(json));
+    expect(findReport(`${prose}.\n${fenced ? `\`\`\`json\n${json}\n\`\`\`` : json}`)).toEqual(
+      JSON.parse(json, longAsText),
+    );
   });
   fc.assert(property, { seed: 2, numRuns: 2000 });
 });

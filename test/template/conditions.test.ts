@@ -66,6 +66,7 @@ test.each([
   [verify("git diff --exit-code ‹| cat"), '"cat" hides'],
   [verify('[bash, -c, "npm test ‹| tail"]'), "pipefail"],
   [withStep("run: |", "  echo start", "  npm test |", "    ‹tail -5"), '"tail" hides'],
+  [verify('[bash, -eo, pipefail, -c, "npm test {{ ‹task }} | tail"]'), "could run as a command"],
   [env('PATH: "./bin:‹$PATH"'), 'export PATH="./bin:$PATH"'],
   [env('NODE_OPTIONS: "--trace ‹$NODE_OPTIONS"'), "is not expanded"],
   [env("GH_TOKEN: ‹$MY_TOKEN"), "$MY_TOKEN is not expanded"],

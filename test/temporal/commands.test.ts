@@ -156,10 +156,14 @@ test("a worker's key reaches its steps, and neither the history nor the client",
   const box = crew.client();
   box.template(
     "leak",
-    `steps: [{ id: leak, env: { DIR: "{{ run.dir }}" }, run: 'echo "key $MODEL_API_KEY" | tee "$DIR/key"' }]`,
+    `
+    steps:
+      - { id: leak, env: { DIR: "{{ run.dir }}" }, run: 'echo "key $MODEL_API_KEY" | tee "$DIR/key"' }
+      - { id: large, depends_on: leak, run: [sh, -c, 'echo "$0"; seq 9000', "{{ steps.leak.result }}"] }
+      - { id: use, depends_on: large, run: [sh, -c, 'printf %.16s "$0"', "{{ steps.large.result }}"] }`,
   );
   const { steps, run_path } = await outcomeOf(box, ["run", "leak", "--temporal"]);
-  expect(steps.leak.result).toBe("key ***");
+  expect([steps.leak.result, steps.use.result]).toEqual(["key ***", `key ${KEY.slice(0, 12)}`]);
   const stored = payloadsIn(await historiesOf(run_path)).join("");
   const inlined = [...stored.matchAll(/inline:([\w+/=]+)/g)].map(
     ([, ref]) => `${gunzipSync(Buffer.from(ref, "base64"))}`,
