@@ -3,7 +3,7 @@ import { commitsWithSummary, isCommitStep } from "../core/commit-step.ts";
 import { predictAction } from "../core/failure-policy.ts";
 import type { FailureDecision, Run, StepNode } from "../core/run.ts";
 import { accessOf } from "../core/step-access-levels.ts";
-import { lineage } from "../core/step-tree-queries.ts";
+import { isCleanUp, lineage } from "../core/step-tree-queries.ts";
 import { type AccessLevel, type AgentStep, gotoOf } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
@@ -50,7 +50,8 @@ function leadsTo(action: FailureDecision): Localized {
 /** A reviewer without a `goto` is told to report findings as `completed`, since a rejection sends no work back. */
 function reviewHint(node: StepNode, onRejection: FailureDecision): Localized {
   if (onRejection.action === "goto" || gotoOf(node.step)) return words("", "");
-  const next = oneLine(idList(lineage(node).find(({ dependents }) => dependents.length > 0)?.dependents ?? []), 300);
+  const behind = lineage(node).map(({ dependents }) => dependents.filter((each) => !isCleanUp(each)));
+  const next = oneLine(idList(behind.find((nodes) => nodes.length > 0) ?? []), 300);
   const readers = next ? words(`the next steps (${next})`, `后续步骤（${next}）`) : words("the user", "用户");
   return words(
     ` A review whose findings are meant for ${readers.en} is \`completed\`, with the findings in the summary.`,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { contextOf, hooked, noteOf, stepsIn } from "./hooked.ts";
+import { contextOf, hooked, noteOf, reportText, stepsIn } from "./hooked.ts";
 
 const FLOW = `
   steps:
@@ -31,4 +31,13 @@ test("a clean-up that a closed conversation left is in the next one's notice, an
   const end = await (await launch(resumed.dispatch[0])).reports("completed");
   expect(end).toMatchObject({ status: "failed", dispatch: [], message: expect.stringContaining('Step "work" failed') });
   expect([box.read("log"), await box.json(["check"])]).toEqual(["stop\n", []]);
+});
+
+test("the last agent's stop alone completes the run, with its outputs", async () => {
+  const { box, start, launch } = await hooked();
+  const { dispatch } = await start(`
+    outputs: { said: "{{ steps.work.result }}" }
+    steps: [{ id: work, prompt_template: Work, until: result == "all" }]`);
+  await (await launch(dispatch[0])).stops(reportText("completed", "all"));
+  expect(await box.json(["status", "flow"])).toMatchObject({ status: "completed", outputs: { said: "all" } });
 });

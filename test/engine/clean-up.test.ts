@@ -6,6 +6,7 @@ import { outcomeOf, scriptAgent, statuses } from "../support/agent.ts";
 import { controlStory, expectStoryEnd, STORY_FILES } from "../support/control-story.ts";
 import { DRIVERS } from "../support/drivers.ts";
 import { isAlive, sandbox, until } from "../support/sandbox.ts";
+import { site } from "../web/dashboard.ts";
 
 test.each(DRIVERS)("$name, a run with every control key ends with its outputs", async ({ start }) => {
   const box = sandbox();
@@ -136,6 +137,38 @@ test("a step that cancels its own run gets the clean-up, whose agent is told wha
   expect(agent.callsOf("down")[0].brief).toMatch(
     /has cancelled the run.*- work was cancelled while it was at work\n- later never ran\n.*none of their checks/s,
   );
+});
+
+test("a clean-up that pauses keeps a cancelled run listed, and another cancel tries it again", async () => {
+  const { box, listed } = service("approval: Go?", { down: "run: test -f mended, on_failure: pause" });
+  await box.wfe(["run", "t"]);
+  const first = await box.wfe(["cancel", "run_t"]);
+  expect([first.status, await listed()]).toEqual([3, 1]);
+  expect(first.stderr).toMatch(/The clean-up "down" failed.*has not ended: down/s);
+  box.write("mended", "");
+  expect([(await box.wfe(["cancel", "run_t"])).status, await listed()]).toEqual([0, 0]);
+});
+
+test("the dashboard's cancel does not wait for the clean-up, which also outlives the dashboard and a Ctrl-C", async () => {
+  const box = site();
+  box.template(
+    "t",
+    `
+    steps:
+      - { id: work, approval: Go? }
+      - { id: down, depends_on: work, always: true, run: "until test -f go; do sleep 0.05; done; echo down >> log" }`,
+  );
+  const [name, { api, stop }] = await Promise.all([box.run("t"), box.serve()]);
+  await api(`runs/${name}/cancel`, {});
+  await stop();
+  expect(await box.json(["check"])).toMatchObject([{ awaits_clean_up: true, active: true }]);
+  const { child, output, done } = box.start(["cancel", name]);
+  await until(() => output.stderr.includes("Running the clean-up"));
+  child.kill("SIGINT");
+  expect(await done).toMatchObject({ status: 130, stderr: expect.stringContaining("goes on by itself") });
+  box.write("go", "");
+  await box.wfe(["show", name, "--watch"]);
+  expect([box.read("log"), await box.json(["check"])]).toEqual(["down\n", []]);
 });
 
 test("a queued run that is cancelled while it waits for an answer is cleaned up, and so is one that a rejection ends", async () => {

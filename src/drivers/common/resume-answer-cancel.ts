@@ -1,5 +1,6 @@
 // Resumes a local run, records what the user says to it, or cancels it.
 import { existsSync } from "node:fs";
+import { isCleaningUp } from "../../core/clean-up-progress.ts";
 import { isBetweenTurns } from "../../core/queue.ts";
 import type { UserRequest } from "../../core/requests.ts";
 import type { Run } from "../../core/run.ts";
@@ -150,7 +151,10 @@ export async function cancelRun(store: RunStore, reason?: string): Promise<boole
     const { run } = store;
     const [before, reapAll] = [run.seq, reaperOfCancelled(store)];
     submit({ type: "cancel", reason: reason ?? words("by the user", "用户取消")[run.language] });
-    return run.seq === before ? undefined : reapAll;
+    const hasChanged = run.seq !== before;
+    // A clean-up that has paused gets another try. In a run that awaits one, a resume does nothing else.
+    if (awaitsCleanUp(run) && !isCleaningUp(run)) submit({ type: "resume" });
+    return hasChanged ? reapAll : undefined;
   });
   await reap?.();
   if (reap && store.run.queue?.start?.worktree && !isDriven(store.run))

@@ -23,6 +23,7 @@ import { briefFile, logFile } from "../../store/paths.ts";
 import type { RunContext } from "../../store/run-context.ts";
 import type { RunStore, SubmitRequestFunction } from "../../store/store.ts";
 import { sessionOwner } from "../common/attempt-owner.ts";
+import { concludeSteps } from "../common/evaluate-due-steps.ts";
 import { adoptDirectory, refusalErrorOf } from "../common/record-request.ts";
 import { callersSteps, type WaitOptions } from "./background-step-runner.ts";
 import { type ReadyStep, readySteps } from "./list-ready-steps.ts";
@@ -230,8 +231,11 @@ export function recordAgentEnd(store: RunStore, serial: number, result: AttemptR
   );
 }
 
-export const recordReport = (store: RunStore, serial: number, report: AgentStepReport): Promise<void> =>
-  recordAgentEnd(store, serial, resultOfReport(report));
+/** No dispatch may follow, if Claude Code is closed now. So a report that completes the run also renders its outputs. */
+export async function recordReport(store: RunStore, serial: number, report: AgentStepReport): Promise<void> {
+  await recordAgentEnd(store, serial, resultOfReport(report));
+  await concludeSteps(store);
+}
 
 /** `recordReport` and `sessionNext`. If a dispatch follows, the two share one sync and one write of the run file. */
 export async function sessionReport(

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { WorkflowNotFoundError } from "@temporalio/client";
 import { runningNodes } from "../../core/attempt-ownership-and-resume.ts";
+import { isCleaningUp } from "../../core/clean-up-progress.ts";
 import { decide, transition } from "../../core/decide.ts";
 import { isHeld } from "../../core/merges.ts";
 import { openQuestionAt } from "../../core/questions.ts";
@@ -126,12 +127,12 @@ export class TemporalRunClient {
       const workflow = await this.#mirror.sync();
       if (workflow !== "open" && hasEnded(store.run)) return false;
       const reason = words("by the user", "用户取消")[store.run.language];
-      // A workflow that was terminated in mid clean-up needs a successor, and this resume only finishes the clean-up.
-      if (workflow !== "open" && awaitsCleanUp(store.run)) {
-        await this.#send(workflow, { requests: [{ type: "resume" }] });
-        return false;
-      }
-      return await this.#send(workflow, { requests: [{ type: "cancel", reason }] });
+      const isLeft = workflow !== "open" && awaitsCleanUp(store.run);
+      const cancelled = !isLeft && (await this.#send(workflow, { requests: [{ type: "cancel", reason }] }));
+      // The clean-up has paused, or its workflow was terminated. In a run that awaits one, a resume only finishes that.
+      if (isLeft || (awaitsCleanUp(store.run) && !isCleaningUp(store.run)))
+        await this.#send(await this.#mirror.sync(), { requests: [{ type: "resume" }] });
+      return cancelled;
     } catch (error) {
       if (!isNoWorker(error)) throw error;
       // An update needs a live worker, but the server holds a cancellation until one starts.
