@@ -2,12 +2,12 @@ import { briefOf } from "../brief/brief.ts";
 import type { StepChangeReader } from "../brief/git-variables.ts";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
 import { chooseProvider, type ProviderDefaults } from "../core/agent-choice.ts";
-import type { AttemptStatus, StepResult } from "../core/attempt-result.ts";
+import type { AttemptResult, AttemptStatus, StepResult } from "../core/attempt-result.ts";
 import type { ReferralSubject } from "../core/checks.ts";
 import { isCommitStep } from "../core/commit-step.ts";
 import { choiceMeantBy } from "../core/questions.ts";
 import { mayConclude } from "../core/ready-steps.ts";
-import type { AttemptEnding, RunRequest } from "../core/requests.ts";
+import type { RunRequest } from "../core/requests.ts";
 import type { StepNode } from "../core/run.ts";
 import { isStepOrChild } from "../core/step-ids.ts";
 import { inFileOrder, lineage, serialOf } from "../core/step-tree-queries.ts";
@@ -33,7 +33,7 @@ const MAX_ATTEMPTS = 100_000;
 const PROVIDER_DEFAULTS: ProviderDefaults = { provider: "claude" };
 
 /** How a scripted attempt ends, and what the user does meanwhile. */
-type ScriptedEnding = AttemptEnding & Pick<ScriptedAttempt, "answer" | "note" | "referred"> & { cancels?: boolean };
+type ScriptedEnding = AttemptResult & Pick<ScriptedAttempt, "answer" | "note" | "referred"> & { cancels?: boolean };
 
 /** The template strings that an attempt of this step renders. */
 function templateStringsOf(step: Step): TemplateString[] {

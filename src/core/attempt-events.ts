@@ -1,12 +1,13 @@
 // Builds the events that start and end attempts. Several kinds of request share them.
 
+import type { AttemptResult } from "./attempt-result.ts";
 import { roundOf, untilOf } from "./conclusions.ts";
 import type { RunEvent } from "./events.ts";
 import { withdraw } from "./follow-up-events.ts";
 import { LIMITS } from "./limits.ts";
 import { fallbackFor } from "./outages.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
-import type { AttemptEnding, Evaluation } from "./requests.ts";
+import type { Evaluation } from "./requests.ts";
 import type { Run, StepExpansionValues, StepNode } from "./run.ts";
 import { isFinished, statusOf } from "./run-status.ts";
 import { isCleanUpWork, lineage, needsCheck } from "./step-tree-queries.ts";
@@ -32,7 +33,7 @@ export function startEvents(run: Run, node: StepNode, owner: OwnerProcess | unde
 }
 
 /** On a step with checks, such as `verify`, an agent's `completed` is only recorded as a claim until they pass. */
-export function endEvents(node: StepNode, serial: number, attemptResult: AttemptEnding, deferred = false): RunEvent[] {
+export function endEvents(node: StepNode, serial: number, attemptResult: AttemptResult, deferred = false): RunEvent[] {
   const { checked, check, referral, ...facts } = attemptResult;
   const attempt = { step: node.id, serial };
   if (facts.end === "completed" && !checked && needsCheck(node)) {

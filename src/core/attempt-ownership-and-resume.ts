@@ -11,7 +11,16 @@ import type { RequestDecision, RequestRefusal, ResumeRequest, RunRequest, TimeAn
 import { discardedCleanUp, redoSet } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { awaitsCleanUp } from "./run-status.ts";
-import { isCleanUpWork, isDone, isWithin, isWithinOwn, nodeOf, serialOf } from "./step-tree-queries.ts";
+import {
+  isCleanUp,
+  isCleanUpWork,
+  isDone,
+  isWithin,
+  isWithinOwn,
+  lineage,
+  nodeOf,
+  serialOf,
+} from "./step-tree-queries.ts";
 
 export const isLiveWfe = (
   owner: OwnerProcess | null | undefined,
@@ -91,12 +100,16 @@ function refusalOf(
   return reload && reloadConflict(run, reload.workflow, redone, new Set(abandonedNodes(run, now)));
 }
 
+/** Whether redoing the step only tries a cancelled run's failed clean-up again, and so leaves the run cancelled. */
+export const retriesCleanUp = (run: Run, node: StepNode): boolean =>
+  run.cancelled !== undefined && lineage(node).some((each) => isCleanUp(each) && each.progress.phase === "failed");
+
 /** A resume of a run that a kill has left in mid clean-up only finishes that, as the run would have without the kill. */
-export const onlyCleansUp = (run: Run, { from = [], skip = [], reload, change }: ResumeRequest): boolean =>
-  awaitsCleanUp(run) &&
-  from.length === 0 &&
-  (run.cancelled !== undefined ||
-    (!reload && !change && skip.every((id) => isWithin(nodeOf(run, id), run.tally.cleanUps))));
+function onlyCleansUp(run: Run, { from = [], skip = [], reload, change }: ResumeRequest): boolean {
+  if (from.length > 0) return [from].flat().every((id) => retriesCleanUp(run, nodeOf(run, id)));
+  if (run.cancelled !== undefined) return awaitsCleanUp(run);
+  return awaitsCleanUp(run) && !reload && !change && skip.every((id) => isWithin(nodeOf(run, id), run.tally.cleanUps));
+}
 
 export function decideResume(run: Run, request: ResumeRequest, now: TimeAndLivenessCheck): RequestDecision {
   const refusal = refusalOf(run, request, now);

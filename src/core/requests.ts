@@ -1,5 +1,5 @@
 // What a driver can ask of the core, and what it gets back.
-import type { AttemptResult, AttemptStatus, StepResult } from "./attempt-result.ts";
+import type { AttemptResult, StepResult } from "./attempt-result.ts";
 import type { CheckpointRecord } from "./checkpoints.ts";
 import type { AttemptRuntimeDetails, InputsChange, IsolationFacts, RunEvent } from "./events.ts";
 import type { FolderMove } from "./move-run.ts";
@@ -45,16 +45,13 @@ export interface UndoRequest extends UndoFacts {
   reason: string;
 }
 
-/** A driver withdraws an attempt that it has started only to prepare the step's tree. */
-export type AttemptEnding = Omit<AttemptResult, "end"> & { end: AttemptStatus };
-
 export type RunRequest =
   /** Delivers an evaluation. `seq` is the run's event count when it was computed, by which a stale one is recognised. */
   | { type: "open"; step: string; seq: number; opening: Evaluation }
   | { type: "start"; step: string; owner?: OwnerProcess }
   | ({ type: "note"; step: string; serial: number } & AttemptRuntimeDetails)
   /** `byTicket` marks a report passed on by a client. It is accepted only for an agent that the client launched itself. */
-  | ({ type: "end"; serial: number; byTicket?: boolean } & AttemptEnding)
+  | ({ type: "end"; serial: number; byTicket?: boolean } & AttemptResult)
   /** `serial` is the open attempt of the step that has `isolate`. */
   | ({ type: "isolate" } & IsolationFacts)
   /**

@@ -63,10 +63,11 @@ export function renderedOutputs({ path, run }: RunWithPath): RunOutputs | null {
 }
 
 function stepView(context: RunWithPath, node: StepNode): StepStatusJson {
-  const { phase, tries, result, attempt, continued, finishedBy, cleanUp } = node.progress;
+  const { phase, tries, result, attempt, continued, finishedBy, cleanUp, stop, rounds } = node.progress;
   const [exitCode, outage] = [kindOf(node) === "command" ? exitCodeOf(node) : null, awaitedOutage(context.run, node)];
   const open = openQuestionAt(context.run, node.id);
-  const own = result && wholeResult(context.path, result);
+  const shown = stop?.cause === "rounds" ? rounds?.last : result;
+  const own = shown && wholeResult(context.path, shown);
   const ofChildren = node.children && phase === "completed" ? stepValuesOf(context, node) : undefined;
   return {
     status: stepStatusOf(context.run, node),
