@@ -1,5 +1,6 @@
 // What the user is told about a run's `always` steps.
 
+import { retriesCleanUp } from "../core/attempt-ownership-and-resume.ts";
 import { failedCleanUps } from "../core/control-status.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { awaitsCleanUp, isFinished, reasonOf, statusOf } from "../core/run-status.ts";
@@ -25,11 +26,13 @@ export function completedCleanUpWords(run: Run, ids: string[]): Localized[] {
   return names ? [words(`The clean-up has completed: ${names}`, `清理步骤已完成：${names}`)] : [];
 }
 
-function failedWords({ id, progress }: StepNode, name: string): Localized {
+function failedWords(run: Run, node: StepNode, name: string): Localized {
+  const { id, progress } = node;
+  const retry = retriesCleanUp(run, node) && `wfe resume ${name} --from ${shellWord(id)}`;
   const [error, show] = [quoted(progress.result?.text ?? "", 400), `wfe show ${name} ${shellWord(id)}`];
   return words(
-    `The clean-up "${id}" failed too${error ? `: ${error}` : "."}\nWhat it was to end may be left. Details: ${show}`,
-    `清理步骤「${id}」也未能完成${error ? `：${error}` : "。"}\n它本应结束的东西可能还在。详情：${show}`,
+    `The clean-up "${id}" failed too${error ? `: ${error}` : "."}\nWhat it was to end may be left. Details: ${show}${retry ? `\nTo try only the clean-up again: ${retry}` : ""}`,
+    `清理步骤「${id}」也未能完成${error ? `：${error}` : "。"}\n它本应结束的东西可能还在。详情：${show}${retry ? `\n只重试清理步骤：${retry}` : ""}`,
   );
 }
 
@@ -40,7 +43,7 @@ export function failedCleanUpWords(run: Run, reference: string): Localized[] {
   return failed
     .filter((node) => reason?.kind !== "stopped" || reason.node !== node)
     .slice(0, MAX_FAILURES)
-    .map((node) => failedWords(node, shellWord(reference)));
+    .map((node) => failedWords(run, node, shellWord(reference)));
 }
 
 /** For a run that has failed, or is cancelled, before its clean-up has ended. `resume` is the whole command. */

@@ -3,7 +3,7 @@ import type { AttemptStatus } from "../core/attempt-result.ts";
 import type { RunDisplayStatus, StepDisplayStatus } from "../core/display-status.ts";
 import type { RunEvent } from "../core/events.ts";
 import type { FailureDecision, Run, StepNode } from "../core/run.ts";
-import { isCleanUp } from "../core/step-tree-queries.ts";
+import { awaitsOutputs, isCleanUp } from "../core/step-tree-queries.ts";
 import type { CostAndTokenUsage } from "../core/token-usage.ts";
 import { choiceText, roundWords } from "./control.ts";
 import { dollars, tokenWords } from "./cost.ts";
@@ -138,7 +138,8 @@ export function userEventWords(event: RunEvent): Localized | undefined {
 export function eventWords(run: Run, event: RunEvent, at: number): Localized | undefined {
   if (event.type === "cancelled" || !("step" in event)) return userEventWords(event);
   const text = stepEventWords(run, event, at);
-  const step = oneLine(event.step);
+  // The first step only stands for the run's outputs.
+  const step = event.type === "blocked" && awaitsOutputs(run) ? "outputs" : oneLine(event.step);
   return text && words(`${step} ${text.en}`, `${step} ${text.zh}`);
 }
 

@@ -8,7 +8,7 @@ import { openQuestionOf } from "../core/questions.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "../core/ready-steps.ts";
 import type { Run, StepNode, StepStopCauseCode } from "../core/run.ts";
 import { awaitsCleanUp, reasonOf, statusOf } from "../core/run-status.ts";
-import { inFileOrder } from "../core/step-tree-queries.ts";
+import { awaitsOutputs, inFileOrder } from "../core/step-tree-queries.ts";
 import { failedCleanUpWords, owedCleanUpWords, stuckCleanUpWords } from "./clean-ups.ts";
 import { dollars } from "./cost.ts";
 import { quoted, shellWord } from "./escape-and-quote.ts";
@@ -61,6 +61,8 @@ export function reasonWords(run: Run): Localized | undefined {
         );
       }
       const error = quoted(reason.error, 1200);
+      if (awaitsOutputs(run))
+        return words(`The template's outputs cannot be rendered: ${error}`, `无法求出模板的 outputs：${error}`);
       if (reason.blocked)
         return words(`Step "${reason.step}" cannot go on: ${error}`, `步骤「${reason.step}」无法继续：${error}`);
       const reset = reason.resetAt === undefined ? "" : localMinute(reason.resetAt);

@@ -194,6 +194,8 @@ export interface StepDetail {
   keys: string[];
   /** A redo from this step would drop a clean-up that is owed, and so be refused. */
   isRedoRefused: boolean;
+  /** A redo from this step only tries a failed clean-up again, and leaves the run cancelled. */
+  retriesCleanUp: boolean;
   /** The ids of the steps that a redo from this step resets. */
   redone: string[];
   /** One of those steps has changed something that is not undone yet. */

@@ -1,6 +1,7 @@
 // One run, and one step's brief and report, as the run's page shows them.
 
 import { mergeStateOf } from "../changes/merge-branch-record.ts";
+import { retriesCleanUp } from "../core/attempt-ownership-and-resume.ts";
 import type { StepResult } from "../core/attempt-result.ts";
 import { isCommitStep } from "../core/commit-step.ts";
 import { controlStatusOf } from "../core/control-status.ts";
@@ -227,6 +228,7 @@ export function stepDetail(path: string, id: string, serial: number | undefined)
     written: node ? sourceTextOf(node.step) : "",
     keys: node ? stepKeys(node.step) : [],
     isRedoRefused: node !== undefined && discardedCleanUp(run, redoSet(node)) !== undefined,
+    retriesCleanUp: node !== undefined && retriesCleanUp(run, node),
     redone: node ? inFileOrder(redoSet(node)).map((each) => each.id) : [],
     hasWorkToUndo: node !== undefined && spans.some(undoScope(run, id, []).includes),
     brief: attempt && (attempt.question ?? plainText(briefFile(path, attempt.serial))),

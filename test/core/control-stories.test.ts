@@ -118,6 +118,17 @@ test("a clean-up waits for a judge that could reset it, and for the end of a pau
   expect([statusOf(run), awaitsCleanUp(run)]).toEqual(["failed", false]);
 });
 
+test("redoing a cancelled run's failed clean-up leaves the run cancelled", () => {
+  const { run, submit, attempt, ready } = scene(SERVICE);
+  attempt("up");
+  submit({ type: "cancel", reason: "no" });
+  attempt("down", "failed");
+  submit({ type: "resume", from: "down" });
+  expect(ready()).toEqual(["down"]);
+  attempt("down");
+  expect([run.cancelled, awaitsCleanUp(run), ready()]).toEqual(["no", false, []]);
+});
+
 test("a resume first finishes a clean-up that a kill cut short, and only the next one revives the work", () => {
   const { run, submit, attempt, statuses } = scene(SERVICE);
   attempt("up");

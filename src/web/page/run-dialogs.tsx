@@ -36,6 +36,17 @@ export function RedoneSteps({ run, step }: { run: RunDetail; step: string }): VN
   return <Tags names={data?.redone ?? [step]} />;
 }
 
+function EffectOnCancel({ run, step }: { run: RunDetail; step: string }): VNode {
+  const { data } = usePolledData<StepDetail>(urlOf(runApi(run.name, "/step"), { id: step }), () => undefined);
+  const text = data?.retriesCleanUp
+    ? t("Only the clean-up runs, and the run stays cancelled.", "只会执行清理步骤，运行仍保持已取消。")
+    : t(
+        "This also takes the cancel back, so all other unfinished steps go on too.",
+        "这也会撤回取消，其余未完成的步骤都将继续。",
+      );
+  return <p>{data && text}</p>;
+}
+
 function BudgetField({ run, required }: { run: RunDetail; required?: true }): VNode {
   const label = t("New budget in US dollars", "新的预算（美元）");
   return <Field label={label} name="budget" type="number" step="any" min={run.budgetUsd} required={required} />;
@@ -205,14 +216,7 @@ export function RunDialog({ run, request, onClose }: RunDialogProps & { request:
             )}
           </p>
           <RedoneSteps run={run} step={request.step} />
-          {run.cancelled && (
-            <p>
-              {t(
-                "This also takes the cancel back, so all other unfinished steps go on too.",
-                "这也会撤回取消，其余未完成的步骤都将继续。",
-              )}
-            </p>
-          )}
+          {run.cancelled && <EffectOnCancel run={run} step={request.step} />}
         </ResumeDialog>
       );
     case "skip":
