@@ -48,6 +48,8 @@ export interface AttemptResult extends CostAndTokenUsage {
   referral?: Referral;
 }
 
+export const EMPTY_RESULT: StepResult = { text: "" };
+
 /** The result of an attempt that has only a text to show, such as an error or a command's output. */
 export const resultOfText = (end: AttemptResult["end"], text: string): AttemptResult => ({ end, result: { text } });
 

@@ -1,7 +1,7 @@
 // What follows a step's completed work: its `until` may ask for another round, its `finish_when` may end the workflow early,
 // and a nested workflow renders its `outputs`.
 import { reachable } from "./dependency-graph.ts";
-import type { RunEvent } from "./events.ts";
+import type { EventOfType, RunEvent } from "./events.ts";
 import { loopKey } from "./failure-policy.ts";
 import { awaitsReset } from "./goto.ts";
 import type { Conclusion } from "./requests.ts";
@@ -10,8 +10,6 @@ import { discardChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
 import { descendants, isDone, isInstance, joinResults, kindOf, lastChildren, serialOf } from "./step-tree-queries.ts";
 import type { Expression, Step, Workflow } from "./workflow.ts";
-
-type EventOfKind<Type> = Extract<RunEvent, { type: Type }>;
 
 /** Each instance of a `for_each` has its own rounds. */
 export const untilOf = (node: StepNode): Step["until"] => (kindOf(node) === "each" ? undefined : node.step.until);
@@ -65,7 +63,7 @@ export function decideConclusion(run: Run, node: StepNode, { outputs, until, fin
   ];
 }
 
-export function applyConclusion(run: Run, node: StepNode, { outputs }: EventOfKind<"concluded">): void {
+export function applyConclusion(run: Run, node: StepNode, { outputs }: EventOfType<"concluded">): void {
   changeNode(run, node, () => Object.assign(node.progress, { phase: "completed" }, outputs && { result: outputs }));
 }
 
@@ -73,7 +71,7 @@ const lastLeaves = (node: StepNode): StepNode[] =>
   node.children && node.progress.phase !== "skipped" ? lastChildren(node).flatMap(lastLeaves) : [node];
 
 /** A round is no failure: the next one has fresh tries and, in a nested workflow, fresh steps and loops. */
-export function applyRepeat(run: Run, node: StepNode, { round, isLast }: EventOfKind<"repeated">): void {
+export function applyRepeat(run: Run, node: StepNode, { round, isLast }: EventOfType<"repeated">): void {
   const { progress } = node;
   const last = node.children ? joinResults(lastLeaves(node)) : (progress.result ?? { text: "" });
   for (const child of descendants(node)) run.loops.delete(loopKey(child));

@@ -126,3 +126,5 @@ export type RunEvent =
   | { type: "cancelled"; reason: string; step?: string }
   | { type: "configured"; setting: Partial<RunConfig> }
   | { type: "reloaded"; workflow: Workflow; inputs: Record<string, string> };
+
+export type EventOfType<Type> = Extract<RunEvent, { type: Type }>;

@@ -2,7 +2,7 @@
 // again on the merged tree, while other merges wait.
 import { addCheckpoint, type IsolatedTree, nestedBaseline } from "./checkpoints.ts";
 import { awaitConclusion } from "./conclusions.ts";
-import type { RunEvent } from "./events.ts";
+import type { EventOfType } from "./events.ts";
 import { loopKey } from "./failure-policy.ts";
 import { hasOpenTree, isolatingNodes, placeWithin, treeOf } from "./isolated-trees.ts";
 import { isOtherRedoAtWork } from "./ready-steps.ts";
@@ -12,8 +12,6 @@ import type { CwdAndGitBaseline, Run, StepNode } from "./run.ts";
 import { discardChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
 import { descendants, inFileOrder, isCancelled, parentOf, serialOf, sharedDirectoryOf } from "./step-tree-queries.ts";
-
-type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
 /** Where the work of an isolated step would be done without any `isolate`. A workflow step may set a `cwd` for its steps. */
 export const sharedPlaceOf = (run: Run, node: StepNode): CwdAndGitBaseline =>
@@ -49,7 +47,7 @@ export function decideIsolation(node: StepNode, request: Extract<RunRequest, { t
   return { events: [{ type: "isolated", step, serial: kept ?? serial, from, position, folder }] };
 }
 
-export function applyIsolation(run: Run, node: StepNode, event: EventOf<"isolated">): void {
+export function applyIsolation(run: Run, node: StepNode, event: EventOfType<"isolated">): void {
   const { step, serial, from, position, folder } = event;
   node.progress.isolation = { serial, folder };
   if (treeOf(run, node)) return;
@@ -74,7 +72,7 @@ export function decideMerge(node: StepNode, request: Extract<RunRequest, { type:
   return { events: [{ type: "conflicted", step, serial, files: conflicts, pause: hasBeenTold ? undefined : pause }] };
 }
 
-export function applyMerge(run: Run, node: StepNode, { serial }: EventOf<"merged">): void {
+export function applyMerge(run: Run, node: StepNode, { serial }: EventOfType<"merged">): void {
   changeNode(run, node, () => {
     const { progress } = node;
     Object.assign(progress, { isolation: { serial, outcome: "merged" }, conflicted: undefined });
@@ -85,7 +83,7 @@ export function applyMerge(run: Run, node: StepNode, { serial }: EventOf<"merged
   });
 }
 
-export function applyConflict(run: Run, node: StepNode, { serial, files, pause }: EventOf<"conflicted">): void {
+export function applyConflict(run: Run, node: StepNode, { serial, files, pause }: EventOfType<"conflicted">): void {
   const { progress } = node;
   if (pause !== undefined) {
     progress.isolation = { serial, blocked: files.length > 0 ? "outside" : "error" };

@@ -4,7 +4,8 @@ import { parseExpression } from "../expressions/parse.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { type FaultCollector, keyIsIgnored } from "../yaml/fault-collector.ts";
 import { keySpan } from "../yaml/schema.ts";
-import type { ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
+import type { ExpressionUsageContext } from "./check-references.ts";
+import type { VariableChecker } from "./check-variables.ts";
 import type { WrittenStep } from "./key-declarations.ts";
 
 interface ControlKeyContext {

@@ -7,7 +7,8 @@ import { type FaultCollector, forExample, keyIsIgnored } from "../yaml/fault-col
 import { checkEnvNames, keySpan, namesNoProgram } from "../yaml/schema.ts";
 import { toJson, type YamlMapping, type YamlNode, type YamlScalar } from "../yaml/tree.ts";
 import { controlKeysOf } from "./build-control-keys.ts";
-import type { CheckedExpression, ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
+import type { ExpressionUsageContext } from "./check-references.ts";
+import type { CheckedExpression, VariableChecker } from "./check-variables.ts";
 import { hiddenExitStatus, scriptPosition, unguardedScriptPosition } from "./hidden-exit-status.ts";
 import {
   foreignKeys,

@@ -15,8 +15,9 @@ import {
   type TemplateBuildContext,
 } from "./build-step.ts";
 import { checkConditions } from "./check-conditions.ts";
+import type { ExpressionUsageContext } from "./check-references.ts";
 import { checkStepGraph } from "./check-step-graph.ts";
-import { type ExpressionUsageContext, VariableChecker } from "./check-variables.ts";
+import { VariableChecker } from "./check-variables.ts";
 import { stemOf } from "./find.ts";
 import { TEMPLATE, type WrittenInput, type WrittenStep, type WrittenTemplate } from "./key-declarations.ts";
 

@@ -2,7 +2,7 @@
 import type { JsonValue } from "../core/workflow.ts";
 import { type Operand, partsOfExpression } from "../expressions/parse.ts";
 import { toJson } from "../yaml/tree.ts";
-import type { MemberPath } from "./check-variables.ts";
+import type { MemberPath } from "./check-references.ts";
 import type { WrittenInput, WrittenStep } from "./key-declarations.ts";
 
 /** What is known of a variable. Besides these values, any may be empty, as a skipped step's are. */
