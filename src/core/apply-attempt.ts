@@ -3,13 +3,13 @@ import { EMPTY_RESULT, type StepResult } from "./attempt-result.ts";
 import { outdateCheckpoints } from "./checkpoints.ts";
 import { oweCleanUpsOf } from "./clean-ups.ts";
 import { isCommitStep } from "./commit-step.ts";
-import { awaitConclusion } from "./conclusions.ts";
+import { completeWork } from "./conclusions.ts";
 import { endConversation, noteConversation } from "./conversations.ts";
 import type { EventOfType } from "./events.ts";
 import { MAX_INTERRUPTIONS } from "./failure-policy.ts";
 import { settleIsolation } from "./merges.ts";
 import { applyOutage, forgetOutage } from "./outages.ts";
-import { addNote, markNotesDealtWith } from "./reset-steps.ts";
+import { addNote } from "./reset-steps.ts";
 import type { OpenAttempt, Run, StepNode, StepPhase } from "./run.ts";
 import { changeNode } from "./step-sets-by-state.ts";
 import { isDone, kindOf } from "./step-tree-queries.ts";
@@ -118,9 +118,7 @@ export function applyAttemptEnd(run: Run, node: StepNode, event: EventOfType<"en
     progress.claim = progress.interruptions = undefined;
     endConversation(node);
     settleIsolation(node);
-    if (!isDone(node)) return;
-    markNotesDealtWith(node);
-    awaitConclusion(run, node);
+    if (isDone(node)) completeWork(run, node);
   });
 }
 

@@ -5,6 +5,7 @@ import type { EventOfType, RunEvent } from "./events.ts";
 import { loopKey } from "./failure-policy.ts";
 import { awaitsReset } from "./goto.ts";
 import type { Conclusion } from "./requests.ts";
+import { markNotesDealtWith } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { discardChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
@@ -24,10 +25,14 @@ export const outputsOf = (node: StepNode): Workflow["outputs"] =>
 /** The round that is under way or is next, from 1. */
 export const roundOf = ({ progress }: StepNode): number => progress.rounds?.current ?? 1;
 
-/** Holds a step that has just completed until its expressions are evaluated. Call it inside `changeNode`. */
-export function awaitConclusion(run: Run, node: StepNode): void {
+/** For a step that has just completed its work, and may have to wait for its expressions. Call it inside `changeNode`. */
+export function completeWork(run: Run, node: StepNode): void {
+  const { progress } = node;
+  // A round may mend only some of the findings, so they stay open until the last.
+  if (untilOf(node)) progress.notes &&= progress.notes.filter(({ kind }) => kind === "finding");
+  else markNotesDealtWith(node);
   if (untilOf(node) ?? finishWhenOf(node) ?? outputsOf(node))
-    Object.assign(node.progress, { phase: "evaluating", since: run.seq });
+    Object.assign(progress, { phase: "evaluating", since: run.seq });
 }
 
 /** An open approval has only asked whether later steps may run. */
@@ -64,6 +69,7 @@ export function decideConclusion(run: Run, node: StepNode, { outputs, until, fin
 }
 
 export function applyConclusion(run: Run, node: StepNode, { outputs }: EventOfType<"concluded">): void {
+  markNotesDealtWith(node);
   changeNode(run, node, () => Object.assign(node.progress, { phase: "completed" }, outputs && { result: outputs }));
 }
 

@@ -1,13 +1,13 @@
 // How isolated work gets into the tree around it. Only completed work is merged. A conflict uses no try: the step is done
 // again on the merged tree, while other merges wait.
 import { addCheckpoint, type IsolatedTree, nestedBaseline } from "./checkpoints.ts";
-import { awaitConclusion } from "./conclusions.ts";
+import { completeWork } from "./conclusions.ts";
 import type { EventOfType } from "./events.ts";
 import { loopKey } from "./failure-policy.ts";
 import { hasOpenTree, isolatingNodes, placeWithin, treeOf } from "./isolated-trees.ts";
 import { isOtherRedoAtWork } from "./ready-steps.ts";
 import type { RequestDecision, RunRequest } from "./requests.ts";
-import { addNote, markNotesDealtWith } from "./reset-steps.ts";
+import { addNote } from "./reset-steps.ts";
 import type { CwdAndGitBaseline, Run, StepNode } from "./run.ts";
 import { discardChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
@@ -78,8 +78,7 @@ export function applyMerge(run: Run, node: StepNode, { serial }: EventOfType<"me
     Object.assign(progress, { isolation: { serial, outcome: "merged" }, conflicted: undefined });
     if (progress.phase !== "merging") return;
     progress.phase = "completed";
-    markNotesDealtWith(node);
-    awaitConclusion(run, node);
+    completeWork(run, node);
   });
 }
 

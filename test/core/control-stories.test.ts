@@ -58,6 +58,21 @@ test("each round has fresh tries, the last one pauses the run, and a resume gran
   expect(statusOf(run)).toBe("completed");
 });
 
+test("findings stay open through the rounds of a rework, and a try's error does not", () => {
+  const { run, attempt, conclude } = scene([
+    { id: "build", maxAttempts: 2, until: { condition, maxRounds: 5 } },
+    { id: "review", dependsOn: ["build"], onFailure: backTo("build") },
+  ]);
+  const notes = () => run.nodes.get("build").progress.notes.map(({ kind, addressed }) => [kind, addressed]);
+  conclude("build", {});
+  attempt("review", "rejected");
+  attempt("build", "failed");
+  conclude("build", { until: false });
+  expect(notes()).toEqual([["finding", undefined]]);
+  conclude("build", {});
+  expect(notes()).toEqual([["finding", true]]);
+});
+
 test("a condition that cannot be evaluated pauses the run, and the work is not done again", () => {
   const { run, submit, attempt, open, ready } = scene([{ id: "build", until: { condition, maxRounds: 2 } }]);
   attempt("build");
