@@ -60,7 +60,9 @@ export function applyFailureDecision(run: Run, node: StepNode, { action, granted
   const isOutOfLoops = "cause" in action && action.cause === "loops";
   const target = isOutOfLoops && typeof onFailure !== "string" ? sibling(run, node, onFailure.goto) : undefined;
   if (target && target !== node) addFindings(target, node.id, progress.result ?? EMPTY_RESULT);
-  if (target || action.action === "goto") declaringNode(node).progress.sentBack = true;
+  const judge = target || action.action === "goto" ? declaringNode(node) : undefined;
+  // Only an early end needs to know, so runs of format 1 replay to the state that they stored.
+  if (judge?.group.nodes.some(({ step }) => step.finishWhen)) judge.progress.sentBack = true;
   if (action.action === "skip" || action.action === "continue") {
     passOver(run, node, action.action === "skip" ? { phase: "skipped" } : { phase: "failed", continued: true });
     return;

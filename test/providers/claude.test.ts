@@ -1,6 +1,6 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { promptOf, toolResultsOf, claudeTurn as turn, withClaude } from "../support/agent-clis.ts";
 import { quietPort } from "../support/port.mjs";
 import { isAlive, sandbox } from "../support/sandbox.ts";
@@ -176,6 +176,8 @@ test.each([
 ])("without %s, the error names it and says how to get it", async (name, npmPackage) => {
   const box = sandbox();
   box.env.PATH = box.project;
+  vi.stubEnv("PATH", box.project);
+  onTestFinished(vi.unstubAllEnvs);
   expect(await oneCall(box, name)).toMatchObject({
     end: "crashed",
     result: {
