@@ -18,6 +18,7 @@ import {
 import { fromJs, type JsonNode, value as valueOfNode } from "@hyperjump/json-schema/instance/experimental";
 import { type FormatName, fullFormats } from "ajv-formats/dist/formats.js";
 import type { JsonValue } from "../core/workflow.ts";
+import { hideFalseIdentifiers, restoreFalseIdentifiers } from "./false-identifiers.ts";
 
 const DRAFT_2020 = "https://json-schema.org/draft/2020-12/schema";
 const DRAFT_7 = "http://json-schema.org/draft-07/schema";
@@ -59,11 +60,12 @@ const draftOf = (schema: JsonValue): string =>
 
 /** Throws if a pattern or a `$ref` is faulty. */
 async function compileAnew(schema: JsonValue): Promise<CompiledSchema> {
-  const { $schema, $vocabulary, ...rest } = Object(schema);
+  const { $schema, $vocabulary, ...rest } = Object(hideFalseIdentifiers(schema));
   const { $ref, allOf = [], ...siblings } = rest;
   // Draft 7 ignores all that stands beside a `$ref`, even the `definitions` that generators make it point to.
   const root = draftOf(schema) === DRAFT_7 && $ref ? { ...siblings, allOf: [{ $ref }, ...allOf] } : rest;
   const document = buildSchemaDocument(root, OWN_ADDRESS, draftOf(schema));
+  for (const each of Object.values(document.embedded ?? {})) restoreFalseIdentifiers(each.root);
   // A cache of its own keeps the schema out of the global registry, where two schemas could not have the same `$id`.
   const browser = { document, _cache: { ...document.embedded } } as unknown as Browser;
   return compile(await getSchema(document.baseUri, browser));
