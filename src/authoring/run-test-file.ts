@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { LIMITS } from "../core/limits.ts";
 import type { Run } from "../core/run.ts";
 import { type RunStatus, statusOf } from "../core/run-status.ts";
-import { readText } from "../files/decode.ts";
+import { readNamedFile } from "../files/decode.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
 import { reasonWords } from "../messages/stop-reasons.ts";
@@ -109,7 +109,7 @@ async function runCase(testCase: TemplateTestCase, context: RunContext, taken: S
 export async function runTestFile(template: LoadedTemplate, search: TemplateSearchOptions): Promise<TestFileResult> {
   const file = testFileOf(template.path);
   if (!existsSync(file)) throw noTestFile(template, file);
-  const text = readText(file, LIMITS.templateBytes);
+  const text = readNamedFile(file, LIMITS.templateBytes);
   const found = new FaultCollector(file, text);
   const cases = readCases(found, template.workflow);
   const faults = (await locateFaults([found])).map((fault): LocatedFault => ({ ...fault, severity: "error" }));

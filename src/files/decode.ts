@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, openSync } from "node:fs";
 import { type Localized, words } from "../messages/localization.ts";
-import { systemCode, WfeError } from "../messages/wfe-error.ts";
+import { asWfeError, systemCode, WfeError } from "../messages/wfe-error.ts";
 import { readUpTo } from "./streams.ts";
 
 interface DecodeOptions {
@@ -118,4 +118,26 @@ export function readText(path: string, maxBytes: number, options: DecodeOptions 
     words(`${path} is larger than the limit of ${limit}.`, `${path} 超过了 ${limit} 的大小上限。`),
     words("Keep long material in a file of its own, and name its path.", "请把长内容放进单独的文件，只写它的路径。"),
   );
+}
+
+const NO_FILE = words("does not exist.", "不存在。");
+const NO_PERMISSION = words("cannot be read: permission is denied.", "无法读取：没有权限。");
+const READ_FAULTS: Record<string, Localized> = {
+  ENOENT: NO_FILE,
+  ENOTDIR: NO_FILE,
+  EACCES: NO_PERMISSION,
+  EPERM: NO_PERMISSION,
+};
+
+/** `readText` for a file that the user has named. `ifMissing` is the remedy for a wrong path. */
+export function readNamedFile(path: string, maxBytes: number, ifMissing?: Localized): string {
+  try {
+    return readText(path, maxBytes);
+  } catch (error) {
+    const code = systemCode(error);
+    if (code === undefined) throw error;
+    const cause = READ_FAULTS[code] ?? words(`cannot be read (${code}).`, `无法读取（${code}）。`);
+    const remedy = (cause === NO_FILE && ifMissing) || asWfeError(error).remedy;
+    throw new WfeError("system", words(`${path} ${cause.en}`, `${path} ${cause.zh}`), remedy);
+  }
 }

@@ -3,7 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Step, Workflow } from "../core/workflow.ts";
-import { readText } from "../files/decode.ts";
+import { readNamedFile } from "../files/decode.ts";
 import { packageFolder } from "../files/paths.ts";
 import { chooseLanguage, type Localized, words } from "../messages/localization.ts";
 import { asWfeError, WfeError } from "../messages/wfe-error.ts";
@@ -112,7 +112,7 @@ class NestedTemplateReader {
     let text: string;
     try {
       if (!file) throw templateNotFound(ref.text, this.#search, from);
-      text = this.#readFiles.has(identityOf(file.path)) ? "" : readText(file.path, LIMITS.templateBytes);
+      text = this.#readFiles.has(identityOf(file.path)) ? "" : readNamedFile(file.path, LIMITS.templateBytes);
     } catch (error) {
       const { what, remedy = what } = asWfeError(error);
       return faults.error(ref, what, remedy);
@@ -185,7 +185,7 @@ export const hiddenWarning = (hidden: string, path: string): Localized =>
 /** Finds a template by name or path and reads it. Throws `template-invalid` with every fault. */
 export async function loadTemplate(ref: string, search: TemplateSearchOptions): Promise<LoadedTemplate> {
   const { path, source, hides } = findTemplate(ref, search);
-  const { workflow, language, faults } = await examineTemplate(readText(path, LIMITS.templateBytes), path, search);
+  const { workflow, language, faults } = await examineTemplate(readNamedFile(path, LIMITS.templateBytes), path, search);
   if (!workflow) throw new WfeError("template-invalid", showFaults(faults));
   const reference = source === "path" ? path : ref;
   const completed = withPersonaDefaults({ ...workflow, reference }, { ...search, language });

@@ -1,7 +1,7 @@
 // Reads a step's `prompt_file`, whose text then counts as the step's `prompt_template`.
 import { dirname, resolve } from "node:path";
 import { LIMITS } from "../core/limits.ts";
-import { readText } from "../files/decode.ts";
+import { readNamedFile } from "../files/decode.ts";
 import { expandTilde } from "../files/paths.ts";
 import { words } from "../messages/localization.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
@@ -9,6 +9,8 @@ import { FaultCollector, keyIsIgnored } from "../yaml/fault-collector.ts";
 import { keySpan } from "../yaml/schema.ts";
 import type { YamlScalar } from "../yaml/tree.ts";
 import { KINDS, type WrittenStep } from "./key-declarations.ts";
+
+const IF_MISSING = words("give the path from this template's folder", "请写出从本模板所在目录算起的路径");
 
 function openPromptFile(
   name: YamlScalar,
@@ -24,10 +26,11 @@ function openPromptFile(
   }
   const path = resolve(dirname(faults.path), expandTilde(name.text));
   try {
-    if (!known.has(path)) known.set(path, new FaultCollector(path, readText(path, LIMITS.templateBytes)));
+    if (!known.has(path))
+      known.set(path, new FaultCollector(path, readNamedFile(path, LIMITS.templateBytes, IF_MISSING)));
   } catch (error) {
-    const cure = words("give the path from this template's folder", "请写出从本模板所在目录算起的路径");
-    return faults.error(name, asWfeError(error).what, cure);
+    const { what, remedy = what } = asWfeError(error);
+    return faults.error(name, what, remedy);
   }
   if (known.get(path)?.text.trim()) return known.get(path);
   return faults.error(

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { LIMITS } from "../core/limits.ts";
 import type { Language } from "../core/workflow.ts";
-import { readText } from "../files/decode.ts";
+import { readNamedFile } from "../files/decode.ts";
 import { expandTilde, packageFolder } from "../files/paths.ts";
 import { words } from "../messages/localization.ts";
 import { FaultCollector } from "../yaml/fault-collector.ts";
@@ -88,7 +88,7 @@ function freeName(name: string, taken: string[]): string {
  * files are part of it, and so are copied. Nested templates, and prompt files with an absolute path, stay shared.
  */
 export function copyOf(source: string, path: string, search: TemplateSearchOptions): NewTemplateFiles {
-  let text = readText(source, LIMITS.templateBytes).replace(/^# *yaml-language-server:.*\n/, "");
+  let text = readNamedFile(source, LIMITS.templateBytes).replace(/^# *yaml-language-server:.*\n/, "");
   const faults = new FaultCollector(source, text);
   const written = readTemplate(faults);
   const changes = new Map<YamlScalar, string>(written?.name && [[written.name, stemOf(path)]]);

@@ -2,7 +2,7 @@
 // looks for writers that overlap.
 import { LIMITS } from "../core/limits.ts";
 import type { Language, Workflow } from "../core/workflow.ts";
-import { readText } from "../files/decode.ts";
+import { readNamedFile } from "../files/decode.ts";
 import { words } from "../messages/localization.ts";
 import { asWfeError } from "../messages/wfe-error.ts";
 import type { FaultCollector } from "../yaml/fault-collector.ts";
@@ -68,7 +68,7 @@ export async function validateTemplate(
   let text: string;
   try {
     found = findTemplate(ref, search);
-    text = readText(found.path, LIMITS.templateBytes);
+    text = readNamedFile(found.path, LIMITS.templateBytes);
   } catch (error) {
     const { what, remedy: cure = what } = asWfeError(error);
     const position = { file: found.path, line: 1, column: 1 };

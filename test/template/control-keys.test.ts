@@ -128,7 +128,8 @@ test("a prompt file's faults are located in it, and a missing or empty one in th
   const box = sandbox();
   box.write("flows/prompts/fix.md", "\ufeff# Fix\r\n\r\n{{ task }} after {{ steps.plan.result }}\r\n{{ other }}\r\n");
   box.write("flows/prompts/empty.md", "\n");
-  const files = ["fix", "empty", "missing"].map((name) =>
+  box.write("flows/prompts/folder.md/a", "");
+  const files = ["fix", "empty", "missing", "folder"].map((name) =>
     box.write(`flows/${name}.yaml`, withPromptFile(`prompts/${name}.md`)),
   );
   const { faults } = JSON.parse((await box.wfe(["validate", "--json", ...files])).stdout);
@@ -139,6 +140,11 @@ test("a prompt file's faults are located in it, and a missing or empty one in th
     "prompts/fix.md:4:1 warning",
     "empty.yaml:3:29 error",
     "missing.yaml:3:29 error",
+    "folder.yaml:3:29 error",
+  ]);
+  expect(faults.slice(3).map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^\S+missing.md does not exist/),
+    expect.stringMatching(/^\S+folder.md is a folder/),
   ]);
   expect(fitsSchema(withPromptFile("a.md"))).toBe(true);
 });
