@@ -10,6 +10,9 @@ export const TEXT_FILTERS = names(
    number_of_words escape escape_once newline_to_br strip_html url_decode url_encode base64_decode base64_encode`,
 );
 
+/** With one argument, these look for it in a list of plain values. */
+export const SEARCH_FILTERS = names("has find find_index where reject");
+
 export const FILTERS: ReadonlySet<string> = new Set([
   ...TEXT_FILTERS,
   ...names(

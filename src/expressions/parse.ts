@@ -4,7 +4,7 @@
 import { type Localized, words } from "../messages/localization.ts";
 import { didYouMeanHint, type SourceProblem, type SourceSpan } from "../messages/source-problem.ts";
 import { nearest } from "../messages/suggest.ts";
-import { FILTERS } from "./allowed-filters.ts";
+import { FILTERS, SEARCH_FILTERS } from "./allowed-filters.ts";
 
 /** A variable such as `steps.a.result`. In `path`, `undefined` is a computed member, as in `results[index]`. */
 export interface VariableReference extends SourceSpan {
@@ -19,7 +19,7 @@ export interface Operand extends SourceSpan {
   literal?: string | number | boolean;
 }
 
-/** A comparison, or without `operator` a value that counts as true or false by itself. */
+/** A comparison, or without `operator` a value that counts as true or false by itself. Any search filter is `has`. */
 export interface ConditionTerm {
   left: Operand;
   operator?: string;
@@ -163,6 +163,7 @@ class ExpressionParser {
         this.#fail(name.length, what, guess ? didYouMeanHint(guess) : seeList);
       }
       const span = { at: this.#at - name.length, end: this.#at };
+      const subject = operand;
       operand &&= {
         at: operand.at,
         end: this.#at,
@@ -173,10 +174,13 @@ class ExpressionParser {
         this.#bareFilters.push({ name, ...span });
         continue;
       }
+      const args: Operand[] = [];
       do {
         this.#take(/\w+:/y);
-        this.#value();
+        args.push(this.#value());
       } while (this.#take(/,/y));
+      if (subject && args.length === 1 && SEARCH_FILTERS.includes(name))
+        this.#terms.push({ left: subject, operator: "has", right: args[0] });
     }
     return operand;
   }

@@ -14,7 +14,7 @@ interface ControlKeyContext {
   location: ExpressionUsageContext;
 }
 
-const DEFAULT_ROUNDS = 10;
+export const DEFAULT_ROUNDS = 10;
 
 const ignore = (step: WrittenStep, key: string, faults: FaultCollector, what: Localized, cure: Localized): undefined =>
   faults.warn(keySpan(step, key), keyIsIgnored(what), cure);

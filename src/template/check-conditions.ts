@@ -6,7 +6,9 @@ import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { didYouMeanHint, type SourceProblem, type SourceSpan } from "../messages/source-problem.ts";
 import type { FaultCollector } from "../yaml/fault-collector.ts";
+import { onlyAfterSuccess } from "./check-references.ts";
 import { withoutBraces } from "./check-variables.ts";
+import type { WrittenStep } from "./key-declarations.ts";
 import { type ConditionPlace, goesOnAfterFailure, type PossibleValues, possibleValuesOf } from "./possible-values.ts";
 
 type Literal = NonNullable<Operand["literal"]>;
@@ -82,16 +84,53 @@ function freeText({ name, written, possible: { type } }: Comparison): Doubt {
   ];
 }
 
+function asksForFailure({ possible, operator, literal }: Comparison): boolean {
+  if (possible.type !== "number") return operator === "==" && literal === "failed";
+  if (isEqual(0, literal)) return operator === ">" || operator === "!=";
+  return operator === "==" || (operator.startsWith(">") && Number(literal) > 0);
+}
+
+/** `until` and `finish_when` see their own step only after a success, and before its status says so. */
+function ownOutcome(name: string, { outcomeOf, type }: PossibleValues, { id, key }: ConditionPlace): Doubt {
+  if (outcomeOf !== id || key === "when") return undefined;
+  const [field, value] = type === "number" ? ["exit_code", "0"] : ["status", '"running"'];
+  return [
+    words(
+      `${name} is always ${value} here, since "${key}" is evaluated only when the step's work has just succeeded`,
+      `${name} 在此总是 ${value}：「${key}」只在该步骤的工作刚刚成功时才会求值`,
+    ),
+    onlyAfterSuccess(id, field),
+  ];
+}
+
+/** With `on_failure: continue`, each item goes on by itself. */
+function failedItems(id: string, step: WrittenStep): Doubt {
+  const test = step.run
+    ? `steps.${id}.exit_code | reject: 0`
+    : step.output_schema
+      ? `steps.${id}.data contains nil`
+      : `steps.${id}.result contains "…"`;
+  return [
+    words(
+      `"${id}" has for_each, so with on_failure: continue it completes even if items have failed`,
+      `「${id}」带有 for_each，在 on_failure: continue 下，即使有的项失败，整个步骤也算完成`,
+    ),
+    words(`to find a failed item, test ${test}`, `要判断是否有失败的项，请改用 ${test}`),
+  ];
+}
+
 /** A failed step stops the run unless it has `on_failure: continue`, so only a clean-up could see that it has failed. */
-function unseenFailure({ name, written, possible, operator, literal }: Comparison, place: ConditionPlace): Doubt {
-  const { outcomeOf: id = "", type } = possible;
-  const step = place.steps.get(id);
-  const asksForZero = isEqual(0, literal);
-  const asksForFailure =
-    type === "number"
-      ? operator === (asksForZero ? ">" : "==") || (operator === "!=" && asksForZero)
-      : operator === "==" && literal === "failed";
-  if (!step || !asksForFailure || goesOnAfterFailure(step) || place.steps.get(place.id)?.always) return undefined;
+function unseenFailure(comparison: Comparison, place: ConditionPlace): Doubt {
+  const { name, written, possible, operator, literal } = comparison;
+  const { outcomeOf: id = "" } = possible;
+  const [step, isCleanUp] = [place.steps.get(id), place.steps.get(place.id)?.always];
+  if (!step) return undefined;
+  // `finish_when: steps.ID.exit_code == 0` does what it says: it ends the workflow if the command succeeds.
+  const endsOnSuccess = place.key === "finish_when" && possible.type === "number" && !asksForFailure(comparison);
+  if (id === place.id) return endsOnSuccess ? undefined : ownOutcome(name, possible, place);
+  if (step.for_each && literal === "failed" && (goesOnAfterFailure(step) || (operator === "==" && !isCleanUp)))
+    return failedItems(id, step);
+  if (!asksForFailure(comparison) || goesOnAfterFailure(step) || isCleanUp) return undefined;
   // A skipped step has no exit status, which is not 0 either.
   if (operator === "!=" && (step.when || (step.on_failure ?? step.retry?.on_failure) === "skip")) return undefined;
   return [
@@ -100,6 +139,21 @@ function unseenFailure({ name, written, possible, operator, literal }: Compariso
       `${name} ${operator} ${written} 在此不可能成立：「${id}」不会在保持失败的同时让运行继续`,
     ),
     words(`give "${id}" on_failure: continue`, `请给「${id}」加上 on_failure: continue`),
+  ];
+}
+
+function unreachedRound({ name, written, possible: { lastRound }, operator, literal }: Comparison): Doubt {
+  const firstThatHolds = { ">": Number(literal) + 1, ">=": Number(literal), "==": Number(literal) }[operator];
+  if (!lastRound || !firstThatHolds || firstThatHolds <= lastRound) return undefined;
+  return [
+    words(
+      `the run pauses after round ${lastRound}, before ${name} ${operator} ${written} can hold`,
+      `运行在第 ${lastRound} 轮之后就会暂停，此时 ${name} ${operator} ${written} 还不可能成立`,
+    ),
+    words(
+      `set max_rounds: ${Math.ceil(firstThatHolds)}, or write ${name} >= ${lastRound}`,
+      `请设置 max_rounds: ${Math.ceil(firstThatHolds)}，或改写成 ${name} >= ${lastRound}`,
+    ),
   ];
 }
 
@@ -129,6 +183,11 @@ function comparisonDoubt(comparison: Comparison, place: ConditionPlace, faults: 
       words(`${written} has too many digits for a number`, `${written} 的位数过多，不能当作数字`),
       words("put it in quotes", "请给它加上引号"),
     ];
+  // In a list of objects, a search filter's argument names a field.
+  if (operator === "has")
+    return items?.values && items.type !== "object"
+      ? notAmong({ ...comparison, name: `${name}[…]` }, items.values, faults)
+      : undefined;
   if (operator === "contains") {
     if (items)
       return comparisonDoubt({ ...comparison, name: `${name}[…]`, possible: items, operator: "==" }, place, faults);
@@ -200,7 +259,10 @@ function problemOf(
         '变量不要加引号，每个比较都要写全：x == "a" or x == "b"',
       ),
     ]);
-  if (!operator || !right) return problem(left, bareValueDoubt(textOf(left), possibleValuesOf(left, place)));
+  if (!operator || !right) {
+    const [name, possible] = [textOf(left), possibleValuesOf(left, place)];
+    return problem(left, ownOutcome(name, possible, place) ?? bareValueDoubt(name, possible));
+  }
   const isMirrored = right.literal === undefined && operator !== "contains";
   const [variable, other] = isMirrored ? [right, left] : [left, right];
   const { literal } = other;
@@ -212,7 +274,12 @@ function problemOf(
     operator: (isMirrored && MIRRORED[operator]) || operator,
     literal,
   };
-  return problem(other, comparisonDoubt(comparison, place, faults) ?? caseDoubt(variable, comparison.name, literal));
+  return problem(
+    other,
+    comparisonDoubt(comparison, place, faults) ??
+      unreachedRound(comparison) ??
+      caseDoubt(variable, comparison.name, literal),
+  );
 }
 
 export function checkConditions(declared: Pick<ConditionPlace, "inputs" | "steps">, faults: FaultCollector): void {

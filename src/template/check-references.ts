@@ -58,6 +58,13 @@ export const ONLY_WITH_UNTIL = words(
   "「round」只存在于带「until」的步骤中；嵌套的工作流可通过「with」获得它",
 );
 
+/** The cure for an `until` or `finish_when` that waits for its own step to fail or to succeed. */
+export const onlyAfterSuccess = (id: string, field: string): Localized =>
+  words(
+    `to repeat the step until it succeeds, use "retry"; to act on its failure, give it on_failure: continue, and test steps.${id}.${field} in a later step's "when"`,
+    `要重复到成功为止，请用「retry」；要处理它的失败，请给它加上 on_failure: continue，再在后续步骤的「when」中判断 steps.${id}.${field}`,
+  );
+
 export const isItemVariable = (name: string): boolean => name === "item" || name === "index";
 
 export const isKnownAt = (
@@ -220,6 +227,13 @@ export function referenceFault(
   const what = words(`there is no variable "${name}"`, `没有变量「${name}」`);
   if (isItemVariable(name)) return error(what, ONLY_IN_FOR_EACH);
   if (name === "round") return error(what, ONLY_WITH_UNTIL);
+  if (own && (name === "exit_code" || name === "status") && !steps.has(name)) {
+    const why = words(
+      `${what.en}: this condition is evaluated only after the step has succeeded`,
+      `${what.zh}：此条件只在该步骤成功之后才会求值`,
+    );
+    return error(why, onlyAfterSuccess(location.step ?? "", own.run ? "exit_code" : "status"));
+  }
   if (steps.has(name)) return error(what, didYouMeanHint(`steps.${name}.${rest[0] ?? "result"}`));
   const guess = faults.guess(name === "inputs" ? (rest[0] ?? name) : name, [...inputs, ...BUILT_IN]);
   const cure = words(

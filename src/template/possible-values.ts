@@ -2,6 +2,7 @@
 import type { JsonValue } from "../core/workflow.ts";
 import { type Operand, partsOfExpression } from "../expressions/parse.ts";
 import { toJson } from "../yaml/tree.ts";
+import { DEFAULT_ROUNDS } from "./build-control-keys.ts";
 import type { MemberPath } from "./check-references.ts";
 import type { WrittenInput, WrittenStep } from "./key-declarations.ts";
 
@@ -15,6 +16,8 @@ export interface PossibleValues {
   items?: PossibleValues;
   /** The value is there whenever its step has completed. */
   isAlwaysGiven?: boolean;
+  /** Set for `round`: the step's `max_rounds`. */
+  lastRound?: number;
   /** Set for a step's `status` and `exit_code`: the step's id. */
   outcomeOf?: string;
 }
@@ -102,7 +105,7 @@ function ofPath([name = "", ...path]: MemberPath, place: ConditionPlace): Possib
   if (input) return memberOf({ type: "string", values: input.choices?.map(({ text }) => text) }, path, path.length);
   if (name === "item") return own ? ofItem(own, path, place) : {};
   if (name === "index" || name === "loop") return { ...NUMBER, isAlwaysGiven: true };
-  if (name === "round") return NUMBER;
+  if (name === "round") return { ...NUMBER, lastRound: own?.max_rounds ?? DEFAULT_ROUNDS };
   if (name === "run" && (path[0] === "changed" || path[0] === "dirty"))
     return memberOf({ type: "array" }, path.slice(1), path.length - 1);
   const [id = "", ...rest] = path;

@@ -18,12 +18,14 @@ steps:
   - { id: gate, approval: Go on? }
   - { id: test, run: [npm, test] }
   - { id: lint, run: [npm, run, lint], on_failure: continue }
+  - { id: each, run: [ls], for_each: [a, b], on_failure: continue }
   - id: last
-    depends_on: [triage, scope, gate, test, lint]
+    depends_on: [triage, scope, gate, test, lint, each]
 ${lines.map((line) => `    ${line}\n`).join("")}`;
 
 const when = (condition, ...more) => withStep("run: [ls]", `when: ${condition}`, ...more);
 const own = (line, ...more) => withStep("prompt_template: x", `output_schema: ${SCHEMA}`, line, ...more);
+const command = (line, ...more) => withStep("run: [ls]", "on_failure: continue", line, ...more);
 const verify = (script) => withStep("prompt_template: x", `verify: ${script}`);
 const env = (entry) => withStep("run: [ls]", `env: { ${entry} }`);
 
@@ -59,6 +61,16 @@ test.each([
   [own("finish_when: not ‹data.count"), "true even when it is 0"],
   [own('until: data.risk == ‹"none"', "for_each: [a]"), "use one of: low, high"],
   [own('finish_when: data[0].risk == ‹"none"', "for_each: [a]"), "use one of: low, high"],
+  [when('steps.each.status == ‹"failed"'), "test steps.each.exit_code | reject: 0"],
+  [when('steps.each.status != ‹"failed"', "always: true"), "completes even if items have failed"],
+  [command("until: steps.last.exit_code == ‹0"), 'use "retry"'],
+  [command("finish_when: steps.last.exit_code != ‹0"), "is always 0 here"],
+  [command("finish_when: not ‹steps.last.exit_code"), "is always 0 here"],
+  [command('finish_when: steps.last.status == ‹"failed"'), 'steps.last.status in a later step\'s "when"'],
+  [own(`until: 'data.tags | has: ‹"UI"'`), 'data.tags[…] is never "UI" → did you mean "ui"?'],
+  [when(`'task and (steps.triage.data.tags | reject: ‹"api")'`), "use one of: ui, db"],
+  [own("until: data.done or round > ‹10"), "set max_rounds: 11, or write round >= 10"],
+  [own("until: ‹4 <= round", "max_rounds: 3"), "pauses after round 3"],
   [verify("npm test ‹| tail -20"), '"tail" hides a failure of "npm test" → drop the pipe'],
   [verify("cd web && CI=1 pytest 2>&1 ‹| tee log; echo done"), '"tee" hides a failure of "CI=1 pytest 2>&1"'],
   [verify("make check ‹| grep -v warning"), '"grep" hides'],
@@ -90,7 +102,12 @@ test.each([
   when('steps.lint.status == "failed" or steps.lint.exit_code == 1 or steps.test.status == "skipped"'),
   when('steps.test.status == "failed"', "always: true"),
   when(`'(steps.triage.result | split: " " | first) == "YES" and depth'`),
-  own("until: data.done or round >= 3"),
+  own("until: data.done or round >= 10"),
+  own("until: round > 20", "max_rounds: 21"),
+  own(`until: 'data.tags | has: "ui"'`),
+  when("'steps.each.exit_code | reject: 0'"),
+  command("finish_when: steps.last.exit_code == 0"),
+  command("finish_when: steps.last.exit_code contains 1", "for_each: [a]"),
   verify("npm test | grep -q passed"),
   verify("jq -r .summary | sed 's/a|b/c/' | grep ."),
   verify("set -o pipefail; npm test | tail"),
@@ -104,6 +121,11 @@ test.each([
   env("PRICE: $5, SCRIPT: 'echo $HOME', HASH: $2b$10$ABC"),
 ])("sound template %#: no warning", async (text) => {
   expect((await examine(text)).faults).toEqual([]);
+});
+
+test("a bare exit_code after the work is pointed to retry, and not to the inputs", async () => {
+  const { faults, place } = await examine(command("until: ‹exit_code == 0"));
+  expect(faults).toEqual([expect.stringMatching(`^${place} .*only after the step has succeeded.*"retry"`)]);
 });
 
 test("a for_each over split with no separator is an error, since each character would get an agent", async () => {
