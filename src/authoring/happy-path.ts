@@ -1,4 +1,5 @@
 // Simulates the run in which every step passes at its first try, and records the text that each step would be given.
+
 import { briefOf } from "../brief/brief.ts";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
 import { commandText } from "../core/commit-step.ts";
@@ -29,6 +30,7 @@ import type {
 import { gotoOf } from "../core/workflow.ts";
 import { isConditionTrue, render } from "../expressions/render.ts";
 import { renderPatterns } from "../expressions/render-patterns.ts";
+import { withAlteredSecrets } from "../expressions/scope.ts";
 import { shellWord } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { explain, WfeError } from "../messages/wfe-error.ts";
@@ -125,7 +127,8 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
   }
 
   #render(node: StepNode, text: TemplateString): Promise<string> {
-    return render(withPlaceholders(text, this.#knownValues(node)), scopeOf(this.#context, node));
+    const scope = withAlteredSecrets("mask", scopeOf(this.#context, node));
+    return render(withPlaceholders(text, this.#knownValues(node)), scope);
   }
 
   async #patterns(node: StepNode, entries: TemplateString[]): Promise<string[]> {

@@ -15,7 +15,13 @@ import {
   sibling,
 } from "../core/step-tree-queries.ts";
 import type { JsonValue } from "../core/workflow.ts";
-import type { ExpressionScope, RunVariableName, StepChangeField, StepOutputVariables } from "../expressions/scope.ts";
+import {
+  type ExpressionScope,
+  type RunVariableName,
+  type StepChangeField,
+  type StepOutputVariables,
+  withAlteredSecrets,
+} from "../expressions/scope.ts";
 import { makePrivateFolder } from "../files/write.ts";
 import { mapStrings } from "../secrets/mask.ts";
 import { ensureRunFolder } from "../store/create-run-folders.ts";
@@ -139,9 +145,9 @@ export function stepVariablesOf(context: RunContext, node: StepNode, secrets: Se
 export const scopeOf = (context: RunContext, node: StepNode, scriptedChanges?: StepChangeReader): ExpressionScope =>
   scopeWithDiffs("whole", context, node, "real", scriptedChanges);
 
-/** The scope of commands and conditions. Unlike `scopeOf`, it never gives a placeholder for a secret. */
+/** The scope of commands and conditions. Unlike `scopeOf`, it never gives a placeholder for a secret, and filters may change one. */
 export const commandScopeOf = (context: RunContext, node: StepNode): ExpressionScope =>
-  scopeWithDiffs("whole", context, node, "required");
+  withAlteredSecrets("allow", scopeWithDiffs("whole", context, node, "required"));
 
 export function scopeWithDiffs(
   form: DiffForm,
@@ -161,6 +167,7 @@ export function scopeWithDiffs(
   const scope: ExpressionScope = {
     inputs,
     today: run.today,
+    alteredSecrets: secrets === "required" || secrets === "real" ? "refuse" : "mask",
     loop: lineage(node).reduce((sum, each) => sum + (each.progress.resets ?? 0), 0),
     ...(node.step.until && { round: roundOf(node) }),
     ...(isInstance(node) && { item: mapStrings(itemOf(node) ?? null, reader.text), index: node.position }),

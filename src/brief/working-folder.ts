@@ -12,7 +12,7 @@ import { pathsLackedBy, readTreeRecord } from "../workspace/tree-record.ts";
 import { needsOwnEnvironment, variablesForAgent } from "./agent-env-needs.ts";
 import type { BriefSection } from "./budget.ts";
 import { excerptOf } from "./excerpt.ts";
-import { scopeOf } from "./step-scope.ts";
+import { scopeWithDiffs } from "./step-scope.ts";
 import { warnOfMaskedBrief } from "./stored-values.ts";
 
 const MAX_LACKED_PATHS = 20;
@@ -58,7 +58,7 @@ export function workingFolderText(run: Run, node: StepNode): string {
 export async function variablesSection(context: RunContext, node: StepNode, step: AgentStep): Promise<BriefSection> {
   const values: Record<string, string> = {};
   for (const name of needsOwnEnvironment(step) ? [] : variablesForAgent(step))
-    values[name] = await render(step.env?.[name] ?? [], scopeOf(context, node));
+    values[name] = await render(step.env?.[name] ?? [], scopeWithDiffs("whole", context, node, "brief"));
   const settings = Object.entries(values).map(([name, value]) => `${name}=${shellWord(value)}`);
   const list = mask(settings.join(" "), secretsIn(values));
   warnOfMaskedBrief(context, variablesIn(settings.join(" "), secretsIn(values), values));

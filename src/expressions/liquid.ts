@@ -3,7 +3,10 @@ import { type Context, defaultOperators, Liquid, type Operators, toValue, toValu
 import type { JsonValue } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
-import { WfeError } from "../messages/wfe-error.ts";
+import { isInterruption, isSecretNotSet, WfeError } from "../messages/wfe-error.ts";
+import { alteredSecrets, withSecretsReplaced } from "../secrets/altered-secrets.ts";
+import { MASK } from "../secrets/mask.ts";
+import { knownSecrets, maskKnown, variablesIn } from "../secrets/seal.ts";
 import { FILTERS, TEXT_FILTERS } from "./allowed-filters.ts";
 import { coerceTo, folded, isNumeral } from "./compare.ts";
 import { type ExpressionScope, isTrue, variablesOf } from "./scope.ts";
@@ -26,15 +29,24 @@ function ordered(operator: "<" | ">" | "<=" | ">="): ComparisonOperator {
     const nonNumber = sides.find((side) => typeof side !== "number" && !isNumeral(side));
     if (nonNumber === undefined) return applyBuiltIn(operator, Number(left), Number(right));
     if (!sides.some((side) => typeof side === "number")) return applyBuiltIn(operator, left, right);
-    const shown = oneLine(JSON.stringify(nonNumber), 60);
+    const shown = oneLine(maskKnown(JSON.stringify(nonNumber)), 60);
     throw new WfeError("expression-failed", words(`${shown} is not a number`, `${shown} 不是数字`));
   };
 }
 
-/** The key under which operators and filters find the scope. It is a symbol, so no expression can reach it. */
-const SCOPE = Symbol("scope");
+/** One evaluation of an expression. */
+interface Pass {
+  scope: ExpressionScope;
+  /** Whether filters get `***` for each secret. */
+  masksSecrets?: boolean;
+  /** The first filter that has cut or changed a secret, and that secret's variable. */
+  altered?: { filter: string; variable: string };
+}
 
-const scopeIn = (context: Context): ExpressionScope => (context.environments as { [SCOPE]: ExpressionScope })[SCOPE];
+/** The key under which operators and filters find the pass. It is a symbol, so no expression can reach it. */
+const PASS = Symbol("pass");
+
+const passIn = (context: Context): Pass => (context.environments as { [PASS]: Pass })[PASS];
 
 /** Asks the scope about two texts that `test` refuses as they are, if it would accept them folded. */
 function isNearMiss(
@@ -43,8 +55,9 @@ function isNearMiss(
   right: unknown,
   test: (left: string, right: string) => boolean,
 ): boolean {
-  const scope = scopeIn(context);
-  if (!scope.nearMiss || typeof left !== "string" || typeof right !== "string") return false;
+  const { scope, altered } = passIn(context);
+  // The warning of a near miss would show both texts.
+  if (altered || !scope.nearMiss || typeof left !== "string" || typeof right !== "string") return false;
   return test(folded(left), folded(right)) && scope.nearMiss(left, right);
 }
 
@@ -81,10 +94,6 @@ const liquid = new Liquid({
   memoryLimit: 40_000_000,
 });
 for (const name of Object.keys(liquid.filters)) if (!FILTERS.has(name)) delete liquid.filters[name];
-
-liquid.registerFilter("activity", function (date: unknown) {
-  return scopeIn(this.context).activity(String(date ?? ""));
-});
 
 type FilterHandler = (this: { context: Context }, value: unknown, ...args: unknown[]) => unknown;
 
@@ -134,6 +143,25 @@ for (const [name, search] of Object.entries(SEARCHES))
       },
   );
 
+for (const name of Object.keys(liquid.filters))
+  wrapFilter(
+    name,
+    (builtIn) =>
+      function (...operands) {
+        const [pass, secrets] = [passIn(this.context), knownSecrets()];
+        const filter = ([value, ...args]: unknown[]): unknown => toValueSync(builtIn.call(this, value, ...args));
+        if (pass.masksSecrets) return filter(withSecretsReplaced(operands, secrets, () => MASK));
+        const output = filter(operands);
+        const [secret] = pass.altered ? [] : alteredSecrets(filter, operands, output, secrets);
+        if (secret) pass.altered = { filter: name, variable: variablesIn(secret, secrets)[0] ?? "" };
+        return output;
+      },
+  );
+
+liquid.registerFilter("activity", function (date: unknown) {
+  return passIn(this.context).scope.activity(maskKnown(String(date ?? "")));
+});
+
 /** Liquid mistakes the `not` in `(not x)` for a variable. `(true and not x)` has the same value and is read rightly. */
 const withNotInGroupsFixed = (source: string): string =>
   source.replace(
@@ -146,11 +174,36 @@ function rethrowUnwrapped(error: Error & { originalError?: unknown }): never {
   throw error.originalError instanceof WfeError ? error.originalError : error;
 }
 
-export async function evaluateWithLiquid(source: string, scope: ExpressionScope): Promise<JsonValue> {
-  const variables = Object.assign(variablesOf(scope), { [SCOPE]: scope });
+async function evaluatePass(source: string, pass: Pass): Promise<JsonValue> {
+  const variables = Object.assign(variablesOf(pass.scope), { [PASS]: pass });
   const value: unknown = toValue(
     await liquid.evalValue(withNotInGroupsFixed(source), variables).catch(rethrowUnwrapped),
   );
   if (typeof value !== "number" || Number.isFinite(value)) return (value ?? null) as JsonValue;
   throw new WfeError("expression-failed", words("the arithmetic gives no number", "运算结果不是有效的数字"));
+}
+
+export async function evaluateWithLiquid(source: string, scope: ExpressionScope): Promise<JsonValue> {
+  const pass: Pass = { scope };
+  const value = await evaluatePass(source, pass).catch((error: unknown) => {
+    if (!pass.altered || isInterruption(error) || isSecretNotSet(error)) throw error;
+    const { filter, variable } = pass.altered;
+    throw new WfeError(
+      "expression-failed",
+      words(
+        `it cannot use what "${filter}" has made of a value with the secret ${variable}, which is not shown`,
+        `无法使用「${filter}」处理含机密 ${variable} 的值所得的结果（该结果不予显示）`,
+      ),
+    );
+  });
+  if (!pass.altered || scope.alteredSecrets === "allow" || typeof value === "boolean") return value;
+  if (scope.alteredSecrets === "mask") return evaluatePass(source, { scope, masksSecrets: true });
+  const { filter, variable } = pass.altered;
+  throw new WfeError(
+    "expression-failed",
+    words(
+      `"${filter}" would cut or change the secret ${variable}, and the run would store the rest. Pass the value on whole, and use the filter in the "run" or "env" of the command that needs it.`,
+      `「${filter}」会截断或改动机密 ${variable}，而运行会把剩下的内容保存下来。请原样传递该值，在需要它的命令的「run」或「env」中再使用此过滤器。`,
+    ),
+  );
 }

@@ -9,9 +9,22 @@ async function textsOf(entry: TemplateString, scope: ExpressionScope): Promise<s
   return Array.isArray(value) ? value.filter((each) => typeof each === "string") : [await render(entry, scope)];
 }
 
-/** An entry may give several patterns: as a variable that holds a list, or as several lines. Blank ones are dropped. */
-export async function renderPatterns(entries: TemplateString[], scope: ExpressionScope): Promise<string[]> {
+/**
+ * An entry may give several patterns: as a variable that holds a list, or as several lines. Blank ones are dropped.
+ * `edit` gets each text before it is split into lines.
+ */
+export async function renderPatterns(
+  entries: TemplateString[],
+  scope: ExpressionScope,
+  edit = (text: string): string => text,
+): Promise<string[]> {
   const texts: string[] = [];
   for (const entry of entries) texts.push(...(await textsOf(entry, scope)));
-  return texts.flatMap((text) => text.split("\n").map((line) => line.trim())).filter(Boolean);
+  return texts
+    .flatMap((text) =>
+      edit(text)
+        .split("\n")
+        .map((line) => line.trim()),
+    )
+    .filter(Boolean);
 }

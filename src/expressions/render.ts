@@ -4,6 +4,7 @@ import type { Expression, JsonValue, Language, TemplateString } from "../core/wo
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { isInterruption, isSecretNotSet, WfeError } from "../messages/wfe-error.ts";
+import { maskKnown } from "../secrets/seal.ts";
 import { type ExpressionScope, isTrue, variablesOf } from "./scope.ts";
 
 const MAX_CHARACTERS = 64 * 1024 * 1024;
@@ -54,13 +55,13 @@ export async function evaluate(expression: Expression, scope: ExpressionScope): 
     return await (await import("./liquid.ts")).evaluateWithLiquid(expression.source, scope);
   } catch (error) {
     if (isInterruption(error) || isSecretNotSet(error)) throw error;
-    const text = oneLine(error instanceof Error ? error.message : String(error), 400);
+    const text = oneLine(maskKnown(error instanceof Error ? error.message : String(error)), 400);
     throw evaluationError(expression, error instanceof WfeError ? error.what : words(text, text));
   }
 }
 
 export async function isConditionTrue(condition: Expression, scope: ExpressionScope): Promise<boolean> {
-  return isTrue(await evaluate(condition, scope));
+  return (await decideCondition(condition, scope)).isTrue;
 }
 
 /** `nearMiss` is set if the answer would be the other one but for case or white space: the first two such texts. */
@@ -75,7 +76,9 @@ export async function decideCondition(
       return areEqual;
     };
     // A spread would call the scope's getters.
-    return isTrue(await evaluate(condition, Object.assign(Object.create(scope), { nearMiss })));
+    return isTrue(
+      await evaluate(condition, Object.assign(Object.create(scope), { nearMiss, alteredSecrets: "allow" })),
+    );
   };
   const answer = await answerIf(false);
   return { isTrue: answer, nearMiss: first && (await answerIf(true)) !== answer ? first : undefined };

@@ -35,6 +35,12 @@ export interface StepOutputVariables {
   results?: string[];
 }
 
+/**
+ * What becomes of a value in which a filter has cut or changed a secret. `allow` is for commands and conditions, whose
+ * values are not kept. `mask` is for a reader: the filters get `***`. `refuse` is for what is stored and used later.
+ */
+export type AlteredSecretPolicy = "allow" | "mask" | "refuse";
+
 /** The values that an expression can read. Its functions may be costly, so they are called only for what is read. */
 export interface ExpressionScope {
   inputs: Readonly<Record<string, string>>;
@@ -45,6 +51,8 @@ export interface ExpressionScope {
   own?: Pick<StepOutputVariables, "result" | "data">;
   item?: JsonValue;
   index?: number;
+  /** Default: `refuse`. */
+  alteredSecrets?: AlteredSecretPolicy;
   /** Told of two texts that a comparison finds different only in case or white space. Says whether they count as equal. */
   nearMiss?(left: string, right: string): boolean;
   run(field: RunVariableName): JsonValue | Promise<JsonValue>;
@@ -53,6 +61,10 @@ export interface ExpressionScope {
   step(id: string): StepOutputVariables | undefined;
   stepChanges(id: string, field: StepChangeField): JsonValue | Promise<JsonValue>;
 }
+
+/** Changes the scope itself, because a copy would call its getters. */
+export const withAlteredSecrets = (policy: AlteredSecretPolicy, scope: ExpressionScope): ExpressionScope =>
+  Object.assign(scope, { alteredSecrets: policy });
 
 /** A step's changes are not enumerable, so that a filter which is given the whole step neither shows them nor asks git. */
 function stepVariables(scope: ExpressionScope, id: string): StepOutputVariables | undefined {

@@ -112,7 +112,9 @@ export async function createRun(options: CreateRunOptions): Promise<RunStore> {
     run.inputs = sealValues(bound.inputs);
     warnOfInputScripts(context);
     const scope = () => ({ ...creationScope(context), inputs: run.inputs });
-    run.cwd = workflow.cwd ? await resolveCwd(workflow.cwd, scope(), startedIn) : startedIn;
+    run.cwd = workflow.cwd
+      ? await resolveCwd(workflow.cwd, { ...scope(), inputs: bound.inputs }, startedIn)
+      : startedIn;
     // Only a local driver uses this machine's providers, so only then are they checked.
     if (driver === "local") await (await import("../drivers/local/check-providers.ts")).preflight(run, settings, warn);
     // Evaluating `activity` stores it. A Temporal worker could not do that: it cannot see the user's runs and repositories.

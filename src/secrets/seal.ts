@@ -1,7 +1,7 @@
 // A value that a command may read later is stored sealed: each secret in it is replaced by the name of its variable.
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
-import { MASK, replaceSecrets, secretsIn, spelledInJson } from "./mask.ts";
+import { MASK, mask, replaceSecrets, secretsIn, spelledInJson } from "./mask.ts";
 
 /**
  * `<secret:NAME>`, with `:start-end` for a part such as a URL's password, and `:json` if JSON spelled it with escapes.
@@ -16,6 +16,9 @@ const unsealed = new Set<string>();
 
 /** The secrets of this process. */
 export const knownSecrets = (): string[] => [...new Set([...secretsIn(process.env), ...unsealed])];
+
+/** Mask a text before it is shortened: half a secret cannot be recognised. */
+export const maskKnown = (text: string): string => mask(text, knownSecrets());
 
 const storedName = (name: string): string => encodeURIComponent(name);
 

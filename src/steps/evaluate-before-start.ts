@@ -8,13 +8,13 @@ import { awaitsOutputs, awaitsWhen, awaitsWrites, kindOf } from "../core/step-tr
 import type { ApprovalStep, Expression, JsonValue, Language, WorkflowStep } from "../core/workflow.ts";
 import { evaluate, render, renderForReader } from "../expressions/render.ts";
 import { renderPatterns } from "../expressions/render-patterns.ts";
-import type { ExpressionScope } from "../expressions/scope.ts";
+import { type ExpressionScope, withAlteredSecrets } from "../expressions/scope.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { explain, isInterruption, isSecretNotSet, systemCode, WfeError } from "../messages/wfe-error.ts";
 import { sealValues } from "../secrets/hide-secret-inputs.ts";
-import { mapStrings, mask } from "../secrets/mask.ts";
-import { knownSecrets, sealer } from "../secrets/seal.ts";
+import { mapStrings } from "../secrets/mask.ts";
+import { maskKnown, sealer } from "../secrets/seal.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { bindInputs } from "../template/bind-run-inputs.ts";
 import { parseJson } from "./check-output-data.ts";
@@ -23,7 +23,9 @@ import { conclusionOf, keepOutputs, renderOutputs } from "./evaluate-after-work.
 import { holds, warnOfEscapedNames } from "./warn-of-values.ts";
 import { nestedWorkingDirectory } from "./working-directory.ts";
 
-const masked = (text: string): string => mask(text, knownSecrets());
+/** The scope of a value that has whole diffs, as a command's has, but is stored. */
+const wholeScopeOf = (context: RunContext, node: StepNode): ExpressionScope =>
+  scopeWithDiffs("whole", context, node, "required");
 
 async function itemsOf(expression: Expression, scope: ExpressionScope): Promise<JsonValue[]> {
   const value = await evaluate(expression, scope);
@@ -33,7 +35,7 @@ async function itemsOf(expression: Expression, scope: ExpressionScope): Promise<
   const list = typeof value === "string" ? parseJson(value) : value;
   if (Array.isArray(list) && list.length > LIMITS.steps) throw tooManySteps();
   if (Array.isArray(list)) return mapStrings(list, sealer()) as JsonValue[];
-  const shown = oneLine(masked(JSON.stringify(value) ?? "null"), 80);
+  const shown = oneLine(maskKnown(JSON.stringify(value) ?? "null"), 80);
   throw new WfeError(
     "expression-failed",
     words(
@@ -56,7 +58,7 @@ async function expandWorkflow(
   const { inputs } = await bindInputs(step.workflow, given, inner);
   return {
     inputs: sealValues(inputs),
-    env: step.env && sealValues(await renderEach(step.env, mayReadDisk ? commandScopeOf(context, node) : scope)),
+    env: step.env && sealValues(await renderEach(step.env, mayReadDisk ? wholeScopeOf(context, node) : scope)),
     workplace: mayReadDisk
       ? await nestedWorkingDirectory(context, node, step.workflow, { ...inner, inputs })
       : undefined,
@@ -75,7 +77,7 @@ async function approvalOf(
     rendered.add(sealer()(text));
   }
   rendered.delete("");
-  const text = masked(await renderForReader(question, maskedScope, language));
+  const text = maskKnown(await renderForReader(question, maskedScope, language));
   return { question: text, ...(rendered.size > 0 && { choices: [...rendered] }) };
 }
 
@@ -98,14 +100,17 @@ export async function evaluateStep(
   const [{ step }, { run }, simulatedScope] = [node, context, simulatedScopeAt?.(node)];
   const storedScopeAt = simulatedScopeAt ?? ((each: StepNode) => scopeWithDiffs("stored", context, each));
   try {
-    if (run.workflow.outputs && awaitsOutputs(run))
-      return { outputs: keepOutputs(context, await renderOutputs(run.workflow.outputs, storedScopeAt(node))) };
+    if (run.workflow.outputs && awaitsOutputs(run)) {
+      // No command reads the run's own outputs.
+      const scope = withAlteredSecrets("mask", storedScopeAt(node));
+      return { outputs: keepOutputs(context, await renderOutputs(run.workflow.outputs, scope)) };
+    }
     if (node.progress.phase === "evaluating") return { conclusion: await conclusionOf(context, node, storedScopeAt) };
     if (step.when && awaitsWhen(node))
       return { when: await holds(context, node, step.when.condition, simulatedScope ?? commandScopeOf(context, node)) };
     if (step.writes && awaitsWrites(node))
       return {
-        writes: (await renderPatterns(step.writes, simulatedScope ?? commandScopeOf(context, node))).map(masked),
+        writes: await renderPatterns(step.writes, simulatedScope ?? wholeScopeOf(context, node), maskKnown),
       };
     if (node.children) return {};
     const scope = storedScopeAt(node);
@@ -121,6 +126,6 @@ export async function evaluateStep(
     return { expansion };
   } catch (error) {
     if (systemCode(error) || isInterruption(error)) throw error;
-    return { error: masked(explain(error, run.language)), ...(isSecretNotSet(error) && { blocked: true }) };
+    return { error: maskKnown(explain(error, run.language)), ...(isSecretNotSet(error) && { blocked: true }) };
   }
 }

@@ -13,7 +13,7 @@ import { findRepository } from "../workspace/find-repository.ts";
 import { recordSetup } from "../workspace/ignored-copies.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
 import { environmentIn } from "./environment.ts";
-import { argvOf, runArgv } from "./run-step-command.ts";
+import { renderCommand, runArgv } from "./run-step-command.ts";
 import { needsSetup, setupKey, setupOf } from "./setup-state.ts";
 
 /** The attempt as it runs in the tree at `toRoot`: in the same subfolder, with variables that lead into that tree. */
@@ -26,7 +26,7 @@ export function attemptIn(attempt: AttemptContext, fromRoot: string, toRoot: str
 
 /** The program and arguments of `setup`, and its text for the user. Whichever step needs the tree, it has the run's inputs. */
 async function setupCommand({ context, node, secrets }: AttemptContext, line: CommandLine) {
-  const argv = await argvOf({ context, node: lineage(node).at(-1) ?? node }, line);
+  const { argv } = await renderCommand({ context, node: lineage(node).at(-1) ?? node }, line);
   return { argv, text: mask("shell" in line ? line.shell.trim() : argv.map(shellWord).join(" "), secrets) };
 }
 

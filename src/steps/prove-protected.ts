@@ -45,7 +45,7 @@ export async function referTests(
   isInconclusive = false,
 ): Promise<Referral> {
   const texts = testsReferralWords({
-    command: commandText(call.argv),
+    command: commandText(call.shown),
     files: changes.map(({ path }) => path),
     diff: await shortPatchOf(work.workspace, changes),
     output: resultText(failure),

@@ -4,6 +4,7 @@ import { type AttemptResult, resultOfText, resultText } from "../core/attempt-re
 import { LIMITS } from "../core/limits.ts";
 import type { CommandLine, CommandStep } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
+import { withAlteredSecrets } from "../expressions/scope.ts";
 import { words } from "../messages/localization.ts";
 import { runProcess } from "../process/run-process.ts";
 import { mask, maskingStream } from "../secrets/mask.ts";
@@ -56,16 +57,22 @@ const MAX_ERROR_BYTES = 1024 * 1024;
 /** A shell exits with these if it cannot run or find a program. They are no verdict on the work. */
 export const NOT_RUN_STATUSES = [126, 127];
 
-export async function argvOf(
+/** `shown` is for messages and records. It differs from `argv` where a filter has cut or changed a secret. */
+export async function renderCommand(
   { context, node }: Pick<AttemptContext, "context" | "node">,
   line: CommandLine,
-): Promise<string[]> {
-  if ("shell" in line) return ["sh", "-ec", line.shell];
+): Promise<{ argv: string[]; shown: string[] }> {
+  if ("shell" in line) return { argv: ["sh", "-ec", line.shell], shown: ["sh", "-ec", line.shell] };
   const scope = commandScopeOf(context, node);
-  const argv: string[] = [];
-  for (const word of line.argv) argv.push(await render(word, scope));
-  warnOfRenderedScript(context, line, argv);
-  return argv;
+  const [argv, shown]: [string[], string[]] = [[], []];
+  for (const word of line.argv) {
+    const real = await render(word, withAlteredSecrets("allow", scope));
+    const mayFilter = word.some((part) => typeof part !== "string" && !part.path);
+    argv.push(real);
+    shown.push(mayFilter ? await render(word, withAlteredSecrets("mask", scope)) : real);
+  }
+  warnOfRenderedScript(context, line, shown);
+  return { argv, shown };
 }
 
 /** Trims as a shell's `$(…)` does. A regular expression would take quadratic time on many blank lines. */
@@ -151,7 +158,7 @@ export async function runArgv(
 }
 
 export async function performCommand(attempt: AttemptContext, step: CommandStep): Promise<AttemptResult> {
-  const ran = await runArgv(attempt, await argvOf(attempt, step.run), undefined, true);
+  const ran = await runArgv(attempt, (await renderCommand(attempt, step.run)).argv, undefined, true);
   const forbidden = ran.end === "completed" ? await writesViolation(attempt) : undefined;
   if (forbidden !== undefined) return withExitCode(resultOfText("crashed", forbidden), 0);
   if (ran.end !== "completed" || step.outputSchema === undefined) return ran;

@@ -7,7 +7,7 @@ import type { CommandLine } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { mask } from "../secrets/mask.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
-import { argvOf } from "./run-step-command.ts";
+import { renderCommand } from "./run-step-command.ts";
 
 const MAX_COMMAND_CHARS = 1000;
 
@@ -15,6 +15,8 @@ const MAX_COMMAND_CHARS = 1000;
 export interface VerifyCall {
   attempt: AttemptContext;
   argv: string[];
+  /** `argv` without what filters have made of secrets. Whole secrets are still in it. */
+  shown: string[];
   /** The report, as JSON. */
   stdin: string;
 }
@@ -26,17 +28,17 @@ export async function verifyCallOf(
 ): Promise<VerifyCall> {
   return {
     attempt: { ...attempt, env: { ...attempt.env, WFE_VERIFY: "1" } },
-    argv: await argvOf(attempt, verify),
+    ...(await renderCommand(attempt, verify)),
     stdin: JSON.stringify({ outcome: "completed", summary: report.text, data: report.data }),
   };
 }
 
 /** The part of a check's record that is known before the command runs. */
-export function checkAboutToRun({ attempt: { context, node, secrets }, argv }: VerifyCall) {
+export function checkAboutToRun({ attempt: { context, node, secrets }, shown }: VerifyCall) {
   const { run } = context;
   const { baseline } = workingDirectoryOf(run, node);
   return {
-    command: oneLine(mask(commandText(argv), secrets), MAX_COMMAND_CHARS),
+    command: oneLine(mask(commandText(shown), secrets), MAX_COMMAND_CHARS),
     position: baseline && (historyOf(run, nestedBaseline(run, baseline))?.checkpoints.length ?? 0),
   };
 }

@@ -4,20 +4,44 @@ import { resolve } from "node:path";
 import { isolatingNodes } from "../core/isolated-trees.ts";
 import type { CwdAndGitBaseline, StepNode } from "../core/run.ts";
 import { sharedDirectoryOf, workingDirectoryOf } from "../core/step-tree-queries.ts";
-import type { TemplateString, Workflow } from "../core/workflow.ts";
+import { asWritten, type TemplateString, type Workflow } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { expandTilde } from "../files/paths.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";
+import { knownSecrets, variablesIn } from "../secrets/seal.ts";
 import { cwdOf, type RunContext } from "../store/run-context.ts";
 import { samePlaceIn } from "../workspace/copy-into-tree.ts";
 import { findRepository } from "../workspace/find-repository.ts";
 import { baselineWithNotices } from "./start-notices.ts";
 
+/** A run stores its folders as they are. A secret in the template's text, or in the path that it starts from, is there anyway. */
+function refuseSecretIn(path: string, cwd: TemplateString, from: string): void {
+  const stored = `${from}\n${asWritten(cwd)}`;
+  const [variable] = variablesIn(
+    path,
+    knownSecrets().filter((secret) => !stored.includes(secret)),
+  );
+  if (variable === undefined) return;
+  throw new WfeError(
+    "bad-input",
+    words(
+      `The template's cwd would hold the secret ${variable}, and a run stores its folders as they are.`,
+      `模板的 cwd 会含有机密 ${variable}，而运行会原样保存它的目录。`,
+    ),
+    words(
+      "Use a folder with another name. If the value is no secret, rename the variable or unset it.",
+      "请换用其他名字的目录。若该值并非机密，请给该变量改名，或取消设置。",
+    ),
+  );
+}
+
 /** Renders `cwd` and resolves it against `from`. Throws if the result is not a folder. */
 export async function resolveCwd(cwd: TemplateString, scope: ExpressionScope, from: string): Promise<string> {
-  const folder = resolve(from, expandTilde(await render(cwd, scope)));
+  const path = await render(cwd, scope);
+  refuseSecretIn(path, cwd, from);
+  const folder = resolve(from, expandTilde(path));
   if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
   throw new WfeError(
     "no-such-folder",

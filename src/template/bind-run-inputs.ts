@@ -7,6 +7,7 @@ import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
 import { nearest } from "../messages/suggest.ts";
 import { WfeError } from "../messages/wfe-error.ts";
+import { maskKnown } from "../secrets/seal.ts";
 
 export const mustBeGiven = (input: TemplateInput): boolean => input.required && !input.default;
 
@@ -28,9 +29,10 @@ function faultOf(input: TemplateInput, value?: string): Localized | undefined {
     );
   }
   if (!choices || choices.includes(value) || (value === "" && !required && !defaultValue)) return undefined;
+  const shown = oneLine(maskKnown(value), 60);
   return words(
-    `The input "${name}" cannot be "${oneLine(value, 60)}". Choose one of: ${choices.join(", ")}`,
-    `输入「${name}」不能是「${oneLine(value, 60)}」。可选值：${choices.join("、")}`,
+    `The input "${name}" cannot be "${shown}". Choose one of: ${choices.join(", ")}`,
+    `输入「${name}」不能是「${shown}」。可选值：${choices.join("、")}`,
   );
 }
 

@@ -86,6 +86,61 @@ test("a password that is also a file's name reaches every command and condition,
   expect([storedIn(box), ...shown].flatMap((text) => text.match(/.{0,200}garden-2024/g) ?? [])).toEqual([]);
 });
 
+test("a filter that cuts or changes a secret serves a command, and nothing of it is stored or shown", async () => {
+  const token = "zq7x-made-up-token-4k9w2";
+  const box = sandbox({ MY_TOKEN: token, WFE_LANG: "en" });
+  scriptAgent(box);
+  const [cut, upper] = ["{{ steps.s.result | truncate: 30 }}", "{{ steps.s.result | upcase }}"];
+  const inner = (name, keys) =>
+    box.template(name, JSON.stringify({ inputs: [{ name: "v" }], steps: [{ id: "a", run: "true" }], ...keys }));
+  const given = { v: "{{ steps.s.result }}" };
+  inner("plain", {});
+  inner("preset", { inputs: [{ name: "v" }, { name: "w", default: "{{ v | base64_encode }}" }] });
+  inner("chosen", { inputs: [{ name: "v", choices: ["a"] }] });
+  inner("moved", { cwd: "{{ v }}" });
+  inner("giving", { outputs: { v: "{{ v | upcase }}" } });
+  const refused = {
+    with: { workflow: "plain", with: { v: cut } },
+    env: { workflow: "plain", env: { V: upper } },
+    default: { workflow: "preset", with: given },
+    choice: { workflow: "chosen", with: { v: `${"x".repeat(40)}{{ steps.s.result }}` } },
+    cwd: { workflow: "moved", with: given },
+    items: { for_each: 'steps.s.result | split: "-"', run: "true" },
+    choices: { approval: "Which?", choices: [cut, "none"] },
+    writes: { prompt_template: "x", writes: [upper] },
+    number: { when: "(steps.s.result | upcase) > 1", run: "true" },
+  };
+  const served = {
+    command: { run: save("command", cut), when: '(steps.s.result | upcase) contains "ZQ7X"' },
+    missed: { run: "true", when: '(steps.s.result | upcase) contains "more"' },
+    agent: { prompt_template: cut, env: { V: upper }, verify: save("verify", upper) },
+    whole: { for_each: 'steps.s.result | url_encode | split: "+" | slice: 0, 1', run: save("whole", "{{ item }}") },
+    dropped: { for_each: 'steps.s.result | split: " " | last | upcase | split: ","', run: "true" },
+  };
+  const behind = (steps, keys) =>
+    Object.entries(steps).map(([id, step]) => ({ id, depends_on: "s", ...step, ...keys }));
+  const first = { id: "s", run: 'echo "url=$MY_TOKEN and more text"' };
+  const steps = [first, ...behind(refused, { on_failure: "continue" }), ...behind(served)];
+  box.template("t", JSON.stringify({ steps, outputs: { cut, upper } }));
+  box.template("nested", JSON.stringify({ steps: [first, ...behind({ n: { workflow: "giving", with: given } })] }));
+  const [end, nested] = await Promise.all([outcomeOf(box, ["run", "t"]), outcomeOf(box, ["run", "nested"])]);
+
+  expect(end.outputs, end.stderr).toEqual({ cut: "url=*** and more text", upper: "URL=*** AND MORE TEXT" });
+  for (const id of Object.keys(refused))
+    expect(end.steps[id], id).toMatchObject({
+      status: "failed",
+      result: expect.stringMatching(/the secret MY_TOKEN|cannot be "x+url=\*\*\*/),
+    });
+  expect(nested).toMatchObject({ exit: 3, stderr: expect.stringContaining('"upcase" would cut or change the secret') });
+  expect(["command", "verify", "whole"].map(box.read)).toEqual([
+    `url=${token.slice(0, 23)}...`,
+    `URL=${token.toUpperCase()} AND MORE TEXT`,
+    `url%3D${token}`,
+  ]);
+  expect(end.steps.dropped.status).toBe("completed");
+  expect(`${storedIn(box)}${JSON.stringify([end, nested])}`.match(/.{0,200}(?:zq7x-|4k9w|dXJsPXpx)/gi)).toBeNull();
+});
+
 test("a secret that a step's env makes is masked for readers, and the next command still gets it", async () => {
   const box = sandbox({ MY_TOKEN: "made-up-0123" });
   const env = { ISSUE_KEY: "{{ issue }}", API_KEY: "{{ issue }}-key", AUTH: "Bearer {{ token }}" };

@@ -29,7 +29,7 @@ export function scopeOfDefaults({ path, run, warn }: RunContext): ReturnType<typ
 /** The inputs whose default has a variable in it, and gives the value that they hold. A run does not store which were typed. */
 export async function derivedInputs(context: RunContext): Promise<Set<string>> {
   const inputs = revealSecrets(context.run.inputs);
-  const scope = { ...scopeOfDefaults(context), inputs };
+  const scope = { ...scopeOfDefaults(context), inputs, alteredSecrets: "allow" as const };
   const derived = new Set<string>();
   for (const { name, default: text } of context.run.workflow.inputs)
     if (text && expressionsIn(text).length > 0 && (await render(text, scope)) === inputs[name]) derived.add(name);
