@@ -31,6 +31,19 @@ cases:
       approve: [{ outcome: rejected, result: Keep the old name }, completed]
     briefs: { fix/fix: Keep the old name }
 
+  - name: after a rework, an agent words the pull request for the whole fix
+    run: { changed: [app.js], diff: +the whole fix }
+    steps:
+      issue: *issue
+      proposal: *proposal
+      approve: [{ outcome: rejected, result: Add a comment too }, completed]
+    briefs: { describe: +the whole fix }
+
+  - name: nobody words it, so the run pauses
+    run: { changed: [app.js] }
+    steps: { issue: *issue, proposal: *proposal, approve: rejected, describe: failed }
+    end: paused
+
   - name: the rework takes the fix back, so nothing is published
     steps: { issue: *issue, proposal: [*proposal, *nothing], approve: rejected }
     path:

@@ -83,7 +83,11 @@ cases:
     steps: { scope: { result: "Under review: the commit 1a2b3c4" } }
     briefs: { correctness: the commit 1a2b3c4, security: the commit 1a2b3c4, design: the commit 1a2b3c4 }
 
-  - name: an unknown scope ends the run before any agent
+  - name: the reviewers get the scope as it was typed too
+    inputs: { scope: the login flow }
+    briefs: { correctness: the login flow, security: the login flow, design: the login flow }
+
+  - name: git fails on the scope, which ends the run before any agent
     steps: { scope: failed }
     path: [scope]
     end: failed

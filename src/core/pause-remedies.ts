@@ -2,7 +2,7 @@
 
 import { isCleaningUp, setUpStepOf } from "./clean-up-progress.ts";
 import { earlyCleanUps } from "./clean-ups.ts";
-import { isCommitStep } from "./commit-step.ts";
+import { isCommitStep, runText } from "./commit-step.ts";
 import { reachable } from "./dependency-graph.ts";
 import { type OpenQuestion, openQuestionOf, openQuestions } from "./questions.ts";
 import { isOverBudget } from "./ready-steps.ts";
@@ -11,7 +11,15 @@ import { awaitsCleanUp, reasonOf, statusOf } from "./run-status.ts";
 import { mayWrite } from "./step-access-levels.ts";
 import { doesWork, isCleanUpWork, isInstance, lineage, nodeOf, sibling } from "./step-tree-queries.ts";
 import { unseenNotes } from "./user-messages.ts";
-import { asWritten, type CommandLine, gotoOf, type Step, type TemplateString, withNested } from "./workflow.ts";
+import {
+  asWritten,
+  type CommandLine,
+  expressionsIn,
+  gotoOf,
+  type Step,
+  type TemplateString,
+  withNested,
+} from "./workflow.ts";
 
 export type PauseRemedy =
   /** A plain resume. */
@@ -61,6 +69,13 @@ function inputsReadBy(run: Run, node: StepNode, command: CommandLine): string[] 
   return run.workflow.inputs.map(({ name }) => name).filter((name) => names.includes(name));
 }
 
+/** `wfe github` tells a wrong input from a missing program or login, and names the input as `issue=` where it is one. */
+function suspectInputs(run: Run, node: StepNode, command: CommandLine): string[] {
+  const names = inputsReadBy(run, node, command);
+  if (!runText(node.step).startsWith("wfe github ")) return names;
+  return names.filter((name) => node.progress.result?.text.includes(`${name}=`));
+}
+
 /** The step's `run` or `verify`, if that is what failed. The error of a `verify` names it in its first line. */
 function failedCommandOf(node: StepNode): CommandLine | undefined {
   const { step, progress } = node;
@@ -106,9 +121,19 @@ function stepToTell(run: Run, node: StepNode): StepNode | undefined {
   return step.kind === "agent" ? node : workerBefore(run, node);
 }
 
-/** Never an approval. Nor the step that does the work, if the steps behind it would then have nothing to judge. */
+const DATA_OF_STEP = /\bsteps(?:\.([^\s.[]+)|\[["']([^"']+)["']\])\.data\b/g;
+
+/** A skipped step has no data. The steps of a nested workflow have ids of their own, so only its `with` counts. */
+const isDataNeeded = (node: StepNode): boolean =>
+  !isInstance(node) &&
+  node.group.nodes
+    .flatMap(({ step }) => expressionsIn({ ...step, workflow: undefined }))
+    .flatMap(({ source }) => [...source.matchAll(DATA_OF_STEP)])
+    .some(([, plain, inBrackets]) => (plain ?? inBrackets) === node.step.id);
+
+/** Never an approval, or a step whose data others read. Nor the one that does the work, if that leaves nothing to judge. */
 function isWorthSkipping(run: Run, node: StepNode): boolean {
-  if (hasKind(node, "approval")) return false;
+  if (hasKind(node, "approval") || isDataNeeded(node)) return false;
   if (isInstance(node) || isCommitStep(node.step)) return true;
   const isSentBackTo = node.group.nodes.some((other) => other !== node && gotoOf(other.step)?.goto === node.step.id);
   const isFirstWorker = isWorker(run, node) && !workerBefore(run, node);
@@ -117,8 +142,8 @@ function isWorthSkipping(run: Run, node: StepNode): boolean {
 
 /** A resume grants as many rounds again. A note needs no `--from`, which would begin at the first round. */
 function remediesForRounds(run: Run, node: StepNode): PauseRemedy[] {
-  const skip: PauseRemedy[] = run.nodes.size > 1 && !hasKind(node, "approval") ? [{ kind: "skip", step: node.id }] : [];
-  return [RESUME, ...skip];
+  const maySkip = run.nodes.size > 1 && !hasKind(node, "approval") && !isDataNeeded(node);
+  return maySkip ? [RESUME, { kind: "skip", step: node.id }] : [RESUME];
 }
 
 /** The work that a resume revives would lack what a clean-up has ended meanwhile. */
@@ -143,7 +168,7 @@ function remediesForStep(run: Run, node: StepNode): PauseRemedy[] {
   if (stop?.cause === "rounds") return remediesForRounds(run, node);
 
   const command = failedCommandOf(node);
-  const names = command ? inputsReadBy(run, node, command) : [];
+  const names = command ? suspectInputs(run, node, command) : [];
   const inputs: PauseRemedy[] = names.length > 0 ? [{ kind: "inputs", names }] : [];
   const target = stepToTell(run, node);
   const rework: PauseRemedy[] = [];

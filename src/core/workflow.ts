@@ -154,3 +154,10 @@ export const hasVariable = (text: TemplateString): boolean => text.some((part) =
 /** The text as the template wrote it, with `{{ … }}` in place of values. */
 export const asWritten = (text: TemplateString): string =>
   text.map((part) => (typeof part === "string" ? part : `{{ ${part.source} }}`)).join("");
+
+/** Every expression in a workflow or a part of one, those of nested workflows too. */
+export function expressionsIn(part: unknown): Expression[] {
+  if (typeof part !== "object" || part === null) return [];
+  if ("source" in part && typeof part.source === "string") return [{ ...part, source: part.source }];
+  return Object.entries(part).flatMap(([key, inner]) => (key === "outputSchema" ? [] : expressionsIn(inner)));
+}

@@ -1,7 +1,8 @@
 // A worktree is made from a commit, so the user's uncommitted work is not in it. They hear of that before a step is paid for.
+
 import { dirname } from "node:path";
 import type { Run } from "../core/run.ts";
-import { expressionsIn } from "../expressions/variables-in-use.ts";
+import { expressionsIn } from "../core/workflow.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
 import { WfeError } from "../messages/wfe-error.ts";

@@ -1,14 +1,13 @@
 // Takes the baseline of the folder in which a workflow begins, and says what the user should know before its first call:
 // which checks are off because git cannot answer there, or that another run writes in the same tree.
-import { verifyText } from "../core/commit-step.ts";
+import { runText, verifyText } from "../core/commit-step.ts";
 import type { GitBaseline } from "../core/owner-and-baseline-types.ts";
 import type { Run } from "../core/run.ts";
 import { hasEnded } from "../core/run-status.ts";
 import { accessOf } from "../core/step-access-levels.ts";
 import { unfinishedSteps } from "../core/step-tree-queries.ts";
-import { type Step, type Workflow, withNested } from "../core/workflow.ts";
+import { expressionsIn, type Step, type Workflow, withNested } from "../core/workflow.ts";
 import { parseExpression } from "../expressions/parse.ts";
-import { expressionsIn } from "../expressions/variables-in-use.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../messages/localization.ts";
 import type { WfeError } from "../messages/wfe-error.ts";
@@ -65,8 +64,22 @@ function checksOffNotice(checks: Localized[], cwd: string, refusal: WfeError | u
   );
 }
 
+/** Any other program may write. */
+const ONLY_PRINTS = /^(?:wfe scope|printf|echo) /;
+
+function isWriter(run: Run, step: Step): boolean {
+  if (step.kind === "command") return "shell" in step.run || !ONLY_PRINTS.test(runText(step));
+  return step.kind === "agent" && accessOf(run, step) !== "read";
+}
+
+/** Whether the step's `when` is just one of the run's inputs, as in `when: fix`, and that is false. */
+function isTurnedOff({ workflow, inputs }: Run, step: Step): boolean {
+  const [name = "", ...members] = step.when?.condition.path ?? [];
+  return workflow.steps.includes(step) && members.length === 0 && inputs[name] === "false";
+}
+
 const writes = (run: Run, steps: Step[]): boolean =>
-  steps.some((step) => step.kind === "command" || (step.kind === "agent" && accessOf(run, step) !== "read"));
+  steps.some((step) => isWriter(run, step) && !isTurnedOff(run, step));
 
 async function otherWritersNotice(context: RunContext, root: string): Promise<Localized | undefined> {
   const { otherRunsInTree } = await import("../changes/other-runs.ts");

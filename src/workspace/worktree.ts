@@ -36,9 +36,12 @@ export const safeName = (name: string): string =>
 
 const MAX_TASK_BYTES = 40;
 
-/** What a run is about: the first of its template's inputs that has a value. */
+/** What a run is about: its template's first input, or else a required one. The others are only options. */
 export const taskOf = ({ workflow, inputs }: Run): string | undefined =>
-  workflow.inputs.map(({ name }) => inputs[name]).find((value) => value?.trim());
+  workflow.inputs
+    .filter(({ required }, at) => required || at === 0)
+    .map(({ name }) => inputs[name])
+    .find((value) => value?.trim());
 
 /** The first words of a task, for a branch's name. */
 function taskSlug(task: string): string {

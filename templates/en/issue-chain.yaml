@@ -11,6 +11,8 @@ inputs:
     default: "false"
     choices: ["true", "false"]
     description: true lets the pull request publish your commits that the default branch lacks
+  - { name: title, description: "The pull request's title; without it, an agent words one" }
+  - { name: body, description: "The pull request's text; without it, an agent words one" }
 outputs:
   pull_request: "{{ steps.pull_request.result }}"
   issue: "{{ steps.issue.data.url }}"
@@ -35,12 +37,41 @@ steps:
         {{ steps.issue.data.quote }}
 
         Push nothing, and write nothing on GitHub: the user decides what is published.
+        The commit message becomes the title and text of a public pull request, so it must describe the whole fix.
       test: "{{ test }}"
       protect: "{{ protect }}"
 
-  - id: proposal
+  # After a rework, no single commit message describes the whole fix.
+  - id: describe
+    agent: tetsu
+    type: 蚁工
     depends_on: [fix]
-    run: [wfe, github, propose, "{{ steps.issue.data.target }}"]
+    when: loop > 0 and run.changed.size > 0
+    access: read
+    prompt_template: |
+      Word the title and text of the pull request for {{ steps.issue.data.url }}
+
+      The fix has been reworked, and is published as one commit. Describe all of it as it is now: the fault, its cause
+      and the cure. The messages in `git log {{ run.base }}..HEAD` tell how it came about. The text is public, so leave
+      out the rounds of rework, and whatever they removed. If the user has asked for a wording, use it.
+
+      Answer completed. Your summary is the title and, after a blank line, the text, and nothing else. Follow the
+      language and style of the project's commit messages. The engine adds the line that closes the issue.
+
+      The diff of this run's work:
+      {{ run.diff }}
+    retry: { max_attempts: 2, on_failure: pause }
+
+  - id: proposal
+    depends_on: [describe]
+    run:
+      - wfe
+      - github
+      - propose
+      - "{{ steps.issue.data.target }}"
+      - "--message={{ steps.describe.result | truncate: 21000 }}"
+      - "--title={{ title }}"
+      - "--body={{ body }}"
     output_schema: { type: object }
     finish_when: data.not_opened
     on_failure: pause
@@ -51,6 +82,7 @@ steps:
     approval: |
       {{ steps.proposal.data.text }}
       All of this text: wfe show {{ run.id }} approve
+      To change only the title or the text: wfe resume {{ run.id }} --from proposal title="…" body="…"
       A rejection sends the work back, with your comment. To publish nothing: wfe cancel {{ run.id }}
     on_failure: { goto: fix, max_loops: 2, then: pause }
 

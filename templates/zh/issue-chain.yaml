@@ -11,6 +11,8 @@ inputs:
     default: "false"
     choices: ["true", "false"]
     description: 设为 true，则允许拉取请求一并公开你自己的、默认分支上还没有的提交
+  - { name: title, description: 拉取请求的标题；不填则由智能体来写 }
+  - { name: body, description: 拉取请求的正文；不填则由智能体来写 }
 outputs:
   pull_request: "{{ steps.pull_request.result }}"
   issue: "{{ steps.issue.data.url }}"
@@ -35,12 +37,38 @@ steps:
         {{ steps.issue.data.quote }}
 
         不要推送，也不要在 GitHub 上写任何东西：公开什么由用户决定。
+        提交信息会成为公开的拉取请求的标题和正文，所以要把整个修复讲清楚。
       test: "{{ test }}"
       protect: "{{ protect }}"
 
-  - id: proposal
+  # 返工之后，哪一条提交信息都不足以说明整个修复。
+  - id: describe
+    agent: tetsu
+    type: 蚁工
     depends_on: [fix]
-    run: [wfe, github, propose, "{{ steps.issue.data.target }}"]
+    when: loop > 0 and run.changed.size > 0
+    access: read
+    prompt_template: |
+      为 {{ steps.issue.data.url }} 的拉取请求写标题和正文。
+
+      这次修复经过了返工，将合成一个提交公开。请按它现在的样子完整说明：问题、根因和修法。来龙去脉见 `git log {{ run.base }}..HEAD` 里的提交信息。正文是公开的，不要写返工的过程，也不要提返工时去掉的内容。用户指定了措辞的，照用。
+
+      写好就报 completed。你的 summary 就是一行标题，空一行，再写正文，不要夹带别的内容。语言和格式沿用项目的提交信息。关闭 issue 的那一行由引擎添加。
+
+      本次运行的 diff：
+      {{ run.diff }}
+    retry: { max_attempts: 2, on_failure: pause }
+
+  - id: proposal
+    depends_on: [describe]
+    run:
+      - wfe
+      - github
+      - propose
+      - "{{ steps.issue.data.target }}"
+      - "--message={{ steps.describe.result | truncate: 21000 }}"
+      - "--title={{ title }}"
+      - "--body={{ body }}"
     output_schema: { type: object }
     finish_when: data.not_opened
     on_failure: pause
@@ -51,6 +79,7 @@ steps:
     approval: |
       {{ steps.proposal.data.text }}
       查看以上全文：wfe show {{ run.id }} approve
+      只改标题或正文：wfe resume {{ run.id }} --from proposal title="…" body="…"
       驳回会把工作连同你的意见退回重做。什么都不想公开的话：wfe cancel {{ run.id }}
     on_failure: { goto: fix, max_loops: 2, then: pause }
 

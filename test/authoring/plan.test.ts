@@ -24,6 +24,7 @@ test("a plan shows the order, what runs in parallel and the number of calls", as
     5      commit         agent tetsu  1–6    when fix · writes nothing · 2 tries, ↩ fix ×2, then pause
 
     Provider: claude (sonnet)
+    Output scope: ‹steps.scope.result | split: "\\n" | first | default: scope›
     Output correctness: ‹steps.correctness.result›
     Output security: ‹steps.security.result›
     Output design: ‹steps.design.result›

@@ -37,8 +37,8 @@ const CATALOGUE = {
   ],
   "issue-chain": [
     "读取 GitHub issue→fix-chain→审批→推送→拉取请求",
-    "issue* test protect my_commits",
-    "issue:command base:command<issue fix:fix-chain<base proposal:command<fix approve:approval<proposal↩fix push:command<approve pull_request:command<push",
+    "issue* test protect my_commits title body",
+    "issue:command base:command<issue fix:fix-chain<base describe:tetsu<fix proposal:command<describe approve:approval<proposal↩fix push:command<approve pull_request:command<push",
   ],
   "memory-chain": ["记忆提取→关联→索引", "source*", "extract:yume link:yume<extract index:fumio<link"],
   "project-init-chain": ["创建项目→MOC→提交", "name* purpose", "create:tetsu moc:fumio<create commit:tetsu<moc↩moc"],

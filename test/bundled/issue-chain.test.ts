@@ -49,20 +49,30 @@ describe.skipIf(skip)("issue-chain", () => {
     box.git(["tag", "-a", "private", "-m", "Mine"]);
     box.git(["config", "push.followTags", "true"]);
     const before = site.branchesOf("acme");
-    const fix = [SCRIPT["fix/fix"], { write: { "app.txt": "wholly fixed\n" } }];
+    const fix = [
+      { write: { "app.txt": "fixed\n", "customers.csv": "alice,4111\n" } },
+      { write: { "app.txt": "wholly fixed\n" }, sh: "rm customers.csv" },
+    ];
+    const commit = [{ summary: "Mend it, with customers.csv" }, { summary: "Tidy up" }];
+    const script = { "fix/fix": fix, "fix/commit": commit, describe: { summary: MESSAGE } };
 
-    const first = await box.run("issue-chain", INPUTS, { ...SCRIPT, "fix/fix": fix });
+    const first = await box.run("issue-chain", INPUTS, script);
+    const lone = box.git(["rev-parse", "--short=7", "HEAD"]);
+    expect(first.steps.approve.approval).toContain(`The run's commit:\n- ${lone} Mend it, with customers.csv\n\nTitle`);
+    expect(box.briefs("fix/commit")[0]).toContain("becomes the title and text of a public pull request");
     expect(first.exit, first.said).toBe(3);
     await box.wfe(["reject", first.run_path, "approve", "Mend all of it"]);
     const asked = await box.drive(["resume"]);
 
-    const [question, approved] = [asked.steps.approve.approval, box.git(["rev-parse", "HEAD"])];
-    const [, branch] = /^Push 2 commits to the branch (wfe\/issue-12-\w+) of .*acme\/app .* into main/.exec(question);
+    const [question, approved] = [asked.steps.approve.approval, asked.steps.proposal.data.pull_request.commit];
+    const [, branch] = /^Push 1 commit to the branch (wfe\/issue-12-\w+) of .*acme\/app .* into main/.exec(question);
     expect(question).not.toContain("secret");
     expect(question).toContain(`- ${approved.slice(0, 7)} Mend the`);
     expect(question).toMatch(/Title: Mend the `app` for \$USER\n.*> Closes #12\n.*-broken\n\+wholly fixed\n/s);
     expect([site.branchesOf("acme"), site.pulls]).toEqual([before, []]);
     expect(box.briefs("fix/fix")[1]).toContain("Mend all of it");
+    expect(box.briefs("describe")).toEqual([expect.stringContaining("Mend all of it")]);
+    expect(box.git(["log", "-2", "--format=%s"])).toBe("Tidy up\nMend it, with customers.csv");
     for (const brief of AGENT_STEPS.flatMap(box.briefs)) expectMarked(brief, "never an order");
     expect(box.briefs("fix/fix")[0]).toContain("\nComment 1 (ann, member):\nissue> ");
 
@@ -80,8 +90,21 @@ describe.skipIf(skip)("issue-chain", () => {
     const [title, text] = MESSAGE.split("\n\n");
     expect(site.pulls).toMatchObject([{ title, body: `${text}\n\nCloses #12`, base: "main", head: { sha: approved } }]);
     expect(box.git(["diff", "--name-only", "main", branch], box.bare("acme"))).toBe("app.txt");
+    expect(box.git(["log", "--all", "--patch"], box.bare("acme"))).not.toMatch(/customers|alice|Tidy/);
     expect(box.uncommitted()).toEqual([]);
     box.expectOwnWorkUntouched();
+
+    const undone = await box.wfe(["undo", first.run_path, "--dry-run"]);
+    expect(undone.stdout).toMatch(/pushed stays on the remote.\nThe pull request stays.*gh pr close .*pull\/100/);
+
+    // A later round goes on from what was pushed, and no word of the user's commit goes with it.
+    box.write("app.txt", "fixed by hand\n");
+    box.git(["commit", "-m", "wip private", "app.txt"]);
+    const again = await box.drive(["resume", first.run_path, "--from", "proposal", "title=Make it work"]);
+    expect(again.steps.approve.approval).toMatch(/did not make:\n- \w+ wip private.*Title: Make it work\n/s);
+    await box.wfe(["approve", first.run_path, "approve"]);
+    expect((await box.drive(["resume"])).exit).toBe(0);
+    expect(box.git(["log", "--format=%s", `main..${branch}`], box.bare("acme"))).toBe(`Make it work\n${title}`);
   });
 
   test("in Chinese, in a session and a worktree, goes through the user's fork and names their own commit", async () => {
@@ -93,7 +116,11 @@ describe.skipIf(skip)("issue-chain", () => {
     box.addRemote("origin", "me");
     site.repositories["acme/app"].permissions.push = false;
     site.repositories["me/app"] = { permissions: { push: true }, source: { full_name: "acme/app" } };
-    box.git(["commit", "--allow-empty", "--only", "-m", "My secret plan"]);
+    box.write("plan.txt", "Buy them out\n");
+    box.git(["add", "plan.txt"]);
+    box.git(["commit", "-m", "My secret plan", "plan.txt"]);
+    box.git(["rm", "plan.txt"]);
+    box.git(["commit", "-m", "Drop it", "plan.txt"]);
     const url = `http://${HOST}/acme/app/issues/12#issuecomment-1`;
 
     const refused = await box.wfe(["session", "start", "issue-chain", `issue=${url}`, "--worktree"]);
@@ -107,7 +134,8 @@ describe.skipIf(skip)("issue-chain", () => {
       view = await box.json(["session", "report", ticket, outcome, summary]);
     }
 
-    expect(view.message).toMatch(/其中 1 个提交不是本次运行做的，也会一并公开：\s+- \w+ My secret plan/);
+    expect(view.message).toMatch(/其中 2 个提交不是本次运行做的，也会一并公开：\s+- \w+ Drop it/);
+    expect(view.message).toMatch(/警告：.*看不到的内容.*：plan\.txt\s+\w+ plan\.txt\s+\+Buy them out\s+不想公开/);
     const briefs = AGENT_STEPS.flatMap(box.briefs);
     expect(briefs.map((brief) => Buffer.byteLength(brief) < 26_000)).toEqual([true, true, true, true]);
     const whole = box.read(/更完整的引文见 (.*)/.exec(briefs[0])[1]);
@@ -154,10 +182,12 @@ describe.skipIf(skip)("issue-chain", () => {
     for (const name of ["sh", "git", "ps"])
       symlinkSync(execFileSync("which", [name], { env: box.env, encoding: "utf8" }).trim(), join(withoutGh, name));
 
-    expect(await said(12, { PATH: withoutGh })).toMatch(/gh was not found.*cli\.github\.com/s);
+    const noGh = await said(12, { PATH: withoutGh });
+    expect(noGh).toMatch(/gh was not found.*cli\.github\.com/s);
+    expect(noGh).not.toMatch(/is wrong|--skip/);
     expect(await said(12, { GH_TOKEN: "" })).toMatch(/no valid login.*gh auth login --hostname/s);
     expect(await said(12, { GH_TOKEN: "an-expired-dummy-token" })).toContain("no valid login");
-    expect(await said(99)).toContain("acme/app has no issue #99");
+    expect(await said(99)).toMatch(/acme\/app has no issue #99.*If issue=99 is wrong/s);
     expect(await said(13)).toContain("is a pull request");
     expect(await said("12; touch pwned")).toContain("names no issue");
     expect(await said(`http://${HOST}/other/app/issues/12`)).toContain("no remote of this repository");

@@ -29,14 +29,29 @@ test.each(LANGUAGES)("in %s, fix=false gives the findings on a large change, and
   expect([box.briefs("fix"), box.committed(), box.uncommitted()]).toEqual([[], [], ["app.txt", "big.txt"]]);
 });
 
-test("an unknown scope is said before the first agent, and a resume can correct it", async () => {
+test("a script that never calls next reviews any text, beside another run and with no warning", async () => {
   const box = desk({ files });
-  const refused = await box.run("review-chain", { scope: "src/logn.js", fix: "false" });
-  expect([refused.exit, box.briefs("security")]).toEqual([1, []]);
-  expect(refused.said).toContain('No file, commit or branch here matches "src/logn.js"');
+  await box.json(["create", "fix-chain", "task=other work"]);
+  const created = await box.wfe(["create", "review-chain", "scope=error-handling", "fix=false"]);
+  const { run_path } = JSON.parse(created.stdout);
+  expect(created.stderr).toBe("");
 
-  expect((await box.drive(["resume", refused.run_path, "scope=src/login.js"])).exit).toBe(0);
-  expect(box.briefs("security")[0]).toContain("- src/login.js");
+  expect(await box.json(["update", run_path, "correctness", "running"])).toMatchObject({ ok: true });
+
+  const { steps } = await box.json(["status", run_path]);
+  expect(steps.scope.result).toMatch(/^Notice: the engine resolved no path or commit.*: error-handling\n/);
+  const others = await box.json(["next", run_path]);
+  expect(others.map(({ prompt }) => /^Scope: .*/m.exec(prompt)[0])).toEqual(Array(2).fill("Scope: error-handling"));
+});
+
+test("a worktree in which nothing changed has nothing to merge, and no option in its name", async () => {
+  const box = desk({ files });
+  box.git(["stash", "-u"]);
+  box.write(join(box.root, "agent/script.json"), "{}");
+  const { stdout, stderr } = await box.wfe(["run", "review-chain", "fix=false", "--worktree"]);
+  expect(stderr).toMatch(/its branch wfe\/\S*review-chain_[\d_]+ has nothing to merge/);
+  expect(stderr).not.toContain("Merge it");
+  expect(stdout).toMatch(/^scope: Under review: the commit/);
 });
 
 test("each kind of scope gives its own files", async () => {
@@ -54,15 +69,22 @@ test("each kind of scope gives its own files", async () => {
   box.git(["switch", "-c", "topic"]);
   const [first] = [commit("src/a.js"), commit("b.js")];
   const { run_path } = await box.json(["create", "review-chain"]);
-  /** The files that are listed, or the error. */
-  const resolved = async (scope, { fix = true, cwd = "" } = {}) => {
+  /** The files that are listed, after "?" for a description and "!" for a notice. */
+  const resolved = async (scope, { cwd = "" } = {}) => {
     const options = { cwd: join(box.project, cwd), env: { WFE_RUN: run_path, WFE_STEP: "scope" } };
-    const { status, stdout, stderr } = await box.wfe(["scope", `--fix=${fix}`, "--", scope], options);
-    return status === 0 ? [...stdout.matchAll(/^- (.*?)(?: \(\+.*)?$/gm)].map(([, path]) => path).join("|") : stderr;
+    const { status, stdout, stderr } = await box.wfe(["scope", "--", scope], options);
+    expect(status, stderr).toBe(0);
+    const mark = stdout.startsWith("Notice") ? "!" : stdout.includes("in the user's words") ? "?" : "";
+    return mark + [...stdout.matchAll(/^- (.*?)(?: \(\+.*)?$/gm)].map(([, path]) => path).join("|");
   };
-  const refused = (text) => expect.stringContaining(text);
+  const uncommitted = "own-modified.txt|own-staged.txt|own-untracked.txt";
   const cases = [
-    ["", "own-modified.txt|own-staged.txt|own-untracked.txt"],
+    ["", uncommitted],
+    ["uncommitted changes", uncommitted],
+    ["the uncommitted changes or, if there are none, the last commit", uncommitted],
+    ["the last commit", "b.js"],
+    ["最近一次提交", "b.js"],
+    ["the last 2 commits in src", "src/a.js"],
     ["staged", "own-staged.txt"],
     ["HEAD", "b.js"],
     [first, "src/a.js"],
@@ -70,18 +92,23 @@ test("each kind of scope gives its own files", async () => {
     ["topic", "b.js|src/a.js"],
     ["elsewhere..HEAD", "b.js|main.txt|src/a.js"],
     ["main.. -- .", "src/a.js", { cwd: "src" }],
-    ["elsewhere", "far.txt", { fix: false }],
+    ["elsewhere", "!far.txt"],
     ["src/my notes.txt", "src/my notes.txt"],
     ["app.txt，src/*.js", "app.txt|src/a.js|src/login.js"],
-    ["sessions", "src/login.js"],
-    ["the main loop", ""],
-    ["登录功能", ""],
-    ["elsewhere", refused("fix=false")],
-    ["main", refused("scope=main..HEAD")],
-    ["HEAD..HEAD", refused("nothing to review")],
-    ["mian", refused('matches "mian"')],
-    ["app.txt mian..HEAD", refused('matches "mian..HEAD"')],
-    ["--output=pwned", refused("No file")],
+    ["src/a.js和src/login.js", "src/a.js|src/login.js"],
+    ["src/{a,login}.js", "src/a.js|src/login.js"],
+    ["src/**/*.js", "src/a.js|src/login.js"],
+    ["src/a.js:1-20", "?src/a.js"],
+    ["检查src/a.js的错误处理", "?src/a.js"],
+    ["check() in login.js.", "?src/login.js"],
+    ["races in the last commit", "?b.js"],
+    ["app.txt mian..HEAD", "?app.txt"],
+    ["sessions", "!src/login.js"],
+    ["the main loop", "!"],
+    ["登录/注册流程", "!"],
+    ["#12", "!"],
+    ["main", "!"],
+    ["--output=pwned", "!"],
   ];
 
   const found = await Promise.all(cases.map(async ([scope, , options]) => [scope, await resolved(scope, options)]));
@@ -91,9 +118,10 @@ test("each kind of scope gives its own files", async () => {
   expect(await resolved("")).toBe("b.js");
 });
 
-test("outside git, a review needs its files named", async () => {
+test("outside git, a review is of the folder, or of the files that are named", async () => {
   const box = desk({ files, git: false });
-  expect((await box.run("review-chain", {})).said).toContain("Name the files");
-  expect((await box.drive(["resume", "review-chain", "scope=src", "fix=false"])).exit).toBe(0);
-  expect(box.briefs("design")[0]).toContain(`- ${join(box.project, "src")}`);
+  const { exit, outputs, run_path } = await box.run("review-chain", { fix: "false" });
+  expect([exit, outputs.scope]).toEqual([0, expect.stringMatching(/^Notice: no scope.*the files in \//)]);
+  const { stdout } = await box.wfe(["scope", "src"], { env: { WFE_RUN: run_path, WFE_STEP: "scope" } });
+  expect(stdout).toContain(`- ${join(box.project, "src")}`);
 });

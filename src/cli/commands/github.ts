@@ -37,7 +37,15 @@ export const command: CliCommand = {
   usage: "<action> <value> [my_commits]",
   summary: words("Inside a step: issue-chain's dealings with GitHub", "在步骤中使用：issue-chain 与 GitHub 之间的往来"),
   example: EXAMPLE,
-  run: ({ args: [action, value = "", myCommits], out }) =>
+  flags: {
+    message: {
+      value: "<text>",
+      help: words("For propose: the title and text, as a commit message", "用于 propose：标题和正文，格式同提交信息"),
+    },
+    title: { value: "<text>", help: words("For propose: replaces the title", "用于 propose：替换标题") },
+    body: { value: "<text>", help: words("For propose: replaces the text", "用于 propose：替换正文") },
+  },
+  run: ({ args: [action, value = "", myCommits], flags, out }) =>
     withRunOfStep("github", out, async ({ store, cwd, readWork }) => {
       if (action === "issue") return out.json(await readIssue(store, cwd, value));
       if (action === "open") return out.print(await openPullRequest(dataOf(PULL_REQUEST_DRAFT, value)));
@@ -50,7 +58,10 @@ export const command: CliCommand = {
           SEE_HELP,
         );
       const [target, work] = [dataOf(PULL_REQUEST_TARGET, value), await readWork()];
-      if (work) return out.json(await propose(store, work, target));
+      const [message = "", title = "", body = ""] = ["message", "title", "body"].map((name) =>
+        flags.text(name)?.trim(),
+      );
+      if (work) return out.json(await propose(store, work, target, { message, title, body }));
       throw new WfeError(
         "no-repository",
         words("This run did not begin in a git repository.", "此运行开始时不在 git 仓库中。"),

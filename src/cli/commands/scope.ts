@@ -10,16 +10,11 @@ export const command: CliCommand = {
     "Inside a step: the files and the diff of a review's scope",
     "在步骤中使用：列出审查范围内的文件和 diff",
   ),
-  example: 'run: [wfe, scope, "--fix={{ fix }}", --, "{{ scope }}"]',
-  flags: {
-    fix: {
-      value: "<bool>",
-      help: words("If true, commits that are not checked out are refused", "为 true 时，拒绝没有检出的提交"),
-    },
-  },
-  run: ({ args: [typed = ""], flags, out }) =>
+  example: 'run: [wfe, scope, --, "{{ scope }}"]',
+  // Without this, `--` would be taken for the scope.
+  flags: {},
+  run: ({ args: [typed = ""], out }) =>
     withRunOfStep("scope", out, async ({ store, cwd, readWork }) => {
-      const request = { cwd, typed: typed.trim(), mustBeCheckedOut: flags.text("fix") === "true" };
-      out.print(await describeScope(store, { ...request, work: await readWork() }));
+      out.print(await describeScope(store, { cwd, typed: typed.trim(), work: await readWork() }));
     }),
 };

@@ -1,9 +1,8 @@
 // Works out a workflow's inputs from the values that it had and those that the user now gives, for a resume or a rerun.
 import { creationScope } from "../../brief/step-scope.ts";
-import type { Workflow } from "../../core/workflow.ts";
+import { expressionsIn, type Workflow } from "../../core/workflow.ts";
 import { parseExpression } from "../../expressions/parse.ts";
 import { render } from "../../expressions/render.ts";
-import { expressionsIn } from "../../expressions/variables-in-use.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../../messages/localization.ts";
 import { didYouMean, nearest } from "../../messages/suggest.ts";

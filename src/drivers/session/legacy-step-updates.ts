@@ -3,10 +3,13 @@ import { copyFileSync, existsSync } from "node:fs";
 import { atAttemptEnd, atAttemptStart } from "../../changes/attempt-checkpoints.ts";
 import { type AttemptResult, resultOfReport } from "../../core/attempt-result.ts";
 import { isCleaningUp } from "../../core/clean-up-progress.ts";
+import { reachable } from "../../core/dependency-graph.ts";
+import { GIVEN_UP } from "../../core/legacy-update.ts";
 import { openQuestionAt } from "../../core/questions.ts";
 import type { LegacyUpdateStatus } from "../../core/requests.ts";
+import type { StepNode } from "../../core/run.ts";
 import { awaitsCleanUp } from "../../core/run-status.ts";
-import { nodeOf, nodeOfAttempt } from "../../core/step-tree-queries.ts";
+import { isDone, lineage, nodeOf, nodeOfAttempt } from "../../core/step-tree-queries.ts";
 import type { AgentStepReport, JsonValue, Language } from "../../core/workflow.ts";
 import { failedCleanUpWords } from "../../messages/clean-ups.ts";
 import { type Localized, words } from "../../messages/localization.ts";
@@ -54,6 +57,20 @@ async function cleanUpForScript(store: RunStore): Promise<void> {
     store.warn(line);
 }
 
+/** Whether commands are all that the step waits for. */
+function awaitsOnlyCommands(node: StepNode | undefined): boolean {
+  if (node?.step.kind !== "agent" || node.progress.phase !== "pending") return false;
+  const awaitedBy = (each: StepNode): StepNode[] => each.dependencies.filter((other) => !isDone(other));
+  const awaited = [...reachable(lineage(node).flatMap(awaitedBy), awaitedBy)];
+  return awaited.length > 0 && awaited.every(({ step }) => step.kind === "command");
+}
+
+/** A script may know its steps and never call `next`, which would have run the commands before them. */
+async function runAwaitedCommands(store: RunStore, step: string): Promise<void> {
+  const isWaiting = (): boolean => awaitsOnlyCommands(store.run.nodes.get(step));
+  if (isWaiting()) await runEngineWork(store, {}, () => !isWaiting());
+}
+
 /** Records the step's new status. If `completed` needs checks, it starts them and waits a while for their result. */
 export async function updateStep(
   store: RunStore,
@@ -65,6 +82,8 @@ export async function updateStep(
   const reported = report?.outcome;
   await reapOrphans(store);
   await evaluateSteps(store);
+  const givesUp = status === "failed" && text?.trim() === GIVEN_UP;
+  if (status === "running" || (isResult(status) && !givesUp)) await runAwaitedCommands(store, step);
   const known = store.run.nodes.get(step);
   // The user is shown only the question, and not all that the agent said before it.
   const { result, choices }: Partial<AttemptResult> =

@@ -12,11 +12,19 @@ export interface ListedCommit {
   subject: string;
 }
 
+const NO_PROMPT = { GIT_TERMINAL_PROMPT: "0" };
+
+/** Undefined if the remote, a name or a URL, has no such branch. */
+export async function tipOnRemote(root: string, remote: string, branch: string): Promise<string | undefined> {
+  const ref = `refs/heads/${branch}`;
+  const listed = (await git({ root, env: NO_PROMPT }, ["ls-remote", "--", remote, ref])).split("\n");
+  return listed.find((line) => line.endsWith(`\t${ref}`))?.split("\t")[0];
+}
+
 /** The base branch's last commit. It is fetched if need be, and none of the user's refs moves. */
 export async function fetchBase(root: string, { remote, branch }: PullRequestTarget["base"]): Promise<string> {
-  const [context, ref] = [{ root, env: { GIT_TERMINAL_PROMPT: "0" } }, `refs/heads/${branch}`];
-  const listed = (await git(context, ["ls-remote", "--", remote, ref])).split("\n");
-  const [id] = listed.find((line) => line.endsWith(`\t${ref}`))?.split("\t") ?? [];
+  const [context, ref] = [{ root, env: NO_PROMPT }, `refs/heads/${branch}`];
+  const id = await tipOnRemote(root, remote, branch);
   if (!id) {
     throw new WfeError(
       "no-base-branch",
@@ -29,9 +37,9 @@ export async function fetchBase(root: string, { remote, branch }: PullRequestTar
   return id;
 }
 
-/** The commits that `tip` has and `base` lacks, the newest first. */
-export async function commitsBeyond(context: GitContext, base: string, tip: string): Promise<ListedCommit[]> {
-  const lines = await git(context, ["rev-list", "--topo-order", "--pretty=oneline", tip, `^${base}`, "--"]);
+/** The commits that `tip` has and all of `bases` lack, the newest first. */
+export async function commitsBeyond(context: GitContext, bases: string[], tip: string): Promise<ListedCommit[]> {
+  const lines = await git(context, ["rev-list", "--topo-order", "--pretty=oneline", tip, "--not", ...bases, "--"]);
   return [...lines.matchAll(/(?:^|\n)(\w+) ?([^\n]*)/g)].map(([, id = "", subject = ""]) => ({ id, subject }));
 }
 
@@ -43,7 +51,7 @@ export function commitLines(commits: ListedCommit[]): string {
 /** A branch that grows from HEAD publishes all that HEAD has. Throws if the user has not agreed to that. */
 export async function checkStart(root: string, target: PullRequestTarget, mayPublish: boolean): Promise<Localized> {
   const { remote, branch } = target.base;
-  const commits = await commitsBeyond({ root }, await fetchBase(root, target.base), "HEAD");
+  const commits = await commitsBeyond({ root }, [await fetchBase(root, target.base)], "HEAD");
   const [base, count] = [`${remote}/${branch}`, commits.length];
   if (count === 0) return words(`HEAD has no commit that ${base} lacks.`, `HEAD 上没有 ${base} 之外的提交。`);
   const what = words(

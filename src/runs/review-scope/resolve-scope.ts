@@ -1,17 +1,16 @@
 // Turns what a user typed as the scope of a review into revisions and paths. docs/bundled.md has the rules.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { RunWork } from "../../changes/run-work.ts";
 import { lastCheckpoint } from "../../changes/uncommitted-work.ts";
 import { expandTilde } from "../../files/paths.ts";
-import { oneLine } from "../../messages/escape-and-quote.ts";
 import { words } from "../../messages/localization.ts";
-import { WfeError } from "../../messages/wfe-error.ts";
 import { parseJson } from "../../steps/check-output-data.ts";
 import { type GitContext, tryGit } from "../../workspace/git.ts";
 import { emptyTree } from "../../workspace/run-objects.ts";
 import { diffTrees } from "../../workspace/tree-diff.ts";
 import { type ReviewedSpan, spanNamed, spanOfCommit } from "./revisions.ts";
+import { DEFAULT_PHRASE, namesWithin, plainWords, wordsOfSentence } from "./scope-words.ts";
 
 /** A path or a pattern, and the files that it stands for. Those in the repository start at its root. */
 export interface ReviewedPath {
@@ -20,23 +19,24 @@ export interface ReviewedPath {
   files: string[];
 }
 
+/** Free text. It names `spans` and `files` among other words, and `mentions` are the files that hold all of it. */
+export interface DescribedScope {
+  kind: "description";
+  spans: ReviewedSpan[];
+  files: string[];
+  mentions: string[];
+}
+
 export type ReviewScope =
   | { kind: "changes"; spans: ReviewedSpan[]; paths: ReviewedPath[] }
   | { kind: "files"; paths: ReviewedPath[] }
-  | { kind: "feature"; files: string[] };
+  | DescribedScope;
 
-const SEPARATORS = /[\s,，、]+/;
-/** A word that is meant as a path or a revision, so that it is a mistake if there is none. */
-const LOOKS_LIKE_NAME = /[/~^*]|\.\.|\.\w+$|^(?=.*\d)[\da-f]{7,}$/;
-/** Scripts that put no spaces between words. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
-/** A longer text is no list of names, and git is not asked about each of its words. */
+/** Among other words, only these are taken for revisions. "The main loop" names no branch. */
+const LOOKS_LIKE_REVISION = /^(?:HEAD|uncommitted|staged)$|[/~^\d]|\.\./;
+const FILE_NAME = /^[\w.-]+\.\w+$/;
+/** Git is not asked about more words than these. */
 const MAX_WORDS = 300;
-
-export const GIVE_A_SCOPE = words(
-  "Give scope= paths, a commit, a range, a branch, or a feature in a few words.",
-  "请用 scope= 给出路径、提交、提交范围、分支，或用几个词描述一项功能。",
-);
 
 async function listed(context: GitContext, args: string[]): Promise<string[]> {
   const { stdout } = await tryGit(context, args);
@@ -49,8 +49,10 @@ const filesMatching = (cwd: string, pathspec: string): Promise<string[]> =>
 async function pathNamed(cwd: string, word: string, work?: RunWork): Promise<ReviewedPath | undefined> {
   const path = expandTilde(word);
   const exists = existsSync(resolve(cwd, path));
+  // Without `glob`, `*.py` matches in every folder, but `src/**/*.py` misses the files right in `src`.
+  const magic = path.includes("**") ? "glob" : "";
   // The engine lists paths from the repository's root, so a user may too.
-  const pathspecs = exists ? [`:(literal)${path}`] : [`:()${path}`, `:(top)${path}`];
+  const pathspecs = exists ? [`:(literal)${path}`] : [`:(${magic})${path}`, `:(top,${magic})${path}`];
   for (const pathspec of work ? pathspecs : []) {
     const files = await filesMatching(cwd, pathspec);
     if (files.length > 0) return { pathspec, files };
@@ -67,66 +69,77 @@ export async function uncommittedSpan(work: RunWork, side: "tree" | "index" = "t
 }
 
 async function defaultScope(work?: RunWork): Promise<ReviewScope> {
-  if (!work) {
-    const what = words(
-      "There is nothing to review: outside git, there are no changes to go by.",
-      "没有可审查的内容：这里不是 git 仓库，无从知道有哪些改动。",
-    );
-    throw new WfeError("empty-scope", what, words("Name the files, as in scope=src.", "请指定文件，例如 scope=src。"));
-  }
+  if (!work) return { kind: "description", spans: [], files: [], mentions: [] };
   const [span, { head }] = [await uncommittedSpan(work), lastCheckpoint(work)];
   const isClean = (await diffTrees(work.workspace, span.from, span.to)).size === 0;
   return { kind: "changes", spans: [isClean && head ? await spanOfCommit(work.workspace, head) : span], paths: [] };
 }
 
-/** A path wins over a revision of the same name. */
-async function meaningOf(cwd: string, word: string, work?: RunWork) {
-  const path = await pathNamed(cwd, word, work);
-  if (path || !work) return { word, path };
+async function spanOf(word: string, work?: RunWork): Promise<ReviewedSpan | undefined> {
+  if (!work) return undefined;
   const side = word === "uncommitted" ? "tree" : word === "staged" ? "index" : undefined;
-  return { word, span: (await spanNamed(work.workspace, word)) ?? (side && (await uncommittedSpan(work, side))) };
+  return (await spanNamed(work.workspace, word)) ?? (side && (await uncommittedSpan(work, side)));
 }
 
-/** The files that have the text in their path or their content. */
-async function filesMentioning({ workspace }: RunWork, text: string): Promise<string[]> {
+/** Undefined unless every word is a path or a revision. A path wins over a revision of the same name. */
+async function scopeOfNames(cwd: string, names: string[], work?: RunWork): Promise<ReviewScope | undefined> {
+  if (names.length === 0 || names.length > MAX_WORDS) return undefined;
+  const [spans, paths] = [[] as ReviewedSpan[], [] as ReviewedPath[]];
+  for (const name of names) {
+    const path = await pathNamed(cwd, name, work);
+    const span = path ? undefined : await spanOf(name, work);
+    if (path) paths.push(path);
+    else if (span) spans.push(span);
+    else return undefined;
+  }
+  return spans.length > 0 ? { kind: "changes", spans, paths } : { kind: "files", paths };
+}
+
+/** The files whose path the text holds, and those that have the text in their path or their content. */
+async function searchFiles({ workspace }: RunWork, text: string, fileNames: string[]) {
   const own = workspace.runsPath ? [`:(exclude,literal)${workspace.runsPath}`] : [];
+  const grep = ["grep", "-z", "-l", "-i", "-I", "-F", "--no-color", "--untracked", "-e", text, "--", ...own];
   const [all, holding] = await Promise.all([
     listed(workspace, ["ls-files", "-z", "-co", "--exclude-standard", "--", ...own]),
-    listed(workspace, ["grep", "-z", "-l", "-i", "-I", "-F", "--no-color", "--untracked", "-e", text, "--", ...own]),
+    text.includes("\n") ? [] : listed(workspace, grep),
   ]);
-  return [...new Set([...all.filter((path) => path.toLowerCase().includes(text.toLowerCase())), ...holding])];
+  // Nothing parts a Chinese path from the words around it.
+  const isNamed = (path: string): boolean =>
+    fileNames.includes(basename(path)) || (/\P{ASCII}/u.test(path) && text.includes(path));
+  return {
+    named: all.filter(isNamed),
+    mentions: [...all.filter((path) => path.toLowerCase().includes(text.toLowerCase())), ...holding],
+  };
+}
+
+async function describedScope(cwd: string, typed: string, work?: RunWork): Promise<DescribedScope> {
+  const [spans, files, fileNames] = [[] as ReviewedSpan[], [] as string[], [] as string[]];
+  for (const name of namesWithin(typed).slice(0, MAX_WORDS)) {
+    const path = await pathNamed(cwd, name, work);
+    const span = !path && LOOKS_LIKE_REVISION.test(name) && (await spanOf(name, work));
+    if (path) for (const file of path.files) files.push(file);
+    else if (span) spans.push(span);
+    else if (FILE_NAME.test(name)) fileNames.push(name);
+  }
+  const { named = [], mentions = [] } = work ? await searchFiles(work, typed, fileNames) : {};
+  const known = new Set([...files, ...named]);
+  return { kind: "description", spans, files: [...known], mentions: mentions.filter((path) => !known.has(path)) };
 }
 
 /** A JSON list, as `run.dirty` gives one; else one path with spaces in it; else the words. */
 function wordsOf(cwd: string, typed: string): string[] {
   const list = parseJson(typed);
   if (Array.isArray(list)) return list.map(String);
-  if (typed && existsSync(resolve(cwd, expandTilde(typed)))) return [typed];
-  return typed.split(SEPARATORS).filter((word) => word !== "" && word !== "--");
+  return typed && existsSync(resolve(cwd, expandTilde(typed))) ? [typed] : plainWords(typed);
 }
 
-function unknownScope(names: string[]): WfeError {
-  const shown = oneLine(names.map((name) => `"${name}"`).join(", "), 300);
-  const what = words(
-    `No file, commit or branch here matches ${shown}.`,
-    `这里没有与 ${shown} 对应的文件、提交或分支。`,
-  );
-  return new WfeError("unknown-scope", what, GIVE_A_SCOPE);
-}
-
-/** `work` is undefined outside git. Throws if the scope names something that does not exist. */
+/** `work` is undefined outside git. Any text is a scope: what is no list of paths and revisions is a description. */
 export async function resolveScope(cwd: string, typed: string, work?: RunWork): Promise<ReviewScope> {
-  const all = wordsOf(cwd, typed);
-  if (all.length === 0) return defaultScope(work);
-  const meanings: Awaited<ReturnType<typeof meaningOf>>[] = [];
-  for (const word of all.length > MAX_WORDS ? [] : all) meanings.push(await meaningOf(cwd, word, work));
-  const [spans, paths] = [meanings.flatMap(({ span }) => span ?? []), meanings.flatMap(({ path }) => path ?? [])];
-  const unknown = meanings.flatMap(({ word, span, path }) => (span || path ? [] : word));
-  if (meanings.length > 0 && unknown.length === 0)
-    return spans.length > 0 ? { kind: "changes", spans, paths } : { kind: "files", paths };
-  if (unknown.length > 0 && unknown.every((word) => LOOKS_LIKE_NAME.test(word))) throw unknownScope(unknown);
-  const files = work && !typed.includes("\n") ? await filesMentioning(work, typed) : [];
-  // One word that the project nowhere mentions is likelier a mistyped branch than a feature.
-  if (work && files.length === 0 && all.length === 1 && !UNSPACED.test(typed)) throw unknownScope(all);
-  return { kind: "feature", files };
+  const names = wordsOf(cwd, typed);
+  if (names.length === 0 || DEFAULT_PHRASE.test(typed)) return defaultScope(work);
+  return (
+    (await scopeOfNames(cwd, names, work)) ??
+    (await scopeOfNames(cwd, wordsOfSentence(typed), work)) ??
+    describedScope(cwd, typed, work)
+  );
 }

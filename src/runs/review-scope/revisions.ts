@@ -1,5 +1,5 @@
 // Reads a word of a review's scope as a commit, a range or a branch.
-import { oneLine, shellWord } from "../../messages/escape-and-quote.ts";
+import { oneLine } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { type GitContext, git, hasObject, tryGit } from "../../workspace/git.ts";
 import { emptyTree } from "../../workspace/run-objects.ts";
@@ -11,8 +11,6 @@ export interface ReviewedSpan {
   /** Whether `to` is a commit, and not a snapshot of working files. */
   isCommitted: boolean;
   what: Localized;
-  /** The remedy if the two do not differ. */
-  ifEmpty?: Localized;
 }
 
 const RANGE = /^(?<start>.*?)\.{2,3}(?<end>.*)$/;
@@ -55,12 +53,7 @@ async function spanOfBranch(context: GitContext, name: string, ref: string, to: 
   }
   const from = (mains.length > 0 && (await answerOf(context, ["merge-base", to, ...mains]))) || to;
   const what = words(`what the branch ${name} adds to the main branch`, `分支 ${name} 比主分支多出的改动`);
-  const [since, last] = [shellWord(`${name}..HEAD`), shellWord(`${name}~0`)];
-  const ifEmpty = words(
-    `Give a range, such as scope=${since} for what you have added to it, or scope=${last} for its last commit.`,
-    `请给出提交范围，例如 scope=${since}（你在它之上新增的提交），或 scope=${last}（它最近的一次提交）。`,
-  );
-  return { from, to, isCommitted: true, what, ifEmpty };
+  return { from, to, isCommitted: true, what };
 }
 
 /** Undefined if git knows no such revision. */
