@@ -14,20 +14,25 @@ steps:
     env: { SERVE: "{{ serve }}", DIR: "{{ run.dir }}" }
     run: |
       node --input-type=module <<'END'
-      import { spawn } from "node:child_process";
+      import { spawn, spawnSync } from "node:child_process";
       import { once } from "node:events";
-      import { openSync, readFileSync, writeFileSync } from "node:fs";
+      import { existsSync, openSync, readFileSync, writeFileSync } from "node:fs";
       import { createServer } from "node:net";
       import { setTimeout as sleep } from "node:timers/promises";
 
+      // A retry, a kill or --from runs this step again before "stop" has run, so it ends the server of its earlier run.
+      const { DIR } = process.env;
+      const earlier = existsSync(`${DIR}/server.pid`) && readFileSync(`${DIR}/server.pid`, "utf8");
+      if (earlier && spawnSync("ps", ["-ww", "-o", "args=", "-p", earlier]).stdout.includes(DIR)) process.kill(-earlier);
+
       const probe = createServer().listen(0, "127.0.0.1");
       await once(probe, "listening");
-      const [PORT, DIR] = [probe.address().port, process.env.DIR];
+      const PORT = probe.address().port;
       await once(probe.close(), "close");
 
       const [url, log] = [`http://127.0.0.1:${PORT}`, openSync(`${DIR}/server.log`, "w")];
       const options = { detached: true, stdio: ["ignore", log, log], env: { ...process.env, PORT } };
-      // DIR is among the shell's arguments so that "stop" can recognise it.
+      // DIR is among the shell's arguments so that it can be recognised later.
       const server = spawn("sh", ["-c", 'eval "$SERVE"; exit', DIR], options);
       writeFileSync(`${DIR}/server.pid`, String(server.pid));
       server.on("exit", () => {

@@ -34,12 +34,16 @@ function sourcesOf(node: StepNode): StepNode[] {
   return inFileOrder([...reachable(dependenciesOf(node), passedOn)].filter((each) => !standsForChildren(each)));
 }
 
-function skipRemark({ step, progress }: StepNode): Localized {
-  if (step.kind === "approval") return words("(skipped: nobody approved this)", "（已跳过：无人批准）");
-  if (progress.startedAt === undefined) return words("(skipped)", "（已跳过）");
-  const changes = step.isolate
+const whatIsLeftBy = ({ step }: StepNode): Localized =>
+  step.isolate
     ? words("Nothing that it changed was kept.", "它的改动没有保留。")
     : words("What it changed may still be there.", "它改动过的内容可能还在。");
+
+function skipRemark(node: StepNode): Localized {
+  const { step, progress } = node;
+  if (step.kind === "approval") return words("(skipped: nobody approved this)", "（已跳过：无人批准）");
+  if (progress.startedAt === undefined) return words("(skipped)", "（已跳过）");
+  const changes = whatIsLeftBy(node);
   return words(
     `(skipped) It began but did not complete, so count none of its checks as passed. ${changes.en}`,
     `（已跳过）该步骤开始过但没有完成，它的各项检查都不能算通过；${changes.zh}`,
@@ -77,7 +81,10 @@ export function resultWithData(context: RunContext, result: StepResult): BriefEn
 function unfinishedParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
   const [{ result, stop, rounds }, { en, zh }] = [node.progress, fateOf(node)];
   const said = stop?.cause === "cancelled" ? undefined : stop?.cause === "rounds" ? rounds?.last : result;
-  const remark = words(`(This step ${en}.)`, `（该步骤${zh}。）`)[context.run.language];
+  const left = node.progress.continued && node.step.kind !== "approval" ? whatIsLeftBy(node) : undefined;
+  const remark = words(`(This step ${en}.)${left ? ` ${left.en}` : ""}`, `（该步骤${zh}。）${left?.zh ?? ""}`)[
+    context.run.language
+  ];
   return said?.text ? [remark, excerptOfResult(context, said)] : [remark];
 }
 

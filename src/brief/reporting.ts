@@ -93,7 +93,12 @@ const WHEN_TO_ASK = words(
 function outcomesOf(run: Run, node: StepNode, step: AgentStep, isChecked: boolean): Map<string, Localized> {
   const outcomes = new Map<string, Localized>();
   const add = (name: string, ...sentences: Localized[]) => outcomes.set(name, joinWords(sentences, ""));
-  add("completed", words("you did the task. ", "任务已完成。"), afterCompletion(step, isChecked), earlyEndWords(node));
+  add(
+    "completed",
+    words("you did the task. ", "任务已完成。"),
+    afterCompletion(step, isChecked),
+    earlyEndWords(run, node),
+  );
   if (mayJudge(node, step)) {
     const action = predictAction(run, node, "rejected");
     const meaning = words("you were asked to judge work, and it does not pass. ", "你受命评判某项工作，而它未通过。");

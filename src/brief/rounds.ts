@@ -1,5 +1,5 @@
 // What a step is told about the conditions that follow its work: the rounds of an `until`, and a `finish_when`.
-import { finishWhenOf, roundOf, untilOf } from "../core/conclusions.ts";
+import { finishWhenOf, mayEndEarly, roundOf, untilOf } from "../core/conclusions.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { lineage } from "../core/step-tree-queries.ts";
 import type { Expression } from "../core/workflow.ts";
@@ -64,10 +64,10 @@ export function roundSections(context: RunContext, node: StepNode): { lead: stri
   };
 }
 
-/** Empty if the step has no `finish_when`. */
-export function earlyEndWords(node: StepNode): Localized {
+/** Empty if the step has no `finish_when`, or that does not apply to this attempt. */
+export function earlyEndWords(run: Run, node: StepNode): Localized {
   const condition = finishWhenOf(node);
-  if (!condition) return words("", "");
+  if (!condition || !mayEndEarly(run, node)) return words("", "");
   return words(
     ` If ${shown(condition)} then holds, the workflow ends early, and its remaining steps are skipped.`,
     `届时若 ${shown(condition)} 成立，工作流将提前结束，其余步骤会被跳过。`,

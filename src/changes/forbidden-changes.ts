@@ -4,7 +4,7 @@ import { allHistories } from "../core/checkpoints.ts";
 import type { KeptChange } from "../core/evidence.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { isRestricted, mayWrite } from "../core/step-access-levels.ts";
-import { doesWork } from "../core/step-tree-queries.ts";
+import { doesWork, isPassedOver, lineage } from "../core/step-tree-queries.ts";
 import { writeLimitsOf } from "../core/write-limits.ts";
 import { matchesPatterns } from "../files/path-patterns.ts";
 import { words } from "../messages/localization.ts";
@@ -35,11 +35,12 @@ async function forbiddenIn(run: Run, node: StepNode, work: RunWork, withExcused:
   return paths.filter((each) => !byHooks.has(each));
 }
 
-/** The forbidden changes that are still in the files, because the run was resumed or the step was skipped. */
+/** The forbidden changes that are still in the files, because the run was resumed or went on past the step or its parent. */
 export async function keptForbiddenChanges(run: Run, work: RunWork): Promise<KeptChange[]> {
-  const passedOver = work.spans.filter(
-    ({ step, excused }) => excused || run.nodes.get(step)?.progress.phase === "skipped",
-  );
+  const passedOver = work.spans.filter(({ step, excused }) => {
+    const node = run.nodes.get(step);
+    return excused || (node && lineage(node).some(isPassedOver));
+  });
   const kept: KeptChange[] = [];
   for (const step of new Set(passedOver.map((span) => span.step))) {
     const node = run.nodes.get(step);

@@ -96,7 +96,7 @@ function applyToStep(
       break;
     case "blocked":
       if (progress.phase === "evaluating") progress.blocked = true;
-      run.unavailable = { step: node.id, error: event.error, blocked: true };
+      run.unavailable = { step: node.id, error: event.error, blocked: true, needsReload: event.needsReload };
       break;
     case "released":
       changeNode(run, node, () => Object.assign(progress, { cleanUp: "due" }));

@@ -32,6 +32,15 @@ export interface CheckRecord {
   passedTrees?: string[];
 }
 
+/** What the engine saw pass in a round of an `until`. The next round starts without those steps' own records. */
+export interface RoundEvidence {
+  round: number;
+  /** `serial` is the checked attempt's. `stale` says how things stood when the round ended. */
+  checks: (Omit<CheckRecord, "passedTrees"> & { step: string; serial: number; stale: boolean })[];
+  /** The command steps that completed. */
+  commands: string[];
+}
+
 /** What a person is asked to accept: changed protected files, or a commit that passes only in the working tree. */
 export type ReferralSubject =
   { about: "tests"; files: [path: string, modeAndObjectId: string | null][] } | { about: "commit"; tree: string };

@@ -1,11 +1,13 @@
 // How far a run's clean-ups have come, for those who wait for them or tell the user about them.
+
 import { runningNodes } from "./attempt-ownership-and-resume.ts";
 import { reachable } from "./dependency-graph.ts";
 import { dueMerges } from "./merges.ts";
 import { readyNodes, unevaluatedNodes } from "./ready-steps.ts";
+import { redoSet } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { awaitsCleanUp } from "./run-status.ts";
-import { allNodes, inFileOrder, isCleanUp } from "./step-tree-queries.ts";
+import { allNodes, inFileOrder, isCleanUp, lineage } from "./step-tree-queries.ts";
 
 /** Whether a failed or cancelled run has a clean-up left, and a driver can get on with it without the user. */
 export const isCleaningUp = (run: Run): boolean =>
@@ -33,4 +35,21 @@ export function setUpStepOf({ dependencies }: StepNode): StepNode | undefined {
   const named = inFileOrder(dependencies).find((node) => isFirst(node) && isCompleted(node));
   if (named || dependencies.length > 1) return named;
   return [...stepsBefore(dependencies)].find((node) => node.step.kind === "command" && isCompleted(node));
+}
+
+/** A clean-up that has yet to run, and the step that has set up what it ends. */
+export interface OwedCleanUp {
+  cleanUp: string;
+  setUp: string;
+}
+
+/** The clean-ups whose set-up a redo from these steps repeats. Each still runs only once, after the repeated work. */
+export function cleanUpsOwedBefore(run: Run, from: string[]): OwedCleanUp[] {
+  if (run.tally.cleanUps.size === 0) return [];
+  const starts = from.flatMap((id) => run.nodes.get(id) ?? []);
+  const redone = new Set(starts.flatMap((start) => [...redoSet(start), ...lineage(start)]));
+  return inFileOrder(run.tally.cleanUps).flatMap((cleanUp) => {
+    const setUp = setUpStepOf(cleanUp);
+    return setUp && redone.has(setUp) ? { cleanUp: cleanUp.id, setUp: setUp.id } : [];
+  });
 }

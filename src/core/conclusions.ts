@@ -1,7 +1,9 @@
 // What follows a step's completed work: its `until` may ask for another round, its `finish_when` may end the workflow early,
 // and a nested workflow renders its `outputs`.
+
 import { reachable } from "./dependency-graph.ts";
 import type { EventOfType, RunEvent } from "./events.ts";
+import { evidenceOfRound } from "./evidence.ts";
 import { loopKey } from "./failure-policy.ts";
 import { awaitsReset } from "./goto.ts";
 import type { Conclusion } from "./requests.ts";
@@ -9,7 +11,16 @@ import { markNotesDealtWith } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { discardChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
-import { descendants, isDone, isInstance, joinResults, kindOf, lastChildren, serialOf } from "./step-tree-queries.ts";
+import {
+  descendants,
+  isDone,
+  isInstance,
+  isPassedOver,
+  joinResults,
+  kindOf,
+  lastChildren,
+  serialOf,
+} from "./step-tree-queries.ts";
 import type { Expression, Step, Workflow } from "./workflow.ts";
 
 /** Each instance of a `for_each` has its own rounds. */
@@ -41,13 +52,20 @@ const hasNotStarted = ({ step, progress, children }: StepNode): boolean =>
     ? progress.startedAt === undefined && !children
     : progress.phase === "asking" && step.kind === "approval";
 
-/** The steps that an early end skips. Undefined if it does not apply, because a judge must see this step's work again. */
-function stepsToSkip(run: Run, node: StepNode): StepNode[] | undefined {
-  const { nodes } = node.group;
-  const judges = nodes.filter((each) => each !== node && each.progress.sentBack && !isDone(each));
-  const rework = reachable(judges, (each) => each.dependencies);
-  if (awaitsReset(run, node) || rework.has(node)) return undefined;
-  return nodes.filter((each) => hasNotStarted(each) && !each.step.always && !rework.has(each));
+/** The judges beside this step that must see work again, and the steps before them. */
+function reworkBeside(node: StepNode): Set<StepNode> {
+  const judges = node.group.nodes.filter((each) => each !== node && each.progress.sentBack && !isDone(each));
+  return reachable(judges, (each) => each.dependencies);
+}
+
+/** A `finish_when` does not apply while a judge must see the step's work again. */
+export const mayEndEarly = (run: Run, node: StepNode): boolean =>
+  !awaitsReset(run, node) && !reworkBeside(node).has(node);
+
+/** The steps that an early end skips. */
+function stepsToSkip(node: StepNode): StepNode[] {
+  const rework = reworkBeside(node);
+  return node.group.nodes.filter((each) => hasNotStarted(each) && !each.step.always && !rework.has(each));
 }
 
 export function decideConclusion(run: Run, node: StepNode, { outputs, until, finishWhen }: Conclusion): RunEvent[] {
@@ -56,7 +74,7 @@ export function decideConclusion(run: Run, node: StepNode, { outputs, until, fin
     const isLast = round - (node.progress.rounds?.excused ?? 0) >= loop.maxRounds;
     return [{ type: "repeated", step, round, ...(isLast && { isLast }) }];
   }
-  const skipped = finishWhen ? stepsToSkip(run, node) : undefined;
+  const skipped = finishWhen && mayEndEarly(run, node) ? stepsToSkip(node) : undefined;
   return [
     { type: "concluded", step, outputs, ...(skipped && { finishes: true }) },
     ...(skipped ?? []).flatMap((each): RunEvent[] => [
@@ -74,17 +92,18 @@ export function applyConclusion(run: Run, node: StepNode, { outputs }: EventOfTy
 }
 
 const lastLeaves = (node: StepNode): StepNode[] =>
-  node.children && node.progress.phase !== "skipped" ? lastChildren(node).flatMap(lastLeaves) : [node];
+  node.children && !isPassedOver(node) ? lastChildren(node).flatMap(lastLeaves) : [node];
 
 /** A round is no failure: the next one has fresh tries and, in a nested workflow, fresh steps and loops. */
 export function applyRepeat(run: Run, node: StepNode, { round, isLast }: EventOfType<"repeated">): void {
   const { progress } = node;
   const last = node.children ? joinResults(lastLeaves(node)) : (progress.result ?? { text: "" });
+  const evidence = evidenceOfRound(run, node, round);
   for (const child of descendants(node)) run.loops.delete(loopKey(child));
   changeNode(run, node, () => {
     discardChildren(run, node);
     Object.assign(progress, { phase: "pending", tries: 0, since: run.seq });
-    progress.rounds = { ...progress.rounds, current: round + 1, last };
+    progress.rounds = { ...progress.rounds, current: round + 1, last, evidence };
     progress.result = progress.previous = progress.endedAt = progress.check = undefined;
     progress.isolation = progress.expansion = progress.writes = undefined;
     if (isLast) Object.assign(progress, { phase: "failed", stop: { action: "pause", cause: "rounds" } });

@@ -78,7 +78,7 @@ function decideOpening(
   // Another try would pay for the work again, and fail in the same expression.
   const isReady = mayBegin(run, node) && needsEvaluation(node) && isDue(node, at);
   if ("error" in opening && (isForRun || mayConclude(node) || (isReady && opening.blocked)))
-    return { events: [{ type: "blocked", step, error: opening.error }] };
+    return { events: [{ type: "blocked", step, error: opening.error, needsReload: opening.needsReload }] };
   return isReady ? { events: decideEvaluation(run, node, opening) } : stale;
 }
 

@@ -28,9 +28,12 @@ export function displayStatusOf(run: Run, isActive: boolean): RunDisplayStatus {
 /** The states in which a run waits for the user, the most urgent first. */
 export const NEEDING_USER: RunDisplayStatus[] = ["question", "approval", "paused", "idle"];
 
-/** A step's or an attempt's status, refined for people. `checking`: its report is being verified. `asking`: it is an open approval. */
+/**
+ * A step's or an attempt's status, refined for people. `checking`: its report is being verified. `asking`: it is an open approval.
+ * `paused`: its rounds are used up.
+ */
 export type StepDisplayStatus =
-  "pending" | "retrying" | "running" | "checking" | "asking" | "skipped" | "cancelled" | AttemptStatus;
+  "pending" | "retrying" | "running" | "checking" | "asking" | "paused" | "skipped" | "cancelled" | AttemptStatus;
 
 /** `orphaned` holds the running steps whose owner has died. */
 export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNode[]): StepDisplayStatus {
@@ -61,6 +64,7 @@ export function stepStateOf(run: Run, node: StepNode, orphaned: readonly StepNod
     case "undecided":
     case "failed":
       if (stop?.cause === "cancelled") return "cancelled";
+      if (stop?.cause === "rounds") return isCancelled(run, node) ? "cancelled" : "paused";
       return last && last.end !== "completed" ? last.end : "failed";
     case "completed":
     case "skipped":

@@ -101,7 +101,7 @@ export type RunEvent =
   /** The template's `outputs` are rendered, which completes the run. */
   | { type: "rendered"; outputs: StepResult }
   /** An expression about finished work has failed. The work is kept, and the run pauses. */
-  | { type: "blocked"; step: string; error: string }
+  | { type: "blocked"; step: string; error: string; needsReload?: true }
   /** The `always` step may run now. */
   | { type: "released"; step: string }
   /** These providers may be tried again. Without `choices`, every outage is forgotten. */

@@ -1,6 +1,6 @@
 // What a run's result rests on: what the engine checked, what a model only claimed, and what a person accepted.
 import { type AuthoredChange, isRunsWork, netChanges } from "./authorship.ts";
-import type { CheckRecord, ReferralSubject } from "./checks.ts";
+import type { CheckRecord, ReferralSubject, RoundEvidence } from "./checks.ts";
 import { commandText, onlyCommits, runText } from "./commit-step.ts";
 import { isolatingNodes, treeOf } from "./isolated-trees.ts";
 import type { Run, StepNode } from "./run.ts";
@@ -15,6 +15,8 @@ export interface CheckEvidence extends Pick<CheckRecord, "command" | "passed" | 
   stale: boolean;
   /** It checked work in a tree of its own, which has not been merged. Such a check is `stale` too. */
   unmerged?: true;
+  /** Set if the check is from an earlier round of a loop that has not completed. */
+  round?: number;
 }
 
 export interface AcceptanceEvidence {
@@ -85,7 +87,44 @@ function checkOf({ inputs }: Run, node: StepNode): CheckRecord | undefined {
 /** Commands that only fetch, print or publish. Their success must not hide that nothing was verified. */
 const ONLY_CARRIES = /^(?:wfe +(?:scope|github)|git +push|printf) [^;&\n]*$/;
 
-/** `staleChecks` comes from `isStale`. Where git cannot tell, any later step that may write makes a check stale. */
+const mayHaveTested = (node: StepNode): boolean => kindOf(node) === "command" && !ONLY_CARRIES.test(runText(node.step));
+
+/** For a step whose round has just ended, and is to be followed by another. */
+export function evidenceOfRound(run: Run, loop: StepNode, round: number): RoundEvidence | undefined {
+  const nodes = [loop, ...descendants(loop)];
+  const checks = nodes.flatMap((node) => {
+    const { check, last } = node.progress;
+    if (!check?.command) return [];
+    const { passedTrees: _trees, ...facts } = check;
+    return { ...facts, step: node.id, serial: last?.serial ?? 0, stale: isStale(run, node, []) };
+  });
+  const commands = nodes.filter(
+    (node) => (node === loop || node.progress.phase === "completed") && mayHaveTested(node),
+  );
+  return checks.length + commands.length > 0 ? { round, checks, commands: commands.map(({ id }) => id) } : undefined;
+}
+
+/** The evidence from the round before, for a loop that has not completed, as far as this round has not replaced it. */
+function earlierRoundOf(run: Run, { progress }: StepNode): RoundEvidence[] {
+  const evidence = progress.phase === "completed" ? undefined : progress.rounds?.evidence;
+  if (!evidence) return [];
+  const checks = evidence.checks.filter(({ step }) => !run.nodes.get(step)?.progress.check);
+  const commands = evidence.commands.filter((step) => run.nodes.get(step)?.progress.last?.end !== "failed");
+  return [{ ...evidence, checks, commands }];
+}
+
+/** The steps whose check in the loop's round before saw files that a later attempt, or a step beside the loop, has changed. */
+export function staleInEarlierRound(run: Run, loop: StepNode, changes: AuthoredChange[]): string[] {
+  const checks = earlierRoundOf(run, loop).flatMap((evidence) => evidence.checks);
+  return checks.flatMap(({ step, serial, position = Infinity }) => {
+    const isLater = (change: AuthoredChange): boolean =>
+      change.owners.some((span) => span.serial > serial) ||
+      (change.position > position && !change.owners.some((span) => isStepOrChild(span.step, loop.id)));
+    return netChanges(changes.filter((each) => isRunsWork(each) && isLater(each))).length > 0 ? step : [];
+  });
+}
+
+/** `staleChecks` comes from `isStale` and `staleInEarlierRound`. Where git cannot tell, any later step that may write makes a check stale. */
 export function evidenceOf(run: Run, inFiles: FileEvidence | undefined): RunEvidence {
   const nodes = allNodes(run);
   const completed = nodes.filter(({ progress }) => progress.phase === "completed");
@@ -102,6 +141,12 @@ export function evidenceOf(run: Run, inFiles: FileEvidence | undefined): RunEvid
     const isOld = stale && position !== undefined ? stale.has(step) : lastWriter > (last?.serial ?? Infinity);
     return [{ step, command, passed, stale: isOld, unmerged: isUnmerged(node) || undefined, tests, commit }];
   });
+  const earlier = nodes.flatMap((node) => earlierRoundOf(run, node));
+  for (const { round, checks: ofRound } of earlier)
+    for (const { step, command, passed, tests, commit, serial, stale: wasStale } of ofRound) {
+      const isOld = wasStale || (stale ? stale.has(step) : lastWriter > serial);
+      checks.push({ step, command, passed, stale: isOld, tests, commit, round });
+    }
   const decisions = (run.acceptances ?? []).map(({ step, subject, comment = "" }) => {
     const files = subject.about === "tests" ? subject.files.map(([path]) => path) : [];
     return { step, about: subject.about, files, comment };
@@ -115,7 +160,7 @@ export function evidenceOf(run: Run, inFiles: FileEvidence | undefined): RunEvid
     !forbidden.some(({ step }) => step === node.id);
   return {
     checks,
-    commands: ids(ofKind("command").filter(({ step }) => !ONLY_CARRIES.test(runText(step)))),
+    commands: [...new Set([...ids(completed.filter(mayHaveTested)), ...earlier.flatMap(({ commands }) => commands)])],
     limited: ids([...ofKind("agent"), ...ofKind("command")].filter(isLimited)),
     forbidden,
     claimed: ids(ofKind("agent").filter((node) => !checkOf(run, node)?.command && !onlyCommits(node.step))),

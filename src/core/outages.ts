@@ -47,9 +47,13 @@ export const isAnyProviderAwaited = (run: Run): boolean =>
     [...nodes].some((node) => lacksProvider(run, node)),
   );
 
+/** In the order of the step's providers. */
+export const outagesOf = (run: Run, node: StepNode): Outage[] =>
+  choicesOf(run, node).flatMap((choice) => outageOf(run, choice) ?? []);
+
 /** For a step that lacks a provider: the error of each, and the reset time of the one that is tried first. */
 export function describeOutages(run: Run, node: StepNode): Pick<Outage, "step" | "error" | "resetAt"> {
-  const outages = choicesOf(run, node).flatMap((choice) => outageOf(run, choice) ?? []);
+  const outages = outagesOf(run, node);
   const [first] = outages.toSorted((a, b) => (a.until ?? 0) - (b.until ?? 0));
   const met = run.nodes.get(first?.step ?? "");
   const step = met?.progress.phase === "pending" && lacksProvider(run, met) ? met.id : node.id;

@@ -7,7 +7,7 @@ import { reachable } from "./dependency-graph.ts";
 import { type OpenQuestion, openQuestionOf, openQuestions } from "./questions.ts";
 import { isOverBudget } from "./ready-steps.ts";
 import type { Run, StepNode } from "./run.ts";
-import { awaitsCleanUp, reasonOf, statusOf } from "./run-status.ts";
+import { awaitsCleanUp, reasonOf, type StopReason, statusOf } from "./run-status.ts";
 import { mayWrite } from "./step-access-levels.ts";
 import { doesWork, isCleanUpWork, isInstance, lineage, nodeOf, sibling } from "./step-tree-queries.ts";
 import { unseenNotes } from "./user-messages.ts";
@@ -24,8 +24,12 @@ import {
 export type PauseRemedy =
   /** A plain resume. */
   | { kind: "resume" }
-  /** `resume --wait`, for a provider that has said when it is back. */
-  | { kind: "wait" }
+  /** `resume --wait`. `isTimed`: the provider that is tried first has said when it is back. */
+  | { kind: "wait"; isTimed: boolean }
+  /** `resume --fallback`, for a step that has none. */
+  | { kind: "fallback" }
+  /** `resume --reload`, once the template is corrected. */
+  | { kind: "reload" }
   /** `resume --max-cost`. */
   | { kind: "budget" }
   /** `resume --cwd`, with the new place of `folder`. */
@@ -157,7 +161,20 @@ const setUpRemedies = (run: Run): PauseRemedy[] =>
 function remediesForCleanUp(run: Run): PauseRemedy[] {
   const question = openQuestions(run).find(({ step }) => isCleanUpWork(nodeOf(run, step)));
   if (question) return [{ kind: "answer", question }];
+  if (run.unavailable?.needsReload) return [{ kind: "reload" }];
   return isOverBudget(run) && !isCleaningUp(run) ? [RESUME, { kind: "budget" }] : [RESUME];
+}
+
+function remediesForUnavailable({
+  needsReload,
+  resetAt,
+  outages,
+}: Extract<StopReason, { kind: "unavailable" }>): PauseRemedy[] {
+  if (needsReload) return [{ kind: "reload" }];
+  const isTimed = resetAt !== undefined;
+  const wait: PauseRemedy[] = isTimed || outages ? [{ kind: "wait", isTimed }] : [];
+  const fallback: PauseRemedy[] = outages?.length === 1 ? [{ kind: "fallback" }] : [];
+  return [RESUME, ...wait, ...fallback];
 }
 
 function remediesForStep(run: Run, node: StepNode): PauseRemedy[] {
@@ -206,7 +223,7 @@ export function pauseRemedies(run: Run, goneFolder?: string): PauseRemedy[] {
     case "budget":
       return [{ kind: "budget" }];
     case "unavailable":
-      return reason.resetAt === undefined ? [RESUME] : [RESUME, { kind: "wait" }];
+      return remediesForUnavailable(reason);
     case "paused":
       return [RESUME];
   }

@@ -18,8 +18,11 @@ export type Evaluation =
   | { conclusion: Conclusion }
   /** The run's own outputs, as the result's data. */
   | { outputs: StepResult }
-  /** `blocked`: the fault is not the step's, so the run pauses and no try is used. */
-  | { error: string; blocked?: true };
+  /**
+   * `blocked`: the fault is not the step's, so the run pauses and no try is used. `needsReload`: it is in an
+   * expression that follows finished work.
+   */
+  | { error: string; blocked?: true; needsReload?: true };
 
 /** The values of a step's `outputs`, `until` and `finish_when`, as far as it has them. */
 export interface Conclusion {

@@ -1,11 +1,11 @@
 // A run's status, which is always computed from its steps and never stored.
 import { stopsRun } from "./goto.ts";
-import { describeOutages } from "./outages.ts";
+import { describeOutages, outagesOf } from "./outages.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
 import { budgetOf, isOverBudget, nodeLackingProvider, readyNodes, unevaluatedNodes } from "./ready-steps.ts";
 import type { TimeAndLivenessCheck } from "./requests.ts";
-import type { Run, StepNode, StepPhase } from "./run.ts";
-import { awaitsOutputs, inFileOrder, isCancelled, isDone } from "./step-tree-queries.ts";
+import type { Outage, Run, StepNode, StepPhase } from "./run.ts";
+import { awaitsOutputs, inFileOrder, isCancelled, isDone, nodeOf } from "./step-tree-queries.ts";
 
 export type RunStatus = "running" | "paused" | "completed" | "failed";
 
@@ -15,7 +15,16 @@ export type StepStatus = "pending" | "running" | "completed" | "failed" | "skipp
 export type StopReason =
   | { kind: "cancelled"; text: string }
   | { kind: "stopped"; node: StepNode }
-  | { kind: "unavailable"; step: string; error: string; resetAt?: number; blocked?: true }
+  /** `outages` has one entry for each of the step's providers. It is missing where `run.unavailable` is the reason. */
+  | {
+      kind: "unavailable";
+      step: string;
+      error: string;
+      resetAt?: number;
+      blocked?: true;
+      needsReload?: true;
+      outages?: Outage[];
+    }
   | { kind: "budget"; costUsd: number; maxCostUsd: number }
   /** `wfe pause`. */
   | { kind: "paused" }
@@ -38,7 +47,10 @@ export function reasonOf(run: Run): StopReason | undefined {
   const { asking, questions } = run.tally;
   const lacking = nodeLackingProvider(run);
   if ((!lacking && asking.size + questions.size === 0) || !isAtStandstill(run)) return undefined;
-  if (lacking) return { kind: "unavailable", ...describeOutages(run, lacking) };
+  if (lacking) {
+    const outage = describeOutages(run, lacking);
+    return { kind: "unavailable", ...outage, outages: outagesOf(run, nodeOf(run, outage.step)) };
+  }
   return questions.size > 0
     ? { kind: "question", nodes: inFileOrder(questions) }
     : { kind: "approval", nodes: inFileOrder(asking) };
@@ -81,7 +93,9 @@ const SHOWN: Record<StepPhase, StepStatus> = {
 };
 
 export function stepStatusOf(run: Run, node: StepNode): StepStatus {
-  const { phase } = node.progress;
+  const { phase, stop } = node.progress;
+  // A round is no failure: the step only waits for more of them.
+  if (stop?.cause === "rounds") return "pending";
   return phase === "expanded" && isCancelled(run, node) ? "failed" : SHOWN[phase];
 }
 

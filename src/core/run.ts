@@ -1,8 +1,9 @@
 // The state of a run. `SerializedRunState` is what a run file stores; `Run` is the same with its steps linked to each other.
+
 import type { ProviderDefaults, ProviderFlags } from "./agent-choice.ts";
 import type { AttemptStatus, StepResult } from "./attempt-result.ts";
 import type { IsolatedTree, TreeHistory } from "./checkpoints.ts";
-import type { Acceptance, CheckRecord, Referral } from "./checks.ts";
+import type { Acceptance, CheckRecord, Referral, RoundEvidence } from "./checks.ts";
 import type { GitBaseline, OwnerProcess, ProcessIdentity } from "./owner-and-baseline-types.ts";
 import type { QueueEntry } from "./queue.ts";
 import type { TokenCounts } from "./token-usage.ts";
@@ -161,6 +162,7 @@ export interface Rounds {
   excused?: number;
   /** The result of the round before. */
   last: StepResult;
+  evidence?: RoundEvidence;
 }
 
 /** A provider that was unavailable. The record stays until the provider answers again. */
@@ -303,7 +305,7 @@ interface RunCounters {
   paused?: true;
   cancelled?: string;
   /** Why no step may start. One provider's outage is in `outages` instead, except in format 1 and for a subagent. */
-  unavailable?: { step: string; error: string; resetAt?: number; blocked?: true };
+  unavailable?: { step: string; error: string; resetAt?: number; blocked?: true; needsReload?: true };
   outages?: Outage[];
   /** The settings as they were at the latest outage. The core needs them only while there is one. */
   providerDefaults?: ProviderDefaults;

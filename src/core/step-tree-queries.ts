@@ -17,9 +17,12 @@ export function kindOf(node: StepNode): Step["kind"] | "each" {
   return node.step.forEach && !isInstance(node) ? "each" : node.step.kind;
 }
 
-/** Whether the steps behind this one may run: it is completed, skipped, or has failed with `on_failure: continue`. */
-export const isDone = ({ progress }: StepNode): boolean =>
-  progress.phase === "completed" || progress.phase === "skipped" || progress.continued === true;
+/** Whether the run has gone on without the step completing: it is skipped, or has failed with `on_failure: continue`. */
+export const isPassedOver = ({ progress }: StepNode): boolean =>
+  progress.phase === "skipped" || progress.continued === true;
+
+/** Whether the steps behind this one may run. */
+export const isDone = (node: StepNode): boolean => node.progress.phase === "completed" || isPassedOver(node);
 
 /** Whether the node is an `always` step. The instances of its `for_each` are only parts of it. */
 export const isCleanUp = (node: StepNode): boolean => node.step.always === true && !isInstance(node);

@@ -156,6 +156,8 @@ export interface Evidence {
     tests?: { changed: string[]; proof: string };
     /** Where a commit's recheck passed: `alone`, `with-ignored`, `uncommitted`, `accepted` or `undecided`. */
     commit?: string;
+    /** Set if the check is from an earlier round of a loop that has not completed. */
+    round?: number;
   }[];
   /** The completed agent steps for which there is only the model's word. */
   claimed: string[];

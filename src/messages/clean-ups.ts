@@ -1,6 +1,7 @@
 // What the user is told about a run's `always` steps.
 
 import { retriesCleanUp } from "../core/attempt-ownership-and-resume.ts";
+import { cleanUpsOwedBefore } from "../core/clean-up-progress.ts";
 import { failedCleanUps } from "../core/control-status.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { awaitsCleanUp, isFinished, reasonOf, statusOf } from "../core/run-status.ts";
@@ -8,7 +9,7 @@ import { inFileOrder } from "../core/step-tree-queries.ts";
 import { oneLine, quoted, shellWord } from "./escape-and-quote.ts";
 import { type Localized, words } from "./localization.ts";
 
-const MAX_FAILURES = 3;
+const MAX_NAMED = 3;
 
 const namesOf = (ids: string[]): string => oneLine(ids.join(", "), 200);
 
@@ -42,7 +43,7 @@ export function failedCleanUpWords(run: Run, reference: string): Localized[] {
   const failed = statusOf(run) === "failed" ? failedCleanUps(run) : [];
   return failed
     .filter((node) => reason?.kind !== "stopped" || reason.node !== node)
-    .slice(0, MAX_FAILURES)
+    .slice(0, MAX_NAMED)
     .map((node) => failedWords(run, node, shellWord(reference)));
 }
 
@@ -84,3 +85,20 @@ export const setUpAgainWords = (cleanUp: string, setUp: string, command: string)
 
 export const cleanUpHasRunWords = (cleanUp: string): Localized =>
   words(`The clean-up ${cleanUp} has already run once.`, `清理步骤 ${cleanUp} 此前已执行过一次。`);
+
+/** For a redo or an undo from these steps, before it is recorded. Without `reference`, it names the dashboard's button. */
+export function repeatedSetUpWords(run: Run, from: string[], reference?: string): Localized[] {
+  return cleanUpsOwedBefore(run, from)
+    .slice(0, MAX_NAMED)
+    .map((owed) => {
+      const [cleanUp, setUp, name] = [oneLine(owed.cleanUp), oneLine(owed.setUp), reference && shellWord(reference)];
+      const [cancel, redo] = [`wfe cancel ${name}`, `wfe resume ${name} --from ${shellWord(owed.setUp)}`];
+      const how = name
+        ? words(`${cancel}, and then: ${redo}`, `${cancel}，然后执行：${redo}`)
+        : words(`cancel the run, and then redo from ${setUp}.`, `取消这次运行，再从 ${setUp} 重做。`);
+      return words(
+        `The clean-up ${cleanUp} has not run, so what ${setUp} set up earlier may still be there. It runs once, however often ${setUp} does.\nTo run it first: ${how.en}`,
+        `清理步骤 ${cleanUp} 尚未执行，${setUp} 之前准备的东西可能还在。无论 ${setUp} 执行几次，它都只执行一次。\n如需先清理：${how.zh}`,
+      );
+    });
+}

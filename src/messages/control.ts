@@ -1,17 +1,16 @@
 // Words for loops, clean-ups, early ends, fallbacks and outputs. The terminal and the dashboard share them.
+
 import { continuedNodes, earlyEnds, type StepControlStatus } from "../core/control-status.ts";
 import type { Outage, Run } from "../core/run.ts";
 import type { RunStatus } from "../core/run-status.ts";
-import type { JsonValue, ProviderChoice } from "../core/workflow.ts";
+import type { JsonValue } from "../core/workflow.ts";
 import { oneLine } from "./escape-and-quote.ts";
 import { type Localized, words } from "./localization.ts";
+import { choiceText } from "./provider-choice.ts";
 import { idList } from "./stop-reasons.ts";
 import { localMinute } from "./time.ts";
 
 export const CLEAN_UP = words("clean-up", "清理");
-
-export const choiceText = ({ provider, model }: ProviderChoice): string =>
-  oneLine(model === undefined ? provider : `${provider} ${model}`);
 
 export function roundWords(round: number, max?: number): Localized {
   const count = max === undefined ? round : `${round}/${max}`;

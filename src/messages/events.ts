@@ -5,10 +5,11 @@ import type { RunEvent } from "../core/events.ts";
 import type { FailureDecision, Run, StepNode } from "../core/run.ts";
 import { awaitsOutputs, isCleanUp } from "../core/step-tree-queries.ts";
 import type { CostAndTokenUsage } from "../core/token-usage.ts";
-import { choiceText, roundWords } from "./control.ts";
+import { roundWords } from "./control.ts";
 import { dollars, tokenWords } from "./cost.ts";
 import { oneLine } from "./escape-and-quote.ts";
 import { type Localized, words } from "./localization.ts";
+import { choiceText } from "./provider-choice.ts";
 import { duration, localMinute } from "./time.ts";
 
 export const END_WORDS: Record<AttemptStatus, Localized> = {

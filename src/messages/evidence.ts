@@ -35,14 +35,16 @@ export const COMMIT_PROOF_WORDS: Record<CommitProof, Localized> = {
 const STALE = words(". Stale: files have changed since", "。已过时：此后文件又有改动");
 const UNMERGED = words(", on work that is not merged", "，但这些改动尚未合并");
 
-function checkLine({ step, command, passed, stale, unmerged, tests, commit }: CheckEvidence): Localized {
+function checkLine({ step, command, passed, stale, unmerged, tests, commit, round }: CheckEvidence): Localized {
   const [name, id] = [oneLine(command, MAX_COMMAND_CHARS), oneLine(step)];
-  if (!passed) return words(`Checked by the engine: ${name} did not pass (${id})`, `引擎核验：${name} 未通过（${id}）`);
+  const of = round === undefined ? words(id, id) : words(`${id}, round ${round}`, `${id}，第 ${round} 轮`);
+  if (!passed)
+    return words(`Checked by the engine: ${name} did not pass (${of.en})`, `引擎核验：${name} 未通过（${of.zh}）`);
   const doubt = unmerged ? UNMERGED : stale ? STALE : words("", "");
   const [where, how] = [commit && COMMIT_PROOF_WORDS[commit], tests && TESTS_PROOF_WORDS[tests.proof]];
   return words(
-    `Checked by the engine: ${name} passed${where ? ` ${where.en}` : ""}${how ? `, ${how.en}` : ""} (${id})${doubt.en}`,
-    `引擎核验：${name} ${where?.zh ?? ""}通过${how ? `，${how.zh}` : ""}（${id}）${doubt.zh}`,
+    `Checked by the engine: ${name} passed${where ? ` ${where.en}` : ""}${how ? `, ${how.en}` : ""} (${of.en})${doubt.en}`,
+    `引擎核验：${name} ${where?.zh ?? ""}通过${how ? `，${how.zh}` : ""}（${of.zh}）${doubt.zh}`,
   );
 }
 

@@ -53,7 +53,23 @@ export function remedyWords(run: Run, remedies: PauseRemedy[], reference: string
           : words(`Or just try again: ${resume}`, `或直接再试：${resume}`);
       case "wait":
         if (resume !== unattended) return [];
-        return words(`Or have it wait until then: ${resume} --wait`, `或等到那时自动继续：${resume} --wait`);
+        return remedy.isTimed
+          ? words(`Or have it wait until then: ${resume} --wait`, `或等到那时自动继续：${resume} --wait`)
+          : words(
+              `Or have it wait until a provider is back: ${resume} --wait`,
+              `或等提供方恢复后自动继续：${resume} --wait`,
+            );
+      case "fallback":
+        if (resume !== unattended) return [];
+        return words(
+          `Or go on with another provider: ${resume} --fallback <provider>`,
+          `或改用其他提供方继续：${resume} --fallback <提供方>`,
+        );
+      case "reload":
+        return words(
+          `The work is kept. Correct the template, and then: ${resume} --reload`,
+          `已完成的工作会保留。请修改模板，然后执行：${resume} --reload`,
+        );
       case "budget":
         if (awaitsCleanUp(run)) {
           return words(

@@ -6,14 +6,15 @@ import { STOPPED_BY_USER } from "../core/display-status.ts";
 import { pauseRemedies } from "../core/pause-remedies.ts";
 import { openQuestionOf } from "../core/questions.ts";
 import { isDue, readyNodes, unevaluatedNodes } from "../core/ready-steps.ts";
-import type { Run, StepNode, StepStopCauseCode } from "../core/run.ts";
+import type { Outage, Run, StepNode, StepStopCauseCode } from "../core/run.ts";
 import { awaitsCleanUp, reasonOf, statusOf } from "../core/run-status.ts";
 import { awaitsOutputs, inFileOrder } from "../core/step-tree-queries.ts";
 import { failedCleanUpWords, owedCleanUpWords, stuckCleanUpWords } from "./clean-ups.ts";
 import { dollars } from "./cost.ts";
-import { quoted, shellWord } from "./escape-and-quote.ts";
+import { oneLine, quoted, shellWord } from "./escape-and-quote.ts";
 import { joinWords, type Localized, words } from "./localization.ts";
-import { waitingWords } from "./questions.ts";
+import { choiceText } from "./provider-choice.ts";
+import { questionWords, waitingWords } from "./questions.ts";
 import { remedyWords } from "./remedies.ts";
 import { localMinute, timeOfDay } from "./time.ts";
 
@@ -43,6 +44,19 @@ function stopWords({ id, progress }: StepNode): Localized {
   );
 }
 
+function outagesWords(step: string, outages: Outage[]): Localized {
+  const lines = outages.map(({ choice, error, resetAt }) => {
+    const [name, why] = [choiceText(choice), oneLine(error, 400)];
+    const reset = resetAt === undefined ? "" : localMinute(resetAt);
+    return words(
+      `  ${name}${reset && `, until ${reset}`}${why && `: ${why}`}`,
+      `  ${name}${reset && `（${reset} 恢复）`}${why && `：${why}`}`,
+    );
+  });
+  const lead = words(`Every provider of step "${step}" is unavailable:`, `步骤「${step}」的所有提供方都暂不可用：`);
+  return joinWords([lead, ...lines], "\n");
+}
+
 /** Why the run is paused or failed. */
 export function reasonWords(run: Run): Localized | undefined {
   const reason = reasonOf(run);
@@ -65,6 +79,7 @@ export function reasonWords(run: Run): Localized | undefined {
         return words(`The template's outputs cannot be rendered: ${error}`, `无法求出模板的 outputs：${error}`);
       if (reason.blocked)
         return words(`Step "${reason.step}" cannot go on: ${error}`, `步骤「${reason.step}」无法继续：${error}`);
+      if (reason.outages && reason.outages.length > 1) return outagesWords(reason.step, reason.outages);
       const reset = reason.resetAt === undefined ? "" : localMinute(reason.resetAt);
       return words(
         `The agent of step "${reason.step}" is unavailable${reset && ` until ${reset}`}: ${error}`,
@@ -101,10 +116,14 @@ const cleanUpTroubles = (run: Run, reference: string): Localized[] => [
   ...stuckCleanUpWords(run),
 ];
 
-/** What has gone wrong with the clean-up of a failed or cancelled run, and what would finish it. */
+/** What has gone wrong with the clean-up of a failed or cancelled run, what it asks, and what would finish it. */
 export const cleanUpHint = (run: Run, reference: string, resume: string): Localized[] => [
   ...cleanUpTroubles(run, reference),
-  ...(awaitsCleanUp(run) ? remedyWords(run, pauseRemedies(run), reference, resume) : []),
+  ...(awaitsCleanUp(run) ? pauseRemedies(run) : []).flatMap((remedy) =>
+    remedy.kind === "answer"
+      ? questionWords(remedy.question, reference)
+      : remedyWords(run, [remedy], reference, resume),
+  ),
 ];
 
 /**

@@ -27,7 +27,7 @@ import { driverLock, isDriven, now } from "../drivers/common/attempt-owner.ts";
 import { refusalErrorOf, request } from "../drivers/common/record-request.ts";
 import { reapAbandoned } from "../drivers/common/recover.ts";
 import { cancelRun } from "../drivers/common/resume-answer-cancel.ts";
-import { completedCleanUpWords, pendingCleanUps } from "../messages/clean-ups.ts";
+import { completedCleanUpWords, pendingCleanUps, repeatedSetUpWords } from "../messages/clean-ups.ts";
 import { words } from "../messages/localization.ts";
 import { refuseBeforeFirstTurn } from "../messages/queue.ts";
 import { cleanUpHint } from "../messages/stop-reasons.ts";
@@ -186,18 +186,24 @@ async function resultOf(
   };
 }
 
-async function planAndWrite(store: RunStore, options: UndoOptions): Promise<UndoResult> {
+/** `warn` is told of the clean-ups whose set-up is taken back. */
+async function planAndWrite(store: RunStore, options: UndoOptions, warn?: RunStore["warn"]): Promise<UndoResult> {
   const { step, dryRun, redo = false } = options;
   const { serial } = store.run;
   const runPlan = redo ? await planForRedo(store) : await planForUndo(store, step);
   const { plans, requestFor } = runPlan;
   const result = await resultOf(store, runPlan, redo);
+  const notices = repeatedSetUpWords(store.run, runPlan.from ?? [], runReference(store.path));
+  const done = (): UndoResult => {
+    for (const notice of notices) warn?.(notice);
+    return result;
+  };
   if (dryRun) {
     await checkPlans(
       store,
       plans.filter((plan) => !isRemoved(plan)),
     );
-    return result;
+    return done();
   }
   const checkedRequest = (trees: UndoneTree[]): RunRequest => {
     throwIfRefused(store, options);
@@ -210,7 +216,7 @@ async function planAndWrite(store: RunStore, options: UndoOptions): Promise<Undo
   };
   if (plans.length > 0) await writePlans(store, plans, redo, checkedRequest);
   else request(store, checkedRequest([]));
-  return result;
+  return done();
 }
 
 /**
@@ -250,7 +256,7 @@ export async function undoRun(store: RunStore, options: UndoOptions = {}): Promi
   refuseBeforeFirstTurn(store.run);
   throwIfRefused(store, options);
   await checkRunsBranch(store.run);
-  if (options.dryRun) return planAndWrite(store, options);
+  if (options.dryRun) return planAndWrite(store, options, store.warn);
   const isWhole = options.step === undefined && !options.redo;
   const hasCancelled = isWhole && store.run.tally.cleanUps.size > 0 && (await cleanUpFirst(store, options));
   // A queued run's driver leaves once the run is paused. An undo that would be refused must not pause it.
@@ -265,7 +271,7 @@ export async function undoRun(store: RunStore, options: UndoOptions = {}): Promi
     throwIfRefused(store, options);
     await reapAbandoned(store);
     if (store.run.worktree) await restoreWorktree(store.run.worktree);
-    const result = await planUntilUnchanged(() => planAndWrite(store, options));
+    const result = await planUntilUnchanged(() => planAndWrite(store, options, store.warn));
     return hasCancelled ? { ...result, changed: true, cancels: true } : result;
   } finally {
     lock.close();

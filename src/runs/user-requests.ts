@@ -61,7 +61,7 @@ export async function answerQuestion(...args: Parameters<typeof answerRequest>):
 export async function tellRun(store: RunStore, text: string, from?: string): Promise<void> {
   beginOperation(store, "tell");
   const request: UserRequest = { type: "tell", note: keepText(store, text), from };
-  const notices = from ? (await import("../drivers/common/plan-resume.ts")).earlyCleanUpNotices(store, request) : [];
+  const notices = from ? (await import("../drivers/common/plan-resume.ts")).cleanUpNoticesFor(store, request) : [];
   await record(store, request);
   for (const notice of notices) store.warn(notice);
 }

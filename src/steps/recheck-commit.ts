@@ -1,5 +1,6 @@
 // `wfe commit --recheck STEP`: before the branch moves, that step's `verify` must pass on the very files of the commit,
 // and with the original tests. docs/proof.md has the rules.
+
 import { relative, resolve } from "node:path";
 import { scopeOf } from "../brief/step-scope.ts";
 import {
@@ -16,6 +17,7 @@ import { type AttemptResult, resultText } from "../core/attempt-result.ts";
 import type { CheckRecord, CommitProof, Referral, TestsProof } from "../core/checks.ts";
 import { isAccepted } from "../core/referrals.ts";
 import type { StepNode } from "../core/run.ts";
+import { isPassedOver } from "../core/step-tree-queries.ts";
 import { renderPatterns } from "../expressions/render-patterns.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { commitReferralWords, leftOutWords, stillFailsWords } from "../messages/referrals.ts";
@@ -65,10 +67,9 @@ class Recheck {
     const result = await runArgv(attempt, argv, stdin);
     this.#save({ passed: result.end === "completed" });
     if (result.end === "completed") return undefined;
-    const isSkipped = attempt.node.progress.phase === "skipped";
     const { what, remedy } = stillFailsWords(this.#begun.command, resultText(result));
-    // The work cannot go back to a step that the user has skipped, and a command that cannot run is no verdict on it.
-    if (isSkipped || result.end === "crashed") throw new WfeError("recheck-failed", what, remedy);
+    // The work cannot go back to a step that the run has passed over, and a command that cannot run is no verdict on it.
+    if (isPassedOver(attempt.node) || result.end === "crashed") throw new WfeError("recheck-failed", what, remedy);
     return { outcome: "rejected", lines: [what] };
   }
 

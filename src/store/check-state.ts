@@ -124,12 +124,24 @@ const phases = [
   }),
   objectWith({ phase: oneOf("question"), question }),
 ];
+const check = {
+  command: text,
+  position: optional(amount),
+  tests: optional(objectWith({ changed: listOf(text), proof: text })),
+};
+const roundEvidence = objectWith({
+  round: amount,
+  checks: listOf(objectWith({ ...check, step: text, serial: amount })),
+  commands: listOf(text),
+});
 const progress = objectWith({
   tries: amount,
   result: optional(result),
   previous: optional(result),
   claim: optional(result),
-  rounds: optional(objectWith({ current: amount, excused: optional(amount), last: result })),
+  rounds: optional(
+    objectWith({ current: amount, excused: optional(amount), last: result, evidence: optional(roundEvidence) }),
+  ),
   cleanUp: optional(oneOf("owed", "due")),
   writes: optional(listOf(text)),
   isolation: optional(
@@ -139,14 +151,7 @@ const progress = objectWith({
       outcome: optional(oneOf("held", "merged")),
     }),
   ),
-  check: optional(
-    objectWith({
-      command: text,
-      position: optional(amount),
-      tests: optional(objectWith({ changed: listOf(text), proof: text })),
-      passedTrees: optional(listOf(objectId)),
-    }),
-  ),
+  check: optional(objectWith({ ...check, passedTrees: optional(listOf(objectId)) })),
   question: optional(question),
   notes: optional(listOf(objectWith({ from: text, result }))),
   stop: optional(objectWith({ action: oneOf("pause", "abort"), cause: text })),

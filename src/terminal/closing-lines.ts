@@ -19,7 +19,7 @@ import { unseenNotesWords } from "../messages/notes.ts";
 import { questionWords } from "../messages/questions.ts";
 import { queueWords } from "../messages/queue.ts";
 import { leftUncommittedWords } from "../messages/run-summary.ts";
-import { idList, reasonWords, resumeHint } from "../messages/stop-reasons.ts";
+import { cleanUpHint, idList, reasonWords, resumeHint } from "../messages/stop-reasons.ts";
 import { wholeResult } from "../store/large-result-files.ts";
 import { runArgument, runReference } from "../store/paths.ts";
 import { mergeOfferWords } from "../views/merge-offer.ts";
@@ -61,6 +61,14 @@ function openQuestionLines(path: string, run: Run): Localized[] {
   ];
 }
 
+/** What keeps the clean-up of a failed or cancelled run from ending. Its questions are given whole. */
+export function cleanUpLines(path: string, run: Run, resume: string): Localized[] {
+  const [reference, questions] = [runReference(path), openQuestionLines(path, run)];
+  return questions.length > 0
+    ? [...failedCleanUpWords(run, reference), ...questions]
+    : cleanUpHint(run, reference, resume);
+}
+
 /**
  * Why the run has stopped, what would help, and what it asks of the user. `resume` is the resume command of the caller's
  * driver. Empty for a run that is completed, or that has a driver and asks nothing.
@@ -74,7 +82,7 @@ export function whyStoppedWords(path: string, run: Run, resume = "wfe resume"): 
   if (isRunning && hasDriver(run)) return questions;
   // A clean-up's question comes with the command that answers it, which is also the only remedy.
   if (awaitsCleanUp(run) && questions.length > 0)
-    return [reasonWords(run) ?? [], failedCleanUpWords(run, reference), questions].flat();
+    return [reasonWords(run) ?? [], cleanUpLines(path, run, resume)].flat();
   const remedies = resumeHint(run, reference, resume, goneFolderOf(run));
   if (!isRunning) return [inQueue ?? reasonWords(run) ?? [], remedies ?? [], questions].flat();
   const command = `${resume} ${shellWord(reference)}`;

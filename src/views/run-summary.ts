@@ -9,7 +9,7 @@ import { uncommittedWork } from "../changes/uncommitted-work.ts";
 import { changedByRun } from "../changes/work-variables.ts";
 import { runningNodes } from "../core/attempt-ownership-and-resume.ts";
 import { type AuthoredChange, pathsOf } from "../core/authorship.ts";
-import { isStale } from "../core/evidence.ts";
+import { isStale, staleInEarlierRound } from "../core/evidence.ts";
 import { runResolvedBy } from "../core/merge-run.ts";
 import { heldNodes } from "../core/merges.ts";
 import type { StepNode } from "../core/run.ts";
@@ -51,17 +51,19 @@ function changesByAttempt(changes: AuthoredChange[]): Map<number, AuthoredChange
 
 /** Once one instance of a `for_each` has been picked, the others are not worth naming. */
 function heldWorkToOffer(run: RunAndPath["run"]): string[] {
-  const isPassedOver = (node: StepNode): boolean =>
+  const isNotPicked = (node: StepNode): boolean =>
     isInstance(node) && node.group.nodes.some(({ progress }) => progress.isolation?.outcome === "merged");
-  return heldNodes(run).flatMap((node) => (isPassedOver(node) ? [] : node.id));
+  return heldNodes(run).flatMap((node) => (isNotPicked(node) ? [] : node.id));
 }
 
 function staleChecksOf(run: RunAndPath["run"], works: RunWork[]): string[] {
-  const checked = [...run.nodes.values()].filter(({ progress }) => progress.check);
+  const checked = [...run.nodes.values()].filter(({ progress }) => progress.check ?? progress.rounds);
   return checked.flatMap((node) => {
     const root = workingDirectoryOf(run, node).baseline?.root;
     const work = works.find(({ baseline }) => baseline.root === root) ?? works[0];
-    return work && isStale(run, node, work.changes) ? node.id : [];
+    if (!work) return [];
+    const own = node.progress.check && isStale(run, node, work.changes) ? [node.id] : [];
+    return [...own, ...staleInEarlierRound(run, node, work.changes)];
   });
 }
 

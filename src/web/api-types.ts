@@ -198,6 +198,8 @@ export interface StepDetail {
   retriesCleanUp: boolean;
   /** The ids of the steps that a redo from this step resets. */
   redone: string[];
+  /** Of the clean-ups that have not run, and whose set-up is among those steps. */
+  redoWarnings: Localized[];
   /** One of those steps has changed something that is not undone yet. */
   hasWorkToUndo: boolean;
   brief?: string;
@@ -243,6 +245,7 @@ export interface RunSummaryResponse {
 /** What an undo would do to this revision of the run. */
 export interface UndoPreview extends UndoResult {
   revision: number;
+  warnings: Localized[];
 }
 
 export interface TemplateCatalogue {

@@ -1,4 +1,5 @@
 // The dashboard's actions: all that starts or changes a run. Runs go on in the background, so they outlive it.
+
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
@@ -6,6 +7,7 @@ import type { MergeResult } from "../core/merge-run.ts";
 import { userMessagesOf } from "../core/user-messages.ts";
 import type { Language } from "../core/workflow.ts";
 import { expandTilde } from "../files/paths.ts";
+import { repeatedSetUpWords } from "../messages/clean-ups.ts";
 import { type Localized, withoutRepeats, words } from "../messages/localization.ts";
 import { isTooLateForNote, noteReadersWords } from "../messages/notes.ts";
 import { asWfeError, WfeError } from "../messages/wfe-error.ts";
@@ -238,10 +240,10 @@ export function previewUndo(path: string, options: Pick<UndoOptions, "step" | "r
   // The run's page already shows the warnings that opening it gives.
   return withOpenRun(
     RunStore.open(path, () => {}),
-    async (store) => ({
-      revision: store.run.seq,
-      ...(await undoRun(store, { ...options, dryRun: true })),
-    }),
+    async (store) => {
+      const [revision, result] = [store.run.seq, await undoRun(store, { ...options, dryRun: true })];
+      return { revision, ...result, warnings: repeatedSetUpWords(store.run, result.steps) };
+    },
   );
 }
 

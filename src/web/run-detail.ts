@@ -29,7 +29,7 @@ import { redoRefusal, undoRefusal } from "../core/undo.ts";
 import { undoScope } from "../core/undo-scope.ts";
 import { agentStepsLeft, stepToRedo, userMessagesOf } from "../core/user-messages.ts";
 import { agentOf, asWritten, gotoOf, type JsonValue, type Step } from "../core/workflow.ts";
-import { pendingCleanUps } from "../messages/clean-ups.ts";
+import { pendingCleanUps, repeatedSetUpWords } from "../messages/clean-ups.ts";
 import { outputText, runNotices } from "../messages/control.ts";
 import { budgetWarnings, costWords } from "../messages/cost.ts";
 import { oneLine, shellWord } from "../messages/escape-and-quote.ts";
@@ -230,6 +230,7 @@ export function stepDetail(path: string, id: string, serial: number | undefined)
     isRedoRefused: node !== undefined && discardedCleanUp(run, redoSet(node)) !== undefined,
     retriesCleanUp: node !== undefined && retriesCleanUp(run, node),
     redone: node ? inFileOrder(redoSet(node)).map((each) => each.id) : [],
+    redoWarnings: repeatedSetUpWords(run, [id]),
     hasWorkToUndo: node !== undefined && spans.some(undoScope(run, id, []).includes),
     brief: attempt && (attempt.question ?? plainText(briefFile(path, attempt.serial))),
     report: result && readWholeResult(path, result),

@@ -1,6 +1,6 @@
 // The keys of a step that its box in the graph cannot show, as a template would have them.
 import type { Step } from "../core/workflow.ts";
-import { choiceText } from "../messages/control.ts";
+import { choiceText } from "../messages/provider-choice.ts";
 
 export function stepKeys(step: Step): string[] {
   const { effort, fallback, continues } = step.kind === "agent" ? step : ({} as Record<string, undefined>);

@@ -149,11 +149,17 @@ describe("the live test", () => {
     await serverEnds(box);
   });
 
-  test("keeps the server through a pause, and stops it at a cancel", async () => {
+  test("keeps the server through a pause, replaces it at a redo, and stops it at a cancel", async () => {
     const box = desk({ files });
     const run = await box.run(example("live-test"), inputs, { mend: { outcome: "question", summary: "Which page?" } });
     expect(run.exit, run.said).toBe(3);
     expect(await (await fetch(run.steps.start.result)).text()).toBe("broken");
+
+    const first = Number(box.read("../server.pid"));
+    const again = await box.drive(["resume", run.run_path, "--from", "start"]);
+    expect(again.said).toContain("The clean-up stop has not run, so what start set up earlier may still be there.");
+    await until(() => !isAlive(first), "the first server ends");
+    expect(await (await fetch(again.steps.start.result)).text()).toBe("broken");
 
     await box.wfe(["cancel", run.run_path]);
     await serverEnds(box);

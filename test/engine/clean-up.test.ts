@@ -74,6 +74,24 @@ test("a failure runs the clean-up, and both its remedies and a resume offer to s
   expect(log()).toEqual(["up", "down", "down", "up", "down"]);
 });
 
+test("whatever repeats or takes back the set-up says that its clean-up has not run, and the advice runs it first", async () => {
+  const { box, log } = service("approval: Go?");
+  box.repository();
+  await box.wfe(["run", "t"]);
+  const warning =
+    /The clean-up down has not run, so what up set up .*\n.*: wfe cancel (run_t_\w+), and then: wfe resume \1 --from up\n/;
+  const said = async (verb, ...args) => (await box.wfe([verb, "run_t", ...args])).stderr;
+
+  expect(await said("undo", "work", "--dry-run")).not.toContain("set up");
+  expect(await said("undo", "up", "--dry-run")).toMatch(warning);
+  expect(await said("tell", "Again", "--from", "up")).toMatch(warning);
+  await said("resume");
+  expect(await said("undo", "up")).toMatch(warning);
+  await said("cancel");
+  expect(await said("resume", "--from", "up")).not.toMatch(warning);
+  expect(log()).toEqual(["up", "up", "down", "up"]);
+});
+
 test("Ctrl-C runs no clean-up; a cancel leaves it to the live driver, and a second one lets it work", async () => {
   const { box, file, log, pidIn, listed } = service('run: "echo $$ > ../working; exec sleep 600"');
   const first = box.start(["run", "t"]);
@@ -137,6 +155,16 @@ test("a step that cancels its own run gets the clean-up, whose agent is told wha
   expect(agent.callsOf("down")[0].brief).toMatch(
     /has cancelled the run.*- work was cancelled while it was at work\n- later never ran\n.*none of their checks/s,
   );
+});
+
+test("a cancel prints the whole question of its clean-up", async () => {
+  const { box } = service("approval: Go?", { down: "prompt_template: Stop it" });
+  const question = `Drop the volume? ${"It is large. ".repeat(800)}Really?`;
+  scriptAgent(box, { down: [{ outcome: "question", summary: question, choices: ["drop", "keep"] }] });
+  await box.wfe(["run", "t"]);
+  const { status, stderr } = await box.wfe(["cancel", "run_t"]);
+  expect([status, stderr.split("Answer with").length]).toEqual([3, 2]);
+  expect(stderr).toContain(`Waiting for an answer to down: ${question}\n  1. drop\n  2. keep\nAnswer with: wfe answer`);
 });
 
 test("a clean-up that pauses keeps a cancelled run listed, and another cancel tries it again", async () => {
@@ -246,10 +274,72 @@ test("isolated rounds build on each other, a resume grants more, and the last an
   expect((await box.wfe(["run", "t"])).stderr).toMatch(
     /not done after 2 rounds.*result == goal\nGive it up to 2 more rounds/s,
   );
+  expect((await box.json(["status", "run_t"])).steps.build).toMatchObject({ status: "pending", round: 2 });
+  expect((await box.wfe(["show", "run_t"])).stdout).toContain("! build · paused · round 2/2");
   expect((await box.wfe(["resume", "run_t", "goal=3"])).stderr).not.toContain("old value");
   await box.wfe(["answer", "run_t", "pick", "b"]);
   const outputs = { diff: expect.stringContaining("+x\n+x\n+x"), pick: "b" };
   expect(await box.json(["status", "run_t"])).toMatchObject({ status: "completed", outputs });
   await box.json(["undo", "run_t", "build", "--json"]);
   expect(box.exists("n.txt")).toBe(false);
+});
+
+test("a run that is cancelled between rounds names the checks of the last round, also those of a nested workflow", async () => {
+  const box = sandbox();
+  box.repository();
+  box.template(
+    "inner",
+    "steps: [{ id: fix, prompt_template: Fix, verify: test -d . }, { id: lint, depends_on: fix, run: 'true' }]",
+  );
+  box.template(
+    "t",
+    `
+    steps:
+      - { id: plan, prompt_template: Plan }
+      - { id: nested, depends_on: plan, workflow: inner, until: round == 2, max_rounds: 1 }`,
+  );
+  box.template("own", "steps: [{ id: port, prompt_template: Port, verify: test -f a, until: round == 3 }]");
+  const asking = { sh: "echo 2 > a", outcome: "question", summary: "More?" };
+  scriptAgent(box, { port: [{ sh: "echo 1 > a" }, asking] });
+  const cancelled = async (template) => {
+    await box.wfe(["run", template]);
+    return (await box.wfe(["cancel", `run_${template}`])).stderr;
+  };
+
+  expect(await cancelled("t")).toContain(
+    "Checked by the engine: test -d . passed (nested/fix, round 1)\nCommands that succeeded: nested/lint\n",
+  );
+  expect(await cancelled("own")).toContain("test -f a passed (port, round 1). Stale: files have changed since\n");
+});
+
+test("an expression that fails after the work has one remedy, and that one works", async () => {
+  const box = sandbox();
+  const write = (until, output) =>
+    box.template(
+      "t",
+      `outputs: { said: "{{ ${output} }}" }\nsteps: [{ id: a, run: "echo none; echo >> ran", until: "${until}" }]`,
+    );
+  const commands = async (...args) => (await box.wfe(args)).stderr.match(/wfe resume.*/g);
+  const reload = [expect.stringMatching(/^wfe resume run_t_\w+ --reload$/)];
+
+  write("result > 1", "steps.a.result > 1");
+  expect(await commands("run", "t")).toEqual(reload);
+  write("round == 1", "steps.a.result > 1");
+  expect(await commands("resume", "--reload")).toEqual(reload);
+  write("round == 1", "steps.a.result");
+  expect([(await box.wfe(["resume", "--reload"])).stdout, box.read("ran")]).toEqual(["said: none\n", "\n"]);
+});
+
+test("a step that was sent back is not promised its early end", async () => {
+  const box = sandbox();
+  box.template(
+    "t",
+    `
+    steps:
+      - { id: find, prompt_template: Find, finish_when: result == "none" }
+      - { id: judge, depends_on: find, prompt_template: Judge, on_failure: { goto: find } }`,
+  );
+  const agent = scriptAgent(box, { judge: [{ outcome: "rejected", summary: "No" }, {}] });
+  await box.wfe(["run", "t"]);
+  expect(agent.callsOf("find").map(({ brief }) => brief.includes("ends early"))).toEqual([true, false]);
 });

@@ -65,12 +65,12 @@ export function expectStoryEnd(status, logged, callsOf) {
 
   const [first, second, rework, last] = callsOf("build").map(({ brief }) => brief);
   expect(first).toMatch(
-    /Do task 1.*- lint failed.*### lint\n\n\(This step failed\.\)\n\nuntidy.*round 1 of at most 10.*`data\.done`/s,
+    /Do task 1.*- lint failed.*### lint\n\n\(This step failed\.\) What it changed may still be there\.\n\nuntidy.*round 1 of at most 10.*`data\.done`/s,
   );
   expect(second).toMatch(/round 2 of.*### The result of round 1\n\nFirst task built\n\ndata: {"done":false}/s);
   expect(rework).toMatch(/round 1 of.*This is a repeat.*b is wrong/s);
-  expect(last).toMatch(/round 2 of.*Finding mended.*must stay fixed/s);
-  for (const brief of [first, second, last]) expect(brief).not.toContain("repeat");
+  expect(last).toMatch(/round 2 of.*Finding mended.*Deal with every finding\n\nb is wrong/s);
+  for (const brief of [first, second]) expect(brief).not.toContain("repeat");
   expect(callsOf("polish/edit")[1].brief).toMatch(/part of "polish".*round 2 of.*Still rough/s);
   expect(callsOf("decide")[0].brief).toMatch(/- lint failed.*`not data\.needed`.*ends early/s);
 }

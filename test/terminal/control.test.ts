@@ -30,6 +30,8 @@ test("a completed run gives its outputs and rounds, and names the failure that i
     expect(page).toContain(text);
   expect(await printed(box, "runs")).toContain("└ Failed, and the run went on: lint");
 
+  expect((await box.json(["session", "next", "run_t"])).message).toContain(closing);
+
   const json = await box.json(["show", "run_t", "--json"]);
   expect(json).toMatchObject({
     outputs: { url: "https://example.invalid/pull/7?<b>", left: { done: 3 } },
@@ -96,10 +98,20 @@ test("an attempt on a fallback is marked, and a step without one says until when
   expect(exit).toBe(3);
   const reset = steps.review.unavailable.reset_at.slice(0, 16).replace("T", " ");
   expect(stderr).toContain(`build unavailable until ${reset}`);
+  expect(stderr).toMatch(/wfe resume run_t_\w+ --wait\n.*wfe resume run_t_\w+ --fallback <provider>\n/);
   const page = await printed(box, "show", "run_t");
   expect(page).toContain("#2 completed · scripted · fallback");
   expect(page).toContain(`review · pending\n  Waits for a provider until ${reset}: `);
   expect(await printed(box, "statusline")).toContain(`review (no provider until ${reset.slice(-5)}) [paused]`);
+
+  const settings = JSON.parse(box.read(`${box.home}/workflows/config.yaml`));
+  const down = { command: ["sh", "-c", "echo out of credit; exit 75"] };
+  box.settings({ ...settings, providers: { ...settings.providers, down } });
+  const both = (await box.wfe(["resume", "--fallback", "down"])).stderr;
+  expect(both).toMatch(
+    /"review" is unavailable:\n {2}claude, until \d{4}-.*: .+\n {2}down: .*out of credit.*\n.*\n.*--wait\n/,
+  );
+  expect(both).not.toContain("--fallback");
 });
 
 test.skipIf(!hasTmux)(

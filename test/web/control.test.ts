@@ -30,6 +30,11 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     expect(await panel.getByRole("button").allInnerTexts()).toEqual(["Redo from here", ""]);
     await isAccessible();
 
+    box.template("endless", "steps: [{ id: poll, run: 'true', until: round == 2, max_rounds: 1 }]");
+    await page.goto(`${url}#/runs/${await box.run("endless")}`);
+    await follow(/^Paused poll/, region("Graph"));
+    expect(await panel.getByRole("button").allInnerTexts()).toEqual(["Skip", "Redo from here", ""]);
+
     await page.goto(`${url}#/templates/looping`);
     await sees("until: data.done >= 3", region("Loops, clean-ups and providers"));
     await sees("{{ steps.build.data }}", region("Outputs"));
@@ -48,6 +53,10 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     const dialog = page.getByRole("dialog");
 
     await sees("The clean-up will run when the run ends or is cancelled: down");
+    await follow(/^Completed up/, region("Graph"));
+    await press("Redo from here");
+    await sees(/The clean-up down has not run.*cancel the run, and then redo from up/s, dialog);
+    await page.keyboard.press("Escape");
     await press("Cancel run");
     await sees("Its clean-up will still run", dialog);
     await press("Cancel run", dialog);

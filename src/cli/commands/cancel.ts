@@ -2,11 +2,9 @@ import { failedCleanUps } from "../../core/control-status.ts";
 import type { Run } from "../../core/run.ts";
 import { awaitsCleanUp } from "../../core/run-status.ts";
 import { type Localized, words } from "../../messages/localization.ts";
-import { cleanUpHint } from "../../messages/stop-reasons.ts";
 import { EXIT } from "../../messages/wfe-error.ts";
 import { recordCancel } from "../../runs/user-requests.ts";
-import { runReference } from "../../store/paths.ts";
-import { unseenNoteLines } from "../../terminal/closing-lines.ts";
+import { cleanUpLines, unseenNoteLines } from "../../terminal/closing-lines.ts";
 import { runView } from "../../views/status-json.ts";
 import { type CliCommand, JSON_FLAG } from "../command-types.ts";
 import { withRunAsLastSeen } from "../open-run-for-command.ts";
@@ -46,7 +44,7 @@ export const command: CliCommand = {
       await tellSummary(store, out);
       for (const line of unseenNoteLines(path, run)) out.tell(line);
       if (cleanUp === "goes-on" || !hasCleanUp) return EXIT.done;
-      for (const line of cleanUpHint(run, runReference(path), resumeCommandOf(run))) out.tell(line);
+      for (const line of cleanUpLines(path, run, resumeCommandOf(run))) out.tell(line);
       return exitStatusOf(run);
     }),
 };

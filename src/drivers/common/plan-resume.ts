@@ -8,11 +8,11 @@ import type { ResumeRequest, RunRequest } from "../../core/requests.ts";
 import type { Run, RunOptions, StepNode } from "../../core/run.ts";
 import { fromState, toState } from "../../core/run-state-conversion.ts";
 import { isFinished, statusOf } from "../../core/run-status.ts";
-import { cleanUpHasRunWords, setUpAgainWords } from "../../messages/clean-ups.ts";
+import { cleanUpHasRunWords, repeatedSetUpWords, setUpAgainWords } from "../../messages/clean-ups.ts";
 import { shellWord } from "../../messages/escape-and-quote.ts";
 import { type Localized, words } from "../../messages/localization.ts";
 import { WfeError } from "../../messages/wfe-error.ts";
-import { runArgument } from "../../store/paths.ts";
+import { runArgument, runReference } from "../../store/paths.ts";
 import type { RunStore } from "../../store/store.ts";
 import { now } from "./attempt-owner.ts";
 import { refusalErrorOf } from "./record-request.ts";
@@ -53,7 +53,7 @@ function preview(store: RunStore, request: ResumeRequest): Run {
 }
 
 /** Says which clean-ups have already run for the work that this request revives, and how to set up again what they ended. */
-export function earlyCleanUpNotices({ path, run }: RunStore, request: RunRequest): Localized[] {
+function earlyCleanUpNotices({ path, run }: RunStore, request: RunRequest): Localized[] {
   const ran = completedCleanUps(run);
   const after = ran.length > 0 ? copyOf(run) : undefined;
   if (!after || "refusal" in transition(after, request, now()) || isFinished(statusOf(after))) return [];
@@ -68,6 +68,15 @@ export function earlyCleanUpNotices({ path, run }: RunStore, request: RunRequest
       const command = `wfe resume ${runArgument(path)} --from ${shellWord(setUp.id)}`;
       return phaseAfter(setUp) === "completed" ? setUpAgainWords(cleanUp.id, setUp.id, command) : [];
     });
+}
+
+/** What the user must know of the run's clean-ups, if this request repeats or revives work. Ask before it is recorded. */
+export function cleanUpNoticesFor(
+  store: RunStore,
+  request: Extract<RunRequest, { type: "resume" | "tell" }>,
+): Localized[] {
+  const owed = repeatedSetUpWords(store.run, [request.from ?? []].flat(), runReference(store.path));
+  return [...owed, ...earlyCleanUpNotices(store, request)];
 }
 
 function nothingLeftError({ path }: RunStore, fromFlags: string): WfeError {
@@ -117,5 +126,5 @@ export async function planResume(store: RunStore, options: ResumeOptions): Promi
   const plan = Object.keys(inputs).length > 0 ? await withInputs(store, request, inputs) : { request, notices: [] };
   const isIdle = statusOf(store.run) === "completed" && from === undefined && !skip?.length && !reload;
   if (isIdle) return undefined;
-  return { ...plan, notices: [...plan.notices, ...earlyCleanUpNotices(store, { type: "resume", ...plan.request })] };
+  return { ...plan, notices: [...plan.notices, ...cleanUpNoticesFor(store, { type: "resume", ...plan.request })] };
 }

@@ -5,7 +5,7 @@ import { type OpenQuestion, openQuestions } from "../../core/questions.ts";
 import type { Run, StepNode } from "../../core/run.ts";
 import { hasEnded, reasonOf, statusOf } from "../../core/run-status.ts";
 import { failedCleanUpWords } from "../../messages/clean-ups.ts";
-import { outputText } from "../../messages/control.ts";
+import { outputText, runNotices } from "../../messages/control.ts";
 import { oneLine, shellWord } from "../../messages/escape-and-quote.ts";
 import { joinWords, type Localized, words } from "../../messages/localization.ts";
 import { unseenNotesWords } from "../../messages/notes.ts";
@@ -195,7 +195,14 @@ export async function sessionMessageWithSummary(
   const reference = runReference(context.path);
   const unseen = unseenNotesWords(context.run, reference, "wfe session resume");
   const evidence = hasEnded(context.run) ? evidenceWords(context.run, summary) : [];
-  const lines = [...outputWords(context), ...evidence, ...(summary ? summaryWords(summary, reference) : []), ...unseen];
+  const notices = isUnderWay ? [] : runNotices(context.run).map(({ text }) => text);
+  const lines = [
+    ...notices,
+    ...outputWords(context),
+    ...evidence,
+    ...(summary ? summaryWords(summary, reference) : []),
+    ...unseen,
+  ];
   const tell = words(
     "Also tell the user this summary, above all what was not verified and what is left uncommitted. Undo nothing unless they ask for it.",
     "另请把以下小结告诉用户，尤其是未经核验和未提交的内容。除非用户要求，不要撤销任何改动。",

@@ -1,6 +1,8 @@
 // What a run's result rests on: what the engine checked, what a model only claimed, and what a person accepted.
+
 import type { VNode } from "preact";
 import type { CheckEvidence, RunEvidence } from "../../core/evidence.ts";
+import { roundWords } from "../../messages/control.ts";
 import { oneLine } from "../../messages/escape-and-quote.ts";
 import {
   acceptedWords,
@@ -31,7 +33,7 @@ interface EvidenceProps {
 }
 
 export function CheckResult({ check }: { check: CheckEvidence }): VNode {
-  const { step, command, passed, stale, tests, commit } = check;
+  const { step, command, passed, stale, tests, commit, round } = check;
   const [tone, icon] = !passed
     ? (["bad", "cross"] as const)
     : isSound(check)
@@ -45,6 +47,7 @@ export function CheckResult({ check }: { check: CheckEvidence }): VNode {
       <Icon name={icon} solid />
       <div>
         <code>{oneLine(command, MAX_TEXT_CHARS)}</code> <span class="tag">{step}</span>
+        {round !== undefined && <span class="muted"> {say(roundWords(round))}</span>}
         <p>{passed ? verdict : t("Did not pass", "未通过")}</p>
         {changed && <p class="muted">{t(`Protected files changed: ${changed}`, `有改动的受保护文件：${changed}`)}</p>}
         {passed && stale && <p class="stale">{t("Stale: files have changed since", "已过时：此后文件又有改动")}</p>}

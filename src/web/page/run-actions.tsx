@@ -68,6 +68,11 @@ function offerOf(remedy: RunDetail["remedies"][number]): [label: string, dialog:
     case "resume":
       // The heading has this button.
       return undefined;
+    case "fallback":
+      // A resume from the page keeps the run's providers.
+      return undefined;
+    case "reload":
+      return [t("Take the corrected template", "采用改正后的模板"), { kind: "resume", reloads: true }];
     case "wait":
       return [t("Wait for it, then go on", "等它恢复后继续"), remedy];
     case "budget":
@@ -107,7 +112,9 @@ export function Remedies({ run }: { run: RunDetail }): VNode | null {
 
 function canSkip(run: RunDetail, { id, state, isDone }: GraphStepWithStatus): boolean {
   if (run.awaitsCleanUp && run.cleanUps.includes(id)) return true;
-  return !run.cancelled && !isDone && ["failed", "crashed", "rejected", "interrupted", "question"].includes(state);
+  return (
+    !run.cancelled && !isDone && ["failed", "crashed", "rejected", "interrupted", "paused", "question"].includes(state)
+  );
 }
 
 interface StepActionsProps {

@@ -1,16 +1,18 @@
 // The dialogs that confirm a resume, a redo, a skip, a rerun, a pause or a cancel.
+
 import { type ComponentChildren, createContext, type VNode } from "preact";
+import type { Localized } from "../../messages/localization.ts";
 import type { RunDetail, StepDetail } from "../api-types.ts";
 import { runApi, urlOf, usePolledData } from "./api-client.ts";
 import { changesIn, FolderField, InputFields, useEditableInputs } from "./changed-inputs.tsx";
 import { Checkbox, Field, Tags } from "./components.tsx";
 import { ConfirmDialog } from "./confirm-dialog.tsx";
-import { t } from "./preferences.ts";
+import { say, t } from "./preferences.ts";
 import { link } from "./routing.ts";
 
 type RunDialogRequest =
   | { kind: "pause" | "cancel" | "rerun" | "wait" | "now" }
-  | { kind: "resume"; suspects?: string[] }
+  | { kind: "resume"; suspects?: string[]; reloads?: true }
   | { kind: "redo" | "skip"; step: string };
 
 export interface MergeDialogRequest {
@@ -30,10 +32,27 @@ export interface RunDialogProps {
   onClose(): void;
 }
 
-/** Names the steps that a redo from `step` resets. */
+export function DialogWarnings({ warnings = [] }: { warnings?: Localized[] }): VNode {
+  return (
+    <>
+      {warnings.map((warning) => (
+        <div key={warning.en} class="callout tone-warning">
+          <p>{say(warning)}</p>
+        </div>
+      ))}
+    </>
+  );
+}
+
+/** Names the steps that a redo from `step` resets, and the clean-ups that will not run before it. */
 export function RedoneSteps({ run, step }: { run: RunDetail; step: string }): VNode {
   const { data } = usePolledData<StepDetail>(urlOf(runApi(run.name, "/step"), { id: step }), () => undefined);
-  return <Tags names={data?.redone ?? [step]} />;
+  return (
+    <>
+      <Tags names={data?.redone ?? [step]} />
+      <DialogWarnings warnings={data?.redoWarnings} />
+    </>
+  );
 }
 
 function EffectOnCancel({ run, step }: { run: RunDetail; step: string }): VNode {
@@ -61,10 +80,12 @@ interface ResumeDialogProps extends RunDialogProps {
   /** Further keys of the request. */
   request?: { from: string } | { skip: string[] } | { wait: true } | { now: true };
   suspects?: string[];
+  /** The box for the edited template is ticked at first. */
+  reloads?: true;
   children: ComponentChildren;
 }
 
-function ResumeDialog({ run, request, suspects, children, ...dialog }: ResumeDialogProps): VNode {
+function ResumeDialog({ run, request, suspects, reloads, children, ...dialog }: ResumeDialogProps): VNode {
   const inputs = useEditableInputs(run);
   const bodyOf = (form: FormData): object => ({
     ...request,
@@ -86,7 +107,11 @@ function ResumeDialog({ run, request, suspects, children, ...dialog }: ResumeDia
       {/* A live driver keeps the template and the inputs that it has. */}
       {!run.active && <InputFields inputs={inputs} suspects={suspects} />}
       {!run.active && run.canReload && (
-        <Checkbox name="reload" label={t("Take the template as it is now", "采用模板的最新内容")} />
+        <Checkbox
+          name="reload"
+          defaultChecked={reloads}
+          label={t("Take the template as it is now", "采用模板的最新内容")}
+        />
       )}
     </ConfirmDialog>
   );
@@ -153,13 +178,14 @@ export function RunDialog({ run, request, onClose }: RunDialogProps & { request:
   const withoutFields = { path: runApi(run.name, `/${request.kind}`), bodyOf: () => ({}), onClose };
   switch (request.kind) {
     case "resume":
-      if (run.awaitsCleanUp && !request.suspects) return <CleanUpDialog {...shared} />;
+      if (run.awaitsCleanUp && !request.suspects && !request.reloads) return <CleanUpDialog {...shared} />;
       return (
         <ResumeDialog
           {...shared}
           title={t("Resume this run?", "继续这次运行？")}
           verb={t("Resume", "继续")}
           suspects={request.suspects}
+          reloads={request.reloads}
         >
           <p>
             {t(

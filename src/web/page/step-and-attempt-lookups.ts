@@ -20,6 +20,7 @@ const BY_INTEREST: StepDisplayStatus[] = [
   "failed",
   "crashed",
   "rejected",
+  "paused",
   "running",
   "checking",
   "unavailable",

@@ -1,4 +1,5 @@
 // Undo of a run or from a step, and the undo of an undo. Each first shows what the engine's dry run says it would do.
+
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { COMMIT_WORDS, KEPT_WORDS } from "../../messages/undo.ts";
@@ -8,6 +9,7 @@ import { Button, Pending } from "./components.tsx";
 import { ConfirmDialog } from "./confirm-dialog.tsx";
 import { Icon } from "./icons.tsx";
 import { say, t } from "./preferences.ts";
+import { DialogWarnings } from "./run-dialogs.tsx";
 import { Commits, Group, Names } from "./run-summary.tsx";
 
 /** With neither key, the whole run is undone. */
@@ -95,6 +97,7 @@ function UndoDialog({ run, target, onClose }: { run: RunDetail; target: UndoTarg
     >
       {!preview && !problem && <Pending />}
       {preview && <p>{preview.changed ? about : t("There is nothing to undo.", "没有可撤销的内容。")}</p>}
+      <DialogWarnings warnings={preview?.warnings} />
       {preview?.changed && <Preview preview={preview} />}
     </ConfirmDialog>
   );
