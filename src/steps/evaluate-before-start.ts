@@ -126,6 +126,10 @@ export async function evaluateStep(
     return { expansion };
   } catch (error) {
     if (systemCode(error) || isInterruption(error)) throw error;
+    // The run pauses on these, and the pause names the remedy, with the run's name and its driver's command.
+    const followsWork = node.progress.phase === "evaluating" || awaitsOutputs(run);
+    if (followsWork && error instanceof WfeError && error.code === "expression-failed")
+      return { error: maskKnown(error.what[run.language]), needsReload: true };
     return { error: maskKnown(explain(error, run.language)), ...(isSecretNotSet(error) && { blocked: true }) };
   }
 }
