@@ -33,7 +33,7 @@ interface LoadedChunk {
 const DRIVERS = ["run", "resume", "work", "await-turn", "clean-up"];
 const SERVERS = ["worker", "mcp", "ui"];
 /** A larger chunk, such as the encoding detector, would slow every later call of a command that needed it once. */
-const MAX_CACHED_CHUNK = 300_000;
+const MAX_CACHED_CHUNK = 450_000;
 const MAX_PRELOADED_CHUNK = 50_000;
 
 const [command = "", verb = ""] = process.argv.slice(2);

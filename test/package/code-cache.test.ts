@@ -34,6 +34,17 @@ test("a command gives the same answer without its code cache, with it, and with 
   expect([parse(), parse("--jitless", "--no-expose-wasm"), parse()]).toEqual([answer, answer, answer]);
 });
 
+test("the chunk that all commands on runs share is small enough to be cached", () => {
+  const box = sandbox();
+  const { dist, wfe, cacheFile } = install(box);
+  wfe(["check"]);
+  const sizeOf = (name) => statSync(join(dist, name)).size;
+  const [shared] = readdirSync(dist)
+    .filter((name) => name.startsWith("runs-"))
+    .sort((a, b) => sizeOf(b) - sizeOf(a));
+  expect(readFileSync(cacheFile(), "latin1").split("\n", 1)[0]).toContain(shared);
+});
+
 test("a code cache with 4 KB zeroed anywhere is replaced", () => {
   const box = sandbox();
   const { wfe, cacheFile } = install(box);
