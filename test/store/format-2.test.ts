@@ -60,6 +60,29 @@ test("a stored run keeps its merged and held work, and the check that it referre
   });
 });
 
+test.each(["run file", "journal"])(
+  "a stored %s keeps the rounds, a continued failure and the clean-up that is owed",
+  async (kept) => {
+    const box = sandbox();
+    const path = restoreRun(box, FORMAT_2, "looping");
+    const agent = scriptAgent(box, { build: [{ outcome: "completed", summary: "all done" }] });
+    const { providers } = JSON.parse(box.read(join(box.home, "workflows/config.yaml")));
+    box.settings({ provider: "scripted", providers: { ...providers, spare: providers.scripted } });
+    box.write(kept === "journal" ? path : journalOf(path), "");
+    expect((await box.json(["status", path])).steps).toMatchObject({
+      lint: { status: "failed", exit_code: 3 },
+      build: { status: "pending", round: 2 },
+      down: { status: "pending" },
+    });
+    expect(await outcomeOf(box, ["resume", path])).toMatchObject({
+      status: "completed",
+      outputs: { built: "all done", lint: 3 },
+    });
+    expect(agent.callsOf("build")[0].brief).toMatch(/Round 3\..*one more task/s);
+    expect(box.read(join(box.home, "service.log"))).toBe("down\n");
+  },
+);
+
 test.each([
   ["an option in place of a tree", ({ checkpoints }) => Object.assign(checkpoints[0], { tree: "--output=x" })],
   ["a span past the last checkpoint", ({ spans }) => Object.assign(spans[0], { to: 99 })],
