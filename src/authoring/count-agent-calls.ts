@@ -5,7 +5,15 @@ import { judgesOf } from "../core/clean-ups.ts";
 import { untilOf } from "../core/conclusions.ts";
 import { reachable } from "../core/dependency-graph.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { declaringNode, isCleanUp, kindOf, parentOf, sibling, withDependents } from "../core/step-tree-queries.ts";
+import {
+  declaringNode,
+  isCleanUp,
+  kindOf,
+  parentOf,
+  sibling,
+  withDependencies,
+  withDependents,
+} from "../core/step-tree-queries.ts";
 import { gotoOf } from "../core/workflow.ts";
 import { idWithoutIndexes, isSkipped } from "./simulation.ts";
 import { finalActionOf } from "./step-labels.ts";
@@ -68,7 +76,7 @@ function reworksIn(run: Run, nodes: StepNode[], { earlyEnds }: RuntimeDependentS
   for (const cleanUp of cleanUps) for (const judge of judgesOf(run, cleanUp)) waiting.get(judge)?.push(cleanUp);
   let exact = true;
   for (const [gotoStep, own] of waiting) {
-    const ancestors = reachable([gotoStep], (node) => node.dependencies);
+    const ancestors = withDependencies([gotoStep]);
     const later = withDependents(own);
     // A step that waits for another step with a goto may miss some of this one's loops.
     const gated = withDependents([...waiting].flatMap(([other, steps]) => (ancestors.has(other) ? [] : steps)));

@@ -1,4 +1,5 @@
 // Reads NAME.test.yaml, and checks it against its template.
+
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ReferralSubject } from "../core/checks.ts";
@@ -6,7 +7,7 @@ import { recheckedStepOf } from "../core/recheck-target.ts";
 import type { JsonValue, Step, Workflow } from "../core/workflow.ts";
 import { packageFolder } from "../files/paths.ts";
 import { type Localized, words } from "../messages/localization.ts";
-import { NOT_RUN_STATUSES } from "../steps/run-step-command.ts";
+import { meansNotRun } from "../process/run-process.ts";
 import { stemOf } from "../template/find.ts";
 import { type FaultCollector, forExample } from "../yaml/fault-collector.ts";
 import { readYaml } from "../yaml/parse.ts";
@@ -95,7 +96,7 @@ const ATTEMPT_MAPPING = record(
 );
 
 const outcomeOfExit = (code: number): ScriptedAttempt["outcome"] =>
-  code === 0 ? "completed" : NOT_RUN_STATUSES.includes(code) ? "crashed" : "failed";
+  code === 0 ? "completed" : meansNotRun(code) ? "crashed" : "failed";
 
 const ATTEMPT: YamlSchema<ScriptedAttempt> = {
   schema: {},

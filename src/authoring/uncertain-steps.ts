@@ -1,7 +1,7 @@
 // Which steps of a simulated run a real run may leave out, although all of its steps pass.
 import { reachable } from "../core/dependency-graph.ts";
 import type { StepNode } from "../core/run.ts";
-import { isCleanUp } from "../core/step-tree-queries.ts";
+import { isCleanUp, withDependencies } from "../core/step-tree-queries.ts";
 import { isSkipped } from "./simulation.ts";
 
 /** What the simulation knows of the expressions that steer a run. */
@@ -34,7 +34,7 @@ export const conditionalIn = (nodes: StepNode[], { conditions }: RuntimeDependen
 
 /** Those too that an early end may skip: any step that need not have started by then. */
 export function uncertainIn(nodes: StepNode[], { conditions, earlyEnds }: RuntimeDependentSteps): Set<StepNode> {
-  const befores = nodes.filter((node) => earlyEnds.has(node)).map((end) => reachable([end], (at) => at.dependencies));
+  const befores = nodes.filter((node) => earlyEnds.has(node)).map((end) => withDependencies([end]));
   const mayBeSkipped = (node: StepNode): boolean => !isCleanUp(node) && befores.some((before) => !before.has(node));
   return withCleanUps(nodes, (node) => conditions.has(node) || mayBeSkipped(node));
 }

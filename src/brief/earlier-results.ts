@@ -1,6 +1,7 @@
 // The results of the steps that a step depends on.
 
 import type { StepResult } from "../core/attempt-result.ts";
+import { latestResultOf } from "../core/conclusions.ts";
 import { reachable } from "../core/dependency-graph.ts";
 import { isHeld } from "../core/merges.ts";
 import type { Run, StepNode } from "../core/run.ts";
@@ -79,8 +80,8 @@ export function resultWithData(context: RunContext, result: StepResult): BriefEn
 
 /** A cancelled step's result is only the reason for the cancel. */
 function unfinishedParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
-  const [{ result, stop, rounds }, { en, zh }] = [node.progress, fateOf(node)];
-  const said = stop?.cause === "cancelled" ? undefined : stop?.cause === "rounds" ? rounds?.last : result;
+  const { en, zh } = fateOf(node);
+  const said = node.progress.stop?.cause === "cancelled" ? undefined : latestResultOf(node);
   const left = node.progress.continued && node.step.kind !== "approval" ? whatIsLeftBy(node) : undefined;
   const remark = words(`(This step ${en}.)${left ? ` ${left.en}` : ""}`, `（该步骤${zh}。）${left?.zh ?? ""}`)[
     context.run.language

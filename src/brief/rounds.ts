@@ -1,5 +1,5 @@
 // What a step is told about the conditions that follow its work: the rounds of an `until`, and a `finish_when`.
-import { finishWhenOf, mayEndEarly, roundOf, untilOf } from "../core/conclusions.ts";
+import { finishWhenOf, lastRoundOf, mayEndEarly, roundOf, untilOf } from "../core/conclusions.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { lineage } from "../core/step-tree-queries.ts";
 import type { Expression } from "../core/workflow.ts";
@@ -37,7 +37,7 @@ function outerRoundWords(id: string, round: string, condition: string): Localize
 function roundWords(run: Run, node: StepNode, loop: StepNode): string[] {
   const until = untilOf(loop);
   if (!until) return [];
-  const [now, max] = [roundOf(loop), (loop.progress.rounds?.excused ?? 0) + until.maxRounds];
+  const [now, max] = [roundOf(loop), lastRoundOf(loop, until)];
   const [round, condition] = [words(`${now} of at most ${max}`, `${now}/${max}`)[run.language], shown(until.condition)];
   const text = loop === node ? ownRoundWords(round, condition) : outerRoundWords(oneLine(loop.id), round, condition);
   return [text[run.language]];

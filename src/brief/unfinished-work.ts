@@ -1,8 +1,7 @@
 // What a step is told about earlier steps that did not complete. Only a clean-up, and the steps behind one that has
 // `on_failure: continue`, can have such steps before them.
-import { reachable } from "../core/dependency-graph.ts";
 import type { Run, StepNode } from "../core/run.ts";
-import { descendants, hasFailed, inFileOrder, isCleanUpWork, lineage } from "../core/step-tree-queries.ts";
+import { descendants, hasFailed, inFileOrder, isCleanUpWork, lineage, stepsBefore } from "../core/step-tree-queries.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 
@@ -28,10 +27,7 @@ export const isUnfinished = ({ progress }: StepNode): boolean =>
   progress.phase !== "completed" && progress.phase !== "skipped";
 
 function unfinishedBefore(node: StepNode): StepNode[] {
-  const before = reachable(
-    lineage(node).flatMap((each) => each.dependencies),
-    (each) => each.dependencies,
-  );
+  const before = stepsBefore(lineage(node));
   const failedWithin = (each: StepNode): StepNode[] => descendants(each).filter(({ progress }) => progress.continued);
   return inFileOrder([...before].flatMap((each) => (isUnfinished(each) ? each : failedWithin(each))));
 }

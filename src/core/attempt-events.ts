@@ -73,11 +73,14 @@ export function decideEvaluation(
   return [{ type: "expanded", ...attempt, expansion }];
 }
 
+/** Cancels the run whatever its status. Its open questions are withdrawn, but not those of its clean-ups. */
+export const cancellation = (run: Run, reason: string, step?: string): RunEvent[] => [
+  ...withdraw([...run.tally.asking].filter((node) => !isCleanUpWork(node))),
+  { type: "cancelled", reason, step },
+];
+
 /** Cancelling a completed or failed run changes nothing, unless some of its steps are still running. Clean-ups go on. */
 export function cancelEvents(run: Run, reason: string, step?: string): RunEvent[] {
   if (run.cancelled !== undefined || (isFinished(statusOf(run)) && [...run.tally.busy].every(isCleanUpWork))) return [];
-  return [
-    ...withdraw([...run.tally.asking].filter((node) => !isCleanUpWork(node))),
-    { type: "cancelled", reason, step },
-  ];
+  return cancellation(run, reason, step);
 }

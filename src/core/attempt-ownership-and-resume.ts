@@ -8,7 +8,7 @@ import { applyPolicy, withdraw } from "./follow-up-events.ts";
 import { isAnyProviderAwaited } from "./outages.ts";
 import type { OwnerProcess } from "./owner-and-baseline-types.ts";
 import type { RequestDecision, RequestRefusal, ResumeRequest, RunRequest, TimeAndLivenessCheck } from "./requests.ts";
-import { discardedCleanUp, redoSet } from "./reset-steps.ts";
+import { cleanUpRefusal, redoSet } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { awaitsCleanUp } from "./run-status.ts";
 import {
@@ -86,8 +86,8 @@ function refusalOf(
   const skipped = skip.map((id) => nodeOf(run, id));
   const isForCleanUps = awaitsCleanUp(run) && skipped.every((node) => isWithin(node, run.tally.cleanUps));
   if (run.cancelled !== undefined && redone.size === 0 && !isForCleanUps) return { code: "cancelled" };
-  const owed = discardedCleanUp(run, redone);
-  if (owed) return { code: "clean-up-owed", step: owed.id };
+  const owed = cleanUpRefusal(run, redone);
+  if (owed) return owed;
   const discarded = skipped.find(({ group }) => group.parent && isWithin(group.parent, redone));
   if (discarded) return { code: "skip-within-redo", step: discarded.id };
   const finished = skipped.find((node) => node.progress.phase === "completed" && !isWithin(node, redone));
@@ -145,8 +145,8 @@ export function decideTell(run: Run, { note, from }: Extract<RunRequest, { type:
   const start = run.nodes.get(from);
   if (!start) return { refusal: { code: "unknown-step", step: from } };
   const redone = redoSet(start);
-  const owed = discardedCleanUp(run, redone);
-  if (owed) return { refusal: { code: "clean-up-owed", step: owed.id } };
+  const refusal = cleanUpRefusal(run, redone);
+  if (refusal) return { refusal };
   const open = [...run.tally.busy, ...run.tally.asking].filter((node) => isWithin(node, redone));
   return { events: [told, ...withdraw(open), { type: "redone", step: from }], further: [() => revive(run)] };
 }

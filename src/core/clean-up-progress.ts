@@ -1,13 +1,12 @@
 // How far a run's clean-ups have come, for those who wait for them or tell the user about them.
 
 import { runningNodes } from "./attempt-ownership-and-resume.ts";
-import { reachable } from "./dependency-graph.ts";
 import { dueMerges } from "./merges.ts";
 import { readyNodes, unevaluatedNodes } from "./ready-steps.ts";
 import { redoSet } from "./reset-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { awaitsCleanUp } from "./run-status.ts";
-import { allNodes, inFileOrder, isCleanUp, lineage } from "./step-tree-queries.ts";
+import { allNodes, inFileOrder, isCleanUp, lineage, stepsBefore } from "./step-tree-queries.ts";
 
 /** Whether a failed or cancelled run has a clean-up left, and a driver can get on with it without the user. */
 export const isCleaningUp = (run: Run): boolean =>
@@ -19,19 +18,13 @@ export const isCleaningUp = (run: Run): boolean =>
 export const completedCleanUps = (run: Run): StepNode[] =>
   allNodes(run).filter((node) => isCleanUp(node) && node.progress.phase === "completed");
 
-const stepsBefore = (nodes: StepNode[]): Set<StepNode> =>
-  reachable(
-    nodes.flatMap((node) => node.dependencies),
-    (node) => node.dependencies,
-  );
-
 /**
  * The step that has set up what the clean-up ends: the first of those that it depends on. A clean-up that names only the
  * work itself is taken to end what the command before that work has started. Undefined if that step has not completed.
  */
 export function setUpStepOf({ dependencies }: StepNode): StepNode | undefined {
   const isCompleted = ({ progress }: StepNode): boolean => progress.phase === "completed";
-  const isFirst = (node: StepNode): boolean => !dependencies.some((other) => stepsBefore([node]).has(other));
+  const isFirst = (node: StepNode): boolean => ![...stepsBefore([node])].some((other) => dependencies.includes(other));
   const named = inFileOrder(dependencies).find((node) => isFirst(node) && isCompleted(node));
   if (named || dependencies.length > 1) return named;
   return [...stepsBefore(dependencies)].find((node) => node.step.kind === "command" && isCompleted(node));

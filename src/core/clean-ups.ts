@@ -14,6 +14,7 @@ import {
   isWithin,
   lineage,
   sibling,
+  withDependencies,
   withDependents,
 } from "./step-tree-queries.ts";
 import { gotoOf } from "./workflow.ts";
@@ -59,7 +60,7 @@ const isStuck = (run: Run, { progress }: StepNode): boolean =>
 
 /** Whether something before the clean-up is still at work, or is itself a clean-up that has yet to end. */
 function mustWait(run: Run, cleanUp: StepNode): boolean {
-  const before = reachable([...cleanUp.dependencies, ...judgesOf(run, cleanUp)], (node) => node.dependencies);
+  const before = withDependencies([...cleanUp.dependencies, ...judgesOf(run, cleanUp)]);
   const atWork = [...run.tally.busy].filter((node) => !isStuck(run, node));
   return [...atWork, ...run.tally.cleanUps].some((node) => isWithin(node, before));
 }

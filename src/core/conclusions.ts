@@ -1,10 +1,11 @@
 // What follows a step's completed work: its `until` may ask for another round, its `finish_when` may end the workflow early,
 // and a nested workflow renders its `outputs`.
 
-import { reachable } from "./dependency-graph.ts";
+import type { StepResult } from "./attempt-result.ts";
 import type { EventOfType, RunEvent } from "./events.ts";
 import { evidenceOfRound } from "./evidence.ts";
 import { loopKey } from "./failure-policy.ts";
+import { withdraw } from "./follow-up-events.ts";
 import { awaitsReset } from "./goto.ts";
 import type { Conclusion } from "./requests.ts";
 import { markNotesDealtWith } from "./reset-steps.ts";
@@ -19,7 +20,7 @@ import {
   joinResults,
   kindOf,
   lastChildren,
-  serialOf,
+  withDependencies,
 } from "./step-tree-queries.ts";
 import type { Expression, Step, Workflow } from "./workflow.ts";
 
@@ -35,6 +36,14 @@ export const outputsOf = (node: StepNode): Workflow["outputs"] =>
 
 /** The round that is under way or is next, from 1. */
 export const roundOf = ({ progress }: StepNode): number => progress.rounds?.current ?? 1;
+
+/** The round after which the step pauses. */
+export const lastRoundOf = ({ progress }: StepNode, { maxRounds }: { maxRounds: number }): number =>
+  (progress.rounds?.excused ?? 0) + maxRounds;
+
+/** The result to show for a step. One whose rounds are used up has none, so its last round's stands in. */
+export const latestResultOf = ({ progress: { stop, rounds, result } }: StepNode): StepResult | undefined =>
+  stop?.cause === "rounds" ? rounds?.last : result;
 
 /** For a step that has just completed its work, and may have to wait for its expressions. Call it inside `changeNode`. */
 export function completeWork(run: Run, node: StepNode): void {
@@ -55,7 +64,7 @@ const hasNotStarted = ({ step, progress, children }: StepNode): boolean =>
 /** The judges beside this step that must see work again, and the steps before them. */
 function reworkBeside(node: StepNode): Set<StepNode> {
   const judges = node.group.nodes.filter((each) => each !== node && each.progress.sentBack && !isDone(each));
-  return reachable(judges, (each) => each.dependencies);
+  return withDependencies(judges);
 }
 
 /** A `finish_when` does not apply while a judge must see the step's work again. */
@@ -71,16 +80,14 @@ function stepsToSkip(node: StepNode): StepNode[] {
 export function decideConclusion(run: Run, node: StepNode, { outputs, until, finishWhen }: Conclusion): RunEvent[] {
   const [step, round, loop] = [node.id, roundOf(node), untilOf(node)];
   if (loop && until === false) {
-    const isLast = round - (node.progress.rounds?.excused ?? 0) >= loop.maxRounds;
+    const isLast = round >= lastRoundOf(node, loop);
     return [{ type: "repeated", step, round, ...(isLast && { isLast }) }];
   }
   const skipped = finishWhen && mayEndEarly(run, node) ? stepsToSkip(node) : undefined;
   return [
     { type: "concluded", step, outputs, ...(skipped && { finishes: true }) },
     ...(skipped ?? []).flatMap((each): RunEvent[] => [
-      ...(each.progress.attempt
-        ? [{ type: "ended", step: each.id, serial: serialOf(each), end: "withdrawn" } as const]
-        : []),
+      ...withdraw([each]),
       { type: "skipped", step: each.id, cause: "finish", by: step },
     ]),
   ];

@@ -1,6 +1,6 @@
 // What front ends show of loops, clean-ups, early ends and outages, beside a step's state.
 import { isCleaningUp } from "./clean-up-progress.ts";
-import { roundOf, untilOf } from "./conclusions.ts";
+import { lastRoundOf, roundOf, untilOf } from "./conclusions.ts";
 import { describeOutages, lacksProvider } from "./outages.ts";
 import { type OpenQuestion, openQuestions } from "./questions.ts";
 import type { Outage, Run, StepNode } from "./run.ts";
@@ -12,7 +12,7 @@ import type { ProviderChoice } from "./workflow.ts";
 export function roundsOf(node: StepNode): { round: number; max: number } | undefined {
   const [until, { rounds, startedAt, stop }] = [untilOf(node), node.progress];
   if (!until || (startedAt === undefined && !rounds)) return undefined;
-  return { round: roundOf(node) - (stop?.cause === "rounds" ? 1 : 0), max: (rounds?.excused ?? 0) + until.maxRounds };
+  return { round: roundOf(node) - (stop?.cause === "rounds" ? 1 : 0), max: lastRoundOf(node, until) };
 }
 
 /** The steps that have failed with `on_failure: continue`. */

@@ -9,7 +9,7 @@ import { isOverBudget } from "./ready-steps.ts";
 import type { Run, StepNode } from "./run.ts";
 import { awaitsCleanUp, reasonOf, type StopReason, statusOf } from "./run-status.ts";
 import { mayWrite } from "./step-access-levels.ts";
-import { doesWork, isCleanUpWork, isInstance, lineage, nodeOf, sibling } from "./step-tree-queries.ts";
+import { doesWork, isCleanUpWork, isInstance, lineage, nodeOf, sibling, stepsBefore } from "./step-tree-queries.ts";
 import { unseenNotes } from "./user-messages.ts";
 import {
   asWritten,
@@ -104,10 +104,7 @@ const isWorker = (run: Run, node: StepNode): boolean =>
 
 /** The nearest agent step before this one that may write: the one whose work this step was to judge. */
 function workerBefore(run: Run, node: StepNode): StepNode | undefined {
-  const before = reachable(
-    lineage(node).flatMap((each) => each.dependencies),
-    (each) => each.dependencies,
-  );
+  const before = stepsBefore(lineage(node));
   const nearest = [...before].find((each) => each.progress.phase === "completed" && isWorker(run, each));
   // A step that sends work back is a judge, even without `access: read`.
   const goto = nearest && gotoOf(nearest.step);

@@ -1,9 +1,11 @@
 // Making steps pending again, for a goto or for `--from`.
+
 import type { StepResult } from "./attempt-result.ts";
 import { excuseChanges } from "./checkpoints.ts";
 import { reachable } from "./dependency-graph.ts";
 import { loopKey } from "./failure-policy.ts";
 import { resetSet } from "./goto.ts";
+import type { RequestRefusal } from "./requests.ts";
 import type { EndedAttempt, NoteForNextBrief, PendingGoto, Run, StepNode } from "./run.ts";
 import { discardChildren } from "./run-state-conversion.ts";
 import { changeNode } from "./step-sets-by-state.ts";
@@ -96,9 +98,11 @@ export function redoSet(node: StepNode): Set<StepNode> {
   ]);
 }
 
-/** A clean-up that has yet to run, and that resetting these steps would discard with their children. */
-export const discardedCleanUp = (run: Run, redone: ReadonlySet<StepNode>): StepNode | undefined =>
-  [...run.tally.cleanUps].find(({ group: { parent } }) => parent && isWithin(parent, redone));
+/** Refuses to reset these steps if that would discard, with their children, a clean-up that has yet to run. */
+export function cleanUpRefusal(run: Run, redone: ReadonlySet<StepNode>): RequestRefusal | undefined {
+  const owed = [...run.tally.cleanUps].find(({ group: { parent } }) => parent && isWithin(parent, redone));
+  return owed && { code: "clean-up-owed", step: owed.id };
+}
 
 export function redo(run: Run, start: StepNode): void {
   for (const node of redoSet(start)) {

@@ -101,6 +101,12 @@ export const descendants = (node: StepNode): StepNode[] => withChildren(node.chi
 
 export const withDependents = (nodes: StepNode[]): Set<StepNode> => reachable(nodes, (node) => node.dependents);
 
+export const withDependencies = (nodes: StepNode[]): Set<StepNode> => reachable(nodes, (node) => node.dependencies);
+
+/** All that these steps depend on, directly or not, the nearest first. */
+export const stepsBefore = (nodes: StepNode[]): Set<StepNode> =>
+  withDependencies(nodes.flatMap((node) => node.dependencies));
+
 const finishedBy = ({ id, step, group }: StepNode): StepNode[] =>
   step.finishWhen ? group.nodes.filter(({ progress }) => progress.finishedBy === id) : [];
 
@@ -127,8 +133,7 @@ export function inFileOrder(nodes: Iterable<StepNode>): StepNode[] {
 
 /** Those of these steps on which none of the others depends, directly or not. */
 export function lastAmong(nodes: StepNode[]): StepNode[] {
-  const dependenciesOf = (node: StepNode): StepNode[] => node.dependencies;
-  const earlier = reachable(nodes.flatMap(dependenciesOf), dependenciesOf);
+  const earlier = stepsBefore(nodes);
   return nodes.filter((node) => !earlier.has(node));
 }
 

@@ -1,15 +1,15 @@
 // When a run can be undone, and what an undo and its redo do to the run's state. `undo-scope.ts` says what is taken back.
+import { cancellation } from "./attempt-events.ts";
 import { interrupt, isLiveWfe, orphanedNodes } from "./attempt-ownership-and-resume.ts";
 import { historyOf, predatesCheckpoints } from "./checkpoints.ts";
 import type { RunEvent } from "./events.ts";
-import { withdraw } from "./follow-up-events.ts";
 import { isBetweenTurns } from "./queue.ts";
 import type { RequestDecision, RequestRefusal, TimeAndLivenessCheck, UndoRequest } from "./requests.ts";
-import { discardedCleanUp, redoSet } from "./reset-steps.ts";
+import { cleanUpRefusal, redoSet } from "./reset-steps.ts";
 import type { Run, StepNode, StepsSnapshot } from "./run.ts";
 import { fromState, toState } from "./run-state-conversion.ts";
 import { statusOf } from "./run-status.ts";
-import { inFileOrder, isCleanUpWork, nodeOf } from "./step-tree-queries.ts";
+import { inFileOrder, nodeOf } from "./step-tree-queries.ts";
 import type { UndoFacts } from "./undo-records.ts";
 
 type LivenessCheck = Pick<TimeAndLivenessCheck, "liveness">;
@@ -45,8 +45,7 @@ export function stepsToReset(run: Run, from: string[]): StepNode[] {
 
 /** Why these steps cannot be made pending. Ask before any file is taken back. */
 export function resetRefusal(run: Run, from: string[] = []): RequestRefusal | undefined {
-  const owed = discardedCleanUp(run, new Set(from.flatMap((id) => [...redoSet(nodeOf(run, id))])));
-  return owed && { code: "clean-up-owed", step: owed.id };
+  return cleanUpRefusal(run, new Set(from.flatMap((id) => [...redoSet(nodeOf(run, id))])));
 }
 
 /** An undo of the whole run cancels it, since a resume would go on without the work that was taken back. */
@@ -69,11 +68,7 @@ export function decideUndo(run: Run, request: UndoRequest, now: TimeAndLivenessC
     { type: "undone", serials, unowned, trees },
     ...(from ?? []).map((step): RunEvent => ({ type: "redone", step })),
   ];
-  if (cancels)
-    events.push(...withdraw([...run.tally.asking].filter((node) => !isCleanUpWork(node))), {
-      type: "cancelled",
-      reason,
-    });
+  if (cancels) events.push(...cancellation(run, reason));
   return { events };
 }
 

@@ -2,6 +2,7 @@
 
 import { isWfeOwned } from "../core/attempt-ownership-and-resume.ts";
 import { isCleaningUp } from "../core/clean-up-progress.ts";
+import { latestResultOf } from "../core/conclusions.ts";
 import { STOPPED_BY_USER } from "../core/display-status.ts";
 import { pauseRemedies } from "../core/pause-remedies.ts";
 import { openQuestionOf } from "../core/questions.ts";
@@ -24,7 +25,8 @@ export function idList(nodes: Iterable<StepNode>): string {
   return ids.slice(0, 5).join(", ") + (ids.length > 5 ? `, … (+${ids.length - 5})` : "");
 }
 
-function stopWords({ id, progress }: StepNode): Localized {
+function stopWords(node: StepNode): Localized {
+  const { id, progress } = node;
   const [{ tries }, rounds] = [progress, (progress.rounds?.current ?? 1) - 1];
   const causes: Record<StepStopCauseCode, Localized> = {
     tries: tries > 1 ? words(`failed ${tries} times`, `失败了 ${tries} 次`) : words("failed", "失败"),
@@ -37,7 +39,7 @@ function stopWords({ id, progress }: StepNode): Localized {
     cancelled: words("was cancelled", "已取消"),
   };
   const cause = causes[progress.stop?.cause ?? "tries"];
-  const detail = quoted((progress.stop?.cause === "rounds" ? progress.rounds?.last : progress.result)?.text ?? "", 400);
+  const detail = quoted(latestResultOf(node)?.text ?? "", 400);
   return words(
     `Step "${id}" ${cause.en}${detail ? `: ${detail}` : "."}`,
     `步骤「${id}」${cause.zh}${detail ? `：${detail}` : "。"}`,

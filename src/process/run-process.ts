@@ -37,6 +37,9 @@ export interface ProcessOptions {
   onSpawn?(id: ProcessIdentity): void;
 }
 
+/** How a shell or a launcher exits if it cannot run or find the program. That is no verdict on the work. */
+export const meansNotRun = (status: number | null): boolean => status === 126 || status === 127;
+
 /** With neither status nor signal, the program never started. `failure` then says why, unless the call was aborted. */
 export interface ProcessExit {
   status: number | null;

@@ -4,7 +4,7 @@ import type { ProcessIdentity } from "../core/owner-and-baseline-types.ts";
 import { usageOf } from "../core/token-usage.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { liveness } from "../process/pid-liveness.ts";
-import { type ProcessExit, type ProcessOptions, runProcess } from "../process/run-process.ts";
+import { meansNotRun, type ProcessExit, type ProcessOptions, runProcess } from "../process/run-process.ts";
 import { TextTail } from "./agent-output.ts";
 import { crashed, excerptOfEnd, logLine, STOPPED, unavailable } from "./call-result.ts";
 import type { AgentCallParameters, StoredConversation } from "./provider-interface.ts";
@@ -96,9 +96,6 @@ export class AgentProcess {
   }
 }
 
-/** How a shell or a launcher exits if the program behind it cannot be run or found. */
-const NOT_INSTALLED = new Set<number | null>([126, 127]);
-
 /** The result of a call whose process exited without a usable answer. */
 export function resultOfExit(
   call: AgentCallParameters,
@@ -112,7 +109,7 @@ export function resultOfExit(
     : words(`exited with status ${status}`, `以状态码 ${status} 退出`);
   const rest = detail ? words(`: ${detail}`, `：${detail}`) : words(".", "。");
   const why = words(`${program} ${how.en}${rest.en}`, `${program} ${how.zh}${rest.zh}`);
-  return call.isFallback && NOT_INSTALLED.has(status) ? unavailable(why[call.language]) : crashed(call, why);
+  return call.isFallback && meansNotRun(status) ? unavailable(why[call.language]) : crashed(call, why);
 }
 
 /** Agents record an interrupted tool call as refused by the user, and would not try it again without this prompt. */

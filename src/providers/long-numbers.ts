@@ -5,7 +5,7 @@ import { type Localized, words } from "../messages/localization.ts";
 const LONGEST_EXACT = 2n ** 53n;
 
 /** Whether a JSON number would be another after parsing. A fraction's last places are not worth keeping. */
-export const isLongNumber = (literal: string): boolean =>
+const isLongNumber = (literal: string): boolean =>
   /^-?\d{16,}$/.test(literal)
     ? BigInt(literal.replace("-", "")) > LONGEST_EXACT
     : Math.abs(Number(literal)) === Infinity;

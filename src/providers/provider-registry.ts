@@ -1,5 +1,6 @@
 // The one list of providers. Each is loaded only when a step uses it.
 
+import { providersNamedIn } from "../core/agent-choice.ts";
 import { words } from "../messages/localization.ts";
 import { didYouMean, nearest } from "../messages/suggest.ts";
 import { WfeError } from "../messages/wfe-error.ts";
@@ -39,8 +40,8 @@ function unknownProvider(name: string, configured: ProviderConfigsByName): WfeEr
 }
 
 /** Throws if the settings' default `provider`, or one in their `fallback`, does not exist. It loads no provider. */
-export function checkDefaultProvider({ provider, fallback = [], providers }: Settings): void {
-  for (const name of [provider, ...fallback.map((choice) => choice.provider)])
+export function checkDefaultProvider({ provider, fallback, providers }: Settings): void {
+  for (const name of providersNamedIn({ provider, fallback }))
     if (!providerNames(providers).includes(name)) throw unknownProvider(name, providers);
 }
 

@@ -6,7 +6,7 @@ import type { CommandLine, CommandStep } from "../core/workflow.ts";
 import { render } from "../expressions/render.ts";
 import { withAlteredSecrets } from "../expressions/scope.ts";
 import { words } from "../messages/localization.ts";
-import { runProcess } from "../process/run-process.ts";
+import { meansNotRun, runProcess } from "../process/run-process.ts";
 import { mask, maskingStream } from "../secrets/mask.ts";
 import { logFile } from "../store/paths.ts";
 import type { AttemptContext } from "./attempt-input-types.ts";
@@ -54,8 +54,6 @@ class OutputCapture {
 }
 
 const MAX_ERROR_BYTES = 1024 * 1024;
-/** A shell exits with these if it cannot run or find a program. They are no verdict on the work. */
-export const NOT_RUN_STATUSES = [126, 127];
 
 /** `shown` is for messages and records. It differs from `argv` where a filter has cut or changed a secret. */
 export async function renderCommand(
@@ -149,7 +147,7 @@ export async function runArgv(
     status === null
       ? words(`(ended by ${signal})`, `（被 ${signal} 终止）`)
       : words(`(exit status ${status})`, `（退出码 ${status}）`);
-  const isVerdict = status !== null && !NOT_RUN_STATUSES.includes(status) && !attempt.signal.aborted;
+  const isVerdict = status !== null && !meansNotRun(status) && !attempt.signal.aborted;
   const output = withoutFinalNewlines(everything.text(gap, keepsSecrets));
   const declared = isVerdict ? declaredResult(stdout.text(gap, keepsSecrets), output) : undefined;
   const failed =

@@ -6,16 +6,15 @@ import { decideCondition } from "../expressions/render.ts";
 import type { ExpressionScope } from "../expressions/scope.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { words } from "../messages/localization.ts";
-import { mask } from "../secrets/mask.ts";
-import { knownSecrets } from "../secrets/seal.ts";
+import { maskKnown } from "../secrets/seal.ts";
 import type { RunContext } from "../store/run-context.ts";
 import { warnOnce } from "../store/warn-once.ts";
 import { hiddenExitStatus, unguardedScriptPosition } from "../template/hidden-exit-status.ts";
 
-const shown = (text: string): string => oneLine(mask(text, knownSecrets()), 100);
+const shown = (text: string): string => oneLine(maskKnown(text), 100);
 
 function warnOfScript(context: RunContext, script: string): void {
-  const problem = script.includes("|") ? hiddenExitStatus(mask(script, knownSecrets())) : undefined;
+  const problem = script.includes("|") ? hiddenExitStatus(maskKnown(script)) : undefined;
   if (!problem) return;
   warnOnce(
     context,
@@ -81,7 +80,7 @@ export async function holds(
   const { id } = declaringNode(node);
   const [source, left, right] = [
     shown(condition.source),
-    ...nearMiss.map((text) => shown(JSON.stringify(mask(text, knownSecrets())))),
+    ...nearMiss.map((text) => shown(JSON.stringify(maskKnown(text)))),
   ];
   warnOnce(
     context,

@@ -59,10 +59,10 @@ function ofSchema(schema: JsonValue | undefined, path: MemberPath, isAlwaysGiven
   return type === "array" ? ofSchema(items, rest, false) : {};
 }
 
-function memberOf(whole: PossibleValues, [key, ...rest]: MemberPath, length: number): PossibleValues {
-  if (length === 0) return whole;
-  if (key === "size") return { ...NUMBER, isAlwaysGiven: true };
-  return whole.items && rest.length === 0 ? whole.items : {};
+function memberOf(whole: PossibleValues, path: MemberPath): PossibleValues {
+  if (path.length === 0) return whole;
+  if (path[0] === "size") return { ...NUMBER, isAlwaysGiven: true };
+  return whole.items && path.length === 1 ? whole.items : {};
 }
 
 export const goesOnAfterFailure = ({ on_failure: policy, retry }: WrittenStep): boolean =>
@@ -78,12 +78,12 @@ function resultOf(step: WrittenStep): PossibleValues {
 }
 
 function ofStep(id: string, step: WrittenStep, [field, ...path]: MemberPath, isList: boolean): PossibleValues {
-  const listOf = (items: PossibleValues): PossibleValues => memberOf({ type: "array", items }, path, path.length);
-  if (field === "status") return memberOf({ type: "string", values: STATUSES, outcomeOf: id }, path, path.length);
+  const listOf = (items: PossibleValues): PossibleValues => memberOf({ type: "array", items }, path);
+  if (field === "status") return memberOf({ type: "string", values: STATUSES, outcomeOf: id }, path);
   if (field === "exit_code") return isList ? listOf(NUMBER) : { ...NUMBER, isAlwaysGiven: true, outcomeOf: id };
   if (field === "changed") return listOf({});
   if (field === "results") return listOf(resultOf(step));
-  if (field === "result") return memberOf(isList && step.approval ? {} : resultOf(step), path, path.length);
+  if (field === "result") return memberOf(isList && step.approval ? {} : resultOf(step), path);
   if (field !== "data" || !step.output_schema) return {};
   const schema = toJson(step.output_schema);
   return ofSchema(isList ? { type: "array", items: schema } : schema, path);
@@ -102,12 +102,12 @@ function ofPath([name = "", ...path]: MemberPath, place: ConditionPlace): Possib
   const [own, input] = [place.steps.get(place.id), place.inputs.get(name)];
   if (own && place.key !== "when" && (name === "result" || name === "data"))
     return ofStep(place.id, own, [name, ...path], own.for_each !== undefined && place.key === "finish_when");
-  if (input) return memberOf({ type: "string", values: input.choices?.map(({ text }) => text) }, path, path.length);
+  if (input) return memberOf({ type: "string", values: input.choices?.map(({ text }) => text) }, path);
   if (name === "item") return own ? ofItem(own, path, place) : {};
   if (name === "index" || name === "loop") return { ...NUMBER, isAlwaysGiven: true };
   if (name === "round") return { ...NUMBER, lastRound: own?.max_rounds ?? DEFAULT_ROUNDS };
   if (name === "run" && (path[0] === "changed" || path[0] === "dirty"))
-    return memberOf({ type: "array" }, path.slice(1), path.length - 1);
+    return memberOf({ type: "array" }, path.slice(1));
   const [id = "", ...rest] = path;
   const step = name === "steps" ? place.steps.get(id) : undefined;
   return step ? ofStep(id, step, rest, step.for_each !== undefined) : {};

@@ -1,5 +1,7 @@
 // The JSON that `status` and `failure` print. Programs rely on its keys, so none may be renamed or removed.
+
 import { exitCodeOf, stepValuesOf } from "../brief/step-scope.ts";
+import { latestResultOf } from "../core/conclusions.ts";
 import { awaitedOutage, roundsOf } from "../core/control-status.ts";
 import { openQuestionAt } from "../core/questions.ts";
 import type { Run, StepNode } from "../core/run.ts";
@@ -63,10 +65,10 @@ export function renderedOutputs({ path, run }: RunWithPath): RunOutputs | null {
 }
 
 function stepView(context: RunWithPath, node: StepNode): StepStatusJson {
-  const { phase, tries, result, attempt, continued, finishedBy, cleanUp, stop, rounds } = node.progress;
+  const { phase, tries, attempt, continued, finishedBy, cleanUp } = node.progress;
   const [exitCode, outage] = [kindOf(node) === "command" ? exitCodeOf(node) : null, awaitedOutage(context.run, node)];
   const open = openQuestionAt(context.run, node.id);
-  const shown = stop?.cause === "rounds" ? rounds?.last : result;
+  const shown = latestResultOf(node);
   const own = shown && wholeResult(context.path, shown);
   const ofChildren = node.children && phase === "completed" ? stepValuesOf(context, node) : undefined;
   return {

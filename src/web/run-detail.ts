@@ -12,7 +12,7 @@ import { pauseRemedies } from "../core/pause-remedies.ts";
 import { openQuestionAt } from "../core/questions.ts";
 import { awaitsFirstTurn } from "../core/queue.ts";
 import { budgetOf, isOverBudget } from "../core/ready-steps.ts";
-import { discardedCleanUp, redoSet } from "../core/reset-steps.ts";
+import { cleanUpRefusal, redoSet } from "../core/reset-steps.ts";
 import type { Run, StepNode } from "../core/run.ts";
 import { reasonOf, waitsForAnswer } from "../core/run-status.ts";
 import {
@@ -227,7 +227,7 @@ export function stepDetail(path: string, id: string, serial: number | undefined)
   return {
     written: node ? sourceTextOf(node.step) : "",
     keys: node ? stepKeys(node.step) : [],
-    isRedoRefused: node !== undefined && discardedCleanUp(run, redoSet(node)) !== undefined,
+    isRedoRefused: node !== undefined && cleanUpRefusal(run, redoSet(node)) !== undefined,
     retriesCleanUp: node !== undefined && retriesCleanUp(run, node),
     redone: node ? inFileOrder(redoSet(node)).map((each) => each.id) : [],
     redoWarnings: repeatedSetUpWords(run, [id]),

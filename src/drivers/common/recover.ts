@@ -15,7 +15,7 @@ async function reapAll(trees: Parameters<typeof reap>[0][]): Promise<void> {
 }
 
 /** Returns a function that kills these attempts' processes. It still works after the run has closed the attempts. */
-export function reaperOf(store: RunStore, nodes: StepNode[]): () => Promise<void> {
+function reaperOf(store: RunStore, nodes: StepNode[]): () => Promise<void> {
   const trees = nodes.flatMap(({ progress: { attempt } }) =>
     attempt?.owner?.kind === "wfe" ? { tag: processTagOf(store.run, attempt.serial), process: attempt.process } : [],
   );
