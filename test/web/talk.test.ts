@@ -145,6 +145,8 @@ describe.skipIf(isSkipped)("in Chromium", () => {
     await page.route(poll, (route) => route.fulfill({ body: before }));
     await box.wfe(["answer", name, "c", "some"]);
     await press("all", gate("c"));
+    // The request ends first, so that `posts` does not depend on what happens to one while interception is switched off.
+    await sees("the answer was not recorded", page.getByRole("alert"));
     await page.unroute(poll);
     await all("d").waitFor();
     await sees("the answer was not recorded", page.getByRole("alert"));
