@@ -141,6 +141,30 @@ test("once a run holds 500,000 characters of results, later ones go to files, bu
   expect(texts).toEqual(Array(60).fill(FILLER));
 });
 
+test("in such a run, a loop's next round and the answer of update still get whole results", async () => {
+  const box = sandbox();
+  const [long, error] = [FILLER.slice(0, 900), FILLER.slice(1, 800)];
+  box.write("filler", FILLER);
+  box.write("error", error);
+  box.template("body", "steps: [{ id: say, prompt_template: Say }]");
+  box.template(
+    "many",
+    `
+    steps:
+      - { id: make, for_each: ${items(52)}, run: cat filler }
+      - { id: prove, depends_on: make, prompt_template: Prove, verify: cat error; exit 1, on_failure: skip }
+      - { id: loop, depends_on: make, workflow: body, until: round == 2 }
+      - { id: sum, depends_on: loop, prompt_template: Sum up }
+    `,
+  );
+  const { run_path: path } = await box.json(["create", "many"]);
+  const inLoop = async () => (await box.json(["next", path])).find(({ id }) => id.startsWith("loop"));
+  const { id } = await inLoop();
+  expect((await box.json(["update", path, "prove", "completed", "Proved"])).error).toContain(error);
+  await box.json(["update", path, id, "completed", long]);
+  expect((await inLoop()).prompt).toContain(long);
+});
+
 test("status prints results whose JSON is longer than a string may be", async () => {
   const box = sandbox();
   box.template("escapes", `steps: [{ id: say, for_each: ${items(6)}, prompt_template: Say }]`);

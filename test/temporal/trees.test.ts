@@ -110,6 +110,11 @@ test("wfe commit on a worker takes the fix alone, runs tracked hooks, and names 
     uncommitted_reasons: { "debug.txt": "reported" },
   });
   expect(box.git(["log", "-1", "--format=%s"])).toBe("Check commits");
+
+  // A result of this length is kept in a file.
+  box.template("long", "steps: [{ id: commit, run: git commit -q --allow-empty -m Empty && seq 10000 }]");
+  const long = await outcomeOf(box, ["run", "long", "--temporal"]);
+  expect(long.steps.commit.result, long.stderr).toMatch(/\n10000\s+Committed without .*: commit-msg$/);
   expect(readFileSync(join(box.project, "sum.js"), "utf8")).toBe(lines("a - b", "my own line"));
 });
 
