@@ -101,7 +101,9 @@ async function open(page, url, ...selectors) {
   return times;
 }
 
-const WHOLE_LIST = "main:not(:has(.reading)) .run-row";
+const STILL_READING = ".heading [role=status]";
+const LATEST_RUNS = `main:has(${STILL_READING}) .run-row`;
+const WHOLE_LIST = `main:not(:has(${STILL_READING})) .run-row`;
 const row = (name, ...times) =>
   console.log(`| ${name} | ${times.map((ms) => (ms ? Math.round(ms) : "")).join(" | ")} |`);
 
@@ -113,7 +115,7 @@ try {
   console.log(`| View | First after a start, ms | Median of ${ROUNDS} more, ms |\n|---|---|---|`);
 
   const blank = await context.newPage();
-  const [latest, all] = await withDashboard((url) => open(blank, url, ".run-row", WHOLE_LIST));
+  const [latest, all] = await withDashboard((url) => open(blank, url, LATEST_RUNS, WHOLE_LIST));
   row("Runs never listed before: the latest 50", latest, undefined);
   row("Runs never listed before: all of them", all, undefined);
   for (const [name, hash, selector] of views) {
