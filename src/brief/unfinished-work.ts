@@ -26,8 +26,11 @@ export function fateOf({ step, progress }: StepNode): Localized {
 export const isUnfinished = ({ progress }: StepNode): boolean =>
   progress.phase !== "completed" && progress.phase !== "skipped";
 
-function unfinishedBefore(node: StepNode): StepNode[] {
-  const before = stepsBefore(lineage(node));
+function unfinishedBefore(run: Run, node: StepNode): StepNode[] {
+  const line = lineage(node);
+  // To walk the earlier steps for every brief would make a long chain quadratic.
+  if (run.tally.continued.size === 0 && line.every(({ blockers }) => blockers === 0)) return [];
+  const before = stepsBefore(line);
   const failedWithin = (each: StepNode): StepNode[] => descendants(each).filter(({ progress }) => progress.continued);
   return inFileOrder([...before].flatMap((each) => (isUnfinished(each) ? each : failedWithin(each))));
 }
@@ -47,7 +50,7 @@ function cleanUpWords(run: Run): Localized {
 
 /** Empty if every step before this one has completed or was skipped, and the run has not failed. */
 export function unfinishedWorkText(run: Run, node: StepNode): string {
-  const unfinished = unfinishedBefore(node);
+  const unfinished = unfinishedBefore(run, node);
   if (unfinished.length === 0) return isCleanUpWork(node) && hasFailed(run) ? cleanUpWords(run)[run.language] : "";
   const more = unfinished.length - MAX_LISTED;
   const list = [

@@ -16,8 +16,7 @@ export function roundsOf(node: StepNode): { round: number; max: number } | undef
   return { round: roundOf(node) - (stop?.cause === "rounds" ? 1 : 0), max: lastRoundOf(node, until) };
 }
 
-/** The steps that have failed with `on_failure: continue`. */
-export const continuedNodes = (run: Run): StepNode[] => allNodes(run).filter(({ progress }) => progress.continued);
+export const continuedNodes = (run: Run): StepNode[] => inFileOrder(run.tally.continued);
 
 const WENT_WRONG: (AttemptStatus | undefined)[] = ["failed", "crashed", "rejected"];
 

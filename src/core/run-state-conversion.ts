@@ -87,6 +87,7 @@ export function fromState({ steps, loops, ...rest }: SerializedRunState): Run {
       asking: new Set(),
       questions: new Set(),
       stopped: new Set(),
+      continued: new Set(),
       closing: new Set(),
       cleanUps: new Set(),
       unneeded: new Set(),

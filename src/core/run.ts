@@ -379,6 +379,8 @@ export interface Run extends RunDefinition, RunCounters {
     /** The steps whose agents' questions are open. */
     questions: Set<StepNode>;
     stopped: Set<StepNode>;
+    /** The steps that have failed with `on_failure: continue`. */
+    continued: Set<StepNode>;
     /** Parents whose children have all finished, or one of which has aborted. */
     closing: Set<StepNode>;
     /** The clean-ups that are owed or due. */

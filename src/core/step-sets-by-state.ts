@@ -38,12 +38,13 @@ function countIn(group: StepGroup, node: StepNode, sign: 1 | -1): void {
 }
 
 function updateSets(run: Run, node: StepNode, present: boolean): void {
-  const { phase, stop, conflicted } = node.progress;
+  const { phase, stop, conflicted, continued } = node.progress;
   include(run.tally.redoing, node, present && conflicted === true && OCCUPYING.has(phase));
   include(run.tally.busy, node, present && BUSY.has(phase));
   include(run.tally.asking, node, present && phase === "asking");
   include(run.tally.questions, node, present && phase === "question");
   include(run.tally.stopped, node, present && stop !== undefined);
+  include(run.tally.continued, node, present && continued === true);
   include(run.tally.cleanUps, node, present && node.progress.cleanUp !== undefined);
   updateQueues(run, node, present);
 }

@@ -66,6 +66,22 @@ test("thousands of writes are counted rather than listed", async () => {
   expect(Buffer.byteLength(text)).toBeLessThan(5000);
 });
 
+test("a brief at the end of a chain looks at the first step only once a step has failed", async () => {
+  const steps = Array.from({ length: 10 }, (_, at) =>
+    agent(`s${at}`, { dependsOn: at ? [`s${at - 1}`] : [], maxAttempts: 1, onFailure: "continue" }),
+  );
+  async function lastBrief(endOfSecond) {
+    const { context, attempt } = playable({ steps });
+    for (const { id } of steps.slice(0, -1)) attempt(id, id === "s1" ? endOfSecond : "completed", "");
+    const looks = vi.fn(() => []);
+    Object.defineProperty(context.run.nodes.get("s0"), "dependencies", { get: looks });
+    const { text } = await briefOf(context, context.run.nodes.get("s9"), steps[9]);
+    return [looks.mock.calls.length > 0, text.includes("- s1 failed")];
+  }
+  expect(await lastBrief("completed")).toEqual([false, false]);
+  expect(await lastBrief("failed")).toEqual([true, true]);
+});
+
 test("whatever a run has gathered, a brief is within 32,000 bytes, and its files have the rest", async () => {
   for (let seed = 1; seed <= SEEDS; seed++) {
     const random = dice(seed);

@@ -148,8 +148,8 @@ export function referee(run) {
       assert.deepEqual(stored(toState(replayed)), snapshot);
       const reopened = fromState(snapshot);
       assert.equal(statusOf(reopened), statusOf(run));
-      for (const set of ["busy", "asking", "questions", "stopped", "closing", "redoing", "cleanUps", "unneeded"])
-        assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]));
+      for (const set of Object.keys(run.tally).filter((name) => name !== "offering"))
+        assert.deepEqual(ids(reopened.tally[set]), ids(run.tally[set]), set);
       for (const list of [readyNodes, unevaluatedNodes])
         assert.equal([...list(reopened)].length, [...list(run)].length);
       for (const node of run.nodes.values())
