@@ -146,7 +146,7 @@ test("in such a run, a loop's next round and the answer of update still get whol
   const [long, error] = [FILLER.slice(0, 900), FILLER.slice(1, 800)];
   box.write("filler", FILLER);
   box.write("error", error);
-  box.template("body", "steps: [{ id: say, prompt_template: Say }]");
+  box.template("body", "steps: [{ id: say, prompt_template: Say }, { id: more, run: echo more }]");
   box.template(
     "many",
     `
