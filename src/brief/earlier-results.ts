@@ -6,7 +6,7 @@ import { latestResultOf } from "../core/conclusions.ts";
 import { reachable } from "../core/dependency-graph.ts";
 import { heldNodes, isHeld } from "../core/merges.ts";
 import type { Run, StepGroup, StepNode } from "../core/run.ts";
-import { inFileOrder, isInstance, kindOf, lastChildren, lineage } from "../core/step-tree-queries.ts";
+import { inFileOrder, isInstance, isUnfinished, kindOf, lastChildren, lineage } from "../core/step-tree-queries.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 import { wholeResult } from "../store/large-result-files.ts";
@@ -15,7 +15,7 @@ import type { RunContext } from "../store/run-context.ts";
 import type { BriefEntry, BriefSection } from "./budget.ts";
 import { excerptOf, excerptOfResult } from "./excerpt.ts";
 import { itemOf } from "./step-scope.ts";
-import { fateOf, isUnfinished } from "./unfinished-work.ts";
+import { fateOf } from "./unfinished-work.ts";
 import { numberOfAnswer, USER_WORDS_TITLE } from "./user-words.ts";
 
 /** The first steps of a nested workflow, and the instances of a `for_each`, have their parent's dependencies. */

@@ -1,7 +1,7 @@
 // What a step is told about earlier steps that did not complete. Only a clean-up, and the steps behind one that has
 // `on_failure: continue`, can have such steps before them.
 import type { Run, StepNode } from "../core/run.ts";
-import { descendants, hasFailed, inFileOrder, isCleanUpWork, lineage, stepsBefore } from "../core/step-tree-queries.ts";
+import { hasFailed, isCleanUpWork, unfinishedBefore } from "../core/step-tree-queries.ts";
 import { oneLine } from "../messages/escape-and-quote.ts";
 import { type Localized, words } from "../messages/localization.ts";
 
@@ -21,18 +21,6 @@ export function fateOf({ step, progress }: StepNode): Localized {
   return startedAt === undefined && !rounds && !last
     ? words("never ran", "从未执行")
     : words("began, but did not complete", "开始过，但没有完成");
-}
-
-export const isUnfinished = ({ progress }: StepNode): boolean =>
-  progress.phase !== "completed" && progress.phase !== "skipped";
-
-function unfinishedBefore(run: Run, node: StepNode): StepNode[] {
-  const line = lineage(node);
-  // To walk the earlier steps for every brief would make a long chain quadratic.
-  if (run.tally.continued.size === 0 && line.every(({ blockers }) => blockers === 0)) return [];
-  const before = stepsBefore(line);
-  const failedWithin = (each: StepNode): StepNode[] => descendants(each).filter(({ progress }) => progress.continued);
-  return inFileOrder([...before].flatMap((each) => (isUnfinished(each) ? each : failedWithin(each))));
 }
 
 function cleanUpWords(run: Run): Localized {

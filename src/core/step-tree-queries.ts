@@ -111,6 +111,19 @@ export const withDependencies = (nodes: StepNode[]): Set<StepNode> => reachable(
 export const stepsBefore = (nodes: StepNode[]): Set<StepNode> =>
   withDependencies(nodes.flatMap((node) => node.dependencies));
 
+export const isUnfinished = ({ progress }: StepNode): boolean =>
+  progress.phase !== "completed" && progress.phase !== "skipped";
+
+/** The earlier steps that neither completed nor were skipped, and those within finished ones that failed with `on_failure: continue`. */
+export function unfinishedBefore(run: Run, node: StepNode): StepNode[] {
+  const line = lineage(node);
+  // To walk the earlier steps for every brief would make a long chain quadratic.
+  if (run.tally.continued.size === 0 && line.every(({ blockers }) => blockers === 0)) return [];
+  const before = stepsBefore(line);
+  const failedWithin = (each: StepNode): StepNode[] => descendants(each).filter(({ progress }) => progress.continued);
+  return inFileOrder([...before].flatMap((each) => (isUnfinished(each) ? each : failedWithin(each))));
+}
+
 const finishedBy = ({ id, step, group }: StepNode): StepNode[] =>
   step.finishWhen ? group.nodes.filter(({ progress }) => progress.finishedBy === id) : [];
 
