@@ -1,6 +1,7 @@
 // Simulates the run in which every step passes at its first try, and records the text that each step would be given.
 import { briefOf } from "../brief/brief.ts";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
+import { EMPTY_RESULT } from "../core/attempt-result.ts";
 import { finishWhenOf, outputsOf, untilOf } from "../core/conclusions.ts";
 import { commandText, recheckedStepOf } from "../core/known-commands.ts";
 import { mayConclude, outputsNode } from "../core/ready-steps.ts";
@@ -156,7 +157,7 @@ export class HappyPathSimulation implements RuntimeDependentSteps {
     const [{ step }, { run }] = [node, this.#context];
     if (outputsNode(run) === node) {
       await this.#recordOutputs(undefined, run.workflow.outputs, node);
-      return { outputs: { text: "" } };
+      return { outputs: EMPTY_RESULT };
     }
     if (mayConclude(node)) {
       await this.#recordOutputs(node, outputsOf(node), node.children?.nodes[0]);

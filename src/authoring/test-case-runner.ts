@@ -2,7 +2,7 @@ import { briefOf } from "../brief/brief.ts";
 import type { StepChangeReader } from "../brief/git-variables.ts";
 import { creationScope, scopeOf } from "../brief/step-scope.ts";
 import { chooseProvider, type ProviderDefaults } from "../core/agent-choice.ts";
-import type { AttemptResult, AttemptStatus, StepResult } from "../core/attempt-result.ts";
+import { type AttemptResult, type AttemptStatus, EMPTY_RESULT, type StepResult } from "../core/attempt-result.ts";
 import type { ReferralSubject } from "../core/checks.ts";
 import { isCommitStep } from "../core/known-commands.ts";
 import { choiceMeantBy } from "../core/questions.ts";
@@ -159,7 +159,7 @@ export class TestCaseRunner {
 
   /** Ends the step's open attempt as scripted, and returns how it has ended. */
   #end(node: StepNode, { note, answer, referred, cancels, ...ending }: ScriptedEnding): AttemptStatus {
-    const { end, result = { text: "" } } = ending;
+    const { end, result = EMPTY_RESULT } = ending;
     if (note) this.#submit({ type: "tell", note: { text: note } });
     if (cancels) this.#submit({ type: "cancel", reason: result.text || placeholder("reason") });
     // Only a clean-up's attempt outlives a cancel.

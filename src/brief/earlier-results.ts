@@ -1,7 +1,7 @@
 // The results of the steps that a step depends on.
 
 import { basename } from "node:path";
-import type { StepResult } from "../core/attempt-result.ts";
+import { EMPTY_RESULT, type StepResult } from "../core/attempt-result.ts";
 import { latestResultOf } from "../core/conclusions.ts";
 import { reachable } from "../core/dependency-graph.ts";
 import { heldNodes, isHeld } from "../core/merges.ts";
@@ -58,7 +58,7 @@ function skipRemark(node: StepNode): Localized {
 /** An approval's comment or choice is among the user's words, except in a run from before those were kept. */
 function approvalParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
   const { run } = context;
-  const { last, result = { text: "" } } = node.progress;
+  const { last, result = EMPTY_RESULT } = node.progress;
   const number = numberOfAnswer(run, node.id, last?.serial);
   if (number === 0)
     return [words("The user approved.", "用户已批准。")[run.language], excerptOfResult(context, result)];
@@ -94,7 +94,7 @@ function unfinishedParts(context: RunContext, node: StepNode): BriefEntry["parts
 }
 
 function resultParts(context: RunContext, node: StepNode): BriefEntry["parts"] {
-  const { phase, result = { text: "" } } = node.progress;
+  const { phase, result = EMPTY_RESULT } = node.progress;
   if (phase === "skipped") return [skipRemark(node)[context.run.language]];
   if (isUnfinished(node)) return unfinishedParts(context, node);
   if (node.step.kind === "approval") return approvalParts(context, node);

@@ -1,7 +1,7 @@
 // Builds the scope of a step's expressions from the state of its run.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { StepResult } from "../core/attempt-result.ts";
+import { EMPTY_RESULT, type StepResult } from "../core/attempt-result.ts";
 import { outputsOf, roundOf } from "../core/conclusions.ts";
 import type { StepGroup, StepNode } from "../core/run.ts";
 import { stepStatusOf } from "../core/run-status.ts";
@@ -50,7 +50,7 @@ export function stepValuesOf(
 
 /** Without a `reader`, secrets are masked. */
 function ownResultOf(path: string, { step, progress }: StepNode, reader?: StoredValueReader): StepResult {
-  const { result = { text: "" }, phase } = progress;
+  const { result = EMPTY_RESULT, phase } = progress;
   if (!reader) return wholeResult(path, result);
   // The result is then one of the choices, which are stored sealed.
   const isChoice = step.kind === "approval" && step.choices && phase !== "failed" && !result.sealed && !result.file;
